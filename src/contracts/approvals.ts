@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { TextSchema, TimestampSchema } from './primitives.ts';
+
+export const DecisionSchema = z.enum(['accept', 'acceptForSession', 'decline', 'cancel']);
+export type IDecision = z.infer<typeof DecisionSchema>;
+
+export const ApprovalKindSchema = z.enum(['command', 'file', 'tool', 'question']);
+export type IApprovalKind = z.infer<typeof ApprovalKindSchema>;
+
+export const ApprovalStateSchema = z.enum(['pending', 'answered', 'expired']);
+export type IApprovalState = z.infer<typeof ApprovalStateSchema>;
+
+export const QuestionSchema = z.object({
+  id: z.string(),
+  header: z.string(),
+  question: z.string(),
+  options: z.array(z.object({ label: z.string(), description: z.string() })),
+  allowsMultiple: z.boolean(),
+  allowsFreeText: z.boolean(),
+  isSecret: z.boolean(),
+});
+export type IQuestion = z.infer<typeof QuestionSchema>;
+
+/** What the agent asks, in its own words: show it as text, and never derive a decision from it. */
+export const ApprovalPresentationSchema = z.object({
+  title: z.string(),
+  detail: z.string(),
+  command: z.string().nullable(),
+  files: z.array(z.string()),
+  tool: z.string().nullable(),
+  decisions: z.array(DecisionSchema),
+  questions: z.array(QuestionSchema),
+});
+export type IApprovalPresentation = z.infer<typeof ApprovalPresentationSchema>;
+
+export const ApprovalSchema = z.object({
+  id: z.string(),
+  threadId: z.string(),
+  /** The input whose turn asks. Null when the agent asks outside any input's turn. */
+  actionId: z.string().nullable(),
+  turnId: z.string().nullable(),
+  kind: ApprovalKindSchema,
+  isBlocking: z.boolean(),
+  state: ApprovalStateSchema,
+  replyActionId: z.string().nullable(),
+  createdAt: TimestampSchema,
+  updatedAt: TimestampSchema,
+  /** Held in memory while the request is pending, and never stored. */
+  presentation: ApprovalPresentationSchema.nullable(),
+});
+export type IApproval = z.infer<typeof ApprovalSchema>;
+
+export const ApprovalResponseSchema = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('decision'), decision: DecisionSchema }),
+  z.strictObject({ kind: z.literal('answers'), answers: z.record(z.string(), z.array(TextSchema).min(1)) }),
+]);
+export type IApprovalResponse = z.infer<typeof ApprovalResponseSchema>;

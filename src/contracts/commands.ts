@@ -1,0 +1,172 @@
+import { z } from 'zod';
+import { ActionSchema } from './actions.ts';
+import { ApprovalSchema, ApprovalStateSchema } from './approvals.ts';
+import { type IEventStream, JournalEventSchema } from './events.ts';
+import { LiveItemsSchema } from './items.ts';
+import { LIMITS } from './limits.ts';
+import {
+  IdSchema,
+  ProviderIdSchema,
+  pageFields,
+  pageOf,
+  SequenceSchema,
+  ThreadNameSchema,
+  TimestampSchema,
+} from './primitives.ts';
+import { ProviderCapabilitiesSchema, ProviderStatusSchema } from './providers.ts';
+import { ActionReceiptSchema, ReceiptSummarySchema } from './receipts.ts';
+import { ManagedThreadSchema } from './threads.ts';
+
+export interface ICommandDeclaration<
+  Fields extends z.ZodRawShape = z.ZodRawShape,
+  Result extends z.ZodType = z.ZodType,
+> {
+  summary: string;
+  fields: Fields;
+  result: Result;
+  /** `http` commands may be offered by a host's HTTP gateway; `local` ones belong to the socket and the library. */
+  exposure: 'local' | 'http';
+}
+
+function command<Fields extends z.ZodRawShape, Result extends z.ZodType>(
+  summary: string,
+  fields: Fields,
+  result: Result,
+  exposure: ICommandDeclaration['exposure'] = 'local',
+): ICommandDeclaration<Fields, Result> {
+  return { summary, fields, result, exposure };
+}
+
+export const StatusSchema = z.object({
+  runtimeEpoch: z.string(),
+  ledgerId: z.string(),
+  pid: z.int(),
+  version: z.string(),
+  stateRoot: z.string(),
+  allowedRoots: z.array(z.string()),
+  providers: z.array(ProviderStatusSchema),
+  startedAt: TimestampSchema,
+});
+export type IStatus = z.infer<typeof StatusSchema>;
+
+const threadId = IdSchema.describe('The ID of a thread');
+const actionId = IdSchema.describe('The ID of an action');
+const journalFields = {
+  afterSequence: SequenceSchema.optional().describe('Begin after this journal sequence'),
+  threadId: threadId.optional(),
+};
+
+/** Each command, declared once. Routing, client types, CLI flags and the reference tables derive from this. */
+export const COMMANDS = {
+  status: command('Show the controller and its providers', {}, StatusSchema),
+  stop: command('Shut the controller down', {}, z.object({ state: z.enum(['stopping', 'stopped']) })),
+  action: command('Record an action and return its receipt', { action: ActionSchema }, ActionReceiptSchema),
+  capabilities: command(
+    'Show what a provider can do',
+    { provider: ProviderIdSchema.describe('The provider'), threadId: threadId.optional() },
+    ProviderCapabilitiesSchema,
+  ),
+  'managed-threads': command('List threads, newest first', pageFields, pageOf(ManagedThreadSchema)),
+  'managed-thread': command('Read a thread', { threadId }, ManagedThreadSchema),
+  'managed-thread-name': command(
+    'Find a thread by its name',
+    { name: ThreadNameSchema.describe('The name of a thread') },
+    ManagedThreadSchema,
+  ),
+  'suggest-thread-name': command(
+    'Suggest a free thread name',
+    { topic: z.string().max(LIMITS.textCharacters).describe('What the thread is about') },
+    z.object({ name: z.string() }),
+  ),
+  'live-items': command(
+    "Read a thread's recent items from memory",
+    {
+      threadId,
+      afterRevision: z.int().min(0).optional().describe('Return no items if the window is still at this revision'),
+    },
+    LiveItemsSchema,
+  ),
+  actions: command("List a thread's receipts, newest first", { threadId, ...pageFields }, pageOf(ReceiptSummarySchema)),
+  'action-receipt': command('Read a receipt with its result', { actionId }, ActionReceiptSchema),
+  'action-wait': command(
+    'Wait for a receipt to progress',
+    {
+      actionId,
+      timeoutMs: z.int().min(0).max(LIMITS.waitMs).optional().describe('Return after this long, 30000 unless set'),
+      until: z
+        .enum(['native-id', 'delivered', 'settled'])
+        .optional()
+        .describe('What to wait for, native-id unless set'),
+    },
+    ActionReceiptSchema,
+  ),
+  approvals: command(
+    'List approvals and questions, newest first',
+    {
+      threadId: threadId.optional(),
+      state: ApprovalStateSchema.optional().describe('Only those in this state'),
+      ...pageFields,
+    },
+    pageOf(ApprovalSchema),
+  ),
+  approval: command(
+    'Read an approval or a question',
+    { approvalId: IdSchema.describe('The ID of an approval') },
+    ApprovalSchema,
+  ),
+  events: command(
+    'Read a page of the journal',
+    { ...journalFields, limit: pageFields.limit },
+    z.object({ data: z.array(JournalEventSchema), hasMore: z.boolean() }),
+  ),
+  subscribe: command(
+    'Replay the journal, then follow it and the live items',
+    {
+      ...journalFields,
+      actionId: actionId.optional().describe('Only this action, and the approvals that can hold it up'),
+    },
+    z.custom<IEventStream>(),
+  ),
+};
+
+type ICommands = typeof COMMANDS;
+
+export type IHqRequestKind = keyof ICommands;
+
+/** zod types an object with no fields as one that may have no keys, which would rule out `kind`. */
+type IFields<Shape extends z.ZodRawShape> = keyof Shape extends never ? unknown : z.infer<z.ZodObject<Shape>>;
+type IRequests = { [Kind in IHqRequestKind]: { kind: Kind } & IFields<ICommands[Kind]['fields']> };
+
+export type IHqRequest<Kind extends IHqRequestKind = IHqRequestKind> = IRequests[Kind];
+export type IHqResult<Kind extends IHqRequestKind> = z.infer<ICommands[Kind]['result']>;
+export type IHqResponse<Kind extends IHqRequestKind = IHqRequestKind> = {
+  [Each in Kind]: { kind: Each; result: IHqResult<Each> };
+}[Kind];
+
+/** Sends one request. The response's type follows from the request's `kind`. */
+export type IRequester = <Request extends IHqRequest>(
+  request: Request,
+  signal?: AbortSignal,
+) => Promise<IHqResponse<Request['kind']>>;
+
+/** One function for each command. A command without one is a type error. */
+export type IHandlers = {
+  [Kind in IHqRequestKind]: (request: IHqRequest<Kind>, signal?: AbortSignal) => Promise<IHqResult<Kind>>;
+};
+
+function unionOfCommands<Value>(
+  variant: (kind: string, declaration: ICommandDeclaration) => z.ZodObject,
+): z.ZodType<Value> {
+  const variants = Object.entries(COMMANDS).map(([kind, declaration]) => variant(kind, declaration));
+  return z.discriminatedUnion('kind', variants as [z.ZodObject, ...z.ZodObject[]]) as z.ZodType<Value>;
+}
+
+/** Requests are closed: an unknown field is an error. */
+export const HqRequestSchema: z.ZodType<IHqRequest> = unionOfCommands((kind, { fields }) =>
+  z.strictObject({ kind: z.literal(kind), ...fields }),
+);
+
+/** Responses may gain fields. */
+export const HqResponseSchema: z.ZodType<IHqResponse> = unionOfCommands((kind, { result }) =>
+  z.object({ kind: z.literal(kind), result }),
+);

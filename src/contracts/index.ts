@@ -1,0 +1,14 @@
+export * from './actions.ts';
+export * from './approvals.ts';
+export * from './commands.ts';
+export type { IErrorBody, IErrorCode, IErrorIssue, IErrorKind, IHqErrorOptions } from './errors.ts';
+export { ERROR_CODE_KINDS, ERROR_KINDS, HqError, PUBLIC_ERROR_CODES, PUBLIC_ERROR_MESSAGES } from './errors.ts';
+export * from './events.ts';
+export * from './items.ts';
+export { LIMITS } from './limits.ts';
+export type { IPage } from './primitives.ts';
+export { ErrorBodySchema, ProviderIdSchema, ThreadNameSchema } from './primitives.ts';
+export * from './providers.ts';
+export { isReceiptFinal, isReceiptSettled } from './receipt-state.ts';
+export * from './receipts.ts';
+export * from './threads.ts';

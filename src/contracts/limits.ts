@@ -1,0 +1,29 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** Every bound that a caller can meet. Free of zod, so that one-shot clients and the store worker can load it. */
+export const LIMITS = {
+  requestBytes: 4 * MIB,
+  requestDepth: 64,
+  requestValues: 10_000,
+  /** One line from a provider, or one response on the socket. */
+  frameBytes: 64 * MIB,
+  /** Leaves room in a response for the receipt around the result. */
+  resultBytes: 64 * MIB - 128 * KIB,
+  textCharacters: 1_000_000,
+  nameCharacters: 32,
+  openThreads: 32,
+  queuedInputsPerThread: 1024,
+  pageSize: 128,
+  defaultPageSize: 32,
+  waitMs: 30_000,
+  /** Connections that carry an ordinary request. */
+  connections: 512,
+  /** Subscriptions and waits, counted apart so that they cannot lock out a reply or an interrupt. */
+  watchers: 1024,
+  itemTextCharacters: 65_536,
+  itemFiles: 128,
+  liveItemsPerThread: 128,
+  liveWindows: 32,
+  liveBytes: 4 * MIB,
+} as const;

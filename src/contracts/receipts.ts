@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { type IActionCommandKind, InputSchema } from './actions.ts';
+import { ErrorBodySchema, TimestampSchema } from './primitives.ts';
+
+export const DeliverySchema = z.enum(['queued', 'submitted', 'acknowledged', 'uncertain', 'failed', 'canceled']);
+export type IDelivery = z.infer<typeof DeliverySchema>;
+
+export const TurnStateSchema = z.enum(['completed', 'failed', 'interrupted']);
+export type ITurnState = z.infer<typeof TurnStateSchema>;
+
+/** `unknown`: the agent took the turn, and then we lost sight of it. */
+export const CompletionSchema = z.enum([...TurnStateSchema.options, 'unknown']);
+export type ICompletion = z.infer<typeof CompletionSchema>;
+
+export const TokenUsageSchema = z.object({
+  /** All input of the turn's model requests, cached input included. */
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cachedInputTokens: z.number(),
+  scope: z.literal('turn'),
+});
+export type ITokenUsage = z.infer<typeof TokenUsageSchema>;
+
+export const TurnResultSchema = z.object({
+  state: TurnStateSchema,
+  format: z.enum(['text', 'json']),
+  text: z.string().nullable(),
+  structuredOutput: z.unknown(),
+  isComplete: z.boolean(),
+  failure: z.enum(['native-error', 'invalid-structured-output', 'result-too-large', 'missing-result']).nullable(),
+  usage: TokenUsageSchema.nullable(),
+});
+export type ITurnResult = z.infer<typeof TurnResultSchema>;
+
+/** A receipt as lists and events carry it: without the input and the result, which can be large. */
+export const ReceiptSummarySchema = z.object({
+  id: z.string(),
+  commandKind: z.string() as z.ZodType<IActionCommandKind>,
+  provider: z.string().nullable(),
+  threadId: z.string().nullable(),
+  nativeId: z.string().nullable(),
+  turnId: z.string().nullable(),
+  delivery: DeliverySchema,
+  completion: CompletionSchema.nullable(),
+  controlState: z.enum(['accepted', 'applied', 'held']).nullable(),
+  failure: ErrorBodySchema.nullable(),
+  /** A queued input that waits for `queue-resume`. */
+  isPaused: z.boolean(),
+  /** The input that an interrupt, a cancellation or a reply concerns. */
+  relatedActionId: z.string().nullable(),
+  /** A keyed hash of the command, which tells a retry from a conflict. */
+  digest: z.string(),
+  createdAt: TimestampSchema,
+  updatedAt: TimestampSchema,
+});
+export type IReceiptSummary = z.infer<typeof ReceiptSummarySchema>;
+
+export const ActionReceiptSchema = ReceiptSummarySchema.extend({
+  /** Kept until the agent acknowledges the input or it is canceled, so a failed or uncertain one can be read back. */
+  queuedInput: InputSchema.nullable(),
+  result: TurnResultSchema.nullable(),
+});
+export type IActionReceipt = z.infer<typeof ActionReceiptSchema>;

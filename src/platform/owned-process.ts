@@ -1,0 +1,127 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { LIMITS } from '../contracts/limits.ts';
+import { deferred, ignore, settlesWithin } from './async.ts';
+import type { IEnvironment } from './environment.ts';
+import { ensurePrivateDirectory, systemCode, unlessMissing, writePrivateFile } from './files.ts';
+import { FrameError, jsonLine, readJsonLines } from './json-lines.ts';
+import { bootId, findProcess } from './process-table.ts';
+import { endProcessTree, type IProcessTree, TREE_VARIABLE } from './process-tree.ts';
+
+const STDERR_TAIL_CHARACTERS = 4096;
+/** How long output may trail an exit, or an exit the end of output. A surviving child can hold the pipe for ever. */
+const SETTLE_MS = 250;
+
+export interface ISpawnOptions {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: IEnvironment;
+  /** Gets each JSON line of standard output. If it throws, the process is ended. */
+  onFrame(frame: unknown): void;
+}
+
+export interface IProcessEnd {
+  /** Completes a sentence that begins with the program's name: "was killed by SIGKILL". Safe to show. */
+  description: string;
+  /** Whether the process and all that it started are proved gone. */
+  isStopped: boolean;
+  /** For the log only. */
+  detail: { stderr: string; cause: unknown };
+}
+
+/** A child that speaks JSON lines. It is recorded on disk, so the next controller can end it if this one dies. */
+export interface IOwnedProcess {
+  send(frame: unknown): void;
+  /** Resolves after the last frame, once the process has ended and its descendants were dealt with. */
+  readonly ended: Promise<IProcessEnd>;
+  /** Ends the process and its descendants. Safe to repeat. */
+  stop(): Promise<IProcessEnd>;
+}
+
+export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOwnedProcess {
+  const tree: IProcessTree = {
+    marker: randomUUID(),
+    bootId: bootId(),
+    pid: null,
+    startedAt: findProcess(process.pid)?.startedAt ?? 0,
+    spawnerPid: process.pid,
+  };
+  const recordPath = join(recordDirectory, `${tree.marker}.json`);
+  ensurePrivateDirectory(recordDirectory);
+  // Recorded before it exists: there is no instant at which a crash leaves a process that nobody can find.
+  writePrivateFile(recordPath, JSON.stringify(tree));
+
+  const env = { ...options.env, [TREE_VARIABLE]: tree.marker };
+  const child = spawn(options.command, options.args, { cwd: options.cwd, env, detached: true, stdio: 'pipe' });
+  const exited = deferred<string>();
+  const stopping = deferred();
+  const detail: IProcessEnd['detail'] = { stderr: '', cause: undefined };
+  child.on('error', (error: Error): void => exited.resolve(`could not be started (${systemCode(error)})`));
+  child.on('exit', (status: number | null, signal: string | null): void =>
+    exited.resolve(signal ? `was killed by ${signal}` : `exited with status ${status}`),
+  );
+  // A broken pipe means an exit, which is reported on its own.
+  child.stdin.on('error', ignore);
+  child.stderr.setEncoding('utf8').on('data', (text: string): void => {
+    detail.stderr = (detail.stderr + text).slice(-STDERR_TAIL_CHARACTERS);
+  });
+
+  let fault: string | undefined;
+  const read = async (): Promise<void> => {
+    const root = child.pid === undefined ? undefined : findProcess(child.pid);
+    if (root)
+      writePrivateFile(recordPath, JSON.stringify(Object.assign(tree, { pid: root.pid, startedAt: root.startedAt })));
+    for await (const frame of readJsonLines(child.stdout, LIMITS.frameBytes)) options.onFrame(frame);
+  };
+  const reading = read().catch((error: unknown): void => {
+    detail.cause = error;
+    if (error instanceof FrameError && error.problem === 'incomplete') return;
+    fault =
+      error instanceof FrameError ? `wrote output that ${error.message}` : 'wrote output that could not be understood';
+  });
+
+  const end = async (): Promise<IProcessEnd> => {
+    await Promise.race([
+      stopping.promise,
+      exited.promise,
+      reading.then(() => settlesWithin(exited.promise, fault ? 0 : SETTLE_MS)),
+    ]);
+    const isStopped = await endProcessTree(tree).catch((): boolean => false);
+    await settlesWithin(Promise.all([reading, exited.promise]), SETTLE_MS);
+    const description = fault ?? (await Promise.race([exited.promise, 'did not stop']));
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+    if (isStopped) rmSync(recordPath, { force: true });
+    return { description, isStopped, detail };
+  };
+  const ended = end();
+
+  return {
+    send: (frame: unknown): void => void child.stdin.write(jsonLine(frame)),
+    ended,
+    stop: (): Promise<IProcessEnd> => {
+      stopping.resolve();
+      return ended;
+    },
+  };
+}
+
+/** Ends every process recorded in the directory, and says whether all are gone. Only the lock's holder may call it. */
+export async function endRecordedProcesses(recordDirectory: string): Promise<boolean> {
+  const endRecord = async (name: string): Promise<boolean> => {
+    const path = join(recordDirectory, name);
+    let tree: IProcessTree | undefined;
+    try {
+      tree = JSON.parse(readFileSync(path, 'utf8'));
+    } catch {
+      // Records are replaced whole, so only a draft or a power cut leaves a torn one, and a power cut ends processes too.
+    }
+    const isStopped = !tree || (await endProcessTree(tree));
+    if (isStopped) rmSync(path, { force: true });
+    return isStopped;
+  };
+  const names = unlessMissing(() => readdirSync(recordDirectory)) ?? [];
+  return (await Promise.all(names.map(endRecord))).every(Boolean);
+}

@@ -1,0 +1,68 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+
+export interface IProcessEntry {
+  pid: number;
+  parentPid: number;
+  groupId: number;
+  /** Comparable within one boot. With the PID it tells a process from a later one that reuses the number. */
+  startedAt: number;
+}
+
+const HAS_PROC = process.platform === 'linux';
+
+function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, 'latin1');
+  } catch {
+    // The process has gone, or is not ours to inspect.
+    return '';
+  }
+}
+
+function ps(...args: string[]): string {
+  try {
+    return execFileSync('/bin/ps', args, { encoding: 'latin1', env: { LC_ALL: 'C', TZ: 'UTC' }, maxBuffer: 2 ** 26 });
+  } catch (error) {
+    // `ps -p` exits 1 when there is no such process.
+    if (args.includes('-p')) return '';
+    throw error;
+  }
+}
+
+function fromProc(pid: number): IProcessEntry[] {
+  const stat = readProc(`${pid}/stat`);
+  const fields = stat.slice(stat.lastIndexOf(') ') + 2).split(' ');
+  if (stat === '' || fields[0] === 'Z' || fields[0] === 'X') return [];
+  return [{ pid, parentPid: Number(fields[1]), groupId: Number(fields[2]), startedAt: Number(fields[19]) }];
+}
+
+function fromPs(...selection: string[]): IProcessEntry[] {
+  return ps(...selection, '-o', 'pid=,ppid=,pgid=,stat=,lstart=')
+    .split('\n')
+    .flatMap((line: string): IProcessEntry[] => {
+      const [pid, parentPid, groupId, state, ...start] = line.trim().split(/\s+/);
+      if (!state || state.startsWith('Z')) return [];
+      const startedAt = Date.parse(`${start.join(' ')} UTC`);
+      return [{ pid: Number(pid), parentPid: Number(parentPid), groupId: Number(groupId), startedAt }];
+    });
+}
+
+/** The live process with this PID. A zombie counts as gone. */
+export function findProcess(pid: number): IProcessEntry | undefined {
+  return (HAS_PROC ? fromProc(pid) : fromPs('-p', String(pid)))[0];
+}
+
+export function listProcesses(): IProcessEntry[] {
+  if (!HAS_PROC) return fromPs('-A');
+  return readdirSync('/proc').flatMap((name: string) => (/^\d+$/.test(name) ? fromProc(Number(name)) : []));
+}
+
+/** Linux counts start times from boot, so they only mean something beside this. Elsewhere they are absolute. */
+export function bootId(): string {
+  return HAS_PROC ? readProc('sys/kernel/random/boot_id').trim() : '';
+}
+
+export function hasEnvironmentEntry(pid: number, entry: string): boolean {
+  return (HAS_PROC ? readProc(`${pid}/environ`) : ps('-Eww', '-o', 'command=', '-p', String(pid))).includes(entry);
+}

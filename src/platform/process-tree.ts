@@ -1,0 +1,70 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { bootId, hasEnvironmentEntry, type IProcessEntry, listProcesses } from './process-table.ts';
+
+/** Inherited by all that an agent starts. It finds a shell child that left its group and outlived its parent. */
+export const TREE_VARIABLE = 'JG_AGENT_HQ_PROCESS_TREE';
+
+const TERMINATE_GRACE_MS = 2000;
+const KILL_GRACE_MS = 3000;
+const MAX_CHECK_INTERVAL_MS = 100;
+
+export interface IProcessTree {
+  marker: string;
+  bootId: string;
+  /** Null between the record and the spawn. */
+  pid: number | null;
+  /** The root's start time or, while `pid` is null, that of the process about to spawn it. */
+  startedAt: number;
+  spawnerPid: number;
+}
+
+/** `known` holds the members seen so far, by PID with start time, so that one is not lost when its parent ends. */
+function findMembers(tree: IProcessTree, known: Map<number, number>): IProcessEntry[] {
+  const candidates = listProcesses().filter(
+    ({ pid, startedAt }) => startedAt >= tree.startedAt && pid !== process.pid && pid !== tree.spawnerPid,
+  );
+  const candidatePids = new Set(candidates.map(({ pid }) => pid));
+  const marker = `${TREE_VARIABLE}=${tree.marker}`;
+  // An orphan's new parent is older than the tree, so no other process needs its environment searched.
+  const isOrphan = ({ pid, parentPid }: IProcessEntry): boolean =>
+    !candidatePids.has(parentPid) && hasEnvironmentEntry(pid, marker);
+  const members = new Set(candidates.filter((entry) => known.get(entry.pid) === entry.startedAt || isOrphan(entry)));
+  for (const member of members) {
+    known.set(member.pid, member.startedAt);
+    for (const entry of candidates) {
+      if (entry.parentPid === member.pid || entry.groupId === member.pid) members.add(entry);
+    }
+  }
+  return [...members];
+}
+
+function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch {
+    // It ended by itself, or it is beyond our rights and will be reported as a survivor.
+  }
+}
+
+/**
+ * Ends a tree's root and everything that it started, and says whether they are all gone. SIGTERM comes first, since
+ * the CLIs save their sessions on it. The kernel announces only a child's exit, so the rest is checked at intervals.
+ */
+export async function endProcessTree(tree: IProcessTree): Promise<boolean> {
+  if (tree.bootId !== bootId()) return true;
+  const known = new Map<number, number>(tree.pid === null ? [] : [[tree.pid, tree.startedAt]]);
+  const asked = new Set<number>();
+  const began = performance.now();
+  for (let interval = 5; ; interval = Math.min(interval * 2, MAX_CHECK_INTERVAL_MS)) {
+    const members = findMembers(tree, known);
+    if (members.length === 0) return true;
+    const elapsed = performance.now() - began;
+    if (elapsed > TERMINATE_GRACE_MS + KILL_GRACE_MS) return false;
+    for (const { pid } of members) {
+      if (elapsed > TERMINATE_GRACE_MS) signal(pid, 'SIGKILL');
+      else if (!asked.has(pid)) signal(pid, 'SIGTERM');
+      asked.add(pid);
+    }
+    await delay(interval);
+  }
+}

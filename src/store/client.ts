@@ -1,0 +1,69 @@
+import { Worker } from 'node:worker_threads';
+import { HqError } from '../contracts/errors.ts';
+import { deferred, type IDeferred, ignore } from '../platform/async.ts';
+import { type IOperations, type IStoreIdentity, type IStoreReply, type IStoreRequest, OPENING_ID } from './protocol.ts';
+
+export interface IStore<Operations extends IOperations> {
+  /** Resolves after the commit. Calls run, and resolve, in the order in which they were made. */
+  call<Name extends keyof Operations & string>(
+    name: Name,
+    input: Parameters<Operations[Name]>[1],
+  ): Promise<ReturnType<Operations[Name]>>;
+}
+
+export interface IOpenStore<Operations extends IOperations> extends IStore<Operations>, IStoreIdentity {
+  /** Resolves when the worker has ended, for whatever reason, with the error that later calls get. */
+  readonly ended: Promise<HqError>;
+  close(): Promise<void>;
+}
+
+export async function openStore<Operations extends IOperations>(
+  workerUrl: URL,
+  stateRoot: string,
+): Promise<IOpenStore<Operations>> {
+  // The host's own flags, such as --input-type or --inspect, are not for the worker.
+  const worker = new Worker(workerUrl, { workerData: stateRoot, execArgv: [] });
+  const opening = deferred<unknown>();
+  const pending = new Map<number, IDeferred<unknown>>([[OPENING_ID, opening]]);
+  const ended = deferred<HqError>();
+  let lastId = OPENING_ID;
+  let failure: HqError | undefined;
+
+  const end = (cause: unknown): void => {
+    failure ??= new HqError('JG_AGENT_HQ_STORE_FAILED', 'The store has stopped. Start the controller again.', {
+      cause,
+    });
+    for (const call of pending.values()) call.reject(failure);
+    pending.clear();
+    ended.resolve(failure);
+  };
+  worker.on('error', end).on('exit', end);
+  worker.on('message', (replies: IStoreReply[]): void => {
+    for (const reply of replies) {
+      const call = pending.get(reply.id);
+      pending.delete(reply.id);
+      if ('error' in reply) call?.reject(HqError.fromBody(reply.error, reply.cause));
+      else call?.resolve(reply.output);
+    }
+  });
+
+  const close = async (): Promise<void> => {
+    if (!failure) worker.postMessage('close' satisfies IStoreRequest);
+    await ended.promise;
+  };
+  const call = (name: string, input: unknown): Promise<unknown> => {
+    if (failure) return Promise.reject(failure);
+    const reply = deferred<unknown>();
+    worker.postMessage({ id: ++lastId, name, input } satisfies IStoreRequest);
+    pending.set(lastId, reply);
+    return reply.promise;
+  };
+
+  try {
+    const identity = (await opening.promise) as IStoreIdentity;
+    return { ...identity, call: call as IStore<Operations>['call'], ended: ended.promise, close };
+  } catch (error) {
+    await worker.terminate().catch(ignore);
+    throw error;
+  }
+}

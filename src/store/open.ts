@@ -1,0 +1,126 @@
+import { createHash, randomBytes, randomUUID } from 'node:crypto';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { HqError } from '../contracts/errors.ts';
+import { VERSION } from '../platform/build.ts';
+import { checkPrivate, unlessMissing, writePrivateFile } from '../platform/files.ts';
+import { type IDatabase, inTransaction, openDatabase } from '../platform/sqlite.ts';
+import { statePaths } from '../platform/state-root.ts';
+import type { IStoreIdentity } from './protocol.ts';
+
+const KEY_BYTES = 32;
+const BUSY_TIMEOUT = 'PRAGMA busy_timeout = 5000';
+
+/** One step of the schema. Its place in the list, from 1, is its version. A released step never changes. */
+export type IMigration = readonly string[];
+
+interface IStamp {
+  version: number;
+  schema_hash: string;
+  key_fingerprint: string;
+  package_version: string;
+  ledger_id: string;
+}
+
+const STAMP_TABLE = `CREATE TABLE IF NOT EXISTS hq_schema (
+  singleton INTEGER PRIMARY KEY CHECK (singleton = 1),
+  version INTEGER NOT NULL,
+  schema_hash TEXT NOT NULL,
+  key_fingerprint TEXT NOT NULL,
+  package_version TEXT NOT NULL,
+  ledger_id TEXT NOT NULL
+) STRICT`;
+
+function sha256(data: string | Uint8Array): string {
+  return createHash('sha256').update(data).digest('hex');
+}
+
+function schemaHash(migrations: readonly IMigration[]): string {
+  return sha256(migrations.flat().join(';').replace(/\s+/g, ' '));
+}
+
+function storageInvalid(path: string, problem: string, cause?: unknown): HqError {
+  return new HqError('JG_AGENT_HQ_STORAGE_INVALID', `${path} ${problem}. It was left unchanged.`, { cause });
+}
+
+/** Null for a database with nothing in it. It only reads, so a refused database stays as it was. */
+async function readStamp(path: string): Promise<Partial<IStamp> | null> {
+  if (!existsSync(path)) return null;
+  let db: IDatabase | undefined;
+  try {
+    db = await openDatabase(path, { readonly: true });
+    db.exec(BUSY_TIMEOUT);
+    const names = db.all<{ name: string }>('SELECT name FROM sqlite_master').map(({ name }) => name);
+    if (names.length === 0) return null;
+    return (names.includes('hq_schema') && db.get<Partial<IStamp>>('SELECT * FROM hq_schema')) || {};
+  } catch (error) {
+    throw error instanceof HqError ? error : storageInvalid(path, 'is damaged or is not a SQLite database', error);
+  } finally {
+    db?.close();
+  }
+}
+
+function checkStamp(path: string, stamp: Partial<IStamp>, migrations: readonly IMigration[]): asserts stamp is IStamp {
+  const { version = 0, package_version } = stamp;
+  if (version >= 1 && version <= migrations.length && stamp.schema_hash === schemaHash(migrations.slice(0, version)))
+    return;
+  const writer = package_version ? `jg-agent-hq ${package_version}` : 'another jg-agent-hq version or another program';
+  throw storageInvalid(
+    path,
+    `was written by ${writer}, in a schema that ${VERSION} does not know. Open it with its writer`,
+  );
+}
+
+function loadActionKey(path: string, stamp: IStamp | null): Uint8Array {
+  const key = unlessMissing((): Uint8Array => {
+    checkPrivate(path, 'file');
+    return readFileSync(path);
+  });
+  if (key?.length === KEY_BYTES && (!stamp || sha256(key) === stamp.key_fingerprint)) return key;
+  if (stamp) {
+    const problem = key ? 'is not the key of this database' : 'is missing';
+    throw new HqError(
+      'JG_AGENT_HQ_ACTION_KEY_UNAVAILABLE',
+      `${path} ${problem}. Put back the key that was made with it.`,
+    );
+  }
+  const fresh = randomBytes(KEY_BYTES);
+  writePrivateFile(path, fresh, { isDurable: true });
+  return fresh;
+}
+
+/** Checks the stamp and the key, and only then opens a writer and applies the missing migrations, all or none. */
+export async function openStateDatabase(
+  stateRoot: string,
+  migrations: readonly IMigration[],
+): Promise<{ db: IDatabase; identity: IStoreIdentity }> {
+  const paths = statePaths(stateRoot);
+  const found = await readStamp(paths.database);
+  let stamp: IStamp | null = null;
+  if (found) {
+    checkStamp(paths.database, found, migrations);
+    stamp = found;
+  }
+  const actionKey = new Uint8Array(loadActionKey(paths.actionKey, stamp));
+  const ledgerId = stamp?.ledger_id ?? randomUUID();
+  const missing = migrations.slice(stamp?.version ?? 0);
+
+  const db = await openDatabase(paths.database);
+  try {
+    // SQLite gives the WAL the mode of the database, so this comes before it exists.
+    chmodSync(paths.database, 0o600);
+    db.exec(`${BUSY_TIMEOUT}; PRAGMA journal_mode = wal; PRAGMA synchronous = full; PRAGMA foreign_keys = on`);
+    // Without this, the text of a delivered input would linger in the file's free pages.
+    db.exec('PRAGMA secure_delete = on');
+    if (missing.length > 0) {
+      inTransaction(db, (): void => {
+        for (const statement of [STAMP_TABLE, ...missing.flat()]) db.exec(statement);
+        const row = [migrations.length, schemaHash(migrations), sha256(actionKey), VERSION, ledgerId];
+        db.run('INSERT OR REPLACE INTO hq_schema VALUES (1, ?, ?, ?, ?, ?)', ...row);
+      });
+    }
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+  return { db, identity: { ledgerId, actionKey } };
+}

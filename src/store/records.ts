@@ -1,0 +1,12 @@
+import type { IDatabase, ISqlValue } from '../platform/sqlite.ts';
+
+// A table keeps each row's fields as JSON in `record`, and exposes those that queries need as generated columns.
+
+export function getRecord<Value>(db: IDatabase, sql: string, ...values: ISqlValue[]): Value | undefined {
+  const row = db.get<{ record: string }>(sql, ...values);
+  return row && JSON.parse(row.record);
+}
+
+export function allRecords<Value>(db: IDatabase, sql: string, ...values: ISqlValue[]): Value[] {
+  return db.all<{ record: string }>(sql, ...values).map(({ record }): Value => JSON.parse(record));
+}

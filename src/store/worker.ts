@@ -1,0 +1,71 @@
+import { inspect } from 'node:util';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { toHqError } from '../contracts/errors.ts';
+import { type IDatabase, inTransaction } from '../platform/sqlite.ts';
+import { type IMigration, openStateDatabase } from './open.ts';
+import { type IOperations, type IStoreReply, type IStoreRequest, OPENING_ID } from './protocol.ts';
+
+type ICall = Exclude<IStoreRequest, 'close'>;
+
+function failedReply(id: number, thrown: unknown): IStoreReply {
+  const isFull = thrown instanceof Error && /disk is full|ENOSPC/.test(thrown.message);
+  const message = isFull
+    ? 'The disk that holds the state root is full, so nothing was recorded. Free some space.'
+    : 'The store failed, so nothing was recorded. The log, hq.log in the state root, has the cause.';
+  const error = toHqError(thrown, 'JG_AGENT_HQ_STORE_FAILED', message);
+  return { id, error: error.toJSON(), cause: error.cause === undefined ? undefined : inspect(error.cause) };
+}
+
+/** Group commit: the calls share one transaction and one sync, and a savepoint undoes each one that throws. */
+function runBatch(db: IDatabase, operations: IOperations, calls: ICall[]): IStoreReply[] {
+  const runCall = ({ id, name, input }: ICall): IStoreReply => {
+    db.run('SAVEPOINT call');
+    let reply: IStoreReply;
+    try {
+      reply = { id, output: (operations[name] as IOperations[string])(db, input as never) };
+    } catch (error) {
+      try {
+        db.run('ROLLBACK TO call');
+      } catch {
+        // SQLite gave up the whole transaction, so the calls before this one are undone too.
+        throw error;
+      }
+      reply = failedReply(id, error);
+    }
+    db.run('RELEASE call');
+    return reply;
+  };
+  try {
+    return inTransaction(db, () => calls.map(runCall));
+  } catch (error) {
+    return calls.map(({ id }) => failedReply(id, error));
+  }
+}
+
+/** The body of a store worker: opens the state root's database, then answers calls until told to close. */
+export async function serveStore(migrations: readonly IMigration[], operations: IOperations): Promise<void> {
+  const port = parentPort as MessagePort;
+  let db: IDatabase;
+  try {
+    const opened = await openStateDatabase(workerData as string, migrations);
+    db = opened.db;
+    port.postMessage([{ id: OPENING_ID, output: opened.identity }] satisfies IStoreReply[]);
+  } catch (error) {
+    port.postMessage([failedReply(OPENING_ID, error)]);
+    return;
+  }
+
+  const waiting: ICall[] = [];
+  const flush = (): void => {
+    if (waiting.length > 0) port.postMessage(runBatch(db, operations, waiting.splice(0)));
+  };
+  port.on('message', (request: IStoreRequest): void => {
+    if (request !== 'close') {
+      if (waiting.push(request) === 1) setImmediate(flush);
+      return;
+    }
+    flush();
+    db.close();
+    port.close();
+  });
+}

@@ -1,0 +1,18 @@
+// Runs `bun test` and ends with one line of totals. A run that leaves no report has failed, whatever its status.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+const directory = mkdtempSync(join(tmpdir(), 'hq-report-'));
+const report = Bun.file(join(directory, 'junit.xml'));
+const command = [process.execPath, 'test', '--timeout=60000', '--reporter=junit', `--reporter-outfile=${report.name}`];
+const status = await Bun.spawn([...command, ...process.argv.slice(2)], { stdio: ['ignore', 'inherit', 'inherit'] })
+  .exited;
+const totals = (await report.exists()) ? (await report.text()).match(/<testsuites [^>]*>/)?.[0] : undefined;
+rmSync(directory, { recursive: true });
+
+const count = (name) => Number(totals?.match(new RegExp(` ${name}="(\\d+)"`))?.[1] ?? 0);
+const passed = count('tests') - count('failures') - count('skipped');
+const failed = Math.max(count('failures'), status !== 0 || passed === 0 ? 1 : 0);
+console.log(`${passed} passed, ${failed} failed`);
+process.exitCode = failed > 0 ? 1 : 0;

@@ -1,0 +1,24 @@
+// Installs what the npm scripts need, unless it is there and current. It runs before anything is installed, on any Node.
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+function install(directory) {
+  const stamp = join(directory, 'node_modules', '.installed-lock');
+  const lock = createHash('sha256')
+    .update(readFileSync(join(directory, 'package-lock.json')))
+    .digest('hex');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lock) return;
+  // The Node that runs npm, since `npm ci` deletes the one in node_modules.
+  const { npm_node_execpath: node, npm_execpath: npm } = process.env;
+  execFileSync(node, [npm, 'ci', '--include=dev', '--no-audit', '--no-fund', '--prefix', directory], {
+    cwd: directory,
+    stdio: 'inherit',
+  });
+  writeFileSync(stamp, lock);
+}
+
+install(fileURLToPath(new URL('..', import.meta.url)));
+if (process.argv.includes('--clis')) install(fileURLToPath(new URL('native', import.meta.url)));
