@@ -1,0 +1,59 @@
+import { toHqError } from '../contracts/errors.ts';
+import type { IEnvironment } from '../platform/environment.ts';
+import { CLAUDE } from './claude/cli.ts';
+import { claudeFactory, isClaudeSignedIn } from './claude/provider.ts';
+import { CODEX } from './codex/cli.ts';
+import { codexFactory, type ICodexTransport, isCodexSignedIn } from './codex/provider.ts';
+import { type INativeCli, locateCli, runCli, signedOut } from './native-cli.ts';
+import type { IAgentProviderFactory, IProviderContext, IProviderDiagnosis } from './port.ts';
+
+export interface IBuiltInProviderOptions {
+  /** The `claude` executable. Unless set, it is looked up on PATH. */
+  claudePath?: string | undefined;
+  /** The `codex` executable. Unless set, it is looked up on PATH. */
+  codexPath?: string | undefined;
+  /** `stdio`, the default, runs Codex threads in a private child. `daemon` runs them in the shared daemon. */
+  codexTransport?: ICodexTransport | undefined;
+}
+
+export function builtInFactories(options: IBuiltInProviderOptions): IAgentProviderFactory[] {
+  return [codexFactory(options.codexPath, options.codexTransport ?? 'stdio'), claudeFactory(options.claudePath)];
+}
+
+async function diagnose(
+  cli: INativeCli,
+  chosenPath: string | undefined,
+  env: IEnvironment,
+  isSignedIn: (path: string) => Promise<boolean>,
+): Promise<IProviderDiagnosis> {
+  const report: IProviderDiagnosis = { provider: cli.name, path: null, version: null, isSignedIn: null, fix: null };
+  try {
+    report.path = locateCli(cli, chosenPath, env);
+  } catch (error) {
+    return { ...report, fix: toHqError(error).message };
+  }
+  const { isSuccess, stdout } = await runCli(report.path, ['--version'], env);
+  if (!isSuccess)
+    return { ...report, fix: `"${report.path} --version" fails. Reinstall it: npm install -g ${cli.npmPackage}` };
+  report.version = stdout.match(/\d+\.\d+\S*/)?.[0] ?? null;
+  try {
+    report.isSignedIn = await isSignedIn(report.path);
+    return { ...report, fix: report.isSignedIn ? null : signedOut(cli).message };
+  } catch {
+    return {
+      ...report,
+      fix: `${cli.name} did not say whether it is signed in. Run it by hand to see what is wrong with its set-up.`,
+    };
+  }
+}
+
+/** Checks each built-in provider's CLI without calling a model. */
+export function diagnoseProviders(
+  options: IBuiltInProviderOptions,
+  context: Pick<IProviderContext, 'env' | 'spawn'>,
+): Promise<IProviderDiagnosis[]> {
+  return Promise.all([
+    diagnose(CODEX, options.codexPath, context.env, (path: string) => isCodexSignedIn(path, context)),
+    diagnose(CLAUDE, options.claudePath, context.env, (path: string) => isClaudeSignedIn(path, context.env)),
+  ]);
+}

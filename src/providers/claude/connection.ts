@@ -1,0 +1,78 @@
+import { randomUUID } from 'node:crypto';
+import type { HqError } from '../../contracts/errors.ts';
+import type { IOwnedProcess } from '../../platform/owned-process.ts';
+import { PendingCalls, processEnded, refused, stopOrThrow } from '../native-cli.ts';
+import type { IProviderContext } from '../port.ts';
+import { CLAUDE } from './cli.ts';
+import { type IFrame, parseFrame } from './frames.ts';
+
+const STREAM_ARGUMENTS = [
+  '--print',
+  '--input-format=stream-json',
+  '--output-format=stream-json',
+  '--verbose',
+  '--replay-user-messages',
+  '--include-partial-messages',
+  '--permission-prompt-tool=stdio',
+];
+
+export interface IClaudeLaunch {
+  context: IProviderContext;
+  path: string;
+  cwd: string;
+  args: string[];
+}
+
+/** One `claude` process and its control channel. */
+export class ClaudeConnection {
+  /** Resolves when the process is gone, with the error that its unanswered calls got. */
+  readonly ended: Promise<{ error: HqError; isStopped: boolean }>;
+  readonly #child: IOwnedProcess;
+  readonly #calls = new PendingCalls();
+
+  constructor({ context, path, cwd, args }: IClaudeLaunch, onFrame: (frame: IFrame) => void) {
+    this.#child = context.spawn({
+      command: path,
+      args: [...STREAM_ARGUMENTS, ...args],
+      cwd,
+      env: context.env,
+      onFrame: (value: unknown): void => {
+        const frame = parseFrame(value);
+        if (frame?.type !== 'control_response') {
+          if (frame) onFrame(frame);
+          return;
+        }
+        // The CLI also echoes our own responses, which match no call.
+        const { request_id, subtype, response, error } = frame.response;
+        const call = this.#calls.take(request_id);
+        if (subtype === 'success') call?.resolve(response);
+        else call?.reject(refused(CLAUDE, 'the request', error));
+      },
+    });
+    this.ended = this.#child.ended.then((end) => {
+      const error = processEnded(CLAUDE, end);
+      this.#calls.fail(error);
+      return { error, isStopped: end.isStopped };
+    });
+  }
+
+  send(frame: object): void {
+    this.#child.send(frame);
+  }
+
+  control(subtype: string, fields: object = {}): Promise<unknown> {
+    const id = randomUUID();
+    const answer = this.#calls.expect(id);
+    this.send({ type: 'control_request', request_id: id, request: { subtype, ...fields } });
+    return answer;
+  }
+
+  respond(requestId: string, outcome: { response: object } | { error: string }): void {
+    const subtype = 'error' in outcome ? 'error' : 'success';
+    this.send({ type: 'control_response', response: { subtype, request_id: requestId, ...outcome } });
+  }
+
+  close(): Promise<void> {
+    return stopOrThrow(CLAUDE, this.#child);
+  }
+}

@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { knownMembers, optional, optionalFlag, optionalNumber, optionalText } from '../wire.ts';
+
+const BlockSchema = z.object({
+  type: z.string(),
+  text: optionalText,
+  id: optionalText,
+  name: optionalText,
+  input: z.unknown().optional(),
+  tool_use_id: optionalText,
+  content: z.unknown().optional(),
+  is_error: optionalFlag,
+});
+export type IBlock = z.infer<typeof BlockSchema>;
+
+/** A message's content, which is a bare string when it is only text. */
+export const ContentSchema: z.ZodType<IBlock[]> = z.union([
+  z.string().transform((text: string): IBlock[] => [BlockSchema.parse({ type: 'text', text })]),
+  knownMembers(BlockSchema),
+]);
+
+const inputIds = knownMembers(z.string());
+
+const MessageFrameSchema = z.object({
+  type: z.enum(['user', 'assistant']),
+  uuid: optionalText,
+  parent_tool_use_id: optionalText,
+  isReplay: optionalFlag,
+  isSynthetic: optionalFlag,
+  is_api_error_message: optionalFlag,
+  tool_use_result: z.unknown().optional(),
+  message: optional(z.object({ content: ContentSchema })),
+});
+export type IMessageFrame = z.infer<typeof MessageFrameSchema>;
+
+const StreamFrameSchema = z.object({
+  type: z.literal('stream_event'),
+  parent_tool_use_id: optionalText,
+  event: optional(
+    z.object({ type: z.string(), delta: optional(z.object({ type: optionalText, text: optionalText })) }),
+  ),
+});
+export type IStreamFrame = z.infer<typeof StreamFrameSchema>;
+
+const SystemFrameSchema = z.object({
+  type: z.literal('system'),
+  subtype: optionalText,
+  user_message_uuids: inputIds,
+  tasks: knownMembers(z.object({})),
+  attempt: optionalNumber,
+  error_status: optionalNumber,
+});
+export type ISystemFrame = z.infer<typeof SystemFrameSchema>;
+
+const ResultFrameSchema = z.object({
+  type: z.literal('result'),
+  subtype: z.string(),
+  is_error: z.boolean(),
+  terminal_reason: optionalText,
+  result: optionalText,
+  errors: knownMembers(z.string()),
+  api_error: optionalText,
+  api_error_status: optionalNumber,
+  startup_failure_reason: optionalText,
+  user_message_uuids: inputIds,
+  origin: optional(z.object({ kind: z.string() })),
+  usage: optional(
+    z.object({
+      input_tokens: z.number(),
+      output_tokens: z.number(),
+      cache_creation_input_tokens: optionalNumber,
+      cache_read_input_tokens: optionalNumber,
+    }),
+  ),
+});
+export type IResultFrame = z.infer<typeof ResultFrameSchema>;
+
+const FrameSchema = z.discriminatedUnion('type', [
+  MessageFrameSchema,
+  StreamFrameSchema,
+  SystemFrameSchema,
+  ResultFrameSchema,
+  z.object({ type: z.literal('command_lifecycle'), command_uuid: z.string(), state: z.string() }),
+  z.object({ type: z.literal('control_request'), request_id: z.string(), request: z.unknown() }),
+  z.object({ type: z.literal('control_cancel_request'), request_id: z.string() }),
+  z.object({
+    type: z.literal('control_response'),
+    response: z.object({
+      subtype: z.string(),
+      request_id: z.string(),
+      response: z.unknown().optional(),
+      error: optionalText,
+    }),
+  }),
+]);
+export type IFrame = z.infer<typeof FrameSchema>;
+
+const KNOWN_TYPES: ReadonlySet<unknown> = new Set(
+  FrameSchema.options.flatMap(({ shape }) => [...(shape.type._zod.values ?? [])]),
+);
+
+/** Gives null for a type that we do not use, and throws when a frame lacks what control depends on. */
+export function parseFrame(frame: unknown): IFrame | null {
+  return KNOWN_TYPES.has((frame as { type?: unknown } | null)?.type) ? FrameSchema.parse(frame) : null;
+}

@@ -1,0 +1,138 @@
+import { z } from 'zod';
+import {
+  DecisionSchema,
+  type IApprovalPresentation,
+  type IApprovalResponse,
+  type IDecision,
+  type IQuestion,
+} from '../../contracts/approvals.ts';
+import type { IProviderPrompt } from '../port.ts';
+import { knownMembers, optional, optionalFlag, optionalText } from '../wire.ts';
+import { describeChanges, type IChange } from './items.ts';
+
+/** A server request that a person can answer. */
+export interface IAnswerable extends Pick<IProviderPrompt, 'kind' | 'isBlocking' | 'presentation'> {
+  nativeResponse(response: IApprovalResponse): object;
+}
+
+const CommandSchema = z.object({
+  command: optionalText,
+  reason: optionalText,
+  availableDecisions: optional(z.array(z.unknown())),
+});
+const FileSchema = z.object({ itemId: z.string() });
+const McpToolSchema = z.object({
+  serverName: z.string(),
+  message: z.string(),
+  _meta: z.object({ codex_approval_kind: z.literal('mcp_tool_call') }),
+});
+const QuestionsSchema = z.object({
+  isBlocking: optionalFlag,
+  questions: z
+    .array(
+      z.object({
+        id: z.string(),
+        header: optionalText,
+        question: z.string(),
+        isOther: optionalFlag,
+        isSecret: optionalFlag,
+        options: knownMembers(z.object({ label: z.string(), description: optionalText })),
+      }),
+    )
+    .min(1),
+});
+
+function presentation(
+  params: unknown,
+  fields: Partial<IApprovalPresentation> & { title: string },
+): IApprovalPresentation {
+  const detail = JSON.stringify(params, null, 2);
+  return { detail, command: null, files: [], tool: null, decisions: DecisionSchema.options, questions: [], ...fields };
+}
+
+function decisionOf(response: IApprovalResponse): IDecision {
+  return response.kind === 'decision' ? response.decision : 'decline';
+}
+
+function decisionResponse(response: IApprovalResponse): object {
+  return { decision: decisionOf(response) };
+}
+
+function commandApproval(params: unknown): IAnswerable {
+  const { command = null, reason, availableDecisions: offered } = CommandSchema.parse(params);
+  // Codex honours `decline` even when it does not list it.
+  const decisions = DecisionSchema.options.filter((each) => each === 'decline' || (offered?.includes(each) ?? true));
+  const title = command === null ? (reason ?? 'Run a command') : `Run ${command}`;
+  return {
+    kind: 'command',
+    isBlocking: true,
+    presentation: presentation(params, { title, command, decisions }),
+    nativeResponse: decisionResponse,
+  };
+}
+
+/** The request names only the item. The changes came earlier, when that item started. */
+function fileApproval(params: unknown, changesOf: (itemId: string) => IChange[]): IAnswerable {
+  const changes = changesOf(FileSchema.parse(params).itemId);
+  const files = changes.flatMap(({ path, kind }) => (kind?.move_path ? [path, kind.move_path] : [path]));
+  const shown = presentation(params, { title: `Change ${files.join(', ') || 'files'}`, files });
+  shown.detail = `${describeChanges(changes)}\n${shown.detail}`;
+  return { kind: 'file', isBlocking: true, presentation: shown, nativeResponse: decisionResponse };
+}
+
+/** Codex asks about an MCP tool with a form that has no fields. */
+function mcpToolApproval(params: unknown): IAnswerable {
+  const { message: title, serverName } = McpToolSchema.parse(params);
+  const tool = `mcp__${serverName}__${title.match(/tool "(.+)"/)?.[1] ?? ''}`;
+  return {
+    kind: 'tool',
+    isBlocking: true,
+    presentation: presentation(params, { title, tool, decisions: ['accept', 'decline', 'cancel'] }),
+    nativeResponse: (response: IApprovalResponse): object => {
+      const action = decisionOf(response);
+      return { action, content: action === 'accept' ? {} : null };
+    },
+  };
+}
+
+function questionRequest(params: unknown): IAnswerable {
+  const { isBlocking = true, questions: native } = QuestionsSchema.parse(params);
+  const questions = native.map(
+    ({ id, header = '', question, isOther = false, isSecret = false, options }): IQuestion => ({
+      id,
+      header,
+      question,
+      options: options.map(({ label, description = '' }) => ({ label, description })),
+      allowsMultiple: false,
+      allowsFreeText: isOther || options.length === 0,
+      isSecret,
+    }),
+  );
+  const title = questions.map(({ question }) => question).join(' ');
+  return {
+    kind: 'question',
+    isBlocking,
+    presentation: presentation(params, { title, decisions: ['decline'], questions }),
+    nativeResponse: (response: IApprovalResponse): object => {
+      const given = response.kind === 'answers' ? Object.entries(response.answers) : [];
+      return { answers: Object.fromEntries(given.map(([id, answers]) => [id, { answers }])) };
+    },
+  };
+}
+
+/** Null for a kind of request, or a shape of one, that we do not know. Nothing is guessed at. */
+export function readRequest(
+  method: string,
+  params: unknown,
+  changesOf: (itemId: string) => IChange[],
+): IAnswerable | null {
+  try {
+    if (method === 'item/commandExecution/requestApproval') return commandApproval(params);
+    if (method === 'item/fileChange/requestApproval') return fileApproval(params, changesOf);
+    if (method === 'item/tool/requestUserInput') return questionRequest(params);
+    if (method === 'mcpServer/elicitation/request') return mcpToolApproval(params);
+  } catch (error) {
+    if (!(error instanceof z.ZodError)) throw error;
+  }
+  return null;
+}

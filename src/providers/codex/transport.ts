@@ -1,0 +1,81 @@
+import { once } from 'node:events';
+import { realpathSync } from 'node:fs';
+import { connect } from 'node:net';
+import { tmpdir } from 'node:os';
+import { z } from 'zod';
+import { HqError } from '../../contracts/errors.ts';
+import { LIMITS } from '../../contracts/limits.ts';
+import { deferred } from '../../platform/async.ts';
+import type { IEnvironment } from '../../platform/environment.ts';
+import { processEnded, runCli, stopOrThrow } from '../native-cli.ts';
+import type { IProviderContext } from '../port.ts';
+import { CODEX } from './cli.ts';
+
+const HANDSHAKE_MS = 10_000;
+
+export interface ITransport {
+  /** Whether other clients use the same server, which then also outlives us. */
+  isShared: boolean;
+  send(message: object): void;
+  ended: Promise<{ error: HqError; isStopped: boolean }>;
+  close(): Promise<void>;
+}
+
+/** Opens a transport whose messages go to `receive`. If that throws, the transport ends. */
+export type ITransportOpener = (receive: (message: unknown) => void) => Promise<ITransport>;
+
+export function stdioTransport(path: string, context: Pick<IProviderContext, 'env' | 'spawn'>): ITransportOpener {
+  return async (onFrame: (message: unknown) => void): Promise<ITransport> => {
+    const child = context.spawn({ command: path, args: ['app-server'], cwd: tmpdir(), env: context.env, onFrame });
+    return {
+      isShared: false,
+      send: child.send,
+      ended: child.ended.then((end) => ({ error: processEnded(CODEX, end), isStopped: end.isStopped })),
+      close: (): Promise<void> => stopOrThrow(CODEX, child),
+    };
+  };
+}
+
+async function startDaemon(path: string, env: IEnvironment): Promise<string> {
+  const { stdout, stderr } = await runCli(path, ['app-server', 'daemon', 'start'], env);
+  try {
+    // The announced path is a link, and can be too long for a socket address.
+    return realpathSync(z.object({ socketPath: z.string() }).parse(JSON.parse(stdout)).socketPath);
+  } catch {
+    const message = 'The Codex daemon did not start. Run "codex app-server daemon start" to see why.';
+    throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: stderr });
+  }
+}
+
+export function daemonTransport(path: string, env: IEnvironment): ITransportOpener {
+  return async (receive: (message: unknown) => void): Promise<ITransport> => {
+    const [socketPath, { WebSocket }] = await Promise.all([startDaemon(path, env), import('ws')]);
+    const socket = new WebSocket(`ws+unix://${socketPath}:/`, {
+      createConnection: () => connect(socketPath),
+      maxPayload: LIMITS.frameBytes,
+      perMessageDeflate: false,
+      handshakeTimeout: HANDSHAKE_MS,
+    });
+    const ended = deferred<{ error: HqError; isStopped: boolean }>();
+    const end = (cause?: unknown): void => {
+      const message = 'The connection to the Codex daemon was lost. The daemon may still be running the thread.';
+      ended.resolve({ error: new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause }), isStopped: false });
+      socket.terminate();
+    };
+    socket.on('error', end).on('close', end);
+    socket.on('message', (data: Buffer): void => {
+      try {
+        receive(JSON.parse(data.toString()));
+      } catch (error) {
+        end(error);
+      }
+    });
+    await once(socket, 'open');
+    return {
+      isShared: true,
+      send: (message: object): void => socket.send(JSON.stringify(message)),
+      ended: ended.promise,
+      close: async (): Promise<void> => end(),
+    };
+  };
+}

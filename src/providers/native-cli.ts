@@ -1,0 +1,114 @@
+import { execFile } from 'node:child_process';
+import { tmpdir } from 'node:os';
+import { HqError } from '../contracts/errors.ts';
+import { deferred, type IDeferred } from '../platform/async.ts';
+import { findExecutable, type IEnvironment } from '../platform/environment.ts';
+import type { IOwnedProcess, IProcessEnd } from '../platform/owned-process.ts';
+
+const COMMAND_TIMEOUT_MS = 20_000;
+
+/** A CLI that a built-in provider drives. */
+export interface INativeCli {
+  name: string;
+  npmPackage: string;
+  signInCommand: string;
+}
+
+export function locateCli(cli: INativeCli, path: string | undefined, env: IEnvironment): string {
+  const found = findExecutable(path ?? cli.name, env);
+  if (found) return found;
+  throw new HqError(
+    'JG_AGENT_HQ_PROVIDER_MISSING',
+    path === undefined
+      ? `${cli.name} is not on PATH. Install it (npm install -g ${cli.npmPackage}), or start the controller with --${cli.name}-path.`
+      : `${cli.name} was not found: ${path} is not an executable file. Correct --${cli.name}-path.`,
+    { nativeRejection: true },
+  );
+}
+
+export function signedOut(cli: INativeCli): HqError {
+  const message = `${cli.name} is not signed in. Run "${cli.signInCommand}", then try again.`;
+  return new HqError('JG_AGENT_HQ_PROVIDER_SIGNED_OUT', message, { nativeRejection: true });
+}
+
+/** `reason` must be a classification, never the API's own text, which can quote a credential. */
+export function modelFailed(
+  cli: INativeCli,
+  httpStatus: number | null,
+  reason: string | null,
+  cause: unknown,
+): HqError {
+  if (httpStatus === 401) {
+    const message = `The model API refused the credentials of ${cli.name} (HTTP 401). Sign in again with "${cli.signInCommand}".`;
+    return new HqError('JG_AGENT_HQ_PROVIDER_SIGNED_OUT', message, { cause });
+  }
+  const facts = [httpStatus && `HTTP ${httpStatus}`, reason?.match(/^\w{1,64}$/)?.[0]].filter(Boolean).join(', ');
+  const message = `The model request of ${cli.name} failed${facts && ` (${facts})`}. The thread's last notice has the details; send the input again to retry.`;
+  return new HqError('JG_AGENT_HQ_MODEL_FAILED', message, { cause });
+}
+
+/** The CLI answered, and the answer was no. */
+export function refused(cli: INativeCli, what: string, cause?: unknown): HqError {
+  const message = `${cli.name} refused ${what}. The log, hq.log in the state root, has its reason.`;
+  return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause, nativeRejection: true });
+}
+
+export function processEnded(cli: INativeCli, { description, detail }: IProcessEnd): HqError {
+  const message = `${cli.name} ${description}. The log, hq.log in the state root, has its last output.`;
+  return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: detail });
+}
+
+export function promptGone(cli: INativeCli, nativeRejection: boolean): HqError {
+  const message = `${cli.name} withdrew its request before it confirmed the reply.`;
+  return new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { nativeRejection });
+}
+
+export async function stopOrThrow(cli: INativeCli, child: IOwnedProcess): Promise<void> {
+  if ((await child.stop()).isStopped) return;
+  throw new HqError(
+    'JG_AGENT_HQ_PROVIDER_FAILED',
+    `A process started by ${cli.name} survived SIGKILL. End it by hand.`,
+  );
+}
+
+export interface ICommandOutput {
+  isSuccess: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+/** Runs a short command of a CLI, away from any workspace and its settings. */
+export function runCli(path: string, args: string[], env: IEnvironment): Promise<ICommandOutput> {
+  return new Promise((resolve) => {
+    const options = { env, cwd: tmpdir(), timeout: COMMAND_TIMEOUT_MS, killSignal: 'SIGKILL' } as const;
+    execFile(path, args, options, (error, stdout, stderr) =>
+      resolve({ isSuccess: !error, stdout, stderr }),
+    ).stdin?.end();
+  });
+}
+
+/** Calls that await their answers. None times out: a late answer is evidence, and the controller keeps the deadline. */
+export class PendingCalls {
+  readonly #calls = new Map<string, IDeferred<unknown>>();
+  #failure: HqError | undefined;
+
+  expect(id: string): Promise<unknown> {
+    if (this.#failure) return Promise.reject(this.#failure);
+    const call = deferred<unknown>();
+    this.#calls.set(id, call);
+    return call.promise;
+  }
+
+  take(id: string): IDeferred<unknown> | undefined {
+    const call = this.#calls.get(id);
+    this.#calls.delete(id);
+    return call;
+  }
+
+  /** Rejects the calls that wait, and every later one. */
+  fail(error: HqError): void {
+    this.#failure ??= error;
+    for (const call of this.#calls.values()) call.reject(error);
+    this.#calls.clear();
+  }
+}

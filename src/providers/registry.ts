@@ -1,0 +1,81 @@
+import { HqError, invalidRequest, toHqError } from '../contracts/errors.ts';
+import type { IProviderStatus } from '../contracts/providers.ts';
+import type { IAgentProvider, IAgentProviderFactory, IProviderContext } from './port.ts';
+
+interface IRegistration {
+  factory: IAgentProviderFactory;
+  status: IProviderStatus;
+  provider?: Promise<IAgentProvider>;
+}
+
+/** Gives any failure of a provider a safe, public form. */
+export function providerError(provider: string, error: unknown): HqError {
+  const message = `The ${provider} provider failed. The log, hq.log in the state root, has the cause.`;
+  return toHqError(error, 'JG_AGENT_HQ_PROVIDER_FAILED', message);
+}
+
+/** Builds each provider on first use, so that a missing or broken one costs the others nothing. */
+export class ProviderRegistry {
+  readonly #registrations = new Map<string, IRegistration>();
+  readonly #context: Omit<IProviderContext, 'events' | 'signal'>;
+  readonly #closing = new AbortController();
+
+  constructor(factories: readonly IAgentProviderFactory[], context: Omit<IProviderContext, 'events' | 'signal'>) {
+    this.#context = context;
+    for (const factory of factories) {
+      if (this.#registrations.has(factory.id))
+        throw invalidRequest(`The provider ID "${factory.id}" is registered twice.`);
+      this.#registrations.set(factory.id, { factory, status: { provider: factory.id, state: 'idle', version: null } });
+    }
+  }
+
+  statuses(): IProviderStatus[] {
+    return [...this.#registrations.values()].map(({ status }) => ({ ...status }));
+  }
+
+  async get(id: string): Promise<IAgentProvider> {
+    const registration = this.#registrations.get(id);
+    if (!registration) {
+      throw invalidRequest(
+        `There is no provider "${id}". This controller has: ${[...this.#registrations.keys()].join(', ')}.`,
+      );
+    }
+    if (this.#closing.signal.aborted)
+      throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller is stopping.');
+    registration.provider ??= this.#create(registration).catch((error: unknown): never => {
+      registration.provider = undefined;
+      registration.status.state = 'unavailable';
+      this.#context.log(`Provider ${id} could not start`, error);
+      throw providerError(id, error);
+    });
+    return registration.provider;
+  }
+
+  async #create({ factory, status }: IRegistration): Promise<IAgentProvider> {
+    status.state = 'idle';
+    return factory.create({
+      ...this.#context,
+      signal: this.#closing.signal,
+      events: {
+        status: ({ state = status.state, version = status.version }): void => {
+          Object.assign(status, { state, version: version?.slice(0, 256) ?? null });
+        },
+      },
+    });
+  }
+
+  /** Says whether every provider confirmed that it stopped. */
+  async close(): Promise<boolean> {
+    this.#closing.abort();
+    const close = async ({ factory, provider }: IRegistration): Promise<boolean> => {
+      try {
+        await (await provider?.catch(() => undefined))?.close();
+        return true;
+      } catch (error) {
+        this.#context.log(`Provider ${factory.id} did not confirm that it stopped`, error);
+        return false;
+      }
+    };
+    return (await Promise.all([...this.#registrations.values()].map(close))).every(Boolean);
+  }
+}
