@@ -1,0 +1,12 @@
+import { createHmac } from 'node:crypto';
+import type { IActionCommand } from '../contracts/actions.ts';
+
+function withSortedKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** Keyed, so that the ledger cannot be used to test guesses at a prompt or a secret answer. Part of the stored format. */
+export function digestCommand(actionKey: Uint8Array, command: IActionCommand): string {
+  return createHmac('sha256', actionKey).update(JSON.stringify(command, withSortedKeys)).digest('hex');
+}

@@ -1,0 +1,79 @@
+import type { IActionCommand, IActionCommandKind } from '../../contracts/actions.ts';
+import { conflict } from '../../contracts/errors.ts';
+import type { IActionReceipt } from '../../contracts/receipts.ts';
+import type { IDatabase } from '../../platform/sqlite.ts';
+import type { IAdmitter } from './admission.ts';
+import { admitClose, admitCreate, admitRename, admitReopen } from './admit-thread.ts';
+import {
+  admitInterrupt,
+  admitMessage,
+  admitQueue,
+  admitQueueCancel,
+  admitQueueResume,
+  admitReply,
+} from './admit-turn.ts';
+import type { IEffect } from './effects.ts';
+import { settleThread } from './lifecycle.ts';
+import { findReceipt, requireReceipt, saveBody, saveReceipt, withBodies } from './receipts.ts';
+import { checkVisible } from './threads.ts';
+
+const ADMITTERS: { [Kind in IActionCommandKind]: IAdmitter<Kind> } = {
+  'thread-create': admitCreate,
+  'thread-rename': admitRename,
+  'thread-close': admitClose,
+  'thread-resume': admitReopen,
+  'thread-recover': admitReopen,
+  message: admitMessage,
+  queue: admitQueue,
+  'queue-cancel': admitQueueCancel,
+  'queue-resume': admitQueueResume,
+  interrupt: admitInterrupt,
+  reply: admitReply,
+};
+
+export interface IActionIdentity {
+  id: string;
+  digest: string;
+}
+
+/** The receipt of the same action, sent before. Throws when its ID was used for anything else. */
+export function findRepeat(db: IDatabase, { id, digest }: IActionIdentity): IActionReceipt | null {
+  const receipt = findReceipt(db, id);
+  if (!receipt) return null;
+  if (receipt.digest !== digest)
+    throw conflict(`Action ID ${id} was already used with other content or for another thread. Use a new ID.`);
+  checkVisible(db, receipt.threadId);
+  return withBodies(db, receipt);
+}
+
+export function admit(
+  db: IDatabase,
+  { id, digest, command }: IActionIdentity & { command: IActionCommand },
+): { receipt: IActionReceipt; effects: IEffect[] } {
+  const repeat = findRepeat(db, { id, digest });
+  if (repeat) return { receipt: repeat, effects: [] };
+
+  const admitter = ADMITTERS[command.kind] as IAdmitter<IActionCommandKind>;
+  const { thread, delivery, effects = [], turnId = null, relatedActionId = null } = admitter(db, command, id);
+  const now = Date.now();
+  saveReceipt(db, {
+    id,
+    commandKind: command.kind,
+    provider: thread.provider,
+    threadId: thread.id,
+    nativeId: thread.nativeId,
+    turnId,
+    delivery,
+    completion: null,
+    controlState: null,
+    failure: null,
+    isPaused: false,
+    relatedActionId,
+    digest,
+    createdAt: now,
+    updatedAt: now,
+  });
+  if (command.kind === 'queue') saveBody(db, id, 'input', command.input);
+  const next = settleThread(db, thread, command.kind);
+  return { receipt: withBodies(db, requireReceipt(db, id)), effects: [...effects, ...next] };
+}

@@ -1,0 +1,49 @@
+import type { IApproval } from '../../contracts/approvals.ts';
+import { HqError } from '../../contracts/errors.ts';
+import { appendEvent } from '../../events/journal.ts';
+import type { IDatabase } from '../../platform/sqlite.ts';
+import { allRecords, getRecord } from '../../store/records.ts';
+
+/** An approval as it is stored: what was asked and what was answered stay out of the database. */
+export type IApprovalRecord = Omit<IApproval, 'presentation'>;
+
+const EVENT_TYPES = {
+  pending: 'approval-requested',
+  answered: 'approval-answered',
+  expired: 'approval-expired',
+} as const;
+
+export function requireApproval(db: IDatabase, id: string): IApprovalRecord {
+  const approval = getRecord<IApprovalRecord>(db, 'SELECT record FROM hq_approval WHERE id = ?', id);
+  if (!approval) throw new HqError('JG_AGENT_HQ_NOT_FOUND', `There is no approval ${id} in this state root.`);
+  return approval;
+}
+
+export function pendingApprovals(db: IDatabase, threadId: string): IApprovalRecord[] {
+  return allRecords(db, "SELECT record FROM hq_approval WHERE thread_id = ? AND state = 'pending'", threadId);
+}
+
+export function saveApproval(db: IDatabase, approval: IApprovalRecord): void {
+  const { id, threadId, actionId, kind, state } = approval;
+  db.run(
+    'INSERT INTO hq_approval (id, thread_id, record) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record',
+    id,
+    threadId,
+    JSON.stringify({ ...approval, updatedAt: Date.now() }),
+  );
+  appendEvent(db, { type: EVENT_TYPES[state], threadId, actionId, approvalId: id, kind });
+}
+
+export function expireApproval(db: IDatabase, approval: IApprovalRecord): void {
+  if (approval.state !== 'expired') saveApproval(db, { ...approval, state: 'expired' });
+}
+
+/** An approval counts as answered only while its reply may still be confirmed. */
+export function expireAnsweredBy(db: IDatabase, replyActionId: string): void {
+  const approval = getRecord<IApprovalRecord>(
+    db,
+    'SELECT record FROM hq_approval WHERE reply_action_id = ?',
+    replyActionId,
+  );
+  if (approval) expireApproval(db, approval);
+}

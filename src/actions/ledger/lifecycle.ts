@@ -1,0 +1,54 @@
+import type { IInput } from '../../contracts/actions.ts';
+import type { IErrorBody } from '../../contracts/errors.ts';
+import type { IDatabase } from '../../platform/sqlite.ts';
+import { expireAnsweredBy, expireApproval, pendingApprovals } from './approvals.ts';
+import type { IEffect } from './effects.ts';
+import { changeReceipt, countQueue, nextRunnableInput, readBody, receiptsAt, setQueuePaused } from './receipts.ts';
+import { type IThreadRecord, saveThread } from './threads.ts';
+
+function deriveLiveState(db: IDatabase, thread: IThreadRecord): void {
+  if (pendingApprovals(db, thread.id).length > 0) thread.state = 'waiting';
+  else thread.state = (thread.activeActionId ?? thread.activeTurnId) ? 'running' : 'idle';
+}
+
+function takeNextStep(db: IDatabase, thread: IThreadRecord): IEffect[] {
+  const threadId = thread.id;
+  const next = nextRunnableInput(db, threadId);
+  if (next) {
+    changeReceipt(db, { ...next, nativeId: thread.nativeId }, { kind: 'submit' });
+    thread.activeActionId = next.id;
+    thread.state = 'running';
+    return [{ kind: 'start-turn', threadId, actionId: next.id, input: readBody(db, next.id, 'input') as IInput }];
+  }
+  const isDone = thread.internal.hasRunSinceOpen && !thread.hasBackgroundWork;
+  if (!thread.closeWhenIdle || !isDone || countQueue(db, threadId).queuedCount > 0) return [];
+  thread.state = 'closing';
+  return [{ kind: 'close', threadId }];
+}
+
+/** The end of every operation on a thread: works out its state, moves an idle one on to its next input, and saves it. */
+export function settleThread(db: IDatabase, thread: IThreadRecord, reason: string): IEffect[] {
+  if (thread.state === 'idle' || thread.state === 'running' || thread.state === 'waiting') deriveLiveState(db, thread);
+  const effects = thread.state === 'idle' ? takeNextStep(db, thread) : [];
+  saveThread(db, thread, reason);
+  return effects;
+}
+
+/** Accounts for all that was under way in a session that is over. Nothing is sent again, and queued input is kept. */
+export function endSession(db: IDatabase, thread: IThreadRecord, isStopped: boolean, failure: IErrorBody): void {
+  for (const receipt of [...receiptsAt(db, thread.id, 'submitted'), ...receiptsAt(db, thread.id, 'running')]) {
+    const isFulfilled = isStopped && receipt.commandKind === 'thread-close';
+    changeReceipt(db, receipt, isFulfilled ? { kind: 'acknowledge' } : { kind: 'lose', failure });
+    expireAnsweredBy(db, receipt.id);
+  }
+  for (const approval of pendingApprovals(db, thread.id)) expireApproval(db, approval);
+  setQueuePaused(db, thread.id, true);
+  thread.state = isStopped ? 'closed' : 'uncertain';
+  thread.lastTurnId = thread.activeTurnId ?? thread.lastTurnId;
+  thread.activeActionId = null;
+  thread.activeTurnId = null;
+  thread.pendingName = null;
+  thread.hasBackgroundWork = false;
+  thread.internal.isInterrupting = false;
+  thread.internal.hasRunSinceOpen = false;
+}

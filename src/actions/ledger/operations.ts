@@ -1,0 +1,94 @@
+import type { IHqRequest } from '../../contracts/commands.ts';
+import { HqError } from '../../contracts/errors.ts';
+import type { IPage } from '../../contracts/primitives.ts';
+import type { IActionReceipt, IReceiptSummary } from '../../contracts/receipts.ts';
+import type { IManagedThread } from '../../contracts/threads.ts';
+import { type IJournalPage, type IJournalQuery, journalled, readEvents } from '../../events/journal.ts';
+import type { IDatabase } from '../../platform/sqlite.ts';
+import { type IPageRequest, readPage } from '../../store/pages.ts';
+import { IS_VISIBLE } from '../../store/visibility.ts';
+import { admit, findRepeat } from './admit.ts';
+import { type IApprovalRecord, requireApproval } from './approvals.ts';
+import { recordEvidence } from './evidence.ts';
+import { findThreadByName, suggestName } from './names.ts';
+import { requireReceipt, withBodies } from './receipts.ts';
+import { beginRun, hasWork, pauseAllQueues } from './restart.ts';
+import { checkVisible, type IThreadRecord, publicThread, requireThread } from './threads.ts';
+
+function readThread(db: IDatabase, threadId: string): IManagedThread {
+  return publicThread(db, requireThread(db, threadId));
+}
+
+function readThreadByName(db: IDatabase, name: string): IManagedThread {
+  const thread = findThreadByName(db, name);
+  if (!thread) throw new HqError('JG_AGENT_HQ_NOT_FOUND', `There is no thread named ${name} in this state root.`);
+  checkVisible(db, thread.id);
+  return publicThread(db, thread);
+}
+
+function listThreads(db: IDatabase, page: IPageRequest): IPage<IManagedThread> {
+  const { data, nextCursor } = readPage<IThreadRecord>(
+    db,
+    page,
+    'threads',
+    `SELECT position, record FROM hq_thread WHERE ${IS_VISIBLE}`,
+    [],
+  );
+  return { data: data.map((thread) => publicThread(db, thread)), nextCursor };
+}
+
+function readReceipt(db: IDatabase, actionId: string): IActionReceipt {
+  const receipt = requireReceipt(db, actionId);
+  checkVisible(db, receipt.threadId);
+  return withBodies(db, receipt);
+}
+
+function listReceipts(db: IDatabase, request: IHqRequest<'actions'>): IPage<IReceiptSummary> {
+  const { id } = requireThread(db, request.threadId);
+  return readPage(db, request, 'actions', 'SELECT position, record FROM hq_action WHERE thread_id = ?', [id]);
+}
+
+function readApproval(db: IDatabase, approvalId: string): IApprovalRecord {
+  const approval = requireApproval(db, approvalId);
+  checkVisible(db, approval.threadId);
+  return approval;
+}
+
+function listApprovals(db: IDatabase, request: IHqRequest<'approvals'>): IPage<IApprovalRecord> {
+  const { threadId, state } = request;
+  if (threadId) requireThread(db, threadId);
+  const select = `SELECT position, record FROM hq_approval WHERE ${threadId ? 'thread_id = ?' : IS_VISIBLE}${state ? ' AND state = ?' : ''}`;
+  return readPage(
+    db,
+    request,
+    'approvals',
+    select,
+    [threadId, state].filter((value) => value !== undefined),
+  );
+}
+
+function listEvents(db: IDatabase, query: IJournalQuery): IJournalPage {
+  if (query.threadId) requireThread(db, query.threadId);
+  return readEvents(db, query);
+}
+
+/** All that this feature runs in the store worker. */
+export const LEDGER_OPERATIONS = {
+  beginRun,
+  hasWork,
+  findRepeat,
+  admit: journalled(admit),
+  recordEvidence: journalled(recordEvidence),
+  pauseAllQueues: journalled(pauseAllQueues),
+  readThread,
+  readThreadByName,
+  listThreads,
+  suggestName,
+  readReceipt,
+  listReceipts,
+  readApproval,
+  listApprovals,
+  listEvents,
+};
+
+export type ILedgerOperations = typeof LEDGER_OPERATIONS;

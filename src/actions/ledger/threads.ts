@@ -1,0 +1,106 @@
+import { HqError } from '../../contracts/errors.ts';
+import type { IManagedThread, ISessionState, IThreadState } from '../../contracts/threads.ts';
+import { appendEvent } from '../../events/journal.ts';
+import type { IDatabase } from '../../platform/sqlite.ts';
+import { allRecords, getRecord } from '../../store/records.ts';
+import { isHidden } from '../../store/visibility.ts';
+import { countQueue } from './receipts.ts';
+
+/** A thread as it is stored. An operation changes its copy freely, and saves it once. */
+export interface IThreadRecord extends Omit<IManagedThread, 'queuedCount' | 'pausedCount'> {
+  /** Reserved for a rename that the provider has not confirmed yet. */
+  pendingName: string | null;
+  internal: {
+    hasHistory: boolean;
+    hasRunSinceOpen: boolean;
+    isInterrupting: boolean;
+    outlivesRuntime: boolean;
+    /** The state in the thread's last `session-state-changed` event. */
+    reportedState: ISessionState | null;
+  };
+}
+
+/** The states in which a thread counts toward the cap and takes queued input. */
+export const OPEN_STATES: readonly IThreadState[] = ['starting', 'idle', 'running', 'waiting'];
+
+export function threadsIn(db: IDatabase, states: readonly IThreadState[]): IThreadRecord[] {
+  return allRecords(
+    db,
+    'SELECT record FROM hq_thread WHERE state IN (SELECT value FROM json_each(?))',
+    JSON.stringify(states),
+  );
+}
+
+export function checkVisible(db: IDatabase, threadId: string | null): void {
+  if (threadId === null || !isHidden(db, threadId)) return;
+  const message = `Thread ${threadId} works outside the roots that this controller allows. Start it with that --workspace-root.`;
+  throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
+}
+
+export function requireThread(db: IDatabase, id: string): IThreadRecord {
+  const thread = getRecord<IThreadRecord>(db, 'SELECT record FROM hq_thread WHERE thread_id = ?', id);
+  if (!thread) throw new HqError('JG_AGENT_HQ_NOT_FOUND', `There is no thread ${id} in this state root.`);
+  checkVisible(db, id);
+  return thread;
+}
+
+function sessionState({ state, internal }: IThreadRecord): ISessionState | null {
+  if (state === 'starting' || state === 'closing') return internal.reportedState;
+  return state === 'uncertain' ? 'unknown' : state;
+}
+
+/** Saves the thread and, when its state has changed, journals that with the reason. */
+export function saveThread(db: IDatabase, thread: IThreadRecord, reason: string): void {
+  const { id: threadId, provider, nativeId, internal } = thread;
+  const previousState = internal.reportedState;
+  const state = sessionState(thread);
+  internal.reportedState = state;
+  thread.updatedAt = Date.now();
+  db.run(
+    'INSERT INTO hq_thread (thread_id, record) VALUES (?, ?) ON CONFLICT (thread_id) DO UPDATE SET record = excluded.record',
+    threadId,
+    JSON.stringify(thread),
+  );
+  if (state === null || state === previousState) return;
+  const ownership = state === 'unknown' ? 'uncertain' : 'managed';
+  appendEvent(db, {
+    type: 'session-state-changed',
+    threadId,
+    provider,
+    nativeId,
+    ownership,
+    previousState,
+    state,
+    reason,
+  });
+}
+
+export function publicThread(
+  db: IDatabase,
+  { pendingName: _name, internal: _internal, ...thread }: IThreadRecord,
+): IManagedThread {
+  return { ...thread, ...countQueue(db, thread.id) };
+}
+
+/** The error for a command that the thread's present state rules out. It names the way forward. */
+export function stateConflict({ name, state, failure }: IThreadRecord): HqError {
+  if (state === 'closed' || state === 'closing') {
+    return new HqError('JG_AGENT_HQ_THREAD_CLOSED', `Thread ${name} is ${state}. Send thread-resume to open it.`);
+  }
+  if (state === 'uncertain') {
+    const message = `Thread ${name} is uncertain: its agent may still be at work. Check that, then run "jg-agent-hq recover ${name}".`;
+    return new HqError('JG_AGENT_HQ_THREAD_UNCERTAIN', message);
+  }
+  const advice = {
+    failed: `never started. ${failure?.message} Create a new thread.`,
+    starting: 'is still starting. Wait for its receipt, or use queue for input.',
+    idle: 'is already open and has no turn running.',
+    running: 'is running a turn. Wait for it or interrupt it, or use queue for input.',
+    waiting: 'is waiting for an approval. Answer or interrupt it, or use queue for input.',
+  }[state];
+  return new HqError('JG_AGENT_HQ_ACTION_CONFLICT', `Thread ${name} ${advice}`);
+}
+
+export function requireState(thread: IThreadRecord, states: readonly IThreadState[]): void {
+  if (!states.includes(thread.state)) throw stateConflict(thread);
+}

@@ -1,0 +1,169 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { ApprovalKindSchema, ApprovalPresentationSchema, type IApprovalPresentation } from '../contracts/approvals.ts';
+import { HqError } from '../contracts/errors.ts';
+import { LiveItemSchema } from '../contracts/items.ts';
+import { NativeIdSchema } from '../contracts/primitives.ts';
+import { TokenUsageSchema, TurnStateSchema } from '../contracts/receipts.ts';
+import type { EventBus } from '../events/event-bus.ts';
+import type { IProviderSessionEvents } from '../providers/port.ts';
+import { providerError } from '../providers/registry.ts';
+import type { IEvidence } from './ledger/evidence.ts';
+import { toTurnResult } from './turn-result.ts';
+
+/** How many turns back an item can still be attributed to its input. Background commands finish late. */
+const REMEMBERED_TURNS = 16;
+
+const turnId = NativeIdSchema.nullable();
+const TurnSchema = z.object({ turnId: NativeIdSchema, requestId: z.string().nullable() });
+const OutcomeSchema = TurnSchema.extend({
+  state: TurnStateSchema,
+  text: z.string().nullable(),
+  usage: TokenUsageSchema.nullish().catch(null),
+  error: z.instanceof(HqError).optional().catch(undefined),
+});
+const ItemSchema = LiveItemSchema.pick({ replacesId: true, callId: true, outcome: true, files: true })
+  .partial()
+  .extend({
+    id: NativeIdSchema,
+    turnId,
+    kind: LiveItemSchema.shape.kind.catch('unsupported'),
+    text: z.string(),
+    isStreaming: z.boolean().optional(),
+  });
+const DeltaSchema = z.object({ itemId: NativeIdSchema, turnId, text: z.string() });
+const PromptSchema = z.object({
+  id: z.string(),
+  turnId,
+  kind: ApprovalKindSchema,
+  isBlocking: z.boolean(),
+  presentation: ApprovalPresentationSchema,
+});
+const LossSchema = z.object({ error: z.unknown(), isStopped: z.boolean() });
+
+export interface IReportSink {
+  evidence(evidence: IEvidence): void;
+  /** Runs `publish` in order with the evidence, after all that came before it has been committed. */
+  live(publish: (bus: EventBus) => void): void;
+  turnEnded(turnId: string): void;
+  lost(error: HqError, isStopped: boolean): void;
+  malformed(cause: unknown): void;
+  log(message: string, cause: unknown): void;
+}
+
+interface IOpenPrompt {
+  promptId: string;
+  turnId: string | null;
+  presentation: IApprovalPresentation;
+}
+
+/** Checks what a provider reports about one session, and puts it in the ledger's and the event bus's terms. */
+export class SessionReports {
+  /** By approval ID. */
+  readonly prompts: Map<string, IOpenPrompt> = new Map();
+  readonly events: IProviderSessionEvents;
+  /** The turn that is running, whoever started it. */
+  runningTurnId: string | null = null;
+  readonly #threadId: string;
+  readonly #provider: string;
+  readonly #sink: IReportSink;
+  readonly #inputOfTurn = new Map<string, string>();
+  readonly #streams = new Map<string, { turnId: string | null; length: number }>();
+
+  constructor(threadId: string, provider: string, sink: IReportSink) {
+    this.#threadId = threadId;
+    this.#provider = provider;
+    this.#sink = sink;
+    const checked =
+      <Report>(schema: z.ZodType<Report>, handle: (report: Report) => void): ((report: unknown) => void) =>
+      (report: unknown): void => {
+        const parsed = schema.safeParse(report);
+        if (parsed.success) handle.call(this, parsed.data);
+        else sink.malformed(parsed.error);
+      };
+    this.events = {
+      turnStarted: checked(TurnSchema, this.#turnStarted),
+      turnCompleted: checked(OutcomeSchema, this.#turnCompleted),
+      item: checked(ItemSchema, this.#item),
+      delta: checked(DeltaSchema, this.#delta),
+      itemDiscarded: checked(z.string(), this.#itemDiscarded),
+      prompt: checked(PromptSchema, this.#prompt),
+      promptExpired: checked(z.string(), this.#promptExpired),
+      backgroundWork: checked(z.boolean(), (isActive) => sink.evidence({ kind: 'background-work', isActive })),
+      lost: checked(LossSchema, ({ error, isStopped }) => sink.lost(providerError(provider, error), isStopped)),
+    };
+  }
+
+  attribute(turnId: string, actionId: string): void {
+    this.#inputOfTurn.set(turnId, actionId);
+    if (this.#inputOfTurn.size > REMEMBERED_TURNS)
+      this.#inputOfTurn.delete(this.#inputOfTurn.keys().next().value ?? '');
+  }
+
+  #identify(id: string, turnId: string | null): { id: string; turnId: string | null; actionId: string | null } {
+    return { id, turnId, actionId: this.#inputOfTurn.get(turnId ?? '') ?? null };
+  }
+
+  #turnStarted({ turnId, requestId }: z.infer<typeof TurnSchema>): void {
+    if (requestId) this.attribute(turnId, requestId);
+    this.runningTurnId = turnId;
+    this.#sink.evidence({ kind: 'turn-started', actionId: requestId, turnId });
+  }
+
+  #turnCompleted(outcome: z.infer<typeof OutcomeSchema>): void {
+    const { turnId, requestId, error } = outcome;
+    if (error) this.#sink.log(`Turn ${turnId} failed`, error);
+    if (this.runningTurnId === turnId) this.runningTurnId = null;
+    for (const [id, stream] of this.#streams) if (stream.turnId === turnId) this.#streams.delete(id);
+    for (const [id, prompt] of this.prompts) {
+      // Dropped in turn, since a reply that is being admitted right now still needs it.
+      if (prompt.turnId === turnId) this.#sink.live(() => this.prompts.delete(id));
+    }
+    this.#sink.evidence({
+      kind: 'turn-completed',
+      actionId: requestId,
+      turnId,
+      ...toTurnResult(this.#provider, outcome),
+    });
+    this.#sink.turnEnded(turnId);
+  }
+
+  #item({ isStreaming, ...item }: z.infer<typeof ItemSchema>): void {
+    if (!isStreaming) this.#streams.delete(item.replacesId ?? item.id);
+    else if (item.kind === 'agent-message')
+      this.#streams.set(item.id, { turnId: item.turnId, length: item.text.length });
+    const whole = {
+      ...item,
+      ...this.#identify(item.id, item.turnId),
+      state: isStreaming ? 'streaming' : 'awaiting-flush',
+    } as const;
+    this.#sink.live((bus: EventBus) => bus.itemUpdated(this.#threadId, whole));
+  }
+
+  #delta({ itemId, turnId, text }: z.infer<typeof DeltaSchema>): void {
+    const offset = this.#streams.get(itemId)?.length ?? 0;
+    this.#streams.set(itemId, { turnId, length: offset + text.length });
+    const identity = this.#identify(itemId, turnId);
+    this.#sink.live((bus: EventBus) => bus.itemDelta(this.#threadId, identity, offset, text));
+  }
+
+  #itemDiscarded(itemId: string): void {
+    const identity = this.#identify(itemId, this.#streams.get(itemId)?.turnId ?? null);
+    this.#streams.delete(itemId);
+    this.#sink.live((bus: EventBus) => bus.itemDiscarded(this.#threadId, identity));
+  }
+
+  #prompt({ id: promptId, turnId, kind, isBlocking, presentation }: z.infer<typeof PromptSchema>): void {
+    const approvalId = randomUUID();
+    this.prompts.set(approvalId, { promptId, turnId, presentation });
+    this.#sink.evidence({ kind: 'approval-requested', approvalId, turnId, approvalKind: kind, isBlocking });
+  }
+
+  #promptExpired(promptId: string): void {
+    for (const [approvalId, prompt] of this.prompts) {
+      if (prompt.promptId !== promptId) continue;
+      this.#sink.evidence({ kind: 'approval-expired', approvalId });
+      this.#sink.live(() => this.prompts.delete(approvalId));
+    }
+  }
+}

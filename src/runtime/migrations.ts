@@ -1,0 +1,6 @@
+import { LEDGER_TABLES } from '../actions/ledger/tables.ts';
+import { JOURNAL_TABLES } from '../events/journal.ts';
+import type { IMigration } from '../store/open.ts';
+
+/** Append only. A stored database's stamp holds the hash of the steps that made it, so an edited step would strand it. */
+export const MIGRATIONS: readonly IMigration[] = [[...JOURNAL_TABLES, ...LEDGER_TABLES]];

@@ -1,0 +1,69 @@
+import { realpathSync, statSync } from 'node:fs';
+import { z } from 'zod';
+import { invalidRequest } from '../contracts/errors.ts';
+import { parseInput } from '../contracts/parse.ts';
+import { AbsolutePathSchema, ProviderIdSchema } from '../contracts/primitives.ts';
+import type { IEnvironment } from '../platform/environment.ts';
+import type { IBuiltInProviderOptions } from '../providers/built-in.ts';
+import type { IAgentProviderFactory } from '../providers/port.ts';
+
+export interface IAgentHqOptions extends IBuiltInProviderOptions {
+  /** An absolute path. The directory is created, private, when it does not exist. */
+  stateRoot: string;
+  /** Existing directories. A thread's workspace must resolve inside one of them. */
+  allowedRoots: readonly string[];
+  /** Providers besides `codex` and `claude`. */
+  providerFactories?: readonly IAgentProviderFactory[] | undefined;
+  /**
+   * Asked when an earlier controller left its owner record behind, and must return true only with proof that its
+   * processes are gone. Pass the exported `isPreviousRuntimeStopped`. Without a check, such a state root is refused.
+   */
+  isPreviousRuntimeStopped?: ((stateRoot: string) => boolean | Promise<boolean>) | undefined;
+  /** The environment of the providers' processes. This process's own unless set. */
+  env?: IEnvironment | undefined;
+  /** How long a provider has to confirm a request before the action becomes uncertain. 30,000 unless set. */
+  providerTimeoutMs?: number | undefined;
+  /** Stop after this long with no work and no client. Never, unless set. */
+  idleExitMs?: number | undefined;
+}
+
+const callback = z.custom((value: unknown) => typeof value === 'function', 'Expected a function');
+const duration = z
+  .number()
+  .positive()
+  .max(2 ** 31 - 1)
+  .optional();
+const factoryId = z
+  .string()
+  .refine((id: string) => ProviderIdSchema.safeParse(id).data === id, 'Expected a lowercase provider ID');
+
+const OptionsSchema = z.strictObject({
+  stateRoot: AbsolutePathSchema,
+  allowedRoots: z.array(AbsolutePathSchema).min(1),
+  providerFactories: z
+    .array(z.object({ id: factoryId, create: callback }))
+    .max(30)
+    .optional(),
+  isPreviousRuntimeStopped: callback.optional(),
+  env: z.custom((value: unknown) => typeof value === 'object' && value !== null, 'Expected an object').optional(),
+  claudePath: z.string().min(1).optional(),
+  codexPath: z.string().min(1).optional(),
+  codexTransport: z.enum(['stdio', 'daemon']).optional(),
+  providerTimeoutMs: duration,
+  idleExitMs: duration,
+} satisfies Record<keyof IAgentHqOptions, z.ZodType>);
+
+function canonicalRoot(path: string): string {
+  try {
+    if (statSync(path).isDirectory()) return realpathSync(path);
+  } catch {
+    // Reported below.
+  }
+  throw invalidRequest(`The allowed root ${path} is not an existing directory.`);
+}
+
+/** Returns the options with canonical allowed roots. */
+export function checkOptions(options: IAgentHqOptions): IAgentHqOptions {
+  parseInput(OptionsSchema, options, 'controller options');
+  return { ...options, allowedRoots: [...new Set(options.allowedRoots.map(canonicalRoot))] };
+}

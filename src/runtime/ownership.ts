@@ -1,0 +1,118 @@
+import { existsSync, mkdtempSync, rmdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { HqError } from '../contracts/errors.ts';
+import { readHqLockState, releaseHqLock } from '../locks/lock-file.ts';
+import { writePrivateFile } from '../platform/files.ts';
+import { tryKernelLock } from '../platform/kernel-lock.ts';
+import { endRecordedProcesses } from '../platform/owned-process.ts';
+import { type IRuntimeOwner, readOwner, statePaths } from '../platform/state-root.ts';
+import type { IAgentHqOptions } from './options.ts';
+
+/** The shortest limit among the supported systems. Node silently cuts a longer path. */
+const MAX_SOCKET_PATH_BYTES = 103;
+const SOCKET_DIRECTORY_PREFIX = 'jg-agent-hq-';
+
+export interface IOwnership {
+  socketPath: string;
+  /** Lets clients find this controller. */
+  publish(owner: IRuntimeOwner): void;
+  /** After an unclean stop the owner record stays, as evidence for the next start. */
+  release(isClean: boolean): void;
+}
+
+/**
+ * Proves that the controller that last had this state root is gone: its lock, which the kernel frees, can be taken,
+ * and no process that it recorded is left. Agents and shell commands that outlived it are ended here.
+ *
+ * @example
+ * await createAgentHq({ stateRoot, allowedRoots, isPreviousRuntimeStopped });
+ */
+export async function isPreviousRuntimeStopped(stateRoot: string): Promise<boolean> {
+  if (!existsSync(stateRoot)) return true;
+  const paths = statePaths(stateRoot);
+  const unlock = await tryKernelLock(paths.ownerLock);
+  if (!unlock) return false;
+  try {
+    return await endRecordedProcesses(paths.processes);
+  } finally {
+    unlock();
+  }
+}
+
+function owned(stateRoot: string, problem: string): HqError {
+  return new HqError('JG_AGENT_HQ_RUNTIME_OWNED', `The state root ${stateRoot} ${problem}`);
+}
+
+function epochOf(owner: ReturnType<typeof readOwner>): string | null {
+  return typeof owner === 'string' ? owner : (owner?.runtimeEpoch ?? null);
+}
+
+function chooseSocketPath(stateRoot: string): string {
+  const fits = (path: string): boolean => Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES;
+  const { socket } = statePaths(stateRoot);
+  if (fits(socket)) return socket;
+  const parent = fits(join(tmpdir(), `${SOCKET_DIRECTORY_PREFIX}XXXXXX`, basename(socket))) ? tmpdir() : '/tmp';
+  return join(mkdtempSync(join(parent, SOCKET_DIRECTORY_PREFIX)), basename(socket));
+}
+
+function removeSocket(stateRoot: string, socketPath: string): void {
+  const directory = dirname(socketPath);
+  const isSpare = directory !== stateRoot && new RegExp(`^${SOCKET_DIRECTORY_PREFIX}\\w{6}$`).test(basename(directory));
+  if (directory !== stateRoot && !isSpare) return;
+  try {
+    rmSync(socketPath, { force: true });
+    if (isSpare) rmdirSync(directory);
+  } catch {
+    // What stays in a temporary directory is in nobody's way.
+  }
+}
+
+async function removeLeftovers(stateRoot: string, previous: ReturnType<typeof readOwner>): Promise<void> {
+  removeSocket(stateRoot, statePaths(stateRoot).socket);
+  if (previous === null) return;
+  // A copied state root names the socket of its original, which is not ours to remove.
+  if (previous !== 'unreadable' && previous.stateRoot === stateRoot) removeSocket(stateRoot, previous.socketPath);
+  const lock = await readHqLockState(stateRoot);
+  if (lock.state === 'held' && lock.liveness === 'dead') await releaseHqLock(stateRoot, lock.owner.nonce);
+}
+
+export async function takeOwnership(
+  stateRoot: string,
+  check: IAgentHqOptions['isPreviousRuntimeStopped'],
+): Promise<IOwnership> {
+  const paths = statePaths(stateRoot);
+  const previous = readOwner(stateRoot);
+  // The check comes before our own lock, since it may need to take that lock itself.
+  const isFree = previous === null || (await check?.(stateRoot)) === true;
+  const unlock = await tryKernelLock(paths.ownerLock);
+  try {
+    if (!unlock || epochOf(readOwner(stateRoot)) !== epochOf(previous)) {
+      throw owned(stateRoot, 'is in use by another controller. Use that one, or end it with "jg-agent-hq stop".');
+    }
+    if (!isFree && check)
+      throw owned(
+        stateRoot,
+        `has an earlier controller that is not proved gone. See the records in ${paths.processes}.`,
+      );
+    if (!isFree)
+      throw owned(
+        stateRoot,
+        'was left by a controller that did not stop cleanly. Pass isPreviousRuntimeStopped to take it over.',
+      );
+    await removeLeftovers(stateRoot, previous);
+    const socketPath = chooseSocketPath(stateRoot);
+    return {
+      socketPath,
+      publish: (owner: IRuntimeOwner): void => writePrivateFile(paths.owner, JSON.stringify(owner)),
+      release: (isClean: boolean): void => {
+        removeSocket(stateRoot, socketPath);
+        if (isClean) rmSync(paths.owner, { force: true });
+        unlock();
+      },
+    };
+  } catch (error) {
+    unlock?.();
+    throw error;
+  }
+}

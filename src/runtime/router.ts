@@ -1,0 +1,31 @@
+import { COMMANDS, HqRequestSchema, type IHandlers, type IHqRequest, type IHqResponse } from '../contracts/commands.ts';
+import { invalidRequest, toHqError } from '../contracts/errors.ts';
+import { parseInput } from '../contracts/parse.ts';
+import { serializeRequest } from '../contracts/request-bounds.ts';
+import type { ILog } from '../platform/log.ts';
+
+/** Validates a request and answers it. Whatever it throws is an `HqError`. */
+export type IRouter = (request: unknown, signal?: AbortSignal) => Promise<IHqResponse>;
+
+function parseRequest(input: unknown): IHqRequest {
+  serializeRequest(input);
+  const kind = (input as { kind?: unknown } | null)?.kind;
+  if (typeof kind !== 'string' || !Object.hasOwn(COMMANDS, kind)) {
+    throw invalidRequest(`A request must be an object whose "kind" is one of: ${Object.keys(COMMANDS).join(', ')}.`);
+  }
+  return parseInput(HqRequestSchema, input, `${kind} request`);
+}
+
+export function createRouter(handlers: IHandlers, log: ILog): IRouter {
+  return async (input: unknown, signal?: AbortSignal): Promise<IHqResponse> => {
+    try {
+      const request = parseRequest(input);
+      const handler = handlers[request.kind] as (request: IHqRequest, signal?: AbortSignal) => Promise<unknown>;
+      return { kind: request.kind, result: await handler(request, signal) } as IHqResponse;
+    } catch (thrown) {
+      const error = toHqError(thrown);
+      if (error.cause !== undefined) log('A request failed', error);
+      throw error;
+    }
+  };
+}

@@ -1,0 +1,126 @@
+import { once } from 'node:events';
+import { chmodSync } from 'node:fs';
+import { createServer, type Server, type Socket } from 'node:net';
+import { HqError, invalidRequest, toHqError } from '../contracts/errors.ts';
+import type { IEventStream } from '../contracts/events.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import { requestTooLarge } from '../contracts/request-bounds.ts';
+import type { ISocketRequest, ISocketResponse, ISocketStreamFrame } from '../contracts/socket.ts';
+import { ignore, settlesWithin } from '../platform/async.ts';
+import { FrameError, jsonLine, readJsonLines } from '../platform/json-lines.ts';
+import type { IRouter } from './router.ts';
+
+const ENVELOPE_BYTES = 256;
+/** How long a client may take to send its request, and to take its response. */
+const CLIENT_DEADLINE_MS = 35_000;
+const LISTEN_BACKLOG = 4096;
+const WATCHER_KINDS: ReadonlySet<unknown> = new Set(['subscribe', 'action-wait']);
+
+function busy(what: string, limit: number): HqError {
+  return new HqError('JG_AGENT_HQ_BUSY', `The controller is at its limit of ${limit} ${what}. Try again shortly.`);
+}
+
+async function readEnvelope(socket: Socket): Promise<Partial<ISocketRequest> | null> {
+  const lines = readJsonLines(socket.iterator({ destroyOnReturn: false }), LIMITS.requestBytes + ENVELOPE_BYTES);
+  try {
+    return ((await lines.next()).value ?? null) as Partial<ISocketRequest> | null;
+  } catch (error) {
+    if (!(error instanceof FrameError)) throw error;
+    throw error.problem === 'too-large' ? requestTooLarge() : invalidRequest(`The request ${error.message}.`);
+  } finally {
+    await lines.return();
+  }
+}
+
+/** Serves one request on each connection of the Unix socket. */
+export class SocketServer {
+  readonly #server: Server;
+  readonly #runtimeEpoch: string;
+  readonly #route: IRouter;
+  /** Each open connection, with a promise of its closing. */
+  readonly #connections = new Map<Socket, Promise<unknown>>();
+  readonly #watchers = new Set<Socket>();
+
+  constructor(runtimeEpoch: string, route: IRouter) {
+    this.#runtimeEpoch = runtimeEpoch;
+    this.#route = route;
+    this.#server = createServer({ allowHalfOpen: true }, (socket: Socket): void => void this.#serve(socket));
+  }
+
+  async listen(path: string): Promise<void> {
+    await once(this.#server.listen({ path, backlog: LISTEN_BACKLOG }), 'listening');
+    chmodSync(path, 0o600);
+    // Running out of descriptors fails one accept, not the server.
+    this.#server.on('error', ignore);
+  }
+
+  /** Waits, for at most this long, for the present clients to leave. */
+  async drain(ms: number): Promise<void> {
+    await settlesWithin(Promise.all(this.#connections.values()), ms);
+  }
+
+  async close(graceMs: number): Promise<void> {
+    this.#server.close();
+    await this.drain(graceMs);
+    for (const socket of this.#connections.keys()) socket.destroy();
+  }
+
+  async #serve(socket: Socket): Promise<void> {
+    const gone = new AbortController();
+    let deadline = setTimeout(() => socket.destroy(), CLIENT_DEADLINE_MS);
+    const closed = new Promise((resolve) => socket.on('error', ignore).on('close', resolve)).then((): void => {
+      clearTimeout(deadline);
+      this.#connections.delete(socket);
+      this.#watchers.delete(socket);
+      gone.abort();
+    });
+    this.#connections.set(socket, closed);
+    const head = { schemaVersion: 1, runtimeEpoch: this.#runtimeEpoch } as const;
+    try {
+      const request = await this.#accept(socket, gone);
+      clearTimeout(deadline);
+      const { kind, result } = await this.#route(request, gone.signal);
+      socket.write(jsonLine({ ...head, kind, result: kind === 'subscribe' ? null : result } satisfies ISocketResponse));
+      if (kind === 'subscribe') await this.#stream(socket, result, gone.signal);
+    } catch (error) {
+      socket.write(jsonLine({ ...head, error: toHqError(error).toJSON() } satisfies ISocketResponse));
+    }
+    clearTimeout(deadline);
+    if (!socket.destroyed) deadline = setTimeout(() => socket.destroy(), CLIENT_DEADLINE_MS);
+    // What the client still sends is read and dropped, or closing would reset the connection and lose our answer.
+    socket.end().resume();
+  }
+
+  async #accept(socket: Socket, gone: AbortController): Promise<unknown> {
+    if (this.#connections.size - this.#watchers.size > LIMITS.connections)
+      throw busy('connections', LIMITS.connections);
+    const envelope = await readEnvelope(socket);
+    if (envelope?.schemaVersion !== 1)
+      throw invalidRequest('The socket takes one line: {schemaVersion: 1, runtimeEpoch, request}.');
+    if (envelope.runtimeEpoch !== this.#runtimeEpoch) {
+      throw new HqError(
+        'JG_AGENT_HQ_RUNTIME_NOT_RUNNING',
+        'The controller that this request was meant for has been replaced. Send it again.',
+      );
+    }
+    if (WATCHER_KINDS.has((envelope.request as { kind?: unknown } | null)?.kind)) {
+      if (this.#watchers.size >= LIMITS.watchers) throw busy('subscriptions and waits', LIMITS.watchers);
+      if (!socket.destroyed) this.#watchers.add(socket);
+      // On a Unix socket, the end of input is the only sign that a client has left.
+      if (socket.readableEnded) gone.abort();
+      socket.on('end', () => gone.abort());
+    }
+    socket.resume();
+    return envelope.request;
+  }
+
+  async #stream(socket: Socket, events: IEventStream, signal: AbortSignal): Promise<void> {
+    const send = (frame: ISocketStreamFrame): boolean => socket.write(jsonLine(frame));
+    try {
+      for await (const event of events) if (!send({ event })) await once(socket, 'drain', { signal });
+      send({ isEnd: true });
+    } catch (error) {
+      send({ error: toHqError(error).toJSON() });
+    }
+  }
+}
