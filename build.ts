@@ -1,0 +1,65 @@
+// Builds the Node package into dist/node and dist/types and, unless given --package, the executable dist/jg-agent-hq.
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { version } from './package.json';
+
+const DIST = join(import.meta.dir, 'dist');
+const ENTRIES = {
+  main: 'cli/main.ts',
+  'store-worker': 'runtime/store-worker.ts',
+  index: 'index.ts',
+  contracts: 'contracts/index.ts',
+  testing: 'testing/index.ts',
+};
+
+/**
+ * Bun names each output after its entry's path. These one-line entries put all outputs side by side, so that any chunk
+ * finds the store worker and the CLI next to itself.
+ */
+async function writeEntries(directory: string): Promise<void> {
+  await mkdir(directory, { recursive: true });
+  for (const [name, source] of Object.entries(ENTRIES)) {
+    await writeFile(
+      join(directory, `${name}.ts`),
+      `export * from ${JSON.stringify(join(import.meta.dir, 'src', source))};\n`,
+    );
+  }
+}
+
+function bundle(
+  form: 'package' | 'executable',
+  entries: string[],
+  options: Partial<Bun.BuildConfig>,
+): Promise<unknown> {
+  const entrypoints = entries.map((name) => join(DIST, 'entries', `${name}.ts`));
+  const define = { HQ_BUILD: JSON.stringify({ form, version }) };
+  return Bun.build({ entrypoints, define, format: 'esm', splitting: true, ...options } as Bun.BuildConfig);
+}
+
+async function buildPackage(): Promise<void> {
+  await Promise.all(['node', 'types'].map((name) => rm(join(DIST, name), { recursive: true, force: true })));
+  const external = ['zod', 'ws', 'better-sqlite3', 'bun:sqlite'];
+  await bundle('package', Object.keys(ENTRIES), {
+    target: 'node',
+    outdir: join(DIST, 'node'),
+    external,
+    naming: { chunk: 'chunk-[hash].js' },
+  });
+  await Bun.$`${join(import.meta.dir, 'node_modules/.bin/tsc')} -p ${import.meta.dir}`;
+}
+
+async function buildExecutable(): Promise<void> {
+  await bundle('executable', ['main', 'store-worker'], {
+    target: 'bun',
+    minify: true,
+    bytecode: true,
+    external: ['better-sqlite3'],
+    // Otherwise the executable would load the .env, and run the bunfig.toml preloads, of any folder that it starts in.
+    compile: { outfile: join(DIST, 'jg-agent-hq'), autoloadDotenv: false, autoloadBunfig: false },
+  });
+}
+
+await writeEntries(join(DIST, 'entries'));
+await buildPackage();
+if (!process.argv.includes('--package')) await buildExecutable();
+await rm(join(DIST, 'entries'), { recursive: true });

@@ -1,0 +1,38 @@
+// `npm run demo`: a turn with an approval and a real file change on each real CLI, against the scripted model.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { createSandbox } from 'jg-agent-hq/testing';
+
+const pinned = (name: string): string =>
+  fileURLToPath(new URL(`../test/native/node_modules/.bin/${name}`, import.meta.url));
+
+console.log('The model is scripted: no account, network or tokens are used. The CLIs and the file changes are real.');
+const sandbox = await createSandbox({ claudePath: pinned('claude'), codexPath: pinned('codex') });
+try {
+  const hq = await sandbox.connect();
+  for (const provider of ['claude', 'codex']) {
+    const path = `hello-${provider}.txt`;
+    const prompt = `Put a greeting in ${path}`;
+    sandbox.model.on(prompt, [
+      { kind: 'write', path, content: `Hello from ${provider}\n` },
+      { kind: 'say', text: ['I have ', 'written ', path, '.'] },
+    ]);
+
+    console.log(`\n${provider}> ${prompt}`);
+    const thread = await hq.threads.create({ provider });
+    const turn = thread.send(prompt, {
+      onApproval: ({ presentation }) => {
+        console.log(`Approving: ${presentation.title}`);
+        return 'accept';
+      },
+    });
+    for await (const event of turn) if (event.type === 'item-delta') process.stdout.write(event.text);
+    const { status, usage, failure } = await turn.result;
+    if (status !== 'completed') throw new Error(`The turn ended as ${status}. ${failure?.message ?? ''}`);
+    console.log(`\nTurn ${status}, with ${usage?.inputTokens} tokens in and ${usage?.outputTokens} out.`);
+    console.log(`${path} now reads: ${readFileSync(join(sandbox.workspaceRoot, path), 'utf8').trim()}`);
+  }
+} finally {
+  await sandbox.close();
+}

@@ -1,0 +1,71 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { mismatchWarnings } from '../../client/link.ts';
+import type { ILocation } from '../../client/location.ts';
+import { requestOwner, requireOwner } from '../../client/socket.ts';
+import { hasErrorCode, toHqError } from '../../contracts/errors.ts';
+import { type ISpawnOptions, spawnOwned } from '../../platform/owned-process.ts';
+import { diagnoseProviders } from '../../providers/built-in.ts';
+import type { IProviderDiagnosis } from '../../providers/port.ts';
+import type { Invocation } from '../command.ts';
+import { printResult } from '../output.ts';
+
+interface IControllerDiagnosis {
+  stateRoot: string;
+  state: 'running' | 'stopped' | 'unusable';
+  pid: number | null;
+  fix: string | null;
+}
+
+async function diagnoseController(location: ILocation): Promise<IControllerDiagnosis> {
+  const { stateRoot } = location;
+  try {
+    const owner = requireOwner(stateRoot);
+    await requestOwner(stateRoot, owner, { kind: 'status' }, AbortSignal.timeout(5000));
+    return { stateRoot, state: 'running', pid: owner.pid, fix: mismatchWarnings(owner, location).join(' ') || null };
+  } catch (error) {
+    if (hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING'))
+      return { stateRoot, state: 'stopped', pid: null, fix: null };
+    const fix = hasErrorCode(error, 'JG_AGENT_HQ_TRANSPORT_FAILED')
+      ? 'The controller does not answer. End its process.'
+      : toHqError(error).message;
+    return { stateRoot, state: 'unusable', pid: null, fix };
+  }
+}
+
+function describe(providers: IProviderDiagnosis[], controller: IControllerDiagnosis): string {
+  const entry = (facts: string, fix: string | null): string => (fix ? `✗ ${facts}\n  ${fix}` : `✓ ${facts}`);
+  const providerLines = providers.map(({ provider, path, version, isSignedIn, fix }): string => {
+    const signIn = isSignedIn === null ? '' : isSignedIn ? ', signed in' : ', signed out';
+    return entry(path ? `${provider} ${version ?? ''} at ${path}${signIn}` : `${provider} was not found`, fix);
+  });
+  const state = {
+    running: `is running as process ${controller.pid}`,
+    stopped: 'is not running, and starts when needed',
+    unusable: 'cannot be used',
+  };
+  return [
+    ...providerLines,
+    entry(`The controller ${state[controller.state]} (${controller.stateRoot})`, controller.fix),
+  ].join('\n');
+}
+
+/** Exits 0 when a turn could run: one provider is ready, and the state root can be used. */
+export async function doctor(invocation: Invocation): Promise<number> {
+  const location = invocation.location();
+  const records = mkdtempSync(join(tmpdir(), 'jg-agent-hq-doctor-'));
+  try {
+    const paths = { claudePath: invocation.text('claude-path'), codexPath: invocation.text('codex-path') };
+    const context = { env: location.env, spawn: (options: ISpawnOptions) => spawnOwned(records, options) };
+    const [providers, controller] = await Promise.all([
+      diagnoseProviders(paths, context),
+      diagnoseController(location),
+    ]);
+    const isReady = providers.some(({ fix }) => fix === null) && controller.state !== 'unusable';
+    await printResult(invocation, 'doctor', { isReady, providers, controller }, () => describe(providers, controller));
+    return isReady ? 0 : 1;
+  } finally {
+    rmSync(records, { recursive: true, force: true });
+  }
+}

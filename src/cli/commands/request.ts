@@ -1,0 +1,31 @@
+import { isatty } from 'node:tty';
+import { createLink } from '../../client/link.ts';
+import type { IHqRequest } from '../../contracts/commands.ts';
+import { invalidRequest } from '../../contracts/errors.ts';
+import type { Invocation } from '../command.ts';
+import { printNote, printResult, printStream, printWarning } from '../output.ts';
+import { readStdin } from '../stdin.ts';
+
+function parseRequest(text: string): IHqRequest {
+  if (text.trim() === '')
+    throw invalidRequest('Standard input is empty. Pipe in one JSON request, such as {"kind":"status"}.');
+  let request: unknown;
+  try {
+    request = JSON.parse(text);
+  } catch {
+    // The parser's own message quotes the input, which may hold a secret answer.
+    throw invalidRequest('Standard input is not valid JSON. It must hold exactly one request object.');
+  }
+  if (typeof request !== 'object' || request === null)
+    throw invalidRequest('A request must be a JSON object with a "kind".');
+  return request as IHqRequest;
+}
+
+export async function request(invocation: Invocation): Promise<undefined> {
+  if (isatty(0)) printNote('Type one JSON request, then press Ctrl-D.');
+  const parsed = parseRequest(await readStdin());
+  const response = await createLink(invocation.location(), { autoStart: false, onWarning: printWarning })(parsed);
+  return response.kind === 'subscribe'
+    ? printStream(response.result)
+    : printResult(invocation, response.kind, response.result);
+}

@@ -1,0 +1,78 @@
+import { isatty } from 'node:tty';
+import type { IErrorBody } from '../contracts/errors.ts';
+import { ignore } from '../platform/async.ts';
+import { systemCode } from '../platform/files.ts';
+import type { Invocation } from './command.ts';
+import { plain } from './terminal/plain.ts';
+
+let onReaderGone: () => void = ignore;
+
+process.stderr.on('error', ignore);
+process.stdout.on('error', (error: Error): void => {
+  if (systemCode(error) !== 'EPIPE') process.exitCode = 1;
+  onReaderGone();
+});
+
+/** For a command that prints without end: called when its output is closed, as `| head` does. */
+export function whenReaderGone(listener: () => void): void {
+  onReaderGone = listener;
+}
+
+export function printText(text: string): undefined {
+  process.stdout.write(text);
+}
+
+/** JSON leaves these raw, but terminals obey the first range and line readers split on the second. */
+function jsonText(value: unknown): string {
+  const escaped = JSON.stringify(value).replace(
+    /[\u007f-\u009f\u2028\u2029]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  return `${escaped}\n`;
+}
+
+export function printJson(value: unknown): void {
+  printText(jsonText(value));
+}
+
+export function wantsJson(invocation: Invocation): boolean {
+  return invocation.has('json') || !isatty(1);
+}
+
+/** One line of JSON or, on a terminal, what `describe` says. Without that, the result is laid out by its shape. */
+export async function printResult(
+  invocation: Invocation,
+  kind: string,
+  result: unknown,
+  describe?: () => string,
+): Promise<undefined> {
+  if (wantsJson(invocation)) printJson({ schemaVersion: 1, kind, result });
+  else printText(`${describe ? plain(describe()) : (await import('./terminal/layout.ts')).layOut(kind, result)}\n`);
+}
+
+/** Progress and advice, for a person. */
+export function printNote(text: string): void {
+  process.stderr.write(`${plain(text)}\n`);
+}
+
+export function printWarning(message: string): void {
+  printNote(`Warning: ${message}`);
+}
+
+export function printError(error: IErrorBody, isJson: boolean): void {
+  if (isJson || !isatty(2)) process.stderr.write(jsonText({ schemaVersion: 1, error }));
+  else printNote(`Error: ${error.message} (${error.code})`);
+}
+
+export async function printStream(
+  events: AsyncIterable<unknown>,
+  print: (event: never) => void = printJson,
+): Promise<undefined> {
+  const iterator = events[Symbol.asyncIterator]();
+  whenReaderGone(() => void iterator.return?.());
+  for (let next = await iterator.next(); !next.done; next = await iterator.next()) {
+    print(next.value as never);
+    // Waiting here passes a slow reader's pace on to the controller, which bounds what is kept for it.
+    if (process.stdout.writableNeedDrain) await new Promise((resolve) => process.stdout.write('', resolve));
+  }
+}

@@ -1,0 +1,39 @@
+import { invalidRequest, toHqError } from '../contracts/errors.ts';
+import { VERSION } from '../platform/build.ts';
+import { Invocation } from './command.ts';
+import { CLI_COMMANDS } from './command-table.ts';
+import { printError, printText } from './output.ts';
+
+/** Runs a command line and returns its exit status. */
+export async function runCli([given, ...args]: string[]): Promise<number> {
+  const name = given === 'subscribe' ? 'watch' : given;
+  const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  try {
+    if (name === '--version' || name === '-v') return printText(`${VERSION}\n`) ?? 0;
+    const isGeneralHelp = name === undefined || ['help', '--help', '-h'].includes(name);
+    const subject = isGeneralHelp ? args[0] : name;
+    const command = subject !== undefined && Object.hasOwn(CLI_COMMANDS, subject) ? CLI_COMMANDS[subject] : undefined;
+    if (!command && !isGeneralHelp) {
+      const problem = name.startsWith('-')
+        ? 'The command comes first, before any flag'
+        : `There is no command "${name}"`;
+      throw invalidRequest(`${problem}. See "jg-agent-hq --help".`);
+    }
+    if (!command || isGeneralHelp || flags.includes('--help') || flags.includes('-h')) {
+      return printText(await (await import('./help.ts')).renderHelp(subject, command)) ?? 0;
+    }
+    const invocation = new Invocation(name, command, args);
+    return (await (await command.load())(invocation)) ?? 0;
+  } catch (error) {
+    const systemMessage = error instanceof Error && 'syscall' in error ? error.message : undefined;
+    printError(
+      toHqError(
+        error,
+        'JG_AGENT_HQ_INTERNAL',
+        systemMessage ?? `jg-agent-hq failed unexpectedly: ${String(error)}`,
+      ).toJSON(),
+      flags.includes('--json'),
+    );
+    return 1;
+  }
+}

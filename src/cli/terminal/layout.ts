@@ -1,0 +1,89 @@
+import { colors } from 'consola/utils';
+import type { IHqEvent } from '../../contracts/events.ts';
+import { printText } from '../output.ts';
+import { oneLine, plain } from './plain.ts';
+
+type IRow = Record<string, unknown>;
+
+const CELL_WIDTH = 72;
+
+/** The fields worth a column, by dotted path, for each list. `--json` has the rest. */
+const COLUMNS: Record<string, string[]> = {
+  'managed-threads': ['name', 'provider', 'state', 'queuedCount', 'updatedAt', 'id'],
+  actions: ['id', 'commandKind', 'delivery', 'completion', 'isPaused', 'createdAt'],
+  approvals: ['id', 'kind', 'state', 'presentation.title'],
+  events: ['sequence', 'type', 'recordedAt', 'threadId'],
+  'live-items': ['kind', 'outcome', 'text'],
+};
+
+function isRow(value: unknown): value is IRow {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function label(path: string): string {
+  return (path.split('.').at(-1) ?? '').replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+}
+
+function show(path: string, value: unknown): string {
+  if (value === null || value === undefined || (Array.isArray(value) && value.length === 0)) return '-';
+  if (typeof value === 'boolean') return value ? 'yes' : 'no';
+  if (typeof value === 'number' && path.endsWith('At')) return new Date(value).toLocaleString('sv');
+  if (Array.isArray(value)) return value.map((each) => show(path, each)).join(', ');
+  return isRow(value) ? String(value.message ?? value.label ?? JSON.stringify(value)) : String(value);
+}
+
+function table(rows: IRow[], columns: string[] = Object.keys(rows[0] ?? {})): string {
+  const pick = (row: IRow, path: string): unknown =>
+    path.split('.').reduce<unknown>((value, key) => (isRow(value) ? value[key] : null), row);
+  const lines = [
+    columns.map((path) => label(path).toUpperCase()),
+    ...rows.map((row) => columns.map((path) => oneLine(show(path, pick(row, path)), CELL_WIDTH))),
+  ];
+  const widths = columns.map((_path, column) => Math.max(...lines.map((cells) => cells[column]?.length ?? 0)));
+  const [head = '', ...body] = lines.map((cells) =>
+    cells
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+  return [colors.dim(head), ...body].join('\n');
+}
+
+function fields(record: IRow): string {
+  const width = Math.max(...Object.keys(record).map((key) => label(key).length));
+  const line = ([key, value]: [string, unknown]): string => {
+    const rows = Array.isArray(value) && isRow(value[0]) ? value : null;
+    const isKeyedList = isRow(value) && Object.values(value).length > 0 && Object.values(value).every(isRow);
+    const named = isKeyedList ? Object.entries(value).map(([name, row]) => ({ name, ...(row as IRow) })) : rows;
+    const text = named ? table(named) : isRow(value) ? fields(value) : plain(show(key, value));
+    return `${colors.dim(plain(label(key)).padEnd(width))}  ${text.replaceAll('\n', `\n${' '.repeat(width + 2)}`)}`;
+  };
+  return Object.entries(record).map(line).join('\n');
+}
+
+/** A result for a person to read: a table for a list, and a line for each field of anything else. */
+export function layOut(kind: string, result: unknown): string {
+  if (!isRow(result)) return plain(show('', result));
+  if (!Array.isArray(result.data)) return fields(result);
+  if (result.data.length === 0) return 'Nothing to show.';
+  const next = result.nextCursor
+    ? `--cursor ${result.nextCursor}`
+    : result.hasMore
+      ? `--after-sequence ${result.data.at(-1).sequence}`
+      : null;
+  return table(result.data, COLUMNS[kind]) + (next ? `\nThere is more: add ${next}` : '');
+}
+
+function eventDetail(event: IHqEvent): string {
+  if (event.type === 'action-updated')
+    return `${event.receipt.commandKind} ${event.receipt.completion ?? event.receipt.delivery} ${event.actionId}`;
+  if (event.type === 'item-updated') return `${event.item.kind} ${event.item.text}`;
+  if ('approvalId' in event) return `${event.kind} ${event.approvalId}`;
+  if ('headSequence' in event) return `at ${event.headSequence}`;
+  return 'state' in event ? event.state : 'name' in event ? event.name : 'text' in event ? event.text : '';
+}
+
+export function printEvent(event: IHqEvent): void {
+  const where = `${new Date(event.recordedAt).toLocaleTimeString('sv')} ${String(event.sequence ?? '').padStart(5)} ${(event.threadId ?? '').slice(0, 8).padEnd(8)}`;
+  printText(`${colors.dim(where)} ${event.type} ${oneLine(eventDetail(event), CELL_WIDTH)}\n`);
+}

@@ -1,0 +1,156 @@
+import { isatty } from 'node:tty';
+import { colors } from 'consola/utils';
+import type { ITurnOutcome } from '../../client/sdk/outcome.ts';
+import type { IHqEvent } from '../../contracts/events.ts';
+import type { ILiveItem } from '../../contracts/items.ts';
+import { ignore } from '../../platform/async.ts';
+import { printJson, printText } from '../output.ts';
+import { oneLine, plain } from './plain.ts';
+
+const SPINNER = [...'⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'];
+const FRAME_MS = 80;
+const CLEAR_LINE = '\r\u001b[K';
+const NOTICE_WIDTH = 500;
+
+function describeActivity({ kind, text, files, outcome, state }: ILiveItem): string | null {
+  if (kind === 'file-change') {
+    const changes = files.map(({ path, added, removed }) => `${path} +${added} -${removed}`).join(', ');
+    return state === 'streaming' ? null : `${outcome === 'failed' ? '✗' : '✓'} ${changes}`;
+  }
+  if (kind !== 'command' && kind !== 'tool') return null;
+  if (outcome === null) return `• ${text}`;
+  // A command's text is its command line and then its output, and the first was shown when it began.
+  const output = kind === 'command' ? text.split('\n').slice(1).join('\n') : text;
+  return `  ${outcome === 'failed' ? '✗' : '✓'} ${output}`;
+}
+
+/** Draws one turn. The answer goes to standard output; the spinner, tool activity and notices go to standard error. */
+export class TurnView {
+  /** What Ctrl-C does at the moment. */
+  onInterrupt: () => void = ignore;
+  readonly #isJson: boolean;
+  readonly #isStreamed: boolean;
+  readonly #isAnimated = isatty(2) && process.env.TERM !== 'dumb';
+  readonly #began = performance.now();
+  readonly #timer: ReturnType<typeof setInterval> | undefined;
+  readonly #stopping = new AbortController();
+  #status = 'Starting';
+  #isSpinnerShown = false;
+  /** The message that was streamed last, to tell whether the answer has been printed. */
+  #message: { itemId: string; text: string } | undefined;
+  #isMidLine = false;
+  /** Events kept back while a person is being asked something. */
+  #held: IHqEvent[] | undefined;
+
+  constructor({ isJson, isStreamed }: { isJson: boolean; isStreamed: boolean }) {
+    this.#isJson = isJson;
+    this.#isStreamed = isStreamed || (!isJson && isatty(1));
+    if (this.#isAnimated) this.#timer = setInterval(() => this.#drawSpinner(), FRAME_MS).unref();
+  }
+
+  /** Aborts when the view is done, which dismisses a question that is still on the screen. */
+  get stopped(): AbortSignal {
+    return this.#stopping.signal;
+  }
+
+  status(text: string): void {
+    this.#status = text;
+  }
+
+  note(text: string): void {
+    this.#makeWay();
+    const line = plain(text);
+    process.stderr.write(`${this.#isAnimated ? colors.dim(line) : line}\n`);
+  }
+
+  show(event: IHqEvent): void {
+    if (this.#held) {
+      this.#held.push(event);
+      return;
+    }
+    if (event.type === 'action-updated' && !this.#status.startsWith('Stopping')) {
+      this.#status = event.receipt.delivery === 'queued' ? 'Queued' : 'Working';
+    }
+    if (this.#isJson && this.#isStreamed) {
+      this.#makeWay();
+      printJson(event);
+    } else if (event.type === 'item-delta') {
+      if (this.#isStreamed) this.#stream(event.itemId, event.text);
+    } else if (event.type === 'item-updated') {
+      this.#item(event.item);
+    }
+  }
+
+  /** Leaves the terminal to `ask` until it is done. */
+  async pause<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
+    const held: IHqEvent[] = [];
+    this.#makeWay();
+    this.#held = held;
+    try {
+      return await ask();
+    } finally {
+      this.#held = undefined;
+      for (const event of held) this.show(event);
+    }
+  }
+
+  finish({ text }: ITurnOutcome): void {
+    if (!this.#isJson && text !== null) {
+      // What was streamed can fall short of the answer, as when the turn was joined late.
+      const streamed = this.#message && text.startsWith(this.#message.text) ? this.#message : undefined;
+      this.#stream(streamed?.itemId ?? '', text.slice(streamed?.text.length));
+    }
+    this.stop();
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+    clearInterval(this.#timer);
+    this.#clearSpinner();
+    this.#endLine();
+  }
+
+  #item(item: ILiveItem): void {
+    if (item.kind === 'agent-message' && item.state !== 'streaming' && !item.isTruncated) this.#endLine();
+    if (item.kind === 'notice' && item.text !== '' && (isatty(2) || !this.#isJson))
+      this.note(oneLine(item.text, NOTICE_WIDTH));
+    const activity = isatty(2) ? describeActivity(item) : null;
+    if (activity)
+      this.note(`${activity.startsWith(' ') ? '  ' : ''}${oneLine(activity, (process.stderr.columns || 80) - 4)}`);
+  }
+
+  #stream(itemId: string, text: string): void {
+    if (text === '') return;
+    if (this.#message?.itemId !== itemId) {
+      this.#endLine();
+      this.#message = { itemId, text: '' };
+    }
+    this.#clearSpinner();
+    this.#message.text += text;
+    this.#isMidLine = !text.endsWith('\n');
+    printText(isatty(1) ? plain(text) : text);
+  }
+
+  #endLine(): void {
+    if (this.#isMidLine) printText('\n');
+    this.#isMidLine = false;
+  }
+
+  #makeWay(): void {
+    this.#clearSpinner();
+    if (isatty(1)) this.#endLine();
+  }
+
+  #drawSpinner(): void {
+    if (this.#held || this.#isMidLine) return;
+    const elapsed = performance.now() - this.#began;
+    const line = `${SPINNER[Math.floor(elapsed / FRAME_MS) % SPINNER.length]} ${this.#status} (${Math.floor(elapsed / 1000)}s)`;
+    process.stderr.write(`${CLEAR_LINE}${colors.dim(oneLine(line, (process.stderr.columns || 80) - 1))}`);
+    this.#isSpinnerShown = true;
+  }
+
+  #clearSpinner(): void {
+    if (this.#isSpinnerShown) process.stderr.write(CLEAR_LINE);
+    this.#isSpinnerShown = false;
+  }
+}

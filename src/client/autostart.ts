@@ -1,0 +1,58 @@
+import { spawn } from 'node:child_process';
+import { HqError, type IErrorBody } from '../contracts/errors.ts';
+import { deferred } from '../platform/async.ts';
+import { ownCommand } from '../platform/build.ts';
+import { TREE_VARIABLE } from '../platform/process-tree.ts';
+import type { ILocation } from './location.ts';
+
+const IDLE_EXIT_SECONDS = 600;
+const START_DEADLINE_MS = 30_000;
+
+function startFailure(stderr: string): HqError {
+  try {
+    const line = stderr.split('\n').find((each) => each.startsWith('{"schemaVersion"'));
+    return HqError.fromBody((JSON.parse(line ?? '') as { error: IErrorBody }).error);
+  } catch {
+    return new HqError('JG_AGENT_HQ_UNAVAILABLE', 'The controller did not start. Run "jg-agent-hq serve" to see why.', {
+      cause: stderr,
+    });
+  }
+}
+
+/** Starts a controller that outlives this process, and resolves when it is ready. */
+export async function startController({ stateRoot, env, allowedRoot }: ILocation): Promise<void> {
+  const [command, ...prefix] = ownCommand();
+  const args = [
+    'serve',
+    '--json',
+    `--state-root=${stateRoot}`,
+    `--workspace-root=${allowedRoot()}`,
+    `--idle-exit=${IDLE_EXIT_SECONDS}`,
+  ];
+  // The first two would make the executable run other code. The third would tie the controller to an agent's lifetime.
+  const { BUN_OPTIONS: _options, BUN_BE_BUN: _beBun, [TREE_VARIABLE]: _tree, ...inherited } = env;
+  const child = spawn(command, [...prefix, ...args], {
+    cwd: '/',
+    env: inherited,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+
+  const started = deferred();
+  let stderr = '';
+  const fail = (): void => started.reject(startFailure(stderr));
+  const deadline = setTimeout(fail, START_DEADLINE_MS);
+  child.stderr.setEncoding('utf8').on('data', (text: string): void => {
+    stderr += text;
+  });
+  child.stdout.once('data', () => started.resolve());
+  child.on('error', fail).on('close', fail);
+  try {
+    await started.promise;
+  } finally {
+    clearTimeout(deadline);
+    child.stdout.destroy();
+    child.stderr.destroy();
+    child.unref();
+  }
+}

@@ -1,0 +1,33 @@
+import { resolve } from 'node:path';
+import { createLink, type ILinkOptions } from './link.ts';
+import { type ILocation, type ILocationOptions, locate } from './location.ts';
+import { HqClient } from './sdk/client.ts';
+
+export type IConnectOptions = ILocationOptions & ILinkOptions;
+
+/** A client that reaches, or starts, its controller with its first request. */
+export function createClient(location: ILocation, options: ILinkOptions): HqClient {
+  return new HqClient(createLink(location, options), (path?: string): string =>
+    path ? resolve(location.cwd, path) : location.workspaceRoot(),
+  );
+}
+
+/**
+ * Connects to the project's controller, and starts one if none is running.
+ *
+ * @example
+ * await using hq = await connect();
+ * const thread = await hq.threads.create({ provider: 'claude' });
+ * const { status, text } = await thread.send('Fix the failing test').result;
+ */
+export async function connect(options: IConnectOptions = {}): Promise<HqClient> {
+  // A program that names only its workspace means that folder's project, wherever it is run from.
+  const { cwd, workspaceRoot, stateRoot } = options;
+  const anchored =
+    cwd === undefined && workspaceRoot
+      ? { cwd: workspaceRoot, workspaceRoot: resolve(workspaceRoot), stateRoot: stateRoot && resolve(stateRoot) }
+      : {};
+  const client = createClient(locate({ ...options, ...anchored }), options);
+  await client.request({ kind: 'status' });
+  return client;
+}

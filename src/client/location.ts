@@ -1,0 +1,78 @@
+import { createHash } from 'node:crypto';
+import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { HqError } from '../contracts/errors.ts';
+import type { IEnvironment } from '../platform/environment.ts';
+import { isInside } from '../platform/files.ts';
+
+export interface ILocationOptions {
+  /** Unless set: `$JG_AGENT_HQ_STATE_ROOT`, or a folder under `$XDG_STATE_HOME/jg-agent-hq` named for the project. */
+  stateRoot?: string | undefined;
+  /** Where new threads work. The project unless set. */
+  workspaceRoot?: string | undefined;
+  /** The project is this directory's Git top level, or the directory itself. Relative paths start here too. */
+  cwd?: string | undefined;
+  /** Read for the state root, and passed to a controller that has to be started. This process's own unless set. */
+  env?: IEnvironment | undefined;
+}
+
+export interface ILocation {
+  stateRoot: string;
+  cwd: string;
+  env: IEnvironment;
+  /** Both throw rather than settle, unasked, on the home directory or `/`. */
+  workspaceRoot(): string;
+  /** What a controller started from here is allowed. */
+  allowedRoot(): string;
+}
+
+function canonical(path: string): string {
+  return existsSync(path) ? realpathSync(path) : path;
+}
+
+/** A Git repository at the home directory holds dotfiles, and does not make one project of everything under it. */
+function findProject(directory: string, isTooWide: (path: string) => boolean): string {
+  for (let path = directory; !isTooWide(path); path = dirname(path)) if (existsSync(join(path, '.git'))) return path;
+  return directory;
+}
+
+function defaultStateRoot(project: string, home: string, { XDG_STATE_HOME = '' }: IEnvironment): string {
+  const label =
+    basename(project)
+      .replace(/[^\w.-]+/g, '-')
+      .replace(/^[.-]+|-+$/g, '')
+      .slice(0, 24) || 'project';
+  const hash = createHash('sha256').update(project).digest('hex').slice(0, 12);
+  return join(
+    isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : join(home, '.local', 'state'),
+    'jg-agent-hq',
+    `${label}-${hash}`,
+  );
+}
+
+export function locate(options: ILocationOptions): ILocation {
+  const { env = process.env } = options;
+  const cwd = canonical(resolve(options.cwd ?? '.'));
+  const home = canonical(env.HOME || homedir());
+  const isTooWide = (path: string): boolean => isInside(path, home);
+  const project = findProject(cwd, isTooWide);
+  const stateRoot = options.stateRoot || env.JG_AGENT_HQ_STATE_ROOT;
+  const workspace = options.workspaceRoot ? resolve(cwd, options.workspaceRoot) : undefined;
+
+  const checkedProject = (): string => {
+    if (!isTooWide(project)) return project;
+    const message = `${project} is too wide to be a workspace by default. Change to a project's folder, or name it with --workspace-root.`;
+    throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
+  };
+  // A project's own state root is never started for some other folder, which would then shut the project out.
+  const isElsewhere = (path: string): boolean =>
+    isTooWide(project) || (Boolean(stateRoot) && !isInside(project, canonical(path)));
+  return {
+    stateRoot: stateRoot ? resolve(cwd, stateRoot) : defaultStateRoot(project, home, env),
+    cwd,
+    env,
+    workspaceRoot: (): string => workspace ?? checkedProject(),
+    allowedRoot: (): string => (workspace && isElsewhere(workspace) ? workspace : checkedProject()),
+  };
+}

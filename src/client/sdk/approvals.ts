@@ -1,0 +1,90 @@
+import type { IApproval, IApprovalPresentation, IApprovalResponse, IDecision } from '../../contracts/approvals.ts';
+import { hasErrorCode } from '../../contracts/errors.ts';
+import type { IActionReceipt } from '../../contracts/receipts.ts';
+import type { Channel } from './channel.ts';
+
+export type IPendingApproval = IApproval & { presentation: IApprovalPresentation };
+
+/** For each question's ID, its answer or answers. */
+export type IAnswers = Record<string, string | string[]>;
+
+/** Return undefined to leave the request for someone else. `signal` aborts once it no longer needs an answer. */
+export type IApprovalHandler<Answer> = (
+  approval: IPendingApproval,
+  signal: AbortSignal,
+) => Answer | undefined | Promise<Answer | undefined>;
+
+export interface IApprovalHandlers {
+  /** Decides on a command, a file change or a tool call. */
+  onApproval?: IApprovalHandler<IDecision> | undefined;
+  onQuestion?: IApprovalHandler<IAnswers | 'decline'> | undefined;
+}
+
+function toResponse(answer: IDecision | IAnswers): IApprovalResponse {
+  if (typeof answer !== 'object') return { kind: 'decision', decision: answer };
+  return {
+    kind: 'answers',
+    answers: Object.fromEntries(Object.entries(answer).map(([id, given]) => [id, [given].flat()])),
+  };
+}
+
+export function reply(
+  channel: Channel,
+  { id, threadId }: IApproval,
+  answer: IDecision | IAnswers,
+): Promise<IActionReceipt> {
+  return channel.act({ kind: 'reply', threadId, approvalId: id, response: toResponse(answer) });
+}
+
+/** Oldest first. */
+export async function pendingApprovals(channel: Channel, threadId: string | undefined): Promise<IPendingApproval[]> {
+  const all = await channel.readAll((cursor) =>
+    channel.read({ kind: 'approvals', threadId, state: 'pending', cursor }),
+  );
+  return all.filter((approval): approval is IPendingApproval => approval.presentation !== null).reverse();
+}
+
+/** Puts each approval of one turn to its handler, once, however many waits on the turn see it. */
+export class ApprovalOffers {
+  readonly #channel: Channel;
+  readonly #offers = new Map<string, { isTaken: Promise<boolean>; withdrawal: AbortController }>();
+
+  constructor(channel: Channel) {
+    this.#channel = channel;
+  }
+
+  /** Resolves to whether the approval is dealt with. If not, a later wait may offer it again. */
+  offer(approval: IPendingApproval, { onApproval, onQuestion }: IApprovalHandlers): Promise<boolean> {
+    const existing = this.#offers.get(approval.id);
+    if (existing) return existing.isTaken;
+    const handler = approval.kind === 'question' ? onQuestion : onApproval;
+    if (!handler) return Promise.resolve(false);
+    const withdrawal = new AbortController();
+    const isTaken = this.#ask(approval, handler, withdrawal.signal);
+    const forget = (): void => void this.#offers.delete(approval.id);
+    this.#offers.set(approval.id, { isTaken, withdrawal });
+    isTaken.then((taken: boolean) => taken || forget(), forget);
+    return isTaken;
+  }
+
+  withdrawAllBut(pending: readonly IApproval[]): void {
+    for (const [id, { withdrawal }] of this.#offers)
+      if (!pending.some((approval) => approval.id === id)) withdrawal.abort();
+  }
+
+  async #ask(
+    approval: IPendingApproval,
+    handler: IApprovalHandler<IDecision | IAnswers>,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    try {
+      const answer = await handler(approval, signal);
+      if (answer === undefined || signal.aborted) return signal.aborted;
+      await reply(this.#channel, approval, answer);
+    } catch (error) {
+      // A conflict means that someone else answered first, or that the agent stopped waiting.
+      if (!signal.aborted && !hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT')) throw error;
+    }
+    return true;
+  }
+}

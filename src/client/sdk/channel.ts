@@ -1,0 +1,130 @@
+import type { IActionCommand } from '../../contracts/actions.ts';
+import type { IHqRequest, IHqResponse, IHqResult, IRequester } from '../../contracts/commands.ts';
+import { HqError, hasErrorCode } from '../../contracts/errors.ts';
+import type { IEventStream, IHqEvent } from '../../contracts/events.ts';
+import type { IPage } from '../../contracts/primitives.ts';
+import { isReceiptSettled } from '../../contracts/receipt-state.ts';
+import type { IActionReceipt } from '../../contracts/receipts.ts';
+import { Lanes, onAbort, stoppable } from '../../platform/async.ts';
+
+export type ISubscribeOptions = Omit<IHqRequest<'subscribe'>, 'kind'>;
+
+/** What the handles of one client share: its requester, the order of its sends, and its end. It knows no transport. */
+export class Channel {
+  /** One lane for each thread, so that its inputs are admitted in the order of the calls. */
+  readonly sends: Lanes = new Lanes();
+  /** The inputs whose approvals a handler of this client will answer. */
+  readonly attended: Set<string> = new Set();
+  readonly #requester: IRequester;
+  readonly #open = new Set<AbortController>();
+  #isClosed = false;
+
+  constructor(requester: IRequester) {
+    this.#requester = requester;
+  }
+
+  async request<Request extends IHqRequest>(
+    request: Request,
+    signal?: AbortSignal,
+  ): Promise<IHqResponse<Request['kind']>> {
+    this.checkOpen();
+    const { controller, release } = this.#scope(signal);
+    try {
+      const response = await this.#requester(request, controller.signal);
+      if (response.kind !== 'subscribe') release();
+      return response;
+    } catch (error) {
+      release();
+      this.checkOpen();
+      throw error;
+    }
+  }
+
+  async read<Request extends IHqRequest>(request: Request): Promise<IHqResult<Request['kind']>> {
+    return (await this.request(request)).result as IHqResult<Request['kind']>;
+  }
+
+  async readAll<Row>(readPage: (cursor: string | undefined) => Promise<IPage<Row>>): Promise<Row[]> {
+    const rows: Row[] = [];
+    let cursor: string | undefined;
+    do {
+      const { data, nextCursor } = await readPage(cursor);
+      rows.push(...data);
+      cursor = nextCursor ?? undefined;
+    } while (cursor);
+    return rows;
+  }
+
+  act(command: IActionCommand, id: string = crypto.randomUUID()): Promise<IActionReceipt> {
+    return this.read({ kind: 'action', action: { id, command } });
+  }
+
+  async settle(admitted: IActionReceipt): Promise<IActionReceipt> {
+    let receipt = admitted;
+    while (!isReceiptSettled(receipt))
+      receipt = await this.read({ kind: 'action-wait', actionId: receipt.id, until: 'settled' });
+    return receipt;
+  }
+
+  /** Acts and waits. Unless the action is acknowledged, this throws its failure. */
+  async perform(command: IActionCommand, id?: string): Promise<IActionReceipt> {
+    const receipt = await this.settle(await this.act(command, id));
+    if (receipt.failure) throw HqError.fromBody(receipt.failure);
+    return receipt;
+  }
+
+  /** A subscription that carries on from its cursor after a cut connection, and ends when the controller is stopped. */
+  subscribe(options: ISubscribeOptions, signal?: AbortSignal): IEventStream {
+    const { controller, release } = this.#scope(signal);
+    return stoppable(this.#follow(options, controller.signal, release), release);
+  }
+
+  checkOpen(): void {
+    if (this.#isClosed)
+      throw new HqError(
+        'JG_AGENT_HQ_TRANSPORT_FAILED',
+        'This client has been closed. Its turns go on in the controller.',
+      );
+  }
+
+  /** Sends that were already asked for are admitted first. */
+  async close(): Promise<void> {
+    await this.sends.drain();
+    this.#isClosed = true;
+    for (const controller of this.#open) controller.abort();
+  }
+
+  #scope(signal: AbortSignal | undefined): { controller: AbortController; release: () => void } {
+    const controller = new AbortController();
+    let stopWatching: (() => void) | undefined;
+    const release = (): void => {
+      this.#open.delete(controller);
+      stopWatching?.();
+      controller.abort();
+    };
+    this.#open.add(controller);
+    stopWatching = onAbort(signal, release);
+    return { controller, release };
+  }
+
+  async *#follow(options: ISubscribeOptions, signal: AbortSignal, release: () => void): AsyncGenerator<IHqEvent, void> {
+    let { afterSequence } = options;
+    try {
+      this.checkOpen();
+      while (!signal.aborted) {
+        try {
+          const { result } = await this.#requester({ ...options, kind: 'subscribe', afterSequence }, signal);
+          for await (const event of result) {
+            afterSequence = 'headSequence' in event ? event.headSequence : (event.sequence ?? afterSequence);
+            yield event;
+          }
+          return;
+        } catch (error) {
+          if (!signal.aborted && !hasErrorCode(error, 'JG_AGENT_HQ_TRANSPORT_FAILED', 'JG_AGENT_HQ_BUSY')) throw error;
+        }
+      }
+    } finally {
+      release();
+    }
+  }
+}

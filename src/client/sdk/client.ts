@@ -1,0 +1,115 @@
+import type { IActionCommandOf } from '../../contracts/actions.ts';
+import type { IDecision } from '../../contracts/approvals.ts';
+import type { IHqRequest, IHqResponse, IRequester } from '../../contracts/commands.ts';
+import { HqError, invalidRequest } from '../../contracts/errors.ts';
+import type { IEventStream } from '../../contracts/events.ts';
+import { hasCompletion } from '../../contracts/receipt-state.ts';
+import type { IActionReceipt } from '../../contracts/receipts.ts';
+import type { IManagedThread } from '../../contracts/threads.ts';
+import { type IAnswers, type IPendingApproval, pendingApprovals, reply } from './approvals.ts';
+import { Channel, type ISubscribeOptions } from './channel.ts';
+import { Thread } from './thread.ts';
+import { Turn } from './turn.ts';
+import type { IWaitOptions } from './turn-wait.ts';
+
+/** No name is this long, so an ID and a name cannot be confused. */
+const UUID = /^\s*[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\s*$/i;
+
+export interface ICreateThreadOptions extends Omit<IActionCommandOf<'thread-create'>, 'kind' | 'workspaceRoot'> {
+  /** The client's workspace unless set. */
+  workspaceRoot?: string | undefined;
+  /** A UUID of your own for the creation. Creating again with it gives the same thread. */
+  id?: string | undefined;
+}
+
+export interface IThreads {
+  /** Resolves when the agent is ready. No model is called. */
+  create(options: ICreateThreadOptions): Promise<Thread>;
+  get(idOrName: string): Promise<Thread>;
+  /** Newest first. */
+  list(): Promise<IManagedThread[]>;
+}
+
+export interface ITurns {
+  /** A handle on an input that was sent earlier, by any process. */
+  get(actionId: string, options?: IWaitOptions): Promise<Turn>;
+}
+
+export interface IApprovals {
+  /** Those of every thread that wait for an answer, oldest first. */
+  pending(): Promise<IPendingApproval[]>;
+  /** Resolves once the reply is durable. */
+  reply(approvalId: string, answer: IDecision | IAnswers): Promise<IActionReceipt>;
+}
+
+export function isUuid(text: string): boolean {
+  return UUID.test(text);
+}
+
+/** What `connect()` returns. */
+export class HqClient implements AsyncDisposable {
+  readonly threads: IThreads;
+  readonly turns: ITurns;
+  readonly approvals: IApprovals;
+  readonly #channel: Channel;
+
+  /** `resolveWorkspace` makes a path absolute, and gives the default one for none. */
+  constructor(requester: IRequester, resolveWorkspace: (path?: string) => string) {
+    const channel = new Channel(requester);
+    this.#channel = channel;
+    this.threads = {
+      create: async ({ id, workspaceRoot, ...options }: ICreateThreadOptions): Promise<Thread> => {
+        const command = {
+          isEvictable: true,
+          ...options,
+          kind: 'thread-create',
+          workspaceRoot: resolveWorkspace(workspaceRoot),
+        } as const;
+        const { delivery, failure, threadId } = await channel.settle(await channel.act(command, id));
+        // After an uncertain creation the thread exists all the same, and its first input opens it or says what to do.
+        if (delivery === 'failed' && failure) throw HqError.fromBody(failure);
+        return this.threads.get(threadId ?? '');
+      },
+      get: async (idOrName: string): Promise<Thread> => {
+        const request = isUuid(idOrName)
+          ? ({ kind: 'managed-thread', threadId: idOrName } as const)
+          : ({ kind: 'managed-thread-name', name: idOrName } as const);
+        return new Thread(channel, await channel.read(request));
+      },
+      list: (): Promise<IManagedThread[]> =>
+        channel.readAll((cursor) => channel.read({ kind: 'managed-threads', cursor })),
+    };
+    this.turns = {
+      get: async (actionId: string, options: IWaitOptions = {}): Promise<Turn> => {
+        const receipt = await channel.read({ kind: 'action-receipt', actionId });
+        if (!hasCompletion(receipt.commandKind))
+          throw invalidRequest(`Action ${receipt.id} is a ${receipt.commandKind}, not an input. Use action-wait.`);
+        return new Turn(channel, receipt.id, receipt.threadId ?? '', receipt, options);
+      },
+    };
+    this.approvals = {
+      pending: (): Promise<IPendingApproval[]> => pendingApprovals(channel, undefined),
+      reply: async (approvalId: string, answer: IDecision | IAnswers): Promise<IActionReceipt> =>
+        reply(channel, await channel.read({ kind: 'approval', approvalId }), answer),
+    };
+  }
+
+  /** The raw API, typed by the request's `kind`. */
+  request<Request extends IHqRequest>(request: Request, signal?: AbortSignal): Promise<IHqResponse<Request['kind']>> {
+    return this.#channel.request(request, signal);
+  }
+
+  /** Follows the journal and the live items. It reconnects from its cursor, and ends when the controller is stopped. */
+  subscribe(options: ISubscribeOptions = {}, signal?: AbortSignal): IEventStream {
+    return this.#channel.subscribe(options, signal);
+  }
+
+  /** Closes this client once its sends are recorded. The controller and its turns go on. */
+  close(): Promise<void> {
+    return this.#channel.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}

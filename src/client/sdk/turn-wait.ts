@@ -1,0 +1,138 @@
+import { invalidRequest } from '../../contracts/errors.ts';
+import type { IHqEvent } from '../../contracts/events.ts';
+import { isReceiptSettled } from '../../contracts/receipt-state.ts';
+import type { IActionReceipt } from '../../contracts/receipts.ts';
+import { deferred, type IDeferred, ignore } from '../../platform/async.ts';
+import { type ApprovalOffers, type IApprovalHandlers, pendingApprovals } from './approvals.ts';
+import type { Channel } from './channel.ts';
+import { type ITurnOutcome, type ITurnStatus, settledOutcome, unsettledOutcome } from './outcome.ts';
+import type { TurnEvents } from './turn-events.ts';
+
+/** How long another turn's approval may hold ours up before we report it. Its own client gets this long to answer. */
+const FOREIGN_APPROVAL_MS = 2000;
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+export interface IWaitOptions extends IApprovalHandlers {
+  /** Gives the status `timeout` after this long. The turn itself goes on. */
+  timeoutMs?: number | undefined;
+}
+
+/** What all waits on one turn share. */
+export interface ITurnState {
+  channel: Channel;
+  id: string;
+  threadId: string;
+  accepted: Promise<IActionReceipt>;
+  events: TurnEvents;
+  offers: ApprovalOffers;
+  onEvent(): void;
+}
+
+/** One wait on a turn: a subscription that lasts until there is something to report. */
+export class TurnWait {
+  readonly outcome: Promise<ITurnOutcome>;
+  /** Resolves once nothing that happens from now on can be missed. */
+  readonly subscribed: Promise<void>;
+  readonly #turn: ITurnState;
+  readonly #options: IWaitOptions;
+  readonly #answer: IDeferred<ITurnOutcome> = deferred();
+  readonly #subscribed: IDeferred<void> = deferred();
+  readonly #done = new AbortController();
+  #foreignTimer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(turn: ITurnState, options: IWaitOptions) {
+    const { timeoutMs } = options;
+    if (timeoutMs !== undefined && !(timeoutMs >= 0)) throw invalidRequest('timeoutMs must be a number, zero or more.');
+    this.#turn = turn;
+    this.#options = options;
+    this.outcome = this.#answer.promise;
+    this.subscribed = this.#subscribed.promise;
+    const timer =
+      timeoutMs === undefined || timeoutMs > MAX_TIMEOUT_MS ? undefined : setTimeout(() => this.#timeOut(), timeoutMs);
+    if (options.onApproval || options.onQuestion) turn.channel.attended.add(turn.id);
+    turn.accepted.catch(this.#answer.reject);
+    void this.outcome.catch(ignore).then((): void => {
+      clearTimeout(timer);
+      clearTimeout(this.#foreignTimer);
+      turn.channel.attended.delete(turn.id);
+      this.#subscribed.resolve();
+      this.#done.abort();
+    });
+  }
+
+  start(): void {
+    this.#follow().catch((error: unknown): void => {
+      this.#turn.offers.withdrawAllBut([]);
+      this.#answer.reject(error);
+    });
+  }
+
+  async #follow(): Promise<void> {
+    const { channel, id: actionId, threadId, events, accepted, onEvent } = this.#turn;
+    const { signal } = this.#done;
+    // A stream ends when its controller is stopped. The turn's receipt is still there for the next one.
+    while (!signal.aborted) {
+      let isReplaying = true;
+      for await (const event of channel.subscribe({ threadId, actionId, afterSequence: events.cursor }, signal)) {
+        isReplaying &&= event.type !== 'subscribed';
+        events.add(event);
+        onEvent();
+        if (isReplaying || !mayDecide(event)) continue;
+        this.#subscribed.resolve();
+        await accepted;
+        await this.#check();
+      }
+      channel.checkOpen();
+    }
+  }
+
+  /** Events only say when to look. What is reported comes from the present state, so a stale event cannot mislead. */
+  async #check(): Promise<void> {
+    const { channel, id, threadId, offers } = this.#turn;
+    const receipt = await channel.read({ kind: 'action-receipt', actionId: id });
+    if (isReceiptSettled(receipt)) {
+      offers.withdrawAllBut([]);
+      return this.#answer.resolve(settledOutcome(receipt));
+    }
+    if (receipt.isPaused) return this.#report('paused');
+    const pending = await pendingApprovals(channel, threadId);
+    offers.withdrawAllBut(pending);
+    clearTimeout(this.#foreignTimer);
+    if (this.#done.signal.aborted) return;
+    for (const approval of pending.filter(({ actionId }) => actionId === id)) {
+      offers
+        .offer(approval, this.#options)
+        .then((isTaken: boolean) => isTaken || this.#report('needs-approval', approval.id), this.#answer.reject);
+    }
+    const foreign = pending.find(({ actionId }) => actionId !== id);
+    if (foreign) this.#watchForeign(foreign.id, foreign.actionId ?? '');
+  }
+
+  #watchForeign(approvalId: string, actionId: string): void {
+    this.#foreignTimer = setTimeout((): void => {
+      if (this.#turn.channel.attended.has(actionId)) this.#watchForeign(approvalId, actionId);
+      else this.#report('needs-approval', approvalId);
+    }, FOREIGN_APPROVAL_MS);
+  }
+
+  /** A turn that has already ended is reported as that, however short the time allowed. */
+  #timeOut(): void {
+    const { accepted, channel, id } = this.#turn;
+    accepted
+      .then(() => channel.read({ kind: 'action-receipt', actionId: id }))
+      .then(
+        (receipt) =>
+          isReceiptSettled(receipt) ? this.#answer.resolve(settledOutcome(receipt)) : this.#report('timeout'),
+        this.#answer.reject,
+      );
+  }
+
+  #report(status: ITurnStatus, approvalId?: string): void {
+    this.#answer.resolve(unsettledOutcome(status, this.#turn.id, this.#turn.threadId, approvalId));
+  }
+}
+
+function mayDecide(event: IHqEvent): boolean {
+  if (event.type === 'action-updated') return event.receipt.isPaused || isReceiptSettled(event.receipt);
+  return 'headSequence' in event || 'approvalId' in event;
+}

@@ -1,0 +1,117 @@
+import { connect } from 'node:net';
+import { dirname } from 'node:path';
+import type { IHqRequest, IHqResponse } from '../contracts/commands.ts';
+import { HqError } from '../contracts/errors.ts';
+import type { IHqEvent } from '../contracts/events.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import { serializeRequest } from '../contracts/request-bounds.ts';
+import type { ISocketResponse, ISocketStreamFrame } from '../contracts/socket.ts';
+import { ignore, onAbort, stoppable } from '../platform/async.ts';
+import { checkPrivate, systemCode, unlessMissing } from '../platform/files.ts';
+import { readJsonLines } from '../platform/json-lines.ts';
+import { type IRuntimeOwner, readOwner } from '../platform/state-root.ts';
+
+/** Longer than the longest wait that a request can ask for. */
+const RESPONSE_DEADLINE_MS = LIMITS.waitMs + 5000;
+
+function notRunning(stateRoot: string, cause?: unknown): HqError {
+  return new HqError(
+    'JG_AGENT_HQ_RUNTIME_NOT_RUNNING',
+    `No controller is running for ${stateRoot}. Start one with "jg-agent-hq serve".`,
+    { cause },
+  );
+}
+
+function transportError(stateRoot: string, cause: unknown): HqError {
+  if (cause instanceof HqError) return cause;
+  const code = systemCode(cause);
+  if (code === 'ENOENT' || code === 'ECONNREFUSED') return notRunning(stateRoot, cause);
+  if (code === 'EAGAIN')
+    return new HqError('JG_AGENT_HQ_BUSY', 'The controller has too many connections waiting. Try again shortly.', {
+      cause,
+    });
+  const message =
+    'The connection to the controller ended early. An action may have been recorded: send it again with the same ID to find out.';
+  return new HqError('JG_AGENT_HQ_TRANSPORT_FAILED', message, { cause });
+}
+
+export function requireOwner(stateRoot: string): IRuntimeOwner {
+  const owner = readOwner(stateRoot);
+  if (owner === null || owner === 'unreadable') throw notRunning(stateRoot);
+  return owner;
+}
+
+async function* readEvents(
+  frames: AsyncGenerator<unknown, void>,
+  fail: (cause: unknown) => void,
+  close: () => void,
+): AsyncGenerator<IHqEvent, void> {
+  try {
+    for await (const frame of frames as AsyncIterable<ISocketStreamFrame>) {
+      if ('error' in frame) throw HqError.fromBody(frame.error);
+      if ('isEnd' in frame) return;
+      yield frame.event as IHqEvent;
+    }
+    throw new Error('The stream was cut');
+  } catch (error) {
+    fail(error);
+  } finally {
+    close();
+  }
+}
+
+/** Sends one request to the controller that an owner record names, and to no successor of it. */
+export async function requestOwner(
+  stateRoot: string,
+  owner: IRuntimeOwner,
+  request: IHqRequest,
+  signal?: AbortSignal,
+): Promise<IHqResponse> {
+  const line = `{"schemaVersion":1,"runtimeEpoch":${JSON.stringify(owner.runtimeEpoch)},"request":${serializeRequest(request)}}\n`;
+  unlessMissing(() => checkPrivate(dirname(owner.socketPath), 'directory'));
+  const socket = connect(owner.socketPath).on('error', ignore);
+  const stopWatching = onAbort(signal, () => socket.destroy());
+  let isClosed = false;
+  const close = (): void => {
+    isClosed = true;
+    stopWatching();
+    socket.destroy();
+  };
+  const deadline = setTimeout(() => socket.destroy(), RESPONSE_DEADLINE_MS);
+  try {
+    socket.write(line);
+    const frames = readJsonLines(socket, LIMITS.frameBytes);
+    const response = (await frames.next()).value as ISocketResponse | undefined;
+    if (response && 'error' in response) throw HqError.fromBody(response.error);
+    if (response?.runtimeEpoch !== owner.runtimeEpoch || response.kind !== request.kind)
+      throw new Error('No matching response');
+    if (response.kind !== 'subscribe') {
+      close();
+      return { kind: response.kind, result: response.result } as IHqResponse;
+    }
+    const fail = (cause: unknown): void => {
+      if (!isClosed && !signal?.aborted) throw transportError(stateRoot, cause);
+    };
+    return { kind: 'subscribe', result: stoppable(readEvents(frames, fail, close), close) };
+  } catch (error) {
+    close();
+    throw transportError(stateRoot, error);
+  } finally {
+    clearTimeout(deadline);
+  }
+}
+
+/**
+ * Sends one request to the controller of a state root. It neither starts a controller nor retries. Aborting closes
+ * this connection, and never undoes an action that was recorded.
+ *
+ * @example
+ * const { result } = await requestAgentHq(stateRoot, { kind: 'status' });
+ */
+export async function requestAgentHq<Request extends IHqRequest>(
+  stateRoot: string,
+  request: Request,
+  signal?: AbortSignal,
+): Promise<IHqResponse<Request['kind']>> {
+  return (await requestOwner(stateRoot, requireOwner(stateRoot), request, signal)) as IHqResponse<Request['kind']>;
+}

@@ -1,0 +1,114 @@
+import type { IModelRequest } from './script.ts';
+import { type IEmit, type IToolStep, type IWireFormat, SCRIPTED_USAGE, wireId } from './wire-format.ts';
+
+interface IBlock {
+  type: string;
+  text?: string;
+  content?: string | IBlock[];
+}
+
+interface IBody {
+  model: string;
+  tools?: unknown[];
+  messages: { role: string; content: string | IBlock[] }[];
+}
+
+const ERROR_TYPES: Record<number, string> = {
+  400: 'invalid_request_error',
+  401: 'authentication_error',
+  429: 'rate_limit_error',
+  529: 'overloaded_error',
+};
+
+function blocksOf(content: string | IBlock[] = []): IBlock[] {
+  return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
+}
+
+/** Claude Code adds reminders of its own to user messages, so the prompt is not simply the last text. */
+function promptIn(content: string | IBlock[]): string | undefined {
+  const isPrompt = ({ type, text = '' }: IBlock): boolean =>
+    type === 'text' && (!text.startsWith('<system-reminder>') || text.includes('<task-notification>'));
+  return blocksOf(content).findLast(isPrompt)?.text;
+}
+
+function toolUse(step: IToolStep): { name: string; input: object } {
+  switch (step.kind) {
+    case 'command':
+      return { name: 'Bash', input: { command: step.command, run_in_background: step.isBackground } };
+    case 'write':
+      return { name: 'Write', input: { file_path: step.path, content: step.content } };
+    case 'tool':
+      return { name: step.server ? `mcp__${step.server}__${step.name}` : step.name, input: step.input ?? {} };
+    case 'ask': {
+      const questions = step.questions.map(({ question, options, allowsMultiple = false }) => ({
+        question,
+        header: 'Question',
+        multiSelect: allowsMultiple,
+        options: options.map((label) => ({ label, description: label })),
+      }));
+      return { name: 'AskUserQuestion', input: { questions } };
+    }
+  }
+}
+
+function beginMessage(emit: IEmit, body: unknown, block: object, deltas: object[], stopReason: string): () => void {
+  const { inputTokens, cachedInputTokens, outputTokens } = SCRIPTED_USAGE;
+  const usage = {
+    input_tokens: inputTokens - cachedInputTokens,
+    cache_read_input_tokens: cachedInputTokens,
+    output_tokens: 1,
+  };
+  const { model } = body as IBody;
+  emit('message_start', {
+    message: { id: wireId('msg'), type: 'message', role: 'assistant', model, content: [], stop_reason: null, usage },
+  });
+  emit('content_block_start', { index: 0, content_block: block });
+  for (const delta of deltas) emit('content_block_delta', { index: 0, delta });
+  return (): void => {
+    emit('content_block_stop', { index: 0 });
+    emit('message_delta', {
+      delta: { stop_reason: stopReason, stop_sequence: null },
+      usage: { output_tokens: outputTokens },
+    });
+    emit('message_stop', {});
+  };
+}
+
+/** The Anthropic Messages API, as Claude Code uses it. */
+export const ANTHROPIC: IWireFormat = {
+  read(body: unknown): IModelRequest | null {
+    const { tools, messages } = body as IBody;
+    if (!tools?.length) return null;
+    const start = messages.findLastIndex(({ role, content }) => role === 'user' && promptIn(content) !== undefined);
+    const since = messages.slice(start + 1);
+    const result = since.flatMap(({ content }) => blocksOf(content)).findLast(({ type }) => type === 'tool_result');
+    return {
+      provider: 'claude',
+      prompt: promptIn(messages[start]?.content ?? []) ?? '',
+      step: since.filter(({ role }) => role === 'assistant').length,
+      toolOutput: result
+        ? blocksOf(result.content)
+            .map(({ text }) => text)
+            .join('\n')
+        : null,
+      body,
+    };
+  },
+  error: (status: number): object => ({
+    type: 'error',
+    error: { type: ERROR_TYPES[status] ?? 'api_error', message: `Scripted failure ${status}` },
+  }),
+  beginText: (emit: IEmit, body: unknown, parts: string[]): (() => void) =>
+    beginMessage(
+      emit,
+      body,
+      { type: 'text', text: '' },
+      parts.map((text) => ({ type: 'text_delta', text })),
+      'end_turn',
+    ),
+  toolCall(emit: IEmit, body: unknown, step: IToolStep): void {
+    const { name, input } = toolUse(step);
+    const deltas = [{ type: 'input_json_delta', partial_json: JSON.stringify(input) }];
+    beginMessage(emit, body, { type: 'tool_use', id: wireId('toolu'), name, input: {} }, deltas, 'tool_use')();
+  },
+};

@@ -1,0 +1,55 @@
+export interface IScriptedQuestion {
+  question: string;
+  options: string[];
+  /** Only Claude Code offers several choices at once. */
+  allowsMultiple?: boolean;
+}
+
+/** One reply of the model. The same step works for Claude Code and for Codex. */
+export type IScriptStep = (
+  | {
+      kind: 'say';
+      /** A list is streamed as one delta for each part. */
+      text: string | string[];
+      /** Keeps the stream open after the text, until this settles. */
+      holdUntil?: Promise<unknown>;
+    }
+  | {
+      kind: 'command';
+      command: string;
+      /** Returns while the command is still running. */
+      isBackground?: boolean;
+      /** Codex asks about every command, unless this runs it in its sandbox. Claude Code asks by its own judgement. */
+      isSandboxed?: boolean;
+    }
+  /** Creates a file. The path is relative to the workspace, or absolute. */
+  | { kind: 'write'; path: string; content: string }
+  | { kind: 'ask'; questions: IScriptedQuestion[] }
+  /** Calls a tool of an MCP server or, without `server`, one of the CLI's own by its native name. */
+  | { kind: 'tool'; name: string; server?: string; input?: object }
+  /** Answers with this HTTP status. */
+  | { kind: 'fail'; status: number }
+  /** Streams the text, then drops the connection. */
+  | { kind: 'cut'; text: string }
+  /** Never answers. */
+  | { kind: 'hang' }
+) & {
+  /** Holds the whole reply until this settles, so that a test can act in the middle of a turn without sleeping. */
+  after?: Promise<unknown>;
+};
+
+/** One request that a CLI made of the model during a turn. */
+export interface IModelRequest {
+  provider: 'claude' | 'codex';
+  /** The newest text from the user. */
+  prompt: string;
+  /** How many replies the model has given since that prompt. */
+  step: number;
+  /** The result of the last tool call, when that is what the CLI has come back with. */
+  toolOutput: string | null;
+  /** The request as it was sent. */
+  body: unknown;
+}
+
+/** The replies to one prompt, in order, or a function that picks each. Past the end, the model says "Done." */
+export type IScript = readonly IScriptStep[] | ((request: IModelRequest) => IScriptStep | undefined);

@@ -1,0 +1,24 @@
+import { randomBytes } from 'node:crypto';
+import type { IModelRequest, IScriptStep } from './script.ts';
+
+export type IToolStep = Exclude<IScriptStep, { kind: 'say' | 'fail' | 'cut' | 'hang' }>;
+
+/** Sends one server-sent event. */
+export type IEmit = (type: string, fields: object) => void;
+
+/** How one model API spells requests and replies. */
+export interface IWireFormat {
+  /** Null for a request that is not part of a turn, such as one for a title. */
+  read(body: unknown): IModelRequest | null;
+  error(status: number): object;
+  /** Starts a text reply, and returns the function that ends it. */
+  beginText(emit: IEmit, body: unknown, parts: string[]): () => void;
+  toolCall(emit: IEmit, body: unknown, step: IToolStep): void;
+}
+
+/** What each scripted reply claims to have cost. The input includes the cached part. */
+export const SCRIPTED_USAGE = { inputTokens: 100, cachedInputTokens: 20, outputTokens: 10 } as const;
+
+export function wireId(prefix: string): string {
+  return `${prefix}_${randomBytes(12).toString('hex')}`;
+}
