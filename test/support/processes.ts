@@ -1,0 +1,33 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/**
+ * A shell command for an agent to run, whose start and end can be awaited: it holds a named pipe open for as long as
+ * it lives. `prefix` goes before it, such as `setsid`.
+ */
+export function longCommand({ root }, prefix = '') {
+  const pipe = join(root, `pipe-${randomUUID()}`);
+  execFileSync('mkfifo', [pipe]);
+  const reader = spawn('cat', [pipe], { stdio: ['ignore', 'pipe', 'ignore'] });
+  return {
+    command: `${prefix} sh -c 'exec 3>${pipe}; echo $$ >&3; exec sleep 120'`.trim(),
+    started: once(reader.stdout, 'data').then(([pid]) => Number(String(pid))),
+    ended: once(reader, 'exit'),
+  };
+}
+
+export function isAlive(pid) {
+  const { stdout } = Bun.spawnSync(['ps', '-o', 'stat=', '-p', String(pid)]);
+  return /^[^Z]/.test(stdout.toString().trim());
+}
+
+/** The agent processes that a controller has recorded as its own. */
+export function agentPids({ stateRoot }, program = '') {
+  const directory = join(stateRoot, 'processes');
+  return readdirSync(directory)
+    .map((name) => JSON.parse(readFileSync(join(directory, name), 'utf8')).pid)
+    .filter((pid) => Bun.spawnSync(['ps', '-o', 'args=', '-p', String(pid)]).stdout.includes(program));
+}
