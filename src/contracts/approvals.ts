@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { TextSchema, TimestampSchema } from './primitives.ts';
+import { SequenceSchema, TextSchema, TimestampSchema } from './primitives.ts';
 
 export const DecisionSchema = z.enum(['accept', 'acceptForSession', 'decline', 'cancel']);
 export type IDecision = z.infer<typeof DecisionSchema>;
@@ -43,6 +43,8 @@ export const ApprovalSchema = z.object({
   isBlocking: z.boolean(),
   state: ApprovalStateSchema,
   replyActionId: z.string().nullable(),
+  /** The journal sequence of its latest change. */
+  sequence: SequenceSchema,
   createdAt: TimestampSchema,
   updatedAt: TimestampSchema,
   /** Held in memory while the request is pending, and never stored. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type IActionCommandKind, InputSchema } from './actions.ts';
-import { ErrorBodySchema, TimestampSchema } from './primitives.ts';
+import { ErrorBodySchema, SequenceSchema, TimestampSchema } from './primitives.ts';
 
 export const DeliverySchema = z.enum(['queued', 'submitted', 'acknowledged', 'uncertain', 'failed', 'canceled']);
 export type IDelivery = z.infer<typeof DeliverySchema>;
@@ -50,6 +50,8 @@ export const ReceiptSummarySchema = z.object({
   relatedActionId: z.string().nullable(),
   /** A keyed hash of the command, which tells a retry from a conflict. */
   digest: z.string(),
+  /** The journal sequence of its latest change. Subscribe after it to follow on from this reading. */
+  sequence: SequenceSchema,
   createdAt: TimestampSchema,
   updatedAt: TimestampSchema,
 });

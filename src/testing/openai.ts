@@ -39,7 +39,11 @@ function functionCall(step: IToolStep): { name: string; namespace?: string | und
     case 'write':
       return { name: 'exec_command', input: { cmd: addFilePatch(step.path, step.content), login: false } };
     case 'tool':
-      return { name: step.name, namespace: step.server && `mcp__${step.server}`, input: step.input ?? {} };
+      return {
+        name: step.name,
+        namespace: step.server ? `mcp__${step.server}` : step.namespace,
+        input: step.input ?? {},
+      };
     case 'ask': {
       const questions = step.questions.map(({ question, options }, index) => ({
         id: `question_${index + 1}`,

@@ -25,8 +25,8 @@ export type IScriptStep = (
   /** Creates a file. The path is relative to the workspace, or absolute. */
   | { kind: 'write'; path: string; content: string }
   | { kind: 'ask'; questions: IScriptedQuestion[] }
-  /** Calls a tool of an MCP server or, without `server`, one of the CLI's own by its native name. */
-  | { kind: 'tool'; name: string; server?: string; input?: object }
+  /** Calls a tool of an MCP server or, without `server`, one of the CLI's own. Codex keeps some of those in a `namespace`. */
+  | { kind: 'tool'; name: string; server?: string; namespace?: string; input?: object }
   /** Answers with this HTTP status. */
   | { kind: 'fail'; status: number }
   /** Streams the text, then drops the connection. */

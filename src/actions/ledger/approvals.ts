@@ -1,6 +1,6 @@
 import type { IApproval } from '../../contracts/approvals.ts';
 import { HqError } from '../../contracts/errors.ts';
-import { appendEvent } from '../../events/journal.ts';
+import { appendEvent, journalHead } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { allRecords, getRecord } from '../../store/records.ts';
 
@@ -23,13 +23,13 @@ export function pendingApprovals(db: IDatabase, threadId: string): IApprovalReco
   return allRecords(db, "SELECT record FROM hq_approval WHERE thread_id = ? AND state = 'pending'", threadId);
 }
 
-export function saveApproval(db: IDatabase, approval: IApprovalRecord): void {
+export function saveApproval(db: IDatabase, approval: Omit<IApprovalRecord, 'sequence' | 'updatedAt'>): void {
   const { id, threadId, actionId, kind, state } = approval;
   db.run(
     'INSERT INTO hq_approval (id, thread_id, record) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record',
     id,
     threadId,
-    JSON.stringify({ ...approval, updatedAt: Date.now() }),
+    JSON.stringify({ ...approval, sequence: journalHead(db) + 1, updatedAt: Date.now() }),
   );
   appendEvent(db, { type: EVENT_TYPES[state], threadId, actionId, approvalId: id, kind });
 }

@@ -155,7 +155,6 @@ function approvalRequested(db: IDatabase, thread: IThreadRecord, evidence: IEvid
   const input = thread.activeActionId ? requireReceipt(db, thread.activeActionId) : undefined;
   const isOwn = input && (turnId === null || (input.turnId ?? turnId) === turnId);
   const actionId = isOwn ? input.id : null;
-  const now = Date.now();
   saveApproval(db, {
     id,
     threadId: thread.id,
@@ -165,8 +164,7 @@ function approvalRequested(db: IDatabase, thread: IThreadRecord, evidence: IEvid
     isBlocking,
     state: 'pending',
     replyActionId: null,
-    createdAt: now,
-    updatedAt: now,
+    createdAt: Date.now(),
   });
 }
 

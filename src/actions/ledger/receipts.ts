@@ -1,7 +1,7 @@
 import type { IInput } from '../../contracts/actions.ts';
 import { HqError } from '../../contracts/errors.ts';
 import type { IActionReceipt, IReceiptSummary, ITurnResult } from '../../contracts/receipts.ts';
-import { appendEvent } from '../../events/journal.ts';
+import { appendEvent, journalHead } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { allRecords, getRecord } from '../../store/records.ts';
 import { type IReceiptChange, type IStage, stageOf, transition } from './transitions.ts';
@@ -42,7 +42,8 @@ export function countQueue(db: IDatabase, threadId: string): { queuedCount: numb
   return { queuedCount: counts?.queued ?? 0, pausedCount: counts?.paused ?? 0 };
 }
 
-export function saveReceipt(db: IDatabase, receipt: IReceiptSummary): void {
+export function saveReceipt(db: IDatabase, fields: Omit<IReceiptSummary, 'sequence'>): IReceiptSummary {
+  const receipt = { ...fields, sequence: journalHead(db) + 1 };
   const { id, threadId } = receipt;
   db.run(
     `INSERT INTO hq_action (id, thread_id, stage, is_paused, record) VALUES (?, ?, ?, ?, ?)
@@ -54,17 +55,17 @@ export function saveReceipt(db: IDatabase, receipt: IReceiptSummary): void {
     JSON.stringify(receipt),
   );
   appendEvent(db, { type: 'action-updated', threadId, actionId: id, receipt });
+  return receipt;
 }
 
 /** Saves and returns the changed receipt, or returns null when the change does not apply. */
 export function changeReceipt(db: IDatabase, receipt: IReceiptSummary, change: IReceiptChange): IReceiptSummary | null {
   const changed = transition(receipt, change, Date.now());
   if (!changed) return null;
-  saveReceipt(db, changed);
   if (changed.delivery === 'acknowledged' || changed.delivery === 'canceled') {
     db.run("DELETE FROM hq_action_body WHERE action_id = ? AND part = 'input'", changed.id);
   }
-  return changed;
+  return saveReceipt(db, changed);
 }
 
 export function setQueuePaused(db: IDatabase, threadId: string, isPaused: boolean): void {

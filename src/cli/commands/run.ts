@@ -52,10 +52,7 @@ async function advise(
 /** Shows a turn until it has an outcome, prints that, and returns the exit status. */
 async function follow(hq: HqClient, invocation: Invocation, turn: Turn, view: TurnView): Promise<number> {
   for await (const event of turn) view.show(event);
-  let outcome = await turn.result;
-  // The loop above runs past an approval that was answered elsewhere just as it was reported.
-  if (outcome.approvalId)
-    outcome = await turn.wait({ timeoutMs: 0 }).then((now) => (now.status === 'timeout' ? outcome : now));
+  const outcome = await turn.latest;
   view.finish(outcome);
   if (invocation.has('json')) printJson({ schemaVersion: 1, kind: invocation.name, result: outcome });
   if (outcome.status === 'failed' && outcome.failure) printError(outcome.failure, invocation.has('json'));

@@ -86,17 +86,23 @@ export class TurnWait {
     }
   }
 
-  /** Events only say when to look. What is reported comes from the present state, so a stale event cannot mislead. */
+  /**
+   * Events only say when to look: what is reported comes from the present state, so a stale event cannot mislead.
+   * State that is ahead of the stream waits for its event, so that a reader gets all that led up to it.
+   */
   async #check(): Promise<void> {
-    const { channel, id, threadId, offers } = this.#turn;
+    const { channel, id, threadId, offers, events } = this.#turn;
+    const hasArrived = ({ sequence }: { sequence: number }): boolean => sequence <= (events.cursor ?? 0);
     const receipt = await channel.read({ kind: 'action-receipt', actionId: id });
+    if (!hasArrived(receipt)) return;
     if (isReceiptSettled(receipt)) {
       offers.withdrawAllBut([]);
       return this.#answer.resolve(settledOutcome(receipt));
     }
     if (receipt.isPaused) return this.#report('paused');
-    const pending = await pendingApprovals(channel, threadId);
-    offers.withdrawAllBut(pending);
+    const all = await pendingApprovals(channel, threadId);
+    const pending = all.filter(hasArrived);
+    offers.withdrawAllBut(all);
     clearTimeout(this.#foreignTimer);
     if (this.#done.signal.aborted) return;
     for (const approval of pending.filter(({ actionId }) => actionId === id)) {
@@ -115,16 +121,12 @@ export class TurnWait {
     }, FOREIGN_APPROVAL_MS);
   }
 
-  /** A turn that has already ended is reported as that, however short the time allowed. */
+  /** A turn that has already ended is left for the subscription to report, however short the time allowed. */
   #timeOut(): void {
     const { accepted, channel, id } = this.#turn;
     accepted
       .then(() => channel.read({ kind: 'action-receipt', actionId: id }))
-      .then(
-        (receipt) =>
-          isReceiptSettled(receipt) ? this.#answer.resolve(settledOutcome(receipt)) : this.#report('timeout'),
-        this.#answer.reject,
-      );
+      .then((receipt) => isReceiptSettled(receipt) || this.#report('timeout'), this.#answer.reject);
   }
 
   #report(status: ITurnStatus, approvalId?: string): void {
@@ -133,6 +135,5 @@ export class TurnWait {
 }
 
 function mayDecide(event: IHqEvent): boolean {
-  if (event.type === 'action-updated') return event.receipt.isPaused || isReceiptSettled(event.receipt);
-  return 'headSequence' in event || 'approvalId' in event;
+  return event.type === 'action-updated' || 'headSequence' in event || 'approvalId' in event;
 }

@@ -27,6 +27,7 @@ export class Turn implements AsyncIterable<IHqEvent> {
   readonly #state: ITurnState;
   readonly #options: IWaitOptions;
   #first: Promise<ITurnOutcome> | undefined;
+  #latest: Promise<ITurnOutcome> | undefined;
   /** The wait that iteration runs to the end of, or undefined when the next iteration needs a new one. */
   #current: Promise<ITurnOutcome> | undefined;
   #arrival = deferred();
@@ -70,6 +71,11 @@ export class Turn implements AsyncIterable<IHqEvent> {
   /** The first answer of `wait`. It rejects only when the input is refused, a handler throws or the controller is out of reach. */
   get result(): Promise<ITurnOutcome> {
     return this.#first ?? this.wait();
+  }
+
+  /** The answer of the latest wait, which is the one that ended the latest iteration. */
+  get latest(): Promise<ITurnOutcome> {
+    return this.#latest ?? this.wait();
   }
 
   /** Waits until the turn ends or needs attention. Options not given here are those that the turn was made with. */
@@ -116,6 +122,7 @@ export class Turn implements AsyncIterable<IHqEvent> {
   #newWait(options: IWaitOptions): TurnWait {
     const wait = new TurnWait(this.#state, options);
     this.#first ??= wait.outcome;
+    this.#latest = wait.outcome;
     this.#current = wait.outcome;
     return wait;
   }

@@ -1,0 +1,42 @@
+// `npm run bench`: the start-up time of `status` beside `node -e 0`, and the memory of the idle executable.
+import { cpus } from 'node:os';
+import { createWorld, FORMS, NODE } from '../support/world.ts';
+
+const ROUNDS = 60;
+
+function summarize(samples) {
+  const sorted = samples.toSorted((a, b) => a - b);
+  const at = (share) => sorted[Math.floor(share * (sorted.length - 1))].toFixed(1);
+  return `${at(0.5)} ms (${at(0.1)} to ${at(0.9)})`;
+}
+
+await using world = await createWorld();
+await world.serve();
+const memory = async () =>
+  `${((Number(await Bun.$`ps -o rss= -p ${world.controller.child.pid}`.text()) * 1024) / 1e6).toFixed(0)} MB`;
+console.log(`${cpus().length} × ${cpus()[0].model}, ${process.platform} ${process.arch}`);
+await Bun.sleep(3000);
+console.log(`Idle after start: ${await memory()}`);
+
+const contenders = { status: [...FORMS.executable, 'status'] };
+for (const node of new Set([NODE, process.env.npm_node_execpath ?? NODE])) {
+  contenders[`node -e 0 (${(await Bun.$`${node} --version`.text()).trim()})`] = [node, '-e', '0'];
+}
+const samples = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
+// Interleaved, so that a change in load touches all alike. Round 0 warms the page cache.
+for (let round = 0; round <= ROUNDS; round++) {
+  for (const [name, command] of Object.entries(contenders)) {
+    const began = performance.now();
+    const { success } = Bun.spawnSync(command, { cwd: world.workspaceRoot, env: world.env });
+    if (!success) throw new Error(`${name} failed`);
+    if (round > 0) samples[name].push(performance.now() - began);
+  }
+}
+for (const [name, times] of Object.entries(samples)) console.log(`${name}: ${summarize(times)}`);
+
+for (const provider of ['claude', 'codex']) {
+  const thread = await world.hq.threads.create({ provider });
+  for (let turn = 0; turn < 10; turn++) await thread.send('Hello').result;
+}
+await Bun.sleep(10_000);
+console.log(`Idle after 20 turns, with two threads open: ${await memory()}`);

@@ -1,0 +1,75 @@
+import { expect, test } from 'bun:test';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ActionCommandSchema, COMMANDS, ERROR_CODE_KINDS } from 'jg-agent-hq/contracts';
+import { createWorld, FORMS, launch, NODE, REPOSITORY } from './support/world.ts';
+
+const PAGES = ['README.md', ...readdirSync(join(REPOSITORY, 'docs')).map((name) => `docs/${name}`)];
+const read = (page) => readFileSync(join(REPOSITORY, page), 'utf8');
+const blocks = (page) =>
+  [...read(page).matchAll(/^```(ts|sh)\n(.*?)^```/gms)].map(([, language, code]) => ({ language, code }));
+
+test.each(PAGES.filter((page) => blocks(page).length > 0))('the examples in %s run', async (page) => {
+  await using world = await createWorld();
+  const options = { cwd: world.workspaceRoot, env: world.env };
+  mkdirSync(join(world.workspaceRoot, 'node_modules'));
+  symlinkSync(REPOSITORY, join(world.workspaceRoot, 'node_modules/jg-agent-hq'));
+  symlinkSync(FORMS.executable[0], join(world.root, 'bin/jg-agent-hq'));
+  await launch(['git', 'init'], options).finished;
+  for (const { language, code } of blocks(page)) {
+    writeFileSync(join(world.workspaceRoot, 'example.mts'), code);
+    const command = language === 'ts' ? [NODE, 'example.mts'] : ['bash', '-eo', 'pipefail', '-c', code];
+    const { status, stdout, stderr } = await launch(command, options).finished;
+    expect({ code, status, stderr, hasOutput: stdout !== '' }).toEqual({
+      code,
+      status: 0,
+      stderr: '',
+      hasOutput: true,
+    });
+  }
+});
+
+test('the README opens with the first example', () => {
+  expect(blocks('README.md')[0].code).toBe(read('examples/first.ts'));
+});
+
+test('every link leads to a file, and to a heading that it has', () => {
+  for (const page of PAGES) {
+    for (const [, path, anchor] of read(page).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)) {
+      const target = path ? join(dirname(page), path) : page;
+      expect([target, existsSync(join(REPOSITORY, target))]).toEqual([target, true]);
+      if (anchor) expect(read(target).toLowerCase().replaceAll(' ', '-')).toContain(`#-${anchor}\n`);
+    }
+  }
+});
+
+test('the error reference has every code with its kind', () => {
+  const rows = [...read('docs/errors.md').matchAll(/^\| `(\w+)` \| `(.+?)` \|/gm)].map(([, code, kind]) => [
+    code,
+    kind,
+  ]);
+  expect(Object.fromEntries(rows)).toEqual(ERROR_CODE_KINDS);
+});
+
+test('the tables of requests and actions are those of the contracts', () => {
+  const row = (kind, fields, summary) => {
+    const names = Object.entries(fields).map(
+      ([name, schema]) => `\`${name}${schema.safeParse(undefined).success ? '?' : ''}\``,
+    );
+    return `| \`${kind}\` | ${names.join(', ')} | ${summary} |\n`;
+  };
+  const tables = {
+    requests: Object.entries(COMMANDS).map(([kind, { fields, summary }]) => row(kind, fields, summary)),
+    actions: ActionCommandSchema.options.map(({ shape: { kind, ...fields }, description }) =>
+      row(kind.value, fields, description),
+    ),
+  };
+  const expected = read('docs/api.md').replace(
+    /(<!-- (\w+) -->\n).*?(<!-- \/\2 -->)/gs,
+    (_all, start, name, end) =>
+      `${start}| \`kind\` | Fields | Purpose |\n|---|---|---|\n${tables[name].join('')}${end}`,
+  );
+  if (process.env.HQ_UPDATE_DOCS) writeFileSync(join(REPOSITORY, 'docs/api.md'), expected);
+  expect(read('docs/api.md')).toBe(expected);
+  expect(expected).toContain('| `thread-create` |');
+});

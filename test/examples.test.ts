@@ -1,0 +1,45 @@
+import { describe, expect, test } from 'bun:test';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { createWorld, launch, NODE, REPOSITORY, say, scripted } from './support/world.ts';
+
+describe.each([
+  ['Bun', process.execPath],
+  ['Node', NODE],
+])('on %s', (_name, runtime) => {
+  const runExample = (name, args, options) =>
+    launch([runtime, join(REPOSITORY, 'examples', name), ...args], options).finished;
+
+  test('first.ts starts its own controller, prints an answer and exits', async () => {
+    await using world = await createWorld();
+    world.model.on('What does this project do?', [say('It runs agents.')]);
+    const run = await runExample('first.ts', [], { cwd: world.workspaceRoot, env: world.env });
+    expect(run).toMatchObject({ status: 0, stdout: 'It runs agents.\n', stderr: '' });
+  });
+
+  test.each(['claude', 'codex'])('control-session.ts takes %s through a turn with an approval', async (provider) => {
+    await using world = await createWorld();
+    await world.serve();
+    const prompt = scripted(world, { kind: 'command', command: 'touch made' }, say('Made it.'));
+    const { status, stdout } = await runExample(
+      'control-session.ts',
+      [world.stateRoot, world.workspaceRoot, provider, prompt],
+      { env: world.env, input: 'y\n' },
+    );
+    expect(status).toBe(0);
+    expect(stdout).toMatch(
+      /Allow "Run .*touch made.*completion: completed\nAnswer: "Made it."\nTokens: 200 in, 20 out\n$/s,
+    );
+    expect(existsSync(join(world.workspaceRoot, 'made'))).toBe(true);
+  });
+
+  test('demo.ts says that the model is scripted, and changes a file with each CLI', async () => {
+    const { status, stdout } = await runExample('demo.ts', [], {
+      env: { PATH: join(REPOSITORY, 'node_modules/.bin') },
+    });
+    expect(status).toBe(0);
+    expect(stdout).toMatch(
+      /^The model is scripted.*Approving.*now reads: Hello from claude.*Approving.*now reads: Hello from codex\n$/s,
+    );
+  });
+});

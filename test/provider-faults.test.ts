@@ -1,0 +1,164 @@
+import { describe, expect, test } from 'bun:test';
+import { randomUUID } from 'node:crypto';
+import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { editCodexConfig } from './support/native-setup.ts';
+import { createWorld, PINNED, rejection, say, scripted } from './support/world.ts';
+
+const OTHER = { claude: 'codex', codex: 'claude' };
+
+function replaceCli(world, name, script) {
+  const path = join(world.root, 'bin', name);
+  rmSync(path);
+  writeFileSync(path, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+}
+
+describe.each(['claude', 'codex'])('%s', (provider) => {
+  test('when it is missing, says so, records nothing, and works once it is installed', async () => {
+    await using world = await createWorld({ [`${provider}Path`]: null });
+    world.env.PATH = join(world.root, 'bin');
+    const run = ['run', 'Hello', '--provider', provider, '--thread', 'mine', '--id', randomUUID()];
+    const { status, error } = await world.cli(run);
+    expect([status, error.code]).toEqual([1, 'JG_AGENT_HQ_PROVIDER_MISSING']);
+    expect(error.message).toStartWith(`${provider} is not on PATH`);
+    expect((await world.cli(['managed-threads'])).result.data).toEqual([]);
+    expect((await world.cli(['capabilities', '--provider', provider])).result.operations.message.state).toBe(
+      'unavailable',
+    );
+    const { providers, isReady } = (await world.cli(['doctor'])).result;
+    expect(providers.find((each) => each.provider === provider)).toMatchObject({
+      path: null,
+      fix: expect.stringContaining('npm install -g'),
+    });
+    expect(isReady).toBe(true);
+
+    expect((await world.cli(['run', 'Hello'])).stdout).toBe('Done.\n');
+    expect(world.model.requests.at(-1).provider).toBe(OTHER[provider]);
+    symlinkSync(PINNED[`${provider}Path`], join(world.root, 'bin', provider));
+    expect((await world.cli(run)).stdout).toBe('Done.\n');
+  });
+
+  test('when it is signed out, says how to sign in, while the other provider carries on', async () => {
+    await using world = await createWorld();
+    if (provider === 'claude') delete world.env.ANTHROPIC_API_KEY;
+    else editCodexConfig(world, 'wire_api', 'requires_openai_auth = true\nwire_api');
+    const { status, error } = await world.cli(['run', 'Hello', '--provider', provider]);
+    expect([status, error.code]).toEqual([1, 'JG_AGENT_HQ_PROVIDER_SIGNED_OUT']);
+    expect(error.message).toMatch(/not signed in.*login/);
+    expect((await world.cli(['run', 'Hello', '--provider', OTHER[provider]])).stdout).toBe('Done.\n');
+    const { providers } = (await world.cli(['doctor'])).result;
+    expect(Object.fromEntries(providers.map((each) => [each.provider, each.isSignedIn]))).toEqual({
+      [provider]: false,
+      [OTHER[provider]]: true,
+    });
+  });
+
+  test.each([
+    ['exits at once', 'echo "token-123 is bad" >&2; exit 7', 'exited with status 7'],
+    ['prints something that is not JSON', 'echo "Welcome token-123"; exec sleep 60', 'is not valid JSON'],
+  ])(
+    'when it %s, fails the creation, logs the rest, and lets the same run be tried again',
+    async (_name, script, message) => {
+      await using world = await createWorld();
+      replaceCli(world, provider, script);
+      const run = ['run', 'Hello', '--provider', provider, '--thread', 'mine', '--id', randomUUID()];
+      const { stderr, error } = await world.cli(run);
+      expect(error.message).toContain(message);
+      expect(stderr).not.toContain('token-123');
+      expect(readFileSync(join(world.stateRoot, 'hq.log'), 'utf8')).toContain(message);
+
+      replaceCli(world, provider, `exec ${PINNED[`${provider}Path`]} "$@"`);
+      expect((await world.cli(run)).stdout).toBe('Done.\n');
+    },
+  );
+
+  test('drops the text of a cut stream, and keeps the answer that replaces it', async () => {
+    await using world = await createWorld();
+    world.env.CLAUDE_CODE_MAX_RETRIES = '1';
+    editCodexConfig(world, 'stream_max_retries = 0', 'stream_max_retries = 1');
+    await world.serve();
+    world.model.on('Flaky', () =>
+      world.model.timesPrompted('Flaky') === 1 ? { kind: 'cut', text: 'Half an ans' } : say('A whole answer.'),
+    );
+    const thread = await world.hq.threads.create({ provider });
+    expect(await thread.send('Flaky').result).toMatchObject({ status: 'completed', text: 'A whole answer.' });
+    const { data } = await world.read('live-items', { threadId: thread.id });
+    expect(data.filter(({ kind }) => kind === 'agent-message').map(({ text }) => text)).toEqual(['A whole answer.']);
+  });
+
+  test('refuses a kind of request that it does not know, so the turn goes on', async () => {
+    await using world = await createWorld();
+    editCodexConfig(world, '[features]', '[features]\nrequest_permissions_tool = true');
+    await world.serve();
+    const unknown = {
+      claude: { name: 'ExitPlanMode', input: { plan: 'A plan' } },
+      codex: { name: 'request_permissions', input: { permissions: { network: { enabled: true } } } },
+    };
+    const thread = await world.hq.threads.create({ provider });
+    const turn = thread.send(scripted(world, { kind: 'tool', ...unknown[provider] }, say('Moved on.')));
+    expect(await turn.result).toMatchObject({ status: 'completed', text: 'Moved on.' });
+  });
+});
+
+test('a turn that Claude starts by itself is journalled with no action, and takes no input of ours as its own', async () => {
+  await using world = await createWorld();
+  await world.serve();
+  const gate = Promise.withResolvers();
+  const release = join(world.root, 'release');
+  world.model.on('<task-notification>', [say('The job is done.', { after: gate.promise })]);
+  const thread = await world.hq.threads.create({ provider: 'claude' });
+  const command = `until [ -e ${release} ]; do sleep 0.05; done`;
+  await thread.send(scripted(world, { kind: 'command', command, isBackground: true }), { onApproval: () => 'accept' })
+    .result;
+  writeFileSync(release, '');
+
+  const { turnId } = await world.event(thread.id, ({ type, actionId }) => type === 'turn-started' && actionId === null);
+  expect(await thread.read()).toMatchObject({ state: 'running', activeActionId: null, activeTurnId: turnId });
+  const turn = thread.send(scripted(world, say('Mine.')));
+  expect((await turn.accepted).delivery).toBe('queued');
+  gate.resolve();
+  expect((await turn.result).text).toBe('Mine.');
+  expect(
+    await world.event(thread.id, (event) => event.type === 'turn-completed' && event.turnId === turnId),
+  ).toMatchObject({ actionId: null, state: 'completed' });
+});
+
+test("a Claude subagent's approval can be answered after the turn that launched it", async () => {
+  await using world = await createWorld();
+  await world.serve();
+  const gate = Promise.withResolvers();
+  const task = scripted(world, { kind: 'command', command: 'touch by-subagent', after: gate.promise });
+  const thread = await world.hq.threads.create({ provider: 'claude' });
+  const launch = { kind: 'tool', name: 'Agent', input: { description: 'Helper', prompt: task } };
+  expect((await thread.send(scripted(world, launch, say('Launched.'))).result).text).toBe('Launched.');
+  gate.resolve();
+  const { approvalId, actionId } = await world.event(thread.id, ({ type }) => type === 'approval-requested');
+  expect([actionId, (await thread.read()).state]).toEqual([null, 'waiting']);
+  expect((await world.settled(world.hq.approvals.reply(approvalId, 'accept'))).delivery).toBe('acknowledged');
+  expect(await Bun.file(join(world.workspaceRoot, 'by-subagent')).exists()).toBe(true);
+});
+
+test("a Codex subagent's approval reaches the thread that spawned it", async () => {
+  await using world = await createWorld();
+  await world.serve();
+  const task = scripted(world, { kind: 'command', command: 'touch by-subagent' });
+  const thread = await world.hq.threads.create({ provider: 'codex' });
+  thread.send(
+    scripted(world, { kind: 'tool', name: 'spawn_agent', namespace: 'multi_agent_v1', input: { message: task } }),
+  );
+  const { approvalId } = await world.event(thread.id, ({ type }) => type === 'approval-requested');
+  expect((await world.settled(world.hq.approvals.reply(approvalId, 'accept'))).delivery).toBe('acknowledged');
+  await world.model.waitForRequest(task, 1);
+  expect(await Bun.file(join(world.workspaceRoot, 'by-subagent')).exists()).toBe(true);
+});
+
+test('a Claude thread whose transcript was deleted says so, and does not start over in silence', async () => {
+  await using world = await createWorld();
+  await world.serve();
+  const thread = await world.hq.threads.create({ provider: 'claude' });
+  await thread.send('Hello').result;
+  await thread.close();
+  rmSync(join(world.env.CLAUDE_CONFIG_DIR, 'projects'), { recursive: true });
+  expect((await rejection(thread.send('Still there?').result)).message).toContain('no longer has the transcript');
+  expect((await thread.read()).state).toBe('closed');
+});
