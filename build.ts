@@ -38,7 +38,17 @@ function bundle(
 
 async function buildPackage(): Promise<void> {
   await Promise.all(['node', 'types'].map((name) => rm(join(DIST, name), { recursive: true, force: true })));
-  const external = ['zod', 'ws', 'better-sqlite3', 'bun:sqlite'];
+  const external = [
+    'zod',
+    'ws',
+    'ajv',
+    'ajv-formats',
+    'picomatch',
+    'shell-quote',
+    'yaml',
+    'better-sqlite3',
+    'bun:sqlite',
+  ];
   await bundle('package', Object.keys(ENTRIES), {
     target: 'node',
     outdir: join(DIST, 'node'),

@@ -1,12 +1,24 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 export { connect, type IConnectOptions } from './client/connect.ts';
-export type { IAnswers, IApprovalHandler, IApprovalHandlers, IPendingApproval } from './client/sdk/approvals.ts';
+export type {
+  IAnswers,
+  IApprovalDecision,
+  IApprovalHandler,
+  IApprovalHandlers,
+  IElicitationAnswer,
+  IPendingApproval,
+  IReplyAnswer,
+} from './client/sdk/approvals.ts';
 export type { ISubscribeOptions } from './client/sdk/channel.ts';
 export type { HqClient, IApprovals, ICreateThreadOptions, IThreads, ITurns } from './client/sdk/client.ts';
+export type { IPendingLogin } from './client/sdk/login.ts';
 export type { ITurnOutcome, ITurnStatus } from './client/sdk/outcome.ts';
-export type { ISendOptions, Thread } from './client/sdk/thread.ts';
-export type { Turn } from './client/sdk/turn.ts';
+export type { IOutputSchema, ITypedSchema } from './client/sdk/output-schema.ts';
+export type { Provider } from './client/sdk/provider.ts';
+export type { ISendOptions, ISkillInvocation, Thread } from './client/sdk/thread.ts';
+export type { ThreadMcp } from './client/sdk/thread-mcp.ts';
+export type { ITurnOptions, Turn } from './client/sdk/turn.ts';
 export type { IWaitOptions } from './client/sdk/turn-wait.ts';
 export { requestAgentHq } from './client/socket.ts';
 export * from './contracts/index.ts';
@@ -22,6 +34,7 @@ export {
 export type { IEnvironment } from './platform/environment.ts';
 export type { IOwnedProcess, IProcessEnd, ISpawnOptions } from './platform/owned-process.ts';
 export type * from './providers/port.ts';
+export type * from './providers/port-reads.ts';
 export { createAgentHq, type IAgentHq } from './runtime/create.ts';
 export type { IAgentHqOptions } from './runtime/options.ts';
 export { isPreviousRuntimeStopped } from './runtime/ownership.ts';

@@ -10,6 +10,7 @@ const ROWS = [
   ['store', 'locks'],
   ['events', 'providers', 'client'],
   ['actions'],
+  ['catalog'],
   ['runtime'],
   ['testing'],
   ['cli', 'index.ts'],

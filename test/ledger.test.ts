@@ -222,12 +222,15 @@ describe('providers', () => {
   });
 
   test('what a provider cannot do or carry is refused before anything is recorded', async () => {
-    const unsupported = { state: 'unsupported', reason: { code: 'no-names', message: 'It has no names.' } };
+    const unsupported = {
+      state: 'unsupported',
+      reason: { code: 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', message: 'It has no names.' },
+    };
     const validateInput = ({ text }) => {
       if (text.length > 5) throw new HqError('JG_AGENT_HQ_REQUEST_INVALID', 'Too long for it.');
     };
     await using world = await fakeWorld({
-      provider: { validateInput, capabilities: async () => ({ 'thread-rename': unsupported }) },
+      provider: { validateInput, capabilities: async () => ({ operations: { 'thread-rename': 'It has no names.' } }) },
     });
     const { threadId } = await world.create();
     expect((await world.read('capabilities', { provider: 'fake' })).operations['thread-rename']).toEqual(unsupported);

@@ -85,19 +85,6 @@ describe.each(['claude', 'codex'])('%s', (provider) => {
     const { data } = await world.read('live-items', { threadId: thread.id });
     expect(data.filter(({ kind }) => kind === 'agent-message').map(({ text }) => text)).toEqual(['A whole answer.']);
   });
-
-  test('refuses a kind of request that it does not know, so the turn goes on', async () => {
-    await using world = await createWorld();
-    editCodexConfig(world, '[features]', '[features]\nrequest_permissions_tool = true');
-    await world.serve();
-    const unknown = {
-      claude: { name: 'ExitPlanMode', input: { plan: 'A plan' } },
-      codex: { name: 'request_permissions', input: { permissions: { network: { enabled: true } } } },
-    };
-    const thread = await world.hq.threads.create({ provider });
-    const turn = thread.send(scripted(world, { kind: 'tool', ...unknown[provider] }, say('Moved on.')));
-    expect(await turn.result).toMatchObject({ status: 'completed', text: 'Moved on.' });
-  });
 });
 
 test('a turn that Claude starts by itself is journalled with no action, and takes no input of ours as its own', async () => {

@@ -1,21 +1,66 @@
+import type { ILogin } from '../contracts/accounts.ts';
 import type { IHandlers } from '../contracts/commands.ts';
 import { invalidRequest } from '../contracts/errors.ts';
+import { startsLogin } from '../contracts/receipt-state.ts';
+import type { IReceiptSummary } from '../contracts/receipts.ts';
 import type { IJournalPage, IJournalQuery } from '../events/journal.ts';
 import { subscribe } from '../events/subscription.ts';
-import { readCapabilities } from './capabilities.ts';
-import type { Dispatcher, IDispatcherOptions } from './dispatcher.ts';
+import { readCapabilities } from '../providers/capabilities.ts';
+import type { IProviderLogin } from '../providers/port.ts';
+import type { Dispatcher } from './dispatcher.ts';
+import type { IActionServices } from './services.ts';
 import { waitForReceipt } from './wait.ts';
 
+type IActionKind =
+  | 'action'
+  | 'actions'
+  | 'action-receipt'
+  | 'action-wait'
+  | 'provider-actions'
+  | 'login'
+  | 'managed-threads'
+  | 'managed-thread'
+  | 'managed-thread-name'
+  | 'suggest-thread-name'
+  | 'approval'
+  | 'approvals'
+  | 'events'
+  | 'subscribe'
+  | 'live-items'
+  | 'capabilities';
+
+function describeLogin(
+  { id, commandKind, delivery, completion, updatedAt }: IReceiptSummary,
+  pending: IProviderLogin | undefined,
+): ILogin {
+  if (!startsLogin(commandKind)) throw invalidRequest(`Action ${id} is a ${commandKind}, not a sign-in.`);
+  const states: Partial<Record<string, ILogin['state']>> = {
+    submitted: 'pending',
+    acknowledged: 'pending',
+    completed: 'completed',
+    failed: 'failed',
+    interrupted: 'canceled',
+  };
+  const state = states[completion ?? delivery] ?? 'unavailable';
+  const login = state === 'pending' ? pending : undefined;
+  return {
+    state,
+    authorizationUrl: login?.authorizationUrl ?? null,
+    canCancel: login?.cancel !== undefined,
+    observedAt: state === 'unavailable' ? null : updatedAt,
+  };
+}
+
 /** The commands that this feature answers. */
-export function actionHandlers(
-  dispatcher: Dispatcher,
-  options: IDispatcherOptions,
-): Omit<IHandlers, 'status' | 'stop'> {
-  const { store, bus, registry, providerTimeoutMs } = options;
+export function actionHandlers(dispatcher: Dispatcher, services: IActionServices): Pick<IHandlers, IActionKind> {
+  const { store, bus, registry, providerTimeoutMs } = services;
   const readJournal = (query: IJournalQuery): Promise<IJournalPage> => store.call('listEvents', query);
   return {
     action: ({ action }) => dispatcher.submit(action),
     actions: (request) => store.call('listReceipts', request),
+    'provider-actions': (request) => store.call('listProviderReceipts', request),
+    login: async ({ actionId }) =>
+      describeLogin(await store.call('readReceipt', actionId), dispatcher.logins.get(actionId)),
     'action-receipt': ({ actionId }) => store.call('readReceipt', actionId),
     'action-wait': (request, signal) =>
       waitForReceipt(bus, () => store.call('readReceipt', request.actionId), request, signal),

@@ -1,6 +1,9 @@
-import type { IApprovalPresentation, IApprovalResponse, IQuestion } from '../contracts/approvals.ts';
+import type { IApprovalPresentation, IApprovalResponse, IDecision, IQuestion } from '../contracts/approvals.ts';
 import { invalidRequest } from '../contracts/errors.ts';
+import { holdsLoneSurrogate } from '../contracts/primitives.ts';
+import { compileJsonSchema } from '../platform/json-schema.ts';
 import { cutText } from '../platform/text.ts';
+import type { IRuleSubject } from './rules/judge.ts';
 
 function quote(text: string): string {
   return JSON.stringify(cutText(text, 80));
@@ -25,21 +28,55 @@ function checkAnswers(
   });
 }
 
-/** Returns the response to pass on, or throws unless it fits what was asked. `decline` fits everything. */
-export function checkResponse(
-  { decisions, questions }: IApprovalPresentation,
-  response: IApprovalResponse,
-): IApprovalResponse {
-  if (response.kind === 'decision') {
-    if (response.decision === 'decline' || decisions.includes(response.decision)) return response;
+async function checkElicitation(
+  { elicitation }: IApprovalPresentation,
+  action: 'accept' | 'decline' | 'cancel',
+  content: Record<string, unknown> | null,
+): Promise<IApprovalResponse> {
+  const schema = action === 'accept' && elicitation?.mode === 'form' ? elicitation.schema : null;
+  if (!schema && content !== null) throw invalidRequest('Only an accepted form takes content.');
+  const filled = schema && (content ?? {});
+  const problem = schema && (await compileJsonSchema(schema))(filled);
+  if (problem) throw invalidRequest(`The answer does not fit the form: ${problem}.`);
+  if (holdsLoneSurrogate(filled))
+    throw invalidRequest('The answer holds a lone surrogate, so it is not valid Unicode.');
+  return { kind: 'elicitation', action, content: filled };
+}
+
+async function checkDecision({ kind, presentation }: IRuleSubject, decision: IDecision): Promise<IApprovalResponse> {
+  const { decisions } = presentation;
+  if (decision !== 'decline' && !decisions.includes(decision)) {
     throw invalidRequest(
-      questions.length > 0
+      kind === 'question'
         ? 'This is a question. Answer it, or decline it.'
-        : `This request does not offer "${response.decision}". It takes: ${decisions.join(', ')}.`,
+        : `This request does not offer "${decision}". It takes: ${decisions.join(', ')}.`,
     );
   }
-  if (questions.length === 0)
-    throw invalidRequest(`This is not a question. It takes a decision: ${decisions.join(', ')}.`);
+  if (kind === 'elicitation')
+    return checkElicitation(presentation, decision === 'acceptForSession' ? 'accept' : decision, null);
+  if (kind !== 'permission') return { kind: 'decision', decision };
+  return {
+    kind: 'permission',
+    decision: decision.startsWith('accept') ? 'accept' : 'decline',
+    scope: decision === 'acceptForSession' ? 'session' : 'turn',
+  };
+}
+
+/**
+ * Returns the response in the form that belongs to the request's kind, or throws unless it fits what was asked.
+ * A plain decision is taken wherever it has one meaning, and `decline` has one everywhere.
+ */
+export async function checkResponse(subject: IRuleSubject, response: IApprovalResponse): Promise<IApprovalResponse> {
+  const { kind, presentation } = subject;
+  const { questions, decisions } = presentation;
+  if (response.kind === 'decision') return checkDecision(subject, response.decision);
+  const wanted = response.kind === 'answers' ? 'question' : response.kind;
+  if (kind !== wanted)
+    throw invalidRequest(
+      `This is not ${wanted === 'elicitation' ? 'a form' : `a ${wanted}`}, but of the kind ${kind}. It takes a decision: ${decisions.join(', ')}.`,
+    );
+  if (response.kind === 'permission') return response;
+  if (response.kind === 'elicitation') return checkElicitation(presentation, response.action, response.content);
   const given = new Map(Object.entries(response.answers));
   const ids = questions.map(({ id }) => id);
   const stray = [...given.keys()].find((id) => !ids.includes(id));

@@ -1,6 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { ApprovalKindSchema, ApprovalPresentationSchema, type IApprovalPresentation } from '../contracts/approvals.ts';
+import {
+  ApprovalKindSchema,
+  ApprovalPresentationSchema,
+  type IApprovalKind,
+  type IApprovalPresentation,
+} from '../contracts/approvals.ts';
 import { HqError } from '../contracts/errors.ts';
 import { LiveItemSchema } from '../contracts/items.ts';
 import { NativeIdSchema } from '../contracts/primitives.ts';
@@ -8,8 +13,8 @@ import { TokenUsageSchema, TurnStateSchema } from '../contracts/receipts.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import type { IProviderSessionEvents } from '../providers/port.ts';
 import { providerError } from '../providers/registry.ts';
-import type { IEvidence } from './ledger/evidence.ts';
-import { toTurnResult } from './turn-result.ts';
+import type { IEvidence, IRuling } from './ledger/evidence-types.ts';
+import { type IExpectation, toTurnResult } from './turn-result.ts';
 
 /** How many turns back an item can still be attributed to its input. Background commands finish late. */
 const REMEMBERED_TURNS = 16;
@@ -19,6 +24,7 @@ const TurnSchema = z.object({ turnId: NativeIdSchema, requestId: z.string().null
 const OutcomeSchema = TurnSchema.extend({
   state: TurnStateSchema,
   text: z.string().nullable(),
+  structuredOutput: z.unknown().optional(),
   usage: TokenUsageSchema.nullish().catch(null),
   error: z.instanceof(HqError).optional().catch(undefined),
 });
@@ -35,6 +41,7 @@ const DeltaSchema = z.object({ itemId: NativeIdSchema, turnId, text: z.string() 
 const PromptSchema = z.object({
   id: z.string(),
   turnId,
+  originTurnId: turnId.optional(),
   kind: ApprovalKindSchema,
   isBlocking: z.boolean(),
   presentation: ApprovalPresentationSchema,
@@ -42,7 +49,13 @@ const PromptSchema = z.object({
 const LossSchema = z.object({ error: z.unknown(), isStopped: z.boolean() });
 
 export interface IReportSink {
-  evidence(evidence: IEvidence): void;
+  evidence(evidence: IEvidence | (() => Promise<IEvidence>)): void;
+  rule(
+    prompt: Pick<IOpenPrompt, 'kind' | 'presentation'>,
+    approvalId: string,
+    originTurnId: string | null,
+  ): Promise<IRuling | undefined>;
+  dying(): void;
   /** Runs `publish` in order with the evidence, after all that came before it has been committed. */
   live(publish: (bus: EventBus) => void): void;
   turnEnded(turnId: string): void;
@@ -53,6 +66,7 @@ export interface IReportSink {
 
 interface IOpenPrompt {
   promptId: string;
+  kind: IApprovalKind;
   turnId: string | null;
   presentation: IApprovalPresentation;
 }
@@ -67,6 +81,7 @@ export class SessionReports {
   readonly #threadId: string;
   readonly #provider: string;
   readonly #sink: IReportSink;
+  #expectation: { actionId: string; expected: IExpectation } | undefined;
   readonly #inputOfTurn = new Map<string, string>();
   readonly #streams = new Map<string, { turnId: string | null; length: number }>();
 
@@ -90,8 +105,13 @@ export class SessionReports {
       prompt: checked(PromptSchema, this.#prompt),
       promptExpired: checked(z.string(), this.#promptExpired),
       backgroundWork: checked(z.boolean(), (isActive) => sink.evidence({ kind: 'background-work', isActive })),
+      dying: sink.dying,
       lost: checked(LossSchema, ({ error, isStopped }) => sink.lost(providerError(provider, error), isStopped)),
     };
+  }
+
+  expect(actionId: string, expected: IExpectation): void {
+    this.#expectation = { actionId, expected };
   }
 
   attribute(turnId: string, actionId: string): void {
@@ -119,12 +139,13 @@ export class SessionReports {
       // Dropped in turn, since a reply that is being admitted right now still needs it.
       if (prompt.turnId === turnId) this.#sink.live(() => this.prompts.delete(id));
     }
-    this.#sink.evidence({
+    const expected = this.#expectation?.actionId === requestId ? this.#expectation.expected : undefined;
+    this.#sink.evidence(async () => ({
       kind: 'turn-completed',
       actionId: requestId,
       turnId,
-      ...toTurnResult(this.#provider, outcome),
-    });
+      ...(await toTurnResult(this.#provider, outcome, expected)),
+    }));
     this.#sink.turnEnded(turnId);
   }
 
@@ -153,10 +174,20 @@ export class SessionReports {
     this.#sink.live((bus: EventBus) => bus.itemDiscarded(this.#threadId, identity));
   }
 
-  #prompt({ id: promptId, turnId, kind, isBlocking, presentation }: z.infer<typeof PromptSchema>): void {
+  #prompt({
+    id: promptId,
+    turnId,
+    originTurnId = turnId,
+    kind,
+    isBlocking,
+    presentation,
+  }: z.infer<typeof PromptSchema>): void {
     const approvalId = randomUUID();
-    this.prompts.set(approvalId, { promptId, turnId, presentation });
-    this.#sink.evidence({ kind: 'approval-requested', approvalId, turnId, approvalKind: kind, isBlocking });
+    this.prompts.set(approvalId, { promptId, turnId, kind, presentation });
+    this.#sink.evidence(async () => {
+      const ruling = await this.#sink.rule({ kind, presentation }, approvalId, originTurnId);
+      return { kind: 'approval-requested', approvalId, turnId, originTurnId, approvalKind: kind, isBlocking, ruling };
+    });
   }
 
   #promptExpired(promptId: string): void {

@@ -1,102 +1,146 @@
 import { randomUUID } from 'node:crypto';
-import type { IApprovalPresentation } from '../contracts/approvals.ts';
 import { HqError } from '../contracts/errors.ts';
 import { NativeIdSchema } from '../contracts/primitives.ts';
-import type { EventBus } from '../events/event-bus.ts';
+import type { IJsonSchema } from '../contracts/settings.ts';
+import { NativeLineageSchema } from '../contracts/threads.ts';
 import { deferred, type IDeferred, ignore, settlesWithin } from '../platform/async.ts';
-import type { ILog } from '../platform/log.ts';
-import type { IAgentProvider, IProviderCall, IProviderSession } from '../providers/port.ts';
-import { providerError } from '../providers/registry.ts';
-import type { IEffect, IEffectOf } from './ledger/effects.ts';
-import type { IEvidence } from './ledger/evidence.ts';
+import { unsupported } from '../providers/capabilities.ts';
+import { turnOver } from '../providers/native-cli.ts';
+import type { IAgentProvider, IProviderCall, IProviderLogin, IProviderSession } from '../providers/port.ts';
+import { providerError, readWithin } from '../providers/registry.ts';
+import { loadInput, sendCommand } from './delivery.ts';
+import type { IEffectOf, ISessionEffect } from './ledger/effects.ts';
+import type { IEvidence } from './ledger/evidence-types.ts';
+import { callProvider, type ICallAnswer, type ICallContext, timedOut } from './provider-call.ts';
+import type { IRuleSubject } from './rules/judge.ts';
+import { findRuling } from './rules/ruling.ts';
+import type { IActionServices } from './services.ts';
+import { type ILaneHost, SessionLane } from './session-lane.ts';
 import { SessionReports } from './session-reports.ts';
 
-/** Lifecycle reports that may wait for the store before the provider counts as out of control. */
-const MAX_BACKLOG = 4096;
 /** How long a provider gets to clean up after it was told to give up on opening a session. */
 const ABORT_GRACE_MS = 6000;
 const SHUTDOWN_INTERRUPT_MS = 3000;
 
-export interface ISessionHost {
-  bus: EventBus;
-  log: ILog;
-  timeoutMs: number;
-  /** Runs a task in the thread's lane. */
-  inLane(task: () => void | Promise<void>): Promise<void>;
-  /** Commits the evidence and carries out what follows from it. Call it only in the lane. It never rejects. */
-  commit(evidence: IEvidence): Promise<void>;
-}
+type ISend = (native: IProviderSession, call: IProviderCall) => Promise<ICallAnswer>;
 
 /**
- * One opening of a thread, from launch to end. It makes each provider call once, keeps its deadline, and turns whatever
- * comes of it, even late, into evidence. No provider call is awaited in the lane, so none can hold up an interrupt.
+ * One opening of a thread, from launch to end. It makes each provider call once, and turns whatever comes of it, even
+ * late, into evidence. No provider call is awaited in the lane, so none can hold up an interrupt.
  */
 export class ThreadSession {
   /** Resolves once the session's end has been committed. */
   readonly ended: Promise<void>;
-  readonly #host: ISessionHost;
-  readonly #providerId: string;
+  readonly #services: IActionServices;
+  readonly #effect: IEffectOf<'open'>;
+  readonly #calls: ICallContext;
+  readonly #lane: SessionLane;
   readonly #reports: SessionReports;
   readonly #giveUp = new AbortController();
   readonly #endCommitted = deferred();
-  #opening: Promise<void> = Promise.resolve();
-  #provider: IAgentProvider | undefined;
+  readonly #opening: Promise<void>;
+  #provider!: IAgentProvider;
   #native: IProviderSession | undefined;
-  /** The latest input: the ID of its turn once acknowledged, or null if it was not. */
-  #input: { actionId: string; turnId: Promise<string | null> } | undefined;
+  /** The latest input's turn ID, once it is acknowledged. */
+  #inputTurnId: Promise<string | undefined> = Promise.resolve(undefined);
   /** Turns that we know to be unfinished. */
   readonly #turnEnds = new Map<string, IDeferred<void>>();
   #lastEndedTurnId: string | undefined;
   #ending: Promise<void> | undefined;
-  /** Once set, only a call's own late answer is still recorded. */
-  #isOver = false;
-  #backlog = 0;
-  #liveBatch: ((bus: EventBus) => void)[] | undefined;
+  #isDying = false;
 
-  constructor(threadId: string, providerId: string, host: ISessionHost) {
-    this.#host = host;
-    this.#providerId = providerId;
+  /** It opens once `predecessorGone` resolves. */
+  constructor(
+    effect: IEffectOf<'open'>,
+    services: IActionServices,
+    host: ILaneHost,
+    logins: Map<string, IProviderLogin>,
+    predecessorGone: Promise<void> | undefined,
+  ) {
+    const { log, providerTimeoutMs: timeoutMs } = services;
+    const { threadId, provider, request } = effect;
+    this.#services = services;
+    this.#effect = effect;
+    this.#lane = new SessionLane(host);
+    this.#calls = { provider, timeoutMs, log, logins, record: (evidence) => this.#lane.record(evidence) };
     this.ended = this.#endCommitted.promise;
-    this.#reports = new SessionReports(threadId, providerId, {
-      evidence: (evidence: IEvidence): void => this.#report(evidence),
-      live: (publish: (bus: EventBus) => void): void => this.#publish(publish),
+    this.#reports = new SessionReports(threadId, provider, {
+      evidence: (evidence): void => {
+        if (!this.#lane.report(evidence)) this.#quarantine('reported faster than could be recorded');
+      },
+      live: (publish): void => this.#lane.publish(publish),
+      rule: (prompt, approvalId, originTurnId) =>
+        findRuling(
+          services,
+          { ...prompt, workspaceRoot: request.workspaceRoot },
+          { threadId, approvalId, originTurnId },
+        ),
       turnEnded: (turnId: string): void => {
         this.#lastEndedTurnId = turnId;
         this.#turnEnds.get(turnId)?.resolve();
         this.#turnEnds.delete(turnId);
       },
+      dying: (): void => {
+        this.#isDying = true;
+      },
       lost: (error: HqError, isStopped: boolean): void => this.#lost(error, isStopped),
       malformed: (cause: unknown): void => this.#quarantine('reported something that could not be understood', cause),
-      log: host.log,
+      log,
     });
+    this.#opening = this.#open(predecessorGone);
   }
 
   get isEnding(): boolean {
-    return this.#ending !== undefined;
+    return this.#isDying || this.#ending !== undefined;
   }
 
-  presentation(approvalId: string): IApprovalPresentation | null {
-    return this.#reports.prompts.get(approvalId)?.presentation ?? null;
+  /** What a pending approval asks. */
+  prompt(approvalId: string): IRuleSubject | undefined {
+    const prompt = this.#reports.prompts.get(approvalId);
+    return (
+      prompt && {
+        kind: prompt.kind,
+        presentation: prompt.presentation,
+        workspaceRoot: this.#effect.request.workspaceRoot,
+      }
+    );
   }
 
-  /** `prepare` gives the provider once the way is clear. */
-  open(effect: IEffectOf<'open'>, prepare: () => Promise<IAgentProvider>): void {
-    this.#opening = this.#open(effect, prepare);
+  /** Asks the session something, once it is open. Gives undefined when it is not, or when `ask` does. */
+  async read<Value>(
+    ask: (native: IProviderSession, signal: AbortSignal) => Promise<Value> | undefined,
+  ): Promise<Value | undefined> {
+    await this.#opening;
+    const native = this.#native;
+    return native && !this.isEnding
+      ? readWithin(this.#calls.provider, this.#calls.timeoutMs, async (signal) => ask(native, signal))
+      : undefined;
   }
 
-  perform(effect: Exclude<IEffect, { kind: 'open' }>): void {
+  perform(effect: ISessionEffect): void {
     switch (effect.kind) {
       case 'start-turn':
         this.#startTurn(effect);
         break;
+      case 'compact':
+        this.#beginTurn(
+          effect.actionId,
+          'compaction',
+          (native, call) =>
+            native.compact?.(call) ?? Promise.reject(unsupported(this.#calls.provider, 'thread-compact')),
+        );
+        break;
+      case 'steer':
+        this.#steer(effect);
+        break;
       case 'interrupt':
-        void this.#interrupt(effect);
+        this.#interrupt(effect);
         break;
       case 'reply':
         this.#reply(effect);
         break;
-      case 'rename':
-        void this.#call(effect.actionId, async (native, call) => void (await native.rename?.(effect.name, call)));
+      case 'session-call':
+        void this.#call(effect.actionId, (native, call) => sendCommand(this.#calls.provider, native, effect, call));
         break;
       case 'close':
         void this.#close(
@@ -113,7 +157,7 @@ export class ThreadSession {
     await this.#opening;
     const stopTurns = async (): Promise<void> => {
       const call = { requestId: randomUUID(), signal: AbortSignal.timeout(SHUTDOWN_INTERRUPT_MS) };
-      await this.#input?.turnId;
+      await this.#inputTurnId;
       const turnIds = new Set([...this.#turnEnds.keys(), this.#reports.runningTurnId ?? []].flat());
       await Promise.all(
         [...turnIds].map((turnId) => Promise.all([this.#endOf(turnId), this.#native?.interrupt(turnId, call)])),
@@ -128,81 +172,102 @@ export class ThreadSession {
 
   /** For a recovery, whose admission has already accounted for this session. Ends it as far as possible, unrecorded. */
   async abandon(): Promise<void> {
-    this.#isOver = true;
+    this.#lane.isOver = true;
     this.#ending ??= Promise.resolve();
     this.#endCommitted.resolve();
     await this.#stopNative();
   }
 
-  async #open({ actionId, request }: IEffectOf<'open'>, prepare: () => Promise<IAgentProvider>): Promise<void> {
+  async #launch(predecessorGone: Promise<void> | undefined): Promise<IProviderSession> {
+    const { actionId, provider, request } = this.#effect;
     const { signal } = this.#giveUp;
-    const launch = async (): Promise<IProviderSession> => {
-      this.#provider = await prepare();
-      signal.throwIfAborted();
-      const native = await this.#provider.openSession(request, this.#reports.events, { requestId: actionId, signal });
-      if (
-        NativeIdSchema.safeParse(native.nativeId).success &&
-        (request.nativeId ?? native.nativeId) === native.nativeId
-      )
-        return native;
-      await native.close();
-      throw new HqError(
-        'JG_AGENT_HQ_PROVIDER_FAILED',
-        `The ${this.#providerId} provider opened a session other than the one asked for.`,
-      );
-    };
-    const launched = launch();
+    await predecessorGone;
+    this.#provider = await this.#services.registry.get(provider);
+    signal.throwIfAborted();
+    const native = await this.#provider.openSession(request, this.#reports.events, { requestId: actionId, signal });
+    const isAskedFor = (request.nativeId ?? native.nativeId) === native.nativeId && native.nativeId !== request.forkOf;
+    const isRightCopy = !request.forkOf || (native.lineage?.forkedFromId ?? request.forkOf) === request.forkOf;
+    if (NativeIdSchema.safeParse(native.nativeId).success && isAskedFor && isRightCopy) return native;
+    await native.close();
+    throw new HqError(
+      'JG_AGENT_HQ_PROVIDER_FAILED',
+      `The ${provider} provider opened a session other than the one asked for.`,
+    );
+  }
+
+  async #open(predecessorGone: Promise<void> | undefined): Promise<void> {
+    const { actionId, request } = this.#effect;
+    const { provider, timeoutMs, log } = this.#calls;
+    const { signal } = this.#giveUp;
+    const launched = this.#launch(predecessorGone);
     const abortion = new Promise((resolve) => signal.addEventListener('abort', resolve, { once: true }));
-    const isInTime = await settlesWithin(Promise.race([launched, abortion]), this.#host.timeoutMs);
+    const isInTime = await settlesWithin(Promise.race([launched, abortion]), timeoutMs);
     if (!isInTime) this.#giveUp.abort();
     const whyGivenUp = isInTime
       ? new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller was stopped.')
-      : this.#timedOut('open the session');
-    if (!(await settlesWithin(launched, Math.min(ABORT_GRACE_MS, this.#host.timeoutMs)))) {
+      : timedOut(this.#calls, 'open the session');
+    if (!(await settlesWithin(launched, Math.min(ABORT_GRACE_MS, timeoutMs)))) {
       launched.then((late) => late.close()).catch(ignore);
       this.#ending = this.#finish({ kind: 'provider-lost', isStopped: false, failure: whyGivenUp.toJSON() });
       return;
     }
     try {
       this.#native = await launched;
-      this.#report({
-        kind: 'opened',
-        actionId,
-        nativeId: this.#native.nativeId,
-        outlivesRuntime: this.#native.outlivesRuntime === true,
-      });
+      const { nativeId, outlivesRuntime = false } = this.#native;
+      const lineage = NativeLineageSchema.safeParse(this.#native.lineage).data ?? null;
+      this.#lane.report({ kind: 'opened', actionId, nativeId, outlivesRuntime, lineage, settings: request.settings });
     } catch (error) {
-      this.#host.log(`Action ${actionId} could not open a session`, error);
-      const failure = signal.aborted ? whyGivenUp : providerError(this.#providerId, error);
+      log(`Action ${actionId} could not open a session`, error);
+      const failure = signal.aborted ? whyGivenUp : providerError(provider, error);
       this.#ending = this.#finish({ kind: 'open-failed', actionId, failure: failure.toJSON() });
     }
   }
 
   #startTurn({ actionId, input }: IEffectOf<'start-turn'>): void {
-    const turnId = this.#call(actionId, async (native, call): Promise<string> => {
-      try {
-        this.#provider?.validateInput?.(input);
-      } catch (cause) {
-        const { code, message } = providerError(this.#providerId, cause);
-        throw new HqError(code, message, { cause, nativeRejection: true });
-      }
-      const id = NativeIdSchema.parse((await native.startTurn(input, call)).turnId);
-      this.#reports.attribute(id, actionId);
-      void this.#endOf(id);
-      return id;
+    const { workspaceRoot, settings } = this.#effect.request;
+    const { outputSchema = settings.outputSchema, model, effort } = input.settings ?? {};
+    this.#beginTurn(actionId, outputSchema, async (native, call): Promise<ICallAnswer> => {
+      const loaded = await loadInput(
+        { allowedRoots: this.#services.allowedRoots, workspaceRoot },
+        this.#provider,
+        input,
+        outputSchema ? { outputSchema } : {},
+      );
+      this.#requireOpen();
+      return {
+        turnId: (await native.startTurn(loaded, call)).turnId,
+        settings: { ...(model && { model }), ...(effort && { effort }) },
+      };
     });
-    this.#input = { actionId, turnId: turnId.then((id) => id ?? null) };
   }
 
-  async #interrupt({ actionId, target }: IEffectOf<'interrupt'>): Promise<void> {
-    const input = this.#input;
-    let turnId: string | null | undefined;
-    await this.#call(actionId, async (native, call): Promise<undefined> => {
-      turnId = 'turnId' in target ? target.turnId : await input?.turnId;
+  #beginTurn(actionId: string, expected: IJsonSchema | 'compaction' | undefined, send: ISend): void {
+    this.#reports.expect(actionId, expected);
+    const begin: ISend = async (native, call): Promise<ICallAnswer> => {
+      const answer = await send(native, call);
+      const turnId = NativeIdSchema.parse(answer?.turnId);
+      this.#reports.attribute(turnId, actionId);
+      void this.#endOf(turnId);
+      return { turnId, settings: answer?.settings };
+    };
+    this.#inputTurnId = this.#call(actionId, begin).then((answer) => answer?.turnId);
+  }
+
+  #steer({ actionId, turnId, text }: IEffectOf<'steer'>): void {
+    void this.#call(actionId, async (native, call): Promise<undefined> => {
+      if (turnId === this.#lastEndedTurnId) throw turnOver();
+      await (native.steer?.(turnId, text, call) ?? Promise.reject(unsupported(this.#calls.provider, 'steer')));
+    });
+  }
+
+  #interrupt({ actionId, target }: IEffectOf<'interrupt'>): void {
+    const inputTurnId = this.#inputTurnId;
+    void this.#call(actionId, async (native, call): Promise<undefined> => {
+      const turnId = 'turnId' in target ? target.turnId : await inputTurnId;
       if (!turnId) return;
       // An acknowledgement is not a stop. A turn that goes on regardless is ended with its session.
-      void settlesWithin(this.#endOf(turnId), this.#host.timeoutMs).then((hasEnded: boolean): void => {
-        if (!hasEnded) void this.#close('provider-lost', this.#timedOut('stop the interrupted turn'));
+      void settlesWithin(this.#endOf(turnId), this.#calls.timeoutMs).then((hasEnded: boolean): void => {
+        if (!hasEnded) void this.#close('provider-lost', timedOut(this.#calls, 'stop the interrupted turn'));
       });
       await native.interrupt(turnId, call);
     });
@@ -210,55 +275,28 @@ export class ThreadSession {
 
   #reply({ actionId, approvalId, response }: IEffectOf<'reply'>): void {
     const { promptId = '' } = this.#reports.prompts.get(approvalId) ?? {};
-    const reply = async (native: IProviderSession, call: IProviderCall): Promise<undefined> => {
+    const reply: ISend = async (native, call): Promise<undefined> => {
       await native.reply(promptId, response, call);
     };
     void this.#call(actionId, reply, false).then(() => this.#reports.prompts.delete(approvalId));
   }
 
   #endOf(turnId: string): Promise<void> {
-    if (turnId === this.#lastEndedTurnId || this.#isOver) return Promise.resolve();
+    if (turnId === this.#lastEndedTurnId || this.#lane.isOver) return Promise.resolve();
     const end = this.#turnEnds.get(turnId) ?? deferred();
     this.#turnEnds.set(turnId, end);
     return end.promise;
   }
 
-  /** Makes one provider call for an action and records what comes of it. Resolves to the turn ID that it gave, if any. */
-  async #call(
-    actionId: string,
-    send: (native: IProviderSession, call: IProviderCall) => Promise<string | undefined>,
-    hasDeadline: boolean = true,
-  ): Promise<string | undefined> {
-    const deadline = new AbortController();
-    const expire = (): void => {
-      this.#record({ kind: 'unconfirmed', actionId, failure: this.#timedOut('confirm the request').toJSON() });
-      deadline.abort();
-    };
-    const timer = hasDeadline ? setTimeout(expire, this.#host.timeoutMs).unref() : undefined;
-    try {
-      if (!this.#native || this.#ending) {
-        throw new HqError('JG_AGENT_HQ_THREAD_CLOSED', 'The session ended first, so this was not sent.', {
-          nativeRejection: true,
-        });
-      }
-      const turnId = await send(this.#native, { requestId: actionId, signal: deadline.signal });
-      this.#record({ kind: 'acknowledged', actionId, turnId });
-      return turnId;
-    } catch (cause) {
-      this.#host.log(`Action ${actionId} was not acknowledged`, cause);
-      const error = providerError(this.#providerId, cause);
-      this.#record({ kind: error.nativeRejection ? 'rejected' : 'unconfirmed', actionId, failure: error.toJSON() });
-      return undefined;
-    } finally {
-      clearTimeout(timer);
-    }
+  #requireOpen(): IProviderSession {
+    if (this.#native && !this.isEnding) return this.#native;
+    throw new HqError('JG_AGENT_HQ_THREAD_CLOSED', 'The session ended first, so this was not sent.', {
+      nativeRejection: true,
+    });
   }
 
-  #timedOut(task: string): HqError {
-    return new HqError(
-      'JG_AGENT_HQ_PROVIDER_FAILED',
-      `${this.#providerId} did not ${task} within ${this.#host.timeoutMs / 1000} seconds.`,
-    );
+  #call(actionId: string, send: ISend, hasDeadline?: boolean): Promise<ICallAnswer> {
+    return callProvider(this.#calls, actionId, async (call) => send(this.#requireOpen(), call), hasDeadline);
   }
 
   #lost(error: HqError, isStopped: boolean): void {
@@ -268,16 +306,16 @@ export class ThreadSession {
       return;
     }
     if (this.#ending) return;
-    this.#host.log('A session was lost', error);
+    this.#calls.log('A session was lost', error);
     this.#ending = this.#finish({ kind: 'provider-lost', isStopped, failure: error.toJSON() });
   }
 
   #quarantine(problem: string, cause?: unknown): void {
     if (this.#ending) return;
-    this.#host.log(`A session ${problem}`, cause);
+    this.#calls.log(`A session ${problem}`, cause);
     void this.#close(
       'provider-lost',
-      new HqError('JG_AGENT_HQ_PROVIDER_FAILED', `${this.#providerId} ${problem}, so its session was ended.`),
+      new HqError('JG_AGENT_HQ_PROVIDER_FAILED', `${this.#calls.provider} ${problem}, so its session was ended.`),
     );
   }
 
@@ -287,7 +325,7 @@ export class ThreadSession {
       await this.#finish({
         kind,
         isStopped,
-        failure: (isStopped ? error : this.#timedOut('confirm that it stopped')).toJSON(),
+        failure: (isStopped ? error : timedOut(this.#calls, 'confirm that it stopped')).toJSON(),
       });
     });
     return this.#ending;
@@ -299,53 +337,16 @@ export class ThreadSession {
       await this.#native?.close();
       isStopped = true;
     };
-    const stopping = stop().catch((error: unknown) => this.#host.log('A session did not close', error));
-    await settlesWithin(stopping, this.#host.timeoutMs);
+    await settlesWithin(
+      stop().catch((error: unknown) => this.#calls.log('A session did not close', error)),
+      this.#calls.timeoutMs,
+    );
     return isStopped;
   }
 
   async #finish(last: IEvidence): Promise<void> {
-    this.#liveBatch = undefined;
-    await this.#host.inLane(async (): Promise<void> => {
-      if (this.#isOver) return;
-      this.#isOver = true;
-      await this.#host.commit(last);
-    });
+    await this.#lane.finish(last);
     for (const end of this.#turnEnds.values()) end.resolve();
     this.#endCommitted.resolve();
-  }
-
-  /** Evidence about the thread, which counts only while this session is the thread's. */
-  #report(evidence: IEvidence): void {
-    if (this.#backlog >= MAX_BACKLOG) {
-      this.#quarantine('reported faster than could be recorded');
-      return;
-    }
-    this.#backlog++;
-    this.#liveBatch = undefined;
-    void this.#host.inLane(async (): Promise<void> => {
-      this.#backlog--;
-      if (!this.#isOver) await this.#host.commit(evidence);
-    });
-  }
-
-  /** Evidence about one action, which counts whenever it comes. */
-  #record(evidence: IEvidence): void {
-    this.#liveBatch = undefined;
-    void this.#host.inLane(() => this.#host.commit(evidence));
-  }
-
-  /** Live events that arrive while the lane is busy share one place in it. */
-  #publish(publish: (bus: EventBus) => void): void {
-    if (this.#liveBatch) {
-      this.#liveBatch.push(publish);
-      return;
-    }
-    const batch = [publish];
-    this.#liveBatch = batch;
-    void this.#host.inLane((): void => {
-      if (this.#liveBatch === batch) this.#liveBatch = undefined;
-      if (!this.#isOver) for (const each of batch) each(this.#host.bus);
-    });
   }
 }

@@ -1,11 +1,23 @@
 import { HqError, type IErrorBody } from '../contracts/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import type { ITurnResult } from '../contracts/receipts.ts';
+import type { IJsonSchema } from '../contracts/settings.ts';
+import { compileJsonSchema } from '../platform/json-schema.ts';
 import type { IProviderTurnOutcome } from '../providers/port.ts';
 import { providerError } from '../providers/registry.ts';
 
 /** The most bytes that JSON can spend on one UTF-16 code unit. */
 const WORST_ESCAPE_BYTES = 6;
+/** Deeper values overflow the stack of whatever copies or stores them. */
+const MAX_OUTPUT_DEPTH = 256;
+
+/** What a turn is to produce: a value that fits a schema, nothing, or by default text. */
+export type IExpectation = IJsonSchema | 'compaction' | undefined;
+
+interface IStoredOutcome {
+  result: ITurnResult;
+  failure: IErrorBody | null;
+}
 
 function isTooLarge(text: string): boolean {
   return (
@@ -14,21 +26,56 @@ function isTooLarge(text: string): boolean {
   );
 }
 
+function isTooDeep(value: unknown, depth: number = 1): boolean {
+  return (
+    typeof value === 'object' &&
+    value !== null &&
+    (depth > MAX_OUTPUT_DEPTH || Object.values(value).some((child) => isTooDeep(child, depth + 1)))
+  );
+}
+
+function parseOutput({ structuredOutput, text }: IProviderTurnOutcome): unknown {
+  try {
+    return structuredOutput !== undefined ? structuredOutput : JSON.parse(text ?? '');
+  } catch {
+    return undefined;
+  }
+}
+
+/** No CLI's own check is relied on. A value that does not fit is still kept, as evidence. */
+async function checkOutput(
+  base: ITurnResult,
+  outcome: IProviderTurnOutcome,
+  schema: IJsonSchema,
+): Promise<IStoredOutcome> {
+  const invalid = (problem: string, kept: Partial<ITurnResult>): IStoredOutcome => ({
+    result: { ...base, ...kept, state: 'failed', failure: 'invalid-structured-output' },
+    failure: new HqError(
+      'JG_AGENT_HQ_OUTPUT_INVALID',
+      `The agent's answer does not fit the output schema: ${problem}.`,
+    ).toJSON(),
+  });
+  const structuredOutput = parseOutput(outcome);
+  if (structuredOutput === undefined)
+    return invalid(outcome.text === null ? 'it gave none that does' : 'it is not JSON', {});
+  if (isTooDeep(structuredOutput)) return invalid(`it is nested deeper than ${MAX_OUTPUT_DEPTH} levels`, {});
+  const problem = await compileJsonSchema(schema).then(
+    (validate) => validate(structuredOutput),
+    () => 'the schema could not be compiled',
+  );
+  if (problem) return invalid(problem, { text: null, structuredOutput });
+  return { result: { ...base, text: null, structuredOutput, isComplete: true }, failure: null };
+}
+
 /** What to store of a finished turn. A result is kept whole or not at all. */
-export function toTurnResult(
+export async function toTurnResult(
   provider: string,
   outcome: IProviderTurnOutcome,
-): { result: ITurnResult; failure: IErrorBody | null } {
+  expected: IExpectation,
+): Promise<IStoredOutcome> {
   const { state, text, usage = null, error } = outcome;
-  const result: ITurnResult = {
-    state,
-    format: 'text',
-    text,
-    structuredOutput: null,
-    isComplete: false,
-    failure: null,
-    usage,
-  };
+  const format = typeof expected === 'object' ? 'json' : 'text';
+  const result: ITurnResult = { state, format, text, structuredOutput: null, isComplete: false, failure: null, usage };
   if (text !== null && isTooLarge(text)) {
     const tooLarge = new HqError(
       'JG_AGENT_HQ_PROVIDER_FAILED',
@@ -42,8 +89,10 @@ export function toTurnResult(
   if (state === 'failed')
     return { result: { ...result, failure: 'native-error' }, failure: providerError(provider, error).toJSON() };
   if (state === 'interrupted') return { result, failure: null };
+  if (typeof expected === 'object') return checkOutput(result, outcome, expected);
+  const isMissing = text === null && expected !== 'compaction';
   return {
-    result: text === null ? { ...result, failure: 'missing-result' } : { ...result, isComplete: true },
+    result: isMissing ? { ...result, failure: 'missing-result' } : { ...result, isComplete: true },
     failure: null,
   };
 }

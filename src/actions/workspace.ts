@@ -1,22 +1,23 @@
 import { realpath, stat } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { HqError, invalidRequest } from '../contracts/errors.ts';
 import { isInside } from '../platform/files.ts';
 
-async function nearestRealPath(path: string): Promise<string> {
-  return realpath(path).catch(() => nearestRealPath(dirname(path)));
+async function realPathOf(path: string): Promise<string> {
+  return realpath(path).catch(async () => join(await realPathOf(dirname(path)), basename(path)));
 }
 
-/**
- * Resolves every link in a workspace's path, and requires a directory inside an allowed root. The roots come first,
- * so that the answer says nothing about what exists outside them.
- */
+/** Resolves every link in a path, which need not exist, so that a refusal says nothing of what lies outside the roots. */
+export async function resolveInside(allowedRoots: readonly string[], path: string, subject: string): Promise<string> {
+  const real = await realPathOf(path);
+  if (allowedRoots.some((root) => isInside(root, real))) return real;
+  const message = `The ${subject} resolves outside the allowed roots (${allowedRoots.join(', ')}). Start a controller with --workspace-root for it.`;
+  throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
+}
+
+/** Gives the canonical path of a directory inside an allowed root. */
 export async function authorizeWorkspace(allowedRoots: readonly string[], path: string): Promise<string> {
-  const real = await nearestRealPath(path);
-  if (!allowedRoots.some((root) => isInside(root, real))) {
-    const message = `The workspace ${path} resolves outside the allowed roots (${allowedRoots.join(', ')}). Start a controller with --workspace-root for it.`;
-    throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
-  }
+  const real = await resolveInside(allowedRoots, path, `workspace ${path}`);
   const stats = await stat(path).catch(() => null);
   if (!stats?.isDirectory())
     throw invalidRequest(`The workspace ${path} ${stats ? 'is not a directory' : 'does not exist'}.`);

@@ -17,8 +17,54 @@ const PATH_FLAGS: Record<string, IFlag> = {
   'codex-path': { type: 'string', valueHint: 'file', description: 'The codex executable, if not the one on PATH' },
 };
 
+const SERVER: IPositional = { name: 'SERVER', description: 'The name of an MCP server', isRequired: true };
+const PROVIDER: IPositional = {
+  name: 'PROVIDER',
+  description: 'A provider, such as claude or codex',
+  isRequired: true,
+};
+const OPTIONAL_NAME: IPositional = { name: 'NAME', description: "The new thread's name" };
+
+const SETTING_FLAGS: Record<string, IFlag> = {
+  model: { type: 'string', valueHint: 'id', description: 'The model from now on. "models" lists them' },
+  effort: { type: 'string', valueHint: 'level', description: 'The reasoning effort from now on' },
+  'output-schema': { type: 'string', valueHint: 'file|json', description: 'A JSON Schema that the answer must fit' },
+  'permission-mode': {
+    type: 'string',
+    valueHint: 'mode',
+    description: 'When the agent asks. "capabilities" lists the modes',
+  },
+  sandbox: {
+    type: 'string',
+    valueHint: 'mode',
+    description: "Codex's sandbox: read-only, workspace-write or danger-full-access",
+  },
+  'native-agent': { type: 'string', valueHint: 'name', description: "One of Claude Code's agents, to run the thread" },
+  'system-instructions': { type: 'string', valueHint: 'text', description: "Replaces the agent's system prompt" },
+  'developer-instructions': { type: 'string', valueHint: 'text', description: "Adds to the agent's system prompt" },
+};
+
+function ruleFlags(scope: string): Record<string, IFlag> {
+  const flag = { type: 'string', valueHint: 'rule', isRepeatable: true } as const;
+  return {
+    allow: { ...flag, description: `Approve what matches command:GLOB, file:GLOB or tool:GLOB, ${scope}` },
+    deny: { ...flag, description: `Decline what matches, ${scope}. It beats --allow` },
+  };
+}
+
 function control(summary: string, positionals: IPositional[], flags: Record<string, IFlag> = {}): ICliCommand {
   return { summary, positionals, flags, load: async () => (await import('./commands/control.ts')).control };
+}
+
+function reply(summary: string, positionals: IPositional[], flags: Record<string, IFlag> = {}): ICliCommand {
+  return { summary, positionals, flags, load: async () => (await import('./commands/reply.ts')).reply };
+}
+
+function login(summary: string, positionals: IPositional[]): ICliCommand {
+  const flags: Record<string, IFlag> = {
+    detach: { type: 'boolean', description: 'Print the link and leave. "login" reads the outcome' },
+  };
+  return { summary, positionals, flags, load: async () => (await import('./commands/login.ts')).login };
 }
 
 function read(entry: IManifestEntry): ICliCommand {
@@ -40,7 +86,7 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
       provider: {
         type: 'string',
         valueHint: 'id',
-        description: 'For a new thread. The first one installed, codex then claude, unless set',
+        description: 'For a new thread. The first that is ready, codex then claude, unless set',
       },
       thread: { type: 'string', valueHint: 'name', description: 'Continue this thread, or create it' },
       id: {
@@ -50,6 +96,19 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
       },
       detach: { type: 'boolean', description: 'Print the action ID once the input is recorded, and leave' },
       ...WAIT_FLAGS,
+      file: {
+        type: 'string',
+        valueHint: 'path',
+        isRepeatable: true,
+        description: 'Attach a text file, an image or a PDF',
+      },
+      skill: {
+        type: 'string',
+        valueHint: 'name',
+        description: 'Run this skill, with PROMPT as its arguments. Standard input is not read',
+      },
+      ...ruleFlags('in this run'),
+      ...SETTING_FLAGS,
     },
     load: async () => (await import('./commands/run.ts')).run,
   },
@@ -59,31 +118,71 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
     flags: WAIT_FLAGS,
     load: async () => (await import('./commands/run.ts')).wait,
   },
-  approve: control('Allow a command, file change or tool call', [APPROVAL], {
+  approve: reply('Allow a command, file change, tool call or permission', [APPROVAL], {
+    always: { type: 'boolean', description: 'Also allow this very request in this thread from now on' },
     'for-session': {
       type: 'boolean',
       description: 'Allow the like for the rest of the session, where the agent offers that',
     },
   }),
-  deny: control('Decline a request or a question', [APPROVAL]),
-  answer: control("Answer an agent's questions", [
+  deny: reply('Decline a request, a question or a form', [APPROVAL]),
+  answer: reply("Answer an agent's questions, or an MCP server's form", [
     APPROVAL,
     {
       name: 'ANSWER',
-      description: 'One for each question, in order, or one on each line of input. Join several choices with commas',
+      description: 'One for each question, in order, or NAME=VALUE for a form. Or one on each line of input',
       isRest: true,
     },
+  ]),
+  steer: control("Add text to a thread's running turn", [
+    THREAD,
+    { name: 'TEXT', description: 'What to add. Piped input is appended', isRest: true },
   ]),
   interrupt: control("Stop a thread's running turn", [THREAD]),
   'queue-resume': control("Let a thread's paused inputs run", [THREAD]),
   'queue-cancel': control('Withdraw a queued input', [ACTION]),
+  'thread-create': control('Start a thread without sending it anything', [PROVIDER, OPTIONAL_NAME], {
+    ...SETTING_FLAGS,
+    ...ruleFlags('in this thread'),
+  }),
+  'thread-fork': control('Copy a thread into a new one', [THREAD, OPTIONAL_NAME]),
   'thread-rename': control('Rename a thread', [
     THREAD,
     { name: 'NAME', description: 'The new name', isRequired: true },
   ]),
+  'thread-rules-set': control(
+    "Replace a thread's approval rules. With none given, it clears them",
+    [THREAD],
+    ruleFlags('in this thread'),
+  ),
+  'thread-compact': {
+    summary: 'Have the agent summarize its context',
+    positionals: [THREAD],
+    flags: WAIT_FLAGS,
+    load: async () => (await import('./commands/run.ts')).compact,
+  },
+  'thread-revert': control('Drop a turn and all after it from the conversation', [
+    THREAD,
+    { name: 'TURN_ID', description: 'A turnId from "actions" or "run --json"', isRequired: true },
+  ]),
+  'thread-archive': control('Archive a thread', [THREAD]),
+  'thread-unarchive': control('Bring an archived thread back', [THREAD]),
   'thread-close': control('End the processes of an idle thread', [THREAD]),
-  'thread-resume': control('Open a closed thread', [THREAD]),
-  recover: control('Open an uncertain thread, once you know that nothing else drives it', [THREAD]),
+  'thread-resume': control('Open a closed thread, with other settings if you like', [THREAD], SETTING_FLAGS),
+  recover: control('Open an uncertain thread, once you know that nothing else drives it', [THREAD], SETTING_FLAGS),
+  'skills-reload': control("Read a thread's skills from disk again", [THREAD]),
+  'plugins-reload': control("Read a thread's plugins from disk again", [THREAD]),
+  'mcp-reload': control('Read the MCP settings again', [THREAD]),
+  'mcp-reconnect': control('Connect to an MCP server again', [THREAD, SERVER]),
+  'mcp-set-enabled': control('Turn an MCP server on or off', [
+    THREAD,
+    SERVER,
+    { name: 'STATE', description: 'on or off', isRequired: true },
+  ]),
+  'mcp-login': login('Sign in to an MCP server', [THREAD, SERVER]),
+  'account-login': login("Sign in to a provider's account", [PROVIDER]),
+  'account-login-cancel': control('Give up a pending sign-in', [{ ...ACTION, description: 'The ID of the sign-in' }]),
+  'account-logout': control("Sign a provider's CLI out, for every program that uses it", [PROVIDER]),
   doctor: {
     summary: 'Check the agent CLIs and the controller, and say what to fix',
     flags: PATH_FLAGS,
@@ -103,6 +202,29 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
         type: 'string',
         valueHint: 'stdio|daemon',
         description: 'Run Codex threads in a private child (the default) or the shared daemon',
+      },
+      ...ruleFlags('in every thread'),
+      'codex-extra-skill-root': {
+        type: 'string',
+        valueHint: 'dir',
+        isRepeatable: true,
+        description: 'A folder of skills for every new Codex thread',
+      },
+      'claude-additional-directory': {
+        type: 'string',
+        valueHint: 'dir',
+        isRepeatable: true,
+        description: 'A folder whose files and skills every Claude thread may use',
+      },
+      'claude-park-after': {
+        type: 'number',
+        valueHint: 'seconds',
+        description: "End an idle Claude thread's process after this long, 3600 unless set",
+      },
+      'provider-timeout': {
+        type: 'number',
+        valueHint: 'seconds',
+        description: 'How long an agent has to start, or to confirm a request, 30 unless set',
       },
       'idle-exit': {
         type: 'number',

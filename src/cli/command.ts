@@ -60,7 +60,8 @@ export class Invocation {
       this.positionals = parsed.positionals;
       this.#values = parsed.values as Record<string, (string | boolean)[]>;
     } catch (error) {
-      throw fail((error as Error).message.split(/\.\s/)[0]?.replace(/\.$/, '') ?? '');
+      const problem = (error as Error).message.split(/\.\s/)[0]?.replace(/\.$/, '') ?? '';
+      throw fail(positionals.at(-1)?.isRest ? `${problem}. Put -- before text that starts with a dash` : problem);
     }
     for (const [flag, { type, isRequired, isRepeatable }] of Object.entries(all)) {
       const given = this.#values[flag] ?? [];

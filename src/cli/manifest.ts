@@ -9,6 +9,9 @@ export interface IManifestEntry {
   flags: Record<string, IFlag & { field: string }>;
 }
 
+/** The CLI fills these in from the thread, or with its defaults. */
+const DEFAULTED = ['provider', 'workspaceRoot'];
+
 /** Called as a macro, so the CLI is built with this list in place of zod and the schemas. */
 export function describeCommands(): IManifestEntry[] {
   return Object.entries(COMMANDS).map(([kind, { summary, fields }]): IManifestEntry => {
@@ -21,7 +24,7 @@ export function describeCommands(): IManifestEntry[] {
         type,
         valueHint,
         description: schema.description ?? '',
-        isRequired: required.includes(field),
+        isRequired: required.includes(field) && !DEFAULTED.includes(field),
       };
       return [field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`), flag];
     });

@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
-import { type HqClient, isUuid } from '../client/sdk/client.ts';
+import { isUuid } from '../client/sdk/channel.ts';
+import type { HqClient } from '../client/sdk/client.ts';
 import type { Thread } from '../client/sdk/thread.ts';
 import { conflict, HqError, hasErrorCode } from '../contracts/errors.ts';
 import type { IActionReceipt } from '../contracts/receipts.ts';
+import type { ISessionSettings, ISettingName } from '../contracts/settings.ts';
 
 export interface IRunTarget {
   /** The `--id`. */
@@ -11,6 +13,8 @@ export interface IRunTarget {
   provider: string | undefined;
   /** Canonical, and only when it was asked for. */
   workspaceRoot: string | undefined;
+  /** Those that only creating or resuming a thread can set. */
+  settings: ISessionSettings | undefined;
 }
 
 function orNull(error: unknown): null {
@@ -36,14 +40,38 @@ async function creationId(hq: HqClient, inputId: string): Promise<string> {
   }
 }
 
-async function firstInstalledProvider(hq: HqClient): Promise<string> {
-  const reasons: string[] = [];
-  for (const { provider } of (await hq.request({ kind: 'status' })).result.providers) {
-    const support = (await hq.request({ kind: 'capabilities', provider })).result.operations['thread-create'];
-    if (support?.state === 'supported') return provider;
-    reasons.push(support?.reason?.message ?? '');
+/** The first provider that is installed and not signed out or, with none, the first that is installed. */
+async function defaultProvider(hq: HqClient): Promise<string> {
+  const providers = (await hq.request({ kind: 'status' })).result.providers.map(({ provider }) =>
+    hq.provider(provider),
+  );
+  const supports = await Promise.all(
+    providers.map(async (each) => (await each.capabilities()).operations['thread-create']),
+  );
+  const installed = providers.filter((_each, index) => supports[index]?.state === 'supported');
+  const [first] = installed;
+  if (!first)
+    throw new HqError(
+      'JG_AGENT_HQ_PROVIDER_MISSING',
+      `No agent CLI was found. ${supports.map((support) => support?.reason?.message).join(' ')}`,
+    );
+  for (const provider of installed.length > 1 ? installed : []) {
+    const { state, isAuthenticationRequired } = await provider.account();
+    if (state !== 'unauthenticated' || !isAuthenticationRequired) return provider.id;
   }
-  throw new HqError('JG_AGENT_HQ_PROVIDER_MISSING', `No agent CLI was found. ${reasons.join(' ')}`);
+  return first.id;
+}
+
+async function checkSameSettings(thread: Thread, wanted: ISessionSettings): Promise<void> {
+  const { settings, name } = await thread.read();
+  const spell = (value: unknown): string => String(value).trim().toLowerCase();
+  const differing = Object.entries(wanted).find(
+    ([key, value]) => spell(settings[key as ISettingName]) !== spell(value),
+  );
+  if (differing)
+    throw conflict(
+      `Thread ${name} was opened with another ${differing[0]}. Run "thread-close ${name}", then "thread-resume ${name}" with the new one.`,
+    );
 }
 
 async function findThread(hq: HqClient, { inputId, thread }: IRunTarget): Promise<Thread | null> {
@@ -60,15 +88,20 @@ async function findThread(hq: HqClient, { inputId, thread }: IRunTarget): Promis
 
 /** The thread that a `run` is for: the one that its ID was sent to before, the one that it names, or a new one. */
 export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<Thread> {
-  const { inputId, thread: name, provider, workspaceRoot } = target;
+  const { inputId, thread: name, provider, workspaceRoot, settings } = target;
   const found = await findThread(hq, target);
   if (!found) {
-    return hq.threads.create({
-      id: inputId && (await creationId(hq, inputId)),
-      provider: provider ?? (await firstInstalledProvider(hq)),
-      ...(name === undefined ? { closeWhenIdle: true } : { name, ifExists: 'reuse' }),
-    });
+    const id = inputId && (await creationId(hq, inputId));
+    const naming = name === undefined ? { closeWhenIdle: true } : ({ name, ifExists: 'reuse' } as const);
+    return hq.threads
+      .create({ id, provider: provider ?? (await defaultProvider(hq)), settings, ...naming })
+      .catch((error: unknown): never => {
+        throw id && String(error).includes(id)
+          ? conflict(`Action ID ${inputId} was already used for another thread. Use a new ID.`)
+          : error;
+      });
   }
+  if (settings) await checkSameSettings(found, settings);
   if (
     (provider ?? found.provider) !== found.provider ||
     (workspaceRoot ?? found.workspaceRoot) !== found.workspaceRoot

@@ -17,7 +17,7 @@ const RESPONSE_DEADLINE_MS = LIMITS.waitMs + 5000;
 function notRunning(stateRoot: string, cause?: unknown): HqError {
   return new HqError(
     'JG_AGENT_HQ_RUNTIME_NOT_RUNNING',
-    `No controller is running for ${stateRoot}. Start one with "jg-agent-hq serve".`,
+    `No controller is running for ${stateRoot}. "jg-agent-hq serve" runs one.`,
     { cause },
   );
 }
@@ -31,7 +31,7 @@ function transportError(stateRoot: string, cause: unknown): HqError {
       cause,
     });
   const message =
-    'The connection to the controller ended early. An action may have been recorded: send it again with the same ID to find out.';
+    'The controller did not answer. If this was an action, it may have been recorded: send it again with the same ID to find out.';
   return new HqError('JG_AGENT_HQ_TRANSPORT_FAILED', message, { cause });
 }
 

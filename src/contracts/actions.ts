@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ApprovalResponseSchema } from './approvals.ts';
+import { InputSchema } from './inputs.ts';
 import {
   AbsolutePathSchema,
   IdSchema,
@@ -7,58 +8,86 @@ import {
   ProviderIdSchema,
   TextSchema,
   ThreadNameSchema,
+  WellFormedSchema,
 } from './primitives.ts';
-
-export const InputSchema = z.discriminatedUnion('kind', [
-  z.strictObject({ kind: z.literal('text'), text: TextSchema }),
-]);
-export type IInput = z.infer<typeof InputSchema>;
+import { RulesSchema, SessionSettingsSchema, TurnSettingsSchema } from './settings.ts';
 
 const threadId = IdSchema;
 const isEvictable = z.boolean().optional();
-const reopenFields = {
+const operatorConfirmation = z.string().trim().min(1, 'Say who confirmed this').max(1024);
+const serverName = WellFormedSchema.trim().min(1).max(256);
+const openingFields = { settings: SessionSettingsSchema.optional(), isEvictable };
+const reopenFields = { threadId, operatorConfirmation, ...openingFields };
+const inputFields = {
   threadId,
-  operatorConfirmation: z.string().trim().min(1, 'Say who confirmed that nothing else drives the session').max(1024),
-  isEvictable,
+  input: InputSchema,
+  settings: TurnSettingsSchema.optional(),
+  rules: RulesSchema.optional(),
 };
+const accountFields = { provider: ProviderIdSchema, operatorConfirmation };
+
+function action<Kind extends string, Fields extends z.ZodRawShape>(
+  kind: Kind,
+  summary: string,
+  fields: Fields,
+): z.ZodObject<{ kind: z.ZodLiteral<Kind> } & Fields, z.core.$strict> {
+  return z.strictObject({ kind: z.literal(kind), ...fields }).describe(summary);
+}
 
 // No field here may have a default. An action's digest covers its parsed command, so a default added later would
 // turn the retry of a stored action into a conflict.
 export const ActionCommandSchema = z.discriminatedUnion('kind', [
-  z
-    .strictObject({
-      kind: z.literal('thread-create'),
-      provider: ProviderIdSchema,
-      workspaceRoot: AbsolutePathSchema,
-      name: ThreadNameSchema.optional(),
-      ifExists: z.enum(['suffix', 'reuse']).optional(),
-      closeWhenIdle: z.boolean().optional(),
-      isEvictable,
-    })
-    .describe('Start a thread'),
-  z.strictObject({ kind: z.literal('thread-rename'), threadId, name: ThreadNameSchema }).describe('Rename a thread'),
-  z.strictObject({ kind: z.literal('thread-close'), threadId }).describe('End the processes of an idle thread'),
-  z.strictObject({ kind: z.literal('thread-resume'), ...reopenFields }).describe('Open a closed thread'),
-  z.strictObject({ kind: z.literal('thread-recover'), ...reopenFields }).describe('Open an uncertain or closed thread'),
-  z
-    .strictObject({ kind: z.literal('message'), threadId, input: InputSchema })
-    .describe('Start a turn on an idle thread'),
-  z
-    .strictObject({ kind: z.literal('queue'), threadId, input: InputSchema })
-    .describe('Start a turn once the thread is idle'),
-  z.strictObject({ kind: z.literal('queue-cancel'), threadId, actionId: IdSchema }).describe('Withdraw a queued input'),
-  z.strictObject({ kind: z.literal('queue-resume'), threadId }).describe('Let paused inputs run'),
-  z
-    .strictObject({
-      kind: z.literal('interrupt'),
-      threadId,
-      turnId: NativeIdSchema.optional(),
-      actionId: IdSchema.optional(),
-    })
-    .describe('Stop a turn, or withdraw the named input while it is queued'),
-  z
-    .strictObject({ kind: z.literal('reply'), threadId, approvalId: IdSchema, response: ApprovalResponseSchema })
-    .describe('Answer an approval or a question'),
+  action('thread-create', 'Start a thread', {
+    provider: ProviderIdSchema,
+    workspaceRoot: AbsolutePathSchema,
+    name: ThreadNameSchema.optional(),
+    ifExists: z.enum(['suffix', 'reuse']).optional(),
+    rules: RulesSchema.optional(),
+    closeWhenIdle: z.boolean().optional(),
+    ...openingFields,
+  }),
+  action('thread-fork', 'Copy an idle or closed thread into a new one', {
+    threadId,
+    name: ThreadNameSchema.optional(),
+    isEvictable,
+  }),
+  action('thread-rename', 'Rename a thread', { threadId, name: ThreadNameSchema }),
+  action('thread-rules-set', "Replace a thread's approval rules", { threadId, rules: RulesSchema }),
+  action('thread-close', 'End the processes of an idle thread', { threadId }),
+  action('thread-resume', 'Open a closed thread', reopenFields),
+  action('thread-recover', 'Open an uncertain or closed thread', reopenFields),
+  action('thread-compact', 'Have the agent summarize its context, as a turn', { threadId }),
+  action('thread-revert', 'Drop a turn and all after it from the conversation. Files stay as they are', {
+    threadId,
+    beforeTurnId: NativeIdSchema,
+  }),
+  action('thread-archive', 'Archive an idle or closed thread, which closes it', { threadId }),
+  action('thread-unarchive', 'Bring an archived thread back, still closed', { threadId }),
+  action('message', 'Start a turn on an idle thread', inputFields),
+  action('queue', 'Start a turn once the thread is idle', inputFields),
+  action('queue-cancel', 'Withdraw a queued input', { threadId, actionId: IdSchema }),
+  action('queue-resume', 'Let paused inputs run', { threadId }),
+  action('steer', 'Add text to a running turn', { threadId, turnId: NativeIdSchema, text: TextSchema }),
+  action('interrupt', 'Stop a turn, or withdraw the named input while it is queued', {
+    threadId,
+    turnId: NativeIdSchema.optional(),
+    actionId: IdSchema.optional(),
+  }),
+  action('reply', 'Answer an approval, a question or a form', {
+    threadId,
+    approvalId: IdSchema,
+    response: ApprovalResponseSchema,
+    isAlways: z.boolean().optional(),
+  }),
+  action('skills-reload', "Read a thread's skills from disk again", { threadId }),
+  action('plugins-reload', "Read a thread's plugins from disk again", { threadId }),
+  action('mcp-reload', 'Read the MCP settings again, for every thread of the provider', { threadId }),
+  action('mcp-reconnect', 'Connect to an MCP server again', { threadId, serverName }),
+  action('mcp-set-enabled', 'Turn an MCP server on or off', { threadId, serverName, isEnabled: z.boolean() }),
+  action('mcp-login', 'Begin to sign in to an MCP server', { threadId, serverName }),
+  action('account-login', "Begin to sign in to a provider's account", accountFields),
+  action('account-login-cancel', 'Give up a pending sign-in', { ...accountFields, loginActionId: IdSchema }),
+  action('account-logout', "Sign out of a provider's account", accountFields),
 ]);
 export type IActionCommand = z.infer<typeof ActionCommandSchema>;
 export type IActionCommandKind = IActionCommand['kind'];

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { SequenceSchema, TextSchema, TimestampSchema } from './primitives.ts';
+import { JsonSchemaSchema } from './settings.ts';
 
 export const DecisionSchema = z.enum(['accept', 'acceptForSession', 'decline', 'cancel']);
 export type IDecision = z.infer<typeof DecisionSchema>;
 
-export const ApprovalKindSchema = z.enum(['command', 'file', 'tool', 'question']);
+export const ApprovalKindSchema = z.enum(['command', 'file', 'tool', 'question', 'permission', 'elicitation']);
 export type IApprovalKind = z.infer<typeof ApprovalKindSchema>;
 
 export const ApprovalStateSchema = z.enum(['pending', 'answered', 'expired']);
@@ -21,6 +22,21 @@ export const QuestionSchema = z.object({
 });
 export type IQuestion = z.infer<typeof QuestionSchema>;
 
+function isPlainLink(text: string): boolean {
+  const url = URL.canParse(text) ? new URL(text) : null;
+  return url !== null && /^https?:$/.test(url.protocol) && url.username === '' && url.password === '';
+}
+
+/** An HTTP or HTTPS link with no credentials in it. We never open one. */
+export const LinkSchema = z.string().refine(isPlainLink);
+
+/** What an MCP server asks of the person: to fill in a form, or to visit a page. */
+export const ElicitationSchema = z.discriminatedUnion('mode', [
+  z.object({ mode: z.literal('form'), serverName: z.string(), message: z.string(), schema: JsonSchemaSchema }),
+  z.object({ mode: z.literal('url'), serverName: z.string(), message: z.string(), url: LinkSchema }),
+]);
+export type IElicitation = z.infer<typeof ElicitationSchema>;
+
 /** What the agent asks, in its own words: show it as text, and never derive a decision from it. */
 export const ApprovalPresentationSchema = z.object({
   title: z.string(),
@@ -30,6 +46,9 @@ export const ApprovalPresentationSchema = z.object({
   tool: z.string().nullable(),
   decisions: z.array(DecisionSchema),
   questions: z.array(QuestionSchema),
+  elicitation: ElicitationSchema.optional(),
+  /** What a reply with `isAlways` would add to the thread's rules. Absent when no rule can stand for the request. */
+  alwaysRules: z.array(z.string()).optional(),
 });
 export type IApprovalPresentation = z.infer<typeof ApprovalPresentationSchema>;
 
@@ -43,6 +62,8 @@ export const ApprovalSchema = z.object({
   isBlocking: z.boolean(),
   state: ApprovalStateSchema,
   replyActionId: z.string().nullable(),
+  /** The rule that answered it, if one did. */
+  rule: z.string().nullable(),
   /** The journal sequence of its latest change. */
   sequence: SequenceSchema,
   createdAt: TimestampSchema,
@@ -55,5 +76,16 @@ export type IApproval = z.infer<typeof ApprovalSchema>;
 export const ApprovalResponseSchema = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('decision'), decision: DecisionSchema }),
   z.strictObject({ kind: z.literal('answers'), answers: z.record(z.string(), z.array(TextSchema).min(1)) }),
+  z.strictObject({
+    kind: z.literal('permission'),
+    decision: z.enum(['accept', 'decline']),
+    scope: z.enum(['turn', 'session']),
+  }),
+  z.strictObject({
+    kind: z.literal('elicitation'),
+    action: z.enum(['accept', 'decline', 'cancel']),
+    /** An object for an accepted form, and null otherwise. */
+    content: z.record(z.string(), z.unknown()).nullable(),
+  }),
 ]);
 export type IApprovalResponse = z.infer<typeof ApprovalResponseSchema>;

@@ -1,10 +1,23 @@
 import { z } from 'zod';
+import { AccountSchema, LoginSchema, UsageSchema } from './accounts.ts';
 import { ActionSchema } from './actions.ts';
 import { ApprovalSchema, ApprovalStateSchema } from './approvals.ts';
+import {
+  ConfigurationSchema,
+  catalogOf,
+  McpResourceSchema,
+  McpServerSchema,
+  McpToolSchema,
+  ModelSchema,
+  SkillPreviewSchema,
+  SkillSchema,
+} from './catalog.ts';
 import { type IEventStream, JournalEventSchema } from './events.ts';
+import { skillFields } from './inputs.ts';
 import { LiveItemsSchema } from './items.ts';
 import { LIMITS } from './limits.ts';
 import {
+  AbsolutePathSchema,
   IdSchema,
   ProviderIdSchema,
   pageFields,
@@ -51,6 +64,13 @@ export type IStatus = z.infer<typeof StatusSchema>;
 
 const threadId = IdSchema.describe('The ID of a thread');
 const actionId = IdSchema.describe('The ID of an action');
+const provider = ProviderIdSchema.describe('The provider');
+const workspaceRoot = AbsolutePathSchema.describe('The workspace');
+const mcpServerFields = {
+  threadId,
+  serverName: z.string().trim().min(1).describe('The name of an MCP server'),
+  ...pageFields,
+};
 const journalFields = {
   afterSequence: SequenceSchema.optional().describe('Begin after this journal sequence'),
   threadId: threadId.optional(),
@@ -63,7 +83,7 @@ export const COMMANDS = {
   action: command('Record an action and return its receipt', { action: ActionSchema }, ActionReceiptSchema),
   capabilities: command(
     'Show what a provider can do',
-    { provider: ProviderIdSchema.describe('The provider'), threadId: threadId.optional() },
+    { provider, threadId: threadId.optional() },
     ProviderCapabilitiesSchema,
   ),
   'managed-threads': command('List threads, newest first', pageFields, pageOf(ManagedThreadSchema)),
@@ -126,6 +146,35 @@ export const COMMANDS = {
       actionId: actionId.optional().describe('Only this action, and the approvals that can hold it up'),
     },
     z.custom<IEventStream>(),
+  ),
+  models: command("List a provider's models and their efforts", { provider, ...pageFields }, pageOf(ModelSchema)),
+  configuration: command(
+    'Show the settings in effect in a workspace or a thread',
+    { provider, workspaceRoot, threadId: threadId.optional(), ...pageFields },
+    ConfigurationSchema,
+  ),
+  skills: command(
+    'List the skills of an open thread, or those that a new thread in a workspace would have',
+    {
+      threadId: threadId.optional(),
+      provider: provider.optional(),
+      workspaceRoot: workspaceRoot.optional(),
+      search: z.string().max(256).optional().describe('Only skills whose name or description has this text'),
+      ...pageFields,
+    },
+    catalogOf(SkillSchema),
+  ),
+  'skill-preview': command('Show what invoking a skill would send', { threadId, ...skillFields }, SkillPreviewSchema),
+  'mcp-servers': command("List an open thread's MCP servers", { threadId, ...pageFields }, catalogOf(McpServerSchema)),
+  'mcp-tools': command("List an MCP server's tools", mcpServerFields, catalogOf(McpToolSchema)),
+  'mcp-resources': command("List an MCP server's resources", mcpServerFields, catalogOf(McpResourceSchema)),
+  account: command('Show how a provider is signed in', { provider }, AccountSchema),
+  usage: command("Show a provider's quota windows and credits", { provider }, UsageSchema),
+  login: command('Read a sign-in, with its link while it is pending', { actionId }, LoginSchema),
+  'provider-actions': command(
+    "List the receipts of a provider's account actions, newest first",
+    { provider, ...pageFields },
+    pageOf(ReceiptSummarySchema),
   ),
 };
 

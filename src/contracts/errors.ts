@@ -14,6 +14,8 @@ export type IErrorKind = (typeof ERROR_KINDS)[number];
 export const ERROR_CODE_KINDS = {
   JG_AGENT_HQ_REQUEST_INVALID: 'invalid-request',
   JG_AGENT_HQ_CURSOR_INVALID: 'invalid-request',
+  JG_AGENT_HQ_FILE_INVALID: 'invalid-request',
+  JG_AGENT_HQ_SETTING_REJECTED: 'invalid-request',
   JG_AGENT_HQ_ACCESS_DENIED: 'access-denied',
   JG_AGENT_HQ_STATE_ROOT_UNSAFE: 'access-denied',
   JG_AGENT_HQ_NOT_FOUND: 'not-found',
@@ -33,6 +35,8 @@ export const ERROR_CODE_KINDS = {
   JG_AGENT_HQ_PROVIDER_SIGNED_OUT: 'unavailable',
   JG_AGENT_HQ_PROVIDER_FAILED: 'unavailable',
   JG_AGENT_HQ_MODEL_FAILED: 'unavailable',
+  JG_AGENT_HQ_QUOTA_EXHAUSTED: 'unavailable',
+  JG_AGENT_HQ_OUTPUT_INVALID: 'unavailable',
   JG_AGENT_HQ_STORAGE_INVALID: 'unavailable',
   JG_AGENT_HQ_ACTION_KEY_UNAVAILABLE: 'unavailable',
   JG_AGENT_HQ_IMAGE_UNAVAILABLE: 'image-unavailable',
@@ -76,10 +80,13 @@ export interface IErrorBody {
   code: IErrorCode;
   message: string;
   issues?: IErrorIssue[] | undefined;
+  /** When an exhausted quota resets, in Unix milliseconds, if the provider says. */
+  resetsAt?: number | undefined;
 }
 
 export interface IHqErrorOptions {
   cause?: unknown;
+  resetsAt?: number | undefined;
   issues?: IErrorIssue[] | undefined;
   /** For providers: set only with proof that the agent did not take the request. Otherwise it counts as uncertain. */
   nativeRejection?: boolean;
@@ -96,6 +103,7 @@ export class HqError extends Error {
   readonly code: IErrorCode;
   readonly kind: IErrorKind;
   readonly issues: IErrorIssue[] | undefined;
+  readonly resetsAt: number | undefined;
   readonly nativeRejection: boolean;
 
   constructor(code: IErrorCode, message: string, options: IHqErrorOptions = {}) {
@@ -103,16 +111,18 @@ export class HqError extends Error {
     this.code = code;
     this.kind = ERROR_CODE_KINDS[code];
     this.issues = options.issues;
+    this.resetsAt = options.resetsAt;
     this.nativeRejection = options.nativeRejection ?? false;
   }
 
   /** Rebuilds an error from its body. The kind is taken as sent, since a newer controller may know more codes. */
   static fromBody(body: IErrorBody, cause?: unknown): HqError {
-    return Object.assign(new HqError(body.code, body.message, { issues: body.issues, cause }), { kind: body.kind });
+    return Object.assign(new HqError(body.code, body.message, { ...body, cause }), { kind: body.kind });
   }
 
   toJSON(): IErrorBody {
-    return { kind: this.kind, code: this.code, message: this.message, ...(this.issues && { issues: this.issues }) };
+    const { kind, code, message, issues, resetsAt } = this;
+    return { kind, code, message, ...(issues && { issues }), ...(resetsAt && { resetsAt }) };
   }
 }
 

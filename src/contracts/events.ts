@@ -12,7 +12,15 @@ const ofApproval = { ...journalled, actionId: z.string().nullable(), approvalId:
 /** A durable event. It holds identities and states, never what a person or an agent wrote. */
 export const JournalEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('action-updated'), ...journalled, actionId: z.string(), receipt: ReceiptSummarySchema }),
-  z.object({ type: z.literal('thread-created'), ...journalled, name: z.string(), provider: z.string() }),
+  z.object({
+    type: z.literal('thread-created'),
+    ...journalled,
+    name: z.string(),
+    provider: z.string(),
+    forkedFromThreadId: z.string().nullable(),
+  }),
+  z.object({ type: z.literal('thread-reverted'), ...journalled, beforeTurnId: z.string() }),
+  z.object({ type: z.enum(['thread-archived', 'thread-unarchived']), ...journalled }),
   z.object({ type: z.literal('thread-renamed'), ...journalled, name: z.string() }),
   z.object({
     type: z.literal('session-state-changed'),
@@ -27,7 +35,7 @@ export const JournalEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('turn-started'), ...ofTurn }),
   z.object({ type: z.literal('turn-completed'), ...ofTurn, state: TurnStateSchema }),
   z.object({ type: z.literal('approval-requested'), ...ofApproval }),
-  z.object({ type: z.literal('approval-answered'), ...ofApproval }),
+  z.object({ type: z.literal('approval-answered'), ...ofApproval, rule: z.string().nullable() }),
   z.object({ type: z.literal('approval-expired'), ...ofApproval }),
 ]);
 export type IJournalEvent = z.infer<typeof JournalEventSchema>;

@@ -1,9 +1,12 @@
+export * from './accounts.ts';
 export * from './actions.ts';
 export * from './approvals.ts';
+export * from './catalog.ts';
 export * from './commands.ts';
 export type { IErrorBody, IErrorCode, IErrorIssue, IErrorKind, IHqErrorOptions } from './errors.ts';
 export { ERROR_CODE_KINDS, ERROR_KINDS, HqError, PUBLIC_ERROR_CODES, PUBLIC_ERROR_MESSAGES } from './errors.ts';
 export * from './events.ts';
+export * from './inputs.ts';
 export * from './items.ts';
 export { LIMITS } from './limits.ts';
 export type { IPage } from './primitives.ts';
@@ -11,4 +14,5 @@ export { ErrorBodySchema, ProviderIdSchema, ThreadNameSchema } from './primitive
 export * from './providers.ts';
 export { isReceiptFinal, isReceiptSettled } from './receipt-state.ts';
 export * from './receipts.ts';
+export * from './settings.ts';
 export * from './threads.ts';

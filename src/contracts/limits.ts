@@ -11,6 +11,20 @@ export const LIMITS = {
   /** Leaves room in a response for the receipt around the result. */
   resultBytes: 64 * MIB - 128 * KIB,
   textCharacters: 1_000_000,
+  skillArgumentCharacters: 16_384,
+  instructionCharacters: 65_536,
+  files: 8,
+  /** All the files of one input together. */
+  fileBytes: 16 * MIB,
+  textFileBytes: 256 * KIB,
+  schemaBytes: 8 * KIB,
+  schemaDepth: 16,
+  schemaNodes: 1024,
+  /** In one list of `allow` or of `deny`. */
+  rules: 256,
+  ruleCharacters: 4096,
+  catalogRows: 4096,
+  catalogBytes: MIB,
   nameCharacters: 32,
   openThreads: 32,
   queuedInputsPerThread: 1024,

@@ -4,7 +4,7 @@ import { LIMITS } from './limits.ts';
 
 export const IdSchema = z.string().trim().toLowerCase().check(z.guid('Expected a UUID'));
 
-export const NativeIdSchema = z.string().min(1).max(256);
+export const NativeIdSchema = z.string().regex(/^\P{C}{1,256}$/u, 'Expected an ID of up to 256 characters');
 
 export const ProviderIdSchema = z
   .string()
@@ -26,12 +26,23 @@ export const AbsolutePathSchema = z
   .max(4096)
   .refine((path: string): boolean => path.startsWith('/') && !path.includes('\0'), 'Expected an absolute path');
 
-/** Text bound for a provider. Codex never answers a line that holds a lone surrogate, so none is admitted. */
-export const TextSchema = z
+/** Codex never answers a line that holds a lone surrogate, so nothing bound for a provider may have one. */
+export function holdsLoneSurrogate(value: unknown): boolean {
+  if (typeof value === 'string') return !value.isWellFormed();
+  return typeof value === 'object' && value !== null && Object.entries(value).flat().some(holdsLoneSurrogate);
+}
+
+export const WellFormedSchema = z
   .string()
-  .max(LIMITS.textCharacters, `Text is longer than the limit of ${LIMITS.textCharacters} characters`)
-  .refine((text: string): boolean => text.trim() !== '', 'Text is empty')
-  .refine((text: string): boolean => text.isWellFormed(), 'Text holds a lone surrogate, so it is not valid Unicode');
+  .refine(
+    (text: string): boolean => !holdsLoneSurrogate(text),
+    'Text holds a lone surrogate, so it is not valid Unicode',
+  );
+
+export const TextSchema = WellFormedSchema.max(
+  LIMITS.textCharacters,
+  `Text is longer than the limit of ${LIMITS.textCharacters} characters`,
+).refine((text: string): boolean => text.trim() !== '', 'Text is empty');
 
 /** Unix milliseconds. */
 export const TimestampSchema = z.int();
@@ -43,6 +54,7 @@ export const ErrorBodySchema: z.ZodType<IErrorBody> = z.object({
   code: z.string().startsWith('JG_AGENT_HQ_') as z.ZodType<IErrorCode>,
   message: z.string(),
   issues: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
+  resetsAt: TimestampSchema.optional(),
 });
 
 export const pageFields = {

@@ -15,13 +15,36 @@ export const OperationSupportSchema = z.object({
 });
 export type IOperationSupport = z.infer<typeof OperationSupportSchema>;
 
+export const SettingSupportSchema = z.object({
+  /** `live`: an input may carry it. `idle-restart`: only creating or resuming a thread sets it. `create-only`: only creating does. */
+  changeMode: z.enum(['live', 'idle-restart', 'create-only']),
+  /** Null when the value is free, or comes from `models` or `configuration`. */
+  choices: z.array(z.string()).nullable(),
+});
+export type ISettingSupport = z.infer<typeof SettingSupportSchema>;
+
+export const InputSupportSchema = z.object({
+  kinds: z.array(z.string()),
+  supportedMediaTypes: z.array(z.string()),
+  maxTextCharacters: z.int(),
+  /** The text and the text files of one input together, where the transport limits that. */
+  maxTotalCharacters: z.int().nullable(),
+  maxRequestBytes: z.int(),
+  maxFiles: z.int(),
+  maxFileBytes: z.int(),
+  maxTextFileBytes: z.int(),
+});
+export type IInputSupport = z.infer<typeof InputSupportSchema>;
+
 export const ProviderCapabilitiesSchema = z.object({
   provider: z.string(),
   scope: z.enum(['provider', 'session']),
   threadId: z.string().nullable(),
   observedAt: TimestampSchema,
-  /** Keyed by command kind. */
+  /** Keyed by the kind of an action or a read. */
   operations: z.record(z.string(), OperationSupportSchema),
-  inputSchema: z.object({ kinds: z.array(z.string()), maxTextCharacters: z.int(), maxRequestBytes: z.int() }),
+  inputSchema: InputSupportSchema,
+  /** Keyed by setting. One that is absent is not supported. */
+  configurationSchema: z.record(z.string(), SettingSupportSchema),
 });
 export type IProviderCapabilities = z.infer<typeof ProviderCapabilitiesSchema>;

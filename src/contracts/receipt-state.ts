@@ -3,9 +3,17 @@ import type { IReceiptSummary } from './receipts.ts';
 
 type IReceiptState = Pick<IReceiptSummary, 'commandKind' | 'delivery' | 'completion'>;
 
+export function startsTurn(kind: IActionCommandKind): boolean {
+  return kind === 'message' || kind === 'queue' || kind === 'thread-compact';
+}
+
+export function startsLogin(kind: IActionCommandKind): boolean {
+  return kind === 'account-login' || kind === 'mcp-login';
+}
+
 /** Whether a command's receipt goes on, past acknowledgement, to a completion. */
 export function hasCompletion(kind: IActionCommandKind): boolean {
-  return kind === 'message' || kind === 'queue';
+  return startsTurn(kind) || startsLogin(kind);
 }
 
 /** Whether there is nothing more to wait for. */

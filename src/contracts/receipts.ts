@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { type IActionCommandKind, InputSchema } from './actions.ts';
+import type { IActionCommandKind } from './actions.ts';
+import { PreparedInputSchema } from './inputs.ts';
 import { ErrorBodySchema, SequenceSchema, TimestampSchema } from './primitives.ts';
 
 export const DeliverySchema = z.enum(['queued', 'submitted', 'acknowledged', 'uncertain', 'failed', 'canceled']);
@@ -46,8 +47,10 @@ export const ReceiptSummarySchema = z.object({
   failure: ErrorBodySchema.nullable(),
   /** A queued input that waits for `queue-resume`. */
   isPaused: z.boolean(),
-  /** The input that an interrupt, a cancellation or a reply concerns. */
+  /** The input that a steer, an interrupt, a cancellation or a reply concerns. */
   relatedActionId: z.string().nullable(),
+  /** For a reply that a rule gave, that rule. */
+  rule: z.string().nullable(),
   /** A keyed hash of the command, which tells a retry from a conflict. */
   digest: z.string(),
   /** The journal sequence of its latest change. Subscribe after it to follow on from this reading. */
@@ -59,7 +62,7 @@ export type IReceiptSummary = z.infer<typeof ReceiptSummarySchema>;
 
 export const ActionReceiptSchema = ReceiptSummarySchema.extend({
   /** Kept until the agent acknowledges the input or it is canceled, so a failed or uncertain one can be read back. */
-  queuedInput: InputSchema.nullable(),
+  queuedInput: PreparedInputSchema.nullable(),
   result: TurnResultSchema.nullable(),
 });
 export type IActionReceipt = z.infer<typeof ActionReceiptSchema>;

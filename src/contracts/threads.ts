@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ErrorBodySchema, TimestampSchema } from './primitives.ts';
+import { RulesSchema, SessionSettingsSchema } from './settings.ts';
 
 export const ThreadStateSchema = z.enum([
   'starting',
@@ -17,6 +18,14 @@ export type IThreadState = z.infer<typeof ThreadStateSchema>;
 export const SessionStateSchema = z.enum(['running', 'waiting', 'idle', 'closed', 'failed', 'unknown']);
 export type ISessionState = z.infer<typeof SessionStateSchema>;
 
+/** As the CLI reports it. A session's ID can differ from its thread's. */
+export const NativeLineageSchema = z.object({
+  sessionId: z.string().nullable(),
+  parentThreadId: z.string().nullable(),
+  forkedFromId: z.string().nullable(),
+});
+export type INativeLineage = z.infer<typeof NativeLineageSchema>;
+
 export const ManagedThreadSchema = z.object({
   id: z.string(),
   name: z.string(),
@@ -30,6 +39,12 @@ export const ManagedThreadSchema = z.object({
   lastTurnId: z.string().nullable(),
   /** Why the thread last failed to open or was cut off. Cleared when it opens. */
   failure: ErrorBodySchema.nullable(),
+  nativeLineage: NativeLineageSchema.nullable(),
+  forkedFromThreadId: z.string().nullable(),
+  /** What was chosen and confirmed, and is applied again whenever the thread opens. `configuration` has the rest. */
+  settings: SessionSettingsSchema,
+  rules: RulesSchema,
+  isArchived: z.boolean(),
   hasBackgroundWork: z.boolean(),
   closeWhenIdle: z.boolean(),
   isEvictable: z.boolean(),

@@ -35,7 +35,9 @@ export class EventBus {
     const { value, events } = await call;
     for (const event of events) {
       this.head = event.sequence;
-      if (event.type === 'thread-created' && event.threadId) this.windows.begin(event.threadId);
+      if (event.type === 'thread-created' && event.threadId)
+        this.windows.reset(event.threadId, event.forkedFromThreadId !== null);
+      if (event.type === 'thread-reverted' && event.threadId) this.windows.reset(event.threadId, true);
       this.#emit(event);
     }
     return value;

@@ -19,9 +19,11 @@ export class LiveWindows {
   #bytes = 0;
   #revision = 0;
 
-  /** Marks a new thread, whose window is therefore complete. */
-  begin(threadId: string): void {
-    this.#touch(threadId).hasGap = false;
+  /** Starts a thread's window afresh. `hasGap` says whether the thread has items from before. */
+  reset(threadId: string, hasGap: boolean): void {
+    const window = this.#touch(threadId);
+    for (const itemId of window.entries.keys()) this.#remove(window, itemId);
+    window.hasGap = hasGap;
     this.#evict();
   }
 

@@ -35,10 +35,12 @@ export interface IProcessEnd {
 /** A child that speaks JSON lines. It is recorded on disk, so the next controller can end it if this one dies. */
 export interface IOwnedProcess {
   send(frame: unknown): void;
+  /** Resolves as soon as the process is no longer worth writing to. */
+  readonly dying: Promise<unknown>;
   /** Resolves after the last frame, once the process has ended and its descendants were dealt with. */
   readonly ended: Promise<IProcessEnd>;
-  /** Ends the process and its descendants. Safe to repeat. */
-  stop(): Promise<IProcessEnd>;
+  /** Ends the process and its descendants. Safe to repeat. `reason` becomes the end's description. */
+  stop(reason?: string): Promise<IProcessEnd>;
 }
 
 export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOwnedProcess {
@@ -83,12 +85,13 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
       error instanceof FrameError ? `wrote output that ${error.message}` : 'wrote output that could not be understood';
   });
 
+  const dying = Promise.race([
+    stopping.promise,
+    exited.promise,
+    reading.then(() => settlesWithin(exited.promise, fault ? 0 : SETTLE_MS)),
+  ]);
   const end = async (): Promise<IProcessEnd> => {
-    await Promise.race([
-      stopping.promise,
-      exited.promise,
-      reading.then(() => settlesWithin(exited.promise, fault ? 0 : SETTLE_MS)),
-    ]);
+    await dying;
     const isStopped = await endProcessTree(tree).catch((): boolean => false);
     await settlesWithin(Promise.all([reading, exited.promise]), SETTLE_MS);
     const description = fault ?? (await Promise.race([exited.promise, 'did not stop']));
@@ -100,8 +103,10 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
 
   return {
     send: (frame: unknown): void => void child.stdin.write(jsonLine(frame)),
+    dying,
     ended,
-    stop: (): Promise<IProcessEnd> => {
+    stop: (reason?: string): Promise<IProcessEnd> => {
+      fault ??= reason;
       stopping.resolve();
       return ended;
     },

@@ -1,23 +1,16 @@
-import { toHqError } from '../contracts/errors.ts';
+import { HqError, toHqError } from '../contracts/errors.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import { CLAUDE } from './claude/cli.ts';
-import { claudeFactory, isClaudeSignedIn } from './claude/provider.ts';
+import { claudeFactory, type IClaudeOptions, isClaudeSignedIn } from './claude/provider.ts';
 import { CODEX } from './codex/cli.ts';
-import { codexFactory, type ICodexTransport, isCodexSignedIn } from './codex/provider.ts';
+import { codexFactory, type ICodexOptions, isCodexSignedIn } from './codex/provider.ts';
 import { type INativeCli, locateCli, runCli, signedOut } from './native-cli.ts';
 import type { IAgentProviderFactory, IProviderContext, IProviderDiagnosis } from './port.ts';
 
-export interface IBuiltInProviderOptions {
-  /** The `claude` executable. Unless set, it is looked up on PATH. */
-  claudePath?: string | undefined;
-  /** The `codex` executable. Unless set, it is looked up on PATH. */
-  codexPath?: string | undefined;
-  /** `stdio`, the default, runs Codex threads in a private child. `daemon` runs them in the shared daemon. */
-  codexTransport?: ICodexTransport | undefined;
-}
+export type IBuiltInProviderOptions = IClaudeOptions & ICodexOptions;
 
 export function builtInFactories(options: IBuiltInProviderOptions): IAgentProviderFactory[] {
-  return [codexFactory(options.codexPath, options.codexTransport ?? 'stdio'), claudeFactory(options.claudePath)];
+  return [codexFactory(options), claudeFactory(options)];
 }
 
 async function diagnose(
@@ -39,7 +32,8 @@ async function diagnose(
   try {
     report.isSignedIn = await isSignedIn(report.path);
     return { ...report, fix: report.isSignedIn ? null : signedOut(cli).message };
-  } catch {
+  } catch (error) {
+    if (error instanceof HqError && error.nativeRejection) return { ...report, fix: error.message };
     return {
       ...report,
       fix: `${cli.name} did not say whether it is signed in. Run it by hand to see what is wrong with its set-up.`,

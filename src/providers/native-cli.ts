@@ -1,11 +1,13 @@
 import { execFile } from 'node:child_process';
-import { tmpdir } from 'node:os';
-import { HqError } from '../contracts/errors.ts';
+import { HqError, toHqError } from '../contracts/errors.ts';
 import { deferred, type IDeferred } from '../platform/async.ts';
 import { findExecutable, type IEnvironment } from '../platform/environment.ts';
 import type { IOwnedProcess, IProcessEnd } from '../platform/owned-process.ts';
 
 const COMMAND_TIMEOUT_MS = 20_000;
+
+/** Where a CLI runs when it has no workspace. In the shared temporary directory it would load settings that anyone can plant. */
+export const NEUTRAL_DIRECTORY = '/';
 
 /** A CLI that a built-in provider drives. */
 export interface INativeCli {
@@ -43,8 +45,38 @@ export function modelFailed(
     return new HqError('JG_AGENT_HQ_PROVIDER_SIGNED_OUT', message, { cause });
   }
   const facts = [httpStatus && `HTTP ${httpStatus}`, reason?.match(/^\w{1,64}$/)?.[0]].filter(Boolean).join(', ');
-  const message = `The model request of ${cli.name} failed${facts && ` (${facts})`}. The thread's last notice has the details; send the input again to retry.`;
+  const message = `The model request of ${cli.name} failed${facts && ` (${facts})`}. The thread's last notice has the details. To retry, send the input again under a new ID.`;
   return new HqError('JG_AGENT_HQ_MODEL_FAILED', message, { cause });
+}
+
+export function quotaExhausted(cli: INativeCli, resetsAt: number | undefined, cause: unknown): HqError {
+  const when = resetsAt
+    ? `It resets at ${new Date(resetsAt).toISOString().slice(0, 16).replace('T', ' ')} UTC.`
+    : 'It did not say when that resets.';
+  return new HqError('JG_AGENT_HQ_QUOTA_EXHAUSTED', `${cli.name} has used up its quota. ${when}`, { cause, resetsAt });
+}
+
+export function settingRejected(cli: INativeCli, name: string, value: string, detail: string): HqError {
+  const message = `${cli.name} did not take ${name} "${value}", so nothing was sent. ${detail}`;
+  return new HqError('JG_AGENT_HQ_SETTING_REJECTED', message, { nativeRejection: true });
+}
+
+/** For an error that came before anything was written to the agent, so that the action fails instead of being uncertain. */
+export function notSent(error: unknown): HqError {
+  const { code, message } = toHqError(
+    error,
+    'JG_AGENT_HQ_PROVIDER_FAILED',
+    'This could not be sent. The log, hq.log in the state root, has the cause.',
+  );
+  return new HqError(code, message, { cause: error, nativeRejection: true });
+}
+
+export function turnOver(): HqError {
+  return new HqError(
+    'JG_AGENT_HQ_ACTION_CONFLICT',
+    'The turn ended first, so the text was not sent. Queue it instead.',
+    { nativeRejection: true },
+  );
 }
 
 /** The CLI answered, and the answer was no. */
@@ -80,7 +112,7 @@ export interface ICommandOutput {
 /** Runs a short command of a CLI, away from any workspace and its settings. */
 export function runCli(path: string, args: string[], env: IEnvironment): Promise<ICommandOutput> {
   return new Promise((resolve) => {
-    const options = { env, cwd: tmpdir(), timeout: COMMAND_TIMEOUT_MS, killSignal: 'SIGKILL' } as const;
+    const options = { env, cwd: NEUTRAL_DIRECTORY, timeout: COMMAND_TIMEOUT_MS, killSignal: 'SIGKILL' } as const;
     execFile(path, args, options, (error, stdout, stderr) =>
       resolve({ isSuccess: !error, stdout, stderr }),
     ).stdin?.end();

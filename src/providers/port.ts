@@ -1,11 +1,15 @@
-import type { IActionCommandKind, IInput } from '../contracts/actions.ts';
+import type { IActionCommandOf } from '../contracts/actions.ts';
 import type { IApprovalKind, IApprovalPresentation, IApprovalResponse } from '../contracts/approvals.ts';
 import type { HqError } from '../contracts/errors.ts';
+import type { IBoundFile, IPreparedInput } from '../contracts/inputs.ts';
 import type { ILiveItem } from '../contracts/items.ts';
-import type { IOperationSupport, IProviderStatus } from '../contracts/providers.ts';
+import type { IInputSupport, IProviderStatus, ISettingSupport } from '../contracts/providers.ts';
 import type { ITokenUsage, ITurnState } from '../contracts/receipts.ts';
+import type { ISessionSettings, ISettingName, ITurnSettings } from '../contracts/settings.ts';
+import type { INativeLineage } from '../contracts/threads.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import type { IOwnedProcess, ISpawnOptions } from '../platform/owned-process.ts';
+import type { IProviderReads, ISessionReads } from './port-reads.ts';
 
 /**
  * Adds a provider to a controller. A provider only translates: the controller records, orders and never resends.
@@ -22,6 +26,8 @@ export interface IAgentProviderFactory {
 export interface IProviderContext {
   allowedRoots: readonly string[];
   runtimeEpoch: string;
+  /** How long the controller waits for a call before it counts as uncertain. */
+  timeoutMs: number;
   /** Aborts when the controller closes its providers. */
   signal: AbortSignal;
   /** The environment for the provider's processes. */
@@ -36,6 +42,8 @@ export interface IProviderContext {
 export interface IAgentProviderEvents {
   /** Updates what `status` shows. An omitted field keeps its value. */
   status(change: Partial<Omit<IProviderStatus, 'provider'>>): void;
+  /** The last usage reading is out of date. With `isNewAccount` it is dropped, since it was another account's. */
+  usageChanged(change: { isNewAccount: boolean }): void;
 }
 
 export interface IProviderCall {
@@ -45,15 +53,57 @@ export interface IProviderCall {
   signal: AbortSignal;
 }
 
-export interface IAgentProvider {
-  /** Names the operations that are not plainly supported, each with its reason. */
-  capabilities?(call: IProviderCall): Promise<Partial<Record<IActionCommandKind, IOperationSupport>>>;
+/** What a provider offers beyond threads, text input, interrupts and replies. Whatever it leaves out is refused. */
+export interface IProviderDescription {
+  /** By the kind of an action or a read: true, or the reason why not. A basic one can be withdrawn here too. */
+  operations?: Record<string, true | string>;
+  settings?: Partial<Record<ISettingName, ISettingSupport>>;
+  input?: Partial<Pick<IInputSupport, 'supportedMediaTypes' | 'maxTotalCharacters' | 'maxFileBytes'>>;
+}
+
+export interface IAgentProvider extends IProviderReads {
+  capabilities?(call: IProviderCall): Promise<IProviderDescription>;
   /** Throws an `HqError` for input that the transport cannot carry. Runs before admission and again before delivery. */
-  validateInput?(input: IInput): void;
-  /** Creates or resumes a native session, without calling a model. It must clean up before it rejects. */
+  validateInput?(input: IProviderInput): void | Promise<void>;
+  /** Throws an `HqError` for settings that are known to be wrong without asking the CLI. Runs before admission. */
+  validateSettings?(settings: ISessionSettings): void | Promise<void>;
+  /** Creates, forks or resumes a session, without calling a model. It must clean up before it rejects. */
   openSession(request: ISessionRequest, events: IProviderSessionEvents, call: IProviderCall): Promise<IProviderSession>;
+  setArchived?(nativeId: string, isArchived: boolean, call: IProviderCall): Promise<void>;
+  login?(call: IProviderCall): Promise<IProviderLogin>;
+  logout?(call: IProviderCall): Promise<void>;
   /** Resolves once all that the provider owns has stopped, and rejects if it cannot confirm that. Safe to repeat. */
   close(): Promise<void>;
+}
+
+/** A sign-in that waits for a person. */
+export interface IProviderLogin {
+  authorizationUrl: string;
+  /** `interrupted` is for one that was canceled. It rejects when the outcome can no longer be learned. */
+  completion: Promise<ITurnState>;
+  cancel?(): Promise<void>;
+}
+
+export interface IProviderInputFile extends IBoundFile {
+  bytes: Uint8Array;
+}
+
+export interface IProviderInput extends Pick<IPreparedInput, 'text' | 'skill'> {
+  files: IProviderInputFile[];
+  /** Confirm `model` and `effort` before sending, or refuse. `outputSchema` is this turn's, or else the thread's. */
+  settings: ITurnSettings;
+}
+
+/** A change to an idle session. */
+export type ISessionControl = IActionCommandOf<
+  'thread-revert' | 'skills-reload' | 'plugins-reload' | 'mcp-reload' | 'mcp-reconnect' | 'mcp-set-enabled'
+>;
+
+export interface IControlOutcome {
+  /** `accepted`: it takes effect shortly. `held`: the CLI chose to put it off. */
+  controlState: 'accepted' | 'applied' | 'held';
+  /** It was applied, and part of it failed. */
+  error?: HqError;
 }
 
 export interface ISessionRequest {
@@ -63,18 +113,29 @@ export interface ISessionRequest {
   workspaceRoot: string;
   /** Whether a turn has completed. If not, a session that the CLI never saved may be made afresh. */
   hasHistory: boolean;
+  /** For a fork: the session to copy. `hasHistory` is then that session's. */
+  forkOf: string | null;
+  /** Read them back from the CLI, and reject with `JG_AGENT_HQ_SETTING_REJECTED` if it did not take one. */
+  settings: ISessionSettings;
 }
 
 /**
  * Each method resolves on the agent's exact acknowledgement. A rejection makes the action `uncertain`, unless it is
  * an `HqError` with `nativeRejection`, which makes it `failed`.
  */
-export interface IProviderSession {
+export interface IProviderSession extends ISessionReads {
   readonly nativeId: string;
+  readonly lineage?: INativeLineage;
   /** True when the session runs in a process that survives the controller. A crash then leaves its thread uncertain. */
   readonly outlivesRuntime?: boolean;
   /** Called only when the previous input has ended. */
-  startTurn(input: IInput, call: IProviderCall): Promise<{ turnId: string }>;
+  startTurn(input: IProviderInput, call: IProviderCall): Promise<{ turnId: string }>;
+  /** Runs as a turn, like `startTurn`. */
+  compact?(call: IProviderCall): Promise<{ turnId: string }>;
+  /** The text belongs to that turn, which must not be reported as complete until the agent has dealt with it. */
+  steer?(turnId: string, text: string, call: IProviderCall): Promise<void>;
+  control?(command: ISessionControl, call: IProviderCall): Promise<IControlOutcome>;
+  mcpLogin?(serverName: string, call: IProviderCall): Promise<IProviderLogin>;
   /** Must stop that turn even if it has not begun yet, and never a later one. Resolves too if it is already over. */
   interrupt(turnId: string, call: IProviderCall): Promise<void>;
   /** The response was checked against the prompt. This call has no deadline, since some agents confirm only after the tool ran. */
@@ -94,6 +155,8 @@ export interface IProviderTurnOutcome extends IProviderTurn {
   state: ITurnState;
   /** The whole final message. */
   text: string | null;
+  /** The value itself, from a CLI that gives it apart from the text. */
+  structuredOutput?: unknown;
   usage?: ITokenUsage | null;
   /** Why a turn failed. Its message is shown to callers. */
   error?: HqError;
@@ -110,6 +173,8 @@ export interface IProviderPrompt {
   id: string;
   /** Null when the prompt can outlive the current turn. */
   turnId: string | null;
+  /** The turn that set the asker to work, where that is not `turnId`. Only its handlers and rules may answer. */
+  originTurnId?: string | null;
   kind: IApprovalKind;
   isBlocking: boolean;
   presentation: IApprovalPresentation;
@@ -127,6 +192,8 @@ export interface IProviderSessionEvents {
   /** The prompt can no longer be answered. Not for one whose reply was acknowledged. */
   promptExpired(promptId: string): void;
   backgroundWork(isActive: boolean): void;
+  /** The session's process has died, and `lost` will follow once what it left has been ended. */
+  dying(): void;
   /** The session ended without being closed. `isStopped` says whether its processes are proved gone. */
   lost(loss: { error: HqError; isStopped: boolean }): void;
 }

@@ -1,5 +1,6 @@
 import { HqError, invalidRequest, toHqError } from '../contracts/errors.ts';
 import type { IProviderStatus } from '../contracts/providers.ts';
+import { ignore, settlesWithin } from '../platform/async.ts';
 import type { IAgentProvider, IAgentProviderFactory, IProviderContext } from './port.ts';
 
 interface IRegistration {
@@ -14,11 +15,26 @@ export function providerError(provider: string, error: unknown): HqError {
   return toHqError(error, 'JG_AGENT_HQ_PROVIDER_FAILED', message);
 }
 
+/** Runs a read against its deadline. A read changes nothing, so giving up on one leaves nothing uncertain. */
+export async function readWithin<Value>(
+  provider: string,
+  timeoutMs: number,
+  read: (signal: AbortSignal) => Promise<Value>,
+): Promise<Value> {
+  const deadline = new AbortController();
+  const answer = read(deadline.signal).catch((error: unknown) => Promise.reject(providerError(provider, error)));
+  if (await settlesWithin(answer, timeoutMs)) return answer;
+  deadline.abort();
+  throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', `${provider} did not answer within ${timeoutMs / 1000} seconds.`);
+}
+
 /** Builds each provider on first use, so that a missing or broken one costs the others nothing. */
 export class ProviderRegistry {
   readonly #registrations = new Map<string, IRegistration>();
   readonly #context: Omit<IProviderContext, 'events' | 'signal'>;
   readonly #closing = new AbortController();
+  /** Told when a provider's last usage reading is out of date. */
+  onUsageChanged: (provider: string, isNewAccount: boolean) => void = ignore;
 
   constructor(factories: readonly IAgentProviderFactory[], context: Omit<IProviderContext, 'events' | 'signal'>) {
     this.#context = context;
@@ -57,6 +73,7 @@ export class ProviderRegistry {
       ...this.#context,
       signal: this.#closing.signal,
       events: {
+        usageChanged: ({ isNewAccount }): void => this.onUsageChanged(factory.id, isNewAccount),
         status: ({ state = status.state, version = status.version }): void => {
           Object.assign(status, { state, version: version?.slice(0, 256) ?? null });
         },

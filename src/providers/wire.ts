@@ -1,5 +1,8 @@
 import { z } from 'zod';
 import type { IItemFile } from '../contracts/items.ts';
+import { decodeText } from '../platform/json-lines.ts';
+import type { IProviderInputFile } from './port.ts';
+import type { IInventory } from './port-reads.ts';
 
 /** A field that we can do without. A shape that a newer CLI gives it reads as absent, so it breaks no thread. */
 export function optional<Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> {
@@ -16,6 +19,26 @@ export function knownMembers<Value>(member: z.ZodType<Value>): z.ZodType<Value[]
     .array(optional(member))
     .catch([])
     .transform((members): Value[] => members.filter((each) => each !== undefined));
+}
+
+/** Like `knownMembers`, and it counts the rest. */
+export function countedMembers<Value>(member: z.ZodType<Value>): z.ZodType<IInventory<Value>> {
+  return z.array(optional(member)).transform((members): IInventory<Value> => {
+    const rows = members.filter((each) => each !== undefined);
+    return { rows, unavailableCount: members.length - rows.length };
+  });
+}
+
+/** Text that a CLI may leave out, as null. */
+export const textOrNull: z.ZodType<string | null> = z.string().nullable().catch(null);
+
+/** A text file as the model gets it: whole, under a line that says which file it is. */
+export function labelTextFile({ path, sha256, bytes }: IProviderInputFile): string {
+  return `Attached file ${JSON.stringify(path)} (sha256 ${sha256}):\n${decodeText(bytes)}`;
+}
+
+export function toBase64({ bytes }: IProviderInputFile): string {
+  return Buffer.from(bytes).toString('base64');
 }
 
 /** Counts the changed lines of a unified diff's hunks. */

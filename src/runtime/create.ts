@@ -1,9 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { Dispatcher, type IDispatcherOptions } from '../actions/dispatcher.ts';
+import { Dispatcher } from '../actions/dispatcher.ts';
 import { actionHandlers } from '../actions/handlers.ts';
 import type { ILedgerOperations } from '../actions/ledger/operations.ts';
+import type { IActionServices } from '../actions/services.ts';
+import { catalogHandlers } from '../catalog/handlers.ts';
+import { CatalogReader } from '../catalog/reader.ts';
 import type { IHandlers, IHqResponse, IRequester } from '../contracts/commands.ts';
 import { HqError } from '../contracts/errors.ts';
 import { EventBus } from '../events/event-bus.ts';
@@ -63,6 +66,7 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   const registry = new ProviderRegistry([...builtInFactories(options), ...(options.providerFactories ?? [])], {
     allowedRoots: options.allowedRoots,
     runtimeEpoch,
+    timeoutMs: options.providerTimeoutMs ?? PROVIDER_TIMEOUT_MS,
     env: options.env ?? process.env,
     log: createLog(paths.log),
     spawn: (spawnOptions: ISpawnOptions) => spawnOwned(paths.processes, spawnOptions),
@@ -102,7 +106,8 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
   const shutDown = async (): Promise<void> => {
     await dispatcher.shutDown();
     const haveProvidersStopped = await registry.close();
-    const isClean = (await endRecordedProcesses(paths.processes)) && haveProvidersStopped;
+    // Once the state root has been deleted, what is recorded there belongs to a successor.
+    const isClean = (ownership.isLost() || (await endRecordedProcesses(paths.processes))) && haveProvidersStopped;
     await server.drain(CLIENT_GRACE_MS);
     bus.close();
     await server.close(CLIENT_GRACE_MS);
@@ -127,7 +132,8 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
     void close();
   };
 
-  const wiring: IDispatcherOptions = {
+  const wiring: IActionServices = {
+    rules: options.rules ?? {},
     store,
     bus,
     registry,
@@ -140,6 +146,7 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
   const dispatcher = new Dispatcher(wiring);
   const handlers: IHandlers = {
     ...actionHandlers(dispatcher, wiring),
+    ...catalogHandlers(new CatalogReader(wiring, dispatcher.sessions)),
     status: async () => ({ ...identity, allowedRoots: [...allowedRoots], providers: registry.statuses() }),
     stop: async () => {
       void close();
@@ -166,11 +173,14 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
   try {
     const { socketPath } = ownership;
     await server.listen(socketPath);
-    ownership.publish({
-      ...identity,
-      socketPath,
-      accountFingerprint: accountFingerprint(options.env ?? process.env, runtimeEpoch),
-    });
+    ownership.publish(
+      {
+        ...identity,
+        socketPath,
+        accountFingerprint: accountFingerprint(options.env ?? process.env, runtimeEpoch),
+      },
+      () => void close(),
+    );
   } catch (error) {
     bus.close();
     await server.close(0).catch(ignore);

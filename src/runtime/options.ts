@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { invalidRequest } from '../contracts/errors.ts';
 import { parseInput } from '../contracts/parse.ts';
 import { AbsolutePathSchema, ProviderIdSchema } from '../contracts/primitives.ts';
+import { type IRules, RulesSchema } from '../contracts/settings.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import type { IBuiltInProviderOptions } from '../providers/built-in.ts';
 import type { IAgentProviderFactory } from '../providers/port.ts';
@@ -12,6 +13,8 @@ export interface IAgentHqOptions extends IBuiltInProviderOptions {
   stateRoot: string;
   /** Existing directories. A thread's workspace must resolve inside one of them. */
   allowedRoots: readonly string[];
+  /** Approval rules for every thread. */
+  rules?: IRules | undefined;
   /** Providers besides `codex` and `claude`. */
   providerFactories?: readonly IAgentProviderFactory[] | undefined;
   /**
@@ -51,6 +54,10 @@ const OptionsSchema = z.strictObject({
   codexTransport: z.enum(['stdio', 'daemon']).optional(),
   providerTimeoutMs: duration,
   idleExitMs: duration,
+  claudeParkAfterMs: duration,
+  claudeAdditionalDirectories: z.array(AbsolutePathSchema).optional(),
+  codexExtraSkillRoots: z.array(AbsolutePathSchema).optional(),
+  rules: RulesSchema.optional(),
 } satisfies Record<keyof IAgentHqOptions, z.ZodType>);
 
 function canonicalRoot(path: string): string {
@@ -59,11 +66,21 @@ function canonicalRoot(path: string): string {
   } catch {
     // Reported below.
   }
-  throw invalidRequest(`The allowed root ${path} is not an existing directory.`);
+  throw invalidRequest(`${path} is not an existing directory.`);
 }
 
-/** Returns the options with canonical allowed roots. */
+function canonicalRoots(paths: readonly string[] = []): string[] {
+  return [...new Set(paths.map(canonicalRoot))];
+}
+
+/** Returns the options with canonical directories and rules. */
 export function checkOptions(options: IAgentHqOptions): IAgentHqOptions {
-  parseInput(OptionsSchema, options, 'controller options');
-  return { ...options, allowedRoots: [...new Set(options.allowedRoots.map(canonicalRoot))] };
+  const { rules } = parseInput(OptionsSchema, options, 'controller options');
+  return {
+    ...options,
+    rules,
+    allowedRoots: canonicalRoots(options.allowedRoots),
+    claudeAdditionalDirectories: canonicalRoots(options.claudeAdditionalDirectories),
+    codexExtraSkillRoots: canonicalRoots(options.codexExtraSkillRoots),
+  };
 }

@@ -1,9 +1,10 @@
-import { existsSync, mkdtempSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, type FSWatcher, mkdtempSync, readFileSync, rmdirSync, rmSync, watch } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { HqError } from '../contracts/errors.ts';
 import { readHqLockState, releaseHqLock } from '../locks/lock-file.ts';
-import { writePrivateFile } from '../platform/files.ts';
+import { ignore } from '../platform/async.ts';
+import { unlessMissing, writePrivateFile } from '../platform/files.ts';
 import { tryKernelLock } from '../platform/kernel-lock.ts';
 import { endRecordedProcesses } from '../platform/owned-process.ts';
 import { type IRuntimeOwner, readOwner, statePaths } from '../platform/state-root.ts';
@@ -15,8 +16,9 @@ const SOCKET_DIRECTORY_PREFIX = 'jg-agent-hq-';
 
 export interface IOwnership {
   socketPath: string;
-  /** Lets clients find this controller. */
-  publish(owner: IRuntimeOwner): void;
+  /** Lets clients find this controller. `onLost` is called if the record is deleted, since then none ever can again. */
+  publish(owner: IRuntimeOwner, onLost: () => void): void;
+  isLost(): boolean;
   /** After an unclean stop the owner record stays, as evidence for the next start. */
   release(isClean: boolean): void;
 }
@@ -77,6 +79,34 @@ async function removeLeftovers(stateRoot: string, previous: ReturnType<typeof re
   if (lock.state === 'held' && lock.liveness === 'dead') await releaseHqLock(stateRoot, lock.owner.nonce);
 }
 
+function ownershipOf(stateRoot: string, unlock: () => void): IOwnership {
+  const path = statePaths(stateRoot).owner;
+  const socketPath = chooseSocketPath(stateRoot);
+  let published: { record: string; watcher: FSWatcher | undefined } | undefined;
+  const isLost = (): boolean =>
+    published !== undefined && unlessMissing(() => readFileSync(path, 'utf8')) !== published.record;
+  return {
+    socketPath,
+    isLost,
+    publish: (owner: IRuntimeOwner, onLost: () => void): void => {
+      published = { record: JSON.stringify(owner), watcher: undefined };
+      writePrivateFile(path, published.record);
+      try {
+        published.watcher = watch(path, { persistent: false }, () => isLost() && onLost()).on('error', ignore);
+      } catch {
+        // The user has run out of watches, which is no reason not to serve.
+      }
+    },
+    release: (isClean: boolean): void => {
+      published?.watcher?.close();
+      const isOurs = !isLost();
+      if (isOurs || dirname(socketPath) !== stateRoot) removeSocket(stateRoot, socketPath);
+      if (isOurs && isClean) rmSync(path, { force: true });
+      unlock();
+    },
+  };
+}
+
 export async function takeOwnership(
   stateRoot: string,
   check: IAgentHqOptions['isPreviousRuntimeStopped'],
@@ -101,16 +131,7 @@ export async function takeOwnership(
         'was left by a controller that did not stop cleanly. Pass isPreviousRuntimeStopped to take it over.',
       );
     await removeLeftovers(stateRoot, previous);
-    const socketPath = chooseSocketPath(stateRoot);
-    return {
-      socketPath,
-      publish: (owner: IRuntimeOwner): void => writePrivateFile(paths.owner, JSON.stringify(owner)),
-      release: (isClean: boolean): void => {
-        removeSocket(stateRoot, socketPath);
-        if (isClean) rmSync(paths.owner, { force: true });
-        unlock();
-      },
-    };
+    return ownershipOf(stateRoot, unlock);
   } catch (error) {
     unlock?.();
     throw error;

@@ -13,7 +13,7 @@ function parseRequest(input: unknown): IHqRequest {
   if (typeof kind !== 'string' || !Object.hasOwn(COMMANDS, kind)) {
     throw invalidRequest(`A request must be an object whose "kind" is one of: ${Object.keys(COMMANDS).join(', ')}.`);
   }
-  return parseInput(HqRequestSchema, input, `${kind} request`);
+  return parseInput(HqRequestSchema, input, 'request');
 }
 
 export function createRouter(handlers: IHandlers, log: ILog): IRouter {

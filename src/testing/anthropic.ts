@@ -35,6 +35,8 @@ function toolUse(step: IToolStep): { name: string; input: object } {
   switch (step.kind) {
     case 'command':
       return { name: 'Bash', input: { command: step.command, run_in_background: step.isBackground } };
+    case 'json':
+      return { name: 'StructuredOutput', input: step.value as object };
     case 'write':
       return { name: 'Write', input: { file_path: step.path, content: step.content } };
     case 'tool':
@@ -97,6 +99,14 @@ export const ANTHROPIC: IWireFormat = {
   error: (status: number): object => ({
     type: 'error',
     error: { type: ERROR_TYPES[status] ?? 'api_error', message: `Scripted failure ${status}` },
+  }),
+  quota: (resetsAtSeconds: number) => ({
+    body: ANTHROPIC.error(429),
+    headers: {
+      'anthropic-ratelimit-unified-status': 'rejected',
+      'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+      'anthropic-ratelimit-unified-reset': String(resetsAtSeconds),
+    },
   }),
   beginText: (emit: IEmit, body: unknown, parts: string[]): (() => void) =>
     beginMessage(

@@ -32,14 +32,18 @@ function matches(pattern: IPromptPattern, { prompt }: IModelRequest): boolean {
   return typeof pattern === 'string' ? prompt.includes(pattern) : prompt.search(pattern) !== -1;
 }
 
-function sendJson(response: ServerResponse, status: number, body: object): void {
-  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+function sendJson(response: ServerResponse, status: number, body: object, headers: Record<string, string> = {}): void {
+  response.writeHead(status, { ...headers, 'content-type': 'application/json' }).end(JSON.stringify(body));
 }
 
 async function play(format: IWireFormat, step: IScriptStep, body: unknown, response: ServerResponse): Promise<void> {
   await step.after?.catch(ignore);
   if (step.kind === 'hang') return;
   if (step.kind === 'fail') return sendJson(response, step.status, format.error(step.status));
+  if (step.kind === 'quota') {
+    const { body: refusal, headers } = format.quota(Math.round(step.resetsAt / 1000));
+    return sendJson(response, 429, refusal, headers);
+  }
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   const emit: IEmit = (type: string, fields: object): void =>
     void response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);

@@ -14,7 +14,7 @@ const BACKGROUND_AFTER_MS = 250;
 const FOREGROUND_MS = 30_000;
 
 function promptIn({ role, content = [] }: IInputItem): string | undefined {
-  return role === 'user' ? content.findLast(({ text }) => text !== undefined && !CONTEXT.test(text))?.text : undefined;
+  return role === 'user' ? content.find(({ text }) => text !== undefined && !CONTEXT.test(text))?.text : undefined;
 }
 
 function addFilePatch(path: string, content: string): string {
@@ -27,7 +27,11 @@ function addFilePatch(path: string, content: string): string {
   );
 }
 
-function functionCall(step: IToolStep): { name: string; namespace?: string | undefined; input: object } {
+function functionCall(step: Exclude<IToolStep, { kind: 'json' }>): {
+  name: string;
+  namespace?: string | undefined;
+  input: object;
+} {
   switch (step.kind) {
     case 'command': {
       const escalation = step.isSandboxed
@@ -86,6 +90,10 @@ export const OPENAI: IWireFormat = {
     return { provider: 'codex', prompt: promptIn(input[start] ?? {}) ?? '', step: outputs.length, toolOutput, body };
   },
   error: (status: number): object => ({ error: { type: 'scripted_error', message: `Scripted failure ${status}` } }),
+  quota: (resetsAtSeconds: number) => ({
+    body: { error: { type: 'usage_limit_reached', plan_type: 'plus', resets_at: resetsAtSeconds } },
+    headers: {},
+  }),
   beginText(emit: IEmit, _body: unknown, parts: string[]): () => void {
     const finish = beginResponse(emit);
     const item = { type: 'message', role: 'assistant', id: wireId('msg'), phase: 'final_answer', content: [] };
@@ -93,7 +101,11 @@ export const OPENAI: IWireFormat = {
     for (const delta of parts) emit('response.output_text.delta', { item_id: item.id, delta });
     return (): void => finish({ ...item, content: [{ type: 'output_text', text: parts.join('') }] });
   },
-  toolCall(emit: IEmit, _body: unknown, step: IToolStep): void {
+  toolCall(emit: IEmit, body: unknown, step: IToolStep): void {
+    if (step.kind === 'json') {
+      OPENAI.beginText(emit, body, [JSON.stringify(step.value)])();
+      return;
+    }
     const { input, ...name } = functionCall(step);
     beginResponse(emit)({
       type: 'function_call',

@@ -27,6 +27,10 @@ export type IScriptStep = (
   | { kind: 'ask'; questions: IScriptedQuestion[] }
   /** Calls a tool of an MCP server or, without `server`, one of the CLI's own. Codex keeps some of those in a `namespace`. */
   | { kind: 'tool'; name: string; server?: string; namespace?: string; input?: object }
+  /** Gives the answer to a turn that has an output schema. */
+  | { kind: 'json'; value: unknown }
+  /** Says that a subscription's quota is used up until this time, in Unix milliseconds. */
+  | { kind: 'quota'; resetsAt: number }
   /** Answers with this HTTP status. */
   | { kind: 'fail'; status: number }
   /** Streams the text, then drops the connection. */

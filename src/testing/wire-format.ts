@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { IModelRequest, IScriptStep } from './script.ts';
 
-export type IToolStep = Exclude<IScriptStep, { kind: 'say' | 'fail' | 'cut' | 'hang' }>;
+export type IToolStep = Exclude<IScriptStep, { kind: 'say' | 'fail' | 'quota' | 'cut' | 'hang' }>;
 
 /** Sends one server-sent event. */
 export type IEmit = (type: string, fields: object) => void;
@@ -11,6 +11,7 @@ export interface IWireFormat {
   /** Null for a request that is not part of a turn, such as one for a title. */
   read(body: unknown): IModelRequest | null;
   error(status: number): object;
+  quota(resetsAtSeconds: number): { body: object; headers: Record<string, string> };
   /** Starts a text reply, and returns the function that ends it. */
   beginText(emit: IEmit, body: unknown, parts: string[]): () => void;
   toolCall(emit: IEmit, body: unknown, step: IToolStep): void;

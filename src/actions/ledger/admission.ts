@@ -1,12 +1,21 @@
 import type { IActionCommandKind, IActionCommandOf } from '../../contracts/actions.ts';
+import type { IPreparedInput } from '../../contracts/inputs.ts';
 import type { IReceiptSummary } from '../../contracts/receipts.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import type { IEffect } from './effects.ts';
 import type { IThreadRecord } from './threads.ts';
 
+/** A command that has passed the checks outside the store, with what those worked out. */
+export type IPreparedCommand<Kind extends IActionCommandKind = IActionCommandKind> = Kind extends 'message' | 'queue'
+  ? { kind: Kind; threadId: string; input: IPreparedInput }
+  : Kind extends 'reply'
+    ? IActionCommandOf<'reply'> & { rule?: string | null; newRules?: string[] }
+    : IActionCommandOf<Kind>;
+
 /** How an accepted command starts out. */
-export interface IAdmission extends Partial<Pick<IReceiptSummary, 'turnId' | 'relatedActionId'>> {
-  thread: IThreadRecord;
+export interface IAdmission extends Partial<Pick<IReceiptSummary, 'turnId' | 'relatedActionId' | 'rule'>> {
+  /** Null for a command to a provider as a whole. */
+  thread: IThreadRecord | null;
   /** `acknowledged` is for a command that is done once it is recorded. */
   delivery: 'queued' | 'submitted' | 'acknowledged';
   effects?: IEffect[];
@@ -15,6 +24,6 @@ export interface IAdmission extends Partial<Pick<IReceiptSummary, 'turnId' | 're
 /** Decides on one kind of command. It throws to refuse, and then nothing at all is recorded. */
 export type IAdmitter<Kind extends IActionCommandKind> = (
   db: IDatabase,
-  command: IActionCommandOf<Kind>,
+  command: IPreparedCommand<Kind>,
   actionId: string,
 ) => IAdmission;

@@ -1,13 +1,17 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { IActionCommandOf } from '../../contracts/actions.ts';
 import { conflict, HqError, invalidRequest } from '../../contracts/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
+import type { ISessionSettings, ISettingName } from '../../contracts/settings.ts';
 import { appendEvent } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import type { IAdmission } from './admission.ts';
 import type { IEffect } from './effects.ts';
+import { releaseHolds, requireNoHold, requireSettledAccount } from './holds.ts';
 import { endSession } from './lifecycle.ts';
 import { findThreadByName, freeName, isNameTaken, withSuffix } from './names.ts';
+import { requireReceipt } from './receipts.ts';
 import {
   checkVisible,
   type IThreadRecord,
@@ -24,8 +28,8 @@ function makeRoom(db: IDatabase): IEffect[] {
   if (open.length < LIMITS.openThreads) return [];
   const [victim] = open
     .filter(
-      ({ state, isEvictable, hasBackgroundWork, pendingName }) =>
-        state === 'idle' && isEvictable && !hasBackgroundWork && !pendingName,
+      ({ state, isEvictable, hasBackgroundWork, pendingName, heldBy }) =>
+        state === 'idle' && isEvictable && !hasBackgroundWork && !pendingName && !heldBy,
     )
     .sort((a, b) => a.updatedAt - b.updatedAt);
   if (!victim) {
@@ -37,18 +41,27 @@ function makeRoom(db: IDatabase): IEffect[] {
   return [{ kind: 'close', threadId: victim.id }];
 }
 
-function open(db: IDatabase, thread: IThreadRecord, actionId: string): IAdmission {
+function open(db: IDatabase, thread: IThreadRecord, actionId: string, chosen: ISessionSettings = {}): IAdmission {
   const { id: threadId, provider, nativeId, name, workspaceRoot, internal } = thread;
-  const request = { nativeId, name, workspaceRoot, hasHistory: internal.hasHistory };
+  requireSettledAccount(db, provider);
+  const request = {
+    nativeId,
+    name,
+    workspaceRoot,
+    hasHistory: internal.hasHistory,
+    forkOf: internal.forkOf,
+    settings: { ...thread.settings, ...chosen },
+  };
   const effects: IEffect[] = [...makeRoom(db), { kind: 'open', threadId, actionId, provider, request }];
   thread.state = 'starting';
   return { thread, delivery: 'submitted', effects };
 }
 
+/** A thread is reused only when it is all that was asked for, so that no setting or rule is dropped in silence. */
 function reuse(
   db: IDatabase,
   thread: IThreadRecord,
-  { provider, workspaceRoot }: IActionCommandOf<'thread-create'>,
+  { provider, workspaceRoot, settings = {}, rules }: IActionCommandOf<'thread-create'>,
 ): IAdmission {
   checkVisible(db, thread.id);
   if (thread.provider !== provider || thread.workspaceRoot !== workspaceRoot) {
@@ -56,17 +69,36 @@ function reuse(
       `Thread ${thread.name} exists, on ${thread.provider} in ${thread.workspaceRoot}. Use those, or choose another name.`,
     );
   }
+  const differing = Object.entries(settings).find(
+    ([name, value]) => !isDeepStrictEqual(thread.settings[name as ISettingName], value),
+  );
+  if (differing)
+    throw conflict(
+      `Thread ${thread.name} exists with another ${differing[0]}. Close it and resume it with the new one, or choose another name.`,
+    );
+  const lacksRule = (['allow', 'deny'] as const).some((list) =>
+    rules?.[list]?.some((rule) => !thread.rules[list]?.includes(rule)),
+  );
+  if (lacksRule)
+    throw conflict(`Thread ${thread.name} exists without those rules. Use thread-rules-set, or choose another name.`);
   return { thread, delivery: 'acknowledged' };
 }
 
-export function admitCreate(db: IDatabase, command: IActionCommandOf<'thread-create'>, actionId: string): IAdmission {
-  const { provider, workspaceRoot, name, ifExists, closeWhenIdle = false, isEvictable = false } = command;
-  if (ifExists === 'reuse') {
-    if (name === undefined) throw invalidRequest('ifExists "reuse" needs a name.');
-    const existing = findThreadByName(db, name);
-    if (existing) return reuse(db, existing, command);
-    if (isNameTaken(db, name)) throw conflict(`Another thread is being renamed to ${name}. Try again.`);
-  }
+function newThread(
+  db: IDatabase,
+  command: Omit<IActionCommandOf<'thread-create'>, 'kind'>,
+  actionId: string,
+  source?: IThreadRecord,
+): IAdmission {
+  const {
+    provider,
+    workspaceRoot,
+    name,
+    settings = {},
+    rules = {},
+    closeWhenIdle = false,
+    isEvictable = false,
+  } = command;
   const id = randomUUID();
   const now = Date.now();
   const thread: IThreadRecord = {
@@ -78,26 +110,71 @@ export function admitCreate(db: IDatabase, command: IActionCommandOf<'thread-cre
     state: 'starting',
     activeActionId: null,
     activeTurnId: null,
-    lastTurnId: null,
+    lastTurnId: source?.lastTurnId ?? null,
     failure: null,
+    nativeLineage: null,
+    forkedFromThreadId: source?.id ?? null,
+    settings,
+    rules,
+    isArchived: false,
     hasBackgroundWork: false,
     closeWhenIdle,
     isEvictable,
     createdAt: now,
     updatedAt: now,
     pendingName: null,
+    heldBy: null,
     internal: {
-      hasHistory: false,
+      hasHistory: source?.internal.hasHistory ?? false,
       hasRunSinceOpen: false,
       isInterrupting: false,
+      inputRules: {},
+      forkOf: source?.nativeId ?? null,
       outlivesRuntime: false,
       reportedState: null,
     },
   };
   const admission = open(db, thread, actionId);
-  saveThread(db, thread, command.kind);
-  appendEvent(db, { type: 'thread-created', threadId: id, name: thread.name, provider });
+  saveThread(db, thread, 'created');
+  appendEvent(db, {
+    type: 'thread-created',
+    threadId: id,
+    name: thread.name,
+    provider,
+    forkedFromThreadId: thread.forkedFromThreadId,
+  });
   return admission;
+}
+
+export function admitCreate(db: IDatabase, command: IActionCommandOf<'thread-create'>, actionId: string): IAdmission {
+  const { name, ifExists } = command;
+  if (ifExists === 'reuse') {
+    if (name === undefined) throw invalidRequest('ifExists "reuse" needs a name.');
+    const existing = findThreadByName(db, name);
+    if (existing) return reuse(db, existing, command);
+    if (isNameTaken(db, name)) throw conflict(`Another thread is being renamed to ${name}. Try again.`);
+  }
+  return newThread(db, command, actionId);
+}
+
+/** The copy takes the source's settings, and none of its rules. The source is held, so that no turn slips into the copy. */
+export function admitFork(
+  db: IDatabase,
+  { threadId, name, isEvictable }: IActionCommandOf<'thread-fork'>,
+  actionId: string,
+): IAdmission {
+  const source = requireThread(db, threadId);
+  requireState(source, source.isArchived ? [] : ['idle', 'closing', 'closed']);
+  requireNoHold(source);
+  if (!source.nativeId) throw conflict(`Thread ${source.name} has no session to copy.`);
+  saveThread(db, { ...source, heldBy: actionId }, 'thread-fork');
+  const { provider, workspaceRoot, settings } = source;
+  return newThread(
+    db,
+    { provider, workspaceRoot, settings, isEvictable, name: name ?? withSuffix(source.name, 'fork') },
+    actionId,
+    source,
+  );
 }
 
 export function admitReopen(
@@ -106,8 +183,13 @@ export function admitReopen(
   actionId: string,
 ): IAdmission {
   const thread = requireThread(db, command.threadId);
-  requireState(thread, command.kind === 'thread-recover' ? ['closed', 'uncertain'] : ['closed']);
+  requireState(
+    thread,
+    thread.isArchived ? [] : command.kind === 'thread-recover' ? ['closed', 'uncertain'] : ['closed'],
+  );
+  let released: IEffect[] = [];
   if (thread.state === 'uncertain') {
+    if (thread.heldBy) released = releaseHolds(db, thread.heldBy, thread);
     endSession(
       db,
       thread,
@@ -115,8 +197,10 @@ export function admitReopen(
       new HqError('JG_AGENT_HQ_PROVIDER_FAILED', 'The thread was recovered before this was confirmed.').toJSON(),
     );
   }
+  requireNoHold(thread);
   thread.isEvictable = command.isEvictable ?? false;
-  return open(db, thread, actionId);
+  const admission = open(db, thread, actionId, command.settings);
+  return { ...admission, effects: [...released, ...(admission.effects ?? [])] };
 }
 
 export function admitClose(db: IDatabase, { threadId }: IActionCommandOf<'thread-close'>): IAdmission {
@@ -125,6 +209,7 @@ export function admitClose(db: IDatabase, { threadId }: IActionCommandOf<'thread
   if (thread.state === 'closing') return { thread, delivery: 'submitted' };
   // Background work can ask for approval outside any turn, and closing is then the only way to stop it.
   if (thread.state !== 'waiting' || thread.activeActionId || thread.activeTurnId) requireState(thread, ['idle']);
+  if (thread.heldBy && requireReceipt(db, thread.heldBy).delivery !== 'uncertain') requireNoHold(thread);
   thread.state = 'closing';
   return { thread, delivery: 'submitted', effects: [{ kind: 'close', threadId }] };
 }
@@ -135,11 +220,8 @@ export function applyName(db: IDatabase, thread: IThreadRecord, name: string): v
   appendEvent(db, { type: 'thread-renamed', threadId: thread.id, name });
 }
 
-export function admitRename(
-  db: IDatabase,
-  { threadId, name }: IActionCommandOf<'thread-rename'>,
-  actionId: string,
-): IAdmission {
+export function admitRename(db: IDatabase, command: IActionCommandOf<'thread-rename'>, actionId: string): IAdmission {
+  const { threadId, name } = command;
   const thread = requireThread(db, threadId);
   requireState(thread, ['idle', 'running', 'waiting', 'closing', 'closed']);
   if (thread.pendingName) throw conflict(`Thread ${thread.name} is already being renamed. Wait for that receipt.`);
@@ -151,5 +233,5 @@ export function admitRename(
     return { thread, delivery: 'acknowledged' };
   }
   thread.pendingName = name;
-  return { thread, delivery: 'submitted', effects: [{ kind: 'rename', threadId, actionId, name }] };
+  return { thread, delivery: 'submitted', effects: [{ kind: 'session-call', threadId, actionId, command }] };
 }

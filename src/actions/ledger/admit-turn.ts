@@ -1,10 +1,12 @@
 import type { IActionCommandOf } from '../../contracts/actions.ts';
-import { conflict, HqError } from '../../contracts/errors.ts';
+import { conflict, HqError, invalidRequest } from '../../contracts/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { IReceiptSummary } from '../../contracts/receipts.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
-import type { IAdmission } from './admission.ts';
+import type { IAdmission, IPreparedCommand } from './admission.ts';
 import { requireApproval, saveApproval } from './approvals.ts';
+import { requireNoHold } from './holds.ts';
+import { inputOfActiveTurn, startTurn } from './lifecycle.ts';
 import { changeReceipt, countQueue, requireReceipt, setQueuePaused } from './receipts.ts';
 import { type IThreadRecord, OPEN_STATES, requireState, requireThread } from './threads.ts';
 
@@ -18,18 +20,56 @@ function requireInput(db: IDatabase, thread: IThreadRecord, actionId: string): I
   return receipt;
 }
 
+function requireFreeThread(db: IDatabase, threadId: string): IThreadRecord {
+  const thread = requireThread(db, threadId);
+  requireState(thread, ['idle']);
+  requireNoHold(thread);
+  return thread;
+}
+
 export function admitMessage(
   db: IDatabase,
-  { threadId, input }: IActionCommandOf<'message'>,
+  { threadId, input }: IPreparedCommand<'message'>,
+  actionId: string,
+): IAdmission {
+  const thread = requireFreeThread(db, threadId);
+  return { thread, delivery: 'submitted', effects: [startTurn(thread, actionId, input)] };
+}
+
+export function admitCompact(
+  db: IDatabase,
+  { threadId }: IActionCommandOf<'thread-compact'>,
+  actionId: string,
+): IAdmission {
+  const thread = requireFreeThread(db, threadId);
+  thread.activeActionId = actionId;
+  thread.internal.inputRules = {};
+  return { thread, delivery: 'submitted', effects: [{ kind: 'compact', threadId, actionId }] };
+}
+
+export function admitSteer(
+  db: IDatabase,
+  { threadId, turnId, text }: IActionCommandOf<'steer'>,
   actionId: string,
 ): IAdmission {
   const thread = requireThread(db, threadId);
-  requireState(thread, ['idle']);
-  thread.activeActionId = actionId;
-  return { thread, delivery: 'submitted', effects: [{ kind: 'start-turn', threadId, actionId, input }] };
+  const input = inputOfActiveTurn(db, thread, turnId);
+  const isSteerable = input
+    ? input.turnId === turnId && input.commandKind !== 'thread-compact'
+    : thread.activeTurnId === turnId;
+  if (!isSteerable || thread.internal.isInterrupting)
+    throw conflict(`That turn is not running in thread ${thread.name}, so it cannot be steered. Use queue.`);
+  requireState(thread, ['running', 'waiting']);
+  return {
+    thread,
+    delivery: 'submitted',
+    turnId,
+    relatedActionId: input?.id ?? null,
+    effects: [{ kind: 'steer', threadId, actionId, turnId, text }],
+  };
 }
 
-export function admitQueue(db: IDatabase, { threadId }: IActionCommandOf<'queue'>): IAdmission {
+export function admitQueue(db: IDatabase, { threadId }: IPreparedCommand<'queue'>): IAdmission {
   const thread = requireThread(db, threadId);
   requireState(thread, OPEN_STATES);
   if (countQueue(db, threadId).queuedCount >= LIMITS.queuedInputsPerThread) {
@@ -91,7 +131,7 @@ export function admitInterrupt(db: IDatabase, command: IActionCommandOf<'interru
 
 export function admitReply(
   db: IDatabase,
-  { threadId, approvalId, response }: IActionCommandOf<'reply'>,
+  { threadId, approvalId, response, rule = null, newRules }: IPreparedCommand<'reply'>,
   actionId: string,
 ): IAdmission {
   const thread = requireThread(db, threadId);
@@ -101,8 +141,16 @@ export function admitReply(
     throw conflict(`Approval ${approvalId} was already answered, by action ${approval.replyActionId}.`);
   if (approval.state === 'expired')
     throw conflict(`Approval ${approvalId} has expired: the agent no longer waits for it.`);
-  requireState(thread, ['waiting']);
-  saveApproval(db, { ...approval, state: 'answered', replyActionId: actionId });
+  requireState(thread, ['idle', 'running', 'waiting']);
+  if (newRules) {
+    const allow = [...new Set([...(thread.rules.allow ?? []), ...newRules])];
+    if (allow.length > LIMITS.rules)
+      throw invalidRequest(
+        `Thread ${thread.name} has ${LIMITS.rules} allow rules, which is the limit. Accept this once instead.`,
+      );
+    thread.rules = { ...thread.rules, allow };
+  }
+  saveApproval(db, { ...approval, state: 'answered', replyActionId: actionId, rule });
   const effects = [{ kind: 'reply', threadId, actionId, approvalId, response } as const];
-  return { thread, delivery: 'submitted', turnId: approval.turnId, relatedActionId: approval.actionId, effects };
+  return { thread, delivery: 'submitted', turnId: approval.turnId, relatedActionId: approval.actionId, rule, effects };
 }

@@ -1,16 +1,25 @@
-import type { IActionCommand, IActionCommandKind } from '../../contracts/actions.ts';
+import type { IActionCommandKind } from '../../contracts/actions.ts';
 import { conflict } from '../../contracts/errors.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
-import type { IAdmitter } from './admission.ts';
-import { admitClose, admitCreate, admitRename, admitReopen } from './admit-thread.ts';
+import type { IAdmitter, IPreparedCommand } from './admission.ts';
 import {
+  admitAccountChange,
+  admitArchiving,
+  admitLoginCancel,
+  admitRules,
+  admitSessionControl,
+} from './admit-control.ts';
+import { admitClose, admitCreate, admitFork, admitRename, admitReopen } from './admit-thread.ts';
+import {
+  admitCompact,
   admitInterrupt,
   admitMessage,
   admitQueue,
   admitQueueCancel,
   admitQueueResume,
   admitReply,
+  admitSteer,
 } from './admit-turn.ts';
 import type { IEffect } from './effects.ts';
 import { settleThread } from './lifecycle.ts';
@@ -29,6 +38,22 @@ const ADMITTERS: { [Kind in IActionCommandKind]: IAdmitter<Kind> } = {
   'queue-resume': admitQueueResume,
   interrupt: admitInterrupt,
   reply: admitReply,
+  steer: admitSteer,
+  'thread-fork': admitFork,
+  'thread-compact': admitCompact,
+  'thread-rules-set': admitRules,
+  'thread-archive': admitArchiving,
+  'thread-unarchive': admitArchiving,
+  'thread-revert': admitSessionControl,
+  'skills-reload': admitSessionControl,
+  'plugins-reload': admitSessionControl,
+  'mcp-reload': admitSessionControl,
+  'mcp-reconnect': admitSessionControl,
+  'mcp-set-enabled': admitSessionControl,
+  'mcp-login': admitSessionControl,
+  'account-login': admitAccountChange,
+  'account-logout': admitAccountChange,
+  'account-login-cancel': admitLoginCancel,
 };
 
 export interface IActionIdentity {
@@ -48,20 +73,27 @@ export function findRepeat(db: IDatabase, { id, digest }: IActionIdentity): IAct
 
 export function admit(
   db: IDatabase,
-  { id, digest, command }: IActionIdentity & { command: IActionCommand },
+  { id, digest, command }: IActionIdentity & { command: IPreparedCommand },
 ): { receipt: IActionReceipt; effects: IEffect[] } {
   const repeat = findRepeat(db, { id, digest });
   if (repeat) return { receipt: repeat, effects: [] };
 
   const admitter = ADMITTERS[command.kind] as IAdmitter<IActionCommandKind>;
-  const { thread, delivery, effects = [], turnId = null, relatedActionId = null } = admitter(db, command, id);
+  const {
+    thread,
+    delivery,
+    effects = [],
+    turnId = null,
+    relatedActionId = null,
+    rule = null,
+  } = admitter(db, command, id);
   const now = Date.now();
   saveReceipt(db, {
     id,
     commandKind: command.kind,
-    provider: thread.provider,
-    threadId: thread.id,
-    nativeId: thread.nativeId,
+    provider: thread?.provider ?? ('provider' in command ? command.provider : null),
+    threadId: thread?.id ?? null,
+    nativeId: thread?.nativeId ?? null,
     turnId,
     delivery,
     completion: null,
@@ -69,11 +101,12 @@ export function admit(
     failure: null,
     isPaused: false,
     relatedActionId,
+    rule,
     digest,
     createdAt: now,
     updatedAt: now,
   });
   if (command.kind === 'queue') saveBody(db, id, 'input', command.input);
-  const next = settleThread(db, thread, command.kind);
+  const next = thread ? settleThread(db, thread, command.kind) : [];
   return { receipt: withBodies(db, requireReceipt(db, id)), effects: [...effects, ...next] };
 }

@@ -7,12 +7,6 @@ import { allRecords, getRecord } from '../../store/records.ts';
 /** An approval as it is stored: what was asked and what was answered stay out of the database. */
 export type IApprovalRecord = Omit<IApproval, 'presentation'>;
 
-const EVENT_TYPES = {
-  pending: 'approval-requested',
-  answered: 'approval-answered',
-  expired: 'approval-expired',
-} as const;
-
 export function requireApproval(db: IDatabase, id: string): IApprovalRecord {
   const approval = getRecord<IApprovalRecord>(db, 'SELECT record FROM hq_approval WHERE id = ?', id);
   if (!approval) throw new HqError('JG_AGENT_HQ_NOT_FOUND', `There is no approval ${id} in this state root.`);
@@ -24,14 +18,20 @@ export function pendingApprovals(db: IDatabase, threadId: string): IApprovalReco
 }
 
 export function saveApproval(db: IDatabase, approval: Omit<IApprovalRecord, 'sequence' | 'updatedAt'>): void {
-  const { id, threadId, actionId, kind, state } = approval;
+  const { id, threadId, actionId, kind, state, rule } = approval;
   db.run(
     'INSERT INTO hq_approval (id, thread_id, record) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record',
     id,
     threadId,
     JSON.stringify({ ...approval, sequence: journalHead(db) + 1, updatedAt: Date.now() }),
   );
-  appendEvent(db, { type: EVENT_TYPES[state], threadId, actionId, approvalId: id, kind });
+  const event = { threadId, actionId, approvalId: id, kind };
+  appendEvent(
+    db,
+    state === 'answered'
+      ? { type: 'approval-answered', ...event, rule }
+      : { type: state === 'pending' ? 'approval-requested' : 'approval-expired', ...event },
+  );
 }
 
 export function expireApproval(db: IDatabase, approval: IApprovalRecord): void {

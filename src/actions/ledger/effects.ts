@@ -1,15 +1,33 @@
-import type { IInput } from '../../contracts/actions.ts';
+import type { IActionCommandOf } from '../../contracts/actions.ts';
 import type { IApprovalResponse } from '../../contracts/approvals.ts';
-import type { ISessionRequest } from '../../providers/port.ts';
+import type { IPreparedInput } from '../../contracts/inputs.ts';
+import type { ISessionControl, ISessionRequest } from '../../providers/port.ts';
 
-/** Something to do to a provider. The ledger hands each one out once, and only in a commit that records it as sent. */
-export type IEffect = { threadId: string } & (
-  | { kind: 'open'; actionId: string; provider: string; request: ISessionRequest }
-  | { kind: 'start-turn'; actionId: string; input: IInput }
+/** For a thread's open session. */
+export type ISessionEffect = { threadId: string } & (
+  | { kind: 'start-turn'; actionId: string; input: IPreparedInput }
+  | { kind: 'compact'; actionId: string }
+  | { kind: 'steer'; actionId: string; turnId: string; text: string }
   | { kind: 'interrupt'; actionId: string; target: { actionId: string } | { turnId: string } }
   | { kind: 'reply'; actionId: string; approvalId: string; response: IApprovalResponse }
-  | { kind: 'rename'; actionId: string; name: string }
+  | {
+      kind: 'session-call';
+      actionId: string;
+      command: ISessionControl | IActionCommandOf<'thread-rename' | 'mcp-login'>;
+    }
   | { kind: 'close' }
 );
+
+/** For a provider itself, with no session needed. */
+export type IProviderRequest =
+  | { kind: 'set-archived'; nativeId: string; isArchived: boolean }
+  | { kind: 'account-login' | 'account-logout' }
+  | { kind: 'account-login-cancel'; loginActionId: string };
+
+/** Something to do to a provider. The ledger hands each one out once, and only in a commit that records it as sent. */
+export type IEffect =
+  | ISessionEffect
+  | { kind: 'open'; threadId: string; actionId: string; provider: string; request: ISessionRequest }
+  | { kind: 'provider-call'; threadId: string | null; actionId: string; provider: string; request: IProviderRequest };
 
 export type IEffectOf<Kind extends IEffect['kind']> = Extract<IEffect, { kind: Kind }>;

@@ -1,103 +1,59 @@
-import type { IApprovalKind } from '../../contracts/approvals.ts';
 import type { IErrorBody } from '../../contracts/errors.ts';
-import type { IReceiptSummary, ITurnResult } from '../../contracts/receipts.ts';
+import type { IReceiptSummary } from '../../contracts/receipts.ts';
 import { appendEvent } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
-import { applyName } from './admit-thread.ts';
-import { expireAnsweredBy, expireApproval, pendingApprovals, requireApproval, saveApproval } from './approvals.ts';
+import { admit } from './admit.ts';
+import { expireApproval, pendingApprovals, requireApproval, saveApproval } from './approvals.ts';
+import { acknowledged, notAcknowledged, recordCall, regainControl } from './call-evidence.ts';
 import type { IEffect } from './effects.ts';
-import { endSession, settleThread } from './lifecycle.ts';
+import type { ICallEvidence, IEvidence, IEvidenceOf } from './evidence-types.ts';
+import { releaseHolds } from './holds.ts';
+import { endSession, inputOfActiveTurn, settleThread } from './lifecycle.ts';
 import { changeReceipt, findReceipt, receiptsAt, requireReceipt, saveBody, setQueuePaused } from './receipts.ts';
 import { type IThreadRecord, requireThread } from './threads.ts';
-
-/** What a session has learned from its provider. The kind is also the reason given for a change of state. */
-export type IEvidence =
-  | { kind: 'opened'; actionId: string; nativeId: string; outlivesRuntime: boolean }
-  | { kind: 'open-failed'; actionId: string; failure: IErrorBody }
-  | { kind: 'acknowledged'; actionId: string; turnId?: string | undefined }
-  | { kind: 'rejected' | 'unconfirmed'; actionId: string; failure: IErrorBody }
-  | { kind: 'turn-started'; actionId: string | null; turnId: string }
-  | { kind: 'turn-completed'; actionId: string | null; turnId: string; result: ITurnResult; failure: IErrorBody | null }
-  | {
-      kind: 'approval-requested';
-      approvalId: string;
-      turnId: string | null;
-      approvalKind: IApprovalKind;
-      isBlocking: boolean;
-    }
-  | { kind: 'approval-expired'; approvalId: string }
-  | { kind: 'background-work'; isActive: boolean }
-  | { kind: 'closed' | 'provider-lost'; isStopped: boolean; failure: IErrorBody };
-
-type IEvidenceOf<Kind extends IEvidence['kind']> = Extract<IEvidence, { kind: Kind }>;
-
-/** A thread that is uncertain only because its input went unanswered is in hand again once the answer comes. */
-function regainControl(thread: IThreadRecord): void {
-  if (thread.state !== 'uncertain') return;
-  thread.state = 'running';
-  thread.failure = null;
-}
 
 function opened(
   db: IDatabase,
   thread: IThreadRecord,
-  { actionId, nativeId, outlivesRuntime }: IEvidenceOf<'opened'>,
-): void {
+  { actionId, nativeId, outlivesRuntime, lineage, settings }: IEvidenceOf<'opened'>,
+): IEffect[] {
   thread.nativeId = nativeId;
   thread.state = 'idle';
   thread.failure = null;
+  thread.settings = settings;
+  // What a session says of its origin when it is made stands. A resumed one may no longer know.
+  thread.nativeLineage ??= lineage;
   thread.internal.outlivesRuntime = outlivesRuntime;
+  thread.internal.forkOf = null;
   changeReceipt(db, requireReceipt(db, actionId), { kind: 'acknowledge', nativeId });
+  return releaseHolds(db, actionId, thread);
 }
 
-function openFailed(db: IDatabase, thread: IThreadRecord, { actionId, failure }: IEvidenceOf<'open-failed'>): void {
+function openFailed(
+  db: IDatabase,
+  thread: IThreadRecord,
+  { actionId, failure }: IEvidenceOf<'open-failed'>,
+): IEffect[] {
   const receipt = requireReceipt(db, actionId);
   changeReceipt(db, receipt, { kind: 'reject', failure });
-  const isNew = receipt.commandKind === 'thread-create';
+  const isNew = receipt.commandKind === 'thread-create' || receipt.commandKind === 'thread-fork';
   // A thread that never started cannot be resumed, so its queue would wait for ever.
   if (isNew)
     for (const input of receiptsAt(db, thread.id, 'queued')) changeReceipt(db, input, { kind: 'reject', failure });
   endSession(db, thread, thread.internal.reportedState !== 'unknown', failure);
   thread.failure = failure;
   if (isNew) thread.state = 'failed';
+  return releaseHolds(db, actionId, thread);
 }
 
-function acknowledged(db: IDatabase, thread: IThreadRecord, actionId: string, turnId: string | undefined): void {
-  const before = requireReceipt(db, actionId);
-  const receipt = changeReceipt(db, before, { kind: 'acknowledge', turnId });
-  if (!receipt) return;
-  if (receipt.commandKind === 'thread-rename' && thread.pendingName) applyName(db, thread, thread.pendingName);
-  if (thread.activeActionId === actionId) {
-    thread.activeTurnId ??= receipt.turnId;
-    regainControl(thread);
-  } else if (before.failure) {
-    // The turn was taken after all, by a session that we no longer hear from.
-    changeReceipt(db, receipt, { kind: 'lose', failure: before.failure });
-  }
-}
-
-function notAcknowledged(
-  db: IDatabase,
-  thread: IThreadRecord,
-  { kind, actionId, failure }: IEvidenceOf<'rejected' | 'unconfirmed'>,
-): void {
-  const receipt = requireReceipt(db, actionId);
-  // The turn's own events may have confirmed it, even though the call that started it went unanswered.
-  if (receipt.delivery === 'acknowledged') return;
-  if (!changeReceipt(db, receipt, { kind: kind === 'rejected' ? 'reject' : 'lose', failure })) return;
-  if (receipt.commandKind === 'reply') expireAnsweredBy(db, actionId);
-  if (receipt.commandKind === 'thread-rename' && kind === 'rejected') thread.pendingName = null;
-  if (thread.activeActionId !== actionId) return;
-  setQueuePaused(db, thread.id, true);
-  if (kind === 'rejected') {
-    thread.activeActionId = null;
-    thread.internal.hasRunSinceOpen = true;
-    thread.internal.isInterrupting = false;
-    regainControl(thread);
-  } else {
-    thread.state = 'uncertain';
-    thread.failure = failure;
-  }
+function sessionEnded(db: IDatabase, thread: IThreadRecord, isStopped: boolean, failure: IErrorBody): IEffect[] {
+  const own = [
+    ...receiptsAt(db, thread.id, 'submitted'),
+    ...receiptsAt(db, thread.id, 'uncertain').filter(({ id }) => id === thread.heldBy),
+  ];
+  const released = own.flatMap(({ id }) => releaseHolds(db, id, thread));
+  endSession(db, thread, isStopped, failure);
+  return released;
 }
 
 /** The input that a turn belongs to. A recovered thread may finish a turn that was sent before the loss. */
@@ -113,7 +69,8 @@ function inputOfTurn(
 }
 
 function turnStarted(db: IDatabase, thread: IThreadRecord, { actionId, turnId }: IEvidenceOf<'turn-started'>): void {
-  if (actionId !== null && actionId === thread.activeActionId) acknowledged(db, thread, actionId, turnId);
+  if (actionId !== null && actionId === thread.activeActionId)
+    acknowledged(db, thread, { kind: 'acknowledged', actionId, turnId });
   thread.activeTurnId = turnId;
   appendEvent(db, {
     type: 'turn-started',
@@ -151,10 +108,8 @@ function turnCompleted(
 }
 
 function approvalRequested(db: IDatabase, thread: IThreadRecord, evidence: IEvidenceOf<'approval-requested'>): void {
-  const { approvalId: id, turnId, approvalKind: kind, isBlocking } = evidence;
-  const input = thread.activeActionId ? requireReceipt(db, thread.activeActionId) : undefined;
-  const isOwn = input && (turnId === null || (input.turnId ?? turnId) === turnId);
-  const actionId = isOwn ? input.id : null;
+  const { approvalId: id, turnId, originTurnId, approvalKind: kind, isBlocking } = evidence;
+  const actionId = inputOfActiveTurn(db, thread, originTurnId)?.id ?? null;
   saveApproval(db, {
     id,
     threadId: thread.id,
@@ -164,24 +119,28 @@ function approvalRequested(db: IDatabase, thread: IThreadRecord, evidence: IEvid
     isBlocking,
     state: 'pending',
     replyActionId: null,
+    rule: null,
     createdAt: Date.now(),
   });
 }
 
-function apply(db: IDatabase, thread: IThreadRecord, evidence: IEvidence): void {
+function apply(db: IDatabase, thread: IThreadRecord, evidence: IEvidence): IEffect[] {
   switch (evidence.kind) {
     case 'opened':
-      opened(db, thread, evidence);
-      break;
+      return opened(db, thread, evidence);
     case 'open-failed':
-      openFailed(db, thread, evidence);
-      break;
+      return openFailed(db, thread, evidence);
     case 'acknowledged':
-      acknowledged(db, thread, evidence.actionId, evidence.turnId);
-      break;
+      return acknowledged(db, thread, evidence);
     case 'rejected':
     case 'unconfirmed':
-      notAcknowledged(db, thread, evidence);
+      return notAcknowledged(db, thread, evidence);
+    case 'closed':
+    case 'provider-lost':
+      if (evidence.kind === 'provider-lost' || !evidence.isStopped) thread.failure = evidence.failure;
+      return sessionEnded(db, thread, evidence.isStopped, evidence.failure);
+    case 'login-ended':
+      recordCall(db, evidence);
       break;
     case 'turn-started':
       turnStarted(db, thread, evidence);
@@ -198,19 +157,26 @@ function apply(db: IDatabase, thread: IThreadRecord, evidence: IEvidence): void 
     case 'background-work':
       thread.hasBackgroundWork = evidence.isActive;
       break;
-    case 'closed':
-    case 'provider-lost':
-      if (evidence.kind === 'provider-lost' || !evidence.isStopped) thread.failure = evidence.failure;
-      endSession(db, thread, evidence.isStopped, evidence.failure);
-      break;
   }
+  return [];
 }
 
+/** With no thread, the evidence is about a call to a provider as a whole. */
 export function recordEvidence(
   db: IDatabase,
-  { threadId, evidence }: { threadId: string; evidence: IEvidence },
+  { threadId, evidence }: { threadId: string | null; evidence: IEvidence },
 ): IEffect[] {
+  if (threadId === null) {
+    recordCall(db, evidence as ICallEvidence);
+    return [];
+  }
   const thread = requireThread(db, threadId);
-  apply(db, thread, evidence);
-  return settleThread(db, thread, evidence.kind);
+  const effects = apply(db, thread, evidence);
+  const ruling =
+    evidence.kind === 'approval-requested' &&
+    (thread.state === 'idle' || thread.state === 'running' || thread.state === 'waiting') &&
+    evidence.ruling;
+  if (!ruling) return [...effects, ...settleThread(db, thread, evidence.kind)];
+  // Nobody is to see the thread wait for a request that a rule answers, so its state is worked out after the reply.
+  return admit(db, ruling).effects;
 }

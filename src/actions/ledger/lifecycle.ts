@@ -1,9 +1,18 @@
-import type { IInput } from '../../contracts/actions.ts';
 import type { IErrorBody } from '../../contracts/errors.ts';
+import type { IPreparedInput } from '../../contracts/inputs.ts';
+import type { IReceiptSummary } from '../../contracts/receipts.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { expireAnsweredBy, expireApproval, pendingApprovals } from './approvals.ts';
 import type { IEffect } from './effects.ts';
-import { changeReceipt, countQueue, nextRunnableInput, readBody, receiptsAt, setQueuePaused } from './receipts.ts';
+import {
+  changeReceipt,
+  countQueue,
+  nextRunnableInput,
+  readBody,
+  receiptsAt,
+  requireReceipt,
+  setQueuePaused,
+} from './receipts.ts';
 import { type IThreadRecord, saveThread } from './threads.ts';
 
 function deriveLiveState(db: IDatabase, thread: IThreadRecord): void {
@@ -11,14 +20,19 @@ function deriveLiveState(db: IDatabase, thread: IThreadRecord): void {
   else thread.state = (thread.activeActionId ?? thread.activeTurnId) ? 'running' : 'idle';
 }
 
+export function startTurn(thread: IThreadRecord, actionId: string, input: IPreparedInput): IEffect {
+  thread.activeActionId = actionId;
+  thread.state = 'running';
+  thread.internal.inputRules = input.rules ?? {};
+  return { kind: 'start-turn', threadId: thread.id, actionId, input };
+}
+
 function takeNextStep(db: IDatabase, thread: IThreadRecord): IEffect[] {
   const threadId = thread.id;
   const next = nextRunnableInput(db, threadId);
   if (next) {
     changeReceipt(db, { ...next, nativeId: thread.nativeId }, { kind: 'submit' });
-    thread.activeActionId = next.id;
-    thread.state = 'running';
-    return [{ kind: 'start-turn', threadId, actionId: next.id, input: readBody(db, next.id, 'input') as IInput }];
+    return [startTurn(thread, next.id, readBody(db, next.id, 'input') as IPreparedInput)];
   }
   const isDone = thread.internal.hasRunSinceOpen && !thread.hasBackgroundWork;
   if (!thread.closeWhenIdle || !isDone || countQueue(db, threadId).queuedCount > 0) return [];
@@ -29,7 +43,7 @@ function takeNextStep(db: IDatabase, thread: IThreadRecord): IEffect[] {
 /** The end of every operation on a thread: works out its state, moves an idle one on to its next input, and saves it. */
 export function settleThread(db: IDatabase, thread: IThreadRecord, reason: string): IEffect[] {
   if (thread.state === 'idle' || thread.state === 'running' || thread.state === 'waiting') deriveLiveState(db, thread);
-  const effects = thread.state === 'idle' ? takeNextStep(db, thread) : [];
+  const effects = thread.state === 'idle' && !thread.heldBy ? takeNextStep(db, thread) : [];
   saveThread(db, thread, reason);
   return effects;
 }
@@ -43,7 +57,9 @@ export function endSession(db: IDatabase, thread: IThreadRecord, isStopped: bool
   }
   for (const approval of pendingApprovals(db, thread.id)) expireApproval(db, approval);
   setQueuePaused(db, thread.id, true);
-  thread.state = isStopped ? 'closed' : 'uncertain';
+  // A fork that may or may not have been made is made again only when an operator asks for that.
+  thread.state = isStopped && !thread.internal.forkOf ? 'closed' : 'uncertain';
+  thread.heldBy = null;
   thread.lastTurnId = thread.activeTurnId ?? thread.lastTurnId;
   thread.activeActionId = null;
   thread.activeTurnId = null;
@@ -51,4 +67,14 @@ export function endSession(db: IDatabase, thread: IThreadRecord, isStopped: bool
   thread.hasBackgroundWork = false;
   thread.internal.isInterrupting = false;
   thread.internal.hasRunSinceOpen = false;
+}
+
+/** The active input, if this turn is its turn or could yet prove to be. */
+export function inputOfActiveTurn(
+  db: IDatabase,
+  thread: IThreadRecord,
+  turnId: string | null,
+): IReceiptSummary | undefined {
+  const input = thread.activeActionId && turnId ? requireReceipt(db, thread.activeActionId) : undefined;
+  return (input?.turnId ?? turnId) === turnId ? input : undefined;
 }

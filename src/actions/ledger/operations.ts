@@ -1,7 +1,8 @@
 import type { IHqRequest } from '../../contracts/commands.ts';
-import { HqError } from '../../contracts/errors.ts';
+import { HqError, type IErrorBody } from '../../contracts/errors.ts';
 import type { IPage } from '../../contracts/primitives.ts';
 import type { IActionReceipt, IReceiptSummary } from '../../contracts/receipts.ts';
+import type { IRules } from '../../contracts/settings.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
 import { type IJournalPage, type IJournalQuery, journalled, readEvents } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
@@ -10,10 +11,18 @@ import { IS_VISIBLE } from '../../store/visibility.ts';
 import { admit, findRepeat } from './admit.ts';
 import { type IApprovalRecord, requireApproval } from './approvals.ts';
 import { recordEvidence } from './evidence.ts';
+import { inputOfActiveTurn } from './lifecycle.ts';
 import { findThreadByName, suggestName } from './names.ts';
 import { requireReceipt, withBodies } from './receipts.ts';
-import { beginRun, hasWork, pauseAllQueues } from './restart.ts';
-import { checkVisible, type IThreadRecord, publicThread, requireThread } from './threads.ts';
+import { beginRun, endRun, hasWork, pauseAllQueues } from './restart.ts';
+import {
+  checkVisible,
+  type IThreadRecord,
+  OPEN_STATES,
+  publicThread,
+  requireThread,
+  stateConflict,
+} from './threads.ts';
 
 function readThread(db: IDatabase, threadId: string): IManagedThread {
   return publicThread(db, requireThread(db, threadId));
@@ -72,6 +81,27 @@ function listEvents(db: IDatabase, query: IJournalQuery): IJournalPage {
   return readEvents(db, query);
 }
 
+function listProviderReceipts(db: IDatabase, request: IHqRequest<'provider-actions'>): IPage<IReceiptSummary> {
+  const select =
+    "SELECT position, record FROM hq_action WHERE thread_id IS NULL AND json_extract(record, '$.provider') = ?";
+  return readPage(db, request, 'provider-actions', select, [request.provider]);
+}
+
+/** The thread's rules and, for a request of its active input's turn, that input's. */
+function readRules(
+  db: IDatabase,
+  { threadId, originTurnId }: { threadId: string; originTurnId: string | null },
+): IRules[] {
+  const thread = requireThread(db, threadId);
+  return inputOfActiveTurn(db, thread, originTurnId) ? [thread.rules, thread.internal.inputRules] : [thread.rules];
+}
+
+/** Why a thread has no session to ask. */
+function explainState(db: IDatabase, threadId: string): IErrorBody {
+  const thread = requireThread(db, threadId);
+  return stateConflict(OPEN_STATES.includes(thread.state) ? { ...thread, state: 'closing' } : thread).toJSON();
+}
+
 /** All that this feature runs in the store worker. */
 export const LEDGER_OPERATIONS = {
   beginRun,
@@ -80,6 +110,10 @@ export const LEDGER_OPERATIONS = {
   admit: journalled(admit),
   recordEvidence: journalled(recordEvidence),
   pauseAllQueues: journalled(pauseAllQueues),
+  endRun: journalled(endRun),
+  listProviderReceipts,
+  readRules,
+  explainState,
   readThread,
   readThreadByName,
   listThreads,

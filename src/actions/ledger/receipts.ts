@@ -1,5 +1,5 @@
-import type { IInput } from '../../contracts/actions.ts';
 import { HqError } from '../../contracts/errors.ts';
+import type { IPreparedInput } from '../../contracts/inputs.ts';
 import type { IActionReceipt, IReceiptSummary, ITurnResult } from '../../contracts/receipts.ts';
 import { appendEvent, journalHead } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
@@ -7,7 +7,7 @@ import { allRecords, getRecord } from '../../store/records.ts';
 import { type IReceiptChange, type IStage, stageOf, transition } from './transitions.ts';
 
 interface IBodies {
-  input: IInput;
+  input: IPreparedInput;
   result: ITurnResult;
 }
 

@@ -1,11 +1,13 @@
 import { HqError } from '../../contracts/errors.ts';
+import type { IReceiptSummary } from '../../contracts/receipts.ts';
 import { journalHead } from '../../events/journal.ts';
 import { isInside } from '../../platform/files.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
+import { allRecords } from '../../store/records.ts';
 import { hideThreads } from '../../store/visibility.ts';
 import { endSession } from './lifecycle.ts';
-import { setQueuePaused } from './receipts.ts';
-import { OPEN_STATES, saveThread, threadsIn } from './threads.ts';
+import { changeReceipt, setQueuePaused } from './receipts.ts';
+import { type IThreadRecord, OPEN_STATES, saveThread, threadsIn } from './threads.ts';
 
 export interface IRunStart {
   allowedRoots: readonly string[];
@@ -26,17 +28,32 @@ function hideOutsideRoots(db: IDatabase, allowedRoots: readonly string[]): void 
   );
 }
 
+const CUT_OFF = new HqError(
+  'JG_AGENT_HQ_RUNTIME_NOT_RUNNING',
+  'The controller stopped while this was under way. Nothing was sent again; check what the agent did before you repeat it.',
+).toJSON();
+
+/** Accounts for the calls that no session was making, such as a sign-in, and lets go of what they held. */
+export function endRun(db: IDatabase): void {
+  const sql =
+    "SELECT record FROM hq_action INDEXED BY hq_action_unfinished WHERE stage != 'final' AND stage IN ('submitted', 'running')";
+  for (const receipt of allRecords<IReceiptSummary>(db, sql))
+    changeReceipt(db, receipt, { kind: 'lose', failure: CUT_OFF });
+  for (const thread of allRecords<IThreadRecord>(db, 'SELECT record FROM hq_thread WHERE held_by IS NOT NULL'))
+    saveThread(db, { ...thread, heldBy: null }, 'released');
+}
+
 /** The first operation of a run. Settles what the last run left under way, and returns the journal's head. */
 export function beginRun(db: IDatabase, { allowedRoots, areProcessesGone }: IRunStart): number {
   hideOutsideRoots(db, allowedRoots);
-  const message =
-    'The controller stopped while this was under way. Nothing was sent again; check what the agent did before you repeat it.';
-  const failure = new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', message).toJSON();
   for (const thread of threadsIn(db, [...OPEN_STATES, 'closing', 'uncertain'])) {
-    endSession(db, thread, areProcessesGone && !thread.internal.outlivesRuntime, failure);
+    endSession(db, thread, areProcessesGone && !thread.internal.outlivesRuntime, CUT_OFF);
     saveThread(db, thread, 'restart');
   }
-  return journalHead(db);
+  endRun(db);
+  const head = journalHead(db);
+  db.exec(`CREATE TEMP TABLE hq_run AS SELECT ${head} AS head`);
+  return head;
 }
 
 /** The first step of a shutdown: after it, no turn's end starts another. */
@@ -44,9 +61,15 @@ export function pauseAllQueues(db: IDatabase): void {
   for (const { id } of threadsIn(db, OPEN_STATES)) setQueuePaused(db, id, true);
 }
 
-/** Whether stopping now would cut anything short. */
+/** Whether stopping now would cut anything short: a turn, a request, a sign-in or background work. */
 export function hasWork(db: IDatabase): boolean {
-  return threadsIn(db, [...OPEN_STATES, 'closing']).some(
-    ({ state, hasBackgroundWork }) => state !== 'idle' || hasBackgroundWork,
+  const isCalling = db.get(
+    "SELECT 1 FROM hq_action INDEXED BY hq_action_unfinished WHERE stage != 'final' AND stage IN ('submitted', 'running')",
+  );
+  return (
+    Boolean(isCalling) ||
+    threadsIn(db, [...OPEN_STATES, 'closing']).some(
+      ({ state, hasBackgroundWork }) => state !== 'idle' || hasBackgroundWork,
+    )
   );
 }

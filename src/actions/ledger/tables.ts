@@ -6,11 +6,13 @@ function field(column: string, name: string): string {
 export const LEDGER_TABLES: readonly string[] = [
   `CREATE TABLE hq_thread (position INTEGER PRIMARY KEY, thread_id TEXT NOT NULL, record TEXT NOT NULL,
     ${field('name', 'name')}, ${field('pending_name', 'pendingName')}, ${field('state', 'state')},
+    ${field('held_by', 'heldBy')},
     ${field('provider', 'provider')}, ${field('native_id', 'nativeId')}, ${field('workspace_root', 'workspaceRoot')}) STRICT`,
   'CREATE UNIQUE INDEX hq_thread_by_id ON hq_thread (thread_id)',
   "CREATE UNIQUE INDEX hq_thread_by_name ON hq_thread (name) WHERE state != 'failed'",
   'CREATE UNIQUE INDEX hq_thread_by_pending_name ON hq_thread (pending_name) WHERE pending_name IS NOT NULL',
   'CREATE UNIQUE INDEX hq_thread_by_native_id ON hq_thread (provider, native_id)',
+  'CREATE INDEX hq_thread_by_holder ON hq_thread (held_by) WHERE held_by IS NOT NULL',
   'CREATE INDEX hq_thread_by_state ON hq_thread (state)',
   'CREATE INDEX hq_thread_by_workspace ON hq_thread (workspace_root)',
 

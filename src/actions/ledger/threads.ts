@@ -1,4 +1,5 @@
 import { HqError } from '../../contracts/errors.ts';
+import type { IRules } from '../../contracts/settings.ts';
 import type { IManagedThread, ISessionState, IThreadState } from '../../contracts/threads.ts';
 import { appendEvent } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
@@ -10,10 +11,16 @@ import { countQueue } from './receipts.ts';
 export interface IThreadRecord extends Omit<IManagedThread, 'queuedCount' | 'pausedCount'> {
   /** Reserved for a rename that the provider has not confirmed yet. */
   pendingName: string | null;
+  /** The action whose outcome must be known before another turn or change may start. */
+  heldBy: string | null;
   internal: {
     hasHistory: boolean;
     hasRunSinceOpen: boolean;
     isInterrupting: boolean;
+    /** The rules of the active input. */
+    inputRules: IRules;
+    /** For a fork that has no session yet, the one to copy. */
+    forkOf: string | null;
     outlivesRuntime: boolean;
     /** The state in the thread's last `session-state-changed` event. */
     reportedState: ISessionState | null;
@@ -77,13 +84,15 @@ export function saveThread(db: IDatabase, thread: IThreadRecord, reason: string)
 
 export function publicThread(
   db: IDatabase,
-  { pendingName: _name, internal: _internal, ...thread }: IThreadRecord,
+  { pendingName: _name, heldBy: _holder, internal: _internal, ...thread }: IThreadRecord,
 ): IManagedThread {
   return { ...thread, ...countQueue(db, thread.id) };
 }
 
 /** The error for a command that the thread's present state rules out. It names the way forward. */
-export function stateConflict({ name, state, failure }: IThreadRecord): HqError {
+export function stateConflict({ name, state, failure, isArchived }: IThreadRecord): HqError {
+  if (isArchived)
+    return new HqError('JG_AGENT_HQ_ACTION_CONFLICT', `Thread ${name} is archived. Send thread-unarchive first.`);
   if (state === 'closed' || state === 'closing') {
     return new HqError('JG_AGENT_HQ_THREAD_CLOSED', `Thread ${name} is ${state}. Send thread-resume to open it.`);
   }

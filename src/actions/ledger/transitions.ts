@@ -2,14 +2,20 @@ import type { IErrorBody } from '../../contracts/errors.ts';
 import { hasCompletion } from '../../contracts/receipt-state.ts';
 import type { IReceiptSummary, ITurnState } from '../../contracts/receipts.ts';
 
-/** Where a receipt stands. `running` is an acknowledged turn, and `unknown` one that we then lost sight of. */
+/** Where a receipt stands. `running` is an acknowledged turn or sign-in, and `unknown` one that we then lost sight of. */
 export type IStage = 'queued' | 'submitted' | 'running' | 'uncertain' | 'unknown' | 'final';
 
 export type IReceiptChange =
   | { kind: 'submit' | 'cancel' | 'pause' | 'unpause' }
-  | { kind: 'acknowledge'; turnId?: string | undefined; nativeId?: string | undefined }
-  | { kind: 'reject' | 'lose'; failure: IErrorBody }
-  | { kind: 'complete'; turnId: string; completion: ITurnState; failure: IErrorBody | null };
+  | {
+      kind: 'acknowledge';
+      turnId?: string | undefined;
+      nativeId?: string | undefined;
+      controlState?: IReceiptSummary['controlState'];
+      failure?: IErrorBody | undefined;
+    }
+  | { kind: 'reject' | 'lose'; failure: IErrorBody | null }
+  | { kind: 'complete'; turnId: string | null; completion: ITurnState; failure: IErrorBody | null };
 
 /**
  * Every change that a receipt can go through. Only `queued` leads to `submit`, which is what keeps an action from
@@ -45,7 +51,9 @@ function changedFields(receipt: IReceiptSummary, change: IReceiptChange): Partia
     case 'acknowledge':
       return {
         delivery: 'acknowledged',
-        failure: null,
+        failure: change.failure ?? null,
+        completion: change.failure ? 'failed' : null,
+        controlState: change.controlState ?? null,
         turnId: change.turnId ?? receipt.turnId,
         nativeId: change.nativeId ?? receipt.nativeId,
       };

@@ -1,74 +1,77 @@
-import { isatty } from 'node:tty';
-import type { IAnswers } from '../../client/sdk/approvals.ts';
 import type { HqClient } from '../../client/sdk/client.ts';
 import type { Thread } from '../../client/sdk/thread.ts';
-import type { IDecision } from '../../contracts/approvals.ts';
 import { invalidRequest } from '../../contracts/errors.ts';
-import { readAnswer } from '../answers.ts';
+import type { ISessionSettings } from '../../contracts/settings.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
-import { readStdin } from '../stdin.ts';
+import { readPrompt } from '../prompt-text.ts';
+import { readOutputSchema, readRules, readStartupSettings } from '../settings-flags.ts';
 
 /** Does one thing, and gives the result to print with the sentence that says it. */
 type IControl = (hq: HqClient, invocation: Invocation) => Promise<[result: unknown, sentence: string]>;
 
-async function readAnswers(hq: HqClient, invocation: Invocation): Promise<IAnswers> {
-  const [approvalId = '', ...given] = invocation.positionals;
-  const { presentation } = (await hq.request({ kind: 'approval', approvalId })).result;
-  const questions = presentation?.questions ?? [];
-  // The controller says why a request that is not a pending question takes no answers.
-  if (questions.length === 0) return {};
-  const typed =
-    given.length > 0 || isatty(0) ? given : (await readStdin()).split('\n').filter((line) => line.trim() !== '');
-  if (typed.length !== questions.length) {
-    const list = questions.map(({ question }) => JSON.stringify(question)).join(', ');
-    throw invalidRequest(
-      `Give one answer for each question, and quote one that has spaces. There are ${questions.length}: ${list}.`,
-    );
-  }
-  return Object.fromEntries(
-    questions.map((question, index) => [question.id, readAnswer(question, typed[index] ?? '')]),
-  );
+async function describeThread(thread: Thread, done: string = ''): Promise<[unknown, string]> {
+  const record = await thread.read();
+  const paused =
+    record.pausedCount > 0
+      ? ` Paused inputs: ${record.pausedCount}. Run them with: jg-agent-hq queue-resume ${record.name}`
+      : '';
+  return [record, `${done} Thread ${record.name} is ${record.isArchived ? 'archived' : record.state}.${paused}`.trim()];
 }
 
-function replying(
-  done: string,
-  choose: (hq: HqClient, invocation: Invocation) => IDecision | Promise<IAnswers>,
-): IControl {
-  return async (hq: HqClient, invocation: Invocation) => {
-    const receipt = await hq.approvals.reply(invocation.argument(0), await choose(hq, invocation));
-    return [
-      receipt,
-      receipt.relatedActionId
-        ? `${done}. Follow the turn with: jg-agent-hq wait ${receipt.relatedActionId}`
-        : `${done}.`,
-    ];
-  };
-}
-
-function onThread(act: (thread: Thread, invocation: Invocation) => Promise<void>): IControl {
+function onThread(act: (thread: Thread, invocation: Invocation) => Promise<void>, done?: string): IControl {
   return async (hq: HqClient, invocation: Invocation) => {
     const thread = await hq.threads.get(invocation.argument(0));
     await act(thread, invocation);
-    const record = await thread.read();
-    const paused =
-      record.pausedCount > 0
-        ? ` Paused inputs: ${record.pausedCount}. Run them with: jg-agent-hq queue-resume ${record.name}`
-        : '';
-    return [record, `Thread ${record.name} is ${record.state}.${paused}`];
+    return describeThread(thread, done);
   };
 }
 
+function allSettings(invocation: Invocation): ISessionSettings | undefined {
+  return readStartupSettings(invocation, {
+    model: invocation.text('model'),
+    effort: invocation.text('effort'),
+    outputSchema: readOutputSchema(invocation),
+  });
+}
+
+function readSwitch(text: string): boolean {
+  if (!/^(on|off|true|false)$/i.test(text)) throw invalidRequest('The last argument is "on" or "off".');
+  return /^(on|true)$/i.test(text);
+}
+
 const CONTROLS: Record<string, IControl> = {
-  approve: replying('Approved', (_hq, invocation) => (invocation.has('for-session') ? 'acceptForSession' : 'accept')),
-  deny: replying('Declined', () => 'decline'),
-  answer: replying('Answered', readAnswers),
+  steer: onThread(
+    async (thread, { positionals }) => thread.steer(await readPrompt(positionals.slice(1))),
+    'The text was added to the turn.',
+  ),
   interrupt: onThread((thread) => thread.interrupt()),
-  recover: onThread((thread) => thread.recover('Recovered from the command line')),
+  recover: onThread((thread, invocation) => thread.recover('Recovered from the command line', allSettings(invocation))),
+  'thread-create': async (hq: HqClient, invocation: Invocation) => {
+    const options = {
+      provider: invocation.argument(0),
+      name: invocation.positionals[1],
+      settings: allSettings(invocation),
+      rules: readRules(invocation),
+    };
+    return describeThread(await hq.threads.create(options));
+  },
+  'thread-fork': async (hq: HqClient, invocation: Invocation) =>
+    describeThread(await (await hq.threads.get(invocation.argument(0))).fork({ name: invocation.positionals[1] })),
   'thread-rename': onThread((thread, invocation) => thread.rename(invocation.argument(1))),
+  'thread-rules-set': onThread(
+    (thread, invocation) => thread.setRules(readRules(invocation) ?? {}),
+    'The rules were replaced.',
+  ),
+  'thread-revert': onThread(
+    (thread, invocation) => thread.revert(invocation.argument(1)),
+    'The conversation was reverted. Files were not.',
+  ),
+  'thread-archive': onThread((thread) => thread.archive()),
+  'thread-unarchive': onThread((thread) => thread.unarchive()),
   'thread-close': onThread((thread) => thread.close()),
-  'thread-resume': onThread((thread) => thread.resume()),
+  'thread-resume': onThread((thread, invocation) => thread.resume(allSettings(invocation))),
   'queue-resume': onThread((thread) => thread.resumeQueue()),
   'queue-cancel': async (hq: HqClient, invocation: Invocation) => {
     const { id: actionId, threadId } = await hq.turns.get(invocation.argument(0));
@@ -77,6 +80,36 @@ const CONTROLS: Record<string, IControl> = {
       action: { id: crypto.randomUUID(), command: { kind: 'queue-cancel', threadId, actionId } },
     });
     return [result, 'The input was withdrawn.'];
+  },
+  'skills-reload': onThread((thread) => thread.reloadSkills(), 'Skills were reloaded.'),
+  'plugins-reload': async (hq: HqClient, invocation: Invocation) => {
+    const receipt = await (await hq.threads.get(invocation.argument(0))).reloadPlugins();
+    return [receipt, receipt.controlState === 'held' ? 'The agent put the reload off.' : 'Plugins were reloaded.'];
+  },
+  'mcp-reload': onThread((thread) => thread.mcp.reload(), 'The MCP settings are being reloaded.'),
+  'mcp-reconnect': onThread(
+    (thread, invocation) => thread.mcp.reconnect(invocation.argument(1)),
+    'The server was reconnected.',
+  ),
+  'mcp-set-enabled': onThread(
+    (thread, invocation) => thread.mcp.setEnabled(invocation.argument(1), readSwitch(invocation.argument(2))),
+    'The server was switched.',
+  ),
+  'account-login-cancel': async (hq: HqClient, invocation: Invocation) => {
+    const actionId = invocation.argument(0);
+    await hq
+      .provider((await hq.request({ kind: 'action-receipt', actionId })).result.provider ?? '')
+      .cancelLogin(actionId);
+    return [(await hq.request({ kind: 'login', actionId })).result, 'The sign-in is over.'];
+  },
+  'account-logout': async (hq: HqClient, invocation: Invocation) => {
+    const provider = hq.provider(invocation.argument(0));
+    await provider.logout();
+    const account = await provider.account();
+    return [
+      account,
+      account.state === 'authenticated' ? 'Signed out, but the environment still supplies credentials.' : 'Signed out.',
+    ];
   },
 };
 

@@ -1,32 +1,57 @@
 import { createLink } from '../../client/link.ts';
+import type { HqClient } from '../../client/sdk/client.ts';
 import type { IHqRequest } from '../../contracts/commands.ts';
 import type { Invocation } from '../command.ts';
 import type { IManifestEntry } from '../manifest.ts';
 import { printResult, printStream, printWarning, wantsJson } from '../output.ts';
 
-function toRequest({ kind, flags }: IManifestEntry, invocation: Invocation): IHqRequest {
+const DEFAULT_PROVIDER = 'codex';
+
+function givenFields({ flags }: IManifestEntry, invocation: Invocation): Record<string, unknown> {
   const fields = Object.entries(flags)
     .filter(([flag]) => invocation.has(flag))
     .map(([flag, { field, type }]) => [
       field,
       type === 'number' ? invocation.number(flag) : type === 'boolean' || invocation.text(flag),
     ]);
-  return { kind, ...Object.fromEntries(fields) };
+  return Object.fromEntries(fields);
+}
+
+/** A thread may be named, and then supplies the provider and the workspace. Without one, those have defaults. */
+async function toRequest(hq: HqClient, entry: IManifestEntry, invocation: Invocation): Promise<IHqRequest> {
+  const fields = givenFields(entry, invocation);
+  const thread = typeof fields.threadId === 'string' ? await hq.threads.get(fields.threadId) : undefined;
+  if (thread) fields.threadId = thread.id;
+  if ('provider' in entry.flags) fields.provider ??= thread?.provider ?? DEFAULT_PROVIDER;
+  if ('workspace-root' in entry.flags)
+    fields.workspaceRoot =
+      thread && !fields.workspaceRoot ? thread.workspaceRoot : invocation.location().workspaceRoot();
+  return { ...fields, kind: entry.kind } as IHqRequest;
+}
+
+/** On a terminal, and with no provider named, it shows them all. */
+async function showUsage(hq: HqClient, invocation: Invocation): Promise<undefined> {
+  const named = invocation.texts('provider');
+  const providers =
+    named.length > 0 ? named : (await hq.request({ kind: 'status' })).result.providers.map(({ provider }) => provider);
+  const [{ describeUsage }, ...readings] = await Promise.all([
+    import('../terminal/usage-bars.ts'),
+    ...providers.map((id) => hq.provider(id).usage()),
+  ]);
+  return printResult(invocation, 'usage', readings, () => readings.map(describeUsage).join('\n'));
 }
 
 export async function runRead(entry: IManifestEntry, invocation: Invocation): Promise<undefined> {
-  const request = toRequest(entry, invocation);
-  if (request.kind === 'status') {
-    const { result } = await createLink(invocation.location(), { autoStart: false, onWarning: printWarning })(request);
-    return printResult(invocation, request.kind, result);
+  if (entry.kind === 'status') {
+    const { result } = await createLink(invocation.location(), { autoStart: false, onWarning: printWarning })({
+      kind: 'status',
+    });
+    return printResult(invocation, entry.kind, result);
   }
-  const [{ withClient }, { isUuid }] = await Promise.all([
-    import('../client.ts'),
-    import('../../client/sdk/client.ts'),
-  ]);
+  const { withClient } = await import('../client.ts');
   return withClient(invocation, async (hq): Promise<undefined> => {
-    if ('threadId' in request && request.threadId && !isUuid(request.threadId))
-      request.threadId = (await hq.threads.get(request.threadId)).id;
+    if (entry.kind === 'usage' && !wantsJson(invocation)) return showUsage(hq, invocation);
+    const request = await toRequest(hq, entry, invocation);
     if (request.kind !== 'subscribe') return printResult(invocation, request.kind, (await hq.request(request)).result);
     return printStream(
       hq.subscribe(request),

@@ -1,123 +1,180 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { type HqClient, isUuid } from '../../client/sdk/client.ts';
-import { type ITurnOutcome, type ITurnStatus, unsettledOutcome } from '../../client/sdk/outcome.ts';
+import { constants } from 'node:os';
+import { resolve } from 'node:path';
+import { isUuid } from '../../client/sdk/channel.ts';
+import type { HqClient } from '../../client/sdk/client.ts';
+import { unsettledOutcome } from '../../client/sdk/outcome.ts';
+import type { ISkillInvocation, Thread } from '../../client/sdk/thread.ts';
 import type { Turn } from '../../client/sdk/turn.ts';
 import type { IWaitOptions } from '../../client/sdk/turn-wait.ts';
-import { invalidRequest } from '../../contracts/errors.ts';
+import { HqError, invalidRequest } from '../../contracts/errors.ts';
+import { ignore, settlesWithin } from '../../platform/async.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printError, printJson, printNote, printText } from '../output.ts';
 import { readPrompt } from '../prompt-text.ts';
 import { threadForRun } from '../run-thread.ts';
-import { describeRequest, terminalHandlers } from '../terminal/ask.ts';
+import { readOutputSchema, readRules, readStartupSettings } from '../settings-flags.ts';
+import { terminalHandlers } from '../terminal/ask.ts';
 import { TurnView } from '../terminal/turn-view.ts';
+import { EXIT_STATUSES, reportOutcome } from '../turn-report.ts';
 
-const EXIT_INTERRUPTED = 130;
-const EXIT_STATUSES: Record<ITurnStatus, number> = {
-  completed: 0,
-  failed: 1,
-  'needs-approval': 3,
-  paused: 3,
-  uncertain: 4,
-  timeout: 4,
-  interrupted: EXIT_INTERRUPTED,
-  canceled: EXIT_INTERRUPTED,
-};
+/** However short `--timeout` is, a thread gets this long to open, so that a timeout usually leaves a turn to wait for. */
+const MIN_OPENING_MS = 5000;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** What a person should know, or do next, about a turn that did not simply complete or fail. */
-async function advise(
-  hq: HqClient,
-  { status, actionId, threadId, approvalId, failure }: ITurnOutcome,
-): Promise<string> {
-  const waitAgain = `jg-agent-hq wait ${actionId}`;
-  if (approvalId) {
-    const { result: approval } = await hq.request({ kind: 'approval', approvalId });
-    const whose =
-      approval.actionId === actionId ? 'The agent' : 'This input is held up by an earlier turn, whose agent';
-    const accept = approval.kind === 'question' ? `answer ${approvalId} ANSWER...` : `approve ${approvalId}`;
-    return `${whose} is waiting for you.\n${describeRequest(approval)}\n  jg-agent-hq ${accept}\n  jg-agent-hq deny ${approvalId}\nThen: ${waitAgain}`;
+/** One command that shows a turn: its view, its deadline and what signals do to it. */
+class TurnSession {
+  readonly view: TurnView;
+  /** What the next Ctrl-C does. The one after that leaves. */
+  onInterrupt: (() => void) | undefined;
+  readonly #invocation: Invocation;
+  readonly #deadline: number;
+  #actionId: string | undefined;
+
+  constructor(invocation: Invocation) {
+    this.#invocation = invocation;
+    this.#deadline = performance.now() + (invocation.milliseconds('timeout') ?? Number.POSITIVE_INFINITY);
+    this.view = new TurnView({ isJson: invocation.has('json'), isStreamed: invocation.has('stream') });
+    for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => this.#leave(signal));
+    process.on('SIGINT', (): void => {
+      const handle = this.onInterrupt;
+      this.onInterrupt = undefined;
+      if (!handle) this.#leave('SIGINT');
+      this.view.status('Stopping. Press Ctrl-C again to leave at once');
+      handle?.();
+    });
   }
-  if (status === 'timeout') return `The turn is still going. Follow it with: ${waitAgain}`;
-  if (status === 'interrupted') return 'The turn was interrupted.';
-  if (status === 'canceled') return 'The input was withdrawn before it ran.';
-  const { name, state } = (await hq.request({ kind: 'managed-thread', threadId })).result;
-  if (status === 'paused') {
-    return `The input is paused, because the turn before it did not complete.\n  jg-agent-hq queue-resume ${name}\n  jg-agent-hq queue-cancel ${actionId}\nThen: ${waitAgain}`;
+
+  get timeLeftMs(): number {
+    return Math.max(0, this.#deadline - performance.now());
   }
-  const next =
-    state === 'uncertain' ? ` Once you know that the agent has stopped, run: jg-agent-hq recover ${name}` : '';
-  return `It is uncertain how this turn ended, and it will not be sent again. ${failure?.message ?? ''}${next}`;
+
+  waitOptions(): IWaitOptions {
+    return { timeoutMs: this.timeLeftMs, ...terminalHandlers(this.view) };
+  }
+
+  /** Makes Ctrl-C stop this turn, which the command itself began. */
+  own(turn: Turn): Turn {
+    this.onInterrupt = (): void =>
+      void turn.interrupt().catch((error: Error) => this.view.stopped.aborted || this.view.note(error.message));
+    return turn;
+  }
+
+  async follow(hq: HqClient, turn: Turn): Promise<number> {
+    this.#actionId = turn.id;
+    for await (const event of turn) this.view.show(event);
+    const outcome = await turn.latest;
+    this.view.finish(outcome);
+    return reportOutcome(hq, this.#invocation, outcome, this.view.unshownNotice);
+  }
+
+  #leave(signal: NodeJS.Signals): never {
+    this.view.stop();
+    if (this.#actionId) printNote(`Left without waiting. Follow the turn with: jg-agent-hq wait ${this.#actionId}`);
+    process.exit(128 + constants.signals[signal]);
+  }
 }
 
-/** Shows a turn until it has an outcome, prints that, and returns the exit status. */
-async function follow(hq: HqClient, invocation: Invocation, turn: Turn, view: TurnView): Promise<number> {
-  for await (const event of turn) view.show(event);
-  const outcome = await turn.latest;
-  view.finish(outcome);
-  if (invocation.has('json')) printJson({ schemaVersion: 1, kind: invocation.name, result: outcome });
-  if (outcome.status === 'failed' && outcome.failure) printError(outcome.failure, invocation.has('json'));
-  else if (outcome.status !== 'completed' && !invocation.has('json')) printNote(await advise(hq, outcome));
-  return EXIT_STATUSES[outcome.status];
-}
-
-function withView(
+function withTurnSession(
   invocation: Invocation,
-  work: (hq: HqClient, view: TurnView, options: IWaitOptions) => Promise<number>,
+  work: (hq: HqClient, session: TurnSession) => Promise<number>,
 ): Promise<number> {
-  const view = new TurnView({ isJson: invocation.has('json'), isStreamed: invocation.has('stream') });
-  const options = { timeoutMs: invocation.milliseconds('timeout'), ...terminalHandlers(view) };
-  const leave = (): void => {
-    view.stop();
-    process.exit(EXIT_INTERRUPTED);
+  const session = new TurnSession(invocation);
+  return withClient(invocation, (hq) => work(hq, session)).finally(() => session.view.stop());
+}
+
+/** Piped text is never a command, and a skill's arguments are part of one, so a skill takes only the command line. */
+async function readContent(invocation: Invocation): Promise<string | ISkillInvocation> {
+  const skill = invocation.text('skill');
+  return skill === undefined
+    ? readPrompt(invocation.positionals)
+    : { skill, arguments: invocation.positionals.join(' ') };
+}
+
+/** Gives the exit status instead, when Ctrl-C or the timeout came before the thread was ready. */
+async function openThread(
+  hq: HqClient,
+  invocation: Invocation,
+  session: TurnSession,
+  inputId: string | undefined,
+): Promise<Thread | number> {
+  const workspace = invocation.text('workspace-root');
+  let isAbandoned = false;
+  session.onInterrupt = (): void => {
+    isAbandoned = true;
   };
-  view.onInterrupt = leave;
-  process.on('SIGINT', (): void => {
-    const handle = view.onInterrupt;
-    view.onInterrupt = leave;
-    handle();
+  const opening = threadForRun(hq, {
+    inputId,
+    thread: invocation.text('thread'),
+    provider: invocation.text('provider')?.trim().toLowerCase(),
+    workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
+    settings: readStartupSettings(invocation),
   });
-  return withClient(invocation, (hq) => work(hq, view, options)).finally(() => view.stop());
+  if (!(await settlesWithin(opening, Math.min(Math.max(session.timeLeftMs, MIN_OPENING_MS), MAX_TIMER_MS)))) {
+    session.view.stop();
+    printError(
+      new HqError(
+        'JG_AGENT_HQ_UNAVAILABLE',
+        'The time ran out before the thread was ready. Nothing was sent.',
+      ).toJSON(),
+      invocation.has('json'),
+    );
+    return EXIT_STATUSES.timeout;
+  }
+  const thread = await opening;
+  if (!isAbandoned) return thread;
+  if (!invocation.has('thread')) await thread.close().catch(ignore);
+  session.view.note('Nothing was sent.');
+  return EXIT_STATUSES.canceled;
 }
 
 export async function run(invocation: Invocation): Promise<number> {
   const id = invocation.text('id')?.trim().toLowerCase();
   if (id !== undefined && !isUuid(id)) throw invalidRequest('--id takes a UUID. Make one with "uuidgen".');
-  const text = await readPrompt(invocation.positionals);
-  const workspace = invocation.text('workspace-root');
-  const target = {
-    inputId: id,
-    thread: invocation.text('thread'),
-    provider: invocation.text('provider')?.trim().toLowerCase(),
-    workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
+  const options = {
+    id,
+    model: invocation.text('model'),
+    effort: invocation.text('effort'),
+    outputSchema: readOutputSchema(invocation),
+    files: invocation.texts('file').map((path) => resolve(path)),
+    rules: readRules(invocation),
   };
-  return withView(invocation, async (hq: HqClient, view: TurnView, options: IWaitOptions): Promise<number> => {
-    const thread = await threadForRun(hq, target);
-    if (!invocation.has('detach')) {
-      const turn = thread.send(text, { id, ...options });
-      view.onInterrupt = (): void => {
-        view.status('Stopping. Press Ctrl-C again to leave at once');
-        turn.interrupt().catch((error: Error) => view.note(error.message));
-      };
-      return follow(hq, invocation, turn, view);
-    }
-    const { id: actionId } = await thread.send(text, { id }).accepted;
-    view.stop();
+  const content = await readContent(invocation);
+  return withTurnSession(invocation, async (hq: HqClient, session: TurnSession): Promise<number> => {
+    const thread = await openThread(hq, invocation, session, id);
+    if (typeof thread === 'number') return thread;
+    const isDetached = invocation.has('detach');
+    if (options.outputSchema) session.view.expectStructuredOutput();
+    const turn = session.own(thread.send(content, { ...options, ...(!isDetached && session.waitOptions()) }));
+    await turn.accepted.catch(async (error: unknown): Promise<never> => {
+      // The thread that was made for this input would otherwise stay open, waiting for a first turn.
+      if (!invocation.has('thread')) await thread.close().catch(ignore);
+      throw error;
+    });
+    if (!isDetached) return session.follow(hq, turn);
+    session.view.stop();
     if (invocation.has('json'))
       printJson({
         schemaVersion: 1,
         kind: 'run',
-        result: { ...unsettledOutcome('timeout', actionId, thread.id), status: 'detached' },
+        result: { ...unsettledOutcome('timeout', turn.id, thread.id), status: 'detached' },
       });
-    else printText(`${actionId}\n`);
+    else printText(`${turn.id}\n`);
     return 0;
   });
 }
 
 /** Ctrl-C here only leaves: the turn is not this command's to stop. */
 export function wait(invocation: Invocation): Promise<number> {
-  return withView(
-    invocation,
-    async (hq: HqClient, view: TurnView, options: IWaitOptions): Promise<number> =>
-      follow(hq, invocation, await hq.turns.get(invocation.argument(0), options), view),
+  return withTurnSession(invocation, async (hq, session) =>
+    session.follow(hq, await hq.turns.get(invocation.argument(0), session.waitOptions())),
   );
+}
+
+export function compact(invocation: Invocation): Promise<number> {
+  return withTurnSession(invocation, async (hq, session) => {
+    const thread = await hq.threads.get(invocation.argument(0));
+    return session.follow(hq, session.own(thread.compact(session.waitOptions())));
+  });
 }

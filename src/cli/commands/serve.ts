@@ -1,22 +1,28 @@
 import { resolve } from 'node:path';
-import type { ICodexTransport } from '../../providers/codex/provider.ts';
 import { createAgentHq } from '../../runtime/create.ts';
+import type { IAgentHqOptions } from '../../runtime/options.ts';
 import { isPreviousRuntimeStopped } from '../../runtime/ownership.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
+import { readRules } from '../settings-flags.ts';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export async function serve(invocation: Invocation): Promise<undefined> {
   const { stateRoot, workspaceRoot } = invocation.location();
-  const roots = invocation.texts('workspace-root');
+  const paths = (flag: string): string[] => invocation.texts(flag).map((path) => resolve(path));
   const hq = await createAgentHq({
     stateRoot,
-    allowedRoots: roots.length > 0 ? roots.map((root) => resolve(root)) : [workspaceRoot()],
+    allowedRoots: invocation.has('workspace-root') ? paths('workspace-root') : [workspaceRoot()],
     isPreviousRuntimeStopped,
     claudePath: invocation.text('claude-path'),
     codexPath: invocation.text('codex-path'),
-    codexTransport: invocation.text('codex-transport')?.toLowerCase() as ICodexTransport | undefined,
+    codexTransport: invocation.text('codex-transport')?.toLowerCase() as IAgentHqOptions['codexTransport'],
+    codexExtraSkillRoots: paths('codex-extra-skill-root'),
+    claudeAdditionalDirectories: paths('claude-additional-directory'),
+    claudeParkAfterMs: invocation.milliseconds('claude-park-after'),
+    providerTimeoutMs: invocation.milliseconds('provider-timeout'),
+    rules: readRules(invocation),
     idleExitMs: invocation.milliseconds('idle-exit'),
   });
   for (const signal of STOP_SIGNALS) process.on(signal, () => void hq.close());

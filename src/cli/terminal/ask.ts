@@ -1,19 +1,29 @@
-import type { IAnswers, IApprovalHandlers, IPendingApproval } from '../../client/sdk/approvals.ts';
-import type { IApproval, IDecision, IQuestion } from '../../contracts/approvals.ts';
+import type {
+  IAnswers,
+  IApprovalDecision,
+  IApprovalHandlers,
+  IElicitationAnswer,
+  IPendingApproval,
+} from '../../client/sdk/approvals.ts';
+import type { IApproval, IQuestion } from '../../contracts/approvals.ts';
+import type { IJsonSchema } from '../../contracts/settings.ts';
 import { Lanes } from '../../platform/async.ts';
 import { readAnswer } from '../answers.ts';
+import { describeField, fieldsOf, readField } from '../form.ts';
 import { printNote } from '../output.ts';
 import { openKeyboard, readLine } from './keyboard.ts';
+import { oneLine } from './plain.ts';
 import type { TurnView } from './turn-view.ts';
 
-const CHOICES: Record<IDecision, { word: string; label: string }> = {
+type ILineReader = (prompt: string, isSecret?: boolean) => Promise<string | undefined>;
+
+const CHOICES: Record<IApprovalDecision, { word: string; label: string }> = {
   accept: { word: 'yes', label: '[y]es' },
   decline: { word: 'no', label: '[n]o' },
+  always: { word: 'always', label: '[a]lways allow in this thread' },
   acceptForSession: { word: 'session', label: 'for this [s]ession' },
-  cancel: { word: 'cancel', label: '[c]ancel the turn' },
+  cancel: { word: 'cancel', label: '[c]ancel' },
 };
-
-type ILineReader = (prompt: string, isSecret?: boolean) => Promise<string | undefined>;
 
 function describeQuestion({ question, options, allowsMultiple }: IQuestion): string {
   const choices = options.map(
@@ -26,25 +36,32 @@ function describeQuestion({ question, options, allowsMultiple }: IQuestion): str
 /** What is being asked, in the agent's words. Print it only as plain text. */
 export function describeRequest({ presentation }: IApproval): string {
   if (!presentation) return '';
-  return presentation.questions.length > 0
-    ? presentation.questions.map(describeQuestion).join('\n')
-    : `? ${presentation.title.replaceAll('\n', '\n  ')}`;
+  const { title, questions, elicitation } = presentation;
+  if (questions.length > 0) return questions.map(describeQuestion).join('\n');
+  const more =
+    elicitation?.mode === 'form'
+      ? fieldsOf(elicitation.schema).map(describeField)
+      : elicitation
+        ? [elicitation.url]
+        : [];
+  return `? ${[title, ...more].join('\n').replaceAll('\n', '\n  ')}`;
 }
 
-async function askDecision(approval: IPendingApproval, read: ILineReader): Promise<IDecision | undefined> {
-  const { decisions, detail } = approval.presentation;
-  const offered = (Object.keys(CHOICES) as IDecision[]).filter(
-    (each) => each === 'decline' || decisions.includes(each),
-  );
+async function askDecision(approval: IPendingApproval, read: ILineReader): Promise<IApprovalDecision | undefined> {
+  const { decisions, detail, alwaysRules } = approval.presentation;
+  const isOffered = (each: IApprovalDecision): boolean =>
+    each === 'decline' || (each === 'always' ? Boolean(alwaysRules) : decisions.includes(each));
+  const offered = (Object.keys(CHOICES) as IApprovalDecision[]).filter(isOffered);
   printNote(describeRequest(approval));
   for (;;) {
     const typed = (await read(`  ${offered.map((each) => CHOICES[each].label).join(', ')}, [d]etails: `))
       ?.trim()
       .toLowerCase();
     if (typed === undefined) return undefined;
-    const decision = typed === '' ? undefined : offered.find((each) => CHOICES[each].word.startsWith(typed));
+    if (typed === '') continue;
+    const decision = offered.find((each) => CHOICES[each].word.startsWith(typed));
     if (decision) return decision;
-    if (typed !== '' && 'details'.startsWith(typed)) printNote(detail);
+    printNote('details'.startsWith(typed) ? detail : '  Type one of the letters in brackets.');
   }
 }
 
@@ -64,6 +81,28 @@ async function askQuestions({ presentation }: IPendingApproval, read: ILineReade
   return Object.fromEntries(answers);
 }
 
+async function fillIn(schema: IJsonSchema, read: ILineReader): Promise<Record<string, unknown> | undefined> {
+  const validate = await (await import('../../platform/json-schema.ts')).compileJsonSchema(schema);
+  for (;;) {
+    const values = new Map<string, unknown>();
+    for (const field of fieldsOf(schema)) {
+      const typed = await read(`  ${oneLine(field.name, 60)}: `);
+      if (typed === undefined) return undefined;
+      if (typed.trim() !== '') values.set(field.name, readField(field, typed));
+    }
+    const problem = validate(Object.fromEntries(values));
+    if (!problem) return Object.fromEntries(values);
+    printNote(`  That does not fit the form: ${problem}.`);
+    if (fieldsOf(schema).length === 0) return undefined;
+  }
+}
+
+async function askElicitation(approval: IPendingApproval, read: ILineReader): Promise<IElicitationAnswer | undefined> {
+  const { elicitation } = approval.presentation;
+  const decision = (await askDecision(approval, read)) as 'accept' | 'decline' | 'cancel' | undefined;
+  return decision === 'accept' && elicitation?.mode === 'form' ? fillIn(elicitation.schema, read) : decision;
+}
+
 /** Handlers that ask the person at the terminal, one request at a time. Without a terminal there are none. */
 export function terminalHandlers(view: TurnView): IApprovalHandlers {
   const keyboard = openKeyboard();
@@ -76,5 +115,5 @@ export function terminalHandlers(view: TurnView): IApprovalHandlers {
       const read: ILineReader = (prompt: string, isSecret?: boolean) => readLine(keyboard, prompt, signal, isSecret);
       return turns.run('terminal', () => (signal.aborted ? undefined : view.pause(() => ask(approval, read))));
     };
-  return { onApproval: inTurn(askDecision), onQuestion: inTurn(askQuestions) };
+  return { onApproval: inTurn(askDecision), onQuestion: inTurn(askQuestions), onElicitation: inTurn(askElicitation) };
 }

@@ -10,7 +10,11 @@ const CELL_WIDTH = 72;
 /** The fields worth a column, by dotted path, for each list. `--json` has the rest. */
 const COLUMNS: Record<string, string[]> = {
   'managed-threads': ['name', 'provider', 'state', 'queuedCount', 'updatedAt', 'id'],
-  actions: ['id', 'commandKind', 'delivery', 'completion', 'isPaused', 'createdAt'],
+  actions: ['id', 'commandKind', 'delivery', 'completion', 'isPaused', 'turnId', 'createdAt'],
+  'provider-actions': ['id', 'commandKind', 'delivery', 'completion', 'createdAt'],
+  models: ['id', 'displayName', 'isDefault', 'efforts'],
+  skills: ['name', 'kind', 'isEnabled', 'description'],
+  'mcp-tools': ['name', 'isReadOnly', 'description'],
   approvals: ['id', 'kind', 'state', 'presentation.title'],
   events: ['sequence', 'type', 'recordedAt', 'threadId'],
   'live-items': ['kind', 'outcome', 'text'],
@@ -65,6 +69,8 @@ function fields(record: IRow): string {
 export function layOut(kind: string, result: unknown): string {
   if (!isRow(result)) return plain(show('', result));
   if (!Array.isArray(result.data)) return fields(result);
+  if (result.state === 'unavailable') return 'This cannot be read now. A closed thread needs thread-resume first.';
+  if (result.state === 'unsupported') return 'The provider does not offer this. "capabilities" gives the reason.';
   if (result.data.length === 0) return 'Nothing to show.';
   const next = result.nextCursor
     ? `--cursor ${result.nextCursor}`

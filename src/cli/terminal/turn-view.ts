@@ -3,7 +3,6 @@ import { colors } from 'consola/utils';
 import type { ITurnOutcome } from '../../client/sdk/outcome.ts';
 import type { IHqEvent } from '../../contracts/events.ts';
 import type { ILiveItem } from '../../contracts/items.ts';
-import { ignore } from '../../platform/async.ts';
 import { printJson, printText } from '../output.ts';
 import { oneLine, plain } from './plain.ts';
 
@@ -26,10 +25,10 @@ function describeActivity({ kind, text, files, outcome, state }: ILiveItem): str
 
 /** Draws one turn. The answer goes to standard output; the spinner, tool activity and notices go to standard error. */
 export class TurnView {
-  /** What Ctrl-C does at the moment. */
-  onInterrupt: () => void = ignore;
+  /** What the agent's CLI last remarked, if that was not shown. It explains a failure. */
+  unshownNotice: string | undefined;
   readonly #isJson: boolean;
-  readonly #isStreamed: boolean;
+  #isStreamed: boolean;
   readonly #isAnimated = isatty(2) && process.env.TERM !== 'dumb';
   readonly #began = performance.now();
   readonly #timer: ReturnType<typeof setInterval> | undefined;
@@ -51,6 +50,11 @@ export class TurnView {
   /** Aborts when the view is done, which dismisses a question that is still on the screen. */
   get stopped(): AbortSignal {
     return this.#stopping.signal;
+  }
+
+  /** Only the checked value is the answer then, so no text is streamed in its place. */
+  expectStructuredOutput(): void {
+    this.#isStreamed &&= this.#isJson;
   }
 
   status(text: string): void {
@@ -76,6 +80,8 @@ export class TurnView {
       printJson(event);
     } else if (event.type === 'item-delta') {
       if (this.#isStreamed) this.#stream(event.itemId, event.text);
+    } else if (event.type === 'approval-answered') {
+      if (event.rule && isatty(2)) this.note(`  Answered by the rule ${oneLine(event.rule, NOTICE_WIDTH)}`);
     } else if (event.type === 'item-updated') {
       this.#item(event.item);
     }
@@ -94,8 +100,11 @@ export class TurnView {
     }
   }
 
-  finish({ text }: ITurnOutcome): void {
-    if (!this.#isJson && text !== null) {
+  finish({ status, text: message, structuredOutput }: ITurnOutcome): void {
+    const text =
+      structuredOutput === null ? message : JSON.stringify(structuredOutput, null, isatty(1) ? 2 : undefined);
+    if (status === 'failed' && message !== null) this.unshownNotice = oneLine(message, NOTICE_WIDTH);
+    if (!this.#isJson && status === 'completed' && text !== null) {
       // What was streamed can fall short of the answer, as when the turn was joined late.
       const streamed = this.#message && text.startsWith(this.#message.text) ? this.#message : undefined;
       this.#stream(streamed?.itemId ?? '', text.slice(streamed?.text.length));
@@ -112,8 +121,10 @@ export class TurnView {
 
   #item(item: ILiveItem): void {
     if (item.kind === 'agent-message' && item.state !== 'streaming' && !item.isTruncated) this.#endLine();
-    if (item.kind === 'notice' && item.text !== '' && (isatty(2) || !this.#isJson))
-      this.note(oneLine(item.text, NOTICE_WIDTH));
+    if (item.kind === 'notice' && item.text !== '') {
+      if (isatty(2)) this.note(oneLine(item.text, NOTICE_WIDTH));
+      else this.unshownNotice = oneLine(item.text, NOTICE_WIDTH);
+    }
     const activity = isatty(2) ? describeActivity(item) : null;
     if (activity)
       this.note(`${activity.startsWith(' ') ? '  ' : ''}${oneLine(activity, (process.stderr.columns || 80) - 4)}`);

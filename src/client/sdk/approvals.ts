@@ -8,6 +8,14 @@ export type IPendingApproval = IApproval & { presentation: IApprovalPresentation
 /** For each question's ID, its answer or answers. */
 export type IAnswers = Record<string, string | string[]>;
 
+/** `always` accepts, and adds a rule to the thread for this very command, these files or this tool. */
+export type IApprovalDecision = IDecision | 'always';
+
+/** A form's values, or for a link, `accept` once the person has visited it. */
+export type IElicitationAnswer = Record<string, unknown> | 'accept' | 'decline' | 'cancel';
+
+export type IReplyAnswer = IApprovalDecision | IAnswers | IElicitationAnswer;
+
 /** Return undefined to leave the request for someone else. `signal` aborts once it no longer needs an answer. */
 export type IApprovalHandler<Answer> = (
   approval: IPendingApproval,
@@ -15,25 +23,32 @@ export type IApprovalHandler<Answer> = (
 ) => Answer | undefined | Promise<Answer | undefined>;
 
 export interface IApprovalHandlers {
-  /** Decides on a command, a file change or a tool call. */
-  onApproval?: IApprovalHandler<IDecision> | undefined;
+  /** Decides on a command, a file change, a tool call or additional permissions. */
+  onApproval?: IApprovalHandler<IApprovalDecision> | undefined;
   onQuestion?: IApprovalHandler<IAnswers | 'decline'> | undefined;
+  /** Answers an MCP server's form or link, which is in `presentation.elicitation`. */
+  onElicitation?: IApprovalHandler<IElicitationAnswer> | undefined;
 }
 
-function toResponse(answer: IDecision | IAnswers): IApprovalResponse {
-  if (typeof answer !== 'object') return { kind: 'decision', decision: answer };
+function toResponse({ kind }: IApproval, answer: IReplyAnswer): IApprovalResponse {
+  if (typeof answer !== 'object' || answer === null)
+    return { kind: 'decision', decision: answer === 'always' ? 'accept' : answer };
+  if (kind === 'elicitation') return { kind, action: 'accept', content: answer };
   return {
     kind: 'answers',
-    answers: Object.fromEntries(Object.entries(answer).map(([id, given]) => [id, [given].flat()])),
+    answers: Object.fromEntries(Object.entries(answer).map(([id, given]) => [id, [given].flat() as string[]])),
   };
 }
 
-export function reply(
-  channel: Channel,
-  { id, threadId }: IApproval,
-  answer: IDecision | IAnswers,
-): Promise<IActionReceipt> {
-  return channel.act({ kind: 'reply', threadId, approvalId: id, response: toResponse(answer) });
+export function reply(channel: Channel, approval: IApproval, answer: IReplyAnswer): Promise<IActionReceipt> {
+  const { id: approvalId, threadId } = approval;
+  return channel.act({
+    kind: 'reply',
+    threadId,
+    approvalId,
+    response: toResponse(approval, answer),
+    ...(answer === 'always' && { isAlways: true }),
+  });
 }
 
 /** Oldest first. */
@@ -54,10 +69,11 @@ export class ApprovalOffers {
   }
 
   /** Resolves to whether the approval is dealt with. If not, a later wait may offer it again. */
-  offer(approval: IPendingApproval, { onApproval, onQuestion }: IApprovalHandlers): Promise<boolean> {
+  offer(approval: IPendingApproval, { onApproval, onQuestion, onElicitation }: IApprovalHandlers): Promise<boolean> {
     const existing = this.#offers.get(approval.id);
     if (existing) return existing.isTaken;
-    const handler = approval.kind === 'question' ? onQuestion : onApproval;
+    const handler =
+      approval.kind === 'question' ? onQuestion : approval.kind === 'elicitation' ? onElicitation : onApproval;
     if (!handler) return Promise.resolve(false);
     const withdrawal = new AbortController();
     const isTaken = this.#ask(approval, handler, withdrawal.signal);
@@ -74,12 +90,12 @@ export class ApprovalOffers {
 
   async #ask(
     approval: IPendingApproval,
-    handler: IApprovalHandler<IDecision | IAnswers>,
+    handler: IApprovalHandler<IReplyAnswer>,
     signal: AbortSignal,
   ): Promise<boolean> {
     try {
       const answer = await handler(approval, signal);
-      if (answer === undefined || signal.aborted) return signal.aborted;
+      if (answer === undefined || answer === null || signal.aborted) return signal.aborted;
       await reply(this.#channel, approval, answer);
     } catch (error) {
       // A conflict means that someone else answered first, or that the agent stopped waiting.

@@ -2,12 +2,20 @@ import type { IActionCommand } from '../../contracts/actions.ts';
 import type { IHqRequest, IHqResponse, IHqResult, IRequester } from '../../contracts/commands.ts';
 import { HqError, hasErrorCode } from '../../contracts/errors.ts';
 import type { IEventStream, IHqEvent } from '../../contracts/events.ts';
+import { LIMITS } from '../../contracts/limits.ts';
 import type { IPage } from '../../contracts/primitives.ts';
 import { isReceiptSettled } from '../../contracts/receipt-state.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
 import { Lanes, onAbort, stoppable } from '../../platform/async.ts';
 
 export type ISubscribeOptions = Omit<IHqRequest<'subscribe'>, 'kind'>;
+
+/** No name is this long, so an ID and a name cannot be confused. */
+export function isUuid(text: string): boolean {
+  return /^\s*[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\s*$/i.test(text);
+}
+
+type ICatalogKind = 'skills' | 'mcp-servers' | 'mcp-tools' | 'mcp-resources';
 
 /** What the handles of one client share: its requester, the order of its sends, and its end. It knows no transport. */
 export class Channel {
@@ -66,11 +74,32 @@ export class Channel {
     return receipt;
   }
 
-  /** Acts and waits. Unless the action is acknowledged, this throws its failure. */
-  async perform(command: IActionCommand, id?: string): Promise<IActionReceipt> {
-    const receipt = await this.settle(await this.act(command, id));
+  /** Waits, and throws the action's failure unless it is acknowledged. */
+  async confirm(admitted: IActionReceipt): Promise<IActionReceipt> {
+    const receipt = await this.settle(admitted);
     if (receipt.failure) throw HqError.fromBody(receipt.failure);
     return receipt;
+  }
+
+  async perform(command: IActionCommand, id?: string): Promise<IActionReceipt> {
+    return this.confirm(await this.act(command, id));
+  }
+
+  /** Every row of a catalog. One that cannot be read is an error, not an empty list. */
+  readCatalog<Request extends IHqRequest<ICatalogKind>>(request: Request): Promise<IHqResult<Request['kind']>['data']> {
+    const readPage = async (cursor: string | undefined): Promise<IPage<unknown>> => {
+      const page = await this.read<IHqRequest<ICatalogKind>>({ ...request, limit: LIMITS.pageSize, cursor });
+      if (page.state === 'available' || page.state === 'partial') return page;
+      const advice =
+        page.state === 'unsupported'
+          ? 'capabilities gives the reason'
+          : 'The log, hq.log in the state root, has the cause';
+      throw new HqError(
+        'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE',
+        `${request.kind} is ${page.state} on ${page.provider}. ${advice}.`,
+      );
+    };
+    return this.readAll(readPage) as Promise<IHqResult<Request['kind']>['data']>;
   }
 
   /** A subscription that carries on from its cursor after a cut connection, and ends when the controller is stopped. */

@@ -1,19 +1,15 @@
 import type { IActionCommandOf } from '../../contracts/actions.ts';
-import type { IDecision } from '../../contracts/approvals.ts';
 import type { IHqRequest, IHqResponse, IRequester } from '../../contracts/commands.ts';
 import { HqError, invalidRequest } from '../../contracts/errors.ts';
 import type { IEventStream } from '../../contracts/events.ts';
-import { hasCompletion } from '../../contracts/receipt-state.ts';
+import { startsTurn } from '../../contracts/receipt-state.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
-import { type IAnswers, type IPendingApproval, pendingApprovals, reply } from './approvals.ts';
-import { Channel, type ISubscribeOptions } from './channel.ts';
+import { type IPendingApproval, type IReplyAnswer, pendingApprovals, reply } from './approvals.ts';
+import { Channel, type ISubscribeOptions, isUuid } from './channel.ts';
+import { Provider } from './provider.ts';
 import { Thread } from './thread.ts';
-import { Turn } from './turn.ts';
-import type { IWaitOptions } from './turn-wait.ts';
-
-/** No name is this long, so an ID and a name cannot be confused. */
-const UUID = /^\s*[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\s*$/i;
+import { type ITurnOptions, Turn } from './turn.ts';
 
 export interface ICreateThreadOptions extends Omit<IActionCommandOf<'thread-create'>, 'kind' | 'workspaceRoot'> {
   /** The client's workspace unless set. */
@@ -32,18 +28,14 @@ export interface IThreads {
 
 export interface ITurns {
   /** A handle on an input that was sent earlier, by any process. */
-  get(actionId: string, options?: IWaitOptions): Promise<Turn>;
+  get<Output = unknown>(actionId: string, options?: ITurnOptions<Output>): Promise<Turn<Output>>;
 }
 
 export interface IApprovals {
   /** Those of every thread that wait for an answer, oldest first. */
   pending(): Promise<IPendingApproval[]>;
   /** Resolves once the reply is durable. */
-  reply(approvalId: string, answer: IDecision | IAnswers): Promise<IActionReceipt>;
-}
-
-export function isUuid(text: string): boolean {
-  return UUID.test(text);
+  reply(approvalId: string, answer: IReplyAnswer): Promise<IActionReceipt>;
 }
 
 /** What `connect()` returns. */
@@ -52,11 +44,13 @@ export class HqClient implements AsyncDisposable {
   readonly turns: ITurns;
   readonly approvals: IApprovals;
   readonly #channel: Channel;
+  readonly #resolveWorkspace: (path?: string) => string;
 
   /** `resolveWorkspace` makes a path absolute, and gives the default one for none. */
   constructor(requester: IRequester, resolveWorkspace: (path?: string) => string) {
     const channel = new Channel(requester);
     this.#channel = channel;
+    this.#resolveWorkspace = resolveWorkspace;
     this.threads = {
       create: async ({ id, workspaceRoot, ...options }: ICreateThreadOptions): Promise<Thread> => {
         const command = {
@@ -80,18 +74,23 @@ export class HqClient implements AsyncDisposable {
         channel.readAll((cursor) => channel.read({ kind: 'managed-threads', cursor })),
     };
     this.turns = {
-      get: async (actionId: string, options: IWaitOptions = {}): Promise<Turn> => {
+      get: async <Output>(actionId: string, options: ITurnOptions<Output> = {}): Promise<Turn<Output>> => {
         const receipt = await channel.read({ kind: 'action-receipt', actionId });
-        if (!hasCompletion(receipt.commandKind))
+        if (!startsTurn(receipt.commandKind))
           throw invalidRequest(`Action ${receipt.id} is a ${receipt.commandKind}, not an input. Use action-wait.`);
         return new Turn(channel, receipt.id, receipt.threadId ?? '', receipt, options);
       },
     };
     this.approvals = {
       pending: (): Promise<IPendingApproval[]> => pendingApprovals(channel, undefined),
-      reply: async (approvalId: string, answer: IDecision | IAnswers): Promise<IActionReceipt> =>
+      reply: async (approvalId: string, answer: IReplyAnswer): Promise<IActionReceipt> =>
         reply(channel, await channel.read({ kind: 'approval', approvalId }), answer),
     };
+  }
+
+  /** A handle for a provider's models, skills, account and quota. */
+  provider(id: string): Provider {
+    return new Provider(this.#channel, id, this.#resolveWorkspace);
   }
 
   /** The raw API, typed by the request's `kind`. */

@@ -1,23 +1,31 @@
 import type { IErrorBody } from '../../contracts/errors.ts';
 import type { IActionReceipt, ITokenUsage } from '../../contracts/receipts.ts';
 
-/** The last three mean that the turn is still alive, and can be waited for again. */
-export type ITurnStatus =
-  'completed' | 'failed' | 'interrupted' | 'canceled' | 'uncertain' | 'needs-approval' | 'paused' | 'timeout';
-
-export interface ITurnOutcome {
-  status: ITurnStatus;
-  /** The whole final message of a completed turn. */
+interface IOutcomeFields {
+  /** The whole final message, unless the turn had an output schema. */
   text: string | null;
-  structuredOutput: unknown;
   usage: ITokenUsage | null;
   actionId: string;
   threadId: string;
-  /** With `needs-approval`, what to answer. */
-  approvalId: string | null;
-  /** With `failed` and `uncertain`, why. */
-  failure: IErrorBody | null;
+  /** The provider's ID of a turn that has ended, which `revert` takes. */
+  turnId: string | null;
 }
+
+/** After `needs-approval`, `paused` and `timeout` the turn is still alive, and can be waited for again. */
+export type ITurnOutcome<Output = unknown> = IOutcomeFields &
+  (
+    | { status: 'completed'; structuredOutput: Output; approvalId: null; failure: null }
+    | { status: 'failed' | 'uncertain'; structuredOutput: unknown; approvalId: null; failure: IErrorBody }
+    | { status: 'needs-approval'; structuredOutput: null; approvalId: string; failure: null }
+    | {
+        status: 'interrupted' | 'canceled' | 'paused' | 'timeout';
+        structuredOutput: null;
+        approvalId: null;
+        failure: null;
+      }
+  );
+
+export type ITurnStatus = ITurnOutcome['status'];
 
 export function unsettledOutcome(
   status: ITurnStatus,
@@ -25,15 +33,40 @@ export function unsettledOutcome(
   threadId: string,
   approvalId: string | null = null,
 ): ITurnOutcome {
-  return { status, text: null, structuredOutput: null, usage: null, actionId, threadId, approvalId, failure: null };
+  return {
+    status,
+    text: null,
+    structuredOutput: null,
+    usage: null,
+    actionId,
+    threadId,
+    turnId: null,
+    approvalId,
+    failure: null,
+  } as ITurnOutcome;
 }
 
-export function settledOutcome({ id, threadId, delivery, completion, result, failure }: IActionReceipt): ITurnOutcome {
+export function settledOutcome({
+  id,
+  threadId,
+  turnId,
+  delivery,
+  completion,
+  result,
+  failure,
+}: IActionReceipt): ITurnOutcome {
   const ending = completion ?? delivery;
   const status =
     ending === 'completed' || ending === 'failed' || ending === 'interrupted' || ending === 'canceled'
       ? ending
       : 'uncertain';
   const { text = null, structuredOutput = null, usage = null } = result ?? {};
-  return { ...unsettledOutcome(status, id, threadId ?? ''), text, structuredOutput, usage, failure };
+  return {
+    ...unsettledOutcome(status, id, threadId ?? ''),
+    text,
+    structuredOutput,
+    usage,
+    turnId,
+    failure,
+  } as ITurnOutcome;
 }

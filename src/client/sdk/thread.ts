@@ -1,33 +1,54 @@
 import type { IActionCommand } from '../../contracts/actions.ts';
-import { hasErrorCode } from '../../contracts/errors.ts';
+import type { IConfiguration, ISkill, ISkillPreview } from '../../contracts/catalog.ts';
+import { conflict, invalidRequest } from '../../contracts/errors.ts';
+import type { IFileReference, IInput } from '../../contracts/inputs.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
+import type { IRules, ISessionSettings } from '../../contracts/settings.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
 import { type IPendingApproval, pendingApprovals } from './approvals.ts';
-import type { Channel } from './channel.ts';
-import { Turn } from './turn.ts';
+import { type Channel, isUuid } from './channel.ts';
+import { toJsonSchema } from './output-schema.ts';
+import { ThreadLink } from './thread-link.ts';
+import { ThreadMcp } from './thread-mcp.ts';
+import { type ITurnOptions, Turn } from './turn.ts';
 import type { IWaitOptions } from './turn-wait.ts';
 
-/** A thread can close again between our resume and our input: when it is evicted, or closes when idle. */
-const MAX_RESUMES = 4;
-
-export interface ISendOptions extends IWaitOptions {
+export interface ISendOptions<Output = unknown> extends ITurnOptions<Output> {
   /** A UUID of your own for the input. Sending again with it, from any process, runs nothing twice. */
   id?: string | undefined;
+  /** Absolute, or relative to the thread's workspace. */
+  files?: readonly (string | IFileReference)[] | undefined;
+  /** For this turn and the later ones. */
+  model?: string | undefined;
+  /** For this turn and the later ones. */
+  effort?: string | undefined;
+  /** For this turn alone, on top of the thread's and the controller's. */
+  rules?: IRules | undefined;
 }
 
-/** A handle on one thread. It holds no connection, and stays good across restarts of the controller. */
+/** A skill, by its name or its ID. */
+export interface ISkillInvocation {
+  skill: string;
+  arguments?: string | undefined;
+}
+
+/** A handle on one thread. It holds no connection, stays good across restarts, and resumes a closed thread when it must. */
 export class Thread {
   readonly id: string;
   readonly provider: string;
   readonly workspaceRoot: string;
+  readonly mcp: ThreadMcp;
   readonly #channel: Channel;
+  readonly #link: ThreadLink;
   #name: string;
 
   constructor(channel: Channel, record: IManagedThread) {
     this.#channel = channel;
+    this.#link = new ThreadLink(channel, record.id);
     this.id = record.id;
     this.provider = record.provider;
     this.workspaceRoot = record.workspaceRoot;
+    this.mcp = new ThreadMcp(this.#link);
     this.#name = record.name;
   }
 
@@ -36,27 +57,53 @@ export class Thread {
     return this.#name;
   }
 
-  /** Queues text, in call order, and resumes the thread first if it is closed. */
-  send(text: string, { id = crypto.randomUUID(), ...options }: ISendOptions = {}): Turn {
-    const command: IActionCommand = { kind: 'queue', threadId: this.id, input: { kind: 'text', text } };
-    const actionId = id.trim().toLowerCase();
-    return new Turn(this.#channel, actionId, this.id, () => this.#actWhileOpen(command, actionId), options);
+  /**
+   * Queues text or a skill, in call order.
+   *
+   * @example
+   * const outcome = await thread.send('Count the tests', { outputSchema: z.object({ count: z.int() }) }).result;
+   * if (outcome.status === 'completed') console.log(outcome.structuredOutput.count);
+   */
+  send<Output = unknown>(
+    content: string | ISkillInvocation,
+    { id = crypto.randomUUID(), files: paths, model, effort, rules, ...options }: ISendOptions<Output> = {},
+  ): Turn<Output> {
+    if (!isUuid(id)) throw invalidRequest('id must be a UUID, such as crypto.randomUUID() gives.');
+    const files = paths?.length ? paths.map((file) => (typeof file === 'string' ? { path: file } : file)) : undefined;
+    const input: IInput =
+      typeof content === 'object'
+        ? { kind: 'skill', skillId: content?.skill, arguments: content?.arguments, files }
+        : { kind: 'text', text: content, files };
+    const outputSchema = options.outputSchema && toJsonSchema(options.outputSchema);
+    const settings = (model ?? effort ?? outputSchema) === undefined ? undefined : { model, effort, outputSchema };
+    return this.#turn({ kind: 'queue', threadId: this.id, input, settings, rules }, id.trim().toLowerCase(), options);
+  }
+
+  /** Has the agent replace its context with a summary. The thread must be idle. */
+  compact(options: IWaitOptions = {}): Turn {
+    return this.#turn({ kind: 'thread-compact', threadId: this.id }, crypto.randomUUID(), options);
   }
 
   async read(): Promise<IManagedThread> {
-    const record = await this.#channel.read({ kind: 'managed-thread', threadId: this.id });
+    const record = await this.#link.read();
     this.#name = record.name;
     return record;
   }
 
-  /** The approvals and questions that wait for an answer, oldest first. */
+  /** The requests that wait for an answer, oldest first. */
   approvals(): Promise<IPendingApproval[]> {
     return pendingApprovals(this.#channel, this.id);
   }
 
-  async rename(name: string): Promise<void> {
-    await this.#channel.perform({ kind: 'thread-rename', threadId: this.id, name });
-    await this.read();
+  /** Adds text to whichever turn is running. */
+  async steer(text: string): Promise<void> {
+    const { activeActionId, activeTurnId, name } = await this.read();
+    const turnId =
+      activeTurnId ??
+      (activeActionId &&
+        (await this.#channel.read({ kind: 'action-wait', actionId: activeActionId, until: 'delivered' })).turnId);
+    if (!turnId) throw conflict(`No turn is running in thread ${name}, so there is nothing to steer.`);
+    await this.#channel.perform({ kind: 'steer', threadId: this.id, turnId, text });
   }
 
   /** Stops whichever turn is running, and pauses the inputs queued behind it. */
@@ -64,9 +111,72 @@ export class Thread {
     await this.#channel.perform({ kind: 'interrupt', threadId: this.id });
   }
 
-  /** Lets paused inputs run, and resumes the thread first if it is closed. */
+  /** Lets paused inputs run. */
   async resumeQueue(): Promise<void> {
-    await this.#actWhileOpen({ kind: 'queue-resume', threadId: this.id });
+    await this.#link.act({ kind: 'queue-resume', threadId: this.id });
+  }
+
+  async rename(name: string): Promise<void> {
+    await this.#channel.perform({ kind: 'thread-rename', threadId: this.id, name });
+    await this.read();
+  }
+
+  /** Replaces the thread's rules. They apply to requests from now on. */
+  async setRules(rules: IRules): Promise<void> {
+    await this.#channel.perform({ kind: 'thread-rules-set', threadId: this.id, rules });
+  }
+
+  /** A new thread with this one's conversation and settings, and none of its rules. */
+  async fork({ name, id }: { name?: string | undefined; id?: string | undefined } = {}): Promise<Thread> {
+    const { threadId } = await this.#channel.perform(
+      { kind: 'thread-fork', threadId: this.id, name, isEvictable: true },
+      id,
+    );
+    return new Thread(this.#channel, await new ThreadLink(this.#channel, threadId ?? '').read());
+  }
+
+  /** Drops that turn and all after it from the conversation. Files stay as they are. */
+  async revert(beforeTurnId: string): Promise<void> {
+    await this.#link.perform({ kind: 'thread-revert', threadId: this.id, beforeTurnId });
+  }
+
+  async archive(): Promise<void> {
+    await this.#channel.perform({ kind: 'thread-archive', threadId: this.id });
+    await this.close();
+  }
+
+  async unarchive(): Promise<void> {
+    await this.#channel.perform({ kind: 'thread-unarchive', threadId: this.id });
+  }
+
+  async configuration(): Promise<IConfiguration> {
+    await this.#link.open();
+    return this.#channel.read({
+      kind: 'configuration',
+      provider: this.provider,
+      workspaceRoot: this.workspaceRoot,
+      threadId: this.id,
+      limit: 128,
+    });
+  }
+
+  async skills(search?: string): Promise<ISkill[]> {
+    await this.#link.open();
+    return this.#channel.readCatalog({ kind: 'skills', threadId: this.id, search });
+  }
+
+  async previewSkill({ skill, arguments: args }: ISkillInvocation): Promise<ISkillPreview> {
+    await this.#link.open();
+    return this.#channel.read({ kind: 'skill-preview', threadId: this.id, skillId: skill, arguments: args });
+  }
+
+  async reloadSkills(): Promise<void> {
+    await this.#link.perform({ kind: 'skills-reload', threadId: this.id });
+  }
+
+  /** The receipt's `controlState` is `held` when the CLI put the reload off. */
+  reloadPlugins(): Promise<IActionReceipt> {
+    return this.#link.perform({ kind: 'plugins-reload', threadId: this.id });
   }
 
   /** Ends the processes of an idle thread. Its history and receipts stay, and `send` opens it again. */
@@ -74,31 +184,20 @@ export class Thread {
     await this.#channel.perform({ kind: 'thread-close', threadId: this.id });
   }
 
-  async resume(): Promise<void> {
-    await this.#reopen('thread-resume', 'Resumed through a thread handle');
+  /** Opens a closed thread. Settings given here replace those that it had, and the others stay. */
+  resume(settings?: ISessionSettings): Promise<void> {
+    return this.#link.reopen('thread-resume', 'Resumed through a thread handle', settings);
   }
 
   /** Opens an uncertain thread. Call it once you have checked that nothing else is driving its session. */
-  async recover(operatorConfirmation: string = 'Recovered through a thread handle'): Promise<void> {
-    await this.#reopen('thread-recover', operatorConfirmation);
+  recover(
+    operatorConfirmation: string = 'Recovered through a thread handle',
+    settings?: ISessionSettings,
+  ): Promise<void> {
+    return this.#link.reopen('thread-recover', operatorConfirmation, settings);
   }
 
-  #reopen(kind: 'thread-resume' | 'thread-recover', operatorConfirmation: string): Promise<IActionReceipt> {
-    return this.#channel.perform({ kind, threadId: this.id, operatorConfirmation, isEvictable: true });
-  }
-
-  async #actWhileOpen(command: IActionCommand, id: string = crypto.randomUUID()): Promise<IActionReceipt> {
-    for (let resumes = 0; ; resumes++) {
-      try {
-        return await this.#channel.act(command, id);
-      } catch (error) {
-        if (!hasErrorCode(error, 'JG_AGENT_HQ_THREAD_CLOSED') || resumes === MAX_RESUMES) throw error;
-      }
-      await this.resume().catch(async (error: unknown): Promise<void> => {
-        // Another client may have resumed it first, or the controller may have been replaced meanwhile.
-        const isPassing = hasErrorCode(error, 'JG_AGENT_HQ_THREAD_CLOSED', 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING');
-        if (!isPassing && (await this.read()).state === 'closed') throw error;
-      });
-    }
+  #turn<Output>(command: IActionCommand, id: string, options: ITurnOptions<Output>): Turn<Output> {
+    return new Turn(this.#channel, id, this.id, () => this.#link.act(command, id), options);
   }
 }

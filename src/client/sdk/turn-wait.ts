@@ -41,7 +41,8 @@ export class TurnWait {
   #foreignTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(turn: ITurnState, options: IWaitOptions) {
-    const { timeoutMs } = options;
+    const { timeoutMs, onApproval, onQuestion, onElicitation, ...unknown } = options;
+    if (Object.keys(unknown).length > 0) throw invalidRequest(`There is no option ${Object.keys(unknown).join(', ')}.`);
     if (timeoutMs !== undefined && !(timeoutMs >= 0)) throw invalidRequest('timeoutMs must be a number, zero or more.');
     this.#turn = turn;
     this.#options = options;
@@ -49,7 +50,7 @@ export class TurnWait {
     this.subscribed = this.#subscribed.promise;
     const timer =
       timeoutMs === undefined || timeoutMs > MAX_TIMEOUT_MS ? undefined : setTimeout(() => this.#timeOut(), timeoutMs);
-    if (options.onApproval || options.onQuestion) turn.channel.attended.add(turn.id);
+    if (onApproval || onQuestion || onElicitation) turn.channel.attended.add(turn.id);
     turn.accepted.catch(this.#answer.reject);
     void this.outcome.catch(ignore).then((): void => {
       clearTimeout(timer);

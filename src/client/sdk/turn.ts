@@ -1,15 +1,22 @@
-import { hasErrorCode } from '../../contracts/errors.ts';
+import { conflict, hasErrorCode } from '../../contracts/errors.ts';
 import type { IHqEvent } from '../../contracts/events.ts';
+import { isReceiptSettled } from '../../contracts/receipt-state.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
 import { deferred, ignore, settlesWithin } from '../../platform/async.ts';
 import { ApprovalOffers } from './approvals.ts';
 import type { Channel } from './channel.ts';
 import type { ITurnOutcome } from './outcome.ts';
+import { type IOutputSchema, parseOutput } from './output-schema.ts';
 import { TurnEvents } from './turn-events.ts';
 import { type ITurnState, type IWaitOptions, TurnWait } from './turn-wait.ts';
 
 /** Subscribing first lets a reader see the turn from its start, but a busy controller must not delay the input for that. */
 const SUBSCRIBE_FIRST_MS = 250;
+
+export interface ITurnOptions<Output = unknown> extends IWaitOptions {
+  /** A zod schema, which also types and parses `structuredOutput`, or a plain JSON Schema. */
+  outputSchema?: IOutputSchema<Output> | undefined;
+}
 
 /**
  * One input and the turn that it starts. Iterate it for its events, and await `result` for its outcome.
@@ -18,7 +25,7 @@ const SUBSCRIBE_FIRST_MS = 250;
  * for await (const event of turn) if (event.type === 'item-delta') process.stdout.write(event.text);
  * const { status } = await turn.result;
  */
-export class Turn implements AsyncIterable<IHqEvent> {
+export class Turn<Output = unknown> implements AsyncIterable<IHqEvent> {
   /** The input's action ID, known before anything is sent. */
   readonly id: string;
   readonly threadId: string;
@@ -26,10 +33,11 @@ export class Turn implements AsyncIterable<IHqEvent> {
   readonly accepted: Promise<IActionReceipt>;
   readonly #state: ITurnState;
   readonly #options: IWaitOptions;
-  #first: Promise<ITurnOutcome> | undefined;
-  #latest: Promise<ITurnOutcome> | undefined;
+  readonly #outputSchema: IOutputSchema<Output> | undefined;
+  #first: Promise<ITurnOutcome<Output>> | undefined;
+  #latest: Promise<ITurnOutcome<Output>> | undefined;
   /** The wait that iteration runs to the end of, or undefined when the next iteration needs a new one. */
-  #current: Promise<ITurnOutcome> | undefined;
+  #current: Promise<ITurnOutcome<Output>> | undefined;
   #arrival = deferred();
 
   /** `source` is the receipt of an input that exists, or the function that sends a new one. */
@@ -38,13 +46,14 @@ export class Turn implements AsyncIterable<IHqEvent> {
     id: string,
     threadId: string,
     source: IActionReceipt | (() => Promise<IActionReceipt>),
-    options: IWaitOptions,
+    { outputSchema, ...options }: ITurnOptions<Output>,
   ) {
     const accepted = deferred<IActionReceipt>();
     this.id = id;
     this.threadId = threadId;
     this.accepted = accepted.promise;
     this.#options = options;
+    this.#outputSchema = outputSchema;
     const onEvent = (): void => this.#arrival.resolve();
     this.#state = {
       channel,
@@ -69,20 +78,31 @@ export class Turn implements AsyncIterable<IHqEvent> {
   }
 
   /** The first answer of `wait`. It rejects only when the input is refused, a handler throws or the controller is out of reach. */
-  get result(): Promise<ITurnOutcome> {
+  get result(): Promise<ITurnOutcome<Output>> {
     return this.#first ?? this.wait();
   }
 
   /** The answer of the latest wait, which is the one that ended the latest iteration. */
-  get latest(): Promise<ITurnOutcome> {
+  get latest(): Promise<ITurnOutcome<Output>> {
     return this.#latest ?? this.wait();
   }
 
   /** Waits until the turn ends or needs attention. Options not given here are those that the turn was made with. */
-  wait(options: IWaitOptions = {}): Promise<ITurnOutcome> {
+  wait(options: IWaitOptions = {}): Promise<ITurnOutcome<Output>> {
     const wait = this.#newWait({ ...this.#options, ...options });
     wait.start();
-    return wait.outcome;
+    return this.latest;
+  }
+
+  /** Adds text to this turn, waiting for it to start if it is queued. It throws once the turn is over. */
+  async steer(text: string): Promise<void> {
+    const { channel } = this.#state;
+    let receipt = await this.accepted;
+    while (receipt.turnId === null && !isReceiptSettled(receipt) && !receipt.isPaused) {
+      receipt = await channel.read({ kind: 'action-wait', actionId: this.id, until: 'delivered' });
+    }
+    if (receipt.turnId === null) throw conflict('This input did not start a turn, so there is nothing to steer.');
+    await channel.perform({ kind: 'steer', threadId: this.threadId, turnId: receipt.turnId, text });
   }
 
   /** Stops this turn, or withdraws its input while that is queued. It touches no other turn, and an ended one is left alone. */
@@ -121,9 +141,11 @@ export class Turn implements AsyncIterable<IHqEvent> {
 
   #newWait(options: IWaitOptions): TurnWait {
     const wait = new TurnWait(this.#state, options);
-    this.#first ??= wait.outcome;
-    this.#latest = wait.outcome;
-    this.#current = wait.outcome;
+    const outcome = wait.outcome.then((untyped) => parseOutput(untyped, this.#outputSchema));
+    outcome.catch(ignore);
+    this.#first ??= outcome;
+    this.#latest = outcome;
+    this.#current = outcome;
     return wait;
   }
 }

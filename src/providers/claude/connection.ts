@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { HqError } from '../../contracts/errors.ts';
+import { HqError } from '../../contracts/errors.ts';
 import type { IOwnedProcess } from '../../platform/owned-process.ts';
 import { PendingCalls, processEnded, refused, stopOrThrow } from '../native-cli.ts';
 import type { IProviderContext } from '../port.ts';
@@ -23,6 +23,13 @@ export interface IClaudeLaunch {
   args: string[];
 }
 
+function refusal(reason: string = ''): HqError {
+  if (!reason.startsWith('Server not found')) return refused(CLAUDE, 'the request', reason);
+  return new HqError('JG_AGENT_HQ_NOT_FOUND', 'This thread has no MCP server of that name. See mcp-servers.', {
+    nativeRejection: true,
+  });
+}
+
 /** One `claude` process and its control channel. */
 export class ClaudeConnection {
   /** Resolves when the process is gone, with the error that its unanswered calls got. */
@@ -38,15 +45,15 @@ export class ClaudeConnection {
       env: context.env,
       onFrame: (value: unknown): void => {
         const frame = parseFrame(value);
-        if (frame?.type !== 'control_response') {
+        // The CLI also echoes our own responses, which match no call.
+        const call = frame?.type === 'control_response' && this.#calls.take(frame.response.request_id);
+        if (!call) {
           if (frame) onFrame(frame);
           return;
         }
-        // The CLI also echoes our own responses, which match no call.
-        const { request_id, subtype, response, error } = frame.response;
-        const call = this.#calls.take(request_id);
-        if (subtype === 'success') call?.resolve(response);
-        else call?.reject(refused(CLAUDE, 'the request', error));
+        const { subtype, response, error } = frame.response;
+        if (subtype === 'success') call.resolve(response);
+        else call.reject(refusal(error));
       },
     });
     this.ended = this.#child.ended.then((end) => {
@@ -54,6 +61,10 @@ export class ClaudeConnection {
       this.#calls.fail(error);
       return { error, isStopped: end.isStopped };
     });
+  }
+
+  get dying(): Promise<unknown> {
+    return this.#child.dying;
   }
 
   send(frame: object): void {

@@ -31,8 +31,17 @@ function fileChange(toolResult: unknown): Pick<IItemContent, 'kind' | 'text' | '
 
 function presentUserText(text: string): IItemContent | null {
   if (text.startsWith('<task-notification>')) return null;
+  const command = text.match(/^<command-(?:message|name)>/) && text.match(/<command-name>(.*?)<\/command-name>/)?.[1];
+  if (command)
+    return {
+      kind: 'user-message',
+      text: `${command} ${text.match(/<command-args>(.*)<\/command-args>/s)?.[1] ?? ''}`.trim(),
+    };
   const isNotice = text.startsWith('[Request interrupted by user') || text.startsWith('<local-command-stdout>');
-  return { kind: isNotice ? 'notice' : 'user-message', text };
+  return {
+    kind: isNotice ? 'notice' : 'user-message',
+    text: isNotice ? text.replace(/<\/?local-command-stdout>/g, '') : text,
+  };
 }
 
 /** A message as the CLI would show it, or null for one that it hides. */

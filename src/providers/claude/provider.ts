@@ -1,86 +1,169 @@
-import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { HqError } from '../../contracts/errors.ts';
-import { ignore, onAbort } from '../../platform/async.ts';
+import type { IModel } from '../../contracts/catalog.ts';
+import { ignore, Lanes, onAbort } from '../../platform/async.ts';
 import type { IEnvironment } from '../../platform/environment.ts';
-import { locateCli, runCli } from '../native-cli.ts';
+import { locateCli, NEUTRAL_DIRECTORY, runCli } from '../native-cli.ts';
 import type {
   IAgentProvider,
   IAgentProviderFactory,
   IProviderCall,
   IProviderContext,
+  IProviderDescription,
   IProviderSession,
   IProviderSessionEvents,
   ISessionRequest,
 } from '../port.ts';
+import type {
+  IInventory,
+  IProviderAccount,
+  IProviderConfiguration,
+  IProviderSkill,
+  IProviderUsage,
+} from '../port-reads.ts';
+import { accountOf, type IHandshake, modelsOf, readConfiguration, shakeHands, skillsOf } from './catalog.ts';
 import { CLAUDE } from './cli.ts';
+import { ClaudeConnection, type IClaudeLaunch } from './connection.ts';
+import { CLAUDE_DESCRIPTION, validateClaudeInput, validateClaudeSettings } from './description.ts';
+import { ClaudeProcess } from './process.ts';
 import { ClaudeSession } from './session.ts';
+import { readUsage } from './usage.ts';
 
-/** Runs one `claude` process for each open thread. */
+const PARK_AFTER_MS = 3_600_000;
+const READ_PROCESSES = 4;
+
+export interface IClaudeOptions {
+  /** The `claude` executable. Unless set, it is looked up on PATH. */
+  claudePath?: string | undefined;
+  /** Directories whose skills every Claude thread gets. The agent may also read and write in them. */
+  claudeAdditionalDirectories?: readonly string[] | undefined;
+  /** How long a Claude thread may be idle before it gives up its process. An hour unless set. */
+  claudeParkAfterMs?: number | undefined;
+}
+
+/** Runs one `claude` process for each thread in use, and a short-lived one for each read that has no thread. */
 class ClaudeProvider implements IAgentProvider {
+  readonly usageReuseMs: number = 60_000;
+  readonly validateInput: IAgentProvider['validateInput'] = validateClaudeInput;
+  readonly validateSettings: IAgentProvider['validateSettings'] = validateClaudeSettings;
   readonly #context: IProviderContext;
-  readonly #path: string | undefined;
-  readonly #sessions = new Set<ClaudeSession>();
+  readonly #options: IClaudeOptions;
+  readonly #connections = new Set<ClaudeConnection>();
+  readonly #readers = new Lanes();
+  #readCount = 0;
 
-  constructor(context: IProviderContext, path: string | undefined) {
-    locateCli(CLAUDE, path, context.env);
+  constructor(context: IProviderContext, options: IClaudeOptions) {
+    locateCli(CLAUDE, options.claudePath, context.env);
     this.#context = context;
-    this.#path = path;
+    this.#options = options;
+  }
+
+  async capabilities(): Promise<IProviderDescription> {
+    return CLAUDE_DESCRIPTION;
   }
 
   async openSession(
     request: ISessionRequest,
     events: IProviderSessionEvents,
-    call: IProviderCall,
+    { signal }: IProviderCall,
   ): Promise<IProviderSession> {
-    const resumed = request.nativeId ? await this.#launch('--resume', request.nativeId, request, events, call) : null;
-    // The CLI saves a session only with its first input, so an unused one is simply made again under the same ID.
-    const session =
-      resumed ??
-      (request.hasHistory
-        ? null
-        : await this.#launch('--session-id', request.nativeId ?? randomUUID(), request, events, call));
-    if (session) return session;
-    const message = `claude no longer has the transcript of session ${request.nativeId}. Start a new thread.`;
-    throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { nativeRejection: true });
+    const session = new ClaudeSession(request, events, {
+      parkAfterMs: this.#options.claudeParkAfterMs ?? PARK_AFTER_MS,
+      onReady: (handshake: IHandshake): void => this.#ready(handshake),
+      spawn: (args: string[], processEvents: IProviderSessionEvents): ClaudeProcess => {
+        const process = new ClaudeProcess(this.#launch(request.workspaceRoot, args), processEvents);
+        this.#own(process.connection);
+        return process;
+      },
+    });
+    await session.open(request, signal);
+    return session;
   }
 
-  /** Gives null when there is no such session to resume. */
-  async #launch(
-    flag: '--resume' | '--session-id',
-    nativeId: string,
-    { workspaceRoot, name }: ISessionRequest,
-    events: IProviderSessionEvents,
-    { signal }: IProviderCall,
-  ): Promise<ClaudeSession | null> {
-    const context = this.#context;
-    const path = locateCli(CLAUDE, this.#path, context.env);
-    const session = new ClaudeSession({ context, path, cwd: workspaceRoot, args: [flag, nativeId] }, nativeId, events);
-    this.#sessions.add(session);
-    void session.ended.then((): void => {
-      this.#sessions.delete(session);
-      if (this.#sessions.size === 0) context.events.status({ state: 'idle' });
-    });
-    const stopWatching = onAbort(signal, () => void session.close().catch(ignore));
-    try {
-      context.events.status({ state: 'ready', version: await session.initialize(name) });
-      return session;
-    } catch (error) {
-      await session.close();
-      if (session.startupFailure === 'resume_target_not_found') return null;
-      throw error;
-    } finally {
-      stopWatching();
-    }
+  readModels(signal: AbortSignal): Promise<IModel[]> {
+    return this.#read(NEUTRAL_DIRECTORY, signal, modelsOf);
+  }
+
+  readAccount(signal: AbortSignal): Promise<IProviderAccount> {
+    return this.#read(NEUTRAL_DIRECTORY, signal, accountOf);
+  }
+
+  readUsage(signal: AbortSignal): Promise<IProviderUsage> {
+    return this.#read(NEUTRAL_DIRECTORY, signal, async (_handshake, connection) =>
+      readUsage(await connection.control('get_usage', { skip_behaviors: true })),
+    );
+  }
+
+  readSkills(workspaceRoot: string, signal: AbortSignal): Promise<IInventory<IProviderSkill>> {
+    return this.#read(workspaceRoot, signal, skillsOf);
+  }
+
+  readConfiguration(workspaceRoot: string, signal: AbortSignal): Promise<IProviderConfiguration> {
+    return this.#read(workspaceRoot, signal, (_handshake, connection) => readConfiguration(connection));
+  }
+
+  async logout(): Promise<void> {
+    const { env, events } = this.#context;
+    const { isSuccess, stderr } = await runCli(
+      locateCli(CLAUDE, this.#options.claudePath, env),
+      ['auth', 'logout'],
+      env,
+    );
+    events.usageChanged({ isNewAccount: true });
+    if (!isSuccess) throw new Error(`claude auth logout failed: ${stderr}`);
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#sessions].map((session) => session.close()));
+    await Promise.all([...this.#connections].map((connection) => connection.close()));
+  }
+
+  #launch(cwd: string, args: string[]): IClaudeLaunch {
+    const context = this.#context;
+    const { claudePath, claudeAdditionalDirectories = [] } = this.#options;
+    context.signal.throwIfAborted();
+    const directories = claudeAdditionalDirectories.map((directory) => `--add-dir=${directory}`);
+    return { context, path: locateCli(CLAUDE, claudePath, context.env), cwd, args: [...args, ...directories] };
+  }
+
+  #own(connection: ClaudeConnection): void {
+    this.#connections.add(connection);
+    void connection.ended.then(({ isStopped }): void => {
+      if (isStopped) this.#connections.delete(connection);
+      if (this.#connections.size === 0) this.#context.events.status({ state: 'idle' });
+    });
+  }
+
+  #ready({ claude_code_version: version }: IHandshake): void {
+    this.#context.events.status({ state: 'ready', version });
+  }
+
+  /** The process gets no input, saves no session and starts no MCP server. */
+  #read<Value>(
+    cwd: string,
+    signal: AbortSignal,
+    read: (handshake: IHandshake, connection: ClaudeConnection) => Value | Promise<Value>,
+  ): Promise<Value> {
+    return this.#readers.run(String(this.#readCount++ % READ_PROCESSES), async (): Promise<Value> => {
+      signal.throwIfAborted();
+      const connection = new ClaudeConnection(
+        this.#launch(cwd, ['--no-session-persistence', '--strict-mcp-config']),
+        ignore,
+      );
+      this.#own(connection);
+      const stopWatching = onAbort(signal, () => void connection.close().catch(ignore));
+      try {
+        const handshake = await shakeHands(connection);
+        this.#ready(handshake);
+        return await read(handshake, connection);
+      } finally {
+        stopWatching();
+        await connection.close();
+      }
+    });
   }
 }
 
-export function claudeFactory(path: string | undefined): IAgentProviderFactory {
-  return { id: CLAUDE.name, create: async (context: IProviderContext) => new ClaudeProvider(context, path) };
+export function claudeFactory(options: IClaudeOptions): IAgentProviderFactory {
+  return { id: CLAUDE.name, create: async (context: IProviderContext) => new ClaudeProvider(context, options) };
 }
 
 export async function isClaudeSignedIn(path: string, env: IEnvironment): Promise<boolean> {

@@ -1,224 +1,293 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
-import type { IInput } from '../../contracts/actions.ts';
+import { isDeepStrictEqual } from 'node:util';
 import type { IApprovalResponse } from '../../contracts/approvals.ts';
-import { deferred, type IDeferred } from '../../platform/async.ts';
-import { refused } from '../native-cli.ts';
+import { conflict, HqError } from '../../contracts/errors.ts';
+import type { IJsonSchema, ISessionSettings } from '../../contracts/settings.ts';
+import type { INativeLineage } from '../../contracts/threads.ts';
+import { ignore, Lanes, onAbort } from '../../platform/async.ts';
+import { notSent, promptGone, turnOver } from '../native-cli.ts';
 import type {
+  IControlOutcome,
   IProviderCall,
+  IProviderInput,
+  IProviderLogin,
   IProviderSession,
   IProviderSessionEvents,
-  IProviderTurn,
-  IProviderTurnOutcome,
+  ISessionControl,
+  ISessionRequest,
 } from '../port.ts';
-import { knownMembers, optionalText } from '../wire.ts';
+import type { IInventory, IProviderConfiguration, IProviderMcpServer, IProviderSkill } from '../port-reads.ts';
+import { type IHandshake, readConfiguration, readMcpServers, shakeHands, skillsOf } from './catalog.ts';
 import { CLAUDE } from './cli.ts';
-import { ClaudeConnection, type IClaudeLaunch } from './connection.ts';
-import type { IFrame, IMessageFrame, IResultFrame, ISystemFrame } from './frames.ts';
-import { ClaudeLiveOutput } from './live-output.ts';
-import { readOutcome } from './outcome.ts';
-import { ClaudePrompts } from './prompts.ts';
+import { runControl, startMcpLogin } from './controls.ts';
+import { toUserMessage } from './input.ts';
+import type { ClaudeProcess } from './process.ts';
+import { applyModelAndEffort, checkStartup, instructionFields, settingArguments } from './settings.ts';
 
-/** The turn that reports finished background work begins some milliseconds after the task list empties. */
-const FOLLOW_UP_MS = 1000;
-
-const InitializeReplySchema = z.object({ claude_code_version: optionalText });
-const InterruptReplySchema = z.object({ still_queued: knownMembers(z.string()) }).catch({ still_queued: [] });
-
-/** The input that we wrote and that has no result yet. Its UUID is the turn's ID. */
-interface IPendingInput {
-  uuid: string;
-  accepted: IDeferred<void>;
-  /** Resolves when its turn begins, or when it ends without one. */
-  dequeued: IDeferred<void>;
+export interface ISessionOptions {
+  parkAfterMs: number;
+  spawn(args: string[], events: IProviderSessionEvents): ClaudeProcess;
+  onReady(handshake: IHandshake): void;
 }
 
+interface IRunning {
+  process: ClaudeProcess;
+  handshake: IHandshake;
+  /** A process has one output schema for all its turns. */
+  outputSchema: IJsonSchema | undefined;
+}
+
+/**
+ * A thread's session, which outlives its processes. An idle one gives its process up, and a turn with another output
+ * schema needs a new one. Either way the next process resumes the transcript with the same settings.
+ */
 export class ClaudeSession implements IProviderSession {
   readonly nativeId: string;
-  /** Why the CLI would not start, when it said so. */
-  startupFailure: string | undefined;
-  readonly #connection: ClaudeConnection;
+  readonly lineage: INativeLineage;
+  readonly #options: ISessionOptions;
   readonly #events: IProviderSessionEvents;
-  readonly #prompts: ClaudePrompts;
-  readonly #output: ClaudeLiveOutput;
-  #isOpen = false;
-  #input: IPendingInput | null = null;
-  /** The running turn. The CLI may run one of its own while our input waits behind it. */
-  #turn: IProviderTurn | null = null;
-  #followUp: ReturnType<typeof setTimeout> | undefined;
+  /** Starting and parking take turns with whatever needs the process. */
+  readonly #steps = new Lanes();
+  readonly #closing = new AbortController();
+  #name: string;
+  #hasHistory: boolean;
+  #settings: ISessionSettings;
+  #running: IRunning | undefined;
+  /** What a parked session answers reads from. */
+  #kept: { handshake: IHandshake; configuration: IProviderConfiguration } | undefined;
+  #pendingLogins = 0;
+  #parking: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(launch: IClaudeLaunch, nativeId: string, events: IProviderSessionEvents) {
-    this.nativeId = nativeId;
-    this.#events = events;
-    this.#connection = new ClaudeConnection(launch, (frame: IFrame): void => this.#receive(frame));
-    this.#prompts = new ClaudePrompts(this.#connection, events);
-    this.#output = new ClaudeLiveOutput(events);
-    void this.#connection.ended.then((loss): void => {
-      clearTimeout(this.#followUp);
-      if (this.#isOpen) events.lost(loss);
-      this.#input?.accepted.reject(loss.error);
-      this.#input?.dequeued.reject(loss.error);
-      this.#prompts.expireAll(loss.error);
+  constructor(request: ISessionRequest, events: IProviderSessionEvents, options: ISessionOptions) {
+    this.nativeId = request.nativeId ?? randomUUID();
+    this.lineage = { sessionId: this.nativeId, parentThreadId: null, forkedFromId: request.forkOf };
+    this.#name = request.name;
+    this.#hasHistory = request.hasHistory;
+    this.#settings = request.settings;
+    this.#options = options;
+    this.#events = {
+      ...events,
+      turnCompleted: (outcome): void => {
+        this.#hasHistory ||= outcome.state === 'completed';
+        this.#parking?.refresh();
+        // A process reads an API key only when it starts, so the turn after a sign-in needs a new one.
+        if (outcome.error?.code === 'JG_AGENT_HQ_PROVIDER_SIGNED_OUT') this.#step(() => this.#park()).catch(ignore);
+        events.turnCompleted(outcome);
+      },
+    };
+  }
+
+  async open({ nativeId, forkOf }: ISessionRequest, signal: AbortSignal): Promise<void> {
+    const resume = forkOf
+      ? [`--resume=${forkOf}`, '--fork-session', `--session-id=${this.nativeId}`]
+      : nativeId
+        ? [`--resume=${nativeId}`]
+        : null;
+    const { process } = await this.#start(resume, this.#settings.outputSchema, signal);
+    if (!forkOf) return;
+    // A fork has no transcript of its own until something is written to it, and would be lost on closing.
+    await process.writeNameRecord(this.#name).catch(async (error: unknown): Promise<never> => {
+      await this.close();
+      throw error;
     });
   }
 
-  get ended(): Promise<unknown> {
-    return this.#connection.ended;
-  }
-
-  /** Returns the CLI's version. Naming the session is also the only check that the process holds the right one. */
-  async initialize(name: string): Promise<string | null> {
-    const [reply] = await Promise.all([this.#connection.control('initialize'), this.rename(name)]);
-    this.#isOpen = true;
-    return InitializeReplySchema.safeParse(reply).data?.claude_code_version ?? null;
-  }
-
-  async startTurn(input: IInput, { requestId }: IProviderCall): Promise<{ turnId: string }> {
-    const pending: IPendingInput = { uuid: requestId, accepted: deferred(), dequeued: deferred() };
-    this.#input = pending;
-    this.#connection.send({
-      type: 'user',
-      uuid: pending.uuid,
-      parent_tool_use_id: null,
-      // Keeps a leading "/clear" or an "@path" as plain text.
-      client_composed: true,
-      // If the CLI has just begun a turn of its own, this waits for its end instead of steering it.
-      priority: 'later',
-      message: { role: 'user', content: input.text },
+  startTurn(input: IProviderInput, { requestId, signal }: IProviderCall): Promise<{ turnId: string }> {
+    const { outputSchema, ...change } = input.settings;
+    return this.#step(async (): Promise<{ turnId: string }> => {
+      const prepare = async (): Promise<ClaudeProcess> => {
+        if (this.#running && !isDeepStrictEqual(this.#running.outputSchema, outputSchema) && !(await this.#park())) {
+          throw conflict(
+            'A change of output schema restarts claude, which would end its background work. Wait for that, or close the thread.',
+          );
+        }
+        const { process, handshake } = await this.#wake(signal, outputSchema);
+        await applyModelAndEffort(process.connection, handshake, change);
+        this.#settings = {
+          ...this.#settings,
+          model: change.model ?? this.#settings.model,
+          effort: change.effort ?? this.#settings.effort,
+        };
+        return process;
+      };
+      const process = await prepare().catch((error: unknown) => Promise.reject(notSent(error)));
+      return (await process.startTurn(requestId, toUserMessage(input))).identity;
     });
-    await pending.accepted.promise;
-    return { turnId: pending.uuid };
+  }
+
+  compact({ requestId, signal }: IProviderCall): Promise<{ turnId: string }> {
+    return this.#using(
+      signal,
+      async (process) =>
+        (await process.startTurn(requestId, { content: '/compact', isCommand: true }, 'compaction')).identity,
+    );
+  }
+
+  async steer(turnId: string, text: string, { requestId }: IProviderCall): Promise<void> {
+    if (!this.#running) throw turnOver();
+    await this.#running.process.steer(turnId, text, requestId);
   }
 
   async interrupt(turnId: string): Promise<void> {
-    const input = this.#input?.uuid === turnId ? this.#input : null;
-    if (!input && this.#turn?.turnId !== turnId) return;
-    if (input && this.#turn && this.#turn.turnId !== turnId) {
-      // Only the input is to go, not the turn of the CLI's own that it waits behind.
-      await this.#connection.control('cancel_async_message', { message_uuid: turnId });
-    } else {
-      const reply = await this.#connection.control('interrupt', { cancel_queued: input !== null });
-      if (!InterruptReplySchema.parse(reply).still_queued.includes(turnId)) return;
+    await this.#running?.process.interrupt(turnId);
+  }
+
+  async reply(promptId: string, response: IApprovalResponse): Promise<void> {
+    if (!this.#running) throw promptGone(CLAUDE, true);
+    await this.#running.process.prompts.reply(promptId, response);
+  }
+
+  rename(name: string, { signal }: IProviderCall): Promise<void> {
+    return this.#using(signal, async ({ connection }): Promise<void> => {
+      await connection.control('rename_session', { title: name, session_id: this.nativeId });
+      this.#name = name;
+    });
+  }
+
+  control(command: ISessionControl, { signal }: IProviderCall): Promise<IControlOutcome> {
+    return this.#using(signal, (process) => runControl(process, this.#name, command));
+  }
+
+  mcpLogin(serverName: string, { signal }: IProviderCall): Promise<IProviderLogin> {
+    return this.#using(signal, async ({ connection }): Promise<IProviderLogin> => {
+      const login = await startMcpLogin(connection, serverName);
+      this.#pendingLogins++;
+      void login.completion.catch(ignore).then(() => this.#pendingLogins--);
+      return login;
+    });
+  }
+
+  readMcpServers(signal: AbortSignal): Promise<IInventory<IProviderMcpServer>> {
+    return this.#using(signal, ({ connection }) => readMcpServers(connection));
+  }
+
+  readSkills(): Promise<IInventory<IProviderSkill>> {
+    return this.#step(async () =>
+      skillsOf(this.#kept?.handshake ?? (await shakeHands(this.#requireRunning().process.connection))),
+    );
+  }
+
+  readConfiguration(): Promise<IProviderConfiguration> {
+    return this.#step(
+      async () => this.#kept?.configuration ?? readConfiguration(this.#requireRunning().process.connection),
+    );
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#endProcess();
+    await this.#steps.drain();
+  }
+
+  #step<Value>(task: () => Promise<Value>): Promise<Value> {
+    return this.#steps.run(this.nativeId, task);
+  }
+
+  #using<Value>(signal: AbortSignal, task: (process: ClaudeProcess) => Promise<Value>): Promise<Value> {
+    return this.#step(async (): Promise<Value> => {
+      const { process } = await this.#wake(signal, this.#settings.outputSchema).catch((error: unknown) =>
+        Promise.reject(notSent(error)),
+      );
+      return task(process);
+    });
+  }
+
+  #requireRunning(): IRunning {
+    if (!this.#running) throw new HqError('JG_AGENT_HQ_THREAD_CLOSED', 'The thread has closed.');
+    return this.#running;
+  }
+
+  async #wake(signal: AbortSignal, outputSchema: IJsonSchema | undefined): Promise<IRunning> {
+    this.#parking?.refresh();
+    return this.#running ?? this.#start([`--resume=${this.nativeId}`], outputSchema, signal);
+  }
+
+  async #start(resume: string[] | null, outputSchema: IJsonSchema | undefined, signal: AbortSignal): Promise<IRunning> {
+    const given = AbortSignal.any([signal, this.#closing.signal]);
+    const resumed = resume && (await this.#launch(resume, outputSchema, given));
+    // The CLI saves a session only with its first input, so an unused one is simply made again under the same ID.
+    const running =
+      resumed ??
+      (resume && this.#hasHistory ? null : await this.#launch([`--session-id=${this.nativeId}`], outputSchema, given));
+    if (!running) {
+      const message = `claude no longer has the transcript of session ${this.lineage.forkedFromId ?? this.nativeId}. Start a new thread.`;
+      throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { nativeRejection: true });
     }
-    // The input was still in the CLI's queue. Either it has been withdrawn, or it will run in full unless we try again.
-    await input?.dequeued.promise;
-    if (this.#turn?.turnId === turnId) await this.#connection.control('interrupt');
+    this.#running = running;
+    this.#kept = undefined;
+    this.#parking = setTimeout(() => void this.#step(() => this.#park()).catch(ignore), this.#options.parkAfterMs);
+    this.#options.onReady(running.handshake);
+    return running;
   }
 
-  reply(promptId: string, response: IApprovalResponse): Promise<void> {
-    return this.#prompts.reply(promptId, response);
-  }
-
-  async rename(name: string): Promise<void> {
-    await this.#connection.control('rename_session', { title: name, session_id: this.nativeId });
-  }
-
-  close(): Promise<void> {
-    this.#isOpen = false;
-    return this.#connection.close();
-  }
-
-  #receive(frame: IFrame): void {
-    const turnId = this.#turn?.turnId ?? null;
-    switch (frame.type) {
-      case 'command_lifecycle':
-        if (frame.command_uuid === this.#input?.uuid) this.#inputProgressed(this.#input, frame.state);
-        break;
-      case 'system':
-        this.#system(frame);
-        break;
-      case 'stream_event':
-        this.#output.stream(frame, turnId);
-        break;
-      case 'user':
-      case 'assistant':
-        this.#message(frame);
-        break;
-      case 'result':
-        this.#result(frame);
-        break;
-      case 'control_request':
-        this.#prompts.receive(frame.request_id, frame.request, turnId);
-        break;
-      case 'control_cancel_request':
-        this.#prompts.expire(frame.request_id);
-        break;
+  /** Gives null when there is no such session to resume. */
+  async #launch(
+    identity: string[],
+    outputSchema: IJsonSchema | undefined,
+    signal: AbortSignal,
+  ): Promise<IRunning | null> {
+    signal.throwIfAborted();
+    const settings = { ...this.#settings, outputSchema };
+    const lost: IProviderSessionEvents['lost'] = (loss): void => {
+      if (this.#running?.process !== process) return;
+      clearTimeout(this.#parking);
+      this.#events.lost(loss);
+    };
+    const process = this.#options.spawn([...identity, ...settingArguments(settings)], { ...this.#events, lost });
+    const { connection } = process;
+    void connection.dying.then(() => this.#running?.process === process && this.#events.dying());
+    const stopWatching = onAbort(signal, () => void connection.close().catch(ignore));
+    try {
+      // Naming the session is also the only check that the process holds the right one.
+      const [handshake] = await Promise.all([
+        shakeHands(connection, instructionFields(settings)),
+        connection.control('rename_session', { title: this.#name, session_id: this.nativeId }),
+      ]);
+      checkStartup(settings, handshake);
+      await applyModelAndEffort(connection, handshake, settings);
+      signal.throwIfAborted();
+      return { process, handshake, outputSchema };
+    } catch (error) {
+      await connection.close();
+      if (process.startupFailure === 'resume_target_not_found') return null;
+      throw error;
+    } finally {
+      stopWatching();
     }
   }
 
-  #inputProgressed(input: IPendingInput, state: string): void {
-    const turn = { turnId: input.uuid, requestId: input.uuid };
-    if (state === 'completed' && this.#turn?.turnId !== input.uuid) {
-      // The CLI skips an input whose UUID the session has seen, and gives it no result.
-      this.#complete({
-        ...turn,
-        state: 'failed',
-        text: null,
-        error: refused(CLAUDE, 'to run an input that it had seen before'),
-      });
-    } else if (state === 'cancelled') {
-      // This follows the result when there is one, so this input was withdrawn before it ran.
-      this.#complete({ ...turn, state: 'interrupted', text: null });
-    } else if (state === 'started') {
-      this.#beginInput(input);
-    } else if (state === 'queued') {
-      input.accepted.resolve();
-    }
+  /** Ends the process unless it has something under way, and says whether it did. */
+  async #park(): Promise<boolean> {
+    if (!this.#running) return true;
+    const { process } = this.#running;
+    this.#parking?.refresh();
+    if (process.isBusy || this.#pendingLogins > 0) return false;
+    const [configuration, handshake] = await Promise.all([
+      readConfiguration(process.connection),
+      shakeHands(process.connection),
+    ]);
+    if (process.isBusy || Object.values(handshake.work_in_flight ?? {}).some(Boolean)) return false;
+    // The agent or a skill may have changed these since we set them, and a resume forgets the last two.
+    const { model, effort, permissionMode } = configuration.settings;
+    this.#settings = {
+      ...this.#settings,
+      model: this.#settings.model && (model ?? undefined),
+      effort: effort ?? undefined,
+      permissionMode: permissionMode ?? undefined,
+    };
+    this.#kept = { configuration, handshake };
+    await this.#endProcess().catch((error: HqError): never => {
+      this.#events.lost({ error, isStopped: false });
+      throw error;
+    });
+    return true;
   }
 
-  #beginInput(input: IPendingInput): void {
-    input.accepted.resolve();
-    input.dequeued.resolve();
-    if (this.#turn?.turnId !== input.uuid) this.#begin({ turnId: input.uuid, requestId: input.uuid });
-  }
-
-  #begin(turn: IProviderTurn): void {
-    this.#turn = turn;
-    this.#events.turnStarted(turn);
-  }
-
-  #system(frame: ISystemFrame): void {
-    if (frame.subtype === 'init') {
-      if (this.#input && frame.user_message_uuids.includes(this.#input.uuid)) this.#beginInput(this.#input);
-      else if (!this.#turn) this.#begin({ turnId: randomUUID(), requestId: null });
-    } else if (frame.subtype === 'api_retry') {
-      this.#output.retrying(frame, this.#turn?.turnId ?? null);
-    } else if (frame.subtype === 'background_tasks_changed') {
-      clearTimeout(this.#followUp);
-      if (frame.tasks.length > 0) this.#events.backgroundWork(true);
-      else this.#followUp = setTimeout(() => this.#events.backgroundWork(false), FOLLOW_UP_MS);
-    }
-  }
-
-  #message(frame: IMessageFrame): void {
-    if (frame.isReplay && frame.uuid === this.#input?.uuid) this.#input?.accepted.resolve();
-    for (const { tool_use_id } of frame.message?.content ?? [])
-      if (tool_use_id) this.#prompts.toolFinished(tool_use_id);
-    this.#output.message(frame, this.#turn?.turnId ?? null);
-  }
-
-  /** A result belongs to our input only if it names it. Finished background work produces results of its own. */
-  #result(frame: IResultFrame): void {
-    this.startupFailure ??= frame.startup_failure_reason;
-    const uuid = this.#input?.uuid;
-    const namesNoSource = frame.user_message_uuids.length === 0 && !frame.origin;
-    if (uuid && (frame.user_message_uuids.includes(uuid) || (namesNoSource && this.#turn?.turnId === uuid))) {
-      this.#complete(readOutcome({ turnId: uuid, requestId: uuid }, frame));
-    }
-    if (this.#turn?.requestId === null) this.#complete(readOutcome(this.#turn, frame));
-  }
-
-  #complete(outcome: IProviderTurnOutcome): void {
-    if (this.#turn?.turnId === outcome.turnId) {
-      this.#turn = null;
-      this.#output.discardPartial();
-    }
-    if (this.#input?.uuid === outcome.turnId) {
-      this.#input.accepted.resolve();
-      this.#input.dequeued.resolve();
-      this.#input = null;
-    }
-    this.#prompts.expireTurn(outcome.turnId);
-    this.#events.turnCompleted(outcome);
+  async #endProcess(): Promise<void> {
+    const running = this.#running;
+    this.#running = undefined;
+    clearTimeout(this.#parking);
+    this.#parking = undefined;
+    await running?.process.connection.close();
   }
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { HqError } from '../../contracts/errors.ts';
-import { ignore, onAbort } from '../../platform/async.ts';
+import { HqError, type IErrorCode } from '../../contracts/errors.ts';
+import { deferred, ignore, onAbort, settlesWithin } from '../../platform/async.ts';
 import { VERSION } from '../../platform/build.ts';
-import { PendingCalls, refused } from '../native-cli.ts';
-import { optional, optionalFlag, optionalText } from '../wire.ts';
+import { PendingCalls, refused, turnOver } from '../native-cli.ts';
+import { optional, optionalText } from '../wire.ts';
 import { CODEX } from './cli.ts';
 import type { ITransport, ITransportOpener } from './transport.ts';
 
@@ -17,6 +17,7 @@ export interface IServerMessage {
 }
 
 export interface IThreadListener {
+  dying?(): void;
   receive(message: IServerMessage): void;
   lost(loss: { error: HqError; isStopped: boolean }): void;
 }
@@ -29,19 +30,33 @@ const MessageSchema = z.object({
   error: optional(z.object({ message: optionalText })),
 });
 const AddressSchema = z.object({ threadId: optionalText }).catch({ threadId: undefined });
-const AccountSchema = z.object({ account: z.unknown().optional(), requiresOpenaiAuth: optionalFlag });
+const NOTIFICATION_MS = 2000;
+const PROBE_METHOD = 'thread/loaded/list';
+const ConfigWarningSchema = z.object({ summary: z.string().regex(/^Invalid configuration/i) });
 const ThreadReadSchema = z.object({ thread: z.object({ parentThreadId: optionalText }) });
 
 /** Nearly every error has the same code, so only the text tells these apart. */
-const KNOWN_REFUSALS: readonly [pattern: RegExp, message: string][] = [
-  [/already has an active writer/, 'Another Codex process has this session open. Close it there, then try again.'],
-  [/no rollout found/, 'codex no longer has the history of this session. Start a new thread.'],
+const KNOWN_REFUSALS: readonly [pattern: RegExp, code: IErrorCode, message: string][] = [
+  [
+    /already has an active writer/,
+    'JG_AGENT_HQ_ACTION_CONFLICT',
+    'Another Codex process has this session open. Close it there, then try again.',
+  ],
+  [
+    /no rollout found/,
+    'JG_AGENT_HQ_PROVIDER_FAILED',
+    'codex no longer has the history of this session. Start a new thread.',
+  ],
+  [/no active turn to steer|expected active turn/, 'JG_AGENT_HQ_ACTION_CONFLICT', turnOver().message],
+  [/^turn not found/, 'JG_AGENT_HQ_NOT_FOUND', 'The conversation has no such turn that codex can go back to.'],
+  [/^No MCP server named/, 'JG_AGENT_HQ_NOT_FOUND', 'This thread has no MCP server of that name. See mcp-servers.'],
 ];
 
 function refusal(method: string, reason: string = ''): HqError {
-  const message = KNOWN_REFUSALS.find(([pattern]) => pattern.test(reason))?.[1];
-  if (!message) return refused(CODEX, method, reason);
-  return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: reason, nativeRejection: true });
+  const known = KNOWN_REFUSALS.find(([pattern]) => pattern.test(reason));
+  return known
+    ? new HqError(known[1], known[2], { cause: reason, nativeRejection: true })
+    : refused(CODEX, method, reason);
 }
 
 /** One JSON-RPC connection to an app-server, which carries any number of threads. */
@@ -51,14 +66,23 @@ export class CodexConnection {
   readonly #listeners = new Map<string, IThreadListener>();
   /** For each subagent's thread that has asked for something, the thread of ours that it works for. */
   readonly #owners = new Map<string, string>();
+  readonly #observers = new Set<IThreadListener>();
   #transport!: ITransport;
   #lastId = 0;
+  #patienceMs = 0;
+  /** Codex starts all the same when its settings do not parse, and uses its defaults. */
+  brokenConfig: HqError | undefined;
 
-  static async open(openTransport: ITransportOpener, signal: AbortSignal): Promise<CodexConnection> {
+  static async open(openTransport: ITransportOpener, signal: AbortSignal, timeoutMs: number): Promise<CodexConnection> {
     const connection = new CodexConnection();
+    // A call, then the probe, then the end of the server all fit in the time that the controller allows a call.
+    connection.#patienceMs = timeoutMs * 0.4;
     connection.#transport = await openTransport((message: unknown): void => connection.#receive(message));
+    void connection.#transport.dying.then((): void => {
+      for (const listener of connection.#listeners.values()) listener.dying?.();
+    });
     void connection.ended.then((loss): void => {
-      for (const listener of connection.#listeners.values()) listener.lost(loss);
+      for (const listener of [...connection.#listeners.values(), ...connection.#observers]) listener.lost(loss);
       connection.#calls.fail(loss.error);
     });
     const stopWatching = onAbort(signal, () => void connection.close().catch(ignore));
@@ -88,10 +112,11 @@ export class CodexConnection {
     return this.#transport.ended;
   }
 
-  async request(method: string, params: object): Promise<unknown> {
+  async request(method: string, params?: object): Promise<unknown> {
     const id = ++this.#lastId;
     const answer = this.#calls.expect(String(id));
     this.#transport.send({ id, method, params });
+    void this.#watchFor(answer, method);
     const { result, error } = (await answer) as z.infer<typeof MessageSchema>;
     if (error) throw refusal(method, error.message);
     return result;
@@ -106,10 +131,21 @@ export class CodexConnection {
     this.#transport.send({ id, error: { code: -32601, message: 'jg-agent-hq does not support this request.' } });
   }
 
-  /** False only when Codex says that it needs an account and has none. */
-  async isSignedIn(): Promise<boolean> {
-    const { data } = AccountSchema.safeParse(await this.request('account/read', {}).catch(ignore));
-    return !data?.requiresOpenaiAuth || Boolean(data.account);
+  /** Hears every notification, whatever its thread, until the returned function is called. */
+  onNotification(listener: IThreadListener): () => void {
+    this.#observers.add(listener);
+    return (): void => void this.#observers.delete(listener);
+  }
+
+  /** Resolves at the next such notification, or after a short while without one. */
+  async nextNotification(method: string, threadId: string): Promise<void> {
+    const arrival = deferred();
+    const receive = (message: IServerMessage): void => {
+      if (message.method === method && AddressSchema.parse(message.params).threadId === threadId) arrival.resolve();
+    };
+    const stopListening = this.onNotification({ receive, lost: () => arrival.resolve() });
+    await settlesWithin(arrival.promise, NOTIFICATION_MS);
+    stopListening();
   }
 
   listen(threadId: string, listener: IThreadListener): void {
@@ -125,6 +161,17 @@ export class CodexConnection {
     return this.#transport.close();
   }
 
+  /** A slow call is no fault, but a server that cannot answer a trivial one either would hold every thread for ever. */
+  async #watchFor(answer: Promise<unknown>, method: string): Promise<void> {
+    if (method === 'initialize') return;
+    if (method === PROBE_METHOD) {
+      if (!(await settlesWithin(answer, this.#patienceMs))) this.#transport.giveUp();
+      return;
+    }
+    while (!(await settlesWithin(answer, this.#patienceMs)))
+      await this.request(PROBE_METHOD, { limit: 1 }).catch(ignore);
+  }
+
   #receive(value: unknown): void {
     const message = MessageSchema.parse(value);
     const { id, method, params } = message;
@@ -132,6 +179,11 @@ export class CodexConnection {
       this.#calls.take(String(id))?.resolve(message);
       return;
     }
+    if (method === 'configWarning' && ConfigWarningSchema.safeParse(params).success) {
+      const message = 'codex cannot read its config.toml. Run "codex login status" to see the error, and correct it.';
+      this.brokenConfig = new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: params, nativeRejection: true });
+    }
+    if (id === undefined) for (const observer of this.#observers) observer.receive({ id, method, params });
     const { threadId = '' } = AddressSchema.parse(params);
     const listener = this.#listeners.get(this.#owners.get(threadId) ?? threadId);
     if (listener) listener.receive({ id, method, params });

@@ -24,6 +24,7 @@ export const ItemSchema = z.object({
   tool: optionalText,
   arguments: z.unknown().optional(),
   query: optionalText,
+  receiverThreadIds: knownMembers(z.string()),
   path: optionalText,
 });
 export type IItem = z.infer<typeof ItemSchema>;

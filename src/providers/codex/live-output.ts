@@ -29,6 +29,8 @@ export class CodexLiveOutput {
   }
 
   item(item: IItem, turnId: string | null, isFinished: boolean): void {
+    // Steering cuts the message that was being written.
+    if (item.type === 'userMessage') this.#discardCutMessages();
     const content = presentItem(item);
     if (content) this.#events.item({ ...content, id: item.id, turnId, isStreaming: !isFinished });
     this.track(item, isFinished);

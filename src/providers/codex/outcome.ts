@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { HqError } from '../../contracts/errors.ts';
 import type { ITokenUsage } from '../../contracts/receipts.ts';
-import { modelFailed } from '../native-cli.ts';
+import { modelFailed, quotaExhausted } from '../native-cli.ts';
 import type { IProviderTurn, IProviderTurnOutcome } from '../port.ts';
 import { knownMembers, optional, optionalNumber, optionalText } from '../wire.ts';
+import { resetTimeIn } from './account.ts';
 import { CODEX } from './cli.ts';
 import { type IItem, ItemSchema } from './items.ts';
 
@@ -31,6 +32,7 @@ function readError({ error, status }: ITurn): HqError {
   }
   const info = error?.codexErrorInfo ?? {};
   const [reason, details] = typeof info === 'string' ? [info] : (Object.entries(info)[0] ?? []);
+  if (reason === 'usageLimitExceeded') return quotaExhausted(CODEX, resetTimeIn(error?.message), error);
   const httpStatus = reason === 'unauthorized' ? 401 : (details?.httpStatusCode ?? null);
   return modelFailed(CODEX, httpStatus, reason === 'other' ? null : (reason ?? null), error);
 }

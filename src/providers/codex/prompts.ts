@@ -2,7 +2,7 @@ import type { IApprovalResponse } from '../../contracts/approvals.ts';
 import type { HqError } from '../../contracts/errors.ts';
 import { deferred, type IDeferred } from '../../platform/async.ts';
 import { promptGone } from '../native-cli.ts';
-import type { IProviderSessionEvents } from '../port.ts';
+import type { IProviderPrompt, IProviderSessionEvents } from '../port.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection, IRequestId } from './connection.ts';
 import type { IAnswerable } from './requests.ts';
@@ -24,14 +24,14 @@ export class CodexPrompts {
     this.#events = events;
   }
 
-  receive(requestId: IRequestId, request: IAnswerable, turnId: string | null): void {
+  receive(requestId: IRequestId, request: IAnswerable, turns: Pick<IProviderPrompt, 'turnId' | 'originTurnId'>): void {
     const id = String(requestId);
     // A resume replays the requests that are still open.
     if (this.#open.has(id)) return;
     this.#open.set(id, { requestId, request });
     this.#events.prompt({
       id,
-      turnId,
+      ...turns,
       kind: request.kind,
       isBlocking: request.isBlocking,
       presentation: request.presentation,

@@ -1,71 +1,123 @@
-import { z } from 'zod';
+import type { IModel } from '../../contracts/catalog.ts';
+import type { HqError } from '../../contracts/errors.ts';
 import { ignore } from '../../platform/async.ts';
-import { locateCli, signedOut } from '../native-cli.ts';
+import { locateCli, notSent, signedOut } from '../native-cli.ts';
 import type {
   IAgentProvider,
   IAgentProviderFactory,
   IProviderCall,
   IProviderContext,
+  IProviderDescription,
+  IProviderLogin,
   IProviderSession,
   IProviderSessionEvents,
   ISessionRequest,
 } from '../port.ts';
+import type {
+  IInventory,
+  IProviderAccount,
+  IProviderConfiguration,
+  IProviderSkill,
+  IProviderUsage,
+} from '../port-reads.ts';
+import { isSignedIn, readAccount, readUsage, startLogin } from './account.ts';
+import { readModels, readWorkspaceConfiguration } from './catalog.ts';
 import { CODEX } from './cli.ts';
-import { CodexConnection } from './connection.ts';
+import { CodexConnection, type IServerMessage } from './connection.ts';
+import { describeCodex } from './description.ts';
 import { CodexSession } from './session.ts';
+import { ExtraSkillRoots, readSkills } from './skills.ts';
 import { daemonTransport, stdioTransport } from './transport.ts';
 
-export type ICodexTransport = 'stdio' | 'daemon';
+export interface ICodexOptions {
+  /** The `codex` executable. Unless set, it is looked up on PATH. */
+  codexPath?: string | undefined;
+  /** `stdio`, the default, runs Codex threads in a private child. `daemon` runs them in the shared daemon. */
+  codexTransport?: 'stdio' | 'daemon' | undefined;
+  /** Directories of skills that each new Codex thread gets, and no other client sees. */
+  codexExtraSkillRoots?: readonly string[] | undefined;
+}
 
 /** How long an unused connection is kept, so that one-off runs in a row need not each start a server. */
 const LINGER_MS = 60_000;
 const DIAGNOSIS_MS = 20_000;
 
-const ThreadReplySchema = z.object({ thread: z.object({ id: z.string() }) });
-
 /** Runs all its threads over one connection, which it opens on demand and closes when none needs it. */
 class CodexProvider implements IAgentProvider {
   readonly #context: IProviderContext;
   readonly #path: string | undefined;
-  readonly #transport: ICodexTransport;
+  readonly #isOnDaemon: boolean;
+  readonly #extraRoots: ExtraSkillRoots;
   #connection: Promise<CodexConnection> | undefined;
   #disconnecting: Promise<void> = Promise.resolve();
   #users = 0;
   #linger: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(context: IProviderContext, path: string | undefined, transport: ICodexTransport) {
-    locateCli(CODEX, path, context.env);
+  constructor(context: IProviderContext, { codexPath, codexTransport, codexExtraSkillRoots = [] }: ICodexOptions) {
+    locateCli(CODEX, codexPath, context.env);
     this.#context = context;
-    this.#path = path;
-    this.#transport = transport;
+    this.#path = codexPath;
+    this.#isOnDaemon = codexTransport === 'daemon';
+    this.#extraRoots = new ExtraSkillRoots(codexExtraSkillRoots);
   }
 
-  async openSession(
+  async capabilities(): Promise<IProviderDescription> {
+    return describeCodex(this.#isOnDaemon);
+  }
+
+  openSession(
     request: ISessionRequest,
     events: IProviderSessionEvents,
-    call: IProviderCall,
+    { signal }: IProviderCall,
   ): Promise<IProviderSession> {
-    const { nativeId, workspaceRoot: cwd } = request;
-    this.#users++;
-    clearTimeout(this.#linger);
-    let session: CodexSession | undefined;
-    try {
-      const connection = await this.#connect(call.signal);
+    const open = async (connection: CodexConnection): Promise<CodexSession> => {
       // Signed out, a turn would only fail after minutes of retries.
-      if (!(await connection.isSignedIn())) throw signedOut(CODEX);
-      const id = nativeId ?? ThreadReplySchema.parse(await connection.request('thread/start', { cwd })).thread.id;
-      session = new CodexSession(connection, id, events);
-      if (nativeId) await session.resume(cwd);
-      // Codex does not save a thread with no turn, unless it has a name.
-      await session.rename(request.name);
-      void session.released.promise.then(() => this.#leave(LINGER_MS));
-      return session;
-    } catch (error) {
-      session?.release();
-      // A new server reads the sign-in and the settings afresh, so a retry sees what the user has fixed.
-      this.#leave(0);
-      throw error;
-    }
+      if (!(await isSignedIn(connection))) throw signedOut(CODEX);
+      return CodexSession.open(connection, request, events, this.#extraRoots);
+    };
+    return this.#using(signal, open, (session) => session.released.promise);
+  }
+
+  async setArchived(threadId: string, isArchived: boolean, { signal }: IProviderCall): Promise<void> {
+    await this.#using(signal, (connection) =>
+      connection.request(isArchived ? 'thread/archive' : 'thread/unarchive', { threadId }),
+    );
+  }
+
+  login({ signal }: IProviderCall): Promise<IProviderLogin> {
+    return this.#using(signal, startLogin, (login) => login.completion);
+  }
+
+  async logout({ signal }: IProviderCall): Promise<void> {
+    await this.#using(signal, (connection) => connection.request('account/logout'));
+    this.#context.events.usageChanged({ isNewAccount: true });
+  }
+
+  readModels(signal: AbortSignal): Promise<IModel[]> {
+    return this.#using(signal, readModels);
+  }
+
+  readAccount(signal: AbortSignal): Promise<IProviderAccount> {
+    return this.#using(signal, readAccount);
+  }
+
+  readUsage(signal: AbortSignal): Promise<IProviderUsage> {
+    return this.#using(signal, async (connection): Promise<IProviderUsage> => {
+      // Only a ChatGPT account has quotas. Any other is refused, which is an answer and no failure.
+      const reply = await connection.request('account/rateLimits/read', {}).catch((error: HqError): object => {
+        if (!/authentication required/.test(String(error.cause))) throw error;
+        return {};
+      });
+      return readUsage(reply);
+    });
+  }
+
+  readSkills(cwd: string, signal: AbortSignal): Promise<IInventory<IProviderSkill>> {
+    return this.#using(signal, (connection) => readSkills(connection, cwd, this.#extraRoots, true));
+  }
+
+  readConfiguration(cwd: string, signal: AbortSignal): Promise<IProviderConfiguration> {
+    return this.#using(signal, (connection) => readWorkspaceConfiguration(connection, cwd));
   }
 
   async close(): Promise<void> {
@@ -74,13 +126,45 @@ class CodexProvider implements IAgentProvider {
     await this.#disconnecting;
   }
 
-  #connect(signal: AbortSignal): Promise<CodexConnection> {
+  /** Keeps the connection open for `use`, and after that for as long as `until` says. */
+  async #using<Value>(
+    signal: AbortSignal,
+    use: (connection: CodexConnection) => Promise<Value>,
+    until?: (value: Value) => Promise<unknown>,
+  ): Promise<Value> {
+    this.#users++;
+    clearTimeout(this.#linger);
+    try {
+      const value = await use(await this.#connect(signal).catch((error: unknown) => Promise.reject(notSent(error))));
+      void Promise.resolve(until?.(value))
+        .catch(ignore)
+        .then(() => this.#leave(LINGER_MS));
+      return value;
+    } catch (error) {
+      // A new server reads the sign-in and the settings afresh, so a retry sees what the user has fixed.
+      this.#leave(0);
+      throw error;
+    }
+  }
+
+  #watchAccount(connection: CodexConnection): void {
+    const receive = ({ method, params }: IServerMessage): void => {
+      // This reason only says that the account which Codex started with is ready.
+      const isSameAccount = (params as { reason?: unknown } | null)?.reason === 'workspaceRoutingReady';
+      if (method === 'account/updated' && !isSameAccount) this.#context.events.usageChanged({ isNewAccount: true });
+    };
+    connection.onNotification({ receive, lost: ignore });
+  }
+
+  async #connect(signal: AbortSignal): Promise<CodexConnection> {
     if (this.#connection) return this.#connection;
     const context = this.#context;
     const path = locateCli(CODEX, this.#path, context.env);
-    const transport = this.#transport === 'daemon' ? daemonTransport(path, context.env) : stdioTransport(path, context);
+    const transport = this.#isOnDaemon ? daemonTransport(path, context.env) : stdioTransport(path, context);
     // The server before this one holds its threads' write locks until it is gone.
-    const opening = this.#disconnecting.catch(ignore).then(() => CodexConnection.open(transport, signal));
+    const opening = this.#disconnecting
+      .catch(ignore)
+      .then(() => CodexConnection.open(transport, signal, context.timeoutMs));
     this.#connection = opening;
     const forget = (): void => {
       if (this.#connection !== opening) return;
@@ -89,6 +173,7 @@ class CodexProvider implements IAgentProvider {
     };
     opening.then((connection: CodexConnection): void => {
       context.events.status({ state: 'ready', version: connection.version });
+      this.#watchAccount(connection);
       void connection.ended.then(forget);
     }, forget);
     return opening;
@@ -110,8 +195,8 @@ class CodexProvider implements IAgentProvider {
   }
 }
 
-export function codexFactory(path: string | undefined, transport: ICodexTransport): IAgentProviderFactory {
-  return { id: CODEX.name, create: async (context: IProviderContext) => new CodexProvider(context, path, transport) };
+export function codexFactory(options: ICodexOptions): IAgentProviderFactory {
+  return { id: CODEX.name, create: async (context: IProviderContext) => new CodexProvider(context, options) };
 }
 
 /** `codex login status` is no help here: it says no for a model provider that needs no account. */
@@ -119,9 +204,13 @@ export async function isCodexSignedIn(
   path: string,
   context: Pick<IProviderContext, 'env' | 'spawn'>,
 ): Promise<boolean> {
-  const connection = await CodexConnection.open(stdioTransport(path, context), AbortSignal.timeout(DIAGNOSIS_MS));
+  const connection = await CodexConnection.open(
+    stdioTransport(path, context),
+    AbortSignal.timeout(DIAGNOSIS_MS),
+    DIAGNOSIS_MS,
+  );
   try {
-    return await connection.isSignedIn();
+    return await isSignedIn(connection);
   } finally {
     await connection.close();
   }

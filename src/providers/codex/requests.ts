@@ -1,3 +1,4 @@
+import { parse as parseShell } from 'shell-quote';
 import { z } from 'zod';
 import {
   DecisionSchema,
@@ -6,6 +7,7 @@ import {
   type IDecision,
   type IQuestion,
 } from '../../contracts/approvals.ts';
+import { elicitationResult, presentElicitation } from '../elicitation.ts';
 import type { IProviderPrompt } from '../port.ts';
 import { knownMembers, optional, optionalFlag, optionalText } from '../wire.ts';
 import { describeChanges, type IChange } from './items.ts';
@@ -15,11 +17,18 @@ export interface IAnswerable extends Pick<IProviderPrompt, 'kind' | 'isBlocking'
   nativeResponse(response: IApprovalResponse): object;
 }
 
+const SYSTEM_SHELL = /^(\/usr|\/usr\/local|\/opt\/homebrew)?\/bin\/(ba|z|da)?sh$/;
+
 const CommandSchema = z.object({
+  kind: optionalText,
+  additionalPermissions: z.unknown().optional(),
+  networkApprovalContext: z.unknown().optional(),
   command: optionalText,
   reason: optionalText,
   availableDecisions: optional(z.array(z.unknown())),
 });
+const PermissionsSchema = z.object({ permissions: z.record(z.string(), z.unknown()), reason: optionalText });
+const ElicitationParamsSchema = z.looseObject({});
 const FileSchema = z.object({ itemId: z.string() });
 const McpToolSchema = z.object({
   serverName: z.string(),
@@ -58,11 +67,53 @@ function decisionResponse(response: IApprovalResponse): object {
   return { decision: decisionOf(response) };
 }
 
+/** The model can choose the shell, so only one of the system's own counts as a mere wrapper. */
+function unwrapShell(command: string): string {
+  const [shell, flag, script, ...rest] = parseShell(command, (name: string) => `$${name}`);
+  const isWrapper =
+    typeof shell === 'string' && SYSTEM_SHELL.test(shell) && (flag === '-c' || flag === '-lc') && rest.length === 0;
+  return isWrapper && typeof script === 'string' ? script : command;
+}
+
+function permissionRequest(params: unknown): IAnswerable {
+  const { permissions, reason } = PermissionsSchema.parse(params);
+  const title = `Grant ${JSON.stringify(permissions, (_key, value) => value ?? undefined)}${reason ? ` (${reason})` : ''}`;
+  return {
+    kind: 'permission',
+    isBlocking: true,
+    presentation: presentation(params, { title, decisions: ['accept', 'acceptForSession', 'decline'] }),
+    nativeResponse: (response: IApprovalResponse): object =>
+      response.kind === 'permission' && response.decision === 'accept'
+        ? { permissions, scope: response.scope }
+        : { permissions: {}, scope: 'turn' },
+  };
+}
+
+function elicitationRequest(params: unknown): IAnswerable | null {
+  if (McpToolSchema.safeParse(params).success) return mcpToolApproval(params);
+  const { mode, serverName, message, requestedSchema: schema, url, turnId } = ElicitationParamsSchema.parse(params);
+  const shown = turnId ? presentElicitation({ mode, serverName, message, schema, url }, params) : null;
+  return shown && { kind: 'elicitation', isBlocking: true, presentation: shown, nativeResponse: elicitationResult };
+}
+
 function commandApproval(params: unknown): IAnswerable {
-  const { command = null, reason, availableDecisions: offered } = CommandSchema.parse(params);
+  const {
+    kind = 'command',
+    command: wrapped,
+    reason,
+    availableDecisions: offered,
+    ...extras
+  } = CommandSchema.parse(params);
+  const script = wrapped === undefined ? undefined : unwrapShell(wrapped);
+  // Input for a running command, or a command that wants more rights too, is more than its text says, so no rule may match it.
+  const isPlain = kind === 'command' && !extras.additionalPermissions && !extras.networkApprovalContext;
+  const command = isPlain ? (script ?? null) : null;
   // Codex honours `decline` even when it does not list it.
   const decisions = DecisionSchema.options.filter((each) => each === 'decline' || (offered?.includes(each) ?? true));
-  const title = command === null ? (reason ?? 'Run a command') : `Run ${command}`;
+  const title =
+    command === null
+      ? `Run ${script ?? 'a command'}, with more than its usual rights${reason ? `: ${reason}` : ''}`
+      : `Run ${command}`;
   return {
     kind: 'command',
     isBlocking: true,
@@ -130,7 +181,8 @@ export function readRequest(
     if (method === 'item/commandExecution/requestApproval') return commandApproval(params);
     if (method === 'item/fileChange/requestApproval') return fileApproval(params, changesOf);
     if (method === 'item/tool/requestUserInput') return questionRequest(params);
-    if (method === 'mcpServer/elicitation/request') return mcpToolApproval(params);
+    if (method === 'mcpServer/elicitation/request') return elicitationRequest(params);
+    if (method === 'item/permissions/requestApproval') return permissionRequest(params);
   } catch (error) {
     if (!(error instanceof z.ZodError)) throw error;
   }

@@ -1,217 +1,206 @@
 import { z } from 'zod';
-import type { IInput } from '../../contracts/actions.ts';
 import type { IApprovalResponse } from '../../contracts/approvals.ts';
-import { HqError } from '../../contracts/errors.ts';
+import type { HqError } from '../../contracts/errors.ts';
+import type { INativeLineage } from '../../contracts/threads.ts';
 import { deferred, type IDeferred, ignore } from '../../platform/async.ts';
-import type { IProviderCall, IProviderSession, IProviderSessionEvents, IProviderTurn } from '../port.ts';
-import { optional, optionalText } from '../wire.ts';
-import type { CodexConnection, IRequestId, IServerMessage, IThreadListener } from './connection.ts';
-import { ItemSchema } from './items.ts';
-import { CodexLiveOutput } from './live-output.ts';
-import { type ITurn, TurnRecord, TurnSchema } from './outcome.ts';
-import { CodexPrompts } from './prompts.ts';
-import { readRequest } from './requests.ts';
+import { notSent, refused } from '../native-cli.ts';
+import type {
+  IControlOutcome,
+  IProviderCall,
+  IProviderInput,
+  IProviderLogin,
+  IProviderSession,
+  IProviderSessionEvents,
+  ISessionControl,
+  ISessionRequest,
+} from '../port.ts';
+import type { IInventory, IProviderConfiguration, IProviderMcpServer, IProviderSkill } from '../port-reads.ts';
+import { labelTextFile, toBase64 } from '../wire.ts';
+import { startLogin } from './account.ts';
+import { readMcpServers, readProfiles } from './catalog.ts';
+import { CODEX } from './cli.ts';
+import type { CodexConnection, IThreadListener } from './connection.ts';
+import { TurnSchema } from './outcome.ts';
+import {
+  applyModelAndEffort,
+  checkEffort,
+  checkTaken,
+  effectiveSettings,
+  type IOpened,
+  OpenedSchema,
+  readLiveSettings,
+  settingParams,
+} from './settings.ts';
+import { type ExtraSkillRoots, readSkills } from './skills.ts';
+import { CodexTurns } from './turns.ts';
 
-const TurnParamsSchema = z.object({ turn: TurnSchema });
 const TurnListSchema = z.object({ data: z.array(TurnSchema) });
-const ScopeSchema = z.object({
-  threadId: optionalText,
-  turnId: optionalText,
-  item: optional(ItemSchema),
-  requestId: optional(z.union([z.string(), z.number()])),
-});
 
-interface IActiveTurn extends IProviderTurn {
-  record: TurnRecord;
-  /** Resolves when Codex reports the turn as started, or as over. */
-  begun: IDeferred<void>;
-  ended: IDeferred<void>;
-}
-
-export class CodexSession implements IProviderSession, IThreadListener {
+export class CodexSession implements IProviderSession {
   readonly nativeId: string;
   readonly outlivesRuntime: boolean;
+  lineage: INativeLineage | undefined;
   /** Resolves when the session needs its connection no more. */
   readonly released: IDeferred<void> = deferred();
   readonly #connection: CodexConnection;
-  readonly #events: IProviderSessionEvents;
-  readonly #prompts: CodexPrompts;
-  readonly #output: CodexLiveOutput;
-  #turn: IActiveTurn | null = null;
-  /** Messages kept back while a call is open whose answer says whose turn they belong to. */
-  #held: IServerMessage[] | null = null;
+  readonly #cwd: string;
+  readonly #extraRoots: ExtraSkillRoots;
+  readonly #turns: CodexTurns;
+  #opened: IOpened | undefined;
   #loss: { error: HqError; isStopped: boolean } | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(connection: CodexConnection, nativeId: string, events: IProviderSessionEvents) {
+  static async open(
+    connection: CodexConnection,
+    request: ISessionRequest,
+    events: IProviderSessionEvents,
+    extraRoots: ExtraSkillRoots,
+  ): Promise<CodexSession> {
+    const { nativeId, forkOf, workspaceRoot: cwd, settings } = request;
+    const params = { cwd, ...settingParams(settings) };
+    const create = (): Promise<unknown> =>
+      forkOf
+        ? connection.request('thread/fork', { ...params, threadId: forkOf, excludeTurns: true })
+        : connection.request('thread/start', { ...params, selectedCapabilityRoots: extraRoots.capabilityRoots });
+    const created = nativeId ? null : OpenedSchema.parse(await create());
+    const session = new CodexSession(connection, nativeId ?? created?.thread.id ?? '', cwd, events, extraRoots);
+    try {
+      const opened = created ?? (await session.#resume(params));
+      const { id: _id, ...lineage } = opened.thread;
+      session.#opened = opened;
+      session.lineage = lineage;
+      checkTaken(settings, effectiveSettings(opened));
+      await checkEffort(connection, opened.model, settings.effort);
+      // Codex does not save a thread with no turn, unless it has a name.
+      await session.rename(request.name);
+      return session;
+    } catch (error) {
+      await session.#turns.request('thread/unsubscribe').catch(ignore);
+      session.#release();
+      throw error;
+    }
+  }
+
+  private constructor(
+    connection: CodexConnection,
+    nativeId: string,
+    cwd: string,
+    events: IProviderSessionEvents,
+    extraRoots: ExtraSkillRoots,
+  ) {
     this.nativeId = nativeId;
     this.outlivesRuntime = connection.isShared;
     this.#connection = connection;
-    this.#events = events;
-    this.#prompts = new CodexPrompts(connection, events);
-    this.#output = new CodexLiveOutput(events);
-    connection.listen(nativeId, this);
+    this.#cwd = cwd;
+    this.#extraRoots = extraRoots;
+    this.#turns = new CodexTurns(connection, nativeId, events);
+    const lost: IThreadListener['lost'] = (loss): void => {
+      this.#loss = loss;
+      if (!this.#closing) events.lost(loss);
+      this.#turns.abandon(loss.error);
+      this.#release();
+    };
+    connection.listen(nativeId, { receive: (message) => this.#turns.receive(message), dying: events.dying, lost });
   }
 
-  /** On the daemon the thread may be in a turn that began before this connection did. */
-  async resume(cwd: string): Promise<void> {
-    await this.#holdingMessages(async (): Promise<void> => {
-      await this.#request('thread/resume', { cwd, excludeTurns: true });
-      if (!this.#connection.isShared) return;
-      const [last] =
-        TurnListSchema.safeParse(await this.#request('thread/turns/list', { limit: 1 }).catch(ignore)).data?.data ?? [];
-      if (last?.status === 'inProgress') this.#turnStarted(last);
-    });
+  async startTurn(
+    { text, skill, files, settings }: IProviderInput,
+    { requestId }: IProviderCall,
+  ): Promise<{ turnId: string }> {
+    await applyModelAndEffort(this.#connection, this.nativeId, settings).catch((error: unknown) =>
+      Promise.reject(notSent(error)),
+    );
+    const input = [
+      { type: 'text', text },
+      ...(skill?.path ? [{ type: 'skill', name: skill.name, path: this.#extraRoots.nativePath(skill.path) }] : []),
+      ...files.map((file) =>
+        file.mediaType === 'text/plain'
+          ? { type: 'text', text: labelTextFile(file) }
+          : { type: 'image', url: `data:${file.mediaType};base64,${toBase64(file)}` },
+      ),
+    ];
+    return this.#turns.start({ input, outputSchema: settings.outputSchema }, requestId);
   }
 
-  startTurn(input: IInput, { requestId }: IProviderCall): Promise<{ turnId: string }> {
-    return this.#holdingMessages(async (): Promise<{ turnId: string }> => {
-      // On a busy thread, `turn/start` would steer the other client's turn.
-      if (this.#turn) {
-        const message = 'Another client started a turn on this Codex session first, so the input was not sent.';
-        throw new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { nativeRejection: true });
-      }
-      const reply = await this.#request('turn/start', {
-        clientUserMessageId: requestId,
-        input: [{ type: 'text', text: input.text }],
-      });
-      return { turnId: this.#track(TurnParamsSchema.parse(reply).turn.id, requestId).turnId };
-    });
+  compact({ requestId }: IProviderCall): Promise<{ turnId: string }> {
+    return this.#turns.compact(requestId);
   }
 
-  async interrupt(turnId: string): Promise<void> {
-    const turn = this.#turn;
-    if (turn?.turnId !== turnId) return;
-    // Before `turn/started`, Codex finds no turn to interrupt and then runs it in full.
-    await turn.begun.promise;
-    if (this.#turn !== turn) return;
-    await this.#request('turn/interrupt', { turnId }).catch((error: unknown): void => {
-      if (this.#turn === turn) throw error;
-    });
-    await turn.ended.promise;
+  steer(turnId: string, text: string, { requestId }: IProviderCall): Promise<void> {
+    return this.#turns.steer(turnId, text, requestId);
+  }
+
+  interrupt(turnId: string): Promise<void> {
+    return this.#turns.interrupt(turnId);
   }
 
   reply(promptId: string, response: IApprovalResponse): Promise<void> {
-    return this.#prompts.reply(promptId, response);
+    return this.#turns.prompts.reply(promptId, response);
   }
 
   async rename(name: string): Promise<void> {
-    await this.#request('thread/name/set', { name });
+    await this.#turns.request('thread/name/set', { name });
+  }
+
+  async control(command: ISessionControl): Promise<IControlOutcome> {
+    if (command.kind === 'thread-revert')
+      await this.#turns.request('thread/revert', { beforeTurnId: command.beforeTurnId });
+    else if (command.kind === 'skills-reload') await readSkills(this.#connection, this.#cwd, this.#extraRoots, true);
+    else if (command.kind === 'mcp-reload') await this.#connection.request('config/mcpServer/reload', {});
+    else throw refused(CODEX, command.kind);
+    return { controlState: command.kind === 'mcp-reload' ? 'accepted' : 'applied' };
+  }
+
+  mcpLogin(name: string): Promise<IProviderLogin> {
+    return startLogin(this.#connection, { name, threadId: this.nativeId });
+  }
+
+  readSkills(): Promise<IInventory<IProviderSkill>> {
+    return readSkills(this.#connection, this.#cwd, this.#extraRoots, false);
+  }
+
+  readMcpServers(): Promise<IInventory<IProviderMcpServer>> {
+    return readMcpServers(this.#connection, this.nativeId);
+  }
+
+  async readConfiguration(): Promise<IProviderConfiguration> {
+    const [live, choices] = await Promise.all([
+      readLiveSettings(this.#connection, this.nativeId),
+      readProfiles(this.#connection, this.#cwd),
+    ]);
+    const opened = this.#opened as IOpened;
+    return {
+      settings: { ...effectiveSettings(opened), ...live },
+      instructionSources: { paths: opened.instructionSources, isComplete: true },
+      choices,
+    };
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#unsubscribe()
+    this.#closing ??= this.#turns
+      .stopAll()
+      .then(async (): Promise<void> => void (await this.#turns.request('thread/unsubscribe')))
       .catch((error: unknown): void => {
         if (!this.#loss?.isStopped) throw error;
       })
-      .finally(() => this.release());
+      .finally(() => this.#release());
     return this.#closing;
   }
 
-  release(): void {
+  /** On the daemon the thread may be in a turn that began before this connection did. */
+  #resume(params: object): Promise<IOpened> {
+    return this.#turns.holdingMessages(async (): Promise<IOpened> => {
+      const opened = OpenedSchema.parse(await this.#turns.request('thread/resume', { ...params, excludeTurns: true }));
+      const turns =
+        this.#connection.isShared && (await this.#turns.request('thread/turns/list', { limit: 1 }).catch(ignore));
+      const [last] = TurnListSchema.safeParse(turns).data?.data ?? [];
+      if (last?.status === 'inProgress') this.#turns.started(last);
+      return opened;
+    });
+  }
+
+  #release(): void {
     this.#connection.forget(this.nativeId);
     this.released.resolve();
-  }
-
-  lost(loss: { error: HqError; isStopped: boolean }): void {
-    this.#loss = loss;
-    if (!this.#closing) this.#events.lost(loss);
-    this.#turn?.begun.reject(loss.error);
-    this.#turn?.ended.reject(loss.error);
-    this.#prompts.abandon(loss.error);
-    this.release();
-  }
-
-  receive(message: IServerMessage): void {
-    if (this.#held) {
-      this.#held.push(message);
-      return;
-    }
-    const { id, method, params } = message;
-    const { threadId, turnId = null, item, requestId } = ScopeSchema.parse(params);
-    const isSubagent = threadId !== this.nativeId;
-    const turn = this.#turn?.turnId === turnId ? this.#turn : null;
-    const isFinished = method === 'item/completed';
-    if (id !== undefined)
-      this.#serverRequest(id, message, isSubagent ? null : turnId, isSubagent || Boolean(turn?.requestId));
-    else if (method === 'serverRequest/resolved' && requestId !== undefined) this.#prompts.resolved(requestId);
-    else if (isSubagent) {
-      if (item?.type === 'fileChange') this.#output.track(item, isFinished);
-    } else if (method === 'turn/started') this.#turnStarted(TurnParamsSchema.parse(params).turn);
-    else if (method === 'turn/completed') this.#turnCompleted(TurnParamsSchema.parse(params).turn);
-    else if (method === 'item/agentMessage/delta') this.#output.delta(params, turnId);
-    else if (method === 'thread/tokenUsage/updated') turn?.record.addUsage(params);
-    else if (method === 'error') this.#output.error(params, turnId);
-    else if (item && (isFinished || method === 'item/started')) {
-      if (isFinished) turn?.record.addItem(item);
-      this.#output.item(item, turnId, isFinished);
-    }
-  }
-
-  #request(method: string, params: object = {}): Promise<unknown> {
-    return this.#connection.request(method, { threadId: this.nativeId, ...params });
-  }
-
-  async #holdingMessages<Value>(call: () => Promise<Value>): Promise<Value> {
-    const held: IServerMessage[] = [];
-    this.#held = held;
-    try {
-      return await call();
-    } finally {
-      this.#held = null;
-      for (const message of held) this.receive(message);
-    }
-  }
-
-  #track(turnId: string, requestId: string | null): IActiveTurn {
-    if (this.#turn?.turnId !== turnId) {
-      this.#turn = { turnId, requestId, record: new TurnRecord(), begun: deferred(), ended: deferred() };
-    }
-    return this.#turn;
-  }
-
-  #turnStarted({ id }: ITurn): void {
-    const { turnId, requestId, begun } = this.#track(id, null);
-    begun.resolve();
-    this.#events.turnStarted({ turnId, requestId });
-  }
-
-  #turnCompleted(native: ITurn): void {
-    const turn = this.#turn;
-    if (turn?.turnId !== native.id) return;
-    this.#turn = null;
-    const outcome = turn.record.finish({ turnId: turn.turnId, requestId: turn.requestId }, native);
-    const report = (): void => {
-      this.#output.turnEnded(outcome.state !== 'interrupted');
-      this.#events.turnCompleted(outcome);
-      turn.begun.resolve();
-      turn.ended.resolve();
-    };
-    // An interrupt leaves the turn's command running, so ours is reported only after that was told to stop.
-    if (outcome.state === 'interrupted' && turn.requestId) void this.#endCommands().catch(ignore).then(report);
-    else report();
-  }
-
-  #serverRequest(id: IRequestId, { method, params }: IServerMessage, turnId: string | null, isOurs: boolean): void {
-    const request = readRequest(method, params, (itemId: string) => this.#output.changesOf(itemId));
-    if (request) this.#prompts.receive(id, request, turnId);
-    else if (isOurs || !this.#connection.isShared) this.#connection.refuse(id);
-  }
-
-  #endCommands(): Promise<unknown> {
-    return this.#request('thread/backgroundTerminals/clean');
-  }
-
-  /** A turn that another client of the daemon drives is left as it is. */
-  async #unsubscribe(): Promise<void> {
-    const turn = this.#turn;
-    if (!turn || turn.requestId || !this.#connection.isShared) {
-      if (turn) await this.interrupt(turn.turnId);
-      // A refusal means that Codex has already unloaded the thread, or has no such method.
-      await this.#endCommands().catch((error: HqError): void => {
-        if (!error.nativeRejection) throw error;
-      });
-    }
-    await this.#request('thread/unsubscribe');
   }
 }

@@ -1,13 +1,12 @@
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { connect } from 'node:net';
-import { tmpdir } from 'node:os';
 import { z } from 'zod';
 import { HqError } from '../../contracts/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { deferred } from '../../platform/async.ts';
 import type { IEnvironment } from '../../platform/environment.ts';
-import { processEnded, runCli, stopOrThrow } from '../native-cli.ts';
+import { NEUTRAL_DIRECTORY, processEnded, runCli, stopOrThrow } from '../native-cli.ts';
 import type { IProviderContext } from '../port.ts';
 import { CODEX } from './cli.ts';
 
@@ -17,7 +16,10 @@ export interface ITransport {
   /** Whether other clients use the same server, which then also outlives us. */
   isShared: boolean;
   send(message: object): void;
+  dying: Promise<unknown>;
   ended: Promise<{ error: HqError; isStopped: boolean }>;
+  /** Ends a server of our own that has hung, or the connection to a shared one. */
+  giveUp(): void;
   close(): Promise<void>;
 }
 
@@ -26,10 +28,18 @@ export type ITransportOpener = (receive: (message: unknown) => void) => Promise<
 
 export function stdioTransport(path: string, context: Pick<IProviderContext, 'env' | 'spawn'>): ITransportOpener {
   return async (onFrame: (message: unknown) => void): Promise<ITransport> => {
-    const child = context.spawn({ command: path, args: ['app-server'], cwd: tmpdir(), env: context.env, onFrame });
+    const child = context.spawn({
+      command: path,
+      args: ['app-server'],
+      cwd: NEUTRAL_DIRECTORY,
+      env: context.env,
+      onFrame,
+    });
     return {
       isShared: false,
       send: child.send,
+      dying: child.dying,
+      giveUp: (): void => void child.stop('stopped answering, and was ended'),
       ended: child.ended.then((end) => ({ error: processEnded(CODEX, end), isStopped: end.isStopped })),
       close: (): Promise<void> => stopOrThrow(CODEX, child),
     };
@@ -74,6 +84,8 @@ export function daemonTransport(path: string, env: IEnvironment): ITransportOpen
     return {
       isShared: true,
       send: (message: object): void => socket.send(JSON.stringify(message)),
+      dying: ended.promise,
+      giveUp: (): void => end('It stopped answering'),
       ended: ended.promise,
       close: async (): Promise<void> => end(),
     };

@@ -1,0 +1,135 @@
+import type { IActionCommand, IActionCommandOf } from '../contracts/actions.ts';
+import { conflict, HqError, invalidRequest } from '../contracts/errors.ts';
+import type { IPreparedInput } from '../contracts/inputs.ts';
+import type { IManagedThread } from '../contracts/threads.ts';
+import { readOffer, requireOperation } from '../providers/capabilities.ts';
+import { previewSkill } from '../providers/skills.ts';
+import { readAttachments } from './attachments.ts';
+import { checkInput, checkSettings, type IOfferingProvider } from './input-checks.ts';
+import type { IPreparedCommand } from './ledger/admission.ts';
+import { checkResponse } from './responses.ts';
+import { exactRules } from './rules/judge.ts';
+import type { IActionServices } from './services.ts';
+import type { ThreadSession } from './thread-session.ts';
+import { authorizeWorkspace } from './workspace.ts';
+
+/** Commands that never reach a provider, or that must work whatever state it is in. */
+const UNCHECKED: readonly IActionCommand['kind'][] = ['thread-close', 'thread-rules-set', 'queue-cancel', 'interrupt'];
+
+/** The checks before admission that need the file system, a provider or memory. The ledger makes the rest. */
+export class Preparation {
+  readonly #services: IActionServices;
+  readonly #sessions: ReadonlyMap<string, ThreadSession>;
+
+  constructor(services: IActionServices, sessions: ReadonlyMap<string, ThreadSession>) {
+    this.#services = services;
+    this.#sessions = sessions;
+  }
+
+  /** Returns the command in the form in which to carry it out. */
+  async prepare(command: IActionCommand): Promise<IPreparedCommand> {
+    const { store, allowedRoots } = this.#services;
+    if (command.kind === 'thread-create') {
+      const workspaceRoot = await authorizeWorkspace(allowedRoots, command.workspaceRoot);
+      return {
+        ...command,
+        workspaceRoot,
+        settings: await checkSettings(await this.#providerFor(command.provider, command), command.settings),
+      };
+    }
+    if (!('threadId' in command)) {
+      await this.#providerFor(command.provider, command);
+      return command;
+    }
+    if (command.kind === 'reply') return this.#reply(command);
+    if (UNCHECKED.includes(command.kind)) return command as IPreparedCommand;
+
+    // A session on its way out is waited for, so that the answer is "closed" and no input is written to a dead process.
+    const session = this.#sessions.get(command.threadId);
+    if (session?.isEnding) await session.ended;
+    const thread = await store.call('readThread', command.threadId);
+    if (command.kind === 'queue-resume' || (command.kind === 'thread-rename' && !session)) return command;
+    const provider = await this.#providerFor(thread.provider, command);
+    switch (command.kind) {
+      case 'message':
+      case 'queue':
+        await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
+        return { ...command, input: await this.#input(command, thread, provider) };
+      case 'thread-resume':
+      case 'thread-recover':
+        await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
+        if (thread.state === 'closing') await session?.ended;
+        return { ...command, settings: await checkSettings(provider, command.settings, thread.settings) };
+      case 'thread-fork':
+        await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
+        return command;
+      default:
+        return command;
+    }
+  }
+
+  async #providerFor(id: string, { kind }: IActionCommand): Promise<IOfferingProvider> {
+    const provider = await this.#services.registry.get(id);
+    const offer = await readOffer(provider, this.#services.providerTimeoutMs);
+    requireOperation(id, offer, kind);
+    return { id, provider, offer };
+  }
+
+  async #input(
+    { input, settings: given, rules }: IActionCommandOf<'message' | 'queue'>,
+    thread: IManagedThread,
+    provider: IOfferingProvider,
+  ): Promise<IPreparedInput> {
+    const settings = await checkSettings(provider, given);
+    const content =
+      input.kind === 'text'
+        ? { text: input.text }
+        : await this.#skill(thread, provider, input.skillId, input.arguments);
+    const files = await readAttachments(
+      { allowedRoots: this.#services.allowedRoots, workspaceRoot: thread.workspaceRoot },
+      input.files,
+    );
+    await checkInput(provider, { ...content, files, settings });
+    const bound = files.map(({ bytes: _bytes, ...file }) => file);
+    return {
+      kind: input.kind,
+      ...content,
+      ...(bound.length > 0 && { files: bound }),
+      ...(given && { settings }),
+      ...(rules && { rules }),
+    };
+  }
+
+  async #skill(
+    thread: IManagedThread,
+    { id: provider, offer }: IOfferingProvider,
+    skillId: string,
+    args: string | undefined,
+  ): Promise<Pick<IPreparedInput, 'text' | 'skill'>> {
+    requireOperation(provider, offer, 'skills');
+    const session = this.#sessions.get(thread.id);
+    const catalog = await session?.read((native, signal) => native.readSkills?.(signal));
+    if (!catalog) throw await this.#services.store.call('explainState', thread.id).then(HqError.fromBody);
+    const { state, skill, text } = previewSkill(catalog.rows, skillId, args);
+    if (state === 'disabled') throw conflict(`The skill ${skill?.name} is disabled.`);
+    if (!skill || text === null)
+      throw new HqError(
+        'JG_AGENT_HQ_NOT_FOUND',
+        `Thread ${thread.name} has no skill ${skillId}. See skills, and skills-reload.`,
+      );
+    return { text, skill: { id: skill.id, name: skill.name, path: skill.path } };
+  }
+
+  async #reply(command: IActionCommandOf<'reply'>): Promise<IPreparedCommand> {
+    const subject = this.#sessions.get(command.threadId)?.prompt(command.approvalId);
+    // The ledger says why an approval that is not pending takes no reply.
+    if (!subject) return command;
+    const response = await checkResponse(subject, command.response);
+    if (!command.isAlways) return { ...command, response };
+    if (response.kind !== 'decision' || response.decision !== 'accept')
+      throw invalidRequest('isAlways goes only with the decision "accept".');
+    const newRules = exactRules(subject);
+    if (!newRules) throw invalidRequest('No rule can stand for this request. Accept it once instead.');
+    return { ...command, response, newRules };
+  }
+}

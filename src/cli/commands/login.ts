@@ -1,0 +1,28 @@
+import type { HqClient } from '../../client/sdk/client.ts';
+import type { IPendingLogin } from '../../client/sdk/login.ts';
+import { ignore } from '../../platform/async.ts';
+import { withClient } from '../client.ts';
+import type { Invocation } from '../command.ts';
+import { printNote, printResult } from '../output.ts';
+
+async function begin(hq: HqClient, invocation: Invocation): Promise<IPendingLogin> {
+  if (invocation.name === 'mcp-login')
+    return (await hq.threads.get(invocation.argument(0))).mcp.login(invocation.argument(1));
+  const provider = hq.provider(invocation.argument(0));
+  const login = await provider.login();
+  // A sign-in left pending would keep every thread of the provider from opening.
+  process.once('SIGINT', () => void provider.cancelLogin(login.actionId).catch(ignore));
+  return login;
+}
+
+/** `account-login` and `mcp-login`. The link is printed, and never opened. */
+export function login(invocation: Invocation): Promise<number> {
+  return withClient(invocation, async (hq: HqClient): Promise<number> => {
+    const { actionId, authorizationUrl, wait } = await begin(hq, invocation);
+    if (authorizationUrl) printNote(`To sign in, open this page in a browser on this machine:\n${authorizationUrl}`);
+    const state = invocation.has('detach') && authorizationUrl ? 'pending' : await wait();
+    const result = { actionId, state, authorizationUrl: state === 'pending' ? authorizationUrl : null };
+    await printResult(invocation, invocation.name, result, () => `Sign-in ${actionId}: ${state}.`);
+    return { pending: 0, completed: 0, failed: 1, unavailable: 4, canceled: 130 }[state];
+  });
+}

@@ -1,0 +1,48 @@
+import { isatty } from 'node:tty';
+import type { IReplyAnswer } from '../../client/sdk/approvals.ts';
+import type { HqClient } from '../../client/sdk/client.ts';
+import { invalidRequest } from '../../contracts/errors.ts';
+import { readAnswer } from '../answers.ts';
+import { withClient } from '../client.ts';
+import type { Invocation } from '../command.ts';
+import { readForm } from '../form.ts';
+import { printResult } from '../output.ts';
+import { readStdin } from '../stdin.ts';
+
+async function readAnswers(hq: HqClient, invocation: Invocation): Promise<IReplyAnswer> {
+  const [approvalId = '', ...given] = invocation.positionals;
+  const { questions = [], elicitation } =
+    (await hq.request({ kind: 'approval', approvalId })).result.presentation ?? {};
+  if (elicitation?.mode === 'url') throw invalidRequest('This request has no form. Visit its link, then use approve.');
+  // The controller says why a request that is neither a pending question nor a pending form takes no answers.
+  if (questions.length === 0 && !elicitation) return {};
+  const typed =
+    given.length > 0 || isatty(0) ? given : (await readStdin()).split('\n').filter((line) => line.trim() !== '');
+  if (elicitation) return readForm(elicitation.schema, typed);
+  if (typed.length !== questions.length) {
+    const list = questions.map(({ question }) => JSON.stringify(question)).join(', ');
+    throw invalidRequest(
+      `Give one answer for each question, and quote one that has spaces. There are ${questions.length}: ${list}.`,
+    );
+  }
+  return Object.fromEntries(
+    questions.map((question, index) => [question.id, readAnswer(question, typed[index] ?? '')]),
+  );
+}
+
+async function chooseAnswer(hq: HqClient, invocation: Invocation): Promise<IReplyAnswer> {
+  if (invocation.name === 'answer') return readAnswers(hq, invocation);
+  if (invocation.name === 'deny') return 'decline';
+  if (invocation.has('always') && invocation.has('for-session'))
+    throw invalidRequest('Choose one of --always and --for-session.');
+  return invocation.has('always') ? 'always' : invocation.has('for-session') ? 'acceptForSession' : 'accept';
+}
+
+/** `approve`, `deny` and `answer`. */
+export async function reply(invocation: Invocation): Promise<undefined> {
+  const receipt = await withClient(invocation, async (hq) =>
+    hq.approvals.reply(invocation.argument(0), await chooseAnswer(hq, invocation)),
+  );
+  const next = receipt.relatedActionId ? ` Follow the turn with: jg-agent-hq wait ${receipt.relatedActionId}` : '';
+  return printResult(invocation, invocation.name, receipt, () => `Your answer is recorded.${next}`);
+}

@@ -1,0 +1,45 @@
+import { readFileSync, statSync } from 'node:fs';
+import { invalidRequest } from '../contracts/errors.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import type { IJsonSchema, IRules, ISessionSettings } from '../contracts/settings.ts';
+import { systemCode } from '../platform/files.ts';
+import { decodeText, FrameError, parseJson } from '../platform/json-lines.ts';
+import type { Invocation } from './command.ts';
+
+/** The flag's value is a file, or the JSON itself. */
+export function readOutputSchema(invocation: Invocation): IJsonSchema | undefined {
+  const given = invocation.text('output-schema');
+  if (given === undefined) return undefined;
+  const isInline = given.trimStart().startsWith('{');
+  const subject = isInline ? '--output-schema' : `The output schema ${given}`;
+  let schema: unknown;
+  try {
+    if (!isInline && statSync(given).size > LIMITS.requestBytes) throw new FrameError('too-large');
+    schema = parseJson(isInline ? given : decodeText(readFileSync(given)));
+  } catch (error) {
+    const unreadable = systemCode(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${systemCode(error)})`;
+    throw invalidRequest(`${subject} ${error instanceof FrameError ? error.message : unreadable}.`);
+  }
+  if (typeof schema !== 'object' || schema === null || Array.isArray(schema))
+    throw invalidRequest(`${subject} must be a JSON object.`);
+  return schema as IJsonSchema;
+}
+
+/** The settings that only creating or resuming a thread can set. Undefined when there are none. */
+export function readStartupSettings(invocation: Invocation, more: ISessionSettings = {}): ISessionSettings | undefined {
+  const given = Object.entries({
+    permissionMode: invocation.text('permission-mode'),
+    sandbox: invocation.text('sandbox'),
+    nativeAgent: invocation.text('native-agent'),
+    systemInstructions: invocation.text('system-instructions'),
+    developerInstructions: invocation.text('developer-instructions'),
+    ...more,
+  }).filter(([, value]) => value !== undefined);
+  return given.length > 0 ? Object.fromEntries(given) : undefined;
+}
+
+export function readRules(invocation: Invocation): IRules | undefined {
+  return invocation.has('allow') || invocation.has('deny')
+    ? { allow: invocation.texts('allow'), deny: invocation.texts('deny') }
+    : undefined;
+}

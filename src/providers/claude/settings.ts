@@ -1,0 +1,69 @@
+import type { ISessionSettings, ITurnSettings } from '../../contracts/settings.ts';
+import { ignore } from '../../platform/async.ts';
+import { settingRejected } from '../native-cli.ts';
+import { type IHandshake, readApplied } from './catalog.ts';
+import { CLAUDE } from './cli.ts';
+import type { ClaudeConnection } from './connection.ts';
+
+/** Each value is joined to its flag, so that none can be read as a flag of its own. */
+export function settingArguments(settings: ISessionSettings): string[] {
+  const { $schema: _dialect, ...schema } = settings.outputSchema ?? {};
+  const flags = {
+    model: settings.model,
+    'permission-mode': settings.permissionMode,
+    agent: settings.nativeAgent,
+    'json-schema': settings.outputSchema && JSON.stringify(schema),
+    // Otherwise a resumed session keeps the system prompt that it first had, whatever we pass.
+    'system-prompt-snapshot':
+      (settings.systemInstructions ?? settings.developerInstructions ?? settings.nativeAgent) && 'off',
+  };
+  return Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : []));
+}
+
+/** Instructions go with `initialize`: on the command line, every user of the machine could read them. */
+export function instructionFields({ systemInstructions, developerInstructions }: ISessionSettings): object {
+  return { systemPrompt: systemInstructions && [systemInstructions], appendSystemPrompt: developerInstructions };
+}
+
+/** The CLI starts without complaint on an agent that it does not have, or a mode that it will not use. */
+export function checkStartup(
+  { permissionMode, nativeAgent }: ISessionSettings,
+  { current_permission_mode: mode, agents = [] }: IHandshake,
+): void {
+  if (permissionMode && mode !== (permissionMode === 'manual' ? 'default' : permissionMode)) {
+    throw settingRejected(CLAUDE, 'permissionMode', permissionMode, `It reports ${mode}.`);
+  }
+  if (nativeAgent && !agents.some(({ name }) => name === nativeAgent)) {
+    throw settingRejected(CLAUDE, 'nativeAgent', nativeAgent, `It has: ${agents.map(({ name }) => name).join(', ')}.`);
+  }
+}
+
+/** Applies both or neither. A change that the CLI ignores still succeeds, so only reading it back tells. */
+export async function applyModelAndEffort(
+  connection: ClaudeConnection,
+  { models }: IHandshake,
+  { model, effort }: ITurnSettings,
+): Promise<void> {
+  if (!model && !effort) return;
+  const resolved = models.find(({ value }) => value.toLowerCase() === model?.toLowerCase())?.resolvedModel ?? model;
+  const isModel = (applied: string | null): boolean => !model || applied?.toLowerCase() === resolved?.toLowerCase();
+  const before = await readApplied(connection);
+  const changesModel = !isModel(before.model);
+  if (!changesModel && (!effort || before.effort === effort)) return;
+  await connection.control('apply_flag_settings', {
+    settings: { model: changesModel ? model : undefined, effortLevel: effort },
+  });
+  const after = await readApplied(connection);
+  if (isModel(after.model) && (!effort || after.effort === effort)) return;
+
+  const undo = { model: changesModel ? before.model : undefined, effortLevel: effort && before.effort };
+  await connection.control('apply_flag_settings', { settings: undo }).catch(ignore);
+  if (model && !isModel(after.model)) throw settingRejected(CLAUDE, 'model', model, `It chose ${after.model}.`);
+  const efforts = models.find(({ resolvedModel }) => resolvedModel === after.model)?.supportedEffortLevels;
+  throw settingRejected(
+    CLAUDE,
+    'effort',
+    effort ?? '',
+    `${after.model} takes: ${efforts?.join(', ') || 'none that it lists'}.`,
+  );
+}
