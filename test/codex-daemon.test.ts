@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { WebSocket } from 'ws';
-import { editCodexConfig, startCodexDaemon } from './support/native-setup.ts';
+import { addMcpServer, startCodexDaemon } from './support/native-setup.ts';
 import { createWorld, rejection, say, scripted } from './support/world.ts';
 
 const DAEMON = ['--codex-transport', 'daemon'];
@@ -47,25 +47,32 @@ async function daemonWorld(prepare = () => {}) {
   return world;
 }
 
-test('stays silent on a request that belongs to another client', async () => {
-  await using world = await daemonWorld((each) =>
-    editCodexConfig(each, '[features]', '[features]\nrequest_permissions_tool = true'),
-  );
+test('stays silent on a request that it would refuse, when the turn is another client’s', async () => {
+  await using world = await daemonWorld(addMcpServer);
   const { nativeId: threadId } = await world.handle.read();
   using terminal = await joinDaemon(world, threadId);
-  const permissions = { network: { enabled: true } };
-  const text = scripted(world, { kind: 'tool', name: 'request_permissions', input: { permissions } });
+  const text = scripted(world, { kind: 'tool', server: 'demo', name: 'sly' });
   await terminal.call('turn/start', { threadId, input: [{ type: 'text', text }] });
-  const { id } = await terminal.until(({ method }) => method === 'item/permissions/requestApproval');
+  const { id } = await terminal.until(({ method }) => method === 'mcpServer/elicitation/request');
   // A round trip of ours comes after any refusal that we might have sent.
   await world.handle.rename('still-shared');
-  terminal.send({ id, result: { permissions, scope: 'turn' } });
+  terminal.send({ id, result: { action: 'accept' } });
 
-  expect((await world.model.waitForRequest(text, 1)).toolOutput).toContain('"enabled":true');
+  expect((await world.model.waitForRequest(text, 1)).toolOutput).toContain('accept');
   expect(await world.event(world.handle.id, ({ type }) => type === 'turn-completed')).toMatchObject({
     actionId: null,
     state: 'completed',
   });
+});
+
+test('refuses to resume with a setting that the daemon ignores while another client has the thread', async () => {
+  await using world = await daemonWorld();
+  using _terminal = await joinDaemon(world, (await world.handle.read()).nativeId);
+  await world.handle.close();
+  expect((await rejection(world.handle.resume({ sandbox: 'workspace-write' }))).code).toBe(
+    'JG_AGENT_HQ_SETTING_REJECTED',
+  );
+  expect(await world.handle.read()).toMatchObject({ state: 'closed', settings: {} });
 });
 
 test('expires an approval that another client answers first', async () => {

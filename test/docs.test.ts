@@ -14,6 +14,7 @@ test.each(PAGES.filter((page) => blocks(page).length > 0))('the examples in %s r
   const options = { cwd: world.workspaceRoot, env: world.env };
   mkdirSync(join(world.workspaceRoot, 'node_modules'));
   symlinkSync(REPOSITORY, join(world.workspaceRoot, 'node_modules/jg-agent-hq'));
+  symlinkSync(join(REPOSITORY, 'node_modules/zod'), join(world.workspaceRoot, 'node_modules/zod'));
   symlinkSync(FORMS.executable[0], join(world.root, 'bin/jg-agent-hq'));
   await launch(['git', 'init'], options).finished;
   for (const { language, code } of blocks(page)) {

@@ -14,6 +14,7 @@ const PROGRAM = `
 import { connect, HqError } from 'jg-agent-hq';
 import { ActionReceiptSchema, type IActionReceipt, PUBLIC_ERROR_CODES } from 'jg-agent-hq/contracts';
 import { createSandbox } from 'jg-agent-hq/testing';
+import { z } from 'zod';
 
 const sandbox = await createSandbox(${JSON.stringify(PINNED)});
 try {
@@ -26,7 +27,10 @@ try {
   (await hq.request({ kind: 'status' })).result.delivery;
   const error = await hq.threads.get('nobody').catch((thrown: unknown) => thrown);
   const isNotFound = error instanceof HqError && error.code === PUBLIC_ERROR_CODES['not-found'];
-  console.log(text, ActionReceiptSchema.parse(receipt).completion, isNotFound, typeof connect);
+  sandbox.model.on('Count', [{ kind: 'json', value: { count: 2 } }]);
+  const counted = await (await hq.threads.get(turn.threadId)).send('Count', { outputSchema: z.object({ count: z.int() }) }).result;
+  const count: number = counted.status === 'completed' ? counted.structuredOutput.count : 0;
+  console.log(count, text, ActionReceiptSchema.parse(receipt).completion, isNotFound, typeof connect);
 } finally {
   await sandbox.close();
 }
@@ -73,7 +77,7 @@ async function installAndUse(node, specifier, ...flags) {
   const options = ['--strict', '--skipLibCheck', 'false', '--module', 'nodenext', '--target', 'es2022'];
   await run(node, [join(REPOSITORY, 'node_modules/.bin/tsc'), ...options, 'program.ts'], folder);
   expect(await launch([node, 'program.js'], { cwd: folder, env: {} }).finished).toMatchObject({
-    stdout: 'Hi. completed true function\n',
+    stdout: '2 Hi. completed true function\n',
     status: 0,
   });
 

@@ -2,16 +2,11 @@ import { describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
 import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { editCodexConfig } from './support/native-setup.ts';
+import { editCodexConfig, filterFrames, replaceCli } from './support/native-setup.ts';
+import { agentPids, isAlive, longCommand } from './support/processes.ts';
 import { createWorld, PINNED, rejection, say, scripted } from './support/world.ts';
 
 const OTHER = { claude: 'codex', codex: 'claude' };
-
-function replaceCli(world, name, script) {
-  const path = join(world.root, 'bin', name);
-  rmSync(path);
-  writeFileSync(path, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
-}
 
 describe.each(['claude', 'codex'])('%s', (provider) => {
   test('when it is missing, says so, records nothing, and works once it is installed', async () => {
@@ -71,6 +66,42 @@ describe.each(['claude', 'codex'])('%s', (provider) => {
       expect((await world.cli(run)).stdout).toBe('Done.\n');
     },
   );
+
+  test('takes unknown fields, frames, items, requests and errors from a later version in its stride', async () => {
+    await using world = await createWorld();
+    filterFrames(world, provider);
+    await world.serve();
+    const thread = await world.hq.threads.create({ provider });
+    const asked = [];
+    const turn = thread.send(scripted(world, { kind: 'command', command: 'touch made' }, say('Fine.')), {
+      onApproval: ({ kind }) => asked.push(kind) && 'accept',
+    });
+    expect(await turn.result).toMatchObject({ status: 'completed', text: 'Fine.', usage: { outputTokens: 20 } });
+    expect(asked).toEqual(['command']);
+    expect((await world.read('live-items', { threadId: thread.id })).data.map(({ text }) => text).join()).toContain(
+      'hologram',
+    );
+    expect((await thread.send(scripted(world, { kind: 'fail', status: 400 })).result).failure.code).toBe(
+      'JG_AGENT_HQ_MODEL_FAILED',
+    );
+    expect((await thread.send('Hello').result).status).toBe('completed');
+  });
+
+  test('when it has died and its children linger, the next input waits for a new process', async () => {
+    await using world = await createWorld();
+    await world.serve();
+    const thread = await world.hq.threads.create({ provider });
+    const stubborn = longCommand(world, `trap '' TERM; setsid -f`);
+    const obliging = longCommand(world, 'setsid -f');
+    const command = `${obliging.command} >/dev/null 2>&1; ${stubborn.command} >/dev/null 2>&1`;
+    await thread.send(scripted(world, { kind: 'command', command }), { onApproval: () => 'accept' }).result;
+    const [pid] = await Promise.all([stubborn.started, obliging.started]);
+    process.kill(agentPids(world)[0], 'SIGKILL');
+    // The controller has noticed once it has ended this one.
+    await obliging.ended;
+    expect((await thread.send('Hello').result).status).toBe('completed');
+    expect(isAlive(pid)).toBe(false);
+  });
 
   test('drops the text of a cut stream, and keeps the answer that replaces it', async () => {
     await using world = await createWorld();
@@ -148,4 +179,66 @@ test('a Claude thread whose transcript was deleted says so, and does not start o
   rmSync(join(world.env.CLAUDE_CONFIG_DIR, 'projects'), { recursive: true });
   expect((await rejection(thread.send('Still there?').result)).message).toContain('no longer has the transcript');
   expect((await thread.read()).state).toBe('closed');
+});
+
+test("a subagent's request is never put to the handler or the rules of a later turn", async () => {
+  await using world = await createWorld();
+  await world.serve();
+  const gate = Promise.withResolvers();
+  const task = scripted(world, { kind: 'command', command: 'touch by-subagent', after: gate.promise });
+  const thread = await world.hq.threads.create({ provider: 'claude' });
+  await thread.send(scripted(world, { kind: 'tool', name: 'Agent', input: { description: 'Helper', prompt: task } }))
+    .result;
+  const prompt = scripted(world, { kind: 'hang' });
+  const later = thread.send(prompt, { onApproval: () => 'accept', rules: { allow: ['command:touch *'] } });
+  await world.model.waitForRequest(prompt);
+  gate.resolve();
+  const { approvalId } = await later.result;
+  expect(await world.read('approval', { approvalId })).toMatchObject({ state: 'pending', actionId: null });
+});
+
+test('a prompt that a Claude hook blocks is a failure, in its own words', async () => {
+  await using world = await createWorld();
+  const hooks = { UserPromptSubmit: [{ hooks: [{ type: 'command', command: 'echo Not today >&2; exit 2' }] }] };
+  writeFileSync(join(world.env.CLAUDE_CONFIG_DIR, 'settings.json'), JSON.stringify({ hooks }));
+  const { status, stdout, stderr } = await world.cli(['run', 'Hello', '--provider=claude']);
+  expect([status, stdout, stderr]).toEqual([1, '', expect.stringContaining('Not today')]);
+  expect(world.model.requests).toEqual([]);
+});
+
+test('a Codex server that hangs is ended, and the next run gets a new one', async () => {
+  await using world = await createWorld();
+  await world.serve(['--provider-timeout=4']);
+  const thread = await world.hq.threads.create({ provider: 'codex' });
+  const [pid] = agentPids(world);
+  process.kill(pid, 'SIGSTOP');
+  expect((await thread.send('Hello').result).status).toBe('uncertain');
+  await world.reached(thread.id, 'closed');
+  expect(isAlive(pid)).toBe(false);
+  expect((await thread.send('Again').result).status).toBe('completed');
+});
+
+test('a config.toml that does not parse is named, and a run with no provider passes over a signed-out one', async () => {
+  await using world = await createWorld();
+  editCodexConfig(world, /$/, '[broken');
+  expect((await world.cli(['run', 'Hello', '--provider=codex'])).error.message).toContain('config.toml');
+  expect((await world.cli(['doctor'])).result.providers[0].fix).toContain('config.toml');
+  editCodexConfig(world, '[broken', '');
+  editCodexConfig(world, 'wire_api', 'requires_openai_auth = true\nwire_api');
+  expect((await world.cli(['run', 'Hello'])).status).toBe(0);
+  expect(world.model.requests.map(({ provider }) => provider)).toEqual(['claude']);
+});
+
+test('Ctrl-C while the agent starts sends nothing and leaves no thread open', async () => {
+  await using world = await createWorld();
+  const gate = join(world.root, 'gate');
+  await Bun.$`mkfifo ${gate}`;
+  replaceCli(world, 'claude', `cat ${gate}; exec ${PINNED.claudePath} "$@"`);
+  await world.serve();
+  const run = world.start(['run', 'Hello', '--provider=claude']);
+  await world.event(undefined, ({ type }) => type === 'thread-created');
+  run.child.kill('SIGINT');
+  writeFileSync(gate, '');
+  expect((await run.finished).status).toBe(130);
+  expect([(await world.hq.threads.list())[0].state, world.model.requests]).toEqual(['closed', []]);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'bun:test';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentPids, isAlive, longCommand } from './support/processes.ts';
 import { createWorld, rejection, say, scripted } from './support/world.ts';
@@ -142,4 +143,14 @@ test('racing clients end up with one controller, also over a dead one and a very
   } finally {
     await world.cli(['stop', ...stateRoot]);
   }
+});
+
+test('a controller whose state root is deleted ends its agents and exits', async () => {
+  await using world = await createWorld();
+  await world.serve();
+  await world.hq.threads.create({ provider: 'claude' });
+  const pids = agentPids(world);
+  rmSync(world.stateRoot, { recursive: true });
+  await world.controller.finished;
+  expect(pids.filter(isAlive)).toEqual([]);
 });

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
-import { createWorld, FORMS, say, scripted } from './support/world.ts';
+import { openTerminal } from './support/terminal.ts';
+import { createWorld, say, scripted } from './support/world.ts';
 
 describe.each(['executable', 'Node'])('on a terminal, on %s', (form) => {
   let world;
@@ -12,37 +12,6 @@ describe.each(['executable', 'Node'])('on a terminal, on %s', (form) => {
   });
   afterAll(() => world.close());
 
-  /** Runs a shell line in a pseudo-terminal. `"$@"` in it is the program with its arguments. */
-  function openTerminal(args, line = 'exec "$@"') {
-    const decoder = new TextDecoder();
-    let raw = '';
-    let seen = 0;
-    let arrival = Promise.withResolvers();
-    const data = (_terminal, bytes) => {
-      raw += decoder.decode(bytes, { stream: true });
-      arrival.resolve();
-    };
-    const env = { ...world.env, TERM: 'xterm' };
-    const child = Bun.spawn(['sh', '-c', line, 'sh', ...FORMS[form], ...args], {
-      cwd: world.workspaceRoot,
-      env,
-      terminal: { cols: 160, data },
-    });
-    return {
-      raw: () => raw,
-      type: (keys) => child.terminal.write(keys),
-      exited: child.exited,
-      /** Waits for text that comes after what was last waited for. */
-      async shows(text) {
-        while (!stripVTControlCharacters(raw).includes(text, seen)) {
-          arrival = Promise.withResolvers();
-          await arrival.promise;
-        }
-        seen = stripVTControlCharacters(raw).indexOf(text, seen) + text.length;
-      },
-    };
-  }
-
   test('run shows a spinner and tool activity, asks for approval even with piped input, and streams the answer', async () => {
     const gate = Promise.withResolvers();
     const prompt = scripted(
@@ -50,7 +19,7 @@ describe.each(['executable', 'Node'])('on a terminal, on %s', (form) => {
       { kind: 'command', command: 'touch from-terminal', after: gate.promise },
       say('All done.'),
     );
-    const terminal = openTerminal(['run', prompt, '--provider=claude'], 'echo piped | "$@"');
+    const terminal = openTerminal(world, ['run', prompt, '--provider=claude'], 'echo piped | "$@"');
     await terminal.shows('Working (');
     gate.resolve();
     await terminal.shows('• Bash');
@@ -72,7 +41,7 @@ describe.each(['executable', 'Node'])('on a terminal, on %s', (form) => {
       { kind: 'ask', questions: [{ question: 'Which?', options: ['Red', 'Blue'] }] },
       { kind: 'command', command: 'touch y' },
     );
-    const terminal = openTerminal(['run', prompt, '--provider=codex']);
+    const terminal = openTerminal(world, ['run', prompt, '--provider=codex']);
     await terminal.shows('2. Blue');
     await terminal.shows('Answer: ');
     terminal.type('2\r');
@@ -83,8 +52,22 @@ describe.each(['executable', 'Node'])('on a terminal, on %s', (form) => {
     expect((await world.model.waitForRequest(prompt, 1)).toolOutput).toContain('Blue');
   });
 
+  test('what was typed before a request was shown does not answer it', async () => {
+    const gate = Promise.withResolvers();
+    const prompt = scripted(world, { kind: 'command', command: 'touch unseen', after: gate.promise });
+    const terminal = openTerminal(world, ['run', prompt, '--provider=codex']);
+    await terminal.shows('Working (');
+    terminal.type('y\ry');
+    await terminal.shows('y');
+    gate.resolve();
+    await terminal.shows('[d]etails: ');
+    terminal.type('n\r');
+    expect(await terminal.exited).toBe(0);
+    expect(existsSync(join(world.workspaceRoot, 'unseen'))).toBe(false);
+  });
+
   test('Ctrl-C at a prompt interrupts the turn', async () => {
-    const terminal = openTerminal([
+    const terminal = openTerminal(world, [
       'run',
       scripted(world, { kind: 'command', command: 'touch z' }),
       '--provider=codex',
@@ -102,7 +85,7 @@ describe.each(['executable', 'Node'])('on a terminal, on %s', (form) => {
       { kind: 'command', command: `touch a #${sequence}\r\u202e` },
       say(`Answer ${sequence}`),
     );
-    const terminal = openTerminal(['run', prompt, '--provider=codex']);
+    const terminal = openTerminal(world, ['run', prompt, '--provider=codex']);
     await terminal.shows('\\u001b]0;owned\\u0007\\u000d\\u202e');
     await terminal.shows('[d]etails: ');
     terminal.type('n\r');
@@ -113,10 +96,10 @@ describe.each(['executable', 'Node'])('on a terminal, on %s', (form) => {
 
   test('reads are tables and errors are sentences, unless --json is given', async () => {
     await world.hq.threads.create({ provider: 'codex', name: 'listed' });
-    await openTerminal(['managed-threads']).shows('NAME');
-    await openTerminal(['managed-threads', '--json']).shows('{"schemaVersion":1,"kind":"managed-threads"');
-    await openTerminal(['doctor']).shows(', signed in');
-    const failing = openTerminal(['managed-thread-name', '--name=nobody']);
+    await openTerminal(world, ['managed-threads']).shows('NAME');
+    await openTerminal(world, ['managed-threads', '--json']).shows('{"schemaVersion":1,"kind":"managed-threads"');
+    await openTerminal(world, ['doctor']).shows(', signed in');
+    const failing = openTerminal(world, ['managed-thread-name', '--name=nobody']);
     await failing.shows('Error: There is no thread named nobody');
     expect(await failing.exited).toBe(1);
   });

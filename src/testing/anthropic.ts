@@ -20,14 +20,16 @@ const ERROR_TYPES: Record<number, string> = {
   529: 'overloaded_error',
 };
 
+const ADDED_BY_CLI = /^(<system-reminder>|\[Image[: ])/;
+
 function blocksOf(content: string | IBlock[] = []): IBlock[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
 }
 
-/** Claude Code adds reminders of its own to user messages, so the prompt is not simply the last text. */
+/** Claude Code adds reminders and notes on images to user messages, so the prompt is not simply the last text. */
 function promptIn(content: string | IBlock[]): string | undefined {
   const isPrompt = ({ type, text = '' }: IBlock): boolean =>
-    type === 'text' && (!text.startsWith('<system-reminder>') || text.includes('<task-notification>'));
+    type === 'text' && (!ADDED_BY_CLI.test(text) || text.includes('<task-notification>'));
   return blocksOf(content).findLast(isPrompt)?.text;
 }
 

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { rejection, say, scripted } from '../support/world.ts';
 
-export function approvalCases(context, addMcpServer) {
+export function approvalCases(context) {
   test('runs a command only after it is approved', async () => {
     const { world } = context;
     const path = join(world.workspaceRoot, 'approved.txt');
@@ -83,20 +83,5 @@ export function approvalCases(context, addMcpServer) {
     expect((await world.model.waitForRequest(prompt, 1)).toolOutput).toContain('Blue');
 
     expect((await thread.send(prompt, { onQuestion: () => 'decline' }).result).status).toBe('completed');
-  });
-
-  test('asks before it calls an MCP tool', async () => {
-    const { world } = context;
-    addMcpServer();
-    const thread = await context.newThread();
-    const outputs = [];
-    for (const decision of ['accept', 'decline']) {
-      const asked = [];
-      const prompt = scripted(world, { kind: 'tool', server: 'demo', name: 'shout', input: { word: 'hello' } });
-      await thread.send(prompt, { onApproval: (approval) => asked.push(approval) && decision }).result;
-      expect(asked).toMatchObject([{ kind: 'tool', presentation: { tool: 'mcp__demo__shout' } }]);
-      outputs.push((await world.model.waitForRequest(prompt, 1)).toolOutput.includes('HELLO'));
-    }
-    expect(outputs).toEqual([true, false]);
   });
 }

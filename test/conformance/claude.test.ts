@@ -1,4 +1,6 @@
 import { conformance } from './suite.ts';
 
-conformance({ provider: 'claude', form: 'executable' });
-conformance({ provider: 'claude', form: 'Node' });
+const claude = { provider: 'claude', unsupported: ['thread-archive', 'mcp-reload', 'mcp-resources'] };
+
+conformance({ ...claude, form: 'executable' });
+conformance({ ...claude, form: 'Node' });

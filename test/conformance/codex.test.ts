@@ -1,5 +1,6 @@
 import { conformance } from './suite.ts';
 
-conformance({ provider: 'codex', form: 'executable' });
-conformance({ provider: 'codex', form: 'Node' });
-conformance({ provider: 'codex', form: 'executable', transport: 'daemon' });
+const codex = { provider: 'codex', unsupported: ['plugins-reload', 'mcp-reconnect', 'mcp-set-enabled'] };
+
+conformance({ ...codex, form: 'executable' });
+conformance({ ...codex, form: 'Node', transport: 'daemon' });

@@ -1,34 +1,64 @@
-import { afterAll, beforeAll, describe } from 'bun:test';
-import { addMcpServer, startCodexDaemon } from '../support/native-setup.ts';
-import { createWorld } from '../support/world.ts';
+import { afterAll, afterEach, beforeAll, describe, expect } from 'bun:test';
+import { plantUserSettings, startCodexDaemon } from '../support/native-setup.ts';
+import { createWorld, rejection } from '../support/world.ts';
 import { approvalCases } from './approvals.ts';
+import { conversationCases } from './conversation.ts';
+import { inputCases } from './inputs.ts';
 import { interruptCases } from './interrupts.ts';
+import { mcpCases } from './mcp.ts';
+import { ruleCases } from './rules.ts';
+import { settingCases } from './settings.ts';
 import { threadCases } from './threads.ts';
 import { turnCases } from './turns.ts';
 
+const CASES = [
+  turnCases,
+  interruptCases,
+  threadCases,
+  approvalCases,
+  ruleCases,
+  conversationCases,
+  settingCases,
+  inputCases,
+  mcpCases,
+];
+
 /** What every provider must do, through the public API, with only the model scripted. */
-export function conformance({ provider, form, transport }) {
+export function conformance({ provider, form, transport, unsupported }) {
   describe(`${provider}${transport ? ` on its ${transport}` : ''}, on ${form}`, () => {
     const context = {
       provider,
       world: undefined,
       newThread: (options) => context.world.hq.threads.create({ provider, ...options }),
+      /** For an operation that the provider is listed as lacking, checks that it is reported and refused, and gives true. */
+      async refuses(kind, attempt) {
+        const { state, reason } = (await context.world.hq.provider(provider).capabilities()).operations[kind];
+        expect(state).toBe(unsupported.includes(kind) ? 'unsupported' : 'supported');
+        if (state === 'supported') return false;
+        expect([(await rejection(attempt())).code, reason.message]).toEqual([
+          'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE',
+          expect.stringMatching(/\w/),
+        ]);
+        return true;
+      },
     };
     let daemon;
     beforeAll(async () => {
       context.world = await createWorld({ form });
+      const flags = [...plantUserSettings(context.world), '--deny=command:* forbidden'];
       if (transport) daemon = await startCodexDaemon(context.world);
-      await context.world.serve(transport ? ['--codex-transport', transport] : []);
+      await context.world.serve(transport ? [...flags, '--codex-transport', transport] : flags);
+    });
+    afterEach(async () => {
+      const { hq } = context.world;
+      const idle = (await hq.threads.list()).filter(({ state }) => state === 'idle');
+      await Promise.all(idle.map(async ({ id }) => (await hq.threads.get(id)).close()));
     });
     afterAll(async () => {
       await context.world.cli(['stop']);
       await daemon?.stop();
       await context.world.close();
     });
-    turnCases(context);
-    interruptCases(context);
-    threadCases(context);
-    // Last, since every thread after this starts the MCP server.
-    approvalCases(context, () => addMcpServer(context.world));
+    for (const cases of CASES) cases(context);
   });
 }

@@ -65,7 +65,13 @@ export function fakeProvider(overrides = {}) {
     fake.sessions.push(session);
     return session;
   };
-  fake.factory = { id: 'fake', create: async () => ({ openSession, close: async () => {}, ...overrides.provider }) };
+  fake.factory = {
+    id: 'fake',
+    create: async (context) => {
+      fake.context = context;
+      return { openSession, close: async () => {}, ...overrides.provider };
+    },
+  };
   return fake;
 }
 

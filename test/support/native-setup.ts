@@ -1,16 +1,70 @@
 import { once } from 'node:events';
-import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { launch, NODE } from './world.ts';
+import { launch, NODE, PINNED } from './world.ts';
 
-/** Adds the test MCP server, as `demo`, to the user-level settings of both CLIs. */
-export function addMcpServer({ env }) {
-  const server = { command: NODE, args: [join(import.meta.dir, 'mcp-server.ts')] };
+export const PNG = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
+  'base64',
+);
+
+/** Adds an MCP server to the user-level settings of both CLIs: the test server, or the one at `url`. */
+export function addMcpServer({ env }, name = 'demo', url = undefined) {
+  const server = url ? { url } : { command: NODE, args: [join(import.meta.dir, 'mcp-server.ts')] };
   const claudePath = join(env.CLAUDE_CONFIG_DIR, '.claude.json');
   const claude = existsSync(claudePath) ? JSON.parse(readFileSync(claudePath, 'utf8')) : {};
-  writeFileSync(claudePath, JSON.stringify({ ...claude, mcpServers: { demo: server } }));
-  const table = `[mcp_servers.demo]\ncommand = ${JSON.stringify(server.command)}\nargs = ${JSON.stringify(server.args)}\nrequired = true\n`;
-  appendFileSync(join(env.CODEX_HOME, 'config.toml'), table);
+  writeFileSync(
+    claudePath,
+    JSON.stringify({
+      ...claude,
+      mcpServers: { ...claude.mcpServers, [name]: { type: url ? 'http' : 'stdio', ...server } },
+    }),
+  );
+  const fields = Object.entries({ ...server, required: !url }).map(
+    ([key, value]) => `${key} = ${JSON.stringify(value)}\n`,
+  );
+  appendFileSync(join(env.CODEX_HOME, 'config.toml'), `[mcp_servers.${name}]\n${fields.join('')}`);
+}
+
+/** A skill that only an explicit invocation runs. */
+export function writeSkill(folder, name, lineEnd = '\n') {
+  const lines = [
+    '---',
+    `name: ${name}`,
+    `description: "About ${name}: a test skill"`,
+    'disable-model-invocation: true',
+    '---',
+    `Body of ${name}`,
+  ];
+  mkdirSync(join(folder, name), { recursive: true });
+  writeFileSync(join(folder, name, 'SKILL.md'), lines.join(lineEnd));
+}
+
+/** Gives the sandbox what a real user has: instructions, a secret in the settings, and skills of the operator's. Returns the flags for those. */
+export function plantUserSettings(world) {
+  const { env, root, workspaceRoot } = world;
+  writeFileSync(join(env.CLAUDE_CONFIG_DIR, 'settings.json'), '{"env":{"TOKEN":"planted-secret"}}');
+  editCodexConfig(
+    world,
+    /^/,
+    'mcp_oauth_credentials_store = "file"\nshell_environment_policy.set.TOKEN = "planted-secret"\n',
+  );
+  for (const name of ['CLAUDE.md', 'AGENTS.md']) writeFileSync(join(workspaceRoot, name), 'Work neatly.\n');
+  const skills = join(root, 'house/.claude/skills');
+  writeSkill(skills, 'house-style', '\r\n');
+  return [`--claude-additional-directory=${join(root, 'house')}`, `--codex-extra-skill-root=${skills}`];
+}
+
+/** Puts a shell script in the place of one of the sandbox's CLIs. */
+export function replaceCli({ root }, name, script) {
+  const path = join(root, 'bin', name);
+  rmSync(path);
+  writeFileSync(path, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+}
+
+/** Runs a real CLI behind frame-filter.ts. */
+export function filterFrames(world, name) {
+  replaceCli(world, name, `exec ${NODE} ${join(import.meta.dir, 'frame-filter.ts')} ${PINNED[`${name}Path`]} "$@"`);
 }
 
 export function editCodexConfig({ env }, from, to) {

@@ -88,6 +88,7 @@ export async function createWorld({ form = 'executable', ...options } = {}) {
   const start = (args, overrides = {}) => launch([...FORMS[form], ...args], { cwd: workspaceRoot, env, ...overrides });
   const world = {
     ...sandbox,
+    form,
     start,
     cli: (args, overrides) => start(args, overrides).finished,
     /** Starts the controller, and points `hq` and the raw API at it. */
@@ -129,4 +130,9 @@ export async function rejection(promise) {
     return error;
   }
   throw new Error(`Expected a rejection, and got ${JSON.stringify(value)}`);
+}
+
+/** All that the model was sent with a prompt, as JSON. */
+export async function requestText({ model }, prompt) {
+  return JSON.stringify((await model.waitForRequest(prompt)).body);
 }

@@ -1,0 +1,70 @@
+import { expect, test } from 'bun:test';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { say, scripted } from '../support/world.ts';
+
+export function ruleCases(context) {
+  const run = (command) => scripted(context.world, { kind: 'command', command }, say('Over.'));
+  /** Whether the command reached a person, who declines it. */
+  const asks = async (thread, command, rules) => {
+    let isAsked = false;
+    const onApproval = () => {
+      isAsked = true;
+      return 'decline';
+    };
+    expect((await thread.send(run(command), { rules, onApproval }).result).text).toBe('Over.');
+    return isAsked;
+  };
+
+  test('a wildcard rule allows a plain command, through the ledger, and nothing that chains or substitutes', async () => {
+    const { world } = context;
+    const thread = await context.newThread({ rules: { allow: ['command:git status*', 'command:touch ok*'] } });
+    expect(await asks(thread, "touch ok' file'")).toBe(false);
+    expect(existsSync(join(world.workspaceRoot, 'ok file'))).toBe(true);
+    const [approval] = (await world.read('approvals', { threadId: thread.id })).data;
+    expect(approval).toMatchObject({ state: 'answered', rule: 'command:touch ok*' });
+    expect(await world.receipt(approval.replyActionId)).toMatchObject({
+      commandKind: 'reply',
+      delivery: 'acknowledged',
+      rule: 'command:touch ok*',
+    });
+
+    for (const command of ['git status && touch x', 'git status $(touch x)', 'git status > x'])
+      expect(await asks(thread, command)).toBe(true);
+    expect(existsSync(join(world.workspaceRoot, 'x'))).toBe(false);
+  });
+
+  test("a run's rules end with it, deny beats allow, and the controller's rules hold everywhere", async () => {
+    const thread = await context.newThread();
+    expect(await asks(thread, 'touch by-run', { allow: ['command:touch *'] })).toBe(false);
+    expect(await asks(thread, 'touch by-run')).toBe(true);
+    expect(await asks(thread, 'touch forbidden', { allow: ['command:touch *'] })).toBe(false);
+    expect(['by-run', 'forbidden'].map((name) => existsSync(join(context.world.workspaceRoot, name)))).toEqual([
+      true,
+      false,
+    ]);
+  });
+
+  test('"always" allows that very command in that thread, and in no other', async () => {
+    const [thread, other] = [await context.newThread(), await context.newThread()];
+    await thread.send(run('touch always && touch again'), { onApproval: () => 'always' }).result;
+    await thread.close();
+    expect((await thread.read()).rules).toEqual({ allow: ['command:touch always && touch again'] });
+    expect(await asks(thread, 'touch always && touch again')).toBe(false);
+    expect(await asks(thread, 'touch always && touch more')).toBe(true);
+    expect(await asks(other, 'touch always && touch again')).toBe(true);
+    await thread.setRules({});
+    expect(await asks(thread, 'touch always && touch again')).toBe(true);
+  });
+
+  test('a file rule allows a file in the workspace, and not one outside it', async () => {
+    const { world } = context;
+    const thread = await context.newThread({ rules: { allow: ['file:**'] } });
+    const write = async (path) =>
+      (await thread.send(scripted(world, { kind: 'write', path, content: 'x\n' })).result).status;
+    expect(await write('deep/ruled.txt')).toBe('completed');
+    expect(existsSync(join(world.workspaceRoot, 'deep/ruled.txt'))).toBe(true);
+    expect(await write(join(world.root, 'outside.txt'))).toBe('needs-approval');
+    await thread.interrupt();
+  });
+}
