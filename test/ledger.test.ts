@@ -2,7 +2,7 @@ import { describe, expect, test } from 'bun:test';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { HqError, LIMITS } from 'jg-agent-hq';
-import { fakeWorld } from './support/fake-provider.ts';
+import { fakeProvider, fakeWorld } from './support/fake-provider.ts';
 import { rejection } from './support/world.ts';
 
 const never = () => new Promise(() => {});
@@ -326,4 +326,65 @@ test('neither a delivered input nor what an agent asked stays in the state root'
     false,
     true,
   ]);
+});
+
+describe('a change that must not overlap a turn', () => {
+  const capable = (provider) => ({
+    capabilities: async () => ({ operations: { 'thread-revert': true, 'thread-fork': true, 'plugins-reload': true } }),
+    ...provider,
+  });
+
+  test('holds queued input until it is confirmed, even late', async () => {
+    const late = Promise.withResolvers();
+    await using world = await fakeWorld({
+      providerTimeoutMs: 200,
+      provider: capable(),
+      session: { control: () => late.promise },
+    });
+    const { threadId } = await world.create();
+    const revert = await world.act({ kind: 'thread-revert', threadId, beforeTurnId: 'any' });
+    const input = await world.send('queue', threadId, 'Afterwards');
+    expect([input.delivery, (await rejection(world.send('message', threadId, 'Now'))).kind]).toEqual([
+      'queued',
+      'state-conflict',
+    ]);
+    expect((await world.settled(revert)).delivery).toBe('uncertain');
+
+    late.resolve({ controlState: 'applied' });
+    await world.event(threadId, ({ type }) => type === 'thread-reverted');
+    expect(await world.thread(threadId)).toMatchObject({ state: 'idle', pausedCount: 1 });
+    expect(world.fake.turns).toEqual([]);
+  });
+
+  test('can be applied and fail in part', async () => {
+    const error = new HqError('JG_AGENT_HQ_PROVIDER_FAILED', 'One plugin is broken.');
+    await using world = await fakeWorld({
+      provider: capable(),
+      session: { control: async () => ({ controlState: 'applied', error }) },
+    });
+    const receipt = await world.perform({ kind: 'plugins-reload', threadId: (await world.create()).threadId });
+    expect(receipt).toMatchObject({ delivery: 'acknowledged', controlState: 'applied', completion: 'failed' });
+  });
+
+  test('a fork that is never confirmed lets its source go on, and is made again only by a recovery', async () => {
+    const forks = [];
+    const { openSession } = await fakeProvider().factory.create();
+    const open = (request, events) =>
+      request.forkOf && forks.push(request.forkOf) === 1 ? never() : openSession(request, events);
+    await using world = await fakeWorld({ providerTimeoutMs: 100, provider: capable({ openSession: open }) });
+    const source = await world.create();
+    const fork = await world.act({ kind: 'thread-fork', threadId: source.threadId });
+    const input = await world.send('queue', source.threadId, 'Next');
+    expect([input.delivery, (await world.settled(fork)).delivery]).toEqual(['queued', 'uncertain']);
+    expect((await world.read('action-wait', { actionId: input.id, until: 'delivered' })).delivery).toBe('acknowledged');
+
+    await world.runtime.close();
+    await world.start();
+    const { threadId } = fork;
+    expect((await rejection(world.act({ kind: 'thread-resume', threadId, ...confirmed }))).code).toBe(
+      'JG_AGENT_HQ_THREAD_UNCERTAIN',
+    );
+    await world.perform({ kind: 'thread-recover', threadId, ...confirmed });
+    expect(forks).toEqual([source.nativeId, source.nativeId]);
+  });
 });

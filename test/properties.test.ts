@@ -67,6 +67,16 @@ test('any request gets an answer or a public error, and never an internal one', 
   await fc.assert(property, { seed, numRuns: 500 * scale });
 });
 
+const CAPABLE = {
+  provider: {
+    capabilities: async () => ({
+      operations: { steer: true, 'thread-revert': true, 'thread-archive': true, 'thread-unarchive': true },
+    }),
+    setArchived: async () => {},
+  },
+  session: { steer: async () => {}, control: async () => ({ controlState: 'applied' }) },
+};
+
 /** What clients and a provider can do to one thread. None waits for its effect, so they overlap. */
 function moves(world, threadId, sent) {
   const act = (command, id = crypto.randomUUID()) =>
@@ -88,6 +98,10 @@ function moves(world, threadId, sent) {
       if (approval)
         await act({ kind: 'reply', approvalId: approval.id, response: { kind: 'decision', decision: 'accept' } });
     },
+    steer: () => turn() && act({ kind: 'steer', turnId: turn().turnId, text: 'More' }),
+    revert: () => act({ kind: 'thread-revert', beforeTurnId: 'any' }),
+    archive: () => act({ kind: 'thread-archive' }),
+    unarchive: () => act({ kind: 'thread-unarchive' }),
     complete: () => turn()?.complete(),
     fail: () => turn()?.complete('failed'),
     ask: () => turn()?.ask(),
@@ -104,7 +118,7 @@ test('whatever happens to a thread, an input is sent at most once and a final re
   const names = Object.keys(moves());
   const steps = fc.array(fc.tuple(fc.constantFrom(...names), fc.boolean()), { minLength: 10, maxLength: 60 });
   const property = fc.asyncProperty(steps, async (script) => {
-    await using world = await fakeWorld();
+    await using world = await fakeWorld(CAPABLE);
     const { threadId } = await world.create();
     const sent = [];
     const move = moves(world, threadId, sent);

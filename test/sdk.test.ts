@@ -1,7 +1,11 @@
 import { expect, test } from 'bun:test';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { createConnection, createServer } from 'node:net';
+import { join } from 'node:path';
 import { connect, HqError } from 'jg-agent-hq';
 import { fakeWorld, temporaryRoot } from './support/fake-provider.ts';
-import { rejection } from './support/world.ts';
+import { rawApi, rejection } from './support/world.ts';
 
 const answerAtOnce = { session: { acknowledge: async (turn) => turn.complete() } };
 
@@ -156,4 +160,36 @@ test('a reader gets every event that led to an outcome, however fast the agent i
       'turn-completed',
     ]);
   }
+});
+
+test('an action whose answer is lost is sent again under its ID and its ledger, and runs once', async () => {
+  await using world = await fakeWorld(answerAtOnce);
+  const { threadId } = await world.create();
+  // A second state root, whose socket passes requests on and drops the first answer to an action.
+  const stateRoot = join(world.root, 'lossy');
+  const owner = await Bun.file(join(world.stateRoot, 'hq-owner.json')).json();
+  const actions = [];
+  const proxy = createServer((client) =>
+    client.once('data', (line) => {
+      const { action } = JSON.parse(line).request;
+      const isDropped = action && actions.push(action) === 1;
+      const upstream = createConnection(owner.socketPath).on('data', (answer) =>
+        isDropped ? client.destroy() : client.write(answer),
+      );
+      upstream.write(line);
+    }),
+  );
+  mkdirSync(stateRoot, { mode: 0o700 });
+  writeFileSync(
+    join(stateRoot, 'hq-owner.json'),
+    JSON.stringify({ ...owner, socketPath: join(stateRoot, 'hq.sock') }),
+    { mode: 0o600 },
+  );
+  await once(proxy.listen(join(stateRoot, 'hq.sock')), 'listening');
+
+  await using hq = await connect({ ...world.options, stateRoot, autoStart: false });
+  const receipt = await rawApi(hq).send('queue', threadId, 'Hello');
+  proxy.close();
+  expect(actions).toEqual([expect.objectContaining({ id: receipt.id }), { ...actions[0], ledgerId: owner.ledgerId }]);
+  expect([(await world.settled(receipt)).completion, world.fake.turns.length]).toEqual(['completed', 1]);
 });

@@ -54,6 +54,12 @@ function readQuestions(request: IToolRequest): IQuestion[] | undefined {
   );
 }
 
+function describeEdit({ old_string: before, new_string, content: after = new_string }: IToolRequest['input']): string {
+  const mark = (sign: string, text: unknown): string =>
+    typeof text === 'string' ? `${text.replace(/\n$/, '').replace(/^/gm, sign)}\n` : '';
+  return mark('-', before) + mark('+', after);
+}
+
 /** Null for an interactive card that a plain yes or no cannot stand in for. */
 function present(request: IToolRequest): Pick<IProviderPrompt, 'kind' | 'presentation'> | null {
   const { subtype: _subtype, ...details } = request;
@@ -76,7 +82,10 @@ function present(request: IToolRequest): Pick<IProviderPrompt, 'kind' | 'present
   if (tool === 'Bash' && command)
     return { kind: 'command', presentation: { ...base, title: `Run ${command}`, command } };
   if (FILE_TOOLS.has(tool) && path)
-    return { kind: 'file', presentation: { ...base, title: `Change ${path}`, files: [path] } };
+    return {
+      kind: 'file',
+      presentation: { ...base, title: `Change ${path}`, files: [path], detail: describeEdit(input) + base.detail },
+    };
   // What an MCP tool means by these fields is its own affair. In the CLI's other tools, rules must see them.
   if (tool.startsWith('mcp__')) return { kind: 'tool', presentation: base };
   return {
