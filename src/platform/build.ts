@@ -7,13 +7,15 @@ const build = typeof HQ_BUILD === 'undefined' ? undefined : HQ_BUILD;
 
 export const VERSION: string = build?.version ?? 'source';
 
+export const IS_EXECUTABLE: boolean = build?.form === 'executable';
+
 export function storeWorkerUrl(): URL {
   return new URL(build ? './store-worker.js' : '../runtime/store-worker.ts', import.meta.url);
 }
 
 /** The command line that runs this same copy's CLI. */
 export function ownCommand(): [string, ...string[]] {
-  if (build?.form === 'executable') return [process.execPath];
+  if (IS_EXECUTABLE) return [process.execPath];
   const script = fileURLToPath(new URL(build ? './main.js' : '../cli/main.ts', import.meta.url));
   // Bun would otherwise run the preload code and load the .env of whatever folder it starts in.
   return [process.execPath, ...(process.versions.bun ? ['--no-env-file', '--config=/dev/null'] : []), script];

@@ -15,6 +15,7 @@ import { storeWorkerUrl, VERSION } from '../platform/build.ts';
 import { accountFingerprint } from '../platform/environment.ts';
 import { ensurePrivateDirectory } from '../platform/files.ts';
 import { createLog } from '../platform/log.ts';
+import { trimMemoryWhenQuiet } from '../platform/memory.ts';
 import { endRecordedProcesses, type ISpawnOptions, spawnOwned } from '../platform/owned-process.ts';
 import { statePaths } from '../platform/state-root.ts';
 import { builtInFactories } from '../providers/built-in.ts';
@@ -100,6 +101,8 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
     startedAt: Date.now(),
   };
 
+  bus.listen({ event: trimMemoryWhenQuiet() });
+
   const closed = deferred();
   let state: 'running' | 'stopping' | 'stopped' = 'running';
   let fault: unknown;
@@ -118,18 +121,20 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
     if (!isClean)
       throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', `A provider did not confirm that it stopped. See ${paths.log}.`);
   };
+  const beginClosing = (): void => {
+    if (state !== 'running') return;
+    state = 'stopping';
+    shutDown().then(closed.resolve, closed.reject);
+  };
   const close = (): Promise<void> => {
-    if (state === 'running') {
-      state = 'stopping';
-      shutDown().then(closed.resolve, closed.reject);
-    }
+    beginClosing();
     return closed.promise;
   };
   const onFatal = (error: unknown): void => {
     if (fault || state === 'stopped') return;
     fault = error;
     log('The store failed, so the controller is stopping', error);
-    void close();
+    beginClosing();
   };
 
   const wiring: IActionServices = {
@@ -149,20 +154,13 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
     ...catalogHandlers(new CatalogReader(wiring, dispatcher.sessions)),
     status: async () => ({ ...identity, allowedRoots: [...allowedRoots], providers: registry.statuses() }),
     stop: async () => {
-      void close();
+      beginClosing();
       return { state: 'stopping' };
     },
   };
   const answer = createRouter(handlers, log);
-  const idleExit =
-    idleExitMs === undefined
-      ? undefined
-      : new IdleExit(
-          idleExitMs,
-          bus,
-          () => store.call('hasWork', undefined),
-          () => void close(),
-        );
+  const hasWork = (): Promise<boolean> => store.call('hasWork', undefined);
+  const idleExit = idleExitMs === undefined ? undefined : new IdleExit(idleExitMs, bus, hasWork, beginClosing);
   const answerWhileOpen: IRouter = async (request: unknown, signal?: AbortSignal): Promise<IHqResponse> => {
     if (state === 'stopped') throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller has stopped.');
     return answer(request, signal);
@@ -179,7 +177,7 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
         socketPath,
         accountFingerprint: accountFingerprint(options.env ?? process.env, runtimeEpoch),
       },
-      () => void close(),
+      beginClosing,
     );
   } catch (error) {
     bus.close();

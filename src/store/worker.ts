@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { toHqError } from '../contracts/errors.ts';
+import { trimMemoryWhenQuiet } from '../platform/memory.ts';
 import { type IDatabase, inTransaction } from '../platform/sqlite.ts';
 import { type IMigration, openStateDatabase } from './open.ts';
 import { type IOperations, type IStoreReply, type IStoreRequest, OPENING_ID } from './protocol.ts';
@@ -56,7 +57,9 @@ export async function serveStore(migrations: readonly IMigration[], operations: 
   }
 
   const waiting: ICall[] = [];
+  const noteActivity = trimMemoryWhenQuiet();
   const flush = (): void => {
+    noteActivity();
     if (waiting.length > 0) port.postMessage(runBatch(db, operations, waiting.splice(0)));
   };
   port.on('message', (request: IStoreRequest): void => {

@@ -40,3 +40,8 @@ for (const provider of ['claude', 'codex']) {
 }
 await Bun.sleep(10_000);
 console.log(`Idle after 20 turns, with two threads open: ${await memory()}`);
+
+world.model.on('At length', [{ kind: 'say', text: 'x'.repeat(5_000_000) }]);
+await (await world.hq.threads.create({ provider: 'codex' })).send('At length').result;
+await Bun.sleep(10_000);
+console.log(`Idle after a 5 MB answer: ${await memory()}`);
