@@ -181,6 +181,11 @@ describe.each(['executable', 'Node'])('on %s', (form) => {
     expect((await world.cli(['action-wait', '--help'])).stdout).toMatch(/--until=<native-id\|delivered\|settled>/);
   });
 
+  test('a client warns when the controller is another version', async () => {
+    const { stderr } = await launch([...FORMS['Bun from source'], 'status'], { env: world.env }).finished;
+    expect(stderr).toMatch(/controller is version \d.*this client is source/);
+  });
+
   test('a client warns when its account settings differ from the controller’s', async () => {
     const { status, stderr } = await world.cli(['managed-threads'], {
       env: { ...world.env, ANTHROPIC_API_KEY: 'another' },

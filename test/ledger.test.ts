@@ -366,25 +366,33 @@ describe('a change that must not overlap a turn', () => {
     expect(receipt).toMatchObject({ delivery: 'acknowledged', controlState: 'applied', completion: 'failed' });
   });
 
-  test('a fork that is never confirmed lets its source go on, and is made again only by a recovery', async () => {
-    const forks = [];
-    const { openSession } = await fakeProvider().factory.create();
-    const open = (request, events) =>
-      request.forkOf && forks.push(request.forkOf) === 1 ? never() : openSession(request, events);
-    await using world = await fakeWorld({ providerTimeoutMs: 100, provider: capable({ openSession: open }) });
-    const source = await world.create();
-    const fork = await world.act({ kind: 'thread-fork', threadId: source.threadId });
-    const input = await world.send('queue', source.threadId, 'Next');
-    expect([input.delivery, (await world.settled(fork)).delivery]).toEqual(['queued', 'uncertain']);
-    expect((await world.read('action-wait', { actionId: input.id, until: 'delivered' })).delivery).toBe('acknowledged');
+  test.each([false, true])(
+    'an unconfirmed fork is made again only by a recovery, and not if its source has moved on (%p)',
+    async (hasMovedOn) => {
+      const forks = [];
+      const { openSession } = await fakeProvider().factory.create();
+      const open = (request, events) =>
+        request.forkOf && forks.push(request.forkOf) === 1 ? never() : openSession(request, events);
+      await using world = await fakeWorld({ providerTimeoutMs: 100, provider: capable({ openSession: open }) });
+      const source = await world.create();
+      const fork = await world.act({ kind: 'thread-fork', threadId: source.threadId });
+      const input = hasMovedOn && (await world.send('queue', source.threadId, 'Next'));
+      expect((await world.settled(fork)).delivery).toBe('uncertain');
+      if (input) {
+        expect(input.delivery).toBe('queued');
+        await world.read('action-wait', { actionId: input.id, until: 'delivered' });
+      }
 
-    await world.runtime.close();
-    await world.start();
-    const { threadId } = fork;
-    expect((await rejection(world.act({ kind: 'thread-resume', threadId, ...confirmed }))).code).toBe(
-      'JG_AGENT_HQ_THREAD_UNCERTAIN',
-    );
-    await world.perform({ kind: 'thread-recover', threadId, ...confirmed });
-    expect(forks).toEqual([source.nativeId, source.nativeId]);
-  });
+      await world.runtime.close();
+      await world.start();
+      const { threadId } = fork;
+      expect((await rejection(world.act({ kind: 'thread-resume', threadId, ...confirmed }))).code).toBe(
+        'JG_AGENT_HQ_THREAD_UNCERTAIN',
+      );
+      const recovery = await world.perform({ kind: 'thread-recover', threadId, ...confirmed }).catch((error) => error);
+      expect([recovery.delivery ?? recovery.kind, forks.length]).toEqual(
+        hasMovedOn ? ['state-conflict', 1] : ['acknowledged', 2],
+      );
+    },
+  );
 });

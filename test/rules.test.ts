@@ -63,6 +63,8 @@ test.each([
   ].map((tail) => [`git status${tail}`, 'ask']),
   ['git status && rm  -rf "x"', 'decline'],
   ['git status $(rm x)', 'decline'],
+  ['X=1 rm x', 'decline'],
+  ['if true; then rm x; fi', 'decline'],
 ])('allowing "git status*" and denying "rm *": %j is left to %s', async (command, expected) => {
   expect(await verdict({ allow: [' Command: git status*'], deny: ['command:rm *'] }, 'command', { command })).toBe(
     expected,
@@ -98,6 +100,13 @@ test.each([
   ['file:**', 'file', { files: [] }, 'ask'],
   ['file:.git/config', 'file', { files: ['.git/config'] }, 'accept'],
   ['file:a.txt', 'file', { files: ['deep/a.txt'] }, 'ask'],
+  ['file:src/', 'file', { files: ['src/deep/a.ts'] }, 'accept'],
+  ['file:src/*', 'file', { files: ['src/deep/a.ts'] }, 'ask'],
+  ['file:src', 'file', { files: ['src/.git/config'] }, 'ask'],
+  ['file:app/[id]/*.{ts,tsx}', 'file', { files: ['app/[id]/a.tsx'] }, 'accept'],
+  ['file:app/[id]/*.{ts,tsx}', 'file', { files: ['app/i/a.tsx'] }, 'ask'],
+  ['command:touch made', 'command', { command: 'touch made', cwd: '/etc' }, 'ask'],
+  ['tool:Read', 'tool', { tool: 'Read', files: ['/etc/passwd'] }, 'ask'],
   ['tool:*', 'tool', { tool: 'WebFetch' }, 'accept'],
   ['tool:*', 'tool', { tool: 'Read', files: ['/etc/passwd'] }, 'ask'],
   ['tool:Bash', 'command', { tool: 'Bash', command: 'ls; id' }, 'ask'],
@@ -115,6 +124,22 @@ test.each([
   await verdict({}, kind, same, 'always');
   const { rules } = await world.thread(threadId);
   expect([await verdict(rules, kind, same), await verdict(rules, kind, other)]).toEqual(['accept', 'ask']);
+});
+
+test.each(['secrets', 'secrets/', '/app/(auth)/secrets/**', './app/(auth)', 'app/(auth)/**', 'app/*'])(
+  'denying %j covers what is in that folder',
+  async (pattern) => {
+    const rules = { allow: ['file:**'], deny: [`file:${pattern}`, 'file:workspace'] };
+    expect(await verdict(rules, 'file', { files: ['app/(auth)/secrets/key'] })).toBe('decline');
+    expect(await verdict(rules, 'file', { files: ['lib/auth/key'] })).toBe('accept');
+  },
+);
+
+test('a negated rule is refused, and so is "always" for a tool that names one file', async () => {
+  expect((await rejection(verdict({ allow: ['file:!src/gen/**'] }))).message).toContain('negated');
+  expect((await rejection(verdict({}, 'tool', { tool: 'Read', files: ['notes.txt'] }, 'always'))).message).toContain(
+    'No rule can stand',
+  );
 });
 
 test('a rule of no known type is refused', async () => {

@@ -1,3 +1,4 @@
+import { Database } from 'bun:sqlite';
 import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { existsSync, mkdirSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -194,4 +195,41 @@ test('on a terminal, "always" spares the next question, and a form is filled in 
   }
   expect(await terminal.exited).toBe(0);
   expect((await world.model.waitForRequest(prompt, 3)).toolOutput.replaceAll('\\', '')).toContain('"age":36');
+});
+
+test('a change of model never leaves a thread with an effort that keeps it from opening', async () => {
+  const claude = await world.hq.threads.create({ provider: 'claude', settings: { effort: 'high' } });
+  await claude.send('Hello', { model: 'claude-haiku-4-5' }).result;
+  await claude.close();
+  expect((await claude.send('Again').result).status).toBe('completed');
+  expect((await claude.read()).settings).toEqual({ model: 'claude-haiku-4-5' });
+
+  const codex = await world.hq.threads.create({ provider: 'codex', settings: { model: 'gpt-6-sol', effort: 'max' } });
+  expect((await codex.send('Hello', { model: 'gpt-5.5' }).result).failure.code).toBe('JG_AGENT_HQ_SETTING_REJECTED');
+  expect((await codex.read()).settings).toEqual({ model: 'gpt-6-sol', effort: 'max' });
+});
+
+test('a Codex thread that was archived behind our back says so, and can be brought back', async () => {
+  const thread = await world.hq.threads.create({ provider: 'codex' });
+  await thread.send('Hello').result;
+  await thread.archive();
+  await world.cli(['stop']);
+  // As after a crash between the provider's answer and our commit.
+  using db = new Database(join(world.stateRoot, 'hq.sqlite'));
+  db.run("UPDATE hq_thread SET record = json_set(record, '$.isArchived', json('false')) WHERE thread_id = ?", [
+    thread.id,
+  ]);
+  await world.serve();
+
+  expect((await world.cli(['run', 'Hello', '--thread', thread.id])).error.message).toContain('thread-unarchive');
+  for (const command of [
+    'thread-unarchive',
+    'thread-unarchive',
+    'thread-archive',
+    'thread-archive',
+    'thread-unarchive',
+  ]) {
+    expect((await world.cli([command, thread.id])).stderr).toBe('');
+  }
+  expect((await world.cli(['run', 'Hello', '--thread', thread.id])).status).toBe(0);
 });

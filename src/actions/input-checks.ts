@@ -1,5 +1,5 @@
 import { HqError, invalidRequest } from '../contracts/errors.ts';
-import type { ISessionSettings, ISettingName } from '../contracts/settings.ts';
+import type { ISessionSettings, ISettingName, ISettingsChange } from '../contracts/settings.ts';
 import { compileJsonSchema } from '../platform/json-schema.ts';
 import { type IOffer, unsupported } from '../providers/capabilities.ts';
 import type { IAgentProvider, IProviderInput } from '../providers/port.ts';
@@ -26,11 +26,11 @@ async function askProvider(id: string, validate: () => void | Promise<void>): Pr
  */
 export async function checkSettings(
   { id, provider, offer }: IOfferingProvider,
-  given: ISessionSettings = {},
+  given: ISettingsChange = {},
   current?: ISessionSettings,
 ): Promise<ISessionSettings> {
   const entries = Object.entries(given)
-    .filter(([, value]) => value !== undefined)
+    .filter(([, value]) => value !== undefined && value !== null)
     .map(([name, value]) => {
       const support = offer.configurationSchema[name];
       if (!support) throw unsupported(id, `the setting ${name}`);

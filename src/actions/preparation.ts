@@ -59,7 +59,10 @@ export class Preparation {
       case 'thread-recover':
         await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
         if (thread.state === 'closing') await session?.ended;
-        return { ...command, settings: await checkSettings(provider, command.settings, thread.settings) };
+        return {
+          ...command,
+          settings: { ...command.settings, ...(await checkSettings(provider, command.settings, thread.settings)) },
+        };
       case 'thread-fork':
         await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
         return command;

@@ -13,6 +13,7 @@ import { TokenUsageSchema, TurnStateSchema } from '../contracts/receipts.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import type { IProviderSessionEvents } from '../providers/port.ts';
 import { providerError } from '../providers/registry.ts';
+import type { IEffectOf } from './ledger/effects.ts';
 import type { IEvidence, IRuling } from './ledger/evidence-types.ts';
 import { type IExpectation, toTurnResult } from './turn-result.ts';
 
@@ -80,12 +81,14 @@ export class SessionReports {
   runningTurnId: string | null = null;
   readonly #threadId: string;
   readonly #provider: string;
+  readonly #workspaceRoot: string;
   readonly #sink: IReportSink;
   #expectation: { actionId: string; expected: IExpectation } | undefined;
   readonly #inputOfTurn = new Map<string, string>();
   readonly #streams = new Map<string, { turnId: string | null; length: number }>();
 
-  constructor(threadId: string, provider: string, sink: IReportSink) {
+  constructor({ threadId, provider, request }: IEffectOf<'open'>, sink: IReportSink) {
+    this.#workspaceRoot = request.workspaceRoot;
     this.#threadId = threadId;
     this.#provider = provider;
     this.#sink = sink;
@@ -183,6 +186,8 @@ export class SessionReports {
     presentation,
   }: z.infer<typeof PromptSchema>): void {
     const approvalId = randomUUID();
+    if ((presentation.cwd ?? this.#workspaceRoot) !== this.#workspaceRoot)
+      presentation.title += ` (in ${presentation.cwd})`;
     this.prompts.set(approvalId, { promptId, turnId, kind, presentation });
     this.#sink.evidence(async () => {
       const ruling = await this.#sink.rule({ kind, presentation }, approvalId, originTurnId);

@@ -64,7 +64,7 @@ export class ThreadSession {
     this.#lane = new SessionLane(host);
     this.#calls = { provider, timeoutMs, log, logins, record: (evidence) => this.#lane.record(evidence) };
     this.ended = this.#endCommitted.promise;
-    this.#reports = new SessionReports(threadId, provider, {
+    this.#reports = new SessionReports(effect, {
       evidence: (evidence): void => {
         if (!this.#lane.report(evidence)) this.#quarantine('reported faster than could be recorded');
       },
@@ -234,10 +234,8 @@ export class ThreadSession {
         outputSchema ? { outputSchema } : {},
       );
       this.#requireOpen();
-      return {
-        turnId: (await native.startTurn(loaded, call)).turnId,
-        settings: { ...(model && { model }), ...(effort && { effort }) },
-      };
+      const { turnId, isEffortDropped } = await native.startTurn(loaded, call);
+      return { turnId, settings: { ...(model && { model }), ...((effort || isEffortDropped) && { effort }) } };
     });
   }
 

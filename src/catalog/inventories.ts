@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import type { ICatalogPage, IMcpResource, IMcpServer, IMcpTool, ISkill, ISkillPreview } from '../contracts/catalog.ts';
 import type { IHqRequest } from '../contracts/commands.ts';
 import { HqError, invalidRequest } from '../contracts/errors.ts';
@@ -6,6 +7,9 @@ import { previewSkill, publicSkill } from '../providers/skills.ts';
 import type { IPageRequest } from '../store/pages.ts';
 import { pageOfList } from './paging.ts';
 import type { CatalogReader } from './reader.ts';
+
+const CONNECTING_MS = 10_000;
+const CONNECTING_CHECK_MS = 100;
 
 /** A list that cannot be read says so, and is never passed off as an empty one. */
 async function catalogPage<Row>(
@@ -81,10 +85,16 @@ async function mcpPage<Row>(
 ): Promise<ICatalogPage<Row>> {
   const { id, provider } = await reader.thread(request.threadId);
   const read = async (): Promise<IInventory<Row> | null> => {
-    const servers = await reader.orNull(
-      reader.fromSession(id, 'mcp', (session, signal) => session.readMcpServers?.(signal)),
-    );
-    return servers && select(servers);
+    // A server that has only just been started has no lists yet, and not every CLI announces when it has.
+    for (const deadline = performance.now() + CONNECTING_MS; ; await delay(CONNECTING_CHECK_MS)) {
+      const servers = await reader.orNull(
+        reader.fromSession(id, 'mcp', (session, signal) => session.readMcpServers?.(signal)),
+      );
+      const isConnecting = servers?.rows.some(
+        ({ name, state }) => 'serverName' in request && name === request.serverName && state === 'pending',
+      );
+      if (!isConnecting || performance.now() > deadline) return servers && select(servers);
+    }
   };
   return catalogPage(reader, provider, request, read, keyOf);
 }

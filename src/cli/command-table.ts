@@ -44,6 +44,16 @@ const SETTING_FLAGS: Record<string, IFlag> = {
   'developer-instructions': { type: 'string', valueHint: 'text', description: "Adds to the agent's system prompt" },
 };
 
+const RESUME_FLAGS: Record<string, IFlag> = {
+  ...SETTING_FLAGS,
+  unset: {
+    type: 'string',
+    valueHint: 'setting',
+    isRepeatable: true,
+    description: 'Forget the effort, output-schema, permission-mode or sandbox',
+  },
+};
+
 function ruleFlags(scope: string): Record<string, IFlag> {
   const flag = { type: 'string', valueHint: 'rule', isRepeatable: true } as const;
   return {
@@ -168,8 +178,8 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
   'thread-archive': control('Archive a thread', [THREAD]),
   'thread-unarchive': control('Bring an archived thread back', [THREAD]),
   'thread-close': control('End the processes of an idle thread', [THREAD]),
-  'thread-resume': control('Open a closed thread, with other settings if you like', [THREAD], SETTING_FLAGS),
-  recover: control('Open an uncertain thread, once you know that nothing else drives it', [THREAD], SETTING_FLAGS),
+  'thread-resume': control('Open a closed thread, with other settings if you like', [THREAD], RESUME_FLAGS),
+  recover: control('Open an uncertain thread, once you know that nothing else drives it', [THREAD], RESUME_FLAGS),
   'skills-reload': control("Read a thread's skills from disk again", [THREAD]),
   'plugins-reload': control("Read a thread's plugins from disk again", [THREAD]),
   'mcp-reload': control('Read the MCP settings again', [THREAD]),

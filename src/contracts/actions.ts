@@ -10,14 +10,13 @@ import {
   ThreadNameSchema,
   WellFormedSchema,
 } from './primitives.ts';
-import { RulesSchema, SessionSettingsSchema, TurnSettingsSchema } from './settings.ts';
+import { RulesSchema, SessionSettingsSchema, SettingsChangeSchema, TurnSettingsSchema } from './settings.ts';
 
 const threadId = IdSchema;
 const isEvictable = z.boolean().optional();
 const operatorConfirmation = z.string().trim().min(1, 'Say who confirmed this').max(1024);
 const serverName = WellFormedSchema.trim().min(1).max(256);
-const openingFields = { settings: SessionSettingsSchema.optional(), isEvictable };
-const reopenFields = { threadId, operatorConfirmation, ...openingFields };
+const reopenFields = { threadId, operatorConfirmation, settings: SettingsChangeSchema.optional(), isEvictable };
 const inputFields = {
   threadId,
   input: InputSchema,
@@ -44,7 +43,8 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
     ifExists: z.enum(['suffix', 'reuse']).optional(),
     rules: RulesSchema.optional(),
     closeWhenIdle: z.boolean().optional(),
-    ...openingFields,
+    settings: SessionSettingsSchema.optional(),
+    isEvictable,
   }),
   action('thread-fork', 'Copy an idle or closed thread into a new one', {
     threadId,

@@ -42,6 +42,8 @@ export const ApprovalPresentationSchema = z.object({
   title: z.string(),
   detail: z.string(),
   command: z.string().nullable(),
+  /** Where the command would run, if the CLI says. */
+  cwd: z.string().optional(),
   files: z.array(z.string()),
   tool: z.string().nullable(),
   decisions: z.array(DecisionSchema),

@@ -56,11 +56,26 @@ export const SessionSettingsSchema = TurnSettingsSchema.extend({
 export type ISessionSettings = z.infer<typeof SessionSettingsSchema>;
 export type ISettingName = keyof ISessionSettings;
 
+/** On a resume, null hands one of these back to the CLI's own configuration. */
+export const SettingsChangeSchema = SessionSettingsSchema.extend({
+  effort: word.toLowerCase().nullish(),
+  outputSchema: JsonSchemaSchema.nullish(),
+  permissionMode: word.nullish(),
+  sandbox: word.nullish(),
+});
+export type ISettingsChange = z.infer<typeof SettingsChangeSchema>;
+
 const RuleSchema = z
   .string()
   .max(LIMITS.ruleCharacters)
   .trim()
-  .regex(/^(command|file|tool):\s*\S/i, 'Expected command:GLOB, file:GLOB or tool:GLOB')
+  .regex(/^(command|file|tool):\s*\S/i, {
+    error: ({ input }) => `The rule "${input}" is not command:GLOB, file:GLOB or tool:GLOB`,
+  })
+  .refine(
+    (rule: string): boolean => !/^\w+:\s*!/.test(rule),
+    'A rule cannot be negated with "!". Put it in the other list',
+  )
   .overwrite((rule: string): string => rule.replace(/^\w+:\s*/, (prefix) => prefix.trim().toLowerCase()));
 const ruleList = z.array(RuleSchema).max(LIMITS.rules).optional();
 

@@ -69,6 +69,7 @@ export interface IAgentProvider extends IProviderReads {
   validateSettings?(settings: ISessionSettings): void | Promise<void>;
   /** Creates, forks or resumes a session, without calling a model. It must clean up before it rejects. */
   openSession(request: ISessionRequest, events: IProviderSessionEvents, call: IProviderCall): Promise<IProviderSession>;
+  /** Resolves too when the session is in that state already. */
   setArchived?(nativeId: string, isArchived: boolean, call: IProviderCall): Promise<void>;
   login?(call: IProviderCall): Promise<IProviderLogin>;
   logout?(call: IProviderCall): Promise<void>;
@@ -92,6 +93,12 @@ export interface IProviderInput extends Pick<IPreparedInput, 'text' | 'skill'> {
   files: IProviderInputFile[];
   /** Confirm `model` and `effort` before sending, or refuse. `outputSchema` is this turn's, or else the thread's. */
   settings: ITurnSettings;
+}
+
+export interface ITurnStart {
+  turnId: string;
+  /** The turn's model does not have the effort that the thread had, so the thread is to forget it. */
+  isEffortDropped?: boolean;
 }
 
 /** A change to an idle session. */
@@ -129,7 +136,7 @@ export interface IProviderSession extends ISessionReads {
   /** True when the session runs in a process that survives the controller. A crash then leaves its thread uncertain. */
   readonly outlivesRuntime?: boolean;
   /** Called only when the previous input has ended. */
-  startTurn(input: IProviderInput, call: IProviderCall): Promise<{ turnId: string }>;
+  startTurn(input: IProviderInput, call: IProviderCall): Promise<ITurnStart>;
   /** Runs as a turn, like `startTurn`. */
   compact?(call: IProviderCall): Promise<{ turnId: string }>;
   /** The text belongs to that turn, which must not be reported as complete until the agent has dealt with it. */

@@ -68,6 +68,11 @@ export function inputCases(context) {
     expect((await thread.previewSkill({ skill: 'absent' })).state).toBe('missing');
     expect((await rejection(thread.send({ skill: 'absent' }).result)).kind).toBe('not-found');
 
+    writeFileSync(join(workspaceRoot, 'script.sh'), 'echo $house-style');
+    const mention = `/tidy + echo $tidy ${scripted(world)}`;
+    await thread.send(mention, { files: ['script.sh'] }).result;
+    expect(await requestText(world, mention)).not.toContain('Body of');
+
     writeSkill(folder, 'newcomer');
     await thread.reloadSkills();
     for (const skill of ['tidy', 'newcomer', 'house-style']) {

@@ -34,7 +34,8 @@ export function mcpCases(context) {
   });
 
   test("lists a server's tools and resources, or says that it cannot", async () => {
-    const thread = await readyThread();
+    const thread = await context.newThread();
+    await thread.mcp.tools('demo');
     expect(await thread.mcp.servers()).toMatchObject([
       { name: 'demo', state: 'connected', version: '1.0.0', toolCount: 4 },
     ]);

@@ -69,6 +69,14 @@ export function settingCases(context) {
     }
   });
 
+  test('a resume can unset a setting', async () => {
+    const thread = await context.newThread({ settings: { outputSchema: z.object({ count: z.int() }), ...startup } });
+    await thread.close();
+    await context.world.cli(['thread-resume', thread.id, '--unset=output-schema']);
+    expect((await thread.read()).settings).toEqual(startup);
+    await sendAndSee(thread);
+  });
+
   test('never acknowledges a setting that the CLI would ignore', async () => {
     const { world } = context;
     expect((await rejection(context.newThread({ settings: { effort: 'enormous' } }))).code).toBe(

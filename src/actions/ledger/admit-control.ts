@@ -38,7 +38,8 @@ export function admitArchiving(
   const thread = requireThread(db, threadId);
   const { provider, nativeId } = thread;
   const isArchived = kind === 'thread-archive';
-  if (thread.isArchived === isArchived && !thread.heldBy) return { thread, delivery: 'acknowledged' };
+  // A closed thread's provider is asked even when our record agrees, since an uncertain call may have left that wrong.
+  if (!isArchived && thread.state === 'idle' && !thread.heldBy) return { thread, delivery: 'acknowledged' };
   hold(thread, actionId, ['idle', 'closed']);
   if (!nativeId) throw conflict(`Thread ${thread.name} has no session to archive.`);
   return {

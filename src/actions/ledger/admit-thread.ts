@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { IActionCommandOf } from '../../contracts/actions.ts';
 import { conflict, HqError, invalidRequest } from '../../contracts/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
-import type { ISessionSettings, ISettingName } from '../../contracts/settings.ts';
+import type { ISessionSettings, ISettingName, ISettingsChange } from '../../contracts/settings.ts';
 import { appendEvent } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import type { IAdmission } from './admission.ts';
@@ -41,7 +41,10 @@ function makeRoom(db: IDatabase): IEffect[] {
   return [{ kind: 'close', threadId: victim.id }];
 }
 
-function open(db: IDatabase, thread: IThreadRecord, actionId: string, chosen: ISessionSettings = {}): IAdmission {
+function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: ISettingsChange = {}): IAdmission {
+  const chosen = Object.entries(change).filter(([, value]) => value !== undefined);
+  const merged = Object.entries({ ...thread.settings, ...Object.fromEntries(chosen) });
+  const settings: ISessionSettings = Object.fromEntries(merged.filter(([, value]) => value !== null));
   const { id: threadId, provider, nativeId, name, workspaceRoot, internal } = thread;
   requireSettledAccount(db, provider);
   const request = {
@@ -50,7 +53,7 @@ function open(db: IDatabase, thread: IThreadRecord, actionId: string, chosen: IS
     workspaceRoot,
     hasHistory: internal.hasHistory,
     forkOf: internal.forkOf,
-    settings: { ...thread.settings, ...chosen },
+    settings,
   };
   const effects: IEffect[] = [...makeRoom(db), { kind: 'open', threadId, actionId, provider, request }];
   thread.state = 'starting';
@@ -177,6 +180,15 @@ export function admitFork(
   );
 }
 
+/** A fork that is made again must still be a copy of the conversation as it was when the fork was asked for. */
+function holdForkSource(db: IDatabase, fork: IThreadRecord, actionId: string): void {
+  const source = requireThread(db, fork.forkedFromThreadId ?? '');
+  if (source.lastTurnId !== fork.lastTurnId || source.activeActionId || source.activeTurnId || source.heldBy) {
+    throw conflict(`Thread ${source.name} has moved on since ${fork.name} was to be copied from it. Make a new fork.`);
+  }
+  saveThread(db, { ...source, heldBy: actionId }, 'thread-fork');
+}
+
 export function admitReopen(
   db: IDatabase,
   command: IActionCommandOf<'thread-resume' | 'thread-recover'>,
@@ -197,7 +209,9 @@ export function admitReopen(
       new HqError('JG_AGENT_HQ_PROVIDER_FAILED', 'The thread was recovered before this was confirmed.').toJSON(),
     );
   }
-  requireNoHold(thread);
+  // A thread that is being copied may open, since its hold goes on keeping turns back.
+  if (thread.heldBy && requireReceipt(db, thread.heldBy).commandKind !== 'thread-fork') requireNoHold(thread);
+  if (thread.internal.forkOf) holdForkSource(db, thread, actionId);
   thread.isEvictable = command.isEvictable ?? false;
   const admission = open(db, thread, actionId, command.settings);
   return { ...admission, effects: [...released, ...(admission.effects ?? [])] };

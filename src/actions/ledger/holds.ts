@@ -10,8 +10,7 @@ import { type IThreadRecord, OPEN_STATES, threadsIn } from './threads.ts';
 // refused, until the change's outcome is known.
 
 export function requireNoHold({ name, heldBy }: IThreadRecord): void {
-  if (heldBy)
-    throw conflict(`Thread ${name} is held by action ${heldBy}. Wait for that receipt, or use queue for input.`);
+  if (heldBy) throw conflict(`Thread ${name} is held by action ${heldBy}. Wait for that receipt.`);
 }
 
 /** Lets go of the threads that an action holds, other than `except`, whose caller is already changing it. */

@@ -103,7 +103,7 @@ export function stateConflict({ name, state, failure, isArchived }: IThreadRecor
   const advice = {
     failed: `never started. ${failure?.message} Create a new thread.`,
     starting: 'is still starting. Wait for its receipt, or use queue for input.',
-    idle: 'is already open and has no turn running.',
+    idle: 'is already open. To change its settings, close it first.',
     running: 'is running a turn. Wait for it or interrupt it, or use queue for input.',
     waiting: 'is waiting for an approval. Answer or interrupt it, or use queue for input.',
   }[state];

@@ -4,6 +4,8 @@ import { hasWildcard, matchesWildcard } from './wildcard.ts';
 const INERT = /'[^']*'|"(?:[^"`$\\]|\\[^\n])*"|\\[^\n]/g;
 /** What chains, substitutes or redirects, a comment (inside which quotes mean nothing), or a quote left open. */
 const ACTIVE = /[;&|<>()`$#'"\\\p{Cc}]/u;
+/** Keywords and assignments that can stand before a command's name. */
+const PREAMBLE = /^(?:(?:if|then|elif|else|while|until|do|time|!|\w+=\S*) )+/;
 const MAX_SIMPLE_CHARACTERS = 16_384;
 
 /** Whether a command is one program with plain arguments. This errs toward no, which only means that a person is asked. */
@@ -23,7 +25,8 @@ export function deniesCommand(pattern: string, command: string): boolean {
     part
       .replace(/['"\\]/g, '')
       .replace(/\s+/g, ' ')
-      .trim(),
+      .trim()
+      .replace(PREAMBLE, ''),
   );
   return [command.trim(), ...parts].some((part) => part !== '' && matchesWildcard(pattern, part));
 }

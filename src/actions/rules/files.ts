@@ -5,7 +5,9 @@ import { isInside } from '../../platform/files.ts';
 
 /** Writing here changes what Git or the agent itself will run. */
 const GUARDED_FOLDER = /(^|\/)\.(git|claude|codex)(\/|$)/i;
-const GLOB_SYNTAX = /[*?[\]{}()!+@|\\]/g;
+const GLOB_SYNTAX = /[*?{}\\]/g;
+/** picomatch gives these a meaning, but projects have folders named `[id]` and `(auth)`. */
+const LITERAL_TO_US = /\\.|[[\]()!+@|]/g;
 
 /** A path that an agent wants, as it spelled it and as it really leads. */
 export interface IRulePath {
@@ -41,32 +43,45 @@ export function isOrdinaryFile({ spelled, real, workspaceRoot }: IRulePath): boo
 }
 
 function isGlob(pattern: string): boolean {
-  return /[*?[{(!|]/.test(pattern.replace(/\\./g, ''));
+  return /[*?{]/.test(pattern.replace(/\\./g, ''));
 }
 
-/** As in .gitignore, a glob with no slash matches a file's name at any depth. */
+function withAncestors(path: string): string[] {
+  return path === dirname(path) ? [] : [path, ...withAncestors(dirname(path))];
+}
+
+/** A leading slash may mean the file system's root or, as in .gitignore, the workspace's, so both are tried. */
 function matches(pattern: string, path: string, workspaceRoot: string, nocase: boolean): boolean {
-  if (!isGlob(pattern)) {
-    const named = resolve(workspaceRoot, pattern.replace(/\\(.)/g, '$1'));
-    return nocase ? named.toLowerCase() === path.toLowerCase() : named === path;
-  }
-  const subject = isAbsolute(pattern) ? path : pattern.includes('/') ? relative(workspaceRoot, path) : basename(path);
-  return picomatch.isMatch(subject, pattern, { dot: true, nocase });
+  const glob = pattern
+    .replace(/^\.\/|(?<=.)\/+$/g, '')
+    .replace(LITERAL_TO_US, (token) => (token.length > 1 ? token : `\\${token}`));
+  const inWorkspace = relative(workspaceRoot, path);
+  const subjects = isAbsolute(glob) ? [path, `/${inWorkspace}`] : [inWorkspace];
+  const spell = (text: string): string => (nocase ? text.toLowerCase() : text);
+  const isMatch = (subject: string): boolean =>
+    isGlob(glob)
+      ? picomatch.isMatch(subject, glob, { dot: true, nocase })
+      : spell(subject) === spell(glob.replace(/\\(.)/g, '$1'));
+  return subjects.some((subject) => subject !== '' && isMatch(subject));
 }
 
+/** A glob with no slash matches a name at any depth, and a folder's path covers what is in it. */
 export function allowsFile(pattern: string, file: IRulePath): boolean {
-  return (
-    file.real !== null &&
-    matches(pattern, file.real, file.workspaceRoot, false) &&
-    (!isGlob(pattern) || isOrdinaryFile(file))
-  );
+  const { real, workspaceRoot } = file;
+  if (real === null) return false;
+  if (isGlob(pattern))
+    return isOrdinaryFile(file) && matches(pattern, real, pattern.includes('/') ? workspaceRoot : dirname(real), false);
+  const covered = isOrdinaryFile(file) ? withAncestors(real) : [real];
+  return covered.some((path) => matches(pattern, path, workspaceRoot, false));
 }
 
-/** A denial goes by either spelling, in any letter case, and a bare name is denied at any depth. */
+/** A denial goes by either spelling, in any letter case. It covers a folder's contents, and a bare name at any depth. */
 export function deniesFile(pattern: string, { spelled, real, workspaceRoot }: IRulePath): boolean {
-  return [spelled, real ?? spelled].some((path) =>
-    matches(pattern, path, pattern.includes('/') ? workspaceRoot : dirname(path), true),
-  );
+  const isBareName = !/\/./.test(pattern);
+  const paths = [spelled, real ?? spelled]
+    .flatMap(withAncestors)
+    .filter((path) => !isBareName || !isInside(path, workspaceRoot));
+  return paths.some((path) => matches(pattern, path, isBareName ? dirname(path) : workspaceRoot, true));
 }
 
 /** The pattern for this one file, or null when its place cannot be told. */

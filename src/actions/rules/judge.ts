@@ -2,7 +2,7 @@ import type { IApprovalKind, IApprovalPresentation } from '../../contracts/appro
 import { type IRules, RulesSchema } from '../../contracts/settings.ts';
 import { allowsCommand, deniesCommand, isSimpleCommand } from './commands.ts';
 import { allowsFile, deniesFile, exactFilePattern, isOrdinaryFile, toRulePath } from './files.ts';
-import { escapeWildcards, hasWildcard, matchesWildcard } from './wildcard.ts';
+import { escapeWildcards, matchesWildcard } from './wildcard.ts';
 
 export interface IRuleSubject {
   kind: IApprovalKind;
@@ -37,8 +37,10 @@ function findDenial(
 
 function findAllowance(
   find: IRuleFinder,
-  { kind, presentation: { command, files, tool }, workspaceRoot }: IRuleSubject,
+  { kind, presentation: { command, cwd, files, tool }, workspaceRoot }: IRuleSubject,
 ): string | undefined {
+  // The same words do something else in another folder.
+  if (cwd !== undefined && !isOrdinaryFile(toRulePath(workspaceRoot, cwd))) return undefined;
   const paths = files.map((path) => toRulePath(workspaceRoot, path));
   const forCommand =
     kind === 'command' && command !== null && find('command', (pattern) => allowsCommand(pattern, command));
@@ -49,7 +51,7 @@ function findAllowance(
   const isTame = (command === null || isSimpleCommand(command)) && paths.every(isOrdinaryFile);
   const isNamed = (pattern: string): boolean =>
     tool !== null && matchesWildcard(pattern.toLowerCase(), tool.toLowerCase());
-  return find('tool', (pattern) => isNamed(pattern) && (isTame || (kind === 'tool' && !hasWildcard(pattern))));
+  return find('tool', (pattern) => isTame && isNamed(pattern));
 }
 
 /** A denial in any of the sets beats every allowance. Null leaves the request to a person. */
@@ -69,7 +71,10 @@ export function exactRules(subject: IRuleSubject): string[] | undefined {
   const candidates: Partial<Record<IApprovalKind, string[]>> = {
     command: [`command:${escapeWildcards(presentation.command?.trim() ?? '')}`],
     file: presentation.files.map((path) => `file:${exactFilePattern(toRulePath(workspaceRoot, path)) ?? ''}`),
-    tool: [`tool:${escapeWildcards(presentation.tool ?? '')}`],
+    tool:
+      presentation.command === null && presentation.files.length === 0
+        ? [`tool:${escapeWildcards(presentation.tool ?? '')}`]
+        : undefined,
   };
   const { data: rules } = RulesSchema.safeParse({ allow: candidates[kind] });
   return rules && judge([rules], subject) ? rules.allow : undefined;

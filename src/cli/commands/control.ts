@@ -1,7 +1,7 @@
 import type { HqClient } from '../../client/sdk/client.ts';
 import type { Thread } from '../../client/sdk/thread.ts';
 import { invalidRequest } from '../../contracts/errors.ts';
-import type { ISessionSettings } from '../../contracts/settings.ts';
+import type { ISessionSettings, ISettingsChange } from '../../contracts/settings.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
@@ -36,6 +36,14 @@ function allSettings(invocation: Invocation): ISessionSettings | undefined {
   });
 }
 
+function settingsChange(invocation: Invocation): ISettingsChange {
+  const toName = (flag: string): string => flag.replace(/-(.)/g, (_dash, letter: string) => letter.toUpperCase());
+  return {
+    ...Object.fromEntries(invocation.texts('unset').map((flag) => [toName(flag), null])),
+    ...allSettings(invocation),
+  };
+}
+
 function readSwitch(text: string): boolean {
   if (!/^(on|off|true|false)$/i.test(text)) throw invalidRequest('The last argument is "on" or "off".');
   return /^(on|true)$/i.test(text);
@@ -47,7 +55,9 @@ const CONTROLS: Record<string, IControl> = {
     'The text was added to the turn.',
   ),
   interrupt: onThread((thread) => thread.interrupt()),
-  recover: onThread((thread, invocation) => thread.recover('Recovered from the command line', allSettings(invocation))),
+  recover: onThread((thread, invocation) =>
+    thread.recover('Recovered from the command line', settingsChange(invocation)),
+  ),
   'thread-create': async (hq: HqClient, invocation: Invocation) => {
     const options = {
       provider: invocation.argument(0),
@@ -71,7 +81,7 @@ const CONTROLS: Record<string, IControl> = {
   'thread-archive': onThread((thread) => thread.archive()),
   'thread-unarchive': onThread((thread) => thread.unarchive()),
   'thread-close': onThread((thread) => thread.close()),
-  'thread-resume': onThread((thread, invocation) => thread.resume(allSettings(invocation))),
+  'thread-resume': onThread((thread, invocation) => thread.resume(settingsChange(invocation))),
   'queue-resume': onThread((thread) => thread.resumeQueue()),
   'queue-cancel': async (hq: HqClient, invocation: Invocation) => {
     const { id: actionId, threadId } = await hq.turns.get(invocation.argument(0));

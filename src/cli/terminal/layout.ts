@@ -9,8 +9,8 @@ const CELL_WIDTH = 72;
 
 /** The fields worth a column, by dotted path, for each list. `--json` has the rest. */
 const COLUMNS: Record<string, string[]> = {
-  'managed-threads': ['name', 'provider', 'state', 'queuedCount', 'updatedAt', 'id'],
-  actions: ['id', 'commandKind', 'delivery', 'completion', 'isPaused', 'turnId', 'createdAt'],
+  'managed-threads': ['name', 'provider', 'state', 'queuedCount', 'isArchived', 'updatedAt'],
+  actions: ['id', 'commandKind', 'progress', 'turnId'],
   'provider-actions': ['id', 'commandKind', 'delivery', 'completion', 'createdAt'],
   models: ['id', 'displayName', 'isDefault', 'efforts'],
   skills: ['name', 'kind', 'isEnabled', 'description'],
@@ -36,7 +36,7 @@ function show(path: string, value: unknown): string {
   return isRow(value) ? String(value.message ?? value.label ?? JSON.stringify(value)) : String(value);
 }
 
-function table(rows: IRow[], columns: string[] = Object.keys(rows[0] ?? {})): string {
+function table(rows: IRow[], indent: number, columns: string[] = Object.keys(rows[0] ?? {})): string {
   const pick = (row: IRow, path: string): unknown =>
     path.split('.').reduce<unknown>((value, key) => (isRow(value) ? value[key] : null), row);
   const lines = [
@@ -44,6 +44,11 @@ function table(rows: IRow[], columns: string[] = Object.keys(rows[0] ?? {})): st
     ...rows.map((row) => columns.map((path) => oneLine(show(path, pick(row, path)), CELL_WIDTH))),
   ];
   const widths = columns.map((_path, column) => Math.max(...lines.map((cells) => cells[column]?.length ?? 0)));
+  // Prose comes last, and gives way to the terminal's width. An ID is never cut.
+  const room =
+    (process.stdout.columns || 120) - indent - widths.slice(0, -1).reduce((sum, width) => sum + width + 2, 0);
+  if (!/id$/i.test(columns.at(-1) ?? ''))
+    for (const cells of lines) cells.push(oneLine(cells.pop() ?? '', Math.max(room, 20)));
   const [head = '', ...body] = lines.map((cells) =>
     cells
       .map((cell, column) => cell.padEnd(widths[column] ?? 0))
@@ -59,7 +64,7 @@ function fields(record: IRow): string {
     const rows = Array.isArray(value) && isRow(value[0]) ? value : null;
     const isKeyedList = isRow(value) && Object.values(value).length > 0 && Object.values(value).every(isRow);
     const named = isKeyedList ? Object.entries(value).map(([name, row]) => ({ name, ...(row as IRow) })) : rows;
-    const text = named ? table(named) : isRow(value) ? fields(value) : plain(show(key, value));
+    const text = named ? table(named, width + 2) : isRow(value) ? fields(value) : plain(show(key, value));
     return `${colors.dim(plain(label(key)).padEnd(width))}  ${text.replaceAll('\n', `\n${' '.repeat(width + 2)}`)}`;
   };
   return Object.entries(record).map(line).join('\n');
@@ -77,7 +82,10 @@ export function layOut(kind: string, result: unknown): string {
     : result.hasMore
       ? `--after-sequence ${result.data.at(-1).sequence}`
       : null;
-  return table(result.data, COLUMNS[kind]) + (next ? `\nThere is more: add ${next}` : '');
+  const progress = ({ isPaused, completion, delivery }: IRow): unknown =>
+    isPaused ? 'paused' : (completion ?? delivery);
+  const rows = kind === 'actions' ? result.data.map((row: IRow) => ({ ...row, progress: progress(row) })) : result.data;
+  return table(rows, 0, COLUMNS[kind]) + (next ? `\nThere is more: add ${next}` : '');
 }
 
 function eventDetail(event: IHqEvent): string {

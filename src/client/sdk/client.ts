@@ -4,14 +4,18 @@ import { HqError, invalidRequest } from '../../contracts/errors.ts';
 import type { IEventStream } from '../../contracts/events.ts';
 import { startsTurn } from '../../contracts/receipt-state.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
+import type { ISessionSettings } from '../../contracts/settings.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
 import { type IPendingApproval, type IReplyAnswer, pendingApprovals, reply } from './approvals.ts';
 import { Channel, type ISubscribeOptions, isUuid } from './channel.ts';
+import { type IWithTypedSchema, toPlainSettings } from './output-schema.ts';
 import { Provider } from './provider.ts';
 import { Thread } from './thread.ts';
 import { type ITurnOptions, Turn } from './turn.ts';
 
-export interface ICreateThreadOptions extends Omit<IActionCommandOf<'thread-create'>, 'kind' | 'workspaceRoot'> {
+export interface ICreateThreadOptions
+  extends Omit<IActionCommandOf<'thread-create'>, 'kind' | 'workspaceRoot' | 'settings'> {
+  settings?: IWithTypedSchema<ISessionSettings> | undefined;
   /** The client's workspace unless set. */
   workspaceRoot?: string | undefined;
   /** A UUID of your own for the creation. Creating again with it gives the same thread. */
@@ -52,11 +56,12 @@ export class HqClient implements AsyncDisposable {
     this.#channel = channel;
     this.#resolveWorkspace = resolveWorkspace;
     this.threads = {
-      create: async ({ id, workspaceRoot, ...options }: ICreateThreadOptions): Promise<Thread> => {
+      create: async ({ id, workspaceRoot, settings, ...options }: ICreateThreadOptions): Promise<Thread> => {
         const command = {
           isEvictable: true,
           ...options,
           kind: 'thread-create',
+          settings: toPlainSettings<ISessionSettings>(settings),
           workspaceRoot: resolveWorkspace(workspaceRoot),
         } as const;
         const { delivery, failure, threadId } = await channel.settle(await channel.act(command, id));

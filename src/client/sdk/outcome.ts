@@ -14,7 +14,7 @@ interface IOutcomeFields {
 /** After `needs-approval`, `paused` and `timeout` the turn is still alive, and can be waited for again. */
 export type ITurnOutcome<Output = unknown> = IOutcomeFields &
   (
-    | { status: 'completed'; structuredOutput: Output; approvalId: null; failure: null }
+    | { status: 'completed'; turnId: string; structuredOutput: Output; approvalId: null; failure: null }
     | { status: 'failed' | 'uncertain'; structuredOutput: unknown; approvalId: null; failure: IErrorBody }
     | { status: 'needs-approval'; structuredOutput: null; approvalId: string; failure: null }
     | {

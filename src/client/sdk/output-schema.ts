@@ -1,5 +1,5 @@
 import { HqError, invalidRequest } from '../../contracts/errors.ts';
-import type { IJsonSchema } from '../../contracts/settings.ts';
+import type { IJsonSchema, ISettingsChange } from '../../contracts/settings.ts';
 import type { ITurnOutcome } from './outcome.ts';
 
 /** The part of the Standard Schema interfaces that we use. A zod schema has it, from zod 4.2 on. */
@@ -53,4 +53,17 @@ export async function parseOutput<Output>(
   if (!parsed.issues) return { ...outcome, structuredOutput: parsed.value as Output };
   const message = `The agent's answer does not fit the output schema: ${parsed.issues.map((issue) => issue.message).join('; ')}.`;
   return { ...outcome, status: 'failed', failure: new HqError('JG_AGENT_HQ_OUTPUT_INVALID', message).toJSON() };
+}
+
+/** Settings whose output schema may be a zod one. Only its JSON Schema is kept with the thread. */
+export type IWithTypedSchema<Settings extends ISettingsChange> = Omit<Settings, 'outputSchema'> & {
+  outputSchema?: Settings['outputSchema'] | ITypedSchema<unknown>;
+};
+
+export function toPlainSettings<Settings extends ISettingsChange>(
+  settings: IWithTypedSchema<Settings> | undefined,
+): Settings | undefined {
+  return (settings?.outputSchema ? { ...settings, outputSchema: toJsonSchema(settings.outputSchema) } : settings) as
+    | Settings
+    | undefined;
 }

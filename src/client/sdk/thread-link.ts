@@ -1,9 +1,10 @@
 import type { IActionCommand } from '../../contracts/actions.ts';
 import { hasErrorCode } from '../../contracts/errors.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
-import type { ISessionSettings } from '../../contracts/settings.ts';
+import type { ISettingsChange } from '../../contracts/settings.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
 import type { Channel } from './channel.ts';
+import { type IWithTypedSchema, toPlainSettings } from './output-schema.ts';
 
 /** A thread can close again between our resume and our command: when it is evicted, or closes when idle. */
 const MAX_RESUMES = 4;
@@ -25,9 +26,15 @@ export class ThreadLink {
   async reopen(
     kind: 'thread-resume' | 'thread-recover',
     operatorConfirmation: string,
-    settings?: ISessionSettings,
+    settings?: IWithTypedSchema<ISettingsChange>,
   ): Promise<void> {
-    await this.channel.perform({ kind, threadId: this.threadId, operatorConfirmation, settings, isEvictable: true });
+    await this.channel.perform({
+      kind,
+      threadId: this.threadId,
+      operatorConfirmation,
+      settings: toPlainSettings(settings),
+      isEvictable: true,
+    });
   }
 
   /** For a read, which does not say that the thread is closed. */

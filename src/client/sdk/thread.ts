@@ -3,11 +3,11 @@ import type { IConfiguration, ISkill, ISkillPreview } from '../../contracts/cata
 import { conflict, invalidRequest } from '../../contracts/errors.ts';
 import type { IFileReference, IInput } from '../../contracts/inputs.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
-import type { IRules, ISessionSettings } from '../../contracts/settings.ts';
+import type { IRules, ISettingsChange } from '../../contracts/settings.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
 import { type IPendingApproval, pendingApprovals } from './approvals.ts';
 import { type Channel, isUuid } from './channel.ts';
-import { toJsonSchema } from './output-schema.ts';
+import { type IWithTypedSchema, toJsonSchema } from './output-schema.ts';
 import { ThreadLink } from './thread-link.ts';
 import { ThreadMcp } from './thread-mcp.ts';
 import { type ITurnOptions, Turn } from './turn.ts';
@@ -185,14 +185,14 @@ export class Thread {
   }
 
   /** Opens a closed thread. Settings given here replace those that it had, and the others stay. */
-  resume(settings?: ISessionSettings): Promise<void> {
+  resume(settings?: IWithTypedSchema<ISettingsChange>): Promise<void> {
     return this.#link.reopen('thread-resume', 'Resumed through a thread handle', settings);
   }
 
   /** Opens an uncertain thread. Call it once you have checked that nothing else is driving its session. */
   recover(
     operatorConfirmation: string = 'Recovered through a thread handle',
-    settings?: ISessionSettings,
+    settings?: IWithTypedSchema<ISettingsChange>,
   ): Promise<void> {
     return this.#link.reopen('thread-recover', operatorConfirmation, settings);
   }

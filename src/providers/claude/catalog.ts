@@ -20,7 +20,7 @@ import {
 import type { ClaudeConnection } from './connection.ts';
 
 /** Commands that would take the session out from under its thread, or do what an action of ours must record. */
-const WITHHELD_COMMANDS = new Set(['clear', 'resume', 'rename', 'exit', 'login', 'logout']);
+const WITHHELD_COMMANDS = new Set(['clear', 'resume', 'rename', 'model', 'effort', 'exit', 'login', 'logout']);
 
 const CommandSchema = z
   .object({

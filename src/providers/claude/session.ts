@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { IApprovalResponse } from '../../contracts/approvals.ts';
 import { conflict, HqError } from '../../contracts/errors.ts';
-import type { IJsonSchema, ISessionSettings } from '../../contracts/settings.ts';
+import type { IJsonSchema, ISessionSettings, ITurnSettings } from '../../contracts/settings.ts';
 import type { INativeLineage } from '../../contracts/threads.ts';
 import { ignore, Lanes, onAbort } from '../../platform/async.ts';
 import { notSent, promptGone, turnOver } from '../native-cli.ts';
@@ -15,6 +15,7 @@ import type {
   IProviderSessionEvents,
   ISessionControl,
   ISessionRequest,
+  ITurnStart,
 } from '../port.ts';
 import type { IInventory, IProviderConfiguration, IProviderMcpServer, IProviderSkill } from '../port-reads.ts';
 import { type IHandshake, readConfiguration, readMcpServers, shakeHands, skillsOf } from './catalog.ts';
@@ -92,26 +93,12 @@ export class ClaudeSession implements IProviderSession {
     });
   }
 
-  startTurn(input: IProviderInput, { requestId, signal }: IProviderCall): Promise<{ turnId: string }> {
-    const { outputSchema, ...change } = input.settings;
-    return this.#step(async (): Promise<{ turnId: string }> => {
-      const prepare = async (): Promise<ClaudeProcess> => {
-        if (this.#running && !isDeepStrictEqual(this.#running.outputSchema, outputSchema) && !(await this.#park())) {
-          throw conflict(
-            'A change of output schema restarts claude, which would end its background work. Wait for that, or close the thread.',
-          );
-        }
-        const { process, handshake } = await this.#wake(signal, outputSchema);
-        await applyModelAndEffort(process.connection, handshake, change);
-        this.#settings = {
-          ...this.#settings,
-          model: change.model ?? this.#settings.model,
-          effort: change.effort ?? this.#settings.effort,
-        };
-        return process;
-      };
-      const process = await prepare().catch((error: unknown) => Promise.reject(notSent(error)));
-      return (await process.startTurn(requestId, toUserMessage(input))).identity;
+  startTurn(input: IProviderInput, { requestId, signal }: IProviderCall): Promise<ITurnStart> {
+    return this.#step(async (): Promise<ITurnStart> => {
+      const { process, isEffortDropped } = await this.#applySettings(input.settings, signal).catch((error: unknown) =>
+        Promise.reject(notSent(error)),
+      );
+      return { turnId: (await process.startTurn(requestId, toUserMessage(input))).identity.turnId, isEffortDropped };
     });
   }
 
@@ -190,6 +177,22 @@ export class ClaudeSession implements IProviderSession {
       );
       return task(process);
     });
+  }
+
+  async #applySettings(
+    { outputSchema, ...change }: ITurnSettings,
+    signal: AbortSignal,
+  ): Promise<{ process: ClaudeProcess; isEffortDropped: boolean }> {
+    if (this.#running && !isDeepStrictEqual(this.#running.outputSchema, outputSchema) && !(await this.#park())) {
+      throw conflict(
+        'A change of output schema restarts claude, which would end its background work. Wait for that, or close the thread.',
+      );
+    }
+    const { process, handshake } = await this.#wake(signal, outputSchema);
+    const isEffortDropped = await applyModelAndEffort(process.connection, handshake, change);
+    const { model = this.#settings.model, effort = isEffortDropped ? undefined : this.#settings.effort } = change;
+    this.#settings = { ...this.#settings, model, effort };
+    return { process, isEffortDropped };
   }
 
   #requireRunning(): IRunning {

@@ -38,23 +38,26 @@ export function checkStartup(
   }
 }
 
-/** Applies both or neither. A change that the CLI ignores still succeeds, so only reading it back tells. */
+/**
+ * Applies both or neither. A change that the CLI ignores still succeeds, so only reading it back tells.
+ * Says whether the new model cost the session the effort that it had.
+ */
 export async function applyModelAndEffort(
   connection: ClaudeConnection,
   { models }: IHandshake,
   { model, effort }: ITurnSettings,
-): Promise<void> {
-  if (!model && !effort) return;
+): Promise<boolean> {
+  if (!model && !effort) return false;
   const resolved = models.find(({ value }) => value.toLowerCase() === model?.toLowerCase())?.resolvedModel ?? model;
   const isModel = (applied: string | null): boolean => !model || applied?.toLowerCase() === resolved?.toLowerCase();
   const before = await readApplied(connection);
   const changesModel = !isModel(before.model);
-  if (!changesModel && (!effort || before.effort === effort)) return;
+  if (!changesModel && (!effort || before.effort === effort)) return false;
   await connection.control('apply_flag_settings', {
     settings: { model: changesModel ? model : undefined, effortLevel: effort },
   });
   const after = await readApplied(connection);
-  if (isModel(after.model) && (!effort || after.effort === effort)) return;
+  if (isModel(after.model) && (!effort || after.effort === effort)) return !effort && after.effort !== before.effort;
 
   const undo = { model: changesModel ? before.model : undefined, effortLevel: effort && before.effort };
   await connection.control('apply_flag_settings', { settings: undo }).catch(ignore);

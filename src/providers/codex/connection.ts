@@ -48,6 +48,7 @@ const KNOWN_REFUSALS: readonly [pattern: RegExp, code: IErrorCode, message: stri
     'codex no longer has the history of this session. Start a new thread.',
   ],
   [/no active turn to steer|expected active turn/, 'JG_AGENT_HQ_ACTION_CONFLICT', turnOver().message],
+  [/is archived/, 'JG_AGENT_HQ_ACTION_CONFLICT', 'Codex has this session archived. Send thread-unarchive first.'],
   [/^turn not found/, 'JG_AGENT_HQ_NOT_FOUND', 'The conversation has no such turn that codex can go back to.'],
   [/^No MCP server named/, 'JG_AGENT_HQ_NOT_FOUND', 'This thread has no MCP server of that name. See mcp-servers.'],
 ];

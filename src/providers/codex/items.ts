@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { IItemFile } from '../../contracts/items.ts';
 import type { IProviderItem } from '../port.ts';
 import { countHunks, countLines, knownMembers, optional, optionalText } from '../wire.ts';
+import { unwrapShell } from './shell.ts';
 
 const ChangeSchema = z.object({
   path: z.string(),
@@ -53,11 +54,21 @@ export function presentItem(item: IItem): Omit<IProviderItem, 'id' | 'turnId'> |
     case 'reasoning':
       return null;
     case 'userMessage':
-      return { kind: 'user-message', text: item.content.map(({ type, text }) => text ?? `[${type}]`).join('\n') };
+      return {
+        kind: 'user-message',
+        text: item.content
+          .filter(({ type }) => type !== 'skill')
+          .map(({ type, text }) => text ?? `[${type}]`)
+          .join('\n'),
+      };
     case 'agentMessage':
       return { kind: 'agent-message', text: item.text ?? '' };
     case 'commandExecution':
-      return { kind: 'command', text: [item.command, item.aggregatedOutput].filter(Boolean).join('\n'), outcome };
+      return {
+        kind: 'command',
+        text: [unwrapShell(item.command ?? ''), item.aggregatedOutput].filter(Boolean).join('\n'),
+        outcome,
+      };
     case 'fileChange':
       return {
         kind: 'file-change',

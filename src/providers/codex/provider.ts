@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { IModel } from '../../contracts/catalog.ts';
 import type { HqError } from '../../contracts/errors.ts';
 import { ignore } from '../../platform/async.ts';
@@ -42,6 +43,8 @@ export interface ICodexOptions {
 const LINGER_MS = 60_000;
 const DIAGNOSIS_MS = 20_000;
 
+const ThreadPathSchema = z.object({ thread: z.object({ path: z.string() }) });
+
 /** Runs all its threads over one connection, which it opens on demand and closes when none needs it. */
 class CodexProvider implements IAgentProvider {
   readonly #context: IProviderContext;
@@ -80,7 +83,15 @@ class CodexProvider implements IAgentProvider {
 
   async setArchived(threadId: string, isArchived: boolean, { signal }: IProviderCall): Promise<void> {
     await this.#using(signal, (connection) =>
-      connection.request(isArchived ? 'thread/archive' : 'thread/unarchive', { threadId }),
+      connection
+        .request(isArchived ? 'thread/archive' : 'thread/unarchive', { threadId })
+        .catch(async (error: unknown): Promise<void> => {
+          // Codex refuses to do either twice, and shows which state a thread is in only by the folder of its file.
+          const { data } = ThreadPathSchema.safeParse(
+            await connection.request('thread/read', { threadId }).catch(ignore),
+          );
+          if (data?.thread.path.includes('/archived_sessions/') !== isArchived) throw error;
+        }),
     );
   }
 

@@ -1,4 +1,3 @@
-import { parse as parseShell } from 'shell-quote';
 import { z } from 'zod';
 import {
   DecisionSchema,
@@ -11,16 +10,16 @@ import { elicitationResult, presentElicitation } from '../elicitation.ts';
 import type { IProviderPrompt } from '../port.ts';
 import { knownMembers, optional, optionalFlag, optionalText } from '../wire.ts';
 import { describeChanges, type IChange } from './items.ts';
+import { unwrapShell } from './shell.ts';
 
 /** A server request that a person can answer. */
 export interface IAnswerable extends Pick<IProviderPrompt, 'kind' | 'isBlocking' | 'presentation'> {
   nativeResponse(response: IApprovalResponse): object;
 }
 
-const SYSTEM_SHELL = /^(\/usr|\/usr\/local|\/opt\/homebrew)?\/bin\/(ba|z|da)?sh$/;
-
 const CommandSchema = z.object({
   kind: optionalText,
+  cwd: optionalText,
   additionalPermissions: z.unknown().optional(),
   networkApprovalContext: z.unknown().optional(),
   command: optionalText,
@@ -67,14 +66,6 @@ function decisionResponse(response: IApprovalResponse): object {
   return { decision: decisionOf(response) };
 }
 
-/** The model can choose the shell, so only one of the system's own counts as a mere wrapper. */
-function unwrapShell(command: string): string {
-  const [shell, flag, script, ...rest] = parseShell(command, (name: string) => `$${name}`);
-  const isWrapper =
-    typeof shell === 'string' && SYSTEM_SHELL.test(shell) && (flag === '-c' || flag === '-lc') && rest.length === 0;
-  return isWrapper && typeof script === 'string' ? script : command;
-}
-
 function permissionRequest(params: unknown): IAnswerable {
   const { permissions, reason } = PermissionsSchema.parse(params);
   const title = `Grant ${JSON.stringify(permissions, (_key, value) => value ?? undefined)}${reason ? ` (${reason})` : ''}`;
@@ -117,7 +108,7 @@ function commandApproval(params: unknown): IAnswerable {
   return {
     kind: 'command',
     isBlocking: true,
-    presentation: presentation(params, { title, command, decisions }),
+    presentation: presentation(params, { title, command, cwd: extras.cwd, decisions }),
     nativeResponse: decisionResponse,
   };
 }

@@ -31,7 +31,7 @@ import {
   readLiveSettings,
   settingParams,
 } from './settings.ts';
-import { type ExtraSkillRoots, readSkills } from './skills.ts';
+import { type ExtraSkillRoots, mentionBlockers, readSkills } from './skills.ts';
 import { CodexTurns } from './turns.ts';
 
 const TurnListSchema = z.object({ data: z.array(TurnSchema) });
@@ -103,23 +103,9 @@ export class CodexSession implements IProviderSession {
     connection.listen(nativeId, { receive: (message) => this.#turns.receive(message), dying: events.dying, lost });
   }
 
-  async startTurn(
-    { text, skill, files, settings }: IProviderInput,
-    { requestId }: IProviderCall,
-  ): Promise<{ turnId: string }> {
-    await applyModelAndEffort(this.#connection, this.nativeId, settings).catch((error: unknown) =>
-      Promise.reject(notSent(error)),
-    );
-    const input = [
-      { type: 'text', text },
-      ...(skill?.path ? [{ type: 'skill', name: skill.name, path: this.#extraRoots.nativePath(skill.path) }] : []),
-      ...files.map((file) =>
-        file.mediaType === 'text/plain'
-          ? { type: 'text', text: labelTextFile(file) }
-          : { type: 'image', url: `data:${file.mediaType};base64,${toBase64(file)}` },
-      ),
-    ];
-    return this.#turns.start({ input, outputSchema: settings.outputSchema }, requestId);
+  async startTurn(input: IProviderInput, { requestId }: IProviderCall): Promise<{ turnId: string }> {
+    const parts = await this.#prepare(input).catch((error: unknown) => Promise.reject(notSent(error)));
+    return this.#turns.start({ input: parts, outputSchema: input.settings.outputSchema }, requestId);
   }
 
   compact({ requestId }: IProviderCall): Promise<{ turnId: string }> {
@@ -185,6 +171,20 @@ export class CodexSession implements IProviderSession {
       })
       .finally(() => this.#release());
     return this.#closing;
+  }
+
+  /** Applies the input's settings, and gives its parts as Codex takes them. */
+  async #prepare({ text, skill, files, settings }: IProviderInput): Promise<object[]> {
+    const texts = [text, ...files.filter(({ mediaType }) => mediaType === 'text/plain').map(labelTextFile)];
+    const images = files.filter(({ mediaType }) => mediaType !== 'text/plain');
+    const blockers = await mentionBlockers(texts, skill?.name, () => this.readSkills());
+    await applyModelAndEffort(this.#connection, this.nativeId, settings);
+    return [
+      ...texts.map((each) => ({ type: 'text', text: each })),
+      ...images.map((file) => ({ type: 'image', url: `data:${file.mediaType};base64,${toBase64(file)}` })),
+      ...(skill?.path ? [{ type: 'skill', name: skill.name, path: this.#extraRoots.nativePath(skill.path) }] : []),
+      ...blockers,
+    ];
   }
 
   /** On the daemon the thread may be in a turn that began before this connection did. */

@@ -98,7 +98,8 @@ export async function applyModelAndEffort(
   if (!model && !effort) return;
   const before = await readLiveSettings(connection, threadId);
   if ((model ?? before.model) === before.model && (effort ?? before.effort) === before.effort) return;
-  await checkEffort(connection, model ?? before.model, effort);
+  // Codex would carry the present effort over to a model that does not have it.
+  await checkEffort(connection, model ?? before.model, effort ?? before.effort ?? undefined);
   const announced = connection.nextNotification('thread/settings/updated', threadId);
   await connection.request('thread/settings/update', { threadId, model, effort });
   // The reply comes before the change is made.
