@@ -82,4 +82,35 @@ export function inputCases(context) {
     await thread.close();
     expect(await world.read('skills', { threadId: thread.id })).toMatchObject({ state: 'unavailable', data: [] });
   });
+
+  test.each(['a message', 'a file', 'steering'])('runs no skill that %s names or links to', async (carrier) => {
+    const { world, provider } = context;
+    const workspaceRoot = join(world.workspaceRoot, `named in ${carrier}`);
+    const folder = join(workspaceRoot, { claude: '.claude/skills', codex: '.agents/skills' }[provider]);
+    for (const name of ['plain', 'linked', 'aliased']) writeSkill(folder, name);
+    const links = `[$linked](${folder}/linked/SKILL.md) [$other] (skill://${folder}/aliased/SKILL.md)`;
+    const mentions = `/plain $plain $house-style ${links}`;
+    const thread = await context.newThread({ workspaceRoot });
+    const prompt = scripted(world);
+    if (carrier === 'steering') {
+      const gate = Promise.withResolvers();
+      const first = scripted(world, say('First.', { after: gate.promise }));
+      const turn = thread.send(first);
+      await world.model.waitForRequest(first);
+      await thread.steer(`${mentions} ${prompt}`);
+      gate.resolve();
+      await turn.result;
+    } else if (carrier === 'a file') {
+      writeFileSync(join(workspaceRoot, 'notes.md'), mentions);
+      await thread.send(prompt, { files: ['notes.md'] }).result;
+    } else {
+      await thread.send(`${mentions} ${prompt}`).result;
+      if (provider === 'codex')
+        expect(JSON.stringify(await world.read('live-items', { threadId: thread.id }))).toContain(mentions);
+    }
+    const seen = JSON.stringify(world.model.requests.at(-1).body);
+    expect(seen).toContain('/plain $plain $house-style [$linked]');
+    expect(seen).toContain(`(skill://${folder}/aliased/SKILL.md)`);
+    expect(seen.match(/Body of [\w-]+/g)).toBeNull();
+  });
 }

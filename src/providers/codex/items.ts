@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { IItemFile } from '../../contracts/items.ts';
 import type { IProviderItem } from '../port.ts';
 import { countHunks, countLines, knownMembers, optional, optionalText } from '../wire.ts';
+import { joinTextParts } from './mentions.ts';
 import { unwrapShell } from './shell.ts';
 
 const ChangeSchema = z.object({
@@ -56,10 +57,9 @@ export function presentItem(item: IItem): Omit<IProviderItem, 'id' | 'turnId'> |
     case 'userMessage':
       return {
         kind: 'user-message',
-        text: item.content
-          .filter(({ type }) => type !== 'skill')
-          .map(({ type, text }) => text ?? `[${type}]`)
-          .join('\n'),
+        text: joinTextParts(
+          item.content.filter(({ type }) => type !== 'skill').map(({ type, text }) => text ?? `[${type}]`),
+        ),
       };
     case 'agentMessage':
       return { kind: 'agent-message', text: item.text ?? '' };

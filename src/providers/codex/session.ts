@@ -20,6 +20,7 @@ import { startLogin } from './account.ts';
 import { readMcpServers, readProfiles } from './catalog.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection, IThreadListener } from './connection.ts';
+import { mentionBlockers, splitSkillLinks } from './mentions.ts';
 import { TurnSchema } from './outcome.ts';
 import {
   applyModelAndEffort,
@@ -31,7 +32,7 @@ import {
   readLiveSettings,
   settingParams,
 } from './settings.ts';
-import { type ExtraSkillRoots, mentionBlockers, readSkills } from './skills.ts';
+import { type ExtraSkillRoots, readSkills } from './skills.ts';
 import { CodexTurns } from './turns.ts';
 
 const TurnListSchema = z.object({ data: z.array(TurnSchema) });
@@ -180,7 +181,7 @@ export class CodexSession implements IProviderSession {
     const blockers = await mentionBlockers(texts, skill?.name, () => this.readSkills());
     await applyModelAndEffort(this.#connection, this.nativeId, settings);
     return [
-      ...texts.map((each) => ({ type: 'text', text: each })),
+      ...texts.flatMap(splitSkillLinks).map((each) => ({ type: 'text', text: each })),
       ...images.map((file) => ({ type: 'image', url: `data:${file.mediaType};base64,${toBase64(file)}` })),
       ...(skill?.path ? [{ type: 'skill', name: skill.name, path: this.#extraRoots.nativePath(skill.path) }] : []),
       ...blockers,

@@ -126,19 +126,3 @@ export async function readSkills(
     ),
   };
 }
-
-/**
- * Codex runs any skill whose `$name` appears in an input's text, a shell variable in a diff included. A skill part of
- * that name which leads nowhere stops it, and leaves the text as it is.
- */
-export async function mentionBlockers(
-  texts: string[],
-  invoked: string | undefined,
-  readCatalog: () => Promise<IInventory<IProviderSkill>>,
-): Promise<object[]> {
-  const mentioning = texts.filter((text) => /\$\w/.test(text));
-  const { rows } = mentioning.length > 0 ? await readCatalog() : { rows: [] };
-  return rows
-    .filter(({ name, invocation }) => name !== invoked && mentioning.some((text) => text.includes(invocation)))
-    .map(({ name }) => ({ type: 'skill', name, path: '/dev/null' }));
-}

@@ -1,0 +1,30 @@
+import type { IInventory, IProviderSkill } from '../port-reads.ts';
+
+/** The point between the label and the target of `[$name](…/SKILL.md)`. Stopping at the next label keeps it linear. */
+const SKILL_LINK_SEAM = /(?<=\[\$[\w:-]+\])(?=\s*\(\s*(?!\s)(?:(?!\[\$)[^)]){0,4096}SKILL\.md)/;
+
+/**
+ * Codex runs any skill whose `$name` appears in an input's text, a shell variable in a diff included. A skill part of
+ * that name which leads nowhere stops it, and leaves the text as it is.
+ */
+export async function mentionBlockers(
+  texts: string[],
+  invoked: string | undefined,
+  readCatalog: () => Promise<IInventory<IProviderSkill>>,
+): Promise<object[]> {
+  const mentioning = texts.filter((text) => /\$\w/.test(text));
+  const { rows } = mentioning.length > 0 ? await readCatalog() : { rows: [] };
+  return rows
+    .filter(({ name, invocation }) => name !== invoked && mentioning.some((text) => text.includes(invocation)))
+    .map(({ name }) => ({ type: 'skill', name, path: '/dev/null' }));
+}
+
+/** No blocker stops a skill that a Markdown link leads to, but Codex sees no link that spans two text parts. */
+export function splitSkillLinks(text: string): string[] {
+  return text.split(SKILL_LINK_SEAM);
+}
+
+/** One part to a line, except that a link which `splitSkillLinks` cut is whole again. */
+export function joinTextParts(parts: string[]): string {
+  return parts.map((part, index) => (index === 0 || /^\s*\([^)]*SKILL\.md/.test(part) ? part : `\n${part}`)).join('');
+}
