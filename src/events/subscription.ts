@@ -1,4 +1,5 @@
 import type { IHqRequest } from '../contracts/commands.ts';
+import { weigh } from '../contracts/event-weight.ts';
 import type { IEventStream, IHqEvent, IJournalEvent, ILiveEvent, ISyncEvent } from '../contracts/events.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { deferred, type IDeferred, onAbort, stoppable } from '../platform/async.ts';
@@ -7,7 +8,6 @@ import type { IJournalPage, IJournalQuery } from './journal.ts';
 
 /** Roughly the bytes that one reader may fall behind by before its live events are dropped. */
 const MAX_BACKLOG = 4 * 1024 * 1024;
-const EVENT_OVERHEAD = 256;
 
 type IFilter = Omit<IHqRequest<'subscribe'>, 'kind'>;
 type IJournalReader = (query: IJournalQuery) => Promise<IJournalPage>;
@@ -15,11 +15,6 @@ type IJournalReader = (query: IJournalQuery) => Promise<IJournalPage>;
 function matches({ threadId, actionId }: IFilter, event: IJournalEvent | ILiveEvent): boolean {
   if (threadId !== undefined && event.threadId !== threadId) return false;
   return actionId === undefined || 'approvalId' in event || ('actionId' in event && event.actionId === actionId);
-}
-
-function weigh(event: IHqEvent): number {
-  if (event.type === 'item-delta') return EVENT_OVERHEAD + event.text.length;
-  return EVENT_OVERHEAD + (event.type === 'item-updated' ? event.item.text.length : 0);
 }
 
 /**

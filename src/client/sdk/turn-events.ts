@@ -1,16 +1,9 @@
+import { weigh } from '../../contracts/event-weight.ts';
 import type { IHqEvent } from '../../contracts/events.ts';
 import type { ILiveItem } from '../../contracts/items.ts';
 
 /** Roughly the bytes kept for a turn that nobody reads. Past it, the oldest events are dropped. */
 const MAX_UNREAD = 16 * 1024 * 1024;
-const EVENT_OVERHEAD = 256;
-
-function weigh(event: IHqEvent): number {
-  return (
-    EVENT_OVERHEAD +
-    (event.type === 'item-delta' ? event.text.length : event.type === 'item-updated' ? event.item.text.length : 0)
-  );
-}
 
 /**
  * A turn's events, waiting to be read. Across reconnections and late starts it keeps the deltas of each message
