@@ -2,11 +2,12 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { version } from './package.json';
+import { WORKERS } from './src/platform/build.ts';
 
 const DIST = join(import.meta.dir, 'dist');
 const ENTRIES = {
   main: 'cli/main.ts',
-  'store-worker': 'runtime/store-worker.ts',
+  ...WORKERS,
   index: 'index.ts',
   contracts: 'contracts/index.ts',
   testing: 'testing/index.ts',
@@ -14,7 +15,7 @@ const ENTRIES = {
 
 /**
  * Bun names each output after its entry's path. These one-line entries put all outputs side by side, so that any chunk
- * finds the store worker and the CLI next to itself.
+ * finds the workers and the CLI next to itself.
  */
 async function writeEntries(directory: string): Promise<void> {
   await mkdir(directory, { recursive: true });
@@ -59,7 +60,7 @@ async function buildPackage(): Promise<void> {
 }
 
 async function buildExecutable(): Promise<void> {
-  await bundle('executable', ['main', 'store-worker'], {
+  await bundle('executable', ['main', ...Object.keys(WORKERS)], {
     target: 'bun',
     minify: true,
     bytecode: true,

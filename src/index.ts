@@ -11,11 +11,20 @@ export type {
   IReplyAnswer,
 } from './client/sdk/approvals.ts';
 export type { ISubscribeOptions } from './client/sdk/channel.ts';
-export type { HqClient, IApprovals, ICreateThreadOptions, IThreads, ITurns } from './client/sdk/client.ts';
+export type {
+  HqClient,
+  IAdoptOptions,
+  IApprovals,
+  ICreateThreadOptions,
+  IThreads,
+  ITurns,
+} from './client/sdk/client.ts';
 export type { IPendingLogin } from './client/sdk/login.ts';
 export type { ITurnOutcome, ITurnStatus } from './client/sdk/outcome.ts';
 export type { IOutputSchema, ITypedSchema } from './client/sdk/output-schema.ts';
 export type { Provider } from './client/sdk/provider.ts';
+export type { IItemOptions, Session } from './client/sdk/session.ts';
+export type { ISearchOptions, ISessionListOptions, ISessionScope, Sessions } from './client/sdk/sessions.ts';
 export type { ISendOptions, ISkillInvocation, Thread } from './client/sdk/thread.ts';
 export type { ThreadMcp } from './client/sdk/thread-mcp.ts';
 export type { ITurnOptions, Turn } from './client/sdk/turn.ts';
@@ -34,6 +43,7 @@ export {
 export type { IEnvironment } from './platform/environment.ts';
 export type { IOwnedProcess, IProcessEnd, ISpawnOptions } from './platform/owned-process.ts';
 export type * from './providers/port.ts';
+export type * from './providers/port-history.ts';
 export type * from './providers/port-reads.ts';
 export { createAgentHq, type IAgentHq } from './runtime/create.ts';
 export type { IAgentHqOptions } from './runtime/options.ts';

@@ -10,7 +10,7 @@ const ROWS = [
   ['store', 'locks'],
   ['events', 'providers', 'client'],
   ['actions'],
-  ['catalog'],
+  ['catalog', 'sessions'],
   ['runtime'],
   ['testing'],
   ['cli', 'index.ts'],
@@ -46,7 +46,8 @@ test('a folder imports only from the rows below its own', () => {
 
 test('the ledger and the runtime never name a provider', () => {
   const naming = files.filter(
-    ({ path, text }) => /^(actions|events|runtime|client)\//.test(path) && /^[^*\n]*'(claude|codex)'/m.test(text),
+    ({ path, text }) =>
+      /^(actions|sessions|events|runtime|client)\//.test(path) && /^[^*\n]*'(claude|codex)'/m.test(text),
   );
   expect(naming.map(({ path }) => path)).toEqual([]);
 });
@@ -55,11 +56,13 @@ test.each(['contracts/index.ts', 'client/sdk/client.ts'])('%s bundles for a brow
   expect(await bundle(entry, { target: 'browser' })).not.toMatch(/node:|platform\/(?!async)/);
 });
 
-test.each(['cli/commands/run.ts', 'cli/commands/read.ts', 'runtime/store-worker.ts'])(
-  '%s loads neither zod nor the controller',
-  async (entry) => {
-    const inputs = await bundle(entry, { target: 'bun' });
-    expect(inputs).toContain(entry);
-    expect(inputs).not.toMatch(/node_modules\/zod|runtime\/create/);
-  },
-);
+test.each([
+  'cli/commands/run.ts',
+  'cli/commands/read.ts',
+  'runtime/store-worker.ts',
+  'providers/claude/transcripts/worker.ts',
+])('%s loads neither zod nor the controller', async (entry) => {
+  const inputs = await bundle(entry, { target: 'bun' });
+  expect(inputs).toContain(entry);
+  expect(inputs).not.toMatch(/node_modules\/zod|runtime\/create/);
+});

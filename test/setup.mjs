@@ -22,3 +22,4 @@ function install(directory) {
 
 install(fileURLToPath(new URL('..', import.meta.url)));
 if (process.argv.includes('--clis')) install(fileURLToPath(new URL('native', import.meta.url)));
+if (process.argv.includes('--rivals')) install(fileURLToPath(new URL('bench/rivals', import.meta.url)));

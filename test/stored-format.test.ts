@@ -1,7 +1,7 @@
 import { Database } from 'bun:sqlite';
 import { expect, test } from 'bun:test';
 import { createHmac } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fakeWorld } from './support/fake-provider.ts';
 import { createWorld } from './support/world.ts';
@@ -13,7 +13,27 @@ test('the schema is the one that its version stands for', async () => {
   await world.runtime.close();
   using db = new Database(join(world.stateRoot, 'hq.sqlite'));
   expect(db.query('SELECT version, schema_hash FROM hq_schema').values()).toEqual([
-    [1, 'fb34df1858875c3c9ecbec39fe9a08a65cd380d9f0a945532dd90078434c8484'],
+    [2, '8dde1c28a18f9387fb39a6812dec7ade2dc36778ddd1bb63f14af4b01a66f62e'],
+  ]);
+});
+
+test('a state root of format 1 opens with all that it held', async () => {
+  await using world = await createWorld();
+  const { stateRoot, workspaceRoot } = world;
+  mkdirSync(stateRoot, { mode: 0o700 });
+  writeFileSync(join(stateRoot, 'action.key'), Buffer.alloc(32, 1), { mode: 0o600 });
+  {
+    using db = new Database(join(stateRoot, 'hq.sqlite'));
+    db.run(readFileSync(join(import.meta.dir, 'fixtures/format-1.sql'), 'utf8').replaceAll('WORKSPACE', workspaceRoot));
+  }
+  await world.serve();
+  const thread = await world.hq.threads.get('old');
+  const [done, cut, queued] = [1, 2, 3].map((last) => `00000000-0000-4000-8000-00000000000${last}`);
+  expect((await world.send('queue', thread.id, 'Finished', done)).result.text).toBe('Done.');
+  expect((await world.receipt(cut)).completion).toBe('unknown');
+  expect(await world.receipt(queued)).toMatchObject({ isPaused: true, queuedInput: { text: 'Waiting' } });
+  expect((await world.read('session-states')).data.map(({ state }) => state)).toEqual([
+    ...['idle', 'running', 'idle', 'running', 'closed'],
   ]);
 });
 

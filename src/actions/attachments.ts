@@ -3,21 +3,13 @@ import { constants } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { HqError } from '../contracts/errors.ts';
-import type { IBoundFile, IFileReference, IMediaType } from '../contracts/inputs.ts';
+import type { IBoundFile, IFileReference } from '../contracts/inputs.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { systemCode } from '../platform/files.ts';
 import { decodeText } from '../platform/json-lines.ts';
+import { mediaTypeOf } from '../platform/media.ts';
 import type { IProviderInputFile } from '../providers/port.ts';
 import { resolveInside } from './workspace.ts';
-
-/** Matched against the first bytes, read as Latin-1. */
-const SIGNATURES: [IMediaType, RegExp][] = [
-  ['image/png', /^\x89PNG\r\n\cZ\n/],
-  ['image/jpeg', /^\xff\xd8\xff/],
-  ['image/gif', /^GIF8[79]a/],
-  ['image/webp', /^RIFF....WEBP/s],
-  ['application/pdf', /^%PDF-/],
-];
 
 export interface IFileScope {
   allowedRoots: readonly string[];
@@ -78,8 +70,7 @@ export async function readAttachments(
     const sha256 = createHash('sha256').update(bytes).digest('hex');
     if ('sha256' in reference && (reference.sha256 !== sha256 || path !== given))
       throw refuse(given, 'has changed since the input was accepted');
-    const found =
-      SIGNATURES.find(([, signature]) => signature.test(bytes.toString('latin1', 0, 12)))?.[0] ?? 'text/plain';
+    const found = mediaTypeOf(bytes) ?? 'text/plain';
     const mediaType = declared ?? found;
     if (mediaType === 'text/plain') checkText(given, bytes);
     else if (mediaType !== found) throw refuse(given, `is not ${mediaType}`);

@@ -10,3 +10,8 @@ function withSortedKeys(_key: string, value: unknown): unknown {
 export function digestCommand(actionKey: Uint8Array, command: IActionCommand): string {
   return createHmac('sha256', actionKey).update(JSON.stringify(command, withSortedKeys)).digest('hex');
 }
+
+/** Stands for an input's text, given its SHA-256, and is keyed for the same reason. Part of the stored format. */
+export function fingerprintInput(actionKey: Uint8Array, textSha256: string): string {
+  return createHmac('sha256', actionKey).update(`input ${textSha256}`).digest('base64url');
+}

@@ -3,10 +3,11 @@ import type { IApproval } from '../contracts/approvals.ts';
 import { conflict, HqError } from '../contracts/errors.ts';
 import type { IActionReceipt } from '../contracts/receipts.ts';
 import { Lanes } from '../platform/async.ts';
+import { sha256 } from '../platform/hash.ts';
 import { unsupported } from '../providers/capabilities.ts';
 import { notSent } from '../providers/native-cli.ts';
 import type { IProviderCall, IProviderLogin } from '../providers/port.ts';
-import { digestCommand } from './digest.ts';
+import { digestCommand, fingerprintInput } from './digest.ts';
 import type { IApprovalRecord } from './ledger/approvals.ts';
 import type { IEffect, IEffectOf } from './ledger/effects.ts';
 import type { IEvidence } from './ledger/evidence-types.ts';
@@ -38,8 +39,7 @@ export class Dispatcher {
     const { command } = action;
     // Whatever stops or unblocks a turn must not wait behind the checks of other commands.
     if (command.kind === 'interrupt' || command.kind === 'reply') return this.#submit(action, command.threadId);
-    const key =
-      'threadId' in command ? command.threadId : command.kind === 'thread-create' ? action.id : command.provider;
+    const key = 'threadId' in command ? command.threadId : 'workspaceRoot' in command ? action.id : command.provider;
     return this.#arrivals.run(key, () => this.#submit(action, key));
   }
 
@@ -50,6 +50,11 @@ export class Dispatcher {
       ...approval,
       presentation: subject ? { ...subject.presentation, alwaysRules: exactRules(subject) } : null,
     };
+  }
+
+  /** Commits evidence that comes from no session, in order with the thread's own. */
+  record(threadId: string, evidence: IEvidence): Promise<void> {
+    return this.#lanes.run(threadId, () => this.#commit(threadId, evidence));
   }
 
   /** Stops admission, interrupts every running turn, and closes every session. */
@@ -74,10 +79,12 @@ export class Dispatcher {
     if (repeat) return repeat;
     this.#checkFences(action);
     const command = await this.#preparation.prepare(action.command);
+    const text = 'input' in command ? command.input.text : command.kind === 'steer' ? command.text : undefined;
+    const fingerprint = text === undefined ? undefined : fingerprintInput(store.actionKey, sha256(text));
     return this.#lanes.run(lane, async (): Promise<IActionReceipt> => {
       if (this.#state !== 'running')
         throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller is stopping.');
-      const { receipt, effects } = await bus.committed(store.call('admit', { ...identity, command }));
+      const { receipt, effects } = await bus.committed(store.call('admit', { ...identity, command, fingerprint }));
       this.#perform(effects);
       return receipt;
     });

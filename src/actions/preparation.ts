@@ -7,14 +7,26 @@ import { previewSkill } from '../providers/skills.ts';
 import { readAttachments } from './attachments.ts';
 import { checkInput, checkSettings, type IOfferingProvider } from './input-checks.ts';
 import type { IPreparedCommand } from './ledger/admission.ts';
+import { OPEN_STATES } from './ledger/threads.ts';
 import { checkResponse } from './responses.ts';
 import { exactRules } from './rules/judge.ts';
-import type { IActionServices } from './services.ts';
+import type { IActionServices, ISessionUse } from './services.ts';
 import type { ThreadSession } from './thread-session.ts';
 import { authorizeWorkspace } from './workspace.ts';
 
 /** Commands that never reach a provider, or that must work whatever state it is in. */
 const UNCHECKED: readonly IActionCommand['kind'][] = ['thread-close', 'thread-rules-set', 'queue-cancel', 'interrupt'];
+
+/** Commands that would drive a session, and so must not reach one that a terminal has. */
+const USES: Partial<Record<IActionCommand['kind'], ISessionUse>> = {
+  message: 'input',
+  queue: 'input',
+  steer: 'input',
+  'thread-compact': 'input',
+  'thread-revert': 'input',
+  'thread-resume': 'open',
+  'thread-recover': 'recover',
+};
 
 /** The checks before admission that need the file system, a provider or memory. The ledger makes the rest. */
 export class Preparation {
@@ -37,6 +49,7 @@ export class Preparation {
         settings: await checkSettings(await this.#providerFor(command.provider, command), command.settings),
       };
     }
+    if (command.kind === 'thread-adopt') return this.#adopt(command);
     if (!('threadId' in command)) {
       await this.#providerFor(command.provider, command);
       return command;
@@ -50,6 +63,7 @@ export class Preparation {
     const thread = await store.call('readThread', command.threadId);
     if (command.kind === 'queue-resume' || (command.kind === 'thread-rename' && !session)) return command;
     const provider = await this.#providerFor(thread.provider, command);
+    await this.#requireFree(thread, USES[command.kind]);
     switch (command.kind) {
       case 'message':
       case 'queue':
@@ -69,6 +83,19 @@ export class Preparation {
       default:
         return command;
     }
+  }
+
+  async #adopt(command: IActionCommandOf<'thread-adopt'>): Promise<IPreparedCommand> {
+    const { access, allowedRoots } = this.#services;
+    await this.#providerFor(command.provider, command);
+    const { workspaceRoot, name: title, preview } = await access.findAdoptable(command);
+    return { ...command, workspaceRoot: await authorizeWorkspace(allowedRoots, workspaceRoot), title, preview };
+  }
+
+  async #requireFree({ provider, nativeId, state }: IManagedThread, use: ISessionUse | undefined): Promise<void> {
+    // The ledger has the better reason to refuse opening a thread that is open.
+    const isMoot = use !== 'input' && OPEN_STATES.includes(state);
+    if (use && nativeId && !isMoot) await this.#services.access.requireFree({ provider, nativeId }, use);
   }
 
   async #providerFor(id: string, { kind }: IActionCommand): Promise<IOfferingProvider> {

@@ -5,7 +5,7 @@ import type { IJsonSchema } from '../contracts/settings.ts';
 import { NativeLineageSchema } from '../contracts/threads.ts';
 import { deferred, type IDeferred, ignore, settlesWithin } from '../platform/async.ts';
 import { unsupported } from '../providers/capabilities.ts';
-import { turnOver } from '../providers/native-cli.ts';
+import { notSent, turnOver } from '../providers/native-cli.ts';
 import type { IAgentProvider, IProviderCall, IProviderLogin, IProviderSession } from '../providers/port.ts';
 import { providerError, readWithin } from '../providers/registry.ts';
 import { loadInput, sendCommand } from './delivery.ts';
@@ -115,6 +115,11 @@ export class ThreadSession {
     return native && !this.isEnding
       ? readWithin(this.#calls.provider, this.#calls.timeoutMs, async (signal) => ask(native, signal))
       : undefined;
+  }
+
+  /** Told of each session that a terminal has open, in case it is this one. */
+  noteTerminal(provider: string, nativeId: string): void {
+    if (provider === this.#calls.provider && nativeId === this.#native?.nativeId) this.#native.sharedWithTerminal?.();
   }
 
   perform(effect: ISessionEffect): void {
@@ -233,6 +238,10 @@ export class ThreadSession {
         input,
         outputSchema ? { outputSchema } : {},
       );
+      const session = { provider: this.#calls.provider, nativeId: native.nativeId };
+      await this.#services.access
+        .requireFree(session, 'input')
+        .catch((error: unknown) => Promise.reject(notSent(error)));
       this.#requireOpen();
       const { turnId, isEffortDropped } = await native.startTurn(loaded, call);
       return { turnId, settings: { ...(model && { model }), ...((effort || isEffortDropped) && { effort }) } };

@@ -1,16 +1,11 @@
-import { realpath, stat } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { stat } from 'node:fs/promises';
 import { HqError, invalidRequest } from '../contracts/errors.ts';
-import { isInside } from '../platform/files.ts';
-
-async function realPathOf(path: string): Promise<string> {
-  return realpath(path).catch(async () => join(await realPathOf(dirname(path)), basename(path)));
-}
+import { isInsideAny, realPathOf } from '../platform/files.ts';
 
 /** Resolves every link in a path, which need not exist, so that a refusal says nothing of what lies outside the roots. */
 export async function resolveInside(allowedRoots: readonly string[], path: string, subject: string): Promise<string> {
   const real = await realPathOf(path);
-  if (allowedRoots.some((root) => isInside(root, real))) return real;
+  if (isInsideAny(allowedRoots, real)) return real;
   const message = `The ${subject} resolves outside the allowed roots (${allowedRoots.join(', ')}). Start a controller with --workspace-root for it.`;
   throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
 }

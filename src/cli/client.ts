@@ -1,5 +1,8 @@
 import { createClient } from '../client/connect.ts';
 import type { HqClient } from '../client/sdk/client.ts';
+import type { Session } from '../client/sdk/session.ts';
+import type { ISessionScope } from '../client/sdk/sessions.ts';
+import { invalidRequest } from '../contracts/errors.ts';
 import type { Invocation } from './command.ts';
 import { printWarning } from './output.ts';
 
@@ -14,4 +17,15 @@ export async function withClient<Value>(
   } finally {
     await hq.close();
   }
+}
+
+/** The provider and the workspace, where the command line names them. */
+export function sessionScope(invocation: Invocation): ISessionScope {
+  const workspaceRoot = invocation.has('workspace-root') ? invocation.location().workspaceRoot() : undefined;
+  return { provider: invocation.text('provider'), workspaceRoot };
+}
+
+export function findSession(hq: HqClient, invocation: Invocation, idOrName: string | undefined): Promise<Session> {
+  if (idOrName === undefined) throw invalidRequest(`SESSION is required. See "jg-agent-hq ${invocation.name} --help".`);
+  return hq.sessions.get(idOrName, sessionScope(invocation));
 }

@@ -1,6 +1,7 @@
 import type { ICliCommand, IFlag, Invocation, IPositional, IRunner } from './command.ts';
 import { describeCommands } from './manifest.ts' with { type: 'macro' };
 import type { IManifestEntry } from './manifest.ts';
+import { PROVIDER_FLAG, sessionCommands } from './session-command-table.ts';
 
 const MANIFEST: IManifestEntry[] = describeCommands();
 
@@ -85,7 +86,7 @@ function read(entry: IManifestEntry): ICliCommand {
   return { summary: entry.summary, flags: entry.flags, load };
 }
 
-const READS = MANIFEST.filter(({ kind }) => kind !== 'action' && kind !== 'stop');
+const READS = MANIFEST.filter(({ kind }) => !['action', 'stop', 'history-search'].includes(kind));
 
 /** Every subcommand, in the order that help lists them. */
 export const CLI_COMMANDS: Record<string, ICliCommand> = {
@@ -128,6 +129,7 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
     flags: WAIT_FLAGS,
     load: async () => (await import('./commands/run.ts')).wait,
   },
+  ...sessionCommands(MANIFEST),
   approve: reply('Allow a command, file change, tool call or permission', [APPROVAL], {
     always: { type: 'boolean', description: 'Also allow this very request in this thread from now on' },
     'for-session': {
@@ -155,6 +157,11 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
     ...SETTING_FLAGS,
     ...ruleFlags('in this thread'),
   }),
+  'thread-adopt': control(
+    'Take over a session that was started elsewhere, once it is closed there',
+    [{ name: 'SESSION', description: 'A session\'s ID, from "threads" or "ps"', isRequired: true }, OPTIONAL_NAME],
+    PROVIDER_FLAG,
+  ),
   'thread-fork': control('Copy a thread into a new one', [THREAD, OPTIONAL_NAME]),
   'thread-rename': control('Rename a thread', [
     THREAD,

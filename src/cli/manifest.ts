@@ -18,11 +18,14 @@ export function describeCommands(): IManifestEntry[] {
     const { properties = {}, required = [] } = z.toJSONSchema(z.object(fields), { io: 'input' });
     const flags = Object.entries(properties as Record<string, z.core.JSONSchema.JSONSchema>).map(([field, schema]) => {
       const type = schema.type === 'integer' ? 'number' : schema.type === 'boolean' ? 'boolean' : 'string';
-      const valueHint = schema.enum?.join('|') ?? (type === 'number' ? 'n' : field.endsWith('Id') ? 'id' : 'text');
+      const isRepeatable = schema.type === 'array';
+      const choices = isRepeatable ? (schema.items as z.core.JSONSchema.JSONSchema).enum : schema.enum;
+      const valueHint = choices?.join('|') ?? (type === 'number' ? 'n' : field.endsWith('Id') ? 'id' : 'text');
       const flag = {
         field,
         type,
         valueHint,
+        isRepeatable,
         description: schema.description ?? '',
         isRequired: required.includes(field) && !DEFAULTED.includes(field),
       };

@@ -2,6 +2,7 @@ import { isatty } from 'node:tty';
 import type { IErrorBody } from '../contracts/errors.ts';
 import { ignore } from '../platform/async.ts';
 import { systemCode } from '../platform/files.ts';
+import { printableJson } from '../platform/text.ts';
 import type { Invocation } from './command.ts';
 import { plain } from './terminal/plain.ts';
 
@@ -22,17 +23,8 @@ export function printText(text: string): undefined {
   process.stdout.write(text);
 }
 
-/** JSON leaves these raw, but terminals obey the first range and line readers split on the second. */
-function jsonText(value: unknown): string {
-  const escaped = JSON.stringify(value).replace(
-    /[\u007f-\u009f\u2028\u2029]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-  return `${escaped}\n`;
-}
-
 export function printJson(value: unknown): void {
-  printText(jsonText(value));
+  printText(`${printableJson(value)}\n`);
 }
 
 export function wantsJson(invocation: Invocation): boolean {
@@ -60,7 +52,7 @@ export function printWarning(message: string): void {
 }
 
 export function printError(error: IErrorBody, isJson: boolean): void {
-  if (isJson || !isatty(2)) process.stderr.write(jsonText({ schemaVersion: 1, error }));
+  if (isJson || !isatty(2)) process.stderr.write(`${printableJson({ schemaVersion: 1, error })}\n`);
   else printNote(`Error: ${error.message} (${error.code})`);
 }
 

@@ -6,6 +6,7 @@ import {
   IdSchema,
   NativeIdSchema,
   ProviderIdSchema,
+  SessionIdSchema,
   TextSchema,
   ThreadNameSchema,
   WellFormedSchema,
@@ -44,6 +45,14 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
     rules: RulesSchema.optional(),
     closeWhenIdle: z.boolean().optional(),
     settings: SessionSettingsSchema.optional(),
+    isEvictable,
+  }),
+  action('thread-adopt', 'Take over a session that another client started', {
+    provider: ProviderIdSchema,
+    workspaceRoot: AbsolutePathSchema,
+    nativeId: SessionIdSchema,
+    operatorConfirmation,
+    name: ThreadNameSchema.optional(),
     isEvictable,
   }),
   action('thread-fork', 'Copy an idle or closed thread into a new one', {

@@ -12,6 +12,7 @@ import {
   SkillPreviewSchema,
   SkillSchema,
 } from './catalog.ts';
+import { command, type ICommandDeclaration } from './declaration.ts';
 import { type IEventStream, JournalEventSchema } from './events.ts';
 import { skillFields } from './inputs.ts';
 import { LiveItemsSchema } from './items.ts';
@@ -28,27 +29,10 @@ import {
 } from './primitives.ts';
 import { ProviderCapabilitiesSchema, ProviderStatusSchema } from './providers.ts';
 import { ActionReceiptSchema, ReceiptSummarySchema } from './receipts.ts';
+import { SESSION_COMMANDS } from './session-commands.ts';
 import { ManagedThreadSchema } from './threads.ts';
 
-export interface ICommandDeclaration<
-  Fields extends z.ZodRawShape = z.ZodRawShape,
-  Result extends z.ZodType = z.ZodType,
-> {
-  summary: string;
-  fields: Fields;
-  result: Result;
-  /** `http` commands may be offered by a host's HTTP gateway; `local` ones belong to the socket and the library. */
-  exposure: 'local' | 'http';
-}
-
-function command<Fields extends z.ZodRawShape, Result extends z.ZodType>(
-  summary: string,
-  fields: Fields,
-  result: Result,
-  exposure: ICommandDeclaration['exposure'] = 'local',
-): ICommandDeclaration<Fields, Result> {
-  return { summary, fields, result, exposure };
-}
+export type { ICommandDeclaration };
 
 export const StatusSchema = z.object({
   runtimeEpoch: z.string(),
@@ -147,6 +131,7 @@ export const COMMANDS = {
     },
     z.custom<IEventStream>(),
   ),
+  ...SESSION_COMMANDS,
   models: command("List a provider's models and their efforts", { provider, ...pageFields }, pageOf(ModelSchema)),
   configuration: command(
     'Show the settings in effect in a workspace or a thread',

@@ -3,6 +3,7 @@ import { ApprovalKindSchema } from './approvals.ts';
 import { LiveItemSchema } from './items.ts';
 import { SequenceSchema, TimestampSchema } from './primitives.ts';
 import { ReceiptSummarySchema, TurnStateSchema } from './receipts.ts';
+import { OwnershipSchema } from './sessions.ts';
 import { SessionStateSchema } from './threads.ts';
 
 const journalled = { sequence: SequenceSchema, threadId: z.string().nullable(), recordedAt: TimestampSchema };
@@ -18,6 +19,7 @@ export const JournalEventSchema = z.discriminatedUnion('type', [
     name: z.string(),
     provider: z.string(),
     forkedFromThreadId: z.string().nullable(),
+    isAdopted: z.boolean().optional(),
   }),
   z.object({ type: z.literal('thread-reverted'), ...journalled, beforeTurnId: z.string() }),
   z.object({ type: z.enum(['thread-archived', 'thread-unarchived']), ...journalled }),
@@ -27,7 +29,7 @@ export const JournalEventSchema = z.discriminatedUnion('type', [
     ...journalled,
     provider: z.string(),
     nativeId: z.string().nullable(),
-    ownership: z.enum(['managed', 'external', 'uncertain']),
+    ownership: OwnershipSchema,
     previousState: SessionStateSchema.nullable(),
     state: SessionStateSchema,
     reason: z.string(),

@@ -6,6 +6,7 @@ export * from './commands.ts';
 export type { IErrorBody, IErrorCode, IErrorIssue, IErrorKind, IHqErrorOptions } from './errors.ts';
 export { ERROR_CODE_KINDS, ERROR_KINDS, HqError, PUBLIC_ERROR_CODES, PUBLIC_ERROR_MESSAGES } from './errors.ts';
 export * from './events.ts';
+export * from './history.ts';
 export * from './inputs.ts';
 export * from './items.ts';
 export { LIMITS } from './limits.ts';
@@ -14,5 +15,6 @@ export { ErrorBodySchema, ProviderIdSchema, ThreadNameSchema } from './primitive
 export * from './providers.ts';
 export { isReceiptFinal, isReceiptSettled } from './receipt-state.ts';
 export * from './receipts.ts';
+export * from './sessions.ts';
 export * from './settings.ts';
 export * from './threads.ts';

@@ -28,7 +28,7 @@ export const LiveItemSchema = z.object({
   callId: z.string().nullable(),
   outcome: z.enum(['succeeded', 'failed']).nullable(),
   files: z.array(ItemFileSchema),
-  /** `awaiting-flush`: the item is whole, and has not been matched against the provider's saved history. */
+  /** `awaiting-flush`: the item is whole. It leaves the window once a read of the saved history has shown it. */
   state: z.enum(['streaming', 'awaiting-flush']),
   createdAt: TimestampSchema.nullable(),
 });
@@ -36,7 +36,7 @@ export type ILiveItem = z.infer<typeof LiveItemSchema>;
 
 export const LiveItemsSchema = z.object({
   data: z.array(LiveItemSchema),
-  /** Whether the thread has had items that this window does not hold. */
+  /** Whether the thread has had items that this window missed or had no room for. */
   hasGap: z.boolean(),
   revision: z.int(),
   unchanged: z.boolean(),

@@ -6,6 +6,12 @@ export const IdSchema = z.string().trim().toLowerCase().check(z.guid('Expected a
 
 export const NativeIdSchema = z.string().regex(/^\P{C}{1,256}$/u, 'Expected an ID of up to 256 characters');
 
+/** A session's ID as a caller gives it. The CLIs write UUIDs in lowercase, and any other ID is taken as it is. */
+export const SessionIdSchema = z
+  .string()
+  .overwrite((id: string): string => IdSchema.safeParse(id).data ?? id)
+  .pipe(NativeIdSchema);
+
 export const ProviderIdSchema = z
   .string()
   .trim()

@@ -36,7 +36,7 @@ export class EventBus {
     for (const event of events) {
       this.head = event.sequence;
       if (event.type === 'thread-created' && event.threadId)
-        this.windows.reset(event.threadId, event.forkedFromThreadId !== null);
+        this.windows.reset(event.threadId, event.forkedFromThreadId !== null || event.isAdopted === true);
       if (event.type === 'thread-reverted' && event.threadId) this.windows.reset(event.threadId, true);
       this.#emit(event);
     }

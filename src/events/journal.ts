@@ -37,10 +37,11 @@ function toEvent({ sequence, record }: IEventRow): IJournalEvent {
   return { sequence, ...JSON.parse(record) };
 }
 
-export function appendEvent(db: IDatabase, event: IUnrecorded<IJournalEvent>): void {
+/** An event about a session that is no thread is filed under its workspace, so that it can be hidden as a thread's are. */
+export function appendEvent(db: IDatabase, event: IUnrecorded<IJournalEvent>, workspaceRoot?: string): void {
   db.run(
     'INSERT INTO hq_event (thread_id, record) VALUES (?, ?)',
-    event.threadId,
+    workspaceRoot ?? event.threadId,
     JSON.stringify({ ...event, recordedAt: Date.now() }),
   );
 }

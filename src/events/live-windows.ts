@@ -62,6 +62,18 @@ export class LiveWindows {
     if (this.#windows.has(threadId)) this.#remove(this.#touch(threadId), itemId);
   }
 
+  /** Lets go of the whole items that the saved history has too. A CLI may shorten output as it saves it, so an outcome is match enough. */
+  release(threadId: string, saved: readonly Pick<ILiveItem, 'id' | 'kind' | 'text' | 'outcome'>[]): void {
+    const window = this.#windows.get(threadId);
+    for (const { id, kind, text, outcome } of saved) {
+      const { item } = window?.entries.get(id) ?? {};
+      if (!window || item?.state !== 'awaiting-flush' || item.kind !== kind) continue;
+      if (outcome === null ? item.text !== text : item.outcome !== outcome) continue;
+      this.#remove(window, id);
+      window.revision = ++this.#revision;
+    }
+  }
+
   /** Null when the thread has no window. */
   read(threadId: string): Omit<ILiveItems, 'unchanged'> | null {
     const window = this.#windows.get(threadId);

@@ -9,8 +9,14 @@ export const VERSION: string = build?.version ?? 'source';
 
 export const IS_EXECUTABLE: boolean = build?.form === 'executable';
 
-export function storeWorkerUrl(): URL {
-  return new URL(build ? './store-worker.js' : '../runtime/store-worker.ts', import.meta.url);
+/** Each worker's entry, under `src`. */
+export const WORKERS = {
+  'store-worker': 'runtime/store-worker.ts',
+  'transcript-worker': 'providers/claude/transcripts/worker.ts',
+} as const;
+
+export function workerUrl(name: keyof typeof WORKERS): URL {
+  return new URL(build ? `./${name}.js` : `../${WORKERS[name]}`, import.meta.url);
 }
 
 /** The command line that runs this same copy's CLI. */

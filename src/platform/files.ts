@@ -1,5 +1,6 @@
 import { closeSync, fsyncSync, lstatSync, mkdirSync, openSync, renameSync, type Stats, writeFileSync } from 'node:fs';
-import { dirname, sep } from 'node:path';
+import { realpath } from 'node:fs/promises';
+import { basename, dirname, join, sep } from 'node:path';
 import { HqError } from '../contracts/errors.ts';
 
 /** The `code` of a system error, such as `ENOENT`. */
@@ -61,4 +62,13 @@ export function writePrivateFile(
 /** Whether `path` is `root` or lies under it. Both must be canonical. */
 export function isInside(root: string, path: string): boolean {
   return path === root || path.startsWith(root.endsWith(sep) ? root : root + sep);
+}
+
+export function isInsideAny(roots: readonly string[], path: string): boolean {
+  return roots.some((root) => isInside(root, path));
+}
+
+/** Resolves every link in an absolute path, which need not exist. */
+export async function realPathOf(path: string): Promise<string> {
+  return realpath(path).catch(async () => join(await realPathOf(dirname(path)), basename(path)));
 }

@@ -34,6 +34,8 @@ export interface IProcessEnd {
 
 /** A child that speaks JSON lines. It is recorded on disk, so the next controller can end it if this one dies. */
 export interface IOwnedProcess {
+  /** Absent if it could not be started. */
+  readonly pid?: number | undefined;
   send(frame: unknown): void;
   /** Resolves as soon as the process is no longer worth writing to. */
   readonly dying: Promise<unknown>;
@@ -102,6 +104,7 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
   const ended = end();
 
   return {
+    pid: child.pid,
     send: (frame: unknown): void => void child.stdin.write(jsonLine(frame)),
     dying,
     ended,

@@ -9,6 +9,7 @@ export interface IStatePaths {
   database: string;
   actionKey: string;
   processes: string;
+  cache: string;
   log: string;
 }
 
@@ -20,6 +21,7 @@ export function statePaths(stateRoot: string): IStatePaths {
     database: join(stateRoot, 'hq.sqlite'),
     actionKey: join(stateRoot, 'action.key'),
     processes: join(stateRoot, 'processes'),
+    cache: join(stateRoot, 'cache'),
     log: join(stateRoot, 'hq.log'),
   };
 }

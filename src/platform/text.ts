@@ -5,3 +5,23 @@ export function cutText(text: string, limit: number): string {
   // Cloned, because a slice would keep the whole of a large string alive.
   return structuredClone(text.slice(0, splitsPair ? limit - 1 : limit));
 }
+
+/** Like `cutText`, from the other end. */
+export function lastOfText(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const start = text.length - limit;
+  return structuredClone(text.slice((text.codePointAt(start - 1) ?? 0) > 0xffff ? start + 1 : start));
+}
+
+/** The whole characters that fit in `limit` bytes. `bytes` must be UTF-8 that starts at a character. */
+export function cutUtf8(bytes: Uint8Array, limit: number): string {
+  return new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes.subarray(0, limit), { stream: true });
+}
+
+/** JSON that also spells out what terminals obey, what reorders text, and what line readers split on. */
+export function printableJson(value: unknown): string {
+  return JSON.stringify(value).replace(
+    /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

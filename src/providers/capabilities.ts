@@ -28,8 +28,13 @@ const BASIC_OPERATIONS = new Set([
   'interrupt',
   'reply',
 ]);
+const HISTORY_READS = [
+  ...['threads', 'thread', 'turns', 'items', 'item-detail', 'item-text', 'item-image'],
+  ...['sessions', 'session-evidence', 'history-search'],
+];
 const OPERATIONS = [
   ...ActionCommandSchema.options.map(({ shape }) => shape.kind.value),
+  ...HISTORY_READS,
   ...['models', 'configuration', 'skills', 'mcp-servers', 'mcp-tools', 'mcp-resources', 'account', 'usage'],
 ];
 
@@ -82,7 +87,9 @@ export async function readOffer(provider: IAgentProvider, timeoutMs: number): Pr
       'The provider did not describe itself in a usable way.',
     );
   return toOffer(description, (kind: string): IOperationSupport => {
-    const stated = description.operations[kind] ?? (BASIC_OPERATIONS.has(kind) || 'The provider does not offer it.');
+    const hasHistory = provider.history !== undefined && (kind === 'thread-adopt' || HISTORY_READS.includes(kind));
+    const stated =
+      description.operations[kind] ?? (BASIC_OPERATIONS.has(kind) || hasHistory || 'The provider does not offer it.');
     return stated === true
       ? { state: 'supported', reason: null }
       : { state: 'unsupported', reason: { code: 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', message: stated } };

@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { type ExecFileOptions, execFile } from 'node:child_process';
 import { HqError, toHqError } from '../contracts/errors.ts';
 import { deferred, type IDeferred } from '../platform/async.ts';
 import { findExecutable, type IEnvironment } from '../platform/environment.ts';
@@ -110,9 +110,20 @@ export interface ICommandOutput {
 }
 
 /** Runs a short command of a CLI, away from any workspace and its settings. */
-export function runCli(path: string, args: string[], env: IEnvironment): Promise<ICommandOutput> {
+export function runCli(
+  path: string,
+  args: string[],
+  env: IEnvironment,
+  limits: Pick<ExecFileOptions, 'timeout' | 'maxBuffer' | 'signal'> = {},
+): Promise<ICommandOutput> {
   return new Promise((resolve) => {
-    const options = { env, cwd: NEUTRAL_DIRECTORY, timeout: COMMAND_TIMEOUT_MS, killSignal: 'SIGKILL' } as const;
+    const options = {
+      env,
+      cwd: NEUTRAL_DIRECTORY,
+      timeout: COMMAND_TIMEOUT_MS,
+      killSignal: 'SIGKILL',
+      ...limits,
+    } as const;
     execFile(path, args, options, (error, stdout, stderr) =>
       resolve({ isSuccess: !error, stdout, stderr }),
     ).stdin?.end();

@@ -9,6 +9,7 @@ import type { ISessionSettings, ISettingName, ITurnSettings } from '../contracts
 import type { INativeLineage } from '../contracts/threads.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import type { IOwnedProcess, ISpawnOptions } from '../platform/owned-process.ts';
+import type { IObserverContext, IProviderHistory, ISessionObserver } from './port-history.ts';
 import type { IProviderReads, ISessionReads } from './port-reads.ts';
 
 /**
@@ -21,11 +22,15 @@ export interface IAgentProviderFactory {
   id: string;
   /** Called on first use. It must clean up before it rejects; the next request that needs the provider calls it again. */
   create(context: IProviderContext): Promise<IAgentProvider>;
+  /** Called once, when the controller starts, so it must be cheap. It is independent of `create`. */
+  observe?(context: IObserverContext): ISessionObserver;
 }
 
 export interface IProviderContext {
   allowedRoots: readonly string[];
   runtimeEpoch: string;
+  /** A private directory for what can be made again, such as an index. It may not exist yet, and may be deleted. */
+  cacheDirectory: string;
   /** How long the controller waits for a call before it counts as uncertain. */
   timeoutMs: number;
   /** Aborts when the controller closes its providers. */
@@ -62,6 +67,8 @@ export interface IProviderDescription {
 }
 
 export interface IAgentProvider extends IProviderReads {
+  /** With it, the provider's sessions can be listed, read, searched and adopted. */
+  readonly history?: IProviderHistory;
   capabilities?(call: IProviderCall): Promise<IProviderDescription>;
   /** Throws an `HqError` for input that the transport cannot carry. Runs before admission and again before delivery. */
   validateInput?(input: IProviderInput): void | Promise<void>;
@@ -148,6 +155,8 @@ export interface IProviderSession extends ISessionReads {
   /** The response was checked against the prompt. This call has no deadline, since some agents confirm only after the tool ran. */
   reply(promptId: string, response: IApprovalResponse, call: IProviderCall): Promise<void>;
   rename?(name: string, call: IProviderCall): Promise<void>;
+  /** Says that a terminal has this session open too. The next turn must take in whatever that adds. */
+  sharedWithTerminal?(): void;
   /** Resolves once the session's work has stopped, and rejects if it cannot confirm that. Safe to repeat. */
   close(): Promise<void>;
 }

@@ -1,7 +1,11 @@
+import { join } from 'node:path';
 import { HqError, invalidRequest, toHqError } from '../contracts/errors.ts';
 import type { IProviderStatus } from '../contracts/providers.ts';
 import { ignore, settlesWithin } from '../platform/async.ts';
 import type { IAgentProvider, IAgentProviderFactory, IProviderContext } from './port.ts';
+import type { IObservedSession, ISessionObserver } from './port-history.ts';
+
+type ISharedContext = Omit<IProviderContext, 'events' | 'signal'>;
 
 interface IRegistration {
   factory: IAgentProviderFactory;
@@ -31,12 +35,12 @@ export async function readWithin<Value>(
 /** Builds each provider on first use, so that a missing or broken one costs the others nothing. */
 export class ProviderRegistry {
   readonly #registrations = new Map<string, IRegistration>();
-  readonly #context: Omit<IProviderContext, 'events' | 'signal'>;
+  readonly #context: ISharedContext;
   readonly #closing = new AbortController();
   /** Told when a provider's last usage reading is out of date. */
   onUsageChanged: (provider: string, isNewAccount: boolean) => void = ignore;
 
-  constructor(factories: readonly IAgentProviderFactory[], context: Omit<IProviderContext, 'events' | 'signal'>) {
+  constructor(factories: readonly IAgentProviderFactory[], context: ISharedContext) {
     this.#context = context;
     for (const factory of factories) {
       if (this.#registrations.has(factory.id))
@@ -49,13 +53,32 @@ export class ProviderRegistry {
     return [...this.#registrations.values()].map(({ status }) => ({ ...status }));
   }
 
-  async get(id: string): Promise<IAgentProvider> {
-    const registration = this.#registrations.get(id);
-    if (!registration) {
-      throw invalidRequest(
-        `There is no provider "${id}". This controller has: ${[...this.#registrations.keys()].join(', ')}.`,
-      );
+  /** Starts the observer of each provider that has one. One that cannot start is logged, and left out. */
+  observe(report: (provider: string, sessions: IObservedSession[] | null) => void): Map<string, ISessionObserver> {
+    const { env, log, timeoutMs } = this.#context;
+    const observers = new Map<string, ISessionObserver>();
+    for (const [id, { factory }] of this.#registrations) {
+      try {
+        const observer = factory.observe?.({ env, log, timeoutMs, report: (sessions) => report(id, sessions) });
+        if (observer) observers.set(id, observer);
+      } catch (error) {
+        log(`The observer of provider ${id} could not start`, error);
+      }
     }
+    return observers;
+  }
+
+  /** Throws unless there is such a provider. It does not start it. */
+  check(id: string): IRegistration {
+    const registration = this.#registrations.get(id);
+    if (registration) return registration;
+    throw invalidRequest(
+      `There is no provider "${id}". This controller has: ${[...this.#registrations.keys()].join(', ')}.`,
+    );
+  }
+
+  async get(id: string): Promise<IAgentProvider> {
+    const registration = this.check(id);
     if (this.#closing.signal.aborted)
       throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller is stopping.');
     registration.provider ??= this.#create(registration).catch((error: unknown): never => {
@@ -71,6 +94,7 @@ export class ProviderRegistry {
     status.state = 'idle';
     return factory.create({
       ...this.#context,
+      cacheDirectory: join(this.#context.cacheDirectory, factory.id),
       signal: this.#closing.signal,
       events: {
         usageChanged: ({ isNewAccount }): void => this.onUsageChanged(factory.id, isNewAccount),

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { IItemFile } from '../contracts/items.ts';
 import { decodeText } from '../platform/json-lines.ts';
 import type { IProviderInputFile } from './port.ts';
 import type { IInventory } from './port-reads.ts';
@@ -39,14 +38,4 @@ export function labelTextFile({ path, sha256, bytes }: IProviderInputFile): stri
 
 export function toBase64({ bytes }: IProviderInputFile): string {
   return Buffer.from(bytes).toString('base64');
-}
-
-/** Counts the changed lines of a unified diff's hunks. */
-export function countHunks(path: string, lines: readonly string[]): IItemFile {
-  const count = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
-  return { path, added: count('+'), removed: count('-') };
-}
-
-export function countLines(content: string): number {
-  return content === '' ? 0 : content.replace(/\n$/, '').split('\n').length;
 }

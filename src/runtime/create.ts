@@ -11,7 +11,7 @@ import type { IHandlers, IHqResponse, IRequester } from '../contracts/commands.t
 import { HqError } from '../contracts/errors.ts';
 import { EventBus } from '../events/event-bus.ts';
 import { deferred, ignore } from '../platform/async.ts';
-import { storeWorkerUrl, VERSION } from '../platform/build.ts';
+import { VERSION, workerUrl } from '../platform/build.ts';
 import { accountFingerprint } from '../platform/environment.ts';
 import { ensurePrivateDirectory } from '../platform/files.ts';
 import { createLog } from '../platform/log.ts';
@@ -20,6 +20,8 @@ import { endRecordedProcesses, type ISpawnOptions, spawnOwned } from '../platfor
 import { statePaths } from '../platform/state-root.ts';
 import { builtInFactories } from '../providers/built-in.ts';
 import { ProviderRegistry } from '../providers/registry.ts';
+import type { ISessionOperations } from '../sessions/records.ts';
+import { Sessions } from '../sessions/sessions.ts';
 import { type IOpenStore, openStore } from '../store/client.ts';
 import { IdleExit } from './idle-exit.ts';
 import { checkOptions, type IAgentHqOptions } from './options.ts';
@@ -47,7 +49,7 @@ interface IFoundation {
   options: IAgentHqOptions;
   registry: ProviderRegistry;
   ownership: IOwnership;
-  store: IOpenStore<ILedgerOperations>;
+  store: IOpenStore<ILedgerOperations & ISessionOperations>;
 }
 
 /**
@@ -67,6 +69,7 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   const registry = new ProviderRegistry([...builtInFactories(options), ...(options.providerFactories ?? [])], {
     allowedRoots: options.allowedRoots,
     runtimeEpoch,
+    cacheDirectory: paths.cache,
     timeoutMs: options.providerTimeoutMs ?? PROVIDER_TIMEOUT_MS,
     env: options.env ?? process.env,
     log: createLog(paths.log),
@@ -76,7 +79,7 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   const ownership = await takeOwnership(stateRoot, options.isPreviousRuntimeStopped);
   let store: IFoundation['store'] | undefined;
   try {
-    store = await openStore<ILedgerOperations>(storeWorkerUrl(), stateRoot);
+    store = await openStore<ILedgerOperations & ISessionOperations>(workerUrl('store-worker'), stateRoot);
     return await run({ stateRoot, runtimeEpoch, options, registry, ownership, store });
   } catch (error) {
     createLog(paths.log)('The controller could not start', error);
@@ -107,7 +110,7 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
   let state: 'running' | 'stopping' | 'stopped' = 'running';
   let fault: unknown;
   const shutDown = async (): Promise<void> => {
-    await dispatcher.shutDown();
+    await Promise.all([dispatcher.shutDown(), sessions.close()]);
     const haveProvidersStopped = await registry.close();
     // Once the state root has been deleted, what is recorded there belongs to a successor.
     const isClean = (ownership.isLost() || (await endRecordedProcesses(paths.processes))) && haveProvidersStopped;
@@ -137,21 +140,14 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
     beginClosing();
   };
 
-  const wiring: IActionServices = {
-    rules: options.rules ?? {},
-    store,
-    bus,
-    registry,
-    allowedRoots,
-    runtimeEpoch,
-    providerTimeoutMs,
-    log,
-    onFatal,
-  };
+  const services = { store, bus, registry, allowedRoots, providerTimeoutMs, log };
+  const sessions = new Sessions(services);
+  const wiring: IActionServices = { ...services, access: sessions, rules: options.rules ?? {}, runtimeEpoch, onFatal };
   const dispatcher = new Dispatcher(wiring);
   const handlers: IHandlers = {
     ...actionHandlers(dispatcher, wiring),
     ...catalogHandlers(new CatalogReader(wiring, dispatcher.sessions)),
+    ...sessions.handlers,
     status: async () => ({ ...identity, allowedRoots: [...allowedRoots], providers: registry.statuses() }),
     stop: async () => {
       beginClosing();
@@ -170,6 +166,7 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
 
   try {
     const { socketPath } = ownership;
+    await sessions.start(dispatcher);
     await server.listen(socketPath);
     ownership.publish(
       {
@@ -180,6 +177,7 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
       beginClosing,
     );
   } catch (error) {
+    await Promise.all([sessions.close(), registry.close()]);
     bus.close();
     await server.close(0).catch(ignore);
     throw error;

@@ -19,7 +19,10 @@ export class IdleExit {
     };
     this.#timer = setTimeout(() => void check().catch(ignore), idleMs);
     bus.listen({
-      event: ({ sequence }) => void (sequence !== null && this.#touch()),
+      event: (event): void => {
+        const isOthersWork = event.type === 'session-state-changed' && event.ownership === 'external';
+        if (event.sequence !== null && !isOthersWork) this.#touch();
+      },
       closed: (): void => {
         this.#isStopped = true;
         clearTimeout(this.#timer);

@@ -1,8 +1,9 @@
-import { createHash, randomBytes, randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { HqError } from '../contracts/errors.ts';
 import { VERSION } from '../platform/build.ts';
 import { checkPrivate, unlessMissing, writePrivateFile } from '../platform/files.ts';
+import { sha256 } from '../platform/hash.ts';
 import { type IDatabase, inTransaction, openDatabase } from '../platform/sqlite.ts';
 import { statePaths } from '../platform/state-root.ts';
 import type { IStoreIdentity } from './protocol.ts';
@@ -29,10 +30,6 @@ const STAMP_TABLE = `CREATE TABLE IF NOT EXISTS hq_schema (
   package_version TEXT NOT NULL,
   ledger_id TEXT NOT NULL
 ) STRICT`;
-
-function sha256(data: string | Uint8Array): string {
-  return createHash('sha256').update(data).digest('hex');
-}
 
 function schemaHash(migrations: readonly IMigration[]): string {
   return sha256(migrations.flat().join(';').replace(/\s+/g, ' '));

@@ -1,14 +1,9 @@
 // `npm run bench`: the start-up time of `status` beside `node -e 0`, and the memory of the idle executable.
 import { cpus } from 'node:os';
 import { createWorld, FORMS, NODE } from '../support/world.ts';
+import { summarize } from './measure.ts';
 
 const ROUNDS = 60;
-
-function summarize(samples) {
-  const sorted = samples.toSorted((a, b) => a - b);
-  const at = (share) => sorted[Math.floor(share * (sorted.length - 1))].toFixed(1);
-  return `${at(0.5)} ms (${at(0.1)} to ${at(0.9)})`;
-}
 
 await using world = await createWorld();
 await world.serve();

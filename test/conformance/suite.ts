@@ -3,6 +3,7 @@ import { plantUserSettings, startCodexDaemon } from '../support/native-setup.ts'
 import { createWorld, rejection } from '../support/world.ts';
 import { approvalCases } from './approvals.ts';
 import { conversationCases } from './conversation.ts';
+import { historyCases } from './history.ts';
 import { inputCases } from './inputs.ts';
 import { interruptCases } from './interrupts.ts';
 import { mcpCases } from './mcp.ts';
@@ -18,6 +19,7 @@ const CASES = [
   approvalCases,
   ruleCases,
   conversationCases,
+  historyCases,
   settingCases,
   inputCases,
   mcpCases,

@@ -10,7 +10,9 @@ export type IPreparedCommand<Kind extends IActionCommandKind = IActionCommandKin
   ? { kind: Kind; threadId: string; input: IPreparedInput }
   : Kind extends 'reply'
     ? IActionCommandOf<'reply'> & { rule?: string | null; newRules?: string[] }
-    : IActionCommandOf<Kind>;
+    : Kind extends 'thread-adopt'
+      ? IActionCommandOf<'thread-adopt'> & { title: string | null; preview: string | null }
+      : IActionCommandOf<Kind>;
 
 /** How an accepted command starts out. */
 export interface IAdmission extends Partial<Pick<IReceiptSummary, 'turnId' | 'relatedActionId' | 'rule'>> {

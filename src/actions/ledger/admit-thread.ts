@@ -6,11 +6,11 @@ import { LIMITS } from '../../contracts/limits.ts';
 import type { ISessionSettings, ISettingName, ISettingsChange } from '../../contracts/settings.ts';
 import { appendEvent } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
-import type { IAdmission } from './admission.ts';
+import type { IAdmission, IPreparedCommand } from './admission.ts';
 import type { IEffect } from './effects.ts';
 import { releaseHolds, requireNoHold, requireSettledAccount } from './holds.ts';
 import { endSession } from './lifecycle.ts';
-import { findThreadByName, freeName, isNameTaken, withSuffix } from './names.ts';
+import { findThreadByName, freeName, isNameTaken, suggestName, withSuffix } from './names.ts';
 import { requireReceipt } from './receipts.ts';
 import {
   checkVisible,
@@ -49,7 +49,7 @@ function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: IS
   requireSettledAccount(db, provider);
   const request = {
     nativeId,
-    name,
+    name: internal.nativeTitle ?? name,
     workspaceRoot,
     hasHistory: internal.hasHistory,
     forkOf: internal.forkOf,
@@ -91,7 +91,7 @@ function newThread(
   db: IDatabase,
   command: Omit<IActionCommandOf<'thread-create'>, 'kind'>,
   actionId: string,
-  source?: IThreadRecord,
+  { source, adopted }: { source?: IThreadRecord; adopted?: { nativeId: string; title: string | undefined } } = {},
 ): IAdmission {
   const {
     provider,
@@ -108,7 +108,7 @@ function newThread(
     id,
     name: freeName(db, name ?? withSuffix(provider, id.slice(0, 6))),
     provider,
-    nativeId: null,
+    nativeId: adopted?.nativeId ?? null,
     workspaceRoot,
     state: 'starting',
     activeActionId: null,
@@ -128,11 +128,12 @@ function newThread(
     pendingName: null,
     heldBy: null,
     internal: {
-      hasHistory: source?.internal.hasHistory ?? false,
+      hasHistory: source?.internal.hasHistory ?? adopted !== undefined,
       hasRunSinceOpen: false,
       isInterrupting: false,
       inputRules: {},
       forkOf: source?.nativeId ?? null,
+      nativeTitle: adopted?.title,
       outlivesRuntime: false,
       reportedState: null,
     },
@@ -145,6 +146,7 @@ function newThread(
     name: thread.name,
     provider,
     forkedFromThreadId: thread.forkedFromThreadId,
+    ...(adopted && { isAdopted: true }),
   });
   return admission;
 }
@@ -158,6 +160,19 @@ export function admitCreate(db: IDatabase, command: IActionCommandOf<'thread-cre
     if (isNameTaken(db, name)) throw conflict(`Another thread is being renamed to ${name}. Try again.`);
   }
   return newThread(db, command, actionId);
+}
+
+export function admitAdopt(db: IDatabase, command: IPreparedCommand<'thread-adopt'>, actionId: string): IAdmission {
+  const { provider, nativeId, workspaceRoot, isEvictable, title, preview } = command;
+  const owner = db.get<{ name: string }>(
+    'SELECT name FROM hq_thread WHERE provider = ? AND native_id = ?',
+    provider,
+    nativeId,
+  );
+  if (owner) throw conflict(`Session ${nativeId} is already thread ${owner.name}. Use that.`);
+  const name = command.name ?? suggestName(db, title ?? preview ?? '');
+  const adopted = { nativeId, title: (command.name === undefined && title) || undefined };
+  return newThread(db, { provider, workspaceRoot, name, isEvictable }, actionId, { adopted });
 }
 
 /** The copy takes the source's settings, and none of its rules. The source is held, so that no turn slips into the copy. */
@@ -176,7 +191,7 @@ export function admitFork(
     db,
     { provider, workspaceRoot, settings, isEvictable, name: name ?? withSuffix(source.name, 'fork') },
     actionId,
-    source,
+    { source },
   );
 }
 
@@ -231,6 +246,7 @@ export function admitClose(db: IDatabase, { threadId }: IActionCommandOf<'thread
 export function applyName(db: IDatabase, thread: IThreadRecord, name: string): void {
   thread.name = name;
   thread.pendingName = null;
+  thread.internal.nativeTitle = undefined;
   appendEvent(db, { type: 'thread-renamed', threadId: thread.id, name });
 }
 

@@ -10,7 +10,7 @@ import {
   admitRules,
   admitSessionControl,
 } from './admit-control.ts';
-import { admitClose, admitCreate, admitFork, admitRename, admitReopen } from './admit-thread.ts';
+import { admitAdopt, admitClose, admitCreate, admitFork, admitRename, admitReopen } from './admit-thread.ts';
 import {
   admitCompact,
   admitInterrupt,
@@ -28,6 +28,7 @@ import { checkVisible } from './threads.ts';
 
 const ADMITTERS: { [Kind in IActionCommandKind]: IAdmitter<Kind> } = {
   'thread-create': admitCreate,
+  'thread-adopt': admitAdopt,
   'thread-rename': admitRename,
   'thread-close': admitClose,
   'thread-resume': admitReopen,
@@ -73,7 +74,12 @@ export function findRepeat(db: IDatabase, { id, digest }: IActionIdentity): IAct
 
 export function admit(
   db: IDatabase,
-  { id, digest, command }: IActionIdentity & { command: IPreparedCommand },
+  {
+    id,
+    digest,
+    command,
+    fingerprint,
+  }: IActionIdentity & { command: IPreparedCommand; fingerprint?: string | undefined },
 ): { receipt: IActionReceipt; effects: IEffect[] } {
   const repeat = findRepeat(db, { id, digest });
   if (repeat) return { receipt: repeat, effects: [] };
@@ -107,6 +113,8 @@ export function admit(
     updatedAt: now,
   });
   if (command.kind === 'queue') saveBody(db, id, 'input', command.input);
+  const outputSchema = 'input' in command ? command.input.settings?.outputSchema : undefined;
+  if (fingerprint) saveBody(db, id, 'sent', { fingerprint, outputSchema });
   const next = thread ? settleThread(db, thread, command.kind) : [];
   return { receipt: withBodies(db, requireReceipt(db, id)), effects: [...effects, ...next] };
 }

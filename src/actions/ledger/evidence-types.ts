@@ -51,6 +51,14 @@ export type IEvidence =
       isBlocking: boolean;
       ruling: IRuling | undefined;
     }
+  | {
+      kind: 'history-read';
+      actionId: string;
+      /** Null when the input is not there. */
+      turnId: string | null;
+      outcome: { result: ITurnResult; failure: IErrorBody | null } | null;
+      isStopped: boolean;
+    }
   | { kind: 'approval-expired'; approvalId: string }
   | { kind: 'background-work'; isActive: boolean }
   | { kind: 'closed' | 'provider-lost'; isStopped: boolean; failure: IErrorBody };

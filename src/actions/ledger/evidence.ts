@@ -10,6 +10,7 @@ import type { ICallEvidence, IEvidence, IEvidenceOf } from './evidence-types.ts'
 import { releaseHolds } from './holds.ts';
 import { endSession, inputOfActiveTurn, settleThread } from './lifecycle.ts';
 import { changeReceipt, findReceipt, receiptsAt, requireReceipt, saveBody, setQueuePaused } from './receipts.ts';
+import { historyRead } from './reconciliation.ts';
 import { type IThreadRecord, requireThread } from './threads.ts';
 
 function opened(
@@ -36,13 +37,14 @@ function openFailed(
 ): IEffect[] {
   const receipt = requireReceipt(db, actionId);
   changeReceipt(db, receipt, { kind: 'reject', failure });
-  const isNew = receipt.commandKind === 'thread-create' || receipt.commandKind === 'thread-fork';
+  const isNew = ['thread-create', 'thread-fork', 'thread-adopt'].includes(receipt.commandKind);
   // A thread that never started cannot be resumed, so its queue would wait for ever.
   if (isNew)
     for (const input of receiptsAt(db, thread.id, 'queued')) changeReceipt(db, input, { kind: 'reject', failure });
   endSession(db, thread, thread.internal.reportedState !== 'unknown', failure);
   thread.failure = failure;
-  if (isNew) thread.state = 'failed';
+  // It lets go of its session too, so that the adoption can be tried again.
+  if (isNew) Object.assign(thread, { state: 'failed', nativeId: null });
   return releaseHolds(db, actionId, thread);
 }
 
@@ -153,6 +155,9 @@ function apply(db: IDatabase, thread: IThreadRecord, evidence: IEvidence): IEffe
       break;
     case 'approval-expired':
       expireApproval(db, requireApproval(db, evidence.approvalId));
+      break;
+    case 'history-read':
+      historyRead(db, thread, evidence);
       break;
     case 'background-work':
       thread.hasBackgroundWork = evidence.isActive;

@@ -14,6 +14,7 @@ import { recordEvidence } from './evidence.ts';
 import { inputOfActiveTurn } from './lifecycle.ts';
 import { findThreadByName, suggestName } from './names.ts';
 import { requireReceipt, withBodies } from './receipts.ts';
+import { listUnresolved } from './reconciliation.ts';
 import { beginRun, endRun, hasWork, pauseAllQueues } from './restart.ts';
 import {
   checkVisible,
@@ -112,6 +113,7 @@ export const LEDGER_OPERATIONS = {
   pauseAllQueues: journalled(pauseAllQueues),
   endRun: journalled(endRun),
   listProviderReceipts,
+  listUnresolved,
   readRules,
   explainState,
   readThread,

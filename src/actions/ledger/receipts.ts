@@ -1,6 +1,7 @@
 import { HqError } from '../../contracts/errors.ts';
 import type { IPreparedInput } from '../../contracts/inputs.ts';
 import type { IActionReceipt, IReceiptSummary, ITurnResult } from '../../contracts/receipts.ts';
+import type { IJsonSchema } from '../../contracts/settings.ts';
 import { appendEvent, journalHead } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { allRecords, getRecord } from '../../store/records.ts';
@@ -9,6 +10,10 @@ import { type IReceiptChange, type IStage, stageOf, transition } from './transit
 interface IBodies {
   input: IPreparedInput;
   result: ITurnResult;
+  /** What it takes to know an input in its CLI's history, and to judge its result from there. */
+  sent: { fingerprint: string; outputSchema: IJsonSchema | undefined };
+  /** That history was read for it after its processes were gone, and need not be read again. */
+  'looked-up': true;
 }
 
 const UNFINISHED = "hq_action INDEXED BY hq_action_unfinished WHERE stage != 'final' AND thread_id = ? AND stage = ?";

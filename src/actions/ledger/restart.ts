@@ -1,7 +1,7 @@
 import { HqError } from '../../contracts/errors.ts';
 import type { IReceiptSummary } from '../../contracts/receipts.ts';
 import { journalHead } from '../../events/journal.ts';
-import { isInside } from '../../platform/files.ts';
+import { isInsideAny } from '../../platform/files.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { allRecords } from '../../store/records.ts';
 import { hideThreads } from '../../store/visibility.ts';
@@ -16,16 +16,12 @@ export interface IRunStart {
 }
 
 function hideOutsideRoots(db: IDatabase, allowedRoots: readonly string[]): void {
-  const ids = db
-    .all<{ path: string }>('SELECT DISTINCT workspace_root AS path FROM hq_thread')
-    .filter(({ path }) => !allowedRoots.some((root) => isInside(root, path)))
-    .flatMap(({ path }) =>
-      db.all<{ id: string }>('SELECT thread_id AS id FROM hq_thread WHERE workspace_root = ?', path),
-    );
-  hideThreads(
-    db,
-    ids.map(({ id }) => id),
+  const outside = (sql: string): string[] =>
+    db.all<{ path: string }>(sql).flatMap(({ path }) => (isInsideAny(allowedRoots, path) ? [] : path));
+  const ids = outside('SELECT DISTINCT workspace_root AS path FROM hq_thread').flatMap((path) =>
+    db.all<{ id: string }>('SELECT thread_id AS id FROM hq_thread WHERE workspace_root = ?', path).map(({ id }) => id),
   );
+  hideThreads(db, [...ids, ...outside("SELECT DISTINCT thread_id AS path FROM hq_event WHERE thread_id GLOB '/*'")]);
 }
 
 const CUT_OFF = new HqError(

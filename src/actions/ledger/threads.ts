@@ -4,7 +4,7 @@ import type { IManagedThread, ISessionState, IThreadState } from '../../contract
 import { appendEvent } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { allRecords, getRecord } from '../../store/records.ts';
-import { isHidden } from '../../store/visibility.ts';
+import { IS_VISIBLE, isHidden } from '../../store/visibility.ts';
 import { countQueue } from './receipts.ts';
 
 /** A thread as it is stored. An operation changes its copy freely, and saves it once. */
@@ -21,6 +21,8 @@ export interface IThreadRecord extends Omit<IManagedThread, 'queuedCount' | 'pau
     inputRules: IRules;
     /** For a fork that has no session yet, the one to copy. */
     forkOf: string | null;
+    /** The title that an adopted session came with. The CLI keeps it until the thread is renamed. */
+    nativeTitle?: string | undefined;
     outlivesRuntime: boolean;
     /** The state in the thread's last `session-state-changed` event. */
     reportedState: ISessionState | null;
@@ -51,7 +53,12 @@ export function requireThread(db: IDatabase, id: string): IThreadRecord {
   return thread;
 }
 
-function sessionState({ state, internal }: IThreadRecord): ISessionState | null {
+export function findThreadBySession(db: IDatabase, provider: string, nativeId: string): IThreadRecord | undefined {
+  const sql = `SELECT record FROM hq_thread WHERE provider = ? AND native_id = ? AND ${IS_VISIBLE}`;
+  return getRecord(db, sql, provider, nativeId);
+}
+
+export function sessionState({ state, internal }: IThreadRecord): ISessionState | null {
   if (state === 'starting' || state === 'closing') return internal.reportedState;
   return state === 'uncertain' ? 'unknown' : state;
 }

@@ -2,7 +2,7 @@ import type { HqClient } from '../../client/sdk/client.ts';
 import type { Thread } from '../../client/sdk/thread.ts';
 import { invalidRequest } from '../../contracts/errors.ts';
 import type { ISessionSettings, ISettingsChange } from '../../contracts/settings.ts';
-import { withClient } from '../client.ts';
+import { sessionScope, withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
 import { readPrompt } from '../prompt-text.ts';
@@ -66,6 +66,12 @@ const CONTROLS: Record<string, IControl> = {
       rules: readRules(invocation),
     };
     return describeThread(await hq.threads.create(options));
+  },
+  'thread-adopt': async (hq: HqClient, invocation: Invocation) => {
+    const options = { name: invocation.positionals[1], operatorConfirmation: 'Adopted from the command line' };
+    const thread = await hq.threads.adopt(invocation.argument(0), { ...sessionScope(invocation), ...options });
+    const [record, sentence] = await describeThread(thread);
+    return [record, `${sentence} Continue it with: jg-agent-hq run --thread ${thread.name}`];
   },
   'thread-fork': async (hq: HqClient, invocation: Invocation) =>
     describeThread(await (await hq.threads.get(invocation.argument(0))).fork({ name: invocation.positionals[1] })),

@@ -1,20 +1,38 @@
 import { createLink } from '../../client/link.ts';
 import type { HqClient } from '../../client/sdk/client.ts';
 import type { IHqRequest } from '../../contracts/commands.ts';
-import type { Invocation } from '../command.ts';
+import type { IFlag, Invocation } from '../command.ts';
 import type { IManifestEntry } from '../manifest.ts';
 import { printResult, printStream, printWarning, wantsJson } from '../output.ts';
 
 const DEFAULT_PROVIDER = 'codex';
 
+/** Reads that cover every allowed workspace unless one is named. */
+const WIDE_READS = ['threads', 'sessions'];
+
+function flagValue(invocation: Invocation, flag: string, { type, isRepeatable }: IFlag): unknown {
+  if (isRepeatable) return invocation.texts(flag).flatMap((list) => list.split(',').map((each) => each.trim()));
+  return type === 'number' ? invocation.number(flag) : type === 'boolean' || invocation.text(flag);
+}
+
 function givenFields({ flags }: IManifestEntry, invocation: Invocation): Record<string, unknown> {
   const fields = Object.entries(flags)
     .filter(([flag]) => invocation.has(flag))
-    .map(([flag, { field, type }]) => [
-      field,
-      type === 'number' ? invocation.number(flag) : type === 'boolean' || invocation.text(flag),
-    ]);
+    .map(([flag, declared]) => [declared.field, flagValue(invocation, flag, declared)]);
   return Object.fromEntries(fields);
+}
+
+/** A session supplies its own provider and workspace. A long read of it shows its progress. */
+async function readSession(hq: HqClient, entry: IManifestEntry, invocation: Invocation): Promise<unknown> {
+  const [{ findSession }, { HistoryProgress }] = await Promise.all([
+    import('../client.ts'),
+    import('../terminal/history-progress.ts'),
+  ]);
+  using _progress = new HistoryProgress(hq);
+  const { provider, workspaceRoot, nativeId } = (await findSession(hq, invocation, invocation.text('native-id')))
+    .summary;
+  const request = { ...givenFields(entry, invocation), provider, workspaceRoot, nativeId, kind: entry.kind };
+  return (await hq.request(request as IHqRequest)).result;
 }
 
 /** A thread may be named, and then supplies the provider and the workspace. Without one, those have defaults. */
@@ -23,7 +41,7 @@ async function toRequest(hq: HqClient, entry: IManifestEntry, invocation: Invoca
   const thread = typeof fields.threadId === 'string' ? await hq.threads.get(fields.threadId) : undefined;
   if (thread) fields.threadId = thread.id;
   if ('provider' in entry.flags) fields.provider ??= thread?.provider ?? DEFAULT_PROVIDER;
-  if ('workspace-root' in entry.flags)
+  if ('workspace-root' in entry.flags && (fields.workspaceRoot || !WIDE_READS.includes(entry.kind)))
     fields.workspaceRoot =
       thread && !fields.workspaceRoot ? thread.workspaceRoot : invocation.location().workspaceRoot();
   return { ...fields, kind: entry.kind } as IHqRequest;
@@ -51,6 +69,10 @@ export async function runRead(entry: IManifestEntry, invocation: Invocation): Pr
   const { withClient } = await import('../client.ts');
   return withClient(invocation, async (hq): Promise<undefined> => {
     if (entry.kind === 'usage' && !wantsJson(invocation)) return showUsage(hq, invocation);
+    if (entry.kind === 'threads' && !wantsJson(invocation) && !invocation.has('cursor'))
+      return (await import('./sessions.ts')).showThreads(hq, invocation);
+    if ('native-id' in entry.flags)
+      return printResult(invocation, entry.kind, await readSession(hq, entry, invocation));
     const request = await toRequest(hq, entry, invocation);
     if (request.kind !== 'subscribe') return printResult(invocation, request.kind, (await hq.request(request)).result);
     return printStream(

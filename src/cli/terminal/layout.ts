@@ -17,6 +17,16 @@ const COLUMNS: Record<string, string[]> = {
   'mcp-tools': ['name', 'isReadOnly', 'description'],
   approvals: ['id', 'kind', 'state', 'presentation.title'],
   events: ['sequence', 'type', 'recordedAt', 'threadId'],
+  ...Object.fromEntries(
+    ['threads', 'sessions', 'active-sessions', 'unstarted-threads'].map((kind) => [
+      kind,
+      ['nativeId', 'provider', 'state', 'ownership', 'updatedAt', 'name'],
+    ]),
+  ),
+  items: ['id', 'turnId', 'kind', 'text'],
+  'session-evidence': ['reference.itemId', 'kind', 'offsetBytes', 'totalBytes', 'text'],
+  'session-states': ['sequence', 'recordedAt', 'provider', 'nativeId', 'ownership', 'state', 'reason'],
+  'history-search': ['provider', 'nativeId', 'kind', 'excerpt'],
   'live-items': ['kind', 'outcome', 'text'],
 };
 
@@ -36,7 +46,7 @@ function show(path: string, value: unknown): string {
   return isRow(value) ? String(value.message ?? value.label ?? JSON.stringify(value)) : String(value);
 }
 
-function table(rows: IRow[], indent: number, columns: string[] = Object.keys(rows[0] ?? {})): string {
+export function table(rows: IRow[], indent: number, columns: string[] = Object.keys(rows[0] ?? {})): string {
   const pick = (row: IRow, path: string): unknown =>
     path.split('.').reduce<unknown>((value, key) => (isRow(value) ? value[key] : null), row);
   const lines = [
@@ -72,11 +82,12 @@ function fields(record: IRow): string {
 
 /** A result for a person to read: a table for a list, and a line for each field of anything else. */
 export function layOut(kind: string, result: unknown): string {
+  if (result === null) return 'Nothing to show.';
   if (!isRow(result)) return plain(show('', result));
   if (!Array.isArray(result.data)) return fields(result);
   if (result.state === 'unavailable') return 'This cannot be read now. A closed thread needs thread-resume first.';
   if (result.state === 'unsupported') return 'The provider does not offer this. "capabilities" gives the reason.';
-  if (result.data.length === 0) return 'Nothing to show.';
+  if (result.data.length === 0 && !result.nextCursor) return 'Nothing to show.';
   const next = result.nextCursor
     ? `--cursor ${result.nextCursor}`
     : result.hasMore

@@ -5,10 +5,8 @@ import type { IHqEvent } from '../../contracts/events.ts';
 import type { ILiveItem } from '../../contracts/items.ts';
 import { printJson, printText } from '../output.ts';
 import { oneLine, plain } from './plain.ts';
+import { Spinner } from './spinner.ts';
 
-const SPINNER = [...'⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'];
-const FRAME_MS = 80;
-const CLEAR_LINE = '\r\u001b[K';
 const NOTICE_WIDTH = 500;
 
 function describeActivity({ kind, text, files, outcome, state }: ILiveItem): string | null {
@@ -29,12 +27,9 @@ export class TurnView {
   unshownNotice: string | undefined;
   readonly #isJson: boolean;
   #isStreamed: boolean;
-  readonly #isAnimated = isatty(2) && process.env.TERM !== 'dumb';
-  readonly #began = performance.now();
-  readonly #timer: ReturnType<typeof setInterval> | undefined;
+  readonly #spinner = new Spinner(() => (this.#held || this.#isMidLine ? null : this.#status));
   readonly #stopping = new AbortController();
   #status = 'Starting';
-  #isSpinnerShown = false;
   /** The message that was streamed last, to tell whether the answer has been printed. */
   #message: { itemId: string; text: string } | undefined;
   #isMidLine = false;
@@ -44,7 +39,6 @@ export class TurnView {
   constructor({ isJson, isStreamed }: { isJson: boolean; isStreamed: boolean }) {
     this.#isJson = isJson;
     this.#isStreamed = isStreamed || (!isJson && isatty(1));
-    if (this.#isAnimated) this.#timer = setInterval(() => this.#drawSpinner(), FRAME_MS).unref();
   }
 
   /** Aborts when the view is done, which dismisses a question that is still on the screen. */
@@ -64,7 +58,7 @@ export class TurnView {
   note(text: string): void {
     this.#makeWay();
     const line = plain(text);
-    process.stderr.write(`${this.#isAnimated ? colors.dim(line) : line}\n`);
+    process.stderr.write(`${this.#spinner.isAnimated ? colors.dim(line) : line}\n`);
   }
 
   show(event: IHqEvent): void {
@@ -114,8 +108,7 @@ export class TurnView {
 
   stop(): void {
     this.#stopping.abort();
-    clearInterval(this.#timer);
-    this.#clearSpinner();
+    this.#spinner.stop();
     this.#endLine();
   }
 
@@ -136,7 +129,7 @@ export class TurnView {
       this.#endLine();
       this.#message = { itemId, text: '' };
     }
-    this.#clearSpinner();
+    this.#spinner.clear();
     this.#message.text += text;
     this.#isMidLine = !text.endsWith('\n');
     printText(isatty(1) ? plain(text) : text);
@@ -148,20 +141,7 @@ export class TurnView {
   }
 
   #makeWay(): void {
-    this.#clearSpinner();
+    this.#spinner.clear();
     if (isatty(1)) this.#endLine();
-  }
-
-  #drawSpinner(): void {
-    if (this.#held || this.#isMidLine) return;
-    const elapsed = performance.now() - this.#began;
-    const line = `${SPINNER[Math.floor(elapsed / FRAME_MS) % SPINNER.length]} ${this.#status} (${Math.floor(elapsed / 1000)}s)`;
-    process.stderr.write(`${CLEAR_LINE}${colors.dim(oneLine(line, (process.stderr.columns || 80) - 1))}`);
-    this.#isSpinnerShown = true;
-  }
-
-  #clearSpinner(): void {
-    if (this.#isSpinnerShown) process.stderr.write(CLEAR_LINE);
-    this.#isSpinnerShown = false;
   }
 }

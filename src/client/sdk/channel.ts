@@ -15,6 +15,14 @@ export function isUuid(text: string): boolean {
   return /^\s*[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\s*$/i.test(text);
 }
 
+export function threadRequest(idOrName: string): IHqRequest<'managed-thread' | 'managed-thread-name'> {
+  return isUuid(idOrName)
+    ? { kind: 'managed-thread', threadId: idOrName }
+    : { kind: 'managed-thread-name', name: idOrName };
+}
+
+type IPageReader<Row> = (cursor: string | undefined) => Promise<IPage<Row>>;
+
 type ICatalogKind = 'skills' | 'mcp-servers' | 'mcp-tools' | 'mcp-resources';
 
 /** What the handles of one client share: its requester, the order of its sends, and its end. It knows no transport. */
@@ -52,15 +60,20 @@ export class Channel {
     return (await this.request(request)).result as IHqResult<Request['kind']>;
   }
 
-  async readAll<Row>(readPage: (cursor: string | undefined) => Promise<IPage<Row>>): Promise<Row[]> {
-    const rows: Row[] = [];
+  /** The rows of every page, each page read when it is needed. */
+  async *rows<Row>(readPage: IPageReader<Row>): AsyncGenerator<Row, void> {
     let cursor: string | undefined;
     do {
       const { data, nextCursor } = await readPage(cursor);
-      rows.push(...data);
+      yield* data;
       cursor = nextCursor ?? undefined;
     } while (cursor);
-    return rows;
+  }
+
+  async readAll<Row>(readPage: IPageReader<Row>): Promise<Row[]> {
+    const all: Row[] = [];
+    for await (const row of this.rows(readPage)) all.push(row);
+    return all;
   }
 
   act(command: IActionCommand, id: string = crypto.randomUUID()): Promise<IActionReceipt> {

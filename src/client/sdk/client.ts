@@ -7,9 +7,10 @@ import type { IActionReceipt } from '../../contracts/receipts.ts';
 import type { ISessionSettings } from '../../contracts/settings.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
 import { type IPendingApproval, type IReplyAnswer, pendingApprovals, reply } from './approvals.ts';
-import { Channel, type ISubscribeOptions, isUuid } from './channel.ts';
+import { Channel, type ISubscribeOptions, threadRequest } from './channel.ts';
 import { type IWithTypedSchema, toPlainSettings } from './output-schema.ts';
 import { Provider } from './provider.ts';
+import { type ISessionScope, Sessions } from './sessions.ts';
 import { Thread } from './thread.ts';
 import { type ITurnOptions, Turn } from './turn.ts';
 
@@ -22,9 +23,19 @@ export interface ICreateThreadOptions
   id?: string | undefined;
 }
 
+export interface IAdoptOptions extends ISessionScope {
+  /** Made from the session's title unless set. */
+  name?: string | undefined;
+  operatorConfirmation?: string | undefined;
+  /** A UUID of your own for the adoption. Adopting again with it gives the same thread. */
+  id?: string | undefined;
+}
+
 export interface IThreads {
   /** Resolves when the agent is ready. No model is called. */
   create(options: ICreateThreadOptions): Promise<Thread>;
+  /** Takes over a session that was started elsewhere, by the CLI's own ID. Close it there first. */
+  adopt(nativeId: string, options?: IAdoptOptions): Promise<Thread>;
   get(idOrName: string): Promise<Thread>;
   /** Newest first. */
   list(): Promise<IManagedThread[]>;
@@ -45,6 +56,7 @@ export interface IApprovals {
 /** What `connect()` returns. */
 export class HqClient implements AsyncDisposable {
   readonly threads: IThreads;
+  readonly sessions: Sessions;
   readonly turns: ITurns;
   readonly approvals: IApprovals;
   readonly #channel: Channel;
@@ -55,6 +67,7 @@ export class HqClient implements AsyncDisposable {
     const channel = new Channel(requester);
     this.#channel = channel;
     this.#resolveWorkspace = resolveWorkspace;
+    this.sessions = new Sessions(channel, resolveWorkspace);
     this.threads = {
       create: async ({ id, workspaceRoot, settings, ...options }: ICreateThreadOptions): Promise<Thread> => {
         const command = {
@@ -69,12 +82,15 @@ export class HqClient implements AsyncDisposable {
         if (delivery === 'failed' && failure) throw HqError.fromBody(failure);
         return this.threads.get(threadId ?? '');
       },
-      get: async (idOrName: string): Promise<Thread> => {
-        const request = isUuid(idOrName)
-          ? ({ kind: 'managed-thread', threadId: idOrName } as const)
-          : ({ kind: 'managed-thread-name', name: idOrName } as const);
-        return new Thread(channel, await channel.read(request));
+      adopt: async (nativeId: string, options: IAdoptOptions = {}): Promise<Thread> => {
+        const { id, name, operatorConfirmation = 'Adopted through the SDK', ...scope } = options;
+        const { provider, workspaceRoot, nativeId: found } = (await this.sessions.get(nativeId, scope)).summary;
+        const session = { provider, workspaceRoot, nativeId: found };
+        const command = { kind: 'thread-adopt', ...session, name, operatorConfirmation, isEvictable: true } as const;
+        return this.threads.get((await channel.perform(command, id)).threadId ?? '');
       },
+      get: async (idOrName: string): Promise<Thread> =>
+        new Thread(channel, await channel.read(threadRequest(idOrName))),
       list: (): Promise<IManagedThread[]> =>
         channel.readAll((cursor) => channel.read({ kind: 'managed-threads', cursor })),
     };

@@ -5,6 +5,7 @@ import { PendingCalls, processEnded, refused, stopOrThrow } from '../native-cli.
 import type { IProviderContext } from '../port.ts';
 import { CLAUDE } from './cli.ts';
 import { type IFrame, parseFrame } from './frames.ts';
+import type { OwnProcesses } from './own-processes.ts';
 
 const STREAM_ARGUMENTS = [
   '--print',
@@ -18,6 +19,7 @@ const STREAM_ARGUMENTS = [
 
 export interface IClaudeLaunch {
   context: IProviderContext;
+  ownProcesses: OwnProcesses;
   path: string;
   cwd: string;
   args: string[];
@@ -37,7 +39,7 @@ export class ClaudeConnection {
   readonly #child: IOwnedProcess;
   readonly #calls = new PendingCalls();
 
-  constructor({ context, path, cwd, args }: IClaudeLaunch, onFrame: (frame: IFrame) => void) {
+  constructor({ context, ownProcesses, path, cwd, args }: IClaudeLaunch, onFrame: (frame: IFrame) => void) {
     this.#child = context.spawn({
       command: path,
       args: [...STREAM_ARGUMENTS, ...args],
@@ -56,6 +58,7 @@ export class ClaudeConnection {
         else call.reject(refusal(error));
       },
     });
+    ownProcesses.add(this.#child);
     this.ended = this.#child.ended.then((end) => {
       const error = processEnded(CLAUDE, end);
       this.#calls.fail(error);

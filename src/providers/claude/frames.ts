@@ -1,24 +1,6 @@
 import { z } from 'zod';
 import { knownMembers, optional, optionalFlag, optionalNumber, optionalText } from '../wire.ts';
 
-const BlockSchema = z.object({
-  type: z.string(),
-  text: optionalText,
-  id: optionalText,
-  name: optionalText,
-  input: z.unknown().optional(),
-  tool_use_id: optionalText,
-  content: z.unknown().optional(),
-  is_error: optionalFlag,
-});
-export type IBlock = z.infer<typeof BlockSchema>;
-
-/** A message's content, which is a bare string when it is only text. */
-export const ContentSchema: z.ZodType<IBlock[]> = z.union([
-  z.string().transform((text: string): IBlock[] => [BlockSchema.parse({ type: 'text', text })]),
-  knownMembers(BlockSchema),
-]);
-
 const inputIds = knownMembers(z.string());
 
 const MessageFrameSchema = z.object({
@@ -29,7 +11,7 @@ const MessageFrameSchema = z.object({
   isSynthetic: optionalFlag,
   is_api_error_message: optionalFlag,
   tool_use_result: z.unknown().optional(),
-  message: optional(z.object({ content: ContentSchema })),
+  message: optional(z.object({ content: z.unknown() })),
 });
 export type IMessageFrame = z.infer<typeof MessageFrameSchema>;
 

@@ -1,66 +1,112 @@
-import { z } from 'zod';
-import type { IProviderItem } from '../port.ts';
-import { countHunks, countLines, knownMembers, optionalText } from '../wire.ts';
-import { ContentSchema, type IBlock, type IMessageFrame } from './frames.ts';
+import { editedFile, type IFileDiff, wholeFile, withoutDiff } from '../diffs.ts';
+import type { IItemContent } from '../stored-items.ts';
+import { asList, asObject, asText, type IJsonObject } from './loose.ts';
 
-export type IItemContent = Omit<IProviderItem, 'id' | 'turnId'>;
-
-const HIDDEN_BLOCKS = new Set(['thinking', 'redacted_thinking']);
-
-const FileResultSchema = z.object({
-  filePath: z.string(),
-  structuredPatch: z.array(z.object({ lines: knownMembers(z.string()) })),
-  content: optionalText,
-});
-
-function blockText(block: IBlock): string {
-  if (block.type === 'tool_use') return `${block.name} ${JSON.stringify(block.input)}`;
-  if (block.type === 'tool_result') return ContentSchema.parse(block.content).map(blockText).join('\n');
-  return block.type === 'text' ? (block.text ?? '') : `[${block.type}]`;
+/** A message, from a live frame or from a transcript. */
+export interface IMessage {
+  role: 'user' | 'assistant';
+  content: unknown;
+  /** The CLI's own data about a tool's result. */
+  toolResult?: unknown;
+  isApiError?: boolean | undefined;
+  /** It is known to be somebody's own words, so what looks like the CLI's markup in it is only text. */
+  isLiteral?: boolean | undefined;
 }
 
-function fileChange(toolResult: unknown): Pick<IItemContent, 'kind' | 'text' | 'files'> | null {
-  const { data } = FileResultSchema.safeParse(toolResult);
-  if (!data) return null;
-  const { filePath: path, content = '' } = data;
-  const lines = data.structuredPatch.flatMap((hunk) => hunk.lines);
-  return lines.length > 0
-    ? { kind: 'file-change', text: [path, ...lines].join('\n'), files: [countHunks(path, lines)] }
-    : { kind: 'file-change', text: `${path}\n${content}`, files: [{ path, added: countLines(content), removed: 0 }] };
+export const INTERRUPTION_MARKER = '[Request interrupted by user';
+
+const HIDDEN_BLOCKS: ReadonlySet<unknown> = new Set(['thinking', 'redacted_thinking']);
+const SAVED_OUTPUT = /^<persisted-output>\s*Output too large \(([^)\n]*)\)[^\n]*/;
+const ATTACHMENT_LABEL = /^Attached file "[^\n]*" \(sha256 [\da-f]{64}\):\n/;
+
+/** A message's content is a bare string when it is only text. */
+export function blocksOf(content: unknown): IJsonObject[] {
+  return typeof content === 'string' ? [{ type: 'text', text: content }] : asList(content).map(asObject);
 }
 
-function presentUserText(text: string): IItemContent | null {
-  if (text.startsWith('<task-notification>')) return null;
-  const command = text.match(/^<command-(?:message|name)>/) && text.match(/<command-name>(.*?)<\/command-name>/)?.[1];
-  if (command)
-    return {
-      kind: 'user-message',
-      text: `${command} ${text.match(/<command-args>(.*)<\/command-args>/s)?.[1] ?? ''}`.trim(),
-    };
-  const isNotice = text.startsWith('[Request interrupted by user') || text.startsWith('<local-command-stdout>');
+/** The text from the first `<name>` to the last `</name>`. */
+export function tagContent(text: string, name: string): string | null {
+  const start = text.indexOf(`<${name}>`);
+  const end = text.lastIndexOf(`</${name}>`);
+  return start === -1 || end < start ? null : text.slice(start + name.length + 2, end);
+}
+
+export function blockText(block: IJsonObject): string {
+  if (block.type === 'tool_use') return `${asText(block.name)} ${JSON.stringify(block.input)}`;
+  if (block.type === 'text') return asText(block.text) ?? '';
+  if (block.type !== 'tool_result') return `[${asText(block.type) ?? 'unknown'}]`;
+  const text = blocksOf(block.content).map(blockText).join('\n');
+  const saved = text.match(SAVED_OUTPUT);
+  if (!saved) return text;
+  const preview = text.slice(saved[0].length).replace(/\n?<\/persisted-output>\n?$/, '');
+  return `Output too large (${saved[1]}), saved to a file${preview}`;
+}
+
+/** What an Edit or a Write did, with the lines to show for it. */
+export function changedFile(toolResult: unknown): { file: IFileDiff; body: string } | null {
+  const { filePath: path, structuredPatch, content } = asObject(toolResult);
+  if (typeof path !== 'string' || !Array.isArray(structuredPatch)) return null;
+  const hunks = structuredPatch.map(asObject).map(({ oldStart, oldLines, newStart, newLines, lines }) => ({
+    header: `@@ -${Number(oldStart)},${Number(oldLines)} +${Number(newStart)},${Number(newLines)} @@`,
+    body: asList(lines).map(asText).join('\n'),
+  }));
+  if (hunks.length === 0) return { file: wholeFile(path, asText(content) ?? '', '+'), body: asText(content) ?? '' };
   return {
-    kind: isNotice ? 'notice' : 'user-message',
-    text: isNotice ? text.replace(/<\/?local-command-stdout>/g, '') : text,
+    file: editedFile(path, hunks.map(({ header, body }) => `${header}\n${body}\n`).join('')),
+    body: hunks.map(({ body }) => body).join('\n'),
   };
 }
 
+function presentResults(results: IJsonObject[], text: string, toolResult: unknown): IItemContent {
+  const change = changedFile(toolResult);
+  return {
+    kind: change ? 'file-change' : 'tool',
+    text: change ? `${change.file.path}\n${change.body}` : text,
+    files: change ? [withoutDiff(change.file)] : [],
+    callId: results.length === 1 ? asText(results[0]?.tool_use_id) : null,
+    outcome: results.some(({ is_error }) => is_error) ? 'failed' : 'succeeded',
+    isPreview: results.some(({ content }) => SAVED_OUTPUT.test(asText(blocksOf(content)[0]?.text) ?? '')),
+  };
+}
+
+function joinTags(text: string, names: string[]): string {
+  return names
+    .map((name) => tagContent(text, name))
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** What the CLI itself writes in the user's role. Undefined for any other text. */
+function presentMarkup(text: string): IItemContent | null | undefined {
+  if (/^<(task-notification|local-command-caveat)>/.test(text)) return null;
+  if (text.startsWith(INTERRUPTION_MARKER)) return { kind: 'notice', text };
+  if (/^<local-command-std(out|err)>/.test(text))
+    return { kind: 'notice', text: joinTags(text, ['local-command-stdout', 'local-command-stderr']) };
+  if (/^<bash-(input|stdout|stderr)>/.test(text))
+    return { kind: 'command', text: joinTags(text, ['bash-input', 'bash-stdout', 'bash-stderr']) };
+  const name = /^<command-(message|name)>/.test(text) && tagContent(text, 'command-name');
+  if (!name) return undefined;
+  const sentText = `${name} ${tagContent(text, 'command-args') ?? ''}`.trim();
+  return { kind: 'user-message', text: sentText, sentText };
+}
+
+function presentUserText(blocks: IJsonObject[], text: string, isLiteral: boolean | undefined): IItemContent | null {
+  const texts = blocks.filter(({ type }) => type === 'text').map(blockText);
+  // We put an input's files before its text.
+  const sentText = texts.find((each) => !ATTACHMENT_LABEL.test(each)) ?? texts.at(-1) ?? '';
+  const markup = isLiteral ? undefined : presentMarkup(sentText);
+  return markup === undefined ? { kind: 'user-message', text, sentText } : markup;
+}
+
 /** A message as the CLI would show it, or null for one that it hides. */
-export function presentMessage(frame: IMessageFrame): IItemContent | null {
-  const blocks = (frame.message?.content ?? []).filter(({ type }) => !HIDDEN_BLOCKS.has(type));
-  if (blocks.length === 0 || frame.isSynthetic) return null;
+export function presentMessage({ role, content, toolResult, isApiError, isLiteral }: IMessage): IItemContent | null {
+  const blocks = blocksOf(content).filter(({ type }) => !HIDDEN_BLOCKS.has(type));
+  if (blocks.length === 0) return null;
   const text = blocks.map(blockText).join('\n');
   const calls = blocks.filter(({ type }) => type === 'tool_use');
   const results = blocks.filter(({ type }) => type === 'tool_result');
-  if (calls.length > 0) return { kind: 'tool', text, callId: calls.length === 1 ? calls[0]?.id : null };
-  if (results.length > 0) {
-    return {
-      kind: 'tool',
-      text,
-      callId: results.length === 1 ? results[0]?.tool_use_id : null,
-      outcome: results.some(({ is_error }) => is_error) ? 'failed' : 'succeeded',
-      ...fileChange(frame.tool_use_result),
-    };
-  }
-  if (frame.type === 'user') return presentUserText(text);
-  return { kind: frame.is_api_error_message ? 'notice' : 'agent-message', text };
+  if (calls.length > 0) return { kind: 'tool', text, callId: calls.length === 1 ? asText(calls[0]?.id) : null };
+  if (results.length > 0) return presentResults(results, text, toolResult);
+  if (role === 'user') return presentUserText(blocks, text, isLiteral);
+  return { kind: isApiError ? 'notice' : 'agent-message', text };
 }

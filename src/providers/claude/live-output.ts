@@ -21,8 +21,16 @@ export class ClaudeLiveOutput {
     this.#events.delta({ itemId: this.#partialId, turnId, text: event.delta.text });
   }
 
-  message(frame: IMessageFrame, turnId: string | null): void {
-    const content = frame.parent_tool_use_id ? null : presentMessage(frame);
+  /** `isLiteral` says that the frame is the echo of text that we sent as text. */
+  message(frame: IMessageFrame, turnId: string | null, isLiteral: boolean): void {
+    if (frame.parent_tool_use_id || frame.isSynthetic) return;
+    const content = presentMessage({
+      role: frame.type,
+      content: frame.message?.content,
+      toolResult: frame.tool_use_result,
+      isApiError: frame.is_api_error_message,
+      isLiteral,
+    });
     if (!content) return;
     const replacesId = content.kind === 'agent-message' ? this.#partialId : null;
     if (replacesId) this.#partialId = null;

@@ -6,7 +6,9 @@ import type { IAgentProviderEvents, IProviderSessionEvents } from '../port.ts';
 import { CLAUDE } from './cli.ts';
 import { ClaudeConnection, type IClaudeLaunch } from './connection.ts';
 import type { IFrame, IMessageFrame, IResultFrame, ISystemFrame } from './frames.ts';
+import { housekeepingId } from './housekeeping.ts';
 import type { IUserMessage } from './input.ts';
+import { blocksOf } from './items.ts';
 import { ClaudeLiveOutput } from './live-output.ts';
 import { readOutcome } from './outcome.ts';
 import { ClaudePrompts } from './prompts.ts';
@@ -61,7 +63,11 @@ export class ClaudeProcess {
 
   /** Writes a record to the transcript without calling the model, and returns its UUID. */
   async writeNameRecord(name: string): Promise<string> {
-    const turn = await this.startTurn(randomUUID(), { content: `/rename ${name}`, isCommand: true }, 'housekeeping');
+    const turn = await this.startTurn(
+      housekeepingId(),
+      { content: `/rename ${name}`, isCommand: true },
+      'housekeeping',
+    );
     if ((await turn.ended.promise).state !== 'completed') throw refused(CLAUDE, 'to record the name');
     return turn.identity.turnId;
   }
@@ -217,12 +223,12 @@ export class ClaudeProcess {
   }
 
   #message(frame: IMessageFrame): void {
-    if (frame.isReplay)
-      this.#turnOf(frame.uuid)
-        ?.unanswered.get(frame.uuid ?? '')
-        ?.resolve();
-    for (const { tool_use_id } of frame.message?.content ?? []) if (tool_use_id) this.prompts.toolFinished(tool_use_id);
-    if (this.#current?.purpose !== 'housekeeping') this.#output.message(frame, this.#current?.identity.turnId ?? null);
+    const echoed = frame.isReplay ? this.#turnOf(frame.uuid) : undefined;
+    echoed?.unanswered.get(frame.uuid ?? '')?.resolve();
+    for (const { tool_use_id } of blocksOf(frame.message?.content))
+      if (typeof tool_use_id === 'string') this.prompts.toolFinished(tool_use_id);
+    if (this.#current?.purpose !== 'housekeeping')
+      this.#output.message(frame, this.#current?.identity.turnId ?? null, echoed?.isCommand === false);
   }
 
   /** A result answers only the messages that it names. Finished background work produces results of its own. */

@@ -13,6 +13,7 @@ import type {
   IProviderSessionEvents,
   ISessionRequest,
 } from '../port.ts';
+import type { IObserverContext } from '../port-history.ts';
 import type {
   IInventory,
   IProviderAccount,
@@ -24,6 +25,9 @@ import { accountOf, type IHandshake, modelsOf, readConfiguration, shakeHands, sk
 import { CLAUDE } from './cli.ts';
 import { ClaudeConnection, type IClaudeLaunch } from './connection.ts';
 import { CLAUDE_DESCRIPTION, validateClaudeInput, validateClaudeSettings } from './description.ts';
+import { ClaudeHistory } from './history.ts';
+import { ClaudeObserver } from './observer.ts';
+import { OwnProcesses } from './own-processes.ts';
 import { ClaudeProcess } from './process.ts';
 import { ClaudeSession } from './session.ts';
 import { readUsage } from './usage.ts';
@@ -45,14 +49,18 @@ class ClaudeProvider implements IAgentProvider {
   readonly usageReuseMs: number = 60_000;
   readonly validateInput: IAgentProvider['validateInput'] = validateClaudeInput;
   readonly validateSettings: IAgentProvider['validateSettings'] = validateClaudeSettings;
+  readonly history: ClaudeHistory;
   readonly #context: IProviderContext;
+  readonly #ownProcesses: OwnProcesses;
   readonly #options: IClaudeOptions;
   readonly #connections = new Set<ClaudeConnection>();
   readonly #readers = new Lanes();
   #readCount = 0;
 
-  constructor(context: IProviderContext, options: IClaudeOptions) {
+  constructor(context: IProviderContext, options: IClaudeOptions, ownProcesses: OwnProcesses) {
     locateCli(CLAUDE, options.claudePath, context.env);
+    this.history = new ClaudeHistory(context);
+    this.#ownProcesses = ownProcesses;
     this.#context = context;
     this.#options = options;
   }
@@ -113,7 +121,7 @@ class ClaudeProvider implements IAgentProvider {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#connections].map((connection) => connection.close()));
+    await Promise.all([this.history, ...this.#connections].map((each) => each.close()));
   }
 
   #launch(cwd: string, args: string[]): IClaudeLaunch {
@@ -121,7 +129,13 @@ class ClaudeProvider implements IAgentProvider {
     const { claudePath, claudeAdditionalDirectories = [] } = this.#options;
     context.signal.throwIfAborted();
     const directories = claudeAdditionalDirectories.map((directory) => `--add-dir=${directory}`);
-    return { context, path: locateCli(CLAUDE, claudePath, context.env), cwd, args: [...args, ...directories] };
+    return {
+      context,
+      ownProcesses: this.#ownProcesses,
+      path: locateCli(CLAUDE, claudePath, context.env),
+      cwd,
+      args: [...args, ...directories],
+    };
   }
 
   #own(connection: ClaudeConnection): void {
@@ -163,7 +177,12 @@ class ClaudeProvider implements IAgentProvider {
 }
 
 export function claudeFactory(options: IClaudeOptions): IAgentProviderFactory {
-  return { id: CLAUDE.name, create: async (context: IProviderContext) => new ClaudeProvider(context, options) };
+  const ownProcesses = new OwnProcesses();
+  return {
+    id: CLAUDE.name,
+    create: async (context: IProviderContext) => new ClaudeProvider(context, options, ownProcesses),
+    observe: (context: IObserverContext) => new ClaudeObserver(context, options.claudePath, ownProcesses),
+  };
 }
 
 export async function isClaudeSignedIn(path: string, env: IEnvironment): Promise<boolean> {

@@ -56,6 +56,8 @@ export class ClaudeSession implements IProviderSession {
   #running: IRunning | undefined;
   /** What a parked session answers reads from. */
   #kept: { handshake: IHandshake; configuration: IProviderConfiguration } | undefined;
+  /** Another process has had the transcript since ours read it, so ours would write on from an old leaf. */
+  #isOutdated = false;
   #pendingLogins = 0;
   #parking: ReturnType<typeof setTimeout> | undefined;
 
@@ -160,6 +162,12 @@ export class ClaudeSession implements IProviderSession {
     );
   }
 
+  sharedWithTerminal(): void {
+    if (!this.#running || this.#isOutdated) return;
+    this.#isOutdated = true;
+    this.#step(() => this.#park()).catch(ignore);
+  }
+
   async close(): Promise<void> {
     this.#closing.abort();
     await this.#endProcess();
@@ -202,6 +210,7 @@ export class ClaudeSession implements IProviderSession {
 
   async #wake(signal: AbortSignal, outputSchema: IJsonSchema | undefined): Promise<IRunning> {
     this.#parking?.refresh();
+    if (this.#isOutdated) await this.#park();
     return this.#running ?? this.#start([`--resume=${this.nativeId}`], outputSchema, signal);
   }
 
@@ -218,6 +227,7 @@ export class ClaudeSession implements IProviderSession {
     }
     this.#running = running;
     this.#kept = undefined;
+    this.#isOutdated = false;
     this.#parking = setTimeout(() => void this.#step(() => this.#park()).catch(ignore), this.#options.parkAfterMs);
     this.#options.onReady(running.handshake);
     return running;

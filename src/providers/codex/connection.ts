@@ -149,6 +149,10 @@ export class CodexConnection {
     stopListening();
   }
 
+  isListeningTo(threadId: string): boolean {
+    return this.#listeners.has(threadId);
+  }
+
   listen(threadId: string, listener: IThreadListener): void {
     this.#listeners.set(threadId, listener);
   }

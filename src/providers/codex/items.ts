@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { IItemFile } from '../../contracts/items.ts';
-import type { IProviderItem } from '../port.ts';
-import { countHunks, countLines, knownMembers, optional, optionalText } from '../wire.ts';
-import { joinTextParts } from './mentions.ts';
+import { editedFile, type IFileDiff, wholeFile, withoutDiff } from '../diffs.ts';
+import type { IItemContent } from '../stored-items.ts';
+import { knownMembers, optional, optionalNumber, optionalText } from '../wire.ts';
+import { firstText, joinTextParts } from './mentions.ts';
 import { unwrapShell } from './shell.ts';
 
 const ChangeSchema = z.object({
@@ -12,24 +12,44 @@ const ChangeSchema = z.object({
 });
 export type IChange = z.infer<typeof ChangeSchema>;
 
+/** A part of a user's message or of a tool's result. */
+export const PartSchema = z.object({
+  type: z.string(),
+  text: optionalText,
+  path: optionalText,
+  url: optionalText,
+  imageUrl: optionalText,
+  data: optionalText,
+});
+export type IPart = { type: string } & Partial<z.infer<typeof PartSchema>>;
+
 export const ItemSchema = z.object({
   type: z.string(),
   id: z.string(),
   status: optionalText,
   text: optionalText,
   phase: optionalText,
-  content: knownMembers(z.object({ type: z.string(), text: optionalText })),
+  clientId: optionalText,
+  content: knownMembers(PartSchema),
   command: optionalText,
   aggregatedOutput: optionalText,
+  exitCode: optionalNumber,
+  durationMs: optionalNumber,
   changes: knownMembers(ChangeSchema),
   server: optionalText,
   tool: optionalText,
   arguments: z.unknown().optional(),
+  result: z.unknown().optional(),
+  error: z.unknown().optional(),
+  contentItems: knownMembers(PartSchema),
   query: optionalText,
   receiverThreadIds: knownMembers(z.string()),
   path: optionalText,
 });
 export type IItem = z.infer<typeof ItemSchema>;
+
+/** What Codex puts in place of the middle of a long output. */
+const CUT_OUTPUT = /(…|\.\.\.) ?[\w ]{0,40}(truncated|omitted)[\w ]{0,40}(…|\.\.\.)/;
 
 const OUTCOMES: Partial<Record<string, 'succeeded' | 'failed'>> = {
   completed: 'succeeded',
@@ -38,10 +58,9 @@ const OUTCOMES: Partial<Record<string, 'succeeded' | 'failed'>> = {
 };
 
 /** An added or deleted file comes as its bare content, and an edit as hunks. */
-function countChange({ path, diff, kind }: IChange): IItemFile {
-  if (kind?.type === 'add') return { path, added: countLines(diff), removed: 0 };
-  if (kind?.type === 'delete') return { path, added: 0, removed: countLines(diff) };
-  return countHunks(path, diff.slice(Math.max(0, diff.indexOf('@@'))).split('\n'));
+export function diffOf({ path, diff, kind }: IChange): IFileDiff {
+  if (kind?.type === 'add' || kind?.type === 'delete') return wholeFile(path, diff, kind.type === 'add' ? '+' : '-');
+  return editedFile(path, diff.slice(Math.max(0, diff.indexOf('@@'))));
 }
 
 export function describeChanges(changes: readonly IChange[]): string {
@@ -49,7 +68,7 @@ export function describeChanges(changes: readonly IChange[]): string {
 }
 
 /** An item as the CLI would show it, or null for one that it hides. */
-export function presentItem(item: IItem): Omit<IProviderItem, 'id' | 'turnId'> | null {
+export function presentItem(item: IItem): IItemContent | null {
   const outcome = OUTCOMES[item.status ?? ''] ?? null;
   switch (item.type) {
     case 'reasoning':
@@ -60,20 +79,23 @@ export function presentItem(item: IItem): Omit<IProviderItem, 'id' | 'turnId'> |
         text: joinTextParts(
           item.content.filter(({ type }) => type !== 'skill').map(({ type, text }) => text ?? `[${type}]`),
         ),
+        sentText: firstText(item.content.flatMap(({ text }) => text ?? [])),
       };
     case 'agentMessage':
+    case 'plan':
       return { kind: 'agent-message', text: item.text ?? '' };
     case 'commandExecution':
       return {
         kind: 'command',
         text: [unwrapShell(item.command ?? ''), item.aggregatedOutput].filter(Boolean).join('\n'),
         outcome,
+        isPreview: CUT_OUTPUT.test(item.aggregatedOutput ?? ''),
       };
     case 'fileChange':
       return {
         kind: 'file-change',
         text: describeChanges(item.changes),
-        files: item.changes.map(countChange),
+        files: item.changes.map(diffOf).map(withoutDiff),
         outcome,
       };
     case 'mcpToolCall':

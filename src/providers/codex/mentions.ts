@@ -2,6 +2,7 @@ import type { IInventory, IProviderSkill } from '../port-reads.ts';
 
 /** The point between the label and the target of `[$name](…/SKILL.md)`. Stopping at the next label keeps it linear. */
 const SKILL_LINK_SEAM = /(?<=\[\$[\w:-]+\])(?=\s*\(\s*(?!\s)(?:(?!\[\$)[^)]){0,4096}SKILL\.md)/;
+const LINK_TARGET = /^\s*\([^)]*SKILL\.md/;
 
 /**
  * Codex runs any skill whose `$name` appears in an input's text, a shell variable in a diff included. A skill part of
@@ -26,5 +27,11 @@ export function splitSkillLinks(text: string): string[] {
 
 /** One part to a line, except that a link which `splitSkillLinks` cut is whole again. */
 export function joinTextParts(parts: string[]): string {
-  return parts.map((part, index) => (index === 0 || /^\s*\([^)]*SKILL\.md/.test(part) ? part : `\n${part}`)).join('');
+  return parts.map((part, index) => (index === 0 || LINK_TARGET.test(part) ? part : `\n${part}`)).join('');
+}
+
+/** An input's own text, without the files that follow it. */
+export function firstText(parts: string[]): string {
+  const end = parts.findIndex((part, index) => index > 0 && !LINK_TARGET.test(part));
+  return parts.slice(0, end === -1 ? undefined : end).join('');
 }

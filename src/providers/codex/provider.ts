@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { IModel } from '../../contracts/catalog.ts';
 import type { HqError } from '../../contracts/errors.ts';
 import { ignore } from '../../platform/async.ts';
-import { locateCli, notSent, signedOut } from '../native-cli.ts';
+import { locateCli, signedOut } from '../native-cli.ts';
 import type {
   IAgentProvider,
   IAgentProviderFactory,
@@ -14,6 +15,7 @@ import type {
   IProviderSessionEvents,
   ISessionRequest,
 } from '../port.ts';
+import type { IObserverContext } from '../port-history.ts';
 import type {
   IInventory,
   IProviderAccount,
@@ -26,9 +28,13 @@ import { readModels, readWorkspaceConfiguration } from './catalog.ts';
 import { CODEX } from './cli.ts';
 import { CodexConnection, type IServerMessage } from './connection.ts';
 import { describeCodex } from './description.ts';
+import { CodexHistory } from './history.ts';
+import { CodexLink } from './link.ts';
+import { CodexObserver } from './observer.ts';
 import { CodexSession } from './session.ts';
 import { ExtraSkillRoots, readSkills } from './skills.ts';
-import { daemonTransport, stdioTransport } from './transport.ts';
+import { readThread } from './threads.ts';
+import { daemonSocketPath, daemonTransport, runningDaemonTransport, stdioTransport } from './transport.ts';
 
 export interface ICodexOptions {
   /** The `codex` executable. Unless set, it is looked up on PATH. */
@@ -39,36 +45,43 @@ export interface ICodexOptions {
   codexExtraSkillRoots?: readonly string[] | undefined;
 }
 
-/** How long an unused connection is kept, so that one-off runs in a row need not each start a server. */
-const LINGER_MS = 60_000;
 const DIAGNOSIS_MS = 20_000;
 
 const ThreadPathSchema = z.object({ thread: z.object({ path: z.string() }) });
 
-/** Runs all its threads over one connection, which it opens on demand and closes when none needs it. */
+/** Runs its threads over one connection. A second, to a daemon that is running anyway, reaches the threads there. */
 class CodexProvider implements IAgentProvider {
+  readonly history: CodexHistory = new CodexHistory((threadId, signal, use) => this.#reach(threadId, signal, use));
   readonly #context: IProviderContext;
-  readonly #path: string | undefined;
   readonly #isOnDaemon: boolean;
   readonly #extraRoots: ExtraSkillRoots;
-  #connection: Promise<CodexConnection> | undefined;
-  #disconnecting: Promise<void> = Promise.resolve();
-  #users = 0;
-  #linger: ReturnType<typeof setTimeout> | undefined;
+  readonly #link: CodexLink;
+  readonly #daemon: CodexLink;
+  /** For history when no daemon runs. A read must not start one, even where our threads would. */
+  readonly #private: CodexLink;
 
   constructor(context: IProviderContext, { codexPath, codexTransport, codexExtraSkillRoots = [] }: ICodexOptions) {
-    locateCli(CODEX, codexPath, context.env);
+    const locate = (): string => locateCli(CODEX, codexPath, context.env);
+    locate();
     this.#context = context;
-    this.#path = codexPath;
     this.#isOnDaemon = codexTransport === 'daemon';
     this.#extraRoots = new ExtraSkillRoots(codexExtraSkillRoots);
+    this.#link = new CodexLink(context, {
+      transport: () => (this.#isOnDaemon ? daemonTransport(locate(), context.env) : stdioTransport(locate(), context)),
+      status: context.events.status,
+      onOpen: (connection: CodexConnection): void => this.#watchAccount(connection),
+    });
+    this.#private = this.#isOnDaemon
+      ? new CodexLink(context, { transport: () => stdioTransport(locate(), context) })
+      : this.#link;
+    this.#daemon = new CodexLink(context, { transport: () => runningDaemonTransport(context.env) });
   }
 
   async capabilities(): Promise<IProviderDescription> {
     return describeCodex(this.#isOnDaemon);
   }
 
-  openSession(
+  async openSession(
     request: ISessionRequest,
     events: IProviderSessionEvents,
     { signal }: IProviderCall,
@@ -78,11 +91,14 @@ class CodexProvider implements IAgentProvider {
       if (!(await isSignedIn(connection))) throw signedOut(CODEX);
       return CodexSession.open(connection, request, events, this.#extraRoots);
     };
-    return this.#using(signal, open, (session) => session.released.promise);
+    // Only one process may write a thread, so one that the daemon has loaded can be resumed nowhere else.
+    const link =
+      request.nativeId && (await this.#isLoadedInDaemon(request.nativeId, signal)) ? this.#daemon : this.#link;
+    return link.use(signal, open, (session) => session.released.promise);
   }
 
   async setArchived(threadId: string, isArchived: boolean, { signal }: IProviderCall): Promise<void> {
-    await this.#using(signal, (connection) =>
+    await this.#link.use(signal, (connection) =>
       connection
         .request(isArchived ? 'thread/archive' : 'thread/unarchive', { threadId })
         .catch(async (error: unknown): Promise<void> => {
@@ -96,24 +112,24 @@ class CodexProvider implements IAgentProvider {
   }
 
   login({ signal }: IProviderCall): Promise<IProviderLogin> {
-    return this.#using(signal, startLogin, (login) => login.completion);
+    return this.#link.use(signal, startLogin, (login) => login.completion);
   }
 
   async logout({ signal }: IProviderCall): Promise<void> {
-    await this.#using(signal, (connection) => connection.request('account/logout'));
+    await this.#link.use(signal, (connection) => connection.request('account/logout'));
     this.#context.events.usageChanged({ isNewAccount: true });
   }
 
   readModels(signal: AbortSignal): Promise<IModel[]> {
-    return this.#using(signal, readModels);
+    return this.#link.use(signal, readModels);
   }
 
   readAccount(signal: AbortSignal): Promise<IProviderAccount> {
-    return this.#using(signal, readAccount);
+    return this.#link.use(signal, readAccount);
   }
 
   readUsage(signal: AbortSignal): Promise<IProviderUsage> {
-    return this.#using(signal, async (connection): Promise<IProviderUsage> => {
+    return this.#link.use(signal, async (connection): Promise<IProviderUsage> => {
       // Only a ChatGPT account has quotas. Any other is refused, which is an answer and no failure.
       const reply = await connection.request('account/rateLimits/read', {}).catch((error: HqError): object => {
         if (!/authentication required/.test(String(error.cause))) throw error;
@@ -124,38 +140,36 @@ class CodexProvider implements IAgentProvider {
   }
 
   readSkills(cwd: string, signal: AbortSignal): Promise<IInventory<IProviderSkill>> {
-    return this.#using(signal, (connection) => readSkills(connection, cwd, this.#extraRoots, true));
+    return this.#link.use(signal, (connection) => readSkills(connection, cwd, this.#extraRoots, true));
   }
 
   readConfiguration(cwd: string, signal: AbortSignal): Promise<IProviderConfiguration> {
-    return this.#using(signal, (connection) => readWorkspaceConfiguration(connection, cwd));
+    return this.#link.use(signal, (connection) => readWorkspaceConfiguration(connection, cwd));
   }
 
   async close(): Promise<void> {
-    clearTimeout(this.#linger);
-    this.#disconnect();
-    await this.#disconnecting;
+    await Promise.all([this.#link, this.#daemon, this.#private].map((link) => link.close()));
   }
 
-  /** Keeps the connection open for `use`, and after that for as long as `until` says. */
-  async #using<Value>(
+  async #isDaemonUp(signal: AbortSignal): Promise<boolean> {
+    if (!existsSync(daemonSocketPath(this.#context.env))) return false;
+    return this.#daemon.use(signal, async () => true).catch(() => false);
+  }
+
+  async #isLoadedInDaemon(threadId: string, signal: AbortSignal): Promise<boolean> {
+    if (this.#isOnDaemon || !(await this.#isDaemonUp(signal))) return false;
+    const thread = await this.#daemon.use(signal, (connection) => readThread(connection, threadId)).catch(ignore);
+    return thread ? thread.status.type !== 'notLoaded' : false;
+  }
+
+  /** A thread is read where it runs. A daemon is preferred for the rest, which spares starting a server. */
+  async #reach<Value>(
+    threadId: string | null,
     signal: AbortSignal,
     use: (connection: CodexConnection) => Promise<Value>,
-    until?: (value: Value) => Promise<unknown>,
   ): Promise<Value> {
-    this.#users++;
-    clearTimeout(this.#linger);
-    try {
-      const value = await use(await this.#connect(signal).catch((error: unknown) => Promise.reject(notSent(error))));
-      void Promise.resolve(until?.(value))
-        .catch(ignore)
-        .then(() => this.#leave(LINGER_MS));
-      return value;
-    } catch (error) {
-      // A new server reads the sign-in and the settings afresh, so a retry sees what the user has fixed.
-      this.#leave(0);
-      throw error;
-    }
+    if (threadId !== null && this.#link.current?.isListeningTo(threadId)) return this.#link.use(signal, use);
+    return ((await this.#isDaemonUp(signal)) ? this.#daemon : this.#private).use(signal, use);
   }
 
   #watchAccount(connection: CodexConnection): void {
@@ -166,48 +180,14 @@ class CodexProvider implements IAgentProvider {
     };
     connection.onNotification({ receive, lost: ignore });
   }
-
-  async #connect(signal: AbortSignal): Promise<CodexConnection> {
-    if (this.#connection) return this.#connection;
-    const context = this.#context;
-    const path = locateCli(CODEX, this.#path, context.env);
-    const transport = this.#isOnDaemon ? daemonTransport(path, context.env) : stdioTransport(path, context);
-    // The server before this one holds its threads' write locks until it is gone.
-    const opening = this.#disconnecting
-      .catch(ignore)
-      .then(() => CodexConnection.open(transport, signal, context.timeoutMs));
-    this.#connection = opening;
-    const forget = (): void => {
-      if (this.#connection !== opening) return;
-      this.#connection = undefined;
-      context.events.status({ state: 'unavailable' });
-    };
-    opening.then((connection: CodexConnection): void => {
-      context.events.status({ state: 'ready', version: connection.version });
-      this.#watchAccount(connection);
-      void connection.ended.then(forget);
-    }, forget);
-    return opening;
-  }
-
-  #leave(lingerMs: number): void {
-    if (--this.#users > 0 || this.#context.signal.aborted) return;
-    if (lingerMs === 0) this.#disconnect();
-    else this.#linger = setTimeout(() => this.#disconnect(), lingerMs);
-  }
-
-  #disconnect(): void {
-    const connection = this.#connection;
-    if (!connection) return;
-    this.#connection = undefined;
-    this.#context.events.status({ state: 'idle' });
-    this.#disconnecting = connection.then((open: CodexConnection) => open.close(), ignore);
-    this.#disconnecting.catch((error: unknown) => this.#context.log('The Codex server did not stop', error));
-  }
 }
 
 export function codexFactory(options: ICodexOptions): IAgentProviderFactory {
-  return { id: CODEX.name, create: async (context: IProviderContext) => new CodexProvider(context, options) };
+  return {
+    id: CODEX.name,
+    create: async (context: IProviderContext) => new CodexProvider(context, options),
+    observe: (context: IObserverContext) => new CodexObserver(context),
+  };
 }
 
 /** `codex login status` is no help here: it says no for a model provider that needs no account. */

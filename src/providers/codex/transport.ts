@@ -1,6 +1,9 @@
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
 import { connect } from 'node:net';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { HqError } from '../../contracts/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
@@ -57,9 +60,24 @@ async function startDaemon(path: string, env: IEnvironment): Promise<string> {
   }
 }
 
+/** The link to the daemon's socket, which is there while one runs. */
+export function daemonSocketPath({ CODEX_HOME, HOME }: IEnvironment): string {
+  return resolve(CODEX_HOME || join(HOME || homedir(), '.codex'), 'app-server-control', 'app-server-control.sock');
+}
+
+/** Starts the daemon if need be. */
 export function daemonTransport(path: string, env: IEnvironment): ITransportOpener {
+  return socketTransport(() => startDaemon(path, env));
+}
+
+/** Fails unless a daemon is running. */
+export function runningDaemonTransport(env: IEnvironment): ITransportOpener {
+  return socketTransport(() => realpath(daemonSocketPath(env)));
+}
+
+function socketTransport(findSocket: () => Promise<string>): ITransportOpener {
   return async (receive: (message: unknown) => void): Promise<ITransport> => {
-    const [socketPath, { WebSocket }] = await Promise.all([startDaemon(path, env), import('ws')]);
+    const [socketPath, { WebSocket }] = await Promise.all([findSocket(), import('ws')]);
     const socket = new WebSocket(`ws+unix://${socketPath}:/`, {
       createConnection: () => connect(socketPath),
       maxPayload: LIMITS.frameBytes,

@@ -1,0 +1,68 @@
+import { isatty } from 'node:tty';
+import type { Session } from '../../client/sdk/session.ts';
+import { invalidRequest } from '../../contracts/errors.ts';
+import type { IHistoryItem } from '../../contracts/history.ts';
+import { findSession, withClient } from '../client.ts';
+import type { Invocation } from '../command.ts';
+import type { IConversationFormat, IEntry } from '../conversation/format.ts';
+import { jsonFormat } from '../conversation/json.ts';
+import { MARKDOWN } from '../conversation/markdown.ts';
+import { screenFormat } from '../conversation/screen.ts';
+import { printStream, printText } from '../output.ts';
+import { HistoryProgress } from '../terminal/history-progress.ts';
+
+async function lastItems(session: Session, turns: number): Promise<IHistoryItem[]> {
+  const items: IHistoryItem[] = [];
+  const turnIds = new Set<string>();
+  for await (const item of session.items({ order: 'newest-first' })) {
+    if (turnIds.add(item.turnId).size > turns) break;
+    items.push(item);
+  }
+  return items.reverse();
+}
+
+async function toEntry(session: Session, item: IHistoryItem): Promise<IEntry> {
+  const holdsItsResult = item.kind === 'tool' && item.callId === null && item.outcome !== null;
+  const { tool } = (holdsItsResult && (await session.detail(item))) || {};
+  const text = await session.text(item);
+  return { ...item, text, isTruncated: false, toolResult: tool?.input === null ? null : (tool?.result ?? null) };
+}
+
+function printConversation(invocation: Invocation, format: IConversationFormat): Promise<undefined> {
+  const turns = invocation.number('last');
+  if (turns !== undefined && !(Number.isInteger(turns) && turns > 0))
+    throw invalidRequest('--last takes a whole number of turns, 1 or more.');
+  return withClient(invocation, async (hq): Promise<undefined> => {
+    using progress = new HistoryProgress(hq);
+    const session = await findSession(hq, invocation, invocation.positionals[0] ?? invocation.text('native-id'));
+    // The head waits for the first page, so that a history that cannot be read prints nothing but its error.
+    async function* pieces(): AsyncGenerator<string, void> {
+      let previous: IEntry | undefined;
+      let count = 0;
+      for await (const item of turns === undefined ? session.items() : await lastItems(session, turns)) {
+        const entry = await toEntry(session, item);
+        yield (previous ? '' : format.head(session.summary)) + format.entry(entry, previous, session.summary);
+        previous = entry;
+        progress.fallback = isatty(1) ? null : `Wrote ${++count} items`;
+      }
+      yield (previous ? '' : format.head(session.summary)) + format.tail;
+    }
+    return await printStream(pieces(), (text: string): void => {
+      if (isatty(1)) progress.clear();
+      printText(text);
+    });
+  });
+}
+
+export function show(invocation: Invocation): Promise<undefined> {
+  return printConversation(
+    invocation,
+    invocation.has('json') ? jsonFormat('show') : screenFormat(invocation.has('full')),
+  );
+}
+
+export function exportConversation(invocation: Invocation): Promise<undefined> {
+  const format = invocation.text('format')?.trim().toLowerCase() ?? (invocation.has('json') ? 'json' : 'markdown');
+  if (!['json', 'markdown', 'md'].includes(format)) throw invalidRequest('--format is "markdown" or "json".');
+  return printConversation(invocation, format === 'json' ? jsonFormat('export') : MARKDOWN);
+}

@@ -1,0 +1,39 @@
+import type { HqClient } from '../../client/sdk/client.ts';
+import type { IHistoryProgress } from '../../contracts/history.ts';
+import { ignore } from '../../platform/async.ts';
+import { Spinner } from './spinner.ts';
+
+/** How often the controller is asked, and so how long a read may take before any progress is shown. */
+const ASK_MS = 250;
+
+function describe({ indexing: [file], searches: [search] }: IHistoryProgress): string | null {
+  if (!file) return search ? `Searching ${search.provider}: ${search.searchedSessions} sessions` : null;
+  const share = Math.floor((100 * file.indexedBytes) / file.totalBytes);
+  return `Indexing ${file.nativeId}: ${share}% of ${Math.round(file.totalBytes / 1e6)} MB`;
+}
+
+/** Shows what a long read of history is doing, until it is disposed of. */
+export class HistoryProgress implements Disposable {
+  /** What to say while the controller is neither indexing nor searching. Null says nothing. */
+  fallback: string | null = 'Reading';
+  readonly #spinner = new Spinner(() => (this.#reported === undefined ? null : (this.#reported ?? this.fallback)));
+  readonly #timer: ReturnType<typeof setInterval> | undefined;
+  #reported: string | null | undefined;
+
+  constructor(hq: HqClient) {
+    const ask = async (): Promise<void> => {
+      this.#reported = describe((await hq.request({ kind: 'history-progress' })).result);
+    };
+    if (this.#spinner.isAnimated) this.#timer = setInterval(() => void ask().catch(ignore), ASK_MS).unref();
+  }
+
+  /** Call it before printing whole lines. */
+  clear(): void {
+    this.#spinner.clear();
+  }
+
+  [Symbol.dispose](): void {
+    clearInterval(this.#timer);
+    this.#spinner.stop();
+  }
+}

@@ -1,0 +1,96 @@
+import { LIMITS } from '../../../contracts/limits.ts';
+import { type IOpenFile, type ISpan, readBytes, signatureOf } from '../../../platform/regular-file.ts';
+import { cutText } from '../../../platform/text.ts';
+import { toPreview } from '../../stored-items.ts';
+import { asText, type IJsonObject } from '../loose.ts';
+import { parseLine, readLine, readLines } from './lines.ts';
+import { readRecord, timeOf } from './records.ts';
+
+/** The CLI writes its titles again and again, so that they are always this near the end. */
+const TAIL_BYTES = 64 * 1024;
+/** How far past the first record to look for a prompt, and the largest one that is read again for a preview. */
+const PROMPT_BYTES = 1024 * 1024;
+/** A transcript can open with two copies of a prompt of the largest size. */
+const HEAD_BYTES = 2 * LIMITS.frameBytes;
+
+export interface ITitles {
+  customTitle?: string;
+  aiTitle?: string;
+}
+
+/** What a listing needs of a file. Of the conversation it holds a position, and no text. */
+export interface ISummary extends ITitles {
+  signature: string;
+  /** Of its first record that has one. */
+  cwd: string | null;
+  /** With no `cwd`: whether that is for damage, and not for want of a first message. */
+  isDamaged: boolean;
+  prompt: ISpan | null;
+  createdAt: number | null;
+  updatedAt: number;
+}
+
+export function noteTitle(titles: ITitles, raw: IJsonObject): void {
+  const field = raw.type === 'custom-title' ? 'customTitle' : raw.type === 'ai-title' ? 'aiTitle' : null;
+  const title = field && asText(raw[field]);
+  if (field && title !== null) titles[field] = cutText(title, LIMITS.titleCharacters).toWellFormed();
+}
+
+function promptOf(raw: IJsonObject): string | null {
+  const record = readRecord(raw);
+  return record !== 'damaged' && record?.role === 'prompt' ? (record.content?.text ?? null) : null;
+}
+
+function readHead(file: IOpenFile, summary: ISummary): void {
+  let end = HEAD_BYTES;
+  for (const { start, length, value, isEnded } of readLines(file, 0)) {
+    if (start > end) return;
+    if (value === 'damaged' && isEnded) summary.isDamaged = true;
+    if (typeof value === 'string') continue;
+    noteTitle(summary, value);
+    if (summary.cwd === null && asText(value.cwd)?.startsWith('/')) {
+      summary.cwd = asText(value.cwd);
+      summary.createdAt = timeOf(value);
+      end = start + PROMPT_BYTES;
+    }
+    const prompt = length <= PROMPT_BYTES ? promptOf(value) : null;
+    // A command such as /clear says little, so it stands only until there is something better.
+    if (prompt && (!summary.prompt || !prompt.startsWith('/'))) summary.prompt = { start, length };
+    if (summary.cwd !== null && prompt && !prompt.startsWith('/')) return;
+  }
+}
+
+function readTail(file: IOpenFile, summary: ISummary): void {
+  const length = Math.min(TAIL_BYTES, file.stats.size);
+  const tail = readBytes(file, { start: file.stats.size - length, length });
+  const lastWith = (token: string): IJsonObject => {
+    const at = tail.lastIndexOf(token);
+    if (at === -1) return {};
+    const end = tail.indexOf('\n', at);
+    const value = parseLine(tail.toString('utf8', tail.lastIndexOf('\n', at) + 1, end === -1 ? tail.length : end));
+    return typeof value === 'string' ? {} : value;
+  };
+  noteTitle(summary, lastWith('"custom-title"'));
+  noteTitle(summary, lastWith('"ai-title"'));
+  summary.updatedAt = Math.max(summary.updatedAt, timeOf(lastWith('"timestamp"')) ?? 0);
+}
+
+/** Reads a file up to its first prompt, and its last 64 KiB. `known` are titles that a full reading found. */
+export function readSummary(file: IOpenFile, known: ITitles): ISummary {
+  const summary: ISummary = {
+    signature: signatureOf(file.stats),
+    cwd: null,
+    isDamaged: false,
+    prompt: null,
+    createdAt: null,
+    updatedAt: Math.floor(file.stats.mtimeMs),
+  };
+  readHead(file, summary);
+  readTail(file, Object.assign(summary, known));
+  return summary;
+}
+
+export function readPreview(file: IOpenFile, prompt: ISpan): string | null {
+  const value = readLine(file, prompt);
+  return typeof value === 'string' ? null : toPreview(promptOf(value) ?? '');
+}

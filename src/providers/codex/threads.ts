@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import type { HqError } from '../../contracts/errors.ts';
+import { LIMITS } from '../../contracts/limits.ts';
+import type { ISessionState } from '../../contracts/threads.ts';
+import { realPathOf } from '../../platform/files.ts';
+import { cutText } from '../../platform/text.ts';
+import type { IStoredSession } from '../port-history.ts';
+import { toPreview } from '../stored-items.ts';
+import { knownMembers, optionalFlag, textOrNull } from '../wire.ts';
+import type { CodexConnection } from './connection.ts';
+
+export const StatusSchema = z
+  .object({ type: z.string(), activeFlags: knownMembers(z.string()) })
+  .catch({ type: 'unknown', activeFlags: [] });
+export type IStatus = z.infer<typeof StatusSchema>;
+
+export const ThreadSchema = z.object({
+  id: z.string(),
+  cwd: z.string().startsWith('/'),
+  name: textOrNull,
+  preview: textOrNull,
+  ephemeral: optionalFlag,
+  status: StatusSchema,
+  sessionId: textOrNull,
+  parentThreadId: textOrNull,
+  forkedFromId: textOrNull,
+  createdAt: z.number(),
+  updatedAt: z.number(),
+});
+export type IThread = z.infer<typeof ThreadSchema>;
+
+const STATES: Partial<Record<string, ISessionState>> = { notLoaded: 'closed', idle: 'idle', systemError: 'failed' };
+
+export function stateOf({ type, activeFlags }: IStatus): ISessionState {
+  if (type !== 'active') return STATES[type] ?? 'unknown';
+  return activeFlags.some((flag) => flag.startsWith('waitingOn')) ? 'waiting' : 'running';
+}
+
+/** Threads and turns have their times in seconds. */
+export function toMilliseconds(seconds: number): number {
+  return Math.round(seconds * 1000);
+}
+
+/** For `catch`: gives `value` in place of a refusal whose reason matches. */
+export function whenRefused<Value>(reason: RegExp, value: Value): (error: HqError) => Value {
+  return (error: HqError): Value => {
+    if (error.nativeRejection && reason.test(String(error.cause))) return value;
+    throw error;
+  };
+}
+
+/** Null when there is no such thread. It does not load the thread. */
+export async function readThread(connection: CodexConnection, threadId: string): Promise<IThread | null> {
+  const reply = await connection
+    .request('thread/read', { threadId })
+    .catch(whenRefused(/^(thread not (loaded|found)|invalid thread id|no rollout found)/, null));
+  return reply === null ? null : z.object({ thread: ThreadSchema }).parse(reply).thread;
+}
+
+export async function toStoredSession(thread: IThread): Promise<IStoredSession> {
+  const { id, cwd, name, preview, status, sessionId, parentThreadId, forkedFromId } = thread;
+  return {
+    nativeId: id,
+    workspaceRoot: await realPathOf(cwd),
+    name: name && cutText(name, LIMITS.titleCharacters),
+    preview: toPreview(preview ?? ''),
+    // Whether a loaded thread is somebody's is for the observer to say: a server keeps one a while after it is closed.
+    state: status.type === 'unknown' ? 'unknown' : 'closed',
+    isReadable: true,
+    lineage: { sessionId, parentThreadId, forkedFromId },
+    createdAt: toMilliseconds(thread.createdAt),
+    updatedAt: toMilliseconds(thread.updatedAt),
+  };
+}

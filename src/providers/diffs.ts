@@ -1,0 +1,21 @@
+import type { IItemDetail } from '../contracts/history.ts';
+import type { IItemFile } from '../contracts/items.ts';
+
+export type IFileDiff = IItemDetail['files'][number];
+
+/** `hunks` are those of a unified diff, without the lines that name its files. */
+export function editedFile(path: string, hunks: string): IFileDiff {
+  const count = (sign: RegExp): number => hunks.match(sign)?.length ?? 0;
+  return { path, added: count(/(?:^|\n)\+/g), removed: count(/(?:^|\n)-/g), diff: hunks };
+}
+
+/** A file that was created, with `+`, or deleted. */
+export function wholeFile(path: string, content: string, sign: '+' | '-'): IFileDiff {
+  const lines = content === '' ? [] : content.replace(/\n$/, '').split('\n');
+  const header = sign === '+' ? `@@ -0,0 +1,${lines.length} @@` : `@@ -1,${lines.length} +0,0 @@`;
+  return editedFile(path, lines.length === 0 ? '' : `${[header, ...lines.map((line) => sign + line)].join('\n')}\n`);
+}
+
+export function withoutDiff({ diff: _diff, ...file }: IFileDiff): IItemFile {
+  return file;
+}

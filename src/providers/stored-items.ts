@@ -1,0 +1,53 @@
+import { HqError } from '../contracts/errors.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import { sha256 } from '../platform/hash.ts';
+import { cutText } from '../platform/text.ts';
+import type { IProviderItem } from './port.ts';
+import type { IStoredHit, IStoredItem } from './port-history.ts';
+
+/** What a provider's one mapping makes of a native item, live or saved. */
+export interface IItemContent extends Omit<IProviderItem, 'id' | 'turnId'> {
+  /** For a user's message: its text as it was sent, without attachments. */
+  sentText?: string;
+  isPreview?: boolean;
+}
+
+interface IItemPlace extends Pick<IStoredItem, 'id' | 'turnId' | 'createdAt' | 'nativeType'> {
+  inputId: string | null;
+}
+
+export function toStoredItem(
+  { inputId, ...place }: IItemPlace,
+  { kind, text: whole, callId = null, outcome = null, files = [], sentText, isPreview = false }: IItemContent,
+  textLimit: number | null,
+): IStoredItem {
+  const text = cutText(whole, textLimit ?? whole.length).toWellFormed();
+  return {
+    ...place,
+    kind,
+    text,
+    isTruncated: text.length < whole.length,
+    callId,
+    outcome,
+    files: files.slice(0, LIMITS.itemFiles),
+    isPreview,
+    input: sentText === undefined ? null : { id: inputId, sha256: sha256(sentText) },
+  };
+}
+
+export function toHit(
+  { id, turnId, kind, createdAt }: Pick<IStoredItem, 'id' | 'turnId' | 'kind' | 'createdAt'>,
+  excerpt: string,
+): IStoredHit {
+  return { turnId, nativeItemId: id, kind, excerpt, createdAt };
+}
+
+/** The start of a first prompt, on one line. */
+export function toPreview(prompt: string): string | null {
+  const start = cutText(prompt.trimStart(), LIMITS.previewCharacters * 4).replace(/\s+/g, ' ');
+  return cutText(start.trimEnd(), LIMITS.previewCharacters).toWellFormed() || null;
+}
+
+export function staleCursor(): HqError {
+  return new HqError('JG_AGENT_HQ_CURSOR_INVALID', 'The history has changed since that page. Start again without it.');
+}

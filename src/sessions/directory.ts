@@ -1,0 +1,123 @@
+import { authorizeWorkspace, resolveInside } from '../actions/workspace.ts';
+import type { IHqRequest } from '../contracts/commands.ts';
+import { HqError } from '../contracts/errors.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import type { IPage } from '../contracts/primitives.ts';
+import type { ISummaryList, IThreadSummary } from '../contracts/sessions.ts';
+import { isInside } from '../platform/files.ts';
+import { unsupported } from '../providers/capabilities.ts';
+import type { IProviderHistory, ISessionQuery, IStoredSession } from '../providers/port-history.ts';
+import { readWithin } from '../providers/registry.ts';
+import type { Observation } from './observation.ts';
+import type { IKnownSession, ISessionKey } from './records.ts';
+import type { ISessionServices } from './services.ts';
+import { fromRecords, isControlled, mayBeEmpty, toSummary } from './summaries.ts';
+
+const UNKNOWN: IKnownSession = { thread: undefined, observed: undefined };
+
+export type IAsk<Value> = (history: IProviderHistory, signal: AbortSignal) => Promise<Value>;
+
+export interface ISessionRequest extends ISessionKey {
+  workspaceRoot: string;
+}
+
+/** A session that a request may read. */
+export interface IFoundSession extends IKnownSession {
+  provider: string;
+  stored: IStoredSession;
+  /** False while it is too new to have a history. */
+  isSaved: boolean;
+}
+
+/** Finds sessions, and joins what their provider has saved to what the state root knows. It authorizes every request. */
+export class SessionDirectory {
+  readonly services: ISessionServices;
+  /** The histories that have been used, by provider. */
+  readonly histories: Map<string, IProviderHistory> = new Map();
+  readonly #observation: Observation;
+
+  constructor(services: ISessionServices, observation: Observation) {
+    this.services = services;
+    this.#observation = observation;
+  }
+
+  async ask<Value>(provider: string, ask: IAsk<Value>): Promise<Value> {
+    const { history } = await this.services.registry.get(provider);
+    if (!history) throw unsupported(provider, 'reading history');
+    this.histories.set(provider, history);
+    return readWithin(provider, this.services.providerTimeoutMs, (signal) => ask(history, signal));
+  }
+
+  async rootsOf(workspaceRoot: string | undefined): Promise<readonly string[]> {
+    const { allowedRoots } = this.services;
+    return workspaceRoot === undefined ? allowedRoots : [await authorizeWorkspace(allowedRoots, workspaceRoot)];
+  }
+
+  async list(provider: string, query: ISessionQuery): Promise<IPage<IThreadSummary>> {
+    const { data, nextCursor } = await this.ask(provider, (history, signal) => history.listSessions(query, signal));
+    const nativeIds = data.map(({ nativeId }) => nativeId);
+    const known = await this.services.store.call('lookUpSessions', { provider, nativeIds });
+    const summaries = data.map((stored) => this.#summarize(provider, stored, known.get(stored.nativeId) ?? UNKNOWN));
+    return { data: summaries, nextCursor };
+  }
+
+  /** The workspace need not exist any more. */
+  async find({ provider, nativeId, workspaceRoot }: ISessionRequest): Promise<IFoundSession> {
+    const root = await resolveInside(this.services.allowedRoots, workspaceRoot, `workspace ${workspaceRoot}`);
+    const [stored, known] = await Promise.all([
+      this.ask(provider, (history, signal) => history.readSession(nativeId, [root], signal)),
+      this.services.store.call('lookUpSession', { provider, nativeId }),
+    ]);
+    if (stored) return { ...known, provider, stored, isSaved: true };
+    const standIn = fromRecords(known);
+    if (standIn && isInside(root, standIn.workspaceRoot) && (known.thread || mayBeEmpty(known)))
+      return { ...known, provider, stored: { ...standIn, isReadable: mayBeEmpty(known) }, isSaved: false };
+    throw new HqError('JG_AGENT_HQ_NOT_FOUND', `${provider} has no session ${nativeId} in ${root}. See threads.`);
+  }
+
+  async findReadable(request: ISessionRequest): Promise<IFoundSession> {
+    const found = await this.find(request);
+    if (found.stored.isReadable) return found;
+    const problem = found.isSaved ? 'is damaged, or is not a file that can be opened' : 'is gone';
+    throw new HqError('JG_AGENT_HQ_UNAVAILABLE', `The ${request.provider} history of ${request.nativeId} ${problem}.`);
+  }
+
+  async summary(request: ISessionRequest): Promise<IThreadSummary> {
+    await this.#observation.catchUp(request.provider);
+    const found = await this.find(request);
+    return this.#summarize(found.provider, found.stored, found);
+  }
+
+  async active(includeIdle: boolean): Promise<ISummaryList> {
+    await this.#observation.catchUp();
+    const changedAt = ({ thread, observed }: IKnownSession): number => observed?.changedAt ?? thread?.updatedAt ?? 0;
+    const live = (await this.services.store.call('listLive', includeIdle)).sort((a, b) => changedAt(b) - changedAt(a));
+    const data = await Promise.all(live.slice(0, LIMITS.activeSessions).map((known) => this.#describe(known)));
+    return { data, isTruncated: live.length > data.length };
+  }
+
+  async unstarted({ provider, workspaceRoot }: IHqRequest<'unstarted-threads'>): Promise<ISummaryList> {
+    const root = await authorizeWorkspace(this.services.allowedRoots, workspaceRoot);
+    this.services.registry.check(provider);
+    const threads = (await this.services.store.call('listEmptyThreads', provider)).filter((thread) =>
+      isInside(root, thread.workspaceRoot),
+    );
+    const shown = threads.slice(0, LIMITS.unstartedThreads);
+    const data = await Promise.all(shown.map((thread) => this.#describe({ thread, observed: undefined })));
+    return { data, isTruncated: threads.length > shown.length };
+  }
+
+  /** A thread that we control is described from its record, and any other session by its provider, if that can. */
+  async #describe(known: IKnownSession): Promise<IThreadSummary> {
+    const provider = known.thread?.provider ?? known.observed?.provider ?? '';
+    const standIn = fromRecords(known) as IStoredSession;
+    const read: IAsk<IStoredSession | null> = (history, signal) =>
+      history.readSession(standIn.nativeId, this.services.allowedRoots, signal);
+    const stored = isControlled(known.thread) ? null : await this.ask(provider, read).catch(() => null);
+    return this.#summarize(provider, stored ?? standIn, known);
+  }
+
+  #summarize(provider: string, stored: IStoredSession, known: IKnownSession): IThreadSummary {
+    return toSummary(provider, stored, known, this.#observation.terminalOf({ provider, nativeId: stored.nativeId }));
+  }
+}

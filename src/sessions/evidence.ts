@@ -1,0 +1,110 @@
+import type { IHqRequest } from '../contracts/commands.ts';
+import type { IEvidenceFragment } from '../contracts/history.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import type { IPage } from '../contracts/primitives.ts';
+import type { IBoundedSummary, IThreadSummary } from '../contracts/sessions.ts';
+import { sha256 } from '../platform/hash.ts';
+import { cutUtf8, printableJson } from '../platform/text.ts';
+import { staleCursor } from '../providers/stored-items.ts';
+import { Cursors } from './cursor.ts';
+import type { SessionDirectory } from './directory.ts';
+import { readStoredItems } from './items.ts';
+import { withProvenance } from './provenance.ts';
+
+/** What is left of a response for its rows, after the envelope and a cursor. */
+const ROW_BYTES = LIMITS.evidenceBytes - 2048;
+/** With less room than this, the next fragment waits for the next response. */
+const MIN_TEXT_BYTES = 256;
+
+/** The provider's page to read and, when that has been begun, the item to go on from, its hash and the offset. */
+type IPosition = [page: string | null, itemId?: string, sha256?: string, offsetBytes?: number];
+
+/** As the CLI prints it, which is never less than the socket carries. */
+function printedBytes(value: unknown): number {
+  return Buffer.byteLength(printableJson(value));
+}
+
+function sourceLimit(limit: number = LIMITS.defaultPageSize): number {
+  return Math.min(limit, LIMITS.evidenceItems);
+}
+
+function bounded(summary: IThreadSummary): IBoundedSummary {
+  const name = summary.name && cutUtf8(Buffer.from(summary.name), LIMITS.titleBytes);
+  return { ...summary, name, isNameTruncated: name?.length !== summary.name?.length };
+}
+
+export async function listBoundedSessions(
+  directory: SessionDirectory,
+  request: IHqRequest<'sessions'>,
+): Promise<IPage<IBoundedSummary>> {
+  const cursors = new Cursors<string>(request);
+  const query = {
+    roots: await directory.rootsOf(request.workspaceRoot),
+    search: request.search,
+    cursor: cursors.position,
+  };
+  for (let limit = sourceLimit(request.limit); ; limit = Math.ceil(limit / 2)) {
+    const page = await directory.list(request.provider, { ...query, limit });
+    const data = page.data.map(bounded);
+    if (limit === 1 || printedBytes(data) <= ROW_BYTES) return { data, nextCursor: cursors.at(page.nextCursor) };
+  }
+}
+
+/** As much of the text as takes no more than `room` bytes once it is escaped. */
+function takeText(rest: Buffer, room: number): string {
+  let size = Math.min(room, LIMITS.evidenceTextBytes);
+  let text = cutUtf8(rest, size);
+  while (printedBytes(text) > room) {
+    size = Math.floor((size * room) / printedBytes(text)) - 1;
+    text = cutUtf8(rest, size);
+  }
+  return text;
+}
+
+export async function listEvidence(
+  directory: SessionDirectory,
+  request: IHqRequest<'session-evidence'>,
+): Promise<IPage<IEvidenceFragment>> {
+  const { provider, nativeId, turnId, nativeItemId, kinds } = request;
+  const cursors = new Cursors<IPosition>(request);
+  const [cursor = null, resumeId, resumeHash, resumeOffset = 0] = cursors.position ?? [];
+  const found = await directory.findReadable(request);
+  const limit = sourceLimit(request.limit);
+  const query = { turnId, kinds, textLimit: null, isOldestFirst: false, limit, cursor: cursor ?? undefined };
+  const page = await readStoredItems(directory, found, nativeItemId, query);
+  const first = resumeId === undefined ? 0 : page.data.findIndex(({ id }) => id === resumeId);
+  if (first === -1) throw staleCursor();
+
+  const data: IEvidenceFragment[] = [];
+  let room = ROW_BYTES;
+  for (const item of await withProvenance(directory.services, found.thread?.id, page.data.slice(first))) {
+    const { id: itemId, kind, provenance } = item;
+    const bytes = Buffer.from(item.text);
+    const hash = sha256(bytes);
+    if (itemId === resumeId && hash !== resumeHash) throw staleCursor();
+    const offsetBytes = itemId === resumeId ? resumeOffset : 0;
+    const stopAt = (offset: number): IPage<IEvidenceFragment> => ({
+      data,
+      nextCursor: cursors.at([cursor, itemId, hash, offset]),
+    });
+    const fragment: IEvidenceFragment = {
+      reference: { provider, nativeId, turnId: item.turnId, itemId, sha256: hash },
+      text: '',
+      offsetBytes,
+      totalBytes: bytes.length,
+      isComplete: false,
+      contentState: kind === 'unsupported' ? 'unsupported' : item.isPreview ? 'preview' : 'available',
+      type: item.nativeType,
+      kind,
+      provenance,
+    };
+    room -= printedBytes(fragment);
+    if (room < MIN_TEXT_BYTES) return stopAt(offsetBytes);
+    const text = takeText(bytes.subarray(offsetBytes), room);
+    const end = offsetBytes + Buffer.byteLength(text);
+    room -= printedBytes(text);
+    data.push({ ...fragment, text, isComplete: end === bytes.length && fragment.contentState === 'available' });
+    if (end < bytes.length) return stopAt(end);
+  }
+  return { data, nextCursor: cursors.at(page.nextCursor === null ? null : [page.nextCursor]) };
+}

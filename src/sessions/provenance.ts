@@ -1,0 +1,43 @@
+import { fingerprintInput } from '../actions/digest.ts';
+import type { IProvenance } from '../contracts/history.ts';
+import type { IItemKind } from '../contracts/items.ts';
+import type { IStoredItem } from '../providers/port-history.ts';
+import type { ISessionServices } from './services.ts';
+
+const ORIGINS: Record<IItemKind, IProvenance['origin']> = {
+  'user-message': 'unknown',
+  'agent-message': 'agent',
+  command: 'tool',
+  tool: 'tool',
+  'file-change': 'tool',
+  notice: 'system',
+  unsupported: 'unknown',
+};
+
+/** Says of each item where it came from. That one of our actions sent a message does not say who wrote it. */
+export async function withProvenance(
+  { store }: ISessionServices,
+  threadId: string | undefined,
+  items: readonly IStoredItem[],
+): Promise<(IStoredItem & { provenance: IProvenance })[]> {
+  const inputs = items.flatMap(({ turnId, input }) =>
+    threadId && input?.id
+      ? { actionId: input.id, turnId, fingerprint: fingerprintInput(store.actionKey, input.sha256) }
+      : [],
+  );
+  const sent = new Set(threadId && inputs.length > 0 ? await store.call('matchInputs', { threadId, inputs }) : []);
+  return items.map((item) => {
+    const nativeInputId = item.input?.id ?? null;
+    const actionId = nativeInputId !== null && sent.has(nativeInputId) ? nativeInputId : null;
+    const provenance: IProvenance = {
+      origin: ORIGINS[item.kind] ?? 'unknown',
+      source: actionId ? 'host-action' : 'native',
+      nativeInputId,
+      nativeInputSha256: item.input?.sha256 ?? null,
+      actionId,
+      contentBoundary: 'untrusted',
+      grantsAuthority: false,
+    };
+    return { ...item, provenance };
+  });
+}

@@ -1,0 +1,108 @@
+import type { IHqRequest } from '../contracts/commands.ts';
+import { hasErrorCode, toHqError } from '../contracts/errors.ts';
+import type { IHistoryProgress, ISearchPage } from '../contracts/history.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import type { IThreadSummary } from '../contracts/sessions.ts';
+import { staleCursor } from '../providers/stored-items.ts';
+import { Cursors } from './cursor.ts';
+import type { SessionDirectory } from './directory.ts';
+
+/** A page that is still not full after this long is returned as it is, well before a client would give up. */
+const PAGE_MS = 8000;
+const SESSIONS_AT_ONCE = 32;
+
+/** A provider, a page of its sessions, and there the session to go on in, with a place in it. */
+interface IPosition {
+  provider: string;
+  sessions?: string | undefined;
+  nativeId?: string;
+  items?: string | undefined;
+}
+
+/** One request's walk: provider by provider, latest session first, newest item first. It keeps no text. */
+export class Search {
+  readonly progress: IHistoryProgress['searches'][number] = { provider: '', searchedSessions: 0 };
+  readonly #directory: SessionDirectory;
+  readonly #request: IHqRequest<'history-search'>;
+  readonly #signal: AbortSignal | undefined;
+  readonly #limit: number;
+  readonly #page: Omit<ISearchPage, 'nextCursor'> = { data: [], skipped: [] };
+  readonly #deadline = performance.now() + PAGE_MS;
+
+  constructor(directory: SessionDirectory, request: IHqRequest<'history-search'>, signal: AbortSignal | undefined) {
+    this.#directory = directory;
+    this.#request = request;
+    this.#signal = signal;
+    this.#limit = request.limit ?? LIMITS.defaultPageSize;
+  }
+
+  async run(): Promise<ISearchPage> {
+    const { provider: chosen, workspaceRoot } = this.#request;
+    const cursors = new Cursors<IPosition>(this.#request);
+    const { position } = cursors;
+    const roots = await this.#directory.rootsOf(workspaceRoot);
+    const all = chosen ? [chosen] : this.#directory.services.registry.statuses().map(({ provider }) => provider);
+    for (const provider of all.slice(position ? all.indexOf(position.provider) : 0)) {
+      try {
+        const stop = await this.#inProvider(roots, provider === position?.provider ? position : { provider });
+        if (stop) return { ...this.#page, nextCursor: cursors.at(stop) };
+      } catch (error) {
+        if (chosen || hasErrorCode(error, 'JG_AGENT_HQ_CURSOR_INVALID')) throw error;
+        // A provider that is not installed, or keeps no history, has nothing that could be missed.
+        if (!hasErrorCode(error, 'JG_AGENT_HQ_PROVIDER_MISSING', 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE'))
+          this.#page.skipped.push({ provider, nativeId: null, reason: toHqError(error).message });
+      }
+    }
+    return { ...this.#page, nextCursor: null };
+  }
+
+  get #isDone(): boolean {
+    return (
+      this.#page.data.length >= this.#limit || performance.now() > this.#deadline || this.#signal?.aborted === true
+    );
+  }
+
+  /** Gives the place at which to go on, or null when the provider has been searched to its end. */
+  async #inProvider(roots: readonly string[], from: IPosition): Promise<IPosition | null> {
+    const { provider } = from;
+    let { sessions: cursor, nativeId: resumeId } = from;
+    this.progress.provider = provider;
+    do {
+      if (this.#isDone && resumeId === undefined) return { provider, sessions: cursor };
+      const page = await this.#directory.list(provider, { roots, search: undefined, limit: SESSIONS_AT_ONCE, cursor });
+      const resumed = page.data.findIndex(({ nativeId }) => nativeId === resumeId);
+      const rest = resumeId === undefined ? page.data : page.data.slice(resumed);
+      if (resumeId !== undefined && resumed === -1) throw staleCursor();
+      for (const session of rest) {
+        const { nativeId } = session;
+        const stop = await this.#inSession(session, nativeId === resumeId ? from.items : undefined);
+        if (stop) return { provider, sessions: cursor, nativeId, ...stop };
+        this.progress.searchedSessions++;
+      }
+      resumeId = undefined;
+      cursor = page.nextCursor ?? undefined;
+    } while (cursor);
+    return null;
+  }
+
+  async #inSession(session: IThreadSummary, from: string | undefined): Promise<{ items: string | undefined } | null> {
+    const { provider, nativeId, name, workspaceRoot } = session;
+    const { data, skipped } = this.#page;
+    let cursor = from;
+    try {
+      do {
+        if (this.#isDone) return { items: cursor };
+        const query = { text: this.#request.text, limit: this.#limit - data.length, cursor };
+        const page = await this.#directory.ask(provider, (history, signal) =>
+          history.search({ nativeId, workspaceRoot }, query, signal),
+        );
+        data.push(...page.data.map((hit) => ({ provider, nativeId, name, workspaceRoot, ...hit })));
+        cursor = page.nextCursor ?? undefined;
+      } while (cursor);
+    } catch (error) {
+      if (hasErrorCode(error, 'JG_AGENT_HQ_BUSY')) return { items: cursor };
+      skipped.push({ provider, nativeId, reason: toHqError(error).message });
+    }
+    return null;
+  }
+}

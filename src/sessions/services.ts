@@ -1,0 +1,11 @@
+import type { ILedgerOperations } from '../actions/ledger/operations.ts';
+import type { IActionServices } from '../actions/services.ts';
+import type { IStore } from '../store/client.ts';
+import type { IStoreIdentity } from '../store/protocol.ts';
+import type { ISessionOperations } from './records.ts';
+
+/** What the runtime gives this feature. */
+export interface ISessionServices
+  extends Pick<IActionServices, 'bus' | 'registry' | 'allowedRoots' | 'providerTimeoutMs' | 'log'> {
+  store: IStore<ILedgerOperations & ISessionOperations> & IStoreIdentity;
+}

@@ -1,0 +1,59 @@
+import type { Dispatcher } from '../actions/dispatcher.ts';
+import type { ISessionAccess, ISessionUse } from '../actions/services.ts';
+import { conflict } from '../contracts/errors.ts';
+import { settlesWithin } from '../platform/async.ts';
+import type { IStoredSession } from '../providers/port-history.ts';
+import { type ISessionRequest, SessionDirectory } from './directory.ts';
+import { sessionHandlers } from './handlers.ts';
+import { Observation } from './observation.ts';
+import { Reconciler } from './reconciler.ts';
+import type { ISessionKey } from './records.ts';
+import type { ISessionServices } from './services.ts';
+
+/** How long a start holds clients back, so that they read resolved receipts. Past that, the lookups go on behind. */
+const RECONCILE_MS = 5000;
+
+/** History and observed state, as the runtime wires them in. */
+export class Sessions implements ISessionAccess {
+  readonly handlers: ReturnType<typeof sessionHandlers>;
+  readonly #observation: Observation;
+  readonly #directory: SessionDirectory;
+  #reconciler: Reconciler | undefined;
+
+  constructor(services: ISessionServices) {
+    this.#observation = new Observation(services);
+    this.#directory = new SessionDirectory(services, this.#observation);
+    this.handlers = sessionHandlers(this.#directory, this.#observation);
+  }
+
+  async start(dispatcher: Dispatcher): Promise<void> {
+    const reconciler = new Reconciler(this.#directory, (threadId, evidence) => dispatcher.record(threadId, evidence));
+    this.#reconciler = reconciler;
+    this.#observation.start({
+      shared: ({ provider, nativeId }): void => {
+        for (const session of dispatcher.sessions.values()) session.noteTerminal(provider, nativeId);
+      },
+      // A shared server can finish a turn long after we lost sight of it.
+      changed: (session): void => void reconciler.reconcile(session),
+    });
+    await settlesWithin(reconciler.reconcile(), RECONCILE_MS);
+  }
+
+  async findAdoptable(request: ISessionRequest): Promise<IStoredSession> {
+    const { stored, isSaved, thread } = await this.#directory.findReadable(request);
+    // The ledger says that it is ours already.
+    if (thread) return stored;
+    await this.requireFree(request, 'open');
+    if (!isSaved) throw conflict(`Session ${request.nativeId} has no history yet, so there is nothing to adopt.`);
+    return stored;
+  }
+
+  requireFree(session: ISessionKey, use: ISessionUse): Promise<void> {
+    return this.#observation.requireFree(session, use);
+  }
+
+  close(): Promise<void> {
+    this.#reconciler?.stop();
+    return this.#observation.close();
+  }
+}
