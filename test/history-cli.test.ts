@@ -32,6 +32,29 @@ test('show prints a conversation for a person, with output folded unless asked',
   expect((await world.cli(['show', file.nativeId, '--full'])).stdout).toEndWith('      last\n');
 });
 
+test('show names the call of a result that stands apart from it, and drops colours', async () => {
+  const file = shared.file();
+  const [prompt, ...calls] = [
+    file.user('go'),
+    file.call('Read', { n: 1 }, { id: 'm' }),
+    file.call('Read', { n: 2 }, { id: 'm' }),
+  ];
+  file.write([prompt, ...calls, file.result(calls[0], '\u001b[31mone\u001b[0m'), file.result(calls[1], 'two')]);
+  expect((await shared.world.cli(['show', file.nativeId])).stdout).toEndWith(
+    '  ↳ Read {"n":1}\n    ✓ one\n  ↳ Read {"n":2}\n    ✓ two\n',
+  );
+});
+
+test('a Codex command of several lines is told from its output', async () => {
+  await using world = await createWorld();
+  const prompt = scripted(world, { kind: 'command', command: 'echo one\necho two' }, say('Done.'));
+  await world.serve();
+  const thread = await world.hq.threads.create({ provider: 'codex', name: 't' });
+  await thread.send(prompt, { onApproval: () => 'accept' }).result;
+  expect((await world.cli(['show', 't'])).stdout).toContain('  $ echo one\n    echo two\n    ✓ one\n      two\n');
+  expect((await world.cli(['export', 't'])).stdout).toContain('echo two\n```\n\n```text\none\ntwo\n```');
+});
+
 test('export is whole, and in Markdown a message stays text', async () => {
   const { world } = shared;
   const file = shared.file();

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { editCodexConfig, replaceCli, startCodexDaemon } from './support/native-setup.ts';
 import { openProgram } from './support/terminal.ts';
 import { allRows, transcript } from './support/transcripts.ts';
-import { createWorld, PINNED, rejection, requestText, say, scripted } from './support/world.ts';
+import { createWorld, launch, PINNED, rejection, requestText, say, scripted } from './support/world.ts';
 
 /** How to get each CLI past its first-run screens, and what a person sees and presses in it. */
 const CLIS = {
@@ -126,6 +126,60 @@ test('a Claude thread takes no input while a terminal has it, and afterwards kno
     expect.stringContaining(aside),
     0,
   ]);
+});
+
+test.each([
+  ['claude', (id) => ['--print', `--resume=${id}`]],
+  ['codex', (id) => ['exec', '--skip-git-repo-check', 'resume', id]],
+])('a %s thread knows what a short run of the CLI has added to it', async (provider, argsOf) => {
+  await using world = await (await createWorld()).serve();
+  const thread = await world.hq.threads.create({ provider });
+  await thread.send('First').result;
+  const { nativeId } = await thread.read();
+  const aside = scripted(world, say('Aside.'));
+  // Codex lets only one process have a session.
+  if (provider === 'codex') await thread.close();
+  const { stdout } = await launch([provider, ...argsOf(nativeId), aside], { cwd: world.workspaceRoot, env: world.env })
+    .finished;
+  expect(stdout).toBe('Aside.\n');
+  if (provider === 'codex') await thread.resume();
+  const next = scripted(world, say('Back.'));
+  await thread.send(next).result;
+  expect(await requestText(world, next)).toContain(aside);
+});
+
+test("an idle Claude thread shows the state of a terminal's turn in it", async () => {
+  await using world = await createWorld();
+  CLIS.claude.prepare(world);
+  await world.serve();
+  const thread = await world.hq.threads.create({ provider: 'claude' });
+  await thread.send('First').result;
+  const { nativeId } = await thread.read();
+  const aside = scripted(world, { kind: 'hang' });
+  await using _terminal = openProgram(world, ['claude', `--resume=${nativeId}`, aside]);
+  await world.model.waitForRequest(aside);
+  await world.read('observation-pace', { pace: 'live' });
+  expect(await world.hq.sessions.active()).toMatchObject([{ nativeId, state: 'running', ownership: 'managed' }]);
+});
+
+test('a Claude session that /cd has moved belongs to its new folder', async () => {
+  await using world = await createWorld();
+  CLIS.claude.prepare(world);
+  const inner = join(world.workspaceRoot, 'inner');
+  mkdirSync(inner);
+  await world.serve([`--workspace-root=${inner}`]);
+  const prompt = scripted(world, say('Outside.'));
+  await using terminal = openProgram(world, ['claude', prompt]);
+  await terminal.shows('Outside.');
+  terminal.type('/cd inner');
+  await terminal.pressUntil('\r', terminal.shows('Moved'));
+  const { nativeId } = await follow(world)('idle');
+  await terminal.close();
+  expect((await world.read('threads', { provider: 'claude' })).data).toMatchObject([
+    { nativeId, workspaceRoot: inner },
+  ]);
+  const thread = await world.hq.threads.adopt(nativeId, { name: 'moved', workspaceRoot: inner });
+  expect((await thread.read()).workspaceRoot).toBe(inner);
 });
 
 test('a Codex session that the daemon still has loaded is adopted there, and one that is lost becomes unknown', async () => {

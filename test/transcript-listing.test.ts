@@ -161,6 +161,32 @@ describe.each(['executable', 'Node'])('finding sessions on %s', (form) => {
     expect([hits.length, new Set(hits.map(({ nativeItemId }) => nativeItemId)).size]).toEqual([80, 80]);
   });
 
+  test('a search finds each hit once although sessions are used between its pages', async () => {
+    const workspaceRoot = shared.folder();
+    const files = Array.from({ length: 6 }, () => session(workspaceRoot, 'needle', (file) => [file.answer('needle')]));
+    const hits = [];
+    let cursor;
+    do {
+      const query = { provider: 'claude', workspaceRoot, text: 'needle', limit: 3, cursor };
+      const page = await shared.world.read('history-search', query);
+      hits.push(...page.data.map(({ nativeItemId }) => nativeItemId));
+      for (const file of files)
+        file.write(
+          [file.user('more', { timestamp: new Date(2e12 + hits.length * 10 + files.indexOf(file)).toISOString() })],
+          'a',
+        );
+      files.reverse();
+      cursor = page.nextCursor ?? undefined;
+    } while (cursor);
+    expect([hits.length, new Set(hits).size]).toEqual([12, 12]);
+  });
+
+  test("a search finds a tool's input as it was typed", async () => {
+    const command = 'grep "a\\b" x\necho done';
+    const { address } = session(shared.folder(), 'go', (file) => [file.call('Bash', { command })]);
+    expect(await search(address.workspaceRoot, command)).toMatchObject([{ kind: 'tool' }]);
+  });
+
   test('an excerpt holds its match, whatever folding does to the text before it', async () => {
     const filler = fc.array(fc.constantFrom('ß', 'İ', 'e\u0301', '😀', 'ﬃ', 'a', '\u1112\u1161\u11ab'), {
       maxLength: 9,

@@ -24,6 +24,35 @@ describe.each(['executable', 'Node'])('reading transcripts on %s', (form) => {
     return { ...file, records };
   };
 
+  test.each(['earlier', 'later'])('a summary of the %s part of a conversation hides no turn', async (part) => {
+    const { records, ...file } = chat(['a', 'b']);
+    const [boundary, summary] = [randomUUID(), randomUUID()];
+    const [head, tail, anchorUuid] = part === 'earlier' ? [2, 3, summary] : [0, 1, boundary];
+    const preservedSegment = { headUuid: records[head].uuid, tailUuid: records[tail].uuid, anchorUuid };
+    const cut = { uuid: boundary, parentUuid: null, logicalParentUuid: records[1].uuid };
+    file.write(
+      [
+        file.record('system', { subtype: 'compact_boundary', ...cut, compactMetadata: { preservedSegment } }),
+        file.user('summary', { uuid: summary, isCompactSummary: true }),
+        file.user('c'),
+      ],
+      'a',
+    );
+    expect(await textsOf(shared.world, file)).toEqual(['a', 'A', 'b', 'B', 'summary', 'c']);
+  });
+
+  test('evidence of a large item is whole, and stops when the item changes', async () => {
+    const text = 'é'.repeat(600_000);
+    const { records, ...file } = chat([text]);
+    const query = { ...file.address, kinds: ['user-message'] };
+    const fragments = await allRows(shared.world, 'session-evidence', query);
+    expect(sha256(fragments.map((each) => each.text).join(''))).toBe(sha256(text));
+    const { nextCursor: cursor } = await shared.world.read('session-evidence', query);
+    file.write([{ ...records[0], message: { role: 'user', content: `${text}!` } }]);
+    const error = await rejection(shared.world.read('session-evidence', { ...query, cursor }));
+    expect(error.code).toBe('JG_AGENT_HQ_CURSOR_INVALID');
+  });
+
   test('parallel calls keep every result, paired with its call', async () => {
     const { world } = shared;
     const file = fixture('tools-and-parallel-calls');

@@ -25,3 +25,19 @@ export function printableJson(value: unknown): string {
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
+
+/** A value's size as the CLI prints it, which is never less than the socket carries. */
+export function printedBytes(value: unknown): number {
+  return Buffer.byteLength(printableJson(value));
+}
+
+/** As much of the UTF-8 text as takes no more than `room` bytes once it is printed. */
+export function fitUtf8(bytes: Uint8Array, room: number): string {
+  let size = Math.min(room, bytes.length);
+  let text = cutUtf8(bytes, size);
+  while (printedBytes(text) > room) {
+    size = Math.floor((size * room) / printedBytes(text)) - 1;
+    text = cutUtf8(bytes, size);
+  }
+  return text;
+}

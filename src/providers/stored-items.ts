@@ -2,6 +2,7 @@ import { HqError } from '../contracts/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { sha256 } from '../platform/hash.ts';
 import { cutText } from '../platform/text.ts';
+import { createMatcher } from '../platform/text-search.ts';
 import type { IProviderItem } from './port.ts';
 import type { IStoredHit, IStoredItem } from './port-history.ts';
 
@@ -33,6 +34,13 @@ export function toStoredItem(
     isPreview,
     input: sentText === undefined ? null : { id: inputId, sha256: sha256(sentText) },
   };
+}
+
+/** Like `createMatcher`. A tool's input is shown as JSON, so there the text may also stand escaped. */
+export function createItemMatcher(wanted: string): (item: Pick<IItemContent, 'kind' | 'text'>) => string | null {
+  const escaped = JSON.stringify(wanted).slice(1, -1);
+  const [match, matchEscaped] = [createMatcher(wanted), createMatcher(escaped)];
+  return ({ kind, text }) => match(text) ?? (kind === 'tool' && escaped !== wanted ? matchEscaped(text) : null);
 }
 
 export function toHit(

@@ -11,7 +11,7 @@ import { readWithin } from '../providers/registry.ts';
 import type { Observation } from './observation.ts';
 import type { IKnownSession, ISessionKey } from './records.ts';
 import type { ISessionServices } from './services.ts';
-import { fromRecords, isControlled, mayBeEmpty, toSummary } from './summaries.ts';
+import { fromRecords, isControlled, mayBeEmpty, stateOf, toSummary } from './summaries.ts';
 
 const UNKNOWN: IKnownSession = { thread: undefined, observed: undefined };
 
@@ -91,7 +91,14 @@ export class SessionDirectory {
   async active(includeIdle: boolean): Promise<ISummaryList> {
     await this.#observation.catchUp();
     const changedAt = ({ thread, observed }: IKnownSession): number => observed?.changedAt ?? thread?.updatedAt ?? 0;
-    const live = (await this.services.store.call('listLive', includeIdle)).sort((a, b) => changedAt(b) - changedAt(a));
+    const isWanted = (known: IKnownSession): boolean => {
+      const { provider = '', nativeId } = known.thread ?? known.observed ?? {};
+      const state = stateOf(null, known, this.#observation.sightingOf({ provider, nativeId: nativeId ?? '' }));
+      return includeIdle || state === 'running' || state === 'waiting';
+    };
+    const live = (await this.services.store.call('listLive', undefined))
+      .filter(isWanted)
+      .sort((a, b) => changedAt(b) - changedAt(a));
     const data = await Promise.all(live.slice(0, LIMITS.activeSessions).map((known) => this.#describe(known)));
     return { data, isTruncated: live.length > data.length };
   }
@@ -118,6 +125,6 @@ export class SessionDirectory {
   }
 
   #summarize(provider: string, stored: IStoredSession, known: IKnownSession): IThreadSummary {
-    return toSummary(provider, stored, known, this.#observation.terminalOf({ provider, nativeId: stored.nativeId }));
+    return toSummary(provider, stored, known, this.#observation.sightingOf({ provider, nativeId: stored.nativeId }));
   }
 }

@@ -3,11 +3,11 @@ import type { IEvidenceFragment } from '../contracts/history.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import type { IPage } from '../contracts/primitives.ts';
 import type { IBoundedSummary, IThreadSummary } from '../contracts/sessions.ts';
-import { sha256 } from '../platform/hash.ts';
-import { cutUtf8, printableJson } from '../platform/text.ts';
+import { cutUtf8, fitUtf8, printedBytes } from '../platform/text.ts';
 import { staleCursor } from '../providers/stored-items.ts';
 import { Cursors } from './cursor.ts';
 import type { SessionDirectory } from './directory.ts';
+import type { HeldPage } from './held-page.ts';
 import { readStoredItems } from './items.ts';
 import { withProvenance } from './provenance.ts';
 
@@ -18,11 +18,6 @@ const MIN_TEXT_BYTES = 256;
 
 /** The provider's page to read and, when that has been begun, the item to go on from, its hash and the offset. */
 type IPosition = [page: string | null, itemId?: string, sha256?: string, offsetBytes?: number];
-
-/** As the CLI prints it, which is never less than the socket carries. */
-function printedBytes(value: unknown): number {
-  return Buffer.byteLength(printableJson(value));
-}
 
 function sourceLimit(limit: number = LIMITS.defaultPageSize): number {
   return Math.min(limit, LIMITS.evidenceItems);
@@ -50,19 +45,9 @@ export async function listBoundedSessions(
   }
 }
 
-/** As much of the text as takes no more than `room` bytes once it is escaped. */
-function takeText(rest: Buffer, room: number): string {
-  let size = Math.min(room, LIMITS.evidenceTextBytes);
-  let text = cutUtf8(rest, size);
-  while (printedBytes(text) > room) {
-    size = Math.floor((size * room) / printedBytes(text)) - 1;
-    text = cutUtf8(rest, size);
-  }
-  return text;
-}
-
 export async function listEvidence(
   directory: SessionDirectory,
+  held: HeldPage,
   request: IHqRequest<'session-evidence'>,
 ): Promise<IPage<IEvidenceFragment>> {
   const { provider, nativeId, turnId, nativeItemId, kinds } = request;
@@ -71,16 +56,15 @@ export async function listEvidence(
   const found = await directory.findReadable(request);
   const limit = sourceLimit(request.limit);
   const query = { turnId, kinds, textLimit: null, isOldestFirst: false, limit, cursor: cursor ?? undefined };
-  const page = await readStoredItems(directory, found, nativeItemId, query);
+  const key = JSON.stringify([provider, nativeId, found.stored.updatedAt, nativeItemId, query]);
+  const page = await held.read(key, () => readStoredItems(directory, found, nativeItemId, query));
   const first = resumeId === undefined ? 0 : page.data.findIndex(({ id }) => id === resumeId);
   if (first === -1) throw staleCursor();
 
   const data: IEvidenceFragment[] = [];
   let room = ROW_BYTES;
   for (const item of await withProvenance(directory.services, found.thread?.id, page.data.slice(first))) {
-    const { id: itemId, kind, provenance } = item;
-    const bytes = Buffer.from(item.text);
-    const hash = sha256(bytes);
+    const { id: itemId, kind, provenance, bytes, hash } = item;
     if (itemId === resumeId && hash !== resumeHash) throw staleCursor();
     const offsetBytes = itemId === resumeId ? resumeOffset : 0;
     const stopAt = (offset: number): IPage<IEvidenceFragment> => ({
@@ -100,7 +84,7 @@ export async function listEvidence(
     };
     room -= printedBytes(fragment);
     if (room < MIN_TEXT_BYTES) return stopAt(offsetBytes);
-    const text = takeText(bytes.subarray(offsetBytes), room);
+    const text = fitUtf8(bytes.subarray(offsetBytes, offsetBytes + LIMITS.evidenceTextBytes), room);
     const end = offsetBytes + Buffer.byteLength(text);
     room -= printedBytes(text);
     data.push({ ...fragment, text, isComplete: end === bytes.length && fragment.contentState === 'available' });

@@ -4,10 +4,11 @@ import type { SESSION_COMMANDS } from '../contracts/session-commands.ts';
 import { Cursors } from './cursor.ts';
 import type { SessionDirectory } from './directory.ts';
 import { listBoundedSessions, listEvidence } from './evidence.ts';
+import { HeldPage } from './held-page.ts';
 import { readImage } from './images.ts';
 import { describeItem, listItems, readDetail, readText } from './items.ts';
 import type { Observation } from './observation.ts';
-import { Search } from './search.ts';
+import { type IRoutes, Search } from './search.ts';
 
 /** The commands that this feature answers. */
 export function sessionHandlers(
@@ -15,6 +16,8 @@ export function sessionHandlers(
   observation: Observation,
 ): Pick<IHandlers, keyof typeof SESSION_COMMANDS> {
   const searches = new Set<Search>();
+  const routes: IRoutes = new Map();
+  const held = new HeldPage();
   return {
     threads: async (request) => {
       const { provider, workspaceRoot, search, limit = LIMITS.defaultPageSize } = request;
@@ -42,9 +45,9 @@ export function sessionHandlers(
       return readImage(detail?.images[request.index]);
     },
     sessions: (request) => listBoundedSessions(directory, request),
-    'session-evidence': (request) => listEvidence(directory, request),
+    'session-evidence': (request) => listEvidence(directory, held, request),
     'history-search': (request, signal) => {
-      const search = new Search(directory, request, signal);
+      const search = new Search(directory, routes, request, signal);
       searches.add(search);
       return search.run().finally(() => searches.delete(search));
     },

@@ -3,7 +3,7 @@ import type { ISessionUse } from '../actions/services.ts';
 import { conflict } from '../contracts/errors.ts';
 import type { IJournalEvent, ILiveEvent } from '../contracts/events.ts';
 import { AbsolutePathSchema, NativeIdSchema } from '../contracts/primitives.ts';
-import { type IObservationPace, type ITerminal, TerminalSchema } from '../contracts/sessions.ts';
+import { type IObservationPace, TerminalSchema } from '../contracts/sessions.ts';
 import { SessionStateSchema } from '../contracts/threads.ts';
 import { settlesWithin } from '../platform/async.ts';
 import { isInsideAny } from '../platform/files.ts';
@@ -61,8 +61,8 @@ export class Observation {
       .catch((error: unknown) => log('Observation could not start', error));
   }
 
-  terminalOf({ provider, nativeId }: ISessionKey): ITerminal | null {
-    return this.#seen.get(provider)?.get(nativeId)?.terminal ?? null;
+  sightingOf({ provider, nativeId }: ISessionKey): IObservedSession | undefined {
+    return this.#seen.get(provider)?.get(nativeId);
   }
 
   /** Resolves once the store has states that are no older than the live pace allows. */
@@ -80,9 +80,9 @@ export class Observation {
   /** Input does not wait for a fresh look unless the last one stands in its way. */
   async requireFree(session: ISessionKey, use: ISessionUse): Promise<void> {
     const { provider, nativeId } = session;
-    if (use === 'input' && !this.terminalOf(session)) return;
+    if (use === 'input' && !this.sightingOf(session)?.terminal) return;
     await this.catchUp(provider, 0);
-    const { terminal, state } = this.#seen.get(provider)?.get(nativeId) ?? {};
+    const { terminal, state } = this.sightingOf(session) ?? {};
     if (terminal?.kind === 'background')
       throw conflict(`Session ${nativeId} is running in the background, as ${terminal.attachId}. Stop it there first.`);
     if (terminal) throw conflict(`Session ${nativeId} is open in a terminal or another program. Close it there first.`);
@@ -120,7 +120,10 @@ export class Observation {
     else this.#seen.delete(provider);
     for (const { nativeId, terminal } of [...(before?.values() ?? []), ...sessions])
       if (terminal) listener.shared({ provider, nativeId });
-    const changed = sessions.filter(({ nativeId, state }) => before?.get(nativeId)?.state !== state);
+    const changed = sessions.filter(({ nativeId, state, workspaceRoot }): boolean => {
+      const last = before?.get(nativeId);
+      return last?.state !== state || last.workspaceRoot !== workspaceRoot;
+    });
     if (before?.size === now.size && changed.length === 0 && reported) return;
     this.#record(provider, changed);
     for (const { nativeId } of changed) listener.changed({ provider, nativeId });
@@ -129,9 +132,10 @@ export class Observation {
   #record(provider: string, sessions: IObservedSession[]): void {
     const { store, bus, allowedRoots, log } = this.#services;
     const open = this.#seen.get(provider);
-    const changed = sessions.filter(({ workspaceRoot }) => isInsideAny(allowedRoots, workspaceRoot));
+    const isAllowed = ({ workspaceRoot }: IObservedSession): boolean => isInsideAny(allowedRoots, workspaceRoot);
+    const openIds = open ? [...open.values()].filter(isAllowed).map(({ nativeId }) => nativeId) : null;
     this.#recorded = bus
-      .committed(store.call('recordObservation', { provider, changed, openIds: open ? [...open.keys()] : null }))
+      .committed(store.call('recordObservation', { provider, changed: sessions.filter(isAllowed), openIds }))
       .catch((error: unknown) => log('An observation could not be recorded', error));
   }
 

@@ -15,11 +15,11 @@ const ORIGINS: Record<IItemKind, IProvenance['origin']> = {
 };
 
 /** Says of each item where it came from. That one of our actions sent a message does not say who wrote it. */
-export async function withProvenance(
+export async function withProvenance<Item extends IStoredItem>(
   { store }: ISessionServices,
   threadId: string | undefined,
-  items: readonly IStoredItem[],
-): Promise<(IStoredItem & { provenance: IProvenance })[]> {
+  items: readonly Item[],
+): Promise<(Item & { provenance: IProvenance })[]> {
   const inputs = items.flatMap(({ turnId, input }) =>
     threadId && input?.id
       ? { actionId: input.id, turnId, fingerprint: fingerprintInput(store.actionKey, input.sha256) }

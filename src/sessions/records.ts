@@ -40,9 +40,9 @@ export interface IKnownSession {
 
 export interface IObservation {
   provider: string;
-  /** The sessions that are in another state than before. */
+  /** The sessions that are in another state or folder than before. */
   changed: Pick<IObservedRecord, 'nativeId' | 'workspaceRoot' | 'state'>[];
-  /** Every session that is open. Null when they can no longer be seen. */
+  /** Every session that is open in an allowed workspace. Null when they can no longer be seen. */
   openIds: string[] | null;
 }
 
@@ -84,9 +84,10 @@ function recordState(db: IDatabase, session: Omit<IObservedRecord, 'changedAt'>,
   const { thread, observed } = lookUp(db, session);
   const previousState = observed?.state ?? (thread ? 'closed' : null);
   if (thread && thread.state !== 'closed') forgetObserved(db, session);
-  else if (state !== previousState) {
+  else if (state !== previousState || (observed && observed.workspaceRoot !== workspaceRoot)) {
     const row = [provider, nativeId, workspaceRoot, state, Date.now()];
     db.run('INSERT OR REPLACE INTO hq_observed_session VALUES (?, ?, ?, ?, ?)', ...row);
+    if (state === previousState) return;
     const event = { threadId: null, provider, nativeId, ownership: 'external', previousState, state, reason } as const;
     appendEvent(db, { type: 'session-state-changed', ...event }, workspaceRoot);
   }
@@ -108,16 +109,12 @@ function listObservedProviders(db: IDatabase): string[] {
   return db.all<{ provider: string }>(sql).map(({ provider }) => provider);
 }
 
-function listLive(db: IDatabase, includeIdle: boolean): IKnownSession[] {
-  const states = includeIdle ? (['running', 'waiting', 'idle'] as const) : (['running', 'waiting'] as const);
-  const threads = threadsIn(db, includeIdle ? [...states, 'uncertain'] : states)
+function listLive(db: IDatabase): IKnownSession[] {
+  const threads = threadsIn(db, ['running', 'waiting', 'idle', 'uncertain'])
     .filter(({ id, nativeId }) => nativeId !== null && !isHidden(db, id))
     .map((thread) => ({ thread, observed: undefined }));
   const others = db
-    .all<IObservedRecord>(
-      `${OBSERVED} WHERE state IN (SELECT value FROM json_each(?))`,
-      JSON.stringify(includeIdle ? [...states, 'failed'] : states),
-    )
+    .all<IObservedRecord>(`${OBSERVED} WHERE state IN ('running', 'waiting', 'idle', 'failed')`)
     .filter(({ workspaceRoot }) => !isHidden(db, workspaceRoot))
     .map((observed) => lookUp(db, observed))
     .filter(({ thread }) => (thread?.state ?? 'closed') === 'closed');

@@ -1,21 +1,36 @@
+import { randomUUID } from 'node:crypto';
 import type { IHqRequest } from '../contracts/commands.ts';
-import { hasErrorCode, toHqError } from '../contracts/errors.ts';
+import { HqError, hasErrorCode, toHqError } from '../contracts/errors.ts';
 import type { IHistoryProgress, ISearchPage } from '../contracts/history.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import type { IThreadSummary } from '../contracts/sessions.ts';
-import { staleCursor } from '../providers/stored-items.ts';
+import { keepRecent } from '../platform/recent.ts';
 import { Cursors } from './cursor.ts';
 import type { SessionDirectory } from './directory.ts';
 
 /** A page that is still not full after this long is returned as it is, well before a client would give up. */
 const PAGE_MS = 8000;
-const SESSIONS_AT_ONCE = 32;
+const SESSIONS_AT_ONCE = 100;
+const KEPT_ROUTES = 16;
 
-/** A provider, a page of its sessions, and there the session to go on in, with a place in it. */
+type IStop = Pick<IThreadSummary, 'provider' | 'nativeId' | 'name' | 'workspaceRoot'>;
+
+/** A provider's sessions in the order in which a search began. A listing's own order changes as they are used. */
+interface IRoute {
+  id: string;
+  stops: Map<string, IStop>;
+  /** Where the listing goes on, or null once it is whole. */
+  cursor: string | null | undefined;
+}
+
+/** The routes of unfinished searches, by ID, least recently used first. */
+export type IRoutes = Map<string, IRoute>;
+
+/** A provider, a route through its sessions, and there the session to go on in, with a place in it. */
 interface IPosition {
   provider: string;
-  sessions?: string | undefined;
-  nativeId?: string;
+  routeId?: string;
+  index?: number;
   items?: string | undefined;
 }
 
@@ -23,13 +38,20 @@ interface IPosition {
 export class Search {
   readonly progress: IHistoryProgress['searches'][number] = { provider: '', searchedSessions: 0 };
   readonly #directory: SessionDirectory;
+  readonly #routes: IRoutes;
   readonly #request: IHqRequest<'history-search'>;
   readonly #signal: AbortSignal | undefined;
   readonly #limit: number;
   readonly #page: Omit<ISearchPage, 'nextCursor'> = { data: [], skipped: [] };
   readonly #deadline = performance.now() + PAGE_MS;
 
-  constructor(directory: SessionDirectory, request: IHqRequest<'history-search'>, signal: AbortSignal | undefined) {
+  constructor(
+    directory: SessionDirectory,
+    routes: IRoutes,
+    request: IHqRequest<'history-search'>,
+    signal: AbortSignal | undefined,
+  ) {
+    this.#routes = routes;
     this.#directory = directory;
     this.#request = request;
     this.#signal = signal;
@@ -64,28 +86,34 @@ export class Search {
 
   /** Gives the place at which to go on, or null when the provider has been searched to its end. */
   async #inProvider(roots: readonly string[], from: IPosition): Promise<IPosition | null> {
-    const { provider } = from;
-    let { sessions: cursor, nativeId: resumeId } = from;
+    const { provider, routeId, index: first = 0 } = from;
+    const route: IRoute | undefined = routeId
+      ? this.#routes.get(routeId)
+      : { id: randomUUID(), stops: new Map(), cursor: undefined };
+    if (!route) throw new HqError('JG_AGENT_HQ_CURSOR_INVALID', 'That search is no longer kept. Start it again.');
     this.progress.provider = provider;
-    do {
-      if (this.#isDone && resumeId === undefined) return { provider, sessions: cursor };
-      const page = await this.#directory.list(provider, { roots, search: undefined, limit: SESSIONS_AT_ONCE, cursor });
-      const resumed = page.data.findIndex(({ nativeId }) => nativeId === resumeId);
-      const rest = resumeId === undefined ? page.data : page.data.slice(resumed);
-      if (resumeId !== undefined && resumed === -1) throw staleCursor();
-      for (const session of rest) {
-        const { nativeId } = session;
-        const stop = await this.#inSession(session, nativeId === resumeId ? from.items : undefined);
-        if (stop) return { provider, sessions: cursor, nativeId, ...stop };
-        this.progress.searchedSessions++;
-      }
-      resumeId = undefined;
-      cursor = page.nextCursor ?? undefined;
-    } while (cursor);
+    while (route.cursor !== null) {
+      if (this.#isDone) return { provider, routeId: this.#keep(route) };
+      const query = { roots, search: undefined, limit: SESSIONS_AT_ONCE, cursor: route.cursor };
+      const { data, nextCursor } = await this.#directory.list(provider, query);
+      for (const { nativeId, name, workspaceRoot } of data)
+        route.stops.set(nativeId, { provider, nativeId, name, workspaceRoot });
+      route.cursor = nextCursor;
+    }
+    for (const [offset, session] of [...route.stops.values()].slice(first).entries()) {
+      const place = await this.#inSession(session, offset === 0 ? from.items : undefined);
+      if (place) return { provider, routeId: this.#keep(route), index: first + offset, ...place };
+      this.progress.searchedSessions++;
+    }
     return null;
   }
 
-  async #inSession(session: IThreadSummary, from: string | undefined): Promise<{ items: string | undefined } | null> {
+  #keep(route: IRoute): string {
+    keepRecent(this.#routes, route.id, route, KEPT_ROUTES);
+    return route.id;
+  }
+
+  async #inSession(session: IStop, from: string | undefined): Promise<{ items: string | undefined } | null> {
     const { provider, nativeId, name, workspaceRoot } = session;
     const { data, skipped } = this.#page;
     let cursor = from;

@@ -1,6 +1,7 @@
 import { type IThreadRecord, sessionState } from '../actions/ledger/threads.ts';
-import type { ITerminal, IThreadSummary } from '../contracts/sessions.ts';
-import type { IStoredSession } from '../providers/port-history.ts';
+import type { IThreadSummary } from '../contracts/sessions.ts';
+import type { ISessionState } from '../contracts/threads.ts';
+import type { IObservedSession, IStoredSession } from '../providers/port-history.ts';
 import type { IKnownSession } from './records.ts';
 
 /** Whether the thread's own record says what its session is doing. Once closed, it may be continued elsewhere. */
@@ -32,25 +33,35 @@ export function mayBeEmpty({ thread, observed }: IKnownSession): boolean {
   return observed !== undefined && observed.state !== 'closed';
 }
 
+/** While a terminal has an idle thread's session, the terminal says what that is doing. */
+export function stateOf(
+  stored: IStoredSession | null,
+  { thread, observed }: IKnownSession,
+  seen: IObservedSession | undefined,
+): ISessionState {
+  if (!isControlled(thread)) return observed?.state ?? (thread ? 'closed' : (stored?.state ?? 'unknown'));
+  return thread.state === 'idle' && seen?.terminal ? seen.state : (sessionState(thread) ?? 'unknown');
+}
+
 export function toSummary(
   provider: string,
   stored: IStoredSession,
-  { thread, observed }: IKnownSession,
-  terminal: ITerminal | null,
+  known: IKnownSession,
+  seen: IObservedSession | undefined,
 ): IThreadSummary {
   const { nativeId, workspaceRoot, createdAt, updatedAt } = stored;
-  const elsewhere = observed?.state ?? (thread ? 'closed' : stored.state);
+  const { thread } = known;
   return {
     provider,
     nativeId,
     name: thread?.name ?? stored.name,
     preview: stored.preview,
     workspaceRoot,
-    state: isControlled(thread) ? (sessionState(thread) ?? 'unknown') : elsewhere,
+    state: stateOf(stored, known, seen),
     ownership: thread ? (thread.state === 'uncertain' ? 'uncertain' : 'managed') : 'external',
     managedId: thread?.id ?? null,
     historyState: stored.isReadable ? 'available' : 'unavailable',
-    terminal,
+    terminal: seen?.terminal ?? null,
     nativeLineage: thread?.nativeLineage ?? stored.lineage,
     createdAt,
     updatedAt,

@@ -10,6 +10,9 @@ import { MARKDOWN } from '../conversation/markdown.ts';
 import { screenFormat } from '../conversation/screen.ts';
 import { printStream, printText } from '../output.ts';
 import { HistoryProgress } from '../terminal/history-progress.ts';
+import { oneLine } from '../terminal/plain.ts';
+
+const CALL_WIDTH = 100;
 
 async function lastItems(session: Session, turns: number): Promise<IHistoryItem[]> {
   const items: IHistoryItem[] = [];
@@ -21,11 +24,28 @@ async function lastItems(session: Session, turns: number): Promise<IHistoryItem[
   return items.reverse();
 }
 
-async function toEntry(session: Session, item: IHistoryItem): Promise<IEntry> {
-  const holdsItsResult = item.kind === 'tool' && item.callId === null && item.outcome !== null;
-  const { tool } = (holdsItsResult && (await session.detail(item))) || {};
-  const text = await session.text(item);
-  return { ...item, text, isTruncated: false, toolResult: tool?.input === null ? null : (tool?.result ?? null) };
+/** `calls` holds the start of each call that has had no result yet. */
+async function toEntry(
+  session: Session,
+  item: IHistoryItem,
+  previous: IEntry | undefined,
+  calls: Map<string, string>,
+): Promise<IEntry> {
+  const { kind, callId, outcome } = item;
+  const holdsItsResult = (kind === 'tool' || kind === 'command') && callId === null && outcome !== null;
+  const { tool, command } = (holdsItsResult && (await session.detail(item))) || {};
+  const isApart = kind === 'tool' && outcome !== null && previous?.callId !== callId;
+  const answers = (isApart && calls.get(callId ?? '')) || null;
+  if (callId !== null && outcome === null) calls.set(callId, oneLine(item.text, CALL_WIDTH));
+  else calls.delete(callId ?? '');
+  return {
+    ...item,
+    text: await session.text(item),
+    isTruncated: false,
+    toolResult: tool?.input === null ? null : (tool?.result ?? null),
+    command: command?.command ?? null,
+    answers,
+  };
 }
 
 function printConversation(invocation: Invocation, format: IConversationFormat): Promise<undefined> {
@@ -39,8 +59,9 @@ function printConversation(invocation: Invocation, format: IConversationFormat):
     async function* pieces(): AsyncGenerator<string, void> {
       let previous: IEntry | undefined;
       let count = 0;
+      const calls = new Map<string, string>();
       for await (const item of turns === undefined ? session.items() : await lastItems(session, turns)) {
-        const entry = await toEntry(session, item);
+        const entry = await toEntry(session, item, previous, calls);
         yield (previous ? '' : format.head(session.summary)) + format.entry(entry, previous, session.summary);
         previous = entry;
         progress.fallback = isatty(1) ? null : `Wrote ${++count} items`;

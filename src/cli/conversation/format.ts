@@ -1,9 +1,23 @@
 import type { IHistoryItem } from '../../contracts/history.ts';
 import type { IThreadSummary } from '../../contracts/sessions.ts';
 
-/** An item with its whole text. `toolResult` is for a provider that keeps a call and its result in one item. */
+/** An item with its whole text. */
 export interface IEntry extends IHistoryItem {
+  /** For a provider that keeps a call and its result in one item. */
   toolResult: string | null;
+  /** Where the text is a command and then its output: the command, which may have several lines. */
+  command: string | null;
+  /** For a result that does not come straight after its call: the start of that call. */
+  answers: string | null;
+}
+
+/** Tools colour their output. That is dropped, and any other escape sequence is spelled out. */
+export function withoutColours(text: string): string {
+  return text.replace(/\p{Cc}\[[\d;:]*m/gu, (sequence) => (sequence.startsWith('\u001b') ? '' : sequence));
+}
+
+export function outputOf({ text, command }: IEntry): string {
+  return text.slice((command?.length ?? -1) + 1);
 }
 
 /** Writes a conversation out piece by piece, so that one of any length needs little memory. */
@@ -22,6 +36,7 @@ export function describeFiles({ files }: IEntry): string {
 }
 
 /** Codex saves no summary of a compaction, so its notice is empty. */
-export function noticeText({ kind, text }: IEntry): string {
-  return kind === 'unsupported' ? `Not shown: ${text}` : text || 'The context was compacted.';
+export function noticeText({ kind, text }: IEntry, provider: string): string {
+  if (kind === 'unsupported') return `Not shown: ${text}`;
+  return text || (provider === 'codex' ? 'The context was compacted.' : 'No output.');
 }

@@ -5,7 +5,7 @@ import type { IConversationFormat } from './format.ts';
 export function jsonFormat(kind: string): IConversationFormat {
   return {
     head: (session) => `{"schemaVersion":1,"kind":"${kind}","result":{"thread":${printableJson(session)},"items":[`,
-    entry: (entry, previous) => (previous ? ',' : '') + printableJson(entry),
+    entry: ({ answers: _answers, ...entry }, previous) => (previous ? ',' : '') + printableJson(entry),
     tail: ']}}\n',
   };
 }

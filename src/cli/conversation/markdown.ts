@@ -1,6 +1,6 @@
 import type { IItemKind } from '../../contracts/items.ts';
 import { oneLine, plain } from '../terminal/plain.ts';
-import { type IConversationFormat, type IEntry, noticeText } from './format.ts';
+import { type IConversationFormat, type IEntry, noticeText, outputOf, withoutColours } from './format.ts';
 
 const TITLE_WIDTH = 200;
 /** Markdown that would do more than format itself: HTML, an image, a link definition, or a link with an odd target. */
@@ -17,22 +17,25 @@ function fenced(text: string, language: string = 'text'): string {
   let longest = 2;
   for (const [run] of text.matchAll(/`+/g)) longest = Math.max(longest, run.length);
   const fence = '`'.repeat(longest + 1);
-  return `${fence}${language}\n${plain(text).replace(/\n$/, '')}\n${fence}\n`;
+  return `${fence}${language}\n${plain(withoutColours(text)).replace(/\n$/, '')}\n${fence}\n`;
 }
 
 /** As a quotation, a message keeps its formatting and cannot pass for the document's own, or run on past its end. */
 function message(text: string): string {
-  return ACTIVE_MARKUP.test(text) ? fenced(text, 'markdown') : `> ${plain(text.trimEnd()).replaceAll('\n', '\n> ')}\n`;
+  return ACTIVE_MARKUP.test(text)
+    ? fenced(text, 'markdown')
+    : `> ${plain(withoutColours(text).trimEnd()).replaceAll('\n', '\n> ')}\n`;
 }
 
-function body(entry: IEntry): string {
-  const { kind, text, outcome, callId, toolResult } = entry;
+function body(entry: IEntry, provider: string): string {
+  const { kind, text, outcome, callId, toolResult, command, answers } = entry;
   if (kind === 'user-message' || kind === 'agent-message') return message(text);
   const label = LABELS[kind];
-  if (!label) return `**Notice**\n\n${message(noticeText(entry))}`;
+  if (!label) return `**Notice**\n\n${message(noticeText(entry, provider))}`;
   const title = `${kind === 'tool' && callId && outcome ? 'Result' : label}${outcome === 'failed' ? ' (failed)' : ''}`;
-  const result = toolResult === null ? '' : `\n${fenced(toolResult)}`;
-  return `**${title}**\n\n${fenced(text, kind === 'file-change' ? 'diff' : 'text')}${result}`;
+  const output = command === null ? toolResult : outputOf(entry) || null;
+  const result = output === null ? '' : `\n${fenced(output)}`;
+  return `**${title}**${answers === null ? '' : ` of ${inline(answers)}`}\n\n${fenced(command ?? text, kind === 'file-change' ? 'diff' : 'text')}${result}`;
 }
 
 export const MARKDOWN: IConversationFormat = {
@@ -47,7 +50,7 @@ export const MARKDOWN: IConversationFormat = {
   entry: (entry, previous, { provider }) => {
     const isUsers = entry.kind === 'user-message';
     const hasNewSpeaker = isUsers || previous?.kind === 'user-message' || !previous;
-    return `${hasNewSpeaker ? `\n## ${isUsers ? 'User' : `Agent (${provider})`}\n` : ''}\n${body(entry)}`;
+    return `${hasNewSpeaker ? `\n## ${isUsers ? 'User' : `Agent (${provider})`}\n` : ''}\n${body(entry, provider)}`;
   },
   tail: '',
 };

@@ -1,7 +1,15 @@
 import { isatty } from 'node:tty';
 import { colors } from 'consola/utils';
 import { oneLine, plain } from '../terminal/plain.ts';
-import { describeFiles, type IConversationFormat, type IEntry, localTime, noticeText } from './format.ts';
+import {
+  describeFiles,
+  type IConversationFormat,
+  type IEntry,
+  localTime,
+  noticeText,
+  outputOf,
+  withoutColours,
+} from './format.ts';
 
 const FOLDED_LINES = 4;
 const TITLE_WIDTH = 200;
@@ -22,21 +30,23 @@ function folded(text: string): string {
 }
 
 function activity(entry: IEntry, fold: (text: string) => string): string {
-  const { kind, text, outcome, callId, id, toolResult } = entry;
+  const { kind, text, outcome, callId, id, toolResult, command, answers } = entry;
+  const call = answers === null ? '' : paint('dim', indented(answers, '  ↳ '));
   const result = (output: string): string =>
+    call +
     paint(outcome === 'failed' ? 'red' : 'dim', indented(fold(output), outcome === 'failed' ? '    ✗ ' : '    ✓ '));
   const [first = '', ...rest] = text.split('\n');
   if (kind === 'file-change') return indented(describeFiles(entry) || first, '  ± ') + result(rest.join('\n'));
+  if (command !== null && outcome !== null) return indented(fold(command), '  $ ') + result(outputOf(entry));
   // A provider that pairs by `callId` gives the call and its result as two items. The others give one.
   if (callId !== null && (outcome !== null || (kind === 'command' && callId !== id))) return result(text);
   if (outcome === null) return indented(fold(text), kind === 'command' ? '  $ ' : '  • ');
-  if (kind === 'command') return indented(fold(first), '  $ ') + result(rest.join('\n'));
   return indented(fold(text), '  • ') + result(toolResult ?? '');
 }
 
 /** For a person at a terminal. Unless `isFull`, tool calls, their output and notices are cut to a few lines. */
 export function screenFormat(isFull: boolean): IConversationFormat {
-  const fold = isFull ? (text: string): string => text : folded;
+  const fold = isFull ? withoutColours : (text: string): string => folded(withoutColours(text));
   return {
     head: ({ provider, nativeId, name, preview, state, workspaceRoot }) => {
       const facts = [provider, nativeId, state === 'unknown' ? '' : state, workspaceRoot].filter(Boolean).join('  ');
@@ -51,7 +61,9 @@ export function screenFormat(isFull: boolean): IConversationFormat {
       const heading = hasNewSpeaker ? `\n${paint('bold', isUsers ? 'User' : provider)}${time}\n` : '';
       if (isUsers || kind === 'agent-message') return heading + indented(text, '  ');
       const isNotice = kind === 'notice' || kind === 'unsupported';
-      return heading + (isNotice ? paint('dim', indented(fold(noticeText(entry)), '  ! ')) : activity(entry, fold));
+      return (
+        heading + (isNotice ? paint('dim', indented(fold(noticeText(entry, provider)), '  ! ')) : activity(entry, fold))
+      );
     },
     tail: '',
   };

@@ -22,7 +22,7 @@ import type {
   IProviderUsage,
 } from '../port-reads.ts';
 import { accountOf, type IHandshake, modelsOf, readConfiguration, shakeHands, skillsOf } from './catalog.ts';
-import { CLAUDE } from './cli.ts';
+import { CLAUDE, claudeDirectory } from './cli.ts';
 import { ClaudeConnection, type IClaudeLaunch } from './connection.ts';
 import { CLAUDE_DESCRIPTION, validateClaudeInput, validateClaudeSettings } from './description.ts';
 import { ClaudeHistory } from './history.ts';
@@ -30,6 +30,7 @@ import { ClaudeObserver } from './observer.ts';
 import { OwnProcesses } from './own-processes.ts';
 import { ClaudeProcess } from './process.ts';
 import { ClaudeSession } from './session.ts';
+import { hasReplySince } from './transcripts/tail.ts';
 import { readUsage } from './usage.ts';
 
 const PARK_AFTER_MS = 3_600_000;
@@ -77,6 +78,8 @@ class ClaudeProvider implements IAgentProvider {
     const session = new ClaudeSession(request, events, {
       parkAfterMs: this.#options.claudeParkAfterMs ?? PARK_AFTER_MS,
       onReady: (handshake: IHandshake): void => this.#ready(handshake),
+      hasReplySince: (nativeId: string, time: number): boolean =>
+        hasReplySince(claudeDirectory(this.#context.env, 'projects'), request.workspaceRoot, nativeId, time),
       spawn: (args: string[], processEvents: IProviderSessionEvents): ClaudeProcess => {
         const process = new ClaudeProcess(this.#launch(request.workspaceRoot, args), processEvents);
         this.#own(process.connection);

@@ -29,6 +29,7 @@ export interface ISessionOptions {
   parkAfterMs: number;
   spawn(args: string[], events: IProviderSessionEvents): ClaudeProcess;
   onReady(handshake: IHandshake): void;
+  hasReplySince(nativeId: string, time: number): boolean;
 }
 
 interface IRunning {
@@ -58,6 +59,8 @@ export class ClaudeSession implements IProviderSession {
   #kept: { handshake: IHandshake; configuration: IProviderConfiguration } | undefined;
   /** Another process has had the transcript since ours read it, so ours would write on from an old leaf. */
   #isOutdated = false;
+  /** When our process last read the transcript or ended a turn. A later reply there is another process's. */
+  #inStepAt = 0;
   #pendingLogins = 0;
   #parking: ReturnType<typeof setTimeout> | undefined;
 
@@ -71,10 +74,12 @@ export class ClaudeSession implements IProviderSession {
     this.#events = {
       ...events,
       turnCompleted: (outcome): void => {
+        this.#inStepAt = Date.now();
         this.#hasHistory ||= outcome.state === 'completed';
         this.#parking?.refresh();
         // A process reads an API key only when it starts, so the turn after a sign-in needs a new one.
-        if (outcome.error?.code === 'JG_AGENT_HQ_PROVIDER_SIGNED_OUT') this.#step(() => this.#park()).catch(ignore);
+        const isSignedOut = outcome.error?.code === 'JG_AGENT_HQ_PROVIDER_SIGNED_OUT';
+        if (isSignedOut || this.#isOutdated) this.#step(() => this.#park()).catch(ignore);
         events.turnCompleted(outcome);
       },
     };
@@ -210,6 +215,9 @@ export class ClaudeSession implements IProviderSession {
 
   async #wake(signal: AbortSignal, outputSchema: IJsonSchema | undefined): Promise<IRunning> {
     this.#parking?.refresh();
+    // A short run of another process can come and go between two looks at the terminals.
+    if (this.#running && !this.#running.process.isBusy)
+      this.#isOutdated ||= this.#options.hasReplySince(this.nativeId, this.#inStepAt);
     if (this.#isOutdated) await this.#park();
     return this.#running ?? this.#start([`--resume=${this.nativeId}`], outputSchema, signal);
   }
@@ -228,6 +236,7 @@ export class ClaudeSession implements IProviderSession {
     this.#running = running;
     this.#kept = undefined;
     this.#isOutdated = false;
+    this.#inStepAt = Date.now();
     this.#parking = setTimeout(() => void this.#step(() => this.#park()).catch(ignore), this.#options.parkAfterMs);
     this.#options.onReady(running.handshake);
     return running;

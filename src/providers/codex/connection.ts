@@ -45,7 +45,7 @@ const KNOWN_REFUSALS: readonly [pattern: RegExp, code: IErrorCode, message: stri
   [
     /no rollout found/,
     'JG_AGENT_HQ_PROVIDER_FAILED',
-    'codex no longer has the history of this session. Start a new thread.',
+    'codex has no saved history of this session: it has had no turn, or was deleted. Start a new thread.',
   ],
   [/no active turn to steer|expected active turn/, 'JG_AGENT_HQ_ACTION_CONFLICT', turnOver().message],
   [/is archived/, 'JG_AGENT_HQ_ACTION_CONFLICT', 'Codex has this session archived. Send thread-unarchive first.'],

@@ -18,7 +18,7 @@ import type {
   IStoredItem,
   IStoredSession,
 } from '../port-history.ts';
-import { toHit, toStoredItem } from '../stored-items.ts';
+import { createItemMatcher, toHit, toStoredItem } from '../stored-items.ts';
 import { knownMembers, optionalNumber } from '../wire.ts';
 import type { CodexConnection } from './connection.ts';
 import { detailOf, resultText } from './detail.ts';
@@ -168,11 +168,12 @@ export class CodexHistory implements IProviderHistory {
     { text, ...page }: IHistoryPageRequest & { text: string },
     signal: AbortSignal,
   ): Promise<IPage<IStoredHit>> {
-    const match = createMatcher(text);
+    const match = createItemMatcher(text);
     return this.#reach(nativeId, signal, (connection) =>
       fillPage(connection, itemsOf(nativeId), { ...page, isSparse: true }, (entry): IStoredHit | null => {
         const item = toItem(entry, null);
-        const excerpt = item && item.kind !== 'unsupported' && (match(item.text) ?? match(resultText(entry.item)));
+        const excerpt =
+          item && item.kind !== 'unsupported' && (match(item) ?? match({ ...item, text: resultText(entry.item) }));
         return item && excerpt ? toHit(item, excerpt) : null;
       }),
     );

@@ -33,7 +33,8 @@ export function stdioTransport(path: string, context: Pick<IProviderContext, 'en
   return async (onFrame: (message: unknown) => void): Promise<ITransport> => {
     const child = context.spawn({
       command: path,
-      args: ['app-server'],
+      // Otherwise a closed thread stays locked for a minute, and no terminal can continue it.
+      args: ['app-server', '-c', 'thread_unload_delay_secs=0'],
       cwd: NEUTRAL_DIRECTORY,
       env: context.env,
       onFrame,

@@ -2,6 +2,7 @@ import { basename, dirname } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { IPage } from '../../../contracts/primitives.ts';
 import { isInsideAny, realPathOf, systemCode } from '../../../platform/files.ts';
+import { keepRecent } from '../../../platform/recent.ts';
 import { openFile, signatureOf } from '../../../platform/regular-file.ts';
 import { type IDatabase, inTransaction } from '../../../platform/sqlite.ts';
 import { createMatcher } from '../../../platform/text-search.ts';
@@ -128,9 +129,7 @@ export class Discovery {
     for (const file of files) file.rank = activityOf(file);
 
     const scan = { files: files.sort(byRank), workspaces: new Map() };
-    this.#scans.delete(roots.join('\0'));
-    this.#scans.set(roots.join('\0'), scan);
-    if (this.#scans.size > KEPT_SCANS) this.#scans.delete(this.#scans.keys().next().value ?? '');
+    keepRecent(this.#scans, roots.join('\0'), scan, KEPT_SCANS);
     return scan;
   }
 
@@ -142,7 +141,7 @@ export class Discovery {
       for (const known of stale) {
         try {
           using file = openFile(known.path);
-          known.summary = readSummary(file, readProgress(db, known.path, file)?.titles ?? {});
+          known.summary = readSummary(file, known.path, readProgress(db, known.path, file)?.titles ?? {});
         } catch (error) {
           known.summary = systemCode(error) === 'ENOENT' ? undefined : 'unreadable';
           continue;

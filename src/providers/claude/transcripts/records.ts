@@ -94,6 +94,16 @@ function roleOf(raw: IJsonObject, content: IItemContent | null): IRole {
   return raw.subtype === 'compact_boundary' || (content?.kind === 'command' && isShellInput(raw)) ? 'step' : 'follower';
 }
 
+/**
+ * A compaction cuts the chain, and names the record that it follows in a field of its own. When it keeps some messages
+ * as they are, that field names the record before them or, if it is the later part that was summarized, the last of
+ * them. Then nothing names the conversation's end.
+ */
+function parentOfBoundary({ uuid, logicalParentUuid, compactMetadata }: IJsonObject): unknown {
+  const { anchorUuid, tailUuid } = asObject(asObject(compactMetadata).preservedSegment);
+  return anchorUuid === uuid ? undefined : (tailUuid ?? logicalParentUuid ?? undefined);
+}
+
 /** Null for a record that is no part of the conversation, and `damaged` for a message that cannot be used. */
 export function readRecord(raw: IJsonObject): IChainRecord | 'damaged' | null {
   const uuid = asId(raw.uuid);
@@ -102,9 +112,7 @@ export function readRecord(raw: IJsonObject): IChainRecord | 'damaged' | null {
   if (isMessage && (!uuid || contentOf(raw) === undefined)) return 'damaged';
   if (!uuid || (!isMessage && raw.parentUuid === undefined)) return null;
 
-  // A compaction cuts the chain, and names the record that it follows in a field of its own.
-  const parent =
-    raw.subtype === 'compact_boundary' ? (raw.parentUuid ?? raw.logicalParentUuid ?? undefined) : raw.parentUuid;
+  const parent = raw.subtype === 'compact_boundary' ? (raw.parentUuid ?? parentOfBoundary(raw)) : raw.parentUuid;
   const parentId = parent === null ? null : asId(parent);
   const isOurs = isHousekeeping(uuid) || (raw.type === 'system' && isHousekeeping(parentId));
   let content: IItemContent | null;

@@ -1,13 +1,13 @@
 import { LIMITS } from '../../../contracts/limits.ts';
-import { type IOpenFile, type ISpan, readBytes, signatureOf } from '../../../platform/regular-file.ts';
+import { type IOpenFile, type ISpan, signatureOf } from '../../../platform/regular-file.ts';
 import { cutText } from '../../../platform/text.ts';
 import { toPreview } from '../../stored-items.ts';
 import { asText, type IJsonObject } from '../loose.ts';
-import { parseLine, readLine, readLines } from './lines.ts';
+import { readLine, readLines } from './lines.ts';
+import { isInFolderOf, startDirectoryOf } from './projects.ts';
 import { readRecord, timeOf } from './records.ts';
+import { readTail } from './tail.ts';
 
-/** The CLI writes its titles again and again, so that they are always this near the end. */
-const TAIL_BYTES = 64 * 1024;
 /** How far past the first record to look for a prompt, and the largest one that is read again for a preview. */
 const PROMPT_BYTES = 1024 * 1024;
 /** A transcript can open with two copies of a prompt of the largest size. */
@@ -21,7 +21,7 @@ export interface ITitles {
 /** What a listing needs of a file. Of the conversation it holds a position, and no text. */
 export interface ISummary extends ITitles {
   signature: string;
-  /** Of its first record that has one. */
+  /** Of its first record that has one or, once `/cd` has moved the file, of its latest. */
   cwd: string | null;
   /** With no `cwd`: whether that is for damage, and not for want of a first message. */
   isDamaged: boolean;
@@ -60,23 +60,20 @@ function readHead(file: IOpenFile, summary: ISummary): void {
   }
 }
 
-function readTail(file: IOpenFile, summary: ISummary): void {
-  const length = Math.min(TAIL_BYTES, file.stats.size);
-  const tail = readBytes(file, { start: file.stats.size - length, length });
-  const lastWith = (token: string): IJsonObject => {
-    const at = tail.lastIndexOf(token);
-    if (at === -1) return {};
-    const end = tail.indexOf('\n', at);
-    const value = parseLine(tail.toString('utf8', tail.lastIndexOf('\n', at) + 1, end === -1 ? tail.length : end));
-    return typeof value === 'string' ? {} : value;
-  };
-  noteTitle(summary, lastWith('"custom-title"'));
-  noteTitle(summary, lastWith('"ai-title"'));
-  summary.updatedAt = Math.max(summary.updatedAt, timeOf(lastWith('"timestamp"')) ?? 0);
+function readEnd(file: IOpenFile, path: string, summary: ISummary): void {
+  const lastWith = readTail(file);
+  noteTitle(summary, lastWith('"custom-title"') ?? {});
+  noteTitle(summary, lastWith('"ai-title"') ?? {});
+  summary.updatedAt = Math.max(summary.updatedAt, timeOf(lastWith('"timestamp"') ?? {}) ?? 0);
+  const fits = (cwd: string | null): boolean =>
+    cwd?.startsWith('/') === true && isInFolderOf(startDirectoryOf(path, cwd), path);
+  const movedTo = asText(lastWith('"relocatedCwd"')?.relocatedCwd);
+  if (summary.cwd === null || (movedTo === null && fits(summary.cwd))) return;
+  summary.cwd = [movedTo, asText(lastWith('"cwd"')?.cwd)].find(fits) ?? summary.cwd;
 }
 
 /** Reads a file up to its first prompt, and its last 64 KiB. `known` are titles that a full reading found. */
-export function readSummary(file: IOpenFile, known: ITitles): ISummary {
+export function readSummary(file: IOpenFile, path: string, known: ITitles): ISummary {
   const summary: ISummary = {
     signature: signatureOf(file.stats),
     cwd: null,
@@ -86,7 +83,7 @@ export function readSummary(file: IOpenFile, known: ITitles): ISummary {
     updatedAt: Math.floor(file.stats.mtimeMs),
   };
   readHead(file, summary);
-  readTail(file, Object.assign(summary, known));
+  readEnd(file, path, Object.assign(summary, known));
   return summary;
 }
 

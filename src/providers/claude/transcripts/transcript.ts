@@ -2,9 +2,8 @@ import type { IHistoryTurn } from '../../../contracts/history.ts';
 import { LIMITS } from '../../../contracts/limits.ts';
 import type { IPage } from '../../../contracts/primitives.ts';
 import type { IOpenFile } from '../../../platform/regular-file.ts';
-import { createMatcher } from '../../../platform/text-search.ts';
 import type { IHistoryPageRequest, IItemAddress, IItemQuery, IStoredHit, IStoredItem } from '../../port-history.ts';
-import { type IItemContent, staleCursor, toHit, toStoredItem } from '../../stored-items.ts';
+import { createItemMatcher, type IItemContent, staleCursor, toHit, toStoredItem } from '../../stored-items.ts';
 import type { Entries, IEntry } from './entries.ts';
 import { readLine } from './lines.ts';
 import { describeGap } from './linker.ts';
@@ -79,14 +78,14 @@ export class Transcript {
   }
 
   search({ text, limit, cursor }: IHistoryPageRequest & { text: string }): IPage<IStoredHit> {
-    const match = createMatcher(text);
+    const match = createItemMatcher(text);
     const query = { after: this.#positionOf(cursor), isAscending: false, limit: SEARCH_ENTRIES + 1 };
     const entries = this.entries.visible(query);
     const data: IStoredHit[] = [];
     let count = 0;
     for (const entry of withinBytes(entries.slice(0, SEARCH_ENTRIES), SEARCH_BYTES)) {
       const content = this.record(entry)?.content;
-      const excerpt = content && match(content.text);
+      const excerpt = content && match(content);
       if (excerpt) data.push(toHit({ ...entry, kind: content.kind, turnId: this.turnIdOf(entry) }, excerpt));
       count++;
       if (data.length === limit) break;
