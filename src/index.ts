@@ -25,6 +25,11 @@ export type { IOutputSchema, ITypedSchema } from './client/sdk/output-schema.ts'
 export type { Provider } from './client/sdk/provider.ts';
 export type { IItemOptions, Session } from './client/sdk/session.ts';
 export type { ISearchOptions, ISessionListOptions, ISessionScope, Sessions } from './client/sdk/sessions.ts';
+export type { Task } from './client/sdk/task.ts';
+export type { ITaskFields, ITaskKind } from './client/sdk/task-link.ts';
+export type { IRequestOptions, IRequestOutcome, IWholeReport, TaskRequest } from './client/sdk/task-request.ts';
+export type { ITaskOutcome, ITaskWaitOptions } from './client/sdk/task-wait.ts';
+export type { ICreateTaskOptions, ITaskMember, ITaskOwner, Tasks } from './client/sdk/tasks.ts';
 export type { ISendOptions, ISkillInvocation, Thread } from './client/sdk/thread.ts';
 export type { ThreadMcp } from './client/sdk/thread-mcp.ts';
 export type { ITurnOptions, Turn } from './client/sdk/turn.ts';
@@ -45,6 +50,7 @@ export type { IOwnedProcess, IProcessEnd, ISpawnOptions } from './platform/owned
 export type * from './providers/port.ts';
 export type * from './providers/port-history.ts';
 export type * from './providers/port-reads.ts';
+export type * from './providers/port-tools.ts';
 export { createAgentHq, type IAgentHq } from './runtime/create.ts';
 export type { IAgentHqOptions } from './runtime/options.ts';
 export { isPreviousRuntimeStopped } from './runtime/ownership.ts';

@@ -11,6 +11,7 @@ const ROWS = [
   ['events', 'providers', 'client'],
   ['actions'],
   ['catalog', 'sessions'],
+  ['collaboration'],
   ['runtime'],
   ['testing'],
   ['cli', 'index.ts'],
@@ -47,7 +48,7 @@ test('a folder imports only from the rows below its own', () => {
 test('the ledger and the runtime never name a provider', () => {
   const naming = files.filter(
     ({ path, text }) =>
-      /^(actions|sessions|events|runtime|client)\//.test(path) && /^[^*\n]*'(claude|codex)'/m.test(text),
+      /^(actions|sessions|collaboration|events|runtime|client)\//.test(path) && /^[^*\n]*'(claude|codex)'/m.test(text),
   );
   expect(naming.map(({ path }) => path)).toEqual([]);
 });

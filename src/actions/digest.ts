@@ -1,5 +1,4 @@
 import { createHmac } from 'node:crypto';
-import type { IActionCommand } from '../contracts/actions.ts';
 
 function withSortedKeys(_key: string, value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
@@ -7,7 +6,7 @@ function withSortedKeys(_key: string, value: unknown): unknown {
 }
 
 /** Keyed, so that the ledger cannot be used to test guesses at a prompt or a secret answer. Part of the stored format. */
-export function digestCommand(actionKey: Uint8Array, command: IActionCommand): string {
+export function digestCommand(actionKey: Uint8Array, command: { kind: string }): string {
   return createHmac('sha256', actionKey).update(JSON.stringify(command, withSortedKeys)).digest('hex');
 }
 

@@ -2,12 +2,14 @@ import type { IAction } from '../contracts/actions.ts';
 import type { IApproval } from '../contracts/approvals.ts';
 import { conflict, HqError } from '../contracts/errors.ts';
 import type { IActionReceipt } from '../contracts/receipts.ts';
+import type { IJournalled } from '../events/journal.ts';
 import { Lanes } from '../platform/async.ts';
 import { sha256 } from '../platform/hash.ts';
 import { unsupported } from '../providers/capabilities.ts';
 import { notSent } from '../providers/native-cli.ts';
 import type { IProviderCall, IProviderLogin } from '../providers/port.ts';
 import { digestCommand, fingerprintInput } from './digest.ts';
+import type { IAdmitted, IAdmitting } from './ledger/admit.ts';
 import type { IApprovalRecord } from './ledger/approvals.ts';
 import type { IEffect, IEffectOf } from './ledger/effects.ts';
 import type { IEvidence } from './ledger/evidence-types.ts';
@@ -16,6 +18,8 @@ import { callProvider, type ICallAnswer } from './provider-call.ts';
 import { exactRules } from './rules/judge.ts';
 import type { IActionServices } from './services.ts';
 import { ThreadSession } from './thread-session.ts';
+
+type IAdmit = (admitting: IAdmitting) => Promise<IJournalled<IAdmitted>>;
 
 /** Takes actions: checks, commits, and only then acts. One lane for each thread orders its commands and its evidence. */
 export class Dispatcher {
@@ -35,12 +39,30 @@ export class Dispatcher {
     this.#preparation = new Preparation(services, this.sessions);
   }
 
-  submit(action: IAction): Promise<IActionReceipt> {
+  /** `admit` replaces the plain admission, for a feature whose own records must change in the same commit. */
+  submit(
+    action: IAction,
+    admit: IAdmit = (admitting) => this.#services.store.call('admit', admitting),
+  ): Promise<IActionReceipt> {
     const { command } = action;
     // Whatever stops or unblocks a turn must not wait behind the checks of other commands.
-    if (command.kind === 'interrupt' || command.kind === 'reply') return this.#submit(action, command.threadId);
+    if (command.kind === 'interrupt' || command.kind === 'reply') return this.#submit(action, command.threadId, admit);
     const key = 'threadId' in command ? command.threadId : 'workspaceRoot' in command ? action.id : command.provider;
-    return this.#arrivals.run(key, () => this.#submit(action, key));
+    return this.#arrivals.run(key, () => this.#submit(action, key, admit));
+  }
+
+  /** Commits something that may admit actions, unless the controller is stopping, and then carries those out. */
+  transact<Value extends { effects: IEffect[] }>(
+    lane: string,
+    commit: () => Promise<IJournalled<Value>>,
+  ): Promise<Value> {
+    return this.#lanes.run(lane, async (): Promise<Value> => {
+      if (this.#state !== 'running')
+        throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller is stopping.');
+      const value = await this.#services.bus.committed(commit());
+      this.#perform(value.effects);
+      return value;
+    });
   }
 
   present(approval: IApprovalRecord): IApproval {
@@ -72,8 +94,8 @@ export class Dispatcher {
     await commit('endRun');
   }
 
-  async #submit(action: IAction, lane: string): Promise<IActionReceipt> {
-    const { store, bus } = this.#services;
+  async #submit(action: IAction, lane: string, admit: IAdmit): Promise<IActionReceipt> {
+    const { store } = this.#services;
     const identity = { id: action.id, digest: digestCommand(store.actionKey, action.command) };
     const repeat = await store.call('findRepeat', identity);
     if (repeat) return repeat;
@@ -81,13 +103,7 @@ export class Dispatcher {
     const command = await this.#preparation.prepare(action.command);
     const text = 'input' in command ? command.input.text : command.kind === 'steer' ? command.text : undefined;
     const fingerprint = text === undefined ? undefined : fingerprintInput(store.actionKey, sha256(text));
-    return this.#lanes.run(lane, async (): Promise<IActionReceipt> => {
-      if (this.#state !== 'running')
-        throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller is stopping.');
-      const { receipt, effects } = await bus.committed(store.call('admit', { ...identity, command, fingerprint }));
-      this.#perform(effects);
-      return receipt;
-    });
+    return (await this.transact(lane, () => admit({ ...identity, command, fingerprint }))).receipt;
   }
 
   #checkFences({ runtimeEpoch, ledgerId }: IAction): void {

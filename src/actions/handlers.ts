@@ -5,7 +5,7 @@ import { startsLogin } from '../contracts/receipt-state.ts';
 import type { IReceiptSummary } from '../contracts/receipts.ts';
 import type { IJournalPage, IJournalQuery } from '../events/journal.ts';
 import { subscribe } from '../events/subscription.ts';
-import { readCapabilities } from '../providers/capabilities.ts';
+import { forSession, readCapabilities } from '../providers/capabilities.ts';
 import type { IProviderLogin } from '../providers/port.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import type { IActionServices } from './services.ts';
@@ -90,7 +90,8 @@ export function actionHandlers(dispatcher: Dispatcher, services: IActionServices
       const thread = threadId ? await store.call('readThread', threadId) : null;
       if (thread && thread.provider !== provider)
         throw invalidRequest(`Thread ${thread.name} runs on ${thread.provider}, not ${provider}.`);
-      return readCapabilities(registry, provider, thread?.id ?? null, providerTimeoutMs);
+      const capabilities = await readCapabilities(registry, provider, thread?.id ?? null, providerTimeoutMs);
+      return thread ? forSession(capabilities, await store.call('hasAgentTools', thread.id)) : capabilities;
     },
   };
 }

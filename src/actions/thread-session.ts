@@ -218,9 +218,10 @@ export class ThreadSession {
     }
     try {
       this.#native = await launched;
-      const { nativeId, outlivesRuntime = false } = this.#native;
+      const { nativeId, outlivesRuntime = false, hasAgentTools } = this.#native;
       const lineage = NativeLineageSchema.safeParse(this.#native.lineage).data ?? null;
-      this.#lane.report({ kind: 'opened', actionId, nativeId, outlivesRuntime, lineage, settings: request.settings });
+      const facts = { nativeId, outlivesRuntime, hasAgentTools, lineage, settings: request.settings };
+      this.#lane.report({ kind: 'opened', actionId, ...facts });
     } catch (error) {
       log(`Action ${actionId} could not open a session`, error);
       const failure = signal.aborted ? whyGivenUp : providerError(provider, error);

@@ -1,7 +1,9 @@
 import type { ICliCommand, IFlag, Invocation, IPositional, IRunner } from './command.ts';
 import { describeCommands } from './manifest.ts' with { type: 'macro' };
 import type { IManifestEntry } from './manifest.ts';
+import { ruleFlags } from './rule-flags.ts';
 import { PROVIDER_FLAG, sessionCommands } from './session-command-table.ts';
+import { TASK_COMMANDS } from './task-command-table.ts';
 
 const MANIFEST: IManifestEntry[] = describeCommands();
 
@@ -55,14 +57,6 @@ const RESUME_FLAGS: Record<string, IFlag> = {
   },
 };
 
-function ruleFlags(scope: string): Record<string, IFlag> {
-  const flag = { type: 'string', valueHint: 'rule', isRepeatable: true } as const;
-  return {
-    allow: { ...flag, description: `Approve what matches command:GLOB, file:GLOB or tool:GLOB, ${scope}` },
-    deny: { ...flag, description: `Decline what matches, ${scope}. It beats --allow` },
-  };
-}
-
 function control(summary: string, positionals: IPositional[], flags: Record<string, IFlag> = {}): ICliCommand {
   return { summary, positionals, flags, load: async () => (await import('./commands/control.ts')).control };
 }
@@ -86,7 +80,9 @@ function read(entry: IManifestEntry): ICliCommand {
   return { summary: entry.summary, flags: entry.flags, load };
 }
 
-const READS = MANIFEST.filter(({ kind }) => !['action', 'stop', 'history-search'].includes(kind));
+const READS = MANIFEST.filter(
+  ({ kind }) => !['action', 'stop', 'history-search', 'collaboration', 'agent-tool'].includes(kind),
+);
 
 /** Every subcommand, in the order that help lists them. */
 export const CLI_COMMANDS: Record<string, ICliCommand> = {
@@ -130,6 +126,7 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
     load: async () => (await import('./commands/run.ts')).wait,
   },
   ...sessionCommands(MANIFEST),
+  ...TASK_COMMANDS,
   approve: reply('Allow a command, file change, tool call or permission', [APPROVAL], {
     always: { type: 'boolean', description: 'Also allow this very request in this thread from now on' },
     'for-session': {
@@ -243,6 +240,7 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
         valueHint: 'seconds',
         description: 'How long an agent has to start, or to confirm a request, 30 unless set',
       },
+      'no-agent-tools': { type: 'boolean', description: 'Do not give agents the tools with which they delegate' },
       'idle-exit': {
         type: 'number',
         valueHint: 'seconds',
@@ -258,6 +256,10 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
   request: {
     summary: 'Send one JSON request, read from standard input',
     load: async () => (await import('./commands/request.ts')).request,
+  },
+  'agent-bridge': {
+    summary: "Serve the agent tools over MCP. The controller starts it for an agent's session",
+    load: async () => (await import('./commands/agent-bridge.ts')).agentBridge,
   },
   ...Object.fromEntries(READS.map((entry) => [entry.kind === 'subscribe' ? 'watch' : entry.kind, read(entry)])),
 };

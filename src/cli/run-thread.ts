@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import { isUuid } from '../client/sdk/channel.ts';
 import type { HqClient } from '../client/sdk/client.ts';
 import type { Thread } from '../client/sdk/thread.ts';
 import { conflict, HqError, hasErrorCode } from '../contracts/errors.ts';
 import type { IActionReceipt } from '../contracts/receipts.ts';
 import type { ISessionSettings, ISettingName } from '../contracts/settings.ts';
+import { derivedUuid } from '../platform/hash.ts';
 
 export interface IRunTarget {
   /** The `--id`. */
@@ -26,16 +26,10 @@ function findReceipt(hq: HqClient, actionId: string): Promise<IActionReceipt | n
   return hq.request({ kind: 'action-receipt', actionId }).then(({ result }) => result, orNull);
 }
 
-/** A version 8 UUID. Stored ledgers hold these, so the recipe must not change. */
-function deriveId(inputId: string, purpose: string): string {
-  const hex = createHash('sha256').update(`${inputId}/${purpose}`).digest('hex');
-  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-8${hex.slice(17, 20)}-${hex.slice(20, 32)}`;
-}
-
 /** A creation that failed made nothing, so once its cause is mended the same `--id` moves on to the next derived ID. */
 async function creationId(hq: HqClient, inputId: string): Promise<string> {
   for (let attempt = 1; ; attempt++) {
-    const id = deriveId(inputId, `thread-create/${attempt}`);
+    const id = derivedUuid(inputId, `thread-create/${attempt}`);
     if ((await findReceipt(hq, id))?.delivery !== 'failed') return id;
   }
 }

@@ -1,5 +1,6 @@
 import type { HqClient } from '../client/sdk/client.ts';
 import type { ITurnOutcome, ITurnStatus } from '../client/sdk/outcome.ts';
+import type { IApproval } from '../contracts/approvals.ts';
 import type { Invocation } from './command.ts';
 import { printError, printJson, printNote } from './output.ts';
 import { describeRequest } from './terminal/ask.ts';
@@ -15,9 +16,9 @@ export const EXIT_STATUSES: Record<ITurnStatus, number> = {
   canceled: 130,
 };
 
-async function adviseOnApproval(hq: HqClient, actionId: string, approvalId: string): Promise<string> {
-  const { result: approval } = await hq.request({ kind: 'approval', approvalId });
-  const whose = approval.actionId === actionId ? 'The agent' : 'This input is held up by an earlier turn, whose agent';
+/** What a pending request asks, and the commands that answer it. */
+export function adviseOnApproval(approval: IApproval, whose: string): string {
+  const { id: approvalId } = approval;
   const isForm = approval.presentation?.elicitation?.mode === 'form';
   const accept = isForm
     ? `answer ${approvalId} NAME=VALUE...`
@@ -33,7 +34,12 @@ async function advise(
   { status, actionId, threadId, approvalId, failure }: ITurnOutcome,
 ): Promise<string> {
   const waitAgain = `jg-agent-hq wait ${actionId}`;
-  if (approvalId) return `${await adviseOnApproval(hq, actionId, approvalId)}\nThen: ${waitAgain}`;
+  if (approvalId) {
+    const { result: approval } = await hq.request({ kind: 'approval', approvalId });
+    const whose =
+      approval.actionId === actionId ? 'The agent' : 'This input is held up by an earlier turn, whose agent';
+    return `${adviseOnApproval(approval, whose)}\nThen: ${waitAgain}`;
+  }
   if (status === 'timeout') return `The input is still queued or running. Follow it with: ${waitAgain}`;
   if (status === 'interrupted') return 'The turn was interrupted.';
   if (status === 'canceled') return 'The input was withdrawn before it ran.';

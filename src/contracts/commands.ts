@@ -12,6 +12,8 @@ import {
   SkillPreviewSchema,
   SkillSchema,
 } from './catalog.ts';
+import { CollaborationCommandSchema, type ICollaborationResult } from './collaboration/commands.ts';
+import { ActorSchema } from './collaboration/values.ts';
 import { command, type ICommandDeclaration } from './declaration.ts';
 import { type IEventStream, JournalEventSchema } from './events.ts';
 import { skillFields } from './inputs.ts';
@@ -160,6 +162,16 @@ export const COMMANDS = {
     "List the receipts of a provider's account actions, newest first",
     { provider, ...pageFields },
     pageOf(ReceiptSummarySchema),
+  ),
+  collaboration: command(
+    'Read or change a task, as its owner or as one of its agents',
+    { actor: ActorSchema, command: CollaborationCommandSchema },
+    z.custom<ICollaborationResult>(),
+  ),
+  'agent-tool': command(
+    'Call an agent tool as the session that a bridge credential stands for',
+    { token: z.string().max(256), name: z.string().max(256), arguments: z.unknown().optional() },
+    z.object({ text: z.string(), isError: z.boolean() }),
   ),
 };
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ApprovalKindSchema } from './approvals.ts';
+import { BlockedReasonSchema, MemberStateSchema, RequestStateSchema, TaskStateSchema } from './collaboration/values.ts';
 import { LiveItemSchema } from './items.ts';
 import { SequenceSchema, TimestampSchema } from './primitives.ts';
 import { ReceiptSummarySchema, TurnStateSchema } from './receipts.ts';
@@ -9,6 +10,7 @@ import { SessionStateSchema } from './threads.ts';
 const journalled = { sequence: SequenceSchema, threadId: z.string().nullable(), recordedAt: TimestampSchema };
 const ofTurn = { ...journalled, actionId: z.string().nullable(), turnId: z.string() };
 const ofApproval = { ...journalled, actionId: z.string().nullable(), approvalId: z.string(), kind: ApprovalKindSchema };
+const ofTask = { ...journalled, taskId: z.string() };
 
 /** A durable event. It holds identities and states, never what a person or an agent wrote. */
 export const JournalEventSchema = z.discriminatedUnion('type', [
@@ -39,6 +41,18 @@ export const JournalEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('approval-requested'), ...ofApproval }),
   z.object({ type: z.literal('approval-answered'), ...ofApproval, rule: z.string().nullable() }),
   z.object({ type: z.literal('approval-expired'), ...ofApproval }),
+  z.object({ type: z.literal('task-updated'), ...ofTask, state: TaskStateSchema }),
+  z.object({ type: z.literal('member-updated'), ...ofTask, agentId: z.string(), state: MemberStateSchema }),
+  z.object({ type: z.literal('message-published'), ...ofTask, streamId: z.string(), messageId: z.string() }),
+  z.object({
+    type: z.literal('request-updated'),
+    ...ofTask,
+    requestId: z.string(),
+    state: RequestStateSchema,
+    dispatchBlockedReason: BlockedReasonSchema.nullable(),
+    /** Its next turn is about to be sent. */
+    isReady: z.boolean(),
+  }),
 ]);
 export type IJournalEvent = z.infer<typeof JournalEventSchema>;
 

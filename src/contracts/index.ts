@@ -2,6 +2,34 @@ export * from './accounts.ts';
 export * from './actions.ts';
 export * from './approvals.ts';
 export * from './catalog.ts';
+export type {
+  IChangeKind,
+  IChangeResult,
+  ICollaborationCommand,
+  ICollaborationKind,
+  ICollaborationResult,
+  IReadKind,
+} from './collaboration/commands.ts';
+export { COLLABORATION_COMMANDS, CollaborationCommandSchema } from './collaboration/commands.ts';
+export type * from './collaboration/records.ts';
+export { isRequestFinished } from './collaboration/request-state.ts';
+export type {
+  IActor,
+  IArtifactReference,
+  IAuthor,
+  IBlockedReason,
+  IMemberState,
+  IMessageKind,
+  IPermissions,
+  IPlanReference,
+  IReach,
+  IRequestState,
+  IScope,
+  ISkillSelection,
+  ITaskPolicy,
+  ITaskState,
+  IWorkEffect,
+} from './collaboration/values.ts';
 export * from './commands.ts';
 export type { IErrorBody, IErrorCode, IErrorIssue, IErrorKind, IHqErrorOptions } from './errors.ts';
 export { ERROR_CODE_KINDS, ERROR_KINDS, HqError, PUBLIC_ERROR_CODES, PUBLIC_ERROR_MESSAGES } from './errors.ts';
@@ -9,7 +37,7 @@ export * from './events.ts';
 export * from './history.ts';
 export * from './inputs.ts';
 export * from './items.ts';
-export { LIMITS } from './limits.ts';
+export { COLLABORATION_LIMITS, LIMITS } from './limits.ts';
 export type { IPage } from './primitives.ts';
 export { ErrorBodySchema, ProviderIdSchema, ThreadNameSchema } from './primitives.ts';
 export * from './providers.ts';

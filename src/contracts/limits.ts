@@ -55,3 +55,30 @@ export const LIMITS = {
   liveWindows: 32,
   liveBytes: 4 * MIB,
 } as const;
+
+/** The bounds of tasks, and of what is said in them. */
+export const COLLABORATION_LIMITS = {
+  /** A whole command or response, as JSON. */
+  commandBytes: 56 * KIB,
+  responseBytes: 64 * KIB,
+  /** As JSON: a policy, a member's permissions or a grant's terms, and the `request` of a publication. */
+  termsBytes: 8 * KIB,
+  requestBytes: 16 * KIB,
+  labelCharacters: 128,
+  summaryBytes: KIB,
+  bodyBytes: 8 * KIB,
+  argumentBytes: 8 * KIB,
+  references: 16,
+  scopes: 16,
+  searchCharacters: 256,
+  reportBytes: MIB,
+  reportPageBytes: 32 * KIB,
+  /** How much of a report its reply and its parent's next turn carry. */
+  excerptBytes: 2 * KIB,
+  fanoutBatch: 32,
+  waitChildren: 32,
+  members: 256,
+  unfinishedRequests: 1024,
+  toolCalls: 32,
+  toolCallMs: 30_000,
+} as const;

@@ -1,7 +1,7 @@
 import { HqError } from '../contracts/errors.ts';
 
 /** The values that all three drivers bind alike. They disagree on booleans and `undefined`. */
-export type ISqlValue = string | number | null;
+export type ISqlValue = string | number | Uint8Array | null;
 
 export interface IDatabase {
   exec(sql: string): void;

@@ -4,7 +4,7 @@ const CONTEXT_CHARACTERS = 60;
 const STRIDES = [65_536, 1024, 16];
 
 /** Equal for texts that differ only in letter case or in how accents are encoded: ß and SS, ς and Σ, İ and i. */
-function fold(text: string): string {
+export function foldCase(text: string): string {
   const lower = text.toLowerCase();
   if (!/[^\0-\x7f]/.test(lower)) return lower;
   return lower.toUpperCase().toLowerCase().replaceAll('ς', 'σ').replaceAll('i\u0307', 'i').normalize();
@@ -18,7 +18,7 @@ function unfoldIndex(text: string, foldedIndex: number): number {
     while (index < text.length) {
       const marks = text.slice(index + stride, index + stride + 8).match(/^[\p{M}\u1160-\u11ff\udc00-\udfff]*/u);
       const piece = text.slice(index, index + stride + (marks?.[0].length ?? 0));
-      const { length } = fold(piece);
+      const { length } = foldCase(piece);
       if (length > remaining) break;
       remaining -= length;
       index += piece.length;
@@ -29,9 +29,9 @@ function unfoldIndex(text: string, foldedIndex: number): number {
 
 /** Returns a function that gives the first literal, case-insensitive match in a text with its surroundings, or null. */
 export function createMatcher(wanted: string): (text: string) => string | null {
-  const needle = fold(wanted);
+  const needle = foldCase(wanted);
   return (text: string): string | null => {
-    const found = fold(text).indexOf(needle);
+    const found = foldCase(text).indexOf(needle);
     if (found === -1) return null;
     const from = Math.max(0, unfoldIndex(text, found) - CONTEXT_CHARACTERS);
     const to = Math.min(text.length, unfoldIndex(text, found + needle.length) + CONTEXT_CHARACTERS);

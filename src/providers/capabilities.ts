@@ -36,6 +36,7 @@ const OPERATIONS = [
   ...ActionCommandSchema.options.map(({ shape }) => shape.kind.value),
   ...HISTORY_READS,
   ...['models', 'configuration', 'skills', 'mcp-servers', 'mcp-tools', 'mcp-resources', 'account', 'usage'],
+  'agentTools',
 ];
 
 const DescriptionSchema = z.object({
@@ -121,4 +122,17 @@ export async function readCapabilities(
     },
   );
   return { provider, scope: threadId ? 'session' : 'provider', threadId, observedAt: Date.now(), ...offer };
+}
+
+/** A provider that offers the agent tools may have been unable to give them to a session that it did not create. */
+export function forSession(
+  capabilities: IProviderCapabilities,
+  hasAgentTools: boolean | undefined,
+): IProviderCapabilities {
+  const { operations } = capabilities;
+  if (hasAgentTools || operations.agentTools?.state !== 'supported') return capabilities;
+  const message = 'The session was not created with the tools, and has never called one.';
+  const reason = { code: 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', message };
+  const agentTools = { state: hasAgentTools === false ? 'unsupported' : 'unknown', reason } as const;
+  return { ...capabilities, operations: { ...operations, agentTools } };
 }

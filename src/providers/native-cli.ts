@@ -3,6 +3,7 @@ import { HqError, toHqError } from '../contracts/errors.ts';
 import { deferred, type IDeferred } from '../platform/async.ts';
 import { findExecutable, type IEnvironment } from '../platform/environment.ts';
 import type { IOwnedProcess, IProcessEnd } from '../platform/owned-process.ts';
+import type { IProviderContext } from './port.ts';
 
 const COMMAND_TIMEOUT_MS = 20_000;
 
@@ -14,6 +15,11 @@ export interface INativeCli {
   name: string;
   npmPackage: string;
   signInCommand: string;
+}
+
+/** What to state as the `agentTools` operation. */
+export function agentToolsSupport({ agentTools }: IProviderContext): true | string {
+  return agentTools !== undefined || 'The controller was started without them.';
 }
 
 export function locateCli(cli: INativeCli, path: string | undefined, env: IEnvironment): string {

@@ -11,6 +11,7 @@ import type { IEnvironment } from '../platform/environment.ts';
 import type { IOwnedProcess, ISpawnOptions } from '../platform/owned-process.ts';
 import type { IObserverContext, IProviderHistory, ISessionObserver } from './port-history.ts';
 import type { IProviderReads, ISessionReads } from './port-reads.ts';
+import type { IProviderAgentTools } from './port-tools.ts';
 
 /**
  * Adds a provider to a controller. A provider only translates: the controller records, orders and never resends.
@@ -38,6 +39,8 @@ export interface IProviderContext {
   /** The environment for the provider's processes. */
   env: IEnvironment;
   events: IAgentProviderEvents;
+  /** Absent when the controller has them turned off. */
+  agentTools?: IProviderAgentTools | undefined;
   /** Starts a process that is ended, with all its descendants, even if the controller is killed. */
   spawn(options: ISpawnOptions): IOwnedProcess;
   /** Writes to the controller's private log. */
@@ -142,6 +145,8 @@ export interface IProviderSession extends ISessionReads {
   readonly lineage?: INativeLineage;
   /** True when the session runs in a process that survives the controller. A crash then leaves its thread uncertain. */
   readonly outlivesRuntime?: boolean;
+  /** Whether its agent has `agentTools`. Leave it out when the session keeps whatever it was created with. */
+  readonly hasAgentTools?: boolean | undefined;
   /** Called only when the previous input has ended. */
   startTurn(input: IProviderInput, call: IProviderCall): Promise<ITurnStart>;
   /** Runs as a turn, like `startTurn`. */

@@ -4,8 +4,9 @@ import type { IProviderStatus } from '../contracts/providers.ts';
 import { ignore, settlesWithin } from '../platform/async.ts';
 import type { IAgentProvider, IAgentProviderFactory, IProviderContext } from './port.ts';
 import type { IObservedSession, ISessionObserver } from './port-history.ts';
+import type { IProviderAgentTools } from './port-tools.ts';
 
-type ISharedContext = Omit<IProviderContext, 'events' | 'signal'>;
+type ISharedContext = Omit<IProviderContext, 'events' | 'signal' | 'agentTools'>;
 
 interface IRegistration {
   factory: IAgentProviderFactory;
@@ -39,6 +40,8 @@ export class ProviderRegistry {
   readonly #closing = new AbortController();
   /** Told when a provider's last usage reading is out of date. */
   onUsageChanged: (provider: string, isNewAccount: boolean) => void = ignore;
+  /** Gives each provider its agent tools. Without it they have none. */
+  agentToolsFor: ((provider: string) => IProviderAgentTools) | undefined;
 
   constructor(factories: readonly IAgentProviderFactory[], context: ISharedContext) {
     this.#context = context;
@@ -96,6 +99,7 @@ export class ProviderRegistry {
       ...this.#context,
       cacheDirectory: join(this.#context.cacheDirectory, factory.id),
       signal: this.#closing.signal,
+      agentTools: this.agentToolsFor?.(factory.id),
       events: {
         usageChanged: ({ isNewAccount }): void => this.onUsageChanged(factory.id, isNewAccount),
         status: ({ state = status.state, version = status.version }): void => {

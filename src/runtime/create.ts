@@ -7,6 +7,8 @@ import type { ILedgerOperations } from '../actions/ledger/operations.ts';
 import type { IActionServices } from '../actions/services.ts';
 import { catalogHandlers } from '../catalog/handlers.ts';
 import { CatalogReader } from '../catalog/reader.ts';
+import { Collaboration } from '../collaboration/collaboration.ts';
+import type { ICollaborationOperations } from '../collaboration/store/operations.ts';
 import type { IHandlers, IHqResponse, IRequester } from '../contracts/commands.ts';
 import { HqError } from '../contracts/errors.ts';
 import { EventBus } from '../events/event-bus.ts';
@@ -43,13 +45,15 @@ export interface IAgentHq extends AsyncDisposable {
   close(): Promise<void>;
 }
 
+type IOperations = ILedgerOperations & ISessionOperations & ICollaborationOperations;
+
 interface IFoundation {
   stateRoot: string;
   runtimeEpoch: string;
   options: IAgentHqOptions;
   registry: ProviderRegistry;
   ownership: IOwnership;
-  store: IOpenStore<ILedgerOperations & ISessionOperations>;
+  store: IOpenStore<IOperations>;
 }
 
 /**
@@ -79,7 +83,7 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   const ownership = await takeOwnership(stateRoot, options.isPreviousRuntimeStopped);
   let store: IFoundation['store'] | undefined;
   try {
-    store = await openStore<ILedgerOperations & ISessionOperations>(workerUrl('store-worker'), stateRoot);
+    store = await openStore<IOperations>(workerUrl('store-worker'), stateRoot);
     return await run({ stateRoot, runtimeEpoch, options, registry, ownership, store });
   } catch (error) {
     createLog(paths.log)('The controller could not start', error);
@@ -112,6 +116,7 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
   const shutDown = async (): Promise<void> => {
     await Promise.all([dispatcher.shutDown(), sessions.close()]);
     const haveProvidersStopped = await registry.close();
+    await collaboration.close();
     // Once the state root has been deleted, what is recorded there belongs to a successor.
     const isClean = (ownership.isLost() || (await endRecordedProcesses(paths.processes))) && haveProvidersStopped;
     await server.drain(CLIENT_GRACE_MS);
@@ -144,7 +149,10 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
   const sessions = new Sessions(services);
   const wiring: IActionServices = { ...services, access: sessions, rules: options.rules ?? {}, runtimeEpoch, onFatal };
   const dispatcher = new Dispatcher(wiring);
+  const collaboration = new Collaboration({ ...services, runtimeEpoch, stateRoot, dispatcher, sessions });
+  if (options.agentTools ?? true) registry.agentToolsFor = (provider) => collaboration.toolsFor(provider);
   const handlers: IHandlers = {
+    ...collaboration.handlers,
     ...actionHandlers(dispatcher, wiring),
     ...catalogHandlers(new CatalogReader(wiring, dispatcher.sessions)),
     ...sessions.handlers,
@@ -166,7 +174,8 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
 
   try {
     const { socketPath } = ownership;
-    await sessions.start(dispatcher);
+    await sessions.start(dispatcher, (session) => collaboration.terminalClosed(session));
+    await collaboration.start();
     await server.listen(socketPath);
     ownership.publish(
       {
@@ -177,7 +186,7 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
       beginClosing,
     );
   } catch (error) {
-    await Promise.all([sessions.close(), registry.close()]);
+    await Promise.all([sessions.close(), registry.close(), collaboration.close()]);
     bus.close();
     await server.close(0).catch(ignore);
     throw error;

@@ -1,7 +1,12 @@
 import { LEDGER_TABLES } from '../actions/ledger/tables.ts';
+import { COLLABORATION_TABLES } from '../collaboration/store/tables.ts';
 import { JOURNAL_TABLES } from '../events/journal.ts';
 import { SESSION_TABLES } from '../sessions/records.ts';
 import type { IMigration } from '../store/open.ts';
 
 /** Append only. A stored database's stamp holds the hash of the steps that made it, so an edited step would strand it. */
-export const MIGRATIONS: readonly IMigration[] = [[...JOURNAL_TABLES, ...LEDGER_TABLES], SESSION_TABLES];
+export const MIGRATIONS: readonly IMigration[] = [
+  [...JOURNAL_TABLES, ...LEDGER_TABLES],
+  SESSION_TABLES,
+  COLLABORATION_TABLES,
+];

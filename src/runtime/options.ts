@@ -15,6 +15,8 @@ export interface IAgentHqOptions extends IBuiltInProviderOptions {
   allowedRoots: readonly string[];
   /** Approval rules for every thread. */
   rules?: IRules | undefined;
+  /** Whether agents get the `hq_` tools, with which they delegate to each other. True unless set. */
+  agentTools?: boolean | undefined;
   /** Providers besides `codex` and `claude`. */
   providerFactories?: readonly IAgentProviderFactory[] | undefined;
   /**
@@ -58,6 +60,7 @@ const OptionsSchema = z.strictObject({
   claudeAdditionalDirectories: z.array(AbsolutePathSchema).optional(),
   codexExtraSkillRoots: z.array(AbsolutePathSchema).optional(),
   rules: RulesSchema.optional(),
+  agentTools: z.boolean().optional(),
 } satisfies Record<keyof IAgentHqOptions, z.ZodType>);
 
 function canonicalRoot(path: string): string {

@@ -1,6 +1,12 @@
-import { LEDGER_OPERATIONS } from '../actions/ledger/operations.ts';
+import { ledgerOperations } from '../actions/ledger/operations.ts';
+import { COLLABORATION_GATE } from '../collaboration/store/gate.ts';
+import { COLLABORATION_OPERATIONS } from '../collaboration/store/operations.ts';
 import { SESSION_OPERATIONS } from '../sessions/records.ts';
 import { serveStore } from '../store/worker.ts';
 import { MIGRATIONS } from './migrations.ts';
 
-await serveStore(MIGRATIONS, { ...LEDGER_OPERATIONS, ...SESSION_OPERATIONS });
+await serveStore(MIGRATIONS, {
+  ...ledgerOperations(COLLABORATION_GATE),
+  ...SESSION_OPERATIONS,
+  ...COLLABORATION_OPERATIONS,
+});

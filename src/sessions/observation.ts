@@ -26,6 +26,8 @@ const ReportSchema = knownMembers(
 export interface IObservationListener {
   /** A terminal has the session open, or had until now. */
   shared(session: ISessionKey): void;
+  /** No terminal has it any more. */
+  released(session: ISessionKey): void;
   changed(session: ISessionKey): void;
 }
 
@@ -120,6 +122,8 @@ export class Observation {
     else this.#seen.delete(provider);
     for (const { nativeId, terminal } of [...(before?.values() ?? []), ...sessions])
       if (terminal) listener.shared({ provider, nativeId });
+    for (const { nativeId, terminal } of before?.values() ?? [])
+      if (terminal && !now.get(nativeId)?.terminal) listener.released({ provider, nativeId });
     const changed = sessions.filter(({ nativeId, state, workspaceRoot }): boolean => {
       const last = before?.get(nativeId);
       return last?.state !== state || last.workspaceRoot !== workspaceRoot;

@@ -26,17 +26,24 @@ export class Sessions implements ISessionAccess {
     this.handlers = sessionHandlers(this.#directory, this.#observation);
   }
 
-  async start(dispatcher: Dispatcher): Promise<void> {
+  /** `released` is told of each session that a terminal lets go of. */
+  async start(dispatcher: Dispatcher, released: (session: ISessionKey) => void): Promise<void> {
     const reconciler = new Reconciler(this.#directory, (threadId, evidence) => dispatcher.record(threadId, evidence));
     this.#reconciler = reconciler;
     this.#observation.start({
       shared: ({ provider, nativeId }): void => {
         for (const session of dispatcher.sessions.values()) session.noteTerminal(provider, nativeId);
       },
+      released,
       // A shared server can finish a turn long after we lost sight of it.
       changed: (session): void => void reconciler.reconcile(session),
     });
-    await settlesWithin(reconciler.reconcile(), RECONCILE_MS);
+    await settlesWithin(this.reconcile(), RECONCILE_MS);
+  }
+
+  /** Looks up in history every input that is in doubt. It never rejects. */
+  async reconcile(): Promise<void> {
+    await this.#reconciler?.reconcile();
   }
 
   async findAdoptable(request: ISessionRequest): Promise<IStoredSession> {

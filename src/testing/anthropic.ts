@@ -1,3 +1,4 @@
+import { AGENT_TOOLS_SERVER } from '../contracts/collaboration/bridge.ts';
 import type { IModelRequest } from './script.ts';
 import { type IEmit, type IToolStep, type IWireFormat, SCRIPTED_USAGE, wireId } from './wire-format.ts';
 
@@ -43,6 +44,8 @@ function toolUse(step: IToolStep): { name: string; input: object } {
       return { name: 'Write', input: { file_path: step.path, content: step.content } };
     case 'tool':
       return { name: step.server ? `mcp__${step.server}__${step.name}` : step.name, input: step.input ?? {} };
+    case 'agent-tool':
+      return toolUse({ ...step, kind: 'tool', server: AGENT_TOOLS_SERVER });
     case 'ask': {
       const questions = step.questions.map(({ question, options, allowsMultiple = false }) => ({
         question,

@@ -48,6 +48,8 @@ function functionCall(step: Exclude<IToolStep, { kind: 'json' }>): {
         namespace: step.server ? `mcp__${step.server}` : step.namespace,
         input: step.input ?? {},
       };
+    case 'agent-tool':
+      return functionCall({ ...step, kind: 'tool' });
     case 'ask': {
       const questions = step.questions.map(({ question, options }, index) => ({
         id: `question_${index + 1}`,

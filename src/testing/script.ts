@@ -27,6 +27,8 @@ export type IScriptStep = (
   | { kind: 'ask'; questions: IScriptedQuestion[] }
   /** Calls a tool of an MCP server or, without `server`, one of the CLI's own. Codex keeps some of those in a `namespace`. */
   | { kind: 'tool'; name: string; server?: string; namespace?: string; input?: object }
+  /** Calls one of the controller's agent tools, such as `hq_identity`. */
+  | { kind: 'agent-tool'; name: string; input?: object }
   /** Gives the answer to a turn that has an output schema. */
   | { kind: 'json'; value: unknown }
   /** Says that a subscription's quota is used up until this time, in Unix milliseconds. */

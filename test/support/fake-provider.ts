@@ -13,11 +13,12 @@ import { rawApi } from './world.ts';
 export function fakeProvider(overrides = {}) {
   const arrivals = new EventEmitter().setMaxListeners(0);
   const fake = { sessions: [], turns: [], replies: [] };
-  /** The turn with this text, once it has been sent. */
-  fake.turn = async (text) => {
-    while (!fake.turns.some((turn) => turn.text === text)) await once(arrivals, 'turn');
-    return fake.turns.findLast((turn) => turn.text === text);
+  /** The latest turn that passes the test, once one has been sent. */
+  fake.turnThat = async (test) => {
+    while (!fake.turns.some(test)) await once(arrivals, 'turn');
+    return fake.turns.findLast(test);
   };
+  fake.turn = (text) => fake.turnThat((turn) => turn.text === text);
   const openSession = async ({ nativeId }, events) => {
     const session = {
       nativeId: nativeId ?? randomUUID(),

@@ -28,8 +28,8 @@ function makeRoom(db: IDatabase): IEffect[] {
   if (open.length < LIMITS.openThreads) return [];
   const [victim] = open
     .filter(
-      ({ state, isEvictable, hasBackgroundWork, pendingName, heldBy }) =>
-        state === 'idle' && isEvictable && !hasBackgroundWork && !pendingName && !heldBy,
+      ({ state, isEvictable, hasBackgroundWork, pendingName, heldBy, internal }) =>
+        state === 'idle' && isEvictable && !hasBackgroundWork && !pendingName && !heldBy && !internal.isKeptOpen,
     )
     .sort((a, b) => a.updatedAt - b.updatedAt);
   if (!victim) {
@@ -135,6 +135,7 @@ function newThread(
       forkOf: source?.nativeId ?? null,
       nativeTitle: adopted?.title,
       outlivesRuntime: false,
+      hasAgentTools: source?.internal.hasAgentTools,
       reportedState: null,
     },
   };

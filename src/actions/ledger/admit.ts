@@ -62,6 +62,16 @@ export interface IActionIdentity {
   digest: string;
 }
 
+export interface IAdmitting extends IActionIdentity {
+  command: IPreparedCommand;
+  fingerprint?: string | undefined;
+}
+
+export interface IAdmitted {
+  receipt: IActionReceipt;
+  effects: IEffect[];
+}
+
 /** The receipt of the same action, sent before. Throws when its ID was used for anything else. */
 export function findRepeat(db: IDatabase, { id, digest }: IActionIdentity): IActionReceipt | null {
   const receipt = findReceipt(db, id);
@@ -72,15 +82,7 @@ export function findRepeat(db: IDatabase, { id, digest }: IActionIdentity): IAct
   return withBodies(db, receipt);
 }
 
-export function admit(
-  db: IDatabase,
-  {
-    id,
-    digest,
-    command,
-    fingerprint,
-  }: IActionIdentity & { command: IPreparedCommand; fingerprint?: string | undefined },
-): { receipt: IActionReceipt; effects: IEffect[] } {
+export function admit(db: IDatabase, { id, digest, command, fingerprint }: IAdmitting): IAdmitted {
   const repeat = findRepeat(db, { id, digest });
   if (repeat) return { receipt: repeat, effects: [] };
 

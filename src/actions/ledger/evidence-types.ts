@@ -36,6 +36,7 @@ export type IEvidence =
       actionId: string;
       nativeId: string;
       outlivesRuntime: boolean;
+      hasAgentTools: boolean | undefined;
       lineage: INativeLineage | null;
       settings: ISessionSettings;
     }

@@ -16,7 +16,7 @@ import { type IThreadRecord, requireThread } from './threads.ts';
 function opened(
   db: IDatabase,
   thread: IThreadRecord,
-  { actionId, nativeId, outlivesRuntime, lineage, settings }: IEvidenceOf<'opened'>,
+  { actionId, nativeId, outlivesRuntime, hasAgentTools, lineage, settings }: IEvidenceOf<'opened'>,
 ): IEffect[] {
   thread.nativeId = nativeId;
   thread.state = 'idle';
@@ -25,6 +25,7 @@ function opened(
   // What a session says of its origin when it is made stands. A resumed one may no longer know.
   thread.nativeLineage ??= lineage;
   thread.internal.outlivesRuntime = outlivesRuntime;
+  thread.internal.hasAgentTools = hasAgentTools ?? thread.internal.hasAgentTools;
   thread.internal.forkOf = null;
   changeReceipt(db, requireReceipt(db, actionId), { kind: 'acknowledge', nativeId });
   return releaseHolds(db, actionId, thread);

@@ -34,7 +34,7 @@ function takeNextStep(db: IDatabase, thread: IThreadRecord): IEffect[] {
     changeReceipt(db, { ...next, nativeId: thread.nativeId }, { kind: 'submit' });
     return [startTurn(thread, next.id, readBody(db, next.id, 'input') as IPreparedInput)];
   }
-  const isDone = thread.internal.hasRunSinceOpen && !thread.hasBackgroundWork;
+  const isDone = thread.internal.hasRunSinceOpen && !thread.hasBackgroundWork && !thread.internal.isKeptOpen;
   if (!thread.closeWhenIdle || !isDone || countQueue(db, threadId).queuedCount > 0) return [];
   thread.state = 'closing';
   return [{ kind: 'close', threadId }];

@@ -4,13 +4,14 @@ import type { IPage } from '../../contracts/primitives.ts';
 import type { IActionReceipt, IReceiptSummary } from '../../contracts/receipts.ts';
 import type { IRules } from '../../contracts/settings.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
-import { type IJournalPage, type IJournalQuery, journalled, readEvents } from '../../events/journal.ts';
+import { type IJournalled, type IJournalPage, type IJournalQuery, readEvents } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { type IPageRequest, readPage } from '../../store/pages.ts';
 import { IS_VISIBLE } from '../../store/visibility.ts';
 import { admit, findRepeat } from './admit.ts';
 import { type IApprovalRecord, requireApproval } from './approvals.ts';
 import { recordEvidence } from './evidence.ts';
+import { gated, type ILedgerGate } from './gate.ts';
 import { inputOfActiveTurn } from './lifecycle.ts';
 import { findThreadByName, suggestName } from './names.ts';
 import { requireReceipt, withBodies } from './receipts.ts';
@@ -103,19 +104,19 @@ function explainState(db: IDatabase, threadId: string): IErrorBody {
   return stateConflict(OPEN_STATES.includes(thread.state) ? { ...thread, state: 'closing' } : thread).toJSON();
 }
 
-/** All that this feature runs in the store worker. */
-export const LEDGER_OPERATIONS = {
+function hasAgentTools(db: IDatabase, threadId: string): boolean | undefined {
+  return requireThread(db, threadId).internal.hasAgentTools;
+}
+
+const OTHERS = {
   beginRun,
   hasWork,
   findRepeat,
-  admit: journalled(admit),
-  recordEvidence: journalled(recordEvidence),
-  pauseAllQueues: journalled(pauseAllQueues),
-  endRun: journalled(endRun),
   listProviderReceipts,
   listUnresolved,
   readRules,
   explainState,
+  hasAgentTools,
   readThread,
   readThreadByName,
   listThreads,
@@ -127,4 +128,27 @@ export const LEDGER_OPERATIONS = {
   listEvents,
 };
 
-export type ILedgerOperations = typeof LEDGER_OPERATIONS;
+interface IChanges {
+  admit: typeof admit;
+  recordEvidence: typeof recordEvidence;
+  pauseAllQueues: typeof pauseAllQueues;
+  endRun: typeof endRun;
+}
+
+export type ILedgerOperations = typeof OTHERS & {
+  [Name in keyof IChanges]: (
+    db: IDatabase,
+    input: Parameters<IChanges[Name]>[1],
+  ) => IJournalled<ReturnType<IChanges[Name]>>;
+};
+
+/** All that this feature runs in the store worker. */
+export function ledgerOperations(gate: ILedgerGate): ILedgerOperations {
+  return {
+    ...OTHERS,
+    admit: gated(gate, admit),
+    recordEvidence: gated(gate, recordEvidence),
+    pauseAllQueues: gated(gate, pauseAllQueues),
+    endRun: gated(gate, endRun),
+  };
+}

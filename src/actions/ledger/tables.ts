@@ -1,6 +1,4 @@
-function field(column: string, name: string): string {
-  return `${column} TEXT GENERATED ALWAYS AS (json_extract(record, '$.${name}'))`;
-}
+import { field } from '../../store/records.ts';
 
 /** `position` is the order of admission. Inputs and results have a table of their own, so a receipt stays small. */
 export const LEDGER_TABLES: readonly string[] = [

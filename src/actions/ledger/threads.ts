@@ -24,6 +24,10 @@ export interface IThreadRecord extends Omit<IManagedThread, 'queuedCount' | 'pau
     /** The title that an adopted session came with. The CLI keeps it until the thread is renamed. */
     nativeTitle?: string | undefined;
     outlivesRuntime: boolean;
+    /** Whether its agent has our tools. Undefined when we cannot tell. */
+    hasAgentTools?: boolean | undefined;
+    /** Another feature may need it at any moment, so it is not closed to make room or for being idle. */
+    isKeptOpen?: boolean;
     /** The state in the thread's last `session-state-changed` event. */
     reportedState: ISessionState | null;
   };
@@ -46,8 +50,13 @@ export function checkVisible(db: IDatabase, threadId: string | null): void {
   throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
 }
 
+/** Whatever its workspace. */
+export function findThread(db: IDatabase, id: string): IThreadRecord | undefined {
+  return getRecord(db, 'SELECT record FROM hq_thread WHERE thread_id = ?', id);
+}
+
 export function requireThread(db: IDatabase, id: string): IThreadRecord {
-  const thread = getRecord<IThreadRecord>(db, 'SELECT record FROM hq_thread WHERE thread_id = ?', id);
+  const thread = findThread(db, id);
   if (!thread) throw new HqError('JG_AGENT_HQ_NOT_FOUND', `There is no thread ${id} in this state root.`);
   checkVisible(db, id);
   return thread;

@@ -23,6 +23,7 @@ export async function serve(invocation: Invocation): Promise<undefined> {
     claudeParkAfterMs: invocation.milliseconds('claude-park-after'),
     providerTimeoutMs: invocation.milliseconds('provider-timeout'),
     rules: readRules(invocation),
+    agentTools: !invocation.has('no-agent-tools'),
     idleExitMs: invocation.milliseconds('idle-exit'),
   });
   for (const signal of STOP_SIGNALS) process.on(signal, () => void hq.close());

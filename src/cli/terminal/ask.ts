@@ -13,9 +13,16 @@ import { describeField, fieldsOf, readField } from '../form.ts';
 import { printNote } from '../output.ts';
 import { openKeyboard, readLine } from './keyboard.ts';
 import { oneLine } from './plain.ts';
-import type { TurnView } from './turn-view.ts';
 
 type ILineReader = (prompt: string, isSecret?: boolean) => Promise<string | undefined>;
+
+/** What is on the screen while an agent works. */
+export interface IPausableView {
+  /** Aborts when the view is done, which dismisses a question that is still on the screen. */
+  readonly stopped: AbortSignal;
+  /** Keeps still while a person is asked something. */
+  pause<Value>(ask: () => Promise<Value>): Promise<Value>;
+}
 
 const CHOICES: Record<IApprovalDecision, { word: string; label: string }> = {
   accept: { word: 'yes', label: '[y]es' },
@@ -104,7 +111,7 @@ async function askElicitation(approval: IPendingApproval, read: ILineReader): Pr
 }
 
 /** Handlers that ask the person at the terminal, one request at a time. Without a terminal there are none. */
-export function terminalHandlers(view: TurnView): IApprovalHandlers {
+export function terminalHandlers(view: IPausableView): IApprovalHandlers {
   const keyboard = openKeyboard();
   if (keyboard === null) return {};
   const turns = new Lanes();

@@ -12,7 +12,7 @@ const UNITS = [
 ] as const;
 const EXCERPT_WIDTH = 400;
 
-function ago(time: number): string {
+export function ago(time: number): string {
   const elapsed = Date.now() - time;
   const [unit, length] = UNITS.find(([, each]) => elapsed >= each) ?? [];
   return length ? `${Math.floor(elapsed / length)}${unit} ago` : 'now';

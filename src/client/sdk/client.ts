@@ -11,6 +11,7 @@ import { Channel, type ISubscribeOptions, threadRequest } from './channel.ts';
 import { type IWithTypedSchema, toPlainSettings } from './output-schema.ts';
 import { Provider } from './provider.ts';
 import { type ISessionScope, Sessions } from './sessions.ts';
+import { Tasks } from './tasks.ts';
 import { Thread } from './thread.ts';
 import { type ITurnOptions, Turn } from './turn.ts';
 
@@ -57,6 +58,7 @@ export interface IApprovals {
 export class HqClient implements AsyncDisposable {
   readonly threads: IThreads;
   readonly sessions: Sessions;
+  readonly tasks: Tasks;
   readonly turns: ITurns;
   readonly approvals: IApprovals;
   readonly #channel: Channel;
@@ -94,6 +96,7 @@ export class HqClient implements AsyncDisposable {
       list: (): Promise<IManagedThread[]> =>
         channel.readAll((cursor) => channel.read({ kind: 'managed-threads', cursor })),
     };
+    this.tasks = new Tasks(channel, this.threads, resolveWorkspace);
     this.turns = {
       get: async <Output>(actionId: string, options: ITurnOptions<Output> = {}): Promise<Turn<Output>> => {
         const receipt = await channel.read({ kind: 'action-receipt', actionId });

@@ -17,6 +17,15 @@ export interface IWaitOptions extends IApprovalHandlers {
   timeoutMs?: number | undefined;
 }
 
+/** A time too long for a timer is never up. */
+export function startTimeout(
+  timeoutMs: number | undefined,
+  expire: () => void,
+): ReturnType<typeof setTimeout> | undefined {
+  if (timeoutMs !== undefined && !(timeoutMs >= 0)) throw invalidRequest('timeoutMs must be a number, zero or more.');
+  return timeoutMs === undefined || timeoutMs > MAX_TIMEOUT_MS ? undefined : setTimeout(expire, timeoutMs);
+}
+
 /** What all waits on one turn share. */
 export interface ITurnState {
   channel: Channel;
@@ -43,13 +52,11 @@ export class TurnWait {
   constructor(turn: ITurnState, options: IWaitOptions) {
     const { timeoutMs, onApproval, onQuestion, onElicitation, ...unknown } = options;
     if (Object.keys(unknown).length > 0) throw invalidRequest(`There is no option ${Object.keys(unknown).join(', ')}.`);
-    if (timeoutMs !== undefined && !(timeoutMs >= 0)) throw invalidRequest('timeoutMs must be a number, zero or more.');
     this.#turn = turn;
     this.#options = options;
     this.outcome = this.#answer.promise;
     this.subscribed = this.#subscribed.promise;
-    const timer =
-      timeoutMs === undefined || timeoutMs > MAX_TIMEOUT_MS ? undefined : setTimeout(() => this.#timeOut(), timeoutMs);
+    const timer = startTimeout(timeoutMs, () => this.#timeOut());
     if (onApproval || onQuestion || onElicitation) turn.channel.attended.add(turn.id);
     turn.accepted.catch(this.#answer.reject);
     void this.outcome.catch(ignore).then((): void => {

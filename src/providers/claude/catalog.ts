@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { IMcpServer, IMcpTool, IModel } from '../../contracts/catalog.ts';
+import { AGENT_TOOLS_SERVER } from '../../contracts/collaboration/bridge.ts';
 import { ignore } from '../../platform/async.ts';
 import type {
   IInventory,
@@ -184,5 +185,6 @@ const McpStatusSchema = z.object({
 });
 
 export async function readMcpServers(connection: ClaudeConnection): Promise<IInventory<IProviderMcpServer>> {
-  return McpStatusSchema.parse(await connection.control('mcp_status')).mcpServers;
+  const { rows, ...inventory } = McpStatusSchema.parse(await connection.control('mcp_status')).mcpServers;
+  return { ...inventory, rows: rows.filter(({ name }) => name !== AGENT_TOOLS_SERVER) };
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { IModel } from '../../contracts/catalog.ts';
 import { ignore, Lanes, onAbort } from '../../platform/async.ts';
 import type { IEnvironment } from '../../platform/environment.ts';
-import { locateCli, NEUTRAL_DIRECTORY, runCli } from '../native-cli.ts';
+import { agentToolsSupport, locateCli, NEUTRAL_DIRECTORY, runCli } from '../native-cli.ts';
 import type {
   IAgentProvider,
   IAgentProviderFactory,
@@ -21,6 +21,7 @@ import type {
   IProviderSkill,
   IProviderUsage,
 } from '../port-reads.ts';
+import { agentToolArguments } from './agent-tools.ts';
 import { accountOf, type IHandshake, modelsOf, readConfiguration, shakeHands, skillsOf } from './catalog.ts';
 import { CLAUDE, claudeDirectory } from './cli.ts';
 import { ClaudeConnection, type IClaudeLaunch } from './connection.ts';
@@ -67,7 +68,8 @@ class ClaudeProvider implements IAgentProvider {
   }
 
   async capabilities(): Promise<IProviderDescription> {
-    return CLAUDE_DESCRIPTION;
+    const operations = { ...CLAUDE_DESCRIPTION.operations, agentTools: agentToolsSupport(this.#context) };
+    return { ...CLAUDE_DESCRIPTION, operations };
   }
 
   async openSession(
@@ -75,13 +77,19 @@ class ClaudeProvider implements IAgentProvider {
     events: IProviderSessionEvents,
     { signal }: IProviderCall,
   ): Promise<IProviderSession> {
-    const session = new ClaudeSession(request, events, {
+    const { agentTools } = this.#context;
+    const session: ClaudeSession = new ClaudeSession(request, events, {
+      hasAgentTools: agentTools !== undefined,
       parkAfterMs: this.#options.claudeParkAfterMs ?? PARK_AFTER_MS,
       onReady: (handshake: IHandshake): void => this.#ready(handshake),
       hasReplySince: (nativeId: string, time: number): boolean =>
         hasReplySince(claudeDirectory(this.#context.env, 'projects'), request.workspaceRoot, nativeId, time),
       spawn: (args: string[], processEvents: IProviderSessionEvents): ClaudeProcess => {
-        const process = new ClaudeProcess(this.#launch(request.workspaceRoot, args), processEvents);
+        const launch = this.#launch(request.workspaceRoot, args);
+        const lease = agentTools?.lease(session.nativeId);
+        if (lease) launch.args.push(...agentToolArguments(lease));
+        const process = new ClaudeProcess(launch, processEvents);
+        void process.connection.ended.then(lease?.revoke);
         this.#own(process.connection);
         return process;
       },

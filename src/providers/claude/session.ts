@@ -27,6 +27,7 @@ import { applyModelAndEffort, checkStartup, instructionFields, settingArguments 
 
 export interface ISessionOptions {
   parkAfterMs: number;
+  hasAgentTools: boolean;
   spawn(args: string[], events: IProviderSessionEvents): ClaudeProcess;
   onReady(handshake: IHandshake): void;
   hasReplySince(nativeId: string, time: number): boolean;
@@ -46,6 +47,7 @@ interface IRunning {
 export class ClaudeSession implements IProviderSession {
   readonly nativeId: string;
   readonly lineage: INativeLineage;
+  readonly hasAgentTools: boolean;
   readonly #options: ISessionOptions;
   readonly #events: IProviderSessionEvents;
   /** Starting and parking take turns with whatever needs the process. */
@@ -67,6 +69,7 @@ export class ClaudeSession implements IProviderSession {
   constructor(request: ISessionRequest, events: IProviderSessionEvents, options: ISessionOptions) {
     this.nativeId = request.nativeId ?? randomUUID();
     this.lineage = { sessionId: this.nativeId, parentThreadId: null, forkedFromId: request.forkOf };
+    this.hasAgentTools = options.hasAgentTools;
     this.#name = request.name;
     this.#hasHistory = request.hasHistory;
     this.#settings = request.settings;

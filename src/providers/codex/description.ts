@@ -6,7 +6,7 @@ const MAX_TOTAL_CHARACTERS = 1_012_000;
 const MAX_DAEMON_FILE_BYTES = 7 * 1024 * 1024;
 const WHOLE_RELOAD = 'Codex takes MCP settings only from its config.toml. Edit that, then use mcp-reload.';
 
-export function describeCodex(isOnDaemon: boolean): IProviderDescription {
+export function describeCodex(isOnDaemon: boolean, agentTools: true | string): IProviderDescription {
   return {
     operations: {
       steer: true,
@@ -32,6 +32,7 @@ export function describeCodex(isOnDaemon: boolean): IProviderDescription {
       'mcp-resources': true,
       account: true,
       usage: true,
+      agentTools,
     },
     settings: {
       model: { changeMode: 'live', choices: null },

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { IModel } from '../../contracts/catalog.ts';
 import type { HqError } from '../../contracts/errors.ts';
 import { ignore } from '../../platform/async.ts';
-import { locateCli, signedOut } from '../native-cli.ts';
+import { agentToolsSupport, locateCli, signedOut } from '../native-cli.ts';
 import type {
   IAgentProvider,
   IAgentProviderFactory,
@@ -78,7 +78,7 @@ class CodexProvider implements IAgentProvider {
   }
 
   async capabilities(): Promise<IProviderDescription> {
-    return describeCodex(this.#isOnDaemon);
+    return describeCodex(this.#isOnDaemon, agentToolsSupport(this.#context));
   }
 
   async openSession(
@@ -89,7 +89,10 @@ class CodexProvider implements IAgentProvider {
     const open = async (connection: CodexConnection): Promise<CodexSession> => {
       // Signed out, a turn would only fail after minutes of retries.
       if (!(await isSignedIn(connection))) throw signedOut(CODEX);
-      return CodexSession.open(connection, request, events, this.#extraRoots);
+      return CodexSession.open(connection, request, events, {
+        extraRoots: this.#extraRoots,
+        agentTools: this.#context.agentTools,
+      });
     };
     // Only one process may write a thread, so one that the daemon has loaded can be resumed nowhere else.
     const link =

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import type { IApprovalResponse } from '../../contracts/approvals.ts';
 import type { HqError } from '../../contracts/errors.ts';
@@ -15,8 +16,10 @@ import type {
   ISessionRequest,
 } from '../port.ts';
 import type { IInventory, IProviderConfiguration, IProviderMcpServer, IProviderSkill } from '../port-reads.ts';
+import type { IProviderAgentTools } from '../port-tools.ts';
 import { labelTextFile, toBase64 } from '../wire.ts';
 import { startLogin } from './account.ts';
+import { dynamicTools } from './agent-tools.ts';
 import { readMcpServers, readProfiles } from './catalog.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection, IThreadListener } from './connection.ts';
@@ -33,14 +36,24 @@ import {
   settingParams,
 } from './settings.ts';
 import { type ExtraSkillRoots, readSkills } from './skills.ts';
+import { whenRefused } from './threads.ts';
 import { CodexTurns } from './turns.ts';
 
+const MAX_UNLOAD_PAUSE_MS = 6000;
+
 const TurnListSchema = z.object({ data: z.array(TurnSchema) });
+
+/** What the provider adds to every thread. */
+export interface ISessionExtras {
+  extraRoots: ExtraSkillRoots;
+  agentTools: IProviderAgentTools | undefined;
+}
 
 export class CodexSession implements IProviderSession {
   readonly nativeId: string;
   readonly outlivesRuntime: boolean;
   lineage: INativeLineage | undefined;
+  hasAgentTools: boolean | undefined;
   /** Resolves when the session needs its connection no more. */
   readonly released: IDeferred<void> = deferred();
   readonly #connection: CodexConnection;
@@ -55,16 +68,22 @@ export class CodexSession implements IProviderSession {
     connection: CodexConnection,
     request: ISessionRequest,
     events: IProviderSessionEvents,
-    extraRoots: ExtraSkillRoots,
+    extras: ISessionExtras,
   ): Promise<CodexSession> {
+    const { extraRoots, agentTools } = extras;
     const { nativeId, forkOf, workspaceRoot: cwd, settings } = request;
     const params = { cwd, ...settingParams(settings) };
     const create = (): Promise<unknown> =>
       forkOf
         ? connection.request('thread/fork', { ...params, threadId: forkOf, excludeTurns: true })
-        : connection.request('thread/start', { ...params, selectedCapabilityRoots: extraRoots.capabilityRoots });
+        : connection.request('thread/start', {
+            ...params,
+            selectedCapabilityRoots: extraRoots.capabilityRoots,
+            dynamicTools: agentTools && dynamicTools(agentTools),
+          });
     const created = nativeId ? null : OpenedSchema.parse(await create());
-    const session = new CodexSession(connection, nativeId ?? created?.thread.id ?? '', cwd, events, extraRoots);
+    const session = new CodexSession(connection, nativeId ?? created?.thread.id ?? '', cwd, events, extras);
+    if (!nativeId && !forkOf) session.hasAgentTools = agentTools !== undefined;
     try {
       const opened = created ?? (await session.#resume(params));
       const { id: _id, ...lineage } = opened.thread;
@@ -87,14 +106,14 @@ export class CodexSession implements IProviderSession {
     nativeId: string,
     cwd: string,
     events: IProviderSessionEvents,
-    extraRoots: ExtraSkillRoots,
+    { extraRoots, agentTools }: ISessionExtras,
   ) {
     this.nativeId = nativeId;
     this.outlivesRuntime = connection.isShared;
     this.#connection = connection;
     this.#cwd = cwd;
     this.#extraRoots = extraRoots;
-    this.#turns = new CodexTurns(connection, nativeId, events);
+    this.#turns = new CodexTurns(connection, nativeId, events, agentTools);
     const lost: IThreadListener['lost'] = (loss): void => {
       this.#loss = loss;
       if (!this.#closing) events.lost(loss);
@@ -191,13 +210,23 @@ export class CodexSession implements IProviderSession {
   /** On the daemon the thread may be in a turn that began before this connection did. */
   #resume(params: object): Promise<IOpened> {
     return this.#turns.holdingMessages(async (): Promise<IOpened> => {
-      const opened = OpenedSchema.parse(await this.#turns.request('thread/resume', { ...params, excludeTurns: true }));
+      const opened = OpenedSchema.parse(await this.#requestResume({ ...params, excludeTurns: true }));
       const turns =
         this.#connection.isShared && (await this.#turns.request('thread/turns/list', { limit: 1 }).catch(ignore));
       const [last] = TurnListSchema.safeParse(turns).data?.data ?? [];
       if (last?.status === 'inProgress') this.#turns.started(last);
       return opened;
     });
+  }
+
+  /** A thread that was closed a moment ago is refused until Codex has unloaded it. */
+  async #requestResume(params: object): Promise<unknown> {
+    for (let pauseMs = 5; pauseMs < MAX_UNLOAD_PAUSE_MS; pauseMs *= 2) {
+      const reply = await this.#turns.request('thread/resume', params).catch(whenRefused(/is closing; retry/, null));
+      if (reply !== null) return reply;
+      await delay(pauseMs);
+    }
+    return this.#turns.request('thread/resume', params);
   }
 
   #release(): void {

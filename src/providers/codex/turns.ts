@@ -3,7 +3,9 @@ import { HqError } from '../../contracts/errors.ts';
 import { deferred, type IDeferred, ignore } from '../../platform/async.ts';
 import { turnOver } from '../native-cli.ts';
 import type { IProviderPrompt, IProviderSessionEvents, IProviderTurn } from '../port.ts';
+import type { IProviderAgentTools } from '../port-tools.ts';
 import { optional, optionalText } from '../wire.ts';
+import { answerToolCall } from './agent-tools.ts';
 import type { CodexConnection, IRequestId, IServerMessage } from './connection.ts';
 import { ItemSchema } from './items.ts';
 import { CodexLiveOutput } from './live-output.ts';
@@ -33,6 +35,7 @@ export class CodexTurns {
   readonly #connection: CodexConnection;
   readonly #events: IProviderSessionEvents;
   readonly #output: CodexLiveOutput;
+  readonly #agentTools: IProviderAgentTools | undefined;
   /** For each subagent's thread, the turn that last gave it work. */
   readonly #launchingTurns = new Map<string, string>();
   #turn: IActiveTurn | null = null;
@@ -41,7 +44,13 @@ export class CodexTurns {
   /** Messages kept back while a call is open whose answer says whose turn they belong to. */
   #held: IServerMessage[] | null = null;
 
-  constructor(connection: CodexConnection, threadId: string, events: IProviderSessionEvents) {
+  constructor(
+    connection: CodexConnection,
+    threadId: string,
+    events: IProviderSessionEvents,
+    agentTools: IProviderAgentTools | undefined,
+  ) {
+    this.#agentTools = agentTools;
     this.#threadId = threadId;
     this.#connection = connection;
     this.#events = events;
@@ -191,7 +200,9 @@ export class CodexTurns {
     isOurs: boolean,
   ): void {
     const request = readRequest(method, params, (itemId: string) => this.#output.changesOf(itemId));
+    const toolResult = answerToolCall(this.#agentTools, this.#threadId, method, params);
     if (request) this.prompts.receive(id, request, turns);
+    else if (toolResult) void toolResult.then((result) => this.#connection.respond(id, result));
     else if (isOurs || !this.#connection.isShared) this.#connection.refuse(id);
   }
 

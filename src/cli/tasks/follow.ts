@@ -1,0 +1,87 @@
+import { isatty } from 'node:tty';
+import type { HqClient } from '../../client/sdk/client.ts';
+import type { Task } from '../../client/sdk/task.ts';
+import type { IRequestOutcome } from '../../client/sdk/task-request.ts';
+import type { ITaskWaitOptions } from '../../client/sdk/task-wait.ts';
+import { HqError } from '../../contracts/errors.ts';
+import { ignore } from '../../platform/async.ts';
+import { derivedUuid } from '../../platform/hash.ts';
+import type { Invocation } from '../command.ts';
+import { printJson, printNote, printText } from '../output.ts';
+import { terminalHandlers } from '../terminal/ask.ts';
+import { plain } from '../terminal/plain.ts';
+import { adviseOnApproval, EXIT_STATUSES } from '../turn-report.ts';
+import { adviseOnTask } from './advice.ts';
+import { shortId } from './lookup.ts';
+import { agentLabel, drawTree, readTree } from './tree.ts';
+import { TreeView } from './tree-view.ts';
+
+const STATUSES: Record<IRequestOutcome['status'], number> = { ...EXIT_STATUSES, 'needs-input': 3, blocked: 3 };
+
+/** The request that `task run` makes. A task that has one ends with it. */
+export function goalId(task: Task): string {
+  return derivedUuid(task.id, 'goal');
+}
+
+/** The goal or, in a task that a program made, the owner's latest request. */
+export async function mainRequestId(task: Task): Promise<string> {
+  for await (const { id, requester } of task.requests()) if (requester.kind === 'host') return id;
+  throw new HqError('JG_AGENT_HQ_NOT_FOUND', 'The owner has asked for nothing in this task.');
+}
+
+/** Exact when piped. On a terminal, nothing in it can drive the screen. */
+export function printReport(text: string): undefined {
+  return printText(isatty(1) ? `${plain(text).trimEnd()}\n` : text);
+}
+
+export function waitOptions(invocation: Invocation, task: Task, view: TreeView): ITaskWaitOptions {
+  const onChange = async (): Promise<void> => view.show(drawTree(await readTree(task)));
+  return { timeoutMs: invocation.milliseconds('timeout'), ...(view.isLive && { onChange }), ...terminalHandlers(view) };
+}
+
+async function advise(
+  hq: HqClient,
+  task: Task,
+  { status, approvalId, notice, request }: IRequestOutcome,
+): Promise<string | null> {
+  const waitAgain = `jg-agent-hq task wait ${shortId(task.id)}`;
+  if (status === 'timeout') return `The task is still running. Follow it with: ${waitAgain}`;
+  if (status === 'failed') return notice ?? 'The agent reports that it failed.';
+  if (status === 'completed' || status === 'canceled') return notice;
+  const tree = await readTree(task);
+  if (!approvalId) return (await adviseOnTask(task, tree)) || `The request is ${request.state}.`;
+  const { result: approval } = await hq.request({ kind: 'approval', approvalId });
+  return `${adviseOnApproval(approval, agentLabel(tree, approval.threadId))}\nThen: ${waitAgain}`;
+}
+
+/** Shows a task until its main request comes to rest, prints the outcome, and returns the exit status. */
+export async function followTask(hq: HqClient, invocation: Invocation, task: Task): Promise<number> {
+  const isJson = invocation.has('json');
+  const print = (result: object): void =>
+    printJson({ schemaVersion: 1, kind: invocation.name.replace(' ', '-'), result: { taskId: task.id, ...result } });
+  if (invocation.has('detach')) {
+    if (isJson) print({ status: 'detached' });
+    else printText(`${task.id}\n`);
+    return 0;
+  }
+  const view = new TreeView(process.stderr, !isJson);
+  const request = task.getRequest(await mainRequestId(task));
+  const options = waitOptions(invocation, task, view);
+  try {
+    const outcome = await request.wait(options);
+    const isOver = ['completed', 'failed', 'canceled'].includes(outcome.status);
+    // Stopping lets the members be closed to make room. It fails only for a task that is stopped already.
+    if (isOver && request.id === goalId(task)) await task.stop().catch(ignore);
+    await options.onChange?.(await task.status());
+    view.stop();
+    if (isJson) print(outcome);
+    else {
+      if (isOver && outcome.report) printReport(outcome.report.text);
+      const advice = await advise(hq, task, outcome);
+      if (advice) printNote(advice);
+    }
+    return STATUSES[outcome.status];
+  } finally {
+    view.stop();
+  }
+}

@@ -1,0 +1,117 @@
+import { randomUUID } from 'node:crypto';
+import { requireReceipt, withBodies } from '../../actions/ledger/receipts.ts';
+import { findThread } from '../../actions/ledger/threads.ts';
+import type { IEnvelope } from '../../contracts/collaboration/records.ts';
+import { isRequestFinished } from '../../contracts/collaboration/request-state.ts';
+import { COLLABORATION_LIMITS } from '../../contracts/limits.ts';
+import { isReceiptFinal, isReceiptSettled } from '../../contracts/receipt-state.ts';
+import type { IReceiptSummary } from '../../contracts/receipts.ts';
+import type { IDatabase } from '../../platform/sqlite.ts';
+import { cutUtf8 } from '../../platform/text.ts';
+import { readEnvelope } from './envelope.ts';
+import { failByRuntime, saveOutcome, sendReply, wakeIfDue } from './outcomes.ts';
+import { reserveTurn, saveRequest } from './readiness.ts';
+import { storeReport } from './reports.ts';
+import { type IRequestRecord, NOTIFICATIONS } from './rows.ts';
+
+const OUTCOME_UNKNOWN =
+  "The agent's turn was cut off, and its history shows no answer. It may have done part of the work. Nothing was sent again.";
+
+/** What the turn carried has now reached the model. That neither acknowledges a message nor resolves anything. */
+function markDelivered(db: IDatabase, request: IRequestRecord, nativeActionId: string): void {
+  for (const messageId of request.internal.carriedMessageIds) {
+    const notification = NOTIFICATIONS.find(db, request.assigneeAgentId, messageId);
+    if (notification?.deliveredAt === null)
+      NOTIFICATIONS.save(db, { ...notification, nativeActionId, deliveredAt: Date.now() });
+  }
+  Object.assign(request.internal, { carriedMessageIds: [], hasStarted: true, inputMessageId: null });
+}
+
+function keepReport(db: IDatabase, request: IRequestRecord, receipt: IReceiptSummary, envelope: IEnvelope): void {
+  const { outcome, report: text } = envelope;
+  const { id: actionId, provider, nativeId, turnId } = receipt;
+  const author = { kind: 'agent', agentId: request.assigneeAgentId ?? '' } as const;
+  const ids = {
+    id: randomUUID(),
+    taskId: request.taskId,
+    requestId: request.id,
+    actionId,
+    replyMessageId: randomUUID(),
+  };
+  const provenance = { provider: provider ?? '', nativeId, turnId };
+  const { id: reportId, sha256, byteCount } = storeReport(db, { ...ids, author, provenance, outcome }, text);
+  const excerpt = cutUtf8(Buffer.from(text), COLLABORATION_LIMITS.excerptBytes);
+  const body = excerpt.length < text.length ? `[Excerpt of a report of ${byteCount} bytes]\n${excerpt}` : text;
+  const messageKind = outcome === 'waiting-children' ? 'status' : 'reply';
+  const references = [{ kind: 'report', reportId, sha256 } as const];
+  sendReply(db, request, outcome, { id: ids.replyMessageId, messageKind, author, body, reportId, references }, text);
+  request.lastReportId = reportId;
+}
+
+function takeAnswer(db: IDatabase, request: IRequestRecord, receipt: IReceiptSummary): void {
+  const envelope = readEnvelope(db, request, withBodies(db, receipt));
+  const isValid = !Array.isArray(envelope);
+  if (isValid) keepReport(db, request, receipt, envelope);
+  // A request that was canceled or resolved meanwhile keeps its state, and the late report can still be read.
+  if (isRequestFinished(request)) saveRequest(db, request);
+  else if (!isValid) failByRuntime(db, request, ...envelope);
+  else {
+    request.state = envelope.outcome;
+    request.requiredAuthority = envelope.requiredAuthority;
+    request.failureReason = envelope.outcome === 'failed' ? 'agent-reported' : null;
+    if (envelope.outcome === 'waiting-children') {
+      Object.assign(request, { childRequestIds: envelope.childRequestIds, continuationActionId: null });
+      request.waitGeneration++;
+      wakeIfDue(db, request);
+    }
+    saveOutcome(db, request);
+  }
+}
+
+/** A turn that provably never reached the agent may be tried again, if what stopped it can pass. */
+function takeRefusal(db: IDatabase, request: IRequestRecord, { failure }: IReceiptSummary): void {
+  if (failure?.kind !== 'state-conflict') {
+    failByRuntime(db, request, 'not-delivered', failure?.message ?? '');
+    return;
+  }
+  reserveTurn(request, { isAuthorized: false }).internal.obstacle = 'provider-unavailable';
+  request.dispatchBlockedDetail = failure.message;
+  saveRequest(db, request);
+}
+
+/** Lets go of a turn that we lost sight of, once the request no longer waits for it and it cannot be running. */
+function takeDoubt(db: IDatabase, request: IRequestRecord, recoveryActionId: string | null): boolean {
+  const state = findThread(db, request.assigneeAgentId ?? '')?.state;
+  const isFinished = isRequestFinished(request);
+  if (isFinished ? state === 'idle' : request.internal.isGivenUp && (state === 'idle' || state === 'closed')) {
+    Object.assign(request, { currentActionId: null, recoveryActionId });
+    if (isFinished) saveRequest(db, request);
+    else failByRuntime(db, request, 'outcome-unknown', OUTCOME_UNKNOWN);
+    return true;
+  }
+  if (request.state === 'running') saveRequest(db, { ...request, state: 'uncertain' });
+  return false;
+}
+
+/**
+ * Brings a request into line with the receipt of its turn, in the transaction that changed that receipt. It does
+ * nothing twice, and says whether the turn has been let go of.
+ */
+export function collect(db: IDatabase, request: IRequestRecord, recoveryActionId: string | null = null): boolean {
+  const receipt = requireReceipt(db, request.currentActionId ?? '');
+  const isNewlyDelivered = receipt.delivery === 'acknowledged' && request.internal.carriedMessageIds.length > 0;
+  if (receipt.delivery === 'acknowledged') markDelivered(db, request, receipt.id);
+  if (!isReceiptFinal(receipt)) {
+    const isFoundAgain = request.state === 'uncertain' && !isReceiptSettled(receipt);
+    if (isFoundAgain) request.state = 'running';
+    if (isNewlyDelivered || isFoundAgain) saveRequest(db, request);
+    return isReceiptSettled(receipt) && takeDoubt(db, request, recoveryActionId);
+  }
+  request.currentActionId = null;
+  request.internal.isGivenUp = false;
+  if (receipt.delivery === 'acknowledged' && receipt.completion !== 'interrupted') takeAnswer(db, request, receipt);
+  else if (isRequestFinished(request)) saveRequest(db, request);
+  else if (receipt.completion === 'interrupted') saveRequest(db, { ...request, state: 'interrupted' });
+  else takeRefusal(db, request, receipt);
+  return true;
+}

@@ -1,0 +1,116 @@
+import { admit, type IAdmitting } from '../../actions/ledger/admit.ts';
+import type { IEffect } from '../../actions/ledger/effects.ts';
+import { requireThread } from '../../actions/ledger/threads.ts';
+import type { IChangeResult, ICollaborationCommand } from '../../contracts/collaboration/commands.ts';
+import type { IMember } from '../../contracts/collaboration/records.ts';
+import type { IPermissions } from '../../contracts/collaboration/values.ts';
+import { COLLABORATION_LIMITS } from '../../contracts/limits.ts';
+import { appendEvent } from '../../events/journal.ts';
+import { isInsideAny } from '../../platform/files.ts';
+import { type IAccess, requireAgent } from './access.ts';
+import { cancel } from './outcomes.ts';
+import { excessOf, policyPermissions, threadObjection } from './permissions.ts';
+import { pendingOfAgent, review } from './readiness.ts';
+import { checkRevision, collision, forbidden } from './refusals.ts';
+import { type IMemberRecord, MEMBERS, REQUESTS, unfinishedRequests } from './rows.ts';
+import { saveTask, updateEviction } from './tasks.ts';
+import { publicMember } from './views.ts';
+
+function saveMember({ db, task }: IAccess, member: IMemberRecord): IMember {
+  const { taskId, agentId, state } = MEMBERS.save(db, member);
+  appendEvent(db, { type: 'member-updated', threadId: null, taskId, agentId, state }, task.workspaceRoot);
+  updateEviction(db, agentId);
+  review(db, pendingOfAgent(db, agentId));
+  return publicMember(db, member);
+}
+
+function checkPermissions({ task }: IAccess, permissions: IPermissions | null | undefined): void {
+  const excess = permissions && excessOf(permissions, policyPermissions(task.policy));
+  if (excess) throw forbidden(`The task's policy does not allow ${excess}.`);
+}
+
+function join(
+  access: IAccess,
+  fields: Pick<IMemberRecord, 'agentId' | 'role' | 'parentAgentId' | 'purpose' | 'permissions'>,
+): IMember {
+  const { db, task } = access;
+  const objection = threadObjection(task, requireThread(db, fields.agentId));
+  if (objection) throw forbidden(objection);
+  if (MEMBERS.find(db, task.id, fields.agentId))
+    throw collision(`Agent ${fields.agentId} has joined this task before.`);
+  if (MEMBERS.count(db, 'task_id = ?', task.id) >= COLLABORATION_LIMITS.members)
+    throw collision(`The task has ${COLLABORATION_LIMITS.members} members, which is the limit.`);
+  return saveMember(access, { ...fields, taskId: task.id, state: 'active', revision: 1, createdAt: Date.now() });
+}
+
+export function addMember(
+  access: IAccess,
+  { agentId, role, permissions = null }: ICollaborationCommand<'member-add'>,
+): IMember {
+  checkPermissions(access, permissions);
+  return join(access, { agentId, role, permissions, parentAgentId: null, purpose: null });
+}
+
+export function changeMember(
+  access: IAccess,
+  { agentId, expectedRevision }: { agentId: string; expectedRevision?: number | undefined },
+  change: Partial<Pick<IMemberRecord, 'state' | 'permissions'>>,
+): IMember {
+  const member = MEMBERS.require(access.db, access.task.id, access.task.id, agentId);
+  checkRevision('member', member, expectedRevision);
+  checkPermissions(access, change.permissions);
+  if (member.state === 'revoked') throw collision(`Agent ${agentId} has been revoked, which is final.`);
+  return saveMember(access, { ...member, ...change, revision: member.revision + 1 });
+}
+
+export function revokeMember(
+  access: IAccess,
+  command: ICollaborationCommand<'member-revoke'>,
+  effects: IEffect[],
+): IMember {
+  const { db, task, actor } = access;
+  const member = changeMember(access, command, { state: 'revoked' });
+  for (const { id, assigneeAgentId } of unfinishedRequests(db, task.id)) {
+    if (assigneeAgentId === member.agentId)
+      effects.push(...cancel(db, REQUESTS.get(db, id), actor, 'Its agent was revoked.'));
+  }
+  return member;
+}
+
+/**
+ * Takes a place in the budget, creates the thread and makes it a member, all or none. The child has what its parent
+ * has at this moment, and the parent's deny rules.
+ */
+export function spawnAgent(
+  access: IAccess,
+  { id, provider, name, role = 'helper', purpose, workspaceRoot: chosen }: ICollaborationCommand<'agent-spawn'>,
+  digest: string,
+  effects: IEffect[],
+): IChangeResult<'agent-spawn'> {
+  const { db, task, permissions } = access;
+  const parent = requireThread(db, requireAgent(access).agentId);
+  const workspaceRoot = chosen ?? parent.workspaceRoot;
+  if (!permissions.canSpawn) throw forbidden('You may not spawn agents in this task.');
+  if (
+    !isInsideAny(
+      permissions.scopes.map((scope) => scope.workspaceRoot),
+      workspaceRoot,
+    )
+  )
+    throw forbidden(`None of your scopes is in the workspace ${workspaceRoot}.`);
+  if (task.spawnCount >= task.policy.spawnLimit)
+    throw forbidden(
+      `The task has used all of its ${task.policy.spawnLimit} spawns. Work with the members that it has.`,
+    );
+  const rules = parent.rules.deny && { deny: parent.rules.deny };
+  const action: IAdmitting = {
+    id,
+    digest,
+    command: { kind: 'thread-create', provider, workspaceRoot, name, rules, isEvictable: true },
+  };
+  const admitted = admit(db, action);
+  effects.push(...admitted.effects);
+  saveTask(db, { ...task, spawnCount: task.spawnCount + 1 });
+  const agentId = admitted.receipt.threadId ?? '';
+  return { member: join(access, { agentId, role, purpose, permissions, parentAgentId: parent.id }), actionId: id };
+}

@@ -1,0 +1,96 @@
+import type { IEffect } from '../../actions/ledger/effects.ts';
+import { findThread, saveThread } from '../../actions/ledger/threads.ts';
+import type { IChangeResult, ICollaborationCommand } from '../../contracts/collaboration/commands.ts';
+import type { ITask } from '../../contracts/collaboration/records.ts';
+import type { IActor, ITaskPolicy } from '../../contracts/collaboration/values.ts';
+import { invalidRequest } from '../../contracts/errors.ts';
+import { appendEvent } from '../../events/journal.ts';
+import { isInsideAny } from '../../platform/files.ts';
+import type { IDatabase } from '../../platform/sqlite.ts';
+import type { IAccess } from './access.ts';
+import { collect } from './collection.ts';
+import { cancel } from './outcomes.ts';
+import { pendingOfTask, reserveTurn, review, saveRequest } from './readiness.ts';
+import { checkRevision, forbidden } from './refusals.ts';
+import { MEMBERS, REQUESTS, STREAMS, TASKS, unfinishedRequests } from './rows.ts';
+
+export function saveTask(db: IDatabase, task: ITask): ITask {
+  const { id: taskId, state, workspaceRoot } = task;
+  appendEvent(db, { type: 'task-updated', threadId: null, taskId, state }, workspaceRoot);
+  return TASKS.save(db, { ...task, updatedAt: Date.now() });
+}
+
+function checkPolicy({ workspaceRoots }: ITaskPolicy, workspaceRoot: string): void {
+  if (!isInsideAny(workspaceRoots, workspaceRoot))
+    throw invalidRequest(`policy.workspaceRoots must include the task's workspace, ${workspaceRoot}.`);
+}
+
+export function createTask(db: IDatabase, actor: IActor, command: ICollaborationCommand<'task-create'>): ITask {
+  const { id, title, workspaceRoot, policy, plan = null } = command;
+  if (actor.kind !== 'host') throw forbidden('Only a host can create a task.');
+  checkPolicy(policy, workspaceRoot);
+  const createdAt = Date.now();
+  const counts = { revision: 1, spawnCount: 0, automaticTurnCount: 0, createdAt, updatedAt: createdAt };
+  STREAMS.save(db, { id, taskId: id, name: 'main', isArchived: false, createdAt });
+  return saveTask(db, { id, title, workspaceRoot, owner: actor.operatorRef, state: 'active', ...counts, policy, plan });
+}
+
+export function changeTask(
+  { db, task }: IAccess,
+  { expectedRevision }: { expectedRevision?: number | undefined },
+  change: Partial<Pick<ITask, 'state' | 'policy'>>,
+): ITask {
+  checkRevision('task', task, expectedRevision);
+  if (change.policy) checkPolicy(change.policy, task.workspaceRoot);
+  const changed = saveTask(db, { ...task, ...change, revision: task.revision + 1 });
+  review(db, pendingOfTask(db, task.id), true);
+  return changed;
+}
+
+/**
+ * The host's word that the task is to go on. A stopped turn gets a new one. A turn whose end is unknown is never
+ * repeated: its request fails, saying so, as soon as the turn cannot be running.
+ */
+export function resumeTask(
+  access: IAccess,
+  command: ICollaborationCommand<'task-resume'>,
+): IChangeResult<'task-resume'> {
+  const { db } = access;
+  const task = changeTask(access, command, { state: 'active' });
+  for (const { id } of unfinishedRequests(db, task.id)) {
+    // Read afresh, since failing a child changes its parent.
+    const request = REQUESTS.get(db, id);
+    if (request.state === 'paused' || request.state === 'interrupted') {
+      saveRequest(db, reserveTurn(request, { isAuthorized: true }));
+    } else if (request.state === 'uncertain') {
+      request.internal.isGivenUp = true;
+      collect(db, REQUESTS.save(db, request));
+    }
+  }
+  const reopenedAgentIds = MEMBERS.where(db, "task_id = ? AND state = 'active'", task.id)
+    .flatMap(({ agentId }) => findThread(db, agentId) ?? [])
+    .filter(({ state, isArchived }) => !isArchived && ['closing', 'closed', 'uncertain'].includes(state))
+    .map(({ id }) => id);
+  return { task, reopenedAgentIds };
+}
+
+/** A member's thread is kept open for its work. One that is in no live task may be closed to make room again. */
+export function updateEviction(db: IDatabase, agentId: string): void {
+  const thread = findThread(db, agentId);
+  const isNeeded = MEMBERS.where(db, "agent_id = ? AND state != 'revoked'", agentId).some(
+    ({ taskId }) => TASKS.get(db, taskId).state !== 'stopped',
+  );
+  if (!thread || (thread.internal.isKeptOpen ?? false) === isNeeded) return;
+  thread.internal.isKeptOpen = isNeeded;
+  saveThread(db, thread, 'membership');
+}
+
+export function stopTask(access: IAccess, command: ICollaborationCommand<'task-stop'>, effects: IEffect[]): ITask {
+  const { db, actor } = access;
+  const task = changeTask(access, command, { state: 'stopped' });
+  // Parents come first, so none is woken by its children's end.
+  for (const request of unfinishedRequests(db, task.id))
+    effects.push(...cancel(db, request, actor, 'The task was stopped.'));
+  for (const { agentId } of MEMBERS.where(db, 'task_id = ?', task.id)) updateEviction(db, agentId);
+  return task;
+}

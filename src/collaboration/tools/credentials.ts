@@ -1,0 +1,82 @@
+import { randomBytes } from 'node:crypto';
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import {
+  AGENT_TOOLS_SERVER,
+  BRIDGE_FILE_VARIABLE,
+  type IBridgeCredential,
+} from '../../contracts/collaboration/bridge.ts';
+import { ownCommand } from '../../platform/build.ts';
+import { sha256 } from '../../platform/hash.ts';
+import type { ILog } from '../../platform/log.ts';
+import type { IAgentToolDescriptor, IAgentToolsLease } from '../../providers/port-tools.ts';
+import type { ISessionKey } from '../../sessions/records.ts';
+
+/** The tokens that bridges present. One lives only in this process and in its file, which is outside the state root. */
+export class Credentials {
+  readonly #stateRoot: string;
+  readonly #log: ILog;
+  /** It names the state root, so that the next controller there can find what a killed one left. */
+  readonly #prefix: string;
+  readonly #leases = new Map<string, { session: ISessionKey; directory: string }>();
+  #hasSwept = false;
+
+  constructor(stateRoot: string, log: ILog) {
+    this.#stateRoot = stateRoot;
+    this.#log = log;
+    this.#prefix = `jg-agent-hq-bridge-${sha256(stateRoot).slice(0, 16)}-`;
+  }
+
+  lease(session: ISessionKey, descriptors: readonly IAgentToolDescriptor[]): IAgentToolsLease {
+    this.#sweep();
+    const token = randomBytes(32).toString('base64url');
+    const directory = mkdtempSync(join(tmpdir(), this.#prefix));
+    const path = join(directory, 'credential.json');
+    const tools = descriptors.map(({ isReadOnly, ...tool }) => ({
+      ...tool,
+      annotations: { readOnlyHint: isReadOnly },
+    }));
+    this.#leases.set(token, { session, directory });
+    writeFileSync(path, JSON.stringify({ stateRoot: this.#stateRoot, token, tools } satisfies IBridgeCredential), {
+      mode: 0o600,
+    });
+    const [command, ...args] = [...ownCommand(), 'agent-bridge'] as const;
+    return {
+      server: { name: AGENT_TOOLS_SERVER, command, args, env: { [BRIDGE_FILE_VARIABLE]: path } },
+      revoke: (): void => this.#revoke(token),
+    };
+  }
+
+  sessionOf(token: string): ISessionKey | undefined {
+    return this.#leases.get(token)?.session;
+  }
+
+  revokeAll(): void {
+    for (const token of this.#leases.keys()) this.#revoke(token);
+  }
+
+  #revoke(token: string): void {
+    const lease = this.#leases.get(token);
+    this.#leases.delete(token);
+    if (lease) this.#tidy(() => rmSync(lease.directory, { recursive: true, force: true }));
+  }
+
+  #sweep(): void {
+    if (this.#hasSwept) return;
+    this.#hasSwept = true;
+    this.#tidy((): void => {
+      for (const name of readdirSync(tmpdir()))
+        if (name.startsWith(this.#prefix)) rmSync(join(tmpdir(), name), { recursive: true });
+    });
+  }
+
+  /** A file that stays holds a token that no longer works. */
+  #tidy(remove: () => void): void {
+    try {
+      remove();
+    } catch (error) {
+      this.#log('A credential file could not be removed', error);
+    }
+  }
+}

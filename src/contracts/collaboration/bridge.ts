@@ -1,0 +1,13 @@
+/** The name of the MCP server that offers the agent tools. */
+export const AGENT_TOOLS_SERVER = 'jg-agent-hq';
+
+/** Holds the path of a bridge's credential file. */
+export const BRIDGE_FILE_VARIABLE = 'JG_AGENT_HQ_BRIDGE_FILE';
+
+/** What that file holds. */
+export interface IBridgeCredential {
+  stateRoot: string;
+  token: string;
+  /** As MCP lists them. */
+  tools: { name: string; description: string; inputSchema: object; annotations: { readOnlyHint: boolean } }[];
+}

@@ -1,0 +1,8 @@
+import type { IRequestState } from './values.ts';
+
+export const FINISHED_STATES: readonly IRequestState[] = ['completed', 'failed', 'canceled'];
+
+/** Whether the request's state will never change again. Only that satisfies a parent's wait. */
+export function isRequestFinished({ state }: { state: IRequestState }): boolean {
+  return FINISHED_STATES.includes(state);
+}

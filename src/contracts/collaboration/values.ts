@@ -1,0 +1,160 @@
+import { z } from 'zod';
+import { COLLABORATION_LIMITS as LIMITS } from '../limits.ts';
+import { AbsolutePathSchema, IdSchema, NativeIdSchema, ProviderIdSchema, WellFormedSchema } from '../primitives.ts';
+
+// The values that callers give and records hold alike.
+
+export function textOfBytes(limit: number): z.ZodString {
+  return WellFormedSchema.refine(
+    (text: string): boolean => text.length <= limit && new TextEncoder().encode(text).length <= limit,
+    `Expected at most ${limit} bytes of UTF-8`,
+  );
+}
+
+export const LabelSchema = WellFormedSchema.trim().min(1).max(LIMITS.labelCharacters);
+export const SummarySchema = textOfBytes(LIMITS.summaryBytes).regex(/\S/, 'Expected some text');
+export const BodySchema = textOfBytes(LIMITS.bodyBytes);
+const Sha256Schema = z
+  .string()
+  .toLowerCase()
+  .regex(/^[\da-f]{64}$/, 'Expected a SHA-256 in hex');
+
+/** Who acts. It is taken on trust: a host must authenticate its own users, and agents are named by their credential. */
+export const ActorSchema = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('host'), operatorRef: LabelSchema }),
+  z.strictObject({ kind: z.literal('agent'), agentId: IdSchema }),
+]);
+export type IActor = z.infer<typeof ActorSchema>;
+/** `runtime` is the controller, which reports failures and never speaks for an agent. */
+export type IAuthor = IActor | { kind: 'runtime' };
+
+export const EffectSchema = z.enum(['read', 'write', 'commit', 'push']);
+export type IWorkEffect = z.infer<typeof EffectSchema>;
+export const EffectsSchema = z.array(EffectSchema).max(EffectSchema.options.length);
+
+/** Comes out with no `.`, and no slash at an end or doubled. */
+const RelativePathSchema = WellFormedSchema.max(1024)
+  .refine(
+    (path: string): boolean => !path.startsWith('/') && !path.includes('\0') && !path.split('/').includes('..'),
+    'Expected a relative path that does not use ".."',
+  )
+  .overwrite((path: string): string =>
+    path
+      .split('/')
+      .filter((part) => part !== '' && part !== '.')
+      .join('/'),
+  );
+
+/** An empty `pathPrefix` is the whole workspace. */
+export const ScopeSchema = z.strictObject({ workspaceRoot: AbsolutePathSchema, pathPrefix: RelativePathSchema });
+export type IScope = z.infer<typeof ScopeSchema>;
+export const ScopesSchema = z.array(ScopeSchema).max(LIMITS.scopes);
+
+/** What a piece of work may do, and where. */
+export interface IReach {
+  effects: IWorkEffect[];
+  scopes: IScope[];
+}
+
+const abilities = {
+  canSpawn: z.boolean(),
+  canManagePeerSubscriptions: z.boolean(),
+  canExecuteRequests: z.boolean(),
+};
+
+export const PermissionsSchema = z.strictObject({ effects: EffectsSchema, scopes: ScopesSchema, ...abilities });
+export type IPermissions = z.infer<typeof PermissionsSchema>;
+
+export const TaskPolicySchema = z.strictObject({
+  providers: z.array(ProviderIdSchema).min(1).max(32),
+  workspaceRoots: z.array(AbsolutePathSchema).min(1).max(LIMITS.scopes),
+  effects: EffectsSchema,
+  ...abilities,
+  /** Whether a request runs as soon as it can. Otherwise each turn waits for `request-dispatch`. */
+  automaticDispatch: z.boolean(),
+  /** Turns at once. */
+  concurrencyLimit: z.int().min(1),
+  /** Spawns, and turns that the host did not ask for, over the task's whole life. */
+  spawnLimit: z.int().min(0),
+  automaticTurnLimit: z.int().min(0),
+});
+export type ITaskPolicy = z.infer<typeof TaskPolicySchema>;
+
+export const PlanReferenceSchema = z.strictObject({
+  directory: AbsolutePathSchema,
+  planDigest: LabelSchema,
+  breakdownDigest: LabelSchema.nullable().default(null),
+  milestoneId: LabelSchema.nullable().default(null),
+});
+export type IPlanReference = z.infer<typeof PlanReferenceSchema>;
+
+export const SkillSelectionSchema = z.strictObject({ name: LabelSchema, mode: LabelSchema });
+export type ISkillSelection = z.infer<typeof SkillSelectionSchema>;
+
+/** It points at evidence, and grants no access to it. */
+export const ArtifactReferenceSchema = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('report'), reportId: IdSchema, sha256: Sha256Schema }),
+  z.strictObject({
+    kind: z.literal('repository'),
+    workspaceRoot: AbsolutePathSchema,
+    path: RelativePathSchema,
+    commit: LabelSchema.optional(),
+    sha256: Sha256Schema.optional(),
+    lines: z
+      .strictObject({ start: z.int().min(1), end: z.int().min(1) })
+      .refine(({ start, end }) => start <= end, 'The range ends before it starts')
+      .optional(),
+  }),
+  z.strictObject({
+    kind: z.literal('native'),
+    provider: ProviderIdSchema,
+    nativeId: NativeIdSchema,
+    turnId: NativeIdSchema,
+    itemId: NativeIdSchema,
+    sha256: Sha256Schema,
+  }),
+  PlanReferenceSchema.extend({ kind: z.literal('plan') }),
+]);
+export type IArtifactReference = z.infer<typeof ArtifactReferenceSchema>;
+export const ReferencesSchema = z.array(ArtifactReferenceSchema).max(LIMITS.references);
+
+export const MessageKindSchema = z.enum(['information', 'request', 'reply', 'status']);
+export type IMessageKind = z.infer<typeof MessageKindSchema>;
+
+export const TaskStateSchema = z.enum(['active', 'paused', 'stopped']);
+export type ITaskState = z.infer<typeof TaskStateSchema>;
+
+export const MemberStateSchema = z.enum(['active', 'paused', 'revoked']);
+export type IMemberState = z.infer<typeof MemberStateSchema>;
+
+export const RequestStateSchema = z.enum([
+  'open',
+  'pending',
+  'running',
+  'waiting-children',
+  'needs-input',
+  'paused',
+  'interrupted',
+  'uncertain',
+  'completed',
+  'failed',
+  'canceled',
+]);
+export type IRequestState = z.infer<typeof RequestStateSchema>;
+
+export const BlockedReasonSchema = z.enum([
+  'task-paused',
+  'member-paused',
+  'not-permitted',
+  'grant-changed',
+  'awaiting-dispatch',
+  'turn-limit',
+  'agent-closed',
+  'agent-uncertain',
+  'provider-unavailable',
+  'skill-unavailable',
+  'terminal-held',
+  'agent-busy',
+  'concurrency-limit',
+]);
+export type IBlockedReason = z.infer<typeof BlockedReasonSchema>;

@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import type { IProviderAgentTools } from '../port-tools.ts';
+import { optionalText } from '../wire.ts';
+
+const CallSchema = z.object({ tool: z.string(), callId: optionalText, arguments: z.unknown().optional() });
+
+/** For `thread/start`. Codex saves them with the thread, and a resume or a fork takes no others. */
+export function dynamicTools({ descriptors }: IProviderAgentTools): object[] {
+  return descriptors.map(({ name, description, inputSchema }) => ({
+    type: 'function',
+    name,
+    description,
+    inputSchema,
+  }));
+}
+
+/** The response to a server request, if that is a call of one of our tools. `nativeId` is the thread that it works for. */
+export function answerToolCall(
+  tools: IProviderAgentTools | undefined,
+  nativeId: string,
+  method: string,
+  params: unknown,
+): Promise<object> | undefined {
+  const call = method === 'item/tool/call' ? CallSchema.safeParse(params).data : undefined;
+  if (!call || !tools?.descriptors.some(({ name }) => name === call.tool)) return undefined;
+  return tools
+    .call({ nativeId, name: call.tool, arguments: call.arguments, callId: call.callId })
+    .then(({ text, isError }) => ({ success: !isError, contentItems: [{ type: 'inputText', text }] }));
+}
