@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'bun:test';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { completed, packetOf, sha256 } from './support/delegation.ts';
 import { createWorld, launch, NODE, REPOSITORY, say, scripted } from './support/world.ts';
 
 describe.each([
@@ -31,6 +32,31 @@ describe.each([
       /Allow "Run .*touch made.*completion: completed\nAnswer: "Made it."\nTokens: 200 in, 20 out\n$/s,
     );
     expect(existsSync(join(world.workspaceRoot, 'made'))).toBe(true);
+  });
+
+  test('review-handoff.ts passes a review on by reference, and asks before each request', async () => {
+    await using world = await createWorld();
+    await world.serve();
+    const policy = { automaticDispatch: false };
+    const task = await world.hq.tasks.create({
+      title: 'Review',
+      members: { reviewer: 'codex', author: 'claude' },
+      policy,
+    });
+    world.model.on('[jg-agent-hq]', ({ provider, prompt, step }) => {
+      const { requestId, targetReferences } = packetOf(prompt);
+      const report = provider === 'codex' ? 'Rename x' : `Assessed ${targetReferences[0].sha256}`;
+      const value = { requestId, childRequestIds: [], requiredAuthority: null, ...completed(report) };
+      return step === 0 ? { kind: 'json', value } : undefined;
+    });
+    const run = (input) =>
+      runExample('review-handoff.ts', [task.id, 'Review a.ts'], { cwd: world.workspaceRoot, env: world.env, input });
+    expect((await run('n\n')).stdout).toContain('Nothing was asked for.');
+    expect((await task.read('requests-list', {})).data).toEqual([]);
+    expect(await run('y\ny\n')).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining(`Assessed ${sha256('Rename x')}`),
+    });
   });
 
   test('demo.ts says that the model is scripted, and changes a file with each CLI', async () => {

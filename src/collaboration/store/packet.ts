@@ -2,6 +2,7 @@ import { findThread } from '../../actions/ledger/threads.ts';
 import { isRequestFinished } from '../../contracts/collaboration/request-state.ts';
 import { COLLABORATION_LIMITS } from '../../contracts/limits.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
+import { printableJson } from '../../platform/text.ts';
 import { isUndelivered } from './outcomes.ts';
 import { reportStart } from './reports.ts';
 import { type IRequestRecord, MEMBERS, MESSAGES, REPORTS, REQUESTS } from './rows.ts';
@@ -78,7 +79,7 @@ export function writePacket(db: IDatabase, request: IRequestRecord): IPacket {
     ),
   };
   // In a skill's arguments, Claude Code would read a word that starts with @ as a file to include.
-  const json = skill ? JSON.stringify(data).replaceAll('@', '\\u0040') : JSON.stringify(data);
+  const json = skill ? printableJson(data).replaceAll('@', '\\u0040') : printableJson(data);
   const hasTools = findThread(db, request.assigneeAgentId ?? '')?.internal.hasAgentTools;
   const lines = [OPENINGS[reason], RULES, ...(hasTools ? [TOOLS] : []), ENDING, json];
   return {

@@ -20,16 +20,15 @@ export class Credentials {
   /** It names the state root, so that the next controller there can find what a killed one left. */
   readonly #prefix: string;
   readonly #leases = new Map<string, { session: ISessionKey; directory: string }>();
-  #hasSwept = false;
 
   constructor(stateRoot: string, log: ILog) {
     this.#stateRoot = stateRoot;
     this.#log = log;
     this.#prefix = `jg-agent-hq-bridge-${sha256(stateRoot).slice(0, 16)}-`;
+    this.#removeLeftovers();
   }
 
   lease(session: ISessionKey, descriptors: readonly IAgentToolDescriptor[]): IAgentToolsLease {
-    this.#sweep();
     const token = randomBytes(32).toString('base64url');
     const directory = mkdtempSync(join(tmpdir(), this.#prefix));
     const path = join(directory, 'credential.json');
@@ -62,9 +61,7 @@ export class Credentials {
     if (lease) this.#tidy(() => rmSync(lease.directory, { recursive: true, force: true }));
   }
 
-  #sweep(): void {
-    if (this.#hasSwept) return;
-    this.#hasSwept = true;
+  #removeLeftovers(): void {
     this.#tidy((): void => {
       for (const name of readdirSync(tmpdir()))
         if (name.startsWith(this.#prefix)) rmSync(join(tmpdir(), name), { recursive: true });
