@@ -269,7 +269,7 @@ describe('the bridge', () => {
     await world.killController();
     await world.serve();
     expect([tokens(), await rejection(use(second))]).toMatchObject([[], FORBIDDEN]);
-    await thread.send('Once more').result;
+    await (await world.hq.threads.get(thread.id)).send('Once more').result;
     await world.cli(['stop']);
     expect(tokens()).toEqual([]);
   });

@@ -49,6 +49,7 @@ describe('search', () => {
     ['"hello world"', [0]],
     ['HELLO   world', [0]],
     ['hello,', [1]],
+    ['hello ,', []],
     ['"', [0]],
     ['cats OR dogs', [2]],
     ['cats OR birds', []],

@@ -369,6 +369,15 @@ describe('a turn that was lost', () => {
     ]);
   });
 
+  test("gives up its place among the task's turns once its thread is known to be idle", async () => {
+    await using world = await taskWorld({ policy: { concurrencyLimit: 1 } });
+    await lost(world);
+    const next = await world.task.request('peer', 'More');
+    expect((await next.read()).dispatchBlockedReason).toBe('concurrency-limit');
+    await world.perform({ kind: 'thread-recover', threadId: world.lead, operatorConfirmation: 'Checked' });
+    expect((await world.turnOf(next)).packet.reason).toBe('start');
+  });
+
   test('and canceled is closed by the recovery of its thread', async () => {
     await using world = await taskWorld();
     const request = await lost(world);

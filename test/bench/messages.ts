@@ -18,7 +18,7 @@ function pick(list) {
 function bodyOf(index, size) {
   const words = Array.from({ length: 40 }, () => pick(WORDS));
   const rare = index % (size / 40) === 0 ? 'a needle "here" 針穴' : '';
-  return `the build failed ${words.join(' ')} ${Array.from({ length: 12 }, () => pick(HAN)).join('')} ${rare}`;
+  return `the build failed ${words.join(' ')} ${Array.from({ length: 12 }, () => pick(HAN)).join('')} ${rare} it failed twice`;
 }
 
 async function fill(size) {
@@ -57,6 +57,7 @@ async function fill(size) {
     'Two common CJK characters': ['messages-search', { text: '数据' }],
     'A word that is nowhere': ['messages-search', { text: 'absent' }],
     'Common words that are never side by side': ['messages-search', { text: 'failed the' }],
+    'Common pairs that are never in a row': ['messages-search', { text: 'build failed twice' }],
   };
   return { world, task, reads };
 }

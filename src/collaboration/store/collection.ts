@@ -10,7 +10,7 @@ import type { IDatabase } from '../../platform/sqlite.ts';
 import { cutUtf8 } from '../../platform/text.ts';
 import { readEnvelope } from './envelope.ts';
 import { failByRuntime, saveOutcome, sendReply, wakeIfDue } from './outcomes.ts';
-import { reserveTurn, saveRequest } from './readiness.ts';
+import { isStill, reserveTurn, saveRequest } from './readiness.ts';
 import { storeReport } from './reports.ts';
 import { type IRequestRecord, NOTIFICATIONS } from './rows.ts';
 
@@ -81,9 +81,9 @@ function takeRefusal(db: IDatabase, request: IRequestRecord, { failure }: IRecei
 
 /** Lets go of a turn that we lost sight of, once the request no longer waits for it and it cannot be running. */
 function takeDoubt(db: IDatabase, request: IRequestRecord, recoveryActionId: string | null): boolean {
-  const state = findThread(db, request.assigneeAgentId ?? '')?.state;
+  const agentId = request.assigneeAgentId ?? '';
   const isFinished = isRequestFinished(request);
-  if (isFinished ? state === 'idle' : request.internal.isGivenUp && (state === 'idle' || state === 'closed')) {
+  if (isFinished ? findThread(db, agentId)?.state === 'idle' : request.internal.isGivenUp && isStill(db, agentId)) {
     Object.assign(request, { currentActionId: null, recoveryActionId });
     if (isFinished) saveRequest(db, request);
     else failByRuntime(db, request, 'outcome-unknown', OUTCOME_UNKNOWN);
@@ -97,7 +97,7 @@ function takeDoubt(db: IDatabase, request: IRequestRecord, recoveryActionId: str
  * Brings a request into line with the receipt of its turn, in the transaction that changed that receipt. It does
  * nothing twice, and says whether the turn has been let go of.
  */
-export function collect(db: IDatabase, request: IRequestRecord, recoveryActionId: string | null = null): boolean {
+export function collect(db: IDatabase, request: IRequestRecord, recoveryActionId: string | null): boolean {
   const receipt = requireReceipt(db, request.currentActionId ?? '');
   const isNewlyDelivered = receipt.delivery === 'acknowledged' && request.internal.carriedMessageIds.length > 0;
   if (receipt.delivery === 'acknowledged') markDelivered(db, request, receipt.id);

@@ -4,7 +4,7 @@ import type { IJournalEvent } from '../../contracts/events.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { collect } from './collection.ts';
 import { failByRuntime } from './outcomes.ts';
-import { pendingOfAgent, pendingOfTask, review } from './readiness.ts';
+import { isStill, pendingOfAgent, pendingOfTask, review } from './readiness.ts';
 import { currentRequestOf, REQUESTS } from './rows.ts';
 
 const REOPENINGS = ['thread-resume', 'thread-recover'];
@@ -32,8 +32,7 @@ export function followThread(db: IDatabase, agentId: string, events: readonly IJ
     const why = `${thread.name} never started. ${thread.failure?.message}`;
     for (const id of pending) failByRuntime(db, REQUESTS.get(db, id), 'not-delivered', why);
   } else review(db, pending, findAcknowledged(events, agentId, REMEDIES) !== null);
-  if (current && (isReleased || findThread(db, agentId)?.state === 'closed'))
-    review(db, pendingOfTask(db, current.taskId));
+  if (current && (isReleased || isStill(db, agentId))) review(db, pendingOfTask(db, current.taskId));
 }
 
 /** The first step of a run: what the last one left under way, or ready, is now uncertain or blocked. */

@@ -7,14 +7,19 @@ import type { IDatabase } from '../../platform/sqlite.ts';
 import { grantObjection, workObjection } from './permissions.ts';
 import { currentRequestOf, type IRequestRecord, MEMBERS, REQUESTS, TASKS } from './rows.ts';
 
-/** A turn whose thread is closed cannot be running, whatever we know of its end. */
+/** Whether no turn can be running there, whatever we know of how the last one ended. */
+export function isStill(db: IDatabase, agentId: string): boolean {
+  const state = findThread(db, agentId)?.state;
+  return state === 'closed' || state === 'idle';
+}
+
 function runningTurns(db: IDatabase, taskId: string): number {
   return db
     .all<{ assignee: string }>(
       'SELECT assignee FROM hq_request INDEXED BY hq_request_current WHERE current_action IS NOT NULL AND task_id = ?',
       taskId,
     )
-    .filter(({ assignee }) => findThread(db, assignee)?.state !== 'closed').length;
+    .filter(({ assignee }) => !isStill(db, assignee)).length;
 }
 
 /** A request that is ready keeps its agent and its place among the task's turns, so requests run in order. */

@@ -8,7 +8,7 @@ import { appendEvent } from '../../events/journal.ts';
 import { isInsideAny } from '../../platform/files.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import type { IAccess } from './access.ts';
-import { collect } from './collection.ts';
+import { followThread } from './gate.ts';
 import { cancel } from './outcomes.ts';
 import { pendingOfTask, reserveTurn, review, saveRequest } from './readiness.ts';
 import { checkRevision, forbidden } from './refusals.ts';
@@ -64,7 +64,8 @@ export function resumeTask(
       saveRequest(db, reserveTurn(request, { isAuthorized: true }));
     } else if (request.state === 'uncertain') {
       request.internal.isGivenUp = true;
-      collect(db, REQUESTS.save(db, request));
+      REQUESTS.save(db, request);
+      followThread(db, request.assigneeAgentId ?? '');
     }
   }
   const reopenedAgentIds = MEMBERS.where(db, "task_id = ? AND state = 'active'", task.id)
