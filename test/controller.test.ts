@@ -162,9 +162,14 @@ describe('storage', () => {
     sql('CREATE TABLE app_notes (text); PRAGMA user_version = 7')(place.stateRoot);
     await (await createAgentHq(place.options)).close();
     using db = new Database(join(place.stateRoot, 'hq.sqlite'));
-    expect(db.query("SELECT name FROM sqlite_master WHERE name NOT GLOB 'hq_*' ORDER BY name").values().flat()).toEqual(
-      ['app_notes', 'sqlite_sequence'],
-    );
+    expect(
+      db
+        .query(
+          "SELECT name FROM sqlite_master WHERE name NOT GLOB 'hq_*' AND name NOT GLOB 'sqlite_autoindex_hq_*' ORDER BY name",
+        )
+        .values()
+        .flat(),
+    ).toEqual(['app_notes', 'sqlite_sequence']);
     expect(db.query('SELECT * FROM pragma_user_version, pragma_journal_mode').values()).toEqual([[7, 'wal']]);
   });
 

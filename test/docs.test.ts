@@ -1,7 +1,8 @@
 import { expect, test } from 'bun:test';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ActionCommandSchema, COMMANDS, ERROR_CODE_KINDS } from 'jg-agent-hq/contracts';
+import { ActionCommandSchema, COLLABORATION_COMMANDS, COMMANDS, ERROR_CODE_KINDS } from 'jg-agent-hq/contracts';
+import { fakeWorld } from './support/fake-provider.ts';
 import { createWorld, FORMS, launch, NODE, REPOSITORY } from './support/world.ts';
 
 const PAGES = ['README.md', ...readdirSync(join(REPOSITORY, 'docs')).map((name) => `docs/${name}`)];
@@ -52,25 +53,34 @@ test('the error reference has every code with its kind', () => {
   expect(Object.fromEntries(rows)).toEqual(ERROR_CODE_KINDS);
 });
 
-test('the tables of requests and actions are those of the contracts', () => {
-  const row = (kind, fields, summary) => {
-    const names = Object.entries(fields).map(
-      ([name, schema]) => `\`${name}${schema.safeParse(undefined).success ? '?' : ''}\``,
-    );
-    return `| \`${kind}\` | ${names.join(', ')} | ${summary} |\n`;
-  };
+test('the generated tables are those of the contracts', async () => {
+  await using world = await fakeWorld();
+  await world.create();
+  const row = (kind, names, summary) =>
+    `| \`${kind}\` | ${names.map((name) => `\`${name}\``).join(', ')} | ${summary} |\n`;
+  const namesOf = (fields) =>
+    Object.entries(fields).map(([name, schema]) => name + (schema.safeParse(undefined).success ? '?' : ''));
+  const commands = (table) =>
+    Object.entries(table).map(([kind, { fields, summary }]) => row(kind, namesOf(fields), summary));
   const tables = {
-    requests: Object.entries(COMMANDS).map(([kind, { fields, summary }]) => row(kind, fields, summary)),
+    requests: commands(COMMANDS),
+    collaboration: commands(COLLABORATION_COMMANDS),
     actions: ActionCommandSchema.options.map(({ shape: { kind, ...fields }, description }) =>
-      row(kind.value, fields, description),
+      row(kind.value, namesOf(fields), description),
+    ),
+    tools: world.fake.context.agentTools.descriptors.map(({ name, inputSchema, description }) =>
+      row(name, inputSchema.required ?? [], description.split(/[.:]( |$)/)[0]),
     ),
   };
-  const expected = read('docs/api.md').replace(
-    /(<!-- (\w+) -->\n).*?(<!-- \/\2 -->)/gs,
-    (_all, start, name, end) =>
-      `${start}| \`kind\` | Fields | Purpose |\n|---|---|---|\n${tables[name].join('')}${end}`,
-  );
-  if (process.env.HQ_UPDATE_DOCS) writeFileSync(join(REPOSITORY, 'docs/api.md'), expected);
-  expect(read('docs/api.md')).toBe(expected);
-  expect(expected).toContain('| `thread-create` |');
+  const unused = new Set(Object.keys(tables));
+  for (const page of PAGES) {
+    const expected = read(page).replace(/(<!-- (\w+) -->\n).*?(<!-- \/\2 -->)/gs, (_all, start, name, end) => {
+      unused.delete(name);
+      const heading = name === 'tools' ? 'Tool | Required fields' : '`kind` | Fields';
+      return `${start}| ${heading} | Purpose |\n|---|---|---|\n${tables[name].join('')}${end}`;
+    });
+    if (process.env.HQ_UPDATE_DOCS) writeFileSync(join(REPOSITORY, page), expected);
+    expect(read(page)).toBe(expected);
+  }
+  expect([...unused]).toEqual([]);
 });

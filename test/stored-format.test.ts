@@ -13,7 +13,7 @@ test('the schema is the one that its version stands for', async () => {
   await world.runtime.close();
   using db = new Database(join(world.stateRoot, 'hq.sqlite'));
   expect(db.query('SELECT version, schema_hash FROM hq_schema').values()).toEqual([
-    [2, '8dde1c28a18f9387fb39a6812dec7ade2dc36778ddd1bb63f14af4b01a66f62e'],
+    [3, 'c4b863b8db97e5ef582471ea9a73f543182bdf9bc872ca44cfacf00b792a853a'],
   ]);
 });
 
