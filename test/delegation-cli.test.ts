@@ -94,6 +94,34 @@ test('a question, an approval and a spent budget each exit 3 and say what to run
   });
 });
 
+test('a goal that fails after its child has finished is retried with that report', async () => {
+  const { world } = shared;
+  const child = role(world, () => completed('Found it'));
+  const lead = role(world, function* ({ reason, targetReferences }) {
+    if (reason !== 'start') return { kind: 'fail', status: 400 };
+    if (targetReferences[0])
+      return completed((yield call('hq_report_read', { reportId: targetReferences[0].reportId })).text);
+    return waitingFor((yield call('hq_delegate', { to: 'codex', summary: child.summary, body: '' })).requestId);
+  });
+  const failed = await world.cli(['task', 'run', lead.summary, '--lead=codex', '--with=codex']);
+  expect([failed.status, failed.stderr]).toEqual([1, expect.stringContaining('jg-agent-hq task retry')]);
+  expect(await world.cli(['task', 'retry'])).toMatchObject({ status: 0, stdout: 'Found it' });
+  expect(child.packets).toHaveLength(1);
+  const { members } = (await world.cli(['task', 'show'])).result;
+  for (const { agentId } of members) expect((await world.thread(agentId)).state).toBe('closed');
+});
+
+test('a request that nobody claims is canceled as advised, and its parent goes on', async () => {
+  const { world } = shared;
+  const lead = role(world, function* ({ children: [child] }) {
+    if (child) return completed(child.state);
+    return waitingFor((yield call('hq_delegate', { to: 'anyone', summary: 'Open', body: '' })).requestId);
+  });
+  const { stderr } = await world.cli(['task', 'run', lead.summary, '--lead=codex']);
+  const advised = stderr.match(/jg-agent-hq (task cancel .*)/)[1].split(' ');
+  expect(await world.cli(advised)).toMatchObject({ status: 0, stdout: 'canceled' });
+});
+
 test('Ctrl-C stops the task that the run began', async () => {
   const { world } = shared;
   const lead = role(world, () => ({ kind: 'hang' }));
@@ -111,6 +139,7 @@ test.each([
   [['task', 'run', 'Goal', '--lead=codex', '--turns=1.5'], 'whole number'],
   [['task', 'run', '検'.repeat(3000), '--lead=codex'], 'the limit is 8192'],
   [['task', 'show', 'zzz'], 'No task starts with'],
+  [['task', 'stop', ''], 'ID is empty'],
   [['task', 'frob'], 'no command "task frob"'],
   [['agent-bridge'], 'JG_AGENT_HQ_BRIDGE_FILE is not set'],
 ])('%j is refused by name', async (args, cause) => {

@@ -126,7 +126,9 @@ test('whatever happens in a task, limits hold, nothing is sent twice, and it can
       await step(name, 0);
     }
     const { turns } = world.fake;
-    const reportIds = turns.flatMap(({ text }) => packetOf(text).children.flatMap(({ reportId }) => reportId ?? []));
+    const reportIds = turns.flatMap(({ text }) =>
+      packetOf(text).children.flatMap(({ reportId, excerpt }) => (excerpt === undefined ? [] : reportId)),
+    );
     for (const ids of [reportIds, turns.map(({ requestId }) => requestId)]) expect(new Set(ids).size).toBe(ids.length);
     expect((await atRest(world)).requests.reduce((sum, { dispatchCount }) => sum + dispatchCount, 0)).toBe(
       turns.length,

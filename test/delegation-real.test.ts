@@ -44,6 +44,8 @@ async function savedEnd({ env }, provider) {
   watcher.close();
 }
 
+const TEMPLATED = ['see @secret.txt, !`echo hi` and $', '{CLAUDE_SESSION_ID}'].join('');
+
 describe.each(['executable', 'Node'])('on %s', (form) => {
   const shared = sharedWorld(form);
 
@@ -92,6 +94,41 @@ describe.each([
     expect((await (await task.request('lead', parent.summary)).wait()).report.text).toBe('Used main');
     const [lead, spawned] = await task.members();
     expect(spawned).toMatchObject({ provider: other, parentAgentId: lead.agentId, purpose: 'Checks' });
+    await task.stop();
+  });
+
+  test('describes hq_delegate to its model, and gives it every page of a list and a body uncut', async () => {
+    const { world } = shared;
+    const task = await world.hq.tasks.create({ title: 'Pages', members: { lead: provider } });
+    const body = '"\n検'.repeat(1600);
+    const note = { streamId: task.id, messageKind: 'information', summary: '"'.repeat(400), body };
+    for (let count = 0; count < 20; count++) await task.change('message-publish', note);
+    const lead = role(world, function* () {
+      let [ids, text] = [[], ''];
+      for (let page = {}; page.nextCursor !== null; ids = [...ids, ...page.data.map(({ id }) => id)])
+        page = yield call('hq_messages_list', { cursor: page.nextCursor });
+      for (let page = {}; page.nextOffsetBytes !== null; text += page.body)
+        page = yield call('hq_message_read', { messageId: ids.at(-1), offsetBytes: page.nextOffsetBytes });
+      return completed(`${new Set(ids).size} ${text}`);
+    });
+    expect((await (await task.request('lead', lead.summary)).wait()).report?.text).toBe(`21 ${body}`);
+    const { tools } = (await world.model.waitForRequest(lead.summary)).body;
+    expect(JSON.stringify(tools)).toContain('Ask another agent to do some work');
+    await task.stop();
+  });
+
+  test('passes its confinement on to what it spawns, or may not spawn it', async () => {
+    const { world } = shared;
+    const settings = provider === 'codex' ? { sandbox: 'read-only' } : { permissionMode: 'dontAsk' };
+    const policy = { spawnLimit: 2, providers: [provider, other] };
+    const task = await world.hq.tasks.create({ title: 'Confined', members: { lead: { provider, settings } }, policy });
+    const lead = role(world, function* () {
+      yield call('hq_agent_spawn', { provider, purpose: 'Help' });
+      return completed(JSON.stringify(yield call('hq_agent_spawn', { provider: other, purpose: 'Help' })));
+    });
+    expect((await (await task.request('lead', lead.summary)).wait()).report.text).toContain('cannot be carried over');
+    const [, spawned, another] = await task.members();
+    expect([(await world.thread(spawned.agentId)).settings, another]).toEqual([settings, undefined]);
     await task.stop();
   });
 
@@ -157,7 +194,7 @@ describe.each([
     const scopes = [{ workspaceRoot, pathPrefix: '' }];
     const grant = await task.change('grant-create', { skill, effects: ['read'], scopes });
     const { summary, packets } = role(world, () => completed('Inspected'));
-    const options = { summary, skill, grantId: grant.id, grantRevision: 1, arguments: 'see @secret.txt' };
+    const options = { summary, skill, grantId: grant.id, grantRevision: 1, arguments: TEMPLATED };
     const request = await task.request('reviewer', 'Look', options);
     expect(await request.wait()).toMatchObject({
       status: 'blocked',
@@ -167,7 +204,7 @@ describe.each([
     writeSkill(join(workspaceRoot, provider === 'claude' ? '.claude/skills' : '.agents/skills'), 'inspect');
     await world.perform({ kind: 'skills-reload', threadId: thread.id });
     expect((await request.wait()).report.text).toBe('Inspected');
-    expect(packets).toMatchObject([{ skill, effects: ['read'], arguments: 'see @secret.txt' }]);
+    expect(packets).toMatchObject([{ skill, effects: ['read'], arguments: TEMPLATED }]);
     expect(await requestText(world, summary)).toContain('Body of inspect');
     await task.stop();
   });

@@ -407,10 +407,23 @@ test('a stop cancels everything for good, and what the task holds stays readable
   expect((await world.task.report((await request.read()).lastReportId)).text).toBe('Waiting');
 });
 
-test('members are not closed to make room until their task is stopped', async () => {
+test('a parent that asked a question in place of waiting still hears of its child', async () => {
   await using world = await taskWorld();
+  const request = await world.task.request('lead', 'Work');
+  const first = await world.turnOf(request);
+  const child = await world.tool(world.lead, 'hq_delegate', { to: 'peer', summary: 'Part', body: '' });
+  await first.answer(asking('Which?', 'operator'));
+  await (await world.turnOf(child)).answer(completed('Found'));
+  await request.input('That');
+  const second = await world.turnOf(request);
+  expect(second.packet).toMatchObject({ turnsLeft: 18, children: [{ requestId: child.requestId, excerpt: 'Found' }] });
+});
+
+test('members can be closed to make room only while their task has nothing unfinished', async () => {
+  await using world = await taskWorld();
+  const turn = await world.turnOf(await world.task.request('lead', 'Work'));
   for (let count = 0; count < 30; count++) await world.create();
-  expect((await rejection(world.create())).message).toContain('32 threads are open');
-  await world.task.stop();
+  expect((await rejection(world.create())).message).toContain('none can be closed');
+  await turn.answer(completed('Done'));
   expect((await world.create()).delivery).toBe('acknowledged');
 });

@@ -3,6 +3,7 @@ import { ruleFlags } from './rule-flags.ts';
 
 const TASK: IPositional = { name: 'TASK', description: "A task's ID, or its start. The latest task unless set" };
 const NAMED_TASK: IPositional = { name: 'TASK', description: "A task's ID, or its start", isRequired: true };
+const REQUEST: IPositional = { name: 'REQUEST', description: "A request's ID, or its start", isRequired: true };
 const OWNER: Record<string, IFlag> = {
   operator: { type: 'string', valueHint: 'ref', description: 'Whose tasks, if a program made them for somebody else' },
 };
@@ -82,6 +83,24 @@ export const TASK_COMMANDS: Record<string, ICliCommand> = {
     positionals: [TASK],
     flags: { turns: { type: 'number', valueHint: 'n', description: 'Allow this many more turns' }, ...FOLLOW },
     load: async () => (await running()).resume,
+  },
+  'task retry': {
+    summary: 'Ask again for a goal that failed, and follow the task',
+    positionals: [TASK],
+    flags: FOLLOW,
+    load: async () => (await running()).retry,
+  },
+  'task dispatch': {
+    summary: "Allow a request's next turn, and follow the task",
+    positionals: [NAMED_TASK, REQUEST],
+    flags: FOLLOW,
+    load: async () => (await running()).dispatch,
+  },
+  'task cancel': {
+    summary: 'Cancel one request, which its parent is told, and follow the task',
+    positionals: [NAMED_TASK, REQUEST],
+    flags: FOLLOW,
+    load: async () => (await running()).cancel,
   },
   'task pause': {
     summary: 'Start no more turns in a task',

@@ -85,7 +85,11 @@ export const SESSION_COMMANDS = {
   sessions: command('List saved sessions, in responses of at most 64 KiB', listFields, pageOf(BoundedSummarySchema)),
   'session-evidence': command(
     'Read items as hashed fragments, in responses of at most 64 KiB',
-    { ...itemFilters, ...pageFields },
+    {
+      ...itemFilters,
+      maxBytes: z.int().min(8192).max(LIMITS.evidenceBytes).optional().describe('A smaller bound for a response'),
+      ...pageFields,
+    },
     pageOf(EvidenceFragmentSchema),
   ),
   'history-search': command(

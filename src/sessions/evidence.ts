@@ -11,8 +11,8 @@ import type { HeldPage } from './held-page.ts';
 import { readStoredItems } from './items.ts';
 import { withProvenance } from './provenance.ts';
 
-/** What is left of a response for its rows, after the envelope and a cursor. */
-const ROW_BYTES = LIMITS.evidenceBytes - 2048;
+/** What a response takes beside its rows, with a cursor. */
+const ENVELOPE_BYTES = 2048;
 /** With less room than this, the next fragment waits for the next response. */
 const MIN_TEXT_BYTES = 256;
 
@@ -41,7 +41,8 @@ export async function listBoundedSessions(
   for (let limit = sourceLimit(request.limit); ; limit = Math.ceil(limit / 2)) {
     const page = await directory.list(request.provider, { ...query, limit });
     const data = page.data.map(bounded);
-    if (limit === 1 || printedBytes(data) <= ROW_BYTES) return { data, nextCursor: cursors.at(page.nextCursor) };
+    if (limit === 1 || printedBytes(data) <= LIMITS.evidenceBytes - ENVELOPE_BYTES)
+      return { data, nextCursor: cursors.at(page.nextCursor) };
   }
 }
 
@@ -62,7 +63,7 @@ export async function listEvidence(
   if (first === -1) throw staleCursor();
 
   const data: IEvidenceFragment[] = [];
-  let room = ROW_BYTES;
+  let room = (request.maxBytes ?? LIMITS.evidenceBytes) - ENVELOPE_BYTES;
   for (const item of await withProvenance(directory.services, found.thread?.id, page.data.slice(first))) {
     const { id: itemId, kind, provenance, bytes, hash } = item;
     if (itemId === resumeId && hash !== resumeHash) throw staleCursor();

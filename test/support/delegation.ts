@@ -23,7 +23,9 @@ function play(model, pattern, begin) {
   const turns = new Map();
   model.on(pattern, ({ prompt, step, toolOutput }) => {
     if (step === 0) turns.set(prompt, begin(prompt));
-    const output = toolOutput?.startsWith('{') || toolOutput === 'null' ? JSON.parse(toolOutput) : toolOutput;
+    // Claude Code adds a paragraph to the error of a tool that it had not loaded.
+    const output =
+      toolOutput?.startsWith('{') || toolOutput === 'null' ? JSON.parse(toolOutput.split('\n')[0]) : toolOutput;
     return turns.get(prompt).next(output).value;
   });
 }

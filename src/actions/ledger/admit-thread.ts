@@ -34,7 +34,7 @@ function makeRoom(db: IDatabase): IEffect[] {
     .sort((a, b) => a.updatedAt - b.updatedAt);
   if (!victim) {
     throw conflict(
-      `${LIMITS.openThreads} threads are open, which is the limit, and none can be closed for you. Close one, or wait for a turn to end.`,
+      `${LIMITS.openThreads} threads are open, which is the limit, and none can be closed for you. Close one, or wait for a turn or a task to end.`,
     );
   }
   saveThread(db, { ...victim, state: 'closing' }, 'evicted');

@@ -5,13 +5,17 @@ import type { IWorkEffect } from '../../contracts/collaboration/values.ts';
 import { conflict, invalidRequest } from '../../contracts/errors.ts';
 import { COLLABORATION_LIMITS } from '../../contracts/limits.ts';
 import { ignore } from '../../platform/async.ts';
+import { derivedUuid } from '../../platform/hash.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
 import { readPrompt } from '../prompt-text.ts';
 import { readRules } from '../settings-flags.ts';
-import { followTask, goalId } from '../tasks/follow.ts';
+import { followTask, goalId, mainRequestId } from '../tasks/follow.ts';
 import { findRequest, shortId, withTask } from '../tasks/lookup.ts';
+
+const RETRY_NOTE =
+  'An earlier attempt failed, perhaps with part of the work done. targetReferences has the reports that it was sent.';
 
 async function readText(words: string[]): Promise<string> {
   const text = await readPrompt(words);
@@ -108,6 +112,56 @@ export function resume(invocation: Invocation): Promise<number> {
     await task.resume();
     return followTask(hq, invocation, task);
   });
+}
+
+/** A failed request stays failed. This makes a new one, which points at the reports of the old one's children. */
+export function retry(invocation: Invocation): Promise<number> {
+  return withTask(invocation, async (task, hq): Promise<number> => {
+    const old = await task.getRequest(await mainRequestId(task)).read();
+    if (old.state !== 'failed')
+      throw conflict(`Request ${shortId(old.id)} is ${old.state}, and only a failed one is retried.`);
+    const { body, references } = await task.read('message-read', { messageId: old.id });
+    const children = await task.read('requests-list', { parentRequestId: old.id, state: 'completed' });
+    const reports = await Promise.all(
+      children.data.flatMap(({ lastReportId: reportId }) =>
+        reportId ? task.read('report-read', { reportId, maxBytes: 4 }) : [],
+      ),
+    );
+    const found = reports.map(({ report: { id, sha256 } }) => ({ kind: 'report', reportId: id, sha256 }) as const);
+    const { summary, streamId, effects, scopes, plan, skill, grantId, grantRevision } = old;
+    await task.request(old.assigneeAgentId ?? '', body, {
+      ...{
+        id: derivedUuid(old.id, 'retry'),
+        summary,
+        streamId,
+        references,
+        effects,
+        scopes,
+        plan,
+        skill,
+        grantId,
+        grantRevision,
+      },
+      arguments: old.arguments || RETRY_NOTE,
+      targetReferences: [...old.targetReferences, ...found].slice(0, COLLABORATION_LIMITS.references),
+    });
+    return followTask(hq, invocation, task);
+  });
+}
+
+function changeRequest(invocation: Invocation, verb: 'dispatch' | 'cancel'): Promise<number> {
+  return withTask(invocation, async (task, hq): Promise<number> => {
+    await task.getRequest((await findRequest(task, invocation.argument(1))).id)[verb]();
+    return followTask(hq, invocation, task);
+  });
+}
+
+export function dispatch(invocation: Invocation): Promise<number> {
+  return changeRequest(invocation, 'dispatch');
+}
+
+export function cancel(invocation: Invocation): Promise<number> {
+  return changeRequest(invocation, 'cancel');
 }
 
 function changeState(invocation: Invocation, kind: 'task-pause' | 'task-stop'): Promise<undefined> {

@@ -11,6 +11,7 @@ async function adviseOn(task: Task, tree: ITaskTree, request: IRequestSummary): 
   const who = agentLabel(tree, assigneeAgentId);
   const command = (verb: string, more: string = ''): string =>
     `\n  jg-agent-hq task ${verb} ${shortId(task.id)}${more}`;
+  const cancel = command('cancel', ` ${shortId(requestId)}`);
   if (state === 'needs-input') {
     const { body } = await task.read('message-read', { messageId: lastReplyId ?? '' });
     return `${who} asks:\n${body}${command('input', ` --request ${shortId(requestId)} ANSWER`)}`;
@@ -18,13 +19,16 @@ async function adviseOn(task: Task, tree: ITaskTree, request: IRequestSummary): 
   if (state === 'uncertain')
     return `It is not known how the turn of ${who} ended. A resume looks in its history, and never sends it again.${command('resume')}`;
   if (state === 'paused' || state === 'interrupted') return `The work of ${who} is ${state}.${command('resume')}`;
-  if (state === 'open') return `No agent has claimed request ${shortId(requestId)}.`;
+  if (state === 'open') return `No agent has claimed request ${shortId(requestId)}.${cancel}`;
+  if (reason === 'awaiting-dispatch')
+    return `${who} waits for your word.${command('dispatch', ` ${shortId(requestId)}`)}`;
   if (reason === 'turn-limit') return `The task has used all its turns.${command('resume', ' --turns 10')}`;
   if (reason === 'task-paused') return `The task is paused.${command('resume')}`;
   if (reason === 'agent-closed' || reason === 'agent-uncertain') return `${who} is not open.${command('resume')}`;
   if (reason === null || reason === 'agent-busy' || reason === 'concurrency-limit') return null;
   const { dispatchBlockedDetail } = await task.read('request-read', { requestId });
-  return `Request ${shortId(requestId)} is blocked (${reason}). ${dispatchBlockedDetail ?? ''}`.trim();
+  const problem = `Request ${shortId(requestId)} is blocked (${reason}). ${dispatchBlockedDetail ?? ''}`.trim();
+  return problem + command('dispatch', ` ${shortId(requestId)}`) + cancel;
 }
 
 /** What keeps a task from moving, and what to do about it. Agents wrote some of it, so print it only as plain text. */

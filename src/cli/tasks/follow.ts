@@ -18,7 +18,7 @@ import { TreeView } from './tree-view.ts';
 
 const STATUSES: Record<IRequestOutcome['status'], number> = { ...EXIT_STATUSES, 'needs-input': 3, blocked: 3 };
 
-/** The request that `task run` makes. A task that has one ends with it. */
+/** The request that `task run` makes. A task that has one is stopped once its main request is seen completed. */
 export function goalId(task: Task): string {
   return derivedUuid(task.id, 'goal');
 }
@@ -46,12 +46,20 @@ async function advise(
 ): Promise<string | null> {
   const waitAgain = `jg-agent-hq task wait ${shortId(task.id)}`;
   if (status === 'timeout') return `The task is still running. Follow it with: ${waitAgain}`;
-  if (status === 'failed') return notice ?? 'The agent reports that it failed.';
+  if (status === 'failed')
+    return `${notice ?? 'The agent reports that it failed.'}\nTo ask it again, with the reports that it was sent:\n  jg-agent-hq task retry ${shortId(task.id)}`;
   if (status === 'completed' || status === 'canceled') return notice;
   const tree = await readTree(task);
   if (!approvalId) return (await adviseOnTask(task, tree)) || `The request is ${request.state}.`;
   const { result: approval } = await hq.request({ kind: 'approval', approvalId });
   return `${adviseOnApproval(approval, agentLabel(tree, approval.threadId))}\nThen: ${waitAgain}`;
+}
+
+/** Stops a task that `task run` made, and ends its agents' processes. Each step fails only if it is done or moot. */
+async function endRun(hq: HqClient, task: Task): Promise<void> {
+  if (!(await task.getRequest(goalId(task)).read().catch(ignore))) return;
+  await task.stop().catch(ignore);
+  await Promise.allSettled((await task.members()).map(async ({ agentId }) => (await hq.threads.get(agentId)).close()));
 }
 
 /** Shows a task until its main request comes to rest, prints the outcome, and returns the exit status. */
@@ -70,8 +78,7 @@ export async function followTask(hq: HqClient, invocation: Invocation, task: Tas
   try {
     const outcome = await request.wait(options);
     const isOver = ['completed', 'failed', 'canceled'].includes(outcome.status);
-    // Stopping lets the members be closed to make room. It fails only for a task that is stopped already.
-    if (isOver && request.id === goalId(task)) await task.stop().catch(ignore);
+    if (outcome.status === 'completed') await endRun(hq, task);
     await options.onChange?.(await task.status());
     view.stop();
     if (isJson) print(outcome);

@@ -17,6 +17,7 @@ async function findByStart<Row extends { id: string }>(
   given: string,
 ): Promise<Row> {
   const start = given.trim().toLowerCase();
+  if (start === '') throw invalidRequest(`The ${noun}'s ID is empty.`);
   let found: Row | undefined;
   for await (const row of rows) {
     if (!row.id.startsWith(start)) continue;

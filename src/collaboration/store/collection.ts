@@ -54,8 +54,11 @@ function takeAnswer(db: IDatabase, request: IRequestRecord, receipt: IReceiptSum
   if (isValid) keepReport(db, request, receipt, envelope);
   // A request that was canceled or resolved meanwhile keeps its state, and the late report can still be read.
   if (isRequestFinished(request)) saveRequest(db, request);
-  else if (!isValid) failByRuntime(db, request, ...envelope);
-  else {
+  else if (!isValid) {
+    const [reason, why] = envelope;
+    const kept = reason === 'native-error' ? '' : ` What the agent wrote is in the receipt of action ${receipt.id}.`;
+    failByRuntime(db, request, reason, why + kept);
+  } else {
     request.state = envelope.outcome;
     request.requiredAuthority = envelope.requiredAuthority;
     request.failureReason = envelope.outcome === 'failed' ? 'agent-reported' : null;

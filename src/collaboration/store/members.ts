@@ -1,19 +1,21 @@
 import { admit, type IAdmitting } from '../../actions/ledger/admit.ts';
 import type { IEffect } from '../../actions/ledger/effects.ts';
-import { requireThread } from '../../actions/ledger/threads.ts';
+import { type IThreadRecord, requireThread } from '../../actions/ledger/threads.ts';
 import type { IChangeResult, ICollaborationCommand } from '../../contracts/collaboration/commands.ts';
 import type { IMember } from '../../contracts/collaboration/records.ts';
 import type { IPermissions } from '../../contracts/collaboration/values.ts';
 import { COLLABORATION_LIMITS } from '../../contracts/limits.ts';
+import type { ISessionSettings } from '../../contracts/settings.ts';
 import { appendEvent } from '../../events/journal.ts';
 import { isInsideAny } from '../../platform/files.ts';
 import { type IAccess, requireAgent } from './access.ts';
+import { updateEviction } from './eviction.ts';
 import { cancel } from './outcomes.ts';
 import { excessOf, policyPermissions, threadObjection } from './permissions.ts';
 import { pendingOfAgent, review } from './readiness.ts';
 import { checkRevision, collision, forbidden } from './refusals.ts';
 import { type IMemberRecord, MEMBERS, REQUESTS, unfinishedRequests } from './rows.ts';
-import { saveTask, updateEviction } from './tasks.ts';
+import { saveTask } from './tasks.ts';
 import { publicMember } from './views.ts';
 
 function saveMember({ db, task }: IAccess, member: IMemberRecord): IMember {
@@ -77,6 +79,17 @@ export function revokeMember(
   return member;
 }
 
+/** What confines the parent's own tools must confine its child's. One CLI's settings mean nothing to another. */
+function inheritedSettings(parent: IThreadRecord, provider: string): ISessionSettings {
+  const { permissionMode, sandbox, nativeAgent } = parent.settings;
+  const chosen = Object.entries({ permissionMode, sandbox, nativeAgent }).filter(([, value]) => value !== undefined);
+  if (chosen[0] && provider !== parent.provider)
+    throw forbidden(
+      `Your ${chosen[0][0]} cannot be carried over to ${provider}, so you can spawn only ${parent.provider}.`,
+    );
+  return Object.fromEntries(chosen);
+}
+
 /**
  * Takes a place in the budget, creates the thread and makes it a member, all or none. The child has what its parent
  * has at this moment, and the parent's deny rules.
@@ -103,10 +116,11 @@ export function spawnAgent(
       `The task has used all of its ${task.policy.spawnLimit} spawns. Work with the members that it has.`,
     );
   const rules = parent.rules.deny && { deny: parent.rules.deny };
+  const settings = inheritedSettings(parent, provider);
   const action: IAdmitting = {
     id,
     digest,
-    command: { kind: 'thread-create', provider, workspaceRoot, name, rules, isEvictable: true },
+    command: { kind: 'thread-create', provider, workspaceRoot, name, rules, settings, isEvictable: true },
   };
   const admitted = admit(db, action);
   effects.push(...admitted.effects);

@@ -4,6 +4,7 @@ import type { ITask } from '../../contracts/collaboration/records.ts';
 import type { IBlockedReason } from '../../contracts/collaboration/values.ts';
 import { appendEvent } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
+import { hasUnfinishedWork, updateEviction } from './eviction.ts';
 import { grantObjection, workObjection } from './permissions.ts';
 import { currentRequestOf, type IRequestRecord, MEMBERS, REQUESTS, TASKS } from './rows.ts';
 
@@ -76,7 +77,10 @@ export function saveRequest(db: IDatabase, request: IRequestRecord): IRequestRec
   request.dispatchBlockedDetail = detail;
   request.updatedAt = Date.now();
   request.internal.revision++;
+  const hadWork = hasUnfinishedWork(db, task.id);
   const { id: requestId, taskId, state } = REQUESTS.save(db, request);
+  if (hadWork !== hasUnfinishedWork(db, taskId))
+    for (const { agentId } of MEMBERS.where(db, 'task_id = ?', taskId)) updateEviction(db, agentId);
   const facts = { taskId, requestId, state, dispatchBlockedReason: reason, isReady: isReady(request) };
   appendEvent(db, { type: 'request-updated', threadId: null, ...facts }, task.workspaceRoot);
   if (wasReady && !facts.isReady && state !== 'running')

@@ -1,5 +1,5 @@
 import type { IEffect } from '../../actions/ledger/effects.ts';
-import { findThread, saveThread } from '../../actions/ledger/threads.ts';
+import { findThread } from '../../actions/ledger/threads.ts';
 import type { IChangeResult, ICollaborationCommand } from '../../contracts/collaboration/commands.ts';
 import type { ITask } from '../../contracts/collaboration/records.ts';
 import type { IActor, ITaskPolicy } from '../../contracts/collaboration/values.ts';
@@ -75,23 +75,11 @@ export function resumeTask(
   return { task, reopenedAgentIds };
 }
 
-/** A member's thread is kept open for its work. One that is in no live task may be closed to make room again. */
-export function updateEviction(db: IDatabase, agentId: string): void {
-  const thread = findThread(db, agentId);
-  const isNeeded = MEMBERS.where(db, "agent_id = ? AND state != 'revoked'", agentId).some(
-    ({ taskId }) => TASKS.get(db, taskId).state !== 'stopped',
-  );
-  if (!thread || (thread.internal.isKeptOpen ?? false) === isNeeded) return;
-  thread.internal.isKeptOpen = isNeeded;
-  saveThread(db, thread, 'membership');
-}
-
 export function stopTask(access: IAccess, command: ICollaborationCommand<'task-stop'>, effects: IEffect[]): ITask {
   const { db, actor } = access;
   const task = changeTask(access, command, { state: 'stopped' });
   // Parents come first, so none is woken by its children's end.
   for (const request of unfinishedRequests(db, task.id))
     effects.push(...cancel(db, request, actor, 'The task was stopped.'));
-  for (const { agentId } of MEMBERS.where(db, 'task_id = ?', task.id)) updateEviction(db, agentId);
   return task;
 }

@@ -13,6 +13,9 @@ import type { ILog } from '../../platform/log.ts';
 import type { IAgentToolDescriptor, IAgentToolsLease } from '../../providers/port-tools.ts';
 import type { ISessionKey } from '../../sessions/records.ts';
 
+/** Claude Code shows its model only the names of MCP tools, unless told otherwise. A delegation needs these at once. */
+const ALWAYS_LOADED = ['hq_invocation_read', 'hq_delegate', 'hq_request_input', 'hq_report_read'];
+
 /** The tokens that bridges present. One lives only in this process and in its file, which is outside the state root. */
 export class Credentials {
   readonly #stateRoot: string;
@@ -35,6 +38,7 @@ export class Credentials {
     const tools = descriptors.map(({ isReadOnly, ...tool }) => ({
       ...tool,
       annotations: { readOnlyHint: isReadOnly },
+      _meta: ALWAYS_LOADED.includes(tool.name) ? { 'anthropic/alwaysLoad': true } : {},
     }));
     this.#leases.set(token, { session, directory });
     writeFileSync(path, JSON.stringify({ stateRoot: this.#stateRoot, token, tools } satisfies IBridgeCredential), {

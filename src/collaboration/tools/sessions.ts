@@ -5,7 +5,7 @@ import { SESSION_COMMANDS } from '../../contracts/session-commands.ts';
 import { isInsideAny, realPathOf } from '../../platform/files.ts';
 import { forbidden } from '../store/refusals.ts';
 import type { IToolScope } from '../store/tool-scope.ts';
-import { type ITool, type IToolContext, LIST, text, tool } from './tool.ts';
+import { type ITool, type IToolContext, LIST, RESULT_BYTES, text, tool } from './tool.ts';
 
 const where = {
   provider: text('Such as claude or codex'),
@@ -56,7 +56,7 @@ export const SESSION_TOOLS: Record<string, ITool> = {
       const session = await handlers.thread({ ...request, kind: 'thread' });
       const [isReadable] = await services.store.call('mayReadSessions', { agentId, scope, sessions: [session] });
       if (!isReadable) throw forbidden('That session is outside your scopes, or has been in another task.');
-      return handlers['session-evidence']({ ...request, kind: 'session-evidence' });
+      return handlers['session-evidence']({ ...request, maxBytes: RESULT_BYTES, kind: 'session-evidence' });
     },
   ),
 };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ICollaborationKind, ICollaborationResult } from '../../contracts/collaboration/commands.ts';
-import { pageFields } from '../../contracts/primitives.ts';
+import { type IPage, pageFields } from '../../contracts/primitives.ts';
+import { printedBytes } from '../../platform/text.ts';
 import type { ICollaborationServices } from '../services.ts';
 import type { IToolScope } from '../store/tool-scope.ts';
 
@@ -43,6 +44,21 @@ export const CHANGE = {
   id: text('A UUID. Repeat a call with the same one, and it takes effect once').optional(),
 };
 
+/** Codex cuts the middle out of a longer result, with some models. */
+export const RESULT_BYTES = 9000;
+
+/** Asks for less until the page fits in a result. `size` is the field that says how much a page holds. */
+export async function fitted<Page>(
+  read: (smaller: object) => Promise<Page>,
+  size: 'limit' | 'maxBytes',
+  sizeOf: (page: Page) => number,
+): Promise<Page> {
+  let page = await read({});
+  while (printedBytes(page) > RESULT_BYTES && sizeOf(page) > 1)
+    page = await read({ [size]: Math.max(1, Math.floor((0.9 * sizeOf(page) * RESULT_BYTES) / printedBytes(page))) });
+  return page;
+}
+
 /** Runs a command in the agent's task. For a change, gives its result with the operation's ID. */
 export async function runInTask(
   kind: ICollaborationKind,
@@ -51,7 +67,8 @@ export async function runInTask(
   isChange: boolean,
 ): Promise<unknown> {
   const { taskId } = await context.scope();
-  if (!isChange) return context.run(kind, { ...fields, taskId });
+  const read = (smaller: object): Promise<unknown> => context.run(kind, { ...fields, ...smaller, taskId });
+  if (!isChange) return fitted(read, 'limit', (page) => (page as Partial<IPage<unknown>>).data?.length ?? 0);
   const { operation } = await context.run(kind as 'message-publish', { ...fields, taskId, id: context.id });
   return { id: operation.id, ...operation.result };
 }

@@ -9,5 +9,11 @@ export interface IBridgeCredential {
   stateRoot: string;
   token: string;
   /** As MCP lists them. */
-  tools: { name: string; description: string; inputSchema: object; annotations: { readOnlyHint: boolean } }[];
+  tools: {
+    name: string;
+    description: string;
+    inputSchema: object;
+    annotations: { readOnlyHint: boolean };
+    _meta: Record<string, unknown>;
+  }[];
 }
