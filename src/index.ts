@@ -22,6 +22,7 @@ export type {
 export type { IPendingLogin } from './client/sdk/login.ts';
 export type { ITurnOutcome, ITurnStatus } from './client/sdk/outcome.ts';
 export type { IOutputSchema, ITypedSchema } from './client/sdk/output-schema.ts';
+export type { IPlanChange, IPlanOperator, Plan, Plans } from './client/sdk/plan.ts';
 export type { Provider } from './client/sdk/provider.ts';
 export type { IItemOptions, Session } from './client/sdk/session.ts';
 export type { ISearchOptions, ISessionListOptions, ISessionScope, Sessions } from './client/sdk/sessions.ts';
@@ -45,6 +46,7 @@ export {
   readHqLockState,
   releaseHqLock,
 } from './locks/lock-file.ts';
+export { computePlanRevision, type IPlanSources } from './plans/documents/contract.ts';
 export type { IEnvironment } from './platform/environment.ts';
 export type { IOwnedProcess, IProcessEnd, ISpawnOptions } from './platform/owned-process.ts';
 export type * from './providers/port.ts';

@@ -10,7 +10,7 @@ const ROWS = [
   ['store', 'locks'],
   ['events', 'providers', 'client'],
   ['actions'],
-  ['catalog', 'sessions'],
+  ['catalog', 'sessions', 'plans'],
   ['collaboration'],
   ['runtime'],
   ['testing'],

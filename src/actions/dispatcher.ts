@@ -16,7 +16,7 @@ import type { IEvidence } from './ledger/evidence-types.ts';
 import { Preparation } from './preparation.ts';
 import { callProvider, type ICallAnswer } from './provider-call.ts';
 import { exactRules } from './rules/judge.ts';
-import type { IActionServices } from './services.ts';
+import type { IActionServices, ISubmission } from './services.ts';
 import { ThreadSession } from './thread-session.ts';
 
 type IAdmit = (admitting: IAdmitting) => Promise<IJournalled<IAdmitted>>;
@@ -41,7 +41,7 @@ export class Dispatcher {
 
   /** `admit` replaces the plain admission, for a feature whose own records must change in the same commit. */
   submit(
-    action: IAction,
+    action: ISubmission,
     admit: IAdmit = (admitting) => this.#services.store.call('admit', admitting),
   ): Promise<IActionReceipt> {
     const { command } = action;
@@ -94,16 +94,18 @@ export class Dispatcher {
     await commit('endRun');
   }
 
-  async #submit(action: IAction, lane: string, admit: IAdmit): Promise<IActionReceipt> {
-    const { store } = this.#services;
-    const identity = { id: action.id, digest: digestCommand(store.actionKey, action.command) };
+  async #submit(action: ISubmission, lane: string, admit: IAdmit): Promise<IActionReceipt> {
+    const { store, gate } = this.#services;
+    const intent = { ...action.command, plan: action.plan };
+    const identity = { id: action.id, digest: digestCommand(store.actionKey, intent) };
     const repeat = await store.call('findRepeat', identity);
     if (repeat) return repeat;
     this.#checkFences(action);
     const command = await this.#preparation.prepare(action.command);
+    const clearance = await gate.prepare({ ...action, ...identity }, command);
     const text = 'input' in command ? command.input.text : command.kind === 'steer' ? command.text : undefined;
     const fingerprint = text === undefined ? undefined : fingerprintInput(store.actionKey, sha256(text));
-    return (await this.transact(lane, () => admit({ ...identity, command, fingerprint }))).receipt;
+    return (await this.transact(lane, () => admit({ ...identity, command, fingerprint, clearance }))).receipt;
   }
 
   #checkFences({ runtimeEpoch, ledgerId }: IAction): void {
@@ -166,7 +168,8 @@ export class Dispatcher {
 
   async #commit(threadId: string | null, evidence: IEvidence): Promise<void> {
     if (this.#state === 'stopped') return;
-    const { store, bus, onFatal } = this.#services;
+    const { store, bus, gate, onFatal } = this.#services;
+    if (threadId && evidence.kind === 'turn-completed') await gate.beforeNextInput(threadId);
     try {
       this.#perform(await bus.committed(store.call('recordEvidence', { threadId, evidence })));
     } catch (error) {

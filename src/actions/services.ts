@@ -1,3 +1,4 @@
+import type { IAction } from '../contracts/actions.ts';
 import type { IRules } from '../contracts/settings.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import type { ILog } from '../platform/log.ts';
@@ -5,6 +6,7 @@ import type { IStoredSession } from '../providers/port-history.ts';
 import type { ProviderRegistry } from '../providers/registry.ts';
 import type { IStore } from '../store/client.ts';
 import type { IStoreIdentity } from '../store/protocol.ts';
+import type { IPreparedCommand } from './ledger/admission.ts';
 import type { ILedgerOperations } from './ledger/operations.ts';
 
 /** `open` is to adopt or resume. `recover` may also take up a turn that is still running. */
@@ -16,12 +18,32 @@ export interface ISessionAccess {
   requireFree(session: { provider: string; nativeId: string }, use: ISessionUse): Promise<void>;
 }
 
+export interface ISubmission extends IAction {
+  /** From a feature of ours, for an input that may only read. */
+  isAssessment?: boolean | undefined;
+}
+
+export interface IGatedAction extends ISubmission {
+  digest: string;
+}
+
+/** The steps at which a feature above may hold an action back. Only the last runs in a thread's lane. */
+export interface IActionGate {
+  /** Throws to refuse. What it returns reaches the ledger's admission as `clearance`. */
+  prepare(action: IGatedAction, command: IPreparedCommand): Promise<unknown>;
+  /** Throws to have an input fail unsent. */
+  beforeDelivery(threadId: string, actionId: string): Promise<void>;
+  /** Before a turn's end is committed, which may release the next input. It must be quick, and never reject. */
+  beforeNextInput(threadId: string): Promise<void>;
+}
+
 /** What the runtime gives this feature. */
 export interface IActionServices {
   store: IStore<ILedgerOperations> & IStoreIdentity;
   bus: EventBus;
   registry: ProviderRegistry;
   access: ISessionAccess;
+  gate: IActionGate;
   allowedRoots: readonly string[];
   runtimeEpoch: string;
   providerTimeoutMs: number;

@@ -229,19 +229,21 @@ export class ThreadSession {
     }
   }
 
-  #startTurn({ actionId, input }: IEffectOf<'start-turn'>): void {
+  #startTurn({ threadId, actionId, input }: IEffectOf<'start-turn'>): void {
+    const { access, gate, allowedRoots } = this.#services;
     const { workspaceRoot, settings } = this.#effect.request;
     const { outputSchema = settings.outputSchema, model, effort } = input.settings ?? {};
     this.#beginTurn(actionId, outputSchema, async (native, call): Promise<ICallAnswer> => {
       const loaded = await loadInput(
-        { allowedRoots: this.#services.allowedRoots, workspaceRoot },
+        { allowedRoots, workspaceRoot },
         this.#provider,
         input,
         outputSchema ? { outputSchema } : {},
       );
       const session = { provider: this.#calls.provider, nativeId: native.nativeId };
-      await this.#services.access
+      await access
         .requireFree(session, 'input')
+        .then(() => gate.beforeDelivery(threadId, actionId))
         .catch((error: unknown) => Promise.reject(notSent(error)));
       this.#requireOpen();
       const { turnId, isEffortDropped } = await native.startTurn(loaded, call);

@@ -1,9 +1,11 @@
 import type { ICliCommand, IFlag, Invocation, IPositional, IRunner } from './command.ts';
 import { describeCommands } from './manifest.ts' with { type: 'macro' };
 import type { IManifestEntry } from './manifest.ts';
+import { PLAN_CLI_COMMANDS } from './plan-command-table.ts';
 import { ruleFlags } from './rule-flags.ts';
 import { PROVIDER_FLAG, sessionCommands } from './session-command-table.ts';
 import { TASK_COMMANDS } from './task-command-table.ts';
+import { PROVIDER_CHOICE, SETTING_FLAGS, WAIT_FLAGS } from './turn-flags.ts';
 
 const MANIFEST: IManifestEntry[] = describeCommands();
 
@@ -11,10 +13,6 @@ const THREAD: IPositional = { name: 'THREAD', description: 'A thread, by name or
 const ACTION: IPositional = { name: 'ACTION_ID', description: 'The ID of an input', isRequired: true };
 const APPROVAL: IPositional = { name: 'APPROVAL_ID', description: 'The ID of a pending request', isRequired: true };
 
-const WAIT_FLAGS: Record<string, IFlag> = {
-  timeout: { type: 'number', valueHint: 'seconds', description: 'Stop waiting after this long. The turn goes on' },
-  stream: { type: 'boolean', description: 'Print text as it arrives or, with --json, each event' },
-};
 const PATH_FLAGS: Record<string, IFlag> = {
   'claude-path': { type: 'string', valueHint: 'file', description: 'The claude executable, if not the one on PATH' },
   'codex-path': { type: 'string', valueHint: 'file', description: 'The codex executable, if not the one on PATH' },
@@ -27,25 +25,6 @@ const PROVIDER: IPositional = {
   isRequired: true,
 };
 const OPTIONAL_NAME: IPositional = { name: 'NAME', description: "The new thread's name" };
-
-const SETTING_FLAGS: Record<string, IFlag> = {
-  model: { type: 'string', valueHint: 'id', description: 'The model from now on. "models" lists them' },
-  effort: { type: 'string', valueHint: 'level', description: 'The reasoning effort from now on' },
-  'output-schema': { type: 'string', valueHint: 'file|json', description: 'A JSON Schema that the answer must fit' },
-  'permission-mode': {
-    type: 'string',
-    valueHint: 'mode',
-    description: 'When the agent asks. "capabilities" lists the modes',
-  },
-  sandbox: {
-    type: 'string',
-    valueHint: 'mode',
-    description: "Codex's sandbox: read-only, workspace-write or danger-full-access",
-  },
-  'native-agent': { type: 'string', valueHint: 'name', description: "One of Claude Code's agents, to run the thread" },
-  'system-instructions': { type: 'string', valueHint: 'text', description: "Replaces the agent's system prompt" },
-  'developer-instructions': { type: 'string', valueHint: 'text', description: "Adds to the agent's system prompt" },
-};
 
 const RESUME_FLAGS: Record<string, IFlag> = {
   ...SETTING_FLAGS,
@@ -81,7 +60,7 @@ function read(entry: IManifestEntry): ICliCommand {
 }
 
 const READS = MANIFEST.filter(
-  ({ kind }) => !['action', 'stop', 'history-search', 'collaboration', 'agent-tool'].includes(kind),
+  ({ kind }) => !['action', 'stop', 'history-search', 'plan', 'collaboration', 'agent-tool'].includes(kind),
 );
 
 /** Every subcommand, in the order that help lists them. */
@@ -90,11 +69,7 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
     summary: 'Send a prompt to an agent and print its answer',
     positionals: [{ name: 'PROMPT', description: 'What to ask. Piped input is appended', isRest: true }],
     flags: {
-      provider: {
-        type: 'string',
-        valueHint: 'id',
-        description: 'For a new thread. The first that is ready, codex then claude, unless set',
-      },
+      ...PROVIDER_CHOICE,
       thread: { type: 'string', valueHint: 'name', description: 'Continue this thread, or create it' },
       id: {
         type: 'string',
@@ -127,6 +102,7 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
   },
   ...sessionCommands(MANIFEST),
   ...TASK_COMMANDS,
+  ...PLAN_CLI_COMMANDS,
   approve: reply('Allow a command, file change, tool call or permission', [APPROVAL], {
     always: { type: 'boolean', description: 'Also allow this very request in this thread from now on' },
     'for-session': {
@@ -182,7 +158,10 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
   'thread-archive': control('Archive a thread', [THREAD]),
   'thread-unarchive': control('Bring an archived thread back', [THREAD]),
   'thread-close': control('End the processes of an idle thread', [THREAD]),
-  'thread-resume': control('Open a closed thread, with other settings if you like', [THREAD], RESUME_FLAGS),
+  'thread-resume': control('Open a closed thread, with other settings if you like', [THREAD], {
+    ...RESUME_FLAGS,
+    'no-plan': { type: 'boolean', description: 'Free it from the plan that it was bound to' },
+  }),
   recover: control('Open an uncertain thread, once you know that nothing else drives it', [THREAD], RESUME_FLAGS),
   'skills-reload': control("Read a thread's skills from disk again", [THREAD]),
   'plugins-reload': control("Read a thread's plugins from disk again", [THREAD]),
@@ -239,6 +218,11 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
         type: 'number',
         valueHint: 'seconds',
         description: 'How long an agent has to start, or to confirm a request, 30 unless set',
+      },
+      'coordination-root': {
+        type: 'string',
+        valueHint: 'dir',
+        description: 'Where the lock for writing plans is, if not in the state root',
       },
       'no-agent-tools': { type: 'boolean', description: 'Do not give agents the tools with which they delegate' },
       'idle-exit': {

@@ -43,6 +43,7 @@ export const COMMON_FLAGS: Record<string, IFlag> = {
 export class Invocation {
   readonly name: string;
   readonly positionals: string[];
+  readonly startedAt: number = performance.now();
   readonly #values: Record<string, (string | boolean)[] | undefined>;
 
   constructor(name: string, { positionals = [], flags }: ICliCommand, args: string[]) {

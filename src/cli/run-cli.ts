@@ -4,17 +4,17 @@ import { Invocation } from './command.ts';
 import { CLI_COMMANDS } from './command-table.ts';
 import { printError, printText } from './output.ts';
 
-/** The task commands have two words. `task` alone asks for help. */
-function joinTaskCommand(words: string[]): string[] {
+/** The commands for tasks and plans have two words. The first alone asks for help. */
+function joinCommand(words: string[]): string[] {
   const [first, second, ...rest] = words;
-  if (first === 'help') return [first, ...joinTaskCommand(words.slice(1))];
-  if (first !== 'task') return words;
-  return second === undefined || second.startsWith('-') ? ['help'] : [`task ${second}`, ...rest];
+  if (first === 'help') return [first, ...joinCommand(words.slice(1))];
+  if (first !== 'task' && first !== 'plan') return words;
+  return second === undefined || second.startsWith('-') ? ['help'] : [`${first} ${second}`, ...rest];
 }
 
 /** Runs a command line and returns its exit status. */
 export async function runCli(words: string[]): Promise<number> {
-  const [given, ...args] = joinTaskCommand(words);
+  const [given, ...args] = joinCommand(words);
   const name = given === 'subscribe' ? 'watch' : given;
   const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
   try {

@@ -35,7 +35,7 @@ async function creationId(hq: HqClient, inputId: string): Promise<string> {
 }
 
 /** The first provider that is installed and not signed out or, with none, the first that is installed. */
-async function defaultProvider(hq: HqClient): Promise<string> {
+export async function defaultProvider(hq: HqClient): Promise<string> {
   const providers = (await hq.request({ kind: 'status' })).result.providers.map(({ provider }) =>
     hq.provider(provider),
   );

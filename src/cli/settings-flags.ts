@@ -43,3 +43,11 @@ export function readRules(invocation: Invocation): IRules | undefined {
     ? { allow: invocation.texts('allow'), deny: invocation.texts('deny') }
     : undefined;
 }
+
+export function readAllSettings(invocation: Invocation): ISessionSettings | undefined {
+  return readStartupSettings(invocation, {
+    model: invocation.text('model'),
+    effort: invocation.text('effort'),
+    outputSchema: readOutputSchema(invocation),
+  });
+}

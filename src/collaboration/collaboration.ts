@@ -69,12 +69,14 @@ export class Collaboration {
   }
 
   async #change(actor: IActor, given: ICollaborationCommand<IChangeKind>): Promise<IOperation> {
-    const { store, dispatcher, sessions, registry, allowedRoots } = this.#services;
+    const { store, dispatcher, sessions, registry, plans, allowedRoots } = this.#services;
     const digest = digestCommand(store.actionKey, given);
     const replay = await store.call('findReplay', { actor, command: given, digest });
     if (replay) return replay;
     const command = await canonicalChange(allowedRoots, given);
     for (const provider of 'policy' in command ? command.policy.providers : []) registry.check(provider);
+    const plan = 'request' in command ? command.request?.plan : 'plan' in command ? command.plan : undefined;
+    if (plan) await plans.checkReference(plan);
     if (command.kind === 'agent-spawn') await registry.get(command.provider);
     // A turn that ended unseen is to count with its true outcome, before anything is given up for lost.
     if (command.kind === 'task-resume') await settlesWithin(sessions.reconcile(), RESUME_STEP_MS);

@@ -1,3 +1,5 @@
+import type { ISubmission } from '../actions/services.ts';
+import type { IActionCommandOf } from '../contracts/actions.ts';
 import type { IBlockedReason } from '../contracts/collaboration/values.ts';
 import { conflict, hasErrorCode, type IErrorCode, toHqError } from '../contracts/errors.ts';
 import type { IInput } from '../contracts/inputs.ts';
@@ -59,14 +61,28 @@ export class Scheduler {
         input,
         settings: { outputSchema: ENVELOPE_SCHEMA },
       } as const;
-      await dispatcher.submit({ id: plan.actionId, command }, (action) => store.call('dispatch', { plan, action }));
+      await dispatcher.submit(await this.#underPlan(planned, command), (action) =>
+        store.call('dispatch', { plan, action }),
+      );
     } catch (error) {
       if (hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING')) return;
       if (hasErrorCode(error, 'JG_AGENT_HQ_STORE_FAILED')) throw error;
       // The store ignores this for a request that has changed meanwhile. That change brings it here again, if it is ready.
+      if (hasErrorCode(error, 'JG_AGENT_HQ_PLAN_CLOSED')) reason = 'plan-closed';
       const detail = toHqError(error).message;
       await bus.committed(store.call('obstruct', { requestId, revision: plan.revision, reason, detail }));
     }
+  }
+
+  /** Reading needs only the plan's revision. Anything more needs an authority that the agent's thread already has. */
+  async #underPlan(
+    { actionId: id, agentId, planReference, isReadOnly }: IDispatchPlan,
+    command: IActionCommandOf<'message'>,
+  ): Promise<ISubmission> {
+    if (!planReference) return { id, command };
+    if (!isReadOnly) return { id, command, plan: await this.#services.plans.requireContext(agentId, planReference) };
+    const { milestoneId: _milestone, ...expectedPlan } = planReference;
+    return { id, command: { ...command, expectedPlan }, isAssessment: true };
   }
 
   /** A skill must be there under exactly its name, and only once. Plain text is never sent in its place. */

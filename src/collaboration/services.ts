@@ -1,6 +1,7 @@
 import type { Dispatcher } from '../actions/dispatcher.ts';
 import type { ILedgerOperations } from '../actions/ledger/operations.ts';
 import type { EventBus } from '../events/event-bus.ts';
+import type { Plans } from '../plans/plans.ts';
 import type { ILog } from '../platform/log.ts';
 import type { ProviderRegistry } from '../providers/registry.ts';
 import type { Sessions } from '../sessions/sessions.ts';
@@ -15,6 +16,7 @@ export interface ICollaborationServices {
   registry: ProviderRegistry;
   dispatcher: Dispatcher;
   sessions: Sessions;
+  plans: Plans;
   allowedRoots: readonly string[];
   stateRoot: string;
   runtimeEpoch: string;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ApprovalResponseSchema } from './approvals.ts';
 import { InputSchema } from './inputs.ts';
+import { ActionPlanContextSchema, ExpectedPlanSchema } from './plans/values.ts';
 import {
   AbsolutePathSchema,
   IdSchema,
@@ -23,6 +24,7 @@ const inputFields = {
   input: InputSchema,
   settings: TurnSettingsSchema.optional(),
   rules: RulesSchema.optional(),
+  expectedPlan: ExpectedPlanSchema.nullish(),
 };
 const accountFields = { provider: ProviderIdSchema, operatorConfirmation };
 
@@ -110,5 +112,7 @@ export const ActionSchema = z.strictObject({
   /** When set, the action is new only to the ledger with this identity. */
   ledgerId: IdSchema.optional(),
   command: ActionCommandSchema,
+  /** Binds the thread to a plan's authority. Null, on a resume or a fork, asks for none. */
+  plan: ActionPlanContextSchema.nullish(),
 });
 export type IAction = z.infer<typeof ActionSchema>;

@@ -19,6 +19,8 @@ import { type IEventStream, JournalEventSchema } from './events.ts';
 import { skillFields } from './inputs.ts';
 import { LiveItemsSchema } from './items.ts';
 import { LIMITS } from './limits.ts';
+import { type IPlanResult, PlanCommandSchema } from './plans/commands.ts';
+import { ActionPlanContextSchema } from './plans/values.ts';
 import {
   AbsolutePathSchema,
   IdSchema,
@@ -162,6 +164,12 @@ export const COMMANDS = {
     "List the receipts of a provider's account actions, newest first",
     { provider, ...pageFields },
     pageOf(ReceiptSummarySchema),
+  ),
+  plan: command('Read or change a plan', { command: PlanCommandSchema }, z.custom<IPlanResult>()),
+  'thread-plan': command(
+    'Read the plan scope that a thread is bound to',
+    { threadId },
+    ActionPlanContextSchema.nullable(),
   ),
   collaboration: command(
     'Read or change a task, as its owner or as one of its agents',

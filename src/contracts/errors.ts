@@ -15,6 +15,7 @@ export const ERROR_CODE_KINDS = {
   JG_AGENT_HQ_REQUEST_INVALID: 'invalid-request',
   JG_AGENT_HQ_CURSOR_INVALID: 'invalid-request',
   JG_AGENT_HQ_FILE_INVALID: 'invalid-request',
+  JG_AGENT_HQ_PLAN_INVALID: 'invalid-request',
   JG_AGENT_HQ_SETTING_REJECTED: 'invalid-request',
   JG_AGENT_HQ_ACCESS_DENIED: 'access-denied',
   JG_AGENT_HQ_STATE_ROOT_UNSAFE: 'access-denied',
@@ -22,6 +23,7 @@ export const ERROR_CODE_KINDS = {
   JG_AGENT_HQ_NOT_FOUND: 'not-found',
   JG_AGENT_HQ_ACTION_CONFLICT: 'state-conflict',
   JG_AGENT_HQ_COLLABORATION_CONFLICT: 'state-conflict',
+  JG_AGENT_HQ_PLAN_CLOSED: 'state-conflict',
   JG_AGENT_HQ_THREAD_CLOSED: 'state-conflict',
   JG_AGENT_HQ_THREAD_UNCERTAIN: 'state-conflict',
   JG_AGENT_HQ_RUNTIME_OWNED: 'state-conflict',
@@ -82,12 +84,15 @@ export interface IErrorBody {
   code: IErrorCode;
   message: string;
   issues?: IErrorIssue[] | undefined;
+  /** Which of a code's causes it is, for a refusal by a plan. */
+  reason?: string | undefined;
   /** When an exhausted quota resets, in Unix milliseconds, if the provider says. */
   resetsAt?: number | undefined;
 }
 
 export interface IHqErrorOptions {
   cause?: unknown;
+  reason?: string | undefined;
   resetsAt?: number | undefined;
   issues?: IErrorIssue[] | undefined;
   /** For providers: set only with proof that the agent did not take the request. Otherwise it counts as uncertain. */
@@ -105,6 +110,7 @@ export class HqError extends Error {
   readonly code: IErrorCode;
   readonly kind: IErrorKind;
   readonly issues: IErrorIssue[] | undefined;
+  readonly reason: string | undefined;
   readonly resetsAt: number | undefined;
   readonly nativeRejection: boolean;
 
@@ -113,6 +119,7 @@ export class HqError extends Error {
     this.code = code;
     this.kind = ERROR_CODE_KINDS[code];
     this.issues = options.issues;
+    this.reason = options.reason;
     this.resetsAt = options.resetsAt;
     this.nativeRejection = options.nativeRejection ?? false;
   }
@@ -123,8 +130,8 @@ export class HqError extends Error {
   }
 
   toJSON(): IErrorBody {
-    const { kind, code, message, issues, resetsAt } = this;
-    return { kind, code, message, ...(issues && { issues }), ...(resetsAt && { resetsAt }) };
+    const { kind, code, message, issues, reason, resetsAt } = this;
+    return { kind, code, message, ...(issues && { issues }), ...(reason && { reason }), ...(resetsAt && { resetsAt }) };
   }
 }
 

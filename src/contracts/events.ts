@@ -41,6 +41,7 @@ export const JournalEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('approval-requested'), ...ofApproval }),
   z.object({ type: z.literal('approval-answered'), ...ofApproval, rule: z.string().nullable() }),
   z.object({ type: z.literal('approval-expired'), ...ofApproval }),
+  z.object({ type: z.literal('plan-updated'), ...journalled, directory: z.string() }),
   z.object({ type: z.literal('task-updated'), ...ofTask, state: TaskStateSchema }),
   z.object({ type: z.literal('member-updated'), ...ofTask, agentId: z.string(), state: MemberStateSchema }),
   z.object({ type: z.literal('message-published'), ...ofTask, streamId: z.string(), messageId: z.string() }),

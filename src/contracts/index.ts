@@ -37,7 +37,31 @@ export * from './events.ts';
 export * from './history.ts';
 export * from './inputs.ts';
 export * from './items.ts';
-export { COLLABORATION_LIMITS, LIMITS } from './limits.ts';
+export { COLLABORATION_LIMITS, LIMITS, PLAN_LIMITS } from './limits.ts';
+export type {
+  IPlanChangeKind,
+  IPlanCommand,
+  IPlanFields,
+  IPlanKind,
+  IPlanReadKind,
+  IPlanResult,
+} from './plans/commands.ts';
+export { PLAN_COMMANDS, PlanCommandSchema } from './plans/commands.ts';
+export type * from './plans/records.ts';
+export type {
+  IActionPlanContext,
+  ICheckoutClaim,
+  ICheckoutEvidence,
+  IExecutionContext,
+  IExpectedPlan,
+  IOperatorEvent,
+  IPlanCheck,
+  IPlanCheckpoint,
+  IPlanRevision,
+  IPlanState,
+  IProgress,
+} from './plans/values.ts';
+export { ActionPlanContextSchema, PlanRevisionSchema } from './plans/values.ts';
 export type { IPage } from './primitives.ts';
 export { ErrorBodySchema, ProviderIdSchema, ThreadNameSchema } from './primitives.ts';
 export * from './providers.ts';

@@ -82,3 +82,22 @@ export const COLLABORATION_LIMITS = {
   toolCalls: 32,
   toolCallMs: 30_000,
 } as const;
+
+/** The bounds of a plan's files. */
+export const PLAN_LIMITS = {
+  documentBytes: MIB,
+  frontMatterCharacters: 32 * KIB,
+  /** Of lists and quotes in Markdown, and of values in front matter. */
+  depth: 48,
+  milestones: 1024,
+  coordinationBytes: 8 * MIB,
+  /** The decisions in `coordination.json`. */
+  records: 8192,
+  /** A check's command, or a reference. */
+  noteCharacters: 4096,
+  checks: 32,
+  checkouts: 16,
+  checkoutPaths: 1024,
+  /** How many problems, and how many threads, a status lists. */
+  listed: 64,
+} as const;

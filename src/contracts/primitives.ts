@@ -4,6 +4,12 @@ import { LIMITS } from './limits.ts';
 
 export const IdSchema = z.string().trim().toLowerCase().check(z.guid('Expected a UUID'));
 
+export const Sha256Schema = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[\da-f]{64}$/, 'Expected a SHA-256 in hex');
+
 export const NativeIdSchema = z.string().regex(/^\P{C}{1,256}$/u, 'Expected an ID of up to 256 characters');
 
 /** A session's ID as a caller gives it. The CLIs write UUIDs in lowercase, and any other ID is taken as it is. */
@@ -60,6 +66,7 @@ export const ErrorBodySchema: z.ZodType<IErrorBody> = z.object({
   code: z.string().startsWith('JG_AGENT_HQ_') as z.ZodType<IErrorCode>,
   message: z.string(),
   issues: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
+  reason: z.string().optional(),
   resetsAt: TimestampSchema.optional(),
 });
 

@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { HqError, invalidRequest } from '../contracts/errors.ts';
 import { deferred, Lanes, settlesWithin } from '../platform/async.ts';
-import { ensurePrivateDirectory, systemCode } from '../platform/files.ts';
-import { type IHqLockOwner, lockPath, MAX_OWNER_BYTES, readHqLockState, releaseHqLock } from './lock-file.ts';
+import { ensurePrivateDirectory, tryCreateFile } from '../platform/files.ts';
+import { lockPath, MAX_OWNER_BYTES, ownerRecord, readHqLockState, releaseHqLock } from './lock-file.ts';
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
@@ -21,10 +20,6 @@ export interface IHqLockOptions {
 /** Waiters in this process take their turns in order, so a frequent caller cannot starve an earlier one. */
 const waiters = new Lanes();
 
-function ownerRecord(command: string, nonce: string): string {
-  return JSON.stringify({ pid: process.pid, nonce, command, createdAt: Date.now() } satisfies IHqLockOwner);
-}
-
 function checkArguments(root: string, command: string, options: Required<IHqLockOptions>): void {
   if (typeof root !== 'string' || root === '') throw invalidRequest('The lock root must be a path.');
   if (command === '' || /[\n\r\u2028\u2029]/.test(command))
@@ -36,17 +31,6 @@ function checkArguments(root: string, command: string, options: Required<IHqLock
     if (!Number.isFinite(value) || value < 0) throw invalidRequest(`${name} must be a finite number, zero or more.`);
   }
   if (options.pollIntervalMs === 0) throw invalidRequest('pollIntervalMs must be more than zero.');
-}
-
-function tryCreate(path: string, record: string): boolean {
-  ensurePrivateDirectory(dirname(path));
-  try {
-    writeFileSync(path, record, { flag: 'wx', mode: 0o600 });
-    return true;
-  } catch (error) {
-    if (systemCode(error) === 'EEXIST') return false;
-    throw error;
-  }
 }
 
 /** A holder that is not provably alive is never replaced, because its children may still be at work. */
@@ -90,7 +74,8 @@ export async function acquireHqLock(
   });
   try {
     if (!(await settlesWithin(turn.promise, Math.min(timeoutMs, MAX_TIMER_MS)))) throw timedOut();
-    while (!tryCreate(path, ownerRecord(label, nonce))) {
+    ensurePrivateDirectory(dirname(path));
+    while (!tryCreateFile(path, ownerRecord(label, nonce), nonce)) {
       await checkWorthWaiting(root, setupWindowMs);
       const remaining = deadline - performance.now();
       if (remaining <= 0) throw timedOut();

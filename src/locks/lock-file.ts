@@ -39,7 +39,11 @@ export function getOwnerLiveness(pid: number): IOwnerLiveness {
   }
 }
 
-function parseOwner(text: string): IHqLockOwner | null {
+export function ownerRecord(command: string, nonce: string): string {
+  return JSON.stringify({ pid: process.pid, nonce, command, createdAt: Date.now() } satisfies IHqLockOwner);
+}
+
+export function parseOwner(text: string): IHqLockOwner | null {
   try {
     const { pid, nonce, command, createdAt }: IHqLockOwner = JSON.parse(text);
     const isWhole =

@@ -1,7 +1,19 @@
-import { closeSync, fsyncSync, lstatSync, mkdirSync, openSync, renameSync, type Stats, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fsyncSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
 import { HqError } from '../contracts/errors.ts';
+import { sha256 } from './hash.ts';
 
 /** The `code` of a system error, such as `ENOENT`. */
 export function systemCode(error: unknown): string | undefined {
@@ -50,8 +62,31 @@ export function writePrivateFile(
   const draft = `${path}.tmp`;
   writeFileSync(draft, data, { mode: 0o600, flush: isDurable });
   renameSync(draft, path);
-  if (!isDurable) return;
-  const directory = openSync(dirname(path), 'r');
+  if (isDurable) syncDirectory(dirname(path));
+}
+
+/**
+ * Creates a private file, which nobody ever sees empty, unless it exists. `writer` must be unique among those who may
+ * be doing this at once. What a crash leaves is removed when the same writer comes again.
+ */
+export function tryCreateFile(path: string, data: string, writer: string): boolean {
+  const draft = `${path}.${sha256(writer).slice(0, 16)}`;
+  rmSync(draft, { force: true });
+  try {
+    writeFileSync(draft, data, { flag: 'wx', mode: 0o600 });
+    linkSync(draft, path);
+    return true;
+  } catch (error) {
+    if (systemCode(error) === 'EEXIST') return false;
+    throw error;
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** Makes the directory's entries survive a power cut. */
+export function syncDirectory(path: string): void {
+  const directory = openSync(path, 'r');
   try {
     fsyncSync(directory);
   } finally {

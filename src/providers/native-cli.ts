@@ -69,12 +69,12 @@ export function settingRejected(cli: INativeCli, name: string, value: string, de
 
 /** For an error that came before anything was written to the agent, so that the action fails instead of being uncertain. */
 export function notSent(error: unknown): HqError {
-  const { code, message } = toHqError(
+  const { code, message, reason } = toHqError(
     error,
     'JG_AGENT_HQ_PROVIDER_FAILED',
     'This could not be sent. The log, hq.log in the state root, has the cause.',
   );
-  return new HqError(code, message, { cause: error, nativeRejection: true });
+  return new HqError(code, message, { cause: error, reason, nativeRejection: true });
 }
 
 export function turnOver(): HqError {

@@ -12,6 +12,8 @@ import type { ICollaborationOperations } from '../collaboration/store/operations
 import type { IHandlers, IHqResponse, IRequester } from '../contracts/commands.ts';
 import { HqError } from '../contracts/errors.ts';
 import { EventBus } from '../events/event-bus.ts';
+import { Plans } from '../plans/plans.ts';
+import type { IPlanOperations } from '../plans/store/operations.ts';
 import { deferred, ignore } from '../platform/async.ts';
 import { VERSION, workerUrl } from '../platform/build.ts';
 import { accountFingerprint } from '../platform/environment.ts';
@@ -45,7 +47,7 @@ export interface IAgentHq extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-type IOperations = ILedgerOperations & ISessionOperations & ICollaborationOperations;
+type IOperations = ILedgerOperations & ISessionOperations & IPlanOperations & ICollaborationOperations;
 
 interface IFoundation {
   stateRoot: string;
@@ -116,7 +118,7 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
   const shutDown = async (): Promise<void> => {
     await Promise.all([dispatcher.shutDown(), sessions.close()]);
     const haveProvidersStopped = await registry.close();
-    await collaboration.close();
+    await Promise.all([collaboration.close(), plans.close()]);
     // Once the state root has been deleted, what is recorded there belongs to a successor.
     const isClean = (ownership.isLost() || (await endRecordedProcesses(paths.processes))) && haveProvidersStopped;
     await server.drain(CLIENT_GRACE_MS);
@@ -147,12 +149,26 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
 
   const services = { store, bus, registry, allowedRoots, providerTimeoutMs, log };
   const sessions = new Sessions(services);
-  const wiring: IActionServices = { ...services, access: sessions, rules: options.rules ?? {}, runtimeEpoch, onFatal };
+  const plans: Plans = new Plans({
+    ...{ ...services, runtimeEpoch, stateRoot },
+    coordinationRoot: options.coordinationRoot ?? stateRoot,
+    env: options.env ?? process.env,
+    transact: (lane, commit) => dispatcher.transact(lane, commit),
+  });
+  const wiring: IActionServices = {
+    ...services,
+    access: sessions,
+    gate: plans.gate,
+    rules: options.rules ?? {},
+    runtimeEpoch,
+    onFatal,
+  };
   const dispatcher = new Dispatcher(wiring);
-  const collaboration = new Collaboration({ ...services, runtimeEpoch, stateRoot, dispatcher, sessions });
+  const collaboration = new Collaboration({ ...services, runtimeEpoch, stateRoot, dispatcher, sessions, plans });
   if (options.agentTools ?? true) registry.agentToolsFor = (provider) => collaboration.toolsFor(provider);
   const handlers: IHandlers = {
     ...collaboration.handlers,
+    ...plans.handlers,
     ...actionHandlers(dispatcher, wiring),
     ...catalogHandlers(new CatalogReader(wiring, dispatcher.sessions)),
     ...sessions.handlers,
@@ -174,6 +190,7 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
 
   try {
     const { socketPath } = ownership;
+    await plans.start();
     await sessions.start(dispatcher, (session) => collaboration.terminalClosed(session));
     await collaboration.start();
     await server.listen(socketPath);

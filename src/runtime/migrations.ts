@@ -1,6 +1,7 @@
 import { LEDGER_TABLES } from '../actions/ledger/tables.ts';
 import { COLLABORATION_TABLES } from '../collaboration/store/tables.ts';
 import { JOURNAL_TABLES } from '../events/journal.ts';
+import { PLAN_TABLES } from '../plans/store/records.ts';
 import { SESSION_TABLES } from '../sessions/records.ts';
 import type { IMigration } from '../store/open.ts';
 
@@ -9,4 +10,5 @@ export const MIGRATIONS: readonly IMigration[] = [
   [...JOURNAL_TABLES, ...LEDGER_TABLES],
   SESSION_TABLES,
   COLLABORATION_TABLES,
+  PLAN_TABLES,
 ];

@@ -13,6 +13,8 @@ export interface IAgentHqOptions extends IBuiltInProviderOptions {
   stateRoot: string;
   /** Existing directories. A thread's workspace must resolve inside one of them. */
   allowedRoots: readonly string[];
+  /** An existing directory, for the lock that plans are written under. The state root unless set. */
+  coordinationRoot?: string | undefined;
   /** Approval rules for every thread. */
   rules?: IRules | undefined;
   /** Whether agents get the `hq_` tools, with which they delegate to each other. True unless set. */
@@ -45,6 +47,7 @@ const factoryId = z
 const OptionsSchema = z.strictObject({
   stateRoot: AbsolutePathSchema,
   allowedRoots: z.array(AbsolutePathSchema).min(1),
+  coordinationRoot: AbsolutePathSchema.optional(),
   providerFactories: z
     .array(z.object({ id: factoryId, create: callback }))
     .max(30)
@@ -82,6 +85,7 @@ export function checkOptions(options: IAgentHqOptions): IAgentHqOptions {
   return {
     ...options,
     rules,
+    coordinationRoot: options.coordinationRoot && canonicalRoot(options.coordinationRoot),
     allowedRoots: canonicalRoots(options.allowedRoots),
     claudeAdditionalDirectories: canonicalRoots(options.claudeAdditionalDirectories),
     codexExtraSkillRoots: canonicalRoots(options.codexExtraSkillRoots),

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { IActionCommandKind } from '../../contracts/actions.ts';
 import { conflict } from '../../contracts/errors.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
@@ -65,6 +66,8 @@ export interface IActionIdentity {
 export interface IAdmitting extends IActionIdentity {
   command: IPreparedCommand;
   fingerprint?: string | undefined;
+  /** From the action gate, for whichever admission wraps this one. */
+  clearance?: unknown;
 }
 
 export interface IAdmitted {
@@ -119,4 +122,10 @@ export function admit(db: IDatabase, { id, digest, command, fingerprint }: IAdmi
   if (fingerprint) saveBody(db, id, 'sent', { fingerprint, outputSchema });
   const next = thread ? settleThread(db, thread, command.kind) : [];
   return { receipt: withBodies(db, requireReceipt(db, id)), effects: [...effects, ...next] };
+}
+
+/** For an action that the controller takes by itself, which nobody can send again. */
+export function admitOwn(db: IDatabase, command: IPreparedCommand): IEffect[] {
+  const id = randomUUID();
+  return admit(db, { id, digest: id, command }).effects;
 }

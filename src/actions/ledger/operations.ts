@@ -8,7 +8,7 @@ import { type IJournalled, type IJournalPage, type IJournalQuery, readEvents } f
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { type IPageRequest, readPage } from '../../store/pages.ts';
 import { IS_VISIBLE } from '../../store/visibility.ts';
-import { admit, findRepeat } from './admit.ts';
+import { type admit, findRepeat } from './admit.ts';
 import { type IApprovalRecord, requireApproval } from './approvals.ts';
 import { recordEvidence } from './evidence.ts';
 import { gated, type ILedgerGate } from './gate.ts';
@@ -142,11 +142,11 @@ export type ILedgerOperations = typeof OTHERS & {
   ) => IJournalled<ReturnType<IChanges[Name]>>;
 };
 
-/** All that this feature runs in the store worker. */
-export function ledgerOperations(gate: ILedgerGate): ILedgerOperations {
+/** All that this feature runs in the store worker. `admitChecked` is `admit`, with what other features add to it. */
+export function ledgerOperations(gate: ILedgerGate, admitChecked: typeof admit): ILedgerOperations {
   return {
     ...OTHERS,
-    admit: gated(gate, admit),
+    admit: gated(gate, admitChecked),
     recordEvidence: gated(gate, recordEvidence),
     pauseAllQueues: gated(gate, pauseAllQueues),
     endRun: gated(gate, endRun),

@@ -1,12 +1,12 @@
 import type { HqClient } from '../../client/sdk/client.ts';
 import type { Thread } from '../../client/sdk/thread.ts';
 import { invalidRequest } from '../../contracts/errors.ts';
-import type { ISessionSettings, ISettingsChange } from '../../contracts/settings.ts';
+import type { ISettingsChange } from '../../contracts/settings.ts';
 import { sessionScope, withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
 import { readPrompt } from '../prompt-text.ts';
-import { readOutputSchema, readRules, readStartupSettings } from '../settings-flags.ts';
+import { readAllSettings, readRules } from '../settings-flags.ts';
 
 /** Does one thing, and gives the result to print with the sentence that says it. */
 type IControl = (hq: HqClient, invocation: Invocation) => Promise<[result: unknown, sentence: string]>;
@@ -28,19 +28,11 @@ function onThread(act: (thread: Thread, invocation: Invocation) => Promise<void>
   };
 }
 
-function allSettings(invocation: Invocation): ISessionSettings | undefined {
-  return readStartupSettings(invocation, {
-    model: invocation.text('model'),
-    effort: invocation.text('effort'),
-    outputSchema: readOutputSchema(invocation),
-  });
-}
-
 function settingsChange(invocation: Invocation): ISettingsChange {
   const toName = (flag: string): string => flag.replace(/-(.)/g, (_dash, letter: string) => letter.toUpperCase());
   return {
     ...Object.fromEntries(invocation.texts('unset').map((flag) => [toName(flag), null])),
-    ...allSettings(invocation),
+    ...readAllSettings(invocation),
   };
 }
 
@@ -62,7 +54,7 @@ const CONTROLS: Record<string, IControl> = {
     const options = {
       provider: invocation.argument(0),
       name: invocation.positionals[1],
-      settings: allSettings(invocation),
+      settings: readAllSettings(invocation),
       rules: readRules(invocation),
     };
     return describeThread(await hq.threads.create(options));
@@ -87,7 +79,9 @@ const CONTROLS: Record<string, IControl> = {
   'thread-archive': onThread((thread) => thread.archive()),
   'thread-unarchive': onThread((thread) => thread.unarchive()),
   'thread-close': onThread((thread) => thread.close()),
-  'thread-resume': onThread((thread, invocation) => thread.resume(settingsChange(invocation))),
+  'thread-resume': onThread((thread, invocation) =>
+    thread.resume(settingsChange(invocation), invocation.has('no-plan') ? { plan: null } : {}),
+  ),
   'queue-resume': onThread((thread) => thread.resumeQueue()),
   'queue-cancel': async (hq: HqClient, invocation: Invocation) => {
     const { id: actionId, threadId } = await hq.turns.get(invocation.argument(0));

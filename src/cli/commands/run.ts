@@ -1,80 +1,23 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { constants } from 'node:os';
 import { resolve } from 'node:path';
 import { isUuid } from '../../client/sdk/channel.ts';
 import type { HqClient } from '../../client/sdk/client.ts';
 import { unsettledOutcome } from '../../client/sdk/outcome.ts';
 import type { ISkillInvocation, Thread } from '../../client/sdk/thread.ts';
-import type { Turn } from '../../client/sdk/turn.ts';
-import type { IWaitOptions } from '../../client/sdk/turn-wait.ts';
 import { HqError, invalidRequest } from '../../contracts/errors.ts';
 import { ignore, settlesWithin } from '../../platform/async.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
-import { printError, printJson, printNote, printText } from '../output.ts';
+import { printError, printJson, printText } from '../output.ts';
 import { readPrompt } from '../prompt-text.ts';
 import { threadForRun } from '../run-thread.ts';
 import { readOutputSchema, readRules, readStartupSettings } from '../settings-flags.ts';
-import { terminalHandlers } from '../terminal/ask.ts';
-import { TurnView } from '../terminal/turn-view.ts';
-import { EXIT_STATUSES, reportOutcome } from '../turn-report.ts';
+import { EXIT_STATUSES } from '../turn-report.ts';
+import { TurnSession } from '../turn-session.ts';
 
 /** However short `--timeout` is, a thread gets this long to open, so that a timeout usually leaves a turn to wait for. */
 const MIN_OPENING_MS = 5000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
-
-/** One command that shows a turn: its view, its deadline and what signals do to it. */
-class TurnSession {
-  readonly view: TurnView;
-  /** What the next Ctrl-C does. The one after that leaves. */
-  onInterrupt: (() => void) | undefined;
-  readonly #invocation: Invocation;
-  readonly #deadline: number;
-  #actionId: string | undefined;
-
-  constructor(invocation: Invocation) {
-    this.#invocation = invocation;
-    this.#deadline = performance.now() + (invocation.milliseconds('timeout') ?? Number.POSITIVE_INFINITY);
-    this.view = new TurnView({ isJson: invocation.has('json'), isStreamed: invocation.has('stream') });
-    for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => this.#leave(signal));
-    process.on('SIGINT', (): void => {
-      const handle = this.onInterrupt;
-      this.onInterrupt = undefined;
-      if (!handle) this.#leave('SIGINT');
-      this.view.status('Stopping. Press Ctrl-C again to leave at once');
-      handle?.();
-    });
-  }
-
-  get timeLeftMs(): number {
-    return Math.max(0, this.#deadline - performance.now());
-  }
-
-  waitOptions(): IWaitOptions {
-    return { timeoutMs: this.timeLeftMs, ...terminalHandlers(this.view) };
-  }
-
-  /** Makes Ctrl-C stop this turn, which the command itself began. */
-  own(turn: Turn): Turn {
-    this.onInterrupt = (): void =>
-      void turn.interrupt().catch((error: Error) => this.view.stopped.aborted || this.view.note(error.message));
-    return turn;
-  }
-
-  async follow(hq: HqClient, turn: Turn): Promise<number> {
-    this.#actionId = turn.id;
-    for await (const event of turn) this.view.show(event);
-    const outcome = await turn.latest;
-    this.view.finish(outcome);
-    return reportOutcome(hq, this.#invocation, outcome, this.view.unshownNotice);
-  }
-
-  #leave(signal: NodeJS.Signals): never {
-    this.view.stop();
-    if (this.#actionId) printNote(`Left without waiting. Follow the turn with: jg-agent-hq wait ${this.#actionId}`);
-    process.exit(128 + constants.signals[signal]);
-  }
-}
 
 function withTurnSession(
   invocation: Invocation,

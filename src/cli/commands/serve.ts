@@ -14,6 +14,7 @@ export async function serve(invocation: Invocation): Promise<undefined> {
   const hq = await createAgentHq({
     stateRoot,
     allowedRoots: invocation.has('workspace-root') ? paths('workspace-root') : [workspaceRoot()],
+    coordinationRoot: paths('coordination-root')[0],
     isPreviousRuntimeStopped,
     claudePath: invocation.text('claude-path'),
     codexPath: invocation.text('codex-path'),

@@ -1,4 +1,4 @@
-import type { IActionCommand } from '../../contracts/actions.ts';
+import type { IAction, IActionCommand } from '../../contracts/actions.ts';
 import type { IHqRequest, IHqResponse, IHqResult, IRequester } from '../../contracts/commands.ts';
 import { HqError, hasErrorCode } from '../../contracts/errors.ts';
 import type { IEventStream, IHqEvent } from '../../contracts/events.ts';
@@ -7,6 +7,9 @@ import type { IPage } from '../../contracts/primitives.ts';
 import { isReceiptSettled } from '../../contracts/receipt-state.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
 import { Lanes, onAbort, stoppable } from '../../platform/async.ts';
+
+/** Who owns a task, or decides on a plan, when nobody is named, in the SDK and the CLI alike. */
+export const LOCAL_OPERATOR = 'local';
 
 export type ISubscribeOptions = Omit<IHqRequest<'subscribe'>, 'kind'>;
 
@@ -76,8 +79,8 @@ export class Channel {
     return all;
   }
 
-  act(command: IActionCommand, id: string = crypto.randomUUID()): Promise<IActionReceipt> {
-    return this.read({ kind: 'action', action: { id, command } });
+  act(command: IActionCommand, id: string = crypto.randomUUID(), plan?: IAction['plan']): Promise<IActionReceipt> {
+    return this.read({ kind: 'action', action: { id, command, plan } });
   }
 
   async settle(admitted: IActionReceipt): Promise<IActionReceipt> {
@@ -94,8 +97,8 @@ export class Channel {
     return receipt;
   }
 
-  async perform(command: IActionCommand, id?: string): Promise<IActionReceipt> {
-    return this.confirm(await this.act(command, id));
+  async perform(command: IActionCommand, id?: string, plan?: IAction['plan']): Promise<IActionReceipt> {
+    return this.confirm(await this.act(command, id, plan));
   }
 
   /** Every row of a catalog. One that cannot be read is an error, not an empty list. */

@@ -2,6 +2,7 @@ import type { IActionCommandOf } from '../../contracts/actions.ts';
 import type { IHqRequest, IHqResponse, IRequester } from '../../contracts/commands.ts';
 import { HqError, invalidRequest } from '../../contracts/errors.ts';
 import type { IEventStream } from '../../contracts/events.ts';
+import type { IActionPlanContext } from '../../contracts/plans/values.ts';
 import { startsTurn } from '../../contracts/receipt-state.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
 import type { ISessionSettings } from '../../contracts/settings.ts';
@@ -9,6 +10,7 @@ import type { IManagedThread } from '../../contracts/threads.ts';
 import { type IPendingApproval, type IReplyAnswer, pendingApprovals, reply } from './approvals.ts';
 import { Channel, type ISubscribeOptions, threadRequest } from './channel.ts';
 import { type IWithTypedSchema, toPlainSettings } from './output-schema.ts';
+import { Plans } from './plan.ts';
 import { Provider } from './provider.ts';
 import { type ISessionScope, Sessions } from './sessions.ts';
 import { Tasks } from './tasks.ts';
@@ -20,6 +22,8 @@ export interface ICreateThreadOptions
   settings?: IWithTypedSchema<ISessionSettings> | undefined;
   /** The client's workspace unless set. */
   workspaceRoot?: string | undefined;
+  /** Binds the thread to a plan's authority. */
+  plan?: IActionPlanContext | undefined;
   /** A UUID of your own for the creation. Creating again with it gives the same thread. */
   id?: string | undefined;
 }
@@ -59,6 +63,7 @@ export class HqClient implements AsyncDisposable {
   readonly threads: IThreads;
   readonly sessions: Sessions;
   readonly tasks: Tasks;
+  readonly plans: Plans;
   readonly turns: ITurns;
   readonly approvals: IApprovals;
   readonly #channel: Channel;
@@ -71,7 +76,7 @@ export class HqClient implements AsyncDisposable {
     this.#resolveWorkspace = resolveWorkspace;
     this.sessions = new Sessions(channel, resolveWorkspace);
     this.threads = {
-      create: async ({ id, workspaceRoot, settings, ...options }: ICreateThreadOptions): Promise<Thread> => {
+      create: async ({ id, plan, workspaceRoot, settings, ...options }: ICreateThreadOptions): Promise<Thread> => {
         const command = {
           isEvictable: true,
           ...options,
@@ -79,7 +84,7 @@ export class HqClient implements AsyncDisposable {
           settings: toPlainSettings<ISessionSettings>(settings),
           workspaceRoot: resolveWorkspace(workspaceRoot),
         } as const;
-        const { delivery, failure, threadId } = await channel.settle(await channel.act(command, id));
+        const { delivery, failure, threadId } = await channel.settle(await channel.act(command, id, plan));
         // After an uncertain creation the thread exists all the same, and its first input opens it or says what to do.
         if (delivery === 'failed' && failure) throw HqError.fromBody(failure);
         return this.threads.get(threadId ?? '');
@@ -97,6 +102,7 @@ export class HqClient implements AsyncDisposable {
         channel.readAll((cursor) => channel.read({ kind: 'managed-threads', cursor })),
     };
     this.tasks = new Tasks(channel, this.threads, resolveWorkspace);
+    this.plans = new Plans(channel, resolveWorkspace);
     this.turns = {
       get: async <Output>(actionId: string, options: ITurnOptions<Output> = {}): Promise<Turn<Output>> => {
         const receipt = await channel.read({ kind: 'action-receipt', actionId });

@@ -1,14 +1,11 @@
 import type { ITaskSummary } from '../../contracts/collaboration/records.ts';
 import type { IPlanReference, ITaskPolicy } from '../../contracts/collaboration/values.ts';
 import { ignore } from '../../platform/async.ts';
-import type { Channel } from './channel.ts';
+import { type Channel, LOCAL_OPERATOR } from './channel.ts';
 import type { ICreateThreadOptions, IThreads } from './client.ts';
 import { Task } from './task.ts';
 import { collaborate, TaskLink } from './task-link.ts';
 import { Thread } from './thread.ts';
-
-/** Who owns a task when no `operatorRef` is given, in the SDK and the CLI alike. */
-const LOCAL_OPERATOR = 'local';
 
 const DEFAULT_POLICY = {
   effects: ['read', 'write'],

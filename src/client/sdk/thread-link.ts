@@ -1,4 +1,4 @@
-import type { IActionCommand } from '../../contracts/actions.ts';
+import type { IAction, IActionCommand } from '../../contracts/actions.ts';
 import { hasErrorCode } from '../../contracts/errors.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
 import type { ISettingsChange } from '../../contracts/settings.ts';
@@ -27,14 +27,16 @@ export class ThreadLink {
     kind: 'thread-resume' | 'thread-recover',
     operatorConfirmation: string,
     settings?: IWithTypedSchema<ISettingsChange>,
+    plan?: IAction['plan'],
   ): Promise<void> {
-    await this.channel.perform({
+    const command = {
       kind,
       threadId: this.threadId,
       operatorConfirmation,
       settings: toPlainSettings(settings),
       isEvictable: true,
-    });
+    };
+    await this.channel.perform(command, undefined, plan);
   }
 
   /** For a read, which does not say that the thread is closed. */
@@ -43,10 +45,14 @@ export class ThreadLink {
     if (state === 'closed' || state === 'closing') await this.#resume();
   }
 
-  async act(command: IActionCommand, id: string = crypto.randomUUID()): Promise<IActionReceipt> {
+  async act(
+    command: IActionCommand,
+    id: string = crypto.randomUUID(),
+    plan?: IAction['plan'],
+  ): Promise<IActionReceipt> {
     for (let resumes = 0; ; resumes++) {
       try {
-        return await this.channel.act(command, id);
+        return await this.channel.act(command, id, plan);
       } catch (error) {
         if (!hasErrorCode(error, 'JG_AGENT_HQ_THREAD_CLOSED') || resumes === MAX_RESUMES) throw error;
       }

@@ -2,6 +2,7 @@ import type { IActionCommand } from '../../contracts/actions.ts';
 import type { IConfiguration, ISkill, ISkillPreview } from '../../contracts/catalog.ts';
 import { conflict, invalidRequest } from '../../contracts/errors.ts';
 import type { IFileReference, IInput } from '../../contracts/inputs.ts';
+import type { IActionPlanContext, IExpectedPlan } from '../../contracts/plans/values.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
 import type { IRules, ISettingsChange } from '../../contracts/settings.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
@@ -24,6 +25,10 @@ export interface ISendOptions<Output = unknown> extends ITurnOptions<Output> {
   effort?: string | undefined;
   /** For this turn alone, on top of the thread's and the controller's. */
   rules?: IRules | undefined;
+  /** Binds the thread to this authority, unless it has another. */
+  plan?: IActionPlanContext | undefined;
+  /** Runs only while the plan is at this revision. Null: only in a thread that is bound to none. */
+  expectedPlan?: IExpectedPlan | null | undefined;
 }
 
 /** A skill, by its name or its ID. */
@@ -66,7 +71,16 @@ export class Thread {
    */
   send<Output = unknown>(
     content: string | ISkillInvocation,
-    { id = crypto.randomUUID(), files: paths, model, effort, rules, ...options }: ISendOptions<Output> = {},
+    {
+      id = crypto.randomUUID(),
+      files: paths,
+      model,
+      effort,
+      rules,
+      plan,
+      expectedPlan,
+      ...options
+    }: ISendOptions<Output> = {},
   ): Turn<Output> {
     if (!isUuid(id)) throw invalidRequest('id must be a UUID, such as crypto.randomUUID() gives.');
     const files = paths?.length ? paths.map((file) => (typeof file === 'string' ? { path: file } : file)) : undefined;
@@ -76,7 +90,8 @@ export class Thread {
         : { kind: 'text', text: content, files };
     const outputSchema = options.outputSchema && toJsonSchema(options.outputSchema);
     const settings = (model ?? effort ?? outputSchema) === undefined ? undefined : { model, effort, outputSchema };
-    return this.#turn({ kind: 'queue', threadId: this.id, input, settings, rules }, id.trim().toLowerCase(), options);
+    const command = { kind: 'queue', threadId: this.id, input, settings, rules, expectedPlan } as const;
+    return this.#turn(command, id.trim().toLowerCase(), options, plan);
   }
 
   /** Has the agent replace its context with a summary. The thread must be idle. */
@@ -88,6 +103,11 @@ export class Thread {
     const record = await this.#link.read();
     this.#name = record.name;
     return record;
+  }
+
+  /** The plan scope that it is bound to. */
+  plan(): Promise<IActionPlanContext | null> {
+    return this.#channel.read({ kind: 'thread-plan', threadId: this.id });
   }
 
   /** The requests that wait for an answer, oldest first. */
@@ -184,9 +204,12 @@ export class Thread {
     await this.#channel.perform({ kind: 'thread-close', threadId: this.id });
   }
 
-  /** Opens a closed thread. Settings given here replace those that it had, and the others stay. */
-  resume(settings?: IWithTypedSchema<ISettingsChange>): Promise<void> {
-    return this.#link.reopen('thread-resume', 'Resumed through a thread handle', settings);
+  /** Opens a closed thread. Settings given here replace those that it had, and the others stay. So does its plan. */
+  resume(
+    settings?: IWithTypedSchema<ISettingsChange>,
+    { plan }: { plan?: IActionPlanContext | null | undefined } = {},
+  ): Promise<void> {
+    return this.#link.reopen('thread-resume', 'Resumed through a thread handle', settings, plan);
   }
 
   /** Opens an uncertain thread. Call it once you have checked that nothing else is driving its session. */
@@ -197,7 +220,12 @@ export class Thread {
     return this.#link.reopen('thread-recover', operatorConfirmation, settings);
   }
 
-  #turn<Output>(command: IActionCommand, id: string, options: ITurnOptions<Output>): Turn<Output> {
-    return new Turn(this.#channel, id, this.id, () => this.#link.act(command, id), options);
+  #turn<Output>(
+    command: IActionCommand,
+    id: string,
+    options: ITurnOptions<Output>,
+    plan?: IActionPlanContext,
+  ): Turn<Output> {
+    return new Turn(this.#channel, id, this.id, () => this.#link.act(command, id, plan), options);
   }
 }

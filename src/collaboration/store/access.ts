@@ -2,6 +2,7 @@ import { findThread } from '../../actions/ledger/threads.ts';
 import type { IInvocation, ITask } from '../../contracts/collaboration/records.ts';
 import { isRequestFinished } from '../../contracts/collaboration/request-state.ts';
 import type { IActor, IPermissions } from '../../contracts/collaboration/values.ts';
+import { guardObjection } from '../../plans/store/objections.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { isHidden } from '../../store/visibility.ts';
 import { grantObjection, narrow, permissionsOf, policyPermissions, workObjection } from './permissions.ts';
@@ -31,6 +32,8 @@ export function invocationBlock(db: IDatabase, request: IRequestRecord): IInvoca
   const member = MEMBERS.get(db, request.taskId, request.assigneeAgentId);
   if (isRequestFinished(request)) return 'request-ended';
   if (workObjection(db, TASKS.get(db, request.taskId), member, request)) return 'not-permitted';
+  const { plan } = request;
+  if (plan && guardObjection(db, { directory: plan.directory, revision: plan })) return 'plan-closed';
   return grantObjection(db, request) ? 'grant-changed' : null;
 }
 

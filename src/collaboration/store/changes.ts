@@ -49,6 +49,7 @@ const ALWAYS_KINDS: readonly IScopedKind[] = [
 
 const CHANGERS: { [Kind in IScopedKind]: IChanger<Kind> } = {
   'task-policy-set': (access, command) => changeTask(access, command, { policy: command.policy }),
+  'task-plan-set': (access, command) => changeTask(access, command, { plan: command.plan }),
   'task-pause': (access, command) => changeTask(access, command, { state: 'paused' }),
   'task-resume': resumeTask,
   'task-stop': stopTask,

@@ -77,7 +77,8 @@ function takeRefusal(db: IDatabase, request: IRequestRecord, { failure }: IRecei
     failByRuntime(db, request, 'not-delivered', failure?.message ?? '');
     return;
   }
-  reserveTurn(request, { isAuthorized: false }).internal.obstacle = 'provider-unavailable';
+  const obstacle = failure.code === 'JG_AGENT_HQ_PLAN_CLOSED' ? 'plan-closed' : 'provider-unavailable';
+  reserveTurn(request, { isAuthorized: false }).internal.obstacle = obstacle;
   request.dispatchBlockedDetail = failure.message;
   saveRequest(db, request);
 }

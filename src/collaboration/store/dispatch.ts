@@ -1,6 +1,7 @@
-import { admit, type IAdmitted, type IAdmitting } from '../../actions/ledger/admit.ts';
+import type { IAdmitted, IAdmitting } from '../../actions/ledger/admit.ts';
 import { findThreadBySession } from '../../actions/ledger/threads.ts';
-import type { IBlockedReason, ISkillSelection } from '../../contracts/collaboration/values.ts';
+import type { IBlockedReason, IPlanReference, ISkillSelection } from '../../contracts/collaboration/values.ts';
+import { admitUnderPlan } from '../../plans/store/admission.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { type IPacket, writePacket } from './packet.ts';
 import { isReady, pendingOfAgent, pendingOfTask, review, saveRequest } from './readiness.ts';
@@ -15,13 +16,16 @@ export interface IDispatchPlan extends IPacket {
   actionId: string;
   agentId: string;
   skill: ISkillSelection | null;
+  planReference: IPlanReference | null;
+  isReadOnly: boolean;
 }
 
 export function planDispatch(db: IDatabase, requestId: string): IDispatchPlan | null {
   const request = REQUESTS.get(db, requestId);
   const { pendingActionId: actionId, assigneeAgentId: agentId, skill, internal } = request;
   if (!actionId || !agentId || !isReady(request)) return null;
-  return { requestId, revision: internal.revision, actionId, agentId, skill, ...writePacket(db, request) };
+  const reach = { planReference: request.plan, isReadOnly: request.effects.every((effect) => effect === 'read') };
+  return { requestId, revision: internal.revision, actionId, agentId, skill, ...reach, ...writePacket(db, request) };
 }
 
 /** Any change to a request, or to what blocks it, moves its revision on. */
@@ -41,7 +45,7 @@ export function dispatch(
 ): IAdmitted {
   const request = unchanged(db, plan);
   if (!request) throw collision('The request changed while its turn was being prepared.');
-  const admitted = admit(db, action);
+  const admitted = admitUnderPlan(db, action);
   const task = TASKS.get(db, request.taskId);
   const isLastAutomatic =
     !request.internal.isAuthorized && task.automaticTurnCount + 1 >= task.policy.automaticTurnLimit;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { admit } from '../../actions/ledger/admit.ts';
+import { admitOwn } from '../../actions/ledger/admit.ts';
 import type { IEffect } from '../../actions/ledger/effects.ts';
 import { findThread } from '../../actions/ledger/threads.ts';
 import type { IFailureReason } from '../../contracts/collaboration/records.ts';
@@ -72,6 +72,5 @@ export function cancel(db: IDatabase, request: IRequestRecord, author: IAuthor, 
   const { assigneeAgentId, currentActionId: actionId } = request;
   const thread = assigneeAgentId === null ? undefined : findThread(db, assigneeAgentId);
   if (!actionId || thread?.activeActionId !== actionId || thread.state === 'uncertain') return [];
-  const id = randomUUID();
-  return admit(db, { id, digest: id, command: { kind: 'interrupt', threadId: thread.id, actionId } }).effects;
+  return admitOwn(db, { kind: 'interrupt', threadId: thread.id, actionId });
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { findThread } from '../../actions/ledger/threads.ts';
 import type { IGrant, ITask } from '../../contracts/collaboration/records.ts';
 import type { IPermissions, IReach, IScope, ITaskPolicy } from '../../contracts/collaboration/values.ts';
@@ -81,7 +82,7 @@ function describeMismatch(grant: IGrant, request: IGranted): string | null {
   if (grant.skill.name !== skill?.name || grant.skill.mode !== skill.mode)
     return `is for the skill ${grant.skill.name} in the mode ${grant.skill.mode}`;
   if (assigneeAgentId && grant.agentIds?.includes(assigneeAgentId) === false) return 'does not cover that agent';
-  if (grant.plan && JSON.stringify(grant.plan) !== JSON.stringify(request.plan)) return 'is for another plan';
+  if (grant.plan && !isDeepStrictEqual(grant.plan, request.plan)) return 'is for another plan';
   const excess = excessOf(request, grant);
   return excess && `does not cover ${excess}`;
 }

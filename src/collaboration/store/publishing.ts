@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { findThread } from '../../actions/ledger/threads.ts';
 import type { IChangeResult, ICollaborationCommand } from '../../contracts/collaboration/commands.ts';
 import { isRequestFinished } from '../../contracts/collaboration/request-state.ts';
-import type { IArtifactReference, IReach } from '../../contracts/collaboration/values.ts';
+import type { IArtifactReference, IPlanReference, IReach } from '../../contracts/collaboration/values.ts';
 import { invalidRequest } from '../../contracts/errors.ts';
 import { COLLABORATION_LIMITS } from '../../contracts/limits.ts';
 import type { IAccess } from './access.ts';
@@ -61,6 +61,17 @@ function reachOf(
   return reach;
 }
 
+/** A child has its parent's plan. Any other request has its task's, or one milestone of that. */
+function planOf({ task, invocation }: IAccess, fields: IRequestFields): IPlanReference | null {
+  const inherited = invocation ? invocation.plan : task.plan;
+  const plan = fields.plan ?? inherited;
+  if (invocation && !isDeepStrictEqual(plan, inherited))
+    throw forbidden("A child has its parent's plan, and no other.");
+  if (inherited && !isDeepStrictEqual(plan, { ...inherited, milestoneId: inherited.milestoneId ?? plan?.milestoneId }))
+    throw forbidden("The request's plan is not within the task's. task-plan-set changes that.");
+  return plan;
+}
+
 /** Gives a request to an agent, if that agent may have it. */
 export function assign({ db, task }: IAccess, request: IRequestRecord, agentId: string): IRequestRecord {
   request.assigneeAgentId = agentId;
@@ -85,10 +96,8 @@ function createRequest(
     targetReferences = [],
     returnStreamId = streamId,
   } = fields;
-  const plan = fields.plan ?? invocation?.plan ?? null;
+  const plan = planOf(access, fields);
   const reach = reachOf(access, fields);
-  if (invocation && !isDeepStrictEqual(plan, invocation.plan))
-    throw forbidden("A child has its parent's plan, and no other.");
   if (
     skill?.name === 'jg-execute' &&
     skill.mode === 'auto' &&

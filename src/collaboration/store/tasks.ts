@@ -38,7 +38,7 @@ export function createTask(db: IDatabase, actor: IActor, command: ICollaboration
 export function changeTask(
   { db, task }: IAccess,
   { expectedRevision }: { expectedRevision?: number | undefined },
-  change: Partial<Pick<ITask, 'state' | 'policy'>>,
+  change: Partial<Pick<ITask, 'state' | 'policy' | 'plan'>>,
 ): ITask {
   checkRevision('task', task, expectedRevision);
   if (change.policy) checkPolicy(change.policy, task.workspaceRoot);

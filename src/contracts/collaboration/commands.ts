@@ -114,6 +114,11 @@ export const COLLABORATION_COMMANDS = {
   'tasks-list': read<IPage<ITaskSummary>>()("List the actor's tasks", pageFields),
   'task-status': read<ITaskStatus>()('Count what is pending, and say whether the task is moving', { taskId }),
   'task-policy-set': change<ITask>()('Replace the policy', { taskId, policy: TaskPolicySchema, expectedRevision }),
+  'task-plan-set': change<ITask>()('Name the plan that new requests work under', {
+    taskId,
+    plan: PlanReferenceSchema.nullable(),
+    expectedRevision,
+  }),
   'task-pause': change<ITask>()('Start no more turns. Those that run go on', { taskId, expectedRevision }),
   'task-resume': change<{ task: ITask; reopenedAgentIds: string[] }>()(
     'Reopen the members, and take up what a pause, an interrupt or a restart stopped',

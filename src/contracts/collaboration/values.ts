@@ -1,6 +1,13 @@
 import { z } from 'zod';
 import { COLLABORATION_LIMITS as LIMITS } from '../limits.ts';
-import { AbsolutePathSchema, IdSchema, NativeIdSchema, ProviderIdSchema, WellFormedSchema } from '../primitives.ts';
+import {
+  AbsolutePathSchema,
+  IdSchema,
+  NativeIdSchema,
+  ProviderIdSchema,
+  Sha256Schema,
+  WellFormedSchema,
+} from '../primitives.ts';
 
 // The values that callers give and records hold alike.
 
@@ -14,10 +21,6 @@ export function textOfBytes(limit: number): z.ZodString {
 export const LabelSchema = WellFormedSchema.trim().min(1).max(LIMITS.labelCharacters);
 export const SummarySchema = textOfBytes(LIMITS.summaryBytes).regex(/\S/, 'Expected some text');
 export const BodySchema = textOfBytes(LIMITS.bodyBytes);
-const Sha256Schema = z
-  .string()
-  .toLowerCase()
-  .regex(/^[\da-f]{64}$/, 'Expected a SHA-256 in hex');
 
 /** Who acts. It is taken on trust: a host must authenticate its own users, and agents are named by their credential. */
 export const ActorSchema = z.discriminatedUnion('kind', [
@@ -82,9 +85,9 @@ export type ITaskPolicy = z.infer<typeof TaskPolicySchema>;
 
 export const PlanReferenceSchema = z.strictObject({
   directory: AbsolutePathSchema,
-  planDigest: LabelSchema,
-  breakdownDigest: LabelSchema.nullable().default(null),
-  milestoneId: LabelSchema.nullable().default(null),
+  planDigest: Sha256Schema,
+  breakdownDigest: Sha256Schema.nullable().default(null),
+  milestoneId: IdSchema.nullable().default(null),
 });
 export type IPlanReference = z.infer<typeof PlanReferenceSchema>;
 
@@ -147,6 +150,7 @@ export const BlockedReasonSchema = z.enum([
   'member-paused',
   'not-permitted',
   'grant-changed',
+  'plan-closed',
   'awaiting-dispatch',
   'turn-limit',
   'agent-closed',

@@ -1,0 +1,32 @@
+import type { HqClient } from '../../client/sdk/client.ts';
+import type { ITurnOutcome } from '../../client/sdk/outcome.ts';
+import type { Thread } from '../../client/sdk/thread.ts';
+import type { Turn } from '../../client/sdk/turn.ts';
+import type { IWaitOptions } from '../../client/sdk/turn-wait.ts';
+import type { IActionPlanContext } from '../../contracts/plans/values.ts';
+import type { Invocation } from '../command.ts';
+import { defaultProvider } from '../run-thread.ts';
+import { readAllSettings, readRules } from '../settings-flags.ts';
+import { reportOutcome } from '../turn-report.ts';
+import { TurnSession } from '../turn-session.ts';
+
+export async function createPlanThread(
+  hq: HqClient,
+  invocation: Invocation,
+  plan: IActionPlanContext,
+): Promise<Thread> {
+  const provider = invocation.text('provider') ?? (await defaultProvider(hq));
+  return hq.threads.create({ provider, plan, settings: readAllSettings(invocation), rules: readRules(invocation) });
+}
+
+/** Shows one of a command's turns. If it does not complete, this says why, unless the output is JSON. */
+export async function showTurn(
+  hq: HqClient,
+  invocation: Invocation,
+  begin: (options: IWaitOptions) => Turn | Promise<Turn>,
+): Promise<ITurnOutcome> {
+  using session = new TurnSession(invocation);
+  const outcome = await session.show(session.own(await begin(session.waitOptions())));
+  if (!invocation.has('json')) await reportOutcome(hq, invocation, outcome, session.view.unshownNotice);
+  return outcome;
+}

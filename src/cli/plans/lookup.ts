@@ -1,0 +1,32 @@
+import type { HqClient } from '../../client/sdk/client.ts';
+import type { Plan } from '../../client/sdk/plan.ts';
+import { HqError } from '../../contracts/errors.ts';
+import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
+import type { IPlanRevision } from '../../contracts/plans/values.ts';
+import { withClient } from '../client.ts';
+import type { Invocation } from '../command.ts';
+import { planDirectory } from './directory.ts';
+
+export function withPlan<Value>(
+  invocation: Invocation,
+  work: (plan: Plan, hq: HqClient) => Promise<Value>,
+): Promise<Value> {
+  const directory = planDirectory(invocation);
+  const operatorId = invocation.text('operator') ?? (process.env.USER || undefined);
+  const source = { kind: 'user-action', reference: `jg-agent-hq ${invocation.name}` } as const;
+  return withClient(invocation, (hq) => work(hq.plans.at(directory, { operatorId, source }), hq));
+}
+
+export function findMilestone(milestones: readonly IMilestone[], given: string): IMilestone {
+  const wanted = given.trim().toLowerCase();
+  const found = milestones.find(({ id, ordinal }) => id === wanted || (wanted !== '' && ordinal === Number(wanted)));
+  if (found) return found;
+  throw new HqError('JG_AGENT_HQ_NOT_FOUND', `The plan has no milestone "${given}". See "jg-agent-hq plan status".`);
+}
+
+/** The plan's revision, or else the error of what blocks it. */
+export function requireUnblocked({ blockers, revision }: IPlanStatus, excused?: string): IPlanRevision {
+  const blocker = blockers.find(({ reason }) => reason !== excused);
+  if (revision && !blocker) return revision;
+  throw new HqError('JG_AGENT_HQ_PLAN_CLOSED', blocker?.message ?? '', { reason: blocker?.reason });
+}

@@ -1,0 +1,89 @@
+import { isDeepStrictEqual } from 'node:util';
+import { quote } from 'shell-quote';
+import type { HqClient } from '../../client/sdk/client.ts';
+import type { ITurnOutcome } from '../../client/sdk/outcome.ts';
+import type { Plan } from '../../client/sdk/plan.ts';
+import type { ISkillInvocation, Thread } from '../../client/sdk/thread.ts';
+import type { IMilestone } from '../../contracts/plans/records.ts';
+import type { IExecutionContext, IPlanCheck } from '../../contracts/plans/values.ts';
+import { startsTurn } from '../../contracts/receipt-state.ts';
+import { ignore } from '../../platform/async.ts';
+import type { Invocation } from '../command.ts';
+import { readRules } from '../settings-flags.ts';
+import { createPlanThread, showTurn } from './agent.ts';
+import { claimCheckout, type IFailedCheck, runChecks } from './evidence.ts';
+import { mendPrompt, workPrompt } from './prompts.ts';
+
+/** Why a milestone was not completed. */
+export interface IHalt {
+  outcome?: ITurnOutcome;
+  check?: IFailedCheck;
+}
+
+/** Takes one milestone from its first turn to its evidence. Asked again, it goes on from where that stopped. */
+export class MilestoneRunner {
+  readonly #hq: HqClient;
+  readonly #invocation: Invocation;
+  readonly #plan: Plan;
+
+  constructor(hq: HqClient, invocation: Invocation, plan: Plan) {
+    this.#hq = hq;
+    this.#invocation = invocation;
+    this.#plan = plan;
+  }
+
+  async run(context: IExecutionContext, milestone: IMilestone | undefined): Promise<IHalt | null> {
+    const thread = await this.#threadFor(context);
+    const { data } = (await this.#hq.request({ kind: 'actions', threadId: thread.id, limit: 128 })).result;
+    const { activeActionId } = await thread.read();
+    const hasFinished =
+      !activeActionId && data.find(({ commandKind }) => startsTurn(commandKind))?.completion === 'completed';
+    let checks = hasFinished ? await this.#check(thread) : undefined;
+    if (!Array.isArray(checks)) {
+      const content = checks ? mendPrompt(checks) : this.#opening(context, milestone);
+      const outcome = await showTurn(this.#hq, this.#invocation, (options) =>
+        activeActionId
+          ? this.#hq.turns.get(activeActionId, options)
+          : thread.send(content, { ...options, rules: readRules(this.#invocation) }),
+      );
+      if (outcome.status !== 'completed') return { outcome };
+      checks = await this.#check(thread);
+      if (!Array.isArray(checks)) return { outcome, check: checks };
+    }
+    const { authorizationId, milestoneId, revision: expected } = context;
+    const checkouts = [await claimCheckout(thread.workspaceRoot)];
+    await this.#plan.change('complete', { authorizationId, milestoneId, expected, checks, checkouts });
+    await thread.close().catch(ignore);
+    return null;
+  }
+
+  async #threadFor(context: IExecutionContext): Promise<Thread> {
+    const provider = this.#invocation.text('provider')?.trim().toLowerCase();
+    const found = (await this.#plan.status()).threads.find(
+      ({ plan, state }) => state !== 'failed' && isDeepStrictEqual(plan, context),
+    );
+    const thread = found && (await this.#hq.threads.get(found.threadId));
+    if (thread && (provider ?? thread.provider) === thread.provider) return thread;
+    // Two agents must not work on one milestone, so the other provider's has to be idle.
+    await thread?.close();
+    return createPlanThread(this.#hq, this.#invocation, context);
+  }
+
+  #opening({ mode, milestoneId }: IExecutionContext, milestone: IMilestone | undefined): string | ISkillInvocation {
+    const { directory } = this.#plan;
+    const skill = this.#invocation.text('skill');
+    if (skill) return { skill, arguments: quote([mode, directory, ...(milestoneId ? [milestoneId] : [])]) };
+    return workPrompt(directory, milestone, this.#invocation.texts('check'));
+  }
+
+  /** A subscription keeps the controller, and with it the authorization, alive through a long check. */
+  async #check({ id: threadId, workspaceRoot }: Thread): Promise<IPlanCheck[] | IFailedCheck> {
+    const events = this.#hq.subscribe({ threadId });
+    try {
+      await events.next();
+      return await runChecks(this.#invocation.texts('check'), workspaceRoot);
+    } finally {
+      await events.return();
+    }
+  }
+}

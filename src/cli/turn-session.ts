@@ -1,0 +1,74 @@
+import { constants } from 'node:os';
+import type { HqClient } from '../client/sdk/client.ts';
+import type { ITurnOutcome } from '../client/sdk/outcome.ts';
+import type { Turn } from '../client/sdk/turn.ts';
+import type { IWaitOptions } from '../client/sdk/turn-wait.ts';
+import type { Invocation } from './command.ts';
+import { printNote } from './output.ts';
+import { terminalHandlers } from './terminal/ask.ts';
+import { TurnView } from './terminal/turn-view.ts';
+import { reportOutcome } from './turn-report.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** The showing of one turn: its view, the command's deadline, and what signals do to it. */
+export class TurnSession implements Disposable {
+  readonly view: TurnView;
+  /** What the next Ctrl-C does. The one after that leaves. */
+  onInterrupt: (() => void) | undefined;
+  readonly #invocation: Invocation;
+  readonly #deadline: number;
+  #actionId: string | undefined;
+  readonly #onSignal = (signal: NodeJS.Signals): void => {
+    const handle = this.onInterrupt;
+    this.onInterrupt = undefined;
+    if (signal !== 'SIGINT' || !handle) this.#leave(signal);
+    this.view.status('Stopping. Press Ctrl-C again to leave at once');
+    handle();
+  };
+
+  constructor(invocation: Invocation) {
+    this.#invocation = invocation;
+    this.#deadline = invocation.startedAt + (invocation.milliseconds('timeout') ?? Number.POSITIVE_INFINITY);
+    this.view = new TurnView({ isJson: invocation.has('json'), isStreamed: invocation.has('stream') });
+    for (const signal of SIGNALS) process.on(signal, this.#onSignal);
+  }
+
+  [Symbol.dispose](): void {
+    for (const signal of SIGNALS) process.off(signal, this.#onSignal);
+    this.view.stop();
+  }
+
+  get timeLeftMs(): number {
+    return Math.max(0, this.#deadline - performance.now());
+  }
+
+  waitOptions(): IWaitOptions {
+    return { timeoutMs: this.timeLeftMs, ...terminalHandlers(this.view) };
+  }
+
+  /** Makes Ctrl-C stop this turn, which the command itself began. */
+  own(turn: Turn): Turn {
+    this.onInterrupt = (): void =>
+      void turn.interrupt().catch((error: Error) => this.view.stopped.aborted || this.view.note(error.message));
+    return turn;
+  }
+
+  async show(turn: Turn): Promise<ITurnOutcome> {
+    this.#actionId = turn.id;
+    for await (const event of turn) this.view.show(event);
+    const outcome = await turn.latest;
+    this.view.finish(outcome);
+    return outcome;
+  }
+
+  async follow(hq: HqClient, turn: Turn): Promise<number> {
+    return reportOutcome(hq, this.#invocation, await this.show(turn), this.view.unshownNotice);
+  }
+
+  #leave(signal: NodeJS.Signals): never {
+    this.view.stop();
+    if (this.#actionId) printNote(`Left without waiting. Follow the turn with: jg-agent-hq wait ${this.#actionId}`);
+    process.exit(128 + constants.signals[signal]);
+  }
+}

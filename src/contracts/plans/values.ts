@@ -1,0 +1,141 @@
+import { z } from 'zod';
+import { PLAN_LIMITS as LIMITS } from '../limits.ts';
+import { AbsolutePathSchema, IdSchema, Sha256Schema, TimestampSchema, WellFormedSchema } from '../primitives.ts';
+
+// The values that callers give and `coordination.json` holds alike.
+
+const LabelSchema = WellFormedSchema.trim().min(1).max(128);
+const NoteSchema = WellFormedSchema.trim().min(1).max(LIMITS.noteCharacters);
+
+/** What a plan requires, as two digests. `breakdownDigest` is null when it has no milestones. */
+export const PlanRevisionSchema = z.strictObject({
+  planDigest: Sha256Schema,
+  breakdownDigest: Sha256Schema.nullable(),
+});
+export type IPlanRevision = z.infer<typeof PlanRevisionSchema>;
+
+export const ExecutionContextSchema = z.strictObject({
+  kind: z.literal('execution'),
+  authorizationId: IdSchema,
+  /** Null for a plan that has no milestones. */
+  milestoneId: IdSchema.nullable(),
+  mode: LabelSchema,
+  revision: PlanRevisionSchema,
+});
+export type IExecutionContext = z.infer<typeof ExecutionContextSchema>;
+
+/** The authority under which a thread works. */
+export const ActionPlanContextSchema = z.discriminatedUnion('kind', [
+  ExecutionContextSchema,
+  z.strictObject({ kind: z.literal('planning'), revisionId: IdSchema, invocationId: IdSchema }),
+]);
+export type IActionPlanContext = z.infer<typeof ActionPlanContextSchema>;
+
+/** Without a `directory`, it is about the plan that the thread is bound to. */
+export const ExpectedPlanSchema = PlanRevisionSchema.extend({ directory: AbsolutePathSchema.optional() });
+export type IExpectedPlan = z.infer<typeof ExpectedPlanSchema>;
+
+/** Who decided, and where that can be seen. Both are taken on trust. */
+export const operatorFields = {
+  operatorId: LabelSchema,
+  source: z.strictObject({ kind: z.enum(['user-action', 'user-message']), reference: NoteSchema }),
+};
+
+export const OperatorEventSchema = z.object({ id: IdSchema, ...operatorFields, recordedAt: TimestampSchema });
+export type IOperatorEvent = z.infer<typeof OperatorEventSchema>;
+
+export const ModeSchema = LabelSchema;
+export const SkillNameSchema = LabelSchema;
+
+/** A check that the operator ran. The controller never runs it. */
+export const PlanCheckSchema = z.strictObject({
+  command: NoteSchema,
+  reference: NoteSchema,
+  exitCode: z.literal(0, 'A check that failed is no evidence of completion').optional(),
+});
+export type IPlanCheck = z.infer<typeof PlanCheckSchema>;
+
+const EXCLUDED_FOLDERS = ['.git', '.archive', '.backup', '.backups'];
+
+/** Whether a relative path may stand in checkout evidence. */
+export function isEvidencePath(path: string): boolean {
+  const refused = ['', '.', '..', ...EXCLUDED_FOLDERS];
+  return (
+    path.length <= 1024 && !path.includes('\0') && !path.split('/').some((part) => refused.includes(part.toLowerCase()))
+  );
+}
+
+export const CheckoutClaimSchema = z.strictObject({
+  repository: NoteSchema,
+  directory: AbsolutePathSchema,
+  claimReference: NoteSchema,
+  paths: z
+    .array(
+      WellFormedSchema.refine(
+        isEvidencePath,
+        `Expected an exact relative path, with no "." or "..", and outside ${EXCLUDED_FOLDERS.join(', ')}`,
+      ),
+    )
+    .max(LIMITS.checkoutPaths),
+});
+export type ICheckoutClaim = z.infer<typeof CheckoutClaimSchema>;
+
+export const CheckoutEvidenceSchema = z.object({
+  repository: z.string(),
+  directory: z.string(),
+  claimReference: z.string(),
+  branch: z.string().nullable(),
+  head: z.string().nullable(),
+  files: z.array(
+    z.discriminatedUnion('kind', [
+      z.object({ kind: z.literal('file'), path: z.string(), sha256: z.string(), byteCount: z.int() }),
+      z.object({ kind: z.literal('link'), path: z.string(), target: z.string() }),
+      z.object({ kind: z.literal('deleted'), path: z.string() }),
+    ]),
+  ),
+});
+export type ICheckoutEvidence = z.infer<typeof CheckoutEvidenceSchema>;
+
+export const ProgressSchema = z.enum(['pending', 'in progress', 'done']);
+export type IProgress = z.infer<typeof ProgressSchema>;
+
+/** A milestone as it stood at some moment. */
+export const InventorySchema = z.array(
+  z.object({ id: z.string(), title: z.string(), status: ProgressSchema, digest: z.string() }),
+);
+
+export const CompletionSchema = z.object({
+  event: OperatorEventSchema,
+  milestoneId: z.string().nullable(),
+  revision: PlanRevisionSchema,
+  /** Of the milestone's requirements, or of the whole plan's. */
+  contractDigest: z.string(),
+  sharedDigest: z.string().nullable(),
+  checks: z.array(PlanCheckSchema),
+  checkouts: z.array(CheckoutEvidenceSchema),
+  /** The work was taken up again, so this no longer gives credit. */
+  isReopened: z.boolean(),
+});
+export type IPlanCompletion = z.infer<typeof CompletionSchema>;
+
+/** The plan as it was when a revision began: the finalized one, if there is one. */
+export const CheckpointSchema = z.object({
+  revision: PlanRevisionSchema.nullable(),
+  /** Null when it had none. */
+  milestones: InventorySchema.nullable(),
+  completionIds: z.array(z.string()),
+  checkouts: z.array(CheckoutEvidenceSchema),
+});
+export type IPlanCheckpoint = z.infer<typeof CheckpointSchema>;
+
+export const PlanStateSchema = z.enum([
+  'revising',
+  'needs-plan-approval',
+  'needs-breakdown',
+  'needs-sequence-approval',
+  'ready',
+  'in-progress',
+  'completed',
+  'blocked',
+]);
+export type IPlanState = z.infer<typeof PlanStateSchema>;

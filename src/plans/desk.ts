@@ -1,0 +1,144 @@
+import { existsSync } from 'node:fs';
+import { HqError } from '../contracts/errors.ts';
+import { withHqLock } from '../locks/acquire.ts';
+import { readHqLockState, releaseHqLock } from '../locks/lock-file.ts';
+import { Lanes } from '../platform/async.ts';
+import { systemCode } from '../platform/files.ts';
+import { sha256 } from '../platform/hash.ts';
+import { withDocumentLocks } from './files/document-locks.ts';
+import { applyChanges } from './files/write.ts';
+import { factsOf, type IReading, PlanReader } from './reading.ts';
+import { ruledOut, writePending } from './refusals.ts';
+import type { IPlanServices } from './services.ts';
+import type { IPlanView, IWriteIntent } from './store/records.ts';
+
+export interface IObservation {
+  reading: IReading;
+  view: IPlanView;
+}
+
+export type IWrite = Pick<IWriteIntent, 'changes' | 'grant' | 'isPassing'>;
+type IIdentity = Pick<IWriteIntent, 'id' | 'digest'>;
+
+/**
+ * The one way to a plan's files. Whatever is read there is passed to the gate, and whatever is written is journalled
+ * first. A lane for each plan keeps a read from seeing half of a write.
+ */
+export class PlanDesk {
+  readonly #services: IPlanServices;
+  readonly #reader = new PlanReader();
+  readonly #lanes = new Lanes();
+  /** It names the state root, which has one owner. So a lock with this label that we do not hold is a dead owner's. */
+  readonly #label: string;
+
+  constructor(services: IPlanServices) {
+    this.#services = services;
+    this.#label = `jg-agent-hq plans ${sha256(services.stateRoot).slice(0, 16)}`;
+  }
+
+  async start(): Promise<void> {
+    const { store, bus, coordinationRoot } = this.#services;
+    await bus.committed(store.call('endPlanAuthority', undefined));
+    const lock = await readHqLockState(coordinationRoot);
+    if (lock.state === 'held' && lock.owner.command === this.#label)
+      await releaseHqLock(coordinationRoot, lock.owner.nonce);
+  }
+
+  drain(): Promise<void> {
+    return this.#lanes.drain();
+  }
+
+  /** Takes no lock. `isNeeded` registers a readable plan, since something is about to depend on it. */
+  observe(directory: string, { isNeeded = false }: { isNeeded?: boolean } = {}): Promise<IObservation> {
+    return this.#lanes.run(directory, () => this.#observe(directory, isNeeded));
+  }
+
+  /**
+   * Makes a change once. `decide` is asked only if the change is new, and gives null to write nothing.
+   * A repeat finishes the write that was stored for it, with the same bytes.
+   */
+  change(
+    directory: string,
+    identity: IIdentity,
+    decide: (observation: IObservation) => Promise<IWrite | null>,
+  ): Promise<void> {
+    const { store, transact, runtimeEpoch } = this.#services;
+    return this.#locked(directory, async (): Promise<boolean> => {
+      const progress = await store.call('findPlanAction', identity);
+      if (progress) return progress === 'pending' && this.#replay(directory);
+      const observation = await this.#observe(directory, true);
+      const { reading, view } = observation;
+      if (view.pendingActionId) throw ruledOut(writePending(view.pendingActionId));
+      const write = await decide(observation);
+      if (!write) return false;
+      const written = this.#reader.read(directory, (name) => {
+        const source = write.changes.find((change) => change.name === name)?.source;
+        return source ? { source, sha256: sha256(source) } : reading.files[name];
+      });
+      const intent = { ...identity, ...write, runtimeEpoch };
+      await transact(directory, () => store.call('preparePlanWrite', { intent, facts: factsOf(written) }));
+      return this.#apply(directory, intent, true);
+    });
+  }
+
+  /** Finishes a pending write, or gives it up. It does nothing if that action is not the one pending. */
+  recover(directory: string, actionId: string, resolution: 'replay' | 'abandon'): Promise<void> {
+    const { store, bus } = this.#services;
+    return this.#locked(directory, async (): Promise<boolean> => {
+      if ((await store.call('pendingPlanActionId', directory)) !== actionId) return false;
+      if (resolution === 'replay') return this.#replay(directory);
+      // With nothing to write, this only removes what the cut write left.
+      applyChanges(directory, []);
+      await bus.committed(store.call('abandonPlanWrite', directory));
+      return false;
+    });
+  }
+
+  async #observe(directory: string, isNeeded: boolean): Promise<IObservation> {
+    const { store, transact } = this.#services;
+    const reading = this.#reader.read(directory);
+    const observed = { facts: factsOf(reading), isNeeded: isNeeded && !reading.failure };
+    return { reading, view: await transact(directory, () => store.call('observePlan', observed)) };
+  }
+
+  /** `work` says whether it wrote the pending change. That counts as done only once the documents are unlocked. */
+  #locked(directory: string, work: () => Promise<boolean>): Promise<void> {
+    const { store, bus, coordinationRoot, runtimeEpoch } = this.#services;
+    const inLane = async (): Promise<void> => {
+      const isWritten = await (existsSync(directory) ? withDocumentLocks(directory, this.#label, work) : work());
+      if (isWritten) await bus.committed(store.call('completePlanWrite', { directory, runtimeEpoch }));
+    };
+    // The metadata lock may be waited for, and no read must wait behind that.
+    return withHqLock(coordinationRoot, this.#label, () => this.#lanes.run(directory, inLane)).catch(
+      (error: unknown): never => {
+        if (error instanceof HqError || !systemCode(error)) throw error;
+        const message = `The plan in ${directory} could not be written (${systemCode(error)}). Correct that, and send the same action again.`;
+        throw new HqError('JG_AGENT_HQ_UNAVAILABLE', message, { cause: error });
+      },
+    );
+  }
+
+  async #replay(directory: string): Promise<boolean> {
+    const intent = await this.#services.store.call('readPlanWrite', directory);
+    return intent !== undefined && this.#apply(directory, intent, false);
+  }
+
+  async #apply(directory: string, { id, changes }: IWriteIntent, isFirstAttempt: boolean): Promise<boolean> {
+    const { store, bus } = this.#services;
+    let isUntouched = isFirstAttempt;
+    try {
+      applyChanges(directory, changes, (): void => {
+        isUntouched = false;
+      });
+      return true;
+    } catch (error) {
+      if (!(error instanceof HqError)) throw error;
+      // An edit got in the way. If nothing has been written, there is nothing to repair.
+      if (isUntouched) await bus.committed(store.call('abandonPlanWrite', directory));
+      const advice = isUntouched
+        ? 'Try again.'
+        : `Undo that edit and send action ${id} again, or run "jg-agent-hq plan repair --abandon".`;
+      throw new HqError(error.code, `${error.message} ${advice}`, { reason: error.reason });
+    }
+  }
+}

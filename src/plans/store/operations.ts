@@ -1,0 +1,40 @@
+import { journalled } from '../../events/journal.ts';
+import { checkAction, checkDelivery, checkRevisionOfThread, resolveAction } from './admission.ts';
+import { enforce } from './gate.ts';
+import { plansOfThread, readBinding, stopThreads } from './threads.ts';
+import {
+  abandonPlanWrite,
+  completePlanWrite,
+  endPlanAuthority,
+  findPlanAction,
+  observePlan,
+  pendingPlanActionId,
+  preparePlanWrite,
+  readPlanWrite,
+  revokeGate,
+  settleLease,
+} from './writes.ts';
+
+/** All that this feature runs in the store worker. */
+export const PLAN_OPERATIONS = {
+  endPlanAuthority: journalled(endPlanAuthority),
+  observePlan: journalled(observePlan),
+  enforcePlan: journalled(enforce),
+  revokeGate: journalled(revokeGate),
+  findPlanAction,
+  pendingPlanActionId,
+  readPlanWrite,
+  preparePlanWrite: journalled(preparePlanWrite),
+  completePlanWrite: journalled(completePlanWrite),
+  abandonPlanWrite: journalled(abandonPlanWrite),
+  stopPlanThreads: journalled(stopThreads),
+  settleLease: journalled(settleLease),
+  resolvePlanAction: resolveAction,
+  checkPlanAction: checkAction,
+  checkPlanDelivery: checkDelivery,
+  checkRevisionOfThread,
+  plansOfThread,
+  readPlanBinding: readBinding,
+};
+
+export type IPlanOperations = typeof PLAN_OPERATIONS;
