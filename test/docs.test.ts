@@ -1,7 +1,13 @@
 import { expect, test } from 'bun:test';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ActionCommandSchema, COLLABORATION_COMMANDS, COMMANDS, ERROR_CODE_KINDS } from 'jg-agent-hq/contracts';
+import {
+  ActionCommandSchema,
+  COLLABORATION_COMMANDS,
+  COMMANDS,
+  ERROR_CODE_KINDS,
+  PLAN_COMMANDS,
+} from 'jg-agent-hq/contracts';
 import { fakeWorld } from './support/fake-provider.ts';
 import { createWorld, FORMS, launch, NODE, REPOSITORY } from './support/world.ts';
 
@@ -25,7 +31,7 @@ test.each(PAGES.filter((page) => blocks(page).length > 0))('the examples in %s r
     expect({ code, status, stderr, hasOutput: stdout !== '' }).toEqual({
       code,
       status: 0,
-      stderr: '',
+      stderr: code.includes('plan run') ? expect.stringMatching(/The plan is completed.\n$/) : '',
       hasOutput: true,
     });
   }
@@ -64,6 +70,7 @@ test('the generated tables are those of the contracts', async () => {
     Object.entries(table).map(([kind, { fields, summary }]) => row(kind, namesOf(fields), summary));
   const tables = {
     requests: commands(COMMANDS),
+    plan: commands(PLAN_COMMANDS),
     collaboration: commands(COLLABORATION_COMMANDS),
     actions: ActionCommandSchema.options.map(({ shape: { kind, ...fields }, description }) =>
       row(kind.value, namesOf(fields), description),

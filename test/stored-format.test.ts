@@ -13,7 +13,7 @@ test('the schema is the one that its version stands for', async () => {
   await world.runtime.close();
   using db = new Database(join(world.stateRoot, 'hq.sqlite'));
   expect(db.query('SELECT version, schema_hash FROM hq_schema').values()).toEqual([
-    [3, 'c4b863b8db97e5ef582471ea9a73f543182bdf9bc872ca44cfacf00b792a853a'],
+    [4, '5ddf513ca140012d5310543cc4436b601a1e889af7433e15b712e4cc01027008'],
   ]);
 });
 

@@ -86,6 +86,8 @@ export const COLLABORATION_LIMITS = {
 /** The bounds of a plan's files. */
 export const PLAN_LIMITS = {
   documentBytes: MIB,
+  /** The parser's time and memory go by lines. */
+  documentLines: 50_000,
   frontMatterCharacters: 32 * KIB,
   /** Of lists and quotes in Markdown, and of values in front matter. */
   depth: 48,

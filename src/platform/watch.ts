@@ -3,7 +3,7 @@ import { basename, dirname } from 'node:path';
 import { ignore } from './async.ts';
 
 /**
- * Tells of changes to a directory's entries, and with a null name of the directory's own coming. The directory need
+ * Tells of changes to a directory's entries, and with a null name of the directory's own coming or going. It need
  * not exist yet. The system may refuse a watch, so use this only to learn sooner what would be learned anyway.
  * Returns the function that stops it.
  */
@@ -16,7 +16,7 @@ export function watchDirectory(path: string, onChange: (name: string | null) => 
     while (!existsSync(watched)) [awaited, watched] = [watched, dirname(watched)];
     const rearm = (): void => {
       arm();
-      if (existsSync(path)) onChange(null);
+      if (!awaited || existsSync(path)) onChange(null);
     };
     const changed = (_event: string, name: string | null): void => {
       const isAboutItself = name === basename(watched) || !existsSync(watched);

@@ -3,12 +3,12 @@ import type { HqClient } from '../../client/sdk/client.ts';
 import type { ITurnOutcome } from '../../client/sdk/outcome.ts';
 import type { Plan } from '../../client/sdk/plan.ts';
 import type { ISkillInvocation } from '../../client/sdk/thread.ts';
-import { conflict, HqError, hasErrorCode } from '../../contracts/errors.ts';
+import { conflict, hasErrorCode } from '../../contracts/errors.ts';
 import type { IPlanRevising } from '../../contracts/plans/records.ts';
 import { ignore } from '../../platform/async.ts';
 import type { Invocation } from '../command.ts';
 import { printJson, printNote, printResult } from '../output.ts';
-import { createPlanThread, showTurn } from '../plans/agent.ts';
+import { createPlanThread, requireSkills, showTurn } from '../plans/agent.ts';
 import { planCommand } from '../plans/directory.ts';
 import { claimCheckout } from '../plans/evidence.ts';
 import { withPlan } from '../plans/lookup.ts';
@@ -43,13 +43,10 @@ async function runSkills(
   const thread = await createPlanThread(hq, invocation, { kind: 'planning', revisionId, invocationId });
   let outcome: ITurnOutcome | undefined;
   try {
-    const known = (await thread.skills()).map(({ name }) => name);
-    const missing = skills.find(({ skill }) => !known.includes(skill));
-    if (missing)
-      throw new HqError(
-        'JG_AGENT_HQ_NOT_FOUND',
-        `${thread.provider} has no skill ${missing.skill}. Install it from examples/skills. The revision is still open.`,
-      );
+    await requireSkills(
+      thread,
+      skills.map(({ skill }) => skill),
+    );
     for (const skill of skills) {
       outcome = await showTurn(hq, invocation, (options) => thread.send(skill, options));
       if (outcome.status !== 'completed') break;

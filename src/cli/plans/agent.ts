@@ -3,6 +3,7 @@ import type { ITurnOutcome } from '../../client/sdk/outcome.ts';
 import type { Thread } from '../../client/sdk/thread.ts';
 import type { Turn } from '../../client/sdk/turn.ts';
 import type { IWaitOptions } from '../../client/sdk/turn-wait.ts';
+import { HqError } from '../../contracts/errors.ts';
 import type { IActionPlanContext } from '../../contracts/plans/values.ts';
 import type { Invocation } from '../command.ts';
 import { defaultProvider } from '../run-thread.ts';
@@ -17,6 +18,21 @@ export async function createPlanThread(
 ): Promise<Thread> {
   const provider = invocation.text('provider') ?? (await defaultProvider(hq));
   return hq.threads.create({ provider, plan, settings: readAllSettings(invocation), rules: readRules(invocation) });
+}
+
+/** Codex remembers a workspace's skills, so one that was installed just now takes a reload. */
+export async function requireSkills(thread: Thread, names: readonly string[]): Promise<void> {
+  const findMissing = async (): Promise<string | undefined> => {
+    const previews = await Promise.all(names.map((skill) => thread.previewSkill({ skill })));
+    return names.find((_name, index) => previews[index]?.state === 'missing');
+  };
+  if (await findMissing()) await thread.reloadSkills();
+  const missing = await findMissing();
+  if (missing)
+    throw new HqError(
+      'JG_AGENT_HQ_NOT_FOUND',
+      `${thread.provider} has no skill ${missing}. The package has ours in examples/skills.`,
+    );
 }
 
 /** Shows one of a command's turns. If it does not complete, this says why, unless the output is JSON. */

@@ -10,7 +10,7 @@ import { startsTurn } from '../../contracts/receipt-state.ts';
 import { ignore } from '../../platform/async.ts';
 import type { Invocation } from '../command.ts';
 import { readRules } from '../settings-flags.ts';
-import { createPlanThread, showTurn } from './agent.ts';
+import { createPlanThread, requireSkills, showTurn } from './agent.ts';
 import { claimCheckout, type IFailedCheck, runChecks } from './evidence.ts';
 import { mendPrompt, workPrompt } from './prompts.ts';
 
@@ -41,6 +41,7 @@ export class MilestoneRunner {
     let checks = hasFinished ? await this.#check(thread) : undefined;
     if (!Array.isArray(checks)) {
       const content = checks ? mendPrompt(checks) : this.#opening(context, milestone);
+      if (typeof content === 'object' && !activeActionId) await requireSkills(thread, [content.skill]);
       const outcome = await showTurn(this.#hq, this.#invocation, (options) =>
         activeActionId
           ? this.#hq.turns.get(activeActionId, options)

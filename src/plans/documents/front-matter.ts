@@ -68,6 +68,7 @@ function parseYaml(
 /** Blank lines may come before it. A file that has none has no metadata. */
 export function readFrontMatter(file: IPlanFileName, text: string): IFrontMatter {
   const lines = splitLines(text);
+  if (lines.length > LIMITS.documentLines) throw invalidFile(file, `It has more than ${LIMITS.documentLines} lines.`);
   const first = lines.findIndex((line) => line.trim() !== '');
   if (!FENCE.test(lines[first] ?? '')) {
     const setField = (key: string, value: string): IEdit => ({
