@@ -47,6 +47,7 @@ async function buildPackage(): Promise<void> {
     'picomatch',
     'shell-quote',
     'yaml',
+    '@noble/ciphers',
     'markdown-it',
     'better-sqlite3',
     'bun:sqlite',

@@ -37,6 +37,7 @@ export type { ITurnOptions, Turn } from './client/sdk/turn.ts';
 export type { IWaitOptions } from './client/sdk/turn-wait.ts';
 export { requestAgentHq } from './client/socket.ts';
 export * from './contracts/index.ts';
+export type { IHqSnapshotHeader, IHqSnapshotInspection, IHqSnapshotProgress } from './contracts/storage.ts';
 export { acquireHqLock, type IHqLockOptions, withHqLock } from './locks/acquire.ts';
 export type { IHqLockOwner, IHqLockState, IOwnerLiveness } from './locks/lock-file.ts';
 export {
@@ -49,10 +50,22 @@ export {
 export { computePlanRevision, type IPlanSources } from './plans/documents/contract.ts';
 export type { IEnvironment } from './platform/environment.ts';
 export type { IOwnedProcess, IProcessEnd, ISpawnOptions } from './platform/owned-process.ts';
+export type { ISqliteDriver } from './platform/sqlite.ts';
 export type * from './providers/port.ts';
 export type * from './providers/port-history.ts';
 export type * from './providers/port-reads.ts';
 export type * from './providers/port-tools.ts';
 export { createAgentHq, type IAgentHq } from './runtime/create.ts';
+export type { IStorageDescriptor, IStorageMaintenanceOperation } from './runtime/maintenance.ts';
 export type { IAgentHqOptions } from './runtime/options.ts';
 export { isPreviousRuntimeStopped } from './runtime/ownership.ts';
+export type { IHqSnapshotOptions } from './snapshots/jobs.ts';
+export {
+  createHqSnapshot,
+  type IHqRestoreOptions,
+  type IHqRestoreResult,
+  inspectHqSnapshot,
+  packHqSnapshot,
+  restoreHqSnapshot,
+  unpackHqSnapshot,
+} from './snapshots/snapshots.ts';

@@ -11,7 +11,7 @@ const ROWS = [
   ['events', 'providers', 'client'],
   ['actions'],
   ['catalog', 'sessions', 'plans'],
-  ['collaboration'],
+  ['collaboration', 'snapshots', 'retention'],
   ['runtime'],
   ['testing'],
   ['cli', 'index.ts'],

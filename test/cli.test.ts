@@ -177,7 +177,12 @@ describe.each(['executable', 'Node'])('on %s', (form) => {
 
   test('every read is a subcommand with help', async () => {
     const { stdout } = await world.cli(['--help']);
-    const renamed = { subscribe: 'watch', collaboration: 'task show', 'agent-tool': 'agent-bridge' };
+    const renamed = {
+      subscribe: 'watch',
+      'snapshot-create': 'snapshot create',
+      collaboration: 'task show',
+      'agent-tool': 'agent-bridge',
+    };
     for (const kind of Object.keys(COMMANDS)) expect(stdout).toContain(renamed[kind] ?? kind);
     expect((await world.cli(['action-wait', '--help'])).stdout).toMatch(/--until=<native-id\|delivered\|settled>/);
   });

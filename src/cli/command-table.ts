@@ -4,6 +4,7 @@ import type { IManifestEntry } from './manifest.ts';
 import { PLAN_CLI_COMMANDS } from './plan-command-table.ts';
 import { ruleFlags } from './rule-flags.ts';
 import { PROVIDER_FLAG, sessionCommands } from './session-command-table.ts';
+import { STORAGE_CLI_COMMANDS } from './storage-command-table.ts';
 import { TASK_COMMANDS } from './task-command-table.ts';
 import { PROVIDER_CHOICE, SETTING_FLAGS, WAIT_FLAGS } from './turn-flags.ts';
 
@@ -60,7 +61,18 @@ function read(entry: IManifestEntry): ICliCommand {
 }
 
 const READS = MANIFEST.filter(
-  ({ kind }) => !['action', 'stop', 'history-search', 'plan', 'collaboration', 'agent-tool'].includes(kind),
+  ({ kind }) =>
+    ![
+      'action',
+      'stop',
+      'history-search',
+      'plan',
+      'prune',
+      'snapshot-create',
+      'locks',
+      'collaboration',
+      'agent-tool',
+    ].includes(kind),
 );
 
 /** Every subcommand, in the order that help lists them. */
@@ -176,6 +188,7 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
   'account-login': login("Sign in to a provider's account", [PROVIDER]),
   'account-login-cancel': control('Give up a pending sign-in', [{ ...ACTION, description: 'The ID of the sign-in' }]),
   'account-logout': control("Sign a provider's CLI out, for every program that uses it", [PROVIDER]),
+  ...STORAGE_CLI_COMMANDS,
   doctor: {
     summary: 'Check the agent CLIs and the controller, and say what to fix',
     flags: PATH_FLAGS,
@@ -223,6 +236,11 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
         type: 'string',
         valueHint: 'dir',
         description: 'Where the lock for writing plans is, if not in the state root',
+      },
+      'journal-events': {
+        type: 'number',
+        valueHint: 'n',
+        description: 'How many events the journal keeps, 200000 unless set',
       },
       'no-agent-tools': { type: 'boolean', description: 'Do not give agents the tools with which they delegate' },
       'idle-exit': {

@@ -81,7 +81,14 @@ export const TASK_COMMANDS: Record<string, ICliCommand> = {
   'task resume': {
     summary: 'Reopen the agents after a pause or a restart, and follow the task',
     positionals: [TASK],
-    flags: { turns: { type: 'number', valueHint: 'n', description: 'Allow this many more turns' }, ...FOLLOW },
+    flags: {
+      turns: { type: 'number', valueHint: 'n', description: 'Allow this many more turns' },
+      all: {
+        type: 'boolean',
+        description: 'Also resume paused members, and turn automatic dispatch on, as after a restore',
+      },
+      ...FOLLOW,
+    },
     load: async () => (await running()).resume,
   },
   'task retry': {

@@ -66,6 +66,8 @@ export async function reportOutcome(
       kind: invocation.name,
       result: outcome.status === 'failed' ? { ...outcome, notice } : outcome,
     });
+  if (outcome.isPruned && !isJson)
+    printNote(`The turn's result has been pruned. "jg-agent-hq show ${outcome.threadId}" reads its conversation.`);
   if (outcome.status === 'failed' && notice && !isJson) printNote(notice);
   if (outcome.status === 'failed') printError(outcome.failure, isJson);
   else if (outcome.status !== 'completed' && !isJson) printNote(await advise(hq, outcome));

@@ -34,6 +34,7 @@ import {
 import { ProviderCapabilitiesSchema, ProviderStatusSchema } from './providers.ts';
 import { ActionReceiptSchema, ReceiptSummarySchema } from './receipts.ts';
 import { SESSION_COMMANDS } from './session-commands.ts';
+import { STORAGE_COMMANDS, StorageUseSchema } from './storage.ts';
 import { ManagedThreadSchema } from './threads.ts';
 
 export type { ICommandDeclaration };
@@ -47,6 +48,8 @@ export const StatusSchema = z.object({
   allowedRoots: z.array(z.string()),
   providers: z.array(ProviderStatusSchema),
   startedAt: TimestampSchema,
+  /** Null when the store does not answer within a second. */
+  storage: StorageUseSchema.nullable(),
 });
 export type IStatus = z.infer<typeof StatusSchema>;
 
@@ -165,6 +168,7 @@ export const COMMANDS = {
     { provider, ...pageFields },
     pageOf(ReceiptSummarySchema),
   ),
+  ...STORAGE_COMMANDS,
   plan: command('Read or change a plan', { command: PlanCommandSchema }, z.custom<IPlanResult>()),
   'thread-plan': command(
     'Read the plan scope that a thread is bound to',

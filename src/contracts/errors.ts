@@ -16,6 +16,7 @@ export const ERROR_CODE_KINDS = {
   JG_AGENT_HQ_CURSOR_INVALID: 'invalid-request',
   JG_AGENT_HQ_FILE_INVALID: 'invalid-request',
   JG_AGENT_HQ_PLAN_INVALID: 'invalid-request',
+  JG_AGENT_HQ_SNAPSHOT_INVALID: 'invalid-request',
   JG_AGENT_HQ_SETTING_REJECTED: 'invalid-request',
   JG_AGENT_HQ_ACCESS_DENIED: 'access-denied',
   JG_AGENT_HQ_STATE_ROOT_UNSAFE: 'access-denied',
@@ -45,6 +46,7 @@ export const ERROR_CODE_KINDS = {
   JG_AGENT_HQ_ACTION_KEY_UNAVAILABLE: 'unavailable',
   JG_AGENT_HQ_IMAGE_UNAVAILABLE: 'image-unavailable',
   JG_AGENT_HQ_STORE_FAILED: 'internal',
+  JG_AGENT_HQ_SNAPSHOT_FAILED: 'internal',
   JG_AGENT_HQ_INTERNAL: 'internal',
 } as const satisfies Record<string, IErrorKind>;
 

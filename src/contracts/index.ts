@@ -69,4 +69,5 @@ export { isReceiptFinal, isReceiptSettled } from './receipt-state.ts';
 export * from './receipts.ts';
 export * from './sessions.ts';
 export * from './settings.ts';
+export type { IMachineLock, IPruneResult, IStorageUse } from './storage.ts';
 export * from './threads.ts';

@@ -64,5 +64,7 @@ export const ActionReceiptSchema = ReceiptSummarySchema.extend({
   /** Kept until the agent acknowledges the input or it is canceled, so a failed or uncertain one can be read back. */
   queuedInput: PreparedInputSchema.nullable(),
   result: TurnResultSchema.nullable(),
+  /** Present when `prune` has dropped one of those two. */
+  isPruned: z.literal(true).optional(),
 });
 export type IActionReceipt = z.infer<typeof ActionReceiptSchema>;

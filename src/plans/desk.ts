@@ -48,6 +48,11 @@ export class PlanDesk {
     return this.#lanes.drain();
   }
 
+  /** Holds the metadata lock. `work` gets the label under which it may take document locks. */
+  whileUnwritten<Value>(work: (lockLabel: string) => Promise<Value>): Promise<Value> {
+    return withHqLock(this.#services.coordinationRoot, this.#label, () => work(this.#label));
+  }
+
   /** Takes no lock. `isNeeded` registers a readable plan, since something is about to depend on it. */
   observe(directory: string, { isNeeded = false }: { isNeeded?: boolean } = {}): Promise<IObservation> {
     return this.#lanes.run(directory, () => this.#observe(directory, isNeeded));

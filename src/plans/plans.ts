@@ -75,6 +75,11 @@ export class Plans {
     return this.#desk.drain();
   }
 
+  /** No plan is written while `work` runs. */
+  whileUnwritten<Value>(work: (lockLabel: string) => Promise<Value>): Promise<Value> {
+    return this.#desk.whileUnwritten(work);
+  }
+
   /** Throws unless the plan is at that revision, and has that milestone. Its directory must be canonical. */
   async checkReference({ directory, milestoneId, ...revision }: IPlanReference): Promise<void> {
     const { contract } = requireReadable((await this.#desk.observe(directory, { isNeeded: true })).reading);

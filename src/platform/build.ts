@@ -12,6 +12,7 @@ export const IS_EXECUTABLE: boolean = build?.form === 'executable';
 /** Each worker's entry, under `src`. */
 export const WORKERS = {
   'store-worker': 'runtime/store-worker.ts',
+  'snapshot-worker': 'runtime/snapshot-worker.ts',
   'transcript-worker': 'providers/claude/transcripts/worker.ts',
 } as const;
 

@@ -2,6 +2,7 @@ import { ignore } from './async.ts';
 import { IS_EXECUTABLE } from './build.ts';
 
 const QUIET_MS = 5000;
+const COLLECT_BYTES = 4 * 1024 * 1024;
 
 /**
  * Returns a function to call on each sign of activity. After a quiet spell, this thread's garbage is collected: Bun
@@ -16,4 +17,16 @@ export function trimMemoryWhenQuiet(): () => void {
   };
   const timer = setTimeout(trim, QUIET_MS).unref();
   return (): void => void timer.refresh();
+}
+
+/** For a loop that never yields, and leaves a buffer behind for each chunk. Bun would let hundreds of megabytes pile up. */
+export function* collectAfter(chunks: Iterable<Uint8Array>): Generator<Uint8Array, void> {
+  let bytes = 0;
+  for (const chunk of chunks) {
+    yield chunk;
+    bytes += chunk.length;
+    if (bytes < COLLECT_BYTES || !process.versions.bun) continue;
+    Bun.gc(true);
+    bytes = 0;
+  }
 }

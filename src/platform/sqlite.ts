@@ -23,35 +23,50 @@ interface IConnection {
   close(finalizeStatements?: boolean): unknown;
 }
 
-async function connectOnNode(path: string, readonly: boolean): Promise<IConnection> {
+export const SQLITE_DRIVERS = ['bun:sqlite', 'better-sqlite3', 'node:sqlite'] as const;
+export type ISqliteDriver = (typeof SQLITE_DRIVERS)[number];
+
+async function isUsable(driver: ISqliteDriver): Promise<boolean> {
+  if (process.versions.bun || driver === 'bun:sqlite') return Boolean(process.versions.bun) && driver === 'bun:sqlite';
+  if (driver === 'node:sqlite') return process.getBuiltinModule('node:sqlite') !== undefined;
   const installed = await import('better-sqlite3/package.json', { with: { type: 'json' } }).catch(() => null);
   // Version 13 crashes the whole process below Node-API 10, and that cannot be caught.
-  if (installed && (Number.parseInt(installed.default.version, 10) < 13 || Number(process.versions.napi) >= 10)) {
-    const { default: Database } = await import('better-sqlite3');
-    return new Database(path, { readonly });
-  }
-  const builtIn = process.getBuiltinModule('node:sqlite') as
-    | { DatabaseSync: new (path: string, options: { readOnly: boolean }) => IConnection }
-    | undefined;
-  if (builtIn) return new builtIn.DatabaseSync(path, { readOnly: readonly });
-  throw new HqError(
-    'JG_AGENT_HQ_UNAVAILABLE',
-    `Node ${process.versions.node} has no SQLite driver that it can load. Install better-sqlite3@12, or use Node 24.`,
+  return (
+    installed !== null && (Number.parseInt(installed.default.version, 10) < 13 || Number(process.versions.napi) >= 10)
   );
 }
 
-async function connect(path: string, readonly: boolean): Promise<IConnection> {
-  if (!process.versions.bun) return connectOnNode(path, readonly);
-  const { Database } = await import('bun:sqlite');
-  return new Database(path, readonly ? { readonly } : { create: true });
+/**
+ * Two SQLite libraries in one process do not see each other's locks, and corrupt a database that both open. So a
+ * program that has loaded Node's own gets that one, unless it names another.
+ */
+export async function chooseDriver(named?: ISqliteDriver): Promise<ISqliteDriver> {
+  const hasLoadedBuiltIn = (process as { moduleLoadList?: string[] }).moduleLoadList?.includes('NativeModule sqlite');
+  const candidates = named ? [named] : [...(hasLoadedBuiltIn ? (['node:sqlite'] as const) : []), ...SQLITE_DRIVERS];
+  for (const driver of candidates) if (await isUsable(driver)) return driver;
+  const problem = `Node ${process.versions.node} has no SQLite driver that it can load. Install better-sqlite3@12, or use Node 24.`;
+  throw new HqError(
+    'JG_AGENT_HQ_UNAVAILABLE',
+    named ? `The sqliteDriver ${named} cannot be used in this runtime.` : problem,
+  );
+}
+
+async function connect(path: string, readonly: boolean, driver: ISqliteDriver): Promise<IConnection> {
+  if (driver === 'bun:sqlite')
+    return new (await import('bun:sqlite')).Database(path, readonly ? { readonly } : { create: true });
+  if (driver === 'better-sqlite3') return new (await import('better-sqlite3')).default(path, { readonly });
+  const { DatabaseSync } = process.getBuiltinModule('node:sqlite') as {
+    DatabaseSync: new (path: string, options: { readOnly: boolean }) => IConnection;
+  };
+  return new DatabaseSync(path, { readOnly: readonly });
 }
 
 /** Opens a connection that caches each statement, so SQL must be constant text with `?` for every value. */
 export async function openDatabase(
   path: string,
-  { readonly = false }: { readonly?: boolean } = {},
+  { readonly = false, driver }: { readonly?: boolean; driver?: ISqliteDriver | undefined } = {},
 ): Promise<IDatabase> {
-  const connection = await connect(path, readonly);
+  const connection = await connect(path, readonly, driver ?? (await chooseDriver()));
   const statements = new Map<string, IStatement>();
   const prepare = (sql: string): IStatement => {
     const statement = statements.get(sql) ?? connection.prepare(sql);

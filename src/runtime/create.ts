@@ -1,19 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { Dispatcher } from '../actions/dispatcher.ts';
-import { actionHandlers } from '../actions/handlers.ts';
-import type { ILedgerOperations } from '../actions/ledger/operations.ts';
-import type { IActionServices } from '../actions/services.ts';
-import { catalogHandlers } from '../catalog/handlers.ts';
-import { CatalogReader } from '../catalog/reader.ts';
-import { Collaboration } from '../collaboration/collaboration.ts';
-import type { ICollaborationOperations } from '../collaboration/store/operations.ts';
 import type { IHandlers, IHqResponse, IRequester } from '../contracts/commands.ts';
 import { HqError } from '../contracts/errors.ts';
 import { EventBus } from '../events/event-bus.ts';
-import { Plans } from '../plans/plans.ts';
-import type { IPlanOperations } from '../plans/store/operations.ts';
 import { deferred, ignore } from '../platform/async.ts';
 import { VERSION, workerUrl } from '../platform/build.ts';
 import { accountFingerprint } from '../platform/environment.ts';
@@ -21,16 +11,17 @@ import { ensurePrivateDirectory } from '../platform/files.ts';
 import { createLog } from '../platform/log.ts';
 import { trimMemoryWhenQuiet } from '../platform/memory.ts';
 import { endRecordedProcesses, type ISpawnOptions, spawnOwned } from '../platform/owned-process.ts';
+import { chooseDriver } from '../platform/sqlite.ts';
 import { statePaths } from '../platform/state-root.ts';
 import { builtInFactories } from '../providers/built-in.ts';
 import { ProviderRegistry } from '../providers/registry.ts';
-import type { ISessionOperations } from '../sessions/records.ts';
-import { Sessions } from '../sessions/sessions.ts';
-import { type IOpenStore, openStore } from '../store/client.ts';
+import { openStore } from '../store/client.ts';
+import { createFeatures, type IFoundation, type IOperations } from './features.ts';
 import { IdleExit } from './idle-exit.ts';
+import type { IStorageDescriptor, IStorageMaintenanceOperation } from './maintenance.ts';
 import { checkOptions, type IAgentHqOptions } from './options.ts';
 import { type IOwnership, takeOwnership } from './ownership.ts';
-import { createRouter, type IRouter } from './router.ts';
+import { createRouter, type IRouter, isWatch } from './router.ts';
 import { SocketServer } from './socket-server.ts';
 
 const PROVIDER_TIMEOUT_MS = 30_000;
@@ -43,19 +34,12 @@ export interface IAgentHq extends AsyncDisposable {
   /** Settles when the controller has stopped, for whatever reason. It rejects when the stop was not clean. */
   readonly closed: Promise<void>;
   readonly request: IRequester;
+  /** For keeping your own tables in the controller's database. */
+  readonly storage: IStorageDescriptor;
+  /** Runs `operation` while the controller stays out of the database. It is refused while an agent is at work. */
+  withStorageMaintenance<Value>(operation: IStorageMaintenanceOperation<Value>): Promise<Value>;
   /** Interrupts running turns, ends every agent process and releases the state root. Safe to repeat. */
   close(): Promise<void>;
-}
-
-type IOperations = ILedgerOperations & ISessionOperations & IPlanOperations & ICollaborationOperations;
-
-interface IFoundation {
-  stateRoot: string;
-  runtimeEpoch: string;
-  options: IAgentHqOptions;
-  registry: ProviderRegistry;
-  ownership: IOwnership;
-  store: IOpenStore<IOperations>;
 }
 
 /**
@@ -68,37 +52,40 @@ interface IFoundation {
  */
 export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   const options = checkOptions(given);
+  const driver = await chooseDriver(options.sqliteDriver);
+  const { providerTimeoutMs = PROVIDER_TIMEOUT_MS } = options;
   ensurePrivateDirectory(resolve(options.stateRoot));
   const stateRoot = realpathSync(options.stateRoot);
   const paths = statePaths(stateRoot);
   const runtimeEpoch = randomUUID();
+  const log = createLog(paths.log);
   const registry = new ProviderRegistry([...builtInFactories(options), ...(options.providerFactories ?? [])], {
     allowedRoots: options.allowedRoots,
     runtimeEpoch,
     cacheDirectory: paths.cache,
-    timeoutMs: options.providerTimeoutMs ?? PROVIDER_TIMEOUT_MS,
+    timeoutMs: providerTimeoutMs,
     env: options.env ?? process.env,
-    log: createLog(paths.log),
+    log,
     spawn: (spawnOptions: ISpawnOptions) => spawnOwned(paths.processes, spawnOptions),
   });
 
   const ownership = await takeOwnership(stateRoot, options.isPreviousRuntimeStopped);
   let store: IFoundation['store'] | undefined;
   try {
-    store = await openStore<IOperations>(workerUrl('store-worker'), stateRoot);
-    return await run({ stateRoot, runtimeEpoch, options, registry, ownership, store });
+    store = await openStore<IOperations>(workerUrl('store-worker'), { stateRoot, driver });
+    return await run({ stateRoot, runtimeEpoch, options, providerTimeoutMs, driver, registry, store, log }, ownership);
   } catch (error) {
-    createLog(paths.log)('The controller could not start', error);
+    log('The controller could not start', error);
     await store?.close();
     ownership.release(false);
     throw error;
   }
 }
 
-async function run({ stateRoot, runtimeEpoch, options, registry, ownership, store }: IFoundation): Promise<IAgentHq> {
-  const { allowedRoots, providerTimeoutMs = PROVIDER_TIMEOUT_MS, idleExitMs } = options;
+async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAgentHq> {
+  const { stateRoot, runtimeEpoch, options, driver, registry, store, log } = foundation;
+  const { allowedRoots, idleExitMs } = options;
   const paths = statePaths(stateRoot);
-  const log = createLog(paths.log);
   const areProcessesGone = await endRecordedProcesses(paths.processes);
   const bus = new EventBus(await store.call('beginRun', { allowedRoots, areProcessesGone }));
   const identity = {
@@ -116,9 +103,8 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
   let state: 'running' | 'stopping' | 'stopped' = 'running';
   let fault: unknown;
   const shutDown = async (): Promise<void> => {
-    await Promise.all([dispatcher.shutDown(), sessions.close()]);
-    const haveProvidersStopped = await registry.close();
-    await Promise.all([collaboration.close(), plans.close()]);
+    if (maintenance.held) await maintenance.held;
+    const haveProvidersStopped = await features.close();
     // Once the state root has been deleted, what is recorded there belongs to a successor.
     const isClean = (ownership.isLost() || (await endRecordedProcesses(paths.processes))) && haveProvidersStopped;
     await server.drain(CLIENT_GRACE_MS);
@@ -136,7 +122,8 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
     state = 'stopping';
     shutDown().then(closed.resolve, closed.reject);
   };
-  const close = (): Promise<void> => {
+  const close = async (): Promise<void> => {
+    maintenance.requireFree();
     beginClosing();
     return closed.promise;
   };
@@ -147,52 +134,36 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
     beginClosing();
   };
 
-  const services = { store, bus, registry, allowedRoots, providerTimeoutMs, log };
-  const sessions = new Sessions(services);
-  const plans: Plans = new Plans({
-    ...{ ...services, runtimeEpoch, stateRoot },
-    coordinationRoot: options.coordinationRoot ?? stateRoot,
-    env: options.env ?? process.env,
-    transact: (lane, commit) => dispatcher.transact(lane, commit),
-  });
-  const wiring: IActionServices = {
-    ...services,
-    access: sessions,
-    gate: plans.gate,
-    rules: options.rules ?? {},
-    runtimeEpoch,
-    onFatal,
-  };
-  const dispatcher = new Dispatcher(wiring);
-  const collaboration = new Collaboration({ ...services, runtimeEpoch, stateRoot, dispatcher, sessions, plans });
-  if (options.agentTools ?? true) registry.agentToolsFor = (provider) => collaboration.toolsFor(provider);
+  const features = createFeatures(foundation, bus, onFatal);
+  const { maintenance, retention, captures } = features;
   const handlers: IHandlers = {
-    ...collaboration.handlers,
-    ...plans.handlers,
-    ...actionHandlers(dispatcher, wiring),
-    ...catalogHandlers(new CatalogReader(wiring, dispatcher.sessions)),
-    ...sessions.handlers,
-    status: async () => ({ ...identity, allowedRoots: [...allowedRoots], providers: registry.statuses() }),
+    ...features.handlers,
+    status: async () => ({
+      ...identity,
+      allowedRoots: [...allowedRoots],
+      providers: registry.statuses(),
+      storage: await retention.use(),
+    }),
     stop: async () => {
       beginClosing();
       return { state: 'stopping' };
     },
   };
   const answer = createRouter(handlers, log);
-  const hasWork = (): Promise<boolean> => store.call('hasWork', undefined);
+  const hasWork = async (): Promise<boolean> => (await store.call('hasWork', undefined)) || captures.isBusy;
   const idleExit = idleExitMs === undefined ? undefined : new IdleExit(idleExitMs, bus, hasWork, beginClosing);
   const answerWhileOpen: IRouter = async (request: unknown, signal?: AbortSignal): Promise<IHqResponse> => {
     if (state === 'stopped') throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller has stopped.');
-    return answer(request, signal);
+    // A snapshot that maintenance is waiting for must still be able to tell its caller how it ended.
+    if (!captures.isAbout(request)) maintenance.requireFree();
+    return isWatch(request) ? answer(request, signal) : maintenance.track(answer(request, signal));
   };
   const route = idleExit?.watch(answerWhileOpen) ?? answerWhileOpen;
   const server = new SocketServer(runtimeEpoch, route);
 
   try {
     const { socketPath } = ownership;
-    await plans.start();
-    await sessions.start(dispatcher, (session) => collaboration.terminalClosed(session));
-    await collaboration.start();
+    await features.start();
     await server.listen(socketPath);
     ownership.publish(
       {
@@ -203,11 +174,31 @@ async function run({ stateRoot, runtimeEpoch, options, registry, ownership, stor
       beginClosing,
     );
   } catch (error) {
-    await Promise.all([sessions.close(), registry.close(), collaboration.close()]);
+    await features.close();
     bus.close();
     await server.close(0).catch(ignore);
     throw error;
   }
   void store.ended.then(onFatal);
-  return { stateRoot, closed: closed.promise, request: route as IRequester, close, [Symbol.asyncDispose]: close };
+  const describeStorage = (): IStorageDescriptor => ({
+    databasePath: paths.database,
+    schemaHash: store.schemaHash,
+    reservedPrefix: 'hq_',
+    driver,
+    connectionSettings: { foreignKeys: true, busyTimeoutMs: 5000, journalMode: 'wal', synchronous: 'full' },
+  });
+  return {
+    stateRoot,
+    closed: closed.promise,
+    request: route as IRequester,
+    get storage(): IStorageDescriptor {
+      return describeStorage();
+    },
+    withStorageMaintenance: async <Value>(operation: IStorageMaintenanceOperation<Value>): Promise<Value> => {
+      if (state !== 'running') throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller has stopped.');
+      return maintenance.run(() => operation(describeStorage()));
+    },
+    close,
+    [Symbol.asyncDispose]: close,
+  };
 }

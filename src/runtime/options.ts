@@ -5,6 +5,7 @@ import { parseInput } from '../contracts/parse.ts';
 import { AbsolutePathSchema, ProviderIdSchema } from '../contracts/primitives.ts';
 import { type IRules, RulesSchema } from '../contracts/settings.ts';
 import type { IEnvironment } from '../platform/environment.ts';
+import { type ISqliteDriver, SQLITE_DRIVERS } from '../platform/sqlite.ts';
 import type { IBuiltInProviderOptions } from '../providers/built-in.ts';
 import type { IAgentProviderFactory } from '../providers/port.ts';
 
@@ -30,6 +31,10 @@ export interface IAgentHqOptions extends IBuiltInProviderOptions {
   env?: IEnvironment | undefined;
   /** How long a provider has to confirm a request before the action becomes uncertain. 30,000 unless set. */
   providerTimeoutMs?: number | undefined;
+  /** The SQLite library with which this process opens `hq.storage`, if it does. The controller must use the same. */
+  sqliteDriver?: ISqliteDriver | undefined;
+  /** How many events the journal keeps, within their seven days. 200,000 unless set. */
+  journalEventLimit?: number | undefined;
   /** Stop after this long with no work and no client. Never, unless set. */
   idleExitMs?: number | undefined;
 }
@@ -63,6 +68,8 @@ const OptionsSchema = z.strictObject({
   claudeAdditionalDirectories: z.array(AbsolutePathSchema).optional(),
   codexExtraSkillRoots: z.array(AbsolutePathSchema).optional(),
   rules: RulesSchema.optional(),
+  sqliteDriver: z.enum(SQLITE_DRIVERS).optional(),
+  journalEventLimit: z.int().min(1).optional(),
   agentTools: z.boolean().optional(),
 } satisfies Record<keyof IAgentHqOptions, z.ZodType>);
 

@@ -7,6 +7,12 @@ import type { ILog } from '../platform/log.ts';
 /** Validates a request and answers it. Whatever it throws is an `HqError`. */
 export type IRouter = (request: unknown, signal?: AbortSignal) => Promise<IHqResponse>;
 
+/** Whether a request, not yet validated, only waits for news, and so may last long. */
+export function isWatch(request: unknown): boolean {
+  const kind = (request as { kind?: unknown } | null)?.kind;
+  return kind === 'subscribe' || kind === 'action-wait';
+}
+
 function parseRequest(input: unknown): IHqRequest {
   serializeRequest(input);
   const kind = (input as { kind?: unknown } | null)?.kind;

@@ -8,13 +8,12 @@ import { requestTooLarge } from '../contracts/request-bounds.ts';
 import type { ISocketRequest, ISocketResponse, ISocketStreamFrame } from '../contracts/socket.ts';
 import { ignore, settlesWithin } from '../platform/async.ts';
 import { FrameError, jsonLine, readJsonLines } from '../platform/json-lines.ts';
-import type { IRouter } from './router.ts';
+import { type IRouter, isWatch } from './router.ts';
 
 const ENVELOPE_BYTES = 256;
 /** How long a client may take to send its request, and to take its response. */
 const CLIENT_DEADLINE_MS = 35_000;
 const LISTEN_BACKLOG = 4096;
-const WATCHER_KINDS: ReadonlySet<unknown> = new Set(['subscribe', 'action-wait']);
 
 function busy(what: string, limit: number): HqError {
   return new HqError('JG_AGENT_HQ_BUSY', `The controller is at its limit of ${limit} ${what}. Try again shortly.`);
@@ -103,7 +102,7 @@ export class SocketServer {
         'The controller that this request was meant for has been replaced. Send it again.',
       );
     }
-    if (WATCHER_KINDS.has((envelope.request as { kind?: unknown } | null)?.kind)) {
+    if (isWatch(envelope.request)) {
       if (this.#watchers.size >= LIMITS.watchers) throw busy('subscriptions and waits', LIMITS.watchers);
       if (!socket.destroyed) this.#watchers.add(socket);
       // On a Unix socket, the end of input is the only sign that a client has left.

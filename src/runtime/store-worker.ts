@@ -3,8 +3,10 @@ import { COLLABORATION_GATE } from '../collaboration/store/gate.ts';
 import { COLLABORATION_OPERATIONS } from '../collaboration/store/operations.ts';
 import { admitUnderPlan } from '../plans/store/admission.ts';
 import { PLAN_OPERATIONS } from '../plans/store/operations.ts';
+import { RETENTION_OPERATIONS } from '../retention/records.ts';
 import { SESSION_OPERATIONS } from '../sessions/records.ts';
 import { serveStore } from '../store/worker.ts';
+import { MAINTENANCE_OPERATIONS } from './maintenance-check.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 await serveStore(MIGRATIONS, {
@@ -12,4 +14,6 @@ await serveStore(MIGRATIONS, {
   ...PLAN_OPERATIONS,
   ...SESSION_OPERATIONS,
   ...COLLABORATION_OPERATIONS,
+  ...RETENTION_OPERATIONS,
+  ...MAINTENANCE_OPERATIONS,
 });

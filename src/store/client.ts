@@ -1,7 +1,14 @@
 import { Worker } from 'node:worker_threads';
 import { HqError } from '../contracts/errors.ts';
 import { deferred, type IDeferred, ignore } from '../platform/async.ts';
-import { type IOperations, type IStoreIdentity, type IStoreReply, type IStoreRequest, OPENING_ID } from './protocol.ts';
+import {
+  type IOperations,
+  type IStoreIdentity,
+  type IStoreLocation,
+  type IStoreReply,
+  type IStoreRequest,
+  OPENING_ID,
+} from './protocol.ts';
 
 export interface IStore<Operations extends IOperations> {
   /** Resolves after the commit. Calls run, and resolve, in the order in which they were made. */
@@ -14,15 +21,17 @@ export interface IStore<Operations extends IOperations> {
 export interface IOpenStore<Operations extends IOperations> extends IStore<Operations>, IStoreIdentity {
   /** Resolves when the worker has ended, for whatever reason, with the error that later calls get. */
   readonly ended: Promise<HqError>;
+  /** Keeps later calls waiting, in order, until it is disposed of. */
+  hold(): Disposable;
   close(): Promise<void>;
 }
 
 export async function openStore<Operations extends IOperations>(
   workerUrl: URL,
-  stateRoot: string,
+  location: IStoreLocation,
 ): Promise<IOpenStore<Operations>> {
   // The host's own flags, such as --input-type or --inspect, are not for the worker.
-  const worker = new Worker(workerUrl, { workerData: stateRoot, execArgv: [] });
+  const worker = new Worker(workerUrl, { workerData: location, execArgv: [] });
   const opening = deferred<unknown>();
   const pending = new Map<number, IDeferred<unknown>>([[OPENING_ID, opening]]);
   const ended = deferred<HqError>();
@@ -47,21 +56,33 @@ export async function openStore<Operations extends IOperations>(
     }
   });
 
+  let held: IStoreRequest[] | undefined;
+  const post = (request: IStoreRequest): void => void (held?.push(request) ?? worker.postMessage(request));
+  const hold = (): Disposable => {
+    const waiting: IStoreRequest[] = [];
+    held = waiting;
+    return {
+      [Symbol.dispose]: (): void => {
+        held = undefined;
+        for (const request of waiting) post(request);
+      },
+    };
+  };
   const close = async (): Promise<void> => {
-    if (!failure) worker.postMessage('close' satisfies IStoreRequest);
+    if (!failure) post('close');
     await ended.promise;
   };
   const call = (name: string, input: unknown): Promise<unknown> => {
     if (failure) return Promise.reject(failure);
     const reply = deferred<unknown>();
-    worker.postMessage({ id: ++lastId, name, input } satisfies IStoreRequest);
+    post({ id: ++lastId, name, input });
     pending.set(lastId, reply);
     return reply.promise;
   };
 
   try {
     const identity = (await opening.promise) as IStoreIdentity;
-    return { ...identity, call: call as IStore<Operations>['call'], ended: ended.promise, close };
+    return { ...identity, call: call as IStore<Operations>['call'], ended: ended.promise, hold, close };
   } catch (error) {
     await worker.terminate().catch(ignore);
     throw error;

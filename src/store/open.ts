@@ -4,17 +4,20 @@ import { HqError } from '../contracts/errors.ts';
 import { VERSION } from '../platform/build.ts';
 import { checkPrivate, unlessMissing, writePrivateFile } from '../platform/files.ts';
 import { sha256 } from '../platform/hash.ts';
-import { type IDatabase, inTransaction, openDatabase } from '../platform/sqlite.ts';
+import { type IDatabase, type ISqliteDriver, inTransaction, openDatabase } from '../platform/sqlite.ts';
 import { statePaths } from '../platform/state-root.ts';
-import type { IStoreIdentity } from './protocol.ts';
+import type { IStoreIdentity, IStoreLocation } from './protocol.ts';
 
 const KEY_BYTES = 32;
-const BUSY_TIMEOUT = 'PRAGMA busy_timeout = 5000';
+/** What the write-ahead log is cut back to, after a large transaction or a stalled reader has made it grow. */
+const WAL_BYTES = 8 * 1024 * 1024;
+/** A host's transaction holds up ours. Giving up would stop the controller, so it is waited for at length. */
+export const BUSY_TIMEOUT = 'PRAGMA busy_timeout = 60000';
 
 /** One step of the schema. Its place in the list, from 1, is its version. A released step never changes. */
 export type IMigration = readonly string[];
 
-interface IStamp {
+export interface IStamp {
   version: number;
   schema_hash: string;
   key_fingerprint: string;
@@ -40,11 +43,11 @@ function storageInvalid(path: string, problem: string, cause?: unknown): HqError
 }
 
 /** Null for a database with nothing in it. It only reads, so a refused database stays as it was. */
-async function readStamp(path: string): Promise<Partial<IStamp> | null> {
+async function readStamp(path: string, driver: ISqliteDriver | undefined): Promise<Partial<IStamp> | null> {
   if (!existsSync(path)) return null;
   let db: IDatabase | undefined;
   try {
-    db = await openDatabase(path, { readonly: true });
+    db = await openDatabase(path, { readonly: true, driver });
     db.exec(BUSY_TIMEOUT);
     const names = db.all<{ name: string }>('SELECT name FROM sqlite_master').map(({ name }) => name);
     if (names.length === 0) return null;
@@ -56,7 +59,11 @@ async function readStamp(path: string): Promise<Partial<IStamp> | null> {
   }
 }
 
-function checkStamp(path: string, stamp: Partial<IStamp>, migrations: readonly IMigration[]): asserts stamp is IStamp {
+export function checkStamp(
+  path: string,
+  stamp: Partial<IStamp>,
+  migrations: readonly IMigration[],
+): asserts stamp is IStamp {
   const { version = 0, package_version } = stamp;
   if (version >= 1 && version <= migrations.length && stamp.schema_hash === schemaHash(migrations.slice(0, version)))
     return;
@@ -87,11 +94,11 @@ function loadActionKey(path: string, stamp: IStamp | null): Uint8Array {
 
 /** Checks the stamp and the key, and only then opens a writer and applies the missing migrations, all or none. */
 export async function openStateDatabase(
-  stateRoot: string,
+  { stateRoot, driver }: IStoreLocation,
   migrations: readonly IMigration[],
 ): Promise<{ db: IDatabase; identity: IStoreIdentity }> {
   const paths = statePaths(stateRoot);
-  const found = await readStamp(paths.database);
+  const found = await readStamp(paths.database, driver);
   let stamp: IStamp | null = null;
   if (found) {
     checkStamp(paths.database, found, migrations);
@@ -101,11 +108,14 @@ export async function openStateDatabase(
   const ledgerId = stamp?.ledger_id ?? randomUUID();
   const missing = migrations.slice(stamp?.version ?? 0);
 
-  const db = await openDatabase(paths.database);
+  const db = await openDatabase(paths.database, { driver });
   try {
     // SQLite gives the WAL the mode of the database, so this comes before it exists.
     chmodSync(paths.database, 0o600);
+    // It lets a prune shrink the file, and can be chosen only before the first table is made.
+    if (!stamp) db.exec('PRAGMA auto_vacuum = incremental');
     db.exec(`${BUSY_TIMEOUT}; PRAGMA journal_mode = wal; PRAGMA synchronous = full; PRAGMA foreign_keys = on`);
+    db.exec(`PRAGMA journal_size_limit = ${WAL_BYTES}`);
     // Without this, the text of a delivered input would linger in the file's free pages.
     db.exec('PRAGMA secure_delete = on');
     if (missing.length > 0) {
@@ -119,5 +129,5 @@ export async function openStateDatabase(
     db.close();
     throw error;
   }
-  return { db, identity: { ledgerId, actionKey } };
+  return { db, identity: { ledgerId, actionKey, schemaHash: schemaHash(migrations) } };
 }

@@ -1,11 +1,17 @@
 import type { IErrorBody } from '../contracts/errors.ts';
-import type { IDatabase } from '../platform/sqlite.ts';
+import type { IDatabase, ISqliteDriver } from '../platform/sqlite.ts';
 
 /** A feature's unit of storage work. It is synchronous, and all of it commits or none of it does. */
 export type IOperation = (db: IDatabase, input: never) => unknown;
 export type IOperations = Record<string, IOperation>;
 
+export interface IStoreLocation {
+  stateRoot: string;
+  driver?: ISqliteDriver | undefined;
+}
+
 export interface IStoreIdentity {
+  schemaHash: string;
   ledgerId: string;
   actionKey: Uint8Array;
 }

@@ -4,7 +4,7 @@ import { toHqError } from '../contracts/errors.ts';
 import { trimMemoryWhenQuiet } from '../platform/memory.ts';
 import { type IDatabase, inTransaction } from '../platform/sqlite.ts';
 import { type IMigration, openStateDatabase } from './open.ts';
-import { type IOperations, type IStoreReply, type IStoreRequest, OPENING_ID } from './protocol.ts';
+import { type IOperations, type IStoreLocation, type IStoreReply, type IStoreRequest, OPENING_ID } from './protocol.ts';
 
 type ICall = Exclude<IStoreRequest, 'close'>;
 
@@ -48,7 +48,7 @@ export async function serveStore(migrations: readonly IMigration[], operations: 
   const port = parentPort as MessagePort;
   let db: IDatabase;
   try {
-    const opened = await openStateDatabase(workerData as string, migrations);
+    const opened = await openStateDatabase(workerData as IStoreLocation, migrations);
     db = opened.db;
     port.postMessage([{ id: OPENING_ID, output: opened.identity }] satisfies IStoreReply[]);
   } catch (error) {

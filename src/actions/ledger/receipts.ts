@@ -14,6 +14,8 @@ interface IBodies {
   sent: { fingerprint: string; outputSchema: IJsonSchema | undefined };
   /** That history was read for it after its processes were gone, and need not be read again. */
   'looked-up': true;
+  /** Its result or its input was dropped for age. */
+  pruned: true;
 }
 
 const UNFINISHED = "hq_action INDEXED BY hq_action_unfinished WHERE stage != 'final' AND thread_id = ? AND stage = ?";
@@ -104,5 +106,6 @@ export function readBody<Part extends keyof IBodies>(
 }
 
 export function withBodies(db: IDatabase, receipt: IReceiptSummary): IActionReceipt {
-  return { ...receipt, queuedInput: readBody(db, receipt.id, 'input'), result: readBody(db, receipt.id, 'result') };
+  const bodies = { queuedInput: readBody(db, receipt.id, 'input'), result: readBody(db, receipt.id, 'result') };
+  return { ...receipt, ...bodies, ...(readBody(db, receipt.id, 'pruned') && { isPruned: true }) };
 }

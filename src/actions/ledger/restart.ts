@@ -69,3 +69,18 @@ export function hasWork(db: IDatabase): boolean {
     )
   );
 }
+
+const RESTORED = new HqError(
+  'JG_AGENT_HQ_RUNTIME_NOT_RUNNING',
+  'This state root was restored from a snapshot, and its original may have gone on since. Check what the agent did.',
+).toJSON();
+
+/** Even a closed thread's session may be another controller's by now, so each must be recovered by hand. */
+export function restoreLedger(db: IDatabase): void {
+  for (const thread of threadsIn(db, [...OPEN_STATES, 'closing', 'uncertain', 'closed'])) {
+    endSession(db, thread, thread.isArchived, RESTORED);
+    if (!thread.isArchived) Object.assign(thread, { failure: RESTORED }).internal.outlivesRuntime = true;
+    saveThread(db, thread, 'restored');
+  }
+  endRun(db);
+}

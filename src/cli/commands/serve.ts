@@ -25,6 +25,7 @@ export async function serve(invocation: Invocation): Promise<undefined> {
     providerTimeoutMs: invocation.milliseconds('provider-timeout'),
     rules: readRules(invocation),
     agentTools: !invocation.has('no-agent-tools'),
+    journalEventLimit: invocation.number('journal-events'),
     idleExitMs: invocation.milliseconds('idle-exit'),
   });
   for (const signal of STOP_SIGNALS) process.on(signal, () => void hq.close());

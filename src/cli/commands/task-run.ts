@@ -104,11 +104,17 @@ export async function input(invocation: Invocation): Promise<number> {
 export function resume(invocation: Invocation): Promise<number> {
   const more = readCount(invocation, 'turns');
   return withTask(invocation, async (task, hq): Promise<number> => {
-    if (more !== undefined) {
+    const isAll = invocation.has('all');
+    if (more !== undefined || isAll) {
       const { policy, revision } = await task.read('task-read', {});
-      const automaticTurnLimit = policy.automaticTurnLimit + more;
-      await task.change('task-policy-set', { policy: { ...policy, automaticTurnLimit }, expectedRevision: revision });
+      const change = {
+        automaticTurnLimit: policy.automaticTurnLimit + (more ?? 0),
+        ...(isAll && { automaticDispatch: true }),
+      };
+      await task.change('task-policy-set', { policy: { ...policy, ...change }, expectedRevision: revision });
     }
+    for (const { agentId, state } of isAll ? await task.members() : [])
+      if (state === 'paused') await task.change('member-resume', { agentId });
     await task.resume();
     return followTask(hq, invocation, task);
   });

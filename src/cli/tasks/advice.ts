@@ -23,6 +23,7 @@ async function adviseOn(task: Task, tree: ITaskTree, request: IRequestSummary): 
   if (reason === 'awaiting-dispatch')
     return `${who} waits for your word.${command('dispatch', ` ${shortId(requestId)}`)}`;
   if (reason === 'turn-limit') return `The task has used all its turns.${command('resume', ' --turns 10')}`;
+  if (reason === 'member-paused') return `${who} is paused.${command('resume', ' --all')}`;
   if (reason === 'task-paused') return `The task is paused.${command('resume')}`;
   if (reason === 'agent-closed' || reason === 'agent-uncertain') return `${who} is not open.${command('resume')}`;
   if (reason === null || reason === 'agent-busy' || reason === 'concurrency-limit') return null;

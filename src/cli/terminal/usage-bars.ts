@@ -3,6 +3,10 @@ import type { IUsage, IUsageWindow } from '../../contracts/accounts.ts';
 const BAR_WIDTH = 20;
 const PERIOD_NAMES = { 'five-hour': '5 hours', 'seven-day': '7 days' };
 
+export function drawBar(percent: number): string {
+  return '█'.repeat(Math.round((Math.min(100, Math.max(0, percent)) / 100) * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
+}
+
 function duration(ms: number): string {
   const minutes = Math.round(Math.abs(ms) / 60_000);
   if (minutes < 60) return `${minutes} min`;
@@ -23,9 +27,8 @@ function windowName({ period, windowMinutes, id, label }: IUsageWindow): string 
 export function describeUsage({ provider, state, observedAt, windows, credits, resetCredits }: IUsage): string {
   const width = Math.max(0, ...windows.map((window) => windowName(window).length));
   const bars = windows.map((window): string => {
-    const filled = Math.round((Math.min(100, Math.max(0, window.usedPercent)) / 100) * BAR_WIDTH);
     const used = `${Math.round(window.usedPercent)}% used`.padStart(9);
-    return `${windowName(window).padEnd(width)}  ${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')} ${used}${window.resetsAt ? `, ${describeReset(window.resetsAt)}` : ''}`;
+    return `${windowName(window).padEnd(width)}  ${drawBar(window.usedPercent)} ${used}${window.resetsAt ? `, ${describeReset(window.resetsAt)}` : ''}`;
   });
   const headline = {
     available: 'within its quota',

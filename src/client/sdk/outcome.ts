@@ -9,6 +9,8 @@ interface IOutcomeFields {
   threadId: string;
   /** The provider's ID of a turn that has ended, which `revert` takes. */
   turnId: string | null;
+  /** Present when the result was pruned, which is then why `text` and `structuredOutput` are null. */
+  isPruned?: true;
 }
 
 /** After `needs-approval`, `paused` and `timeout` the turn is still alive, and can be waited for again. */
@@ -54,6 +56,7 @@ export function settledOutcome({
   completion,
   result,
   failure,
+  isPruned,
 }: IActionReceipt): ITurnOutcome {
   const ending = completion ?? delivery;
   const status =
@@ -68,5 +71,6 @@ export function settledOutcome({
     usage,
     turnId,
     failure,
+    ...(isPruned && { isPruned }),
   } as ITurnOutcome;
 }

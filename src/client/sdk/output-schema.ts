@@ -48,7 +48,8 @@ export async function parseOutput<Output>(
   outcome: ITurnOutcome,
   schema: IOutputSchema<Output> | undefined,
 ): Promise<ITurnOutcome<Output>> {
-  if (outcome.status !== 'completed' || !schema || !isTyped(schema)) return outcome as ITurnOutcome<Output>;
+  if (outcome.status !== 'completed' || outcome.isPruned || !schema || !isTyped(schema))
+    return outcome as ITurnOutcome<Output>;
   const parsed = await schema['~standard'].validate(outcome.structuredOutput);
   if (!parsed.issues) return { ...outcome, structuredOutput: parsed.value as Output };
   const message = `The agent's answer does not fit the output schema: ${parsed.issues.map((issue) => issue.message).join('; ')}.`;

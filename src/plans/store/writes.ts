@@ -25,6 +25,11 @@ export function pendingPlanActionId(db: IDatabase, directory: string): string | 
   return db.get<{ id: string }>(`SELECT id FROM ${PENDING}`, directory)?.id ?? null;
 }
 
+/** The directory of any plan that has one. */
+export function firstPendingWrite(db: IDatabase): string | undefined {
+  return db.get<{ directory: string }>('SELECT directory FROM hq_plan_action WHERE pending IS NOT NULL')?.directory;
+}
+
 export function readPlanWrite(db: IDatabase, directory: string): IWriteIntent | undefined {
   return getRecord(db, `SELECT pending AS record FROM ${PENDING}`, directory);
 }

@@ -1,0 +1,62 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { basename } from 'node:path';
+import { isatty } from 'node:tty';
+import { invalidRequest } from '../../contracts/errors.ts';
+import type { IMachineLock } from '../../contracts/storage.ts';
+import { listMachineLocks, lockName } from '../../locks/machine.ts';
+import { acquireMachineLock } from '../../locks/machine-acquire.ts';
+import { systemCode } from '../../platform/files.ts';
+import type { Invocation } from '../command.ts';
+import { printError, printNote, printResult, printText, wantsJson } from '../output.ts';
+import { table } from '../terminal/layout.ts';
+import { oneLine } from '../terminal/plain.ts';
+import { ago } from '../terminal/session-tables.ts';
+
+const LABEL_WIDTH = 200;
+
+export async function list(invocation: Invocation): Promise<undefined> {
+  const result = listMachineLocks(process.env);
+  if (wantsJson(invocation) || result.data.length === 0)
+    return printResult(invocation, 'locks', result, () => 'No lock is held.');
+  const rows = result.data.map(({ name, owner, liveness }) => ({
+    name,
+    pid: owner?.pid,
+    liveness,
+    since: owner && ago(owner.createdAt),
+    command: owner?.command,
+  }));
+  return printText(`${table(rows, 0)}\n`);
+}
+
+function noteWait({ name, path, owner }: IMachineLock): void {
+  const holder = owner
+    ? `process ${owner.pid} (${oneLine(owner.command, LABEL_WIDTH)})`
+    : `whoever wrote ${path}, which cannot be read`;
+  printNote(`Waiting for the lock ${name}, which is held by ${holder}.`);
+}
+
+/** Gives the command's exit status, as a shell would. */
+export async function withLock(invocation: Invocation): Promise<number> {
+  const [given = '', program = '', ...args] = invocation.positionals;
+  if (program === '') throw invalidRequest('COMMAND is empty.');
+  // Arguments may hold secrets, so they stay out of the record.
+  const label = oneLine(invocation.text('label') ?? basename(program), LABEL_WIDTH);
+  const timeoutMs = invocation.milliseconds('timeout') ?? Number.POSITIVE_INFINITY;
+  using lock = await acquireMachineLock(lockName(given), { label, env: process.env, timeoutMs, onWait: noteWait });
+  const child = spawn(program, args, { stdio: 'inherit', env: { ...process.env, ...lock.variables } });
+  // The lock is held until the command ends. A terminal sends its Ctrl-C to the command too, which must not get it twice.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+    process.on(signal, () => (signal === 'SIGINT' && isatty(0)) || child.kill(signal));
+  try {
+    const [status, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+    return status ?? 128 + constants.signals[signal];
+  } catch (error) {
+    printError(
+      invalidRequest(`${program} could not be started (${systemCode(error)}).`).toJSON(),
+      invocation.has('json'),
+    );
+    return systemCode(error) === 'ENOENT' ? 127 : 126;
+  }
+}

@@ -1,0 +1,132 @@
+import { randomBytes } from 'node:crypto';
+import { createReadStream, writeFileSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { quote } from 'shell-quote';
+import type { IHqSnapshotInspection, IHqSnapshotProgress } from '../../contracts/storage.ts';
+import { systemCode } from '../../platform/files.ts';
+import { invalid } from '../../snapshots/errors.ts';
+import type { IHqSnapshotOptions } from '../../snapshots/jobs.ts';
+import { vacant, withOutput } from '../../snapshots/outputs.ts';
+import {
+  ARCHIVE_KEY_BYTES,
+  createHqSnapshot,
+  inspectHqSnapshot,
+  packHqSnapshot,
+  restoreHqSnapshot,
+  unpackHqSnapshot,
+} from '../../snapshots/snapshots.ts';
+import { withClient } from '../client.ts';
+import type { Invocation } from '../command.ts';
+import { printResult } from '../output.ts';
+import { Spinner } from '../terminal/spinner.ts';
+import { drawBar } from '../terminal/usage-bars.ts';
+
+const MAX_KEY_FILE_BYTES = 1024;
+
+function megabytes(bytes: number): string {
+  return `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+function describeProgress({ phase, doneBytes, totalBytes }: IHqSnapshotProgress): string {
+  if (totalBytes === 0) return phase;
+  const percent = (100 * doneBytes) / totalBytes;
+  return `${phase.padEnd(10)} ${drawBar(percent)} ${Math.floor(percent)}% of ${megabytes(totalBytes)}`;
+}
+
+function describe({
+  directory,
+  header,
+  databaseBytes,
+  actionCount,
+  reportCount,
+  planCount,
+  changedPlanCount,
+}: IHqSnapshotInspection): string {
+  const changed = changedPlanCount > 0 ? `, of which ${changedPlanCount} changed after a thread was bound` : '';
+  return `${directory} is verified. It was taken of ${header.stateRoot} at ${new Date(header.createdAt).toLocaleString('sv')}.
+Database: ${megabytes(databaseBytes)}. Actions: ${actionCount}. Reports: ${reportCount}. Plans: ${planCount}${changed}.`;
+}
+
+/** Draws a bar while the work runs. With `isOwn`, the first Ctrl-C has it clean up, and the second leaves at once. */
+async function withProgress<Value>(
+  work: (options: IHqSnapshotOptions) => Promise<Value>,
+  isOwn: boolean = true,
+): Promise<Value> {
+  const stop = new AbortController();
+  let latest: IHqSnapshotProgress | undefined;
+  const spinner = new Spinner(() => (latest ? describeProgress(latest) : null));
+  for (const signal of isOwn ? ['SIGINT', 'SIGTERM', 'SIGHUP'] : []) process.once(signal, () => stop.abort());
+  const onProgress = (progress: IHqSnapshotProgress): void => {
+    latest = progress;
+  };
+  return work({ onProgress, signal: stop.signal }).finally(() => spinner.stop());
+}
+
+/** The file may be a pipe. Its name is never repeated, in case the key itself was given in its place. */
+async function readKey(invocation: Invocation): Promise<Uint8Array> {
+  const bytes = await buffer(createReadStream(invocation.text('key-file') ?? '', { end: MAX_KEY_FILE_BYTES })).catch(
+    (error: unknown): never => {
+      throw invalid(`The file that --key-file names cannot be read (${systemCode(error)}).`);
+    },
+  );
+  const text = new TextDecoder().decode(bytes).trim();
+  if (/^[\da-f]{64}$/i.test(text)) return Buffer.from(text, 'hex');
+  if (bytes.length === ARCHIVE_KEY_BYTES) return bytes;
+  throw invalid(
+    `A key file holds 64 hex digits, or ${ARCHIVE_KEY_BYTES} raw bytes. "jg-agent-hq snapshot keygen" writes one.`,
+  );
+}
+
+export function create(invocation: Invocation): Promise<undefined> {
+  return withClient(invocation, async (hq): Promise<undefined> => {
+    const inspection = await withProgress((options) => createHqSnapshot(hq, invocation.argument(0), options), false);
+    return printResult(invocation, 'snapshot-create', inspection, () => describe(inspection));
+  });
+}
+
+export async function inspect(invocation: Invocation): Promise<undefined> {
+  const inspection = await withProgress((options) => inspectHqSnapshot(invocation.argument(0), options));
+  return printResult(invocation, 'snapshot-inspect', inspection, () => describe(inspection));
+}
+
+export async function restore(invocation: Invocation): Promise<undefined> {
+  const paths = { snapshotDirectory: invocation.argument(0), destination: invocation.argument(1) };
+  const result = await withProgress((options) => restoreHqSnapshot({ ...paths, ...options }));
+  const sentence = `Restored, with every thread uncertain and every task paused. The plans' files are in ${result.recoveryRoot}.
+Use it with: --state-root ${quote([result.stateRoot])}`;
+  return printResult(invocation, 'snapshot-restore', result, () => sentence);
+}
+
+export async function pack(invocation: Invocation): Promise<undefined> {
+  const key = await readKey(invocation);
+  const result = await withProgress((options) =>
+    packHqSnapshot(invocation.argument(0), invocation.argument(1), key, options),
+  );
+  return printResult(
+    invocation,
+    'snapshot-pack',
+    result,
+    () => `Wrote ${result.archivePath}, ${megabytes(result.byteCount)}.`,
+  );
+}
+
+export async function unpack(invocation: Invocation): Promise<undefined> {
+  const key = await readKey(invocation);
+  const inspection = await withProgress((options) =>
+    unpackHqSnapshot(invocation.argument(0), invocation.argument(1), key, options),
+  );
+  return printResult(invocation, 'snapshot-unpack', inspection, () => describe(inspection));
+}
+
+export async function keygen(invocation: Invocation): Promise<undefined> {
+  const path = vacant(invocation.argument(0));
+  await withOutput(path, 'file', () =>
+    writeFileSync(path, `${randomBytes(ARCHIVE_KEY_BYTES).toString('hex')}\n`, { flush: true }),
+  );
+  return printResult(
+    invocation,
+    'snapshot-keygen',
+    { path },
+    () => `Wrote ${path}. Keep a copy apart from the archives: nothing opens them without it.`,
+  );
+}

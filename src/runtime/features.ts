@@ -1,0 +1,104 @@
+import { Dispatcher } from '../actions/dispatcher.ts';
+import { actionHandlers } from '../actions/handlers.ts';
+import type { ILedgerOperations } from '../actions/ledger/operations.ts';
+import type { IActionServices } from '../actions/services.ts';
+import { catalogHandlers } from '../catalog/handlers.ts';
+import { CatalogReader } from '../catalog/reader.ts';
+import { Collaboration } from '../collaboration/collaboration.ts';
+import type { ICollaborationOperations } from '../collaboration/store/operations.ts';
+import type { IHandlers } from '../contracts/commands.ts';
+import type { EventBus } from '../events/event-bus.ts';
+import { listMachineLocks } from '../locks/machine.ts';
+import { Plans } from '../plans/plans.ts';
+import type { IPlanOperations } from '../plans/store/operations.ts';
+import type { ILog } from '../platform/log.ts';
+import type { ISqliteDriver } from '../platform/sqlite.ts';
+import { statePaths } from '../platform/state-root.ts';
+import type { ProviderRegistry } from '../providers/registry.ts';
+import type { IRetentionOperations } from '../retention/records.ts';
+import { Retention } from '../retention/retention.ts';
+import type { ISessionOperations } from '../sessions/records.ts';
+import { Sessions } from '../sessions/sessions.ts';
+import { Captures } from '../snapshots/captures.ts';
+import type { IOpenStore } from '../store/client.ts';
+import { Maintenance } from './maintenance.ts';
+import type { IMaintenanceOperations } from './maintenance-check.ts';
+import type { IAgentHqOptions } from './options.ts';
+
+export type IOperations = ILedgerOperations &
+  ISessionOperations &
+  IPlanOperations &
+  ICollaborationOperations &
+  IRetentionOperations &
+  IMaintenanceOperations;
+
+/** What exists before any feature does. */
+export interface IFoundation {
+  stateRoot: string;
+  runtimeEpoch: string;
+  options: IAgentHqOptions;
+  providerTimeoutMs: number;
+  driver: ISqliteDriver;
+  registry: ProviderRegistry;
+  store: IOpenStore<IOperations>;
+  log: ILog;
+}
+
+export interface IFeatures {
+  handlers: Omit<IHandlers, 'status' | 'stop'>;
+  maintenance: Maintenance;
+  retention: Retention;
+  captures: Captures;
+  start(): Promise<void>;
+  /** Ends all their work, and says whether every provider confirmed that it stopped. */
+  close(): Promise<boolean>;
+}
+
+/** Wires the features to each other. */
+export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: (error: unknown) => void): IFeatures {
+  const { options, driver, ...base } = foundation;
+  const { stateRoot, store, registry, providerTimeoutMs } = base;
+  const { allowedRoots, env = process.env, coordinationRoot = stateRoot, rules = {}, journalEventLimit } = options;
+  const services = { ...base, bus, allowedRoots };
+  const sessions = new Sessions(services);
+  const plans: Plans = new Plans({
+    ...services,
+    coordinationRoot,
+    env,
+    transact: (lane, commit) => dispatcher.transact(lane, commit),
+  });
+  const wiring: IActionServices = { ...services, access: sessions, gate: plans.gate, rules, onFatal };
+  const dispatcher = new Dispatcher(wiring);
+  const collaboration = new Collaboration({ ...services, dispatcher, sessions, plans });
+  const retention = new Retention({ ...services, journalEventLimit, cacheDirectory: statePaths(stateRoot).cache });
+  const maintenance = new Maintenance(store, bus, providerTimeoutMs);
+  const captures = new Captures({ stateRoot, allowedRoots, driver, plans, track: (work) => maintenance.track(work) });
+  if (options.agentTools ?? true) registry.agentToolsFor = (provider) => collaboration.toolsFor(provider);
+  return {
+    handlers: {
+      ...collaboration.handlers,
+      ...plans.handlers,
+      ...actionHandlers(dispatcher, wiring),
+      ...catalogHandlers(new CatalogReader(wiring, dispatcher.sessions)),
+      ...sessions.handlers,
+      prune: ({ olderThanMs }) => retention.prune(olderThanMs),
+      'snapshot-create': (request) => captures.answer(request),
+      locks: async () => listMachineLocks(env),
+    },
+    maintenance,
+    retention,
+    captures,
+    start: async (): Promise<void> => {
+      await plans.start();
+      await retention.trimJournal();
+      await sessions.start(dispatcher, (session) => collaboration.terminalClosed(session));
+      await collaboration.start();
+    },
+    close: async (): Promise<boolean> => {
+      await Promise.all([dispatcher.shutDown(), sessions.close(), captures.close()]);
+      const haveProvidersStopped = await registry.close();
+      await Promise.all([collaboration.close(), plans.close()]);
+      return haveProvidersStopped;
+    },
+  };
+}
