@@ -31,7 +31,7 @@ test.each(PAGES.filter((page) => blocks(page).length > 0))('the examples in %s r
     expect({ code, status, stderr, hasOutput: stdout !== '' }).toEqual({
       code,
       status: 0,
-      stderr: code.includes('plan run') ? expect.stringMatching(/The plan is completed.\n$/) : '',
+      stderr: '',
       hasOutput: true,
     });
   }

@@ -179,6 +179,46 @@ describe('the command line', () => {
     });
   });
 
+  test('credit that an old buffer or a changed criterion affects is pointed out, and an unmarked milestone is run again', async () => {
+    const { world } = shared;
+    const plan = newPlan(shared);
+    await plan.cli('approve', '--yes');
+    const run = () =>
+      plan.cli(
+        'run',
+        '--provider=codex',
+        '--check=(while echo; do sleep 0.1; done) & test $JG_AGENT_HQ_MILESTONE = 1',
+        '--json',
+      );
+    expect((await run()).result).toMatchObject({ status: 'check-failed', completedIds: [IDS[0]] });
+    plan.write('milestones.md', MILESTONES);
+    expect((await run()).result).toMatchObject({ status: 'check-failed', completedIds: [IDS[0]] });
+    expect(world.model.timesPrompted(plan.promptFor(1))).toBe(2);
+    plan.edit('plan.md', 'It streams', 'It encrypts');
+    expect((await plan.cli('approve')).stderr).toContain('Step 1 was done under another text');
+    plan.write('milestones.md', MILESTONES);
+    expect((await plan.cli('approve')).stderr).toContain('Step 1 was completed, and is no longer marked done');
+  });
+
+  test('evidence has the work before a crowded folder, and a folder that became a file', async () => {
+    const { world, folder } = shared;
+    const plan = newPlan(shared);
+    const cwd = folder();
+    const script =
+      'git init -q; mkdir util crowd; touch util/a; git add .; rm -r util; touch util work; cd crowd; touch $(seq 200)';
+    await launch(['sh', '-c', script], { cwd, env: world.env }).finished;
+    await plan.cli('approve', '--yes');
+    expect((await plan.cli('complete', '--check=true', `--workspace-root=${cwd}`)).stderr).toContain(
+      '203 uncommitted files',
+    );
+    const { files } = JSON.parse(plan.read('coordination.json')).completions[0].checkouts[0];
+    expect(files.slice(0, 3).map(({ kind, path }) => `${kind} ${path}`)).toEqual([
+      'deleted util/a',
+      'file util',
+      'file work',
+    ]);
+  });
+
   test('a done marker without evidence blocks and says why, until a check is recorded', async () => {
     const plan = newPlan(shared);
     await plan.cli('approve', '--yes');

@@ -135,7 +135,10 @@ describe('digests', () => {
     }
     const withColumn = (cell) =>
       MILESTONES.replace('Milestone |\n|---|---|\n| 1 | Step 1 |', `Needs |\n|---|---|\n| 1 | ${cell} |`);
-    expect(of(withColumn('a'))).not.toBe(of(withColumn('b')));
+    const withCell = (cell) => MILESTONES.replace('Step 1 |', `Step 1 | ${cell} |`);
+    const withProse = (word) => `## Overview\n\nTitle | Status\n-|-\nRun ${word} | tee\n`;
+    const withHeading = (word) => `---\n# ${word}\n---\n${MILESTONES}`;
+    for (const text of [withColumn, withCell, withProse, withHeading]) expect(of(text('a'))).not.toBe(of(text('b')));
   });
 
   test('are those that stored approvals name, and the controller gives the same', async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { completed, requestReached, sha256, taskWorld } from './support/delegation.ts';
 import { closedFor, IDS, MILESTONES, milestone, planWorld } from './support/plans.ts';
@@ -75,6 +75,9 @@ describe('authority', () => {
   test('covers a plan without milestones as a whole, once', async () => {
     await using world = await planWorld({ milestones: null, isApproved: false });
     await world.change('approve', { subject: 'plan' });
+    world.files.edit('plan.md', 'pending', 'done');
+    expect((await rejection(world.authorize())).message).toStartWith('plan.md:5: The plan is marked done');
+    world.files.edit('plan.md', 'done', 'pending');
     const [scope] = await world.authorize();
     await (await world.bound(scope)).send('Work').accepted;
     expect([scope.milestoneId, (await world.plan.status()).state]).toEqual([null, 'in-progress']);
@@ -122,6 +125,15 @@ describe('a running turn', () => {
     ['deleted milestones', ({ files }) => rmSync(files.path('milestones.md')), 'contract-changed'],
     ['a deleted folder', ({ files }) => rmSync(files.directory, { recursive: true }), 'invalid'],
     ['a moved folder', ({ files }) => renameSync(files.directory, `${files.directory} old`), 'invalid'],
+    [
+      'an edit after its parent was replaced',
+      ({ files, workspaceRoot }) => {
+        renameSync(workspaceRoot, `${workspaceRoot} old`);
+        cpSync(`${workspaceRoot} old`, workspaceRoot, { recursive: true });
+        files.edit('plan.md', 'CSV', 'TSV');
+      },
+      'contract-changed',
+    ],
     ['broken front matter', ({ files }) => files.edit('plan.md', 'id: export', 'id: [export'), 'invalid'],
     ['a bare done marker', ({ files }) => files.edit('milestones.md', 'in progress', 'done'), 'done-without-evidence'],
     ['a revocation', ({ change }) => change('revoke'), 'revoked'],

@@ -48,6 +48,15 @@ function resultOf(observation: IObservation, { kind, id }: IPlanCommand<IPlanCha
   return { kind: 'finalized', status, content: observation.reading.files['milestones.md']?.source ?? null };
 }
 
+/** A revocation takes effect before it is written, so a failure to write it must not read as a failure to revoke. */
+function explained(error: unknown, { kind }: IPlanCommand): unknown {
+  if (kind !== 'revoke' || !(error instanceof HqError) || !(error.reason ?? error.issues)) return error;
+  return HqError.fromBody({
+    ...error.toJSON(),
+    message: `Work has been stopped, but that could not be recorded. ${error.message}`,
+  });
+}
+
 /** Plans, and their gate on actions, as the runtime wires them in. */
 export class Plans {
   readonly handlers: Pick<IHandlers, 'plan' | 'thread-plan'> = {
@@ -104,7 +113,7 @@ export class Plans {
     const directory = await resolveInside(this.#services.allowedRoots, given, `plan ${given}`);
     if (!('id' in command)) return read(await this.#desk.observe(directory), command);
     if (command.kind === 'write-recover') await this.#desk.recover(directory, command.actionId, command.resolution);
-    else await this.#change(directory, command);
+    else await this.#change(directory, command).catch((error: unknown) => Promise.reject(explained(error, command)));
     const observation = await this.#desk.observe(directory);
     const lease = observation.view.record?.lease;
     if (lease?.state !== 'stopping') return resultOf(observation, command);

@@ -64,7 +64,7 @@ export function assess(contract: IContract, coordination: ICoordination): IStand
     block(
       'blocked',
       'contract-changed',
-      `${file} ${change} after the plan was finalized. Undo that, or run "jg-agent-hq plan revise".`,
+      `${file} ${change} after the plan was finalized. "jg-agent-hq plan approve" shows how.`,
     );
   }
   if (plan.problems.length > 0) block('needs-plan-approval', 'nonconforming', describeProblems(plan.problems));
@@ -83,6 +83,12 @@ export function assess(contract: IContract, coordination: ICoordination): IStand
   const unproved = (sequence?.milestones ?? [])
     .filter(({ id, status }) => status === 'done' && !completed.has(id))
     .map(unprovedMarker);
+  // Once anything has been completed, the controller may have written that marker itself, for an earlier text.
+  if (!sequence && plan.metadata.status === 'done' && coordination.completions.length === 0) {
+    const message =
+      'The plan is marked done, but no check is recorded for it. Set it back to pending, or run "jg-agent-hq plan complete --check COMMAND".';
+    unproved.push({ file: 'plan.md', line: plan.statusLine, message });
+  }
   if (unproved.length > 0) block('blocked', 'done-without-evidence', describeProblems(unproved));
   const state = found[0]?.[0] ?? progressState(contract, completed);
   return { state, blockers: found.map(([, blocker]) => blocker), approvals, isFinalized, completed, unproved };

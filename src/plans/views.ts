@@ -96,7 +96,7 @@ export function statusOf(observation: IObservation): IPlanStatus {
 
 /** A cursor fits only the same plan, page size and bytes of `milestones.md`. */
 export function milestonesOf(
-  { directory, files, contract, standing }: IReadablePlan,
+  { directory, files, contract, coordination, standing }: IReadablePlan,
   { limit = LIMITS.defaultPageSize, cursor }: IPlanCommand<'milestones'>,
 ): IPlanResults['milestones'] {
   const { revision, sequence } = contract;
@@ -109,11 +109,17 @@ export function milestonesOf(
       'The plan has changed, or the cursor is from another query. Start again without it.',
     );
   const all = sequence?.milestones ?? [];
+  const proved = new Set(
+    coordination.completions.flatMap(({ milestoneId, isReopened }) => (isReopened ? [] : milestoneId)),
+  );
   const data = all.slice(start, start + limit).map(({ id, ordinal, title, status, line, digest, text }): IMilestone => {
     const completion = id ? standing.completed.get(id) : undefined;
     const credit = {
       isCompleted: completion !== undefined,
-      isChangedSinceCompletion: (completion?.contractDigest ?? digest) !== digest,
+      isChangedSinceCompletion:
+        completion !== undefined &&
+        (completion.contractDigest !== digest || completion.revision.planDigest !== revision.planDigest),
+      isUnmarked: !completion && id !== null && proved.has(id),
     };
     return { id, ordinal, title, status, ...credit, line: line + 1, digest, text };
   });

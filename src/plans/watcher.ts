@@ -1,8 +1,11 @@
+import { unwatchFile, watchFile } from 'node:fs';
 import { watchDirectory } from '../platform/watch.ts';
 import { PLAN_FILES } from './files/write.ts';
 
 /** An editor may empty or move a file before it writes it, and that moment must not pass for the plan. */
 const QUIET_MS = 150;
+/** Nothing announces that a folder above the plan was replaced, which leaves a watch on the old one. */
+const REPLACED_MS = 1000;
 
 /** Watches the plans of the threads whose turns are running. */
 export class PlanWatcher {
@@ -34,12 +37,20 @@ export class PlanWatcher {
 
   #start(directory: string): () => void {
     let timer: NodeJS.Timeout | undefined;
-    const stop = watchDirectory(directory, (name): void => {
+    const changed = (name: string | null): void => {
       if (name !== null && !PLAN_FILES.some((file) => file === name)) return;
       clearTimeout(timer);
       timer = setTimeout(this.#onChange, QUIET_MS, directory).unref();
-    });
+    };
+    let stop = watchDirectory(directory, changed);
+    const rewatch = (): void => {
+      stop();
+      stop = watchDirectory(directory, changed);
+      changed(null);
+    };
+    watchFile(directory, { interval: REPLACED_MS, persistent: false }, rewatch);
     return (): void => {
+      unwatchFile(directory, rewatch);
       clearTimeout(timer);
       stop();
     };

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { conflict, invalidRequest } from '../../contracts/errors.ts';
 import { PLAN_LIMITS } from '../../contracts/limits.ts';
@@ -25,6 +25,8 @@ export function init(invocation: Invocation): Promise<undefined> {
     throw invalidRequest(`--milestones takes a whole number up to ${PLAN_LIMITS.milestones}.`);
   const existing = PLAN_FILES.findLast((name) => existsSync(join(directory, name)));
   if (existing) throw conflict(`${join(directory, existing)} exists. Choose another folder.`);
+  if (existsSync(directory) && !statSync(directory).isDirectory())
+    throw conflict(`${directory} is a file. Name a folder.`);
   const title = (invocation.text('title') ?? basename(directory)).replace(/\s+/g, ' ').trim() || 'Plan';
   const texts = {
     'plan.md': planTemplate(title, count),

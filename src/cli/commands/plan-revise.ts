@@ -8,7 +8,7 @@ import type { IPlanRevising } from '../../contracts/plans/records.ts';
 import { ignore } from '../../platform/async.ts';
 import type { Invocation } from '../command.ts';
 import { printJson, printNote, printResult } from '../output.ts';
-import { createPlanThread, requireSkills, showTurn } from '../plans/agent.ts';
+import { checkProvider, createPlanThread, requireSkills, showTurn } from '../plans/agent.ts';
 import { planCommand } from '../plans/directory.ts';
 import { claimCheckout } from '../plans/evidence.ts';
 import { withPlan } from '../plans/lookup.ts';
@@ -66,6 +66,7 @@ export function revise(invocation: Invocation): Promise<number> {
       ...(prompt ? [{ skill: 'jg-plan', arguments: `${place} ${prompt}` }] : []),
       ...(invocation.has('breakdown') ? [{ skill: 'jg-breakdown', arguments: place }] : []),
     ];
+    await checkProvider(hq, invocation);
     const revising = await takeLease(plan, invocation.location().workspaceRoot(), skills[0]?.skill);
     const next = planCommand('approve', plan.directory);
     if (skills.length === 0) {

@@ -1,11 +1,12 @@
 import type { Plan } from '../../client/sdk/plan.ts';
-import { conflict, hasErrorCode, invalidRequest } from '../../contracts/errors.ts';
+import { conflict, HqError, invalidRequest } from '../../contracts/errors.ts';
 import { PLAN_LIMITS } from '../../contracts/limits.ts';
 import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
 import type { IExecutionContext } from '../../contracts/plans/values.ts';
 import type { Invocation } from '../command.ts';
 import { printJson, printNote, printResult } from '../output.ts';
-import { describeMilestone, describeStatus, nameOf } from '../plans/describe.ts';
+import { checkProvider } from '../plans/agent.ts';
+import { describeMilestone, describeStatus } from '../plans/describe.ts';
 import { claimCheckout, type IFailedCheck, runChecks } from '../plans/evidence.ts';
 import { findMilestone, requireUnblocked, withPlan } from '../plans/lookup.ts';
 import { type IHalt, MilestoneRunner } from '../plans/runner.ts';
@@ -34,9 +35,14 @@ async function scopesFor(plan: Plan, status: IPlanStatus, chosen: readonly IMile
   const revision = requireUnblocked(status);
   const { authorization, threads } = status;
   const milestoneIds = chosen.flatMap(({ id }) => id ?? []);
-  if (authorization?.isActive && milestoneIds.every((id) => authorization.milestoneIds.includes(id))) {
+  if (authorization?.isActive) {
     const scope = { kind: 'execution', authorizationId: authorization.id, mode: authorization.mode, revision } as const;
-    return (milestoneIds.length > 0 ? milestoneIds : [null]).map((milestoneId) => ({ ...scope, milestoneId }));
+    const scopes = (milestoneIds.length > 0 ? milestoneIds : [null]).map((milestoneId) => ({ ...scope, milestoneId }));
+    let isCovered = true;
+    for (const { authorizationId, milestoneId } of scopes)
+      isCovered &&= (await plan.read('check-execution', { authorizationId, milestoneId, expected: revision }))
+        .isAllowed;
+    if (isCovered) return scopes;
   }
   const busy = threads.find(({ state }) => ['running', 'waiting', 'uncertain'].includes(state));
   if (busy)
@@ -53,11 +59,11 @@ function explain(
   const authorization = after?.authorization;
   const isInForce = authorization?.isActive && authorization.id === scopes[0]?.authorizationId;
   if (!isInForce && halt.outcome?.status !== 'uncertain') {
-    const why = after
-      ? (after.blockers[0] ?? authorization?.closure)?.message
-      : 'Its files cannot be read. Run "jg-agent-hq plan check".';
-    return ['blocked', `The plan stopped this work. ${why ?? 'It was authorized anew.'}`];
+    const why = after?.blockers[0]?.message ?? halt.refusal ?? authorization?.closure?.message;
+    const fallback = after ? 'It was authorized anew.' : 'Its files cannot be read. Run "jg-agent-hq plan check".';
+    return ['blocked', `The plan stopped this work. ${why ?? fallback}`];
   }
+  if (halt.refusal) return ['blocked', halt.refusal];
   if (halt.check)
     return [
       'check-failed',
@@ -75,22 +81,23 @@ export function run(invocation: Invocation): Promise<number> {
       .flatMap((each) => each.split(',').map((one) => findMilestone(all, one)));
     const chosen = all.filter((each) => !each.isCompleted && (named.length === 0 || named.includes(each)));
     const isDone = status.state === 'completed' || (named.length > 0 && chosen.length === 0);
+    await checkProvider(hq, invocation);
     const scopes = isDone ? [] : await scopesFor(plan, status, chosen);
     const runner = new MilestoneRunner(hq, invocation, plan);
     const completedIds: (string | null)[] = [];
     let halt: IHalt | null = null;
     for (const [index, scope] of scopes.entries()) {
       const milestone = chosen[index];
-      if (milestone) printNote(nameOf(milestone));
+      if (milestone) printNote(describeMilestone({ ...milestone, status: 'in progress' }));
       halt = await runner.run(scope, milestone).catch((error: unknown): IHalt => {
-        if (hasErrorCode(error, 'JG_AGENT_HQ_PLAN_CLOSED', 'JG_AGENT_HQ_PLAN_INVALID')) return {};
-        if (hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT') && error.reason && !error.reason.startsWith('document-'))
-          return {};
+        const isByPlan =
+          error instanceof HqError && (error.code === 'JG_AGENT_HQ_PLAN_INVALID' || error.reason !== undefined);
+        if (isByPlan) return { refusal: error.message };
         throw error;
       });
       if (halt) break;
       completedIds.push(scope.milestoneId);
-      if (milestone) printNote(describeMilestone({ ...milestone, isCompleted: true }));
+      if (milestone) printNote(describeMilestone({ ...milestone, isCompleted: true, isUnmarked: false }));
     }
     const after = await plan.status().catch(() => null);
     const count =
@@ -117,15 +124,16 @@ export function complete(invocation: Invocation): Promise<number> {
     const status = await plan.status();
     const expected = requireUnblocked(status, 'done-without-evidence');
     const given = invocation.text('milestone');
-    const milestone = given === undefined ? undefined : findMilestone(await plan.milestones(), given);
+    const wanted = given ?? status.nextMilestoneId;
+    const milestone = wanted === null ? undefined : findMilestone(await plan.milestones(), wanted);
     if (milestone?.isCompleted || status.state === 'completed') throw conflict('That work has been completed.');
     const workspaceRoot = invocation.location().workspaceRoot();
-    const checks = await runChecks(invocation.texts('check'), workspaceRoot);
+    const checks = await runChecks(invocation.texts('check'), workspaceRoot, milestone);
     if (!Array.isArray(checks)) throw conflict(describeFailure(checks));
     const checkouts = [await claimCheckout(workspaceRoot)];
     const result = await plan.change('complete', {
       expected,
-      milestoneId: milestone?.id ?? status.nextMilestoneId,
+      milestoneId: milestone?.id ?? null,
       checks,
       checkouts,
     });

@@ -11,13 +11,19 @@ import { readAllSettings, readRules } from '../settings-flags.ts';
 import { reportOutcome } from '../turn-report.ts';
 import { TurnSession } from '../turn-session.ts';
 
+/** Before anything is authorized or stopped on its account. */
+export async function checkProvider(hq: HqClient, invocation: Invocation): Promise<void> {
+  for (const provider of invocation.texts('provider')) await hq.provider(provider).capabilities();
+}
+
 export async function createPlanThread(
   hq: HqClient,
   invocation: Invocation,
   plan: IActionPlanContext,
+  id?: string,
 ): Promise<Thread> {
   const provider = invocation.text('provider') ?? (await defaultProvider(hq));
-  return hq.threads.create({ provider, plan, settings: readAllSettings(invocation), rules: readRules(invocation) });
+  return hq.threads.create({ id, provider, plan, settings: readAllSettings(invocation), rules: readRules(invocation) });
 }
 
 /** Codex remembers a workspace's skills, so one that was installed just now takes a reload. */

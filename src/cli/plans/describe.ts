@@ -14,7 +14,8 @@ export function nameOf({ ordinal, title }: IMilestone): string {
 export function describeMilestone(milestone: IMilestone): string {
   const { status, isCompleted } = milestone;
   const mark = isCompleted ? '✓' : status === 'in progress' ? '●' : status === 'pending' ? '○' : '!';
-  return `${mark} ${nameOf(milestone)}`;
+  const note = milestone.isUnmarked ? ' (it was completed, and is no longer marked done)' : '';
+  return `${mark} ${nameOf(milestone)}${note}`;
 }
 
 export function describeStatus(status: IPlanStatus, milestones: readonly IMilestone[]): string {
@@ -54,16 +55,25 @@ function describeFile(name: string, approved: string | null, current: string | n
 
 /** What a person is asked to approve. It is safe to print as it is. */
 export function describeReview(
-  { current, approved }: IPlanResults['review'],
+  { current, approved, status }: IPlanResults['review'],
   milestones: readonly IMilestone[],
   isColored: boolean,
 ): string {
   const reworded = milestones.filter(({ isChangedSinceCompletion }) => isChangedSinceCompletion);
   return [
-    ...describeFile('plan.md', approved.plan, current.plan, isColored),
+    ...(status.approvals.plan
+      ? ['plan.md is as it was approved.']
+      : describeFile('plan.md', approved.plan, current.plan, isColored)),
     ...describeFile('milestones.md', approved.milestones, current.milestones, isColored),
     ...reworded.map(
-      (each) => `${nameOf(each)} has changed, and keeps its credit. Set it to pending to have it done again.`,
+      (each) =>
+        `${nameOf(each)} was done under another text, and keeps its credit. To have it done again, set it to pending.`,
     ),
+    ...milestones
+      .filter(({ isUnmarked }) => isUnmarked)
+      .map(
+        (each) =>
+          `Warning: ${nameOf(each)} was completed, and is no longer marked done. Approving discards its credit.`,
+      ),
   ].join('\n');
 }

@@ -1,16 +1,21 @@
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { lstatSync } from 'node:fs';
+import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { PLAN_LIMITS } from '../../contracts/limits.ts';
+import type { IMilestone } from '../../contracts/plans/records.ts';
 import { type ICheckoutClaim, type IPlanCheck, isEvidencePath } from '../../contracts/plans/values.ts';
+import { ignore, settlesWithin } from '../../platform/async.ts';
 import { askGit } from '../../platform/git.ts';
 import { lastOfText } from '../../platform/text.ts';
-import { printNote } from '../output.ts';
+import { printNote, printWarning } from '../output.ts';
 import { plain } from '../terminal/plain.ts';
 
 const KEPT_OUTPUT_CHARACTERS = 8000;
+/** What a check leaves running in the background may hold its output open for ever. */
+const OUTPUT_GRACE_MS = 500;
+/** Fewer than a claim may have, so that a long plan's record stays within its limit. */
+const CLAIMED_PATHS = 128;
 
 export interface IFailedCheck {
   command: string;
@@ -21,11 +26,16 @@ export interface IFailedCheck {
 }
 
 /** Runs the operator's commands, and stops at the first that fails. Their output goes to standard error. */
-export async function runChecks(commands: readonly string[], cwd: string): Promise<IPlanCheck[] | IFailedCheck> {
+export async function runChecks(
+  commands: readonly string[],
+  cwd: string,
+  milestone: IMilestone | undefined,
+): Promise<IPlanCheck[] | IFailedCheck> {
+  const env = { ...process.env, JG_AGENT_HQ_MILESTONE: String(milestone?.ordinal ?? '') };
   const passed: IPlanCheck[] = [];
   for (const command of commands) {
     printNote(`Checking: ${command}`);
-    const child = spawn('/bin/sh', ['-c', command], { cwd, stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = spawn('/bin/sh', ['-c', command], { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });
     const hash = createHash('sha256');
     let output = '';
     for (const stream of [child.stdout, child.stderr]) {
@@ -35,7 +45,10 @@ export async function runChecks(commands: readonly string[], cwd: string): Promi
         process.stderr.write(plain(text));
       });
     }
-    const [exitCode, signal] = await once(child, 'close');
+    const closed = once(child, 'close').catch(ignore);
+    const [exitCode, signal] = await once(child, 'exit');
+    await settlesWithin(closed, OUTPUT_GRACE_MS);
+    for (const stream of [child.stdout, child.stderr]) stream.destroy();
     if (exitCode !== 0) return { command, exitCode: exitCode ?? signal, output };
     passed.push({
       command,
@@ -50,13 +63,24 @@ export async function runChecks(commands: readonly string[], cwd: string): Promi
 export async function claimCheckout(directory: string): Promise<ICheckoutClaim> {
   const list = async (...args: string[]): Promise<string[]> =>
     (await askGit(directory, args, process.env))?.split('\0') ?? [];
-  const lists = await Promise.all([
-    list('ls-files', '-z', '--modified', '--others', '--exclude-standard'),
+  const [modified, staged, untracked] = await Promise.all([
+    list('ls-files', '-z', '--modified'),
     list('diff', '-z', '--cached', '--name-only', '--no-renames', '--relative'),
+    list('ls-files', '-z', '--others', '--exclude-standard'),
   ]);
-  const isFile = (path: string): boolean => !lstatSync(join(directory, path), { throwIfNoEntry: false })?.isDirectory();
-  const changed = [...new Set(lists.flat())].filter((path) => isEvidencePath(path) && isFile(path));
-  const paths = changed.slice(0, PLAN_LIMITS.checkoutPaths);
+  // A crowded folder that should have been ignored must not push the work out.
+  const folderOf = (path: string): string => path.split('/', 1)[0] ?? '';
+  const sizes = new Map<string, number>();
+  for (const path of untracked) sizes.set(folderOf(path), (sizes.get(folderOf(path)) ?? 0) + 1);
+  const sparsestFirst = untracked.toSorted((a, b) => (sizes.get(folderOf(a)) ?? 0) - (sizes.get(folderOf(b)) ?? 0));
+  const changed = [...new Set([...modified, ...staged, ...sparsestFirst])].filter(isEvidencePath);
+  const first = changed.slice(0, CLAIMED_PATHS);
+  const stats = await Promise.all(first.map((path) => lstat(join(directory, path)).catch(() => null)));
+  const paths = first.filter((_path, index) => !stats[index]?.isDirectory());
+  if (changed.length > CLAIMED_PATHS)
+    printWarning(
+      `Git shows ${changed.length} uncommitted files. The evidence covers ${CLAIMED_PATHS}, tracked ones first.`,
+    );
   const claimReference = `${paths.length} of the ${changed.length} files that Git shows as uncommitted`;
   return { repository: directory, directory, claimReference, paths };
 }

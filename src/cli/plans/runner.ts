@@ -8,6 +8,7 @@ import type { IMilestone } from '../../contracts/plans/records.ts';
 import type { IExecutionContext, IPlanCheck } from '../../contracts/plans/values.ts';
 import { startsTurn } from '../../contracts/receipt-state.ts';
 import { ignore } from '../../platform/async.ts';
+import { derivedUuid } from '../../platform/hash.ts';
 import type { Invocation } from '../command.ts';
 import { readRules } from '../settings-flags.ts';
 import { createPlanThread, requireSkills, showTurn } from './agent.ts';
@@ -18,6 +19,8 @@ import { mendPrompt, workPrompt } from './prompts.ts';
 export interface IHalt {
   outcome?: ITurnOutcome;
   check?: IFailedCheck;
+  /** What the plan said when it refused a step. */
+  refusal?: string;
 }
 
 /** Takes one milestone from its first turn to its evidence. Asked again, it goes on from where that stopped. */
@@ -36,19 +39,20 @@ export class MilestoneRunner {
     const thread = await this.#threadFor(context);
     const { data } = (await this.#hq.request({ kind: 'actions', threadId: thread.id, limit: 128 })).result;
     const { activeActionId } = await thread.read();
-    const hasFinished =
-      !activeActionId && data.find(({ commandKind }) => startsTurn(commandKind))?.completion === 'completed';
-    let checks = hasFinished ? await this.#check(thread) : undefined;
+    const last = data.find(({ commandKind }) => startsTurn(commandKind));
+    let checks = !activeActionId && last?.completion === 'completed' ? await this.#check(thread, milestone) : undefined;
+    // Two runs at once ask for the same next turn, and so share it.
+    const id = derivedUuid(thread.id, `after ${last?.id}`);
     if (!Array.isArray(checks)) {
       const content = checks ? mendPrompt(checks) : this.#opening(context, milestone);
       if (typeof content === 'object' && !activeActionId) await requireSkills(thread, [content.skill]);
       const outcome = await showTurn(this.#hq, this.#invocation, (options) =>
         activeActionId
           ? this.#hq.turns.get(activeActionId, options)
-          : thread.send(content, { ...options, rules: readRules(this.#invocation) }),
+          : thread.send(content, { ...options, id, rules: readRules(this.#invocation) }),
       );
       if (outcome.status !== 'completed') return { outcome };
-      checks = await this.#check(thread);
+      checks = await this.#check(thread, milestone);
       if (!Array.isArray(checks)) return { outcome, check: checks };
     }
     const { authorizationId, milestoneId, revision: expected } = context;
@@ -60,14 +64,14 @@ export class MilestoneRunner {
 
   async #threadFor(context: IExecutionContext): Promise<Thread> {
     const provider = this.#invocation.text('provider')?.trim().toLowerCase();
-    const found = (await this.#plan.status()).threads.find(
-      ({ plan, state }) => state !== 'failed' && isDeepStrictEqual(plan, context),
-    );
+    const earlier = (await this.#plan.status()).threads.filter(({ plan }) => isDeepStrictEqual(plan, context));
+    const found = earlier.find(({ state }) => state !== 'failed');
     const thread = found && (await this.#hq.threads.get(found.threadId));
     if (thread && (provider ?? thread.provider) === thread.provider) return thread;
     // Two agents must not work on one milestone, so the other provider's has to be idle.
     await thread?.close();
-    return createPlanThread(this.#hq, this.#invocation, context);
+    const id = derivedUuid(context.authorizationId, `${context.milestoneId} after ${earlier[0]?.threadId}`);
+    return createPlanThread(this.#hq, this.#invocation, context, id);
   }
 
   #opening({ mode, milestoneId }: IExecutionContext, milestone: IMilestone | undefined): string | ISkillInvocation {
@@ -78,11 +82,14 @@ export class MilestoneRunner {
   }
 
   /** A subscription keeps the controller, and with it the authorization, alive through a long check. */
-  async #check({ id: threadId, workspaceRoot }: Thread): Promise<IPlanCheck[] | IFailedCheck> {
+  async #check(
+    { id: threadId, workspaceRoot }: Thread,
+    milestone: IMilestone | undefined,
+  ): Promise<IPlanCheck[] | IFailedCheck> {
     const events = this.#hq.subscribe({ threadId });
     try {
       await events.next();
-      return await runChecks(this.#invocation.texts('check'), workspaceRoot);
+      return await runChecks(this.#invocation.texts('check'), workspaceRoot, milestone);
     } finally {
       await events.return();
     }

@@ -51,8 +51,10 @@ export interface IMilestone {
   status: IProgress | null;
   /** Marked done, with evidence. */
   isCompleted: boolean;
-  /** Completed, and reworded since. */
+  /** Completed, and it or `plan.md` has been reworded since. */
   isChangedSinceCompletion: boolean;
+  /** It has evidence, and is not marked done. Finalizing or starting it so discards its credit. */
+  isUnmarked: boolean;
   line: number;
   digest: string;
   /** Its requirements. */

@@ -70,21 +70,22 @@ export function readFrontMatter(file: IPlanFileName, text: string): IFrontMatter
   const lines = splitLines(text);
   if (lines.length > LIMITS.documentLines) throw invalidFile(file, `It has more than ${LIMITS.documentLines} lines.`);
   const first = lines.findIndex((line) => line.trim() !== '');
-  if (!FENCE.test(lines[first] ?? '')) {
-    const setField = (key: string, value: string): IEdit => ({
-      line: 0,
-      column: 0,
-      length: 0,
-      text: `---\n${key}: ${value}\n---\n`,
-    });
-    return { metadata: {}, body: lines, bodyStart: 0, lineOf: () => 1, setField };
-  }
+  const none: IFrontMatter = {
+    metadata: {},
+    body: lines,
+    bodyStart: 0,
+    lineOf: () => 1,
+    setField: (key, value) => ({ line: 0, column: 0, length: 0, text: `---\n${key}: ${value}\n---\n` }),
+  };
+  if (!FENCE.test(lines[first] ?? '')) return none;
   const last = lines.findIndex((line, index) => index > first && FENCE.test(line));
   if (last === -1) throw invalidFile(file, 'The front matter has no closing "---" line.', first + 1);
   const lineCounter = new LineCounter();
   // The blank lines stay, so that the parser counts lines from the file's second.
   const yaml = '\n'.repeat(first) + lines.slice(first + 1, last).join('');
   const { metadata, map } = parseYaml(file, yaml, lineCounter);
+  // To YAML, a heading between two rules is only a comment.
+  if (!map && yaml.trim() !== '') return none;
   const placeOf = (offset: number): Pick<IEdit, 'line' | 'column'> => {
     const { line, col } = lineCounter.linePos(offset);
     return { line, column: col - 1 };

@@ -12,6 +12,8 @@ export interface IPlanDocument {
   digest: string;
   id: string | null;
   title: string | null;
+  /** From 1. */
+  statusLine: number;
   /** Whether it declares protocol 0.2. */
   isChecked: boolean;
   /** The line of each acceptance criterion, by its label in capitals. */
@@ -50,6 +52,7 @@ export function parsePlan(text: string): IPlanDocument {
     digest: digestPlan(front.body.join(''), metadata),
     id: typeof metadata.id === 'string' || typeof metadata.id === 'number' ? String(metadata.id) : null,
     title: heading ? cutText(headingText(heading), TITLE_CHARACTERS) : null,
+    statusLine: front.lineOf('status'),
     // Without quotes, YAML reads it as a number.
     isChecked: metadata.protocol === '0.2' || metadata.protocol === 0.2,
     criteria: new Map(),

@@ -31,12 +31,15 @@ function linesOf({ start, end }: Pick<IBlock, 'start' | 'end'>): number[] {
   return Array.from({ length: end - start }, (_unused, index) => start + index);
 }
 
-/** Markdown takes prose that touches a table for more rows. Here it stays prose. */
+/** Markdown takes prose that touches a table for more rows, and hides surplus cells. Here both stay requirements. */
 function overviewLines(blocks: readonly IBlock[], body: readonly string[]): number[] {
   const table = sectionOf(blocks, 'Overview')?.find(({ kind }) => kind === 'table');
   if (!table?.parts.every(({ text }) => OVERVIEW_COLUMNS.includes(text.toLowerCase()))) return [];
-  const row = /^\s*\|/.test(body[table.start] ?? '') ? /^\s*\|/ : /\|/;
-  return linesOf(table).filter((line, index) => index < HEADER_LINES || row.test(body[line] ?? ''));
+  const isRow = (line: number): boolean => {
+    const [before, ...cells] = (body[line] ?? '').trim().split(/(?<!\\)\|/);
+    return before === '' && cells.length > 0 && cells.slice(table.parts.length).join('') === '';
+  };
+  return isRow(table.start) ? linesOf(table).filter((line, index) => index < HEADER_LINES || isRow(line)) : [];
 }
 
 function isMilestoneHeading(block: IBlock): boolean {

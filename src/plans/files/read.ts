@@ -20,9 +20,17 @@ const CAUSES: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: 'It is not UTF-8. Save it as that.',
 };
 
-export function checkSize(name: IPlanFileName, size: number): void {
+export function checkSize(
+  name: IPlanFileName,
+  size: number,
+  subject: 'It has' | 'It would have' = 'It would have',
+): void {
   const limit = name === 'coordination.json' ? LIMITS.coordinationBytes : LIMITS.documentBytes;
-  if (size > limit) throw invalidFile(name, `A size of ${size} bytes is past the limit of ${limit}.`);
+  if (size > limit)
+    throw invalidFile(
+      name,
+      `${subject} ${size} bytes, which is past the limit of ${limit}. Go on in a new, smaller plan.`,
+    );
 }
 
 /** Null when it does not exist. A file with another name too is refused, since replacing it would part the two. */
@@ -30,7 +38,7 @@ export function readPlanFile(directory: string, name: IPlanFileName): IPlanFile 
   try {
     using file = openFile(join(directory, name));
     const { size, nlink } = file.stats;
-    checkSize(name, size);
+    checkSize(name, size, 'It has');
     if (nlink > 1) throw invalidFile(name, 'It has a second hard link. Replace it with a copy.');
     const bytes = readBytes(file, { start: 0, length: size });
     return { source: utf8.decode(bytes), sha256: sha256(bytes) };

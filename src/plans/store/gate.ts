@@ -38,7 +38,11 @@ export function enforce(db: IDatabase, directory: string): { effects: IEffect[];
 }
 
 function lapseOf(gate: IGate, facts: IPlanFacts): IPlanBlocker | null {
-  if (facts.blocker) return facts.blocker;
+  if (facts.blocker)
+    return {
+      ...facts.blocker,
+      message: `The authorization ended for good, when this was found: ${facts.blocker.message}`,
+    };
   if (facts.authorizationId !== gate.authorizationId) return SUPERSEDED;
   if (facts.isRevoked) return REVOKED;
   return isSameRevision(facts.revision, gate.revision) ? null : STALE_REVISION;
