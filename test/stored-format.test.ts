@@ -1,10 +1,11 @@
 import { Database } from 'bun:sqlite';
-import { expect, test } from 'bun:test';
+import { describe, expect, test } from 'bun:test';
 import { createHmac } from 'node:crypto';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inspectHqSnapshot, restoreHqSnapshot, unpackHqSnapshot } from 'jg-agent-hq';
 import { fakeWorld } from './support/fake-provider.ts';
-import { createWorld } from './support/world.ts';
+import { createWorld, FORMS, launch } from './support/world.ts';
 
 // State roots that exist already depend on these values. A new schema is a new migration, with a new line here.
 
@@ -17,15 +18,104 @@ test('the schema is the one that its version stands for', async () => {
   ]);
 });
 
-test('a state root of format 1 opens with all that it held', async () => {
-  await using world = await createWorld();
-  const { stateRoot, workspaceRoot } = world;
+function writeFormat1({ stateRoot, workspaceRoot }) {
   mkdirSync(stateRoot, { mode: 0o700 });
   writeFileSync(join(stateRoot, 'action.key'), Buffer.alloc(32, 1), { mode: 0o600 });
-  {
-    using db = new Database(join(stateRoot, 'hq.sqlite'));
-    db.run(readFileSync(join(import.meta.dir, 'fixtures/format-1.sql'), 'utf8').replaceAll('WORKSPACE', workspaceRoot));
-  }
+  using db = new Database(join(stateRoot, 'hq.sqlite'));
+  db.run(readFileSync(join(import.meta.dir, 'fixtures/format-1.sql'), 'utf8').replaceAll('WORKSPACE', workspaceRoot));
+  db.run('PRAGMA journal_mode = wal');
+}
+
+describe.each(readdirSync(join(import.meta.dir, 'fixtures')).filter((name) => name.startsWith('stored-')))(
+  '%s',
+  (name) => {
+    const fixture = (path) => join(import.meta.dir, 'fixtures', name, path);
+    const restoredFrom = async (snapshotDirectory, root) =>
+      (await restoreHqSnapshot({ snapshotDirectory, destination: join(root, 'restored') })).stateRoot;
+    test.each([
+      [
+        'state root',
+        (root) => {
+          cpSync(fixture('state'), join(root, 'copy'), { recursive: true });
+          for (const path of ['.', 'action.key']) chmodSync(join(root, 'copy', path), 0o700);
+          return join(root, 'copy');
+        },
+      ],
+      ['snapshot', (root) => restoredFrom(fixture('snapshot'), root)],
+      [
+        'archive',
+        async (root) =>
+          restoredFrom(
+            (await unpackHqSnapshot(fixture('archive'), join(root, 'unpacked'), Buffer.alloc(32, 1))).directory,
+            root,
+          ),
+      ],
+    ])('its %s opens with all that it held', async (_kind, open) => {
+      await using world = await fakeWorld();
+      const { receipt, ids, scope } = JSON.parse(readFileSync(fixture('expected.json'), 'utf8'));
+      await world.runtime.close();
+      rmSync(world.stateRoot, { recursive: true });
+      renameSync(await open(world.root), world.stateRoot);
+      await world.start({ allowedRoots: ['/'] });
+      expect(await world.send('message', receipt.threadId, 'Hello', receipt.id)).toMatchObject(receipt);
+      expect(await world.receipt(ids.queued)).toMatchObject({ isPaused: true, queuedInput: { text: 'Queued' } });
+      expect(await world.read('thread-plan', { threadId: ids.boundThread })).toEqual(scope);
+      const task = await world.hq.tasks.get(ids.task);
+      expect((await task.getRequest(ids.request).wait()).report.text).toBe('引号 are not escaped');
+      expect((await task.read('messages-search', { text: '引号' })).data).toHaveLength(1);
+      using db = new Database(world.runtime.storage.databasePath);
+      expect(db.query('SELECT text FROM app_note').values()).toEqual([['Kept']]);
+    });
+
+    test('its plan files keep their approvals and their credit', async () => {
+      await using world = await fakeWorld();
+      const [folder] = readdirSync(fixture('snapshot/plans'));
+      cpSync(fixture(`snapshot/plans/${folder}`), world.workspaceRoot, { recursive: true });
+      expect(await world.hq.plans.at(world.workspaceRoot).status()).toMatchObject({
+        state: 'in-progress',
+        completedCount: 1,
+        blockers: [],
+      });
+      expect((await inspectHqSnapshot(fixture('snapshot'))).changedPlanCount).toBe(0);
+    });
+  },
+);
+
+test.each(['executable', 'Node'])(
+  'a migration on the %s that fails or is cut off midway changes nothing, and the next one succeeds',
+  async (form) => {
+    await using world = await createWorld({ form });
+    writeFormat1(world);
+    const sql = (statement) => {
+      using db = new Database(join(world.stateRoot, 'hq.sqlite'));
+      return db.query(statement).values();
+    };
+    const contents = () =>
+      [
+        'SELECT name FROM sqlite_master',
+        'SELECT * FROM hq_schema',
+        'SELECT * FROM hq_action',
+        'PRAGMA integrity_check',
+      ].map(sql);
+    const before = contents();
+    // The commit writes about 300 KB, so each of these limits tears it.
+    for (const bytes of [40_000, 150_000, 250_000]) {
+      const command = ['prlimit', `--fsize=${bytes}`, ...FORMS[form], 'serve', '--idle-exit=0.1'];
+      expect((await launch(command, { cwd: world.workspaceRoot, env: world.env }).finished).status).not.toBe(0);
+      expect(contents()).toEqual(before);
+    }
+    sql('CREATE TABLE hq_plan_input (in_the_way)');
+    expect((await world.cli(['serve'])).error.code).toBe('JG_AGENT_HQ_STORE_FAILED');
+    sql('DROP TABLE hq_plan_input');
+    expect(contents()).toEqual(before);
+    await world.serve();
+    expect((await world.hq.threads.get('old')).name).toBe('old');
+  },
+);
+
+test('a state root of schema 1 opens with all that it held', async () => {
+  await using world = await createWorld();
+  writeFormat1(world);
   await world.serve();
   const thread = await world.hq.threads.get('old');
   const [done, cut, queued] = [1, 2, 3].map((last) => `00000000-0000-4000-8000-00000000000${last}`);
