@@ -10,7 +10,7 @@ interface IBlock {
 
 interface IBody {
   model: string;
-  tools?: unknown[];
+  tools?: { name: string }[];
   messages: { role: string; content: string | IBlock[] }[];
 }
 
@@ -58,6 +58,31 @@ function toolUse(step: IToolStep): { name: string; input: object } {
   }
 }
 
+/** Both speak this API, with other names for their tools. */
+function isOpencode(body: unknown): boolean {
+  return (body as IBody).tools?.some(({ name }) => name === 'read') === true;
+}
+
+function opencodeToolUse(step: Exclude<IToolStep, { kind: 'json' }>): { name: string; input: object } {
+  switch (step.kind) {
+    case 'command':
+      return { name: 'bash', input: { command: step.command, description: 'The script asks for it' } };
+    case 'write':
+      return { name: 'write', input: { filePath: step.path, content: step.content } };
+    case 'tool':
+      return { name: step.server ? `${step.server}_${step.name}` : step.name, input: step.input ?? {} };
+    case 'agent-tool':
+      return opencodeToolUse({ ...step, kind: 'tool', server: AGENT_TOOLS_SERVER });
+    case 'ask':
+      throw new Error('opencode asks no questions over ACP');
+  }
+}
+
+function callTool(emit: IEmit, body: unknown, { name, input }: { name: string; input: object }): void {
+  const deltas = [{ type: 'input_json_delta', partial_json: JSON.stringify(input) }];
+  beginMessage(emit, body, { type: 'tool_use', id: wireId('toolu'), name, input: {} }, deltas, 'tool_use')();
+}
+
 function beginMessage(emit: IEmit, body: unknown, block: object, deltas: object[], stopReason: string): () => void {
   const { inputTokens, cachedInputTokens, outputTokens } = SCRIPTED_USAGE;
   const usage = {
@@ -81,16 +106,17 @@ function beginMessage(emit: IEmit, body: unknown, block: object, deltas: object[
   };
 }
 
-/** The Anthropic Messages API, as Claude Code uses it. */
+/** The Anthropic Messages API, as Claude Code and opencode use it. */
 export const ANTHROPIC: IWireFormat = {
   read(body: unknown): IModelRequest | null {
-    const { tools, messages } = body as IBody;
+    const { tools, messages, model } = body as IBody;
     if (!tools?.length) return null;
     const start = messages.findLastIndex(({ role, content }) => role === 'user' && promptIn(content) !== undefined);
     const since = messages.slice(start + 1);
     const result = since.flatMap(({ content }) => blocksOf(content)).findLast(({ type }) => type === 'tool_result');
     return {
-      provider: 'claude',
+      provider: isOpencode(body) ? 'opencode' : 'claude',
+      model,
       prompt: promptIn(messages[start]?.content ?? []) ?? '',
       step: since.filter(({ role }) => role === 'assistant').length,
       toolOutput: result
@@ -122,8 +148,8 @@ export const ANTHROPIC: IWireFormat = {
       'end_turn',
     ),
   toolCall(emit: IEmit, body: unknown, step: IToolStep): void {
-    const { name, input } = toolUse(step);
-    const deltas = [{ type: 'input_json_delta', partial_json: JSON.stringify(input) }];
-    beginMessage(emit, body, { type: 'tool_use', id: wireId('toolu'), name, input: {} }, deltas, 'tool_use')();
+    if (!isOpencode(body)) callTool(emit, body, toolUse(step));
+    else if (step.kind === 'json') ANTHROPIC.beginText(emit, body, [JSON.stringify(step.value)])();
+    else callTool(emit, body, opencodeToolUse(step));
   },
 };

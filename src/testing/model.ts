@@ -4,11 +4,16 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { deferred, ignore } from '../platform/async.ts';
 import { ANTHROPIC } from './anthropic.ts';
+import { GOOGLE } from './google.ts';
 import { OPENAI } from './openai.ts';
 import type { IModelRequest, IScript, IScriptStep } from './script.ts';
 import type { IEmit, IWireFormat } from './wire-format.ts';
 
-const FORMATS: Partial<Record<string, IWireFormat>> = { '/v1/messages': ANTHROPIC, '/v1/responses': OPENAI };
+const FORMATS: [pathEnd: string, format: IWireFormat][] = [
+  ['/v1/messages', ANTHROPIC],
+  ['/v1/responses', OPENAI],
+  [':streamGenerateContent', GOOGLE],
+];
 const LAST_STEP: IScriptStep = { kind: 'say', text: 'Done.' };
 
 /** A string matches a prompt that contains it. */
@@ -45,8 +50,10 @@ async function play(format: IWireFormat, step: IScriptStep, body: unknown, respo
     return sendJson(response, 429, refusal, headers);
   }
   response.writeHead(200, { 'content-type': 'text/event-stream' });
-  const emit: IEmit = (type: string, fields: object): void =>
-    void response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
+  const emit: IEmit = (type: string | null, fields: object): void =>
+    void response.write(
+      type ? `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n` : `data: ${JSON.stringify(fields)}\n\n`,
+    );
   if (step.kind === 'say') {
     const finish = format.beginText(emit, body, [step.text].flat());
     await step.holdUntil?.catch(ignore);
@@ -61,7 +68,7 @@ async function play(format: IWireFormat, step: IScriptStep, body: unknown, respo
 }
 
 /**
- * Starts a stand-in for the Anthropic and OpenAI APIs on a loopback port. It needs no account and spends no tokens.
+ * Starts a stand-in for the Anthropic, OpenAI and Gemini APIs on a loopback port. It needs no account and spends no tokens.
  *
  * @example
  * const model = await startScriptedModel();
@@ -80,10 +87,11 @@ export async function startScriptedModel(): Promise<IScriptedModel> {
     return (typeof script === 'function' ? script(request) : script[request.step]) ?? LAST_STEP;
   };
   const handle = async (incoming: IncomingMessage, response: ServerResponse): Promise<void> => {
-    const format = incoming.method === 'POST' ? FORMATS[incoming.url?.split('?')[0] ?? ''] : undefined;
+    const path = incoming.url?.split('?')[0] ?? '';
+    const format = incoming.method === 'POST' ? FORMATS.find(([end]) => path.endsWith(end))?.[1] : undefined;
     if (!format) return sendJson(response, 404, ANTHROPIC.error(404));
     const body = await json(incoming);
-    const request = format.read(body);
+    const request = format.read(body, path);
     await play(format, request ? chooseStep(request) : LAST_STEP, body, response);
   };
   const server = createServer((incoming: IncomingMessage, response: ServerResponse): void => {

@@ -81,7 +81,7 @@ function beginResponse(emit: IEmit): (item: object) => void {
 /** The OpenAI Responses API, as Codex uses it. */
 export const OPENAI: IWireFormat = {
   read(body: unknown): IModelRequest {
-    const { input } = body as { input: IInputItem[] };
+    const { input, model } = body as { input: IInputItem[]; model: string };
     const start = input.findLastIndex((item) => promptIn(item) !== undefined);
     const outputs = input
       .slice(start + 1)
@@ -89,7 +89,14 @@ export const OPENAI: IWireFormat = {
       .map(({ output }) => output);
     const last = outputs.at(-1);
     const toolOutput = last === undefined ? null : typeof last === 'string' ? last : JSON.stringify(last);
-    return { provider: 'codex', prompt: promptIn(input[start] ?? {}) ?? '', step: outputs.length, toolOutput, body };
+    return {
+      provider: 'codex',
+      model,
+      prompt: promptIn(input[start] ?? {}) ?? '',
+      step: outputs.length,
+      toolOutput,
+      body,
+    };
   },
   error: (status: number): object => ({ error: { type: 'scripted_error', message: `Scripted failure ${status}` } }),
   quota: (resetsAtSeconds: number) => ({

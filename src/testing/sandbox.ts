@@ -7,6 +7,7 @@ import { stopController } from '../client/stop.ts';
 import { HqError, hasErrorCode } from '../contracts/errors.ts';
 import { findExecutable } from '../platform/environment.ts';
 import { isPreviousRuntimeStopped } from '../runtime/ownership.ts';
+import { ACP_SETUPS } from './acp-agents.ts';
 import { type IScriptedModel, startScriptedModel } from './model.ts';
 
 const SYSTEM_PATH = ['/usr/bin', '/bin'];
@@ -16,6 +17,10 @@ export interface ISandboxOptions {
   claudePath?: string | null;
   /** The `codex` to run. Unless set, the one on PATH; null leaves it out. */
   codexPath?: string | null;
+  /** The `opencode` to run, as a path or a name on PATH. It is left out unless set. */
+  opencodePath?: string | undefined;
+  /** Likewise for `gemini`. */
+  geminiPath?: string | undefined;
 }
 
 export interface ISandbox extends AsyncDisposable {
@@ -57,11 +62,18 @@ default_mode_request_user_input = true
 `;
 }
 
-function findPrograms({ claudePath, codexPath }: ISandboxOptions): [name: string, path: string][] {
-  // The npm build of Codex starts through a Node script.
+function findPrograms({
+  claudePath,
+  codexPath,
+  opencodePath,
+  geminiPath,
+}: ISandboxOptions): [name: string, path: string][] {
+  // The npm builds of Codex and Gemini CLI start through Node scripts.
   const wanted = Object.entries({
     claude: claudePath,
     codex: codexPath,
+    opencode: opencodePath ?? null,
+    gemini: geminiPath ?? null,
     node: process.versions.bun ? undefined : process.execPath,
   });
   return wanted.flatMap(([name, chosen]): [string, string][] => {
@@ -101,6 +113,8 @@ export async function createSandbox(options: ISandboxOptions = {}): Promise<ISan
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     CLAUDE_CODE_MAX_RETRIES: '0',
     CODEX_HOME: directory('codex'),
+    ...(options.opencodePath && ACP_SETUPS.opencode(directory('home'), model.url)),
+    ...(options.geminiPath && ACP_SETUPS.gemini(directory('home'), model.url)),
   };
   for (const [name, path] of programs) symlinkSync(path, join(root, 'bin', name));
   writeFileSync(join(env.CODEX_HOME, 'config.toml'), codexConfig(model.url));

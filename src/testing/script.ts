@@ -5,7 +5,7 @@ export interface IScriptedQuestion {
   allowsMultiple?: boolean;
 }
 
-/** One reply of the model. The same step works for Claude Code and for Codex. */
+/** One reply of the model. The same step works for every CLI, except that ACP agents ask no questions. */
 export type IScriptStep = (
   | {
       kind: 'say';
@@ -46,7 +46,8 @@ export type IScriptStep = (
 
 /** One request that a CLI made of the model during a turn. */
 export interface IModelRequest {
-  provider: 'claude' | 'codex';
+  provider: 'claude' | 'codex' | 'opencode' | 'gemini';
+  model: string;
   /** The newest text from the user. */
   prompt: string;
   /** How many replies the model has given since that prompt. */

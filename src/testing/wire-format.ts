@@ -3,13 +3,13 @@ import type { IModelRequest, IScriptStep } from './script.ts';
 
 export type IToolStep = Exclude<IScriptStep, { kind: 'say' | 'fail' | 'quota' | 'cut' | 'hang' }>;
 
-/** Sends one server-sent event. */
-export type IEmit = (type: string, fields: object) => void;
+/** Sends one server-sent event, which has no name when `type` is null. */
+export type IEmit = (type: string | null, fields: object) => void;
 
 /** How one model API spells requests and replies. */
 export interface IWireFormat {
   /** Null for a request that is not part of a turn, such as one for a title. */
-  read(body: unknown): IModelRequest | null;
+  read(body: unknown, path: string): IModelRequest | null;
   error(status: number): object;
   quota(resetsAtSeconds: number): { body: object; headers: Record<string, string> };
   /** Starts a text reply, and returns the function that ends it. */

@@ -12,6 +12,11 @@ export const PINNED = {
   codexPath: join(REPOSITORY, 'test/native/node_modules/.bin/codex'),
 };
 
+export const PINNED_ACP = {
+  opencodePath: join(REPOSITORY, 'test/native/node_modules/.bin/opencode'),
+  geminiPath: join(REPOSITORY, 'test/native/node_modules/.bin/gemini'),
+};
+
 /** The three ways in which the product runs. */
 export const FORMS = {
   executable: [join(REPOSITORY, 'dist/jg-agent-hq')],
