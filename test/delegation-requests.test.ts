@@ -1,5 +1,7 @@
+import { Database } from 'bun:sqlite';
 import { describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
+import { isPreviousRuntimeStopped } from 'jg-agent-hq';
 import { asking, completed, requestReached, sha256, taskWorld, waitingFor } from './support/delegation.ts';
 import { rejection } from './support/world.ts';
 
@@ -426,4 +428,15 @@ test('members can be closed to make room only while their task has nothing unfin
   expect((await rejection(world.create())).message).toContain('none can be closed');
   await turn.answer(completed('Done'));
   expect((await world.create()).delivery).toBe('acknowledged');
+});
+
+test('a turn that cannot be recorded stops the controller, so that nobody waits on it for ever', async () => {
+  await using world = await taskWorld();
+  using db = new Database(world.runtime.storage.databasePath);
+  db.run("CREATE TRIGGER fault BEFORE INSERT ON hq_action BEGIN SELECT raise(ABORT, 'fault'); END");
+  await world.task.request('lead', 'Goal');
+  expect((await rejection(world.runtime.closed)).code).toBe('JG_AGENT_HQ_STORE_FAILED');
+  db.run('DROP TRIGGER fault');
+  await world.start({ isPreviousRuntimeStopped });
+  expect(world.fake.turns).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'bun:test';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { longCommand } from './support/processes.ts';
-import { createWorld, FORMS } from './support/world.ts';
+import { createWorld, FORMS, launch } from './support/world.ts';
 
 describe.each(['executable', 'Node'])('with-lock, on %s', (form) => {
   const locked = (name, script, ...flags) => ['with-lock', name, ...flags, '--', 'sh', '-c', script];
@@ -63,6 +63,33 @@ describe.each(['executable', 'Node'])('with-lock, on %s', (form) => {
     await ended;
     expect((await Promise.all(waiters.map(({ finished }) => finished))).map(({ status }) => status)).toEqual([0, 0]);
     expect((await world.read('locks')).data).toEqual([]);
+  });
+
+  test('stays held while a child of a terminated command lives', async () => {
+    await using world = await createWorld({ form });
+    const { command, started, ended } = longCommand(world);
+    const holder = world.start(locked('a', `${command} >/dev/null 2>&1; echo never`));
+    const pid = await started;
+    holder.child.kill('SIGTERM');
+    await holder.finished;
+    expect((await world.cli(locked('a', 'true', '--timeout=0'))).error.code).toBe('JG_AGENT_HQ_LOCK_TIMEOUT');
+    process.kill(pid);
+    await ended;
+    expect((await world.cli(locked('a', 'true'))).status).toBe(0);
+  });
+
+  test('needs its dashes, and passes process substitutions on', async () => {
+    await using world = await createWorld({ form });
+    for (const args of [
+      ['a', 'echo', '--label', 'x'],
+      ['--', 'echo', 'hi'],
+    ])
+      expect((await world.cli(['with-lock', ...args])).error.message).toContain('NAME -- COMMAND');
+    expect((await world.cli(['with-lock', 'a', '--', '/etc/passwd/x'])).status).toBe(126);
+    const shell = launch(['bash', '-c', '"$@" with-lock a -- cat <(echo x)', 'bash', ...FORMS[form]], {
+      env: world.env,
+    });
+    expect((await shell.finished).stdout).toBe('x\n');
   });
 
   test("passes a signal on and then releases, and never takes over another program's lock", async () => {

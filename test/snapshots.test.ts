@@ -351,6 +351,12 @@ describe('what is refused leaves nothing behind', () => {
     expect((await rejection(packHqSnapshot(good, join(outputs, 'out'), KEY, options))).code).toBe(
       'JG_AGENT_HQ_SNAPSHOT_FAILED',
     );
+    const onProgress = ({ phase }) => {
+      if (phase === 'encrypting') throw new Error('Mine');
+    };
+    expect((await rejection(packHqSnapshot(good, join(outputs, 'out'), KEY, { onProgress }))).cause.message).toBe(
+      'Mine',
+    );
     expect([readdirSync(outputs), (await inspectHqSnapshot(good)).reportCount, filesUnder(good).length]).toEqual([
       [],
       1,
@@ -386,6 +392,12 @@ test.each([
     expect((await snapshot(elsewhere, 'unpack', 'archive', 'copy', '--key-file=saved')).status).toBe(0);
     expect((await snapshot(elsewhere, 'inspect', 'archive')).error.message).toContain('unpack it first');
     const { stateRoot } = (await snapshot(elsewhere, 'restore', 'copy', 'restored')).result;
+    const laterPrompt = scripted(world);
+    const later = thread.send(laterPrompt);
+    await later.result;
+    writeFileSync(at('half'), key.slice(0, 32));
+    expect((await snapshot(world, 'pack', 'copy', 'other', '--key-file=half')).error.message).toContain('64 hex');
+    expect((await snapshot(world, 'create', 'empty', '--state-root=typo')).error.message).toContain('no database');
     await world.cli(['stop']);
 
     const cli = (...args) =>
@@ -395,6 +407,11 @@ test.each([
       const prompt = scripted(world, say('After.'));
       expect((await cli('run', prompt, '--thread=kept')).error.message).toContain('recover kept');
       await cli('recover', 'kept');
+      const repeat = await cli('run', laterPrompt, '--thread=kept', `--id=${later.id}`);
+      expect([repeat.error.message, world.model.timesPrompted(laterPrompt)]).toEqual([
+        expect.stringContaining('already reached thread kept'),
+        1,
+      ]);
       expect((await cli('run', prompt, '--thread=kept')).stdout).toBe('After.\n');
     } finally {
       await cli('stop');

@@ -101,7 +101,7 @@ export class Dispatcher {
     const repeat = await store.call('findRepeat', identity);
     if (repeat) return repeat;
     this.#checkFences(action);
-    const command = await this.#preparation.prepare(action.command);
+    const command = await this.#preparation.prepare(action);
     const clearance = await gate.prepare({ ...action, ...identity }, command);
     const text = 'input' in command ? command.input.text : command.kind === 'steer' ? command.text : undefined;
     const fingerprint = text === undefined ? undefined : fingerprintInput(store.actionKey, sha256(text));

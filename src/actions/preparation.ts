@@ -1,4 +1,4 @@
-import type { IActionCommand, IActionCommandOf } from '../contracts/actions.ts';
+import type { IAction, IActionCommand, IActionCommandOf } from '../contracts/actions.ts';
 import { conflict, HqError, invalidRequest } from '../contracts/errors.ts';
 import type { IPreparedInput } from '../contracts/inputs.ts';
 import type { IManagedThread } from '../contracts/threads.ts';
@@ -39,7 +39,7 @@ export class Preparation {
   }
 
   /** Returns the command in the form in which to carry it out. */
-  async prepare(command: IActionCommand): Promise<IPreparedCommand> {
+  async prepare({ id, command }: IAction): Promise<IPreparedCommand> {
     const { store, allowedRoots } = this.#services;
     if (command.kind === 'thread-create') {
       const workspaceRoot = await authorizeWorkspace(allowedRoots, command.workspaceRoot);
@@ -68,6 +68,7 @@ export class Preparation {
       case 'message':
       case 'queue':
         await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
+        await this.#services.access.requireUnsent(thread, id);
         return { ...command, input: await this.#input(command, thread, provider) };
       case 'thread-resume':
       case 'thread-recover':

@@ -1,5 +1,6 @@
 import type { IAction } from '../contracts/actions.ts';
 import type { IRules } from '../contracts/settings.ts';
+import type { IManagedThread } from '../contracts/threads.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import type { ILog } from '../platform/log.ts';
 import type { IStoredSession } from '../providers/port-history.ts';
@@ -16,6 +17,8 @@ export type ISessionUse = 'input' | 'open' | 'recover';
 export interface ISessionAccess {
   findAdoptable(session: { provider: string; nativeId: string; workspaceRoot: string }): Promise<IStoredSession>;
   requireFree(session: { provider: string; nativeId: string }, use: ISessionUse): Promise<void>;
+  /** For a restored thread, whose original may have been sent the input after the snapshot. */
+  requireUnsent(thread: IManagedThread, inputId: string): Promise<void>;
 }
 
 export interface ISubmission extends IAction {

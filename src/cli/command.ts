@@ -43,6 +43,8 @@ export const COMMON_FLAGS: Record<string, IFlag> = {
 export class Invocation {
   readonly name: string;
   readonly positionals: string[];
+  /** How many of those came before `--`. Undefined without one. */
+  readonly countBeforeDashes: number | undefined;
   readonly startedAt: number = performance.now();
   readonly #values: Record<string, (string | boolean)[] | undefined>;
 
@@ -57,7 +59,10 @@ export class Invocation {
     ]);
     this.name = name;
     try {
-      const parsed = parseArgs({ args, options: Object.fromEntries(options), allowPositionals: true });
+      const parsed = parseArgs({ args, options: Object.fromEntries(options), allowPositionals: true, tokens: true });
+      const words = parsed.tokens.filter(({ kind }) => kind !== 'option');
+      const dashes = words.findIndex(({ kind }) => kind === 'option-terminator');
+      this.countBeforeDashes = dashes === -1 ? undefined : dashes;
       this.positionals = parsed.positionals;
       this.#values = parsed.values as Record<string, (string | boolean)[]>;
     } catch (error) {

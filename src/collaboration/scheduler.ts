@@ -11,7 +11,7 @@ import { ENVELOPE_SCHEMA } from './store/envelope.ts';
 
 /** Sends the turn of each request that the store finds ready. It is woken by commits, and keeps no queue of its own. */
 export class Scheduler {
-  /** Set when the store failed it. What was ready stays so, until `recover`. */
+  /** Set when a dispatch failed. What was ready stays so, until `recover`. */
   failure: IErrorCode | null = null;
   readonly #services: ICollaborationServices;
   readonly #lanes = new Lanes();
@@ -40,6 +40,8 @@ export class Scheduler {
       .catch((error: unknown): void => {
         this.failure = 'JG_AGENT_HQ_STORE_FAILED';
         this.#services.log(`Request ${requestId} could not be dispatched`, error);
+        // No event can be written to say so, and whoever waits on the task would wait for ever.
+        if (hasErrorCode(error, 'JG_AGENT_HQ_STORE_FAILED')) this.#services.onFatal(error);
       });
   }
 

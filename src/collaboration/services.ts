@@ -21,4 +21,6 @@ export interface ICollaborationServices {
   stateRoot: string;
   runtimeEpoch: string;
   log: ILog;
+  /** Stops the controller. */
+  onFatal(error: unknown): void;
 }

@@ -48,6 +48,8 @@ export const ManagedThreadSchema = z.object({
   hasBackgroundWork: z.boolean(),
   closeWhenIdle: z.boolean(),
   isEvictable: z.boolean(),
+  /** Only for a thread that was restored: when it last changed before its snapshot was taken. */
+  restoredAsOf: TimestampSchema.optional(),
   /** Inputs that wait their turn, paused ones included. */
   queuedCount: z.int(),
   pausedCount: z.int(),

@@ -4,11 +4,13 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { HqError } from '../contracts/errors.ts';
 import type { IMachineLock } from '../contracts/storage.ts';
+import { ignore } from '../platform/async.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import { ensurePrivateDirectory, tryCreateFile } from '../platform/files.ts';
 import { tryKernelLock } from '../platform/kernel-lock.ts';
 import {
   type IReadLock,
+  isAnyMarked,
   machineLockDirectory,
   machineLockPath,
   markerOf,
@@ -21,6 +23,8 @@ const POLL_MS = 100;
 export interface IHeldMachineLock extends Disposable {
   /** To add to the environment of whatever runs under the lock. */
   variables: Record<string, string>;
+  /** For a command that was killed: the lock stays for as long as anything that it started does. */
+  leaveToSurvivors(): void;
 }
 
 export interface IMachineLockOptions {
@@ -59,7 +63,7 @@ export async function acquireMachineLock(
     const holder = readMachineLock(directory, name);
     if (!holder) continue;
     const { owner, liveness, isReclaimable } = holder;
-    if (owner && env[markerOf(owner)]) return { variables: {}, [Symbol.dispose]: (): void => {} };
+    if (owner && env[markerOf(owner)]) return { variables: {}, leaveToSurvivors: ignore, [Symbol.dispose]: ignore };
     if (isReclaimable) {
       await reclaim(directory, holder);
       continue;
@@ -79,10 +83,14 @@ export async function acquireMachineLock(
     awaited = owner?.nonce ?? null;
     await delay(Math.min(POLL_MS, deadline - performance.now()));
   }
+  let isLeft = false;
   return {
     variables: { [markerOf({ nonce })]: name },
+    leaveToSurvivors: (): void => {
+      isLeft = isAnyMarked({ nonce }, ownProof());
+    },
     [Symbol.dispose]: (): void => {
-      if (readMachineLock(directory, name)?.owner?.nonce === nonce) rmSync(path, { force: true });
+      if (!isLeft && readMachineLock(directory, name)?.owner?.nonce === nonce) rmSync(path, { force: true });
     },
   };
 }

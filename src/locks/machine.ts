@@ -47,16 +47,20 @@ export function ownProof(): ILockProof {
   return { bootId: bootId(), pidNamespace, startedAt: findProcess(process.pid)?.startedAt ?? 0 };
 }
 
+/** Whether a process that ran under the lock is still there. */
+export function isAnyMarked(owner: Pick<IHqLockOwner, 'nonce'>, proof: ILockProof): boolean {
+  return listProcesses().some(
+    ({ pid, startedAt }) => startedAt >= proof.startedAt && hasEnvironmentEntry(pid, `${markerOf(owner)}=`),
+  );
+}
+
 function livenessOf(owner: IHqLockOwner, proof: ILockProof): IMachineLock['liveness'] {
   const own = ownProof();
   if (proof.bootId !== own.bootId) return 'dead';
   // A sandbox has numbers of its own for processes.
   if (proof.pidNamespace !== own.pidNamespace) return 'unknown';
   if (findProcess(owner.pid)?.startedAt === proof.startedAt) return 'alive';
-  const isMarked = listProcesses().some(
-    ({ pid, startedAt }) => startedAt >= proof.startedAt && hasEnvironmentEntry(pid, `${markerOf(owner)}=`),
-  );
-  return isMarked ? 'alive' : 'dead';
+  return isAnyMarked(owner, proof) ? 'alive' : 'dead';
 }
 
 /** Null when it is free. */

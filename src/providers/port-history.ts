@@ -104,7 +104,7 @@ export interface IProviderHistory {
     signal: AbortSignal,
   ): Promise<IPage<IStoredHit>>;
   /** Looks by identity alone, never by text. Null means not found, which proves nothing. */
-  findInput(session: ISessionAddress, query: IInputQuery, signal: AbortSignal): Promise<IInputTrace | null>;
+  findInput?(session: ISessionAddress, query: IInputQuery, signal: AbortSignal): Promise<IInputTrace | null>;
   progress?(): Omit<IIndexProgress, 'provider'>[];
 }
 

@@ -69,7 +69,7 @@ export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: 
   });
   const wiring: IActionServices = { ...services, access: sessions, gate: plans.gate, rules, onFatal };
   const dispatcher = new Dispatcher(wiring);
-  const collaboration = new Collaboration({ ...services, dispatcher, sessions, plans });
+  const collaboration = new Collaboration({ ...services, dispatcher, sessions, plans, onFatal });
   const retention = new Retention({ ...services, journalEventLimit, cacheDirectory: statePaths(stateRoot).cache });
   const maintenance = new Maintenance(store, bus, providerTimeoutMs);
   const captures = new Captures({ stateRoot, allowedRoots, driver, plans, track: (work) => maintenance.track(work) });

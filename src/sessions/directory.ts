@@ -1,12 +1,18 @@
 import { authorizeWorkspace, resolveInside } from '../actions/workspace.ts';
 import type { IHqRequest } from '../contracts/commands.ts';
-import { HqError } from '../contracts/errors.ts';
+import { HqError, hasErrorCode } from '../contracts/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import type { IPage } from '../contracts/primitives.ts';
 import type { ISummaryList, IThreadSummary } from '../contracts/sessions.ts';
 import { isInside } from '../platform/files.ts';
 import { unsupported } from '../providers/capabilities.ts';
-import type { IProviderHistory, ISessionQuery, IStoredSession } from '../providers/port-history.ts';
+import type {
+  IInputQuery,
+  IInputTrace,
+  IProviderHistory,
+  ISessionQuery,
+  IStoredSession,
+} from '../providers/port-history.ts';
 import { readWithin } from '../providers/registry.ts';
 import type { Observation } from './observation.ts';
 import type { IKnownSession, ISessionKey } from './records.ts';
@@ -80,6 +86,24 @@ export class SessionDirectory {
     if (found.stored.isReadable) return found;
     const problem = found.isSaved ? 'is damaged, or is not a file that can be opened' : 'is gone';
     throw new HqError('JG_AGENT_HQ_UNAVAILABLE', `The ${request.provider} history of ${request.nativeId} ${problem}.`);
+  }
+
+  /** Looks an input up in its session's history. Null proves nothing. */
+  async trace({
+    provider,
+    nativeId,
+    workspaceRoot,
+    query,
+  }: ISessionRequest & { query: IInputQuery }): Promise<IInputTrace | null> {
+    try {
+      return await this.ask(provider, async (history, signal) => {
+        const session = history.findInput && (await history.readSession(nativeId, [workspaceRoot], signal));
+        return (session?.isReadable && (await history.findInput?.(session, query, signal))) || null;
+      });
+    } catch (error) {
+      if (hasErrorCode(error, 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE')) return null;
+      throw error;
+    }
   }
 
   async summary(request: ISessionRequest): Promise<IThreadSummary> {

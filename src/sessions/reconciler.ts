@@ -1,9 +1,7 @@
 import type { IEvidence } from '../actions/ledger/evidence-types.ts';
 import type { IUnresolvedInput } from '../actions/ledger/reconciliation.ts';
 import { toTurnResult } from '../actions/turn-result.ts';
-import { hasErrorCode } from '../contracts/errors.ts';
 import { Lanes } from '../platform/async.ts';
-import type { IInputTrace } from '../providers/port-history.ts';
 import type { SessionDirectory } from './directory.ts';
 import type { ISessionKey } from './records.ts';
 
@@ -44,7 +42,7 @@ export class Reconciler {
 
   async #resolve(input: IUnresolvedInput): Promise<void> {
     const { threadId, provider, query, expected, wasInterrupted, isStopped } = input;
-    const trace = await this.#trace(input);
+    const trace = await this.#directory.trace(input);
     // A turn that was cut off by the loss itself did not end, whatever marker the CLI left as it went down.
     const ended = trace?.outcome && (trace.outcome.state !== 'interrupted' || wasInterrupted) ? trace.outcome : null;
     const outcome =
@@ -53,17 +51,5 @@ export class Reconciler {
         : null;
     const turnId = trace?.turnId ?? null;
     await this.#record(threadId, { kind: 'history-read', actionId: query.inputId, turnId, outcome, isStopped });
-  }
-
-  async #trace({ provider, nativeId, workspaceRoot, query }: IUnresolvedInput): Promise<IInputTrace | null> {
-    try {
-      return await this.#directory.ask(provider, async (history, signal) => {
-        const session = await history.readSession(nativeId, [workspaceRoot], signal);
-        return session?.isReadable ? history.findInput(session, query, signal) : null;
-      });
-    } catch (error) {
-      if (hasErrorCode(error, 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE')) return null;
-      throw error;
-    }
   }
 }

@@ -1,6 +1,7 @@
 import type { Dispatcher } from '../actions/dispatcher.ts';
 import type { ISessionAccess, ISessionUse } from '../actions/services.ts';
 import { conflict } from '../contracts/errors.ts';
+import type { IManagedThread } from '../contracts/threads.ts';
 import { settlesWithin } from '../platform/async.ts';
 import type { IStoredSession } from '../providers/port-history.ts';
 import { type ISessionRequest, SessionDirectory } from './directory.ts';
@@ -57,6 +58,16 @@ export class Sessions implements ISessionAccess {
 
   requireFree(session: ISessionKey, use: ISessionUse): Promise<void> {
     return this.#observation.requireFree(session, use);
+  }
+
+  async requireUnsent(thread: IManagedThread, inputId: string): Promise<void> {
+    const { name, nativeId, restoredAsOf: notBefore } = thread;
+    if (notBefore === undefined || !nativeId) return;
+    const query = { inputId, turnId: null, isSteering: false, steerIds: [], notBefore };
+    if (await this.#directory.trace({ ...thread, nativeId, query }))
+      throw conflict(
+        `Action ${inputId} already reached thread ${name}, after the snapshot that this state root was restored from. "jg-agent-hq show ${name}" reads what came of it.`,
+      );
   }
 
   close(): Promise<void> {

@@ -42,12 +42,19 @@ export async function runJob<Name extends keyof IJobs>(
   });
   let ending: IJobMessage | undefined;
   let cause: unknown;
+  let thrown: { error: unknown } | undefined;
   worker.on('message', (message: IJobMessage): void => {
-    if ('progress' in message) onProgress?.(message.progress);
-    else ending = message;
+    try {
+      if (!('progress' in message)) ending = message;
+      else if (!thrown) onProgress?.(message.progress);
+    } catch (error) {
+      thrown = { error };
+      Atomics.store(abort, 0, 1);
+    }
   });
   await new Promise((resolve) => worker.on('error', (error) => (cause = error)).on('exit', resolve));
   stopWatching();
+  if (thrown) throw thrown.error;
   if (signal?.aborted)
     throw new HqError('JG_AGENT_HQ_SNAPSHOT_FAILED', 'It was stopped. Nothing was kept.', { cause: signal.reason });
   if (ending && 'output' in ending) return ending.output as Awaited<ReturnType<IJobs[Name]>>;

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { syncDirectory, systemCode } from '../platform/files.ts';
@@ -11,11 +11,11 @@ function isPath(path: unknown): path is string {
 /** The real path of something that exists. */
 export function existing(path: string): string {
   try {
-    if (isPath(path)) return realpathSync(path);
+    if (isPath(path) && !statSync(path).isFIFO()) return realpathSync(path);
   } catch {
     // Reported below.
   }
-  throw invalid(`"${path}" does not exist, or cannot be read.`);
+  throw invalid(`"${path}" does not exist, cannot be read, or is a pipe.`);
 }
 
 function occupied(path: string): Error {
@@ -28,8 +28,13 @@ export function vacant(given: string): string {
   const parent = existing(dirname(resolve(given)));
   if (!lstatSync(parent).isDirectory()) throw invalid(`${parent} is not a folder.`);
   const path = join(parent, basename(resolve(given)));
-  if (lstatSync(path, { throwIfNoEntry: false })) throw occupied(path);
-  return path;
+  try {
+    lstatSync(path);
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT') return path;
+    throw invalid(`${path} cannot be made (${systemCode(error)}).`);
+  }
+  throw occupied(path);
 }
 
 /** Creates a private folder or file that did not exist, and removes it again if `fill` fails. */

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { renameSync, statSync } from 'node:fs';
+import { existsSync, renameSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { IRequester } from '../contracts/commands.ts';
+import { HqError, hasErrorCode } from '../contracts/errors.ts';
 import type { IHqSnapshotInspection } from '../contracts/storage.ts';
 import { invalid } from './errors.ts';
 import { type IHqSnapshotOptions, runJob } from './jobs.ts';
@@ -42,8 +43,15 @@ export async function createHqSnapshot(
   { onProgress }: Pick<IHqSnapshotOptions, 'onProgress'> = {},
 ): Promise<IHqSnapshotInspection> {
   const request = { kind: 'snapshot-create', id: randomUUID(), destination: vacant(destination) } as const;
-  for (;;) {
-    const { result } = await hq.request(request);
+  for (let isBegun = false; ; isBegun = true) {
+    const { result } = await hq.request(request).catch((error: unknown): never => {
+      // The destination was vacant, so a successor that finds it occupied has found this very snapshot.
+      const isDebris =
+        isBegun && hasErrorCode(error, 'JG_AGENT_HQ_SNAPSHOT_INVALID') && existsSync(request.destination);
+      if (!isDebris) throw error;
+      const message = `The controller died during the snapshot, so ${request.destination} may be incomplete. Delete it, and try again.`;
+      throw new HqError('JG_AGENT_HQ_SNAPSHOT_FAILED', message, { cause: error });
+    });
     if (result.state === 'completed') return result.inspection;
     onProgress?.(result.progress);
   }

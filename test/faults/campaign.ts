@@ -2,6 +2,8 @@ import { ECHO_SCENARIOS } from './scenarios.ts';
 import { runTrial } from './trial.ts';
 
 const RECOVERY_SHARE = 0.3;
+/** How many more moments a start can have when it has something to recover. */
+const RECOVERY_MOMENTS = 5;
 
 /** The same seed gives the same trials. Which call a moment falls on can still vary with the machine's timing. */
 function randomFrom(seed) {
@@ -33,7 +35,8 @@ export const REAL_SUBJECTS = [
 export function* trialsFor(surveyed, seed, isExhaustive) {
   const random = randomFrom(seed);
   const between = (least, most) => least + Math.floor(random() * (most - least + 1));
-  const recovery = ({ startCount }) => (random() < RECOVERY_SHARE ? { recoveryAt: between(1, startCount + 2) } : {});
+  const recovery = ({ startCount }) =>
+    random() < RECOVERY_SHARE ? { recoveryAt: between(1, startCount + RECOVERY_MOMENTS) } : {};
   for (const each of isExhaustive ? surveyed : [])
     for (let at = 1; at <= each.pointCount; at++)
       yield { ...each.subject, runtime: 'Node', fault: 'controller', at, ...recovery(each) };

@@ -78,6 +78,22 @@ export async function checkNothingIsLost(client) {
   }
 }
 
+/** What an accepted change gets when it is sent again. */
+export function checkSameAnswer(first, again) {
+  const identity = ({ id, digest, createdAt, operation }) => ({ id, digest, createdAt, operation });
+  assert.deepEqual(identity(again), identity(first), 'A repeat was not answered with the first receipt');
+}
+
+export async function checkResults(client, { provider, echo }) {
+  for (const { id, completion } of await allReceipts(client, provider)) {
+    const text = client.changes.find(({ request }) => request.action?.id === id)?.request.action.command.input?.text;
+    if (completion !== 'completed' || text === undefined) continue;
+    const { result } = await client.read('action-receipt', { actionId: id });
+    const wanted = echo ? `^(Re: ${text}|accept|decline)$` : '^(Done|Last)\\.$';
+    assert.match(String(result?.text), new RegExp(wanted), 'A result was lost or changed');
+  }
+}
+
 export function checkFinalReceipts(client, receipts) {
   const told = [
     ...client.events.map(({ receipt }) => receipt),

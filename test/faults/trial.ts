@@ -119,13 +119,17 @@ async function meetFault(client, place, trial, victims) {
     await awaitLoss(client, fault === 'daemon' ? { victims: [{}] } : hasFaulted);
   }
   const failure = await played;
+  // On a full disk it must either refuse what it cannot record, or stop. Had it done neither, the scenario would hang.
   // A controller whose store has died must end by itself.
   if (!(hasFaulted && fault === 'worker')) victim.child.kill('SIGTERM');
   const { stderr } = await victim.finished;
   await following?.ended;
   assert.equal(stderr, '');
-  const point = (await faulted)?.faulted;
-  if (failure && !point) throw failure;
+  if (!place.isDaemon && victim.child.signalCode !== 'SIGKILL') check.checkNoChildIsLeft(place);
+  const met = await faulted;
+  if (failure && !met) throw failure;
+  // With no agent alive at that moment, there was none to kill.
+  const point = fault === 'provider' && met?.victims.length === 0 ? undefined : met?.faulted;
   client.signal = new AbortController().signal;
   return { point, startCount: ready?.startCount, pointCount: (await victim.said('pointCount'))?.pointCount };
 }
@@ -139,8 +143,11 @@ function unlessRuledOut(pending) {
 
 /** Does what a careful client does after a crash: sends everything again, then takes up whatever was left. */
 async function carryOn(client, place) {
-  for (const change of [...client.changes])
-    change.result = (await unlessRuledOut(client.read(change.request.kind, change.request))) ?? change.result;
+  for (const change of [...client.changes]) {
+    const resent = client.read(change.request.kind, change.request);
+    if (change.result) check.checkSameAnswer(change.result, await resent);
+    else change.result = await unlessRuledOut(resent);
+  }
   for (const { id: threadId, state, isArchived } of await client.readAll('managed-threads')) {
     if (state === 'failed' || isArchived) continue;
     for (const command of [
@@ -194,6 +201,7 @@ async function recover(client, place) {
     await check.checkNothingIsLost(client);
     await carryOn(client, place);
     await check.checkNothingIsLost(client);
+    await check.checkResults(client, place);
   } finally {
     await hq.close();
   }

@@ -78,6 +78,7 @@ const RESTORED = new HqError(
 /** Even a closed thread's session may be another controller's by now, so each must be recovered by hand. */
 export function restoreLedger(db: IDatabase): void {
   for (const thread of threadsIn(db, [...OPEN_STATES, 'closing', 'uncertain', 'closed'])) {
+    thread.restoredAsOf ??= thread.updatedAt;
     endSession(db, thread, thread.isArchived, RESTORED);
     if (!thread.isArchived) Object.assign(thread, { failure: RESTORED }).internal.outlivesRuntime = true;
     saveThread(db, thread, 'restored');

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { basename } from 'node:path';
 import { isatty } from 'node:tty';
@@ -37,20 +38,28 @@ function noteWait({ name, path, owner }: IMachineLock): void {
   printNote(`Waiting for the lock ${name}, which is held by ${holder}.`);
 }
 
+/** The standard three, and those that the shell opened for `<(...)`. */
+function descriptorsFor(args: string[]): (number | 'ignore')[] {
+  const named = args.flatMap((arg) => (existsSync(arg) && arg.match(/^\/dev\/fd\/(\d+)$/)?.[1]) || []).map(Number);
+  return Array.from({ length: Math.max(2, ...named) + 1 }, (_, fd) => (fd <= 2 || named.includes(fd) ? fd : 'ignore'));
+}
+
 /** Gives the command's exit status, as a shell would. */
 export async function withLock(invocation: Invocation): Promise<number> {
   const [given = '', program = '', ...args] = invocation.positionals;
+  if (invocation.countBeforeDashes !== 1) throw invalidRequest('Write it as: with-lock NAME -- COMMAND.');
   if (program === '') throw invalidRequest('COMMAND is empty.');
   // Arguments may hold secrets, so they stay out of the record.
   const label = oneLine(invocation.text('label') ?? basename(program), LABEL_WIDTH);
   const timeoutMs = invocation.milliseconds('timeout') ?? Number.POSITIVE_INFINITY;
   using lock = await acquireMachineLock(lockName(given), { label, env: process.env, timeoutMs, onWait: noteWait });
-  const child = spawn(program, args, { stdio: 'inherit', env: { ...process.env, ...lock.variables } });
-  // The lock is held until the command ends. A terminal sends its Ctrl-C to the command too, which must not get it twice.
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
-    process.on(signal, () => (signal === 'SIGINT' && isatty(0)) || child.kill(signal));
   try {
+    const child = spawn(program, args, { stdio: descriptorsFor(args), env: { ...process.env, ...lock.variables } });
+    // The lock is held until the command ends. A terminal signals the command too, which must not get it twice.
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+      process.on(signal, () => signal === 'SIGHUP' || (signal === 'SIGINT' && isatty(0)) || child.kill(signal));
     const [status, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+    if (status === null) lock.leaveToSurvivors();
     return status ?? 128 + constants.signals[signal];
   } catch (error) {
     printError(

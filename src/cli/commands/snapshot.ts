@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { createReadStream, writeFileSync } from 'node:fs';
+import { createReadStream, existsSync, writeFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { quote } from 'shell-quote';
 import type { IHqSnapshotInspection, IHqSnapshotProgress } from '../../contracts/storage.ts';
+import { ignore } from '../../platform/async.ts';
 import { systemCode } from '../../platform/files.ts';
+import { statePaths } from '../../platform/state-root.ts';
 import { invalid } from '../../snapshots/errors.ts';
 import type { IHqSnapshotOptions } from '../../snapshots/jobs.ts';
 import { vacant, withOutput } from '../../snapshots/outputs.ts';
@@ -17,9 +19,10 @@ import {
 } from '../../snapshots/snapshots.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
-import { printResult } from '../output.ts';
+import { printNote, printResult } from '../output.ts';
 import { Spinner } from '../terminal/spinner.ts';
 import { drawBar } from '../terminal/usage-bars.ts';
+import { EXIT_STATUSES } from '../turn-report.ts';
 
 const MAX_KEY_FILE_BYTES = 1024;
 
@@ -47,15 +50,22 @@ function describe({
 Database: ${megabytes(databaseBytes)}. Actions: ${actionCount}. Reports: ${reportCount}. Plans: ${planCount}${changed}.`;
 }
 
-/** Draws a bar while the work runs. With `isOwn`, the first Ctrl-C has it clean up, and the second leaves at once. */
+/** Draws a bar while the work runs. The first Ctrl-C has it clean up, or calls `onStop`, and the second leaves at once. */
 async function withProgress<Value>(
   work: (options: IHqSnapshotOptions) => Promise<Value>,
-  isOwn: boolean = true,
+  onStop?: () => void,
 ): Promise<Value> {
   const stop = new AbortController();
   let latest: IHqSnapshotProgress | undefined;
   const spinner = new Spinner(() => (latest ? describeProgress(latest) : null));
-  for (const signal of isOwn ? ['SIGINT', 'SIGTERM', 'SIGHUP'] : []) process.once(signal, () => stop.abort());
+  const interrupt = (): void => {
+    spinner.stop();
+    stop.abort();
+    onStop?.();
+  };
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, interrupt);
+  // Not a reason to stop: it is what `nohup` is there to ignore.
+  process.on('SIGHUP', ignore);
   const onProgress = (progress: IHqSnapshotProgress): void => {
     latest = progress;
   };
@@ -71,15 +81,23 @@ async function readKey(invocation: Invocation): Promise<Uint8Array> {
   );
   const text = new TextDecoder().decode(bytes).trim();
   if (/^[\da-f]{64}$/i.test(text)) return Buffer.from(text, 'hex');
-  if (bytes.length === ARCHIVE_KEY_BYTES) return bytes;
+  // Text of that length is a password, or half of a key.
+  if (bytes.length === ARCHIVE_KEY_BYTES && /[^\s!-~]/.test(text)) return bytes;
   throw invalid(
     `A key file holds 64 hex digits, or ${ARCHIVE_KEY_BYTES} raw bytes. "jg-agent-hq snapshot keygen" writes one.`,
   );
 }
 
 export function create(invocation: Invocation): Promise<undefined> {
+  const { stateRoot } = invocation.location();
+  if (invocation.has('state-root') && !existsSync(statePaths(stateRoot).database))
+    throw invalid(`${stateRoot} has no database, so there is nothing to take a snapshot of.`);
+  const leave = (): never => {
+    printNote('The controller goes on with the snapshot. "jg-agent-hq snapshot inspect" says whether it is complete.');
+    process.exit(EXIT_STATUSES.interrupted);
+  };
   return withClient(invocation, async (hq): Promise<undefined> => {
-    const inspection = await withProgress((options) => createHqSnapshot(hq, invocation.argument(0), options), false);
+    const inspection = await withProgress((options) => createHqSnapshot(hq, invocation.argument(0), options), leave);
     return printResult(invocation, 'snapshot-create', inspection, () => describe(inspection));
   });
 }

@@ -12,20 +12,22 @@ async function adviseOn(task: Task, tree: ITaskTree, request: IRequestSummary): 
   const command = (verb: string, more: string = ''): string =>
     `\n  jg-agent-hq task ${verb} ${shortId(task.id)}${more}`;
   const cancel = command('cancel', ` ${shortId(requestId)}`);
+  const resume = command('resume', tree.members.some((member) => member.state === 'paused') ? ' --all' : '');
+  const recover = `\nIf that changes nothing, this says why its thread will not open:\n  jg-agent-hq recover ${assigneeAgentId}`;
   if (state === 'needs-input') {
     const { body } = await task.read('message-read', { messageId: lastReplyId ?? '' });
     return `${who} asks:\n${body}${command('input', ` --request ${shortId(requestId)} ANSWER`)}`;
   }
   if (state === 'uncertain')
-    return `It is not known how the turn of ${who} ended. A resume looks in its history, and never sends it again.${command('resume')}`;
-  if (state === 'paused' || state === 'interrupted') return `The work of ${who} is ${state}.${command('resume')}`;
+    return `It is not known how the turn of ${who} ended. A resume looks in its history, and never sends it again.${resume}${recover}`;
+  if (state === 'paused' || state === 'interrupted') return `The work of ${who} is ${state}.${resume}`;
   if (state === 'open') return `No agent has claimed request ${shortId(requestId)}.${cancel}`;
   if (reason === 'awaiting-dispatch')
     return `${who} waits for your word.${command('dispatch', ` ${shortId(requestId)}`)}`;
   if (reason === 'turn-limit') return `The task has used all its turns.${command('resume', ' --turns 10')}`;
   if (reason === 'member-paused') return `${who} is paused.${command('resume', ' --all')}`;
-  if (reason === 'task-paused') return `The task is paused.${command('resume')}`;
-  if (reason === 'agent-closed' || reason === 'agent-uncertain') return `${who} is not open.${command('resume')}`;
+  if (reason === 'task-paused') return `The task is paused.${resume}`;
+  if (reason === 'agent-closed' || reason === 'agent-uncertain') return `${who} is not open.${resume}${recover}`;
   if (reason === null || reason === 'agent-busy' || reason === 'concurrency-limit') return null;
   const { dispatchBlockedDetail } = await task.read('request-read', { requestId });
   const problem = `Request ${shortId(requestId)} is blocked (${reason}). ${dispatchBlockedDetail ?? ''}`.trim();
