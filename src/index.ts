@@ -51,6 +51,7 @@ export { computePlanRevision, type IPlanSources } from './plans/documents/contra
 export type { IEnvironment } from './platform/environment.ts';
 export type { IOwnedProcess, IProcessEnd, ISpawnOptions } from './platform/owned-process.ts';
 export type { ISqliteDriver } from './platform/sqlite.ts';
+export type { IAcpAgent } from './providers/acp/agents.ts';
 export type * from './providers/port.ts';
 export type * from './providers/port-history.ts';
 export type * from './providers/port-reads.ts';

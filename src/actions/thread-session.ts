@@ -190,7 +190,8 @@ export class ThreadSession {
     this.#provider = await this.#services.registry.get(provider);
     signal.throwIfAborted();
     const native = await this.#provider.openSession(request, this.#reports.events, { requestId: actionId, signal });
-    const isAskedFor = (request.nativeId ?? native.nativeId) === native.nativeId && native.nativeId !== request.forkOf;
+    const wantedId = native.isReplacement && !request.hasHistory ? null : request.nativeId;
+    const isAskedFor = (wantedId ?? native.nativeId) === native.nativeId && native.nativeId !== request.forkOf;
     const isRightCopy = !request.forkOf || (native.lineage?.forkedFromId ?? request.forkOf) === request.forkOf;
     if (NativeIdSchema.safeParse(native.nativeId).success && isAskedFor && isRightCopy) return native;
     await native.close();

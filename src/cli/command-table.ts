@@ -204,6 +204,12 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
         description: 'Allow agents here. Repeat for more. The project unless set',
       },
       ...PATH_FLAGS,
+      'acp-agent': {
+        type: 'string',
+        valueHint: 'name=command',
+        isRepeatable: true,
+        description: 'Add a provider that speaks the Agent Client Protocol',
+      },
       'codex-transport': {
         type: 'string',
         valueHint: 'stdio|daemon',

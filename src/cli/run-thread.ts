@@ -1,5 +1,6 @@
 import { isUuid } from '../client/sdk/channel.ts';
 import type { HqClient } from '../client/sdk/client.ts';
+import type { Provider } from '../client/sdk/provider.ts';
 import type { Thread } from '../client/sdk/thread.ts';
 import { conflict, HqError, hasErrorCode } from '../contracts/errors.ts';
 import type { IActionReceipt } from '../contracts/receipts.ts';
@@ -39,21 +40,21 @@ export async function defaultProvider(hq: HqClient): Promise<string> {
   const providers = (await hq.request({ kind: 'status' })).result.providers.map(({ provider }) =>
     hq.provider(provider),
   );
-  const supports = await Promise.all(
-    providers.map(async (each) => (await each.capabilities()).operations['thread-create']),
-  );
-  const installed = providers.filter((_each, index) => supports[index]?.state === 'supported');
-  const [first] = installed;
-  if (!first)
-    throw new HqError(
-      'JG_AGENT_HQ_PROVIDER_MISSING',
-      `No agent CLI was found. ${supports.map((support) => support?.reason?.message).join(' ')}`,
-    );
-  for (const provider of installed.length > 1 ? installed : []) {
+  const isSignedIn = async (provider: Provider): Promise<boolean> => {
     const { state, isAuthenticationRequired } = await provider.account();
-    if (state !== 'unauthenticated' || !isAuthenticationRequired) return provider.id;
+    return state !== 'unauthenticated' || !isAuthenticationRequired;
+  };
+  const installed: Provider[] = [];
+  const reasons: (string | undefined)[] = [];
+  // One at a time, since asking a provider can start its CLI. The only one that is installed is not asked for its account.
+  for (const provider of providers) {
+    const support = (await provider.capabilities()).operations['thread-create'];
+    reasons.push(support?.reason?.message);
+    if (support?.state !== 'supported' || installed.push(provider) === 1) continue;
+    for (const each of installed.length === 2 ? installed : [provider]) if (await isSignedIn(each)) return each.id;
   }
-  return first.id;
+  if (installed[0]) return installed[0].id;
+  throw new HqError('JG_AGENT_HQ_PROVIDER_MISSING', `No agent CLI was found. ${reasons.join(' ')}`);
 }
 
 async function checkSameSettings(thread: Thread, wanted: ISessionSettings): Promise<void> {

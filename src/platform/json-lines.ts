@@ -37,11 +37,12 @@ export function parseJson(text: string): unknown {
 
 /**
  * Yields the value on each line that is not blank, and throws `FrameError` as soon as a line passes `maxBytes`.
- * It splits on LF alone: `readline` also splits on U+2028, which Codex writes raw inside strings.
+ * With `skipsText`, a line that does not begin an object counts as blank. It splits on LF alone: `readline` also splits on U+2028, which Codex writes raw inside strings.
  */
 export async function* readJsonLines(
   source: AsyncIterable<Uint8Array>,
   maxBytes: number,
+  skipsText: boolean = false,
 ): AsyncGenerator<unknown, void> {
   let parts: Uint8Array[] = [];
   let size = 0;
@@ -62,7 +63,7 @@ export async function* readJsonLines(
       keep(chunk.subarray(start, end));
       start = end + 1;
       const line = takeLine();
-      if (line.trim() !== '') yield parseJson(line);
+      if (skipsText ? line.trimStart().startsWith('{') : line.trim() !== '') yield parseJson(line);
     }
     if (start < chunk.length) keep(chunk.subarray(start));
   }

@@ -19,6 +19,8 @@ export interface ISpawnOptions {
   args: string[];
   cwd: string;
   env: IEnvironment;
+  /** Passes over lines that begin no JSON object, such as a banner. Otherwise one ends the process. */
+  skipsText?: boolean | undefined;
   /** Gets each JSON line of standard output. If it throws, the process is ended. */
   onFrame(frame: unknown): void;
 }
@@ -78,7 +80,7 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
     const root = child.pid === undefined ? undefined : findProcess(child.pid);
     if (root)
       writePrivateFile(recordPath, JSON.stringify(Object.assign(tree, { pid: root.pid, startedAt: root.startedAt })));
-    for await (const frame of readJsonLines(child.stdout, LIMITS.frameBytes)) options.onFrame(frame);
+    for await (const frame of readJsonLines(child.stdout, LIMITS.frameBytes, options.skipsText)) options.onFrame(frame);
   };
   const reading = read().catch((error: unknown): void => {
     detail.cause = error;

@@ -1,5 +1,6 @@
 import { HqError, toHqError } from '../contracts/errors.ts';
 import type { IEnvironment } from '../platform/environment.ts';
+import { acpFactories, type IAcpOptions } from './acp/agents.ts';
 import { CLAUDE } from './claude/cli.ts';
 import { claudeFactory, type IClaudeOptions, isClaudeSignedIn } from './claude/provider.ts';
 import { CODEX } from './codex/cli.ts';
@@ -7,10 +8,15 @@ import { codexFactory, type ICodexOptions, isCodexSignedIn } from './codex/provi
 import { type INativeCli, locateCli, runCli, signedOut } from './native-cli.ts';
 import type { IAgentProviderFactory, IProviderContext, IProviderDiagnosis } from './port.ts';
 
-export type IBuiltInProviderOptions = IClaudeOptions & ICodexOptions;
+export type IBuiltInProviderOptions = IClaudeOptions & ICodexOptions & IAcpOptions;
 
-export function builtInFactories(options: IBuiltInProviderOptions): IAgentProviderFactory[] {
-  return [codexFactory(options), claudeFactory(options)];
+/** The built-in providers, and then the host's own. */
+export function allFactories(
+  options: IBuiltInProviderOptions,
+  own: readonly IAgentProviderFactory[] = [],
+): IAgentProviderFactory[] {
+  const ownIds = own.map(({ id }) => id);
+  return [codexFactory(options), claudeFactory(options), ...acpFactories(options, ownIds), ...own];
 }
 
 async function diagnose(

@@ -17,6 +17,8 @@ export interface INativeCli {
   signInCommand: string;
 }
 
+type INamed = Pick<INativeCli, 'name'>;
+
 /** What to state as the `agentTools` operation. */
 export function agentToolsSupport({ agentTools }: IProviderContext): true | string {
   return agentTools !== undefined || 'The controller was started without them.';
@@ -41,7 +43,7 @@ export function signedOut(cli: INativeCli): HqError {
 
 /** `reason` must be a classification, never the API's own text, which can quote a credential. */
 export function modelFailed(
-  cli: INativeCli,
+  cli: Omit<INativeCli, 'npmPackage'>,
   httpStatus: number | null,
   reason: string | null,
   cause: unknown,
@@ -62,7 +64,7 @@ export function quotaExhausted(cli: INativeCli, resetsAt: number | undefined, ca
   return new HqError('JG_AGENT_HQ_QUOTA_EXHAUSTED', `${cli.name} has used up its quota. ${when}`, { cause, resetsAt });
 }
 
-export function settingRejected(cli: INativeCli, name: string, value: string, detail: string): HqError {
+export function settingRejected(cli: INamed, name: string, value: string, detail: string): HqError {
   const message = `${cli.name} did not take ${name} "${value}", so nothing was sent. ${detail}`;
   return new HqError('JG_AGENT_HQ_SETTING_REJECTED', message, { nativeRejection: true });
 }
@@ -86,22 +88,22 @@ export function turnOver(): HqError {
 }
 
 /** The CLI answered, and the answer was no. */
-export function refused(cli: INativeCli, what: string, cause?: unknown): HqError {
+export function refused(cli: INamed, what: string, cause?: unknown): HqError {
   const message = `${cli.name} refused ${what}. The log, hq.log in the state root, has its reason.`;
   return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause, nativeRejection: true });
 }
 
-export function processEnded(cli: INativeCli, { description, detail }: IProcessEnd): HqError {
+export function processEnded(cli: INamed, { description, detail }: IProcessEnd): HqError {
   const message = `${cli.name} ${description}. The log, hq.log in the state root, has its last output.`;
   return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: detail });
 }
 
-export function promptGone(cli: INativeCli, nativeRejection: boolean): HqError {
+export function promptGone(cli: INamed, nativeRejection: boolean): HqError {
   const message = `${cli.name} withdrew its request before it confirmed the reply.`;
   return new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { nativeRejection });
 }
 
-export async function stopOrThrow(cli: INativeCli, child: IOwnedProcess): Promise<void> {
+export async function stopOrThrow(cli: INamed, child: IOwnedProcess): Promise<void> {
   if ((await child.stop()).isStopped) return;
   throw new HqError(
     'JG_AGENT_HQ_PROVIDER_FAILED',

@@ -90,6 +90,8 @@ export interface IInputTrace {
 
 /** No read may resume a session or call a model. A stale cursor throws `JG_AGENT_HQ_CURSOR_INVALID`. */
 export interface IProviderHistory {
+  /** The reads below can do without `readSession`, which is then not called for a session of one of our threads. */
+  readonly needsOnlyAddress?: boolean;
   /** Latest activity first. */
   listSessions(query: ISessionQuery, signal: AbortSignal): Promise<IPage<IStoredSession>>;
   /** Null unless it is saved, and was started under one of the roots. The other reads are given what this returned. */
@@ -98,7 +100,7 @@ export interface IProviderHistory {
   listItems(session: ISessionAddress, query: IItemQuery, signal: AbortSignal): Promise<IPage<IStoredItem>>;
   readItem(session: ISessionAddress, item: IItemAddress, signal: AbortSignal): Promise<IStoredDetail | null>;
   /** Newest first, with one hit for each item that holds the text, in any letter case. */
-  search(
+  search?(
     session: ISessionAddress,
     query: IHistoryPageRequest & { text: string },
     signal: AbortSignal,

@@ -34,5 +34,6 @@ export interface IProviderAgentTools {
   descriptors: readonly IAgentToolDescriptor[];
   /** It never rejects. */
   call(call: IAgentToolCall): Promise<IAgentToolResult>;
-  lease(nativeId: string): IAgentToolsLease;
+  /** Pass a function where the server must be named before the session has an ID. */
+  lease(nativeId: string | (() => string)): IAgentToolsLease;
 }

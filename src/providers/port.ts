@@ -23,6 +23,8 @@ export interface IAgentProviderFactory {
   id: string;
   /** Called on first use. It must clean up before it rejects; the next request that needs the provider calls it again. */
   create(context: IProviderContext): Promise<IAgentProvider>;
+  /** While this says no, the provider is left out of `status`, and so out of reads across providers. */
+  isInstalled?(env: IEnvironment): boolean;
   /** Called once, when the controller starts, so it must be cheap. It is independent of `create`. */
   observe?(context: IObserverContext): ISessionObserver;
 }
@@ -142,6 +144,8 @@ export interface ISessionRequest {
  */
 export interface IProviderSession extends ISessionReads {
   readonly nativeId: string;
+  /** The session asked for had no history and was never saved, so this is a new one with another ID. */
+  readonly isReplacement?: boolean;
   readonly lineage?: INativeLineage;
   /** True when the session runs in a process that survives the controller. A crash then leaves its thread uncertain. */
   readonly outlivesRuntime?: boolean;

@@ -53,7 +53,9 @@ export class ProviderRegistry {
   }
 
   statuses(): IProviderStatus[] {
-    return [...this.#registrations.values()].map(({ status }) => ({ ...status }));
+    return [...this.#registrations.values()]
+      .filter(({ factory }) => factory.isInstalled?.(this.#context.env) ?? true)
+      .map(({ status }) => ({ ...status }));
   }
 
   /** Starts the observer of each provider that has one. One that cannot start is logged, and left out. */

@@ -13,7 +13,7 @@ import { trimMemoryWhenQuiet } from '../platform/memory.ts';
 import { endRecordedProcesses, type ISpawnOptions, spawnOwned } from '../platform/owned-process.ts';
 import { chooseDriver } from '../platform/sqlite.ts';
 import { statePaths } from '../platform/state-root.ts';
-import { builtInFactories } from '../providers/built-in.ts';
+import { allFactories } from '../providers/built-in.ts';
 import { ProviderRegistry } from '../providers/registry.ts';
 import { openStore } from '../store/client.ts';
 import { createFeatures, type IFoundation, type IOperations } from './features.ts';
@@ -59,7 +59,7 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   const paths = statePaths(stateRoot);
   const runtimeEpoch = randomUUID();
   const log = createLog(paths.log);
-  const registry = new ProviderRegistry([...builtInFactories(options), ...(options.providerFactories ?? [])], {
+  const registry = new ProviderRegistry(allFactories(options, options.providerFactories), {
     allowedRoots: options.allowedRoots,
     runtimeEpoch,
     cacheDirectory: paths.cache,

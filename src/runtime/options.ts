@@ -20,7 +20,7 @@ export interface IAgentHqOptions extends IBuiltInProviderOptions {
   rules?: IRules | undefined;
   /** Whether agents get the `hq_` tools, with which they delegate to each other. True unless set. */
   agentTools?: boolean | undefined;
-  /** Providers besides `codex` and `claude`. */
+  /** Providers besides the built-in ones. */
   providerFactories?: readonly IAgentProviderFactory[] | undefined;
   /**
    * Asked when an earlier controller left its owner record behind, and must return true only with proof that its
@@ -49,6 +49,13 @@ const factoryId = z
   .string()
   .refine((id: string) => ProviderIdSchema.safeParse(id).data === id, 'Expected a lowercase provider ID');
 
+const word = z.string().refine((text: string): boolean => !text.includes('\0'), 'Expected text without NUL');
+export const AcpAgentSchema = z.strictObject({
+  command: word.min(1),
+  args: z.array(word).optional(),
+  env: z.record(word, word).optional(),
+});
+
 const OptionsSchema = z.strictObject({
   stateRoot: AbsolutePathSchema,
   allowedRoots: z.array(AbsolutePathSchema).min(1),
@@ -59,6 +66,7 @@ const OptionsSchema = z.strictObject({
     .optional(),
   isPreviousRuntimeStopped: callback.optional(),
   env: z.custom((value: unknown) => typeof value === 'object' && value !== null, 'Expected an object').optional(),
+  acpAgents: z.record(factoryId, AcpAgentSchema).optional(),
   claudePath: z.string().min(1).optional(),
   codexPath: z.string().min(1).optional(),
   codexTransport: z.enum(['stdio', 'daemon']).optional(),

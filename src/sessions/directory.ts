@@ -70,12 +70,14 @@ export class SessionDirectory {
   /** The workspace need not exist any more. */
   async find({ provider, nativeId, workspaceRoot }: ISessionRequest): Promise<IFoundSession> {
     const root = await resolveInside(this.services.allowedRoots, workspaceRoot, `workspace ${workspaceRoot}`);
-    const [stored, known] = await Promise.all([
-      this.ask(provider, (history, signal) => history.readSession(nativeId, [root], signal)),
-      this.services.store.call('lookUpSession', { provider, nativeId }),
-    ]);
-    if (stored) return { ...known, provider, stored, isSaved: true };
+    const known = await this.services.store.call('lookUpSession', { provider, nativeId });
     const standIn = fromRecords(known);
+    const stored = await this.ask(provider, async (history, signal): Promise<IStoredSession | null> => {
+      if (!history.needsOnlyAddress || !known.thread) return history.readSession(nativeId, [root], signal);
+      const hasBegun = !mayBeEmpty(known) || known.thread.activeActionId !== null;
+      return standIn && hasBegun && isInside(root, standIn.workspaceRoot) ? standIn : null;
+    });
+    if (stored) return { ...known, provider, stored, isSaved: true };
     if (standIn && isInside(root, standIn.workspaceRoot) && (known.thread || mayBeEmpty(known)))
       return { ...known, provider, stored: { ...standIn, isReadable: mayBeEmpty(known) }, isSaved: false };
     throw new HqError('JG_AGENT_HQ_NOT_FOUND', `${provider} has no session ${nativeId} in ${root}. See threads.`);

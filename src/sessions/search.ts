@@ -5,6 +5,7 @@ import type { IHistoryProgress, ISearchPage } from '../contracts/history.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import type { IThreadSummary } from '../contracts/sessions.ts';
 import { keepRecent } from '../platform/recent.ts';
+import { unsupported } from '../providers/capabilities.ts';
 import { Cursors } from './cursor.ts';
 import type { SessionDirectory } from './directory.ts';
 
@@ -91,6 +92,8 @@ export class Search {
       ? this.#routes.get(routeId)
       : { id: randomUUID(), stops: new Map(), cursor: undefined };
     if (!route) throw new HqError('JG_AGENT_HQ_CURSOR_INVALID', 'That search is no longer kept. Start it again.');
+    if (await this.#directory.ask(provider, async (history) => !history.search))
+      throw unsupported(provider, 'history-search');
     this.progress.provider = provider;
     while (route.cursor !== null) {
       if (this.#isDone) return { provider, routeId: this.#keep(route) };
@@ -121,8 +124,10 @@ export class Search {
       do {
         if (this.#isDone) return { items: cursor };
         const query = { text: this.#request.text, limit: this.#limit - data.length, cursor };
-        const page = await this.#directory.ask(provider, (history, signal) =>
-          history.search({ nativeId, workspaceRoot }, query, signal),
+        const page = await this.#directory.ask(
+          provider,
+          async (history, signal) =>
+            (await history.search?.({ nativeId, workspaceRoot }, query, signal)) ?? { data: [], nextCursor: null },
         );
         data.push(...page.data.map((hit) => ({ provider, nativeId, name, workspaceRoot, ...hit })));
         cursor = page.nextCursor ?? undefined;

@@ -40,7 +40,10 @@ export function approvalCases(context) {
     const turn = thread.send(scripted(world, { kind: 'command', command: 'touch declined.txt' }, say('Fine.')), {
       onApproval: () => 'decline',
     });
-    expect(await turn.result).toMatchObject({ status: 'completed', text: 'Fine.' });
+    expect(await turn.result).toMatchObject({
+      status: 'completed',
+      text: context.lacks('going on after a decline') ? null : 'Fine.',
+    });
     expect(existsSync(join(world.workspaceRoot, 'declined.txt'))).toBe(false);
     expect((await world.read('live-items', { threadId: thread.id })).data.map(({ outcome }) => outcome)).toContain(
       'failed',
@@ -65,23 +68,26 @@ export function approvalCases(context) {
     });
   });
 
-  test('passes the answer to a question on to the model, and refuses one that does not fit', async () => {
-    const { world } = context;
-    const prompt = scripted(world, {
-      kind: 'ask',
-      questions: [{ question: 'Which colour?', options: ['Red', 'Blue'] }],
-    });
-    const thread = await context.newThread();
-    const turn = thread.send(prompt, { onApproval: () => 'accept' });
-    const { approvalId } = await turn.result;
-    const [{ id, question, options }] = (await world.read('approval', { approvalId })).presentation.questions;
-    expect([question, options.map(({ label }) => label)]).toEqual(['Which colour?', ['Red', 'Blue']]);
-    for (const wrong of ['accept', {}, { other: 'Red' }, { [id]: ['Red', 'Blue'] }]) {
-      expect((await rejection(world.hq.approvals.reply(approvalId, wrong))).kind).toBe('invalid-request');
-    }
-    expect((await turn.wait({ onQuestion: () => ({ [id]: 'blue' }) })).status).toBe('completed');
-    expect((await world.model.waitForRequest(prompt, 1)).toolOutput).toContain('Blue');
+  context.given('questions')(
+    'passes the answer to a question on to the model, and refuses one that does not fit',
+    async () => {
+      const { world } = context;
+      const prompt = scripted(world, {
+        kind: 'ask',
+        questions: [{ question: 'Which colour?', options: ['Red', 'Blue'] }],
+      });
+      const thread = await context.newThread();
+      const turn = thread.send(prompt, { onApproval: () => 'accept' });
+      const { approvalId } = await turn.result;
+      const [{ id, question, options }] = (await world.read('approval', { approvalId })).presentation.questions;
+      expect([question, options.map(({ label }) => label)]).toEqual(['Which colour?', ['Red', 'Blue']]);
+      for (const wrong of ['accept', {}, { other: 'Red' }, { [id]: ['Red', 'Blue'] }]) {
+        expect((await rejection(world.hq.approvals.reply(approvalId, wrong))).kind).toBe('invalid-request');
+      }
+      expect((await turn.wait({ onQuestion: () => ({ [id]: 'blue' }) })).status).toBe('completed');
+      expect((await world.model.waitForRequest(prompt, 1)).toolOutput).toContain('Blue');
 
-    expect((await thread.send(prompt, { onQuestion: () => 'decline' }).result).status).toBe('completed');
-  });
+      expect((await thread.send(prompt, { onQuestion: () => 'decline' }).result).status).toBe('completed');
+    },
+  );
 }

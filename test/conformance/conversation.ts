@@ -1,8 +1,8 @@
-import { expect, test } from 'bun:test';
+import { expect } from 'bun:test';
 import { rejection, requestText, say, scripted } from '../support/world.ts';
 
 export function conversationCases(context) {
-  test.each([
+  context.given('steer').each([
     ['before a tool call', (after) => ({ kind: 'command', command: 'echo hi', after })],
     ['during the last message', (holdUntil) => say('Almost', { holdUntil })],
   ])('takes steering %s as part of the turn, and keeps a queued input out of it', async (_name, step) => {
@@ -30,7 +30,7 @@ export function conversationCases(context) {
     expect((await rejection(turn.steer('Too late'))).kind).toBe('state-conflict');
   });
 
-  test('an interrupt stops steering that has not been answered too', async () => {
+  context.given('steer')('an interrupt stops steering that has not been answered too', async () => {
     const { world } = context;
     const prompt = scripted(world, { kind: 'hang' });
     const thread = await context.newThread();
@@ -42,36 +42,42 @@ export function conversationCases(context) {
     expect((await thread.send(scripted(world, say('Free.'))).result).text).toBe('Free.');
   });
 
-  test('forks a conversation as it stood, with its lineage and settings and without its rules', async () => {
-    const { world } = context;
-    const source = await context.newThread({ settings: { effort: 'low' }, rules: { allow: ['command:touch *'] } });
-    await source.send(scripted(world, say('Before the fork.'))).result;
-    const fork = await source.fork();
-    await fork.close();
-    await source.send(scripted(world, say('After the fork.'))).result;
+  context.given('thread-fork')(
+    'forks a conversation as it stood, with its lineage and settings and without its rules',
+    async () => {
+      const { world } = context;
+      const source = await context.newThread({
+        settings: context.lacks('efforts') ? { model: 'scripted/b' } : { effort: 'low' },
+        rules: { allow: ['command:touch *'] },
+      });
+      await source.send(scripted(world, say('Before the fork.'))).result;
+      const fork = await source.fork();
+      await fork.close();
+      await source.send(scripted(world, say('After the fork.'))).result;
 
-    const prompt = scripted(world, { kind: 'command', command: 'touch forked' });
-    expect((await fork.send(prompt).result).status).toBe('needs-approval');
-    const seen = await requestText(world, prompt);
-    expect(['Before the fork.', 'After the fork.', '"effort":"low"'].map((text) => seen.includes(text))).toEqual([
-      true,
-      false,
-      true,
-    ]);
-    const { nativeId } = await source.read();
-    expect(await fork.read()).toMatchObject({
-      name: `${source.name}-fork`,
-      forkedFromThreadId: source.id,
-      nativeLineage: { forkedFromId: nativeId },
-    });
-    expect((await rejection(fork.fork())).kind).toBe('state-conflict');
-    await fork.interrupt();
+      const prompt = scripted(world, { kind: 'command', command: 'touch forked' });
+      expect((await fork.send(prompt).result).status).toBe('needs-approval');
+      const seen = await requestText(world, prompt);
+      expect(
+        ['Before the fork.', 'After the fork.', context.lacks('efforts') ? '"model":"b"' : '"effort":"low"'].map(
+          (text) => seen.includes(text),
+        ),
+      ).toEqual([true, false, true]);
+      const { nativeId } = await source.read();
+      expect(await fork.read()).toMatchObject({
+        name: `${source.name}-fork`,
+        forkedFromThreadId: source.id,
+        nativeLineage: { forkedFromId: nativeId },
+      });
+      expect((await rejection(fork.fork())).kind).toBe('state-conflict');
+      await fork.interrupt();
 
-    const empty = await (await context.newThread()).fork();
-    expect((await empty.send('Hello').result).status).toBe('completed');
-  });
+      const empty = await (await context.newThread()).fork();
+      expect((await empty.send('Hello').result).status).toBe('completed');
+    },
+  );
 
-  test('compacts the context as a turn', async () => {
+  context.given('thread-compact')('compacts the context as a turn', async () => {
     const { world } = context;
     const thread = await context.newThread();
     await thread.send(scripted(world, say('A long-winded answer.'))).result;
@@ -89,33 +95,35 @@ export function conversationCases(context) {
     expect((await thread.compact().result).status).toBe('failed');
   });
 
-  test('reverts to before an earlier turn, also after the thread was closed, and refuses an unknown one', async () => {
-    const { world } = context;
-    const thread = await context.newThread();
-    const outcomes = [];
-    for (const text of ['Kept.', 'Dropped once.', 'Dropped twice.'])
-      outcomes.push(await thread.send(scripted(world, say(text))).result);
-    await thread.close();
-    expect((await rejection(thread.revert(crypto.randomUUID()))).kind).toBe('not-found');
-    await thread.revert(outcomes[1].turnId);
-    expect(await world.read('live-items', { threadId: thread.id })).toMatchObject({ data: [], hasGap: true });
-    await thread.close();
+  context.given('thread-revert')(
+    'reverts to before an earlier turn, also after the thread was closed, and refuses an unknown one',
+    async () => {
+      const { world } = context;
+      const thread = await context.newThread();
+      const outcomes = [];
+      for (const text of ['Kept.', 'Dropped once.', 'Dropped twice.'])
+        outcomes.push(await thread.send(scripted(world, say(text))).result);
+      await thread.close();
+      expect((await rejection(thread.revert(crypto.randomUUID()))).kind).toBe('not-found');
+      await thread.revert(outcomes[1].turnId);
+      expect(await world.read('live-items', { threadId: thread.id })).toMatchObject({ data: [], hasGap: true });
+      await thread.close();
 
-    const prompt = scripted(world);
-    await thread.send(prompt).result;
-    const seen = await requestText(world, prompt);
-    expect(['Kept.', 'Dropped once.', 'Dropped twice.'].map((text) => seen.includes(text))).toEqual([
-      true,
-      false,
-      false,
-    ]);
-  });
+      const prompt = scripted(world);
+      await thread.send(prompt).result;
+      const seen = await requestText(world, prompt);
+      expect(['Kept.', 'Dropped once.', 'Dropped twice.'].map((text) => seen.includes(text))).toEqual([
+        true,
+        false,
+        false,
+      ]);
+    },
+  );
 
-  test('archives and unarchives, or says why it cannot', async () => {
+  context.given('thread-archive')('archives and unarchives', async () => {
     const { world } = context;
     const thread = await context.newThread();
     await thread.send(scripted(world, say('From before.'))).result;
-    if (await context.refuses('thread-archive', () => thread.archive())) return;
     await thread.archive();
     expect(await thread.read()).toMatchObject({ state: 'closed', isArchived: true });
     expect((await rejection(thread.send('Hello').result)).message).toContain('thread-unarchive');

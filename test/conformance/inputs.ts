@@ -42,75 +42,81 @@ export function inputCases(context) {
     expect(world.model.timesPrompted(prompt)).toBe(0);
   });
 
-  test("lists, previews and runs a workspace's skills and the operator's, and finds a new one after a reload", async () => {
-    const { world, provider } = context;
-    const workspaceRoot = join(world.workspaceRoot, 'skilled');
-    mkdirSync(workspaceRoot);
-    const folder = join(workspaceRoot, { claude: '.claude/skills', codex: '.agents/skills' }[provider]);
-    writeSkill(folder, 'tidy');
-    const names = (skills) => skills.map(({ name }) => name);
-    expect(names(await world.hq.provider(provider).skills(workspaceRoot))).toEqual(
-      expect.arrayContaining(['tidy', 'house-style']),
-    );
+  context.given('skills')(
+    "lists, previews and runs a workspace's skills and the operator's, and finds a new one after a reload",
+    async () => {
+      const { world, provider } = context;
+      const workspaceRoot = join(world.workspaceRoot, 'skilled');
+      mkdirSync(workspaceRoot);
+      const folder = join(workspaceRoot, { claude: '.claude/skills', codex: '.agents/skills' }[provider]);
+      writeSkill(folder, 'tidy');
+      const names = (skills) => skills.map(({ name }) => name);
+      expect(names(await world.hq.provider(provider).skills(workspaceRoot))).toEqual(
+        expect.arrayContaining(['tidy', 'house-style']),
+      );
 
-    const thread = await context.newThread({ workspaceRoot });
-    const [tidy] = await thread.skills('ABOUT TIDY');
-    expect(tidy).toMatchObject({
-      name: 'tidy',
-      description: 'About tidy: a test skill',
-      kind: 'skill',
-      isEnabled: true,
-    });
-    expect(await thread.previewSkill({ skill: tidy.id, arguments: 'the attic' })).toMatchObject({
-      state: 'ready',
-      text: expect.stringMatching(/^[/$]tidy the attic$/),
-    });
-    expect((await thread.previewSkill({ skill: 'absent' })).state).toBe('missing');
-    expect((await rejection(thread.send({ skill: 'absent' }).result)).kind).toBe('not-found');
+      const thread = await context.newThread({ workspaceRoot });
+      const [tidy] = await thread.skills('ABOUT TIDY');
+      expect(tidy).toMatchObject({
+        name: 'tidy',
+        description: 'About tidy: a test skill',
+        kind: 'skill',
+        isEnabled: true,
+      });
+      expect(await thread.previewSkill({ skill: tidy.id, arguments: 'the attic' })).toMatchObject({
+        state: 'ready',
+        text: expect.stringMatching(/^[/$]tidy the attic$/),
+      });
+      expect((await thread.previewSkill({ skill: 'absent' })).state).toBe('missing');
+      expect((await rejection(thread.send({ skill: 'absent' }).result)).kind).toBe('not-found');
 
-    writeFileSync(join(workspaceRoot, 'script.sh'), 'echo $house-style');
-    const mention = `/tidy + echo $tidy ${scripted(world)}`;
-    await thread.send(mention, { files: ['script.sh'] }).result;
-    expect(await requestText(world, mention)).not.toContain('Body of');
+      writeFileSync(join(workspaceRoot, 'script.sh'), 'echo $house-style');
+      const mention = `/tidy + echo $tidy ${scripted(world)}`;
+      await thread.send(mention, { files: ['script.sh'] }).result;
+      expect(await requestText(world, mention)).not.toContain('Body of');
 
-    writeSkill(folder, 'newcomer');
-    await thread.reloadSkills();
-    for (const skill of ['tidy', 'newcomer', 'house-style']) {
-      expect((await thread.send({ skill, arguments: 'the attic' }).result).status).toBe('completed');
-      expect(JSON.stringify(world.model.requests.at(-1).body)).toContain(`Body of ${skill}`);
-    }
-    await thread.close();
-    expect(await world.read('skills', { threadId: thread.id })).toMatchObject({ state: 'unavailable', data: [] });
-  });
+      writeSkill(folder, 'newcomer');
+      await thread.reloadSkills();
+      for (const skill of ['tidy', 'newcomer', 'house-style']) {
+        expect((await thread.send({ skill, arguments: 'the attic' }).result).status).toBe('completed');
+        expect(JSON.stringify(world.model.requests.at(-1).body)).toContain(`Body of ${skill}`);
+      }
+      await thread.close();
+      expect(await world.read('skills', { threadId: thread.id })).toMatchObject({ state: 'unavailable', data: [] });
+    },
+  );
 
-  test.each(['a message', 'a file', 'steering'])('runs no skill that %s names or links to', async (carrier) => {
-    const { world, provider } = context;
-    const workspaceRoot = join(world.workspaceRoot, `named in ${carrier}`);
-    const folder = join(workspaceRoot, { claude: '.claude/skills', codex: '.agents/skills' }[provider]);
-    for (const name of ['plain', 'linked', 'aliased']) writeSkill(folder, name);
-    const links = `[$linked](${folder}/linked/SKILL.md) [$other] (skill://${folder}/aliased/SKILL.md)`;
-    const mentions = `/plain $plain $house-style ${links}`;
-    const thread = await context.newThread({ workspaceRoot });
-    const prompt = scripted(world);
-    if (carrier === 'steering') {
-      const gate = Promise.withResolvers();
-      const first = scripted(world, say('First.', { after: gate.promise }));
-      const turn = thread.send(first);
-      await world.model.waitForRequest(first);
-      await thread.steer(`${mentions} ${prompt}`);
-      gate.resolve();
-      await turn.result;
-    } else if (carrier === 'a file') {
-      writeFileSync(join(workspaceRoot, 'notes.md'), mentions);
-      await thread.send(prompt, { files: ['notes.md'] }).result;
-    } else {
-      await thread.send(`${mentions} ${prompt}`).result;
-      if (provider === 'codex')
-        expect(JSON.stringify(await world.read('live-items', { threadId: thread.id }))).toContain(mentions);
-    }
-    const seen = JSON.stringify(world.model.requests.at(-1).body);
-    expect(seen).toContain('/plain $plain $house-style [$linked]');
-    expect(seen).toContain(`(skill://${folder}/aliased/SKILL.md)`);
-    expect(seen.match(/Body of [\w-]+/g)).toBeNull();
-  });
+  context.given('skills').each(['a message', 'a file', 'steering'])(
+    'runs no skill that %s names or links to',
+    async (carrier) => {
+      const { world, provider } = context;
+      const workspaceRoot = join(world.workspaceRoot, `named in ${carrier}`);
+      const folder = join(workspaceRoot, { claude: '.claude/skills', codex: '.agents/skills' }[provider]);
+      for (const name of ['plain', 'linked', 'aliased']) writeSkill(folder, name);
+      const links = `[$linked](${folder}/linked/SKILL.md) [$other] (skill://${folder}/aliased/SKILL.md)`;
+      const mentions = `/plain $plain $house-style ${links}`;
+      const thread = await context.newThread({ workspaceRoot });
+      const prompt = scripted(world);
+      if (carrier === 'steering') {
+        const gate = Promise.withResolvers();
+        const first = scripted(world, say('First.', { after: gate.promise }));
+        const turn = thread.send(first);
+        await world.model.waitForRequest(first);
+        await thread.steer(`${mentions} ${prompt}`);
+        gate.resolve();
+        await turn.result;
+      } else if (carrier === 'a file') {
+        writeFileSync(join(workspaceRoot, 'notes.md'), mentions);
+        await thread.send(prompt, { files: ['notes.md'] }).result;
+      } else {
+        await thread.send(`${mentions} ${prompt}`).result;
+        if (provider === 'codex')
+          expect(JSON.stringify(await world.read('live-items', { threadId: thread.id }))).toContain(mentions);
+      }
+      const seen = JSON.stringify(world.model.requests.at(-1).body);
+      expect(seen).toContain('/plain $plain $house-style [$linked]');
+      expect(seen).toContain(`(skill://${folder}/aliased/SKILL.md)`);
+      expect(seen.match(/Body of [\w-]+/g)).toBeNull();
+    },
+  );
 }

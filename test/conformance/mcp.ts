@@ -1,10 +1,11 @@
-import { expect, test } from 'bun:test';
+import { expect } from 'bun:test';
 import { addMcpServer } from '../support/native-setup.ts';
 import { startOAuthMcpServer } from '../support/oauth-mcp-server.ts';
 import { rejection, scripted } from '../support/world.ts';
 
 /** They come last, since every thread after the first of them starts the MCP server. */
 export function mcpCases(context) {
+  const test = context.given('mcp-servers');
   const call = (name, input) => scripted(context.world, { kind: 'tool', server: 'demo', name, input });
   const outputOf = async (prompt) => (await context.world.model.waitForRequest(prompt, 1)).toolOutput;
   /** A first turn waits for the servers to start. */

@@ -12,7 +12,8 @@ export function ruleCases(context) {
       isAsked = true;
       return 'decline';
     };
-    expect((await thread.send(run(command), { rules, onApproval }).result).text).toBe('Over.');
+    const { status, text } = await thread.send(run(command), { rules, onApproval }).result;
+    expect([status, text ?? (context.lacks('going on after a decline') && 'Over.')]).toEqual(['completed', 'Over.']);
     return isAsked;
   };
 
@@ -64,7 +65,9 @@ export function ruleCases(context) {
       (await thread.send(scripted(world, { kind: 'write', path, content: 'x\n' })).result).status;
     expect(await write('deep/ruled.txt')).toBe('completed');
     expect(existsSync(join(world.workspaceRoot, 'deep/ruled.txt'))).toBe(true);
-    expect(await write(join(world.root, 'outside.txt'))).toBe('needs-approval');
-    await thread.interrupt();
+    const outside = join(world.root, 'outside.txt');
+    const isAsked = !context.lacks('writing outside the workspace');
+    expect([await write(outside), existsSync(outside)]).toEqual([isAsked ? 'needs-approval' : 'completed', false]);
+    if (isAsked) await thread.interrupt();
   });
 }

@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, describe, expect } from 'bun:test';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'bun:test';
 import { plantUserSettings, startCodexDaemon } from '../support/native-setup.ts';
 import { createWorld, rejection } from '../support/world.ts';
 import { approvalCases } from './approvals.ts';
@@ -25,12 +25,20 @@ const CASES = [
   mcpCases,
 ];
 
-/** What every provider must do, through the public API, with only the model scripted. */
-export function conformance({ provider, form, transport, unsupported }) {
+const leaveOut = Object.assign(() => {}, { each: () => () => {} });
+
+/**
+ * What every provider must do, through the public API, with only the model scripted. `unsupported` lists the operations
+ * that it reports and refuses, and `lacks` what else its CLI cannot do. `more` adds cases of its own.
+ */
+export function conformance({ provider, form, transport, unsupported, lacks = [], programs, more = [] }) {
   describe(`${provider}${transport ? ` on its ${transport}` : ''}, on ${form}`, () => {
     const context = {
       provider,
       world: undefined,
+      lacks: (what) => lacks.includes(what) || unsupported.includes(what),
+      /** Declares a case, unless the provider lacks something that it needs. */
+      given: (...needs) => (needs.some(context.lacks) ? leaveOut : test),
       newThread: (options) => context.world.hq.threads.create({ provider, ...options }),
       /** For an operation that the provider is listed as lacking, checks that it is reported and refused, and gives true. */
       async refuses(kind, attempt) {
@@ -46,7 +54,7 @@ export function conformance({ provider, form, transport, unsupported }) {
     };
     let daemon;
     beforeAll(async () => {
-      context.world = await createWorld({ form });
+      context.world = await createWorld({ form, ...programs });
       const flags = [...plantUserSettings(context.world), '--deny=command:* forbidden'];
       if (transport) daemon = await startCodexDaemon(context.world);
       await context.world.serve(transport ? [...flags, '--codex-transport', transport] : flags);
@@ -61,6 +69,19 @@ export function conformance({ provider, form, transport, unsupported }) {
       await daemon?.stop();
       await context.world.close();
     });
-    for (const cases of CASES) cases(context);
+    test('reports and refuses each operation that it lacks', async () => {
+      const thread = await context.newThread();
+      const attempts = {
+        steer: () => context.world.act({ kind: 'steer', threadId: thread.id, turnId: 'any', text: 'More' }),
+        'thread-fork': () => thread.fork(),
+        'thread-compact': () => thread.compact().result,
+        'thread-revert': () => thread.revert('any'),
+        'thread-archive': () => thread.archive(),
+        skills: () => thread.send({ skill: 'any' }).result,
+      };
+      for (const [kind, attempt] of Object.entries(attempts))
+        expect([kind, await context.refuses(kind, attempt)]).toEqual([kind, unsupported.includes(kind)]);
+    });
+    for (const cases of [...CASES, ...more]) cases(context);
   });
 }

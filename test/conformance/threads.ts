@@ -41,10 +41,13 @@ export function threadCases(context) {
     const prompt = scripted(world, say('Yes.'));
     expect((await thread.send(prompt).result).text).toBe('Yes.');
     expect(JSON.stringify((await world.model.waitForRequest(prompt)).body)).toContain('The word is marmalade.');
-    expect(await thread.read()).toMatchObject({ nativeId, name: 'renamed-while-closed' });
+    expect(await thread.read()).toMatchObject({
+      nativeId: context.lacks('saving before a prompt') ? expect.any(String) : nativeId,
+      name: 'renamed-while-closed',
+    });
   });
 
-  test('ends background commands when it closes a thread', async () => {
+  context.given('background work')('ends background commands when it closes a thread', async () => {
     const { world } = context;
     const { command, started, ended } = longCommand(world);
     const thread = await context.newThread();
@@ -57,7 +60,7 @@ export function threadCases(context) {
     expect((await thread.send(scripted(world, say('Back again.'))).result).text).toBe('Back again.');
   });
 
-  test('closes when idle only after its background work has finished', async () => {
+  context.given('background work')('closes when idle only after its background work has finished', async () => {
     const { world } = context;
     const release = join(world.root, `release-${crypto.randomUUID()}`);
     const command = `until [ -e ${release} ]; do sleep 0.05; done`;

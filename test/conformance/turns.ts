@@ -39,7 +39,9 @@ export function turnCases(context) {
       structuredOutput: null,
       isComplete: true,
       failure: null,
-      usage: { inputTokens: 200, cachedInputTokens: 40, outputTokens: 20, scope: 'turn' },
+      usage: context.lacks('usage across tool calls')
+        ? null
+        : { inputTokens: 200, cachedInputTokens: 40, outputTokens: 20, scope: 'turn' },
     });
     const { data, hasGap } = await world.read('live-items', { threadId: thread.id });
     expect(hasGap).toBe(false);
@@ -145,7 +147,7 @@ export function turnCases(context) {
     expect(await queued.wait()).toMatchObject({ status: 'completed', text: 'Later.' });
   });
 
-  test('says that refused credentials need a sign-in', async () => {
+  context.given('HTTP statuses')('says that refused credentials need a sign-in', async () => {
     const thread = await context.newThread();
     const { status, failure } = await thread.send(scripted(context.world, { kind: 'fail', status: 401 })).result;
     expect([status, failure.code]).toEqual(['failed', 'JG_AGENT_HQ_PROVIDER_SIGNED_OUT']);

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { createAgentHq } from '../../runtime/create.ts';
 import type { IAgentHqOptions } from '../../runtime/options.ts';
 import { isPreviousRuntimeStopped } from '../../runtime/ownership.ts';
+import { readAcpAgents } from '../acp-agents.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
 import { readRules } from '../settings-flags.ts';
@@ -11,9 +12,11 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 export async function serve(invocation: Invocation): Promise<undefined> {
   const { stateRoot, workspaceRoot } = invocation.location();
   const paths = (flag: string): string[] => invocation.texts(flag).map((path) => resolve(path));
+  const allowedRoots = invocation.has('workspace-root') ? paths('workspace-root') : [workspaceRoot()];
   const hq = await createAgentHq({
     stateRoot,
-    allowedRoots: invocation.has('workspace-root') ? paths('workspace-root') : [workspaceRoot()],
+    allowedRoots,
+    acpAgents: readAcpAgents(invocation.texts('acp-agent'), allowedRoots, process.env),
     coordinationRoot: paths('coordination-root')[0],
     isPreviousRuntimeStopped,
     claudePath: invocation.text('claude-path'),

@@ -22,7 +22,7 @@ export class Credentials {
   readonly #log: ILog;
   /** It names the state root, so that the next controller there can find what a killed one left. */
   readonly #prefix: string;
-  readonly #leases = new Map<string, { session: ISessionKey; directory: string }>();
+  readonly #leases = new Map<string, { session(): ISessionKey; directory: string }>();
 
   constructor(stateRoot: string, log: ILog) {
     this.#stateRoot = stateRoot;
@@ -31,7 +31,7 @@ export class Credentials {
     this.#removeLeftovers();
   }
 
-  lease(session: ISessionKey, descriptors: readonly IAgentToolDescriptor[]): IAgentToolsLease {
+  lease(session: () => ISessionKey, descriptors: readonly IAgentToolDescriptor[]): IAgentToolsLease {
     const token = randomBytes(32).toString('base64url');
     const directory = mkdtempSync(join(tmpdir(), this.#prefix));
     const path = join(directory, 'credential.json');
@@ -52,7 +52,7 @@ export class Credentials {
   }
 
   sessionOf(token: string): ISessionKey | undefined {
-    return this.#leases.get(token)?.session;
+    return this.#leases.get(token)?.session();
   }
 
   revokeAll(): void {

@@ -58,7 +58,11 @@ export class ToolGateway {
     return {
       descriptors,
       call: (call) => this.#answer(provider, call),
-      lease: (nativeId) => this.#credentials.lease({ provider, nativeId }, descriptors),
+      lease: (nativeId) =>
+        this.#credentials.lease(
+          () => ({ provider, nativeId: typeof nativeId === 'string' ? nativeId : nativeId() }),
+          descriptors,
+        ),
     };
   }
 

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { optionalText } from '../wire.ts';
+import type { IHandshake, IToolCall } from './frames.ts';
+import { textOf } from './tool-calls.ts';
+
+/** What a call would run, as far as the agent says. */
+export interface IShellCall {
+  command: string;
+  cwd?: string | undefined;
+  /** The folder cannot be told for certain, so no rule may allow the command. */
+  isCwdAmbiguous?: boolean;
+}
+
+/** What the protocol leaves to each agent. */
+export interface IDialect {
+  shellCallOf(call: IToolCall): IShellCall | undefined;
+  /** In the form `mcp__SERVER__TOOL`, where the agent tells the two apart. */
+  toolNameOf(call: IToolCall): string | undefined;
+  /** Text in a loaded conversation that nobody wrote. */
+  replayNoise?: RegExp;
+  /** Its `usage` covers only the turn's last model request. */
+  countsLastRequestOnly?: boolean;
+  /** A call's input, which has its folder, can follow its permission request. */
+  hasLateInput?: boolean;
+}
+
+const ShellInputSchema = z.object({ command: z.string(), cwd: optionalText, workdir: optionalText });
+const GeminiToolSchema = z.object({
+  'gemini-cli': z.object({ mcp: z.object({ server_name: z.string(), tool_name: z.string() }) }),
+});
+
+/** A title is for people, so it is never taken for a command. */
+const PLAIN: IDialect = {
+  shellCallOf({ rawInput }: IToolCall): IShellCall | undefined {
+    const input = ShellInputSchema.safeParse(rawInput).data;
+    return input && { command: input.command, cwd: input.workdir ?? input.cwd };
+  },
+  toolNameOf: ({ name, title }: IToolCall): string | undefined => name ?? title?.match(/^[\w.-]+$/)?.[0],
+};
+
+const GEMINI: IDialect = {
+  /** The title is the command. The content is `[in FOLDER] (DESCRIPTION)` for one that runs elsewhere. */
+  shellCallOf(call: IToolCall): IShellCall | undefined {
+    const explanation = textOf(call);
+    const cwd = explanation.match(/^\[in ([^\]]*)\]/)?.[1];
+    const isCwdAmbiguous = cwd !== undefined && explanation.indexOf(']') !== explanation.lastIndexOf(']');
+    return call.title === undefined ? undefined : { command: call.title, cwd, isCwdAmbiguous };
+  },
+  toolNameOf(call: IToolCall): string | undefined {
+    const mcp = GeminiToolSchema.safeParse(call._meta).data?.['gemini-cli'].mcp;
+    return mcp ? `mcp__${mcp.server_name}__${mcp.tool_name}` : call.toolCallId.match(/^([\w-]+?)__/)?.[1];
+  },
+  replayNoise: /^<session_context>\n[\s\S]*|\[Function (Call|Response): [\w.:-]+\]/g,
+};
+
+const DIALECTS: ReadonlyMap<string | undefined, IDialect> = new Map([
+  ['gemini-cli', GEMINI],
+  ['OpenCode', { ...PLAIN, countsLastRequestOnly: true, hasLateInput: true }],
+]);
+
+/** By the agent's own name for itself, whatever the operator calls it. */
+export function dialectOf({ agentInfo }: IHandshake): IDialect {
+  return DIALECTS.get(agentInfo?.name) ?? PLAIN;
+}

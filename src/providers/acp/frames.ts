@@ -1,0 +1,120 @@
+import { z } from 'zod';
+import { knownMembers, optional, optionalFlag, optionalNumber, optionalText } from '../wire.ts';
+
+// The fields that we use, and no more. The SDK's own schemas refuse a whole message for one value that is new to them.
+
+const offered = z.unknown().transform(Boolean).default(false);
+
+export const HandshakeSchema = z.object({
+  protocolVersion: z.number(),
+  agentInfo: optional(z.object({ name: optionalText, version: optionalText })),
+  agentCapabilities: optional(
+    z.object({
+      loadSession: optionalFlag,
+      promptCapabilities: optional(z.object({ image: optionalFlag })),
+      sessionCapabilities: optional(z.object({ list: offered, resume: offered, fork: offered })),
+    }),
+  ),
+});
+export type IHandshake = z.infer<typeof HandshakeSchema>;
+
+const described = { name: optionalText, description: optionalText };
+const ChoiceSchema = z.object({ value: z.string(), ...described });
+export type IChoice = z.infer<typeof ChoiceSchema>;
+
+const ConfigOptionSchema = z.object({
+  id: z.string(),
+  category: optionalText,
+  currentValue: z.string(),
+  options: knownMembers(z.union([ChoiceSchema, z.object({ options: knownMembers(ChoiceSchema) })])),
+});
+
+/** What opening a session, or changing an option, answers. `modes` and `models` are the protocol's earlier way. */
+export const SessionStateSchema = z.object({
+  sessionId: optionalText,
+  configOptions: knownMembers(ConfigOptionSchema),
+  modes: optional(
+    z.object({ currentModeId: z.string(), availableModes: knownMembers(z.object({ id: z.string(), ...described })) }),
+  ),
+  models: optional(
+    z.object({
+      currentModelId: z.string(),
+      availableModels: knownMembers(z.object({ modelId: z.string(), ...described })),
+    }),
+  ),
+});
+export type ISessionState = z.infer<typeof SessionStateSchema>;
+
+const BlockSchema = z.object({ type: z.string(), text: optionalText, data: optionalText, uri: optionalText });
+export type IBlock = z.infer<typeof BlockSchema>;
+
+const ToolContentSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('content'), content: BlockSchema }),
+  z.object({ type: z.literal('diff'), path: z.string(), oldText: optionalText, newText: z.string() }),
+]);
+
+/** A whole call, or the fields of one that have changed. */
+const ToolCallSchema = z.object({
+  toolCallId: z.string(),
+  title: optionalText,
+  name: optionalText,
+  kind: optionalText,
+  status: optionalText,
+  content: optional(z.array(optional(ToolContentSchema))),
+  locations: optional(z.array(optional(z.object({ path: z.string() })))),
+  rawInput: z.unknown().optional(),
+  rawOutput: z.unknown().optional(),
+  _meta: z.unknown().optional(),
+});
+export type IToolCall = Partial<z.infer<typeof ToolCallSchema>> & { toolCallId: string };
+
+const UpdateSchema = z.discriminatedUnion('sessionUpdate', [
+  z.object({
+    sessionUpdate: z.literal(['user_message_chunk', 'agent_message_chunk']),
+    content: BlockSchema,
+    messageId: optionalText,
+    /** Gemini CLI sets `reset` when it begins a broken message again. */
+    _meta: optional(z.object({ reset: optionalFlag })),
+  }),
+  ToolCallSchema.extend({ sessionUpdate: z.literal(['tool_call', 'tool_call_update']) }),
+  z.object({
+    sessionUpdate: z.literal('plan'),
+    entries: knownMembers(z.object({ content: z.string(), status: optionalText })),
+  }),
+  z.object({ sessionUpdate: z.literal('current_mode_update'), currentModeId: z.string() }),
+  SessionStateSchema.extend({ sessionUpdate: z.literal('config_option_update') }),
+]);
+export type IUpdate = z.infer<typeof UpdateSchema>;
+
+export const UpdateFrameSchema = z.object({
+  method: z.literal('session/update'),
+  params: optional(z.object({ sessionId: z.string(), update: UpdateSchema })),
+});
+
+export const PermissionRequestSchema = z.object({
+  sessionId: z.string(),
+  toolCall: ToolCallSchema,
+  options: knownMembers(z.object({ optionId: z.string(), kind: z.string() })),
+});
+export type IPermissionRequest = z.infer<typeof PermissionRequestSchema>;
+
+export const PromptAnswerSchema = z.object({
+  stopReason: z.string(),
+  usage: optional(
+    z.object({
+      totalTokens: optionalNumber,
+      inputTokens: z.number(),
+      outputTokens: z.number(),
+      cachedReadTokens: optionalNumber,
+      cachedWriteTokens: optionalNumber,
+    }),
+  ),
+});
+export type IPromptAnswer = z.infer<typeof PromptAnswerSchema>;
+
+export const SessionListSchema = z.object({
+  sessions: knownMembers(
+    z.object({ sessionId: z.string(), cwd: z.string(), title: optionalText, updatedAt: optionalText }),
+  ),
+  nextCursor: optionalText,
+});

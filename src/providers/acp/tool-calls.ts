@@ -1,0 +1,87 @@
+import { resolve } from 'node:path';
+import { structuredPatch } from 'diff';
+import { z } from 'zod';
+import { editedFile, type IFileDiff, wholeFile, withoutDiff } from '../diffs.ts';
+import type { IStoredDetail } from '../port-history.ts';
+import type { IItemContent } from '../stored-items.ts';
+import type { IDialect } from './dialects.ts';
+import type { IBlock, IToolCall } from './frames.ts';
+
+/** Past this many changed lines, finding the shortest diff would hold up every thread. */
+const MAX_EDIT_LINES = 2000;
+const FILE_KINDS: readonly unknown[] = ['edit', 'delete', 'move'];
+const ExitSchema = z.object({ metadata: z.object({ exit: z.int() }) });
+
+export type IEntryContent = IItemContent & Partial<Omit<IStoredDetail, 'item' | 'files'>> & { diffs?: IFileDiff[] };
+
+export function blockText({ type, text, uri }: IBlock): string {
+  return text ?? `[${uri ?? type}]`;
+}
+
+export function textOf({ content = [] }: IToolCall): string {
+  return content.flatMap((each) => (each?.type === 'content' ? blockText(each.content) : [])).join('\n');
+}
+
+export function changesFiles({ kind }: IToolCall): boolean {
+  return FILE_KINDS.includes(kind);
+}
+
+export function isFinished({ status }: IToolCall): boolean {
+  return status === 'completed' || status === 'failed';
+}
+
+/** An update replaces the fields that it has. A diff stays, since some agents show it only when they ask. */
+export function mergeCall(known: IToolCall | undefined, update: IToolCall): IToolCall {
+  const merged: IToolCall = {
+    ...known,
+    ...(Object.fromEntries(Object.entries(update).filter(([, value]) => value !== undefined)) as IToolCall),
+  };
+  const diffsIn = (call?: IToolCall): IToolCall['content'] => call?.content?.filter((each) => each?.type === 'diff');
+  if (!update.content || diffsIn(update)?.length) return merged;
+  return { ...merged, content: [...(diffsIn(known) ?? []), ...update.content] };
+}
+
+function toDiff(path: string, oldText: string, newText: string): IFileDiff {
+  if (oldText === '') return wholeFile(path, newText, '+');
+  const patch = structuredPatch('', '', oldText, newText, '', '', { maxEditLength: MAX_EDIT_LINES });
+  if (!patch) return editedFile(path, wholeFile(path, oldText, '-').diff + wholeFile(path, newText, '+').diff);
+  const hunks = patch.hunks.map(
+    ({ oldStart, oldLines, newStart, newLines, lines }) =>
+      `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@\n${lines.join('\n')}\n`,
+  );
+  return editedFile(path, hunks.join(''));
+}
+
+export function diffsOf({ content = [] }: IToolCall, cwd: string): IFileDiff[] {
+  return content.flatMap((each) =>
+    each?.type === 'diff' ? toDiff(resolve(cwd, each.path), each.oldText ?? '', each.newText) : [],
+  );
+}
+
+export function describeDiffs(diffs: IFileDiff[]): string {
+  return diffs.map(({ path, diff }) => `${path}\n${diff}`).join('\n');
+}
+
+export function presentCall(call: IToolCall, dialect: IDialect, cwd: string): IEntryContent {
+  const { toolCallId: callId, title = '', status, rawInput, rawOutput } = call;
+  const exitCode = ExitSchema.safeParse(rawOutput).data?.metadata.exit ?? null;
+  const outcome = isFinished(call) ? (status === 'failed' || exitCode ? 'failed' : 'succeeded') : null;
+  const output = textOf(call);
+  const join = (...parts: string[]): string => parts.filter(Boolean).join('\n');
+  if (call.kind === 'execute') {
+    const command = dialect.shellCallOf(call)?.command ?? title;
+    const detail = { command, output, exitCode, durationMs: null };
+    return { kind: 'command', text: join(command, output), callId, outcome, command: detail };
+  }
+  if (changesFiles(call)) {
+    const diffs = status === 'failed' ? [] : diffsOf(call, cwd);
+    const text = describeDiffs(diffs) || join(title, output);
+    return { kind: 'file-change', text, callId, outcome, files: diffs.map(withoutDiff), diffs };
+  }
+  const input = rawInput === undefined ? null : JSON.stringify(rawInput);
+  const images = (call.content ?? []).flatMap((each) =>
+    each?.type === 'content' && each.content.type === 'image' && each.content.data ? { data: each.content.data } : [],
+  );
+  const tool = { server: null, name: dialect.toolNameOf(call) ?? title, input, result: output };
+  return { kind: 'tool', text: join(`${title} ${input ?? ''}`.trim(), output), callId, outcome, tool, images };
+}

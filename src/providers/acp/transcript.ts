@@ -1,0 +1,114 @@
+import type { IHistoryTurn } from '../../contracts/history.ts';
+import type { IDialect } from './dialects.ts';
+import type { IBlock, IUpdate } from './frames.ts';
+import { withoutNote } from './input.ts';
+import { blockText } from './tool-calls.ts';
+import { type IEntry, TurnItems } from './turn-items.ts';
+
+const MAX_CHARACTERS = 16 * 1024 * 1024;
+/** What an item costs besides its text. */
+const ENTRY_CHARACTERS = 256;
+
+export interface ISavedEntry extends IEntry {
+  /** Rises with each new item, and so serves as a cursor. */
+  position: number;
+  createdAt: number | null;
+}
+
+function sizeOf({ text, images = [] }: IEntry): number {
+  const imageSizes = images.map((image) => (image && 'data' in image ? image.data.length : 0));
+  return imageSizes.reduce((sum, size) => sum + size, text.length + ENTRY_CHARACTERS);
+}
+
+/** A conversation in memory. Past its limit, it drops its oldest items. */
+export class Transcript {
+  readonly turns: Map<string, IHistoryTurn> = new Map();
+  readonly #entries = new Map<string, ISavedEntry>();
+  #size = 0;
+  #count = 0;
+  #isCut = false;
+
+  save(entry: IEntry, createdAt: number | null): void {
+    const key = `${entry.turnId} ${entry.id}`;
+    const known = this.#entries.get(key);
+    this.#entries.set(key, {
+      ...entry,
+      position: known?.position ?? ++this.#count,
+      createdAt: known?.createdAt ?? createdAt,
+    });
+    this.#size += sizeOf(entry) - (known ? sizeOf(known) : 0);
+    for (const [oldKey, oldest] of this.#entries) {
+      if (this.#size <= MAX_CHARACTERS || this.#entries.size === 1) break;
+      this.#entries.delete(oldKey);
+      this.#size -= sizeOf(oldest);
+      this.#isCut = true;
+    }
+  }
+
+  /** Oldest first. */
+  entries(): ISavedEntry[] {
+    const entries = [...this.#entries.values()];
+    const [first] = entries;
+    if (!this.#isCut || !first) return entries;
+    const text = 'Earlier items are left out, since the conversation is too long to hold.';
+    return [{ id: 'cut', turnId: first.turnId, kind: 'notice', text, position: 0, createdAt: null }, ...entries];
+  }
+}
+
+/** Fills a transcript from the updates that `session/load` sends. They mark no turns, so each prompt begins one. */
+export class Replay {
+  readonly transcript: Transcript = new Transcript();
+  readonly #dialect: IDialect;
+  readonly #cwd: string;
+  #turn: TurnItems | undefined;
+  #prompt: { messageId: string | undefined; blocks: IBlock[] } | undefined;
+
+  constructor(dialect: IDialect, cwd: string) {
+    this.#dialect = dialect;
+    this.#cwd = cwd;
+  }
+
+  take(given: IUpdate): void {
+    const update = this.#withoutNoise(given);
+    if (update?.sessionUpdate === 'user_message_chunk') {
+      if (update.messageId !== this.#prompt?.messageId) this.#endPrompt();
+      this.#prompt ??= { messageId: update.messageId, blocks: [] };
+      this.#prompt.blocks.push(update.content);
+    } else if (update && ('content' in update || 'toolCallId' in update)) {
+      this.#endPrompt();
+      (this.#turn ?? this.#beginTurn()).take(update);
+    }
+  }
+
+  end(): Transcript {
+    this.#endPrompt();
+    this.#turn?.end();
+    return this.transcript;
+  }
+
+  #withoutNoise(update: IUpdate): IUpdate | undefined {
+    const { replayNoise } = this.#dialect;
+    if (update.sessionUpdate !== 'user_message_chunk' && update.sessionUpdate !== 'agent_message_chunk') return update;
+    const text = replayNoise && update.content.text?.replace(replayNoise, '');
+    if (text === undefined) return update;
+    return text === '' ? undefined : { ...update, content: { ...update.content, text } };
+  }
+
+  #beginTurn(): TurnItems {
+    const { transcript } = this;
+    const id = `loaded-${transcript.turns.size + 1}`;
+    this.#turn?.end();
+    transcript.turns.set(id, { id, state: 'unknown', startedAt: null, completedAt: null });
+    this.#turn = new TurnItems(id, this.#dialect, this.#cwd, { entry: (entry) => transcript.save(entry, null) });
+    return this.#turn;
+  }
+
+  #endPrompt(): void {
+    const blocks = this.#prompt?.blocks;
+    if (!blocks) return;
+    this.#prompt = undefined;
+    const text = withoutNote(blocks.map(blockText).join(''));
+    const images = blocks.flatMap(({ type, data }) => (type === 'image' && data ? { data } : []));
+    this.#beginTurn().add({ kind: 'user-message', text, sentText: text, images });
+  }
+}
