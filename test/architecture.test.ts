@@ -10,7 +10,7 @@ const ROWS = [
   ['store', 'locks'],
   ['events', 'providers', 'client'],
   ['actions'],
-  ['catalog', 'sessions', 'plans'],
+  ['catalog', 'sessions', 'plans', 'worktrees'],
   ['collaboration', 'snapshots', 'retention'],
   ['runtime'],
   ['testing'],

@@ -9,11 +9,20 @@ import { systemCode } from '../platform/files.ts';
 import { decodeText } from '../platform/json-lines.ts';
 import { mediaTypeOf } from '../platform/media.ts';
 import type { IProviderInputFile } from '../providers/port.ts';
+import { type IPlace, workingDirectoryOf } from './ledger/threads.ts';
 import { resolveInside } from './workspace.ts';
 
 export interface IFileScope {
   allowedRoots: readonly string[];
   workspaceRoot: string;
+}
+
+/** A thread may also read from its own worktree, where its relative paths start. */
+export function fileScopeOf(roots: readonly string[], place: Pick<IPlace, 'workspaceRoot' | 'worktree'>): IFileScope {
+  return {
+    allowedRoots: place.worktree ? [...roots, place.worktree.path] : roots,
+    workspaceRoot: workingDirectoryOf(place),
+  };
 }
 
 function refuse(path: string, problem: string): HqError {

@@ -21,6 +21,11 @@ import { ThreadSession } from './thread-session.ts';
 
 type IAdmit = (admitting: IAdmitting) => Promise<IJournalled<IAdmitted>>;
 
+function endsInput(evidence: IEvidence): boolean {
+  if (evidence.kind === 'turn-completed') return evidence.actionId !== null;
+  return (evidence.kind === 'closed' || evidence.kind === 'provider-lost') && evidence.isStopped;
+}
+
 /** Takes actions: checks, commits, and only then acts. One lane for each thread orders its commands and its evidence. */
 export class Dispatcher {
   /** By thread ID. */
@@ -125,6 +130,7 @@ export class Dispatcher {
     for (const effect of effects) {
       if (effect.kind === 'open') this.#open(effect);
       else if (effect.kind === 'provider-call') this.#callProvider(effect);
+      else if (effect.kind === 'files-call') this.#changeFiles(effect);
       else this.sessions.get(effect.threadId)?.perform(effect);
     }
   }
@@ -166,9 +172,21 @@ export class Dispatcher {
     void callProvider({ provider: id, timeoutMs, log, logins: this.logins, record }, actionId, send);
   }
 
+  /** It has a lane of its own, which a shutdown waits for, and no deadline. */
+  #changeFiles(effect: IEffectOf<'files-call'>): void {
+    const { files, log, providerTimeoutMs: timeoutMs } = this.#services;
+    const { threadId, actionId } = effect;
+    const record = (evidence: IEvidence): void => void this.record(threadId, evidence);
+    const send = (): Promise<ICallAnswer> => files.perform(effect).then(() => ({ controlState: 'applied' }));
+    void this.#lanes.run(`files ${actionId}`, () =>
+      callProvider({ provider: 'git', timeoutMs, log, logins: this.logins, record }, actionId, send, false),
+    );
+  }
+
   async #commit(threadId: string | null, evidence: IEvidence): Promise<void> {
     if (this.#state === 'stopped') return;
-    const { store, bus, gate, onFatal } = this.#services;
+    const { store, bus, gate, files, onFatal } = this.#services;
+    if (threadId && endsInput(evidence)) await files.afterTurn(threadId);
     if (threadId && evidence.kind === 'turn-completed') await gate.beforeNextInput(threadId);
     try {
       this.#perform(await bus.committed(store.call('recordEvidence', { threadId, evidence })));

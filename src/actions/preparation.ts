@@ -4,7 +4,7 @@ import type { IPreparedInput } from '../contracts/inputs.ts';
 import type { IManagedThread } from '../contracts/threads.ts';
 import { readOffer, requireOperation } from '../providers/capabilities.ts';
 import { previewSkill } from '../providers/skills.ts';
-import { readAttachments } from './attachments.ts';
+import { fileScopeOf, readAttachments } from './attachments.ts';
 import { checkInput, checkSettings, type IOfferingProvider } from './input-checks.ts';
 import type { IPreparedCommand } from './ledger/admission.ts';
 import { OPEN_STATES } from './ledger/threads.ts';
@@ -16,6 +16,8 @@ import { authorizeWorkspace } from './workspace.ts';
 
 /** Commands that never reach a provider, or that must work whatever state it is in. */
 const UNCHECKED: readonly IActionCommand['kind'][] = ['thread-close', 'thread-rules-set', 'queue-cancel', 'interrupt'];
+
+const FILE_COMMANDS: readonly IActionCommand['kind'][] = ['thread-undo', 'worktree-merge', 'worktree-remove'];
 
 /** Commands that would drive a session, and so must not reach one that a terminal has. */
 const USES: Partial<Record<IActionCommand['kind'], ISessionUse>> = {
@@ -40,12 +42,14 @@ export class Preparation {
 
   /** Returns the command in the form in which to carry it out. */
   async prepare({ id, command }: IAction): Promise<IPreparedCommand> {
-    const { store, allowedRoots } = this.#services;
+    const { store, allowedRoots, files } = this.#services;
     if (command.kind === 'thread-create') {
       const workspaceRoot = await authorizeWorkspace(allowedRoots, command.workspaceRoot);
+      const { worktree = false, checkpoints } = command;
       return {
         ...command,
         workspaceRoot,
+        worktreePlan: worktree || checkpoints ? await files.plan(workspaceRoot, worktree) : undefined,
         settings: await checkSettings(await this.#providerFor(command.provider, command), command.settings),
       };
     }
@@ -61,6 +65,10 @@ export class Preparation {
     const session = this.#sessions.get(command.threadId);
     if (session?.isEnding) await session.ended;
     const thread = await store.call('readThread', command.threadId);
+    if (FILE_COMMANDS.includes(command.kind)) {
+      if (thread.state === 'closing') await session?.ended;
+      return command as IPreparedCommand;
+    }
     if (command.kind === 'queue-resume' || (command.kind === 'thread-rename' && !session)) return command;
     const provider = await this.#providerFor(thread.provider, command);
     await this.#requireFree(thread, USES[command.kind]);
@@ -116,10 +124,7 @@ export class Preparation {
       input.kind === 'text'
         ? { text: input.text }
         : await this.#skill(thread, provider, input.skillId, input.arguments);
-    const files = await readAttachments(
-      { allowedRoots: this.#services.allowedRoots, workspaceRoot: thread.workspaceRoot },
-      input.files,
-    );
+    const files = await readAttachments(fileScopeOf(this.#services.allowedRoots, thread), input.files);
     await checkInput(provider, { ...content, files, settings });
     const bound = files.map(({ bytes: _bytes, ...file }) => file);
     return {

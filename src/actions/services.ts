@@ -1,6 +1,7 @@
 import type { IAction } from '../contracts/actions.ts';
 import type { IRules } from '../contracts/settings.ts';
 import type { IManagedThread } from '../contracts/threads.ts';
+import type { IWorktreeOption } from '../contracts/worktrees.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import type { ILog } from '../platform/log.ts';
 import type { IStoredSession } from '../providers/port-history.ts';
@@ -8,7 +9,10 @@ import type { ProviderRegistry } from '../providers/registry.ts';
 import type { IStore } from '../store/client.ts';
 import type { IStoreIdentity } from '../store/protocol.ts';
 import type { IPreparedCommand } from './ledger/admission.ts';
+import type { IWorktreePlan } from './ledger/admit-files.ts';
+import type { IEffectOf } from './ledger/effects.ts';
 import type { ILedgerOperations } from './ledger/operations.ts';
+import type { IPlace } from './ledger/threads.ts';
 
 /** `open` is to adopt or resume. `recover` may also take up a turn that is still running. */
 export type ISessionUse = 'input' | 'open' | 'recover';
@@ -40,6 +44,22 @@ export interface IActionGate {
   beforeNextInput(threadId: string): Promise<void>;
 }
 
+/** What actions need done to a thread's files, for its worktree and its checkpoints. */
+export interface IThreadFiles {
+  /** Throws unless the workspace can have checkpoints and, if one is asked for, that worktree. It changes nothing. */
+  plan(workspaceRoot: string, worktree: IWorktreeOption): Promise<IWorktreePlan | undefined>;
+  /** Before the agent starts. `isNew` says that none has worked there. */
+  open(place: IPlace, isNew: boolean, signal: AbortSignal): Promise<void>;
+  /** For a new thread whose agent did not start. It never rejects. */
+  discard(place: IPlace): Promise<void>;
+  /** Throws to have the input fail unsent. */
+  beforeTurn(place: IPlace, actionId: string): Promise<void>;
+  /** Once nothing more will come of the thread's latest input. It never rejects. */
+  afterTurn(threadId: string): Promise<void>;
+  /** Rejects like a provider's call: with `nativeRejection` if it changed nothing. */
+  perform(effect: IEffectOf<'files-call'>): Promise<void>;
+}
+
 /** What the runtime gives this feature. */
 export interface IActionServices {
   store: IStore<ILedgerOperations> & IStoreIdentity;
@@ -47,6 +67,7 @@ export interface IActionServices {
   registry: ProviderRegistry;
   access: ISessionAccess;
   gate: IActionGate;
+  files: IThreadFiles;
   allowedRoots: readonly string[];
   runtimeEpoch: string;
   providerTimeoutMs: number;

@@ -3,11 +3,12 @@ import { HqError } from '../contracts/errors.ts';
 import { NativeIdSchema } from '../contracts/primitives.ts';
 import type { IJsonSchema } from '../contracts/settings.ts';
 import { NativeLineageSchema } from '../contracts/threads.ts';
-import { deferred, type IDeferred, ignore, settlesWithin } from '../platform/async.ts';
+import { deferred, type IDeferred, ignore, onAbort, settlesWithin } from '../platform/async.ts';
 import { unsupported } from '../providers/capabilities.ts';
 import { notSent, turnOver } from '../providers/native-cli.ts';
 import type { IAgentProvider, IProviderCall, IProviderLogin, IProviderSession } from '../providers/port.ts';
 import { providerError, readWithin } from '../providers/registry.ts';
+import { fileScopeOf } from './attachments.ts';
 import { loadInput, sendCommand } from './delivery.ts';
 import type { IEffectOf, ISessionEffect } from './ledger/effects.ts';
 import type { IEvidence } from './ledger/evidence-types.ts';
@@ -183,10 +184,10 @@ export class ThreadSession {
     await this.#stopNative();
   }
 
-  async #launch(predecessorGone: Promise<void> | undefined): Promise<IProviderSession> {
+  async #launch(prerequisites: Promise<unknown>): Promise<IProviderSession> {
     const { actionId, provider, request } = this.#effect;
     const { signal } = this.#giveUp;
-    await predecessorGone;
+    await prerequisites;
     this.#provider = await this.#services.registry.get(provider);
     signal.throwIfAborted();
     const native = await this.#provider.openSession(request, this.#reports.events, { requestId: actionId, signal });
@@ -202,11 +203,16 @@ export class ThreadSession {
   }
 
   async #open(predecessorGone: Promise<void> | undefined): Promise<void> {
-    const { actionId, request } = this.#effect;
+    const { actionId, request, place } = this.#effect;
+    const { files } = this.#services;
     const { provider, timeoutMs, log } = this.#calls;
     const { signal } = this.#giveUp;
-    const launched = this.#launch(predecessorGone);
-    const abortion = new Promise((resolve) => signal.addEventListener('abort', resolve, { once: true }));
+    const isNew = request.nativeId === null;
+    // Checking a large repository out may take longer than an agent has to start.
+    const checkedOut = files.open(place, isNew, signal);
+    await checkedOut.catch(ignore);
+    const launched = this.#launch(Promise.all([checkedOut, predecessorGone]));
+    const abortion = new Promise<void>((resolve) => onAbort(signal, resolve));
     const isInTime = await settlesWithin(Promise.race([launched, abortion]), timeoutMs);
     if (!isInTime) this.#giveUp.abort();
     const whyGivenUp = isInTime
@@ -225,18 +231,23 @@ export class ThreadSession {
       this.#lane.report({ kind: 'opened', actionId, ...facts });
     } catch (error) {
       log(`Action ${actionId} could not open a session`, error);
+      if (isNew) await files.discard(place);
       const failure = signal.aborted ? whyGivenUp : providerError(provider, error);
       this.#ending = this.#finish({ kind: 'open-failed', actionId, failure: failure.toJSON() });
     }
   }
 
   #startTurn({ threadId, actionId, input }: IEffectOf<'start-turn'>): void {
-    const { access, gate, allowedRoots } = this.#services;
-    const { workspaceRoot, settings } = this.#effect.request;
+    const { access, gate, files, allowedRoots } = this.#services;
+    const {
+      place,
+      request: { settings },
+    } = this.#effect;
     const { outputSchema = settings.outputSchema, model, effort } = input.settings ?? {};
     this.#beginTurn(actionId, outputSchema, async (native, call): Promise<ICallAnswer> => {
+      await files.beforeTurn(place, actionId).catch((error: unknown) => Promise.reject(notSent(error)));
       const loaded = await loadInput(
-        { allowedRoots, workspaceRoot },
+        fileScopeOf(allowedRoots, place),
         this.#provider,
         input,
         outputSchema ? { outputSchema } : {},

@@ -41,7 +41,7 @@ async function readConfiguration(reader: CatalogReader, request: IHqRequest<'con
   return {
     provider,
     nativeId: thread?.nativeId ?? null,
-    workingDirectory,
+    workingDirectory: thread?.worktree?.workingDirectory ?? workingDirectory,
     // What the CLI reports wins. The rest is what the thread was opened with.
     settings: { ...UNKNOWN_SETTINGS, ...thread?.settings, ...settings } as IEffectiveSettings,
     instructionSources,

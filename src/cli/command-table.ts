@@ -7,6 +7,7 @@ import { PROVIDER_FLAG, sessionCommands } from './session-command-table.ts';
 import { STORAGE_CLI_COMMANDS } from './storage-command-table.ts';
 import { TASK_COMMANDS } from './task-command-table.ts';
 import { PROVIDER_CHOICE, SETTING_FLAGS, WAIT_FLAGS } from './turn-flags.ts';
+import { WORKTREE_CLI_COMMANDS, WORKTREE_FLAGS } from './worktree-command-table.ts';
 
 const MANIFEST: IManifestEntry[] = describeCommands();
 
@@ -101,6 +102,7 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
         valueHint: 'name',
         description: 'Run this skill, with PROMPT as its arguments. Standard input is not read',
       },
+      ...WORKTREE_FLAGS,
       ...ruleFlags('in this run'),
       ...SETTING_FLAGS,
     },
@@ -113,6 +115,7 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
     load: async () => (await import('./commands/run.ts')).wait,
   },
   ...sessionCommands(MANIFEST),
+  ...WORKTREE_CLI_COMMANDS,
   ...TASK_COMMANDS,
   ...PLAN_CLI_COMMANDS,
   approve: reply('Allow a command, file change, tool call or permission', [APPROVAL], {
@@ -140,6 +143,7 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
   'queue-cancel': control('Withdraw a queued input', [ACTION]),
   'thread-create': control('Start a thread without sending it anything', [PROVIDER, OPTIONAL_NAME], {
     ...SETTING_FLAGS,
+    ...WORKTREE_FLAGS,
     ...ruleFlags('in this thread'),
   }),
   'thread-adopt': control(

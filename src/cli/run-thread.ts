@@ -6,6 +6,7 @@ import { conflict, HqError, hasErrorCode } from '../contracts/errors.ts';
 import type { IActionReceipt } from '../contracts/receipts.ts';
 import type { ISessionSettings, ISettingName } from '../contracts/settings.ts';
 import { derivedUuid } from '../platform/hash.ts';
+import type { IFileChoices } from './settings-flags.ts';
 
 export interface IRunTarget {
   /** The `--id`. */
@@ -16,6 +17,7 @@ export interface IRunTarget {
   workspaceRoot: string | undefined;
   /** Those that only creating or resuming a thread can set. */
   settings: ISessionSettings | undefined;
+  fileChoices?: IFileChoices;
 }
 
 function orNull(error: unknown): null {
@@ -69,6 +71,15 @@ async function checkSameSettings(thread: Thread, wanted: ISessionSettings): Prom
     );
 }
 
+async function checkSameFiles(thread: Thread, { worktree: wanted, checkpoints }: IFileChoices): Promise<void> {
+  if (wanted === undefined && checkpoints === undefined) return;
+  const { name, worktree, hasCheckpoints } = await thread.read();
+  const branch = typeof wanted === 'object' ? wanted.branch?.trim() : undefined;
+  const isSameWorktree = !wanted || (worktree && (branch ?? worktree.branch) === worktree.branch);
+  if (!isSameWorktree || (checkpoints ?? hasCheckpoints) !== hasCheckpoints)
+    throw conflict(`Thread ${name} was created with another choice of worktree or checkpoints. Use a new thread.`);
+}
+
 async function findThread(hq: HqClient, { inputId, thread }: IRunTarget): Promise<Thread | null> {
   const named = thread === undefined ? null : await hq.threads.get(thread).catch(isUuid(thread) ? undefined : orNull);
   const earlier = inputId === undefined ? null : await findReceipt(hq, inputId);
@@ -83,13 +94,13 @@ async function findThread(hq: HqClient, { inputId, thread }: IRunTarget): Promis
 
 /** The thread that a `run` is for: the one that its ID was sent to before, the one that it names, or a new one. */
 export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<Thread> {
-  const { inputId, thread: name, provider, workspaceRoot, settings } = target;
+  const { inputId, thread: name, provider, workspaceRoot, settings, fileChoices = {} } = target;
   const found = await findThread(hq, target);
   if (!found) {
     const id = inputId && (await creationId(hq, inputId));
     const naming = name === undefined ? { closeWhenIdle: true } : ({ name, ifExists: 'reuse' } as const);
     return hq.threads
-      .create({ id, provider: provider ?? (await defaultProvider(hq)), settings, ...naming })
+      .create({ id, provider: provider ?? (await defaultProvider(hq)), settings, ...fileChoices, ...naming })
       .catch((error: unknown): never => {
         throw id && String(error).includes(id)
           ? conflict(`Action ID ${inputId} was already used for another thread. Use a new ID.`)
@@ -97,6 +108,7 @@ export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<Th
       });
   }
   if (settings) await checkSameSettings(found, settings);
+  await checkSameFiles(found, fileChoices);
   if (
     (provider ?? found.provider) !== found.provider ||
     (workspaceRoot ?? found.workspaceRoot) !== found.workspaceRoot

@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
+import type { IActionCommandOf } from '../contracts/actions.ts';
 import { invalidRequest } from '../contracts/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import type { IJsonSchema, IRules, ISessionSettings } from '../contracts/settings.ts';
@@ -50,4 +51,17 @@ export function readAllSettings(invocation: Invocation): ISessionSettings | unde
     effort: invocation.text('effort'),
     outputSchema: readOutputSchema(invocation),
   });
+}
+
+export type IFileChoices = Pick<IActionCommandOf<'thread-create'>, 'worktree' | 'checkpoints'>;
+
+/** `--base` and `--branch` imply `--worktree`. */
+export function readFileChoices(invocation: Invocation): IFileChoices {
+  const [base, branch] = [invocation.text('base'), invocation.text('branch')];
+  const [isOn, isOff] = [invocation.has('checkpoints'), invocation.has('no-checkpoints')];
+  if (isOn && isOff) throw invalidRequest('Give --checkpoints or --no-checkpoints, and not both.');
+  return {
+    worktree: (base ?? branch) === undefined ? invocation.has('worktree') || undefined : { base, branch },
+    checkpoints: isOn || isOff ? isOn : undefined,
+  };
 }

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { HqError } from '../contracts/errors.ts';
 import type { IEnvironment } from '../platform/environment.ts';
-import { isInside } from '../platform/files.ts';
+import { isInside, unlessMissing } from '../platform/files.ts';
+import { statePaths } from '../platform/state-root.ts';
 
 export interface ILocationOptions {
   /** Unless set: `$JG_AGENT_HQ_STATE_ROOT`, or a folder under `$XDG_STATE_HOME/jg-agent-hq` named for the project. */
@@ -37,6 +38,16 @@ function findProject(directory: string, isTooWide: (path: string) => boolean): s
   return directory;
 }
 
+/** Inside a thread's worktree, commands are for the project and the controller that made it. */
+function ownerOfWorktree(project: string): { project: string; stateRoot: string } | undefined {
+  const stateRoot = resolve(project, '../../..');
+  const { worktrees, database } = statePaths(stateRoot);
+  if (resolve(project, '../..') !== worktrees || !existsSync(database)) return undefined;
+  const link = unlessMissing(() => readFileSync(join(project, '.git'), 'utf8'));
+  const checkout = link?.match(/^gitdir: (.+)\/\.git\/worktrees\/[^/]+$/m)?.[1];
+  return checkout === undefined ? undefined : { project: resolve(project, checkout), stateRoot };
+}
+
 function defaultStateRoot(project: string, home: string, { XDG_STATE_HOME = '' }: IEnvironment): string {
   const label =
     basename(project)
@@ -56,7 +67,9 @@ export function locate(options: ILocationOptions): ILocation {
   const cwd = canonical(resolve(options.cwd ?? '.'));
   const home = canonical(env.HOME || homedir());
   const isTooWide = (path: string): boolean => isInside(path, home);
-  const project = findProject(cwd, isTooWide);
+  const found = findProject(cwd, isTooWide);
+  const owner = ownerOfWorktree(found);
+  const project = owner?.project ?? found;
   const stateRoot = options.stateRoot || env.JG_AGENT_HQ_STATE_ROOT;
   const workspace = options.workspaceRoot ? resolve(cwd, options.workspaceRoot) : undefined;
 
@@ -69,7 +82,7 @@ export function locate(options: ILocationOptions): ILocation {
   const isElsewhere = (path: string): boolean =>
     isTooWide(project) || (Boolean(stateRoot) && !isInside(project, canonical(path)));
   return {
-    stateRoot: stateRoot ? resolve(cwd, stateRoot) : defaultStateRoot(project, home, env),
+    stateRoot: stateRoot ? resolve(cwd, stateRoot) : (owner?.stateRoot ?? defaultStateRoot(project, home, env)),
     cwd,
     env,
     workspaceRoot: (): string => workspace ?? checkedProject(),

@@ -17,6 +17,7 @@ import { canonicalChange } from './canonical.ts';
 import { Fanout } from './fanout.ts';
 import { Scheduler } from './scheduler.ts';
 import type { ICollaborationServices } from './services.ts';
+import type { IPreparedSpawn } from './store/members.ts';
 import { ToolGateway } from './tools/gateway.ts';
 
 /** How long `task-resume` waits for each of its two steps, so that it answers before a client gives up. */
@@ -77,11 +78,11 @@ export class Collaboration {
     for (const provider of 'policy' in command ? command.policy.providers : []) registry.check(provider);
     const plan = 'request' in command ? command.request?.plan : 'plan' in command ? command.plan : undefined;
     if (plan) await plans.checkReference(plan);
-    if (command.kind === 'agent-spawn') await registry.get(command.provider);
+    const prepared = command.kind === 'agent-spawn' ? await this.#prepareSpawn(actor, command) : command;
     // A turn that ended unseen is to count with its true outcome, before anything is given up for lost.
     if (command.kind === 'task-resume') await settlesWithin(sessions.reconcile(), RESUME_STEP_MS);
     const { operation } = await dispatcher.transact(command.id, () =>
-      store.call('changeCollaboration', { actor, command, digest }),
+      store.call('changeCollaboration', { actor, command: prepared, digest }),
     );
     if (command.kind === 'task-resume') {
       const { reopenedAgentIds } = operation.result as IChangeResult<'task-resume'>;
@@ -91,6 +92,15 @@ export class Collaboration {
       await this.#scheduler.recover();
     }
     return operation;
+  }
+
+  async #prepareSpawn(actor: IActor, command: ICollaborationCommand<'agent-spawn'>): Promise<IPreparedSpawn> {
+    const { registry, worktrees } = this.#services;
+    await registry.get(command.provider);
+    // The store refuses any other actor.
+    if (actor.kind !== 'agent') return command;
+    const worktreePlan = await worktrees.planForChild(actor.agentId, command.workspaceRoot, command.worktree === true);
+    return { ...command, worktreePlan };
   }
 
   /** A member that cannot be opened keeps its requests blocked, and the others go on. */

@@ -7,6 +7,7 @@ import type { ProviderRegistry } from '../providers/registry.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { IStore } from '../store/client.ts';
 import type { IStoreIdentity } from '../store/protocol.ts';
+import type { Worktrees } from '../worktrees/worktrees.ts';
 import type { ICollaborationOperations } from './store/operations.ts';
 
 /** What the runtime gives this feature. */
@@ -17,6 +18,7 @@ export interface ICollaborationServices {
   dispatcher: Dispatcher;
   sessions: Sessions;
   plans: Plans;
+  worktrees: Worktrees;
   allowedRoots: readonly string[];
   stateRoot: string;
   runtimeEpoch: string;

@@ -13,6 +13,7 @@ import {
   WellFormedSchema,
 } from './primitives.ts';
 import { RulesSchema, SessionSettingsSchema, SettingsChangeSchema, TurnSettingsSchema } from './settings.ts';
+import { RevisionSchema, turnChoiceFields, WorktreeOptionSchema } from './worktrees.ts';
 
 const threadId = IdSchema;
 const isEvictable = z.boolean().optional();
@@ -47,6 +48,8 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
     rules: RulesSchema.optional(),
     closeWhenIdle: z.boolean().optional(),
     settings: SessionSettingsSchema.optional(),
+    worktree: WorktreeOptionSchema.optional(),
+    checkpoints: z.boolean().optional(),
     isEvictable,
   }),
   action('thread-adopt', 'Take over a session that another client started', {
@@ -71,6 +74,19 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
   action('thread-revert', 'Drop a turn and all after it from the conversation. Files stay as they are', {
     threadId,
     beforeTurnId: NativeIdSchema,
+  }),
+  action('thread-undo', "Put a turn's files back. The conversation stays as it is", { threadId, ...turnChoiceFields }),
+  action('worktree-merge', "Merge a worktree's work into its checkout", {
+    threadId,
+    message: WellFormedSchema.trim()
+      .regex(/^[^\0]+$/, 'Expected a commit message')
+      .max(65_536)
+      .optional(),
+    into: RevisionSchema.optional(),
+  }),
+  action('worktree-remove', "Delete a closed thread's worktree and branch", {
+    threadId,
+    force: z.boolean().optional(),
   }),
   action('thread-archive', 'Archive an idle or closed thread, which closes it', { threadId }),
   action('thread-unarchive', 'Bring an archived thread back, still closed', { threadId }),

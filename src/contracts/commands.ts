@@ -36,6 +36,7 @@ import { ActionReceiptSchema, ReceiptSummarySchema } from './receipts.ts';
 import { SESSION_COMMANDS } from './session-commands.ts';
 import { STORAGE_COMMANDS, StorageUseSchema } from './storage.ts';
 import { ManagedThreadSchema } from './threads.ts';
+import { WORKTREE_COMMANDS } from './worktrees.ts';
 
 export type { ICommandDeclaration };
 
@@ -168,6 +169,7 @@ export const COMMANDS = {
     { provider, ...pageFields },
     pageOf(ReceiptSummarySchema),
   ),
+  ...WORKTREE_COMMANDS,
   ...STORAGE_COMMANDS,
   plan: command('Read or change a plan', { command: PlanCommandSchema }, z.custom<IPlanResult>()),
   'thread-plan': command(

@@ -71,3 +71,14 @@ export * from './sessions.ts';
 export * from './settings.ts';
 export type { IMachineLock, IPruneResult, IStorageUse } from './storage.ts';
 export * from './threads.ts';
+export {
+  ChangedFileSchema,
+  type IChangedFile,
+  type ITurnDiff,
+  type IWorktree,
+  type IWorktreeOption,
+  type IWorktreeStatus,
+  TurnDiffSchema,
+  WorktreeSchema,
+  WorktreeStatusSchema,
+} from './worktrees.ts';

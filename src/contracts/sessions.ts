@@ -22,6 +22,8 @@ export const ThreadSummarySchema = z.object({
   preview: z.string().nullable(),
   /** The directory in which it was started. */
   workspaceRoot: z.string(),
+  /** Only for a session in a worktree: where it really ran. */
+  workingDirectory: z.string().optional(),
   state: SessionStateSchema,
   ownership: OwnershipSchema,
   managedId: z.string().nullable(),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ErrorBodySchema, TimestampSchema } from './primitives.ts';
 import { RulesSchema, SessionSettingsSchema } from './settings.ts';
+import { WorktreeSchema } from './worktrees.ts';
 
 export const ThreadStateSchema = z.enum([
   'starting',
@@ -31,7 +32,10 @@ export const ManagedThreadSchema = z.object({
   name: z.string(),
   provider: z.string(),
   nativeId: z.string().nullable(),
+  /** The project's own folder, even when the agent works in a worktree. */
   workspaceRoot: z.string(),
+  worktree: WorktreeSchema.nullable().default(null),
+  hasCheckpoints: z.boolean().default(false),
   state: ThreadStateSchema,
   /** The input that was sent and has not ended. Null during a turn that the agent began by itself. */
   activeActionId: z.string().nullable(),

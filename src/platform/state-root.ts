@@ -10,6 +10,7 @@ export interface IStatePaths {
   actionKey: string;
   processes: string;
   cache: string;
+  worktrees: string;
   log: string;
 }
 
@@ -22,6 +23,7 @@ export function statePaths(stateRoot: string): IStatePaths {
     actionKey: join(stateRoot, 'action.key'),
     processes: join(stateRoot, 'processes'),
     cache: join(stateRoot, 'cache'),
+    worktrees: join(stateRoot, 'worktrees'),
     log: join(stateRoot, 'hq.log'),
   };
 }

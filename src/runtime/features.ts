@@ -2,6 +2,7 @@ import { Dispatcher } from '../actions/dispatcher.ts';
 import { actionHandlers } from '../actions/handlers.ts';
 import type { ILedgerOperations } from '../actions/ledger/operations.ts';
 import type { IActionServices } from '../actions/services.ts';
+import { WorktreeFolders } from '../actions/worktree-folders.ts';
 import { catalogHandlers } from '../catalog/handlers.ts';
 import { CatalogReader } from '../catalog/reader.ts';
 import { Collaboration } from '../collaboration/collaboration.ts';
@@ -21,6 +22,8 @@ import type { ISessionOperations } from '../sessions/records.ts';
 import { Sessions } from '../sessions/sessions.ts';
 import { Captures } from '../snapshots/captures.ts';
 import type { IOpenStore } from '../store/client.ts';
+import type { IWorktreeOperations } from '../worktrees/records.ts';
+import { Worktrees } from '../worktrees/worktrees.ts';
 import { Maintenance } from './maintenance.ts';
 import type { IMaintenanceOperations } from './maintenance-check.ts';
 import type { IAgentHqOptions } from './options.ts';
@@ -30,6 +33,7 @@ export type IOperations = ILedgerOperations &
   IPlanOperations &
   ICollaborationOperations &
   IRetentionOperations &
+  IWorktreeOperations &
   IMaintenanceOperations;
 
 /** What exists before any feature does. */
@@ -59,7 +63,8 @@ export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: 
   const { options, driver, ...base } = foundation;
   const { stateRoot, store, registry, providerTimeoutMs } = base;
   const { allowedRoots, env = process.env, coordinationRoot = stateRoot, rules = {}, journalEventLimit } = options;
-  const services = { ...base, bus, allowedRoots };
+  const services = { ...base, bus, allowedRoots, folders: new WorktreeFolders() };
+  const worktrees = new Worktrees({ ...services, env });
   const sessions = new Sessions(services);
   const plans: Plans = new Plans({
     ...services,
@@ -67,9 +72,9 @@ export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: 
     env,
     transact: (lane, commit) => dispatcher.transact(lane, commit),
   });
-  const wiring: IActionServices = { ...services, access: sessions, gate: plans.gate, rules, onFatal };
+  const wiring: IActionServices = { ...services, access: sessions, gate: plans.gate, files: worktrees, rules, onFatal };
   const dispatcher = new Dispatcher(wiring);
-  const collaboration = new Collaboration({ ...services, dispatcher, sessions, plans, onFatal });
+  const collaboration = new Collaboration({ ...services, dispatcher, sessions, plans, worktrees, onFatal });
   const retention = new Retention({ ...services, journalEventLimit, cacheDirectory: statePaths(stateRoot).cache });
   const maintenance = new Maintenance(store, bus, providerTimeoutMs);
   const captures = new Captures({ stateRoot, allowedRoots, driver, plans, track: (work) => maintenance.track(work) });
@@ -81,7 +86,14 @@ export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: 
       ...actionHandlers(dispatcher, wiring),
       ...catalogHandlers(new CatalogReader(wiring, dispatcher.sessions)),
       ...sessions.handlers,
-      prune: ({ olderThanMs }) => retention.prune(olderThanMs),
+      ...worktrees.handlers,
+      prune: async ({ olderThanMs }) => {
+        const [result] = await Promise.all([
+          retention.prune(olderThanMs),
+          worktrees.prune(Date.now() - olderThanMs + 1),
+        ]);
+        return result;
+      },
       'snapshot-create': (request) => captures.answer(request),
       locks: async () => listMachineLocks(env),
     },
@@ -89,7 +101,7 @@ export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: 
     retention,
     captures,
     start: async (): Promise<void> => {
-      await plans.start();
+      await Promise.all([plans.start(), worktrees.start()]);
       await retention.trimJournal();
       await sessions.start(dispatcher, (session) => collaboration.terminalClosed(session));
       await collaboration.start();

@@ -6,6 +6,7 @@ import { PLAN_OPERATIONS } from '../plans/store/operations.ts';
 import { RETENTION_OPERATIONS } from '../retention/records.ts';
 import { SESSION_OPERATIONS } from '../sessions/records.ts';
 import { serveStore } from '../store/worker.ts';
+import { WORKTREE_OPERATIONS } from '../worktrees/records.ts';
 import { MAINTENANCE_OPERATIONS } from './maintenance-check.ts';
 import { MIGRATIONS } from './migrations.ts';
 
@@ -15,5 +16,6 @@ await serveStore(MIGRATIONS, {
   ...SESSION_OPERATIONS,
   ...COLLABORATION_OPERATIONS,
   ...RETENTION_OPERATIONS,
+  ...WORKTREE_OPERATIONS,
   ...MAINTENANCE_OPERATIONS,
 });

@@ -4,7 +4,7 @@ import { HqError, hasErrorCode } from '../contracts/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import type { IPage } from '../contracts/primitives.ts';
 import type { ISummaryList, IThreadSummary } from '../contracts/sessions.ts';
-import { isInside } from '../platform/files.ts';
+import { isInside, isInsideAny } from '../platform/files.ts';
 import { unsupported } from '../providers/capabilities.ts';
 import type {
   IInputQuery,
@@ -55,8 +55,10 @@ export class SessionDirectory {
   }
 
   async rootsOf(workspaceRoot: string | undefined): Promise<readonly string[]> {
-    const { allowedRoots } = this.services;
-    return workspaceRoot === undefined ? allowedRoots : [await authorizeWorkspace(allowedRoots, workspaceRoot)];
+    const { allowedRoots, folders } = this.services;
+    return folders.expand(
+      workspaceRoot === undefined ? allowedRoots : [await authorizeWorkspace(allowedRoots, workspaceRoot)],
+    );
   }
 
   async list(provider: string, query: ISessionQuery): Promise<IPage<IThreadSummary>> {
@@ -70,15 +72,16 @@ export class SessionDirectory {
   /** The workspace need not exist any more. */
   async find({ provider, nativeId, workspaceRoot }: ISessionRequest): Promise<IFoundSession> {
     const root = await resolveInside(this.services.allowedRoots, workspaceRoot, `workspace ${workspaceRoot}`);
+    const roots = this.services.folders.expand([root]);
     const known = await this.services.store.call('lookUpSession', { provider, nativeId });
     const standIn = fromRecords(known);
     const stored = await this.ask(provider, async (history, signal): Promise<IStoredSession | null> => {
-      if (!history.needsOnlyAddress || !known.thread) return history.readSession(nativeId, [root], signal);
+      if (!history.needsOnlyAddress || !known.thread) return history.readSession(nativeId, roots, signal);
       const hasBegun = !mayBeEmpty(known) || known.thread.activeActionId !== null;
-      return standIn && hasBegun && isInside(root, standIn.workspaceRoot) ? standIn : null;
+      return standIn && hasBegun && isInsideAny(roots, standIn.workspaceRoot) ? standIn : null;
     });
     if (stored) return { ...known, provider, stored, isSaved: true };
-    if (standIn && isInside(root, standIn.workspaceRoot) && (known.thread || mayBeEmpty(known)))
+    if (standIn && isInsideAny(roots, standIn.workspaceRoot) && (known.thread || mayBeEmpty(known)))
       return { ...known, provider, stored: { ...standIn, isReadable: mayBeEmpty(known) }, isSaved: false };
     throw new HqError('JG_AGENT_HQ_NOT_FOUND', `${provider} has no session ${nativeId} in ${root}. See threads.`);
   }
@@ -145,12 +148,15 @@ export class SessionDirectory {
     const provider = known.thread?.provider ?? known.observed?.provider ?? '';
     const standIn = fromRecords(known) as IStoredSession;
     const read: IAsk<IStoredSession | null> = (history, signal) =>
-      history.readSession(standIn.nativeId, this.services.allowedRoots, signal);
+      history.readSession(standIn.nativeId, this.services.folders.expand(this.services.allowedRoots), signal);
     const stored = isControlled(known.thread) ? null : await this.ask(provider, read).catch(() => null);
     return this.#summarize(provider, stored ?? standIn, known);
   }
 
   #summarize(provider: string, stored: IStoredSession, known: IKnownSession): IThreadSummary {
-    return toSummary(provider, stored, known, this.#observation.sightingOf({ provider, nativeId: stored.nativeId }));
+    const { nativeId, workspaceRoot: workingDirectory } = stored;
+    const summary = toSummary(provider, stored, known, this.#observation.sightingOf({ provider, nativeId }));
+    const workspaceRoot = this.services.folders.workspaceOf(workingDirectory);
+    return workspaceRoot === workingDirectory ? summary : { ...summary, workspaceRoot, workingDirectory };
   }
 }

@@ -115,7 +115,10 @@ export class Observation {
   #report(provider: string, reported: IObservedSession[] | null): void {
     const listener = this.#listener;
     if (!listener) return;
-    const sessions = ReportSchema.parse(reported);
+    const sessions = ReportSchema.parse(reported).map((session) => ({
+      ...session,
+      workspaceRoot: this.#services.folders.workspaceOf(session.workspaceRoot),
+    }));
     const before = this.#seen.get(provider);
     const now = new Map(sessions.map((session) => [session.nativeId, session]));
     if (reported) this.#seen.set(provider, now);

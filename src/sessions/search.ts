@@ -14,7 +14,7 @@ const PAGE_MS = 8000;
 const SESSIONS_AT_ONCE = 100;
 const KEPT_ROUTES = 16;
 
-type IStop = Pick<IThreadSummary, 'provider' | 'nativeId' | 'name' | 'workspaceRoot'>;
+type IStop = Pick<IThreadSummary, 'provider' | 'nativeId' | 'name' | 'workspaceRoot' | 'workingDirectory'>;
 
 /** A provider's sessions in the order in which a search began. A listing's own order changes as they are used. */
 interface IRoute {
@@ -99,8 +99,8 @@ export class Search {
       if (this.#isDone) return { provider, routeId: this.#keep(route) };
       const query = { roots, search: undefined, limit: SESSIONS_AT_ONCE, cursor: route.cursor };
       const { data, nextCursor } = await this.#directory.list(provider, query);
-      for (const { nativeId, name, workspaceRoot } of data)
-        route.stops.set(nativeId, { provider, nativeId, name, workspaceRoot });
+      for (const { nativeId, name, workspaceRoot, workingDirectory } of data)
+        route.stops.set(nativeId, { provider, nativeId, name, workspaceRoot, workingDirectory });
       route.cursor = nextCursor;
     }
     for (const [offset, session] of [...route.stops.values()].slice(first).entries()) {
@@ -117,7 +117,7 @@ export class Search {
   }
 
   async #inSession(session: IStop, from: string | undefined): Promise<{ items: string | undefined } | null> {
-    const { provider, nativeId, name, workspaceRoot } = session;
+    const { provider, nativeId, name, workspaceRoot, workingDirectory = workspaceRoot } = session;
     const { data, skipped } = this.#page;
     let cursor = from;
     try {
@@ -127,7 +127,10 @@ export class Search {
         const page = await this.#directory.ask(
           provider,
           async (history, signal) =>
-            (await history.search?.({ nativeId, workspaceRoot }, query, signal)) ?? { data: [], nextCursor: null },
+            (await history.search?.({ nativeId, workspaceRoot: workingDirectory }, query, signal)) ?? {
+              data: [],
+              nextCursor: null,
+            },
         );
         data.push(...page.data.map((hit) => ({ provider, nativeId, name, workspaceRoot, ...hit })));
         cursor = page.nextCursor ?? undefined;

@@ -1,5 +1,6 @@
 import type { ILedgerOperations } from '../actions/ledger/operations.ts';
 import type { IActionServices } from '../actions/services.ts';
+import type { WorktreeFolders } from '../actions/worktree-folders.ts';
 import type { IStore } from '../store/client.ts';
 import type { IStoreIdentity } from '../store/protocol.ts';
 import type { ISessionOperations } from './records.ts';
@@ -7,5 +8,6 @@ import type { ISessionOperations } from './records.ts';
 /** What the runtime gives this feature. */
 export interface ISessionServices
   extends Pick<IActionServices, 'bus' | 'registry' | 'allowedRoots' | 'providerTimeoutMs' | 'log'> {
+  folders: WorktreeFolders;
   store: IStore<ILedgerOperations & ISessionOperations> & IStoreIdentity;
 }

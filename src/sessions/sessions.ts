@@ -1,4 +1,5 @@
 import type { Dispatcher } from '../actions/dispatcher.ts';
+import { workingDirectoryOf } from '../actions/ledger/threads.ts';
 import type { ISessionAccess, ISessionUse } from '../actions/services.ts';
 import { conflict } from '../contracts/errors.ts';
 import type { IManagedThread } from '../contracts/threads.ts';
@@ -49,8 +50,13 @@ export class Sessions implements ISessionAccess {
 
   async findAdoptable(request: ISessionRequest): Promise<IStoredSession> {
     const { stored, isSaved, thread } = await this.#directory.findReadable(request);
+    const workspaceRoot = this.#directory.services.folders.workspaceOf(stored.workspaceRoot);
     // The ledger says that it is ours already.
-    if (thread) return stored;
+    if (thread) return { ...stored, workspaceRoot };
+    if (workspaceRoot !== stored.workspaceRoot)
+      throw conflict(
+        `Session ${request.nativeId} ran in a worktree that belongs to another thread, so it cannot be adopted.`,
+      );
     await this.requireFree(request, 'open');
     if (!isSaved) throw conflict(`Session ${request.nativeId} has no history yet, so there is nothing to adopt.`);
     return stored;
@@ -64,7 +70,7 @@ export class Sessions implements ISessionAccess {
     const { name, nativeId, restoredAsOf: notBefore } = thread;
     if (notBefore === undefined || !nativeId) return;
     const query = { inputId, turnId: null, isSteering: false, steerIds: [], notBefore };
-    if (await this.#directory.trace({ ...thread, nativeId, query }))
+    if (await this.#directory.trace({ ...thread, workspaceRoot: workingDirectoryOf(thread), nativeId, query }))
       throw conflict(
         `Action ${inputId} already reached thread ${name}, after the snapshot that this state root was restored from. "jg-agent-hq show ${name}" reads what came of it.`,
       );

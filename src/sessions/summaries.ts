@@ -1,4 +1,4 @@
-import { type IThreadRecord, sessionState } from '../actions/ledger/threads.ts';
+import { type IThreadRecord, sessionState, workingDirectoryOf } from '../actions/ledger/threads.ts';
 import type { IThreadSummary } from '../contracts/sessions.ts';
 import type { ISessionState } from '../contracts/threads.ts';
 import type { IObservedSession, IStoredSession } from '../providers/port-history.ts';
@@ -11,7 +11,8 @@ export function isControlled(thread: IThreadRecord | undefined): thread is IThre
 
 /** Stands in for a session that its provider has not saved, or has not been asked about. */
 export function fromRecords({ thread, observed }: IKnownSession): IStoredSession | null {
-  const { nativeId, workspaceRoot } = thread ?? observed ?? {};
+  const { nativeId } = thread ?? observed ?? {};
+  const workspaceRoot = thread ? workingDirectoryOf(thread) : observed?.workspaceRoot;
   if (!nativeId || !workspaceRoot) return null;
   const updatedAt = observed?.changedAt ?? thread?.updatedAt ?? 0;
   return {

@@ -2,6 +2,7 @@ import type { IActionCommandKind, IActionCommandOf } from '../../contracts/actio
 import type { IPreparedInput } from '../../contracts/inputs.ts';
 import type { IReceiptSummary } from '../../contracts/receipts.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
+import type { IWorktreePlan } from './admit-files.ts';
 import type { IEffect } from './effects.ts';
 import type { IThreadRecord } from './threads.ts';
 
@@ -12,7 +13,9 @@ export type IPreparedCommand<Kind extends IActionCommandKind = IActionCommandKin
     ? IActionCommandOf<'reply'> & { rule?: string | null; newRules?: string[] }
     : Kind extends 'thread-adopt'
       ? IActionCommandOf<'thread-adopt'> & { title: string | null; preview: string | null }
-      : IActionCommandOf<Kind>;
+      : Kind extends 'thread-create'
+        ? IActionCommandOf<'thread-create'> & { worktreePlan?: IWorktreePlan | undefined }
+        : IActionCommandOf<Kind>;
 
 /** How an accepted command starts out. */
 export interface IAdmission extends Partial<Pick<IReceiptSummary, 'turnId' | 'relatedActionId' | 'rule'>> {

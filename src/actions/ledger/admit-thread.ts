@@ -7,6 +7,7 @@ import type { ISessionSettings, ISettingName, ISettingsChange } from '../../cont
 import { appendEvent } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import type { IAdmission, IPreparedCommand } from './admission.ts';
+import { requireUnremoved, toWorktree } from './admit-files.ts';
 import type { IEffect } from './effects.ts';
 import { releaseHolds, requireNoHold, requireSettledAccount } from './holds.ts';
 import { endSession } from './lifecycle.ts';
@@ -16,10 +17,12 @@ import {
   checkVisible,
   type IThreadRecord,
   OPEN_STATES,
+  placeOf,
   requireState,
   requireThread,
   saveThread,
   threadsIn,
+  workingDirectoryOf,
 } from './threads.ts';
 
 /** At the cap, closes the evictable thread that has been idle longest. */
@@ -45,17 +48,21 @@ function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: IS
   const chosen = Object.entries(change).filter(([, value]) => value !== undefined);
   const merged = Object.entries({ ...thread.settings, ...Object.fromEntries(chosen) });
   const settings: ISessionSettings = Object.fromEntries(merged.filter(([, value]) => value !== null));
-  const { id: threadId, provider, nativeId, name, workspaceRoot, internal } = thread;
+  const { id: threadId, provider, nativeId, name, internal } = thread;
+  requireUnremoved(thread);
   requireSettledAccount(db, provider);
   const request = {
     nativeId,
     name: internal.nativeTitle ?? name,
-    workspaceRoot,
+    workspaceRoot: workingDirectoryOf(thread),
     hasHistory: internal.hasHistory,
     forkOf: internal.forkOf,
     settings,
   };
-  const effects: IEffect[] = [...makeRoom(db), { kind: 'open', threadId, actionId, provider, request }];
+  const effects: IEffect[] = [
+    ...makeRoom(db),
+    { kind: 'open', threadId, actionId, provider, request, place: placeOf(thread) },
+  ];
   thread.state = 'starting';
   return { thread, delivery: 'submitted', effects };
 }
@@ -64,7 +71,7 @@ function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: IS
 function reuse(
   db: IDatabase,
   thread: IThreadRecord,
-  { provider, workspaceRoot, settings = {}, rules }: IActionCommandOf<'thread-create'>,
+  { provider, workspaceRoot, settings = {}, rules, worktree, checkpoints }: IActionCommandOf<'thread-create'>,
 ): IAdmission {
   checkVisible(db, thread.id);
   if (thread.provider !== provider || thread.workspaceRoot !== workspaceRoot) {
@@ -72,6 +79,11 @@ function reuse(
       `Thread ${thread.name} exists, on ${thread.provider} in ${thread.workspaceRoot}. Use those, or choose another name.`,
     );
   }
+  const { hasCheckpoints, worktree: own } = placeOf(thread);
+  if (Boolean(worktree ?? own) !== Boolean(own) || (checkpoints ?? hasCheckpoints) !== hasCheckpoints)
+    throw conflict(
+      `Thread ${thread.name} exists, with another choice of worktree or checkpoints. Choose another name.`,
+    );
   const differing = Object.entries(settings).find(
     ([name, value]) => !isDeepStrictEqual(thread.settings[name as ISettingName], value),
   );
@@ -89,7 +101,7 @@ function reuse(
 
 function newThread(
   db: IDatabase,
-  command: Omit<IActionCommandOf<'thread-create'>, 'kind'>,
+  command: Omit<IPreparedCommand<'thread-create'>, 'kind'>,
   actionId: string,
   { source, adopted }: { source?: IThreadRecord; adopted?: { nativeId: string; title: string | undefined } } = {},
 ): IAdmission {
@@ -101,15 +113,20 @@ function newThread(
     rules = {},
     closeWhenIdle = false,
     isEvictable = false,
+    worktreePlan,
+    checkpoints = worktreePlan !== undefined,
   } = command;
   const id = randomUUID();
   const now = Date.now();
+  const ownName = freeName(db, name ?? withSuffix(provider, id.slice(0, 6)));
   const thread: IThreadRecord = {
     id,
-    name: freeName(db, name ?? withSuffix(provider, id.slice(0, 6))),
+    name: ownName,
     provider,
     nativeId: adopted?.nativeId ?? null,
     workspaceRoot,
+    worktree: worktreePlan ? toWorktree(worktreePlan, id, ownName) : null,
+    hasCheckpoints: checkpoints,
     state: 'starting',
     activeActionId: null,
     activeTurnId: null,
@@ -152,7 +169,7 @@ function newThread(
   return admission;
 }
 
-export function admitCreate(db: IDatabase, command: IActionCommandOf<'thread-create'>, actionId: string): IAdmission {
+export function admitCreate(db: IDatabase, command: IPreparedCommand<'thread-create'>, actionId: string): IAdmission {
   const { name, ifExists } = command;
   if (ifExists === 'reuse') {
     if (name === undefined) throw invalidRequest('ifExists "reuse" needs a name.');
@@ -186,11 +203,13 @@ export function admitFork(
   requireState(source, source.isArchived ? [] : ['idle', 'closing', 'closed']);
   requireNoHold(source);
   if (!source.nativeId) throw conflict(`Thread ${source.name} has no session to copy.`);
+  // The conversation names the worktree's paths, so a copy would go on working there.
+  if (source.worktree) throw conflict(`Thread ${source.name} has a worktree of its own, and cannot be forked.`);
   saveThread(db, { ...source, heldBy: actionId }, 'thread-fork');
-  const { provider, workspaceRoot, settings } = source;
+  const { provider, workspaceRoot, settings, hasCheckpoints: checkpoints } = source;
   return newThread(
     db,
-    { provider, workspaceRoot, settings, isEvictable, name: name ?? withSuffix(source.name, 'fork') },
+    { provider, workspaceRoot, settings, checkpoints, isEvictable, name: name ?? withSuffix(source.name, 'fork') },
     actionId,
     { source },
   );

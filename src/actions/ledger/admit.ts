@@ -11,6 +11,7 @@ import {
   admitRules,
   admitSessionControl,
 } from './admit-control.ts';
+import { admitFilesChange } from './admit-files.ts';
 import { admitAdopt, admitClose, admitCreate, admitFork, admitRename, admitReopen } from './admit-thread.ts';
 import {
   admitCompact,
@@ -44,6 +45,9 @@ const ADMITTERS: { [Kind in IActionCommandKind]: IAdmitter<Kind> } = {
   'thread-fork': admitFork,
   'thread-compact': admitCompact,
   'thread-rules-set': admitRules,
+  'thread-undo': admitFilesChange,
+  'worktree-merge': admitFilesChange,
+  'worktree-remove': admitFilesChange,
   'thread-archive': admitArchiving,
   'thread-unarchive': admitArchiving,
   'thread-revert': admitSessionControl,

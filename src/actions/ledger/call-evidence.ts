@@ -45,6 +45,7 @@ function applyChange(
 ): IEffect[] {
   const threadId = thread.id;
   if (commandKind === 'thread-rename' && thread.pendingName) applyName(db, thread, thread.pendingName);
+  if (commandKind === 'worktree-remove' && thread.worktree) thread.worktree.isRemoved = true;
   if (revertedTurnId) {
     thread.lastTurnId = null;
     appendEvent(db, { type: 'thread-reverted', threadId, beforeTurnId: revertedTurnId });
@@ -82,7 +83,7 @@ export function notAcknowledged(
   const receipt = recordCall(db, evidence);
   if (!receipt) return [];
   const isActive = thread.activeActionId === actionId;
-  const isHolding = thread.heldBy === actionId && thread.state !== 'closed';
+  const isHolding = thread.heldBy === actionId && thread.state !== 'closed' && thread.state !== 'failed';
   if (receipt.commandKind === 'reply') expireAnsweredBy(db, actionId);
   if (isActive || isHolding) setQueuePaused(db, thread.id, true);
   if (kind === 'unconfirmed' && (isActive || isHolding)) {

@@ -2,6 +2,8 @@ import type { IActionCommandOf } from '../../contracts/actions.ts';
 import type { IApprovalResponse } from '../../contracts/approvals.ts';
 import type { IPreparedInput } from '../../contracts/inputs.ts';
 import type { ISessionControl, ISessionRequest } from '../../providers/port.ts';
+import type { IFilesCommand } from './admit-files.ts';
+import type { IPlace } from './threads.ts';
 
 /** For a thread's open session. */
 export type ISessionEffect = { threadId: string } & (
@@ -24,10 +26,11 @@ export type IProviderRequest =
   | { kind: 'account-login' | 'account-logout' }
   | { kind: 'account-login-cancel'; loginActionId: string };
 
-/** Something to do to a provider. The ledger hands each one out once, and only in a commit that records it as sent. */
+/** Something to do to a provider, or to a thread's files. The ledger hands each one out once, and only in a commit that records it as sent. */
 export type IEffect =
   | ISessionEffect
-  | { kind: 'open'; threadId: string; actionId: string; provider: string; request: ISessionRequest }
+  | { kind: 'open'; threadId: string; actionId: string; provider: string; request: ISessionRequest; place: IPlace }
+  | { kind: 'files-call'; threadId: string; actionId: string; command: IFilesCommand; place: IPlace }
   | { kind: 'provider-call'; threadId: string | null; actionId: string; provider: string; request: IProviderRequest };
 
 export type IEffectOf<Kind extends IEffect['kind']> = Extract<IEffect, { kind: Kind }>;

@@ -8,7 +8,7 @@ import { IS_VISIBLE } from '../../store/visibility.ts';
 import type { IExpectation } from '../turn-result.ts';
 import type { IEvidenceOf } from './evidence-types.ts';
 import { changeReceipt, readBody, receiptsAt, requireReceipt, saveBody } from './receipts.ts';
-import { findThreadBySession, type IThreadRecord, requireThread } from './threads.ts';
+import { findThreadBySession, type IThreadRecord, requireThread, workingDirectoryOf } from './threads.ts';
 
 /** An input whose fate its CLI's history may tell. */
 export interface IUnresolvedInput {
@@ -26,7 +26,7 @@ export interface IUnresolvedInput {
 
 function describe(db: IDatabase, thread: IThreadRecord, receipt: IReceiptSummary): IUnresolvedInput[] {
   const { id, commandKind, turnId, createdAt } = receipt;
-  const { id: threadId, provider, nativeId, workspaceRoot } = thread;
+  const { id: threadId, provider, nativeId } = thread;
   const isSteering = commandKind === 'steer';
   const isInput = startsTurn(commandKind) || isSteering;
   // The session that has it under way will report on it.
@@ -46,7 +46,7 @@ function describe(db: IDatabase, thread: IThreadRecord, receipt: IReceiptSummary
       threadId,
       provider,
       nativeId,
-      workspaceRoot,
+      workspaceRoot: workingDirectoryOf(thread),
       query: { inputId: id, turnId, isSteering, steerIds, notBefore: createdAt },
       expected: commandKind === 'thread-compact' ? 'compaction' : schema,
       wasInterrupted: related.some((each) => each.commandKind === 'interrupt'),

@@ -7,8 +7,18 @@ import { allRecords, getRecord } from '../../store/records.ts';
 import { IS_VISIBLE, isHidden } from '../../store/visibility.ts';
 import { countQueue } from './receipts.ts';
 
+/** A record may lack these, which then means none. */
+type IFileFields = Pick<IManagedThread, 'worktree' | 'hasCheckpoints'>;
+
+/** Where a thread's files are. */
+export interface IPlace extends IFileFields, Pick<IManagedThread, 'name' | 'workspaceRoot'> {
+  threadId: string;
+}
+
 /** A thread as it is stored. An operation changes its copy freely, and saves it once. */
-export interface IThreadRecord extends Omit<IManagedThread, 'queuedCount' | 'pausedCount'> {
+export interface IThreadRecord
+  extends Omit<IManagedThread, 'queuedCount' | 'pausedCount' | keyof IFileFields>,
+    Partial<IFileFields> {
   /** Reserved for a rename that the provider has not confirmed yet. */
   pendingName: string | null;
   /** The action whose outcome must be known before another turn or change may start. */
@@ -67,6 +77,18 @@ export function findThreadBySession(db: IDatabase, provider: string, nativeId: s
   return getRecord(db, sql, provider, nativeId);
 }
 
+export function placeOf({ id, name, workspaceRoot, worktree = null, hasCheckpoints = false }: IThreadRecord): IPlace {
+  return { threadId: id, name, workspaceRoot, worktree, hasCheckpoints };
+}
+
+/** Where its agent runs, and so where its CLI files its history. */
+export function workingDirectoryOf({
+  workspaceRoot,
+  worktree,
+}: Pick<IThreadRecord, 'workspaceRoot' | 'worktree'>): string {
+  return worktree?.workingDirectory ?? workspaceRoot;
+}
+
 export function sessionState({ state, internal }: IThreadRecord): ISessionState | null {
   if (state === 'starting' || state === 'closing') return internal.reportedState;
   return state === 'uncertain' ? 'unknown' : state;
@@ -102,7 +124,7 @@ export function publicThread(
   db: IDatabase,
   { pendingName: _name, heldBy: _holder, internal: _internal, ...thread }: IThreadRecord,
 ): IManagedThread {
-  return { ...thread, ...countQueue(db, thread.id) };
+  return { worktree: null, hasCheckpoints: false, ...thread, ...countQueue(db, thread.id) };
 }
 
 /** The error for a command that the thread's present state rules out. It names the way forward. */

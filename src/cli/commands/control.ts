@@ -6,7 +6,7 @@ import { sessionScope, withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
 import { readPrompt } from '../prompt-text.ts';
-import { readAllSettings, readRules } from '../settings-flags.ts';
+import { readAllSettings, readFileChoices, readRules } from '../settings-flags.ts';
 
 /** Does one thing, and gives the result to print with the sentence that says it. */
 type IControl = (hq: HqClient, invocation: Invocation) => Promise<[result: unknown, sentence: string]>;
@@ -17,7 +17,11 @@ async function describeThread(thread: Thread, done: string = ''): Promise<[unkno
     record.pausedCount > 0
       ? ` Paused inputs: ${record.pausedCount}. Run them with: jg-agent-hq queue-resume ${record.name}`
       : '';
-  return [record, `${done} Thread ${record.name} is ${record.isArchived ? 'archived' : record.state}.${paused}`.trim()];
+  const where = record.worktree ? `, in ${record.worktree.workingDirectory}` : '';
+  return [
+    record,
+    `${done} Thread ${record.name} is ${record.isArchived ? 'archived' : record.state}${where}.${paused}`.trim(),
+  ];
 }
 
 function onThread(act: (thread: Thread, invocation: Invocation) => Promise<void>, done?: string): IControl {
@@ -56,6 +60,7 @@ const CONTROLS: Record<string, IControl> = {
       name: invocation.positionals[1],
       settings: readAllSettings(invocation),
       rules: readRules(invocation),
+      ...readFileChoices(invocation),
     };
     return describeThread(await hq.threads.create(options));
   },

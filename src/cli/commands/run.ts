@@ -11,7 +11,7 @@ import type { Invocation } from '../command.ts';
 import { printError, printJson, printText } from '../output.ts';
 import { readPrompt } from '../prompt-text.ts';
 import { threadForRun } from '../run-thread.ts';
-import { readOutputSchema, readRules, readStartupSettings } from '../settings-flags.ts';
+import { readFileChoices, readOutputSchema, readRules, readStartupSettings } from '../settings-flags.ts';
 import { EXIT_STATUSES } from '../turn-report.ts';
 import { TurnSession } from '../turn-session.ts';
 
@@ -43,6 +43,7 @@ async function openThread(
   inputId: string | undefined,
 ): Promise<Thread | number> {
   const workspace = invocation.text('workspace-root');
+  const fileChoices = readFileChoices(invocation);
   let isAbandoned = false;
   session.onInterrupt = (): void => {
     isAbandoned = true;
@@ -53,6 +54,7 @@ async function openThread(
     provider: invocation.text('provider')?.trim().toLowerCase(),
     workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
     settings: readStartupSettings(invocation),
+    fileChoices,
   });
   if (!(await settlesWithin(opening, Math.min(Math.max(session.timeLeftMs, MIN_OPENING_MS), MAX_TIMER_MS)))) {
     session.view.stop();
@@ -66,6 +68,12 @@ async function openThread(
     return EXIT_STATUSES.timeout;
   }
   const thread = await opening;
+  if (fileChoices.worktree && !invocation.has('json')) {
+    const { name, worktree } = await thread.read();
+    session.view.note(
+      `Thread ${name} works on ${worktree?.branch}, without your uncommitted changes. Afterwards: jg-agent-hq diff ${name}`,
+    );
+  }
   if (!isAbandoned) return thread;
   if (!invocation.has('thread')) await thread.close().catch(ignore);
   session.view.note('Nothing was sent.');

@@ -16,6 +16,7 @@ import { type ISessionScope, Sessions } from './sessions.ts';
 import { Tasks } from './tasks.ts';
 import { Thread } from './thread.ts';
 import { type ITurnOptions, Turn } from './turn.ts';
+import { Worktrees } from './worktrees.ts';
 
 export interface ICreateThreadOptions
   extends Omit<IActionCommandOf<'thread-create'>, 'kind' | 'workspaceRoot' | 'settings'> {
@@ -64,6 +65,7 @@ export class HqClient implements AsyncDisposable {
   readonly sessions: Sessions;
   readonly tasks: Tasks;
   readonly plans: Plans;
+  readonly worktrees: Worktrees;
   readonly turns: ITurns;
   readonly approvals: IApprovals;
   readonly #channel: Channel;
@@ -103,6 +105,7 @@ export class HqClient implements AsyncDisposable {
     };
     this.tasks = new Tasks(channel, this.threads, resolveWorkspace);
     this.plans = new Plans(channel, resolveWorkspace);
+    this.worktrees = new Worktrees(channel);
     this.turns = {
       get: async <Output>(actionId: string, options: ITurnOptions<Output> = {}): Promise<Turn<Output>> => {
         const receipt = await channel.read({ kind: 'action-receipt', actionId });

@@ -6,6 +6,7 @@ import type { IActionPlanContext, IExpectedPlan } from '../../contracts/plans/va
 import type { IActionReceipt } from '../../contracts/receipts.ts';
 import type { IRules, ISettingsChange } from '../../contracts/settings.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
+import type { ITurnDiff } from '../../contracts/worktrees.ts';
 import { type IPendingApproval, pendingApprovals } from './approvals.ts';
 import { type Channel, isUuid } from './channel.ts';
 import { type IWithTypedSchema, toJsonSchema } from './output-schema.ts';
@@ -35,6 +36,12 @@ export interface ISendOptions<Output = unknown> extends ITurnOptions<Output> {
 export interface ISkillInvocation {
   skill: string;
   arguments?: string | undefined;
+}
+
+/** A turn, by its receipt's `turnId` or by its input's ID. */
+export interface ITurnChoice {
+  turnId?: string | undefined;
+  actionId?: string | undefined;
 }
 
 /** A handle on one thread. It holds no connection, stays good across restarts, and resumes a closed thread when it must. */
@@ -158,6 +165,20 @@ export class Thread {
   /** Drops that turn and all after it from the conversation. Files stay as they are. */
   async revert(beforeTurnId: string): Promise<void> {
     await this.#link.perform({ kind: 'thread-revert', threadId: this.id, beforeTurnId });
+  }
+
+  /** What a turn changed on disk or, with none named, the whole thread. It needs a worktree or checkpoints. */
+  diff(turn: ITurnChoice = {}): Promise<ITurnDiff> {
+    return this.#channel.read({ ...turn, kind: 'turn-diff', threadId: this.id });
+  }
+
+  /**
+   * Puts back the files of a turn, or of the latest that changed any, and throws if they have changed since. It gives
+   * its own diff, whose `actionId` can be undone in turn.
+   */
+  async undo({ id, ...turn }: ITurnChoice & { id?: string | undefined } = {}): Promise<ITurnDiff> {
+    const receipt = await this.#channel.perform({ ...turn, kind: 'thread-undo', threadId: this.id }, id);
+    return this.diff({ actionId: receipt.id });
   }
 
   async archive(): Promise<void> {

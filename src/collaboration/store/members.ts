@@ -1,4 +1,5 @@
 import { admit, type IAdmitting } from '../../actions/ledger/admit.ts';
+import type { IWorktreePlan } from '../../actions/ledger/admit-files.ts';
 import type { IEffect } from '../../actions/ledger/effects.ts';
 import { type IThreadRecord, requireThread } from '../../actions/ledger/threads.ts';
 import type { IChangeResult, ICollaborationCommand } from '../../contracts/collaboration/commands.ts';
@@ -17,6 +18,8 @@ import { checkRevision, collision, forbidden } from './refusals.ts';
 import { type IMemberRecord, MEMBERS, REQUESTS, unfinishedRequests } from './rows.ts';
 import { saveTask } from './tasks.ts';
 import { publicMember } from './views.ts';
+
+export type IPreparedSpawn = ICollaborationCommand<'agent-spawn'> & { worktreePlan?: IWorktreePlan | undefined };
 
 function saveMember({ db, task }: IAccess, member: IMemberRecord): IMember {
   const { taskId, agentId, state } = MEMBERS.save(db, member);
@@ -96,7 +99,7 @@ function inheritedSettings(parent: IThreadRecord, provider: string): ISessionSet
  */
 export function spawnAgent(
   access: IAccess,
-  { id, provider, name, role = 'helper', purpose, workspaceRoot: chosen }: ICollaborationCommand<'agent-spawn'>,
+  { id, provider, name, role = 'helper', purpose, workspaceRoot: chosen, worktreePlan }: IPreparedSpawn,
   digest: string,
   effects: IEffect[],
 ): IChangeResult<'agent-spawn'> {
@@ -120,11 +123,13 @@ export function spawnAgent(
   const action: IAdmitting = {
     id,
     digest,
-    command: { kind: 'thread-create', provider, workspaceRoot, name, rules, settings, isEvictable: true },
+    command: { kind: 'thread-create', provider, workspaceRoot, name, rules, settings, worktreePlan, isEvictable: true },
   };
   const admitted = admit(db, action);
   effects.push(...admitted.effects);
   saveTask(db, { ...task, spawnCount: task.spawnCount + 1 });
   const agentId = admitted.receipt.threadId ?? '';
-  return { member: join(access, { agentId, role, purpose, permissions, parentAgentId: parent.id }), actionId: id };
+  const member = join(access, { agentId, role, purpose, permissions, parentAgentId: parent.id });
+  const { worktree } = requireThread(db, agentId);
+  return { member, actionId: id, ...(worktree && { worktree: { path: worktree.path, branch: worktree.branch } }) };
 }

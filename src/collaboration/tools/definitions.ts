@@ -46,6 +46,12 @@ export const TOOLS: Record<string, ITool> = {
       name: text('Up to 32 letters, digits or hyphens').optional(),
       role: text('A label, such as reviewer').optional(),
       workspaceRoot: text('Yours unless set').optional(),
+      worktree: z
+        .boolean()
+        .describe(
+          'True gives it a Git worktree and branch of its own, so that its edits stay apart. If you work in one, it always gets one, with your files as they are now',
+        )
+        .optional(),
       ...CHANGE,
     },
   ),

@@ -147,14 +147,18 @@ export const COLLABORATION_COMMANDS = {
     agentId,
     expectedRevision,
   }),
-  'agent-spawn': change<{ member: IMember; actionId: string }>()('As an agent, start a thread that joins the task', {
-    taskId,
-    provider: ProviderIdSchema,
-    purpose: SummarySchema,
-    name: ThreadNameSchema.optional(),
-    role: LabelSchema.optional(),
-    workspaceRoot: AbsolutePathSchema.optional(),
-  }),
+  'agent-spawn': change<{ member: IMember; actionId: string; worktree?: { path: string; branch: string } }>()(
+    'As an agent, start a thread that joins the task',
+    {
+      taskId,
+      provider: ProviderIdSchema,
+      purpose: SummarySchema,
+      name: ThreadNameSchema.optional(),
+      role: LabelSchema.optional(),
+      workspaceRoot: AbsolutePathSchema.optional(),
+      worktree: z.boolean().optional(),
+    },
+  ),
   'identity-read': read<IAgentIdentity>()('As an agent, read who you are', {
     taskId: taskId.optional(),
     ...pageFields,

@@ -1,0 +1,54 @@
+import type { ICliCommand, IFlag, IPositional } from './command.ts';
+
+const THREAD: IPositional = { name: 'THREAD', description: 'A thread, by name or ID', isRequired: true };
+
+export const WORKTREE_FLAGS: Record<string, IFlag> = {
+  worktree: { type: 'boolean', description: 'Give a new thread a Git worktree and a branch of its own' },
+  base: { type: 'string', valueHint: 'commit', description: 'Where that worktree starts, if not at HEAD' },
+  branch: { type: 'string', valueHint: 'name', description: 'Its new branch, if not hq/THREAD' },
+  checkpoints: { type: 'boolean', description: 'Record what each turn of a new thread changes, without a worktree' },
+  'no-checkpoints': { type: 'boolean', description: 'Do not record that in a worktree' },
+};
+
+function turn(description: string): IPositional {
+  return { name: 'TURN', description: `A turnId or an action's ID. ${description}` };
+}
+
+const commands = (): Promise<typeof import('./commands/worktrees.ts')> => import('./commands/worktrees.ts');
+
+export const WORKTREE_CLI_COMMANDS: Record<string, ICliCommand> = {
+  diff: {
+    summary: 'Print what a thread changed on disk, as a patch',
+    positionals: [THREAD, turn('The whole thread unless set')],
+    flags: {
+      last: { type: 'boolean', description: 'Only the latest turn' },
+      stat: { type: 'boolean', description: 'List the files in place of the patch' },
+    },
+    load: async () => (await commands()).diff,
+  },
+  'thread-undo': {
+    summary: "Put a turn's files back, unless they have changed since",
+    positionals: [THREAD, turn('Unless set, the latest that changed a file')],
+    load: async () => (await commands()).undo,
+  },
+  'worktree list': { summary: "List the threads' worktrees", load: async () => (await commands()).list },
+  'worktree merge': {
+    summary: "Merge a worktree's work into the checkout. A conflict changes neither",
+    positionals: [THREAD],
+    flags: {
+      message: { type: 'string', valueHint: 'text', description: 'For the commit of what was uncommitted' },
+      into: {
+        type: 'string',
+        valueHint: 'branch',
+        description: 'The branch that is checked out, if it is another by now',
+      },
+    },
+    load: async () => (await commands()).merge,
+  },
+  'worktree remove': {
+    summary: 'Delete a worktree and its branch, which ends its thread',
+    positionals: [THREAD],
+    flags: { force: { type: 'boolean', description: 'Even with work that is not merged' } },
+    load: async () => (await commands()).remove,
+  },
+};
