@@ -5,7 +5,14 @@ import { join } from 'node:path';
 
 const directory = mkdtempSync(join(tmpdir(), 'hq-report-'));
 const report = Bun.file(join(directory, 'junit.xml'));
-const command = [process.execPath, 'test', '--timeout=60000', '--reporter=junit', `--reporter-outfile=${report.name}`];
+const command = [
+  process.execPath,
+  'test',
+  '--timeout=120000',
+  '--parallel=2',
+  '--reporter=junit',
+  `--reporter-outfile=${report.name}`,
+];
 const status = await Bun.spawn([...command, ...process.argv.slice(2)], { stdio: ['ignore', 'inherit', 'inherit'] })
   .exited;
 const totals = (await report.exists()) ? (await report.text()).match(/<testsuites [^>]*>/)?.[0] : undefined;

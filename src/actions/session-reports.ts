@@ -108,6 +108,7 @@ export class SessionReports {
       prompt: checked(PromptSchema, this.#prompt),
       promptExpired: checked(z.string(), this.#promptExpired),
       backgroundWork: checked(z.boolean(), (isActive) => sink.evidence({ kind: 'background-work', isActive })),
+      replaced: checked(NativeIdSchema, (nativeId) => sink.evidence({ kind: 'replaced', nativeId })),
       dying: sink.dying,
       lost: checked(LossSchema, ({ error, isStopped }) => sink.lost(providerError(provider, error), isStopped)),
     };

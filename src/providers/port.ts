@@ -217,6 +217,8 @@ export interface IProviderSessionEvents {
   /** The prompt can no longer be answered. Not for one whose reply was acknowledged. */
   promptExpired(promptId: string): void;
   backgroundWork(isActive: boolean): void;
+  /** The session had no history and its CLI has lost it, so it goes on under this ID. `nativeId` must give that too. */
+  replaced(nativeId: string): void;
   /** The session's process has died, and `lost` will follow once what it left has been ended. */
   dying(): void;
   /** The session ended without being closed. `isStopped` says whether its processes are proved gone. */

@@ -4,13 +4,15 @@ import { type IEmit, type IToolStep, type IWireFormat, SCRIPTED_USAGE } from './
 
 interface IPart {
   text?: string;
-  functionResponse?: { response: unknown };
+  functionResponse?: { response: { output?: string; error?: string } };
 }
 
 interface IBody {
   tools?: unknown[];
   contents: { role: string; parts: IPart[] }[];
 }
+
+const WRAPPER = /^<untrusted_context>\n|\n<\/untrusted_context>$/g;
 
 function promptIn({ role, parts }: IBody['contents'][number]): string | undefined {
   return role === 'user'
@@ -61,7 +63,7 @@ export const GOOGLE: IWireFormat = {
       model: path.match(/models\/([^:]+):/)?.[1] ?? '',
       prompt: promptIn(contents[start] ?? { role: 'user', parts: [] }) ?? '',
       step: results.length,
-      toolOutput: last ? JSON.stringify(last.response) : null,
+      toolOutput: last ? (last.response.output ?? last.response.error ?? '').replace(WRAPPER, '') : null,
       body,
     };
   },

@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { deferred, ignore } from '../platform/async.ts';
+import { printableJson } from '../platform/text.ts';
 import { ANTHROPIC } from './anthropic.ts';
 import { GOOGLE } from './google.ts';
 import { OPENAI } from './openai.ts';
@@ -52,7 +53,7 @@ async function play(format: IWireFormat, step: IScriptStep, body: unknown, respo
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   const emit: IEmit = (type: string | null, fields: object): void =>
     void response.write(
-      type ? `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n` : `data: ${JSON.stringify(fields)}\n\n`,
+      type ? `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n` : `data: ${printableJson(fields)}\n\n`,
     );
   if (step.kind === 'say') {
     const finish = format.beginText(emit, body, [step.text].flat());

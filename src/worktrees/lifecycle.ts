@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { conflict, invalidRequest } from '../contracts/errors.ts';
 import type { IWorktree, IWorktreeStatus } from '../contracts/worktrees.ts';
 import { unlessMissing } from '../platform/files.ts';
@@ -61,9 +61,9 @@ export async function measureWork(
 ): Promise<Pick<IWorktreeStatus, 'isMissing'> & { uncommittedCount: number; unmergedCount: number }> {
   const { path, branch, baseCommit, baseBranch } = worktree;
   const isMissing = !existsSync(path);
-  const { git } = await worktreeCheckout(repository, worktree);
+  const { git, gitDirectory } = await worktreeCheckout(repository, worktree);
   const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=none'];
-  const tips = [`refs/heads/${branch}`, ...(isMissing ? [] : [await git.text(['rev-parse', 'HEAD'])])];
+  const tips = [`refs/heads/${branch}`, `worktrees/${basename(gitDirectory)}/HEAD`];
   const merged = ['HEAD', baseCommit, ...(baseBranch ? [`refs/heads/${baseBranch}`] : [])];
   return {
     isMissing,

@@ -1,4 +1,4 @@
-import { copyFileSync, lstatSync, rmSync } from 'node:fs';
+import { copyFileSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { type ICheckout, type IReading, readFiles } from './checkout.ts';
 import { type ICheckpoint, listCheckpoints, nextKey, saveMarks } from './checkpoints.ts';
 import { type IChange, listChanges } from './diff.ts';
@@ -36,11 +36,15 @@ async function choose(checkout: ICheckout, all: ICheckpoint[], actionId: string 
 async function findObstacles(checkout: ICheckout, changes: IChange[], after: string, now: string): Promise<string[]> {
   const paths = new Set(changes.map(({ path }) => path));
   const folders = new Set([...paths].flatMap(parentsOf));
+  const added = new Set(changes.filter(({ oldMode }) => oldMode === ABSENT).map(({ path }) => path));
+  const deleted = changes.filter(({ newMode }) => newMode === ABSENT).map(({ path }) => path);
   const since = (await listChanges(checkout.git, after, now, checkout.pathspecs)).map(({ path }) => path);
   const top = Buffer.from(`${checkout.git.directory}/`).toString('latin1');
-  const isInTheWay = ({ path, newMode }: IChange): boolean => {
+  const isInTheWay = (path: string): boolean => {
+    const place = Buffer.from(top + path, 'latin1');
     try {
-      return newMode === ABSENT && !(lstatSync(Buffer.from(top + path, 'latin1')).isDirectory() && folders.has(path));
+      if (!lstatSync(place).isDirectory()) return !added.has(path);
+      return readdirSync(place, 'latin1').some((name) => isInTheWay(`${path}/${name}`));
     } catch {
       return false;
     }
@@ -49,7 +53,7 @@ async function findObstacles(checkout: ICheckout, changes: IChange[], after: str
     (path) => folders.has(path) || [path, ...parentsOf(path)].some((each) => paths.has(each)),
   );
   // No tree shows an ignored file that stands where one is to come back.
-  return [...new Set([...changed, ...changes.filter(isInTheWay).map(({ path }) => path)])];
+  return [...new Set([...changed, ...deleted.filter(isInTheWay)])];
 }
 
 /** Git checks each file once more just before it writes any. Gives the tree that the files now have. */

@@ -44,7 +44,7 @@ export function acpCases(context) {
 
   test('lets no rule allow a command in a guarded folder', async () => {
     const { world } = context;
-    const thread = await context.newThread({ rules: { allow: ['command:touch *'] } });
+    const thread = await context.anyThread({ allow: ['command:touch *'] });
     for (const [folder, isAllowed] of [
       ['plain', true],
       ['.claude', false],
@@ -88,14 +88,14 @@ export function acpCases(context) {
     const { command, started, ended } = longCommand(world);
     const before = agentPids(world);
     const thread = await context.newThread();
+    const [pid] = agentPids(world).filter((each) => !before.includes(each));
+    // Gemini CLI deletes the sessions that have had no turn whenever it starts in their folder.
+    await world.hq.provider(provider).configuration();
     await thread.send(scripted(world, say('Remember me.'))).result;
     const prompt = scripted(world, { kind: 'command', command });
     const turn = thread.send(prompt, ACCEPT);
     await started;
-    process.kill(
-      agentPids(world).find((pid) => !before.includes(pid)),
-      'SIGKILL',
-    );
+    process.kill(pid, 'SIGKILL');
     expect((await turn.result).status).toBe('uncertain');
     await ended;
     const next = scripted(world);

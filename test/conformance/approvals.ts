@@ -7,7 +7,7 @@ export function approvalCases(context) {
   test('runs a command only after it is approved', async () => {
     const { world } = context;
     const path = join(world.workspaceRoot, 'approved.txt');
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     const turn = thread.send(scripted(world, { kind: 'command', command: 'touch approved.txt' }, say('Touched.')));
     const { status, approvalId } = await turn.result;
     expect(status).toBe('needs-approval');
@@ -36,7 +36,7 @@ export function approvalCases(context) {
 
   test('goes on with the turn after a declined command, which does not run', async () => {
     const { world } = context;
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     const turn = thread.send(scripted(world, { kind: 'command', command: 'touch declined.txt' }, say('Fine.')), {
       onApproval: () => 'decline',
     });
@@ -45,9 +45,8 @@ export function approvalCases(context) {
       text: context.lacks('going on after a decline') ? null : 'Fine.',
     });
     expect(existsSync(join(world.workspaceRoot, 'declined.txt'))).toBe(false);
-    expect((await world.read('live-items', { threadId: thread.id })).data.map(({ outcome }) => outcome)).toContain(
-      'failed',
-    );
+    const { data } = await world.read('live-items', { threadId: thread.id });
+    expect(data.filter(({ actionId }) => actionId === turn.id).map(({ outcome }) => outcome)).toContain('failed');
   });
 
   test('shows a file change before it is approved, and counts its lines after', async () => {
@@ -55,14 +54,14 @@ export function approvalCases(context) {
     const path = join(world.workspaceRoot, '注 note.txt');
     const asked = [];
     const onApproval = (approval) => asked.push(approval) && 'accept';
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     await thread.send(scripted(world, { kind: 'write', path, content: 'first\nsecond\n' }), { onApproval }).result;
     expect(asked).toMatchObject([
       { kind: 'file', presentation: { files: [path], detail: expect.stringContaining('second') } },
     ]);
     expect(readFileSync(path, 'utf8')).toBe('first\nsecond\n');
     const { data } = await world.read('live-items', { threadId: thread.id });
-    expect(data.find(({ kind }) => kind === 'file-change')).toMatchObject({
+    expect(data.findLast(({ kind }) => kind === 'file-change')).toMatchObject({
       outcome: 'succeeded',
       files: [{ path, added: 2, removed: 0 }],
     });

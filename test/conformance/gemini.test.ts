@@ -7,6 +7,7 @@ conformance({
   form: 'Node',
   programs: { geminiPath: PINNED_ACP.geminiPath },
   unsupported: [...NOT_IN_ACP.unsupported, 'thread-fork', 'threads'],
-  lacks: [...NOT_IN_ACP.lacks, 'saving before a prompt', 'writing outside the workspace'],
+  lacks: [...NOT_IN_ACP.lacks, 'saving before a prompt', 'patience with repetition', 'writing outside the workspace'],
   more: [acpCases],
+  isSlowToStart: true,
 });

@@ -11,7 +11,7 @@ export function inputCases(context) {
     writeFileSync(join(world.workspaceRoot, 'hidden.txt'), 'not-for-the-model');
     writeFileSync(join(world.workspaceRoot, 'dot'), PNG);
     const prompt = `@hidden.txt ${scripted(world, say('Seen.'))}`;
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     expect(
       (await thread.send(prompt, { files: ['备注 notes.txt', join(world.workspaceRoot, 'dot')] }).result).text,
     ).toBe('Seen.');
@@ -26,7 +26,7 @@ export function inputCases(context) {
     const path = join(world.workspaceRoot, 'moving.txt');
     writeFileSync(path, 'As accepted');
     const gate = Promise.withResolvers();
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     thread.send(scripted(world, say('First.', { after: gate.promise })));
     const prompt = scripted(world);
     const turn = thread.send(prompt, { files: [path] });

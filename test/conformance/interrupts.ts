@@ -7,7 +7,7 @@ const never = new Promise(() => {});
 export function interruptCases(context) {
   test('stops a streaming turn, pauses what was queued, and takes new input', async () => {
     const { world } = context;
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     const turn = thread.send(scripted(world, say('Partial', { holdUntil: never })));
     const queued = thread.send(scripted(world, say('Queued.')));
     await queued.accepted;
@@ -27,7 +27,7 @@ export function interruptCases(context) {
 
   test('never misses with an interrupt sent straight after the input', async () => {
     const { world } = context;
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     for (let round = 0; round < 6; round++) {
       const input = await world.send('message', thread.id, scripted(world, { kind: 'hang' }));
       const interrupt = await world.act({ kind: 'interrupt', threadId: thread.id });
@@ -40,7 +40,7 @@ export function interruptCases(context) {
   test('ends the command that an interrupted turn was running', async () => {
     const { world } = context;
     const { command, started, ended } = longCommand(world);
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     const turn = thread.send(scripted(world, { kind: 'command', command }), { onApproval: () => 'accept' });
     await started;
     await thread.interrupt();
@@ -50,7 +50,7 @@ export function interruptCases(context) {
 
   test('expires the approval of an interrupted turn', async () => {
     const { world } = context;
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     const turn = thread.send(scripted(world, { kind: 'command', command: 'touch never.txt' }));
     const { approvalId } = await turn.result;
     await turn.interrupt();

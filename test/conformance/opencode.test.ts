@@ -9,4 +9,5 @@ conformance({
   unsupported: NOT_IN_ACP.unsupported,
   lacks: [...NOT_IN_ACP.lacks, 'HTTP statuses', 'usage across tool calls', 'going on after a decline'],
   more: [acpCases],
+  isSlowToStart: true,
 });

@@ -19,7 +19,7 @@ export function ruleCases(context) {
 
   test('a wildcard rule allows a plain command, through the ledger, and nothing that chains or substitutes', async () => {
     const { world } = context;
-    const thread = await context.newThread({ rules: { allow: ['command:git status*', 'command:touch ok*'] } });
+    const thread = await context.anyThread({ allow: ['command:git status*', 'command:touch ok*'] });
     expect(await asks(thread, "touch ok' file'")).toBe(false);
     expect(existsSync(join(world.workspaceRoot, 'ok file'))).toBe(true);
     const [approval] = (await world.read('approvals', { threadId: thread.id })).data;
@@ -36,7 +36,7 @@ export function ruleCases(context) {
   });
 
   test("a run's rules end with it, deny beats allow, and the controller's rules hold everywhere", async () => {
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     expect(await asks(thread, 'touch by-run', { allow: ['command:touch *'] })).toBe(false);
     expect(await asks(thread, 'touch by-run')).toBe(true);
     expect(await asks(thread, 'touch forbidden', { allow: ['command:touch *'] })).toBe(false);
@@ -47,7 +47,7 @@ export function ruleCases(context) {
   });
 
   test('"always" allows that very command in that thread, and in no other', async () => {
-    const [thread, other] = [await context.newThread(), await context.newThread()];
+    const [thread, other] = [await context.newThread(), await context.anyThread()];
     await thread.send(run('touch always && touch again'), { onApproval: () => 'always' }).result;
     await thread.close();
     expect((await thread.read()).rules).toEqual({ allow: ['command:touch always && touch again'] });
@@ -60,7 +60,7 @@ export function ruleCases(context) {
 
   test('a file rule allows a file in the workspace, and not one outside it', async () => {
     const { world } = context;
-    const thread = await context.newThread({ rules: { allow: ['file:**'] } });
+    const thread = await context.anyThread({ allow: ['file:**'] });
     const write = async (path) =>
       (await thread.send(scripted(world, { kind: 'write', path, content: 'x\n' })).result).status;
     expect(await write('deep/ruled.txt')).toBe('completed');

@@ -143,7 +143,7 @@ export function settingCases(context) {
 
   test('returns a typed value for an output schema, which holds for that turn alone', async () => {
     const { world } = context;
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     await thread.send(scripted(world, say('Said earlier.'))).result;
     const outputSchema = z.object({ count: z.int(), when: z.iso.date().transform((text) => new Date(text)) });
     const prompt = scripted(world, { kind: 'json', value: { count: 3, when: '2030-01-02' } });
@@ -180,7 +180,9 @@ export function settingCases(context) {
       properties: { count: { type: 'integer' } },
       required: ['count'],
     };
-    const turn = (await context.newThread({ settings: { outputSchema } })).send(prompt);
+    const turn = context.lacks('instructions')
+      ? (await context.anyThread()).send(prompt, { outputSchema })
+      : (await context.newThread({ settings: { outputSchema } })).send(prompt);
     expect(await turn.result).toMatchObject({ status: 'failed', failure: { code: 'JG_AGENT_HQ_OUTPUT_INVALID' } });
     expect((await world.receipt(turn.id)).result.failure).toBe('invalid-structured-output');
   });

@@ -29,13 +29,30 @@ const leaveOut = Object.assign(() => {}, { each: () => () => {} });
 
 /**
  * What every provider must do, through the public API, with only the model scripted. `unsupported` lists the operations
- * that it reports and refuses, and `lacks` what else its CLI cannot do. `more` adds cases of its own.
+ * that it reports and refuses, and `lacks` what else its CLI cannot do. `more` adds cases of its own. With `isSlowToStart`,
+ * the cases that can do with any idle thread share one.
  */
-export function conformance({ provider, form, transport, unsupported, lacks = [], programs, more = [] }) {
+export function conformance({
+  provider,
+  form,
+  transport,
+  unsupported,
+  lacks = [],
+  programs,
+  more = [],
+  isSlowToStart,
+}) {
   describe(`${provider}${transport ? ` on its ${transport}` : ''}, on ${form}`, () => {
+    let shared;
     const context = {
       provider,
       world: undefined,
+      async anyThread(rules = {}) {
+        if (!isSlowToStart) return context.newThread({ rules });
+        shared ??= await context.newThread();
+        await shared.setRules(rules);
+        return shared;
+      },
       lacks: (what) => lacks.includes(what) || unsupported.includes(what),
       /** Declares a case, unless the provider lacks something that it needs. */
       given: (...needs) => (needs.some(context.lacks) ? leaveOut : test),
@@ -61,7 +78,11 @@ export function conformance({ provider, form, transport, unsupported, lacks = []
     });
     afterEach(async () => {
       const { hq } = context.world;
-      const idle = (await hq.threads.list()).filter(({ state }) => state === 'idle');
+      for (const { id: actionId, delivery, threadId } of shared
+        ? (await context.world.read('actions', { threadId: shared.id })).data
+        : [])
+        if (delivery === 'queued') await context.world.perform({ kind: 'queue-cancel', threadId, actionId });
+      const idle = (await hq.threads.list()).filter(({ id, state }) => state === 'idle' && id !== shared?.id);
       await Promise.all(idle.map(async ({ id }) => (await hq.threads.get(id)).close()));
     });
     afterAll(async () => {
@@ -70,7 +91,7 @@ export function conformance({ provider, form, transport, unsupported, lacks = []
       await context.world.close();
     });
     test('reports and refuses each operation that it lacks', async () => {
-      const thread = await context.newThread();
+      const thread = await context.anyThread();
       const attempts = {
         steer: () => context.world.act({ kind: 'steer', threadId: thread.id, turnId: 'any', text: 'More' }),
         'thread-fork': () => thread.fork(),

@@ -1,12 +1,12 @@
 import { expect, test } from 'bun:test';
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { HqEventSchema, HqResponseSchema } from 'jg-agent-hq/contracts';
 import { rejection, say, scripted } from '../support/world.ts';
 
 export function turnCases(context) {
   test('streams a turn, and keeps its whole result with its token usage', async () => {
     const { world } = context;
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     const turn = thread.send(
       scripted(world, { kind: 'command', command: 'echo hi' }, say(['One, ', 'two, ', 'three.'])),
       { onApproval: () => 'accept' },
@@ -57,14 +57,17 @@ export function turnCases(context) {
     const { world } = context;
     const text = 'line\u2028separator\u2029 日本語 🙂 "quoted" \\ \u001b[31m\r\nend';
     const prompt = `/clear @secret.txt ${scripted(world, say(text))} ${text}`;
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     expect(await thread.send(prompt).result).toMatchObject({ status: 'completed', text });
     expect(world.model.requests.at(-1).prompt).toBe(prompt);
   });
 
   test('keeps a result that is far longer than its live preview', async () => {
     const { world } = context;
-    const text = 'word '.repeat(2_000_000).trim();
+    // Gemini CLI stops a model that repeats itself.
+    const text = context.lacks('patience with repetition')
+      ? randomBytes(50_000).toString('hex')
+      : 'word '.repeat(2_000_000).trim();
     const thread = await context.newThread();
     const outcome = await thread.send(scripted(world, say(text))).result;
     expect(outcome.text === text).toBe(true);
@@ -74,7 +77,10 @@ export function turnCases(context) {
 
   test('runs an action once, however often it is sent, and refuses its ID for anything else', async () => {
     const { world } = context;
-    const [thread, other] = await Promise.all([context.newThread(), context.newThread()]);
+    const [thread, other] = await Promise.all([
+      context.anyThread(),
+      context.world.hq.threads.create({ provider: 'claude' }),
+    ]);
     const prompt = scripted(world, say('Once.'));
     const id = randomUUID();
     const receipts = await Promise.all(Array.from({ length: 8 }, () => world.send('message', thread.id, prompt, id)));
@@ -100,7 +106,7 @@ export function turnCases(context) {
       scripted(world, say('0', { after: gate.promise })),
       ...['1', '2', '3'].map((text) => scripted(world, say(text))),
     ];
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     const turns = prompts.map((prompt) => thread.send(prompt));
     await turns[3].accepted;
 
@@ -122,7 +128,7 @@ export function turnCases(context) {
   test('reports a model error as a failure, pauses what was queued, and takes new input', async () => {
     const { world } = context;
     const gate = Promise.withResolvers();
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     const failing = thread.send(scripted(world, { kind: 'fail', status: 400, after: gate.promise }));
     const queued = thread.send(scripted(world, say('Later.')));
     await queued.accepted;
@@ -148,7 +154,7 @@ export function turnCases(context) {
   });
 
   context.given('HTTP statuses')('says that refused credentials need a sign-in', async () => {
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     const { status, failure } = await thread.send(scripted(context.world, { kind: 'fail', status: 401 })).result;
     expect([status, failure.code]).toEqual(['failed', 'JG_AGENT_HQ_PROVIDER_SIGNED_OUT']);
   });

@@ -1,5 +1,6 @@
 // What a client does while the fault waits for its moment. Between them, these send every kind of action.
 import { randomUUID } from 'node:crypto';
+import { initRepository, write } from '../support/git.ts';
 import { CHECKS, IDS, planFiles } from '../support/plans.ts';
 
 const operatorConfirmation = 'The fault harness';
@@ -142,6 +143,20 @@ async function plans(client, place) {
   await client.reached(holding);
 }
 
+async function worktrees(client, place) {
+  initRepository(place.workspaceRoot);
+  const threadId = await create(client, place, { worktree: true });
+  const { path } = (await client.read('managed-thread', { threadId })).worktree;
+  const holding = await client.send('message', threadId, 'Hold');
+  await client.reached(holding, isAcknowledged);
+  write(path, { undone: 'u\n' });
+  await client.perform({ kind: 'interrupt', threadId });
+  await client.reached(holding);
+  await client.perform({ kind: 'thread-undo', threadId });
+  write(path, { merged: 'm\n' });
+  for (const kind of ['worktree-merge', 'thread-close', 'worktree-remove']) await client.perform({ kind, threadId });
+}
+
 /** For a real CLI: one command that is allowed, one that is not, and an input queued behind both. */
 async function approvals(client, place) {
   const threadId = await create(client, place);
@@ -152,5 +167,5 @@ async function approvals(client, place) {
   await client.reached(inputs[2]);
 }
 
-export const ECHO_SCENARIOS = { turns, threads, controls, delegation, plans };
+export const ECHO_SCENARIOS = { turns, threads, controls, delegation, plans, worktrees };
 export const SCENARIOS = { ...ECHO_SCENARIOS, approvals };

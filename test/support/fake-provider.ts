@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect, createAgentHq } from 'jg-agent-hq';
@@ -81,8 +81,11 @@ export function temporaryRoot() {
   const workspaceRoot = join(root, 'workspace');
   mkdirSync(workspaceRoot);
   const stateRoot = join(root, 'state');
-  // No PATH, so that no real CLI can be found.
-  const options = { stateRoot, allowedRoots: [workspaceRoot], env: { HOME: root } };
+  // Git is all that it can find, so no CLI of this machine is ever started.
+  const bin = join(root, 'bin');
+  mkdirSync(bin);
+  symlinkSync(Bun.which('git'), join(bin, 'git'));
+  const options = { stateRoot, allowedRoots: [workspaceRoot], env: { HOME: root, PATH: bin } };
   return {
     root,
     workspaceRoot,

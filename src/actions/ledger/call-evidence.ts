@@ -63,7 +63,7 @@ export function acknowledged(db: IDatabase, thread: IThreadRecord, evidence: IEv
   // The turn's start, or even its end, can be recorded before the call that confirms its settings returns.
   thread.settings = { ...thread.settings, ...evidence.settings };
   const { failure: earlierFailure } = requireReceipt(db, actionId);
-  const receipt = recordCall(db, evidence);
+  const receipt = recordCall(db, { nativeId: thread.nativeId ?? undefined, ...evidence });
   if (!receipt) return [];
   const isActive = thread.activeActionId === actionId;
   if (isActive) thread.activeTurnId ??= receipt.turnId;

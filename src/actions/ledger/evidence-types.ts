@@ -6,6 +6,7 @@ import type { INativeLineage } from '../../contracts/threads.ts';
 import type { IPreparedCommand } from './admission.ts';
 
 export interface IAcknowledgement {
+  nativeId?: string | undefined;
   turnId?: string | undefined;
   /** What the provider confirmed for this turn and later ones. */
   settings?: ITurnSettings | undefined;
@@ -60,6 +61,7 @@ export type IEvidence =
       outcome: { result: ITurnResult; failure: IErrorBody | null } | null;
       isStopped: boolean;
     }
+  | { kind: 'replaced'; nativeId: string }
   | { kind: 'approval-expired'; approvalId: string }
   | { kind: 'background-work'; isActive: boolean }
   | { kind: 'closed' | 'provider-lost'; isStopped: boolean; failure: IErrorBody };

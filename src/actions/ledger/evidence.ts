@@ -160,6 +160,9 @@ function apply(db: IDatabase, thread: IThreadRecord, evidence: IEvidence): IEffe
     case 'history-read':
       historyRead(db, thread, evidence);
       break;
+    case 'replaced':
+      thread.nativeId = evidence.nativeId;
+      break;
     case 'background-work':
       thread.hasBackgroundWork = evidence.isActive;
       break;

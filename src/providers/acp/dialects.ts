@@ -20,6 +20,8 @@ export interface IDialect {
   replayNoise?: RegExp;
   /** Its `usage` covers only the turn's last model request. */
   countsLastRequestOnly?: boolean;
+  /** Each start of the agent deletes the saved sessions of its folder that have no turn yet, open ones included. */
+  dropsEmptySessions?: boolean;
   /** A call's input, which has its folder, can follow its permission request. */
   hasLateInput?: boolean;
 }
@@ -50,6 +52,7 @@ const GEMINI: IDialect = {
     const mcp = GeminiToolSchema.safeParse(call._meta).data?.['gemini-cli'].mcp;
     return mcp ? `mcp__${mcp.server_name}__${mcp.tool_name}` : call.toolCallId.match(/^([\w-]+?)__/)?.[1];
   },
+  dropsEmptySessions: true,
   replayNoise: /^<session_context>\n[\s\S]*|\[Function (Call|Response): [\w.:-]+\]/g,
 };
 

@@ -101,8 +101,8 @@ async function listFrom({ connection }: IOpening, roots: readonly string[]): Pro
 /** What `session/list` and `session/load` show. Neither names the input that a message was sent under. */
 export class AcpHistory implements IProviderHistory {
   readonly needsOnlyAddress = true;
-  /** Those of the open sessions. Loading one a second time could disturb what its agent saves. */
-  readonly open: Map<string, Transcript> = new Map();
+  /** The open sessions. Loading one a second time could disturb what its agent saves. */
+  readonly open: Set<{ nativeId: string; transcript: Transcript | undefined }> = new Set();
   readonly #source: IHistorySource;
   readonly #lists = new RecentReads<IStoredSession[]>();
   readonly #transcripts = new RecentReads<Transcript>();
@@ -173,7 +173,7 @@ export class AcpHistory implements IProviderHistory {
   async #transcript({ nativeId, workspaceRoot }: ISessionAddress, signal: AbortSignal): Promise<Transcript> {
     const load = async (opening: IOpening): Promise<Transcript> => (await loadSession(opening, nativeId)).transcript;
     return (
-      this.open.get(nativeId) ??
+      [...this.open].find((each) => each.nativeId === nativeId)?.transcript ??
       this.#transcripts.get(nativeId, KEEP_MS, () => this.#source.withReader(workspaceRoot, signal, load))
     );
   }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { McpServer } from '@agentclientprotocol/sdk';
 import type { IModel } from '../../contracts/catalog.ts';
-import { ignore, Lanes, onAbort } from '../../platform/async.ts';
+import { ignore, Lanes, onAbort, settlesWithin } from '../../platform/async.ts';
 import { ensurePrivateDirectory } from '../../platform/files.ts';
 import { agentToolsSupport } from '../native-cli.ts';
 import type {
@@ -39,6 +39,7 @@ export class AcpProvider implements IAgentProvider {
   readonly #context: IProviderContext;
   readonly #cache: HandshakeCache;
   readonly #connections = new Set<AcpConnection>();
+  readonly #starts = new Set<Promise<unknown>>();
   readonly #readers = new Lanes();
   #asking: Promise<IHandshake> | undefined;
   #readCount = 0;
@@ -70,21 +71,20 @@ export class AcpProvider implements IAgentProvider {
       events.turnCompleted(outcome);
     };
     return this.#start(request.workspaceRoot, signal, async (bare): Promise<IProviderSession> => {
-      let nativeId = '';
-      const lease = agentTools?.lease(() => nativeId);
+      let session: AcpSession | undefined;
+      const lease = agentTools?.lease(() => session?.nativeId ?? '');
       const opening = { ...bare, mcpServers: lease ? [toMcpServer(lease)] : [] };
-      void opening.connection.process.ended.then(lease?.revoke);
-      const opened = await openSession(opening, request);
-      const { sessionId, transcript } = opened;
-      nativeId = sessionId;
-      const ownTools = agentTools?.descriptors.map(({ name }) => name) ?? [];
-      const session = new AcpSession(opening, opened, request, { ...events, turnCompleted }, ownTools);
+      const { dying, ended } = opening.connection.process;
+      void ended.then(lease?.revoke);
+      session = new AcpSession(opening, await openSession(opening, request), request, {
+        events: { ...events, turnCompleted },
+        ownTools: agentTools?.descriptors.map(({ name }) => name) ?? [],
+        startsEnded: () => settlesWithin(Promise.allSettled(this.#starts), this.#context.timeoutMs / 3),
+      });
       await session.selectors.apply(request.settings);
       history.forget();
-      if (transcript) history.open.set(sessionId, transcript);
-      void opening.connection.process.dying.then((): void => {
-        if (history.open.get(sessionId) === transcript) history.open.delete(sessionId);
-      });
+      history.open.add(session);
+      void dying.then(() => history.open.delete(session));
       return session;
     });
   }
@@ -143,7 +143,9 @@ export class AcpProvider implements IAgentProvider {
     });
     const stopWatching = onAbort(signal, () => void connection.close().catch(ignore));
     try {
-      const handshake = await connection.shakeHands();
+      const starting = connection.shakeHands().finally(() => this.#starts.delete(starting));
+      this.#starts.add(starting);
+      const handshake = await starting;
       this.#cache.keep(handshake);
       events.status({ state: 'ready', version: handshake.agentInfo?.version ?? null });
       return await use({ connection, handshake, cwd, mcpServers: [] });

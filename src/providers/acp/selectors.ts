@@ -50,6 +50,10 @@ export class Selectors {
       this.#all.permissionMode.current = update.currentModeId;
   }
 
+  current(): ISessionSettings {
+    return Object.fromEntries(NAMES.map((name) => [name, this.#all[name]?.current]));
+  }
+
   /** All or none. */
   async apply(settings: ISessionSettings): Promise<void> {
     const before = this.#all.model?.current;

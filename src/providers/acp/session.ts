@@ -13,48 +13,49 @@ import type {
 import type { IProviderConfiguration } from '../port-reads.ts';
 import { CANCELLED } from './connection.ts';
 import { dialectOf } from './dialects.ts';
-import type { IOpened, IOpening } from './opening.ts';
+import { type IOpened, type IOpening, openSession } from './opening.ts';
 import { Selectors } from './selectors.ts';
+import type { Transcript } from './transcript.ts';
 import { AcpTurn, type ITurnPlace } from './turn.ts';
+
+/** What a session needs from its provider. */
+export interface ISessionHost {
+  events: IProviderSessionEvents;
+  /** The names of the controller's own tools. */
+  ownTools: readonly string[];
+  /** Resolves once the agent's processes that are starting now have done so. */
+  startsEnded(): Promise<unknown>;
+}
 
 /** A thread's session, in a process of its own. */
 export class AcpSession implements IProviderSession {
-  readonly nativeId: string;
   readonly isReplacement: boolean;
   readonly lineage?: INativeLineage;
   readonly hasAgentTools: boolean;
-  readonly selectors: Selectors;
-  readonly #place: ITurnPlace;
+  readonly transcript: Transcript | undefined;
+  readonly #opening: IOpening;
+  readonly #request: ISessionRequest;
+  readonly #host: ISessionHost;
+  #place!: ITurnPlace;
+  #selectors!: Selectors;
   #turn: AcpTurn | undefined;
+  #hasHistory: boolean;
   #isClosing = false;
 
-  constructor(
-    { connection, handshake, cwd }: IOpening,
-    { sessionId, state, transcript }: IOpened,
-    { nativeId, forkOf }: ISessionRequest,
-    events: IProviderSessionEvents,
-    ownTools: readonly string[],
-  ) {
-    const spellings = ownTools.flatMap((name) => [
-      `mcp__${AGENT_TOOLS_SERVER}__${name}`,
-      `${AGENT_TOOLS_SERVER}_${name}`,
-    ]);
-    const isOwnTool = (name: string): boolean => spellings.includes(name);
-    this.nativeId = sessionId;
+  constructor(opening: IOpening, opened: IOpened, request: ISessionRequest, host: ISessionHost) {
+    const { connection } = opening;
+    const { sessionId } = opened;
+    const { nativeId, forkOf } = request;
+    const { events } = host;
     this.isReplacement = nativeId !== null && nativeId !== sessionId;
     if (forkOf) this.lineage = { sessionId, parentThreadId: null, forkedFromId: forkOf };
-    this.hasAgentTools = ownTools.length > 0;
-    this.selectors = new Selectors(connection, sessionId, state);
-    this.#place = { connection, sessionId, cwd, dialect: dialectOf(handshake), events, transcript, isOwnTool };
-    connection.listener = {
-      update: (id, update): void => {
-        if (id !== sessionId) return;
-        this.selectors.take(update);
-        this.#running?.take(update);
-      },
-      // A subagent asks under a session ID of its own. The process is this thread's alone, so the request is too.
-      permission: async (request, signal) => this.#running?.permission(request, signal) ?? CANCELLED,
-    };
+    this.hasAgentTools = host.ownTools.length > 0;
+    this.transcript = opened.transcript;
+    this.#opening = opening;
+    this.#request = request;
+    this.#host = host;
+    this.#hasHistory = request.hasHistory;
+    this.#attach(opened);
     void connection.process.dying.then(() => this.#isClosing || events.dying());
     void connection.process.ended.then(async (end): Promise<void> => {
       // The SDK may still hold the answer to a turn that ended just before its process did.
@@ -63,12 +64,26 @@ export class AcpSession implements IProviderSession {
     });
   }
 
+  get nativeId(): string {
+    return this.#place.sessionId;
+  }
+
+  get selectors(): Selectors {
+    return this.#selectors;
+  }
+
   get #running(): AcpTurn | undefined {
     return this.#turn?.isOver ? undefined : this.#turn;
   }
 
   async startTurn(input: IProviderInput, { requestId }: IProviderCall): Promise<ITurnStart> {
-    await this.selectors.apply(input.settings).catch((error: unknown) => Promise.reject(notSent(error)));
+    this.#hasHistory ||= this.#turn?.isCompleted === true;
+    try {
+      if (!this.#hasHistory && this.#place.dialect.dropsEmptySessions) await this.#renew();
+      await this.#selectors.apply(input.settings);
+    } catch (error) {
+      throw notSent(error);
+    }
     this.#turn = new AcpTurn(requestId, this.#place);
     await this.#turn.send(input);
     return { turnId: requestId };
@@ -92,5 +107,34 @@ export class AcpSession implements IProviderSession {
   close(): Promise<void> {
     this.#isClosing = true;
     return this.#place.connection.close();
+  }
+
+  #attach({ sessionId, state }: IOpened): void {
+    const { connection, handshake, cwd } = this.#opening;
+    const { events, ownTools } = this.#host;
+    const { transcript } = this;
+    const isOwnTool = (name: string): boolean =>
+      ownTools.some((own) => name === `mcp__${AGENT_TOOLS_SERVER}__${own}` || name === `${AGENT_TOOLS_SERVER}_${own}`);
+    this.#selectors = new Selectors(connection, sessionId, state);
+    this.#place = { connection, sessionId, cwd, dialect: dialectOf(handshake), events, transcript, isOwnTool };
+    connection.listener = {
+      update: (id, update): void => {
+        if (id !== sessionId) return;
+        this.#selectors.take(update);
+        this.#running?.take(update);
+      },
+      // A subagent asks under a session ID of its own. The process is this thread's alone, so the request is too.
+      permission: async (request, signal) => this.#running?.permission(request, signal) ?? CANCELLED,
+    };
+  }
+
+  /** Makes sure that the session is still saved, or else replaces it. What a dropped one went on to write could never be loaded. */
+  async #renew(): Promise<void> {
+    const { nativeId } = this;
+    const settings = this.#selectors.current();
+    await this.#host.startsEnded();
+    this.#attach(await openSession(this.#opening, { ...this.#request, nativeId, forkOf: null, hasHistory: false }));
+    if (this.nativeId !== nativeId) this.#host.events.replaced(this.nativeId);
+    await this.#selectors.apply(settings);
   }
 }

@@ -39,6 +39,7 @@ export interface ITurnPlace {
 /** One prompt, from its sending to its answer. The protocol has no turn IDs, so it goes by its action's. */
 export class AcpTurn {
   readonly id: string;
+  isCompleted = false;
   readonly #place: ITurnPlace;
   readonly #items: TurnItems;
   readonly #asked = new Map<string, { request: IPermissionRequest; answer: IDeferred<RequestPermissionResponse> }>();
@@ -186,6 +187,7 @@ export class AcpTurn {
     const { id } = this;
     const { events, transcript } = this.#place;
     this.#abandon(undefined);
+    this.isCompleted = outcome.state === 'completed';
     Object.assign(transcript?.turns.get(id) ?? {}, { state: outcome.state, completedAt: Date.now() });
     events.turnCompleted({ turnId: id, requestId: id, text: this.#items.answer, ...outcome });
   }

@@ -1,0 +1,80 @@
+import { execFileSync } from 'node:child_process';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fakeWorld } from './fake-provider.ts';
+
+const IDENTITY = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
+
+export function git(cwd, ...args) {
+  return execFileSync('git', [...IDENTITY, ...args], { cwd, env: { PATH: '/usr/bin:/bin' }, stdio: 'pipe' })
+    .toString()
+    .trimEnd();
+}
+
+/** Null deletes a file. */
+export function write(directory, files) {
+  for (const [name, content] of Object.entries(files)) {
+    const path = join(directory, name);
+    rmSync(path, { force: true, recursive: true });
+    if (content === null) continue;
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
+  }
+}
+
+export function commit(directory, files) {
+  write(directory, files);
+  git(directory, 'add', '-A');
+  git(directory, 'commit', '-qm', 'Change');
+}
+
+export function initRepository(directory, files = { 'a.txt': 'one\n' }) {
+  git(directory, 'init', '-qb', 'main');
+  commit(directory, files);
+}
+
+/** Every file but Git's own, with its content and whether it can be run. */
+export function filesOf(directory) {
+  const entries = readdirSync(directory, { recursive: true })
+    .filter((name) => !/^\.git(\/|$)/.test(name))
+    .map((name) => [name, lstatSync(join(directory, name))])
+    .filter(([, stats]) => !stats.isDirectory());
+  const read = (path, stats) => (stats.isSymbolicLink() ? `-> ${readlinkSync(path)}` : readFileSync(path, 'latin1'));
+  return Object.fromEntries(
+    entries.map(([name, stats]) => [
+      name,
+      read(join(directory, name), stats) + (stats.isFile() && stats.mode & 0o100 ? '*' : ''),
+    ]),
+  );
+}
+
+/** All that the owner of a checkout would notice. */
+export function stateOf(directory) {
+  return {
+    files: filesOf(directory),
+    index: readFileSync(join(directory, '.git/index'), 'latin1'),
+    refs: ['symbolic-ref HEAD', 'rev-parse HEAD', 'stash list'].map((line) => git(directory, ...line.split(' '))),
+  };
+}
+
+/** A fake world in a repository. `turn` changes files as an agent would. */
+export async function gitWorld(files, options) {
+  const world = await fakeWorld(options);
+  initRepository(world.workspaceRoot, files);
+  world.newThread = async (more = { worktree: true }) => {
+    const thread = await world.hq.threads.create({ provider: 'fake', ...more });
+    const { worktree, workspaceRoot } = await thread.read();
+    return Object.assign(thread, { path: worktree?.workingDirectory ?? workspaceRoot });
+  };
+  world.turn = async (thread, change) => {
+    const text = crypto.randomUUID();
+    const sent = thread.send(text);
+    const turn = await world.fake.turn(text);
+    if (typeof change === 'function') await change(sent);
+    else write(thread.path, change);
+    turn.complete();
+    const { actionId, turnId } = await sent.result;
+    return { actionId, turnId };
+  };
+  return world;
+}
