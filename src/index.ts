@@ -38,7 +38,12 @@ export type { IWaitOptions } from './client/sdk/turn-wait.ts';
 export type { IMergeOptions, Worktrees } from './client/sdk/worktrees.ts';
 export { requestAgentHq } from './client/socket.ts';
 export * from './contracts/index.ts';
-export type { IHqSnapshotHeader, IHqSnapshotInspection, IHqSnapshotProgress } from './contracts/storage.ts';
+export type {
+  IHqSnapshotHeader,
+  IHqSnapshotInspection,
+  IHqSnapshotOptions,
+  IHqSnapshotProgress,
+} from './contracts/storage.ts';
 export { acquireHqLock, type IHqLockOptions, withHqLock } from './locks/acquire.ts';
 export type { IHqLockOwner, IHqLockState, IOwnerLiveness } from './locks/lock-file.ts';
 export {
@@ -61,7 +66,6 @@ export { createAgentHq, type IAgentHq } from './runtime/create.ts';
 export type { IStorageDescriptor, IStorageMaintenanceOperation } from './runtime/maintenance.ts';
 export type { IAgentHqOptions } from './runtime/options.ts';
 export { isPreviousRuntimeStopped } from './runtime/ownership.ts';
-export type { IHqSnapshotOptions } from './snapshots/jobs.ts';
 export {
   createHqSnapshot,
   type IHqRestoreOptions,

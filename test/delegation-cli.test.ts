@@ -134,7 +134,7 @@ test('Ctrl-C stops the task that the run began', async () => {
 test.each([
   [['task', 'run', 'Goal'], '--lead is required'],
   [['task', 'run', '--lead=codex'], 'nothing to send'],
-  [['task', 'run', 'Goal', '--lead=gemini'], 'no provider "gemini"'],
+  [['task', 'run', 'Goal', '--lead=absent'], 'no provider "absent"'],
   [['task', 'run', 'Goal', '--lead=codex', '--with=a='], 'ROLE=PROVIDER'],
   [['task', 'run', 'Goal', '--lead=codex', '--turns=1.5'], 'whole number'],
   [['task', 'run', '検'.repeat(3000), '--lead=codex'], 'the limit is 8192'],

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'bun:test';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { completed, packetOf, sha256 } from './support/delegation.ts';
+import { rows } from './support/matrix.ts';
 import { createWorld, launch, NODE, REPOSITORY, say, scripted } from './support/world.ts';
 
 describe.each([
@@ -18,21 +19,24 @@ describe.each([
     expect(run).toMatchObject({ status: 0, stdout: 'It runs agents.\n', stderr: '' });
   });
 
-  test.each(['claude', 'codex'])('control-session.ts takes %s through a turn with an approval', async (provider) => {
-    await using world = await createWorld();
-    await world.serve();
-    const prompt = scripted(world, { kind: 'command', command: 'touch made' }, say('Made it.'));
-    const { status, stdout } = await runExample(
-      'control-session.ts',
-      [world.stateRoot, world.workspaceRoot, provider, prompt],
-      { env: world.env, input: 'y\n' },
-    );
-    expect(status).toBe(0);
-    expect(stdout).toMatch(
-      /Allow "Run .*touch made.*completion: completed\nAnswer: "Made it."\nTokens: 200 in, 20 out\n$/s,
-    );
-    expect(existsSync(join(world.workspaceRoot, 'made'))).toBe(true);
-  });
+  test.each(runtime === NODE ? rows(['claude'], ['codex']) : rows(['codex'], ['claude']))(
+    'control-session.ts takes %s through a turn with an approval',
+    async (provider) => {
+      await using world = await createWorld();
+      await world.serve();
+      const prompt = scripted(world, { kind: 'command', command: 'touch made' }, say('Made it.'));
+      const { status, stdout } = await runExample(
+        'control-session.ts',
+        [world.stateRoot, world.workspaceRoot, provider, prompt],
+        { env: world.env, input: 'y\n' },
+      );
+      expect(status).toBe(0);
+      expect(stdout).toMatch(
+        /Allow "Run .*touch made.*completion: completed\nAnswer: "Made it."\nTokens: 200 in, 20 out\n$/s,
+      );
+      expect(existsSync(join(world.workspaceRoot, 'made'))).toBe(true);
+    },
+  );
 
   test('review-handoff.ts passes a review on by reference, and asks before each request', async () => {
     await using world = await createWorld();

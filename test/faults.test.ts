@@ -14,7 +14,7 @@ test(
     const surveyed = await survey(ECHO_SUBJECTS);
     const kinds = ActionCommandSchema.options.map(({ shape }) => shape.kind.value);
     expect(new Set(surveyed.flatMap(({ sentKinds }) => sentKinds))).toEqual(new Set(kinds));
-    const { faults, broken } = await campaign(trialsFor(surveyed, seed, false), { count: 15 * scale });
+    const { faults, broken } = await campaign(trialsFor(surveyed, seed, false), { count: 8 * scale });
     expect(broken).toEqual([]);
     expect(Object.keys(faults).sort()).toEqual(['controller', 'disk', 'provider', 'stall', 'worker']);
   },

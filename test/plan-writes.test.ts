@@ -4,6 +4,7 @@ import { existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync, symlink
 import { join } from 'node:path';
 import { acquireHqLock, isPreviousRuntimeStopped, readHqLockState } from 'jg-agent-hq';
 import { sha256 } from './support/delegation.ts';
+import { IS_THOROUGH } from './support/matrix.ts';
 import { CHECKS, IDS, MILESTONES, PLAN, planWorld } from './support/plans.ts';
 import { launch, NODE, rejection } from './support/world.ts';
 
@@ -40,7 +41,8 @@ describe('a kill at any step of a write is repaired by the same action', () => {
     ],
   ])('%s', async (_name, change, steps, milestones) => {
     let step = 1;
-    for (; ; step++) {
+    // The fault campaign kills at every step too.
+    for (; ; step += IS_THOROUGH ? 1 : 3) {
       await using world = await planWorld({ isApproved: change.kind !== 'register' });
       const { files, plan } = world;
       const options = step % 2 ? {} : { coordinationRoot: world.root };

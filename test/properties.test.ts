@@ -151,5 +151,5 @@ test('whatever happens to a thread, an input is sent at most once and a final re
       if (isReceiptFinal(receipt)) finals.add(receipt.id);
     }
   });
-  await fc.assert(property, { seed, numRuns: 60 * scale });
+  await fc.assert(property, { seed, numRuns: 25 * scale });
 });

@@ -1,15 +1,11 @@
 import { describe, expect, test } from 'bun:test';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { PROVIDERS_AND_FORMS } from './support/matrix.ts';
 import { agentPids, isAlive, longCommand } from './support/processes.ts';
 import { createWorld, rejection, say, scripted } from './support/world.ts';
 
-describe.each([
-  ['claude', 'executable'],
-  ['codex', 'executable'],
-  ['claude', 'Node'],
-  ['codex', 'Node'],
-])('%s on %s', (provider, form) => {
+describe.each(PROVIDERS_AND_FORMS)('%s on %s', (provider, form) => {
   /** A thread in the middle of a shell command, with one input done before it and one queued behind it. */
   async function busyThread(world) {
     const { id: threadId } = await world.hq.threads.create({ provider, name: 'work' });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'bun:test';
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { PROVIDERS_AND_FORMS } from './support/matrix.ts';
 import { editCodexConfig, replaceCli, startCodexDaemon } from './support/native-setup.ts';
 import { openProgram } from './support/terminal.ts';
 import { allRows, transcript } from './support/transcripts.ts';
@@ -48,12 +49,7 @@ async function daemonOf(world) {
   return { ...daemon, [Symbol.asyncDispose]: async () => void (daemon.child.killed || (await daemon.stop())) };
 }
 
-describe.each([
-  ['claude', 'executable'],
-  ['codex', 'executable'],
-  ['claude', 'Node'],
-  ['codex', 'Node'],
-])('%s in a terminal, seen from %s', (provider, form) => {
+describe.each(PROVIDERS_AND_FORMS)('%s in a terminal, seen from %s', (provider, form) => {
   test('is running, waiting, idle and closed, and is then adopted and continued', async () => {
     await using world = await createWorld({ form });
     const cli = CLIS[provider];

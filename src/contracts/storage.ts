@@ -62,6 +62,12 @@ export interface IHqSnapshotProgress {
   totalBytes: number;
 }
 
+export interface IHqSnapshotOptions {
+  onProgress?: ((progress: IHqSnapshotProgress) => void) | undefined;
+  /** Stops the work at its next chunk, and removes what it had made. */
+  signal?: AbortSignal | undefined;
+}
+
 export type ICaptureState =
   { state: 'running'; progress: IHqSnapshotProgress } | { state: 'completed'; inspection: IHqSnapshotInspection };
 

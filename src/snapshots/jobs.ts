@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { HqError, type IErrorBody } from '../contracts/errors.ts';
-import type { IHqSnapshotInspection, IHqSnapshotProgress } from '../contracts/storage.ts';
+import type { IHqSnapshotInspection, IHqSnapshotOptions, IHqSnapshotProgress } from '../contracts/storage.ts';
 import { onAbort } from '../platform/async.ts';
 import { workerUrl } from '../platform/build.ts';
 import type { IArchiving } from './archive.ts';
@@ -17,12 +17,6 @@ export interface IJobs {
 
 export type IJobMessage =
   { progress: IHqSnapshotProgress } | { output: unknown } | { error: IErrorBody; cause: string | undefined };
-
-export interface IHqSnapshotOptions {
-  onProgress?: ((progress: IHqSnapshotProgress) => void) | undefined;
-  /** Stops the work at its next chunk, and removes what it had made. */
-  signal?: AbortSignal | undefined;
-}
 
 /** V8 would otherwise let the cipher's garbage take tens of megabytes. */
 const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 4 };

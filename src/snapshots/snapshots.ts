@@ -3,9 +3,9 @@ import { existsSync, renameSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { IRequester } from '../contracts/commands.ts';
 import { HqError, hasErrorCode } from '../contracts/errors.ts';
-import type { IHqSnapshotInspection } from '../contracts/storage.ts';
+import type { IHqSnapshotInspection, IHqSnapshotOptions } from '../contracts/storage.ts';
 import { invalid } from './errors.ts';
-import { type IHqSnapshotOptions, runJob } from './jobs.ts';
+import { runJob } from './jobs.ts';
 import { existing, vacant, withOutput } from './outputs.ts';
 
 export const ARCHIVE_KEY_BYTES = 32;

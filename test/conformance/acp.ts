@@ -24,22 +24,38 @@ export function acpCases(context) {
   const { provider } = context;
   const { models, shell } = OWN[provider];
 
-  test('takes the models and modes that the agent offers, keeps them when reopened, and refuses others', async () => {
+  context.given('quick starts')(
+    'takes the models and modes that the agent offers, keeps them when reopened, and refuses others',
+    async () => {
+      const { world } = context;
+      expect((await world.hq.provider(provider).models()).map(({ id }) => id)).toEqual(expect.arrayContaining(models));
+      const thread = await context.newThread({ settings: { permissionMode: 'PLAN' } });
+      const modelOf = async (options) => {
+        const prompt = scripted(world, say('Plain.'));
+        expect((await thread.send(prompt, options).result).text).toBe('Plain.');
+        return (await world.model.waitForRequest(prompt)).model;
+      };
+      const [first, second] = models.map((id) => id.split('/').at(-1));
+      for (const wrong of [{ model: 'imagined' }, { model: models[1], effort: 'high' }])
+        expect((await thread.send('Never', wrong).result).failure.code).toBe('JG_AGENT_HQ_SETTING_REJECTED');
+      expect([await modelOf(), await modelOf({ model: models[1] })]).toEqual([first, second]);
+      await thread.close();
+      expect([await modelOf(), world.model.timesPrompted('Never')]).toEqual([second, 0]);
+      expect((await thread.configuration()).settings).toMatchObject({ model: models[1], permissionMode: 'plan' });
+    },
+  );
+
+  test('changes its model for a turn, and forks where it can', async () => {
     const { world } = context;
-    expect((await world.hq.provider(provider).models()).map(({ id }) => id)).toEqual(expect.arrayContaining(models));
-    const thread = await context.newThread({ settings: { permissionMode: 'PLAN' } });
-    const modelOf = async (options) => {
-      const prompt = scripted(world, say('Plain.'));
-      expect((await thread.send(prompt, options).result).text).toBe('Plain.');
-      return (await world.model.waitForRequest(prompt)).model;
-    };
-    const [first, second] = models.map((id) => id.split('/').at(-1));
-    for (const wrong of [{ model: 'imagined' }, { model: models[1], effort: 'high' }])
-      expect((await thread.send('Never', wrong).result).failure.code).toBe('JG_AGENT_HQ_SETTING_REJECTED');
-    expect([await modelOf(), await modelOf({ model: models[1] })]).toEqual([first, second]);
-    await thread.close();
-    expect([await modelOf(), world.model.timesPrompted('Never')]).toEqual([second, 0]);
-    expect((await thread.configuration()).settings).toMatchObject({ model: models[1], permissionMode: 'plan' });
+    const thread = await context.anyThread();
+    expect((await thread.send('Never', { model: 'imagined' }).result).failure.message).toContain(models[1]);
+    const prompt = scripted(world, say('Before the fork.'));
+    await thread.send(prompt, { model: models[1] }).result;
+    expect(models[1]).toEndWith((await world.model.waitForRequest(prompt)).model);
+    if (context.lacks('thread-fork')) return;
+    const next = scripted(world);
+    await (await thread.fork()).send(next).result;
+    expect(await requestText(world, next)).toContain('Before the fork.');
   });
 
   test('lets no rule allow a command in a guarded folder', async () => {
@@ -78,6 +94,7 @@ export function acpCases(context) {
     const listing = () => world.read('threads', { provider, limit: 1 });
     if (!(await context.refuses('threads', listing)))
       expect((await listing()).data).toMatchObject([{ managedId: thread.id }]);
+    if (context.lacks('quick starts')) return;
     const next = scripted(world);
     await thread.send(next).result;
     expect(await requestText(world, next)).toContain('世界.');
@@ -90,7 +107,7 @@ export function acpCases(context) {
     const thread = await context.newThread();
     const [pid] = agentPids(world).filter((each) => !before.includes(each));
     // Gemini CLI deletes the sessions that have had no turn whenever it starts in their folder.
-    await world.hq.provider(provider).configuration();
+    if (context.lacks('saving before a prompt')) await world.hq.provider(provider).configuration();
     await thread.send(scripted(world, say('Remember me.'))).result;
     const prompt = scripted(world, { kind: 'command', command });
     const turn = thread.send(prompt, ACCEPT);
@@ -121,7 +138,10 @@ export function acpCases(context) {
       received = children[0];
       return completed('Read.');
     });
-    const task = await world.hq.tasks.create({ title: 'Mixed', members: { lead: 'claude', peer: provider } });
+    const task = await world.hq.tasks.create({
+      title: 'Mixed',
+      members: { lead: 'claude', peer: await context.anyThread() },
+    });
     expect((await (await task.request('lead', parent.summary)).wait()).report.text).toBe('Read.');
     expect([JSON.stringify(received).includes(sha256(report)), JSON.stringify(identity)]).toEqual([
       true,

@@ -42,7 +42,7 @@ export function conversationCases(context) {
     expect((await thread.send(scripted(world, say('Free.'))).result).text).toBe('Free.');
   });
 
-  context.given('thread-fork')(
+  context.given('thread-fork', 'quick starts')(
     'forks a conversation as it stood, with its lineage and settings and without its rules',
     async () => {
       const { world } = context;

@@ -46,7 +46,7 @@ export function ruleCases(context) {
     ]);
   });
 
-  test('"always" allows that very command in that thread, and in no other', async () => {
+  context.given('quick starts')('"always" allows that very command in that thread, and in no other', async () => {
     const [thread, other] = [await context.newThread(), await context.anyThread()];
     await thread.send(run('touch always && touch again'), { onApproval: () => 'always' }).result;
     await thread.close();

@@ -159,7 +159,7 @@ export function settingCases(context) {
       structuredOutput: { when: '2030-01-02' },
     });
     expect(await requestText(world, prompt)).toMatch(
-      /^(?=.*Said earlier\.)(?=.*"count\\?":\{\\?"type\\?":\\?"integer)/,
+      /^(?=.*Said earlier\.)(?=.*"count\\?":\{\\?"type\\?":\\?"integer)/s,
     );
     expect(await thread.send(scripted(world, say('Plain again.'))).result).toMatchObject({
       text: 'Plain again.',

@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'bun:test';
+import { IS_THOROUGH } from '../support/matrix.ts';
 import { plantUserSettings, startCodexDaemon } from '../support/native-setup.ts';
 import { createWorld, rejection } from '../support/world.ts';
 import { approvalCases } from './approvals.ts';
@@ -12,11 +13,10 @@ import { settingCases } from './settings.ts';
 import { threadCases } from './threads.ts';
 import { turnCases } from './turns.ts';
 
+const BASIC_CASES = [turnCases, interruptCases, approvalCases];
 const CASES = [
-  turnCases,
-  interruptCases,
+  ...BASIC_CASES,
   threadCases,
-  approvalCases,
   ruleCases,
   conversationCases,
   historyCases,
@@ -30,7 +30,8 @@ const leaveOut = Object.assign(() => {}, { each: () => () => {} });
 /**
  * What every provider must do, through the public API, with only the model scripted. `unsupported` lists the operations
  * that it reports and refuses, and `lacks` what else its CLI cannot do. `more` adds cases of its own. With `isSlowToStart`,
- * the cases that can do with any idle thread share one.
+ * the cases that can do with any idle thread share one, and those that start several wait for a thorough run. So do all but
+ * the basic cases with `isRepeat`, which marks a provider's second form.
  */
 export function conformance({
   provider,
@@ -41,6 +42,7 @@ export function conformance({
   programs,
   more = [],
   isSlowToStart,
+  isRepeat,
 }) {
   describe(`${provider}${transport ? ` on its ${transport}` : ''}, on ${form}`, () => {
     let shared;
@@ -53,7 +55,10 @@ export function conformance({
         await shared.setRules(rules);
         return shared;
       },
-      lacks: (what) => lacks.includes(what) || unsupported.includes(what),
+      lacks: (what) =>
+        lacks.includes(what) ||
+        unsupported.includes(what) ||
+        (what === 'quick starts' && isSlowToStart && !IS_THOROUGH),
       /** Declares a case, unless the provider lacks something that it needs. */
       given: (...needs) => (needs.some(context.lacks) ? leaveOut : test),
       newThread: (options) => context.world.hq.threads.create({ provider, ...options }),
@@ -103,6 +108,6 @@ export function conformance({
       for (const [kind, attempt] of Object.entries(attempts))
         expect([kind, await context.refuses(kind, attempt)]).toEqual([kind, unsupported.includes(kind)]);
     });
-    for (const cases of [...CASES, ...more]) cases(context);
+    for (const cases of isRepeat && !IS_THOROUGH ? BASIC_CASES : [...CASES, ...more]) cases(context);
   });
 }

@@ -1,11 +1,11 @@
-import { expect, test } from 'bun:test';
+import { expect } from 'bun:test';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { longCommand } from '../support/processes.ts';
 import { rejection, say, scripted } from '../support/world.ts';
 
 export function threadCases(context) {
-  test('creates and renames a thread without calling the model', async () => {
+  context.given('quick starts')('creates and renames a thread without calling the model', async () => {
     const { world, provider } = context;
     const before = world.model.requests.length;
     const thread = await context.newThread({ name: 'First' });
@@ -26,26 +26,29 @@ export function threadCases(context) {
     expect([scope, operations.interrupt]).toEqual(['session', { state: 'supported', reason: null }]);
   });
 
-  test('resumes a closed thread with its conversation, and one that never had a turn', async () => {
-    const { world } = context;
-    const thread = await context.newThread();
-    const { nativeId } = await thread.read();
-    await thread.close();
-    expect(await rejection(world.send('queue', thread.id, 'Hello'))).toMatchObject({
-      code: 'JG_AGENT_HQ_THREAD_CLOSED',
-    });
+  context.given('quick starts')(
+    'resumes a closed thread with its conversation, and one that never had a turn',
+    async () => {
+      const { world } = context;
+      const thread = await context.newThread();
+      const { nativeId } = await thread.read();
+      await thread.close();
+      expect(await rejection(world.send('queue', thread.id, 'Hello'))).toMatchObject({
+        code: 'JG_AGENT_HQ_THREAD_CLOSED',
+      });
 
-    await thread.send(scripted(world, say('The word is marmalade.'))).result;
-    await thread.close();
-    await thread.rename('renamed-while-closed');
-    const prompt = scripted(world, say('Yes.'));
-    expect((await thread.send(prompt).result).text).toBe('Yes.');
-    expect(JSON.stringify((await world.model.waitForRequest(prompt)).body)).toContain('The word is marmalade.');
-    expect(await thread.read()).toMatchObject({
-      nativeId: context.lacks('saving before a prompt') ? expect.any(String) : nativeId,
-      name: 'renamed-while-closed',
-    });
-  });
+      await thread.send(scripted(world, say('The word is marmalade.'))).result;
+      await thread.close();
+      await thread.rename('renamed-while-closed');
+      const prompt = scripted(world, say('Yes.'));
+      expect((await thread.send(prompt).result).text).toBe('Yes.');
+      expect(JSON.stringify((await world.model.waitForRequest(prompt)).body)).toContain('The word is marmalade.');
+      expect(await thread.read()).toMatchObject({
+        nativeId: context.lacks('saving before a prompt') ? expect.any(String) : nativeId,
+        name: 'renamed-while-closed',
+      });
+    },
+  );
 
   context.given('background work')('ends background commands when it closes a thread', async () => {
     const { world } = context;

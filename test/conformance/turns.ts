@@ -62,7 +62,7 @@ export function turnCases(context) {
     expect(world.model.requests.at(-1).prompt).toBe(prompt);
   });
 
-  test('keeps a result that is far longer than its live preview', async () => {
+  context.given('quick starts')('keeps a result that is far longer than its live preview', async () => {
     const { world } = context;
     // Gemini CLI stops a model that repeats itself.
     const text = context.lacks('patience with repetition')

@@ -2,12 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { createReadStream, existsSync, writeFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { quote } from 'shell-quote';
-import type { IHqSnapshotInspection, IHqSnapshotProgress } from '../../contracts/storage.ts';
+import type { IHqSnapshotInspection, IHqSnapshotOptions, IHqSnapshotProgress } from '../../contracts/storage.ts';
 import { ignore } from '../../platform/async.ts';
 import { systemCode } from '../../platform/files.ts';
 import { statePaths } from '../../platform/state-root.ts';
 import { invalid } from '../../snapshots/errors.ts';
-import type { IHqSnapshotOptions } from '../../snapshots/jobs.ts';
 import { vacant, withOutput } from '../../snapshots/outputs.ts';
 import {
   ARCHIVE_KEY_BYTES,
