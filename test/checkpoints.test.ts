@@ -1,10 +1,10 @@
 import { expect, test } from 'bun:test';
-import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { HqResponseSchema } from 'jg-agent-hq';
 import { fakeWorld } from './support/fake-provider.ts';
-import { filesOf, git, gitWorld, stateOf, write } from './support/git.ts';
+import { filesOf, git, gitWorld, shell, stateOf, write } from './support/git.ts';
 import { rejection } from './support/world.ts';
 
 const CHECKPOINTS = { checkpoints: true };
@@ -99,14 +99,51 @@ test.each([
   expect([filesOf(thread.path), (await thread.read()).state]).toEqual([before, 'idle']);
 });
 
-test('undo keeps a file that the turn only stopped ignoring', async () => {
-  await using world = await gitWorld({ '.gitignore': '.env\n' });
-  write(world.workspaceRoot, { '.env': 'secret\n' });
-  const before = filesOf(world.workspaceRoot);
+test.each([
+  ['stopped ignoring', '', ': > .gitignore', '.env'],
+  ['added by force', '', 'git add -f .env', '.env'],
+  ['moved into sight', '', 'mv .env config.env', 'config.env'],
+  [
+    'took out of a nested repository',
+    'git init -q lib; cd lib; mv ../.env .; git add .; git commit -qm x',
+    'rm -rf lib/.git',
+    'lib/.env',
+  ],
+  ['began to ignore, and changed', 'mv .env notes', 'echo notes >> .gitignore; echo more >> notes', 'notes'],
+  ...['skip-worktree', 'assume-unchanged'].map((flag) => [
+    `changed, under --${flag}`,
+    `git update-index --${flag} a.txt; mv .env a.txt`,
+    'echo agent > a.txt',
+    'a.txt',
+  ]),
+])('undo leaves the user a private file that the turn %s', async (_name, byUser, byAgent, kept) => {
+  await using world = await gitWorld({ '.gitignore': '/.env\n', 'a.txt': 'one\n' });
+  const root = world.workspaceRoot;
+  shell(root, `echo secret > .env; chmod 600 .env; ${byUser}`);
   const thread = await world.newThread(CHECKPOINTS);
-  await world.turn(thread, { '.gitignore': '', made: 'm\n' });
+  await world.turn(thread, () => shell(root, `${byAgent}; echo m > made`));
   await thread.undo();
-  expect(filesOf(thread.path)).toEqual(before);
+  expect([filesOf(root)[kept], statSync(join(root, kept)).mode & 0o777, filesOf(root).made]).toEqual([
+    'secret\n',
+    0o600,
+    undefined,
+  ]);
+});
+
+test.each([
+  [
+    'a filter',
+    'echo "* filter=strip" > .gitattributes; git config filter.strip.clean "/bin/sed /^OUT/d"',
+    'two\nOUT\n',
+  ],
+  ['line ends', 'git config core.autocrlf input', 'two\r\n'],
+])('undo replaces no bytes that Git did not record because of %s', async (_name, setup, content) => {
+  await using world = await gitWorld();
+  shell(world.workspaceRoot, setup);
+  const thread = await world.newThread(CHECKPOINTS);
+  await world.turn(thread, { 'a.txt': content });
+  expect((await rejection(thread.undo())).message).toContain('exact bytes: a.txt');
+  expect(filesOf(thread.path)['a.txt']).toBe(content);
 });
 
 test('checkpoints need a repository but no commit, keep to the workspace, and pass over what Git cannot add', async () => {

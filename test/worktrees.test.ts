@@ -4,7 +4,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { HqError } from 'jg-agent-hq';
 import { taskWorld } from './support/delegation.ts';
-import { commit, filesOf, git, gitWorld, initRepository, stateOf, write } from './support/git.ts';
+import { commit, filesOf, git, gitWorld, initRepository, shell, stateOf, write } from './support/git.ts';
 import { openTerminal } from './support/terminal.ts';
 import { createWorld, PINNED_ACP, rejection, say, scripted } from './support/world.ts';
 
@@ -62,9 +62,11 @@ test('three providers edit one file at once, each in its worktree, and all stay 
     'conflicts with main in 共有 file.txt',
   );
   expect((await world.cli(['thread-undo', 'codex'])).result.files).toMatchObject([{ removed: 1 }]);
-  for (const name of ['claude', 'codex']) expect((await world.cli(['worktree', 'remove', name])).status).toBe(0);
-  expect((await world.cli(['export', 'claude'])).stdout).toContain('By claude.');
-  expect([branches(root), git(root, 'show', 'HEAD:共有 file.txt')]).toEqual([['hq/opencode', 'main'], 'base\nclaude']);
+  for (const name of providers) {
+    expect((await world.cli(['worktree', 'remove', name, ...(name === 'opencode' ? ['--force'] : [])])).status).toBe(0);
+    expect((await world.cli(['export', name])).stdout).toContain(`By ${name}.`);
+  }
+  expect([branches(root), git(root, 'show', 'HEAD:共有 file.txt')]).toEqual([['main'], 'base\nclaude']);
 }, 120_000);
 
 test('on Node, a run in a worktree repeats safely, and a terminal shows its patch as text', async () => {
@@ -149,6 +151,39 @@ test.each([
 });
 
 test.each([
+  ['another branch', 'git switch -qc release; echo x > x', 'is on release'],
+  ['a nested repository', 'git init -q app; cd app; echo x > x; git add .; git commit -qm x', 'the work in app'],
+  ['a nested repository with no commit', 'git init -q app; echo x > app/x', 'the work in app'],
+])('work in %s is not merged as if it were all there', async (_name, script, named) => {
+  await using world = await gitWorld();
+  const thread = await world.newThread();
+  await world.turn(thread, () => shell(thread.path, script));
+  expect((await rejection(world.hq.worktrees.merge(thread.id))).message).toContain(named);
+  expect(git(world.workspaceRoot, 'rev-list', '--count', '--branches')).toBe('1');
+});
+
+test.each([
+  ['only a detached HEAD has its commits', () => 'git switch -q --detach hq/job', 'unmerged commits: 1'],
+  [
+    'the user has its branch',
+    (path) => `git -C ${path} switch -q --detach; git switch -q hq/job`,
+    'has hq/job checked out',
+  ],
+  ['it was moved', (path) => `git worktree move ${path} ../moved`, 'was moved'],
+])('a worktree is not removed when %s', async (_name, script, named) => {
+  await using world = await gitWorld();
+  const thread = await world.newThread({ worktree: true, name: 'job' });
+  await world.turn(thread, () => commit(thread.path, { fresh: 'f\n' }));
+  shell(world.workspaceRoot, script(thread.path));
+  expect((await rejection(world.hq.worktrees.remove('job'))).message).toContain(named);
+  expect(git(world.workspaceRoot, 'worktree', 'list').split('\n')).toHaveLength(2);
+});
+
+test.each([
+  [
+    'an edit that Git was told to overlook',
+    (path) => shell(path, 'git update-index --assume-unchanged a.txt; echo x > a.txt'),
+  ],
   ['an untracked file', (path) => write(path, { fresh: 'f\n' })],
   ['a commit', (path) => commit(path, { fresh: 'f\n' })],
   ['a commit on no branch', (path) => [git(path, 'switch', '-q', '--detach'), commit(path, { fresh: 'f\n' })]],

@@ -14,6 +14,7 @@ import { AcpAgentSchema } from '../runtime/options.ts';
 
 const MAX_SETTINGS_BYTES = 1024 * 1024;
 const SettingsSchema = z.strictObject({
+  $schema: z.string().optional(),
   acpAgents: z.record(z.string(), z.union([z.string(), AcpAgentSchema])).optional(),
 });
 

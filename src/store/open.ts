@@ -1,5 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { HqError } from '../contracts/errors.ts';
 import { VERSION } from '../platform/build.ts';
 import { checkPrivate, unlessMissing, writePrivateFile } from '../platform/files.ts';
@@ -88,6 +89,9 @@ function loadActionKey(path: string, stamp: IStamp | null): Uint8Array {
     );
   }
   const fresh = randomBytes(KEY_BYTES);
+  // A state root may lie in a checkout, where the key must not be committed.
+  const ignoreFile = join(dirname(path), '.gitignore');
+  if (!existsSync(ignoreFile)) writePrivateFile(ignoreFile, '*\n');
   writePrivateFile(path, fresh, { isDurable: true });
   return fresh;
 }

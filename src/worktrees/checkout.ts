@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
-import { copyFile, mkdir, realpath, rm, stat, utimes } from 'node:fs/promises';
-import { basename, join, relative, resolve } from 'node:path';
+import { realpath } from 'node:fs/promises';
+import { basename, relative, resolve } from 'node:path';
 import { invalidRequest } from '../contracts/errors.ts';
 import type { IWorktree } from '../contracts/worktrees.ts';
 import { isInside } from '../platform/files.ts';
@@ -12,14 +11,6 @@ export interface ICheckout {
   git: Git;
   gitDirectory: string;
   pathspecs: string[];
-}
-
-/** The files of a checkout at one moment, in an index of our own. */
-export interface IReading extends AsyncDisposable {
-  tree: string;
-  index: string;
-  /** Uses that index. */
-  git: Git;
 }
 
 /** `git` runs in the workspace. Our own state root is never part of it. */
@@ -50,30 +41,6 @@ export async function worktreeCheckout(repository: Git, worktree: IWorktree): Pr
   return { git, gitDirectory, pathspecs: ['.'] };
 }
 
-/** Stores every file that is not ignored as a tree. The real index is only copied, for what it knows to be unchanged. */
-export async function readFiles({ git: own, gitDirectory, pathspecs }: ICheckout, scratch: string): Promise<IReading> {
-  const [real, index] = [join(gitDirectory, 'index'), join(scratch, randomUUID())];
-  const git = own.with({ GIT_INDEX_FILE: index });
-  const remove = (): Promise<void> => rm(index, { force: true });
-  await mkdir(scratch, { recursive: true, mode: 0o700 });
-  try {
-    const stats = await stat(real).catch(() => null);
-    // Git rereads a file that is as new as its index. A copy with a later time would hide such a change.
-    if (stats) await copyFile(real, index).then(() => utimes(index, stats.atime, Math.floor(stats.mtimeMs / 1000)));
-    // Status 1 says that it passed over something, such as an unreadable file or a nested repository with no commit.
-    await git.run(['add', '--all', '--ignore-errors', '--', ...pathspecs], { answers: [1] });
-    return { tree: await git.text(['write-tree']), index, git, [Symbol.asyncDispose]: remove };
-  } catch (error) {
-    await remove();
-    throw error;
-  }
-}
-
-export async function currentTree(checkout: ICheckout, scratch: string): Promise<string> {
-  await using reading = await readFiles(checkout, scratch);
-  return reading.tree;
-}
-
 /** Makes a commit that no branch has yet. It is the user's where Git knows who that is. */
 export async function commitTree(git: Git, tree: string, parents: string[], message: string): Promise<string> {
   const { status } = await git.run(['var', 'GIT_COMMITTER_IDENT'], { answers: [128] });
@@ -86,13 +53,7 @@ export async function commitTree(git: Git, tree: string, parents: string[], mess
 }
 
 /** Gives HEAD itself when nothing is uncommitted, and otherwise a commit on top of it that no branch has. */
-export async function commitWork(
-  checkout: ICheckout,
-  scratch: string,
-  message: string,
-): Promise<{ head: string; work: string }> {
-  const { git } = checkout;
+export async function commitWork(git: Git, tree: string, message: string): Promise<{ head: string; work: string }> {
   const [head = '', headTree] = (await git.text(['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
-  const tree = await currentTree(checkout, scratch);
   return { head, work: tree === headTree ? head : await commitTree(git, tree, [head], message) };
 }

@@ -11,6 +11,8 @@ export interface ICheckpoint {
   key: string;
   actionId: string;
   before: string;
+  /** A blob, which lists what `before` leaves out. */
+  unrecorded: string;
   after?: string;
   /** Set once it has been undone. */
   undone?: string;
@@ -18,15 +20,15 @@ export interface ICheckpoint {
   undoes?: string;
 }
 
-export type IMark = 'before' | 'after' | 'undone' | 'undoes';
+export type IMark = 'before' | 'unrecorded' | 'after' | 'undone' | 'undoes';
 
 /** Oldest first. */
 export async function listCheckpoints(git: Git, threadId: string): Promise<ICheckpoint[]> {
   const lines = await git.text(['for-each-ref', '--format=%(objectname) %(refname)', `${PREFIX}/${threadId}/`]);
   const found = new Map<string, ICheckpoint>();
   for (const [, tree, key = '', actionId = '', mark = ''] of lines.matchAll(/^(\w+) (.+\/\d+-([\w-]+))\/(\w+)$/gm))
-    found.set(key, { before: '', ...found.get(key), key, actionId, [mark]: tree });
-  return [...found.values()].filter(({ before }) => before !== '');
+    found.set(key, { before: '', unrecorded: '', ...found.get(key), key, actionId, [mark]: tree });
+  return [...found.values()].filter(({ before, unrecorded }) => before !== '' && unrecorded !== '');
 }
 
 /** The key for the thread's next checkpoint. */

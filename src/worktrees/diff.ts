@@ -8,6 +8,9 @@ const LARGE_FILE = { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'core.bigFileThres
 const STATUSES: Record<string, IChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 const SECTION_START = 'diff --git ';
 
+export const ABSENT = '000000';
+export const SUBMODULE = '160000';
+
 /** One path that differs. Its texts are `Git.fields`. */
 export interface IChange {
   path: string;

@@ -9,8 +9,10 @@ const MAX_OUTPUT_BYTES = 128 * 1024 * 1024;
 const MAX_REASON_CHARACTERS = 600;
 const SETTINGS = [
   'core.fsmonitor=false',
+  'core.ignoreStat=false',
   'core.quotePath=false',
   'core.safecrlf=false',
+  'core.splitIndex=false',
   'gc.auto=0',
   'maintenance.auto=false',
 ];

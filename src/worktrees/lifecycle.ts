@@ -1,10 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { conflict, invalidRequest } from '../contracts/errors.ts';
-import type { IWorktree, IWorktreeStatus } from '../contracts/worktrees.ts';
+import type { IWorktree } from '../contracts/worktrees.ts';
 import { unlessMissing } from '../platform/files.ts';
-import { gitDirectoryOf, worktreeCheckout } from './checkout.ts';
+import { gitDirectoryOf } from './checkout.ts';
 import type { Git } from './git.ts';
 import { refusal } from './refusal.ts';
 
@@ -32,6 +31,7 @@ export async function ensureWorktree(repository: Git, worktree: IWorktree, isNew
   const isHalfMade = unlessMissing(() => readFileSync(join(gitDirectory, 'locked'), 'utf8'))?.trim() === 'initializing';
   if (isNew && isHalfMade) rmSync(path, { recursive: true, force: true });
   if (!existsSync(path)) {
+    checkNotMoved(worktree, gitDirectory);
     const tip = await commitOf(repository, `refs/heads/${branch}`);
     if (!tip && !isNew)
       throw refusal(`The worktree ${path} and its branch ${branch} are both gone. Create a new thread.`);
@@ -55,38 +55,10 @@ export function checkInPlace({ workingDirectory }: IWorktree): void {
     );
 }
 
-export async function measureWork(
-  repository: Git,
-  worktree: IWorktree,
-): Promise<Pick<IWorktreeStatus, 'isMissing'> & { uncommittedCount: number; unmergedCount: number }> {
-  const { path, branch, baseCommit, baseBranch } = worktree;
-  const isMissing = !existsSync(path);
-  const { git, gitDirectory } = await worktreeCheckout(repository, worktree);
-  const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=none'];
-  const tips = [`refs/heads/${branch}`, `worktrees/${basename(gitDirectory)}/HEAD`];
-  const merged = ['HEAD', baseCommit, ...(baseBranch ? [`refs/heads/${baseBranch}`] : [])];
-  return {
-    isMissing,
-    uncommittedCount: isMissing ? 0 : (await git.fields(status)).length,
-    unmergedCount: Number(
-      await repository.text(['rev-list', '--count', '--ignore-missing', ...tips, '--not', ...merged, '--']),
-    ),
-  };
-}
-
-/** Safe to repeat after a crash. */
-export async function removeWorktree(repository: Git, worktree: IWorktree, isForced: boolean): Promise<void> {
-  const { path, branch } = worktree;
-  const gitDirectory = await gitDirectoryOf(repository, worktree);
-  if (!isForced) {
-    const { uncommittedCount, unmergedCount } = await measureWork(repository, worktree);
-    if (uncommittedCount + unmergedCount > 0)
-      throw refusal(
-        `${branch} has work that would be lost (uncommitted files: ${uncommittedCount}, unmerged commits: ${unmergedCount}). Merge it first, or drop it with --force.`,
-      );
-  }
-  // Git also refuses one that is locked or has submodules, whose own commits we did not count.
-  if (existsSync(path) && !isForced) await repository.run(['worktree', 'remove', path]);
-  else for (const each of [path, gitDirectory]) await rm(each, { recursive: true, force: true });
-  if (await commitOf(repository, `refs/heads/${branch}`)) await repository.run(['branch', '--quiet', '-D', branch]);
+/** Git's record of a worktree that was moved belongs to the new folder, so it must not be made again or deleted. */
+export function checkNotMoved({ path }: IWorktree, gitDirectory: string): void {
+  const link = unlessMissing(() => readFileSync(join(gitDirectory, 'gitdir'), 'utf8'))?.trim();
+  const place = link && dirname(resolve(gitDirectory, link));
+  if (place && !existsSync(path) && existsSync(place))
+    throw refusal(`The worktree ${path} was moved to ${place}. Move it back with "git worktree move".`);
 }

@@ -1,8 +1,11 @@
 import type { IActionCommandOf } from '../contracts/actions.ts';
 import type { IWorktree } from '../contracts/worktrees.ts';
 import { commitTree, commitWork, type ICheckout } from './checkout.ts';
+import { listChanges } from './diff.ts';
 import { type Git, nameSome } from './git.ts';
 import { currentBranch } from './lifecycle.ts';
+import { listNested } from './nested.ts';
+import { type IReading, readFiles, readStatus } from './reading.ts';
 import { refusal } from './refusal.ts';
 
 async function isAncestor(git: Git, older: string, newer: string): Promise<boolean> {
@@ -18,6 +21,30 @@ async function checkTarget(repository: Git, { baseBranch }: IWorktree, into: str
       `${repository.directory} is on ${current}, and not on ${wanted}. Switch to that, or merge with --into ${current}.`,
     );
   return current;
+}
+
+/** Anything else would be merged in the thread's name, and moved by the commit of its work. */
+async function checkSource(git: Git, { path, branch }: IWorktree): Promise<void> {
+  const current = await currentBranch(git);
+  if (current !== branch)
+    throw refusal(
+      `${path} is on ${current ?? 'no branch, as during a rebase'}, and not on ${branch}. Bring it back to that, or merge by hand.`,
+    );
+  const unfinished = await git.textOrNull(['rev-parse', '-q', '--verify', 'MERGE_HEAD']);
+  if (unfinished || (await git.text(['ls-files', '--unmerged'])) !== '')
+    throw refusal(`A merge is under way in ${path}. Finish it first.`);
+}
+
+/** A commit holds only a pointer to a nested repository, and what it points at may exist nowhere else. */
+async function checkWhole({ git, tree }: IReading, { baseCommit, branch }: IWorktree): Promise<void> {
+  const changed = new Set((await listChanges(git, baseCommit, tree, [])).map(({ path }) => path));
+  const nested = (await listNested(git)).filter(({ path, isRepository }) => !isRepository || changed.has(path));
+  const notAdded = (await readStatus(git, '--ignore-submodules=none')).filter((entry) => entry[1] !== ' ');
+  const left = new Set([...nested.map(({ path }) => path), ...notAdded.map((entry) => entry.slice(3))]);
+  if (left.size > 0)
+    throw refusal(
+      `Nothing was merged, since a commit would leave out the work in ${nameSome([...left])}. Git takes no file from a submodule or a nested repository, and none that it cannot read. Deal with those, or merge ${branch} by hand.`,
+    );
 }
 
 /** Works the merge out in memory, so that a conflict touches no file. */
@@ -49,16 +76,18 @@ export async function merge(
   scratch: string,
 ): Promise<void> {
   const target = await checkTarget(repository, worktree, into);
-  const unfinished = await checkout.git.textOrNull(['rev-parse', '-q', '--verify', 'MERGE_HEAD']);
-  if (unfinished || (await checkout.git.text(['ls-files', '--unmerged'])) !== '')
-    throw refusal(`A merge or a rebase is under way in ${worktree.path}. Finish it first.`);
-  const { head, work } = await commitWork(checkout, scratch, message);
+  await checkSource(checkout.git, worktree);
+  await using reading = await readFiles(checkout, scratch);
+  await checkWhole(reading, worktree);
+  const { head, work } = await commitWork(checkout.git, reading.tree, message);
   const ours = await repository.text(['rev-parse', 'HEAD']);
   if (await isAncestor(repository, work, ours)) return;
   const result = await mergeCommit(repository, ours, work, worktree, target);
   // Git refuses this whole, if it would overwrite anything that is not committed.
   await repository
-    .run(['merge', '--quiet', '--ff-only', '--no-autostash', '--no-overwrite-ignore', result], { runsHooks: true })
+    .run(['merge', '--quiet', '--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore', result], {
+      runsHooks: true,
+    })
     .catch((error: Error) => Promise.reject(refusal(`Nothing was merged. ${error.message}`)));
   if (work === head) return;
   await checkout.git.run(['reset', '--quiet', work]).catch((cause: unknown): never => {

@@ -4,10 +4,10 @@ import type { IHqRequest } from '../contracts/commands.ts';
 import { conflict, HqError } from '../contracts/errors.ts';
 import type { IPage } from '../contracts/primitives.ts';
 import type { ITurnDiff, IWorktreeStatus } from '../contracts/worktrees.ts';
-import { currentTree } from './checkout.ts';
 import { type ICheckpoint, listCheckpoints } from './checkpoints.ts';
 import { compareTrees, touchedPaths } from './diff.ts';
-import { measureWork } from './lifecycle.ts';
+import { currentTree } from './reading.ts';
+import { measureWork } from './removal.ts';
 import type { Repositories } from './repositories.ts';
 
 export function noCheckpoints({ name }: IPlace): HqError {
@@ -24,7 +24,7 @@ export async function listWorktrees(
   const data: IWorktreeStatus[] = [];
   for (const { id: threadId, name, provider, state, worktree } of threads) {
     if (!worktree || (state === 'failed' && !existsSync(worktree.path))) continue;
-    const work = await measureWork(repositories.of(worktree), worktree).catch((error: unknown) => {
+    const work = await measureWork(repositories, worktree).catch((error: unknown) => {
       log(`The worktree of thread ${threadId} could not be read`, error);
       return { isMissing: !existsSync(worktree.path), uncommittedCount: null, unmergedCount: null };
     });

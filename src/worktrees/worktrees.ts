@@ -12,13 +12,16 @@ import { isInsideAny } from '../platform/files.ts';
 import { sha256 } from '../platform/hash.ts';
 import { statePaths } from '../platform/state-root.ts';
 import { notSent } from '../providers/native-cli.ts';
-import { commitWork, currentTree, type ICheckout } from './checkout.ts';
+import { commitWork } from './checkout.ts';
 import { dropCheckpoints, nextKey, saveMarks } from './checkpoints.ts';
-import { checkInPlace, checkNewBranch, commitOf, currentBranch, ensureWorktree, removeWorktree } from './lifecycle.ts';
+import { checkInPlace, checkNewBranch, commitOf, currentBranch, ensureWorktree } from './lifecycle.ts';
 import { merge } from './merge.ts';
+import { currentTree, type IReading, readFiles } from './reading.ts';
 import { listWorktrees, noCheckpoints, readDiff } from './reads.ts';
+import { removeWorktree } from './removal.ts';
 import { type IWorktreeServices, Repositories } from './repositories.ts';
 import { undo } from './undo.ts';
+import { saveUnrecorded } from './unrecorded.ts';
 
 /** Worktrees and checkpoints, as the runtime wires them in. */
 export class Worktrees implements IThreadFiles {
@@ -31,7 +34,7 @@ export class Worktrees implements IThreadFiles {
   /** One for each repository, whose branches and checkout take one change at a time. */
   readonly #lanes = new Lanes();
   /** By thread, the turns that have their first checkpoint. */
-  readonly #open = new Map<string, { place: IPlace; key: string }>();
+  readonly #open = new Map<string, { place: IPlace; key: string; before: string }>();
 
   constructor(services: IWorktreeServices) {
     this.#services = services;
@@ -48,6 +51,11 @@ export class Worktrees implements IThreadFiles {
   async plan(workspaceRoot: string, option: IWorktreeOption): Promise<IWorktreePlan | undefined> {
     const { allowedRoots, stateRoot, folders } = this.#services;
     const { git } = await this.#repositories.checkoutOf({ workspaceRoot, worktree: null });
+    if (
+      (await git.textOrNull(['check-ignore', '-q', `./${relative(git.directory, workspaceRoot)}`])) !== null &&
+      git.directory !== workspaceRoot
+    )
+      throw invalidRequest(`Git ignores ${workspaceRoot}, so a worktree or a checkpoint would see none of its files.`);
     if (option === false) return undefined;
     const { base, branch } = option === true ? {} : option;
     const repositoryRoot = git.directory;
@@ -86,7 +94,8 @@ export class Worktrees implements IThreadFiles {
     const plan = await this.plan(workspaceRoot ?? parent.workspaceRoot, true);
     if (!plan || plan.repositoryRoot !== parent.worktree?.repositoryRoot) return plan;
     const checkout = await this.#repositories.checkoutOf(parent);
-    const { work } = await commitWork(checkout, this.#repositories.scratch, `Work of thread ${parent.name} so far`);
+    const tree = await currentTree(checkout, this.#repositories.scratch);
+    const { work } = await commitWork(checkout.git, tree, `Work of thread ${parent.name} so far`);
     return { ...plan, baseCommit: work, baseBranch: parent.worktree.baseBranch };
   }
 
@@ -100,7 +109,7 @@ export class Worktrees implements IThreadFiles {
   async discard({ threadId, worktree }: IPlace): Promise<void> {
     if (!worktree) return;
     await this.#lanes
-      .run(worktree.repositoryRoot, () => removeWorktree(this.#repositories.of(worktree), worktree, false))
+      .run(worktree.repositoryRoot, () => removeWorktree(this.#repositories, worktree, false))
       .catch((error: unknown) => this.#services.log(`The worktree of thread ${threadId} is left`, error));
   }
 
@@ -109,17 +118,22 @@ export class Worktrees implements IThreadFiles {
     this.#open.delete(threadId);
     if (worktree) checkInPlace(worktree);
     if (!hasCheckpoints) return;
-    await this.#checkpoint(place, async ({ git }, tree): Promise<void> => {
-      const key = await nextKey(git, threadId, actionId);
-      await saveMarks(git, [[key, 'before', tree]]);
-      this.#open.set(threadId, { place, key });
+    await this.#checkpoint(place, undefined, async (reading): Promise<void> => {
+      const { git, tree: before } = reading;
+      const [key, unrecorded] = await Promise.all([nextKey(git, threadId, actionId), saveUnrecorded(reading)]);
+      await saveMarks(git, [
+        [key, 'before', before],
+        [key, 'unrecorded', unrecorded],
+      ]);
+      this.#open.set(threadId, { place, key, before });
     });
   }
 
   async afterTurn(threadId: string): Promise<void> {
     const turn = this.#open.get(threadId);
     this.#open.delete(threadId);
-    if (turn) await this.#checkpoint(turn.place, ({ git }, tree) => saveMarks(git, [[turn.key, 'after', tree]]));
+    if (turn)
+      await this.#checkpoint(turn.place, turn.before, ({ git, tree }) => saveMarks(git, [[turn.key, 'after', tree]]));
   }
 
   perform({ actionId, command, place }: IEffectOf<'files-call'>): Promise<void> {
@@ -129,7 +143,7 @@ export class Worktrees implements IThreadFiles {
     const untouched = (error: unknown): Promise<never> => Promise.reject(notSent(error));
     return this.#lanes.run(worktree?.repositoryRoot ?? place.workspaceRoot, async (): Promise<void> => {
       if (command.kind === 'worktree-remove')
-        return worktree ? removeWorktree(repositories.of(worktree), worktree, command.force === true) : undefined;
+        return worktree ? removeWorktree(repositories, worktree, command.force === true) : undefined;
       const checkout = await repositories.checkoutOf(place).catch(untouched);
       if (command.kind === 'worktree-merge') {
         const { into, message = `Work of thread ${name}` } = command;
@@ -152,14 +166,19 @@ export class Worktrees implements IThreadFiles {
   }
 
   /** A turn runs without its checkpoint rather than not at all. Half of its deadline is left for the agent. */
-  async #checkpoint(place: IPlace, save: (checkout: ICheckout, tree: string) => Promise<void>): Promise<void> {
+  async #checkpoint(
+    place: IPlace,
+    earlier: string | undefined,
+    save: (reading: IReading) => Promise<void>,
+  ): Promise<void> {
     const { providerTimeoutMs, log } = this.#services;
     try {
       const checkout = await this.#repositories.checkoutOf(
         place,
         AbortSignal.timeout(Math.ceil(providerTimeoutMs / 2)),
       );
-      await save(checkout, await currentTree(checkout, this.#repositories.scratch));
+      await using reading = await readFiles(checkout, this.#repositories.scratch, earlier);
+      await save(reading);
     } catch (error) {
       log(`A checkpoint of thread ${place.threadId} failed`, error);
     }

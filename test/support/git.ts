@@ -78,3 +78,12 @@ export async function gitWorld(files, options) {
   };
   return world;
 }
+
+export function shell(cwd, script) {
+  const who = ['AUTHOR', 'COMMITTER'].flatMap((role) => [
+    [`GIT_${role}_NAME`, 'Test'],
+    [`GIT_${role}_EMAIL`, 'test@example.com'],
+  ]);
+  const env = { PATH: '/usr/bin:/bin', ...Object.fromEntries(who) };
+  return execFileSync('sh', ['-ec', script], { cwd, env, stdio: 'pipe' }).toString().trimEnd();
+}

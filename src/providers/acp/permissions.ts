@@ -42,7 +42,7 @@ export function presentPermission(
   };
   if (shell && !shell.isCwdAmbiguous) {
     const cwd = shell.cwd === undefined ? {} : { cwd: absolute(shell.cwd) };
-    const presentation = { ...shared, ...cwd, title: 'Run a command', detail: shell.command, tool: null };
+    const presentation = { ...shared, ...cwd, title: `Run ${shell.command}`, detail: shell.command, tool: null };
     return { kind: 'command', presentation };
   }
   const detail = describeDiffs(diffsOf(call, workspaceRoot)) || [input, textOf(call)].filter(Boolean).join('\n');

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { McpServer } from '@agentclientprotocol/sdk';
 import type { IModel } from '../../contracts/catalog.ts';
@@ -135,7 +136,8 @@ export class AcpProvider implements IAgentProvider {
   async #start<Value>(cwd: string, signal: AbortSignal, use: (opening: IOpening) => Promise<Value>): Promise<Value> {
     const { events, signal: closing } = this.#context;
     for (const each of [signal, closing]) each.throwIfAborted();
-    const connection = new AcpConnection(this.#agent, this.#context, cwd);
+    // A conversation is still read under its folder's name once that is gone, as a removed worktree is.
+    const connection = new AcpConnection(this.#agent, this.#context, existsSync(cwd) ? cwd : this.#emptyDirectory());
     this.#connections.add(connection);
     void connection.process.ended.then(({ isStopped }): void => {
       if (isStopped) this.#connections.delete(connection);
