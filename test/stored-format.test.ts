@@ -14,7 +14,7 @@ test('the schema is the one that its version stands for', async () => {
   await world.runtime.close();
   using db = new Database(join(world.stateRoot, 'hq.sqlite'));
   expect(db.query('SELECT version, schema_hash FROM hq_schema').values()).toEqual([
-    [4, '5ddf513ca140012d5310543cc4436b601a1e889af7433e15b712e4cc01027008'],
+    [5, '98b2413cda0aaae4e7b7af098a2197ac2bef5c600674e916e649874a228c0fad'],
   ]);
 });
 

@@ -124,7 +124,7 @@ export class Preparation {
       input.kind === 'text'
         ? { text: input.text }
         : await this.#skill(thread, provider, input.skillId, input.arguments);
-    const files = await readAttachments(fileScopeOf(this.#services.allowedRoots, thread), input.files);
+    const files = await readAttachments(fileScopeOf(this.#services.attachmentRoots, thread), input.files);
     await checkInput(provider, { ...content, files, settings });
     const bound = files.map(({ bytes: _bytes, ...file }) => file);
     return {

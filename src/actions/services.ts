@@ -69,6 +69,8 @@ export interface IActionServices {
   gate: IActionGate;
   files: IThreadFiles;
   allowedRoots: readonly string[];
+  /** Those, and the folder of uploads. */
+  attachmentRoots: readonly string[];
   runtimeEpoch: string;
   providerTimeoutMs: number;
   /** The rules for every thread of this controller. */

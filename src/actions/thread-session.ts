@@ -238,7 +238,7 @@ export class ThreadSession {
   }
 
   #startTurn({ threadId, actionId, input }: IEffectOf<'start-turn'>): void {
-    const { access, gate, files, allowedRoots } = this.#services;
+    const { access, gate, files, attachmentRoots } = this.#services;
     const {
       place,
       request: { settings },
@@ -247,7 +247,7 @@ export class ThreadSession {
     this.#beginTurn(actionId, outputSchema, async (native, call): Promise<ICallAnswer> => {
       await files.beforeTurn(place, actionId).catch((error: unknown) => Promise.reject(notSent(error)));
       const loaded = await loadInput(
-        fileScopeOf(allowedRoots, place),
+        fileScopeOf(attachmentRoots, place),
         this.#provider,
         input,
         outputSchema ? { outputSchema } : {},

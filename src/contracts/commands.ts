@@ -14,8 +14,9 @@ import {
 } from './catalog.ts';
 import { CollaborationCommandSchema, type ICollaborationResult } from './collaboration/commands.ts';
 import { ActorSchema } from './collaboration/values.ts';
-import { command, type ICommandDeclaration } from './declaration.ts';
+import { command, httpCommand, type ICommandDeclaration } from './declaration.ts';
 import { type IEventStream, JournalEventSchema } from './events.ts';
+import { HOST_COMMANDS } from './host-commands.ts';
 import { skillFields } from './inputs.ts';
 import { LiveItemsSchema } from './items.ts';
 import { LIMITS } from './limits.ts';
@@ -70,27 +71,27 @@ const journalFields = {
 
 /** Each command, declared once. Routing, client types, CLI flags and the reference tables derive from this. */
 export const COMMANDS = {
-  status: command('Show the controller and its providers', {}, StatusSchema),
+  status: httpCommand('Show the controller and its providers', {}, StatusSchema),
   stop: command('Shut the controller down', {}, z.object({ state: z.enum(['stopping', 'stopped']) })),
-  action: command('Record an action and return its receipt', { action: ActionSchema }, ActionReceiptSchema),
-  capabilities: command(
+  action: httpCommand('Record an action and return its receipt', { action: ActionSchema }, ActionReceiptSchema),
+  capabilities: httpCommand(
     'Show what a provider can do',
     { provider, threadId: threadId.optional() },
     ProviderCapabilitiesSchema,
   ),
-  'managed-threads': command('List threads, newest first', pageFields, pageOf(ManagedThreadSchema)),
-  'managed-thread': command('Read a thread', { threadId }, ManagedThreadSchema),
-  'managed-thread-name': command(
+  'managed-threads': httpCommand('List threads, newest first', pageFields, pageOf(ManagedThreadSchema)),
+  'managed-thread': httpCommand('Read a thread', { threadId }, ManagedThreadSchema),
+  'managed-thread-name': httpCommand(
     'Find a thread by its name',
     { name: ThreadNameSchema.describe('The name of a thread') },
     ManagedThreadSchema,
   ),
-  'suggest-thread-name': command(
+  'suggest-thread-name': httpCommand(
     'Suggest a free thread name',
     { topic: z.string().max(LIMITS.textCharacters).describe('What the thread is about') },
     z.object({ name: z.string() }),
   ),
-  'live-items': command(
+  'live-items': httpCommand(
     "Read a thread's recent items from memory",
     {
       threadId,
@@ -98,9 +99,13 @@ export const COMMANDS = {
     },
     LiveItemsSchema,
   ),
-  actions: command("List a thread's receipts, newest first", { threadId, ...pageFields }, pageOf(ReceiptSummarySchema)),
-  'action-receipt': command('Read a receipt with its result', { actionId }, ActionReceiptSchema),
-  'action-wait': command(
+  actions: httpCommand(
+    "List a thread's receipts, newest first",
+    { threadId, ...pageFields },
+    pageOf(ReceiptSummarySchema),
+  ),
+  'action-receipt': httpCommand('Read a receipt with its result', { actionId }, ActionReceiptSchema),
+  'action-wait': httpCommand(
     'Wait for a receipt to progress',
     {
       actionId,
@@ -112,7 +117,7 @@ export const COMMANDS = {
     },
     ActionReceiptSchema,
   ),
-  approvals: command(
+  approvals: httpCommand(
     'List approvals and questions, newest first',
     {
       threadId: threadId.optional(),
@@ -121,17 +126,17 @@ export const COMMANDS = {
     },
     pageOf(ApprovalSchema),
   ),
-  approval: command(
+  approval: httpCommand(
     'Read an approval or a question',
     { approvalId: IdSchema.describe('The ID of an approval') },
     ApprovalSchema,
   ),
-  events: command(
+  events: httpCommand(
     'Read a page of the journal',
     { ...journalFields, limit: pageFields.limit },
     z.object({ data: z.array(JournalEventSchema), hasMore: z.boolean() }),
   ),
-  subscribe: command(
+  subscribe: httpCommand(
     'Replay the journal, then follow it and the live items',
     {
       ...journalFields,
@@ -140,13 +145,13 @@ export const COMMANDS = {
     z.custom<IEventStream>(),
   ),
   ...SESSION_COMMANDS,
-  models: command("List a provider's models and their efforts", { provider, ...pageFields }, pageOf(ModelSchema)),
-  configuration: command(
+  models: httpCommand("List a provider's models and their efforts", { provider, ...pageFields }, pageOf(ModelSchema)),
+  configuration: httpCommand(
     'Show the settings in effect in a workspace or a thread',
     { provider, workspaceRoot, threadId: threadId.optional(), ...pageFields },
     ConfigurationSchema,
   ),
-  skills: command(
+  skills: httpCommand(
     'List the skills of an open thread, or those that a new thread in a workspace would have',
     {
       threadId: threadId.optional(),
@@ -157,27 +162,41 @@ export const COMMANDS = {
     },
     catalogOf(SkillSchema),
   ),
-  'skill-preview': command('Show what invoking a skill would send', { threadId, ...skillFields }, SkillPreviewSchema),
-  'mcp-servers': command("List an open thread's MCP servers", { threadId, ...pageFields }, catalogOf(McpServerSchema)),
-  'mcp-tools': command("List an MCP server's tools", mcpServerFields, catalogOf(McpToolSchema)),
-  'mcp-resources': command("List an MCP server's resources", mcpServerFields, catalogOf(McpResourceSchema)),
-  account: command('Show how a provider is signed in', { provider }, AccountSchema),
-  usage: command("Show a provider's quota windows and credits", { provider }, UsageSchema),
-  login: command('Read a sign-in, with its link while it is pending', { actionId }, LoginSchema),
-  'provider-actions': command(
+  'skill-preview': httpCommand(
+    'Show what invoking a skill would send',
+    { threadId, ...skillFields },
+    SkillPreviewSchema,
+  ),
+  'mcp-servers': httpCommand(
+    "List an open thread's MCP servers",
+    { threadId, ...pageFields },
+    catalogOf(McpServerSchema),
+  ),
+  'mcp-tools': httpCommand("List an MCP server's tools", mcpServerFields, catalogOf(McpToolSchema)),
+  'mcp-resources': httpCommand("List an MCP server's resources", mcpServerFields, catalogOf(McpResourceSchema)),
+  account: httpCommand('Show how a provider is signed in', { provider }, AccountSchema),
+  usage: httpCommand("Show a provider's quota windows and credits", { provider }, UsageSchema),
+  login: httpCommand('Read a sign-in, with its link while it is pending', { actionId }, LoginSchema),
+  'provider-actions': httpCommand(
     "List the receipts of a provider's account actions, newest first",
     { provider, ...pageFields },
     pageOf(ReceiptSummarySchema),
   ),
   ...WORKTREE_COMMANDS,
   ...STORAGE_COMMANDS,
-  plan: command('Read or change a plan', { command: PlanCommandSchema }, z.custom<IPlanResult>()),
-  'thread-plan': command(
+  ...HOST_COMMANDS,
+  plans: httpCommand(
+    'List the directories of the plans that are in use',
+    {},
+    z.object({ data: z.array(z.object({ directory: z.string() })), isTruncated: z.boolean() }),
+  ),
+  plan: httpCommand('Read or change a plan', { command: PlanCommandSchema }, z.custom<IPlanResult>()),
+  'thread-plan': httpCommand(
     'Read the plan scope that a thread is bound to',
     { threadId },
     ActionPlanContextSchema.nullable(),
   ),
-  collaboration: command(
+  collaboration: httpCommand(
     'Read or change a task, as its owner or as one of its agents',
     { actor: ActorSchema, command: CollaborationCommandSchema },
     z.custom<ICollaborationResult>(),

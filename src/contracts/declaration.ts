@@ -15,7 +15,14 @@ export function command<Fields extends z.ZodRawShape, Result extends z.ZodType>(
   summary: string,
   fields: Fields,
   result: Result,
-  exposure: ICommandDeclaration['exposure'] = 'local',
 ): ICommandDeclaration<Fields, Result> {
-  return { summary, fields, result, exposure };
+  return { summary, fields, result, exposure: 'local' };
+}
+
+export function httpCommand<Fields extends z.ZodRawShape, Result extends z.ZodType>(
+  summary: string,
+  fields: Fields,
+  result: Result,
+): ICommandDeclaration<Fields, Result> {
+  return { summary, fields, result, exposure: 'http' };
 }

@@ -20,6 +20,7 @@ export const ERROR_CODE_KINDS = {
   JG_AGENT_HQ_SETTING_REJECTED: 'invalid-request',
   JG_AGENT_HQ_ACCESS_DENIED: 'access-denied',
   JG_AGENT_HQ_STATE_ROOT_UNSAFE: 'access-denied',
+  JG_AGENT_HQ_UNAUTHENTICATED: 'access-denied',
   JG_AGENT_HQ_COLLABORATION_FORBIDDEN: 'access-denied',
   JG_AGENT_HQ_NOT_FOUND: 'not-found',
   JG_AGENT_HQ_ACTION_CONFLICT: 'state-conflict',

@@ -1,6 +1,7 @@
 export * from './accounts.ts';
 export * from './actions.ts';
 export * from './approvals.ts';
+export * from './browser.ts';
 export * from './catalog.ts';
 export type {
   IChangeKind,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { command } from './declaration.ts';
+import { httpCommand } from './declaration.ts';
 import {
   EvidenceFragmentSchema,
   HistoryItemSchema,
@@ -51,10 +51,10 @@ const itemFilters = {
 
 /** Reads of the CLIs' own histories and of live state. None resumes a session or calls a model. */
 export const SESSION_COMMANDS = {
-  threads: command("List a provider's saved sessions, latest first", listFields, pageOf(ThreadSummarySchema)),
-  thread: command("Read a session's summary", sessionFields, ThreadSummarySchema),
-  turns: command("List a session's turns", { ...sessionFields, ...pageFields }, pageOf(HistoryTurnSchema)),
-  items: command(
+  threads: httpCommand("List a provider's saved sessions, latest first", listFields, pageOf(ThreadSummarySchema)),
+  thread: httpCommand("Read a session's summary", sessionFields, ThreadSummarySchema),
+  turns: httpCommand("List a session's turns", { ...sessionFields, ...pageFields }, pageOf(HistoryTurnSchema)),
+  items: httpCommand(
     "List a session's messages, commands and tool calls",
     {
       ...itemFilters,
@@ -64,13 +64,13 @@ export const SESSION_COMMANDS = {
     },
     pageOf(HistoryItemSchema),
   ),
-  'item-detail': command(
+  'item-detail': httpCommand(
     "Read an item's command, tool call, diffs and images",
     itemFields,
     ItemDetailSchema.nullable(),
   ),
-  'item-text': command("Read an item's whole text", itemFields, z.object({ text: z.string() })),
-  'item-image': command(
+  'item-text': httpCommand("Read an item's whole text", itemFields, z.object({ text: z.string() })),
+  'item-image': httpCommand(
     "Read one of an item's images",
     {
       ...itemFields,
@@ -82,8 +82,12 @@ export const SESSION_COMMANDS = {
     },
     ItemImageSchema,
   ),
-  sessions: command('List saved sessions, in responses of at most 64 KiB', listFields, pageOf(BoundedSummarySchema)),
-  'session-evidence': command(
+  sessions: httpCommand(
+    'List saved sessions, in responses of at most 64 KiB',
+    listFields,
+    pageOf(BoundedSummarySchema),
+  ),
+  'session-evidence': httpCommand(
     'Read items as hashed fragments, in responses of at most 64 KiB',
     {
       ...itemFilters,
@@ -92,7 +96,7 @@ export const SESSION_COMMANDS = {
     },
     pageOf(EvidenceFragmentSchema),
   ),
-  'history-search': command(
+  'history-search': httpCommand(
     'Find text in saved sessions',
     {
       text: searchText.describe('What to find, in any letter case'),
@@ -102,23 +106,23 @@ export const SESSION_COMMANDS = {
     },
     SearchPageSchema,
   ),
-  'history-progress': command('Show the indexing and the searches under way', {}, HistoryProgressSchema),
-  'session-states': command(
+  'history-progress': httpCommand('Show the indexing and the searches under way', {}, HistoryProgressSchema),
+  'session-states': httpCommand(
     "Read the changes of every session's state, in order",
     { afterSequence: SequenceSchema.optional().describe('Begin after this sequence'), limit: pageFields.limit },
     z.object({ data: z.array(SessionTransitionSchema), hasMore: z.boolean() }),
   ),
-  'active-sessions': command(
+  'active-sessions': httpCommand(
     'List the sessions that are running or waiting',
     { includeIdle: z.boolean().optional().describe('Also idle sessions, and uncertain threads') },
     SummaryListSchema,
   ),
-  'unstarted-threads': command(
+  'unstarted-threads': httpCommand(
     'List the open threads that have had no turn',
     { provider, workspaceRoot },
     SummaryListSchema,
   ),
-  'observation-pace': command(
+  'observation-pace': httpCommand(
     'Set how often sessions in terminals are checked, and check now',
     { pace: ObservationPaceSchema.describe('Every 5 seconds, or every 30') },
     z.object({ pace: ObservationPaceSchema }),

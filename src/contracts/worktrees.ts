@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { command } from './declaration.ts';
+import { httpCommand } from './declaration.ts';
 import { IdSchema, NativeIdSchema, pageFields, pageOf, WellFormedSchema } from './primitives.ts';
 
 /** Git checks the rest. */
@@ -80,8 +80,8 @@ export const turnChoiceFields = {
 };
 
 export const WORKTREE_COMMANDS = {
-  worktrees: command("List the threads' worktrees, newest first", pageFields, pageOf(WorktreeStatusSchema)),
-  'turn-diff': command(
+  worktrees: httpCommand("List the threads' worktrees, newest first", pageFields, pageOf(WorktreeStatusSchema)),
+  'turn-diff': httpCommand(
     'Show what a turn changed on disk or, with none named, the whole thread',
     { threadId: IdSchema.describe('The ID of a thread'), ...turnChoiceFields },
     TurnDiffSchema,

@@ -7,6 +7,7 @@ import type { IPlanChangeKind, IPlanCommand, IPlanReadKind, IPlanResult } from '
 import { isSameRevision } from '../contracts/plans/revision.ts';
 import type { IExecutionContext } from '../contracts/plans/values.ts';
 import { settlesWithin } from '../platform/async.ts';
+import { isInsideAny } from '../platform/files.ts';
 import { PlanActionGate } from './action-gate.ts';
 import { decisionChanges, recordChanges } from './changes.ts';
 import { decide, type IDecisionKind } from './decisions.ts';
@@ -21,6 +22,8 @@ import { milestonesOf, reviewOf, statusOf } from './views.ts';
 
 /** How long a revision's start waits for its threads to stop, so that it answers before a client gives up. */
 const STOP_WAIT_MS = 15_000;
+
+const MAX_LISTED = 256;
 
 /** These stop work, and so must not depend on documents that may be broken. */
 const RECORD_ONLY: readonly IDecisionKind[] = ['revoke', 'revision-begin', 'revision-invoke'];
@@ -59,7 +62,17 @@ function explained(error: unknown, { kind }: IPlanCommand): unknown {
 
 /** Plans, and their gate on actions, as the runtime wires them in. */
 export class Plans {
-  readonly handlers: Pick<IHandlers, 'plan' | 'thread-plan'> = {
+  readonly handlers: Pick<IHandlers, 'plan' | 'plans' | 'thread-plan'> = {
+    plans: async () => {
+      const { store, allowedRoots } = this.#services;
+      const all = (await store.call('listPlanDirectories', undefined)).filter((each) =>
+        isInsideAny(allowedRoots, each),
+      );
+      return {
+        data: all.slice(0, MAX_LISTED).map((directory) => ({ directory })),
+        isTruncated: all.length > MAX_LISTED,
+      };
+    },
     plan: ({ command }) => this.#run(command),
     'thread-plan': async ({ threadId }) =>
       (await this.#services.store.call('readPlanBinding', threadId))?.context ?? null,

@@ -11,6 +11,9 @@ export interface IStatePaths {
   processes: string;
   cache: string;
   worktrees: string;
+  uploads: string;
+  httpToken: string;
+  httpPort: string;
   log: string;
 }
 
@@ -24,6 +27,9 @@ export function statePaths(stateRoot: string): IStatePaths {
     processes: join(stateRoot, 'processes'),
     cache: join(stateRoot, 'cache'),
     worktrees: join(stateRoot, 'worktrees'),
+    uploads: join(stateRoot, 'uploads'),
+    httpToken: join(stateRoot, 'http.token'),
+    httpPort: join(stateRoot, 'http.port'),
     log: join(stateRoot, 'hq.log'),
   };
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { IBrowserAction, IBrowserDispatcher, IBrowserReceipt } from '../contracts/browser.ts';
 import type { IHandlers, IHqResponse, IRequester } from '../contracts/commands.ts';
 import { HqError } from '../contracts/errors.ts';
 import { EventBus } from '../events/event-bus.ts';
@@ -38,6 +39,20 @@ export interface IAgentHq extends AsyncDisposable {
   readonly storage: IStorageDescriptor;
   /** Runs `operation` while the controller stays out of the database. It is refused while an agent is at work. */
   withStorageMaintenance<Value>(operation: IStorageMaintenanceOperation<Value>): Promise<Value>;
+  /**
+   * Records what an operator whom you have authenticated asks for, and then calls `execute`, at most once for an ID.
+   *
+   * @example
+   * await hq.performBrowserAction(request, user.id, ({ command }, { nativeActionId: id }) =>
+   *   command.kind === 'native' && hq.request({ kind: 'action', action: { id, command: command.command } }));
+   */
+  performBrowserAction(
+    request: IBrowserAction,
+    operatorId: string,
+    execute: IBrowserDispatcher,
+  ): Promise<IBrowserReceipt>;
+  /** Null for an ID that is unknown, or another operator's. */
+  readBrowserAction(id: string, operatorId: string): Promise<IBrowserReceipt | null>;
   /** Interrupts running turns, ends every agent process and releases the state root. Safe to repeat. */
   close(): Promise<void>;
 }
@@ -135,7 +150,7 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
   };
 
   const features = createFeatures(foundation, bus, onFatal);
-  const { maintenance, retention, captures } = features;
+  const { maintenance, retention, captures, browserActions } = features;
   const handlers: IHandlers = {
     ...features.handlers,
     status: async () => ({
@@ -144,13 +159,21 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
       providers: registry.statuses(),
       storage: await retention.use(),
     }),
+    'http-open': async ({ port }) => {
+      if (options.openHttp) return options.openHttp(port);
+      throw new HqError(
+        'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE',
+        'This controller runs inside another program, which serves no dashboard.',
+      );
+    },
     stop: async () => {
       beginClosing();
       return { state: 'stopping' };
     },
   };
   const answer = createRouter(handlers, log);
-  const hasWork = async (): Promise<boolean> => (await store.call('hasWork', undefined)) || captures.isBusy;
+  const hasWork = async (): Promise<boolean> =>
+    (await store.call('hasWork', undefined)) || captures.isBusy || browserActions.isBusy;
   const idleExit = idleExitMs === undefined ? undefined : new IdleExit(idleExitMs, bus, hasWork, beginClosing);
   const answerWhileOpen: IRouter = async (request: unknown, signal?: AbortSignal): Promise<IHqResponse> => {
     if (state === 'stopped') throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller has stopped.');
@@ -180,6 +203,11 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
     throw error;
   }
   void store.ended.then(onFatal);
+  const asHost = async <Value>(work: () => Promise<Value>): Promise<Value> => {
+    if (state === 'stopped') throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller has stopped.');
+    maintenance.requireFree();
+    return maintenance.trackWithRequests(work);
+  };
   const describeStorage = (): IStorageDescriptor => ({
     databasePath: paths.database,
     schemaHash: store.schemaHash,
@@ -198,6 +226,9 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
       if (state !== 'running') throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller has stopped.');
       return maintenance.run(() => operation(describeStorage()));
     },
+    performBrowserAction: (request, operatorId, execute) =>
+      asHost(() => browserActions.perform(request, operatorId, execute)),
+    readBrowserAction: (id, operatorId) => asHost(() => browserActions.read(id, operatorId)),
     close,
     [Symbol.asyncDispose]: close,
   };

@@ -9,6 +9,10 @@ import { Collaboration } from '../collaboration/collaboration.ts';
 import type { ICollaborationOperations } from '../collaboration/store/operations.ts';
 import type { IHandlers } from '../contracts/commands.ts';
 import type { EventBus } from '../events/event-bus.ts';
+import { BrowserActions } from '../host/browser-actions.ts';
+import type { IHostOperations } from '../host/records.ts';
+import { readThreadDetail } from '../host/thread-detail.ts';
+import { Uploads } from '../host/uploads.ts';
 import { listMachineLocks } from '../locks/machine.ts';
 import { Plans } from '../plans/plans.ts';
 import type { IPlanOperations } from '../plans/store/operations.ts';
@@ -34,6 +38,7 @@ export type IOperations = ILedgerOperations &
   ICollaborationOperations &
   IRetentionOperations &
   IWorktreeOperations &
+  IHostOperations &
   IMaintenanceOperations;
 
 /** What exists before any feature does. */
@@ -49,10 +54,11 @@ export interface IFoundation {
 }
 
 export interface IFeatures {
-  handlers: Omit<IHandlers, 'status' | 'stop'>;
+  handlers: Omit<IHandlers, 'status' | 'stop' | 'http-open'>;
   maintenance: Maintenance;
   retention: Retention;
   captures: Captures;
+  browserActions: BrowserActions;
   start(): Promise<void>;
   /** Ends all their work, and says whether every provider confirmed that it stopped. */
   close(): Promise<boolean>;
@@ -63,27 +69,40 @@ export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: 
   const { options, driver, ...base } = foundation;
   const { stateRoot, store, registry, providerTimeoutMs } = base;
   const { allowedRoots, env = process.env, coordinationRoot = stateRoot, rules = {}, journalEventLimit } = options;
+  const paths = statePaths(stateRoot);
   const services = { ...base, bus, allowedRoots, folders: new WorktreeFolders() };
   const worktrees = new Worktrees({ ...services, env });
-  const sessions = new Sessions(services);
+  const sessions = new Sessions({ ...services, findOperatorInputs: (sent) => store.call('matchOperatorInputs', sent) });
   const plans: Plans = new Plans({
     ...services,
     coordinationRoot,
     env,
     transact: (lane, commit) => dispatcher.transact(lane, commit),
   });
-  const wiring: IActionServices = { ...services, access: sessions, gate: plans.gate, files: worktrees, rules, onFatal };
+  const wiring: IActionServices = {
+    ...services,
+    access: sessions,
+    gate: plans.gate,
+    files: worktrees,
+    attachmentRoots: [...allowedRoots, paths.uploads],
+    rules,
+    onFatal,
+  };
   const dispatcher = new Dispatcher(wiring);
   const collaboration = new Collaboration({ ...services, dispatcher, sessions, plans, worktrees, onFatal });
-  const retention = new Retention({ ...services, journalEventLimit, cacheDirectory: statePaths(stateRoot).cache });
+  const retention = new Retention({ ...services, journalEventLimit, cacheDirectory: paths.cache });
   const maintenance = new Maintenance(store, bus, providerTimeoutMs);
   const captures = new Captures({ stateRoot, allowedRoots, driver, plans, track: (work) => maintenance.track(work) });
   if (options.agentTools ?? true) registry.agentToolsFor = (provider) => collaboration.toolsFor(provider);
+  const browserActions = new BrowserActions(services);
+  const uploads = new Uploads(paths.uploads);
+  const threadHandlers = { ...plans.handlers, ...actionHandlers(dispatcher, wiring) };
   return {
     handlers: {
       ...collaboration.handlers,
-      ...plans.handlers,
-      ...actionHandlers(dispatcher, wiring),
+      ...threadHandlers,
+      'thread-detail': (request) => readThreadDetail(threadHandlers, request),
+      upload: (request) => uploads.store(request),
       ...catalogHandlers(new CatalogReader(wiring, dispatcher.sessions)),
       ...sessions.handlers,
       ...worktrees.handlers,
@@ -100,6 +119,7 @@ export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: 
     maintenance,
     retention,
     captures,
+    browserActions,
     start: async (): Promise<void> => {
       await Promise.all([plans.start(), worktrees.start()]);
       await retention.trimJournal();
@@ -107,6 +127,7 @@ export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: 
       await collaboration.start();
     },
     close: async (): Promise<boolean> => {
+      await browserActions.close();
       await Promise.all([dispatcher.shutDown(), sessions.close(), captures.close()]);
       const haveProvidersStopped = await registry.close();
       await Promise.all([collaboration.close(), plans.close()]);

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { conflict } from '../contracts/errors.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import { deferred, ignore, settlesWithin } from '../platform/async.ts';
@@ -25,6 +26,7 @@ export class Maintenance {
   readonly #bus: EventBus;
   readonly #settleMs: number;
   readonly #work = new Set<Promise<unknown>>();
+  readonly #nesting = new AsyncLocalStorage<{ isOpen: boolean }>();
   #held: Promise<void> | undefined;
 
   constructor(store: IOpenStore<IMaintenanceOperations>, bus: EventBus, settleMs: number) {
@@ -39,7 +41,8 @@ export class Maintenance {
   }
 
   requireFree(): void {
-    if (this.#held) throw conflict('The host is doing maintenance on the storage. Try again when that is over.');
+    if (this.#held && !this.#nesting.getStore()?.isOpen)
+      throw conflict('The host is doing maintenance on the storage. Try again when that is over.');
   }
 
   /** Maintenance will wait for this work. */
@@ -49,8 +52,19 @@ export class Maintenance {
     return work;
   }
 
+  /** Like `track`, for work that makes requests of its own. Those are let through until it ends. */
+  trackWithRequests<Value>(work: () => Promise<Value>): Promise<Value> {
+    const job = { isOpen: true };
+    const ended = this.#nesting.run(job, work).finally((): void => {
+      job.isOpen = false;
+    });
+    return this.track(ended);
+  }
+
   async run<Value>(operation: () => Value | Promise<Value>): Promise<Value> {
     this.requireFree();
+    if (this.#nesting.getStore()?.isOpen)
+      throw conflict('A dispatcher cannot begin maintenance, which would wait for it.');
     const over = deferred();
     this.#held = over.promise;
     try {

@@ -1,6 +1,7 @@
 import { LEDGER_TABLES } from '../actions/ledger/tables.ts';
 import { COLLABORATION_TABLES } from '../collaboration/store/tables.ts';
 import { JOURNAL_TABLES } from '../events/journal.ts';
+import { HOST_TABLES } from '../host/records.ts';
 import { PLAN_TABLES } from '../plans/store/records.ts';
 import { SESSION_TABLES } from '../sessions/records.ts';
 import type { IMigration } from '../store/open.ts';
@@ -11,4 +12,5 @@ export const MIGRATIONS: readonly IMigration[] = [
   SESSION_TABLES,
   COLLABORATION_TABLES,
   PLAN_TABLES,
+  HOST_TABLES,
 ];

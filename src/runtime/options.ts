@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
 import { z } from 'zod';
+import type { IHqResult } from '../contracts/commands.ts';
 import { invalidRequest } from '../contracts/errors.ts';
 import { parseInput } from '../contracts/parse.ts';
 import { AbsolutePathSchema, ProviderIdSchema } from '../contracts/primitives.ts';
@@ -35,6 +36,8 @@ export interface IAgentHqOptions extends IBuiltInProviderOptions {
   sqliteDriver?: ISqliteDriver | undefined;
   /** How many events the journal keeps, within their seven days. 200,000 unless set. */
   journalEventLimit?: number | undefined;
+  /** Answers `http-open`, and so `jg-agent-hq ui`, for a host that serves the dashboard itself. */
+  openHttp?: ((port: number | undefined) => Promise<IHqResult<'http-open'>>) | undefined;
   /** Stop after this long with no work and no client. Never, unless set. */
   idleExitMs?: number | undefined;
 }
@@ -65,6 +68,7 @@ const OptionsSchema = z.strictObject({
     .max(30)
     .optional(),
   isPreviousRuntimeStopped: callback.optional(),
+  openHttp: callback.optional(),
   env: z.custom((value: unknown) => typeof value === 'object' && value !== null, 'Expected an object').optional(),
   acpAgents: z.record(factoryId, AcpAgentSchema).optional(),
   claudePath: z.string().min(1).optional(),

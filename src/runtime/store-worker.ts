@@ -1,6 +1,7 @@
 import { ledgerOperations } from '../actions/ledger/operations.ts';
 import { COLLABORATION_GATE } from '../collaboration/store/gate.ts';
 import { COLLABORATION_OPERATIONS } from '../collaboration/store/operations.ts';
+import { HOST_OPERATIONS } from '../host/records.ts';
 import { admitUnderPlan } from '../plans/store/admission.ts';
 import { PLAN_OPERATIONS } from '../plans/store/operations.ts';
 import { RETENTION_OPERATIONS } from '../retention/records.ts';
@@ -17,5 +18,6 @@ await serveStore(MIGRATIONS, {
   ...COLLABORATION_OPERATIONS,
   ...RETENTION_OPERATIONS,
   ...WORKTREE_OPERATIONS,
+  ...HOST_OPERATIONS,
   ...MAINTENANCE_OPERATIONS,
 });

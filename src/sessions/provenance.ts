@@ -16,7 +16,7 @@ const ORIGINS: Record<IItemKind, IProvenance['origin']> = {
 
 /** Says of each item where it came from. That one of our actions sent a message does not say who wrote it. */
 export async function withProvenance<Item extends IStoredItem>(
-  { store }: ISessionServices,
+  { store, findOperatorInputs }: ISessionServices,
   threadId: string | undefined,
   items: readonly Item[],
 ): Promise<(Item & { provenance: IProvenance })[]> {
@@ -26,12 +26,14 @@ export async function withProvenance<Item extends IStoredItem>(
       : [],
   );
   const sent = new Set(threadId && inputs.length > 0 ? await store.call('matchInputs', { threadId, inputs }) : []);
+  const signed = new Set(threadId && sent.size > 0 ? await findOperatorInputs({ threadId, inputs }) : []);
   return items.map((item) => {
     const nativeInputId = item.input?.id ?? null;
     const actionId = nativeInputId !== null && sent.has(nativeInputId) ? nativeInputId : null;
+    const isSigned = actionId !== null && signed.has(actionId);
     const provenance: IProvenance = {
-      origin: ORIGINS[item.kind] ?? 'unknown',
-      source: actionId ? 'host-action' : 'native',
+      origin: isSigned ? 'operator' : (ORIGINS[item.kind] ?? 'unknown'),
+      source: isSigned ? 'authenticated-host-action' : actionId ? 'host-action' : 'native',
       nativeInputId,
       nativeInputSha256: item.input?.sha256 ?? null,
       actionId,

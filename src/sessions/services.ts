@@ -9,5 +9,10 @@ import type { ISessionOperations } from './records.ts';
 export interface ISessionServices
   extends Pick<IActionServices, 'bus' | 'registry' | 'allowedRoots' | 'providerTimeoutMs' | 'log'> {
   folders: WorktreeFolders;
+  /** The IDs of those inputs that a host recorded as an authenticated operator's. */
+  findOperatorInputs(sent: {
+    threadId: string;
+    inputs: { actionId: string; fingerprint: string }[];
+  }): Promise<string[]>;
   store: IStore<ILedgerOperations & ISessionOperations> & IStoreIdentity;
 }

@@ -6,10 +6,11 @@ import type {
   IPendingApproval,
 } from '../../client/sdk/approvals.ts';
 import type { IApproval, IQuestion } from '../../contracts/approvals.ts';
+import { fieldsOf, readField } from '../../contracts/forms.ts';
 import type { IJsonSchema } from '../../contracts/settings.ts';
 import { Lanes } from '../../platform/async.ts';
 import { readAnswer } from '../answers.ts';
-import { describeField, fieldsOf, readField } from '../form.ts';
+import { describeField } from '../form.ts';
 import { printNote } from '../output.ts';
 import { openKeyboard, readLine } from './keyboard.ts';
 import { oneLine } from './plain.ts';

@@ -1,4 +1,5 @@
 import { journalled } from '../../events/journal.ts';
+import type { IDatabase } from '../../platform/sqlite.ts';
 import { checkAction, checkDelivery, checkRevisionOfThread, resolveAction } from './admission.ts';
 import { enforce } from './gate.ts';
 import { plansOfThread, readBinding, stopThreads } from './threads.ts';
@@ -14,6 +15,10 @@ import {
   revokeGate,
   settleLease,
 } from './writes.ts';
+
+function listPlanDirectories(db: IDatabase): string[] {
+  return db.all<{ directory: string }>('SELECT directory FROM hq_plan_registration').map(({ directory }) => directory);
+}
 
 /** All that this feature runs in the store worker. */
 export const PLAN_OPERATIONS = {
@@ -34,6 +39,7 @@ export const PLAN_OPERATIONS = {
   checkPlanDelivery: checkDelivery,
   checkRevisionOfThread,
   plansOfThread,
+  listPlanDirectories,
   readPlanBinding: readBinding,
 };
 
