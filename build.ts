@@ -2,15 +2,19 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { version } from './package.json';
+import { buildPage } from './src/gateway/build-page.ts';
 import { WORKERS } from './src/platform/build.ts';
 
 const DIST = join(import.meta.dir, 'dist');
+const PAGE = JSON.stringify(await buildPage());
 const ENTRIES = {
   main: 'cli/main.ts',
   ...WORKERS,
   index: 'index.ts',
   contracts: 'contracts/index.ts',
   testing: 'testing/index.ts',
+  gateway: 'gateway/index.ts',
+  http: 'client/http/index.ts',
 };
 
 /**
@@ -33,8 +37,15 @@ function bundle(
   options: Partial<Bun.BuildConfig>,
 ): Promise<unknown> {
   const entrypoints = entries.map((name) => join(DIST, 'entries', `${name}.ts`));
-  const define = { HQ_BUILD: JSON.stringify({ form, version }) };
-  return Bun.build({ entrypoints, define, format: 'esm', splitting: true, ...options } as Bun.BuildConfig);
+  const define = { HQ_BUILD: JSON.stringify({ form, version }), HQ_PAGE: PAGE };
+  return Bun.build({
+    entrypoints,
+    root: join(DIST, 'entries'),
+    define,
+    format: 'esm',
+    splitting: true,
+    ...options,
+  } as Bun.BuildConfig);
 }
 
 async function buildPackage(): Promise<void> {

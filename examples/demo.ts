@@ -1,16 +1,17 @@
 // `npm run demo`: a turn with an approval and a real file change on each real CLI, against the scripted model.
+// `npm run demo -- --ui`: the dashboard, with a scripted team at work.
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { createSandbox } from 'jg-agent-hq/testing';
+import type { HqClient } from 'jg-agent-hq';
+import { createSandbox, type ISandbox } from 'jg-agent-hq/testing';
+import { startTeam } from './demo-team.ts';
 
 const pinned = (name: string): string =>
   fileURLToPath(new URL(`../test/native/node_modules/.bin/${name}`, import.meta.url));
 
-console.log('The model is scripted: no account, network or tokens are used. The CLIs and the file changes are real.');
-const sandbox = await createSandbox({ claudePath: pinned('claude'), codexPath: pinned('codex') });
-try {
-  const hq = await sandbox.connect();
+async function runTurns(sandbox: ISandbox, hq: HqClient): Promise<void> {
   for (const provider of ['claude', 'codex']) {
     const path = `hello-${provider}.txt`;
     const prompt = `Put a greeting in ${path}`;
@@ -33,6 +34,21 @@ try {
     console.log(`\nTurn ${status}, with ${usage?.inputTokens} tokens in and ${usage?.outputTokens} out.`);
     console.log(`${path} now reads: ${readFileSync(join(sandbox.workspaceRoot, path), 'utf8').trim()}`);
   }
+}
+
+async function showDashboard(sandbox: ISandbox, hq: HqClient): Promise<void> {
+  const stopped = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
+  const { link } = (await hq.request({ kind: 'http-open' })).result;
+  console.log(`Open this link, which works once: ${link}`);
+  await Promise.race([startTeam(sandbox, hq), stopped]);
+  console.log('The team is at work. Ctrl-C ends the demo, and deletes all of it.');
+  await stopped;
+}
+
+console.log('The model is scripted: no account, network or tokens are used. The CLIs and the file changes are real.');
+const sandbox = await createSandbox({ claudePath: pinned('claude'), codexPath: pinned('codex') });
+try {
+  await (process.argv.includes('--ui') ? showDashboard : runTurns)(sandbox, await sandbox.connect());
 } finally {
   await sandbox.close();
 }

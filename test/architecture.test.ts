@@ -11,13 +11,13 @@ const ROWS = [
   ['events', 'providers', 'client'],
   ['actions'],
   ['catalog', 'sessions', 'plans', 'worktrees'],
-  ['collaboration', 'snapshots', 'retention'],
+  ['collaboration', 'snapshots', 'retention', 'host'],
   ['runtime'],
-  ['testing'],
+  ['testing', 'gateway', 'web'],
   ['cli', 'index.ts'],
 ];
 
-const files = [...new Bun.Glob('**/*.ts').scanSync(SOURCE)].map((path) => ({
+const files = [...new Bun.Glob('**/*.{ts,tsx}').scanSync(SOURCE)].map((path) => ({
   path,
   text: readFileSync(join(SOURCE, path), 'utf8'),
 }));

@@ -11,7 +11,12 @@ import {
 import { fakeWorld } from './support/fake-provider.ts';
 import { createWorld, FORMS, launch, NODE, REPOSITORY } from './support/world.ts';
 
-const PAGES = ['README.md', ...readdirSync(join(REPOSITORY, 'docs')).map((name) => `docs/${name}`)];
+const PAGES = [
+  'README.md',
+  ...readdirSync(join(REPOSITORY, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
 const read = (page) => readFileSync(join(REPOSITORY, page), 'utf8');
 const blocks = (page) =>
   [...read(page).matchAll(/^```(ts|sh)\n(.*?)^```/gms)].map(([, language, code]) => ({ language, code }));

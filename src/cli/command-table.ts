@@ -73,6 +73,8 @@ const READS = MANIFEST.filter(
       'locks',
       'collaboration',
       'agent-tool',
+      'upload',
+      'http-open',
     ].includes(kind),
 );
 
@@ -113,6 +115,14 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
     positionals: [ACTION],
     flags: WAIT_FLAGS,
     load: async () => (await import('./commands/run.ts')).wait,
+  },
+  ui: {
+    summary: 'Open the dashboard in a browser',
+    flags: {
+      port: { type: 'number', valueHint: 'n', description: 'The last one used, or any that is free, unless set' },
+      'no-open': { type: 'boolean', description: 'Only print the link' },
+    },
+    load: async () => (await import('./commands/ui.ts')).ui,
   },
   ...sessionCommands(MANIFEST),
   ...WORKTREE_CLI_COMMANDS,
@@ -208,6 +218,11 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
         description: 'Allow agents here. Repeat for more. The project unless set',
       },
       ...PATH_FLAGS,
+      http: {
+        type: 'number',
+        valueHint: 'port',
+        description: 'Also serve the HTTP API and the dashboard on loopback. 0 picks a port',
+      },
       'acp-agent': {
         type: 'string',
         valueHint: 'name=command',
@@ -264,6 +279,11 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
   stop: {
     summary: 'Shut the controller down and wait until it is gone',
     load: async () => (await import('./commands/stop.ts')).stop,
+  },
+  'http-token': {
+    summary: 'Print the bearer token of the HTTP API',
+    flags: { replace: { type: 'boolean', description: 'Make a new one, which also signs every page out' } },
+    load: async () => (await import('./commands/ui.ts')).httpToken,
   },
   request: {
     summary: 'Send one JSON request, read from standard input',

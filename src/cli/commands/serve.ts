@@ -1,9 +1,11 @@
 import { resolve } from 'node:path';
-import { createAgentHq } from '../../runtime/create.ts';
+import { deferred } from '../../platform/async.ts';
+import { createAgentHq, type IAgentHq } from '../../runtime/create.ts';
 import type { IAgentHqOptions } from '../../runtime/options.ts';
 import { isPreviousRuntimeStopped } from '../../runtime/ownership.ts';
 import { readAcpAgents } from '../acp-agents.ts';
 import type { Invocation } from '../command.ts';
+import { HttpHost } from '../http-host.ts';
 import { printResult } from '../output.ts';
 import { readRules } from '../settings-flags.ts';
 
@@ -13,7 +15,10 @@ export async function serve(invocation: Invocation): Promise<undefined> {
   const { stateRoot, workspaceRoot } = invocation.location();
   const paths = (flag: string): string[] => invocation.texts(flag).map((path) => resolve(path));
   const allowedRoots = invocation.has('workspace-root') ? paths('workspace-root') : [workspaceRoot()];
+  const http = new HttpHost();
+  const started = deferred<IAgentHq>();
   const hq = await createAgentHq({
+    openHttp: async (port) => http.open(await started.promise, port),
     stateRoot,
     allowedRoots,
     acpAgents: readAcpAgents(invocation.texts('acp-agent'), allowedRoots, process.env),
@@ -32,12 +37,17 @@ export async function serve(invocation: Invocation): Promise<undefined> {
     idleExitMs: invocation.milliseconds('idle-exit'),
   });
   for (const signal of STOP_SIGNALS) process.on(signal, () => void hq.close());
-  const { result } = await hq.request({ kind: 'status' });
-  await printResult(
-    invocation,
-    'ready',
-    result,
-    () => `Ready. State: ${result.stateRoot}\nAgents may work in: ${result.allowedRoots.join(', ')}`,
-  );
-  await hq.closed;
+  started.resolve(hq);
+  try {
+    const port = invocation.number('http');
+    const gateway = port === undefined ? undefined : (await hq.request({ kind: 'http-open', port })).result;
+    const { result } = await hq.request({ kind: 'status' });
+    const lines = [`Ready. State: ${result.stateRoot}`, `Agents may work in: ${result.allowedRoots.join(', ')}`];
+    if (gateway)
+      lines.push(`HTTP: ${gateway.url}, with the token in ${gateway.tokenPath}`, `Dashboard, once: ${gateway.link}`);
+    await printResult(invocation, 'ready', { ...result, http: gateway }, () => lines.join('\n'));
+    await hq.closed;
+  } finally {
+    await hq.close().finally(() => http.close());
+  }
 }

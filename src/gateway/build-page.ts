@@ -1,0 +1,23 @@
+import { join } from 'node:path';
+
+/** The dashboard's files, by name. */
+export type IPageFiles = Record<string, string>;
+
+/** Needs Bun and the sources. A build runs it once, and embeds the result. */
+export async function buildPage(): Promise<IPageFiles> {
+  const source = (name: string): string => join(import.meta.dirname, '../web', name);
+  const { outputs } = await Bun.build({
+    entrypoints: [source('main.tsx'), source('styles/index.css')],
+    target: 'browser',
+    minify: true,
+    jsx: { runtime: 'automatic', importSource: 'preact', development: false },
+  });
+  const text = async (ending: string): Promise<string> =>
+    (await outputs.find(({ path }) => path.endsWith(ending))?.text()) ?? '';
+  return {
+    'index.html': await Bun.file(source('index.html')).text(),
+    'icon.svg': await Bun.file(source('icon.svg')).text(),
+    'app.js': await text('.js'),
+    'app.css': await text('.css'),
+  };
+}

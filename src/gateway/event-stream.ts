@@ -1,0 +1,46 @@
+import { toHqError } from '../contracts/errors.ts';
+import type { IEventStream, IHqEvent } from '../contracts/events.ts';
+import { printableJson } from '../platform/text.ts';
+
+/** Keeps proxies from closing a quiet stream, and shows a client that is gone. */
+const HEARTBEAT_MS = 15_000;
+const encoder = new TextEncoder();
+
+/** A live event has no ID, so a client's last one stays that of the journal. */
+function frameOf(event: IHqEvent): string {
+  const id = 'headSequence' in event ? event.headSequence : event.sequence;
+  return `${id === null ? '' : `id: ${id}\n`}data: ${printableJson(event)}\n\n`;
+}
+
+/** It reads only as fast as the client does, and the controller bounds what waits. `onEnd` is called once. */
+export function toServerSentEvents(events: IEventStream, onEnd: () => void): ReadableStream<Uint8Array> {
+  let heartbeat: NodeJS.Timeout | undefined;
+  let isOver = false;
+  const end = (): void => {
+    if (isOver) return;
+    isOver = true;
+    clearInterval(heartbeat);
+    void events.return();
+    onEnd();
+  };
+  return new ReadableStream({
+    start(controller: ReadableStreamDefaultController<Uint8Array>): void {
+      heartbeat = setInterval(
+        () => controller.desiredSize === 1 && controller.enqueue(encoder.encode(':\n\n')),
+        HEARTBEAT_MS,
+      ).unref();
+    },
+    async pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
+      const [text, isLast] = await events.next().then(
+        ({ done, value }): [string, boolean] => (done ? ['event: end\ndata: {}\n\n', true] : [frameOf(value), false]),
+        (error: unknown): [string, boolean] => [`event: failure\ndata: ${printableJson(toHqError(error))}\n\n`, true],
+      );
+      if (isOver) return;
+      controller.enqueue(encoder.encode(text));
+      if (!isLast) return;
+      end();
+      controller.close();
+    },
+    cancel: end,
+  });
+}

@@ -1,0 +1,1 @@
+export { createHqGateway, type IHqGatewayOptions } from './gateway.ts';

@@ -1,0 +1,86 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { LOCAL_OPERATOR } from '../client/sdk/channel.ts';
+import type { IHqResult, IRequester } from '../contracts/commands.ts';
+import { conflict, HqError } from '../contracts/errors.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import { ignore, settlesWithin } from '../platform/async.ts';
+import { systemCode, unlessMissing, writePrivateFile } from '../platform/files.ts';
+import { statePaths } from '../platform/state-root.ts';
+import { createHqGateway, isOwnOrigin, SECURITY_HEADERS } from './gateway.ts';
+import { SignIn } from './sign-in.ts';
+
+const ADDRESS = '127.0.0.1';
+const CLOSE_GRACE_MS = 250;
+
+export interface ILoopbackGateway {
+  /** Each call makes a new link. */
+  describe(wantedPort: number | undefined): IHqResult<'http-open'>;
+  close(): Promise<void>;
+}
+
+async function listen(port: number): Promise<Server> {
+  const server = createServer();
+  server.maxConnections = LIMITS.connections + LIMITS.watchers;
+  try {
+    await once(server.listen(port, ADDRESS), 'listening');
+  } catch (cause) {
+    const why = systemCode(cause) === 'EADDRINUSE' ? 'is in use' : `cannot be used (${systemCode(cause)})`;
+    throw new HqError('JG_AGENT_HQ_UNAVAILABLE', `Port ${port} ${why}. Choose another, or 0 for any that is free.`, {
+      cause,
+    });
+  }
+  return server.on('error', ignore);
+}
+
+/** Without a port, it tries the last one, so that a page which is still open finds it again. */
+export async function openLoopbackGateway(
+  hq: { request: IRequester; stateRoot: string },
+  wanted: number | undefined,
+): Promise<ILoopbackGateway> {
+  const { httpToken: tokenPath, httpPort } = statePaths(hq.stateRoot);
+  const last = Number(unlessMissing(() => readFileSync(httpPort, 'utf8'))) || 0;
+  const server = await (wanted === undefined ? listen(last).catch(() => listen(0)) : listen(wanted));
+  const { port } = server.address() as AddressInfo;
+  const origins = [ADDRESS, 'localhost'].map((host) => new URL(`http://${host}:${port}`).origin);
+  const url = origins[0] ?? '';
+  try {
+    const signIn = new SignIn(tokenPath, port);
+    const gateway = createHqGateway({
+      hq,
+      origins,
+      authenticate: (request) => (signIn.admits(request) ? LOCAL_OPERATOR : null),
+    });
+    const handle = (request: Request): Response | Promise<Response> => {
+      const { pathname, searchParams } = new URL(request.url);
+      if (pathname !== '/login' || request.method !== 'GET' || !isOwnOrigin(request, origins)) return gateway(request);
+      const cookie = signIn.redeem(searchParams.get('code') ?? '');
+      if (cookie || signIn.admits(request))
+        return new Response(null, {
+          status: 303,
+          headers: { ...SECURITY_HEADERS, location: '/', ...(cookie && { 'set-cookie': cookie }) },
+        });
+      const advice = 'This link has been used, or has expired. Run "jg-agent-hq ui" for a new one.\n';
+      return new Response(advice, { status: 401, headers: { ...SECURITY_HEADERS, 'content-type': 'text/plain' } });
+    };
+    server.on('request', getRequestListener(handle, { overrideGlobalObjects: false }));
+    writePrivateFile(httpPort, `${port}\n`);
+    return {
+      describe(wantedPort: number | undefined): IHqResult<'http-open'> {
+        if (wantedPort && wantedPort !== port)
+          throw conflict(`The gateway is at ${url} already. Stop the controller to move it.`);
+        return { url, link: `${url}/login?code=${signIn.newCode()}`, tokenPath };
+      },
+      async close(): Promise<void> {
+        await settlesWithin(once(server.close(), 'close'), CLOSE_GRACE_MS);
+        server.closeAllConnections();
+      },
+    };
+  } catch (error) {
+    server.close();
+    throw error;
+  }
+}

@@ -1,0 +1,35 @@
+import type { VNode } from 'preact';
+
+const PATHS = {
+  inbox: 'M3 13h5l1.5 3h5L16 13h5M5.5 5h13L21 13v6H3v-6z',
+  search: 'M11 4a7 7 0 100 14 7 7 0 000-14zM21 21l-5-5',
+  tasks: 'M5 4v11a3 3 0 003 3h5M5 9h8M13 6h7v6h-7zM13 15h7v6h-7z',
+  plans: 'M4 6l1.5 1.5L8 5M4 12l1.5 1.5L8 11M4 18h4M12 6h8M12 12h8M12 18h8',
+  gauge: 'M4.5 18a9 9 0 1115 0M12 14l4-5',
+  plus: 'M12 5v14M5 12h14',
+  menu: 'M4 6h16M4 12h16M4 18h16',
+  theme: 'M20 14.5A8 8 0 019.5 4 8 8 0 1020 14.5z',
+  bell: 'M6 16v-5a6 6 0 0112 0v5l2 2H4zM10 21h4',
+  terminal: 'M5 7l5 5-5 5M12 18h7',
+  file: 'M6 3h8l4 4v14H6zM14 3v4h4',
+  tool: 'M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9',
+  clip: 'M20 11l-8.5 8.5a5 5 0 01-7-7L13 4a3.5 3.5 0 015 5l-8.5 8.5a1.8 1.8 0 01-2.5-2.5L15 7',
+  spark: 'M12 3l2.2 6.8L21 12l-6.8 2.2L12 21l-2.2-6.8L3 12l6.8-2.2z',
+  close: 'M6 6l12 12M18 6L6 18',
+  check: 'M5 13l4 4L19 7',
+  chevron: 'M9 6l6 6-6 6',
+  down: 'M12 5v14M6 13l6 6 6-6',
+  branch: 'M7 4v16M17 4v3a5 5 0 01-5 5H7',
+  alert: 'M12 4l9 16H3zM12 10v4M12 17v.5',
+  stop: 'M7 7h10v10H7z',
+};
+
+export type IIconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IIconName }): VNode {
+  return (
+    <svg class={`icon icon-${name}`} viewBox="0 0 24 24" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}

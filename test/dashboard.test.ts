@@ -1,0 +1,211 @@
+import { afterAll, beforeAll, expect, test } from 'bun:test';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { openBrowser, openPage, violationsOf } from './support/browser.ts';
+import { addMcpServer, PNG, writeSkill } from './support/native-setup.ts';
+import { transcript } from './support/transcripts.ts';
+import { createWorld, launch, NODE, REPOSITORY, requestText, say, scripted } from './support/world.ts';
+
+let browser;
+beforeAll(async () => {
+  browser = await openBrowser();
+});
+afterAll(() => browser.close());
+
+async function signIn(world, options) {
+  return openPage(browser, (await world.read('http-open')).link, options);
+}
+
+async function send(page, text, button = 'Send') {
+  await page.composer.fill(text);
+  await page.button(button).dblclick();
+}
+
+const shows = (page, text) => page.conversation.getByText(text).first().waitFor();
+const messagesOf = (page) => page.locator('.item.user-message, .item.agent-message').allInnerTexts();
+
+test.each([
+  ['claude', 'executable'],
+  ['codex', 'Node'],
+])(
+  'with %s on %s, a page runs turns through a reload and a restart, and shows each message once',
+  async (provider, form) => {
+    await using world = await createWorld({ form });
+    await world.serve();
+    await using page = await signIn(world);
+    await page.getByRole('link', { name: 'Start a thread' }).click();
+    await page.getByRole('radio', { name: provider }).check();
+    await page.button('Create thread').dblclick();
+
+    const held = Promise.withResolvers();
+    const first = scripted(
+      world,
+      { kind: 'command', command: 'touch made' },
+      say(['So ', '**far**'], { holdUntil: held.promise }),
+    );
+    await send(page, first);
+    await page.button('Allow').dblclick();
+    await shows(page, 'So far');
+    await page.reload();
+    await shows(page, 'So far');
+    const steering = scripted(world, say('Steered.'));
+    await send(page, steering, 'Steer');
+    await page.waitForFunction(() => document.querySelector('textarea').value === '');
+    held.resolve();
+    await shows(page, 'Steered.');
+
+    const second = scripted(world, { kind: 'hang' });
+    await send(page, second);
+    await world.model.waitForRequest(second);
+    const queued = scripted(world, say('From the queue.'));
+    await send(page, queued, 'Queue');
+    await page.getByText('Queued (1)').waitFor();
+    await page.button('Stop').click();
+    await page.getByText('The queue is paused (1)').waitFor();
+    await page.composer.fill('A draft');
+
+    const port = new URL(page.url()).port;
+    await world.killController();
+    await page.getByText('The controller is not answering').waitFor();
+    await world.serve([`--http=${port}`]);
+    await page.button('Resume the queue').click();
+    await shows(page, 'From the queue.');
+    await page.button('Send').waitFor();
+
+    // Codex drops the message that steering cuts into.
+    const expected = [
+      first,
+      ...(provider === 'claude' ? ['So far'] : []),
+      steering,
+      'Steered.',
+      second,
+      queued,
+      'From the queue.',
+    ];
+    expect(await messagesOf(page)).toEqual(expected);
+    await page.reload();
+    await shows(page, 'From the queue.');
+    expect([await messagesOf(page), await page.composer.inputValue()]).toEqual([expected, 'A draft']);
+    expect([first, second].map((each) => world.model.timesPrompted(each))).toEqual([1, 1]);
+    const inputs = (await world.read('actions', { threadId: page.url().split('/').at(-1) })).data.filter(
+      ({ commandKind }) => /^(queue|steer|thread-create)$/.test(commandKind),
+    );
+    expect([inputs.length, existsSync(join(world.workspaceRoot, 'made')), page.problems]).toEqual([5, true, []]);
+  },
+);
+
+test('what an agent writes stays text and loads nothing, and the composer sends skills, images and forms', async () => {
+  await using world = await createWorld();
+  addMcpServer(world);
+  writeSkill(join(world.env.CLAUDE_CONFIG_DIR, 'skills'), 'tidy');
+  await world.serve();
+  const thread = await world.hq.threads.create({ provider: 'claude', rules: { allow: ['tool:*'] } });
+  await using page = await signIn(world);
+  await page.visit('thread', thread.id);
+  const remote = `${world.model.url}/leak`;
+  const markup = `<img src="${remote}" onerror="globalThis.ran=1"><script>globalThis.ran=1</script>`;
+  const hostile = `${markup}\n\n[a](javascript:ran=1) [b](JaVaScRiPt:ran=1) [c](data:text/html,x) ![d](${remote})\n\n\`\`\`html\n${markup}\n\`\`\`\n\nEnd.`;
+  await send(page, scripted(world, { kind: 'command', command: `echo '${markup}' > out` }, say(hostile)));
+  await page.button('Allow').click();
+  await shows(page, 'End.');
+  await page.locator('.call summary').click();
+  await page.locator('.call pre').first().waitFor();
+  expect(await page.locator('.item.agent-message').innerText()).toStartWith(markup);
+  expect([
+    await page.conversation.locator('img, script, iframe').count(),
+    await page.conversation.locator('a').evaluateAll((links) => [...new Set(links.map(({ protocol }) => protocol))]),
+    await page.evaluate('globalThis.ran'),
+  ]).toEqual([0, ['http:'], undefined]);
+
+  await page.locator('input[type=file]').setInputFiles({ name: '図 1.png', mimeType: 'image/png', buffer: PNG });
+  await page.button('Remove 図 1.png').waitFor();
+  const form = scripted(world, { kind: 'tool', server: 'demo', name: 'form' }, say('Filled.'));
+  await send(page, form);
+  await page.getByRole('textbox', { name: 'name' }).fill('Tester');
+  expect(await violationsOf(page)).toEqual([]);
+  await page.button('Answer').click();
+  await shows(page, 'Filled.');
+  await page.conversation.locator('img[src^="data:image/png"]').waitFor();
+  expect((await world.model.waitForRequest(form, 1)).toolOutput).toContain('Tester');
+
+  await page.button('Use a skill').click();
+  await page.getByRole('button', { name: /^tidy/ }).click();
+  await page.getByLabel('Effort').selectOption('low');
+  await send(page, 'the desk');
+  expect(await requestText(world, 'Body of tidy')).toContain('"effort":"low"');
+  expect(page.problems).toEqual([]);
+});
+
+test('a session of 10,000 items is read to its start with few of them in the page, and can be adopted and forked', async () => {
+  await using world = await createWorld();
+  const file = transcript(world.env, world.workspaceRoot);
+  file.write(
+    Array.from({ length: 5000 }, (_, at) => [file.user(`Question ${at}.`), file.answer(`Answer **${at}**.`)]).flat(),
+  );
+  await world.serve();
+  await using page = await signIn(world);
+  await page.getByRole('link', { name: /Question/ }).click();
+  await shows(page, 'Answer 4999.');
+  await page.waitForFunction(
+    () => {
+      document.querySelector('.scroller').scrollTop = -1e9;
+      return document.querySelector('.item')?.textContent === 'Question 0.';
+    },
+    null,
+    { timeout: 90_000 },
+  );
+  expect(await page.locator('.item').count()).toBeLessThan(500);
+  await page.button('Adopt').click();
+  await page.button('Fork').click();
+  await page.locator('a.session').nth(1).waitFor();
+  await shows(page, 'Answer 4999.');
+  expect(page.problems).toEqual([]);
+});
+
+test('every view of the demo passes axe, in light and dark and on a phone, and its question and plan can be settled', async () => {
+  const demo = launch([NODE, join(REPOSITORY, 'examples/demo.ts'), '--ui'], {
+    env: { PATH: join(REPOSITORY, 'node_modules/.bin') },
+  });
+  try {
+    const link = (await demo.printed('The team is at work')).match(/http:\S+/)[0];
+    await using page = await openPage(browser, link);
+    const follow = (name) => page.getByRole('link', { name }).first().click();
+    const views = [
+      [() => page.visit(''), 'How long may a price be stale?'],
+      [() => follow('fix-retry'), 'Tries before'],
+      [() => page.button('Changes').click(), '>= attempts'],
+      [() => page.visit('new'), 'Create thread'],
+      [() => page.visit('search', 'CHARGED'), 'four times'],
+      [() => page.visit('tasks').then(() => follow('Release check')), 'Not ready yet.'],
+      [() => page.visit('quotas'), 'It reports no quota'],
+      [() => page.visit('plans').then(() => follow('Export orders')), 'Approve plan'],
+    ];
+    for (const [open, text] of views) {
+      await open();
+      await page.getByRole('main').getByText(text).first().waitFor();
+      for (const [colorScheme, width] of [
+        ['dark', 390],
+        ['light', 1280],
+      ]) {
+        await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
+        await page.setViewportSize({ width, height: 800 });
+        expect([text, await violationsOf(page), await page.evaluate('document.body.scrollWidth')]).toEqual([
+          text,
+          [],
+          width,
+        ]);
+      }
+    }
+    await page.button('Approve plan').click();
+    await page.getByText('Approved by local').waitFor();
+    await page.keyboard.press('i');
+    await page.getByRole('radio', { name: 'One hour' }).check();
+    await page.button('Answer').click();
+    await follow('price-cache');
+    await shows(page, 'Noted.');
+    expect(page.problems).toEqual([]);
+  } finally {
+    demo.child.kill();
+    await demo.finished;
+  }
+});
