@@ -5,7 +5,10 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-function install(directory) {
+/** `npm ci` refuses a lock that lacks another platform's builds, as the locks of the CLIs do. This keeps to the lock too. */
+const FROM_PARTIAL_LOCK = ['install', '--no-save'];
+
+function install(directory, command) {
   const stamp = join(directory, 'node_modules', '.installed-lock');
   const lock = createHash('sha256')
     .update(readFileSync(join(directory, 'package-lock.json')))
@@ -13,13 +16,14 @@ function install(directory) {
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lock) return;
   // The Node that runs npm, since `npm ci` deletes the one in node_modules.
   const { npm_node_execpath: node, npm_execpath: npm } = process.env;
-  execFileSync(node, [npm, 'ci', '--include=dev', '--no-audit', '--no-fund', '--prefix', directory], {
+  execFileSync(node, [npm, ...command, '--include=dev', '--no-audit', '--no-fund', '--prefix', directory], {
     cwd: directory,
     stdio: 'inherit',
   });
   writeFileSync(stamp, lock);
 }
 
-install(fileURLToPath(new URL('..', import.meta.url)));
-if (process.argv.includes('--clis')) install(fileURLToPath(new URL('native', import.meta.url)));
-if (process.argv.includes('--rivals')) install(fileURLToPath(new URL('bench/rivals', import.meta.url)));
+install(fileURLToPath(new URL('..', import.meta.url)), ['ci']);
+if (process.argv.includes('--clis')) install(fileURLToPath(new URL('native', import.meta.url)), FROM_PARTIAL_LOCK);
+if (process.argv.includes('--rivals'))
+  install(fileURLToPath(new URL('bench/rivals', import.meta.url)), FROM_PARTIAL_LOCK);
