@@ -81,6 +81,8 @@ export interface IAgentProvider extends IProviderReads {
   validateSettings?(settings: ISessionSettings): void | Promise<void>;
   /** Creates, forks or resumes a session, without calling a model. It must clean up before it rejects. */
   openSession(request: ISessionRequest, events: IProviderSessionEvents, call: IProviderCall): Promise<IProviderSession>;
+  /** From now on, keeps a process started ahead of the next new session, at first in this workspace. */
+  keepSpare?(workspaceRoot: string): void;
   /** Resolves too when the session is in that state already. */
   setArchived?(nativeId: string, isArchived: boolean, call: IProviderCall): Promise<void>;
   login?(call: IProviderCall): Promise<IProviderLogin>;

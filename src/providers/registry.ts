@@ -95,6 +95,15 @@ export class ProviderRegistry {
     return registration.provider;
   }
 
+  async keepSpares(ids: readonly string[]): Promise<void> {
+    for (const id of ids) {
+      const provider = await this.get(id);
+      if (!provider.keepSpare)
+        throw invalidRequest(`${id} cannot keep a spare process. Of the built-in providers, only claude can.`);
+      provider.keepSpare(this.#context.allowedRoots[0] ?? '/');
+    }
+  }
+
   async #create({ factory, status }: IRegistration): Promise<IAgentProvider> {
     status.state = 'idle';
     return factory.create({

@@ -188,6 +188,7 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
     const { socketPath } = ownership;
     await features.start();
     await server.listen(socketPath);
+    await registry.keepSpares(options.warm ?? []);
     ownership.publish(
       {
         ...identity,

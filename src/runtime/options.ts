@@ -38,6 +38,8 @@ export interface IAgentHqOptions extends IBuiltInProviderOptions {
   journalEventLimit?: number | undefined;
   /** Answers `http-open`, and so `jg-agent-hq ui`, for a host that serves the dashboard itself. */
   openHttp?: ((port: number | undefined) => Promise<IHqResult<'http-open'>>) | undefined;
+  /** The providers that keep a spare process, so that a new thread need not wait for one to start. */
+  warm?: readonly string[] | undefined;
   /** Stop after this long with no work and no client. Never, unless set. */
   idleExitMs?: number | undefined;
 }
@@ -76,6 +78,7 @@ const OptionsSchema = z.strictObject({
   codexTransport: z.enum(['stdio', 'daemon']).optional(),
   providerTimeoutMs: duration,
   idleExitMs: duration,
+  warm: z.array(ProviderIdSchema).optional(),
   claudeParkAfterMs: duration,
   claudeAdditionalDirectories: z.array(AbsolutePathSchema).optional(),
   codexExtraSkillRoots: z.array(AbsolutePathSchema).optional(),
@@ -100,10 +103,11 @@ function canonicalRoots(paths: readonly string[] = []): string[] {
 
 /** Returns the options with canonical directories and rules. */
 export function checkOptions(options: IAgentHqOptions): IAgentHqOptions {
-  const { rules } = parseInput(OptionsSchema, options, 'controller options');
+  const { rules, warm } = parseInput(OptionsSchema, options, 'controller options');
   return {
     ...options,
     rules,
+    warm,
     coordinationRoot: options.coordinationRoot && canonicalRoot(options.coordinationRoot),
     allowedRoots: canonicalRoots(options.allowedRoots),
     claudeAdditionalDirectories: canonicalRoots(options.claudeAdditionalDirectories),

@@ -34,6 +34,7 @@ export async function serve(invocation: Invocation): Promise<undefined> {
     rules: readRules(invocation),
     agentTools: !invocation.has('no-agent-tools'),
     journalEventLimit: invocation.number('journal-events'),
+    warm: invocation.texts('warm'),
     idleExitMs: invocation.milliseconds('idle-exit'),
   });
   for (const signal of STOP_SIGNALS) process.on(signal, () => void hq.close());

@@ -31,6 +31,7 @@ import { ClaudeObserver } from './observer.ts';
 import { OwnProcesses } from './own-processes.ts';
 import { ClaudeProcess } from './process.ts';
 import { ClaudeSession } from './session.ts';
+import { SpareSession } from './spare.ts';
 import { hasReplySince } from './transcripts/tail.ts';
 import { readUsage } from './usage.ts';
 
@@ -58,6 +59,7 @@ class ClaudeProvider implements IAgentProvider {
   readonly #connections = new Set<ClaudeConnection>();
   readonly #readers = new Lanes();
   #readCount = 0;
+  #spare: SpareSession | undefined;
 
   constructor(context: IProviderContext, options: IClaudeOptions, ownProcesses: OwnProcesses) {
     locateCli(CLAUDE, options.claudePath, context.env);
@@ -72,30 +74,16 @@ class ClaudeProvider implements IAgentProvider {
     return { ...CLAUDE_DESCRIPTION, operations };
   }
 
+  keepSpare(workspaceRoot: string): void {
+    this.#spare ??= new SpareSession(this.#context, (...args) => this.#open(...args), workspaceRoot);
+  }
+
   async openSession(
     request: ISessionRequest,
     events: IProviderSessionEvents,
     { signal }: IProviderCall,
   ): Promise<IProviderSession> {
-    const { agentTools } = this.#context;
-    const session: ClaudeSession = new ClaudeSession(request, events, {
-      hasAgentTools: agentTools !== undefined,
-      parkAfterMs: this.#options.claudeParkAfterMs ?? PARK_AFTER_MS,
-      onReady: (handshake: IHandshake): void => this.#ready(handshake),
-      hasReplySince: (nativeId: string, time: number): boolean =>
-        hasReplySince(claudeDirectory(this.#context.env, 'projects'), request.workspaceRoot, nativeId, time),
-      spawn: (args: string[], processEvents: IProviderSessionEvents): ClaudeProcess => {
-        const launch = this.#launch(request.workspaceRoot, args);
-        const lease = agentTools?.lease(session.nativeId);
-        if (lease) launch.args.push(...agentToolArguments(lease));
-        const process = new ClaudeProcess(launch, processEvents);
-        void process.connection.ended.then(lease?.revoke);
-        this.#own(process.connection);
-        return process;
-      },
-    });
-    await session.open(request, signal);
-    return session;
+    return (await this.#spare?.take(request, events, signal)) ?? this.#open(request, events, signal);
   }
 
   readModels(signal: AbortSignal): Promise<IModel[]> {
@@ -128,11 +116,35 @@ class ClaudeProvider implements IAgentProvider {
       env,
     );
     events.usageChanged({ isNewAccount: true });
+    this.#spare?.renew();
     if (!isSuccess) throw new Error(`claude auth logout failed: ${stderr}`);
   }
 
   async close(): Promise<void> {
+    this.#spare?.close();
     await Promise.all([this.history, ...this.#connections].map((each) => each.close()));
+  }
+
+  async #open(request: ISessionRequest, events: IProviderSessionEvents, signal: AbortSignal): Promise<ClaudeSession> {
+    const { agentTools } = this.#context;
+    const session: ClaudeSession = new ClaudeSession(request, events, {
+      hasAgentTools: agentTools !== undefined,
+      parkAfterMs: this.#options.claudeParkAfterMs ?? PARK_AFTER_MS,
+      onReady: (handshake: IHandshake): void => this.#ready(handshake),
+      hasReplySince: (nativeId: string, time: number): boolean =>
+        hasReplySince(claudeDirectory(this.#context.env, 'projects'), request.workspaceRoot, nativeId, time),
+      spawn: (args: string[], processEvents: IProviderSessionEvents): ClaudeProcess => {
+        const launch = this.#launch(request.workspaceRoot, args);
+        const lease = agentTools?.lease(session.nativeId);
+        if (lease) launch.args.push(...agentToolArguments(lease));
+        const process = new ClaudeProcess(launch, processEvents);
+        void process.connection.ended.then(lease?.revoke);
+        this.#own(process.connection);
+        return process;
+      },
+    });
+    await session.open(request, signal);
+    return session;
   }
 
   #launch(cwd: string, args: string[]): IClaudeLaunch {
