@@ -62,7 +62,7 @@ function pruneResults(db: IDatabase, { before, after }: IPruneRange): IPruneStep
   let [count, bytes] = [0, 0];
   for (const { position, id } of rows.filter(({ isDue }) => isDue)) {
     const { size = 0 } =
-      db.get<{ size: number }>(`SELECT total(octet_length(record)) AS size FROM ${bodies}`, id) ?? {};
+      db.get<{ size: number }>(`SELECT total(length(CAST(record AS BLOB))) AS size FROM ${bodies}`, id) ?? {};
     if (size === 0) continue;
     db.run(`DELETE FROM ${bodies}`, id);
     db.run("INSERT INTO hq_action_body VALUES (?, 'pruned', 'true')", id);

@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { HqError } from '../contracts/errors.ts';
 import { VERSION } from '../platform/build.ts';
@@ -46,6 +46,8 @@ function storageInvalid(path: string, problem: string, cause?: unknown): HqError
 /** Null for a database with nothing in it. It only reads, so a refused database stays as it was. */
 async function readStamp(path: string, driver: ISqliteDriver | undefined): Promise<Partial<IStamp> | null> {
   if (!existsSync(path)) return null;
+  // Apple's SQLite, which Bun uses, cannot read a WAL database whose log a clean close has removed.
+  if (process.platform === 'darwin') writeFileSync(`${path}-wal`, '', { flag: 'a', mode: 0o600 });
   let db: IDatabase | undefined;
   try {
     db = await openDatabase(path, { readonly: true, driver });
@@ -119,6 +121,8 @@ export async function openStateDatabase(
     // It lets a prune shrink the file, and can be chosen only before the first table is made.
     if (!stamp) db.exec('PRAGMA auto_vacuum = incremental');
     db.exec(`${BUSY_TIMEOUT}; PRAGMA journal_mode = wal; PRAGMA synchronous = full; PRAGMA foreign_keys = on`);
+    // On macOS a plain fsync stops at the drive's cache. Other systems ignore this.
+    db.exec('PRAGMA fullfsync = on');
     db.exec(`PRAGMA journal_size_limit = ${WAL_BYTES}`);
     // Without this, the text of a delivered input would linger in the file's free pages.
     db.exec('PRAGMA secure_delete = on');
