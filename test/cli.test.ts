@@ -181,9 +181,12 @@ describe.each(['executable', 'Node'])('on %s', (form) => {
       subscribe: 'watch',
       'snapshot-create': 'snapshot create',
       collaboration: 'task show',
+      upload: 'request',
+      'http-open': 'ui',
       'agent-tool': 'agent-bridge',
     };
     for (const kind of Object.keys(COMMANDS)) expect(stdout).toContain(renamed[kind] ?? kind);
+    expect((await world.cli(['task'])).stdout).toMatch(/^ {2}task run +Give a goal/);
     expect((await world.cli(['action-wait', '--help'])).stdout).toMatch(/--until=<native-id\|delivered\|settled>/);
   });
 

@@ -223,6 +223,12 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
         valueHint: 'port',
         description: 'Also serve the HTTP API and the dashboard on loopback. 0 picks a port',
       },
+      warm: {
+        type: 'string',
+        valueHint: 'provider',
+        isRepeatable: true,
+        description: 'Keep a spare claude started, so that a new thread begins at once',
+      },
       'acp-agent': {
         type: 'string',
         valueHint: 'name=command',
@@ -284,6 +290,11 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
     summary: 'Print the bearer token of the HTTP API',
     flags: { replace: { type: 'boolean', description: 'Make a new one, which also signs every page out' } },
     load: async () => (await import('./commands/ui.ts')).httpToken,
+  },
+  completions: {
+    summary: 'Print the script that completes commands, flags and thread names in a shell',
+    positionals: [{ name: 'SHELL', description: 'bash, zsh or fish', isRequired: true, isRest: true }],
+    load: async () => (await import('./commands/completions.ts')).completions,
   },
   request: {
     summary: 'Send one JSON request, read from standard input',

@@ -9,7 +9,7 @@ function joinCommand(words: string[]): string[] {
   const [first, second, ...rest] = words;
   if (first === 'help') return [first, ...joinCommand(words.slice(1))];
   if (!['task', 'plan', 'snapshot', 'worktree'].includes(first ?? '')) return words;
-  return second === undefined || second.startsWith('-') ? ['help'] : [`${first} ${second}`, ...rest];
+  return second === undefined || second.startsWith('-') ? ['help', first ?? ''] : [`${first} ${second}`, ...rest];
 }
 
 /** Runs a command line and returns its exit status. */

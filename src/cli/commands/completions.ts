@@ -1,0 +1,74 @@
+import { requestAgentHq } from '../../client/socket.ts';
+import { invalidRequest } from '../../contracts/errors.ts';
+import { COMMON_FLAGS, type Invocation } from '../command.ts';
+import { CLI_COMMANDS } from '../command-table.ts';
+import { printText } from '../output.ts';
+
+// Each script only asks this program, so it never goes out of date. With no candidate, the shell offers files.
+const SCRIPTS: Record<string, string> = {
+  bash: `_jg_agent_hq() {
+  local IFS=$'\\n'
+  COMPREPLY=($(jg-agent-hq completions bash -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null))
+}
+complete -o default -F _jg_agent_hq jg-agent-hq
+`,
+  zsh: `_jg_agent_hq() {
+  local -a found
+  found=(\${(f)"$(jg-agent-hq completions zsh -- "\${(@)words[2,CURRENT]}" 2>/dev/null)"})
+  if (( $#found )); then _describe jg-agent-hq found; else _files; fi
+}
+compdef _jg_agent_hq jg-agent-hq
+`,
+  fish: `function __jg_agent_hq
+  set -l current (commandline -ct)
+  jg-agent-hq completions fish -- (commandline -opc)[2..] "$current" 2>/dev/null; or __fish_complete_path "$current"
+end
+complete -c jg-agent-hq -f -a '(__jg_agent_hq)'
+`,
+};
+const DESCRIPTION_MARKS: Partial<Record<string, string>> = { zsh: ':', fish: '\t' };
+
+type ICandidate = [word: string, description: string];
+
+/** It starts no controller. */
+async function threadNames(invocation: Invocation): Promise<ICandidate[]> {
+  const answer = await requestAgentHq(invocation.location().stateRoot, { kind: 'managed-threads', limit: 128 });
+  return answer.result.data.map(({ name, provider, state }) => [name, `${provider}, ${state}`]);
+}
+
+async function candidatesFor(before: string[], current: string, invocation: Invocation): Promise<ICandidate[]> {
+  const all = Object.entries(CLI_COMMANDS).map(([name, command]) => ({ words: name.split(' '), command }));
+  const chosen = all.find(({ words }) => words.every((word, index) => word === before[index]));
+  if (!chosen)
+    return all
+      .filter(({ words }) => before.every((word, index) => word === words[index]))
+      .map(({ words, command }) => [
+        words[before.length] ?? '',
+        words.length > before.length + 1 ? '' : command.summary,
+      ]);
+  const { positionals = [], flags: own } = chosen.command;
+  const flags = { ...COMMON_FLAGS, ...own };
+  if (current.startsWith('-'))
+    return Object.entries(flags).map(([name, { description }]) => [`--${name}`, description]);
+  const last = before.at(-1) ?? '';
+  const flag = last.startsWith('--') ? flags[last.slice(2)] : undefined;
+  const hint = flag?.valueHint ?? '';
+  if (hint.includes('|')) return hint.split('|').map((choice) => [choice, '']);
+  const isFirstArgument =
+    before.length === chosen.words.length && /^(THREAD|SESSION)$/.test(positionals[0]?.name ?? '');
+  return isFirstArgument || /^--thread(-id)?$/.test(last) ? threadNames(invocation) : [];
+}
+
+export async function completions(invocation: Invocation): Promise<number> {
+  const [given = '', ...words] = invocation.positionals;
+  const shell = given.trim().toLowerCase();
+  if (!Object.hasOwn(SCRIPTS, shell)) throw invalidRequest('SHELL is bash, zsh or fish.');
+  if (invocation.countBeforeDashes === undefined) return printText(SCRIPTS[shell] ?? '') ?? 0;
+  const current = words.pop() ?? '';
+  const mark = DESCRIPTION_MARKS[shell];
+  const lines = [...new Map(await candidatesFor(words, current, invocation))]
+    .filter(([word]) => word.startsWith(current))
+    .map(([word, description]) => (mark && description ? `${word}${mark}${description}\n` : `${word}\n`));
+  printText(lines.join(''));
+  return lines.length > 0 ? 0 : 1;
+}
