@@ -1,19 +1,33 @@
-// `npm run bench`: the start-up time of `status` beside `node -e 0`, and the memory of the idle executable.
-import { cpus } from 'node:os';
+// The start-up time of `status` beside `node -e 0`, and the memory of the idle executable.
+import { readFileSync } from 'node:fs';
 import { createWorld, FORMS, NODE } from '../support/world.ts';
 import { summarize } from './measure.ts';
 
 const ROUNDS = 60;
+const IDLE_SECONDS = 30;
 
 await using world = await createWorld();
 await world.serve();
 const memory = async () =>
   `${((Number(await Bun.$`ps -o rss= -p ${world.controller.child.pid}`.text()) * 1024) / 1e6).toFixed(0)} MB`;
-console.log(`${cpus().length} × ${cpus()[0].model}, ${process.platform} ${process.arch}`);
-await Bun.sleep(3000);
-console.log(`Idle after start: ${await memory()}`);
+/** User and system time, in hundredths of a second, with or without that of the children which have ended. */
+const ticks = (fieldCount) =>
+  readFileSync(`/proc/${world.controller.child.pid}/stat`, 'utf8')
+    .split(' ')
+    .slice(13, 13 + fieldCount)
+    .reduce((sum, each) => sum + Number(each), 0);
+async function reportIdle(when) {
+  await Bun.sleep(10_000);
+  const [size, own, all] = [await memory(), ticks(2), ticks(4)];
+  await Bun.sleep(IDLE_SECONDS * 1000);
+  const share = (used) => `${(used / IDLE_SECONDS).toFixed(2)}%`;
+  console.log(
+    `Idle ${when}: ${size}, ${share(ticks(2) - own)} of a core, and ${share(ticks(4) - all)} with its children`,
+  );
+}
+await reportIdle('after start');
 
-const contenders = { status: [...FORMS.executable, 'status'] };
+const contenders = { status: [...FORMS.executable, 'status'], 'status on Node': [...FORMS.Node, 'status'] };
 for (const node of new Set([NODE, process.env.npm_node_execpath ?? NODE])) {
   contenders[`node -e 0 (${(await Bun.$`${node} --version`.text()).trim()})`] = [node, '-e', '0'];
 }
@@ -33,8 +47,7 @@ for (const provider of ['claude', 'codex']) {
   const thread = await world.hq.threads.create({ provider });
   for (let turn = 0; turn < 10; turn++) await thread.send('Hello').result;
 }
-await Bun.sleep(10_000);
-console.log(`Idle after 20 turns, with two threads open: ${await memory()}`);
+await reportIdle('after 20 turns, with two threads open');
 
 world.model.on('At length', [{ kind: 'say', text: 'x'.repeat(5_000_000) }]);
 await (await world.hq.threads.create({ provider: 'codex' })).send('At length').result;

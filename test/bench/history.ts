@@ -5,7 +5,7 @@ import { mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { transcript } from '../support/transcripts.ts';
 import { createWorld, launch, NODE } from '../support/world.ts';
-import { summarize, timed } from './measure.ts';
+import { median, quantile, summarize, timed } from './measure.ts';
 
 const ROUNDS = Number(process.env.HQ_BENCH_ROUNDS ?? 5);
 const SDK = join(import.meta.dir, 'rivals/node_modules/@anthropic-ai/claude-agent-sdk/sdk.mjs');
@@ -90,7 +90,6 @@ for (let round = 0; round <= ROUNDS; round++) {
   keep('A later page of it', 'sdk', await sdk(env, messages(5000), 50));
   memoryAfterLarge = peakMemory();
 }
-const median = (times) => times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)];
 console.log(`History, on ${FORM}`);
 for (const [work, { ours, sdk: theirs }] of Object.entries(samples))
   console.log(
@@ -110,7 +109,6 @@ const reading = timed(() => page('items', { ...huge.address, limit: 50 }, 50)).f
   isReading = false;
 });
 while (isReading) busy.push(await receipt());
-const tail = (times) =>
-  `99th percentile ${times.toSorted((a, b) => a - b)[Math.floor(times.length * 0.99)].toFixed(1)} ms`;
+const tail = (times) => `99th percentile ${quantile(times, 0.99).toFixed(1)} ms`;
 console.log(`First page of a 1 GB session: ${Math.round(await reading)} ms, with a peak memory of ${peakMemory()}`);
 console.log(`A receipt meanwhile: ${summarize(busy)}, ${tail(busy)}; before: ${summarize(quiet)}, ${tail(quiet)}`);
