@@ -1,12 +1,16 @@
 // Builds the Node package into dist/node and dist/types and, unless given --package, the executable dist/jg-agent-hq.
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { noticesFor } from './notices.ts';
 import { version } from './package.json';
 import { buildPage } from './src/gateway/build-page.ts';
 import { WORKERS } from './src/platform/build.ts';
 
-const DIST = join(import.meta.dir, 'dist');
-const PAGE = JSON.stringify(await buildPage());
+export const DIST: string = join(import.meta.dir, 'dist');
+export const NOTICES: string = join(DIST, 'THIRD-PARTY-NOTICES.txt');
+const PAGE = await buildPage();
+/** Every source file that has gone into a bundle. */
+const inputs = new Set(PAGE.inputs);
 const ENTRIES = {
   main: 'cli/main.ts',
   ...WORKERS,
@@ -31,21 +35,19 @@ async function writeEntries(directory: string): Promise<void> {
   }
 }
 
-function bundle(
+async function bundle(
   form: 'package' | 'executable',
   entries: string[],
   options: Partial<Bun.BuildConfig>,
-): Promise<unknown> {
-  const entrypoints = entries.map((name) => join(DIST, 'entries', `${name}.ts`));
-  const define = { HQ_BUILD: JSON.stringify({ form, version }), HQ_PAGE: PAGE };
-  return Bun.build({
-    entrypoints,
-    root: join(DIST, 'entries'),
-    define,
-    format: 'esm',
-    splitting: true,
-    ...options,
-  } as Bun.BuildConfig);
+): Promise<void> {
+  const root = join(DIST, 'entries');
+  await writeEntries(root);
+  const entrypoints = entries.map((name) => join(root, `${name}.ts`));
+  const define = { HQ_BUILD: JSON.stringify({ form, version }), HQ_PAGE: JSON.stringify(PAGE.files) };
+  const config = { entrypoints, root, define, format: 'esm', splitting: true, metafile: true, ...options };
+  const { metafile } = await Bun.build(config as Bun.BuildConfig);
+  for (const path of Object.keys(metafile?.inputs ?? {})) inputs.add(path);
+  await rm(root, { recursive: true });
 }
 
 async function buildPackage(): Promise<void> {
@@ -72,18 +74,21 @@ async function buildPackage(): Promise<void> {
   await Bun.$`${join(import.meta.dir, 'node_modules/.bin/tsc')} -p ${import.meta.dir}`;
 }
 
-async function buildExecutable(): Promise<void> {
+export async function buildExecutable(compile: Bun.CompileBuildOptions): Promise<void> {
   await bundle('executable', ['main', ...Object.keys(WORKERS)], {
     target: 'bun',
     minify: true,
     bytecode: true,
     external: ['better-sqlite3'],
     // Otherwise the executable would load the .env, and run the bunfig.toml preloads, of any folder that it starts in.
-    compile: { outfile: join(DIST, 'jg-agent-hq'), autoloadDotenv: false, autoloadBunfig: false },
+    compile: { ...compile, autoloadDotenv: false, autoloadBunfig: false },
   });
 }
 
-await writeEntries(join(DIST, 'entries'));
-await buildPackage();
-if (!process.argv.includes('--package')) await buildExecutable();
-await rm(join(DIST, 'entries'), { recursive: true });
+export async function buildAll(hasExecutable: boolean = true): Promise<void> {
+  await buildPackage();
+  if (hasExecutable) await buildExecutable({ outfile: join(DIST, 'jg-agent-hq') });
+  await writeFile(NOTICES, noticesFor(inputs));
+}
+
+if (import.meta.main) await buildAll(!process.argv.includes('--package'));

@@ -3,6 +3,7 @@ import { on } from 'node:events';
 import { readFileSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { asking, call, completed, inTurn, requestReached, role, sha256, waitingFor } from './support/delegation.ts';
+import { rows } from './support/matrix.ts';
 import { writeSkill } from './support/native-setup.ts';
 import { sharedWorld } from './support/shared-world.ts';
 import { createWorld, requestText } from './support/world.ts';
@@ -49,24 +50,29 @@ const TEMPLATED = ['see @secret.txt, !`echo hi` and $', '{CLAUDE_SESSION_ID}'].j
 describe.each(['executable', 'Node'])('on %s', (form) => {
   const shared = sharedWorld(form);
 
-  test.each(PAIRS)('%s delegates to %s, and goes on with the exact report', async (lead, reviewer) => {
-    const { world } = shared;
-    const child = role(world, function* ({ requestId }) {
-      const { request } = yield call('hq_invocation_read');
-      return completed(request.id === requestId ? REVIEW : 'Another request');
-    });
-    const parent = relay(world, child);
-    const task = await createTask(world, lead, reviewer);
-    const { status, report } = await (await task.request('lead', parent.summary)).wait();
+  test.each(form === 'Node' ? rows(PAIRS.slice(0, 1), PAIRS.slice(1)) : PAIRS)(
+    '%s delegates to %s, and goes on with the exact report',
+    async (lead, reviewer) => {
+      const { world } = shared;
+      const child = role(world, function* ({ requestId }) {
+        const { request } = yield call('hq_invocation_read');
+        return completed(request.id === requestId ? REVIEW : 'Another request');
+      });
+      const parent = relay(world, child);
+      const task = await createTask(world, lead, reviewer);
+      const { status, report } = await (await task.request('lead', parent.summary)).wait();
 
-    expect([status, report.text, report.sha256]).toEqual(['completed', REVIEW, sha256(REVIEW)]);
-    expect(child.packets.map(({ reason }) => reason)).toEqual(['start']);
-    expect(parent.packets.map(({ reason }) => reason)).toEqual(['start', 'children']);
-    expect(parent.packets[1].children).toMatchObject([{ state: 'completed', sha256: sha256(REVIEW), excerpt: REVIEW }]);
-    expect(report.provenance).toMatchObject({ provider: lead, turnId: expect.any(String) });
-    expect((await task.status()).task.automaticTurnCount).toBe(3);
-    await task.stop();
-  });
+      expect([status, report.text, report.sha256]).toEqual(['completed', REVIEW, sha256(REVIEW)]);
+      expect(child.packets.map(({ reason }) => reason)).toEqual(['start']);
+      expect(parent.packets.map(({ reason }) => reason)).toEqual(['start', 'children']);
+      expect(parent.packets[1].children).toMatchObject([
+        { state: 'completed', sha256: sha256(REVIEW), excerpt: REVIEW },
+      ]);
+      expect(report.provenance).toMatchObject({ provider: lead, turnId: expect.any(String) });
+      expect((await task.status()).task.automaticTurnCount).toBe(3);
+      await task.stop();
+    },
+  );
 });
 
 describe.each([

@@ -14,7 +14,13 @@ test(
     const surveyed = await survey(ECHO_SUBJECTS);
     const kinds = ActionCommandSchema.options.map(({ shape }) => shape.kind.value);
     expect(new Set(surveyed.flatMap(({ sentKinds }) => sentKinds))).toEqual(new Set(kinds));
-    const { faults, broken } = await campaign(trialsFor(surveyed, seed, false), { count: 8 * scale });
+    // A trial may end before its moment comes, so each kind is tried until it has been met.
+    const met = [];
+    const trials = trialsFor(surveyed, seed, false).filter(
+      ({ fault }) => met.filter((each) => each === fault).length < scale,
+    );
+    const onTrial = ({ trial, point }) => point && met.push(trial.fault);
+    const { faults, broken } = await campaign(trials, { count: 5 * scale, onTrial });
     expect(broken).toEqual([]);
     expect(Object.keys(faults).sort()).toEqual(['controller', 'disk', 'provider', 'stall', 'worker']);
   },

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { IS_THOROUGH } from './support/matrix.ts';
 import { createWorld, launch, NODE, PINNED, REPOSITORY } from './support/world.ts';
 
 /** On Node 20, better-sqlite3 may have to be compiled. */
@@ -46,6 +47,8 @@ async function run(node, command, cwd) {
   const path = process.env.PATH.split(delimiter).filter((directory) => !directory.includes('node_modules'));
   const env = {
     ...Object.fromEntries(inherited),
+    // Optimizing SQLite would take minutes.
+    ...{ CFLAGS: '-O0', CXXFLAGS: '-O0' },
     PATH: [join(scratch, node === NODE ? 'bin' : 'none'), dirname(HOST_NODE), ...path].join(delimiter),
   };
   const { status, stdout, stderr } = await launch(command, { cwd, env }).finished;
@@ -57,13 +60,6 @@ beforeAll(async () => {
   scratch = mkdtempSync(join(tmpdir(), 'hq-package-'));
   mkdirSync(join(scratch, 'bin'));
   await Bun.$`ln -s ${NODE} ${join(scratch, 'bin/node')}`;
-  // A repository of the working tree as it stands, committed or not.
-  const listed = await Bun.$`git ls-files -z --cached --others --exclude-standard`.cwd(REPOSITORY).text();
-  for (const path of listed.split('\0').filter((each) => each && existsSync(join(REPOSITORY, each))))
-    cpSync(join(REPOSITORY, path), join(scratch, 'source', path));
-  await Bun.$`git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm Source`.cwd(
-    join(scratch, 'source'),
-  );
 });
 afterAll(() => rmSync(scratch, { recursive: true, force: true }), INSTALL_MS);
 
@@ -71,7 +67,11 @@ async function installAndUse(node, specifier, ...flags) {
   const folder = mkdtempSync(join(scratch, 'consumer-'));
   writeFileSync(join(folder, 'package.json'), '{"type":"module"}');
   await run(node, [node, NPM, 'install', '--no-audit', '--no-fund', ...flags, specifier], folder);
-  expect(readdirSync(join(folder, 'node_modules/jg-agent-hq/dist')).sort()).toEqual(['node', 'types']);
+  expect(readdirSync(join(folder, 'node_modules/jg-agent-hq/dist')).sort()).toEqual([
+    'THIRD-PARTY-NOTICES.txt',
+    'node',
+    'types',
+  ]);
 
   writeFileSync(join(folder, 'program.ts'), PROGRAM);
   const options = ['--strict', '--skipLibCheck', 'false', '--module', 'nodenext', '--target', 'es2022'];
@@ -92,22 +92,32 @@ async function installAndUse(node, specifier, ...flags) {
 }
 
 test(
-  "the tarball installs, type-checks and runs a turn on the host's Node, and on node:sqlite without its optional driver",
+  "the tarball passes both linters, installs, type-checks and runs a turn on the host's Node, and on node:sqlite without its optional driver",
   async () => {
     await run(NODE, [NODE, NPM, 'pack', '--ignore-scripts', '--pack-destination', scratch], REPOSITORY);
     const tarball = join(
       scratch,
       readdirSync(scratch).find((name) => name.endsWith('.tgz')),
     );
+    const tool = (name) => join(REPOSITORY, 'node_modules/.bin', name);
+    await run(NODE, [tool('publint'), 'run', '--strict', tarball], scratch);
+    await run(NODE, [tool('attw'), '--profile=esm-only', tarball], scratch);
     expect(await installAndUse(HOST_NODE, tarball)).toBe(true);
     expect(await installAndUse(NODE, tarball, '--omit=optional')).toBe(false);
   },
   INSTALL_MS,
 );
 
-test(
+test.if(IS_THOROUGH)(
   'a Git URL builds itself, installs, type-checks and runs a turn',
   async () => {
+    // A repository of the working tree as it stands, committed or not.
+    const listed = await Bun.$`git ls-files -z --cached --others --exclude-standard`.cwd(REPOSITORY).text();
+    for (const path of listed.split('\0').filter((each) => each && existsSync(join(REPOSITORY, each))))
+      cpSync(join(REPOSITORY, path), join(scratch, 'source', path));
+    await Bun.$`git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm Source`.cwd(
+      join(scratch, 'source'),
+    );
     expect(await installAndUse(NODE, `git+file://${join(scratch, 'source')}`)).toBe(true);
   },
   INSTALL_MS,

@@ -4,20 +4,22 @@ import { join } from 'node:path';
 export type IPageFiles = Record<string, string>;
 
 /** Needs Bun and the sources. A build runs it once, and embeds the result. */
-export async function buildPage(): Promise<IPageFiles> {
+export async function buildPage(): Promise<{ files: IPageFiles; inputs: string[] }> {
   const source = (name: string): string => join(import.meta.dirname, '../web', name);
-  const { outputs } = await Bun.build({
+  const { outputs, metafile } = await Bun.build({
     entrypoints: [source('main.tsx'), source('styles/index.css')],
     target: 'browser',
     minify: true,
+    metafile: true,
     jsx: { runtime: 'automatic', importSource: 'preact', development: false },
   });
   const text = async (ending: string): Promise<string> =>
     (await outputs.find(({ path }) => path.endsWith(ending))?.text()) ?? '';
-  return {
+  const files = {
     'index.html': await Bun.file(source('index.html')).text(),
     'icon.svg': await Bun.file(source('icon.svg')).text(),
     'app.js': await text('.js'),
     'app.css': await text('.css'),
   };
+  return { files, inputs: Object.keys(metafile?.inputs ?? {}) };
 }

@@ -7,7 +7,7 @@ declare const HQ_PAGE: IPageFiles | undefined;
 let files: Promise<IPageFiles> | undefined;
 
 async function load(): Promise<IPageFiles> {
-  return typeof HQ_PAGE === 'undefined' ? (await import('./build-page.ts')).buildPage() : HQ_PAGE;
+  return typeof HQ_PAGE === 'undefined' ? (await (await import('./build-page.ts')).buildPage()).files : HQ_PAGE;
 }
 
 /** Undefined when the dashboard has no such file. */
