@@ -136,6 +136,47 @@ test('what an agent writes stays text and loads nothing, and the composer sends 
   expect(page.problems).toEqual([]);
 });
 
+test('the inbox keeps its order, and has a turn that a crash lost, which can be taken up from there', async () => {
+  await using world = await createWorld();
+  await world.serve();
+  await using page = await signIn(world);
+  for (const name of ['early', 'late']) {
+    await (await world.hq.threads.create({ provider: 'codex', name })).send(
+      scripted(world, { kind: 'command', command: `touch ${name}` }),
+    ).result;
+    await page.getByRole('form', { name: `Request: Run touch ${name}` }).waitFor();
+  }
+  expect(await page.locator('.approval pre:visible').allInnerTexts()).toEqual(['touch early', 'touch late']);
+  await page.button('Deny').last().click();
+  const late = await world.hq.threads.get('late');
+  await world.event(late.id, ({ type }) => type === 'turn-completed');
+
+  await world.killController();
+  await world.serve([`--http=${new URL(page.url()).port}`]);
+  expect((await world.read('uncertain-actions')).data).toMatchObject([{ completion: 'unknown' }]);
+  await page.button('Ask it to carry on').click();
+  await page.composer.press('Control+End');
+  await page.composer.pressSequentially('\nnext');
+  await shows(page, 'Done.');
+  expect([await page.composer.inputValue(), await page.title()]).toEqual(['next', 'Agent HQ']);
+});
+
+test('a call stays with its result wherever a page of history ends', async () => {
+  await using world = await createWorld();
+  const file = transcript(world.env, world.workspaceRoot);
+  const round = (at) => {
+    const calls = [0, 1, 2].map((each) => file.call('Bash', { command: `echo ${at}-${each}` }, { id: `msg_${at}` }));
+    return [...calls, ...calls.map((call) => file.result(call, 'out'))];
+  };
+  file.write([file.user('Start'), ...Array.from({ length: 24 }, (_, at) => round(at)).flat(), file.answer('End.')]);
+  await world.serve();
+  await using page = await signIn(world, { viewport: { width: 1280, height: 4000 } });
+  await page.visit('session', 'claude', file.nativeId);
+  await shows(page, 'Start');
+  await page.locator('.call').nth(71).waitFor();
+  expect(await page.locator('.call .name').allInnerTexts()).toEqual(Array(72).fill('Ran'));
+});
+
 test('a session of 10,000 items is read to its start with few of them in the page, and can be adopted and forked', async () => {
   await using world = await createWorld();
   const file = transcript(world.env, world.workspaceRoot);

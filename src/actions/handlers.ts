@@ -17,6 +17,7 @@ type IActionKind =
   | 'action-receipt'
   | 'action-wait'
   | 'provider-actions'
+  | 'uncertain-actions'
   | 'login'
   | 'managed-threads'
   | 'managed-thread'
@@ -58,6 +59,7 @@ export function actionHandlers(dispatcher: Dispatcher, services: IActionServices
   return {
     action: ({ action }) => dispatcher.submit(action),
     actions: (request) => store.call('listReceipts', request),
+    'uncertain-actions': (request) => store.call('listUncertainReceipts', request),
     'provider-actions': (request) => store.call('listProviderReceipts', request),
     login: async ({ actionId }) =>
       describeLogin(await store.call('readReceipt', actionId), dispatcher.logins.get(actionId)),

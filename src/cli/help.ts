@@ -13,7 +13,7 @@ const TOPICS: Record<string, RegExp> = {
   plan: /plan/,
   worktree: /worktree|diff|undo/,
   snapshot: /^snapshot /,
-  turn: /^(run|wait|steer|interrupt|approv|deny|answer|queue|action|live-items|events|watch)/,
+  turn: /^(run|wait|steer|interrupt|approv|deny|answer|queue|action|uncertain|live-items|events|watch)/,
   history: /^(ps|show|export|history|threads?$|turns|item|session|active|observation)/,
   control: /thread|recover/,
   provider: /^(capabilities|models|configuration|skill|plugins|mcp|account|usage|login|provider)/,

@@ -177,6 +177,11 @@ export const COMMANDS = {
   account: httpCommand('Show how a provider is signed in', { provider }, AccountSchema),
   usage: httpCommand("Show a provider's quota windows and credits", { provider }, UsageSchema),
   login: httpCommand('Read a sign-in, with its link while it is pending', { actionId }, LoginSchema),
+  'uncertain-actions': httpCommand(
+    'List the receipts, of every thread, whose delivery is uncertain or whose turn was lost, newest first',
+    pageFields,
+    pageOf(ReceiptSummarySchema),
+  ),
   'provider-actions': httpCommand(
     "List the receipts of a provider's account actions, newest first",
     { provider, ...pageFields },

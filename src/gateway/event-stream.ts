@@ -4,6 +4,7 @@ import { printableJson } from '../platform/text.ts';
 
 /** Keeps proxies from closing a quiet stream, and shows a client that is gone. */
 const HEARTBEAT_MS = 15_000;
+const RECHECK_MS = 1000;
 const encoder = new TextEncoder();
 
 /** A live event has no ID, so a client's last one stays that of the journal. */
@@ -12,8 +13,15 @@ function frameOf(event: IHqEvent): string {
   return `${id === null ? '' : `id: ${id}\n`}data: ${printableJson(event)}\n\n`;
 }
 
-/** It reads only as fast as the client does, and the controller bounds what waits. `onEnd` is called once. */
-export function toServerSentEvents(events: IEventStream, onEnd: () => void): ReadableStream<Uint8Array> {
+/**
+ * It reads only as fast as the client does, and the controller bounds what waits. `recheck` throws once the client may
+ * no longer read, and `onEnd` is called once.
+ */
+export function toServerSentEvents(
+  events: IEventStream,
+  recheck: () => Promise<unknown>,
+  onEnd: () => void,
+): ReadableStream<Uint8Array> {
   let heartbeat: NodeJS.Timeout | undefined;
   let isOver = false;
   const end = (): void => {
@@ -23,6 +31,14 @@ export function toServerSentEvents(events: IEventStream, onEnd: () => void): Rea
     void events.return();
     onEnd();
   };
+  let checkedAt = performance.now();
+  const next = async (): Promise<IteratorResult<IHqEvent>> => {
+    const result = await events.next();
+    if (performance.now() - checkedAt < RECHECK_MS) return result;
+    await recheck();
+    checkedAt = performance.now();
+    return result;
+  };
   return new ReadableStream({
     start(controller: ReadableStreamDefaultController<Uint8Array>): void {
       heartbeat = setInterval(
@@ -31,7 +47,7 @@ export function toServerSentEvents(events: IEventStream, onEnd: () => void): Rea
       ).unref();
     },
     async pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-      const [text, isLast] = await events.next().then(
+      const [text, isLast] = await next().then(
         ({ done, value }): [string, boolean] => (done ? ['event: end\ndata: {}\n\n', true] : [frameOf(value), false]),
         (error: unknown): [string, boolean] => [`event: failure\ndata: ${printableJson(toHqError(error))}\n\n`, true],
       );

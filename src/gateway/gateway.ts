@@ -32,6 +32,7 @@ export interface IHqGatewayOptions {
   hq: { request: IRequester };
   /**
    * Says who sent a request, or gives null to refuse it. That name owns their tasks and signs their plan decisions.
+   * It is asked again, at most once a second, before an open stream gets an event.
    * Whoever is let in can run any command through an agent, as the controller's user.
    */
   authenticate(request: Request): string | null | Promise<string | null>;
@@ -119,6 +120,12 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
     return (): void => void watchCount--;
   };
 
+  const requireOperator = async (request: Request): Promise<string> => {
+    const operatorId = await authenticate(request);
+    if (typeof operatorId === 'string' && operatorId !== '') return operatorId;
+    throw new HqError('JG_AGENT_HQ_UNAUTHENTICATED', 'This needs a valid token, or a page that is signed in.');
+  };
+
   app.onError(failure);
   app.notFound(({ req }) =>
     failure(
@@ -134,10 +141,7 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
     // Another port of this host counts as the same site, and so gets the cookie.
     if (/^(cross|same)-site$/.test(context.req.header('sec-fetch-site') ?? ''))
       throw denied('This gateway answers only its own pages.');
-    const operatorId = await authenticate(context.req.raw);
-    if (typeof operatorId !== 'string' || operatorId === '')
-      throw new HqError('JG_AGENT_HQ_UNAUTHENTICATED', 'This needs a valid token, or a page that is signed in.');
-    context.set('operatorId', operatorId);
+    context.set('operatorId', await requireOperator(context.req.raw));
     await next();
   });
 
@@ -150,7 +154,10 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
       const headers = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
       // Hono answers HEAD by dropping the body, which would never be read or canceled.
       if (context.req.raw.method === 'HEAD') gone.abort();
-      return new Response(gone.signal.aborted ? null : toServerSentEvents(result, () => gone.abort()), { headers });
+      const recheck = (): Promise<unknown> => requireOperator(context.req.raw);
+      return new Response(gone.signal.aborted ? null : toServerSentEvents(result, recheck, () => gone.abort()), {
+        headers,
+      });
     } catch (error) {
       gone.abort();
       throw error;

@@ -8,8 +8,10 @@ import { Sidebar } from './sidebar.tsx';
 import { connection } from './state/connection.ts';
 import { messageOf, useTopics } from './state/hooks.ts';
 import { notifyOf } from './state/notifications.ts';
+import { type ITaskQuestion, useTaskQuestions } from './state/questions.ts';
 import { useRoute } from './state/route.ts';
 import { type ISessionRow, useSessions } from './state/sessions.ts';
+import { MAX_FOLLOWERS } from './state/tabs.ts';
 import { Inbox } from './views/inbox.tsx';
 import { NewThread } from './views/new-thread.tsx';
 import { Plans, PlanView } from './views/plans.tsx';
@@ -19,12 +21,16 @@ import { Tasks, TaskView } from './views/tasks.tsx';
 import { ThreadView } from './views/thread.tsx';
 import { Usage } from './views/usage.tsx';
 
+const LOST = 'The controller is not answering. If it was stopped, run "jg-agent-hq ui", and this page will carry on.';
+const CROWDED = `Only ${MAX_FOLLOWERS} windows can follow the controller at once. Close or hide another.`;
+
 function View({
   route: [place, first = '', second, third],
-  rows,
+  ...inbox
 }: {
   route: string[];
   rows: ISessionRow[] | undefined;
+  questions: ITaskQuestion[];
 }): VNode {
   const [error, retry] = useErrorBoundary();
   if (error)
@@ -49,17 +55,31 @@ function View({
     case 'quotas':
       return <Usage />;
     default:
-      return <Inbox rows={rows} />;
+      return <Inbox {...inbox} />;
   }
 }
 
 function Shell(): VNode {
-  const [route, sessions] = [useRoute(), useSessions()];
+  const [route, sessions, questions] = [useRoute(), useSessions(), useTaskQuestions()];
   const [isMenuOpen, setMenuOpen] = useState(false);
   const keys = useRef<HTMLDialogElement>(null);
-  const waitingCount = sessions.rows?.filter(({ needsPerson }) => needsPerson).length;
+  const waitingCount = (sessions.rows?.filter(({ needsPerson }) => needsPerson).length ?? 0) + questions.length;
   const path = route.join('/');
-  useEffect(() => setMenuOpen(false), [path]);
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (!main.current?.contains(document.activeElement)) main.current?.focus();
+  }, [path]);
+  useEffect(() => {
+    const close = (event: Event): void => {
+      const isLeaving =
+        event instanceof KeyboardEvent ? event.key === 'Escape' : (event.target as Element).closest('a');
+      if (isLeaving) setMenuOpen(false);
+    };
+    for (const type of ['click', 'keydown']) addEventListener(type, close);
+    return (): void => {
+      for (const type of ['click', 'keydown']) removeEventListener(type, close);
+    };
+  }, []);
   useEffect(() => {
     document.title = `${waitingCount ? `(${waitingCount}) ` : ''}Agent HQ`;
   }, [waitingCount]);
@@ -78,14 +98,19 @@ function Shell(): VNode {
           {Boolean(waitingCount) && !isMenuOpen && <span class="dot warn" />}
         </button>
       </aside>
-      <Sidebar sessions={sessions} place={route[0] ?? ''} showKeys={() => keys.current?.showModal()} />
-      <main>
-        {connection.state === 'lost' && (
+      <Sidebar
+        sessions={sessions}
+        waitingCount={waitingCount}
+        place={route[0] ?? ''}
+        showKeys={() => keys.current?.showModal()}
+      />
+      <main ref={main} tabIndex={-1}>
+        {connection.state !== 'live' && (
           <p class="offline" role="status">
-            <span class="spinner" /> The controller is not answering. This page will carry on when it is back.
+            <span class="spinner" /> {connection.state === 'crowded' ? CROWDED : LOST}
           </p>
         )}
-        <View key={path} route={route} rows={sessions.rows} />
+        <View key={path} route={route} rows={sessions.rows} questions={questions} />
       </main>
       <Keys dialog={keys} />
     </div>
@@ -105,8 +130,8 @@ export function App(): VNode {
   return (
     <main class="alone">
       <h1>Agent HQ</h1>
-      {state === 'connecting' ? (
-        <Loading what="Connecting" />
+      {state === 'connecting' || state === 'crowded' ? (
+        <Loading what={state === 'crowded' ? CROWDED : 'Connecting'} />
       ) : (
         <Empty icon="alert" title={state === 'lost' ? 'The controller is not answering' : 'This page is not signed in'}>
           <p>Run this in your project, and open the link that it gives:</p>

@@ -6,6 +6,7 @@ const KEYS = [
   ['n', 'New thread'],
   ['i', 'Inbox'],
   ['/', 'Search'],
+  ['a', 'Go to the request that waits'],
   ['Alt+↓, Alt+↑', 'Next or previous session'],
   ['Enter', 'Send, or queue'],
   ['Shift+Enter', 'New line'],
@@ -26,6 +27,7 @@ export function Keys({ dialog }: { dialog: RefObject<HTMLDialogElement | null> }
     const plain: Partial<Record<string, () => void>> = {
       n: () => go('new'),
       i: () => go(''),
+      a: () => document.querySelector<HTMLElement>('.approval :is(input, button)')?.focus(),
       '/': () => go('search'),
       '?': () => dialog.current?.showModal(),
     };

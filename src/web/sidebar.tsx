@@ -43,15 +43,16 @@ function Row({ row: { link, title, preview, provider, state, isExternal, updated
 
 export function Sidebar({
   sessions: { rows, errors, showMore },
+  waitingCount,
   place,
   showKeys,
 }: {
+  waitingCount: number;
   sessions: ISessionList;
   place: string;
   showKeys(): void;
 }): VNode {
   const redraw = useRedraw();
-  const waitingCount = rows?.filter(({ needsPerson }) => needsPerson).length ?? 0;
   useInterval(redraw, CLOCK_MS);
   return (
     <nav class="sidebar" id="sidebar" aria-label="Main">

@@ -50,12 +50,11 @@ function freePort() {
 async function httpServer(command, { env, workspaceRoot: cwd }, healthPath, moreEnv) {
   const port = freePort();
   const { child, finished } = launch([...command, `--port=${port}`], { cwd, env: { ...env, ...moreEnv } });
-  const call = async (path, body, method = 'POST') => {
-    const init = { method, headers: { 'content-type': 'application/json' }, body: body && JSON.stringify(body) };
+  const call = async (path, body) => {
+    const init = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
     const response = await fetch(`http://127.0.0.1:${port}${path}`, init);
-    const text = await response.text();
-    if (!response.ok) throw new Error(`${path}: ${text}`);
-    return text && JSON.parse(text);
+    if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
+    return response.json();
   };
   const isUp = () =>
     fetch(`http://127.0.0.1:${port}${healthPath}`, { signal: AbortSignal.timeout(1000) }).then(
@@ -63,7 +62,7 @@ async function httpServer(command, { env, workspaceRoot: cwd }, healthPath, more
       () => false,
     );
   while (child.exitCode === null && !(await isUp())) await Bun.sleep(100);
-  return { call, close: () => child.kill() && finished };
+  return { call, close: () => child.kill('SIGKILL') && finished };
 }
 
 async function succeed(running) {
@@ -161,22 +160,22 @@ export async function sandboxAgent(world) {
   chmodSync(program, 0o755);
   symlinkSync(ADAPTER, join(world.root, 'bin/claude-agent-acp'));
   const env = { CLAUDE_CODE_EXECUTABLE: PINNED.claudePath, SANDBOX_AGENT_REQUIRE_PREINSTALL: '1' };
-  const { call, close } = await httpServer(
-    [program, 'server', '--no-token', '--no-telemetry'],
-    world,
-    '/v1/health',
-    env,
-  );
+  const start = () => httpServer([program, 'server', '--no-token', '--no-telemetry'], world, '/v1/health', env);
+  let server = await start();
+  // Its DELETE of an agent is never answered, so the server is started again, which is not timed.
+  const close = async () => {
+    await server.close();
+    server = await start();
+  };
   const open = async () => {
-    const path = `/v1/acp/${crypto.randomUUID()}`;
     const ask = async (method, params) =>
-      (await call(`${path}?agent=claude`, { jsonrpc: '2.0', id: crypto.randomUUID(), method, params })).result;
+      (await server.call('/v1/acp/bench?agent=claude', { jsonrpc: '2.0', id: crypto.randomUUID(), method, params }))
+        .result;
     await ask('initialize', { protocolVersion: 1, clientCapabilities: {} });
     const { sessionId } = await ask('session/new', { cwd: world.workspaceRoot, mcpServers: [] });
-    const send = (text) => ask('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
-    return { send, close: () => call(path, undefined, 'DELETE') };
+    return { send: (text) => ask('session/prompt', { sessionId, prompt: [{ type: 'text', text }] }), close };
   };
-  return { open, close };
+  return { open, close: () => server.close() };
 }
 
 export async function opencode(world) {

@@ -83,6 +83,12 @@ function listEvents(db: IDatabase, query: IJournalQuery): IJournalPage {
   return readEvents(db, query);
 }
 
+function listUncertainReceipts(db: IDatabase, request: IHqRequest<'uncertain-actions'>): IPage<IReceiptSummary> {
+  const select = `SELECT position, record FROM hq_action INDEXED BY hq_action_unfinished
+    WHERE stage != 'final' AND stage IN ('uncertain', 'unknown') AND ${IS_VISIBLE}`;
+  return readPage(db, request, 'uncertain-actions', select, []);
+}
+
 function listProviderReceipts(db: IDatabase, request: IHqRequest<'provider-actions'>): IPage<IReceiptSummary> {
   const select =
     "SELECT position, record FROM hq_action WHERE thread_id IS NULL AND json_extract(record, '$.provider') = ?";
@@ -113,6 +119,7 @@ const OTHERS = {
   hasWork,
   findRepeat,
   listProviderReceipts,
+  listUncertainReceipts,
   listUnresolved,
   readRules,
   explainState,

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { parse } from 'shell-quote';
 import { readToken, replaceToken } from '../../gateway/token.ts';
 import { ignore } from '../../platform/async.ts';
 import { findExecutable } from '../../platform/environment.ts';
@@ -9,11 +10,13 @@ import type { Invocation } from '../command.ts';
 import { printResult, printText } from '../output.ts';
 
 function openInBrowser(link: string): boolean {
-  const opener = findExecutable(
-    process.env.BROWSER || (process.platform === 'darwin' ? 'open' : 'xdg-open'),
-    process.env,
-  );
-  if (opener) spawn(opener, [link], { stdio: 'ignore', detached: true }).on('error', ignore).unref();
+  const usual = process.platform === 'darwin' ? 'open' : 'xdg-open';
+  const [name = usual, ...args] = parse(process.env.BROWSER ?? '').filter((word) => typeof word === 'string');
+  const opener = findExecutable(name, process.env);
+  if (opener)
+    spawn(opener, [...args, link], { stdio: 'ignore', detached: true })
+      .on('error', ignore)
+      .unref();
   return opener !== undefined;
 }
 

@@ -11,6 +11,7 @@ const CELL_WIDTH = 72;
 const COLUMNS: Record<string, string[]> = {
   'managed-threads': ['name', 'provider', 'state', 'queuedCount', 'isArchived', 'updatedAt'],
   actions: ['id', 'commandKind', 'progress', 'turnId'],
+  'uncertain-actions': ['id', 'threadId', 'commandKind', 'progress', 'createdAt'],
   'provider-actions': ['id', 'commandKind', 'delivery', 'completion', 'createdAt'],
   models: ['id', 'displayName', 'isDefault', 'efforts'],
   skills: ['name', 'kind', 'isEnabled', 'description'],

@@ -1,15 +1,14 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Thread } from '../../client/sdk/thread.ts';
 import type { IBrowserThreadDetail } from '../../contracts/browser.ts';
-import { isReceiptFinal, isReceiptSettled, startsTurn } from '../../contracts/receipt-state.ts';
+import { isReceiptFinal, startsTurn } from '../../contracts/receipt-state.ts';
 import type { IReceiptSummary } from '../../contracts/receipts.ts';
 import { Action } from '../parts/action.tsx';
 import { Approval } from '../parts/approval.tsx';
 import { Problem } from '../parts/states.tsx';
 import { connection, read } from '../state/connection.ts';
+import { dismiss, isDismissed, isOpenDoubt } from '../state/doubts.ts';
 import { useQuery, useRedraw, useWork } from '../state/hooks.ts';
-
-const dismissedKey = (id: string): string => `hq-dismissed ${id}`;
 
 function useInputText({ id: actionId, commandKind }: IReceiptSummary): string | undefined {
   const load = async (): Promise<string | undefined> =>
@@ -52,7 +51,10 @@ function describe({ delivery, completion, commandKind }: IReceiptSummary): [titl
       'It was not sent again. Check what the agent did before you repeat it.',
     ];
   if (completion === 'unknown')
-    return ['This turn was lost from sight', 'The agent took it, and may have changed files. It was not sent again.'];
+    return [
+      'The last turn was lost from sight',
+      'The agent took it, and may have changed files. It was not sent again.',
+    ];
   return [delivery === 'failed' ? 'This message was not sent' : 'The last turn failed', ''];
 }
 
@@ -63,24 +65,22 @@ function Doubt({
   onDismiss,
 }: {
   receipt: IReceiptSummary;
-  onEdit: ((text: string) => void) | undefined;
+  onEdit(text: string): void;
   onDismiss(): void;
 }): VNode {
   const text = useInputText(receipt);
   const [title, advice] = describe(receipt);
-  const followUp =
-    text ??
-    (receipt.completion === 'unknown' ? 'Your last turn was cut off. Check what is done, then carry on.' : undefined);
+  const followUp = text ?? 'Your last turn was cut off. Check what is done, then carry on.';
   const edit = (): void => {
-    onEdit?.(followUp ?? '');
+    onEdit(followUp);
     onDismiss();
   };
   return (
     <Card tone="bad" title={title}>
       {text && <blockquote class="excerpt">{text}</blockquote>}
-      <p>{advice || receipt.failure?.message}</p>
+      <p>{advice || receipt.failure?.message.replace(/ To retry, .*/, '')}</p>
       <div class="buttons">
-        {onEdit && followUp && (
+        {startsTurn(receipt.commandKind) && (
           <button type="button" onClick={edit}>
             {text ? 'Edit and send again' : 'Ask it to carry on'}
           </button>
@@ -99,7 +99,7 @@ export function Attention({
   onEdit,
 }: {
   detail: IBrowserThreadDetail;
-  onEdit?: (text: string) => void;
+  onEdit(text: string): void;
 }): VNode {
   const [work, redraw] = [useWork(), useRedraw()];
   const withThread = (act: (handle: Thread) => Promise<unknown>) => async (): Promise<unknown> =>
@@ -110,12 +110,11 @@ export function Attention({
   );
   const doubts = actions.filter(
     (receipt) =>
-      isReceiptSettled(receipt) &&
-      (!isReceiptFinal(receipt) || (receipt === lastInput && receipt.failure)) &&
-      !localStorage.getItem(dismissedKey(receipt.id)),
+      isOpenDoubt(receipt, thread) ||
+      (receipt === lastInput && isReceiptFinal(receipt) && receipt.failure && !isDismissed(receipt)),
   );
-  const dismiss = (id: string) => (): void => {
-    localStorage.setItem(dismissedKey(id), '1');
+  const onDismiss = (receipt: IReceiptSummary) => (): void => {
+    dismiss(receipt);
     redraw();
   };
   return (
@@ -124,7 +123,7 @@ export function Attention({
         <Approval key={approval.id} approval={approval} />
       ))}
       {doubts.map((receipt) => (
-        <Doubt key={receipt.id} receipt={receipt} onEdit={onEdit} onDismiss={dismiss(receipt.id)} />
+        <Doubt key={receipt.id} receipt={receipt} onEdit={onEdit} onDismiss={onDismiss(receipt)} />
       ))}
       {thread.state === 'uncertain' && (
         <Card tone="bad" title="This thread's agent may still be at work">

@@ -18,7 +18,8 @@ interface IComposerProps {
 }
 
 async function send({ id: threadId }: IManagedThread, draft: IDraft): Promise<void> {
-  const { id, text, skill, files, model, effort } = draft;
+  const sent = { ...draft };
+  const { id, text, skill, files, model, effort } = sent;
   const content = skill ? { skill, arguments: text } : text;
   await (await connection.hq.threads.get(threadId)).send(content, {
     id,
@@ -28,17 +29,18 @@ async function send({ id: threadId }: IManagedThread, draft: IDraft): Promise<vo
     model: model || undefined,
     effort: effort || undefined,
   }).accepted;
-  draft.sent(id);
+  draft.sent(sent);
 }
 
 async function steer({ id: threadId, activeTurnId }: IManagedThread, draft: IDraft): Promise<void> {
-  const { id, text } = draft;
+  const sent = { ...draft };
+  const { id, text } = sent;
   await read({
     kind: 'action',
     action: { id, command: { kind: 'steer', threadId, turnId: activeTurnId ?? '', text } },
   });
   const { failure } = await read({ kind: 'action-wait', actionId: id, until: 'settled' });
-  if (!failure) return draft.sent(id);
+  if (!failure) return draft.sent(sent);
   // The ID is spent, and the text is kept for another try.
   draft.change({});
   throw new Error(failure.message);

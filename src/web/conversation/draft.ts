@@ -21,8 +21,9 @@ export interface IDraft extends IDraftContent {
   /** The ID of the action that will send it. It changes only with the content, so sending twice runs once. */
   id: string;
   change(fields: Partial<IDraftContent>): void;
-  /** Empties it, unless it has changed since it had this ID. */
-  sent(id: string): void;
+  /** Takes out what has been sent, and leaves what was typed meanwhile. */
+  sent(content: IDraftContent): void;
+  append(text: string): void;
 }
 
 /** What is being written to a thread. It outlasts a reload. */
@@ -37,14 +38,19 @@ export function useDraft(threadId: string): IDraft {
         redraw();
         sessionStorage.setItem(key, JSON.stringify(state));
       },
-      sent: (id: string): void => void (id === state.id && state.change(BLANK)),
+      sent({ text, files }: IDraftContent): void {
+        const rest = state.text.startsWith(text) ? state.text.slice(text.length) : state.text;
+        state.change({ ...BLANK, text: rest, files: state.files.filter((path) => !files.includes(path)) });
+      },
+      append: (text: string): void => state.change({ text: [state.text, text].filter(Boolean).join('\n\n') }),
     };
     return state;
   }, [threadId]);
   useEffect(() => {
-    const { id, text, skill } = draft;
+    const saved = { ...draft };
     // The page may have been reloaded between the sending and the answer.
-    if (text || skill) read({ kind: 'action-receipt', actionId: id }).then(() => draft.sent(id), redraw);
+    if (saved.text || saved.skill)
+      read({ kind: 'action-receipt', actionId: saved.id }).then(() => draft.sent(saved), redraw);
   }, [draft]);
   return draft;
 }

@@ -25,11 +25,13 @@ const CHUNK_ITEMS = 32;
 /** A tool's result stays with its call. */
 export function toChunks(items: IItem[], prefix: string): IChunk[] {
   const chunks: IChunk[] = [];
+  const byCall = new Map<string | null, IChunk>();
   for (const item of items) {
-    const last = chunks.at(-1);
-    const isResult = item.callId !== null && last?.items.some(({ callId }) => callId === item.callId);
-    if (last && (last.items.length < CHUNK_ITEMS || isResult)) last.items.push(item);
-    else chunks.push({ key: `${prefix} ${chunks.length}`, items: [item] });
+    if ((chunks.at(-1)?.items.length ?? CHUNK_ITEMS) >= CHUNK_ITEMS && !byCall.has(item.callId))
+      chunks.push({ key: `${prefix} ${chunks.length}`, items: [] });
+    const chunk = byCall.get(item.callId) ?? (chunks.at(-1) as IChunk);
+    chunk.items.push(item);
+    if (item.callId !== null) byCall.set(item.callId, chunk);
   }
   return chunks;
 }
@@ -92,9 +94,9 @@ export class History {
   async readLater(): Promise<boolean> {
     const { data } = await this.#readPage();
     const fresh = new Map(data.map((item) => [item.id, item]));
-    const lastId = this.chunks.at(-1)?.items.at(-1)?.id;
-    const known = data.findIndex(({ id }) => id === lastId);
-    if (known === -1) return lastId === undefined && data.length === 0;
+    const shownIds = new Set(this.chunks.slice(-2).flatMap(({ items }) => items.map(({ id }) => id)));
+    const known = data.findLastIndex(({ id }) => shownIds.has(id));
+    if (known === -1) return shownIds.size === 0 && data.length === 0;
     const renew = (chunk: IChunk): IChunk =>
       chunk.items.some(({ id }) => fresh.has(id))
         ? { ...chunk, items: chunk.items.map((item) => fresh.get(item.id) ?? item) }
@@ -115,7 +117,12 @@ export class History {
   #prepend({ data, nextCursor }: IPage<IHistoryItem>): void {
     const liveIds = new Set(this.liveItems().map(({ id }) => id));
     const items = data.filter(({ id }) => !liveIds.has(id));
-    this.chunks = [...toChunks(items, `page ${this.#pageCount++}`), ...this.chunks];
+    const callIds = new Set(items.map(({ callId }) => callId));
+    const isResult = ({ callId }: IItem): boolean => callId !== null && callIds.has(callId);
+    const [first, ...others] = this.chunks;
+    const later = first ? [{ ...first, items: first.items.filter((item) => !isResult(item)) }, ...others] : [];
+    const results = first?.items.filter(isResult) ?? [];
+    this.chunks = [...toChunks([...items, ...results], `page ${this.#pageCount++}`), ...later];
     this.cursor = nextCursor;
   }
 

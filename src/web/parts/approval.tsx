@@ -1,9 +1,11 @@
 import type { VNode } from 'preact';
+import { useRef } from 'preact/hooks';
 import type { IReplyAnswer } from '../../client/sdk/approvals.ts';
 import type { IApproval, IApprovalPresentation } from '../../contracts/approvals.ts';
 import { fieldsOf } from '../../contracts/forms.ts';
 import { connection } from '../state/connection.ts';
 import { useWork } from '../state/hooks.ts';
+import { useSteady } from '../state/steady.ts';
 import { Action } from './action.tsx';
 import { answersIn, contentIn, FormField, Question } from './approval-forms.tsx';
 import { Code, Diff } from './code.tsx';
@@ -54,7 +56,8 @@ function Subject({ kind, presentation }: { kind: IApproval['kind']; presentation
 
 /** A request that waits for a person. All that it shows is the agent's own text. */
 export function Approval({ approval: { id, kind, presentation } }: { approval: IApproval }): VNode | null {
-  const work = useWork();
+  const card = useRef<HTMLFormElement>(null);
+  const work = useSteady(card, useWork());
   if (!presentation) return null;
   const { title, command, decisions, questions, elicitation, alwaysRules } = presentation;
   const reply = (answer: IReplyAnswer): Promise<unknown> => connection.hq.approvals.reply(id, answer);
@@ -67,12 +70,12 @@ export function Approval({ approval: { id, kind, presentation } }: { approval: I
   };
   const choices: [answer: IReplyAnswer, label: string, isOffered: boolean][] = [
     ['accept', kind === 'elicitation' ? 'Done' : 'Allow', !isForm && decisions.includes('accept')],
-    ['always', 'Always allow this', Boolean(alwaysRules?.length) && decisions.includes('accept')],
+    ['always', 'Always in this thread', Boolean(alwaysRules?.length) && decisions.includes('accept')],
     ['acceptForSession', 'Allow for this session', !isForm && decisions.includes('acceptForSession')],
     ['decline', isForm ? 'Skip' : 'Deny', true],
   ];
   return (
-    <form class="card warn approval" aria-label={`Request: ${title}`} onSubmit={onSubmit}>
+    <form ref={card} class="card warn approval" aria-label={`Request: ${title}`} onSubmit={onSubmit}>
       <h2>
         {questions.length > 0 ? 'It asks you' : title === `Run ${command}` ? 'Run this command?' : revealed(title)}
       </h2>

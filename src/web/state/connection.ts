@@ -34,7 +34,7 @@ function topicsOf(event: IJournalEvent): ITopic[] {
 
 /** The page's one subscription. Events only say what to read again, so nothing on the page can drift from the controller. */
 class Connection {
-  state: 'connecting' | 'live' | 'lost' | 'signed-out' = 'connecting';
+  state: 'connecting' | 'live' | 'lost' | 'signed-out' | 'crowded' = 'connecting';
   /** Both are set before any view is drawn. */
   hq!: HqClient;
   status!: IStatus;
@@ -52,7 +52,7 @@ class Connection {
 
   async follow(): Promise<void> {
     for (;;) {
-      const released = await whenFollowing();
+      const released = await whenFollowing(() => this.#enter('crowded'));
       try {
         this.hq ??= await connectHttp({ url: new URL('.', location.href) });
         this.status = await read({ kind: 'status' });
@@ -69,25 +69,25 @@ class Connection {
 
   #enter(state: Connection['state']): void {
     this.state = state;
-    this.#notify('connection');
+    this.notify('connection');
   }
 
   #take(event: IHqEvent): void {
     if ('headSequence' in event) {
       this.items.reset(event);
       this.#enter('live');
-      this.#notify('sync');
+      this.notify('sync');
     } else if (event.sequence === null) {
       this.items.take(event);
-      this.#notify(`items:${event.threadId}`);
+      this.notify(`items:${event.threadId}`);
     } else {
       if (event.type === 'thread-reverted' && event.threadId) this.items.clear(event.threadId);
       this.onEvent?.(event);
-      this.#notify(...topicsOf(event));
+      this.notify(...topicsOf(event));
     }
   }
 
-  #notify(...topics: ITopic[]): void {
+  notify(...topics: ITopic[]): void {
     const flush = (): void => {
       const due = this.#due;
       this.#due = new Set();

@@ -1,8 +1,11 @@
 import { useMemo, useState } from 'preact/hooks';
 import { hasErrorCode } from '../../contracts/errors.ts';
+import { LIMITS } from '../../contracts/limits.ts';
+import type { IReceiptSummary } from '../../contracts/receipts.ts';
 import type { IThreadSummary } from '../../contracts/sessions.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
 import { connection, read } from './connection.ts';
+import { isOpenDoubt } from './doubts.ts';
 import { messageOf, useQuery } from './hooks.ts';
 import { href } from './route.ts';
 
@@ -34,10 +37,11 @@ export function stateOfThread({ state, pausedCount, isArchived }: IManagedThread
   return isArchived ? 'archived' : isAtRest && pausedCount > 0 ? 'paused' : state;
 }
 
-function ofThread(thread: IManagedThread, preview: string | null): ISessionRow {
+function ofThread(thread: IManagedThread, preview: string | null, doubts: IReceiptSummary[]): ISessionRow {
   const { id, name: title, provider, updatedAt } = thread;
-  const state = stateOfThread(thread);
-  const needsPerson = ['waiting', 'uncertain', 'paused'].includes(state);
+  const hasDoubt = doubts.some((receipt) => receipt.threadId === id && isOpenDoubt(receipt, thread));
+  const state = hasDoubt && thread.state === 'closed' ? 'uncertain' : stateOfThread(thread);
+  const needsPerson = hasDoubt || ['waiting', 'uncertain', 'paused'].includes(state);
   return {
     link: href('thread', id),
     title,
@@ -89,13 +93,18 @@ export function useSessions(): ISessionList {
   const [wanted] = useState({ count: PAGE });
   const live = useQuery(
     'live',
-    () => Promise.all([connection.hq.threads.list(), read({ kind: 'active-sessions', includeIdle: true })]),
+    () =>
+      Promise.all([
+        connection.hq.threads.list(),
+        read({ kind: 'active-sessions', includeIdle: true }),
+        read({ kind: 'uncertain-actions', limit: LIMITS.pageSize }),
+      ]),
     'sessions',
   );
   const saved = useQuery('saved', () => readSaved(wanted.count), 'terminals');
   const all = useMemo((): ISessionRow[] | undefined => {
     if (!live.value) return undefined;
-    const [threads, active] = live.value;
+    const [threads, active, doubts] = live.value;
     const keyOf = ({ provider, nativeId }: { provider: string; nativeId: string | null }): string =>
       `${provider} ${nativeId}`;
     const sessions = new Map([...active.data, ...(saved.value?.sessions ?? [])].map((each) => [keyOf(each), each]));
@@ -103,7 +112,7 @@ export function useSessions(): ISessionList {
       sessions.set(keyOf(each), { ...each, preview: sessions.get(keyOf(each))?.preview ?? null });
     const own = threads
       .filter(({ state }) => state !== 'failed')
-      .map((thread) => ofThread(thread, sessions.get(keyOf(thread))?.preview ?? null));
+      .map((thread) => ofThread(thread, sessions.get(keyOf(thread))?.preview ?? null, doubts.data));
     for (const thread of threads) sessions.delete(keyOf(thread));
     return [...own, ...[...sessions.values()].map(ofSession)].sort((a, b) => b.updatedAt - a.updatedAt);
   }, [live.value, saved.value]);

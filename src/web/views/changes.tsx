@@ -33,7 +33,7 @@ export function Changes({ thread: { id: threadId, worktree } }: { thread: IManag
                   <Action
                     work={work}
                     act={async () => (await connection.hq.threads.get(threadId)).undo()}
-                    question="Put back the files of the latest turn that changed any?"
+                    question="Put back the files of the latest turn that changed any? What you have merged stays merged."
                   >
                     Undo last turn
                   </Action>

@@ -49,9 +49,16 @@ export function NewThread(): VNode {
         </fieldset>
         <label class="field">
           <span>
-            Name <small>optional</small>
+            Name <small>optional: letters, digits and hyphens</small>
           </span>
-          <input type="text" name="name" autocomplete="off" placeholder="fix-login" maxLength={32} />
+          <input
+            type="text"
+            name="name"
+            autocomplete="off"
+            placeholder="fix-login"
+            maxLength={32}
+            pattern=" *[A-Za-z0-9][A-Za-z0-9\-]* *"
+          />
         </label>
         <label class="field">
           <span>Folder</span>

@@ -13,21 +13,46 @@ import { go, href } from '../state/route.ts';
 /** A terminal's session sends no events of its items. */
 const FOLLOW_MS = 2000;
 
-function OpenSession({ summary, markedId }: { summary: IThreadSummary; markedId: string | undefined }): VNode {
-  const { provider, workspaceRoot, nativeId, name, preview, state } = summary;
-  const history = useQuery(nativeId, () => History.ofSession({ provider, workspaceRoot, nativeId }));
-  const [adopting, following] = [useWork(), useWork()];
-  const isOpen = ['running', 'waiting', 'idle'].includes(state);
-  const follow = (): void =>
-    following.run(async () => (await history.value?.readLater()) === false && history.reload());
-  useInterval(follow, isOpen ? FOLLOW_MS : null);
-  useEffect(follow, [state]);
+function Adoption({
+  summary: { provider, nativeId, state },
+  isOpen,
+}: {
+  summary: IThreadSummary;
+  isOpen: boolean;
+}): VNode {
+  const adopting = useWork();
   const adopt = async (): Promise<void> =>
     go(
       'thread',
       (await connection.hq.threads.adopt(nativeId, { provider, operatorConfirmation: 'Adopted from the dashboard' }))
         .id,
     );
+  return (
+    <div class="dock column">
+      <Problem message={adopting.error} />
+      <div class="card buttons">
+        <span class="grow">
+          {isOpen
+            ? `This session is open in a terminal${state === 'waiting' ? ', and waits for you there' : ''}. Close it there to continue it here.`
+            : 'This session was started elsewhere. Adopt it to continue it here.'}
+        </span>
+        <Action work={adopting} act={adopt} class={isOpen ? '' : 'primary'}>
+          Adopt
+        </Action>
+      </div>
+    </div>
+  );
+}
+
+function OpenSession({ summary, markedId }: { summary: IThreadSummary; markedId: string | undefined }): VNode {
+  const { provider, workspaceRoot, nativeId, name, preview, state } = summary;
+  const history = useQuery(nativeId, () => History.ofSession({ provider, workspaceRoot, nativeId }));
+  const following = useWork();
+  const isOpen = ['running', 'waiting', 'idle'].includes(state);
+  const follow = (): void =>
+    following.run(async () => (await history.value?.readLater()) === false && history.reload());
+  useInterval(follow, isOpen ? FOLLOW_MS : null);
+  useEffect(follow, [state]);
   return (
     <>
       <header class="bar">
@@ -38,19 +63,7 @@ function OpenSession({ summary, markedId }: { summary: IThreadSummary; markedId:
         </span>
       </header>
       <Timeline query={history} markedId={markedId} />
-      <div class="dock column">
-        <Problem message={adopting.error} />
-        <div class="card buttons">
-          <span class="grow">
-            {isOpen
-              ? `This session is open in a terminal${state === 'waiting' ? ', and waits for you there' : ''}. Close it there to continue it here.`
-              : 'This session was started elsewhere. Adopt it to continue it here.'}
-          </span>
-          <Action work={adopting} act={adopt} class={isOpen ? '' : 'primary'}>
-            Adopt
-          </Action>
-        </div>
-      </div>
+      <Adoption key={state} summary={summary} isOpen={isOpen} />
     </>
   );
 }

@@ -115,10 +115,7 @@ function OpenThread({ detail, markedId }: { detail: IBrowserThreadDetail; marked
       <div class="dock column">
         <Problem message={work.error} />
         <div class="waiting stack tight">
-          <Attention
-            detail={detail}
-            onEdit={(text) => draft.change({ text: [draft.text, text].filter(Boolean).join('\n\n') })}
-          />
+          <Attention detail={detail} onEdit={draft.append} />
         </div>
         {ending ? (
           <p class="muted">{ending}</p>
