@@ -61,7 +61,7 @@ async function connect(path: string, readonly: boolean, driver: ISqliteDriver): 
   return new DatabaseSync(path, { readOnly: readonly });
 }
 
-/** Opens a connection that caches each statement, so SQL must be constant text with `?` for every value. */
+/** Opens a connection that caches each statement, so SQL must be constant text with `?` for every value, and nowhere else. */
 export async function openDatabase(
   path: string,
   { readonly = false, driver }: { readonly?: boolean; driver?: ISqliteDriver | undefined } = {},
@@ -69,7 +69,10 @@ export async function openDatabase(
   const connection = await connect(path, readonly, driver ?? (await chooseDriver()));
   const statements = new Map<string, IStatement>();
   const prepare = (sql: string): IStatement => {
-    const statement = statements.get(sql) ?? connection.prepare(sql);
+    const known = statements.get(sql);
+    if (known) return known;
+    // SQLite compiles a statement again at every run if a bare parameter could change its plan, as near a partial index.
+    const statement = connection.prepare(sql.replaceAll('?', '+?'));
     statements.set(sql, statement);
     return statement;
   };

@@ -123,6 +123,8 @@ export async function openStateDatabase(
     db.exec(`${BUSY_TIMEOUT}; PRAGMA journal_mode = wal; PRAGMA synchronous = full; PRAGMA foreign_keys = on`);
     // On macOS a plain fsync stops at the drive's cache. Other systems ignore this.
     db.exec('PRAGMA fullfsync = on');
+    // Each call's savepoint keeps the pages that it changes, which would otherwise spill into a temporary file.
+    db.exec('PRAGMA temp_store = memory');
     db.exec(`PRAGMA journal_size_limit = ${WAL_BYTES}`);
     // Without this, the text of a delivered input would linger in the file's free pages.
     db.exec('PRAGMA secure_delete = on');

@@ -78,6 +78,7 @@ export class TurnWait {
   async #follow(): Promise<void> {
     const { channel, id: actionId, threadId, events, accepted, onEvent } = this.#turn;
     const { signal } = this.#done;
+    let isCheckDue = false;
     // A stream ends when its controller is stopped. The turn's receipt is still there for the next one.
     while (!signal.aborted) {
       let isReplaying = true;
@@ -87,8 +88,9 @@ export class TurnWait {
         onEvent();
         if (isReplaying || !mayDecide(event)) continue;
         this.#subscribed.resolve();
-        await accepted;
-        await this.#check();
+        const admitted = await accepted;
+        isCheckDue ||= needsCheck(event, admitted);
+        if (isCheckDue) isCheckDue = !(await this.#check());
       }
       channel.checkOpen();
     }
@@ -97,17 +99,23 @@ export class TurnWait {
   /**
    * Events only say when to look: what is reported comes from the present state, so a stale event cannot mislead.
    * State that is ahead of the stream waits for its event, so that a reader gets all that led up to it.
+   * Gives false when it must look again at that event.
    */
-  async #check(): Promise<void> {
-    const { channel, id, threadId, offers, events } = this.#turn;
+  async #check(): Promise<boolean> {
+    const { channel, id, offers, events } = this.#turn;
     const hasArrived = ({ sequence }: { sequence: number }): boolean => sequence <= (events.cursor ?? 0);
     const receipt = await channel.read({ kind: 'action-receipt', actionId: id });
-    if (!hasArrived(receipt)) return;
+    if (!hasArrived(receipt)) return false;
     if (isReceiptSettled(receipt)) {
       offers.withdrawAllBut([]);
-      return this.#answer.resolve(settledOutcome(receipt));
-    }
-    if (receipt.isPaused) return this.#report('paused');
+      this.#answer.resolve(settledOutcome(receipt));
+    } else if (receipt.isPaused) this.#report('paused');
+    else await this.#offerApprovals(hasArrived);
+    return true;
+  }
+
+  async #offerApprovals(hasArrived: (approval: { sequence: number }) => boolean): Promise<void> {
+    const { channel, id, threadId, offers } = this.#turn;
     const all = await pendingApprovals(channel, threadId);
     const pending = all.filter(hasArrived);
     offers.withdrawAllBut(all);
@@ -144,4 +152,10 @@ export class TurnWait {
 
 function mayDecide(event: IHqEvent): boolean {
   return event.type === 'action-updated' || 'headSequence' in event || 'approvalId' in event;
+}
+
+/** An input that starts at once on an idle thread, and asks nothing, costs one read: that of its result. */
+function needsCheck(event: IHqEvent, admitted: IActionReceipt): boolean {
+  if (event.type === 'subscribed') return admitted.sequence <= event.headSequence || admitted.delivery !== 'submitted';
+  return event.type !== 'action-updated' || event.receipt.isPaused || isReceiptSettled(event.receipt);
 }
