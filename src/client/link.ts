@@ -5,6 +5,7 @@ import { ignore } from '../platform/async.ts';
 import { VERSION } from '../platform/build.ts';
 import { accountFingerprint } from '../platform/environment.ts';
 import type { IRuntimeOwner } from '../platform/state-root.ts';
+import { KeptConnections } from './kept-connections.ts';
 import type { ILocation } from './location.ts';
 import { requestOwner, requireOwner } from './socket.ts';
 
@@ -34,6 +35,7 @@ export function mismatchWarnings(owner: IRuntimeOwner, { env }: ILocation): stri
 /** A requester that outlasts restarts. Retrying is safe: a read changes nothing, and an action is known by its ID. */
 export function createLink(location: ILocation, options: ILinkOptions): IRequester {
   const { autoStart = true, onWarning = (message: string) => process.emitWarning(message, 'AgentHqWarning') } = options;
+  const kept = new KeptConnections();
   let knownEpoch: string | undefined;
   let starting: Promise<void> | undefined;
   let lastStartAt = Number.NEGATIVE_INFINITY;
@@ -60,7 +62,13 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
         // Once an attempt may have been recorded, only that ledger can say so. A restored copy might run it again.
         const fenced =
           ledgerId && request.kind === 'action' ? { ...request, action: { ledgerId, ...request.action } } : request;
-        const response = await requestOwner(location.stateRoot, owner, fenced, signal);
+        const response = await requestOwner(
+          location.stateRoot,
+          owner,
+          fenced,
+          signal,
+          request.kind === 'stop' ? undefined : kept,
+        );
         if (knownEpoch !== owner.runtimeEpoch)
           for (const warning of mismatchWarnings(owner, location)) onWarning(warning);
         knownEpoch = owner.runtimeEpoch;

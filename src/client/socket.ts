@@ -10,6 +10,7 @@ import { ignore, onAbort, stoppable } from '../platform/async.ts';
 import { checkPrivate, systemCode, unlessMissing } from '../platform/files.ts';
 import { readJsonLines } from '../platform/json-lines.ts';
 import { type IRuntimeOwner, readOwner } from '../platform/state-root.ts';
+import type { IConnection, KeptConnections } from './kept-connections.ts';
 
 /** Longer than the longest wait that a request can ask for. */
 const RESPONSE_DEADLINE_MS = LIMITS.waitMs + 5000;
@@ -60,16 +61,25 @@ async function* readEvents(
   }
 }
 
-/** Sends one request to the controller that an owner record names, and to no successor of it. */
+function open({ socketPath }: IRuntimeOwner): IConnection {
+  unlessMissing(() => checkPrivate(dirname(socketPath), 'directory'));
+  const socket = connect(socketPath).on('error', ignore);
+  return { socket, frames: readJsonLines(socket, LIMITS.frameBytes) };
+}
+
+/**
+ * Sends one request to the controller that an owner record names, and to no successor of it. `kept` is for a caller
+ * that retries, since a connection in it may have been cut.
+ */
 export async function requestOwner(
   stateRoot: string,
   owner: IRuntimeOwner,
   request: IHqRequest,
   signal?: AbortSignal,
+  kept?: KeptConnections,
 ): Promise<IHqResponse> {
-  const line = `{"schemaVersion":1,"runtimeEpoch":${JSON.stringify(owner.runtimeEpoch)},"request":${serializeRequest(request)}}\n`;
-  unlessMissing(() => checkPrivate(dirname(owner.socketPath), 'directory'));
-  const socket = connect(owner.socketPath).on('error', ignore);
+  const line = `{"schemaVersion":1,"mayKeep":${kept !== undefined},"runtimeEpoch":${JSON.stringify(owner.runtimeEpoch)},"request":${serializeRequest(request)}}\n`;
+  const { socket, frames } = kept?.take(owner) ?? open(owner);
   const stopWatching = onAbort(signal, () => socket.destroy());
   let isClosed = false;
   const close = (): void => {
@@ -80,13 +90,14 @@ export async function requestOwner(
   const deadline = setTimeout(() => socket.destroy(), RESPONSE_DEADLINE_MS);
   try {
     socket.write(line);
-    const frames = readJsonLines(socket, LIMITS.frameBytes);
     const response = (await frames.next()).value as ISocketResponse | undefined;
     if (response && 'error' in response) throw HqError.fromBody(response.error);
     if (response?.runtimeEpoch !== owner.runtimeEpoch || response.kind !== request.kind)
       throw new Error('No matching response');
     if (response.kind !== 'subscribe') {
-      close();
+      stopWatching();
+      if (kept && response.isKept && !socket.destroyed) kept.keep(owner, { socket, frames });
+      else close();
       return { kind: response.kind, result: response.result } as IHqResponse;
     }
     const fail = (cause: unknown): void => {
@@ -95,6 +106,7 @@ export async function requestOwner(
     return { kind: 'subscribe', result: stoppable(readEvents(frames, fail, close), close) };
   } catch (error) {
     close();
+    if (!(error instanceof HqError)) kept?.clear();
     throw transportError(stateRoot, error);
   } finally {
     clearTimeout(deadline);

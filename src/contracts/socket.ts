@@ -1,15 +1,17 @@
 import type { IErrorBody } from './errors.ts';
 
-/** The one line that a client writes on a connection. */
+/** The line that a client writes for a request. */
 export interface ISocketRequest {
   schemaVersion: 1;
   runtimeEpoch: string;
+  /** The client would send another request on this connection, if the response says `isKept`. */
+  mayKeep?: boolean;
   request: unknown;
 }
 
 /** The first line back. For `subscribe` its result is null, and `ISocketStreamFrame`s follow. */
 export type ISocketResponse = { schemaVersion: 1; runtimeEpoch: string } & (
-  | { kind: string; result: unknown }
+  | { kind: string; result: unknown; isKept?: boolean }
   | { error: IErrorBody }
 );
 

@@ -19,19 +19,18 @@ function busy(what: string, limit: number): HqError {
   return new HqError('JG_AGENT_HQ_BUSY', `The controller is at its limit of ${limit} ${what}. Try again shortly.`);
 }
 
-async function readEnvelope(socket: Socket): Promise<Partial<ISocketRequest> | null> {
-  const lines = readJsonLines(socket.iterator({ destroyOnReturn: false }), LIMITS.requestBytes + ENVELOPE_BYTES);
+type IEnvelope = Partial<ISocketRequest> | null;
+
+async function readEnvelope(lines: AsyncGenerator<unknown, void>): Promise<IEnvelope> {
   try {
-    return ((await lines.next()).value ?? null) as Partial<ISocketRequest> | null;
+    return ((await lines.next()).value ?? null) as IEnvelope;
   } catch (error) {
     if (!(error instanceof FrameError)) throw error;
     throw error.problem === 'too-large' ? requestTooLarge() : invalidRequest(`The request ${error.message}.`);
-  } finally {
-    await lines.return();
   }
 }
 
-/** Serves one request on each connection of the Unix socket. */
+/** Serves the Unix socket. A connection carries one request at a time, and only one unless its client asks to keep it. */
 export class SocketServer {
   readonly #server: Server;
   readonly #runtimeEpoch: string;
@@ -39,6 +38,9 @@ export class SocketServer {
   /** Each open connection, with a promise of its closing. */
   readonly #connections = new Map<Socket, Promise<unknown>>();
   readonly #watchers = new Set<Socket>();
+  /** Those that were kept, and have no request now. */
+  readonly #idle = new Set<Socket>();
+  #isDraining = false;
 
   constructor(runtimeEpoch: string, route: IRouter) {
     this.#runtimeEpoch = runtimeEpoch;
@@ -55,6 +57,8 @@ export class SocketServer {
 
   /** Waits, for at most this long, for the present clients to leave. */
   async drain(ms: number): Promise<void> {
+    this.#isDraining = true;
+    for (const socket of this.#idle) socket.destroy();
     await settlesWithin(Promise.all(this.#connections.values()), ms);
   }
 
@@ -71,29 +75,42 @@ export class SocketServer {
       clearTimeout(deadline);
       this.#connections.delete(socket);
       this.#watchers.delete(socket);
+      this.#idle.delete(socket);
       gone.abort();
     });
     this.#connections.set(socket, closed);
     const head = { schemaVersion: 1, runtimeEpoch: this.#runtimeEpoch } as const;
+    const lines = readJsonLines(socket.iterator({ destroyOnReturn: false }), LIMITS.requestBytes + ENVELOPE_BYTES);
     try {
-      const request = await this.#accept(socket, gone);
-      clearTimeout(deadline);
-      const { kind, result } = await this.#route(request, gone.signal);
-      socket.write(jsonLine({ ...head, kind, result: kind === 'subscribe' ? null : result } satisfies ISocketResponse));
-      if (kind === 'subscribe') await this.#stream(socket, result, gone.signal);
+      if (this.#connections.size - this.#watchers.size - this.#idle.size > LIMITS.connections)
+        throw busy('connections', LIMITS.connections);
+      for (;;) {
+        const envelope = await readEnvelope(lines);
+        if (this.#idle.delete(socket) && !envelope) break;
+        clearTimeout(deadline);
+        let isKept = envelope?.mayKeep === true && !isWatch(envelope.request);
+        if (!isKept) await lines.return();
+        const { kind, result } = await this.#route(this.#accept(socket, envelope, gone), gone.signal);
+        isKept &&= !this.#isDraining && !socket.destroyed;
+        socket.write(
+          jsonLine({ ...head, kind, isKept, result: kind === 'subscribe' ? null : result } satisfies ISocketResponse),
+        );
+        if (kind === 'subscribe') await this.#stream(socket, result, gone.signal);
+        if (!isKept) break;
+        this.#idle.add(socket);
+        deadline = setTimeout(() => socket.destroy(), CLIENT_DEADLINE_MS);
+      }
     } catch (error) {
       socket.write(jsonLine({ ...head, error: toHqError(error).toJSON() } satisfies ISocketResponse));
     }
+    await lines.return();
     clearTimeout(deadline);
     if (!socket.destroyed) deadline = setTimeout(() => socket.destroy(), CLIENT_DEADLINE_MS);
     // What the client still sends is read and dropped, or closing would reset the connection and lose our answer.
     socket.end().resume();
   }
 
-  async #accept(socket: Socket, gone: AbortController): Promise<unknown> {
-    if (this.#connections.size - this.#watchers.size > LIMITS.connections)
-      throw busy('connections', LIMITS.connections);
-    const envelope = await readEnvelope(socket);
+  #accept(socket: Socket, envelope: IEnvelope, gone: AbortController): unknown {
     if (envelope?.schemaVersion !== 1)
       throw invalidRequest('The socket takes one line: {schemaVersion: 1, runtimeEpoch, request}.');
     if (envelope.runtimeEpoch !== this.#runtimeEpoch) {
@@ -107,9 +124,8 @@ export class SocketServer {
       if (!socket.destroyed) this.#watchers.add(socket);
       // On a Unix socket, the end of input is the only sign that a client has left.
       if (socket.readableEnded) gone.abort();
-      socket.on('end', () => gone.abort());
+      socket.on('end', () => gone.abort()).resume();
     }
-    socket.resume();
     return envelope.request;
   }
 

@@ -56,15 +56,25 @@ export async function openStore<Operations extends IOperations>(
     }
   });
 
-  let held: IStoreRequest[] | undefined;
-  const post = (request: IStoreRequest): void => void (held?.push(request) ?? worker.postMessage(request));
+  const outbox: IStoreRequest[] = [];
+  let isHeld = false;
+  const flush = (): void => {
+    try {
+      if (!isHeld && outbox.length > 0) worker.postMessage(outbox.splice(0));
+    } catch (error) {
+      end(error);
+      void worker.terminate();
+    }
+  };
+  // What one turn of the event loop asks for shares a message, and so a commit.
+  const post = (request: IStoreRequest): void => void (outbox.push(request) === 1 && setImmediate(flush));
   const hold = (): Disposable => {
-    const waiting: IStoreRequest[] = [];
-    held = waiting;
+    flush();
+    isHeld = true;
     return {
       [Symbol.dispose]: (): void => {
-        held = undefined;
-        for (const request of waiting) post(request);
+        isHeld = false;
+        flush();
       },
     };
   };

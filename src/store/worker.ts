@@ -62,7 +62,7 @@ export async function serveStore(migrations: readonly IMigration[], operations: 
     noteActivity();
     if (waiting.length > 0) port.postMessage(runBatch(db, operations, waiting.splice(0)));
   };
-  port.on('message', (request: IStoreRequest): void => {
+  const take = (request: IStoreRequest): void => {
     if (request !== 'close') {
       if (waiting.push(request) === 1) setImmediate(flush);
       return;
@@ -70,5 +70,6 @@ export async function serveStore(migrations: readonly IMigration[], operations: 
     flush();
     db.close();
     port.close();
-  });
+  };
+  port.on('message', (requests: IStoreRequest[]) => requests.forEach(take));
 }

@@ -39,7 +39,7 @@ function point(name) {
 const calls = new Map();
 const { postMessage } = Worker.prototype;
 Worker.prototype.postMessage = function (message, ...rest) {
-  if (!store && message?.name === 'beginRun') {
+  if (!store && message?.[0]?.name === 'beginRun') {
     store = this.prependListener('message', (replies) => {
       for (const { id, output } of replies) {
         const name = calls.get(id);
@@ -49,9 +49,10 @@ Worker.prototype.postMessage = function (message, ...rest) {
     });
   }
   postMessage.call(this, message, ...rest);
-  if (this !== store || !message.name) return;
-  calls.set(message.id, message.name);
-  if (WRITES.test(message.name)) point(`committing ${message.name}`);
+  for (const { id, name } of this === store ? message : []) {
+    calls.set(id, name);
+    if (WRITES.test(name)) point(`committing ${name}`);
+  }
 };
 
 if (!process.versions.bun) {
