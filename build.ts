@@ -11,6 +11,8 @@ export const NOTICES: string = join(DIST, 'THIRD-PARTY-NOTICES.txt');
 const PAGE = await buildPage();
 /** Every source file that has gone into a bundle. */
 const inputs = new Set(PAGE.inputs);
+/** Most code runs a few times a turn. Compiling that costs more memory, and more of the agents' processor, than it saves. */
+const JIT_RELUCTANCE = 64;
 const ENTRIES = {
   main: 'cli/main.ts',
   ...WORKERS,
@@ -81,7 +83,7 @@ export async function buildExecutable(compile: Bun.CompileBuildOptions): Promise
     bytecode: true,
     external: ['better-sqlite3'],
     // Otherwise the executable would load the .env, and run the bunfig.toml preloads, of any folder that it starts in.
-    compile: { ...compile, autoloadDotenv: false, autoloadBunfig: false },
+    compile: { ...compile, autoloadDotenv: false, autoloadBunfig: false, jitPolicy: JIT_RELUCTANCE },
   });
 }
 

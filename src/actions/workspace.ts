@@ -12,8 +12,10 @@ export async function resolveInside(allowedRoots: readonly string[], path: strin
 
 /** Gives the canonical path of a directory inside an allowed root. */
 export async function authorizeWorkspace(allowedRoots: readonly string[], path: string): Promise<string> {
-  const real = await resolveInside(allowedRoots, path, `workspace ${path}`);
-  const stats = await stat(path).catch(() => null);
+  const [real, stats] = await Promise.all([
+    resolveInside(allowedRoots, path, `workspace ${path}`),
+    stat(path).catch(() => null),
+  ]);
   if (!stats?.isDirectory())
     throw invalidRequest(`The workspace ${path} ${stats ? 'is not a directory' : 'does not exist'}.`);
   return real;

@@ -130,7 +130,14 @@ export class SocketServer {
   }
 
   async #stream(socket: Socket, events: IEventStream, signal: AbortSignal): Promise<void> {
-    const send = (frame: ISocketStreamFrame): boolean => socket.write(jsonLine(frame));
+    const send = (frame: ISocketStreamFrame): boolean => {
+      // The events of one commit, or of one read of an agent's output, share a write.
+      if (socket.writableCorked === 0) {
+        socket.cork();
+        process.nextTick(() => socket.uncork());
+      }
+      return socket.write(jsonLine(frame));
+    };
     try {
       for await (const event of events) if (!send({ event })) await once(socket, 'drain', { signal });
       send({ isEnd: true });

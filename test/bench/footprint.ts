@@ -8,8 +8,11 @@ const IDLE_SECONDS = 30;
 
 await using world = await createWorld();
 await world.serve();
-const memory = async () =>
-  `${((Number(await Bun.$`ps -o rss= -p ${world.controller.child.pid}`.text()) * 1024) / 1e6).toFixed(0)} MB`;
+function memory() {
+  const status = readFileSync(`/proc/${world.controller.child.pid}/status`, 'utf8');
+  const [all, own] = ['VmRSS', 'RssAnon'].map((name) => Math.round(status.match(`${name}:\\s*(\\d+)`)[1] / 976.6));
+  return `${all} MB (${own} MB private)`;
+}
 /** User and system time, in hundredths of a second, with or without that of the children which have ended. */
 const ticks = (fieldCount) =>
   readFileSync(`/proc/${world.controller.child.pid}/stat`, 'utf8')
@@ -18,7 +21,7 @@ const ticks = (fieldCount) =>
     .reduce((sum, each) => sum + Number(each), 0);
 async function reportIdle(when) {
   await Bun.sleep(10_000);
-  const [size, own, all] = [await memory(), ticks(2), ticks(4)];
+  const [size, own, all] = [memory(), ticks(2), ticks(4)];
   await Bun.sleep(IDLE_SECONDS * 1000);
   const share = (used) => `${(used / IDLE_SECONDS).toFixed(2)}%`;
   console.log(
@@ -52,4 +55,4 @@ await reportIdle('after 20 turns, with two threads open');
 world.model.on('At length', [{ kind: 'say', text: 'x'.repeat(5_000_000) }]);
 await (await world.hq.threads.create({ provider: 'codex' })).send('At length').result;
 await Bun.sleep(10_000);
-console.log(`Idle after a 5 MB answer: ${await memory()}`);
+console.log(`Idle after a 5 MB answer: ${memory()}`);

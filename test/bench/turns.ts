@@ -5,7 +5,7 @@ import { writeChart } from './chart.ts';
 import * as ways from './contenders.ts';
 import { median, summarize, timed } from './measure.ts';
 
-const ROUNDS = Number(process.env.HQ_BENCH_ROUNDS ?? 11);
+const ROUNDS = Number(process.env.HQ_BENCH_ROUNDS ?? 7);
 const LATER_TURNS = 5;
 /** Long enough for a spare to start, and for what the last contender ran to end. */
 const SETTLE_MS = 1500;
@@ -16,6 +16,7 @@ const ALL = [
   { name: 'raw claude', way: ways.rawClaude },
   ...onBoth('jg-agent-hq --warm claude', ways.ours('claude', '--warm=claude'), 'raw claude'),
   ...onBoth('jg-agent-hq claude', ways.ours('claude'), 'raw claude'),
+  { name: 'jg-agent-hq claude, no tools', way: ways.ours('claude', '--no-agent-tools'), baseline: 'raw claude' },
   { name: 'Claude Agent SDK', way: ways.agentSdk, baseline: 'raw claude' },
   { name: 'sandbox-agent', way: ways.sandboxAgent, baseline: 'raw claude' },
   {
@@ -30,6 +31,11 @@ const ALL = [
   ...onBoth('jg-agent-hq codex, new server', ways.oursWithColdCodex, 'raw codex, new server'),
   { name: 'raw codex, server up', way: ways.rawCodex },
   ...onBoth('jg-agent-hq codex, server up', ways.ours('codex'), 'raw codex, server up'),
+  {
+    name: 'jg-agent-hq codex, server up, no tools',
+    way: ways.ours('codex', '--no-agent-tools'),
+    baseline: 'raw codex, server up',
+  },
 ];
 const wanted = process.argv.slice(2);
 const contenders = ALL.filter(({ name }) => wanted.length === 0 || wanted.some((part) => name.includes(part)));
@@ -76,4 +82,5 @@ for (const { name, first, later, peer } of contenders) {
     `${name.padEnd(42)} new: ${summarize(first)}${ratio(first, 'first')}; open: ${summarize(later)}${ratio(later, 'later')}`,
   );
 }
-if (process.env.HQ_UPDATE_DOCS) writeChart(contenders.filter(({ name }) => !/codex|Node|run|opencode/.test(name)));
+if (process.env.HQ_UPDATE_DOCS)
+  writeChart(contenders.filter(({ name }) => !/codex|Node|run|opencode|no tools/.test(name)));
