@@ -1,6 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 export { connect, type IConnectOptions } from './client/connect.ts';
+export { requestAgentHq } from './client/request.ts';
 export type {
   IAnswers,
   IApprovalDecision,
@@ -36,7 +37,6 @@ export type { ThreadMcp } from './client/sdk/thread-mcp.ts';
 export type { ITurnOptions, Turn } from './client/sdk/turn.ts';
 export type { IWaitOptions } from './client/sdk/turn-wait.ts';
 export type { IMergeOptions, Worktrees } from './client/sdk/worktrees.ts';
-export { requestAgentHq } from './client/socket.ts';
 export * from './contracts/index.ts';
 export type {
   IHqSnapshotHeader,

@@ -170,7 +170,7 @@ test('an action whose answer is lost is sent again under its ID and its ledger, 
   const owner = await Bun.file(join(world.stateRoot, 'hq-owner.json')).json();
   const actions = [];
   const proxy = createServer((client) =>
-    client.once('data', (line) => {
+    client.on('data', (line) => {
       const { action } = JSON.parse(line).request;
       const isDropped = action && actions.push(action) === 1;
       const upstream = createConnection(owner.socketPath).on('data', (answer) =>

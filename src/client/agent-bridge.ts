@@ -7,7 +7,7 @@ import { invalidRequest, toHqError } from '../contracts/errors.ts';
 import { VERSION } from '../platform/build.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import { checkPrivate } from '../platform/files.ts';
-import { requestAgentHq } from './socket.ts';
+import { requestAgentHq } from './request.ts';
 
 function readCredential(path: string | undefined): IBridgeCredential {
   if (!path) throw invalidRequest(`${BRIDGE_FILE_VARIABLE} is not set. Only the controller starts agent-bridge.`);

@@ -112,18 +112,3 @@ export async function requestOwner(
     clearTimeout(deadline);
   }
 }
-
-/**
- * Sends one request to the controller of a state root. It neither starts a controller nor retries. Aborting closes
- * this connection, and never undoes an action that was recorded.
- *
- * @example
- * const { result } = await requestAgentHq(stateRoot, { kind: 'status' });
- */
-export async function requestAgentHq<Request extends IHqRequest>(
-  stateRoot: string,
-  request: Request,
-  signal?: AbortSignal,
-): Promise<IHqResponse<Request['kind']>> {
-  return (await requestOwner(stateRoot, requireOwner(stateRoot), request, signal)) as IHqResponse<Request['kind']>;
-}

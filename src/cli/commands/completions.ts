@@ -1,4 +1,4 @@
-import { requestAgentHq } from '../../client/socket.ts';
+import { requestAgentHq } from '../../client/request.ts';
 import { invalidRequest } from '../../contracts/errors.ts';
 import { COMMON_FLAGS, type Invocation } from '../command.ts';
 import { CLI_COMMANDS } from '../command-table.ts';

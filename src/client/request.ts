@@ -1,0 +1,17 @@
+import type { IHqRequest, IHqResponse } from '../contracts/commands.ts';
+import { requestOwner, requireOwner } from './socket.ts';
+
+/**
+ * Sends one request to the controller of a state root. It neither starts a controller nor retries. Aborting closes
+ * this connection, and never undoes an action that was recorded.
+ *
+ * @example
+ * const { result } = await requestAgentHq(stateRoot, { kind: 'status' });
+ */
+export async function requestAgentHq<Request extends IHqRequest>(
+  stateRoot: string,
+  request: Request,
+  signal?: AbortSignal,
+): Promise<IHqResponse<Request['kind']>> {
+  return (await requestOwner(stateRoot, requireOwner(stateRoot), request, signal)) as IHqResponse<Request['kind']>;
+}
