@@ -64,12 +64,13 @@ export async function acquireMachineLock(
     if (!holder) continue;
     const { owner, liveness, isReclaimable } = holder;
     if (owner && env[markerOf(owner)]) return { variables: {}, leaveToSurvivors: ignore, [Symbol.dispose]: ignore };
+    // A holder that released the lock and exited after it was read looks dead too.
+    if (liveness !== 'alive' && readMachineLock(directory, name)?.owner?.nonce !== owner?.nonce) continue;
     if (isReclaimable) {
       await reclaim(directory, holder);
       continue;
     }
-    // A holder that released the lock and exited after it was read looks dead too.
-    if (liveness === 'dead' && readMachineLock(directory, name)?.owner?.nonce === owner?.nonce)
+    if (liveness === 'dead')
       throw new HqError(
         'JG_AGENT_HQ_LOCK_ABANDONED',
         `${path} is held by process ${owner?.pid}, which is dead. Once its children have stopped, delete that file.`,
