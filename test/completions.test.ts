@@ -16,6 +16,11 @@ test('bash completes commands, flags, choices and thread names, and starts no co
     'worktree ': 'list merge remove',
     'task run Goal --le': '--lead',
     'serve --codex-transport ': 'stdio daemon',
+    'run --provider c': 'claude codex',
+    'task run Goal --lead = g': 'gemini',
+    'run --provider=o': '--provider=opencode',
+    'completions ': 'bash zsh fish',
+    'help snap': 'snapshot',
     'run --file ': '',
     'interrupt ': '',
     'nothing such ': '',
@@ -24,5 +29,6 @@ test('bash completes commands, flags, choices and thread names, and starts no co
   expect(existsSync(world.stateRoot)).toBe(false);
   await world.cli(['thread-create', 'claude', 'review']);
   expect([await complete('interrupt r'), await complete('run Hi --thread ')]).toEqual(['review', 'review']);
+  expect((await world.cli(['help', 'nope'])).error.message).toContain('no command or topic');
   expect((await world.cli(['completions', 'constructor'])).error.message).toContain('bash, zsh or fish');
 });

@@ -7,8 +7,10 @@ import { rejection } from './support/world.ts';
 const seed = Number(process.env.HQ_TEST_SEED ?? 7);
 const scale = Number(process.env.HQ_TEST_SCALE ?? 1);
 const MINUTES = 60_000;
+/** The harness needs `/proc` and `prlimit`. */
+const onLinux = test.if(process.platform === 'linux');
 
-test(
+onLinux(
   `a sample of faults, with the seed ${seed}, breaks no invariant`,
   async () => {
     const surveyed = await survey(ECHO_SUBJECTS);
@@ -27,7 +29,7 @@ test(
   3 * MINUTES * scale,
 );
 
-test(
+onLinux(
   `nor does one on the real CLIs, with the seed ${seed}`,
   async () => {
     const { broken } = await campaign(trialsFor(await survey(REAL_SUBJECTS), seed, false), { count: 3 * scale });
@@ -36,7 +38,7 @@ test(
   3 * MINUTES * scale,
 );
 
-test('the harness notices a provider that is sent an action twice', async () => {
+onLinux('the harness notices a provider that is sent an action twice', async () => {
   expect((await rejection(runTrial({ scenario: 'controls', runtime: 'Bun', isDoubling: true }))).message).toContain(
     'saw an action twice',
   );

@@ -82,7 +82,8 @@ async function installAndUse(node, specifier, ...flags) {
   });
 
   await using world = await createWorld();
-  const cli = [node, join(folder, 'node_modules/.bin/jg-agent-hq'), 'run', 'Hello', '--provider=claude'];
+  // Node 24 runs it, whichever installed it: a driver that was built for another Node is passed over.
+  const cli = [NODE, join(folder, 'node_modules/.bin/jg-agent-hq'), 'run', 'Hello', '--provider=claude'];
   expect(await launch(cli, { cwd: world.workspaceRoot, env: world.env }).finished).toMatchObject({
     stdout: 'Done.\n',
     stderr: '',

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { editCodexConfig, filterFrames, replaceCli } from './support/native-setup.ts';
-import { agentPids, isAlive, longCommand } from './support/processes.ts';
+import { agentPids, DETACHED, isAlive, longCommand } from './support/processes.ts';
 import { createWorld, PINNED, rejection, say, scripted } from './support/world.ts';
 
 const OTHER = { claude: 'codex', codex: 'claude' };
@@ -91,8 +91,8 @@ describe.each(['claude', 'codex'])('%s', (provider) => {
     await using world = await createWorld();
     await world.serve();
     const thread = await world.hq.threads.create({ provider });
-    const stubborn = longCommand(world, `trap '' TERM; setsid -f`);
-    const obliging = longCommand(world, 'setsid -f');
+    const stubborn = longCommand(world, `trap '' TERM; ${DETACHED}`);
+    const obliging = longCommand(world, DETACHED);
     const command = `${obliging.command} >/dev/null 2>&1; ${stubborn.command} >/dev/null 2>&1`;
     await thread.send(scripted(world, { kind: 'command', command }), { onApproval: () => 'accept' }).result;
     const [pid] = await Promise.all([stubborn.started, obliging.started]);

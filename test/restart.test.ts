@@ -2,7 +2,7 @@ import { describe, expect, test } from 'bun:test';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROVIDERS_AND_FORMS } from './support/matrix.ts';
-import { agentPids, isAlive, longCommand } from './support/processes.ts';
+import { agentPids, DETACHED, isAlive, longCommand } from './support/processes.ts';
 import { createWorld, rejection, say, scripted } from './support/world.ts';
 
 describe.each(PROVIDERS_AND_FORMS)('%s on %s', (provider, form) => {
@@ -91,7 +91,7 @@ describe.each(PROVIDERS_AND_FORMS)('%s on %s', (provider, form) => {
 test('ends a shell child that has lost both its parent and its process group', async () => {
   await using world = await createWorld();
   await world.serve();
-  const { command, started } = longCommand(world, 'setsid -f');
+  const { command, started } = longCommand(world, DETACHED);
   const thread = await world.hq.threads.create({ provider: 'claude' });
   await thread.send(scripted(world, { kind: 'command', command: `${command} >/dev/null 2>&1` }), {
     onApproval: () => 'accept',

@@ -5,8 +5,8 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-/** `npm ci` refuses a lock that lacks another platform's builds, as the locks of the CLIs do. This keeps to the lock too. */
-const FROM_PARTIAL_LOCK = ['install', '--no-save'];
+/** `npm ci` refuses a lock that lacks another platform's builds, as the locks of the CLIs do. Linux keeps to the lock too, and macOS to the exact versions that are named. */
+const FROM_PARTIAL_LOCK = ['install', process.platform === 'linux' ? '--no-save' : '--no-package-lock'];
 
 function install(directory, command) {
   const stamp = join(directory, 'node_modules', '.installed-lock');

@@ -23,7 +23,7 @@ function watchStarts(world) {
     while (starts.length <= index) await arrival.promise;
     return starts[index];
   };
-  return { at, [Symbol.asyncDispose]: () => server.stop(true) };
+  return { at, all: starts, [Symbol.asyncDispose]: () => server.stop(true) };
 }
 
 test('a new thread takes the spare when that fits, no listing shows one, and none outlives the controller', async () => {
@@ -63,4 +63,20 @@ test('a new thread takes the spare when that fits, no listing shows one, and non
   await world.cli(['stop']);
   expect([isAlive(unfit.pid), isAlive(last.pid)]).toEqual([false, false]);
   expect((await world.cli(['serve', '--warm=codex'])).error.message).toContain('only claude can');
+});
+
+test('threads that come one after another do not keep the spare from being replaced', async () => {
+  await using world = await createWorld();
+  await using starts = watchStarts(world);
+  await world.serve(['--warm=claude']);
+  await starts.at(0);
+  const taken = [];
+  while (taken.length < 2) {
+    const before = starts.all.map(({ nativeId }) => nativeId);
+    const thread = await world.hq.threads.create({ provider: 'claude' });
+    const { nativeId } = await thread.read();
+    if (before.includes(nativeId)) taken.push(nativeId);
+    await thread.close();
+  }
+  expect(new Set(taken).size).toBe(2);
 });

@@ -81,7 +81,8 @@ describe.each(readdirSync(join(import.meta.dir, 'fixtures')).filter((name) => na
   },
 );
 
-test.each(['executable', 'Node'])(
+// `prlimit` is Linux's.
+test.if(process.platform === 'linux').each(['executable', 'Node'])(
   'a migration on the %s that fails or is cut off midway changes nothing, and the next one succeeds',
   async (form) => {
     await using world = await createWorld({ form });

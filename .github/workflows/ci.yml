@@ -80,6 +80,7 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
       - run: |
+          [ -n "$NPM_TOKEN" ] || exit 0
           npm config set "$(npm config get registry | sed 's/^https://'):_authToken" "$NPM_TOKEN"
           npm publish ./jg-agent-hq-*.tgz
         env:

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { type ArgsDef, type CommandDef, renderUsage } from 'citty';
+import { invalidRequest } from '../contracts/errors.ts';
 import { VERSION } from '../platform/build.ts';
 import { COMMON_FLAGS, type ICliCommand } from './command.ts';
 import { CLI_COMMANDS } from './command-table.ts';
@@ -18,6 +19,8 @@ const TOPICS: Record<string, RegExp> = {
   control: /thread|recover/,
   provider: /^(capabilities|models|configuration|skill|plugins|mcp|account|usage|login|provider)/,
 };
+
+export const TOPIC_NAMES: string[] = [...Object.keys(TOPICS), 'controller'];
 
 function describe(name: string, { summary, positionals = [], flags }: ICliCommand): CommandDef {
   const args: ArgsDef = {};
@@ -48,7 +51,7 @@ function overview(topic: string | undefined): string {
   const namesIn = (wanted: string): string[] => Object.keys(CLI_COMMANDS).filter((name) => topicOf(name) === wanted);
   const advice = 'Each command takes --help.';
   if (topic !== undefined && namesIn(topic).length > 0) return `${listed(namesIn(topic))}\n\n${advice}`;
-  const others = [...Object.keys(TOPICS), 'controller'].map((each): string => {
+  const others = TOPIC_NAMES.map((each): string => {
     const names = namesIn(each).filter((name) => !COMMON_COMMANDS.includes(name));
     const lines = `${names.join(', ')},`.match(/\S.{0,84},/g) ?? [];
     return `  ${each.padEnd(12)}${lines.join(`\n${' '.repeat(14)}`).slice(0, -1)}`;
@@ -64,6 +67,8 @@ function overview(topic: string | undefined): string {
 
 /** `name` is a command's, a topic's or absent. */
 export async function renderHelp(name: string | undefined, command: ICliCommand | undefined): Promise<string> {
+  if (name && !command && !name.startsWith('-') && !TOPIC_NAMES.includes(name))
+    throw invalidRequest(`There is no command or topic "${name}". See "jg-agent-hq --help".`);
   if (!name || !command) return `${overview(name)}\n`;
   const text = (await renderUsage(describe(name, command), PROGRAM)).replace(/ +$/gm, '').trimEnd();
   return `${process.stdout.isTTY ? text : stripVTControlCharacters(text)}\n`;

@@ -31,8 +31,12 @@ async function isUsable(driver: ISqliteDriver): Promise<boolean> {
   if (driver === 'node:sqlite') return process.getBuiltinModule('node:sqlite') !== undefined;
   const installed = await import('better-sqlite3/package.json', { with: { type: 'json' } }).catch(() => null);
   // Version 13 crashes the whole process below Node-API 10, and that cannot be caught.
-  return (
-    installed !== null && (Number.parseInt(installed.default.version, 10) < 13 || Number(process.versions.napi) >= 10)
+  if (!installed || (Number.parseInt(installed.default.version, 10) >= 13 && Number(process.versions.napi) < 10))
+    return false;
+  // Version 12 is built for the one Node that installed it.
+  return connect(':memory:', false, driver).then(
+    (connection) => Boolean(connection.close()),
+    () => false,
   );
 }
 
@@ -44,7 +48,7 @@ export async function chooseDriver(named?: ISqliteDriver): Promise<ISqliteDriver
   const hasLoadedBuiltIn = (process as { moduleLoadList?: string[] }).moduleLoadList?.includes('NativeModule sqlite');
   const candidates = named ? [named] : [...(hasLoadedBuiltIn ? (['node:sqlite'] as const) : []), ...SQLITE_DRIVERS];
   for (const driver of candidates) if (await isUsable(driver)) return driver;
-  const problem = `Node ${process.versions.node} has no SQLite driver that it can load. Install better-sqlite3@12, or use Node 24.`;
+  const problem = `Node ${process.versions.node} has no SQLite driver that it can load. Install better-sqlite3@12 with this Node, or use Node 24.`;
   throw new HqError(
     'JG_AGENT_HQ_UNAVAILABLE',
     named ? `The sqliteDriver ${named} cannot be used in this runtime.` : problem,

@@ -4,9 +4,12 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
+/** Runs what follows it in a session of its own, and returns at once. macOS has no `setsid`. */
+export const DETACHED = `perl -MPOSIX -e 'fork and exit; setsid; exec @ARGV' --`;
+
 /**
  * A shell command for an agent to run, whose start and end can be awaited: it holds a named pipe open for as long as
- * it lives. `prefix` goes before it, such as `setsid`.
+ * it lives. `prefix` goes before it, such as `DETACHED`.
  */
 export function longCommand({ root }, prefix = '') {
   const pipe = join(root, `pipe-${randomUUID()}`);

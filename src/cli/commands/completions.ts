@@ -26,9 +26,14 @@ end
 complete -c jg-agent-hq -f -a '(__jg_agent_hq)'
 `,
 };
+const PROVIDERS = ['claude', 'codex', 'gemini', 'opencode'];
 const DESCRIPTION_MARKS: Partial<Record<string, string>> = { zsh: ':', fish: '\t' };
 
 type ICandidate = [word: string, description: string];
+
+function plain(words: readonly string[]): ICandidate[] {
+  return words.map((word) => [word, '']);
+}
 
 /** It starts no controller. */
 async function threadNames(invocation: Invocation): Promise<ICandidate[]> {
@@ -39,24 +44,46 @@ async function threadNames(invocation: Invocation): Promise<ICandidate[]> {
 async function candidatesFor(before: string[], current: string, invocation: Invocation): Promise<ICandidate[]> {
   const all = Object.entries(CLI_COMMANDS).map(([name, command]) => ({ words: name.split(' '), command }));
   const chosen = all.find(({ words }) => words.every((word, index) => word === before[index]));
-  if (!chosen)
-    return all
-      .filter(({ words }) => before.every((word, index) => word === words[index]))
-      .map(({ words, command }) => [
-        words[before.length] ?? '',
-        words.length > before.length + 1 ? '' : command.summary,
-      ]);
+  if (!chosen) {
+    const typed = before[0] === 'help' ? before.slice(1) : before;
+    const next = all
+      .filter(({ words }) => typed.every((word, index) => word === words[index]))
+      .map(
+        ({ words, command }): ICandidate => [
+          words[typed.length] ?? '',
+          words.length > typed.length + 1 ? '' : command.summary,
+        ],
+      );
+    if (typed.length > 0) return next;
+    return [...plain(before.length === 0 ? ['help'] : (await import('../help.ts')).TOPIC_NAMES), ...next];
+  }
   const { positionals = [], flags: own } = chosen.command;
   const flags = { ...COMMON_FLAGS, ...own };
+  const valuesOf = async (flag: string, hint: string = ''): Promise<ICandidate[]> => {
+    if (/^(thread(-id)?|session)$/i.test(flag)) return threadNames(invocation);
+    if (/^(provider|lead|with)$/i.test(flag)) return plain(PROVIDERS);
+    return plain(
+      flag === 'warm'
+        ? ['claude']
+        : flag === 'SHELL'
+          ? Object.keys(SCRIPTS)
+          : hint.includes('|')
+            ? hint.split('|')
+            : [],
+    );
+  };
+  const [, attached] = current.match(/^--([\w-]+)=/) ?? [];
+  if (attached)
+    return (await valuesOf(attached, flags[attached]?.valueHint)).map(([word, text]) => [
+      `--${attached}=${word}`,
+      text,
+    ]);
   if (current.startsWith('-'))
     return Object.entries(flags).map(([name, { description }]) => [`--${name}`, description]);
-  const last = before.at(-1) ?? '';
-  const flag = last.startsWith('--') ? flags[last.slice(2)] : undefined;
-  const hint = flag?.valueHint ?? '';
-  if (hint.includes('|')) return hint.split('|').map((choice) => [choice, '']);
-  const isFirstArgument =
-    before.length === chosen.words.length && /^(THREAD|SESSION)$/.test(positionals[0]?.name ?? '');
-  return isFirstArgument || /^--thread(-id)?$/.test(last) ? threadNames(invocation) : [];
+  // bash makes a word of the equals sign.
+  const last = before.findLast((word) => word !== '=') ?? '';
+  if (last.startsWith('--')) return valuesOf(last.slice(2), flags[last.slice(2)]?.valueHint);
+  return before.length === chosen.words.length ? valuesOf(positionals[0]?.name ?? '') : [];
 }
 
 export async function completions(invocation: Invocation): Promise<number> {

@@ -6,6 +6,7 @@ import type { ILocation } from '../../client/location.ts';
 import { requestOwner, requireOwner } from '../../client/socket.ts';
 import { hasErrorCode, toHqError } from '../../contracts/errors.ts';
 import { type ISpawnOptions, spawnOwned } from '../../platform/owned-process.ts';
+import { chooseDriver } from '../../platform/sqlite.ts';
 import { diagnoseProviders } from '../../providers/built-in.ts';
 import type { IProviderDiagnosis } from '../../providers/port.ts';
 import type { Invocation } from '../command.ts';
@@ -21,6 +22,7 @@ interface IControllerDiagnosis {
 async function diagnoseController(location: ILocation): Promise<IControllerDiagnosis> {
   const { stateRoot } = location;
   try {
+    await chooseDriver();
     const owner = requireOwner(stateRoot);
     await requestOwner(stateRoot, owner, { kind: 'status' }, AbortSignal.timeout(5000));
     return { stateRoot, state: 'running', pid: owner.pid, fix: mismatchWarnings(owner, location).join(' ') || null };

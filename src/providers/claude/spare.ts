@@ -46,6 +46,7 @@ export class SpareSession {
   #shape: IShape;
   #spare: ISpare | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #isRefillDue = false;
 
   constructor(context: IProviderContext, open: IOpener, workspaceRoot: string) {
     this.#context = context;
@@ -67,7 +68,9 @@ export class SpareSession {
     if (spare) this.#spare = undefined;
     else this.#drop();
     this.#shape = { workspaceRoot, settings };
-    this.#renewAfter(REFILL_MS);
+    // Threads that keep coming must not put it off for ever.
+    if (!this.#isRefillDue) this.#renewAfter(REFILL_MS);
+    this.#isRefillDue = true;
     const session = await spare?.session;
     if (!spare || !session) return undefined;
     try {
@@ -83,6 +86,7 @@ export class SpareSession {
   renew(): void {
     const { signal: closing, timeoutMs, log } = this.#context;
     this.#drop();
+    this.#isRefillDue = false;
     if (closing.aborted) return;
     // Nobody could answer for a session that has no thread.
     const giveUp = (): void => void (this.#spare === spare && this.#drop());
