@@ -1,0 +1,83 @@
+import { isHubError, notFound } from '../../contracts/hub/errors.ts';
+import type { IHubInput } from '../../contracts/hub/inputs.ts';
+import type { IHubAppended } from '../../contracts/hub/results.ts';
+import { deferred, type IDeferred } from '../../platform/async.ts';
+import { findActors, type IActor, unauthorized } from '../accounts/credentials.ts';
+import type { IAnswer, ICall } from '../call.ts';
+import { findReaders } from '../permissions.ts';
+import type { IWrite, Store } from '../store/store.ts';
+import { appendMessage } from './append.ts';
+import { SessionLog } from './session-log.ts';
+
+const BATCH = 32;
+
+interface IWaiting {
+  actor: IActor;
+  input: IHubInput<'append'>;
+  answer: IDeferred<IHubAppended>;
+}
+
+/** A session takes one transaction at a time, so the appends that arrive during one share the next. */
+export class AppendQueue {
+  readonly #store: Store;
+  readonly #waiting = new Map<string, IWaiting[]>();
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** Resolves once the event is durable. */
+  add(actor: IActor, input: IHubInput<'append'>): Promise<IHubAppended> {
+    const entry = { actor, input, answer: deferred<IHubAppended>() };
+    const queue = this.#waiting.get(input.session_id);
+    if (queue) queue.push(entry);
+    else void this.#drain(input.session_id, [entry]);
+    return entry.answer.promise;
+  }
+
+  async #drain(sessionId: string, queue: IWaiting[]): Promise<void> {
+    this.#waiting.set(sessionId, queue);
+    while (queue.length > 0) await this.#commit(sessionId, queue.splice(0, BATCH));
+    this.#waiting.delete(sessionId);
+  }
+
+  async #commit(sessionId: string, batch: IWaiting[]): Promise<void> {
+    try {
+      for (const settle of await this.#store.write(sessionId, (write: IWrite) => appendAll(write, sessionId, batch))) settle();
+    } catch (error) {
+      // A key that another session took in the same instant fails the transaction, and must fail only its own append.
+      if (batch.length > 1 && isHubError(error)) for (const entry of batch) await this.#commit(sessionId, [entry]);
+      else for (const { answer } of batch) answer.reject(error);
+    }
+  }
+}
+
+/** Gives the functions that answer, for when the transaction has committed. */
+async function appendAll(write: IWrite, sessionId: string, batch: IWaiting[]): Promise<(() => void)[]> {
+  const { db } = write;
+  const session = await db.selectFrom('sessions').selectAll().where('id', '=', sessionId).executeTakeFirst();
+  if (!session) throw notFound('session');
+  const log = new SessionLog(write, session);
+  const actors = await findActors(db, batch.map(({ actor }) => actor.token_hash));
+  const readers = await findReaders(db, sessionId, batch.map(({ actor }) => actor.user_id));
+  await log.expect(batch.map(({ input }) => input.idempotency_key));
+  const answers: (() => void)[] = [];
+  for (const { actor: asked, input, answer } of batch) {
+    const [actor, reader] = [actors.get(asked.token_hash), readers.get(asked.user_id)];
+    try {
+      if (!actor) throw unauthorized();
+      if (!reader) throw notFound('session');
+      const appended = await appendMessage(log, actor, reader, input);
+      answers.push(() => answer.resolve(appended));
+    } catch (error) {
+      if (!isHubError(error)) throw error;
+      answers.push(() => answer.reject(error));
+    }
+  }
+  await log.flush();
+  return answers;
+}
+
+export function append({ hub, actor, input }: ICall<'append'>): IAnswer<'append'> {
+  return hub.appends.add(actor, input);
+}
