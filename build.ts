@@ -3,14 +3,14 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { noticesFor } from './notices.ts';
 import { version } from './package.json';
-import { buildPage } from './src/gateway/build-page.ts';
 import { WORKERS } from './src/platform/build.ts';
+import { buildPage } from './src/platform/pages/build.ts';
 
 export const DIST: string = join(import.meta.dir, 'dist');
 export const NOTICES: string = join(DIST, 'THIRD-PARTY-NOTICES.txt');
-const PAGE = await buildPage();
+const [DASHBOARD, HUB] = await Promise.all([buildPage('dashboard'), buildPage('hub')]);
 /** Every source file that has gone into a bundle. */
-const inputs = new Set(PAGE.inputs);
+const inputs = new Set([...DASHBOARD.inputs, ...HUB.inputs]);
 /** Most code runs a few times a turn. Compiling that costs more memory, and more of the agents' processor, than it saves. */
 const JIT_RELUCTANCE = 64;
 const ENTRIES = {
@@ -45,7 +45,11 @@ async function bundle(
   const root = join(DIST, 'entries');
   await writeEntries(root);
   const entrypoints = entries.map((name) => join(root, `${name}.ts`));
-  const define = { HQ_BUILD: JSON.stringify({ form, version }), HQ_PAGE: JSON.stringify(PAGE.files) };
+  const define = {
+    HQ_BUILD: JSON.stringify({ form, version }),
+    HQ_DASHBOARD_PAGE: JSON.stringify(DASHBOARD.files),
+    HQ_HUB_PAGE: JSON.stringify(HUB.files),
+  };
   const config = { entrypoints, root, define, format: 'esm', splitting: true, metafile: true, ...options };
   const { metafile } = await Bun.build(config as Bun.BuildConfig);
   for (const path of Object.keys(metafile?.inputs ?? {})) inputs.add(path);

@@ -13,7 +13,7 @@ const ROWS = [
   ['catalog', 'sessions', 'plans', 'worktrees'],
   ['collaboration', 'snapshots', 'retention', 'host'],
   ['runtime'],
-  ['testing', 'gateway', 'web'],
+  ['testing', 'gateway', 'hub', 'connector', 'web'],
   ['cli', 'index.ts'],
 ];
 

@@ -1,4 +1,5 @@
 import type { ICliCommand, IFlag, Invocation, IPositional, IRunner } from './command.ts';
+import { HUB_COMMANDS } from './hub-command-table.ts';
 import { describeCommands } from './manifest.ts' with { type: 'macro' };
 import type { IManifestEntry } from './manifest.ts';
 import { PLAN_CLI_COMMANDS } from './plan-command-table.ts';
@@ -203,6 +204,7 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
   'account-login-cancel': control('Give up a pending sign-in', [{ ...ACTION, description: 'The ID of the sign-in' }]),
   'account-logout': control("Sign a provider's CLI out, for every program that uses it", [PROVIDER]),
   ...STORAGE_CLI_COMMANDS,
+  ...HUB_COMMANDS,
   doctor: {
     summary: 'Check the agent CLIs and the controller, and say what to fix',
     flags: PATH_FLAGS,

@@ -11,6 +11,7 @@ const COMMON_COMMANDS =
 /** A command belongs to the first that matches, or else to `controller`. No topic has a command's name. */
 const TOPICS: Record<string, RegExp> = {
   task: /^task /,
+  hub: /^hub /,
   plan: /plan/,
   worktree: /worktree|diff|undo/,
   snapshot: /^snapshot /,

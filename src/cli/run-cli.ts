@@ -4,11 +4,11 @@ import { Invocation } from './command.ts';
 import { CLI_COMMANDS } from './command-table.ts';
 import { printError, printText } from './output.ts';
 
-/** The commands for tasks, plans, snapshots and worktrees have two words. The first alone asks for help. */
+/** The commands for tasks, plans, snapshots, worktrees and the hub have two words. The first alone asks for help. */
 function joinCommand(words: string[]): string[] {
   const [first, second, ...rest] = words;
   if (first === 'help') return [first, ...joinCommand(words.slice(1))];
-  if (!['task', 'plan', 'snapshot', 'worktree'].includes(first ?? '')) return words;
+  if (!['task', 'plan', 'snapshot', 'worktree', 'hub'].includes(first ?? '')) return words;
   return second === undefined || second.startsWith('-') ? ['help', first ?? ''] : [`${first} ${second}`, ...rest];
 }
 

@@ -48,18 +48,22 @@ function ownerOfWorktree(project: string): { project: string; stateRoot: string 
   return checkout === undefined ? undefined : { project: resolve(project, checkout), stateRoot };
 }
 
-function defaultStateRoot(project: string, home: string, { XDG_STATE_HOME = '' }: IEnvironment): string {
+/** The folder that has every project's state root. */
+export function stateHome({ XDG_STATE_HOME = '', HOME }: IEnvironment): string {
+  return join(
+    isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : join(canonical(HOME || homedir()), '.local', 'state'),
+    'jg-agent-hq',
+  );
+}
+
+function defaultStateRoot(project: string, env: IEnvironment): string {
   const label =
     basename(project)
       .replace(/[^\w.-]+/g, '-')
       .replace(/^[.-]+|-+$/g, '')
       .slice(0, 24) || 'project';
   const hash = createHash('sha256').update(project).digest('hex').slice(0, 12);
-  return join(
-    isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : join(home, '.local', 'state'),
-    'jg-agent-hq',
-    `${label}-${hash}`,
-  );
+  return join(stateHome(env), `${label}-${hash}`);
 }
 
 export function locate(options: ILocationOptions): ILocation {
@@ -82,7 +86,7 @@ export function locate(options: ILocationOptions): ILocation {
   const isElsewhere = (path: string): boolean =>
     isTooWide(project) || (Boolean(stateRoot) && !isInside(project, canonical(path)));
   return {
-    stateRoot: stateRoot ? resolve(cwd, stateRoot) : (owner?.stateRoot ?? defaultStateRoot(project, home, env)),
+    stateRoot: stateRoot ? resolve(cwd, stateRoot) : (owner?.stateRoot ?? defaultStateRoot(project, env)),
     cwd,
     env,
     workspaceRoot: (): string => workspace ?? checkedProject(),

@@ -8,7 +8,7 @@ export function requestTooLarge(): HqError {
 }
 
 /** Refuses a value that is too deep or too crowded, before anything recursive sees it. A cycle counts as too deep. */
-function checkShape(request: unknown): void {
+export function checkShape(request: unknown): void {
   let values = 0;
   const visit = (value: unknown, depth: number): void => {
     if (++values > LIMITS.requestValues) {

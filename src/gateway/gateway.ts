@@ -8,24 +8,19 @@ import { parseInput } from '../contracts/parse.ts';
 import { requestTooLarge } from '../contracts/request-bounds.ts';
 import { onAbort } from '../platform/async.ts';
 import { decodeText, FrameError, parseJson } from '../platform/json-lines.ts';
+import type { IPageFiles } from '../platform/pages/build.ts';
+import { servePage } from '../platform/pages/files.ts';
+import { securityHeaders } from '../platform/pages/headers.ts';
 import { printableJson } from '../platform/text.ts';
 import { toServerSentEvents } from './event-stream.ts';
 import { asOperator, HTTP_KINDS, HTTP_STATUSES, isObject } from './exposure.ts';
 import { openApiDocument } from './openapi.ts';
-import { pageFile } from './page.ts';
 
-export const SECURITY_HEADERS: Readonly<Record<string, string>> = {
-  'content-security-policy': [
-    "default-src 'none'",
-    ...["script-src 'self'", "style-src 'self'", "img-src 'self' data:", "connect-src 'self'"],
-    ...["base-uri 'none'", "form-action 'none'", "frame-ancestors 'none'", "require-trusted-types-for 'script'"],
-  ].join('; '),
-  'cache-control': 'no-store',
-  'cross-origin-opener-policy': 'same-origin',
-  'cross-origin-resource-policy': 'same-origin',
-  'referrer-policy': 'same-origin',
-  'x-content-type-options': 'nosniff',
-};
+/** Set by `build.ts`. */
+declare const HQ_DASHBOARD_PAGE: IPageFiles | undefined;
+
+export const SECURITY_HEADERS: Readonly<Record<string, string>> = securityHeaders();
+const pageFile = servePage('dashboard', typeof HQ_DASHBOARD_PAGE === 'undefined' ? undefined : HQ_DASHBOARD_PAGE);
 
 export interface IHqGatewayOptions {
   /** What `createAgentHq` or `connect` returned. */

@@ -1,14 +1,12 @@
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { LOCAL_OPERATOR } from '../client/sdk/channel.ts';
 import type { IHqResult, IRequester } from '../contracts/commands.ts';
-import { conflict, HqError } from '../contracts/errors.ts';
+import { conflict } from '../contracts/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
-import { ignore, settlesWithin } from '../platform/async.ts';
-import { systemCode, unlessMissing, writePrivateFile } from '../platform/files.ts';
+import { unlessMissing, writePrivateFile } from '../platform/files.ts';
+import { closeServer, listen } from '../platform/listen.ts';
 import { statePaths } from '../platform/state-root.ts';
 import { createHqGateway, isOwnOrigin, SECURITY_HEADERS } from './gateway.ts';
 import { SignIn } from './sign-in.ts';
@@ -22,20 +20,6 @@ export interface ILoopbackGateway {
   close(): Promise<void>;
 }
 
-async function listen(port: number): Promise<Server> {
-  const server = createServer();
-  server.maxConnections = LIMITS.connections + LIMITS.watchers;
-  try {
-    await once(server.listen(port, ADDRESS), 'listening');
-  } catch (cause) {
-    const why = systemCode(cause) === 'EADDRINUSE' ? 'is in use' : `cannot be used (${systemCode(cause)})`;
-    throw new HqError('JG_AGENT_HQ_UNAVAILABLE', `Port ${port} ${why}. Choose another, or 0 for any that is free.`, {
-      cause,
-    });
-  }
-  return server.on('error', ignore);
-}
-
 /** Without a port, it tries the last one, so that a page which is still open finds it again. */
 export async function openLoopbackGateway(
   hq: { request: IRequester; stateRoot: string },
@@ -43,7 +27,10 @@ export async function openLoopbackGateway(
 ): Promise<ILoopbackGateway> {
   const { httpToken: tokenPath, httpPort } = statePaths(hq.stateRoot);
   const last = Number(unlessMissing(() => readFileSync(httpPort, 'utf8'))) || 0;
-  const server = await (wanted === undefined ? listen(last).catch(() => listen(0)) : listen(wanted));
+  const server = await (wanted === undefined
+    ? listen(last, ADDRESS).catch(() => listen(0, ADDRESS))
+    : listen(wanted, ADDRESS));
+  server.maxConnections = LIMITS.connections + LIMITS.watchers;
   const { port } = server.address() as AddressInfo;
   const origins = [ADDRESS, 'localhost'].map((host) => new URL(`http://${host}:${port}`).origin);
   const url = origins[0] ?? '';
@@ -74,10 +61,7 @@ export async function openLoopbackGateway(
           throw conflict(`The gateway is at ${url} already. Stop the controller to move it.`);
         return { url, link: `${url}/login?code=${signIn.newCode()}`, tokenPath };
       },
-      async close(): Promise<void> {
-        await settlesWithin(once(server.close(), 'close'), CLOSE_GRACE_MS);
-        server.closeAllConnections();
-      },
+      close: (): Promise<void> => closeServer(server, CLOSE_GRACE_MS),
     };
   } catch (error) {
     server.close();

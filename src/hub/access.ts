@@ -24,18 +24,28 @@ export function changeAccess<Value>(
       .where((eb) =>
         eb.not(
           eb.exists(
-            readers.where('readers.session_id', '=', eb.ref('tickets.session_id')).where('readers.user_id', '=', eb.ref('tickets.user_id')),
+            readers
+              .where('readers.session_id', '=', eb.ref('tickets.session_id'))
+              .where('readers.user_id', '=', eb.ref('tickets.user_id')),
           ),
         ),
       )
       .execute();
-    await db.updateTable('hub_state').set((eb) => ({ access_revision: eb('access_revision', '+', 1) })).execute();
+    await db
+      .updateTable('hub_state')
+      .set((eb) => ({ access_revision: eb('access_revision', '+', 1) }))
+      .execute();
     notices.add('all');
     return value;
   });
 }
 
 /** Throws when the query gives as many rows as there may be. */
-export async function requireRoom(query: { execute(): Promise<unknown[]> }, limit: number, what: string): Promise<void> {
-  if ((await query.execute()).length >= limit) throw new HubError('quota_exceeded', `There may be at most ${limit} ${what}.`);
+export async function requireRoom(
+  query: { execute(): Promise<unknown[]> },
+  limit: number,
+  what: string,
+): Promise<void> {
+  if ((await query.execute()).length >= limit)
+    throw new HubError('quota_exceeded', `There may be at most ${limit} ${what}.`);
 }

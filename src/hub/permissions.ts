@@ -8,14 +8,21 @@ export interface IReader {
   role: IHubRole;
 }
 
-export function canWrite(session: Pick<ISessionRow, 'state' | 'mode' | 'creator_user_id'>, { user_id, role }: IReader): boolean {
-  return session.state === 'active' && role !== 'viewer' && (session.mode === 'multi' || session.creator_user_id === user_id);
+export function canWrite(
+  session: Pick<ISessionRow, 'state' | 'mode' | 'creator_user_id'>,
+  { user_id, role }: IReader,
+): boolean {
+  return (
+    session.state === 'active' && role !== 'viewer' && (session.mode === 'multi' || session.creator_user_id === user_id)
+  );
 }
 
 export function requireWriter(session: ISessionRow, reader: IReader): void {
   if (canWrite(session, reader)) return;
   if (reader.role === 'viewer') throw forbidden('Viewers only read.');
-  throw forbidden(session.state === 'archived' ? 'This session is archived.' : 'Only its creator writes in a solo session.');
+  throw forbidden(
+    session.state === 'archived' ? 'This session is archived.' : 'Only its creator writes in a solo session.',
+  );
 }
 
 /** Whether they decide who reads it. */
@@ -32,7 +39,12 @@ export function presentSession(session: ISessionRow, reader: IReader): IHubSessi
   return { ...shown, role: reader.role, can_write: canWrite(session, reader) };
 }
 
-export async function requireProject(db: IDb, user_id: string, project_id: string, needs?: 'owner'): Promise<IHubProject> {
+export async function requireProject(
+  db: IDb,
+  user_id: string,
+  project_id: string,
+  needs?: 'owner',
+): Promise<IHubProject> {
   const project = await db
     .selectFrom('project_members')
     .innerJoin('projects', 'id', 'project_id')

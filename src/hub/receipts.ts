@@ -22,7 +22,11 @@ export function loadReceipts(db: IDb, keys: string[]): Promise<IReceiptRow[]> {
  * The receipt of the same write, made earlier. A key is taken once by each person, and once in each `place`, which is
  * a session or a project. Strangers elsewhere do not meet.
  */
-export function matchReceipt(receipts: IReceiptRow[], attempt: IAttempt, place: string | null): IReceiptRow | undefined {
+export function matchReceipt(
+  receipts: IReceiptRow[],
+  attempt: IAttempt,
+  place: string | null,
+): IReceiptRow | undefined {
   const rivals = receipts.filter(
     ({ idempotency_key, user_id, session_id, project_id, event_id }) =>
       idempotency_key === attempt.idempotency_key &&
@@ -30,23 +34,37 @@ export function matchReceipt(receipts: IReceiptRow[], attempt: IAttempt, place: 
   );
   const same = rivals.find(
     ({ user_id, operation, digest, session_id }) =>
-      user_id === attempt.user_id && operation === attempt.operation && (digest ? digest === attempt.digest : session_id === place),
+      user_id === attempt.user_id &&
+      operation === attempt.operation &&
+      (digest ? digest === attempt.digest : session_id === place),
   );
   if (!same && rivals.length > 0) throw keyConflict();
   return same;
 }
 
-export async function findReceipt(db: IDb, attempt: IAttempt, projectId: string | null): Promise<IReceiptRow | undefined> {
+export async function findReceipt(
+  db: IDb,
+  attempt: IAttempt,
+  projectId: string | null,
+): Promise<IReceiptRow | undefined> {
   return matchReceipt(await loadReceipts(db, [attempt.idempotency_key]), attempt, projectId);
 }
 
 /** Gives false when a write in another session has just taken one of the keys. */
 export async function saveReceipts(db: IDb, receipts: IReceiptRow[]): Promise<boolean> {
-  const insert = db.insertInto('receipts').values(receipts).onConflict((conflict) => conflict.doNothing());
+  const insert = db
+    .insertInto('receipts')
+    .values(receipts)
+    .onConflict((conflict) => conflict.doNothing());
   return (await insert.returning('user_id').execute()).length === receipts.length;
 }
 
 /** For a write that has the hub to itself, and appends nothing. */
-export async function saveReceipt(db: IDb, attempt: IAttempt, project_id: string, session_id: string | null = null): Promise<void> {
+export async function saveReceipt(
+  db: IDb,
+  attempt: IAttempt,
+  project_id: string,
+  session_id: string | null = null,
+): Promise<void> {
   await saveReceipts(db, [{ ...attempt, project_id, session_id, event_id: null }]);
 }

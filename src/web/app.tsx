@@ -1,13 +1,14 @@
 import type { VNode } from 'preact';
-import { useEffect, useErrorBoundary, useRef, useState } from 'preact/hooks';
+import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
 import { ignore } from '../platform/async.ts';
 import { Keys } from './keys.tsx';
-import { Icon } from './parts/icon.tsx';
+import { Frame } from './parts/frame.tsx';
 import { Empty, Loading, Page, Problem } from './parts/states.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { connection } from './state/connection.ts';
-import { messageOf, useTopics } from './state/hooks.ts';
+import { messageOf } from './state/hooks.ts';
 import { notifyOf } from './state/notifications.ts';
+import { useTopics } from './state/queries.ts';
 import { type ITaskQuestion, useTaskQuestions } from './state/questions.ts';
 import { useRoute } from './state/route.ts';
 import { type ISessionRow, useSessions } from './state/sessions.ts';
@@ -61,59 +62,34 @@ function View({
 
 function Shell(): VNode {
   const [route, sessions, questions] = [useRoute(), useSessions(), useTaskQuestions()];
-  const [isMenuOpen, setMenuOpen] = useState(false);
   const keys = useRef<HTMLDialogElement>(null);
   const waitingCount = (sessions.rows?.filter(({ needsPerson }) => needsPerson).length ?? 0) + questions.length;
   const path = route.join('/');
-  const main = useRef<HTMLElement>(null);
-  useEffect(() => {
-    if (!main.current?.contains(document.activeElement)) main.current?.focus();
-  }, [path]);
-  useEffect(() => {
-    const close = (event: Event): void => {
-      const isLeaving =
-        event instanceof KeyboardEvent ? event.key === 'Escape' : (event.target as Element).closest('a');
-      if (isLeaving) setMenuOpen(false);
-    };
-    for (const type of ['click', 'keydown']) addEventListener(type, close);
-    return (): void => {
-      for (const type of ['click', 'keydown']) removeEventListener(type, close);
-    };
-  }, []);
   useEffect(() => {
     document.title = `${waitingCount ? `(${waitingCount}) ` : ''}Agent HQ`;
   }, [waitingCount]);
   return (
-    <div class={`shell${isMenuOpen ? ' menu-open' : ''}`}>
-      <aside class="menu" aria-label="Menu">
-        <button
-          type="button"
-          class="quiet"
-          aria-label="Sessions and places"
-          aria-controls="sidebar"
-          aria-expanded={isMenuOpen}
-          onClick={() => setMenuOpen(!isMenuOpen)}
-        >
-          <Icon name={isMenuOpen ? 'close' : 'menu'} />
-          {Boolean(waitingCount) && !isMenuOpen && <span class="dot warn" />}
-        </button>
-      </aside>
-      <Sidebar
-        sessions={sessions}
-        waitingCount={waitingCount}
-        place={route[0] ?? ''}
-        showKeys={() => keys.current?.showModal()}
-      />
-      <main ref={main} tabIndex={-1}>
-        {connection.state !== 'live' && (
-          <p class="offline" role="status">
-            <span class="spinner" /> {connection.state === 'crowded' ? CROWDED : LOST}
-          </p>
-        )}
-        <View key={path} route={route} rows={sessions.rows} questions={questions} />
-      </main>
-      <Keys dialog={keys} />
-    </div>
+    <Frame
+      path={path}
+      menuLabel="Sessions and places"
+      hasNews={waitingCount > 0}
+      sidebar={
+        <Sidebar
+          sessions={sessions}
+          waitingCount={waitingCount}
+          place={route[0] ?? ''}
+          showKeys={() => keys.current?.showModal()}
+        />
+      }
+      dialogs={<Keys dialog={keys} />}
+    >
+      {connection.state !== 'live' && (
+        <p class="offline" role="status">
+          <span class="spinner" /> {connection.state === 'crowded' ? CROWDED : LOST}
+        </p>
+      )}
+      <View key={path} route={route} rows={sessions.rows} questions={questions} />
+    </Frame>
   );
 }
 

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { deferred } from '../../platform/async.ts';
+import { deferred, onAbort } from '../../platform/async.ts';
 import { createAgentHq, type IAgentHq } from '../../runtime/create.ts';
 import type { IAgentHqOptions } from '../../runtime/options.ts';
 import { isPreviousRuntimeStopped } from '../../runtime/ownership.ts';
@@ -8,8 +8,7 @@ import type { Invocation } from '../command.ts';
 import { HttpHost } from '../http-host.ts';
 import { printResult } from '../output.ts';
 import { readRules } from '../settings-flags.ts';
-
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+import { untilStopped } from '../stop-signals.ts';
 
 export async function serve(invocation: Invocation): Promise<undefined> {
   const { stateRoot, workspaceRoot } = invocation.location();
@@ -37,7 +36,7 @@ export async function serve(invocation: Invocation): Promise<undefined> {
     warm: invocation.texts('warm'),
     idleExitMs: invocation.milliseconds('idle-exit'),
   });
-  for (const signal of STOP_SIGNALS) process.on(signal, () => void hq.close());
+  onAbort(untilStopped(), () => void hq.close());
   started.resolve(hq);
   try {
     const port = invocation.number('http');

@@ -5,12 +5,19 @@ import type { IHubParams, IHubRouteName } from './routes.ts';
 export const HUB_ID_PATTERN = /^[\w.:-]{1,128}$/;
 
 function bytesAtMost(limit: number): z.ZodString {
-  return z.string().refine((text: string) => new TextEncoder().encode(text).length <= limit, `Expected at most ${limit} bytes`);
+  return z
+    .string()
+    .refine((text: string) => new TextEncoder().encode(text).length <= limit, `Expected at most ${limit} bytes`);
 }
 
 function label(limit: number): z.ZodString {
   const expected = 'Expected one line of plain text';
-  return z.string().trim().min(1).max(limit).regex(/^[^\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]*$/u, expected);
+  return z
+    .string()
+    .trim()
+    .min(1)
+    .max(limit)
+    .regex(/^[^\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]*$/u, expected);
 }
 
 /** A number in a query. */
@@ -31,14 +38,22 @@ const password = bytesAtMost(512).refine(
   'Expected 8 to 128 characters',
 );
 const locale = z.enum(['en', 'zh-CN']);
-const code = z.string().trim().regex(/^\d{8}$/, 'Expected 8 digits');
+const code = z
+  .string()
+  .trim()
+  .regex(/^\d{8}$/, 'Expected 8 digits');
 const guestRole = z.enum(['participant', 'viewer']);
 const mode = z.enum(['solo', 'multi']);
 const keyed = { idempotency_key: id };
 const pinned = { content_revision: count.optional() };
 
 export const DisplayNameSchema = label(HUB_LIMITS.nameCharacters);
-export const EmailSchema = z.string().trim().toLowerCase().max(254).regex(z.regexes.html5Email, 'Expected an email address');
+export const EmailSchema = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .max(254)
+  .regex(z.regexes.html5Email, 'Expected an email address');
 
 const signIn = { password, device_name: DisplayNameSchema, remember_device: z.boolean().default(false) };
 const sendCode = z.strictObject({
@@ -60,7 +75,11 @@ const ProfileSchema = z.strictObject({
 });
 export type IHubProfile = z.infer<typeof ProfileSchema>;
 
-const OfferSchema = z.strictObject({ provider: title, model: title, reasoning_efforts: z.array(title).max(16).default([]) });
+const OfferSchema = z.strictObject({
+  provider: title,
+  model: title,
+  reasoning_efforts: z.array(title).max(16).default([]),
+});
 export type IHubOffer = z.infer<typeof OfferSchema>;
 
 const message = { content: spoken, mentions: z.array(MentionSchema).max(HUB_LIMITS.mentions).optional() };
@@ -81,7 +100,10 @@ const AppendSchema = z.discriminatedUnion('type', [
   }),
 ]);
 
-const PlanStepSchema = z.strictObject({ step: bytesAtMost(512), status: z.enum(['pending', 'in_progress', 'completed']) });
+const PlanStepSchema = z.strictObject({
+  step: bytesAtMost(512),
+  status: z.enum(['pending', 'in_progress', 'completed']),
+});
 const progressText = bytesAtMost(HUB_LIMITS.progressBytes);
 
 const ProgressSchema = z.discriminatedUnion('phase', [
@@ -160,7 +182,12 @@ export const HUB_INPUTS = {
   previewInvitation: z.strictObject({ invite_token: token }),
   acceptInvitation: z.strictObject({ invite_token: token }),
 
-  createSession: z.strictObject({ title, mode, visibility: z.enum(['project', 'private']).default('project'), ...keyed }),
+  createSession: z.strictObject({
+    title,
+    mode,
+    visibility: z.enum(['project', 'private']).default('project'),
+    ...keyed,
+  }),
   changeSession: z.strictObject({
     title: title.optional(),
     mode: mode.optional(),

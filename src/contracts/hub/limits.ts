@@ -37,6 +37,7 @@ export const HUB_LIMITS = {
   /** A socket that has this much unsent is closed, and its client replays. */
   socketBacklogBytes: 8 * MIB,
   claimAttempts: 3,
+  requestsPerMinute: 6000,
 
   leaseMs: 5 * MINUTE,
   presenceMs: 30_000,
@@ -53,5 +54,7 @@ export const HUB_LIMITS = {
 
 export const INVITATION_LIFETIMES = { '1h': HOUR, '24h': DAY, '7d': 7 * DAY } as const;
 
+/** After `refused`, a new ticket would be refused too. After `retry`, reconnect and replay. */
+export const SOCKET_CLOSE_CODES = { refused: 1008, retry: 1013 } as const;
 export const SOCKET_PROTOCOL = 'gatherthread-v1';
 export const TICKET_PROTOCOL_PREFIX = 'gatherthread-ticket.';

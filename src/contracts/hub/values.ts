@@ -163,7 +163,13 @@ export interface IHubRuntime {
 
 export type IHubClaim =
   | { status: 'paused' | 'completed' }
-  | { status: 'claimed'; attempt_count: number; lease_expires_at: string; content_revision: number; request: IHubEvent };
+  | {
+      status: 'claimed';
+      attempt_count: number;
+      lease_expires_at: string;
+      content_revision: number;
+      request: IHubEvent;
+    };
 
 export type IHubSocketMessage =
   | ({ type: 'replay'; session_id: string } & IHubPage)

@@ -24,14 +24,20 @@ function nameOf([budget, subject]: ISpending): string {
 }
 
 /** Throws when one is used up, so that the transaction charges none. */
-export async function spend(db: IDb, code: 'rate_limited' | 'registration_limited', ...all: ISpending[]): Promise<void> {
+export async function spend(
+  db: IDb,
+  code: 'rate_limited' | 'registration_limited',
+  ...all: ISpending[]
+): Promise<void> {
   await db.deleteFrom('rate_counters').where('expires_at', '<=', stamp()).execute();
   for (const spending of all) {
     const [limit, windowMs] = BUDGETS[spending[0]];
     const { used, expires_at } = await db
       .insertInto('rate_counters')
       .values({ name: nameOf(spending), used: 1, expires_at: stamp(windowMs) })
-      .onConflict((conflict) => conflict.column('name').doUpdateSet((eb) => ({ used: eb('rate_counters.used', '+', 1) })))
+      .onConflict((conflict) =>
+        conflict.column('name').doUpdateSet((eb) => ({ used: eb('rate_counters.used', '+', 1) })),
+      )
       .returning(['used', 'expires_at'])
       .executeTakeFirstOrThrow();
     if (used <= limit) continue;

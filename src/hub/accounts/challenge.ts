@@ -25,7 +25,9 @@ export async function checkChallenge(
 ): Promise<void> {
   const ask = async (response: string): Promise<IVerdict> => {
     const body = new URLSearchParams({ secret, response });
-    return (await fetch(verifyUrl, { method: 'POST', body, signal: AbortSignal.timeout(TIMEOUT_MS) })).json() as IVerdict;
+    return (
+      await fetch(verifyUrl, { method: 'POST', body, signal: AbortSignal.timeout(TIMEOUT_MS) })
+    ).json() as IVerdict;
   };
   const verdict = token ? await ask(token).catch((): IVerdict => ({})) : {};
   if (!verdict.success || Object.entries(expected).some(([name, value]) => verdict[name as keyof IVerdict] !== value))

@@ -28,7 +28,11 @@ export async function listDevices({ hub, actor }: ICall<'listDevices'>): IAnswer
   return { devices: await own.orderBy('created_at').execute() };
 }
 
-export function renameDevice({ hub, actor, input: { device_id, name } }: ICall<'renameDevice'>): IAnswer<'renameDevice'> {
+export function renameDevice({
+  hub,
+  actor,
+  input: { device_id, name },
+}: ICall<'renameDevice'>): IAnswer<'renameDevice'> {
   return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'renameDevice'> => {
     const device = await requireDevice(db, actor, device_id);
     await db.updateTable('devices').set({ name }).where('id', '=', device_id).execute();
@@ -89,14 +93,18 @@ export async function claimGrant({ hub: { store }, input }: ICall<'claimGrant'>)
       .where('devices.expires_at', '>', stamp())
       .executeTakeFirst();
     if (grant) return grant;
-    const message = 'This pairing code has been used, was withdrawn or has expired. Make a new one on the page, and keep its dialog open.';
+    const message =
+      'This pairing code has been used, was withdrawn or has expired. Make a new one on the page, and keep its dialog open.';
     throw new HubError('device_authorization_unavailable', message);
   };
   // A stranger's guess must not take the lock of the whole hub.
   await findGrant(store.db);
   return changeAccess(store, undefined, async ({ db }: IWrite): Promise<IHubResult<'claimGrant'>> => {
     const { id: grantId, user_id, display_name } = await findGrant(db);
-    const own = db.selectFrom('devices').select('id').where((eb) => eb.and({ user_id, kind: 'native' }));
+    const own = db
+      .selectFrom('devices')
+      .select('id')
+      .where((eb) => eb.and({ user_id, kind: 'native' }));
     await requireRoom(own, HUB_LIMITS.devicesPerAccount, 'paired devices');
     const [id, { secret, token_hash }] = [crypto.randomUUID(), newSecret('a')];
     await db.deleteFrom('device_grants').where('id', '=', grantId).execute();

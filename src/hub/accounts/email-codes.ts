@@ -49,7 +49,10 @@ function statusOf(hub: IHub, visitor: IVisitor, purpose: IPurpose): IHubCodeStat
 }
 
 /** Gives the ID of the attempt. The answer never says whether the address has an account. */
-async function sendCode({ hub, visitor, input }: ICall<'sendRegistrationCode' | 'sendResetCode'>, purpose: IPurpose): Promise<string> {
+async function sendCode(
+  { hub, visitor, input }: ICall<'sendRegistrationCode' | 'sendResetCode'>,
+  purpose: IPurpose,
+): Promise<string> {
   const { email, locale, idempotency_key, challenge_token } = input;
   const [mailer, browser_hash] = [requireMailer(hub, purpose), visitor.browserHash()];
   const findRepeated = async (db: IDb): Promise<string | undefined> => {
@@ -85,7 +88,11 @@ async function sendCode({ hub, visitor, input }: ICall<'sendRegistrationCode' | 
     const raced = await findRepeated(db);
     if (raced) return raced;
     await spend(db, 'registration_limited', ...costs);
-    await db.updateTable('email_codes').set({ state: 'spent' }).where((eb) => eb.and({ purpose, email })).execute();
+    await db
+      .updateTable('email_codes')
+      .set({ state: 'spent' })
+      .where((eb) => eb.and({ purpose, email }))
+      .execute();
     const password_version = (await findUser(db, email))?.password_version ?? null;
     const secrets = { browser_hash, idempotency_key, code_hash: keyed(hub, purpose, id, code), password_version };
     const times = { created_at: stamp(), expires_at: stamp(HUB_LIMITS.codeMs) };
@@ -99,7 +106,11 @@ async function sendCode({ hub, visitor, input }: ICall<'sendRegistrationCode' | 
     hub.log('A mail could not be sent', cause);
     throw undelivered();
   });
-  await hub.store.db.updateTable('email_codes').set({ state: 'sent' }).where((eb) => eb.and({ id, state: 'sending' })).execute();
+  await hub.store.db
+    .updateTable('email_codes')
+    .set({ state: 'sent' })
+    .where((eb) => eb.and({ id, state: 'sending' }))
+    .execute();
   return id;
 }
 
@@ -123,7 +134,10 @@ async function redeemCode<Value>(
   if (attempt?.code_hash !== keyed(hub, purpose, id, input.code)) throw invalid();
   const passwordHash = await hashPassword(input.password);
   return changeAccess(hub.store, undefined, async ({ db }: IWrite): Promise<Value> => {
-    const spent = db.updateTable('email_codes').set({ state: 'spent' }).where((eb) => eb.and(usable));
+    const spent = db
+      .updateTable('email_codes')
+      .set({ state: 'spent' })
+      .where((eb) => eb.and(usable));
     if (!(await spent.returning('id').executeTakeFirst())) throw invalid();
     return finish(db, attempt, passwordHash);
   });

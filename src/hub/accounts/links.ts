@@ -18,7 +18,10 @@ import { createUser, setPassword } from './users.ts';
 export async function createLink(db: IDb, hubUrl: string, user_id: string | null): Promise<string> {
   const { secret, token_hash } = newSecret('l');
   if (user_id) await db.deleteFrom('account_links').where('user_id', '=', user_id).execute();
-  await db.insertInto('account_links').values({ token_hash, user_id, expires_at: stamp(HUB_LIMITS.linkMs) }).execute();
+  await db
+    .insertInto('account_links')
+    .values({ token_hash, user_id, expires_at: stamp(HUB_LIMITS.linkMs) })
+    .execute();
   return `${hubUrl}/app/#account=${secret}`;
 }
 
@@ -45,10 +48,12 @@ export async function redeemLink({ hub: { store }, visitor, input }: ICall<'rede
   return changeAccess(store, undefined, async ({ db }: IWrite): Promise<IHubSignIn> => {
     const user = await userOfLink(db, link_token);
     if (!user) {
-      if (!email || !display_name) throw new HubError('validation_error', 'The first account needs an email and a display_name.');
+      if (!email || !display_name)
+        throw new HubError('validation_error', 'The first account needs an email and a display_name.');
       return signIn(db, visitor, await createUser(db, { email, display_name, password_hash }), input);
     }
-    if ((email ?? user.email) !== user.email) throw new HubError('validation_error', 'This link is for another email address.');
+    if ((email ?? user.email) !== user.email)
+      throw new HubError('validation_error', 'This link is for another email address.');
     await setPassword(db, user, password_hash);
     if (display_name) await db.updateTable('users').set({ display_name }).where('id', '=', user.id).execute();
     return signIn(db, visitor, { ...user, display_name: display_name ?? user.display_name }, input);

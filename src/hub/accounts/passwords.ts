@@ -18,7 +18,9 @@ function derive(password: string, salt: string, [N, r, p]: number[]): Promise<Bu
     throw new HubError('password_busy', 'The hub is checking too many passwords. Try again shortly.');
   const work = (): Promise<Buffer> =>
     new Promise((resolve, reject) =>
-      scrypt(password, salt, 32, { N, r, p, maxmem: MAX_MEMORY }, (error, key) => (error ? reject(error) : resolve(key))),
+      scrypt(password, salt, 32, { N, r, p, maxmem: MAX_MEMORY }, (error, key) =>
+        error ? reject(error) : resolve(key),
+      ),
     );
   return lanes.run(String(started++ % AT_ONCE), work).finally(() => finished++);
 }

@@ -33,7 +33,16 @@ export async function signIn(
   if (surplus && !known) await db.deleteFrom('devices').where('id', '=', surplus.id).execute();
   await db
     .insertInto('devices')
-    .values({ id, user_id, kind: 'browser', name: device_name, token_hash, browser_hash, created_at: stamp(), expires_at })
+    .values({
+      id,
+      user_id,
+      kind: 'browser',
+      name: device_name,
+      token_hash,
+      browser_hash,
+      created_at: stamp(),
+      expires_at,
+    })
     .onConflict((conflict) => conflict.column('id').doUpdateSet({ token_hash, expires_at }))
     .execute();
   visitor.signIn(secret, remember_device ? HUB_LIMITS.rememberedMs : undefined);
@@ -64,6 +73,8 @@ export async function login({ hub: { store }, visitor, input }: ICall<'login'>):
 }
 
 export async function logout({ hub, actor, visitor }: ICall<'logout'>): IAnswer<'logout'> {
-  await changeAccess(hub.store, actor, ({ db }: IWrite) => db.deleteFrom('devices').where('id', '=', actor.device_id).execute());
+  await changeAccess(hub.store, actor, ({ db }: IWrite) =>
+    db.deleteFrom('devices').where('id', '=', actor.device_id).execute(),
+  );
   visitor.signOut();
 }

@@ -16,7 +16,10 @@ export async function hasUsers(db: IDb): Promise<boolean> {
   return (await db.selectFrom('users').select('id').limit(1).execute()).length > 0;
 }
 
-export async function createUser(db: IDb, fields: Pick<IUserRow, 'email' | 'display_name' | 'password_hash'>): Promise<IUserRow> {
+export async function createUser(
+  db: IDb,
+  fields: Pick<IUserRow, 'email' | 'display_name' | 'password_hash'>,
+): Promise<IUserRow> {
   const user = { id: crypto.randomUUID(), ...fields, password_version: 0, created_at: stamp() };
   await db.insertInto('users').values(user).execute();
   await db.deleteFrom('account_links').where('user_id', 'is', null).execute();
@@ -25,8 +28,13 @@ export async function createUser(db: IDb, fields: Pick<IUserRow, 'email' | 'disp
 
 /** Whatever the old password could have let in is revoked with it. */
 export async function setPassword(db: IDb, { id, password_version }: IUserRow, password_hash: string): Promise<void> {
-  await db.updateTable('users').set({ password_hash, password_version: password_version + 1 }).where('id', '=', id).execute();
-  for (const table of ['devices', 'account_links'] as const) await db.deleteFrom(table).where('user_id', '=', id).execute();
+  await db
+    .updateTable('users')
+    .set({ password_hash, password_version: password_version + 1 })
+    .where('id', '=', id)
+    .execute();
+  for (const table of ['devices', 'account_links'] as const)
+    await db.deleteFrom(table).where('user_id', '=', id).execute();
 }
 
 export async function me({ actor }: ICall<'me'>): IAnswer<'me'> {
@@ -34,7 +42,9 @@ export async function me({ actor }: ICall<'me'>): IAnswer<'me'> {
 }
 
 export async function renameAccount({ hub, actor, input }: ICall<'renameAccount'>): IAnswer<'renameAccount'> {
-  await changeAccess(hub.store, actor, ({ db }: IWrite) => db.updateTable('users').set(input).where('id', '=', actor.user_id).execute());
+  await changeAccess(hub.store, actor, ({ db }: IWrite) =>
+    db.updateTable('users').set(input).where('id', '=', actor.user_id).execute(),
+  );
   return presentActor({ ...actor, ...input });
 }
 
@@ -47,7 +57,10 @@ function ownedProjects(db: IDb, user_id: string): Promise<{ id: string; title: s
     .execute();
 }
 
-export async function previewDeletion({ hub, actor: { user_id } }: ICall<'previewDeletion'>): IAnswer<'previewDeletion'> {
+export async function previewDeletion({
+  hub,
+  actor: { user_id },
+}: ICall<'previewDeletion'>): IAnswer<'previewDeletion'> {
   const { db } = hub.store;
   const count = db.fn.countAll().as('count');
   const counts = await Promise.all([
@@ -71,10 +84,16 @@ export async function deleteAccount({ hub, actor, visitor }: ICall<'deleteAccoun
   await changeAccess(hub.store, actor, async ({ db }: IWrite): Promise<void> => {
     const owned_projects = await ownedProjects(db, user_id);
     if (owned_projects.length > 0)
-      throw new HubError('account_owns_projects', 'Transfer or delete your projects first.', { details: { owned_projects } });
+      throw new HubError('account_owns_projects', 'Transfer or delete your projects first.', {
+        details: { owned_projects },
+      });
     await db.deleteFrom('sessions').where('creator_user_id', '=', user_id).where('mode', '=', 'solo').execute();
     await db.updateTable('sessions').set({ creator_user_id: id }).where('creator_user_id', '=', user_id).execute();
-    await db.updateTable('events').set({ actor_user_id: id, actor_display_name: name }).where('actor_user_id', '=', user_id).execute();
+    await db
+      .updateTable('events')
+      .set({ actor_user_id: id, actor_display_name: name })
+      .where('actor_user_id', '=', user_id)
+      .execute();
     for (const column of ['actor_user_id', 'subject_id'] as const)
       await db.updateTable('project_audit').set(column, id).where(column, '=', user_id).execute();
     await db.deleteFrom('users').where('id', '=', user_id).execute();

@@ -12,7 +12,12 @@ export function unfinishedRequests(db: IDb, sessionId?: string): Promise<IReques
   return (sessionId ? all.where('session_id', '=', sessionId) : all).execute();
 }
 
-export async function finishRequest(log: SessionLog, request: IRequestRow, state: IRequestRow['state'], event: IHubEvent): Promise<IHubEvent> {
+export async function finishRequest(
+  log: SessionLog,
+  request: IRequestRow,
+  state: IRequestRow['state'],
+  event: IHubEvent,
+): Promise<IHubEvent> {
   await log.db
     .updateTable('agent_requests')
     .set({ state, final_event_id: event.id, lease_expires_at: null })
@@ -23,17 +28,32 @@ export async function finishRequest(log: SessionLog, request: IRequestRow, state
 }
 
 /** The hub's own word on a request stands in the name of whoever asked, and claims no runtime. */
-async function endByHub(log: SessionLog, request: IRequestRow, state: IRequestRow['state'], event: INewEvent): Promise<IHubEvent> {
+async function endByHub(
+  log: SessionLog,
+  request: IRequestRow,
+  state: IRequestRow['state'],
+  event: INewEvent,
+): Promise<IHubEvent> {
   const { id: replyTo, actor_user_id: user_id, actor_display_name: display_name } = await log.event(request.event_id);
   return finishRequest(log, request, state, log.appendControl({ user_id, display_name }, { ...event, replyTo }));
 }
 
 export function pauseRequest(log: SessionLog, request: IRequestRow): Promise<IHubEvent> {
-  return endByHub(log, request, 'paused', { type: 'agent_progress', payload: { phase: 'lifecycle', status: 'paused' } });
+  return endByHub(log, request, 'paused', {
+    type: 'agent_progress',
+    payload: { phase: 'lifecycle', status: 'paused' },
+  });
 }
 
-export function failRequest(log: SessionLog, request: IRequestRow, code: 'context_changed' | 'attempts_exhausted'): Promise<IHubEvent> {
-  return endByHub(log, request, 'failed', { type: 'agent_response', payload: { content: '', status: 'failed', error: { code } } });
+export function failRequest(
+  log: SessionLog,
+  request: IRequestRow,
+  code: 'context_changed' | 'attempts_exhausted',
+): Promise<IHubEvent> {
+  return endByHub(log, request, 'failed', {
+    type: 'agent_response',
+    payload: { content: '', status: 'failed', error: { code } },
+  });
 }
 
 /** Pauses each request whose author can no longer write, or whose runtime is gone. Access given back revives none. */
@@ -52,8 +72,13 @@ export async function pauseStranded(write: IWrite): Promise<void> {
     .orderBy('sequence')
     .execute();
   for (const { role, mode, session_state: state, creator_user_id, found_runtime, ...request } of requests) {
-    if (found_runtime && role && canWrite({ mode, state, creator_user_id }, { user_id: request.user_id, role })) continue;
-    const session = await db.selectFrom('sessions').selectAll().where('id', '=', request.session_id).executeTakeFirstOrThrow();
+    if (found_runtime && role && canWrite({ mode, state, creator_user_id }, { user_id: request.user_id, role }))
+      continue;
+    const session = await db
+      .selectFrom('sessions')
+      .selectAll()
+      .where('id', '=', request.session_id)
+      .executeTakeFirstOrThrow();
     const log = new SessionLog(write, session);
     await pauseRequest(log, request);
     await log.flush();

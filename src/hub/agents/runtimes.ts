@@ -12,10 +12,17 @@ import type { IWrite } from '../store/store.ts';
 import { type IDb, type IRuntimeRow, type ISessionRow, stamp } from '../store/tables.ts';
 import { UNFINISHED } from './endings.ts';
 
-async function runtimesOf(db: IDb, wanted: Partial<Pick<IRuntimeRow, 'id' | 'user_id' | 'project_id'>>): Promise<IHubRuntime[]> {
+async function runtimesOf(
+  db: IDb,
+  wanted: Partial<Pick<IRuntimeRow, 'id' | 'user_id' | 'project_id'>>,
+): Promise<IHubRuntime[]> {
   const rows = await db
     .selectFrom(
-      db.selectFrom('runtimes').selectAll().where((eb) => eb.and(wanted)).as('found'),
+      db
+        .selectFrom('runtimes')
+        .selectAll()
+        .where((eb) => eb.and(wanted))
+        .as('found'),
     )
     .innerJoin('devices', 'devices.id', 'device_id')
     .selectAll('found')
@@ -38,8 +45,17 @@ async function presentRuntime(db: IDb, id: string): Promise<{ runtime: IHubRunti
 }
 
 /** Only the device that registered a runtime acts as it. */
-export async function requireRuntime(db: IDb, { device_id }: IActor, id: string, session?: ISessionRow): Promise<IRuntimeRow> {
-  const runtime = await db.selectFrom('runtimes').selectAll().where((eb) => eb.and({ id, device_id })).executeTakeFirst();
+export async function requireRuntime(
+  db: IDb,
+  { device_id }: IActor,
+  id: string,
+  session?: ISessionRow,
+): Promise<IRuntimeRow> {
+  const runtime = await db
+    .selectFrom('runtimes')
+    .selectAll()
+    .where((eb) => eb.and({ id, device_id }))
+    .executeTakeFirst();
   if (!runtime || (session && session.project_id !== runtime.project_id)) throw notFound('runtime');
   return runtime;
 }
@@ -47,25 +63,43 @@ export async function requireRuntime(db: IDb, { device_id }: IActor, id: string,
 /** A runtime that does not know of erasures would answer from what it still remembers. */
 export function requireForgetful(runtime: IRuntimeRow, session: ISessionRow): void {
   if (session.content_revision > 0 && runtime.context_deletion_version < 1)
-    throw new HubError('connector_update_required', 'A message was deleted here, and that connector cannot forget it. Update it.');
+    throw new HubError(
+      'connector_update_required',
+      'A message was deleted here, and that connector cannot forget it. Update it.',
+    );
 }
 
 function offers(runtime: IRuntimeRow, { harness, provider, model, reasoning_effort: effort }: IHubProfile): boolean {
   if (harness !== runtime.harness) return false;
   if (runtime.execution_profiles === null) return provider === runtime.provider && model === runtime.model;
   return (JSON.parse(runtime.execution_profiles) as IHubOffer[]).some(
-    (offer) => offer.provider === provider && offer.model === model && (!effort || offer.reasoning_efforts.includes(effort)),
+    (offer) =>
+      offer.provider === provider && offer.model === model && (!effort || offer.reasoning_efforts.includes(effort)),
   );
 }
 
 /** Throws unless the person's own runtime has declared exactly this. Nothing is ever chosen in its place. */
-export async function requireOffered(db: IDb, session: ISessionRow, user_id: string, profile: IHubProfile): Promise<void> {
+export async function requireOffered(
+  db: IDb,
+  session: ISessionRow,
+  user_id: string,
+  profile: IHubProfile,
+): Promise<void> {
   const own = { id: profile.runtime_id, user_id, project_id: session.project_id };
-  const runtime = await db.selectFrom('runtimes').selectAll().where((eb) => eb.and(own)).executeTakeFirst();
+  const runtime = await db
+    .selectFrom('runtimes')
+    .selectAll()
+    .where((eb) => eb.and(own))
+    .executeTakeFirst();
   if (!runtime) throw new HubError('runtime_unavailable', 'You have no such agent in this project.');
-  if (!offers(runtime, profile)) throw new HubError('runtime_unavailable', 'That agent does not offer this model with this effort.');
+  if (!offers(runtime, profile))
+    throw new HubError('runtime_unavailable', 'That agent does not offer this model with this effort.');
   requireForgetful(runtime, session);
-  await requireRoom(workOf(db, runtime.id), HUB_LIMITS.unfinishedRequestsPerRuntime, 'unfinished requests to one agent');
+  await requireRoom(
+    workOf(db, runtime.id),
+    HUB_LIMITS.unfinishedRequestsPerRuntime,
+    'unfinished requests to one agent',
+  );
 }
 
 function workOf(db: IDb, runtimeId: string): { execute(): Promise<{ event_id: string; session_id: string }[]> } {
@@ -87,7 +121,8 @@ export function registerRuntime({ hub, actor, input }: ICall<'registerRuntime'>)
   const { project_id, harness, provider, model, execution_profiles, context_deletion_version } = input;
   const { user_id, device_id } = actor;
   return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'registerRuntime'> => {
-    if ((await requireProject(db, user_id, project_id)).role === 'viewer') throw forbidden('Viewers only read, and run no agents.');
+    if ((await requireProject(db, user_id, project_id)).role === 'viewer')
+      throw forbidden('Viewers only read, and run no agents.');
     const others = db
       .selectFrom('runtimes')
       .select('id')
@@ -116,12 +151,16 @@ export async function listWork({ hub: { store }, actor, input, signal }: ICall<'
   const deadline = Date.now() + HUB_LIMITS.waitMs;
   for (;;) {
     const change = deferred();
-    const stops = [store.watch(`runtime ${input.runtime_id}`, change.resolve), onAbort(signal(), change.resolve)];
+    const stops = [
+      store.watch(`runtime ${input.runtime_id}`, () => change.resolve()),
+      onAbort(signal(), change.resolve),
+    ];
     try {
       await requireActor(store.db, actor.token_hash);
       const requests = await workOf(store.db, (await requireRuntime(store.db, actor, input.runtime_id)).id).execute();
       const digest = sha256(JSON.stringify(requests)).slice(0, 32);
-      const isStale = digest === input.unless_digest && (await settlesWithin(change.promise, Math.max(0, deadline - Date.now())));
+      const isStale =
+        digest === input.unless_digest && (await settlesWithin(change.promise, Math.max(0, deadline - Date.now())));
       if (!isStale || signal().aborted) return { requests, digest };
     } finally {
       for (const stop of stops) stop();

@@ -43,7 +43,8 @@ export class AppendQueue {
 
   async #commit(sessionId: string, batch: IWaiting[]): Promise<void> {
     try {
-      for (const settle of await this.#store.write(sessionId, (write: IWrite) => appendAll(write, sessionId, batch))) settle();
+      for (const settle of await this.#store.write(sessionId, (write: IWrite) => appendAll(write, sessionId, batch)))
+        settle();
     } catch (error) {
       // A key that another session took in the same instant fails the transaction, and must fail only its own append.
       if (batch.length > 1 && isHubError(error)) for (const entry of batch) await this.#commit(sessionId, [entry]);
@@ -58,8 +59,15 @@ async function appendAll(write: IWrite, sessionId: string, batch: IWaiting[]): P
   const session = await db.selectFrom('sessions').selectAll().where('id', '=', sessionId).executeTakeFirst();
   if (!session) throw notFound('session');
   const log = new SessionLog(write, session);
-  const actors = await findActors(db, batch.map(({ actor }) => actor.token_hash));
-  const readers = await findReaders(db, sessionId, batch.map(({ actor }) => actor.user_id));
+  const actors = await findActors(
+    db,
+    batch.map(({ actor }) => actor.token_hash),
+  );
+  const readers = await findReaders(
+    db,
+    sessionId,
+    batch.map(({ actor }) => actor.user_id),
+  );
   await log.expect(batch.map(({ input }) => input.idempotency_key));
   const answers: (() => void)[] = [];
   for (const { actor: asked, input, answer } of batch) {

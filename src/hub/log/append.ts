@@ -11,13 +11,19 @@ import { findEvent, requireRevision, type SessionLog } from './session-log.ts';
 async function checkQuote({ db, session }: SessionLog, reader: IReader, input: IHubInput<'append'>): Promise<void> {
   if (!input.reply_to_event_id) return;
   const quoted = await findEvent(db, session, input.reply_to_event_id);
-  if (!quoted || !canSee(quoted, reader)) throw new HubError('validation_error', 'reply_to_event_id is no event of this session.');
+  if (!quoted || !canSee(quoted, reader))
+    throw new HubError('validation_error', 'reply_to_event_id is no event of this session.');
   if (quoted.visibility !== 'session' && input.visibility === 'session')
     throw new HubError('validation_error', 'A shared message cannot quote one that only the owner sees.');
 }
 
 /** It shares a transaction with other appends, so every refusal comes before its first write. */
-export async function appendMessage(log: SessionLog, actor: IActor, reader: IReader, input: IHubInput<'append'>): Promise<IHubAppended> {
+export async function appendMessage(
+  log: SessionLog,
+  actor: IActor,
+  reader: IReader,
+  input: IHubInput<'append'>,
+): Promise<IHubAppended> {
   const { db, session } = log;
   const attempt = attemptOf('append', actor.user_id, input);
   const earlier = await log.repeated(attempt);

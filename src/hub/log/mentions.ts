@@ -6,7 +6,11 @@ import type { IAnswer, ICall } from '../call.ts';
 import { requireProject } from '../permissions.ts';
 import type { IDb } from '../store/tables.ts';
 
-export async function checkMentions(db: IDb, sessionId: string, { content = '', mentions = [] }: IHubPayload): Promise<void> {
+export async function checkMentions(
+  db: IDb,
+  sessionId: string,
+  { content = '', mentions = [] }: IHubPayload,
+): Promise<void> {
   if (mentions.length === 0) return;
   const readers = await db
     .selectFrom('session_readers')
@@ -24,11 +28,20 @@ export async function checkMentions(db: IDb, sessionId: string, { content = '', 
 }
 
 export async function saveMentions(db: IDb, project_id: string, { id, payload, created_at }: IHubEvent): Promise<void> {
-  const rows = [...new Set(payload.mentions?.map(({ user_id }) => user_id))].map((user_id) => ({ event_id: id, user_id, project_id, created_at }));
+  const rows = [...new Set(payload.mentions?.map(({ user_id }) => user_id))].map((user_id) => ({
+    event_id: id,
+    user_id,
+    project_id,
+    created_at,
+  }));
   if (rows.length > 0) await db.insertInto('mentions').values(rows).execute();
 }
 
-export async function listMentions({ hub: { store }, actor: { user_id }, input }: ICall<'listMentions'>): IAnswer<'listMentions'> {
+export async function listMentions({
+  hub: { store },
+  actor: { user_id },
+  input,
+}: ICall<'listMentions'>): IAnswer<'listMentions'> {
   const { role } = await requireProject(store.db, user_id, input.project_id);
   const own = store.db
     .selectFrom('mentions')
@@ -38,19 +51,35 @@ export async function listMentions({ hub: { store }, actor: { user_id }, input }
   let page = own
     .innerJoin('sessions', 'sessions.id', 'events.session_id')
     .innerJoin('session_readers as readers', 'readers.session_id', 'events.session_id')
-    .select(['events.id', 'events.session_id', 'sequence', 'events.created_at', 'actor_display_name', 'title', 'payload'])
+    .select([
+      'events.id',
+      'events.session_id',
+      'sequence',
+      'events.created_at',
+      'actor_display_name',
+      'title',
+      'payload',
+    ])
     .where('readers.user_id', '=', user_id)
     .where('deleted_at', 'is', null)
     .orderBy('mentions.created_at', 'desc')
     .orderBy('sequence', 'desc')
     .orderBy('event_id', 'desc')
     .limit(HUB_LIMITS.mentionPage + 1);
-  if (role !== 'owner') page = page.where((eb) => eb('events.visibility', '=', 'session').or('actor_user_id', '=', user_id));
+  if (role !== 'owner')
+    page = page.where((eb) => eb('events.visibility', '=', 'session').or('actor_user_id', '=', user_id));
   if (input.before_event_id) {
-    const last = await own.select(['events.id', 'events.created_at', 'sequence']).where('event_id', '=', input.before_event_id).executeTakeFirst();
+    const last = await own
+      .select(['events.id', 'events.created_at', 'sequence'])
+      .where('event_id', '=', input.before_event_id)
+      .executeTakeFirst();
     if (!last) throw notFound('mention');
     page = page.where((eb) =>
-      eb(eb.refTuple('mentions.created_at', 'sequence', 'event_id'), '<', eb.tuple(last.created_at, last.sequence, last.id)),
+      eb(
+        eb.refTuple('mentions.created_at', 'sequence', 'event_id'),
+        '<',
+        eb.tuple(last.created_at, last.sequence, last.id),
+      ),
     );
   }
   const rows = await page.execute();

@@ -19,7 +19,11 @@ export async function readAfter(
   after: number,
   through: number,
 ): Promise<{ events: IHubEvent[]; accessRevision: number | undefined }> {
-  const start = db.selectFrom('events').select('bytes_before').where('session_id', '=', sessionId).where('sequence', '=', after + 1);
+  const start = db
+    .selectFrom('events')
+    .select('bytes_before')
+    .where('session_id', '=', sessionId)
+    .where('sequence', '=', after + 1);
   const rows = await db
     .selectFrom('events')
     .selectAll()
@@ -38,10 +42,19 @@ export async function readAfter(
 }
 
 /** It ends at the head that the check of access saw, so it holds nothing that was written after a reader was shut out. */
-export async function readPage(db: IDb, userId: string, sessionId: string, after: number, limit: number): Promise<IHubPage> {
+export async function readPage(
+  db: IDb,
+  userId: string,
+  sessionId: string,
+  after: number,
+  limit: number,
+): Promise<IHubPage> {
   const { session, reader } = await requireSession(db, userId, sessionId);
   const { current_sequence } = session;
-  const { events } = after < current_sequence ? await readAfter(db, sessionId, after, Math.min(after + limit, current_sequence)) : { events: [] };
+  const { events } =
+    after < current_sequence
+      ? await readAfter(db, sessionId, after, Math.min(after + limit, current_sequence))
+      : { events: [] };
   const cursor = events.at(-1)?.sequence ?? current_sequence;
   return {
     events: events.filter((event) => canSee(event, reader)),
@@ -65,9 +78,13 @@ export async function readEvent({ hub: { store }, actor, input }: ICall<'readEve
 
 /** Only what every reader can see, since an agent's answer is for them all. The revision is from before the messages were read. */
 export async function readContext({ hub: { store }, actor, input }: ICall<'readContext'>): IAnswer<'readContext'> {
-  const { current_sequence, content_revision, id } = (await requireSession(store.db, actor.user_id, input.session_id)).session;
+  const { current_sequence, content_revision, id } = (await requireSession(store.db, actor.user_id, input.session_id))
+    .session;
   const messages: IHubEvent[] = [];
-  let [through, room] = [Math.min(input.through_sequence ?? current_sequence, current_sequence), HUB_LIMITS.contextBytes];
+  let [through, room] = [
+    Math.min(input.through_sequence ?? current_sequence, current_sequence),
+    HUB_LIMITS.contextBytes,
+  ];
   for (let hasMore = true; hasMore && room >= 0; ) {
     const rows = await store.db
       .selectFrom('events')

@@ -31,7 +31,10 @@ export function presentEvent(row: IEventRow, content_revision: number): IHubEven
 }
 
 export async function findEvent(db: IDb, session: ISessionRow, id: string): Promise<IHubEvent | undefined> {
-  const query = db.selectFrom('events').selectAll().where((eb) => eb.and({ id, session_id: session.id }));
+  const query = db
+    .selectFrom('events')
+    .selectAll()
+    .where((eb) => eb.and({ id, session_id: session.id }));
   const row = await query.executeTakeFirst();
   return row && presentEvent(row, session.content_revision);
 }
@@ -55,7 +58,10 @@ export class SessionLog {
   /** Throws before it changes anything when the session is full. */
   append(author: IAuthor, event: INewEvent): IHubEvent {
     if (this.session.used_bytes >= HUB_LIMITS.sessionBytes)
-      throw new HubError('quota_exceeded', `This session has used its ${HUB_LIMITS.sessionBytes} bytes. Start another.`);
+      throw new HubError(
+        'quota_exceeded',
+        `This session has used its ${HUB_LIMITS.sessionBytes} bytes. Start another.`,
+      );
     return this.appendControl(author, event);
   }
 
@@ -86,7 +92,9 @@ export class SessionLog {
 
   async event(id: string | null): Promise<IHubEvent> {
     const row = this.#rows.find((each) => each.id === id);
-    const event = row ? presentEvent(row, this.session.content_revision) : await findEvent(this.db, this.session, id ?? '');
+    const event = row
+      ? presentEvent(row, this.session.content_revision)
+      : await findEvent(this.db, this.session, id ?? '');
     if (!event) throw notFound('event');
     return event;
   }
@@ -99,7 +107,8 @@ export class SessionLog {
 
   /** The event of the same write, made earlier. */
   async repeated(attempt: IAttempt): Promise<IHubEvent | undefined> {
-    const earlier = this.#earlier.get(attempt.idempotency_key) ?? (await loadReceipts(this.db, [attempt.idempotency_key]));
+    const earlier =
+      this.#earlier.get(attempt.idempotency_key) ?? (await loadReceipts(this.db, [attempt.idempotency_key]));
     const receipt = matchReceipt([...earlier, ...this.#receipts], attempt, this.session.id);
     return receipt && this.event(receipt.event_id);
   }
@@ -113,7 +122,11 @@ export class SessionLog {
     const { id, current_sequence, content_revision, used_bytes, updated_at } = this.session;
     await this.db.insertInto('events').values(this.#rows.splice(0)).execute();
     if (this.#receipts.length > 0 && !(await saveReceipts(this.db, this.#receipts.splice(0)))) throw keyConflict();
-    await this.db.updateTable('sessions').set({ current_sequence, content_revision, used_bytes, updated_at }).where('id', '=', id).execute();
+    await this.db
+      .updateTable('sessions')
+      .set({ current_sequence, content_revision, used_bytes, updated_at })
+      .where('id', '=', id)
+      .execute();
     this.write.notices.add(`session ${id}`);
   }
 }

@@ -38,7 +38,11 @@ async function findByToken(db: IDb, token: string): Promise<IInvitationRow & { t
   return found;
 }
 
-export async function listInvitations({ hub: { store }, actor, input }: ICall<'listInvitations'>): IAnswer<'listInvitations'> {
+export async function listInvitations({
+  hub: { store },
+  actor,
+  input,
+}: ICall<'listInvitations'>): IAnswer<'listInvitations'> {
   await requireProject(store.db, actor.user_id, input.project_id, 'owner');
   return { invitations: await unused(store.db, input.project_id).execute() };
 }
@@ -48,8 +52,16 @@ export function invite({ hub, actor, input: { project_id, role, ttl } }: ICall<'
     await requireProject(db, actor.user_id, project_id, 'owner');
     await requireRoom(unused(db, project_id), HUB_LIMITS.invitationsPerProject, 'unused invitations');
     const { secret, token_hash } = newSecret('i');
-    const invitation = { id: crypto.randomUUID(), role, created_at: stamp(), expires_at: stamp(INVITATION_LIFETIMES[ttl]) };
-    await db.insertInto('invitations').values({ ...invitation, project_id, token_hash, created_by: actor.user_id }).execute();
+    const invitation = {
+      id: crypto.randomUUID(),
+      role,
+      created_at: stamp(),
+      expires_at: stamp(INVITATION_LIFETIMES[ttl]),
+    };
+    await db
+      .insertInto('invitations')
+      .values({ ...invitation, project_id, token_hash, created_by: actor.user_id })
+      .execute();
     await audit(db, project_id, actor.user_id, 'invited', invitation.id, role);
     return { invitation, invite_token: secret };
   });
@@ -59,15 +71,30 @@ export function revokeInvitation({ hub, actor, input }: ICall<'revokeInvitation'
   const { project_id, invitation_id: id } = input;
   return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'revokeInvitation'> => {
     await requireProject(db, actor.user_id, project_id, 'owner');
-    const deletion = db.deleteFrom('invitations').where((eb) => eb.and({ id, project_id })).where('accepted_by', 'is', null);
+    const deletion = db
+      .deleteFrom('invitations')
+      .where((eb) => eb.and({ id, project_id }))
+      .where('accepted_by', 'is', null);
     if (!(await deletion.returning('id').executeTakeFirst())) throw notFound('unused invitation');
     await audit(db, project_id, actor.user_id, 'invitation_revoked', id);
   });
 }
 
 /** Whoever used it can still preview it, which tells them that an acceptance whose answer was lost has held. */
-export async function previewInvitation({ hub: { store }, actor, input }: ICall<'previewInvitation'>): IAnswer<'previewInvitation'> {
-  const { project_id: id, title, display_name, role, created_at, expires_at, accepted_by } = await findByToken(store.db, input.invite_token);
+export async function previewInvitation({
+  hub: { store },
+  actor,
+  input,
+}: ICall<'previewInvitation'>): IAnswer<'previewInvitation'> {
+  const {
+    project_id: id,
+    title,
+    display_name,
+    role,
+    created_at,
+    expires_at,
+    accepted_by,
+  } = await findByToken(store.db, input.invite_token);
   const already_member = (await membersOf(store.db, id)).some(({ user_id }) => user_id === actor.user_id);
   if (accepted_by !== null && !(accepted_by === actor.user_id && already_member)) throw unavailable();
   return { project: { id, title }, inviter_display_name: display_name, role, created_at, expires_at, already_member };

@@ -39,7 +39,11 @@ export async function requireRole(db: IDb, projectId: string, userId: string): P
 }
 
 async function assign(db: IDb, project_id: string, user_id: string, role: IHubRole): Promise<void> {
-  await db.updateTable('project_members').set({ role }).where((eb) => eb.and({ project_id, user_id })).execute();
+  await db
+    .updateTable('project_members')
+    .set({ role })
+    .where((eb) => eb.and({ project_id, user_id }))
+    .execute();
 }
 
 export async function listMembers({ hub: { store }, actor, input }: ICall<'listMembers'>): IAnswer<'listMembers'> {
@@ -58,12 +62,19 @@ export function setRole({ hub, actor, input: { project_id, user_id, role } }: IC
   });
 }
 
-export function removeMember({ hub, actor, input: { project_id, user_id } }: ICall<'removeMember'>): IAnswer<'removeMember'> {
+export function removeMember({
+  hub,
+  actor,
+  input: { project_id, user_id },
+}: ICall<'removeMember'>): IAnswer<'removeMember'> {
   return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'removeMember'> => {
     await requireProject(db, actor.user_id, project_id, user_id === actor.user_id ? undefined : 'owner');
     if ((await requireRole(db, project_id, user_id)) === 'owner')
       throw forbidden('An owner cannot leave. Transfer or delete the project.');
-    await db.deleteFrom('project_members').where((eb) => eb.and({ project_id, user_id })).execute();
+    await db
+      .deleteFrom('project_members')
+      .where((eb) => eb.and({ project_id, user_id }))
+      .execute();
     await audit(db, project_id, actor.user_id, 'removed', user_id);
   });
 }

@@ -7,7 +7,10 @@ import type { IWrite } from '../store/store.ts';
 import { type IDb, stamp } from '../store/tables.ts';
 
 export function requireRoomToOwn(db: IDb, user_id: string): Promise<void> {
-  const owned = db.selectFrom('project_members').select('role').where((eb) => eb.and({ user_id, role: 'owner' }));
+  const owned = db
+    .selectFrom('project_members')
+    .select('role')
+    .where((eb) => eb.and({ user_id, role: 'owner' }));
   return requireRoom(owned, HUB_LIMITS.projectsPerOwner, 'projects with one owner');
 }
 
@@ -31,7 +34,10 @@ export function createProject({ hub, actor, input }: ICall<'createProject'>): IA
     if (!earlier) {
       await requireRoomToOwn(db, user_id);
       await db.insertInto('projects').values({ id, title: input.title, created_at: stamp() }).execute();
-      await db.insertInto('project_members').values({ project_id: id, user_id, role: 'owner', joined_at: stamp() }).execute();
+      await db
+        .insertInto('project_members')
+        .values({ project_id: id, user_id, role: 'owner', joined_at: stamp() })
+        .execute();
       await saveReceipt(db, attempt, id);
     }
     return { project: await requireProject(db, user_id, id) };
@@ -42,7 +48,11 @@ export async function readProject({ hub, actor, input }: ICall<'readProject'>): 
   return { project: await requireProject(hub.store.db, actor.user_id, input.project_id) };
 }
 
-export function renameProject({ hub, actor, input: { project_id, title } }: ICall<'renameProject'>): IAnswer<'renameProject'> {
+export function renameProject({
+  hub,
+  actor,
+  input: { project_id, title },
+}: ICall<'renameProject'>): IAnswer<'renameProject'> {
   return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'renameProject'> => {
     const project = await requireProject(db, actor.user_id, project_id, 'owner');
     await db.updateTable('projects').set({ title }).where('id', '=', project_id).execute();

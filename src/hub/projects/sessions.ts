@@ -16,7 +16,11 @@ function requireManager(session: ISessionRow, reader: IReader, isRemoval: boolea
     throw forbidden("That is for the session's creator.");
 }
 
-export async function listSessions({ hub: { store }, actor: { user_id }, input }: ICall<'listSessions'>): IAnswer<'listSessions'> {
+export async function listSessions({
+  hub: { store },
+  actor: { user_id },
+  input,
+}: ICall<'listSessions'>): IAnswer<'listSessions'> {
   const { role } = await requireProject(store.db, user_id, input.project_id);
   const sessions = await store.db
     .selectFrom('sessions')
@@ -36,7 +40,8 @@ export function createSession({ hub, actor, input }: ICall<'createSession'>): IA
     const { role } = await requireProject(db, user_id, project_id);
     const attempt = attemptOf('createSession', user_id, input);
     const earlier = (await findReceipt(db, attempt, project_id))?.session_id;
-    if (earlier) return { session: presentSession((await requireSession(db, user_id, earlier)).session, { user_id, role }) };
+    if (earlier)
+      return { session: presentSession((await requireSession(db, user_id, earlier)).session, { user_id, role }) };
     if (role === 'viewer') throw forbidden('Viewers only read.');
     if (mode === 'multi' && role !== 'owner') throw forbidden(ONLY_OWNERS);
     const others = db.selectFrom('sessions').select('id').where('project_id', '=', project_id);
@@ -66,10 +71,13 @@ export function changeSession({ hub, actor, input }: ICall<'changeSession'>): IA
     const { session, reader } = await requireSession(db, actor.user_id, input.session_id);
     const { title = session.title, mode = session.mode, state = session.state, idempotency_key } = input;
     const attempt = idempotency_key && attemptOf('changeSession', actor.user_id, { ...input, idempotency_key });
-    if (attempt && (await findReceipt(db, attempt, session.project_id))) return { session: presentSession(session, reader) };
+    if (attempt && (await findReceipt(db, attempt, session.project_id)))
+      return { session: presentSession(session, reader) };
     requireManager(session, reader, false);
-    if (mode !== session.mode && !isKeeper(session, reader)) throw forbidden("Only its creator changes a session's mode.");
-    if (mode !== session.mode && reader.role !== 'owner') throw forbidden("Only the project's owner changes a session's mode.");
+    if (mode !== session.mode && !isKeeper(session, reader))
+      throw forbidden("Only its creator changes a session's mode.");
+    if (mode !== session.mode && reader.role !== 'owner')
+      throw forbidden("Only the project's owner changes a session's mode.");
     if (title !== session.title || mode !== session.mode || state !== session.state) {
       await db.updateTable('sessions').set({ title, mode, state }).where('id', '=', session.id).execute();
       const log = new SessionLog(write, Object.assign(session, { title, mode, state }));

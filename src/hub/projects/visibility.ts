@@ -9,13 +9,20 @@ import { membersOf, requireRole } from './members.ts';
 
 /** How often each member's visibility has been set, by user ID. */
 async function revisionsOf(db: IDb, sessionId: string): Promise<Map<string, number>> {
-  const rows = await db.selectFrom('session_member_visibility').selectAll().where('session_id', '=', sessionId).execute();
+  const rows = await db
+    .selectFrom('session_member_visibility')
+    .selectAll()
+    .where('session_id', '=', sessionId)
+    .execute();
   return new Map(rows.map(({ user_id, revision }) => [user_id, revision]));
 }
 
 export async function listReaders({ hub: { store }, actor, input }: ICall<'listReaders'>): IAnswer<'listReaders'> {
   const { session, reader } = await requireSession(store.db, actor.user_id, input.session_id);
-  const [members, readers] = await Promise.all([membersOf(store.db, session.project_id), findReaders(store.db, session.id)]);
+  const [members, readers] = await Promise.all([
+    membersOf(store.db, session.project_id),
+    findReaders(store.db, session.id),
+  ]);
   if (!isKeeper(session, reader)) return { members: members.filter(({ user_id }) => readers.has(user_id)) };
   const revisions = await revisionsOf(store.db, session.id);
   return {
@@ -39,14 +46,20 @@ export function setVisibility({ hub, actor, input }: ICall<'setVisibility'>): IA
     if (await findReceipt(db, attempt, session.project_id))
       return { user_id, visible: (await findReaders(db, session_id)).has(user_id), revision: current, replayed: true };
     if (input.expected_revision !== current)
-      throw new HubError('session_visibility_conflict', 'That choice has changed since you read it.', { details: { revision: current } });
+      throw new HubError('session_visibility_conflict', 'That choice has changed since you read it.', {
+        details: { revision: current },
+      });
     const choice = { is_visible: visible ? 1 : 0, revision: current + 1 } as const;
     await db
       .insertInto('session_member_visibility')
       .values({ session_id, user_id, ...choice })
       .onConflict((conflict) => conflict.columns(['session_id', 'user_id']).doUpdateSet(choice))
       .execute();
-    await db.updateTable('sessions').set({ visibility_revision: session.visibility_revision + 1 }).where('id', '=', session_id).execute();
+    await db
+      .updateTable('sessions')
+      .set({ visibility_revision: session.visibility_revision + 1 })
+      .where('id', '=', session_id)
+      .execute();
     await saveReceipt(db, attempt, session.project_id, session_id);
     return { user_id, visible, revision: choice.revision, replayed: false };
   });

@@ -67,7 +67,9 @@ export async function backUp(store: Store, path: string): Promise<number> {
     yield `${JSON.stringify({ sha256: hash.digest('hex') })}\n`;
   }
   try {
-    await store.engine.snapshot((db: IDb) => pipeline(lines(db), createWriteStream(draft, { mode: 0o600, flush: true })));
+    await store.engine.snapshot((db: IDb) =>
+      pipeline(lines(db), createWriteStream(draft, { mode: 0o600, flush: true })),
+    );
     linkSync(draft, path);
     syncDirectory(dirname(path));
   } finally {
@@ -87,11 +89,15 @@ export async function restore(db: IDb, path: string): Promise<number> {
       if (count === -1) {
         if (line?.format !== FORMAT || !line.version) throw damaged();
         requireKnownVersion(line.version, path);
-        if ((await migrate(db, line.version)) > 0) throw conflict('A hub has used that database. Restore into a new one.');
+        if ((await migrate(db, line.version)) > 0)
+          throw conflict('A hub has used that database. Restore into a new one.');
         await db.deleteFrom('hub_state').execute();
       } else if (line?.table && line.row) {
         hash.update(JSON.stringify(line));
-        await db.insertInto(line.table as 'users').values(line.row as never).execute();
+        await db
+          .insertInto(line.table as 'users')
+          .values(line.row as never)
+          .execute();
       } else {
         if (line?.sha256 !== hash.digest('hex')) throw damaged();
         await migrate(db);

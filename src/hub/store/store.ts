@@ -36,7 +36,11 @@ export class Store {
   }
 
   /** `prepare` has the database to itself. */
-  static async open(location: IStoreLocation, log: ILog, prepare: (db: IDb) => Promise<unknown> = migrate): Promise<Store> {
+  static async open(
+    location: IStoreLocation,
+    log: ILog,
+    prepare: (db: IDb) => Promise<unknown> = migrate,
+  ): Promise<Store> {
     let store: Store | undefined;
     try {
       store = new Store(await openEngine(location, log));
@@ -46,17 +50,19 @@ export class Store {
       await store?.engine.close();
       if (cause instanceof HqError) throw cause;
       const { message, code } = cause as NodeJS.ErrnoException;
-      throw new HqError('JG_AGENT_HQ_UNAVAILABLE', `The hub's database cannot be opened: ${message || code}.`, { cause });
+      throw new HqError('JG_AGENT_HQ_UNAVAILABLE', `The hub's database cannot be opened: ${message || code}.`, {
+        cause,
+      });
     }
   }
 
   /** A serving process calls this once. */
   listen(): Promise<void> {
-    return this.engine.listen((notice: INotice) => this.#notices.emit(notice));
+    return this.engine.listen((notice: INotice) => this.#notices.emit(notice, notice === 'all'));
   }
 
   /** Calls `listener` for that notice and for `all`. Returns the function that stops it. */
-  watch(notice: INotice, listener: () => void): () => void {
+  watch(notice: INotice, listener: (isAll: boolean) => void): () => void {
     this.#notices.on(notice, listener).on('all', listener);
     return (): void => void this.#notices.off(notice, listener).off('all', listener);
   }
@@ -70,7 +76,7 @@ export class Store {
       if (notices.size > 0) await this.engine.announce(db, [...notices]);
       return result;
     });
-    for (const notice of notices) this.#notices.emit(notice);
+    for (const notice of notices) this.#notices.emit(notice, notice === 'all');
     return value;
   }
 }

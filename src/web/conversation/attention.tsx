@@ -8,7 +8,8 @@ import { Approval } from '../parts/approval.tsx';
 import { Problem } from '../parts/states.tsx';
 import { connection, read } from '../state/connection.ts';
 import { dismiss, isDismissed, isOpenDoubt } from '../state/doubts.ts';
-import { useQuery, useRedraw, useWork } from '../state/hooks.ts';
+import { useRedraw, useWork } from '../state/hooks.ts';
+import { useQuery } from '../state/queries.ts';
 
 function useInputText({ id: actionId, commandKind }: IReceiptSummary): string | undefined {
   const load = async (): Promise<string | undefined> =>

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { IItemDetail } from '../../contracts/history.ts';
 import { read } from '../state/connection.ts';
-import { useQuery } from '../state/hooks.ts';
+import { useQuery } from '../state/queries.ts';
 import type { IAddress, IItem } from './history.ts';
 
 /** Null for an item that has not been saved yet. */

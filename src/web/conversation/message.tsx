@@ -6,7 +6,8 @@ import { baseName } from '../parts/format.ts';
 import { Markdown } from '../parts/markdown.tsx';
 import { Problem } from '../parts/states.tsx';
 import { read } from '../state/connection.ts';
-import { useQuery, useWork } from '../state/hooks.ts';
+import { useWork } from '../state/hooks.ts';
+import { useQuery } from '../state/queries.ts';
 import type { IAddress, IItem } from './history.ts';
 import { Images, readDetail } from './images.tsx';
 

@@ -3,7 +3,7 @@ import type { IModel } from '../../contracts/catalog.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
 import { Loaded } from '../parts/states.tsx';
 import { connection } from '../state/connection.ts';
-import { useQuery } from '../state/hooks.ts';
+import { useQuery } from '../state/queries.ts';
 import type { IDraft } from './draft.ts';
 
 /** Listing them starts a CLI, so each provider is asked once. */

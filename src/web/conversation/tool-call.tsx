@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { Code, Diff, LineCounts } from '../parts/code.tsx';
 import { baseName } from '../parts/format.ts';
 import { Icon, type IIconName } from '../parts/icon.tsx';
-import { useQuery } from '../state/hooks.ts';
+import { useQuery } from '../state/queries.ts';
 import type { IAddress, IItem } from './history.ts';
 import { Images, readDetail } from './images.tsx';
 

@@ -15,6 +15,7 @@ import yaml from 'highlight.js/lib/languages/yaml';
 import { createLowlight } from 'lowlight';
 import type { ComponentChild, VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { words } from './words.ts';
 
 /** Longer code is shown plain, since highlighting it would make the page stutter. */
 const MAX_HIGHLIGHTED = 20_000;
@@ -31,12 +32,14 @@ function draw(node: INode): ComponentChild {
   return <span class={[node.properties.className].flat().join(' ')}>{node.children.map(draw)}</span>;
 }
 
-function Copy({ text }: { text: string }): VNode {
+function Copy({ text }: { text: string }): VNode | null {
   const [isCopied, setCopied] = useState(false);
   const copy = (): Promise<void> => navigator.clipboard.writeText(text).then(() => setCopied(true));
+  // A page without TLS has none, unless it is on loopback.
+  if (!navigator.clipboard) return null;
   return (
     <button type="button" class="copy" onClick={copy} onBlur={() => setCopied(false)}>
-      {isCopied ? 'Copied' : 'Copy'}
+      {words(isCopied ? 'Copied' : 'Copy')}
     </button>
   );
 }
@@ -72,7 +75,7 @@ export function Diff({ text }: { text: string }): VNode {
       </pre>
       {lines.length > limit && (
         <button type="button" class="quiet" onClick={() => setLimit(limit * 4)}>
-          Show more of the {lines.length} lines
+          {words('Show more of the {} lines', lines.length)}
         </button>
       )}
     </div>

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { IQuery } from '../state/hooks.ts';
 import { Icon, type IIconName } from './icon.tsx';
+import { words } from './words.ts';
 
 const TONES: [tone: string, states: string[]][] = [
   ['busy', ['running', 'starting', 'pending', 'in-progress', 'in progress', 'waiting-children', 'revising']],
@@ -45,7 +46,7 @@ export function Problem({ message, retry }: { message: string | undefined; retry
       <span>{message}</span>
       {retry && (
         <button type="button" onClick={retry}>
-          Try again
+          {words('Try again')}
         </button>
       )}
     </div>

@@ -1,5 +1,4 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import { connection, type ITopic } from './connection.ts';
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
@@ -10,15 +9,6 @@ export function useRedraw(): () => void {
   return useMemo(() => (): void => setCount((count) => count + 1), []);
 }
 
-/** Draws again whenever one of the topics changes. */
-export function useTopics(...topics: ITopic[]): void {
-  const redraw = useRedraw();
-  useEffect(() => {
-    redraw();
-    return connection.listen(topics, redraw);
-  }, [topics.join()]);
-}
-
 export interface IQuery<Value> {
   /** The last that was read, which stays while it is read again. */
   value: Value | undefined;
@@ -26,8 +16,12 @@ export interface IQuery<Value> {
   reload(): void;
 }
 
-/** Reads for each `key`, and again when a topic changes. Reads never overlap, so an old answer cannot replace a newer one. */
-export function useQuery<Value>(key: string, load: () => Promise<Value>, ...topics: ITopic[]): IQuery<Value> {
+/** Reads for each `key`, and again when what `listen` watches changes. Reads never overlap, so an old answer cannot replace a newer one. */
+export function useReading<Value>(
+  key: string,
+  load: () => Promise<Value>,
+  listen: (reload: () => void) => () => void,
+): IQuery<Value> {
   const redraw = useRedraw();
   const query = useMemo((): IQuery<Value> => {
     let [isReading, isStale] = [false, false];
@@ -48,7 +42,7 @@ export function useQuery<Value>(key: string, load: () => Promise<Value>, ...topi
   }, [key]);
   useEffect(() => {
     query.reload();
-    return connection.listen(['sync', ...topics], query.reload);
+    return listen(query.reload);
   }, [query]);
   return query;
 }

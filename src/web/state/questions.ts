@@ -1,6 +1,6 @@
 import type { IRequestSummary } from '../../contracts/collaboration/records.ts';
 import { connection } from './connection.ts';
-import { useQuery } from './hooks.ts';
+import { useQuery } from './queries.ts';
 
 const MAX_TASKS = 32;
 

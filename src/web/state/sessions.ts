@@ -6,7 +6,8 @@ import type { IThreadSummary } from '../../contracts/sessions.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
 import { connection, read } from './connection.ts';
 import { isOpenDoubt } from './doubts.ts';
-import { messageOf, useQuery } from './hooks.ts';
+import { messageOf } from './hooks.ts';
+import { useQuery } from './queries.ts';
 import { href } from './route.ts';
 
 const PAGE = 40;

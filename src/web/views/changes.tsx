@@ -5,7 +5,8 @@ import { Diff, LineCounts } from '../parts/code.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { Empty, Loaded, Problem, Scroller } from '../parts/states.tsx';
 import { connection, read } from '../state/connection.ts';
-import { useQuery, useWork } from '../state/hooks.ts';
+import { useWork } from '../state/hooks.ts';
+import { useQuery } from '../state/queries.ts';
 
 const MAX_SHOWN = 200;
 

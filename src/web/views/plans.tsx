@@ -9,7 +9,8 @@ import { Icon } from '../parts/icon.tsx';
 import { Markdown } from '../parts/markdown.tsx';
 import { Badge, Empty, Loaded, Page, Problem } from '../parts/states.tsx';
 import { connection, read } from '../state/connection.ts';
-import { useQuery, useWork } from '../state/hooks.ts';
+import { useWork } from '../state/hooks.ts';
+import { useQuery } from '../state/queries.ts';
 import { go, href } from '../state/route.ts';
 
 const MAX_EDIT_LINES = 2000;

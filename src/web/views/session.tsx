@@ -7,7 +7,8 @@ import { Action } from '../parts/action.tsx';
 import { baseName } from '../parts/format.ts';
 import { Badge, Loaded, Page, Problem } from '../parts/states.tsx';
 import { connection } from '../state/connection.ts';
-import { useInterval, useQuery, useWork } from '../state/hooks.ts';
+import { useInterval, useWork } from '../state/hooks.ts';
+import { useQuery } from '../state/queries.ts';
 import { go, href } from '../state/route.ts';
 
 /** A terminal's session sends no events of its items. */

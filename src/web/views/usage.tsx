@@ -3,7 +3,8 @@ import type { IUsageWindow } from '../../contracts/accounts.ts';
 import { span } from '../parts/format.ts';
 import { Badge, Loaded, Page } from '../parts/states.tsx';
 import { connection } from '../state/connection.ts';
-import { useInterval, useQuery } from '../state/hooks.ts';
+import { useInterval } from '../state/hooks.ts';
+import { useQuery } from '../state/queries.ts';
 
 const REFRESH_MS = 60_000;
 const PERIODS = { 'five-hour': '5 hours', 'seven-day': '7 days' };

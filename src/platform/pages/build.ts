@@ -1,11 +1,17 @@
 import { join } from 'node:path';
 
-/** The dashboard's files, by name. */
+/** Each page's folder, under `src/web`. */
+const FOLDERS = { dashboard: '.', hub: 'hub' } as const;
+
+export type IPageName = keyof typeof FOLDERS;
+
+/** A page's files, by name. */
 export type IPageFiles = Record<string, string>;
 
-/** Needs Bun and the sources. A build runs it once, and embeds the result. */
-export async function buildPage(): Promise<{ files: IPageFiles; inputs: string[] }> {
-  const source = (name: string): string => join(import.meta.dirname, '../web', name);
+/** Needs Bun and the sources. A build runs it once for each page, and embeds the result. */
+export async function buildPage(page: IPageName): Promise<{ files: IPageFiles; inputs: string[] }> {
+  const source = (name: string, folder: string = FOLDERS[page]): string =>
+    join(import.meta.dirname, '../../web', folder, name);
   const { outputs, metafile } = await Bun.build({
     entrypoints: [source('main.tsx'), source('styles/index.css')],
     target: 'browser',
@@ -16,8 +22,8 @@ export async function buildPage(): Promise<{ files: IPageFiles; inputs: string[]
   const text = async (ending: string): Promise<string> =>
     (await outputs.find(({ path }) => path.endsWith(ending))?.text()) ?? '';
   const files = {
-    'index.html': await Bun.file(source('index.html')).text(),
-    'icon.svg': await Bun.file(source('icon.svg')).text(),
+    'index.html': await Bun.file(source('index.html', '.')).text(),
+    'icon.svg': await Bun.file(source('icon.svg', '.')).text(),
     'app.js': await text('.js'),
     'app.css': await text('.css'),
   };

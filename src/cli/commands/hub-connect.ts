@@ -1,0 +1,68 @@
+import type { HqClient } from '../../client/sdk/client.ts';
+import type { IConnectorReport } from '../../connector/context.ts';
+import { type IConnectorOptions, runConnector } from '../../connector/run.ts';
+import { HqError, type IErrorCode } from '../../contracts/errors.ts';
+import { type HubError, isHubError } from '../../contracts/hub/errors.ts';
+import { withClient } from '../client.ts';
+import type { Invocation } from '../command.ts';
+import { isExposed, parseHubUrl } from '../hub-flags.ts';
+import { printResult, printWarning } from '../output.ts';
+import { readRules, readStartupSettings } from '../settings-flags.ts';
+import { untilStopped } from '../stop-signals.ts';
+
+const CODES: Partial<Record<number, IErrorCode>> = {
+  400: 'JG_AGENT_HQ_REQUEST_INVALID',
+  403: 'JG_AGENT_HQ_ACCESS_DENIED',
+  409: 'JG_AGENT_HQ_ACTION_CONFLICT',
+  410: 'JG_AGENT_HQ_ACCESS_DENIED',
+};
+
+function explain({ status, message }: HubError): HqError {
+  if (status === 401)
+    return new HqError('JG_AGENT_HQ_UNAUTHENTICATED', 'This device has been revoked. Pair it again with a new --code.');
+  if (status === 404) return new HqError('JG_AGENT_HQ_NOT_FOUND', 'The project is gone, or you are no longer in it.');
+  return new HqError(CODES[status] ?? 'JG_AGENT_HQ_UNAVAILABLE', message);
+}
+
+export async function connect(invocation: Invocation): Promise<undefined> {
+  const location = invocation.location();
+  const [given] = invocation.positionals;
+  const url = given === undefined ? undefined : parseHubUrl(given, 'URL');
+  if (url && isExposed(url))
+    printWarning(
+      `${url} has no TLS, so whoever is on the way can read this device's token, and give its agents orders.`,
+    );
+  const onReady: IConnectorOptions['onReady'] = (ready): void => {
+    const agents = ready.runtimes.map(({ provider }) => provider).join(', ');
+    void printResult(
+      invocation,
+      'hub-connected',
+      ready,
+      () =>
+        `Connected to "${ready.project.title}" at ${ready.url}.\nYour requests there run in ${ready.workspaceRoot}, with ${agents}. Ctrl-C stops this.`,
+    );
+  };
+  const run = (hq: HqClient): Promise<void> =>
+    runConnector({
+      ...{ hq, url, onReady, stateRoot: location.stateRoot, stopping: untilStopped() },
+      workspaceRoot: invocation.has('workspace-root') ? location.workspaceRoot() : undefined,
+      defaultWorkspace: location.workspaceRoot,
+      code: invocation.text('code'),
+      project: invocation.text('project'),
+      deviceName: invocation.text('device-name'),
+      providers: invocation.texts('provider'),
+      settings: readStartupSettings(invocation) ?? {},
+      rules: readRules(invocation),
+      isUploading: invocation.has('upload-local-turns'),
+      report: (report: IConnectorReport) =>
+        void printResult(
+          invocation,
+          'hub-report',
+          report,
+          () => `${new Date().toTimeString().slice(0, 8)} ${report.message}`,
+        ),
+    });
+  await withClient(invocation, run).catch((error: unknown): never => {
+    throw isHubError(error) ? explain(error) : error;
+  });
+}

@@ -1,0 +1,57 @@
+import { inspect } from 'node:util';
+import { invalidRequest } from '../../contracts/errors.ts';
+import type { IChallenge } from '../../hub/accounts/challenge.ts';
+import { startHub } from '../../hub/server/start.ts';
+import { onAbort } from '../../platform/async.ts';
+import type { Invocation } from '../command.ts';
+import { DEFAULT_HOST, DEFAULT_PORT, flagOrVariable, isExposed, parseHubUrl, readStoreLocation } from '../hub-flags.ts';
+import { printNote, printResult, printWarning } from '../output.ts';
+import { untilStopped } from '../stop-signals.ts';
+
+/** Only its stack: a database error's other fields can quote the row, and so a message. */
+function log(message: string, cause?: unknown): void {
+  const detail = cause instanceof Error ? (cause.stack ?? cause.message) : inspect(cause);
+  printNote(`${new Date().toISOString()} ${message}${cause === undefined ? '' : `: ${detail}`}`);
+}
+
+function readChallenge(invocation: Invocation): IChallenge | undefined {
+  const { JG_AGENT_HQ_HUB_TURNSTILE_SECRET: secret, JG_AGENT_HQ_HUB_TURNSTILE_URL: verifyUrl } = process.env;
+  const siteKey = invocation.text('turnstile-site-key');
+  if (siteKey && !secret) throw invalidRequest('--turnstile-site-key needs JG_AGENT_HQ_HUB_TURNSTILE_SECRET.');
+  return siteKey && secret ? { siteKey, secret, verifyUrl } : undefined;
+}
+
+export async function serve(invocation: Invocation): Promise<undefined> {
+  const [host, givenUrl] = [
+    invocation.text('host')?.trim().toLowerCase() ?? DEFAULT_HOST,
+    invocation.text('public-url'),
+  ];
+  const location = readStoreLocation(invocation);
+  const stopped = untilStopped();
+  const hub = await startHub({
+    location,
+    host,
+    port: invocation.number('port') ?? DEFAULT_PORT,
+    publicUrl: givenUrl && parseHubUrl(givenUrl, '--public-url'),
+    clientIpHeader: invocation.text('client-ip-header'),
+    requestsPerMinute: invocation.number('rate-limit'),
+    smtpUrl: flagOrVariable(invocation, 'smtp-url'),
+    mailFrom: invocation.text('mail-from'),
+    isSignUpOpen: !invocation.has('no-sign-up'),
+    challenge: readChallenge(invocation),
+    log,
+  });
+  const { url, port, database, setupLink } = hub;
+  if (isExposed(url) || (!givenUrl && ['0.0.0.0', '::'].includes(host)))
+    printWarning(
+      'Passwords and messages will cross the network unencrypted. Put TLS in front of the hub, and give --public-url.',
+    );
+  const lines = [
+    `The hub is at ${url}/app/`,
+    `Its data is in ${location.databaseUrl ? 'PostgreSQL' : location.directory}`,
+  ];
+  if (setupLink) lines.push(`Create the first account with this link, which works once:\n${setupLink}`);
+  await printResult(invocation, 'hub-ready', { url, port, database, setupLink }, () => lines.join('\n'));
+  await new Promise<void>((resolve) => onAbort(stopped, resolve));
+  await hub.close();
+}

@@ -1,0 +1,76 @@
+import { HubError, type IHubErrorBody } from '../../contracts/hub/errors.ts';
+import type { IHubFields } from '../../contracts/hub/inputs.ts';
+import type { IHubResult } from '../../contracts/hub/results.ts';
+import { HUB_ROUTES, type IHubRouteName, splitRoute } from '../../contracts/hub/routes.ts';
+import { deferred, onAbort } from '../../platform/async.ts';
+
+const ANSWER_MS = 45_000;
+
+/** Calls one route, once. After `request_timeout` or `network_error`, a write may have been accepted. */
+export type IHubApi = <Name extends IHubRouteName>(
+  name: Name,
+  fields: IHubFields<Name>,
+  signal?: AbortSignal,
+) => Promise<IHubResult<Name>>;
+
+async function exchange(url: string, init: RequestInit): Promise<unknown> {
+  const response = await fetch(url, init);
+  if (response.status === 204) return undefined;
+  const { data, error } = ((await response.json().catch(() => null)) ?? {}) as {
+    data?: unknown;
+    error?: IHubErrorBody;
+  };
+  if (response.ok && data !== undefined) return data;
+  if (error?.code) throw new HubError(error.code, error.message, { details: error.details, status: response.status });
+  throw new HubError(
+    'network_error',
+    `${new URL(url).origin} answered with status ${response.status}, and not as a hub does.`,
+  );
+}
+
+/** Without a token, it relies on a browser's cookie. */
+export function createHubApi(origin: string, token?: string): IHubApi {
+  return async <Name extends IHubRouteName>(
+    name: Name,
+    fields: IHubFields<Name>,
+    signal?: AbortSignal,
+  ): Promise<IHubResult<Name>> => {
+    const { method, path } = splitRoute(HUB_ROUTES[name]);
+    const rest = new Map(Object.entries(fields).filter(([, value]) => value !== undefined) as [string, string][]);
+    const address = path.replace(/:(\w+)/g, (_: string, param: string): string => {
+      const id = encodeURIComponent(rest.get(param) ?? '');
+      rest.delete(param);
+      return id;
+    });
+    const isRead = method === 'GET';
+    const [transport, answer] = [new AbortController(), deferred<unknown>()];
+    const timer = setTimeout(
+      () => answer.reject(new HubError('request_timeout', 'The hub did not answer in time.')),
+      ANSWER_MS,
+    );
+    const stopListening = onAbort(signal, () => answer.reject(signal?.reason));
+    exchange(`${origin}${address}${isRead && rest.size > 0 ? `?${new URLSearchParams([...rest])}` : ''}`, {
+      method,
+      headers: {
+        ...(!isRead && { 'content-type': 'application/json' }),
+        ...(token && { authorization: `Bearer ${token}` }),
+      },
+      body: isRead ? null : JSON.stringify(Object.fromEntries(rest)),
+      redirect: 'manual',
+      signal: transport.signal,
+    }).then(answer.resolve, (error: unknown) =>
+      answer.reject(
+        error instanceof HubError ? error : new HubError('network_error', `The hub at ${origin} cannot be reached.`),
+      ),
+    );
+    try {
+      return (await answer.promise) as IHubResult<Name>;
+    } catch (error) {
+      transport.abort();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      stopListening();
+    }
+  };
+}

@@ -1,0 +1,70 @@
+import { isHubError } from '../contracts/hub/errors.ts';
+import type { IHubProgress, IHubResponse } from '../contracts/hub/inputs.ts';
+import type { IHubEvent } from '../contracts/hub/values.ts';
+import type { IConnector } from './context.ts';
+
+/** Names one request, and the runtime that it is for. */
+export interface IWorkAddress {
+  session_id: string;
+  event_id: string;
+  runtime_id: string;
+}
+
+/** A runtime's hold on a request. When its lease has lapsed, as it does while a laptop sleeps, it is taken again. */
+export class Claim {
+  readonly request: IHubEvent;
+  readonly address: IWorkAddress;
+  readonly content_revision: number;
+  readonly #connector: IConnector;
+  #attempt: number;
+
+  private constructor(
+    connector: IConnector,
+    address: IWorkAddress,
+    claimed: { request: IHubEvent; attempt_count: number; content_revision: number },
+  ) {
+    this.#connector = connector;
+    this.address = address;
+    this.request = claimed.request;
+    this.content_revision = claimed.content_revision;
+    this.#attempt = claimed.attempt_count;
+  }
+
+  /** Gives undefined for a request that is paused or answered. */
+  static async take(connector: IConnector, address: IWorkAddress, signal: AbortSignal): Promise<Claim | undefined> {
+    const claimed = await connector.insist('claim', address, signal);
+    return claimed.status === 'claimed' ? new Claim(connector, address, claimed) : undefined;
+  }
+
+  async isActive(signal: AbortSignal): Promise<boolean> {
+    return (await this.#connector.insist('readExecution', { ...this.address, claim_attempt: this.#attempt }, signal))
+      .active;
+  }
+
+  progress(payload: IHubProgress, signal: AbortSignal): Promise<void> {
+    const key = crypto.randomUUID();
+    return this.#holding(signal, () => this.#connector.insist('progress', { ...this.#fields(key), payload }, signal));
+  }
+
+  complete(payload: IHubResponse, signal: AbortSignal): Promise<void> {
+    return this.#holding(signal, () =>
+      this.#connector.insist('complete', { ...this.#fields(this.address.event_id), payload }, signal),
+    );
+  }
+
+  #fields(key: string): IWorkAddress & { claim_attempt: number; content_revision: number; idempotency_key: string } {
+    const { address, content_revision } = this;
+    return { ...address, claim_attempt: this.#attempt, content_revision, idempotency_key: `${key}:${this.#attempt}` };
+  }
+
+  async #holding(signal: AbortSignal, write: () => Promise<unknown>): Promise<void> {
+    try {
+      await write();
+    } catch (error) {
+      const again = isHubError(error, 'agent_claim_lost') && (await Claim.take(this.#connector, this.address, signal));
+      if (!again) throw error;
+      this.#attempt = again.#attempt;
+      await write();
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { IHubApi } from '../client/hub/api.ts';
+import type { HqClient } from '../client/sdk/client.ts';
+import { isHubError } from '../contracts/hub/errors.ts';
+import { HUB_LIMITS } from '../contracts/hub/limits.ts';
+import type { IRules, ISessionSettings } from '../contracts/settings.ts';
+import { cutUtf8 } from '../platform/text.ts';
+import type { Redactor } from './redact.ts';
+import type { IConnectorState } from './state.ts';
+
+const [FIRST_RETRY_MS, LAST_RETRY_MS] = [100, 5000];
+const CUT_NOTICE = '\n\n[Cut here. The rest is on the machine that answered.]';
+
+/** What the connector tells the person who runs it. */
+export interface IConnectorReport {
+  type: 'started' | 'approval' | 'answered' | 'failed' | 'stopped' | 'uploaded' | 'offline' | 'online' | 'warning';
+  message: string;
+  threadId?: string;
+  requestId?: string;
+}
+
+/** What the parts of a running connector share. */
+export interface IConnector {
+  hq: HqClient;
+  /** Tries once. */
+  api: IHubApi;
+  /** Tries until the hub gives an answer that trying again would not change. */
+  insist: IHubApi;
+  state: IConnectorState;
+  save(): void;
+  redactor: Redactor;
+  settings: ISessionSettings;
+  rules: IRules | undefined;
+  report(report: IConnectorReport): void;
+  /** Aborts when the connector stops. Its turns belong to the controller, and go on. */
+  stopping: AbortSignal;
+}
+
+export function insisting(api: IHubApi, stopping: AbortSignal, report: IConnector['report']): IHubApi {
+  let isOffline = false;
+  return async (name, fields, signal: AbortSignal = stopping) => {
+    for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 2, LAST_RETRY_MS)) {
+      try {
+        const result = await api(name, fields, signal);
+        if (isOffline) report({ type: 'online', message: 'The hub answers again.' });
+        isOffline = false;
+        return result;
+      } catch (error) {
+        if (!isHubError(error) || !error.isPassing) throw error;
+        if (!isOffline) report({ type: 'offline', message: `${error.message} Trying again.` });
+        isOffline = true;
+        await sleep(delay, undefined, { signal });
+      }
+    }
+  };
+}
+
+/** Redacted first, so that the cut cannot leave half a secret. */
+export function shareable({ redactor }: Pick<IConnector, 'redactor'>, text: string): string {
+  const redacted = redactor.whole(text);
+  const bytes = Buffer.from(redacted);
+  return bytes.length <= HUB_LIMITS.contentBytes
+    ? redacted
+    : cutUtf8(bytes, HUB_LIMITS.contentBytes - CUT_NOTICE.length) + CUT_NOTICE;
+}

@@ -1,0 +1,156 @@
+import type { IApprovalHandlers, IPendingApproval } from '../client/sdk/approvals.ts';
+import type { ITurnOutcome } from '../client/sdk/outcome.ts';
+import type { Turn } from '../client/sdk/turn.ts';
+import { HqError, hasErrorCode } from '../contracts/errors.ts';
+import { HubError } from '../contracts/hub/errors.ts';
+import type { IHubResponse } from '../contracts/hub/inputs.ts';
+import type { IHubRuntime } from '../contracts/hub/values.ts';
+import { deferred, onAbort } from '../platform/async.ts';
+import { Claim, type IWorkAddress } from './claim.ts';
+import { type IConnector, shareable } from './context.ts';
+import { ProgressPublisher } from './progress.ts';
+import type { IJob } from './state.ts';
+import { actionIdOf, keyOf, promptFor, remember, threadFor } from './threads.ts';
+
+/** The team gets a failure's code alone, since its message can name local paths and accounts. */
+function failureOf(code: string): IHubResponse {
+  return { content: '', status: 'failed', error: { code: code.replace('JG_AGENT_HQ_', '').toLowerCase() } };
+}
+
+export function responseOf(connector: IConnector, { status, text, failure, isPruned }: ITurnOutcome): IHubResponse {
+  if (status === 'completed' && !isPruned) return { content: shareable(connector, text ?? ''), status };
+  return failureOf(isPruned ? 'pruned' : status === 'failed' ? failure.code : status);
+}
+
+/** Handlers that answer nothing, and keep the wait open until the person has, on this machine. */
+function leaveToPerson({ report }: IConnector, requestId: string): IApprovalHandlers {
+  const wait = ({ id, threadId }: IPendingApproval, signal: AbortSignal): Promise<undefined> => {
+    report({
+      type: 'approval',
+      message: `The agent waits for you. See "jg-agent-hq approval --approval-id ${id}", or "jg-agent-hq ui".`,
+      threadId,
+      requestId,
+    });
+    return new Promise((resolve) => onAbort(signal, () => resolve(undefined)));
+  };
+  return { onApproval: wait, onQuestion: wait, onElicitation: wait };
+}
+
+function findTurn({ hq }: IConnector, requestId: string, handlers: IApprovalHandlers = {}): Promise<Turn | undefined> {
+  return hq.turns.get(actionIdOf(requestId), handlers).catch((error: unknown): undefined => {
+    if (!hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND')) throw error;
+  });
+}
+
+async function send(connector: IConnector, runtime: IHubRuntime, claim: Claim, signal: AbortSignal): Promise<Turn> {
+  const { request } = claim;
+  const { thread, bound } = await threadFor(connector, runtime, claim);
+  const prompt = await promptFor(connector, bound, request, signal);
+  // A deletion while the prompt was put together has ended the request.
+  if (!(await claim.isActive(signal)))
+    throw new HubError('agent_claim_lost', 'The request was withdrawn before it started.');
+  remember(bound, request.id);
+  connector.save();
+  const turn = thread.send(prompt, {
+    id: actionIdOf(request.id),
+    rules: connector.rules,
+    ...leaveToPerson(connector, request.id),
+  });
+  await turn.accepted;
+  connector.report({
+    type: 'started',
+    message: `${runtime.provider} is answering in thread ${thread.name}.`,
+    threadId: thread.id,
+    requestId: request.id,
+  });
+  return turn;
+}
+
+async function follow({ hq }: IConnector, turn: Turn, publisher: ProgressPublisher): Promise<ITurnOutcome> {
+  for (;;) {
+    for await (const event of turn) publisher.see(event);
+    const outcome = await turn.latest;
+    // An input that a restart of the controller has paused was never sent.
+    if (outcome.status === 'paused') await (await hq.threads.get(turn.threadId)).resumeQueue();
+    else if (outcome.status !== 'needs-approval') return outcome;
+  }
+}
+
+async function run(
+  connector: IConnector,
+  runtime: IHubRuntime,
+  claim: Claim,
+  job: IJob,
+  signal: AbortSignal,
+): Promise<IHubResponse> {
+  const { request } = claim;
+  const earlier = await findTurn(connector, request.id, leaveToPerson(connector, request.id));
+  // The controller's state was replaced, and with it the only record of what became of the input.
+  if (!earlier && job.isSent) return failureOf('uncertain');
+  const turn = earlier ?? (await send(connector, runtime, claim, signal));
+  job.isSent = true;
+  connector.save();
+  const [publisher, done, withdrawn] = [
+    new ProgressPublisher(claim, connector.redactor),
+    new AbortController(),
+    deferred<never>(),
+  ];
+  onAbort(signal, () => withdrawn.reject(signal.reason));
+  const outcome = await Promise.race([
+    follow(connector, turn, publisher),
+    publisher.run(done.signal),
+    withdrawn.promise,
+  ]).finally(() => done.abort());
+  const bound = connector.state.threads[keyOf(claim.address)];
+  if (bound && outcome.status === 'completed') bound.through = Math.max(bound.through, request.sequence);
+  // Its agent may not have heard the input, so the next request starts afresh.
+  else delete connector.state.threads[keyOf(claim.address)];
+  if (outcome.failure) connector.report({ type: 'warning', message: outcome.failure.message, requestId: request.id });
+  return responseOf(connector, outcome);
+}
+
+/** Stops the local turn of a request that no longer wants an answer. */
+export async function dropJob(connector: IConnector, requestId: string): Promise<void> {
+  if (!connector.state.jobs[requestId]) return;
+  await (await findTurn(connector, requestId))?.interrupt();
+  delete connector.state.jobs[requestId];
+  connector.save();
+}
+
+/**
+ * Takes one request to its response, from wherever an earlier connector left it. `signal` aborts when the hub no longer
+ * lists the request.
+ */
+export async function answer(
+  connector: IConnector,
+  runtime: IHubRuntime,
+  address: IWorkAddress,
+  signal: AbortSignal,
+): Promise<void> {
+  const { state, report, stopping } = connector;
+  const { event_id: requestId, runtime_id } = address;
+  const claim = await Claim.take(connector, address, signal);
+  if (!claim) return dropJob(connector, requestId);
+  const job = state.jobs[requestId] ?? { runtime_id };
+  state.jobs[requestId] = job;
+  job.response ??= await run(connector, runtime, claim, job, signal).catch(
+    async (error: unknown): Promise<IHubResponse> => {
+      if (signal.aborted || !(error instanceof HqError)) throw error;
+      report({ type: 'warning', message: error.message, requestId });
+      // Only a controller that has no such input proves that nothing ran. Otherwise the next try attaches to it.
+      if (await findTurn(connector, requestId)) throw error;
+      return failureOf(error.code);
+    },
+  );
+  connector.save();
+  // Not `signal`: the hub stops listing the request as soon as it has this.
+  await claim.complete(job.response, stopping);
+  const { error } = job.response;
+  delete state.jobs[requestId];
+  connector.save();
+  report(
+    error
+      ? { type: 'failed', message: `The request ended as ${error.code}.`, requestId }
+      : { type: 'answered', message: 'The answer is in the session.', requestId },
+  );
+}

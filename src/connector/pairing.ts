@@ -1,0 +1,67 @@
+import { hostname } from 'node:os';
+import { createHubApi, type IHubApi } from '../client/hub/api.ts';
+import { conflict, invalidRequest } from '../contracts/errors.ts';
+import type { IHubProject } from '../contracts/hub/values.ts';
+import { sha256 } from '../platform/hash.ts';
+import { type IConnectorState, newState, notPaired, readState, saveState } from './state.ts';
+
+export interface IPairingChoices {
+  stateRoot: string;
+  /** Undefined keeps the folder that was bound. */
+  workspaceRoot: string | undefined;
+  defaultWorkspace(): string;
+  url: string | undefined;
+  code: string | undefined;
+  project: string | undefined;
+  deviceName: string | undefined;
+}
+
+/** The token is saved before anything else can fail, since its code works only once. */
+async function pair({ stateRoot, url, code, deviceName, defaultWorkspace }: IPairingChoices): Promise<IConnectorState> {
+  const saved = readState(stateRoot);
+  const codeHash = code && sha256(code.trim());
+  if (saved && (url ?? saved.url) === saved.url && (codeHash ?? saved.codeHash) === saved.codeHash) return saved;
+  const origin = url ?? saved?.url;
+  if (!code || !codeHash)
+    throw url
+      ? invalidRequest(`Pairing with ${url} needs the --code from "Connect an agent" on its page.`)
+      : notPaired();
+  if (!origin) throw invalidRequest("Pairing needs the hub's URL.");
+  const workspaceRoot = defaultWorkspace();
+  const { token } = await createHubApi(origin)('claimGrant', {
+    authorization_token: code,
+    device_name: deviceName ?? hostname(),
+  });
+  const state = newState({ url: origin, token, codeHash, workspaceRoot });
+  saveState(stateRoot, state);
+  return state;
+}
+
+function chooseProject(projects: IHubProject[], wanted: string | undefined): IHubProject {
+  const spell = (text: string): string => text.trim().normalize().toLowerCase();
+  const found = projects.filter(
+    ({ id, title }) => wanted === undefined || [id, title].map(spell).includes(spell(wanted)),
+  );
+  if (found[0] && found.length === 1) return found[0];
+  const problem =
+    found.length > 1 ? 'More than one project fits' : `You are in no project${wanted ? ` "${wanted}"` : ''}`;
+  const choices = projects.map(({ id, title }) => `${id} (${title})`).join(', ');
+  throw invalidRequest(
+    `${problem}. This device is paired: run "hub connect --project ID"${choices && ` with one of ${choices}`}.`,
+  );
+}
+
+/** Pairs the device if it must, and binds the folder to a project. */
+export async function bindFolder(
+  choices: IPairingChoices,
+  insisting: (api: IHubApi) => IHubApi,
+): Promise<{ state: IConnectorState; project: IHubProject }> {
+  const state = await pair(choices);
+  const { projects } = await insisting(createHubApi(state.url, state.token))('listProjects', {});
+  const project = chooseProject(projects, choices.project ?? state.projectId);
+  if (state.projectId !== undefined && state.projectId !== project.id)
+    throw conflict('This folder is bound to another project. To change that, pair it again with a new --code.');
+  Object.assign(state, { projectId: project.id, workspaceRoot: choices.workspaceRoot ?? state.workspaceRoot });
+  saveState(choices.stateRoot, state);
+  return { state, project };
+}

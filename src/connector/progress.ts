@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { IHqEvent } from '../contracts/events.ts';
+import type { IHubProgress } from '../contracts/hub/inputs.ts';
+import { HUB_LIMITS } from '../contracts/hub/limits.ts';
+import { cutUtf8 } from '../platform/text.ts';
+import type { Claim } from './claim.ts';
+import type { Redactor } from './redact.ts';
+
+const CADENCE_MS = 1500;
+/** While the controller says that a turn is alive, its lease is renewed well before it ends. */
+const RENEW_MS = HUB_LIMITS.leaseMs / 3;
+/** What is redacted for one snapshot. It is more than is sent, so that a secret at the cut is seen whole. */
+const REDACTED_CHARACTERS = 2 * HUB_LIMITS.progressBytes;
+
+/** Tells the hub how a turn is going. Only the agent's messages leave: no reasoning, no command and no tool's output. */
+export class ProgressPublisher {
+  readonly #claim: Claim;
+  readonly #redactor: Redactor;
+  readonly #approvals = new Set<string>();
+  #message = { itemId: '', text: '' };
+  #isUsingTools = false;
+  #stream = { id: crypto.randomUUID(), revision: 0, content: '' };
+  #said = { status: '', at: 0 };
+
+  constructor(claim: Claim, redactor: Redactor) {
+    this.#claim = claim;
+    this.#redactor = redactor;
+  }
+
+  see(event: IHqEvent): void {
+    if (event.type === 'approval-requested') this.#approvals.add(event.approvalId);
+    else if (event.type === 'approval-answered' || event.type === 'approval-expired')
+      this.#approvals.delete(event.approvalId);
+    else if (event.type === 'item-updated')
+      this.#isUsingTools ||= ['command', 'tool', 'file-change'].includes(event.item.kind);
+    else if (event.type === 'item-delta') {
+      // Text whose start was missed could be the inside of a secret.
+      if (event.offset === 0) this.#message = { itemId: event.itemId, text: '' };
+      const { itemId, text } = this.#message;
+      if (itemId === event.itemId && event.offset === text.length && text.length < REDACTED_CHARACTERS)
+        this.#message.text += event.text;
+    }
+  }
+
+  /** Publishes until the signal aborts, and then rejects. */
+  async run(signal: AbortSignal): Promise<never> {
+    for (;;) {
+      const payload = this.#activity() ?? this.#snapshot();
+      if (payload) await this.#claim.progress(payload, signal);
+      await sleep(CADENCE_MS, undefined, { signal });
+    }
+  }
+
+  #activity(): IHubProgress | undefined {
+    const status = this.#approvals.size > 0 ? 'awaiting_approval' : this.#isUsingTools ? 'running' : 'thinking';
+    if (status === this.#said.status && Date.now() - this.#said.at < RENEW_MS) return undefined;
+    this.#said = { status, at: Date.now() };
+    return { phase: 'activity', status };
+  }
+
+  #snapshot(): IHubProgress | undefined {
+    const text = this.#redactor.unfinished(this.#message.text.slice(0, REDACTED_CHARACTERS));
+    const content = cutUtf8(Buffer.from(text), HUB_LIMITS.progressBytes);
+    if (content === this.#stream.content || content.trim() === '') return undefined;
+    const { id, revision } =
+      this.#stream.revision < HUB_LIMITS.streamRevisions ? this.#stream : { id: crypto.randomUUID(), revision: 0 };
+    this.#stream = { id, revision: revision + 1, content };
+    this.#said.at = Date.now();
+    return {
+      phase: 'stream',
+      stream_id: id,
+      stream_mode: 'snapshot',
+      stream_kind: 'answer',
+      stream_revision: revision + 1,
+      stream_state: 'running',
+      content,
+    };
+  }
+}

@@ -1,0 +1,49 @@
+import type { IEnvironment } from '../platform/environment.ts';
+
+const MARK = '[redacted]';
+const SHORTEST_SECRET = 8;
+const SECRET_NAME = /(secret|token|passw(or)?d|credentials?|(api|access|private|secret)_?key|_key|_pass|_pwd)$/i;
+
+/** Each keeps its first group. No unbounded part can be retried from many starts, so each takes linear time. */
+const PATTERNS = [
+  /()-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{1,60}-----|$)/g,
+  /()(?<![\w-])(?:sk-|[rs]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AIza|gt[abdilt]_)(?=[\w-]{0,40}[\dA-Z])[\w-]{16,}/g,
+  /()\b(?:AKIA|ASIA)[A-Z\d]{16}\b/g,
+  /()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
+  /(\bBearer {1,8}|\bAuthorization["']?: {0,8}["']?Basic {1,8})(?=[\w.~+/-]{0,40}[\d=])[\w.~+/=-]{12,}/gi,
+  /(:\/\/[^\s:/@]{0,256}:)[^\s/@]{1,512}(?=@)/g,
+  // A setting's value: quoted, or with a digit in it, which tells it from code such as `token = readToken()`.
+  /((?:secret|token|passw(?:or)?d|(?:api|access|private|secret)[_-]?key)["']? {0,8}[:=] {0,8}(["']))(?:(?!\2).){8,}/gi,
+  /((?:secret|token|passw(?:or)?d|(?:api|access|private|secret)[_-]?key) {0,8}[:=] {0,8})(?=[^\s"'`(]{0,64}\d)[^\s"'`(]{8,}/gi,
+];
+
+/** Takes what looks like a credential, and the secrets of this environment, out of text that leaves the machine. */
+export class Redactor {
+  readonly #secrets: string[];
+
+  constructor(env: IEnvironment) {
+    this.#secrets = Object.entries(env)
+      .flatMap(([name, value = '']) => (SECRET_NAME.test(name) && value.length >= SHORTEST_SECRET ? [value] : []))
+      .sort((first, second) => second.length - first.length);
+  }
+
+  whole(text: string): string {
+    const known = this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, MARK), text);
+    return PATTERNS.reduce((rest, pattern) => rest.replace(pattern, `$1${MARK}`), known);
+  }
+
+  /** For text that is still growing. Its end is held back while that could be the start of a secret. */
+  unfinished(text: string): string {
+    let end = text.length;
+    while (end > 0 && /[!-~]/.test(text.charAt(end - 1))) end--;
+    // A quoted value can have spaces in it.
+    const line = text.lastIndexOf('\n', end - 1) + 1;
+    const opening = text.slice(line, end).search(/[:=] {0,8}(["'])(?:(?!\1).){0,8}$/);
+    if (opening !== -1) end = line + opening;
+    for (const secret of this.#secrets) {
+      for (let start = Math.max(0, end - secret.length + 1); start < end; start++)
+        if (secret.startsWith(text.slice(start, end))) end = start;
+    }
+    return this.whole(text.slice(0, end));
+  }
+}

@@ -1,0 +1,93 @@
+import type { Thread } from '../client/sdk/thread.ts';
+import { hasErrorCode } from '../contracts/errors.ts';
+import type { IHubEvent, IHubRuntime } from '../contracts/hub/values.ts';
+import { ignore } from '../platform/async.ts';
+import { derivedUuid, sha256 } from '../platform/hash.ts';
+import type { Claim, IWorkAddress } from './claim.ts';
+import type { IConnector } from './context.ts';
+import { DEFAULT_MODEL } from './offers.ts';
+import { buildPrompt } from './prompt.ts';
+import type { IBoundThread } from './state.ts';
+
+const REMEMBERED_REQUESTS = 100;
+
+/** The one input that a request ever becomes. Ledgers hold these, so the recipe must not change. */
+export function actionIdOf(requestId: string): string {
+  return derivedUuid(requestId, 'hub-request');
+}
+
+export function keyOf({ session_id, runtime_id }: Omit<IWorkAddress, 'event_id'>): string {
+  return `${session_id}/${runtime_id}`;
+}
+
+export function remember(bound: IBoundThread, requestId: string): void {
+  bound.requestIds = [...new Set([...bound.requestIds, requestId])].slice(-REMEMBERED_REQUESTS);
+}
+
+async function reuse({ hq }: IConnector, { threadId }: IBoundThread): Promise<Thread | undefined> {
+  try {
+    const thread = await hq.threads.get(threadId);
+    const { state, isArchived } = await thread.read();
+    return state === 'uncertain' || state === 'failed' || isArchived ? undefined : thread;
+  } catch (error) {
+    if (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND')) return undefined;
+    throw error;
+  }
+}
+
+/** After a deletion in the session, the old thread would still know what was deleted, so it is never asked again. */
+export async function threadFor(
+  connector: IConnector,
+  runtime: IHubRuntime,
+  claim: Claim,
+): Promise<{ thread: Thread; bound: IBoundThread }> {
+  const { hq, state } = connector;
+  const { request, address, content_revision } = claim;
+  const { model, reasoning_effort: effort } = request.payload.execution_profile ?? {};
+  const settings = { ...connector.settings, ...(model !== DEFAULT_MODEL && { model }), ...(effort && { effort }) };
+  const choices = { provider: runtime.provider, workspaceRoot: state.workspaceRoot, settings };
+  const recipe = sha256(JSON.stringify(choices));
+  const known = state.threads[keyOf(address)];
+  const kept =
+    known?.recipe === recipe && known.content_revision === content_revision && (await reuse(connector, known));
+  if (kept) return { thread: kept, bound: known };
+  const id = derivedUuid(request.id, `hub-thread ${recipe}`);
+  const thread = await hq.threads.create({ ...choices, id, name: `hub-${request.sequence}-${id.slice(0, 8)}` });
+  const { session_id, runtime_id } = address;
+  const bound = { threadId: thread.id, session_id, runtime_id, content_revision, recipe, through: 0, requestIds: [] };
+  state.threads[keyOf(address)] = bound;
+  if (known) void closeIfIdle(connector, known.threadId).catch(ignore);
+  return { thread, bound };
+}
+
+async function closeIfIdle({ hq }: IConnector, threadId: string): Promise<void> {
+  const thread = await hq.threads.get(threadId);
+  if ((await thread.read()).state === 'idle') await thread.close();
+}
+
+/** The request, after what was said before it that the thread does not know yet. */
+export async function promptFor(
+  { insist }: IConnector,
+  bound: IBoundThread,
+  request: IHubEvent,
+  signal: AbortSignal,
+): Promise<string> {
+  const { session_id, sequence, reply_to_event_id } = request;
+  const context = await insist(
+    'readContext',
+    { session_id, after_sequence: bound.through, through_sequence: sequence - 1 },
+    signal,
+  );
+  const isKnown = ({ id, type, reply_to_event_id }: IHubEvent): boolean =>
+    bound.requestIds.includes(type === 'agent_response' ? (reply_to_event_id ?? '') : id);
+  const quoted = reply_to_event_id
+    ? (await insist('readEvent', { session_id, event_id: reply_to_event_id }, signal)).event
+    : undefined;
+  const history = context.messages.filter((message) => !isKnown(message));
+  return buildPrompt({
+    request,
+    history,
+    isHistoryCut: context.truncated,
+    quoted: quoted?.deleted ? undefined : quoted,
+  });
+}

@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isHubError } from '../contracts/hub/errors.ts';
+import type { IHubRuntime } from '../contracts/hub/values.ts';
+import { ignore, Lanes, onAbort } from '../platform/async.ts';
+import type { IWorkAddress } from './claim.ts';
+import type { IConnector } from './context.ts';
+import { answer, dropJob } from './job.ts';
+
+const HEARTBEAT_MS = 10_000;
+const RETRY_MS = 3000;
+
+/** Whatever goes wrong, it tries again for as long as the hub lists the request. */
+async function pursue(
+  connector: IConnector,
+  runtime: IHubRuntime,
+  address: IWorkAddress,
+  signal: AbortSignal,
+): Promise<void> {
+  const { report, stopping, state } = connector;
+  const requestId = address.event_id;
+  for (let complaint = ''; !signal.aborted; await sleep(RETRY_MS, undefined, { signal }).catch(ignore)) {
+    try {
+      return await answer(connector, runtime, address, signal);
+    } catch (error) {
+      const { message } = error as Error;
+      if (!signal.aborted && message !== complaint) report({ type: 'warning', message, requestId });
+      complaint = message;
+    }
+  }
+  if (stopping.aborted || !state.jobs[requestId]) return;
+  await dropJob(connector, requestId);
+  report({ type: 'stopped', message: 'The request was paused or withdrawn, so its turn was stopped.', requestId });
+}
+
+export async function keepOnline({ api, stopping }: IConnector, runtime: IHubRuntime): Promise<never> {
+  for (;;) {
+    await sleep(HEARTBEAT_MS, undefined, { signal: stopping });
+    await api('heartbeat', { runtime_id: runtime.id }, stopping).catch(ignore);
+  }
+}
+
+/** Runs an agent's requests until the connector stops: those of one session in order, and sessions side by side. */
+export async function serveRequests(connector: IConnector, runtime: IHubRuntime): Promise<never> {
+  const { insist, state, stopping, report } = connector;
+  const runtime_id = runtime.id;
+  const [known, sessions] = [new Map<string, AbortController>(), new Lanes()];
+  const withdrawAllBut = async (listed: string[]): Promise<void> => {
+    const leftOver = Object.keys(state.jobs).filter(
+      (id) => state.jobs[id]?.runtime_id === runtime_id && !known.has(id),
+    );
+    for (const id of leftOver) if (!listed.includes(id)) await dropJob(connector, id);
+    for (const [id, withdrawal] of known) {
+      if (listed.includes(id)) continue;
+      withdrawal.abort();
+      known.delete(id);
+    }
+  };
+  onAbort(stopping, () => known.forEach((withdrawal) => void withdrawal.abort()));
+  for (let unless_digest: string | undefined; ; ) {
+    const { requests, digest } = await insist('listWork', { runtime_id, unless_digest }).catch(
+      async (error: unknown): Promise<never> => {
+        // A device that is revoked, or a person who has left the project, has nobody to answer.
+        if (isHubError(error)) await withdrawAllBut([]).then(() => sessions.drain());
+        throw error;
+      },
+    );
+    unless_digest = digest;
+    await withdrawAllBut(requests.map(({ event_id }) => event_id));
+    for (const request of requests.filter(({ event_id }) => !known.has(event_id))) {
+      const withdrawal = new AbortController();
+      known.set(request.event_id, withdrawal);
+      sessions
+        .run(request.session_id, () => pursue(connector, runtime, { ...request, runtime_id }, withdrawal.signal))
+        .catch(({ message }: Error) => report({ type: 'warning', message, requestId: request.event_id }));
+    }
+  }
+}

@@ -1,0 +1,106 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { HubError, notFound } from '../../contracts/hub/errors.ts';
+import { HUB_LIMITS } from '../../contracts/hub/limits.ts';
+import type { IHubEvent } from '../../contracts/hub/values.ts';
+import { findActors, unauthorized } from '../accounts/credentials.ts';
+import type { IHub } from '../call.ts';
+import { readAfter } from '../log/reads.ts';
+import { canSee, findReaders } from '../permissions.ts';
+import { encode, type Peer } from './peer.ts';
+
+/** A crowded room rests this long for each socket between two deliveries, so that one write carries several events. */
+const REST_MS_PER_PEER = 0.06;
+const MAX_REST_MS = 40;
+
+function deliver(events: IHubEvent[], peers: Peer[]): void {
+  const framed = events.map((event) => ({ event, frame: encode({ type: 'event', cursor: event.sequence, event }) }));
+  for (const peer of peers) {
+    const { cursor = Infinity, reader } = peer;
+    const due = framed.filter(({ event }) => event.sequence > cursor);
+    if (!reader || due.length === 0) continue;
+    peer.cursor = due.at(-1)?.event.sequence;
+    peer.push(
+      due.map(({ event, frame }) =>
+        canSee(event, reader) ? frame : encode({ type: 'cursor', cursor: event.sequence }),
+      ),
+    );
+  }
+}
+
+/**
+ * This process's sockets on one session. What they are sent is read from the database, once for them all, so the order
+ * is the log's whichever process wrote, and a missed notice costs only time.
+ */
+export class Room {
+  readonly peers = new Set<Peer>();
+  readonly close: () => void;
+  readonly #hub: IHub;
+  readonly #sessionId: string;
+  #isPumping = false;
+  #isDue = false;
+  #isCheckDue = false;
+  #checkedRevision: number | undefined;
+
+  constructor(hub: IHub, sessionId: string) {
+    this.#hub = hub;
+    this.#sessionId = sessionId;
+    this.close = hub.store.watch(`session ${sessionId}`, (isAll: boolean) => this.wake(isAll));
+  }
+
+  /** Sends what is new. With `mayAccessDiffer`, it also closes the sockets that have lost their right to it. */
+  wake(mayAccessDiffer: boolean): void {
+    this.#isDue = true;
+    this.#isCheckDue ||= mayAccessDiffer;
+    if (!this.#isPumping) void this.#pump();
+  }
+
+  async #pump(): Promise<void> {
+    this.#isPumping = true;
+    try {
+      while (this.#isDue && this.peers.size > 0) {
+        this.#isDue = false;
+        await this.#step([...this.peers].filter(({ isOpen }) => isOpen));
+        const restMs = Math.min(this.peers.size * REST_MS_PER_PEER, MAX_REST_MS);
+        if (restMs >= 1) await sleep(restMs);
+      }
+    } catch (cause) {
+      this.#hub.log('A session could not be read for its sockets', cause);
+      for (const peer of this.peers) peer.end(new HubError('unavailable', 'The database does not answer.'));
+    }
+    this.#isPumping = false;
+  }
+
+  /** Access is checked after the events are read, so nobody gets one that was written after they were shut out. */
+  async #step(peers: Peer[]): Promise<void> {
+    if (peers.length === 0) return;
+    const isCheckDue = this.#isCheckDue;
+    this.#isCheckDue = false;
+    const following = peers.filter(({ cursor }) => cursor !== undefined);
+    const after = Math.min(...following.map(({ cursor }) => cursor ?? 0));
+    const { events, accessRevision = this.#checkedRevision } =
+      following.length > 0
+        ? await readAfter(this.#hub.store.db, this.#sessionId, after, after + HUB_LIMITS.pageEvents)
+        : { events: [] };
+    if (isCheckDue || accessRevision !== this.#checkedRevision) await this.#check(peers);
+    this.#checkedRevision = accessRevision;
+    deliver(events, following);
+    // The page may have been cut.
+    this.#isDue ||= events.length > 0;
+  }
+
+  async #check(peers: Peer[]): Promise<void> {
+    const { db } = this.#hub.store;
+    const [actors, readers] = await Promise.all([
+      findActors(
+        db,
+        peers.map(({ ticket }) => ticket.credential_hash),
+      ),
+      findReaders(db, this.#sessionId),
+    ]);
+    for (const peer of peers) {
+      peer.reader = readers.get(peer.ticket.user_id);
+      if (!actors.has(peer.ticket.credential_hash)) peer.end(unauthorized());
+      else if (!peer.reader) peer.end(notFound('session'));
+    }
+  }
+}

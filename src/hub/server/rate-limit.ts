@@ -1,0 +1,29 @@
+import { HubError } from '../../contracts/hub/errors.ts';
+
+const WINDOW_MS = 60_000;
+
+/** Counts each caller's requests to this process, a minute at a time. A limit of 0 is none. */
+export class RateLimit {
+  readonly #limit: number;
+  readonly #counts = new Map<string, number>();
+  #endsAt = 0;
+
+  constructor(limit: number) {
+    this.#limit = limit;
+  }
+
+  charge(caller: string): void {
+    if (this.#limit === 0) return;
+    const now = Date.now();
+    if (now >= this.#endsAt) {
+      this.#counts.clear();
+      this.#endsAt = now + WINDOW_MS;
+    }
+    const count = (this.#counts.get(caller) ?? 0) + 1;
+    this.#counts.set(caller, count);
+    if (count <= this.#limit) return;
+    const retry_after_seconds = Math.ceil((this.#endsAt - now) / 1000);
+    const message = `The limit is ${this.#limit} requests a minute. Try again in ${retry_after_seconds} seconds.`;
+    throw new HubError('rate_limited', message, { details: { retry_after_seconds } });
+  }
+}

@@ -1,0 +1,128 @@
+import type { AddressInfo } from 'node:net';
+import { hostname, networkInterfaces } from 'node:os';
+import { getRequestListener } from '@hono/node-server';
+import { HUB_LIMITS } from '../../contracts/hub/limits.ts';
+import { closeServer, listen } from '../../platform/listen.ts';
+import type { ILog } from '../../platform/log.ts';
+import type { IChallenge } from '../accounts/challenge.ts';
+import { createLink } from '../accounts/links.ts';
+import { createMailer } from '../accounts/mail.ts';
+import { hasUsers } from '../accounts/users.ts';
+import type { IHub } from '../call.ts';
+import { AppendQueue } from '../log/append-queue.ts';
+import { Sockets } from '../realtime/sockets.ts';
+import { WHOLE_HUB } from '../store/engine.ts';
+import { type IStoreLocation, type IWrite, Store } from '../store/store.ts';
+import { stamp } from '../store/tables.ts';
+import { createApp, type IEdge } from './app.ts';
+import { RateLimit } from './rate-limit.ts';
+
+const CLOSE_GRACE_MS = 2000;
+const SWEEP_MS = 10 * 60_000;
+/** Longer than a client or a proxy keeps an idle connection, so that they are the ones to close it. */
+const KEEP_ALIVE_MS = 130_000;
+const EXPIRING = [
+  'devices',
+  'device_grants',
+  'account_links',
+  'email_codes',
+  'rate_counters',
+  'invitations',
+  'tickets',
+] as const;
+
+export interface IHubOptions {
+  location: IStoreLocation;
+  host: string;
+  port: number;
+  /** An origin. */
+  publicUrl: string | undefined;
+  clientIpHeader: string | undefined;
+  requestsPerMinute: number | undefined;
+  smtpUrl: string | undefined;
+  mailFrom: string | undefined;
+  isSignUpOpen: boolean;
+  challenge: IChallenge | undefined;
+  log: ILog;
+}
+
+export interface IRunningHub {
+  url: string;
+  port: number;
+  database: string;
+  /** Makes the first account. Null once there is one. */
+  setupLink: string | null;
+  close(): Promise<void>;
+}
+
+/** Every way to spell the address that it listens on. */
+function directOrigins(host: string, port: number): string[] {
+  const loopback = ['127.0.0.1', 'localhost', '::1'];
+  const own = (): string[] =>
+    Object.values(networkInterfaces()).flatMap((all = []) => all.map(({ address }) => address));
+  const hosts = ['0.0.0.0', '::'].includes(host)
+    ? [...loopback, hostname(), ...own()]
+    : [host, ...(loopback.includes(host) ? loopback : [])];
+  return hosts.map((each) => new URL(`http://${each.includes(':') ? `[${each}]` : each}:${port}`).origin);
+}
+
+function dropExpired(store: Store): Promise<void> {
+  return store.write(WHOLE_HUB, async ({ db }: IWrite): Promise<void> => {
+    for (const table of EXPIRING) await db.deleteFrom(table).where('expires_at', '<=', stamp()).execute();
+  });
+}
+
+export async function startHub(options: IHubOptions): Promise<IRunningHub> {
+  const { host, publicUrl, smtpUrl, clientIpHeader, isSignUpOpen, challenge, log } = options;
+  const mailer = smtpUrl === undefined ? undefined : createMailer(smtpUrl, options.mailFrom, () => hub.url);
+  const store = await Store.open(options.location, log);
+  const prepare = async (): Promise<[pepper: string, server: Awaited<ReturnType<typeof listen>>]> => {
+    await store.listen();
+    await dropExpired(store);
+    const { pepper } = await store.db.selectFrom('hub_state').select('pepper').executeTakeFirstOrThrow();
+    return [pepper, await listen(options.port, host)];
+  };
+  const [pepper, server] = await prepare().catch(async (error: unknown): Promise<never> => {
+    await store.engine.close();
+    throw error;
+  });
+  const { port } = server.address() as AddressInfo;
+  const origins = publicUrl ? [publicUrl] : directOrigins(host, port);
+  const hub: IHub = {
+    url: origins[0] ?? '',
+    store,
+    appends: new AppendQueue(store),
+    pepper,
+    mailer,
+    isSignUpOpen,
+    challenge,
+    log,
+  };
+  const stop = new AbortController();
+  const rateLimit = new RateLimit(options.requestsPerMinute ?? HUB_LIMITS.requestsPerMinute);
+  const edge: IEdge = { origins, clientIpHeader, rateLimit, stopping: stop.signal };
+  const sockets = new Sockets(hub, edge);
+  server.keepAliveTimeout = KEEP_ALIVE_MS;
+  server.on('request', getRequestListener(createApp(hub, edge).fetch as Parameters<typeof getRequestListener>[0]));
+  server.on('upgrade', (request, socket, head) => void sockets.upgrade(request, socket, head));
+  const sweep = setInterval(
+    () => dropExpired(store).catch((cause: unknown) => log('Expired rows could not be dropped', cause)),
+    SWEEP_MS,
+  );
+  await store.db.updateTable('hub_state').set({ public_url: hub.url }).execute();
+  return {
+    url: hub.url,
+    port,
+    database: store.engine.name,
+    setupLink: await store.write(WHOLE_HUB, async ({ db }: IWrite) =>
+      (await hasUsers(db)) ? null : createLink(db, hub.url, null),
+    ),
+    async close(): Promise<void> {
+      stop.abort();
+      clearInterval(sweep);
+      sockets.close();
+      await closeServer(server, CLOSE_GRACE_MS);
+      await store.engine.close();
+    },
+  };
+}

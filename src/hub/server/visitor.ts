@@ -1,0 +1,64 @@
+import type { IncomingMessage } from 'node:http';
+import { isIP } from 'node:net';
+import type { Context } from 'hono';
+import { generateCookie, getCookie } from 'hono/cookie';
+import { HubError } from '../../contracts/hub/errors.ts';
+import { HUB_LIMITS } from '../../contracts/hub/limits.ts';
+import { sha256 } from '../../platform/hash.ts';
+import { newSecret } from '../accounts/credentials.ts';
+import type { IVisitor } from '../call.ts';
+
+const [SESSION_COOKIE, MARKER_COOKIE] = ['hq_hub_session', 'hq_hub_browser'];
+
+/** A header counts only where the operator has named it, and only when it holds one address. */
+export function addressOf({ headers, socket }: IncomingMessage, trustedHeader: string | undefined): string {
+  const claimed = trustedHeader ? String(headers[trustedHeader.toLowerCase()]).trim() : '';
+  return isIP(claimed) ? claimed : (socket.remoteAddress ?? '');
+}
+
+export class Visitor implements IVisitor {
+  readonly address: string;
+  /** `Set-Cookie` values, which are sent only with a success: a sign-in that was rolled back must not replace a cookie. */
+  readonly cookies: string[] = [];
+  readonly #context: Context;
+  readonly #prefix: 'host' | undefined;
+
+  constructor(context: Context, address: string, isSecure: boolean) {
+    this.#context = context;
+    this.address = address;
+    this.#prefix = isSecure ? 'host' : undefined;
+  }
+
+  get sessionToken(): string | undefined {
+    return getCookie(this.#context, SESSION_COOKIE, this.#prefix);
+  }
+
+  browserHash(): string {
+    const marker = getCookie(this.#context, MARKER_COOKIE, this.#prefix);
+    if (marker) return sha256(marker);
+    throw new HubError(
+      'registration_browser',
+      'This needs the cookie that GET /v1/email-login sets. Allow cookies, and reload.',
+    );
+  }
+
+  mark(): string {
+    const marker = getCookie(this.#context, MARKER_COOKIE, this.#prefix) || newSecret('b').secret;
+    this.#set(MARKER_COOKIE, marker, HUB_LIMITS.rememberedMs);
+    return sha256(marker);
+  }
+
+  signIn(token: string, lifetimeMs: number | undefined): void {
+    this.#set(SESSION_COOKIE, token, lifetimeMs);
+  }
+
+  signOut(): void {
+    this.#set(SESSION_COOKIE, '', 0);
+  }
+
+  #set(name: string, value: string, lifetimeMs: number | undefined): void {
+    const lifetime = lifetimeMs !== undefined && { maxAge: lifetimeMs / 1000 };
+    const prefix = this.#prefix && { prefix: this.#prefix };
+    this.cookies.push(generateCookie(name, value, { httpOnly: true, sameSite: 'Strict', ...lifetime, ...prefix }));
+  }
+}

@@ -1,0 +1,25 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import { HqError } from '../contracts/errors.ts';
+import { ignore, settlesWithin } from './async.ts';
+import { systemCode } from './files.ts';
+
+/** An HTTP server that has its port, and no handler yet. */
+export async function listen(port: number, host: string): Promise<Server> {
+  const server = createServer();
+  try {
+    await once(server.listen(port, host), 'listening');
+  } catch (cause) {
+    const why = systemCode(cause) === 'EADDRINUSE' ? 'is in use' : `of ${host} cannot be used (${systemCode(cause)})`;
+    throw new HqError('JG_AGENT_HQ_UNAVAILABLE', `Port ${port} ${why}. Choose another, or 0 for any that is free.`, {
+      cause,
+    });
+  }
+  return server.on('error', ignore);
+}
+
+/** Requests that are under way get this long to finish. */
+export async function closeServer(server: Server, graceMs: number): Promise<void> {
+  await settlesWithin(once(server.close(), 'close'), graceMs);
+  server.closeAllConnections();
+}

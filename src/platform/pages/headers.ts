@@ -1,0 +1,17 @@
+/** For every answer of a server that has a page. `widgetOrigin` may add a script and a frame of its own to that page. */
+export function securityHeaders(widgetOrigin?: string): Readonly<Record<string, string>> {
+  const scripts = widgetOrigin
+    ? [`script-src 'self' ${widgetOrigin}`, `frame-src ${widgetOrigin}`]
+    : ["script-src 'self'", "require-trusted-types-for 'script'"];
+  return {
+    'content-security-policy': [
+      ...["default-src 'none'", ...scripts, "style-src 'self'", "img-src 'self' data:", "connect-src 'self'"],
+      ...["base-uri 'none'", "form-action 'none'", "frame-ancestors 'none'"],
+    ].join('; '),
+    'cache-control': 'no-store',
+    'cross-origin-opener-policy': 'same-origin',
+    'cross-origin-resource-policy': 'same-origin',
+    'referrer-policy': 'same-origin',
+    'x-content-type-options': 'nosniff',
+  };
+}
