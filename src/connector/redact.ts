@@ -4,6 +4,8 @@ const MARK = '[redacted]';
 const SHORTEST_SECRET = 8;
 const SECRET_NAME = /(secret|token|passw(or)?d|credentials?|(api|access|private|secret)_?key|_key|_pass|_pwd)$/i;
 
+const OPENED_VALUE = /[:=] {0,8}(["'])(?:(?!\1).){0,8}$/;
+
 /** Each keeps its first group. No unbounded part can be retried from many starts, so each takes linear time. */
 const PATTERNS = [
   /()-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{1,60}-----|$)/g,
@@ -35,15 +37,19 @@ export class Redactor {
   /** For text that is still growing. Its end is held back while that could be the start of a secret. */
   unfinished(text: string): string {
     let end = text.length;
-    while (end > 0 && /[!-~]/.test(text.charAt(end - 1))) end--;
-    // A quoted value can have spaces in it.
-    const line = text.lastIndexOf('\n', end - 1) + 1;
-    const opening = text.slice(line, end).search(/[:=] {0,8}(["'])(?:(?!\1).){0,8}$/);
-    if (opening !== -1) end = line + opening;
+    for (let start = this.#startOfDoubt(text, end); start < end; start = this.#startOfDoubt(text, end)) end = start;
+    return this.whole(text.slice(0, end));
+  }
+
+  /** Where the last word, a short quoted value or the first part of a known secret begins. `end` if none ends there. */
+  #startOfDoubt(text: string, end: number): number {
+    if (/[!-~]/.test(text.charAt(end - 1))) return end - 1;
+    const opened = text.slice(Math.max(0, end - 20), end).match(OPENED_VALUE)?.[0];
+    if (opened) return end - opened.length;
     for (const secret of this.#secrets) {
       for (let start = Math.max(0, end - secret.length + 1); start < end; start++)
-        if (secret.startsWith(text.slice(start, end))) end = start;
+        if (text[start] === secret[0] && secret.startsWith(text.slice(start, end))) return start;
     }
-    return this.whole(text.slice(0, end));
+    return end;
   }
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, createWriteStream, existsSync, linkSync, rmSync } from 'node:fs';
+import { createReadStream, createWriteStream, existsSync, linkSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { sql } from 'kysely';
@@ -78,35 +78,44 @@ export async function backUp(store: Store, path: string): Promise<number> {
   return count;
 }
 
-/** Fills a database that no hub has used, and gives the number of rows. Call it in a transaction. */
-export async function restore(db: IDb, path: string): Promise<number> {
-  const damaged = (): Error => invalidRequest(`${path} is not a whole backup of a hub.`);
-  if (!existsSync(path)) throw invalidRequest(`${path} does not exist.`);
+function linesOf(path: string): AsyncIterable<ILine> {
+  return readJsonLines(createReadStream(path), MAX_LINE_BYTES) as AsyncIterable<ILine>;
+}
+
+/** Gives the version of a backup that is whole. */
+async function verify(path: string): Promise<number> {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw invalidRequest(`${path} is not a file.`);
   const hash = createHash('sha256');
-  let count = -1;
+  let [first, last]: (ILine | undefined)[] = [];
   try {
-    for await (const line of readJsonLines(createReadStream(path), MAX_LINE_BYTES) as AsyncIterable<ILine>) {
-      if (count === -1) {
-        if (line?.format !== FORMAT || !line.version) throw damaged();
-        requireKnownVersion(line.version, path);
-        if ((await migrate(db, line.version)) > 0)
-          throw conflict('A hub has used that database. Restore into a new one.');
-        await db.deleteFrom('hub_state').execute();
-      } else if (line?.table && line.row) {
-        hash.update(JSON.stringify(line));
-        await db
-          .insertInto(line.table as 'users')
-          .values(line.row as never)
-          .execute();
-      } else {
-        if (line?.sha256 !== hash.digest('hex')) throw damaged();
-        await migrate(db);
-        return count;
-      }
-      count++;
+    for await (const line of linesOf(path)) {
+      first ??= line;
+      last = line;
+      if (line?.table) hash.update(JSON.stringify(line));
     }
   } catch (error) {
     if (!(error instanceof FrameError)) throw error;
   }
-  throw damaged();
+  if (first?.format !== FORMAT || !first.version || last?.sha256 !== hash.digest('hex'))
+    throw invalidRequest(`${path} is not a whole backup of a hub.`);
+  requireKnownVersion(first.version, path);
+  return first.version;
+}
+
+/** Fills a database that no hub has used, and gives the number of rows. Call it in a transaction. */
+export async function restore(db: IDb, path: string): Promise<number> {
+  if ((await migrate(db, await verify(path))) > 0)
+    throw conflict('A hub has used that database. Restore into a new one.');
+  await db.deleteFrom('hub_state').execute();
+  let count = 0;
+  for await (const line of linesOf(path)) {
+    if (!line?.table) continue;
+    await db
+      .insertInto(line.table as 'users')
+      .values(line.row as never)
+      .execute();
+    count++;
+  }
+  await migrate(db);
+  return count;
 }
