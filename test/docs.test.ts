@@ -1,5 +1,6 @@
 import { expect, test } from 'bun:test';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { STATUS_CODES } from 'node:http';
 import { dirname, join } from 'node:path';
 import {
   ActionCommandSchema,
@@ -8,6 +9,9 @@ import {
   ERROR_CODE_KINDS,
   PLAN_COMMANDS,
 } from 'jg-agent-hq/contracts';
+import { HUB_ERROR_STATUSES } from '../src/contracts/hub/errors.ts';
+import { HUB_INPUTS } from '../src/contracts/hub/inputs.ts';
+import { HUB_ROUTES } from '../src/contracts/hub/routes.ts';
 import { fakeWorld } from './support/fake-provider.ts';
 import { createWorld, FORMS, launch, NODE, REPOSITORY } from './support/world.ts';
 
@@ -17,6 +21,11 @@ const PAGES = [
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
 ];
+const HEADINGS = {
+  tools: 'Tool | Required fields | Purpose',
+  hub: 'Route | Fields | Purpose (caller)',
+  hubErrors: 'Status | Codes | Meaning',
+};
 const read = (page) => readFileSync(join(REPOSITORY, page), 'utf8');
 const blocks = (page) =>
   [...read(page).matchAll(/^```(ts|sh)\n(.*?)^```/gms)].map(([, language, code]) => ({ language, code }));
@@ -80,6 +89,13 @@ test('the generated tables are those of the contracts', async () => {
     actions: ActionCommandSchema.options.map(({ shape: { kind, ...fields }, description }) =>
       row(kind.value, namesOf(fields), description),
     ),
+    hub: Object.entries(HUB_ROUTES).map(([name, { line, access, summary }]) => {
+      const fields = (HUB_INPUTS[name]?.options?.[0] ?? HUB_INPUTS[name])?.shape ?? {};
+      return row(line.replace(/:(\w+)_id/g, ':$1'), namesOf(fields), `${summary} (${access})`);
+    }),
+    hubErrors: Object.entries(Object.groupBy(Object.keys(HUB_ERROR_STATUSES), (code) => HUB_ERROR_STATUSES[code])).map(
+      ([status, codes]) => row(status, codes, STATUS_CODES[status]),
+    ),
     tools: world.fake.context.agentTools.descriptors.map(({ name, inputSchema, description }) =>
       row(name, inputSchema.required ?? [], description.split(/[.:]( |$)/)[0]),
     ),
@@ -88,8 +104,8 @@ test('the generated tables are those of the contracts', async () => {
   for (const page of PAGES) {
     const expected = read(page).replace(/(<!-- (\w+) -->\n).*?(<!-- \/\2 -->)/gs, (_all, start, name, end) => {
       unused.delete(name);
-      const heading = name === 'tools' ? 'Tool | Required fields' : '`kind` | Fields';
-      return `${start}| ${heading} | Purpose |\n|---|---|---|\n${tables[name].join('')}${end}`;
+      const heading = HEADINGS[name] ?? '`kind` | Fields | Purpose';
+      return `${start}| ${heading} |\n|---|---|---|\n${tables[name].join('')}${end}`;
     });
     if (process.env.HQ_UPDATE_DOCS) writeFileSync(join(REPOSITORY, page), expected);
     expect(read(page)).toBe(expected);

@@ -1,5 +1,5 @@
 import { expect, test } from 'bun:test';
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   clientOf,
@@ -13,6 +13,7 @@ import {
   queryPostgres,
   signIn,
 } from './support/hub.ts';
+import { REPOSITORY } from './support/world.ts';
 
 test('behind TLS, cookies are for the host alone, only the public origin may write, and limits follow the named header', async () => {
   await using hub = await createHub({
@@ -153,5 +154,23 @@ test.if(Boolean(POSTGRES_URL))(
       ...key(),
     });
     expect(await again.closed).toBe(1008);
+  },
+);
+
+test.each([['its own file', 'sqlite'], ...DATABASES.map((database) => ['its backup', database])])(
+  'a hub of version 1 opens from %s on %s',
+  async (source, database) => {
+    const stored = (name) => join(REPOSITORY, 'test/fixtures/stored-hub-1', name);
+    const { email, token, session, retry, reads } = JSON.parse(readFileSync(stored('expected.json'), 'utf8'));
+    await using hub = await createHub({ database, isStarted: false });
+    if (source === 'its backup') await hub.cli(['restore', stored('backup.jsonl')]);
+    else {
+      mkdirSync(hub.directory, { mode: 0o700 });
+      cpSync(stored('hub.sqlite'), join(hub.directory, 'hub.sqlite'));
+    }
+    await hub.start();
+    for (const [path, data] of Object.entries(reads))
+      expect(await clientOf(hub, token).ok(`GET ${path}`)).toMatchObject(data);
+    expect((await (await signIn(hub, email)).ok(`POST ${session}/events`, retry)).replayed).toBe(true);
   },
 );

@@ -26,7 +26,7 @@ jobs:
         if: runner.os == 'Linux'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm run check
-      - run: npm test
+      - run: ${{ runner.os == 'Linux' && 'test/with-postgres.sh' || '' }} npm test
 
   build:
     if: github.ref_type == 'tag'

@@ -1,4 +1,4 @@
-import type { VNode } from 'preact';
+import { Fragment, type VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { isHubError } from '../../contracts/hub/errors.ts';
 import type { IHubSignIn } from '../../contracts/hub/results.ts';
@@ -45,16 +45,12 @@ function Workspace({ me }: { me: IHubActor }): VNode {
       sidebar={<Sidebar me={me} projects={all} project={project} />}
     >
       {projects.value ? (
-        <View key={path}>{view()}</View>
+        <Fragment key={path}>{view()}</Fragment>
       ) : (
         <Loaded query={projects} what={t('Loading')} children={view} />
       )}
     </Frame>
   );
-}
-
-function View({ children }: { children: VNode }): VNode {
-  return children;
 }
 
 function readMe(): Promise<IHubActor | null> {

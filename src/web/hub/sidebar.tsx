@@ -7,15 +7,15 @@ import { Dialog, Field, Form, type IEntered } from './parts/form.tsx';
 import { Preferences } from './parts/preferences.tsx';
 import { api, keyed, useRead } from './state/api.ts';
 import { t } from './state/language.ts';
+import { isUnread } from './state/unread.ts';
 
-function Place({ to, icon, text }: { to: string; icon: IIconName; text: string }): VNode {
+function Place({ to, icon, text, hasNews }: { to: string; icon: IIconName; text: string; hasNews?: boolean }): VNode {
+  const isCurrent = location.hash === to || (to.includes('/s/') && location.hash.startsWith(to));
   return (
     <li>
-      <a
-        href={to}
-        aria-current={(location.hash === to || (to.includes('/s/') && location.hash.startsWith(to))) && 'page'}
-      >
+      <a href={to} aria-current={isCurrent && 'page'}>
         <Icon name={icon} /> <span class="grow title">{text}</span>
+        {hasNews && !isCurrent && <span class="dot good" role="img" aria-label={t('Unread')} />}
       </a>
     </li>
   );
@@ -61,8 +61,14 @@ function Sessions({ project }: { project: IHubProject }): VNode {
   const listed = (state: IHubSession['state']): VNode[] =>
     sessions
       .filter((session) => session.state === state)
-      .map(({ id, title, mode }) => (
-        <Place key={id} to={href('p', project.id, 's', id)} icon={mode === 'solo' ? 'person' : 'chat'} text={title} />
+      .map((session) => (
+        <Place
+          key={session.id}
+          to={href('p', project.id, 's', session.id)}
+          icon={session.mode === 'solo' ? 'person' : 'chat'}
+          text={session.title}
+          hasNews={isUnread(session)}
+        />
       ));
   return (
     <>

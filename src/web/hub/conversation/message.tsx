@@ -115,6 +115,7 @@ function RequestState({
       {tools.length > 0 && <small>{t('Tools used: {}', tools.length)}</small>}
       {text && (
         <div class="partial">
+          <small>{t("{}'s {}", authorOf(event), harnessName(event.payload.execution_profile?.harness ?? ''))}</small>
           <Markdown text={text} />
         </div>
       )}

@@ -2,6 +2,7 @@ import { SOCKET_CLOSE_CODES, SOCKET_PROTOCOL, TICKET_PROTOCOL_PREFIX } from '../
 import type { IHubSession, IHubSocketMessage } from '../../../contracts/hub/values.ts';
 import { api, refresh } from './api.ts';
 import { Transcript } from './transcript.ts';
+import { markRead } from './unread.ts';
 
 /** How many events are read at first, and for each "Show earlier". */
 const WINDOW = 1000;
@@ -115,6 +116,7 @@ export class Feed {
     else {
       for (const event of events) this.#reading.add(event);
       this.#cursor = message.cursor;
+      markRead(this.#sessionId, message.cursor);
       if (message.type === 'subscribed') {
         Object.assign(this, { shown: this.#reading, isLive: true, revision });
         this.#retryMs = FIRST_RETRY_MS;

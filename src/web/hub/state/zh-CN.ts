@@ -63,6 +63,7 @@ export const CHINESE = {
   Mentions: '提及',
   Sessions: '会话',
   Session: '会话',
+  Unread: '未读',
   Archived: '已归档',
   Project: '项目',
   'New project': '新建项目',
