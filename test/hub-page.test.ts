@@ -26,6 +26,7 @@ async function submit(page, fields, button) {
 }
 
 const shows = (page, text) => page.getByText(text).first().waitFor();
+const hears = (page, speaker) => page.locator('.byline').getByText(speaker).waitFor();
 const message = (page, text) =>
   page
     .locator('article')
@@ -107,10 +108,10 @@ test("two people join by invitation, and one's Claude and the other's Codex answ
   await shows(owner, 'Reconnecting');
   held.resolve();
   await hub.start();
-  await shows(guest, "Owner's Claude Code");
+  await hears(guest, "Owner's Claude Code");
   const toCodex = scripted(guestsMachine, say('Agreed'));
   await send(guest, toCodex, 'Ask agent');
-  for (const page of [owner, guest]) await shows(page, "Guest's Codex");
+  for (const page of [owner, guest]) await hears(page, "Guest's Codex");
 
   expect(await requestText(ownersMachine, toClaude)).toMatch(/We ship on Friday.*周五可以/);
   expect(await requestText(guestsMachine, toCodex)).toMatch(/We ship on Friday.*周五可以.*Freeze on \*\*Wednesday/);
