@@ -3,9 +3,9 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { connectedTeam } from './support/connector.ts';
+import { connectedTeam, startConnector } from './support/connector.ts';
 import { createTeam, DATABASES, key } from './support/hub.ts';
-import { FORMS, PINNED_ACP, requestText, say, scripted } from './support/world.ts';
+import { FORMS, PINNED, PINNED_ACP, requestText, say, scripted } from './support/world.ts';
 
 const KEY = `sk-${'a1B2'.repeat(8)}`;
 const isStream = ({ payload }) => payload.phase === 'stream';
@@ -31,7 +31,10 @@ test.each([
     );
     const asked = await request(`/compact ${first}`);
     await seen(asked, ({ payload }) => payload.status === 'awaiting_approval');
-    await scene.connector.printed('"approval"');
+    await scene.connector.kill();
+    const { sequence } = (await scene.log()).at(-1);
+    await (await scene.connect()).printed('"approval"');
+    await seen(asked, (event) => event.sequence > sequence && event.payload.status === 'awaiting_approval');
     await world.cli(['approve', (await world.hq.approvals.pending())[0].id]);
     expect((await seen(asked, (event) => isStream(event) && event.payload.content.includes('.'))).payload.content).toBe(
       'Use [redacted] or [redacted]. ',
@@ -208,6 +211,27 @@ test('a connector says why it cannot run, tells the team only the kind of a fail
   expect(await refusal('--provider=claude', '--sandbox=read-only')).toContain('claude has no sandbox');
 });
 
+test('Codex asks before it reads the hub for a shared answer, and pairing again retires the device with its turn', async () => {
+  await using scene = await connectedTeam({ provider: 'codex' });
+  const { world, member, session_id } = scene;
+  const add = [PINNED.codexPath, 'mcp', 'add', 'hub', '--', ...FORMS.executable, 'hub', 'mcp'];
+  await Bun.$`${add} --state-root ${world.stateRoot}`.env(world.env).cwd(world.workspaceRoot).quiet();
+  const read = { kind: 'tool', server: 'hub', name: 'collaboration_read_history', input: { session_id } };
+  const request = await scene.request(scripted(world, read, say('Read')));
+  const waitsOrEnds = ({ type, payload }) => type === 'agent_response' || payload.status === 'awaiting_approval';
+  expect((await scene.seen(request, waitsOrEnds)).payload.status).toBe('awaiting_approval');
+
+  await scene.connector.kill();
+  const { authorization_token } = await member.ok('POST /v1/device-authorizations');
+  await using again = await startConnector(world, ['--code', authorization_token, '--provider=codex']);
+  await scene.seen(request, ({ payload }) => payload.status === 'paused');
+  await world.event(
+    (await world.hq.threads.list())[0].id,
+    ({ type, state }) => type === 'turn-completed' && state === 'interrupted',
+  );
+  expect((await member.ok('GET /v1/runtimes')).runtimes).toMatchObject([{ id: again.runtimes[0].id }]);
+});
+
 test.each(['executable', 'Node'])(
   "hub mcp on %s gives an agent its person's tools, in the connected project alone",
   async (form) => {
@@ -243,8 +267,16 @@ test.each(['executable', 'Node'])(
       true,
     ]);
     await owner.ok(`POST ${scene.session}/events/${(await scene.chat(owner, 'Oops')).id}/delete`, key());
-    const { events, content_revision } = await call('read_history', { session_id });
-    expect(events.map(({ payload }) => payload.content)).toEqual(['Found [redacted]', '[Message deleted]']);
+    await scene.chat(owner, 'Latest');
+    const latest = await call('read_history', { session_id, limit: 1 });
+    const { content_revision } = latest;
+    expect([
+      latest,
+      await call('read_history', { session_id, before_sequence: latest.messages[0].sequence }),
+    ]).toMatchObject([
+      { messages: [{ content: 'Latest', actor_display_name: 'Owner' }], has_earlier: true },
+      { messages: [{ content: 'Found [redacted]' }], has_earlier: false },
+    ]);
     const request = {
       session_id,
       content: scripted(world, say('By tool')),

@@ -162,7 +162,7 @@ test('mentions, quotes, deletion and hiding reach the other page, which is in Ch
   await guest.button('发送').click();
   await shows(guest, '无法连接服务器');
   await guest.reload();
-  await Promise.all([guest.waitForResponse('**/events'), guest.button('发送').click()]);
+  await Promise.all([guest.waitForResponse('**/events'), guest.button('重新发送').click()]);
   expect((await log()).filter(({ payload }) => payload.content === '收到')).toHaveLength(1);
   await message(owner, '收到').locator('blockquote', { hasText: 'xyzzy' }).waitFor();
   expect([await violationsOf(guest), await guest.evaluate('document.documentElement.scrollWidth')]).toEqual([[], 375]);
@@ -176,7 +176,7 @@ test('mentions, quotes, deletion and hiding reach the other page, which is in Ch
   await shows(owner, 'Message deleted');
   for (const page of [owner, guest]) expect(await page.content()).not.toContain('xyzzy');
   await owner.button('Who can read this').click();
-  await owner.getByRole('switch').click();
+  await owner.getByRole('switch').dblclick({ delay: 100 });
   await shows(guest, '已对你隐藏');
   expect(await violationsOf(owner)).toEqual([]);
   await first.ok(`PUT ${session}/members/${second.user_id}/visibility`, {
@@ -199,4 +199,42 @@ test('mentions, quotes, deletion and hiding reach the other page, which is in Ch
   await guest.button('English').click();
   await shows(guest, 'Sign in to Agent HQ');
   expect([await violationsOf(guest), owner.problems, guest.problems]).toEqual([[], [], []]);
+});
+
+test('a person loses nothing that they type, and every word that an agent is given can be seen', async () => {
+  await using hub = await createHub();
+  const [first, second] = [await hub.person('Owner'), await hub.person('Team Lead')];
+  const { project_id, session_id, log } = await createTeam(first, [second, 'participant']);
+  await using page = await signedIn(hub, first, `#/p/${project_id}/s/${session_id}`);
+  const enter = async (text) => {
+    await page.keyboard.type(text);
+    await page.keyboard.press('Enter');
+  };
+  const held = Promise.withResolvers();
+  await page.route('**/events', (route) => held.promise.then(() => route.continue()), { times: 1 });
+  await page.composer.click();
+  for (const text of ['first', '＠team l', 'and jo@Team Lead']) await enter(text);
+  await page.keyboard.type('third');
+  held.resolve();
+  await message(page, 'and jo').waitFor();
+  expect((await log()).slice(1).map(({ payload }) => payload)).toEqual([
+    { content: 'first' },
+    { content: '@Team Lead and jo@Team Lead', mentions: [{ user_id: second.user_id, start: 0, end: 10 }] },
+  ]);
+
+  await page.context().clearCookies();
+  await submit(page, { Email: first.email, Password: PASSWORD }, 'Sign in');
+  expect(await page.composer.inputValue()).toBe('third');
+
+  const prose = 'C:\\Users\\_x\\.git, __init__.py and 2*3*4\n[//]: # (unseen) [a](b "unseen")';
+  await page.composer.fill(`${prose}\n\`\`\`js unseen\ncode\n\`\`\``);
+  await page.keyboard.press('Enter');
+  const shown = message(page, '__init__');
+  expect([await shown.locator('.markdown p').innerText(), await shown.locator('code').innerText()]).toEqual([
+    prose,
+    'js unseen\ncode',
+  ]);
+
+  await page.goto(`${hub.url}/app/#/p/${session_id}`);
+  await shows(page, 'This project is gone');
 });

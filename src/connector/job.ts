@@ -23,8 +23,9 @@ export function responseOf(connector: IConnector, { status, text, failure, isPru
 }
 
 /** Handlers that answer nothing, and keep the wait open until the person has, on this machine. */
-function leaveToPerson({ report }: IConnector, requestId: string): IApprovalHandlers {
+function leaveToPerson({ report }: IConnector, requestId: string, publisher: ProgressPublisher): IApprovalHandlers {
   const wait = ({ id, threadId }: IPendingApproval, signal: AbortSignal): Promise<undefined> => {
+    publisher.awaitApproval(id, signal);
     report({
       type: 'approval',
       message: `The agent waits for you. See "jg-agent-hq approval --approval-id ${id}", or "jg-agent-hq ui".`,
@@ -36,13 +37,23 @@ function leaveToPerson({ report }: IConnector, requestId: string): IApprovalHand
   return { onApproval: wait, onQuestion: wait, onElicitation: wait };
 }
 
-function findTurn({ hq }: IConnector, requestId: string, handlers: IApprovalHandlers = {}): Promise<Turn | undefined> {
+export function findTurn(
+  { hq }: Pick<IConnector, 'hq'>,
+  requestId: string,
+  handlers: IApprovalHandlers = {},
+): Promise<Turn | undefined> {
   return hq.turns.get(actionIdOf(requestId), handlers).catch((error: unknown): undefined => {
     if (!hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND')) throw error;
   });
 }
 
-async function send(connector: IConnector, runtime: IHubRuntime, claim: Claim, signal: AbortSignal): Promise<Turn> {
+async function send(
+  connector: IConnector,
+  runtime: IHubRuntime,
+  claim: Claim,
+  handlers: IApprovalHandlers,
+  signal: AbortSignal,
+): Promise<Turn> {
   const { request } = claim;
   const { thread, bound } = await threadFor(connector, runtime, claim);
   const prompt = await promptFor(connector, bound, request, signal);
@@ -51,11 +62,7 @@ async function send(connector: IConnector, runtime: IHubRuntime, claim: Claim, s
     throw new HubError('agent_claim_lost', 'The request was withdrawn before it started.');
   remember(bound, request.id);
   connector.save();
-  const turn = thread.send(prompt, {
-    id: actionIdOf(request.id),
-    rules: connector.rules,
-    ...leaveToPerson(connector, request.id),
-  });
+  const turn = thread.send(prompt, { id: actionIdOf(request.id), rules: connector.rules, ...handlers });
   await turn.accepted;
   connector.report({
     type: 'started',
@@ -84,17 +91,15 @@ async function run(
   signal: AbortSignal,
 ): Promise<IHubResponse> {
   const { request } = claim;
-  const earlier = await findTurn(connector, request.id, leaveToPerson(connector, request.id));
+  const publisher = new ProgressPublisher(claim, connector.redactor);
+  const handlers = leaveToPerson(connector, request.id, publisher);
+  const earlier = await findTurn(connector, request.id, handlers);
   // The controller's state was replaced, and with it the only record of what became of the input.
   if (!earlier && job.isSent) return failureOf('uncertain');
-  const turn = earlier ?? (await send(connector, runtime, claim, signal));
+  const turn = earlier ?? (await send(connector, runtime, claim, handlers, signal));
   job.isSent = true;
   connector.save();
-  const [publisher, done, withdrawn] = [
-    new ProgressPublisher(claim, connector.redactor),
-    new AbortController(),
-    deferred<never>(),
-  ];
+  const [done, withdrawn] = [new AbortController(), deferred<never>()];
   onAbort(signal, () => withdrawn.reject(signal.reason));
   const outcome = await Promise.race([
     follow(connector, turn, publisher),

@@ -1,11 +1,16 @@
 import { hostname } from 'node:os';
 import { createHubApi, type IHubApi } from '../client/hub/api.ts';
 import { conflict, invalidRequest } from '../contracts/errors.ts';
+import { isHubError } from '../contracts/hub/errors.ts';
 import type { IHubProject } from '../contracts/hub/values.ts';
 import { sha256 } from '../platform/hash.ts';
+import type { IConnector } from './context.ts';
+import { findTurn } from './job.ts';
 import { type IConnectorState, newState, notPaired, readState, saveState } from './state.ts';
 
-export interface IPairingChoices {
+const RETIRE_MS = 5000;
+
+export interface IPairingChoices extends Pick<IConnector, 'hq' | 'report'> {
   stateRoot: string;
   /** Undefined keeps the folder that was bound. */
   workspaceRoot: string | undefined;
@@ -16,8 +21,22 @@ export interface IPairingChoices {
   deviceName: string | undefined;
 }
 
+/** Nothing will answer for the device that a new pairing replaces. Revoking it pauses its requests. */
+async function retire(choices: IPairingChoices, { url, token, jobs }: IConnectorState): Promise<void> {
+  for (const requestId of Object.keys(jobs)) await (await findTurn(choices, requestId))?.interrupt();
+  const [api, deadline] = [createHubApi(url, token), AbortSignal.timeout(RETIRE_MS)];
+  try {
+    await api('revokeDevice', { device_id: (await api('me', {}, deadline)).device_id }, deadline);
+  } catch (error) {
+    if (isHubError(error, 'unauthorized')) return;
+    const message = `This folder's earlier device could not be revoked. Do that under Account at ${url}.`;
+    choices.report({ type: 'warning', message });
+  }
+}
+
 /** The token is saved before anything else can fail, since its code works only once. */
-async function pair({ stateRoot, url, code, deviceName, defaultWorkspace }: IPairingChoices): Promise<IConnectorState> {
+async function pair(choices: IPairingChoices): Promise<IConnectorState> {
+  const { stateRoot, url, code, deviceName, defaultWorkspace } = choices;
   const saved = readState(stateRoot);
   const codeHash = code && sha256(code.trim());
   if (saved && (url ?? saved.url) === saved.url && (codeHash ?? saved.codeHash) === saved.codeHash) return saved;
@@ -34,6 +53,7 @@ async function pair({ stateRoot, url, code, deviceName, defaultWorkspace }: IPai
   });
   const state = newState({ url: origin, token, codeHash, workspaceRoot });
   saveState(stateRoot, state);
+  if (saved) await retire(choices, saved);
   return state;
 }
 

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { IHqEvent } from '../contracts/events.ts';
 import type { IHubProgress } from '../contracts/hub/inputs.ts';
 import { HUB_LIMITS } from '../contracts/hub/limits.ts';
+import { onAbort } from '../platform/async.ts';
 import { cutUtf8 } from '../platform/text.ts';
 import type { Claim } from './claim.ts';
 import type { Redactor } from './redact.ts';
@@ -27,11 +28,14 @@ export class ProgressPublisher {
     this.#redactor = redactor;
   }
 
+  /** The turn waits for its person until the signal aborts. */
+  awaitApproval(id: string, signal: AbortSignal): void {
+    this.#approvals.add(id);
+    onAbort(signal, () => this.#approvals.delete(id));
+  }
+
   see(event: IHqEvent): void {
-    if (event.type === 'approval-requested') this.#approvals.add(event.approvalId);
-    else if (event.type === 'approval-answered' || event.type === 'approval-expired')
-      this.#approvals.delete(event.approvalId);
-    else if (event.type === 'item-updated')
+    if (event.type === 'item-updated')
       this.#isUsingTools ||= ['command', 'tool', 'file-change'].includes(event.item.kind);
     else if (event.type === 'item-delta') {
       // Text whose start was missed could be the inside of a secret.

@@ -2,9 +2,19 @@ import type { IEnvironment } from '../platform/environment.ts';
 
 const MARK = '[redacted]';
 const SHORTEST_SECRET = 8;
-const SECRET_NAME = /(secret|token|passw(or)?d|credentials?|(api|access|private|secret)_?key|_key|_pass|_pwd)$/i;
+/** How the name of a secret ends. */
+const NAME = '(?:secret|token|passw(?:or)?d|credentials?|(?:api|access|private|secret)[_-]?key(?:_base)?)';
+/** A variable's can also end in ways that are common in code. */
+const VARIABLE = `(?:${NAME}|_key|_pass|_pwd)`;
+const SECRET_VARIABLE = new RegExp(`${VARIABLE}$`, 'i');
+/** Up to the value, with the quotes of JSON or the stars of Markdown. */
+const ASSIGNMENT = `${NAME}["'*]{0,2} {0,8}[:=](?:\\*\\*)? {0,8}`;
+const PLACEHOLDER = String.raw`\$\{|\$[A-Z_]+\b|\{\{|<\w`;
+/** A call, an index, or a type. */
+const CODE = String.raw`[\w.]{1,64}(?:\(|\[\w{0,32}\]|<\w|Array\b)`;
+const BARE_VALUE = `(?!${PLACEHOLDER}|${CODE})[^\\s"'\`]{8,}`;
 
-const OPENED_VALUE = /[:=] {0,8}(["'])(?:(?!\1).){0,8}$/;
+const OPENED_VALUE = /[:=](?:\*\*)? {0,8}(["'`])(?:(?!\1).){0,8}$/;
 
 /** Each keeps its first group. No unbounded part can be retried from many starts, so each takes linear time. */
 const PATTERNS = [
@@ -13,10 +23,12 @@ const PATTERNS = [
   /()\b(?:AKIA|ASIA)[A-Z\d]{16}\b/g,
   /()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
   /(\bBearer {1,8}|\bAuthorization["']?: {0,8}["']?Basic {1,8})(?=[\w.~+/-]{0,40}[\d=])[\w.~+/=-]{12,}/gi,
-  /(:\/\/[^\s:/@]{0,256}:)[^\s/@]{1,512}(?=@)/g,
-  // A setting's value: quoted, or with a digit in it, which tells it from code such as `token = readToken()`.
-  /((?:secret|token|passw(?:or)?d|(?:api|access|private|secret)[_-]?key)["']? {0,8}[:=] {0,8}(["']))(?:(?!\2).){8,}/gi,
-  /((?:secret|token|passw(?:or)?d|(?:api|access|private|secret)[_-]?key) {0,8}[:=] {0,8})(?=[^\s"'`(]{0,64}\d)[^\s"'`(]{8,}/gi,
+  /(:\/\/[^\s:/@]{0,256}:)[^\s/]{1,512}(?=@)/g,
+  // A quoted value. What is followed by `)`, `,`, `;` or a space is the end of a label, as in `input("Password: ")`.
+  new RegExp(`(${ASSIGNMENT}(["'\`]))(?![\\s),;]|${PLACEHOLDER})(?:(?!\\2).){8,}`, 'gi'),
+  // A bare value has a digit in it, or follows a variable's name, which tells it from code such as `token = savedToken`.
+  new RegExp(`(${ASSIGNMENT})(?=[^\\s"'\`]{0,64}\\d)${BARE_VALUE}`, 'gi'),
+  new RegExp(`(${VARIABLE.toUpperCase()}=)${BARE_VALUE}`, 'g'),
 ];
 
 /** Takes what looks like a credential, and the secrets of this environment, out of text that leaves the machine. */
@@ -25,7 +37,7 @@ export class Redactor {
 
   constructor(env: IEnvironment) {
     this.#secrets = Object.entries(env)
-      .flatMap(([name, value = '']) => (SECRET_NAME.test(name) && value.length >= SHORTEST_SECRET ? [value] : []))
+      .flatMap(([name, value = '']) => (SECRET_VARIABLE.test(name) && value.length >= SHORTEST_SECRET ? [value] : []))
       .sort((first, second) => second.length - first.length);
   }
 
@@ -44,7 +56,7 @@ export class Redactor {
   /** Where the last word, a short quoted value or the first part of a known secret begins. `end` if none ends there. */
   #startOfDoubt(text: string, end: number): number {
     if (/[!-~]/.test(text.charAt(end - 1))) return end - 1;
-    const opened = text.slice(Math.max(0, end - 20), end).match(OPENED_VALUE)?.[0];
+    const opened = text.slice(Math.max(0, end - 24), end).match(OPENED_VALUE)?.[0];
     if (opened) return end - opened.length;
     for (const secret of this.#secrets) {
       for (let start = Math.max(0, end - secret.length + 1); start < end; start++)

@@ -14,9 +14,7 @@ import { connectorPaths, saveState } from './state.ts';
 import { setUploading, uploadLocalTurns } from './uploads.ts';
 import { keepOnline, serveRequests } from './work.ts';
 
-export interface IConnectorOptions
-  extends IPairingChoices,
-    Pick<IConnector, 'hq' | 'settings' | 'rules' | 'report' | 'stopping'> {
+export interface IConnectorOptions extends IPairingChoices, Pick<IConnector, 'settings' | 'rules' | 'stopping'> {
   providers: string[];
   isUploading: boolean;
   onReady(ready: { url: string; project: IHubProject; workspaceRoot: string; runtimes: IHubRuntime[] }): void;

@@ -94,7 +94,7 @@ export async function claimGrant({ hub: { store }, input }: ICall<'claimGrant'>)
       .executeTakeFirst();
     if (grant) return grant;
     const message =
-      'This pairing code has been used, was withdrawn or has expired. Make a new one on the page, and keep its dialog open.';
+      'This pairing code is mistyped, has been used, was withdrawn or has expired. Make a new one on the page, and keep its dialog open.';
     throw new HubError('device_authorization_unavailable', message);
   };
   // A stranger's guess must not take the lock of the whole hub.

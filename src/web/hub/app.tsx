@@ -7,6 +7,7 @@ import { Frame } from '../parts/frame.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { useReading, useRedraw } from '../state/hooks.ts';
 import { href, useRoute } from '../state/route.ts';
+import { keepDraftsOf } from './conversation/draft.ts';
 import { Entrance } from './parts/preferences.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { api, listen, news, useRead } from './state/api.ts';
@@ -14,7 +15,7 @@ import { applyLanguage, locale, t } from './state/language.ts';
 import { Account } from './views/account.tsx';
 import { Invitation } from './views/invitation.tsx';
 import { Mentions } from './views/mentions.tsx';
-import { NewProject, Project } from './views/project.tsx';
+import { MissingProject, NewProject, Project } from './views/project.tsx';
 import { Session } from './views/session.tsx';
 import { AccountLink, SignIn } from './views/sign-in.tsx';
 
@@ -28,6 +29,7 @@ function Workspace({ me }: { me: IHubActor }): VNode {
   useEffect(() => setLastId(project?.id), [project?.id]);
   const view = (): VNode => {
     if (place === 'account') return <Account me={me} />;
+    if (place === 'p' && projectId && project?.id !== projectId) return <MissingProject project_id={projectId} />;
     if (place === 'new' || !project) return <NewProject isFirst={!project} />;
     if (part === 's' && sessionId)
       return <Session session_id={sessionId} me={me} sequence={Number(sequence) || undefined} />;
@@ -69,10 +71,7 @@ export function App(): VNode {
     return (): void => stops.forEach((stop) => void stop());
   });
   useEffect(() => listen(window, 'languagechange', () => [applyLanguage(), redraw()]), []);
-  useEffect(() => {
-    // Drafts are not for whoever signs in next.
-    if (me.value === null) sessionStorage.clear();
-  }, [me.value]);
+  if (me.value) keepDraftsOf(me.value.user_id);
   const secrets = new URLSearchParams(location.hash.slice(1));
   const [link, invitation] = [secrets.get('account'), secrets.get('invite')];
   const onSignIn = ({ actor }: IHubSignIn): void => {

@@ -7,9 +7,19 @@ import { Dialog, Field, Form, type IEntered } from './parts/form.tsx';
 import { Preferences } from './parts/preferences.tsx';
 import { api, keyed, useRead } from './state/api.ts';
 import { t } from './state/language.ts';
-import { isUnread } from './state/unread.ts';
+import { isNewMention, isUnread } from './state/unread.ts';
 
-function Place({ to, icon, text, hasNews }: { to: string; icon: IIconName; text: string; hasNews?: boolean }): VNode {
+function Place({
+  to,
+  icon,
+  text,
+  hasNews,
+}: {
+  to: string;
+  icon: IIconName;
+  text: string;
+  hasNews?: boolean | undefined;
+}): VNode {
   const isCurrent = location.hash === to || (to.includes('/s/') && location.hash.startsWith(to));
   return (
     <li>
@@ -58,6 +68,7 @@ export function NewSession({ project, close }: { project: IHubProject; close(): 
 function Sessions({ project }: { project: IHubProject }): VNode {
   const [isCreating, setCreating] = useState(false);
   const sessions = useRead('listSessions', { project_id: project.id }).value?.sessions ?? [];
+  const [mention] = useRead('listMentions', { project_id: project.id }).value?.mentions ?? [];
   const listed = (state: IHubSession['state']): VNode[] =>
     sessions
       .filter((session) => session.state === state)
@@ -74,7 +85,12 @@ function Sessions({ project }: { project: IHubProject }): VNode {
     <>
       <ul class="places">
         <Place to={href('p', project.id)} icon="people" text={t('People and agents')} />
-        <Place to={href('p', project.id, 'mentions')} icon="bell" text={t('Mentions')} />
+        <Place
+          to={href('p', project.id, 'mentions')}
+          icon="bell"
+          text={t('Mentions')}
+          hasNews={mention && isNewMention(project.id, mention)}
+        />
       </ul>
       <div class="sessions places">
         <div class="buttons">

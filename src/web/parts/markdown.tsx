@@ -7,6 +7,7 @@ import { words } from './words.ts';
 // Agents write this text, so it is built node by node from a fixed set of elements, and never parsed as HTML.
 
 const parser = new MarkdownIt({ html: false, linkify: true });
+const typedParser = new MarkdownIt('zero', { linkify: true }).enable(['fence', 'backticks', 'linkify']);
 const ELEMENTS = new Set('p ul ol li blockquote strong em s table thead tbody tr th td'.split(' '));
 
 type IToken = ReturnType<typeof parser.parse>[number];
@@ -56,4 +57,16 @@ function drawAll(tokens: IToken[]): ComponentChild[] {
 
 export function Markdown({ text }: { text: string }): VNode {
   return <div class="markdown">{useMemo(() => drawAll(parser.parse(text, {})), [text])}</div>;
+}
+
+/** What follows a fence would not be drawn, so more than the name of a language there becomes the first line. */
+function withOpeningLine(token: IToken): IToken {
+  const isHiding = token.type === 'fence' && !/^[\w+#-]{0,12}$/.test(token.info.trim());
+  return isHiding ? Object.assign(token, { info: '', content: `${token.info}\n${token.content}` }) : token;
+}
+
+/** Shows every word as it was typed, with only code and addresses marked. Markdown can hide words, and eats `_`, `*` and `\`. */
+export function TypedText({ text }: { text: string }): VNode {
+  const nodes = useMemo(() => drawAll(typedParser.parse(text, {}).map(withOpeningLine)), [text]);
+  return <div class="markdown typed">{nodes}</div>;
 }

@@ -49,8 +49,8 @@ export function useAgentChoice(project_id: string): { profile: IHubProfile | und
     setWish(whole);
   };
   const hasSeveralDevices = runtimes.some(({ device_id }) => device_id !== runtime.device_id);
-  const nameOf = ({ harness, device_name, status }: IHubRuntime): string =>
-    [harnessName(harness), hasSeveralDevices && device_name, status === 'offline' && t(status)]
+  const nameOf = ({ id, harness, device_name, status }: IHubRuntime): string =>
+    [harnessName(harness), hasSeveralDevices && device_name, status === 'offline' && id !== runtime.id && t(status)]
       .filter(Boolean)
       .join(' · ');
   const pickers = (
@@ -61,6 +61,7 @@ export function useAgentChoice(project_id: string): { profile: IHubProfile | und
         options={runtimes.map((each) => [each.id, nameOf(each)])}
         pick={(id) => choose({ runtime: id })}
       />
+      {runtime.status === 'offline' && <span class="badge warn">{t('offline')}</span>}
       {offers.length > 1 && (
         <Picker
           label={t('Model')}

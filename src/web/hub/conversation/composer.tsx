@@ -1,21 +1,23 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
-import type { IHubFields, IHubProfile } from '../../../contracts/hub/inputs.ts';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { IHubProfile } from '../../../contracts/hub/inputs.ts';
+import { HUB_LIMITS } from '../../../contracts/hub/limits.ts';
 import type { IHubMember, IHubSession } from '../../../contracts/hub/values.ts';
 import { Icon } from '../../parts/icon.tsx';
 import { Problem } from '../../parts/states.tsx';
-import { useWork } from '../../state/hooks.ts';
-import { api, keyed, useRead } from '../state/api.ts';
+import { useRedraw, useWork } from '../../state/hooks.ts';
+import { listen, useRead } from '../state/api.ts';
 import type { Feed } from '../state/feed.ts';
 import { t } from '../state/language.ts';
 import { ConnectAgent } from '../views/connect.tsx';
 import { useAgentChoice } from './agent-choice.tsx';
-import { EMPTY_DRAFT, type IDraft, mentionsIn } from './draft.ts';
-import { Quote } from './message.tsx';
+import { type Draft, EMPTY_DRAFT } from './draft.ts';
+import { Outbox, sendUnsent } from './outbox.tsx';
+import { Quote } from './quote.tsx';
 
 const SUGGESTIONS = 6;
 
-export function Composer({ session, feed, draft }: { session: IHubSession; feed: Feed; draft: IDraft }): VNode {
+export function Composer({ session, feed, draft }: { session: IHubSession; feed: Feed; draft: Draft }): VNode {
   const { id: session_id, project_id } = session;
   const box = useRef<HTMLTextAreaElement>(null);
   const work = useWork();
@@ -28,36 +30,32 @@ export function Composer({ session, feed, draft }: { session: IHubSession; feed:
   const fits = ({ display_name, session_visible }: IHubMember): boolean =>
     session_visible !== false && display_name.toLowerCase().includes(typed?.toLowerCase() ?? '');
   const suggested = typed === undefined ? [] : readers.filter(fits).slice(0, SUGGESTIONS);
+  const isTooLong = new Blob([draft.text]).size > HUB_LIMITS.contentBytes;
+  const redraw = useRedraw();
+  useLayoutEffect(() => listen(draft, 'change', redraw), [draft]);
   useEffect(() => box.current?.focus(), [draft.quoteId]);
 
   const onInput = ({ value, selectionStart }: HTMLTextAreaElement): void => {
     draft.change({ text: value });
-    setTyped(value.slice(Math.max(0, selectionStart - 80), selectionStart).match(/(?<![\w.])@([^\s@]*)$/)?.[1]);
+    setTyped(
+      value.slice(Math.max(0, selectionStart - 80), selectionStart).match(/(?<![\w.])[@＠]((?!\s)[^\n@＠]*)$/)?.[1],
+    );
     setChoice(0);
   };
   const pick = ({ user_id, display_name }: IHubMember): void => {
     const area = box.current as HTMLTextAreaElement;
-    area.setRangeText(`${display_name} `, area.selectionStart - (typed?.length ?? 0), area.selectionStart, 'end');
+    area.setRangeText(`@${display_name} `, area.selectionStart - (typed?.length ?? 0) - 1, area.selectionStart, 'end');
     area.focus();
     draft.change({ text: area.value, picked: [{ user_id, display_name }, ...draft.picked] });
     setTyped(undefined);
   };
-  const send = (execution_profile?: IHubProfile): void => {
-    const { text: content, quoteId: reply_to_event_id } = draft;
-    if (content.trim() === '') return;
-    const mentions = mentionsIn(draft);
-    const payload = { content, execution_profile, ...(mentions.length > 0 && { mentions }) };
-    const kind = execution_profile
-      ? { type: 'agent_request', content_revision: feed.revision }
-      : { type: 'human_chat' };
-    work.run(async (): Promise<void> => {
-      await keyed(session_id, { session_id, ...kind, reply_to_event_id, payload }, (body) =>
-        api('append', body as IHubFields<'append'>),
-      );
-      // What was typed meanwhile is kept.
-      if (draft.text.startsWith(content)) draft.change({ ...EMPTY_DRAFT, text: draft.text.slice(content.length) });
-      document.querySelector('.scroller')?.scrollTo({ top: 0 });
-    });
+  const send = (chosen?: IHubProfile): void => {
+    const { text, quoteId, picked, unsent } = draft;
+    if (text.trim() === '' || isTooLong) return;
+    const request = chosen && { profile: chosen, content_revision: feed.revision };
+    draft.change({ ...EMPTY_DRAFT, unsent: [...unsent, { text, quoteId, picked, request }] });
+    setTyped(undefined);
+    work.run(() => sendUnsent(session_id, draft));
   };
   const ask = (): void => (profile ? send(profile) : setConnecting(true));
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -73,10 +71,13 @@ export function Composer({ session, feed, draft }: { session: IHubSession; feed:
     else send();
     event.preventDefault();
   };
-  const isBlocked = work.isBusy || draft.text.trim() === '';
+  const isBlocked = isTooLong || draft.text.trim() === '';
   return (
     <>
-      <Problem message={work.error} />
+      <Problem
+        message={isTooLong ? t('A message holds at most {} KiB.', HUB_LIMITS.contentBytes / 1024) : work.error}
+      />
+      <Outbox session_id={session_id} draft={draft} work={work} />
       <div class="composer">
         {suggested.length > 0 && (
           <fieldset class="skills" aria-label={t('Mention someone')}>
@@ -95,7 +96,7 @@ export function Composer({ session, feed, draft }: { session: IHubSession; feed:
         )}
         {draft.quoteId && feed.shown && (
           <div class="buttons">
-            <Quote session_id={session_id} event_id={draft.quoteId} transcript={feed.shown} revision={feed.revision} />
+            <Quote session={session} event_id={draft.quoteId} transcript={feed.shown} revision={feed.revision} />
             <button
               type="button"
               class="quiet"

@@ -1,25 +1,19 @@
 import type { VNode } from 'preact';
-import type { IHubFields } from '../../../contracts/hub/inputs.ts';
-import type { IHubActor, IHubEvent, IHubSession } from '../../../contracts/hub/values.ts';
+import { useMemo, useState } from 'preact/hooks';
+import type { IHubEvent } from '../../../contracts/hub/values.ts';
 import { Action } from '../../parts/action.tsx';
 import { Icon } from '../../parts/icon.tsx';
-import { Markdown } from '../../parts/markdown.tsx';
+import { Markdown, TypedText } from '../../parts/markdown.tsx';
 import { Problem } from '../../parts/states.tsx';
-import { type IWork, useWork } from '../../state/hooks.ts';
+import { useWork } from '../../state/hooks.ts';
 import { harnessName } from '../parts/names.ts';
-import { api, useOnce } from '../state/api.ts';
+import { api } from '../state/api.ts';
 import { type IPhrase, t, timeOf } from '../state/language.ts';
-import type { IRequestStatus, Transcript } from '../state/transcript.ts';
+import { authorOf, deletionNote, speakerOf } from './bylines.ts';
+import { Quote } from './quote.tsx';
+import { type IRequestProps, RequestState } from './request-state.tsx';
 
-const EXCERPT_CHARACTERS = 200;
 const HUES = 6;
-
-const WORKING: Partial<Record<IRequestStatus, IPhrase>> = {
-  waiting: 'Waiting for the agent',
-  thinking: 'Thinking',
-  running: 'Working',
-  awaiting_approval: "Waiting for approval on its owner's machine",
-};
 
 const FAILURES = new Map<string | undefined, IPhrase>([
   ['context_changed', 'Stopped, because a message was deleted.'],
@@ -30,125 +24,29 @@ const FAILURES = new Map<string | undefined, IPhrase>([
   ['provider_signed_out', 'The agent is signed out.'],
 ]);
 
-interface IMessageProps {
-  event: IHubEvent;
-  session: IHubSession;
-  me: IHubActor;
-  transcript: Transcript;
-  revision: number;
+interface IMessageProps extends IRequestProps {
   isMarked: boolean;
-  /** The latest of this person's requests, which alone can be asked again. */
-  isLatestOwn: boolean;
+  previousId: string | undefined;
   quote(): void;
 }
 
-function deletionNote({ deleted }: IHubEvent): string {
-  return t(deleted?.reason === 'author' ? 'Message deleted' : 'Removed, as it may have repeated a deleted message');
+function Content({ event, showsSource }: { event: IHubEvent; showsSource: boolean }): VNode | null {
+  const { content, status } = event.payload;
+  if (event.deleted) return <i class="muted">{deletionNote(event)}</i>;
+  if (!content) return status === 'completed' ? <i class="muted">{t('It finished without a message')}</i> : null;
+  if (event.type !== 'agent_response') return <TypedText text={content} />;
+  return showsSource ? <p class="source">{content}</p> : <Markdown text={content} />;
 }
 
-function authorOf({ actor_user_id, actor_display_name }: IHubEvent): string {
-  return actor_user_id === 'deleted-user' ? t('Deleted user') : actor_display_name;
-}
-
-function speakerOf(event: IHubEvent): string {
-  const harness = event.runtime_provenance?.harness;
-  return event.type === 'agent_response'
-    ? t("{}'s {}", authorOf(event), harness ? harnessName(harness) : t('agent'))
-    : authorOf(event);
-}
-
-/** A quote is a reference, so it shows its message as that is now. */
-export function Quote({
-  session_id,
-  event_id,
-  transcript,
-  revision,
-}: {
-  session_id: string;
-  event_id: string;
-  transcript: Transcript;
-  revision: number;
-}): VNode {
-  const known = transcript.find(event_id);
-  const fetched = useOnce(
-    `${event_id} ${revision}`,
-    async () => known ?? (await api('readEvent', { session_id, event_id })).event,
-  );
-  const event = known ?? fetched.value;
-  return (
-    <blockquote class="excerpt grow">
-      {event && <b>{speakerOf(event)} </b>}
-      {event?.deleted ? deletionNote(event) : (event?.payload.content?.slice(0, EXCERPT_CHARACTERS) ?? '…')}
-    </blockquote>
-  );
-}
-
-function RequestState({
-  event,
-  session,
-  me,
-  transcript,
-  revision,
-  isLatestOwn,
-  work,
-}: IMessageProps & { work: IWork }): VNode {
-  const { id: event_id, session_id, reply_to_event_id } = event;
-  const { status, text, tools } = transcript.progressOf(event_id);
-  const canSteer = session.can_write && event.actor_user_id === me.user_id && !event.payload.is_local_turn;
-  const working = WORKING[status];
-  const askAgain = (): Promise<unknown> => {
-    const { content, mentions, execution_profile } = event.payload;
-    const envelope = {
-      session_id,
-      reply_to_event_id,
-      content_revision: revision,
-      idempotency_key: `again:${event_id}:${revision}`,
-    };
-    return api('append', {
-      ...envelope,
-      type: 'agent_request',
-      payload: { content, mentions, execution_profile },
-    } as IHubFields<'append'>);
-  };
-  return (
-    <>
-      {tools.length > 0 && <small>{t('Tools used: {}', tools.length)}</small>}
-      {text && (
-        <div class="partial">
-          <small>{t("{}'s {}", authorOf(event), harnessName(event.payload.execution_profile?.harness ?? ''))}</small>
-          <Markdown text={text} />
-        </div>
-      )}
-      <div class="buttons state">
-        {working && (
-          <span class="activity" role="status">
-            <span class="spinner" /> {t(working)}
-          </span>
-        )}
-        {status === 'paused' && <span class="badge warn">{t('Paused')}</span>}
-        {canSteer && working && (
-          <Action work={work} act={() => api('pause', { session_id, event_id })}>
-            <Icon name="stop" /> {t('Pause')}
-          </Action>
-        )}
-        {canSteer && isLatestOwn && (status === 'paused' || status === 'failed') && (
-          <Action work={work} act={askAgain}>
-            {t(status === 'paused' ? 'Resume' : 'Ask again')}
-          </Action>
-        )}
-      </div>
-    </>
-  );
-}
-
-export function Message(props: IMessageProps): VNode {
-  const { event, session, me, transcript, revision, isMarked, quote } = props;
+function Article(props: IMessageProps): VNode {
+  const { event, session, me, transcript, revision, isMarked, previousId, quote } = props;
   const { id: event_id, session_id, type, payload, deleted, reply_to_event_id } = event;
   const work = useWork();
   const isAnswer = type === 'agent_response';
   const asked = payload.execution_profile ?? (type === 'agent_request' ? event.runtime_provenance : null);
-  const isNextToRequest =
-    isAnswer && transcript.messages[transcript.messages.lastIndexOf(event) - 1]?.id === reply_to_event_id;
+  const isNextToRequest = isAnswer && previousId === reply_to_event_id;
+  const [showsSource, setShowsSource] = useState(false);
+  const canQuote = session.can_write && event.visibility === 'session';
   const classes = [
     'message',
     isMarked && 'marked',
@@ -176,14 +74,24 @@ export function Message(props: IMessageProps): VNode {
           <time class="muted" dateTime={event.created_at}>
             {timeOf(event.created_at)}
           </time>
-          {session.can_write && !deleted && (
+          {!deleted && (
             <span class="tools end">
-              {event.visibility === 'session' && (
+              {isAnswer && payload.content && (
+                <button
+                  type="button"
+                  class="quiet"
+                  aria-pressed={showsSource}
+                  onClick={() => setShowsSource(!showsSource)}
+                >
+                  {t('Source')}
+                </button>
+              )}
+              {canQuote && (
                 <button type="button" class="quiet" onClick={quote}>
                   {t('Quote')}
                 </button>
               )}
-              {event.actor_user_id === me.user_id && (
+              {session.can_write && event.actor_user_id === me.user_id && (
                 <Action
                   work={work}
                   class="quiet"
@@ -199,9 +107,9 @@ export function Message(props: IMessageProps): VNode {
           )}
         </div>
         {reply_to_event_id && !isNextToRequest && !deleted && (
-          <Quote session_id={session_id} event_id={reply_to_event_id} transcript={transcript} revision={revision} />
+          <Quote session={session} event_id={reply_to_event_id} transcript={transcript} revision={revision} />
         )}
-        {deleted ? <i class="muted">{deletionNote(event)}</i> : payload.content && <Markdown text={payload.content} />}
+        <Content event={event} showsSource={showsSource} />
         {payload.status === 'failed' && (
           <p class="problem">
             {t(FAILURES.get(payload.error?.code) ?? 'The agent failed ({}).', payload.error?.code ?? '')}
@@ -211,5 +119,16 @@ export function Message(props: IMessageProps): VNode {
         <Problem message={work.error} />
       </div>
     </article>
+  );
+}
+
+/** Drawn again only when what it shows has changed, since thousands can be on the page. */
+export function Message(props: IMessageProps): VNode {
+  const { event, session, me, transcript, revision, isMarked, isLatestOwn } = props;
+  const { status, text, tools } = transcript.progressOf(event.id);
+  const progress = [status, text, tools.length, transcript.erasures];
+  return useMemo(
+    () => <Article {...props} />,
+    [event, session.can_write, me.user_id, revision, isMarked, isLatestOwn, ...progress],
   );
 }

@@ -68,6 +68,22 @@ export function newKey(): string {
   return hex.replace(/(.{8})(.{4}).(.{3}).(.{3})(.{12})/, '$1-$2-4$3-8$4-$5');
 }
 
+/** Whether an earlier try of the write may have been done, for all that this failure says. */
+export function isUnanswered(error: unknown): boolean {
+  return (
+    !isHubError(error) ||
+    isHubError(
+      error,
+      'network_error',
+      'request_timeout',
+      'internal_error',
+      'rate_limited',
+      'unavailable',
+      'unauthorized',
+    )
+  );
+}
+
 /** Writes whose answer never came, by what they said. */
 const UNANSWERED_PREFIX = 'hq-unanswered ';
 
@@ -94,11 +110,7 @@ export async function keyed<Fields, Value>(
     sessionStorage.removeItem(slot);
     return value;
   } catch (error) {
-    if (
-      isHubError(error) &&
-      !['network_error', 'request_timeout', 'internal_error', 'rate_limited'].includes(error.code)
-    )
-      sessionStorage.removeItem(slot);
+    if (!isUnanswered(error)) sessionStorage.removeItem(slot);
     throw error;
   }
 }

@@ -15,6 +15,8 @@ export interface IRequestProgress {
 /** A stretch of a session's log, as it is shown: its messages in order, with progress folded into their requests. */
 export class Transcript {
   readonly messages: IHubEvent[] = [];
+  /** How often messages that it already had were blanked. */
+  erasures = 0;
   readonly #byId = new Map<string, IHubEvent>();
   readonly #progress = new Map<string, IRequestProgress>();
 
@@ -56,6 +58,7 @@ export class Transcript {
 
   /** Hides what a deletion takes with it, for the moment until the log has been read again. */
   blank(targetId: string, deleted_at: string): void {
+    this.erasures++;
     const from = this.#byId.get(targetId)?.sequence ?? 0;
     for (const message of this.messages) {
       const isTarget = message.id === targetId;

@@ -5,6 +5,7 @@ import { Action } from '../../parts/action.tsx';
 import { Icon } from '../../parts/icon.tsx';
 import { Loaded, Page, Problem } from '../../parts/states.tsx';
 import { useWork } from '../../state/hooks.ts';
+import { forgetDrafts } from '../conversation/draft.ts';
 import { Dialog, Field, Form, type IEntered } from '../parts/form.tsx';
 import { api, useOnce, useRead } from '../state/api.ts';
 import { t, timeOf } from '../state/language.ts';
@@ -48,7 +49,7 @@ export function Account({ me }: { me: IHubActor }): VNode {
   const [isDeleting, setDeleting] = useState(false);
   const work = useWork();
   const aside = (
-    <Action work={work} class="end" act={() => api('logout', {})}>
+    <Action work={work} class="end" act={() => api('logout', {}).then(forgetDrafts)}>
       {t('Sign out')}
     </Action>
   );

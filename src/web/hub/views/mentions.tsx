@@ -1,15 +1,18 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { IHubProject } from '../../../contracts/hub/values.ts';
 import { Empty, Loaded, Page } from '../../parts/states.tsx';
 import { href } from '../../state/route.ts';
 import { useRead } from '../state/api.ts';
 import { t, timeOf } from '../state/language.ts';
+import { markMentionSeen } from '../state/unread.ts';
 
 export function Mentions({ project: { id: project_id } }: { project: IHubProject }): VNode {
   const [before_event_id, setBefore] = useState<string>();
   const page = useRead('listMentions', { project_id, before_event_id });
   const older = page.value?.next_before_id;
+  const newest = before_event_id ? undefined : page.value?.mentions[0]?.id;
+  useEffect(() => void (newest && markMentionSeen(project_id, newest)), [newest]);
   return (
     <Page title={t('Mentions')}>
       <Loaded query={page} what={t('Loading')}>

@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { IHubActor, IHubProject } from '../../../contracts/hub/values.ts';
 import { Action } from '../../parts/action.tsx';
 import { Icon } from '../../parts/icon.tsx';
-import { Page, Problem } from '../../parts/states.tsx';
+import { Empty, Loading, Page, Problem } from '../../parts/states.tsx';
 import { useWork } from '../../state/hooks.ts';
 import { go } from '../../state/route.ts';
 import { Field, Form, type IEntered } from '../parts/form.tsx';
@@ -27,6 +27,20 @@ export function NewProject({ isFirst }: { isFirst: boolean }): VNode {
         </Form>
         {isFirst && <p class="muted">{t("To join someone else's, open the link that they sent you.")}</p>}
       </div>
+    </Page>
+  );
+}
+
+/** For a project that is not in the person's list, which may only be behind. */
+export function MissingProject({ project_id }: { project_id: string }): VNode {
+  const isGone = useRead('readProject', { project_id }).value === null;
+  return (
+    <Page title={t('Project')}>
+      {isGone ? (
+        <Empty icon="alert" title={t('This project is gone, or you are not in it')} />
+      ) : (
+        <Loading what={t('Loading')} />
+      )}
     </Page>
   );
 }
@@ -81,7 +95,7 @@ export function Project({ project, me }: { project: IHubProject; me: IHubActor }
           <Action
             work={work}
             class="danger"
-            act={() => api('deleteProject', { project_id })}
+            act={() => api('deleteProject', { project_id }).then(() => go())}
             question={t('Delete {} and all its sessions, for everyone?', title)}
           >
             {t('Delete project')}
@@ -90,7 +104,7 @@ export function Project({ project, me }: { project: IHubProject; me: IHubActor }
           <Action
             work={work}
             class="danger"
-            act={() => api('removeMember', { project_id, user_id: me.user_id })}
+            act={() => api('removeMember', { project_id, user_id: me.user_id }).then(() => go())}
             question={t('Leave {}?', title)}
           >
             {t('Leave project')}

@@ -40,7 +40,7 @@ export function Readers({ session: { id: session_id }, me, close }: IProps): VNo
                     aria-checked={member.session_visible}
                     aria-label={t('{} can read this', member.display_name)}
                     aria-disabled={work.isBusy}
-                    onClick={() => toggle(member)}
+                    onClick={({ detail }) => detail < 2 && toggle(member)}
                   />
                 )}
               </li>

@@ -5,7 +5,7 @@ import { Icon } from '../../parts/icon.tsx';
 import { Empty, Loaded, Loading, Page, Scroller } from '../../parts/states.tsx';
 import { useRedraw } from '../../state/hooks.ts';
 import { Composer } from '../conversation/composer.tsx';
-import { useDraft } from '../conversation/draft.ts';
+import { draftOf } from '../conversation/draft.ts';
 import { Message } from '../conversation/message.tsx';
 import { useRead } from '../state/api.ts';
 import { Feed } from '../state/feed.ts';
@@ -31,7 +31,7 @@ function whyReadOnly({ state, role }: IHubSession): string {
 function Conversation({ session, me, sequence }: IProps & { session: IHubSession }): VNode {
   const redraw = useRedraw();
   const feed = useMemo(() => new Feed(session, sequence ?? Infinity, redraw), []);
-  const draft = useDraft(session.id);
+  const draft = draftOf(session.id);
   const [dialog, setDialog] = useState<'readers' | 'settings'>();
   const { shown } = feed;
   useEffect(() => {
@@ -78,7 +78,7 @@ function Conversation({ session, me, sequence }: IProps & { session: IHubSession
       </header>
       <div class="timeline">
         <Scroller label={t('Conversation')} class="scroller">
-          <div class="column">
+          <div class="column" role="log" aria-busy={!feed.isLive}>
             {!shown && <Loading what={t('Loading')} />}
             {shown && feed.hasEarlier && (
               <button type="button" class="quiet earlier" onClick={() => feed.showEarlier()}>
@@ -90,13 +90,14 @@ function Conversation({ session, me, sequence }: IProps & { session: IHubSession
                 <p>{t('Chat starts no agent. One that you ask reads what was said before.')}</p>
               </Empty>
             )}
-            {shown?.messages.map((event) => (
+            {shown?.messages.map((event, index) => (
               <Message
                 key={event.id}
                 {...{ event, session, me }}
                 transcript={shown}
                 revision={feed.revision}
                 isMarked={event.sequence === sequence}
+                previousId={shown.messages[index - 1]?.id}
                 isLatestOwn={event === latestOwn}
                 quote={() => draft.change({ quoteId: event.id })}
               />
