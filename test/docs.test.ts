@@ -1,6 +1,5 @@
 import { expect, test } from 'bun:test';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { STATUS_CODES } from 'node:http';
 import { dirname, join } from 'node:path';
 import {
   ActionCommandSchema,
@@ -24,7 +23,6 @@ const PAGES = [
 const HEADINGS = {
   tools: 'Tool | Required fields | Purpose',
   hub: 'Route | Fields | Purpose (caller)',
-  hubErrors: 'Status | Codes | Meaning',
 };
 const read = (page) => readFileSync(join(REPOSITORY, page), 'utf8');
 const blocks = (page) =>
@@ -93,9 +91,6 @@ test('the generated tables are those of the contracts', async () => {
       const fields = (HUB_INPUTS[name]?.options?.[0] ?? HUB_INPUTS[name])?.shape ?? {};
       return row(line.replace(/:(\w+)_id/g, ':$1'), namesOf(fields), `${summary} (${access})`);
     }),
-    hubErrors: Object.entries(Object.groupBy(Object.keys(HUB_ERROR_STATUSES), (code) => HUB_ERROR_STATUSES[code])).map(
-      ([status, codes]) => row(status, codes, STATUS_CODES[status]),
-    ),
     tools: world.fake.context.agentTools.descriptors.map(({ name, inputSchema, description }) =>
       row(name, inputSchema.required ?? [], description.split(/[.:]( |$)/)[0]),
     ),
@@ -111,4 +106,10 @@ test('the generated tables are those of the contracts', async () => {
     expect(read(page)).toBe(expected);
   }
   expect([...unused]).toEqual([]);
+});
+
+test("every code of the hub's is explained under its status", () => {
+  const rows = [...read('docs/hub-api.md').matchAll(/^\| (\d{3}) \| (.*?) \|/gm)];
+  const listed = rows.flatMap(([, status, codes]) => codes.match(/\w+/g).map((code) => [code, Number(status)]));
+  expect(Object.fromEntries(listed)).toEqual(HUB_ERROR_STATUSES);
 });

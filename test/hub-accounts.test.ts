@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
 import {
+  admit,
   clientOf,
   createHub,
   createTeam,
@@ -174,6 +175,8 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
     expect([refused.code, Number(refused.headers.get('retry-after')) > 0]).toEqual(['rate_limited', true]);
     await hub.sql(`UPDATE devices SET expires_at = '${LONG_AGO}' WHERE id = '${person.device_id}'`);
     expect(await person.code('GET /v1/me')).toBe('unauthorized');
+    await redeem(hub, (await hub.cli(['user', 'reset', person.email])).result.link);
+    expect((await login(person.email, PASSWORD)).status).toBe(201);
   });
 
   test('a pairing code works once, for ten minutes, and no secret is stored', async () => {
@@ -211,11 +214,13 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
     ];
     await chat(leaver, 'Shared');
     expect(await leaver.code('DELETE /v1/account', { confirmation: 'DELETE' })).toBe('account_owns_projects');
-    await leaver.ok(`DELETE ${own.project}`);
+    const unshared = await own.open(leaver, { visibility: 'private' });
+    await admit(leaver, own.project, owner, 'participant');
+    await leaver.ok(`POST ${own.project}/transfer-ownership`, { target_user_id: owner.user_id, ...key() });
     expect(await leaver.ok('GET /v1/account/deletion-preview')).toEqual({
       owned_projects: [],
       solo_session_count: 1,
-      shared_event_count: 1,
+      shared_event_count: 3,
       device_count: 2,
     });
     expect(await leaver.code('DELETE /v1/account', { confirmation: 'yes' })).toBe('validation_error');
@@ -225,6 +230,8 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
       await device.code('GET /v1/me'),
       await owner.code(`GET ${solo.session}`),
     ]).toEqual(['', 'unauthorized', 'not_found']);
+    expect(await hub.sql(`SELECT id FROM sessions WHERE id = '${unshared.session_id}'`)).toEqual([]);
+    expect((await owner.ok(`GET ${own.session}/members`)).members).toMatchObject([{ session_visible: true }]);
     expect((await log())[1]).toMatchObject({
       actor_user_id: 'deleted-user',
       actor_display_name: 'Deleted user',

@@ -27,7 +27,10 @@ test('behind TLS, cookies are for the host alone, only the public origin may wri
   expect(await visitor.code('GET /v1/me', undefined, { headers: { origin: hub.url } })).toBe('origin_forbidden');
   const statuses = [];
   for (let count = 0; count < 7; count++) {
-    const headers = { 'x-real-ip': count < 6 ? '192.0.2.1' : '192.0.2.2', 'x-forwarded-for': `192.0.2.${10 + count}` };
+    const headers = {
+      'x-real-ip': count < 6 ? `192.0.2.${20 + count}, 192.0.2.1` : '192.0.2.2',
+      'x-forwarded-for': `192.0.2.${10 + count}`,
+    };
     statuses.push((await visitor.send('GET /v1/me', undefined, { headers })).status);
   }
   expect(statuses).toEqual([401, 401, 401, 401, 401, 429, 401]);
@@ -39,12 +42,21 @@ test('behind TLS, cookies are for the host alone, only the public origin may wri
   ]);
 });
 
+test.each(['executable', 'Node'])('on %s, a probe that offers h2c and adds a query is answered', async (form) => {
+  await using hub = await createHub({ form });
+  expect(await Bun.$`curl -s --noproxy '*' --http2 ${`${hub.url}/health/ready?at=1`}`.json()).toEqual({
+    data: { status: 'ok' },
+  });
+});
+
 test('a hub that cannot start says why', async () => {
   await using hub = await createHub();
   await using idle = await createHub({ isStarted: false });
   const refusal = async (which, ...args) => (await which.cli(args)).error.message;
   expect(await refusal(hub, 'serve', '--port=0')).toContain('Another hub is serving');
-  expect(await refusal(idle, 'backup', 'file')).toContain('There is no hub in');
+  expect(await refusal(hub, 'backup', 'no/file')).toContain('There is no folder');
+  expect(await refusal(idle, 'serve', '--client-ip-header=X-Real-IP:')).toContain('must be like X-Real-IP');
+  expect(await refusal(idle, 'serve', '--smtp-url=smtp://127.0.0.1', '--mail-from=Team')).toContain('--mail-from');
   expect(await refusal(idle, 'serve', `--port=${hub.port}`)).toContain('is in use');
   expect(await refusal(idle, 'serve', '--port=70000')).toContain('Port 70000');
   expect(await refusal(idle, 'serve', '--public-url=https://example.com/hub')).toContain('with no path');
@@ -98,6 +110,11 @@ test.each(DATABASES.map((from, index) => [from, DATABASES.at(index - 1)]))(
       0o600,
       expect.stringContaining('exists already'),
     ]);
+    for (const words of [
+      ['backup', 'file'],
+      ['user', 'add', owner.email],
+    ])
+      expect((await copy.cli(words)).error.message).toContain('There is no hub in');
     const text = readFileSync(path, 'utf8');
     const restore = (content) => {
       writeFileSync(join(copy.root, 'given'), content);
@@ -106,10 +123,12 @@ test.each(DATABASES.map((from, index) => [from, DATABASES.at(index - 1)]))(
     for (const damaged of [
       '',
       text.slice(0, -90),
+      `${text}junk\n`,
       text.replace('消息 7', '消息 8'),
       text.replace('"users"', '"nothing"'),
     ])
       expect((await restore(damaged)).error.message).toContain('not a whole backup');
+    expect((await copy.cli(['user', 'list'])).error.message).toContain('There is no hub in');
     expect((await restore(`\ufeff${text.replaceAll('\n', '\r\n')}\r\n`)).status).toBe(0);
     expect((await restore(text)).error.message).toContain('Restore into a new one');
     await copy.start();
@@ -144,6 +163,7 @@ test.if(Boolean(POSTGRES_URL))(
     expect([(await owner.send('GET /health/live')).status, (await owner.send('GET /health/ready')).status]).toEqual([
       200, 503,
     ]);
+    expect(await owner.code('GET /v1/me')).toBe('unavailable');
     await queryPostgres(POSTGRES_URL, `ALTER DATABASE ${name} ALLOW_CONNECTIONS true`);
     using again = await openSocket(hub, writer, session_id, { url: second.url, after_sequence: 61 });
     await chat(owner, 'Back');

@@ -78,12 +78,16 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
   });
 
   test('ownership goes only to a participant, once, and an owner cannot leave', async () => {
-    const { project } = await team();
+    const { project, session } = await team();
     const line = `POST ${project}/transfer-ownership`;
     expect(await owner.code(`DELETE ${project}/members/${owner.user_id}`)).toBe('forbidden');
     expect(await owner.code(line, { target_user_id: reader.user_id, ...key() })).toBe('conflict');
     const body = { target_user_id: writer.user_id, ...key() };
     for (const _ of [1, 2]) expect((await owner.ok(line, body)).project.role).toBe('participant');
+    expect([
+      await owner.code(`PATCH ${session}`, { state: 'archived' }),
+      await owner.code(`DELETE ${session}`),
+    ]).toEqual(['forbidden', 'forbidden']);
     expect((await reader.ok(`GET ${project}/members`)).members.map(({ role }) => role)).toEqual([
       'participant',
       'owner',
@@ -161,6 +165,14 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
       expect(await owner.code(`GET ${session}/events?${query}`)).toBe('validation_error');
     expect(await owner.code('GET /v1/sessions/a%00b')).toBe('not_found');
     expect(contentsOf(await log())).toEqual([odd, '带 BOM']);
+  });
+
+  test('context counts a message by its text, and a null quote is no quote', async () => {
+    const { session, chat } = await team();
+    const keyed = key();
+    const { id } = await chat(owner, '"'.repeat(256 * 1024), keyed);
+    expect((await chat(owner, '"'.repeat(256 * 1024), { ...keyed, reply_to_event_id: null })).id).toBe(id);
+    expect((await owner.ok(`GET ${session}/context`)).messages.map((each) => each.id)).toEqual([id]);
   });
 
   test('large messages come in bounded pages, over HTTP and the socket alike', async () => {
@@ -363,6 +375,9 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
       affected_truncated: false,
     });
     expect(result.affected_event_ids).toHaveLength(3);
+    expect(await writer.code(`POST ${session}/events`, { ...body, visibility: 'owner_only' })).toBe(
+      'idempotency_conflict',
+    );
     expect([await writer.ok(line, deletion), await writer.code(line, key())]).toEqual([result, 'message_deleted']);
     expect((await live.event(({ payload }) => payload.status === 'failed')).payload.error).toEqual({
       code: 'context_changed',

@@ -25,9 +25,12 @@ export function requireWriter(session: ISessionRow, reader: IReader): void {
   );
 }
 
+/** Stands for every deleted account in what it left behind. */
+export const DELETED_USER = { id: 'deleted-user', name: 'Deleted user' } as const;
+
 /** Whether they decide who reads it. */
-export function isKeeper(session: ISessionRow, { user_id, role }: IReader): boolean {
-  return session.creator_user_id === user_id && role !== 'viewer';
+export function isKeeper({ creator_user_id }: ISessionRow, { user_id, role }: IReader): boolean {
+  return creator_user_id === DELETED_USER.id ? role === 'owner' : creator_user_id === user_id && role !== 'viewer';
 }
 
 export function canSee(event: Pick<IHubEvent, 'visibility' | 'actor_user_id'>, { user_id, role }: IReader): boolean {

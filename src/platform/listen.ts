@@ -1,12 +1,15 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { HqError } from '../contracts/errors.ts';
 import { ignore, settlesWithin } from './async.ts';
 import { systemCode } from './files.ts';
 
 /** An HTTP server that has its port, and no handler yet. */
 export async function listen(port: number, host: string): Promise<Server> {
-  const server = createServer();
+  // Some clients offer h2c with every request, and expect a plain answer when it is not taken.
+  const server = Object.assign(createServer(), {
+    shouldUpgradeCallback: ({ headers }: IncomingMessage): boolean => /^websocket$/i.test(headers.upgrade ?? ''),
+  });
   try {
     await once(server.listen(port, host), 'listening');
   } catch (cause) {

@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { HqError, invalidRequest } from '../../contracts/errors.ts';
 import { addAccount, listAccounts, resetAccount } from '../../hub/operator.ts';
 import { backUp, restore } from '../../hub/store/backup.ts';
+import { migrate } from '../../hub/store/migrations.ts';
 import { DATABASE_FILE } from '../../hub/store/sqlite.ts';
 import { Store } from '../../hub/store/store.ts';
 import type { IDb } from '../../hub/store/tables.ts';
@@ -13,19 +14,17 @@ import { printResult } from '../output.ts';
 
 const DEFAULT_URL = `http://${DEFAULT_HOST}:${DEFAULT_PORT}`;
 
-/** Unless `mayCreate`, a mistyped folder is an error, and not a new, empty hub. */
-async function withStore<Value>(
-  invocation: Invocation,
-  mayCreate: boolean,
-  work: (store: Store) => Promise<Value>,
-): Promise<Value> {
+/** A mistyped folder or database is an error, and is left as it was. */
+async function withStore<Value>(invocation: Invocation, work: (store: Store) => Promise<Value>): Promise<Value> {
   const location = readStoreLocation(invocation);
-  if (!mayCreate && !location.databaseUrl && !existsSync(join(location.directory, DATABASE_FILE)))
-    throw new HqError(
-      'JG_AGENT_HQ_NOT_FOUND',
-      `There is no hub in ${location.directory}. Give its --data-dir or --database-url.`,
-    );
-  const store = await Store.open(location, ignore);
+  const missing = new HqError(
+    'JG_AGENT_HQ_NOT_FOUND',
+    `There is no hub in ${location.databaseUrl ? 'that database' : location.directory}. Give its --data-dir or --database-url, or start one with "hub serve".`,
+  );
+  if (!location.databaseUrl && !existsSync(join(location.directory, DATABASE_FILE))) throw missing;
+  const store = await Store.open(location, ignore, async (db: IDb): Promise<void> => {
+    if ((await migrate(db)) === 0) throw missing;
+  });
   try {
     return await work(store);
   } finally {
@@ -36,10 +35,10 @@ async function withStore<Value>(
 export async function user(invocation: Invocation): Promise<undefined> {
   const [action, email] = [invocation.argument(0).toLowerCase(), invocation.positionals[1]];
   if (action === 'list' && email === undefined)
-    return printResult(invocation, 'hub-users', { data: await withStore(invocation, false, listAccounts) });
+    return printResult(invocation, 'hub-users', { data: await withStore(invocation, listAccounts) });
   if (!['add', 'reset'].includes(action) || email === undefined)
     throw invalidRequest('Use "hub user add EMAIL", "hub user reset EMAIL" or "hub user list".');
-  const result = await withStore(invocation, action === 'add', (store: Store) =>
+  const result = await withStore(invocation, (store: Store) =>
     action === 'add'
       ? addAccount(store, email, invocation.text('name'), DEFAULT_URL)
       : resetAccount(store, email, DEFAULT_URL),
@@ -52,14 +51,19 @@ export async function user(invocation: Invocation): Promise<undefined> {
   );
 }
 
+function backupPath(invocation: Invocation): string {
+  if (invocation.argument(0) === '-') throw invalidRequest('A backup is a file, and cannot be piped.');
+  return resolve(invocation.argument(0));
+}
+
 export async function backup(invocation: Invocation): Promise<undefined> {
-  const path = resolve(invocation.argument(0));
-  const rows = await withStore(invocation, false, (store: Store) => backUp(store, path));
+  const path = backupPath(invocation);
+  const rows = await withStore(invocation, (store: Store) => backUp(store, path));
   return printResult(invocation, 'hub-backup', { path, rows }, () => `Wrote ${rows} rows to ${path}`);
 }
 
 export async function restoreBackup(invocation: Invocation): Promise<undefined> {
-  const path = resolve(invocation.argument(0));
+  const path = backupPath(invocation);
   let rows = 0;
   const store = await Store.open(readStoreLocation(invocation), ignore, async (db: IDb): Promise<void> => {
     rows = await restore(db, path);

@@ -8,6 +8,8 @@ import { DEFAULT_HOST, DEFAULT_PORT, flagOrVariable, isExposed, parseHubUrl, rea
 import { printNote, printResult, printWarning } from '../output.ts';
 import { untilStopped } from '../stop-signals.ts';
 
+const STOP_MS = 5000;
+
 /** Only its stack: a database error's other fields can quote the row, and so a message. */
 function log(message: string, cause?: unknown): void {
   const detail = cause instanceof Error ? (cause.stack ?? cause.message) : inspect(cause);
@@ -21,9 +23,19 @@ function readChallenge(invocation: Invocation): IChallenge | undefined {
   return siteKey && secret ? { siteKey, secret, verifyUrl } : undefined;
 }
 
+function readClientIpHeader(invocation: Invocation): string | undefined {
+  const name = invocation.text('client-ip-header')?.trim();
+  if (name !== undefined && !/^[\w-]+$/.test(name)) throw invalidRequest('--client-ip-header must be like X-Real-IP.');
+  return name;
+}
+
 export async function serve(invocation: Invocation): Promise<undefined> {
   const [host, givenUrl] = [
-    invocation.text('host')?.trim().toLowerCase() ?? DEFAULT_HOST,
+    invocation
+      .text('host')
+      ?.trim()
+      .toLowerCase()
+      .replace(/^\[(.*)\]$/, '$1') ?? DEFAULT_HOST,
     invocation.text('public-url'),
   ];
   const location = readStoreLocation(invocation);
@@ -33,7 +45,7 @@ export async function serve(invocation: Invocation): Promise<undefined> {
     host,
     port: invocation.number('port') ?? DEFAULT_PORT,
     publicUrl: givenUrl && parseHubUrl(givenUrl, '--public-url'),
-    clientIpHeader: invocation.text('client-ip-header'),
+    clientIpHeader: readClientIpHeader(invocation),
     requestsPerMinute: invocation.number('rate-limit'),
     smtpUrl: flagOrVariable(invocation, 'smtp-url'),
     mailFrom: invocation.text('mail-from'),
@@ -53,5 +65,7 @@ export async function serve(invocation: Invocation): Promise<undefined> {
   if (setupLink) lines.push(`Create the first account with this link, which works once:\n${setupLink}`);
   await printResult(invocation, 'hub-ready', { url, port, database, setupLink }, () => lines.join('\n'));
   await new Promise<void>((resolve) => onAbort(stopped, resolve));
+  // A database that has frozen would never let its connections close.
+  setTimeout(() => process.exit(1), STOP_MS).unref();
   await hub.close();
 }

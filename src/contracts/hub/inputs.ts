@@ -83,7 +83,14 @@ const OfferSchema = z.strictObject({
 export type IHubOffer = z.infer<typeof OfferSchema>;
 
 const message = { content: spoken, mentions: z.array(MentionSchema).max(HUB_LIMITS.mentions).optional() };
-const envelope = { ...keyed, ...pinned, reply_to_event_id: id.nullish() };
+const envelope = {
+  ...keyed,
+  ...pinned,
+  reply_to_event_id: id
+    .nullable()
+    .transform((quoted) => quoted ?? undefined)
+    .optional(),
+};
 
 const AppendSchema = z.discriminatedUnion('type', [
   z.strictObject({
@@ -129,11 +136,13 @@ const ProgressSchema = z.discriminatedUnion('phase', [
 ]);
 export type IHubProgress = z.infer<typeof ProgressSchema>;
 
-const ResponseSchema = z.strictObject({
-  content,
-  status: z.enum(['completed', 'failed']).default('completed'),
-  error: z.strictObject({ code: id }).optional(),
-});
+const ResponseSchema = z
+  .strictObject({
+    content,
+    status: z.enum(['completed', 'failed']).default('completed'),
+    error: z.strictObject({ code: id }).optional(),
+  })
+  .refine(({ status, error }) => !error || status === 'failed', 'Only a failed response has an error');
 export type IHubResponse = z.infer<typeof ResponseSchema>;
 
 const ToolEventSchema = z.strictObject({

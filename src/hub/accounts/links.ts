@@ -32,7 +32,8 @@ async function userOfLink(db: IDb, token: string): Promise<IUserRow | undefined>
     .where('token_hash', '=', sha256(token))
     .where('expires_at', '>', stamp())
     .executeTakeFirst();
-  if (!link) throw new HubError('link_unavailable', 'This link has been used, or has expired. Ask for a new one.');
+  if (!link)
+    throw new HubError('link_unavailable', 'This link has been used or replaced, or has expired. Ask for a new one.');
   return db.selectFrom('users').selectAll().where('id', '=', link.user_id).executeTakeFirst();
 }
 

@@ -1,6 +1,7 @@
 import { createTransport } from 'nodemailer';
 import { invalidRequest } from '../../contracts/errors.ts';
 import type { IHubLocale } from '../../contracts/hub/values.ts';
+import type { ILog } from '../../platform/log.ts';
 
 const TIMEOUT_MS = 10_000;
 
@@ -49,16 +50,22 @@ const LETTERS = {
 /** Tries once. It resolves when the server has taken the mail. */
 export type IMailer = (to: string, letter: keyof typeof LETTERS, locale: IHubLocale, code?: string) => Promise<void>;
 
-export function createMailer(smtpUrl: string, from: string | undefined, hubUrl: () => string): IMailer {
+/** Checks the settings at once. The hub's URL is known only when it has its port. */
+export function connectMail(smtpUrl: string, from: string | undefined, log: ILog): (hubUrl: string) => IMailer {
   if (!/^smtps?:\/\/./i.test(smtpUrl) || !URL.canParse(smtpUrl))
     throw invalidRequest('The SMTP URL must be like smtps://user:password@host:465 or smtp://host:587.');
   const url = new URL(smtpUrl);
   for (const name of ['connectionTimeout', 'greetingTimeout', 'socketTimeout'])
     if (!url.searchParams.has(name)) url.searchParams.set(name, String(TIMEOUT_MS));
+  if (from !== undefined && !/\S@\S/.test(from))
+    throw invalidRequest('--mail-from must be like hub@example.com or "Team <hub@example.com>".');
   const transport = createTransport(url.href);
-  return async (to: string, letter: keyof typeof LETTERS, locale: IHubLocale, code: string = ''): Promise<void> => {
-    const [subject, text] = LETTERS[letter][locale](hubUrl(), code);
-    const sender = from ?? { name: 'Agent HQ', address: `hub@${new URL(hubUrl()).hostname}` };
-    await transport.sendMail({ from: sender, to: { name: '', address: to }, subject, text });
+  return (hubUrl: string): IMailer => {
+    const sender = from ?? { name: 'Agent HQ', address: `hub@${new URL(hubUrl).hostname}` };
+    transport.verify().catch(({ message }: Error) => log(`The mail server cannot be used just now: ${message}`));
+    return async (to: string, letter: keyof typeof LETTERS, locale: IHubLocale, code: string = ''): Promise<void> => {
+      const [subject, text] = LETTERS[letter][locale](hubUrl, code);
+      await transport.sendMail({ from: sender, to: { name: '', address: to }, subject, text });
+    };
   };
 }

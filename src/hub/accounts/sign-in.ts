@@ -56,13 +56,15 @@ export async function loginStatus({ visitor }: ICall<'loginStatus'>): IAnswer<'l
 
 export async function login({ hub: { store }, visitor, input }: ICall<'login'>): IAnswer<'login'> {
   const invalid = new HubError('email_login_invalid', 'The email address or the password is wrong.');
+  const checked = await findUser(store.db, input.email);
+  // Guesses at an earlier password do not count against a new one.
+  const account = `${input.email} ${checked?.password_version ?? 0}`;
   const attempts: ISpending[] = [
-    ['failed sign-ins to one account from one address', `${input.email} ${visitor.address}`],
-    ['failed sign-ins to one account', input.email],
+    ['failed sign-ins to one account from one address', `${account} ${visitor.address}`],
+    ['failed sign-ins to one account', account],
     ['failed sign-ins from one address', visitor.address],
   ];
   await store.write(BUDGET_LOCK, ({ db }: IWrite) => spend(db, 'rate_limited', ...attempts));
-  const checked = await findUser(store.db, input.email);
   if (!(await isPassword(input.password, checked?.password_hash))) throw invalid;
   return changeAccess(store, undefined, async ({ db }: IWrite): Promise<IHubSignIn> => {
     const user = await findUser(db, input.email);

@@ -1,12 +1,10 @@
 import { HubError } from '../../contracts/hub/errors.ts';
 import { changeAccess } from '../access.ts';
 import type { IAnswer, ICall } from '../call.ts';
+import { DELETED_USER } from '../permissions.ts';
 import type { IWrite } from '../store/store.ts';
 import { type IDb, type IUserRow, stamp } from '../store/tables.ts';
 import { presentActor } from './credentials.ts';
-
-/** Stands for every deleted account in what it left behind. */
-const DELETED_USER = { id: 'deleted-user', name: 'Deleted user' };
 
 export function findUser(db: IDb, email: string): Promise<IUserRow | undefined> {
   return db.selectFrom('users').selectAll().where('email', '=', email).executeTakeFirst();
@@ -87,7 +85,12 @@ export async function deleteAccount({ hub, actor, visitor }: ICall<'deleteAccoun
       throw new HubError('account_owns_projects', 'Transfer or delete your projects first.', {
         details: { owned_projects },
       });
-    await db.deleteFrom('sessions').where('creator_user_id', '=', user_id).where('mode', '=', 'solo').execute();
+    const readByOthers = db.selectFrom('session_readers').select('session_id').where('user_id', '!=', user_id);
+    await db
+      .deleteFrom('sessions')
+      .where('creator_user_id', '=', user_id)
+      .where((eb) => eb('mode', '=', 'solo').or('id', 'not in', readByOthers))
+      .execute();
     await db.updateTable('sessions').set({ creator_user_id: id }).where('creator_user_id', '=', user_id).execute();
     await db
       .updateTable('events')

@@ -4,7 +4,7 @@ import type { IHubAppended } from '../../contracts/hub/results.ts';
 import type { IActor } from '../accounts/credentials.ts';
 import { requireOffered } from '../agents/runtimes.ts';
 import { canSee, type IReader, requireWriter } from '../permissions.ts';
-import { attemptOf } from '../receipts.ts';
+import { attemptOf, keyConflict } from '../receipts.ts';
 import { checkMentions, saveMentions } from './mentions.ts';
 import { findEvent, requireRevision, type SessionLog } from './session-log.ts';
 
@@ -27,6 +27,8 @@ export async function appendMessage(
   const { db, session } = log;
   const attempt = attemptOf('append', actor.user_id, input);
   const earlier = await log.repeated(attempt);
+  // An erased message's receipt keeps no digest of its text, so less of it can be compared.
+  if (earlier && (earlier.type !== input.type || earlier.visibility !== input.visibility)) throw keyConflict();
   if (earlier) return { event: earlier, replayed: true };
   requireWriter(session, reader);
   await checkQuote(log, reader, input);

@@ -8,6 +8,8 @@ import type { IDb } from '../store/tables.ts';
 import { findEvent, presentEvent } from './session-log.ts';
 
 const CONTEXT_ROWS = 64;
+/** What a message costs beside its text, which bounds the number of short ones. */
+const LEAST_MESSAGE_BYTES = 64;
 
 /**
  * The events after a sequence, whoever may see them. It is one statement, so its revisions are those of the moment at
@@ -98,8 +100,9 @@ export async function readContext({ hub: { store }, actor, input }: ICall<'readC
       .limit(CONTEXT_ROWS)
       .execute();
     for (const row of rows) {
-      room -= Buffer.byteLength(row.payload);
-      if (room >= 0) messages.push(presentEvent(row, content_revision));
+      const message = presentEvent(row, content_revision);
+      room -= Buffer.byteLength(message.payload.content ?? '') + LEAST_MESSAGE_BYTES;
+      if (room >= 0) messages.push(message);
       through = row.sequence - 1;
     }
     hasMore = rows.length === CONTEXT_ROWS;

@@ -10,10 +10,11 @@ import { type ISessionRow, stamp } from '../store/tables.ts';
 
 const ONLY_OWNERS = "Only the project's owner makes multi sessions.";
 
-/** An owner looks after every multi session, and may remove a solo one, whose creator may have left. */
+/** Multi sessions are the owner's, whoever made them. The owner may remove a solo one too, whose creator may have left. */
 function requireManager(session: ISessionRow, reader: IReader, isRemoval: boolean): void {
-  if (!isKeeper(session, reader) && !(reader.role === 'owner' && (isRemoval || session.mode === 'multi')))
-    throw forbidden("That is for the session's creator.");
+  if (reader.role === 'owner' && (isRemoval || session.mode === 'multi')) return;
+  if (session.mode === 'multi') throw forbidden("Only the project's owner can do that.");
+  if (!isKeeper(session, reader)) throw forbidden("That is for the session's creator.");
 }
 
 export async function listSessions({
@@ -74,7 +75,7 @@ export function changeSession({ hub, actor, input }: ICall<'changeSession'>): IA
     if (attempt && (await findReceipt(db, attempt, session.project_id)))
       return { session: presentSession(session, reader) };
     requireManager(session, reader, false);
-    if (mode !== session.mode && !isKeeper(session, reader))
+    if (mode !== session.mode && session.creator_user_id !== actor.user_id)
       throw forbidden("Only its creator changes a session's mode.");
     if (mode !== session.mode && reader.role !== 'owner')
       throw forbidden("Only the project's owner changes a session's mode.");

@@ -50,7 +50,7 @@ export class Sockets {
     this.#rounds = setInterval((): void => {
       for (const peer of this.#peers()) peer.ping();
       for (const room of this.#rooms.values()) room.wake(true);
-    }, ROUND_MS);
+    }, ROUND_MS).unref();
   }
 
   async upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
@@ -79,6 +79,9 @@ export class Sockets {
 
   async #admit(request: IncomingMessage): Promise<ITicket> {
     const { db } = this.#hub.store;
+    // Only a Node without `shouldUpgradeCallback`, such as 20, lets one come here.
+    if (request.headers.upgrade?.toLowerCase() !== 'websocket')
+      throw new HubError('validation_error', 'This hub speaks HTTP/1.1. Send no Upgrade header.');
     if (request.url !== '/v1/ws') throw notFound('socket. It is at /v1/ws, and takes no query');
     const protocols = (request.headers['sec-websocket-protocol'] ?? '').split(',').map((each) => each.trim());
     const secret = protocols

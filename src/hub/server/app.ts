@@ -80,7 +80,8 @@ function addRoute(app: Hono<IEnv>, hub: IHub, edge: IEdge, name: IHubRouteName):
     bodyLimit({ maxSize: route.bodyBytes, onError: tooLarge }),
     async (context: Context<IEnv>): Promise<Response> => {
       const { actor, visitor } = context.var;
-      const input = await readInput(context.req, name);
+      // A probe may add a query of its own.
+      const input = path.startsWith('/health/') ? {} : await readInput(context.req, name);
       let ending: AbortSignal | undefined;
       const signal = (): AbortSignal => (ending ??= AbortSignal.any([context.req.raw.signal, edge.stopping]));
       const data = await HANDLERS[name]({ hub, actor, input, visitor, signal } as never);
@@ -96,7 +97,10 @@ export function createApp(hub: IHub, edge: IEdge): Hono<IEnv> {
   const app = new Hono<IEnv>();
   const headers = Object.entries(securityHeaders(hub.challenge && CHALLENGE_ORIGIN));
   const pageFile = servePage('hub', typeof HQ_HUB_PAGE === 'undefined' ? undefined : HQ_HUB_PAGE);
-  app.onError((thrown: unknown) => failure(toHubError(thrown, hub.log)));
+  app.onError(async (thrown: unknown): Promise<Response> => {
+    if (thrown instanceof HubError || (await hub.store.isAnswering())) return failure(toHubError(thrown, hub.log));
+    return failure(new HubError('unavailable', 'The database does not answer. Repeat a write with the same key.'));
+  });
   app.notFound(({ req }) => failure(notFound(`${req.method} route`)));
   app.use(async (context, next): Promise<void> => {
     await next();

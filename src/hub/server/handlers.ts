@@ -25,13 +25,7 @@ async function live(): IAnswer<'live'> {
 }
 
 async function ready({ hub }: ICall<'ready'>): IAnswer<'ready'> {
-  await hub.store.db
-    .selectFrom('hub_state')
-    .select('access_revision')
-    .execute()
-    .catch((): never => {
-      throw new HubError('unavailable', 'The database does not answer.');
-    });
+  if (!(await hub.store.isAnswering())) throw new HubError('unavailable', 'The database does not answer.');
   return { status: 'ok' };
 }
 

@@ -1,3 +1,4 @@
+import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { hostname, networkInterfaces } from 'node:os';
 import { getRequestListener } from '@hono/node-server';
@@ -6,7 +7,7 @@ import { closeServer, listen } from '../../platform/listen.ts';
 import type { ILog } from '../../platform/log.ts';
 import type { IChallenge } from '../accounts/challenge.ts';
 import { createLink } from '../accounts/links.ts';
-import { createMailer } from '../accounts/mail.ts';
+import { connectMail, type IMailer } from '../accounts/mail.ts';
 import { hasUsers } from '../accounts/users.ts';
 import type { IHub } from '../call.ts';
 import { AppendQueue } from '../log/append-queue.ts';
@@ -73,19 +74,30 @@ function dropExpired(store: Store): Promise<void> {
 }
 
 export async function startHub(options: IHubOptions): Promise<IRunningHub> {
-  const { host, publicUrl, smtpUrl, clientIpHeader, isSignUpOpen, challenge, log } = options;
-  const mailer = smtpUrl === undefined ? undefined : createMailer(smtpUrl, options.mailFrom, () => hub.url);
+  const { smtpUrl, mailFrom, log } = options;
+  const mailerFor = smtpUrl === undefined ? undefined : connectMail(smtpUrl, mailFrom, log);
   const store = await Store.open(options.location, log);
-  const prepare = async (): Promise<[pepper: string, server: Awaited<ReturnType<typeof listen>>]> => {
+  let server: Server | undefined;
+  try {
     await store.listen();
     await dropExpired(store);
     const { pepper } = await store.db.selectFrom('hub_state').select('pepper').executeTakeFirstOrThrow();
-    return [pepper, await listen(options.port, host)];
-  };
-  const [pepper, server] = await prepare().catch(async (error: unknown): Promise<never> => {
+    server = await listen(options.port, options.host);
+    return await serveOn(server, options, { store, pepper }, mailerFor);
+  } catch (error) {
+    if (server) await closeServer(server, 0);
     await store.engine.close();
     throw error;
-  });
+  }
+}
+
+async function serveOn(
+  server: Server,
+  options: IHubOptions,
+  { store, pepper }: Pick<IHub, 'store' | 'pepper'>,
+  mailerFor: ((hubUrl: string) => IMailer) | undefined,
+): Promise<IRunningHub> {
+  const { host, publicUrl, clientIpHeader, isSignUpOpen, challenge, log } = options;
   const { port } = server.address() as AddressInfo;
   const origins = publicUrl ? [publicUrl] : directOrigins(host, port);
   const hub: IHub = {
@@ -93,7 +105,7 @@ export async function startHub(options: IHubOptions): Promise<IRunningHub> {
     store,
     appends: new AppendQueue(store),
     pepper,
-    mailer,
+    mailer: mailerFor?.(origins[0] ?? ''),
     isSignUpOpen,
     challenge,
     log,
@@ -108,7 +120,7 @@ export async function startHub(options: IHubOptions): Promise<IRunningHub> {
   const sweep = setInterval(
     () => dropExpired(store).catch((cause: unknown) => log('Expired rows could not be dropped', cause)),
     SWEEP_MS,
-  );
+  ).unref();
   await store.db.updateTable('hub_state').set({ public_url: hub.url }).execute();
   return {
     url: hub.url,

@@ -10,9 +10,9 @@ import type { IVisitor } from '../call.ts';
 
 const [SESSION_COOKIE, MARKER_COOKIE] = ['hq_hub_session', 'hq_hub_browser'];
 
-/** A header counts only where the operator has named it, and only when it holds one address. */
+/** A header counts only where the operator has named it, and of a list only the end, which the proxy wrote. */
 export function addressOf({ headers, socket }: IncomingMessage, trustedHeader: string | undefined): string {
-  const claimed = trustedHeader ? String(headers[trustedHeader.toLowerCase()]).trim() : '';
+  const claimed = trustedHeader ? (String(headers[trustedHeader.toLowerCase()]).split(',').at(-1)?.trim() ?? '') : '';
   return isIP(claimed) ? claimed : (socket.remoteAddress ?? '');
 }
 

@@ -51,6 +51,7 @@ async function* readRows(db: IDb, table: string, key: string[]): AsyncGenerator<
 /** Writes one moment of the database as JSON lines, which either engine can restore, and gives the number of rows. */
 export async function backUp(store: Store, path: string): Promise<number> {
   if (existsSync(path)) throw conflict(`${path} exists already.`);
+  if (!existsSync(dirname(path))) throw invalidRequest(`There is no folder ${dirname(path)}.`);
   const draft = `${path}.${process.pid}.partial`;
   let count = 0;
   async function* lines(db: IDb): AsyncGenerator<string, void> {
@@ -95,6 +96,7 @@ async function verify(path: string): Promise<number> {
     }
   } catch (error) {
     if (!(error instanceof FrameError)) throw error;
+    last = undefined;
   }
   if (first?.format !== FORMAT || !first.version || last?.sha256 !== hash.digest('hex'))
     throw invalidRequest(`${path} is not a whole backup of a hub.`);

@@ -1,5 +1,6 @@
 import { Kysely, PostgresDialect, sql } from 'kysely';
 import pg from 'pg';
+import { invalidRequest } from '../../contracts/errors.ts';
 import { ignore } from '../../platform/async.ts';
 import type { ILog } from '../../platform/log.ts';
 import { type IEngine, type INotice, WHOLE_HUB } from './engine.ts';
@@ -14,12 +15,22 @@ const RELISTEN_MS = 500;
 /** A process that froze while it held a lock must not stop the others for ever. */
 const IDLE_TRANSACTION_MS = 30_000;
 
-export function openPostgres(connectionString: string, log: ILog): IEngine {
+async function requireUnicode(db: IDb): Promise<void> {
+  const [setting] = (await sql<{ server_encoding: string }>`show server_encoding`.execute(db)).rows;
+  if (setting?.server_encoding === 'UTF8') return;
+  throw invalidRequest(`The database's encoding is ${setting?.server_encoding}. A hub needs UTF8.`);
+}
+
+export async function openPostgres(connectionString: string, log: ILog): Promise<IEngine> {
   const options = { connectionString, connectionTimeoutMillis: CONNECT_MS, keepAlive: true };
   const pool = new pg.Pool({ ...options, max: CONNECTIONS })
     .on('error', ignore)
     .on('connect', (client: pg.PoolClient) => client.on('error', ignore));
   const db = new Kysely<ITables>({ dialect: new PostgresDialect({ pool }) });
+  await requireUnicode(db).catch(async (error: unknown): Promise<never> => {
+    await db.destroy();
+    throw error;
+  });
   const sender = crypto.randomUUID();
   let listener: pg.Client | undefined;
   let retry: NodeJS.Timeout | undefined;

@@ -1,9 +1,12 @@
 import { EventEmitter } from 'node:events';
 import { HqError, invalidRequest } from '../../contracts/errors.ts';
+import { settlesWithin } from '../../platform/async.ts';
 import type { ILog } from '../../platform/log.ts';
 import { type IEngine, type INotice, WHOLE_HUB } from './engine.ts';
 import { migrate } from './migrations.ts';
 import type { IDb } from './tables.ts';
+
+const PROBE_MS = 3000;
 
 export interface IStoreLocation {
   /** For SQLite. */
@@ -54,6 +57,11 @@ export class Store {
         cause,
       });
     }
+  }
+
+  async isAnswering(): Promise<boolean> {
+    const probe = this.db.selectFrom('hub_state').select('access_revision').execute();
+    return (await settlesWithin(probe, PROBE_MS)) && probe.then(Boolean, () => false);
   }
 
   /** A serving process calls this once. */

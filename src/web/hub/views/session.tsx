@@ -40,7 +40,8 @@ function Conversation({ session, me, sequence }: IProps & { session: IHubSession
   }, []);
   useEffect(() => feed.compare(session.current_sequence), [session]);
   useEffect(() => void document.querySelector('.marked')?.scrollIntoView({ block: 'center' }), [shown !== undefined]);
-  const canManage = session.role === 'owner' || (session.creator_user_id === me.user_id && session.role !== 'viewer');
+  const isOwnSolo = session.mode === 'solo' && session.creator_user_id === me.user_id;
+  const canManage = session.role === 'owner' || (isOwnSolo && session.role !== 'viewer');
   const latestOwn = shown?.messages.findLast(
     ({ type, actor_user_id }) => type === 'agent_request' && actor_user_id === me.user_id,
   );
