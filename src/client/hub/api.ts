@@ -28,6 +28,20 @@ async function exchange(url: string, init: RequestInit): Promise<unknown> {
   );
 }
 
+/** Bun names the cause on the error and Node on its `cause`. A browser does not say. */
+interface IFetchFailure {
+  code?: unknown;
+  cause?: { code?: unknown };
+}
+
+function unreachable(origin: string, { code, cause }: IFetchFailure): HubError {
+  const why = cause?.code ?? code;
+  return new HubError(
+    'network_error',
+    `The hub at ${origin} cannot be reached${typeof why === 'string' ? ` (${why})` : ''}.`,
+  );
+}
+
 /** Without a token, it relies on a browser's cookie. */
 export function createHubApi(origin: string, token?: string): IHubApi {
   return async <Name extends IHubRouteName>(
@@ -59,9 +73,7 @@ export function createHubApi(origin: string, token?: string): IHubApi {
       redirect: 'manual',
       signal: transport.signal,
     }).then(answer.resolve, (error: unknown) =>
-      answer.reject(
-        error instanceof HubError ? error : new HubError('network_error', `The hub at ${origin} cannot be reached.`),
-      ),
+      answer.reject(error instanceof HubError ? error : unreachable(origin, error as IFetchFailure)),
     );
     try {
       return (await answer.promise) as IHubResult<Name>;
