@@ -26,7 +26,7 @@ function writeFormat1({ stateRoot, workspaceRoot }) {
   db.run('PRAGMA journal_mode = wal');
 }
 
-describe.each(readdirSync(join(import.meta.dir, 'fixtures')).filter((name) => name.startsWith('stored-')))(
+describe.each(readdirSync(join(import.meta.dir, 'fixtures')).filter((name) => /^stored-\d+$/.test(name)))(
   '%s',
   (name) => {
     const fixture = (path) => join(import.meta.dir, 'fixtures', name, path);
