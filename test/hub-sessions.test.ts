@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { WebSocket as PausableSocket } from 'ws-unshimmed';
 import {
   admit,
   createHub,
@@ -137,6 +139,12 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
       await writer.code(`POST ${other.session}/events`, bodies[0]),
     ];
     expect(conflicts).toEqual(Array(3).fill('idempotency_conflict'));
+
+    for (const body of Array.from({ length: 5 }, () => chatOf('In two sessions at once'))) {
+      const both = await Promise.all([session, other.session].map((path) => owner.send(`POST ${path}/events`, body)));
+      expect(both.map(({ status }) => status).sort()).toEqual([201, 409]);
+    }
+    expect([...(await log()), ...(await other.log())]).toHaveLength(41 + 1 + 5);
   });
 
   test('text comes back as it was sent, and bad input is refused by name', async () => {
@@ -188,6 +196,47 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
     expect(live.events()).toEqual((await log()).slice(2));
     const { messages, truncated } = await reader.ok(`GET ${session}/context`);
     expect([messages.map(({ sequence }) => sequence), truncated]).toEqual([[9, 10], true]);
+  });
+
+  test('a socket that stops reading is closed without a gap, holds no other up, and can replay the rest', async () => {
+    const { session_id, chat } = await team();
+    const { ticket } = await reader.ok('POST /v1/realtime-ticket', { session_id });
+    const protocols = ['gatherthread-v1', `gatherthread-ticket.${ticket}`];
+    const stalled = new PausableSocket(`${hub.url.replace('http', 'ws')}/v1/ws`, protocols);
+    const messages = [];
+    stalled.on('message', (data) => messages.push(JSON.parse(data)));
+    await once(stalled, 'open');
+    stalled.send(JSON.stringify({ type: 'subscribe', session_id, after_sequence: 1 }));
+    while (messages.at(-1)?.type !== 'subscribed') await once(stalled, 'message');
+    stalled.pause();
+    using live = await openSocket(hub, writer, session_id);
+    // JSON spends six bytes on each of these, so twenty pass the limit and the system's own buffers.
+    for (let index = 0; index < 20; index++) await chat(owner, '\u0001'.repeat(250_000));
+    await live.until(({ cursor }) => cursor === 21);
+    stalled.resume();
+    expect((await once(stalled, 'close'))[0]).toBe(1013);
+    expect(messages.at(-1).error.message).toContain('too far behind');
+    const received = messages.flatMap(({ event }) => event?.sequence ?? []);
+    using again = await openSocket(hub, reader, session_id, { after_sequence: received.at(-1) });
+    expect([...received, ...again.events().map(({ sequence }) => sequence)]).toEqual(
+      Array.from({ length: 20 }, (_, index) => index + 2),
+    );
+  });
+
+  test('sockets that join during a burst of shared and private messages each get what their reader may see', async () => {
+    const { session_id, chat, log } = await team();
+    const people = [owner, writer, reader];
+    const burst = Array.from({ length: 60 }, (_, index) =>
+      chat(people[index % 2], `消息 ${index}`, { visibility: index % 3 ? 'session' : 'owner_only' }),
+    );
+    const sockets = await Promise.all([...people, ...people].map((person) => openSocket(hub, person, session_id)));
+    await Promise.all(burst);
+    for (const [index, socket] of sockets.entries()) {
+      using live = socket;
+      await live.until(({ cursor }) => cursor === 61);
+      expect(live.events()).toEqual(await log(people[index % 3]));
+      expect(live.events()).toHaveLength([61, 51, 41][index % 3]);
+    }
   });
 
   test('a message for the owner moves the cursor of the others, and cannot be quoted to them', async () => {

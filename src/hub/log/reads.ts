@@ -20,7 +20,7 @@ export async function readAfter(
   sessionId: string,
   after: number,
   through: number,
-): Promise<{ events: IHubEvent[]; accessRevision: number | undefined }> {
+): Promise<{ events: IHubEvent[]; hasMore: boolean; accessRevision: number | undefined }> {
   const start = db
     .selectFrom('events')
     .select('bytes_before')
@@ -28,8 +28,9 @@ export async function readAfter(
     .where('sequence', '=', after + 1);
   const rows = await db
     .selectFrom('events')
-    .selectAll()
-    .select(db.selectFrom('sessions').select('content_revision').where('id', '=', sessionId).as('content_revision'))
+    .innerJoin('sessions', 'sessions.id', 'events.session_id')
+    .selectAll('events')
+    .select(['content_revision', 'current_sequence'])
     .select(db.selectFrom('hub_state').select('access_revision').as('access_revision'))
     .where('session_id', '=', sessionId)
     .where('sequence', '>', after)
@@ -37,9 +38,13 @@ export async function readAfter(
     .where('bytes_before', '<', sql<number>`${start} + ${HUB_LIMITS.pageBytes}`)
     .orderBy('sequence')
     .execute();
+  const last = rows.at(-1);
   return {
-    events: rows.map(({ content_revision, access_revision: _, ...row }) => presentEvent(row, content_revision ?? 0)),
-    accessRevision: rows[0]?.access_revision ?? undefined,
+    events: rows.map(({ content_revision, current_sequence: _head, access_revision: _, ...row }) =>
+      presentEvent(row, content_revision),
+    ),
+    hasMore: last !== undefined && last.sequence < last.current_sequence,
+    accessRevision: last?.access_revision ?? undefined,
   };
 }
 

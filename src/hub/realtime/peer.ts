@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import type { WebSocket } from 'ws';
+import { Sender, type WebSocket } from 'ws-unshimmed';
 import { HubError } from '../../contracts/hub/errors.ts';
 import { HUB_LIMITS, SOCKET_CLOSE_CODES } from '../../contracts/hub/limits.ts';
 import type { IHubSocketMessage } from '../../contracts/hub/values.ts';
@@ -7,10 +7,11 @@ import { ignore } from '../../platform/async.ts';
 import type { IReader } from '../permissions.ts';
 import type { ITicket } from './tickets.ts';
 
-const AS_TEXT = { binary: false };
+const WHOLE_TEXT = { fin: true, opcode: 1, mask: false, readOnly: false, rsv1: false };
 
-export function encode(message: IHubSocketMessage): Buffer {
-  return Buffer.from(JSON.stringify(message));
+/** The message as it goes over the wire. A server's frames are not masked, so one serves every socket. */
+export function frame(message: IHubSocketMessage): Buffer {
+  return Buffer.concat(Sender.frame(Buffer.from(JSON.stringify(message)), WHOLE_TEXT));
 }
 
 /** One open socket. */
@@ -38,19 +39,17 @@ export class Peer {
 
   /** Resolves once the system has taken it, or the socket is gone. */
   send(message: IHubSocketMessage): Promise<unknown> {
-    return new Promise((resolve) => this.#socket.send(encode(message), AS_TEXT, resolve));
+    return new Promise((resolve) => this.#socket.send(JSON.stringify(message), resolve));
   }
 
-  /** Sends them in one write, and never waits. */
-  push(frames: Buffer[]): void {
+  /** One write, which never waits. Without compression `ws` queues nothing itself, so this keeps its place among `send`s. */
+  push(frames: Buffer): void {
     if (!this.isOpen) return;
     if (this.#socket.bufferedAmount > HUB_LIMITS.socketBacklogBytes) {
       this.end(new HubError('unavailable', 'This socket has fallen too far behind. Replay from your cursor.'));
       return;
     }
-    this.#stream.cork();
-    for (const frame of frames) this.#socket.send(frame, AS_TEXT);
-    this.#stream.uncork();
+    this.#stream.write(frames);
   }
 
   /** Drops a socket that has not answered the ping before this one. */

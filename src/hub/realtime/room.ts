@@ -6,24 +6,43 @@ import { findActors, unauthorized } from '../accounts/credentials.ts';
 import type { IHub } from '../call.ts';
 import { readAfter } from '../log/reads.ts';
 import { canSee, findReaders } from '../permissions.ts';
-import { encode, type Peer } from './peer.ts';
+import { frame, type Peer } from './peer.ts';
 
 /** A crowded room rests this long for each socket between two deliveries, so that one write carries several events. */
-const REST_MS_PER_PEER = 0.06;
+const REST_MS_PER_PEER = 0.12;
 const MAX_REST_MS = 40;
 
+/** A run of events as one kind of reader gets it. */
+interface IBatch {
+  bytes: Buffer;
+  /** Where each event begins. */
+  starts: number[];
+}
+
+function batchOf(events: IHubEvent[], isVisible: boolean[]): IBatch {
+  const starts = [0];
+  const frames = events.map((event, index): Buffer => {
+    const cursor = event.sequence;
+    const bytes = frame(isVisible[index] ? { type: 'event', cursor, event } : { type: 'cursor', cursor });
+    starts.push((starts.at(-1) ?? 0) + bytes.length);
+    return bytes;
+  });
+  return { bytes: Buffer.concat(frames), starts };
+}
+
+/** Sockets whose readers see the same events share one buffer. */
 function deliver(events: IHubEvent[], peers: Peer[]): void {
-  const framed = events.map((event) => ({ event, frame: encode({ type: 'event', cursor: event.sequence, event }) }));
+  const batches = new Map<string, IBatch>();
   for (const peer of peers) {
     const { cursor = Infinity, reader } = peer;
-    const due = framed.filter(({ event }) => event.sequence > cursor);
-    if (!reader || due.length === 0) continue;
-    peer.cursor = due.at(-1)?.event.sequence;
-    peer.push(
-      due.map(({ event, frame }) =>
-        canSee(event, reader) ? frame : encode({ type: 'cursor', cursor: event.sequence }),
-      ),
-    );
+    const first = events.findIndex(({ sequence }) => sequence > cursor);
+    if (!reader || first < 0) continue;
+    const isVisible = events.map((event) => canSee(event, reader));
+    const kind = isVisible.join();
+    const batch = batches.get(kind) ?? batchOf(events, isVisible);
+    batches.set(kind, batch);
+    peer.cursor = events.at(-1)?.sequence;
+    peer.push(batch.bytes.subarray(batch.starts[first]));
   }
 }
 
@@ -77,15 +96,17 @@ export class Room {
     this.#isCheckDue = false;
     const following = peers.filter(({ cursor }) => cursor !== undefined);
     const after = Math.min(...following.map(({ cursor }) => cursor ?? 0));
-    const { events, accessRevision = this.#checkedRevision } =
-      following.length > 0
-        ? await readAfter(this.#hub.store.db, this.#sessionId, after, after + HUB_LIMITS.pageEvents)
-        : { events: [] };
+    const {
+      events,
+      hasMore,
+      accessRevision = this.#checkedRevision,
+    } = following.length > 0
+      ? await readAfter(this.#hub.store.db, this.#sessionId, after, after + HUB_LIMITS.pageEvents)
+      : { events: [], hasMore: false };
     if (isCheckDue || accessRevision !== this.#checkedRevision) await this.#check(peers);
     this.#checkedRevision = accessRevision;
     deliver(events, following);
-    // The page may have been cut.
-    this.#isDue ||= events.length > 0;
+    this.#isDue ||= hasMore;
   }
 
   async #check(peers: Peer[]): Promise<void> {

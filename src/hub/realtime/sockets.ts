@@ -1,6 +1,6 @@
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { type WebSocket, WebSocketServer } from 'ws';
+import { type WebSocket, WebSocketServer } from 'ws-unshimmed';
 import { forbidden, HubError, notFound } from '../../contracts/hub/errors.ts';
 import { SubscribeSchema } from '../../contracts/hub/inputs.ts';
 import { HUB_LIMITS, SOCKET_PROTOCOL, TICKET_PROTOCOL_PREFIX } from '../../contracts/hub/limits.ts';
