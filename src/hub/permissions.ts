@@ -77,8 +77,11 @@ export async function requireSession(
 }
 
 /** By user ID. With `userIds`, only those of them who can read it. */
-export async function findReaders(db: IDb, sessionId: string, userIds?: string[]): Promise<Map<string, IReader>> {
-  const all = db.selectFrom('session_readers').select(['user_id', 'role']).where('session_id', '=', sessionId);
-  const readers = await (userIds ? all.where('user_id', 'in', [...new Set(userIds)]) : all).execute();
+export async function findReaders(db: IDb, sessionId: string): Promise<Map<string, IReader>> {
+  const readers = await db
+    .selectFrom('session_readers')
+    .select(['user_id', 'role'])
+    .where('session_id', '=', sessionId)
+    .execute();
   return new Map(readers.map((reader) => [reader.user_id, reader]));
 }

@@ -1,5 +1,6 @@
 import { HubError } from '../contracts/hub/errors.ts';
 import { sha256 } from '../platform/hash.ts';
+import type { IStatement } from './store/engine.ts';
 import type { IDb, IReceiptRow } from './store/tables.ts';
 
 /** A write under an idempotency key. */
@@ -50,13 +51,13 @@ export async function findReceipt(
   return matchReceipt(await loadReceipts(db, [attempt.idempotency_key]), attempt, projectId);
 }
 
-/** Gives false when a write in another session has just taken one of the keys. */
-export async function saveReceipts(db: IDb, receipts: IReceiptRow[]): Promise<boolean> {
-  const insert = db
+/** It returns a row for each receipt, unless a write in another session has just taken its key. */
+export function insertReceipts(db: IDb, receipts: IReceiptRow[]): IStatement {
+  return db
     .insertInto('receipts')
     .values(receipts)
-    .onConflict((conflict) => conflict.doNothing());
-  return (await insert.returning('user_id').execute()).length === receipts.length;
+    .onConflict((conflict) => conflict.doNothing())
+    .returning('user_id');
 }
 
 /** For a write that has the hub to itself, and appends nothing. */
@@ -66,5 +67,5 @@ export async function saveReceipt(
   project_id: string,
   session_id: string | null = null,
 ): Promise<void> {
-  await saveReceipts(db, [{ ...attempt, project_id, session_id, event_id: null }]);
+  await db.executeQuery(insertReceipts(db, [{ ...attempt, project_id, session_id, event_id: null }]));
 }

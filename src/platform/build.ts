@@ -27,3 +27,8 @@ export function ownCommand(): [string, ...string[]] {
   // Bun would otherwise run the preload code and load the .env of whatever folder it starts in.
   return [process.execPath, ...(process.versions.bun ? ['--no-env-file', '--config=/dev/null'] : []), script];
 }
+
+/** The executable is built to compile little, which suits a controller. A busy server calls this to undo that. */
+export function compileEagerly(): void {
+  if (IS_EXECUTABLE) Bun.unsafe.setJITPolicy(1);
+}

@@ -49,6 +49,7 @@ async function measure(form) {
     clients.push(done.promise);
   }
 
+  const answers = [];
   const append = async (index) => {
     const url = urls[index % 2];
     const cookie = [...people[index % PEOPLE].cookies].map((pair) => pair.join('=')).join('; ');
@@ -59,6 +60,7 @@ async function measure(form) {
       headers: { cookie, origin: url, 'content-type': 'application/json' },
     });
     assert.equal(response.status, 201, await response.text());
+    if (index >= WARM_UP) answers.push(performance.now() - dueAt[index]);
   };
   // Each is sent at its time, whether or not the earlier ones have been answered.
   const [began, appends] = [performance.now(), []];
@@ -71,8 +73,9 @@ async function measure(form) {
   const orders = await Promise.all(clients);
   const canonical = Int32Array.from((await log()).slice(1), ({ payload }) => Number.parseInt(payload.content, 10));
   for (const order of orders) assert.deepEqual(order, canonical);
-  const times = [median(delays), quantile(delays, 0.99), quantile(delays, 1)].map((ms) => ms.toFixed(1));
-  return `${delayCount} deliveries in one gapless order. Median ${times[0]} ms, 99th percentile ${times[1]} ms, longest ${times[2]} ms`;
+  const summary = (times) =>
+    `median ${median(times).toFixed(1)} ms, 99th percentile ${quantile(times, 0.99).toFixed(1)} ms, longest ${quantile(times, 1).toFixed(1)} ms`;
+  return `${delayCount} deliveries in one gapless order: ${summary(delays)}. An append's answer: ${summary(answers)}`;
 }
 
 const forms = ['executable', 'Node'].filter((form) => process.argv.length === 2 || process.argv.includes(form));

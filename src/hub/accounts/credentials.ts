@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import type { SelectQueryBuilder } from 'kysely';
 import { HubError } from '../../contracts/hub/errors.ts';
 import type { IHubActor, IHubDevice } from '../../contracts/hub/values.ts';
 import { sha256 } from '../../platform/hash.ts';
-import { type IDb, stamp } from '../store/tables.ts';
+import { type IDb, type ITables, stamp } from '../store/tables.ts';
 
 /** The letter after `gt` says what a secret is: `a` device, `b` browser, `d` grant, `i` invitation, `l` link, `t` ticket. */
 export function newSecret(letter: 'a' | 'b' | 'd' | 'i' | 'l' | 't'): { secret: string; token_hash: string } {
@@ -23,15 +24,19 @@ export function unauthorized(): HubError {
   return new HubError('unauthorized', 'Sign in. The credential is missing, has expired or has been revoked.');
 }
 
-/** Those of the credentials that hold now, by their hashes. */
-export async function findActors(db: IDb, tokenHashes: string[]): Promise<Map<string, IActor>> {
-  const actors = await db
+/** Selects those of the credentials that hold now. */
+export function selectActors(db: IDb, tokenHashes: string[]): SelectQueryBuilder<ITables, 'devices' | 'users', IActor> {
+  return db
     .selectFrom('devices')
     .innerJoin('users', 'users.id', 'devices.user_id')
     .select(['user_id', 'display_name', 'devices.id as device_id', 'kind', 'token_hash'])
     .where('token_hash', 'in', [...new Set(tokenHashes)])
-    .where((eb) => eb('expires_at', 'is', null).or('expires_at', '>', stamp()))
-    .execute();
+    .where((eb) => eb('expires_at', 'is', null).or('expires_at', '>', stamp()));
+}
+
+/** By their hashes. */
+export async function findActors(db: IDb, tokenHashes: string[]): Promise<Map<string, IActor>> {
+  const actors = await selectActors(db, tokenHashes).execute();
   return new Map(actors.map((actor) => [actor.token_hash, actor]));
 }
 

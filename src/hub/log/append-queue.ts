@@ -1,11 +1,12 @@
 import { isHubError, notFound } from '../../contracts/hub/errors.ts';
 import type { IHubInput } from '../../contracts/hub/inputs.ts';
 import type { IHubAppended } from '../../contracts/hub/results.ts';
+import type { IHubRole } from '../../contracts/hub/values.ts';
 import { deferred, type IDeferred } from '../../platform/async.ts';
-import { findActors, type IActor, unauthorized } from '../accounts/credentials.ts';
+import { type IActor, selectActors, unauthorized } from '../accounts/credentials.ts';
 import type { IAnswer, ICall } from '../call.ts';
-import { findReaders } from '../permissions.ts';
 import type { IWrite, Store } from '../store/store.ts';
+import type { IDb, ISessionRow } from '../store/tables.ts';
 import { appendMessage } from './append.ts';
 import { SessionLog } from './session-log.ts';
 
@@ -53,29 +54,40 @@ export class AppendQueue {
   }
 }
 
+/** The session, and the role in it of each credential that still holds. It is one statement, since the lock is held. */
+async function readAccess(
+  db: IDb,
+  sessionId: string,
+  batch: IWaiting[],
+): Promise<{ session: ISessionRow; roles: Map<string | null, IHubRole | null> }> {
+  const hashes = batch.map(({ actor }) => actor.token_hash);
+  const rows = await db
+    .selectFrom('sessions')
+    .leftJoin(selectActors(db, hashes).as('actors'), (join) => join.onTrue())
+    .leftJoin('session_readers as readers', (join) =>
+      join.on('readers.session_id', '=', sessionId).onRef('readers.user_id', '=', 'actors.user_id'),
+    )
+    .selectAll('sessions')
+    .select(['actors.token_hash', 'readers.role'])
+    .where('sessions.id', '=', sessionId)
+    .execute();
+  if (!rows[0]) throw notFound('session');
+  const { token_hash: _hash, role: _role, ...session } = rows[0];
+  return { session, roles: new Map(rows.map(({ token_hash, role }) => [token_hash, role])) };
+}
+
 /** Gives the functions that answer, for when the transaction has committed. */
 async function appendAll(write: IWrite, sessionId: string, batch: IWaiting[]): Promise<(() => void)[]> {
-  const { db } = write;
-  const session = await db.selectFrom('sessions').selectAll().where('id', '=', sessionId).executeTakeFirst();
-  if (!session) throw notFound('session');
+  const { session, roles } = await readAccess(write.db, sessionId, batch);
   const log = new SessionLog(write, session);
-  const actors = await findActors(
-    db,
-    batch.map(({ actor }) => actor.token_hash),
-  );
-  const readers = await findReaders(
-    db,
-    sessionId,
-    batch.map(({ actor }) => actor.user_id),
-  );
   await log.expect(batch.map(({ input }) => input.idempotency_key));
   const answers: (() => void)[] = [];
-  for (const { actor: asked, input, answer } of batch) {
-    const [actor, reader] = [actors.get(asked.token_hash), readers.get(asked.user_id)];
+  for (const { actor, input, answer } of batch) {
+    const role = roles.get(actor.token_hash);
     try {
-      if (!actor) throw unauthorized();
-      if (!reader) throw notFound('session');
-      const appended = await appendMessage(log, actor, reader, input);
+      if (role === undefined) throw unauthorized();
+      if (role === null) throw notFound('session');
+      const appended = await appendMessage(log, actor, { user_id: actor.user_id, role }, input);
       answers.push(() => answer.resolve(appended));
     } catch (error) {
       if (!isHubError(error)) throw error;

@@ -3,7 +3,7 @@ import { HUB_LIMITS } from '../../contracts/hub/limits.ts';
 import type { IHubEvent, IHubPayload, IHubProvenance } from '../../contracts/hub/values.ts';
 import { type IActor, requireActor } from '../accounts/credentials.ts';
 import { type IReader, requireSession } from '../permissions.ts';
-import { type IAttempt, keyConflict, loadReceipts, matchReceipt, saveReceipts } from '../receipts.ts';
+import { type IAttempt, insertReceipts, keyConflict, loadReceipts, matchReceipt } from '../receipts.ts';
 import type { IWrite, Store } from '../store/store.ts';
 import { type IDb, type IEventRow, type IReceiptRow, type ISessionRow, stamp } from '../store/tables.ts';
 
@@ -120,13 +120,17 @@ export class SessionLog {
   async flush(): Promise<void> {
     if (this.#rows.length === 0) return;
     const { id, current_sequence, content_revision, used_bytes, updated_at } = this.session;
-    await this.db.insertInto('events').values(this.#rows.splice(0)).execute();
-    if (this.#receipts.length > 0 && !(await saveReceipts(this.db, this.#receipts.splice(0)))) throw keyConflict();
-    await this.db
-      .updateTable('sessions')
-      .set({ current_sequence, content_revision, used_bytes, updated_at })
-      .where('id', '=', id)
-      .execute();
+    const { db } = this;
+    const receipts = this.#receipts.splice(0);
+    const saved = await this.write.engine.together(db, [
+      db.insertInto('events').values(this.#rows.splice(0)),
+      db
+        .updateTable('sessions')
+        .set({ current_sequence, content_revision, used_bytes, updated_at })
+        .where('id', '=', id),
+      ...(receipts.length > 0 ? [insertReceipts(db, receipts)] : []),
+    ]);
+    if (saved.length < receipts.length) throw keyConflict();
     this.write.notices.add(`session ${id}`);
   }
 }

@@ -3,6 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { hostname, networkInterfaces } from 'node:os';
 import { getRequestListener } from '@hono/node-server';
 import { HUB_LIMITS } from '../../contracts/hub/limits.ts';
+import { compileEagerly } from '../../platform/build.ts';
 import { closeServer, listen } from '../../platform/listen.ts';
 import type { ILog } from '../../platform/log.ts';
 import type { IChallenge } from '../accounts/challenge.ts';
@@ -75,6 +76,7 @@ function dropExpired(store: Store): Promise<void> {
 
 export async function startHub(options: IHubOptions): Promise<IRunningHub> {
   const { smtpUrl, mailFrom, log } = options;
+  compileEagerly();
   const mailerFor = smtpUrl === undefined ? undefined : connectMail(smtpUrl, mailFrom, log);
   const store = await Store.open(options.location, log);
   let server: Server | undefined;

@@ -1,3 +1,4 @@
+import type { Compilable, OperationNodeSource } from 'kysely';
 import type { IDb } from './tables.ts';
 
 /**
@@ -9,12 +10,16 @@ export type INotice = `session ${string}` | `runtime ${string}` | 'all';
 /** The lock of a transaction that waits for every other, and holds every other up. */
 export const WHOLE_HUB = '*';
 
+export type IStatement = Compilable & OperationNodeSource;
+
 /** All that differs between SQLite and PostgreSQL. */
 export interface IEngine {
   readonly name: 'sqlite' | 'postgresql';
   readonly db: IDb;
   /** Begins a transaction's work. Two that name the same lock never overlap. */
   lock(transaction: IDb, name: string): Promise<void>;
+  /** Runs two or more writes, in one exchange with a server, so none may read another's rows. Gives what the last returns. */
+  together(transaction: IDb, writes: IStatement[]): Promise<unknown[]>;
   /** Tells the hub's other processes, when the transaction commits. */
   announce(transaction: IDb, notices: INotice[]): Promise<void>;
   /** Starts to hear those, for as long as the engine is open. */

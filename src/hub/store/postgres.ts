@@ -3,7 +3,8 @@ import pg from 'pg';
 import { invalidRequest } from '../../contracts/errors.ts';
 import { ignore } from '../../platform/async.ts';
 import type { ILog } from '../../platform/log.ts';
-import { type IEngine, type INotice, WHOLE_HUB } from './engine.ts';
+import { type IEngine, type INotice, type IStatement, WHOLE_HUB } from './engine.ts';
+import { preparingPool } from './preparing-pool.ts';
 import type { IDb, ITables } from './tables.ts';
 
 const CHANNEL = 'jg_agent_hq_hub';
@@ -26,7 +27,7 @@ export async function openPostgres(connectionString: string, log: ILog): Promise
   const pool = new pg.Pool({ ...options, max: CONNECTIONS })
     .on('error', ignore)
     .on('connect', (client: pg.PoolClient) => client.on('error', ignore));
-  const db = new Kysely<ITables>({ dialect: new PostgresDialect({ pool }) });
+  const db = new Kysely<ITables>({ dialect: new PostgresDialect({ pool: preparingPool(pool) }) });
   await requireUnicode(db).catch(async (error: unknown): Promise<never> => {
     await db.destroy();
     throw error;
@@ -65,6 +66,10 @@ export async function openPostgres(connectionString: string, log: ILog): Promise
           : sql`pg_advisory_xact_lock_shared(${HUB_LOCK}, 0), pg_advisory_xact_lock(${NAMED_LOCK}, hashtext(${name}))`;
       const patience = sql`set_config('idle_in_transaction_session_timeout', ${String(IDLE_TRANSACTION_MS)}, true)`;
       await sql`select ${locks}, ${patience}`.execute(transaction);
+    },
+    async together(transaction: IDb, writes: IStatement[]): Promise<unknown[]> {
+      const steps = writes.slice(0, -1).map((write, index) => sql`${sql.id(`step_${index}`)} as (${write})`);
+      return (await sql`with ${sql.join(steps)} ${writes.at(-1)}`.execute(transaction)).rows;
     },
     async announce(transaction: IDb, notices: INotice[]): Promise<void> {
       // A payload holds 8,000 bytes.

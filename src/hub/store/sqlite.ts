@@ -5,7 +5,7 @@ import { HqError } from '../../contracts/errors.ts';
 import { ensurePrivateDirectory } from '../../platform/files.ts';
 import { tryKernelLock } from '../../platform/kernel-lock.ts';
 import { type IDatabase, type ISqlValue, openDatabase } from '../../platform/sqlite.ts';
-import type { IEngine } from './engine.ts';
+import type { IEngine, IStatement } from './engine.ts';
 import type { IDb, ITables } from './tables.ts';
 
 export const DATABASE_FILE = 'hub.sqlite';
@@ -41,6 +41,11 @@ export async function openSqlite(directory: string): Promise<IEngine> {
     name: 'sqlite',
     db,
     lock: (): Promise<void> => Promise.resolve(),
+    async together(transaction: IDb, writes: IStatement[]): Promise<unknown[]> {
+      let rows: unknown[] = [];
+      for (const write of writes) ({ rows } = await transaction.executeQuery(write));
+      return rows;
+    },
     announce: (): Promise<void> => Promise.resolve(),
     async listen(): Promise<void> {
       release = await tryKernelLock(join(directory, 'hub.lock'));

@@ -18,6 +18,7 @@ export interface IStoreLocation {
 export interface IWrite {
   db: IDb;
   notices: Set<INotice>;
+  engine: Pick<IEngine, 'together'>;
 }
 
 async function openEngine({ directory, databaseUrl }: IStoreLocation, log: ILog): Promise<IEngine> {
@@ -80,7 +81,7 @@ export class Store {
     const notices = new Set<INotice>();
     const value = await this.db.transaction().execute(async (db: IDb): Promise<Value> => {
       await this.engine.lock(db, lock);
-      const result = await work({ db, notices });
+      const result = await work({ db, notices, engine: this.engine });
       if (notices.size > 0) await this.engine.announce(db, [...notices]);
       return result;
     });
