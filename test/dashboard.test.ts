@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { openBrowser, openPage, violationsOf } from './support/browser.ts';
+import { firstOrAll } from './support/matrix.ts';
 import { addMcpServer, PNG, writeSkill } from './support/native-setup.ts';
 import { transcript } from './support/transcripts.ts';
 import { createWorld, launch, NODE, REPOSITORY, requestText, say, scripted } from './support/world.ts';
@@ -24,10 +25,12 @@ async function send(page, text, button = 'Send') {
 const shows = (page, text) => page.conversation.getByText(text).first().waitFor();
 const messagesOf = (page) => page.locator('.item.user-message, .item.agent-message').allInnerTexts();
 
-test.each([
-  ['claude', 'executable'],
-  ['codex', 'Node'],
-])(
+test.each(
+  firstOrAll([
+    ['claude', 'executable'],
+    ['codex', 'Node'],
+  ]),
+)(
   'with %s on %s, a page runs turns through a reload and a restart, and shows each message once',
   async (provider, form) => {
     await using world = await createWorld({ form });
@@ -221,13 +224,14 @@ test('every view of the demo passes axe, in light and dark and on a phone, and i
       [() => page.visit('quotas'), 'It reports no quota'],
       [() => page.visit('plans').then(() => follow('Export orders')), 'Approve plan'],
     ];
+    const looks = [
+      ['dark', 390],
+      ['light', 1280],
+    ];
     for (const [open, text] of views) {
       await open();
       await page.getByRole('main').getByText(text).first().waitFor();
-      for (const [colorScheme, width] of [
-        ['dark', 390],
-        ['light', 1280],
-      ]) {
+      for (const [colorScheme, width] of firstOrAll(looks.reverse())) {
         await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
         await page.setViewportSize({ width, height: 800 });
         expect([text, await violationsOf(page), await page.evaluate('document.body.scrollWidth')]).toEqual([
@@ -237,6 +241,7 @@ test('every view of the demo passes axe, in light and dark and on a phone, and i
         ]);
       }
     }
+    await page.setViewportSize({ width: 1280, height: 800 });
     await page.button('Approve plan').click();
     await page.getByText('Approved by local').waitFor();
     await page.keyboard.press('i');

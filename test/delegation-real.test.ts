@@ -3,7 +3,7 @@ import { on } from 'node:events';
 import { readFileSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { asking, call, completed, inTurn, requestReached, role, sha256, waitingFor } from './support/delegation.ts';
-import { rows } from './support/matrix.ts';
+import { IS_THOROUGH, rows } from './support/matrix.ts';
 import { writeSkill } from './support/native-setup.ts';
 import { sharedWorld } from './support/shared-world.ts';
 import { createWorld, requestText } from './support/world.ts';
@@ -225,43 +225,49 @@ describe.each([
     await task.stop();
   });
 
-  test('keeps its wait through a kill, and learns after one resume that the child was cut off', async () => {
-    await using world = await createWorld();
-    await world.serve();
-    const child = role(world, () => ({ kind: 'hang' }));
-    const parent = relay(world, child);
-    const task = await createTask(world, other, provider);
-    const request = await task.request('lead', parent.summary);
-    await requestReached(world, request.id, 'waiting-children');
-    await world.model.waitForRequest(child.summary);
-    await world.killController();
-    await world.serve();
+  test.if(IS_THOROUGH || provider === 'claude')(
+    'keeps its wait through a kill, and learns after one resume that the child was cut off',
+    async () => {
+      await using world = await createWorld();
+      await world.serve();
+      const child = role(world, () => ({ kind: 'hang' }));
+      const parent = relay(world, child);
+      const task = await createTask(world, other, provider);
+      const request = await task.request('lead', parent.summary);
+      await requestReached(world, request.id, 'waiting-children');
+      await world.model.waitForRequest(child.summary);
+      await world.killController();
+      await world.serve();
 
-    const stuck = await world.cli(['task', 'wait']);
-    expect([stuck.status, stuck.stderr]).toEqual([3, expect.stringContaining('task resume')]);
-    expect((await world.hq.threads.list()).map(({ state }) => state)).toEqual(['closed', 'closed']);
-    expect(await world.cli(['task', 'resume'])).toMatchObject({ status: 0, stdout: 'failed: outcome-unknown' });
-    expect([parent.packets.length, child.packets.length]).toEqual([2, 1]);
-  });
+      const stuck = await world.cli(['task', 'wait']);
+      expect([stuck.status, stuck.stderr]).toEqual([3, expect.stringContaining('task resume')]);
+      expect((await world.hq.threads.list()).map(({ state }) => state)).toEqual(['closed', 'closed']);
+      expect(await world.cli(['task', 'resume'])).toMatchObject({ status: 0, stdout: 'failed: outcome-unknown' });
+      expect([parent.packets.length, child.packets.length]).toEqual([2, 1]);
+    },
+  );
 
-  test('finishes while the controller is frozen, and its report is found in its history', async () => {
-    await using world = await createWorld();
-    await world.serve();
-    const frozen = Promise.withResolvers();
-    const child = role(world, () => ({ ...completed(REVIEW), after: frozen.promise }));
-    const parent = relay(world, child);
-    const task = await createTask(world, other, provider);
-    const request = await task.request('lead', parent.summary);
-    await requestReached(world, request.id, 'waiting-children');
-    await world.model.waitForRequest(child.summary);
-    world.controller.child.kill('SIGSTOP');
-    frozen.resolve();
-    await savedEnd(world, provider);
-    await world.killController();
-    await world.serve();
+  test.if(IS_THOROUGH || provider === 'codex')(
+    'finishes while the controller is frozen, and its report is found in its history',
+    async () => {
+      await using world = await createWorld();
+      await world.serve();
+      const frozen = Promise.withResolvers();
+      const child = role(world, () => ({ ...completed(REVIEW), after: frozen.promise }));
+      const parent = relay(world, child);
+      const task = await createTask(world, other, provider);
+      const request = await task.request('lead', parent.summary);
+      await requestReached(world, request.id, 'waiting-children');
+      await world.model.waitForRequest(child.summary);
+      world.controller.child.kill('SIGSTOP');
+      frozen.resolve();
+      await savedEnd(world, provider);
+      await world.killController();
+      await world.serve();
 
-    expect(parent.packets).toHaveLength(1);
-    expect(await world.cli(['task', 'resume'])).toMatchObject({ status: 0, stdout: REVIEW });
-    expect([parent.packets.length, child.packets.length]).toEqual([2, 1]);
-  });
+      expect(parent.packets).toHaveLength(1);
+      expect(await world.cli(['task', 'resume'])).toMatchObject({ status: 0, stdout: REVIEW });
+      expect([parent.packets.length, child.packets.length]).toEqual([2, 1]);
+    },
+  );
 });

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'bun:test';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { completed, packetOf, sha256 } from './support/delegation.ts';
-import { rows } from './support/matrix.ts';
+import { IS_THOROUGH, rows } from './support/matrix.ts';
 import { createWorld, launch, NODE, REPOSITORY, say, scripted } from './support/world.ts';
 
 describe.each([
@@ -38,38 +38,44 @@ describe.each([
     },
   );
 
-  test('review-handoff.ts passes a review on by reference, and asks before each request', async () => {
-    await using world = await createWorld();
-    await world.serve();
-    const policy = { automaticDispatch: false };
-    const task = await world.hq.tasks.create({
-      title: 'Review',
-      members: { reviewer: 'codex', author: 'claude' },
-      policy,
-    });
-    world.model.on('[jg-agent-hq]', ({ provider, prompt, step }) => {
-      const { requestId, targetReferences } = packetOf(prompt);
-      const report = provider === 'codex' ? 'Rename x' : `Assessed ${targetReferences[0].sha256}`;
-      const value = { requestId, childRequestIds: [], requiredAuthority: null, ...completed(report) };
-      return step === 0 ? { kind: 'json', value } : undefined;
-    });
-    const run = (input) =>
-      runExample('review-handoff.ts', [task.id, 'Review a.ts'], { cwd: world.workspaceRoot, env: world.env, input });
-    expect((await run('n\n')).stdout).toContain('Nothing was asked for.');
-    expect((await task.read('requests-list', {})).data).toEqual([]);
-    expect(await run('y\ny\n')).toMatchObject({
-      status: 0,
-      stdout: expect.stringContaining(`Assessed ${sha256('Rename x')}`),
-    });
-  });
+  test.if(IS_THOROUGH || runtime !== NODE)(
+    'review-handoff.ts passes a review on by reference, and asks before each request',
+    async () => {
+      await using world = await createWorld();
+      await world.serve();
+      const policy = { automaticDispatch: false };
+      const task = await world.hq.tasks.create({
+        title: 'Review',
+        members: { reviewer: 'codex', author: 'claude' },
+        policy,
+      });
+      world.model.on('[jg-agent-hq]', ({ provider, prompt, step }) => {
+        const { requestId, targetReferences } = packetOf(prompt);
+        const report = provider === 'codex' ? 'Rename x' : `Assessed ${targetReferences[0].sha256}`;
+        const value = { requestId, childRequestIds: [], requiredAuthority: null, ...completed(report) };
+        return step === 0 ? { kind: 'json', value } : undefined;
+      });
+      const run = (input) =>
+        runExample('review-handoff.ts', [task.id, 'Review a.ts'], { cwd: world.workspaceRoot, env: world.env, input });
+      expect((await run('n\n')).stdout).toContain('Nothing was asked for.');
+      expect((await task.read('requests-list', {})).data).toEqual([]);
+      expect(await run('y\ny\n')).toMatchObject({
+        status: 0,
+        stdout: expect.stringContaining(`Assessed ${sha256('Rename x')}`),
+      });
+    },
+  );
 
-  test('demo.ts says that the model is scripted, and changes a file with each CLI', async () => {
-    const { status, stdout } = await runExample('demo.ts', [], {
-      env: { PATH: join(REPOSITORY, 'node_modules/.bin') },
-    });
-    expect(status).toBe(0);
-    expect(stdout).toMatch(
-      /^The model is scripted.*Approving.*now reads: Hello from claude.*Approving.*now reads: Hello from codex\n$/s,
-    );
-  });
+  test.if(IS_THOROUGH || runtime !== NODE)(
+    'demo.ts says that the model is scripted, and changes a file with each CLI',
+    async () => {
+      const { status, stdout } = await runExample('demo.ts', [], {
+        env: { PATH: join(REPOSITORY, 'node_modules/.bin') },
+      });
+      expect(status).toBe(0);
+      expect(stdout).toMatch(
+        /^The model is scripted.*Approving.*now reads: Hello from claude.*Approving.*now reads: Hello from codex\n$/s,
+      );
+    },
+  );
 });

@@ -2,13 +2,15 @@ import { expect, test } from 'bun:test';
 import { ActionCommandSchema } from 'jg-agent-hq';
 import { campaign, ECHO_SUBJECTS, REAL_SUBJECTS, survey, trialsFor } from './faults/campaign.ts';
 import { runTrial } from './faults/trial.ts';
+import { IS_THOROUGH } from './support/matrix.ts';
 import { rejection } from './support/world.ts';
 
 const seed = Number(process.env.HQ_TEST_SEED ?? 7);
 const scale = Number(process.env.HQ_TEST_SCALE ?? 1);
 const MINUTES = 60_000;
 /** The harness needs `/proc` and `prlimit`. */
-const onLinux = test.if(process.platform === 'linux');
+const IS_LINUX = process.platform === 'linux';
+const onLinux = test.if(IS_LINUX);
 
 onLinux(
   `a sample of faults, with the seed ${seed}, breaks no invariant`,
@@ -29,7 +31,7 @@ onLinux(
   3 * MINUTES * scale,
 );
 
-onLinux(
+test.if(IS_LINUX && IS_THOROUGH)(
   `nor does one on the real CLIs, with the seed ${seed}`,
   async () => {
     const { broken } = await campaign(trialsFor(await survey(REAL_SUBJECTS), seed, false), { count: 3 * scale });

@@ -5,6 +5,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { connectedTeam, startConnector } from './support/connector.ts';
 import { createTeam, DATABASES, key } from './support/hub.ts';
+import { firstOrAll, IS_THOROUGH } from './support/matrix.ts';
 import { FORMS, PINNED, PINNED_ACP, requestText, say, scripted } from './support/world.ts';
 
 const KEY = `sk-${'a1B2'.repeat(8)}`;
@@ -83,7 +84,7 @@ test.each([
   },
 );
 
-test('an ACP agent answers too', async () => {
+test.if(IS_THOROUGH)('an ACP agent answers too', async () => {
   await using scene = await connectedTeam({ provider: 'opencode', opencodePath: PINNED_ACP.opencodePath });
   expect(await scene.responseTo(scene.request(scripted(scene.world, say('Hello'))))).toEqual({
     status: 'completed',
@@ -91,7 +92,7 @@ test('an ACP agent answers too', async () => {
   });
 });
 
-test.each(DATABASES)(
+test.each(firstOrAll(DATABASES))(
   'on %s, a request runs once whichever of the connector, the hub and the controller is killed',
   async (database) => {
     await using scene = await connectedTeam({ provider: database === 'sqlite' ? 'claude' : 'codex', database });
@@ -232,7 +233,7 @@ test('Codex asks before it reads the hub for a shared answer, and pairing again 
   expect((await member.ok('GET /v1/runtimes')).runtimes).toMatchObject([{ id: again.runtimes[0].id }]);
 });
 
-test.each(['executable', 'Node'])(
+test.each(firstOrAll(['executable', 'Node']))(
   "hub mcp on %s gives an agent its person's tools, in the connected project alone",
   async (form) => {
     await using scene = await connectedTeam();

@@ -13,6 +13,7 @@ import {
   queryPostgres,
   signIn,
 } from './support/hub.ts';
+import { firstOrAll } from './support/matrix.ts';
 import { REPOSITORY } from './support/world.ts';
 
 test('behind TLS, cookies are for the host alone, only the public origin may write, and limits follow the named header', async () => {
@@ -93,7 +94,7 @@ test.each(DATABASES)(
   },
 );
 
-test.each(DATABASES.map((from, index) => [from, DATABASES.at(index - 1)]))(
+test.each(firstOrAll(DATABASES.map((to, index) => [DATABASES.at(index - 1), to])))(
   'a backup of a serving hub on %s restores on %s, and a damaged one leaves nothing',
   async (from, to) => {
     await using hub = await createHub({ database: from });

@@ -185,6 +185,8 @@ test('mentions, quotes, deletion and hiding reach the other page, which is in Ch
     ...key(),
   });
 
+  // A page that stayed open would follow the fillers as they come, and have nothing earlier to show.
+  for (const page of [owner, guest]) await page.goto('about:blank');
   await Promise.all(
     Array.from({ length: 20 }, async (_, lane) => {
       for (let count = 0; count < 51; count++) await chat(first, `Filler ${lane}`);

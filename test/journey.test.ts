@@ -4,9 +4,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { rows } from './support/matrix.ts';
 import { agentPids, isAlive } from './support/processes.ts';
-import { createWorld, FORMS, say, scripted } from './support/world.ts';
+import { createWorld, say, scripted } from './support/world.ts';
 
-describe.each(Object.keys(FORMS))('the main journey on %s', (form) => {
+describe.each(rows(['executable', 'Node'], ['Bun from source']))('the main journey on %s', (form) => {
   test.each(form === 'Node' ? rows(['claude'], ['codex']) : rows(['codex'], ['claude']))(
     '%s: run, approve, wait, repeat after a restart, continue',
     async (provider) => {

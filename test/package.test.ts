@@ -38,6 +38,7 @@ try {
 `;
 
 let scratch;
+let tarball;
 
 /** npm needs the registry settings of this environment, but not the project's own programs or script variables. */
 async function run(node, command, cwd) {
@@ -60,6 +61,11 @@ beforeAll(async () => {
   scratch = mkdtempSync(join(tmpdir(), 'hq-package-'));
   mkdirSync(join(scratch, 'bin'));
   await Bun.$`ln -s ${NODE} ${join(scratch, 'bin/node')}`;
+  await run(NODE, [NODE, NPM, 'pack', '--ignore-scripts', '--pack-destination', scratch], REPOSITORY);
+  tarball = join(
+    scratch,
+    readdirSync(scratch).find((name) => name.endsWith('.tgz')),
+  );
 });
 afterAll(() => rmSync(scratch, { recursive: true, force: true }), INSTALL_MS);
 
@@ -83,29 +89,32 @@ async function installAndUse(node, specifier, ...flags) {
 
   await using world = await createWorld();
   // Node 24 runs it, whichever installed it: a driver that was built for another Node is passed over.
-  const cli = [NODE, join(folder, 'node_modules/.bin/jg-agent-hq'), 'run', 'Hello', '--provider=claude'];
-  expect(await launch(cli, { cwd: world.workspaceRoot, env: world.env }).finished).toMatchObject({
-    stdout: 'Done.\n',
-    stderr: '',
-    status: 0,
-  });
+  // The host's Node is then a client of the controller that this started.
+  for (const runtime of [NODE, HOST_NODE]) {
+    const cli = [runtime, join(folder, 'node_modules/.bin/jg-agent-hq'), 'run', 'Hello', '--provider=claude'];
+    expect(await launch(cli, { cwd: world.workspaceRoot, env: world.env }).finished).toMatchObject({
+      stdout: 'Done.\n',
+      stderr: '',
+      status: 0,
+    });
+  }
   return existsSync(join(folder, 'node_modules/better-sqlite3'));
 }
 
 test(
-  "the tarball passes both linters, installs, type-checks and runs a turn on the host's Node, and on node:sqlite without its optional driver",
+  'the tarball passes both linters, installs, type-checks and runs a turn on node:sqlite, without its optional driver',
   async () => {
-    await run(NODE, [NODE, NPM, 'pack', '--ignore-scripts', '--pack-destination', scratch], REPOSITORY);
-    const tarball = join(
-      scratch,
-      readdirSync(scratch).find((name) => name.endsWith('.tgz')),
-    );
     const tool = (name) => join(REPOSITORY, 'node_modules/.bin', name);
     await run(NODE, [tool('publint'), 'run', '--strict', tarball], scratch);
     await run(NODE, [tool('attw'), '--profile=esm-only', tarball], scratch);
-    expect(await installAndUse(HOST_NODE, tarball)).toBe(true);
     expect(await installAndUse(NODE, tarball, '--omit=optional')).toBe(false);
   },
+  INSTALL_MS,
+);
+
+test.if(IS_THOROUGH)(
+  "and on the host's Node, with that driver",
+  async () => expect(await installAndUse(HOST_NODE, tarball)).toBe(true),
   INSTALL_MS,
 );
 

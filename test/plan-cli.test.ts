@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'bun:test';
 import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { firstOrAll } from './support/matrix.ts';
 import { IDS, MILESTONES, planFiles } from './support/plans.ts';
 import { sharedWorld } from './support/shared-world.ts';
 import { openTerminal } from './support/terminal.ts';
@@ -17,10 +18,12 @@ function newPlan({ world, folder }, texts) {
   return { ...files, args, cli: (...words) => world.cli(args(...words)), promptFor };
 }
 
-describe.each([
-  ['claude', 'executable'],
-  ['codex', 'Node'],
-])('%s, on %s', (provider, form) => {
+describe.each(
+  firstOrAll([
+    ['claude', 'executable'],
+    ['codex', 'Node'],
+  ]),
+)('%s, on %s', (provider, form) => {
   const shared = sharedWorld(form);
 
   test('a hand edit stops the work and its queue, and the first milestone keeps its credit through a revision', async () => {

@@ -42,7 +42,7 @@ describe('a kill at any step of a write is repaired by the same action', () => {
   ])('%s', async (_name, change, steps, milestones) => {
     let step = 1;
     // The fault campaign kills at every step too.
-    for (; ; step += IS_THOROUGH ? 1 : 3) {
+    for (; ; step += IS_THOROUGH ? 1 : 5) {
       await using world = await planWorld({ isApproved: change.kind !== 'register' });
       const { files, plan } = world;
       const options = step % 2 ? {} : { coordinationRoot: world.root };

@@ -18,6 +18,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { createHqSnapshot, inspectHqSnapshot, packHqSnapshot, restoreHqSnapshot, unpackHqSnapshot } from 'jg-agent-hq';
 import { completed, sha256, taskWorld, waitingFor } from './support/delegation.ts';
+import { firstOrAll } from './support/matrix.ts';
 import { closedFor, IDS, planFiles, planWorld } from './support/plans.ts';
 import { archiveOf, reseal } from './support/snapshots.ts';
 import { openTerminal } from './support/terminal.ts';
@@ -365,10 +366,12 @@ describe('what is refused leaves nothing behind', () => {
   });
 });
 
-test.each([
-  ['executable', 'Node', 'claude'],
-  ['Node', 'executable', 'codex'],
-])(
+test.each(
+  firstOrAll([
+    ['executable', 'Node', 'claude'],
+    ['Node', 'executable', 'codex'],
+  ]),
+)(
   'the %s backs up beside a running controller, and the %s goes on from there with %s',
   async (form, other, provider) => {
     await using world = await createWorld({ form });

@@ -5,6 +5,7 @@ import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rm
 import { join } from 'node:path';
 import { inspectHqSnapshot, restoreHqSnapshot, unpackHqSnapshot } from 'jg-agent-hq';
 import { fakeWorld } from './support/fake-provider.ts';
+import { firstOrAll } from './support/matrix.ts';
 import { createWorld, FORMS, launch } from './support/world.ts';
 
 // State roots that exist already depend on these values. A new schema is a new migration, with a new line here.
@@ -82,7 +83,7 @@ describe.each(readdirSync(join(import.meta.dir, 'fixtures')).filter((name) => /^
 );
 
 // `prlimit` is Linux's.
-test.if(process.platform === 'linux').each(['executable', 'Node'])(
+test.if(process.platform === 'linux').each(firstOrAll(['executable', 'Node']))(
   'a migration on the %s that fails or is cut off midway changes nothing, and the next one succeeds',
   async (form) => {
     await using world = await createWorld({ form });

@@ -5,19 +5,20 @@ import { join } from 'node:path';
 import { HqError } from 'jg-agent-hq';
 import { taskWorld } from './support/delegation.ts';
 import { commit, filesOf, git, gitWorld, initRepository, shell, stateOf, write } from './support/git.ts';
+import { rows } from './support/matrix.ts';
 import { openTerminal } from './support/terminal.ts';
 import { createWorld, PINNED_ACP, rejection, say, scripted } from './support/world.ts';
 
 const branches = (root) => git(root, 'branch', '--format=%(refname:short)').split('\n');
 
-test('three providers edit one file at once, each in its worktree, and all stay part of the project', async () => {
+test('providers edit one file at once, each in its worktree, and all stay part of the project', async () => {
   await using world = await createWorld({ opencodePath: PINNED_ACP.opencodePath });
   const root = world.workspaceRoot;
   initRepository(root, { '共有 file.txt': 'base\n' });
   write(root, { '共有 file.txt': 'base\nmine\n', untracked: 'u\n' });
   const before = stateOf(root);
   await world.serve();
-  const providers = ['claude', 'codex', 'opencode'];
+  const providers = rows(['claude', 'codex'], ['opencode']);
   const allEdited = Promise.withResolvers();
   const prompts = providers.map((name) =>
     scripted(

@@ -16,7 +16,9 @@ jobs:
       matrix:
         os: [ubuntu-24.04, macos-15]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 40
+    timeout-minutes: 60
+    env:
+      HQ_TEST_ALL: "1"
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5

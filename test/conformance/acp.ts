@@ -23,6 +23,8 @@ export const NOT_IN_ACP = {
 export function acpCases(context) {
   const { provider } = context;
   const { models, shell } = OWN[provider];
+  // opencode takes several times as long to start as Gemini CLI.
+  const withOwnProcess = provider === 'opencode' ? context.given('quick starts') : test;
 
   context.given('quick starts')(
     'takes the models and modes that the agent offers, keeps them when reopened, and refuses others',
@@ -52,7 +54,7 @@ export function acpCases(context) {
     const prompt = scripted(world, say('Before the fork.'));
     await thread.send(prompt, { model: models[1] }).result;
     expect(models[1]).toEndWith((await world.model.waitForRequest(prompt)).model);
-    if (context.lacks('thread-fork')) return;
+    if (context.lacks('thread-fork') || context.lacks('quick starts')) return;
     const next = scripted(world);
     await (await thread.fork()).send(next).result;
     expect(await requestText(world, next)).toContain('Before the fork.');
@@ -73,34 +75,37 @@ export function acpCases(context) {
     }
   });
 
-  test('shows a conversation while it is open and once it is closed, and reaches no model for that', async () => {
-    const { world } = context;
-    const thread = await context.newThread();
-    const prompts = [
-      `/not-a-command ${scripted(world, { kind: 'command', command: 'echo ran' }, say('世界.'))}`,
-      'Second',
-    ];
-    for (const prompt of prompts) await thread.send(prompt, ACCEPT).result;
-    const requests = world.model.requests.length;
-    const read = async () =>
-      (await Array.fromAsync((await world.hq.sessions.get(thread.name)).items())).map(({ kind, text }) =>
-        kind === 'command' ? kind : text,
-      );
-    const wanted = [prompts[0], 'command', '世界.', 'Second', 'Done.'];
-    expect(await read()).toEqual(wanted);
-    await thread.close();
-    expect([await read(), world.model.requests.length]).toEqual([wanted, requests]);
+  withOwnProcess(
+    'shows a conversation while it is open and once it is closed, and reaches no model for that',
+    async () => {
+      const { world } = context;
+      const thread = await context.newThread();
+      const prompts = [
+        `/not-a-command ${scripted(world, { kind: 'command', command: 'echo ran' }, say('世界.'))}`,
+        'Second',
+      ];
+      for (const prompt of prompts) await thread.send(prompt, ACCEPT).result;
+      const requests = world.model.requests.length;
+      const read = async () =>
+        (await Array.fromAsync((await world.hq.sessions.get(thread.name)).items())).map(({ kind, text }) =>
+          kind === 'command' ? kind : text,
+        );
+      const wanted = [prompts[0], 'command', '世界.', 'Second', 'Done.'];
+      expect(await read()).toEqual(wanted);
+      await thread.close();
+      expect([await read(), world.model.requests.length]).toEqual([wanted, requests]);
 
-    const listing = () => world.read('threads', { provider, limit: 1 });
-    if (!(await context.refuses('threads', listing)))
-      expect((await listing()).data).toMatchObject([{ managedId: thread.id }]);
-    if (context.lacks('quick starts')) return;
-    const next = scripted(world);
-    await thread.send(next).result;
-    expect(await requestText(world, next)).toContain('世界.');
-  });
+      const listing = () => world.read('threads', { provider, limit: 1 });
+      if (!(await context.refuses('threads', listing)))
+        expect((await listing()).data).toMatchObject([{ managedId: thread.id }]);
+      if (context.lacks('quick starts')) return;
+      const next = scripted(world);
+      await thread.send(next).result;
+      expect(await requestText(world, next)).toContain('世界.');
+    },
+  );
 
-  test('ends all that a killed agent started, never sends its turn again, and resumes', async () => {
+  withOwnProcess('ends all that a killed agent started, never sends its turn again, and resumes', async () => {
     const { world } = context;
     const { command, started, ended } = longCommand(world);
     const before = agentPids(world);

@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
+import { rows } from './matrix.ts';
 import { FORMS, launch } from './world.ts';
 
 export const POSTGRES_URL = process.env.HQ_TEST_POSTGRES_URL;
@@ -12,11 +13,18 @@ export const PASSWORD = 'correct horse 电池';
 export const LONG_AGO = '2001-01-01T00:00:00.000Z';
 
 /** Each database and form that the API suite runs on. */
-export const HUB_SETUPS = [
-  ['sqlite', 'executable'],
-  ['sqlite', 'Node'],
-  ...(POSTGRES_URL ? [['postgresql', 'executable']] : []),
-];
+export const HUB_SETUPS = rows(
+  [
+    ['sqlite', 'executable'],
+    [POSTGRES_URL ? 'postgresql' : 'sqlite', 'Node'],
+  ],
+  POSTGRES_URL
+    ? [
+        ['sqlite', 'Node'],
+        ['postgresql', 'executable'],
+      ]
+    : [],
+);
 export const DATABASES = POSTGRES_URL ? ['sqlite', 'postgresql'] : ['sqlite'];
 
 export const key = () => ({ idempotency_key: randomUUID() });
