@@ -97,6 +97,16 @@ test('a Codex sign-in needs its threads closed, holds new ones back, can be canc
   expect((await world.cli(['run', 'Hello', '--thread=in-the-way'])).status).toBe(0);
 });
 
+test('Ctrl-C cancels a sign-in that is still starting, and threads open again', async () => {
+  await using world = await createWorld();
+  await world.serve();
+  const login = world.start(['account-login', 'codex']);
+  while ((await world.read('provider-actions', { provider: 'codex' })).data.length === 0);
+  login.child.kill('SIGINT');
+  expect((await login.finished).status).toBe(130);
+  expect((await world.cli(['run', 'Hello', '--provider=codex'])).status).toBe(0);
+});
+
 test('Claude Code signs out, says how to sign in, and its thread works again once it has a key', async () => {
   await using world = await createWorld();
   delete world.env.ANTHROPIC_API_KEY;

@@ -92,6 +92,12 @@ describe.each(['executable', 'Node'])('with-lock, on %s', (form) => {
     expect((await shell.finished).stdout).toBe('x\n');
   });
 
+  test('passes on a signal that comes the moment the command starts', async () => {
+    await using world = await createWorld({ form });
+    const { status } = await world.start(locked('a', 'kill $PPID; exec sleep 5')).finished;
+    expect([status, readdirSync(directoryOf(world))]).toEqual([143, []]);
+  });
+
   test("passes a signal on and then releases, and never takes over another program's lock", async () => {
     await using world = await createWorld({ form });
     const holder = world.start(locked('a', 'echo ready; exec sleep 60'));

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
@@ -53,11 +53,13 @@ export async function withLock(invocation: Invocation): Promise<number> {
   const label = oneLine(invocation.text('label') ?? basename(program), LABEL_WIDTH);
   const timeoutMs = invocation.milliseconds('timeout') ?? Number.POSITIVE_INFINITY;
   using lock = await acquireMachineLock(lockName(given), { label, env: process.env, timeoutMs, onWait: noteWait });
+  let child: ChildProcess | undefined;
   try {
-    const child = spawn(program, args, { stdio: descriptorsFor(args), env: { ...process.env, ...lock.variables } });
-    // The lock is held until the command ends. A terminal signals the command too, which must not get it twice.
+    // The lock is held until the command ends, so these come first: the command may run before `spawn` returns.
+    // A terminal signals the command too, which must not get it twice.
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
-      process.on(signal, () => signal === 'SIGHUP' || (signal === 'SIGINT' && isatty(0)) || child.kill(signal));
+      process.on(signal, () => signal === 'SIGHUP' || (signal === 'SIGINT' && isatty(0)) || child?.kill(signal));
+    child = spawn(program, args, { stdio: descriptorsFor(args), env: { ...process.env, ...lock.variables } });
     const [status, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
     if (status === null) lock.leaveToSurvivors();
     return status ?? 128 + constants.signals[signal];

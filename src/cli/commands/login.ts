@@ -9,9 +9,9 @@ async function begin(hq: HqClient, invocation: Invocation): Promise<IPendingLogi
   if (invocation.name === 'mcp-login')
     return (await hq.threads.get(invocation.argument(0))).mcp.login(invocation.argument(1));
   const provider = hq.provider(invocation.argument(0));
-  const login = await provider.login();
-  // A sign-in left pending would keep every thread of the provider from opening.
-  process.once('SIGINT', () => void provider.cancelLogin(login.actionId).catch(ignore));
+  // A sign-in left pending, even one that is still starting, would keep every thread of the provider from opening.
+  process.once('SIGINT', () => void login.then(({ actionId }) => provider.cancelLogin(actionId)).catch(ignore));
+  const login = provider.login();
   return login;
 }
 
