@@ -231,7 +231,9 @@ test('every view of the demo passes axe, in light and dark and on a phone, and i
     for (const [open, text] of views) {
       await open();
       await page.getByRole('main').getByText(text).first().waitFor();
-      for (const [colorScheme, width] of firstOrAll(looks.reverse())) {
+      // A usual run checks one look of each view, and they take turns.
+      looks.reverse();
+      for (const [colorScheme, width] of firstOrAll(looks)) {
         await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
         await page.setViewportSize({ width, height: 800 });
         expect([text, await violationsOf(page), await page.evaluate('document.body.scrollWidth')]).toEqual([

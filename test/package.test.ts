@@ -113,7 +113,7 @@ test(
 );
 
 test.if(IS_THOROUGH)(
-  "and on the host's Node, with that driver",
+  "the tarball installs, type-checks and runs a turn on the host's Node, with its optional driver",
   async () => expect(await installAndUse(HOST_NODE, tarball)).toBe(true),
   INSTALL_MS,
 );

@@ -5,11 +5,10 @@ import type { Turn } from '../client/sdk/turn.ts';
 import type { IWaitOptions } from '../client/sdk/turn-wait.ts';
 import type { Invocation } from './command.ts';
 import { printNote } from './output.ts';
+import { STOP_SIGNALS } from './stop-signals.ts';
 import { terminalHandlers } from './terminal/ask.ts';
 import { TurnView } from './terminal/turn-view.ts';
 import { reportOutcome } from './turn-report.ts';
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** The showing of one turn: its view, the command's deadline, and what signals do to it. */
 export class TurnSession implements Disposable {
@@ -31,11 +30,11 @@ export class TurnSession implements Disposable {
     this.#invocation = invocation;
     this.#deadline = invocation.startedAt + (invocation.milliseconds('timeout') ?? Number.POSITIVE_INFINITY);
     this.view = new TurnView({ isJson: invocation.has('json'), isStreamed: invocation.has('stream') });
-    for (const signal of SIGNALS) process.on(signal, this.#onSignal);
+    for (const signal of STOP_SIGNALS) process.on(signal, this.#onSignal);
   }
 
   [Symbol.dispose](): void {
-    for (const signal of SIGNALS) process.off(signal, this.#onSignal);
+    for (const signal of STOP_SIGNALS) process.off(signal, this.#onSignal);
     this.view.stop();
   }
 

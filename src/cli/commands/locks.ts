@@ -11,6 +11,7 @@ import { acquireMachineLock } from '../../locks/machine-acquire.ts';
 import { systemCode } from '../../platform/files.ts';
 import type { Invocation } from '../command.ts';
 import { printError, printNote, printResult, printText, wantsJson } from '../output.ts';
+import { STOP_SIGNALS } from '../stop-signals.ts';
 import { table } from '../terminal/layout.ts';
 import { oneLine } from '../terminal/plain.ts';
 import { ago } from '../terminal/session-tables.ts';
@@ -57,7 +58,7 @@ export async function withLock(invocation: Invocation): Promise<number> {
   try {
     // The lock is held until the command ends, so these come first: the command may run before `spawn` returns.
     // A terminal signals the command too, which must not get it twice.
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+    for (const signal of STOP_SIGNALS)
       process.on(signal, () => signal === 'SIGHUP' || (signal === 'SIGINT' && isatty(0)) || child?.kill(signal));
     child = spawn(program, args, { stdio: descriptorsFor(args), env: { ...process.env, ...lock.variables } });
     const [status, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
