@@ -1,9 +1,10 @@
 import { AGENT_TOOLS_SERVER } from '../contracts/collaboration/bridge.ts';
-import type { IModelRequest } from './script.ts';
+import type { IModelRequest, IScriptedError } from './script.ts';
 import { type IEmit, type IToolStep, type IWireFormat, SCRIPTED_USAGE, wireId } from './wire-format.ts';
 
 interface IBlock {
   type: string;
+  id?: string;
   text?: string;
   content?: string | IBlock[];
 }
@@ -14,6 +15,12 @@ interface IBody {
   messages: { role: string; content: string | IBlock[] }[];
 }
 
+interface IToolUse {
+  id?: string;
+  name: string;
+  input: object;
+}
+
 const ERROR_TYPES: Record<number, string> = {
   400: 'invalid_request_error',
   401: 'authentication_error',
@@ -22,6 +29,12 @@ const ERROR_TYPES: Record<number, string> = {
 };
 
 const ADDED_BY_CLI = /^(<system-reminder>|\[Image[: ])/;
+
+/** The start of the ID of each call that a `plan` step makes after its first. Those calls are no steps. */
+const PLAN_CALLS = { write: 'toolu_planwrite', exit: 'toolu_planexit' } as const;
+const PLAN_FILE = / at (\/[^"\\]+?\/plans\/[\w-]+\.md)/g;
+/** The text of each plan that is yet to be written, by the ID of the call that entered plan mode for it. */
+const unwrittenPlans = new Map<string, string>();
 
 function blocksOf(content: string | IBlock[] = []): IBlock[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
@@ -34,12 +47,22 @@ function promptIn(content: string | IBlock[]): string | undefined {
   return blocksOf(content).findLast(isPrompt)?.text;
 }
 
-function toolUse(step: IToolStep): { name: string; input: object } {
+function toolUse(step: IToolStep): IToolUse {
   switch (step.kind) {
     case 'command':
       return { name: 'Bash', input: { command: step.command, run_in_background: step.isBackground } };
     case 'json':
       return { name: 'StructuredOutput', input: step.value as object };
+    case 'subagent': {
+      const { prompt, name: description = 'A subagent', isBackground = false } = step;
+      const input = { description, prompt, subagent_type: 'general-purpose', run_in_background: isBackground };
+      return { name: 'Agent', input };
+    }
+    case 'plan': {
+      const id = wireId('toolu');
+      unwrittenPlans.set(id, step.text);
+      return { id, name: 'EnterPlanMode', input: {} };
+    }
     case 'write':
       return { name: 'Write', input: { file_path: step.path, content: step.content } };
     case 'tool':
@@ -58,12 +81,34 @@ function toolUse(step: IToolStep): { name: string; input: object } {
   }
 }
 
+function callIdOf({ content }: IBody['messages'][number]): string {
+  return blocksOf(content).find(({ type }) => type === 'tool_use')?.id ?? '';
+}
+
+/** The call that follows the last one, if that was part of a `plan` step. Plan mode names the file in a reminder. */
+function nextPlanCall({ messages }: IBody): IToolUse | undefined {
+  const start = messages.findLastIndex(({ role }) => role === 'assistant');
+  const [last, ...later] = messages.slice(start);
+  if (!last || later.some(({ role, content }) => role === 'user' && promptIn(content) !== undefined)) return undefined;
+  const id = callIdOf(last);
+  if (id.startsWith(PLAN_CALLS.write)) return { id: wireId(PLAN_CALLS.exit), name: 'ExitPlanMode', input: {} };
+  const content = unwrittenPlans.get(id);
+  if (!unwrittenPlans.delete(id)) return undefined;
+  const path = [...JSON.stringify(messages).matchAll(PLAN_FILE)].at(-1)?.[1];
+  return { id: wireId(PLAN_CALLS.write), name: 'Write', input: { file_path: path, content } };
+}
+
+function isStep(message: IBody['messages'][number]): boolean {
+  const id = callIdOf(message);
+  return message.role === 'assistant' && !Object.values(PLAN_CALLS).some((prefix) => id.startsWith(prefix));
+}
+
 /** Both speak this API, with other names for their tools. */
 function isOpencode(body: unknown): boolean {
   return (body as IBody).tools?.some(({ name }) => name === 'read') === true;
 }
 
-function opencodeToolUse(step: Exclude<IToolStep, { kind: 'json' }>): { name: string; input: object } {
+function opencodeToolUse(step: Exclude<IToolStep, { kind: 'json' }>): IToolUse {
   switch (step.kind) {
     case 'command':
       return { name: 'bash', input: { command: step.command, description: 'The script asks for it' } };
@@ -73,14 +118,14 @@ function opencodeToolUse(step: Exclude<IToolStep, { kind: 'json' }>): { name: st
       return { name: step.server ? `${step.server}_${step.name}` : step.name, input: step.input ?? {} };
     case 'agent-tool':
       return opencodeToolUse({ ...step, kind: 'tool', server: AGENT_TOOLS_SERVER });
-    case 'ask':
-      throw new Error('opencode asks no questions over ACP');
+    default:
+      throw new Error(`opencode has no "${step.kind}" step`);
   }
 }
 
-function callTool(emit: IEmit, body: unknown, { name, input }: { name: string; input: object }): void {
+function callTool(emit: IEmit, body: unknown, { id = wireId('toolu'), name, input }: IToolUse): void {
   const deltas = [{ type: 'input_json_delta', partial_json: JSON.stringify(input) }];
-  beginMessage(emit, body, { type: 'tool_use', id: wireId('toolu'), name, input: {} }, deltas, 'tool_use')();
+  beginMessage(emit, body, { type: 'tool_use', id, name, input: {} }, deltas, 'tool_use')();
 }
 
 function beginMessage(emit: IEmit, body: unknown, block: object, deltas: object[], stopReason: string): () => void {
@@ -118,7 +163,7 @@ export const ANTHROPIC: IWireFormat = {
       provider: isOpencode(body) ? 'opencode' : 'claude',
       model,
       prompt: promptIn(messages[start]?.content ?? []) ?? '',
-      step: since.filter(({ role }) => role === 'assistant').length,
+      step: since.filter(isStep).length,
       toolOutput: result
         ? blocksOf(result.content)
             .map(({ text }) => text)
@@ -127,9 +172,13 @@ export const ANTHROPIC: IWireFormat = {
       body,
     };
   },
-  error: (status: number): object => ({
+  continuation(body: unknown): ((emit: IEmit) => void) | undefined {
+    const call = (body as IBody).tools?.length ? nextPlanCall(body as IBody) : undefined;
+    return call && ((emit: IEmit): void => callTool(emit, body, call));
+  },
+  error: (status: number, error?: IScriptedError): object => ({
     type: 'error',
-    error: { type: ERROR_TYPES[status] ?? 'api_error', message: `Scripted failure ${status}` },
+    error: { type: ERROR_TYPES[status] ?? 'api_error', message: `Scripted failure ${status}`, ...error },
   }),
   quota: (resetsAtSeconds: number) => ({
     body: ANTHROPIC.error(429),
@@ -139,13 +188,13 @@ export const ANTHROPIC: IWireFormat = {
       'anthropic-ratelimit-unified-reset': String(resetsAtSeconds),
     },
   }),
-  beginText: (emit: IEmit, body: unknown, parts: string[]): (() => void) =>
+  beginText: (emit: IEmit, body: unknown, parts: string[], stopReason: string = 'end_turn'): (() => void) =>
     beginMessage(
       emit,
       body,
       { type: 'text', text: '' },
       parts.map((text) => ({ type: 'text_delta', text })),
-      'end_turn',
+      stopReason,
     ),
   toolCall(emit: IEmit, body: unknown, step: IToolStep): void {
     if (!isOpencode(body)) callTool(emit, body, toolUse(step));

@@ -30,8 +30,8 @@ function functionCall(step: Exclude<IToolStep, { kind: 'json' }>): { name: strin
       return { name: step.server ? `mcp_${step.server}_${step.name}` : step.name, args: step.input ?? {} };
     case 'agent-tool':
       return functionCall({ ...step, kind: 'tool', server: AGENT_TOOLS_SERVER });
-    case 'ask':
-      throw new Error('gemini asks no questions over ACP');
+    default:
+      throw new Error(`gemini has no "${step.kind}" step`);
   }
 }
 

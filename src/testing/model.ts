@@ -42,21 +42,25 @@ function sendJson(response: ServerResponse, status: number, body: object, header
   response.writeHead(status, { ...headers, 'content-type': 'application/json' }).end(JSON.stringify(body));
 }
 
+function beginStream(response: ServerResponse): IEmit {
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  return (type: string | null, fields: object): void =>
+    void response.write(
+      type ? `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n` : `data: ${printableJson(fields)}\n\n`,
+    );
+}
+
 async function play(format: IWireFormat, step: IScriptStep, body: unknown, response: ServerResponse): Promise<void> {
   await step.after?.catch(ignore);
   if (step.kind === 'hang') return;
-  if (step.kind === 'fail') return sendJson(response, step.status, format.error(step.status));
+  if (step.kind === 'fail') return sendJson(response, step.status, format.error(step.status, step.error));
   if (step.kind === 'quota') {
     const { body: refusal, headers } = format.quota(Math.round(step.resetsAt / 1000));
     return sendJson(response, 429, refusal, headers);
   }
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
-  const emit: IEmit = (type: string | null, fields: object): void =>
-    void response.write(
-      type ? `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n` : `data: ${printableJson(fields)}\n\n`,
-    );
+  const emit = beginStream(response);
   if (step.kind === 'say') {
-    const finish = format.beginText(emit, body, [step.text].flat());
+    const finish = format.beginText(emit, body, [step.text].flat(), step.stopReason);
     await step.holdUntil?.catch(ignore);
     finish();
   } else if (step.kind === 'cut') {
@@ -92,6 +96,11 @@ export async function startScriptedModel(): Promise<IScriptedModel> {
     const format = incoming.method === 'POST' ? FORMATS.find(([end]) => path.endsWith(end))?.[1] : undefined;
     if (!format) return sendJson(response, 404, ANTHROPIC.error(404));
     const body = await json(incoming);
+    const continuation = format.continuation?.(body);
+    if (continuation) {
+      continuation(beginStream(response));
+      return void response.end();
+    }
     const request = format.read(body, path);
     await play(format, request ? chooseStep(request) : LAST_STEP, body, response);
   };

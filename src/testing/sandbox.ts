@@ -38,9 +38,12 @@ export interface ISandbox extends AsyncDisposable {
   close(): Promise<void>;
 }
 
+/**
+ * Names no model, so that Codex picks its default one. The rest keeps it off the network and its failures quick, and
+ * lets the `ask` step work with a chosen model that has no tool for questions by default.
+ */
 function codexConfig(modelUrl: string): string {
-  return `model = "scripted"
-model_provider = "scripted"
+  return `model_provider = "scripted"
 check_for_update_on_startup = false
 suppress_unstable_features_warning = true
 

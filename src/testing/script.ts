@@ -5,7 +5,14 @@ export interface IScriptedQuestion {
   allowsMultiple?: boolean;
 }
 
-/** One reply of the model. The same step works for every CLI, except that ACP agents ask no questions. */
+/** Fields of the API's error body, by which a CLI tells errors of one status apart. */
+export interface IScriptedError {
+  type?: string;
+  code?: string;
+  message?: string;
+}
+
+/** One reply of the model. The same step works for every CLI, unless it says otherwise. */
 export type IScriptStep = (
   | {
       kind: 'say';
@@ -13,6 +20,8 @@ export type IScriptStep = (
       text: string | string[];
       /** Keeps the stream open after the text, until this settles. */
       holdUntil?: Promise<unknown>;
+      /** Why the Anthropic API says that the text ended, such as `max_tokens`. */
+      stopReason?: string;
     }
   | {
       kind: 'command';
@@ -24,8 +33,20 @@ export type IScriptStep = (
     }
   /** Creates a file. The path is relative to the workspace, or absolute. */
   | { kind: 'write'; path: string; content: string }
+  /** Asks the user, and waits for the answer. ACP agents ask no questions. */
   | { kind: 'ask'; questions: IScriptedQuestion[] }
-  /** Calls a tool of an MCP server or, without `server`, one of the CLI's own. Codex keeps some of those in a `namespace`. */
+  /** Starts a subagent of Claude Code or Codex, which is answered by the script for `prompt`. */
+  | {
+      kind: 'subagent';
+      prompt: string;
+      /** Lowercase letters, digits and underscores. */
+      name?: string;
+      /** Goes on to the next step at once. Otherwise that waits, and has the subagent's answer as its `toolOutput`. */
+      isBackground?: boolean;
+    }
+  /** Claude Code enters plan mode, writes this plan, and asks for its approval. */
+  | { kind: 'plan'; text: string }
+  /** Calls a tool of an MCP server or, without `server`, one of the CLI's own. Codex keeps some of those in a `namespace`, and its `exec` runs the JavaScript in `input.code`. */
   | { kind: 'tool'; name: string; server?: string; namespace?: string; input?: object }
   /** Calls one of the controller's agent tools, such as `hq_identity`. */
   | { kind: 'agent-tool'; name: string; input?: object }
@@ -34,7 +55,7 @@ export type IScriptStep = (
   /** Says that a subscription's quota is used up until this time, in Unix milliseconds. */
   | { kind: 'quota'; resetsAt: number }
   /** Answers with this HTTP status. */
-  | { kind: 'fail'; status: number }
+  | { kind: 'fail'; status: number; error?: IScriptedError }
   /** Streams the text, then drops the connection. */
   | { kind: 'cut'; text: string }
   /** Never answers. */
@@ -48,9 +69,9 @@ export type IScriptStep = (
 export interface IModelRequest {
   provider: 'claude' | 'codex' | 'opencode' | 'gemini';
   model: string;
-  /** The newest text from the user. */
+  /** The newest text from the user or, for a subagent, from the agent that started it. */
   prompt: string;
-  /** How many replies the model has given since that prompt. */
+  /** How many steps the model has taken since that prompt. */
   step: number;
   /** The result of the last tool call, when that is what the CLI has come back with. */
   toolOutput: string | null;

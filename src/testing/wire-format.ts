@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { IModelRequest, IScriptStep } from './script.ts';
+import type { IModelRequest, IScriptedError, IScriptStep } from './script.ts';
 
 export type IToolStep = Exclude<IScriptStep, { kind: 'say' | 'fail' | 'quota' | 'cut' | 'hang' }>;
 
@@ -10,10 +10,12 @@ export type IEmit = (type: string | null, fields: object) => void;
 export interface IWireFormat {
   /** Null for a request that is not part of a turn, such as one for a title. */
   read(body: unknown, path: string): IModelRequest | null;
-  error(status: number): object;
+  /** The next call of a step that takes several, such as waiting for a subagent. The script is not asked for it. */
+  continuation?(body: unknown): ((emit: IEmit) => void) | undefined;
+  error(status: number, error?: IScriptedError): object;
   quota(resetsAtSeconds: number): { body: object; headers: Record<string, string> };
   /** Starts a text reply, and returns the function that ends it. */
-  beginText(emit: IEmit, body: unknown, parts: string[]): () => void;
+  beginText(emit: IEmit, body: unknown, parts: string[], stopReason?: string): () => void;
   toolCall(emit: IEmit, body: unknown, step: IToolStep): void;
 }
 
