@@ -30,5 +30,7 @@ const folder = (path) => fileURLToPath(new URL(path, import.meta.url));
 await Promise.all([
   install(folder('..'), ['ci']),
   process.argv.includes('--clis') && install(folder('native'), FROM_PARTIAL_LOCK),
+  // Only its types are read, so the copy of the CLI that it would bring is left out.
+  process.argv.includes('--clis') && install(folder('native/types'), [...FROM_PARTIAL_LOCK, '--omit=optional']),
   process.argv.includes('--rivals') && install(folder('bench/rivals'), FROM_PARTIAL_LOCK),
 ]);

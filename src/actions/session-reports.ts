@@ -8,9 +8,12 @@ import {
 } from '../contracts/approvals.ts';
 import { HqError } from '../contracts/errors.ts';
 import { LiveItemSchema } from '../contracts/items.ts';
+import { LIMITS } from '../contracts/limits.ts';
 import { NativeIdSchema } from '../contracts/primitives.ts';
 import { TokenUsageSchema, TurnStateSchema } from '../contracts/receipts.ts';
+import { SessionSettingsSchema } from '../contracts/settings.ts';
 import type { EventBus } from '../events/event-bus.ts';
+import { cutText } from '../platform/text.ts';
 import type { IProviderSessionEvents } from '../providers/port.ts';
 import { providerError } from '../providers/registry.ts';
 import type { IEffectOf } from './ledger/effects.ts';
@@ -29,7 +32,14 @@ const OutcomeSchema = TurnSchema.extend({
   usage: TokenUsageSchema.nullish().catch(null),
   error: z.instanceof(HqError).optional().catch(undefined),
 });
-const ItemSchema = LiveItemSchema.pick({ replacesId: true, callId: true, outcome: true, files: true })
+const ItemSchema = LiveItemSchema.pick({
+  replacesId: true,
+  callId: true,
+  outcome: true,
+  files: true,
+  subagentId: true,
+  ofSubagentId: true,
+})
   .partial()
   .extend({
     id: NativeIdSchema,
@@ -37,6 +47,7 @@ const ItemSchema = LiveItemSchema.pick({ replacesId: true, callId: true, outcome
     kind: LiveItemSchema.shape.kind.catch('unsupported'),
     text: z.string(),
     isStreaming: z.boolean().optional(),
+    unsavedAfter: z.object({ turnId: NativeIdSchema, nativeItemId: NativeIdSchema }).optional(),
   });
 const DeltaSchema = z.object({ itemId: NativeIdSchema, turnId, text: z.string() });
 const PromptSchema = z.object({
@@ -108,6 +119,9 @@ export class SessionReports {
       prompt: checked(PromptSchema, this.#prompt),
       promptExpired: checked(z.string(), this.#promptExpired),
       backgroundWork: checked(z.boolean(), (isActive) => sink.evidence({ kind: 'background-work', isActive })),
+      permissionModeChanged: checked(SessionSettingsSchema.shape.permissionMode.unwrap(), (permissionMode) =>
+        sink.evidence({ kind: 'permission-mode-changed', permissionMode }),
+      ),
       replaced: checked(NativeIdSchema, (nativeId) => sink.evidence({ kind: 'replaced', nativeId })),
       dying: sink.dying,
       lost: checked(LossSchema, ({ error, isStopped }) => sink.lost(providerError(provider, error), isStopped)),
@@ -153,7 +167,12 @@ export class SessionReports {
     this.#sink.turnEnded(turnId);
   }
 
-  #item({ isStreaming, ...item }: z.infer<typeof ItemSchema>): void {
+  #item({ isStreaming, unsavedAfter: after, ...item }: z.infer<typeof ItemSchema>): void {
+    if (after) {
+      const { id, kind } = item;
+      const text = cutText(item.text, LIMITS.textCharacters).toWellFormed();
+      this.#sink.evidence({ kind: 'unsaved-item', item: { id, kind, text, after, createdAt: Date.now() } });
+    }
     if (!isStreaming) this.#streams.delete(item.replacesId ?? item.id);
     else if (item.kind === 'agent-message')
       this.#streams.set(item.id, { turnId: item.turnId, length: item.text.length });

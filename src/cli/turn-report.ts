@@ -1,6 +1,7 @@
 import type { HqClient } from '../client/sdk/client.ts';
 import type { ITurnOutcome, ITurnStatus } from '../client/sdk/outcome.ts';
 import type { IApproval } from '../contracts/approvals.ts';
+import { ignore } from '../platform/async.ts';
 import type { Invocation } from './command.ts';
 import { printError, printJson, printNote } from './output.ts';
 import { describeRequest } from './terminal/ask.ts';
@@ -52,24 +53,34 @@ async function advise(
   return `It is uncertain how this turn ended, and it will not be sent again. ${failure?.message ?? ''}${next}`;
 }
 
+/** What a person should know of a thread whose agent has left something running or scheduled. */
+async function adviseOnBackgroundWork(hq: HqClient, threadId: string): Promise<string | undefined> {
+  const { name, hasBackgroundWork } = (await hq.request({ kind: 'managed-thread', threadId })).result;
+  if (!hasBackgroundWork) return undefined;
+  return `The agent has background work: a command that is still running, or a scheduled wake-up. Thread ${name} stays open for it. To end it: jg-agent-hq thread-close ${name}`;
+}
+
 /** Prints all of an outcome but its answer, and returns the exit status. */
 export async function reportOutcome(
   hq: HqClient,
   invocation: Invocation,
   outcome: ITurnOutcome,
-  notice: string | undefined,
+  notices: readonly string[],
 ): Promise<number> {
+  const { status, threadId } = outcome;
   const isJson = invocation.has('json');
-  if (isJson)
-    printJson({
-      schemaVersion: 1,
-      kind: invocation.name,
-      result: outcome.status === 'failed' ? { ...outcome, notice } : outcome,
-    });
-  if (outcome.isPruned && !isJson)
-    printNote(`The turn's result has been pruned. "jg-agent-hq show ${outcome.threadId}" reads its conversation.`);
-  if (outcome.status === 'failed' && notice && !isJson) printNote(notice);
+  // The outcome is known, and a controller that has gone since must not hide it.
+  const background = outcome.turnId ? await adviseOnBackgroundWork(hq, threadId).catch(ignore) : undefined;
+  if (isJson) {
+    const notice = status === 'failed' ? notices.at(-1) : undefined;
+    const result = { ...outcome, notice, ...(background && { hasBackgroundWork: true }) };
+    printJson({ schemaVersion: 1, kind: invocation.name, result });
+  } else {
+    if (outcome.isPruned)
+      printNote(`The turn's result has been pruned. "jg-agent-hq show ${threadId}" reads its conversation.`);
+    for (const note of [...notices, ...(background ? [background] : [])]) printNote(note);
+  }
   if (outcome.status === 'failed') printError(outcome.failure, isJson);
-  else if (outcome.status !== 'completed' && !isJson) printNote(await advise(hq, outcome));
-  return EXIT_STATUSES[outcome.status];
+  else if (status !== 'completed' && !isJson) printNote(await advise(hq, outcome));
+  return EXIT_STATUSES[status];
 }

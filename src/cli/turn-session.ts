@@ -62,7 +62,7 @@ export class TurnSession implements Disposable {
   }
 
   async follow(hq: HqClient, turn: Turn): Promise<number> {
-    return reportOutcome(hq, this.#invocation, await this.show(turn), this.view.unshownNotice);
+    return reportOutcome(hq, this.#invocation, await this.show(turn), this.view.unshownNotices);
   }
 
   #leave(signal: NodeJS.Signals): never {

@@ -36,7 +36,7 @@ export class ProgressPublisher {
 
   see(event: IHqEvent): void {
     if (event.type === 'item-updated')
-      this.#isUsingTools ||= ['command', 'tool', 'file-change'].includes(event.item.kind);
+      this.#isUsingTools ||= ['command', 'tool', 'file-change', 'subagent'].includes(event.item.kind);
     else if (event.type === 'item-delta') {
       // Text whose start was missed could be the inside of a secret.
       if (event.offset === 0) this.#message = { itemId: event.itemId, text: '' };

@@ -5,7 +5,7 @@ import { JsonSchemaSchema } from './settings.ts';
 export const DecisionSchema = z.enum(['accept', 'acceptForSession', 'decline', 'cancel']);
 export type IDecision = z.infer<typeof DecisionSchema>;
 
-export const ApprovalKindSchema = z.enum(['command', 'file', 'tool', 'question', 'permission', 'elicitation']);
+export const ApprovalKindSchema = z.enum(['command', 'file', 'tool', 'question', 'permission', 'elicitation', 'plan']);
 export type IApprovalKind = z.infer<typeof ApprovalKindSchema>;
 
 export const ApprovalStateSchema = z.enum(['pending', 'answered', 'expired']);
@@ -49,6 +49,8 @@ export const ApprovalPresentationSchema = z.object({
   decisions: z.array(DecisionSchema),
   questions: z.array(QuestionSchema),
   elicitation: ElicitationSchema.optional(),
+  /** The CLI wants a person's own decision, so no rule allows the request. */
+  needsPerson: z.literal(true).optional(),
   /** What a reply with `isAlways` would add to the thread's rules. Absent when no rule can stand for the request. */
   alwaysRules: z.array(z.string()).optional(),
 });

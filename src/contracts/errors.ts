@@ -43,6 +43,8 @@ export const ERROR_CODE_KINDS = {
   JG_AGENT_HQ_GIT_FAILED: 'unavailable',
   JG_AGENT_HQ_MODEL_FAILED: 'unavailable',
   JG_AGENT_HQ_QUOTA_EXHAUSTED: 'unavailable',
+  JG_AGENT_HQ_CONTEXT_FULL: 'unavailable',
+  JG_AGENT_HQ_TURN_STOPPED: 'unavailable',
   JG_AGENT_HQ_OUTPUT_INVALID: 'unavailable',
   JG_AGENT_HQ_STORAGE_INVALID: 'unavailable',
   JG_AGENT_HQ_ACTION_KEY_UNAVAILABLE: 'unavailable',

@@ -34,6 +34,7 @@ export const HistoryItemSchema = LiveItemSchema.pick({
   callId: true,
   outcome: true,
   files: true,
+  subagentId: true,
   createdAt: true,
 }).extend({ turnId: z.string(), provenance: ProvenanceSchema });
 export type IHistoryItem = z.infer<typeof HistoryItemSchema>;

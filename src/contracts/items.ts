@@ -7,6 +7,9 @@ export const ItemKindSchema = z.enum([
   'command',
   'tool',
   'file-change',
+  'subagent',
+  'question',
+  'todo-list',
   'notice',
   'unsupported',
 ]);
@@ -28,6 +31,10 @@ export const LiveItemSchema = z.object({
   callId: z.string().nullable(),
   outcome: z.enum(['succeeded', 'failed']).nullable(),
   files: z.array(ItemFileSchema),
+  /** For the kind `subagent`: the `nativeId` under which its own conversation is read. */
+  subagentId: z.string().optional(),
+  /** Present on an item of a subagent's conversation: that subagent's `subagentId`. */
+  ofSubagentId: z.string().optional(),
   /** `awaiting-flush`: the item is whole. It leaves the window once a read of the saved history has shown it. */
   state: z.enum(['streaming', 'awaiting-flush']),
   createdAt: TimestampSchema.nullable(),

@@ -14,10 +14,15 @@ export const CompletionSchema = z.enum([...TurnStateSchema.options, 'unknown']);
 export type ICompletion = z.infer<typeof CompletionSchema>;
 
 export const TokenUsageSchema = z.object({
-  /** All input of the turn's model requests, cached input included. */
+  /** All input of the model requests of the turn and its subagents, whether or not a cache had it. */
   inputTokens: z.number(),
   outputTokens: z.number(),
+  /** The part of the input that was read from the cache. */
   cachedInputTokens: z.number(),
+  /** The part of the input that was written to the cache. Absent when the agent does not say. */
+  cacheWriteInputTokens: z.number().optional(),
+  /** The part of the output that was reasoning. Absent when the agent does not say. */
+  reasoningOutputTokens: z.number().optional(),
   scope: z.literal('turn'),
 });
 export type ITokenUsage = z.infer<typeof TokenUsageSchema>;

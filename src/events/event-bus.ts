@@ -89,6 +89,8 @@ function liveItem(item: IItemIdentity & Pick<ILiveItem, 'kind' | 'text'> & Parti
     callId = null,
     outcome = null,
     files = [],
+    subagentId,
+    ofSubagentId,
     state = 'awaiting-flush',
   } = item;
   return {
@@ -102,6 +104,8 @@ function liveItem(item: IItemIdentity & Pick<ILiveItem, 'kind' | 'text'> & Parti
     callId,
     outcome,
     files,
+    ...(subagentId && { subagentId }),
+    ...(ofSubagentId && { ofSubagentId }),
     state,
     createdAt: Date.now(),
   };

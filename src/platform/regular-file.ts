@@ -1,6 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 'node:fs';
 
 export interface IOpenFile {
+  path: string;
   descriptor: number;
   stats: Stats;
 }
@@ -14,7 +15,7 @@ export interface ISpan {
 export function openFile(path: string): IOpenFile & Disposable {
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   const stats = fstatSync(descriptor);
-  if (stats.isFile()) return { descriptor, stats, [Symbol.dispose]: (): void => closeSync(descriptor) };
+  if (stats.isFile()) return { path, descriptor, stats, [Symbol.dispose]: (): void => closeSync(descriptor) };
   closeSync(descriptor);
   throw new Error(`${path} is not a regular file`);
 }

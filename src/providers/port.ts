@@ -9,7 +9,7 @@ import type { ISessionSettings, ISettingName, ITurnSettings } from '../contracts
 import type { INativeLineage } from '../contracts/threads.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import type { IOwnedProcess, ISpawnOptions } from '../platform/owned-process.ts';
-import type { IObserverContext, IProviderHistory, ISessionObserver } from './port-history.ts';
+import type { IItemAddress, IObserverContext, IProviderHistory, ISessionObserver } from './port-history.ts';
 import type { IProviderReads, ISessionReads } from './port-reads.ts';
 import type { IProviderAgentTools } from './port-tools.ts';
 
@@ -136,6 +136,8 @@ export interface ISessionRequest {
   hasHistory: boolean;
   /** For a fork: the session to copy. `hasHistory` is then that session's. */
   forkOf: string | null;
+  /** The thread's diffs are taken in its workspace, so neither the agent nor a subagent may move to a worktree of the CLI's. */
+  mustStayInWorkspace: boolean;
   /** Read them back from the CLI, and reject with `JG_AGENT_HQ_SETTING_REJECTED` if it did not take one. */
   settings: ISessionSettings;
 }
@@ -190,9 +192,11 @@ export interface IProviderTurnOutcome extends IProviderTurn {
 }
 
 export type IProviderItem = Pick<ILiveItem, 'id' | 'turnId' | 'kind' | 'text'> &
-  Partial<Pick<ILiveItem, 'replacesId' | 'callId' | 'outcome' | 'files'>> & {
+  Partial<Pick<ILiveItem, 'replacesId' | 'callId' | 'outcome' | 'files' | 'subagentId' | 'ofSubagentId'>> & {
     /** The item will be reported again when it is whole. */
     isStreaming?: boolean;
+    /** For an item that the CLI does not save: the saved item that it follows. The controller keeps it for history. */
+    unsavedAfter?: IItemAddress | undefined;
   };
 
 export interface IProviderPrompt {
@@ -210,6 +214,7 @@ export interface IProviderPrompt {
 /** Report in the order in which things happened. None of these throws; a malformed report ends the session. */
 export interface IProviderSessionEvents {
   turnStarted(turn: IProviderTurn): void;
+  /** Only once the turn's subagents have ended too. Their prompts, items and usage are the turn's. */
   turnCompleted(outcome: IProviderTurnOutcome): void;
   item(item: IProviderItem): void;
   /** More text of an agent message. */
@@ -218,7 +223,10 @@ export interface IProviderSessionEvents {
   prompt(prompt: IProviderPrompt): void;
   /** The prompt can no longer be answered. Not for one whose reply was acknowledged. */
   promptExpired(promptId: string): void;
+  /** Work that no turn waits for, such as a background command or a scheduled wake-up. Subagents belong to their turn. */
   backgroundWork(isActive: boolean): void;
+  /** The agent changed its own permission mode, as by entering plan mode. */
+  permissionModeChanged(mode: string): void;
   /** The session had no history and its CLI has lost it, so it goes on under this ID. `nativeId` must give that too. */
   replaced(nativeId: string): void;
   /** The session's process has died, and `lost` will follow once what it left has been ended. */

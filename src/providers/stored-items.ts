@@ -7,7 +7,7 @@ import type { IProviderItem } from './port.ts';
 import type { IStoredHit, IStoredItem } from './port-history.ts';
 
 /** What a provider's one mapping makes of a native item, live or saved. */
-export interface IItemContent extends Omit<IProviderItem, 'id' | 'turnId'> {
+export interface IItemContent extends Omit<IProviderItem, 'id' | 'turnId' | 'ofSubagentId' | 'unsavedAfter'> {
   /** For a user's message: its text as it was sent, without attachments. */
   sentText?: string;
   isPreview?: boolean;
@@ -19,7 +19,16 @@ interface IItemPlace extends Pick<IStoredItem, 'id' | 'turnId' | 'createdAt' | '
 
 export function toStoredItem(
   { inputId, ...place }: IItemPlace,
-  { kind, text: whole, callId = null, outcome = null, files = [], sentText, isPreview = false }: IItemContent,
+  {
+    kind,
+    text: whole,
+    callId = null,
+    outcome = null,
+    files = [],
+    subagentId,
+    sentText,
+    isPreview = false,
+  }: IItemContent,
   textLimit: number | null,
 ): IStoredItem {
   const text = cutText(whole, textLimit ?? whole.length).toWellFormed();
@@ -31,6 +40,7 @@ export function toStoredItem(
     callId,
     outcome,
     files: files.slice(0, LIMITS.itemFiles),
+    ...(subagentId && { subagentId }),
     isPreview,
     input: sentText === undefined ? null : { id: inputId, sha256: sha256(sentText) },
   };

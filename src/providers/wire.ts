@@ -28,6 +28,16 @@ export function countedMembers<Value>(member: z.ZodType<Value>): z.ZodType<IInve
   });
 }
 
+/** Looks a name from a CLI up in a table of ours. A name such as `constructor` finds nothing. */
+export function entryOf<Value>(table: Readonly<Record<string, Value>>, name: string | undefined): Value | undefined {
+  return name !== undefined && Object.hasOwn(table, name) ? table[name] : undefined;
+}
+
+/** Gives each name the same reason, for a table of the messages that an adapter does nothing with. */
+export function ignoredBecause(reason: string, names: readonly string[]): Record<string, string> {
+  return Object.fromEntries(names.map((name) => [name, reason]));
+}
+
 /** Text that a CLI may leave out, as null. */
 export const textOrNull: z.ZodType<string | null> = z.string().nullable().catch(null);
 

@@ -1,3 +1,4 @@
+import { KEPT_ITEM_TABLES } from '../actions/ledger/kept-items.ts';
 import { LEDGER_TABLES } from '../actions/ledger/tables.ts';
 import { COLLABORATION_TABLES } from '../collaboration/store/tables.ts';
 import { JOURNAL_TABLES } from '../events/journal.ts';
@@ -13,4 +14,5 @@ export const MIGRATIONS: readonly IMigration[] = [
   COLLABORATION_TABLES,
   PLAN_TABLES,
   HOST_TABLES,
+  KEPT_ITEM_TABLES,
 ];

@@ -8,6 +8,7 @@ import type { IItemAddress, IItemQuery, IStoredDetail, IStoredItem } from '../pr
 import { Cursors } from './cursor.ts';
 import type { IFoundSession, ISessionRequest, SessionDirectory } from './directory.ts';
 import { describeImage } from './images.ts';
+import { listWithKeptItems, readKeptDetail } from './kept-items.ts';
 import { withProvenance } from './provenance.ts';
 
 /** Keeps the response within one frame, however much JSON has to escape. */
@@ -20,7 +21,9 @@ export async function readDetail(
   { turnId, nativeItemId }: IItemAddress,
 ): Promise<IStoredDetail | null> {
   if (!isSaved) return null;
-  return directory.ask(provider, (history, signal) => history.readItem(stored, { turnId, nativeItemId }, signal));
+  const address = { turnId, nativeItemId };
+  const kept = await readKeptDetail(directory.services.store, address);
+  return kept ?? directory.ask(provider, (history, signal) => history.readItem(stored, address, signal));
 }
 
 function cutItem(item: IStoredItem, textLimit: number | null): IStoredItem {
@@ -39,7 +42,9 @@ export async function readStoredItems(
   const { turnId, kinds, textLimit } = query;
   if (nativeItemId === undefined) {
     if (!isSaved) return { data: [], nextCursor: null };
-    return directory.ask(provider, (history, signal) => history.listItems(stored, query, signal));
+    return listWithKeptItems(directory.services.store, found.thread?.id, query, (saved) =>
+      directory.ask(provider, (history, signal) => history.listItems(stored, saved, signal)),
+    );
   }
   if (turnId === undefined) throw invalidRequest('nativeItemId needs the turnId of its turn.');
   const { item } = (await readDetail(directory, found, { turnId, nativeItemId })) ?? {};

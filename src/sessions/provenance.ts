@@ -10,6 +10,9 @@ const ORIGINS: Record<IItemKind, IProvenance['origin']> = {
   command: 'tool',
   tool: 'tool',
   'file-change': 'tool',
+  subagent: 'agent',
+  question: 'agent',
+  'todo-list': 'agent',
   notice: 'system',
   unsupported: 'unknown',
 };

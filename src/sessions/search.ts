@@ -8,13 +8,17 @@ import { keepRecent } from '../platform/recent.ts';
 import { unsupported } from '../providers/capabilities.ts';
 import { Cursors } from './cursor.ts';
 import type { SessionDirectory } from './directory.ts';
+import { type ISavedHistory, searchWithKeptItems } from './kept-items.ts';
 
 /** A page that is still not full after this long is returned as it is, well before a client would give up. */
 const PAGE_MS = 8000;
 const SESSIONS_AT_ONCE = 100;
 const KEPT_ROUTES = 16;
 
-type IStop = Pick<IThreadSummary, 'provider' | 'nativeId' | 'name' | 'workspaceRoot' | 'workingDirectory'>;
+type IStop = Pick<
+  IThreadSummary,
+  'provider' | 'nativeId' | 'managedId' | 'name' | 'workspaceRoot' | 'workingDirectory'
+>;
 
 /** A provider's sessions in the order in which a search began. A listing's own order changes as they are used. */
 interface IRoute {
@@ -99,8 +103,8 @@ export class Search {
       if (this.#isDone) return { provider, routeId: this.#keep(route) };
       const query = { roots, search: undefined, limit: SESSIONS_AT_ONCE, cursor: route.cursor };
       const { data, nextCursor } = await this.#directory.list(provider, query);
-      for (const { nativeId, name, workspaceRoot, workingDirectory } of data)
-        route.stops.set(nativeId, { provider, nativeId, name, workspaceRoot, workingDirectory });
+      for (const { nativeId, managedId, name, workspaceRoot, workingDirectory } of data)
+        route.stops.set(nativeId, { provider, nativeId, managedId, name, workspaceRoot, workingDirectory });
       route.cursor = nextCursor;
     }
     for (const [offset, session] of [...route.stops.values()].slice(first).entries()) {
@@ -117,21 +121,24 @@ export class Search {
   }
 
   async #inSession(session: IStop, from: string | undefined): Promise<{ items: string | undefined } | null> {
-    const { provider, nativeId, name, workspaceRoot, workingDirectory = workspaceRoot } = session;
+    const { provider, nativeId, managedId, name, workspaceRoot, workingDirectory = workspaceRoot } = session;
     const { data, skipped } = this.#page;
+    const address = { nativeId, workspaceRoot: workingDirectory };
+    const saved: ISavedHistory = {
+      search: (query) =>
+        this.#directory.ask(
+          provider,
+          async (history, signal) => (await history.search?.(address, query, signal)) ?? { data: [], nextCursor: null },
+        ),
+      has: async (item) =>
+        (await this.#directory.ask(provider, (history, signal) => history.readItem(address, item, signal))) !== null,
+    };
     let cursor = from;
     try {
       do {
         if (this.#isDone) return { items: cursor };
         const query = { text: this.#request.text, limit: this.#limit - data.length, cursor };
-        const page = await this.#directory.ask(
-          provider,
-          async (history, signal) =>
-            (await history.search?.({ nativeId, workspaceRoot: workingDirectory }, query, signal)) ?? {
-              data: [],
-              nextCursor: null,
-            },
-        );
+        const page = await searchWithKeptItems(this.#directory.services.store, managedId, query, saved);
         data.push(...page.data.map((hit) => ({ provider, nativeId, name, workspaceRoot, ...hit })));
         cursor = page.nextCursor ?? undefined;
       } while (cursor);

@@ -10,10 +10,11 @@ import { interruptCases } from './interrupts.ts';
 import { mcpCases } from './mcp.ts';
 import { ruleCases } from './rules.ts';
 import { settingCases } from './settings.ts';
+import { subagentCases } from './subagents.ts';
 import { threadCases } from './threads.ts';
 import { turnCases } from './turns.ts';
 
-const BASIC_CASES = [turnCases, interruptCases, approvalCases];
+const BASIC_CASES = [turnCases, interruptCases, approvalCases, subagentCases];
 const CASES = [
   ...BASIC_CASES,
   threadCases,

@@ -41,7 +41,7 @@ export function turnCases(context) {
       failure: null,
       usage: context.lacks('usage across tool calls')
         ? null
-        : { inputTokens: 200, cachedInputTokens: 40, outputTokens: 20, scope: 'turn' },
+        : expect.objectContaining({ inputTokens: 200, cachedInputTokens: 40, outputTokens: 20, scope: 'turn' }),
     });
     const { data, hasGap } = await world.read('live-items', { threadId: thread.id });
     expect(hasGap).toBe(false);

@@ -29,5 +29,7 @@ server.registerTool(
   readOnly,
   elicit({ mode: 'url', message: 'Visit this', url: 'https://me:secret@example.com/', elicitationId: 'two' }),
 );
+if (process.argv.includes('--confirm'))
+  server.registerTool('confirm', { _meta: { 'anthropic/requiresUserInteraction': true } }, () => asText('confirmed'));
 server.registerResource('notes', 'demo://notes', {}, () => ({ contents: [] }));
 await server.connect(new StdioServerTransport());

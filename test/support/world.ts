@@ -125,6 +125,7 @@ export function scripted({ model }, ...steps) {
 }
 
 export const say = (text, more = {}) => ({ kind: 'say', text, ...more });
+export const subagent = (prompt, more = {}) => ({ kind: 'subagent', prompt, ...more });
 
 /** The error of a promise that must reject. */
 export async function rejection(promise) {

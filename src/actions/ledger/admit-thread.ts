@@ -57,6 +57,7 @@ function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: IS
     workspaceRoot: workingDirectoryOf(thread),
     hasHistory: internal.hasHistory,
     forkOf: internal.forkOf,
+    mustStayInWorkspace: Boolean(thread.worktree || thread.hasCheckpoints),
     settings,
   };
   const effects: IEffect[] = [

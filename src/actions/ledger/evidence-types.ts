@@ -4,6 +4,7 @@ import type { ICompletion, IReceiptSummary, ITurnResult } from '../../contracts/
 import type { ISessionSettings, ITurnSettings } from '../../contracts/settings.ts';
 import type { INativeLineage } from '../../contracts/threads.ts';
 import type { IPreparedCommand } from './admission.ts';
+import type { IKeptItem } from './kept-items.ts';
 
 export interface IAcknowledgement {
   nativeId?: string | undefined;
@@ -63,6 +64,8 @@ export type IEvidence =
     }
   | { kind: 'replaced'; nativeId: string }
   | { kind: 'approval-expired'; approvalId: string }
+  | { kind: 'permission-mode-changed'; permissionMode: string }
+  | { kind: 'unsaved-item'; item: IKeptItem }
   | { kind: 'background-work'; isActive: boolean }
   | { kind: 'closed' | 'provider-lost'; isStopped: boolean; failure: IErrorBody };
 

@@ -8,6 +8,7 @@ import { acknowledged, notAcknowledged, recordCall, regainControl } from './call
 import type { IEffect } from './effects.ts';
 import type { ICallEvidence, IEvidence, IEvidenceOf } from './evidence-types.ts';
 import { releaseHolds } from './holds.ts';
+import { keepItem } from './kept-items.ts';
 import { endSession, inputOfActiveTurn, settleThread } from './lifecycle.ts';
 import { changeReceipt, findReceipt, receiptsAt, requireReceipt, saveBody, setQueuePaused } from './receipts.ts';
 import { historyRead } from './reconciliation.ts';
@@ -162,6 +163,12 @@ function apply(db: IDatabase, thread: IThreadRecord, evidence: IEvidence): IEffe
       break;
     case 'replaced':
       thread.nativeId = evidence.nativeId;
+      break;
+    case 'permission-mode-changed':
+      thread.settings = { ...thread.settings, permissionMode: evidence.permissionMode };
+      break;
+    case 'unsaved-item':
+      keepItem(db, thread.id, evidence.item);
       break;
     case 'background-work':
       thread.hasBackgroundWork = evidence.isActive;

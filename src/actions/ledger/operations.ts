@@ -12,6 +12,7 @@ import { type admit, findRepeat } from './admit.ts';
 import { type IApprovalRecord, requireApproval } from './approvals.ts';
 import { recordEvidence } from './evidence.ts';
 import { gated, type ILedgerGate } from './gate.ts';
+import { hasKeptItems, readKeptItems } from './kept-items.ts';
 import { inputOfActiveTurn } from './lifecycle.ts';
 import { findThreadByName, suggestName } from './names.ts';
 import { requireReceipt, withBodies } from './receipts.ts';
@@ -122,6 +123,8 @@ const OTHERS = {
   listUncertainReceipts,
   listUnresolved,
   readRules,
+  readKeptItems,
+  hasKeptItems,
   explainState,
   hasAgentTools,
   readThread,

@@ -59,6 +59,7 @@ export function judge(sets: readonly IRules[], subject: IRuleSubject): IVerdict 
   if (!RULED_KINDS.includes(subject.kind)) return null;
   const denial = findDenial(finderFor(sets.flatMap(({ deny = [] }) => deny)), subject);
   if (denial) return { decision: 'decline', rule: denial };
+  if (subject.presentation.needsPerson) return null;
   const allowance = findAllowance(finderFor(sets.flatMap(({ allow = [] }) => allow)), subject);
   return allowance && subject.presentation.decisions.includes('accept')
     ? { decision: 'accept', rule: allowance }

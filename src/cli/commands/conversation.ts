@@ -1,6 +1,6 @@
 import { isatty } from 'node:tty';
 import type { Session } from '../../client/sdk/session.ts';
-import { invalidRequest } from '../../contracts/errors.ts';
+import { hasErrorCode, invalidRequest } from '../../contracts/errors.ts';
 import type { IHistoryItem } from '../../contracts/history.ts';
 import { findSession, withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
@@ -48,6 +48,44 @@ async function toEntry(
   };
 }
 
+/** The entries of a conversation, with each subagent's under the entry that started it. `parent` is that entry. */
+async function* formatEntries(
+  session: Session,
+  items: AsyncIterable<IHistoryItem> | Iterable<IHistoryItem>,
+  format: IConversationFormat,
+  parent?: IEntry,
+): AsyncGenerator<string, void> {
+  let previous = parent;
+  const calls = new Map<string, string>();
+  for await (const item of items) {
+    const isTask = previous === parent && item.kind === 'user-message' && parent?.text.includes(item.text);
+    if (isTask) continue;
+    const entry = await toEntry(session, item, previous, calls);
+    const text = format.entry(entry, previous, session.summary);
+    if (entry.subagentId === undefined) yield text;
+    else yield* format.nest(text, formatSubagent(session, entry, entry.subagentId, format));
+    previous = entry;
+  }
+}
+
+/** A subagent that cannot be read leaves a notice, and the rest of the conversation is still written. */
+async function* formatSubagent(
+  session: Session,
+  parent: IEntry,
+  subagentId: string,
+  format: IConversationFormat,
+): AsyncGenerator<string, void> {
+  try {
+    const own = await session.subagent(subagentId);
+    yield* formatEntries(own, own.items(), format, parent);
+  } catch (error) {
+    if (!hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND', 'JG_AGENT_HQ_UNAVAILABLE')) throw error;
+    const text = error.kind === 'not-found' ? 'None of its work is saved.' : error.message;
+    const notice = { id: `${parent.id}-unread`, kind: 'notice', text, callId: null, subagentId: undefined } as const;
+    yield format.entry({ ...parent, ...notice }, parent, session.summary);
+  }
+}
+
 function printConversation(invocation: Invocation, format: IConversationFormat): Promise<undefined> {
   const turns = invocation.number('last');
   if (turns !== undefined && !(Number.isInteger(turns) && turns > 0))
@@ -57,16 +95,13 @@ function printConversation(invocation: Invocation, format: IConversationFormat):
     const session = await findSession(hq, invocation, invocation.positionals[0] ?? invocation.text('native-id'));
     // The head waits for the first page, so that a history that cannot be read prints nothing but its error.
     async function* pieces(): AsyncGenerator<string, void> {
-      let previous: IEntry | undefined;
       let count = 0;
-      const calls = new Map<string, string>();
-      for await (const item of turns === undefined ? session.items() : await lastItems(session, turns)) {
-        const entry = await toEntry(session, item, previous, calls);
-        yield (previous ? '' : format.head(session.summary)) + format.entry(entry, previous, session.summary);
-        previous = entry;
-        progress.fallback = isatty(1) ? null : `Wrote ${++count} items`;
+      const items = turns === undefined ? session.items() : await lastItems(session, turns);
+      for await (const piece of formatEntries(session, items, format)) {
+        yield (count++ > 0 ? '' : format.head(session.summary)) + piece;
+        progress.fallback = isatty(1) ? null : `Wrote ${count} items`;
       }
-      yield (previous ? '' : format.head(session.summary)) + format.tail;
+      yield (count > 0 ? '' : format.head(session.summary)) + format.tail;
     }
     return await printStream(pieces(), (text: string): void => {
       if (isatty(1)) progress.clear();

@@ -24,7 +24,17 @@ export function outputOf({ text, command }: IEntry): string {
 export interface IConversationFormat {
   head(session: IThreadSummary): string;
   entry(entry: IEntry, previous: IEntry | undefined, session: IThreadSummary): string;
+  /** Writes an entry that started a subagent, and under it the entries of that subagent's own conversation. */
+  nest(entry: string, nested: AsyncIterable<string>): AsyncIterable<string>;
   tail: string;
+}
+
+/** A `nest` that puts a margin before each line. */
+export function nestBehind(margin: string): IConversationFormat['nest'] {
+  return async function* (entry: string, nested: AsyncIterable<string>): AsyncGenerator<string, void> {
+    yield entry;
+    for await (const piece of nested) yield piece.replace(/[^\n]*\n/g, (line) => margin + line);
+  };
 }
 
 export function localTime(time: number): string {

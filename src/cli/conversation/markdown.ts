@@ -1,12 +1,19 @@
 import type { IItemKind } from '../../contracts/items.ts';
 import { oneLine, plain } from '../terminal/plain.ts';
-import { type IConversationFormat, type IEntry, noticeText, outputOf, withoutColours } from './format.ts';
+import { type IConversationFormat, type IEntry, nestBehind, noticeText, outputOf, withoutColours } from './format.ts';
 
 const TITLE_WIDTH = 200;
 /** Markdown that would do more than format itself: HTML, an image, a link definition, or a link with an odd target. */
 const ACTIVE_MARKUP = /<[a-z/!?]|!\[|\]:|\]\((?!https?:\/\/|[\w.-]*[/)#])/i;
 
-const LABELS: Partial<Record<IItemKind, string>> = { command: 'Command', tool: 'Tool', 'file-change': 'File change' };
+const LABELS: Partial<Record<IItemKind, string>> = {
+  command: 'Command',
+  tool: 'Tool',
+  'file-change': 'File change',
+  subagent: 'Subagent',
+  question: 'Question',
+  'todo-list': 'To-do list',
+};
 
 function inline(text: string): string {
   return oneLine(text, TITLE_WIDTH * 8).replace(/[\\`*_[\]<>&#~|$]/g, '\\$&');
@@ -52,5 +59,6 @@ export const MARKDOWN: IConversationFormat = {
     const hasNewSpeaker = isUsers || previous?.kind === 'user-message' || !previous;
     return `${hasNewSpeaker ? `\n## ${isUsers ? 'User' : `Agent (${provider})`}\n` : ''}\n${body(entry, provider)}`;
   },
+  nest: nestBehind('> '),
   tail: '',
 };

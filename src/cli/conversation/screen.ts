@@ -6,6 +6,7 @@ import {
   type IConversationFormat,
   type IEntry,
   localTime,
+  nestBehind,
   noticeText,
   outputOf,
   withoutColours,
@@ -36,6 +37,9 @@ function activity(entry: IEntry, fold: (text: string) => string): string {
     call +
     paint(outcome === 'failed' ? 'red' : 'dim', indented(fold(output), outcome === 'failed' ? '    ✗ ' : '    ✓ '));
   const [first = '', ...rest] = text.split('\n');
+  if (kind === 'subagent') return indented(`Subagent: ${fold(text)}`, '  ┌ ', '  │ ');
+  if (kind === 'question') return indented(text, '  ? ');
+  if (kind === 'todo-list') return indented(text, '  ☰ ');
   if (kind === 'file-change') return indented(describeFiles(entry) || first, '  ± ') + result(rest.join('\n'));
   if (command !== null && outcome !== null) return indented(fold(command), '  $ ') + result(outputOf(entry));
   // A provider that pairs by `callId` gives the call and its result as two items. The others give one.
@@ -65,6 +69,7 @@ export function screenFormat(isFull: boolean): IConversationFormat {
         heading + (isNotice ? paint('dim', indented(fold(noticeText(entry, provider)), '  ! ')) : activity(entry, fold))
       );
     },
+    nest: nestBehind(paint('dim', '  │')),
     tail: '',
   };
 }

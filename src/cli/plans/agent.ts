@@ -49,6 +49,6 @@ export async function showTurn(
 ): Promise<ITurnOutcome> {
   using session = new TurnSession(invocation);
   const outcome = await session.show(session.own(await begin(session.waitOptions())));
-  if (!invocation.has('json')) await reportOutcome(hq, invocation, outcome, session.view.unshownNotice);
+  if (!invocation.has('json')) await reportOutcome(hq, invocation, outcome, session.view.unshownNotices);
   return outcome;
 }

@@ -42,7 +42,7 @@ function describeQuestion({ question, options, allowsMultiple }: IQuestion): str
 }
 
 /** What is being asked, in the agent's words. Print it only as plain text. */
-export function describeRequest({ presentation }: IApproval): string {
+export function describeRequest({ kind, presentation }: IApproval): string {
   if (!presentation) return '';
   const { title, questions, elicitation } = presentation;
   if (questions.length > 0) return questions.map(describeQuestion).join('\n');
@@ -51,7 +51,9 @@ export function describeRequest({ presentation }: IApproval): string {
       ? fieldsOf(elicitation.schema).map(describeField)
       : elicitation
         ? [elicitation.url]
-        : [];
+        : kind === 'plan'
+          ? [presentation.detail]
+          : [];
   return `? ${[title, ...more].join('\n').replaceAll('\n', '\n  ')}`;
 }
 

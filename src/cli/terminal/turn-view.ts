@@ -8,12 +8,15 @@ import { oneLine, plain } from './plain.ts';
 import { Spinner } from './spinner.ts';
 
 const NOTICE_WIDTH = 500;
+const KEPT_NOTICES = 8;
 
 function describeActivity({ kind, text, files, outcome, state }: ILiveItem): string | null {
   if (kind === 'file-change') {
     const changes = files.map(({ path, added, removed }) => `${path} +${added} -${removed}`).join(', ');
     return state === 'streaming' ? null : `${outcome === 'failed' ? '✗' : '✓'} ${changes}`;
   }
+  if (kind === 'subagent' || kind === 'todo-list')
+    return state === 'streaming' ? null : `${kind === 'subagent' ? '┌ Subagent:' : '☰'} ${text}`;
   if (kind !== 'command' && kind !== 'tool') return null;
   if (outcome === null) return `• ${text}`;
   // A command's text is its command line and then its output, and the first was shown when it began.
@@ -23,8 +26,8 @@ function describeActivity({ kind, text, files, outcome, state }: ILiveItem): str
 
 /** Draws one turn. The answer goes to standard output; the spinner, tool activity and notices go to standard error. */
 export class TurnView {
-  /** What the agent's CLI last remarked, if that was not shown. It explains a failure. */
-  unshownNotice: string | undefined;
+  /** What the agent's CLI last remarked, oldest first, where that could not be shown as it came. */
+  unshownNotices: string[] = [];
   readonly #isJson: boolean;
   #isStreamed: boolean;
   readonly #spinner = new Spinner(() => (this.#held || this.#isMidLine ? null : this.#status));
@@ -97,11 +100,13 @@ export class TurnView {
   finish({ status, text: message, structuredOutput }: ITurnOutcome): void {
     const text =
       structuredOutput === null ? message : JSON.stringify(structuredOutput, null, isatty(1) ? 2 : undefined);
-    if (status === 'failed' && message !== null) this.unshownNotice = oneLine(message, NOTICE_WIDTH);
+    if (status === 'failed' && message !== null) this.#keepNotice(message);
     if (!this.#isJson && status === 'completed' && text !== null) {
       // What was streamed can fall short of the answer, as when the turn was joined late.
       const streamed = this.#message && text.startsWith(this.#message.text) ? this.#message : undefined;
-      this.#stream(streamed?.itemId ?? '', text.slice(streamed?.text.length));
+      // An answer that was continued after the model's output limit was streamed in parts.
+      const isAllStreamed = !streamed && this.#message && text.endsWith(this.#message.text) && this.#isStreamed;
+      if (!isAllStreamed) this.#stream(streamed?.itemId ?? '', text.slice(streamed?.text.length));
     }
     this.stop();
   }
@@ -113,14 +118,21 @@ export class TurnView {
   }
 
   #item(item: ILiveItem): void {
-    if (item.kind === 'agent-message' && item.state !== 'streaming' && !item.isTruncated) this.#endLine();
+    const margin = item.ofSubagentId ? '│ ' : '';
+    if (item.kind === 'agent-message' && !margin && item.state !== 'streaming' && !item.isTruncated) this.#endLine();
     if (item.kind === 'notice' && item.text !== '') {
       if (isatty(2)) this.note(oneLine(item.text, NOTICE_WIDTH));
-      else this.unshownNotice = oneLine(item.text, NOTICE_WIDTH);
+      else this.#keepNotice(item.text);
     }
     const activity = isatty(2) ? describeActivity(item) : null;
     if (activity)
-      this.note(`${activity.startsWith(' ') ? '  ' : ''}${oneLine(activity, (process.stderr.columns || 80) - 4)}`);
+      this.note(
+        `${margin}${activity.startsWith(' ') ? '  ' : ''}${oneLine(activity, (process.stderr.columns || 80) - 6)}`,
+      );
+  }
+
+  #keepNotice(text: string): void {
+    this.unshownNotices = [...this.unshownNotices, oneLine(text, NOTICE_WIDTH)].slice(-KEPT_NOTICES);
   }
 
   #stream(itemId: string, text: string): void {

@@ -37,6 +37,11 @@ export class Session {
     return this.#channel.rows((cursor) => this.#channel.read({ ...request, cursor }));
   }
 
+  /** The conversation of a subagent, by the `subagentId` of the item that started it. Its items may start more. */
+  async subagent(nativeId: string): Promise<Session> {
+    return new Session(this.#channel, await this.#channel.read({ kind: 'thread', ...this.#address, nativeId }));
+  }
+
   /** In the provider's order. */
   turns(): AsyncGenerator<IHistoryTurn, void> {
     const request = { ...this.#address, kind: 'turns', limit: LIMITS.pageSize } as const;

@@ -59,8 +59,9 @@ export class TurnEvents {
     return events;
   }
 
-  #fillIn({ kind, id, replacesId, text }: ILiveItem): void {
-    if (kind === 'agent-message') this.#delta(replacesId ?? id, 0, text);
+  /** A subagent's messages come whole, and never as deltas, which a reader takes for the agent's own words. */
+  #fillIn({ kind, id, replacesId, text, ofSubagentId }: ILiveItem): void {
+    if (kind === 'agent-message' && !ofSubagentId) this.#delta(replacesId ?? id, 0, text);
   }
 
   #delta(itemId: string, start: number, whole: string): void {

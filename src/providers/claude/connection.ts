@@ -14,6 +14,7 @@ const STREAM_ARGUMENTS = [
   '--verbose',
   '--replay-user-messages',
   '--include-partial-messages',
+  '--include-hook-events',
   '--permission-prompt-tool=stdio',
 ];
 
@@ -44,7 +45,8 @@ export class ClaudeConnection {
       command: path,
       args: [...STREAM_ARGUMENTS, ...args],
       cwd,
-      env: context.env,
+      // Only its going idle shows that the CLI has dealt with the report of every subagent.
+      env: { ...context.env, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
       onFrame: (value: unknown): void => {
         const frame = parseFrame(value);
         // The CLI also echoes our own responses, which match no call.

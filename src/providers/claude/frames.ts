@@ -6,7 +6,13 @@ const inputIds = knownMembers(z.string());
 const MessageFrameSchema = z.object({
   type: z.enum(['user', 'assistant']),
   uuid: optionalText,
+  session_id: optionalText,
   parent_tool_use_id: optionalText,
+  agent_id: optionalText,
+  /** Earlier messages that this one takes the place of. */
+  supersedes: knownMembers(z.string()),
+  /** The kind of an API error. */
+  error: optionalText,
   isReplay: optionalFlag,
   isSynthetic: optionalFlag,
   is_api_error_message: optionalFlag,
@@ -19,19 +25,27 @@ const StreamFrameSchema = z.object({
   type: z.literal('stream_event'),
   parent_tool_use_id: optionalText,
   event: optional(
-    z.object({ type: z.string(), delta: optional(z.object({ type: optionalText, text: optionalText })) }),
+    z.object({
+      type: z.string(),
+      delta: optional(z.object({ type: optionalText, text: optionalText, stop_reason: optionalText })),
+    }),
   ),
 });
 export type IStreamFrame = z.infer<typeof StreamFrameSchema>;
 
-const SystemFrameSchema = z.object({
+const TaskSchema = z.object({ task_id: optionalText, task_type: optionalText, ambient: optionalFlag });
+
+/** Each subtype has fields of its own. Those that are only shown are read in `notices.ts`. */
+const SystemFrameSchema = z.looseObject({
   type: z.literal('system'),
   subtype: optionalText,
   user_message_uuids: inputIds,
-  tasks: knownMembers(z.object({})),
-  task_id: optionalText,
-  attempt: optionalNumber,
-  error_status: optionalNumber,
+  tasks: knownMembers(TaskSchema),
+  ...TaskSchema.shape,
+  tool_use_id: optionalText,
+  state: optionalText,
+  permissionMode: optionalText,
+  retracted_message_uuids: knownMembers(z.string()),
 });
 export type ISystemFrame = z.infer<typeof SystemFrameSchema>;
 
@@ -40,7 +54,9 @@ const ResultFrameSchema = z.object({
   subtype: z.string(),
   is_error: z.boolean(),
   terminal_reason: optionalText,
+  stop_reason: optionalText,
   num_turns: optionalNumber,
+  modelUsage: z.unknown().optional(),
   result: optionalText,
   structured_output: z.unknown().optional(),
   errors: knownMembers(z.string()),
@@ -86,7 +102,7 @@ const FrameSchema = z.discriminatedUnion('type', [
 ]);
 export type IFrame = z.infer<typeof FrameSchema>;
 
-const KNOWN_TYPES: ReadonlySet<unknown> = new Set(
+export const KNOWN_TYPES: ReadonlySet<unknown> = new Set(
   FrameSchema.options.flatMap(({ shape }) => [...(shape.type._zod.values ?? [])]),
 );
 

@@ -1,6 +1,7 @@
 import { editedFile, type IFileDiff, wholeFile, withoutDiff } from '../diffs.ts';
 import type { IItemContent } from '../stored-items.ts';
 import { asList, asObject, asText, type IJsonObject } from './loose.ts';
+import { describeOwnResult, presentOwnTool } from './own-tools.ts';
 
 /** A message, from a live frame or from a transcript. */
 export interface IMessage {
@@ -11,6 +12,8 @@ export interface IMessage {
   isApiError?: boolean | undefined;
   /** It is known to be somebody's own words, so what looks like the CLI's markup in it is only text. */
   isLiteral?: boolean | undefined;
+  /** The session under which the CLI files the subagents that this message starts. */
+  sessionId?: string | undefined;
 }
 
 export const INTERRUPTION_MARKER = '[Request interrupted by user';
@@ -61,7 +64,7 @@ function presentResults(results: IJsonObject[], text: string, toolResult: unknow
   const change = changedFile(toolResult);
   return {
     kind: change ? 'file-change' : 'tool',
-    text: change ? `${change.file.path}\n${change.body}` : text,
+    text: change ? `${change.file.path}\n${change.body}` : (describeOwnResult(toolResult) ?? text),
     files: change ? [withoutDiff(change.file)] : [],
     callId: results.length === 1 ? asText(results[0]?.tool_use_id) : null,
     outcome: results.some(({ is_error }) => is_error) ? 'failed' : 'succeeded',
@@ -99,13 +102,21 @@ function presentUserText(blocks: IJsonObject[], text: string, isLiteral: boolean
 }
 
 /** A message as the CLI would show it, or null for one that it hides. */
-export function presentMessage({ role, content, toolResult, isApiError, isLiteral }: IMessage): IItemContent | null {
+export function presentMessage({
+  role,
+  content,
+  toolResult,
+  isApiError,
+  isLiteral,
+  sessionId,
+}: IMessage): IItemContent | null {
   const blocks = blocksOf(content).filter(({ type }) => !HIDDEN_BLOCKS.has(type));
   if (blocks.length === 0) return null;
   const text = blocks.map(blockText).join('\n');
   const calls = blocks.filter(({ type }) => type === 'tool_use');
   const results = blocks.filter(({ type }) => type === 'tool_result');
-  if (calls.length > 0) return { kind: 'tool', text, callId: calls.length === 1 ? asText(calls[0]?.id) : null };
+  if (calls.length > 1) return { kind: 'tool', text, callId: null };
+  if (calls[0]) return { kind: 'tool', text, callId: asText(calls[0].id), ...presentOwnTool(calls[0], sessionId) };
   if (results.length > 0) return presentResults(results, text, toolResult);
   if (role === 'user') return presentUserText(blocks, text, isLiteral);
   return { kind: isApiError ? 'notice' : 'agent-message', text };

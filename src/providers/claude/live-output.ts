@@ -1,9 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import type { IProviderSessionEvents } from '../port.ts';
+import { entryOf } from '../wire.ts';
 import type { IMessageFrame, IStreamFrame, ISystemFrame } from './frames.ts';
 import { presentMessage } from './items.ts';
+import { asText } from './loose.ts';
+import { NOTICE_READERS } from './notices.ts';
+import { subagentIdOf } from './own-tools.ts';
 
-/** Turns the main conversation's frames into live items. A subagent's own messages are left out, as in the CLI. */
+interface IMessageSource {
+  turnId: string | null;
+  /** For a subagent's message: the tool call that started the subagent. */
+  subagentCallId: string | undefined;
+  /** The frame is the echo of text that we sent as text. */
+  isLiteral: boolean;
+}
+
+/** Turns frames into live items. */
 export class ClaudeLiveOutput {
   readonly #events: IProviderSessionEvents;
   /** The temporary ID of the text being streamed. Its real ID comes only with the finished block. */
@@ -13,34 +25,38 @@ export class ClaudeLiveOutput {
     this.#events = events;
   }
 
-  stream({ event, parent_tool_use_id }: IStreamFrame, turnId: string | null): void {
-    if (parent_tool_use_id) return;
+  /** For the main agent's stream. A subagent's messages are shown only when they are whole. */
+  stream({ event }: IStreamFrame, turnId: string | null): void {
     if (event?.type === 'message_start') this.discardPartial();
     if (event?.delta?.type !== 'text_delta' || !event.delta.text) return;
     this.#partialId ??= `partial-${randomUUID()}`;
     this.#events.delta({ itemId: this.#partialId, turnId, text: event.delta.text });
   }
 
-  /** `isLiteral` says that the frame is the echo of text that we sent as text. */
-  message(frame: IMessageFrame, turnId: string | null, isLiteral: boolean): void {
-    if (frame.parent_tool_use_id || frame.isSynthetic) return;
+  message(frame: IMessageFrame, { turnId, subagentCallId, isLiteral }: IMessageSource): void {
+    const { session_id: sessionId = '' } = frame;
+    for (const id of frame.supersedes) this.#events.itemDiscarded(id);
+    if (frame.isSynthetic) return;
     const content = presentMessage({
       role: frame.type,
       content: frame.message?.content,
       toolResult: frame.tool_use_result,
       isApiError: frame.is_api_error_message,
       isLiteral,
+      sessionId,
     });
-    if (!content) return;
-    const replacesId = content.kind === 'agent-message' ? this.#partialId : null;
+    // The item that started a subagent has its prompt already.
+    if (!content || (subagentCallId && content.kind === 'user-message')) return;
+    const ofSubagentId = subagentCallId && subagentIdOf(sessionId, subagentCallId);
+    const replacesId = content.kind === 'agent-message' && !ofSubagentId ? this.#partialId : null;
     if (replacesId) this.#partialId = null;
-    this.#events.item({ ...content, id: frame.uuid ?? randomUUID(), turnId, replacesId });
+    this.#events.item({ ...content, id: frame.uuid ?? randomUUID(), turnId, replacesId, ofSubagentId });
   }
 
-  /** The CLI retries for minutes. Without a notice, that would look like a hang. */
-  retrying({ attempt = 1, error_status }: ISystemFrame, turnId: string | null): void {
-    const text = `The model request failed${error_status ? ` with HTTP ${error_status}` : ''}. Retrying (attempt ${attempt}).`;
-    this.#events.item({ id: randomUUID(), turnId, kind: 'notice', text });
+  system(frame: ISystemFrame, turnId: string | null): void {
+    for (const id of frame.retracted_message_uuids) this.#events.itemDiscarded(id);
+    const text = entryOf(NOTICE_READERS, frame.subtype)?.(frame);
+    if (text) this.#events.item({ id: asText(frame.uuid) ?? randomUUID(), turnId, kind: 'notice', text });
   }
 
   /** Text that never got its finished block was cut off, and the CLI has dropped it. */

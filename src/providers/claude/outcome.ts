@@ -1,49 +1,46 @@
 import { HqError } from '../../contracts/errors.ts';
-import type { ITokenUsage } from '../../contracts/receipts.ts';
-import { modelFailed, quotaExhausted, signedOut } from '../native-cli.ts';
 import type { IProviderTurnOutcome } from '../port.ts';
+import { stoppedByHook, turnStopped, unknownEnding } from '../turn-errors.ts';
+import { entryOf } from '../wire.ts';
 import { CLAUDE } from './cli.ts';
+import { ENDINGS, type IEndingFacts, readApiError } from './endings.ts';
 import type { IResultFrame } from './frames.ts';
 import type { ClaudeTurn } from './turn.ts';
 
-function readUsage({ usage }: IResultFrame): ITokenUsage | null {
-  if (!usage) return null;
-  const cachedInputTokens = usage.cache_read_input_tokens ?? 0;
-  const inputTokens = usage.input_tokens + (usage.cache_creation_input_tokens ?? 0) + cachedInputTokens;
-  return { inputTokens, outputTokens: usage.output_tokens, cachedInputTokens, scope: 'turn' };
+function factsOf({ apiErrorKind, quotaResetsAt, hookStopReason }: ClaudeTurn, frame: IResultFrame): IEndingFacts {
+  const { api_error: apiErrorCode, api_error_status: httpStatus, result, errors } = frame;
+  return { apiErrorKind, apiErrorCode, httpStatus, quotaResetsAt, hookStopReason, cause: [result, ...errors] };
 }
 
-function readError({ quotaResetsAt }: ClaudeTurn, frame: IResultFrame): HqError {
-  const cause = [frame.result, ...frame.errors];
-  if (quotaResetsAt !== undefined && frame.api_error_status === 429)
-    return quotaExhausted(CLAUDE, quotaResetsAt ?? undefined, cause);
-  if (frame.api_error === 'no_credential') return signedOut(CLAUDE);
-  if (frame.terminal_reason === 'api_error')
-    return modelFailed(CLAUDE, frame.api_error_status ?? null, frame.api_error ?? null, cause);
-  const reason = (frame.terminal_reason ?? frame.subtype).slice(0, 64);
-  const message = `claude ended the turn with an error (${reason}). The log, hq.log in the state root, has the details.`;
-  return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause });
+/** Why the turn failed, or how else it ended. A local command has no `terminal_reason`. */
+function readEnding(turn: ClaudeTurn, frame: IResultFrame): 'completed' | 'interrupted' | HqError {
+  const { terminal_reason: reason = 'completed', subtype, is_error: isError } = frame;
+  if (subtype === 'error_max_structured_output_retries') return 'completed';
+  const ending = entryOf(ENDINGS, reason);
+  if (ending === undefined) return unknownEnding(CLAUDE, reason);
+  if (typeof ending === 'function') return ending(factsOf(turn, frame));
+  if (ending === 'interrupted' || (!isError && subtype === 'success')) return ending;
+  if (turn.apiErrorKind) return readApiError(factsOf(turn, frame));
+  const message = `claude ended the turn with an error (${subtype.slice(0, 64)}). The log, hq.log in the state root, has the details.`;
+  return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: factsOf(turn, frame).cause });
 }
 
 /** `subtype` is no guide: API errors, aborted turns, failed compactions and missing output all arrive as `success`. */
 export function readOutcome(turn: ClaudeTurn, frame: IResultFrame): IProviderTurnOutcome {
-  const base = { ...turn.identity, usage: readUsage(frame), text: null };
-  if (frame.terminal_reason?.startsWith('aborted')) return { ...base, state: 'interrupted' };
-  // Having no valid output is the controller's to report, as it does for any provider.
-  if (frame.subtype === 'error_max_structured_output_retries') return { ...base, state: 'completed' };
-  if (frame.is_error || frame.subtype !== 'success') return { ...base, state: 'failed', error: readError(turn, frame) };
-  if (turn.identity.requestId && !turn.isCommand && frame.num_turns === 0) {
-    const message =
-      'claude did not pass the input to the model, as when a UserPromptSubmit hook blocks it. The result has its words.';
-    return {
-      ...base,
-      state: 'failed',
-      text: frame.result || null,
-      error: new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message),
-    };
+  const base = { ...turn.identity, text: null };
+  const text = turn.answer.endWith(frame.result ?? '') || null;
+  const ending = readEnding(turn, frame);
+  if (ending instanceof HqError) return { ...base, state: 'failed', error: ending };
+  if (ending === 'interrupted' || frame.is_error) return { ...base, state: ending };
+  if (turn.identity.requestId && !turn.isCommand && frame.num_turns === 0 && !frame.origin) {
+    const error =
+      turn.hookStopReason !== undefined
+        ? stoppedByHook(CLAUDE, turn.hookStopReason)
+        : turnStopped(CLAUDE, 'a hook, or the CLI itself, kept the input from the model. The result has its words');
+    return { ...base, state: 'failed', text, error };
   }
   if (turn.purpose !== 'compaction')
-    return { ...base, state: 'completed', text: frame.result || null, structuredOutput: frame.structured_output };
+    return { ...base, state: 'completed', text, structuredOutput: frame.structured_output };
   if (turn.isCompacted || turn.isStopping) return { ...base, state: turn.isCompacted ? 'completed' : 'interrupted' };
   const message = "claude did not compact the conversation. The thread's last item has its reason.";
   return {

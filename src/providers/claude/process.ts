@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { HqError } from '../../contracts/errors.ts';
-import { ignore } from '../../platform/async.ts';
+import { ignore, settlesWithin } from '../../platform/async.ts';
 import { refused, turnOver } from '../native-cli.ts';
-import type { IAgentProviderEvents, IProviderSessionEvents } from '../port.ts';
+import type { IAgentProviderEvents, IProviderSessionEvents, IProviderTurnOutcome } from '../port.ts';
 import { CLAUDE } from './cli.ts';
 import { ClaudeConnection, type IClaudeLaunch } from './connection.ts';
 import type { IFrame, IMessageFrame, IResultFrame, ISystemFrame } from './frames.ts';
@@ -10,12 +10,28 @@ import { housekeepingId } from './housekeeping.ts';
 import type { IUserMessage } from './input.ts';
 import { blocksOf } from './items.ts';
 import { ClaudeLiveOutput } from './live-output.ts';
+import { asText } from './loose.ts';
+import { hookStopReasonIn } from './notices.ts';
 import { readOutcome } from './outcome.ts';
 import { ClaudePrompts } from './prompts.ts';
+import { ClaudeTasks } from './tasks.ts';
 import { ClaudeTurn } from './turn.ts';
+import { UsageMeter } from './usage-meter.ts';
 
-/** The turn that reports finished background work begins some milliseconds after the task list empties. */
-const FOLLOW_UP_MS = 1000;
+/** How long the end of a turn may wait for what the CLI is asked about it. */
+const LEFTOVERS_MS = 2000;
+
+/** The `system` frames that change a process's state. Those that are only shown are in `NOTICE_READERS`. */
+export const HANDLED_SUBTYPES = [
+  'init',
+  'session_state_changed',
+  'task_started',
+  'task_notification',
+  'background_tasks_changed',
+  'status',
+  'compact_boundary',
+  'hook_response',
+] as const;
 
 /** One `claude` process, and the turns that it runs. */
 export class ClaudeProcess {
@@ -23,7 +39,8 @@ export class ClaudeProcess {
   readonly prompts: ClaudePrompts;
   /** Why the CLI would not start, when it said so. */
   startupFailure: string | undefined;
-  hasBackgroundWork = false;
+  readonly tasks: ClaudeTasks;
+  readonly usage: UsageMeter = new UsageMeter();
   readonly #events: IProviderSessionEvents;
   readonly #providerEvents: IAgentProviderEvents;
   readonly #output: ClaudeLiveOutput;
@@ -31,7 +48,9 @@ export class ClaudeProcess {
   #ours: ClaudeTurn | null = null;
   /** The turn that has begun. The CLI may run one of its own while ours waits behind it. */
   #current: ClaudeTurn | null = null;
-  #followUp: ReturnType<typeof setTimeout> | undefined;
+  /** Whether the CLI says when it goes idle. A person's settings can turn that off. */
+  #reportsState = false;
+  #isEnded = false;
 
   /** `events.lost` is told of the process's end, whatever its cause. */
   constructor(launch: IClaudeLaunch, events: IProviderSessionEvents) {
@@ -40,8 +59,10 @@ export class ClaudeProcess {
     this.connection = new ClaudeConnection(launch, (frame: IFrame): void => this.#receive(frame));
     this.prompts = new ClaudePrompts(this.connection, events);
     this.#output = new ClaudeLiveOutput(events);
+    this.tasks = new ClaudeTasks(events);
     void this.connection.ended.then((loss): void => {
-      clearTimeout(this.#followUp);
+      this.#isEnded = true;
+      this.tasks.close();
       events.lost(loss);
       for (const turn of this.#turns) turn.fail(loss.error);
       this.prompts.expireAll(loss.error);
@@ -49,7 +70,7 @@ export class ClaudeProcess {
   }
 
   get isBusy(): boolean {
-    return this.#turns.length > 0 || this.hasBackgroundWork || this.prompts.isWaiting;
+    return this.#turns.length > 0 || this.tasks.isBusy || this.prompts.isWaiting;
   }
 
   async startTurn(uuid: string, message: IUserMessage, purpose?: ClaudeTurn['purpose']): Promise<ClaudeTurn> {
@@ -75,15 +96,25 @@ export class ClaudeProcess {
   async steer(turnId: string, text: string, uuid: string): Promise<void> {
     const turn = this.#turns.find(({ identity }) => identity.turnId === turnId);
     await turn?.begun.promise;
-    if (!turn || turn !== this.#current || turn.isStopping || turn.purpose !== 'conversation') throw turnOver();
+    if (!turn || turn !== this.#current || turn.isStopping || turn.isFinishing || turn.purpose !== 'conversation')
+      throw turnOver();
     await this.#write(turn, uuid, { content: text, isCommand: false }, {});
   }
 
   async interrupt(turnId: string): Promise<void> {
     const turn = this.#turns.find(({ identity }) => identity.turnId === turnId);
-    if (!turn) return;
+    if (!turn || turn.isFinishing) return;
     turn.isStopping = true;
-    await this.#stop(turn);
+    await (turn.awaitsIdle
+      ? this.#abort(turn, { ...turn.identity, state: 'interrupted', text: null })
+      : this.#stop(turn));
+  }
+
+  /** Stops a turn that has subagents. The CLI's interrupt stops those too. */
+  #abort(turn: ClaudeTurn, outcome: IProviderTurnOutcome): Promise<void> {
+    turn.decide(outcome);
+    turn.isStopping = true;
+    return this.#stop(turn);
   }
 
   /** An interrupt misses a message that is still in the CLI's queue, so those are withdrawn, and none of another turn. */
@@ -129,6 +160,8 @@ export class ClaudeProcess {
         this.#system(frame);
         break;
       case 'stream_event':
+        if (frame.parent_tool_use_id) break;
+        this.#current?.answer.messageEnded(frame.event?.delta?.stop_reason);
         this.#output.stream(frame, turnId);
         break;
       case 'user':
@@ -139,7 +172,7 @@ export class ClaudeProcess {
         this.#result(frame);
         break;
       case 'control_request':
-        this.prompts.receive(frame.request_id, frame.request, turnId);
+        this.prompts.receive(frame.request_id, frame.request, (agentId) => this.#turnIdOf(agentId));
         break;
       case 'control_cancel_request':
         this.prompts.expire(frame.request_id);
@@ -161,6 +194,12 @@ export class ClaudeProcess {
       case 'conversation_reset':
         throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', "claude left this thread's session for a new one.");
     }
+  }
+
+  /** The running turn, if the thread's own agent is meant or a subagent that this turn set to work. */
+  #turnIdOf(agentId: string | undefined): string | null {
+    const turnId = this.#current?.identity.turnId ?? null;
+    return (this.tasks.subagent(agentId)?.turnId ?? turnId) === turnId ? turnId : null;
   }
 
   #messageProgressed(uuid: string, state: string): void {
@@ -198,63 +237,112 @@ export class ClaudeProcess {
   }
 
   #system(frame: ISystemFrame): void {
-    if (frame.subtype === 'init') {
-      const named = frame.user_message_uuids.map((uuid) => this.#turnOf(uuid)).find(Boolean);
-      this.#begin(named ?? this.#current ?? new ClaudeTurn({ turnId: randomUUID(), requestId: null }));
-    } else if (frame.subtype === 'task_started' || frame.subtype === 'task_notification') {
-      this.prompts.noteTask(
-        frame.task_id ?? '',
-        frame.subtype === 'task_started' ? this.#current?.identity.turnId : undefined,
-      );
-    } else if (frame.subtype === 'compact_boundary') {
-      if (this.#current) this.#current.isCompacted = true;
-    } else if (frame.subtype === 'api_retry') {
-      this.#output.retrying(frame, this.#current?.identity.turnId ?? null);
-    } else if (frame.subtype === 'background_tasks_changed') {
-      clearTimeout(this.#followUp);
-      if (frame.tasks.length > 0) this.#setBackgroundWork(true);
-      else this.#followUp = setTimeout(() => this.#setBackgroundWork(false), FOLLOW_UP_MS);
+    const turn = this.#current;
+    switch (HANDLED_SUBTYPES.find((subtype) => subtype === frame.subtype)) {
+      case 'init': {
+        const named = frame.user_message_uuids.map((uuid) => this.#turnOf(uuid)).find(Boolean);
+        if (!named && turn?.isFinishing) this.#finish(turn);
+        this.#begin(named ?? this.#current ?? new ClaudeTurn({ turnId: randomUUID(), requestId: null }));
+        // A subagent's report was queued just before the interrupt.
+        if (!named && this.#current?.isStopping) this.#stop(this.#current).catch(ignore);
+        break;
+      }
+      case 'session_state_changed':
+        this.#reportsState = true;
+        if (frame.state !== 'idle' || !turn?.awaitsIdle) break;
+        turn.awaitsIdle = false;
+        this.#finishIfOver(turn);
+        break;
+      case 'task_started':
+        if (this.tasks.started(frame, turn?.identity.turnId ?? null) && turn) turn.awaitsIdle ||= this.#reportsState;
+        break;
+      case 'task_notification':
+        this.tasks.ended(frame);
+        break;
+      case 'background_tasks_changed':
+        this.tasks.listed(frame);
+        break;
+      case 'status':
+        if (frame.permissionMode) this.#events.permissionModeChanged(frame.permissionMode);
+        break;
+      case 'compact_boundary':
+        if (turn) turn.isCompacted = true;
+        break;
+      case 'hook_response':
+        if (turn) turn.hookStopReason = hookStopReasonIn(frame) ?? turn.hookStopReason;
+        break;
+      case undefined:
     }
-  }
-
-  #setBackgroundWork(isActive: boolean): void {
-    this.hasBackgroundWork = isActive;
-    this.#events.backgroundWork(isActive);
+    if (turn?.purpose !== 'housekeeping') this.#output.system(frame, turn?.identity.turnId ?? null);
   }
 
   #message(frame: IMessageFrame): void {
+    const turn = this.#current;
     const echoed = frame.isReplay ? this.#turnOf(frame.uuid) : undefined;
     echoed?.unanswered.get(frame.uuid ?? '')?.resolve();
-    for (const { tool_use_id } of blocksOf(frame.message?.content))
-      if (typeof tool_use_id === 'string') this.prompts.toolFinished(tool_use_id);
-    if (this.#current?.purpose !== 'housekeeping')
-      this.#output.message(frame, this.#current?.identity.turnId ?? null, echoed?.isCommand === false);
+    for (const block of blocksOf(frame.message?.content)) {
+      if (typeof block.tool_use_id === 'string') this.prompts.toolFinished(block.tool_use_id);
+      if (block.type === 'tool_use') this.tasks.toolCalled(asText(block.name));
+      if (block.type === 'text' && frame.type === 'assistant' && !frame.parent_tool_use_id)
+        turn?.answer.addText(asText(block.text) ?? '');
+    }
+    if (turn && frame.error && !frame.parent_tool_use_id) turn.apiErrorKind = frame.error;
+    if (turn?.purpose === 'housekeeping') return;
+    this.#output.message(frame, {
+      turnId: this.#turnIdOf(frame.agent_id),
+      // A subagent that is given more work keeps the conversation of the call that first started it.
+      subagentCallId: this.tasks.subagent(frame.agent_id)?.callId ?? frame.parent_tool_use_id,
+      isLiteral: echoed?.isCommand === false,
+    });
   }
 
   /** A result answers only the messages that it names. Finished background work produces results of its own. */
   #result(frame: IResultFrame): void {
     this.startupFailure ??= frame.startup_failure_reason;
+    const usage = this.usage.afterResult(frame);
     const namesNoSource = frame.user_message_uuids.length === 0 && !frame.origin;
+    (this.#current ?? this.#ours)?.addUsage(usage);
     for (const turn of this.#turns) {
       const named = namesNoSource && turn === this.#current ? [turn.identity.turnId] : frame.user_message_uuids;
       if (turn !== this.#current && !named.some((uuid) => turn.unanswered.has(uuid))) continue;
       for (const uuid of named) turn.account(uuid);
-      turn.addResult(readOutcome(turn, frame));
+      const outcome = readOutcome(turn, frame);
+      turn.addResult(outcome);
+      // Subagents must not work on for a turn that has failed, least of all one that a hook has stopped.
+      if (outcome.state === 'failed' && turn.awaitsIdle && !turn.isStopping) this.#abort(turn, outcome).catch(ignore);
       this.#finishIfOver(turn);
     }
   }
 
   #finishIfOver(turn: ClaudeTurn): void {
-    if (turn.isOver) this.#finish(turn);
+    if (!turn.isOver || turn.isFinishing) return;
+    const leftovers = turn === this.#current ? this.#leftoversOf(turn) : [];
+    turn.isFinishing = leftovers.length > 0;
+    if (!turn.isFinishing) this.#finish(turn);
+    else void settlesWithin(Promise.allSettled(leftovers), LEFTOVERS_MS).then(() => this.#finish(turn));
+  }
+
+  /** What the CLI does not announce, and must be known before a turn is reported. */
+  #leftoversOf(turn: ClaudeTurn): Promise<void>[] {
+    const hadSubagents = this.tasks.hasSubagentOf(turn.identity.turnId);
+    return [
+      ...(this.tasks.mayHaveWakeUps ? [this.tasks.countWakeUps(this.connection)] : []),
+      // A subagent that is stopped has used tokens since the last result, and may still have a command running.
+      ...(hadSubagents && turn.isStopping
+        ? [this.tasks.stopped(), this.usage.read(this.connection).then((usage) => turn.addUsage(usage))]
+        : []),
+    ];
   }
 
   #finish(turn: ClaudeTurn): void {
+    if (this.#isEnded || !this.#turns.includes(turn)) return;
     if (turn === this.#ours) this.#ours = null;
     if (turn === this.#current) {
       this.#current = null;
       this.#output.discardPartial();
     }
     this.prompts.expireTurn(turn.identity.turnId);
+    this.tasks.turnEnded(turn.identity.turnId);
     if (turn.purpose !== 'housekeeping') this.#events.turnCompleted(turn.outcome);
     turn.begun.resolve();
     turn.ended.resolve(turn.outcome);

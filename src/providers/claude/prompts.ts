@@ -1,146 +1,11 @@
-import { z } from 'zod';
-import type { IApprovalPresentation, IApprovalResponse, IQuestion } from '../../contracts/approvals.ts';
+import type { IApprovalResponse } from '../../contracts/approvals.ts';
 import type { HqError } from '../../contracts/errors.ts';
 import { deferred, type IDeferred } from '../../platform/async.ts';
-import { elicitationResult, presentElicitation } from '../elicitation.ts';
 import { promptGone } from '../native-cli.ts';
-import type { IProviderPrompt, IProviderSessionEvents } from '../port.ts';
-import { knownMembers, optionalFlag, optionalText } from '../wire.ts';
+import type { IProviderSessionEvents } from '../port.ts';
 import { CLAUDE } from './cli.ts';
 import type { ClaudeConnection } from './connection.ts';
-
-const FILE_TOOLS = new Set(['Write', 'Edit', 'MultiEdit', 'NotebookEdit']);
-
-const ToolRequestSchema = z.looseObject({
-  subtype: z.literal('can_use_tool'),
-  tool_name: z.string(),
-  tool_use_id: z.string(),
-  input: z.looseObject({
-    command: optionalText,
-    file_path: optionalText,
-    notebook_path: optionalText,
-    path: optionalText,
-  }),
-  requires_user_interaction: optionalFlag,
-  agent_id: optionalText,
-});
-type IToolRequest = z.infer<typeof ToolRequestSchema>;
-
-const ElicitationRequestSchema = z.looseObject({ subtype: z.literal('elicitation') });
-
-const QuestionsSchema = z
-  .array(
-    z.object({
-      question: z.string(),
-      header: optionalText,
-      multiSelect: optionalFlag,
-      options: knownMembers(z.object({ label: z.string(), description: optionalText })),
-    }),
-  )
-  .min(1);
-
-function readQuestions(request: IToolRequest): IQuestion[] | undefined {
-  return QuestionsSchema.safeParse(request.input.questions).data?.map(
-    ({ question, header = '', multiSelect = false, options }): IQuestion => ({
-      // The CLI keys the answers by the question's own text.
-      id: question,
-      header,
-      question,
-      options: options.map(({ label, description = '' }) => ({ label, description })),
-      allowsMultiple: multiSelect,
-      allowsFreeText: true,
-      isSecret: false,
-    }),
-  );
-}
-
-function describeEdit({ old_string: before, new_string, content: after = new_string }: IToolRequest['input']): string {
-  const mark = (sign: string, text: unknown): string =>
-    typeof text === 'string' ? `${text.replace(/\n$/, '').replace(/^/gm, sign)}\n` : '';
-  return mark('-', before) + mark('+', after);
-}
-
-/** Null for an interactive card that a plain yes or no cannot stand in for. */
-function present(request: IToolRequest): Pick<IProviderPrompt, 'kind' | 'presentation'> | null {
-  const { subtype: _subtype, ...details } = request;
-  const { tool_name: tool, input } = request;
-  const base: IApprovalPresentation = {
-    title: `Use ${tool}`,
-    detail: JSON.stringify(details, null, 2),
-    command: null,
-    files: [],
-    tool,
-    decisions: ['accept', 'decline'],
-    questions: [],
-  };
-  if (request.requires_user_interaction) {
-    const questions = tool === 'AskUserQuestion' ? readQuestions(request) : undefined;
-    const title = questions?.map(({ question }) => question).join(' ') ?? '';
-    return questions ? { kind: 'question', presentation: { ...base, title, decisions: ['decline'], questions } } : null;
-  }
-  const { command = null, file_path: path = input.notebook_path ?? input.path } = input;
-  if (tool === 'Bash' && command)
-    return { kind: 'command', presentation: { ...base, title: `Run ${command}`, command } };
-  if (FILE_TOOLS.has(tool) && path)
-    return {
-      kind: 'file',
-      presentation: { ...base, title: `Change ${path}`, files: [path], detail: describeEdit(input) + base.detail },
-    };
-  // What an MCP tool means by these fields is its own affair. In the CLI's other tools, rules must see them.
-  if (tool.startsWith('mcp__')) return { kind: 'tool', presentation: base };
-  return {
-    kind: 'tool',
-    presentation: {
-      ...base,
-      title: `${base.title} ${command ?? path ?? ''}`.trim(),
-      command,
-      files: path ? [path] : [],
-    },
-  };
-}
-
-function nativeResponse(request: IToolRequest, response: IApprovalResponse): object {
-  if (response.kind === 'answers') {
-    const answers = Object.entries(response.answers).map(([question, chosen]) => [question, chosen.join(', ')]);
-    return { behavior: 'allow', updatedInput: { ...request.input, answers: Object.fromEntries(answers) } };
-  }
-  return response.kind === 'decision' && response.decision === 'accept'
-    ? { behavior: 'allow' }
-    : { behavior: 'deny', message: 'The user declined this.' };
-}
-
-interface IAnswerable extends Pick<IProviderPrompt, 'kind' | 'presentation'> {
-  /** Null for an elicitation, which names no tool call. */
-  toolUseId: string | null;
-  subagentId: string | undefined;
-  nativeResponse(response: IApprovalResponse): object;
-}
-
-function readRequest(native: unknown): IAnswerable | null {
-  const { data: form } = ElicitationRequestSchema.safeParse(native);
-  if (form) {
-    const { mode = 'form', mcp_server_name: serverName, message, requested_schema: schema, url } = form;
-    const presentation = presentElicitation({ mode, serverName, message, schema, url }, native);
-    return (
-      presentation && {
-        kind: 'elicitation',
-        presentation,
-        toolUseId: null,
-        subagentId: undefined,
-        nativeResponse: elicitationResult,
-      }
-    );
-  }
-  const { data: request } = ToolRequestSchema.safeParse(native);
-  const presented = request && present(request);
-  if (!request || !presented) return null;
-  return {
-    ...presented,
-    toolUseId: request.tool_use_id,
-    subagentId: request.agent_id,
-    nativeResponse: (response) => nativeResponse(request, response),
-  };
-}
+import { type IAnswerable, readRequest } from './requests.ts';
 
 interface IOpenPrompt {
   request: IAnswerable;
@@ -151,8 +16,6 @@ interface IOpenPrompt {
 /** The permission requests of one process. A reply counts as acknowledged when the tool's result comes back. */
 export class ClaudePrompts {
   readonly #open = new Map<string, IOpenPrompt>();
-  /** For each task at work, the turn that launched it. */
-  readonly #launchingTurns = new Map<string, string>();
   readonly #connection: ClaudeConnection;
   readonly #events: IProviderSessionEvents;
 
@@ -165,13 +28,8 @@ export class ClaudePrompts {
     return this.#open.size > 0;
   }
 
-  /** With no turn, the task is forgotten. */
-  noteTask(taskId: string, turnId: string | undefined): void {
-    if (turnId) this.#launchingTurns.set(taskId, turnId);
-    else this.#launchingTurns.delete(taskId);
-  }
-
-  receive(id: string, native: unknown, currentTurnId: string | null): void {
+  /** `turnOf` gives the turn that an agent works for, where no ID means the thread's own agent. */
+  receive(id: string, native: unknown, turnOf: (agentId: string | undefined) => string | null): void {
     // A repeated `initialize` replays the requests that are still open.
     if (this.#open.has(id)) return;
     const request = readRequest(native);
@@ -179,18 +37,10 @@ export class ClaudePrompts {
       this.#connection.respond(id, { error: 'jg-agent-hq does not support this request.' });
       return;
     }
-    // A subagent runs in the background, so its request can outlive the turn that launched it.
-    const turnId = request.subagentId ? null : currentTurnId;
-    const originTurnId = turnId ?? this.#launchingTurns.get(request.subagentId ?? '') ?? null;
+    const { kind, presentation, isBlocking, agentId } = request;
+    const turnId = turnOf(agentId);
     this.#open.set(id, { request, turnId });
-    this.#events.prompt({
-      id,
-      turnId,
-      originTurnId,
-      isBlocking: true,
-      kind: request.kind,
-      presentation: request.presentation,
-    });
+    this.#events.prompt({ id, turnId, isBlocking, kind, presentation });
   }
 
   async reply(id: string, response: IApprovalResponse): Promise<void> {

@@ -37,6 +37,8 @@ import { readUsage } from './usage.ts';
 
 const PARK_AFTER_MS = 3_600_000;
 const READ_PROCESSES = 4;
+/** The CLI would make its worktree in the person's own checkout, where no diff of the thread's looks. */
+const NO_WORKTREES = '--disallowedTools=EnterWorktree,Agent(isolation:worktree)';
 
 export interface IClaudeOptions {
   /** The `claude` executable. Unless set, it is looked up on PATH. */
@@ -134,7 +136,10 @@ class ClaudeProvider implements IAgentProvider {
       hasReplySince: (nativeId: string, time: number): boolean =>
         hasReplySince(claudeDirectory(this.#context.env, 'projects'), request.workspaceRoot, nativeId, time),
       spawn: (args: string[], processEvents: IProviderSessionEvents): ClaudeProcess => {
-        const launch = this.#launch(request.workspaceRoot, args);
+        const launch = this.#launch(
+          request.workspaceRoot,
+          request.mustStayInWorkspace ? [...args, NO_WORKTREES] : args,
+        );
         const lease = agentTools?.lease(session.nativeId);
         if (lease) launch.args.push(...agentToolArguments(lease));
         const process = new ClaudeProcess(launch, processEvents);

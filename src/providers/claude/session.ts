@@ -76,6 +76,10 @@ export class ClaudeSession implements IProviderSession {
     this.#options = options;
     this.#events = {
       ...events,
+      permissionModeChanged: (permissionMode: string): void => {
+        this.#settings = { ...this.#settings, permissionMode };
+        events.permissionModeChanged(permissionMode);
+      },
       turnCompleted: (outcome): void => {
         this.#inStepAt = Date.now();
         this.#hasHistory ||= outcome.state === 'completed';
@@ -265,11 +269,12 @@ export class ClaudeSession implements IProviderSession {
     try {
       // Naming the session is also the only check that the process holds the right one.
       const [handshake] = await Promise.all([
-        shakeHands(connection, instructionFields(settings)),
+        shakeHands(connection, { ...instructionFields(settings), forwardSubagentText: true }),
         connection.control('rename_session', { title: this.#name, session_id: this.nativeId }),
       ]);
       checkStartup(settings, handshake);
       await applyModelAndEffort(connection, handshake, settings);
+      if (identity[0]?.startsWith('--resume')) process.usage.resume(connection);
       signal.throwIfAborted();
       return { process, handshake, outputSchema };
     } catch (error) {

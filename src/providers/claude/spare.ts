@@ -14,7 +14,7 @@ type IOpener = (
   events: IProviderSessionEvents,
   signal: AbortSignal,
 ) => Promise<ClaudeSession>;
-type IShape = Pick<ISessionRequest, 'workspaceRoot' | 'settings'>;
+type IShape = Pick<ISessionRequest, 'workspaceRoot' | 'settings' | 'mustStayInWorkspace'>;
 
 interface ISpare {
   /** Undefined when it could not start. */
@@ -33,6 +33,7 @@ function relayTo(spare: ISpare): IProviderSessionEvents {
     prompt: (prompt) => spare.listener.prompt?.(prompt),
     promptExpired: (id) => spare.listener.promptExpired?.(id),
     backgroundWork: (isActive) => spare.listener.backgroundWork?.(isActive),
+    permissionModeChanged: (mode) => spare.listener.permissionModeChanged?.(mode),
     replaced: (id) => spare.listener.replaced?.(id),
     dying: () => spare.listener.dying?.(),
     lost: (loss) => spare.listener.lost?.(loss),
@@ -51,7 +52,7 @@ export class SpareSession {
   constructor(context: IProviderContext, open: IOpener, workspaceRoot: string) {
     this.#context = context;
     this.#open = open;
-    this.#shape = { workspaceRoot, settings: {} };
+    this.#shape = { workspaceRoot, settings: {}, mustStayInWorkspace: false };
     this.renew();
   }
 
@@ -61,13 +62,14 @@ export class SpareSession {
     events: IProviderSessionEvents,
     signal: AbortSignal,
   ): Promise<ClaudeSession | undefined> {
-    const { nativeId, forkOf, name, workspaceRoot, settings } = request;
+    const { nativeId, forkOf, name, workspaceRoot, settings, mustStayInWorkspace } = request;
+    const shape = { workspaceRoot, settings, mustStayInWorkspace };
     // No two threads have the same worktree.
     if (nativeId || forkOf || !isInsideAny(this.#context.allowedRoots, workspaceRoot)) return undefined;
-    const spare = isDeepStrictEqual(this.#shape, { workspaceRoot, settings }) ? this.#spare : undefined;
+    const spare = isDeepStrictEqual(this.#shape, shape) ? this.#spare : undefined;
     if (spare) this.#spare = undefined;
     else this.#drop();
-    this.#shape = { workspaceRoot, settings };
+    this.#shape = shape;
     // Threads that keep coming must not put it off for ever.
     if (!this.#isRefillDue) this.#renewAfter(REFILL_MS);
     this.#isRefillDue = true;

@@ -1,20 +1,13 @@
 import type { ITokenUsage } from '../../contracts/receipts.ts';
 import { deferred, type IDeferred } from '../../platform/async.ts';
 import type { IProviderTurn, IProviderTurnOutcome } from '../port.ts';
-
-function addUsage(a: ITokenUsage | null | undefined, b: ITokenUsage | null | undefined): ITokenUsage | null {
-  if (!a || !b) return a ?? b ?? null;
-  return {
-    inputTokens: a.inputTokens + b.inputTokens,
-    outputTokens: a.outputTokens + b.outputTokens,
-    cachedInputTokens: a.cachedInputTokens + b.cachedInputTokens,
-    scope: 'turn',
-  };
-}
+import { addUsage } from '../token-usage.ts';
+import { CutAnswer } from './cut-answer.ts';
 
 /**
- * A turn as callers see it. Steering that comes while the model writes its last message makes the CLI run a second
- * turn, with a result of its own. That is folded in here, so the turn ends, as on Codex, once the steering is answered.
+ * A turn as callers see it. The CLI runs a second turn, with a result of its own, for steering that comes while the
+ * model writes its last message, and for the report of each background subagent. Those are folded in here, so the turn
+ * ends once all that it caused is answered, and the last answer is its result.
  */
 export class ClaudeTurn {
   readonly identity: IProviderTurn;
@@ -33,7 +26,19 @@ export class ClaudeTurn {
   isCompacted = false;
   /** The reset time of a quota that refused this turn, or null if the CLI gave none. */
   quotaResetsAt: number | null | undefined;
+  /** It has started a subagent, so only the CLI's going idle shows that it is over. */
+  awaitsIdle = false;
+  /** What it still takes to report it is being read from the CLI. */
+  isFinishing = false;
+  /** The kind of the latest API error, which the result does not repeat. */
+  apiErrorKind: string | undefined;
+  /** Why a hook stopped it, which the result does not repeat either. */
+  hookStopReason: string | undefined;
+  readonly answer: CutAnswer = new CutAnswer();
+  #usage: ITokenUsage | null = null;
   #outcome: IProviderTurnOutcome | undefined;
+  /** Its outcome stands, whatever results follow while its subagents are being stopped. */
+  #isDecided = false;
 
   constructor(identity: IProviderTurn, purpose: ClaudeTurn['purpose'] = 'conversation') {
     this.identity = identity;
@@ -41,12 +46,12 @@ export class ClaudeTurn {
   }
 
   get isOver(): boolean {
-    return !this.isRunning && this.unanswered.size === 0;
+    return !this.isRunning && !this.awaitsIdle && this.unanswered.size === 0;
   }
 
   /** With no result, its input was withdrawn before it ran. */
   get outcome(): IProviderTurnOutcome {
-    return this.#outcome ?? { ...this.identity, state: 'interrupted', text: null };
+    return { ...(this.#outcome ?? { ...this.identity, state: 'interrupted', text: null }), usage: this.#usage };
   }
 
   expect(uuid: string): Promise<void> {
@@ -62,7 +67,17 @@ export class ClaudeTurn {
 
   addResult(outcome: IProviderTurnOutcome): void {
     this.isRunning = false;
-    this.#outcome = { ...outcome, usage: addUsage(this.#outcome?.usage, outcome.usage) };
+    if (!this.#isDecided) this.#outcome = outcome;
+  }
+
+  /** Ends it this way although subagents are still at work. An interrupt of those gives no result of its own. */
+  decide(outcome: IProviderTurnOutcome): void {
+    if (!this.#isDecided) this.#outcome = outcome;
+    this.#isDecided = true;
+  }
+
+  addUsage(usage: ITokenUsage | null): void {
+    if (usage) this.#usage = addUsage(this.#usage, usage);
   }
 
   fail(error: unknown): void {

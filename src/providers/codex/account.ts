@@ -42,6 +42,7 @@ const BucketSchema = z.object({
   secondary: WindowSchema,
   credits: optional(z.object({ hasCredits: z.boolean(), unlimited: z.boolean(), balance: textOrNull })),
   rateLimitReachedType: z.unknown().optional(),
+  spendControlReached: optionalFlag,
 });
 const LimitsSchema = z.object({
   ordinaryUsageAllowed: optionalFlag,
@@ -89,7 +90,8 @@ export function readUsage(reply: unknown): IProviderUsage {
       : [],
   );
   const isExhausted =
-    ordinaryUsageAllowed === false || buckets.some(([, { rateLimitReachedType }]) => Boolean(rateLimitReachedType));
+    ordinaryUsageAllowed === false ||
+    buckets.some(([, bucket]) => Boolean(bucket.rateLimitReachedType || bucket.spendControlReached));
   return { windows, isExhausted, ordinaryUsageAllowed, credits: credits.length > 0 ? credits : null, resetCredits };
 }
 

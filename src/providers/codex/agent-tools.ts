@@ -2,6 +2,8 @@ import { z } from 'zod';
 import type { IProviderAgentTools } from '../port-tools.ts';
 import { optionalText } from '../wire.ts';
 
+export const TOOL_CALL_METHOD = 'item/tool/call';
+
 const CallSchema = z.object({ tool: z.string(), callId: optionalText, arguments: z.unknown().optional() });
 
 /** For `thread/start`. Codex saves them with the thread, and a resume or a fork takes no others. */
@@ -21,7 +23,7 @@ export function answerToolCall(
   method: string,
   params: unknown,
 ): Promise<object> | undefined {
-  const call = method === 'item/tool/call' ? CallSchema.safeParse(params).data : undefined;
+  const call = method === TOOL_CALL_METHOD ? CallSchema.safeParse(params).data : undefined;
   if (!call || !tools?.descriptors.some(({ name }) => name === call.tool)) return undefined;
   return tools
     .call({ nativeId, name: call.tool, arguments: call.arguments, callId: call.callId })

@@ -78,8 +78,15 @@ export async function readWorkspaceConfiguration(
     approval_policy: permissionMode,
     sandbox_mode: sandbox,
   } = ConfigSchema.parse(reply).config;
+  // With no model in its settings, Codex picks the default of its catalog.
+  const standard = model === null ? (await readModels(connection)).find(({ isDefault }) => isDefault) : undefined;
   return {
-    settings: { model, effort, permissionMode, sandbox },
+    settings: {
+      model: model ?? standard?.id ?? null,
+      effort: effort ?? standard?.defaultEffort ?? null,
+      permissionMode,
+      sandbox,
+    },
     instructionSources: { paths: [], isComplete: false },
     choices,
   };

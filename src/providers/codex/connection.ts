@@ -5,6 +5,7 @@ import { VERSION } from '../../platform/build.ts';
 import { PendingCalls, refused, turnOver } from '../native-cli.ts';
 import { optional, optionalText } from '../wire.ts';
 import { CODEX } from './cli.ts';
+import { ThreadRouter } from './router.ts';
 import type { ITransport, ITransportOpener } from './transport.ts';
 
 export type IRequestId = string | number;
@@ -33,7 +34,6 @@ const AddressSchema = z.object({ threadId: optionalText }).catch({ threadId: und
 const NOTIFICATION_MS = 2000;
 const PROBE_METHOD = 'thread/loaded/list';
 const ConfigWarningSchema = z.object({ summary: z.string().regex(/^Invalid configuration/i) });
-const ThreadReadSchema = z.object({ thread: z.object({ parentThreadId: optionalText }) });
 
 /** Nearly every error has the same code, so only the text tells these apart. */
 const KNOWN_REFUSALS: readonly [pattern: RegExp, code: IErrorCode, message: string][] = [
@@ -64,9 +64,7 @@ function refusal(method: string, reason: string = ''): HqError {
 export class CodexConnection {
   version: string | null = null;
   readonly #calls = new PendingCalls();
-  readonly #listeners = new Map<string, IThreadListener>();
-  /** For each subagent's thread that has asked for something, the thread of ours that it works for. */
-  readonly #owners = new Map<string, string>();
+  readonly #router = new ThreadRouter(this);
   readonly #observers = new Set<IThreadListener>();
   #transport!: ITransport;
   #lastId = 0;
@@ -80,10 +78,10 @@ export class CodexConnection {
     connection.#patienceMs = timeoutMs * 0.4;
     connection.#transport = await openTransport((message: unknown): void => connection.#receive(message));
     void connection.#transport.dying.then((): void => {
-      for (const listener of connection.#listeners.values()) listener.dying?.();
+      for (const listener of connection.#router.listeners.values()) listener.dying?.();
     });
     void connection.ended.then((loss): void => {
-      for (const listener of [...connection.#listeners.values(), ...connection.#observers]) listener.lost(loss);
+      for (const listener of [...connection.#router.listeners.values(), ...connection.#observers]) listener.lost(loss);
       connection.#calls.fail(loss.error);
     });
     const stopWatching = onAbort(signal, () => void connection.close().catch(ignore));
@@ -150,16 +148,20 @@ export class CodexConnection {
   }
 
   isListeningTo(threadId: string): boolean {
-    return this.#listeners.has(threadId);
+    return this.#router.listeners.has(threadId);
   }
 
   listen(threadId: string, listener: IThreadListener): void {
-    this.#listeners.set(threadId, listener);
+    this.#router.listeners.set(threadId, listener);
+  }
+
+  /** Sends a subagent's messages to the listener of the thread that it works for. */
+  routeTo(threadId: string, subagentId: string): void {
+    this.#router.owners.set(subagentId, threadId);
   }
 
   forget(threadId: string): void {
-    this.#listeners.delete(threadId);
-    for (const [child, owner] of this.#owners) if (owner === threadId) this.#owners.delete(child);
+    this.#router.forget(threadId);
   }
 
   close(): Promise<void> {
@@ -189,27 +191,6 @@ export class CodexConnection {
       this.brokenConfig = new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: params, nativeRejection: true });
     }
     if (id === undefined) for (const observer of this.#observers) observer.receive({ id, method, params });
-    const { threadId = '' } = AddressSchema.parse(params);
-    const listener = this.#listeners.get(this.#owners.get(threadId) ?? threadId);
-    if (listener) listener.receive({ id, method, params });
-    else if (id !== undefined) void this.#routeToOwner(threadId, { id, method, params }, id);
-  }
-
-  /** A subagent asks under its own thread ID, and would wait for ever unless its request reaches the thread that spawned it. */
-  async #routeToOwner(threadId: string, message: IServerMessage, id: IRequestId): Promise<void> {
-    const seen = new Set<string>();
-    let ancestor: string | undefined = threadId;
-    while (ancestor && !this.#listeners.has(ancestor) && !seen.has(ancestor)) {
-      seen.add(ancestor);
-      const reply: unknown = await this.request('thread/read', { threadId: ancestor }).catch(ignore);
-      ancestor = ThreadReadSchema.safeParse(reply).data?.thread.parentThreadId;
-    }
-    const listener = this.#listeners.get(ancestor ?? '');
-    if (ancestor && listener) {
-      this.#owners.set(threadId, ancestor);
-      listener.receive(message);
-    } else if (!this.isShared) {
-      this.refuse(id);
-    }
+    this.#router.route(AddressSchema.parse(params).threadId ?? '', { id, method, params });
   }
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { editedFile, type IFileDiff, wholeFile, withoutDiff } from '../diffs.ts';
 import type { IItemContent } from '../stored-items.ts';
-import { knownMembers, optional, optionalNumber, optionalText } from '../wire.ts';
+import { entryOf, knownMembers, optional, optionalNumber, optionalText } from '../wire.ts';
+import { IGNORED_ITEMS } from './ignored-messages.ts';
 import { firstText, joinTextParts } from './mentions.ts';
 import { unwrapShell } from './shell.ts';
 
@@ -45,6 +46,18 @@ export const ItemSchema = z.object({
   query: optionalText,
   receiverThreadIds: knownMembers(z.string()),
   path: optionalText,
+  delivery: optionalText,
+  questions: knownMembers(z.object({ title: z.string(), options: knownMembers(z.string()) })),
+  kind: optionalText,
+  agentThreadId: optionalText,
+  agentPath: optionalText,
+  prompt: optionalText,
+  name: optionalText,
+  output: z.unknown().optional(),
+  fragments: knownMembers(z.object({ text: z.string() })),
+  review: optionalText,
+  revisedPrompt: optionalText,
+  savedPath: optionalText,
 });
 export type IItem = z.infer<typeof ItemSchema>;
 
@@ -55,6 +68,19 @@ const OUTCOMES: Partial<Record<string, 'succeeded' | 'failed'>> = {
   completed: 'succeeded',
   failed: 'failed',
   declined: 'failed',
+  interrupted: 'failed',
+};
+
+const COLLABORATION_TITLES: Partial<Record<string, string>> = {
+  spawnAgent: 'Start a subagent',
+  sendInput: 'Send a subagent a message',
+  sendMessage: 'Send a subagent a message',
+  followupTask: 'Give a subagent another task',
+  resumeAgent: 'Resume a subagent',
+  interruptAgent: 'Interrupt a subagent',
+  closeAgent: 'Close a subagent',
+  listAgents: 'List the subagents',
+  wait: 'Wait for subagents',
 };
 
 /** An added or deleted file comes as its bare content, and an edit as hunks. */
@@ -67,50 +93,90 @@ export function describeChanges(changes: readonly IChange[]): string {
   return changes.map(({ path, diff }) => `${path}\n${diff}`).join('\n');
 }
 
+function outcomeOf({ status = '' }: IItem): 'succeeded' | 'failed' | null {
+  return OUTCOMES[status] ?? null;
+}
+
+function presentToolCall(item: IItem): IItemContent {
+  const name = [item.server, item.tool].filter(Boolean).join('.');
+  return { kind: 'tool', text: `${name} ${JSON.stringify(item.arguments)}`, outcome: outcomeOf(item) };
+}
+
+/** The subagents that an item starts, or gives more work. */
+export function subagentsNamedIn({ agentThreadId, receiverThreadIds }: IItem): string[] {
+  return agentThreadId ? [agentThreadId] : receiverThreadIds;
+}
+
+/** The last part of a path such as `/root/worker`. */
+export function subagentNameIn({ agentPath }: IItem): string | undefined {
+  return agentPath?.split('/').at(-1);
+}
+
+/** Codex reports a subagent that failed as completed too, so no outcome is claimed. */
+function presentSubagentActivity(item: IItem): IItemContent {
+  const name = subagentNameIn(item) ?? 'subagent';
+  if (item.kind === 'started') return { kind: 'subagent', text: name, subagentId: item.agentThreadId };
+  const event = { interacted: 'was sent a message', interrupted: 'was interrupted', completed: 'has ended' };
+  return { kind: 'notice', text: `Subagent ${name} ${event[item.kind as keyof typeof event] ?? item.kind}.` };
+}
+
+/** A call of the `collaboration` tools. With older models, starting a subagent is one of those. */
+function presentCollaboration(item: IItem): IItemContent {
+  const { tool = '', prompt, receiverThreadIds } = item;
+  const [subagentId] = receiverThreadIds;
+  if (tool === 'spawnAgent' && subagentId) return { kind: 'subagent', text: prompt ?? 'subagent', subagentId };
+  const text = [COLLABORATION_TITLES[tool] ?? tool, prompt].filter(Boolean).join('\n');
+  return { kind: 'tool', text, outcome: outcomeOf(item) };
+}
+
+/** How each type of item is shown. */
+export const ITEM_PRESENTERS: Readonly<Record<string, (item: IItem) => IItemContent>> = {
+  userMessage: ({ content }) => ({
+    kind: 'user-message',
+    text: joinTextParts(content.filter(({ type }) => type !== 'skill').map(({ type, text }) => text ?? `[${type}]`)),
+    sentText: firstText(content.flatMap(({ text }) => text ?? [])),
+  }),
+  agentMessage: ({ text = '', questions }) => ({ kind: questions.length > 0 ? 'question' : 'agent-message', text }),
+  plan: ({ text = '' }) => ({ kind: 'agent-message', text }),
+  commandExecution: (item) => ({
+    kind: 'command',
+    text: [unwrapShell(item.command ?? ''), item.aggregatedOutput].filter(Boolean).join('\n'),
+    outcome: outcomeOf(item),
+    isPreview: CUT_OUTPUT.test(item.aggregatedOutput ?? ''),
+  }),
+  fileChange: (item) => ({
+    kind: 'file-change',
+    text: describeChanges(item.changes),
+    files: item.changes.map(diffOf).map(withoutDiff),
+    outcome: outcomeOf(item),
+  }),
+  mcpToolCall: presentToolCall,
+  dynamicToolCall: presentToolCall,
+  functionCallOutput: ({ name, output }) => ({
+    kind: 'tool',
+    text: `${name} ${typeof output === 'string' ? output : JSON.stringify(output)}`,
+  }),
+  webSearch: (item) => ({ kind: 'tool', text: item.query ?? '', outcome: outcomeOf(item) }),
+  imageView: ({ path = '' }) => ({ kind: 'tool', text: path }),
+  imageGeneration: (item) => ({
+    kind: 'tool',
+    text: ['Generate an image', item.revisedPrompt, item.savedPath].filter(Boolean).join('\n'),
+    outcome: outcomeOf(item),
+  }),
+  sleep: ({ durationMs = 0 }) => ({ kind: 'tool', text: `Wait for up to ${durationMs / 1000} s` }),
+  subAgentActivity: presentSubagentActivity,
+  collabAgentToolCall: presentCollaboration,
+  hookPrompt: ({ fragments }) => ({
+    kind: 'notice',
+    text: `A hook told the agent: ${fragments.map(({ text }) => text).join('\n')}`,
+  }),
+  enteredReviewMode: ({ review = '' }) => ({ kind: 'notice', text: `Review started: ${review}` }),
+  exitedReviewMode: ({ review = '' }) => ({ kind: 'notice', text: `Review finished: ${review}` }),
+  contextCompaction: () => ({ kind: 'notice', text: '' }),
+};
+
 /** An item as the CLI would show it, or null for one that it hides. */
 export function presentItem(item: IItem): IItemContent | null {
-  const outcome = OUTCOMES[item.status ?? ''] ?? null;
-  switch (item.type) {
-    case 'reasoning':
-      return null;
-    case 'userMessage':
-      return {
-        kind: 'user-message',
-        text: joinTextParts(
-          item.content.filter(({ type }) => type !== 'skill').map(({ type, text }) => text ?? `[${type}]`),
-        ),
-        sentText: firstText(item.content.flatMap(({ text }) => text ?? [])),
-      };
-    case 'agentMessage':
-    case 'plan':
-      return { kind: 'agent-message', text: item.text ?? '' };
-    case 'commandExecution':
-      return {
-        kind: 'command',
-        text: [unwrapShell(item.command ?? ''), item.aggregatedOutput].filter(Boolean).join('\n'),
-        outcome,
-        isPreview: CUT_OUTPUT.test(item.aggregatedOutput ?? ''),
-      };
-    case 'fileChange':
-      return {
-        kind: 'file-change',
-        text: describeChanges(item.changes),
-        files: item.changes.map(diffOf).map(withoutDiff),
-        outcome,
-      };
-    case 'mcpToolCall':
-    case 'dynamicToolCall':
-      return {
-        kind: 'tool',
-        text: `${[item.server, item.tool].filter(Boolean).join('.')} ${JSON.stringify(item.arguments)}`,
-        outcome,
-      };
-    case 'webSearch':
-    case 'imageView':
-      return { kind: 'tool', text: item.query ?? item.path ?? '', outcome };
-    case 'contextCompaction':
-      return { kind: 'notice', text: '' };
-    default:
-      return { kind: 'unsupported', text: item.type };
-  }
+  if (entryOf(IGNORED_ITEMS, item.type)) return null;
+  return entryOf(ITEM_PRESENTERS, item.type)?.(item) ?? { kind: 'unsupported', text: item.type };
 }

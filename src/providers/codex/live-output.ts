@@ -1,73 +1,114 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { IProviderSessionEvents } from '../port.ts';
+import type { IItemAddress } from '../port-history.ts';
+import type { IItemContent } from '../stored-items.ts';
 import { optionalFlag } from '../wire.ts';
 import { type IChange, type IItem, presentItem } from './items.ts';
+
+const EARLY_NOTICES = 16;
 
 const DeltaSchema = z.object({ itemId: z.string(), delta: z.string() });
 const ErrorSchema = z.object({ willRetry: optionalFlag, error: z.object({ message: z.string() }) });
 
-/** Turns a thread's notifications into live items, and knows which of them have not finished. */
+/** Where a notification belongs: `turnId` is the turn that callers know, and `nativeTurnId` the one that Codex names. */
+export interface ITurnPlace {
+  turnId: string | null;
+  nativeTurnId: string | null;
+}
+
+/** Turns the notifications of a thread, or of one subagent, into live items, and knows which have not finished. */
 export class CodexLiveOutput {
   readonly #events: IProviderSessionEvents;
+  readonly #ofSubagentId: string | undefined;
   readonly #unfinished = new Map<string, IItem>();
-  #hasBackgroundWork = false;
+  /** The latest item that Codex has saved, after which history is to show whatever it does not save. */
+  #lastSaved: IItemAddress | undefined;
+  /** What Codex said before a turn's first item. It is shown after that item, as a part of that turn. */
+  #early: IItemContent[] = [];
 
-  constructor(events: IProviderSessionEvents) {
+  constructor(events: IProviderSessionEvents, ofSubagentId?: string) {
     this.#events = events;
+    this.#ofSubagentId = ofSubagentId;
+  }
+
+  get hasCommands(): boolean {
+    return [...this.#unfinished.values()].some(({ type }) => type === 'commandExecution');
   }
 
   changesOf(itemId: string): IChange[] {
     return this.#unfinished.get(itemId)?.changes ?? [];
   }
 
-  /** Follows an item without showing it. */
-  track(item: IItem, isFinished: boolean): void {
+  item(item: IItem, { turnId, nativeTurnId }: ITurnPlace, isFinished: boolean): void {
+    // Steering cuts the message that was being written.
+    if (item.type === 'userMessage') this.#endCutMessages(turnId);
     if (isFinished) this.#unfinished.delete(item.id);
     else this.#unfinished.set(item.id, item);
-    if (this.#hasBackgroundWork) this.#reportBackgroundWork();
-  }
-
-  item(item: IItem, turnId: string | null, isFinished: boolean): void {
-    // Steering cuts the message that was being written.
-    if (item.type === 'userMessage') this.#discardCutMessages();
     const content = presentItem(item);
-    if (content) this.#events.item({ ...content, id: item.id, turnId, isStreaming: !isFinished });
-    this.track(item, isFinished);
+    if (!content) return;
+    if (isFinished && nativeTurnId) this.#lastSaved = { turnId: nativeTurnId, nativeItemId: item.id };
+    this.#events.item({ ...content, id: item.id, turnId, ofSubagentId: this.#ofSubagentId, isStreaming: !isFinished });
+    if (isFinished) this.#showEarly(turnId);
   }
 
   delta(params: unknown, turnId: string | null): void {
     const { data } = DeltaSchema.safeParse(params);
-    if (data) this.#events.delta({ itemId: data.itemId, turnId, text: data.delta });
+    if (!data) return;
+    const message = this.#unfinished.get(data.itemId);
+    if (message) message.text = (message.text ?? '') + data.delta;
+    if (!this.#ofSubagentId) this.#events.delta({ itemId: data.itemId, turnId, text: data.delta });
   }
 
   error(params: unknown, turnId: string | null): void {
     const { data } = ErrorSchema.safeParse(params);
-    if (data?.willRetry) this.#discardCutMessages();
-    if (data) this.#events.item({ id: randomUUID(), turnId, kind: 'notice', text: data.error.message });
+    if (!data) return;
+    // The message will be written again from its start.
+    if (data.willRetry) for (const { id } of this.#takeCutMessages()) this.#events.itemDiscarded(id);
+    else this.#endCutMessages(turnId);
+    this.addUnsaved({ kind: 'notice', text: data.error.message }, turnId);
   }
 
-  /** A command that is still going when its turn completes has become background work. */
-  turnEnded(isCompleted: boolean): void {
-    this.#discardCutMessages();
-    for (const { id, type } of this.#unfinished.values()) {
-      if (!isCompleted || type !== 'commandExecution') this.#unfinished.delete(id);
+  /** Shows something that Codex keeps no item for. */
+  addUnsaved(content: IItemContent, turnId: string | null, id: string = randomUUID()): void {
+    this.#events.item({ ...content, id, turnId, ofSubagentId: this.#ofSubagentId, unsavedAfter: this.#lastSaved });
+  }
+
+  notice(content: IItemContent, turnId: string | null): void {
+    if (this.#lastSaved) this.addUnsaved(content, turnId);
+    else this.#early = [...this.#early, content].slice(-EARLY_NOTICES);
+  }
+
+  turnStarted(): void {
+    this.#lastSaved = undefined;
+  }
+
+  /** A command that is still going when its turn ends goes on, until it is stopped. */
+  turnEnded(turnId: string | null): void {
+    this.#showEarly(turnId);
+    this.#endCutMessages(turnId);
+    for (const { id, type } of this.#unfinished.values()) if (type !== 'commandExecution') this.#unfinished.delete(id);
+  }
+
+  forgetCommands(): void {
+    for (const { id, type } of this.#unfinished.values()) if (type === 'commandExecution') this.#unfinished.delete(id);
+  }
+
+  #showEarly(turnId: string | null): void {
+    for (const content of this.#early.splice(0)) this.addUnsaved(content, turnId);
+  }
+
+  #takeCutMessages(): IItem[] {
+    const messages = [...this.#unfinished.values()].filter(({ type }) => type === 'agentMessage');
+    for (const { id } of messages) this.#unfinished.delete(id);
+    return messages;
+  }
+
+  /** A message that is cut off never completes, and Codex does not save it. The person has read it all the same. */
+  #endCutMessages(turnId: string | null): void {
+    for (const { id, text } of this.#takeCutMessages()) {
+      if (text) this.addUnsaved({ kind: 'agent-message', text }, turnId, id);
+      else this.#events.itemDiscarded(id);
     }
-    this.#reportBackgroundWork();
-  }
-
-  /** A message that is cut off never completes, and Codex does not save it. */
-  #discardCutMessages(): void {
-    for (const { id, type } of this.#unfinished.values()) {
-      if (type !== 'agentMessage') continue;
-      this.#unfinished.delete(id);
-      this.#events.itemDiscarded(id);
-    }
-  }
-
-  #reportBackgroundWork(): void {
-    const isActive = [...this.#unfinished.values()].some(({ type }) => type === 'commandExecution');
-    if (isActive !== this.#hasBackgroundWork) this.#events.backgroundWork(isActive);
-    this.#hasBackgroundWork = isActive;
   }
 }

@@ -1,17 +1,14 @@
 import { z } from 'zod';
-import { HqError } from '../../contracts/errors.ts';
+import type { HqError } from '../../contracts/errors.ts';
 import type { ITokenUsage } from '../../contracts/receipts.ts';
-import { modelFailed, quotaExhausted } from '../native-cli.ts';
 import type { IProviderTurn, IProviderTurnOutcome } from '../port.ts';
-import { knownMembers, optional, optionalNumber, optionalText } from '../wire.ts';
-import { resetTimeIn } from './account.ts';
+import { addUsage } from '../token-usage.ts';
+import { stoppedByHook, unknownEnding } from '../turn-errors.ts';
+import { knownMembers, optional, optionalNumber } from '../wire.ts';
 import { CODEX } from './cli.ts';
+import { readFailure, TurnErrorSchema } from './failures.ts';
 import { type IItem, ItemSchema } from './items.ts';
-
-const TurnErrorSchema = z.object({
-  message: optionalText,
-  codexErrorInfo: optional(z.union([z.string(), z.record(z.string(), z.object({ httpStatusCode: optionalNumber }))])),
-});
+import { HookRunSchema, hookMessageOf } from './notices.ts';
 
 export const TurnSchema = z.object({
   id: z.string(),
@@ -21,50 +18,69 @@ export const TurnSchema = z.object({
 });
 export type ITurn = z.infer<typeof TurnSchema>;
 
-const TokensSchema = z.object({ inputTokens: z.number(), cachedInputTokens: z.number(), outputTokens: z.number() });
-const UsageSchema = z.object({ tokenUsage: z.object({ last: TokensSchema, total: TokensSchema }) });
+/** The statuses with which Codex ends a turn. Any other is a failure. */
+export const ENDING_STATUSES = ['completed', 'interrupted', 'failed'] as const;
 
-function readError({ error, status }: ITurn): HqError {
-  if (status !== 'failed') {
-    return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', 'codex ended the turn in a state that is not known.', {
-      cause: status,
-    });
-  }
-  const info = error?.codexErrorInfo ?? {};
-  const [reason, details] = typeof info === 'string' ? [info] : (Object.entries(info)[0] ?? []);
-  if (reason === 'usageLimitExceeded') return quotaExhausted(CODEX, resetTimeIn(error?.message), error);
-  const httpStatus = reason === 'unauthorized' ? 401 : (details?.httpStatusCode ?? null);
-  return modelFailed(CODEX, httpStatus, reason === 'other' ? null : (reason ?? null), error);
+const TokensSchema = z.object({
+  inputTokens: z.number(),
+  cachedInputTokens: z.number(),
+  cacheWriteInputTokens: optionalNumber,
+  outputTokens: z.number(),
+  reasoningOutputTokens: optionalNumber,
+});
+const UsageSchema = z.object({
+  threadId: z.string(),
+  tokenUsage: z.object({ last: TokensSchema, total: TokensSchema }),
+});
+
+/** A `stop` hook runs when the answer is whole, so it cuts nothing short. */
+const HOOKS_AFTER_THE_ANSWER = ['stop', 'subagentStop', 'sessionEnd', 'interrupt'];
+
+/** The result is the last final answer or, when the model marks none, the last message. One sent in passing counts least. */
+function rankAsAnswer({ phase, delivery }: IItem): number {
+  return delivery === 'async' ? 0 : phase === 'final_answer' ? 2 : 1;
 }
 
 /** Gathers, while a turn runs, what its outcome needs. */
 export class TurnRecord {
   #usage: ITokenUsage | null = null;
-  #lastTotal = '';
+  /** By thread, since each subagent has a total of its own. */
+  readonly #lastTotals = new Map<string, string>();
   #message: IItem | undefined;
+  #hookStop: HqError | undefined;
 
   /** Usage comes once for each model request, and can be repeated without one, so only a changed total counts. */
   addUsage(params: unknown): void {
-    const { last, total } = UsageSchema.safeParse(params).data?.tokenUsage ?? {};
-    if (!last || JSON.stringify(total) === this.#lastTotal) return;
-    this.#lastTotal = JSON.stringify(total);
-    this.#usage ??= { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0, scope: 'turn' };
-    this.#usage.inputTokens += last.inputTokens;
-    this.#usage.outputTokens += last.outputTokens;
-    this.#usage.cachedInputTokens += last.cachedInputTokens;
+    const { data } = UsageSchema.safeParse(params);
+    const total = JSON.stringify(data?.tokenUsage.total);
+    if (!data || total === this.#lastTotals.get(data.threadId)) return;
+    this.#lastTotals.set(data.threadId, total);
+    this.#usage = addUsage(this.#usage, data.tokenUsage.last);
   }
 
-  /** The result is the last final answer or, when the model marks none, the last message. */
   addItem(item: IItem): void {
-    const isDemoted = this.#message?.phase === 'final_answer' && item.phase !== 'final_answer';
-    if (item.type === 'agentMessage' && !isDemoted) this.#message = item;
+    if (item.type !== 'agentMessage') return;
+    if (!this.#message || rankAsAnswer(item) >= rankAsAnswer(this.#message)) this.#message = item;
+    // The model has answered since, so the hook did not end the turn.
+    if (rankAsAnswer(item) === 2) this.#hookStop = undefined;
+  }
+
+  /** Codex reports a turn that a hook stopped, or whose input a hook blocked, as completed. */
+  addHookRun(params: unknown): void {
+    const run = HookRunSchema.safeParse(params).data?.run;
+    if (!run || HOOKS_AFTER_THE_ANSWER.includes(run.eventName)) return;
+    const isInputBlocked = run.status === 'blocked' && ['userPromptSubmit', 'preModelRequest'].includes(run.eventName);
+    if (run.status === 'stopped' || isInputBlocked) this.#hookStop = stoppedByHook(CODEX, hookMessageOf(run));
   }
 
   finish(identity: IProviderTurn, turn: ITurn): IProviderTurnOutcome {
     if (!this.#message) for (const item of turn.items) this.addItem(item);
-    const base = { ...identity, usage: this.#usage };
-    if (turn.status === 'completed') return { ...base, state: 'completed', text: this.#message?.text || null };
-    if (turn.status === 'interrupted') return { ...base, state: 'interrupted', text: null };
-    return { ...base, state: 'failed', text: null, error: readError(turn) };
+    const base = { ...identity, usage: this.#usage, text: null };
+    const state = ENDING_STATUSES.find((each) => each === turn.status);
+    if (state === undefined) return { ...base, state: 'failed', error: unknownEnding(CODEX, turn.status) };
+    if (state === 'failed') return { ...base, state, error: readFailure(turn.error) };
+    if (state === 'interrupted') return { ...base, state };
+    if (this.#hookStop) return { ...base, state: 'failed', error: this.#hookStop };
+    return { ...base, state, text: this.#message?.text || null };
   }
 }

@@ -2,7 +2,7 @@ import type { IApprovalResponse } from '../../contracts/approvals.ts';
 import type { HqError } from '../../contracts/errors.ts';
 import { deferred, type IDeferred } from '../../platform/async.ts';
 import { promptGone } from '../native-cli.ts';
-import type { IProviderPrompt, IProviderSessionEvents } from '../port.ts';
+import type { IProviderSessionEvents } from '../port.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection, IRequestId } from './connection.ts';
 import type { IAnswerable } from './requests.ts';
@@ -10,6 +10,7 @@ import type { IAnswerable } from './requests.ts';
 interface IOpenPrompt {
   requestId: IRequestId;
   request: IAnswerable;
+  onReplied(response: IApprovalResponse): void;
   acknowledgement?: IDeferred<void>;
 }
 
@@ -24,14 +25,19 @@ export class CodexPrompts {
     this.#events = events;
   }
 
-  receive(requestId: IRequestId, request: IAnswerable, turns: Pick<IProviderPrompt, 'turnId' | 'originTurnId'>): void {
+  receive(
+    requestId: IRequestId,
+    request: IAnswerable,
+    turnId: string | null,
+    onReplied: IOpenPrompt['onReplied'],
+  ): void {
     const id = String(requestId);
     // A resume replays the requests that are still open.
     if (this.#open.has(id)) return;
-    this.#open.set(id, { requestId, request });
+    this.#open.set(id, { requestId, request, onReplied });
     this.#events.prompt({
       id,
-      ...turns,
+      turnId,
       kind: request.kind,
       isBlocking: request.isBlocking,
       presentation: request.presentation,
@@ -43,6 +49,7 @@ export class CodexPrompts {
     if (!prompt) throw promptGone(CODEX, true);
     prompt.acknowledgement = deferred();
     this.#connection.respond(prompt.requestId, prompt.request.nativeResponse(response));
+    prompt.onReplied(response);
     return prompt.acknowledgement.promise;
   }
 

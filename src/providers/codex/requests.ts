@@ -8,7 +8,7 @@ import {
 } from '../../contracts/approvals.ts';
 import { elicitationResult, presentElicitation } from '../elicitation.ts';
 import type { IProviderPrompt } from '../port.ts';
-import { knownMembers, optional, optionalFlag, optionalText } from '../wire.ts';
+import { entryOf, knownMembers, optional, optionalFlag, optionalText } from '../wire.ts';
 import { describeChanges, type IChange } from './items.ts';
 import { unwrapShell } from './shell.ts';
 
@@ -162,6 +162,17 @@ function questionRequest(params: unknown): IAnswerable {
   };
 }
 
+type IRequestReader = (params: unknown, changesOf: (itemId: string) => IChange[]) => IAnswerable | null;
+
+/** The server's requests that are put to a person, by method. */
+export const REQUEST_READERS: Readonly<Record<string, IRequestReader>> = {
+  'item/commandExecution/requestApproval': commandApproval,
+  'item/fileChange/requestApproval': fileApproval,
+  'item/tool/requestUserInput': questionRequest,
+  'mcpServer/elicitation/request': elicitationRequest,
+  'item/permissions/requestApproval': permissionRequest,
+};
+
 /** Null for a kind of request, or a shape of one, that we do not know. Nothing is guessed at. */
 export function readRequest(
   method: string,
@@ -169,13 +180,9 @@ export function readRequest(
   changesOf: (itemId: string) => IChange[],
 ): IAnswerable | null {
   try {
-    if (method === 'item/commandExecution/requestApproval') return commandApproval(params);
-    if (method === 'item/fileChange/requestApproval') return fileApproval(params, changesOf);
-    if (method === 'item/tool/requestUserInput') return questionRequest(params);
-    if (method === 'mcpServer/elicitation/request') return elicitationRequest(params);
-    if (method === 'item/permissions/requestApproval') return permissionRequest(params);
+    return entryOf(REQUEST_READERS, method)?.(params, changesOf) ?? null;
   } catch (error) {
     if (!(error instanceof z.ZodError)) throw error;
+    return null;
   }
-  return null;
 }

@@ -140,8 +140,8 @@ export class CodexSession implements IProviderSession {
     return this.#turns.interrupt(turnId);
   }
 
-  reply(promptId: string, response: IApprovalResponse): Promise<void> {
-    return this.#turns.prompts.reply(promptId, response);
+  reply(promptId: string, response: IApprovalResponse, { requestId }: IProviderCall): Promise<void> {
+    return this.#turns.reply(promptId, response, requestId);
   }
 
   async rename(name: string): Promise<void> {
@@ -215,6 +215,7 @@ export class CodexSession implements IProviderSession {
         this.#connection.isShared && (await this.#turns.request('thread/turns/list', { limit: 1 }).catch(ignore));
       const [last] = TurnListSchema.safeParse(turns).data?.data ?? [];
       if (last?.status === 'inProgress') this.#turns.started(last);
+      if (this.#connection.isShared) await this.#turns.subagents.findRunning();
       return opened;
     });
   }

@@ -1,48 +1,39 @@
 import { z } from 'zod';
-import { HqError } from '../../contracts/errors.ts';
-import { deferred, type IDeferred, ignore } from '../../platform/async.ts';
+import type { IApprovalResponse } from '../../contracts/approvals.ts';
+import { HqError, hasErrorCode } from '../../contracts/errors.ts';
+import { deferred, type IDeferred, ignore, Lanes } from '../../platform/async.ts';
 import { turnOver } from '../native-cli.ts';
-import type { IProviderPrompt, IProviderSessionEvents, IProviderTurn } from '../port.ts';
+import type { IProviderSessionEvents, IProviderTurn } from '../port.ts';
 import type { IProviderAgentTools } from '../port-tools.ts';
-import { optional, optionalText } from '../wire.ts';
-import { answerToolCall } from './agent-tools.ts';
-import type { CodexConnection, IRequestId, IServerMessage } from './connection.ts';
-import { ItemSchema } from './items.ts';
+import { AsyncQuestions } from './async-questions.ts';
+import type { CodexConnection, IServerMessage } from './connection.ts';
 import { CodexLiveOutput } from './live-output.ts';
-import { type ITurn, TurnRecord, TurnSchema } from './outcome.ts';
+import { type IThreadState, receiveMessage } from './notifications.ts';
+import { type ITurn, TurnSchema } from './outcome.ts';
 import { CodexPrompts } from './prompts.ts';
-import { readRequest } from './requests.ts';
+import { CodexSubagents } from './subagents.ts';
+import { CodexTurn } from './turn.ts';
 
-const TurnParamsSchema = z.object({ turn: TurnSchema });
-const ScopeSchema = z.object({
-  threadId: optionalText,
-  turnId: optionalText,
-  item: optional(ItemSchema),
-  requestId: optional(z.union([z.string(), z.number()])),
-});
+const StartedSchema = z.object({ turn: TurnSchema });
 
-interface IActiveTurn extends IProviderTurn {
-  record: TurnRecord;
-  /** Resolves when Codex reports the turn as started, or as over. */
-  begun: IDeferred<void>;
-  ended: IDeferred<void>;
-}
-
-/** Starts and stops one thread's turns, and follows what Codex reports of them. */
-export class CodexTurns {
+/** Starts, steers and ends one thread's turns. */
+export class CodexTurns implements IThreadState {
+  readonly threadId: string;
+  readonly connection: CodexConnection;
+  readonly agentTools: IProviderAgentTools | undefined;
   readonly prompts: CodexPrompts;
-  readonly #threadId: string;
-  readonly #connection: CodexConnection;
+  readonly questions: AsyncQuestions;
+  readonly subagents: CodexSubagents;
+  readonly output: CodexLiveOutput;
+  turn: CodexTurn | null = null;
   readonly #events: IProviderSessionEvents;
-  readonly #output: CodexLiveOutput;
-  readonly #agentTools: IProviderAgentTools | undefined;
-  /** For each subagent's thread, the turn that last gave it work. */
-  readonly #launchingTurns = new Map<string, string>();
-  #turn: IActiveTurn | null = null;
+  /** Steering and replies are sent one at a time, since either may have to start a native turn. */
+  readonly #additions = new Lanes();
   /** A compaction is answered without its turn's ID, so it is the next turn that starts. */
   #compaction: { requestId: string; turn: IDeferred<IProviderTurn> } | null = null;
   /** Messages kept back while a call is open whose answer says whose turn they belong to. */
   #held: IServerMessage[] | null = null;
+  #hasBackgroundWork = false;
 
   constructor(
     connection: CodexConnection,
@@ -50,19 +41,29 @@ export class CodexTurns {
     events: IProviderSessionEvents,
     agentTools: IProviderAgentTools | undefined,
   ) {
-    this.#agentTools = agentTools;
-    this.#threadId = threadId;
-    this.#connection = connection;
+    this.agentTools = agentTools;
+    this.threadId = threadId;
+    this.connection = connection;
     this.#events = events;
     this.prompts = new CodexPrompts(connection, events);
-    this.#output = new CodexLiveOutput(events);
+    this.questions = new AsyncQuestions(events);
+    this.subagents = new CodexSubagents(connection, threadId, events);
+    this.output = new CodexLiveOutput(events);
   }
 
-  start(params: object, requestId: string): Promise<IProviderTurn> {
+  /** On the daemon, a turn that we did not start is another client's, and so are its questions and its subagents. */
+  get isOurs(): boolean {
+    return !this.connection.isShared || Boolean(this.turn?.identity.requestId);
+  }
+
+  start(params: { input: object[]; outputSchema: unknown }, requestId: string): Promise<IProviderTurn> {
     return this.holdingMessages(async (): Promise<IProviderTurn> => {
       this.#requireIdle();
       const reply = await this.request('turn/start', { ...params, clientUserMessageId: requestId });
-      return this.#track(TurnParamsSchema.parse(reply).turn.id, requestId);
+      this.turn = new CodexTurn({ turnId: StartedSchema.parse(reply).turn.id, requestId });
+      this.turn.outputSchema = params.outputSchema;
+      this.output.turnStarted();
+      return this.turn.identity;
     });
   }
 
@@ -79,42 +80,51 @@ export class CodexTurns {
   }
 
   async steer(turnId: string, text: string, requestId: string): Promise<void> {
-    const turn = this.#turn;
-    await turn?.begun.promise;
-    if (this.#turn?.turnId !== turnId) throw turnOver();
-    await this.request('turn/steer', {
-      expectedTurnId: turnId,
-      clientUserMessageId: requestId,
-      input: [{ type: 'text', text }],
-    });
+    if (this.turn?.identity.turnId !== turnId) throw turnOver();
+    await this.#addText(this.turn, text, requestId);
+  }
+
+  async reply(promptId: string, response: IApprovalResponse, requestId: string): Promise<void> {
+    const { turn } = this;
+    const text = this.questions.replyText(promptId, response);
+    if (text === undefined || !turn) return this.prompts.reply(promptId, response);
+    try {
+      // A model that has finished need not be woken only to hear that no answer will come.
+      if (response.kind === 'answers' || turn.native) await this.#addText(turn, text, requestId);
+    } finally {
+      this.questions.close(promptId);
+      this.#finishIfOver(turn);
+    }
   }
 
   async interrupt(turnId: string): Promise<void> {
-    const turn = this.#turn;
-    if (turn?.turnId !== turnId) return;
+    const { turn } = this;
+    if (turn?.identity.turnId !== turnId) return;
+    turn.isStopping ||= !turn.isFinishing;
+    await this.#additions.drain();
+    const { native } = turn;
     // Before `turn/started`, Codex finds no turn to interrupt and then runs it in full.
-    await turn.begun.promise;
-    if (this.#turn !== turn) return;
-    await this.request('turn/interrupt', { turnId }).catch((error: unknown): void => {
-      if (this.#turn === turn) throw error;
-    });
+    await native?.begun.promise;
+    if (native && turn.native === native)
+      await this.request('turn/interrupt', { turnId: native.id }).catch((error: unknown): void => {
+        if (turn.native === native) throw error;
+      });
+    this.#finishIfOver(turn);
     await turn.ended.promise;
   }
 
-  /** Ends the thread's turn and its commands. A turn that another client of the daemon drives is left as it is. */
+  /** Ends the thread's turn, subagents and commands. A turn that another client of the daemon drives is left as it is. */
   async stopAll(): Promise<void> {
-    const turn = this.#turn;
-    if (turn && !turn.requestId && this.#connection.isShared) return;
-    if (turn) await this.interrupt(turn.turnId);
-    // A refusal means that Codex has already unloaded the thread, or has no such method.
-    await this.#endCommands().catch((error: HqError): void => {
-      if (!error.nativeRejection) throw error;
-    });
+    if (this.turn && !this.isOurs) return;
+    if (this.turn) await this.interrupt(this.turn.identity.turnId);
+    await this.subagents.stopAll();
+    await Promise.all([this.#endCommands(), this.subagents.release()]);
   }
 
   /** Fails whatever waits, when the connection is gone. */
   abandon(error: HqError): void {
-    for (const waiter of [this.#turn?.begun, this.#turn?.ended, this.#compaction?.turn]) waiter?.reject(error);
+    this.turn?.fail(error);
+    this.#compaction?.turn.reject(error);
     this.prompts.abandon(error);
   }
 
@@ -123,33 +133,12 @@ export class CodexTurns {
       this.#held.push(message);
       return;
     }
-    const { id, method, params } = message;
-    const { threadId, turnId = null, item, requestId } = ScopeSchema.parse(params);
-    const isSubagent = threadId !== this.#threadId;
-    const turn = this.#turn?.turnId === turnId ? this.#turn : null;
-    const isFinished = method === 'item/completed';
-    if (turnId && !isSubagent)
-      for (const child of item?.receiverThreadIds ?? []) this.#launchingTurns.set(child, turnId);
-    const turns = isSubagent
-      ? { turnId: null, originTurnId: this.#launchingTurns.get(threadId ?? '') ?? null }
-      : { turnId };
-    if (id !== undefined) this.#serverRequest(id, message, turns, isSubagent || Boolean(turn?.requestId));
-    else if (method === 'serverRequest/resolved' && requestId !== undefined) this.prompts.resolved(requestId);
-    else if (isSubagent) {
-      if (item?.type === 'fileChange') this.#output.track(item, isFinished);
-    } else if (method === 'turn/started') this.started(TurnParamsSchema.parse(params).turn);
-    else if (method === 'turn/completed') this.#turnCompleted(TurnParamsSchema.parse(params).turn);
-    else if (method === 'item/agentMessage/delta') this.#output.delta(params, turnId);
-    else if (method === 'thread/tokenUsage/updated') turn?.record.addUsage(params);
-    else if (method === 'error') this.#output.error(params, turnId);
-    else if (item && (isFinished || method === 'item/started')) {
-      if (isFinished) turn?.record.addItem(item);
-      this.#output.item(item, turnId, isFinished);
-    }
+    receiveMessage(this, message);
+    if (!this.turn || this.#hasBackgroundWork) this.#reportBackgroundWork();
   }
 
   request(method: string, params: object = {}): Promise<unknown> {
-    return this.#connection.request(method, { threadId: this.#threadId, ...params });
+    return this.connection.request(method, { threadId: this.threadId, ...params });
   }
 
   async holdingMessages<Value>(call: () => Promise<Value>): Promise<Value> {
@@ -163,56 +152,107 @@ export class CodexTurns {
     }
   }
 
-  #track(turnId: string, requestId: string | null): IActiveTurn {
-    if (this.#turn?.turnId !== turnId) {
-      this.#turn = { turnId, requestId, record: new TurnRecord(), begun: deferred(), ended: deferred() };
-    }
-    return this.#turn;
-  }
-
   started({ id }: ITurn): void {
-    const { turnId, requestId, begun } = this.#track(id, this.#compaction?.requestId ?? null);
-    this.#compaction?.turn.resolve({ turnId, requestId });
-    begun.resolve();
-    this.#events.turnStarted({ turnId, requestId });
+    // Codex has gone on by itself, as it does toward a goal, while the last turn's subagents were being stopped.
+    if (this.turn?.isFinishing) this.#report(this.turn);
+    this.turn ??= new CodexTurn({ turnId: id, requestId: this.#compaction?.requestId ?? null });
+    this.turn.continueAs(id);
+    this.turn.native?.begun.resolve();
+    this.output.turnStarted();
+    if (this.turn.identity.turnId !== id) return;
+    this.#compaction?.turn.resolve(this.turn.identity);
+    this.#events.turnStarted(this.turn.identity);
   }
 
-  #turnCompleted(native: ITurn): void {
-    const turn = this.#turn;
-    if (turn?.turnId !== native.id) return;
-    this.#turn = null;
-    const outcome = turn.record.finish({ turnId: turn.turnId, requestId: turn.requestId }, native);
-    const report = (): void => {
-      this.#output.turnEnded(outcome.state !== 'interrupted');
-      this.#events.turnCompleted(outcome);
-      turn.begun.resolve();
-      turn.ended.resolve();
+  completed(ending: ITurn): void {
+    const { turn } = this;
+    if (turn?.native?.id !== ending.id) return;
+    turn.nativeEnded(ending);
+    this.output.turnEnded(turn.identity.turnId);
+    this.#finishIfOver(turn);
+  }
+
+  /** Steers the running native turn or, when the turn is only waiting for a reply, starts another. */
+  #addText(turn: CodexTurn, text: string, clientUserMessageId: string): Promise<void> {
+    const params = { clientUserMessageId, input: [{ type: 'text', text }] };
+    const steer = async ({ id, begun, ended }: NonNullable<CodexTurn['native']>): Promise<boolean> => {
+      await begun.promise;
+      try {
+        await this.request('turn/steer', { ...params, expectedTurnId: id });
+        return true;
+      } catch (error) {
+        if (!hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT')) throw error;
+        await ended.promise;
+        return false;
+      }
     };
-    // An interrupt leaves the turn's command running, so ours is reported only after that was told to stop.
-    if (outcome.state === 'interrupted' && turn.requestId) void this.#endCommands().catch(ignore).then(report);
-    else report();
+    return this.#additions.run(this.threadId, async (): Promise<void> => {
+      if (turn.native && !turn.isStopping && (await steer(turn.native))) return;
+      if (turn.isStopping || turn.isFinishing) throw turnOver();
+      await this.holdingMessages(async (): Promise<void> => {
+        turn.isContinuing = true;
+        try {
+          const reply = await this.request('turn/start', { ...params, outputSchema: turn.outputSchema });
+          turn.continueAs(StartedSchema.parse(reply).turn.id);
+        } finally {
+          turn.isContinuing = false;
+          this.#finishIfOver(turn);
+        }
+      });
+    });
   }
 
-  #serverRequest(
-    id: IRequestId,
-    { method, params }: IServerMessage,
-    turns: Pick<IProviderPrompt, 'turnId' | 'originTurnId'>,
-    isOurs: boolean,
-  ): void {
-    const request = readRequest(method, params, (itemId: string) => this.#output.changesOf(itemId));
-    const toolResult = answerToolCall(this.#agentTools, this.#threadId, method, params);
-    if (request) this.prompts.receive(id, request, turns);
-    else if (toolResult) void toolResult.then((result) => this.#connection.respond(id, result));
-    else if (isOurs || !this.#connection.isShared) this.#connection.refuse(id);
+  #finishIfOver(turn: CodexTurn): void {
+    if (turn.native || turn.isContinuing || turn.isFinishing) return;
+    if (this.questions.isWaiting && turn.ending?.status === 'completed') {
+      if (!turn.isStopping) return;
+      turn.ending = { ...turn.ending, status: 'interrupted' };
+    }
+    turn.isFinishing = true;
+    this.questions.expireAll();
+    const isInterrupted = turn.ending?.status === 'interrupted';
+    if (!this.isOurs || !(isInterrupted || this.subagents.isBusy)) this.#report(turn);
+    // When the connection is lost on the way, so is the turn, and its end must not be reported.
+    else this.#stopLeftovers(turn, isInterrupted).then(() => this.#report(turn), ignore);
   }
 
-  #endCommands(): Promise<unknown> {
-    return this.request('thread/backgroundTerminals/clean');
+  /** As in `codex exec`, a subagent that is still at work when the agent has finished is stopped. */
+  async #stopLeftovers({ identity }: CodexTurn, isInterrupted: boolean): Promise<void> {
+    // An interrupt leaves the turn's command running.
+    const [names] = await Promise.all([this.subagents.stopAll(), isInterrupted && this.#endCommands()]);
+    for (const name of names) {
+      const text = `Subagent ${name} was still at work when the turn ended, and was stopped.`;
+      this.output.addUnsaved({ kind: 'notice', text }, identity.turnId);
+    }
+  }
+
+  #report(turn: CodexTurn): void {
+    const { identity, record, ending } = turn;
+    if (this.turn !== turn || !ending) return;
+    this.turn = null;
+    if (ending.status === 'interrupted') this.output.forgetCommands();
+    this.#reportBackgroundWork();
+    this.#events.turnCompleted(record.finish(identity, ending));
+    turn.ended.resolve();
+  }
+
+  /** Between turns, that is a command that was left running, or the subagents of another client's turn. */
+  #reportBackgroundWork(): void {
+    const isActive = this.output.hasCommands || this.subagents.isBusy;
+    if (isActive !== this.#hasBackgroundWork) this.#events.backgroundWork(isActive);
+    this.#hasBackgroundWork = isActive;
+  }
+
+  /** A refusal means that Codex has already unloaded the thread, or has no such method. */
+  async #endCommands(): Promise<void> {
+    await this.request('thread/backgroundTerminals/clean').catch((error: HqError): void => {
+      if (!error.nativeRejection) throw error;
+    });
   }
 
   /** On a busy thread, `turn/start` would steer the other client's turn. */
   #requireIdle(): void {
-    if (!this.#turn) return;
+    if (!this.turn) return;
     const message = 'Another client started a turn on this Codex session first, so this was not sent.';
     throw new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { nativeRejection: true });
   }

@@ -1,7 +1,9 @@
 import { Component, type RefObject, type VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { Icon } from '../parts/icon.tsx';
 import type { IAddress, IItem } from './history.ts';
 import { Message } from './message.tsx';
+import { Subagent } from './subagent.tsx';
 import { ToolCall } from './tool-call.tsx';
 
 const NEAR = '1500px 0px';
@@ -16,30 +18,60 @@ interface IChunkProps {
   markedId: string | undefined;
 }
 
-function Row({
-  item,
-  result,
-  address,
-  isMarked,
-}: {
+interface IRowProps {
   item: IItem;
+  /** From a CLI that reports a call's end apart. */
   result: IItem | undefined;
   address: IAddress | null;
-  isMarked: boolean;
-}): VNode {
-  const { kind, text } = item;
-  const isStreaming = 'state' in item && item.state === 'streaming';
-  return (
-    <div class={`item ${kind}${isStreaming ? ' streaming' : ''}${isMarked ? ' marked' : ''}`}>
-      {kind === 'user-message' || kind === 'agent-message' ? (
-        <Message item={item} address={address} />
-      ) : kind === 'notice' || kind === 'unsupported' ? (
-        <p>{text.slice(0, 2000) || 'The context was compacted.'}</p>
-      ) : (
-        <ToolCall call={item} result={result} address={address} />
-      )}
-    </div>
-  );
+}
+
+function Content({ item, result, address }: IRowProps): VNode {
+  switch (item.kind) {
+    case 'user-message':
+    case 'agent-message':
+      return <Message item={item} address={address} />;
+    case 'notice':
+    case 'unsupported':
+      return <p>{item.text.slice(0, 2000) || 'The context was compacted.'}</p>;
+    case 'question':
+    case 'todo-list':
+      return (
+        <>
+          <Icon name={item.kind === 'question' ? 'chat' : 'tasks'} />
+          <p>{item.kind === 'question' && result ? `${item.text}\n\n${result.text}` : item.text}</p>
+        </>
+      );
+    case 'subagent':
+      return (
+        <Subagent
+          call={item}
+          result={result}
+          address={address}
+          drawItems={(items, own) => <Rows items={items} address={own} markedId={undefined} />}
+        />
+      );
+    default:
+      return <ToolCall call={item} result={result} address={address} />;
+  }
+}
+
+/** A call and its result make one row. */
+function Rows({ items, address, markedId }: Pick<IChunkProps, 'items' | 'address' | 'markedId'>): VNode {
+  const firstOf = ({ callId }: IItem): IItem | undefined =>
+    callId === null ? undefined : items.find((each) => each.callId === callId);
+  const rows = items
+    .filter((item) => (firstOf(item) ?? item) === item)
+    .map((item): VNode => {
+      const result = items.findLast((each) => each !== item && firstOf(each) === item);
+      const isMarked = markedId !== undefined && (item.id === markedId || result?.id === markedId);
+      const isStreaming = 'state' in item && item.state === 'streaming';
+      return (
+        <div key={item.id} class={`item ${item.kind}${isStreaming ? ' streaming' : ''}${isMarked ? ' marked' : ''}`}>
+          <Content item={item} result={result} address={address} />
+        </div>
+      );
+    });
+  return <>{rows}</>;
 }
 
 /** Far from the screen it is an empty box of the same height, so the page stays small however long the conversation is. */
@@ -56,18 +88,9 @@ function Windowed({ items, address, scroller, isEager, markedId }: IChunkProps):
     return (): void => observer.disconnect();
   }, []);
   if (height !== null) return <div ref={box} class="chunk far" style={{ height: `${height}px` }} />;
-  const firstOf = ({ callId }: IItem): IItem | undefined =>
-    callId === null ? undefined : items.find((each) => each.callId === callId);
-  const rows = items
-    .filter((item) => (firstOf(item) ?? item) === item)
-    .map((item): VNode => {
-      const result = items.findLast((each) => each !== item && firstOf(each) === item);
-      const isMarked = markedId !== undefined && (item.id === markedId || result?.id === markedId);
-      return <Row key={item.id} item={item} result={result} address={address} isMarked={isMarked} />;
-    });
   return (
     <div ref={box} class="chunk" style={{ height: 'auto' }}>
-      {rows}
+      <Rows items={items} address={address} markedId={markedId} />
     </div>
   );
 }

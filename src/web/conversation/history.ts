@@ -65,7 +65,7 @@ export class History {
 
   /** A turn that had ended when the reading began is shown as it was saved. Any later one is shown live. */
   static async ofThread(threadId: string): Promise<History> {
-    const live = connection.items.of(threadId);
+    const live = connection.items.of(threadId).filter(({ ofSubagentId }) => !ofSubagentId);
     const thread = await read({ kind: 'managed-thread', threadId });
     const { provider, workspaceRoot, nativeId } = thread;
     const history = new History(nativeId ? { provider, workspaceRoot, nativeId } : null, threadId);
@@ -77,9 +77,10 @@ export class History {
     return history;
   }
 
-  /** Those that follow the saved ones. */
+  /** Those that follow the saved ones. A subagent's are drawn under the item that started it. */
   liveItems(): ILiveItem[] {
-    return this.#threadId ? connection.items.of(this.#threadId).filter(({ id }) => !this.#supersededIds.has(id)) : [];
+    const live = this.#threadId ? connection.items.of(this.#threadId) : [];
+    return live.filter(({ id, ofSubagentId }) => !this.#supersededIds.has(id) && !ofSubagentId);
   }
 
   has(itemId: string): boolean {

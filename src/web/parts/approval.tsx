@@ -36,6 +36,8 @@ function Subject({ kind, presentation }: { kind: IApproval['kind']; presentation
       </>
     );
   const shown = revealed(detail);
+  // Its source, since rendered Markdown can hide a link's target or a comment.
+  if (kind === 'plan') return <Code text={shown} />;
   const more =
     detail.trim() !== '' && detail !== command && (kind === 'file' ? <Diff text={shown} /> : <Code text={shown} />);
   if (command === null) return <>{more}</>;

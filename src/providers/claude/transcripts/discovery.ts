@@ -10,6 +10,7 @@ import type { ISessionQuery, IStoredSession } from '../../port-history.ts';
 import { clearEntries } from './database.ts';
 import { readProgress } from './indexer.ts';
 import { findTranscripts, folderTest, type ITranscriptFile, isInFolderOf, startDirectoryOf } from './projects.ts';
+import { findSubagentTranscript, parseSubagentId } from './subagents.ts';
 import { type ISummary, readPreview, readSummary } from './summary.ts';
 
 /** Files that are summarized at a stretch. A scan that finds no more changed ones than this reads them all. */
@@ -91,6 +92,8 @@ export class Discovery {
   }
 
   async find(nativeId: string, roots: readonly string[]): Promise<{ session: IStoredSession; path: string } | null> {
+    const subagent = parseSubagentId(nativeId);
+    if (subagent) return this.#findSubagent(nativeId, subagent, roots);
     const sql = 'SELECT summary FROM hq_transcript WHERE path = ?';
     const files = findTranscripts(this.#projects, roots, nativeId)
       .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)
@@ -101,6 +104,21 @@ export class Discovery {
       if (session) return { session, path: file.path };
     }
     return null;
+  }
+
+  async #findSubagent(
+    nativeId: string,
+    { sessionId, callId }: { sessionId: string; callId: string },
+    roots: readonly string[],
+  ): Promise<{ session: IStoredSession; path: string } | null> {
+    const parent = await this.find(sessionId, roots);
+    const file = parent?.session.isReadable ? findSubagentTranscript(parent.path, nativeId, callId) : undefined;
+    if (!parent || !file) return null;
+    const known = toKnown(file, undefined);
+    this.#summarize([known]);
+    const lineage = { sessionId, parentThreadId: sessionId, forkedFromId: null };
+    const own = { nativeId, lineage, name: null, preview: previewOf(known), updatedAt: activityOf(known) };
+    return { session: { ...parent.session, ...own }, path: file.path };
   }
 
   #scan(roots: readonly string[]): IScan {

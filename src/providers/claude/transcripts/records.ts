@@ -54,6 +54,12 @@ function steeringOf({ type, attachment }: IJsonObject): IJsonObject | null {
   return isSteering && !fields.isMeta && !isTaskNotification(fields) ? fields : null;
 }
 
+function hookStopIn({ attachment }: IJsonObject): IItemContent | null {
+  const { type, hookName, message } = asObject(attachment);
+  if (type !== 'hook_stopped_continuation') return null;
+  return { kind: 'notice', text: `The ${asText(hookName)} hook stopped the agent: ${asText(message)}` };
+}
+
 function present(raw: IJsonObject): IItemContent | null {
   const content = contentOf(raw);
   switch (raw.type) {
@@ -64,11 +70,17 @@ function present(raw: IJsonObject): IItemContent | null {
       return shown && raw.isCompactSummary ? { kind: 'notice', text: shown.text } : shown;
     }
     case 'assistant': {
-      const shown = presentMessage({ role: 'assistant', content, isApiError: raw.isApiErrorMessage === true });
+      const shown = presentMessage({
+        role: 'assistant',
+        content,
+        isApiError: raw.isApiErrorMessage === true,
+        // A fork's copy of a record names the session that ran it, which has its subagents.
+        sessionId: asId(raw.requestSessionId ?? raw.sessionId),
+      });
       return shown?.text === FILLER ? null : shown;
     }
     case 'attachment':
-      return steeringOf(raw) && presentMessage({ role: 'user', content });
+      return steeringOf(raw) ? presentMessage({ role: 'user', content }) : hookStopIn(raw);
     case 'system':
       if (raw.subtype === 'local_command') return presentMessage({ role: 'user', content });
       return raw.subtype !== 'compact_boundary' && typeof content === 'string'

@@ -1,8 +1,8 @@
 import type { IInputQuery, IInputTrace } from '../../port-history.ts';
-import { INTERRUPTION_MARKER } from '../items.ts';
+import { blocksOf, blockText, INTERRUPTION_MARKER } from '../items.ts';
 import { asObject } from '../loose.ts';
 import type { IEntry } from './entries.ts';
-import { type IChainRecord, isTaskNotification } from './records.ts';
+import { contentOf, type IChainRecord, isTaskNotification } from './records.ts';
 import type { Transcript } from './transcript.ts';
 
 /** An outcome in a form that can leave the worker. */
@@ -22,16 +22,36 @@ function endingAfter({ raw, role, content }: IChainRecord): IEnding | null | und
   return isAnswer ? { state: 'completed', text: content.text } : null;
 }
 
+/** The subagents and workflows that a record starts in the background, or reports the end of. */
+function subagentsIn({ raw }: IChainRecord): { started: unknown; reported: string[] } {
+  const { status, agentId, taskId = agentId } = asObject(raw.toolUseResult);
+  const isReport = isTaskNotification(raw) || isTaskNotification(asObject(raw.attachment));
+  const text = isReport ? blocksOf(contentOf(raw)).map(blockText).join('') : '';
+  return {
+    started: status === 'async_launched' ? taskId : undefined,
+    reported: [...text.matchAll(/<task-id>(.+?)<\/task-id>/g)].map(([, id = '']) => id),
+  };
+}
+
+/** A turn ends with the answer to its last subagent's report. An answer from before that is not its result. */
 function readEnding(transcript: Transcript, input: IEntry): IEnding | null {
+  const unreported = new Set<unknown>();
   let ending: IEnding | null = null;
+  let cutText = '';
   for (const entry of transcript.entries.restOfTurn(input)) {
     const record = transcript.record(entry);
+    if (!record || record.content?.kind === 'command') break;
+    const { started, reported } = subagentsIn(record);
+    const isOwnReport = reported.filter((id) => unreported.delete(id)).length > 0;
     // Past a gap, or past something else that the model was given to answer, no answer is known to be this input's.
-    if (!record || isTaskNotification(record.raw) || record.content?.kind === 'command') break;
-    const after = endingAfter(record);
-    if (after !== undefined) ending = after;
+    if (isTaskNotification(record.raw) && !isOwnReport) break;
+    if (started !== undefined) unreported.add(started);
+    const after = isOwnReport ? null : endingAfter(record);
+    if (after !== undefined) ending = after && { ...after, text: after.text && cutText + after.text };
+    if (record.role !== 'response' || !record.content) continue;
+    cutText = asObject(record.raw.message).stop_reason === 'max_tokens' ? cutText + record.content.text : '';
   }
-  return ending;
+  return unreported.size > 0 && ending?.state === 'completed' ? null : ending;
 }
 
 /** Steering can run as a turn of its own. We count that as part of the steered one, which then ends as it does. */

@@ -1,0 +1,43 @@
+// Parts of a conversation that its CLI shows and does not save, such as a message that was stopped half-way. History
+// puts each back after the saved item that it followed, so a fork has it too, and a revert drops it.
+
+import type { IItemKind } from '../../contracts/items.ts';
+import type { IDatabase } from '../../platform/sqlite.ts';
+import type { IItemAddress } from '../../providers/port-history.ts';
+import { allRecords, field } from '../../store/records.ts';
+import { findThread } from './threads.ts';
+
+export interface IKeptItem {
+  id: string;
+  kind: IItemKind;
+  text: string;
+  after: IItemAddress;
+  createdAt: number;
+}
+
+export const KEPT_ITEM_TABLES: readonly string[] = [
+  `CREATE TABLE hq_kept_item (position INTEGER PRIMARY KEY, thread_id TEXT NOT NULL REFERENCES hq_thread (thread_id),
+    record TEXT NOT NULL, ${field('turn_id', 'after.turnId')}) STRICT`,
+  'CREATE INDEX hq_kept_item_by_turn ON hq_kept_item (turn_id)',
+  'CREATE INDEX hq_kept_item_by_thread ON hq_kept_item (thread_id)',
+];
+
+export function keepItem(db: IDatabase, threadId: string, item: IKeptItem): void {
+  db.run('INSERT INTO hq_kept_item (thread_id, record) VALUES (?, ?)', threadId, JSON.stringify(item));
+}
+
+/** A fork shows those of its source too. */
+export function hasKeptItems(db: IDatabase, threadId: string): boolean {
+  const hasOwn = db.get('SELECT 1 FROM hq_kept_item WHERE thread_id = ?', threadId) !== undefined;
+  const source = findThread(db, threadId)?.forkedFromThreadId;
+  return hasOwn || (Boolean(source) && hasKeptItems(db, source ?? ''));
+}
+
+/** The items of some turns, or of a whole thread, oldest first. */
+export function readKeptItems(db: IDatabase, scope: { turnIds: string[] } | { threadId: string }): IKeptItem[] {
+  const [condition, value] =
+    'threadId' in scope
+      ? ['thread_id = ?', scope.threadId]
+      : ['turn_id IN (SELECT value FROM json_each(?))', JSON.stringify(scope.turnIds)];
+  return allRecords(db, `SELECT record FROM hq_kept_item WHERE ${condition} ORDER BY position`, value);
+}

@@ -1,0 +1,28 @@
+/**
+ * The earlier parts of an answer. When a message reaches the model's limit of output tokens, the CLI has the model go
+ * on in another, and its result holds only that last one.
+ */
+export class CutAnswer {
+  #earlierParts = '';
+  #message = '';
+
+  addText(text: string): void {
+    this.#message += text;
+  }
+
+  /** Call it with the stop reason of each stream event. Most have none. */
+  messageEnded(stopReason: string | undefined): void {
+    if (stopReason === undefined) return;
+    if (stopReason === 'max_tokens') this.#earlierParts += this.#message;
+    else if (stopReason === 'tool_use') this.#earlierParts = '';
+    this.#message = '';
+  }
+
+  /** Gives the whole answer, and is then ready for the next. */
+  endWith(lastPart: string): string {
+    const whole = this.#earlierParts + lastPart;
+    this.#earlierParts = '';
+    this.#message = '';
+    return whole;
+  }
+}

@@ -1,0 +1,67 @@
+// The CLI's own tools whose calls are part of the conversation, and would otherwise be shown as raw JSON.
+
+import { describeTodoList } from '../readable.ts';
+import type { IItemContent } from '../stored-items.ts';
+import { asList, asObject, asText, type IJsonObject } from './loose.ts';
+
+/** The ID under which a subagent's conversation is read as a session. */
+export function subagentIdOf(sessionId: string, callId: string): string {
+  return `${sessionId}.${callId}`;
+}
+
+function lines(...parts: unknown[]): string {
+  return parts.map(asText).filter(Boolean).join('\n');
+}
+
+function describeQuestion(value: unknown): string {
+  const { question, options } = asObject(value);
+  return lines(question, ...asList(options).map((option) => `- ${asText(asObject(option).label)}`));
+}
+
+function todoList(entries: { text: unknown; status: unknown }[]): Pick<IItemContent, 'kind' | 'text'> {
+  const readable = entries.map(({ text, status }) => ({
+    text: asText(text) ?? '',
+    status: asText(status) ?? undefined,
+  }));
+  return { kind: 'todo-list', text: describeTodoList(readable) };
+}
+
+/** What to show in place of a plain tool call. Undefined for any other tool. */
+export function presentOwnTool(
+  { id, name, input }: IJsonObject,
+  sessionId: string | undefined,
+): Pick<IItemContent, 'kind' | 'text' | 'subagentId'> | undefined {
+  const fields = asObject(input);
+  switch (name) {
+    // Older versions call it Task.
+    case 'Task':
+    case 'Agent': {
+      const subagentId = sessionId && typeof id === 'string' ? subagentIdOf(sessionId, id) : undefined;
+      return { kind: 'subagent', text: lines(fields.description, fields.prompt), subagentId };
+    }
+    case 'AskUserQuestion':
+      return { kind: 'question', text: asList(fields.questions).map(describeQuestion).join('\n') };
+    case 'TodoWrite':
+      return todoList(
+        asList(fields.todos).map((todo) => ({ text: asObject(todo).content, status: asObject(todo).status })),
+      );
+    case 'TaskCreate':
+      return todoList([{ text: fields.subject, status: 'pending' }]);
+    case 'TaskUpdate':
+      return fields.status === undefined || fields.status === 'deleted'
+        ? undefined
+        : todoList([{ text: fields.subject ?? `Task #${fields.taskId}`, status: fields.status }]);
+    default:
+      return undefined;
+  }
+}
+
+/** The result of such a call, without the instructions that the CLI adds for the model. */
+export function describeOwnResult(toolResult: unknown): string | undefined {
+  const { status, agentId, content, answers, questions, newTodos } = asObject(toolResult);
+  if (agentId !== undefined && status === 'async_launched') return 'Started in the background.';
+  if (agentId !== undefined && Array.isArray(content)) return lines(...content.map((block) => asObject(block).text));
+  if (questions !== undefined && answers !== undefined)
+    return lines(...Object.entries(asObject(answers)).map(([question, answer]) => `${question}\nAnswer: ${answer}`));
+  return newTodos === undefined ? undefined : 'The list was updated.';
+}
