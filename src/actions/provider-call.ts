@@ -1,6 +1,6 @@
 import { LinkSchema } from '../contracts/approvals.ts';
 import { HqError } from '../contracts/errors.ts';
-import { ignore } from '../platform/async.ts';
+import { AwakeTimer, ignore } from '../platform/async.ts';
 import type { ILog } from '../platform/log.ts';
 import type { IProviderCall, IProviderLogin } from '../providers/port.ts';
 import { providerError } from '../providers/registry.ts';
@@ -59,7 +59,7 @@ export async function callProvider(
     record({ kind: 'unconfirmed', actionId, failure: timedOut(context, 'confirm the request').toJSON() });
     deadline.abort();
   };
-  const timer = hasDeadline ? setTimeout(expire, timeoutMs).unref() : undefined;
+  const timer = hasDeadline ? new AwakeTimer(timeoutMs, expire).unref() : undefined;
   try {
     const { login, ...answer } = (await send({ requestId: actionId, signal: deadline.signal })) ?? {};
     if (login) {
@@ -75,6 +75,6 @@ export async function callProvider(
     record({ kind: error.nativeRejection ? 'rejected' : 'unconfirmed', actionId, failure: error.toJSON() });
     return undefined;
   } finally {
-    clearTimeout(timer);
+    timer?.clear();
   }
 }

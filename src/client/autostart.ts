@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { HqError, type IErrorBody } from '../contracts/errors.ts';
-import { deferred } from '../platform/async.ts';
+import { AwakeTimer, deferred } from '../platform/async.ts';
 import { ownCommand } from '../platform/build.ts';
 import { TREE_VARIABLE } from '../platform/process-tree.ts';
 import type { ILocation } from './location.ts';
@@ -41,7 +41,7 @@ export async function startController({ stateRoot, env, allowedRoot }: ILocation
   const started = deferred();
   let stderr = '';
   const fail = (): void => started.reject(startFailure(stderr));
-  const deadline = setTimeout(fail, START_DEADLINE_MS);
+  const deadline = new AwakeTimer(START_DEADLINE_MS, fail);
   child.stderr.setEncoding('utf8').on('data', (text: string): void => {
     stderr += text;
   });
@@ -50,7 +50,7 @@ export async function startController({ stateRoot, env, allowedRoot }: ILocation
   try {
     await started.promise;
   } finally {
-    clearTimeout(deadline);
+    deadline.clear();
     child.stdout.destroy();
     child.stderr.destroy();
     child.unref();

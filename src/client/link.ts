@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { IHqRequest, IHqResponse, IRequester } from '../contracts/commands.ts';
 import { hasErrorCode } from '../contracts/errors.ts';
-import { ignore } from '../platform/async.ts';
+import { AwakeTimer, ignore } from '../platform/async.ts';
 import { VERSION } from '../platform/build.ts';
 import { accountFingerprint } from '../platform/environment.ts';
 import type { IRuntimeOwner } from '../platform/state-root.ts';
@@ -51,8 +51,7 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
     }
   };
 
-  const send = async (request: IHqRequest, signal?: AbortSignal): Promise<IHqResponse> => {
-    const deadline = performance.now() + RETRY_WINDOW_MS;
+  const retry = async (request: IHqRequest, deadline: AwakeTimer, signal?: AbortSignal): Promise<IHqResponse> => {
     let cutConnections = 0;
     let ledgerId: string | undefined;
     for (let pause = 5; ; pause = Math.min(pause * 2, MAX_RETRY_DELAY_MS)) {
@@ -79,7 +78,7 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
         const mayReturn = isAbsent && (autoStart || knownEpoch !== undefined);
         const isPassing =
           mayReturn || (isCut && ++cutConnections <= MAX_CUT_CONNECTIONS) || hasErrorCode(error, 'JG_AGENT_HQ_BUSY');
-        if (!isPassing || request.kind === 'stop' || signal?.aborted || performance.now() > deadline) throw error;
+        if (!isPassing || request.kind === 'stop' || signal?.aborted || deadline.remainingMs === 0) throw error;
         if (isCut) ledgerId ??= owner?.ledgerId;
         if (isAbsent && autoStart && performance.now() - lastStartAt > RESTART_INTERVAL_MS) {
           starting ??= start();
@@ -89,6 +88,11 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
         }
       }
     }
+  };
+
+  const send = (request: IHqRequest, signal?: AbortSignal): Promise<IHqResponse> => {
+    const deadline = new AwakeTimer(RETRY_WINDOW_MS);
+    return retry(request, deadline, signal).finally(() => deadline.clear());
   };
   return send as IRequester;
 }

@@ -6,7 +6,7 @@ import type { IHqEvent } from '../contracts/events.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { serializeRequest } from '../contracts/request-bounds.ts';
 import type { ISocketResponse, ISocketStreamFrame } from '../contracts/socket.ts';
-import { ignore, onAbort, stoppable } from '../platform/async.ts';
+import { AwakeTimer, ignore, onAbort, stoppable } from '../platform/async.ts';
 import { checkPrivate, systemCode, unlessMissing } from '../platform/files.ts';
 import { readJsonLines } from '../platform/json-lines.ts';
 import { type IRuntimeOwner, readOwner } from '../platform/state-root.ts';
@@ -87,7 +87,7 @@ export async function requestOwner(
     stopWatching();
     socket.destroy();
   };
-  const deadline = setTimeout(() => socket.destroy(), RESPONSE_DEADLINE_MS);
+  const deadline = new AwakeTimer(RESPONSE_DEADLINE_MS, () => socket.destroy());
   try {
     socket.write(line);
     const response = (await frames.next()).value as ISocketResponse | undefined;
@@ -109,6 +109,6 @@ export async function requestOwner(
     if (!(error instanceof HqError)) kept?.clear();
     throw transportError(stateRoot, error);
   } finally {
-    clearTimeout(deadline);
+    deadline.clear();
   }
 }

@@ -14,13 +14,79 @@ export function deferred<Value = void>(): IDeferred<Value> {
 
 export function ignore(): void {}
 
-/** Whether the promise settles, either way, within the time. */
+/** The longest stretch that an `AwakeTimer` waits in one go, and so about the shortest sleep that it always notices. */
+const SLICE_MS = 500;
+/** A stretch that ends later than this after its time was spent asleep. */
+const LATE_MS = 250;
+
+/**
+ * A timer for deadlines, which counts only the time that this process is awake. No clock leaves out both a laptop's
+ * sleep and a SIGSTOP, so it waits in short slices and does not count one that ends late. `Infinity` never expires.
+ *
+ * @example
+ * const deadline = new AwakeTimer(30_000, () => socket.destroy());
+ * await response.finally(() => deadline.clear());
+ */
+export class AwakeTimer {
+  readonly #onExpiry: () => void;
+  #handle: ReturnType<typeof setTimeout> | undefined;
+  /** What was left when the present slice began. */
+  #leftMs: number;
+  #sliceMs = 0;
+  #sliceStart = 0;
+  #wasLate = false;
+  #keepsProcessAlive = true;
+
+  constructor(ms: number, onExpiry: () => void = ignore) {
+    this.#leftMs = Math.max(0, ms);
+    this.#onExpiry = onExpiry;
+    if (ms !== Number.POSITIVE_INFINITY) this.#beginSlice();
+  }
+
+  get remainingMs(): number {
+    // The second late slice in a row counts, or a timer would never expire where all run late, as in a hidden tab.
+    const lateMs = this.#wasLate ? this.#sliceMs : 0;
+    return Math.max(0, this.#leftMs - (this.#isLate ? lateMs : performance.now() - this.#sliceStart));
+  }
+
+  get #isLate(): boolean {
+    return performance.now() - this.#sliceStart > this.#sliceMs + LATE_MS;
+  }
+
+  clear(): void {
+    clearTimeout(this.#handle);
+  }
+
+  /** Lets the process exit while the timer is pending. */
+  unref(): this {
+    this.#keepsProcessAlive = false;
+    // A browser's handle is a number.
+    (this.#handle as { unref?(): void } | undefined)?.unref?.();
+    return this;
+  }
+
+  #beginSlice(): void {
+    this.#sliceMs = Math.min(Math.ceil(this.#leftMs), SLICE_MS);
+    this.#sliceStart = performance.now();
+    this.#handle = setTimeout(() => this.#endSlice(), this.#sliceMs);
+    if (!this.#keepsProcessAlive) this.unref();
+  }
+
+  #endSlice(): void {
+    this.#leftMs = this.remainingMs;
+    this.#wasLate = this.#isLate;
+    if (this.#leftMs > 0) this.#beginSlice();
+    else this.#onExpiry();
+  }
+}
+
+/** Whether the promise settles, either way, within the time. Time asleep does not count. */
 export async function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
   const outcome = deferred<boolean>();
-  const timer = setTimeout(outcome.resolve, ms, false);
+  const timer = new AwakeTimer(ms, () => outcome.resolve(false));
   promise.catch(ignore).then(() => outcome.resolve(true));
   const isSettled = await outcome.promise;
-  clearTimeout(timer);
+  timer.clear();
   return isSettled;
 }
 

@@ -6,7 +6,7 @@ import type { IEventStream } from '../contracts/events.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { requestTooLarge } from '../contracts/request-bounds.ts';
 import type { ISocketRequest, ISocketResponse, ISocketStreamFrame } from '../contracts/socket.ts';
-import { ignore, settlesWithin } from '../platform/async.ts';
+import { AwakeTimer, ignore, settlesWithin } from '../platform/async.ts';
 import { FrameError, jsonLine, readJsonLines } from '../platform/json-lines.ts';
 import { type IRouter, isWatch } from './router.ts';
 
@@ -70,9 +70,10 @@ export class SocketServer {
 
   async #serve(socket: Socket): Promise<void> {
     const gone = new AbortController();
-    let deadline = setTimeout(() => socket.destroy(), CLIENT_DEADLINE_MS);
+    const startDeadline = (): AwakeTimer => new AwakeTimer(CLIENT_DEADLINE_MS, () => socket.destroy());
+    let deadline = startDeadline();
     const closed = new Promise((resolve) => socket.on('error', ignore).on('close', resolve)).then((): void => {
-      clearTimeout(deadline);
+      deadline.clear();
       this.#connections.delete(socket);
       this.#watchers.delete(socket);
       this.#idle.delete(socket);
@@ -87,7 +88,7 @@ export class SocketServer {
       for (;;) {
         const envelope = await readEnvelope(lines);
         if (this.#idle.delete(socket) && !envelope) break;
-        clearTimeout(deadline);
+        deadline.clear();
         let isKept = envelope?.mayKeep === true && !isWatch(envelope.request);
         if (!isKept) await lines.return();
         const { kind, result } = await this.#route(this.#accept(socket, envelope, gone), gone.signal);
@@ -98,14 +99,14 @@ export class SocketServer {
         if (kind === 'subscribe') await this.#stream(socket, result, gone.signal);
         if (!isKept) break;
         this.#idle.add(socket);
-        deadline = setTimeout(() => socket.destroy(), CLIENT_DEADLINE_MS);
+        deadline = startDeadline();
       }
     } catch (error) {
       socket.write(jsonLine({ ...head, error: toHqError(error).toJSON() } satisfies ISocketResponse));
     }
     await lines.return();
-    clearTimeout(deadline);
-    if (!socket.destroyed) deadline = setTimeout(() => socket.destroy(), CLIENT_DEADLINE_MS);
+    deadline.clear();
+    if (!socket.destroyed) deadline = startDeadline();
     // What the client still sends is read and dropped, or closing would reset the connection and lose our answer.
     socket.end().resume();
   }
