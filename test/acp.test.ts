@@ -1,21 +1,12 @@
 import { expect, test } from 'bun:test';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { fakeWorld } from './support/fake-provider.ts';
+import { AGENT, agentWorld, chunk, play } from './support/acp-world.ts';
 import { write } from './support/git.ts';
 import { createWorld, NODE, rejection } from './support/world.ts';
 
-const AGENT = join(import.meta.dir, 'support/acp-agent.ts');
 const SETTINGS = '.config/jg-agent-hq/settings.json';
-const chunk = (text, more) => ({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text }, ...more });
-const options = (...kinds) => kinds.map((kind) => ({ kind, optionId: `id-${kind}`, name: kind }));
-
-async function agentWorld({ env, ...more } = {}) {
-  const world = await fakeWorld({ acpAgents: { mine: { command: NODE, args: [AGENT], env } }, ...more });
-  world.newThread = (settings) => world.hq.threads.create({ provider: 'mine', ...settings });
-  return world;
-}
-const play = (thread, script, more) => thread.send(JSON.stringify(script), more).result;
+const options = (...kinds) => kinds.map((kind) => ({ kind, optionId: `id-${kind}`, name: `${kind} for this session` }));
 
 test.each(['executable', 'Node'])(
   'on the %s, the operator adds agents by flag and by file, and a client cannot',

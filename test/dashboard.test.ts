@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { AGENT, play, QWEN_PERMISSION } from './support/acp-world.ts';
 import { openBrowser, openPage, violationsOf } from './support/browser.ts';
 import { firstOrAll } from './support/matrix.ts';
 import { addMcpServer, PNG, writeSkill } from './support/native-setup.ts';
@@ -256,4 +257,26 @@ test('every view of the demo passes axe, in light and dark and on a phone, and i
     demo.child.kill();
     await demo.finished;
   }
+});
+
+test("a request shows an ACP agent's own options, and a click chooses that very one", async () => {
+  await using world = await createWorld();
+  await world.serve([`--acp-agent=mine=${NODE} "${AGENT}"`]);
+  const thread = await world.hq.threads.create({ provider: 'mine' });
+  const { actionId } = await play(thread, { permission: QWEN_PERMISSION });
+  await using page = await signIn(world);
+  await page.visit('inbox');
+  const buttons = page.locator('.approval > .buttons button');
+  await buttons.first().waitFor();
+  expect((await buttons.allTextContents()).map((text) => text.trim())).toEqual([
+    'Always Allow in project: touch * remembered by the agent',
+    'Always Allow for user: touch * remembered by the agent',
+    'Allow',
+    'Reject',
+    'Always in this thread',
+  ]);
+  expect(await violationsOf(page)).toEqual([]);
+  await buttons.first().click();
+  await world.settled({ id: actionId });
+  expect((await (await world.hq.turns.get(actionId)).result).text).toContain('"proceed_always_project"');
 });

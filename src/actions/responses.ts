@@ -43,13 +43,30 @@ async function checkElicitation(
   return { kind: 'elicitation', action, content: filled };
 }
 
+function listOptions({ options = [] }: IApprovalPresentation): string {
+  return options.map(({ id, label }) => `${quote(id)} (${cutText(label, 80)})`).join(', ');
+}
+
+function checkOption(presentation: IApprovalPresentation, optionId: string): IApprovalResponse {
+  const { options = [], decisions } = presentation;
+  if (options.some(({ id }) => id === optionId)) return { kind: 'option', optionId };
+  throw invalidRequest(
+    options.length === 0
+      ? `This request has no options of the agent's own. It takes: ${decisions.join(', ') || 'answers'}.`
+      : `There is no option ${quote(optionId)}. The options are: ${listOptions(presentation)}.`,
+  );
+}
+
 async function checkDecision({ kind, presentation }: IRuleSubject, decision: IDecision): Promise<IApprovalResponse> {
-  const { decisions } = presentation;
+  const { decisions, options } = presentation;
   if (decision !== 'decline' && !decisions.includes(decision)) {
+    const more = options?.length
+      ? ` Or choose one of the agent's options by its ID: ${listOptions(presentation)}.`
+      : '';
     throw invalidRequest(
       kind === 'question'
         ? 'This is a question. Answer it, or decline it.'
-        : `This request does not offer "${decision}". It takes: ${decisions.join(', ')}.`,
+        : `This request does not offer "${decision}". It takes: ${decisions.join(', ')}.${more}`,
     );
   }
   if (kind === 'elicitation')
@@ -70,6 +87,7 @@ export async function checkResponse(subject: IRuleSubject, response: IApprovalRe
   const { kind, presentation } = subject;
   const { questions, decisions } = presentation;
   if (response.kind === 'decision') return checkDecision(subject, response.decision);
+  if (response.kind === 'option') return checkOption(presentation, response.optionId);
   const wanted = response.kind === 'answers' ? 'question' : response.kind;
   if (kind !== wanted)
     throw invalidRequest(

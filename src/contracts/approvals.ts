@@ -37,6 +37,17 @@ export const ElicitationSchema = z.discriminatedUnion('mode', [
 ]);
 export type IElicitation = z.infer<typeof ElicitationSchema>;
 
+/** One of the replies that an agent itself offers. */
+export const ApprovalOptionSchema = z.object({
+  id: z.string(),
+  label: z.string(),
+  /** The agent remembers an `always` choice, perhaps in its own settings and for good. Only the label says how widely. */
+  kind: z.enum(['allow-once', 'allow-always', 'reject-once', 'reject-always', 'unknown']),
+  /** The plain decision that chooses this option, if one does. */
+  decision: DecisionSchema.nullable(),
+});
+export type IApprovalOption = z.infer<typeof ApprovalOptionSchema>;
+
 /** What the agent asks, in its own words: show it as text, and never derive a decision from it. */
 export const ApprovalPresentationSchema = z.object({
   title: z.string(),
@@ -47,6 +58,8 @@ export const ApprovalPresentationSchema = z.object({
   files: z.array(z.string()),
   tool: z.string().nullable(),
   decisions: z.array(DecisionSchema),
+  /** Where the agent lists its own replies. A person may choose any of them by its ID. */
+  options: z.array(ApprovalOptionSchema).optional(),
   questions: z.array(QuestionSchema),
   elicitation: ElicitationSchema.optional(),
   /** The CLI wants a person's own decision, so no rule allows the request. */
@@ -79,6 +92,7 @@ export type IApproval = z.infer<typeof ApprovalSchema>;
 
 export const ApprovalResponseSchema = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('decision'), decision: DecisionSchema }),
+  z.strictObject({ kind: z.literal('option'), optionId: z.string() }),
   z.strictObject({ kind: z.literal('answers'), answers: z.record(z.string(), z.array(TextSchema).min(1)) }),
   z.strictObject({
     kind: z.literal('permission'),

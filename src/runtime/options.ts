@@ -59,6 +59,7 @@ export const AcpAgentSchema = z.strictObject({
   command: word.min(1),
   args: z.array(word).optional(),
   env: z.record(word, word).optional(),
+  authMethod: word.min(1).optional(),
 });
 
 const OptionsSchema = z.strictObject({

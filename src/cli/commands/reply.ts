@@ -30,11 +30,26 @@ async function readAnswers(hq: HqClient, invocation: Invocation): Promise<IReply
   );
 }
 
+/** Finds the option in any letter case. `approve` never chooses one that rejects, nor `deny` one that allows. */
+async function readOption(hq: HqClient, invocation: Invocation, given: string): Promise<IReplyAnswer> {
+  const approvalId = invocation.argument(0);
+  const options = (await hq.request({ kind: 'approval', approvalId })).result.presentation?.options ?? [];
+  const [alike, another] = options.filter(({ id }) => id.toLowerCase() === given.trim().toLowerCase());
+  const option = another ? options.find(({ id }) => id === given) : alike;
+  if (invocation.name === 'approve' && option?.kind.startsWith('reject'))
+    throw invalidRequest('That option rejects the request. Choose it with "deny".');
+  if (invocation.name === 'deny' && option && !option.kind.startsWith('reject'))
+    throw invalidRequest('That option may allow the request. Choose it with "approve".');
+  return { optionId: option?.id ?? given };
+}
+
 async function chooseAnswer(hq: HqClient, invocation: Invocation): Promise<IReplyAnswer> {
   if (invocation.name === 'answer') return readAnswers(hq, invocation);
+  if (['always', 'for-session', 'option'].filter((flag) => invocation.has(flag)).length > 1)
+    throw invalidRequest('Choose one of --always, --for-session and --option.');
+  const option = invocation.text('option');
+  if (option !== undefined) return readOption(hq, invocation, option);
   if (invocation.name === 'deny') return 'decline';
-  if (invocation.has('always') && invocation.has('for-session'))
-    throw invalidRequest('Choose one of --always and --for-session.');
   return invocation.has('always') ? 'always' : invocation.has('for-session') ? 'acceptForSession' : 'accept';
 }
 

@@ -1,11 +1,13 @@
+import { quote } from 'shell-quote';
 import type {
   IAnswers,
   IApprovalDecision,
   IApprovalHandlers,
   IElicitationAnswer,
+  IOptionChoice,
   IPendingApproval,
 } from '../../client/sdk/approvals.ts';
-import type { IApproval, IQuestion } from '../../contracts/approvals.ts';
+import type { IApproval, IApprovalOption, IQuestion } from '../../contracts/approvals.ts';
 import { fieldsOf, readField } from '../../contracts/forms.ts';
 import type { IJsonSchema } from '../../contracts/settings.ts';
 import { Lanes } from '../../platform/async.ts';
@@ -25,6 +27,8 @@ export interface IPausableView {
   pause<Value>(ask: () => Promise<Value>): Promise<Value>;
 }
 
+const OPTION_WIDTH = 300;
+
 const CHOICES: Record<IApprovalDecision, { word: string; label: string }> = {
   accept: { word: 'yes', label: '[y]es' },
   decline: { word: 'no', label: '[n]o' },
@@ -41,8 +45,19 @@ function describeQuestion({ question, options, allowsMultiple }: IQuestion): str
   return [`? ${question}${allowsMultiple ? ' (several may be joined with commas)' : ''}`, ...choices].join('\n');
 }
 
-/** What is being asked, in the agent's words. Print it only as plain text. */
-export function describeRequest({ kind, presentation }: IApproval): string {
+function describeOption({ label, kind }: IApprovalOption): string {
+  return `${oneLine(label, OPTION_WIDTH)}${kind.endsWith('always') ? ' (the agent remembers this)' : ''}`;
+}
+
+/** What is being asked, in the agent's words, with the flags that choose its options. Print it only as plain text. */
+export function describeRequest(approval: IApproval): string {
+  const options = (approval.presentation?.options ?? []).map(
+    (option) => `    --option=${quote([oneLine(option.id, OPTION_WIDTH)])}  ${describeOption(option)}`,
+  );
+  return [describeSubject(approval), ...options].join('\n');
+}
+
+function describeSubject({ kind, presentation }: IApproval): string {
   if (!presentation) return '';
   const { title, questions, elicitation } = presentation;
   if (questions.length > 0) return questions.map(describeQuestion).join('\n');
@@ -57,21 +72,30 @@ export function describeRequest({ kind, presentation }: IApproval): string {
   return `? ${[title, ...more].join('\n').replaceAll('\n', '\n  ')}`;
 }
 
-async function askDecision(approval: IPendingApproval, read: ILineReader): Promise<IApprovalDecision | undefined> {
-  const { decisions, detail, alwaysRules } = approval.presentation;
+async function askDecision(
+  approval: IPendingApproval,
+  read: ILineReader,
+): Promise<IApprovalDecision | IOptionChoice | undefined> {
+  const { decisions, detail, alwaysRules, options = [] } = approval.presentation;
   const isOffered = (each: IApprovalDecision): boolean =>
     each === 'decline' || (each === 'always' ? Boolean(alwaysRules) : decisions.includes(each));
   const offered = (Object.keys(CHOICES) as IApprovalDecision[]).filter(isOffered);
-  printNote(describeRequest(approval));
+  const labels = [...offered.map((each) => CHOICES[each].label), ...(options.length > 0 ? ["an option's number"] : [])];
+  printNote(describeSubject(approval));
+  for (const [index, option] of options.entries()) printNote(`  ${index + 1}. ${describeOption(option)}`);
   for (;;) {
-    const typed = (await read(`  ${offered.map((each) => CHOICES[each].label).join(', ')}, [d]etails: `))
-      ?.trim()
-      .toLowerCase();
+    const typed = (await read(`  ${labels.join(', ')}, [d]etails: `))?.trim().toLowerCase();
     if (typed === undefined) return undefined;
     if (typed === '') continue;
+    const option = options.find((_option, index) => String(index + 1) === typed);
+    if (option) return { optionId: option.id };
     const decision = offered.find((each) => CHOICES[each].word.startsWith(typed));
     if (decision) return decision;
-    printNote('details'.startsWith(typed) ? detail : '  Type one of the letters in brackets.');
+    printNote(
+      'details'.startsWith(typed)
+        ? detail
+        : `  Type one of the letters in brackets${options.length > 0 ? ', or a number' : ''}.`,
+    );
   }
 }
 

@@ -11,10 +11,13 @@ export type IAnswers = Record<string, string | string[]>;
 /** `always` accepts, and adds a rule to the thread for this very command, these files or this tool. */
 export type IApprovalDecision = IDecision | 'always';
 
+/** Chooses one of `presentation.options`, the replies that the agent itself offers. */
+export type IOptionChoice = { optionId: string };
+
 /** A form's values, or for a link, `accept` once the person has visited it. */
 export type IElicitationAnswer = Record<string, unknown> | 'accept' | 'decline' | 'cancel';
 
-export type IReplyAnswer = IApprovalDecision | IAnswers | IElicitationAnswer;
+export type IReplyAnswer = IApprovalDecision | IOptionChoice | IAnswers | IElicitationAnswer;
 
 /** Return undefined to leave the request for someone else. `signal` aborts once it no longer needs an answer. */
 export type IApprovalHandler<Answer> = (
@@ -24,7 +27,7 @@ export type IApprovalHandler<Answer> = (
 
 export interface IApprovalHandlers {
   /** Decides on a command, a file change, a tool call or additional permissions. */
-  onApproval?: IApprovalHandler<IApprovalDecision> | undefined;
+  onApproval?: IApprovalHandler<IApprovalDecision | IOptionChoice> | undefined;
   onQuestion?: IApprovalHandler<IAnswers | 'decline'> | undefined;
   /** Answers an MCP server's form or link, which is in `presentation.elicitation`. */
   onElicitation?: IApprovalHandler<IElicitationAnswer> | undefined;
@@ -34,6 +37,7 @@ function toResponse({ kind }: IApproval, answer: IReplyAnswer): IApprovalRespons
   if (typeof answer !== 'object' || answer === null)
     return { kind: 'decision', decision: answer === 'always' ? 'accept' : answer };
   if (kind === 'elicitation') return { kind, action: 'accept', content: answer };
+  if (kind !== 'question' && 'optionId' in answer) return { kind: 'option', optionId: answer.optionId as string };
   return {
     kind: 'answers',
     answers: Object.fromEntries(Object.entries(answer).map(([id, given]) => [id, [given].flat() as string[]])),

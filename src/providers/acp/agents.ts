@@ -8,6 +8,8 @@ export interface IAcpAgent {
   args?: readonly string[] | undefined;
   /** Added to the controller's environment. */
   env?: Readonly<Record<string, string>> | undefined;
+  /** The ID of one of the agent's `authMethods`, with which to sign in when it asks for that. */
+  authMethod?: string | undefined;
 }
 
 export interface IAcpOptions {

@@ -8,23 +8,31 @@ import {
   type RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
 import { HqError } from '../../contracts/errors.ts';
-import { ignore } from '../../platform/async.ts';
+import { ignore, settlesWithin } from '../../platform/async.ts';
 import { VERSION } from '../../platform/build.ts';
-import { findExecutable } from '../../platform/environment.ts';
+import { findExecutable, type IEnvironment } from '../../platform/environment.ts';
 import type { IOwnedProcess } from '../../platform/owned-process.ts';
-import { processEnded, refused, stopOrThrow } from '../native-cli.ts';
+import { processEnded, stopOrThrow } from '../native-cli.ts';
 import type { IProviderContext } from '../port.ts';
+import { HANDLED_METHODS, IGNORED_METHODS, IGNORED_TOOL_CONTENT, IGNORED_UPDATES } from './accounting.ts';
 import type { INamedAgent } from './agents.ts';
+import { asksForSignIn, explainError, hasCauseInData } from './errors.ts';
 import {
+  CallFrameSchema,
   HandshakeSchema,
   type IHandshake,
   type IPermissionRequest,
   type IUpdate,
   PermissionRequestSchema,
-  UpdateFrameSchema,
+  ToolContentSchema,
+  UpdateKindsSchema,
+  UpdateParamsSchema,
 } from './frames.ts';
+import { chooseAuthMethod, notSignedIn } from './sign-in.ts';
 
-const AUTHENTICATION_REQUIRED = -32000;
+const MAX_HELD_NOTICES = 16;
+const MAX_LOGGED_UNKNOWNS = 32;
+const CLIENT_CAPABILITIES = { session: { notices: {}, compaction: {} } };
 /** No agent has this method. The underscore marks an extension, which must be answered with "method not found". */
 const PROBE_METHOD = '_jg-agent-hq/probe';
 
@@ -49,21 +57,19 @@ export function locateAgent({ name, command, installAdvice }: INamedAgent, { env
   throw new HqError('JG_AGENT_HQ_PROVIDER_MISSING', message, { nativeRejection: true });
 }
 
-export function asksForSignIn(error: unknown): boolean {
-  return error instanceof RequestError && (error.code === AUTHENTICATION_REQUIRED || error.code === 401);
-}
-
-export function notSignedIn({ name }: INamedAgent, cause: unknown): HqError {
-  const message = `${name} is not signed in, or its credentials were refused. Run it by hand and sign in, then try again.`;
-  return new HqError('JG_AGENT_HQ_PROVIDER_SIGNED_OUT', message, { cause, nativeRejection: true });
-}
-
 /** One process of an agent. It is offered no file system and no terminal, so it uses its own tools. */
 export class AcpConnection {
   readonly agent: INamedAgent;
   readonly process: IOwnedProcess;
   listener: IAcpListener = {};
+  /** The notices that no turn has shown yet. They can come at any time, even before the session has opened. */
+  readonly heldNotices: IUpdate[] = [];
   readonly #sdk: ClientConnection;
+  readonly #context: IProviderContext;
+  readonly #env: IEnvironment;
+  readonly #loggedUnknowns = new Set<string>();
+  #handshake: IHandshake | undefined;
+  #triedAuthMethod: string | undefined;
 
   constructor(agent: INamedAgent, context: IProviderContext, cwd: string) {
     let inbox!: ReadableStreamDefaultController<AnyMessage>;
@@ -73,24 +79,32 @@ export class AcpConnection {
       },
     });
     const onFrame = (frame: unknown): void => {
+      const call = CallFrameSchema.safeParse(frame).data;
       // Updates go round the SDK, which would print an error in the host's console for each kind that is new to it.
-      const notification = UpdateFrameSchema.safeParse(frame).data;
-      if (!notification) inbox.enqueue(frame as AnyMessage);
-      else if (notification.params) this.listener.update?.(notification.params.sessionId, notification.params.update);
+      if (call?.method === HANDLED_METHODS.update) {
+        this.#takeUpdate(call.params);
+        return;
+      }
+      const isHandled = !call || Object.values<string>(HANDLED_METHODS).includes(call.method);
+      if (!isHandled) this.#logUnlessIgnored('method', call.method, IGNORED_METHODS);
+      if (isHandled || call.id !== undefined) inbox.enqueue(frame as AnyMessage);
     };
     this.agent = agent;
-    this.process = context.spawn({
+    this.#context = context;
+    const launch = {
       command: locateAgent(agent, context),
       args: [...(agent.args ?? [])],
       cwd,
       env: { ...context.env, ...agent.env, PWD: cwd },
       skipsText: true,
       onFrame,
-    });
+    };
+    this.#env = launch.env;
+    this.process = context.spawn(launch);
     void this.process.ended.then(() => inbox.close()).catch(ignore);
     this.#sdk = client({ name: 'jg-agent-hq' })
       .onRequest(
-        'session/request_permission',
+        HANDLED_METHODS.permission,
         PermissionRequestSchema,
         ({ params, signal }) => this.listener.permission?.(params, signal) ?? CANCELLED,
       )
@@ -104,8 +118,9 @@ export class AcpConnection {
 
   async shakeHands(): Promise<IHandshake> {
     const hello = { protocolVersion: PROTOCOL_VERSION, clientInfo: { name: 'jg-agent-hq', version: VERSION } };
-    const answer = await this.ask('initialize', { ...hello, clientCapabilities: {} }, 'to start');
+    const answer = await this.ask('initialize', { ...hello, clientCapabilities: CLIENT_CAPABILITIES }, 'to start');
     const handshake = HandshakeSchema.safeParse(answer).data;
+    this.#handshake = handshake;
     if (handshake?.protocolVersion === PROTOCOL_VERSION) return handshake;
     const message = `${this.agent.name} does not speak version ${PROTOCOL_VERSION} of the Agent Client Protocol.`;
     throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: answer, nativeRejection: true });
@@ -116,12 +131,46 @@ export class AcpConnection {
     return this.#send(method, params);
   }
 
-  /** Like `request`, with a refusal in its public form. `what` completes "The agent refused …". */
-  ask<Method extends keyof IParams>(method: Method, params: IParams[Method], what: string): Promise<unknown> {
-    return this.#send(method, params).catch((error: unknown): never => {
+  /**
+   * Like `request`, with a refusal in its public form. `what` completes "The agent refused …". If the agent asks for a
+   * sign-in, that is tried once, and the request is repeated.
+   */
+  async ask<Method extends keyof IParams>(method: Method, params: IParams[Method], what: string): Promise<unknown> {
+    try {
+      return await this.#send(method, params);
+    } catch (error) {
       if (!(error instanceof RequestError)) throw error;
-      throw asksForSignIn(error) ? notSignedIn(this.agent, error) : refused(this.agent, what, error);
+      if (!asksForSignIn(error)) {
+        const message = `${this.agent.name} refused ${what}: ${this.explain(error)}.`;
+        throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: error, nativeRejection: true });
+      }
+      if (await this.signIn()) return this.ask(method, params, what);
+      throw this.notSignedIn(error);
+    }
+  }
+
+  /** Calls `authenticate`, at most once for this process. False if it was called before, or no method can be used. */
+  async signIn(): Promise<boolean> {
+    const methodId = this.#handshake && chooseAuthMethod(this.agent, this.#handshake, this.#env);
+    if (methodId === undefined || this.#triedAuthMethod !== undefined) return false;
+    this.#triedAuthMethod = methodId;
+    const answer = this.#send('authenticate', { methodId });
+    // This gives up before the controller does, whose message would not name the cause.
+    if (!(await settlesWithin(answer, this.#context.timeoutMs / 2)))
+      throw this.#signedOut('It did not finish signing in, and may be waiting for a person', undefined);
+    await answer.catch((error: unknown): never => {
+      throw error instanceof RequestError ? this.#signedOut(this.explain(error), error) : error;
     });
+    return true;
+  }
+
+  notSignedIn(error: RequestError): HqError {
+    // The text of an HTTP 401 is the model API's own, and is the likeliest to quote the credential.
+    return this.#signedOut(error.code < 0 || hasCauseInData(error) ? this.explain(error) : undefined, error);
+  }
+
+  explain(error: RequestError): string {
+    return explainError(error, this.#env);
   }
 
   cancel(sessionId: string): void {
@@ -140,6 +189,34 @@ export class AcpConnection {
 
   close(): Promise<void> {
     return stopOrThrow(this.agent, this.process);
+  }
+
+  #signedOut(reason: string | undefined, cause: unknown): HqError {
+    const methods = this.#handshake?.authMethods ?? [];
+    return notSignedIn(this.agent, { methods, tried: this.#triedAuthMethod, reason }, cause);
+  }
+
+  #takeUpdate(params: unknown): void {
+    const { sessionUpdate = '', content = [] } = UpdateKindsSchema.safeParse(params).data?.update ?? {};
+    const known = UpdateParamsSchema.safeParse(params).data;
+    if (!known) {
+      this.#logUnlessIgnored('update', sessionUpdate, IGNORED_UPDATES);
+      return;
+    }
+    for (const { type } of content)
+      if (!ToolContentSchema.options.some(({ shape }) => shape.type.value === type))
+        this.#logUnlessIgnored('tool content', type, IGNORED_TOOL_CONTENT);
+    if (known.update.sessionUpdate === 'notice' && this.heldNotices.push(known.update) > MAX_HELD_NOTICES)
+      this.heldNotices.shift();
+    this.listener.update?.(known.sessionId, known.update);
+  }
+
+  #logUnlessIgnored(noun: string, kind: string, ignored: Readonly<Record<string, string>>): void {
+    const name = `${noun} ${JSON.stringify(kind.slice(0, 80))}`;
+    const logged = this.#loggedUnknowns;
+    if (Object.hasOwn(ignored, kind) || logged.has(name) || logged.size >= MAX_LOGGED_UNKNOWNS) return;
+    logged.add(name);
+    this.#context.log(`${this.agent.name} sent the ${name}, which this version cannot read`);
   }
 
   async #send(method: string, params: unknown): Promise<unknown> {

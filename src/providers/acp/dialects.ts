@@ -24,6 +24,10 @@ export interface IDialect {
   dropsEmptySessions?: boolean;
   /** A call's input, which has its folder, can follow its permission request. */
   hasLateInput?: boolean;
+  /** The ID of an `allow_always` option that is known to last for the session alone, though its label does not say so. */
+  sessionOptionId?: string;
+  /** `authenticate` deletes the saved credentials and rewrites the user's settings, so only the operator may ask for it. */
+  signInReplacesAccount?: boolean;
 }
 
 const ShellInputSchema = z.object({ command: z.string(), cwd: optionalText, workdir: optionalText });
@@ -53,12 +57,14 @@ const GEMINI: IDialect = {
     return mcp ? `mcp__${mcp.server_name}__${mcp.tool_name}` : call.toolCallId.match(/^([\w-]+?)__/)?.[1];
   },
   dropsEmptySessions: true,
+  signInReplacesAccount: true,
   replayNoise: /^<session_context>\n[\s\S]*|\[Function (Call|Response): [\w.:-]+\]/g,
 };
 
 const DIALECTS: ReadonlyMap<string | undefined, IDialect> = new Map([
   ['gemini-cli', GEMINI],
-  ['OpenCode', { ...PLAIN, countsLastRequestOnly: true, hasLateInput: true }],
+  ['OpenCode', { ...PLAIN, countsLastRequestOnly: true, hasLateInput: true, sessionOptionId: 'always' }],
+  ['qwen-code', { ...PLAIN, signInReplacesAccount: true }],
 ]);
 
 /** By the agent's own name for itself, whatever the operator calls it. */

@@ -5,9 +5,23 @@ import { knownMembers, optional, optionalFlag, optionalNumber, optionalText } fr
 
 const offered = z.unknown().transform(Boolean).default(false);
 
+const described = { name: optionalText, description: optionalText };
+
+const AuthMethodSchema = z.object({
+  id: z.string(),
+  ...described,
+  type: optionalText,
+  /** For the type `env_var`, which drafts of the protocol had. */
+  vars: knownMembers(z.object({ name: z.string() })),
+  /** How agents marked a terminal method before the protocol had that type. */
+  _meta: optional(z.object({ type: optionalText, 'terminal-auth': z.unknown().optional() })),
+});
+export type IAuthMethod = z.infer<typeof AuthMethodSchema>;
+
 export const HandshakeSchema = z.object({
   protocolVersion: z.number(),
   agentInfo: optional(z.object({ name: optionalText, version: optionalText })),
+  authMethods: knownMembers(AuthMethodSchema),
   agentCapabilities: optional(
     z.object({
       loadSession: optionalFlag,
@@ -18,7 +32,6 @@ export const HandshakeSchema = z.object({
 });
 export type IHandshake = z.infer<typeof HandshakeSchema>;
 
-const described = { name: optionalText, description: optionalText };
 const ChoiceSchema = z.object({ value: z.string(), ...described });
 export type IChoice = z.infer<typeof ChoiceSchema>;
 
@@ -45,10 +58,17 @@ export const SessionStateSchema = z.object({
 });
 export type ISessionState = z.infer<typeof SessionStateSchema>;
 
-const BlockSchema = z.object({ type: z.string(), text: optionalText, data: optionalText, uri: optionalText });
+const BlockSchema = z.object({
+  type: z.string(),
+  text: optionalText,
+  data: optionalText,
+  uri: optionalText,
+  name: optionalText,
+  resource: optional(z.object({ uri: optionalText, text: optionalText })),
+});
 export type IBlock = z.infer<typeof BlockSchema>;
 
-const ToolContentSchema = z.discriminatedUnion('type', [
+export const ToolContentSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('content'), content: BlockSchema }),
   z.object({ type: z.literal('diff'), path: z.string(), oldText: optionalText, newText: z.string() }),
 ]);
@@ -68,7 +88,12 @@ const ToolCallSchema = z.object({
 });
 export type IToolCall = Partial<z.infer<typeof ToolCallSchema>> & { toolCallId: string };
 
-const UpdateSchema = z.discriminatedUnion('sessionUpdate', [
+const TodoSchema = z.object({ content: z.string(), status: optionalText });
+export type ITodo = z.infer<typeof TodoSchema>;
+export const TodoInputSchema = z.strictObject({ todos: z.array(TodoSchema) });
+
+/** The kinds of update that we act on. */
+export const UpdateSchema = z.discriminatedUnion('sessionUpdate', [
   z.object({
     sessionUpdate: z.literal(['user_message_chunk', 'agent_message_chunk']),
     content: BlockSchema,
@@ -79,22 +104,43 @@ const UpdateSchema = z.discriminatedUnion('sessionUpdate', [
   ToolCallSchema.extend({ sessionUpdate: z.literal(['tool_call', 'tool_call_update']) }),
   z.object({
     sessionUpdate: z.literal('plan'),
-    entries: knownMembers(z.object({ content: z.string(), status: optionalText })),
+    entries: knownMembers(TodoSchema),
+  }),
+  z.object({
+    sessionUpdate: z.literal('notice'),
+    severity: optionalText,
+    title: z.string(),
+    description: optionalText,
+  }),
+  z.object({
+    sessionUpdate: z.literal('compaction_update'),
+    compactionId: z.string(),
+    status: z.string(),
+    error: optionalText,
   }),
   z.object({ sessionUpdate: z.literal('current_mode_update'), currentModeId: z.string() }),
   SessionStateSchema.extend({ sessionUpdate: z.literal('config_option_update') }),
 ]);
 export type IUpdate = z.infer<typeof UpdateSchema>;
 
-export const UpdateFrameSchema = z.object({
-  method: z.literal('session/update'),
-  params: optional(z.object({ sessionId: z.string(), update: UpdateSchema })),
+/** A request or a notification, as opposed to a response. */
+export const CallFrameSchema = z.object({
+  method: z.string(),
+  id: z.unknown().optional(),
+  params: z.unknown().optional(),
+});
+
+export const UpdateParamsSchema = z.object({ sessionId: z.string(), update: UpdateSchema });
+
+/** The kinds in an update, whether or not we know them. */
+export const UpdateKindsSchema = z.object({
+  update: z.object({ sessionUpdate: z.string(), content: knownMembers(z.object({ type: z.string() })) }),
 });
 
 export const PermissionRequestSchema = z.object({
   sessionId: z.string(),
   toolCall: ToolCallSchema,
-  options: knownMembers(z.object({ optionId: z.string(), kind: z.string() })),
+  options: knownMembers(z.object({ optionId: z.string(), name: optionalText, kind: optionalText })),
 });
 export type IPermissionRequest = z.infer<typeof PermissionRequestSchema>;
 

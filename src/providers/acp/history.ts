@@ -17,7 +17,7 @@ import type {
 } from '../port-history.ts';
 import { staleCursor, toStoredItem } from '../stored-items.ts';
 import { type IHandshake, SessionListSchema } from './frames.ts';
-import { type IOpening, loadSession } from './opening.ts';
+import { type IOpening, readTranscript } from './opening.ts';
 import type { ISavedEntry, Transcript } from './transcript.ts';
 
 /** Each read starts a process, which takes seconds, so the pages that follow it use what it found. */
@@ -75,9 +75,10 @@ async function listFrom({ connection }: IOpening, roots: readonly string[]): Pro
   const found = new Map<string, IStoredSession>();
   // A filter matches one folder exactly, and without one an agent may list only the project that it runs in.
   for (const filter of [{}, ...roots.map((cwd) => ({ cwd }))]) {
+    const cursors = new Set<string>();
     let cursor: string | undefined;
     do {
-      const answer = await connection.ask('session/list', { ...filter, ...(cursor && { cursor }) }, 'to list sessions');
+      const answer = await connection.ask('session/list', { ...filter, cursor }, 'to list sessions');
       const { sessions, nextCursor } = SessionListSchema.parse(answer);
       for (const { sessionId: nativeId, cwd, title = null, updatedAt = '' } of sessions) {
         const workspaceRoot = await realPathOf(cwd);
@@ -92,8 +93,10 @@ async function listFrom({ connection }: IOpening, roots: readonly string[]): Pro
           updatedAt: Date.parse(updatedAt) || 0,
         });
       }
-      cursor = sessions.length > 0 && nextCursor !== cursor ? nextCursor : undefined;
-    } while (cursor && found.size < MAX_SESSIONS);
+      // A page may be empty and still have a successor. A cursor that comes round again would never end.
+      cursor = nextCursor !== undefined && !cursors.has(nextCursor) ? nextCursor : undefined;
+      if (cursor !== undefined) cursors.add(cursor);
+    } while (cursor !== undefined && found.size < MAX_SESSIONS);
   }
   return [...found.values()].sort((a, b) => b.updatedAt - a.updatedAt);
 }
@@ -171,7 +174,7 @@ export class AcpHistory implements IProviderHistory {
   }
 
   async #transcript({ nativeId, workspaceRoot }: ISessionAddress, signal: AbortSignal): Promise<Transcript> {
-    const load = async (opening: IOpening): Promise<Transcript> => (await loadSession(opening, nativeId)).transcript;
+    const load = (opening: IOpening): Promise<Transcript> => readTranscript(opening, nativeId);
     return (
       [...this.open].find((each) => each.nativeId === nativeId)?.transcript ??
       this.#transcripts.get(nativeId, KEEP_MS, () => this.#source.withReader(workspaceRoot, signal, load))

@@ -3,33 +3,41 @@ import { HqError } from '../../contracts/errors.ts';
 import type { ITokenUsage } from '../../contracts/receipts.ts';
 import { modelFailed } from '../native-cli.ts';
 import type { INamedAgent } from './agents.ts';
-import { asksForSignIn, notSignedIn } from './connection.ts';
+import type { AcpConnection } from './connection.ts';
+import { asksForSignIn, hasCauseInData } from './errors.ts';
 import type { IPromptAnswer } from './frames.ts';
 
-const EARLY_STOPS: ReadonlyMap<string, string> = new Map([
-  ['max_tokens', 'it reached its limit of tokens'],
-  ['max_turn_requests', 'it reached its limit of model requests'],
-  ['refusal', 'the model refused'],
+type IStop = { state: 'completed' | 'interrupted' } | { state: 'failed'; because: string };
+
+/** A reason that is not listed is a failure. */
+export const STOP_REASONS: ReadonlyMap<string, IStop> = new Map<string, IStop>([
+  ['end_turn', { state: 'completed' }],
+  ['cancelled', { state: 'interrupted' }],
+  ['max_tokens', { state: 'failed', because: 'it reached its limit of tokens' }],
+  ['max_turn_requests', { state: 'failed', because: 'it reached its limit of model requests' }],
+  ['refusal', { state: 'failed', because: 'the model refused' }],
 ]);
 
 /** Undefined for a turn that came to its end. */
 export function stopError({ name }: INamedAgent, { stopReason }: IPromptAnswer): HqError | undefined {
-  if (stopReason === 'end_turn') return undefined;
-  const why = EARLY_STOPS.get(stopReason) ?? 'of a reason that this version does not know';
+  const stop = STOP_REASONS.get(stopReason);
+  if (stop?.state === 'completed') return undefined;
+  const named = /^[\w-]{1,64}$/.test(stopReason) ? ` (${stopReason})` : '';
+  const why = stop?.state === 'failed' ? stop.because : `of a reason that this version does not know${named}`;
   return new HqError('JG_AGENT_HQ_MODEL_FAILED', `${name} ended the turn early, because ${why}.`, {
     cause: stopReason,
   });
 }
 
-/** Gemini CLI gives the model's HTTP status as the code. */
-export function promptError(agent: INamedAgent, error: RequestError): HqError {
-  if (asksForSignIn(error)) return notSignedIn(agent, error);
-  return modelFailed(
-    { name: agent.name, signInCommand: agent.name },
-    error.code >= 400 ? error.code : null,
-    null,
-    error,
-  );
+/** An error that is only a message is the model API's own text, which goes to the turn's notice and is not stored. */
+export function promptError(connection: AcpConnection, error: RequestError): HqError {
+  const { name } = connection.agent;
+  if (asksForSignIn(error)) return connection.notSignedIn(error);
+  // Gemini CLI gives the model's HTTP status as the code.
+  if (!hasCauseInData(error))
+    return modelFailed({ name, signInCommand: name }, error.code >= 400 ? error.code : null, null, error);
+  const message = `The turn of ${name} failed: ${connection.explain(error)}. To retry, send the input again under a new ID.`;
+  return new HqError('JG_AGENT_HQ_MODEL_FAILED', message, { cause: error });
 }
 
 /** Agents differ on whether cached tokens count as input. The total shows which. */

@@ -1,22 +1,54 @@
 import { isAbsolute, join } from 'node:path';
 import type { RequestPermissionResponse } from '@agentclientprotocol/sdk';
-import type { IDecision } from '../../contracts/approvals.ts';
+import type {
+  IApprovalOption,
+  IApprovalPresentation,
+  IApprovalResponse,
+  IDecision,
+} from '../../contracts/approvals.ts';
 import type { IProviderPrompt } from '../port.ts';
 import { CANCELLED } from './connection.ts';
 import type { IDialect } from './dialects.ts';
 import type { IPermissionRequest, IToolCall } from './frames.ts';
-import { changesFiles, describeDiffs, diffsOf, textOf } from './tool-calls.ts';
+import { changesFiles, describeDiffs, diffsOf, runsCommand, textOf } from './tool-calls.ts';
 
-const OPTION_KINDS: Partial<Record<IDecision, string>> = {
-  accept: 'allow_once',
-  acceptForSession: 'allow_always',
-  decline: 'reject_once',
-};
+export const OPTION_KINDS: ReadonlyMap<string | undefined, IApprovalOption['kind']> = new Map([
+  ['allow_once', 'allow-once'],
+  ['allow_always', 'allow-always'],
+  ['reject_once', 'reject-once'],
+  ['reject_always', 'reject-always'],
+]);
 
-/** Of several options of one kind, the last: agents put the widest first. Without one, the request is cancelled. */
-export function answerWith({ options }: IPermissionRequest, decision: IDecision): RequestPermissionResponse {
-  const option = options.findLast(({ kind }) => kind === OPTION_KINDS[decision]);
-  return option ? { outcome: { outcome: 'selected', optionId: option.optionId } } : CANCELLED;
+/** The protocol does not say how long "always" lasts. Some agents save it in the user's settings, for good. */
+const FOR_THIS_SESSION = /\b(for|in|during) (the rest of )?(this|the( current)?) session\b/i;
+
+/** A plain decision stands for an option only when no other has that kind, and the option means what the decision says. */
+function presentOptions(request: IPermissionRequest, dialect: IDialect): IApprovalOption[] {
+  return request.options.map((option): IApprovalOption => {
+    const { optionId: id, name } = option;
+    const label = name?.trim() || id;
+    const kind = OPTION_KINDS.get(option.kind) ?? 'unknown';
+    const hasRival = request.options.some(
+      (other) => other !== option && (other.kind === option.kind || other.optionId === id),
+    );
+    const isForSession = id === dialect.sessionOptionId || FOR_THIS_SESSION.test(label);
+    const decisions: Partial<Record<IApprovalOption['kind'], IDecision>> = {
+      'allow-once': 'accept',
+      'reject-once': 'decline',
+      ...(isForSession && { 'allow-always': 'acceptForSession' }),
+    };
+    return { id, label, kind, decision: hasRival ? null : (decisions[kind] ?? null) };
+  });
+}
+
+/** A decline that no option stands for cancels the request, which allows nothing and saves nothing. */
+export function answerWith({ options }: IApprovalPresentation, response: IApprovalResponse): RequestPermissionResponse {
+  const option = options?.find(({ id, decision }) =>
+    response.kind === 'option'
+      ? id === response.optionId
+      : response.kind === 'decision' && decision === response.decision,
+  );
+  return option ? { outcome: { outcome: 'selected', optionId: option.id } } : CANCELLED;
 }
 
 /** `call` is the request's own, with what the agent said of it elsewhere. */
@@ -28,16 +60,20 @@ export function presentPermission(
 ): Pick<IProviderPrompt, 'kind' | 'presentation'> {
   // Not normalized: the rules treat a path with ".." in it as ambiguous.
   const absolute = (path: string): string => (isAbsolute(path) ? path : `${join(workspaceRoot, '/')}${path}`);
-  const offered = (['accept', 'acceptForSession'] as const).filter((each) => answerWith(request, each) !== CANCELLED);
-  const shell = call.kind === 'execute' ? dialect.shellCallOf(call) : undefined;
+  const options = presentOptions(request, dialect);
+  const offered = (['accept', 'acceptForSession'] as const).filter((each) =>
+    options.some(({ decision }) => decision === each),
+  );
+  const shell = runsCommand(call) ? dialect.shellCallOf(call) : undefined;
   const paths = [...(call.locations ?? []), ...(call.content ?? [])].flatMap((each) =>
     each && 'path' in each ? absolute(each.path) : [],
   );
   const input = call.rawInput === undefined ? '' : JSON.stringify(call.rawInput, null, 2);
   const shared = {
     command: shell?.command ?? null,
-    files: call.kind === 'execute' ? [] : [...new Set(paths)],
+    files: runsCommand(call) ? [] : [...new Set(paths)],
     decisions: [...offered, 'decline', 'cancel'] satisfies IDecision[],
+    options,
     questions: [],
   };
   if (shell && !shell.isCwdAmbiguous) {
@@ -52,6 +88,6 @@ export function presentPermission(
       presentation: { ...shared, title: `Change ${shared.files.join(', ')}`, detail, tool: null },
     };
   // A rule for tools must not allow a command or a change that could not be read.
-  const tool = call.kind === 'execute' || changesFiles(call) ? null : (dialect.toolNameOf(call) ?? null);
+  const tool = runsCommand(call) || changesFiles(call) ? null : (dialect.toolNameOf(call) ?? null);
   return { kind: 'tool', presentation: { ...shared, title: call.title ?? 'Use a tool', detail, tool } };
 }

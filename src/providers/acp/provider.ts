@@ -23,6 +23,7 @@ import type { IHandshake } from './frames.ts';
 import { HandshakeCache } from './handshake-cache.ts';
 import { AcpHistory } from './history.ts';
 import { type IOpening, newSession, openSession } from './opening.ts';
+import { SavedNotices } from './saved-notices.ts';
 import { Selectors } from './selectors.ts';
 import { AcpSession } from './session.ts';
 
@@ -150,7 +151,7 @@ export class AcpProvider implements IAgentProvider {
       const handshake = await starting;
       this.#cache.keep(handshake);
       events.status({ state: 'ready', version: handshake.agentInfo?.version ?? null });
-      return await use({ connection, handshake, cwd, mcpServers: [] });
+      return await use({ connection, handshake, cwd, mcpServers: [], savedNotices: new SavedNotices(this.#context) });
     } catch (error) {
       await connection.close();
       throw error;

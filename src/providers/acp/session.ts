@@ -79,6 +79,8 @@ export class AcpSession implements IProviderSession {
   async startTurn(input: IProviderInput, { requestId }: IProviderCall): Promise<ITurnStart> {
     this.#hasHistory ||= this.#turn?.isCompleted === true;
     try {
+      // A refused prompt is never sent again, so the sign-in that it asked for serves the next one.
+      if (this.#turn?.wasSignedOut) await this.#place.connection.signIn();
       if (!this.#hasHistory && this.#place.dialect.dropsEmptySessions) await this.#renew();
       await this.#selectors.apply(input.settings);
     } catch (error) {
@@ -97,7 +99,7 @@ export class AcpSession implements IProviderSession {
 
   async reply(promptId: string, response: IApprovalResponse): Promise<void> {
     if (!this.#running) throw promptGone(this.#place.connection.agent, true);
-    await this.#running.reply(promptId, response.kind === 'decision' ? response.decision : 'decline');
+    await this.#running.reply(promptId, response);
   }
 
   async readConfiguration(): Promise<IProviderConfiguration> {
@@ -110,13 +112,22 @@ export class AcpSession implements IProviderSession {
   }
 
   #attach({ sessionId, state }: IOpened): void {
-    const { connection, handshake, cwd } = this.#opening;
+    const { connection, handshake, cwd, savedNotices } = this.#opening;
     const { events, ownTools } = this.#host;
     const { transcript } = this;
     const isOwnTool = (name: string): boolean =>
       ownTools.some((own) => name === `mcp__${AGENT_TOOLS_SERVER}__${own}` || name === `${AGENT_TOOLS_SERVER}_${own}`);
     this.#selectors = new Selectors(connection, sessionId, state);
-    this.#place = { connection, sessionId, cwd, dialect: dialectOf(handshake), events, transcript, isOwnTool };
+    this.#place = {
+      connection,
+      sessionId,
+      cwd,
+      dialect: dialectOf(handshake),
+      events,
+      transcript,
+      savedNotices,
+      isOwnTool,
+    };
     connection.listener = {
       update: (id, update): void => {
         if (id !== sessionId) return;

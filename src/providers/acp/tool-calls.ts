@@ -6,16 +6,39 @@ import type { IStoredDetail } from '../port-history.ts';
 import type { IItemContent } from '../stored-items.ts';
 import type { IDialect } from './dialects.ts';
 import type { IBlock, IToolCall } from './frames.ts';
+import { describeTodos, todosIn } from './todos.ts';
 
 /** Past this many changed lines, finding the shortest diff would hold up every thread. */
 const MAX_EDIT_LINES = 2000;
-const FILE_KINDS: readonly unknown[] = ['edit', 'delete', 'move'];
 const ExitSchema = z.object({ metadata: z.object({ exit: z.int() }) });
 
 export type IEntryContent = IItemContent & Partial<Omit<IStoredDetail, 'item' | 'files'>> & { diffs?: IFileDiff[] };
 
-export function blockText({ type, text, uri }: IBlock): string {
-  return text ?? `[${uri ?? type}]`;
+/** The kind of item that each kind of call becomes. One that is not listed is a `tool`. */
+export const TOOL_KINDS: ReadonlyMap<string | undefined, 'command' | 'file-change' | 'tool'> = new Map([
+  ['execute', 'command'],
+  ['edit', 'file-change'],
+  ['delete', 'file-change'],
+  ['move', 'file-change'],
+  ['read', 'tool'],
+  ['search', 'tool'],
+  ['think', 'tool'],
+  ['fetch', 'tool'],
+  ['switch_mode', 'tool'],
+  ['other', 'tool'],
+]);
+
+/** The text that stands for each kind of content. Without one, the kind's name is shown in brackets. */
+export const CONTENT_KINDS: ReadonlyMap<string, (block: IBlock) => string | undefined> = new Map([
+  ['text', ({ text }: IBlock) => text],
+  ['image', ({ uri }: IBlock) => `[${uri ?? 'image'}]`],
+  ['audio', () => '[audio]'],
+  ['resource_link', ({ name, uri }: IBlock) => (name && uri ? `[${name}](${uri})` : uri && `[${uri}]`)],
+  ['resource', ({ resource }: IBlock) => resource?.text ?? (resource?.uri && `[${resource.uri}]`)],
+]);
+
+export function blockText(block: IBlock): string {
+  return CONTENT_KINDS.get(block.type)?.(block) ?? block.text ?? `[${block.type}]`;
 }
 
 export function textOf({ content = [] }: IToolCall): string {
@@ -23,7 +46,11 @@ export function textOf({ content = [] }: IToolCall): string {
 }
 
 export function changesFiles({ kind }: IToolCall): boolean {
-  return FILE_KINDS.includes(kind);
+  return TOOL_KINDS.get(kind) === 'file-change';
+}
+
+export function runsCommand({ kind }: IToolCall): boolean {
+  return TOOL_KINDS.get(kind) === 'command';
 }
 
 export function isFinished({ status }: IToolCall): boolean {
@@ -68,7 +95,7 @@ export function presentCall(call: IToolCall, dialect: IDialect, cwd: string): IE
   const outcome = isFinished(call) ? (status === 'failed' || exitCode ? 'failed' : 'succeeded') : null;
   const output = textOf(call);
   const join = (...parts: string[]): string => parts.filter(Boolean).join('\n');
-  if (call.kind === 'execute') {
+  if (runsCommand(call)) {
     const command = dialect.shellCallOf(call)?.command ?? title;
     const detail = { command, output, exitCode, durationMs: null };
     return { kind: 'command', text: join(command, output), callId, outcome, command: detail };
@@ -78,6 +105,8 @@ export function presentCall(call: IToolCall, dialect: IDialect, cwd: string): IE
     const text = describeDiffs(diffs) || join(title, output);
     return { kind: 'file-change', text, callId, outcome, files: diffs.map(withoutDiff), diffs };
   }
+  const todos = status === 'failed' ? undefined : todosIn(call);
+  if (todos) return { kind: 'notice', text: describeTodos(todos) };
   const input = rawInput === undefined ? null : JSON.stringify(rawInput);
   const images = (call.content ?? []).flatMap((each) =>
     each?.type === 'content' && each.content.type === 'image' && each.content.data ? { data: each.content.data } : [],

@@ -2,8 +2,9 @@ import type { IHistoryTurn } from '../../contracts/history.ts';
 import type { IDialect } from './dialects.ts';
 import type { IBlock, IUpdate } from './frames.ts';
 import { withoutNote } from './input.ts';
+import { type ISavedTurn, isPromptOf } from './saved-notices.ts';
 import { blockText } from './tool-calls.ts';
-import { type IEntry, TurnItems } from './turn-items.ts';
+import { type IEntry, isConversation, TurnItems } from './turn-items.ts';
 
 const MAX_CHARACTERS = 16 * 1024 * 1024;
 /** What an item costs besides its text. */
@@ -62,8 +63,13 @@ export class Replay {
   readonly #cwd: string;
   #turn: TurnItems | undefined;
   #prompt: { messageId: string | undefined; blocks: IBlock[] } | undefined;
+  /** The saved turns that the replay has not reached yet. */
+  readonly #savedTurns: ISavedTurn[];
+  /** The saved notices of the present turn that the agent has not replayed itself. */
+  #missingNotices = new Set<string>();
 
-  constructor(dialect: IDialect, cwd: string) {
+  constructor(dialect: IDialect, cwd: string, savedTurns: readonly ISavedTurn[]) {
+    this.#savedTurns = [...savedTurns];
     this.#dialect = dialect;
     this.#cwd = cwd;
   }
@@ -74,7 +80,7 @@ export class Replay {
       if (update.messageId !== this.#prompt?.messageId) this.#endPrompt();
       this.#prompt ??= { messageId: update.messageId, blocks: [] };
       this.#prompt.blocks.push(update.content);
-    } else if (update && ('content' in update || 'toolCallId' in update)) {
+    } else if (update && isConversation(update)) {
       this.#endPrompt();
       (this.#turn ?? this.#beginTurn()).take(update);
     }
@@ -82,8 +88,19 @@ export class Replay {
 
   end(): Transcript {
     this.#endPrompt();
-    this.#turn?.end();
+    this.#addDroppedTurns(this.#savedTurns.length);
+    this.#endTurn();
     return this.transcript;
+  }
+
+  #endTurn(): void {
+    this.#turn?.end();
+    for (const text of this.#missingNotices) this.#turn?.add({ kind: 'notice', text });
+  }
+
+  /** Some agents drop a turn that failed from their history, prompt and all. Its notices still say what happened. */
+  #addDroppedTurns(count: number): void {
+    for (const { notices } of this.#savedTurns.splice(0, count)) if (notices.length > 0) this.#beginTurn(notices);
   }
 
   #withoutNoise(update: IUpdate): IUpdate | undefined {
@@ -94,12 +111,17 @@ export class Replay {
     return text === '' ? undefined : { ...update, content: { ...update.content, text } };
   }
 
-  #beginTurn(): TurnItems {
+  #beginTurn(savedNotices: string[] = []): TurnItems {
     const { transcript } = this;
     const id = `loaded-${transcript.turns.size + 1}`;
-    this.#turn?.end();
+    const save = (entry: IEntry): void => {
+      if (entry.kind === 'notice') this.#missingNotices.delete(entry.text);
+      transcript.save(entry, null);
+    };
+    this.#endTurn();
+    this.#missingNotices = new Set(savedNotices);
     transcript.turns.set(id, { id, state: 'unknown', startedAt: null, completedAt: null });
-    this.#turn = new TurnItems(id, this.#dialect, this.#cwd, { entry: (entry) => transcript.save(entry, null) });
+    this.#turn = new TurnItems(id, this.#dialect, this.#cwd, { entry: save });
     return this.#turn;
   }
 
@@ -109,6 +131,9 @@ export class Replay {
     this.#prompt = undefined;
     const text = withoutNote(blocks.map(blockText).join(''));
     const images = blocks.flatMap(({ type, data }) => (type === 'image' && data ? { data } : []));
-    this.#beginTurn().add({ kind: 'user-message', text, sentText: text, images });
+    const index = this.#savedTurns.findIndex((turn) => isPromptOf(turn, text));
+    this.#addDroppedTurns(Math.max(index, 0));
+    const saved = index === -1 ? undefined : this.#savedTurns.shift();
+    this.#beginTurn(saved?.notices).add({ kind: 'user-message', text, sentText: text, images });
   }
 }

@@ -1,7 +1,15 @@
 import { NativeIdSchema } from '../../contracts/primitives.ts';
 import type { IDialect } from './dialects.ts';
 import type { IToolCall, IUpdate } from './frames.ts';
+import { describeTodos } from './todos.ts';
 import { blockText, type IEntryContent, isFinished, mergeCall, presentCall } from './tool-calls.ts';
+
+const COMPACTION_STATES: ReadonlyMap<string, string> = new Map([
+  ['in_progress', 'The context is being compacted.'],
+  ['completed', 'The context was compacted.'],
+  ['failed', 'The context could not be compacted.'],
+  ['cancelled', 'Compacting the context was canceled.'],
+]);
 
 export interface IEntry extends IEntryContent {
   id: string;
@@ -14,6 +22,11 @@ export interface IEntrySink {
   discard?(itemId: string): void;
 }
 
+/** Whether an update is part of a conversation, as opposed to news about the session. */
+export function isConversation(update: IUpdate): boolean {
+  return 'content' in update || 'toolCallId' in update || 'entries' in update || 'compactionId' in update;
+}
+
 /** Turns the updates of one turn, live or loaded, into items. */
 export class TurnItems {
   readonly turnId: string;
@@ -23,6 +36,8 @@ export class TurnItems {
   readonly #cwd: string;
   readonly #sink: IEntrySink;
   readonly #calls = new Map<string, { id: string; call: IToolCall }>();
+  /** The ID of the item for each compaction. */
+  readonly #compactions = new Map<string, string>();
   #message: { id: string; messageId: string | undefined; text: string } | undefined;
   #count = 0;
 
@@ -55,13 +70,32 @@ export class TurnItems {
       case 'tool_call_update':
         this.takeCall(update);
         break;
-      case 'plan': {
-        const lines = update.entries.map(
-          ({ content, status }) => `- [${status === 'completed' ? 'x' : ' '}] ${content}`,
-        );
-        this.add({ kind: 'notice', text: lines.join('\n') }, `${this.turnId}:plan`);
+      case 'plan':
+        // Without IDs, only what comes between two messages parts them.
+        if (this.#message?.messageId === undefined) this.#endMessage();
+        this.add({ kind: 'notice', text: describeTodos(update.entries) }, `${this.turnId}:plan`);
+        break;
+      case 'notice': {
+        const heading = update.severity === 'warning' ? 'Warning: ' : update.severity === 'error' ? 'Error: ' : '';
+        this.add({ kind: 'notice', text: `${heading}${update.title}\n${update.description ?? ''}`.trim() });
         break;
       }
+      case 'compaction_update': {
+        const id = this.#compactions.get(update.compactionId) ?? this.#nextId();
+        const text = COMPACTION_STATES.get(update.status) ?? `The context's compaction is ${update.status}.`;
+        this.#compactions.set(update.compactionId, id);
+        this.add({ kind: 'notice', text: `${text} ${update.error ?? ''}`.trim() }, id);
+        break;
+      }
+      case 'current_mode_update':
+        this.add({ kind: 'notice', text: `The agent switched to its mode "${update.currentModeId}".` });
+        break;
+      // `Replay` takes the first, and `Selectors` the second.
+      case 'user_message_chunk':
+      case 'config_option_update':
+        break;
+      default:
+        update satisfies never;
     }
   }
 

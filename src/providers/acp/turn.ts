@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { RequestError, type RequestPermissionResponse } from '@agentclientprotocol/sdk';
-import type { IDecision } from '../../contracts/approvals.ts';
-import { deferred, type IDeferred, ignore, onAbort, settlesWithin } from '../../platform/async.ts';
+import type { IApprovalPresentation, IApprovalResponse } from '../../contracts/approvals.ts';
+import { AwakeTimer, deferred, type IDeferred, ignore, onAbort, settlesWithin } from '../../platform/async.ts';
 import { promptGone } from '../native-cli.ts';
 import type { IProviderInput, IProviderSessionEvents, IProviderTurnOutcome } from '../port.ts';
 import { toBase64 } from '../wire.ts';
 import { type AcpConnection, CANCELLED } from './connection.ts';
 import type { IDialect } from './dialects.ts';
+import { asksForSignIn } from './errors.ts';
 import {
   type IPermissionRequest,
   type IPromptAnswer,
@@ -15,11 +16,12 @@ import {
   PromptAnswerSchema,
 } from './frames.ts';
 import { fencedValue, toPrompt } from './input.ts';
-import { promptError, stopError, usageOf } from './outcome.ts';
+import { promptError, STOP_REASONS, stopError, usageOf } from './outcome.ts';
 import { answerWith, presentPermission } from './permissions.ts';
-import { mergeCall } from './tool-calls.ts';
+import { identifyPrompt, type SavedNotices } from './saved-notices.ts';
+import { mergeCall, runsCommand } from './tool-calls.ts';
 import type { Transcript } from './transcript.ts';
-import { type IEntry, TurnItems } from './turn-items.ts';
+import { type IEntry, isConversation, TurnItems } from './turn-items.ts';
 
 /** A cancel that comes before the agent has set the turn up is lost, so it is repeated. */
 const CANCEL_EVERY_MS = 250;
@@ -32,6 +34,7 @@ export interface ITurnPlace {
   dialect: IDialect;
   events: IProviderSessionEvents;
   transcript: Transcript | undefined;
+  savedNotices: SavedNotices;
   /** Whether a tool is one of the controller's own, which checks each call itself. */
   isOwnTool(name: string): boolean;
 }
@@ -40,9 +43,16 @@ export interface ITurnPlace {
 export class AcpTurn {
   readonly id: string;
   isCompleted = false;
+  wasSignedOut = false;
   readonly #place: ITurnPlace;
   readonly #items: TurnItems;
-  readonly #asked = new Map<string, { request: IPermissionRequest; answer: IDeferred<RequestPermissionResponse> }>();
+  readonly #asked = new Map<
+    string,
+    { presentation: IApprovalPresentation; answer: IDeferred<RequestPermissionResponse> }
+  >();
+  /** The text of each notice, by its ID. */
+  readonly #notices = new Map<string, string>();
+  #prompt = identifyPrompt('');
   readonly #started = deferred();
   #news = deferred();
   #input: IProviderInput | undefined;
@@ -55,6 +65,7 @@ export class AcpTurn {
     this.#place = place;
     this.#items = new TurnItems(id, place.dialect, place.cwd, {
       entry: (entry: IEntry, isStreaming: boolean): void => {
+        if (entry.kind === 'notice') this.#notices.set(entry.id, entry.text);
         transcript?.save(entry, Date.now());
         events.item({ ...entry, isStreaming });
       },
@@ -82,9 +93,10 @@ export class AcpTurn {
   }
 
   take(update: IUpdate): void {
-    if (!('content' in update || 'toolCallId' in update || 'entries' in update)) return;
-    this.#start();
-    this.#items.take(update);
+    if (isConversation(update)) this.#start();
+    if (this.#state !== 'started') return;
+    if (update.sessionUpdate === 'notice') this.#showNotices();
+    else this.#items.take(update);
     this.#news.resolve();
     this.#news = deferred();
   }
@@ -95,21 +107,22 @@ export class AcpTurn {
     const call = await this.#wholeCall(request.toolCall);
     if (this.isOver || this.#canceling || signal.aborted) return CANCELLED;
     const { kind, presentation } = presentPermission(request, call, dialect, cwd);
-    if (kind === 'tool' && isOwnTool(presentation.tool ?? '')) return answerWith(request, 'accept');
+    if (kind === 'tool' && isOwnTool(presentation.tool ?? '') && presentation.decisions.includes('accept'))
+      return answerWith(presentation, { kind: 'decision', decision: 'accept' });
     const [id, answer] = [randomUUID(), deferred<RequestPermissionResponse>()];
-    this.#asked.set(id, { request, answer });
+    this.#asked.set(id, { presentation, answer });
     events.prompt({ id, turnId: this.id, kind, isBlocking: true, presentation });
     const stopWatching = onAbort(signal, () => this.#withdraw(id));
     return answer.promise.finally(stopWatching);
   }
 
-  async reply(promptId: string, decision: IDecision): Promise<void> {
+  async reply(promptId: string, response: IApprovalResponse): Promise<void> {
     const { connection } = this.#place;
     const asked = this.#asked.get(promptId);
     if (!asked) throw promptGone(connection.agent, true);
     this.#asked.delete(promptId);
-    asked.answer.resolve(answerWith(asked.request, decision));
-    if (decision === 'cancel') this.cancel();
+    asked.answer.resolve(answerWith(asked.presentation, response));
+    if (response.kind === 'decision' && response.decision === 'cancel') this.cancel();
     // The SDK writes the answer a few microtasks later, and it must go first.
     await new Promise(setImmediate);
     await connection.caughtUp();
@@ -127,15 +140,20 @@ export class AcpTurn {
   async #wholeCall(asked: IToolCall): Promise<IToolCall> {
     const { dialect } = this.#place;
     const known = (): IToolCall | undefined => this.#items.call(asked.toolCallId);
-    const waitsForInput = dialect.hasLateInput && asked.kind === 'execute';
-    const deadline = performance.now() + LATE_INPUT_MS;
+    const waitsForInput = dialect.hasLateInput && runsCommand(asked);
+    const deadline = new AwakeTimer(LATE_INPUT_MS);
     while (waitsForInput && known()?.status === 'pending')
-      if (!(await settlesWithin(this.#news.promise, deadline - performance.now()))) break;
+      if (!(await settlesWithin(this.#news.promise, deadline.remainingMs))) break;
+    deadline.clear();
     const call = mergeCall(known(), asked);
     const { toolCallId, content, _meta } = asked;
     if (!this.isOver) this.#items.takeCall(known() ? { toolCallId, content, _meta } : asked);
     const inputs = [known()?.rawInput, asked.rawInput];
     return waitsForInput ? { ...call, rawInput: Object.assign({}, ...inputs) } : call;
+  }
+
+  #showNotices(): void {
+    for (const notice of this.#place.connection.heldNotices.splice(0)) this.#items.take(notice);
   }
 
   #withdraw(promptId: string): void {
@@ -153,9 +171,11 @@ export class AcpTurn {
       .map((file) => ({ data: toBase64(file) }));
     this.#state = 'started';
     this.#input = undefined;
+    this.#prompt = identifyPrompt(text);
     transcript?.turns.set(id, { id, state: 'running', startedAt: Date.now(), completedAt: null });
     events.turnStarted({ turnId: id, requestId: id });
     this.#items.add({ kind: 'user-message', text, sentText: text, images });
+    this.#showNotices();
     this.#started.resolve();
   }
 
@@ -166,7 +186,10 @@ export class AcpTurn {
     items.end();
     const usage = dialect.countsLastRequestOnly && items.hasCalls ? null : usageOf(answer);
     // opencode answers `end_turn` to a cancel that comes before its model has.
-    if (answer.stopReason === 'cancelled' || (this.#canceling && (items.answer === null || items.hasCalls))) {
+    if (
+      STOP_REASONS.get(answer.stopReason)?.state === 'interrupted' ||
+      (this.#canceling && (items.answer === null || items.hasCalls))
+    ) {
       this.#end({ state: 'interrupted' });
       return;
     }
@@ -178,22 +201,31 @@ export class AcpTurn {
   #refused(error: RequestError): void {
     this.#start();
     this.#items.end();
-    if (!this.#canceling) this.#items.add({ kind: 'notice', text: error.message });
-    const failure = promptError(this.#place.connection.agent, error);
+    const { connection } = this.#place;
+    this.wasSignedOut = asksForSignIn(error);
+    if (!this.#canceling) this.#items.add({ kind: 'notice', text: connection.explain(error) });
+    const failure = promptError(connection, error);
     this.#end(this.#canceling ? { state: 'interrupted' } : { state: 'failed', error: failure });
   }
 
   #end(outcome: Pick<IProviderTurnOutcome, 'state' | 'usage' | 'error' | 'structuredOutput'>): void {
     const { id } = this;
     const { events, transcript } = this.#place;
-    this.#abandon(undefined);
     this.isCompleted = outcome.state === 'completed';
+    this.#abandon(undefined);
     Object.assign(transcript?.turns.get(id) ?? {}, { state: outcome.state, completedAt: Date.now() });
     events.turnCompleted({ turnId: id, requestId: id, text: this.#items.answer, ...outcome });
   }
 
   /** Where the process has ended, the session reports its loss. */
   #abandon(error: unknown): void {
+    const { savedNotices, sessionId } = this.#place;
+    if (this.#state === 'started')
+      savedNotices.add(sessionId, {
+        ...this.#prompt,
+        isCompleted: this.isCompleted,
+        notices: [...this.#notices.values()],
+      });
     this.#state = 'over';
     clearInterval(this.#canceling);
     for (const id of this.#asked.keys()) this.#withdraw(id);

@@ -61,7 +61,7 @@ export function Approval({ approval: { id, kind, presentation } }: { approval: I
   const card = useRef<HTMLFormElement>(null);
   const work = useSteady(card, useWork());
   if (!presentation) return null;
-  const { title, command, decisions, questions, elicitation, alwaysRules } = presentation;
+  const { title, command, decisions, questions, elicitation, alwaysRules, options = [] } = presentation;
   const reply = (answer: IReplyAnswer): Promise<unknown> => connection.hq.approvals.reply(id, answer);
   const schema = elicitation?.mode === 'form' ? elicitation.schema : undefined;
   const isForm = kind === 'question' || schema !== undefined;
@@ -89,9 +89,20 @@ export function Approval({ approval: { id, kind, presentation } }: { approval: I
             Answer
           </button>
         )}
+        {options.map(({ id: optionId, label, kind: effect, decision }) => (
+          <Action
+            key={optionId}
+            work={work}
+            act={() => reply({ optionId })}
+            class={decision === 'accept' ? 'primary' : ''}
+          >
+            {revealed(label)} {effect.endsWith('always') && <small>remembered by the agent</small>}
+          </Action>
+        ))}
         {choices.map(
           ([answer, label, isOffered]) =>
-            isOffered && (
+            isOffered &&
+            !options.some(({ decision }) => decision === answer) && (
               <Action key={label} work={work} act={() => reply(answer)} class={answer === 'accept' ? 'primary' : ''}>
                 {label}
               </Action>
