@@ -29,6 +29,14 @@ const PROVIDER: IPositional = {
 };
 const OPTIONAL_NAME: IPositional = { name: 'NAME', description: "The new thread's name" };
 
+const OPTION_FLAG: Record<string, IFlag> = {
+  option: {
+    type: 'string',
+    valueHint: 'id',
+    description: "Choose one of the agent's own options, where it lists some",
+  },
+};
+
 const RESUME_FLAGS: Record<string, IFlag> = {
   ...SETTING_FLAGS,
   unset: {
@@ -38,6 +46,19 @@ const RESUME_FLAGS: Record<string, IFlag> = {
     description: 'Forget the effort, output-schema, permission-mode or sandbox',
   },
 };
+
+/** Holds a command that waits for an agent to its `--timeout`, and keeps it from dropping input that comes late. */
+function bounded(command: ICliCommand): ICliCommand {
+  const load = async (): Promise<IRunner> => {
+    const [run, { withinTimeLimit }, { refusingLateInput }] = await Promise.all([
+      command.load(),
+      import('./time-limit.ts'),
+      import('./prompt-text.ts'),
+    ]);
+    return (invocation: Invocation) => withinTimeLimit(invocation, () => refusingLateInput(() => run(invocation)));
+  };
+  return { ...command, load };
+}
 
 function control(summary: string, positionals: IPositional[], flags: Record<string, IFlag> = {}): ICliCommand {
   return { summary, positionals, flags, load: async () => (await import('./commands/control.ts')).control };
@@ -79,8 +100,7 @@ const READS = MANIFEST.filter(
     ].includes(kind),
 );
 
-/** Every subcommand, in the order that help lists them. */
-export const CLI_COMMANDS: Record<string, ICliCommand> = {
+const COMMANDS: Record<string, ICliCommand> = {
   run: {
     summary: 'Send a prompt to an agent and print its answer',
     positionals: [{ name: 'PROMPT', description: 'What to ask. Piped input is appended', isRest: true }],
@@ -135,8 +155,9 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
       type: 'boolean',
       description: 'Allow the like for the rest of the session, where the agent offers that',
     },
+    ...OPTION_FLAG,
   }),
-  deny: reply('Decline a request, a question or a form', [APPROVAL]),
+  deny: reply('Decline a request, a question or a form', [APPROVAL], OPTION_FLAG),
   answer: reply("Answer an agent's questions, or an MCP server's form", [
     APPROVAL,
     {
@@ -145,10 +166,11 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
       isRest: true,
     },
   ]),
-  steer: control("Add text to a thread's running turn", [
-    THREAD,
-    { name: 'TEXT', description: 'What to add. Piped input is appended', isRest: true },
-  ]),
+  steer: control(
+    "Add text to a thread's running turn",
+    [THREAD, { name: 'TEXT', description: 'What to add. Piped input is appended', isRest: true }],
+    { timeout: { type: 'number', valueHint: 'seconds', description: 'Stop waiting after this long' } },
+  ),
   interrupt: control("Stop a thread's running turn", [THREAD]),
   'queue-resume': control("Let a thread's paused inputs run", [THREAD]),
   'queue-cancel': control('Withdraw a queued input', [ACTION]),
@@ -308,3 +330,11 @@ export const CLI_COMMANDS: Record<string, ICliCommand> = {
   },
   ...Object.fromEntries(READS.map((entry) => [entry.kind === 'subscribe' ? 'watch' : entry.kind, read(entry)])),
 };
+
+/** Every subcommand, in the order that help lists them. The `--timeout` of `with-lock` is for the lock alone. */
+export const CLI_COMMANDS: Record<string, ICliCommand> = Object.fromEntries(
+  Object.entries(COMMANDS).map(([name, command]) => [
+    name,
+    command.flags?.timeout && name !== 'with-lock' ? bounded(command) : command,
+  ]),
+);

@@ -2,12 +2,12 @@ import { invalidRequest } from '../contracts/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { decodeText } from '../platform/json-lines.ts';
 
-/** All of standard input as text. `onStart` is called when the first of it arrives. */
-export async function readStdin(onStart?: () => void): Promise<string> {
+/** All of standard input as text. `onChunk` is called as each part of it arrives. */
+export async function readStdin(onChunk?: (chunk: Buffer) => void): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-    if (size === 0) onStart?.();
+    onChunk?.(chunk);
     size += chunk.length;
     if (size > LIMITS.requestBytes)
       throw invalidRequest(`Standard input is larger than the limit of ${LIMITS.requestBytes} bytes (4 MiB).`);

@@ -8,16 +8,17 @@ import { printNote } from './output.ts';
 import { STOP_SIGNALS } from './stop-signals.ts';
 import { terminalHandlers } from './terminal/ask.ts';
 import { TurnView } from './terminal/turn-view.ts';
+import { timeLeftMs, whenCutOff } from './time-limit.ts';
 import { reportOutcome } from './turn-report.ts';
 
-/** The showing of one turn: its view, the command's deadline, and what signals do to it. */
+/** The showing of one turn: its view, its wait, and what signals do to it. */
 export class TurnSession implements Disposable {
   readonly view: TurnView;
   /** What the next Ctrl-C does. The one after that leaves. */
   onInterrupt: (() => void) | undefined;
   readonly #invocation: Invocation;
-  readonly #deadline: number;
   #actionId: string | undefined;
+  #isOver = false;
   readonly #onSignal = (signal: NodeJS.Signals): void => {
     const handle = this.onInterrupt;
     this.onInterrupt = undefined;
@@ -28,9 +29,13 @@ export class TurnSession implements Disposable {
 
   constructor(invocation: Invocation) {
     this.#invocation = invocation;
-    this.#deadline = invocation.startedAt + (invocation.milliseconds('timeout') ?? Number.POSITIVE_INFINITY);
     this.view = new TurnView({ isJson: invocation.has('json'), isStreamed: invocation.has('stream') });
     for (const signal of STOP_SIGNALS) process.on(signal, this.#onSignal);
+    whenCutOff((): string => {
+      this.view.stop();
+      if (!this.#actionId || this.#isOver) return 'The time ran out before the command was done.';
+      return `The time ran out before the controller answered. To see what became of the input: jg-agent-hq wait ${this.#actionId}`;
+    });
   }
 
   [Symbol.dispose](): void {
@@ -38,16 +43,13 @@ export class TurnSession implements Disposable {
     this.view.stop();
   }
 
-  get timeLeftMs(): number {
-    return Math.max(0, this.#deadline - performance.now());
-  }
-
   waitOptions(): IWaitOptions {
-    return { timeoutMs: this.timeLeftMs, ...terminalHandlers(this.view) };
+    return { timeoutMs: timeLeftMs(), ...terminalHandlers(this.view) };
   }
 
   /** Makes Ctrl-C stop this turn, which the command itself began. */
   own(turn: Turn): Turn {
+    this.#actionId = turn.id;
     this.onInterrupt = (): void =>
       void turn.interrupt().catch((error: Error) => this.view.stopped.aborted || this.view.note(error.message));
     return turn;
@@ -57,6 +59,7 @@ export class TurnSession implements Disposable {
     this.#actionId = turn.id;
     for await (const event of turn) this.view.show(event);
     const outcome = await turn.latest;
+    this.#isOver = true;
     this.view.finish(outcome);
     return outcome;
   }

@@ -4,20 +4,17 @@ import { isUuid } from '../../client/sdk/channel.ts';
 import type { HqClient } from '../../client/sdk/client.ts';
 import { unsettledOutcome } from '../../client/sdk/outcome.ts';
 import type { ISkillInvocation, Thread } from '../../client/sdk/thread.ts';
-import { HqError, invalidRequest } from '../../contracts/errors.ts';
+import { invalidRequest } from '../../contracts/errors.ts';
 import { ignore, settlesWithin } from '../../platform/async.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
-import { printError, printJson, printText } from '../output.ts';
+import { printJson, printText } from '../output.ts';
 import { readPrompt } from '../prompt-text.ts';
 import { threadForRun } from '../run-thread.ts';
 import { readFileChoices, readOutputSchema, readRules, readStartupSettings } from '../settings-flags.ts';
+import { MIN_START_MS, TimeUp, timeLeftMs } from '../time-limit.ts';
 import { EXIT_STATUSES } from '../turn-report.ts';
 import { TurnSession } from '../turn-session.ts';
-
-/** However short `--timeout` is, a thread gets this long to open, so that a timeout usually leaves a turn to wait for. */
-const MIN_OPENING_MS = 5000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 function withTurnSession(
   invocation: Invocation,
@@ -35,7 +32,7 @@ async function readContent(invocation: Invocation): Promise<string | ISkillInvoc
     : { skill, arguments: invocation.positionals.join(' ') };
 }
 
-/** Gives the exit status instead, when Ctrl-C or the timeout came before the thread was ready. */
+/** Gives the exit status instead, when Ctrl-C came before the thread was ready. */
 async function openThread(
   hq: HqClient,
   invocation: Invocation,
@@ -56,17 +53,8 @@ async function openThread(
     settings: readStartupSettings(invocation),
     fileChoices,
   });
-  if (!(await settlesWithin(opening, Math.min(Math.max(session.timeLeftMs, MIN_OPENING_MS), MAX_TIMER_MS)))) {
-    session.view.stop();
-    printError(
-      new HqError(
-        'JG_AGENT_HQ_UNAVAILABLE',
-        'The time ran out before the thread was ready. Nothing was sent.',
-      ).toJSON(),
-      invocation.has('json'),
-    );
-    return EXIT_STATUSES.timeout;
-  }
+  if (!(await settlesWithin(opening, timeLeftMs(MIN_START_MS))))
+    throw new TimeUp('The time ran out before the thread was ready. Nothing was sent.');
   const thread = await opening;
   if (fileChoices.worktree && !invocation.has('json')) {
     const { name, worktree } = await thread.read();
@@ -91,18 +79,21 @@ export async function run(invocation: Invocation): Promise<number> {
     files: invocation.texts('file').map((path) => resolve(path)),
     rules: readRules(invocation),
   };
-  const content = await readContent(invocation);
+  await readContent(invocation);
   return withTurnSession(invocation, async (hq: HqClient, session: TurnSession): Promise<number> => {
     const thread = await openThread(hq, invocation, session, id);
     if (typeof thread === 'number') return thread;
     const isDetached = invocation.has('detach');
     if (options.outputSchema) session.view.expectStructuredOutput();
-    const turn = session.own(thread.send(content, { ...options, ...(!isDetached && session.waitOptions()) }));
-    await turn.accepted.catch(async (error: unknown): Promise<never> => {
+    const abandon = async (error: unknown): Promise<never> => {
       // The thread that was made for this input would otherwise stay open, waiting for a first turn.
       if (!invocation.has('thread')) await thread.close().catch(ignore);
       throw error;
-    });
+    };
+    // Read again, for input that came while the thread was opening.
+    const content = await readContent(invocation).catch(abandon);
+    const turn = session.own(thread.send(content, { ...options, ...(!isDetached && session.waitOptions()) }));
+    await turn.accepted.catch(abandon);
     if (!isDetached) return session.follow(hq, turn);
     session.view.stop();
     if (invocation.has('json'))

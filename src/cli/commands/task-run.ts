@@ -1,3 +1,4 @@
+import type { HqClient } from '../../client/sdk/client.ts';
 import { summarize, type Task } from '../../client/sdk/task.ts';
 import type { ITaskMember } from '../../client/sdk/tasks.ts';
 import type { IRequestSummary } from '../../contracts/collaboration/records.ts';
@@ -13,6 +14,7 @@ import { readPrompt } from '../prompt-text.ts';
 import { readRules } from '../settings-flags.ts';
 import { followTask, goalId, mainRequestId } from '../tasks/follow.ts';
 import { findRequest, shortId, withTask } from '../tasks/lookup.ts';
+import { whenCutOff } from '../time-limit.ts';
 
 const RETRY_NOTE =
   'An earlier attempt failed, perhaps with part of the work done. targetReferences has the reports that it was sent.';
@@ -50,6 +52,11 @@ function readCount(invocation: Invocation, flag: string): number | undefined {
   throw invalidRequest(`--${flag} takes a whole number.`);
 }
 
+function follow(hq: HqClient, invocation: Invocation, task: Task): Promise<number> {
+  whenCutOff(() => `The time ran out. The task goes on. Follow it with: jg-agent-hq task wait ${shortId(task.id)}`);
+  return followTask(hq, invocation, task);
+}
+
 export async function run(invocation: Invocation): Promise<number> {
   const members = readMembers(invocation);
   const effects = [
@@ -66,6 +73,7 @@ export async function run(invocation: Invocation): Promise<number> {
     effects: effects.length > 0 ? (effects as IWorkEffect[]) : undefined,
   };
   const goal = await readText(invocation.positionals);
+  whenCutOff(() => 'The time ran out while the task was being started. "jg-agent-hq task list" shows whether it was.');
   return withClient(invocation, async (hq): Promise<number> => {
     const task = await hq.tasks.create({
       title: summarize(goal),
@@ -76,12 +84,12 @@ export async function run(invocation: Invocation): Promise<number> {
     // The first Ctrl-C stops the task, which this command began. The next one leaves.
     process.once('SIGINT', () => void task.stop().catch(ignore));
     await task.request('lead', goal, { id: goalId(task) });
-    return followTask(hq, invocation, task);
+    return follow(hq, invocation, task);
   });
 }
 
 export function wait(invocation: Invocation): Promise<number> {
-  return withTask(invocation, (task, hq) => followTask(hq, invocation, task));
+  return withTask(invocation, (task, hq) => follow(hq, invocation, task));
 }
 
 async function findAsking(task: Task): Promise<IRequestSummary> {
@@ -97,7 +105,7 @@ export async function input(invocation: Invocation): Promise<number> {
   const chosen = invocation.text('request');
   return withTask(invocation, async (task, hq): Promise<number> => {
     await task.getRequest((await (chosen ? findRequest(task, chosen) : findAsking(task))).id).input(text);
-    return followTask(hq, invocation, task);
+    return follow(hq, invocation, task);
   });
 }
 
@@ -116,7 +124,7 @@ export function resume(invocation: Invocation): Promise<number> {
     for (const { agentId, state } of isAll ? await task.members() : [])
       if (state === 'paused') await task.change('member-resume', { agentId });
     await task.resume();
-    return followTask(hq, invocation, task);
+    return follow(hq, invocation, task);
   });
 }
 
@@ -151,14 +159,14 @@ export function retry(invocation: Invocation): Promise<number> {
       arguments: old.arguments || RETRY_NOTE,
       targetReferences: [...old.targetReferences, ...found].slice(0, COLLABORATION_LIMITS.references),
     });
-    return followTask(hq, invocation, task);
+    return follow(hq, invocation, task);
   });
 }
 
 function changeRequest(invocation: Invocation, verb: 'dispatch' | 'cancel'): Promise<number> {
   return withTask(invocation, async (task, hq): Promise<number> => {
     await task.getRequest((await findRequest(task, invocation.argument(1))).id)[verb]();
-    return followTask(hq, invocation, task);
+    return follow(hq, invocation, task);
   });
 }
 
