@@ -8,6 +8,7 @@ export type {
   IApprovalHandler,
   IApprovalHandlers,
   IElicitationAnswer,
+  IOptionChoice,
   IPendingApproval,
   IReplyAnswer,
 } from './client/sdk/approvals.ts';

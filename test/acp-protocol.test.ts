@@ -11,7 +11,7 @@ const chosenIn = ({ text }) => JSON.parse(text).optionId;
 
 async function noticesOf(world, thread) {
   const items = await Array.fromAsync((await world.hq.sessions.get(thread.name)).items());
-  return items.map(({ kind, text }) => (kind === 'notice' ? text : kind));
+  return items.map(({ kind, text }) => (['notice', 'todo-list'].includes(kind) ? text : kind));
 }
 
 describe("an agent's own options", () => {
@@ -220,6 +220,15 @@ describe("the cause in an error's data", () => {
     await thread.close();
     const turn = ['user-message', 'agent-message'];
     expect(await noticesOf(world, thread)).toEqual([...turn, cause, ...turn]);
+  });
+
+  test('is in the conversation of a thread whose only turn failed, open or closed', async () => {
+    await using world = await agentWorld({ env, setup: { handshake: LOADS } });
+    const thread = await world.newThread();
+    await play(thread, { error });
+    expect(await noticesOf(world, thread)).toEqual(['user-message', cause]);
+    await thread.close();
+    expect(await noticesOf(world, thread)).toEqual([cause]);
   });
 
   test('never quotes a credential, wherever it stands', () => {

@@ -172,7 +172,7 @@ test("the CLI's own remarks are shown, and questions and to-do lists read as suc
       expect.arrayContaining([
         ['question', 'Which?\n- Red\n- Blue'],
         ['tool', 'Which?\nAnswer: Blue'],
-        ['todo-list', '[ ] Paint it'],
+        ['todo-list', '- [ ] Paint it'],
         ['notice', expect.stringContaining('safeguards')],
       ]),
     );

@@ -129,7 +129,7 @@ test('what Codex does not save is in the conversation after a restart, in its pl
     ['user-message', prompt],
     ['notice', expect.stringContaining('`another` not found')],
     ['question', 'Which colour?\nAnswer: Red'],
-    ['todo-list', '[x] Ask\n[~] Paint'],
+    ['todo-list', '- [x] Ask\n- [ ] Paint (in progress)'],
     ['agent-message', 'Half a thought'],
   ];
   expect(live).toEqual(conversation);

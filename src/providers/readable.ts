@@ -2,11 +2,26 @@
 
 import type { IApprovalResponse, IQuestion } from '../contracts/approvals.ts';
 
-/** A checklist: `[x]` is done, `[~]` under way and `[ ]` still to do. */
-export function describeTodoList(entries: readonly { text: string; status: string | undefined }[]): string {
-  const markOf = (status: string = ''): string =>
-    status === 'completed' ? 'x' : /^in_?progress$/i.test(status) ? '~' : ' ';
-  return entries.map(({ text, status }) => `[${markOf(status)}] ${text}`).join('\n');
+export interface ITodo {
+  content: string;
+  status: string | undefined;
+}
+
+/** Follows a step's text. A step with any other status is simply open. */
+const REMARKS: ReadonlyMap<string | undefined, string> = new Map([
+  ['in_progress', ' (in progress)'],
+  ['inProgress', ' (in progress)'],
+  ['cancelled', ' (canceled)'],
+  ['blocked', ' (blocked)'],
+]);
+
+/** An agent's to-do list as a checklist. */
+export function describeTodos(todos: readonly ITodo[]): string {
+  const lines = todos.map(
+    ({ content, status }) =>
+      `- [${status === 'completed' ? 'x' : ' '}] ${content.trim().replace(/\s+/g, ' ')}${REMARKS.get(status) ?? ''}`,
+  );
+  return lines.join('\n') || 'The to-do list is empty.';
 }
 
 /** Each question with what the person replied. A secret is never repeated. */

@@ -77,7 +77,7 @@ export class SessionDirectory {
     const standIn = fromRecords(known);
     const stored = await this.ask(provider, async (history, signal): Promise<IStoredSession | null> => {
       if (!history.needsOnlyAddress || !known.thread) return history.readSession(nativeId, roots, signal);
-      const hasBegun = !mayBeEmpty(known) || known.thread.activeActionId !== null;
+      const hasBegun = !mayBeEmpty(known) || (known.thread.activeActionId ?? known.thread.lastTurnId) !== null;
       return standIn && hasBegun && isInsideAny(roots, standIn.workspaceRoot) ? standIn : null;
     });
     if (stored) return { ...known, provider, stored, isSaved: true };

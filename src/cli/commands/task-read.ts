@@ -36,7 +36,7 @@ export function show(invocation: Invocation): Promise<undefined> {
   return withTask(invocation, async (task): Promise<undefined> => {
     if (wantsJson(invocation)) return printResult(invocation, 'task-show', await readTree(task));
     const view = new TreeView(process.stdout, true);
-    if (view.isLive) await task.wait(waitOptions(invocation, task, view));
+    if (view.isLive) await task.wait(waitOptions(task, view));
     const tree = await readTree(task);
     if (view.isLive) view.show(drawTree(tree));
     else printText(`${drawTree(tree).join('\n')}\n`);

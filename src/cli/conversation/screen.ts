@@ -39,7 +39,7 @@ function activity(entry: IEntry, fold: (text: string) => string): string {
   const [first = '', ...rest] = text.split('\n');
   if (kind === 'subagent') return indented(`Subagent: ${fold(text)}`, '  ┌ ', '  │ ');
   if (kind === 'question') return indented(text, '  ? ');
-  if (kind === 'todo-list') return indented(text, '  ☰ ');
+  if (kind === 'todo-list') return indented(text, '  ');
   if (kind === 'file-change') return indented(describeFiles(entry) || first, '  ± ') + result(rest.join('\n'));
   if (command !== null && outcome !== null) return indented(fold(command), '  $ ') + result(outputOf(entry));
   // A provider that pairs by `callId` gives the call and its result as two items. The others give one.

@@ -10,6 +10,7 @@ import type { Invocation } from '../command.ts';
 import { printJson, printNote, printText } from '../output.ts';
 import { terminalHandlers } from '../terminal/ask.ts';
 import { plain } from '../terminal/plain.ts';
+import { timeLeftMs } from '../time-limit.ts';
 import { adviseOnApproval, EXIT_STATUSES } from '../turn-report.ts';
 import { adviseOnTask } from './advice.ts';
 import { shortId } from './lookup.ts';
@@ -34,9 +35,9 @@ export function printReport(text: string): undefined {
   return printText(isatty(1) ? `${plain(text).trimEnd()}\n` : text);
 }
 
-export function waitOptions(invocation: Invocation, task: Task, view: TreeView): ITaskWaitOptions {
+export function waitOptions(task: Task, view: TreeView): ITaskWaitOptions {
   const onChange = async (): Promise<void> => view.show(drawTree(await readTree(task)));
-  return { timeoutMs: invocation.milliseconds('timeout'), ...(view.isLive && { onChange }), ...terminalHandlers(view) };
+  return { timeoutMs: timeLeftMs(), ...(view.isLive && { onChange }), ...terminalHandlers(view) };
 }
 
 async function advise(
@@ -74,7 +75,7 @@ export async function followTask(hq: HqClient, invocation: Invocation, task: Tas
   }
   const view = new TreeView(process.stderr, !isJson);
   const request = task.getRequest(await mainRequestId(task));
-  const options = waitOptions(invocation, task, view);
+  const options = waitOptions(task, view);
   try {
     const outcome = await request.wait(options);
     const isOver = ['completed', 'failed', 'canceled'].includes(outcome.status);

@@ -16,7 +16,7 @@ function describeActivity({ kind, text, files, outcome, state }: ILiveItem): str
     return state === 'streaming' ? null : `${outcome === 'failed' ? '✗' : '✓'} ${changes}`;
   }
   if (kind === 'subagent' || kind === 'todo-list')
-    return state === 'streaming' ? null : `${kind === 'subagent' ? '┌ Subagent:' : '☰'} ${text}`;
+    return state === 'streaming' ? null : `${kind === 'subagent' ? '┌ Subagent:' : '• To do:'} ${text}`;
   if (kind !== 'command' && kind !== 'tool') return null;
   if (outcome === null) return `• ${text}`;
   // A command's text is its command line and then its output, and the first was shown when it began.

@@ -37,7 +37,7 @@ export class TaskWait {
     this.#offers = new ApprovalOffers(link.channel);
     const timer = startTimeout(timeoutMs, () => this.#answer.resolve({ status: 'timeout', approvalId: null }));
     this.outcome = this.#answer.promise.finally(async (): Promise<void> => {
-      clearTimeout(timer);
+      timer.clear();
       this.#done.abort();
       this.#offers.withdrawAllBut([]);
       await this.#looks.drain();

@@ -2,7 +2,7 @@ import { invalidRequest } from '../../contracts/errors.ts';
 import type { IHqEvent } from '../../contracts/events.ts';
 import { isReceiptSettled } from '../../contracts/receipt-state.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
-import { deferred, type IDeferred, ignore } from '../../platform/async.ts';
+import { AwakeTimer, deferred, type IDeferred, ignore } from '../../platform/async.ts';
 import { type ApprovalOffers, type IApprovalHandlers, pendingApprovals } from './approvals.ts';
 import type { Channel } from './channel.ts';
 import { type ITurnOutcome, type ITurnStatus, settledOutcome, unsettledOutcome } from './outcome.ts';
@@ -10,20 +10,15 @@ import type { TurnEvents } from './turn-events.ts';
 
 /** How long another turn's approval may hold ours up before we report it. Its own client gets this long to answer. */
 const FOREIGN_APPROVAL_MS = 2000;
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 export interface IWaitOptions extends IApprovalHandlers {
   /** Gives the status `timeout` after this long. The turn itself goes on. */
   timeoutMs?: number | undefined;
 }
 
-/** A time too long for a timer is never up. */
-export function startTimeout(
-  timeoutMs: number | undefined,
-  expire: () => void,
-): ReturnType<typeof setTimeout> | undefined {
+export function startTimeout(timeoutMs: number | undefined, expire: () => void): AwakeTimer {
   if (timeoutMs !== undefined && !(timeoutMs >= 0)) throw invalidRequest('timeoutMs must be a number, zero or more.');
-  return timeoutMs === undefined || timeoutMs > MAX_TIMEOUT_MS ? undefined : setTimeout(expire, timeoutMs);
+  return new AwakeTimer(timeoutMs ?? Number.POSITIVE_INFINITY, expire);
 }
 
 /** What all waits on one turn share. */
@@ -60,7 +55,7 @@ export class TurnWait {
     if (onApproval || onQuestion || onElicitation) turn.channel.attended.add(turn.id);
     turn.accepted.catch(this.#answer.reject);
     void this.outcome.catch(ignore).then((): void => {
-      clearTimeout(timer);
+      timer.clear();
       clearTimeout(this.#foreignTimer);
       turn.channel.attended.delete(turn.id);
       this.#subscribed.resolve();

@@ -89,7 +89,6 @@ const ToolCallSchema = z.object({
 export type IToolCall = Partial<z.infer<typeof ToolCallSchema>> & { toolCallId: string };
 
 const TodoSchema = z.object({ content: z.string(), status: optionalText });
-export type ITodo = z.infer<typeof TodoSchema>;
 export const TodoInputSchema = z.strictObject({ todos: z.array(TodoSchema) });
 
 /** The kinds of update that we act on. */

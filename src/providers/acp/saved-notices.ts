@@ -7,6 +7,7 @@ import { ensurePrivateDirectory, unlessMissing } from '../../platform/files.ts';
 import { sha256 } from '../../platform/hash.ts';
 import { cutText } from '../../platform/text.ts';
 import type { IProviderContext } from '../port.ts';
+import type { IItemContent } from '../stored-items.ts';
 
 const MAX_NOTICES = 16;
 const MAX_NOTICE_CHARACTERS = 8000;
@@ -16,9 +17,16 @@ const SavedTurnSchema = z.object({
   promptLength: z.int(),
   promptDigest: z.string(),
   isCompleted: z.boolean(),
-  notices: z.array(z.string()),
+  notices: z.array(z.object({ kind: z.enum(['notice', 'todo-list']), text: z.string() })),
 });
 export type ISavedTurn = z.infer<typeof SavedTurnSchema>;
+
+export type ISavedNotice = ISavedTurn['notices'][number];
+
+/** Undefined for an item of a kind that is not saved. */
+export function toSavedNotice({ kind, text }: Pick<IItemContent, 'kind' | 'text'>): ISavedNotice | undefined {
+  return kind === 'notice' || kind === 'todo-list' ? { kind, text } : undefined;
+}
 
 export function identifyPrompt(text: string): Pick<ISavedTurn, 'promptLength' | 'promptDigest'> {
   return { promptLength: text.trim().length, promptDigest: sha256(text.trim()) };
@@ -39,7 +47,9 @@ export class SavedNotices {
   }
 
   add(sessionId: string, turn: ISavedTurn): void {
-    const notices = turn.notices.slice(-MAX_NOTICES).map((text) => cutText(text, MAX_NOTICE_CHARACTERS));
+    const notices = turn.notices
+      .slice(-MAX_NOTICES)
+      .map(({ kind, text }) => ({ kind, text: cutText(text, MAX_NOTICE_CHARACTERS) }));
     try {
       ensurePrivateDirectory(this.#directory);
       // The line break comes first, so that a line that a crash cut short spoils no other.

@@ -3,10 +3,11 @@ import { structuredPatch } from 'diff';
 import { z } from 'zod';
 import { editedFile, type IFileDiff, wholeFile, withoutDiff } from '../diffs.ts';
 import type { IStoredDetail } from '../port-history.ts';
+import { describeTodos, type ITodo } from '../readable.ts';
 import type { IItemContent } from '../stored-items.ts';
 import type { IDialect } from './dialects.ts';
 import type { IBlock, IToolCall } from './frames.ts';
-import { describeTodos, todosIn } from './todos.ts';
+import { TodoInputSchema } from './frames.ts';
 
 /** Past this many changed lines, finding the shortest diff would hold up every thread. */
 const MAX_EDIT_LINES = 2000;
@@ -106,11 +107,16 @@ export function presentCall(call: IToolCall, dialect: IDialect, cwd: string): IE
     return { kind: 'file-change', text, callId, outcome, files: diffs.map(withoutDiff), diffs };
   }
   const todos = status === 'failed' ? undefined : todosIn(call);
-  if (todos) return { kind: 'notice', text: describeTodos(todos) };
+  if (todos) return { kind: 'todo-list', text: describeTodos(todos) };
   const input = rawInput === undefined ? null : JSON.stringify(rawInput);
   const images = (call.content ?? []).flatMap((each) =>
     each?.type === 'content' && each.content.type === 'image' && each.content.data ? { data: each.content.data } : [],
   );
   const tool = { server: null, name: dialect.toolNameOf(call) ?? title, input, result: output };
   return { kind: 'tool', text: join(`${title} ${input ?? ''}`.trim(), output), callId, outcome, tool, images };
+}
+
+/** opencode sends no `plan`. Its to-do list is the input of a tool call. */
+function todosIn({ name, title, rawInput }: IToolCall): ITodo[] | undefined {
+  return /todo/i.test(name ?? title ?? '') ? TodoInputSchema.safeParse(rawInput).data?.todos : undefined;
 }

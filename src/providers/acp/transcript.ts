@@ -2,7 +2,7 @@ import type { IHistoryTurn } from '../../contracts/history.ts';
 import type { IDialect } from './dialects.ts';
 import type { IBlock, IUpdate } from './frames.ts';
 import { withoutNote } from './input.ts';
-import { type ISavedTurn, isPromptOf } from './saved-notices.ts';
+import { type ISavedNotice, type ISavedTurn, isPromptOf } from './saved-notices.ts';
 import { blockText } from './tool-calls.ts';
 import { type IEntry, isConversation, TurnItems } from './turn-items.ts';
 
@@ -66,7 +66,7 @@ export class Replay {
   /** The saved turns that the replay has not reached yet. */
   readonly #savedTurns: ISavedTurn[];
   /** The saved notices of the present turn that the agent has not replayed itself. */
-  #missingNotices = new Set<string>();
+  #missingNotices: ISavedNotice[] = [];
 
   constructor(dialect: IDialect, cwd: string, savedTurns: readonly ISavedTurn[]) {
     this.#savedTurns = [...savedTurns];
@@ -95,7 +95,7 @@ export class Replay {
 
   #endTurn(): void {
     this.#turn?.end();
-    for (const text of this.#missingNotices) this.#turn?.add({ kind: 'notice', text });
+    for (const notice of this.#missingNotices) this.#turn?.add(notice);
   }
 
   /** Some agents drop a turn that failed from their history, prompt and all. Its notices still say what happened. */
@@ -111,15 +111,17 @@ export class Replay {
     return text === '' ? undefined : { ...update, content: { ...update.content, text } };
   }
 
-  #beginTurn(savedNotices: string[] = []): TurnItems {
+  #beginTurn(savedNotices: ISavedNotice[] = []): TurnItems {
     const { transcript } = this;
     const id = `loaded-${transcript.turns.size + 1}`;
     const save = (entry: IEntry): void => {
-      if (entry.kind === 'notice') this.#missingNotices.delete(entry.text);
+      this.#missingNotices = this.#missingNotices.filter(
+        ({ kind, text }) => kind !== entry.kind || text !== entry.text,
+      );
       transcript.save(entry, null);
     };
     this.#endTurn();
-    this.#missingNotices = new Set(savedNotices);
+    this.#missingNotices = savedNotices;
     transcript.turns.set(id, { id, state: 'unknown', startedAt: null, completedAt: null });
     this.#turn = new TurnItems(id, this.#dialect, this.#cwd, { entry: save });
     return this.#turn;

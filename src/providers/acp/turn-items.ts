@@ -1,7 +1,7 @@
 import { NativeIdSchema } from '../../contracts/primitives.ts';
+import { describeTodos } from '../readable.ts';
 import type { IDialect } from './dialects.ts';
 import type { IToolCall, IUpdate } from './frames.ts';
-import { describeTodos } from './todos.ts';
 import { blockText, type IEntryContent, isFinished, mergeCall, presentCall } from './tool-calls.ts';
 
 const COMPACTION_STATES: ReadonlyMap<string, string> = new Map([
@@ -73,7 +73,7 @@ export class TurnItems {
       case 'plan':
         // Without IDs, only what comes between two messages parts them.
         if (this.#message?.messageId === undefined) this.#endMessage();
-        this.add({ kind: 'notice', text: describeTodos(update.entries) }, `${this.turnId}:plan`);
+        this.add({ kind: 'todo-list', text: describeTodos(update.entries) }, `${this.turnId}:plan`);
         break;
       case 'notice': {
         const heading = update.severity === 'warning' ? 'Warning: ' : update.severity === 'error' ? 'Error: ' : '';

@@ -18,7 +18,7 @@ import {
 import { fencedValue, toPrompt } from './input.ts';
 import { promptError, STOP_REASONS, stopError, usageOf } from './outcome.ts';
 import { answerWith, presentPermission } from './permissions.ts';
-import { identifyPrompt, type SavedNotices } from './saved-notices.ts';
+import { type ISavedNotice, identifyPrompt, type SavedNotices, toSavedNotice } from './saved-notices.ts';
 import { mergeCall, runsCommand } from './tool-calls.ts';
 import type { Transcript } from './transcript.ts';
 import { type IEntry, isConversation, TurnItems } from './turn-items.ts';
@@ -50,8 +50,8 @@ export class AcpTurn {
     string,
     { presentation: IApprovalPresentation; answer: IDeferred<RequestPermissionResponse> }
   >();
-  /** The text of each notice, by its ID. */
-  readonly #notices = new Map<string, string>();
+  /** By ID. */
+  readonly #notices = new Map<string, ISavedNotice>();
   #prompt = identifyPrompt('');
   readonly #started = deferred();
   #news = deferred();
@@ -65,7 +65,8 @@ export class AcpTurn {
     this.#place = place;
     this.#items = new TurnItems(id, place.dialect, place.cwd, {
       entry: (entry: IEntry, isStreaming: boolean): void => {
-        if (entry.kind === 'notice') this.#notices.set(entry.id, entry.text);
+        const notice = toSavedNotice(entry);
+        if (notice) this.#notices.set(entry.id, notice);
         transcript?.save(entry, Date.now());
         events.item({ ...entry, isStreaming });
       },

@@ -1,6 +1,6 @@
 // The CLI's own tools whose calls are part of the conversation, and would otherwise be shown as raw JSON.
 
-import { describeTodoList } from '../readable.ts';
+import { describeTodos, type ITodo } from '../readable.ts';
 import type { IItemContent } from '../stored-items.ts';
 import { asList, asObject, asText, type IJsonObject } from './loose.ts';
 
@@ -18,12 +18,12 @@ function describeQuestion(value: unknown): string {
   return lines(question, ...asList(options).map((option) => `- ${asText(asObject(option).label)}`));
 }
 
-function todoList(entries: { text: unknown; status: unknown }[]): Pick<IItemContent, 'kind' | 'text'> {
-  const readable = entries.map(({ text, status }) => ({
-    text: asText(text) ?? '',
+function todoList(todos: readonly unknown[]): Pick<IItemContent, 'kind' | 'text'> {
+  const read = ({ content, status }: IJsonObject): ITodo => ({
+    content: asText(content) ?? '',
     status: asText(status) ?? undefined,
-  }));
-  return { kind: 'todo-list', text: describeTodoList(readable) };
+  });
+  return { kind: 'todo-list', text: describeTodos(todos.map(asObject).map(read)) };
 }
 
 /** What to show in place of a plain tool call. Undefined for any other tool. */
@@ -42,15 +42,13 @@ export function presentOwnTool(
     case 'AskUserQuestion':
       return { kind: 'question', text: asList(fields.questions).map(describeQuestion).join('\n') };
     case 'TodoWrite':
-      return todoList(
-        asList(fields.todos).map((todo) => ({ text: asObject(todo).content, status: asObject(todo).status })),
-      );
+      return todoList(asList(fields.todos));
     case 'TaskCreate':
-      return todoList([{ text: fields.subject, status: 'pending' }]);
+      return todoList([{ content: fields.subject, status: 'pending' }]);
     case 'TaskUpdate':
       return fields.status === undefined || fields.status === 'deleted'
         ? undefined
-        : todoList([{ text: fields.subject ?? `Task #${fields.taskId}`, status: fields.status }]);
+        : todoList([{ content: fields.subject ?? `Task #${fields.taskId}`, status: fields.status }]);
     default:
       return undefined;
   }

@@ -1,7 +1,7 @@
 // The notifications that tell a person something, and have no item of Codex's own.
 
 import { z } from 'zod';
-import { describeTodoList } from '../readable.ts';
+import { describeTodos } from '../readable.ts';
 import type { IItemContent } from '../stored-items.ts';
 import { knownMembers, optionalText } from '../wire.ts';
 
@@ -52,7 +52,7 @@ export const NOTICE_READERS: Readonly<Record<string, INoticeReader>> = {
   'turn/plan/updated': notice(
     z.object({ explanation: optionalText, plan: knownMembers(z.object({ step: z.string(), status: optionalText })) }),
     ({ explanation, plan }) =>
-      [explanation, describeTodoList(plan.map(({ step: text, status }) => ({ text, status })))]
+      [explanation, describeTodos(plan.map(({ step: content, status }) => ({ content, status })))]
         .filter(Boolean)
         .join('\n'),
     'todo-list',
