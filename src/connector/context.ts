@@ -4,8 +4,8 @@ import type { HqClient } from '../client/sdk/client.ts';
 import { isHubError } from '../contracts/hub/errors.ts';
 import { HUB_LIMITS } from '../contracts/hub/limits.ts';
 import type { IRules, ISessionSettings } from '../contracts/settings.ts';
+import type { Redactor } from '../platform/redact.ts';
 import { cutUtf8 } from '../platform/text.ts';
-import type { Redactor } from './redact.ts';
 import type { IConnectorState } from './state.ts';
 
 const [FIRST_RETRY_MS, LAST_RETRY_MS] = [100, 5000];

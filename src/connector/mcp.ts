@@ -7,7 +7,7 @@ import { HubError, notFound } from '../contracts/hub/errors.ts';
 import { HUB_LIMITS } from '../contracts/hub/limits.ts';
 import type { IHubEvent } from '../contracts/hub/values.ts';
 import { VERSION } from '../platform/build.ts';
-import { Redactor } from './redact.ts';
+import { Redactor } from '../platform/redact.ts';
 import { notPaired, readState } from './state.ts';
 
 const MAX_MESSAGE_BYTES = 1024 * 1024;

@@ -3,9 +3,9 @@ import type { IHqEvent } from '../contracts/events.ts';
 import type { IHubProgress } from '../contracts/hub/inputs.ts';
 import { HUB_LIMITS } from '../contracts/hub/limits.ts';
 import { onAbort } from '../platform/async.ts';
+import type { Redactor } from '../platform/redact.ts';
 import { cutUtf8 } from '../platform/text.ts';
 import type { Claim } from './claim.ts';
-import type { Redactor } from './redact.ts';
 
 const CADENCE_MS = 1500;
 /** While the controller says that a turn is alive, its lease is renewed well before it ends. */

@@ -1,4 +1,4 @@
-import type { IEnvironment } from '../platform/environment.ts';
+import type { IEnvironment } from './environment.ts';
 
 const MARK = '[redacted]';
 const SHORTEST_SECRET = 8;
