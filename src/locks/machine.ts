@@ -5,7 +5,7 @@ import { invalidRequest } from '../contracts/errors.ts';
 import type { IMachineLock } from '../contracts/storage.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import { checkPrivate, systemCode, unlessMissing } from '../platform/files.ts';
-import { bootId, findProcess, hasEnvironmentEntry, listProcesses } from '../platform/process-table.ts';
+import { bootId, findProcess, isConcealed, listProcesses, readEnvironments } from '../platform/process-table.ts';
 import { openFile, readBytes } from '../platform/regular-file.ts';
 import { getOwnerLiveness, type IHqLockOwner, MAX_OWNER_BYTES, parseOwner } from './lock-file.ts';
 
@@ -17,6 +17,8 @@ export interface ILockProof {
   bootId: string;
   pidNamespace: string | null;
   startedAt: number;
+  /** The process group that the holder shares with its command. Older records lack it. */
+  groupId?: number | undefined;
 }
 
 export interface IReadLock extends IMachineLock {
@@ -44,14 +46,24 @@ export function markerOf({ nonce }: Pick<IHqLockOwner, 'nonce'>): string {
 
 export function ownProof(): ILockProof {
   const pidNamespace = unlessMissing(() => readlinkSync('/proc/self/ns/pid'));
-  return { bootId: bootId(), pidNamespace, startedAt: findProcess(process.pid)?.startedAt ?? 0 };
+  const own = findProcess(process.pid);
+  return { bootId: bootId(), pidNamespace, startedAt: own?.startedAt ?? 0, groupId: own?.groupId };
 }
 
-/** Whether a process that ran under the lock is still there. */
+/**
+ * Whether a process that ran under the lock is still there. One whose environment is hidden or cleared counts if it is
+ * an orphan in the holder's process group. A later command of the script that ran the holder has its parent there.
+ */
 export function isAnyMarked(owner: Pick<IHqLockOwner, 'nonce'>, proof: ILockProof): boolean {
-  return listProcesses().some(
-    ({ pid, startedAt }) => startedAt >= proof.startedAt && hasEnvironmentEntry(pid, `${markerOf(owner)}=`),
-  );
+  const processes = listProcesses();
+  const group = new Set(processes.filter(({ groupId }) => groupId === proof.groupId).map(({ pid }) => pid));
+  const candidates = processes.filter(({ pid, startedAt }) => startedAt >= proof.startedAt && pid !== process.pid);
+  const environments = readEnvironments(candidates);
+  return candidates.some(({ pid, parentPid }): boolean => {
+    const environment = environments.get(pid);
+    const isOrphanInGroup = group.has(pid) && pid !== proof.groupId && !group.has(parentPid);
+    return environment?.includes(`${markerOf(owner)}=`) || (isOrphanInGroup && isConcealed(environment));
+  });
 }
 
 function livenessOf(owner: IHqLockOwner, proof: ILockProof): IMachineLock['liveness'] {

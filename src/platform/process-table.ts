@@ -63,6 +63,19 @@ export function bootId(): string {
   return HAS_PROC ? readProc('sys/kernel/random/boot_id').trim() : '';
 }
 
-export function hasEnvironmentEntry(pid: number, entry: string): boolean {
-  return (HAS_PROC ? readProc(`${pid}/environ`) : ps('-Eww', '-o', 'command=', '-p', String(pid))).includes(entry);
+/** The environment that each of these processes started with, as text to search. It is empty where the system hides it. */
+export function readEnvironments(processes: readonly IProcessEntry[]): Map<number, string> {
+  if (HAS_PROC) return new Map(processes.map(({ pid }) => [pid, readProc(`${pid}/environ`)]));
+  if (processes.length === 0) return new Map();
+  // `ps` prints the arguments too, and spells out any line feed in them.
+  const lines = ps('-A', '-Eww', '-o', 'pid=,command=').split('\n');
+  return new Map(lines.map((line: string) => [Number.parseInt(line, 10), line]));
+}
+
+/**
+ * Whether an environment is hidden or was cleared, so that the lack of a marker in it proves nothing. macOS hides those of
+ * its own programs, such as /bin/zsh and /bin/bash. Any ordinary environment has HOME.
+ */
+export function isConcealed(environment: string = ''): boolean {
+  return !/(?:^|[\0 ])HOME=/.test(environment);
 }

@@ -1,9 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { bootId, hasEnvironmentEntry, type IProcessEntry, listProcesses } from './process-table.ts';
+import { bootId, type IProcessEntry, isConcealed, listProcesses, readEnvironments } from './process-table.ts';
 
 /** Inherited by all that an agent starts. It finds a shell child that left its group and outlived its parent. */
 export const TREE_VARIABLE = 'JG_AGENT_HQ_PROCESS_TREE';
 
+const INIT_PID = 1;
 const TERMINATE_GRACE_MS = 2000;
 const KILL_GRACE_MS = 3000;
 const MAX_CHECK_INTERVAL_MS = 100;
@@ -23,16 +24,21 @@ function findMembers(tree: IProcessTree, known: Map<number, number>): IProcessEn
   const candidates = listProcesses().filter(
     ({ pid, startedAt }) => startedAt >= tree.startedAt && pid !== process.pid && pid !== tree.spawnerPid,
   );
-  const candidatePids = new Set(candidates.map(({ pid }) => pid));
   const marker = `${TREE_VARIABLE}=${tree.marker}`;
-  // An orphan's new parent is older than the tree, so no other process needs its environment searched.
-  const isOrphan = ({ pid, parentPid }: IProcessEntry): boolean =>
-    !candidatePids.has(parentPid) && hasEnvironmentEntry(pid, marker);
-  const members = new Set(candidates.filter((entry) => known.get(entry.pid) === entry.startedAt || isOrphan(entry)));
+  const environments = readEnvironments(candidates);
+  const members = new Set(
+    candidates.filter(({ pid, startedAt }) => known.get(pid) === startedAt || environments.get(pid)?.includes(marker)),
+  );
+  // A parent or sibling whose environment shows no marker is somebody else's, such as a build daemon that ran a job
+  // for the agent. Until the root is known, one as old as the spawner may be what started the spawner.
+  const mayHideMarker = ({ pid, startedAt }: IProcessEntry): boolean =>
+    pid !== INIT_PID && (tree.pid !== null || startedAt > tree.startedAt) && isConcealed(environments.get(pid));
   for (const member of members) {
     known.set(member.pid, member.startedAt);
     for (const entry of candidates) {
-      if (entry.parentPid === member.pid || entry.groupId === member.pid) members.add(entry);
+      const isBelow = entry.parentPid === member.pid || entry.groupId === member.pid;
+      const isParentOrSibling = entry.pid === member.parentPid || entry.groupId === member.groupId;
+      if (isBelow || (isParentOrSibling && mayHideMarker(entry))) members.add(entry);
     }
   }
   return [...members];
