@@ -49,18 +49,20 @@ describe.each(['claude', 'codex'])('%s', (provider) => {
   });
 
   test.each([
-    ['exits at once', 'echo "token-123 is bad" >&2; exit 7', 'exited with status 7'],
-    ['prints something that is not JSON', 'echo "Welcome token-123"; exec sleep 60', 'is not valid JSON'],
+    ['exits at once', 'echo "Bad $MY_TOKEN" >&2; exit 7', 'exited with status 7. It said: Bad [redacted]'],
+    ['prints text and hangs', 'echo "Bad $MY_TOKEN"; exec sleep 60', 'did not open the session'],
   ])(
-    'when it %s, fails the creation, logs the rest, and lets the same run be tried again',
+    'when it %s, fails the creation, logs its words, and lets the same run be tried again',
     async (_name, script, message) => {
       await using world = await createWorld();
+      world.env.MY_TOKEN = 'swordfish';
       replaceCli(world, provider, script);
+      await world.serve(['--provider-timeout=4']);
       const run = ['run', 'Hello', '--provider', provider, '--thread', 'mine', '--id', randomUUID()];
       const { stderr, error } = await world.cli(run);
       expect(error.message).toContain(message);
-      expect(stderr).not.toContain('token-123');
-      expect(readFileSync(join(world.stateRoot, 'hq.log'), 'utf8')).toContain(message);
+      expect(stderr).not.toContain('swordfish');
+      expect(readFileSync(join(world.stateRoot, 'hq.log'), 'utf8')).toContain('It said: Bad [redacted]');
 
       replaceCli(world, provider, `exec ${PINNED[`${provider}Path`]} "$@"`);
       expect((await world.cli(run)).stdout).toBe('Done.\n');

@@ -1,16 +1,19 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { LIMITS } from '../contracts/limits.ts';
 import { deferred, ignore, settlesWithin } from './async.ts';
 import type { IEnvironment } from './environment.ts';
-import { ensurePrivateDirectory, systemCode, unlessMissing, writePrivateFile } from './files.ts';
+import { ensurePrivateDirectory, unlessMissing, writePrivateFile } from './files.ts';
 import { FrameError, jsonLine, readJsonLines } from './json-lines.ts';
 import { bootId, findProcess } from './process-table.ts';
 import { endProcessTree, type IProcessTree, TREE_VARIABLE } from './process-tree.ts';
+import { quoteOutput } from './quote-output.ts';
+import { describeSpawnFailure, startAsShellWould } from './start-program.ts';
+import { skipBanner } from './wrapper-output.ts';
 
-const STDERR_TAIL_CHARACTERS = 4096;
+const OUTPUT_TAIL_CHARACTERS = 4096;
 /** How long output may trail an exit, or an exit the end of output. A surviving child can hold the pipe for ever. */
 const SETTLE_MS = 250;
 
@@ -19,7 +22,7 @@ export interface ISpawnOptions {
   args: string[];
   cwd: string;
   env: IEnvironment;
-  /** Passes over lines that begin no JSON object, such as a banner. Otherwise one ends the process. */
+  /** Passes over text before the first frame and between frames, such as a wrapper's. Otherwise text ends the process. */
   skipsText?: boolean | undefined;
   /** Gets each JSON line of standard output. If it throws, the process is ended. */
   onFrame(frame: unknown): void;
@@ -30,6 +33,8 @@ export interface IProcessEnd {
   description: string;
   /** Whether the process and all that it started are proved gone. */
   isStopped: boolean;
+  /** What it printed besides frames, if it failed or never sent one. Safe to show, and often empty. */
+  lastWords: string;
   /** For the log only. */
   detail: { stderr: string; cause: unknown };
 }
@@ -47,6 +52,17 @@ export interface IOwnedProcess {
   stop(reason?: string): Promise<IProcessEnd>;
 }
 
+/** Keeps the end of a program's output. A word that is cut goes whole, since half a credential would not be recognized. */
+function appendToTail(tail: string, text: string): string {
+  const whole = tail + text;
+  return whole.length > OUTPUT_TAIL_CHARACTERS ? whole.slice(-OUTPUT_TAIL_CHARACTERS).replace(/^\S*/, '') : whole;
+}
+
+function neverStarted(description: string, cause: unknown): IOwnedProcess {
+  const ended = Promise.resolve({ description, isStopped: true, lastWords: '', detail: { stderr: '', cause } });
+  return { send: ignore, dying: ended, ended, stop: () => ended };
+}
+
 export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOwnedProcess {
   const tree: IProcessTree = {
     marker: randomUUID(),
@@ -61,26 +77,44 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
   writePrivateFile(recordPath, JSON.stringify(tree));
 
   const env = { ...options.env, [TREE_VARIABLE]: tree.marker };
-  const child = spawn(options.command, options.args, { cwd: options.cwd, env, detached: true, stdio: 'pipe' });
+  const { command, args, cwd, skipsText } = options;
+  let child: ChildProcessWithoutNullStreams;
+  try {
+    child = startAsShellWould(command, args, (...line) => spawn(...line, { cwd, env, detached: true, stdio: 'pipe' }));
+  } catch (error) {
+    // Some failures are thrown, and others are emitted.
+    rmSync(recordPath, { force: true });
+    return neverStarted(describeSpawnFailure(error, command, cwd), error);
+  }
   const exited = deferred<string>();
   const stopping = deferred();
   const detail: IProcessEnd['detail'] = { stderr: '', cause: undefined };
-  child.on('error', (error: Error): void => exited.resolve(`could not be started (${systemCode(error)})`));
+  child.on('error', (error: Error): void => exited.resolve(describeSpawnFailure(error, command, cwd)));
   child.on('exit', (status: number | null, signal: string | null): void =>
     exited.resolve(signal ? `was killed by ${signal}` : `exited with status ${status}`),
   );
   // A broken pipe means an exit, which is reported on its own.
   child.stdin.on('error', ignore);
   child.stderr.setEncoding('utf8').on('data', (text: string): void => {
-    detail.stderr = (detail.stderr + text).slice(-STDERR_TAIL_CHARACTERS);
+    detail.stderr = appendToTail(detail.stderr, text);
   });
 
   let fault: string | undefined;
+  let banner = '';
+  let hasSentFrame = false;
+  const keepBanner = (text: string): void => {
+    banner = appendToTail(banner, text);
+  };
   const read = async (): Promise<void> => {
-    const root = child.pid === undefined ? undefined : findProcess(child.pid);
+    if (child.pid === undefined) return;
+    const root = findProcess(child.pid);
     if (root)
       writePrivateFile(recordPath, JSON.stringify(Object.assign(tree, { pid: root.pid, startedAt: root.startedAt })));
-    for await (const frame of readJsonLines(child.stdout, LIMITS.frameBytes, options.skipsText)) options.onFrame(frame);
+    const output = skipsText ? skipBanner(child.stdout, LIMITS.frameBytes, keepBanner) : child.stdout;
+    for await (const frame of readJsonLines(output, LIMITS.frameBytes, skipsText)) {
+      hasSentFrame = true;
+      options.onFrame(frame);
+    }
   };
   const reading = read().catch((error: unknown): void => {
     detail.cause = error;
@@ -96,12 +130,15 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
   ]);
   const end = async (): Promise<IProcessEnd> => {
     await dying;
+    const hasFailed = Boolean(child.exitCode);
     const isStopped = await endProcessTree(tree).catch((): boolean => false);
     await settlesWithin(Promise.all([reading, exited.promise]), SETTLE_MS);
     const description = fault ?? (await Promise.race([exited.promise, 'did not stop']));
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
     if (isStopped) rmSync(recordPath, { force: true });
-    return { description, isStopped, detail };
+    // What a process that worked and was then ended wrote along the way says nothing about its end.
+    const words = hasSentFrame ? (hasFailed ? detail.stderr : '') : `${banner}\n${detail.stderr}`;
+    return { description, isStopped, lastWords: quoteOutput(words, env), detail };
   };
   const ended = end();
 

@@ -1,11 +1,16 @@
-import { type ExecFileOptions, execFile } from 'node:child_process';
+import { type ExecFileException, type ExecFileOptions, execFile } from 'node:child_process';
+import type { z } from 'zod';
 import { HqError, toHqError } from '../contracts/errors.ts';
 import { deferred, type IDeferred } from '../platform/async.ts';
 import { findExecutable, type IEnvironment } from '../platform/environment.ts';
 import type { IOwnedProcess, IProcessEnd } from '../platform/owned-process.ts';
+import { quoteOutput } from '../platform/quote-output.ts';
+import { describeSpawnFailure, startAsShellWould } from '../platform/start-program.ts';
+import { findEmbeddedJson } from '../platform/wrapper-output.ts';
 import type { IProviderContext } from './port.ts';
 
 const COMMAND_TIMEOUT_MS = 20_000;
+export const DIAGNOSIS_MS = 20_000;
 
 /** Where a CLI runs when it has no workspace. In the shared temporary directory it would load settings that anyone can plant. */
 export const NEUTRAL_DIRECTORY = '/';
@@ -15,6 +20,23 @@ export interface INativeCli {
   name: string;
   npmPackage: string;
   signInCommand: string;
+}
+
+/** The CLI of Claude Code or Codex. */
+export interface IVersionedCli extends INativeCli {
+  /** Finds the version, as its first group, in the output of `--version` and whatever a wrapper adds to that. */
+  versionPattern: RegExp;
+  /** The oldest version that we support. */
+  oldestVersion: string;
+}
+
+export type IDiagnosisContext = Pick<IProviderContext, 'env' | 'spawn'>;
+
+/** What `doctor` learns from a CLI that starts. */
+export interface ISetup {
+  isSignedIn: boolean;
+  /** The policy that keeps the agent tools from its threads, as a clause. */
+  whyNoAgentTools: string | undefined;
 }
 
 type INamed = Pick<INativeCli, 'name'>;
@@ -87,14 +109,23 @@ export function turnOver(): HqError {
   );
 }
 
-/** The CLI answered, and the answer was no. */
-export function refused(cli: INamed, what: string, cause?: unknown): HqError {
-  const message = `${cli.name} refused ${what}. The log, hq.log in the state root, has its reason.`;
+/** Adds a CLI's own words, from `quoteOutput`, to a sentence about it. */
+export function withQuote(sentence: string, quote: string): string {
+  return quote ? `${sentence} It said: ${quote}` : sentence;
+}
+
+/** The CLI answered, and the answer was no. A `cause` that is text is its reason, and is shown without the secrets of `env`. */
+export function refused(cli: INamed, what: string, cause?: unknown, env: IEnvironment = {}): HqError {
+  const sentence = `${cli.name} refused ${what}.`;
+  const message =
+    typeof cause === 'string' || cause === undefined
+      ? withQuote(sentence, quoteOutput(cause ?? '', env))
+      : `${sentence} The log, hq.log in the state root, has its reason.`;
   return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause, nativeRejection: true });
 }
 
-export function processEnded(cli: INamed, { description, detail }: IProcessEnd): HqError {
-  const message = `${cli.name} ${description}. The log, hq.log in the state root, has its last output.`;
+export function processEnded(cli: INamed, { description, lastWords, detail }: IProcessEnd): HqError {
+  const message = withQuote(`${cli.name} ${description}.`, lastWords);
   return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: detail });
 }
 
@@ -114,28 +145,55 @@ export async function stopOrThrow(cli: INamed, child: IOwnedProcess): Promise<vo
 export interface ICommandOutput {
   isSuccess: boolean;
   stdout: string;
-  stderr: string;
+  /** For a caller that cannot use the output: how the command ended, and what it said. */
+  toError(): HqError;
+}
+
+type ICommandLimits = Pick<ExecFileOptions, 'timeout' | 'maxBuffer' | 'signal'>;
+
+function describeCommandEnd(error: ExecFileException | null, path: string): string {
+  if (!error) return 'gave an answer that could not be understood';
+  if (typeof error.code === 'number') return `exited with status ${error.code}`;
+  if (error.syscall?.includes('spawn')) return describeSpawnFailure(error, path, NEUTRAL_DIRECTORY);
+  if (error.signal && !error.killed) return `was killed by ${error.signal}`;
+  return 'took too long or printed too much, and was ended';
 }
 
 /** Runs a short command of a CLI, away from any workspace and its settings. */
 export function runCli(
+  cli: INamed,
   path: string,
   args: string[],
   env: IEnvironment,
-  limits: Pick<ExecFileOptions, 'timeout' | 'maxBuffer' | 'signal'> = {},
+  limits: ICommandLimits = {},
 ): Promise<ICommandOutput> {
   return new Promise((resolve) => {
-    const options = {
-      env,
-      cwd: NEUTRAL_DIRECTORY,
-      timeout: COMMAND_TIMEOUT_MS,
-      killSignal: 'SIGKILL',
-      ...limits,
-    } as const;
-    execFile(path, args, options, (error, stdout, stderr) =>
-      resolve({ isSuccess: !error, stdout, stderr }),
-    ).stdin?.end();
+    const finish = (error: ExecFileException | null, stdout: string = '', stderr: string = ''): void => {
+      const toError = (): HqError => {
+        const sentence = `"${[cli.name, ...args].join(' ')}" ${describeCommandEnd(error, path)}.`;
+        const message = withQuote(sentence, quoteOutput(`${stdout}\n${stderr}`, env));
+        return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: error });
+      };
+      resolve({ isSuccess: !error, stdout, toError });
+    };
+    const options = { env, cwd: NEUTRAL_DIRECTORY, timeout: COMMAND_TIMEOUT_MS, killSignal: 'SIGKILL' } as const;
+    try {
+      startAsShellWould(path, args, (...line) => execFile(...line, { ...options, ...limits }, finish)).stdin?.end();
+    } catch (error) {
+      // Some failures to start are thrown, and others are passed to the callback.
+      finish(error as ExecFileException);
+    }
   });
+}
+
+/** The JSON that a command printed, amid any text of a wrapper's. Of several values that fit, the longest is the CLI's. */
+export function parseCliJson<Value>({ stdout, toError }: ICommandOutput, schema: z.ZodType<Value>): Value {
+  const longestFirst = findEmbeddedJson(stdout).sort((a, b) => b.end - b.start - (a.end - a.start));
+  for (const { value } of longestFirst) {
+    const parsed = schema.safeParse(value);
+    if (parsed.success) return parsed.data;
+  }
+  throw toError();
 }
 
 /** Calls that await their answers. None times out: a late answer is evidence, and the controller keeps the deadline. */

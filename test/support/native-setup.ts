@@ -1,6 +1,7 @@
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { launch, NODE, PINNED } from './world.ts';
 
 export const PNG = Buffer.from(
@@ -60,6 +61,28 @@ export function replaceCli({ root }, name, script) {
   const path = join(root, 'bin', name);
   rmSync(path);
   writeFileSync(path, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+}
+
+const OVERLAY_ETC = 'mount -t overlay overlay -o "lowerdir=$0:/etc" /etc && exec "$@"';
+
+/** Neither CLI can be told to read its policies from elsewhere, so they need a private mount namespace. */
+export const CAN_OVERLAY_ETC =
+  spawnSync('unshare', ['-rm', 'sh', '-c', OVERLAY_ETC, import.meta.dir, 'true']).status === 0;
+
+/** Shows one of the sandbox's CLIs these files under /etc, in place of any from an earlier call. The real /etc is not touched. */
+export function overlayEtc(world, name, files) {
+  const layer = join(world.root, `etc-${crypto.randomUUID()}`);
+  mkdirSync(layer);
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(layer, path)), { recursive: true });
+    writeFileSync(join(layer, path), typeof content === 'string' ? content : JSON.stringify(content));
+  }
+  replaceCli(world, name, `exec unshare -rm sh -c '${OVERLAY_ETC}' ${layer} ${PINNED[`${name}Path`]} "$@"`);
+}
+
+/** What `doctor` says about one provider. */
+export async function diagnose(world, provider) {
+  return (await world.cli(['doctor'])).result.providers.find((each) => each.provider === provider);
 }
 
 /** Runs a real CLI behind frame-filter.ts. */

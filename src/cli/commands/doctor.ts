@@ -7,8 +7,7 @@ import { requestOwner, requireOwner } from '../../client/socket.ts';
 import { hasErrorCode, toHqError } from '../../contracts/errors.ts';
 import { type ISpawnOptions, spawnOwned } from '../../platform/owned-process.ts';
 import { chooseDriver } from '../../platform/sqlite.ts';
-import { diagnoseProviders } from '../../providers/built-in.ts';
-import type { IProviderDiagnosis } from '../../providers/port.ts';
+import { diagnoseProviders, type IBuiltInDiagnosis } from '../../providers/built-in.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
 
@@ -36,11 +35,12 @@ async function diagnoseController(location: ILocation): Promise<IControllerDiagn
   }
 }
 
-function describe(providers: IProviderDiagnosis[], controller: IControllerDiagnosis): string {
+function describe(providers: IBuiltInDiagnosis[], controller: IControllerDiagnosis): string {
   const entry = (facts: string, fix: string | null): string => (fix ? `✗ ${facts}\n  ${fix}` : `✓ ${facts}`);
-  const providerLines = providers.map(({ provider, path, version, isSignedIn, fix }): string => {
+  const providerLines = providers.map(({ provider, path, version, isSignedIn, fix, warnings }): string => {
     const signIn = isSignedIn === null ? '' : isSignedIn ? ', signed in' : ', signed out';
-    return entry(path ? `${provider} ${version ?? ''} at ${path}${signIn}` : `${provider} was not found`, fix);
+    const facts = path ? `${provider} ${version ?? ''} at ${path}${signIn}` : `${provider} was not found`;
+    return [entry(facts, fix), ...warnings.map((warning) => `  ! ${warning}`)].join('\n');
   });
   const state = {
     running: `is running as process ${controller.pid}`,

@@ -52,6 +52,7 @@ const CommandSchema = z
 
 const HandshakeSchema = z.object({
   claude_code_version: textOrNull,
+  pid: optionalNumber,
   current_permission_mode: textOrNull,
   commands: optional(countedMembers(CommandSchema)),
   agents: optional(z.array(z.object({ name: z.string(), description: textOrNull }))),
@@ -124,27 +125,35 @@ export function accountOf({ account }: IHandshake): IProviderAccount {
   };
 }
 
-const AppliedSchema = z.object({ applied: z.object({ model: textOrNull, effort: textOrNull }) });
+const SettingsSchema = z.object({
+  applied: z.object({ model: textOrNull, effort: textOrNull }),
+  effective: optional(z.object({ availableModels: z.unknown().optional(), deniedModels: z.unknown().optional() })),
+});
 const ContextSchema = z.object({ memoryFiles: z.array(z.object({ path: z.string() })) });
 
-/** The reply holds environment values in clear. Only these two fields leave this function. */
-export async function readApplied(
-  connection: ClaudeConnection,
-): Promise<{ model: string | null; effort: string | null }> {
-  return (
-    AppliedSchema.safeParse(await connection.control('get_settings')).data?.applied ?? { model: null, effort: null }
-  );
+export interface IApplied {
+  model: string | null;
+  effort: string | null;
+  /** The setting that limits the choice of models, if one does. */
+  modelLimit: 'availableModels' | 'deniedModels' | undefined;
+}
+
+/** The reply holds environment values in clear. Only these fields leave this function. */
+export async function readApplied(connection: ClaudeConnection): Promise<IApplied> {
+  const { data } = SettingsSchema.safeParse(await connection.control('get_settings'));
+  const modelLimit = (['availableModels', 'deniedModels'] as const).find((name) => data?.effective?.[name]);
+  return { model: null, effort: null, ...data?.applied, modelLimit };
 }
 
 export async function readConfiguration(connection: ClaudeConnection): Promise<IProviderConfiguration> {
-  const [handshake, applied, context] = await Promise.all([
+  const [handshake, { model, effort }, context] = await Promise.all([
     shakeHands(connection),
     readApplied(connection),
     connection.control('get_context_usage', { detail: 'summary' }).catch(ignore),
   ]);
   const files = ContextSchema.safeParse(context).data?.memoryFiles;
   return {
-    settings: { ...applied, permissionMode: handshake.current_permission_mode },
+    settings: { model, effort, permissionMode: handshake.current_permission_mode },
     instructionSources: { paths: files?.map(({ path }) => path) ?? [], isComplete: files !== undefined },
     choices: handshake.agents?.map(({ name, description }) => ({ kind: 'agent', id: name, description })) ?? null,
   };

@@ -1,11 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { HqError } from '../../contracts/errors.ts';
+import { ignore } from '../../platform/async.ts';
+import type { IEnvironment } from '../../platform/environment.ts';
 import type { IOwnedProcess } from '../../platform/owned-process.ts';
 import { PendingCalls, processEnded, refused, stopOrThrow } from '../native-cli.ts';
 import type { IProviderContext } from '../port.ts';
 import { CLAUDE } from './cli.ts';
 import { type IFrame, parseFrame } from './frames.ts';
 import type { OwnProcesses } from './own-processes.ts';
+import { type IStartupFailure, readStartupFailure, STARTUP_FAILURE_ENVIRONMENT } from './startup-failures.ts';
 
 const STREAM_ARGUMENTS = [
   '--print',
@@ -18,16 +21,24 @@ const STREAM_ARGUMENTS = [
   '--permission-prompt-tool=stdio',
 ];
 
-export interface IClaudeLaunch {
-  context: IProviderContext;
-  ownProcesses: OwnProcesses;
+export interface IClaudeCommand {
+  context: Pick<IProviderContext, 'spawn'>;
+  ownProcesses?: OwnProcesses;
   path: string;
   cwd: string;
+  env: IEnvironment;
   args: string[];
 }
 
-function refusal(reason: string = ''): HqError {
-  if (!reason.startsWith('Server not found')) return refused(CLAUDE, 'the request', reason);
+export interface IClaudeLaunch extends IClaudeCommand {
+  context: IProviderContext;
+}
+
+/** Gives the response to one of the CLI's control requests, or undefined to leave it to `onFrame`. It must not reject. */
+type IRequestServer = (request: unknown) => Promise<object> | undefined;
+
+function refusal(reason: string, env: IEnvironment): HqError {
+  if (!reason.startsWith('Server not found')) return refused(CLAUDE, 'the request', reason, env);
   return new HqError('JG_AGENT_HQ_NOT_FOUND', 'This thread has no MCP server of that name. See mcp-servers.', {
     nativeRejection: true,
   });
@@ -37,32 +48,35 @@ function refusal(reason: string = ''): HqError {
 export class ClaudeConnection {
   /** Resolves when the process is gone, with the error that its unanswered calls got. */
   readonly ended: Promise<{ error: HqError; isStopped: boolean }>;
+  /** Why the CLI would not start, when it said so. */
+  startupFailure: IStartupFailure | undefined;
   readonly #child: IOwnedProcess;
   readonly #calls = new PendingCalls();
+  readonly #env: IEnvironment;
+  #hasAnswered = false;
+  #server: IRequestServer | undefined;
 
-  constructor({ context, ownProcesses, path, cwd, args }: IClaudeLaunch, onFrame: (frame: IFrame) => void) {
+  constructor(
+    { context, ownProcesses, path, cwd, env, args }: IClaudeCommand,
+    onFrame: (frame: IFrame) => void = ignore,
+  ) {
+    this.#env = env;
     this.#child = context.spawn({
       command: path,
       args: [...STREAM_ARGUMENTS, ...args],
       cwd,
       // Only its going idle shows that the CLI has dealt with the report of every subagent.
-      env: { ...context.env, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
+      env: { ...env, ...STARTUP_FAILURE_ENVIRONMENT, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
+      skipsText: true,
       onFrame: (value: unknown): void => {
+        if (!this.#hasAnswered) this.startupFailure ??= readStartupFailure(value, env);
         const frame = parseFrame(value);
-        // The CLI also echoes our own responses, which match no call.
-        const call = frame?.type === 'control_response' && this.#calls.take(frame.response.request_id);
-        if (!call) {
-          if (frame) onFrame(frame);
-          return;
-        }
-        const { subtype, response, error } = frame.response;
-        if (subtype === 'success') call.resolve(response);
-        else call.reject(refusal(error));
+        if (frame && !this.#takeControlFrame(frame)) onFrame(frame);
       },
     });
-    ownProcesses.add(this.#child);
+    ownProcesses?.add(this.#child);
     this.ended = this.#child.ended.then((end) => {
-      const error = processEnded(CLAUDE, end);
+      const error = this.startupFailure?.error ?? processEnded(CLAUDE, end);
       this.#calls.fail(error);
       return { error, isStopped: end.isStopped };
     });
@@ -88,7 +102,29 @@ export class ClaudeConnection {
     this.send({ type: 'control_response', response: { subtype, request_id: requestId, ...outcome } });
   }
 
+  serve(server: IRequestServer): void {
+    this.#server = server;
+  }
+
   close(): Promise<void> {
     return stopOrThrow(CLAUDE, this.#child);
+  }
+
+  /** Deals with the answer to a call of ours, or with a request that is served here. Says whether the frame was either. */
+  #takeControlFrame(frame: IFrame): boolean {
+    if (frame.type === 'control_request') {
+      const answer = this.#server?.(frame.request);
+      void answer?.then((response) => this.respond(frame.request_id, { response }));
+      return answer !== undefined;
+    }
+    // The CLI also echoes our own responses, which match no call.
+    const call = frame.type === 'control_response' && this.#calls.take(frame.response.request_id);
+    if (!call) return false;
+    this.#hasAnswered = true;
+    this.startupFailure = undefined;
+    const { subtype, response, error = '' } = frame.response;
+    if (subtype === 'success') call.resolve(response);
+    else call.reject(refusal(error, this.#env));
+    return true;
   }
 }

@@ -1,7 +1,5 @@
-import { z } from 'zod';
 import type { IModel } from '../../contracts/catalog.ts';
-import { ignore, Lanes, onAbort } from '../../platform/async.ts';
-import type { IEnvironment } from '../../platform/environment.ts';
+import { Lanes } from '../../platform/async.ts';
 import { agentToolsSupport, locateCli, NEUTRAL_DIRECTORY, runCli } from '../native-cli.ts';
 import type {
   IAgentProvider,
@@ -21,8 +19,8 @@ import type {
   IProviderSkill,
   IProviderUsage,
 } from '../port-reads.ts';
-import { agentToolArguments } from './agent-tools.ts';
-import { accountOf, type IHandshake, modelsOf, readConfiguration, shakeHands, skillsOf } from './catalog.ts';
+import { ALLOW_AGENT_TOOLS } from './agent-tools.ts';
+import { accountOf, type IHandshake, modelsOf, readConfiguration, skillsOf } from './catalog.ts';
 import { CLAUDE, claudeDirectory } from './cli.ts';
 import { ClaudeConnection, type IClaudeLaunch } from './connection.ts';
 import { CLAUDE_DESCRIPTION, validateClaudeInput, validateClaudeSettings } from './description.ts';
@@ -30,6 +28,7 @@ import { ClaudeHistory } from './history.ts';
 import { ClaudeObserver } from './observer.ts';
 import { OwnProcesses } from './own-processes.ts';
 import { ClaudeProcess } from './process.ts';
+import { type IRead, readInOwnProcess } from './reader.ts';
 import { ClaudeSession } from './session.ts';
 import { SpareSession } from './spare.ts';
 import { hasReplySince } from './transcripts/tail.ts';
@@ -112,14 +111,11 @@ class ClaudeProvider implements IAgentProvider {
 
   async logout(): Promise<void> {
     const { env, events } = this.#context;
-    const { isSuccess, stderr } = await runCli(
-      locateCli(CLAUDE, this.#options.claudePath, env),
-      ['auth', 'logout'],
-      env,
-    );
+    const path = locateCli(CLAUDE, this.#options.claudePath, env);
+    const { isSuccess, toError } = await runCli(CLAUDE, path, ['auth', 'logout'], env);
     events.usageChanged({ isNewAccount: true });
     this.#spare?.renew();
-    if (!isSuccess) throw new Error(`claude auth logout failed: ${stderr}`);
+    if (!isSuccess) throw toError();
   }
 
   async close(): Promise<void> {
@@ -130,20 +126,16 @@ class ClaudeProvider implements IAgentProvider {
   async #open(request: ISessionRequest, events: IProviderSessionEvents, signal: AbortSignal): Promise<ClaudeSession> {
     const { agentTools } = this.#context;
     const session: ClaudeSession = new ClaudeSession(request, events, {
-      hasAgentTools: agentTools !== undefined,
+      agentTools,
       parkAfterMs: this.#options.claudeParkAfterMs ?? PARK_AFTER_MS,
       onReady: (handshake: IHandshake): void => this.#ready(handshake),
       hasReplySince: (nativeId: string, time: number): boolean =>
         hasReplySince(claudeDirectory(this.#context.env, 'projects'), request.workspaceRoot, nativeId, time),
       spawn: (args: string[], processEvents: IProviderSessionEvents): ClaudeProcess => {
-        const launch = this.#launch(
-          request.workspaceRoot,
-          request.mustStayInWorkspace ? [...args, NO_WORKTREES] : args,
-        );
-        const lease = agentTools?.lease(session.nativeId);
-        if (lease) launch.args.push(...agentToolArguments(lease));
+        const launch = this.#launch(request.workspaceRoot, args);
+        if (request.mustStayInWorkspace) launch.args.push(NO_WORKTREES);
+        if (agentTools) launch.args.push(ALLOW_AGENT_TOOLS);
         const process = new ClaudeProcess(launch, processEvents);
-        void process.connection.ended.then(lease?.revoke);
         this.#own(process.connection);
         return process;
       },
@@ -162,6 +154,7 @@ class ClaudeProvider implements IAgentProvider {
       ownProcesses: this.#ownProcesses,
       path: locateCli(CLAUDE, claudePath, context.env),
       cwd,
+      env: context.env,
       args: [...args, ...directories],
     };
   }
@@ -178,29 +171,18 @@ class ClaudeProvider implements IAgentProvider {
     this.#context.events.status({ state: 'ready', version });
   }
 
-  /** The process gets no input, saves no session and starts no MCP server. */
-  #read<Value>(
-    cwd: string,
-    signal: AbortSignal,
-    read: (handshake: IHandshake, connection: ClaudeConnection) => Value | Promise<Value>,
-  ): Promise<Value> {
-    return this.#readers.run(String(this.#readCount++ % READ_PROCESSES), async (): Promise<Value> => {
-      signal.throwIfAborted();
-      const connection = new ClaudeConnection(
-        this.#launch(cwd, ['--no-session-persistence', '--strict-mcp-config']),
-        ignore,
-      );
+  #read<Value>(cwd: string, signal: AbortSignal, read: IRead<Value>): Promise<Value> {
+    const connect = (args: string[]): ClaudeConnection => {
+      const connection = new ClaudeConnection(this.#launch(cwd, args));
       this.#own(connection);
-      const stopWatching = onAbort(signal, () => void connection.close().catch(ignore));
-      try {
-        const handshake = await shakeHands(connection);
+      return connection;
+    };
+    return this.#readers.run(String(this.#readCount++ % READ_PROCESSES), () =>
+      readInOwnProcess(connect, signal, (handshake, connection) => {
         this.#ready(handshake);
-        return await read(handshake, connection);
-      } finally {
-        stopWatching();
-        await connection.close();
-      }
-    });
+        return read(handshake, connection);
+      }),
+    );
   }
 }
 
@@ -211,9 +193,4 @@ export function claudeFactory(options: IClaudeOptions): IAgentProviderFactory {
     create: async (context: IProviderContext) => new ClaudeProvider(context, options, ownProcesses),
     observe: (context: IObserverContext) => new ClaudeObserver(context, options.claudePath, ownProcesses),
   };
-}
-
-export async function isClaudeSignedIn(path: string, env: IEnvironment): Promise<boolean> {
-  const { stdout } = await runCli(path, ['auth', 'status'], env);
-  return z.object({ loggedIn: z.boolean() }).parse(JSON.parse(stdout)).loggedIn;
 }

@@ -18,6 +18,8 @@ import type {
   ITurnStart,
 } from '../port.ts';
 import type { IInventory, IProviderConfiguration, IProviderMcpServer, IProviderSkill } from '../port-reads.ts';
+import type { IProviderAgentTools } from '../port-tools.ts';
+import { offerAgentTools } from './agent-tools.ts';
 import { type IHandshake, readConfiguration, readMcpServers, shakeHands, skillsOf } from './catalog.ts';
 import { CLAUDE } from './cli.ts';
 import { runControl, startMcpLogin } from './controls.ts';
@@ -27,7 +29,7 @@ import { applyModelAndEffort, checkStartup, instructionFields, settingArguments 
 
 export interface ISessionOptions {
   parkAfterMs: number;
-  hasAgentTools: boolean;
+  agentTools: IProviderAgentTools | undefined;
   spawn(args: string[], events: IProviderSessionEvents): ClaudeProcess;
   onReady(handshake: IHandshake): void;
   hasReplySince(nativeId: string, time: number): boolean;
@@ -47,7 +49,7 @@ interface IRunning {
 export class ClaudeSession implements IProviderSession {
   readonly nativeId: string;
   readonly lineage: INativeLineage;
-  readonly hasAgentTools: boolean;
+  hasAgentTools = false;
   readonly #options: ISessionOptions;
   readonly #events: IProviderSessionEvents;
   /** Starting and parking take turns with whatever needs the process. */
@@ -69,7 +71,6 @@ export class ClaudeSession implements IProviderSession {
   constructor(request: ISessionRequest, events: IProviderSessionEvents, options: ISessionOptions) {
     this.nativeId = request.nativeId ?? randomUUID();
     this.lineage = { sessionId: this.nativeId, parentThreadId: null, forkedFromId: request.forkOf };
-    this.hasAgentTools = options.hasAgentTools;
     this.#name = request.name;
     this.#hasHistory = request.hasHistory;
     this.#settings = request.settings;
@@ -209,7 +210,7 @@ export class ClaudeSession implements IProviderSession {
       );
     }
     const { process, handshake } = await this.#wake(signal, outputSchema);
-    const isEffortDropped = await applyModelAndEffort(process.connection, handshake, change);
+    const isEffortDropped = await applyModelAndEffort(process.connection, handshake, change, this.#settings.model);
     const { model = this.#settings.model, effort = isEffortDropped ? undefined : this.#settings.effort } = change;
     this.#settings = { ...this.#settings, model, effort };
     return { process, isEffortDropped };
@@ -273,13 +274,15 @@ export class ClaudeSession implements IProviderSession {
         connection.control('rename_session', { title: this.#name, session_id: this.nativeId }),
       ]);
       checkStartup(settings, handshake);
-      await applyModelAndEffort(connection, handshake, settings);
+      await applyModelAndEffort(connection, handshake, settings, settings.model);
+      const { agentTools } = this.#options;
+      if (agentTools) this.hasAgentTools = await offerAgentTools(connection, handshake, agentTools, this.nativeId);
       if (identity[0]?.startsWith('--resume')) process.usage.resume(connection);
       signal.throwIfAborted();
       return { process, handshake, outputSchema };
     } catch (error) {
       await connection.close();
-      if (process.startupFailure === 'resume_target_not_found') return null;
+      if (connection.startupFailure?.reason === 'resume_target_not_found') return null;
       throw error;
     } finally {
       stopWatching();
@@ -297,11 +300,10 @@ export class ClaudeSession implements IProviderSession {
       shakeHands(process.connection),
     ]);
     if (process.isBusy || Object.values(handshake.work_in_flight ?? {}).some(Boolean)) return false;
-    // The agent or a skill may have changed these since we set them, and a resume forgets the last two.
-    const { model, effort, permissionMode } = configuration.settings;
+    // The agent or a skill may have changed these since we set them, and a resume forgets them.
+    const { effort, permissionMode } = configuration.settings;
     this.#settings = {
       ...this.#settings,
-      model: this.#settings.model && (model ?? undefined),
       effort: effort ?? undefined,
       permissionMode: permissionMode ?? undefined,
     };

@@ -1,9 +1,12 @@
 import type { ISessionSettings, ITurnSettings } from '../../contracts/settings.ts';
 import { ignore } from '../../platform/async.ts';
 import { settingRejected } from '../native-cli.ts';
-import { type IHandshake, readApplied } from './catalog.ts';
+import { type IApplied, type IHandshake, readApplied } from './catalog.ts';
 import { CLAUDE } from './cli.ts';
 import type { ClaudeConnection } from './connection.ts';
+
+/** Aliases that name no family, and stand for whichever models the account and its policy allow. */
+const OPEN_ALIASES = ['default', 'best', 'opusplan'];
 
 /** Each value is joined to its flag, so that none can be read as a flag of its own. */
 export function settingArguments(settings: ISessionSettings): string[] {
@@ -39,29 +42,50 @@ export function checkStartup(
 }
 
 /**
+ * The CLI lists only some of the names that it takes, and reports the model that a name stands for. It ignores a name
+ * only where its settings limit the models, so without such a limit an unlisted name cannot be shown wrong.
+ */
+function isModelTaken(name: string, { model, modelLimit }: IApplied, { models }: IHandshake): boolean {
+  const bare = (text: string): string => text.toLowerCase().replace(/\[\w+\]$/, '');
+  const wanted = bare(name);
+  const applied = bare(model ?? '');
+  const listed = models.find(({ value }) => bare(value) === wanted)?.resolvedModel;
+  if (applied.includes(wanted) || (listed && bare(listed) === applied)) return true;
+  return modelLimit ? OPEN_ALIASES.includes(wanted) : listed === undefined;
+}
+
+/**
  * Applies both or neither. A change that the CLI ignores still succeeds, so only reading it back tells.
+ * `chosenModel` is the name that the process was last given: `opusplan` and `sonnet` read back alike, yet differ.
  * Says whether the new model cost the session the effort that it had.
  */
 export async function applyModelAndEffort(
   connection: ClaudeConnection,
-  { models }: IHandshake,
+  handshake: IHandshake,
   { model, effort }: ITurnSettings,
+  chosenModel: string | undefined,
 ): Promise<boolean> {
   if (!model && !effort) return false;
-  const resolved = models.find(({ value }) => value.toLowerCase() === model?.toLowerCase())?.resolvedModel ?? model;
-  const isModel = (applied: string | null): boolean => !model || applied?.toLowerCase() === resolved?.toLowerCase();
+  const hasModel = (applied: IApplied): boolean => !model || isModelTaken(model, applied, handshake);
   const before = await readApplied(connection);
-  const changesModel = !isModel(before.model);
+  const changesModel = model !== undefined && (model !== chosenModel || !hasModel(before));
   if (!changesModel && (!effort || before.effort === effort)) return false;
   await connection.control('apply_flag_settings', {
     settings: { model: changesModel ? model : undefined, effortLevel: effort },
   });
   const after = await readApplied(connection);
-  if (isModel(after.model) && (!effort || after.effort === effort)) return !effort && after.effort !== before.effort;
+  if (hasModel(after) && (!effort || after.effort === effort)) return !effort && after.effort !== before.effort;
 
-  const undo = { model: changesModel ? before.model : undefined, effortLevel: effort && before.effort };
+  const undo = {
+    model: changesModel ? (chosenModel ?? before.model) : undefined,
+    effortLevel: effort && before.effort,
+  };
   await connection.control('apply_flag_settings', { settings: undo }).catch(ignore);
-  if (model && !isModel(after.model)) throw settingRejected(CLAUDE, 'model', model, `It chose ${after.model}.`);
+  if (model && !hasModel(after)) {
+    const cause = after.modelLimit ? `, since ${after.modelLimit} in its settings limits the models` : '';
+    throw settingRejected(CLAUDE, 'model', model, `It chose ${after.model}${cause}.`);
+  }
+  const { models } = handshake;
   const efforts = models.find(({ resolvedModel }) => resolvedModel === after.model)?.supportedEffortLevels;
   throw settingRejected(
     CLAUDE,

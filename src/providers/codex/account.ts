@@ -1,9 +1,13 @@
 import { z } from 'zod';
+import type { HqError } from '../../contracts/errors.ts';
 import type { ITurnState } from '../../contracts/receipts.ts';
 import { deferred, ignore } from '../../platform/async.ts';
+import { refused } from '../native-cli.ts';
 import type { IProviderLogin } from '../port.ts';
 import type { IProviderAccount, IProviderUsage, IProviderUsageWindow } from '../port-reads.ts';
 import { optional, optionalFlag, optionalNumber, optionalText, textOrNull } from '../wire.ts';
+import { apiKeyFailure, requireSavedSignIn } from './api-key.ts';
+import { CODEX } from './cli.ts';
 import type { CodexConnection } from './connection.ts';
 
 const AccountSchema = z.object({
@@ -14,6 +18,7 @@ const AccountSchema = z.object({
 });
 
 export async function readAccount(connection: CodexConnection): Promise<IProviderAccount> {
+  await apiKeyFailure(connection);
   const { account, requiresOpenaiAuth = null } = AccountSchema.parse(await connection.request('account/read', {}));
   return {
     state: account ? 'authenticated' : 'unauthenticated',
@@ -25,11 +30,24 @@ export async function readAccount(connection: CodexConnection): Promise<IProvide
   };
 }
 
-/** False only when Codex says that it needs an account and has none. It throws when broken settings make that meaningless. */
+const WarningSchema = z.object({ summary: z.string(), details: textOrNull });
+
+/** Codex's warning names the file and the line, which may be in requirements.toml as well as in config.toml. */
+function explainBrokenConfig(error: HqError): HqError {
+  const { data } = WarningSchema.safeParse(error.cause);
+  return data ? refused(CODEX, 'its configuration', data.details ?? data.summary) : error;
+}
+
+/** False only when Codex says that it needs an account and has none. It throws when there is a better reason to give. */
 export async function isSignedIn(connection: CodexConnection): Promise<boolean> {
   const account = await readAccount(connection).catch(ignore);
-  if (connection.brokenConfig) throw connection.brokenConfig;
-  return !account?.isAuthenticationRequired || account.state === 'authenticated';
+  if (connection.brokenConfig) throw explainBrokenConfig(connection.brokenConfig);
+  if (!account?.isAuthenticationRequired) return true;
+  const isAuthenticated = account.state === 'authenticated';
+  const keyFailure = await apiKeyFailure(connection);
+  // The daemon is the terminal's server, and like the terminal it passes over the key.
+  if (keyFailure && !(isAuthenticated && connection.isShared)) throw keyFailure;
+  return isAuthenticated;
 }
 
 const WindowSchema = z
@@ -102,6 +120,11 @@ export function resetTimeIn(message: string = ''): number | undefined {
   return Date.parse(`${month ? `${month} ${day}, ${year}` : new Date().toDateString()} ${time}`) || undefined;
 }
 
+export async function signOut(connection: CodexConnection): Promise<void> {
+  requireSavedSignIn(connection);
+  await connection.request('account/logout');
+}
+
 const StartSchema = z.object({ loginId: optionalText, authUrl: optionalText, authorizationUrl: optionalText });
 const EndSchema = z.object({ loginId: optionalText, name: optionalText, success: z.boolean() });
 
@@ -110,6 +133,7 @@ export async function startLogin(
   connection: CodexConnection,
   server?: { name: string; threadId: string },
 ): Promise<IProviderLogin> {
+  if (!server) requireSavedSignIn(connection);
   const started = connection
     .request(server ? 'mcpServer/oauth/login' : 'account/login/start', server ?? { type: 'chatgpt' })
     .then((reply) => StartSchema.parse(reply));

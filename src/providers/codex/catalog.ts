@@ -1,11 +1,15 @@
 import { z } from 'zod';
 import type { IConfigurationChoice, IMcpResource, IMcpServer, IMcpTool, IModel } from '../../contracts/catalog.ts';
 import { LIMITS } from '../../contracts/limits.ts';
+import { ignore, settlesWithin } from '../../platform/async.ts';
 import type { IInventory, IProviderConfiguration, IProviderMcpServer } from '../port-reads.ts';
 import { countedMembers, knownMembers, optional, optionalFlag, optionalText, textOrNull } from '../wire.ts';
 import type { CodexConnection } from './connection.ts';
+import type { IMcpStartupStates } from './mcp-startup.ts';
 
 const MAX_PAGES = 64;
+/** How long a list of MCP servers waits for all of them, and then for each. */
+const MCP_LIST_WAIT_MS = 1000;
 
 async function readAllPages<Row>(
   connection: CodexConnection,
@@ -147,6 +151,28 @@ const McpServerSchema = z
     }),
   );
 
-export function readMcpServers(connection: CodexConnection, threadId: string): Promise<IInventory<IProviderMcpServer>> {
-  return readAllPages(connection, 'mcpServerStatus/list', { threadId }, McpServerSchema);
+const ConfiguredServersSchema = z.object({ config: z.object({ mcp_servers: z.record(z.string(), z.unknown()) }) });
+
+/**
+ * Codex holds its list back until every server has started or timed out, which takes 30 seconds for a silent one. When
+ * the list is late, each server is asked about alone. One that is late again is given as it was last announced.
+ */
+export async function readMcpServers(
+  connection: CodexConnection,
+  { threadId, cwd }: { threadId: string; cwd: string },
+  announced: () => IMcpStartupStates,
+): Promise<IInventory<IProviderMcpServer>> {
+  const list = (serverName?: string): Promise<IInventory<IProviderMcpServer>> =>
+    readAllPages(connection, 'mcpServerStatus/list', { threadId, serverName }, McpServerSchema);
+  const whole = list();
+  if (await settlesWithin(whole, MCP_LIST_WAIT_MS)) return whole;
+
+  const readOne = async (name: string): Promise<IProviderMcpServer> => {
+    const reading = list(name).then(({ rows }) => rows.find((row) => row.name === name), ignore);
+    const server = (await settlesWithin(reading, MCP_LIST_WAIT_MS)) && (await reading);
+    return server || { name, state: announced().get(name) ?? 'unknown', version: null, tools: null, resources: null };
+  };
+  const { data } = ConfiguredServersSchema.safeParse(await connection.request('config/read', { cwd }));
+  const names = new Set([...Object.keys(data?.config.mcp_servers ?? {}), ...announced().keys()]);
+  return names.size === 0 ? whole : { rows: await Promise.all([...names].map(readOne)), unavailableCount: 0 };
 }

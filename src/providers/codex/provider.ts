@@ -23,10 +23,11 @@ import type {
   IProviderSkill,
   IProviderUsage,
 } from '../port-reads.ts';
-import { isSignedIn, readAccount, readUsage, startLogin } from './account.ts';
+import { isSignedIn, readAccount, readUsage, signOut, startLogin } from './account.ts';
+import { useApiKey } from './api-key.ts';
 import { readModels, readWorkspaceConfiguration } from './catalog.ts';
 import { CODEX } from './cli.ts';
-import { CodexConnection, type IServerMessage } from './connection.ts';
+import type { CodexConnection, IServerMessage } from './connection.ts';
 import { describeCodex } from './description.ts';
 import { CodexHistory } from './history.ts';
 import { CodexLink } from './link.ts';
@@ -34,6 +35,7 @@ import { CodexObserver } from './observer.ts';
 import { CodexSession } from './session.ts';
 import { ExtraSkillRoots, readSkills } from './skills.ts';
 import { readThread } from './threads.ts';
+import { whyToolsAreForbidden } from './tool-policy.ts';
 import { daemonSocketPath, daemonTransport, runningDaemonTransport, stdioTransport } from './transport.ts';
 
 export interface ICodexOptions {
@@ -45,14 +47,13 @@ export interface ICodexOptions {
   codexExtraSkillRoots?: readonly string[] | undefined;
 }
 
-const DIAGNOSIS_MS = 20_000;
-
 const ThreadPathSchema = z.object({ thread: z.object({ path: z.string() }) });
 
 /** Runs its threads over one connection. A second, to a daemon that is running anyway, reaches the threads there. */
 class CodexProvider implements IAgentProvider {
   readonly history: CodexHistory = new CodexHistory((threadId, signal, use) => this.#reach(threadId, signal, use));
   readonly #context: IProviderContext;
+  readonly #locate: () => string;
   readonly #isOnDaemon: boolean;
   readonly #extraRoots: ExtraSkillRoots;
   readonly #link: CodexLink;
@@ -64,12 +65,16 @@ class CodexProvider implements IAgentProvider {
     const locate = (): string => locateCli(CODEX, codexPath, context.env);
     locate();
     this.#context = context;
+    this.#locate = locate;
     this.#isOnDaemon = codexTransport === 'daemon';
     this.#extraRoots = new ExtraSkillRoots(codexExtraSkillRoots);
     this.#link = new CodexLink(context, {
       transport: () => (this.#isOnDaemon ? daemonTransport(locate(), context.env) : stdioTransport(locate(), context)),
       status: context.events.status,
-      onOpen: (connection: CodexConnection): void => this.#watchAccount(connection),
+      onOpen: (connection: CodexConnection): void => {
+        useApiKey(connection, context.env);
+        this.#watchAccount(connection);
+      },
     });
     this.#private = this.#isOnDaemon
       ? new CodexLink(context, { transport: () => stdioTransport(locate(), context) })
@@ -89,9 +94,11 @@ class CodexProvider implements IAgentProvider {
     const open = async (connection: CodexConnection): Promise<CodexSession> => {
       // Signed out, a turn would only fail after minutes of retries.
       if (!(await isSignedIn(connection))) throw signedOut(CODEX);
+      const { agentTools, env } = this.#context;
+      const isForbidden = agentTools && (await whyToolsAreForbidden(connection, this.#locate(), env));
       return CodexSession.open(connection, request, events, {
         extraRoots: this.#extraRoots,
-        agentTools: this.#context.agentTools,
+        agentTools: isForbidden ? undefined : agentTools,
       });
     };
     // Only one process may write a thread, so one that the daemon has loaded can be resumed nowhere else.
@@ -119,7 +126,7 @@ class CodexProvider implements IAgentProvider {
   }
 
   async logout({ signal }: IProviderCall): Promise<void> {
-    await this.#link.use(signal, (connection) => connection.request('account/logout'));
+    await this.#link.use(signal, signOut);
     this.#context.events.usageChanged({ isNewAccount: true });
   }
 
@@ -191,21 +198,4 @@ export function codexFactory(options: ICodexOptions): IAgentProviderFactory {
     create: async (context: IProviderContext) => new CodexProvider(context, options),
     observe: (context: IObserverContext) => new CodexObserver(context),
   };
-}
-
-/** `codex login status` is no help here: it says no for a model provider that needs no account. */
-export async function isCodexSignedIn(
-  path: string,
-  context: Pick<IProviderContext, 'env' | 'spawn'>,
-): Promise<boolean> {
-  const connection = await CodexConnection.open(
-    stdioTransport(path, context),
-    AbortSignal.timeout(DIAGNOSIS_MS),
-    DIAGNOSIS_MS,
-  );
-  try {
-    return await isSignedIn(connection);
-  } finally {
-    await connection.close();
-  }
 }

@@ -23,6 +23,7 @@ import { dynamicTools } from './agent-tools.ts';
 import { readMcpServers, readProfiles } from './catalog.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection, IThreadListener } from './connection.ts';
+import { McpStartup } from './mcp-startup.ts';
 import { mentionBlockers, splitSkillLinks } from './mentions.ts';
 import { TurnSchema } from './outcome.ts';
 import {
@@ -52,6 +53,7 @@ export interface ISessionExtras {
 export class CodexSession implements IProviderSession {
   readonly nativeId: string;
   readonly outlivesRuntime: boolean;
+  isReplacement = false;
   lineage: INativeLineage | undefined;
   hasAgentTools: boolean | undefined;
   /** Resolves when the session needs its connection no more. */
@@ -70,6 +72,20 @@ export class CodexSession implements IProviderSession {
     events: IProviderSessionEvents,
     extras: ISessionExtras,
   ): Promise<CodexSession> {
+    McpStartup.of(connection);
+    const open = (each: ISessionRequest): Promise<CodexSession> => CodexSession.#open(connection, each, events, extras);
+    if (request.hasHistory) return open(request);
+    // Codex 0.160 saves a thread only with its first turn, so an unused one is made again.
+    const saved = await open(request).catch(whenRefused(/no rollout found/, null));
+    return saved ?? Object.assign(await open({ ...request, nativeId: null, forkOf: null }), { isReplacement: true });
+  }
+
+  static async #open(
+    connection: CodexConnection,
+    request: ISessionRequest,
+    events: IProviderSessionEvents,
+    extras: ISessionExtras,
+  ): Promise<CodexSession> {
     const { extraRoots, agentTools } = extras;
     const { nativeId, forkOf, workspaceRoot: cwd, settings } = request;
     const params = { cwd, ...settingParams(settings) };
@@ -83,7 +99,7 @@ export class CodexSession implements IProviderSession {
           });
     const created = nativeId ? null : OpenedSchema.parse(await create());
     const session = new CodexSession(connection, nativeId ?? created?.thread.id ?? '', cwd, events, extras);
-    if (!nativeId && !forkOf) session.hasAgentTools = agentTools !== undefined;
+    if (!agentTools || (!nativeId && !forkOf)) session.hasAgentTools = agentTools !== undefined;
     try {
       const opened = created ?? (await session.#resume(params));
       const { id: _id, ...lineage } = opened.thread;
@@ -166,7 +182,9 @@ export class CodexSession implements IProviderSession {
   }
 
   readMcpServers(): Promise<IInventory<IProviderMcpServer>> {
-    return readMcpServers(this.#connection, this.nativeId);
+    const threadId = this.nativeId;
+    const startup = McpStartup.of(this.#connection);
+    return readMcpServers(this.#connection, { threadId, cwd: this.#cwd }, () => startup.statesOf(threadId));
   }
 
   async readConfiguration(): Promise<IProviderConfiguration> {

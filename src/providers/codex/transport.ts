@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { realpathSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { homedir } from 'node:os';
@@ -9,8 +8,10 @@ import { HqError } from '../../contracts/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { deferred } from '../../platform/async.ts';
 import type { IEnvironment } from '../../platform/environment.ts';
-import { NEUTRAL_DIRECTORY, processEnded, runCli, stopOrThrow } from '../native-cli.ts';
+import { Redactor } from '../../platform/redact.ts';
+import { NEUTRAL_DIRECTORY, parseCliJson, processEnded, runCli, stopOrThrow } from '../native-cli.ts';
 import type { IProviderContext } from '../port.ts';
+import { apiKeyArguments } from './api-key.ts';
 import { CODEX } from './cli.ts';
 
 const HANDSHAKE_MS = 10_000;
@@ -29,15 +30,23 @@ export interface ITransport {
 /** Opens a transport whose messages go to `receive`. If that throws, the transport ends. */
 export type ITransportOpener = (receive: (message: unknown) => void) => Promise<ITransport>;
 
+/** A refusal's reason is shown to callers, and only the transport knows the environment whose secrets it could quote. */
+function redactRefusal(message: unknown, env: IEnvironment): unknown {
+  const error = (message as { error?: { message?: unknown } } | null)?.error;
+  if (typeof error?.message === 'string') error.message = new Redactor(env).whole(error.message);
+  return message;
+}
+
 export function stdioTransport(path: string, context: Pick<IProviderContext, 'env' | 'spawn'>): ITransportOpener {
-  return async (onFrame: (message: unknown) => void): Promise<ITransport> => {
+  return async (receive: (message: unknown) => void): Promise<ITransport> => {
     const child = context.spawn({
       command: path,
       // Otherwise a closed thread stays locked for a minute, and no terminal can continue it.
-      args: ['app-server', '-c', 'thread_unload_delay_secs=0'],
+      args: ['app-server', '-c', 'thread_unload_delay_secs=0', ...apiKeyArguments(context.env)],
       cwd: NEUTRAL_DIRECTORY,
       env: context.env,
-      onFrame,
+      skipsText: true,
+      onFrame: (message: unknown): void => receive(redactRefusal(message, context.env)),
     });
     return {
       isShared: false,
@@ -51,14 +60,9 @@ export function stdioTransport(path: string, context: Pick<IProviderContext, 'en
 }
 
 async function startDaemon(path: string, env: IEnvironment): Promise<string> {
-  const { stdout, stderr } = await runCli(path, ['app-server', 'daemon', 'start'], env);
-  try {
-    // The announced path is a link, and can be too long for a socket address.
-    return realpathSync(z.object({ socketPath: z.string() }).parse(JSON.parse(stdout)).socketPath);
-  } catch {
-    const message = 'The Codex daemon did not start. Run "codex app-server daemon start" to see why.';
-    throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: stderr });
-  }
+  const output = await runCli(CODEX, path, ['app-server', 'daemon', 'start'], env);
+  // The announced path is a link, and can be too long for a socket address.
+  return realpath(parseCliJson(output, z.object({ socketPath: z.string() })).socketPath);
 }
 
 /** The link to the daemon's socket, which is there while one runs. */
@@ -68,15 +72,15 @@ export function daemonSocketPath({ CODEX_HOME, HOME }: IEnvironment): string {
 
 /** Starts the daemon if need be. */
 export function daemonTransport(path: string, env: IEnvironment): ITransportOpener {
-  return socketTransport(() => startDaemon(path, env));
+  return socketTransport(() => startDaemon(path, env), env);
 }
 
 /** Fails unless a daemon is running. */
 export function runningDaemonTransport(env: IEnvironment): ITransportOpener {
-  return socketTransport(() => realpath(daemonSocketPath(env)));
+  return socketTransport(() => realpath(daemonSocketPath(env)), env);
 }
 
-function socketTransport(findSocket: () => Promise<string>): ITransportOpener {
+function socketTransport(findSocket: () => Promise<string>, env: IEnvironment): ITransportOpener {
   return async (receive: (message: unknown) => void): Promise<ITransport> => {
     const [socketPath, { WebSocket }] = await Promise.all([findSocket(), import('ws')]);
     const socket = new WebSocket(`ws+unix://${socketPath}:/`, {
@@ -94,7 +98,7 @@ function socketTransport(findSocket: () => Promise<string>): ITransportOpener {
     socket.on('error', end).on('close', end);
     socket.on('message', (data: Buffer): void => {
       try {
-        receive(JSON.parse(data.toString()));
+        receive(redactRefusal(JSON.parse(data.toString()), env));
       } catch (error) {
         end(error);
       }

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import {
+  DIAGNOSIS_MS,
+  type IDiagnosisContext,
+  type ISetup,
+  NEUTRAL_DIRECTORY,
+  parseCliJson,
+  runCli,
+} from '../native-cli.ts';
+import { CLAUDE } from './cli.ts';
+import { ClaudeConnection } from './connection.ts';
+import { readInOwnProcess } from './reader.ts';
+import { whyToolsAreForbidden } from './tool-policy.ts';
+
+const AuthStatusSchema = z.object({ loggedIn: z.boolean() });
+
+/** Starts the CLI as a thread would, so that it throws whatever would keep a thread from opening. */
+export async function inspectClaude(path: string, context: IDiagnosisContext): Promise<ISetup> {
+  const { env } = context;
+  const whyNoAgentTools = await readInOwnProcess(
+    (args: string[]) => new ClaudeConnection({ context, env, path, cwd: NEUTRAL_DIRECTORY, args }),
+    AbortSignal.timeout(DIAGNOSIS_MS),
+    (handshake, connection) => whyToolsAreForbidden(connection, handshake),
+  );
+  const { loggedIn } = parseCliJson(await runCli(CLAUDE, path, ['auth', 'status'], env), AuthStatusSchema);
+  return { isSignedIn: loggedIn, whyNoAgentTools };
+}
