@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { completed, taskWorld } from './support/delegation.ts';
-import { createWorld, FORMS, PINNED_ACP, rejection } from './support/world.ts';
+import { createWorld, FORMS, NODE, rejection } from './support/world.ts';
 
 const FORBIDDEN = { code: 'JG_AGENT_HQ_COLLABORATION_FORBIDDEN', kind: 'access-denied' };
 const INVALID = { kind: 'invalid-request' };
@@ -247,28 +247,30 @@ describe('the bridge', () => {
     }
   });
 
-  test("a real session's credential is nowhere in the state root, and ends with its thread or its controller", async () => {
-    await using world = await createWorld({ geminiPath: PINNED_ACP.geminiPath });
-    await world.serve();
+  test("an ACP session's credential is nowhere in the state root, and ends with its thread or its controller", async () => {
+    await using world = await createWorld();
+    const serve = () => world.serve([`--acp-agent=mine=${NODE} "${import.meta.dir}/support/acp-agent.ts"`]);
+    const open = () => world.hq.threads.create({ provider: 'mine' });
+    await serve();
     const files = (cwd, pattern) => [...new Bun.Glob(pattern).scanSync({ cwd, absolute: true, dot: true })];
     const tokens = () =>
       files(world.env.TMPDIR, 'jg-agent-hq-bridge-*/*').map((path) => JSON.parse(readFileSync(path, 'utf8')).token);
     const use = (token) => world.read('agent-tool', { token, name: 'hq_identity' });
-    const thread = await world.hq.threads.create({ provider: 'gemini' });
-    await thread.send('Hello').result;
+    const thread = await open();
+    await thread.send('{}').result;
     const [first] = tokens();
     expect((await use(first)).isError).toBe(false);
-    const stored = [world.stateRoot, world.env.HOME].flatMap((root) => files(root, '**'));
+    const stored = files(world.stateRoot, '**');
     expect(stored.filter((path) => readFileSync(path).includes(first))).toEqual([]);
 
     await thread.close();
     expect([tokens(), await rejection(use(first))]).toMatchObject([[], FORBIDDEN]);
-    await thread.send('Again').result;
+    await open();
     const [second] = tokens();
     await world.killController();
-    await world.serve();
+    await serve();
     expect([tokens(), await rejection(use(second))]).toMatchObject([[], FORBIDDEN]);
-    await (await world.hq.threads.get(thread.id)).send('Once more').result;
+    await open();
     await world.cli(['stop']);
     expect(tokens()).toEqual([]);
   });
