@@ -221,7 +221,7 @@ test('the index holds no text, outlives a restart, and is made afresh when it is
   expect((await world.read('items', { ...file.address, limit: 1, cursor })).data[0].text).toBe('Pelican one');
   await world.cli(['stop']);
   writeFileSync(
-    stored.find((path) => path.endsWith('claude-index-1.sqlite')),
+    stored.find((path) => /claude-index-\d+\.sqlite$/.test(path)),
     'damaged'.repeat(1000),
   );
   await world.serve();

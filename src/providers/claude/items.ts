@@ -1,5 +1,6 @@
 import { editedFile, type IFileDiff, wholeFile, withoutDiff } from '../diffs.ts';
 import type { IItemContent } from '../stored-items.ts';
+import { resultWithoutWrappers } from '../wrappers.ts';
 import { asList, asObject, asText, type IJsonObject } from './loose.ts';
 import { describeOwnResult, presentOwnTool } from './own-tools.ts';
 
@@ -20,7 +21,7 @@ export const INTERRUPTION_MARKER = '[Request interrupted by user';
 
 const HIDDEN_BLOCKS: ReadonlySet<unknown> = new Set(['thinking', 'redacted_thinking']);
 const SAVED_OUTPUT = /^<persisted-output>\s*Output too large \(([^)\n]*)\)[^\n]*/;
-const ATTACHMENT_LABEL = /^Attached file "[^\n]*" \(sha256 [\da-f]{64}\):\n/;
+export const ATTACHMENT_LABEL = /^Attached file "[^\n]*" \(sha256 [\da-f]{64}\):\n/;
 
 /** A message's content is a bare string when it is only text. */
 export function blocksOf(content: unknown): IJsonObject[] {
@@ -38,7 +39,7 @@ export function blockText(block: IJsonObject): string {
   if (block.type === 'tool_use') return `${asText(block.name)} ${JSON.stringify(block.input)}`;
   if (block.type === 'text') return asText(block.text) ?? '';
   if (block.type !== 'tool_result') return `[${asText(block.type) ?? 'unknown'}]`;
-  const text = blocksOf(block.content).map(blockText).join('\n');
+  const text = resultWithoutWrappers(blocksOf(block.content).map(blockText).join('\n'));
   const saved = text.match(SAVED_OUTPUT);
   if (!saved) return text;
   const preview = text.slice(saved[0].length).replace(/\n?<\/persisted-output>\n?$/, '');
@@ -62,9 +63,12 @@ export function changedFile(toolResult: unknown): { file: IFileDiff; body: strin
 
 function presentResults(results: IJsonObject[], text: string, toolResult: unknown): IItemContent {
   const change = changedFile(toolResult);
+  // A command's own output may look like one of the CLI's wrappers.
+  const printed = asText(asObject(toolResult).stdout) ?? '';
+  const result = resultWithoutWrappers(printed) === printed ? text : printed;
   return {
     kind: change ? 'file-change' : 'tool',
-    text: change ? `${change.file.path}\n${change.body}` : (describeOwnResult(toolResult) ?? text),
+    text: change ? `${change.file.path}\n${change.body}` : (describeOwnResult(toolResult) ?? result),
     files: change ? [withoutDiff(change.file)] : [],
     callId: results.length === 1 ? asText(results[0]?.tool_use_id) : null,
     outcome: results.some(({ is_error }) => is_error) ? 'failed' : 'succeeded',

@@ -5,7 +5,7 @@ import { type IDatabase, openDatabase } from '../../../platform/sqlite.ts';
 
 const NAME = 'claude-index';
 /** Raise it with any change to the tables, or to what a record is taken to mean. The index is then made afresh. */
-const VERSION = 1;
+const VERSION = 2;
 
 // `position` orders a file's entries and `start` locates their content: they differ once a record has been rewritten.
 // A branch is a record that can start one together with its followers, and is named for its first position.

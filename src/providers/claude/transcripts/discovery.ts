@@ -176,7 +176,7 @@ export class Discovery {
 
 /** A file that cannot say where it was written is listed, as unreadable, only from the very folder of a root. */
 async function workspaceOf(
-  { path, summary }: IKnownFile,
+  { path, summary, isLinked }: IKnownFile,
   roots: readonly string[],
   resolved: IScan['workspaces'],
 ): Promise<string | undefined> {
@@ -188,7 +188,10 @@ async function workspaceOf(
   const key = `${dirname(path)}\0${summary.cwd}`;
   const workspace = resolved.get(key) ?? realPathOf(startDirectoryOf(path, summary.cwd));
   resolved.set(key, workspace);
-  return isInsideAny(roots, await workspace) ? workspace : undefined;
+  if (isInsideAny(roots, await workspace)) return workspace;
+  // After moving a project, people link its new folder to the old one, and the CLI then resumes the sessions there.
+  const isMoved = isLinked && !isInFolderOf(startDirectoryOf(path, summary.cwd), path);
+  return isMoved ? roots.find((root) => isInFolderOf(root, path)) : undefined;
 }
 
 async function describe(
@@ -202,7 +205,7 @@ async function describe(
   return {
     nativeId: file.nativeId,
     workspaceRoot,
-    name: summary?.customTitle || summary?.aiTitle || null,
+    name: summary?.customTitle || summary?.aiTitle || summary?.summary || null,
     preview: summary && previewOf(file),
     state: 'unknown',
     isReadable: summary !== null,

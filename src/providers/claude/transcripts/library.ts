@@ -67,7 +67,8 @@ export class Library {
         const { indexedBytes } = progress;
         if (performance.now() > deadline) {
           const share = Math.floor((100 * indexedBytes) / totalBytes);
-          throw new HqError('JG_AGENT_HQ_BUSY', `Session ${nativeId} is ${share}% indexed. Ask again to carry on.`);
+          const message = `Session ${nativeId} is ${share}% indexed. Ask again to carry on.`;
+          throw new HqError('JG_AGENT_HQ_BUSY', message, { reason: 'indexing' });
         }
         onProgress(nativeId, { indexedBytes, totalBytes });
         await yieldToOthers();

@@ -1,7 +1,7 @@
+import type { ILine } from '../../../platform/file-lines.ts';
 import type { ISpan } from '../../../platform/regular-file.ts';
 import type { IJsonObject } from '../loose.ts';
 import type { Entries, IEntry } from './entries.ts';
-import type { ILine } from './lines.ts';
 import { type IChainRecord, readRecord } from './records.ts';
 
 const MISSING = 'missing-';

@@ -10,11 +10,16 @@ export interface ITranscriptFile {
   nativeId: string;
   path: string;
   stats: Stats;
+  /** Whether its project's folder is a link. */
+  isLinked: boolean;
 }
 
-/** The CLI names a project's folder for its path. Different paths can share a name, so a name alone proves nothing. */
-function keyOf(path: string): string {
-  return path.replace(/[^A-Za-z0-9]/g, '-').slice(0, KEY_CHARACTERS);
+/**
+ * The CLI names a project's folder for its path, which on macOS alone it first normalizes to NFC. Different paths can
+ * share a name, so a name alone proves nothing.
+ */
+export function keyOf(path: string, platform: NodeJS.Platform = process.platform): string {
+  return (platform === 'darwin' ? path.normalize('NFC') : path).replace(/[^A-Za-z0-9]/g, '-').slice(0, KEY_CHARACTERS);
 }
 
 function folderKeyOf(transcriptPath: string): string {
@@ -23,7 +28,7 @@ function folderKeyOf(transcriptPath: string): string {
 
 /** Returns the test for a folder that may hold sessions started in or under the roots. */
 export function folderTest(roots: readonly string[]): (folder: string) => boolean {
-  const exact = roots.map(keyOf);
+  const exact = roots.map((root) => keyOf(root));
   const prefixes = roots.map((root) => keyOf(root.replace(/\/?$/, '/')));
   return (folder: string): boolean => exact.includes(folder) || prefixes.some((prefix) => folder.startsWith(prefix));
 }
@@ -38,22 +43,28 @@ export function startDirectoryOf(transcriptPath: string, cwd: string): string {
   return resolve(cwd);
 }
 
-/** The transcripts that may belong to the roots: all, or one session's. A folder that cannot be read is passed over. */
+/**
+ * The transcripts that may belong to the roots: all, or one session's. A project's folder may be a link, and a file that
+ * two folders lead to is given once. A folder that cannot be read is passed over.
+ */
 export function findTranscripts(projects: string, roots: readonly string[], nativeId?: string): ITranscriptFile[] {
   const mayHold = folderTest(roots);
-  const inFolder = (folder: string): ITranscriptFile[] =>
+  const inFolder = (folder: string, isLinked: boolean): ITranscriptFile[] =>
     (nativeId === undefined ? readdirSync(folder) : [`${nativeId}.jsonl`]).flatMap((name): ITranscriptFile[] => {
       const path = `${folder}/${name}`;
       const stats = TRANSCRIPT_NAME.test(name) && lstatSync(path, { throwIfNoEntry: false });
-      return stats ? [{ nativeId: name.slice(0, -'.jsonl'.length), path, stats }] : [];
+      return stats ? [{ nativeId: name.slice(0, -'.jsonl'.length), path, stats, isLinked }] : [];
     });
-  return (unlessMissing(() => readdirSync(projects, { withFileTypes: true })) ?? [])
-    .filter((entry) => entry.isDirectory() && mayHold(entry.name))
-    .flatMap(({ name }): ITranscriptFile[] => {
+  const files = (unlessMissing(() => readdirSync(projects, { withFileTypes: true })) ?? [])
+    .filter((entry) => mayHold(entry.name))
+    .sort((a, b) => Number(b.isSymbolicLink()) - Number(a.isSymbolicLink()))
+    .flatMap((entry): ITranscriptFile[] => {
       try {
-        return inFolder(`${projects}/${name}`);
+        return inFolder(`${projects}/${entry.name}`, entry.isSymbolicLink());
       } catch {
         return [];
       }
     });
+  // Links come first, so a file's own folder replaces them here.
+  return [...new Map(files.map((file) => [`${file.nativeId} ${file.stats.ino}`, file])).values()];
 }

@@ -2,6 +2,7 @@ import type { IItemContent } from '../../stored-items.ts';
 import { isHousekeeping } from '../housekeeping.ts';
 import { blocksOf, presentMessage } from '../items.ts';
 import { asList, asObject, asText, type IJsonObject } from '../loose.ts';
+import { isVerbatim, promptBlocks } from './prompts.ts';
 
 const MAX_ID_CHARACTERS = 256;
 /** What a resume adds, in the model's name, after a turn that was cut off. */
@@ -66,7 +67,8 @@ function present(raw: IJsonObject): IItemContent | null {
     case 'user': {
       if (isTaskNotification(raw)) return null;
       const isLiteral = raw.isCompactSummary === true || raw.promptSource !== undefined;
-      const shown = presentMessage({ role: 'user', content, toolResult: raw.toolUseResult, isLiteral });
+      const blocks = raw.isCompactSummary ? content : promptBlocks(raw, content);
+      const shown = presentMessage({ role: 'user', content: blocks, toolResult: raw.toolUseResult, isLiteral });
       return shown && raw.isCompactSummary ? { kind: 'notice', text: shown.text } : shown;
     }
     case 'assistant': {
@@ -80,7 +82,9 @@ function present(raw: IJsonObject): IItemContent | null {
       return shown?.text === FILLER ? null : shown;
     }
     case 'attachment':
-      return steeringOf(raw) ? presentMessage({ role: 'user', content }) : hookStopIn(raw);
+      return steeringOf(raw)
+        ? presentMessage({ role: 'user', content: promptBlocks(raw, content), isLiteral: isVerbatim(raw, content) })
+        : hookStopIn(raw);
     case 'system':
       if (raw.subtype === 'local_command') return presentMessage({ role: 'user', content });
       return raw.subtype !== 'compact_boundary' && typeof content === 'string'

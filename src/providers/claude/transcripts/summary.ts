@@ -1,9 +1,10 @@
 import { LIMITS } from '../../../contracts/limits.ts';
+import { readLine, readLines } from '../../../platform/file-lines.ts';
 import { type IOpenFile, type ISpan, signatureOf } from '../../../platform/regular-file.ts';
 import { cutText } from '../../../platform/text.ts';
 import { toPreview } from '../../stored-items.ts';
+import { titleWithoutWrappers } from '../../wrappers.ts';
 import { asText, type IJsonObject } from '../loose.ts';
-import { readLine, readLines } from './lines.ts';
 import { isInFolderOf, startDirectoryOf } from './projects.ts';
 import { readRecord, timeOf } from './records.ts';
 import { readTail } from './tail.ts';
@@ -16,7 +17,16 @@ const HEAD_BYTES = 2 * LIMITS.frameBytes;
 export interface ITitles {
   customTitle?: string;
   aiTitle?: string;
+  /** The title that older versions of the CLI wrote. */
+  summary?: string;
 }
+
+/** For each type of record that gives a title, the field that holds it. */
+const TITLE_FIELDS: ReadonlyMap<unknown, keyof ITitles> = new Map([
+  ['custom-title', 'customTitle'],
+  ['ai-title', 'aiTitle'],
+  ['summary', 'summary'],
+]);
 
 /** What a listing needs of a file. Of the conversation it holds a position, and no text. */
 export interface ISummary extends ITitles {
@@ -31,14 +41,17 @@ export interface ISummary extends ITitles {
 }
 
 export function noteTitle(titles: ITitles, raw: IJsonObject): void {
-  const field = raw.type === 'custom-title' ? 'customTitle' : raw.type === 'ai-title' ? 'aiTitle' : null;
-  const title = field && asText(raw[field]);
-  if (field && title !== null) titles[field] = cutText(title, LIMITS.titleCharacters).toWellFormed();
+  const field = TITLE_FIELDS.get(raw.type);
+  const title = field ? asText(raw[field]) : null;
+  if (field && title !== null)
+    titles[field] = cutText(titleWithoutWrappers(title) ?? '', LIMITS.titleCharacters).toWellFormed();
 }
 
 function promptOf(raw: IJsonObject): string | null {
   const record = readRecord(raw);
-  return record !== 'damaged' && record?.role === 'prompt' ? (record.content?.text ?? null) : null;
+  return record !== 'damaged' && record?.role === 'prompt'
+    ? record.content?.sentText || (record.content?.text ?? null)
+    : null;
 }
 
 function readHead(file: IOpenFile, summary: ISummary): void {
@@ -62,8 +75,7 @@ function readHead(file: IOpenFile, summary: ISummary): void {
 
 function readEnd(file: IOpenFile, path: string, summary: ISummary): void {
   const lastWith = readTail(file);
-  noteTitle(summary, lastWith('"custom-title"') ?? {});
-  noteTitle(summary, lastWith('"ai-title"') ?? {});
+  for (const token of ['"custom-title"', '"ai-title"', '"type":"summary"']) noteTitle(summary, lastWith(token) ?? {});
   summary.updatedAt = Math.max(summary.updatedAt, timeOf(lastWith('"timestamp"') ?? {}) ?? 0);
   const fits = (cwd: string | null): boolean =>
     cwd?.startsWith('/') === true && isInFolderOf(startDirectoryOf(path, cwd), path);

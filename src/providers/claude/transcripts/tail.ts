@@ -1,6 +1,6 @@
+import { parseLine } from '../../../platform/file-lines.ts';
 import { type IOpenFile, openFile, readBytes } from '../../../platform/regular-file.ts';
 import type { IJsonObject } from '../loose.ts';
-import { parseLine } from './lines.ts';
 import { findTranscripts } from './projects.ts';
 import { timeOf } from './records.ts';
 

@@ -1,14 +1,15 @@
+// Reads the JSON lines of a file that another program writes, where any line may be damaged or half written.
+
 import { readSync } from 'node:fs';
-import { LIMITS } from '../../../contracts/limits.ts';
-import { type IOpenFile, type ISpan, readBytes } from '../../../platform/regular-file.ts';
-import { asObject, type IJsonObject } from '../loose.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import { type IOpenFile, type ISpan, readBytes } from './regular-file.ts';
 
 const LINE_FEED = 0x0a;
 const CHUNK_BYTES = 64 * 1024;
 const SUBAGENT_PATH = /\/subagents\/agent-[^/]+$/;
 
 export interface ILine extends ISpan {
-  value: IJsonObject | 'blank' | 'damaged';
+  value: Readonly<Record<string, unknown>> | 'blank' | 'damaged';
   /** False for a last line with no line feed, which may be half written. */
   isEnded: boolean;
 }
@@ -18,7 +19,7 @@ export function parseLine(text: string): ILine['value'] {
   if (json === '') return 'blank';
   try {
     // Checked first, because a file of garbage would otherwise cost an exception for each line.
-    return json.startsWith('{') && json.endsWith('}') ? asObject(JSON.parse(json)) : 'damaged';
+    return json.startsWith('{') && json.endsWith('}') ? JSON.parse(json) : 'damaged';
   } catch {
     return 'damaged';
   }
