@@ -2,6 +2,7 @@ import { describe, expect, test } from 'bun:test';
 import { join } from 'node:path';
 import { fakeWorld } from './support/fake-provider.ts';
 import { replaceCli } from './support/native-setup.ts';
+import { plantOldSession } from './support/old-sessions.ts';
 import { createWorld, launch, NODE, PINNED, say, scripted } from './support/world.ts';
 
 /** Runs a real CLI whose output stops reaching the controller at the first line that has `marker`. */
@@ -89,6 +90,17 @@ describe.each([
     expect(await world.receipt(id)).toMatchObject({ delivery: 'acknowledged', completion: 'unknown', result: null });
     expect(world.model.timesPrompted(prompt)).toBe(1);
   });
+});
+
+test('after a crash, an unacknowledged input to a legacy Codex thread gets its result from history', async () => {
+  await using world = await deafWorld('codex', 'executable', '"result":{"turn"');
+  const { nativeId } = plantOldSession(world.env, world.workspaceRoot, 'codex-exec');
+  const thread = await world.hq.threads.adopt(nativeId, { provider: 'codex', operatorConfirmation: 'It is closed' });
+  const prompt = scripted(world, say('Found again.'));
+  const { id } = await world.send('queue', thread.id, prompt);
+  await world.crashAfter('turn/completed');
+  expect(await world.receipt(id)).toMatchObject({ completion: 'completed', result: { text: 'Found again.' } });
+  expect(world.model.timesPrompted(prompt)).toBe(1);
 });
 
 test('an input that history lacks stays uncertain, and is looked for once', async () => {

@@ -122,7 +122,8 @@ export type ISearchPage = z.infer<typeof SearchPageSchema>;
 
 export const IndexProgressSchema = z.object({
   provider: z.string(),
-  nativeId: z.string(),
+  /** Null when the provider is indexing all its sessions. */
+  nativeId: z.string().nullable(),
   indexedBytes: z.int(),
   totalBytes: z.int(),
 });

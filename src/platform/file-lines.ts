@@ -6,7 +6,6 @@ import { type IOpenFile, type ISpan, readBytes } from './regular-file.ts';
 
 const LINE_FEED = 0x0a;
 const CHUNK_BYTES = 64 * 1024;
-const SUBAGENT_PATH = /\/subagents\/agent-[^/]+$/;
 
 export interface ILine extends ISpan {
   value: Readonly<Record<string, unknown>> | 'blank' | 'damaged';
@@ -25,15 +24,8 @@ export function parseLine(text: string): ILine['value'] {
   }
 }
 
-/** The CLI marks every record of a subagent's transcript as a side chain. In that file they are the conversation. */
-function parseLineOf({ path }: IOpenFile, text: string): ILine['value'] {
-  const value = parseLine(text);
-  const isSubagents = typeof value === 'object' && value.isSidechain === true && SUBAGENT_PATH.test(path);
-  return isSubagents ? { ...value, isSidechain: false } : value;
-}
-
 export function readLine(file: IOpenFile, span: ISpan): ILine['value'] {
-  return span.length > LIMITS.frameBytes ? 'damaged' : parseLineOf(file, readBytes(file, span).toString());
+  return span.length > LIMITS.frameBytes ? 'damaged' : parseLine(readBytes(file, span).toString());
 }
 
 /** The lines from `from` to the size that the file had when it was opened. It holds one line at a time. */
@@ -51,9 +43,7 @@ export function* readLines(file: IOpenFile, from: number): Generator<ILine, void
     for (let end = chunk.indexOf(LINE_FEED); end !== -1; end = chunk.indexOf(LINE_FEED, end + 1)) {
       const length = offset + end - start;
       const value =
-        start < offset
-          ? readLine(file, { start, length })
-          : parseLineOf(file, chunk.toString('utf8', start - offset, end));
+        start < offset ? readLine(file, { start, length }) : parseLine(chunk.toString('utf8', start - offset, end));
       yield { start, length, value, isEnded: true };
       start += length + 1;
     }

@@ -82,6 +82,8 @@ export interface IInputQuery {
   notBefore: number;
 }
 
+export type IIndexedBytes = Pick<IIndexProgress, 'indexedBytes' | 'totalBytes'>;
+
 export interface IInputTrace {
   turnId: string;
   /** Null unless the history shows that the turn ended. */
@@ -107,6 +109,8 @@ export interface IProviderHistory {
   ): Promise<IPage<IStoredHit>>;
   /** Looks by identity alone, never by text. Null means not found, which proves nothing. */
   findInput?(session: ISessionAddress, query: IInputQuery, signal: AbortSignal): Promise<IInputTrace | null>;
+  /** Lends the test for whether an input with this ID was one of our actions. Its text is then shown exactly as sent. */
+  useLedger?(isOwnInput: (inputId: string) => Promise<boolean>): void;
   progress?(): Omit<IIndexProgress, 'provider'>[];
 }
 

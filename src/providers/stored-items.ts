@@ -4,7 +4,7 @@ import { sha256 } from '../platform/hash.ts';
 import { cutText } from '../platform/text.ts';
 import { createMatcher } from '../platform/text-search.ts';
 import type { IProviderItem } from './port.ts';
-import type { IStoredHit, IStoredItem } from './port-history.ts';
+import type { IIndexedBytes, IStoredHit, IStoredItem } from './port-history.ts';
 
 /** What a provider's one mapping makes of a native item, live or saved. */
 export interface IItemContent extends Omit<IProviderItem, 'id' | 'turnId' | 'ofSubagentId' | 'unsavedAfter'> {
@@ -64,6 +64,13 @@ export function toHit(
 export function toPreview(prompt: string): string | null {
   const start = cutText(prompt.trimStart(), LIMITS.previewCharacters * 4).replace(/\s+/g, ' ');
   return cutText(start.trimEnd(), LIMITS.previewCharacters).toWellFormed() || null;
+}
+
+/** For a call that has waited long enough for work that goes on without it. The SDK's history reads ask again. */
+export function stillIndexing(what: string, bytes?: IIndexedBytes | null): HqError {
+  const share = bytes ? `, and is ${Math.floor((100 * bytes.indexedBytes) / (bytes.totalBytes || 1))}% done` : '';
+  const message = `${what}${share}. That goes on in the background, so try again shortly.`;
+  return new HqError('JG_AGENT_HQ_BUSY', message, { reason: 'indexing', nativeRejection: true });
 }
 
 export function staleCursor(): HqError {

@@ -50,6 +50,8 @@ export class SessionDirectory {
   async ask<Value>(provider: string, ask: IAsk<Value>): Promise<Value> {
     const { history } = await this.services.registry.get(provider);
     if (!history) throw unsupported(provider, 'reading history');
+    if (this.histories.get(provider) !== history)
+      history.useLedger?.((inputId) => this.services.store.call('hasAction', inputId));
     this.histories.set(provider, history);
     return readWithin(provider, this.services.providerTimeoutMs, (signal) => ask(history, signal));
   }

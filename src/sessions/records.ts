@@ -174,6 +174,7 @@ export const SESSION_OPERATIONS = {
   listEmptyThreads,
   listTransitions,
   matchInputs,
+  hasAction: (db: IDatabase, actionId: string): boolean => findReceipt(db, actionId) !== undefined,
 };
 
 export type ISessionOperations = typeof SESSION_OPERATIONS;

@@ -102,10 +102,15 @@ export class Search {
     while (route.cursor !== null) {
       if (this.#isDone) return { provider, routeId: this.#keep(route) };
       const query = { roots, search: undefined, limit: SESSIONS_AT_ONCE, cursor: route.cursor };
-      const { data, nextCursor } = await this.#directory.list(provider, query);
-      for (const { nativeId, managedId, name, workspaceRoot, workingDirectory } of data)
+      const page = await this.#directory.list(provider, query).catch((error: unknown): null => {
+        if (hasErrorCode(error, 'JG_AGENT_HQ_BUSY')) return null;
+        throw error;
+      });
+      // The provider is still indexing its sessions, and the next page asks again.
+      if (!page) return { provider, routeId: this.#keep(route) };
+      for (const { nativeId, managedId, name, workspaceRoot, workingDirectory } of page.data)
         route.stops.set(nativeId, { provider, nativeId, managedId, name, workspaceRoot, workingDirectory });
-      route.cursor = nextCursor;
+      route.cursor = page.nextCursor;
     }
     for (const [offset, session] of [...route.stops.values()].slice(first).entries()) {
       const place = await this.#inSession(session, offset === 0 ? from.items : undefined);

@@ -44,10 +44,12 @@ async function showHits(
   progress: HistoryProgress,
 ): Promise<string> {
   const limit = invocation.number('limit') ?? LIMITS.defaultPageSize;
+  let isPartial = false;
   const hits = hq.sessions.search(text, {
     ...sessionScope(invocation),
     pageSize: Math.min(limit + 1, LIMITS.pageSize),
     onSkipped: ({ provider, nativeId, reason }): void => {
+      isPartial = true;
       progress.clear();
       printWarning(`${provider} ${nativeId ?? 'history'} was not searched. ${reason}`);
     },
@@ -60,7 +62,7 @@ async function showHits(
     printText(describeHit(hit, previous));
     previous = hit;
   }
-  return previous ? '' : 'Nothing was found.\n';
+  return previous ? '' : `Nothing was found${isPartial ? ' in the sessions that could be searched' : ''}.\n`;
 }
 
 export function search(invocation: Invocation): Promise<undefined> {

@@ -8,8 +8,8 @@ const ASK_MS = 250;
 
 function describe({ indexing: [file], searches: [search] }: IHistoryProgress): string | null {
   if (!file) return search ? `Searching ${search.provider}: ${search.searchedSessions} sessions` : null;
-  const share = Math.floor((100 * file.indexedBytes) / file.totalBytes);
-  return `Indexing ${file.nativeId}: ${share}% of ${Math.round(file.totalBytes / 1e6)} MB`;
+  const share = Math.floor((100 * file.indexedBytes) / (file.totalBytes || 1));
+  return `Indexing ${file.nativeId ?? `${file.provider} sessions`}: ${share}% of ${Math.round(file.totalBytes / 1e6)} MB`;
 }
 
 /** Shows what a long read of history is doing, until it is disposed of. */

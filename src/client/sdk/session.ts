@@ -3,6 +3,7 @@ import type { IHistoryItem, IHistoryTurn, IItemDetail, IItemImage } from '../../
 import { LIMITS } from '../../contracts/limits.ts';
 import type { IThreadSummary } from '../../contracts/sessions.ts';
 import type { Channel } from './channel.ts';
+import { readHistory } from './history-read.ts';
 
 export type IItemOptions = Pick<IHqRequest<'items'>, 'turnId' | 'kinds' | 'textLimit' | 'order'>;
 
@@ -23,7 +24,7 @@ export class Session {
   }
 
   read(): Promise<IThreadSummary> {
-    return this.#channel.read({ kind: 'thread', ...this.#address });
+    return readHistory(this.#channel, { kind: 'thread', ...this.#address });
   }
 
   /**
@@ -34,7 +35,7 @@ export class Session {
    */
   items({ order = 'oldest-first', ...options }: IItemOptions = {}): AsyncGenerator<IHistoryItem, void> {
     const request = { ...options, ...this.#address, kind: 'items', order, limit: LIMITS.pageSize } as const;
-    return this.#channel.rows((cursor) => this.#channel.read({ ...request, cursor }));
+    return this.#channel.rows((cursor) => readHistory(this.#channel, { ...request, cursor }));
   }
 
   /** The conversation of a subagent, by the `subagentId` of the item that started it. Its items may start more. */
@@ -45,20 +46,22 @@ export class Session {
   /** In the provider's order. */
   turns(): AsyncGenerator<IHistoryTurn, void> {
     const request = { ...this.#address, kind: 'turns', limit: LIMITS.pageSize } as const;
-    return this.#channel.rows((cursor) => this.#channel.read({ ...request, cursor }));
+    return this.#channel.rows((cursor) => readHistory(this.#channel, { ...request, cursor }));
   }
 
   /** The whole text, also of an item that came cut. */
   async text(item: IHistoryItem): Promise<string> {
-    return item.isTruncated ? (await this.#channel.read({ kind: 'item-text', ...this.#at(item) })).text : item.text;
+    return item.isTruncated
+      ? (await readHistory(this.#channel, { kind: 'item-text', ...this.#at(item) })).text
+      : item.text;
   }
 
   detail(item: IItemKey): Promise<IItemDetail | null> {
-    return this.#channel.read({ kind: 'item-detail', ...this.#at(item) });
+    return readHistory(this.#channel, { kind: 'item-detail', ...this.#at(item) });
   }
 
   image(item: IItemKey, index: number = 0): Promise<IItemImage> {
-    return this.#channel.read({ kind: 'item-image', ...this.#at(item), index });
+    return readHistory(this.#channel, { kind: 'item-image', ...this.#at(item), index });
   }
 
   #at({ id, turnId }: IItemKey): Omit<IHqRequest<'item-detail'>, 'kind'> {

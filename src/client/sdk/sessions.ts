@@ -4,6 +4,7 @@ import { LIMITS } from '../../contracts/limits.ts';
 import type { IThreadSummary } from '../../contracts/sessions.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
 import { type Channel, threadRequest } from './channel.ts';
+import { readHistory } from './history-read.ts';
 import { Session } from './session.ts';
 
 export interface ISessionScope {
@@ -46,7 +47,7 @@ export class Sessions {
     const start = async (
       provider: string,
     ): Promise<{ head: IThreadSummary; rest: AsyncGenerator<IThreadSummary> }[]> => {
-      const rest = this.#channel.rows((cursor) => this.#channel.read({ ...request, provider, cursor }));
+      const rest = this.#channel.rows((cursor) => readHistory(this.#channel, { ...request, provider, cursor }));
       try {
         const { value: head } = await rest.next();
         return head ? [{ head, rest }] : [];
@@ -87,7 +88,7 @@ export class Sessions {
     const { providers, roots } = await this.#reach(isThread ? thread : scope);
     const nativeId = (isThread && thread.nativeId) || idOrName.trim();
     const reads = providers.flatMap((provider) =>
-      roots.map((workspaceRoot) => this.#channel.read({ kind: 'thread', provider, workspaceRoot, nativeId })),
+      roots.map((workspaceRoot) => readHistory(this.#channel, { kind: 'thread', provider, workspaceRoot, nativeId })),
     );
     const summary = await Promise.any(reads).catch(({ errors }: AggregateError): never => {
       const isAbsence = (error: unknown): boolean =>

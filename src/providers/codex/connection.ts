@@ -3,8 +3,9 @@ import { HqError, type IErrorCode } from '../../contracts/errors.ts';
 import { deferred, ignore, onAbort, settlesWithin } from '../../platform/async.ts';
 import { VERSION } from '../../platform/build.ts';
 import { PendingCalls, refused, turnOver } from '../native-cli.ts';
-import { optional, optionalText } from '../wire.ts';
+import { optional, optionalNumber, optionalText } from '../wire.ts';
 import { CODEX } from './cli.ts';
+import { retryWhileOverloaded } from './overload.ts';
 import { ThreadRouter } from './router.ts';
 import type { ITransport, ITransportOpener } from './transport.ts';
 
@@ -28,7 +29,7 @@ const MessageSchema = z.object({
   method: optionalText,
   params: z.unknown().optional(),
   result: z.unknown().optional(),
-  error: optional(z.object({ message: optionalText })),
+  error: optional(z.object({ code: optionalNumber, message: optionalText })),
 });
 const AddressSchema = z.object({ threadId: optionalText }).catch({ threadId: undefined });
 const NOTIFICATION_MS = 2000;
@@ -112,11 +113,13 @@ export class CodexConnection {
   }
 
   async request(method: string, params?: object): Promise<unknown> {
-    const id = ++this.#lastId;
-    const answer = this.#calls.expect(String(id));
-    this.#transport.send({ id, method, params });
-    void this.#watchFor(answer, method);
-    const { result, error } = (await answer) as z.infer<typeof MessageSchema>;
+    const { result, error } = await retryWhileOverloaded(method, () => {
+      const id = ++this.#lastId;
+      const answer = this.#calls.expect(String(id));
+      this.#transport.send({ id, method, params });
+      void this.#watchFor(answer, method);
+      return answer as Promise<z.infer<typeof MessageSchema>>;
+    });
     if (error) throw refusal(method, error.message);
     return result;
   }

@@ -4,14 +4,14 @@ import type { IHistoryPageRequest } from '../port-history.ts';
 import { staleCursor } from '../stored-items.ts';
 import { optional, textOrNull } from '../wire.ts';
 import type { CodexConnection } from './connection.ts';
-import { whenRefused } from './threads.ts';
+import { whenRefused, whenUnreadable } from './threads.ts';
 
 /** Codex gives no more than this, whatever is asked for. */
 const NATIVE_PAGE = 100;
 /** A page that is still not full after this long is returned as it is. */
 const PAGE_MS = 5000;
 
-/** How Codex refuses to read a thread that has had no message. */
+/** How Codex refuses to read a thread that has had no message, and to list the items of a legacy thread. */
 export const NO_HISTORY_YET = /not materialized yet|is not supported yet/;
 
 export interface IList<Row> {
@@ -20,6 +20,9 @@ export interface IList<Row> {
   row: z.ZodType<Row>;
 }
 
+/** Gives up to `limit` rows. A row that cannot be understood is undefined, and keeps its place. */
+export type IPageSource<Row> = (cursor: string | null, limit: number) => Promise<IPage<Row | undefined>>;
+
 interface IFillRequest<Kept> extends IHistoryPageRequest {
   /** Most rows will be left out, so they are fetched in full pages. */
   isSparse?: boolean;
@@ -27,8 +30,7 @@ interface IFillRequest<Kept> extends IHistoryPageRequest {
   budget?: { bytes: number; weigh(row: Kept): number };
 }
 
-/** A row that cannot be understood is undefined, and keeps its place. */
-async function readNativePage<Row>(
+export async function readNativePage<Row>(
   connection: CodexConnection,
   { method, params, row }: IList<Row>,
   cursor: string | null,
@@ -37,15 +39,20 @@ async function readNativePage<Row>(
   const reply = await connection
     .request(method, { ...params, cursor, limit })
     .catch(whenRefused(NO_HISTORY_YET, { data: [] }))
-    .catch(whenRefused(/cursor/i, null));
+    .catch(whenRefused(/cursor/i, null))
+    .catch(whenUnreadable);
   if (reply === null) throw staleCursor();
   return z.object({ data: z.array(optional(row)), nextCursor: textOrNull }).parse(reply);
 }
 
-export async function* listAll<Row>(connection: CodexConnection, list: IList<Row>): AsyncGenerator<Row, void> {
+export function listAll<Row>(connection: CodexConnection, list: IList<Row>): AsyncGenerator<Row, void> {
+  return rowsOf((cursor, limit) => readNativePage(connection, list, cursor, limit));
+}
+
+export async function* rowsOf<Row>(readPage: IPageSource<Row>): AsyncGenerator<Row, void> {
   let cursor: string | null = null;
   do {
-    const page: IPage<Row | undefined> = await readNativePage(connection, list, cursor, NATIVE_PAGE);
+    const page: IPage<Row | undefined> = await readPage(cursor, NATIVE_PAGE);
     yield* page.data.filter((row) => row !== undefined);
     cursor = page.nextCursor;
   } while (cursor);
@@ -53,8 +60,7 @@ export async function* listAll<Row>(connection: CodexConnection, list: IList<Row
 
 /** Makes one page of the rows that `pick` keeps, from as many native pages as that takes. */
 export async function fillPage<Row, Kept>(
-  connection: CodexConnection,
-  list: IList<Row>,
+  readPage: IPageSource<Row>,
   { limit, cursor: first, isSparse, budget }: IFillRequest<Kept>,
   pick: (row: Row) => Kept | null | Promise<Kept | null>,
 ): Promise<IPage<Kept>> {
@@ -66,7 +72,7 @@ export async function fillPage<Row, Kept>(
   let exactSize: number | undefined;
   while (true) {
     const size = exactSize ?? Math.min(NATIVE_PAGE, isSparse ? NATIVE_PAGE : limit - data.length);
-    const page = await readNativePage(connection, list, cursor, size);
+    const page = await readPage(cursor, size);
     const before = { count: data.length, bytes };
     const isFull = (): boolean => data.length >= limit || bytes >= (budget?.bytes ?? Number.POSITIVE_INFINITY);
     let used = 0;

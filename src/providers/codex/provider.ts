@@ -25,6 +25,7 @@ import type {
 } from '../port-reads.ts';
 import { isSignedIn, readAccount, readUsage, signOut, startLogin } from './account.ts';
 import { useApiKey } from './api-key.ts';
+import { Backfill, WAITING_SHARE } from './backfill.ts';
 import { readModels, readWorkspaceConfiguration } from './catalog.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection, IServerMessage } from './connection.ts';
@@ -36,7 +37,13 @@ import { CodexSession } from './session.ts';
 import { ExtraSkillRoots, readSkills } from './skills.ts';
 import { readThread } from './threads.ts';
 import { whyToolsAreForbidden } from './tool-policy.ts';
-import { daemonSocketPath, daemonTransport, runningDaemonTransport, stdioTransport } from './transport.ts';
+import {
+  daemonSocketPath,
+  daemonTransport,
+  type ITransportOpener,
+  runningDaemonTransport,
+  stdioTransport,
+} from './transport.ts';
 
 export interface ICodexOptions {
   /** The `codex` executable. Unless set, it is looked up on PATH. */
@@ -51,15 +58,17 @@ const ThreadPathSchema = z.object({ thread: z.object({ path: z.string() }) });
 
 /** Runs its threads over one connection. A second, to a daemon that is running anyway, reaches the threads there. */
 class CodexProvider implements IAgentProvider {
-  readonly history: CodexHistory = new CodexHistory((threadId, signal, use) => this.#reach(threadId, signal, use));
+  readonly history: CodexHistory;
   readonly #context: IProviderContext;
   readonly #locate: () => string;
   readonly #isOnDaemon: boolean;
   readonly #extraRoots: ExtraSkillRoots;
+  readonly #backfill: Backfill;
   readonly #link: CodexLink;
   readonly #daemon: CodexLink;
-  /** For history when no daemon runs. A read must not start one, even where our threads would. */
+  /** For history. They carry no thread, and a read must not start a daemon, even where our threads would. */
   readonly #private: CodexLink;
+  readonly #daemonReader: CodexLink;
 
   constructor(context: IProviderContext, { codexPath, codexTransport, codexExtraSkillRoots = [] }: ICodexOptions) {
     const locate = (): string => locateCli(CODEX, codexPath, context.env);
@@ -68,17 +77,21 @@ class CodexProvider implements IAgentProvider {
     this.#locate = locate;
     this.#isOnDaemon = codexTransport === 'daemon';
     this.#extraRoots = new ExtraSkillRoots(codexExtraSkillRoots);
+    const backfill = new Backfill(locate, context.env, context.signal);
+    this.#backfill = backfill;
+    const indexed = (open: ITransportOpener): ITransportOpener => backfill.before(open, context.timeoutMs);
+    this.history = new CodexHistory(context, backfill, (threadId, use) => this.#reach(threadId, use));
     this.#link = new CodexLink(context, {
-      transport: () => (this.#isOnDaemon ? daemonTransport(locate(), context.env) : stdioTransport(locate(), context)),
+      transport: () =>
+        indexed(this.#isOnDaemon ? daemonTransport(locate(), context.env) : stdioTransport(locate(), context)),
       status: context.events.status,
       onOpen: (connection: CodexConnection): void => {
         useApiKey(connection, context.env);
         this.#watchAccount(connection);
       },
     });
-    this.#private = this.#isOnDaemon
-      ? new CodexLink(context, { transport: () => stdioTransport(locate(), context) })
-      : this.#link;
+    this.#private = new CodexLink(context, { transport: () => indexed(stdioTransport(locate(), context)) });
+    this.#daemonReader = new CodexLink(context, { transport: () => runningDaemonTransport(context.env) });
     this.#daemon = new CodexLink(context, { transport: () => runningDaemonTransport(context.env) });
   }
 
@@ -96,11 +109,13 @@ class CodexProvider implements IAgentProvider {
       if (!(await isSignedIn(connection))) throw signedOut(CODEX);
       const { agentTools, env } = this.#context;
       const isForbidden = agentTools && (await whyToolsAreForbidden(connection, this.#locate(), env));
+      this.history.saved.follow(connection);
       return CodexSession.open(connection, request, events, {
         extraRoots: this.#extraRoots,
         agentTools: isForbidden ? undefined : agentTools,
       });
     };
+    await this.#backfill.wait(this.#context.timeoutMs * WAITING_SHARE, signal);
     // Only one process may write a thread, so one that the daemon has loaded can be resumed nowhere else.
     const link =
       request.nativeId && (await this.#isLoadedInDaemon(request.nativeId, signal)) ? this.#daemon : this.#link;
@@ -158,7 +173,7 @@ class CodexProvider implements IAgentProvider {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#link, this.#daemon, this.#private].map((link) => link.close()));
+    await Promise.all([this.#link, this.#daemon, this.#private, this.#daemonReader].map((link) => link.close()));
   }
 
   async #isDaemonUp(signal: AbortSignal): Promise<boolean> {
@@ -172,14 +187,11 @@ class CodexProvider implements IAgentProvider {
     return thread ? thread.status.type !== 'notLoaded' : false;
   }
 
-  /** A thread is read where it runs. A daemon is preferred for the rest, which spares starting a server. */
-  async #reach<Value>(
-    threadId: string | null,
-    signal: AbortSignal,
-    use: (connection: CodexConnection) => Promise<Value>,
-  ): Promise<Value> {
+  /** See `IReach`. A daemon is preferred, which spares starting a server. */
+  async #reach<Value>(threadId: string | null, use: (connection: CodexConnection) => Promise<Value>): Promise<Value> {
+    const signal = AbortSignal.timeout(this.#context.timeoutMs);
     if (threadId !== null && this.#link.current?.isListeningTo(threadId)) return this.#link.use(signal, use);
-    return ((await this.#isDaemonUp(signal)) ? this.#daemon : this.#private).use(signal, use);
+    return ((await this.#isDaemonUp(signal)) ? this.#daemonReader : this.#private).use(signal, use);
   }
 
   #watchAccount(connection: CodexConnection): void {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { HqError } from '../../contracts/errors.ts';
+import { HqError } from '../../contracts/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { ISessionState } from '../../contracts/threads.ts';
 import { realPathOf } from '../../platform/files.ts';
@@ -7,6 +7,7 @@ import { cutText } from '../../platform/text.ts';
 import type { IStoredSession } from '../port-history.ts';
 import { toPreview } from '../stored-items.ts';
 import { knownMembers, optionalFlag, textOrNull } from '../wire.ts';
+import { titleWithoutWrappers } from '../wrappers.ts';
 import type { CodexConnection } from './connection.ts';
 
 export const StatusSchema = z
@@ -19,6 +20,11 @@ export const ThreadSchema = z.object({
   cwd: z.string().startsWith('/'),
   name: textOrNull,
   preview: textOrNull,
+  /** Of its rollout. */
+  path: textOrNull,
+  historyMode: textOrNull,
+  /** The name of the client that started it. */
+  originator: textOrNull,
   ephemeral: optionalFlag,
   status: StatusSchema,
   sessionId: textOrNull,
@@ -49,21 +55,40 @@ export function whenRefused<Value>(reason: RegExp, value: Value): (error: HqErro
   };
 }
 
+export function unreadable(cause: unknown): HqError {
+  const message = 'The codex history of this session is damaged, gone, or in a form that Codex no longer reads.';
+  return new HqError('JG_AGENT_HQ_UNAVAILABLE', message, { cause, nativeRejection: true });
+}
+
+/** For `catch`: names the cause when Codex cannot read a thread's file. */
+export function whenUnreadable(error: HqError): never {
+  const isDamage = error.nativeRejection && /^failed to (read|load) thread/.test(String(error.cause));
+  throw isDamage ? unreadable(error.cause) : error;
+}
+
 /** Null when there is no such thread. It does not load the thread. */
 export async function readThread(connection: CodexConnection, threadId: string): Promise<IThread | null> {
   const reply = await connection
     .request('thread/read', { threadId })
-    .catch(whenRefused(/^(thread not (loaded|found)|invalid thread id|no rollout found)/, null));
+    .catch(whenRefused(/^(thread not (loaded|found)|invalid thread id|no rollout found)/, null))
+    .catch(whenUnreadable);
   return reply === null ? null : z.object({ thread: ThreadSchema }).parse(reply).thread;
 }
 
+/** The first prompt's own words. Codex joins a prompt's parts, so ours are followed by the text files that we attached. */
+function firstWords({ preview, originator }: IThread): string {
+  const [prompt = ''] = (preview ?? '').split(/(?!^)Attached file "[^\n]*" \(sha256 [\da-f]{64}\):\n/, 1);
+  return originator === 'jg-agent-hq' ? prompt : (titleWithoutWrappers(prompt) ?? '');
+}
+
 export async function toStoredSession(thread: IThread): Promise<IStoredSession> {
-  const { id, cwd, name, preview, status, sessionId, parentThreadId, forkedFromId } = thread;
+  const { id, cwd, status, sessionId, parentThreadId, forkedFromId } = thread;
+  const name = titleWithoutWrappers(thread.name ?? '');
   return {
     nativeId: id,
     workspaceRoot: await realPathOf(cwd),
     name: name && cutText(name, LIMITS.titleCharacters),
-    preview: toPreview(preview ?? ''),
+    preview: toPreview(firstWords(thread)),
     // Whether a loaded thread is somebody's is for the observer to say: a server keeps one a while after it is closed.
     state: status.type === 'unknown' ? 'unknown' : 'closed',
     isReadable: true,

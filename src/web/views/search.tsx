@@ -17,6 +17,7 @@ function Results({ text }: { text: string }): VNode {
   const work = useWork();
   const last = pages.at(-1);
   const hits = pages.flatMap(({ data }) => data);
+  const skipped = pages.flatMap((page) => page.skipped);
   const readMore = (): void =>
     work.run(async () =>
       setPages([...pages, await read({ kind: 'history-search', text, cursor: last?.nextCursor ?? undefined })]),
@@ -43,13 +44,11 @@ function Results({ text }: { text: string }): VNode {
           </li>
         ))}
       </ul>
-      {pages
-        .flatMap(({ skipped }) => skipped)
-        .map(({ provider, nativeId, reason }) => (
-          <p class="muted" key={`${provider} ${nativeId}`}>
-            Not searched: {provider} {nativeId}. {reason}
-          </p>
-        ))}
+      {skipped.map(({ provider, nativeId, reason }) => (
+        <p class="muted" key={`${provider} ${nativeId}`}>
+          Not searched: {provider} {nativeId}. {reason}
+        </p>
+      ))}
       <Problem message={work.error} retry={readMore} />
       {work.isBusy && <Loading what="Searching" />}
       {!work.isBusy && last?.nextCursor && (
@@ -57,7 +56,16 @@ function Results({ text }: { text: string }): VNode {
           Show more
         </button>
       )}
-      {last?.nextCursor === null && hits.length === 0 && <Empty icon="search" title="No conversation has that text" />}
+      {last?.nextCursor === null && hits.length === 0 && (
+        <Empty
+          icon="search"
+          title={
+            skipped.length > 0
+              ? 'No conversation that could be searched has that text'
+              : 'No conversation has that text'
+          }
+        />
+      )}
     </>
   );
 }

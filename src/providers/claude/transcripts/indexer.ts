@@ -1,8 +1,8 @@
-import { readLines } from '../../../platform/file-lines.ts';
 import { sha256 } from '../../../platform/hash.ts';
 import { type IOpenFile, readBytes, signatureOf } from '../../../platform/regular-file.ts';
 import { type IDatabase, inTransaction } from '../../../platform/sqlite.ts';
 import type { Entries } from './entries.ts';
+import { readLines } from './lines.ts';
 import { type ILinkState, Linker, UNLINKED } from './linker.ts';
 import { type ITitles, noteTitle } from './summary.ts';
 

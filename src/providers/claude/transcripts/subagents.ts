@@ -6,7 +6,7 @@ import { unlessMissing } from '../../../platform/files.ts';
 import { type IOpenFile, openFile } from '../../../platform/regular-file.ts';
 import { blocksOf } from '../items.ts';
 import { asObject, asText } from '../loose.ts';
-import { readLine, readLines } from '../../../platform/file-lines.ts';
+import { readLine, readLines } from './lines.ts';
 import type { ITranscriptFile } from './projects.ts';
 
 const DESCRIPTION_NAME = /^agent-([\w-]+)\.meta\.json$/;

@@ -1,10 +1,10 @@
 import { LIMITS } from '../../../contracts/limits.ts';
-import { readLine, readLines } from '../../../platform/file-lines.ts';
 import { type IOpenFile, type ISpan, signatureOf } from '../../../platform/regular-file.ts';
 import { cutText } from '../../../platform/text.ts';
 import { toPreview } from '../../stored-items.ts';
 import { titleWithoutWrappers } from '../../wrappers.ts';
 import { asText, type IJsonObject } from '../loose.ts';
+import { readLine, readLines } from './lines.ts';
 import { isInFolderOf, startDirectoryOf } from './projects.ts';
 import { readRecord, timeOf } from './records.ts';
 import { readTail } from './tail.ts';

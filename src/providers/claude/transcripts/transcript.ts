@@ -1,11 +1,11 @@
 import type { IHistoryTurn } from '../../../contracts/history.ts';
 import { LIMITS } from '../../../contracts/limits.ts';
 import type { IPage } from '../../../contracts/primitives.ts';
-import { readLine } from '../../../platform/file-lines.ts';
 import type { IOpenFile } from '../../../platform/regular-file.ts';
 import type { IHistoryPageRequest, IItemAddress, IItemQuery, IStoredHit, IStoredItem } from '../../port-history.ts';
 import { createItemMatcher, type IItemContent, staleCursor, toHit, toStoredItem } from '../../stored-items.ts';
 import type { Entries, IEntry } from './entries.ts';
+import { readLine } from './lines.ts';
 import { describeGap } from './linker.ts';
 import { type IChainRecord, readRecord } from './records.ts';
 
