@@ -58,8 +58,11 @@ test.if(IS_THOROUGH)(
         const [{ turnId, id: nativeItemId }] = prompts;
         const { data } = await world.read('item-image', { ...large.address, turnId, nativeItemId, index: 3 });
         expect(Buffer.from(data, 'base64').equals(LARGE_PNG)).toBe(true);
-        expect(await textsOf(world, tooLarge, { kinds: ['user-message', 'notice'] })).toEqual([
+        // One notice stands for the prompt, and one for the rest of what Codex could not give of its turn.
+        expect(await textsOf(world, tooLarge, { kinds: ['user-message', 'notice', 'file-change'] })).toEqual([
           'Count the apples',
+          'GAP',
+          expect.stringContaining('Buy pears'),
           'GAP',
           'Say goodbye',
         ]);

@@ -18,6 +18,8 @@ const WRAPPINGS = [
   (words) => `<terminal name="zsh">secret</terminal>${words}`,
   (words) => `\n\n<pasted_content id="a1">\n${words}\n</pasted_content id="a1">\n`,
   (words) => `<teammate-message teammate_id="secret">\n${words}\n</teammate-message>`,
+  (answer) =>
+    `<send_user_message_question_reply>\n${JSON.stringify([{ questionItemId: 'secret', answer }])}\n</send_user_message_question_reply>`,
   (words) => `${PREAMBLE}${words}\n`,
   (words) => `\r\n# Files mentioned by the user:\r\n\r\n## secret.png: /secret.png\r\n\r\n## My request:\r\n${words}`,
   (words) =>

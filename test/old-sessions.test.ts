@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'bun:test';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { plantOldSession, plantRollout } from './support/old-sessions.ts';
+import { plantOldSession, plantRollout, startCodexServer } from './support/old-sessions.ts';
 import { sharedWorld } from './support/shared-world.ts';
 import { allRows, itemsOf, jsonLines, textsOf } from './support/transcripts.ts';
 import { rejection, requestText, say, scripted } from './support/world.ts';
@@ -73,6 +73,37 @@ describe('sessions that were saved elsewhere', () => {
       live.filter(({ kind }) => kind.endsWith('message')).map(({ id }) => id),
     );
     expect((await search(file, '8 plums')).data).toHaveLength(1);
+  });
+
+  test('a message that was stopped in a legacy thread is still there after a restart', async () => {
+    const { world } = shared;
+    const file = plant('codex-exec');
+    const thread = await adopt(world, file);
+    const prompt = scripted(world, say('Half of it', { holdUntil: new Promise(() => {}) }));
+    const turn = thread.send(prompt);
+    for await (const event of turn) if (JSON.stringify(event).includes('Half of it')) break;
+    await turn.interrupt();
+    await turn.result;
+    await world.cli(['stop']);
+    await world.serve();
+    expect(await textsOf(world, file, ONLY_MESSAGES)).toEqual([...MESSAGES, prompt, 'Half of it']);
+  });
+
+  test('a legacy thread of the pinned Codex has its messages, its scripts and their edits', async () => {
+    const { world } = shared;
+    const workspaceRoot = shared.folder();
+    const { request, runTurn, stop } = await startCodexServer(world);
+    const settings = { historyMode: 'legacy', approvalPolicy: 'never', sandbox: 'danger-full-access' };
+    const { thread } = await request('thread/start', { cwd: workspaceRoot, ...settings });
+    const command = { kind: 'command', command: 'echo $((4 + 5)) figs', isSandboxed: true };
+    const prompt = scripted(world, command, { kind: 'write', path: 'a', content: 'b' }, say('Nine.'));
+    await runTurn(thread.id, prompt);
+    await stop();
+    expect(thread.historyMode).toBe('legacy');
+    const file = { address: { provider: 'codex', workspaceRoot, nativeId: thread.id } };
+    const items = await itemsOf(world, file);
+    expect(items.map(({ kind }) => kind)).toEqual(['user-message', 'tool', 'tool', 'file-change', 'agent-message']);
+    expect((await search(file, '9 figs')).data).toMatchObject([{ nativeItemId: items[1].id }]);
   });
 
   test('a rollout from before turns had IDs has its commands in the right turns', async () => {

@@ -30,6 +30,8 @@ export interface IStoredItem extends Omit<IHistoryItem, 'provenance'> {
   isPreview: boolean;
   /** For a user's message: the ID that it was sent under, and the SHA-256 of its text without attachments. */
   input: { id: string | null; sha256: string } | null;
+  /** Only on the last item of a turn whose saved items may lack the IDs that they had live: the IDs that they do have. */
+  turnItemIds?: readonly string[] | undefined;
 }
 
 /** Base64, a local file, or null for an image that is somewhere else. */

@@ -37,6 +37,9 @@ const CONTEXT_TAGS: ReadonlySet<string> = new Set([
   'user_instructions',
 ]);
 
+/** Holds a person's answers to Codex's questions, as JSON. */
+const QUESTION_REPLY = 'send_user_message_question_reply';
+
 /** Elements that enclose a message. Where one has several fields, the value names the field that is the message. */
 const ENVELOPE_TAGS: ReadonlyMap<string, string | null> = new Map([
   ['agent-message', null],
@@ -46,6 +49,7 @@ const ENVELOPE_TAGS: ReadonlyMap<string, string | null> = new Map([
   ['heartbeat', 'instructions'],
   ['realtime_delegation', 'input'],
   ['scheduled-task', null],
+  [QUESTION_REPLY, null],
   ['teammate-message', null],
   ['user-memory-input', null],
   ['user_action', 'results'],
@@ -81,7 +85,19 @@ function leadingWrapper(text: string): IElement | null {
   return end === -1 ? null : { name, body: text.slice(opening.length, end), rest: text.slice(end + closing.length) };
 }
 
+function answersIn(json: string): string {
+  try {
+    const replies: { question?: string; answer: string }[] = JSON.parse(json);
+    return replies
+      .map(({ question = '', answer }) => `${question.replace(/^(?=.)/gm, '> ')}\n\n${answer.trim()}`.trim())
+      .join('\n\n');
+  } catch {
+    return json.trim();
+  }
+}
+
 function messageIn({ name, body }: IElement): string {
+  if (name === QUESTION_REPLY) return answersIn(body);
   const field = ENVELOPE_TAGS.get(name);
   if (field === undefined) return '';
   const start = field === null ? -1 : body.indexOf(`<${field}>`);

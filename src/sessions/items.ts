@@ -57,7 +57,7 @@ async function present(
   items: IStoredItem[],
 ): Promise<IHistoryItem[]> {
   return (await withProvenance(services, thread?.id, items)).map(
-    ({ nativeType: _type, isPreview: _isPreview, input: _input, ...item }) => item,
+    ({ nativeType: _type, isPreview: _isPreview, input: _input, turnItemIds: _turnItemIds, ...item }) => item,
   );
 }
 

@@ -35,7 +35,10 @@ async function merge(store: IStore, saved: IStoredItem[], query: IItemQuery): Pr
   const kept = await store.call('readKeptItems', { turnIds: [...new Set(saved.map(({ turnId }) => turnId))] });
   const savedIds = new Set(saved.map(({ id }) => id));
   return saved.flatMap((item): IStoredItem[] => {
-    const following = kept.filter(({ id, after }) => after.nativeItemId === item.id && !savedIds.has(id));
+    // One that follows an item which its turn has not saved under that ID goes at the turn's end.
+    const follows = ({ turnId, nativeItemId }: IItemAddress): boolean =>
+      nativeItemId === item.id || (turnId === item.turnId && item.turnItemIds?.includes(nativeItemId) === false);
+    const following = kept.filter(({ id, after }) => follows(after) && !savedIds.has(id));
     const group = [item, ...following.map((each) => toItem(each, query.textLimit))];
     return query.isOldestFirst ? group : group.reverse();
   });

@@ -2,6 +2,7 @@
 // Usage: bun test/support/make-old-sessions.ts FOLDER, where npm has installed the two versions named below.
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { startCodexServer } from './old-sessions.ts';
 import { createWorld, launch, say } from './world.ts';
 
 const VERSIONS = { codex: '0.120.0', claude: '2.1.101' };
@@ -51,28 +52,13 @@ async function codexExec() {
 
 /** The app-server, as an editor uses it: with a title, and a prompt that is wrapped in the editor's context. */
 async function codexEditor() {
-  const server = start('codex', ['app-server'], null);
-  let lastId = 0;
-  const request = async (method, params) => {
-    const prefix = `{"id":${++lastId},"result"`;
-    server.child.stdin.write(`${JSON.stringify({ id: lastId, method, params })}\n`);
-    const output = await server.printed(prefix);
-    return JSON.parse(output.slice(output.indexOf(prefix)).split('\n')[0]).result;
-  };
-  await request('initialize', {
-    clientInfo: { name: 'editor', version: '1' },
-    capabilities: { experimentalApi: true },
-  });
+  const { request, runTurn, stop } = await startCodexServer(world);
   const settings = { approvalPolicy: 'never', sandbox: 'danger-full-access', persistExtendedHistory: true };
   const threadId = (await request('thread/start', { cwd: workspaceRoot, ...settings })).thread.id;
   const context = `# Context from my IDE setup:\n\n## Active file: ${'src/'.repeat(30)}fruit.ts\n\n## My request for Codex:\n`;
-  for (const text of [`${context}Count the apples\n`, 'Write the note', 'Say goodbye']) {
-    const { turn } = await request('turn/start', { threadId, input: [{ type: 'text', text }] });
-    await server.printed(`"turn/completed","params":{"threadId":"${threadId}","turn":{"id":"${turn.id}"`);
-  }
+  for (const text of [`${context}Count the apples\n`, 'Write the note', 'Say goodbye']) await runTurn(threadId, text);
   await request('thread/name/set', { threadId, name: 'Fruit notes' });
-  server.child.stdin.end();
-  await server.finished;
+  await stop();
   keep(savedFile(join(env.CODEX_HOME, 'sessions'), threadId), 'codex-editor');
   cpSync(join(env.CODEX_HOME, 'session_index.jsonl'), join(OUTPUT, 'codex-editor/session_index.jsonl'));
 }

@@ -2,8 +2,36 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { transcript } from './transcripts.ts';
+import { launch } from './world.ts';
 
 const FIXTURES = join(import.meta.dir, '../fixtures/old-sessions');
+
+/** Runs the sandbox's Codex as an editor does, with no controller. */
+export async function startCodexServer({ root, env, workspaceRoot }) {
+  const server = launch([join(root, 'bin/codex'), 'app-server'], { cwd: workspaceRoot, env, input: null });
+  let lastId = 0;
+  const request = async (method, params) => {
+    const prefix = `{"id":${++lastId},"result"`;
+    server.child.stdin.write(`${JSON.stringify({ id: lastId, method, params })}\n`);
+    const output = await server.printed(prefix);
+    return JSON.parse(output.slice(output.indexOf(prefix)).split('\n')[0]).result;
+  };
+  await request('initialize', {
+    clientInfo: { name: 'editor', version: '1' },
+    capabilities: { experimentalApi: true },
+  });
+  return {
+    request,
+    async runTurn(threadId, text) {
+      const { turn } = await request('turn/start', { threadId, input: [{ type: 'text', text }] });
+      await server.printed(`"turn/completed","params":{"threadId":"${threadId}","turn":{"id":"${turn.id}"`);
+    },
+    async stop() {
+      server.child.stdin.end();
+      await server.finished;
+    },
+  };
+}
 
 /** Saves the text of a rollout where Codex would, under a new ID. */
 export function plantRollout({ CODEX_HOME }, cwd, text) {

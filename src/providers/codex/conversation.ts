@@ -2,7 +2,7 @@
 
 import type { IPage } from '../../contracts/primitives.ts';
 import { staleCursor } from '../stored-items.ts';
-import { type IItem, ItemSchema } from './items.ts';
+import { type IItem, ItemSchema, presentItem } from './items.ts';
 import { rowsOf } from './lists.ts';
 import { type CodexReader, ReplyTooLargeError } from './reader.ts';
 import { type IRolloutTurn, Rollout } from './rollout.ts';
@@ -116,7 +116,10 @@ function weave({ id: turnId, items }: ISavedTurn, saved: IRolloutTurn | undefine
     const index = messageIds.findIndex(({ text }) => text === entry.item.text);
     if (index !== -1) entry.item = { ...entry.item, id: messageIds.splice(index, 1)[0]?.id as string };
   }
-  return entries.filter(({ item }, index) => item.type !== GAP || entries[index - 1]?.item.type !== GAP);
+  const woven = entries.filter(({ item }, index) => item.type !== GAP || entries[index - 1]?.item.type !== GAP);
+  const last = woven.findLast(({ item }) => presentItem(item) !== null);
+  if (last) last.turnItemIds = woven.map(({ item }) => item.id);
+  return woven;
 }
 
 function legacyEntries(turns: ISavedTurn[], rollout: Rollout | null, cwd: string): IEntry[] {

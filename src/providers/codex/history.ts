@@ -149,12 +149,12 @@ export class CodexHistory implements IProviderHistory {
     return null;
   }
 
-  async #toItem({ turnId, item, startedAtMs }: IEntry, textLimit: number | null): Promise<IStoredItem | null> {
+  async #toItem(entry: IEntry, textLimit: number | null): Promise<IStoredItem | null> {
+    const { turnId, item, startedAtMs, turnItemIds } = entry;
     const content = await this.#present(item);
     const { id, type: nativeType, clientId: inputId = null } = item;
-    return (
-      content && toStoredItem({ id, turnId, nativeType, inputId, createdAt: startedAtMs ?? null }, content, textLimit)
-    );
+    const place = { id, turnId, nativeType, inputId, createdAt: startedAtMs ?? null };
+    return content && { ...toStoredItem(place, content, textLimit), turnItemIds };
   }
 
   /** A prompt loses what an editor wrapped it in, unless we sent it. One that is nothing but context is hidden. */

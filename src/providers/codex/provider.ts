@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { IModel } from '../../contracts/catalog.ts';
 import type { HqError } from '../../contracts/errors.ts';
-import { ignore } from '../../platform/async.ts';
+import { AwakeTimer, ignore } from '../../platform/async.ts';
 import { agentToolsSupport, locateCli, signedOut } from '../native-cli.ts';
 import type {
   IAgentProvider,
@@ -189,9 +189,12 @@ class CodexProvider implements IAgentProvider {
 
   /** See `IReach`. A daemon is preferred, which spares starting a server. */
   async #reach<Value>(threadId: string | null, use: (connection: CodexConnection) => Promise<Value>): Promise<Value> {
-    const signal = AbortSignal.timeout(this.#context.timeoutMs);
-    if (threadId !== null && this.#link.current?.isListeningTo(threadId)) return this.#link.use(signal, use);
-    return ((await this.#isDaemonUp(signal)) ? this.#daemonReader : this.#private).use(signal, use);
+    const deadline = new AbortController();
+    const timer = new AwakeTimer(this.#context.timeoutMs, () => deadline.abort());
+    const { signal } = deadline;
+    const isOurs = threadId !== null && this.#link.current?.isListeningTo(threadId);
+    const link = isOurs ? this.#link : (await this.#isDaemonUp(signal)) ? this.#daemonReader : this.#private;
+    return link.use(signal, use).finally(() => timer.clear());
   }
 
   #watchAccount(connection: CodexConnection): void {

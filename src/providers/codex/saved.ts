@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import type { IHistoryTurn } from '../../contracts/history.ts';
+import type { IStoredItem } from '../port-history.ts';
 import { optionalNumber } from '../wire.ts';
 import { ItemSchema } from './items.ts';
 import type { IList } from './lists.ts';
@@ -12,7 +13,7 @@ import { toMilliseconds } from './threads.ts';
 export const GAP = 'gap';
 
 export const EntrySchema = z.object({ turnId: z.string(), item: ItemSchema, startedAtMs: optionalNumber });
-export type IEntry = z.infer<typeof EntrySchema>;
+export type IEntry = z.infer<typeof EntrySchema> & Pick<IStoredItem, 'turnItemIds'>;
 const SavedTurnSchema = TurnSchema.extend({ startedAt: optionalNumber, completedAt: optionalNumber });
 export type ISavedTurn = z.infer<typeof SavedTurnSchema>;
 

@@ -11,7 +11,7 @@ export interface ITranscriptFile {
   path: string;
   stats: Stats;
   /** Whether its project's folder is a link. */
-  isLinked: boolean;
+  isLinked?: boolean;
 }
 
 /**
