@@ -194,13 +194,6 @@ describe.each(['executable', 'Node'])('on %s', (form) => {
     const { stderr } = await launch([...FORMS['Bun from source'], 'status'], { env: world.env }).finished;
     expect(stderr).toMatch(/controller is version \d.*this client is source/);
   });
-
-  test('a client warns when its account settings differ from the controller’s', async () => {
-    const { status, stderr } = await world.cli(['managed-threads'], {
-      env: { ...world.env, ANTHROPIC_API_KEY: 'another' },
-    });
-    expect([status, stderr]).toEqual([0, expect.stringContaining('other provider account settings')]);
-  });
 });
 
 test('the executable ignores the .env and bunfig.toml of the folder that it runs in', async () => {

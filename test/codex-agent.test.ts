@@ -4,7 +4,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { trustCodexHooks } from './support/codex-hooks.ts';
 import { editCodexConfig } from './support/native-setup.ts';
-import { longCommand } from './support/processes.ts';
+import { DETACHED, isAlive, longCommand } from './support/processes.ts';
 import { createWorld, say, scripted, subagent } from './support/world.ts';
 
 let world;
@@ -40,6 +40,19 @@ test('a subagent that is still at work when the agent has answered is stopped, w
   expect(await savedItems(thread)).toContainEqual(['notice', expect.stringMatching(/slow was still at work.*stopped/)]);
   expect(await thread.read()).toMatchObject({ state: 'idle', hasBackgroundWork: false });
   expect(world.model.requests.filter(({ prompt }) => prompt === child)).toHaveLength(1);
+});
+
+test("closing a thread ends a subagent's command that has detached itself, and no other thread's", async () => {
+  const [own, others] = [longCommand(world, DETACHED), longCommand(world, DETACHED)];
+  const [thread, other] = await Promise.all([newThread(), newThread()]);
+  await other.send(scripted(world, { kind: 'command', command: others.command }), accept).result;
+  await thread.send(scripted(world, subagent(scripted(world, { kind: 'command', command: own.command }))), accept)
+    .result;
+  await own.started;
+  await thread.close();
+  await own.ended;
+  expect(isAlive(await others.started)).toBe(true);
+  await other.close();
 });
 
 test("a subagent with a copy of the conversation brings none of its parent's tokens or items", async () => {

@@ -53,6 +53,7 @@ describe("Codex's generated schema", () => {
       'connection.ts': ['configWarning'],
       'observer.ts': ['thread/started', 'thread/status/changed'],
       'provider.ts': ['account/updated'],
+      'session.ts': ['thread/closed'],
       'settings.ts': ['thread/settings/updated'],
     };
     const readThere = Object.entries(elsewhere).flatMap(([file, methods]) =>

@@ -169,7 +169,8 @@ export class Dispatcher {
       else await (provider.logout?.(call) ?? missing());
       return { controlState: 'applied' };
     };
-    void callProvider({ provider: id, timeoutMs, log, logins: this.logins, record }, actionId, send);
+    const context = { provider: id, timeoutMs, log, logins: this.logins, record };
+    void this.#services.threadEnvironments.asThread(threadId, () => callProvider(context, actionId, send));
   }
 
   /** It has a lane of its own, which a shutdown waits for, and no deadline. */

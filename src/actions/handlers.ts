@@ -92,7 +92,9 @@ export function actionHandlers(dispatcher: Dispatcher, services: IActionServices
       const thread = threadId ? await store.call('readThread', threadId) : null;
       if (thread && thread.provider !== provider)
         throw invalidRequest(`Thread ${thread.name} runs on ${thread.provider}, not ${provider}.`);
-      const capabilities = await readCapabilities(registry, provider, thread?.id ?? null, providerTimeoutMs);
+      const capabilities = await services.threadEnvironments.asThread(threadId, () =>
+        readCapabilities(registry, provider, thread?.id ?? null, providerTimeoutMs),
+      );
       return thread ? forSession(capabilities, await store.call('hasAgentTools', thread.id)) : capabilities;
     },
   };

@@ -70,7 +70,12 @@ export class Preparation {
       return command as IPreparedCommand;
     }
     if (command.kind === 'queue-resume' || (command.kind === 'thread-rename' && !session)) return command;
-    const provider = await this.#providerFor(thread.provider, command);
+    const isOpening = ['thread-resume', 'thread-recover', 'thread-fork'].includes(command.kind);
+    const { registry, threadEnvironments } = this.#services;
+    const findProvider = (): Promise<IOfferingProvider> => this.#providerFor(thread.provider, command);
+    const provider = await (isOpening
+      ? registry.environments.as(threadEnvironments.forOpening(thread.id), findProvider)
+      : threadEnvironments.asThread(thread.id, findProvider));
     await this.#requireFree(thread, USES[command.kind]);
     switch (command.kind) {
       case 'message':

@@ -13,6 +13,7 @@ import type { IWorktreePlan } from './ledger/admit-files.ts';
 import type { IEffectOf } from './ledger/effects.ts';
 import type { ILedgerOperations } from './ledger/operations.ts';
 import type { IPlace } from './ledger/threads.ts';
+import type { ThreadEnvironments } from './thread-environments.ts';
 
 /** `open` is to adopt or resume. `recover` may also take up a turn that is still running. */
 export type ISessionUse = 'input' | 'open' | 'recover';
@@ -65,6 +66,7 @@ export interface IActionServices {
   store: IStore<ILedgerOperations> & IStoreIdentity;
   bus: EventBus;
   registry: ProviderRegistry;
+  threadEnvironments: ThreadEnvironments;
   access: ISessionAccess;
   gate: IActionGate;
   files: IThreadFiles;

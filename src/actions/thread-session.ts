@@ -3,7 +3,8 @@ import { HqError } from '../contracts/errors.ts';
 import { NativeIdSchema } from '../contracts/primitives.ts';
 import type { IJsonSchema } from '../contracts/settings.ts';
 import { NativeLineageSchema } from '../contracts/threads.ts';
-import { deferred, type IDeferred, ignore, onAbort, settlesWithin } from '../platform/async.ts';
+import { awakeTimeout, deferred, type IDeferred, ignore, onAbort, settlesWithin } from '../platform/async.ts';
+import type { IEnvironment } from '../platform/environment.ts';
 import { unsupported } from '../providers/capabilities.ts';
 import { notSent, turnOver } from '../providers/native-cli.ts';
 import type { IAgentProvider, IProviderCall, IProviderLogin, IProviderSession } from '../providers/port.ts';
@@ -25,6 +26,12 @@ const SHUTDOWN_INTERRUPT_MS = 3000;
 
 type ISend = (native: IProviderSession, call: IProviderCall) => Promise<ICallAnswer>;
 
+/** A CLI that hangs as it starts may have said why, and the error with which it was ended quotes that. */
+function withLastWords(timeout: HqError, error: unknown): HqError {
+  const words = error instanceof HqError ? error.message.match(/It said: .*/s)?.[0] : undefined;
+  return words ? new HqError(timeout.code, `${timeout.message} ${words}`) : timeout;
+}
+
 /**
  * One opening of a thread, from launch to end. It makes each provider call once, and turns whatever comes of it, even
  * late, into evidence. No provider call is awaited in the lane, so none can hold up an interrupt.
@@ -34,6 +41,7 @@ export class ThreadSession {
   readonly ended: Promise<void>;
   readonly #services: IActionServices;
   readonly #effect: IEffectOf<'open'>;
+  readonly #env: IEnvironment;
   readonly #calls: ICallContext;
   readonly #lane: SessionLane;
   readonly #reports: SessionReports;
@@ -62,6 +70,7 @@ export class ThreadSession {
     const { threadId, provider, request } = effect;
     this.#services = services;
     this.#effect = effect;
+    this.#env = services.threadEnvironments.forOpening(threadId, effect.sourceId);
     this.#lane = new SessionLane(host);
     this.#calls = { provider, timeoutMs, log, logins, record: (evidence) => this.#lane.record(evidence) };
     this.ended = this.#endCommitted.promise;
@@ -162,7 +171,7 @@ export class ThreadSession {
     this.#giveUp.abort();
     await this.#opening;
     const stopTurns = async (): Promise<void> => {
-      const call = { requestId: randomUUID(), signal: AbortSignal.timeout(SHUTDOWN_INTERRUPT_MS) };
+      const call = { requestId: randomUUID(), signal: awakeTimeout(SHUTDOWN_INTERRUPT_MS) };
       await this.#inputTurnId;
       const turnIds = new Set([...this.#turnEnds.keys(), this.#reports.runningTurnId ?? []].flat());
       await Promise.all(
@@ -184,13 +193,28 @@ export class ThreadSession {
     await this.#stopNative();
   }
 
-  async #launch(prerequisites: Promise<unknown>): Promise<IProviderSession> {
-    const { actionId, provider, request } = this.#effect;
+  /** All that comes before the agent's start, and may take longer than it has for that: a large checkout, or indexing. */
+  async #prepare(): Promise<void> {
+    const { provider, request, place, account } = this.#effect;
+    const { files, registry, threadEnvironments } = this.#services;
     const { signal } = this.#giveUp;
+    threadEnvironments.requireAccount(provider, account, this.#env);
+    await files.open(place, request.nativeId === null, signal);
+    this.#provider = await registry.environments.as(this.#env, () => registry.get(provider));
+    await this.#provider.getReady?.(signal);
+  }
+
+  async #launch(prerequisites: Promise<unknown>): Promise<IProviderSession> {
+    const { threadId, actionId, provider, request } = this.#effect;
+    const { registry, threadEnvironments } = this.#services;
+    const { signal } = this.#giveUp;
+    const env = this.#env;
     await prerequisites;
-    this.#provider = await this.#services.registry.get(provider);
     signal.throwIfAborted();
-    const native = await this.#provider.openSession(request, this.#reports.events, { requestId: actionId, signal });
+    const native = await registry.environments.as(env, () =>
+      this.#provider.openSession({ ...request, env }, this.#reports.events, { requestId: actionId, signal }),
+    );
+    threadEnvironments.remember(threadId, env);
     const wantedId = native.isReplacement && !request.hasHistory ? null : request.nativeId;
     const isAskedFor = (wantedId ?? native.nativeId) === native.nativeId && native.nativeId !== request.forkOf;
     const isRightCopy = !request.forkOf || (native.lineage?.forkedFromId ?? request.forkOf) === request.forkOf;
@@ -208,10 +232,9 @@ export class ThreadSession {
     const { provider, timeoutMs, log } = this.#calls;
     const { signal } = this.#giveUp;
     const isNew = request.nativeId === null;
-    // Checking a large repository out may take longer than an agent has to start.
-    const checkedOut = files.open(place, isNew, signal);
-    await checkedOut.catch(ignore);
-    const launched = this.#launch(Promise.all([checkedOut, predecessorGone]));
+    const prepared = this.#prepare();
+    await prepared.catch(ignore);
+    const launched = this.#launch(Promise.all([prepared, predecessorGone]));
     const abortion = new Promise<void>((resolve) => onAbort(signal, resolve));
     const isInTime = await settlesWithin(Promise.race([launched, abortion]), timeoutMs);
     if (!isInTime) this.#giveUp.abort();
@@ -227,12 +250,15 @@ export class ThreadSession {
       this.#native = await launched;
       const { nativeId, outlivesRuntime = false, hasAgentTools } = this.#native;
       const lineage = NativeLineageSchema.safeParse(this.#native.lineage).data ?? null;
-      const facts = { nativeId, outlivesRuntime, hasAgentTools, lineage, settings: request.settings };
+      const account = this.#services.threadEnvironments.marksOf(provider, this.#env);
+      const facts = { nativeId, outlivesRuntime, hasAgentTools, lineage, account, settings: request.settings };
       this.#lane.report({ kind: 'opened', actionId, ...facts });
     } catch (error) {
       log(`Action ${actionId} could not open a session`, error);
       if (isNew) await files.discard(place);
-      const failure = signal.aborted ? whyGivenUp : providerError(provider, error);
+      const failure = signal.aborted
+        ? withLastWords(whyGivenUp, isInTime ? undefined : error)
+        : providerError(provider, error);
       this.#ending = this.#finish({ kind: 'open-failed', actionId, failure: failure.toJSON() });
     }
   }

@@ -52,7 +52,7 @@ export class CatalogReader {
   }
 
   fromProvider<Value>(id: string, subject: string, ask: IAsk<IAgentProvider, Value>): Promise<Value> {
-    return this.#shared(`${id} ${subject}`, async (): Promise<Value> => {
+    return this.#shared(`${this.services.registry.accountKeyOf(id)} ${subject}`, async (): Promise<Value> => {
       const provider = await this.services.registry.get(id);
       const value = await readWithin(id, this.services.providerTimeoutMs, async (signal) => ask(provider, signal));
       if (value === undefined)

@@ -54,7 +54,7 @@ function publicUsage(provider: string, last: IMemory['last'], hasRefreshFailed: 
   };
 }
 
-/** Each provider's last quota reading, which is kept to stand in, marked stale, when a fresh one fails. */
+/** Each account's last quota reading, which is kept to stand in, marked stale, when a fresh one fails. */
 export class UsageReadings {
   readonly #reader: CatalogReader;
   readonly #memories = new Map<string, IMemory>();
@@ -62,18 +62,20 @@ export class UsageReadings {
   constructor(reader: CatalogReader) {
     this.#reader = reader;
     reader.services.registry.onUsageChanged = (provider: string, isNewAccount: boolean): void => {
-      const memory = this.#memories.get(provider);
-      if (!memory) return;
-      memory.changes++;
-      memory.account += Number(isNewAccount);
-      memory.last = isNewAccount ? undefined : memory.last && { ...memory.last, reuseUntil: 0 };
+      for (const [key, memory] of this.#memories) {
+        if (!key.startsWith(`${provider} `)) continue;
+        memory.changes++;
+        memory.account += Number(isNewAccount);
+        memory.last = isNewAccount ? undefined : memory.last && { ...memory.last, reuseUntil: 0 };
+      }
     };
   }
 
   async read(id: string): Promise<IUsage> {
     if (!(await this.#reader.orNull(this.#reader.services.registry.get(id)))) return publicUsage(id, undefined, true);
-    const memory = this.#memories.get(id) ?? { account: 0, changes: 0 };
-    this.#memories.set(id, memory);
+    const key = this.#reader.services.registry.accountKeyOf(id);
+    const memory = this.#memories.get(key) ?? { account: 0, changes: 0 };
+    this.#memories.set(key, memory);
     if (Date.now() < (memory.last?.reuseUntil ?? 0)) return publicUsage(id, memory.last, false);
     const { account, changes } = memory;
     const reading = await this.#reader.orNull(

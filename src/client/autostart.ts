@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { HqError, type IErrorBody } from '../contracts/errors.ts';
 import { AwakeTimer, deferred } from '../platform/async.ts';
 import { ownCommand } from '../platform/build.ts';
-import { TREE_VARIABLE } from '../platform/process-tree.ts';
+import { cleanEnvironment } from '../platform/clean-environment.ts';
 import type { ILocation } from './location.ts';
 
 const IDLE_EXIT_SECONDS = 600;
@@ -29,8 +29,8 @@ export async function startController({ stateRoot, env, allowedRoot }: ILocation
     `--workspace-root=${allowedRoot()}`,
     `--idle-exit=${IDLE_EXIT_SECONDS}`,
   ];
-  // The first two would make the executable run other code. The third would tie the controller to an agent's lifetime.
-  const { BUN_OPTIONS: _options, BUN_BE_BUN: _beBun, [TREE_VARIABLE]: _tree, ...inherited } = env;
+  // These two would make the executable run other code.
+  const { BUN_OPTIONS: _options, BUN_BE_BUN: _beBun, ...inherited } = cleanEnvironment(env);
   const child = spawn(command, [...prefix, ...args], {
     cwd: '/',
     env: inherited,

@@ -19,7 +19,7 @@ const MAX_CUT_CONNECTIONS = 3;
 export interface ILinkOptions {
   /** Whether to start a controller when none answers. True unless set. */
   autoStart?: boolean | undefined;
-  /** Told when the controller is another version, or has other provider account settings. A process warning unless set. */
+  /** Told when the controller is another version, or gives agents other account settings than this client's. A process warning unless set. */
   onWarning?: ((message: string) => void) | undefined;
 }
 
@@ -27,8 +27,9 @@ export function mismatchWarnings(owner: IRuntimeOwner, { env }: ILocation): stri
   const advice = 'Run "jg-agent-hq stop" once its work is done, and the next command starts a new one.';
   return [
     owner.version !== VERSION && `The controller is version ${owner.version}, and this client is ${VERSION}. ${advice}`,
-    owner.accountFingerprint !== accountFingerprint(env, owner.runtimeEpoch) &&
-      `The controller was started with other provider account settings than this environment has, and keeps using those. ${advice}`,
+    owner.accountFingerprint !== undefined &&
+      owner.accountFingerprint !== accountFingerprint(env, owner.runtimeEpoch) &&
+      'The controller gives every agent one environment, which has other provider account settings than this one.',
   ].filter((warning) => warning !== false);
 }
 
@@ -61,13 +62,11 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
         // Once an attempt may have been recorded, only that ledger can say so. A restored copy might run it again.
         const fenced =
           ledgerId && request.kind === 'action' ? { ...request, action: { ledgerId, ...request.action } } : request;
-        const response = await requestOwner(
-          location.stateRoot,
-          owner,
-          fenced,
+        const response = await requestOwner(location.stateRoot, owner, fenced, {
           signal,
-          request.kind === 'stop' ? undefined : kept,
-        );
+          env: location.env,
+          kept: request.kind === 'stop' ? undefined : kept,
+        });
         if (knownEpoch !== owner.runtimeEpoch)
           for (const warning of mismatchWarnings(owner, location)) onWarning(warning);
         knownEpoch = owner.runtimeEpoch;

@@ -14,7 +14,7 @@ export interface ILocationOptions {
   workspaceRoot?: string | undefined;
   /** The project is this directory's Git top level, or the directory itself. Relative paths start here too. */
   cwd?: string | undefined;
-  /** Read for the state root, and passed to a controller that has to be started. This process's own unless set. */
+  /** Read for the state root, and given to the threads that this client opens and to a controller that it starts. This process's own unless set. */
   env?: IEnvironment | undefined;
 }
 

@@ -3,7 +3,7 @@ import { requestOwner, requireOwner } from './socket.ts';
 
 /**
  * Sends one request to the controller of a state root. It neither starts a controller nor retries. Aborting closes
- * this connection, and never undoes an action that was recorded.
+ * this connection, and never undoes an action that was recorded. A thread that it opens gets this process's environment.
  *
  * @example
  * const { result } = await requestAgentHq(stateRoot, { kind: 'status' });
@@ -13,5 +13,6 @@ export async function requestAgentHq<Request extends IHqRequest>(
   request: Request,
   signal?: AbortSignal,
 ): Promise<IHqResponse<Request['kind']>> {
-  return (await requestOwner(stateRoot, requireOwner(stateRoot), request, signal)) as IHqResponse<Request['kind']>;
+  const options = { signal, env: process.env };
+  return (await requestOwner(stateRoot, requireOwner(stateRoot), request, options)) as IHqResponse<Request['kind']>;
 }

@@ -5,11 +5,13 @@ import { HqError } from '../contracts/errors.ts';
 import type { IHqEvent } from '../contracts/events.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { serializeRequest } from '../contracts/request-bounds.ts';
-import type { ISocketResponse, ISocketStreamFrame } from '../contracts/socket.ts';
+import type { ISocketRequest, ISocketResponse, ISocketStreamFrame } from '../contracts/socket.ts';
 import { AwakeTimer, ignore, onAbort, stoppable } from '../platform/async.ts';
+import type { IEnvironment } from '../platform/environment.ts';
 import { checkPrivate, systemCode, unlessMissing } from '../platform/files.ts';
 import { readJsonLines } from '../platform/json-lines.ts';
 import { type IRuntimeOwner, readOwner } from '../platform/state-root.ts';
+import { withOwnUmask } from '../platform/umask.ts';
 import type { IConnection, KeptConnections } from './kept-connections.ts';
 
 /** Longer than the longest wait that a request can ask for. */
@@ -67,18 +69,33 @@ function open({ socketPath }: IRuntimeOwner): IConnection {
   return { socket, frames: readJsonLines(socket, LIMITS.frameBytes) };
 }
 
-/**
- * Sends one request to the controller that an owner record names, and to no successor of it. `kept` is for a caller
- * that retries, since a connection in it may have been cut.
- */
+/** The requests that follow a turn, and make up nearly all of a busy client's. They need no environment. */
+function mayStartProcess({ kind }: IHqRequest): boolean {
+  return !['subscribe', 'action-wait', 'action-receipt', 'approvals', 'managed-thread'].includes(kind);
+}
+
+export interface ISendOptions {
+  signal?: AbortSignal | undefined;
+  /** The environment of the threads that the request opens. Without it, they get the controller's own. */
+  env?: IEnvironment;
+  /** Only for a caller that retries, since a connection in it may have been cut. */
+  kept?: KeptConnections | undefined;
+}
+
+/** Sends one request to the controller that an owner record names, and to no successor of it. */
 export async function requestOwner(
   stateRoot: string,
   owner: IRuntimeOwner,
   request: IHqRequest,
-  signal?: AbortSignal,
-  kept?: KeptConnections,
+  { signal, env, kept }: ISendOptions = {},
 ): Promise<IHqResponse> {
-  const line = `{"schemaVersion":1,"mayKeep":${kept !== undefined},"runtimeEpoch":${JSON.stringify(owner.runtimeEpoch)},"request":${serializeRequest(request)}}\n`;
+  const head: Omit<ISocketRequest, 'request'> = {
+    schemaVersion: 1,
+    mayKeep: kept !== undefined,
+    runtimeEpoch: owner.runtimeEpoch,
+    ...(env && mayStartProcess(request) && { env: withOwnUmask(env) }),
+  };
+  const line = `${JSON.stringify(head).slice(0, -1)},"request":${serializeRequest(request)}}\n`;
   const { socket, frames } = kept?.take(owner) ?? open(owner);
   const stopWatching = onAbort(signal, () => socket.destroy());
   let isClosed = false;

@@ -62,9 +62,13 @@ export class Collaboration {
   }
 
   async #run(actor: IActor, command: ICollaborationCommand): Promise<ICollaborationResult> {
-    const { store, runtimeEpoch } = this.#services;
-    if ('id' in command)
-      return { kind: 'operation', operation: await this.#change(actor, command) } as ICollaborationResult;
+    const { store, runtimeEpoch, threadEnvironments } = this.#services;
+    if ('id' in command) {
+      // An agent that is spawned has its parent's environment, however the parent's call reached us.
+      const parentId = actor.kind === 'agent' ? actor.agentId : null;
+      const operation = await threadEnvironments.asThread(parentId, () => this.#change(actor, command));
+      return { kind: 'operation', operation } as ICollaborationResult;
+    }
     const facts = { runtimeEpoch, fanoutFailure: this.#fanout.failure, dispatchFailure: this.#scheduler.failure };
     return store.call('readCollaboration', { actor, command, facts });
   }
@@ -105,13 +109,14 @@ export class Collaboration {
 
   /** A member that cannot be opened keeps its requests blocked, and the others go on. */
   async #reopen(threadId: string): Promise<void> {
-    const { store, bus, dispatcher, log } = this.#services;
+    const { store, bus, dispatcher, threadEnvironments, log } = this.#services;
     const actionId = randomUUID();
     try {
       const { state, isEvictable } = await store.call('readThread', threadId);
       const kind = state === 'uncertain' ? 'thread-recover' : 'thread-resume';
       const operatorConfirmation = 'The owner resumed its task';
-      await dispatcher.submit({ id: actionId, command: { kind, threadId, isEvictable, operatorConfirmation } });
+      const command = { kind, threadId, isEvictable, operatorConfirmation } as const;
+      await threadEnvironments.asThread(threadId, () => dispatcher.submit({ id: actionId, command }));
       await waitForReceipt(bus, () => store.call('readReceipt', actionId), {
         kind: 'action-wait',
         actionId,

@@ -1,5 +1,6 @@
 import type { Dispatcher } from '../actions/dispatcher.ts';
 import type { ILedgerOperations } from '../actions/ledger/operations.ts';
+import type { ThreadEnvironments } from '../actions/thread-environments.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import type { Plans } from '../plans/plans.ts';
 import type { ILog } from '../platform/log.ts';
@@ -15,6 +16,7 @@ export interface ICollaborationServices {
   store: IStore<ILedgerOperations & ICollaborationOperations> & IStoreIdentity;
   bus: EventBus;
   registry: ProviderRegistry;
+  threadEnvironments: ThreadEnvironments;
   dispatcher: Dispatcher;
   sessions: Sessions;
   plans: Plans;

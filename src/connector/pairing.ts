@@ -3,6 +3,7 @@ import { createHubApi, type IHubApi } from '../client/hub/api.ts';
 import { conflict, invalidRequest } from '../contracts/errors.ts';
 import { isHubError } from '../contracts/hub/errors.ts';
 import type { IHubProject } from '../contracts/hub/values.ts';
+import { awakeTimeout } from '../platform/async.ts';
 import { sha256 } from '../platform/hash.ts';
 import type { IConnector } from './context.ts';
 import { findTurn } from './job.ts';
@@ -24,7 +25,7 @@ export interface IPairingChoices extends Pick<IConnector, 'hq' | 'report'> {
 /** Nothing will answer for the device that a new pairing replaces. Revoking it pauses its requests. */
 async function retire(choices: IPairingChoices, { url, token, jobs }: IConnectorState): Promise<void> {
   for (const requestId of Object.keys(jobs)) await (await findTurn(choices, requestId))?.interrupt();
-  const [api, deadline] = [createHubApi(url, token), AbortSignal.timeout(RETIRE_MS)];
+  const [api, deadline] = [createHubApi(url, token), awakeTimeout(RETIRE_MS)];
   try {
     await api('revokeDevice', { device_id: (await api('me', {}, deadline)).device_id }, deadline);
   } catch (error) {

@@ -39,6 +39,7 @@ export const ERROR_CODE_KINDS = {
   JG_AGENT_HQ_CAPABILITY_UNAVAILABLE: 'unavailable',
   JG_AGENT_HQ_PROVIDER_MISSING: 'unavailable',
   JG_AGENT_HQ_PROVIDER_SIGNED_OUT: 'unavailable',
+  JG_AGENT_HQ_ACCOUNT_UNAVAILABLE: 'unavailable',
   JG_AGENT_HQ_PROVIDER_FAILED: 'unavailable',
   JG_AGENT_HQ_GIT_FAILED: 'unavailable',
   JG_AGENT_HQ_MODEL_FAILED: 'unavailable',

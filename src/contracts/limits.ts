@@ -4,6 +4,8 @@ const MIB = 1024 * KIB;
 /** Every bound that a caller can meet. Free of zod, so that one-shot clients and the store worker can load it. */
 export const LIMITS = {
   requestBytes: 4 * MIB,
+  /** A local client's variables. No operating system starts a program with more. */
+  environmentBytes: 2 * MIB,
   requestDepth: 64,
   requestValues: 10_000,
   /** One line from a provider, or one response on the socket. */

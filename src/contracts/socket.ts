@@ -6,6 +6,8 @@ export interface ISocketRequest {
   runtimeEpoch: string;
   /** The client would send another request on this connection, if the response says `isKept`. */
   mayKeep?: boolean;
+  /** The client's environment, for the agents and the CLIs that the request starts. */
+  env?: Readonly<Record<string, string | undefined>>;
   request: unknown;
 }
 

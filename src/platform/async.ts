@@ -80,6 +80,13 @@ export class AwakeTimer {
   }
 }
 
+/** Like `AbortSignal.timeout`, except that time asleep does not count. */
+export function awakeTimeout(ms: number): AbortSignal {
+  const controller = new AbortController();
+  new AwakeTimer(ms, () => controller.abort(new DOMException('The operation timed out.', 'TimeoutError'))).unref();
+  return controller.signal;
+}
+
 /** Whether the promise settles, either way, within the time. Time asleep does not count. */
 export async function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
   const outcome = deferred<boolean>();

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { awakeTimeout } from './async.ts';
 import type { IEnvironment } from './environment.ts';
 
 const TIMEOUT_MS = 30_000;
@@ -13,7 +14,7 @@ export function withoutGitLocation(given: IEnvironment): IEnvironment {
 /** What a Git command that only reads prints. Null when it fails, as it does outside a repository or without Git. */
 export function askGit(directory: string, args: readonly string[], given: IEnvironment): Promise<string | null> {
   const env = withoutGitLocation(given);
-  const options = { cwd: directory, env, timeout: TIMEOUT_MS, maxBuffer: MAX_OUTPUT_BYTES };
+  const options = { cwd: directory, env, signal: awakeTimeout(TIMEOUT_MS), maxBuffer: MAX_OUTPUT_BYTES };
   return new Promise((resolve) => {
     execFile('git', ['--no-optional-locks', '-c', 'core.fsmonitor=false', ...args], options, (error, stdout) =>
       resolve(error ? null : stdout),

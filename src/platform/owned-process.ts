@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { LIMITS } from '../contracts/limits.ts';
 import { deferred, ignore, settlesWithin } from './async.ts';
+import { withoutMissingTemporaryFolder } from './clean-environment.ts';
 import type { IEnvironment } from './environment.ts';
 import { ensurePrivateDirectory, unlessMissing, writePrivateFile } from './files.ts';
 import { FrameError, jsonLine, readJsonLines } from './json-lines.ts';
@@ -11,6 +12,7 @@ import { bootId, findProcess } from './process-table.ts';
 import { endProcessTree, type IProcessTree, TREE_VARIABLE } from './process-tree.ts';
 import { quoteOutput } from './quote-output.ts';
 import { describeSpawnFailure, startAsShellWould } from './start-program.ts';
+import { underUmaskOf } from './umask.ts';
 import { skipBanner } from './wrapper-output.ts';
 
 const OUTPUT_TAIL_CHARACTERS = 4096;
@@ -76,11 +78,13 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
   // Recorded before it exists: there is no instant at which a crash leaves a process that nobody can find.
   writePrivateFile(recordPath, JSON.stringify(tree));
 
-  const env = { ...options.env, [TREE_VARIABLE]: tree.marker };
+  const env = { ...withoutMissingTemporaryFolder(options.env), [TREE_VARIABLE]: tree.marker };
   const { command, args, cwd, skipsText } = options;
   let child: ChildProcessWithoutNullStreams;
   try {
-    child = startAsShellWould(command, args, (...line) => spawn(...line, { cwd, env, detached: true, stdio: 'pipe' }));
+    child = underUmaskOf(env, (own) =>
+      startAsShellWould(command, args, (...line) => spawn(...line, { cwd, env: own, detached: true, stdio: 'pipe' })),
+    );
   } catch (error) {
     // Some failures are thrown, and others are emitted.
     rmSync(recordPath, { force: true });

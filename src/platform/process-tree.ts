@@ -1,5 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { bootId, type IProcessEntry, isConcealed, listProcesses, readEnvironments } from './process-table.ts';
+import { AwakeTimer } from './async.ts';
+import {
+  bootId,
+  findProcess,
+  type IProcessEntry,
+  isConcealed,
+  listProcesses,
+  readEnvironments,
+} from './process-table.ts';
 
 /** Inherited by all that an agent starts. It finds a shell child that left its group and outlived its parent. */
 export const TREE_VARIABLE = 'JG_AGENT_HQ_PROCESS_TREE';
@@ -53,24 +61,42 @@ function signal(pid: number, name: NodeJS.Signals): void {
 }
 
 /**
- * Ends a tree's root and everything that it started, and says whether they are all gone. SIGTERM comes first, since
- * the CLIs save their sessions on it. The kernel announces only a child's exit, so the rest is checked at intervals.
+ * Ends the processes that `find` gives, until it gives none, and says whether they are all gone. SIGTERM comes first,
+ * since the CLIs save their sessions on it. The kernel announces only a child's exit, so the rest is checked at intervals.
  */
+async function endProcesses(find: () => IProcessEntry[]): Promise<boolean> {
+  const asked = new Set<number>();
+  const deadline = new AwakeTimer(TERMINATE_GRACE_MS + KILL_GRACE_MS);
+  try {
+    for (let interval = 5; ; interval = Math.min(interval * 2, MAX_CHECK_INTERVAL_MS)) {
+      const members = find();
+      if (members.length === 0) return true;
+      if (deadline.remainingMs === 0) return false;
+      for (const { pid } of members) {
+        if (deadline.remainingMs < KILL_GRACE_MS) signal(pid, 'SIGKILL');
+        else if (!asked.has(pid)) signal(pid, 'SIGTERM');
+        asked.add(pid);
+      }
+      await delay(interval);
+    }
+  } finally {
+    deadline.clear();
+  }
+}
+
+/** Ends a tree's root and everything that it started, and says whether they are all gone. */
 export async function endProcessTree(tree: IProcessTree): Promise<boolean> {
   if (tree.bootId !== bootId()) return true;
   const known = new Map<number, number>(tree.pid === null ? [] : [[tree.pid, tree.startedAt]]);
-  const asked = new Set<number>();
-  const began = performance.now();
-  for (let interval = 5; ; interval = Math.min(interval * 2, MAX_CHECK_INTERVAL_MS)) {
-    const members = findMembers(tree, known);
-    if (members.length === 0) return true;
-    const elapsed = performance.now() - began;
-    if (elapsed > TERMINATE_GRACE_MS + KILL_GRACE_MS) return false;
-    for (const { pid } of members) {
-      if (elapsed > TERMINATE_GRACE_MS) signal(pid, 'SIGKILL');
-      else if (!asked.has(pid)) signal(pid, 'SIGTERM');
-      asked.add(pid);
-    }
-    await delay(interval);
-  }
+  return endProcesses(() => findMembers(tree, known));
+}
+
+/** Ends the processes, started since this one was, whose environment has one of these `NAME=VALUE` entries. */
+export function endProcessesMarked(entries: readonly string[]): Promise<boolean> {
+  const ownStart = findProcess(process.pid)?.startedAt ?? 0;
+  return endProcesses((): IProcessEntry[] => {
+    const candidates = listProcesses().filter(({ pid, startedAt }) => startedAt >= ownStart && pid !== process.pid);
+    const environments = readEnvironments(candidates);
+    return candidates.filter(({ pid }) => entries.some((entry) => environments.get(pid)?.includes(entry)));
+  });
 }

@@ -42,7 +42,8 @@ export interface IRuntimeOwner {
   ledgerId: string;
   version: string;
   socketPath: string;
-  accountFingerprint: string;
+  /** Only from a controller that gives every agent one environment, whatever its client's is. */
+  accountFingerprint?: string | undefined;
   startedAt: number;
 }
 

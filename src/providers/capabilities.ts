@@ -134,7 +134,8 @@ export function forSession(
 ): IProviderCapabilities {
   const { operations } = capabilities;
   if (hasAgentTools || operations.agentTools?.state !== 'supported') return capabilities;
-  const message = 'The session was not created with the tools, and has never called one.';
+  const message =
+    'The session was not created with the tools, or a policy forbids them, which "jg-agent-hq doctor" would name.';
   const reason = { code: 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', message };
   const agentTools = { state: hasAgentTools === false ? 'unsupported' : 'unknown', reason } as const;
   return { ...capabilities, operations: { ...operations, agentTools } };

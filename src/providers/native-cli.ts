@@ -1,15 +1,18 @@
 import { type ExecFileException, type ExecFileOptions, execFile } from 'node:child_process';
 import type { z } from 'zod';
 import { HqError, toHqError } from '../contracts/errors.ts';
-import { deferred, type IDeferred } from '../platform/async.ts';
+import { awakeTimeout, deferred, type IDeferred } from '../platform/async.ts';
+import { withoutMissingTemporaryFolder } from '../platform/clean-environment.ts';
 import { findExecutable, type IEnvironment } from '../platform/environment.ts';
 import type { IOwnedProcess, IProcessEnd } from '../platform/owned-process.ts';
 import { quoteOutput } from '../platform/quote-output.ts';
 import { describeSpawnFailure, startAsShellWould } from '../platform/start-program.ts';
+import { withoutUmask } from '../platform/umask.ts';
 import { findEmbeddedJson } from '../platform/wrapper-output.ts';
 import type { IProviderContext } from './port.ts';
 
 const COMMAND_TIMEOUT_MS = 20_000;
+const COMMAND_OUTPUT_BYTES = 1024 * 1024;
 export const DIAGNOSIS_MS = 20_000;
 
 /** Where a CLI runs when it has no workspace. In the shared temporary directory it would load settings that anyone can plant. */
@@ -165,7 +168,7 @@ export function runCli(
   path: string,
   args: string[],
   env: IEnvironment,
-  limits: ICommandLimits = {},
+  { timeout = COMMAND_TIMEOUT_MS, maxBuffer = COMMAND_OUTPUT_BYTES, signal }: ICommandLimits = {},
 ): Promise<ICommandOutput> {
   return new Promise((resolve) => {
     const finish = (error: ExecFileException | null, stdout: string = '', stderr: string = ''): void => {
@@ -176,9 +179,15 @@ export function runCli(
       };
       resolve({ isSuccess: !error, stdout, toError });
     };
-    const options = { env, cwd: NEUTRAL_DIRECTORY, timeout: COMMAND_TIMEOUT_MS, killSignal: 'SIGKILL' } as const;
+    const options = {
+      env: withoutMissingTemporaryFolder(withoutUmask(env)),
+      cwd: NEUTRAL_DIRECTORY,
+      maxBuffer,
+      killSignal: 'SIGKILL',
+      signal: AbortSignal.any([awakeTimeout(timeout), ...(signal ? [signal] : [])]),
+    } as const;
     try {
-      startAsShellWould(path, args, (...line) => execFile(...line, { ...options, ...limits }, finish)).stdin?.end();
+      startAsShellWould(path, args, (...line) => execFile(...line, options, finish)).stdin?.end();
     } catch (error) {
       // Some failures to start are thrown, and others are passed to the callback.
       finish(error as ExecFileException);

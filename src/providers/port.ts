@@ -25,6 +25,10 @@ export interface IAgentProviderFactory {
   create(context: IProviderContext): Promise<IAgentProvider>;
   /** While this says no, the provider is left out of `status`, and so out of reads across providers. */
   isInstalled?(env: IEnvironment): boolean;
+  /** The names of the variables that choose its account. A thread is not resumed unasked where one of those is lost. */
+  accountVariables?(env: IEnvironment): string[];
+  /** The folder in which its CLI keeps sessions. With this, `create` is called once for each folder that clients have. */
+  homeOf?(env: IEnvironment): string;
   /** Called once, when the controller starts, so it must be cheap. It is independent of `create`. */
   observe?(context: IObserverContext): ISessionObserver;
 }
@@ -38,8 +42,8 @@ export interface IProviderContext {
   timeoutMs: number;
   /** Aborts when the controller closes its providers. */
   signal: AbortSignal;
-  /** The environment for the provider's processes. */
-  env: IEnvironment;
+  /** Read it when a process starts: it is the environment of the client whose request is being served. */
+  readonly env: IEnvironment;
   events: IAgentProviderEvents;
   /** Absent when the controller has them turned off. */
   agentTools?: IProviderAgentTools | undefined;
@@ -79,6 +83,8 @@ export interface IAgentProvider extends IProviderReads {
   validateInput?(input: IProviderInput): void | Promise<void>;
   /** Throws an `HqError` for settings that are known to be wrong without asking the CLI. Runs before admission. */
   validateSettings?(settings: ISessionSettings): void | Promise<void>;
+  /** Waits for work that must come before any session and has no deadline, such as the CLI's first indexing. */
+  getReady?(signal: AbortSignal): Promise<void>;
   /** Creates, forks or resumes a session, without calling a model. It must clean up before it rejects. */
   openSession(request: ISessionRequest, events: IProviderSessionEvents, call: IProviderCall): Promise<IProviderSession>;
   /** From now on, keeps a process started ahead of the next new session, at first in this workspace. */
@@ -132,6 +138,8 @@ export interface ISessionRequest {
   nativeId: string | null;
   name: string;
   workspaceRoot: string;
+  /** For every process of the session, however late that starts. */
+  env: IEnvironment;
   /** Whether a turn has completed. If not, a session that the CLI never saved may be made afresh. */
   hasHistory: boolean;
   /** For a fork: the session to copy. `hasHistory` is then that session's. */

@@ -2,16 +2,20 @@ import { join } from 'node:path';
 import { HqError, invalidRequest, toHqError } from '../contracts/errors.ts';
 import type { IProviderStatus } from '../contracts/providers.ts';
 import { ignore, settlesWithin } from '../platform/async.ts';
+import type { IEnvironment } from '../platform/environment.ts';
+import { sha256 } from '../platform/hash.ts';
+import type { Environments } from './environments.ts';
 import type { IAgentProvider, IAgentProviderFactory, IProviderContext } from './port.ts';
 import type { IObservedSession, ISessionObserver } from './port-history.ts';
 import type { IProviderAgentTools } from './port-tools.ts';
 
-type ISharedContext = Omit<IProviderContext, 'events' | 'signal' | 'agentTools'>;
+type ISharedContext = Omit<IProviderContext, 'events' | 'signal' | 'agentTools' | 'env'>;
 
 interface IRegistration {
   factory: IAgentProviderFactory;
   status: IProviderStatus;
-  provider?: Promise<IAgentProvider>;
+  /** By the folder of the CLI's sessions. Nearly always there is one. */
+  providers: Map<string | undefined, Promise<IAgentProvider>>;
 }
 
 /** Gives any failure of a provider a safe, public form. */
@@ -35,6 +39,7 @@ export async function readWithin<Value>(
 
 /** Builds each provider on first use, so that a missing or broken one costs the others nothing. */
 export class ProviderRegistry {
+  readonly environments: Environments;
   readonly #registrations = new Map<string, IRegistration>();
   readonly #context: ISharedContext;
   readonly #closing = new AbortController();
@@ -43,24 +48,33 @@ export class ProviderRegistry {
   /** Gives each provider its agent tools. Without it they have none. */
   agentToolsFor: ((provider: string) => IProviderAgentTools) | undefined;
 
-  constructor(factories: readonly IAgentProviderFactory[], context: ISharedContext) {
+  constructor(
+    factories: readonly IAgentProviderFactory[],
+    { environments, ...context }: ISharedContext & { environments: Environments },
+  ) {
+    this.environments = environments;
     this.#context = context;
     for (const factory of factories) {
       if (this.#registrations.has(factory.id))
         throw invalidRequest(`The provider ID "${factory.id}" is registered twice.`);
-      this.#registrations.set(factory.id, { factory, status: { provider: factory.id, state: 'idle', version: null } });
+      this.#registrations.set(factory.id, {
+        factory,
+        providers: new Map(),
+        status: { provider: factory.id, state: 'idle', version: null },
+      });
     }
   }
 
   statuses(): IProviderStatus[] {
     return [...this.#registrations.values()]
-      .filter(({ factory }) => factory.isInstalled?.(this.#context.env) ?? true)
+      .filter(({ factory }) => factory.isInstalled?.(this.environments.current) ?? true)
       .map(({ status }) => ({ ...status }));
   }
 
   /** Starts the observer of each provider that has one. One that cannot start is logged, and left out. */
   observe(report: (provider: string, sessions: IObservedSession[] | null) => void): Map<string, ISessionObserver> {
-    const { env, log, timeoutMs } = this.#context;
+    const { log, timeoutMs } = this.#context;
+    const env = this.environments.own;
     const observers = new Map<string, ISessionObserver>();
     for (const [id, { factory }] of this.#registrations) {
       try {
@@ -82,17 +96,38 @@ export class ProviderRegistry {
     );
   }
 
+  /** The provider that serves the present client. */
   async get(id: string): Promise<IAgentProvider> {
     const registration = this.check(id);
     if (this.#closing.signal.aborted)
       throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller is stopping.');
-    registration.provider ??= this.#create(registration).catch((error: unknown): never => {
-      registration.provider = undefined;
-      registration.status.state = 'unavailable';
-      this.#context.log(`Provider ${id} could not start`, error);
-      throw providerError(id, error);
-    });
-    return registration.provider;
+    const { factory, providers } = registration;
+    const home = factory.homeOf?.(this.environments.current);
+    const provider =
+      providers.get(home) ??
+      this.#create(registration, home).catch((error: unknown): never => {
+        providers.delete(home);
+        registration.status.state = 'unavailable';
+        this.#context.log(`Provider ${id} could not start`, error);
+        throw providerError(id, error);
+      });
+    providers.set(home, provider);
+    return provider;
+  }
+
+  /** The providers that are in use, each with its ID. It starts none. */
+  async created(): Promise<[id: string, provider: IAgentProvider][]> {
+    const creations = [...this.#registrations].flatMap(([id, { providers }]) =>
+      [...providers.values()].map(async (provider): Promise<[string, IAgentProvider]> => [id, await provider]),
+    );
+    return (await Promise.allSettled(creations)).flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
+  }
+
+  /** Tells apart what two clients with different accounts read of one provider. */
+  accountKeyOf(id: string): string {
+    const env = this.environments.current;
+    const names = this.check(id).factory.accountVariables?.(env) ?? [];
+    return `${id} ${sha256(JSON.stringify(names.map((name) => [name, env[name]])))}`;
   }
 
   async keepSpares(ids: readonly string[]): Promise<void> {
@@ -104,11 +139,20 @@ export class ProviderRegistry {
     }
   }
 
-  async #create({ factory, status }: IRegistration): Promise<IAgentProvider> {
+  async #create({ factory, status }: IRegistration, home: string | undefined): Promise<IAgentProvider> {
+    const { environments } = this;
+    const first = environments.current;
+    const isUsualHome = home === factory.homeOf?.(environments.own);
     status.state = 'idle';
     return factory.create({
       ...this.#context,
-      cacheDirectory: join(this.#context.cacheDirectory, factory.id),
+      get env(): IEnvironment {
+        return factory.homeOf?.(environments.current) === home ? environments.current : first;
+      },
+      cacheDirectory: join(
+        this.#context.cacheDirectory,
+        isUsualHome ? factory.id : `${factory.id}-${sha256(home ?? '').slice(0, 12)}`,
+      ),
       signal: this.#closing.signal,
       agentTools: this.agentToolsFor?.(factory.id),
       events: {
@@ -123,15 +167,18 @@ export class ProviderRegistry {
   /** Says whether every provider confirmed that it stopped. */
   async close(): Promise<boolean> {
     this.#closing.abort();
-    const close = async ({ factory, provider }: IRegistration): Promise<boolean> => {
+    const close = async (factory: IAgentProviderFactory, provider: Promise<IAgentProvider>): Promise<boolean> => {
       try {
-        await (await provider?.catch(() => undefined))?.close();
+        await (await provider.catch(() => undefined))?.close();
         return true;
       } catch (error) {
         this.#context.log(`Provider ${factory.id} did not confirm that it stopped`, error);
         return false;
       }
     };
-    return (await Promise.all([...this.#registrations.values()].map(close))).every(Boolean);
+    const closings = [...this.#registrations.values()].flatMap(({ factory, providers }) =>
+      [...providers.values()].map((provider) => close(factory, provider)),
+    );
+    return (await Promise.all(closings)).every(Boolean);
   }
 }

@@ -1,3 +1,4 @@
+import { dropKeptItems } from '../actions/ledger/kept-items.ts';
 import type { IStorageUse } from '../contracts/storage.ts';
 import { journalHead } from '../events/journal.ts';
 import type { IDatabase } from '../platform/sqlite.ts';
@@ -88,6 +89,11 @@ function pruneApprovals(db: IDatabase, { before, after }: IPruneRange): IPruneSt
   return { count: removed.length, next: following ? following - 1 : null };
 }
 
+function pruneKeptItems(db: IDatabase, { before }: IPruneRange): IPruneStep {
+  const count = dropKeptItems(db, before, ROWS_AT_ONCE);
+  return { count, next: count === ROWS_AT_ONCE ? 0 : null };
+}
+
 /** Gives free pages back to the file system. A database that was made without `auto_vacuum` keeps them for reuse. */
 function releasePages(db: IDatabase): IPruneStep {
   const free = numberFrom(db, 'PRAGMA freelist_count');
@@ -97,6 +103,13 @@ function releasePages(db: IDatabase): IPruneStep {
 }
 
 /** All that this feature runs in the store worker. */
-export const RETENTION_OPERATIONS = { readStorageUse, pruneEvents, pruneResults, pruneApprovals, releasePages };
+export const RETENTION_OPERATIONS = {
+  readStorageUse,
+  pruneEvents,
+  pruneResults,
+  pruneApprovals,
+  pruneKeptItems,
+  releasePages,
+};
 
 export type IRetentionOperations = typeof RETENTION_OPERATIONS;

@@ -80,9 +80,10 @@ export class Retention {
     const deadline = performance.now() + PRUNE_MS;
     const results = await repeat((after) => store.call('pruneResults', { before, after }), deadline);
     const approvals = await repeat((after) => store.call('pruneApprovals', { before, after }), deadline);
+    const items = await repeat((after) => store.call('pruneKeptItems', { before, after }), deadline);
     const events = await this.#pruneEvents(before, deadline);
     const pages = await repeat(() => store.call('releasePages', undefined), deadline);
-    const isComplete = [results, approvals, events, pages].every((each) => each.isComplete);
+    const isComplete = [results, approvals, items, events, pages].every((each) => each.isComplete);
     return { resultCount: results.total, approvalCount: approvals.total, eventCount: events.total, isComplete };
   }
 

@@ -7,7 +7,7 @@ import { HqError } from '../contracts/errors.ts';
 import { EventBus } from '../events/event-bus.ts';
 import { deferred, ignore } from '../platform/async.ts';
 import { VERSION, workerUrl } from '../platform/build.ts';
-import { accountFingerprint } from '../platform/environment.ts';
+import { accountFingerprint, type IEnvironment } from '../platform/environment.ts';
 import { ensurePrivateDirectory } from '../platform/files.ts';
 import { createLog } from '../platform/log.ts';
 import { trimMemoryWhenQuiet } from '../platform/memory.ts';
@@ -15,6 +15,7 @@ import { endRecordedProcesses, type ISpawnOptions, spawnOwned } from '../platfor
 import { chooseDriver } from '../platform/sqlite.ts';
 import { statePaths } from '../platform/state-root.ts';
 import { allFactories } from '../providers/built-in.ts';
+import { Environments } from '../providers/environments.ts';
 import { ProviderRegistry } from '../providers/registry.ts';
 import { openStore } from '../store/client.ts';
 import { createFeatures, type IFoundation, type IOperations } from './features.ts';
@@ -79,7 +80,7 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
     runtimeEpoch,
     cacheDirectory: paths.cache,
     timeoutMs: providerTimeoutMs,
-    env: options.env ?? process.env,
+    environments: new Environments(options.env),
     log,
     spawn: (spawnOptions: ISpawnOptions) => spawnOwned(paths.processes, spawnOptions),
   });
@@ -181,7 +182,10 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
     if (!captures.isAbout(request)) maintenance.requireFree();
     return isWatch(request) ? answer(request, signal) : maintenance.track(answer(request, signal));
   };
-  const route = idleExit?.watch(answerWhileOpen) ?? answerWhileOpen;
+  const answerAndWatch = idleExit?.watch(answerWhileOpen) ?? answerWhileOpen;
+  // A host's own request has no local client, even one that is made while another request is being served.
+  const route = (request: unknown, signal?: AbortSignal, env?: IEnvironment): Promise<IHqResponse> =>
+    registry.environments.as(env, () => answerAndWatch(request, signal));
   const server = new SocketServer(runtimeEpoch, route);
 
   try {
@@ -193,7 +197,7 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
       {
         ...identity,
         socketPath,
-        accountFingerprint: accountFingerprint(options.env ?? process.env, runtimeEpoch),
+        accountFingerprint: options.env && accountFingerprint(options.env, runtimeEpoch),
       },
       beginClosing,
     );
@@ -219,7 +223,7 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
   return {
     stateRoot,
     closed: closed.promise,
-    request: route as IRequester,
+    request: ((request: unknown, signal?: AbortSignal) => route(request, signal)) as IRequester,
     get storage(): IStorageDescriptor {
       return describeStorage();
     },

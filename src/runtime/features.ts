@@ -2,6 +2,7 @@ import { Dispatcher } from '../actions/dispatcher.ts';
 import { actionHandlers } from '../actions/handlers.ts';
 import type { ILedgerOperations } from '../actions/ledger/operations.ts';
 import type { IActionServices } from '../actions/services.ts';
+import { ThreadEnvironments } from '../actions/thread-environments.ts';
 import { WorktreeFolders } from '../actions/worktree-folders.ts';
 import { catalogHandlers } from '../catalog/handlers.ts';
 import { CatalogReader } from '../catalog/reader.ts';
@@ -68,9 +69,11 @@ export interface IFeatures {
 export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: (error: unknown) => void): IFeatures {
   const { options, driver, ...base } = foundation;
   const { stateRoot, store, registry, providerTimeoutMs } = base;
-  const { allowedRoots, env = process.env, coordinationRoot = stateRoot, rules = {}, journalEventLimit } = options;
+  const { allowedRoots, coordinationRoot = stateRoot, rules = {}, journalEventLimit } = options;
   const paths = statePaths(stateRoot);
-  const services = { ...base, bus, allowedRoots, folders: new WorktreeFolders() };
+  const env = registry.environments.own;
+  const threadEnvironments = new ThreadEnvironments(registry, store.actionKey);
+  const services = { ...base, bus, allowedRoots, threadEnvironments, folders: new WorktreeFolders() };
   const worktrees = new Worktrees({ ...services, env });
   const sessions = new Sessions({ ...services, findOperatorInputs: (sent) => store.call('matchOperatorInputs', sent) });
   const plans: Plans = new Plans({

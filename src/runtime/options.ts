@@ -28,7 +28,7 @@ export interface IAgentHqOptions extends IBuiltInProviderOptions {
    * processes are gone. Pass the exported `isPreviousRuntimeStopped`. Without a check, such a state root is refused.
    */
   isPreviousRuntimeStopped?: ((stateRoot: string) => boolean | Promise<boolean>) | undefined;
-  /** The environment of the providers' processes. This process's own unless set. */
+  /** The environment of every agent, whoever opens its thread. Unless set, a thread gets its local client's, or else this process's. */
   env?: IEnvironment | undefined;
   /** How long a provider has to confirm a request before the action becomes uncertain. 30,000 unless set. */
   providerTimeoutMs?: number | undefined;

@@ -1,5 +1,4 @@
 import { existsSync, type FSWatcher, mkdtempSync, readFileSync, rmdirSync, rmSync, watch } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { HqError } from '../contracts/errors.ts';
 import { readHqLockState, releaseHqLock } from '../locks/lock-file.ts';
@@ -54,8 +53,8 @@ function chooseSocketPath(stateRoot: string): string {
   const fits = (path: string): boolean => Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES;
   const { socket } = statePaths(stateRoot);
   if (fits(socket)) return socket;
-  const parent = fits(join(tmpdir(), `${SOCKET_DIRECTORY_PREFIX}XXXXXX`, basename(socket))) ? tmpdir() : '/tmp';
-  return join(mkdtempSync(join(parent, SOCKET_DIRECTORY_PREFIX)), basename(socket));
+  // Not TMPDIR, which may be too long as well, or be deleted when whatever started the controller has ended.
+  return join(mkdtempSync(join('/tmp', SOCKET_DIRECTORY_PREFIX)), basename(socket));
 }
 
 function removeSocket(stateRoot: string, socketPath: string): void {

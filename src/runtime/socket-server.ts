@@ -7,10 +7,11 @@ import { LIMITS } from '../contracts/limits.ts';
 import { requestTooLarge } from '../contracts/request-bounds.ts';
 import type { ISocketRequest, ISocketResponse, ISocketStreamFrame } from '../contracts/socket.ts';
 import { AwakeTimer, ignore, settlesWithin } from '../platform/async.ts';
+import type { IEnvironment } from '../platform/environment.ts';
 import { FrameError, jsonLine, readJsonLines } from '../platform/json-lines.ts';
 import { type IRouter, isWatch } from './router.ts';
 
-const ENVELOPE_BYTES = 256;
+const MAX_LINE_BYTES = LIMITS.requestBytes + LIMITS.environmentBytes + 256;
 /** How long a client may take to send its request, and to take its response. */
 const CLIENT_DEADLINE_MS = 35_000;
 const LISTEN_BACKLOG = 4096;
@@ -20,6 +21,20 @@ function busy(what: string, limit: number): HqError {
 }
 
 type IEnvelope = Partial<ISocketRequest> | null;
+
+/** A router that is also told the environment of the request's client, if that sent one. */
+export type ILocalRouter = (
+  ...args: [...Required<Parameters<IRouter>>, env: IEnvironment | undefined]
+) => ReturnType<IRouter>;
+
+function environmentIn(envelope: IEnvelope): IEnvironment | undefined {
+  const env: unknown = envelope?.env;
+  const isVariable = ([name, value]: [string, unknown]): boolean =>
+    typeof value === 'string' && !`${name}${value}`.includes('\0');
+  if (env === undefined || (typeof env === 'object' && env !== null && Object.entries(env).every(isVariable)))
+    return env as IEnvironment | undefined;
+  throw invalidRequest("A client's environment must be an object of strings, with no NUL in any.");
+}
 
 async function readEnvelope(lines: AsyncGenerator<unknown, void>): Promise<IEnvelope> {
   try {
@@ -34,7 +49,7 @@ async function readEnvelope(lines: AsyncGenerator<unknown, void>): Promise<IEnve
 export class SocketServer {
   readonly #server: Server;
   readonly #runtimeEpoch: string;
-  readonly #route: IRouter;
+  readonly #route: ILocalRouter;
   /** Each open connection, with a promise of its closing. */
   readonly #connections = new Map<Socket, Promise<unknown>>();
   readonly #watchers = new Set<Socket>();
@@ -42,7 +57,7 @@ export class SocketServer {
   readonly #idle = new Set<Socket>();
   #isDraining = false;
 
-  constructor(runtimeEpoch: string, route: IRouter) {
+  constructor(runtimeEpoch: string, route: ILocalRouter) {
     this.#runtimeEpoch = runtimeEpoch;
     this.#route = route;
     this.#server = createServer({ allowHalfOpen: true }, (socket: Socket): void => void this.#serve(socket));
@@ -81,7 +96,7 @@ export class SocketServer {
     });
     this.#connections.set(socket, closed);
     const head = { schemaVersion: 1, runtimeEpoch: this.#runtimeEpoch } as const;
-    const lines = readJsonLines(socket.iterator({ destroyOnReturn: false }), LIMITS.requestBytes + ENVELOPE_BYTES);
+    const lines = readJsonLines(socket.iterator({ destroyOnReturn: false }), MAX_LINE_BYTES);
     try {
       if (this.#connections.size - this.#watchers.size - this.#idle.size > LIMITS.connections)
         throw busy('connections', LIMITS.connections);
@@ -91,7 +106,11 @@ export class SocketServer {
         deadline.clear();
         let isKept = envelope?.mayKeep === true && !isWatch(envelope.request);
         if (!isKept) await lines.return();
-        const { kind, result } = await this.#route(this.#accept(socket, envelope, gone), gone.signal);
+        const { kind, result } = await this.#route(
+          this.#accept(socket, envelope, gone),
+          gone.signal,
+          environmentIn(envelope),
+        );
         isKept &&= !this.#isDraining && !socket.destroyed;
         socket.write(
           jsonLine({ ...head, kind, isKept, result: kind === 'subscribe' ? null : result } satisfies ISocketResponse),

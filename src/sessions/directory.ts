@@ -38,21 +38,36 @@ export interface IFoundSession extends IKnownSession {
 /** Finds sessions, and joins what their provider has saved to what the state root knows. It authorizes every request. */
 export class SessionDirectory {
   readonly services: ISessionServices;
-  /** The histories that have been used, by provider. */
-  readonly histories: Map<string, IProviderHistory> = new Map();
   readonly #observation: Observation;
+  /** The histories that have been given the ledger. */
+  readonly #known = new WeakSet<IProviderHistory>();
 
   constructor(services: ISessionServices, observation: Observation) {
     this.services = services;
     this.#observation = observation;
   }
 
+  /** A thread's history is where its own environment had the CLI keep it, which need not be where the caller's would. */
+  askAbout<Value>({ provider, thread }: Pick<IFoundSession, 'provider' | 'thread'>, ask: IAsk<Value>): Promise<Value> {
+    return this.services.threadEnvironments.asThread(thread?.id, () => this.ask(provider, ask));
+  }
+
+  /** The variables that could explain why a thread's history is not found: those that are not as it had them. */
+  changedVariablesOf(thread: IKnownSession['thread']): string[] {
+    const { threadEnvironments, registry } = this.services;
+    if (!thread) return [];
+    return threadEnvironments
+      .asThread(thread.id, () =>
+        threadEnvironments.changedVariables(thread.provider, thread.internal.account, registry.environments.current),
+      )
+      .filter((name) => /(HOME|_DIR)$/.test(name));
+  }
+
   async ask<Value>(provider: string, ask: IAsk<Value>): Promise<Value> {
     const { history } = await this.services.registry.get(provider);
     if (!history) throw unsupported(provider, 'reading history');
-    if (this.histories.get(provider) !== history)
-      history.useLedger?.((inputId) => this.services.store.call('hasAction', inputId));
-    this.histories.set(provider, history);
+    if (!this.#known.has(history)) history.useLedger?.((inputId) => this.services.store.call('hasAction', inputId));
+    this.#known.add(history);
     return readWithin(provider, this.services.providerTimeoutMs, (signal) => ask(history, signal));
   }
 
@@ -77,11 +92,14 @@ export class SessionDirectory {
     const roots = this.services.folders.expand([root]);
     const known = await this.services.store.call('lookUpSession', { provider, nativeId });
     const standIn = fromRecords(known);
-    const stored = await this.ask(provider, async (history, signal): Promise<IStoredSession | null> => {
-      if (!history.needsOnlyAddress || !known.thread) return history.readSession(nativeId, roots, signal);
-      const hasBegun = !mayBeEmpty(known) || (known.thread.activeActionId ?? known.thread.lastTurnId) !== null;
-      return standIn && hasBegun && isInsideAny(roots, standIn.workspaceRoot) ? standIn : null;
-    });
+    const stored = await this.askAbout(
+      { provider, thread: known.thread },
+      async (history, signal): Promise<IStoredSession | null> => {
+        if (!history.needsOnlyAddress || !known.thread) return history.readSession(nativeId, roots, signal);
+        const hasBegun = !mayBeEmpty(known) || (known.thread.activeActionId ?? known.thread.lastTurnId) !== null;
+        return standIn && hasBegun && isInsideAny(roots, standIn.workspaceRoot) ? standIn : null;
+      },
+    );
     if (stored) return { ...known, provider, stored, isSaved: true };
     if (standIn && isInsideAny(roots, standIn.workspaceRoot) && (known.thread || mayBeEmpty(known)))
       return { ...known, provider, stored: { ...standIn, isReadable: mayBeEmpty(known) }, isSaved: false };
@@ -91,7 +109,11 @@ export class SessionDirectory {
   async findReadable(request: ISessionRequest): Promise<IFoundSession> {
     const found = await this.find(request);
     if (found.stored.isReadable) return found;
-    const problem = found.isSaved ? 'is damaged, or is not a file that can be opened' : 'is gone';
+    const changed = this.changedVariablesOf(found.thread).join(', ');
+    const absence = changed
+      ? `is not found. Its thread was opened with another ${changed}: ask again with that`
+      : 'is gone';
+    const problem = found.isSaved ? 'is damaged, or is not a file that can be opened' : absence;
     throw new HqError('JG_AGENT_HQ_UNAVAILABLE', `The ${request.provider} history of ${request.nativeId} ${problem}.`);
   }
 

@@ -29,10 +29,11 @@ export function sessionHandlers(
     thread: (request) => directory.summary(request),
     turns: async (request) => {
       const cursors = new Cursors<string>(request);
-      const { provider, stored, isSaved } = await directory.findReadable(request);
+      const found = await directory.findReadable(request);
+      const { stored, isSaved } = found;
       if (!isSaved) return { data: [], nextCursor: null };
       const page = { limit: request.limit ?? LIMITS.defaultPageSize, cursor: cursors.position };
-      const { data, nextCursor } = await directory.ask(provider, (history, signal) =>
+      const { data, nextCursor } = await directory.askAbout(found, (history, signal) =>
         history.listTurns(stored, page, signal),
       );
       return { data, nextCursor: cursors.at(nextCursor) };
@@ -52,8 +53,8 @@ export function sessionHandlers(
       return search.run().finally(() => searches.delete(search));
     },
     'history-progress': async () => ({
-      indexing: [...directory.histories].flatMap(
-        ([provider, history]) => history.progress?.().map((each) => ({ provider, ...each })) ?? [],
+      indexing: (await directory.services.registry.created()).flatMap(
+        ([provider, { history }]) => history?.progress?.().map((each) => ({ provider, ...each })) ?? [],
       ),
       searches: [...searches].map(({ progress }) => ({ ...progress })),
     }),

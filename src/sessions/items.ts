@@ -17,13 +17,14 @@ const TOOL_INPUT_CHARACTERS = 1024 * 1024;
 
 export async function readDetail(
   directory: SessionDirectory,
-  { provider, stored, isSaved }: IFoundSession,
+  found: IFoundSession,
   { turnId, nativeItemId }: IItemAddress,
 ): Promise<IStoredDetail | null> {
+  const { stored, isSaved } = found;
   if (!isSaved) return null;
   const address = { turnId, nativeItemId };
   const kept = await readKeptDetail(directory.services.store, address);
-  return kept ?? directory.ask(provider, (history, signal) => history.readItem(stored, address, signal));
+  return kept ?? directory.askAbout(found, (history, signal) => history.readItem(stored, address, signal));
 }
 
 function cutItem(item: IStoredItem, textLimit: number | null): IStoredItem {
@@ -38,12 +39,12 @@ export async function readStoredItems(
   nativeItemId: string | undefined,
   query: IItemQuery,
 ): Promise<IPage<IStoredItem>> {
-  const { provider, stored, isSaved } = found;
+  const { stored, isSaved } = found;
   const { turnId, kinds, textLimit } = query;
   if (nativeItemId === undefined) {
     if (!isSaved) return { data: [], nextCursor: null };
     return listWithKeptItems(directory.services.store, found.thread?.id, query, (saved) =>
-      directory.ask(provider, (history, signal) => history.listItems(stored, saved, signal)),
+      directory.askAbout(found, (history, signal) => history.listItems(stored, saved, signal)),
     );
   }
   if (turnId === undefined) throw invalidRequest('nativeItemId needs the turnId of its turn.');

@@ -42,7 +42,11 @@ export class Reconciler {
 
   async #resolve(input: IUnresolvedInput): Promise<void> {
     const { threadId, provider, query, expected, wasInterrupted, isStopped } = input;
-    const trace = await this.#directory.trace(input);
+    const { store, threadEnvironments } = this.#directory.services;
+    const trace = await threadEnvironments.asThread(threadId, () => this.#directory.trace(input));
+    // Not finding it in another folder than its own says nothing, so it is looked up again later.
+    const { thread } = await store.call('lookUpSession', input);
+    if (!trace && this.#directory.changedVariablesOf(thread).length > 0) return;
     // A turn that was cut off by the loss itself did not end, whatever marker the CLI left as it went down.
     const ended = trace?.outcome && (trace.outcome.state !== 'interrupted' || wasInterrupted) ? trace.outcome : null;
     const outcome =

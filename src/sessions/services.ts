@@ -7,7 +7,10 @@ import type { ISessionOperations } from './records.ts';
 
 /** What the runtime gives this feature. */
 export interface ISessionServices
-  extends Pick<IActionServices, 'bus' | 'registry' | 'allowedRoots' | 'providerTimeoutMs' | 'log'> {
+  extends Pick<
+    IActionServices,
+    'bus' | 'registry' | 'threadEnvironments' | 'allowedRoots' | 'providerTimeoutMs' | 'log'
+  > {
   folders: WorktreeFolders;
   /** The IDs of those inputs that a host recorded as an authenticated operator's. */
   findOperatorInputs(sent: {

@@ -7,7 +7,7 @@ import type { IThreadFiles } from '../actions/services.ts';
 import type { IHandlers } from '../contracts/commands.ts';
 import { HqError, invalidRequest } from '../contracts/errors.ts';
 import type { IWorktreeOption, WORKTREE_COMMANDS } from '../contracts/worktrees.ts';
-import { Lanes } from '../platform/async.ts';
+import { awakeTimeout, Lanes } from '../platform/async.ts';
 import { isInsideAny } from '../platform/files.ts';
 import { sha256 } from '../platform/hash.ts';
 import { statePaths } from '../platform/state-root.ts';
@@ -173,10 +173,7 @@ export class Worktrees implements IThreadFiles {
   ): Promise<void> {
     const { providerTimeoutMs, log } = this.#services;
     try {
-      const checkout = await this.#repositories.checkoutOf(
-        place,
-        AbortSignal.timeout(Math.ceil(providerTimeoutMs / 2)),
-      );
+      const checkout = await this.#repositories.checkoutOf(place, awakeTimeout(Math.ceil(providerTimeoutMs / 2)));
       await using reading = await readFiles(checkout, this.#repositories.scratch, earlier);
       await save(reading);
     } catch (error) {

@@ -62,7 +62,16 @@ function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: IS
   };
   const effects: IEffect[] = [
     ...makeRoom(db),
-    { kind: 'open', threadId, actionId, provider, request, place: placeOf(thread) },
+    {
+      kind: 'open',
+      threadId,
+      actionId,
+      provider,
+      request,
+      place: placeOf(thread),
+      account: internal.account,
+      sourceId: thread.forkedFromThreadId,
+    },
   ];
   thread.state = 'starting';
   return { thread, delivery: 'submitted', effects };
@@ -153,6 +162,7 @@ function newThread(
       forkOf: source?.nativeId ?? null,
       nativeTitle: adopted?.title,
       outlivesRuntime: false,
+      account: source?.internal.account,
       hasAgentTools: source?.internal.hasAgentTools,
       reportedState: null,
     },

@@ -3,7 +3,7 @@ import type { IApprovalResponse } from '../../contracts/approvals.ts';
 import type { IPreparedInput } from '../../contracts/inputs.ts';
 import type { ISessionControl, ISessionRequest } from '../../providers/port.ts';
 import type { IFilesCommand } from './admit-files.ts';
-import type { IPlace } from './threads.ts';
+import type { IAccountMarks, IPlace } from './threads.ts';
 
 /** For a thread's open session. */
 export type ISessionEffect = { threadId: string } & (
@@ -29,7 +29,17 @@ export type IProviderRequest =
 /** Something to do to a provider, or to a thread's files. The ledger hands each one out once, and only in a commit that records it as sent. */
 export type IEffect =
   | ISessionEffect
-  | { kind: 'open'; threadId: string; actionId: string; provider: string; request: ISessionRequest; place: IPlace }
+  | {
+      kind: 'open';
+      threadId: string;
+      actionId: string;
+      provider: string;
+      request: Omit<ISessionRequest, 'env'>;
+      place: IPlace;
+      account: IAccountMarks | undefined;
+      /** For a fork, the thread that it copies. */
+      sourceId: string | null;
+    }
   | { kind: 'files-call'; threadId: string; actionId: string; command: IFilesCommand; place: IPlace }
   | { kind: 'provider-call'; threadId: string | null; actionId: string; provider: string; request: IProviderRequest };
 

@@ -5,6 +5,7 @@ import type { ISessionSettings, ITurnSettings } from '../../contracts/settings.t
 import type { INativeLineage } from '../../contracts/threads.ts';
 import type { IPreparedCommand } from './admission.ts';
 import type { IKeptItem } from './kept-items.ts';
+import type { IAccountMarks } from './threads.ts';
 
 export interface IAcknowledgement {
   nativeId?: string | undefined;
@@ -41,6 +42,7 @@ export type IEvidence =
       hasAgentTools: boolean | undefined;
       lineage: INativeLineage | null;
       settings: ISessionSettings;
+      account: IAccountMarks;
     }
   | { kind: 'open-failed'; actionId: string; failure: IErrorBody }
   | { kind: 'turn-started'; actionId: string | null; turnId: string }

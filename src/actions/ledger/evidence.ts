@@ -17,7 +17,7 @@ import { type IThreadRecord, requireThread } from './threads.ts';
 function opened(
   db: IDatabase,
   thread: IThreadRecord,
-  { actionId, nativeId, outlivesRuntime, hasAgentTools, lineage, settings }: IEvidenceOf<'opened'>,
+  { actionId, nativeId, outlivesRuntime, hasAgentTools, lineage, settings, account }: IEvidenceOf<'opened'>,
 ): IEffect[] {
   thread.nativeId = nativeId;
   thread.state = 'idle';
@@ -27,6 +27,7 @@ function opened(
   thread.nativeLineage ??= lineage;
   thread.internal.outlivesRuntime = outlivesRuntime;
   thread.internal.hasAgentTools = hasAgentTools ?? thread.internal.hasAgentTools;
+  thread.internal.account = account;
   thread.internal.forkOf = null;
   changeReceipt(db, requireReceipt(db, actionId), { kind: 'acknowledge', nativeId });
   return releaseHolds(db, actionId, thread);

@@ -26,6 +26,13 @@ export function keepItem(db: IDatabase, threadId: string, item: IKeptItem): void
   db.run('INSERT INTO hq_kept_item (thread_id, record) VALUES (?, ?)', threadId, JSON.stringify(item));
 }
 
+/** Drops up to `limit` of the items that are older than a time, and says how many. */
+export function dropKeptItems(db: IDatabase, before: number, limit: number): number {
+  const oldest = 'SELECT position FROM hq_kept_item ORDER BY position LIMIT ?';
+  const sql = `DELETE FROM hq_kept_item WHERE position IN (${oldest}) AND json_extract(record, '$.createdAt') < ? RETURNING 1`;
+  return db.all(sql, limit, before).length;
+}
+
 /** A fork shows those of its source too. */
 export function hasKeptItems(db: IDatabase, threadId: string): boolean {
   const hasOwn = db.get('SELECT 1 FROM hq_kept_item WHERE thread_id = ?', threadId) !== undefined;

@@ -15,6 +15,9 @@ export interface IPlace extends IFileFields, Pick<IManagedThread, 'name' | 'work
   threadId: string;
 }
 
+/** For each variable that chose a thread's account, a keyed hash of its value. */
+export type IAccountMarks = Readonly<Record<string, string>>;
+
 /** A thread as it is stored. An operation changes its copy freely, and saves it once. */
 export interface IThreadRecord
   extends Omit<IManagedThread, 'queuedCount' | 'pausedCount' | keyof IFileFields>,
@@ -34,6 +37,8 @@ export interface IThreadRecord
     /** The title that an adopted session came with. The CLI keeps it until the thread is renamed. */
     nativeTitle?: string | undefined;
     outlivesRuntime: boolean;
+    /** As of its last opening. Undefined when that is not known. */
+    account?: IAccountMarks | undefined;
     /** Whether its agent has our tools. Undefined when we cannot tell. */
     hasAgentTools?: boolean | undefined;
     /** Another feature may need it at any moment, so it is not closed to make room or for being idle. */

@@ -5,6 +5,7 @@ import { mismatchWarnings } from '../../client/link.ts';
 import type { ILocation } from '../../client/location.ts';
 import { requestOwner, requireOwner } from '../../client/socket.ts';
 import { hasErrorCode, toHqError } from '../../contracts/errors.ts';
+import { awakeTimeout } from '../../platform/async.ts';
 import { type ISpawnOptions, spawnOwned } from '../../platform/owned-process.ts';
 import { chooseDriver } from '../../platform/sqlite.ts';
 import { diagnoseProviders, type IBuiltInDiagnosis } from '../../providers/built-in.ts';
@@ -23,7 +24,7 @@ async function diagnoseController(location: ILocation): Promise<IControllerDiagn
   try {
     await chooseDriver();
     const owner = requireOwner(stateRoot);
-    await requestOwner(stateRoot, owner, { kind: 'status' }, AbortSignal.timeout(5000));
+    await requestOwner(stateRoot, owner, { kind: 'status' }, { signal: awakeTimeout(5000) });
     return { stateRoot, state: 'running', pid: owner.pid, fix: mismatchWarnings(owner, location).join(' ') || null };
   } catch (error) {
     if (hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING'))

@@ -12,6 +12,7 @@ import { printJson, printText } from '../output.ts';
 import { readPrompt } from '../prompt-text.ts';
 import { threadForRun } from '../run-thread.ts';
 import { readFileChoices, readOutputSchema, readRules, readStartupSettings } from '../settings-flags.ts';
+import { followIndexing } from '../terminal/history-progress.ts';
 import { MIN_START_MS, TimeUp, timeLeftMs } from '../time-limit.ts';
 import { EXIT_STATUSES } from '../turn-report.ts';
 import { TurnSession } from '../turn-session.ts';
@@ -52,7 +53,7 @@ async function openThread(
     workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
     settings: readStartupSettings(invocation),
     fileChoices,
-  });
+  }).finally(followIndexing(hq, (status) => session.view.progress(status)));
   if (!(await settlesWithin(opening, timeLeftMs(MIN_START_MS))))
     throw new TimeUp('The time ran out before the thread was ready. Nothing was sent.');
   const thread = await opening;

@@ -27,9 +27,10 @@ async function adviseOn(task: Task, tree: ITaskTree, request: IRequestSummary): 
   if (reason === 'turn-limit') return `The task has used all its turns.${command('resume', ' --turns 10')}`;
   if (reason === 'member-paused') return `${who} is paused.${command('resume', ' --all')}`;
   if (reason === 'task-paused') return `The task is paused.${resume}`;
-  if (reason === 'agent-closed' || reason === 'agent-uncertain') return `${who} is not open.${resume}${recover}`;
   if (reason === null || reason === 'agent-busy' || reason === 'concurrency-limit') return null;
   const { dispatchBlockedDetail } = await task.read('request-read', { requestId });
+  if (reason === 'agent-closed' || reason === 'agent-uncertain')
+    return `${who} is not open. ${dispatchBlockedDetail ?? ''}`.trim() + resume + recover;
   const problem = `Request ${shortId(requestId)} is blocked (${reason}). ${dispatchBlockedDetail ?? ''}`.trim();
   return problem + command('dispatch', ` ${shortId(requestId)}`) + cancel;
 }

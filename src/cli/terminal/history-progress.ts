@@ -12,6 +12,16 @@ function describe({ indexing: [file], searches: [search] }: IHistoryProgress): s
   return `Indexing ${file.nativeId ?? `${file.provider} sessions`}: ${share}% of ${Math.round(file.totalBytes / 1e6)} MB`;
 }
 
+/** Tells `show` of any indexing while a thread opens, since that can take minutes. Gives the function that stops it. */
+export function followIndexing(hq: HqClient, show: (status: string) => void): () => void {
+  const ask = async (): Promise<void> => {
+    const status = describe({ ...(await hq.request({ kind: 'history-progress' })).result, searches: [] });
+    if (status) show(status);
+  };
+  const timer = setInterval(() => void ask().catch(ignore), 4 * ASK_MS).unref();
+  return (): void => clearInterval(timer);
+}
+
 /** Shows what a long read of history is doing, until it is disposed of. */
 export class HistoryProgress implements Disposable {
   /** What to say while the controller is neither indexing nor searching. Null says nothing. */

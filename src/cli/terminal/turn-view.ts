@@ -58,6 +58,12 @@ export class TurnView {
     this.#status = text;
   }
 
+  /** Like `status`. Where there is no spinner, the first is printed, so that a long wait has its reason. */
+  progress(text: string): void {
+    if (!this.#spinner.isAnimated && !this.#isJson && this.#status === 'Starting') this.note(text);
+    this.#status = text;
+  }
+
   note(text: string): void {
     this.#makeWay();
     const line = plain(text);

@@ -54,6 +54,7 @@ function blockOf(db: IDatabase, task: ITask, request: IRequestRecord): [IBlocked
   if (!isAuthorized && task.automaticTurnCount >= policy.automaticTurnLimit) return ['turn-limit'];
   const thread = findThread(db, member.agentId) as IThreadRecord;
   const byThread = threadBlock(db, thread);
+  if (byThread === 'agent-closed' && thread.failure) return [byThread, thread.failure.message];
   if (byThread) return [byThread];
   if (request.skill && !thread.internal.hasAgentTools)
     return ['provider-unavailable', `${thread.name} has no agent tools, so a skill could not verify its invocation.`];
@@ -116,7 +117,8 @@ export function review(db: IDatabase, requestIds: readonly string[], isRetry: bo
     if (!request.pendingActionId) continue;
     const hadObstacle = isRetry && request.internal.obstacle !== null;
     if (hadObstacle) request.internal.obstacle = null;
-    const [reason = null] = blockOf(db, TASKS.get(db, request.taskId), request) ?? [];
-    if (hadObstacle || reason !== request.dispatchBlockedReason) saveRequest(db, request);
+    const [reason = null, detail = null] = blockOf(db, TASKS.get(db, request.taskId), request) ?? [];
+    const hasNewCause = reason === 'agent-closed' && detail !== request.dispatchBlockedDetail;
+    if (hadObstacle || hasNewCause || reason !== request.dispatchBlockedReason) saveRequest(db, request);
   }
 }

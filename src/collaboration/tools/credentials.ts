@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import {
@@ -10,11 +10,14 @@ import {
 import { ownCommand } from '../../platform/build.ts';
 import { sha256 } from '../../platform/hash.ts';
 import type { ILog } from '../../platform/log.ts';
+import { toMcpTools } from '../../providers/mcp-tools.ts';
 import type { IAgentToolDescriptor, IAgentToolsLease } from '../../providers/port-tools.ts';
 import type { ISessionKey } from '../../sessions/records.ts';
 
-/** Claude Code shows its model only the names of MCP tools, unless told otherwise. A delegation needs these at once. */
-const ALWAYS_LOADED = ['hq_invocation_read', 'hq_delegate', 'hq_request_input', 'hq_report_read'];
+/** The controller can outlive the TMPDIR of whatever started it. */
+function temporaryFolder(): string {
+  return existsSync(tmpdir()) ? tmpdir() : '/tmp';
+}
 
 /** The tokens that bridges present. One lives only in this process and in its file, which is outside the state root. */
 export class Credentials {
@@ -33,13 +36,9 @@ export class Credentials {
 
   lease(session: () => ISessionKey, descriptors: readonly IAgentToolDescriptor[]): IAgentToolsLease {
     const token = randomBytes(32).toString('base64url');
-    const directory = mkdtempSync(join(tmpdir(), this.#prefix));
+    const directory = mkdtempSync(join(temporaryFolder(), this.#prefix));
     const path = join(directory, 'credential.json');
-    const tools = descriptors.map(({ isReadOnly, ...tool }) => ({
-      ...tool,
-      annotations: { readOnlyHint: isReadOnly },
-      _meta: ALWAYS_LOADED.includes(tool.name) ? { 'anthropic/alwaysLoad': true } : {},
-    }));
+    const tools = toMcpTools(descriptors);
     this.#leases.set(token, { session, directory });
     writeFileSync(path, JSON.stringify({ stateRoot: this.#stateRoot, token, tools } satisfies IBridgeCredential), {
       mode: 0o600,
@@ -67,8 +66,8 @@ export class Credentials {
 
   #removeLeftovers(): void {
     this.#tidy((): void => {
-      for (const name of readdirSync(tmpdir()))
-        if (name.startsWith(this.#prefix)) rmSync(join(tmpdir(), name), { recursive: true });
+      for (const name of readdirSync(temporaryFolder()))
+        if (name.startsWith(this.#prefix)) rmSync(join(temporaryFolder(), name), { recursive: true });
     });
   }
 

@@ -33,9 +33,14 @@ const KNOWN_AGENTS: readonly INamedAgent[] = [
   },
 ];
 
+/** An ACP agent can use any model's service, so these are the variables of the common ones. */
+const ACCOUNT_VARIABLE =
+  /^(HOME|GOOGLE_(CLOUD_PROJECT|APPLICATION_CREDENTIALS|GEMINI_BASE_URL)|(ANTHROPIC|OPENAI|GEMINI|GOOGLE|OPENROUTER|DASHSCOPE|DEEPSEEK)_(API_KEY|BASE_URL))$/;
+
 function factoryOf(agent: INamedAgent): IAgentProviderFactory {
   return {
     id: agent.name,
+    accountVariables: (env: IEnvironment): string[] => Object.keys(env).filter((name) => ACCOUNT_VARIABLE.test(name)),
     // The SDK takes a tenth of a second to load, which only those who use it should pay.
     create: async (context: IProviderContext): Promise<IAgentProvider> =>
       new (await import('./provider.ts')).AcpProvider(agent, context),

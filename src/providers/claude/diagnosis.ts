@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { awakeTimeout } from '../../platform/async.ts';
 import {
   DIAGNOSIS_MS,
   type IDiagnosisContext,
@@ -19,7 +20,7 @@ export async function inspectClaude(path: string, context: IDiagnosisContext): P
   const { env } = context;
   const whyNoAgentTools = await readInOwnProcess(
     (args: string[]) => new ClaudeConnection({ context, env, path, cwd: NEUTRAL_DIRECTORY, args }),
-    AbortSignal.timeout(DIAGNOSIS_MS),
+    awakeTimeout(DIAGNOSIS_MS),
     (handshake, connection) => whyToolsAreForbidden(connection, handshake),
   );
   const { loggedIn } = parseCliJson(await runCli(CLAUDE, path, ['auth', 'status'], env), AuthStatusSchema);

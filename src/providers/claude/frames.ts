@@ -62,7 +62,6 @@ const ResultFrameSchema = z.object({
   errors: knownMembers(z.string()),
   api_error: optionalText,
   api_error_status: optionalNumber,
-  startup_failure_reason: optionalText,
   user_message_uuids: inputIds,
   origin: optional(z.object({ kind: z.string() })),
   usage: optional(

@@ -37,8 +37,6 @@ export const HANDLED_SUBTYPES = [
 export class ClaudeProcess {
   readonly connection: ClaudeConnection;
   readonly prompts: ClaudePrompts;
-  /** Why the CLI would not start, when it said so. */
-  startupFailure: string | undefined;
   readonly tasks: ClaudeTasks;
   readonly usage: UsageMeter = new UsageMeter();
   readonly #events: IProviderSessionEvents;
@@ -298,7 +296,6 @@ export class ClaudeProcess {
 
   /** A result answers only the messages that it names. Finished background work produces results of its own. */
   #result(frame: IResultFrame): void {
-    this.startupFailure ??= frame.startup_failure_reason;
     const usage = this.usage.afterResult(frame);
     const namesNoSource = frame.user_message_uuids.length === 0 && !frame.origin;
     (this.#current ?? this.#ours)?.addUsage(usage);

@@ -1,5 +1,6 @@
 import type { IModel } from '../../contracts/catalog.ts';
 import { Lanes } from '../../platform/async.ts';
+import type { IEnvironment } from '../../platform/environment.ts';
 import { agentToolsSupport, locateCli, NEUTRAL_DIRECTORY, runCli } from '../native-cli.ts';
 import type {
   IAgentProvider,
@@ -21,7 +22,7 @@ import type {
 } from '../port-reads.ts';
 import { ALLOW_AGENT_TOOLS } from './agent-tools.ts';
 import { accountOf, type IHandshake, modelsOf, readConfiguration, skillsOf } from './catalog.ts';
-import { CLAUDE, claudeDirectory } from './cli.ts';
+import { CLAUDE, claudeAccountVariables, claudeDirectory } from './cli.ts';
 import { ClaudeConnection, type IClaudeLaunch } from './connection.ts';
 import { CLAUDE_DESCRIPTION, validateClaudeInput, validateClaudeSettings } from './description.ts';
 import { ClaudeHistory } from './history.ts';
@@ -130,9 +131,9 @@ class ClaudeProvider implements IAgentProvider {
       parkAfterMs: this.#options.claudeParkAfterMs ?? PARK_AFTER_MS,
       onReady: (handshake: IHandshake): void => this.#ready(handshake),
       hasReplySince: (nativeId: string, time: number): boolean =>
-        hasReplySince(claudeDirectory(this.#context.env, 'projects'), request.workspaceRoot, nativeId, time),
+        hasReplySince(claudeDirectory(request.env, 'projects'), request.workspaceRoot, nativeId, time),
       spawn: (args: string[], processEvents: IProviderSessionEvents): ClaudeProcess => {
-        const launch = this.#launch(request.workspaceRoot, args);
+        const launch = this.#launch(request.workspaceRoot, request.env, args);
         if (request.mustStayInWorkspace) launch.args.push(NO_WORKTREES);
         if (agentTools) launch.args.push(ALLOW_AGENT_TOOLS);
         const process = new ClaudeProcess(launch, processEvents);
@@ -144,7 +145,7 @@ class ClaudeProvider implements IAgentProvider {
     return session;
   }
 
-  #launch(cwd: string, args: string[]): IClaudeLaunch {
+  #launch(cwd: string, env: IEnvironment, args: string[]): IClaudeLaunch {
     const context = this.#context;
     const { claudePath, claudeAdditionalDirectories = [] } = this.#options;
     context.signal.throwIfAborted();
@@ -152,9 +153,9 @@ class ClaudeProvider implements IAgentProvider {
     return {
       context,
       ownProcesses: this.#ownProcesses,
-      path: locateCli(CLAUDE, claudePath, context.env),
+      path: locateCli(CLAUDE, claudePath, env),
       cwd,
-      env: context.env,
+      env,
       args: [...args, ...directories],
     };
   }
@@ -173,7 +174,7 @@ class ClaudeProvider implements IAgentProvider {
 
   #read<Value>(cwd: string, signal: AbortSignal, read: IRead<Value>): Promise<Value> {
     const connect = (args: string[]): ClaudeConnection => {
-      const connection = new ClaudeConnection(this.#launch(cwd, args));
+      const connection = new ClaudeConnection(this.#launch(cwd, this.#context.env, args));
       this.#own(connection);
       return connection;
     };
@@ -190,6 +191,8 @@ export function claudeFactory(options: IClaudeOptions): IAgentProviderFactory {
   const ownProcesses = new OwnProcesses();
   return {
     id: CLAUDE.name,
+    accountVariables: claudeAccountVariables,
+    homeOf: (env: IEnvironment): string => claudeDirectory(env, '.'),
     create: async (context: IProviderContext) => new ClaudeProvider(context, options, ownProcesses),
     observe: (context: IObserverContext) => new ClaudeObserver(context, options.claudePath, ownProcesses),
   };

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ignore } from '../../platform/async.ts';
+import { awakeTimeout, ignore } from '../../platform/async.ts';
 import { isInsideAny } from '../../platform/files.ts';
 import type { IProviderContext, IProviderSessionEvents, ISessionRequest } from '../port.ts';
 import type { ClaudeSession } from './session.ts';
@@ -14,7 +14,7 @@ type IOpener = (
   events: IProviderSessionEvents,
   signal: AbortSignal,
 ) => Promise<ClaudeSession>;
-type IShape = Pick<ISessionRequest, 'workspaceRoot' | 'settings' | 'mustStayInWorkspace'>;
+type IShape = Pick<ISessionRequest, 'workspaceRoot' | 'settings' | 'mustStayInWorkspace' | 'env'>;
 
 interface ISpare {
   /** Undefined when it could not start. */
@@ -40,7 +40,7 @@ function relayTo(spare: ISpare): IProviderSessionEvents {
   };
 }
 
-/** Keeps one session started ahead of need, with the workspace and the settings of the latest new thread. */
+/** Keeps one session started ahead of need, with the workspace, settings and environment of the latest new thread. */
 export class SpareSession {
   readonly #context: IProviderContext;
   readonly #open: IOpener;
@@ -52,7 +52,7 @@ export class SpareSession {
   constructor(context: IProviderContext, open: IOpener, workspaceRoot: string) {
     this.#context = context;
     this.#open = open;
-    this.#shape = { workspaceRoot, settings: {}, mustStayInWorkspace: false };
+    this.#shape = { workspaceRoot, settings: {}, mustStayInWorkspace: false, env: context.env };
     this.renew();
   }
 
@@ -62,8 +62,8 @@ export class SpareSession {
     events: IProviderSessionEvents,
     signal: AbortSignal,
   ): Promise<ClaudeSession | undefined> {
-    const { nativeId, forkOf, name, workspaceRoot, settings, mustStayInWorkspace } = request;
-    const shape = { workspaceRoot, settings, mustStayInWorkspace };
+    const { nativeId, forkOf, name, workspaceRoot, settings, mustStayInWorkspace, env } = request;
+    const shape = { workspaceRoot, settings, mustStayInWorkspace, env };
     // No two threads have the same worktree.
     if (nativeId || forkOf || !isInsideAny(this.#context.allowedRoots, workspaceRoot)) return undefined;
     const spare = isDeepStrictEqual(this.#shape, shape) ? this.#spare : undefined;
@@ -97,11 +97,9 @@ export class SpareSession {
       listener: { prompt: giveUp, turnStarted: giveUp, dying: giveUp, lost: giveUp },
     };
     const request = { ...this.#shape, name: 'spare', nativeId: null, forkOf: null, hasHistory: false };
-    spare.session = this.#open(
-      request,
-      relayTo(spare),
-      AbortSignal.any([closing, AbortSignal.timeout(timeoutMs)]),
-    ).catch((error: unknown): undefined => void (closing.aborted || log('The spare claude could not start', error)));
+    spare.session = this.#open(request, relayTo(spare), AbortSignal.any([closing, awakeTimeout(timeoutMs)])).catch(
+      (error: unknown): undefined => void (closing.aborted || log('The spare claude could not start', error)),
+    );
     this.#spare = spare;
     this.#renewAfter(RENEW_MS);
   }

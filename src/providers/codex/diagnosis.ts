@@ -1,3 +1,4 @@
+import { awakeTimeout } from '../../platform/async.ts';
 import { DIAGNOSIS_MS, type IDiagnosisContext, type ISetup } from '../native-cli.ts';
 import { isSignedIn } from './account.ts';
 import { useApiKey } from './api-key.ts';
@@ -9,7 +10,7 @@ import { stdioTransport } from './transport.ts';
 /** Asks a server, since `codex login status` says no for a model provider that needs no account. */
 export async function inspectCodex(path: string, context: IDiagnosisContext): Promise<ISetup> {
   const transport = onceIndexed(path, context.env, stdioTransport(path, context), DIAGNOSIS_MS);
-  const connection = await CodexConnection.open(transport, AbortSignal.timeout(DIAGNOSIS_MS), DIAGNOSIS_MS);
+  const connection = await CodexConnection.open(transport, awakeTimeout(DIAGNOSIS_MS), DIAGNOSIS_MS);
   try {
     useApiKey(connection, context.env);
     return {

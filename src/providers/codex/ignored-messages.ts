@@ -28,7 +28,6 @@ export const IGNORED_NOTIFICATIONS: Readonly<Record<string, string>> = {
     'thread/archived',
     'thread/unarchived',
     'thread/deleted',
-    'thread/closed',
     'thread/reverted',
     'thread/name/updated',
   ]),

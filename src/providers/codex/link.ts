@@ -29,6 +29,10 @@ export class CodexLink {
     this.#options = options;
   }
 
+  get isInUse(): boolean {
+    return this.#users > 0;
+  }
+
   /** Keeps the connection open for `use`, and after that for as long as `until` says. */
   async use<Value>(
     signal: AbortSignal,

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
+import { awakeTimeout } from '../../platform/async.ts';
 import { realPathOf, systemCode } from '../../platform/files.ts';
 import { watchDirectory } from '../../platform/watch.ts';
 import type { IObservedSession, IObserverContext, ISessionObserver } from '../port-history.ts';
@@ -65,7 +66,7 @@ export class CodexObserver implements ISessionObserver {
 
   async #join(): Promise<void> {
     const { env, timeoutMs, report } = this.#context;
-    const signal = AbortSignal.any([this.#closing.signal, AbortSignal.timeout(timeoutMs)]);
+    const signal = AbortSignal.any([this.#closing.signal, awakeTimeout(timeoutMs)]);
     const connection = await CodexConnection.open(runningDaemonTransport(env), signal, timeoutMs);
     this.#connection = connection;
     connection.onNotification({

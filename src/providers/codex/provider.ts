@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { IModel } from '../../contracts/catalog.ts';
 import type { HqError } from '../../contracts/errors.ts';
 import { AwakeTimer, ignore } from '../../platform/async.ts';
+import type { IEnvironment } from '../../platform/environment.ts';
 import { agentToolsSupport, locateCli, signedOut } from '../native-cli.ts';
 import type {
   IAgentProvider,
@@ -25,14 +26,15 @@ import type {
 } from '../port-reads.ts';
 import { isSignedIn, readAccount, readUsage, signOut, startLogin } from './account.ts';
 import { useApiKey } from './api-key.ts';
-import { Backfill, WAITING_SHARE } from './backfill.ts';
+import { Backfill } from './backfill.ts';
 import { readModels, readWorkspaceConfiguration } from './catalog.ts';
-import { CODEX } from './cli.ts';
+import { CODEX, codexHome } from './cli.ts';
 import type { CodexConnection, IServerMessage } from './connection.ts';
 import { describeCodex } from './description.ts';
 import { CodexHistory } from './history.ts';
 import { CodexLink } from './link.ts';
 import { CodexObserver } from './observer.ts';
+import { CodexServers } from './servers.ts';
 import { CodexSession } from './session.ts';
 import { ExtraSkillRoots, readSkills } from './skills.ts';
 import { readThread } from './threads.ts';
@@ -54,24 +56,26 @@ export interface ICodexOptions {
   codexExtraSkillRoots?: readonly string[] | undefined;
 }
 
+const ACCOUNT_VARIABLES = ['CODEX_HOME', 'CODEX_API_KEY', 'CODEX_ACCESS_TOKEN', 'OPENAI_API_KEY', 'OPENAI_BASE_URL'];
+
 const ThreadPathSchema = z.object({ thread: z.object({ path: z.string() }) });
 
-/** Runs its threads over one connection. A second, to a daemon that is running anyway, reaches the threads there. */
+/** Runs its threads in one server for each environment. A connection to a daemon that is running anyway reaches the threads there. */
 class CodexProvider implements IAgentProvider {
   readonly history: CodexHistory;
   readonly #context: IProviderContext;
-  readonly #locate: () => string;
+  readonly #locate: (env: IEnvironment) => string;
   readonly #isOnDaemon: boolean;
   readonly #extraRoots: ExtraSkillRoots;
   readonly #backfill: Backfill;
-  readonly #link: CodexLink;
+  readonly #servers: CodexServers;
   readonly #daemon: CodexLink;
   /** For history. They carry no thread, and a read must not start a daemon, even where our threads would. */
   readonly #private: CodexLink;
   readonly #daemonReader: CodexLink;
 
   constructor(context: IProviderContext, { codexPath, codexTransport, codexExtraSkillRoots = [] }: ICodexOptions) {
-    const locate = (): string => locateCli(CODEX, codexPath, context.env);
+    const locate = (env: IEnvironment = context.env): string => locateCli(CODEX, codexPath, env);
     locate();
     this.#context = context;
     this.#locate = locate;
@@ -81,18 +85,35 @@ class CodexProvider implements IAgentProvider {
     this.#backfill = backfill;
     const indexed = (open: ITransportOpener): ITransportOpener => backfill.before(open, context.timeoutMs);
     this.history = new CodexHistory(context, backfill, (threadId, use) => this.#reach(threadId, use));
-    this.#link = new CodexLink(context, {
-      transport: () =>
-        indexed(this.#isOnDaemon ? daemonTransport(locate(), context.env) : stdioTransport(locate(), context)),
-      status: context.events.status,
-      onOpen: (connection: CodexConnection): void => {
-        useApiKey(connection, context.env);
-        this.#watchAccount(connection);
-      },
+    this.#servers = new CodexServers((env: IEnvironment): CodexLink => {
+      const open = (): ITransportOpener =>
+        this.#isOnDaemon
+          ? daemonTransport(locate(env), env)
+          : stdioTransport(locate(env), { spawn: context.spawn, env });
+      return new CodexLink(context, {
+        transport: () => indexed(open()),
+        // One server's end says nothing of the provider while another runs.
+        status: (change): void => {
+          if (change.state === 'ready' || this.#servers.connections.length === 0) context.events.status(change);
+        },
+        onOpen: (connection: CodexConnection): void => {
+          useApiKey(connection, env);
+          this.#watchAccount(connection);
+        },
+      });
     });
     this.#private = new CodexLink(context, { transport: () => indexed(stdioTransport(locate(), context)) });
     this.#daemonReader = new CodexLink(context, { transport: () => runningDaemonTransport(context.env) });
     this.#daemon = new CodexLink(context, { transport: () => runningDaemonTransport(context.env) });
+  }
+
+  /** The server for the client whose request is being served. */
+  get #link(): CodexLink {
+    return this.#servers.for(this.#context.env);
+  }
+
+  getReady(signal: AbortSignal): Promise<void> {
+    return this.#backfill.wait(Number.POSITIVE_INFINITY, signal);
   }
 
   async capabilities(): Promise<IProviderDescription> {
@@ -107,23 +128,26 @@ class CodexProvider implements IAgentProvider {
     const open = async (connection: CodexConnection): Promise<CodexSession> => {
       // Signed out, a turn would only fail after minutes of retries.
       if (!(await isSignedIn(connection))) throw signedOut(CODEX);
-      const { agentTools, env } = this.#context;
-      const isForbidden = agentTools && (await whyToolsAreForbidden(connection, this.#locate(), env));
+      const { agentTools } = this.#context;
+      const { env } = request;
+      const isForbidden = agentTools && (await whyToolsAreForbidden(connection, this.#locate(env), env));
       this.history.saved.follow(connection);
       return CodexSession.open(connection, request, events, {
         extraRoots: this.#extraRoots,
         agentTools: isForbidden ? undefined : agentTools,
+        servers: this.#servers,
       });
     };
-    await this.#backfill.wait(this.#context.timeoutMs * WAITING_SHARE, signal);
     // Only one process may write a thread, so one that the daemon has loaded can be resumed nowhere else.
     const link =
-      request.nativeId && (await this.#isLoadedInDaemon(request.nativeId, signal)) ? this.#daemon : this.#link;
+      request.nativeId && (await this.#isLoadedInDaemon(request.nativeId, signal))
+        ? this.#daemon
+        : this.#servers.for(request.env);
     return link.use(signal, open, (session) => session.released.promise);
   }
 
   async setArchived(threadId: string, isArchived: boolean, { signal }: IProviderCall): Promise<void> {
-    await this.#link.use(signal, (connection) =>
+    await (this.#servers.of(threadId) ?? this.#link).use(signal, (connection) =>
       connection
         .request(isArchived ? 'thread/archive' : 'thread/unarchive', { threadId })
         .catch(async (error: unknown): Promise<void> => {
@@ -137,11 +161,14 @@ class CodexProvider implements IAgentProvider {
   }
 
   login({ signal }: IProviderCall): Promise<IProviderLogin> {
+    // Any other server would go on with the sign-in that it read at its start.
+    this.#servers.closeIdle(0);
     return this.#link.use(signal, startLogin, (login) => login.completion);
   }
 
   async logout({ signal }: IProviderCall): Promise<void> {
     await this.#link.use(signal, signOut);
+    this.#servers.closeIdle(0);
     this.#context.events.usageChanged({ isNewAccount: true });
   }
 
@@ -173,7 +200,7 @@ class CodexProvider implements IAgentProvider {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#link, this.#daemon, this.#private, this.#daemonReader].map((link) => link.close()));
+    await Promise.all([this.#servers, this.#daemon, this.#private, this.#daemonReader].map((link) => link.close()));
   }
 
   async #isDaemonUp(signal: AbortSignal): Promise<boolean> {
@@ -192,8 +219,8 @@ class CodexProvider implements IAgentProvider {
     const deadline = new AbortController();
     const timer = new AwakeTimer(this.#context.timeoutMs, () => deadline.abort());
     const { signal } = deadline;
-    const isOurs = threadId !== null && this.#link.current?.isListeningTo(threadId);
-    const link = isOurs ? this.#link : (await this.#isDaemonUp(signal)) ? this.#daemonReader : this.#private;
+    const own = threadId === null ? undefined : this.#servers.of(threadId);
+    const link = own ?? ((await this.#isDaemonUp(signal)) ? this.#daemonReader : this.#private);
     return link.use(signal, use).finally(() => timer.clear());
   }
 
@@ -210,6 +237,8 @@ class CodexProvider implements IAgentProvider {
 export function codexFactory(options: ICodexOptions): IAgentProviderFactory {
   return {
     id: CODEX.name,
+    accountVariables: (env: IEnvironment): string[] => [...ACCOUNT_VARIABLES, ...(env.CODEX_HOME ? [] : ['HOME'])],
+    homeOf: codexHome,
     create: async (context: IProviderContext) => new CodexProvider(context, options),
     observe: (context: IObserverContext) => new CodexObserver(context),
   };

@@ -23,9 +23,11 @@ import { dynamicTools } from './agent-tools.ts';
 import { readMcpServers, readProfiles } from './catalog.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection, IThreadListener } from './connection.ts';
+import { commandEnvironmentConfig } from './daemon-environment.ts';
 import { McpStartup } from './mcp-startup.ts';
 import { mentionBlockers, splitSkillLinks } from './mentions.ts';
 import { TurnSchema } from './outcome.ts';
+import type { CodexServers } from './servers.ts';
 import {
   applyModelAndEffort,
   checkEffort,
@@ -48,6 +50,7 @@ const TurnListSchema = z.object({ data: z.array(TurnSchema) });
 export interface ISessionExtras {
   extraRoots: ExtraSkillRoots;
   agentTools: IProviderAgentTools | undefined;
+  servers: CodexServers;
 }
 
 export class CodexSession implements IProviderSession {
@@ -61,6 +64,7 @@ export class CodexSession implements IProviderSession {
   readonly #connection: CodexConnection;
   readonly #cwd: string;
   readonly #extraRoots: ExtraSkillRoots;
+  readonly #servers: CodexServers;
   readonly #turns: CodexTurns;
   #opened: IOpened | undefined;
   #loss: { error: HqError; isStopped: boolean } | undefined;
@@ -88,7 +92,8 @@ export class CodexSession implements IProviderSession {
   ): Promise<CodexSession> {
     const { extraRoots, agentTools } = extras;
     const { nativeId, forkOf, workspaceRoot: cwd, settings } = request;
-    const params = { cwd, ...settingParams(settings) };
+    const config = connection.isShared ? await commandEnvironmentConfig(connection, cwd, request.env) : {};
+    const params = { cwd, ...settingParams(settings, config) };
     const create = (): Promise<unknown> =>
       forkOf
         ? connection.request('thread/fork', { ...params, threadId: forkOf, excludeTurns: true })
@@ -122,13 +127,14 @@ export class CodexSession implements IProviderSession {
     nativeId: string,
     cwd: string,
     events: IProviderSessionEvents,
-    { extraRoots, agentTools }: ISessionExtras,
+    { extraRoots, agentTools, servers }: ISessionExtras,
   ) {
     this.nativeId = nativeId;
     this.outlivesRuntime = connection.isShared;
     this.#connection = connection;
     this.#cwd = cwd;
     this.#extraRoots = extraRoots;
+    this.#servers = servers;
     this.#turns = new CodexTurns(connection, nativeId, events, agentTools);
     const lost: IThreadListener['lost'] = (loss): void => {
       this.#loss = loss;
@@ -168,7 +174,7 @@ export class CodexSession implements IProviderSession {
     if (command.kind === 'thread-revert')
       await this.#turns.request('thread/revert', { beforeTurnId: command.beforeTurnId });
     else if (command.kind === 'skills-reload') await readSkills(this.#connection, this.#cwd, this.#extraRoots, true);
-    else if (command.kind === 'mcp-reload') await this.#connection.request('config/mcpServer/reload', {});
+    else if (command.kind === 'mcp-reload') await this.#reloadMcpServers();
     else throw refused(CODEX, command.kind);
     return { controlState: command.kind === 'mcp-reload' ? 'accepted' : 'applied' };
   }
@@ -203,12 +209,26 @@ export class CodexSession implements IProviderSession {
   close(): Promise<void> {
     this.#closing ??= this.#turns
       .stopAll()
-      .then(async (): Promise<void> => void (await this.#turns.request('thread/unsubscribe')))
+      .then(() => this.#unload())
       .catch((error: unknown): void => {
         if (!this.#loss?.isStopped) throw error;
       })
       .finally(() => this.#release());
     return this.#closing;
+  }
+
+  async #reloadMcpServers(): Promise<void> {
+    const connections = new Set([this.#connection, ...this.#servers.connections]);
+    await Promise.all([...connections].map((connection) => connection.request('config/mcpServer/reload', {})));
+  }
+
+  /** A server of our own holds the thread's write lock until it has unloaded it, and the next opening may be in another. */
+  async #unload(): Promise<void> {
+    const { isShared } = this.#connection;
+    const unloaded = isShared ? undefined : this.#connection.nextNotification('thread/closed', this.nativeId);
+    await this.#turns.request('thread/unsubscribe');
+    await unloaded;
+    if (!isShared) await this.#turns.endDetachedCommands();
   }
 
   /** Applies the input's settings, and gives its parts as Codex takes them. */
@@ -230,7 +250,8 @@ export class CodexSession implements IProviderSession {
     return this.#turns.holdingMessages(async (): Promise<IOpened> => {
       const opened = OpenedSchema.parse(await this.#requestResume({ ...params, excludeTurns: true }));
       const turns =
-        this.#connection.isShared && (await this.#turns.request('thread/turns/list', { limit: 1 }).catch(ignore));
+        this.#connection.isShared &&
+        (await this.#turns.request('thread/turns/list', { limit: 1, itemsView: 'notLoaded' }).catch(ignore));
       const [last] = TurnListSchema.safeParse(turns).data?.data ?? [];
       if (last?.status === 'inProgress') this.#turns.started(last);
       if (this.#connection.isShared) await this.#turns.subagents.findRunning();

@@ -25,17 +25,13 @@ export type IOpened = z.infer<typeof OpenedSchema>;
 
 type IEffective = Record<'model' | 'effort' | 'permissionMode' | 'sandbox', string | null>;
 
-export function settingParams({
-  model,
-  effort,
-  permissionMode,
-  sandbox,
-  systemInstructions,
-  developerInstructions,
-}: ISessionSettings): object {
+export function settingParams(
+  { model, effort, permissionMode, sandbox, systemInstructions, developerInstructions }: ISessionSettings,
+  config: object,
+): object {
   return {
     model,
-    config: effort && { model_reasoning_effort: effort },
+    config: { ...config, ...(effort && { model_reasoning_effort: effort }) },
     approvalPolicy: permissionMode,
     sandbox,
     baseInstructions: systemInstructions,

@@ -6,6 +6,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { IEnvironment } from '../../platform/environment.ts';
 import { type IDatabase, openDatabase } from '../../platform/sqlite.ts';
+import { codexHome } from './cli.ts';
 
 const INDEX_NAME = /^state_\d+\.sqlite$/;
 const ROLLOUT_NAME = /rollout-[\dT-]{19}-([\da-f-]{36})[^/]*\.jsonl(\.zst)?$/;
@@ -24,10 +25,6 @@ export interface IBackfill {
   watermark: string | null;
   /** In seconds. */
   updatedAt: number;
-}
-
-function codexHome({ CODEX_HOME, HOME }: IEnvironment): string {
-  return resolve(CODEX_HOME || join(HOME || homedir(), '.codex'));
 }
 
 export async function listRollouts(

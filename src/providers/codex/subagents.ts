@@ -44,6 +44,10 @@ export class CodexSubagents {
     return [...this.#known.values()].some(({ nativeTurnId, output }) => nativeTurnId !== null || output.hasCommands);
   }
 
+  get ids(): string[] {
+    return [...this.#known.keys()];
+  }
+
   outputOf(id: string): CodexLiveOutput {
     return this.#subagent(id).output;
   }
@@ -85,7 +89,7 @@ export class CodexSubagents {
 
   /** Lets Codex unload them. Otherwise they would stay in the memory of the server that other threads share. */
   async release(): Promise<void> {
-    await Promise.all([...this.#known.keys()].map((id) => this.#request('thread/unsubscribe', id)));
+    await Promise.all(this.ids.map((id) => this.#request('thread/unsubscribe', id)));
   }
 
   /** On the daemon, subagents may be at work that were started before this connection was. */
@@ -121,7 +125,8 @@ export class CodexSubagents {
   async #readTurn(id: string): Promise<void> {
     const { changed } = this.#subagent(id);
     const [last] =
-      TurnListSchema.safeParse(await this.#request('thread/turns/list', id, { limit: 1 })).data?.data ?? [];
+      TurnListSchema.safeParse(await this.#request('thread/turns/list', id, { limit: 1, itemsView: 'notLoaded' })).data
+        ?.data ?? [];
     // A notification that came meanwhile is newer than this reply.
     if (this.#subagent(id).changed === changed) this.noteTurn(id, last?.status === 'inProgress' ? last.id : null);
   }

@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import { realpath } from 'node:fs/promises';
 import { connect } from 'node:net';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { HqError } from '../../contracts/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
@@ -12,7 +11,7 @@ import { Redactor } from '../../platform/redact.ts';
 import { NEUTRAL_DIRECTORY, parseCliJson, processEnded, runCli, stopOrThrow } from '../native-cli.ts';
 import type { IProviderContext } from '../port.ts';
 import { apiKeyArguments } from './api-key.ts';
-import { CODEX } from './cli.ts';
+import { CODEX, codexHome } from './cli.ts';
 
 const HANDSHAKE_MS = 10_000;
 
@@ -66,8 +65,8 @@ async function startDaemon(path: string, env: IEnvironment): Promise<string> {
 }
 
 /** The link to the daemon's socket, which is there while one runs. */
-export function daemonSocketPath({ CODEX_HOME, HOME }: IEnvironment): string {
-  return resolve(CODEX_HOME || join(HOME || homedir(), '.codex'), 'app-server-control', 'app-server-control.sock');
+export function daemonSocketPath(env: IEnvironment): string {
+  return join(codexHome(env), 'app-server-control', 'app-server-control.sock');
 }
 
 /** Starts the daemon if need be. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { IApprovalResponse } from '../../contracts/approvals.ts';
 import { HqError, hasErrorCode } from '../../contracts/errors.ts';
 import { deferred, type IDeferred, ignore, Lanes } from '../../platform/async.ts';
+import { endProcessesMarked } from '../../platform/process-tree.ts';
 import { turnOver } from '../native-cli.ts';
 import type { IProviderSessionEvents, IProviderTurn } from '../port.ts';
 import type { IProviderAgentTools } from '../port-tools.ts';
@@ -119,6 +120,13 @@ export class CodexTurns implements IThreadState {
     if (this.turn) await this.interrupt(this.turn.identity.turnId);
     await this.subagents.stopAll();
     await Promise.all([this.#endCommands(), this.subagents.release()]);
+  }
+
+  /** Codex loses sight of a command that detaches itself, but gives each the ID of its thread in a variable. */
+  async endDetachedCommands(): Promise<void> {
+    const threadIds = [this.threadId, ...this.subagents.ids];
+    if (!(await endProcessesMarked(threadIds.map((id) => `CODEX_THREAD_ID=${id}`))))
+      throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', 'A process started by codex survived SIGKILL. End it by hand.');
   }
 
   /** Fails whatever waits, when the connection is gone. */
