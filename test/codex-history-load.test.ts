@@ -79,7 +79,7 @@ test('Codex’s indexing outlives a deadline and a stop, shows its progress, and
   const plant = (count) => Array.from({ length: count }, () => plantRollout(world.env, world.workspaceRoot, text));
   plant(2000);
   await world.serve(['--provider-timeout=0.5']);
-  expect(await rejection(world.hq.threads.create({ provider: 'codex' }))).toMatchObject({
+  expect(await rejection(world.read('sessions', { provider: 'codex' }))).toMatchObject({
     code: 'JG_AGENT_HQ_BUSY',
     message: expect.stringContaining('Codex is indexing its saved sessions'),
   });
@@ -92,6 +92,7 @@ test('Codex’s indexing outlives a deadline and a stop, shows its progress, and
 
   // Had the indexing been ended, no Codex could start for 15 minutes.
   await world.serve();
+  expect(await world.cli(['run', 'Hello', '--provider=codex'], { cwd: world.root })).toMatchObject({ status: 0 });
   const count = async () => (await Array.fromAsync(world.hq.sessions.list({ provider: 'codex' }))).length;
   expect(await count()).toBe(2000);
   plant(150);

@@ -216,7 +216,8 @@ test.each([
   ['bytes that are not UTF-8', () => Buffer.from([0x22, 0xff, 0x22, 0x0a]), 'not UTF-8'],
   ['half a line', () => '{"schemaVersion":1,', 'middle of a line'],
   ['a bare request', () => '{"kind":"status"}\n', 'schemaVersion'],
-  ['a line without end', () => 'x'.repeat(5 << 20), '4 MiB'],
+  ['a line without end', () => 'x'.repeat(7 << 20), '4 MiB'],
+  ['a request that takes the room of an environment', (wrap) => wrap(`"${'x'.repeat(5 << 20)}"`), '4 MiB'],
   ['deep nesting', (wrap) => wrap(`${'['.repeat(1e6)}${']'.repeat(1e6)}`), 'nested deeper'],
   ['a flood of values', (wrap) => wrap(`[${'0,'.repeat(1e6)}0]`), '10000 values'],
 ])('the socket refuses %s and carries on', async (_name, make, message) => {

@@ -118,8 +118,8 @@ describe.each([
       return completed(`${new Set(ids).size} ${text}`);
     });
     expect((await (await task.request('lead', lead.summary)).wait()).report?.text).toBe(`21 ${body}`);
-    const { tools } = (await world.model.waitForRequest(lead.summary)).body;
-    expect(JSON.stringify(tools)).toContain('Ask another agent to do some work');
+    const { body: sent } = await world.model.waitForRequest(lead.summary);
+    expect(JSON.stringify(sent)).toContain('Ask another agent to do some work');
     await task.stop();
   });
 

@@ -2,6 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MCP_REQUEST } from '../src/providers/claude/agent-tools.ts';
 import { API_ERROR_READERS, ENDINGS } from '../src/providers/claude/endings.ts';
 import { KNOWN_TYPES } from '../src/providers/claude/frames.ts';
 import * as claudeIgnores from '../src/providers/claude/ignored-messages.ts';
@@ -9,6 +10,7 @@ import { NOTICE_READERS as CLAUDE_NOTICES } from '../src/providers/claude/notice
 import { readOutcome } from '../src/providers/claude/outcome.ts';
 import { HANDLED_SUBTYPES } from '../src/providers/claude/process.ts';
 import { REQUEST_READERS as CLAUDE_REQUESTS } from '../src/providers/claude/requests.ts';
+import { EXPLAINED_STARTUP_FAILURES } from '../src/providers/claude/startup-failures.ts';
 import { ClaudeTurn } from '../src/providers/claude/turn.ts';
 import { TOOL_CALL_METHOD } from '../src/providers/codex/agent-tools.ts';
 import { FAILURE_READERS } from '../src/providers/codex/failures.ts';
@@ -121,11 +123,15 @@ describe("the Agent SDK's types", () => {
       seed_read_state set_color set_has_subscribers set_max_thinking_tokens set_model set_permission_mode stop_task
       update_settings`.split(/\s+/);
     const subtypes = membersOf('SDKControlRequestInner').flatMap((body) => tagsOf(body, 'subtype'));
-    expectAccounted(subtypes, [...keys(CLAUDE_REQUESTS), ...outgoing], claudeIgnores.REFUSED_REQUESTS);
+    expectAccounted(subtypes, [...keys(CLAUDE_REQUESTS), MCP_REQUEST, ...outgoing], claudeIgnores.REFUSED_REQUESTS);
   });
 
   test('kinds of error', () => {
     expectAccounted(literalsIn(bodyOf('SDKAssistantMessageError')), keys(API_ERROR_READERS));
+  });
+
+  test('reasons not to start', () => {
+    expectAccounted(literalsIn(bodyOf('SDKStartupFailureReason')), EXPLAINED_STARTUP_FAILURES);
   });
 
   test('terminal reasons and error results, of which none is a success unless the answer was whole', () => {

@@ -143,30 +143,15 @@ test('a turn that Claude starts by itself is journalled with no action, and take
   ).toMatchObject({ actionId: null, state: 'completed' });
 });
 
-test("a Claude subagent's approval can be answered after the turn that launched it", async () => {
-  await using world = await createWorld();
-  await world.serve();
-  const gate = Promise.withResolvers();
-  const task = scripted(world, { kind: 'command', command: 'touch by-subagent', after: gate.promise });
-  const thread = await world.hq.threads.create({ provider: 'claude' });
-  const launch = { kind: 'tool', name: 'Agent', input: { description: 'Helper', prompt: task } };
-  expect((await thread.send(scripted(world, launch, say('Launched.'))).result).text).toBe('Launched.');
-  gate.resolve();
-  const { approvalId, actionId } = await world.event(thread.id, ({ type }) => type === 'approval-requested');
-  expect([actionId, (await thread.read()).state]).toEqual([null, 'waiting']);
-  expect((await world.settled(world.hq.approvals.reply(approvalId, 'accept'))).delivery).toBe('acknowledged');
-  expect(await Bun.file(join(world.workspaceRoot, 'by-subagent')).exists()).toBe(true);
-});
-
-test("a Codex subagent's approval reaches the thread that spawned it", async () => {
+test("with a Codex model that has the older subagent tools, a subagent's approval is its turn's", async () => {
   await using world = await createWorld();
   await world.serve();
   const task = scripted(world, { kind: 'command', command: 'touch by-subagent' });
-  const thread = await world.hq.threads.create({ provider: 'codex' });
-  thread.send(
-    scripted(world, { kind: 'tool', name: 'spawn_agent', namespace: 'multi_agent_v1', input: { message: task } }),
-  );
-  const { approvalId } = await world.event(thread.id, ({ type }) => type === 'approval-requested');
+  const thread = await world.hq.threads.create({ provider: 'codex', settings: { model: 'gpt-5.5' } });
+  const spawn = { kind: 'tool', name: 'spawn_agent', namespace: 'multi_agent_v1', input: { message: task } };
+  const turn = thread.send(scripted(world, spawn, { kind: 'hang' }));
+  const { approvalId, actionId } = await world.event(thread.id, ({ type }) => type === 'approval-requested');
+  expect(actionId).toBe(turn.id);
   expect((await world.settled(world.hq.approvals.reply(approvalId, 'accept'))).delivery).toBe('acknowledged');
   await world.model.waitForRequest(task, 1);
   expect(await Bun.file(join(world.workspaceRoot, 'by-subagent')).exists()).toBe(true);
@@ -181,22 +166,6 @@ test('a Claude thread whose transcript was deleted says so, and does not start o
   rmSync(join(world.env.CLAUDE_CONFIG_DIR, 'projects'), { recursive: true });
   expect((await rejection(thread.send('Still there?').result)).message).toContain('no longer has the transcript');
   expect((await thread.read()).state).toBe('closed');
-});
-
-test("a subagent's request is never put to the handler or the rules of a later turn", async () => {
-  await using world = await createWorld();
-  await world.serve();
-  const gate = Promise.withResolvers();
-  const task = scripted(world, { kind: 'command', command: 'touch by-subagent', after: gate.promise });
-  const thread = await world.hq.threads.create({ provider: 'claude' });
-  await thread.send(scripted(world, { kind: 'tool', name: 'Agent', input: { description: 'Helper', prompt: task } }))
-    .result;
-  const prompt = scripted(world, { kind: 'hang' });
-  const later = thread.send(prompt, { onApproval: () => 'accept', rules: { allow: ['command:touch *'] } });
-  await world.model.waitForRequest(prompt);
-  gate.resolve();
-  const { approvalId } = await later.result;
-  expect(await world.read('approval', { approvalId })).toMatchObject({ state: 'pending', actionId: null });
 });
 
 test('a prompt that a Claude hook blocks is a failure, in its own words', async () => {

@@ -155,7 +155,8 @@ test.each([
     name: 'request_permissions',
     input: { permissions: { network: { enabled: true } } },
   });
-  const { threadId, approvalId } = (await run('codex', [prompt, '--json', '--allow=tool:*'])).result;
+  // Of Codex's models, only this one has the tool.
+  const { threadId, approvalId } = (await run('codex', [prompt, '--model=gpt-5.5', '--json', '--allow=tool:*'])).result;
   expect(await world.read('approval', { approvalId })).toMatchObject({
     kind: 'permission',
     presentation: { title: expect.stringContaining('network') },

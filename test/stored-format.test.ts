@@ -15,7 +15,7 @@ test('the schema is the one that its version stands for', async () => {
   await world.runtime.close();
   using db = new Database(join(world.stateRoot, 'hq.sqlite'));
   expect(db.query('SELECT version, schema_hash FROM hq_schema').values()).toEqual([
-    [5, '98b2413cda0aaae4e7b7af098a2197ac2bef5c600674e916e649874a228c0fad'],
+    [6, '7688721b3ada8ed9da51a2b67090bd1cd060cea17f0ed73a6dfe84d6517c091a'],
   ]);
 });
 

@@ -1,4 +1,4 @@
-import { type ExecFileException, type ExecFileOptions, execFile } from 'node:child_process';
+import { type ExecFileException, execFile } from 'node:child_process';
 import type { z } from 'zod';
 import { HqError, toHqError } from '../contracts/errors.ts';
 import { awakeTimeout, deferred, type IDeferred } from '../platform/async.ts';
@@ -152,7 +152,11 @@ export interface ICommandOutput {
   toError(): HqError;
 }
 
-type ICommandLimits = Pick<ExecFileOptions, 'timeout' | 'maxBuffer' | 'signal'>;
+interface ICommandLimits {
+  timeout?: number;
+  maxBuffer?: number;
+  signal?: AbortSignal;
+}
 
 function describeCommandEnd(error: ExecFileException | null, path: string): string {
   if (!error) return 'gave an answer that could not be understood';

@@ -16,8 +16,10 @@ const METHOD_NOT_FOUND = -32601;
 /** The controller checks each call of its tools, so the CLI need not ask. Managed settings can overrule this flag. */
 export const ALLOW_AGENT_TOOLS: string = `--allowedTools=mcp__${AGENT_TOOLS_SERVER}`;
 
+export const MCP_REQUEST = 'mcp_message';
+
 const McpRequestSchema = z.object({
-  subtype: z.literal('mcp_message'),
+  subtype: z.literal(MCP_REQUEST),
   server_name: z.literal(AGENT_TOOLS_SERVER),
   message: z.object({
     id: optional(z.union([z.string(), z.number()])),
