@@ -1,7 +1,7 @@
 // Whose environment a thread gets. The controller here is started from a Git hook inside an agent's session.
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { connect, createAgentHq } from 'jg-agent-hq';
@@ -201,6 +201,28 @@ test("neither the warm spare nor Codex's daemon gives a thread the environment t
   } finally {
     await daemon.stop();
   }
+});
+
+test("on Codex's daemon, the person's policy for the environment of commands still holds", async () => {
+  await using world = await createWorld();
+  const policy = '[shell_environment_policy]\nexclude = ["private_*"]\nset = { FOO = "configured" }\n';
+  appendFileSync(join(world.env.CODEX_HOME, 'config.toml'), `\n${policy}`);
+  const daemon = await startCodexDaemon(world);
+  try {
+    await world.serve(['--codex-transport=daemon']);
+    const seen = await seenBy(world, 'codex', { FOO: 'client', BAR: 'client', PRIVATE_VALUE: 'hidden' });
+    expect([seen.FOO, seen.BAR, seen.PRIVATE_VALUE]).toEqual(['configured', 'client', undefined]);
+    await world.cli(['stop']);
+  } finally {
+    await daemon.stop();
+  }
+});
+
+test("a client from outside a sandbox gives the sandbox's agents nothing", async () => {
+  await using world = await createWorld();
+  await world.serve();
+  const { FOO, HOME } = await seenBy(world, 'claude', { JG_AGENT_HQ_SANDBOX: undefined, FOO: 'outside' });
+  expect([FOO, HOME]).toEqual([undefined, world.env.HOME]);
 });
 
 test("the `env` of createAgentHq wins over a client's, which is warned of another account", async () => {

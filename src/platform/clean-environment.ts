@@ -32,6 +32,9 @@ const AGENT_SHELL_VALUES: Readonly<Record<string, IEnvironment>> = {
 /** Each shell sets these afresh. Without them, two commands from one terminal have the same environment. */
 const SHELL_STATE = /^(_|PWD|OLDPWD|SHLVL)$/;
 
+/** A controller with this variable takes the environment only of a client that has the same value. */
+export const SANDBOX_VARIABLE = 'JG_AGENT_HQ_SANDBOX';
+
 /** A temporary folder that was made for one job can be gone by the time that the environment is used. */
 export function withoutMissingTemporaryFolder(env: IEnvironment): IEnvironment {
   const { TMPDIR: folder, ...rest } = env;

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { cleanEnvironment } from '../platform/clean-environment.ts';
+import { cleanEnvironment, SANDBOX_VARIABLE } from '../platform/clean-environment.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import { withOwnUmask } from '../platform/umask.ts';
 
@@ -38,6 +38,9 @@ export class Environments {
 
   /** Runs `work`, and all that it awaits, as for a client with this environment. Undefined means no local client. */
   as<Value>(given: IEnvironment | undefined, work: () => Value): Value {
-    return this.#client.run(given && !this.isFixed ? { given } : undefined, work);
+    // A test that calls its sandbox from outside must not give the agents there its real home and account.
+    const sandbox = this.own[SANDBOX_VARIABLE];
+    const isTaken = given && !this.isFixed && (!sandbox || given[SANDBOX_VARIABLE] === sandbox);
+    return this.#client.run(isTaken ? { given } : undefined, work);
   }
 }

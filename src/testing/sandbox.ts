@@ -5,6 +5,7 @@ import { connect } from '../client/connect.ts';
 import type { HqClient } from '../client/sdk/client.ts';
 import { stopController } from '../client/stop.ts';
 import { HqError, hasErrorCode } from '../contracts/errors.ts';
+import { SANDBOX_VARIABLE } from '../platform/clean-environment.ts';
 import { findExecutable } from '../platform/environment.ts';
 import { isPreviousRuntimeStopped } from '../runtime/ownership.ts';
 import { ACP_SETUPS } from './acp-agents.ts';
@@ -110,6 +111,7 @@ export async function createSandbox(options: ISandboxOptions = {}): Promise<ISan
     HOME: directory('home'),
     TMPDIR: directory('tmp'),
     JG_AGENT_HQ_STATE_ROOT: stateRoot,
+    [SANDBOX_VARIABLE]: root,
     CLAUDE_CONFIG_DIR: directory('claude'),
     ANTHROPIC_BASE_URL: model.url,
     ANTHROPIC_API_KEY: 'scripted',
