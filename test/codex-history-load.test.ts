@@ -1,6 +1,7 @@
 import { expect, test } from 'bun:test';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { requestAgentHq } from 'jg-agent-hq';
 import { IS_THOROUGH } from './support/matrix.ts';
 import { PNG, replaceCli, startCodexDaemon } from './support/native-setup.ts';
 import { oldSessionText, plantOldSession, plantRollout } from './support/old-sessions.ts';
@@ -79,7 +80,7 @@ test('Codex’s indexing outlives a deadline and a stop, shows its progress, and
   const plant = (count) => Array.from({ length: count }, () => plantRollout(world.env, world.workspaceRoot, text));
   plant(2000);
   await world.serve(['--provider-timeout=0.5']);
-  expect(await rejection(world.read('sessions', { provider: 'codex' }))).toMatchObject({
+  expect(await rejection(requestAgentHq(world.stateRoot, { kind: 'sessions', provider: 'codex' }))).toMatchObject({
     code: 'JG_AGENT_HQ_BUSY',
     message: expect.stringContaining('Codex is indexing its saved sessions'),
   });
@@ -92,11 +93,11 @@ test('Codex’s indexing outlives a deadline and a stop, shows its progress, and
 
   // Had the indexing been ended, no Codex could start for 15 minutes.
   await world.serve();
-  expect(await world.cli(['run', 'Hello', '--provider=codex'], { cwd: world.root })).toMatchObject({ status: 0 });
+  expect(await world.cli(['run', 'Hello', '--provider=codex'])).toMatchObject({ status: 0 });
   const count = async () => (await Array.fromAsync(world.hq.sessions.list({ provider: 'codex' }))).length;
-  expect(await count()).toBe(2000);
+  expect(await count()).toBe(2001);
   plant(150);
-  expect(await count()).toBe(2150);
+  expect(await count()).toBe(2151);
 });
 
 test('an overloaded Codex is asked again, unless it may have taken a call that has an effect', async () => {

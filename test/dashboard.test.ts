@@ -6,7 +6,7 @@ import { openBrowser, openPage, violationsOf } from './support/browser.ts';
 import { firstOrAll } from './support/matrix.ts';
 import { addMcpServer, PNG, writeSkill } from './support/native-setup.ts';
 import { transcript } from './support/transcripts.ts';
-import { createWorld, launch, NODE, REPOSITORY, requestText, say, scripted } from './support/world.ts';
+import { createWorld, launch, NODE, REPOSITORY, requestText, say, scripted, subagent } from './support/world.ts';
 
 let browser;
 beforeAll(async () => {
@@ -280,3 +280,39 @@ test("a request shows an ACP agent's own options, and a click chooses that very 
   await world.settled({ id: actionId });
   expect((await (await world.hq.turns.get(actionId)).result).text).toContain('"proceed_always_project"');
 });
+
+test.each(['claude', 'codex'])(
+  'on %s, subagents are a tree while they work and after a reload, and their request is answered in the page',
+  async (provider) => {
+    await using world = await createWorld();
+    await world.serve();
+    const inner = scripted(world, { kind: 'command', command: 'touch nested' }, say('Inner report.'));
+    const outer = scripted(world, subagent(inner, { name: 'inner' }), say('Outer report.'));
+    const ask = { kind: 'ask', questions: [{ question: 'Which colour?', options: ['Red', 'Blue'] }] };
+    const prompt = scripted(world, subagent(outer, { name: 'outer' }), ask, say('All done.'));
+    const thread = await world.hq.threads.create({ provider });
+    await using page = await signIn(world);
+    await page.visit('thread', thread.id);
+    await send(page, prompt);
+
+    const depthOf = (text) =>
+      page.conversation
+        .getByText(text)
+        .first()
+        .evaluate((node) => document.evaluate('count(ancestor::*[@class="subagent-work"])', node).numberValue);
+    const depths = () => Promise.all(['touch nested', 'Inner report.', 'Outer report.'].map(depthOf));
+    await page.button('Allow').dblclick();
+    await page.getByRole('radio', { name: 'Blue' }).waitFor();
+    expect([await depths(), await violationsOf(page)]).toEqual([[2, 2, 1], []]);
+    await page.getByRole('radio', { name: 'Blue' }).check();
+    await page.button('Answer').dblclick();
+    await shows(page, 'All done.');
+    await page.button('Send').waitFor();
+    await page.reload();
+    expect([await depths(), await depthOf('All done.')]).toEqual([[2, 2, 1], 0]);
+    expect(await page.conversation.innerText()).toMatch(
+      /Which colour\?\n- Red\n- Blue.*Which colour\?\s+(Answer: )?Blue/s,
+    );
+    expect([existsSync(join(world.workspaceRoot, 'nested')), page.problems]).toEqual([true, []]);
+  },
+);

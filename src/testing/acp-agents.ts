@@ -16,8 +16,6 @@ export const ACP_SETUPS = {
       modalities: { input: ['text', 'image'], output: ['text'] },
     };
     writeSettings(join(home, '.config/opencode'), 'opencode.json', {
-      model: 'scripted/a',
-      small_model: 'scripted/a',
       enabled_providers: ['scripted'],
       share: 'disabled',
       permission: { bash: 'ask', edit: 'ask' },
@@ -38,7 +36,6 @@ export const ACP_SETUPS = {
   },
   gemini(home: string, modelUrl: string): Record<string, string> {
     writeSettings(join(home, '.gemini'), 'settings.json', {
-      model: { name: 'gemini-2.5-flash' },
       security: { auth: { selectedType: 'gemini-api-key' } },
       privacy: { usageStatisticsEnabled: false },
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },

@@ -157,7 +157,7 @@ async function worktrees(client, place) {
   for (const kind of ['worktree-merge', 'thread-close', 'worktree-remove']) await client.perform({ kind, threadId });
 }
 
-/** For a real CLI: one command that is allowed, one that is not, and an input queued behind both. */
+/** For a real CLI: one command that is allowed, one of a subagent's that is not, and an input queued behind both. */
 async function approvals(client, place) {
   const threadId = await create(client, place);
   const inputs = [];

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { createAgentHq, HqError, isPreviousRuntimeStopped, isReceiptSettled, isRequestFinished } from 'jg-agent-hq';
 import { temporaryRoot } from '../support/fake-provider.ts';
 import { startCodexDaemon } from '../support/native-setup.ts';
-import { createWorld, launch, NODE, say, scripted } from '../support/world.ts';
+import { createWorld, launch, NODE, say, scripted, subagent } from '../support/world.ts';
 import { echoAgent } from './agent.ts';
 import { faultClient } from './client.ts';
 import * as check from './invariants.ts';
@@ -27,7 +27,11 @@ async function createPlace({ provider, fault, isDoubling }) {
   const touch = (name) => scripted(world, { kind: 'command', command: `touch ${name}` }, say('Done.'));
   const place = {
     ...{ stateRoot, workspaceRoot, provider, isDaemon, model: world.model },
-    prompts: [touch('accepted'), touch('declined'), scripted(world, say('Last.'))],
+    prompts: [
+      touch('accepted'),
+      scripted(world, subagent(touch('declined')), say('Done.')),
+      scripted(world, say('Last.')),
+    ],
     options: { stateRoot, allowedRoots: [workspaceRoot], env, ...(isDaemon && { codexTransport: 'daemon' }) },
     daemon: isDaemon ? await startCodexDaemon(world) : undefined,
     async restartDaemon() {
