@@ -4,7 +4,8 @@ import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { WebSocket } from 'ws';
 import { addMcpServer, startCodexDaemon } from './support/native-setup.ts';
-import { createWorld, rejection, say, scripted } from './support/world.ts';
+import { longCommand } from './support/processes.ts';
+import { createWorld, rejection, say, scripted, subagent } from './support/world.ts';
 
 const DAEMON = ['--codex-transport', 'daemon'];
 
@@ -124,4 +125,23 @@ test('a lost daemon leaves the thread uncertain until it is recovered', async ()
   world.daemon = await startCodexDaemon(world);
   await world.handle.recover();
   expect((await world.handle.send(scripted(world, say('Again.'))).result).text).toBe('Again.');
+});
+
+test('a subagent that the daemon kept running through kill -9 is found by recovery, and ends with its turn', async () => {
+  await using world = await daemonWorld();
+  const { command, started, ended } = longCommand(world);
+  const child = scripted(world, { kind: 'command', command }, { kind: 'command', command: 'touch too-late' });
+  const prompt = scripted(world, subagent(child, { name: 'worker', isBackground: true }), { kind: 'hang' });
+  world.handle.send(prompt, { rules: { allow: ['command:*'] }, onApproval: () => 'accept' }).result.catch(() => {});
+  await Promise.all([started, world.model.waitForRequest(prompt, 1)]);
+  await world.killController();
+  await world.serve(DAEMON);
+
+  await world.cli(['recover', 'shared']);
+  expect((await world.cli(['interrupt', 'shared'])).status).toBe(0);
+  await ended;
+  await world.event(world.handle.id, ({ type }) => type === 'turn-completed');
+  expect(world.model.requests.filter((request) => request.prompt === child)).toHaveLength(1);
+  const { data: items } = await world.read('live-items', { threadId: world.handle.id });
+  expect(items.map(({ text }) => text)).toContainEqual(expect.stringContaining('Subagent worker was still at work'));
 });

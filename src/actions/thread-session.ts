@@ -18,6 +18,7 @@ import type { IRuleSubject } from './rules/judge.ts';
 import { findRuling } from './rules/ruling.ts';
 import type { IActionServices } from './services.ts';
 import { type ILaneHost, SessionLane } from './session-lane.ts';
+import { launchSession, prepareLaunch, withLastWords } from './session-launch.ts';
 import { SessionReports } from './session-reports.ts';
 
 /** How long a provider gets to clean up after it was told to give up on opening a session. */
@@ -25,12 +26,6 @@ const ABORT_GRACE_MS = 6000;
 const SHUTDOWN_INTERRUPT_MS = 3000;
 
 type ISend = (native: IProviderSession, call: IProviderCall) => Promise<ICallAnswer>;
-
-/** A CLI that hangs as it starts may have said why, and the error with which it was ended quotes that. */
-function withLastWords(timeout: HqError, error: unknown): HqError {
-  const words = error instanceof HqError ? error.message.match(/It said: .*/s)?.[0] : undefined;
-  return words ? new HqError(timeout.code, `${timeout.message} ${words}`) : timeout;
-}
 
 /**
  * One opening of a thread, from launch to end. It makes each provider call once, and turns whatever comes of it, even
@@ -193,48 +188,24 @@ export class ThreadSession {
     await this.#stopNative();
   }
 
-  /** All that comes before the agent's start, and may take longer than it has for that: a large checkout, or indexing. */
-  async #prepare(): Promise<void> {
-    const { provider, request, place, account } = this.#effect;
-    const { files, registry, threadEnvironments } = this.#services;
-    const { signal } = this.#giveUp;
-    threadEnvironments.requireAccount(provider, account, this.#env);
-    await files.open(place, request.nativeId === null, signal);
-    this.#provider = await registry.environments.as(this.#env, () => registry.get(provider));
-    await this.#provider.getReady?.(signal);
-  }
-
-  async #launch(prerequisites: Promise<unknown>): Promise<IProviderSession> {
-    const { threadId, actionId, provider, request } = this.#effect;
-    const { registry, threadEnvironments } = this.#services;
-    const { signal } = this.#giveUp;
-    const env = this.#env;
-    await prerequisites;
-    signal.throwIfAborted();
-    const native = await registry.environments.as(env, () =>
-      this.#provider.openSession({ ...request, env }, this.#reports.events, { requestId: actionId, signal }),
-    );
-    threadEnvironments.remember(threadId, env);
-    const wantedId = native.isReplacement && !request.hasHistory ? null : request.nativeId;
-    const isAskedFor = (wantedId ?? native.nativeId) === native.nativeId && native.nativeId !== request.forkOf;
-    const isRightCopy = !request.forkOf || (native.lineage?.forkedFromId ?? request.forkOf) === request.forkOf;
-    if (NativeIdSchema.safeParse(native.nativeId).success && isAskedFor && isRightCopy) return native;
-    await native.close();
-    throw new HqError(
-      'JG_AGENT_HQ_PROVIDER_FAILED',
-      `The ${provider} provider opened a session other than the one asked for.`,
-    );
-  }
-
   async #open(predecessorGone: Promise<void> | undefined): Promise<void> {
     const { actionId, request, place } = this.#effect;
     const { files } = this.#services;
     const { provider, timeoutMs, log } = this.#calls;
     const { signal } = this.#giveUp;
     const isNew = request.nativeId === null;
-    const prepared = this.#prepare();
+    const launch = {
+      effect: this.#effect,
+      services: this.#services,
+      env: this.#env,
+      events: this.#reports.events,
+      signal,
+    };
+    const prepared = prepareLaunch(launch).then((ready: IAgentProvider): void => {
+      this.#provider = ready;
+    });
     await prepared.catch(ignore);
-    const launched = this.#launch(Promise.all([prepared, predecessorGone]));
+    const launched = Promise.all([prepared, predecessorGone]).then(() => launchSession(this.#provider, launch));
     const abortion = new Promise<void>((resolve) => onAbort(signal, resolve));
     const isInTime = await settlesWithin(Promise.race([launched, abortion]), timeoutMs);
     if (!isInTime) this.#giveUp.abort();

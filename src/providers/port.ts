@@ -146,6 +146,8 @@ export interface ISessionRequest {
   forkOf: string | null;
   /** The thread's diffs are taken in its workspace, so neither the agent nor a subagent may move to a worktree of the CLI's. */
   mustStayInWorkspace: boolean;
+  /** Turns that the controller began and then lost from sight. One that is still running is the controller's own again. */
+  lostTurnIds: string[];
   /** Read them back from the CLI, and reject with `JG_AGENT_HQ_SETTING_REJECTED` if it did not take one. */
   settings: ISessionSettings;
 }

@@ -12,7 +12,7 @@ import type { IEffect } from './effects.ts';
 import { releaseHolds, requireNoHold, requireSettledAccount } from './holds.ts';
 import { endSession } from './lifecycle.ts';
 import { findThreadByName, freeName, isNameTaken, suggestName, withSuffix } from './names.ts';
-import { requireReceipt } from './receipts.ts';
+import { receiptsAt, requireReceipt } from './receipts.ts';
 import {
   checkVisible,
   type IThreadRecord,
@@ -58,6 +58,7 @@ function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: IS
     hasHistory: internal.hasHistory,
     forkOf: internal.forkOf,
     mustStayInWorkspace: Boolean(thread.worktree || thread.hasCheckpoints),
+    lostTurnIds: receiptsAt(db, threadId, 'unknown').flatMap(({ turnId }) => turnId ?? []),
     settings,
   };
   const effects: IEffect[] = [

@@ -96,7 +96,7 @@ export class SpareSession {
       session: Promise.resolve(undefined),
       listener: { prompt: giveUp, turnStarted: giveUp, dying: giveUp, lost: giveUp },
     };
-    const request = { ...this.#shape, name: 'spare', nativeId: null, forkOf: null, hasHistory: false };
+    const request = { ...this.#shape, name: 'spare', nativeId: null, forkOf: null, hasHistory: false, lostTurnIds: [] };
     spare.session = this.#open(request, relayTo(spare), AbortSignal.any([closing, awakeTimeout(timeoutMs)])).catch(
       (error: unknown): undefined => void (closing.aborted || log('The spare claude could not start', error)),
     );

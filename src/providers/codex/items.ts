@@ -108,7 +108,7 @@ export function subagentsNamedIn({ agentThreadId, receiverThreadIds }: IItem): s
 }
 
 /** The last part of a path such as `/root/worker`. */
-export function subagentNameIn({ agentPath }: IItem): string | undefined {
+export function subagentNameIn({ agentPath }: Pick<IItem, 'agentPath'>): string | undefined {
   return agentPath?.split('/').at(-1);
 }
 

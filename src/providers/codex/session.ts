@@ -106,7 +106,7 @@ export class CodexSession implements IProviderSession {
     const session = new CodexSession(connection, nativeId ?? created?.thread.id ?? '', cwd, events, extras);
     if (!agentTools || (!nativeId && !forkOf)) session.hasAgentTools = agentTools !== undefined;
     try {
-      const opened = created ?? (await session.#resume(params));
+      const opened = created ?? (await session.#resume(params, request.lostTurnIds));
       const { id: _id, ...lineage } = opened.thread;
       session.#opened = opened;
       session.lineage = lineage;
@@ -246,14 +246,14 @@ export class CodexSession implements IProviderSession {
   }
 
   /** On the daemon the thread may be in a turn that began before this connection did. */
-  #resume(params: object): Promise<IOpened> {
+  #resume(params: object, lostTurnIds: string[]): Promise<IOpened> {
     return this.#turns.holdingMessages(async (): Promise<IOpened> => {
       const opened = OpenedSchema.parse(await this.#requestResume({ ...params, excludeTurns: true }));
       const turns =
         this.#connection.isShared &&
         (await this.#turns.request('thread/turns/list', { limit: 1, itemsView: 'notLoaded' }).catch(ignore));
       const [last] = TurnListSchema.safeParse(turns).data?.data ?? [];
-      if (last?.status === 'inProgress') this.#turns.started(last);
+      if (last?.status === 'inProgress') this.#turns.started(last, lostTurnIds.includes(last.id));
       if (this.#connection.isShared) await this.#turns.subagents.findRunning();
       return opened;
     });

@@ -75,16 +75,17 @@ export class CodexSubagents {
 
   /** Resolves once none is at work and their commands were told to stop. Gives the names of those that it stopped. */
   async stopAll(): Promise<string[]> {
-    const stopped = new Set<string>();
+    const stopped = new Set<ISubagent>();
     // One that is being stopped can still start another.
     for (let working = this.#working(); working.length > 0; working = this.#working()) {
-      for (const { name } of working) stopped.add(name);
+      for (const subagent of working) stopped.add(subagent);
       await Promise.all(working.map((subagent) => this.#stop(subagent)));
     }
-    const withCommands = [...this.#known.values()].filter(({ output }) => output.hasCommands);
+    // One that was found on the daemon may have begun a command that was never announced to this connection.
+    const withCommands = [...this.#known.values()].filter((each) => each.output.hasCommands || stopped.has(each));
     await Promise.all(withCommands.map(({ id }) => this.#request('thread/backgroundTerminals/clean', id)));
     for (const { output } of withCommands) output.forgetCommands();
-    return [...stopped];
+    return [...stopped].map(({ name }) => name);
   }
 
   /** Lets Codex unload them. Otherwise they would stay in the memory of the server that other threads share. */
@@ -97,7 +98,7 @@ export class CodexSubagents {
     for await (const id of listAll(this.#connection, { method: 'thread/loaded/list', params: {}, row: z.string() })) {
       const thread = id === this.#threadId ? null : await readThread(this.#connection, id).catch(ignore);
       if (!thread?.parentThreadId || thread.sessionId !== this.#threadId || thread.status.type !== 'active') continue;
-      this.#subagent(id);
+      this.#subagent(id).name = subagentNameIn({ agentPath: thread.source?.subAgent.thread_spawn.agent_path }) ?? id;
       await this.#request('thread/resume', id, { excludeTurns: true });
       await this.#readTurn(id);
     }

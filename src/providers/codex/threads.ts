@@ -6,7 +6,7 @@ import { realPathOf } from '../../platform/files.ts';
 import { cutText } from '../../platform/text.ts';
 import type { IStoredSession } from '../port-history.ts';
 import { toPreview } from '../stored-items.ts';
-import { knownMembers, optionalFlag, textOrNull } from '../wire.ts';
+import { knownMembers, optional, optionalFlag, optionalText, textOrNull } from '../wire.ts';
 import { titleWithoutWrappers } from '../wrappers.ts';
 import type { CodexConnection } from './connection.ts';
 
@@ -29,6 +29,8 @@ export const ThreadSchema = z.object({
   status: StatusSchema,
   sessionId: textOrNull,
   parentThreadId: textOrNull,
+  /** Only a subagent's is read. */
+  source: optional(z.object({ subAgent: z.object({ thread_spawn: z.object({ agent_path: optionalText }) }) })),
   forkedFromId: textOrNull,
   createdAt: z.number(),
   updatedAt: z.number(),

@@ -26,6 +26,8 @@ export class CodexTurn {
   outputSchema: unknown;
   /** Another native turn has been asked for, and its ID is not known yet. */
   isContinuing = false;
+  /** The controller began it before a restart, and has found it still running on the daemon. */
+  isRecovered = false;
   /** An interrupt was asked for. */
   isStopping = false;
   /** It takes no more input, and ends once its subagents have stopped. */

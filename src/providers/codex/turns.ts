@@ -54,7 +54,7 @@ export class CodexTurns implements IThreadState {
 
   /** On the daemon, a turn that we did not start is another client's, and so are its questions and its subagents. */
   get isOurs(): boolean {
-    return !this.connection.isShared || Boolean(this.turn?.identity.requestId);
+    return !this.connection.isShared || Boolean(this.turn?.identity.requestId ?? this.turn?.isRecovered);
   }
 
   start(params: { input: object[]; outputSchema: unknown }, requestId: string): Promise<IProviderTurn> {
@@ -160,10 +160,11 @@ export class CodexTurns implements IThreadState {
     }
   }
 
-  started({ id }: ITurn): void {
+  started({ id }: ITurn, isRecovered: boolean = false): void {
     // Codex has gone on by itself, as it does toward a goal, while the last turn's subagents were being stopped.
     if (this.turn?.isFinishing) this.#report(this.turn);
     this.turn ??= new CodexTurn({ turnId: id, requestId: this.#compaction?.requestId ?? null });
+    this.turn.isRecovered ||= isRecovered;
     this.turn.continueAs(id);
     this.turn.native?.begun.resolve();
     this.output.turnStarted();
@@ -219,7 +220,7 @@ export class CodexTurns implements IThreadState {
     turn.isFinishing = true;
     this.questions.expireAll();
     const isInterrupted = turn.ending?.status === 'interrupted';
-    if (!this.isOurs || !(isInterrupted || this.subagents.isBusy)) this.#report(turn);
+    if (!(this.isOurs || turn.isStopping) || !(isInterrupted || this.subagents.isBusy)) this.#report(turn);
     // When the connection is lost on the way, so is the turn, and its end must not be reported.
     else this.#stopLeftovers(turn, isInterrupted).then(() => this.#report(turn), ignore);
   }
