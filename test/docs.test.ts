@@ -16,6 +16,7 @@ import { createWorld, FORMS, launch, NODE, REPOSITORY } from './support/world.ts
 
 const PAGES = [
   'README.md',
+  'CHANGELOG.md',
   ...readdirSync(join(REPOSITORY, 'docs'))
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
