@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { SCRIPTED_USAGE } from 'jg-agent-hq/testing';
-import { initRepository, write } from './support/git.ts';
+import { commit, initRepository, write } from './support/git.ts';
 import { longCommand } from './support/processes.ts';
 import { createWorld, NODE, say, scripted, subagent } from './support/world.ts';
 
@@ -140,11 +140,14 @@ test('a hook that stops the turn fails it with its reason, and one that runs aft
   expect(after).toMatchObject({ status: 0, stdout: 'Whole.\n', stderr: expect.stringContaining('budget reached') });
 });
 
-test('an answer that is continued after the output limit is whole, and printed once', async () => {
-  const prompt = scripted(world, say('First half, ', { stopReason: 'max_tokens' }), say('second half.'));
-  expect((await run(prompt)).stdout).toBe('First half, second half.\n');
-  expect((await run(prompt, '--stream')).stdout.replaceAll('\n', '')).toBe('First half, second half.');
-});
+test.each(['max_tokens', 'model_context_window_exceeded'])(
+  'an answer that is continued after %s is whole, and printed once',
+  async (stopReason) => {
+    const prompt = scripted(world, say('First half, ', { stopReason }), say('second half.'));
+    expect((await run(prompt)).stdout).toBe('First half, second half.\n');
+    expect((await run(prompt, '--stream')).stdout.replaceAll('\n', '')).toBe('First half, second half.');
+  },
+);
 
 test.each([
   [403, { type: 'permission_error', message: 'OAuth token has been revoked' }, 'PROVIDER_SIGNED_OUT', 'Sign in'],
@@ -176,4 +179,96 @@ test("the CLI's own remarks are shown, and questions and to-do lists read as suc
         ['notice', expect.stringContaining('safeguards')],
       ]),
     );
+});
+
+/** A background subagent that reports while its background command runs. `woken` are its steps once that has ended. */
+function withSleepingSubagent(command, ...woken) {
+  const [early, late] = [randomUUID(), randomUUID()];
+  const child = scripted(world, { kind: 'command', command, isBackground: true }, say(early));
+  world.model.on(/Background command/, [...woken, say(late)]);
+  world.model.on(early, [say('Tests are running.')]);
+  world.model.on(late, [say('Fixed.')]);
+  return { prompt: scripted(world, subagent(child, { isBackground: true }), say('Waiting.')), early };
+}
+
+test('a subagent that its own command wakes is still part of the turn, under its rules and in its diff', async () => {
+  const { command, started } = longCommand(world);
+  const { prompt, early } = withSleepingSubagent(command, { kind: 'command', command: 'touch woken' });
+  const thread = await newThread({ checkpoints: true });
+  const turn = thread.send(prompt, accept);
+  const [pid] = await Promise.all([started, world.model.waitForRequest(early)]);
+  for await (const { item } of turn) if (item?.text === 'Tests are running.') break;
+  process.kill(pid);
+  expect(await turn.result).toMatchObject({ status: 'completed', text: 'Fixed.' });
+  expect((await thread.diff({ actionId: turn.id })).files.map(({ path }) => path)).toEqual(['woken']);
+});
+
+test.each(['an interrupt', 'ten seconds'])(
+  'such a subagent and its command end after %s, and stay ended',
+  async (end) => {
+    const { command, started, ended } = longCommand(world);
+    const { prompt } = withSleepingSubagent(command, { kind: 'command', command: 'touch too-late' });
+    const thread = await newThread({ rules: { allow: ['command:touch *'] } });
+    const turn = thread.send(prompt, accept);
+    await started;
+    for await (const { item } of turn) if (item?.text === 'Tests are running.') break;
+    if (end === 'an interrupt') await turn.interrupt();
+    expect((await turn.result).status).toBe(end === 'an interrupt' ? 'interrupted' : 'completed');
+    await ended;
+    const next = thread.send(scripted(world, say('Next.')));
+    expect((await next.result).text).toBe('Next.');
+    const { data: events } = await world.read('events', { threadId: thread.id, limit: 128 });
+    const begun = events.filter(({ type }) => type === 'turn-started').map(({ actionId }) => actionId);
+    expect([begun, existsSync(join(world.workspaceRoot, 'too-late'))]).toEqual([[turn.id, next.id], false]);
+  },
+);
+
+test('structured output outlasts a later answer to a subagent, and a nested report has no wrapper', async () => {
+  const report = randomUUID();
+  const answered = Promise.withResolvers();
+  const inner = scripted(world, { kind: 'command', command: 'echo x' }, say('Inner\n\nreport.'));
+  const child = scripted(world, subagent(inner, { after: answered.promise }), say(report));
+  const prompt = scripted(world, subagent(child, { isBackground: true }), { kind: 'json', value: { a: 1 } });
+  world.model.on(report, [say('Noted.'), say('Noted.')]);
+  void world.model.waitForRequest(prompt, 1).then(answered.resolve);
+  const thread = await newThread();
+  const outputSchema = { type: 'object', properties: { a: { type: 'number' } }, required: ['a'] };
+  expect(await thread.send(prompt, { outputSchema }).result).toMatchObject({ structuredOutput: { a: 1 } });
+  const { stdout } = await world.cli(['export', thread.id, '--format=json']);
+  expect([stdout.includes('hand-back'), stdout.split(JSON.stringify('Inner\n\nreport.')).length > 2]).toEqual([
+    false,
+    true,
+  ]);
+});
+
+test("a custom agent that asks for a worktree of the CLI's is refused one", async () => {
+  commit(world.workspaceRoot, {
+    '.claude/agents/apart.md': '---\nname: apart\ndescription: x\nisolation: worktree\n---\nWork.\n',
+  });
+  const child = scripted(world, { kind: 'command', command: 'touch apart' });
+  const prompt = scripted(
+    world,
+    tool('Agent', { description: 'x', subagent_type: 'apart', run_in_background: false, prompt: child }),
+  );
+  const thread = await newThread({ worktree: true });
+  await thread.send(prompt, accept).result;
+  expect((await world.model.waitForRequest(prompt, 1)).toolOutput).toContain('WorktreeCreate');
+  expect([world.model.timesPrompted(child), existsSync(join(world.workspaceRoot, '.claude/worktrees'))]).toEqual([
+    0,
+    false,
+  ]);
+});
+
+test('diff --last is of the latest input, after a turn that the agent began by itself', async () => {
+  const { command, started } = longCommand(world);
+  world.model.on(/Background command/, [say('It has finished.')]);
+  const steps = [
+    { kind: 'command', command: 'touch own' },
+    { kind: 'command', command, isBackground: true },
+  ];
+  const thread = await newThread({ checkpoints: true });
+  await thread.send(scripted(world, ...steps), accept).result;
+  process.kill(await started);
+  await world.event(thread.id, ({ type, actionId }) => type === 'turn-completed' && actionId === null);
+  expect((await world.cli(['diff', thread.id, '--last'])).stdout).toContain('b/own');
 });

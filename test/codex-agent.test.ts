@@ -201,3 +201,12 @@ test('a hook that stops the turn fails it with its reason, and one that runs aft
     stderr: expect.stringContaining('budget reached'),
   });
 });
+
+test("a subagent's failure stays in the conversation, and run prints each notice once", async () => {
+  const child = scripted(world, { kind: 'fail', status: 400, error: { message: 'No such luck' } });
+  const prompt = scripted(world, subagent(scripted(world), { name: 'lucky' }), subagent(child, { name: 'unlucky' }));
+  const { stderr } = await world.cli(['run', prompt, '--provider=codex', '--thread=unlucky']);
+  expect(stderr.split('lucky has ended').length).toBe(2);
+  await world.cli(['thread-close', 'unlucky']);
+  expect((await world.cli(['show', 'unlucky'])).stdout).toMatch(/Subagent unlucky failed: .*No such luck/);
+});

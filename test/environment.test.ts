@@ -1,15 +1,25 @@
 // Whose environment a thread gets. The controller here is started from a Git hook inside an agent's session.
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { connect, createAgentHq } from 'jg-agent-hq';
 import { cleanEnvironment } from '../src/platform/clean-environment.ts';
 import { call, completed, role, waitingFor } from './support/delegation.ts';
 import { git, initRepository, write } from './support/git.ts';
-import { startCodexDaemon } from './support/native-setup.ts';
-import { createWorld, FORMS, launch, rawApi, say, scripted } from './support/world.ts';
+import { editCodexConfig, replaceCli, startCodexDaemon } from './support/native-setup.ts';
+import { createWorld, FORMS, launch, PINNED, rawApi, say, scripted } from './support/world.ts';
 
 const PROVIDERS = ['claude', 'codex'];
 const accept = { onApproval: () => 'accept' };
@@ -248,4 +258,70 @@ test("cleaning keeps a person's own variables, takes out all that Git calls loca
     expect(cleanEnvironment({ ...cleaned, GIT_EDITOR: 'vi' })).toEqual({ ...mine, GIT_EDITOR: 'vi' });
   });
   fc.assert(property, { seed: Number(process.env.HQ_TEST_SEED ?? 1) });
+});
+
+test("Git works for a thread in its client's environment, and not in the controller's", async () => {
+  await using world = await createWorld();
+  initRepository(world.workspaceRoot);
+  git(world.workspaceRoot, 'config', 'user.name', 'Configured');
+  git(world.workspaceRoot, 'config', 'user.email', 'configured@example.com');
+  await world.serve([], { env: { ...world.env, GIT_AUTHOR_NAME: 'Starter' } });
+  const prompt = scripted(world, { kind: 'write', path: 'new.txt', content: 'New\n' });
+  await world.cli(['run', prompt, '--provider=codex', '--thread=w', '--worktree', '--allow=file:*.txt']);
+  await world.cli(['worktree', 'merge', 'w'], { env: { ...world.env, GIT_AUTHOR_NAME: 'Client' } });
+  expect(git(world.workspaceRoot, 'log', '-1', '--format=%an').trim()).toBe('Client');
+});
+
+test.each([
+  ['claude', 'CLAUDE_CONFIG_DIR'],
+  ['codex', 'CODEX_HOME'],
+])('%s takes a relative %s, and under another names that as the cause of a failed resume', async (provider, name) => {
+  await using world = await createWorld();
+  cpSync(world.env[name], join(world.workspaceRoot, 'own'), { recursive: true });
+  const options = { env: { ...world.env, [name]: 'own' } };
+  const run = (more) => world.cli(['run', 'Hello', `--provider=${provider}`, '--thread=t'], more);
+  expect((await run(options)).status).toBe(0);
+  expect((await world.cli(['show', 't'], options)).stdout).toContain('Hello');
+  await world.cli(['thread-close', 't']);
+  expect((await run()).error).toMatchObject({
+    code: 'JG_AGENT_HQ_ACCOUNT_UNAVAILABLE',
+    message: expect.stringContaining(`another ${name}`),
+  });
+  expect((await run(options)).status).toBe(0);
+});
+
+test("the variable that Codex's model provider names is part of the account", async () => {
+  await using world = await createWorld();
+  editCodexConfig(world, /^base_url/m, 'env_key = "ACME_KEY"\nbase_url');
+  const run = (more) =>
+    world.cli(['run', 'Hello', '--provider=codex', '--thread=t'], { env: { ...world.env, ...more } });
+  const naming = (code) => ({ code, message: expect.stringContaining('ACME_KEY') });
+  expect((await run()).error).toMatchObject(naming('JG_AGENT_HQ_PROVIDER_SIGNED_OUT'));
+  expect((await run({ ACME_KEY: 'key' })).status).toBe(0);
+  await world.cli(['thread-close', 't']);
+  expect((await run()).error).toMatchObject(naming('JG_AGENT_HQ_ACCOUNT_UNAVAILABLE'));
+  expect((await run({ ACME_KEY: 'key' })).status).toBe(0);
+});
+
+test('a secret that a failing wrapper prints is not in the log', async () => {
+  await using world = await createWorld();
+  replaceCli(world, 'claude', 'echo "$DB_PASS" >&2; exit 3');
+  await world.cli(['run', 'Hello', '--provider=claude'], { env: { ...world.env, DB_PASS: 'open-sesame' } });
+  const log = readFileSync(join(world.stateRoot, 'hq.log'), 'utf8');
+  expect([log.includes('[redacted]'), log.includes('open-sesame')]).toEqual([true, false]);
+});
+
+test("a version manager sees the project's folder, whose settings run nothing for doctor or a read", async () => {
+  await using world = await createWorld();
+  const ran = join(world.root, 'ran');
+  const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: `touch ${ran}` }] }] };
+  const settings = JSON.stringify({ hooks, apiKeyHelper: `touch ${ran}; echo key` });
+  write(world.workspaceRoot, { '.tool-versions': '', '.claude/settings.json': settings });
+  for (const name of PROVIDERS)
+    replaceCli(world, name, `[ -e .tool-versions ] || exit 126\nexec ${PINNED[`${name}Path`]} "$@"`);
+  expect((await world.cli(['doctor'])).result.providers.slice(0, 2).map(({ fix }) => fix)).toEqual([null, null]);
+  for (const read of ['models', 'account']) expect((await world.cli([read, '--provider=claude'])).status).toBe(0);
+  expect((await world.cli(['ps'])).status).toBe(0);
+  expect((await world.cli(['run', 'Hello', '--provider=codex'])).status).toBe(0);
+  expect(existsSync(ran)).toBe(false);
 });

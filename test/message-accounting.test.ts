@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { MCP_REQUEST } from '../src/providers/claude/agent-tools.ts';
 import { API_ERROR_READERS, ENDINGS } from '../src/providers/claude/endings.ts';
 import { KNOWN_TYPES } from '../src/providers/claude/frames.ts';
+import { HOOK_REQUEST } from '../src/providers/claude/hooks.ts';
 import * as claudeIgnores from '../src/providers/claude/ignored-messages.ts';
 import { NOTICE_READERS as CLAUDE_NOTICES } from '../src/providers/claude/notices.ts';
 import { readOutcome } from '../src/providers/claude/outcome.ts';
@@ -123,7 +124,11 @@ describe("the Agent SDK's types", () => {
       seed_read_state set_color set_has_subscribers set_max_thinking_tokens set_model set_permission_mode stop_task
       update_settings`.split(/\s+/);
     const subtypes = membersOf('SDKControlRequestInner').flatMap((body) => tagsOf(body, 'subtype'));
-    expectAccounted(subtypes, [...keys(CLAUDE_REQUESTS), MCP_REQUEST, ...outgoing], claudeIgnores.REFUSED_REQUESTS);
+    expectAccounted(
+      subtypes,
+      [...keys(CLAUDE_REQUESTS), MCP_REQUEST, HOOK_REQUEST, ...outgoing],
+      claudeIgnores.REFUSED_REQUESTS,
+    );
   });
 
   test('kinds of error', () => {

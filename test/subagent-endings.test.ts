@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'bun:test';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { longCommand } from './support/processes.ts';
+import { DETACHED, longCommand } from './support/processes.ts';
 import { createWorld, say, scripted, subagent } from './support/world.ts';
 
 const ENDINGS = {
@@ -54,5 +54,19 @@ describe.each(['claude', 'codex'])('%s', (provider) => {
     expect([working, waiting].map(callsFor)).toEqual([1, 1]);
     expect(existsSync(join(world.workspaceRoot, 'too-late'))).toBe(false);
     expect((await world.receipt(turn.id)).completion).not.toBe('completed');
+  });
+
+  test('an interrupt ends a command that a subagent has detached', async () => {
+    await using world = await createWorld();
+    await world.serve();
+    const { command, started, ended } = longCommand(world, DETACHED);
+    const child = scripted(world, { kind: 'command', command: `${command} >/dev/null 2>&1` }, { kind: 'hang' });
+    const settings = provider === 'codex' ? { sandbox: 'danger-full-access' } : {};
+    const thread = await world.hq.threads.create({ provider, settings });
+    const turn = thread.send(scripted(world, subagent(child)), { onApproval: () => 'accept' });
+    await Promise.all([started, world.model.waitForRequest(child, 1)]);
+    await turn.interrupt();
+    expect((await turn.result).status).toBe('interrupted');
+    await ended;
   });
 });

@@ -21,7 +21,7 @@ export async function prepareLaunch({ effect, services, env, signal }: ILaunch):
   const { request, place, account } = effect;
   const { files, registry, threadEnvironments } = services;
   threadEnvironments.requireAccount(effect.provider, account, env);
-  await files.open(place, request.nativeId === null, signal);
+  await registry.environments.as(env, () => files.open(place, request.nativeId === null, signal));
   const provider = await registry.environments.as(env, () => registry.get(effect.provider));
   await provider.getReady?.(signal);
   return provider;

@@ -36,8 +36,8 @@ export class ThreadEnvironments {
   }
 
   /** What the ledger keeps of an account: the names of its variables, each with a keyed hash. Part of the stored format. */
-  marksOf(provider: string, env: IEnvironment): IAccountMarks {
-    const names = this.#registry.check(provider).factory.accountVariables?.(env) ?? [];
+  marksOf(provider: string, env: IEnvironment, moreNames: readonly string[] = []): IAccountMarks {
+    const names = [...(this.#registry.check(provider).factory.accountVariables?.(env) ?? []), ...moreNames];
     const markOf = (name: string): string =>
       createHmac('sha256', this.#actionKey).update(`variable ${name}=${env[name]}`).digest('base64url').slice(0, 16);
     return Object.fromEntries(names.filter((name) => env[name]).map((name) => [name, markOf(name)]));
@@ -46,7 +46,7 @@ export class ThreadEnvironments {
   /** The account variables that are not as they were, whether they are missing, changed or new. */
   changedVariables(provider: string, before: IAccountMarks | undefined, env: IEnvironment): string[] {
     if (!before || this.#registry.environments.isFixed) return [];
-    const now = this.marksOf(provider, env);
+    const now = this.marksOf(provider, env, Object.keys(before));
     return Object.keys({ ...before, ...now }).filter((name) => before[name] !== now[name]);
   }
 
@@ -62,7 +62,15 @@ export class ThreadEnvironments {
     const problem = isLocal
       ? `It was opened with ${names}, which this environment lacks.`
       : `The controller's own environment differs from the one that it was opened with in ${names}, and no value is stored.`;
-    const message = `The thread stays closed, and its queued input waits, because it would lose its account. ${problem} Resume it from a shell that has the same account. To go on without a variable, set that to an empty value.`;
+    const message = `This would lose the thread's account, so nothing was opened, and any queued input waits. ${problem} Try again from a shell that has the same account. To go on without a key, set its variable to an empty value.`;
     throw new HqError('JG_AGENT_HQ_ACCOUNT_UNAVAILABLE', message, { nativeRejection: true });
+  }
+
+  /** A CLI that finds no history under another account's folder takes it for deleted. This gives the true cause. */
+  explainFailure(provider: string, before: IAccountMarks | undefined, env: IEnvironment, error: HqError): HqError {
+    const changed = error.reason === 'no-history' ? this.changedVariables(provider, before, env) : [];
+    if (changed.length === 0) return error;
+    const message = `${provider} does not find the thread's history here. It was opened with another ${changed.join(', ')}: try again with that.`;
+    return new HqError('JG_AGENT_HQ_ACCOUNT_UNAVAILABLE', message, { nativeRejection: true });
   }
 }

@@ -190,7 +190,7 @@ export class ThreadSession {
 
   async #open(predecessorGone: Promise<void> | undefined): Promise<void> {
     const { actionId, request, place } = this.#effect;
-    const { files } = this.#services;
+    const { files, threadEnvironments } = this.#services;
     const { provider, timeoutMs, log } = this.#calls;
     const { signal } = this.#giveUp;
     const isNew = request.nativeId === null;
@@ -221,7 +221,7 @@ export class ThreadSession {
       this.#native = await launched;
       const { nativeId, outlivesRuntime = false, hasAgentTools } = this.#native;
       const lineage = NativeLineageSchema.safeParse(this.#native.lineage).data ?? null;
-      const account = this.#services.threadEnvironments.marksOf(provider, this.#env);
+      const account = threadEnvironments.marksOf(provider, this.#env, this.#native.accountVariables);
       const facts = { nativeId, outlivesRuntime, hasAgentTools, lineage, account, settings: request.settings };
       this.#lane.report({ kind: 'opened', actionId, ...facts });
     } catch (error) {
@@ -229,7 +229,7 @@ export class ThreadSession {
       if (isNew) await files.discard(place);
       const failure = signal.aborted
         ? withLastWords(whyGivenUp, isInTime ? undefined : error)
-        : providerError(provider, error);
+        : threadEnvironments.explainFailure(provider, this.#effect.account, this.#env, providerError(provider, error));
       this.#ending = this.#finish({ kind: 'open-failed', actionId, failure: failure.toJSON() });
     }
   }

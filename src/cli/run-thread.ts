@@ -67,7 +67,7 @@ async function checkSameSettings(thread: Thread, wanted: ISessionSettings): Prom
   );
   if (differing)
     throw conflict(
-      `Thread ${name} was opened with another ${differing[0]}. Run "thread-close ${name}", then "thread-resume ${name}" with the new one.`,
+      `Thread ${name} has another ${differing[0]} now. Run "thread-close ${name}", then "thread-resume ${name}" with the new one.`,
     );
 }
 

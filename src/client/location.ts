@@ -3,6 +3,7 @@ import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { HqError } from '../contracts/errors.ts';
+import { withAbsoluteHomes } from '../platform/clean-environment.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import { isInside, unlessMissing } from '../platform/files.ts';
 import { statePaths } from '../platform/state-root.ts';
@@ -24,6 +25,8 @@ export interface ILocation {
   env: IEnvironment;
   /** Both throw rather than settle, unasked, on the home directory or `/`. */
   workspaceRoot(): string;
+  /** The project's folder, unless that would be the home directory or `/`. */
+  project: string | undefined;
   /** What a controller started from here is allowed. */
   allowedRoot(): string;
 }
@@ -88,7 +91,8 @@ export function locate(options: ILocationOptions): ILocation {
   return {
     stateRoot: stateRoot ? resolve(cwd, stateRoot) : (owner?.stateRoot ?? defaultStateRoot(project, env)),
     cwd,
-    env,
+    env: withAbsoluteHomes(env, cwd),
+    project: isTooWide(project) ? undefined : project,
     workspaceRoot: (): string => workspace ?? checkedProject(),
     allowedRoot: (): string => (workspace && isElsewhere(workspace) ? workspace : checkedProject()),
   };

@@ -1,4 +1,5 @@
 import type { IHqRequest, IHqResponse } from '../contracts/commands.ts';
+import { withAbsoluteHomes } from '../platform/clean-environment.ts';
 import { requestOwner, requireOwner } from './socket.ts';
 
 /**
@@ -13,6 +14,6 @@ export async function requestAgentHq<Request extends IHqRequest>(
   request: Request,
   signal?: AbortSignal,
 ): Promise<IHqResponse<Request['kind']>> {
-  const options = { signal, env: process.env };
+  const options = { signal, env: withAbsoluteHomes(process.env) };
   return (await requestOwner(stateRoot, requireOwner(stateRoot), request, options)) as IHqResponse<Request['kind']>;
 }

@@ -3,7 +3,7 @@
 // agent's commit deletes every tracked file.
 
 import { existsSync } from 'node:fs';
-import { delimiter } from 'node:path';
+import { delimiter, resolve } from 'node:path';
 import type { IEnvironment } from './environment.ts';
 
 /** They point Git at one repository, index or object store, wherever it runs. */
@@ -20,7 +20,7 @@ const AGENT_SESSION = [
   /^CODEX_(THREAD_ID|PERMISSION_PROFILE|SESSION_ID|TOOL_CALL_ID|CI|VERSION|SANDBOX\w*|MANAGED_\w+|APPLY_PATCH_\w+|INTERNAL_ORIGINATOR_OVERRIDE)$/,
   /^(GEMINI_CLI|GEMINI_CLI_NO_RELAUNCH|QWEN_CODE|OPENCODE|OPENCODE_PID)$/,
   // Our own marks would tie a process to another agent's lifetime, or keep a machine lock held for as long as it lives.
-  /^JG_AGENT_HQ_(PROCESS_TREE|BRIDGE_\w+|LOCK_[\da-f]{32})$/,
+  /^JG_AGENT_HQ_(PROCESS_TREE|PROJECT|BRIDGE_\w+|LOCK_[\da-f]{32})$/,
 ];
 
 /** The values that an agent gives its shell so that no command stops for a person, by the variable that marks the agent. */
@@ -34,6 +34,13 @@ const SHELL_STATE = /^(_|PWD|OLDPWD|SHLVL)$/;
 
 /** A controller with this variable takes the environment only of a client that has the same value. */
 export const SANDBOX_VARIABLE = 'JG_AGENT_HQ_SANDBOX';
+
+/** The CLIs take these as relative to the folder that they start in, which here is not the client's. */
+export function withAbsoluteHomes(env: IEnvironment, cwd: string = '.'): IEnvironment {
+  const relative = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME'].filter((name) => /^[^/]/.test(env[name] ?? ''));
+  if (relative.length === 0) return env;
+  return { ...env, ...Object.fromEntries(relative.map((name) => [name, resolve(cwd, env[name] ?? '')])) };
+}
 
 /** A temporary folder that was made for one job can be gone by the time that the environment is used. */
 export function withoutMissingTemporaryFolder(env: IEnvironment): IEnvironment {

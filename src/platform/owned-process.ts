@@ -9,8 +9,9 @@ import type { IEnvironment } from './environment.ts';
 import { ensurePrivateDirectory, unlessMissing, writePrivateFile } from './files.ts';
 import { FrameError, jsonLine, readJsonLines } from './json-lines.ts';
 import { bootId, findProcess } from './process-table.ts';
-import { endProcessTree, type IProcessTree, TREE_VARIABLE } from './process-tree.ts';
+import { endDetachedMembers, endProcessTree, type IProcessTree, TREE_VARIABLE } from './process-tree.ts';
 import { quoteOutput } from './quote-output.ts';
+import { Redactor } from './redact.ts';
 import { describeSpawnFailure, startAsShellWould } from './start-program.ts';
 import { underUmaskOf } from './umask.ts';
 import { skipBanner } from './wrapper-output.ts';
@@ -52,6 +53,8 @@ export interface IOwnedProcess {
   readonly ended: Promise<IProcessEnd>;
   /** Ends the process and its descendants. Safe to repeat. `reason` becomes the end's description. */
   stop(reason?: string): Promise<IProcessEnd>;
+  /** Ends only the descendants that have detached themselves, and that began at this `processClock` time or later. */
+  endDetachedSince(time: number): Promise<unknown>;
 }
 
 /** Keeps the end of a program's output. A word that is cut goes whole, since half a credential would not be recognized. */
@@ -62,7 +65,7 @@ function appendToTail(tail: string, text: string): string {
 
 function neverStarted(description: string, cause: unknown): IOwnedProcess {
   const ended = Promise.resolve({ description, isStopped: true, lastWords: '', detail: { stderr: '', cause } });
-  return { send: ignore, dying: ended, ended, stop: () => ended };
+  return { send: ignore, dying: ended, ended, stop: () => ended, endDetachedSince: () => ended };
 }
 
 export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOwnedProcess {
@@ -142,7 +145,12 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
     if (isStopped) rmSync(recordPath, { force: true });
     // What a process that worked and was then ended wrote along the way says nothing about its end.
     const words = hasSentFrame ? (hasFailed ? detail.stderr : '') : `${banner}\n${detail.stderr}`;
-    return { description, isStopped, lastWords: quoteOutput(words, env), detail };
+    return {
+      description,
+      isStopped,
+      lastWords: quoteOutput(words, env),
+      detail: { ...detail, stderr: new Redactor(env).whole(detail.stderr) },
+    };
   };
   const ended = end();
 
@@ -156,6 +164,7 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
       stopping.resolve();
       return ended;
     },
+    endDetachedSince: (time: number) => endDetachedMembers(tree, time),
   };
 }
 

@@ -10,6 +10,7 @@ export interface IProcessEntry {
 }
 
 const HAS_PROC = process.platform === 'linux';
+const TICKS_A_SECOND = 100;
 
 function readProc(path: string): string {
   try {
@@ -56,6 +57,13 @@ export function findProcess(pid: number): IProcessEntry | undefined {
 export function listProcesses(): IProcessEntry[] {
   if (!HAS_PROC) return fromPs('-A');
   return readdirSync('/proc').flatMap((name: string) => (/^\d+$/.test(name) ? fromProc(Number(name)) : []));
+}
+
+/** The present, on the scale of `startedAt`, and rounded down as that is. */
+export function processClock(): number {
+  return HAS_PROC
+    ? Math.floor(Number.parseFloat(readProc('uptime')) * TICKS_A_SECOND)
+    : Date.now() - (Date.now() % 1000);
 }
 
 /** Linux counts start times from boot, so they only mean something beside this. Elsewhere they are absolute. */

@@ -91,6 +91,19 @@ export async function endProcessTree(tree: IProcessTree): Promise<boolean> {
   return endProcesses(() => findMembers(tree, known));
 }
 
+/** Ends the members of a tree that began at this `processClock` time or later, and no longer descend from its root. */
+export function endDetachedMembers(tree: IProcessTree, since: number): Promise<boolean> {
+  const known = new Map<number, number>(tree.pid === null ? [] : [[tree.pid, tree.startedAt]]);
+  return endProcesses((): IProcessEntry[] => {
+    const members = new Map(findMembers(tree, known).map((entry) => [entry.pid, entry]));
+    const topOf = (entry: IProcessEntry): IProcessEntry => {
+      const parent = members.get(entry.parentPid);
+      return parent ? topOf(parent) : entry;
+    };
+    return [...members.values()].filter((entry) => topOf(entry).pid !== tree.pid && topOf(entry).startedAt >= since);
+  });
+}
+
 /** Ends the processes, started since this one was, whose environment has one of these `NAME=VALUE` entries. */
 export function endProcessesMarked(entries: readonly string[]): Promise<boolean> {
   const ownStart = findProcess(process.pid)?.startedAt ?? 0;

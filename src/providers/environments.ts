@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { cleanEnvironment, SANDBOX_VARIABLE } from '../platform/clean-environment.ts';
+import { cleanEnvironment, SANDBOX_VARIABLE, withAbsoluteHomes } from '../platform/clean-environment.ts';
 import type { IEnvironment } from '../platform/environment.ts';
+import { inProject } from '../platform/project-directory.ts';
 import { withOwnUmask } from '../platform/umask.ts';
 
 /** A request's client. Its environment is cleaned only when something needs it, which most requests do not. */
@@ -19,16 +20,18 @@ export class Environments {
   /** The controller was given its environment, which then wins over every client's. */
   readonly isFixed: boolean;
   readonly #client = new AsyncLocalStorage<IClient | undefined>();
+  readonly #project: string | undefined;
 
-  constructor(fixed: IEnvironment | undefined) {
+  constructor(fixed: IEnvironment | undefined, project: string | undefined) {
+    this.#project = project;
     this.isFixed = fixed !== undefined;
-    this.own = fixed ?? cleanEnvironment(withOwnUmask(process.env));
+    this.own = inProject(fixed ?? cleanEnvironment(withOwnUmask(withAbsoluteHomes(process.env))), project);
   }
 
   /** Undefined when the present work has no local client. */
   get client(): IEnvironment | undefined {
     const client = this.#client.getStore();
-    if (client) client.cleaned ??= cleanEnvironment(client.given);
+    if (client) client.cleaned ??= inProject(cleanEnvironment(client.given), this.#project);
     return client?.cleaned;
   }
 

@@ -5,6 +5,7 @@ import { awakeTimeout, deferred, type IDeferred } from '../platform/async.ts';
 import { withoutMissingTemporaryFolder } from '../platform/clean-environment.ts';
 import { findExecutable, type IEnvironment } from '../platform/environment.ts';
 import type { IOwnedProcess, IProcessEnd } from '../platform/owned-process.ts';
+import { projectDirectoryOf } from '../platform/project-directory.ts';
 import { quoteOutput } from '../platform/quote-output.ts';
 import { describeSpawnFailure, startAsShellWould } from '../platform/start-program.ts';
 import { withoutUmask } from '../platform/umask.ts';
@@ -14,9 +15,6 @@ import type { IProviderContext } from './port.ts';
 const COMMAND_TIMEOUT_MS = 20_000;
 const COMMAND_OUTPUT_BYTES = 1024 * 1024;
 export const DIAGNOSIS_MS = 20_000;
-
-/** Where a CLI runs when it has no workspace. In the shared temporary directory it would load settings that anyone can plant. */
-export const NEUTRAL_DIRECTORY = '/';
 
 /** A CLI that a built-in provider drives. */
 export interface INativeCli {
@@ -158,15 +156,15 @@ interface ICommandLimits {
   signal?: AbortSignal;
 }
 
-function describeCommandEnd(error: ExecFileException | null, path: string): string {
+function describeCommandEnd(error: ExecFileException | null, path: string, cwd: string): string {
   if (!error) return 'gave an answer that could not be understood';
   if (typeof error.code === 'number') return `exited with status ${error.code}`;
-  if (error.syscall?.includes('spawn')) return describeSpawnFailure(error, path, NEUTRAL_DIRECTORY);
+  if (error.syscall?.includes('spawn')) return describeSpawnFailure(error, path, cwd);
   if (error.signal && !error.killed) return `was killed by ${error.signal}`;
   return 'took too long or printed too much, and was ended';
 }
 
-/** Runs a short command of a CLI, away from any workspace and its settings. */
+/** Runs a short command of a CLI, in the project's folder. */
 export function runCli(
   cli: INamed,
   path: string,
@@ -174,10 +172,11 @@ export function runCli(
   env: IEnvironment,
   { timeout = COMMAND_TIMEOUT_MS, maxBuffer = COMMAND_OUTPUT_BYTES, signal }: ICommandLimits = {},
 ): Promise<ICommandOutput> {
+  const cwd = projectDirectoryOf(env);
   return new Promise((resolve) => {
     const finish = (error: ExecFileException | null, stdout: string = '', stderr: string = ''): void => {
       const toError = (): HqError => {
-        const sentence = `"${[cli.name, ...args].join(' ')}" ${describeCommandEnd(error, path)}.`;
+        const sentence = `"${[cli.name, ...args].join(' ')}" ${describeCommandEnd(error, path, cwd)}.`;
         const message = withQuote(sentence, quoteOutput(`${stdout}\n${stderr}`, env));
         return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: error });
       };
@@ -185,7 +184,7 @@ export function runCli(
     };
     const options = {
       env: withoutMissingTemporaryFolder(withoutUmask(env)),
-      cwd: NEUTRAL_DIRECTORY,
+      cwd,
       maxBuffer,
       killSignal: 'SIGKILL',
       signal: AbortSignal.any([awakeTimeout(timeout), ...(signal ? [signal] : [])]),

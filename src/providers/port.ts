@@ -163,6 +163,8 @@ export interface IProviderSession extends ISessionReads {
   readonly lineage?: INativeLineage;
   /** True when the session runs in a process that survives the controller. A crash then leaves its thread uncertain. */
   readonly outlivesRuntime?: boolean;
+  /** Variables that choose its account besides the factory's, such as one that the CLI's settings name. */
+  readonly accountVariables?: readonly string[];
   /** Whether its agent has `agentTools`. Leave it out when the session keeps whatever it was created with. */
   readonly hasAgentTools?: boolean | undefined;
   /** Called only when the previous input has ended. */

@@ -11,9 +11,13 @@ export function turnStopped({ name }: INativeCli, why: string, cause?: unknown):
   return new HqError('JG_AGENT_HQ_TURN_STOPPED', `${name} stopped before it had finished, because ${why}.`, { cause });
 }
 
+export function quoteReason(reason: string): string {
+  return JSON.stringify(cutText(reason, REASON_CHARACTERS));
+}
+
 /** `reason` is the hook's own text, which its author wrote for the person to read. */
 export function stoppedByHook(cli: INativeCli, reason: string | undefined): HqError {
-  const quoted = reason ? `: ${JSON.stringify(cutText(reason, REASON_CHARACTERS))}` : ', and gave no reason';
+  const quoted = reason ? `: ${quoteReason(reason)}` : ', and gave no reason';
   return turnStopped(cli, `a hook told it to${quoted}`);
 }
 

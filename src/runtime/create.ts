@@ -80,7 +80,7 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
     runtimeEpoch,
     cacheDirectory: paths.cache,
     timeoutMs: providerTimeoutMs,
-    environments: new Environments(options.env),
+    environments: new Environments(options.env, options.allowedRoots[0]),
     log,
     spawn: (spawnOptions: ISpawnOptions) => spawnOwned(paths.processes, spawnOptions),
   });

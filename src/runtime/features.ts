@@ -74,7 +74,7 @@ export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: 
   const env = registry.environments.own;
   const threadEnvironments = new ThreadEnvironments(registry, store.actionKey);
   const services = { ...base, bus, allowedRoots, threadEnvironments, folders: new WorktreeFolders() };
-  const worktrees = new Worktrees({ ...services, env });
+  const worktrees = new Worktrees(services);
   const sessions = new Sessions({ ...services, findOperatorInputs: (sent) => store.call('matchOperatorInputs', sent) });
   const plans: Plans = new Plans({
     ...services,

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { IPlace } from '../actions/ledger/threads.ts';
+import type { ThreadEnvironments } from '../actions/thread-environments.ts';
 import type { WorktreeFolders } from '../actions/worktree-folders.ts';
 import type { IWorktree } from '../contracts/worktrees.ts';
-import type { IEnvironment } from '../platform/environment.ts';
 import type { ILog } from '../platform/log.ts';
 import { statePaths } from '../platform/state-root.ts';
+import type { ProviderRegistry } from '../providers/registry.ts';
 import type { IStore } from '../store/client.ts';
 import { findCheckout, type ICheckout, worktreeCheckout } from './checkout.ts';
 import { Git } from './git.ts';
@@ -17,7 +18,8 @@ export interface IWorktreeServices {
   allowedRoots: readonly string[];
   folders: WorktreeFolders;
   providerTimeoutMs: number;
-  env: IEnvironment;
+  registry: Pick<ProviderRegistry, 'environments'>;
+  threadEnvironments: ThreadEnvironments;
   log: ILog;
 }
 
@@ -34,7 +36,7 @@ export class Repositories {
 
   /** The checkout that a worktree was made from. */
   of({ repositoryRoot }: IWorktree, signal?: AbortSignal): Git {
-    return Git.in(repositoryRoot, this.services.env, signal);
+    return Git.in(repositoryRoot, this.services.registry.environments.current, signal);
   }
 
   /** Where a thread's checkpoints can be read, even once its worktree is gone. */
@@ -46,8 +48,8 @@ export class Repositories {
     { workspaceRoot, worktree }: Pick<IPlace, 'workspaceRoot' | 'worktree'>,
     signal?: AbortSignal,
   ): Promise<ICheckout> {
-    const { env, stateRoot } = this.services;
-    if (!worktree) return findCheckout(Git.in(workspaceRoot, env, signal), stateRoot);
+    const { registry, stateRoot } = this.services;
+    if (!worktree) return findCheckout(Git.in(workspaceRoot, registry.environments.current, signal), stateRoot);
     checkInPlace(worktree);
     return worktreeCheckout(this.of(worktree, signal), worktree);
   }

@@ -171,9 +171,12 @@ export class Worktrees implements IThreadFiles {
     earlier: string | undefined,
     save: (reading: IReading) => Promise<void>,
   ): Promise<void> {
-    const { providerTimeoutMs, log } = this.#services;
+    const { providerTimeoutMs, threadEnvironments, log } = this.#services;
+    const deadline = awakeTimeout(Math.ceil(providerTimeoutMs / 2));
     try {
-      const checkout = await this.#repositories.checkoutOf(place, awakeTimeout(Math.ceil(providerTimeoutMs / 2)));
+      const checkout = await threadEnvironments.asThread(place.threadId, () =>
+        this.#repositories.checkoutOf(place, deadline),
+      );
       await using reading = await readFiles(checkout, this.#repositories.scratch, earlier);
       await save(reading);
     } catch (error) {

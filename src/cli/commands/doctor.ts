@@ -7,6 +7,7 @@ import { requestOwner, requireOwner } from '../../client/socket.ts';
 import { hasErrorCode, toHqError } from '../../contracts/errors.ts';
 import { awakeTimeout } from '../../platform/async.ts';
 import { type ISpawnOptions, spawnOwned } from '../../platform/owned-process.ts';
+import { inProject } from '../../platform/project-directory.ts';
 import { chooseDriver } from '../../platform/sqlite.ts';
 import { diagnoseProviders, type IBuiltInDiagnosis } from '../../providers/built-in.ts';
 import type { Invocation } from '../command.ts';
@@ -60,7 +61,10 @@ export async function doctor(invocation: Invocation): Promise<number> {
   const records = mkdtempSync(join(tmpdir(), 'jg-agent-hq-doctor-'));
   try {
     const paths = { claudePath: invocation.text('claude-path'), codexPath: invocation.text('codex-path') };
-    const context = { env: location.env, spawn: (options: ISpawnOptions) => spawnOwned(records, options) };
+    const context = {
+      env: inProject(location.env, location.project),
+      spawn: (options: ISpawnOptions) => spawnOwned(records, options),
+    };
     const [providers, controller] = await Promise.all([
       diagnoseProviders(paths, context),
       diagnoseController(location),

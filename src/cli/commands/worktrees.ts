@@ -39,11 +39,15 @@ async function chosenTurn(hq: HqClient, given: string | undefined): Promise<ITur
   );
 }
 
-async function latestTurn(thread: Thread): Promise<ITurnChoice> {
-  const { activeTurnId, lastTurnId, name } = await thread.read();
-  const turnId = activeTurnId ?? lastTurnId;
-  if (turnId === null) throw conflict(`Thread ${name} has no latest turn.`);
-  return { turnId };
+/** The latest input's turn. One that the agent began by itself has no checkpoint. */
+async function latestTurn(hq: HqClient, { id: threadId, name }: Thread): Promise<ITurnChoice> {
+  for (let cursor: string | undefined; ; ) {
+    const { data, nextCursor } = (await hq.request({ kind: 'actions', threadId, cursor })).result;
+    const input = data.find(({ commandKind, turnId }) => turnId && ['message', 'queue'].includes(commandKind));
+    if (input) return { actionId: input.id };
+    if (!nextCursor) throw conflict(`Thread ${name} has no latest turn.`);
+    cursor = nextCursor;
+  }
 }
 
 function describeFiles(files: IChangedFile[]): string {
@@ -66,7 +70,7 @@ export function diff(invocation: Invocation): Promise<undefined> {
   const given = invocation.positionals[1];
   if (invocation.has('last') && given !== undefined) throw invalidRequest('Give TURN or --last, and not both.');
   return withThread(invocation, async (thread, hq): Promise<undefined> => {
-    const result = await thread.diff(await (invocation.has('last') ? latestTurn(thread) : chosenTurn(hq, given)));
+    const result = await thread.diff(await (invocation.has('last') ? latestTurn(hq, thread) : chosenTurn(hq, given)));
     const { files, isTruncated, fromTree, toTree } = result;
     if (invocation.has('json')) return printResult(invocation, 'turn-diff', result);
     const patch = files.map((file) => file.diff ?? '').join('');

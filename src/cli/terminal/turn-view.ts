@@ -126,7 +126,7 @@ export class TurnView {
   #item(item: ILiveItem): void {
     const margin = item.ofSubagentId ? '│ ' : '';
     if (item.kind === 'agent-message' && !margin && item.state !== 'streaming' && !item.isTruncated) this.#endLine();
-    if (item.kind === 'notice' && item.text !== '') {
+    if (item.kind === 'notice' && item.text !== '' && item.state !== 'streaming') {
       if (isatty(2)) this.note(oneLine(item.text, NOTICE_WIDTH));
       else this.#keepNotice(item.text);
     }
@@ -138,7 +138,7 @@ export class TurnView {
   }
 
   #keepNotice(text: string): void {
-    this.unshownNotices = [...this.unshownNotices, oneLine(text, NOTICE_WIDTH)].slice(-KEPT_NOTICES);
+    this.unshownNotices = [...new Set([...this.unshownNotices, oneLine(text, NOTICE_WIDTH)])].slice(-KEPT_NOTICES);
   }
 
   #stream(itemId: string, text: string): void {

@@ -12,6 +12,9 @@ export const CLAUDE: IVersionedCli = {
   oldestVersion: '2.1.281',
 };
 
+/** For a command that is about no workspace. It starts in the project, whose settings could have it run a program. */
+export const USER_SETTINGS_ONLY = '--setting-sources=user';
+
 /** A folder of the CLI's own. */
 export function claudeDirectory({ CLAUDE_CONFIG_DIR, HOME }: IEnvironment, name: string): string {
   return resolve(CLAUDE_CONFIG_DIR || join(HOME || homedir(), '.claude'), name);

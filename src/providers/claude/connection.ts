@@ -54,7 +54,7 @@ export class ClaudeConnection {
   readonly #calls = new PendingCalls();
   readonly #env: IEnvironment;
   #hasAnswered = false;
-  #server: IRequestServer | undefined;
+  readonly #servers: IRequestServer[] = [];
 
   constructor(
     { context, ownProcesses, path, cwd, env, args }: IClaudeCommand,
@@ -103,7 +103,12 @@ export class ClaudeConnection {
   }
 
   serve(server: IRequestServer): void {
-    this.#server = server;
+    this.#servers.push(server);
+  }
+
+  /** Ends the processes that its commands have detached since this `processClock` time. */
+  endDetachedSince(time: number): Promise<unknown> {
+    return this.#child.endDetachedSince(time);
   }
 
   close(): Promise<void> {
@@ -113,7 +118,7 @@ export class ClaudeConnection {
   /** Deals with the answer to a call of ours, or with a request that is served here. Says whether the frame was either. */
   #takeControlFrame(frame: IFrame): boolean {
     if (frame.type === 'control_request') {
-      const answer = this.#server?.(frame.request);
+      const answer = this.#servers.map((serve) => serve(frame.request)).find(Boolean);
       void answer?.then((response) => this.respond(frame.request_id, { response }));
       return answer !== undefined;
     }

@@ -1,3 +1,8 @@
+/** Whether the CLI has the model go on after a message that ended for this reason. */
+export function isContinuedAfter(stopReason: unknown): boolean {
+  return stopReason === 'max_tokens' || stopReason === 'model_context_window_exceeded';
+}
+
 /**
  * The earlier parts of an answer. When a message reaches the model's limit of output tokens, the CLI has the model go
  * on in another, and its result holds only that last one.
@@ -13,7 +18,7 @@ export class CutAnswer {
   /** Call it with the stop reason of each stream event. Most have none. */
   messageEnded(stopReason: string | undefined): void {
     if (stopReason === undefined) return;
-    if (stopReason === 'max_tokens') this.#earlierParts += this.#message;
+    if (isContinuedAfter(stopReason)) this.#earlierParts += this.#message;
     else if (stopReason === 'tool_use') this.#earlierParts = '';
     this.#message = '';
   }

@@ -1,14 +1,8 @@
 import { z } from 'zod';
 import { awakeTimeout } from '../../platform/async.ts';
-import {
-  DIAGNOSIS_MS,
-  type IDiagnosisContext,
-  type ISetup,
-  NEUTRAL_DIRECTORY,
-  parseCliJson,
-  runCli,
-} from '../native-cli.ts';
-import { CLAUDE } from './cli.ts';
+import { projectDirectoryOf } from '../../platform/project-directory.ts';
+import { DIAGNOSIS_MS, type IDiagnosisContext, type ISetup, parseCliJson, runCli } from '../native-cli.ts';
+import { CLAUDE, USER_SETTINGS_ONLY } from './cli.ts';
 import { ClaudeConnection } from './connection.ts';
 import { readInOwnProcess } from './reader.ts';
 import { whyToolsAreForbidden } from './tool-policy.ts';
@@ -19,10 +13,14 @@ const AuthStatusSchema = z.object({ loggedIn: z.boolean() });
 export async function inspectClaude(path: string, context: IDiagnosisContext): Promise<ISetup> {
   const { env } = context;
   const whyNoAgentTools = await readInOwnProcess(
-    (args: string[]) => new ClaudeConnection({ context, env, path, cwd: NEUTRAL_DIRECTORY, args }),
+    (args: string[]) =>
+      new ClaudeConnection({ context, env, path, cwd: projectDirectoryOf(env), args: [USER_SETTINGS_ONLY, ...args] }),
     awakeTimeout(DIAGNOSIS_MS),
     (handshake, connection) => whyToolsAreForbidden(connection, handshake),
   );
-  const { loggedIn } = parseCliJson(await runCli(CLAUDE, path, ['auth', 'status'], env), AuthStatusSchema);
+  const { loggedIn } = parseCliJson(
+    await runCli(CLAUDE, path, [USER_SETTINGS_ONLY, 'auth', 'status'], env),
+    AuthStatusSchema,
+  );
   return { isSignedIn: loggedIn, whyNoAgentTools };
 }

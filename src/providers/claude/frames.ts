@@ -41,6 +41,8 @@ const SystemFrameSchema = z.looseObject({
   subtype: optionalText,
   user_message_uuids: inputIds,
   tasks: knownMembers(TaskSchema),
+  /** The subagents that have reported, and will be woken when a command of theirs ends. */
+  waiting_task_ids: knownMembers(z.string()),
   ...TaskSchema.shape,
   tool_use_id: optionalText,
   state: optionalText,

@@ -26,5 +26,5 @@ export const IGNORED_FRAMES: Readonly<Record<string, string>> = {
 /** The control requests that the CLI can send, and that get an error for a reply so that it does not wait. */
 export const REFUSED_REQUESTS: Readonly<Record<string, string>> = ignoredBecause(
   'It is sent only to a client that has registered for it',
-  ['hook_callback', 'request_user_dialog'],
+  ['request_user_dialog'],
 );

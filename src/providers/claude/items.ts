@@ -2,7 +2,7 @@ import { editedFile, type IFileDiff, wholeFile, withoutDiff } from '../diffs.ts'
 import type { IItemContent } from '../stored-items.ts';
 import { resultWithoutWrappers } from '../wrappers.ts';
 import { asList, asObject, asText, type IJsonObject } from './loose.ts';
-import { describeOwnResult, presentOwnTool } from './own-tools.ts';
+import { describeOwnResult, presentOwnTool, subagentReportIn } from './own-tools.ts';
 
 /** A message, from a live frame or from a transcript. */
 export interface IMessage {
@@ -68,7 +68,9 @@ function presentResults(results: IJsonObject[], text: string, toolResult: unknow
   const result = resultWithoutWrappers(printed) === printed ? text : printed;
   return {
     kind: change ? 'file-change' : 'tool',
-    text: change ? `${change.file.path}\n${change.body}` : (describeOwnResult(toolResult) ?? result),
+    text: change
+      ? `${change.file.path}\n${change.body}`
+      : (describeOwnResult(toolResult) ?? subagentReportIn(result) ?? result),
     files: change ? [withoutDiff(change.file)] : [],
     callId: results.length === 1 ? asText(results[0]?.tool_use_id) : null,
     outcome: results.some(({ is_error }) => is_error) ? 'failed' : 'succeeded',

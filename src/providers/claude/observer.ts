@@ -8,7 +8,7 @@ import { watchDirectory } from '../../platform/watch.ts';
 import { parseCliJson, runCli } from '../native-cli.ts';
 import type { IObservedSession, IObserverContext, ISessionObserver } from '../port-history.ts';
 import { knownMembers, optionalText } from '../wire.ts';
-import { CLAUDE, claudeDirectory } from './cli.ts';
+import { CLAUDE, claudeDirectory, USER_SETTINGS_ONLY } from './cli.ts';
 import type { OwnProcesses } from './own-processes.ts';
 
 const RUN_MS = 10_000;
@@ -130,7 +130,7 @@ export class ClaudeObserver implements ISessionObserver {
     const path = findExecutable(this.#path ?? CLAUDE.name, env);
     if (!path || signal.aborted) return;
     const limits = { timeout: RUN_MS, maxBuffer: RUN_BYTES, signal };
-    const output = await runCli(CLAUDE, path, ['agents', '--json'], env, limits);
+    const output = await runCli(CLAUDE, path, [USER_SETTINGS_ONLY, 'agents', '--json'], env, limits);
     if (!output.isSuccess) throw output.toError();
     const entries = parseCliJson(output, ListingSchema).filter(({ pid }) => !this.#own.has(pid));
     const sessions = await Promise.all(entries.map(toObserved));

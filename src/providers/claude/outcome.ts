@@ -1,6 +1,6 @@
 import { HqError } from '../../contracts/errors.ts';
 import type { IProviderTurnOutcome } from '../port.ts';
-import { stoppedByHook, turnStopped, unknownEnding } from '../turn-errors.ts';
+import { quoteReason, stoppedByHook, turnStopped, unknownEnding } from '../turn-errors.ts';
 import { entryOf } from '../wire.ts';
 import { CLAUDE } from './cli.ts';
 import { ENDINGS, type IEndingFacts, readApiError } from './endings.ts';
@@ -36,7 +36,10 @@ export function readOutcome(turn: ClaudeTurn, frame: IResultFrame): IProviderTur
     const error =
       turn.hookStopReason !== undefined
         ? stoppedByHook(CLAUDE, turn.hookStopReason)
-        : turnStopped(CLAUDE, 'a hook, or the CLI itself, kept the input from the model. The result has its words');
+        : turnStopped(
+            CLAUDE,
+            `a hook, or the CLI itself, kept the input from the model: ${quoteReason(text?.split('\n\nOriginal prompt:')[0]?.trim() ?? '')}`,
+          );
     return { ...base, state: 'failed', text, error };
   }
   if (turn.purpose !== 'compaction')

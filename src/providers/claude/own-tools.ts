@@ -63,3 +63,9 @@ export function describeOwnResult(toolResult: unknown): string | undefined {
     return lines(...Object.entries(asObject(answers)).map(([question, answer]) => `${question}\nAnswer: ${answer}`));
   return newTodos === undefined ? undefined : 'The list was updated.';
 }
+
+/** The report in the result of an Agent call. A subagent's transcript has only this text for a subagent of its own. */
+export function subagentReportIn(result: string): string | undefined {
+  const [, indented] = /^\[Subagent hand-back\].*\n((?: {2}.*\n)*)agentId: /m.exec(result) ?? [];
+  return indented?.replace(/^ {2}/gm, '').trimEnd();
+}

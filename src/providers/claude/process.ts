@@ -17,9 +17,10 @@ import { ClaudePrompts } from './prompts.ts';
 import { ClaudeTasks } from './tasks.ts';
 import { ClaudeTurn } from './turn.ts';
 import { UsageMeter } from './usage-meter.ts';
+import { WindDown } from './wind-down.ts';
 
 /** How long the end of a turn may wait for what the CLI is asked about it. */
-const LEFTOVERS_MS = 2000;
+const LEFTOVERS_MS = 6000;
 
 /** The `system` frames that change a process's state. Those that are only shown are in `NOTICE_READERS`. */
 export const HANDLED_SUBTYPES = [
@@ -42,6 +43,7 @@ export class ClaudeProcess {
   readonly #events: IProviderSessionEvents;
   readonly #providerEvents: IAgentProviderEvents;
   readonly #output: ClaudeLiveOutput;
+  readonly #windDown: WindDown;
   /** The turn of the input that we wrote. Its ID is that message's UUID. */
   #ours: ClaudeTurn | null = null;
   /** The turn that has begun. The CLI may run one of its own while ours waits behind it. */
@@ -58,7 +60,9 @@ export class ClaudeProcess {
     this.prompts = new ClaudePrompts(this.connection, events);
     this.#output = new ClaudeLiveOutput(events);
     this.tasks = new ClaudeTasks(events);
+    this.#windDown = new WindDown(this, events, (turn) => this.#finishIfOver(turn));
     void this.connection.ended.then((loss): void => {
+      this.#windDown.cancel();
       this.#isEnded = true;
       this.tasks.close();
       events.lost(loss);
@@ -112,7 +116,7 @@ export class ClaudeProcess {
   #abort(turn: ClaudeTurn, outcome: IProviderTurnOutcome): Promise<void> {
     turn.decide(outcome);
     turn.isStopping = true;
-    return this.#stop(turn);
+    return this.#stop(turn).then(() => this.#windDown.stopping(turn));
   }
 
   /** An interrupt misses a message that is still in the CLI's queue, so those are withdrawn, and none of another turn. */
@@ -247,9 +251,8 @@ export class ClaudeProcess {
       }
       case 'session_state_changed':
         this.#reportsState = true;
-        if (frame.state !== 'idle' || !turn?.awaitsIdle) break;
-        turn.awaitsIdle = false;
-        this.#finishIfOver(turn);
+        if (frame.state === 'idle' && turn?.awaitsIdle) this.#windDown.idle(turn);
+        else this.#windDown.cancel();
         break;
       case 'task_started':
         if (this.tasks.started(frame, turn?.identity.turnId ?? null) && turn) turn.awaitsIdle ||= this.#reportsState;
@@ -313,22 +316,10 @@ export class ClaudeProcess {
 
   #finishIfOver(turn: ClaudeTurn): void {
     if (!turn.isOver || turn.isFinishing) return;
-    const leftovers = turn === this.#current ? this.#leftoversOf(turn) : [];
+    const leftovers = turn === this.#current ? this.#windDown.leftoversOf(turn) : [];
     turn.isFinishing = leftovers.length > 0;
     if (!turn.isFinishing) this.#finish(turn);
     else void settlesWithin(Promise.allSettled(leftovers), LEFTOVERS_MS).then(() => this.#finish(turn));
-  }
-
-  /** What the CLI does not announce, and must be known before a turn is reported. */
-  #leftoversOf(turn: ClaudeTurn): Promise<void>[] {
-    const hadSubagents = this.tasks.hasSubagentOf(turn.identity.turnId);
-    return [
-      ...(this.tasks.mayHaveWakeUps ? [this.tasks.countWakeUps(this.connection)] : []),
-      // A subagent that is stopped has used tokens since the last result, and may still have a command running.
-      ...(hadSubagents && turn.isStopping
-        ? [this.tasks.stopped(), this.usage.read(this.connection).then((usage) => turn.addUsage(usage))]
-        : []),
-    ];
   }
 
   #finish(turn: ClaudeTurn): void {

@@ -1,7 +1,8 @@
 import type { IModel } from '../../contracts/catalog.ts';
 import { Lanes } from '../../platform/async.ts';
 import type { IEnvironment } from '../../platform/environment.ts';
-import { agentToolsSupport, locateCli, NEUTRAL_DIRECTORY, runCli } from '../native-cli.ts';
+import { projectDirectoryOf } from '../../platform/project-directory.ts';
+import { agentToolsSupport, locateCli, runCli } from '../native-cli.ts';
 import type {
   IAgentProvider,
   IAgentProviderFactory,
@@ -22,7 +23,7 @@ import type {
 } from '../port-reads.ts';
 import { ALLOW_AGENT_TOOLS } from './agent-tools.ts';
 import { accountOf, type IHandshake, modelsOf, readConfiguration, skillsOf } from './catalog.ts';
-import { CLAUDE, claudeAccountVariables, claudeDirectory } from './cli.ts';
+import { CLAUDE, claudeAccountVariables, claudeDirectory, USER_SETTINGS_ONLY } from './cli.ts';
 import { ClaudeConnection, type IClaudeLaunch } from './connection.ts';
 import { CLAUDE_DESCRIPTION, validateClaudeInput, validateClaudeSettings } from './description.ts';
 import { ClaudeHistory } from './history.ts';
@@ -89,15 +90,15 @@ class ClaudeProvider implements IAgentProvider {
   }
 
   readModels(signal: AbortSignal): Promise<IModel[]> {
-    return this.#read(NEUTRAL_DIRECTORY, signal, modelsOf);
+    return this.#read(null, signal, modelsOf);
   }
 
   readAccount(signal: AbortSignal): Promise<IProviderAccount> {
-    return this.#read(NEUTRAL_DIRECTORY, signal, accountOf);
+    return this.#read(null, signal, accountOf);
   }
 
   readUsage(signal: AbortSignal): Promise<IProviderUsage> {
-    return this.#read(NEUTRAL_DIRECTORY, signal, async (_handshake, connection) =>
+    return this.#read(null, signal, async (_handshake, connection) =>
       readUsage(await connection.control('get_usage', { skip_behaviors: true })),
     );
   }
@@ -113,7 +114,7 @@ class ClaudeProvider implements IAgentProvider {
   async logout(): Promise<void> {
     const { env, events } = this.#context;
     const path = locateCli(CLAUDE, this.#options.claudePath, env);
-    const { isSuccess, toError } = await runCli(CLAUDE, path, ['auth', 'logout'], env);
+    const { isSuccess, toError } = await runCli(CLAUDE, path, [USER_SETTINGS_ONLY, 'auth', 'logout'], env);
     events.usageChanged({ isNewAccount: true });
     this.#spare?.renew();
     if (!isSuccess) throw toError();
@@ -172,9 +173,13 @@ class ClaudeProvider implements IAgentProvider {
     this.#context.events.status({ state: 'ready', version });
   }
 
-  #read<Value>(cwd: string, signal: AbortSignal, read: IRead<Value>): Promise<Value> {
+  #read<Value>(workspaceRoot: string | null, signal: AbortSignal, read: IRead<Value>): Promise<Value> {
     const connect = (args: string[]): ClaudeConnection => {
-      const connection = new ClaudeConnection(this.#launch(cwd, this.#context.env, args));
+      const { env } = this.#context;
+      const launch = workspaceRoot
+        ? this.#launch(workspaceRoot, env, args)
+        : this.#launch(projectDirectoryOf(env), env, [USER_SETTINGS_ONLY, ...args]);
+      const connection = new ClaudeConnection(launch);
       this.#own(connection);
       return connection;
     };

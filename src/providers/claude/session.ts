@@ -23,6 +23,7 @@ import { offerAgentTools } from './agent-tools.ts';
 import { type IHandshake, readConfiguration, readMcpServers, shakeHands, skillsOf } from './catalog.ts';
 import { CLAUDE } from './cli.ts';
 import { runControl, startMcpLogin } from './controls.ts';
+import { type IHookHandlers, REFUSE_WORKTREES, serveHooks } from './hooks.ts';
 import { toUserMessage } from './input.ts';
 import type { ClaudeProcess } from './process.ts';
 import { applyModelAndEffort, checkStartup, instructionFields, settingArguments } from './settings.ts';
@@ -57,6 +58,7 @@ export class ClaudeSession implements IProviderSession {
   readonly #closing = new AbortController();
   #name: string;
   #hasHistory: boolean;
+  readonly #hooks: IHookHandlers;
   #settings: ISessionSettings;
   #running: IRunning | undefined;
   /** What a parked session answers reads from. */
@@ -75,6 +77,7 @@ export class ClaudeSession implements IProviderSession {
     this.#hasHistory = request.hasHistory;
     this.#settings = request.settings;
     this.#options = options;
+    this.#hooks = request.mustStayInWorkspace ? REFUSE_WORKTREES : {};
     this.#events = {
       ...events,
       permissionModeChanged: (permissionMode: string): void => {
@@ -239,7 +242,7 @@ export class ClaudeSession implements IProviderSession {
       (resume && this.#hasHistory ? null : await this.#launch([`--session-id=${this.nativeId}`], outputSchema, given));
     if (!running) {
       const message = `claude no longer has the transcript of session ${this.lineage.forkedFromId ?? this.nativeId}. Start a new thread.`;
-      throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { nativeRejection: true });
+      throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { reason: 'no-history', nativeRejection: true });
     }
     this.#running = running;
     this.#kept = undefined;
@@ -270,7 +273,11 @@ export class ClaudeSession implements IProviderSession {
     try {
       // Naming the session is also the only check that the process holds the right one.
       const [handshake] = await Promise.all([
-        shakeHands(connection, { ...instructionFields(settings), forwardSubagentText: true }),
+        shakeHands(connection, {
+          ...instructionFields(settings),
+          forwardSubagentText: true,
+          hooks: serveHooks(connection, this.#hooks),
+        }),
         connection.control('rename_session', { title: this.#name, session_id: this.nativeId }),
       ]);
       checkStartup(settings, handshake);

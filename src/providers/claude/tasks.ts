@@ -27,6 +27,7 @@ export class ClaudeTasks {
   /** The tasks that subagents are, or have started, and that have not ended. */
   readonly #subagentWork = new Map<string, IDeferred<void>>();
   #tasks: ISystemFrame['tasks'] = [];
+  #sleepingIds: string[] = [];
   #wakeUpCount = 0;
   #hasBackgroundWork = false;
   #followUp: ReturnType<typeof setTimeout> | undefined;
@@ -45,6 +46,12 @@ export class ClaudeTasks {
 
   hasSubagentOf(turnId: string): boolean {
     return [...this.#subagents.values()].some((subagent) => subagent.turnId === turnId);
+  }
+
+  /** The task IDs of a turn's subagents that are at work, and of those that wait for a command of their own. */
+  unfinishedOf(turnId: string): { running: string[]; sleeping: string[] } {
+    const isOfTurn = (id: string): boolean => this.#subagents.get(id)?.turnId === turnId;
+    return { running: [...this.#subagentWork.keys()].filter(isOfTurn), sleeping: this.#sleepingIds.filter(isOfTurn) };
   }
 
   /** Says whether the task is a subagent. */
@@ -69,7 +76,8 @@ export class ClaudeTasks {
   }
 
   /** An `ambient` task is the CLI's own housekeeping, and no work of the thread's. */
-  listed({ tasks }: ISystemFrame): void {
+  listed({ tasks, waiting_task_ids }: ISystemFrame): void {
+    this.#sleepingIds = waiting_task_ids;
     this.#tasks = tasks.filter(({ ambient }) => !ambient);
     clearTimeout(this.#followUp);
     const hasCommands = this.#tasks.some(({ task_type }) => !SUBAGENT_TYPES.includes(task_type));

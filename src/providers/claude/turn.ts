@@ -1,5 +1,6 @@
 import type { ITokenUsage } from '../../contracts/receipts.ts';
 import { deferred, type IDeferred } from '../../platform/async.ts';
+import { processClock } from '../../platform/process-table.ts';
 import type { IProviderTurn, IProviderTurnOutcome } from '../port.ts';
 import { addUsage } from '../token-usage.ts';
 import { CutAnswer } from './cut-answer.ts';
@@ -18,6 +19,7 @@ export class ClaudeTurn {
   readonly ended: IDeferred<IProviderTurnOutcome> = deferred();
   /** `housekeeping` is a local command that we run for our own ends. It is not reported. */
   readonly purpose: 'conversation' | 'compaction' | 'housekeeping';
+  readonly startedAt: number = processClock();
   /** Whether the CLI is at work on it and owes a result. */
   isRunning = false;
   /** A command may be answered by the CLI alone. */
@@ -67,7 +69,9 @@ export class ClaudeTurn {
 
   addResult(outcome: IProviderTurnOutcome): void {
     this.isRunning = false;
-    if (!this.#isDecided) this.#outcome = outcome;
+    // The answer to a subagent's report need not repeat the structured output.
+    const { structuredOutput = this.#outcome?.structuredOutput } = outcome;
+    if (!this.#isDecided) this.#outcome = { ...outcome, structuredOutput };
   }
 
   /** Ends it this way although subagents are still at work. An interrupt of those gives no result of its own. */

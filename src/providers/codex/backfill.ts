@@ -6,7 +6,7 @@ import { once } from 'node:events';
 import { HqError } from '../../contracts/errors.ts';
 import { deferred, ignore, onAbort, settlesWithin } from '../../platform/async.ts';
 import type { IEnvironment } from '../../platform/environment.ts';
-import { NEUTRAL_DIRECTORY } from '../native-cli.ts';
+import { projectDirectoryOf } from '../../platform/project-directory.ts';
 import type { IIndexedBytes } from '../port-history.ts';
 import { stillIndexing } from '../stored-items.ts';
 import { listRollouts, readBackfill, withSizes } from './state-files.ts';
@@ -109,7 +109,7 @@ export class Backfill {
 
   /** With no input, a server builds the index and then exits. It is not an owned process, so it outlives a stop or a crash. */
   async #runServer(report: (watermark: string | null) => void): Promise<void> {
-    const options = { cwd: NEUTRAL_DIRECTORY, env: this.#env, detached: true, stdio: 'ignore' } as const;
+    const options = { cwd: projectDirectoryOf(this.#env), env: this.#env, detached: true, stdio: 'ignore' } as const;
     const server = spawn(this.#locate(), ['app-server'], options);
     server.unref();
     const over = deferred<unknown>();

@@ -37,7 +37,7 @@ const PROBE_METHOD = 'thread/loaded/list';
 const ConfigWarningSchema = z.object({ summary: z.string().regex(/^Invalid configuration/i) });
 
 /** Nearly every error has the same code, so only the text tells these apart. */
-const KNOWN_REFUSALS: readonly [pattern: RegExp, code: IErrorCode, message: string][] = [
+const KNOWN_REFUSALS: readonly [pattern: RegExp, code: IErrorCode, message: string, reason?: string][] = [
   [
     /already has an active writer/,
     'JG_AGENT_HQ_ACTION_CONFLICT',
@@ -47,6 +47,7 @@ const KNOWN_REFUSALS: readonly [pattern: RegExp, code: IErrorCode, message: stri
     /no rollout found/,
     'JG_AGENT_HQ_PROVIDER_FAILED',
     'codex has no saved history of this session: it has had no turn, or was deleted. Start a new thread.',
+    'no-history',
   ],
   [/no active turn to steer|expected active turn/, 'JG_AGENT_HQ_ACTION_CONFLICT', turnOver().message],
   [/is archived/, 'JG_AGENT_HQ_ACTION_CONFLICT', 'Codex has this session archived. Send thread-unarchive first.'],
@@ -57,7 +58,7 @@ const KNOWN_REFUSALS: readonly [pattern: RegExp, code: IErrorCode, message: stri
 function refusal(method: string, reason: string = ''): HqError {
   const known = KNOWN_REFUSALS.find(([pattern]) => pattern.test(reason));
   return known
-    ? new HqError(known[1], known[2], { cause: reason, nativeRejection: true })
+    ? new HqError(known[1], known[2], { cause: reason, reason: known[3], nativeRejection: true })
     : refused(CODEX, method, reason);
 }
 

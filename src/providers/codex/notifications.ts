@@ -80,8 +80,14 @@ export const NOTIFICATION_HANDLERS: Readonly<Record<string, IHandler>> = {
     if (!thread.turn && thread.isOurs) thread.subagents.stopAll().catch(ignore);
   },
   'turn/completed': (thread, { params, subagentId, output, turnId }) => {
-    if (!subagentId) return thread.completed(TurnParamsSchema.parse(params).turn);
+    const { turn } = TurnParamsSchema.parse(params);
+    if (!subagentId) return thread.completed(turn);
     output.turnEnded(turnId);
+    // Codex tells the parent that it has ended, and saves the error nowhere that a person reads.
+    if (turn.status === 'failed') {
+      const text = `Subagent ${thread.subagents.nameOf(subagentId)} failed: ${turn.error?.message ?? 'Codex gave no reason.'}`;
+      thread.output.notice({ kind: 'notice', text }, turnId);
+    }
     thread.subagents.noteTurn(subagentId, null);
   },
   'item/started': onItem(false),

@@ -33,6 +33,7 @@ import type { CodexConnection, IServerMessage } from './connection.ts';
 import { describeCodex } from './description.ts';
 import { CodexHistory } from './history.ts';
 import { CodexLink } from './link.ts';
+import { requireProviderKey } from './model-provider.ts';
 import { CodexObserver } from './observer.ts';
 import { CodexServers } from './servers.ts';
 import { CodexSession } from './session.ts';
@@ -131,12 +132,14 @@ class CodexProvider implements IAgentProvider {
       const { agentTools } = this.#context;
       const { env } = request;
       const isForbidden = agentTools && (await whyToolsAreForbidden(connection, this.#locate(env), env));
+      const accountVariables = await requireProviderKey(connection, env);
       this.history.saved.follow(connection);
-      return CodexSession.open(connection, request, events, {
+      const session = await CodexSession.open(connection, request, events, {
         extraRoots: this.#extraRoots,
         agentTools: isForbidden ? undefined : agentTools,
         servers: this.#servers,
       });
+      return Object.assign(session, { accountVariables });
     };
     // Only one process may write a thread, so one that the daemon has loaded can be resumed nowhere else.
     const link =

@@ -52,6 +52,10 @@ export class CodexSubagents {
     return this.#subagent(id).output;
   }
 
+  nameOf(id: string): string {
+    return this.#subagent(id).name;
+  }
+
   nativeTurnOf(id: string): string | null {
     return this.#subagent(id).nativeTurnId;
   }

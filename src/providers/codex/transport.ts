@@ -7,8 +7,9 @@ import { HqError } from '../../contracts/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { deferred } from '../../platform/async.ts';
 import type { IEnvironment } from '../../platform/environment.ts';
+import { projectDirectoryOf } from '../../platform/project-directory.ts';
 import { Redactor } from '../../platform/redact.ts';
-import { NEUTRAL_DIRECTORY, parseCliJson, processEnded, runCli, stopOrThrow } from '../native-cli.ts';
+import { parseCliJson, processEnded, runCli, stopOrThrow } from '../native-cli.ts';
 import type { IProviderContext } from '../port.ts';
 import { apiKeyArguments } from './api-key.ts';
 import { CODEX, codexHome } from './cli.ts';
@@ -42,7 +43,7 @@ export function stdioTransport(path: string, context: Pick<IProviderContext, 'en
       command: path,
       // Otherwise a closed thread stays locked for a minute, and no terminal can continue it.
       args: ['app-server', '-c', 'thread_unload_delay_secs=0', ...apiKeyArguments(context.env)],
-      cwd: NEUTRAL_DIRECTORY,
+      cwd: projectDirectoryOf(context.env),
       env: context.env,
       skipsText: true,
       onFrame: (message: unknown): void => receive(redactRefusal(message, context.env)),

@@ -123,8 +123,7 @@ export class CodexTurns implements IThreadState {
   }
 
   /** Codex loses sight of a command that detaches itself, but gives each the ID of its thread in a variable. */
-  async endDetachedCommands(): Promise<void> {
-    const threadIds = [this.threadId, ...this.subagents.ids];
+  async endDetachedCommands(threadIds: string[] = [this.threadId, ...this.subagents.ids]): Promise<void> {
     if (!(await endProcessesMarked(threadIds.map((id) => `CODEX_THREAD_ID=${id}`))))
       throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', 'A process started by codex survived SIGKILL. End it by hand.');
   }
@@ -229,6 +228,7 @@ export class CodexTurns implements IThreadState {
   async #stopLeftovers({ identity }: CodexTurn, isInterrupted: boolean): Promise<void> {
     // An interrupt leaves the turn's command running.
     const [names] = await Promise.all([this.subagents.stopAll(), isInterrupted && this.#endCommands()]);
+    if (!this.connection.isShared) await this.endDetachedCommands(isInterrupted ? undefined : this.subagents.ids);
     for (const name of names) {
       const text = `Subagent ${name} was still at work when the turn ended, and was stopped.`;
       this.output.addUnsaved({ kind: 'notice', text }, identity.turnId);

@@ -1,4 +1,5 @@
 import type { IInputQuery, IInputTrace } from '../../port-history.ts';
+import { isContinuedAfter } from '../cut-answer.ts';
 import { blocksOf, blockText, INTERRUPTION_MARKER } from '../items.ts';
 import { asObject } from '../loose.ts';
 import type { IEntry } from './entries.ts';
@@ -49,7 +50,7 @@ function readEnding(transcript: Transcript, input: IEntry): IEnding | null {
     const after = isOwnReport ? null : endingAfter(record);
     if (after !== undefined) ending = after && { ...after, text: after.text && cutText + after.text };
     if (record.role !== 'response' || !record.content) continue;
-    cutText = asObject(record.raw.message).stop_reason === 'max_tokens' ? cutText + record.content.text : '';
+    cutText = isContinuedAfter(asObject(record.raw.message).stop_reason) ? cutText + record.content.text : '';
   }
   return unreported.size > 0 && ending?.state === 'completed' ? null : ending;
 }
