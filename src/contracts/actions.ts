@@ -105,6 +105,7 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
     approvalId: IdSchema,
     response: ApprovalResponseSchema,
     isAlways: z.boolean().optional(),
+    expectedDigest: z.string().max(128).optional(),
   }),
   action('skills-reload', "Read a thread's skills from disk again", { threadId }),
   action('plugins-reload', "Read a thread's plugins from disk again", { threadId }),

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { IActionCommandOf } from '../../contracts/actions.ts';
 import { conflict, HqError, invalidRequest } from '../../contracts/errors.ts';
-import { LIMITS } from '../../contracts/limits.ts';
 import type { ISessionSettings, ISettingName, ISettingsChange } from '../../contracts/settings.ts';
 import { appendEvent } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
@@ -13,6 +12,7 @@ import { releaseHolds, requireNoHold, requireSettledAccount } from './holds.ts';
 import { endSession } from './lifecycle.ts';
 import { findThreadByName, freeName, isNameTaken, suggestName, withSuffix } from './names.ts';
 import { receiptsAt, requireReceipt } from './receipts.ts';
+import { makeRoom } from './room.ts';
 import {
   checkVisible,
   type IThreadRecord,
@@ -21,28 +21,8 @@ import {
   requireState,
   requireThread,
   saveThread,
-  threadsIn,
   workingDirectoryOf,
 } from './threads.ts';
-
-/** At the cap, closes the evictable thread that has been idle longest. */
-function makeRoom(db: IDatabase): IEffect[] {
-  const open = threadsIn(db, OPEN_STATES);
-  if (open.length < LIMITS.openThreads) return [];
-  const [victim] = open
-    .filter(
-      ({ state, isEvictable, hasBackgroundWork, pendingName, heldBy, internal }) =>
-        state === 'idle' && isEvictable && !hasBackgroundWork && !pendingName && !heldBy && !internal.isKeptOpen,
-    )
-    .sort((a, b) => a.updatedAt - b.updatedAt);
-  if (!victim) {
-    throw conflict(
-      `${LIMITS.openThreads} threads are open, which is the limit, and none can be closed for you. Close one, or wait for a turn or a task to end.`,
-    );
-  }
-  saveThread(db, { ...victim, state: 'closing' }, 'evicted');
-  return [{ kind: 'close', threadId: victim.id }];
-}
 
 function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: ISettingsChange = {}): IAdmission {
   const chosen = Object.entries(change).filter(([, value]) => value !== undefined);

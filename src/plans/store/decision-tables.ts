@@ -1,0 +1,1 @@
+export const PLAN_DECISION_TABLES: readonly string[] = [];

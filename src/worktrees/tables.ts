@@ -1,0 +1,1 @@
+export const WORKTREE_TABLES: readonly string[] = [];
