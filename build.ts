@@ -70,6 +70,8 @@ async function buildPackage(): Promise<void> {
     'markdown-it',
     'better-sqlite3',
     'bun:sqlite',
+    'bun:ffi',
+    'koffi',
   ];
   await bundle('package', Object.keys(ENTRIES), {
     target: 'node',
@@ -85,7 +87,7 @@ export async function buildExecutable(compile: Bun.CompileBuildOptions): Promise
     target: 'bun',
     minify: true,
     bytecode: true,
-    external: ['better-sqlite3'],
+    external: ['better-sqlite3', 'koffi'],
     // Otherwise the executable would load the .env, and run the bunfig.toml preloads, of any folder that it starts in.
     compile: { ...compile, autoloadDotenv: false, autoloadBunfig: false, jitPolicy: JIT_RELUCTANCE },
   });

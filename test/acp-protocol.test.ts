@@ -48,16 +48,16 @@ describe("an agent's own options", () => {
     expect(chosenIn(await play(thread, { permission }, { onApproval }))).toBeUndefined();
   });
 
-  test('are chosen by a rule only when exactly one allows or rejects once', async () => {
+  test('are chosen by a rule only when exactly one allows once', async () => {
     await using world = await agentWorld();
-    const thread = await world.newThread({ rules: { allow: ['command:good'], deny: ['command:bad'] } });
+    const thread = await world.newThread({ rules: { allow: ['command:good'] } });
     const kinds = fc.array(fc.constantFrom('allow_once', 'allow_always', 'reject_once', 'reject_always', 'novel'), {
       maxLength: 5,
     });
-    const property = fc.asyncProperty(kinds, fc.constantFrom('good', 'bad'), async (offered, command) => {
+    const property = fc.asyncProperty(kinds, async (offered) => {
       const options = offered.map((kind, index) => ({ kind, optionId: String(index), name: 'For this session' }));
-      const toolCall = { toolCallId: '1', kind: 'execute', rawInput: { command } };
-      const fitting = options.filter(({ kind }) => kind === (command === 'good' ? 'allow_once' : 'reject_once'));
+      const toolCall = { toolCallId: '1', kind: 'execute', rawInput: { command: 'good' } };
+      const fitting = options.filter(({ kind }) => kind === 'allow_once');
       const outcome = await play(thread, { permission: { toolCall, options } }, { onApproval: () => 'cancel' });
       expect(outcome.text ? chosenIn(outcome) : undefined).toBe(fitting.length === 1 ? fitting[0].optionId : undefined);
     });

@@ -65,6 +65,11 @@ test.each([
   ['git status $(rm x)', 'decline'],
   ['X=1 rm x', 'decline'],
   ['if true; then rm x; fi', 'decline'],
+  ...['rm', '/bin/rm x', 'sudo -u me rm x', 'ls | xargs rm', `bash -c 'rm x'`, 'r\\\nm x'].map((each) => [
+    each,
+    'decline',
+  ]),
+  ['echo rm x', 'ask'],
 ])('allowing "git status*" and denying "rm *": %j is left to %s', async (command, expected) => {
   expect(await verdict({ allow: [' Command: git status*'], deny: ['command:rm *'] }, 'command', { command })).toBe(
     expected,
@@ -140,6 +145,55 @@ test('a negated rule is refused, and so is "always" for a tool that names one fi
   expect((await rejection(verdict({}, 'tool', { tool: 'Read', files: ['notes.txt'] }, 'always'))).message).toContain(
     'No rule can stand',
   );
+});
+
+test.each([
+  ['command:touch:*', { command: 'touch x' }],
+  ['command:git push', { command: 'git -C sub push --force' }],
+  ['tool:Bash(touch:*)', { command: 'touch x' }],
+  ['tool:mcp__github', { tool: 'mcp__github__merge' }],
+  ['file:~/x', { files: [() => join(world.root, 'x')] }],
+  ['file:$HOME/.ssh/*', { command: 'cat ~/.ssh/id' }],
+  ['file:*.[pP]em', { files: ['keys/a.pem'] }],
+  ['file:./a//./b', { files: ['a/b'] }],
+  ['file:cafe\u0301', { files: ['caf\u00e9/menu'] }],
+  ['file:caf\u00e9', { files: ['cafe\u0301/menu'] }],
+  ['file:.env', { command: 'grep KEY <".env"' }],
+  ['file:.env', { command: `python -c "open('.env')"` }],
+  ['file:.git', { command: 'ls .g?t' }],
+  ['file:conf/my key', { command: 'cd conf && cat my\\ key' }],
+])('denying %j covers %j', async (rule, fields) => {
+  const files = fields.files?.map((path) => (typeof path === 'function' ? path() : path)) ?? [];
+  expect(await verdict({ deny: [rule] }, 'command', { ...fields, files })).toBe('decline');
+  expect(await verdict({ deny: [rule] }, 'command', { command: 'cat .env.example', tool: 'mcp__git__log' })).toBe(
+    'ask',
+  );
+});
+
+test.each([
+  ['Bash(touch:*)', 'command:touch:*'],
+  ['tool:Read(./.env)', 'file:./.env'],
+  ['tool:WebFetch(domain:example.com)', 'tool:WebFetch'],
+  ['tool:Read,Write', 'a rule of its own'],
+  ['command:"rm *"', 'command:rm *'],
+  ['file:src\\secret', '"/"'],
+  ['file:$XDG_CONFIG_HOME/x', '"~/"'],
+])('%j could match nothing, and is refused with %j', async (rule, advice) => {
+  expect((await rejection(verdict({ deny: [rule] }))).message).toContain(advice);
+});
+
+test('the rule that "always" makes for any file name covers that file, as an allowance and as a denial', async () => {
+  const name = fc.string({ unit: fc.constantFrom(...'ab[]{}*?!(). é\u0301-'), minLength: 1, maxLength: 6 });
+  const property = fc.asyncProperty(name, async (text) => {
+    const files = [`dir/x${text}y`];
+    await verdict({}, 'file', { files }, 'always');
+    const { allow } = (await world.thread(threadId)).rules;
+    expect([await verdict({ allow }, 'file', { files }), await verdict({ deny: allow }, 'file', { files })]).toEqual([
+      'accept',
+      'decline',
+    ]);
+  });
+  await fc.assert(property, { seed: 16, numRuns: 60 });
 });
 
 test('a rule of no known type is refused', async () => {

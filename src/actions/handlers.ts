@@ -7,6 +7,7 @@ import type { IJournalPage, IJournalQuery } from '../events/journal.ts';
 import { subscribe } from '../events/subscription.ts';
 import { forSession, readCapabilities } from '../providers/capabilities.ts';
 import type { IProviderLogin } from '../providers/port.ts';
+import { hookVerdict } from '../providers/port-denials.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import type { IActionServices } from './services.ts';
 import { waitForReceipt } from './wait.ts';
@@ -28,6 +29,8 @@ type IActionKind =
   | 'events'
   | 'subscribe'
   | 'live-items'
+  | 'denial-lift'
+  | 'agent-hook'
   | 'capabilities';
 
 function describeLogin(
@@ -74,6 +77,12 @@ export function actionHandlers(dispatcher: Dispatcher, services: IActionServices
     approvals: async (request) => {
       const { data, nextCursor } = await store.call('listApprovals', request);
       return { data: data.map((approval) => dispatcher.present(approval)), nextCursor };
+    },
+    'denial-lift': ({ rule }) => services.rules.lift(rule),
+    'agent-hook': async ({ input }) => {
+      const parsed: unknown = JSON.parse(input);
+      const answers = [...dispatcher.sessions.values()].map((session) => session.native?.answerHook?.(parsed));
+      return { ...(await (answers.find(Boolean) ?? hookVerdict('The call is of no thread that is open.'))) };
     },
     events: readJournal,
     subscribe: async (request, signal) => {

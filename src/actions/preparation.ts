@@ -59,6 +59,7 @@ export class Preparation {
       return command;
     }
     if (command.kind === 'reply') return this.#reply(command);
+    if (command.kind === 'thread-rules-set') await this.#sessions.get(command.threadId)?.acceptRules(command.rules);
     if (UNCHECKED.includes(command.kind)) return command as IPreparedCommand;
 
     // A session on its way out is waited for, so that the answer is "closed" and no input is written to a dead process.
@@ -112,10 +113,11 @@ export class Preparation {
     if (use && nativeId && !isMoot) await this.#services.access.requireFree({ provider, nativeId }, use);
   }
 
-  async #providerFor(id: string, { kind }: IActionCommand): Promise<IOfferingProvider> {
+  async #providerFor(id: string, command: IActionCommand): Promise<IOfferingProvider> {
     const provider = await this.#services.registry.get(id);
     const offer = await readOffer(provider, this.#services.providerTimeoutMs);
-    requireOperation(id, offer, kind);
+    requireOperation(id, offer, command.kind);
+    if ('rules' in command && command.rules) provider.validateRules?.(command.rules);
     return { id, provider, offer };
   }
 

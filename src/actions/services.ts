@@ -1,5 +1,4 @@
 import type { IAction } from '../contracts/actions.ts';
-import type { IRules } from '../contracts/settings.ts';
 import type { IManagedThread } from '../contracts/threads.ts';
 import type { IWorktreeOption } from '../contracts/worktrees.ts';
 import type { EventBus } from '../events/event-bus.ts';
@@ -13,6 +12,7 @@ import type { IWorktreePlan } from './ledger/admit-files.ts';
 import type { IEffectOf } from './ledger/effects.ts';
 import type { ILedgerOperations } from './ledger/operations.ts';
 import type { IPlace } from './ledger/threads.ts';
+import type { ControllerRules } from './rules/controller-rules.ts';
 import type { ThreadEnvironments } from './thread-environments.ts';
 
 /** `open` is to adopt or resume. `recover` may also take up a turn that is still running. */
@@ -76,7 +76,7 @@ export interface IActionServices {
   runtimeEpoch: string;
   providerTimeoutMs: number;
   /** The rules for every thread of this controller. */
-  rules: IRules;
+  rules: ControllerRules;
   log: ILog;
   /** Evidence could not be committed, so the ledger no longer matches the world and the controller must stop. */
   onFatal(error: unknown): void;

@@ -5,6 +5,7 @@ import {
   ApprovalPresentationSchema,
   type IApprovalKind,
   type IApprovalPresentation,
+  type IApprovalResponse,
 } from '../contracts/approvals.ts';
 import { HqError } from '../contracts/errors.ts';
 import { LiveItemSchema } from '../contracts/items.ts';
@@ -15,9 +16,11 @@ import { SessionSettingsSchema } from '../contracts/settings.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import { cutText } from '../platform/text.ts';
 import type { IProviderSessionEvents } from '../providers/port.ts';
+import { describeCall, type IToolCall } from '../providers/port-denials.ts';
 import { providerError } from '../providers/registry.ts';
 import type { IEffectOf } from './ledger/effects.ts';
 import type { IEvidence, IRuling } from './ledger/evidence-types.ts';
+import { isDenial, type SessionDenials } from './session-denials.ts';
 import { type IExpectation, toTurnResult } from './turn-result.ts';
 
 /** How many turns back an item can still be attributed to its input. Background commands finish late. */
@@ -77,7 +80,10 @@ export interface IReportSink {
 }
 
 interface IOpenPrompt {
-  promptId: string;
+  /** Null for a call that a denial has stopped already, and for which the provider awaits no reply. */
+  promptId: string | null;
+  /** The rule that answers it, if one does. */
+  rule?: string | null | undefined;
   kind: IApprovalKind;
   turnId: string | null;
   presentation: IApprovalPresentation;
@@ -94,11 +100,13 @@ export class SessionReports {
   readonly #provider: string;
   readonly #workspaceRoot: string;
   readonly #sink: IReportSink;
+  readonly #denials: SessionDenials;
   #expectation: { actionId: string; expected: IExpectation } | undefined;
   readonly #inputOfTurn = new Map<string, string>();
   readonly #streams = new Map<string, { turnId: string | null; length: number }>();
 
-  constructor({ threadId, provider, request }: IEffectOf<'open'>, sink: IReportSink) {
+  constructor({ threadId, provider, request }: IEffectOf<'open'>, denials: SessionDenials, sink: IReportSink) {
+    this.#denials = denials;
     this.#workspaceRoot = request.workspaceRoot;
     this.#threadId = threadId;
     this.#provider = provider;
@@ -123,6 +131,10 @@ export class SessionReports {
         sink.evidence({ kind: 'permission-mode-changed', permissionMode }),
       ),
       replaced: checked(NativeIdSchema, (nativeId) => sink.evidence({ kind: 'replaced', nativeId })),
+      checkCall: (call: IToolCall) => this.#checkCall(call),
+      denied: checked(z.object({ turnId, title: z.string() }), ({ turnId, title }) =>
+        denials.note(turnId, { title, by: 'cli', rule: null }),
+      ),
       dying: sink.dying,
       lost: checked(LossSchema, ({ error, isStopped }) => sink.lost(providerError(provider, error), isStopped)),
     };
@@ -136,6 +148,41 @@ export class SessionReports {
     this.#inputOfTurn.set(turnId, actionId);
     if (this.#inputOfTurn.size > REMEMBERED_TURNS)
       this.#inputOfTurn.delete(this.#inputOfTurn.keys().next().value ?? '');
+  }
+
+  /** Notes the reply to an approval, and gives the provider's ID of its prompt. */
+  answered(approvalId: string, response: IApprovalResponse): string | null {
+    const prompt = this.prompts.get(approvalId);
+    if (!prompt) return '';
+    const { promptId, turnId, kind, presentation, rule = null } = prompt;
+    if (promptId !== null && isDenial(kind, presentation, response))
+      this.#denials.note(turnId, { title: presentation.title, by: rule === null ? 'person' : 'rule', rule });
+    return promptId;
+  }
+
+  /** A denied call is recorded like a request that its rule has declined. */
+  async #checkCall(call: IToolCall): Promise<string | null> {
+    const denial = await this.#denials.check(call);
+    if (!denial) return null;
+    const { turnId, command, files, tools } = call;
+    const approvalId = randomUUID();
+    const title = describeCall(call);
+    const kind = command !== null ? 'command' : files.length > 0 ? 'file' : 'tool';
+    const presentation: IApprovalPresentation = {
+      title,
+      detail: '',
+      command,
+      files,
+      tool: tools[0],
+      decisions: ['decline'],
+      questions: [],
+    };
+    this.#denials.note(turnId, { title, by: 'rule', rule: denial.rule });
+    this.prompts.set(approvalId, { promptId: null, turnId, kind, presentation });
+    const ruling = this.#denials.ruling(approvalId, denial.rule);
+    const request = { approvalId, turnId, originTurnId: turnId, approvalKind: kind, isBlocking: true, ruling } as const;
+    this.#sink.evidence({ kind: 'approval-requested', ...request });
+    return denial.reason;
   }
 
   #identify(id: string, turnId: string | null): { id: string; turnId: string | null; actionId: string | null } {
@@ -162,16 +209,16 @@ export class SessionReports {
       kind: 'turn-completed',
       actionId: requestId,
       turnId,
-      ...(await toTurnResult(this.#provider, outcome, expected)),
+      ...(await toTurnResult(this.#provider, outcome, expected, this.#denials.of(turnId))),
     }));
     this.#sink.turnEnded(turnId);
   }
 
   #item({ isStreaming, unsavedAfter: after, ...item }: z.infer<typeof ItemSchema>): void {
     if (after) {
-      const { id, kind } = item;
+      const { id, kind, outcome } = item;
       const text = cutText(item.text, LIMITS.textCharacters).toWellFormed();
-      this.#sink.evidence({ kind: 'unsaved-item', item: { id, kind, text, after, createdAt: Date.now() } });
+      this.#sink.evidence({ kind: 'unsaved-item', item: { id, kind, text, outcome, after, createdAt: Date.now() } });
     }
     if (!isStreaming) this.#streams.delete(item.replacesId ?? item.id);
     else if (item.kind === 'agent-message')
@@ -208,9 +255,11 @@ export class SessionReports {
     const approvalId = randomUUID();
     if ((presentation.cwd ?? this.#workspaceRoot) !== this.#workspaceRoot)
       presentation.title += ` (in ${presentation.cwd})`;
-    this.prompts.set(approvalId, { promptId, turnId, kind, presentation });
+    const open: IOpenPrompt = { promptId, turnId, kind, presentation };
+    this.prompts.set(approvalId, open);
     this.#sink.evidence(async () => {
       const ruling = await this.#sink.rule({ kind, presentation }, approvalId, originTurnId);
+      open.rule = ruling?.command.rule;
       return { kind: 'approval-requested', approvalId, turnId, originTurnId, approvalKind: kind, isBlocking, ruling };
     });
   }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { HqError } from '../contracts/errors.ts';
 import { NativeIdSchema } from '../contracts/primitives.ts';
-import type { IJsonSchema } from '../contracts/settings.ts';
+import type { IJsonSchema, IRules } from '../contracts/settings.ts';
 import { NativeLineageSchema } from '../contracts/threads.ts';
 import { awakeTimeout, deferred, type IDeferred, ignore, onAbort, settlesWithin } from '../platform/async.ts';
 import type { IEnvironment } from '../platform/environment.ts';
@@ -17,6 +17,7 @@ import { callProvider, type ICallAnswer, type ICallContext, timedOut } from './p
 import type { IRuleSubject } from './rules/judge.ts';
 import { findRuling } from './rules/ruling.ts';
 import type { IActionServices } from './services.ts';
+import { SessionDenials } from './session-denials.ts';
 import { type ILaneHost, SessionLane } from './session-lane.ts';
 import { launchSession, prepareLaunch, withLastWords } from './session-launch.ts';
 import { SessionReports } from './session-reports.ts';
@@ -40,6 +41,7 @@ export class ThreadSession {
   readonly #calls: ICallContext;
   readonly #lane: SessionLane;
   readonly #reports: SessionReports;
+  readonly #denials: SessionDenials;
   readonly #giveUp = new AbortController();
   readonly #endCommitted = deferred();
   readonly #opening: Promise<void>;
@@ -69,7 +71,8 @@ export class ThreadSession {
     this.#lane = new SessionLane(host);
     this.#calls = { provider, timeoutMs, log, logins, record: (evidence) => this.#lane.record(evidence) };
     this.ended = this.#endCommitted.promise;
-    this.#reports = new SessionReports(effect, {
+    this.#denials = new SessionDenials(services, effect, this.#env);
+    this.#reports = new SessionReports(effect, this.#denials, {
       evidence: (evidence): void => {
         if (!this.#lane.report(evidence)) this.#quarantine('reported faster than could be recorded');
       },
@@ -77,7 +80,7 @@ export class ThreadSession {
       rule: (prompt, approvalId, originTurnId) =>
         findRuling(
           services,
-          { ...prompt, workspaceRoot: request.workspaceRoot },
+          { ...prompt, workspaceRoot: request.workspaceRoot, home: this.#denials.home },
           { threadId, approvalId, originTurnId },
         ),
       turnEnded: (turnId: string): void => {
@@ -99,6 +102,19 @@ export class ThreadSession {
     return this.#isDying || this.#ending !== undefined;
   }
 
+  /** The provider's session, once it is open. */
+  get native(): IProviderSession | undefined {
+    return this.#native;
+  }
+
+  /** Throws unless these rules can take effect at once, even in the middle of a turn. */
+  async acceptRules(rules: IRules): Promise<void> {
+    await this.#opening;
+    if (!this.#native || this.isEnding) return;
+    this.#provider.validateRules?.(rules);
+    if (rules.deny?.length) await this.#denials.enforce(this.#native, rules.deny);
+  }
+
   /** What a pending approval asks. */
   prompt(approvalId: string): IRuleSubject | undefined {
     const prompt = this.#reports.prompts.get(approvalId);
@@ -107,6 +123,7 @@ export class ThreadSession {
         kind: prompt.kind,
         presentation: prompt.presentation,
         workspaceRoot: this.#effect.request.workspaceRoot,
+        home: this.#denials.home,
       }
     );
   }
@@ -242,7 +259,10 @@ export class ThreadSession {
     } = this.#effect;
     const { outputSchema = settings.outputSchema, model, effort } = input.settings ?? {};
     this.#beginTurn(actionId, outputSchema, async (native, call): Promise<ICallAnswer> => {
-      await files.beforeTurn(place, actionId).catch((error: unknown) => Promise.reject(notSent(error)));
+      await this.#denials
+        .enforce(native)
+        .then(() => files.beforeTurn(place, actionId))
+        .catch((error: unknown) => Promise.reject(notSent(error)));
       const loaded = await loadInput(
         fileScopeOf(attachmentRoots, place),
         this.#provider,
@@ -293,9 +313,9 @@ export class ThreadSession {
   }
 
   #reply({ actionId, approvalId, response }: IEffectOf<'reply'>): void {
-    const { promptId = '' } = this.#reports.prompts.get(approvalId) ?? {};
+    const promptId = this.#reports.answered(approvalId, response);
     const reply: ISend = async (native, call): Promise<undefined> => {
-      await native.reply(promptId, response, call);
+      if (promptId !== null) await native.reply(promptId, response, call);
     };
     void this.#call(actionId, reply, false).then(() => this.#reports.prompts.delete(approvalId));
   }

@@ -1,3 +1,4 @@
+import type { IDenial } from '../contracts/denials.ts';
 import { HqError, type IErrorBody } from '../contracts/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import type { ITurnResult } from '../contracts/receipts.ts';
@@ -72,10 +73,20 @@ export async function toTurnResult(
   provider: string,
   outcome: IProviderTurnOutcome,
   expected: IExpectation,
+  denials: IDenial[] = [],
 ): Promise<IStoredOutcome> {
   const { state, text, usage = null, error } = outcome;
   const format = typeof expected === 'object' ? 'json' : 'text';
-  const result: ITurnResult = { state, format, text, structuredOutput: null, isComplete: false, failure: null, usage };
+  const result: ITurnResult = {
+    state,
+    format,
+    text,
+    structuredOutput: null,
+    isComplete: false,
+    failure: null,
+    usage,
+    ...(denials.length > 0 && { denials }),
+  };
   if (text !== null && isTooLarge(text)) {
     const tooLarge = new HqError(
       'JG_AGENT_HQ_PROVIDER_FAILED',

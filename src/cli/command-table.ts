@@ -95,6 +95,7 @@ const READS = MANIFEST.filter(
       'locks',
       'collaboration',
       'agent-tool',
+      'agent-hook',
       'upload',
       'http-open',
     ].includes(kind),
@@ -327,6 +328,10 @@ const COMMANDS: Record<string, ICliCommand> = {
   'agent-bridge': {
     summary: "Serve the agent tools over MCP. The controller starts it for an agent's session",
     load: async () => (await import('./commands/agent-bridge.ts')).agentBridge,
+  },
+  'agent-hook': {
+    summary: "Check a tool call against the denials. An agent's CLI runs it as a hook",
+    load: async () => (await import('./commands/agent-hook.ts')).agentHook,
   },
   ...Object.fromEntries(READS.map((entry) => [entry.kind === 'subscribe' ? 'watch' : entry.kind, read(entry)])),
 };

@@ -1,10 +1,14 @@
 import type { HqClient } from '../client/sdk/client.ts';
 import type { ITurnOutcome, ITurnStatus } from '../client/sdk/outcome.ts';
 import type { IApproval } from '../contracts/approvals.ts';
+import type { IDenial } from '../contracts/denials.ts';
 import { ignore } from '../platform/async.ts';
 import type { Invocation } from './command.ts';
 import { printError, printJson, printNote } from './output.ts';
 import { describeRequest } from './terminal/ask.ts';
+import { oneLine } from './terminal/plain.ts';
+
+const DENIAL_WIDTH = 500;
 
 export const EXIT_STATUSES: Record<ITurnStatus, number> = {
   completed: 0,
@@ -60,6 +64,11 @@ async function adviseOnBackgroundWork(hq: HqClient, threadId: string): Promise<s
   return `The agent has background work: a command that is still running, or a scheduled wake-up. Thread ${name} stays open for it. To end it: jg-agent-hq thread-close ${name}`;
 }
 
+function describeDenial({ title, by, rule }: IDenial): string {
+  const who = { rule: `the rule ${rule}`, person: 'a person', cli: "the agent's own permission settings" }[by];
+  return oneLine(`Denied by ${who}: ${title}`, DENIAL_WIDTH);
+}
+
 /** Prints all of an outcome but its answer, and returns the exit status. */
 export async function reportOutcome(
   hq: HqClient,
@@ -78,7 +87,8 @@ export async function reportOutcome(
   } else {
     if (outcome.isPruned)
       printNote(`The turn's result has been pruned. "jg-agent-hq show ${threadId}" reads its conversation.`);
-    for (const note of [...notices, ...(background ? [background] : [])]) printNote(note);
+    for (const note of [...notices, ...outcome.denials.map(describeDenial), ...(background ? [background] : [])])
+      printNote(note);
   }
   if (outcome.status === 'failed') printError(outcome.failure, isJson);
   else if (status !== 'completed' && !isJson) printNote(await advise(hq, outcome));

@@ -71,7 +71,7 @@ function open({ socketPath }: IRuntimeOwner): IConnection {
 
 /** The requests that follow a turn, and make up nearly all of a busy client's. They need no environment. */
 function mayStartProcess({ kind }: IHqRequest): boolean {
-  return !['subscribe', 'action-wait', 'action-receipt', 'approvals', 'managed-thread'].includes(kind);
+  return !['subscribe', 'action-wait', 'action-receipt', 'approvals', 'managed-thread', 'agent-hook'].includes(kind);
 }
 
 export interface ISendOptions {

@@ -15,6 +15,7 @@ import {
 import { CollaborationCommandSchema, type ICollaborationResult } from './collaboration/commands.ts';
 import { ActorSchema } from './collaboration/values.ts';
 import { command, httpCommand, type ICommandDeclaration } from './declaration.ts';
+import { DENIAL_COMMANDS } from './denials.ts';
 import { type IEventStream, JournalEventSchema } from './events.ts';
 import { HOST_COMMANDS } from './host-commands.ts';
 import { skillFields } from './inputs.ts';
@@ -35,6 +36,7 @@ import {
 import { ProviderCapabilitiesSchema, ProviderStatusSchema } from './providers.ts';
 import { ActionReceiptSchema, ReceiptSummarySchema } from './receipts.ts';
 import { SESSION_COMMANDS } from './session-commands.ts';
+import { StoredRulesSchema } from './settings.ts';
 import { STORAGE_COMMANDS, StorageUseSchema } from './storage.ts';
 import { ManagedThreadSchema } from './threads.ts';
 import { WORKTREE_COMMANDS } from './worktrees.ts';
@@ -50,6 +52,8 @@ export const StatusSchema = z.object({
   allowedRoots: z.array(z.string()),
   providers: z.array(ProviderStatusSchema),
   startedAt: TimestampSchema,
+  /** Those for every thread. */
+  rules: StoredRulesSchema,
   /** Null when the store does not answer within a second. */
   storage: StorageUseSchema.nullable(),
 });
@@ -187,6 +191,7 @@ export const COMMANDS = {
     { provider, ...pageFields },
     pageOf(ReceiptSummarySchema),
   ),
+  ...DENIAL_COMMANDS,
   ...WORKTREE_COMMANDS,
   ...STORAGE_COMMANDS,
   ...HOST_COMMANDS,
@@ -210,6 +215,11 @@ export const COMMANDS = {
     'Call an agent tool as the session that a bridge credential stands for',
     { token: z.string().max(256), name: z.string().max(256), arguments: z.unknown().optional() },
     z.object({ text: z.string(), isError: z.boolean() }),
+  ),
+  'agent-hook': command(
+    "Answer a hook that an agent's CLI runs before a tool call",
+    { input: z.string() },
+    z.record(z.string(), z.unknown()),
   ),
 };
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import { TextSchema, WellFormedSchema } from './primitives.ts';
-import { RulesSchema, TurnSettingsSchema } from './settings.ts';
+import { StoredRulesSchema, TurnSettingsSchema } from './settings.ts';
 
 export const MediaTypeSchema = z.enum([
   'text/plain',
@@ -53,6 +53,6 @@ export const PreparedInputSchema = z.object({
   skill: z.object({ id: z.string(), name: z.string(), path: z.string().nullable() }).optional(),
   files: z.array(BoundFileSchema).optional(),
   settings: TurnSettingsSchema.optional(),
-  rules: RulesSchema.optional(),
+  rules: StoredRulesSchema.optional(),
 });
 export type IPreparedInput = z.infer<typeof PreparedInputSchema>;

@@ -29,7 +29,8 @@ export const LiveItemSchema = z.object({
   isTruncated: z.boolean(),
   /** Pairs a tool call with its result, where a provider reports them apart. */
   callId: z.string().nullable(),
-  outcome: z.enum(['succeeded', 'failed']).nullable(),
+  /** `denied` is for a call that was not allowed to run. */
+  outcome: z.enum(['succeeded', 'failed', 'denied']).nullable(),
   files: z.array(ItemFileSchema),
   /** For the kind `subagent`: the `nativeId` under which its own conversation is read. */
   subagentId: z.string().optional(),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { IActionCommandKind } from './actions.ts';
+import { DenialSchema } from './denials.ts';
 import { PreparedInputSchema } from './inputs.ts';
 import { ErrorBodySchema, SequenceSchema, TimestampSchema } from './primitives.ts';
 
@@ -35,6 +36,8 @@ export const TurnResultSchema = z.object({
   isComplete: z.boolean(),
   failure: z.enum(['native-error', 'invalid-structured-output', 'result-too-large', 'missing-result']).nullable(),
   usage: TokenUsageSchema.nullable(),
+  /** The first 64 calls that were denied. Absent when none was. */
+  denials: z.array(DenialSchema).optional(),
 });
 export type ITurnResult = z.infer<typeof TurnResultSchema>;
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import { holdsLoneSurrogate, WellFormedSchema } from './primitives.ts';
+import { ruleProblem } from './rule-syntax.ts';
 
 function schemaProblem(schema: Record<string, unknown>): string | undefined {
   let nodes = 0;
@@ -69,15 +70,18 @@ const RuleSchema = z
   .string()
   .max(LIMITS.ruleCharacters)
   .trim()
-  .regex(/^(command|file|tool):\s*\S/i, {
-    error: ({ input }) => `The rule "${input}" is not command:GLOB, file:GLOB or tool:GLOB`,
+  .check(({ value, issues }): void => {
+    const message = ruleProblem(value);
+    if (message) issues.push({ code: 'custom', input: value, message });
   })
-  .refine(
-    (rule: string): boolean => !/^\w+:\s*!/.test(rule),
-    'A rule cannot be negated with "!". Put it in the other list',
-  )
   .overwrite((rule: string): string => rule.replace(/^\w+:\s*/, (prefix) => prefix.trim().toLowerCase()));
 const ruleList = z.array(RuleSchema).max(LIMITS.rules).optional();
 
 export const RulesSchema = z.strictObject({ allow: ruleList, deny: ruleList });
 export type IRules = z.infer<typeof RulesSchema>;
+
+/** Rules as they are read back, which an earlier version may have taken in other spellings. */
+export const StoredRulesSchema = z.object({
+  allow: z.array(z.string()).optional(),
+  deny: z.array(z.string()).optional(),
+});

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ErrorBodySchema, TimestampSchema } from './primitives.ts';
-import { RulesSchema, SessionSettingsSchema } from './settings.ts';
+import { SessionSettingsSchema, StoredRulesSchema } from './settings.ts';
 import { WorktreeSchema } from './worktrees.ts';
 
 export const ThreadStateSchema = z.enum([
@@ -47,7 +47,7 @@ export const ManagedThreadSchema = z.object({
   forkedFromThreadId: z.string().nullable(),
   /** What was chosen and confirmed, and is applied again whenever the thread opens. `configuration` has the rest. */
   settings: SessionSettingsSchema,
-  rules: RulesSchema,
+  rules: StoredRulesSchema,
   isArchived: z.boolean(),
   hasBackgroundWork: z.boolean(),
   closeWhenIdle: z.boolean(),

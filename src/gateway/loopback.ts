@@ -7,6 +7,7 @@ import { conflict } from '../contracts/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { unlessMissing, writePrivateFile } from '../platform/files.ts';
 import { closeServer, listen } from '../platform/listen.ts';
+import { fromConnection } from '../platform/request-origin.ts';
 import { statePaths } from '../platform/state-root.ts';
 import { createHqGateway, isOwnOrigin, SECURITY_HEADERS } from './gateway.ts';
 import { SignIn } from './sign-in.ts';
@@ -53,7 +54,8 @@ export async function openLoopbackGateway(
       const advice = 'This link has been used, or has expired. Run "jg-agent-hq ui" for a new one.\n';
       return new Response(advice, { status: 401, headers: { ...SECURITY_HEADERS, 'content-type': 'text/plain' } });
     };
-    server.on('request', getRequestListener(handle, { overrideGlobalObjects: false }));
+    const listener = getRequestListener(handle, { overrideGlobalObjects: false });
+    server.on('request', (request, response) => fromConnection(request.socket, () => listener(request, response)));
     writePrivateFile(httpPort, `${port}\n`);
     return {
       describe(wantedPort: number | undefined): IHqResult<'http-open'> {

@@ -3,13 +3,14 @@ import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { LIMITS } from '../contracts/limits.ts';
+import { startAsAgent } from './agent-mark.ts';
 import { deferred, ignore, settlesWithin } from './async.ts';
 import { withoutMissingTemporaryFolder } from './clean-environment.ts';
 import type { IEnvironment } from './environment.ts';
 import { ensurePrivateDirectory, unlessMissing, writePrivateFile } from './files.ts';
 import { FrameError, jsonLine, readJsonLines } from './json-lines.ts';
 import { bootId, findProcess } from './process-table.ts';
-import { endDetachedMembers, endProcessTree, type IProcessTree, TREE_VARIABLE } from './process-tree.ts';
+import { endDetachedMembers, endProcessTree, type IProcessTree } from './process-tree.ts';
 import { quoteOutput } from './quote-output.ts';
 import { Redactor } from './redact.ts';
 import { describeSpawnFailure, startAsShellWould } from './start-program.ts';
@@ -46,6 +47,8 @@ export interface IProcessEnd {
 export interface IOwnedProcess {
   /** Absent if it could not be started. */
   readonly pid?: number | undefined;
+  /** What its descendants have in their environment. */
+  readonly marker?: string;
   send(frame: unknown): void;
   /** Resolves as soon as the process is no longer worth writing to. */
   readonly dying: Promise<unknown>;
@@ -81,13 +84,13 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
   // Recorded before it exists: there is no instant at which a crash leaves a process that nobody can find.
   writePrivateFile(recordPath, JSON.stringify(tree));
 
-  const env = { ...withoutMissingTemporaryFolder(options.env), [TREE_VARIABLE]: tree.marker };
+  const env = withoutMissingTemporaryFolder(options.env);
   const { command, args, cwd, skipsText } = options;
   let child: ChildProcessWithoutNullStreams;
   try {
-    child = underUmaskOf(env, (own) =>
-      startAsShellWould(command, args, (...line) => spawn(...line, { cwd, env: own, detached: true, stdio: 'pipe' })),
-    );
+    const start = (own: IEnvironment): ChildProcessWithoutNullStreams =>
+      startAsShellWould(command, args, (...line) => spawn(...line, { cwd, env: own, detached: true, stdio: 'pipe' }));
+    child = startAsAgent(env, (marked) => underUmaskOf(marked, start), tree.marker);
   } catch (error) {
     // Some failures are thrown, and others are emitted.
     rmSync(recordPath, { force: true });
@@ -156,6 +159,7 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
 
   return {
     pid: child.pid,
+    marker: tree.marker,
     send: (frame: unknown): void => void child.stdin.write(jsonLine(frame)),
     dying,
     ended,

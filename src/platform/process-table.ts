@@ -12,7 +12,8 @@ export interface IProcessEntry {
 const HAS_PROC = process.platform === 'linux';
 const TICKS_A_SECOND = 100;
 
-function readProc(path: string): string {
+/** Empty where there is no /proc. */
+export function readProc(path: string): string {
   try {
     return readFileSync(`/proc/${path}`, 'latin1');
   } catch {
@@ -52,6 +53,12 @@ function fromPs(...selection: string[]): IProcessEntry[] {
 /** The live process with this PID. A zombie counts as gone. */
 export function findProcess(pid: number): IProcessEntry | undefined {
   return (HAS_PROC ? fromProc(pid) : fromPs('-p', String(pid)))[0];
+}
+
+/** A live process and its ancestors, nearest first. */
+export function ancestryOf(pid: number): IProcessEntry[] {
+  const entry = findProcess(pid);
+  return entry ? [entry, ...(entry.parentPid > 0 ? ancestryOf(entry.parentPid) : [])] : [];
 }
 
 export function listProcesses(): IProcessEntry[] {

@@ -5,10 +5,11 @@ import type { IBoundFile, IPreparedInput } from '../contracts/inputs.ts';
 import type { ILiveItem } from '../contracts/items.ts';
 import type { IInputSupport, IProviderStatus, ISettingSupport } from '../contracts/providers.ts';
 import type { ITokenUsage, ITurnState } from '../contracts/receipts.ts';
-import type { ISessionSettings, ISettingName, ITurnSettings } from '../contracts/settings.ts';
+import type { IRules, ISessionSettings, ISettingName, ITurnSettings } from '../contracts/settings.ts';
 import type { INativeLineage } from '../contracts/threads.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import type { IOwnedProcess, ISpawnOptions } from '../platform/owned-process.ts';
+import type { IDenialEvents, ISessionDenials } from './port-denials.ts';
 import type { IItemAddress, IObserverContext, IProviderHistory, ISessionObserver } from './port-history.ts';
 import type { IProviderReads, ISessionReads } from './port-reads.ts';
 import type { IProviderAgentTools } from './port-tools.ts';
@@ -36,6 +37,10 @@ export interface IAgentProviderFactory {
 export interface IProviderContext {
   allowedRoots: readonly string[];
   runtimeEpoch: string;
+  /** To be hidden from the agent, where its CLI has a sandbox. */
+  stateRoot: string;
+  /** The command line for a CLI's hook. It passes the hook's input to each session's `answerHook`. */
+  hookCommand: readonly string[];
   /** A private directory for what can be made again, such as an index. It may not exist yet, and may be deleted. */
   cacheDirectory: string;
   /** How long the controller waits for a call before it counts as uncertain. */
@@ -83,6 +88,8 @@ export interface IAgentProvider extends IProviderReads {
   validateInput?(input: IProviderInput): void | Promise<void>;
   /** Throws an `HqError` for settings that are known to be wrong without asking the CLI. Runs before admission. */
   validateSettings?(settings: ISessionSettings): void | Promise<void>;
+  /** Throws an `HqError` for a rule that can match nothing here. Runs before admission. */
+  validateRules?(rules: IRules): void;
   /** Waits for work that must come before any session and has no deadline, such as the CLI's first indexing. */
   getReady?(signal: AbortSignal): Promise<void>;
   /** Creates, forks or resumes a session, without calling a model. It must clean up before it rejects. */
@@ -156,7 +163,7 @@ export interface ISessionRequest {
  * Each method resolves on the agent's exact acknowledgement. A rejection makes the action `uncertain`, unless it is
  * an `HqError` with `nativeRejection`, which makes it `failed`.
  */
-export interface IProviderSession extends ISessionReads {
+export interface IProviderSession extends ISessionReads, ISessionDenials {
   readonly nativeId: string;
   /** The session asked for had no history and was never saved, so this is a new one with another ID. */
   readonly isReplacement?: boolean;
@@ -180,10 +187,19 @@ export interface IProviderSession extends ISessionReads {
   /** The response was checked against the prompt. This call has no deadline, since some agents confirm only after the tool ran. */
   reply(promptId: string, response: IApprovalResponse, call: IProviderCall): Promise<void>;
   rename?(name: string, call: IProviderCall): Promise<void>;
+  /** Whether a process that has called the controller is this session's. Without it, such a process may only read. */
+  ownsProcess?(process: IAgentProcess): boolean;
   /** Says that a terminal has this session open too. The next turn must take in whatever that adds. */
   sharedWithTerminal?(): void;
   /** Resolves once the session's work has stopped, and rejects if it cannot confirm that. Safe to repeat. */
   close(): Promise<void>;
+}
+
+export interface IAgentProcess {
+  /** The process from `context.spawn` that it comes from, if any. */
+  rootPid: number | undefined;
+  /** As text to search for `NAME=VALUE`. */
+  environment: string;
 }
 
 /** `requestId` is null for a turn that the agent, or another client, started. */
@@ -224,7 +240,7 @@ export interface IProviderPrompt {
 }
 
 /** Report in the order in which things happened. None of these throws; a malformed report ends the session. */
-export interface IProviderSessionEvents {
+export interface IProviderSessionEvents extends IDenialEvents {
   turnStarted(turn: IProviderTurn): void;
   /** Only once the turn's subagents have ended too. Their prompts, items and usage are the turn's. */
   turnCompleted(outcome: IProviderTurnOutcome): void;

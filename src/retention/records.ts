@@ -97,7 +97,7 @@ function pruneKeptItems(db: IDatabase, { before }: IPruneRange): IPruneStep {
 /** Gives free pages back to the file system. A database that was made without `auto_vacuum` keeps them for reuse. */
 function releasePages(db: IDatabase): IPruneStep {
   const free = numberFrom(db, 'PRAGMA freelist_count');
-  db.all(`PRAGMA incremental_vacuum(${PAGES_AT_ONCE})`);
+  db.exec(`PRAGMA incremental_vacuum(${PAGES_AT_ONCE})`);
   const count = free - numberFrom(db, 'PRAGMA freelist_count');
   return { count, next: count > 0 && count < free ? 0 : null };
 }

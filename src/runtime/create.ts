@@ -6,7 +6,7 @@ import type { IHandlers, IHqResponse, IRequester } from '../contracts/commands.t
 import { HqError } from '../contracts/errors.ts';
 import { EventBus } from '../events/event-bus.ts';
 import { deferred, ignore } from '../platform/async.ts';
-import { VERSION, workerUrl } from '../platform/build.ts';
+import { ownCommand, VERSION, workerUrl } from '../platform/build.ts';
 import { accountFingerprint, type IEnvironment } from '../platform/environment.ts';
 import { ensurePrivateDirectory } from '../platform/files.ts';
 import { createLog } from '../platform/log.ts';
@@ -18,6 +18,8 @@ import { allFactories } from '../providers/built-in.ts';
 import { Environments } from '../providers/environments.ts';
 import { ProviderRegistry } from '../providers/registry.ts';
 import { openStore } from '../store/client.ts';
+import { createCallerGuard } from './caller-guard.ts';
+import { Callers, requireMayStart } from './callers.ts';
 import { createFeatures, type IFoundation, type IOperations } from './features.ts';
 import { IdleExit } from './idle-exit.ts';
 import type { IStorageDescriptor, IStorageMaintenanceOperation } from './maintenance.ts';
@@ -68,7 +70,8 @@ export interface IAgentHq extends AsyncDisposable {
  */
 export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   const options = checkOptions(given);
-  const driver = await chooseDriver(options.sqliteDriver);
+  await requireMayStart(options.stateRoot, true);
+  const [driver, callers] = await Promise.all([chooseDriver(options.sqliteDriver), Callers.create()]);
   const { providerTimeoutMs = PROVIDER_TIMEOUT_MS } = options;
   ensurePrivateDirectory(resolve(options.stateRoot));
   const stateRoot = realpathSync(options.stateRoot);
@@ -78,18 +81,24 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   const registry = new ProviderRegistry(allFactories(options, options.providerFactories), {
     allowedRoots: options.allowedRoots,
     runtimeEpoch,
+    stateRoot,
+    hookCommand: [...ownCommand(), 'agent-hook', `--state-root=${stateRoot}`],
     cacheDirectory: paths.cache,
     timeoutMs: providerTimeoutMs,
     environments: new Environments(options.env, options.allowedRoots[0]),
     log,
-    spawn: (spawnOptions: ISpawnOptions) => spawnOwned(paths.processes, spawnOptions),
+    spawn: (spawnOptions: ISpawnOptions) => callers.track(spawnOwned(paths.processes, spawnOptions)),
   });
 
   const ownership = await takeOwnership(stateRoot, options.isPreviousRuntimeStopped);
   let store: IFoundation['store'] | undefined;
   try {
     store = await openStore<IOperations>(workerUrl('store-worker'), { stateRoot, driver });
-    return await run({ stateRoot, runtimeEpoch, options, providerTimeoutMs, driver, registry, store, log }, ownership);
+    return await run(
+      { stateRoot, runtimeEpoch, options, providerTimeoutMs, driver, registry, store, log },
+      ownership,
+      callers,
+    );
   } catch (error) {
     log('The controller could not start', error);
     await store?.close();
@@ -98,7 +107,7 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   }
 }
 
-async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAgentHq> {
+async function run(foundation: IFoundation, ownership: IOwnership, callers: Callers): Promise<IAgentHq> {
   const { stateRoot, runtimeEpoch, options, driver, registry, store, log } = foundation;
   const { allowedRoots, idleExitMs } = options;
   const paths = statePaths(stateRoot);
@@ -158,6 +167,7 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
       ...identity,
       allowedRoots: [...allowedRoots],
       providers: registry.statuses(),
+      rules: features.rules.current,
       storage: await retention.use(),
     }),
     'http-open': async ({ port }) => {
@@ -172,7 +182,7 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
       return { state: 'stopping' };
     },
   };
-  const answer = createRouter(handlers, log);
+  const answer = createRouter(handlers, createCallerGuard(callers, foundation, features, handlers), log);
   const hasWork = async (): Promise<boolean> =>
     (await store.call('hasWork', undefined)) || captures.isBusy || browserActions.isBusy;
   const idleExit = idleExitMs === undefined ? undefined : new IdleExit(idleExitMs, bus, hasWork, beginClosing);

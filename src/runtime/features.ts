@@ -1,6 +1,7 @@
 import { Dispatcher } from '../actions/dispatcher.ts';
 import { actionHandlers } from '../actions/handlers.ts';
 import type { ILedgerOperations } from '../actions/ledger/operations.ts';
+import { ControllerRules } from '../actions/rules/controller-rules.ts';
 import type { IActionServices } from '../actions/services.ts';
 import { ThreadEnvironments } from '../actions/thread-environments.ts';
 import { WorktreeFolders } from '../actions/worktree-folders.ts';
@@ -56,6 +57,9 @@ export interface IFoundation {
 
 export interface IFeatures {
   handlers: Omit<IHandlers, 'status' | 'stop' | 'http-open'>;
+  rules: ControllerRules;
+  sessions: Dispatcher['sessions'];
+  threadEnvironments: ThreadEnvironments;
   maintenance: Maintenance;
   retention: Retention;
   captures: Captures;
@@ -69,8 +73,9 @@ export interface IFeatures {
 export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: (error: unknown) => void): IFeatures {
   const { options, driver, ...base } = foundation;
   const { stateRoot, store, registry, providerTimeoutMs } = base;
-  const { allowedRoots, coordinationRoot = stateRoot, rules = {}, journalEventLimit } = options;
+  const { allowedRoots, coordinationRoot = stateRoot, journalEventLimit } = options;
   const paths = statePaths(stateRoot);
+  const rules = new ControllerRules(store, options.rules);
   const env = registry.environments.own;
   const threadEnvironments = new ThreadEnvironments(registry, store.actionKey);
   const services = { ...base, bus, allowedRoots, threadEnvironments, folders: new WorktreeFolders() };
@@ -119,12 +124,15 @@ export function createFeatures(foundation: IFoundation, bus: EventBus, onFatal: 
       'snapshot-create': (request) => captures.answer(request),
       locks: async () => listMachineLocks(env),
     },
+    rules,
+    sessions: dispatcher.sessions,
+    threadEnvironments,
     maintenance,
     retention,
     captures,
     browserActions,
     start: async (): Promise<void> => {
-      await Promise.all([plans.start(), worktrees.start()]);
+      await Promise.all([rules.start(), plans.start(), worktrees.start()]);
       await retention.trimJournal();
       await sessions.start(dispatcher, (session) => collaboration.terminalClosed(session));
       await collaboration.start();

@@ -1,3 +1,4 @@
+import { GUARD_TABLES } from '../actions/ledger/guards.ts';
 import { KEPT_ITEM_TABLES } from '../actions/ledger/kept-items.ts';
 import { LEDGER_TABLES } from '../actions/ledger/tables.ts';
 import { COLLABORATION_TABLES } from '../collaboration/store/tables.ts';
@@ -16,5 +17,5 @@ export const MIGRATIONS: readonly IMigration[] = [
   COLLABORATION_TABLES,
   PLAN_TABLES,
   HOST_TABLES,
-  [...KEPT_ITEM_TABLES, ...PLAN_DECISION_TABLES, ...WORKTREE_TABLES],
+  [...KEPT_ITEM_TABLES, ...GUARD_TABLES, ...PLAN_DECISION_TABLES, ...WORKTREE_TABLES],
 ];

@@ -22,12 +22,15 @@ function parseRequest(input: unknown): IHqRequest {
   return parseInput(HqRequestSchema, input, 'request');
 }
 
-export function createRouter(handlers: IHandlers, log: ILog): IRouter {
+/** Answers a valid request by calling `answer`, or in another way, or refuses it. */
+export type IRequestGuard = (request: IHqRequest, answer: () => Promise<unknown>) => Promise<unknown>;
+
+export function createRouter(handlers: IHandlers, guard: IRequestGuard, log: ILog): IRouter {
   return async (input: unknown, signal?: AbortSignal): Promise<IHqResponse> => {
     try {
       const request = parseRequest(input);
       const handler = handlers[request.kind] as (request: IHqRequest, signal?: AbortSignal) => Promise<unknown>;
-      return { kind: request.kind, result: await handler(request, signal) } as IHqResponse;
+      return { kind: request.kind, result: await guard(request, () => handler(request, signal)) } as IHqResponse;
     } catch (thrown) {
       const error = toHqError(thrown);
       if (error.cause !== undefined) log('A request failed', error);

@@ -9,6 +9,7 @@ import type { ISocketRequest, ISocketResponse, ISocketStreamFrame } from '../con
 import { AwakeTimer, ignore, settlesWithin } from '../platform/async.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import { FrameError, jsonLine, readJsonLines } from '../platform/json-lines.ts';
+import { fromConnection } from '../platform/request-origin.ts';
 import { type IRouter, isWatch } from './router.ts';
 
 const MAX_LINE_BYTES = LIMITS.requestBytes + LIMITS.environmentBytes + 256;
@@ -60,7 +61,10 @@ export class SocketServer {
   constructor(runtimeEpoch: string, route: ILocalRouter) {
     this.#runtimeEpoch = runtimeEpoch;
     this.#route = route;
-    this.#server = createServer({ allowHalfOpen: true }, (socket: Socket): void => void this.#serve(socket));
+    this.#server = createServer(
+      { allowHalfOpen: true },
+      (socket: Socket): void => void fromConnection(socket, () => this.#serve(socket)),
+    );
   }
 
   async listen(path: string): Promise<void> {

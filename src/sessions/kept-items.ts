@@ -16,11 +16,14 @@ import type { ISessionServices } from './services.ts';
 type IStore = ISessionServices['store'];
 
 /** Only these kinds are ever kept, so a page of any others needs no merging. */
-const KEPT_KINDS: readonly unknown[] = ['agent-message', 'question', 'todo-list', 'notice'];
+const KEPT_KINDS: readonly unknown[] = ['agent-message', 'question', 'todo-list', 'notice', 'command', 'tool'];
 
-function toItem({ id, kind, text, after, createdAt }: IKeptItem, textLimit: number | null): IStoredItem {
+function toItem(
+  { id, kind, text, outcome = null, after, createdAt }: IKeptItem,
+  textLimit: number | null,
+): IStoredItem {
   const place = { id, turnId: after.turnId, createdAt, nativeType: 'unsaved', inputId: null };
-  return toStoredItem(place, { kind, text }, textLimit);
+  return toStoredItem(place, { kind, text, outcome }, textLimit);
 }
 
 export async function readKeptDetail(

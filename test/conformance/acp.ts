@@ -16,7 +16,7 @@ const OWN = {
 
 export const NOT_IN_ACP = {
   unsupported: ['steer', 'thread-compact', 'thread-revert', 'thread-archive', 'skills', 'mcp-servers'],
-  lacks: ['subagents', 'questions', 'background work', 'efforts', 'instructions', 'saved item IDs'],
+  lacks: ['subagents', 'denials', 'questions', 'background work', 'efforts', 'instructions', 'saved item IDs'],
 };
 
 /** In place of the cases that need more than the protocol has. */

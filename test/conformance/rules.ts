@@ -39,11 +39,27 @@ export function ruleCases(context) {
     const thread = await context.anyThread();
     expect(await asks(thread, 'touch by-run', { allow: ['command:touch *'] })).toBe(false);
     expect(await asks(thread, 'touch by-run')).toBe(true);
-    expect(await asks(thread, 'touch forbidden', { allow: ['command:touch *'] })).toBe(false);
+    if (context.lacks('denials')) {
+      const { failure } = await thread.send(run('touch forbidden'), { rules: { deny: ['command:* forbidden'] } })
+        .result;
+      expect(failure).toMatchObject({ code: 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', reason: 'denial-cannot-hold' });
+    } else expect(await asks(thread, 'touch forbidden', { allow: ['command:touch *'] })).toBe(false);
     expect(['by-run', 'forbidden'].map((name) => existsSync(join(context.world.workspaceRoot, name)))).toEqual([
       true,
       false,
     ]);
+  });
+
+  test('a declined command is listed in the outcome, and reads as denied', async () => {
+    const thread = await context.anyThread();
+    const turn = thread.send(run('touch declined'), { onApproval: () => 'decline' });
+    const outcomes = (await Array.fromAsync(turn)).flatMap(({ item }) => item?.outcome ?? []);
+    const { denials } = await turn.result;
+    expect([outcomes.at(-1), denials]).toEqual([
+      'denied',
+      [{ title: expect.stringContaining('touch declined'), by: 'person', rule: null }],
+    ]);
+    expect((await context.world.cli(['show', thread.id, '--last=1'])).stdout).toContain('⊘ Denied');
   });
 
   context.given('quick starts')('"always" allows that very command in that thread, and in no other', async () => {

@@ -57,26 +57,29 @@ export function subagentCases(context) {
     expect((await thread.send('Again').result).usage.inputTokens).toBe(SCRIPTED_USAGE.inputTokens);
   });
 
-  test("a turn's denial holds for a subagent of a subagent, and both are in the saved conversation", async () => {
-    const { world } = context;
-    const [denied, allowed] = ['denied', 'allowed'].map((name) => `${name}-${randomUUID()}`);
-    const touch = (name) => ({ kind: 'command', command: `touch ${name}` });
-    const inner = scripted(world, touch(denied), touch(allowed), say('Inner done.'));
-    const outer = scripted(world, subagent(inner, { name: 'inner' }), say('Outer done.'));
-    const thread = await context.newThread({ rules: { allow: ['command:touch *'] } });
-    const prompt = scripted(world, subagent(outer, { name: 'outer' }), say('Done.'));
+  context.given('subagents', 'denials')(
+    "a turn's denial holds for a subagent of a subagent, and both are in the saved conversation",
+    async () => {
+      const { world } = context;
+      const [denied, allowed] = ['denied', 'allowed'].map((name) => `${name}-${randomUUID()}`);
+      const touch = (name) => ({ kind: 'command', command: `touch ${name}` });
+      const inner = scripted(world, touch(denied), touch(allowed), say('Inner done.'));
+      const outer = scripted(world, subagent(inner, { name: 'inner' }), say('Outer done.'));
+      const thread = await context.newThread({ rules: { allow: ['command:touch *'] } });
+      const prompt = scripted(world, subagent(outer, { name: 'outer' }), say('Done.'));
 
-    const outcome = await thread.send(prompt, { rules: { deny: ['command:touch denied*'] } }).result;
-    expect(outcome).toMatchObject({ status: 'completed', text: 'Done.' });
-    expect([denied, allowed].map((name) => existsSync(join(world.workspaceRoot, name)))).toEqual([false, true]);
-    await thread.close();
-    expect(await treeOf(await world.hq.sessions.get(thread.id))).toEqual([
-      { outer: [{ inner: ['Inner done.'] }, 'Outer done.'] },
-      'Done.',
-    ]);
-    const { stdout } = await world.cli(['export', thread.id]);
-    expect(stdout).toContain('\n> > > Inner done.\n');
-  });
+      const outcome = await thread.send(prompt, { rules: { deny: ['command:touch denied*'] } }).result;
+      expect(outcome).toMatchObject({ status: 'completed', text: 'Done.' });
+      expect([denied, allowed].map((name) => existsSync(join(world.workspaceRoot, name)))).toEqual([false, true]);
+      await thread.close();
+      expect(await treeOf(await world.hq.sessions.get(thread.id))).toEqual([
+        { outer: [{ inner: ['Inner done.'] }, 'Outer done.'] },
+        'Done.',
+      ]);
+      const { stdout } = await world.cli(['export', thread.id]);
+      expect(stdout).toContain('\n> > > Inner done.\n');
+    },
+  );
 
   test.each([
     ['waits for it', false],

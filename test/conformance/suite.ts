@@ -78,7 +78,10 @@ export function conformance({
     let daemon;
     beforeAll(async () => {
       context.world = await createWorld({ form, ...programs });
-      const flags = [...plantUserSettings(context.world), '--deny=command:* forbidden'];
+      const flags = [
+        ...plantUserSettings(context.world),
+        ...(context.lacks('denials') ? [] : ['--deny=command:* forbidden']),
+      ];
       if (transport) daemon = await startCodexDaemon(context.world);
       await context.world.serve(transport ? [...flags, '--codex-transport', transport] : flags);
     });

@@ -58,6 +58,7 @@ export function fakeProvider(overrides = {}) {
       },
       interrupt: async (turnId) => fake.turns.find((turn) => turn.turnId === turnId).complete('interrupted'),
       reply: async (promptId, response) => void fake.replies.push({ promptId, response }),
+      enforceDenials: async () => {},
       async close() {
         session.isClosed = true;
       },

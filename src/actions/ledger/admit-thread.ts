@@ -185,7 +185,7 @@ export function admitAdopt(db: IDatabase, command: IPreparedCommand<'thread-adop
   return newThread(db, { provider, workspaceRoot, name, isEvictable }, actionId, { adopted });
 }
 
-/** The copy takes the source's settings, and none of its rules. The source is held, so that no turn slips into the copy. */
+/** The copy takes the source's settings and denials, and none of its allowances. The source is held, so that no turn slips into the copy. */
 export function admitFork(
   db: IDatabase,
   { threadId, name, isEvictable }: IActionCommandOf<'thread-fork'>,
@@ -199,9 +199,18 @@ export function admitFork(
   if (source.worktree) throw conflict(`Thread ${source.name} has a worktree of its own, and cannot be forked.`);
   saveThread(db, { ...source, heldBy: actionId }, 'thread-fork');
   const { provider, workspaceRoot, settings, hasCheckpoints: checkpoints } = source;
+  const rules = source.rules.deny && { deny: source.rules.deny };
   return newThread(
     db,
-    { provider, workspaceRoot, settings, checkpoints, isEvictable, name: name ?? withSuffix(source.name, 'fork') },
+    {
+      provider,
+      workspaceRoot,
+      settings,
+      rules,
+      checkpoints,
+      isEvictable,
+      name: name ?? withSuffix(source.name, 'fork'),
+    },
     actionId,
     { source },
   );

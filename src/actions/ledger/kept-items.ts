@@ -1,7 +1,7 @@
 // Parts of a conversation that its CLI shows and does not save, such as a message that was stopped half-way. History
 // puts each back after the saved item that it followed, so a fork has it too, and a revert drops it.
 
-import type { IItemKind } from '../../contracts/items.ts';
+import type { IItemKind, ILiveItem } from '../../contracts/items.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import type { IItemAddress } from '../../providers/port-history.ts';
 import { allRecords, field } from '../../store/records.ts';
@@ -11,6 +11,7 @@ export interface IKeptItem {
   id: string;
   kind: IItemKind;
   text: string;
+  outcome?: ILiveItem['outcome'] | undefined;
   after: IItemAddress;
   createdAt: number;
 }

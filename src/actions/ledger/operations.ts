@@ -12,6 +12,7 @@ import { type admit, findRepeat } from './admit.ts';
 import { type IApprovalRecord, requireApproval } from './approvals.ts';
 import { recordEvidence } from './evidence.ts';
 import { gated, type ILedgerGate } from './gate.ts';
+import { denialsOf, GUARD_OPERATIONS } from './guards.ts';
 import { hasKeptItems, readKeptItems } from './kept-items.ts';
 import { inputOfActiveTurn } from './lifecycle.ts';
 import { findThreadByName, suggestName } from './names.ts';
@@ -102,7 +103,9 @@ function readRules(
   { threadId, originTurnId }: { threadId: string; originTurnId: string | null },
 ): IRules[] {
   const thread = requireThread(db, threadId);
-  return inputOfActiveTurn(db, thread, originTurnId) ? [thread.rules, thread.internal.inputRules] : [thread.rules];
+  return inputOfActiveTurn(db, thread, originTurnId)
+    ? [thread.rules, thread.internal.inputRules]
+    : [thread.rules, { deny: denialsOf(thread) }];
 }
 
 /** Why a thread has no session to ask. */
@@ -123,6 +126,7 @@ const OTHERS = {
   listUncertainReceipts,
   listUnresolved,
   readRules,
+  ...GUARD_OPERATIONS,
   readKeptItems,
   hasKeptItems,
   explainState,

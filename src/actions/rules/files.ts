@@ -50,19 +50,49 @@ function withAncestors(path: string): string[] {
   return path === dirname(path) ? [] : [path, ...withAncestors(dirname(path))];
 }
 
+export function expandHome(path: string, home: string | undefined): string {
+  return home === undefined ? path : path.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => home);
+}
+
+/** A pattern for the files under a home folder, whose own name is literal. */
+export function withHome(pattern: string, home: string): string {
+  return expandHome(pattern, (realPathOf(home) ?? home).normalize().replace(GLOB_SYNTAX, '\\$&'));
+}
+
+/**
+ * The globs that a pattern may mean. Brackets are a folder's name, as in `app/[id]`, or a choice of letters, as in
+ * `*.[ch]`. A denial takes them both ways, and an allowance only beside a star.
+ */
+function globsOf(pattern: string, isDenial: boolean): { glob: string; isLiteral: boolean }[] {
+  const path = pattern.replace(/^(\.\/)+|(?<=.)\/+$|(?<=\/)(\.?\/)+/g, '');
+  const literally = (text: string): string =>
+    text.replace(LITERAL_TO_US, (token) => (token.length > 1 ? token : `\\${token}`));
+  const withChoices = path
+    .split('/')
+    .map((name) =>
+      isDenial || name.includes('*')
+        ? literally(name).replace(/\\\[((?:\\!)?[^\\]+)\\\]/g, (_all, set: string) => `[${set.replace('\\!', '^')}]`)
+        : literally(name),
+    )
+    .join('/');
+  const literal = { glob: literally(path), isLiteral: !isGlob(path) };
+  return withChoices === literal.glob ? [literal] : [literal, { glob: withChoices, isLiteral: false }];
+}
+
 /** A leading slash may mean the file system's root or, as in .gitignore, the workspace's, so both are tried. */
-function matches(pattern: string, path: string, workspaceRoot: string, nocase: boolean): boolean {
-  const glob = pattern
-    .replace(/^\.\/|(?<=.)\/+$/g, '')
-    .replace(LITERAL_TO_US, (token) => (token.length > 1 ? token : `\\${token}`));
+function matches(pattern: string, path: string, workspaceRoot: string, isDenial: boolean): boolean {
   const inWorkspace = relative(workspaceRoot, path);
-  const subjects = isAbsolute(glob) ? [path, `/${inWorkspace}`] : [inWorkspace];
-  const spell = (text: string): string => (nocase ? text.toLowerCase() : text);
-  const isMatch = (subject: string): boolean =>
-    isGlob(glob)
-      ? picomatch.isMatch(subject, glob, { dot: true, nocase })
-      : spell(subject) === spell(glob.replace(/\\(.)/g, '$1'));
-  return subjects.some((subject) => subject !== '' && isMatch(subject));
+  const subjects = (isAbsolute(pattern) ? [path, `/${inWorkspace}`] : [inWorkspace]).map((each) => each.normalize());
+  const spell = (text: string): string => (isDenial ? text.toLowerCase() : text);
+  return globsOf(pattern, isDenial).some(({ glob, isLiteral }) =>
+    subjects.some(
+      (subject) =>
+        subject !== '' &&
+        (isLiteral
+          ? spell(subject) === spell(glob.replace(/\\(.)/g, '$1'))
+          : picomatch.isMatch(subject, glob, { dot: true, nocase: isDenial })),
+    ),
+  );
 }
 
 /** A glob with no slash matches a name at any depth, and a folder's path covers what is in it. */

@@ -1,13 +1,31 @@
+import { resolve } from 'node:path';
 import type { IApprovalKind, IApprovalPresentation } from '../../contracts/approvals.ts';
+import { type IRuleType, patternsOf } from '../../contracts/rule-syntax.ts';
 import { type IRules, RulesSchema } from '../../contracts/settings.ts';
+import type { IToolCall } from '../../providers/port-denials.ts';
+import { filesNamedIn } from './command-files.ts';
 import { allowsCommand, deniesCommand, isSimpleCommand } from './commands.ts';
-import { allowsFile, deniesFile, exactFilePattern, isOrdinaryFile, toRulePath } from './files.ts';
+import {
+  allowsFile,
+  deniesFile,
+  exactFilePattern,
+  expandHome,
+  type IRulePath,
+  isOrdinaryFile,
+  toRulePath,
+  withHome,
+} from './files.ts';
 import { escapeWildcards, matchesWildcard } from './wildcard.ts';
 
-export interface IRuleSubject {
+interface IRulePlace {
+  workspaceRoot: string;
+  /** The agent's home folder, for `~`. */
+  home: string;
+}
+
+export interface IRuleSubject extends IRulePlace {
   kind: IApprovalKind;
   presentation: IApprovalPresentation;
-  workspaceRoot: string;
 }
 
 export interface IVerdict {
@@ -16,22 +34,44 @@ export interface IVerdict {
 }
 
 /** Finds the first rule of a type whose pattern passes the test. */
-type IRuleFinder = (type: 'command' | 'file' | 'tool', test: (pattern: string) => boolean) => string | undefined;
+type IRuleFinder = (type: IRuleType, test: (pattern: string) => boolean) => string | undefined;
 
 const RULED_KINDS: readonly IApprovalKind[] = ['command', 'file', 'tool'];
 
-function finderFor(rules: string[]): IRuleFinder {
-  return (type, test) => rules.find((rule) => rule.startsWith(`${type}:`) && test(rule.slice(type.length + 1)));
+function finderFor(rules: readonly string[], home: string): IRuleFinder {
+  const passes = (rule: string, type: IRuleType, test: (pattern: string) => boolean): boolean =>
+    patternsOf(rule).some(
+      (each) => each.type === type && test(type === 'file' ? withHome(each.pattern, home) : each.pattern),
+    );
+  return (type, test) => rules.find((rule) => passes(rule, type, test));
 }
 
-function findDenial(
-  find: IRuleFinder,
-  { presentation: { command, files, tool }, workspaceRoot }: IRuleSubject,
+/** The first of these denials that covers a call. A command counts as using every file that it names. */
+export function findDenial(
+  rules: readonly string[],
+  {
+    tools,
+    command,
+    files,
+    cwd,
+    workspaceRoot,
+    home,
+  }: Omit<IToolCall, 'turnId' | 'tools'> & { tools: string[] } & IRulePlace,
 ): string | undefined {
+  const find = finderFor(rules, home);
+  const folder = resolve(workspaceRoot, cwd ?? '.');
+  let paths: IRulePath[] | undefined;
+  const isDenied = (pattern: string): boolean => {
+    paths ??= [
+      ...files.map((path) => resolve(folder, expandHome(path, home))),
+      ...filesNamedIn(command ?? '', folder, home),
+    ].map((path) => toRulePath(workspaceRoot, path));
+    return paths.some((path) => deniesFile(pattern, path));
+  };
   return (
     find('command', (pattern) => command !== null && deniesCommand(pattern, command)) ??
-    find('file', (pattern) => files.some((path) => deniesFile(pattern, toRulePath(workspaceRoot, path)))) ??
-    find('tool', (pattern) => tool !== null && matchesWildcard(pattern.toLowerCase(), tool.toLowerCase()))
+    find('file', isDenied) ??
+    find('tool', (pattern) => tools.some((tool) => matchesWildcard(pattern.toLowerCase(), tool.toLowerCase())))
   );
 }
 
@@ -57,10 +97,20 @@ function findAllowance(
 /** A denial in any of the sets beats every allowance. Null leaves the request to a person. */
 export function judge(sets: readonly IRules[], subject: IRuleSubject): IVerdict | null {
   if (!RULED_KINDS.includes(subject.kind)) return null;
-  const denial = findDenial(finderFor(sets.flatMap(({ deny = [] }) => deny)), subject);
+  const { command, files, cwd, tool } = subject.presentation;
+  const denial = findDenial(
+    sets.flatMap(({ deny = [] }) => deny),
+    { ...subject, command, files, cwd, tools: tool === null ? [] : [tool] },
+  );
   if (denial) return { decision: 'decline', rule: denial };
   if (subject.presentation.needsPerson) return null;
-  const allowance = findAllowance(finderFor(sets.flatMap(({ allow = [] }) => allow)), subject);
+  const allowance = findAllowance(
+    finderFor(
+      sets.flatMap(({ allow = [] }) => allow),
+      subject.home,
+    ),
+    subject,
+  );
   return allowance && subject.presentation.decisions.includes('accept')
     ? { decision: 'accept', rule: allowance }
     : null;

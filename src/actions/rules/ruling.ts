@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { IActionCommandOf } from '../../contracts/actions.ts';
 import { compileJsonSchema } from '../../platform/json-schema.ts';
 import { digestCommand } from '../digest.ts';
 import type { IRuling } from '../ledger/evidence-types.ts';
@@ -17,6 +18,16 @@ async function refuseBrokenForm({
   );
 }
 
+/** A decision that nobody was asked for, as the reply that the ledger records. */
+export function toRuling(
+  actionKey: Uint8Array,
+  reply: Omit<IActionCommandOf<'reply'>, 'kind'>,
+  rule: string | null,
+): IRuling {
+  const command = { kind: 'reply', ...reply } as const;
+  return { id: randomUUID(), digest: digestCommand(actionKey, command), command: { ...command, rule } };
+}
+
 /** The reply that a new approval gets without a person, if any. Whatever goes wrong here, a person is asked. */
 export async function findRuling(
   { store, rules, log }: IActionServices,
@@ -25,16 +36,11 @@ export async function findRuling(
 ): Promise<IRuling | undefined> {
   try {
     const verdict =
-      judge([rules, ...(await store.call('readRules', { threadId, originTurnId }))], subject) ??
+      judge([rules.current, ...(await store.call('readRules', { threadId, originTurnId }))], subject) ??
       (await refuseBrokenForm(subject));
     if (!verdict) return undefined;
     const response = await checkResponse(subject, { kind: 'decision', decision: verdict.decision });
-    const command = { kind: 'reply', threadId, approvalId, response } as const;
-    return {
-      id: randomUUID(),
-      digest: digestCommand(store.actionKey, command),
-      command: { ...command, rule: verdict.rule },
-    };
+    return toRuling(store.actionKey, { threadId, approvalId, response }, verdict.rule);
   } catch (error) {
     log('Rules could not be applied', error);
     return undefined;

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { deferred, onAbort } from '../../platform/async.ts';
+import { requireMayStart } from '../../runtime/callers.ts';
 import { createAgentHq, type IAgentHq } from '../../runtime/create.ts';
 import type { IAgentHqOptions } from '../../runtime/options.ts';
 import { isPreviousRuntimeStopped } from '../../runtime/ownership.ts';
@@ -14,6 +15,7 @@ export async function serve(invocation: Invocation): Promise<undefined> {
   const { stateRoot, workspaceRoot } = invocation.location();
   const paths = (flag: string): string[] => invocation.texts(flag).map((path) => resolve(path));
   const allowedRoots = invocation.has('workspace-root') ? paths('workspace-root') : [workspaceRoot()];
+  await requireMayStart(stateRoot, false);
   const http = new HttpHost();
   const started = deferred<IAgentHq>();
   const hq = await createAgentHq({

@@ -39,7 +39,7 @@ function body(entry: IEntry, provider: string): string {
   if (kind === 'user-message' || kind === 'agent-message') return message(text);
   const label = LABELS[kind];
   if (!label) return `**Notice**\n\n${message(noticeText(entry, provider))}`;
-  const title = `${kind === 'tool' && callId && outcome ? 'Result' : label}${outcome === 'failed' ? ' (failed)' : ''}`;
+  const title = `${kind === 'tool' && callId && outcome ? 'Result' : label}${outcome === 'failed' || outcome === 'denied' ? ` (${outcome})` : ''}`;
   const output = command === null ? toolResult : outputOf(entry) || null;
   const result = output === null ? '' : `\n${fenced(output)}`;
   return `**${title}**${answers === null ? '' : ` of ${inline(answers)}`}\n\n${fenced(command ?? text, kind === 'file-change' ? 'diff' : 'text')}${result}`;

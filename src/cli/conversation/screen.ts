@@ -1,5 +1,6 @@
 import { isatty } from 'node:tty';
 import { colors } from 'consola/utils';
+import { outcomeMark } from '../terminal/outcome-mark.ts';
 import { oneLine, plain } from '../terminal/plain.ts';
 import {
   describeFiles,
@@ -34,8 +35,7 @@ function activity(entry: IEntry, fold: (text: string) => string): string {
   const { kind, text, outcome, callId, id, toolResult, command, answers } = entry;
   const call = answers === null ? '' : paint('dim', indented(answers, '  ↳ '));
   const result = (output: string): string =>
-    call +
-    paint(outcome === 'failed' ? 'red' : 'dim', indented(fold(output), outcome === 'failed' ? '    ✗ ' : '    ✓ '));
+    call + paint(outcome === 'failed' ? 'red' : 'dim', indented(fold(output), `    ${outcomeMark(outcome)} `));
   const [first = '', ...rest] = text.split('\n');
   if (kind === 'subagent') return indented(`Subagent: ${fold(text)}`, '  ┌ ', '  │ ');
   if (kind === 'question') return indented(text, '  ? ');

@@ -4,6 +4,7 @@ import type { ITurnOutcome } from '../../client/sdk/outcome.ts';
 import type { IHqEvent } from '../../contracts/events.ts';
 import type { ILiveItem } from '../../contracts/items.ts';
 import { printJson, printText } from '../output.ts';
+import { outcomeMark } from './outcome-mark.ts';
 import { oneLine, plain } from './plain.ts';
 import { Spinner } from './spinner.ts';
 
@@ -13,7 +14,7 @@ const KEPT_NOTICES = 8;
 function describeActivity({ kind, text, files, outcome, state }: ILiveItem): string | null {
   if (kind === 'file-change') {
     const changes = files.map(({ path, added, removed }) => `${path} +${added} -${removed}`).join(', ');
-    return state === 'streaming' ? null : `${outcome === 'failed' ? '✗' : '✓'} ${changes}`;
+    return state === 'streaming' ? null : `${outcomeMark(outcome)} ${changes}`;
   }
   if (kind === 'subagent' || kind === 'todo-list')
     return state === 'streaming' ? null : `${kind === 'subagent' ? '┌ Subagent:' : '• To do:'} ${text}`;
@@ -21,7 +22,7 @@ function describeActivity({ kind, text, files, outcome, state }: ILiveItem): str
   if (outcome === null) return `• ${text}`;
   // A command's text is its command line and then its output, and the first was shown when it began.
   const output = kind === 'command' ? text.split('\n').slice(1).join('\n') : text;
-  return `  ${outcome === 'failed' ? '✗' : '✓'} ${output}`;
+  return `  ${outcomeMark(outcome)} ${output}`;
 }
 
 /** Draws one turn. The answer goes to standard output; the spinner, tool activity and notices go to standard error. */

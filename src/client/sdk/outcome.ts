@@ -1,3 +1,4 @@
+import type { IDenial } from '../../contracts/denials.ts';
 import type { IErrorBody } from '../../contracts/errors.ts';
 import type { IActionReceipt, ITokenUsage } from '../../contracts/receipts.ts';
 
@@ -5,6 +6,8 @@ interface IOutcomeFields {
   /** The whole final message, unless the turn had an output schema. */
   text: string | null;
   usage: ITokenUsage | null;
+  /** The calls that a rule, a person or the CLI kept from running, even in a turn that completed. */
+  denials: IDenial[];
   actionId: string;
   threadId: string;
   /** The provider's ID of a turn that has ended, which `revert` takes. */
@@ -40,6 +43,7 @@ export function unsettledOutcome(
     text: null,
     structuredOutput: null,
     usage: null,
+    denials: [] as IDenial[],
     actionId,
     threadId,
     turnId: null,
@@ -63,12 +67,13 @@ export function settledOutcome({
     ending === 'completed' || ending === 'failed' || ending === 'interrupted' || ending === 'canceled'
       ? ending
       : 'uncertain';
-  const { text = null, structuredOutput = null, usage = null } = result ?? {};
+  const { text = null, structuredOutput = null, usage = null, denials = [] } = result ?? {};
   return {
     ...unsettledOutcome(status, id, threadId ?? ''),
     text,
     structuredOutput,
     usage,
+    denials,
     turnId,
     failure,
     ...(isPruned && { isPruned }),

@@ -1,6 +1,7 @@
 import { admit, type IAdmitting } from '../../actions/ledger/admit.ts';
 import type { IWorktreePlan } from '../../actions/ledger/admit-files.ts';
 import type { IEffect } from '../../actions/ledger/effects.ts';
+import { denialsOf } from '../../actions/ledger/guards.ts';
 import { type IThreadRecord, requireThread } from '../../actions/ledger/threads.ts';
 import type { IChangeResult, ICollaborationCommand } from '../../contracts/collaboration/commands.ts';
 import type { IMember } from '../../contracts/collaboration/records.ts';
@@ -118,7 +119,8 @@ export function spawnAgent(
     throw forbidden(
       `The task has used all of its ${task.policy.spawnLimit} spawns. Work with the members that it has.`,
     );
-  const rules = parent.rules.deny && { deny: parent.rules.deny };
+  const deny = denialsOf(parent);
+  const rules = deny.length > 0 ? { deny } : undefined;
   const settings = inheritedSettings(parent, provider);
   const action: IAdmitting = {
     id,

@@ -17,6 +17,7 @@ const SavedTurnSchema = z.object({
   promptLength: z.int(),
   promptDigest: z.string(),
   isCompleted: z.boolean(),
+  deniedCallIds: z.array(z.string()).optional(),
   notices: z.array(z.object({ kind: z.enum(['notice', 'todo-list']), text: z.string() })),
 });
 export type ISavedTurn = z.infer<typeof SavedTurnSchema>;

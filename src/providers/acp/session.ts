@@ -3,6 +3,7 @@ import { AGENT_TOOLS_SERVER } from '../../contracts/collaboration/bridge.ts';
 import type { INativeLineage } from '../../contracts/threads.ts';
 import { notSent, processEnded, promptGone } from '../native-cli.ts';
 import type {
+  IAgentProcess,
   IProviderCall,
   IProviderInput,
   IProviderSession,
@@ -70,6 +71,10 @@ export class AcpSession implements IProviderSession {
 
   get selectors(): Selectors {
     return this.#selectors;
+  }
+
+  ownsProcess({ rootPid }: IAgentProcess): boolean {
+    return rootPid !== undefined && rootPid === this.#place.connection.process.pid;
   }
 
   get #running(): AcpTurn | undefined {

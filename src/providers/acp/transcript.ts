@@ -136,6 +136,8 @@ export class Replay {
     const index = this.#savedTurns.findIndex((turn) => isPromptOf(turn, text));
     this.#addDroppedTurns(Math.max(index, 0));
     const saved = index === -1 ? undefined : this.#savedTurns.shift();
-    this.#beginTurn(saved?.notices).add({ kind: 'user-message', text, sentText: text, images });
+    const turn = this.#beginTurn(saved?.notices);
+    for (const id of saved?.deniedCallIds ?? []) turn.deniedCallIds.add(id);
+    turn.add({ kind: 'user-message', text, sentText: text, images });
   }
 }

@@ -32,6 +32,8 @@ export class TurnItems {
   readonly turnId: string;
   /** The last message of the agent that has ended. */
   answer: string | null = null;
+  /** The calls that were not allowed to run. The protocol reports those as failed, or even as completed. */
+  readonly deniedCallIds: Set<string> = new Set();
   readonly #dialect: IDialect;
   readonly #cwd: string;
   readonly #sink: IEntrySink;
@@ -105,7 +107,11 @@ export class TurnItems {
     const id = known?.id ?? NativeIdSchema.safeParse(update.toolCallId).data ?? this.#nextId();
     const call = mergeCall(known?.call, update);
     this.#calls.set(update.toolCallId, { id, call });
-    this.#sink.entry({ ...presentCall(call, this.#dialect, this.#cwd), id, turnId: this.turnId }, !isFinished(call));
+    const denial = isFinished(call) && this.deniedCallIds.has(call.toolCallId) && ({ outcome: 'denied' } as const);
+    this.#sink.entry(
+      { ...presentCall(call, this.#dialect, this.#cwd), ...denial, id, turnId: this.turnId },
+      !isFinished(call),
+    );
   }
 
   /** A call that is still open will never be heard of again. */

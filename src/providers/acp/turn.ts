@@ -114,7 +114,13 @@ export class AcpTurn {
     this.#asked.set(id, { presentation, answer });
     events.prompt({ id, turnId: this.id, kind, isBlocking: true, presentation });
     const stopWatching = onAbort(signal, () => this.#withdraw(id));
-    return answer.promise.finally(stopWatching);
+    const response = await answer.promise.finally(stopWatching);
+    const { outcome } = response;
+    const chosen = presentation.options?.find(
+      (option) => outcome.outcome === 'selected' && option.id === outcome.optionId,
+    );
+    if (chosen?.kind.startsWith('reject')) this.#items.deniedCallIds.add(call.toolCallId);
+    return response;
   }
 
   async reply(promptId: string, response: IApprovalResponse): Promise<void> {
@@ -225,6 +231,7 @@ export class AcpTurn {
       savedNotices.add(sessionId, {
         ...this.#prompt,
         isCompleted: this.isCompleted,
+        deniedCallIds: [...this.#items.deniedCallIds],
         notices: [...this.#notices.values()],
       });
     this.#state = 'over';

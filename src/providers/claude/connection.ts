@@ -82,6 +82,10 @@ export class ClaudeConnection {
     });
   }
 
+  get pid(): number | undefined {
+    return this.#child.pid;
+  }
+
   get dying(): Promise<unknown> {
     return this.#child.dying;
   }

@@ -62,6 +62,7 @@ const ResultFrameSchema = z.object({
   result: optionalText,
   structured_output: z.unknown().optional(),
   errors: knownMembers(z.string()),
+  permission_denials: knownMembers(z.unknown()),
   api_error: optionalText,
   api_error_status: optionalNumber,
   user_message_uuids: inputIds,

@@ -15,6 +15,7 @@ export const IGNORED_FRAMES: Readonly<Record<string, string>> = {
     'control_request_progress',
   ]),
   ...ignoredBecause('It repeats what the items show', ['tool_use_summary', 'elicitation_complete']),
+  ...ignoredBecause("The turn's result lists it, and so does the outcome", ['permission_denied']),
   ...ignoredBecause('It is context for the model, like an instruction file', ['memory_recall']),
   ...ignoredBecause('Skills are read afresh when they are asked for', ['commands_changed']),
   ...ignoredBecause("A goal's work arrives as messages, which are shown", ['active_goal']),

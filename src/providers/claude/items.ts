@@ -1,4 +1,5 @@
 import { editedFile, type IFileDiff, wholeFile, withoutDiff } from '../diffs.ts';
+import { DENIAL_PREFIX } from '../port-denials.ts';
 import type { IItemContent } from '../stored-items.ts';
 import { resultWithoutWrappers } from '../wrappers.ts';
 import { asList, asObject, asText, type IJsonObject } from './loose.ts';
@@ -20,7 +21,11 @@ export interface IMessage {
 export const INTERRUPTION_MARKER = '[Request interrupted by user';
 
 const HIDDEN_BLOCKS: ReadonlySet<unknown> = new Set(['thinking', 'redacted_thinking']);
+const OUR_HOOK = new RegExp(`^PreToolUse:\\S+ hook error: (?=${DENIAL_PREFIX})`);
 const SAVED_OUTPUT = /^<persisted-output>\s*Output too large \(([^)\n]*)\)[^\n]*/;
+/** How the result of a call that was not allowed to run begins: by a hook, by us, by a person at a terminal, or by the CLI. */
+const DENIAL =
+  /^(PreToolUse:\S+ hook |The user declined this\.|The user doesn't want to proceed with this tool use|Permission (to use|for this) [\s\S]*(has been|was) denied|Claude requested permissions to |File is (in a directory that is )?(denied|covered) by)/;
 export const ATTACHMENT_LABEL = /^Attached file "[^\n]*" \(sha256 [\da-f]{64}\):\n/;
 
 /** A message's content is a bare string when it is only text. */
@@ -65,7 +70,7 @@ function presentResults(results: IJsonObject[], text: string, toolResult: unknow
   const change = changedFile(toolResult);
   // A command's own output may look like one of the CLI's wrappers.
   const printed = asText(asObject(toolResult).stdout) ?? '';
-  const result = resultWithoutWrappers(printed) === printed ? text : printed;
+  const result = resultWithoutWrappers(printed) === printed ? text.replace(OUR_HOOK, '') : printed;
   return {
     kind: change ? 'file-change' : 'tool',
     text: change
@@ -73,7 +78,7 @@ function presentResults(results: IJsonObject[], text: string, toolResult: unknow
       : (describeOwnResult(toolResult) ?? subagentReportIn(result) ?? result),
     files: change ? [withoutDiff(change.file)] : [],
     callId: results.length === 1 ? asText(results[0]?.tool_use_id) : null,
-    outcome: results.some(({ is_error }) => is_error) ? 'failed' : 'succeeded',
+    outcome: results.some(({ is_error }) => is_error) ? (DENIAL.test(text) ? 'denied' : 'failed') : 'succeeded',
     isPreview: results.some(({ content }) => SAVED_OUTPUT.test(asText(blocksOf(content)[0]?.text) ?? '')),
   };
 }

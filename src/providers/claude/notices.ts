@@ -37,8 +37,6 @@ export const NOTICE_READERS: Readonly<Record<string, (frame: ISystemFrame) => st
   // The CLI retries for minutes. Without a notice, that would look like a hang.
   api_retry: ({ attempt = 1, error_status: status }) =>
     `The model request failed${status ? ` with HTTP ${status}` : ''}. Retrying (attempt ${attempt}).`,
-  permission_denied: ({ tool_name: tool, decision_reason: reason }) =>
-    `Claude Code denied a call of ${tool} without asking${reason ? `: ${reason}` : '.'}`,
   plugin_install: ({ status, name, error }) =>
     status === 'failed' ? `The plugin ${name ?? ''} could not be installed. ${error ?? ''}`.trim() : null,
   session_writes_lost: ({ error_code: code, lost }) =>

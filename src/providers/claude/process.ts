@@ -5,6 +5,7 @@ import { refused, turnOver } from '../native-cli.ts';
 import type { IAgentProviderEvents, IProviderSessionEvents, IProviderTurnOutcome } from '../port.ts';
 import { CLAUDE } from './cli.ts';
 import { ClaudeConnection, type IClaudeLaunch } from './connection.ts';
+import { ClaudeDenials } from './denials.ts';
 import type { IFrame, IMessageFrame, IResultFrame, ISystemFrame } from './frames.ts';
 import { housekeepingId } from './housekeeping.ts';
 import type { IUserMessage } from './input.ts';
@@ -38,6 +39,7 @@ export const HANDLED_SUBTYPES = [
 export class ClaudeProcess {
   readonly connection: ClaudeConnection;
   readonly prompts: ClaudePrompts;
+  readonly denials: ClaudeDenials;
   readonly tasks: ClaudeTasks;
   readonly usage: UsageMeter = new UsageMeter();
   readonly #events: IProviderSessionEvents;
@@ -58,6 +60,7 @@ export class ClaudeProcess {
     this.#providerEvents = launch.context.events;
     this.connection = new ClaudeConnection(launch, (frame: IFrame): void => this.#receive(frame));
     this.prompts = new ClaudePrompts(this.connection, events);
+    this.denials = new ClaudeDenials(this.connection, events, (agentId) => this.#turnIdOf(agentId));
     this.#output = new ClaudeLiveOutput(events);
     this.tasks = new ClaudeTasks(events);
     this.#windDown = new WindDown(this, events, (turn) => this.#finishIfOver(turn));
@@ -174,6 +177,7 @@ export class ClaudeProcess {
         this.#result(frame);
         break;
       case 'control_request':
+        this.denials.asked(frame.request);
         this.prompts.receive(frame.request_id, frame.request, (agentId) => this.#turnIdOf(agentId));
         break;
       case 'control_cancel_request':
@@ -300,6 +304,7 @@ export class ClaudeProcess {
   /** A result answers only the messages that it names. Finished background work produces results of its own. */
   #result(frame: IResultFrame): void {
     const usage = this.usage.afterResult(frame);
+    this.denials.result(frame);
     const namesNoSource = frame.user_message_uuids.length === 0 && !frame.origin;
     (this.#current ?? this.#ours)?.addUsage(usage);
     for (const turn of this.#turns) {

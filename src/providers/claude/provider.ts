@@ -2,6 +2,7 @@ import type { IModel } from '../../contracts/catalog.ts';
 import { Lanes } from '../../platform/async.ts';
 import type { IEnvironment } from '../../platform/environment.ts';
 import { projectDirectoryOf } from '../../platform/project-directory.ts';
+import { hiddenPaths } from '../hidden-paths.ts';
 import { agentToolsSupport, locateCli, runCli } from '../native-cli.ts';
 import type {
   IAgentProvider,
@@ -21,6 +22,7 @@ import type {
   IProviderSkill,
   IProviderUsage,
 } from '../port-reads.ts';
+import { validateToolRules } from '../tool-names.ts';
 import { ALLOW_AGENT_TOOLS } from './agent-tools.ts';
 import { accountOf, type IHandshake, modelsOf, readConfiguration, skillsOf } from './catalog.ts';
 import { CLAUDE, claudeAccountVariables, claudeDirectory, USER_SETTINGS_ONLY } from './cli.ts';
@@ -55,6 +57,7 @@ class ClaudeProvider implements IAgentProvider {
   readonly usageReuseMs: number = 60_000;
   readonly validateInput: IAgentProvider['validateInput'] = validateClaudeInput;
   readonly validateSettings: IAgentProvider['validateSettings'] = validateClaudeSettings;
+  readonly validateRules: IAgentProvider['validateRules'] = validateToolRules;
   readonly history: ClaudeHistory;
   readonly #context: IProviderContext;
   readonly #ownProcesses: OwnProcesses;
@@ -129,6 +132,7 @@ class ClaudeProvider implements IAgentProvider {
     const { agentTools } = this.#context;
     const session: ClaudeSession = new ClaudeSession(request, events, {
       agentTools,
+      hiddenPaths: hiddenPaths(this.#context.stateRoot, request.workspaceRoot),
       parkAfterMs: this.#options.claudeParkAfterMs ?? PARK_AFTER_MS,
       onReady: (handshake: IHandshake): void => this.#ready(handshake),
       hasReplySince: (nativeId: string, time: number): boolean =>

@@ -5,8 +5,10 @@ import { conflict, HqError } from '../../contracts/errors.ts';
 import type { IJsonSchema, ISessionSettings, ITurnSettings } from '../../contracts/settings.ts';
 import type { INativeLineage } from '../../contracts/threads.ts';
 import { ignore, Lanes, onAbort } from '../../platform/async.ts';
+import type { IEnvironment } from '../../platform/environment.ts';
 import { notSent, promptGone, turnOver } from '../native-cli.ts';
 import type {
+  IAgentProcess,
   IControlOutcome,
   IProviderCall,
   IProviderInput,
@@ -26,10 +28,12 @@ import { runControl, startMcpLogin } from './controls.ts';
 import { type IHookHandlers, REFUSE_WORKTREES, serveHooks } from './hooks.ts';
 import { toUserMessage } from './input.ts';
 import type { ClaudeProcess } from './process.ts';
+import { hideFromSandbox } from './sandbox.ts';
 import { applyModelAndEffort, checkStartup, instructionFields, settingArguments } from './settings.ts';
 
 export interface ISessionOptions {
   parkAfterMs: number;
+  hiddenPaths: string[];
   agentTools: IProviderAgentTools | undefined;
   spawn(args: string[], events: IProviderSessionEvents): ClaudeProcess;
   onReady(handshake: IHandshake): void;
@@ -59,6 +63,9 @@ export class ClaudeSession implements IProviderSession {
   #name: string;
   #hasHistory: boolean;
   readonly #hooks: IHookHandlers;
+  readonly #env: IEnvironment;
+  /** Those that every process of the session must hold to, once there have been any. */
+  #denials: readonly string[] | undefined;
   #settings: ISessionSettings;
   #running: IRunning | undefined;
   /** What a parked session answers reads from. */
@@ -77,6 +84,7 @@ export class ClaudeSession implements IProviderSession {
     this.#hasHistory = request.hasHistory;
     this.#settings = request.settings;
     this.#options = options;
+    this.#env = request.env;
     this.#hooks = request.mustStayInWorkspace ? REFUSE_WORKTREES : {};
     this.#events = {
       ...events,
@@ -117,6 +125,13 @@ export class ClaudeSession implements IProviderSession {
         Promise.reject(notSent(error)),
       );
       return { turnId: (await process.startTurn(requestId, toUserMessage(input))).identity.turnId, isEffortDropped };
+    });
+  }
+
+  enforceDenials(rules: readonly string[]): Promise<void> {
+    return this.#step(async (): Promise<void> => {
+      await this.#running?.process.denials.enforce(rules, this.#env);
+      this.#denials = rules;
     });
   }
 
@@ -176,6 +191,10 @@ export class ClaudeSession implements IProviderSession {
     return this.#step(
       async () => this.#kept?.configuration ?? readConfiguration(this.#requireRunning().process.connection),
     );
+  }
+
+  ownsProcess({ rootPid }: IAgentProcess): boolean {
+    return rootPid !== undefined && rootPid === this.#running?.process.connection.pid;
   }
 
   sharedWithTerminal(): void {
@@ -276,12 +295,14 @@ export class ClaudeSession implements IProviderSession {
         shakeHands(connection, {
           ...instructionFields(settings),
           forwardSubagentText: true,
-          hooks: serveHooks(connection, this.#hooks),
+          hooks: serveHooks(connection, { ...this.#hooks, PreToolUse: (input) => process.denials.check(input) }),
         }),
         connection.control('rename_session', { title: this.#name, session_id: this.nativeId }),
       ]);
       checkStartup(settings, handshake);
+      if (this.#denials) await process.denials.enforce(this.#denials, this.#env);
       await applyModelAndEffort(connection, handshake, settings, settings.model);
+      await hideFromSandbox(connection, this.#options.hiddenPaths);
       const { agentTools } = this.#options;
       if (agentTools) this.hasAgentTools = await offerAgentTools(connection, handshake, agentTools, this.nativeId);
       if (identity[0]?.startsWith('--resume')) process.usage.resume(connection);

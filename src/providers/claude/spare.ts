@@ -35,6 +35,8 @@ function relayTo(spare: ISpare): IProviderSessionEvents {
     backgroundWork: (isActive) => spare.listener.backgroundWork?.(isActive),
     permissionModeChanged: (mode) => spare.listener.permissionModeChanged?.(mode),
     replaced: (id) => spare.listener.replaced?.(id),
+    checkCall: async (call) => (await spare.listener.checkCall?.(call)) ?? null,
+    denied: (denial) => spare.listener.denied?.(denial),
     dying: () => spare.listener.dying?.(),
     lost: (loss) => spare.listener.lost?.(loss),
   };

@@ -141,14 +141,21 @@ export class CodexConnection {
   }
 
   /** Resolves at the next such notification, or after a short while without one. */
-  async nextNotification(method: string, threadId: string): Promise<void> {
-    const arrival = deferred();
+  async nextNotification(method: string, threadId: string): Promise<unknown> {
+    const arrival = deferred<unknown>();
     const receive = (message: IServerMessage): void => {
-      if (message.method === method && AddressSchema.parse(message.params).threadId === threadId) arrival.resolve();
+      if (message.method === method && AddressSchema.parse(message.params).threadId === threadId)
+        arrival.resolve(message.params);
     };
-    const stopListening = this.onNotification({ receive, lost: () => arrival.resolve() });
-    await settlesWithin(arrival.promise, NOTIFICATION_MS);
+    const stopListening = this.onNotification({ receive, lost: () => arrival.resolve(undefined) });
+    const hasArrived = await settlesWithin(arrival.promise, NOTIFICATION_MS);
     stopListening();
+    return hasArrived ? arrival.promise : undefined;
+  }
+
+  /** That of a server of our own. */
+  get pid(): number | undefined {
+    return this.#transport.pid;
   }
 
   isListeningTo(threadId: string): boolean {

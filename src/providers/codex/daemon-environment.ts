@@ -4,6 +4,7 @@
 import picomatch from 'picomatch';
 import { z } from 'zod';
 import type { IEnvironment } from '../../platform/environment.ts';
+import { TREE_VARIABLE } from '../../platform/process-tree.ts';
 import { withoutUmask } from '../../platform/umask.ts';
 import { knownMembers, optional, optionalFlag, optionalText } from '../wire.ts';
 import type { CodexConnection } from './connection.ts';
@@ -38,7 +39,10 @@ export async function commandEnvironmentConfig(
   const isExcluded = picomatch([...exclude, ...filtered, ...(keepsSecrets ? [] : DEFAULT_EXCLUDES)], { nocase: true });
   const isInherited = (name: string): boolean =>
     (inherit === 'all' || (inherit === 'core' && CORE_VARIABLE.test(name))) && !isExcluded(name);
-  const inherited = Object.entries(withoutUmask(env)).filter(([name]) => isInherited(name));
+  const inherited = [
+    ...Object.entries(withoutUmask(env)).filter(([name]) => isInherited(name)),
+    [TREE_VARIABLE, 'daemon'],
+  ];
   return {
     'shell_environment_policy.inherit': 'none',
     'shell_environment_policy.set': { ...Object.fromEntries(inherited), ...set },

@@ -64,10 +64,10 @@ export type IItem = z.infer<typeof ItemSchema>;
 /** What Codex puts in place of the middle of a long output. */
 const CUT_OUTPUT = /(…|\.\.\.) ?[\w ]{0,40}(truncated|omitted)[\w ]{0,40}(…|\.\.\.)/;
 
-const OUTCOMES: Partial<Record<string, 'succeeded' | 'failed'>> = {
+const OUTCOMES: Partial<Record<string, IItemContent['outcome']>> = {
   completed: 'succeeded',
   failed: 'failed',
-  declined: 'failed',
+  declined: 'denied',
   interrupted: 'failed',
 };
 
@@ -93,7 +93,11 @@ export function describeChanges(changes: readonly IChange[]): string {
   return changes.map(({ path, diff }) => `${path}\n${diff}`).join('\n');
 }
 
-function outcomeOf({ status = '' }: IItem): 'succeeded' | 'failed' | null {
+export function describeDeclined({ command, changes }: IItem): string {
+  return command ? `Run ${unwrapShell(command)}` : `Change ${changes.map(({ path }) => path).join(', ')}`;
+}
+
+function outcomeOf({ status = '' }: IItem): IItemContent['outcome'] {
   return OUTCOMES[status] ?? null;
 }
 

@@ -36,6 +36,11 @@ export class CodexLiveOutput {
     return [...this.#unfinished.values()].some(({ type }) => type === 'commandExecution');
   }
 
+  /** Whether an unsaved item that is added now will have a place in history. */
+  get hasSavedItem(): boolean {
+    return this.#lastSaved !== undefined;
+  }
+
   changesOf(itemId: string): IChange[] {
     return this.#unfinished.get(itemId)?.changes ?? [];
   }

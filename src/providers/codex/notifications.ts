@@ -3,13 +3,14 @@
 import { z } from 'zod';
 import type { IApprovalResponse } from '../../contracts/approvals.ts';
 import { ignore } from '../../platform/async.ts';
+import type { IDenialEvents } from '../port-denials.ts';
 import type { IProviderAgentTools } from '../port-tools.ts';
 import { describeAnswers } from '../readable.ts';
 import { entryOf, optional, optionalText } from '../wire.ts';
 import { answerToolCall } from './agent-tools.ts';
 import type { AsyncQuestions } from './async-questions.ts';
 import type { CodexConnection, IRequestId, IServerMessage } from './connection.ts';
-import { type IItem, ItemSchema } from './items.ts';
+import { describeDeclined, type IItem, ItemSchema } from './items.ts';
 import type { CodexLiveOutput, ITurnPlace } from './live-output.ts';
 import { NOTICE_READERS } from './notices.ts';
 import { type ITurn, TurnSchema } from './outcome.ts';
@@ -37,6 +38,7 @@ export interface IThreadState {
   readonly output: CodexLiveOutput;
   readonly turn: CodexTurn | null;
   readonly isOurs: boolean;
+  readonly events: IDenialEvents;
   started(turn: ITurn): void;
   completed(turn: ITurn): void;
 }
@@ -63,6 +65,9 @@ function onItem(isFinished: boolean): IHandler {
     if (!item) return;
     thread.subagents.noteItem(item);
     output.item(item, message, isFinished);
+    // Codex declines a command by itself when one of its own rules forbids it.
+    if (isFinished && item.status === 'declined' && !thread.prompts.wasAsked(item.id))
+      thread.events.denied({ turnId: message.turnId, title: describeDeclined(item) });
     if (!isFinished || !turn || subagentId) return;
     turn.record.addItem(item);
     if (item.questions.length > 0 && thread.isOurs) thread.questions.ask(item, turn.identity.turnId);
@@ -115,6 +120,7 @@ function receiveRequest(thread: IThreadState, id: IRequestId, method: string, me
     if (request?.kind !== 'question') return;
     output.addUnsaved({ kind: 'question', text: describeAnswers(request.presentation.questions, response) }, turnId);
   };
+  prompts.noteAsked(params);
   if (request) prompts.receive(id, request, turnId, onReplied);
   else if (toolResult) void toolResult.then((result) => connection.respond(id, result));
   else if (thread.isOurs) connection.refuse(id);

@@ -17,12 +17,22 @@ interface IOpenPrompt {
 /** The open requests of one thread. A reply counts as acknowledged when Codex reports its request resolved. */
 export class CodexPrompts {
   readonly #open = new Map<string, IOpenPrompt>();
+  readonly #askedItemIds = new Set<unknown>();
   readonly #connection: CodexConnection;
   readonly #events: IProviderSessionEvents;
 
   constructor(connection: CodexConnection, events: IProviderSessionEvents) {
     this.#connection = connection;
     this.#events = events;
+  }
+
+  noteAsked(params: unknown): void {
+    this.#askedItemIds.add((params as { itemId?: unknown } | null)?.itemId);
+  }
+
+  /** Whether Codex put a request to us about an item that has now ended. */
+  wasAsked(itemId: string): boolean {
+    return this.#askedItemIds.delete(itemId);
   }
 
   receive(

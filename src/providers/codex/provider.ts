@@ -24,12 +24,14 @@ import type {
   IProviderSkill,
   IProviderUsage,
 } from '../port-reads.ts';
+import { validateToolRules } from '../tool-names.ts';
 import { isSignedIn, readAccount, readUsage, signOut, startLogin } from './account.ts';
 import { useApiKey } from './api-key.ts';
 import { Backfill } from './backfill.ts';
 import { readModels, readWorkspaceConfiguration } from './catalog.ts';
 import { CODEX, codexHome } from './cli.ts';
 import type { CodexConnection, IServerMessage } from './connection.ts';
+import { DenialHook } from './denial-hook.ts';
 import { describeCodex } from './description.ts';
 import { CodexHistory } from './history.ts';
 import { CodexLink } from './link.ts';
@@ -63,12 +65,14 @@ const ThreadPathSchema = z.object({ thread: z.object({ path: z.string() }) });
 
 /** Runs its threads in one server for each environment. A connection to a daemon that is running anyway reaches the threads there. */
 class CodexProvider implements IAgentProvider {
+  readonly validateRules: IAgentProvider['validateRules'] = validateToolRules;
   readonly history: CodexHistory;
   readonly #context: IProviderContext;
   readonly #locate: (env: IEnvironment) => string;
   readonly #isOnDaemon: boolean;
   readonly #extraRoots: ExtraSkillRoots;
   readonly #backfill: Backfill;
+  readonly #denialHook: DenialHook;
   readonly #servers: CodexServers;
   readonly #daemon: CodexLink;
   /** For history. They carry no thread, and a read must not start a daemon, even where our threads would. */
@@ -80,6 +84,7 @@ class CodexProvider implements IAgentProvider {
     locate();
     this.#context = context;
     this.#locate = locate;
+    this.#denialHook = new DenialHook(context);
     this.#isOnDaemon = codexTransport === 'daemon';
     this.#extraRoots = new ExtraSkillRoots(codexExtraSkillRoots);
     const backfill = new Backfill(locate, context.env, context.signal);
@@ -90,7 +95,7 @@ class CodexProvider implements IAgentProvider {
       const open = (): ITransportOpener =>
         this.#isOnDaemon
           ? daemonTransport(locate(env), env)
-          : stdioTransport(locate(env), { spawn: context.spawn, env });
+          : stdioTransport(locate(env), { spawn: context.spawn, env }, this.#denialHook.serverArguments);
       return new CodexLink(context, {
         transport: () => indexed(open()),
         // One server's end says nothing of the provider while another runs.
@@ -138,6 +143,8 @@ class CodexProvider implements IAgentProvider {
         extraRoots: this.#extraRoots,
         agentTools: isForbidden ? undefined : agentTools,
         servers: this.#servers,
+        denialHook: this.#denialHook,
+        stateRoot: this.#context.stateRoot,
       });
       return Object.assign(session, { accountVariables });
     };

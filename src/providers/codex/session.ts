@@ -6,6 +6,7 @@ import type { INativeLineage } from '../../contracts/threads.ts';
 import { deferred, type IDeferred, ignore } from '../../platform/async.ts';
 import { notSent, refused } from '../native-cli.ts';
 import type {
+  IAgentProcess,
   IControlOutcome,
   IProviderCall,
   IProviderInput,
@@ -24,9 +25,12 @@ import { readMcpServers, readProfiles } from './catalog.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection, IThreadListener } from './connection.ts';
 import { commandEnvironmentConfig } from './daemon-environment.ts';
+import type { DenialHook } from './denial-hook.ts';
+import { answerHook, requireEnforceable } from './denials.ts';
 import { McpStartup } from './mcp-startup.ts';
 import { mentionBlockers, splitSkillLinks } from './mentions.ts';
 import { TurnSchema } from './outcome.ts';
+import { planSandbox } from './sandbox.ts';
 import type { CodexServers } from './servers.ts';
 import {
   applyModelAndEffort,
@@ -51,6 +55,8 @@ export interface ISessionExtras {
   extraRoots: ExtraSkillRoots;
   agentTools: IProviderAgentTools | undefined;
   servers: CodexServers;
+  denialHook: DenialHook;
+  stateRoot: string;
 }
 
 export class CodexSession implements IProviderSession {
@@ -65,6 +71,7 @@ export class CodexSession implements IProviderSession {
   readonly #cwd: string;
   readonly #extraRoots: ExtraSkillRoots;
   readonly #servers: CodexServers;
+  readonly #denialHook: DenialHook;
   readonly #turns: CodexTurns;
   #opened: IOpened | undefined;
   #loss: { error: HqError; isStopped: boolean } | undefined;
@@ -92,8 +99,13 @@ export class CodexSession implements IProviderSession {
   ): Promise<CodexSession> {
     const { extraRoots, agentTools } = extras;
     const { nativeId, forkOf, workspaceRoot: cwd, settings } = request;
-    const config = connection.isShared ? await commandEnvironmentConfig(connection, cwd, request.env) : {};
-    const params = { cwd, ...settingParams(settings, config) };
+    const [config, sandbox] = await Promise.all([
+      connection.isShared
+        ? commandEnvironmentConfig(connection, cwd, request.env)
+        : extras.denialHook.configFor(connection),
+      planSandbox(connection, request, extras.stateRoot),
+    ]);
+    const params = { cwd, ...settingParams(settings, { ...config, ...sandbox.config }), ...sandbox.params };
     const create = (): Promise<unknown> =>
       forkOf
         ? connection.request('thread/fork', { ...params, threadId: forkOf, excludeTurns: true })
@@ -106,7 +118,7 @@ export class CodexSession implements IProviderSession {
     const session = new CodexSession(connection, nativeId ?? created?.thread.id ?? '', cwd, events, extras);
     if (!agentTools || (!nativeId && !forkOf)) session.hasAgentTools = agentTools !== undefined;
     try {
-      const opened = created ?? (await session.#resume(params, request.lostTurnIds));
+      const opened = await sandbox.apply(created ?? (await session.#resume(params, request.lostTurnIds)));
       const { id: _id, ...lineage } = opened.thread;
       session.#opened = opened;
       session.lineage = lineage;
@@ -127,7 +139,7 @@ export class CodexSession implements IProviderSession {
     nativeId: string,
     cwd: string,
     events: IProviderSessionEvents,
-    { extraRoots, agentTools, servers }: ISessionExtras,
+    { extraRoots, agentTools, servers, denialHook }: ISessionExtras,
   ) {
     this.nativeId = nativeId;
     this.outlivesRuntime = connection.isShared;
@@ -135,6 +147,7 @@ export class CodexSession implements IProviderSession {
     this.#cwd = cwd;
     this.#extraRoots = extraRoots;
     this.#servers = servers;
+    this.#denialHook = denialHook;
     this.#turns = new CodexTurns(connection, nativeId, events, agentTools);
     const lost: IThreadListener['lost'] = (loss): void => {
       this.#loss = loss;
@@ -148,6 +161,25 @@ export class CodexSession implements IProviderSession {
   async startTurn(input: IProviderInput, { requestId }: IProviderCall): Promise<{ turnId: string }> {
     const parts = await this.#prepare(input).catch((error: unknown) => Promise.reject(notSent(error)));
     return this.#turns.start({ input: parts, outputSchema: input.settings.outputSchema }, requestId);
+  }
+
+  async enforceDenials(rules: readonly string[]): Promise<void> {
+    const hasHook = (await this.#denialHook.configFor(this.#connection)) !== undefined;
+    requireEnforceable(rules, hasHook, this.#connection.isShared);
+    this.#denialHook.activate();
+  }
+
+  /** Threads share a server, which gives each command the ID of its thread in a variable. */
+  ownsProcess({ rootPid, environment }: IAgentProcess): boolean {
+    const ids = [this.nativeId, ...this.#turns.subagents.ids];
+    const isOurs = this.#connection.isShared
+      ? rootPid === undefined && this.#turns.isOurs
+      : rootPid === this.#connection.pid;
+    return isOurs && ids.some((id) => environment.includes(`CODEX_THREAD_ID=${id}`));
+  }
+
+  answerHook(input: unknown): Promise<object> | undefined {
+    return answerHook(this.#turns, input);
   }
 
   compact({ requestId }: IProviderCall): Promise<{ turnId: string }> {

@@ -26,14 +26,13 @@ export type IOpened = z.infer<typeof OpenedSchema>;
 type IEffective = Record<'model' | 'effort' | 'permissionMode' | 'sandbox', string | null>;
 
 export function settingParams(
-  { model, effort, permissionMode, sandbox, systemInstructions, developerInstructions }: ISessionSettings,
+  { model, effort, permissionMode, systemInstructions, developerInstructions }: ISessionSettings,
   config: object,
 ): object {
   return {
     model,
     config: { ...config, ...(effort && { model_reasoning_effort: effort }) },
     approvalPolicy: permissionMode,
-    sandbox,
     baseInstructions: systemInstructions,
     developerInstructions,
   };

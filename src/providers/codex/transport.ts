@@ -19,6 +19,7 @@ const HANDSHAKE_MS = 10_000;
 export interface ITransport {
   /** Whether other clients use the same server, which then also outlives us. */
   isShared: boolean;
+  pid?: number | undefined;
   send(message: object): void;
   dying: Promise<unknown>;
   ended: Promise<{ error: HqError; isStopped: boolean }>;
@@ -37,12 +38,16 @@ function redactRefusal(message: unknown, env: IEnvironment): unknown {
   return message;
 }
 
-export function stdioTransport(path: string, context: Pick<IProviderContext, 'env' | 'spawn'>): ITransportOpener {
+export function stdioTransport(
+  path: string,
+  context: Pick<IProviderContext, 'env' | 'spawn'>,
+  moreArguments: string[] = [],
+): ITransportOpener {
   return async (receive: (message: unknown) => void): Promise<ITransport> => {
     const child = context.spawn({
       command: path,
       // Otherwise a closed thread stays locked for a minute, and no terminal can continue it.
-      args: ['app-server', '-c', 'thread_unload_delay_secs=0', ...apiKeyArguments(context.env)],
+      args: ['app-server', '-c', 'thread_unload_delay_secs=0', ...apiKeyArguments(context.env), ...moreArguments],
       cwd: projectDirectoryOf(context.env),
       env: context.env,
       skipsText: true,
@@ -50,6 +55,7 @@ export function stdioTransport(path: string, context: Pick<IProviderContext, 'en
     });
     return {
       isShared: false,
+      pid: child.pid,
       send: child.send,
       dying: child.dying,
       giveUp: (): void => void child.stop('stopped answering, and was ended'),

@@ -26,8 +26,8 @@ export class CodexTurns implements IThreadState {
   readonly questions: AsyncQuestions;
   readonly subagents: CodexSubagents;
   readonly output: CodexLiveOutput;
+  readonly events: IProviderSessionEvents;
   turn: CodexTurn | null = null;
-  readonly #events: IProviderSessionEvents;
   /** Steering and replies are sent one at a time, since either may have to start a native turn. */
   readonly #additions = new Lanes();
   /** A compaction is answered without its turn's ID, so it is the next turn that starts. */
@@ -45,7 +45,7 @@ export class CodexTurns implements IThreadState {
     this.agentTools = agentTools;
     this.threadId = threadId;
     this.connection = connection;
-    this.#events = events;
+    this.events = events;
     this.prompts = new CodexPrompts(connection, events);
     this.questions = new AsyncQuestions(events);
     this.subagents = new CodexSubagents(connection, threadId, events);
@@ -169,7 +169,7 @@ export class CodexTurns implements IThreadState {
     this.output.turnStarted();
     if (this.turn.identity.turnId !== id) return;
     this.#compaction?.turn.resolve(this.turn.identity);
-    this.#events.turnStarted(this.turn.identity);
+    this.events.turnStarted(this.turn.identity);
   }
 
   completed(ending: ITurn): void {
@@ -241,14 +241,14 @@ export class CodexTurns implements IThreadState {
     this.turn = null;
     if (ending.status === 'interrupted') this.output.forgetCommands();
     this.#reportBackgroundWork();
-    this.#events.turnCompleted(record.finish(identity, ending));
+    this.events.turnCompleted(record.finish(identity, ending));
     turn.ended.resolve();
   }
 
   /** Between turns, that is a command that was left running, or the subagents of another client's turn. */
   #reportBackgroundWork(): void {
     const isActive = this.output.hasCommands || this.subagents.isBusy;
-    if (isActive !== this.#hasBackgroundWork) this.#events.backgroundWork(isActive);
+    if (isActive !== this.#hasBackgroundWork) this.events.backgroundWork(isActive);
     this.#hasBackgroundWork = isActive;
   }
 

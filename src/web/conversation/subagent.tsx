@@ -63,6 +63,7 @@ export function Subagent(props: ISubagentProps): VNode {
         <span class="name">Subagent</span>
         <code>{name?.slice(0, 300)}</code>
         {result?.outcome === 'failed' && <span class="badge bad">failed</span>}
+        {result?.outcome === 'denied' && <span class="badge warn">Denied</span>}
       </summary>
       {isOpen && (
         <div class="subagent-work">

@@ -112,6 +112,7 @@ export function ToolCall(props: ICallProps): VNode {
         <code>{subject.slice(0, 300)}</code>
         {end.files.length > 0 && <LineCounts added={total('added')} removed={total('removed')} />}
         {end.outcome === 'failed' && <span class="badge bad">failed</span>}
+        {end.outcome === 'denied' && <span class="badge warn">Denied</span>}
       </summary>
       {isOpen && (
         <div class="stack tight">

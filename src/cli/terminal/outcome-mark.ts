@@ -1,0 +1,7 @@
+import type { ILiveItem } from '../../contracts/items.ts';
+
+const MARKS = { succeeded: '✓', failed: '✗', denied: '⊘ Denied' };
+
+export function outcomeMark(outcome: ILiveItem['outcome']): string {
+  return MARKS[outcome ?? 'succeeded'];
+}

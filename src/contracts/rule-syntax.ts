@@ -1,0 +1,56 @@
+// How a rule is written. People also bring the spellings of Claude Code's permission rules, which are either read for
+// what they mean or refused with ours. No rule may be taken that could never match.
+
+export type IRuleType = 'command' | 'file' | 'tool';
+
+export interface IRulePattern {
+  type: IRuleType;
+  pattern: string;
+}
+
+const TYPED = /^(command|file|tool):\s*(\S.*)$/is;
+const TOOL_CALL = /^([\w-]+)\((.*)\)$/s;
+const FILE_TOOL = /^(Read|Edit|MultiEdit|Write|NotebookEdit|Glob|Grep)$/i;
+
+/** Our spelling of `Tool(argument)`, or of a tool's bare name. */
+function respell(text: string): string {
+  const [, tool = text, argument] = TOOL_CALL.exec(text) ?? [];
+  if (argument && /^bash$/i.test(tool)) return `command:${argument}`;
+  return argument && FILE_TOOL.test(tool) ? `file:${argument.replace(/^\/\//, '/')}` : `tool:${tool}`;
+}
+
+/** Why a rule cannot be taken, or undefined if it can. */
+export function ruleProblem(rule: string): string | undefined {
+  const [, given, pattern = ''] = TYPED.exec(rule) ?? [];
+  const type = given?.toLowerCase();
+  const cannot = (why: string): string => `The rule "${rule}" can match nothing: ${why}`;
+  if (!type) {
+    const hint = /^[A-Z]\w+(\(.*\))?$/s.test(rule) ? `. Write ${respell(rule)}` : '';
+    return `The rule "${rule}" is not command:GLOB, file:GLOB or tool:GLOB${hint}`;
+  }
+  if (pattern.startsWith('!')) return 'A rule cannot be negated with "!". Put it in the other list';
+  if (/^(["'])[^"']*\*[^"']*\1$/.test(pattern))
+    return cannot(`leave the quotes out, as in ${type}:${pattern.slice(1, -1)}`);
+  if (type === 'tool' && TOOL_CALL.test(pattern) && !/^bash\(.+\)$/is.test(pattern))
+    return cannot(`a tool's name has no arguments. Write ${respell(pattern)}`);
+  if (type === 'tool' && !TOOL_CALL.test(pattern) && /[,|]/.test(pattern))
+    return cannot('give each tool a rule of its own');
+  if (type === 'command' && TOOL_CALL.test(pattern) && /^bash\(/i.test(pattern))
+    return cannot(`write ${respell(pattern)}`);
+  if (type === 'file' && /\\[\w.]/.test(pattern)) return cannot('folders are separated by "/"');
+  if (type === 'file' && /^(~[^/]|\$(?!HOME\/|\{HOME\}\/)\{?[A-Z_]+\}?\/)/.test(pattern) && !pattern.startsWith('~$'))
+    return cannot('only "~/" and "$HOME/" are expanded');
+  return undefined;
+}
+
+/** What a rule stands for. Letters that can be encoded in two ways are composed, as they are in what it is matched with. */
+export function patternsOf(rule: string): IRulePattern[] {
+  const [, given = '', pattern = ''] = TYPED.exec(rule.normalize()) ?? [];
+  const type = given.toLowerCase() as IRuleType;
+  if (type === 'tool' && /^bash\(.+\)$/is.test(pattern)) return patternsOf(respell(pattern));
+  // `git push:*` is Claude Code's way to say "with any arguments". `npm run test:*` is also just what it says.
+  const prefix = type === 'command' && /^(.+):\*$/s.exec(pattern)?.[1];
+  const isWholeServer = type === 'tool' && /^mcp__(?:(?!__)[^*])+$/.test(pattern);
+  const more = prefix ? [prefix, `${prefix} *`] : isWholeServer ? [`${pattern}__*`] : [];
+  return [pattern, ...more].map((each) => ({ type, pattern: each }));
+}

@@ -1,0 +1,90 @@
+// Tells a person's request from one that an agent's process makes.
+
+import type { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import type { ThreadSession } from '../actions/thread-session.ts';
+import { HqError } from '../contracts/errors.ts';
+import { type IAgentTrace, prepareAgentMark, traceProcess } from '../platform/agent-mark.ts';
+import { SANDBOX_VARIABLE } from '../platform/clean-environment.ts';
+import { isInside, realPathOf } from '../platform/files.ts';
+import type { ILibc } from '../platform/libc.ts';
+import type { IOwnedProcess } from '../platform/owned-process.ts';
+import { peersOfTcpSocket, peersOfUnixSocket } from '../platform/peer.ts';
+import { currentConnection } from '../platform/request-origin.ts';
+
+/** `threadId` is null for another controller's agent, a check, a hook, or a process that has left without a trace. */
+export type ICaller = { kind: 'person' } | { kind: 'agent'; threadId: string | null };
+
+const PERSON: ICaller = { kind: 'person' };
+const UNKNOWN_AGENT: ICaller = { kind: 'agent', threadId: null };
+
+/**
+ * An agent that started a project's controller would choose its rules, and be the parent of the person's own agents.
+ * It may only run tests, whose controllers are in a test sandbox or in a program with a temporary state root.
+ */
+export async function requireMayStart(stateRoot: string, isEmbedded: boolean): Promise<void> {
+  if (!traceProcess(process.pid).isMarked) return;
+  const places = [process.env[SANDBOX_VARIABLE], isEmbedded && tmpdir()];
+  for (const place of places) if (place && isInside(await realPathOf(place), await realPathOf(stateRoot))) return;
+  const message = `An agent's process cannot start the controller of ${stateRoot}. A person can, from their own shell.`;
+  throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message, { reason: 'agent-process' });
+}
+
+export class Callers {
+  readonly #libc: ILibc;
+  /** The root of each agent's process tree, by its marker. */
+  readonly #roots = new Map<string, number>();
+  /** A controller that an agent's test has started shares that agent's marks with the test, so they prove nothing. */
+  readonly #inherited = traceProcess(process.pid);
+  readonly #traces = new WeakMap<Socket, IAgentTrace[] | null>();
+
+  static async create(): Promise<Callers> {
+    return new Callers(await prepareAgentMark());
+  }
+
+  private constructor(libc: ILibc) {
+    this.#libc = libc;
+  }
+
+  /** Counts a process, and all that it starts, as an agent's. */
+  track(child: IOwnedProcess): IOwnedProcess {
+    const { marker, pid } = child;
+    if (marker !== undefined && pid !== undefined) {
+      this.#roots.set(marker, pid);
+      void child.ended.then(() => this.#roots.delete(marker));
+    }
+    return child;
+  }
+
+  /** Who made the request that is being served. */
+  current(sessions: ReadonlyMap<string, ThreadSession>): ICaller {
+    const socket = currentConnection();
+    if (!socket) return PERSON;
+    const traces = this.#traces.get(socket) ?? this.#trace(socket);
+    this.#traces.set(socket, traces);
+    const callers = traces?.map((trace) => this.#identify(trace, sessions)) ?? [UNKNOWN_AGENT];
+    return callers.find(({ kind }) => kind === 'agent') ?? PERSON;
+  }
+
+  #trace(socket: Socket): IAgentTrace[] | null {
+    const peers = socket.remotePort
+      ? peersOfTcpSocket(socket, (pid) => traceProcess(pid).isMarked)
+      : peersOfUnixSocket(this.#libc, socket);
+    return peers?.map(traceProcess) ?? null;
+  }
+
+  #identify(
+    { pids, environment, markers, isMarked }: IAgentTrace,
+    sessions: ReadonlyMap<string, ThreadSession>,
+  ): ICaller {
+    if (pids[0] === process.pid) return PERSON;
+    const roots = [...this.#roots.values()];
+    const rootPid =
+      pids.find((pid) => roots.includes(pid)) ?? markers.map((each) => this.#roots.get(each)).find(Boolean);
+    const owner = [...sessions].find(([, { native }]) => native?.ownsProcess?.({ rootPid, environment }));
+    if (owner) return { kind: 'agent', threadId: owner[0] };
+    const inherited = this.#inherited;
+    const hasOwnMark = inherited.isMarked ? markers.some((each) => !inherited.markers.includes(each)) : isMarked;
+    return pids.length === 0 || rootPid !== undefined || hasOwnMark ? UNKNOWN_AGENT : PERSON;
+  }
+}

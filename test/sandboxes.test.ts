@@ -1,0 +1,85 @@
+// A CLI's own sandbox hides the state root, and a run changes none of the person's configuration.
+import { expect, test } from 'bun:test';
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { git, initRepository, write } from './support/git.ts';
+import { createWorld, launch, PINNED, scripted } from './support/world.ts';
+
+/** What a command can do in a new thread: whether it reads the state root, and whether it writes in the workspace. */
+async function probe(world, options, more = { isSandboxed: true }) {
+  const name = crypto.randomUUID();
+  const prompt = scripted(world, {
+    kind: 'command',
+    command: `cat ${world.stateRoot}/hq-owner.json; touch ${name}`,
+    ...more,
+  });
+  const thread = await world.hq.threads.create(options);
+  await thread.send(prompt, { onApproval: () => 'accept' }).result;
+  const { toolOutput } = await world.model.waitForRequest(prompt, 1);
+  await thread.close();
+  const cwd = options.workspaceRoot ?? world.workspaceRoot;
+  return { reads: toolOutput.includes('runtimeEpoch'), writes: existsSync(join(cwd, name)), thread };
+}
+
+test("Codex's sandbox hides the state root, its config stays as it was, and the plain CLI resumes the thread", async () => {
+  await using world = await createWorld();
+  initRepository(world.workspaceRoot);
+  await world.serve();
+  const config = () => readFileSync(join(world.env.CODEX_HOME, 'config.toml'), 'utf8');
+  const before = config();
+  const under = (sandbox, more) => probe(world, { provider: 'codex', settings: { sandbox } }, more);
+  expect(await under(undefined)).toMatchObject({ reads: false, writes: false });
+  expect(await under(undefined, {})).toMatchObject({ reads: false, writes: true });
+  expect(await under('danger-full-access')).toMatchObject({ reads: true, writes: true });
+  const { thread, ...rights } = await under('workspace-write');
+  expect([rights, config()]).toEqual([{ reads: false, writes: true }, before]);
+
+  const args = ['exec', 'resume', (await thread.read()).nativeId, 'Go on'];
+  const bare = await launch([PINNED.codexPath, ...args], { cwd: world.workspaceRoot, env: world.env }).finished;
+  expect([bare.status, bare.stdout.trim()]).toEqual([0, 'Done.']);
+});
+
+test("a Codex thread has the sandbox that the person's own settings give it", async () => {
+  await using world = await createWorld();
+  const { workspaceRoot, env } = world;
+  const path = join(env.CODEX_HOME, 'config.toml');
+  const original = readFileSync(path, 'utf8');
+  initRepository(workspaceRoot);
+  mkdirSync(join(workspaceRoot, 'sub'));
+  git(workspaceRoot, 'worktree', 'add', '-q', 'linked');
+  await world.serve();
+  const trusted = `\n[projects."${workspaceRoot}"]\ntrust_level = "trusted"\n`;
+  const cases = [
+    ['', trusted, 'sub', true],
+    ['', trusted, 'linked', true],
+    ['sandbox_mode = "read-only"\n', trusted, '', false],
+    ['sandbox_mode = "workspace-write"\n', '', '', true],
+    ['default_permissions = "mine"\n', '\n[permissions.mine]\nextends = ":workspace"\n', '', true],
+  ];
+  for (const [head, tail, folder, writes] of cases) {
+    write(env.CODEX_HOME, { 'config.toml': head + original });
+    appendFileSync(path, tail);
+    const { thread: _, ...rights } = await probe(world, {
+      provider: 'codex',
+      workspaceRoot: join(workspaceRoot, folder),
+    });
+    expect([head, folder, rights, readFileSync(path, 'utf8')]).toEqual([
+      head,
+      folder,
+      { reads: false, writes },
+      head + original + tail,
+    ]);
+  }
+});
+
+test.skipIf(!Bun.which('bwrap') || !Bun.which('socat'))(
+  "Claude Code's sandbox hides it too (needs bwrap and socat)",
+  async () => {
+    await using world = await createWorld();
+    await world.serve();
+    expect(await probe(world, { provider: 'claude' })).toMatchObject({ reads: true, writes: true });
+    const sandbox = { enabled: true, failIfUnavailable: true, network: { allowAllUnixSockets: true } };
+    write(world.env.CLAUDE_CONFIG_DIR, { 'settings.json': JSON.stringify({ sandbox }) });
+    expect(await probe(world, { provider: 'claude' })).toMatchObject({ reads: false, writes: true });
+  },
+);
