@@ -44,7 +44,9 @@ test('a subagent that is still at work when the agent has answered is stopped, w
 
 test("closing a thread ends a subagent's command that has detached itself, and no other thread's", async () => {
   const [own, others] = [longCommand(world, DETACHED), longCommand(world, DETACHED)];
-  const [thread, other] = await Promise.all([newThread(), newThread()]);
+  // In a sandbox, a detached command ends with the command that started it.
+  const settings = { sandbox: 'danger-full-access' };
+  const [thread, other] = await Promise.all([newThread({ settings }), newThread({ settings })]);
   await other.send(scripted(world, { kind: 'command', command: others.command }), accept).result;
   await thread.send(scripted(world, subagent(scripted(world, { kind: 'command', command: own.command }))), accept)
     .result;

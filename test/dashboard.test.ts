@@ -289,8 +289,9 @@ test.each(['claude', 'codex'])(
     const inner = scripted(world, { kind: 'command', command: 'touch nested' }, say('Inner report.'));
     const outer = scripted(world, subagent(inner, { name: 'inner' }), say('Outer report.'));
     const ask = { kind: 'ask', questions: [{ question: 'Which colour?', options: ['Red', 'Blue'] }] };
-    const prompt = scripted(world, subagent(outer, { name: 'outer' }), ask, say('All done.'));
-    const thread = await world.hq.threads.create({ provider });
+    const denied = { kind: 'command', command: 'rm nested' };
+    const prompt = scripted(world, subagent(outer, { name: 'outer' }), denied, ask, say('All done.'));
+    const thread = await world.hq.threads.create({ provider, rules: { deny: ['command:rm *'] } });
     await using page = await signIn(world);
     await page.visit('thread', thread.id);
     await send(page, prompt);
@@ -310,6 +311,7 @@ test.each(['claude', 'codex'])(
     await page.button('Send').waitFor();
     await page.reload();
     expect([await depths(), await depthOf('All done.')]).toEqual([[2, 2, 1], 0]);
+    expect(await page.conversation.locator('.badge').allInnerTexts()).toEqual(['Denied']);
     expect(await page.conversation.innerText()).toMatch(
       /Which colour\?\n- Red\n- Blue.*Which colour\?\s+(Answer: )?Blue/s,
     );

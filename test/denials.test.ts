@@ -113,6 +113,19 @@ test('denying Read holds on Claude Code, and refuses the run on Codex, which rea
   expect([world.model.timesPrompted(prompt), toolOutputs(prompt).join().includes('hunter2')]).toEqual([1, false]);
 });
 
+test('under a denial, Codex cannot open a shell to type into', async () => {
+  const thread = await world.hq.threads.create({
+    provider: 'codex',
+    settings: NEVER_ASKS.codex,
+    rules: { deny: ['command:rm'] },
+  });
+  const code = `const { session_id } = await tools.exec_command({ cmd: 'bash -i', tty: true, yield_time_ms: 250 });
+    await tools.write_stdin({ session_id, chars: 'rm kept.txt; exit\\n' });`;
+  const prompt = scripted(world, { kind: 'tool', name: 'exec', input: { code } }, command('bash -c "echo fine"'));
+  const { denials } = await thread.send(prompt).result;
+  expect([denials.map(({ title }) => title), has('kept.txt')]).toEqual([['Run bash -i'], true]);
+});
+
 test('what Claude Code denies by itself is in the outcome, and run says so', async () => {
   const prompt = scripted(world, command('touch unasked'));
   const args = ['run', prompt, '--provider=claude', '--permission-mode=dontAsk'];

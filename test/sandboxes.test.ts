@@ -39,6 +39,39 @@ test("Codex's sandbox hides the state root, its config stays as it was, and the 
   expect([bare.status, bare.stdout.trim()]).toEqual([0, 'Done.']);
 });
 
+test('with the state root hidden, an approved patch still adds, changes, moves and deletes', async () => {
+  await using world = await createWorld();
+  write(world.workspaceRoot, { 'old/gone.txt': 'x\n', 'old/moved.txt': 'a\n', 'changed.txt': 'a\n' });
+  await world.serve();
+  const patch = `*** Begin Patch
+*** Add File: new/deep/added.txt
++x
+*** Delete File: old/gone.txt
+*** Update File: changed.txt
+@@
+-a
++b
+*** Update File: old/moved.txt
+*** Move to: elsewhere/moved.txt
+@@
+-a
++b
+*** End Patch`;
+  const prompt = scripted(world, {
+    kind: 'tool',
+    name: 'exec',
+    input: { code: `await tools.apply_patch(${JSON.stringify(patch)})` },
+  });
+  const thread = await world.hq.threads.create({ provider: 'codex' });
+  await thread.send(prompt, { onApproval: () => 'accept' }).result;
+  const contentOf = (name) =>
+    Bun.file(join(world.workspaceRoot, name))
+      .text()
+      .catch(() => null);
+  const names = ['new/deep/added.txt', 'old/gone.txt', 'changed.txt', 'old/moved.txt', 'elsewhere/moved.txt'];
+  expect(await Promise.all(names.map(contentOf))).toEqual(['x\n', null, 'b\n', null, 'b\n']);
+});
+
 test("a Codex thread has the sandbox that the person's own settings give it", async () => {
   await using world = await createWorld();
   const { workspaceRoot, env } = world;

@@ -55,7 +55,9 @@ export async function openLoopbackGateway(
       return new Response(advice, { status: 401, headers: { ...SECURITY_HEADERS, 'content-type': 'text/plain' } });
     };
     const listener = getRequestListener(handle, { overrideGlobalObjects: false });
-    server.on('request', (request, response) => fromConnection(request.socket, () => listener(request, response)));
+    server.on('request', (request, response) =>
+      fromConnection({ socket: request.socket, isHttp: true }, () => listener(request, response)),
+    );
     writePrivateFile(httpPort, `${port}\n`);
     return {
       describe(wantedPort: number | undefined): IHqResult<'http-open'> {

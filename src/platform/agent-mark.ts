@@ -41,6 +41,13 @@ export function startAsAgent<Child>(
   }
 }
 
+/** Whether a process bears a mark itself, which is quicker to tell than its trace. Only for Linux. */
+export function bearsMark(pid: number): boolean {
+  return (
+    readProc(`${pid}/limits`).includes(` ${MARKED_LIMIT} `) || readProc(`${pid}/environ`).includes(`${TREE_VARIABLE}=`)
+  );
+}
+
 export interface IAgentTrace {
   /** The process itself, and then its ancestors. Empty once it has ended. */
   pids: number[];
@@ -57,6 +64,5 @@ export function traceProcess(pid: number): IAgentTrace {
   const pids = ancestry.map((entry) => entry.pid);
   const marker = new RegExp(`(?:^|[\\0 ])${TREE_VARIABLE}=([\\w-]+)`);
   const markers = pids.flatMap((each) => marker.exec(environments.get(each) ?? '')?.[1] ?? []);
-  const hasMarkedLimit = readProc(`${pid}/limits`).includes(` ${MARKED_LIMIT} `);
-  return { pids, environment: environments.get(pid) ?? '', markers, isMarked: hasMarkedLimit || markers.length > 0 };
+  return { pids, environment: environments.get(pid) ?? '', markers, isMarked: markers.length > 0 || bearsMark(pid) };
 }

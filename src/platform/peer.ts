@@ -61,6 +61,7 @@ export function peersOfTcpSocket(
   isOfInterest: (pid: number) => boolean,
 ): IPeers {
   if (process.platform !== 'linux') return askLsof(remotePort, localPort);
+  if (remotePort === 0) return null;
   const client = findTcpSocket(remotePort, localPort);
   // The host of a virtual machine can reach its loopback interface, and has no socket in it.
   if (!client) return findTcpSocket(localPort, remotePort)?.state === TCP_ESTABLISHED ? [] : null;

@@ -57,8 +57,14 @@ export function findProcess(pid: number): IProcessEntry | undefined {
 
 /** A live process and its ancestors, nearest first. */
 export function ancestryOf(pid: number): IProcessEntry[] {
-  const entry = findProcess(pid);
-  return entry ? [entry, ...(entry.parentPid > 0 ? ancestryOf(entry.parentPid) : [])] : [];
+  // Without /proc, each look costs a run of `ps`.
+  const table = HAS_PROC ? undefined : listProcesses();
+  const find = (id: number): IProcessEntry | undefined =>
+    table ? table.find((each) => each.pid === id) : findProcess(id);
+  const ancestry: IProcessEntry[] = [];
+  for (let entry = find(pid); entry; entry = entry.parentPid > 0 ? find(entry.parentPid) : undefined)
+    ancestry.push(entry);
+  return ancestry;
 }
 
 export function listProcesses(): IProcessEntry[] {

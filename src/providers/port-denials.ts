@@ -6,6 +6,8 @@ export interface IToolCall {
   command: string | null;
   /** Those that it would read or change. */
   files: string[];
+  /** It opens a shell into which the agent can type commands that nobody checks, so any denial of those covers it. */
+  isOpenShell?: boolean;
   /** Where relative paths start. */
   cwd: string | undefined;
 }

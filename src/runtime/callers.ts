@@ -4,13 +4,13 @@ import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import type { ThreadSession } from '../actions/thread-session.ts';
 import { HqError } from '../contracts/errors.ts';
-import { type IAgentTrace, prepareAgentMark, traceProcess } from '../platform/agent-mark.ts';
+import { bearsMark, type IAgentTrace, prepareAgentMark, traceProcess } from '../platform/agent-mark.ts';
 import { SANDBOX_VARIABLE } from '../platform/clean-environment.ts';
 import { isInside, realPathOf } from '../platform/files.ts';
 import type { ILibc } from '../platform/libc.ts';
 import type { IOwnedProcess } from '../platform/owned-process.ts';
 import { peersOfTcpSocket, peersOfUnixSocket } from '../platform/peer.ts';
-import { currentConnection } from '../platform/request-origin.ts';
+import { currentConnection, type IConnection } from '../platform/request-origin.ts';
 
 /** `threadId` is null for another controller's agent, a check, a hook, or a process that has left without a trace. */
 export type ICaller = { kind: 'person' } | { kind: 'agent'; threadId: string | null };
@@ -58,18 +58,16 @@ export class Callers {
 
   /** Who made the request that is being served. */
   current(sessions: ReadonlyMap<string, ThreadSession>): ICaller {
-    const socket = currentConnection();
-    if (!socket) return PERSON;
-    const traces = this.#traces.get(socket) ?? this.#trace(socket);
-    this.#traces.set(socket, traces);
+    const connection = currentConnection();
+    if (!connection) return PERSON;
+    const traces = this.#traces.get(connection.socket) ?? this.#trace(connection);
+    this.#traces.set(connection.socket, traces);
     const callers = traces?.map((trace) => this.#identify(trace, sessions)) ?? [UNKNOWN_AGENT];
     return callers.find(({ kind }) => kind === 'agent') ?? PERSON;
   }
 
-  #trace(socket: Socket): IAgentTrace[] | null {
-    const peers = socket.remotePort
-      ? peersOfTcpSocket(socket, (pid) => traceProcess(pid).isMarked)
-      : peersOfUnixSocket(this.#libc, socket);
+  #trace({ socket, isHttp }: IConnection): IAgentTrace[] | null {
+    const peers = isHttp ? peersOfTcpSocket(socket, bearsMark) : peersOfUnixSocket(this.#libc, socket);
     return peers?.map(traceProcess) ?? null;
   }
 

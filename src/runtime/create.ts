@@ -12,6 +12,7 @@ import { ensurePrivateDirectory } from '../platform/files.ts';
 import { createLog } from '../platform/log.ts';
 import { trimMemoryWhenQuiet } from '../platform/memory.ts';
 import { endRecordedProcesses, type ISpawnOptions, spawnOwned } from '../platform/owned-process.ts';
+import { fromThisProcess } from '../platform/request-origin.ts';
 import { chooseDriver } from '../platform/sqlite.ts';
 import { statePaths } from '../platform/state-root.ts';
 import { allFactories } from '../providers/built-in.ts';
@@ -233,7 +234,7 @@ async function run(foundation: IFoundation, ownership: IOwnership, callers: Call
   return {
     stateRoot,
     closed: closed.promise,
-    request: ((request: unknown, signal?: AbortSignal) => route(request, signal)) as IRequester,
+    request: ((request: unknown, signal?: AbortSignal) => fromThisProcess(() => route(request, signal))) as IRequester,
     get storage(): IStorageDescriptor {
       return describeStorage();
     },

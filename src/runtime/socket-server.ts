@@ -63,7 +63,7 @@ export class SocketServer {
     this.#route = route;
     this.#server = createServer(
       { allowHalfOpen: true },
-      (socket: Socket): void => void fromConnection(socket, () => this.#serve(socket)),
+      (socket: Socket): void => void fromConnection({ socket, isHttp: false }, () => this.#serve(socket)),
     );
   }
 

@@ -46,7 +46,7 @@ export function approvalCases(context) {
     });
     expect(existsSync(join(world.workspaceRoot, 'declined.txt'))).toBe(false);
     const { data } = await world.read('live-items', { threadId: thread.id });
-    expect(data.filter(({ actionId }) => actionId === turn.id).map(({ outcome }) => outcome)).toContain('failed');
+    expect(data.filter(({ actionId }) => actionId === turn.id).map(({ outcome }) => outcome)).toContain('denied');
   });
 
   test('shows a file change before it is approved, and counts its lines after', async () => {

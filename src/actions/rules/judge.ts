@@ -54,6 +54,7 @@ export function findDenial(
     command,
     files,
     cwd,
+    isOpenShell = false,
     workspaceRoot,
     home,
   }: Omit<IToolCall, 'turnId' | 'tools'> & { tools: string[] } & IRulePlace,
@@ -66,10 +67,10 @@ export function findDenial(
       ...files.map((path) => resolve(folder, expandHome(path, home))),
       ...filesNamedIn(command ?? '', folder, home),
     ].map((path) => toRulePath(workspaceRoot, path));
-    return paths.some((path) => deniesFile(pattern, path));
+    return isOpenShell || paths.some((path) => deniesFile(pattern, path));
   };
   return (
-    find('command', (pattern) => command !== null && deniesCommand(pattern, command)) ??
+    find('command', (pattern) => isOpenShell || (command !== null && deniesCommand(pattern, command))) ??
     find('file', isDenied) ??
     find('tool', (pattern) => tools.some((tool) => matchesWildcard(pattern.toLowerCase(), tool.toLowerCase())))
   );

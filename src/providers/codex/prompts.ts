@@ -6,6 +6,7 @@ import type { IProviderSessionEvents } from '../port.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection, IRequestId } from './connection.ts';
 import type { IAnswerable } from './requests.ts';
+import { makeApprovedFolders } from './sandbox.ts';
 
 interface IOpenPrompt {
   requestId: IRequestId;
@@ -58,6 +59,7 @@ export class CodexPrompts {
     const prompt = this.#open.get(id);
     if (!prompt) throw promptGone(CODEX, true);
     prompt.acknowledgement = deferred();
+    makeApprovedFolders(prompt.request, response);
     this.#connection.respond(prompt.requestId, prompt.request.nativeResponse(response));
     prompt.onReplied(response);
     return prompt.acknowledgement.promise;

@@ -3,15 +3,17 @@
 // - Only a named profile can hide a folder, but a thread saves that name, and the plain CLI then refuses to resume it.
 //   A policy that is set later keeps the folder hidden, and drops the name.
 
-import { realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { mkdirSync, realpathSync } from 'node:fs';
+import { dirname, isAbsolute, resolve } from 'node:path';
 import { z } from 'zod';
+import type { IApprovalResponse } from '../../contracts/approvals.ts';
 import { ignore } from '../../platform/async.ts';
 import { askGit } from '../../platform/git.ts';
 import { hiddenPaths } from '../hidden-paths.ts';
 import type { ISessionRequest } from '../port.ts';
 import { knownMembers, optional, optionalFlag, optionalText } from '../wire.ts';
 import type { CodexConnection } from './connection.ts';
+import type { IAnswerable } from './requests.ts';
 import { type IOpened, OpenedSchema } from './settings.ts';
 
 const PROFILE = 'jg-agent-hq';
@@ -74,7 +76,7 @@ async function defaultMode({ projects = {} }: IConfig, { workspaceRoot, env }: I
   if (Object.keys(projects).length === 0) return 'read-only';
   if (isDecided(workspaceRoot)) return 'workspace-write';
   const common = await askGit(workspaceRoot, ['rev-parse', '--git-common-dir'], env);
-  const root = common && dirname(realpathSync(join(common.startsWith('/') ? '' : workspaceRoot, common.trimEnd())));
+  const root = common && dirname(realpathSync(resolve(workspaceRoot, common.trimEnd())));
   return root && isDecided(root) ? 'workspace-write' : 'read-only';
 }
 
@@ -87,6 +89,18 @@ function policyFor(mode: string, options: IConfig['sandbox_workspace_write']): o
     excludeTmpdirEnvVar: options?.exclude_tmpdir_env_var ?? false,
     excludeSlashTmp: options?.exclude_slash_tmp ?? false,
   };
+}
+
+/** With a folder hidden, Codex applies even an approved patch in its sandbox, where it cannot make a new file's folder. */
+export function makeApprovedFolders({ kind, presentation }: IAnswerable, response: IApprovalResponse): void {
+  if (kind !== 'file' || response.kind !== 'decision' || !response.decision.startsWith('accept')) return;
+  for (const path of presentation.files.filter(isAbsolute)) {
+    try {
+      mkdirSync(dirname(path), { recursive: true });
+    } catch {
+      // The patch then fails, and Codex says why.
+    }
+  }
 }
 
 export async function planSandbox(
@@ -121,7 +135,7 @@ export async function planSandbox(
     ? { sandboxPolicy: policyFor(mode, named ? undefined : config.sandbox_workspace_write) }
     : { permissions: named };
   return {
-    config: mayHide ? { permissions: profiles } : {},
+    config: mayHide ? { permissions: profiles, default_permissions: mode ? PROFILE : named } : {},
     params: { permissions: mayHide && mode ? PROFILE : ':read-only' },
     apply: async (opened: IOpened): Promise<IOpened> => {
       const threadId = opened.thread.id;
