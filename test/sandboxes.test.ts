@@ -2,8 +2,8 @@
 import { expect, test } from 'bun:test';
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { git, initRepository, write } from './support/git.ts';
-import { createWorld, launch, PINNED, scripted } from './support/world.ts';
+import { commit, git, initRepository, write } from './support/git.ts';
+import { createWorld, launch, PINNED, PINNED_ACP, requestText, scripted } from './support/world.ts';
 
 /** What a command can do in a new thread: whether it reads the state root, and whether it writes in the workspace. */
 async function probe(world, options, more = { isSandboxed: true }) {
@@ -116,3 +116,17 @@ test.skipIf(!Bun.which('bwrap') || !Bun.which('socat'))(
     expect(await probe(world, { provider: 'claude' })).toMatchObject({ reads: false, writes: true });
   },
 );
+
+test('Gemini CLI trusts a worktree just when it trusts the checkout', async () => {
+  await using world = await createWorld({ geminiPath: PINNED_ACP.geminiPath });
+  initRepository(world.workspaceRoot);
+  commit(world.workspaceRoot, { 'GEMINI.md': 'Mind the marmalade.' });
+  await world.serve([], { env: { ...world.env, GEMINI_CLI_TRUST_WORKSPACE: undefined } });
+  const hasInstructions = async (level) => {
+    write(world.env.HOME, { '.gemini/trustedFolders.json': JSON.stringify({ [world.workspaceRoot]: level }) });
+    const prompt = scripted(world);
+    await (await world.hq.threads.create({ provider: 'gemini', worktree: true })).send(prompt).result;
+    return (await requestText(world, prompt)).includes('marmalade');
+  };
+  expect([await hasInstructions('TRUST_FOLDER'), await hasInstructions('DO_NOT_TRUST')]).toEqual([true, false]);
+});

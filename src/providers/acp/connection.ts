@@ -28,6 +28,7 @@ import {
   UpdateKindsSchema,
   UpdateParamsSchema,
 } from './frames.ts';
+import { inheritedTrust } from './gemini-trust.ts';
 import { chooseAuthMethod, notSignedIn } from './sign-in.ts';
 
 const MAX_HELD_NOTICES = 16;
@@ -95,7 +96,7 @@ export class AcpConnection {
       command: locateAgent(agent, context),
       args: [...(agent.args ?? [])],
       cwd,
-      env: { ...context.env, ...agent.env, PWD: cwd },
+      env: { ...(agent.name === 'gemini' && inheritedTrust(cwd, context.env)), ...context.env, ...agent.env, PWD: cwd },
       skipsText: true,
       onFrame,
     };

@@ -17,6 +17,8 @@ import type { IAnswerable } from './requests.ts';
 import { type IOpened, OpenedSchema } from './settings.ts';
 
 const PROFILE = 'jg-agent-hq';
+/** The oldest that is known to widen such a sandbox for an approved command. In 0.160, the command could not write. */
+const HIDING_VERSION = '0.177.3';
 const BUILT_IN_MODES: Partial<Record<string, string>> = {
   ':read-only': 'read-only',
   ':workspace': 'workspace-write',
@@ -127,7 +129,8 @@ export async function planSandbox(
   // Codex falls back to read-only where a policy forbids the mode that is configured.
   const mode =
     wanted && !settings.sandbox && managed?.allowedSandboxModes?.includes(wanted) === false ? 'read-only' : wanted;
-  const mayHide = isWorking && mode !== 'danger-full-access' && !managed?.allowedPermissionProfiles;
+  const isRecent = (connection.version ?? '').localeCompare(HIDING_VERSION, 'en', { numeric: true }) >= 0;
+  const mayHide = isWorking && isRecent && mode !== 'danger-full-access' && !managed?.allowedPermissionProfiles;
   const filesystem = Object.fromEntries(hiddenPaths(stateRoot, cwd).map((path) => [path, 'deny']));
   // A profile of the person's own is given the hidden folder under its own name, which their CLI knows.
   const profiles = mode ? { [PROFILE]: { extends: ':read-only', filesystem } } : { [named ?? '']: { filesystem } };
