@@ -13,6 +13,15 @@ const OPERATOR: Record<string, IFlag> = {
     description: 'Who decides, for the record. Your login name unless set',
   },
 };
+const CONFIRMATION: Record<string, IFlag> = {
+  yes: { type: 'boolean', description: 'Do not ask' },
+  expect: {
+    type: 'string',
+    valueHint: 'digest',
+    description: 'Refuse unless it is still as an earlier run showed it, which printed this',
+  },
+  ...OPERATOR,
+};
 const CHECK: IFlag = {
   type: 'string',
   valueHint: 'command',
@@ -60,8 +69,20 @@ export const PLAN_CLI_COMMANDS: Record<string, ICliCommand> = {
   'plan approve': {
     summary: 'Show what has changed since the last approval, and approve that',
     positionals: [DIRECTORY],
-    flags: { yes: { type: 'boolean', description: 'Do not ask' }, ...OPERATOR },
+    flags: CONFIRMATION,
     load: async () => (await deciding()).approve,
+  },
+  'plan accept': {
+    summary: 'Show the approvals and completions that came with the files, as from a clone, and make them count here',
+    positionals: [DIRECTORY],
+    flags: CONFIRMATION,
+    load: async () => (await deciding()).accept,
+  },
+  'plan reject': {
+    summary: 'Discard those, and write coordination.json again from what was decided here',
+    positionals: [DIRECTORY],
+    flags: CONFIRMATION,
+    load: async () => (await deciding()).reject,
   },
   'plan run': {
     summary: 'Have an agent carry out an approved plan, a milestone at a time',

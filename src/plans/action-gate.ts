@@ -98,8 +98,8 @@ export class PlanActionGate implements IActionGate {
       if (binding?.directory !== directory) return null;
       await this.#services.store.call('checkPlanAction', action);
       if (binding.context.kind !== 'execution') return null;
-      const changes = progressChanges(requireReadable(reading), binding.context.milestoneId, Date.now());
-      return changes && { changes, isPassing: true };
+      const update = progressChanges(requireReadable(reading), binding.context.milestoneId, Date.now());
+      return update && { ...update, isPassing: true };
     });
   }
 

@@ -1,5 +1,6 @@
 import type { IProgress } from '../contracts/plans/values.ts';
-import { type ICoordination, serializeCoordination } from './coordination.ts';
+import { claimsOf, listClaims, withCopiedHistory } from './claims.ts';
+import { type ICoordination, NO_COORDINATION, serializeCoordination } from './coordination.ts';
 import { type IVerdict, reopen } from './decisions.ts';
 import { parseContract } from './documents/contract.ts';
 import { normalize } from './documents/lines.ts';
@@ -8,10 +9,12 @@ import { checkSize } from './files/read.ts';
 import { type IFileChange, PLAN_FILES } from './files/write.ts';
 import type { IReadablePlan, IReading } from './reading.ts';
 import { assess } from './standing.ts';
+import type { IWriteIntent } from './store/records.ts';
 
-// Works out the exact new content of a plan's files. Markdown comes first: a marker without its evidence blocks the
+// Works out the exact new content of a plan's files and its record. Markdown comes first: a marker without its evidence blocks the
 // plan, so a write that is cut off in between gives no credit.
 
+type IPlanUpdate = Pick<IWriteIntent, 'changes' | 'record'>;
 type ISources = Partial<Record<IFileChange['name'], string | undefined>>;
 
 function changesOf(
@@ -26,13 +29,30 @@ function changesOf(
   });
 }
 
-function recordOf({ contract, files }: IReading, next: ICoordination): string {
+function serialized({ contract, files }: IReading, next: ICoordination): string {
   const documents = [
     [contract?.revision.planDigest, files['plan.md']],
     [contract?.revision.breakdownDigest, files['milestones.md']],
   ] as const;
   const texts = documents.flatMap(([digest, file]) => (digest && file ? [[digest, normalize(file.source)]] : []));
-  return serializeCoordination(next, Object.fromEntries(texts));
+  const record = serializeCoordination(next, Object.fromEntries(texts));
+  checkSize('coordination.json', Buffer.byteLength(record));
+  return record;
+}
+
+/** A `coordination.json` with claims that nobody has accepted or rejected is left as it is. Only the ledger changes then. */
+function withRecord(
+  reading: IReading,
+  next: ICoordination,
+  sources: ISources,
+  names?: readonly IFileChange['name'][],
+): IPlanUpdate {
+  const hasClaims = listClaims(claimsOf(reading, next)).length > 0;
+  const record = serialized(reading, hasClaims ? next : withCopiedHistory(next, reading.copy));
+  return {
+    record,
+    changes: changesOf(reading, { ...sources, 'coordination.json': hasClaims ? undefined : record }, names),
+  };
 }
 
 function planMarked(
@@ -45,8 +65,13 @@ function planMarked(
 }
 
 /** For a change that depends on neither document, and so works even when they cannot be read. */
-export function recordChanges(reading: IReading, next: ICoordination): IFileChange[] {
-  return changesOf(reading, { 'coordination.json': recordOf(reading, next) }, ['coordination.json']);
+export function recordChanges(reading: IReading, next: ICoordination): IPlanUpdate {
+  return withRecord(reading, next, {}, ['coordination.json']);
+}
+
+/** Replaces `coordination.json` with the ledger's record, whatever the file holds. */
+export function rejectionChanges(reading: IReading, next: ICoordination): IPlanUpdate {
+  return recordChanges({ ...reading, copy: NO_COORDINATION }, next);
 }
 
 export function decisionChanges(
@@ -54,7 +79,7 @@ export function decisionChanges(
   next: ICoordination,
   { done }: IVerdict,
   now: number,
-): IFileChange[] {
+): IPlanUpdate {
   const { files } = plan;
   const isMarked = !done || done.status === 'done';
   const milestones = isMarked ? undefined : withMilestoneStatus(files['milestones.md']?.source ?? '', done, 'done');
@@ -64,16 +89,11 @@ export function decisionChanges(
   );
   const isUndone = plan.contract.plan.metadata.status === 'done' && (state === 'ready' || state === 'in-progress');
   const status = state === 'completed' ? 'done' : done || isUndone ? 'in progress' : undefined;
-  const sources = {
-    'milestones.md': milestones,
-    'plan.md': planMarked(plan, status, now),
-    'coordination.json': recordOf(plan, next),
-  };
-  return changesOf(plan, sources);
+  return withRecord(plan, next, { 'milestones.md': milestones, 'plan.md': planMarked(plan, status, now) });
 }
 
 /** Marks work as begun. Null when it is already. */
-export function progressChanges(plan: IReadablePlan, milestoneId: string | null, now: number): IFileChange[] | null {
+export function progressChanges(plan: IReadablePlan, milestoneId: string | null, now: number): IPlanUpdate | null {
   const { contract, coordination, files } = plan;
   const sources: ISources = { 'plan.md': planMarked(plan, 'in progress', now) };
   const pending = contract.sequence?.milestones.find(({ id, status }) => id === milestoneId && status === 'pending');
@@ -82,7 +102,7 @@ export function progressChanges(plan: IReadablePlan, milestoneId: string | null,
   if (milestoneId && coordination.completions.some((each) => each.milestoneId === milestoneId && !each.isReopened)) {
     const next = structuredClone(coordination);
     reopen(next, [milestoneId]);
-    sources['coordination.json'] = recordOf(plan, next);
+    return withRecord(plan, next, sources);
   }
-  return Object.values(sources).some(Boolean) ? changesOf(plan, sources) : null;
+  return Object.values(sources).some(Boolean) ? { changes: changesOf(plan, sources) } : null;
 }

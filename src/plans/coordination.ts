@@ -13,7 +13,7 @@ import { invalidFile } from './documents/problems.ts';
 const FORMAT_VERSION = 1;
 const decided = { event: OperatorEventSchema, revision: PlanRevisionSchema };
 
-/** `coordination.json`: what people have decided about a plan, and the evidence. It is a stored format. */
+/** What people have decided about a plan, and the evidence, as the ledger and `coordination.json` both store it. */
 const CoordinationSchema = z.object({
   formatVersion: z.literal(FORMAT_VERSION),
   approvals: z.object({ plan: z.object(decided).nullable(), sequence: z.object(decided).nullable() }),
@@ -33,7 +33,15 @@ const CoordinationSchema = z.object({
   /** That of the latest revision. */
   checkpoint: CheckpointSchema.nullable(),
   completions: z.array(CompletionSchema),
-  history: z.array(z.object({ kind: z.string(), event: OperatorEventSchema, revision: PlanRevisionSchema.nullable() })),
+  history: z.array(
+    z.object({
+      kind: z.string(),
+      event: OperatorEventSchema,
+      revision: PlanRevisionSchema.nullable(),
+      /** It was copied from a `coordination.json` that was written elsewhere, and nothing vouches for it. */
+      isFromFile: z.literal(true).optional(),
+    }),
+  ),
   /** The documents that the records above name, by digest. */
   texts: z.record(z.string(), z.string()),
 });
@@ -53,7 +61,10 @@ export const NO_COORDINATION: ICoordination = {
 
 export function parseCoordination(source: string): ICoordination {
   const refuse = (problem: string): never => {
-    throw invalidFile('coordination.json', `${problem}. Restore it from version control or a snapshot.`);
+    throw invalidFile(
+      'coordination.json',
+      `${problem}. Restore it from version control, or have "jg-agent-hq plan reject" write it again.`,
+    );
   };
   let value: { formatVersion?: unknown } | null = null;
   try {

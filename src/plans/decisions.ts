@@ -3,12 +3,13 @@ import type { IPlanChangeKind, IPlanCommand } from '../contracts/plans/commands.
 import type { IPlanBlocker } from '../contracts/plans/records.ts';
 import { isSameRevision } from '../contracts/plans/revision.ts';
 import type { ICheckoutEvidence, IOperatorEvent, IPlanCheckpoint } from '../contracts/plans/values.ts';
+import { claimsOf, listClaims } from './claims.ts';
 import type { ICoordination } from './coordination.ts';
 import { allProblems, type IContract } from './documents/contract.ts';
 import { PlanInvalid } from './documents/problems.ts';
 import type { ISequenceMilestone } from './documents/sequence.ts';
 import { type IReadablePlan, type IReading, requireReadable } from './reading.ts';
-import { COMPLETED, closed, ruledOut, STALE_REVISION } from './refusals.ts';
+import { COMPLETED, closed, ruledOut, STALE_RECORD, STALE_REVISION } from './refusals.ts';
 import { executionObjection } from './store/objections.ts';
 import type { IGrant, IPlanView } from './store/records.ts';
 
@@ -209,6 +210,19 @@ function invokeAgain(circumstances: ICircumstances, { revisionId, skill }: IPlan
   return invoke(circumstances, began, skill);
 }
 
+/** An accepted approval keeps its author's name. The history says who accepted it. */
+function acceptClaims(circumstances: ICircumstances): undefined {
+  const { reading, next } = circumstances;
+  const plan = requireReadable(reading);
+  const claims = claimsOf(reading, next);
+  if (listClaims(claims).length === 0) throw conflict('coordination.json has no decision to accept.');
+  next.completions.push(...claims.completions);
+  if (!claims.plan && !claims.sequence) return;
+  requireConforming(plan.contract);
+  if (!plan.standing.isFinalized || next.revising) finalize(circumstances);
+  next.approvals = { plan: claims.plan ?? next.approvals.plan, sequence: claims.sequence ?? next.approvals.sequence };
+}
+
 const DECIDERS: { [Kind in IDecisionKind]: IDecider<Kind> } = {
   register: ({ reading }) => void requireReadable(reading),
   approve,
@@ -218,6 +232,8 @@ const DECIDERS: { [Kind in IDecisionKind]: IDecider<Kind> } = {
   complete,
   'revision-begin': beginRevision,
   'revision-invoke': invokeAgain,
+  'record-accept': acceptClaims,
+  'record-reject': () => undefined,
 };
 
 export function decide(circumstances: ICircumstances, command: IPlanCommand<IDecisionKind>): IVerdict {
@@ -226,6 +242,8 @@ export function decide(circumstances: ICircumstances, command: IPlanCommand<IDec
   // Stopping work is right whatever the files now say.
   if (expected && command.kind !== 'revoke' && !isSameRevision(expected, requireReadable(reading).contract.revision))
     throw ruledOut(STALE_REVISION);
+  const expectedRecord = 'expectedRecord' in command ? command.expectedRecord : undefined;
+  if (expectedRecord && expectedRecord !== reading.files['coordination.json']?.sha256) throw ruledOut(STALE_RECORD);
   const verdict = (DECIDERS[command.kind] as IDecider<IDecisionKind>)(circumstances, command) ?? {};
   const kind = command.kind === 'approve' ? `approve-${command.subject}` : command.kind;
   next.history.push({ kind, event, revision: reading.contract?.revision ?? null });

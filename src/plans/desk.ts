@@ -3,8 +3,10 @@ import { HqError } from '../contracts/errors.ts';
 import { withHqLock } from '../locks/acquire.ts';
 import { readHqLockState, releaseHqLock } from '../locks/lock-file.ts';
 import { Lanes } from '../platform/async.ts';
-import { systemCode } from '../platform/files.ts';
+import { isInsideAny, systemCode } from '../platform/files.ts';
 import { sha256 } from '../platform/hash.ts';
+import { decidedBy } from './claims.ts';
+import { serializeCoordination } from './coordination.ts';
 import { withDocumentLocks } from './files/document-locks.ts';
 import { applyChanges } from './files/write.ts';
 import { factsOf, type IReading, PlanReader } from './reading.ts';
@@ -14,10 +16,12 @@ import type { IPlanView, IWriteIntent } from './store/records.ts';
 
 export interface IObservation {
   reading: IReading;
+  /** The ledger's record, as it is stored. */
+  record: string | null;
   view: IPlanView;
 }
 
-export type IWrite = Pick<IWriteIntent, 'changes' | 'grant' | 'isPassing'>;
+export type IWrite = Pick<IWriteIntent, 'changes' | 'record' | 'grant' | 'isPassing'>;
 type IIdentity = Pick<IWriteIntent, 'id' | 'digest'>;
 
 /**
@@ -37,8 +41,11 @@ export class PlanDesk {
   }
 
   async start(): Promise<void> {
-    const { store, bus, coordinationRoot } = this.#services;
+    const { store, bus, coordinationRoot, allowedRoots } = this.#services;
     await bus.committed(store.call('endPlanAuthority', undefined));
+    // Before any agent runs, and could edit what is imported.
+    for (const directory of await store.call('plansAwaitingImport', undefined))
+      if (isInsideAny(allowedRoots, directory)) await this.#import(directory);
     const lock = await readHqLockState(coordinationRoot);
     if (lock.state === 'held' && lock.owner.command === this.#label)
       await releaseHqLock(coordinationRoot, lock.owner.nonce);
@@ -76,7 +83,7 @@ export class PlanDesk {
       if (view.pendingActionId) throw ruledOut(writePending(view.pendingActionId));
       const write = await decide(observation);
       if (!write) return false;
-      const written = this.#reader.read(directory, (name) => {
+      const written = this.#reader.read(directory, write.record ?? observation.record, (name) => {
         const source = write.changes.find((change) => change.name === name)?.source;
         return source ? { source, sha256: sha256(source) } : reading.files[name];
       });
@@ -101,9 +108,25 @@ export class PlanDesk {
 
   async #observe(directory: string, isNeeded: boolean): Promise<IObservation> {
     const { store, transact } = this.#services;
-    const reading = this.#reader.read(directory);
+    const stored = await store.call('readPlanDecisions', directory);
+    const record = stored.awaitsImport ? await this.#import(directory) : stored.record;
+    const reading = this.#reader.read(directory, record);
     const observed = { facts: factsOf(reading), isNeeded: isNeeded && !reading.failure };
-    return { reading, view: await transact(directory, () => store.call('observePlan', observed)) };
+    return { reading, record, view: await transact(directory, () => store.call('observePlan', observed)) };
+  }
+
+  /**
+   * Until format 6, only `coordination.json` held a plan's decisions. This moves into the ledger those that this state
+   * root is known to have made, and the rest become claims. It gives null, and is tried again, while there is no such file to read.
+   */
+  async #import(directory: string): Promise<string | null> {
+    const { store } = this.#services;
+    const { copy, files } = this.#reader.read(directory, null);
+    if (!copy || !files['coordination.json']) return null;
+    const actionIds = new Set(await store.call('finishedPlanActionIds', undefined));
+    const record = serializeCoordination(decidedBy(actionIds, copy), {});
+    await store.call('savePlanDecisions', { directory, record });
+    return record;
   }
 
   /** `work` says whether it wrote the pending change. That counts as done only once the documents are unlocked. */

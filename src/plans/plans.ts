@@ -9,7 +9,7 @@ import type { IExecutionContext } from '../contracts/plans/values.ts';
 import { settlesWithin } from '../platform/async.ts';
 import { isInsideAny } from '../platform/files.ts';
 import { PlanActionGate } from './action-gate.ts';
-import { decisionChanges, recordChanges } from './changes.ts';
+import { decisionChanges, recordChanges, rejectionChanges } from './changes.ts';
 import { decide, type IDecisionKind } from './decisions.ts';
 import { type IObservation, type IWrite, PlanDesk } from './desk.ts';
 import { captureCheckouts } from './files/checkout.ts';
@@ -147,16 +147,19 @@ export class Plans {
       );
     const claims = 'checkouts' in command && !progress ? command.checkouts : undefined;
     const checkouts = await captureCheckouts(this.#services, claims ?? []);
-    await this.#desk.change(directory, identity, async ({ reading, view }): Promise<IWrite> => {
-      const hasNoPlan = reading.failure?.kind === 'not-found' && !reading.files['coordination.json'];
-      if (!reading.coordination || hasNoPlan) throw reading.failure;
+    await this.#desk.change(directory, identity, async ({ reading, record, view }): Promise<IWrite> => {
+      const hasNoPlan = reading.failure?.kind === 'not-found' && !reading.files['coordination.json'] && !record;
+      // A rejection replaces a damaged file, as long as there is a regular file to replace.
+      const isReplaceable = kind === 'record-reject' && reading.files['coordination.json'];
+      if (!(reading.copy ?? isReplaceable) || hasNoPlan) throw reading.failure;
       const next = structuredClone(reading.coordination);
       const event = { id, operatorId, source, recordedAt: Date.now() };
       const verdict = decide({ reading, view, next, event, checkouts, runtimeEpoch }, command);
-      const changes = RECORD_ONLY.includes(kind)
+      if (kind === 'record-reject') return rejectionChanges(reading, next);
+      const update = RECORD_ONLY.includes(kind)
         ? recordChanges(reading, next)
         : decisionChanges(requireReadable(reading), next, verdict, event.recordedAt);
-      return { changes, grant: verdict.grant };
+      return { ...update, grant: verdict.grant };
     });
   }
 

@@ -6,6 +6,11 @@ export const STALE_REVISION: IPlanBlocker = {
   message: 'The plan is not at the expected revision. Read it again.',
 };
 
+export const STALE_RECORD: IPlanBlocker = {
+  reason: 'stale-revision',
+  message: 'coordination.json has changed since it was shown. Read it again.',
+};
+
 export const REVOKED: IPlanBlocker = { reason: 'revoked', message: 'The authorization was revoked.' };
 export const COMPLETED: IPlanBlocker = { reason: 'completed', message: 'That work has been completed.' };
 export const RESTARTED: IPlanBlocker = {

@@ -46,7 +46,7 @@ async function refreshCheckpoint(
   directory: string,
   revisionId: string,
 ): Promise<void> {
-  const earlier = (await desk.observe(directory)).reading.coordination?.checkpoint?.checkouts ?? [];
+  const earlier = (await desk.observe(directory)).reading.coordination.checkpoint?.checkouts ?? [];
   if (earlier.length === 0) return;
   const claims = earlier.map(({ repository, directory: place, claimReference, files }): ICheckoutClaim => {
     return { repository, directory: place, claimReference, paths: files.map(({ path }) => path) };
@@ -55,10 +55,9 @@ async function refreshCheckpoint(
   const id = derivedUuid(revisionId, 'checkpoint');
   await desk.change(directory, { id, digest: id }, async ({ reading }): Promise<IWrite | null> => {
     const { coordination } = reading;
-    if (!coordination?.checkpoint || coordination.revising?.event.id !== revisionId) return null;
-    return {
-      changes: recordChanges(reading, { ...coordination, checkpoint: { ...coordination.checkpoint, checkouts } }),
-    };
+    if (!reading.copy) return null;
+    if (!coordination.checkpoint || coordination.revising?.event.id !== revisionId) return null;
+    return recordChanges(reading, { ...coordination, checkpoint: { ...coordination.checkpoint, checkouts } });
   });
 }
 

@@ -11,7 +11,7 @@ export const REVISING: IPlanBlocker = {
   message: 'The plan is being revised. Once it is right, run "jg-agent-hq plan approve".',
 };
 
-/** What follows from a plan's three files alone. */
+/** What follows from a plan's documents and the decisions about them. */
 export interface IStanding {
   state: IPlanState;
   /** Most urgent first. With none, the plan can be authorized. */

@@ -9,6 +9,7 @@ import type {
   IPlanStatus,
 } from '../contracts/plans/records.ts';
 import { sha256 } from '../platform/hash.ts';
+import { disagreementOf } from './claims.ts';
 import type { IObservation } from './desk.ts';
 import { allProblems } from './documents/contract.ts';
 import { normalize } from './documents/lines.ts';
@@ -17,7 +18,7 @@ import { blockersOf, type IReadablePlan, requireReadable } from './reading.ts';
 import { COMPLETED, RESTARTED, REVOKED, writePending } from './refusals.ts';
 
 function authorizationOf({ reading, view: { record } }: IObservation): IPlanAuthorization | null {
-  const recorded = reading.coordination?.authorization;
+  const recorded = reading.coordination.authorization;
   if (!recorded) return null;
   const { event, mode, milestoneIds, revision, isRevoked } = recorded;
   const gate = record?.gate?.authorizationId === event.id ? record.gate : null;
@@ -36,7 +37,7 @@ function authorizationOf({ reading, view: { record } }: IObservation): IPlanAuth
 }
 
 function revisingOf({ reading, view }: IObservation): IPlanRevising | null {
-  const { revising, checkpoint } = reading.coordination ?? {};
+  const { revising, checkpoint } = reading.coordination;
   if (!revising || !checkpoint) return null;
   const { event, invocationId, skill } = revising;
   const lease = view.record?.lease;
@@ -52,7 +53,7 @@ function revisingOf({ reading, view }: IObservation): IPlanRevising | null {
 
 function unmatchedEvidence({ reading: { coordination, contract } }: IObservation): IPlanStatus['unmatchedEvidence'] {
   const ids = new Set(contract?.sequence?.milestones.map(({ id }) => id));
-  return ((contract && coordination?.completions) ?? []).flatMap(({ milestoneId, isReopened, event }) =>
+  return ((contract && coordination.completions) ?? []).flatMap(({ milestoneId, isReopened, event }) =>
     milestoneId && !isReopened && !ids.has(milestoneId) ? { milestoneId, completionId: event.id } : [],
   );
 }
@@ -62,13 +63,13 @@ export function statusOf(observation: IObservation): IPlanStatus {
   const { directory, files, contract, coordination, standing, failure } = reading;
   const { pendingActionId, threads } = view;
   const milestones = contract?.sequence?.milestones ?? [];
-  const finalized = coordination?.finalization;
+  const finalized = coordination.finalization;
   const problems = contract ? allProblems(contract) : failure instanceof PlanInvalid ? failure.problems : [];
   return {
     directory,
     planId: contract?.plan.id ?? null,
     title: contract?.plan.title ?? null,
-    state: pendingActionId ? 'blocked' : (standing?.state ?? (coordination?.revising ? 'revising' : 'blocked')),
+    state: pendingActionId ? 'blocked' : (standing?.state ?? (coordination.revising ? 'revising' : 'blocked')),
     revision: contract?.revision ?? null,
     hashes: { plan: files['plan.md']?.sha256 ?? null, milestones: files['milestones.md']?.sha256 ?? null },
     approvals: standing?.approvals ?? { plan: null, sequence: null },
@@ -83,6 +84,7 @@ export function statusOf(observation: IObservation): IPlanStatus {
     skillsBinding: contract?.staleBinding ? 'stale' : contract?.sequence?.binding ? 'current' : 'none',
     blockers: [...(pendingActionId ? [writePending(pendingActionId)] : []), ...blockersOf(reading)],
     problems: problems.slice(0, PLAN_LIMITS.listed),
+    disagreement: disagreementOf(reading),
     milestoneCount: milestones.length,
     completedCount: standing?.completed.size ?? 0,
     nextMilestoneId: milestones.find(({ id }) => !standing?.completed.has(id))?.id ?? null,

@@ -9,6 +9,7 @@ import { withDocumentLocks } from '../../plans/files/document-locks.ts';
 import { checkSize } from '../../plans/files/read.ts';
 import { applyChanges, PLAN_FILES } from '../../plans/files/write.ts';
 import { PlanReader } from '../../plans/reading.ts';
+import { assess } from '../../plans/standing.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
 import { DEFAULT_DIRECTORY, planCommand, planDirectory } from '../plans/directory.ts';
@@ -46,7 +47,7 @@ export function init(invocation: Invocation): Promise<undefined> {
 
 /** Gives the number of IDs that it assigned. */
 function assignIds(reader: PlanReader, directory: string): number {
-  const { contract, files } = reader.read(directory);
+  const { contract, files } = reader.read(directory, null);
   const file = files['milestones.md'];
   const lacking = contract?.sequence?.milestones.filter(({ isIdMissing }) => isIdMissing) ?? [];
   if (!file || lacking.length === 0) return 0;
@@ -62,9 +63,10 @@ export async function check(invocation: Invocation): Promise<number> {
   const isFixing = invocation.has('fix') && existsSync(directory);
   const label = `jg-agent-hq plan check ${crypto.randomUUID()}`;
   const assignedIds = isFixing ? await withDocumentLocks(directory, label, () => assignIds(reader, directory)) : 0;
-  const { contract, standing, failure } = reader.read(directory);
+  const { contract, copy, failure } = reader.read(directory, null);
   if (failure && !(failure instanceof PlanInvalid)) throw failure;
-  const problems = failure ? failure.problems : [...allProblems(contract), ...standing.unproved];
+  // Without a controller there is no ledger to ask, so a `done` marker is compared with the file's copy of it.
+  const problems = failure ? failure.problems : [...allProblems(contract), ...assess(contract, copy).unproved];
   const lines = [
     ...(assignedIds > 0 ? [`Milestones that were given an ID: ${assignedIds}.`] : []),
     ...problems.map(({ file, line, message }) => `${relative('.', join(directory, file))}:${line}: ${message}`),

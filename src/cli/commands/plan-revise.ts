@@ -7,7 +7,7 @@ import { conflict, hasErrorCode } from '../../contracts/errors.ts';
 import type { IPlanRevising } from '../../contracts/plans/records.ts';
 import { ignore } from '../../platform/async.ts';
 import type { Invocation } from '../command.ts';
-import { printJson, printNote, printResult } from '../output.ts';
+import { printJson, printNote, printResult, printWarning } from '../output.ts';
 import { checkProvider, createPlanThread, requireSkills, showTurn } from '../plans/agent.ts';
 import { planCommand } from '../plans/directory.ts';
 import { claimCheckout } from '../plans/evidence.ts';
@@ -16,7 +16,15 @@ import { EXIT_STATUSES } from '../turn-report.ts';
 
 /** Begins a revision, or a new invocation of the one under way, and waits until the plan may be edited. */
 async function takeLease(plan: Plan, workspaceRoot: string, skill: string | undefined): Promise<IPlanRevising> {
-  const checkouts = [await claimCheckout(workspaceRoot)];
+  // Work must stop even where Git fails.
+  const checkouts = await claimCheckout(workspaceRoot).then(
+    (claim) => [claim],
+    (error: unknown) => {
+      if (!hasErrorCode(error, 'JG_AGENT_HQ_GIT_FAILED')) throw error;
+      printWarning(`The revision's checkpoint lists no files. ${error.message}`);
+      return [];
+    },
+  );
   const id = crypto.randomUUID();
   // A repeat of either change waits again for the threads to stop. Neither needs the documents to be readable.
   let send = (): ReturnType<typeof plan.change<'revision-begin'>> =>

@@ -4,7 +4,7 @@ import { PLAN_LIMITS } from '../../contracts/limits.ts';
 import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
 import type { IExecutionContext } from '../../contracts/plans/values.ts';
 import type { Invocation } from '../command.ts';
-import { printJson, printNote, printResult } from '../output.ts';
+import { printJson, printNote, printResult, printWarning } from '../output.ts';
 import { checkProvider } from '../plans/agent.ts';
 import { describeMilestone, describeStatus } from '../plans/describe.ts';
 import { claimCheckout, type IFailedCheck, runChecks } from '../plans/evidence.ts';
@@ -61,7 +61,7 @@ function explain(
   if (!isInForce && halt.outcome?.status !== 'uncertain') {
     const why = after?.blockers[0]?.message ?? halt.refusal ?? authorization?.closure?.message;
     const fallback = after ? 'It was authorized anew.' : 'Its files cannot be read. Run "jg-agent-hq plan check".';
-    return ['blocked', `The plan stopped this work. ${why ?? fallback}`];
+    return ['blocked', `The plan stopped this work. ${why ?? fallback} ${after?.disagreement?.message ?? ''}`.trim()];
   }
   if (halt.refusal) return ['blocked', halt.refusal];
   if (halt.check)
@@ -82,6 +82,7 @@ export function run(invocation: Invocation): Promise<number> {
     const chosen = all.filter((each) => !each.isCompleted && (named.length === 0 || named.includes(each)));
     const isDone = status.state === 'completed' || (named.length > 0 && chosen.length === 0);
     await checkProvider(hq, invocation);
+    if (status.disagreement && status.blockers.length === 0) printWarning(status.disagreement.message);
     const scopes = isDone ? [] : await scopesFor(plan, status, chosen);
     const runner = new MilestoneRunner(hq, invocation, plan);
     const completedIds: (string | null)[] = [];

@@ -1,14 +1,16 @@
 import { colors } from 'consola/utils';
 import { structuredPatch } from 'diff';
+import { describeClaim } from '../../contracts/plans/claims.ts';
 import type { IMilestone, IPlanResults, IPlanStatus } from '../../contracts/plans/records.ts';
-import { oneLine, plain } from '../terminal/plain.ts';
+import { revealed } from '../../contracts/revealed.ts';
+import { oneLine } from '../terminal/plain.ts';
 
 const TITLE_WIDTH = 100;
 /** Past this many changed lines a diff is slow to make and no easier to read than the file. */
 const MAX_CHANGED_LINES = 2000;
 
 export function nameOf({ ordinal, title }: IMilestone): string {
-  return `Milestone ${ordinal}: ${oneLine(title, TITLE_WIDTH)}`;
+  return `Milestone ${ordinal}: ${oneLine(revealed(title), TITLE_WIDTH)}`;
 }
 
 export function describeMilestone(milestone: IMilestone): string {
@@ -16,6 +18,10 @@ export function describeMilestone(milestone: IMilestone): string {
   const mark = isCompleted ? '✓' : status === 'in progress' ? '●' : status === 'pending' ? '○' : '!';
   const note = milestone.isUnmarked ? ' (it was completed, and is no longer marked done)' : '';
   return `${mark} ${nameOf(milestone)}${note}`;
+}
+
+export function describeClaims({ disagreement }: IPlanStatus, milestones: readonly IMilestone[]): string[] {
+  return (disagreement?.claims ?? []).map((claim) => `Not accepted here: ${describeClaim(claim, milestones)}`);
 }
 
 export function describeStatus(status: IPlanStatus, milestones: readonly IMilestone[]): string {
@@ -32,6 +38,8 @@ export function describeStatus(status: IPlanStatus, milestones: readonly IMilest
       `Evidence is kept for ${unmatchedEvidence.length} milestones that have left the plan.`,
     revising?.detail,
     blockers[0]?.message,
+    ...describeClaims(status, milestones),
+    status.disagreement?.message,
   ];
   return lines.filter(Boolean).join('\n');
 }
@@ -42,13 +50,13 @@ function describeFile(name: string, approved: string | null, current: string | n
     approved === null
       ? undefined
       : structuredPatch(name, name, approved, current, '', '', { maxEditLength: MAX_CHANGED_LINES });
-  if (!patch) return [`${name}, in full:`, plain(current)];
+  if (!patch) return [`${name}, in full:`, revealed(current)];
   if (patch.hunks.length === 0) return [`${name} is unchanged.`];
   const paint = (line: string): string =>
     !isColored ? line : line[0] === '+' ? colors.green(line) : line[0] === '-' ? colors.red(line) : line;
   const lines = patch.hunks.flatMap(({ newStart, lines: changed }) => [
     `@@ line ${newStart}`,
-    ...changed.map(plain).map(paint),
+    ...changed.map(revealed).map(paint),
   ]);
   return [`${name}, since its last approval:`, ...lines, ''];
 }

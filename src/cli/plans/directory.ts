@@ -2,18 +2,22 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, relative, resolve } from 'node:path';
 import { quote } from 'shell-quote';
 import { invalidRequest } from '../../contracts/errors.ts';
+import { findMisnamed, listFolder } from '../../plans/files/names.ts';
 import type { Invocation } from '../command.ts';
 
 export const DEFAULT_DIRECTORY = 'plan';
 
+/** A misnamed plan here is chosen where there is no other, so that the error can name it. */
+function usualDirectory(): string {
+  const isMisnamedHere = !existsSync(DEFAULT_DIRECTORY) && findMisnamed(listFolder('.'), 'plan.md', false);
+  return existsSync('plan.md') || isMisnamedHere ? '.' : DEFAULT_DIRECTORY;
+}
+
 /** A plan may also be named by one of its documents. */
-export function planDirectory(
-  invocation: Invocation,
-  fallback: string = existsSync('plan.md') ? '.' : DEFAULT_DIRECTORY,
-): string {
+export function planDirectory(invocation: Invocation, fallback: string = usualDirectory()): string {
   const given = invocation.positionals[0] ?? invocation.text('directory') ?? fallback;
   if (given === '') throw invalidRequest('DIR is empty.');
-  return resolve(['plan.md', 'milestones.md'].includes(basename(given)) ? dirname(given) : given);
+  return resolve(['plan.md', 'milestones.md'].includes(basename(given).toLowerCase()) ? dirname(given) : given);
 }
 
 /** A command to suggest, for the plan in this directory. */

@@ -5,8 +5,8 @@ import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { IMilestone } from '../../contracts/plans/records.ts';
 import { type ICheckoutClaim, type IPlanCheck, isEvidencePath } from '../../contracts/plans/values.ts';
+import { isInRepository, readFromGit } from '../../plans/files/git.ts';
 import { ignore, settlesWithin } from '../../platform/async.ts';
-import { askGit } from '../../platform/git.ts';
 import { lastOfText } from '../../platform/text.ts';
 import { printNote, printWarning } from '../output.ts';
 import { plain } from '../terminal/plain.ts';
@@ -59,10 +59,12 @@ export async function runChecks(
   return passed;
 }
 
-/** The files that differ from the last commit. Outside Git, none is claimed. */
+/** The files that differ from the last commit. Outside Git, none is claimed. A failure of Git throws. */
 export async function claimCheckout(directory: string): Promise<ICheckoutClaim> {
+  if (!isInRepository(directory))
+    return { repository: directory, directory, claimReference: 'No files, since this is no Git repository', paths: [] };
   const list = async (...args: string[]): Promise<string[]> =>
-    (await askGit(directory, args, process.env))?.split('\0') ?? [];
+    (await readFromGit(directory, args, process.env))?.split('\0') ?? [];
   const [modified, staged, untracked] = await Promise.all([
     list('ls-files', '-z', '--modified'),
     list('diff', '-z', '--cached', '--name-only', '--no-renames', '--relative'),

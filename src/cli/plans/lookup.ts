@@ -25,8 +25,9 @@ export function findMilestone(milestones: readonly IMilestone[], given: string):
 }
 
 /** The plan's revision, or else the error of what blocks it. */
-export function requireUnblocked({ blockers, revision }: IPlanStatus, excused?: string): IPlanRevision {
+export function requireUnblocked({ blockers, revision, disagreement }: IPlanStatus, excused?: string): IPlanRevision {
   const blocker = blockers.find(({ reason }) => reason !== excused);
   if (revision && !blocker) return revision;
-  throw new HqError('JG_AGENT_HQ_PLAN_CLOSED', blocker?.message ?? '', { reason: blocker?.reason });
+  const message = [blocker?.message, disagreement?.message].filter(Boolean).join(' ');
+  throw new HqError('JG_AGENT_HQ_PLAN_CLOSED', message, { reason: blocker?.reason });
 }

@@ -1,3 +1,4 @@
+import { HqError } from '../../contracts/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import type {
   IPlanChangeKind,
@@ -61,12 +62,25 @@ export class Plan {
    * Approves and finalizes the plan and its milestones, if they are still as a person saw them. If they have changed
    * since they were finalized, that counts as a revision, and the plan's threads are stopped first.
    *
+   * @param seen Without it, the plan is approved as it now stands, and the result's `finalization.revision` says how that was.
+   * @param hashes The `hashes` that were read with `seen`. They also cover what a revision leaves out, such as the statuses.
+   *
    * @example
    * const { status, current } = await plan.read('review', {});
    * if (await confirm(current)) await plan.approve(status.revision);
    */
-  async approve(expected: IPlanRevision): Promise<IPlanStatus> {
+  async approve(
+    seen?: IPlanRevision,
+    { hashes }: { hashes?: IPlanStatus['hashes'] | undefined } = {},
+  ): Promise<IPlanStatus> {
     let status = await this.status();
+    // Null is the revision of a plan that could not be read, so nobody has seen it.
+    const expected = seen === undefined ? status.revision : seen;
+    const isEdited = hashes && (hashes.plan !== status.hashes.plan || hashes.milestones !== status.hashes.milestones);
+    if (!expected || isEdited) {
+      const message = 'The plan is not as it was shown, so nothing was approved. Read it again.';
+      throw new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { reason: 'stale-revision' });
+    }
     if (status.finalization?.isCurrent === false && !status.revising)
       status = (await this.change('revision-begin', { expected })).status;
     const isFixed = status.finalization && !status.revising && isSameRevision(status.revision, expected);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { PLAN_LIMITS as LIMITS } from '../limits.ts';
-import { AbsolutePathSchema, IdSchema, pageFields } from '../primitives.ts';
+import { AbsolutePathSchema, IdSchema, pageFields, Sha256Schema } from '../primitives.ts';
 import type { IPlanResults } from './records.ts';
 import {
   CheckoutClaimSchema,
@@ -30,6 +30,8 @@ function declare<Fields extends z.ZodRawShape, Tag extends keyof IPlanResults>(
 
 const change = { id: IdSchema, ...operatorFields };
 const expected = PlanRevisionSchema;
+/** The `sha256` of the disagreement that a person saw. */
+const expectedRecord = Sha256Schema.optional();
 const milestoneId = IdSchema.nullable();
 const checkouts = z.array(CheckoutClaimSchema).max(LIMITS.checkouts);
 const skill = SkillNameSchema.optional();
@@ -51,12 +53,12 @@ export const PLAN_COMMANDS = {
   ),
   approve: declare(
     'Approve the `plan`, or the finalized `sequence` of milestones',
-    { ...change, expected, subject: z.enum(['plan', 'sequence']) },
+    { ...change, expected: expected.optional(), subject: z.enum(['plan', 'sequence']) },
     'status',
   ),
   finalize: declare(
     'Fix the files as the contract, which ends a revision',
-    { ...change, expected },
+    { ...change, expected: expected.optional() },
     'finalized',
     'status',
   ),
@@ -90,6 +92,16 @@ export const PLAN_COMMANDS = {
   'revision-invoke': declare(
     'Within a revision, stop its planning thread and admit a new one',
     { ...change, revisionId: IdSchema.optional(), skill },
+    'status',
+  ),
+  'record-accept': declare(
+    'Make the approvals and completions that only `coordination.json` has count here',
+    { ...change, expected: expected.optional(), expectedRecord },
+    'status',
+  ),
+  'record-reject': declare(
+    'Write `coordination.json` again from the ledger, which discards whatever else it has',
+    { ...change, expectedRecord },
     'status',
   ),
   'write-recover': declare(

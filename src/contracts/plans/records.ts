@@ -3,6 +3,7 @@ import type { IThreadState } from '../threads.ts';
 import type {
   IActionPlanContext,
   IOperatorEvent,
+  IPlanCheck,
   IPlanCheckpoint,
   IPlanRevision,
   IPlanState,
@@ -89,6 +90,21 @@ export interface IPlanRevising {
   checkpoint: IPlanCheckpoint;
 }
 
+/** A decision that `coordination.json` has and this ledger lacks. Anyone may have written it, under any name. */
+export type IPlanClaim = { event: IOperatorEvent } & (
+  | { kind: 'approve-plan' | 'approve-sequence' }
+  | { kind: 'complete'; milestoneId: string | null; checks: IPlanCheck[] }
+);
+
+/** How `coordination.json` differs from the ledger. The ledger alone decides. */
+export interface IPlanDisagreement {
+  message: string;
+  /** Of the file's exact bytes, or null if it is missing. */
+  sha256: string | null;
+  /** What `record-accept` would make count. While there are any, the controller does not write the file. */
+  claims: IPlanClaim[];
+}
+
 export interface IPlanStatus {
   directory: string;
   planId: string | null;
@@ -104,6 +120,7 @@ export interface IPlanStatus {
   skillsBinding: 'none' | 'current' | 'stale';
   blockers: IPlanBlocker[];
   problems: IPlanProblem[];
+  disagreement: IPlanDisagreement | null;
   milestoneCount: number;
   completedCount: number;
   nextMilestoneId: string | null;

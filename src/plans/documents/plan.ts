@@ -18,7 +18,7 @@ export interface IPlanDocument {
   isChecked: boolean;
   /** The line of each acceptance criterion, by its label in capitals. */
   criteria: Map<string, number>;
-  /** How it falls short of the protocol that it declares. */
+  /** That it is empty, or how it falls short of the protocol that it declares. */
   problems: IPlanProblem[];
 }
 
@@ -59,5 +59,9 @@ export function parsePlan(text: string): IPlanDocument {
     problems: [],
   };
   if (plan.isChecked) checkProtocol(front, blocks, plan);
+  else if (!/[\p{L}\p{N}]/u.test(front.body.join(''))) {
+    const message = 'The plan is empty. Write what is to be done.';
+    plan.problems.push({ file: 'plan.md', line: front.bodyStart + 1, message });
+  }
   return plan;
 }

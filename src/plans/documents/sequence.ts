@@ -6,6 +6,7 @@ import { readFrontMatter } from './front-matter.ts';
 import { HEADING, ID_MARKER, type IParsedMilestone, type IReport, readMilestone } from './milestone.ts';
 import { headingText, type IBlock, outline, sectionOf, startsSection } from './outline.ts';
 import { invalidFile } from './problems.ts';
+import { checkUnclosed } from './unclosed.ts';
 
 /** A table with any other column says something of its own, and so counts as a requirement. */
 const OVERVIEW_COLUMNS = ['#', 'no', 'no.', 'milestone', 'title', 'status', 'id', 'milestone id'];
@@ -107,6 +108,7 @@ export function parseSequence(text: string): ISequenceDocument {
   if (milestones.length === 0)
     report(bodyStart, 'There is no milestone. Add "## Milestone 1: Title", or delete this file.');
   checkOrder(milestones, report);
+  checkUnclosed(blocks, body, (line, message) => report(bodyStart + line, message));
 
   const sharedDigest = digestOf('shared', metadata, shared.join(''));
   const digested = milestones.map((each) => ({

@@ -7,7 +7,7 @@ import { HqError, invalidRequest } from '../../contracts/errors.ts';
 import { type ICheckoutClaim, type ICheckoutEvidence, isEvidencePath } from '../../contracts/plans/values.ts';
 import type { IEnvironment } from '../../platform/environment.ts';
 import { realPathOf, systemCode } from '../../platform/files.ts';
-import { askGit } from '../../platform/git.ts';
+import { isInRepository, readFromGit } from './git.ts';
 
 type IFingerprint = ICheckoutEvidence['files'][number];
 
@@ -44,7 +44,7 @@ export async function captureCheckouts(
   for (const { paths, ...claim } of claims) {
     const directory = await authorizeWorkspace(allowedRoots, claim.directory);
     const ask = async (...args: string[]): Promise<string | null> =>
-      (await askGit(directory, args, env))?.trim() ?? null;
+      isInRepository(directory) ? ((await readFromGit(directory, args, env))?.trim() ?? null) : null;
     const [branch, head] = await Promise.all([
       ask('symbolic-ref', '-q', '--short', 'HEAD'),
       ask('rev-parse', '-q', '--verify', 'HEAD'),

@@ -1,6 +1,7 @@
 import { journalled } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { checkAction, checkDelivery, checkRevisionOfThread, resolveAction } from './admission.ts';
+import { finishedPlanActionIds, plansAwaitingImport, readPlanDecisions, savePlanDecisions } from './decision-tables.ts';
 import { enforce } from './gate.ts';
 import { plansOfThread, readBinding, stopThreads } from './threads.ts';
 import {
@@ -26,6 +27,10 @@ export const PLAN_OPERATIONS = {
   observePlan: journalled(observePlan),
   enforcePlan: journalled(enforce),
   revokeGate: journalled(revokeGate),
+  readPlanDecisions,
+  savePlanDecisions,
+  plansAwaitingImport,
+  finishedPlanActionIds,
   findPlanAction,
   pendingPlanActionId,
   readPlanWrite,

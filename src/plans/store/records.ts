@@ -41,7 +41,7 @@ export interface IPlanRecord {
   lease: ILease | null;
 }
 
-/** What a plan's files say. It can only take authority away. */
+/** What follows from a plan's documents and its record. It can only take authority away. */
 export interface IPlanFacts extends Pick<IPlanRecord, 'directory' | 'revision'> {
   blocker: IPlanBlocker | null;
   authorizationId: string | null;
@@ -58,6 +58,8 @@ export interface IWriteIntent {
   id: string;
   digest: string;
   changes: IFileChange[];
+  /** The plan's record in the ledger, once the files are written. Without one, that stays as it is. */
+  record?: string | undefined;
   grant?: IGrant | undefined;
   runtimeEpoch: string;
   /** For a write that only prepares an action of the ledger. Nothing is kept of it once it is done. */

@@ -3,6 +3,7 @@ import { conflict } from '../../contracts/errors.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
 import { allRecords, getRecord } from '../../store/records.ts';
 import { RESTARTED, REVOKED } from '../refusals.ts';
+import { savePlanDecisions } from './decision-tables.ts';
 import { applyFacts, closeGate } from './gate.ts';
 import {
   findPlan,
@@ -84,6 +85,9 @@ export function completePlanWrite(
 ): void {
   const intent = readPlanWrite(db, directory);
   if (!intent) return;
+  // A write that was left pending in format 5 has its record only as the file's new content.
+  const record = intent.record ?? intent.changes.find(({ name }) => name === 'coordination.json')?.source;
+  if (record) savePlanDecisions(db, { directory, record });
   db.run(
     intent.isPassing
       ? 'DELETE FROM hq_plan_action WHERE id = ?'

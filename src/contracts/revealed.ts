@@ -1,0 +1,42 @@
+/**
+ * Characters that are drawn as nothing, as a plain space or as a nameless box, that reorder text, or that drive a
+ * terminal. A tab, a line feed and the space itself are not among them.
+ */
+const UNSEEN = /[^\P{C}\t\n]|[^\P{Z} ]|[\p{Default_Ignorable_Code_Point}\u2800\ufffc]/gu;
+const ENDS_WITH_EMOJI = /[\p{Extended_Pictographic}\p{Emoji_Modifier}]$/u;
+const STARTS_WITH_EMOJI = /^\p{Extended_Pictographic}/u;
+
+/** Such as `\u200b` or `\u{e0041}`. */
+export function spelledOut(character: string): string {
+  const hex = (character.codePointAt(0) ?? 0).toString(16).padStart(4, '0');
+  return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex}`;
+}
+
+/** Whether the character at `index` is the one selector after an emoji, or the one joiner between two. */
+function isPartOfEmoji(text: string, index: number): boolean {
+  const before = text.slice(Math.max(0, index - 3), index);
+  if (text[index] === '\ufe0f') return ENDS_WITH_EMOJI.test(before);
+  return (
+    text[index] === '\u200d' &&
+    ENDS_WITH_EMOJI.test(before.replace(/\ufe0f$/, '')) &&
+    STARTS_WITH_EMOJI.test(text.slice(index + 1, index + 3))
+  );
+}
+
+/**
+ * Text for a person to approve, with every character that they could not see spelled out. A model or a shell reads
+ * those all the same.
+ *
+ * @example
+ * revealed('rm\u200b -rf') // rm\u200b -rf, with the escape as six visible characters
+ */
+export function revealed(text: string): string {
+  return text.replace(UNSEEN, (character: string, index: number): string =>
+    isPartOfEmoji(text, index) ? character : spelledOut(character),
+  );
+}
+
+/** `revealed`, for a name or a label, which must not pass for several lines. */
+export function revealedLine(text: string): string {
+  return revealed(text).replaceAll('\n', spelledOut('\n'));
+}
