@@ -8,7 +8,7 @@ import { fileScopeOf, readAttachments } from './attachments.ts';
 import { checkInput, checkSettings, type IOfferingProvider } from './input-checks.ts';
 import type { IPreparedCommand } from './ledger/admission.ts';
 import { OPEN_STATES } from './ledger/threads.ts';
-import { checkResponse } from './responses.ts';
+import { checkResponse, isRefusal } from './responses.ts';
 import { exactRules } from './rules/judge.ts';
 import type { IActionServices, ISessionUse } from './services.ts';
 import type { ThreadSession } from './thread-session.ts';
@@ -166,11 +166,17 @@ export class Preparation {
     // The ledger says why an approval that is not pending takes no reply.
     if (!subject) return command;
     const response = await checkResponse(subject, command.response);
-    if (!command.isAlways) return { ...command, response };
+    const { digest } = subject.presentation;
+    if ((command.expectedDigest ?? digest) !== digest && !isRefusal(subject.presentation, response)) {
+      const message = `Approval ${command.approvalId} is not as it was shown, so nothing was allowed. Read it again.`;
+      throw new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { reason: 'stale-approval' });
+    }
+    const checked = { ...command, response, expectedDigest: digest };
+    if (!command.isAlways) return checked;
     if (response.kind !== 'decision' || response.decision !== 'accept')
       throw invalidRequest('isAlways goes only with the decision "accept".');
     const newRules = exactRules(subject);
     if (!newRules) throw invalidRequest('No rule can stand for this request. Accept it once instead.');
-    return { ...command, response, newRules };
+    return { ...checked, newRules };
   }
 }

@@ -105,3 +105,11 @@ export async function checkResponse(subject: IRuleSubject, response: IApprovalRe
     answers: Object.fromEntries(questions.map((each) => [each.id, checkAnswers(each, given.get(each.id))])),
   };
 }
+
+/** Whether a checked response allows nothing, and so is right whatever the request has become. */
+export function isRefusal({ options }: IApprovalPresentation, response: IApprovalResponse): boolean {
+  if (response.kind === 'answers') return false;
+  if (response.kind === 'option')
+    return options?.find(({ id }) => id === response.optionId)?.kind.startsWith('reject') ?? false;
+  return ['decline', 'cancel'].includes(response.kind === 'elicitation' ? response.action : response.decision);
+}

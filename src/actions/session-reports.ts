@@ -15,9 +15,11 @@ import { SessionSettingsSchema } from '../contracts/settings.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import { cutText } from '../platform/text.ts';
 import type { IProviderSessionEvents } from '../providers/port.ts';
+import { ProposedEditSchema } from '../providers/proposed-edits.ts';
 import { providerError } from '../providers/registry.ts';
 import type { IEffectOf } from './ledger/effects.ts';
 import type { IEvidence, IRuling } from './ledger/evidence-types.ts';
+import { ShownRequest } from './showing/shown-request.ts';
 import { type IExpectation, toTurnResult } from './turn-result.ts';
 
 /** How many turns back an item can still be attributed to its input. Background commands finish late. */
@@ -57,6 +59,7 @@ const PromptSchema = z.object({
   kind: ApprovalKindSchema,
   isBlocking: z.boolean(),
   presentation: ApprovalPresentationSchema,
+  edits: z.array(ProposedEditSchema).optional(),
 });
 const LossSchema = z.object({ error: z.unknown(), isStopped: z.boolean() });
 
@@ -81,6 +84,7 @@ interface IOpenPrompt {
   kind: IApprovalKind;
   turnId: string | null;
   presentation: IApprovalPresentation;
+  shown: ShownRequest;
 }
 
 /** Checks what a provider reports about one session, and puts it in the ledger's and the event bus's terms. */
@@ -204,11 +208,13 @@ export class SessionReports {
     kind,
     isBlocking,
     presentation,
+    edits,
   }: z.infer<typeof PromptSchema>): void {
     const approvalId = randomUUID();
     if ((presentation.cwd ?? this.#workspaceRoot) !== this.#workspaceRoot)
       presentation.title += ` (in ${presentation.cwd})`;
-    this.prompts.set(approvalId, { promptId, turnId, kind, presentation });
+    const shown = new ShownRequest({ kind, presentation, edits }, this.#workspaceRoot);
+    this.prompts.set(approvalId, { promptId, turnId, kind, presentation, shown });
     this.#sink.evidence(async () => {
       const ruling = await this.#sink.rule({ kind, presentation }, approvalId, originTurnId);
       return { kind: 'approval-requested', approvalId, turnId, originTurnId, approvalKind: kind, isBlocking, ruling };

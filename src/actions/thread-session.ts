@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { IShownPresentation } from '../contracts/approvals.ts';
 import { HqError } from '../contracts/errors.ts';
 import { NativeIdSchema } from '../contracts/primitives.ts';
 import type { IJsonSchema } from '../contracts/settings.ts';
@@ -99,13 +100,13 @@ export class ThreadSession {
     return this.#isDying || this.#ending !== undefined;
   }
 
-  /** What a pending approval asks. */
-  prompt(approvalId: string): IRuleSubject | undefined {
+  /** What a pending approval asks, given its files as they now are. */
+  prompt(approvalId: string): (IRuleSubject & { presentation: IShownPresentation }) | undefined {
     const prompt = this.#reports.prompts.get(approvalId);
     return (
       prompt && {
         kind: prompt.kind,
-        presentation: prompt.presentation,
+        presentation: prompt.shown.now(),
         workspaceRoot: this.#effect.request.workspaceRoot,
       }
     );

@@ -48,6 +48,21 @@ export const ApprovalOptionSchema = z.object({
 });
 export type IApprovalOption = z.infer<typeof ApprovalOptionSchema>;
 
+/** What a request would do to one file, as that now is on disk. A path is relative if it is in the workspace. */
+export const FileChangeSchema = z.object({
+  action: z.enum(['create', 'change', 'move', 'delete']),
+  path: z.string(),
+  /** Where a move leads. */
+  toPath: z.string().optional(),
+  /** The hunks of a unified diff. */
+  diff: z.string(),
+  added: z.int(),
+  removed: z.int(),
+  /** What the diff cannot show, such as that the path leads through a link. */
+  notes: z.array(z.string()),
+});
+export type IFileChange = z.infer<typeof FileChangeSchema>;
+
 /** What the agent asks, in its own words: show it as text, and never derive a decision from it. */
 export const ApprovalPresentationSchema = z.object({
   title: z.string(),
@@ -57,6 +72,10 @@ export const ApprovalPresentationSchema = z.object({
   cwd: z.string().optional(),
   files: z.array(z.string()),
   tool: z.string().nullable(),
+  /** All of a tool's input, or the rights that a command asks for, as JSON. */
+  input: z.string().optional(),
+  /** The agent's reason, or what it asks for besides. */
+  remark: z.string().optional(),
   decisions: z.array(DecisionSchema),
   /** Where the agent lists its own replies. A person may choose any of them by its ID. */
   options: z.array(ApprovalOptionSchema).optional(),
@@ -68,6 +87,15 @@ export const ApprovalPresentationSchema = z.object({
   alwaysRules: z.array(z.string()).optional(),
 });
 export type IApprovalPresentation = z.infer<typeof ApprovalPresentationSchema>;
+
+/** A pending request as the controller shows it. */
+export const ShownPresentationSchema = ApprovalPresentationSchema.extend({
+  /** Absent unless the agent has said how it would change its `files`. */
+  changes: z.array(FileChangeSchema).optional(),
+  /** Names the request as it is shown here. A reply with this as its `expectedDigest` allows nothing else. */
+  digest: z.string(),
+});
+export type IShownPresentation = z.infer<typeof ShownPresentationSchema>;
 
 export const ApprovalSchema = z.object({
   id: z.string(),
@@ -81,12 +109,14 @@ export const ApprovalSchema = z.object({
   replyActionId: z.string().nullable(),
   /** The rule that answered it, if one did. */
   rule: z.string().nullable(),
+  /** The `digest` that its presentation had when a reply was taken. Absent if a rule answered. */
+  answeredDigest: z.string().optional(),
   /** The journal sequence of its latest change. */
   sequence: SequenceSchema,
   createdAt: TimestampSchema,
   updatedAt: TimestampSchema,
   /** Held in memory while the request is pending, and never stored. */
-  presentation: ApprovalPresentationSchema.nullable(),
+  presentation: ShownPresentationSchema.nullable(),
 });
 export type IApproval = z.infer<typeof ApprovalSchema>;
 

@@ -12,6 +12,7 @@ import type { IOwnedProcess, ISpawnOptions } from '../platform/owned-process.ts'
 import type { IItemAddress, IObserverContext, IProviderHistory, ISessionObserver } from './port-history.ts';
 import type { IProviderReads, ISessionReads } from './port-reads.ts';
 import type { IProviderAgentTools } from './port-tools.ts';
+import type { IProposedEdit } from './proposed-edits.ts';
 
 /**
  * Adds a provider to a controller. A provider only translates: the controller records, orders and never resends.
@@ -221,6 +222,8 @@ export interface IProviderPrompt {
   kind: IApprovalKind;
   isBlocking: boolean;
   presentation: IApprovalPresentation;
+  /** How it would change files. The controller then shows their true diffs, in place of the title and the detail. */
+  edits?: IProposedEdit[] | undefined;
 }
 
 /** Report in the order in which things happened. None of these throws; a malformed report ends the session. */

@@ -131,7 +131,7 @@ export function admitInterrupt(db: IDatabase, command: IActionCommandOf<'interru
 
 export function admitReply(
   db: IDatabase,
-  { threadId, approvalId, response, rule = null, newRules }: IPreparedCommand<'reply'>,
+  { threadId, approvalId, response, rule = null, newRules, expectedDigest }: IPreparedCommand<'reply'>,
   actionId: string,
 ): IAdmission {
   const thread = requireThread(db, threadId);
@@ -150,7 +150,7 @@ export function admitReply(
       );
     thread.rules = { ...thread.rules, allow };
   }
-  saveApproval(db, { ...approval, state: 'answered', replyActionId: actionId, rule });
+  saveApproval(db, { ...approval, state: 'answered', replyActionId: actionId, rule, answeredDigest: expectedDigest });
   const effects = [{ kind: 'reply', threadId, actionId, approvalId, response } as const];
   return { thread, delivery: 'submitted', turnId: approval.turnId, relatedActionId: approval.actionId, rule, effects };
 }

@@ -8,6 +8,7 @@ import type { Invocation } from '../command.ts';
 import { readForm } from '../form.ts';
 import { printResult } from '../output.ts';
 import { readStdin } from '../stdin.ts';
+import { describeSubject } from '../terminal/request-text.ts';
 
 async function readAnswers(hq: HqClient, invocation: Invocation): Promise<IReplyAnswer> {
   const [approvalId = '', ...given] = invocation.positionals;
@@ -56,8 +57,13 @@ async function chooseAnswer(hq: HqClient, invocation: Invocation): Promise<IRepl
 /** `approve`, `deny` and `answer`. */
 export async function reply(invocation: Invocation): Promise<undefined> {
   const receipt = await withClient(invocation, async (hq) =>
-    hq.approvals.reply(invocation.argument(0), await chooseAnswer(hq, invocation)),
+    hq.approvals.reply(invocation.argument(0), await chooseAnswer(hq, invocation), {
+      expectedDigest: invocation.text('expect')?.trim().toLowerCase(),
+    }),
   );
   const next = receipt.relatedActionId ? ` Follow the turn with: jg-agent-hq wait ${receipt.relatedActionId}` : '';
-  return printResult(invocation, invocation.name, receipt, () => `Your answer is recorded.${next}`);
+  // Whoever named no digest may have seen an earlier state of the request, or none.
+  const isUnseen = invocation.name === 'approve' && !invocation.has('expect') && receipt.answered;
+  const allowed = isUnseen ? `You allowed this:\n${describeSubject({ presentation: receipt.answered })}\n` : '';
+  return printResult(invocation, invocation.name, receipt, () => `${allowed}Your answer is recorded.${next}`);
 }

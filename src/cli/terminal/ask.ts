@@ -1,4 +1,3 @@
-import { quote } from 'shell-quote';
 import type {
   IAnswers,
   IApprovalDecision,
@@ -7,15 +6,17 @@ import type {
   IOptionChoice,
   IPendingApproval,
 } from '../../client/sdk/approvals.ts';
-import type { IApproval, IApprovalOption, IQuestion } from '../../contracts/approvals.ts';
 import { fieldsOf, readField } from '../../contracts/forms.ts';
+import { revealed } from '../../contracts/revealed.ts';
 import type { IJsonSchema } from '../../contracts/settings.ts';
 import { Lanes } from '../../platform/async.ts';
 import { readAnswer } from '../answers.ts';
-import { describeField } from '../form.ts';
 import { printNote } from '../output.ts';
 import { openKeyboard, readLine } from './keyboard.ts';
 import { oneLine } from './plain.ts';
+import { describeOption, describeQuestion, describeSubject } from './request-text.ts';
+
+export { describeRequest } from './request-text.ts';
 
 type ILineReader = (prompt: string, isSecret?: boolean) => Promise<string | undefined>;
 
@@ -27,8 +28,6 @@ export interface IPausableView {
   pause<Value>(ask: () => Promise<Value>): Promise<Value>;
 }
 
-const OPTION_WIDTH = 300;
-
 const CHOICES: Record<IApprovalDecision, { word: string; label: string }> = {
   accept: { word: 'yes', label: '[y]es' },
   decline: { word: 'no', label: '[n]o' },
@@ -36,41 +35,6 @@ const CHOICES: Record<IApprovalDecision, { word: string; label: string }> = {
   acceptForSession: { word: 'session', label: 'for this [s]ession' },
   cancel: { word: 'cancel', label: '[c]ancel' },
 };
-
-function describeQuestion({ question, options, allowsMultiple }: IQuestion): string {
-  const choices = options.map(
-    ({ label, description }, index) =>
-      `  ${index + 1}. ${label}${description && description !== label ? `: ${description}` : ''}`,
-  );
-  return [`? ${question}${allowsMultiple ? ' (several may be joined with commas)' : ''}`, ...choices].join('\n');
-}
-
-function describeOption({ label, kind }: IApprovalOption): string {
-  return `${oneLine(label, OPTION_WIDTH)}${kind.endsWith('always') ? ' (the agent remembers this)' : ''}`;
-}
-
-/** What is being asked, in the agent's words, with the flags that choose its options. Print it only as plain text. */
-export function describeRequest(approval: IApproval): string {
-  const options = (approval.presentation?.options ?? []).map(
-    (option) => `    --option=${quote([oneLine(option.id, OPTION_WIDTH)])}  ${describeOption(option)}`,
-  );
-  return [describeSubject(approval), ...options].join('\n');
-}
-
-function describeSubject({ kind, presentation }: IApproval): string {
-  if (!presentation) return '';
-  const { title, questions, elicitation } = presentation;
-  if (questions.length > 0) return questions.map(describeQuestion).join('\n');
-  const more =
-    elicitation?.mode === 'form'
-      ? fieldsOf(elicitation.schema).map(describeField)
-      : elicitation
-        ? [elicitation.url]
-        : kind === 'plan'
-          ? [presentation.detail]
-          : [];
-  return `? ${[title, ...more].join('\n').replaceAll('\n', '\n  ')}`;
-}
 
 async function askDecision(
   approval: IPendingApproval,
@@ -93,7 +57,7 @@ async function askDecision(
     if (decision) return decision;
     printNote(
       'details'.startsWith(typed)
-        ? detail
+        ? revealed(detail)
         : `  Type one of the letters in brackets${options.length > 0 ? ', or a number' : ''}.`,
     );
   }
@@ -120,7 +84,7 @@ async function fillIn(schema: IJsonSchema, read: ILineReader): Promise<Record<st
   for (;;) {
     const values = new Map<string, unknown>();
     for (const field of fieldsOf(schema)) {
-      const typed = await read(`  ${oneLine(field.name, 60)}: `);
+      const typed = await read(`  ${oneLine(revealed(field.name), 60)}: `);
       if (typed === undefined) return undefined;
       if (typed.trim() !== '') values.set(field.name, readField(field, typed));
     }
@@ -142,12 +106,21 @@ export function terminalHandlers(view: IPausableView): IApprovalHandlers {
   const keyboard = openKeyboard();
   if (keyboard === null) return {};
   const turns = new Lanes();
+  /** By approval ID. */
+  const shownDigests = new Map<string, string>();
   const inTurn =
     <Answer>(ask: (approval: IPendingApproval, read: ILineReader) => Promise<Answer | undefined>) =>
     (approval: IPendingApproval, withdrawn: AbortSignal): Promise<Answer | undefined> => {
       const signal = AbortSignal.any([withdrawn, view.stopped]);
       const read: ILineReader = (prompt: string, isSecret?: boolean) => readLine(keyboard, prompt, signal, isSecret);
-      return turns.run('terminal', () => (signal.aborted ? undefined : view.pause(() => ask(approval, read))));
+      const show = (): Promise<Answer | undefined> => {
+        const { id, presentation } = approval;
+        if ((shownDigests.get(id) ?? presentation.digest) !== presentation.digest)
+          printNote('A file has changed since that was shown, so nothing was allowed. This is what it would do now:');
+        shownDigests.set(id, presentation.digest);
+        return ask(approval, read);
+      };
+      return turns.run('terminal', () => (signal.aborted ? undefined : view.pause(show)));
     };
   return { onApproval: inTurn(askDecision), onQuestion: inTurn(askQuestions), onElicitation: inTurn(askElicitation) };
 }

@@ -1,7 +1,10 @@
 import { colors } from 'consola/utils';
+import type { IApproval } from '../../contracts/approvals.ts';
 import type { IHqEvent } from '../../contracts/events.ts';
+import { revealed } from '../../contracts/revealed.ts';
 import { printText } from '../output.ts';
 import { oneLine, plain } from './plain.ts';
+import { describeRequest } from './request-text.ts';
 
 type IRow = Record<string, unknown>;
 
@@ -81,10 +84,16 @@ function fields(record: IRow): string {
   return Object.entries(record).map(line).join('\n');
 }
 
+function layOutPending(approval: IApproval): string {
+  const { presentation, ...record } = approval;
+  return `${fields({ ...record, digest: presentation?.digest })}\n\n${describeRequest(approval)}`;
+}
+
 /** A result for a person to read: a table for a list, and a line for each field of anything else. */
 export function layOut(kind: string, result: unknown): string {
   if (result === null) return 'Nothing to show.';
   if (!isRow(result)) return plain(show('', result));
+  if (kind === 'approval' && result.presentation) return layOutPending(result as IApproval);
   if (!Array.isArray(result.data)) return fields(result);
   if (result.state === 'unavailable') return 'This cannot be read now. A closed thread needs thread-resume first.';
   if (result.state === 'unsupported') return 'The provider does not offer this. "capabilities" gives the reason.';
@@ -96,7 +105,11 @@ export function layOut(kind: string, result: unknown): string {
       : null;
   const progress = ({ isPaused, completion, delivery }: IRow): unknown =>
     isPaused ? 'paused' : (completion ?? delivery);
-  const rows = kind === 'actions' ? result.data.map((row: IRow) => ({ ...row, progress: progress(row) })) : result.data;
+  const rows = result.data.map((row: IRow): IRow => {
+    if (kind === 'actions') return { ...row, progress: progress(row) };
+    const title = kind === 'approvals' && (row as IApproval).presentation?.title;
+    return title ? { ...row, presentation: { title: revealed(title) } } : row;
+  });
   return table(rows, 0, COLUMNS[kind]) + (next ? `\nThere is more: add ${next}` : '');
 }
 

@@ -1,11 +1,11 @@
-/** Control characters other than tab and line feed, and the marks that reorder text. */
-const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+import { spelledOut } from '../../contracts/revealed.ts';
 
-/** Text that cannot drive a terminal. What could is spelled out, so that a command to approve hides nothing. */
+/** Control characters other than tab and line feed, the marks that reorder text, and the tags that spell unseen words. */
+const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu;
+
+/** Text that cannot drive a terminal. What could is spelled out. What is to be approved needs `revealed`. */
 export function plain(text: string): string {
-  return text
-    .replaceAll('\r\n', '\n')
-    .replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replaceAll('\r\n', '\n').replace(UNSAFE, spelledOut);
 }
 
 /** `plain`, on one line of at most `width` characters. */

@@ -1,9 +1,12 @@
-import type { IApproval, IApprovalPresentation, IApprovalResponse, IDecision } from '../../contracts/approvals.ts';
+import type { IApproval, IApprovalResponse, IDecision, IShownPresentation } from '../../contracts/approvals.ts';
 import { hasErrorCode } from '../../contracts/errors.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
 import type { Channel } from './channel.ts';
 
-export type IPendingApproval = IApproval & { presentation: IApprovalPresentation };
+/** How often a reply that names no digest is tried, while a file changes under it. */
+const MAX_TRIES = 5;
+
+export type IPendingApproval = IApproval & { presentation: IShownPresentation };
 
 /** For each question's ID, its answer or answers. */
 export type IAnswers = Record<string, string | string[]>;
@@ -19,7 +22,18 @@ export type IElicitationAnswer = Record<string, unknown> | 'accept' | 'decline' 
 
 export type IReplyAnswer = IApprovalDecision | IOptionChoice | IAnswers | IElicitationAnswer;
 
-/** Return undefined to leave the request for someone else. `signal` aborts once it no longer needs an answer. */
+export interface IReplyOptions {
+  /** The `presentation.digest` that a person saw. If the request has changed since, a reply that allows it is refused. */
+  expectedDigest?: string | undefined;
+}
+
+/** `answered` is the request as the reply met it. */
+export type IReplyReceipt = IActionReceipt & { answered: IShownPresentation | null };
+
+/**
+ * Return undefined to leave the request for someone else. `signal` aborts once it no longer needs an answer.
+ * If a file that it would change has changed before the answer allows it, the handler is called again, with the new diff.
+ */
 export type IApprovalHandler<Answer> = (
   approval: IPendingApproval,
   signal: AbortSignal,
@@ -44,15 +58,43 @@ function toResponse({ kind }: IApproval, answer: IReplyAnswer): IApprovalRespons
   };
 }
 
-export function reply(channel: Channel, approval: IApproval, answer: IReplyAnswer): Promise<IActionReceipt> {
+/** Whether a reply was refused because its request is no longer as it was shown. */
+export function isStaleApproval(error: unknown): boolean {
+  return hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT') && error.reason === 'stale-approval';
+}
+
+function reply(
+  channel: Channel,
+  approval: IApproval,
+  answer: IReplyAnswer,
+  expectedDigest: string | undefined = approval.presentation?.digest,
+): Promise<IActionReceipt> {
   const { id: approvalId, threadId } = approval;
   return channel.act({
     kind: 'reply',
     threadId,
     approvalId,
     response: toResponse(approval, answer),
+    expectedDigest,
     ...(answer === 'always' && { isAlways: true }),
   });
+}
+
+/** Without a digest it names the one that it has just read, so that `answered` is exactly what was allowed. */
+export async function replyTo(
+  channel: Channel,
+  approvalId: string,
+  answer: IReplyAnswer,
+  { expectedDigest }: IReplyOptions = {},
+): Promise<IReplyReceipt> {
+  for (let triesLeft = MAX_TRIES - 1; ; triesLeft--) {
+    const approval = await channel.read({ kind: 'approval', approvalId });
+    try {
+      return { ...(await reply(channel, approval, answer, expectedDigest)), answered: approval.presentation };
+    } catch (error) {
+      if (expectedDigest !== undefined || triesLeft === 0 || !isStaleApproval(error)) throw error;
+    }
+  }
 }
 
 /** Oldest first. */
@@ -102,6 +144,10 @@ export class ApprovalOffers {
       if (answer === undefined || answer === null || signal.aborted) return signal.aborted;
       await reply(this.#channel, approval, answer);
     } catch (error) {
+      if (isStaleApproval(error)) {
+        const { presentation } = await this.#channel.read({ kind: 'approval', approvalId: approval.id });
+        return presentation === null || this.#ask({ ...approval, presentation }, handler, signal);
+      }
       // A conflict means that someone else answered first, or that the agent stopped waiting.
       if (!signal.aborted && !hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT')) throw error;
     }

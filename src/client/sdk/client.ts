@@ -4,10 +4,16 @@ import { HqError, invalidRequest } from '../../contracts/errors.ts';
 import type { IEventStream } from '../../contracts/events.ts';
 import type { IActionPlanContext } from '../../contracts/plans/values.ts';
 import { startsTurn } from '../../contracts/receipt-state.ts';
-import type { IActionReceipt } from '../../contracts/receipts.ts';
 import type { ISessionSettings } from '../../contracts/settings.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
-import { type IPendingApproval, type IReplyAnswer, pendingApprovals, reply } from './approvals.ts';
+import {
+  type IPendingApproval,
+  type IReplyAnswer,
+  type IReplyOptions,
+  type IReplyReceipt,
+  pendingApprovals,
+  replyTo,
+} from './approvals.ts';
 import { Channel, type ISubscribeOptions, threadRequest } from './channel.ts';
 import { type IWithTypedSchema, toPlainSettings } from './output-schema.ts';
 import { Plans } from './plan.ts';
@@ -55,8 +61,14 @@ export interface ITurns {
 export interface IApprovals {
   /** Those of every thread that wait for an answer, oldest first. */
   pending(): Promise<IPendingApproval[]>;
-  /** Resolves once the reply is durable. */
-  reply(approvalId: string, answer: IReplyAnswer): Promise<IActionReceipt>;
+  /**
+   * Resolves once the reply is durable.
+   *
+   * @example
+   * const [{ id, presentation }] = await hq.approvals.pending();
+   * if (await confirm(presentation)) await hq.approvals.reply(id, 'accept', { expectedDigest: presentation.digest });
+   */
+  reply(approvalId: string, answer: IReplyAnswer, options?: IReplyOptions): Promise<IReplyReceipt>;
 }
 
 /** What `connect()` returns. */
@@ -116,8 +128,8 @@ export class HqClient implements AsyncDisposable {
     };
     this.approvals = {
       pending: (): Promise<IPendingApproval[]> => pendingApprovals(channel, undefined),
-      reply: async (approvalId: string, answer: IReplyAnswer): Promise<IActionReceipt> =>
-        reply(channel, await channel.read({ kind: 'approval', approvalId }), answer),
+      reply: (approvalId: string, answer: IReplyAnswer, options?: IReplyOptions): Promise<IReplyReceipt> =>
+        replyTo(channel, approvalId, answer, options),
     };
   }
 

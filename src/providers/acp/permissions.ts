@@ -7,10 +7,11 @@ import type {
   IDecision,
 } from '../../contracts/approvals.ts';
 import type { IProviderPrompt } from '../port.ts';
+import type { IProposedEdit } from '../proposed-edits.ts';
 import { CANCELLED } from './connection.ts';
 import type { IDialect } from './dialects.ts';
 import type { IPermissionRequest, IToolCall } from './frames.ts';
-import { changesFiles, describeDiffs, diffsOf, runsCommand, textOf } from './tool-calls.ts';
+import { changesFiles, runsCommand, textOf } from './tool-calls.ts';
 
 export const OPTION_KINDS: ReadonlyMap<string | undefined, IApprovalOption['kind']> = new Map([
   ['allow_once', 'allow-once'],
@@ -51,13 +52,27 @@ export function answerWith({ options }: IApprovalPresentation, response: IApprov
   return option ? { outcome: { outcome: 'selected', optionId: option.id } } : CANCELLED;
 }
 
+/**
+ * The protocol's diff has the whole file from some agents, and a part of it from others. A move does not say which of its
+ * paths is the destination, so it has no edits, and its input is shown.
+ */
+function editsOf({ kind, content = [] }: IToolCall, paths: readonly string[]): IProposedEdit[] {
+  if (kind === 'delete') return [...new Set(paths)].map((path) => ({ kind: 'delete', path }));
+  if (kind === 'move') return [];
+  return content.flatMap((each): IProposedEdit[] =>
+    each?.type === 'diff'
+      ? [{ kind: 'replace', path: each.path, oldText: each.oldText ?? '', newText: each.newText, mayBeWhole: true }]
+      : [],
+  );
+}
+
 /** `call` is the request's own, with what the agent said of it elsewhere. */
 export function presentPermission(
   request: IPermissionRequest,
   call: IToolCall,
   dialect: IDialect,
   workspaceRoot: string,
-): Pick<IProviderPrompt, 'kind' | 'presentation'> {
+): Pick<IProviderPrompt, 'kind' | 'presentation' | 'edits'> {
   // Not normalized: the rules treat a path with ".." in it as ambiguous.
   const absolute = (path: string): string => (isAbsolute(path) ? path : `${join(workspaceRoot, '/')}${path}`);
   const options = presentOptions(request, dialect);
@@ -81,13 +96,14 @@ export function presentPermission(
     const presentation = { ...shared, ...cwd, title: `Run ${shell.command}`, detail: shell.command, tool: null };
     return { kind: 'command', presentation };
   }
-  const detail = describeDiffs(diffsOf(call, workspaceRoot)) || [input, textOf(call)].filter(Boolean).join('\n');
-  if (changesFiles(call) && paths.length > 0)
-    return {
-      kind: 'file',
-      presentation: { ...shared, title: `Change ${shared.files.join(', ')}`, detail, tool: null },
-    };
+  const edits = editsOf(call, paths);
+  const detail = [input, textOf(call)].filter(Boolean).join('\n');
+  if (changesFiles(call) && paths.length > 0) {
+    const title = `${call.kind === 'move' ? 'Move' : 'Change'} ${shared.files.join(', ')}`;
+    return { kind: 'file', edits, presentation: { ...shared, title, detail, tool: null } };
+  }
   // A rule for tools must not allow a command or a change that could not be read.
   const tool = runsCommand(call) || changesFiles(call) ? null : (dialect.toolNameOf(call) ?? null);
-  return { kind: 'tool', presentation: { ...shared, title: call.title ?? 'Use a tool', detail, tool } };
+  const presentation = { ...shared, title: call.title ?? 'Use a tool', detail, tool };
+  return { kind: 'tool', edits, presentation: detail ? { ...presentation, input: detail } : presentation };
 }

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
-import { structuredPatch } from 'diff';
 import { z } from 'zod';
-import { editedFile, type IFileDiff, wholeFile, withoutDiff } from '../diffs.ts';
+import { diffTexts, type IFileDiff, withoutDiff } from '../diffs.ts';
 import type { IStoredDetail } from '../port-history.ts';
 import { describeTodos, type ITodo } from '../readable.ts';
 import type { IItemContent } from '../stored-items.ts';
@@ -9,8 +8,6 @@ import type { IDialect } from './dialects.ts';
 import type { IBlock, IToolCall } from './frames.ts';
 import { TodoInputSchema } from './frames.ts';
 
-/** Past this many changed lines, finding the shortest diff would hold up every thread. */
-const MAX_EDIT_LINES = 2000;
 const ExitSchema = z.object({ metadata: z.object({ exit: z.int() }) });
 
 export type IEntryContent = IItemContent & Partial<Omit<IStoredDetail, 'item' | 'files'>> & { diffs?: IFileDiff[] };
@@ -69,20 +66,9 @@ export function mergeCall(known: IToolCall | undefined, update: IToolCall): IToo
   return { ...merged, content: [...(diffsIn(known) ?? []), ...update.content] };
 }
 
-function toDiff(path: string, oldText: string, newText: string): IFileDiff {
-  if (oldText === '') return wholeFile(path, newText, '+');
-  const patch = structuredPatch('', '', oldText, newText, '', '', { maxEditLength: MAX_EDIT_LINES });
-  if (!patch) return editedFile(path, wholeFile(path, oldText, '-').diff + wholeFile(path, newText, '+').diff);
-  const hunks = patch.hunks.map(
-    ({ oldStart, oldLines, newStart, newLines, lines }) =>
-      `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@\n${lines.join('\n')}\n`,
-  );
-  return editedFile(path, hunks.join(''));
-}
-
 export function diffsOf({ content = [] }: IToolCall, cwd: string): IFileDiff[] {
   return content.flatMap((each) =>
-    each?.type === 'diff' ? toDiff(resolve(cwd, each.path), each.oldText ?? '', each.newText) : [],
+    each?.type === 'diff' ? diffTexts(resolve(cwd, each.path), each.oldText ?? '', each.newText) : [],
   );
 }
 

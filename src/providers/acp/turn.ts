@@ -107,12 +107,12 @@ export class AcpTurn {
     this.#start();
     const call = await this.#wholeCall(request.toolCall);
     if (this.isOver || this.#canceling || signal.aborted) return CANCELLED;
-    const { kind, presentation } = presentPermission(request, call, dialect, cwd);
+    const { kind, presentation, edits } = presentPermission(request, call, dialect, cwd);
     if (kind === 'tool' && isOwnTool(presentation.tool ?? '') && presentation.decisions.includes('accept'))
       return answerWith(presentation, { kind: 'decision', decision: 'accept' });
     const [id, answer] = [randomUUID(), deferred<RequestPermissionResponse>()];
     this.#asked.set(id, { presentation, answer });
-    events.prompt({ id, turnId: this.id, kind, isBlocking: true, presentation });
+    events.prompt({ id, turnId: this.id, kind, isBlocking: true, presentation, edits });
     const stopWatching = onAbort(signal, () => this.#withdraw(id));
     return answer.promise.finally(stopWatching);
   }

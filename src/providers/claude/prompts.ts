@@ -37,10 +37,10 @@ export class ClaudePrompts {
       this.#connection.respond(id, { error: 'jg-agent-hq does not support this request.' });
       return;
     }
-    const { kind, presentation, isBlocking, agentId } = request;
+    const { kind, presentation, edits, isBlocking, agentId } = request;
     const turnId = turnOf(agentId);
     this.#open.set(id, { request, turnId });
-    this.#events.prompt({ id, turnId, isBlocking, kind, presentation });
+    this.#events.prompt({ id, turnId, isBlocking, kind, presentation, edits });
   }
 
   async reply(id: string, response: IApprovalResponse): Promise<void> {

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { IApprovalPresentation, IApprovalResponse, IQuestion } from '../../contracts/approvals.ts';
 import { elicitationResult, presentElicitation } from '../elicitation.ts';
 import type { IProviderPrompt } from '../port.ts';
+import type { IProposedEdit } from '../proposed-edits.ts';
 import { entryOf, knownMembers, optionalFlag, optionalText } from '../wire.ts';
 import { asObject, asText } from './loose.ts';
 
@@ -26,6 +27,10 @@ const ToolRequestSchema = z.looseObject({
   agent_id: optionalText,
 });
 type IToolRequest = z.infer<typeof ToolRequestSchema>;
+
+const ReplacementsSchema = z.array(
+  z.object({ old_string: z.string(), new_string: z.string(), replace_all: optionalFlag }),
+);
 
 const QuestionsSchema = z
   .array(
@@ -53,10 +58,18 @@ function readQuestions(request: IToolRequest): IQuestion[] | undefined {
   );
 }
 
-function describeEdit({ old_string: before, new_string, content: after = new_string }: IToolRequest['input']): string {
-  const mark = (sign: string, text: unknown): string =>
-    typeof text === 'string' ? `${text.replace(/\n$/, '').replace(/^/gm, sign)}\n` : '';
-  return mark('-', before) + mark('+', after);
+/** None for a notebook, or for input that cannot be read. That input is then shown as it is. */
+function editsOf({ tool_name: tool, input }: IToolRequest, path: string): IProposedEdit[] {
+  if (tool === 'Write')
+    return typeof input.content === 'string' ? [{ kind: 'write', path, content: input.content }] : [];
+  const given = tool === 'MultiEdit' ? input.edits : [input];
+  return (ReplacementsSchema.safeParse(given).data ?? []).map(({ old_string, new_string, replace_all }) => ({
+    kind: 'replace',
+    path,
+    oldText: old_string,
+    newText: new_string,
+    isEverywhere: replace_all,
+  }));
 }
 
 /** The tool says so itself, or auto mode has handed the call over, because it blocked it or could not check it. */
@@ -64,8 +77,10 @@ function needsPerson({ requires_user_interaction, auto_mode_unchecked, decision_
   return Boolean(requires_user_interaction || auto_mode_unchecked || decision_reason_type === 'classifier');
 }
 
-function present(request: IToolRequest): Pick<IProviderPrompt, 'kind' | 'presentation'> {
-  const { subtype: _subtype, ...details } = request;
+/** What is shown comes from `native`, since parsing drops whatever has a shape that we do not expect. */
+function present(request: IToolRequest, native: unknown): Pick<IProviderPrompt, 'kind' | 'presentation' | 'edits'> {
+  const { subtype: _subtype, ...details } = asObject(native);
+  const wholeInput = JSON.stringify(details.input, null, 2);
   const { tool_name: tool, input } = request;
   const base: IApprovalPresentation = {
     title: `Use ${tool}`,
@@ -86,20 +101,27 @@ function present(request: IToolRequest): Pick<IProviderPrompt, 'kind' | 'present
     return { kind: 'plan', presentation: { ...base, title: 'Approve this plan, and leave plan mode', detail } };
   }
   const { command = null, file_path: path = input.notebook_path ?? input.path } = input;
-  if (tool === 'Bash' && command)
-    return { kind: 'command', presentation: { ...base, title: `Run ${command}`, command } };
-  if (FILE_TOOLS.has(tool) && path)
+  if (tool === 'Bash' && command) {
+    const remark = input.dangerouslyDisableSandbox ? { remark: 'It asks to run outside its sandbox.' } : {};
+    return { kind: 'command', presentation: { ...base, ...remark, title: `Run ${command}`, command } };
+  }
+  if (FILE_TOOLS.has(tool) && path) {
+    const edits = editsOf(request, path);
+    const presentation = { ...base, title: `Change ${path}`, files: [path] };
     return {
       kind: 'file',
-      presentation: { ...base, title: `Change ${path}`, files: [path], detail: describeEdit(input) + base.detail },
+      edits,
+      presentation: edits.length > 0 ? presentation : { ...presentation, input: wholeInput },
     };
+  }
   // What an MCP tool means by these fields is its own affair. In the CLI's other tools, rules must see them.
-  if (tool.startsWith('mcp__')) return { kind: 'tool', presentation: base };
+  if (tool.startsWith('mcp__')) return { kind: 'tool', presentation: { ...base, input: wholeInput } };
   return {
     kind: 'tool',
     presentation: {
       ...base,
       title: `${base.title} ${command ?? path ?? ''}`.trim(),
+      input: wholeInput,
       command,
       files: path ? [path] : [],
     },
@@ -116,7 +138,7 @@ function nativeResponse(request: IToolRequest, response: IApprovalResponse): obj
     : { behavior: 'deny', message: 'The user declined this.' };
 }
 
-export interface IAnswerable extends Pick<IProviderPrompt, 'kind' | 'presentation' | 'isBlocking'> {
+export interface IAnswerable extends Pick<IProviderPrompt, 'kind' | 'presentation' | 'edits' | 'isBlocking'> {
   /** Null for an elicitation, which names no tool call. */
   toolUseId: string | null;
   /** The subagent that asks, if one does. */
@@ -134,9 +156,10 @@ function readElicitation(native: unknown): IAnswerable | null {
 function readToolRequest(native: unknown): IAnswerable | null {
   const { data: request } = ToolRequestSchema.safeParse(native);
   if (!request) return null;
-  const { kind, presentation } = present(request);
+  const { kind, presentation, edits } = present(request, native);
   return {
     kind,
+    edits,
     presentation: needsPerson(request) ? { ...presentation, needsPerson: true } : presentation,
     isBlocking: !request.non_blocking,
     toolUseId: request.tool_use_id,

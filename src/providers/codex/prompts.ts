@@ -41,6 +41,7 @@ export class CodexPrompts {
       kind: request.kind,
       isBlocking: request.isBlocking,
       presentation: request.presentation,
+      edits: request.edits,
     });
   }
 

@@ -8,12 +8,13 @@ import {
 } from '../../contracts/approvals.ts';
 import { elicitationResult, presentElicitation } from '../elicitation.ts';
 import type { IProviderPrompt } from '../port.ts';
+import type { IProposedEdit } from '../proposed-edits.ts';
 import { entryOf, knownMembers, optional, optionalFlag, optionalText } from '../wire.ts';
-import { describeChanges, type IChange } from './items.ts';
+import type { IChange } from './items.ts';
 import { unwrapShell } from './shell.ts';
 
 /** A server request that a person can answer. */
-export interface IAnswerable extends Pick<IProviderPrompt, 'kind' | 'isBlocking' | 'presentation'> {
+export interface IAnswerable extends Pick<IProviderPrompt, 'kind' | 'isBlocking' | 'presentation' | 'edits'> {
   nativeResponse(response: IApprovalResponse): object;
 }
 
@@ -28,11 +29,11 @@ const CommandSchema = z.object({
 });
 const PermissionsSchema = z.object({ permissions: z.record(z.string(), z.unknown()), reason: optionalText });
 const ElicitationParamsSchema = z.looseObject({});
-const FileSchema = z.object({ itemId: z.string() });
+const FileSchema = z.object({ itemId: z.string(), reason: optionalText, grantRoot: optionalText });
 const McpToolSchema = z.object({
   serverName: z.string(),
   message: z.string(),
-  _meta: z.object({ codex_approval_kind: z.literal('mcp_tool_call') }),
+  _meta: z.object({ codex_approval_kind: z.literal('mcp_tool_call'), tool_params: z.unknown().optional() }),
 });
 const QuestionsSchema = z.object({
   isBlocking: optionalFlag,
@@ -105,31 +106,58 @@ function commandApproval(params: unknown): IAnswerable {
     command === null
       ? `Run ${script ?? 'a command'}, with more than its usual rights${reason ? `: ${reason}` : ''}`
       : `Run ${command}`;
+  const rights = JSON.stringify(extras, (_key, value) => value ?? undefined, 2);
   return {
     kind: 'command',
     isBlocking: true,
-    presentation: presentation(params, { title, command, cwd: extras.cwd, decisions }),
+    presentation: presentation(params, {
+      title,
+      command,
+      cwd: extras.cwd,
+      decisions,
+      ...(!isPlain && { input: rights }),
+    }),
     nativeResponse: decisionResponse,
   };
 }
 
+/** An added file comes as its bare content. A move's hunks end with a line that names its destination. */
+function editOf({ path, diff, kind }: IChange): IProposedEdit {
+  if (kind?.type === 'add') return { kind: 'write', path, content: diff };
+  if (kind?.type === 'delete') return { kind: 'delete', path };
+  const toPath = kind?.move_path;
+  const ending = `\n\nMoved to: ${toPath}`;
+  return { kind: 'patch', path, toPath, hunks: diff.endsWith(ending) ? diff.slice(0, -ending.length) : diff };
+}
+
 /** The request names only the item. The changes came earlier, when that item started. */
 function fileApproval(params: unknown, changesOf: (itemId: string) => IChange[]): IAnswerable {
-  const changes = changesOf(FileSchema.parse(params).itemId);
+  const { itemId, reason, grantRoot } = FileSchema.parse(params);
+  const changes = changesOf(itemId);
   const files = changes.flatMap(({ path, kind }) => (kind?.move_path ? [path, kind.move_path] : [path]));
-  const shown = presentation(params, { title: `Change ${files.join(', ') || 'files'}`, files });
-  shown.detail = `${describeChanges(changes)}\n${shown.detail}`;
-  return { kind: 'file', isBlocking: true, presentation: shown, nativeResponse: decisionResponse };
+  const remark = [reason, grantRoot && `It also asks to write anywhere in ${grantRoot}.`].filter(Boolean).join('\n');
+  return {
+    kind: 'file',
+    isBlocking: true,
+    presentation: presentation(params, {
+      title: 'Change files that it has not named',
+      files,
+      ...(remark && { remark }),
+    }),
+    edits: changes.map(editOf),
+    nativeResponse: decisionResponse,
+  };
 }
 
 /** Codex asks about an MCP tool with a form that has no fields. */
 function mcpToolApproval(params: unknown): IAnswerable {
-  const { message: title, serverName } = McpToolSchema.parse(params);
+  const { message: title, serverName, _meta: meta } = McpToolSchema.parse(params);
+  const input = JSON.stringify(meta.tool_params, null, 2);
   const tool = `mcp__${serverName}__${title.match(/tool "(.+)"/)?.[1] ?? ''}`;
   return {
     kind: 'tool',
     isBlocking: true,
-    presentation: presentation(params, { title, tool, decisions: ['accept', 'decline', 'cancel'] }),
+    presentation: presentation(params, { title, tool, input, decisions: ['accept', 'decline', 'cancel'] }),
     nativeResponse: (response: IApprovalResponse): object => {
       const action = decisionOf(response);
       return { action, content: action === 'accept' ? {} : null };

@@ -1,14 +1,20 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { useRef } from 'preact/hooks';
 import type { IAnswers } from '../../client/sdk/approvals.ts';
 import type { IQuestion } from '../../contracts/approvals.ts';
 import { choicesOf, fieldsOf, type IFormField, readField } from '../../contracts/forms.ts';
+import { revealed } from '../../contracts/revealed.ts';
 import type { IJsonSchema } from '../../contracts/settings.ts';
 
+/** The value of the choice that stands for the typed answer. Options go by their places, so no label can be taken for it. */
+const OWN = 'own';
+
+/** What is checked is what is sent: typed text counts only while its own choice is. */
 export function answersIn(form: FormData, questions: IQuestion[]): IAnswers {
-  const answersTo = ({ id, allowsMultiple }: IQuestion): string[] => {
-    const all = [...form.getAll(`choice ${id}`), ...form.getAll(`own ${id}`)].map(String).filter((each) => each.trim());
-    return allowsMultiple ? all : all.slice(-1);
-  };
+  const answersTo = ({ id, options }: IQuestion): string[] =>
+    (options.length === 0 ? [OWN] : form.getAll(`choice ${id}`))
+      .map((choice) => (choice === OWN ? String(form.get(`own ${id}`) ?? '') : (options[Number(choice)]?.label ?? '')))
+      .filter((each) => each.trim());
   const answers = questions.map((each): [string, string[]] => [each.id, answersTo(each)]);
   if (answers.some(([, given]) => given.length === 0)) throw new Error('Answer every question.');
   return Object.fromEntries(answers);
@@ -17,11 +23,13 @@ export function answersIn(form: FormData, questions: IQuestion[]): IAnswers {
 function Choice({
   name,
   value,
+  label = value,
   isMultiple,
   children,
 }: {
   name: string;
   value: string;
+  label?: string;
   isMultiple: boolean;
   children?: ComponentChildren;
 }): VNode {
@@ -29,28 +37,47 @@ function Choice({
     <label class="choice">
       <input {...(isMultiple ? { type: 'checkbox' } : { type: 'radio' })} name={name} value={value} />
       <span>
-        {value} {children}
+        {revealed(label)} {children}
       </span>
     </label>
   );
 }
 
 export function Question({ id, question, options, allowsMultiple, allowsFreeText, isSecret }: IQuestion): VNode {
+  const ownChoice = useRef<HTMLInputElement>(null);
   const own = {
     name: `own ${id}`,
     autocomplete: 'off',
     'aria-label': 'Your own answer',
     placeholder: 'Your own answer',
+    onInput(event: Event): void {
+      if (ownChoice.current) ownChoice.current.checked = (event.currentTarget as HTMLInputElement).value !== '';
+    },
   };
+  const field = isSecret ? <input type="password" {...own} /> : <input type="text" {...own} />;
   return (
     <fieldset>
-      <legend>{question}</legend>
-      {options.map(({ label, description }) => (
-        <Choice key={label} name={`choice ${id}`} value={label} isMultiple={allowsMultiple}>
-          {description !== label && <small>{description}</small>}
+      <legend>{revealed(question)}</legend>
+      {options.map(({ label, description }, index) => (
+        <Choice key={label} name={`choice ${id}`} value={String(index)} label={label} isMultiple={allowsMultiple}>
+          {description !== label && <small>{revealed(description)}</small>}
         </Choice>
       ))}
-      {allowsFreeText && (isSecret ? <input type="password" {...own} /> : <input type="text" {...own} />)}
+      {allowsFreeText &&
+        (options.length === 0 ? (
+          field
+        ) : (
+          <div class="choice own">
+            <input
+              ref={ownChoice}
+              {...(allowsMultiple ? { type: 'checkbox' } : { type: 'radio' })}
+              name={`choice ${id}`}
+              value={OWN}
+              aria-label="Something else"
+            />
+            {field}
+          </div>
+        ))}
     </fieldset>
   );
 }
@@ -70,7 +97,7 @@ export function FormField({ field }: { field: IFormField }): VNode {
   const choices = type === 'boolean' ? ['Yes', 'No'] : choicesOf(field)?.map(String);
   const caption = (
     <>
-      {title} {!isRequired && <small>optional</small>} {description && <small>{description}</small>}
+      {revealed(title)} {!isRequired && <small>optional</small>} {description && <small>{revealed(description)}</small>}
     </>
   );
   if (!choices)

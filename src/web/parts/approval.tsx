@@ -1,21 +1,37 @@
 import type { VNode } from 'preact';
-import { useRef } from 'preact/hooks';
-import type { IReplyAnswer } from '../../client/sdk/approvals.ts';
-import type { IApproval, IApprovalPresentation } from '../../contracts/approvals.ts';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { type IReplyAnswer, isStaleApproval } from '../../client/sdk/approvals.ts';
+import type { IApproval, IFileChange, IShownPresentation } from '../../contracts/approvals.ts';
+import { headingOf, revealedDiff } from '../../contracts/file-changes.ts';
 import { fieldsOf } from '../../contracts/forms.ts';
-import { connection } from '../state/connection.ts';
+import { revealed, revealedLine } from '../../contracts/revealed.ts';
+import { connection, read } from '../state/connection.ts';
 import { useWork } from '../state/hooks.ts';
 import { useSteady } from '../state/steady.ts';
 import { Action } from './action.tsx';
 import { answersIn, contentIn, FormField, Question } from './approval-forms.tsx';
-import { Code, Diff } from './code.tsx';
-import { baseName, revealed } from './format.ts';
+import { Code, LineCounts, WholeDiff } from './code.tsx';
+import { baseName } from './format.ts';
 import { Icon } from './icon.tsx';
 import { Link } from './markdown.tsx';
 import { Problem } from './states.tsx';
 
-function Subject({ kind, presentation }: { kind: IApproval['kind']; presentation: IApprovalPresentation }): VNode {
-  const { command, cwd, detail, questions, elicitation } = presentation;
+function FileChange({ change, isHeaded }: { change: IFileChange; isHeaded: boolean }): VNode {
+  return (
+    <div>
+      <p class="path">
+        {isHeaded && revealedLine(headingOf(change))} <LineCounts added={change.added} removed={change.removed} />
+      </p>
+      {change.notes.map((note) => (
+        <p key={note}>{revealedLine(note)}</p>
+      ))}
+      {change.diff !== '' && <WholeDiff text={revealedDiff(change)} />}
+    </div>
+  );
+}
+
+function Subject({ presentation }: { presentation: IShownPresentation }): VNode {
+  const { title, command, cwd, detail, input, remark, changes = [], questions, elicitation } = presentation;
   if (questions.length > 0)
     return (
       <>
@@ -29,40 +45,62 @@ function Subject({ kind, presentation }: { kind: IApproval['kind']; presentation
       <>
         <p>{revealed(elicitation.message)}</p>
         {elicitation.mode === 'url' ? (
-          <Link to={elicitation.url}>{elicitation.url}</Link>
+          <Link to={elicitation.url}>{revealed(elicitation.url)}</Link>
         ) : (
           fieldsOf(elicitation.schema).map((field) => <FormField key={field.name} field={field} />)
         )}
       </>
     );
-  const shown = revealed(detail);
-  // Its source, since rendered Markdown can hide a link's target or a comment.
-  if (kind === 'plan') return <Code text={shown} />;
-  const more =
-    detail.trim() !== '' && detail !== command && (kind === 'file' ? <Diff text={shown} /> : <Code text={shown} />);
-  if (command === null) return <>{more}</>;
+  // A plan is shown as its source too, since rendered Markdown can hide a link's target or a comment.
+  const more = changes.length === 0 && detail.trim() !== '' && detail !== command && detail !== input && (
+    <Code text={revealed(detail)} />
+  );
   return (
     <>
-      <Code text={revealed(command)} language="bash" />
-      {more && (
-        <details class="call" open={kind !== 'command'}>
+      {remark && <p>{revealed(remark)}</p>}
+      {command !== null && <Code text={revealed(command)} language="bash" />}
+      {input && <Code text={revealed(input)} language="json" />}
+      {changes.map((change) => (
+        <FileChange change={change} isHeaded={headingOf(change) !== title} />
+      ))}
+      {more && (command !== null || input) ? (
+        <details class="call">
           <summary>
             <Icon name="chevron" /> Details {cwd && <code>in {revealed(baseName(cwd))}</code>}
           </summary>
           {more}
         </details>
+      ) : (
+        more
       )}
     </>
   );
 }
 
-/** A request that waits for a person. All that it shows is the agent's own text. */
-export function Approval({ approval: { id, kind, presentation } }: { approval: IApproval }): VNode | null {
+/**
+ * A request that waits for a person. What it shows stays as it was first drawn, and a reply names that. If the request
+ * changes, it can only be denied until the person asks to see it again.
+ */
+export function Approval({ approval: { id, kind, presentation: latest } }: { approval: IApproval }): VNode | null {
   const card = useRef<HTMLFormElement>(null);
   const work = useSteady(card, useWork());
-  if (!presentation) return null;
+  const [presentation, setPresentation] = useState(latest);
+  const [isStale, setStale] = useState(false);
+  useEffect(() => {
+    if (latest && latest.digest !== presentation?.digest) setStale(true);
+  }, [latest?.digest]);
+  if (!presentation || !latest) return null;
   const { title, command, decisions, questions, elicitation, alwaysRules, options = [] } = presentation;
-  const reply = (answer: IReplyAnswer): Promise<unknown> => connection.hq.approvals.reply(id, answer);
+  const reply = (answer: IReplyAnswer): Promise<unknown> =>
+    connection.hq.approvals.reply(id, answer, { expectedDigest: presentation.digest }).catch((error: unknown): void => {
+      if (!isStaleApproval(error)) throw error;
+      setStale(true);
+    });
+  const showAgain = async (): Promise<void> => {
+    setPresentation((await read({ kind: 'approval', approvalId: id })).presentation);
+    setStale(false);
+    card.current?.scrollIntoView();
+  };
   const schema = elicitation?.mode === 'form' ? elicitation.schema : undefined;
   const isForm = kind === 'question' || schema !== undefined;
   const onSubmit = (event: SubmitEvent): void => {
@@ -70,6 +108,7 @@ export function Approval({ approval: { id, kind, presentation } }: { approval: I
     event.preventDefault();
     work.run(async () => reply(schema ? contentIn(form, schema) : answersIn(form, questions)));
   };
+  const offered = options.filter((option) => !isStale || option.kind.startsWith('reject'));
   const choices: [answer: IReplyAnswer, label: string, isOffered: boolean][] = [
     ['accept', kind === 'elicitation' ? 'Done' : 'Allow', !isForm && decisions.includes('accept')],
     ['always', 'Always in this thread', Boolean(alwaysRules?.length) && decisions.includes('accept')],
@@ -81,15 +120,20 @@ export function Approval({ approval: { id, kind, presentation } }: { approval: I
       <h2>
         {questions.length > 0 ? 'It asks you' : title === `Run ${command}` ? 'Run this command?' : revealed(title)}
       </h2>
-      <Subject kind={kind} presentation={presentation} />
-      <Problem message={work.error} />
+      <Subject presentation={presentation} />
+      <Problem message={isStale ? 'A file has changed since this was shown, so nothing is allowed yet.' : work.error} />
       <div class="buttons">
+        {isStale && (
+          <Action work={work} act={showAgain} class="primary">
+            Show it as it is now
+          </Action>
+        )}
         {isForm && (
           <button type="submit" class="primary" aria-disabled={work.isBusy}>
             Answer
           </button>
         )}
-        {options.map(({ id: optionId, label, kind: effect, decision }) => (
+        {offered.map(({ id: optionId, label, kind: effect, decision }) => (
           <Action
             key={optionId}
             work={work}
@@ -102,6 +146,7 @@ export function Approval({ approval: { id, kind, presentation } }: { approval: I
         {choices.map(
           ([answer, label, isOffered]) =>
             isOffered &&
+            (answer === 'decline' || !isStale) &&
             !options.some(({ decision }) => decision === answer) && (
               <Action key={label} work={work} act={() => reply(answer)} class={answer === 'accept' ? 'primary' : ''}>
                 {label}

@@ -82,6 +82,29 @@ export function Diff({ text }: { text: string }): VNode {
   );
 }
 
+/** A diff that is to be approved, so every line is drawn. Neighbours of one kind share an element, which keeps that quick. */
+export function WholeDiff({ text }: { text: string }): VNode {
+  const runs = useMemo(() => {
+    const found: { kind: string | undefined; text: string }[] = [];
+    for (const line of text.replace(/\n$/, '').split('\n')) {
+      const kind = LINE_KINDS[line[0] ?? ''];
+      const last = found.at(-1);
+      if (last && last.kind === kind) last.text += `${line}\n`;
+      else found.push({ kind, text: `${line}\n` });
+    }
+    return found;
+  }, [text]);
+  return (
+    <div class="code diff">
+      <pre>
+        {runs.map((run) => (
+          <span class={run.kind}>{run.text}</span>
+        ))}
+      </pre>
+    </div>
+  );
+}
+
 export function LineCounts({ added, removed }: { added: number; removed: number }): VNode {
   return (
     <span class="counts">

@@ -17,13 +17,3 @@ export function ago(time: number): string {
 export function baseName(path: string): string {
   return path.split('/').findLast(Boolean) ?? path;
 }
-
-/** Spells out the characters that could hide or reorder part of what is to be approved. */
-export function revealed(text: string): string {
-  return text
-    .replaceAll('\r\n', '\n')
-    .replace(
-      /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu,
-      (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
-}

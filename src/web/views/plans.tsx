@@ -1,10 +1,8 @@
-import { structuredPatch } from 'diff';
 import type { VNode } from 'preact';
-import type { Plan } from '../../client/sdk/plan.ts';
-import type { IMilestone, IPlanResults, IPlanStatus } from '../../contracts/plans/records.ts';
+import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
+import { isApproved } from '../../contracts/plans/revision.ts';
 import { Action } from '../parts/action.tsx';
-import { Code, Diff } from '../parts/code.tsx';
-import { baseName, revealed } from '../parts/format.ts';
+import { baseName } from '../parts/format.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Markdown } from '../parts/markdown.tsx';
 import { Badge, Empty, Loaded, Page, Problem } from '../parts/states.tsx';
@@ -12,93 +10,7 @@ import { connection, read } from '../state/connection.ts';
 import { useWork } from '../state/hooks.ts';
 import { useQuery } from '../state/queries.ts';
 import { go, href } from '../state/route.ts';
-
-const MAX_EDIT_LINES = 2000;
-
-function isApproved({ approvals, finalization, revising, revision }: IPlanStatus): boolean {
-  return Boolean(
-    !revising && finalization?.isCurrent && approvals.plan && (approvals.sequence ?? !revision?.breakdownDigest),
-  );
-}
-
-/** The source is shown and not its rendering, which could hide some of what is approved. */
-function Review({
-  name,
-  approved,
-  current,
-}: {
-  name: string;
-  approved: string | null;
-  current: string | null;
-}): VNode | null {
-  if (approved === current) return null;
-  const patch =
-    approved === null
-      ? undefined
-      : structuredPatch('', '', approved, current ?? '', '', '', { maxEditLength: MAX_EDIT_LINES });
-  return (
-    <div>
-      <p class="path">{patch ? `${name}, since its last approval` : name}</p>
-      {patch ? (
-        <Diff
-          text={revealed(patch.hunks.flatMap(({ newStart, lines }) => [`@@ line ${newStart}`, ...lines]).join('\n'))}
-        />
-      ) : (
-        <Code text={revealed(current ?? '')} />
-      )}
-    </div>
-  );
-}
-
-/** What is approved is the revision on the screen, so an edit made meanwhile is refused. */
-function Decision({
-  plan,
-  review,
-  milestones,
-  reload,
-}: {
-  plan: Plan;
-  review: IPlanResults['review'];
-  milestones: IMilestone[];
-  reload(): void;
-}): VNode {
-  const { status, current, approved } = review;
-  const { revision, problems, threads } = status;
-  const work = useWork();
-  const approve = async (): Promise<void> => {
-    for (const { threadId, plan: scope, state } of threads)
-      if (scope.kind === 'planning' && state === 'idle') await (await connection.hq.threads.get(threadId)).close();
-    if (revision) await plan.approve(revision).finally(reload);
-  };
-  return (
-    <section class="card warn" aria-label="Approval">
-      <h2>This plan needs your approval</h2>
-      <Review name="plan.md" approved={approved.plan} current={current.plan} />
-      <Review name="milestones.md" approved={approved.milestones} current={current.milestones} />
-      {milestones
-        .filter(({ isUnmarked }) => isUnmarked)
-        .map(({ ordinal }) => (
-          <p key={ordinal}>
-            Milestone {ordinal} was completed, and is no longer marked done. Approving discards its credit.
-          </p>
-        ))}
-      {problems.map(({ file, line, message }) => (
-        <Problem key={`${file} ${line} ${message}`} message={`${file}:${line}: ${message}`} />
-      ))}
-      <Problem message={work.error} />
-      <div class="buttons">
-        {problems.length === 0 && (
-          <Action work={work} act={approve} class="primary">
-            Approve plan
-          </Action>
-        )}
-        <button type="button" onClick={reload}>
-          Read the files again
-        </button>
-      </div>
-    </section>
-  );
-}
+import { PlanDecision } from './plan-decision.tsx';
 
 function Milestone({
   milestone: { ordinal, title, status, text, isChangedSinceCompletion },
@@ -165,13 +77,14 @@ export function PlanView({ directory }: { directory: string }): VNode {
                   <a href={href('thread', threadId)}>{name}</a> <Badge state={state} />
                 </p>
               ))}
-              {isApproved(review.status) ? (
+              {isApproved(review.status) && (
                 <section class="card" aria-label="The plan">
                   <p class="muted">Approved by {review.status.approvals.plan?.operatorId}</p>
                   <Markdown text={review.current.plan?.replace(/^---\n[\s\S]*?\n---\n/, '') ?? ''} />
                 </section>
-              ) : (
-                <Decision plan={plan} review={review} milestones={milestones} reload={query.reload} />
+              )}
+              {(!isApproved(review.status) || review.status.disagreement) && (
+                <PlanDecision key={directory} plan={plan} latest={{ review, milestones }} reload={query.reload} />
               )}
             </>
           );
