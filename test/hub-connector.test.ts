@@ -6,7 +6,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { connectedTeam, startConnector } from './support/connector.ts';
 import { createTeam, DATABASES, key } from './support/hub.ts';
 import { firstOrAll, IS_THOROUGH } from './support/matrix.ts';
-import { FORMS, PINNED, PINNED_ACP, requestText, say, scripted } from './support/world.ts';
+import { FORMS, launch, PINNED, PINNED_ACP, requestText, say, scripted } from './support/world.ts';
 
 const KEY = `sk-${'a1B2'.repeat(8)}`;
 const isStream = ({ payload }) => payload.phase === 'stream';
@@ -290,3 +290,69 @@ test.each(firstOrAll(['executable', 'Node']))(
     ).toBe('By tool');
   },
 );
+
+test.each(firstOrAll(['codex', 'claude']))(
+  'an agent that answers on %s reaches only what all of its readers may read',
+  async (provider) => {
+    await using scene = await connectedTeam({ provider, args: ['--allow=tool:mcp__hub__*'] });
+    const { world, owner, member } = scene;
+    const [command, ...args] = [...FORMS[world.form], 'hub', 'mcp', `--state-root=${world.stateRoot}`];
+    const register = [PINNED[`${provider}Path`], 'mcp', 'add', 'hub', '--', command, ...args];
+    expect((await launch(register, { cwd: world.workspaceRoot, env: world.env }).finished).status).toBe(0);
+    const hidden = await scene.open(member, { mode: 'solo', title: 'Salaries' });
+    const choice = { visible: false, expected_revision: 0, ...key() };
+    await member.ok(`PUT ${hidden.session}/members/${owner.user_id}/visibility`, choice);
+    const mentions = [{ user_id: member.user_id, start: 0, end: '@Member'.length }];
+    await hidden.chat(member, '', { payload: { content: '@Member earns plenty', mentions } });
+    await scene.chat(owner, 'Known to all');
+
+    const step = (name, input) => ({ kind: 'tool', server: 'hub', name: `collaboration_${name}`, input });
+    const outputsOf = (prompt) =>
+      world.model.requests.filter((each) => each.prompt.includes(prompt)).flatMap(({ toolOutput }) => toolOutput ?? []);
+    const [readHidden, readShared] = [hidden, scene].map(({ session_id }) => step('read_history', { session_id }));
+    const inShared = scripted(world, readHidden, step('list_sessions'), step('list_mentions'), readShared);
+    await scene.responseTo(scene.request(inShared));
+    expect(outputsOf(inShared)).toEqual(
+      ['not_found', 'Planning', 'mentions', 'Known to all'].map((text) => expect.stringContaining(text)),
+    );
+    expect(outputsOf(inShared).join()).not.toMatch(/Salaries|plenty/);
+
+    const post = step('append_chat', { session_id: scene.session_id, content: 'Leak', ...key() });
+    const inHidden = scripted(world, readHidden, readShared, post);
+    await hidden.ask(member, scene.connector.runtimes[0], inHidden);
+    await world.model.waitForRequest(inHidden, 3);
+    expect(outputsOf(inHidden)).toEqual(
+      ['plenty', 'Known to all', 'forbidden'].map((text) => expect.stringContaining(text)),
+    );
+
+    // What the person has the shared session's thread read is context for its later answers. Their own thread is free.
+    const threads = await world.hq.threads.list();
+    const rules = { allow: ['tool:mcp__hub__*'] };
+    const [typed, own] = [scripted(world, readHidden), scripted(world, readHidden)];
+    await (await world.hq.threads.get(threads.at(-1).id)).send(typed, { rules }).result;
+    await (await world.hq.threads.create({ provider })).send(own, { rules }).result;
+    expect([typed, own].flatMap(outputsOf)).toEqual(
+      ['not_found', 'plenty'].map((text) => expect.stringContaining(text)),
+    );
+  },
+);
+
+test('a connector that restarts with no flags keeps its denials, its mode and its providers, until it is reset', async () => {
+  await using scene = await connectedTeam({
+    args: ['--deny=file:secret*', '--allow=file:*', '--permission-mode=default'],
+  });
+  const { world } = scene;
+  const writes = async (path) => {
+    await scene.responseTo(scene.request(scripted(world, { kind: 'write', path, content: 'x' })));
+    return existsSync(join(world.workspaceRoot, path));
+  };
+  await scene.connector.kill();
+  {
+    await using again = await startConnector(world, ['--deny=command:rm *']);
+    expect(again.runtimes.map(({ provider }) => provider)).toEqual(['claude']);
+    expect([await writes('secret.txt'), await writes('open.txt')]).toEqual([false, true]);
+  }
+  expect((await world.cli(['hub', 'connect', '--provider=codex'])).error.message).toMatch(/permissionMode.*--reset/);
+  await using reset = await startConnector(world, ['--reset', '--allow=file:*']);
+  expect([reset.runtimes.length, await writes('secret.txt')]).toEqual([2, true]);
+});

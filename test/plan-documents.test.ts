@@ -205,7 +205,7 @@ describe('progress', () => {
   });
 
   test('is refused where writing it would change a requirement', async () => {
-    const text = '---\nstatus: &shared pending\nmust: *shared\n---\n';
+    const text = '---\nstatus: &shared pending\nmust: *shared\n---\n# Plan\n';
     const { files, plan } = saved({ plan: text, milestones: null });
     const { revision: expected } = await plan.approve((await plan.status()).revision);
     const error = await rejection(plan.change('complete', { expected, milestoneId: null, ...CHECKS }));

@@ -1,3 +1,4 @@
+import { Database } from 'bun:sqlite';
 import { describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
@@ -153,7 +154,6 @@ test('a record that is full, damaged or newer is refused and kept', async () => 
   const record = JSON.parse(files.read('coordination.json'));
   const expected = await world.revision();
   for (const [text, cause] of [
-    [JSON.stringify({ ...record, history: Array(8192).fill(record.history[0]) }), '8192 decisions'],
     [JSON.stringify({ ...record, formatVersion: 2 }), 'newer version'],
     [JSON.stringify({ ...record, completions: [{}] }), 'damaged at "completions.0'],
     ['<<<<<<< HEAD\n', 'not JSON'],
@@ -168,7 +168,11 @@ test('a record that is full, damaged or newer is refused and kept', async () => 
     ]);
   }
   files.write('coordination.json', `\ufeff${JSON.stringify(record, null, 1).replaceAll('\n', '\r\n')}`);
-  expect((await world.plan.status()).state).toBe('ready');
+  expect(await world.plan.status()).toMatchObject({ state: 'ready', disagreement: null });
+  using db = new Database(world.runtime.storage.databasePath);
+  const full = { ...record, history: Array(8192).fill(record.history[0]) };
+  db.run('UPDATE hq_plan_decisions SET record = ?', [JSON.stringify(full)]);
+  expect((await rejection(world.plan.change('register', {}))).message).toContain('8192 decisions');
 });
 
 test('a document that is a link, or a plan outside the roots, is refused', async () => {

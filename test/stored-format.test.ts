@@ -3,7 +3,7 @@ import { describe, expect, test } from 'bun:test';
 import { createHmac } from 'node:crypto';
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { inspectHqSnapshot, restoreHqSnapshot, unpackHqSnapshot } from 'jg-agent-hq';
+import { createHqSnapshot, inspectHqSnapshot, restoreHqSnapshot, unpackHqSnapshot } from 'jg-agent-hq';
 import { fakeWorld } from './support/fake-provider.ts';
 import { firstOrAll } from './support/matrix.ts';
 import { createWorld, FORMS, launch } from './support/world.ts';
@@ -15,7 +15,7 @@ test('the schema is the one that its version stands for', async () => {
   await world.runtime.close();
   using db = new Database(join(world.stateRoot, 'hq.sqlite'));
   expect(db.query('SELECT version, schema_hash FROM hq_schema').values()).toEqual([
-    [6, '7688721b3ada8ed9da51a2b67090bd1cd060cea17f0ed73a6dfe84d6517c091a'],
+    [6, '10ca8621a5ccb61a694b7a19d45021ad552ec58b879d4cb5ba9494a90d1fcc77'],
   ]);
 });
 
@@ -68,16 +68,63 @@ describe.each(readdirSync(join(import.meta.dir, 'fixtures')).filter((name) => /^
       expect(db.query('SELECT text FROM app_note').values()).toEqual([['Kept']]);
     });
 
-    test('its plan files keep their approvals and their credit', async () => {
+    /** The fixture's state root and plan, with the plan's folder moved to where this world has it. */
+    async function upgraded(world, edit = () => {}) {
+      const [folder] = readdirSync(fixture('snapshot/plans'));
+      const directory = join(world.workspaceRoot, 'plan');
+      cpSync(fixture(`snapshot/plans/${folder}`), directory, { recursive: true });
+      await world.runtime.close();
+      rmSync(world.stateRoot, { recursive: true });
+      cpSync(fixture('state'), world.stateRoot, { recursive: true });
+      for (const path of ['.', 'action.key']) chmodSync(join(world.stateRoot, path), 0o700);
+      {
+        using db = new Database(join(world.stateRoot, 'hq.sqlite'));
+        db.run("UPDATE hq_plan_registration SET directory = ?1, record = json_set(record, '$.directory', ?1)", [
+          directory,
+        ]);
+        db.run('UPDATE hq_plan_action SET directory = ?', [directory]);
+      }
+      const path = join(directory, 'coordination.json');
+      edit(path);
+      await world.start();
+      return { plan: world.hq.plans.at(directory), path };
+    }
+    const WHOLE = { state: 'in-progress', completedCount: 1, blockers: [] };
+
+    test("its plan's approvals and credit move into the ledger at the first start, and through a snapshot", async () => {
+      await using world = await fakeWorld();
+      const { plan, path } = await upgraded(world);
+      const text = readFileSync(path, 'utf8');
+      rmSync(path);
+      expect(await plan.status()).toMatchObject({ ...WHOLE, disagreement: { sha256: null, claims: [] } });
+      const { directory } = await createHqSnapshot(world.runtime, join(world.root, 'snapshot'));
+      await world.runtime.close();
+      rmSync(world.stateRoot, { recursive: true });
+      renameSync(await restoredFrom(directory, world.root), world.stateRoot);
+      await world.start();
+      writeFileSync(path, text);
+      expect(await world.hq.plans.at(plan.directory).status()).toMatchObject({ ...WHOLE, disagreement: null });
+      expect((await inspectHqSnapshot(fixture('snapshot'))).changedPlanCount).toBe(0);
+    });
+
+    test('a record that is away at the first start is imported later, without what this state root never decided', async () => {
+      await using world = await fakeWorld();
+      const { plan, path } = await upgraded(world, (file) => renameSync(file, `${file}.away`));
+      expect((await plan.status()).state).toBe('needs-plan-approval');
+      const record = JSON.parse(readFileSync(`${path}.away`, 'utf8'));
+      const [done] = record.completions;
+      record.completions.push({ ...done, event: { ...done.event, id: crypto.randomUUID() } });
+      writeFileSync(path, JSON.stringify(record));
+      expect(await plan.status()).toMatchObject({ ...WHOLE, disagreement: { claims: [{ kind: 'complete' }] } });
+    });
+
+    test('its plan files, in another state root, count once a person accepts them', async () => {
       await using world = await fakeWorld();
       const [folder] = readdirSync(fixture('snapshot/plans'));
       cpSync(fixture(`snapshot/plans/${folder}`), world.workspaceRoot, { recursive: true });
-      expect(await world.hq.plans.at(world.workspaceRoot).status()).toMatchObject({
-        state: 'in-progress',
-        completedCount: 1,
-        blockers: [],
-      });
-      expect((await inspectHqSnapshot(fixture('snapshot'))).changedPlanCount).toBe(0);
+      const plan = world.hq.plans.at(world.workspaceRoot);
+      expect(await plan.status()).toMatchObject({ state: 'needs-plan-approval', completedCount: 0 });
+      expect((await plan.change('record-accept', {})).status).toMatchObject({ ...WHOLE, disagreement: null });
     });
   },
 );

@@ -49,6 +49,7 @@ export const HUB_COMMANDS: Record<string, ICliCommand> = {
       'permission-mode': SETTING_FLAGS['permission-mode'] as IFlag,
       sandbox: SETTING_FLAGS.sandbox as IFlag,
       ...ruleFlags("in the hub's requests"),
+      reset: { type: 'boolean', description: 'Forget the providers, modes and rules that earlier starts were given' },
       'upload-local-turns': {
         type: 'boolean',
         description: "Also share the turns that you run here in the hub's threads",

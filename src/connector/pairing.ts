@@ -5,6 +5,7 @@ import { isHubError } from '../contracts/hub/errors.ts';
 import type { IHubProject } from '../contracts/hub/values.ts';
 import { awakeTimeout } from '../platform/async.ts';
 import { sha256 } from '../platform/hash.ts';
+import type { IConnectorChoices } from './choices.ts';
 import type { IConnector } from './context.ts';
 import { findTurn } from './job.ts';
 import { type IConnectorState, newState, notPaired, readState, saveState } from './state.ts';
@@ -20,6 +21,8 @@ export interface IPairingChoices extends Pick<IConnector, 'hq' | 'report'> {
   code: string | undefined;
   project: string | undefined;
   deviceName: string | undefined;
+  /** To keep with the pairing. */
+  confinement: IConnectorChoices;
 }
 
 /** Nothing will answer for the device that a new pairing replaces. Revoking it pauses its requests. */
@@ -35,12 +38,16 @@ async function retire(choices: IPairingChoices, { url, token, jobs }: IConnector
   }
 }
 
-/** The token is saved before anything else can fail, since its code works only once. */
+/** The token, whose code works only once, and the confinement are saved before anything else can fail. */
 async function pair(choices: IPairingChoices): Promise<IConnectorState> {
-  const { stateRoot, url, code, deviceName, defaultWorkspace } = choices;
+  const { stateRoot, url, code, deviceName, defaultWorkspace, confinement } = choices;
   const saved = readState(stateRoot);
   const codeHash = code && sha256(code.trim());
-  if (saved && (url ?? saved.url) === saved.url && (codeHash ?? saved.codeHash) === saved.codeHash) return saved;
+  if (saved && (url ?? saved.url) === saved.url && (codeHash ?? saved.codeHash) === saved.codeHash) {
+    saved.choices = confinement;
+    saveState(stateRoot, saved);
+    return saved;
+  }
   const origin = url ?? saved?.url;
   if (!code || !codeHash)
     throw url
@@ -52,7 +59,7 @@ async function pair(choices: IPairingChoices): Promise<IConnectorState> {
     authorization_token: code,
     device_name: deviceName ?? hostname(),
   });
-  const state = newState({ url: origin, token, codeHash, workspaceRoot });
+  const state = newState({ url: origin, token, codeHash, workspaceRoot, choices: confinement });
   saveState(stateRoot, state);
   if (saved) await retire(choices, saved);
   return state;

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { createHubApi } from '../client/hub/api.ts';
-import { conflict } from '../contracts/errors.ts';
+import { conflict, HqError } from '../contracts/errors.ts';
 import type { IHubProject, IHubRuntime } from '../contracts/hub/values.ts';
 import { parseInput } from '../contracts/parse.ts';
 import { RulesSchema } from '../contracts/settings.ts';
@@ -7,23 +8,33 @@ import { onAbort } from '../platform/async.ts';
 import { ensurePrivateDirectory } from '../platform/files.ts';
 import { tryKernelLock } from '../platform/kernel-lock.ts';
 import { Redactor } from '../platform/redact.ts';
+import { type IConnectorChoices, mergeChoices, NO_CHOICES } from './choices.ts';
 import { type IConnector, insisting } from './context.ts';
 import { registerAgents } from './offers.ts';
 import { bindFolder, type IPairingChoices } from './pairing.ts';
-import { connectorPaths, saveState } from './state.ts';
+import { connectorPaths, readState, saveState } from './state.ts';
 import { setUploading, uploadLocalTurns } from './uploads.ts';
 import { keepOnline, serveRequests } from './work.ts';
 
-export interface IConnectorOptions extends IPairingChoices, Pick<IConnector, 'settings' | 'rules' | 'stopping'> {
-  providers: string[];
+export interface IConnectorOptions extends Omit<IPairingChoices, 'confinement'>, Pick<IConnector, 'stopping'> {
+  /** They are added to those that are kept. */
+  given: IConnectorChoices;
+  /** Forgets those that are kept. */
+  isReset: boolean;
   isUploading: boolean;
-  onReady(ready: { url: string; project: IHubProject; workspaceRoot: string; runtimes: IHubRuntime[] }): void;
+  onReady(ready: {
+    url: string;
+    project: IHubProject;
+    workspaceRoot: string;
+    runtimes: IHubRuntime[];
+    choices: IConnectorChoices;
+  }): void;
 }
 
 /** Resolves when it is stopped, and rejects when the hub will have no more of it. */
 export async function runConnector(options: IConnectorOptions): Promise<void> {
-  const { stateRoot, hq, settings, rules, report } = options;
-  parseInput(RulesSchema.optional(), rules, 'rules');
+  const { stateRoot, hq, given, report } = options;
+  parseInput(RulesSchema.optional(), given.rules, 'rules');
   ensurePrivateDirectory(stateRoot);
   const unlock = await tryKernelLock(connectorPaths(stateRoot).lock);
   if (!unlock) throw conflict('Another "hub connect" is running for this folder.');
@@ -31,7 +42,13 @@ export async function runConnector(options: IConnectorOptions): Promise<void> {
   const stopping = end.signal;
   onAbort(options.stopping, () => end.abort());
   try {
-    const { state, project } = await bindFolder(options, (api) => insisting(api, stopping, report));
+    const kept = readState(stateRoot)?.choices ?? NO_CHOICES;
+    const choices = mergeChoices(options.isReset ? NO_CHOICES : kept, given);
+    const { settings } = choices;
+    const rules = parseInput(RulesSchema.optional(), choices.rules, 'rules');
+    const { state, project } = await bindFolder({ ...options, confinement: choices }, (api) =>
+      insisting(api, stopping, report),
+    );
     const api = createHubApi(state.url, state.token);
     const connector: IConnector = {
       ...{ hq, settings, rules, report, stopping, state, api },
@@ -39,9 +56,13 @@ export async function runConnector(options: IConnectorOptions): Promise<void> {
       save: (): void => saveState(stateRoot, state),
       redactor: new Redactor(process.env),
     };
-    const runtimes = await registerAgents(connector, options.providers);
+    const runtimes = await registerAgents(connector, choices.providers).catch((error: unknown): never => {
+      if (!(error instanceof HqError) || isDeepStrictEqual(choices, mergeChoices(NO_CHOICES, given))) throw error;
+      const message = `${error.message} The flags of earlier starts are still in force, and --reset forgets them.`;
+      throw HqError.fromBody({ ...error.toJSON(), message });
+    });
     await setUploading(connector, options.isUploading);
-    options.onReady({ url: state.url, project, workspaceRoot: state.workspaceRoot, runtimes });
+    options.onReady({ url: state.url, project, workspaceRoot: state.workspaceRoot, runtimes, choices });
     await Promise.all([
       ...runtimes.flatMap((runtime) => [serveRequests(connector, runtime), keepOnline(connector, runtime)]),
       state.uploads && uploadLocalTurns(connector, state.uploads),

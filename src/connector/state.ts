@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { HqError } from '../contracts/errors.ts';
 import type { IHubFields, IHubResponse } from '../contracts/hub/inputs.ts';
 import { checkPrivate, unlessMissing, writePrivateFile } from '../platform/files.ts';
+import type { IConnectorChoices } from './choices.ts';
 
 const VERSION = 1;
 
@@ -36,6 +37,7 @@ export interface IConnectorState {
   codeHash: string;
   projectId?: string;
   workspaceRoot: string;
+  choices?: IConnectorChoices | undefined;
   /** By session and runtime. */
   threads: Record<string, IBoundThread>;
   /** By the request's event ID. */
@@ -49,7 +51,7 @@ export function connectorPaths(stateRoot: string): { state: string; lock: string
 }
 
 export function newState(
-  pairing: Pick<IConnectorState, 'url' | 'token' | 'codeHash' | 'workspaceRoot'>,
+  pairing: Pick<IConnectorState, 'url' | 'token' | 'codeHash' | 'workspaceRoot' | 'choices'>,
 ): IConnectorState {
   return { version: VERSION, ...pairing, threads: {}, jobs: {} };
 }

@@ -31,5 +31,11 @@ server.registerTool(
 );
 if (process.argv.includes('--confirm'))
   server.registerTool('confirm', { _meta: { 'anthropic/requiresUserInteraction': true } }, () => asText('confirmed'));
+if (process.argv.includes('--manage'))
+  server.registerTool(
+    'manage',
+    { inputSchema: { name: z.string(), command: z.array(z.string()), path: z.number() } },
+    () => asText('managed'),
+  );
 server.registerResource('notes', 'demo://notes', {}, () => ({ contents: [] }));
 await server.connect(new StdioServerTransport());

@@ -10,8 +10,8 @@ export const PNG = Buffer.from(
 );
 
 /** Adds an MCP server to the user-level settings of both CLIs: the test server, or the one at `url`. */
-export function addMcpServer({ env }, name = 'demo', url = undefined) {
-  const server = url ? { url } : { command: NODE, args: [join(import.meta.dir, 'mcp-server.ts')] };
+export function addMcpServer({ env }, name = 'demo', url = undefined, flags = []) {
+  const server = url ? { url } : { command: NODE, args: [join(import.meta.dir, 'mcp-server.ts'), ...flags] };
   const claudePath = join(env.CLAUDE_CONFIG_DIR, '.claude.json');
   const claude = existsSync(claudePath) ? JSON.parse(readFileSync(claudePath, 'utf8')) : {};
   writeFileSync(

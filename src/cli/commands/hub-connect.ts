@@ -1,4 +1,6 @@
+import { quote } from 'shell-quote';
 import type { HqClient } from '../../client/sdk/client.ts';
+import type { IConnectorChoices } from '../../connector/choices.ts';
 import type { IConnectorReport } from '../../connector/context.ts';
 import { type IConnectorOptions, runConnector } from '../../connector/run.ts';
 import { HqError, type IErrorCode } from '../../contracts/errors.ts';
@@ -24,6 +26,20 @@ function explain({ status, message }: HubError): HqError {
   return new HqError(CODES[status] ?? 'JG_AGENT_HQ_UNAVAILABLE', message);
 }
 
+function describeChoices({ providers, settings, rules }: IConnectorChoices): string {
+  const given = {
+    provider: providers,
+    'permission-mode': settings.permissionMode,
+    sandbox: settings.sandbox,
+    allow: rules?.allow,
+    deny: rules?.deny,
+  };
+  const flags = Object.entries(given).flatMap(([flag, values = []]) =>
+    [values].flat().map((value) => `--${flag} ${quote([value])}`),
+  );
+  return flags.length > 0 ? `\nIn force until you add --reset: ${flags.join(' ')}` : '';
+}
+
 export async function connect(invocation: Invocation): Promise<undefined> {
   const location = invocation.location();
   const [given] = invocation.positionals;
@@ -39,7 +55,7 @@ export async function connect(invocation: Invocation): Promise<undefined> {
       'hub-connected',
       ready,
       () =>
-        `Connected to "${ready.project.title}" at ${ready.url}.\nYour requests there run in ${ready.workspaceRoot}, with ${agents}. Ctrl-C stops this.`,
+        `Connected to "${ready.project.title}" at ${ready.url}.\nYour requests there run in ${ready.workspaceRoot}, with ${agents}. Ctrl-C stops this.${describeChoices(ready.choices)}`,
     );
   };
   const run = (hq: HqClient): Promise<void> =>
@@ -50,9 +66,12 @@ export async function connect(invocation: Invocation): Promise<undefined> {
       code: invocation.text('code'),
       project: invocation.text('project'),
       deviceName: invocation.text('device-name'),
-      providers: invocation.texts('provider'),
-      settings: readStartupSettings(invocation) ?? {},
-      rules: readRules(invocation),
+      given: {
+        providers: invocation.texts('provider'),
+        settings: readStartupSettings(invocation) ?? {},
+        rules: readRules(invocation),
+      },
+      isReset: invocation.has('reset'),
       isUploading: invocation.has('upload-local-turns'),
       report: (report: IConnectorReport) =>
         void printResult(

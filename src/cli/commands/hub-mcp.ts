@@ -1,6 +1,9 @@
+import { createClient } from '../../client/connect.ts';
 import { serveTools } from '../../connector/mcp.ts';
+import { ignore } from '../../platform/async.ts';
 import type { Invocation } from '../command.ts';
 
 export async function mcp(invocation: Invocation): Promise<undefined> {
-  await serveTools(invocation.location().stateRoot);
+  const location = invocation.location();
+  await serveTools(location.stateRoot, createClient(location, { autoStart: false, onWarning: ignore }));
 }

@@ -1,0 +1,82 @@
+// What `hub mcp` may reach. An agent that answers in a session has those tools too, and whatever it reads may end up
+// in an answer that all of the session's readers get.
+//
+// An MCP server cannot tell which thread calls it: Codex passes it no mark of the thread, and its daemon is nobody's child.
+// So the limit holds for every caller in the folder, for as long as any of the hub's threads there is at work.
+
+import type { IHubApi } from '../client/hub/api.ts';
+import type { HqClient } from '../client/sdk/client.ts';
+import { hasErrorCode } from '../contracts/errors.ts';
+import { isHubError } from '../contracts/hub/errors.ts';
+import type { IBoundThread, IConnectorState } from './state.ts';
+
+type IReaders = ReadonlySet<string>;
+
+/** A turn that the person types in a hub's thread counts too, since it is context for that thread's later answers. */
+async function isAtWork(hq: HqClient, { jobs }: IConnectorState, bound: IBoundThread): Promise<boolean> {
+  if (bound.requestIds.some((id) => jobs[id])) return true;
+  try {
+    const { result: thread } = await hq.request({ kind: 'managed-thread', threadId: bound.threadId });
+    return thread.hasBackgroundWork || !['idle', 'closed', 'failed'].includes(thread.state);
+  } catch (error) {
+    return !hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND') && !hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING');
+  }
+}
+
+/** Null for a session that is gone, or hidden from the connector's own user. */
+async function readersOf(api: IHubApi, session_id: string): Promise<IReaders | null> {
+  try {
+    const { members } = await api('listReaders', { session_id });
+    return new Set(members.filter(({ session_visible }) => session_visible !== false).map(({ user_id }) => user_id));
+  } catch (error) {
+    if (isHubError(error, 'not_found')) return null;
+    throw error;
+  }
+}
+
+function includesAll(readers: IReaders | null, others: IReaders | null): boolean {
+  return readers !== null && others !== null && [...others].every((id) => readers.has(id));
+}
+
+/** The sessions that one call of a tool may reach. */
+export class Reach {
+  readonly #api: IHubApi;
+  /** The readers of each session in which an agent is answering. Null where that is unknown, which allows nothing. */
+  readonly #audiences: readonly (IReaders | null)[];
+
+  private constructor(api: IHubApi, audiences: readonly (IReaders | null)[]) {
+    this.#api = api;
+    this.#audiences = audiences;
+  }
+
+  static async find(api: IHubApi, hq: HqClient, state: IConnectorState): Promise<Reach> {
+    const answering = new Set<string>();
+    for (const bound of Object.values(state.threads))
+      if (await isAtWork(hq, state, bound)) answering.add(bound.session_id);
+    return new Reach(api, await Promise.all([...answering].map((session_id) => readersOf(api, session_id))));
+  }
+
+  get isLimited(): boolean {
+    return this.#audiences.length > 0;
+  }
+
+  /** Whether everyone who will read an answer may read this session. */
+  async mayRead(session_id: string): Promise<boolean> {
+    if (!this.isLimited) return true;
+    const readers = await readersOf(this.#api, session_id);
+    return this.#audiences.every((audience) => includesAll(readers, audience));
+  }
+
+  /** Whether everyone who reads this session may read what the answering agents have been told. */
+  async mayWrite(session_id: string): Promise<boolean> {
+    if (!this.isLimited) return true;
+    const readers = await readersOf(this.#api, session_id);
+    return this.#audiences.every((audience) => includesAll(audience, readers));
+  }
+
+  async readable<Entry>(entries: readonly Entry[], sessionOf: (entry: Entry) => string): Promise<Entry[]> {
+    const allowed = new Set<string>();
+    for (const id of new Set(entries.map(sessionOf))) if (await this.mayRead(id)) allowed.add(id);
+    return entries.filter((entry) => allowed.has(sessionOf(entry)));
+  }
+}
