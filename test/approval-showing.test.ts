@@ -92,6 +92,7 @@ describe.each(['claude', 'codex', ...(IS_THOROUGH ? ['opencode', 'gemini'] : [])
       ['a\nx = 1\nb\nx = 1\n', 'x = 1', 'x = $&', true],
       ['a\r\nb\r\nc\r\n', 'a\nb', 'a\nB\nb', false],
       ['a\nb\nc\n', 'b', '', false],
+      ['a\nb\nc\n', 'b', 'B  ', false],
     ]) {
       const file = newFile(before);
       const step = {

@@ -17,6 +17,10 @@ export const ProposedEditSchema = z.discriminatedUnion('kind', [
     isEverywhere: z.boolean().optional(),
     /** If `oldText` is all of the file when the agent asks, `newText` will be written whatever the file holds by then. */
     mayBeWhole: z.boolean().optional(),
+    /** Even a whole new text gets the line ends that the file has. */
+    keepsLineEnds: z.boolean().optional(),
+    /** Replacing text with nothing also removes a line end that follows it. */
+    takesLineEnd: z.boolean().optional(),
   }),
   /** `hunks` are those of a unified diff. With `toPath`, the file is moved there too. */
   z.object({ kind: z.literal('patch'), path, hunks: z.string(), toPath: path.optional() }),

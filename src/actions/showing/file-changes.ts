@@ -31,12 +31,25 @@ function written(before: IFileState, after: string): IEffect {
   return { action: 'change', diff: diffTexts('', before.text, after), notes, after };
 }
 
+/** An agent may have read the file without its BOM, and with line feeds for its line ends. */
+function isSameText(a: string, b: string): boolean {
+  const bare = (text: string): string => text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
+  return bare(a) === bare(b);
+}
+
+function withLineEndsOf(file: string, text: string): string {
+  return lineEndsOf(file) === 'CRLF' ? text.replace(/\r?\n/g, '\r\n') : text;
+}
+
 /** Undefined when the text to replace is not there. Agents match and write line feeds as the file's own line ends. */
-function replaceIn(text: string, { oldText, newText, isEverywhere }: IEditOf<'replace'>): string | undefined {
-  const adapt = (part: string): string => (lineEndsOf(text) === 'CRLF' ? part.replace(/\r?\n/g, '\r\n') : part);
-  const found = [adapt(oldText), oldText].find((each) => text.includes(each));
+function replaceIn(text: string, edit: IEditOf<'replace'>): string | undefined {
+  const { oldText, newText, isEverywhere, takesLineEnd } = edit;
+  const withLineEnd = takesLineEnd && newText === '' && !oldText.endsWith('\n') ? [`${oldText}\n`] : [];
+  const found = [...withLineEnd, oldText]
+    .flatMap((each) => [withLineEndsOf(text, each), each])
+    .find((each) => text.includes(each));
   if (found === undefined) return undefined;
-  const replacement = (): string => adapt(newText);
+  const replacement = (): string => withLineEndsOf(text, newText);
   return isEverywhere ? text.replaceAll(found, replacement) : text.replace(found, replacement);
 }
 
@@ -98,8 +111,10 @@ export class FileChanges {
     if (edit.kind === 'write') return written(before, edit.content);
     if (edit.kind === 'delete') return deleted(before);
     if (edit.kind === 'replace') {
-      const isWhole = edit.mayBeWhole && first?.kind === 'text' && first.text === edit.oldText;
-      return isWhole ? written(before, edit.newText) : replaced(before, edit);
+      const isWhole = edit.mayBeWhole && first?.kind === 'text' && isSameText(first.text, edit.oldText);
+      if (!isWhole) return replaced(before, edit);
+      const isAdapted = edit.keepsLineEnds && before.kind === 'text';
+      return written(before, isAdapted ? withLineEndsOf(before.text, edit.newText) : edit.newText);
     }
     const notes = first?.identity === before.identity ? [] : ['It has changed since the agent wrote this patch.'];
     return { action: edit.toPath ? 'move' : 'change', diff: editedFile('', edit.hunks), notes };

@@ -26,6 +26,8 @@ export interface IDialect {
   hasLateInput?: boolean;
   /** The ID of an `allow_always` option that is known to last for the session alone, though its label does not say so. */
   sessionOptionId?: string;
+  /** It writes a file with the line ends that the file had, whichever its diff shows. */
+  keepsLineEnds?: boolean;
   /** `authenticate` deletes the saved credentials and rewrites the user's settings, so only the operator may ask for it. */
   signInReplacesAccount?: boolean;
 }
@@ -57,6 +59,7 @@ const GEMINI: IDialect = {
     return mcp ? `mcp__${mcp.server_name}__${mcp.tool_name}` : call.toolCallId.match(/^([\w-]+?)__/)?.[1];
   },
   dropsEmptySessions: true,
+  keepsLineEnds: true,
   signInReplacesAccount: true,
   replayNoise: /^<session_context>\n[\s\S]*|\[Function (Call|Response): [\w.:-]+\]/g,
 };

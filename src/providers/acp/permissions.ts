@@ -56,12 +56,25 @@ export function answerWith({ options }: IApprovalPresentation, response: IApprov
  * The protocol's diff has the whole file from some agents, and a part of it from others. A move does not say which of its
  * paths is the destination, so it has no edits, and its input is shown.
  */
-function editsOf({ kind, content = [] }: IToolCall, paths: readonly string[]): IProposedEdit[] {
+function editsOf(
+  { kind, content = [] }: IToolCall,
+  paths: readonly string[],
+  { keepsLineEnds }: IDialect,
+): IProposedEdit[] {
   if (kind === 'delete') return [...new Set(paths)].map((path) => ({ kind: 'delete', path }));
   if (kind === 'move') return [];
   return content.flatMap((each): IProposedEdit[] =>
     each?.type === 'diff'
-      ? [{ kind: 'replace', path: each.path, oldText: each.oldText ?? '', newText: each.newText, mayBeWhole: true }]
+      ? [
+          {
+            kind: 'replace',
+            path: each.path,
+            oldText: each.oldText ?? '',
+            newText: each.newText,
+            mayBeWhole: true,
+            keepsLineEnds,
+          },
+        ]
       : [],
   );
 }
@@ -96,7 +109,7 @@ export function presentPermission(
     const presentation = { ...shared, ...cwd, title: `Run ${shell.command}`, detail: shell.command, tool: null };
     return { kind: 'command', presentation };
   }
-  const edits = editsOf(call, paths);
+  const edits = editsOf(call, paths, dialect);
   const detail = [input, textOf(call)].filter(Boolean).join('\n');
   if (changesFiles(call) && paths.length > 0) {
     const title = `${call.kind === 'move' ? 'Move' : 'Change'} ${shared.files.join(', ')}`;

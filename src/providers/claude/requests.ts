@@ -69,6 +69,7 @@ function editsOf({ tool_name: tool, input }: IToolRequest, path: string): IPropo
     oldText: old_string,
     newText: new_string,
     isEverywhere: replace_all,
+    takesLineEnd: true,
   }));
 }
 
