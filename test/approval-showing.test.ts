@@ -3,13 +3,15 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyPatch } from 'diff';
+import fc from 'fast-check';
+import { revealed } from '../src/contracts/revealed.ts';
 import { agentWorld, play } from './support/acp-world.ts';
 import { openBrowser, openPage, violationsOf } from './support/browser.ts';
 import { IS_THOROUGH } from './support/matrix.ts';
 import { addMcpServer } from './support/native-setup.ts';
 import { planFiles } from './support/plans.ts';
 import { openTerminal } from './support/terminal.ts';
-import { createWorld, PINNED_ACP, rejection, say, scripted } from './support/world.ts';
+import { createWorld, launch, PINNED_ACP, rejection, say, scripted } from './support/world.ts';
 
 const TAGS = '\u{e0072}\u{e006d}';
 const SPELLED = '\\u{e0072}\\u{e006d}';
@@ -181,6 +183,47 @@ test("an ACP agent's deletion, whole file and excerpt are each compared with the
     await play(thread, { permission: { toolCall: { toolCallId: randomUUID(), ...call }, options } }, { onApproval });
     expect([shown.length, shown[1].action, applied('one\ntwo\nmine\n', shown[1])]).toEqual([2, action, after]);
   }
+});
+
+test('a file that cannot be shown is described, and no path or kind of file holds up the request', async () => {
+  await using acp = await agentWorld();
+  const thread = await acp.newThread();
+  const at = (name) => join(acp.workspaceRoot, name);
+  writeFileSync(at('binary'), Buffer.from([0xff, 0]));
+  writeFileSync(at('large'), 'x'.repeat(3 * 2 ** 20));
+  symlinkSync('loop', at('loop'));
+  symlinkSync('new/file', at('dangling'));
+  await launch(['mkfifo', at('pipe')], { env: world.env }).finished;
+  const notes = {
+    binary: 'not UTF-8 text',
+    large: 'too large',
+    loop: 'a link to loop',
+    dangling: 'through a link to new/file',
+    pipe: 'no regular file',
+    '.': 'a folder',
+    'nul\0': 'cannot be read',
+    ['a/'.repeat(20_000)]: 'cannot be read',
+  };
+  const content = Object.keys(notes).map((path) => ({ type: 'diff', path, newText: 'x' }));
+  const permission = { toolCall: { toolCallId: 'call', kind: 'edit', content }, options: [] };
+  const { approvalId } = await play(thread, { permission });
+  const { changes } = (await acp.read('approval', { approvalId })).presentation;
+  expect(changes.map((change) => change.notes.join())).toEqual(
+    Object.values(notes).map((note) => expect.stringContaining(note)),
+  );
+});
+
+test('revealed text has nothing unseen, loses nothing, and leaves ordinary writing alone', () => {
+  const ordinary = 'naïve 计划 مرحبا\t👩\u200d💻 ❤\ufe0f\n';
+  expect(revealed(ordinary)).toBe(ordinary);
+  expect(revealed('a\r\n\u00a0\u202e\u3164❤\ufe0f\ufe0f')).toBe('a\\u000d\n\\u00a0\\u202e\\u3164❤\ufe0f\\ufe0f');
+  const property = fc.property(fc.string({ unit: 'binary' }), (given) => {
+    const text = given.replace(/[\\\u200d]/g, '');
+    expect(revealed(text)).not.toMatch(/[^\P{C}\t\n]/u);
+    const read = (_all, short, long) => String.fromCodePoint(Number.parseInt(short ?? long, 16));
+    expect(revealed(text).replace(/\\u(?:(\w{4})|\{(\w+)\})/g, read)).toBe(text);
+  });
+  fc.assert(property, { seed: Number(process.env.HQ_TEST_SEED ?? 20_261_225) });
 });
 
 test('the terminal shows the input and the diff before it asks, and asks again when the file has changed', async () => {

@@ -325,7 +325,7 @@ test.each(firstOrAll(['codex', 'claude']))(
       ['plenty', 'Known to all', 'forbidden'].map((text) => expect.stringContaining(text)),
     );
 
-    // What the person has the shared session's thread read is context for its later answers. Their own thread is free.
+    // What the person has the shared session's thread read may be uploaded. Their own thread is free.
     const threads = await world.hq.threads.list();
     const rules = { allow: ['tool:mcp__hub__*'] };
     const [typed, own] = [scripted(world, readHidden), scripted(world, readHidden)];
@@ -334,6 +334,9 @@ test.each(firstOrAll(['codex', 'claude']))(
     expect([typed, own].flatMap(outputsOf)).toEqual(
       ['not_found', 'plenty'].map((text) => expect.stringContaining(text)),
     );
+    const later = scripted(world, say('Later'));
+    await scene.responseTo(scene.request(later));
+    expect(await requestText(world, later)).not.toContain(typed);
   },
 );
 

@@ -12,7 +12,7 @@ import type { IBoundThread, IConnectorState } from './state.ts';
 
 type IReaders = ReadonlySet<string>;
 
-/** A turn that the person types in a hub's thread counts too, since it is context for that thread's later answers. */
+/** A turn that the person types in a hub's thread counts too, since it may be uploaded to the session. */
 async function isAtWork(hq: HqClient, { jobs }: IConnectorState, bound: IBoundThread): Promise<boolean> {
   if (bound.requestIds.some((id) => jobs[id])) return true;
   try {

@@ -42,8 +42,8 @@ export interface IConnectorState {
   threads: Record<string, IBoundThread>;
   /** By the request's event ID. */
   jobs: Record<string, IJob>;
-  /** Present while local turns are uploaded. `cursor` is in the controller's journal. */
-  uploads?: { cursor: number; outbox: IHubFields<'commitLocalTurn'>[] } | undefined;
+  /** Present while local turns are uploaded. `cursor` is in the controller's journal, and `since` is when they began to be. */
+  uploads?: { cursor: number; since?: number; outbox: IHubFields<'commitLocalTurn'>[] } | undefined;
 }
 
 export function connectorPaths(stateRoot: string): { state: string; lock: string } {

@@ -1,6 +1,8 @@
 import type { Thread } from '../client/sdk/thread.ts';
 import { hasErrorCode } from '../contracts/errors.ts';
 import type { IHubEvent, IHubRuntime } from '../contracts/hub/values.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import type { IReceiptSummary } from '../contracts/receipts.ts';
 import { ignore } from '../platform/async.ts';
 import { derivedUuid, sha256 } from '../platform/hash.ts';
 import type { Claim, IWorkAddress } from './claim.ts';
@@ -24,18 +26,30 @@ export function remember(bound: IBoundThread, requestId: string): void {
   bound.requestIds = [...new Set([...bound.requestIds, requestId])].slice(-REMEMBERED_REQUESTS);
 }
 
-async function reuse({ hq }: IConnector, { threadId }: IBoundThread): Promise<Thread | undefined> {
+/** Whether the person has told the thread anything, since its last request, that the session does not get too. */
+async function hasPrivateTurn({ hq, state: { uploads } }: IConnector, bound: IBoundThread): Promise<boolean> {
+  const { data } = (await hq.request({ kind: 'actions', threadId: bound.threadId, limit: LIMITS.pageSize })).result;
+  const requested = new Set(bound.requestIds.map(actionIdOf));
+  const lastRequest = data.findIndex(({ id }) => requested.has(id));
+  const isUploaded = ({ completion, updatedAt }: IReceiptSummary): boolean =>
+    uploads !== undefined && updatedAt >= (uploads.since ?? 0) && (completion ?? 'completed') === 'completed';
+  const later = lastRequest === -1 ? data : data.slice(0, lastRequest);
+  return later.some((receipt) => ['message', 'queue'].includes(receipt.commandKind) && !isUploaded(receipt));
+}
+
+async function reuse(connector: IConnector, bound: IBoundThread): Promise<Thread | undefined> {
   try {
-    const thread = await hq.threads.get(threadId);
+    const thread = await connector.hq.threads.get(bound.threadId);
     const { state, isArchived } = await thread.read();
-    return state === 'uncertain' || state === 'failed' || isArchived ? undefined : thread;
+    const isUsable = state !== 'uncertain' && state !== 'failed' && !isArchived;
+    return isUsable && !(await hasPrivateTurn(connector, bound)) ? thread : undefined;
   } catch (error) {
     if (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND')) return undefined;
     throw error;
   }
 }
 
-/** After a deletion in the session, the old thread would still know what was deleted, so it is never asked again. */
+/** A thread that knows what the session's readers may not, such as a deleted message or a private turn, is never asked again. */
 export async function threadFor(
   connector: IConnector,
   runtime: IHubRuntime,

@@ -59,7 +59,7 @@ export async function setUploading({ hq, state, save }: IConnector, isOn: boolea
   if (isOn && !state.uploads) {
     for await (const event of hq.subscribe()) {
       if (event.type !== 'subscribed') continue;
-      state.uploads = { cursor: event.headSequence, outbox: [] };
+      state.uploads = { cursor: event.headSequence, since: Date.now(), outbox: [] };
       break;
     }
   } else if (!isOn) state.uploads = undefined;

@@ -8,6 +8,7 @@ import { openFile, readBytes, signatureOf } from '../../platform/regular-file.ts
 /** A larger file is described by its size. Reading it would hold up every thread, and nobody would read its diff. */
 const MAX_TEXT_BYTES = 2 * 1024 * 1024;
 const MAX_LINKS = 40;
+const MAX_PATH_CHARACTERS = 4096;
 
 /** What a path holds at one moment. */
 export type IFileState = {
@@ -25,7 +26,8 @@ export function landingOf(path: string, linksLeft: number = MAX_LINKS): string {
   try {
     return realpathSync.native(path);
   } catch (error) {
-    if (!systemCode(error) || dirname(path) === path) throw error;
+    // Whatever else is wrong with the path is reported when it is read.
+    if (systemCode(error) !== 'ENOENT' || path.length > MAX_PATH_CHARACTERS || dirname(path) === path) return path;
   }
   const inPlace = join(landingOf(dirname(path), linksLeft), basename(path));
   const target = linkTargetOf(inPlace);

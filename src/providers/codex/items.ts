@@ -90,7 +90,7 @@ export function diffOf({ path, diff, kind }: IChange): IFileDiff {
 }
 
 export function describeChanges(changes: readonly IChange[]): string {
-  return changes.map(({ path, diff }) => `${path}\n${diff}`).join('\n');
+  return changes.map((change) => `${change.path}\n${diffOf(change).diff}`).join('\n');
 }
 
 function outcomeOf({ status = '' }: IItem): 'succeeded' | 'failed' | null {
