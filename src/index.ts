@@ -11,6 +11,8 @@ export type {
   IOptionChoice,
   IPendingApproval,
   IReplyAnswer,
+  IReplyOptions,
+  IReplyReceipt,
 } from './client/sdk/approvals.ts';
 export type { ISubscribeOptions } from './client/sdk/channel.ts';
 export type {

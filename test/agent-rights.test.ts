@@ -136,6 +136,17 @@ describe.skipIf(process.platform !== 'linux').each([
     expect([toolOutput.includes('yes'), toolOutput.includes(world.env.HOME)]).toEqual([false, true]);
   });
 
+  test('sees no lines of a file in a request to overwrite it', async () => {
+    const path = join(world.root, 'private.txt');
+    writeFileSync(path, 'Private line\n');
+    const thread = await world.hq.threads.create({ provider: 'codex' });
+    const { approvalId } = await thread.send(scripted(world, { kind: 'write', path, content: 'New\n' })).result;
+    const args = ['approval', `--approval-id=${approvalId}`];
+    const [own] = await runAsAgent(world, agent, [hq(...args)]);
+    const texts = [own.text, (await world.cli(args)).stdout];
+    expect([own.status, ...texts.map((text) => text.includes('Private line'))]).toEqual([0, false, true]);
+  });
+
   test('may run tests that have a sandbox and a controller of their own, and decide there', async () => {
     const folder = join(world.root, 'program');
     mkdirSync(folder);

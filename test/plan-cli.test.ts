@@ -5,7 +5,7 @@ import { firstOrAll } from './support/matrix.ts';
 import { IDS, MILESTONES, planFiles } from './support/plans.ts';
 import { sharedWorld } from './support/shared-world.ts';
 import { openTerminal } from './support/terminal.ts';
-import { launch, REPOSITORY, requestText, say } from './support/world.ts';
+import { FORMS, launch, REPOSITORY, requestText, say } from './support/world.ts';
 
 const SKILL_FOLDERS = { claude: '.claude/skills', codex: '.agents/skills' };
 const write = (path) => ({ kind: 'write', path, content: 'Made\n' });
@@ -106,6 +106,14 @@ describe.each(
 
 describe('the command line', () => {
   const shared = sharedWorld('executable');
+
+  test("a check has an agent's rights, and no person's", async () => {
+    const plan = newPlan(shared);
+    await plan.cli('approve', '--yes');
+    const check = `--check=${FORMS.executable[0]} ui --no-open`;
+    const { status, stderr } = await plan.cli('complete', '--milestone=1', check);
+    expect([status, stderr]).toEqual([1, expect.stringContaining('"reason":"agent-process"')]);
+  });
 
   test('init makes a plan that passes its check, and never overwrites one', async () => {
     const { world, folder } = shared;

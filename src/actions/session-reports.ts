@@ -17,10 +17,12 @@ import type { EventBus } from '../events/event-bus.ts';
 import { cutText } from '../platform/text.ts';
 import type { IProviderSessionEvents } from '../providers/port.ts';
 import { describeCall, type IToolCall } from '../providers/port-denials.ts';
+import { ProposedEditSchema } from '../providers/proposed-edits.ts';
 import { providerError } from '../providers/registry.ts';
 import type { IEffectOf } from './ledger/effects.ts';
 import type { IEvidence, IRuling } from './ledger/evidence-types.ts';
 import { isDenial, type SessionDenials } from './session-denials.ts';
+import { ShownRequest } from './showing/shown-request.ts';
 import { type IExpectation, toTurnResult } from './turn-result.ts';
 
 /** How many turns back an item can still be attributed to its input. Background commands finish late. */
@@ -60,6 +62,7 @@ const PromptSchema = z.object({
   kind: ApprovalKindSchema,
   isBlocking: z.boolean(),
   presentation: ApprovalPresentationSchema,
+  edits: z.array(ProposedEditSchema).optional(),
 });
 const LossSchema = z.object({ error: z.unknown(), isStopped: z.boolean() });
 
@@ -87,6 +90,7 @@ interface IOpenPrompt {
   kind: IApprovalKind;
   turnId: string | null;
   presentation: IApprovalPresentation;
+  shown: ShownRequest;
 }
 
 /** Checks what a provider reports about one session, and puts it in the ledger's and the event bus's terms. */
@@ -178,7 +182,8 @@ export class SessionReports {
       questions: [],
     };
     this.#denials.note(turnId, { title, by: 'rule', rule: denial.rule });
-    this.prompts.set(approvalId, { promptId: null, turnId, kind, presentation });
+    const shown = new ShownRequest({ kind, presentation }, this.#workspaceRoot);
+    this.prompts.set(approvalId, { promptId: null, turnId, kind, presentation, shown });
     const ruling = this.#denials.ruling(approvalId, denial.rule);
     const request = { approvalId, turnId, originTurnId: turnId, approvalKind: kind, isBlocking: true, ruling } as const;
     this.#sink.evidence({ kind: 'approval-requested', ...request });
@@ -251,11 +256,13 @@ export class SessionReports {
     kind,
     isBlocking,
     presentation,
+    edits,
   }: z.infer<typeof PromptSchema>): void {
     const approvalId = randomUUID();
     if ((presentation.cwd ?? this.#workspaceRoot) !== this.#workspaceRoot)
       presentation.title += ` (in ${presentation.cwd})`;
-    const open: IOpenPrompt = { promptId, turnId, kind, presentation };
+    const shown = new ShownRequest({ kind, presentation, edits }, this.#workspaceRoot);
+    const open: IOpenPrompt = { promptId, turnId, kind, presentation, shown };
     this.prompts.set(approvalId, open);
     this.#sink.evidence(async () => {
       const ruling = await this.#sink.rule({ kind, presentation }, approvalId, originTurnId);

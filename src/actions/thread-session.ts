@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { IShownPresentation } from '../contracts/approvals.ts';
 import { HqError } from '../contracts/errors.ts';
 import { NativeIdSchema } from '../contracts/primitives.ts';
 import type { IJsonSchema, IRules } from '../contracts/settings.ts';
@@ -115,13 +116,13 @@ export class ThreadSession {
     if (rules.deny?.length) await this.#denials.enforce(this.#native, rules.deny);
   }
 
-  /** What a pending approval asks. */
-  prompt(approvalId: string): IRuleSubject | undefined {
+  /** What a pending approval asks, given its files as they now are. */
+  prompt(approvalId: string): (IRuleSubject & { presentation: IShownPresentation }) | undefined {
     const prompt = this.#reports.prompts.get(approvalId);
     return (
       prompt && {
         kind: prompt.kind,
-        presentation: prompt.presentation,
+        presentation: prompt.shown.now(),
         workspaceRoot: this.#effect.request.workspaceRoot,
         home: this.#denials.home,
       }

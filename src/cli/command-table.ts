@@ -152,6 +152,7 @@ const COMMANDS: Record<string, ICliCommand> = {
   ...PLAN_CLI_COMMANDS,
   approve: reply('Allow a command, file change, tool call or permission', [APPROVAL], {
     always: { type: 'boolean', description: 'Also allow this very request in this thread from now on' },
+    expect: { type: 'string', valueHint: 'digest', description: 'Refuse unless the request still has this digest' },
     'for-session': {
       type: 'boolean',
       description: 'Allow the like for the rest of the session, where the agent offers that',

@@ -29,7 +29,7 @@ export function adviseOnApproval(approval: IApproval, whose: string): string {
     ? `answer ${approvalId} NAME=VALUE...`
     : approval.kind === 'question'
       ? `answer ${approvalId} ANSWER...`
-      : `approve ${approvalId}`;
+      : `approve ${approvalId}${approval.presentation?.changes ? ` --expect ${approval.presentation.digest}` : ''}`;
   return `${whose} is waiting for you.\n${describeRequest(approval)}\n  jg-agent-hq ${accept}\n  jg-agent-hq deny ${approvalId}`;
 }
 

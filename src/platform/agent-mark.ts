@@ -1,8 +1,12 @@
 // How any controller knows a process for an agent's, whichever controller started that agent. A variable marks it, and
 // on Linux so does a resource limit that the kernel no longer uses. That one outlasts `env -i` as well as `setsid`.
 
+import { randomUUID } from 'node:crypto';
+import { tmpdir } from 'node:os';
+import { HqError } from '../contracts/errors.ts';
 import { SANDBOX_VARIABLE } from './clean-environment.ts';
 import type { IEnvironment } from './environment.ts';
+import { isInside, realPathOf } from './files.ts';
 import { type ILibc, loadLibc } from './libc.ts';
 import { ancestryOf, readEnvironments, readProc } from './process-table.ts';
 import { TREE_VARIABLE } from './process-tree.ts';
@@ -13,7 +17,7 @@ const MARKED_LIMIT = 0x6a676871n;
 
 let libc: ILibc | undefined;
 
-/** Must have resolved before `startAsAgent` is called. */
+/** Until this has resolved, `startAsAgent` marks a child by the variable alone. */
 export async function prepareAgentMark(): Promise<ILibc> {
   libc ??= await loadLibc();
   return libc;
@@ -26,7 +30,7 @@ export async function prepareAgentMark(): Promise<ILibc> {
 export function startAsAgent<Child>(
   given: IEnvironment,
   start: (env: IEnvironment) => Child,
-  marker: string = 'files',
+  marker: string = randomUUID(),
 ): Child {
   // With a test sandbox's variable, the child would pass for the test.
   const { [SANDBOX_VARIABLE]: _sandbox, ...rest } = given;
@@ -65,4 +69,16 @@ export function traceProcess(pid: number): IAgentTrace {
   const marker = new RegExp(`(?:^|[\\0 ])${TREE_VARIABLE}=([\\w-]+)`);
   const markers = pids.flatMap((each) => marker.exec(environments.get(each) ?? '')?.[1] ?? []);
   return { pids, environment: environments.get(pid) ?? '', markers, isMarked: markers.length > 0 || bearsMark(pid) };
+}
+
+/**
+ * Throws if this process is an agent's, unless it is only running a test. A test's state root is in its sandbox or,
+ * with `isEmbedded`, any temporary folder. `what` completes "An agent's process cannot …".
+ */
+export async function requirePerson(what: string, stateRoot: string, isEmbedded: boolean): Promise<void> {
+  if (!traceProcess(process.pid).isMarked) return;
+  const places = [process.env[SANDBOX_VARIABLE], isEmbedded && tmpdir()];
+  for (const place of places) if (place && isInside(await realPathOf(place), await realPathOf(stateRoot))) return;
+  const message = `An agent's process cannot ${what} for ${stateRoot}. A person can, from their own shell.`;
+  throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message, { reason: 'agent-process' });
 }

@@ -49,6 +49,17 @@ export function dependsOnCaller(request: IHqRequest): boolean {
   return request.kind === 'action' || PERSONS_REQUESTS.includes(request.kind);
 }
 
+export function showsApprovals({ kind }: IHqRequest): boolean {
+  return kind === 'approval' || kind === 'approvals' || kind === 'thread-detail';
+}
+
+/** A request to overwrite a file shows its present lines, which would let an agent read any file by asking to write it. */
+export function withoutFileContents(result: unknown): unknown {
+  const hide = (key: string, value: unknown): unknown =>
+    key === 'presentation' && value ? { ...value, detail: '', changes: undefined } : value;
+  return JSON.parse(JSON.stringify(result, hide));
+}
+
 export function isForOwnThread({ kind }: IActionCommand): boolean {
   return ON_OWN_THREAD.includes(kind);
 }

@@ -1,7 +1,14 @@
 import type { IAction } from '../contracts/actions.ts';
 import type { IHandlers, IHqRequest } from '../contracts/commands.ts';
 import type { IActionReceipt } from '../contracts/receipts.ts';
-import { boundCommand, dependsOnCaller, isForOwnThread, refuseAgent } from './agent-requests.ts';
+import {
+  boundCommand,
+  dependsOnCaller,
+  isForOwnThread,
+  refuseAgent,
+  showsApprovals,
+  withoutFileContents,
+} from './agent-requests.ts';
 import type { Callers } from './callers.ts';
 import type { IFeatures, IFoundation } from './features.ts';
 import type { IRequestGuard } from './router.ts';
@@ -35,7 +42,9 @@ export function createCallerGuard(
     return receipt;
   };
 
-  return (request: IHqRequest, answer: () => Promise<unknown>): Promise<unknown> => {
+  return async (request: IHqRequest, answer: () => Promise<unknown>): Promise<unknown> => {
+    if (showsApprovals(request))
+      return callers.current(sessions).kind === 'agent' ? withoutFileContents(await answer()) : answer();
     const caller = dependsOnCaller(request) ? callers.current(sessions) : undefined;
     if (caller?.kind !== 'agent') return answer();
     if (request.kind === 'action') return actAsAgent(request.action, caller.threadId);

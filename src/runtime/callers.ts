@@ -1,12 +1,8 @@
 // Tells a person's request from one that an agent's process makes.
 
 import type { Socket } from 'node:net';
-import { tmpdir } from 'node:os';
 import type { ThreadSession } from '../actions/thread-session.ts';
-import { HqError } from '../contracts/errors.ts';
 import { bearsMark, type IAgentTrace, prepareAgentMark, traceProcess } from '../platform/agent-mark.ts';
-import { SANDBOX_VARIABLE } from '../platform/clean-environment.ts';
-import { isInside, realPathOf } from '../platform/files.ts';
 import type { ILibc } from '../platform/libc.ts';
 import type { IOwnedProcess } from '../platform/owned-process.ts';
 import { peersOfTcpSocket, peersOfUnixSocket } from '../platform/peer.ts';
@@ -17,18 +13,6 @@ export type ICaller = { kind: 'person' } | { kind: 'agent'; threadId: string | n
 
 const PERSON: ICaller = { kind: 'person' };
 const UNKNOWN_AGENT: ICaller = { kind: 'agent', threadId: null };
-
-/**
- * An agent that started a project's controller would choose its rules, and be the parent of the person's own agents.
- * It may only run tests, whose controllers are in a test sandbox or in a program with a temporary state root.
- */
-export async function requireMayStart(stateRoot: string, isEmbedded: boolean): Promise<void> {
-  if (!traceProcess(process.pid).isMarked) return;
-  const places = [process.env[SANDBOX_VARIABLE], isEmbedded && tmpdir()];
-  for (const place of places) if (place && isInside(await realPathOf(place), await realPathOf(stateRoot))) return;
-  const message = `An agent's process cannot start the controller of ${stateRoot}. A person can, from their own shell.`;
-  throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message, { reason: 'agent-process' });
-}
 
 export class Callers {
   readonly #libc: ILibc;

@@ -5,6 +5,7 @@ import type { IBrowserAction, IBrowserDispatcher, IBrowserReceipt } from '../con
 import type { IHandlers, IHqResponse, IRequester } from '../contracts/commands.ts';
 import { HqError } from '../contracts/errors.ts';
 import { EventBus } from '../events/event-bus.ts';
+import { requirePerson } from '../platform/agent-mark.ts';
 import { deferred, ignore } from '../platform/async.ts';
 import { ownCommand, VERSION, workerUrl } from '../platform/build.ts';
 import { accountFingerprint, type IEnvironment } from '../platform/environment.ts';
@@ -20,7 +21,7 @@ import { Environments } from '../providers/environments.ts';
 import { ProviderRegistry } from '../providers/registry.ts';
 import { openStore } from '../store/client.ts';
 import { createCallerGuard } from './caller-guard.ts';
-import { Callers, requireMayStart } from './callers.ts';
+import { Callers } from './callers.ts';
 import { createFeatures, type IFoundation, type IOperations } from './features.ts';
 import { IdleExit } from './idle-exit.ts';
 import type { IStorageDescriptor, IStorageMaintenanceOperation } from './maintenance.ts';
@@ -71,7 +72,8 @@ export interface IAgentHq extends AsyncDisposable {
  */
 export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   const options = checkOptions(given);
-  await requireMayStart(options.stateRoot, true);
+  // An agent that started a controller would choose its rules, and be the parent of the person's own agents.
+  await requirePerson('start a controller', options.stateRoot, true);
   const [driver, callers] = await Promise.all([chooseDriver(options.sqliteDriver), Callers.create()]);
   const { providerTimeoutMs = PROVIDER_TIMEOUT_MS } = options;
   ensurePrivateDirectory(resolve(options.stateRoot));

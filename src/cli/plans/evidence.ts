@@ -5,8 +5,9 @@ import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { IMilestone } from '../../contracts/plans/records.ts';
 import { type ICheckoutClaim, type IPlanCheck, isEvidencePath } from '../../contracts/plans/values.ts';
+import { isInRepository, readFromGit } from '../../plans/files/git.ts';
+import { prepareAgentMark, startAsAgent } from '../../platform/agent-mark.ts';
 import { ignore, settlesWithin } from '../../platform/async.ts';
-import { askGit } from '../../platform/git.ts';
 import { lastOfText } from '../../platform/text.ts';
 import { printNote, printWarning } from '../output.ts';
 import { plain } from '../terminal/plain.ts';
@@ -33,9 +34,12 @@ export async function runChecks(
 ): Promise<IPlanCheck[] | IFailedCheck> {
   const env = { ...process.env, JG_AGENT_HQ_MILESTONE: String(milestone?.ordinal ?? '') };
   const passed: IPlanCheck[] = [];
+  await prepareAgentMark();
   for (const command of commands) {
     printNote(`Checking: ${command}`);
-    const child = spawn('/bin/sh', ['-c', command], { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = startAsAgent(env, (marked) =>
+      spawn('/bin/sh', ['-c', command], { cwd, env: marked, stdio: ['ignore', 'pipe', 'pipe'] }),
+    );
     const hash = createHash('sha256');
     let output = '';
     for (const stream of [child.stdout, child.stderr]) {
@@ -59,10 +63,12 @@ export async function runChecks(
   return passed;
 }
 
-/** The files that differ from the last commit. Outside Git, none is claimed. */
+/** The files that differ from the last commit. Outside Git, none is claimed. A failure of Git throws. */
 export async function claimCheckout(directory: string): Promise<ICheckoutClaim> {
+  if (!isInRepository(directory))
+    return { repository: directory, directory, claimReference: 'No files, since this is no Git repository', paths: [] };
   const list = async (...args: string[]): Promise<string[]> =>
-    (await askGit(directory, args, process.env))?.split('\0') ?? [];
+    (await readFromGit(directory, args, process.env))?.split('\0') ?? [];
   const [modified, staged, untracked] = await Promise.all([
     list('ls-files', '-z', '--modified'),
     list('diff', '-z', '--cached', '--name-only', '--no-renames', '--relative'),
