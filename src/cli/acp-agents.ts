@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { parse } from 'shell-quote';
@@ -7,8 +7,9 @@ import { invalidRequest } from '../contracts/errors.ts';
 import { parseInput } from '../contracts/parse.ts';
 import { ProviderIdSchema } from '../contracts/primitives.ts';
 import type { IEnvironment } from '../platform/environment.ts';
-import { isInsideAny, systemCode, unlessMissing } from '../platform/files.ts';
-import { decodeText, FrameError, parseJson } from '../platform/json-lines.ts';
+import { isInsideAny, unlessMissing } from '../platform/files.ts';
+import { decodeText, parseJson } from '../platform/json-lines.ts';
+import { readNamedFile, whyUnreadable } from '../platform/named-file.ts';
 import type { IAcpAgent } from '../providers/acp/agents.ts';
 import { AcpAgentSchema } from '../runtime/options.ts';
 
@@ -50,12 +51,9 @@ function toAgents(entries: IEntry[], source: string, base: string, home: string)
 function readSettings(path: string): IEntry[] {
   let content: unknown;
   try {
-    if (statSync(path).size > MAX_SETTINGS_BYTES) throw new FrameError('too-large');
-    content = parseJson(decodeText(readFileSync(path)).trim() || '{}');
+    content = parseJson(decodeText(readNamedFile(path, MAX_SETTINGS_BYTES)).trim() || '{}');
   } catch (error) {
-    throw invalidRequest(
-      `${path} ${error instanceof FrameError ? error.message : `cannot be read (${systemCode(error)})`}.`,
-    );
+    throw invalidRequest(`${path} ${whyUnreadable(error)}.`);
   }
   return Object.entries(parseInput(SettingsSchema, content, `settings in ${path}`).acpAgents ?? {});
 }

@@ -5,13 +5,14 @@ import type { ISessionScope } from '../client/sdk/sessions.ts';
 import { invalidRequest } from '../contracts/errors.ts';
 import type { Invocation } from './command.ts';
 import { printWarning } from './output.ts';
+import { SENT_OBSERVER } from './sent.ts';
 
 /** Runs a command's work with a client that starts the controller when it has to. */
 export async function withClient<Value>(
   invocation: Invocation,
   work: (hq: HqClient) => Promise<Value>,
 ): Promise<Value> {
-  const hq = createClient(invocation.location(), { onWarning: printWarning });
+  const hq = createClient(invocation.location(), { onWarning: printWarning, observer: SENT_OBSERVER });
   try {
     return await work(hq);
   } finally {

@@ -4,13 +4,25 @@ import { ignore } from '../platform/async.ts';
 import { systemCode } from '../platform/files.ts';
 import { printableJson } from '../platform/text.ts';
 import type { Invocation } from './command.ts';
+import { lastRecorded, UNCERTAIN_STATUS } from './sent.ts';
 import { plain } from './terminal/plain.ts';
 
+let hasLostOutput = false;
 let onReaderGone: () => void = ignore;
 
 process.stderr.on('error', ignore);
 process.stdout.on('error', (error: Error): void => {
-  if (systemCode(error) !== 'EPIPE') process.exitCode = 1;
+  if (systemCode(error) !== 'EPIPE' && !hasLostOutput) {
+    hasLostOutput = true;
+    const id = lastRecorded();
+    printNote(
+      `The output could not be written (${systemCode(error)}).${id ? ` Action ${id} was recorded all the same.` : ''}`,
+    );
+    // The command's own status is set later, and must not hide this.
+    process.once('exit', (): void => {
+      process.exitCode ||= id ? UNCERTAIN_STATUS : 1;
+    });
+  }
   onReaderGone();
 });
 

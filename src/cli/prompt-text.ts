@@ -2,13 +2,15 @@
 //
 // A shell's pipe is read to its end, however slow. A socket is what Node and Bun give a child by default, and nothing
 // tells one that will never be written to from one whose writer is slow. So a command that has a prompt already goes
-// ahead when its socket stays silent, keeps listening, and fails if input comes after the prompt was sent.
+// ahead when its socket stays silent, keeps listening, and exits as uncertain if input comes after the prompt was sent.
 import { fstatSync } from 'node:fs';
 import { isatty } from 'node:tty';
+import { inDoubt } from '../contracts/doubt.ts';
 import { invalidRequest } from '../contracts/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { deferred, ignore, settlesWithin } from '../platform/async.ts';
 import { printNote } from './output.ts';
+import { lastRecorded } from './sent.ts';
 import { readStdin } from './stdin.ts';
 import { TimeUp, timeLeftMs } from './time-limit.ts';
 
@@ -96,7 +98,7 @@ export async function refusingLateInput(run: () => Promise<number | undefined>):
     if (!input?.isSkipped || !input.hasText) return status;
     const problem =
       'Text came on standard input too late, so the agent was not given it. Write to it within two seconds, or put the whole prompt there.';
-    if (!status) throw invalidRequest(problem);
+    if (!status) throw inDoubt(invalidRequest(problem), lastRecorded());
     printNote(problem);
     return status;
   } finally {

@@ -1,8 +1,10 @@
+import { isInDoubt } from '../contracts/doubt.ts';
 import { invalidRequest, toHqError } from '../contracts/errors.ts';
 import { VERSION } from '../platform/build.ts';
 import { Invocation } from './command.ts';
 import { CLI_COMMANDS } from './command-table.ts';
 import { printError, printText } from './output.ts';
+import { UNCERTAIN_STATUS, withDoubt } from './sent.ts';
 
 /** The commands for tasks, plans, snapshots, worktrees and the hub have two words. The first alone asks for help. */
 function joinCommand(words: string[]): string[] {
@@ -35,14 +37,9 @@ export async function runCli(words: string[]): Promise<number> {
     return (await (await command.load())(invocation)) ?? 0;
   } catch (error) {
     const systemMessage = error instanceof Error && 'syscall' in error ? error.message : undefined;
-    printError(
-      toHqError(
-        error,
-        'JG_AGENT_HQ_INTERNAL',
-        systemMessage ?? `jg-agent-hq failed unexpectedly: ${String(error)}`,
-      ).toJSON(),
-      flags.includes('--json'),
-    );
-    return 1;
+    const message = systemMessage ?? `jg-agent-hq failed unexpectedly: ${String(error)}`;
+    const failure = toHqError(withDoubt(toHqError(error, 'JG_AGENT_HQ_INTERNAL', message)));
+    printError(failure.toJSON(), flags.includes('--json'));
+    return isInDoubt(failure) ? UNCERTAIN_STATUS : 1;
   }
 }

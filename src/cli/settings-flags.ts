@@ -1,10 +1,9 @@
-import { readFileSync, statSync } from 'node:fs';
 import type { IActionCommandOf } from '../contracts/actions.ts';
 import { invalidRequest } from '../contracts/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import type { IJsonSchema, IRules, ISessionSettings } from '../contracts/settings.ts';
-import { systemCode } from '../platform/files.ts';
-import { decodeText, FrameError, parseJson } from '../platform/json-lines.ts';
+import { decodeText, parseJson } from '../platform/json-lines.ts';
+import { readNamedFile, whyUnreadable } from '../platform/named-file.ts';
 import type { Invocation } from './command.ts';
 
 /** The flag's value is a file, or the JSON itself. */
@@ -15,11 +14,9 @@ export function readOutputSchema(invocation: Invocation): IJsonSchema | undefine
   const subject = isInline ? '--output-schema' : `The output schema ${given}`;
   let schema: unknown;
   try {
-    if (!isInline && statSync(given).size > LIMITS.requestBytes) throw new FrameError('too-large');
-    schema = parseJson(isInline ? given : decodeText(readFileSync(given)));
+    schema = parseJson(isInline ? given : decodeText(readNamedFile(given, LIMITS.requestBytes)));
   } catch (error) {
-    const unreadable = systemCode(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${systemCode(error)})`;
-    throw invalidRequest(`${subject} ${error instanceof FrameError ? error.message : unreadable}.`);
+    throw invalidRequest(`${subject} ${whyUnreadable(error)}.`);
   }
   if (typeof schema !== 'object' || schema === null || Array.isArray(schema))
     throw invalidRequest(`${subject} must be a JSON object.`);

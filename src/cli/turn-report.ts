@@ -44,13 +44,14 @@ async function advise(
   if (status === 'timeout') return `The input is still queued or running. Follow it with: ${waitAgain}`;
   if (status === 'interrupted') return 'The turn was interrupted.';
   if (status === 'canceled') return 'The input was withdrawn before it ran.';
+  if (!threadId) return `It is uncertain what became of input ${actionId}. ${failure?.message}`;
   const { name, state } = (await hq.request({ kind: 'managed-thread', threadId })).result;
   if (status === 'paused') {
     return `The input is paused, because the turn before it did not complete.\n  jg-agent-hq queue-resume ${name}\n  jg-agent-hq queue-cancel ${actionId}\nThen: ${waitAgain}`;
   }
   const next =
     state === 'uncertain' ? ` Once you know that the agent has stopped, run: jg-agent-hq recover ${name}` : '';
-  return `It is uncertain how this turn ended, and it will not be sent again. ${failure?.message ?? ''}${next}`;
+  return `It is uncertain how input ${actionId} ended, and it will not be sent again. ${failure?.message ?? ''}${next}`;
 }
 
 /** What a person should know of a thread whose agent has left something running or scheduled. */
@@ -81,6 +82,11 @@ export async function reportOutcome(
     for (const note of [...notices, ...(background ? [background] : [])]) printNote(note);
   }
   if (outcome.status === 'failed') printError(outcome.failure, isJson);
-  else if (status !== 'completed' && !isJson) printNote(await advise(hq, outcome));
+  else if (status !== 'completed' && !isJson)
+    printNote(
+      await advise(hq, outcome).catch(
+        () => `The turn's status is ${status}. For more: jg-agent-hq wait ${outcome.actionId}`,
+      ),
+    );
   return EXIT_STATUSES[status];
 }

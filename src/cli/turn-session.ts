@@ -5,6 +5,7 @@ import type { Turn } from '../client/sdk/turn.ts';
 import type { IWaitOptions } from '../client/sdk/turn-wait.ts';
 import type { Invocation } from './command.ts';
 import { printNote } from './output.ts';
+import { isWaitingForPlace, whenWaitingForPlace } from './sent.ts';
 import { STOP_SIGNALS } from './stop-signals.ts';
 import { terminalHandlers } from './terminal/ask.ts';
 import { TurnView } from './terminal/turn-view.ts';
@@ -17,10 +18,11 @@ export class TurnSession implements Disposable {
   /** What the next Ctrl-C does. The one after that leaves. */
   onInterrupt: (() => void) | undefined;
   readonly #invocation: Invocation;
-  #actionId: string | undefined;
+  #turn: Turn | undefined;
   #isOver = false;
   readonly #onSignal = (signal: NodeJS.Signals): void => {
-    const handle = this.onInterrupt;
+    if (isWaitingForPlace()) this.#turn = undefined;
+    const handle = isWaitingForPlace() ? undefined : this.onInterrupt;
     this.onInterrupt = undefined;
     if (signal !== 'SIGINT' || !handle) this.#leave(signal);
     this.view.status('Stopping. Press Ctrl-C again to leave at once');
@@ -31,10 +33,12 @@ export class TurnSession implements Disposable {
     this.#invocation = invocation;
     this.view = new TurnView({ isJson: invocation.has('json'), isStreamed: invocation.has('stream') });
     for (const signal of STOP_SIGNALS) process.on(signal, this.#onSignal);
+    whenWaitingForPlace((message: string) => this.view.note(message));
     whenCutOff((): string => {
       this.view.stop();
-      if (!this.#actionId || this.#isOver) return 'The time ran out before the command was done.';
-      return `The time ran out before the controller answered. To see what became of the input: jg-agent-hq wait ${this.#actionId}`;
+      if (isWaitingForPlace()) return 'The time ran out while it waited for a place. Nothing was sent.';
+      if (!this.actionId || this.#isOver) return 'The time ran out before the command was done.';
+      return `The time ran out before the controller answered. To see what became of the input: jg-agent-hq wait ${this.actionId}`;
     });
   }
 
@@ -43,20 +47,28 @@ export class TurnSession implements Disposable {
     this.view.stop();
   }
 
+  get actionId(): string | undefined {
+    return this.#turn?.id;
+  }
+
+  get threadId(): string | undefined {
+    return this.#turn?.threadId;
+  }
+
   waitOptions(): IWaitOptions {
     return { timeoutMs: timeLeftMs(), ...terminalHandlers(this.view) };
   }
 
   /** Makes Ctrl-C stop this turn, which the command itself began. */
   own(turn: Turn): Turn {
-    this.#actionId = turn.id;
+    this.#turn = turn;
     this.onInterrupt = (): void =>
       void turn.interrupt().catch((error: Error) => this.view.stopped.aborted || this.view.note(error.message));
     return turn;
   }
 
   async show(turn: Turn): Promise<ITurnOutcome> {
-    this.#actionId = turn.id;
+    this.#turn = turn;
     for await (const event of turn) this.view.show(event);
     const outcome = await turn.latest;
     this.#isOver = true;
@@ -70,7 +82,7 @@ export class TurnSession implements Disposable {
 
   #leave(signal: NodeJS.Signals): never {
     this.view.stop();
-    if (this.#actionId) printNote(`Left without waiting. Follow the turn with: jg-agent-hq wait ${this.#actionId}`);
+    if (this.actionId) printNote(`Left without waiting. Follow the turn with: jg-agent-hq wait ${this.actionId}`);
     process.exit(128 + constants.signals[signal]);
   }
 }

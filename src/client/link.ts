@@ -1,22 +1,36 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { IHqRequest, IHqResponse, IRequester } from '../contracts/commands.ts';
-import { hasErrorCode } from '../contracts/errors.ts';
-import { AwakeTimer, ignore } from '../platform/async.ts';
+import { isOutOfReach } from '../contracts/doubt.ts';
+import { conflict, hasErrorCode } from '../contracts/errors.ts';
+import { isNoPlace } from '../contracts/places.ts';
+import { ignore } from '../platform/async.ts';
 import { VERSION } from '../platform/build.ts';
 import { accountFingerprint } from '../platform/environment.ts';
 import type { IRuntimeOwner } from '../platform/state-root.ts';
+import { Attempts, effectIdOf } from './attempts.ts';
 import { KeptConnections } from './kept-connections.ts';
 import type { ILocation } from './location.ts';
 import { requestOwner, requireOwner } from './socket.ts';
 
-const RETRY_WINDOW_MS = 20_000;
 const MAX_RETRY_DELAY_MS = 250;
 /** A controller that lost the race to another needs no successor for at least this long. */
 const RESTART_INTERVAL_MS = 1000;
 /** Keeps a request that brings the controller down from doing so for ever. */
 const MAX_CUT_CONNECTIONS = 3;
 
+/** Hears how a link's requests fare. */
+export interface ILinkObserver {
+  /** A request is about to go to the controller that has this ledger. */
+  reaching(ledgerId: string): void;
+  /** That ledger has recorded an action, or a change to a task or a plan. */
+  recorded(id: string, ledgerId: string): void;
+  /** An action found the cap on open threads reached, and will be sent again. */
+  waitingForPlace(): void;
+}
+
 export interface ILinkOptions {
+  /** @internal The command line's. */
+  observer?: ILinkObserver | undefined;
   /** Whether to start a controller when none answers. True unless set. */
   autoStart?: boolean | undefined;
   /** Told when the controller is another version, or gives agents other account settings than this client's. A process warning unless set. */
@@ -33,9 +47,17 @@ export function mismatchWarnings(owner: IRuntimeOwner, { env }: ILocation): stri
   ].filter((warning) => warning !== false);
 }
 
+/** Keeps a retry from running again in a restored or new ledger. An action is still sent, since that may have its receipt. */
+function fence(request: IHqRequest, ledgerId: string, owner: IRuntimeOwner): IHqRequest {
+  if (request.kind === 'action') return { ...request, action: { ledgerId, ...request.action } };
+  if (owner.ledgerId === ledgerId) return request;
+  throw conflict('The state root was replaced since this was first sent.');
+}
+
 /** A requester that outlasts restarts. Retrying is safe: a read changes nothing, and an action is known by its ID. */
 export function createLink(location: ILocation, options: ILinkOptions): IRequester {
   const { autoStart = true, onWarning = (message: string) => process.emitWarning(message, 'AgentHqWarning') } = options;
+  const { observer } = options;
   const kept = new KeptConnections();
   let knownEpoch: string | undefined;
   let starting: Promise<void> | undefined;
@@ -52,16 +74,17 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
     }
   };
 
-  const retry = async (request: IHqRequest, deadline: AwakeTimer, signal?: AbortSignal): Promise<IHqResponse> => {
+  const retry = async (request: IHqRequest, attempts: Attempts, signal?: AbortSignal): Promise<IHqResponse> => {
+    const id = effectIdOf(request);
     let cutConnections = 0;
+    /** The ledger that an unanswered attempt went to. Only that one can say whether it was recorded. */
     let ledgerId: string | undefined;
     for (let pause = 5; ; pause = Math.min(pause * 2, MAX_RETRY_DELAY_MS)) {
       let owner: IRuntimeOwner | undefined;
       try {
         owner = requireOwner(location.stateRoot);
-        // Once an attempt may have been recorded, only that ledger can say so. A restored copy might run it again.
-        const fenced =
-          ledgerId && request.kind === 'action' ? { ...request, action: { ledgerId, ...request.action } } : request;
+        observer?.reaching(owner.ledgerId);
+        const fenced = id && ledgerId ? fence(request, ledgerId, owner) : request;
         const response = await requestOwner(location.stateRoot, owner, fenced, {
           signal,
           env: location.env,
@@ -70,6 +93,7 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
         if (knownEpoch !== owner.runtimeEpoch)
           for (const warning of mismatchWarnings(owner, location)) onWarning(warning);
         knownEpoch = owner.runtimeEpoch;
+        if (id) observer?.recorded(id, owner.ledgerId);
         return response;
       } catch (error) {
         const isAbsent = hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING');
@@ -77,11 +101,14 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
         const mayReturn = isAbsent && (autoStart || knownEpoch !== undefined);
         const isPassing =
           mayReturn || (isCut && ++cutConnections <= MAX_CUT_CONNECTIONS) || hasErrorCode(error, 'JG_AGENT_HQ_BUSY');
-        if (!isPassing || request.kind === 'stop' || signal?.aborted || deadline.remainingMs === 0) throw error;
-        if (isCut) ledgerId ??= owner?.ledgerId;
+        const hasTime = attempts.hasTimeAfter(error);
+        ledgerId = attempts.mayBeRecorded ? (ledgerId ?? owner?.ledgerId) : undefined;
+        if (!isPassing || request.kind === 'stop' || signal?.aborted || !hasTime)
+          throw attempts.conclude(error, !isOutOfReach(error) && owner?.ledgerId === ledgerId);
+        if (isNoPlace(error)) observer?.waitingForPlace();
         if (isAbsent && autoStart && performance.now() - lastStartAt > RESTART_INTERVAL_MS) {
           starting ??= start();
-          await starting;
+          await starting.catch((failure: unknown) => Promise.reject(attempts.conclude(failure, false)));
         } else {
           await delay(pause, undefined, { signal }).catch(ignore);
         }
@@ -90,8 +117,8 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
   };
 
   const send = (request: IHqRequest, signal?: AbortSignal): Promise<IHqResponse> => {
-    const deadline = new AwakeTimer(RETRY_WINDOW_MS);
-    return retry(request, deadline, signal).finally(() => deadline.clear());
+    const attempts = new Attempts(request);
+    return retry(request, attempts, signal).finally(() => attempts.end());
   };
   return send as IRequester;
 }

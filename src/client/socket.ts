@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { connect } from 'node:net';
 import { dirname } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { IHqRequest, IHqResponse } from '../contracts/commands.ts';
 import { HqError } from '../contracts/errors.ts';
 import type { IHqEvent } from '../contracts/events.ts';
@@ -12,10 +14,12 @@ import { checkPrivate, systemCode, unlessMissing } from '../platform/files.ts';
 import { readJsonLines } from '../platform/json-lines.ts';
 import { type IRuntimeOwner, readOwner } from '../platform/state-root.ts';
 import { withOwnUmask } from '../platform/umask.ts';
+import { RESPONSE_DEADLINE_MS } from './attempts.ts';
 import type { IConnection, KeptConnections } from './kept-connections.ts';
 
-/** Longer than the longest wait that a request can ask for. */
-const RESPONSE_DEADLINE_MS = LIMITS.waitMs + 5000;
+/** A running controller notices a deleted socket, and listens again, well within this time. */
+const SOCKET_RETURN_MS = 2000;
+const SOCKET_CHECK_MS = 25;
 
 function notRunning(stateRoot: string, cause?: unknown): HqError {
   return new HqError(
@@ -33,9 +37,7 @@ function transportError(stateRoot: string, cause: unknown): HqError {
     return new HqError('JG_AGENT_HQ_BUSY', 'The controller has too many connections waiting. Try again shortly.', {
       cause,
     });
-  const message =
-    'The controller did not answer. If this was an action, it may have been recorded: send it again with the same ID to find out.';
-  return new HqError('JG_AGENT_HQ_TRANSPORT_FAILED', message, { cause });
+  return new HqError('JG_AGENT_HQ_TRANSPORT_FAILED', 'The controller did not answer.', { cause });
 }
 
 export function requireOwner(stateRoot: string): IRuntimeOwner {
@@ -60,6 +62,16 @@ async function* readEvents(
     fail(error);
   } finally {
     close();
+  }
+}
+
+/** Waits a moment for the missing socket of a controller that still runs. */
+async function socketReturn(stateRoot: string, { pid, runtimeEpoch, socketPath }: IRuntimeOwner): Promise<void> {
+  const { findProcess } = await import('../platform/process-table.ts');
+  for (let waitedMs = 0; waitedMs < SOCKET_RETURN_MS && !existsSync(socketPath); waitedMs += SOCKET_CHECK_MS) {
+    const current = readOwner(stateRoot);
+    if (current === 'unreadable' || current?.runtimeEpoch !== runtimeEpoch || !findProcess(pid)) return;
+    await delay(SOCKET_CHECK_MS);
   }
 }
 
@@ -96,7 +108,9 @@ export async function requestOwner(
     ...(env && mayStartProcess(request) && { env: withOwnUmask(env) }),
   };
   const line = `${JSON.stringify(head).slice(0, -1)},"request":${serializeRequest(request)}}\n`;
-  const { socket, frames } = kept?.take(owner) ?? open(owner);
+  const reused = kept?.take(owner);
+  if (!reused && !existsSync(owner.socketPath)) await socketReturn(stateRoot, owner);
+  const { socket, frames } = reused ?? open(owner);
   const stopWatching = onAbort(signal, () => socket.destroy());
   let isClosed = false;
   const close = (): void => {

@@ -1,5 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { HqError } from '../contracts/errors.ts';
+import type { IHqResponse, IHqResult } from '../contracts/commands.ts';
+import { inDoubt } from '../contracts/doubt.ts';
+import { HqError, hasErrorCode } from '../contracts/errors.ts';
 import { findProcess } from '../platform/process-table.ts';
 import { readOwner, statePaths } from '../platform/state-root.ts';
 import { requestOwner, requireOwner } from './socket.ts';
@@ -7,10 +9,12 @@ import { requestOwner, requireOwner } from './socket.ts';
 const STOP_DEADLINE_MS = 60_000;
 const CHECK_INTERVAL_MS = 10;
 
-/** Asks the controller to stop, and resolves once it has released the state root. */
-export async function stopController(stateRoot: string): Promise<void> {
+/** Asks the controller to stop, and resolves once it has released the state root, with the threads that had work. */
+export async function stopController(stateRoot: string): Promise<IHqResult<'stop'>['threads']> {
   const owner = requireOwner(stateRoot);
-  await requestOwner(stateRoot, owner, { kind: 'stop' });
+  const { result } = (await requestOwner(stateRoot, owner, { kind: 'stop' }).catch((error: unknown) =>
+    Promise.reject(hasErrorCode(error, 'JG_AGENT_HQ_TRANSPORT_FAILED') ? inDoubt(error) : error),
+  )) as IHqResponse<'stop'>;
   const isStillOwner = (): boolean => {
     const current = readOwner(stateRoot);
     return current !== 'unreadable' && current?.runtimeEpoch === owner.runtimeEpoch;
@@ -24,4 +28,6 @@ export async function stopController(stateRoot: string): Promise<void> {
       );
     }
   }
+  // After an upgrade, the controller that is being stopped may be too old to say.
+  return result.threads ?? null;
 }

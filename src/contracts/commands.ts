@@ -55,6 +55,23 @@ export const StatusSchema = z.object({
 });
 export type IStatus = z.infer<typeof StatusSchema>;
 
+const StopResultSchema = z.object({
+  state: z.enum(['stopping', 'stopped']),
+  /** The threads that had work, as they stood when the stop began. Null when the store did not answer within a second. */
+  threads: z
+    .array(
+      ManagedThreadSchema.pick({
+        id: true,
+        name: true,
+        state: true,
+        activeActionId: true,
+        queuedCount: true,
+        hasBackgroundWork: true,
+      }),
+    )
+    .nullable(),
+});
+
 const threadId = IdSchema.describe('The ID of a thread');
 const actionId = IdSchema.describe('The ID of an action');
 const provider = ProviderIdSchema.describe('The provider');
@@ -72,7 +89,7 @@ const journalFields = {
 /** Each command, declared once. Routing, client types, CLI flags and the reference tables derive from this. */
 export const COMMANDS = {
   status: httpCommand('Show the controller and its providers', {}, StatusSchema),
-  stop: command('Shut the controller down', {}, z.object({ state: z.enum(['stopping', 'stopped']) })),
+  stop: command('Shut the controller down', {}, StopResultSchema),
   action: httpCommand('Record an action and return its receipt', { action: ActionSchema }, ActionReceiptSchema),
   capabilities: httpCommand(
     'Show what a provider can do',

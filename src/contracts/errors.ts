@@ -93,12 +93,15 @@ export interface IErrorBody {
   issues?: IErrorIssue[] | undefined;
   /** Which of a code's causes it is, for a refusal by a plan. */
   reason?: string | undefined;
+  /** With the reason `in-doubt`: the action that may have been carried out. */
+  actionId?: string | undefined;
   /** When an exhausted quota resets, in Unix milliseconds, if the provider says. */
   resetsAt?: number | undefined;
 }
 
 export interface IHqErrorOptions {
   cause?: unknown;
+  actionId?: string | undefined;
   reason?: string | undefined;
   resetsAt?: number | undefined;
   issues?: IErrorIssue[] | undefined;
@@ -119,6 +122,7 @@ export class HqError extends Error {
   readonly issues: IErrorIssue[] | undefined;
   readonly reason: string | undefined;
   readonly resetsAt: number | undefined;
+  readonly actionId: string | undefined;
   readonly nativeRejection: boolean;
 
   constructor(code: IErrorCode, message: string, options: IHqErrorOptions = {}) {
@@ -128,6 +132,7 @@ export class HqError extends Error {
     this.issues = options.issues;
     this.reason = options.reason;
     this.resetsAt = options.resetsAt;
+    this.actionId = options.actionId;
     this.nativeRejection = options.nativeRejection ?? false;
   }
 
@@ -137,8 +142,16 @@ export class HqError extends Error {
   }
 
   toJSON(): IErrorBody {
-    const { kind, code, message, issues, reason, resetsAt } = this;
-    return { kind, code, message, ...(issues && { issues }), ...(reason && { reason }), ...(resetsAt && { resetsAt }) };
+    const { kind, code, message, issues, reason, resetsAt, actionId } = this;
+    return {
+      kind,
+      code,
+      message,
+      ...(issues && { issues }),
+      ...(reason && { reason }),
+      ...(resetsAt && { resetsAt }),
+      ...(actionId && { actionId }),
+    };
   }
 }
 

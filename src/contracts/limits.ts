@@ -33,6 +33,8 @@ export const LIMITS = {
   pageSize: 128,
   defaultPageSize: 32,
   waitMs: 30_000,
+  /** How often a quiet event stream over HTTP shows that it is alive. */
+  heartbeatMs: 5000,
   /** Connections that carry an ordinary request. */
   connections: 512,
   /** Subscriptions and waits, counted apart so that they cannot lock out a reply or an interrupt. */

@@ -1,7 +1,8 @@
 import type { IActionCommandKind } from './actions.ts';
 import type { IReceiptSummary } from './receipts.ts';
 
-type IReceiptState = Pick<IReceiptSummary, 'commandKind' | 'delivery' | 'completion'>;
+type IReceiptState = Pick<IReceiptSummary, 'commandKind' | 'delivery' | 'completion'> &
+  Partial<Pick<IReceiptSummary, 'controlState'>>;
 
 export function startsTurn(kind: IActionCommandKind): boolean {
   return kind === 'message' || kind === 'queue' || kind === 'thread-compact';
@@ -22,7 +23,17 @@ export function isReceiptSettled({ commandKind, delivery, completion }: IReceipt
   return delivery !== 'queued' && delivery !== 'submitted';
 }
 
-/** Whether the receipt will never change again. Exact evidence may still resolve `uncertain` and `unknown`. */
+/** Whether it is steering that the agent holds, and has yet to give to its model. */
+export function isSteeringUnread({ commandKind, delivery, controlState }: IReceiptState): boolean {
+  return commandKind === 'steer' && delivery === 'acknowledged' && controlState === 'accepted';
+}
+
+/** Whether nobody knows what became of the action. Exact evidence may still tell. */
+export function isReceiptUncertain({ delivery, completion }: IReceiptState): boolean {
+  return delivery === 'uncertain' || completion === 'unknown';
+}
+
+/** Whether the receipt will never change again. */
 export function isReceiptFinal(receipt: IReceiptState): boolean {
-  return isReceiptSettled(receipt) && receipt.delivery !== 'uncertain' && receipt.completion !== 'unknown';
+  return isReceiptSettled(receipt) && !isReceiptUncertain(receipt) && !isSteeringUnread(receipt);
 }

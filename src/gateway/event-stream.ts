@@ -1,9 +1,8 @@
 import { toHqError } from '../contracts/errors.ts';
 import type { IEventStream, IHqEvent } from '../contracts/events.ts';
+import { LIMITS } from '../contracts/limits.ts';
 import { printableJson } from '../platform/text.ts';
 
-/** Keeps proxies from closing a quiet stream, and shows a client that is gone. */
-const HEARTBEAT_MS = 15_000;
 const RECHECK_MS = 1000;
 const encoder = new TextEncoder();
 
@@ -41,9 +40,10 @@ export function toServerSentEvents(
   };
   return new ReadableStream({
     start(controller: ReadableStreamDefaultController<Uint8Array>): void {
+      // It keeps proxies from closing a quiet stream, and shows each end that the other is gone.
       heartbeat = setInterval(
         () => controller.desiredSize === 1 && controller.enqueue(encoder.encode(':\n\n')),
-        HEARTBEAT_MS,
+        LIMITS.heartbeatMs,
       ).unref();
     },
     async pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {

@@ -20,12 +20,15 @@ export function workerUrl(name: keyof typeof WORKERS): URL {
   return new URL(build ? `./${name}.js` : `../${WORKERS[name]}`, import.meta.url);
 }
 
+/** Read at once: on Linux, the name of a program whose file has been replaced, as by an upgrade, gains this suffix. */
+const PROGRAM_PATH = process.execPath.replace(/ \(deleted\)$/, '');
+
 /** The command line that runs this same copy's CLI. */
 export function ownCommand(): [string, ...string[]] {
-  if (IS_EXECUTABLE) return [process.execPath];
+  if (IS_EXECUTABLE) return [PROGRAM_PATH];
   const script = fileURLToPath(new URL(build ? './main.js' : '../cli/main.ts', import.meta.url));
   // Bun would otherwise run the preload code and load the .env of whatever folder it starts in.
-  return [process.execPath, ...(process.versions.bun ? ['--no-env-file', '--config=/dev/null'] : []), script];
+  return [PROGRAM_PATH, ...(process.versions.bun ? ['--no-env-file', '--config=/dev/null'] : []), script];
 }
 
 /** The executable is built to compile little, which suits a controller. A busy server calls this to undo that. */

@@ -8,6 +8,7 @@ export interface IStatePaths {
   socket: string;
   database: string;
   actionKey: string;
+  witness: string;
   processes: string;
   cache: string;
   worktrees: string;
@@ -24,6 +25,7 @@ export function statePaths(stateRoot: string): IStatePaths {
     socket: join(stateRoot, 'hq.sock'),
     database: join(stateRoot, 'hq.sqlite'),
     actionKey: join(stateRoot, 'action.key'),
+    witness: join(stateRoot, 'hq.witness'),
     processes: join(stateRoot, 'processes'),
     cache: join(stateRoot, 'cache'),
     worktrees: join(stateRoot, 'worktrees'),

@@ -5,7 +5,7 @@ import type { IBrowserAction, IBrowserDispatcher, IBrowserReceipt } from '../con
 import type { IHandlers, IHqResponse, IRequester } from '../contracts/commands.ts';
 import { HqError } from '../contracts/errors.ts';
 import { EventBus } from '../events/event-bus.ts';
-import { deferred, ignore } from '../platform/async.ts';
+import { deferred, ignore, settlesWithin } from '../platform/async.ts';
 import { VERSION, workerUrl } from '../platform/build.ts';
 import { accountFingerprint, type IEnvironment } from '../platform/environment.ts';
 import { ensurePrivateDirectory } from '../platform/files.ts';
@@ -13,6 +13,7 @@ import { createLog } from '../platform/log.ts';
 import { trimMemoryWhenQuiet } from '../platform/memory.ts';
 import { endRecordedProcesses, type ISpawnOptions, spawnOwned } from '../platform/owned-process.ts';
 import { chooseDriver } from '../platform/sqlite.ts';
+import { checkStateDisk } from '../platform/state-disk.ts';
 import { statePaths } from '../platform/state-root.ts';
 import { allFactories } from '../providers/built-in.ts';
 import { Environments } from '../providers/environments.ts';
@@ -20,15 +21,19 @@ import { ProviderRegistry } from '../providers/registry.ts';
 import { openStore } from '../store/client.ts';
 import { createFeatures, type IFoundation, type IOperations } from './features.ts';
 import { IdleExit } from './idle-exit.ts';
+import { keepListening } from './keep-listening.ts';
 import type { IStorageDescriptor, IStorageMaintenanceOperation } from './maintenance.ts';
 import { checkOptions, type IAgentHqOptions } from './options.ts';
 import { type IOwnership, takeOwnership } from './ownership.ts';
 import { createRouter, type IRouter, isWatch } from './router.ts';
 import { SocketServer } from './socket-server.ts';
+import { WaitingLine } from './waiting-line.ts';
 
 const PROVIDER_TIMEOUT_MS = 30_000;
 /** At shutdown, how long clients get to read how their turns ended. */
 const CLIENT_GRACE_MS = 250;
+/** How long `stop` waits for the store to say what is being stopped. */
+const BUSY_THREADS_MS = 1000;
 
 export interface IAgentHq extends AsyncDisposable {
   /** The canonical path of the state root. */
@@ -70,6 +75,7 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   const options = checkOptions(given);
   const driver = await chooseDriver(options.sqliteDriver);
   const { providerTimeoutMs = PROVIDER_TIMEOUT_MS } = options;
+  checkStateDisk(resolve(options.stateRoot));
   ensurePrivateDirectory(resolve(options.stateRoot));
   const stateRoot = realpathSync(options.stateRoot);
   const paths = statePaths(stateRoot);
@@ -89,6 +95,7 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   let store: IFoundation['store'] | undefined;
   try {
     store = await openStore<IOperations>(workerUrl('store-worker'), { stateRoot, driver });
+    if (store.warning) log('The database was not as it had been left', store.warning);
     return await run({ stateRoot, runtimeEpoch, options, providerTimeoutMs, driver, registry, store, log }, ownership);
   } catch (error) {
     log('The controller could not start', error);
@@ -152,6 +159,7 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
 
   const features = createFeatures(foundation, bus, onFatal);
   const { maintenance, retention, captures, browserActions } = features;
+  const line = new WaitingLine(bus);
   const handlers: IHandlers = {
     ...features.handlers,
     status: async () => ({
@@ -168,9 +176,12 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
       );
     },
     stop: async () => {
+      const busy = store.call('listBusyThreads', undefined).catch(() => null);
       beginClosing();
-      return { state: 'stopping' };
+      return { state: 'stopping', threads: (await settlesWithin(busy, BUSY_THREADS_MS)) ? await busy : null };
     },
+    action: (request, signal) =>
+      line.admit(request.action.id, async () => features.handlers.action(request, signal), signal),
   };
   const answer = createRouter(handlers, log);
   const hasWork = async (): Promise<boolean> =>
@@ -192,6 +203,7 @@ async function run(foundation: IFoundation, ownership: IOwnership): Promise<IAge
     const { socketPath } = ownership;
     await features.start();
     await server.listen(socketPath);
+    keepListening(server, ownership, bus, log);
     await registry.keepSpares(options.warm ?? []);
     ownership.publish(
       {

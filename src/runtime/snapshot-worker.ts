@@ -1,6 +1,5 @@
-import { restoreLedger } from '../actions/ledger/restart.ts';
-import { restoreTasks } from '../collaboration/store/restore.ts';
 import { serveSnapshotJob } from '../snapshots/worker.ts';
 import { MIGRATIONS } from './migrations.ts';
+import { RESTORE_STEPS } from './restore-steps.ts';
 
-await serveSnapshotJob({ migrations: MIGRATIONS, restoreSteps: [restoreLedger, restoreTasks] });
+await serveSnapshotJob({ migrations: MIGRATIONS, restoreSteps: RESTORE_STEPS });

@@ -47,7 +47,7 @@ async function readEnvelope(lines: AsyncGenerator<unknown, void>): Promise<IEnve
 
 /** Serves the Unix socket. A connection carries one request at a time, and only one unless its client asks to keep it. */
 export class SocketServer {
-  readonly #server: Server;
+  #server: Server | undefined;
   readonly #runtimeEpoch: string;
   readonly #route: ILocalRouter;
   /** Each open connection, with a promise of its closing. */
@@ -60,10 +60,13 @@ export class SocketServer {
   constructor(runtimeEpoch: string, route: ILocalRouter) {
     this.#runtimeEpoch = runtimeEpoch;
     this.#route = route;
-    this.#server = createServer({ allowHalfOpen: true }, (socket: Socket): void => void this.#serve(socket));
   }
 
+  /** Call it again to replace a socket that was deleted. Open connections carry on. */
   async listen(path: string): Promise<void> {
+    // Closing deletes the path, so it comes first.
+    this.#server?.close();
+    this.#server = createServer({ allowHalfOpen: true }, (socket: Socket): void => void this.#serve(socket));
     await once(this.#server.listen({ path, backlog: LISTEN_BACKLOG }), 'listening');
     chmodSync(path, 0o600);
     // Running out of descriptors fails one accept, not the server.
@@ -78,7 +81,7 @@ export class SocketServer {
   }
 
   async close(graceMs: number): Promise<void> {
-    this.#server.close();
+    this.#server?.close();
     await this.drain(graceMs);
     for (const socket of this.#connections.keys()) socket.destroy();
   }
@@ -95,6 +98,9 @@ export class SocketServer {
       gone.abort();
     });
     this.#connections.set(socket, closed);
+    let mayKeep = false;
+    // A client that keeps its connections ends one only as it leaves, and what it was waiting for is then dropped.
+    socket.on('end', () => mayKeep && gone.abort());
     const head = { schemaVersion: 1, runtimeEpoch: this.#runtimeEpoch } as const;
     const lines = readJsonLines(socket.iterator({ destroyOnReturn: false }), MAX_LINE_BYTES);
     try {
@@ -104,7 +110,8 @@ export class SocketServer {
         const envelope = await readEnvelope(lines);
         if (this.#idle.delete(socket) && !envelope) break;
         deadline.clear();
-        let isKept = envelope?.mayKeep === true && !isWatch(envelope.request);
+        mayKeep = envelope?.mayKeep === true;
+        let isKept = mayKeep && !isWatch(envelope?.request);
         if (!isKept) await lines.return();
         const { kind, result } = await this.#route(
           this.#accept(socket, envelope, gone),

@@ -8,10 +8,11 @@ import { RETENTION_OPERATIONS } from '../retention/records.ts';
 import { SESSION_OPERATIONS } from '../sessions/records.ts';
 import { serveStore } from '../store/worker.ts';
 import { WORKTREE_OPERATIONS } from '../worktrees/records.ts';
+import { watchLedger } from './ledger-loss.ts';
 import { MAINTENANCE_OPERATIONS } from './maintenance-check.ts';
 import { MIGRATIONS } from './migrations.ts';
 
-await serveStore(MIGRATIONS, {
+const OPERATIONS = {
   ...ledgerOperations(COLLABORATION_GATE, admitUnderPlan),
   ...PLAN_OPERATIONS,
   ...SESSION_OPERATIONS,
@@ -20,4 +21,6 @@ await serveStore(MIGRATIONS, {
   ...WORKTREE_OPERATIONS,
   ...HOST_OPERATIONS,
   ...MAINTENANCE_OPERATIONS,
-});
+};
+
+await serveStore(MIGRATIONS, OPERATIONS, watchLedger);

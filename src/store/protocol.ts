@@ -14,6 +14,8 @@ export interface IStoreIdentity {
   schemaHash: string;
   ledgerId: string;
   actionKey: Uint8Array;
+  /** What was found wrong with the database as it opened, and was dealt with. */
+  warning?: string | undefined;
 }
 
 export type IStoreRequest = { id: number; name: string; input: unknown } | 'close';

@@ -5,7 +5,7 @@ export const IS_VISIBLE = '(thread_id IS NULL OR thread_id NOT IN temp.hq_hidden
 
 /** The roots are fixed for a run and a new thread is always inside them, so this is settled once, at start-up. */
 export function hideThreads(db: IDatabase, threadIds: readonly string[]): void {
-  db.exec('CREATE TEMP TABLE hq_hidden_thread (id TEXT PRIMARY KEY)');
+  db.exec('CREATE TEMP TABLE IF NOT EXISTS hq_hidden_thread (id TEXT PRIMARY KEY)');
   for (const id of threadIds) db.run('INSERT INTO temp.hq_hidden_thread VALUES (?)', id);
 }
 

@@ -4,9 +4,27 @@ import { toHqError } from '../contracts/errors.ts';
 import { trimMemoryWhenQuiet } from '../platform/memory.ts';
 import { type IDatabase, inTransaction } from '../platform/sqlite.ts';
 import { type IMigration, openStateDatabase } from './open.ts';
-import { type IOperations, type IStoreLocation, type IStoreReply, type IStoreRequest, OPENING_ID } from './protocol.ts';
+import {
+  type IOperations,
+  type IStoreIdentity,
+  type IStoreLocation,
+  type IStoreReply,
+  type IStoreRequest,
+  OPENING_ID,
+} from './protocol.ts';
 
 type ICall = Exclude<IStoreRequest, 'close'>;
+
+export interface IStoreWatcher {
+  /** What it has changed about the database's identity. */
+  identity: Partial<IStoreIdentity>;
+  /** Called after each batch, before anyone hears of it. It must not throw. */
+  committed(): void;
+  close(): void;
+}
+
+/** Called once the database is open, before any operation. */
+export type IWatchStore = (db: IDatabase, stateRoot: string) => IStoreWatcher;
 
 function failedReply(id: number, thrown: unknown): IStoreReply {
   const isFull = thrown instanceof Error && /disk is full|ENOSPC/.test(thrown.message);
@@ -44,13 +62,20 @@ function runBatch(db: IDatabase, operations: IOperations, calls: ICall[]): IStor
 }
 
 /** The body of a store worker: opens the state root's database, then answers calls until told to close. */
-export async function serveStore(migrations: readonly IMigration[], operations: IOperations): Promise<void> {
+export async function serveStore(
+  migrations: readonly IMigration[],
+  operations: IOperations,
+  watch: IWatchStore,
+): Promise<void> {
   const port = parentPort as MessagePort;
+  const location = workerData as IStoreLocation;
   let db: IDatabase;
+  let watcher: IStoreWatcher;
   try {
-    const opened = await openStateDatabase(workerData as IStoreLocation, migrations);
+    const opened = await openStateDatabase(location, migrations);
     db = opened.db;
-    port.postMessage([{ id: OPENING_ID, output: opened.identity }] satisfies IStoreReply[]);
+    watcher = watch(db, location.stateRoot);
+    port.postMessage([{ id: OPENING_ID, output: { ...opened.identity, ...watcher.identity } }] satisfies IStoreReply[]);
   } catch (error) {
     port.postMessage([failedReply(OPENING_ID, error)]);
     return;
@@ -60,7 +85,10 @@ export async function serveStore(migrations: readonly IMigration[], operations: 
   const noteActivity = trimMemoryWhenQuiet();
   const flush = (): void => {
     noteActivity();
-    if (waiting.length > 0) port.postMessage(runBatch(db, operations, waiting.splice(0)));
+    if (waiting.length === 0) return;
+    const replies = runBatch(db, operations, waiting.splice(0));
+    watcher.committed();
+    port.postMessage(replies);
   };
   const take = (request: IStoreRequest): void => {
     if (request !== 'close') {
@@ -68,6 +96,7 @@ export async function serveStore(migrations: readonly IMigration[], operations: 
       return;
     }
     flush();
+    watcher.close();
     db.close();
     port.close();
   };

@@ -25,6 +25,7 @@ import {
 } from './admit-turn.ts';
 import type { IEffect } from './effects.ts';
 import { settleThread } from './lifecycle.ts';
+import { refuseIfLost } from './lost-actions.ts';
 import { findReceipt, requireReceipt, saveBody, saveReceipt, withBodies } from './receipts.ts';
 import { checkVisible } from './threads.ts';
 
@@ -83,6 +84,7 @@ export interface IAdmitted {
 export function findRepeat(db: IDatabase, { id, digest }: IActionIdentity): IActionReceipt | null {
   const receipt = findReceipt(db, id);
   if (!receipt) return null;
+  refuseIfLost(receipt);
   if (receipt.digest !== digest)
     throw conflict(`Action ID ${id} was already used with other content or for another thread. Use a new ID.`);
   checkVisible(db, receipt.threadId);

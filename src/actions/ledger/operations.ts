@@ -1,4 +1,4 @@
-import type { IHqRequest } from '../../contracts/commands.ts';
+import type { IHqRequest, IHqResult } from '../../contracts/commands.ts';
 import { HqError, type IErrorBody } from '../../contracts/errors.ts';
 import type { IPage } from '../../contracts/primitives.ts';
 import type { IActionReceipt, IReceiptSummary } from '../../contracts/receipts.ts';
@@ -25,6 +25,7 @@ import {
   publicThread,
   requireThread,
   stateConflict,
+  threadsIn,
 } from './threads.ts';
 
 function readThread(db: IDatabase, threadId: string): IManagedThread {
@@ -115,9 +116,25 @@ function hasAgentTools(db: IDatabase, threadId: string): boolean | undefined {
   return requireThread(db, threadId).internal.hasAgentTools;
 }
 
+/** The threads whose work a stop would cut short. */
+function listBusyThreads(db: IDatabase): IHqResult<'stop'>['threads'] {
+  return threadsIn(db, OPEN_STATES)
+    .map((thread) => publicThread(db, thread))
+    .filter(({ state, hasBackgroundWork }) => state !== 'idle' || hasBackgroundWork)
+    .map(({ id, name, state, activeActionId, queuedCount, hasBackgroundWork }) => ({
+      id,
+      name,
+      state,
+      activeActionId,
+      queuedCount,
+      hasBackgroundWork,
+    }));
+}
+
 const OTHERS = {
   beginRun,
   hasWork,
+  listBusyThreads,
   findRepeat,
   listProviderReceipts,
   listUncertainReceipts,

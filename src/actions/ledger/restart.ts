@@ -72,7 +72,7 @@ export function hasWork(db: IDatabase): boolean {
 
 const RESTORED = new HqError(
   'JG_AGENT_HQ_RUNTIME_NOT_RUNNING',
-  'This state root was restored from a snapshot, and its original may have gone on since. Check what the agent did.',
+  'This state root was restored from a snapshot, or has lost its latest records, so the thread may have gone on since. Check what the agent did.',
 ).toJSON();
 
 /** Even a closed thread's session may be another controller's by now, so each must be recovered by hand. */

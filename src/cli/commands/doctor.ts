@@ -9,6 +9,7 @@ import { awakeTimeout } from '../../platform/async.ts';
 import { type ISpawnOptions, spawnOwned } from '../../platform/owned-process.ts';
 import { inProject } from '../../platform/project-directory.ts';
 import { chooseDriver } from '../../platform/sqlite.ts';
+import { checkStateDisk } from '../../platform/state-disk.ts';
 import { diagnoseProviders, type IBuiltInDiagnosis } from '../../providers/built-in.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
@@ -24,6 +25,7 @@ async function diagnoseController(location: ILocation): Promise<IControllerDiagn
   const { stateRoot } = location;
   try {
     await chooseDriver();
+    checkStateDisk(stateRoot);
     const owner = requireOwner(stateRoot);
     await requestOwner(stateRoot, owner, { kind: 'status' }, { signal: awakeTimeout(5000) });
     return { stateRoot, state: 'running', pid: owner.pid, fix: mismatchWarnings(owner, location).join(' ') || null };

@@ -4,6 +4,7 @@ import type { IHqRequest } from '../../contracts/commands.ts';
 import { invalidRequest } from '../../contracts/errors.ts';
 import type { Invocation } from '../command.ts';
 import { printNote, printResult, printStream, printWarning } from '../output.ts';
+import { SENT_OBSERVER } from '../sent.ts';
 import { readStdin } from '../stdin.ts';
 
 function parseRequest(text: string): IHqRequest {
@@ -24,7 +25,11 @@ function parseRequest(text: string): IHqRequest {
 export async function request(invocation: Invocation): Promise<undefined> {
   if (isatty(0)) printNote('Type one JSON request, then press Ctrl-D.');
   const parsed = parseRequest(await readStdin());
-  const response = await createLink(invocation.location(), { autoStart: false, onWarning: printWarning })(parsed);
+  const response = await createLink(invocation.location(), {
+    autoStart: false,
+    onWarning: printWarning,
+    observer: SENT_OBSERVER,
+  })(parsed);
   return response.kind === 'subscribe'
     ? printStream(response.result)
     : printResult(invocation, response.kind, response.result);

@@ -4,25 +4,44 @@ import { isUuid } from '../../client/sdk/channel.ts';
 import type { HqClient } from '../../client/sdk/client.ts';
 import { unsettledOutcome } from '../../client/sdk/outcome.ts';
 import type { ISkillInvocation, Thread } from '../../client/sdk/thread.ts';
-import { invalidRequest } from '../../contracts/errors.ts';
+import { isInDoubt } from '../../contracts/doubt.ts';
+import { hasErrorCode, invalidRequest } from '../../contracts/errors.ts';
 import { ignore, settlesWithin } from '../../platform/async.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printJson, printText } from '../output.ts';
 import { readPrompt } from '../prompt-text.ts';
 import { threadForRun } from '../run-thread.ts';
+import { withDoubt } from '../sent.ts';
 import { readFileChoices, readOutputSchema, readRules, readStartupSettings } from '../settings-flags.ts';
 import { followIndexing } from '../terminal/history-progress.ts';
 import { MIN_START_MS, TimeUp, timeLeftMs } from '../time-limit.ts';
 import { EXIT_STATUSES } from '../turn-report.ts';
 import { TurnSession } from '../turn-session.ts';
 
-function withTurnSession(
+/**
+ * `inputId` names an input that an earlier command may have sent. Losing sight of that, or of this command's own, is
+ * the outcome `uncertain`, and no failure.
+ */
+async function withTurnSession(
   invocation: Invocation,
+  inputId: string | undefined,
   work: (hq: HqClient, session: TurnSession) => Promise<number>,
 ): Promise<number> {
   const session = new TurnSession(invocation);
-  return withClient(invocation, (hq) => work(hq, session)).finally(() => session.view.stop());
+  try {
+    return await withClient(invocation, (hq) => work(hq, session));
+  } catch (thrown) {
+    const error = withDoubt(thrown, inputId);
+    const id = inputId ?? session.actionId;
+    if (id && isInDoubt(error) && invocation.has('json')) {
+      const result = { ...unsettledOutcome('uncertain', id, session.threadId ?? ''), failure: error.toJSON() };
+      printJson({ schemaVersion: 1, kind: invocation.name, result });
+    }
+    throw error;
+  } finally {
+    session.view.stop();
+  }
 }
 
 /** Piped text is never a command, and a skill's arguments are part of one, so a skill takes only the command line. */
@@ -31,6 +50,16 @@ async function readContent(invocation: Invocation): Promise<string | ISkillInvoc
   return skill === undefined
     ? readPrompt(invocation.positionals)
     : { skill, arguments: invocation.positionals.join(' ') };
+}
+
+/** Whether the ledger once recorded this input, and has since lost all of it but its ID. */
+async function isLost(hq: HqClient, actionId: string): Promise<boolean> {
+  try {
+    return (await hq.request({ kind: 'action-receipt', actionId })).result.failure?.reason === 'ledger-lost';
+  } catch (error) {
+    if (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND')) return false;
+    throw error;
+  }
 }
 
 /** Gives the exit status instead, when Ctrl-C came before the thread was ready. */
@@ -81,14 +110,15 @@ export async function run(invocation: Invocation): Promise<number> {
     rules: readRules(invocation),
   };
   await readContent(invocation);
-  return withTurnSession(invocation, async (hq: HqClient, session: TurnSession): Promise<number> => {
+  return withTurnSession(invocation, id, async (hq: HqClient, session: TurnSession): Promise<number> => {
+    if (id && (await isLost(hq, id))) return session.follow(hq, await hq.turns.get(id));
     const thread = await openThread(hq, invocation, session, id);
     if (typeof thread === 'number') return thread;
     const isDetached = invocation.has('detach');
     if (options.outputSchema) session.view.expectStructuredOutput();
     const abandon = async (error: unknown): Promise<never> => {
       // The thread that was made for this input would otherwise stay open, waiting for a first turn.
-      if (!invocation.has('thread')) await thread.close().catch(ignore);
+      if (!invocation.has('thread') && !isInDoubt(error)) await thread.close().catch(ignore);
       throw error;
     };
     // Read again, for input that came while the thread was opening.
@@ -110,13 +140,13 @@ export async function run(invocation: Invocation): Promise<number> {
 
 /** Ctrl-C here only leaves: the turn is not this command's to stop. */
 export function wait(invocation: Invocation): Promise<number> {
-  return withTurnSession(invocation, async (hq, session) =>
+  return withTurnSession(invocation, invocation.argument(0), async (hq, session) =>
     session.follow(hq, await hq.turns.get(invocation.argument(0), session.waitOptions())),
   );
 }
 
 export function compact(invocation: Invocation): Promise<number> {
-  return withTurnSession(invocation, async (hq, session) => {
+  return withTurnSession(invocation, undefined, async (hq, session) => {
     const thread = await hq.threads.get(invocation.argument(0));
     return session.follow(hq, session.own(thread.compact(session.waitOptions())));
   });

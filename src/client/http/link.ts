@@ -1,12 +1,21 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { IHqRequest, IHqResponse, IRequester } from '../../contracts/commands.ts';
+import { isOutOfReach } from '../../contracts/doubt.ts';
 import { HqError, hasErrorCode, type IErrorBody } from '../../contracts/errors.ts';
 import type { IHqEvent } from '../../contracts/events.ts';
+import { LIMITS } from '../../contracts/limits.ts';
 import { serializeRequest } from '../../contracts/request-bounds.ts';
-import { ignore, onAbort, settlesWithin, stoppable } from '../../platform/async.ts';
+import { AwakeTimer, ignore, onAbort, settlesWithin, stoppable } from '../../platform/async.ts';
+import { Attempts, RESPONSE_DEADLINE_MS } from '../attempts.ts';
+import { readText } from './body.ts';
 
-const RETRY_WINDOW_MS = 20_000;
+/** A stream that has missed this much of its heartbeat is taken for cut. */
+const SILENCE_MS = 4 * LIMITS.heartbeatMs;
+/** A large request gets the time to be sent at this pace, on top of its deadline. */
+const SLOW_BYTES_PER_MS = 10;
 const MAX_RETRY_DELAY_MS = 1000;
+/** Why a request was aborted, when it was not its caller's wish. */
+const SILENT = new Error('The connection went silent');
 
 export interface IHttpLinkOptions {
   /** Where the gateway is mounted. */
@@ -18,8 +27,7 @@ export interface IHttpLinkOptions {
 }
 
 function cutOff(cause: unknown): HqError {
-  const message =
-    'The gateway did not answer. If this was an action, it may have been recorded: send it again with the same ID to find out.';
+  const message = 'The gateway did not answer.';
   return cause instanceof HqError ? cause : new HqError('JG_AGENT_HQ_TRANSPORT_FAILED', message, { cause });
 }
 
@@ -32,14 +40,12 @@ async function refusalOf(response: Response): Promise<HqError> {
   return new HqError(code, `${response.url} answered with HTTP ${response.status}, and not as a gateway.`);
 }
 
-async function* readEvents({ body }: Response, stop: AbortController): AsyncGenerator<IHqEvent, void> {
-  const reader = body?.getReader();
-  const decoder = new TextDecoder();
+async function* readEvents(texts: AsyncIterable<string>, stop: AbortController): AsyncGenerator<IHqEvent, void> {
   const messages: EventSourceMessage[] = [];
   const parser = createParser({ onEvent: (message) => messages.push(message) });
   try {
-    for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
-      parser.feed(decoder.decode(chunk.value, { stream: true }));
+    for await (const text of texts) {
+      parser.feed(text);
       for (const { event, data } of messages.splice(0)) {
         if (event === 'end') return;
         if (event === 'failure') throw HqError.fromBody(JSON.parse(data));
@@ -48,7 +54,7 @@ async function* readEvents({ body }: Response, stop: AbortController): AsyncGene
     }
     throw new Error('The stream was cut');
   } catch (error) {
-    if (!stop.signal.aborted) throw cutOff(error);
+    if (!stop.signal.aborted || stop.signal.reason === SILENT) throw cutOff(error);
   } finally {
     stop.abort();
   }
@@ -60,30 +66,62 @@ export function createHttpLink({ url, token, headers: given }: IHttpLinkOptions)
   const headers = { ...given, ...(token !== undefined && { authorization: `Bearer ${token.trim()}` }) };
   let ledgerId: string | undefined;
 
-  const subscribe = async (fields: object, signal: AbortSignal | undefined): Promise<IHqResponse> => {
-    const stop = new AbortController();
-    const query = new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined));
-    onAbort(signal, () => stop.abort());
-    const response = await fetch(new URL(`subscribe?${query}`, base), { headers, signal: stop.signal });
-    if (!response.ok) throw await refusalOf(response);
-    return { kind: 'subscribe', result: stoppable(readEvents(response, stop), () => stop.abort()) };
+  let hasGoneSilent = false;
+
+  /** Makes one request, and gives its body. It is aborted when the answer, or any later part of it, is overdue. */
+  const exchange = async (
+    path: string,
+    body: string | undefined,
+    stop: AbortController,
+  ): Promise<AsyncIterable<string>> => {
+    const giveUp = (): void => {
+      hasGoneSilent = true;
+      stop.abort(SILENT);
+    };
+    const deadlineMs = body === undefined ? SILENCE_MS : RESPONSE_DEADLINE_MS + body.length / SLOW_BYTES_PER_MS;
+    const deadline = new AwakeTimer(deadlineMs, giveUp);
+    try {
+      const response = await fetch(new URL(path, base), {
+        signal: stop.signal,
+        headers,
+        ...(body !== undefined && {
+          method: 'POST',
+          body,
+          headers: { ...headers, 'content-type': 'application/json' },
+        }),
+        // The idle connections through a silent relay are dead too. Bun would try each in turn, and Node drops its own.
+        ...(hasGoneSilent && { keepalive: false }),
+      });
+      if (!response.ok) throw await refusalOf(response);
+      return readText(response, SILENCE_MS, giveUp);
+    } finally {
+      deadline.clear();
+    }
   };
   const sendOnce = async ({ kind, ...fields }: IHqRequest, signal: AbortSignal | undefined): Promise<IHqResponse> => {
-    if (kind === 'subscribe') return subscribe(fields, signal);
-    const init = { method: 'POST', headers: { ...headers, 'content-type': 'application/json' }, signal };
-    const response = await fetch(new URL(encodeURIComponent(kind), base), { ...init, body: serializeRequest(fields) });
-    if (!response.ok) throw await refusalOf(response);
-    const answer = (await response.json()) as IHqResponse;
+    const stop = new AbortController();
+    const stopWatching = onAbort(signal, () => stop.abort());
+    if (kind === 'subscribe') {
+      const given = Object.entries(fields).filter(([, value]) => value !== undefined) as [string, string][];
+      const texts = await exchange(`subscribe?${new URLSearchParams(given)}`, undefined, stop);
+      return { kind, result: stoppable(readEvents(texts, stop), () => stop.abort()) };
+    }
+    let json = '';
+    try {
+      for await (const text of await exchange(encodeURIComponent(kind), serializeRequest(fields), stop)) json += text;
+    } finally {
+      stopWatching();
+    }
+    const answer = JSON.parse(json) as IHqResponse;
     if (answer.kind === 'status') ledgerId = answer.result.ledgerId;
     return answer;
   };
-  const send = async (first: IHqRequest, signal?: AbortSignal): Promise<IHqResponse> => {
-    const deadline = performance.now() + RETRY_WINDOW_MS;
+  const retry = async (first: IHqRequest, attempts: Attempts, signal?: AbortSignal): Promise<IHqResponse> => {
     // An attempt may have been recorded, and only that ledger can say so. A restored copy might run it again.
-    const again = first.kind === 'action' ? { ...first, action: { ledgerId, ...first.action } } : first;
-    for (let pause = 25, request = first; ; pause = Math.min(pause * 2, MAX_RETRY_DELAY_MS), request = again) {
+    const fenced = first.kind === 'action' ? { ...first, action: { ledgerId, ...first.action } } : first;
+    for (let pause = 25; ; pause = Math.min(pause * 2, MAX_RETRY_DELAY_MS)) {
       try {
-        return await sendOnce(request, signal);
+        return await sendOnce(attempts.mayBeRecorded ? fenced : first, signal);
       } catch (thrown) {
         const error = cutOff(thrown);
         const isPassing = hasErrorCode(
@@ -92,10 +130,19 @@ export function createHttpLink({ url, token, headers: given }: IHttpLinkOptions)
           'JG_AGENT_HQ_RUNTIME_NOT_RUNNING',
           'JG_AGENT_HQ_BUSY',
         );
-        if (!isPassing || ledgerId === undefined || signal?.aborted || performance.now() > deadline) throw error;
+        const hasTime = attempts.hasTimeAfter(error);
+        // Only the socket shows which ledger refused a retry, so here a conflict may be the fence's.
+        const isRefusal =
+          !isOutOfReach(error) && !hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT', 'JG_AGENT_HQ_UNAUTHENTICATED');
+        if (!isPassing || ledgerId === undefined || signal?.aborted || !hasTime)
+          throw attempts.conclude(error, isRefusal);
         await settlesWithin(new Promise(ignore), pause);
       }
     }
+  };
+  const send = (request: IHqRequest, signal?: AbortSignal): Promise<IHqResponse> => {
+    const attempts = new Attempts(request);
+    return retry(request, attempts, signal).finally(() => attempts.end());
   };
   return send as IRequester;
 }

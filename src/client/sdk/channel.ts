@@ -1,10 +1,11 @@
 import type { IAction, IActionCommand } from '../../contracts/actions.ts';
 import type { IHqRequest, IHqResponse, IHqResult, IRequester } from '../../contracts/commands.ts';
+import { inDoubt } from '../../contracts/doubt.ts';
 import { HqError, hasErrorCode } from '../../contracts/errors.ts';
 import type { IEventStream, IHqEvent } from '../../contracts/events.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { IPage } from '../../contracts/primitives.ts';
-import { isReceiptSettled } from '../../contracts/receipt-state.ts';
+import { isReceiptSettled, isReceiptUncertain } from '../../contracts/receipt-state.ts';
 import type { IActionReceipt } from '../../contracts/receipts.ts';
 import { Lanes, onAbort, stoppable } from '../../platform/async.ts';
 
@@ -83,18 +84,22 @@ export class Channel {
     return this.read({ kind: 'action', action: { id, command, plan } });
   }
 
+  /** The action is recorded, so an error from here leaves it in doubt. */
   async settle(admitted: IActionReceipt): Promise<IActionReceipt> {
     let receipt = admitted;
     while (!isReceiptSettled(receipt))
-      receipt = await this.read({ kind: 'action-wait', actionId: receipt.id, until: 'settled' });
+      receipt = await this.read({ kind: 'action-wait', actionId: receipt.id, until: 'settled' }).catch(
+        (error: unknown) => Promise.reject(inDoubt(error, admitted.id)),
+      );
     return receipt;
   }
 
   /** Waits, and throws the action's failure unless it is acknowledged. */
   async confirm(admitted: IActionReceipt): Promise<IActionReceipt> {
     const receipt = await this.settle(admitted);
-    if (receipt.failure) throw HqError.fromBody(receipt.failure);
-    return receipt;
+    if (!receipt.failure) return receipt;
+    const failure = HqError.fromBody(receipt.failure);
+    throw isReceiptUncertain(receipt) ? inDoubt(failure, receipt.id) : failure;
   }
 
   async perform(command: IActionCommand, id?: string, plan?: IAction['plan']): Promise<IActionReceipt> {

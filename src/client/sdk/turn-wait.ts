@@ -1,3 +1,4 @@
+import { inDoubt } from '../../contracts/doubt.ts';
 import { invalidRequest } from '../../contracts/errors.ts';
 import type { IHqEvent } from '../../contracts/events.ts';
 import { isReceiptSettled } from '../../contracts/receipt-state.ts';
@@ -66,13 +67,21 @@ export class TurnWait {
   start(): void {
     this.#follow().catch((error: unknown): void => {
       this.#turn.offers.withdrawAllBut([]);
-      this.#answer.reject(error);
+      this.#lose(error);
     });
+  }
+
+  /** Ends a wait that can no longer follow the turn. The turn may run all the same, unless its input was refused. */
+  #lose(error: unknown): void {
+    this.#subscribed.resolve();
+    this.#turn.accepted.then(() => this.#answer.reject(inDoubt(error, this.#turn.id)), this.#answer.reject);
   }
 
   async #follow(): Promise<void> {
     const { channel, id: actionId, threadId, events, accepted, onEvent } = this.#turn;
     const { signal } = this.#done;
+    // Only an action that its ledger has lost has no thread, and nothing more will be heard of it.
+    if (!threadId) return this.#answer.resolve(settledOutcome(await accepted));
     let isCheckDue = false;
     // A stream ends when its controller is stopped. The turn's receipt is still there for the next one.
     while (!signal.aborted) {
@@ -137,7 +146,10 @@ export class TurnWait {
     const { accepted, channel, id } = this.#turn;
     accepted
       .then(() => channel.read({ kind: 'action-receipt', actionId: id }))
-      .then((receipt) => isReceiptSettled(receipt) || this.#report('timeout'), this.#answer.reject);
+      .then(
+        (receipt) => isReceiptSettled(receipt) || this.#report('timeout'),
+        (error: unknown) => this.#lose(error),
+      );
   }
 
   #report(status: ITurnStatus, approvalId?: string): void {
