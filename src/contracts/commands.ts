@@ -200,8 +200,8 @@ export const COMMANDS = {
     pageOf(ReceiptSummarySchema),
   ),
   'provider-actions': httpCommand(
-    "List the receipts of a provider's account actions, newest first",
-    { provider, ...pageFields },
+    'List the receipts of account actions, newest first',
+    { provider: provider.optional().describe('Only this provider'), ...pageFields },
     pageOf(ReceiptSummarySchema),
   ),
   ...WORKTREE_COMMANDS,

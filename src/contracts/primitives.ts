@@ -67,12 +67,13 @@ export const ErrorBodySchema: z.ZodType<IErrorBody> = z.object({
   message: z.string(),
   issues: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
   reason: z.string().optional(),
+  actionId: z.string().optional(),
   resetsAt: TimestampSchema.optional(),
 });
 
 export const pageFields = {
   limit: z.int().min(1).max(LIMITS.pageSize).optional().describe('Rows in a page, 32 unless set'),
-  cursor: z.string().max(1024).optional().describe('The nextCursor of the previous page'),
+  cursor: z.string().max(16_384).optional().describe('The nextCursor of the previous page'),
 };
 
 export interface IPage<Row> {

@@ -35,7 +35,7 @@ const turnId = NativeIdSchema.describe('The ID of a turn');
 const nativeItemId = NativeIdSchema.describe('The ID of an item');
 const searchText = WellFormedSchema.max(LIMITS.searchCharacters).regex(/\S/, 'Expected some text to look for');
 const listFields = {
-  provider,
+  provider: provider.optional().describe('Only this provider'),
   workspaceRoot: workspaceRoot.optional(),
   search: searchText.optional().describe('Only sessions whose title or preview has this text'),
   ...pageFields,
@@ -51,7 +51,7 @@ const itemFilters = {
 
 /** Reads of the CLIs' own histories and of live state. None resumes a session or calls a model. */
 export const SESSION_COMMANDS = {
-  threads: httpCommand("List a provider's saved sessions, latest first", listFields, pageOf(ThreadSummarySchema)),
+  threads: httpCommand('List saved sessions, latest first', listFields, pageOf(ThreadSummarySchema)),
   thread: httpCommand("Read a session's summary", sessionFields, ThreadSummarySchema),
   turns: httpCommand("List a session's turns", { ...sessionFields, ...pageFields }, pageOf(HistoryTurnSchema)),
   items: httpCommand(
@@ -119,7 +119,7 @@ export const SESSION_COMMANDS = {
   ),
   'unstarted-threads': httpCommand(
     'List the open threads that have had no turn',
-    { provider, workspaceRoot },
+    { provider: listFields.provider, workspaceRoot },
     SummaryListSchema,
   ),
   'observation-pace': httpCommand(

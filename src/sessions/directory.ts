@@ -158,7 +158,7 @@ export class SessionDirectory {
 
   async unstarted({ provider, workspaceRoot }: IHqRequest<'unstarted-threads'>): Promise<ISummaryList> {
     const root = await authorizeWorkspace(this.services.allowedRoots, workspaceRoot);
-    this.services.registry.check(provider);
+    if (provider) this.services.registry.check(provider);
     const threads = (await this.services.store.call('listEmptyThreads', provider)).filter((thread) =>
       isInside(root, thread.workspaceRoot),
     );

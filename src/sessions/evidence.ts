@@ -9,6 +9,7 @@ import { Cursors } from './cursor.ts';
 import type { SessionDirectory } from './directory.ts';
 import type { HeldPage } from './held-page.ts';
 import { readStoredItems } from './items.ts';
+import { listSessions } from './listing.ts';
 import { withProvenance } from './provenance.ts';
 
 /** What a response takes beside its rows, with a cursor. */
@@ -32,17 +33,11 @@ export async function listBoundedSessions(
   directory: SessionDirectory,
   request: IHqRequest<'sessions'>,
 ): Promise<IPage<IBoundedSummary>> {
-  const cursors = new Cursors<string>(request);
-  const query = {
-    roots: await directory.rootsOf(request.workspaceRoot),
-    search: request.search,
-    cursor: cursors.position,
-  };
   for (let limit = sourceLimit(request.limit); ; limit = Math.ceil(limit / 2)) {
-    const page = await directory.list(request.provider, { ...query, limit });
+    const page = await listSessions(directory, request, limit);
     const data = page.data.map(bounded);
-    if (limit === 1 || printedBytes(data) <= LIMITS.evidenceBytes - ENVELOPE_BYTES)
-      return { data, nextCursor: cursors.at(page.nextCursor) };
+    if (limit === 1 || printedBytes(data) + (page.nextCursor?.length ?? 0) <= LIMITS.evidenceBytes - ENVELOPE_BYTES)
+      return { data, nextCursor: page.nextCursor };
   }
 }
 

@@ -7,6 +7,7 @@ import { listBoundedSessions, listEvidence } from './evidence.ts';
 import { HeldPage } from './held-page.ts';
 import { readImage } from './images.ts';
 import { describeItem, listItems, readDetail, readText } from './items.ts';
+import { listSessions } from './listing.ts';
 import type { Observation } from './observation.ts';
 import { type IRoutes, Search } from './search.ts';
 
@@ -19,13 +20,7 @@ export function sessionHandlers(
   const routes: IRoutes = new Map();
   const held = new HeldPage();
   return {
-    threads: async (request) => {
-      const { provider, workspaceRoot, search, limit = LIMITS.defaultPageSize } = request;
-      const cursors = new Cursors<string>(request);
-      const roots = await directory.rootsOf(workspaceRoot);
-      const { data, nextCursor } = await directory.list(provider, { roots, search, limit, cursor: cursors.position });
-      return { data, nextCursor: cursors.at(nextCursor) };
-    },
+    threads: (request) => listSessions(directory, request, request.limit ?? LIMITS.defaultPageSize),
     thread: (request) => directory.summary(request),
     turns: async (request) => {
       const cursors = new Cursors<string>(request);

@@ -122,11 +122,11 @@ function listLive(db: IDatabase): IKnownSession[] {
 }
 
 /** Newest first. */
-function listEmptyThreads(db: IDatabase, provider: string): IThreadRecord[] {
+function listEmptyThreads(db: IDatabase, provider: string | undefined): IThreadRecord[] {
   return allRecords<IThreadRecord>(
     db,
-    "SELECT record FROM hq_thread INDEXED BY hq_thread_by_state WHERE state = 'idle' AND provider = ? ORDER BY position DESC",
-    provider,
+    "SELECT record FROM hq_thread INDEXED BY hq_thread_by_state WHERE state = 'idle' AND provider = coalesce(?, provider) ORDER BY position DESC",
+    provider ?? null,
   ).filter(isUnstarted);
 }
 

@@ -93,8 +93,8 @@ function listUncertainReceipts(db: IDatabase, request: IHqRequest<'uncertain-act
 
 function listProviderReceipts(db: IDatabase, request: IHqRequest<'provider-actions'>): IPage<IReceiptSummary> {
   const select =
-    "SELECT position, record FROM hq_action WHERE thread_id IS NULL AND json_extract(record, '$.provider') = ?";
-  return readPage(db, request, 'provider-actions', select, [request.provider]);
+    "SELECT position, record FROM hq_action WHERE thread_id IS NULL AND json_extract(record, '$.provider') = coalesce(?, json_extract(record, '$.provider'))";
+  return readPage(db, request, 'provider-actions', select, [request.provider ?? null]);
 }
 
 /** The thread's rules and, for a request of its active input's turn, that input's. */

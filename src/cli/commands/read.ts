@@ -10,6 +10,9 @@ const DEFAULT_PROVIDER = 'codex';
 /** Reads that cover every allowed workspace unless one is named. */
 const WIDE_READS = ['threads', 'sessions'];
 
+/** Lists that cover every provider unless one is named. */
+const ALL_PROVIDER_READS = [...WIDE_READS, 'unstarted-threads', 'provider-actions'];
+
 function flagValue(invocation: Invocation, flag: string, { type, isRepeatable }: IFlag): unknown {
   if (isRepeatable) return invocation.texts(flag).flatMap((list) => list.split(',').map((each) => each.trim()));
   return type === 'number' ? invocation.number(flag) : type === 'boolean' || invocation.text(flag);
@@ -40,7 +43,8 @@ async function toRequest(hq: HqClient, entry: IManifestEntry, invocation: Invoca
   const fields = givenFields(entry, invocation);
   const thread = typeof fields.threadId === 'string' ? await hq.threads.get(fields.threadId) : undefined;
   if (thread) fields.threadId = thread.id;
-  if ('provider' in entry.flags) fields.provider ??= thread?.provider ?? DEFAULT_PROVIDER;
+  if ('provider' in entry.flags && !ALL_PROVIDER_READS.includes(entry.kind))
+    fields.provider ??= thread?.provider ?? DEFAULT_PROVIDER;
   if ('workspace-root' in entry.flags && (fields.workspaceRoot || !WIDE_READS.includes(entry.kind)))
     fields.workspaceRoot =
       thread && !fields.workspaceRoot ? thread.workspaceRoot : invocation.location().workspaceRoot();
