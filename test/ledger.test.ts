@@ -151,14 +151,22 @@ describe('threads', () => {
     expect((await world.read('managed-thread-name', { name: 'WANTED' })).id).toBe(first.threadId);
   });
 
-  test('at the cap, the longest idle evictable thread makes room, and otherwise the new one is refused', async () => {
+  test('at the cap, the longest idle evictable thread makes room, and with none that could the new one is refused', async () => {
     await using world = await fakeWorld();
     await Promise.all(Array.from({ length: LIMITS.openThreads - 2 }, () => world.create()));
-    const older = await world.hq.threads.create({ provider: 'fake' });
-    const busy = await world.hq.threads.create({ provider: 'fake' });
-    await busy.send('Busy').accepted;
+    const [older, newer] = [
+      await world.hq.threads.create({ provider: 'fake' }),
+      await world.hq.threads.create({ provider: 'fake' }),
+    ];
+    for (const thread of [older, newer]) {
+      const turn = thread.send(thread.id);
+      (await world.fake.turn(thread.id)).complete();
+      await turn.result;
+    }
     const newcomer = await world.create();
     await world.reached(older.id, 'closed');
+    expect((await newer.read()).state).toBe('idle');
+    await world.create();
     expect((await rejection(world.create())).message).toContain('32 threads are open');
 
     await world.perform({ kind: 'thread-close', threadId: newcomer.threadId });

@@ -4,7 +4,7 @@ import { HqError, hasErrorCode, toHqError } from './errors.ts';
 const IN_DOUBT = 'in-doubt';
 
 /** Whether the error leaves open that the request was carried out. Its `actionId` names that request, if it had an ID. */
-export function isInDoubt(error: unknown): error is HqError {
+export function isInDoubt(error: unknown): error is HqError & { reason: typeof IN_DOUBT } {
   return error instanceof HqError && error.reason === IN_DOUBT;
 }
 

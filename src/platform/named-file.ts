@@ -3,8 +3,8 @@ import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import { systemCode } from './files.ts';
 import { FrameError } from './json-lines.ts';
 
-/** How long a pipe may go without a writer, and how long one that has a writer may take in all. */
-const PIPE_MS = { unwritten: 1000, whole: 30_000 };
+/** How long a pipe may go without a writer. */
+const UNWRITTEN_PIPE_MS = 1000;
 const PIPE_PAUSE_MS = 10;
 
 class UnreadableFile extends Error {}
@@ -19,8 +19,11 @@ function readSome(descriptor: number, buffer: Buffer, offset: number): number | 
   }
 }
 
-/** The content of a regular file, or of a pipe such as `<(...)`. `whyUnreadable` words what it throws. */
-export function readNamedFile(path: string, maxBytes: number): Buffer {
+/**
+ * The content of a regular file, or of a pipe such as `<(...)`, whose writer has `writerMs` to finish.
+ * `whyUnreadable` words what it throws.
+ */
+export function readNamedFile(path: string, maxBytes: number, writerMs: number = 30_000): Buffer {
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOCTTY);
   try {
     const stats = fstatSync(descriptor);
@@ -33,7 +36,7 @@ export function readNamedFile(path: string, maxBytes: number): Buffer {
       size += count ?? 0;
       if (count) continue;
       waitedMs += PIPE_PAUSE_MS;
-      if (waitedMs > (count === 0 ? PIPE_MS.unwritten : PIPE_MS.whole))
+      if (waitedMs > (count === 0 ? UNWRITTEN_PIPE_MS : writerMs))
         throw new UnreadableFile(
           `is a pipe that ${count === 0 ? 'nothing was written to' : 'its writer never closed'}`,
         );

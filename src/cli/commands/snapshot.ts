@@ -1,10 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { createReadStream, existsSync, writeFileSync } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
+import { existsSync, writeFileSync } from 'node:fs';
 import { quote } from 'shell-quote';
 import type { IHqSnapshotInspection, IHqSnapshotOptions, IHqSnapshotProgress } from '../../contracts/storage.ts';
 import { ignore } from '../../platform/async.ts';
-import { systemCode } from '../../platform/files.ts';
+import { readNamedFile, whyUnreadable } from '../../platform/named-file.ts';
 import { statePaths } from '../../platform/state-root.ts';
 import { invalid } from '../../snapshots/errors.ts';
 import { vacant, withOutput } from '../../snapshots/outputs.ts';
@@ -72,12 +71,14 @@ async function withProgress<Value>(
 }
 
 /** The file may be a pipe. Its name is never repeated, in case the key itself was given in its place. */
-async function readKey(invocation: Invocation): Promise<Uint8Array> {
-  const bytes = await buffer(createReadStream(invocation.text('key-file') ?? '', { end: MAX_KEY_FILE_BYTES })).catch(
-    (error: unknown): never => {
-      throw invalid(`The file that --key-file names cannot be read (${systemCode(error)}).`);
-    },
-  );
+function readKey(invocation: Invocation): Uint8Array {
+  let bytes: Buffer;
+  try {
+    // A password manager that writes the key may first wait for a person.
+    bytes = readNamedFile(invocation.text('key-file') ?? '', MAX_KEY_FILE_BYTES, Number.POSITIVE_INFINITY);
+  } catch (error) {
+    throw invalid(`The file that --key-file names ${whyUnreadable(error)}.`);
+  }
   const text = new TextDecoder().decode(bytes).trim();
   if (/^[\da-f]{64}$/i.test(text)) return Buffer.from(text, 'hex');
   // Text of that length is a password, or half of a key.
@@ -115,7 +116,7 @@ Use it with: --state-root ${quote([result.stateRoot])}`;
 }
 
 export async function pack(invocation: Invocation): Promise<undefined> {
-  const key = await readKey(invocation);
+  const key = readKey(invocation);
   const result = await withProgress((options) =>
     packHqSnapshot(invocation.argument(0), invocation.argument(1), key, options),
   );
@@ -128,7 +129,7 @@ export async function pack(invocation: Invocation): Promise<undefined> {
 }
 
 export async function unpack(invocation: Invocation): Promise<undefined> {
-  const key = await readKey(invocation);
+  const key = readKey(invocation);
   const inspection = await withProgress((options) =>
     unpackHqSnapshot(invocation.argument(0), invocation.argument(1), key, options),
   );
