@@ -4,6 +4,7 @@ import type { IApproval } from '../contracts/approvals.ts';
 import { ignore } from '../platform/async.ts';
 import type { Invocation } from './command.ts';
 import { printError, printJson, printNote } from './output.ts';
+import { describeUndelivered, undeliveredSteering } from './steering.ts';
 import { describeRequest } from './terminal/ask.ts';
 
 export const EXIT_STATUSES: Record<ITurnStatus, number> = {
@@ -72,14 +73,22 @@ export async function reportOutcome(
   const isJson = invocation.has('json');
   // The outcome is known, and a controller that has gone since must not hide it.
   const background = outcome.turnId ? await adviseOnBackgroundWork(hq, threadId).catch(ignore) : undefined;
+  const isCutShort = outcome.turnId !== null && status !== 'completed';
+  const dropped = isCutShort ? await undeliveredSteering(hq, threadId, outcome.turnId).catch(() => []) : [];
   if (isJson) {
     const notice = status === 'failed' ? notices.at(-1) : undefined;
-    const result = { ...outcome, notice, ...(background && { hasBackgroundWork: true }) };
+    const result = {
+      ...outcome,
+      notice,
+      ...(background && { hasBackgroundWork: true }),
+      ...(dropped.length > 0 && { undeliveredSteering: dropped }),
+    };
     printJson({ schemaVersion: 1, kind: invocation.name, result });
   } else {
     if (outcome.isPruned)
       printNote(`The turn's result has been pruned. "jg-agent-hq show ${threadId}" reads its conversation.`);
-    for (const note of [...notices, ...(background ? [background] : [])]) printNote(note);
+    for (const note of [...notices, ...dropped.map(describeUndelivered), ...(background ? [background] : [])])
+      printNote(note);
   }
   if (outcome.status === 'failed') printError(outcome.failure, isJson);
   else if (status !== 'completed' && !isJson)

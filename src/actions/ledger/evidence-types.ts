@@ -64,6 +64,7 @@ export type IEvidence =
       outcome: { result: ITurnResult; failure: IErrorBody | null } | null;
       isStopped: boolean;
     }
+  | { kind: 'steering'; actionId: string; state: 'waiting' | 'read' }
   | { kind: 'replaced'; nativeId: string }
   | { kind: 'approval-expired'; approvalId: string }
   | { kind: 'permission-mode-changed'; permissionMode: string }

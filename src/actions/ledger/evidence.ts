@@ -12,6 +12,7 @@ import { keepItem } from './kept-items.ts';
 import { endSession, inputOfActiveTurn, settleThread } from './lifecycle.ts';
 import { changeReceipt, findReceipt, receiptsAt, requireReceipt, saveBody, setQueuePaused } from './receipts.ts';
 import { historyRead } from './reconciliation.ts';
+import { settleSteering, steeringProgressed } from './steering.ts';
 import { type IThreadRecord, requireThread } from './threads.ts';
 
 function opened(
@@ -94,6 +95,7 @@ function turnCompleted(
   const input = inputOfTurn(db, thread, actionId, turnId);
   const isActiveInput = input?.id === thread.activeActionId;
   for (const approval of pendingApprovals(db, thread.id)) if (approval.turnId === turnId) expireApproval(db, approval);
+  settleSteering(db, thread.id, turnId, state);
   appendEvent(db, { type: 'turn-completed', threadId: thread.id, actionId: input?.id ?? null, turnId, state });
   if (input && changeReceipt(db, input, { kind: 'complete', turnId, completion: state, failure }))
     saveBody(db, input.id, 'result', result);
@@ -161,6 +163,9 @@ function apply(db: IDatabase, thread: IThreadRecord, evidence: IEvidence): IEffe
       break;
     case 'history-read':
       historyRead(db, thread, evidence);
+      break;
+    case 'steering':
+      steeringProgressed(db, thread, evidence);
       break;
     case 'replaced':
       thread.nativeId = evidence.nativeId;

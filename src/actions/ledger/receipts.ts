@@ -1,5 +1,6 @@
 import { HqError } from '../../contracts/errors.ts';
 import type { IPreparedInput } from '../../contracts/inputs.ts';
+import { isSteeringUnread } from '../../contracts/receipt-state.ts';
 import type { IActionReceipt, IReceiptSummary, ITurnResult } from '../../contracts/receipts.ts';
 import type { IJsonSchema } from '../../contracts/settings.ts';
 import { appendEvent, journalHead } from '../../events/journal.ts';
@@ -69,7 +70,7 @@ export function saveReceipt(db: IDatabase, fields: Omit<IReceiptSummary, 'sequen
 export function changeReceipt(db: IDatabase, receipt: IReceiptSummary, change: IReceiptChange): IReceiptSummary | null {
   const changed = transition(receipt, change, Date.now());
   if (!changed) return null;
-  if (changed.delivery === 'acknowledged' || changed.delivery === 'canceled') {
+  if ((changed.delivery === 'acknowledged' && !isSteeringUnread(changed)) || changed.delivery === 'canceled') {
     db.run("DELETE FROM hq_action_body WHERE action_id = ? AND part = 'input'", changed.id);
   }
   return saveReceipt(db, changed);

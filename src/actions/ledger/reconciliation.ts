@@ -85,6 +85,7 @@ export function historyRead(db: IDatabase, thread: IThreadRecord, evidence: IEvi
   const receipt = requireReceipt(db, actionId);
   if (isStopped && !readBody(db, actionId, 'looked-up')) saveBody(db, actionId, 'looked-up', true);
   if (turnId === null) return;
+  if (receipt.commandKind === 'steer') return void changeReceipt(db, receipt, { kind: 'read' });
   if (!outcome) {
     const confirmed = changeReceipt(db, receipt, { kind: 'acknowledge', turnId });
     if (confirmed) changeReceipt(db, confirmed, { kind: 'lose', failure: receipt.failure });

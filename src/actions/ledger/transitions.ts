@@ -1,12 +1,12 @@
 import type { IErrorBody } from '../../contracts/errors.ts';
-import { hasCompletion } from '../../contracts/receipt-state.ts';
+import { hasCompletion, isSteeringUnread } from '../../contracts/receipt-state.ts';
 import type { IReceiptSummary, ITurnState } from '../../contracts/receipts.ts';
 
-/** Where a receipt stands. `running` is an acknowledged turn or sign-in, and `unknown` one that we then lost sight of. */
+/** Where a receipt stands. `running` is an acknowledged turn or sign-in, or unread steering, and `unknown` one that we then lost sight of. */
 export type IStage = 'queued' | 'submitted' | 'running' | 'uncertain' | 'unknown' | 'final';
 
 export type IReceiptChange =
-  | { kind: 'submit' | 'cancel' | 'pause' | 'unpause' }
+  | { kind: 'submit' | 'cancel' | 'pause' | 'unpause' | 'read' }
   | {
       kind: 'acknowledge';
       turnId?: string | undefined;
@@ -14,7 +14,7 @@ export type IReceiptChange =
       controlState?: IReceiptSummary['controlState'];
       failure?: IErrorBody | undefined;
     }
-  | { kind: 'reject' | 'lose'; failure: IErrorBody | null }
+  | { kind: 'reject' | 'lose' | 'drop'; failure: IErrorBody | null }
   | { kind: 'complete'; turnId: string | null; completion: ITurnState; failure: IErrorBody | null };
 
 /**
@@ -23,18 +23,19 @@ export type IReceiptChange =
  */
 const TRANSITIONS: Record<IStage, readonly IReceiptChange['kind'][]> = {
   queued: ['submit', 'cancel', 'reject', 'pause', 'unpause'],
-  submitted: ['acknowledge', 'complete', 'reject', 'lose'],
-  running: ['complete', 'lose'],
-  uncertain: ['acknowledge', 'complete', 'reject'],
-  unknown: ['complete'],
+  submitted: ['acknowledge', 'complete', 'reject', 'lose', 'read'],
+  running: ['complete', 'lose', 'read', 'drop'],
+  uncertain: ['acknowledge', 'complete', 'reject', 'read'],
+  unknown: ['complete', 'read'],
   final: [],
 };
 
-export function stageOf({ commandKind, delivery, completion }: IReceiptSummary): IStage {
+export function stageOf(receipt: IReceiptSummary): IStage {
+  const { commandKind, delivery, completion } = receipt;
   if (delivery === 'failed' || delivery === 'canceled') return 'final';
   if (delivery !== 'acknowledged') return delivery;
   if (completion === 'unknown') return 'unknown';
-  return completion === null && hasCompletion(commandKind) ? 'running' : 'final';
+  return completion === null && (hasCompletion(commandKind) || isSteeringUnread(receipt)) ? 'running' : 'final';
 }
 
 function changedFields(receipt: IReceiptSummary, change: IReceiptChange): Partial<IReceiptSummary> {
@@ -48,6 +49,10 @@ function changedFields(receipt: IReceiptSummary, change: IReceiptChange): Partia
       return { delivery: 'canceled', isPaused: false };
     case 'reject':
       return { delivery: 'failed', isPaused: false, failure: change.failure };
+    case 'read':
+      return { delivery: 'acknowledged', controlState: 'applied', completion: null, failure: null };
+    case 'drop':
+      return { delivery: 'failed', controlState: null, failure: change.failure };
     case 'acknowledge':
       return {
         delivery: 'acknowledged',
@@ -76,5 +81,6 @@ function changedFields(receipt: IReceiptSummary, change: IReceiptChange): Partia
 export function transition(receipt: IReceiptSummary, change: IReceiptChange, now: number): IReceiptSummary | null {
   if (!TRANSITIONS[stageOf(receipt)].includes(change.kind)) return null;
   if (change.kind === 'complete' && !hasCompletion(receipt.commandKind)) return null;
+  if ((change.kind === 'read' || change.kind === 'drop') && receipt.commandKind !== 'steer') return null;
   return { ...receipt, ...changedFields(receipt, change), updatedAt: now };
 }

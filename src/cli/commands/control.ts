@@ -7,11 +7,12 @@ import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
 import { readPrompt } from '../prompt-text.ts';
 import { readAllSettings, readFileChoices, readRules } from '../settings-flags.ts';
+import { describeSteering, describeUndelivered, steeringDroppedBy } from '../steering.ts';
 
 /** Does one thing, and gives the result to print with the sentence that says it. */
 type IControl = (hq: HqClient, invocation: Invocation) => Promise<[result: unknown, sentence: string]>;
 
-async function describeThread(thread: Thread, done: string = ''): Promise<[unknown, string]> {
+async function describeThread(thread: Thread, done: string = '', more: object = {}): Promise<[unknown, string]> {
   const record = await thread.read();
   const paused =
     record.pausedCount > 0
@@ -19,8 +20,8 @@ async function describeThread(thread: Thread, done: string = ''): Promise<[unkno
       : '';
   const where = record.worktree ? `, in ${record.worktree.workingDirectory}` : '';
   return [
-    record,
-    `${done} Thread ${record.name} is ${record.isArchived ? 'archived' : record.state}${where}.${paused}`.trim(),
+    { ...record, ...more },
+    `${done}${done.endsWith('\n') ? '' : ' '}Thread ${record.name} is ${record.isArchived ? 'archived' : record.state}${where}.${paused}`.trim(),
   ];
 }
 
@@ -46,11 +47,17 @@ function readSwitch(text: string): boolean {
 }
 
 const CONTROLS: Record<string, IControl> = {
-  steer: onThread(
-    async (thread, { positionals }) => thread.steer(await readPrompt(positionals.slice(1))),
-    'The text was added to the turn.',
-  ),
-  interrupt: onThread((thread) => thread.interrupt()),
+  steer: async (hq: HqClient, invocation: Invocation) => {
+    const thread = await hq.threads.get(invocation.argument(0));
+    const steering = await thread.steer(await readPrompt(invocation.positionals.slice(1)));
+    return describeThread(thread, describeSteering(steering), { steering });
+  },
+  interrupt: async (hq: HqClient, invocation: Invocation) => {
+    const thread = await hq.threads.get(invocation.argument(0));
+    const dropped = await steeringDroppedBy(hq, thread.id, () => thread.interrupt());
+    const lines = dropped.map((each) => `${describeUndelivered(each)}\n`).join('');
+    return describeThread(thread, lines, dropped.length > 0 ? { undeliveredSteering: dropped } : {});
+  },
   recover: onThread((thread, invocation) =>
     thread.recover('Recovered from the command line', settingsChange(invocation)),
   ),

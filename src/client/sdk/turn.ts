@@ -94,15 +94,18 @@ export class Turn<Output = unknown> implements AsyncIterable<IHqEvent> {
     return this.latest;
   }
 
-  /** Adds text to this turn, waiting for it to start if it is queued. It throws once the turn is over. */
-  async steer(text: string): Promise<void> {
+  /**
+   * Adds text to this turn, waiting for it to start if it is queued. It throws once the turn is over. The
+   * receipt's `controlState` is `accepted` until the model has read the text, which a stop before then drops.
+   */
+  async steer(text: string): Promise<IActionReceipt> {
     const { channel } = this.#state;
     let receipt = await this.accepted;
     while (receipt.turnId === null && !isReceiptSettled(receipt) && !receipt.isPaused) {
       receipt = await channel.read({ kind: 'action-wait', actionId: this.id, until: 'delivered' });
     }
     if (receipt.turnId === null) throw conflict('This input did not start a turn, so there is nothing to steer.');
-    await channel.perform({ kind: 'steer', threadId: this.threadId, turnId: receipt.turnId, text });
+    return channel.perform({ kind: 'steer', threadId: this.threadId, turnId: receipt.turnId, text });
   }
 
   /** Stops this turn, or withdraws its input while that is queued. It touches no other turn, and an ended one is left alone. */

@@ -101,6 +101,7 @@ export class ClaudeProcess {
     if (!turn || turn !== this.#current || turn.isStopping || turn.isFinishing || turn.purpose !== 'conversation')
       throw turnOver();
     await this.#write(turn, uuid, { content: text, isCommand: false }, {});
+    this.#events.steering({ requestId: uuid, state: 'waiting' });
   }
 
   async interrupt(turnId: string): Promise<void> {
@@ -209,6 +210,7 @@ export class ClaudeProcess {
     if (!turn) return;
     turn.unanswered.get(uuid)?.resolve();
     if (state === 'started') {
+      if (uuid !== turn.identity.turnId) this.#events.steering({ requestId: uuid, state: 'read' });
       this.#begin(turn);
       // It left the queue just as we withdrew it.
       if (turn.isStopping) this.#stop(turn).catch(ignore);

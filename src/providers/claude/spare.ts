@@ -30,6 +30,7 @@ function relayTo(spare: ISpare): IProviderSessionEvents {
     item: (item) => spare.listener.item?.(item),
     delta: (delta) => spare.listener.delta?.(delta),
     itemDiscarded: (id) => spare.listener.itemDiscarded?.(id),
+    steering: (progress) => spare.listener.steering?.(progress),
     prompt: (prompt) => spare.listener.prompt?.(prompt),
     promptExpired: (id) => spare.listener.promptExpired?.(id),
     backgroundWork: (isActive) => spare.listener.backgroundWork?.(isActive),

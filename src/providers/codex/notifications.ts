@@ -39,6 +39,7 @@ export interface IThreadState {
   readonly isOurs: boolean;
   started(turn: ITurn): void;
   completed(turn: ITurn): void;
+  messageRead(requestId: string): void;
 }
 
 /** A message, with whose it is. */
@@ -62,6 +63,7 @@ function onItem(isFinished: boolean): IHandler {
     const { item, turn, subagentId, output } = message;
     if (!item) return;
     thread.subagents.noteItem(item);
+    if (item.clientId) thread.messageRead(item.clientId);
     output.item(item, message, isFinished);
     if (!isFinished || !turn || subagentId) return;
     turn.record.addItem(item);

@@ -35,6 +35,7 @@ export class CodexTurns implements IThreadState {
   /** Messages kept back while a call is open whose answer says whose turn they belong to. */
   #held: IServerMessage[] | null = null;
   #hasBackgroundWork = false;
+  readonly #unreadSteering = new Set<string>();
 
   constructor(
     connection: CodexConnection,
@@ -82,7 +83,14 @@ export class CodexTurns implements IThreadState {
 
   async steer(turnId: string, text: string, requestId: string): Promise<void> {
     if (this.turn?.identity.turnId !== turnId) throw turnOver();
+    this.#unreadSteering.add(requestId);
     await this.#addText(this.turn, text, requestId);
+    if (this.#unreadSteering.has(requestId)) this.#events.steering({ requestId, state: 'waiting' });
+  }
+
+  /** Codex reports a user's message when it adds it to what the model is sent. */
+  messageRead(requestId: string): void {
+    if (this.#unreadSteering.delete(requestId)) this.#events.steering({ requestId, state: 'read' });
   }
 
   async reply(promptId: string, response: IApprovalResponse, requestId: string): Promise<void> {

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Thread } from '../../client/sdk/thread.ts';
 import type { IBrowserThreadDetail } from '../../contracts/browser.ts';
-import { isReceiptFinal, startsTurn } from '../../contracts/receipt-state.ts';
+import { isReceiptFinal, isSteeringUnread, startsTurn } from '../../contracts/receipt-state.ts';
 import type { IReceiptSummary } from '../../contracts/receipts.ts';
 import { Action } from '../parts/action.tsx';
 import { Approval } from '../parts/approval.tsx';
@@ -11,9 +11,13 @@ import { dismiss, isDismissed, isOpenDoubt } from '../state/doubts.ts';
 import { useRedraw, useWork } from '../state/hooks.ts';
 import { useQuery } from '../state/queries.ts';
 
+function carriesText(kind: IReceiptSummary['commandKind']): boolean {
+  return startsTurn(kind) || kind === 'steer';
+}
+
 function useInputText({ id: actionId, commandKind }: IReceiptSummary): string | undefined {
   const load = async (): Promise<string | undefined> =>
-    startsTurn(commandKind) ? (await read({ kind: 'action-receipt', actionId })).queuedInput?.text : undefined;
+    carriesText(commandKind) ? (await read({ kind: 'action-receipt', actionId })).queuedInput?.text : undefined;
   return useQuery(actionId, load).value;
 }
 
@@ -44,9 +48,19 @@ function Queued({ receipt }: { receipt: IReceiptSummary }): VNode {
   );
 }
 
+function UnreadSteering({ receipt }: { receipt: IReceiptSummary }): VNode {
+  return (
+    <Card tone="" title="Waiting for the model to read this">
+      <blockquote class="excerpt">{useInputText(receipt) ?? '…'}</blockquote>
+    </Card>
+  );
+}
+
 function describe({ delivery, completion, commandKind }: IReceiptSummary): [title: string, advice: string] {
-  const what = startsTurn(commandKind) ? 'message' : commandKind;
-  if (delivery === 'uncertain')
+  const what = carriesText(commandKind) ? 'message' : commandKind;
+  if (commandKind === 'steer' && delivery === 'failed')
+    return ['This message was not delivered', 'The turn was stopped before the model had read it.'];
+  if (delivery === 'uncertain' || (commandKind === 'steer' && completion === 'unknown'))
     return [
       `It is uncertain whether this ${what} arrived`,
       'It was not sent again. Check what the agent did before you repeat it.',
@@ -81,7 +95,7 @@ function Doubt({
       {text && <blockquote class="excerpt">{text}</blockquote>}
       <p>{advice || receipt.failure?.message.replace(/ To retry, .*/, '')}</p>
       <div class="buttons">
-        {startsTurn(receipt.commandKind) && (
+        {(text || startsTurn(receipt.commandKind)) && (
           <button type="button" onClick={edit}>
             {text ? 'Edit and send again' : 'Ask it to carry on'}
           </button>
@@ -112,6 +126,7 @@ export function Attention({
   const doubts = actions.filter(
     (receipt) =>
       isOpenDoubt(receipt, thread) ||
+      (receipt.failure?.reason === 'not-delivered' && !isDismissed(receipt)) ||
       (receipt === lastInput && isReceiptFinal(receipt) && receipt.failure && !isDismissed(receipt)),
   );
   const onDismiss = (receipt: IReceiptSummary) => (): void => {
@@ -123,6 +138,12 @@ export function Attention({
       {approvals.map((approval) => (
         <Approval key={approval.id} approval={approval} />
       ))}
+      {actions
+        .filter((receipt) => isSteeringUnread(receipt) && !receipt.completion)
+        .reverse()
+        .map((receipt) => (
+          <UnreadSteering key={receipt.id} receipt={receipt} />
+        ))}
       {doubts.map((receipt) => (
         <Doubt key={receipt.id} receipt={receipt} onEdit={onEdit} onDismiss={onDismiss(receipt)} />
       ))}

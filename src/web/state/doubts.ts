@@ -1,4 +1,4 @@
-import { isReceiptFinal, isReceiptSettled } from '../../contracts/receipt-state.ts';
+import { isReceiptUncertain } from '../../contracts/receipt-state.ts';
 import type { IReceiptSummary } from '../../contracts/receipts.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
 import { connection } from './connection.ts';
@@ -17,5 +17,5 @@ export function dismiss({ id }: IReceiptSummary): void {
 /** Whether nobody knows what became of it, and a person has yet to deal with that. A later turn settles a lost one. */
 export function isOpenDoubt(receipt: IReceiptSummary, { lastTurnId, activeActionId }: IManagedThread): boolean {
   const isOvertaken = receipt.completion === 'unknown' && (activeActionId !== null || lastTurnId !== receipt.turnId);
-  return isReceiptSettled(receipt) && !isReceiptFinal(receipt) && !isOvertaken && !isDismissed(receipt);
+  return isReceiptUncertain(receipt) && !isOvertaken && !isDismissed(receipt);
 }
