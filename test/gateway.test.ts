@@ -56,19 +56,26 @@ describe.each(['executable', 'Node'])('on %s', (form) => {
       expect(headers['content-security-policy']).toStartWith("default-src 'none'");
   });
 
-  test('a link gives one cookie, which a new token ends, along with its stream', async () => {
+  test('a link gives one cookie and key, useless apart, which a new token ends along with their stream', async () => {
     const { link, call, get } = await gatewayOf(shared.world);
-    const [setCookie] = (await get(link)).headers['set-cookie'];
+    const {
+      'set-cookie': [setCookie],
+      location,
+    } = (await get(link)).headers;
     expect(setCookie).toMatch(/HttpOnly; SameSite=Strict/);
     const cookie = setCookie.split(';')[0];
-    expect([(await get(link)).status, (await call('/api/status', { cookie })).status]).toEqual([401, 200]);
-    const events = messagesOf(await fetch(new URL('/api/subscribe', link), { headers: { cookie } }));
+    const key = { 'x-hq-page-key': location.replace('/#key=', '') };
+    const both = { cookie, ...key };
+    expect([(await get(link)).status, (await call('/api/status', both)).status]).toEqual([401, 200]);
+    for (const half of [{ cookie }, key]) expect((await call('/api/status', half)).status).toBe(401);
+    expect((await fetch(link, { headers: { cookie }, redirect: 'manual' })).headers.get('location')).toBe('/');
+    const events = messagesOf(await fetch(new URL('/api/subscribe', link), { headers: both }));
     await shared.world.cli(['http-token', '--replace']);
     const { id: threadId } = await shared.world.hq.threads.create({ provider: 'claude' });
     let last;
     for await (last of events) await shared.world.act({ kind: 'thread-rules-set', threadId, rules: {} });
     expect([last.event, JSON.parse(last.data).code]).toEqual(['failure', 'JG_AGENT_HQ_UNAUTHENTICATED']);
-    expect([(await call('/api/status', { cookie })).status, (await call('/api/status')).status]).toEqual([401, 401]);
+    expect([(await call('/api/status', both)).status, (await call('/api/status')).status]).toEqual([401, 401]);
   });
 
   test('a body is read as people save it, and a bad one is refused by name', async () => {

@@ -5,6 +5,7 @@ import { LOCAL_OPERATOR } from '../client/sdk/channel.ts';
 import type { IHqResult, IRequester } from '../contracts/commands.ts';
 import { conflict } from '../contracts/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
+import { PAGE_KEY_FRAGMENT } from '../contracts/page-key.ts';
 import { unlessMissing, writePrivateFile } from '../platform/files.ts';
 import { closeServer, listen } from '../platform/listen.ts';
 import { statePaths } from '../platform/state-root.ts';
@@ -44,11 +45,12 @@ export async function openLoopbackGateway(
     const handle = (request: Request): Response | Promise<Response> => {
       const { pathname, searchParams } = new URL(request.url);
       if (pathname !== '/login' || request.method !== 'GET' || !isOwnOrigin(request, origins)) return gateway(request);
-      const cookie = signIn.redeem(searchParams.get('code') ?? '');
-      if (cookie || signIn.admits(request))
+      const session = signIn.redeem(searchParams.get('code') ?? '');
+      const given = session && { location: `/${PAGE_KEY_FRAGMENT}${session.pageKey}`, 'set-cookie': session.cookie };
+      if (given || signIn.validCookie(request.headers))
         return new Response(null, {
           status: 303,
-          headers: { ...SECURITY_HEADERS, location: '/', ...(cookie && { 'set-cookie': cookie }) },
+          headers: { ...SECURITY_HEADERS, location: '/', ...given },
         });
       const advice = 'This link has been used, or has expired. Run "jg-agent-hq ui" for a new one.\n';
       return new Response(advice, { status: 401, headers: { ...SECURITY_HEADERS, 'content-type': 'text/plain' } });

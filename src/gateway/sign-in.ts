@@ -1,5 +1,6 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { parse, serialize } from 'hono/utils/cookie';
+import { PAGE_KEY_HEADER } from '../contracts/page-key.ts';
 import { sha256 } from '../platform/hash.ts';
 import { keepRecent } from '../platform/recent.ts';
 import { readToken } from './token.ts';
@@ -12,7 +13,10 @@ function isSame(given: string, wanted: string): boolean {
   return timingSafeEqual(Buffer.from(sha256(given)), Buffer.from(sha256(wanted)));
 }
 
-/** Lets in whoever has the token, or a cookie that a one-use link gave. A cookie is signed with the token, so it outlasts a restart. */
+/**
+ * Lets in whoever has the token, or both the cookie and the page key that a one-use link gave. The cookie alone is not
+ * enough, since every server on this host is sent it. Both are signed with the token, so they outlast a restart.
+ */
 export class SignIn {
   readonly #tokenPath: string;
   readonly #cookieName: string;
@@ -32,30 +36,40 @@ export class SignIn {
     return code;
   }
 
-  /** The Set-Cookie header that a code is good for, once. */
-  redeem(code: string): string | undefined {
+  /** The Set-Cookie header and the page key that a code is good for, once. */
+  redeem(code: string): { cookie: string; pageKey: string } | undefined {
     const expiresAt = this.#codes.get(sha256(code)) ?? 0;
     this.#codes.delete(sha256(code));
     if (expiresAt < Date.now()) return undefined;
     const value = this.#session(String(Date.now() + SESSION_SECONDS * 1000));
-    return serialize(this.#cookieName, value, {
+    const cookie = serialize(this.#cookieName, value, {
       httpOnly: true,
       sameSite: 'Strict',
       path: '/',
       maxAge: SESSION_SECONDS,
     });
+    return { cookie, pageKey: this.#sign(`page ${value}`) };
   }
 
   admits({ headers }: Request): boolean {
     const authorization = headers.get('authorization');
     if (authorization !== null)
       return isSame(authorization.match(/^bearer +(\S+)/i)?.[1] ?? '', readToken(this.#tokenPath));
+    const cookie = this.validCookie(headers);
+    return cookie !== undefined && isSame(headers.get(PAGE_KEY_HEADER) ?? '', this.#sign(`page ${cookie}`));
+  }
+
+  validCookie(headers: Headers): string | undefined {
     const cookie = parse(headers.get('cookie') ?? '', this.#cookieName)[this.#cookieName] ?? '';
     const [expiresAt = ''] = cookie.split('.');
-    return Number(expiresAt) > Date.now() && isSame(cookie, this.#session(expiresAt));
+    return Number(expiresAt) > Date.now() && isSame(cookie, this.#session(expiresAt)) ? cookie : undefined;
   }
 
   #session(expiresAt: string): string {
-    return `${expiresAt}.${createHmac('sha256', readToken(this.#tokenPath)).update(expiresAt).digest('base64url')}`;
+    return `${expiresAt}.${this.#sign(expiresAt)}`;
+  }
+
+  #sign(text: string): string {
+    return createHmac('sha256', readToken(this.#tokenPath)).update(text).digest('base64url');
   }
 }

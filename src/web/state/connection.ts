@@ -3,6 +3,7 @@ import type { IHqRequest, IHqResult, IStatus } from '../../contracts/commands.ts
 import { hasErrorCode } from '../../contracts/errors.ts';
 import type { IHqEvent, IJournalEvent } from '../../contracts/events.ts';
 import { LiveItems } from './live-items.ts';
+import { pageKeyHeaders } from './page-key.ts';
 import { whenFollowing } from './tabs.ts';
 
 const RETRY_MS = 1000;
@@ -54,7 +55,9 @@ class Connection {
     for (;;) {
       const released = await whenFollowing(() => this.#enter('crowded'));
       try {
-        this.hq ??= await connectHttp({ url: new URL('.', location.href) });
+        // Another tab may have signed in meanwhile, with a new key.
+        if (!this.hq || this.state === 'signed-out')
+          this.hq = await connectHttp({ url: new URL('.', location.href), headers: pageKeyHeaders() });
         this.status = await read({ kind: 'status' });
         for await (const event of (await this.hq.request({ kind: 'subscribe' }, released)).result) this.#take(event);
         if (released.aborted) continue;
