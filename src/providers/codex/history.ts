@@ -22,6 +22,7 @@ import type {
 import { createItemMatcher, type IItemContent, toHit, toStoredItem } from '../stored-items.ts';
 import { withoutWrappers } from '../wrappers.ts';
 import type { Backfill } from './backfill.ts';
+import { codexHome } from './cli.ts';
 import { detailOf, resultText } from './detail.ts';
 import { type IItem, presentItem } from './items.ts';
 import { fillPage, type IList, rowsOf } from './lists.ts';
@@ -52,12 +53,14 @@ export class CodexHistory implements IProviderHistory {
   readonly #backfill: Backfill;
   readonly #unindexed: UnindexedRollouts;
   readonly #budgetMs: number;
+  readonly #home: string;
   #isIndexWhole = true;
   #isOwnInput: (inputId: string) => Promise<boolean> = async () => false;
 
   constructor({ env, timeoutMs }: IProviderContext, backfill: Backfill, reach: IReach) {
     this.#budgetMs = Math.min(timeoutMs, LIMITS.waitMs) * INDEXING_SHARE;
     this.#backfill = backfill;
+    this.#home = codexHome(env);
     this.#reader = new CodexReader(reach);
     this.#unindexed = new UnindexedRollouts(env, this.#reader);
     this.saved = new SavedThreads(this.#reader, this.#budgetMs);
@@ -81,7 +84,7 @@ export class CodexHistory implements IProviderHistory {
     }
     const threads = this.#reader.pages(threadList(this.#isIndexWhole));
     return fillPage(threads, { ...page, isSparse: true }, async (thread): Promise<IStoredSession | null> => {
-      const session = await toStoredSession(thread);
+      const session = await toStoredSession(thread, this.#home);
       const isMatch = !match || match(`${session.name ?? ''}\n${session.preview ?? ''}`);
       return isMatch && isInsideAny(roots, session.workspaceRoot) ? session : null;
     });
@@ -89,7 +92,7 @@ export class CodexHistory implements IProviderHistory {
 
   async readSession(nativeId: string, roots: readonly string[]): Promise<IStoredSession | null> {
     const thread = await this.#reader.use(nativeId, (connection) => readThread(connection, nativeId));
-    const session = thread && !thread.ephemeral ? await toStoredSession(thread) : null;
+    const session = thread && !thread.ephemeral ? await toStoredSession(thread, this.#home) : null;
     return session && isInsideAny(roots, session.workspaceRoot) ? session : null;
   }
 

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { HqError } from '../../contracts/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
@@ -83,8 +85,10 @@ function firstWords({ preview, originator }: IThread): string {
   return originator === 'jg-agent-hq' ? prompt : (titleWithoutWrappers(prompt) ?? '');
 }
 
-export async function toStoredSession(thread: IThread): Promise<IStoredSession> {
+export async function toStoredSession(thread: IThread, home: string): Promise<IStoredSession> {
   const { id, cwd, status, sessionId, parentThreadId, forkedFromId } = thread;
+  // A process that has a thread open keeps this file, and one such as `codex exec` tells nobody what it is doing.
+  const mayBeOpen = existsSync(join(home, 'thread-writer-locks', `${id}.lock`));
   const name = titleWithoutWrappers(thread.name ?? '');
   return {
     nativeId: id,
@@ -92,7 +96,7 @@ export async function toStoredSession(thread: IThread): Promise<IStoredSession> 
     name: name && cutText(name, LIMITS.titleCharacters),
     preview: toPreview(firstWords(thread)),
     // Whether a loaded thread is somebody's is for the observer to say: a server keeps one a while after it is closed.
-    state: status.type === 'unknown' ? 'unknown' : 'closed',
+    state: status.type === 'unknown' || mayBeOpen ? 'unknown' : 'closed',
     isReadable: true,
     lineage: { sessionId, parentThreadId, forkedFromId },
     createdAt: toMilliseconds(thread.createdAt),

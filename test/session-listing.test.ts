@@ -1,5 +1,19 @@
 import { expect, test } from 'bun:test';
-import { createWorld } from './support/world.ts';
+import { createWorld, launch, PINNED, say, scripted } from './support/world.ts';
+
+test('a session that codex exec is running is not listed as closed', async () => {
+  await using world = await createWorld();
+  const gate = Promise.withResolvers();
+  const prompt = scripted(world, say('Done', { after: gate.promise }));
+  const command = [PINNED.codexPath, 'exec', '--skip-git-repo-check', prompt];
+  const exec = launch(command, { cwd: world.workspaceRoot, env: world.env });
+  const states = async () => (await world.cli(['threads'])).result.data.map(({ state }) => state);
+  await world.model.waitForRequest(prompt);
+  expect(await states()).toEqual(['unknown']);
+  gate.resolve();
+  await exec.finished;
+  expect(await states()).toEqual(['closed']);
+});
 
 test('threads and sessions cover every provider, latest first on every page size, unless one is named', async () => {
   await using world = await (await createWorld()).serve();
