@@ -2,13 +2,13 @@
 import { expect, test } from 'bun:test';
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { connectHttp } from 'jg-agent-hq/http';
 import { fakeWorld } from './support/fake-provider.ts';
 import { IS_THOROUGH } from './support/matrix.ts';
-import { createWorld, FORMS, launch, say, scripted } from './support/world.ts';
+import { createWorld, FORMS, launch, REPOSITORY, say, scripted } from './support/world.ts';
 
 const cliOf = (world, ...args) =>
   launch([...FORMS.executable, ...args, `--state-root=${world.stateRoot}`], {
@@ -53,6 +53,32 @@ test('a state root that is gone with its controller leaves the run uncertain, wi
     error: { reason: 'in-doubt', actionId },
   });
 });
+
+test('a task whose state root is gone with its controller is in doubt too', async () => {
+  await using world = await (await createWorld()).serve();
+  const prompt = scripted(world, { kind: 'hang' });
+  const run = world.start(['task', 'run', prompt, '--provider=codex']);
+  await world.model.waitForRequest(prompt);
+  const { stateRoot } = await world.read('status');
+  run.child.kill('SIGSTOP');
+  await world.killController();
+  rmSync(stateRoot, { recursive: true });
+  run.child.kill('SIGCONT');
+  expect(await run.finished).toMatchObject({ status: 4, error: { reason: 'in-doubt' } });
+});
+
+test.if(IS_THOROUGH)(
+  'the example of the HTTP API prints the answer of a turn that outlasts one wait',
+  async () => {
+    await using world = await createWorld();
+    symlinkSync(FORMS.executable[0], join(world.root, 'bin/jg-agent-hq'));
+    world.model.on('Hello', [say('At last.', { after: Bun.sleep(36_000) })]);
+    const [, example] = readFileSync(join(REPOSITORY, 'docs/http.md'), 'utf8').match(/```sh\n(.*?)```/s);
+    const shell = launch(['bash', '-eo', 'pipefail', '-c', example], { cwd: world.workspaceRoot, env: world.env });
+    expect((await shell.finished).stdout).toBe('At last.\n');
+  },
+  90_000,
+);
 
 // `prlimit` is Linux's.
 test.if(process.platform === 'linux')(

@@ -5,11 +5,21 @@ import { LIMITS } from '../contracts/limits.ts';
 
 export const UNCERTAIN_STATUS = 4;
 
-let lastRecordedId: string | undefined;
+/** The latest two, so that one is left when the latest turns out to have done nothing. */
+let sentIds: string[] = [];
 let firstLedgerId: string | undefined;
 let isLedgerReplaced = false;
 let isWaiting = false;
 let announceWait: (message: string) => void = (message: string): void => void process.stderr.write(`${message}\n`);
+
+/** Notes work that this command, or an earlier one, has sent. */
+export function mayHaveRun(id: string): void {
+  sentIds = [...sentIds.filter((each) => each !== id), id].slice(-2);
+}
+
+export function hasNotRun(id: string): void {
+  sentIds = sentIds.filter((each) => each !== id);
+}
 
 /** Give it to every link that the command sends actions through. */
 export const SENT_OBSERVER: ILinkObserver = {
@@ -17,10 +27,11 @@ export const SENT_OBSERVER: ILinkObserver = {
     isLedgerReplaced ||= firstLedgerId !== undefined && firstLedgerId !== ledgerId;
   },
   recorded: (id: string, ledgerId: string): void => {
-    lastRecordedId = id;
+    mayHaveRun(id);
     firstLedgerId ??= ledgerId;
     isWaiting = false;
   },
+  failed: hasNotRun,
   waitingForPlace: (): void => {
     if (!isWaiting) announceWait(`Waiting for a place: ${LIMITS.openThreads} threads are open and in use.`);
     isWaiting = true;
@@ -38,15 +49,12 @@ export function whenWaitingForPlace(announce: (message: string) => void): void {
 
 /** The ID of the latest action, or change to a task or a plan, that the controller has recorded for this command. */
 export function lastRecorded(): string | undefined {
-  return lastRecordedId;
+  return sentIds.at(-1);
 }
 
-/**
- * Marks an error as in doubt if it only says that the controller or its ledger was lost, after work was sent.
- * `earlierId` names work that an earlier command may have sent.
- */
-export function withDoubt(error: unknown, earlierId?: string): unknown {
-  const id = earlierId ?? lastRecordedId;
+/** Marks an error as in doubt if it only says that the controller or its ledger was lost, after work was sent. */
+export function withDoubt(error: unknown): unknown {
+  const id = lastRecorded();
   return !isInDoubt(error) && id !== undefined && (isOutOfReach(error) || isLedgerReplaced)
     ? inDoubt(error, id)
     : error;

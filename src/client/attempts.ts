@@ -11,8 +11,9 @@ export const RESPONSE_DEADLINE_MS: number = LIMITS.waitMs + 5000;
 /** Counted from the first failure, so an attempt that used up its whole deadline is always followed by another. */
 const RETRY_WINDOW_MS = 20_000;
 
-/** The caller's ID of a request that changes something: an action, or a change to a task or a plan. */
+/** The caller's ID of a request that changes something: an action, a snapshot, or a change to a task or a plan. */
 export function effectIdOf(request: IHqRequest): string | undefined {
+  if (request.kind === 'snapshot-create') return request.id;
   const { action, command } = request as { action?: { id?: unknown }; command?: { id?: unknown } };
   const id = (action ?? command)?.id;
   return typeof id === 'string' ? id : undefined;

@@ -24,6 +24,8 @@ export interface ILinkObserver {
   reaching(ledgerId: string): void;
   /** That ledger has recorded an action, or a change to a task or a plan. */
   recorded(id: string, ledgerId: string): void;
+  /** An action's receipt says that it was not delivered. */
+  failed(id: string): void;
   /** An action found the cap on open threads reached, and will be sent again. */
   waitingForPlace(): void;
 }
@@ -94,6 +96,8 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
           for (const warning of mismatchWarnings(owner, location)) onWarning(warning);
         knownEpoch = owner.runtimeEpoch;
         if (id) observer?.recorded(id, owner.ledgerId);
+        if (response.kind === 'action-wait' && response.result.delivery === 'failed')
+          observer?.failed(response.result.id);
         return response;
       } catch (error) {
         const isAbsent = hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING');

@@ -12,7 +12,7 @@ import type { Invocation } from '../command.ts';
 import { printJson, printText } from '../output.ts';
 import { readPrompt } from '../prompt-text.ts';
 import { threadForRun } from '../run-thread.ts';
-import { withDoubt } from '../sent.ts';
+import { hasNotRun, mayHaveRun, withDoubt } from '../sent.ts';
 import { readFileChoices, readOutputSchema, readRules, readStartupSettings } from '../settings-flags.ts';
 import { followIndexing } from '../terminal/history-progress.ts';
 import { MIN_START_MS, TimeUp, timeLeftMs } from '../time-limit.ts';
@@ -29,12 +29,13 @@ async function withTurnSession(
   work: (hq: HqClient, session: TurnSession) => Promise<number>,
 ): Promise<number> {
   const session = new TurnSession(invocation);
+  if (inputId) mayHaveRun(inputId);
   try {
     return await withClient(invocation, (hq) => work(hq, session));
   } catch (thrown) {
-    const error = withDoubt(thrown, inputId);
-    const id = inputId ?? session.actionId;
-    if (id && isInDoubt(error) && invocation.has('json')) {
+    const error = withDoubt(thrown);
+    const id = session.actionId ?? inputId;
+    if (id && isInDoubt(error) && error.actionId === id && invocation.has('json')) {
       const result = { ...unsettledOutcome('uncertain', id, session.threadId ?? ''), failure: error.toJSON() };
       printJson({ schemaVersion: 1, kind: invocation.name, result });
     }
@@ -57,8 +58,9 @@ async function isLost(hq: HqClient, actionId: string): Promise<boolean> {
   try {
     return (await hq.request({ kind: 'action-receipt', actionId })).result.failure?.reason === 'ledger-lost';
   } catch (error) {
-    if (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND')) return false;
-    throw error;
+    if (!hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND')) throw error;
+    hasNotRun(actionId);
+    return false;
   }
 }
 
