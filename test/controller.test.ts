@@ -34,7 +34,7 @@ describe('starting', () => {
     for (const name of ['.', ...readdirSync(world.stateRoot)])
       expect([name, statSync(join(world.stateRoot, name)).mode & 0o077]).toEqual([name, 0]);
 
-    expect(await world.read('stop')).toEqual({ state: 'stopping' });
+    expect(await world.read('stop')).toEqual({ state: 'stopping', threads: [] });
     await world.runtime.closed;
     expect(readdirSync(world.stateRoot).sort()).toEqual(['.gitignore', 'action.key', 'hq-owner.lock', 'hq.sqlite']);
     expect((await rejection(world.read('status'))).code).toBe('JG_AGENT_HQ_RUNTIME_NOT_RUNNING');

@@ -65,7 +65,7 @@ describe('standard input and --timeout', () => {
     expect(await world.hq.threads.list()).toEqual([]);
   });
 
-  test('input on a socket is sent if it comes before the prompt is, and fails the command if it comes later', async () => {
+  test('input on a socket is sent if it comes before the prompt is, and gives status 4 if it comes later', async () => {
     const early = world.start(['run', 'Hi', '--provider=gated', '--thread=early', '--detach'], { input: null });
     const late = world.start(['run', PROMPT, '--provider=mine'], { input: null });
     await early.printed('open but silent');
@@ -74,7 +74,7 @@ describe('standard input and --timeout', () => {
     await late.printed('Answer');
     late.child.stdin.write('More');
     const [sent, dropped] = await Promise.all([early.finished, late.finished]);
-    expect([sent.status, dropped.status, dropped.error.message]).toEqual([0, 1, expect.stringContaining('too late')]);
+    expect([sent.status, dropped.status, dropped.error.message]).toEqual([0, 4, expect.stringContaining('too late')]);
     await world.read('action-wait', { actionId: sent.stdout.trim(), until: 'settled' });
     const { data } = await world.read('live-items', { threadId: (await world.hq.threads.get('early')).id });
     expect(data[0].text).toBe('Hi\n\nMore');

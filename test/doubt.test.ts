@@ -57,7 +57,7 @@ test('a state root that is gone with its controller leaves the run uncertain, wi
 test('a task whose state root is gone with its controller is in doubt too', async () => {
   await using world = await (await createWorld()).serve();
   const prompt = scripted(world, { kind: 'hang' });
-  const run = world.start(['task', 'run', prompt, '--provider=codex']);
+  const run = world.start(['task', 'run', prompt, '--lead=codex']);
   await world.model.waitForRequest(prompt);
   const { stateRoot } = await world.read('status');
   run.child.kill('SIGSTOP');

@@ -8,6 +8,7 @@ import { ignore } from '../../platform/async.ts';
 import { derivedUuid } from '../../platform/hash.ts';
 import type { Invocation } from '../command.ts';
 import { printJson, printNote, printText } from '../output.ts';
+import { mayHaveRun } from '../sent.ts';
 import { terminalHandlers } from '../terminal/ask.ts';
 import { plain } from '../terminal/plain.ts';
 import { timeLeftMs } from '../time-limit.ts';
@@ -65,6 +66,7 @@ async function endRun(hq: HqClient, task: Task): Promise<void> {
 
 /** Shows a task until its main request comes to rest, prints the outcome, and returns the exit status. */
 export async function followTask(hq: HqClient, invocation: Invocation, task: Task): Promise<number> {
+  mayHaveRun(task.id);
   const isJson = invocation.has('json');
   const print = (result: object): void =>
     printJson({ schemaVersion: 1, kind: invocation.name.replace(' ', '-'), result: { taskId: task.id, ...result } });
