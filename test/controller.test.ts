@@ -36,7 +36,13 @@ describe('starting', () => {
 
     expect(await world.read('stop')).toEqual({ state: 'stopping', threads: [] });
     await world.runtime.closed;
-    expect(readdirSync(world.stateRoot).sort()).toEqual(['.gitignore', 'action.key', 'hq-owner.lock', 'hq.sqlite']);
+    expect(readdirSync(world.stateRoot).sort()).toEqual([
+      '.gitignore',
+      'action.key',
+      'hq-owner.lock',
+      'hq.sqlite',
+      'hq.witness',
+    ]);
     expect((await rejection(world.read('status'))).code).toBe('JG_AGENT_HQ_RUNTIME_NOT_RUNNING');
     await world.start();
     const next = await world.read('status');
