@@ -425,7 +425,7 @@ test('members can be closed to make room only while their task has nothing unfin
   await using world = await taskWorld();
   const turn = await world.turnOf(await world.task.request('lead', 'Work'));
   for (let count = 0; count < 30; count++) await world.create();
-  expect((await rejection(world.create())).message).toContain('none can be closed');
+  expect((await rejection(world.create())).message).toContain('waiting for a place');
   await turn.answer(completed('Done'));
   expect((await world.create()).delivery).toBe('acknowledged');
 });
