@@ -64,6 +64,7 @@ const PromptSchema = z.object({
   presentation: ApprovalPresentationSchema,
   edits: z.array(ProposedEditSchema).optional(),
 });
+const SteeringSchema = z.object({ requestId: z.string(), state: z.enum(['waiting', 'read']) });
 const LossSchema = z.object({ error: z.unknown(), isStopped: z.boolean() });
 
 export interface IReportSink {
@@ -129,6 +130,9 @@ export class SessionReports {
       delta: checked(DeltaSchema, this.#delta),
       itemDiscarded: checked(z.string(), this.#itemDiscarded),
       prompt: checked(PromptSchema, this.#prompt),
+      steering: checked(SteeringSchema, ({ requestId: actionId, state }) =>
+        sink.evidence({ kind: 'steering', actionId, state }),
+      ),
       promptExpired: checked(z.string(), this.#promptExpired),
       backgroundWork: checked(z.boolean(), (isActive) => sink.evidence({ kind: 'background-work', isActive })),
       permissionModeChanged: checked(SessionSettingsSchema.shape.permissionMode.unwrap(), (permissionMode) =>

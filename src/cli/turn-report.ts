@@ -5,6 +5,7 @@ import type { IDenial } from '../contracts/denials.ts';
 import { ignore } from '../platform/async.ts';
 import type { Invocation } from './command.ts';
 import { printError, printJson, printNote } from './output.ts';
+import { describeUndelivered, undeliveredSteering } from './steering.ts';
 import { describeRequest } from './terminal/ask.ts';
 import { oneLine } from './terminal/plain.ts';
 
@@ -48,13 +49,14 @@ async function advise(
   if (status === 'timeout') return `The input is still queued or running. Follow it with: ${waitAgain}`;
   if (status === 'interrupted') return 'The turn was interrupted.';
   if (status === 'canceled') return 'The input was withdrawn before it ran.';
+  if (!threadId) return `It is uncertain what became of input ${actionId}. ${failure?.message}`;
   const { name, state } = (await hq.request({ kind: 'managed-thread', threadId })).result;
   if (status === 'paused') {
     return `The input is paused, because the turn before it did not complete.\n  jg-agent-hq queue-resume ${name}\n  jg-agent-hq queue-cancel ${actionId}\nThen: ${waitAgain}`;
   }
   const next =
     state === 'uncertain' ? ` Once you know that the agent has stopped, run: jg-agent-hq recover ${name}` : '';
-  return `It is uncertain how this turn ended, and it will not be sent again. ${failure?.message ?? ''}${next}`;
+  return `It is uncertain how input ${actionId} ended, and it will not be sent again. ${failure?.message ?? ''}${next}`;
 }
 
 /** What a person should know of a thread whose agent has left something running or scheduled. */
@@ -80,17 +82,34 @@ export async function reportOutcome(
   const isJson = invocation.has('json');
   // The outcome is known, and a controller that has gone since must not hide it.
   const background = outcome.turnId ? await adviseOnBackgroundWork(hq, threadId).catch(ignore) : undefined;
+  const isCutShort = outcome.turnId !== null && status !== 'completed';
+  const dropped = isCutShort ? await undeliveredSteering(hq, threadId, outcome.turnId).catch(() => []) : [];
   if (isJson) {
     const notice = status === 'failed' ? notices.at(-1) : undefined;
-    const result = { ...outcome, notice, ...(background && { hasBackgroundWork: true }) };
+    const result = {
+      ...outcome,
+      notice,
+      ...(background && { hasBackgroundWork: true }),
+      ...(dropped.length > 0 && { undeliveredSteering: dropped }),
+    };
     printJson({ schemaVersion: 1, kind: invocation.name, result });
   } else {
     if (outcome.isPruned)
       printNote(`The turn's result has been pruned. "jg-agent-hq show ${threadId}" reads its conversation.`);
-    for (const note of [...notices, ...outcome.denials.map(describeDenial), ...(background ? [background] : [])])
+    for (const note of [
+      ...notices,
+      ...outcome.denials.map(describeDenial),
+      ...dropped.map(describeUndelivered),
+      ...(background ? [background] : []),
+    ])
       printNote(note);
   }
   if (outcome.status === 'failed') printError(outcome.failure, isJson);
-  else if (status !== 'completed' && !isJson) printNote(await advise(hq, outcome));
+  else if (status !== 'completed' && !isJson)
+    printNote(
+      await advise(hq, outcome).catch(
+        () => `The turn's status is ${status}. For more: jg-agent-hq wait ${outcome.actionId}`,
+      ),
+    );
   return EXIT_STATUSES[status];
 }

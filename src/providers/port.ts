@@ -251,6 +251,11 @@ export interface IProviderSessionEvents extends IDenialEvents {
   /** More text of an agent message. */
   delta(delta: { itemId: string; turnId: string | null; text: string }): void;
   itemDiscarded(itemId: string): void;
+  /**
+   * Optional, for an agent that holds steering until its model can take it: `waiting` before `steer` resolves, and
+   * `read` once the model is sent it. What still waits when its turn is interrupted or fails counts as not delivered.
+   */
+  steering(progress: { requestId: string; state: 'waiting' | 'read' }): void;
   prompt(prompt: IProviderPrompt): void;
   /** The prompt can no longer be answered. Not for one whose reply was acknowledged. */
   promptExpired(promptId: string): void;

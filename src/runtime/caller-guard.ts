@@ -22,7 +22,7 @@ export function createCallerGuard(
   { sessions, threadEnvironments }: Pick<IFeatures, 'sessions' | 'threadEnvironments'>,
   handlers: IHandlers,
 ): IRequestGuard {
-  const actAsAgent = async (action: IAction, agentId: string | null): Promise<IActionReceipt> => {
+  const actAsAgent = async (action: IAction, agentId: string | null, signal?: AbortSignal): Promise<IActionReceipt> => {
     const { command } = action;
     const isCreation = command.kind === 'thread-create';
     if (!isCreation && !isForOwnThread(command)) throw refuseAgent(`send "${command.kind}"`);
@@ -35,19 +35,19 @@ export function createCallerGuard(
     const since = Date.now();
     // Its own environment could name other settings for the CLI.
     const receipt = await threadEnvironments.asThread(agentId, () =>
-      handlers.action({ kind: 'action', action: bounded }),
+      handlers.action({ kind: 'action', action: bounded }, signal),
     );
     if (isCreation && receipt.threadId)
       await store.call('saveOpener', { threadId: receipt.threadId, openerId: agentId, since });
     return receipt;
   };
 
-  return async (request: IHqRequest, answer: () => Promise<unknown>): Promise<unknown> => {
+  return async (request: IHqRequest, answer: () => Promise<unknown>, signal?: AbortSignal): Promise<unknown> => {
     if (showsApprovals(request))
       return callers.current(sessions).kind === 'agent' ? withoutFileContents(await answer()) : answer();
     const caller = dependsOnCaller(request) ? callers.current(sessions) : undefined;
     if (caller?.kind !== 'agent') return answer();
-    if (request.kind === 'action') return actAsAgent(request.action, caller.threadId);
+    if (request.kind === 'action') return actAsAgent(request.action, caller.threadId, signal);
     if (request.kind === 'plan') throw refuseAgent(`send the plan command "${request.command.kind}"`);
     if (request.kind !== 'collaboration') throw refuseAgent(`send "${request.kind}"`);
     if (request.actor.kind === 'agent' && request.actor.agentId === caller.threadId) return answer();

@@ -6,7 +6,7 @@ import type { IHandlers, IHqResponse, IRequester } from '../contracts/commands.t
 import { HqError } from '../contracts/errors.ts';
 import { EventBus } from '../events/event-bus.ts';
 import { requirePerson } from '../platform/agent-mark.ts';
-import { deferred, ignore } from '../platform/async.ts';
+import { deferred, ignore, settlesWithin } from '../platform/async.ts';
 import { ownCommand, VERSION, workerUrl } from '../platform/build.ts';
 import { accountFingerprint, type IEnvironment } from '../platform/environment.ts';
 import { ensurePrivateDirectory } from '../platform/files.ts';
@@ -15,6 +15,7 @@ import { trimMemoryWhenQuiet } from '../platform/memory.ts';
 import { endRecordedProcesses, type ISpawnOptions, spawnOwned } from '../platform/owned-process.ts';
 import { fromThisProcess } from '../platform/request-origin.ts';
 import { chooseDriver } from '../platform/sqlite.ts';
+import { checkStateDisk } from '../platform/state-disk.ts';
 import { statePaths } from '../platform/state-root.ts';
 import { allFactories } from '../providers/built-in.ts';
 import { Environments } from '../providers/environments.ts';
@@ -24,15 +25,19 @@ import { createCallerGuard } from './caller-guard.ts';
 import { Callers } from './callers.ts';
 import { createFeatures, type IFoundation, type IOperations } from './features.ts';
 import { IdleExit } from './idle-exit.ts';
+import { keepListening } from './keep-listening.ts';
 import type { IStorageDescriptor, IStorageMaintenanceOperation } from './maintenance.ts';
 import { checkOptions, type IAgentHqOptions } from './options.ts';
 import { type IOwnership, takeOwnership } from './ownership.ts';
 import { createRouter, type IRouter, isWatch } from './router.ts';
 import { SocketServer } from './socket-server.ts';
+import { WaitingLine } from './waiting-line.ts';
 
 const PROVIDER_TIMEOUT_MS = 30_000;
 /** At shutdown, how long clients get to read how their turns ended. */
 const CLIENT_GRACE_MS = 250;
+/** How long `stop` waits for the store to say what is being stopped. */
+const BUSY_THREADS_MS = 1000;
 
 export interface IAgentHq extends AsyncDisposable {
   /** The canonical path of the state root. */
@@ -76,6 +81,7 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   await requirePerson('start a controller', options.stateRoot, true);
   const [driver, callers] = await Promise.all([chooseDriver(options.sqliteDriver), Callers.create()]);
   const { providerTimeoutMs = PROVIDER_TIMEOUT_MS } = options;
+  checkStateDisk(resolve(options.stateRoot));
   ensurePrivateDirectory(resolve(options.stateRoot));
   const stateRoot = realpathSync(options.stateRoot);
   const paths = statePaths(stateRoot);
@@ -97,6 +103,7 @@ export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   let store: IFoundation['store'] | undefined;
   try {
     store = await openStore<IOperations>(workerUrl('store-worker'), { stateRoot, driver });
+    if (store.warning) log('The database was not as it had been left', store.warning);
     return await run(
       { stateRoot, runtimeEpoch, options, providerTimeoutMs, driver, registry, store, log },
       ownership,
@@ -164,6 +171,7 @@ async function run(foundation: IFoundation, ownership: IOwnership, callers: Call
 
   const features = createFeatures(foundation, bus, onFatal);
   const { maintenance, retention, captures, browserActions } = features;
+  const line = new WaitingLine(bus);
   const handlers: IHandlers = {
     ...features.handlers,
     status: async () => ({
@@ -181,9 +189,12 @@ async function run(foundation: IFoundation, ownership: IOwnership, callers: Call
       );
     },
     stop: async () => {
+      const busy = store.call('listBusyThreads', undefined).catch(() => null);
       beginClosing();
-      return { state: 'stopping' };
+      return { state: 'stopping', threads: (await settlesWithin(busy, BUSY_THREADS_MS)) ? await busy : null };
     },
+    action: (request, signal) =>
+      line.admit(request.action.id, async () => features.handlers.action(request, signal), signal),
   };
   const answer = createRouter(handlers, createCallerGuard(callers, foundation, features, handlers), log);
   const hasWork = async (): Promise<boolean> =>
@@ -205,6 +216,7 @@ async function run(foundation: IFoundation, ownership: IOwnership, callers: Call
     const { socketPath } = ownership;
     await features.start();
     await server.listen(socketPath);
+    keepListening(server, ownership, bus, log);
     await registry.keepSpares(options.warm ?? []);
     ownership.publish(
       {

@@ -23,14 +23,21 @@ function parseRequest(input: unknown): IHqRequest {
 }
 
 /** Answers a valid request by calling `answer`, or in another way, or refuses it. */
-export type IRequestGuard = (request: IHqRequest, answer: () => Promise<unknown>) => Promise<unknown>;
+export type IRequestGuard = (
+  request: IHqRequest,
+  answer: () => Promise<unknown>,
+  signal?: AbortSignal,
+) => Promise<unknown>;
 
 export function createRouter(handlers: IHandlers, guard: IRequestGuard, log: ILog): IRouter {
   return async (input: unknown, signal?: AbortSignal): Promise<IHqResponse> => {
     try {
       const request = parseRequest(input);
       const handler = handlers[request.kind] as (request: IHqRequest, signal?: AbortSignal) => Promise<unknown>;
-      return { kind: request.kind, result: await guard(request, () => handler(request, signal)) } as IHqResponse;
+      return {
+        kind: request.kind,
+        result: await guard(request, () => handler(request, signal), signal),
+      } as IHqResponse;
     } catch (thrown) {
       const error = toHqError(thrown);
       if (error.cause !== undefined) log('A request failed', error);

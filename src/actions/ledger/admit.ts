@@ -25,6 +25,7 @@ import {
 } from './admit-turn.ts';
 import type { IEffect } from './effects.ts';
 import { settleThread } from './lifecycle.ts';
+import { refuseIfLost } from './lost-actions.ts';
 import { findReceipt, requireReceipt, saveBody, saveReceipt, withBodies } from './receipts.ts';
 import { checkVisible } from './threads.ts';
 
@@ -83,6 +84,7 @@ export interface IAdmitted {
 export function findRepeat(db: IDatabase, { id, digest }: IActionIdentity): IActionReceipt | null {
   const receipt = findReceipt(db, id);
   if (!receipt) return null;
+  refuseIfLost(receipt);
   if (receipt.digest !== digest)
     throw conflict(`Action ID ${id} was already used with other content or for another thread. Use a new ID.`);
   checkVisible(db, receipt.threadId);
@@ -122,6 +124,7 @@ export function admit(db: IDatabase, { id, digest, command, fingerprint }: IAdmi
     updatedAt: now,
   });
   if (command.kind === 'queue') saveBody(db, id, 'input', command.input);
+  if (command.kind === 'steer') saveBody(db, id, 'input', { kind: 'text', text: command.text, files: [] });
   const outputSchema = 'input' in command ? command.input.settings?.outputSchema : undefined;
   if (fingerprint) saveBody(db, id, 'sent', { fingerprint, outputSchema });
   const next = thread ? settleThread(db, thread, command.kind) : [];

@@ -1,4 +1,4 @@
-import type { IHqRequest } from '../../contracts/commands.ts';
+import type { IHqRequest, IHqResult } from '../../contracts/commands.ts';
 import { HqError, type IErrorBody } from '../../contracts/errors.ts';
 import type { IPage } from '../../contracts/primitives.ts';
 import type { IActionReceipt, IReceiptSummary } from '../../contracts/receipts.ts';
@@ -26,6 +26,7 @@ import {
   publicThread,
   requireThread,
   stateConflict,
+  threadsIn,
 } from './threads.ts';
 
 function readThread(db: IDatabase, threadId: string): IManagedThread {
@@ -93,8 +94,8 @@ function listUncertainReceipts(db: IDatabase, request: IHqRequest<'uncertain-act
 
 function listProviderReceipts(db: IDatabase, request: IHqRequest<'provider-actions'>): IPage<IReceiptSummary> {
   const select =
-    "SELECT position, record FROM hq_action WHERE thread_id IS NULL AND json_extract(record, '$.provider') = ?";
-  return readPage(db, request, 'provider-actions', select, [request.provider]);
+    "SELECT position, record FROM hq_action WHERE thread_id IS NULL AND json_extract(record, '$.provider') = coalesce(?, json_extract(record, '$.provider'))";
+  return readPage(db, request, 'provider-actions', select, [request.provider ?? null]);
 }
 
 /** The thread's rules and, for a request of its active input's turn, that input's. */
@@ -118,9 +119,25 @@ function hasAgentTools(db: IDatabase, threadId: string): boolean | undefined {
   return requireThread(db, threadId).internal.hasAgentTools;
 }
 
+/** The threads whose work a stop would cut short. */
+function listBusyThreads(db: IDatabase): IHqResult<'stop'>['threads'] {
+  return threadsIn(db, OPEN_STATES)
+    .map((thread) => publicThread(db, thread))
+    .filter(({ state, hasBackgroundWork }) => state !== 'idle' || hasBackgroundWork)
+    .map(({ id, name, state, activeActionId, queuedCount, hasBackgroundWork }) => ({
+      id,
+      name,
+      state,
+      activeActionId,
+      queuedCount,
+      hasBackgroundWork,
+    }));
+}
+
 const OTHERS = {
   beginRun,
   hasWork,
+  listBusyThreads,
   findRepeat,
   listProviderReceipts,
   listUncertainReceipts,

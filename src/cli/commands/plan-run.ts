@@ -1,4 +1,5 @@
 import type { Plan } from '../../client/sdk/plan.ts';
+import { isInDoubt } from '../../contracts/doubt.ts';
 import { conflict, HqError, invalidRequest } from '../../contracts/errors.ts';
 import { PLAN_LIMITS } from '../../contracts/limits.ts';
 import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
@@ -93,7 +94,7 @@ export function run(invocation: Invocation): Promise<number> {
       halt = await runner.run(scope, milestone).catch((error: unknown): IHalt => {
         const isByPlan =
           error instanceof HqError && (error.code === 'JG_AGENT_HQ_PLAN_INVALID' || error.reason !== undefined);
-        if (isByPlan) return { refusal: error.message };
+        if (isByPlan && !isInDoubt(error)) return { refusal: error.message };
         throw error;
       });
       if (halt) break;

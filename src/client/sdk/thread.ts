@@ -122,15 +122,15 @@ export class Thread {
     return pendingApprovals(this.#channel, this.id);
   }
 
-  /** Adds text to whichever turn is running. */
-  async steer(text: string): Promise<void> {
+  /** Adds text to whichever turn is running. The receipt's `controlState` is `accepted` until the model has read it. */
+  async steer(text: string): Promise<IActionReceipt> {
     const { activeActionId, activeTurnId, name } = await this.read();
     const turnId =
       activeTurnId ??
       (activeActionId &&
         (await this.#channel.read({ kind: 'action-wait', actionId: activeActionId, until: 'delivered' })).turnId);
     if (!turnId) throw conflict(`No turn is running in thread ${name}, so there is nothing to steer.`);
-    await this.#channel.perform({ kind: 'steer', threadId: this.id, turnId, text });
+    return this.#channel.perform({ kind: 'steer', threadId: this.id, turnId, text });
   }
 
   /** Stops whichever turn is running, and pauses the inputs queued behind it. */

@@ -41,6 +41,7 @@ export interface IThreadState {
   readonly events: IDenialEvents;
   started(turn: ITurn): void;
   completed(turn: ITurn): void;
+  messageRead(requestId: string): void;
 }
 
 /** A message, with whose it is. */
@@ -64,6 +65,7 @@ function onItem(isFinished: boolean): IHandler {
     const { item, turn, subagentId, output } = message;
     if (!item) return;
     thread.subagents.noteItem(item);
+    if (item.clientId) thread.messageRead(item.clientId);
     output.item(item, message, isFinished);
     // Codex declines a command by itself when one of its own rules forbids it.
     if (isFinished && item.status === 'declined' && !thread.prompts.wasAsked(item.id))
