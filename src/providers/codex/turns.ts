@@ -85,12 +85,12 @@ export class CodexTurns implements IThreadState {
     if (this.turn?.identity.turnId !== turnId) throw turnOver();
     this.#unreadSteering.add(requestId);
     await this.#addText(this.turn, text, requestId);
-    if (this.#unreadSteering.has(requestId)) this.#events.steering({ requestId, state: 'waiting' });
+    if (this.#unreadSteering.has(requestId)) this.events.steering({ requestId, state: 'waiting' });
   }
 
   /** Codex reports a user's message when it adds it to what the model is sent. */
   messageRead(requestId: string): void {
-    if (this.#unreadSteering.delete(requestId)) this.#events.steering({ requestId, state: 'read' });
+    if (this.#unreadSteering.delete(requestId)) this.events.steering({ requestId, state: 'read' });
   }
 
   async reply(promptId: string, response: IApprovalResponse, requestId: string): Promise<void> {
