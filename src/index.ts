@@ -33,11 +33,11 @@ export type { ITaskFields, ITaskKind } from './client/sdk/task-link.ts';
 export type { IRequestOptions, IRequestOutcome, IWholeReport, TaskRequest } from './client/sdk/task-request.ts';
 export type { ITaskOutcome, ITaskWaitOptions } from './client/sdk/task-wait.ts';
 export type { ICreateTaskOptions, ITaskMember, ITaskOwner, Tasks } from './client/sdk/tasks.ts';
-export type { ISendOptions, ISkillInvocation, ITurnChoice, Thread } from './client/sdk/thread.ts';
+export type { ISendOptions, ISkillInvocation, ITurnChoice, IUndoOptions, Thread } from './client/sdk/thread.ts';
 export type { ThreadMcp } from './client/sdk/thread-mcp.ts';
 export type { ITurnOptions, Turn } from './client/sdk/turn.ts';
 export type { IWaitOptions } from './client/sdk/turn-wait.ts';
-export type { IMergeOptions, Worktrees } from './client/sdk/worktrees.ts';
+export type { IMergeOptions, IRemoveOptions, Worktrees } from './client/sdk/worktrees.ts';
 export * from './contracts/index.ts';
 export type {
   IHqSnapshotHeader,

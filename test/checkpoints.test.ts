@@ -8,6 +8,7 @@ import { filesOf, git, gitWorld, shell, stateOf, write } from './support/git.ts'
 import { rejection } from './support/world.ts';
 
 const CHECKPOINTS = { checkpoints: true };
+const ALL = { unattributed: 'undo' };
 const LINES = Array.from({ length: 20 }, (_, index) => `line ${index}\n`).join('');
 const summary = ({ files }) => files.map(({ status, path }) => `${status} ${path}`);
 
@@ -48,7 +49,7 @@ test("a turn's diff has every kind of change and none of the user's, and undo pu
       { path: '新 name', oldPath: 'old name', status: 'renamed' },
     ],
   });
-  const undone = await thread.undo();
+  const undone = await thread.undo(ALL);
   expect(stateOf(root)).toEqual(before);
   expect([(await thread.diff()).files, (await rejection(thread.undo())).message]).toEqual([
     [],
@@ -71,7 +72,10 @@ test("a thread's diff leaves out files that only the user changed between its tu
     expect((await rejection(thread.undo())).message).toContain('is running a turn');
   });
   expect(summary(await thread.diff())).toEqual(['added first', 'added second']);
-  expect([summary(await thread.undo()), summary(await thread.undo())]).toEqual([['deleted second'], ['deleted first']]);
+  expect([summary(await thread.undo(ALL)), summary(await thread.undo())]).toEqual([
+    ['deleted second'],
+    ['deleted first'],
+  ]);
   expect(Object.keys(filesOf(thread.path)).sort()).toEqual(['a.txt', 'mine']);
 });
 
@@ -122,7 +126,7 @@ test.each([
   shell(root, `echo secret > .env; chmod 600 .env; ${byUser}`);
   const thread = await world.newThread(CHECKPOINTS);
   await world.turn(thread, () => shell(root, `${byAgent}; echo m > made`));
-  await thread.undo();
+  await thread.undo(ALL);
   expect([filesOf(root)[kept], statSync(join(root, kept)).mode & 0o777, filesOf(root).made]).toEqual([
     'secret\n',
     0o600,
@@ -166,7 +170,7 @@ test('checkpoints need a repository but no commit, keep to the workspace, and pa
   turn.complete();
   await sent.result;
   expect(summary(await thread.diff())).toEqual(['added 子 [a]/inside', 'added 子 [a]/\ufffd']);
-  await thread.undo();
+  await thread.undo(ALL);
   expect([readdirSync(inner), readdirSync(root)].map((names) => names.sort())).toEqual([
     ['nested'],
     ['.git', 'outside', '子 [a]'],
@@ -181,7 +185,7 @@ test('a turn whose agent died can be undone, a huge diff is cut, and prune drops
   write(thread.path, Object.fromEntries(['b', 'c', 'd'].map((name) => [name, `${name.repeat(99)}\n`.repeat(35_000)])));
   session.events.lost({ error: new Error('Gone'), isStopped: true });
   await sent.result;
-  const { files, isTruncated, isFinal } = await thread.diff({ actionId: sent.id });
+  const { files, isTruncated, isFinal, gitDirectory, fromTree, toTree } = await thread.diff({ actionId: sent.id });
   expect([files.map(({ added, diff }) => [added, diff !== null]), isTruncated, isFinal]).toEqual([
     [
       [35_000, true],
@@ -191,10 +195,13 @@ test('a turn whose agent died can be undone, a huge diff is cut, and prune drops
     true,
     true,
   ]);
-  await thread.undo();
+  expect(git(world.root, '--git-dir', gitDirectory, 'diff', '--shortstat', fromTree, toTree)).toContain(
+    '105000 insertions',
+  );
+  await thread.undo(ALL);
   expect(filesOf(thread.path)).toEqual({ 'a.txt': 'one\n' });
   await world.read('prune', { olderThanMs: 0 });
-  expect(git(thread.path, 'for-each-ref', '--format=%(refname)')).toBe('refs/heads/main');
+  expect(git(gitDirectory, 'cat-file', '--batch-all-objects', '--batch-check')).toBe('');
   expect((await rejection(thread.diff({ actionId: sent.id }))).message).toContain('was pruned');
 });
 
@@ -224,7 +231,7 @@ test("any turn's patch applies to the files before it, and its undo gives those 
     mkdirSync(copy);
     write(copy, before);
     git(copy, 'apply', '--allow-empty', '../patch');
-    await thread.undo(turn);
+    await thread.undo({ ...turn, ...ALL });
     expect([filesOf(copy), filesOf(thread.path)]).toEqual([after, before]);
   });
   await fc.assert(property, {

@@ -13,7 +13,7 @@ const TOPICS: Record<string, RegExp> = {
   task: /^task /,
   hub: /^hub /,
   plan: /plan/,
-  worktree: /worktree|diff|undo/,
+  worktree: /worktree|diff|undo|files-change|project-attach|workspace-move/,
   snapshot: /^snapshot /,
   turn: /^(run|wait|steer|interrupt|approv|deny|answer|queue|action|uncertain|live-items|events|watch)/,
   history: /^(ps|show|export|history|threads?$|turns|item|session|active|observation)/,

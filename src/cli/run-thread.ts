@@ -6,6 +6,7 @@ import { conflict, HqError, hasErrorCode } from '../contracts/errors.ts';
 import type { IActionReceipt } from '../contracts/receipts.ts';
 import type { ISessionSettings, ISettingName } from '../contracts/settings.ts';
 import { derivedUuid } from '../platform/hash.ts';
+import { printWarning } from './output.ts';
 import type { IFileChoices } from './settings-flags.ts';
 
 export interface IRunTarget {
@@ -71,44 +72,66 @@ async function checkSameSettings(thread: Thread, wanted: ISessionSettings): Prom
     );
 }
 
-async function checkSameFiles(thread: Thread, { worktree: wanted, checkpoints }: IFileChoices): Promise<void> {
+/** `isRepeat`: the run's ID was sent to this thread before, when its base may have named another commit. */
+async function checkSameFiles(
+  hq: HqClient,
+  thread: Thread,
+  { worktree: wanted, checkpoints }: IFileChoices,
+  isRepeat: boolean,
+): Promise<void> {
   if (wanted === undefined && checkpoints === undefined) return;
-  const { name, worktree, hasCheckpoints } = await thread.read();
-  const branch = typeof wanted === 'object' ? wanted.branch?.trim() : undefined;
-  const isSameWorktree = !wanted || (worktree && (branch ?? worktree.branch) === worktree.branch);
+  const { name, provider, workspaceRoot, worktree, hasCheckpoints } = await thread.read();
+  const { base, branch } = typeof wanted === 'object' ? wanted : {};
+  const isSameWorktree = !wanted || (worktree && (branch?.trim() ?? worktree.branch) === worktree.branch);
   if (!isSameWorktree || (checkpoints ?? hasCheckpoints) !== hasCheckpoints)
     throw conflict(`Thread ${name} was created with another choice of worktree or checkpoints. Use a new thread.`);
+  // Only the controller can tell which commit the base is. Reusing the thread is refused unless it began there.
+  if (base !== undefined && !isRepeat && !worktree?.isRemoved)
+    await hq.threads.create({ provider, workspaceRoot, name, ifExists: 'reuse', worktree: { base } });
 }
 
-async function findThread(hq: HqClient, { inputId, thread }: IRunTarget): Promise<Thread | null> {
-  const named = thread === undefined ? null : await hq.threads.get(thread).catch(isUuid(thread) ? undefined : orNull);
+/** A thread that ended with its worktree gives its name to a new one. */
+async function findNamed(hq: HqClient, idOrName: string): Promise<Thread | null> {
+  if (isUuid(idOrName)) return hq.threads.get(idOrName);
+  const thread = await hq.threads.get(idOrName).catch(orNull);
+  return thread && (await thread.read()).worktree?.isRemoved ? null : thread;
+}
+
+async function findThread(
+  hq: HqClient,
+  { inputId, thread }: IRunTarget,
+): Promise<{ found: Thread | null; isRepeat: boolean }> {
+  const named = thread === undefined ? null : await findNamed(hq, thread);
   const earlier = inputId === undefined ? null : await findReceipt(hq, inputId);
-  if (!earlier?.threadId) return named;
-  if (thread === undefined) return hq.threads.get(earlier.threadId);
+  if (!earlier?.threadId) return { found: named, isRepeat: false };
+  if (thread === undefined) return { found: await hq.threads.get(earlier.threadId), isRepeat: true };
   // The thread is looked up again, since a concurrent run with this ID may have created it just now.
   const current = named ?? (await hq.threads.get(thread).catch(orNull));
   if (current?.id !== earlier.threadId)
     throw conflict(`Action ID ${inputId} was already used for another thread. Use a new ID.`);
-  return current;
+  return { found: current, isRepeat: true };
 }
 
 /** The thread that a `run` is for: the one that its ID was sent to before, the one that it names, or a new one. */
 export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<Thread> {
   const { inputId, thread: name, provider, workspaceRoot, settings, fileChoices = {} } = target;
-  const found = await findThread(hq, target);
+  const { found, isRepeat } = await findThread(hq, target);
   if (!found) {
     const id = inputId && (await creationId(hq, inputId));
     const naming = name === undefined ? { closeWhenIdle: true } : ({ name, ifExists: 'reuse' } as const);
-    return hq.threads
+    const created = await hq.threads
       .create({ id, provider: provider ?? (await defaultProvider(hq)), settings, ...fileChoices, ...naming })
       .catch((error: unknown): never => {
         throw id && String(error).includes(id)
           ? conflict(`Action ID ${inputId} was already used for another thread. Use a new ID.`)
           : error;
       });
+    const warning = fileChoices.worktree && (await created.read()).worktree?.warning;
+    if (warning) printWarning(warning);
+    return created;
   }
   if (settings) await checkSameSettings(found, settings);
-  await checkSameFiles(found, fileChoices);
+  await checkSameFiles(hq, found, fileChoices, isRepeat);
   if (
     (provider ?? found.provider) !== found.provider ||
     (workspaceRoot ?? found.workspaceRoot) !== found.workspaceRoot

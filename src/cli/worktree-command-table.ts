@@ -10,6 +10,16 @@ export const WORKTREE_FLAGS: Record<string, IFlag> = {
   'no-checkpoints': { type: 'boolean', description: 'Do not record that in a worktree' },
 };
 
+const PREVIEW_FLAGS: Record<string, IFlag> = {
+  'dry-run': { type: 'boolean', description: 'Show what it would do, with a digest, and change nothing' },
+  expect: {
+    type: 'string',
+    valueHint: 'digest',
+    description: 'Refuse unless it does exactly what that --dry-run showed',
+  },
+  yes: { type: 'boolean', description: 'Do not ask on a terminal' },
+};
+
 function turn(description: string): IPositional {
   return { name: 'TURN', description: `A turnId or an action's ID. ${description}` };
 }
@@ -29,6 +39,14 @@ export const WORKTREE_CLI_COMMANDS: Record<string, ICliCommand> = {
   'thread-undo': {
     summary: "Put a turn's files back, unless they have changed since",
     positionals: [THREAD, turn('Unless set, the latest that changed a file')],
+    flags: {
+      unattributed: {
+        type: 'string',
+        valueHint: 'undo|keep',
+        description: 'What to do with files that the agent is not known to have written',
+      },
+      ...PREVIEW_FLAGS,
+    },
     load: async () => (await commands()).undo,
   },
   'worktree list': { summary: "List the threads' worktrees", load: async () => (await commands()).list },
@@ -42,13 +60,19 @@ export const WORKTREE_CLI_COMMANDS: Record<string, ICliCommand> = {
         valueHint: 'branch',
         description: 'The branch that is checked out, if it is another by now',
       },
+      ...PREVIEW_FLAGS,
     },
     load: async () => (await commands()).merge,
   },
   'worktree remove': {
     summary: 'Delete a worktree and its branch, which ends its thread',
     positionals: [THREAD],
-    flags: { force: { type: 'boolean', description: 'Even with work that is not merged' } },
+    flags: { force: { type: 'boolean', description: 'Even if work would be lost' }, ...PREVIEW_FLAGS },
     load: async () => (await commands()).remove,
+  },
+  'project-attach': {
+    summary: "Bring a project's threads and worktrees along after its folder was renamed or moved",
+    positionals: [{ name: 'OLD_PATH', description: 'Where it was. Found out unless set' }],
+    load: async () => (await import('./commands/project-attach.ts')).attach,
   },
 };

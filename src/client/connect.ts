@@ -1,13 +1,14 @@
 import { resolve } from 'node:path';
 import { createLink, type ILinkOptions } from './link.ts';
 import { type ILocation, type ILocationOptions, locate } from './location.ts';
+import { guardProject } from './project-guard.ts';
 import { HqClient } from './sdk/client.ts';
 
 export type IConnectOptions = ILocationOptions & ILinkOptions;
 
 /** A client that reaches, or starts, its controller with its first request. */
 export function createClient(location: ILocation, options: ILinkOptions): HqClient {
-  return new HqClient(createLink(location, options), (path?: string): string =>
+  return new HqClient(guardProject(createLink(location, options), location), (path?: string): string =>
     path ? resolve(location.cwd, path) : location.workspaceRoot(),
   );
 }

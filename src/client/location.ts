@@ -7,6 +7,7 @@ import { withAbsoluteHomes } from '../platform/clean-environment.ts';
 import type { IEnvironment } from '../platform/environment.ts';
 import { isInside, unlessMissing } from '../platform/files.ts';
 import { statePaths } from '../platform/state-root.ts';
+import { readNote } from '../platform/worktree-notes.ts';
 
 export interface ILocationOptions {
   /** Unless set: `$JG_AGENT_HQ_STATE_ROOT`, or a folder under `$XDG_STATE_HOME/jg-agent-hq` named for the project. */
@@ -21,8 +22,13 @@ export interface ILocationOptions {
 
 export interface ILocation {
   stateRoot: string;
+  /** Whether the state root, and the workspace, were named and are not the defaults. */
+  isStateRootChosen: boolean;
+  isWorkspaceChosen: boolean;
   cwd: string;
   env: IEnvironment;
+  /** Set when `cwd` is in a thread's worktree. One that has not left its state root yet has no name here. */
+  worktree: { name: string | undefined } | undefined;
   /** Both throw rather than settle, unasked, on the home directory or `/`. */
   workspaceRoot(): string;
   /** The project's folder, unless that would be the home directory or `/`. */
@@ -42,7 +48,10 @@ function findProject(directory: string, isTooWide: (path: string) => boolean): s
 }
 
 /** Inside a thread's worktree, commands are for the project and the controller that made it. */
-function ownerOfWorktree(project: string): { project: string; stateRoot: string } | undefined {
+export function ownerOfWorktree(project: string): { project: string; stateRoot: string; name?: string } | undefined {
+  const note = readNote(project);
+  if (note) return { project: note.worktree.repositoryRoot, stateRoot: note.stateRoot, name: note.name };
+  // Earlier versions kept worktrees in the state root, where they stay until its controller next starts.
   const stateRoot = resolve(project, '../../..');
   const { worktrees, database } = statePaths(stateRoot);
   if (resolve(project, '../..') !== worktrees || !existsSync(database)) return undefined;
@@ -59,7 +68,7 @@ export function stateHome({ XDG_STATE_HOME = '', HOME }: IEnvironment): string {
   );
 }
 
-function defaultStateRoot(project: string, env: IEnvironment): string {
+export function defaultStateRoot(project: string, env: IEnvironment): string {
   const label =
     basename(project)
       .replace(/[^\w.-]+/g, '-')
@@ -90,7 +99,10 @@ export function locate(options: ILocationOptions): ILocation {
     isTooWide(project) || (Boolean(stateRoot) && !isInside(project, canonical(path)));
   return {
     stateRoot: stateRoot ? resolve(cwd, stateRoot) : (owner?.stateRoot ?? defaultStateRoot(project, env)),
+    isStateRootChosen: Boolean(stateRoot),
+    isWorkspaceChosen: workspace !== undefined,
     cwd,
+    worktree: owner && { name: owner.name },
     env: withAbsoluteHomes(env, cwd),
     project: isTooWide(project) ? undefined : project,
     workspaceRoot: (): string => workspace ?? checkedProject(),

@@ -13,7 +13,7 @@ import {
   WellFormedSchema,
 } from './primitives.ts';
 import { RulesSchema, SessionSettingsSchema, SettingsChangeSchema, TurnSettingsSchema } from './settings.ts';
-import { RevisionSchema, turnChoiceFields, WorktreeOptionSchema } from './worktrees.ts';
+import { ExpectedDigestSchema, RevisionSchema, undoFields, WorktreeOptionSchema } from './worktrees.ts';
 
 const threadId = IdSchema;
 const isEvictable = z.boolean().optional();
@@ -75,7 +75,11 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
     threadId,
     beforeTurnId: NativeIdSchema,
   }),
-  action('thread-undo', "Put a turn's files back. The conversation stays as it is", { threadId, ...turnChoiceFields }),
+  action('thread-undo', "Put a turn's files back. The conversation stays as it is", {
+    threadId,
+    ...undoFields,
+    expectedDigest: ExpectedDigestSchema.optional(),
+  }),
   action('worktree-merge', "Merge a worktree's work into its checkout", {
     threadId,
     message: WellFormedSchema.trim()
@@ -83,10 +87,12 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
       .max(65_536)
       .optional(),
     into: RevisionSchema.optional(),
+    expectedDigest: ExpectedDigestSchema.optional(),
   }),
   action('worktree-remove', "Delete a closed thread's worktree and branch", {
     threadId,
     force: z.boolean().optional(),
+    expectedDigest: ExpectedDigestSchema.optional(),
   }),
   action('thread-archive', 'Archive an idle or closed thread, which closes it', { threadId }),
   action('thread-unarchive', 'Bring an archived thread back, still closed', { threadId }),

@@ -74,12 +74,21 @@ export type { IMachineLock, IPruneResult, IStorageUse } from './storage.ts';
 export * from './threads.ts';
 export {
   ChangedFileSchema,
+  FilesChangeSchema,
   type IChangedFile,
+  type ICommitSummary,
+  type IFilesChange,
+  type IMergePreview,
+  type IRemovalPreview,
   type ITurnDiff,
+  type IUndoPreview,
   type IWorktree,
   type IWorktreeOption,
   type IWorktreeStatus,
+  MergePreviewSchema,
+  RemovalPreviewSchema,
   TurnDiffSchema,
+  UndoPreviewSchema,
   WorktreeSchema,
   WorktreeStatusSchema,
 } from './worktrees.ts';

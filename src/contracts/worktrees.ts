@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { httpCommand } from './declaration.ts';
-import { IdSchema, NativeIdSchema, pageFields, pageOf, WellFormedSchema } from './primitives.ts';
+import { command, httpCommand } from './declaration.ts';
+import { AbsolutePathSchema, IdSchema, NativeIdSchema, pageFields, pageOf, WellFormedSchema } from './primitives.ts';
 
 /** Git checks the rest. */
 export const RevisionSchema = WellFormedSchema.trim().regex(
@@ -30,6 +30,8 @@ export const WorktreeSchema = z.object({
   /** What was checked out there at the time. Null for a detached HEAD. */
   baseBranch: z.string().nullable(),
   isRemoved: z.boolean(),
+  /** What went wrong when it was last made, such as a post-checkout hook that failed. */
+  warning: z.string().optional(),
 });
 export type IWorktree = z.infer<typeof WorktreeSchema>;
 
@@ -58,32 +60,138 @@ export const ChangedFileSchema = z.object({
 });
 export type IChangedFile = z.infer<typeof ChangedFileSchema>;
 
+const comparisonFields = {
+  /** The Git trees that were compared. They are null for a thread that has had no turn. */
+  fromTree: z.string().nullable(),
+  toTree: z.string().nullable(),
+  /** The private repository that has those trees, for `git --git-dir`. */
+  gitDirectory: z.string().nullable(),
+  files: z.array(ChangedFileSchema),
+  /** How many files differ, with those that `files` has no room for. */
+  fileCount: z.int(),
+  /** Whether a file, or a file's `diff`, was left out. */
+  isTruncated: z.boolean(),
+};
+export type IComparison = z.infer<z.ZodObject<typeof comparisonFields>>;
+
 export const TurnDiffSchema = z.object({
   threadId: z.string(),
   /** Both are null for a whole thread. */
   actionId: z.string().nullable(),
   turnId: z.string().nullable(),
-  /** The Git trees that were compared. They are null for a thread that has had no turn. */
-  fromTree: z.string().nullable(),
-  toTree: z.string().nullable(),
+  ...comparisonFields,
   /** False when no checkpoint marks the end, so that the files were read as they were later, or are now. */
   isFinal: z.boolean(),
-  files: z.array(ChangedFileSchema),
-  /** Whether a file, or a file's `diff`, was left out. */
-  isTruncated: z.boolean(),
+  /** What the diff cannot show: turns that have no checkpoint, and changed files that are too large for one. */
+  warnings: z.array(z.string()),
 });
 export type ITurnDiff = z.infer<typeof TurnDiffSchema>;
 
-export const turnChoiceFields = {
+export const CommitSummarySchema = z.object({ id: z.string(), author: z.string(), subject: z.string() });
+export type ICommitSummary = z.infer<typeof CommitSummarySchema>;
+
+const previewFields = {
+  threadId: z.string(),
+  /** Stands for exactly this change. An action with it as `expectedDigest` is refused if it would do anything else. */
+  digest: z.string(),
+};
+
+export const MergePreviewSchema = z.object({
+  kind: z.literal('worktree-merge'),
+  ...previewFields,
+  branch: z.string(),
+  /** The branch that takes the work. Null when there is none. */
+  into: z.string().nullable(),
+  /** The commits that it gains, newest first, besides those that the merge makes. */
+  commits: z.array(CommitSummarySchema),
+  /** How its files change. */
+  ...comparisonFields,
+  /** There is nothing to merge. */
+  isEmpty: z.boolean(),
+  /** Why the merge would be refused. After a conflict, `files` has the worktree's side alone. */
+  refusal: z.string().nullable(),
+});
+export type IMergePreview = z.infer<typeof MergePreviewSchema>;
+
+export const UndoPreviewSchema = z.object({
+  kind: z.literal('thread-undo'),
+  ...previewFields,
+  /** The turn, or the undo, whose files are put back. */
+  actionId: z.string(),
+  ...comparisonFields,
+  /** The files among those that would be deleted or overwritten, and that the agent is not known to have written. */
+  unattributed: z.array(z.string()),
+  /** Files that changed during the turn and stay as they are. `committed`: another branch has that change too. */
+  kept: z.array(z.object({ path: z.string(), reason: z.enum(['committed', 'unattributed', 'unrecorded']) })),
+});
+export type IUndoPreview = z.infer<typeof UndoPreviewSchema>;
+
+export const RemovalPreviewSchema = z.object({
+  kind: z.literal('worktree-remove'),
+  ...previewFields,
+  path: z.string(),
+  branch: z.string(),
+  /** What would be lost. A folder ends in a slash. */
+  uncommitted: z.array(z.string()),
+  ignored: z.array(z.string()),
+  commits: z.array(CommitSummarySchema),
+  /** Submodules and nested repositories with commits or a stash that no remote has. */
+  repositories: z.array(z.string()),
+  /** Why the removal needs `force`. Null when it loses nothing. */
+  loss: z.string().nullable(),
+});
+export type IRemovalPreview = z.infer<typeof RemovalPreviewSchema>;
+
+export const FilesChangeSchema = z.discriminatedUnion('kind', [
+  MergePreviewSchema,
+  UndoPreviewSchema,
+  RemovalPreviewSchema,
+]);
+export type IFilesChange = z.infer<typeof FilesChangeSchema>;
+
+const turnChoiceFields = {
   turnId: NativeIdSchema.optional().describe("A receipt's turnId"),
   actionId: IdSchema.optional().describe("The ID of a turn's input, or of a thread-undo"),
 };
+
+export const undoFields = {
+  ...turnChoiceFields,
+  unattributed: z
+    .enum(['undo', 'keep'])
+    .optional()
+    .describe('What to do with files that the agent is not known to have written'),
+};
+
+export const ExpectedDigestSchema = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[\da-f]{32}$/, "Expected a preview's digest");
+
+const threadId = IdSchema.describe('The ID of a thread');
 
 export const WORKTREE_COMMANDS = {
   worktrees: httpCommand("List the threads' worktrees, newest first", pageFields, pageOf(WorktreeStatusSchema)),
   'turn-diff': httpCommand(
     'Show what a turn changed on disk or, with none named, the whole thread',
-    { threadId: IdSchema.describe('The ID of a thread'), ...turnChoiceFields },
+    { threadId, ...turnChoiceFields },
     TurnDiffSchema,
+  ),
+  'thread-undo-preview': httpCommand('Show what thread-undo would do', { threadId, ...undoFields }, UndoPreviewSchema),
+  'worktree-merge-preview': httpCommand(
+    'Show what worktree-merge would do',
+    { threadId, into: RevisionSchema.optional().describe('The branch that is checked out, if it is another by now') },
+    MergePreviewSchema,
+  ),
+  'worktree-remove-preview': httpCommand('Show what worktree-remove would lose', { threadId }, RemovalPreviewSchema),
+  'files-change': httpCommand(
+    'Show what a merge, an undo or a removal did',
+    { actionId: IdSchema.describe('The ID of that action') },
+    FilesChangeSchema,
+  ),
+  'workspace-move': command(
+    'Point the threads of a folder that was renamed or moved at its new place',
+    { from: AbsolutePathSchema.describe('Where it was'), to: AbsolutePathSchema.describe('Where it is') },
+    z.object({ threadIds: z.array(z.string()) }),
   ),
 };

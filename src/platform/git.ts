@@ -5,10 +5,13 @@ import type { IEnvironment } from './environment.ts';
 const TIMEOUT_MS = 30_000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
-/** Git sets these for its hooks, and they would point a command at another repository. */
+/** Git sets the first kind for its hooks, and they would point a command at another repository. The rest change what a pathspec or a patch means. */
+const MISLEADING_VARIABLE =
+  /^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|QUARANTINE_PATH|PREFIX|(LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS|DIFF_OPTS)$/;
+
+/** The environment without the variables that would make one of our Git commands mean something else. */
 export function withoutGitLocation(given: IEnvironment): IEnvironment {
-  const { GIT_DIR: _repository, GIT_COMMON_DIR: _common, GIT_WORK_TREE: _tree, GIT_INDEX_FILE: _index, ...env } = given;
-  return env;
+  return Object.fromEntries(Object.entries(given).filter(([name]) => !MISLEADING_VARIABLE.test(name)));
 }
 
 /** What a Git command that only reads prints. Null when it fails, as it does outside a repository or without Git. */

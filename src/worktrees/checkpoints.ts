@@ -1,50 +1,77 @@
-import type { Git } from './git.ts';
+// The records of checkpoints: `threads/THREAD/NUMBER-ACTION.json`, beside the store that has their trees. Records and
+// objects are kept, and lost, together. The names and the fields are a stored format.
 
-// A checkpoint is a ref, `refs/jg-agent-hq/THREAD/NUMBER-ACTION/MARK`. It points at a tree and not at a commit, so no
-// log or branch listing shows it. These names are a stored format.
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { unlessMissing, writePrivateFile } from '../platform/files.ts';
 
-const PREFIX = 'refs/jg-agent-hq';
+/** The files of a checkout at one moment. Its paths are `Git.fields`. */
+export interface ISnapshot {
+  tree: string;
+  /** What was on disk and is not in the tree, each as `INODE:BIRTH PATH`. */
+  unrecorded: string[];
+  /** Those of them that are too large to record, each with a stamp that changes when the file does. */
+  largeFiles: Record<string, string>;
+}
 
 /** The files around one action: a turn's input, or an undo. */
 export interface ICheckpoint {
-  /** Its folder among the refs. */
-  key: string;
+  number: number;
   actionId: string;
-  before: string;
-  /** A blob, which lists what `before` leaves out. */
-  unrecorded: string;
-  after?: string;
-  /** Set once it has been undone. */
-  undone?: string;
-  /** Set when it is an undo itself. */
+  objectFormat: string;
+  pathspecs: string[];
+  /** The commit that was checked out at the start. Null when there was none, or it is not known. */
+  head: string | null;
+  before?: ISnapshot;
+  after?: Omit<ISnapshot, 'unrecorded'>;
+  /** Why one of those two is missing, if Git said. */
+  failure?: string;
+  /** The paths that the agent's own tools and commands named as written. */
+  written?: string[];
+  isUndone?: boolean;
+  /** For an undo, the action that it undid. */
   undoes?: string;
 }
 
-export type IMark = 'before' | 'unrecorded' | 'after' | 'undone' | 'undoes';
+export class CheckpointRecords {
+  readonly #folder: string;
 
-/** Oldest first. */
-export async function listCheckpoints(git: Git, threadId: string): Promise<ICheckpoint[]> {
-  const lines = await git.text(['for-each-ref', '--format=%(objectname) %(refname)', `${PREFIX}/${threadId}/`]);
-  const found = new Map<string, ICheckpoint>();
-  for (const [, tree, key = '', actionId = '', mark = ''] of lines.matchAll(/^(\w+) (.+\/\d+-([\w-]+))\/(\w+)$/gm))
-    found.set(key, { before: '', unrecorded: '', ...found.get(key), key, actionId, [mark]: tree });
-  return [...found.values()].filter(({ before, unrecorded }) => before !== '' && unrecorded !== '');
-}
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
 
-/** The key for the thread's next checkpoint. */
-export async function nextKey(git: Git, threadId: string, actionId: string): Promise<string> {
-  const folder = `${PREFIX}/${threadId}/`;
-  const last = await git.text(['for-each-ref', '--count=1', '--sort=-refname', '--format=%(refname)', folder]);
-  const number = (Number.parseInt(last.slice(folder.length), 10) || 0) + 1;
-  return `${folder}${String(number).padStart(8, '0')}-${actionId}`;
-}
+  threadIds(): string[] {
+    return unlessMissing(() => readdirSync(this.#folder)) ?? [];
+  }
 
-export async function saveMarks(git: Git, marks: [key: string, mark: IMark, tree: string][]): Promise<void> {
-  const input = marks.map(([key, mark, tree]) => `update ${key}/${mark} ${tree}\n`).join('');
-  await git.run(['update-ref', '--stdin'], { input });
-}
+  /** Oldest first. A record that a power cut left unreadable counts as missing. */
+  list(threadId: string): ICheckpoint[] {
+    return this.#names(threadId).flatMap((name): ICheckpoint[] => {
+      const text = readFileSync(join(this.#folder, threadId, name), 'utf8');
+      try {
+        return [JSON.parse(text)];
+      } catch {
+        return [];
+      }
+    });
+  }
 
-export async function dropCheckpoints(git: Git, threadId: string): Promise<void> {
-  const input = await git.text(['for-each-ref', '--format=delete %(refname)', `${PREFIX}/${threadId}/`]);
-  if (input !== '') await git.run(['update-ref', '--stdin'], { input: `${input}\n` });
+  nextNumber(threadId: string): number {
+    return Number.parseInt(this.#names(threadId).at(-1) ?? '0', 10) + 1;
+  }
+
+  save(threadId: string, checkpoint: ICheckpoint): void {
+    const name = `${String(checkpoint.number).padStart(8, '0')}-${checkpoint.actionId}.json`;
+    mkdirSync(join(this.#folder, threadId), { recursive: true, mode: 0o700 });
+    writePrivateFile(join(this.#folder, threadId, name), JSON.stringify(checkpoint));
+  }
+
+  drop(threadId: string): void {
+    rmSync(join(this.#folder, threadId), { recursive: true, force: true });
+  }
+
+  #names(threadId: string): string[] {
+    const names = unlessMissing(() => readdirSync(join(this.#folder, threadId))) ?? [];
+    return names.filter((name) => name.endsWith('.json')).sort();
+  }
 }

@@ -1,12 +1,21 @@
-import type { IChangedFile, ITurnDiff } from '../contracts/worktrees.ts';
+import type { IChangedFile, IComparison } from '../contracts/worktrees.ts';
 import { type Git, readable } from './git.ts';
 
-const MAX_FILES = 4096;
+export const MAX_FILES = 4096;
 const MAX_PATCH_BYTES = 8 * 1024 * 1024;
 /** Git treats a larger file as binary, so that one dump does not use up the room for all the others. */
-const LARGE_FILE = { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'core.bigFileThreshold', GIT_CONFIG_VALUE_0: '4m' };
+const LARGE_FILE = ['core.bigFileThreshold=4m'];
 const STATUSES: Record<string, IChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 const SECTION_START = 'diff --git ';
+
+export const NO_COMPARISON: IComparison = {
+  fromTree: null,
+  toTree: null,
+  gitDirectory: null,
+  files: [],
+  fileCount: 0,
+  isTruncated: false,
+};
 
 export const ABSENT = '000000';
 export const SUBMODULE = '160000';
@@ -19,6 +28,7 @@ export interface IChange {
   oldMode: string;
   newMode: string;
   oldObject: string;
+  newObject: string;
 }
 
 /** Takes the `--raw` records off the start of `fields`. */
@@ -26,12 +36,14 @@ function takeChanges(fields: string[]): IChange[] {
   const changes: IChange[] = [];
   let at = 0;
   while (fields[at]?.startsWith(':')) {
-    const [oldMode = '', newMode = '', oldObject = '', , [letter = ''] = ''] = fields[at++]?.slice(1).split(' ') ?? [];
+    const [oldMode = '', newMode = '', oldObject = '', newObject = '', [letter = ''] = ''] =
+      fields[at++]?.slice(1).split(' ') ?? [];
     const oldPath = fields[at++] ?? '';
     changes.push({
       oldMode,
       newMode,
       oldObject,
+      newObject,
       letter,
       oldPath,
       path: letter === 'R' ? (fields[at++] ?? '') : oldPath,
@@ -61,18 +73,18 @@ export async function touchedPaths(git: Git, pairs: [from: string, to: string][]
   return new Set(fields.map((field) => field.replace(/^([\da-f]{40,64} [\da-f]{40,64}\n)+/, '')));
 }
 
-/** With `only`, files that are at none of those paths are left out. */
+/** `git` runs in one of our own repositories. With `only`, files that are at none of those paths are left out. */
 export async function compareTrees(
   git: Git,
   from: string,
   to: string,
   pathspecs: readonly string[],
   only?: ReadonlySet<string>,
-): Promise<Pick<ITurnDiff, 'files' | 'isTruncated'>> {
+): Promise<IComparison> {
   const args = (...format: string[]): string[] => ['diff-tree', '-r', '-M', ...format, from, to, '--', ...pathspecs];
   const [fields, patch] = await Promise.all([
-    git.fields(args('-z', '--raw', '--numstat'), { env: LARGE_FILE }),
-    git.run(args('--patch'), { env: LARGE_FILE, cutAtBytes: MAX_PATCH_BYTES }),
+    git.fields(args('-z', '--raw', '--numstat'), { settings: LARGE_FILE }),
+    git.run(args('--patch'), { settings: LARGE_FILE, cutAtBytes: MAX_PATCH_BYTES }),
   ]);
   const sections = `\n${patch.stdout}`
     .replace(/\n$/, '')
@@ -100,5 +112,6 @@ export async function compareTrees(
     return [file];
   });
   const files = all.slice(0, MAX_FILES);
-  return { files, isTruncated: all.length > files.length || files.some(({ diff }) => diff === null) };
+  const isTruncated = all.length > files.length || files.some(({ diff }) => diff === null);
+  return { fromTree: from, toTree: to, gitDirectory: git.directory, files, fileCount: all.length, isTruncated };
 }

@@ -1,5 +1,8 @@
 import { spawn } from 'node:child_process';
+import { basename } from 'node:path';
+import { PassThrough, Readable, type Writable } from 'node:stream';
 import { HqError } from '../contracts/errors.ts';
+import { listSome } from '../contracts/files-changes.ts';
 import { ignore } from '../platform/async.ts';
 import { findExecutable, type IEnvironment } from '../platform/environment.ts';
 import { withoutGitLocation } from '../platform/git.ts';
@@ -11,6 +14,7 @@ const SETTINGS = [
   'core.fsmonitor=false',
   'core.ignoreStat=false',
   'core.quotePath=false',
+  'log.showSignature=false',
   'core.safecrlf=false',
   'core.splitIndex=false',
   'gc.auto=0',
@@ -18,8 +22,12 @@ const SETTINGS = [
 ];
 
 export interface IGitOptions {
-  input?: string | Buffer;
+  input?: string | Buffer | Readable;
+  /** Takes what Git prints, which is then not kept. */
+  output?: Writable;
   env?: IEnvironment;
+  /** Each is `name=value`, for this command alone. */
+  settings?: readonly string[];
   /** The exit statuses, besides 0, that are an answer and no failure. */
   answers?: readonly number[];
   /** Git is stopped once it has written this much, and that is no failure. */
@@ -44,11 +52,18 @@ export class Git {
   readonly directory: string;
   readonly #env: IEnvironment;
   readonly #signal: AbortSignal | undefined;
+  readonly #settings: readonly string[];
 
-  private constructor(directory: string, env: IEnvironment, signal: AbortSignal | undefined) {
+  private constructor(
+    directory: string,
+    env: IEnvironment,
+    signal: AbortSignal | undefined,
+    settings: readonly string[] = [],
+  ) {
     this.directory = directory;
     this.#env = env;
     this.#signal = signal;
+    this.#settings = settings;
   }
 
   static in(directory: string, env: IEnvironment, signal?: AbortSignal): Git {
@@ -56,7 +71,12 @@ export class Git {
   }
 
   with(env: IEnvironment, directory: string = this.directory): Git {
-    return new Git(directory, { ...this.#env, ...env }, this.#signal);
+    return new Git(directory, { ...this.#env, ...env }, this.#signal, this.#settings);
+  }
+
+  /** The same, with more settings, each as `name=value`. */
+  configured(settings: readonly string[]): Git {
+    return new Git(this.directory, this.#env, this.#signal, [...this.#settings, ...settings]);
   }
 
   /** What it prints, without the last line feed. */
@@ -75,28 +95,83 @@ export class Git {
     return (await this.run(args, options)).stdout.toString('latin1').split('\0').slice(0, -1);
   }
 
+  /** The lines that it prints. */
+  async lines(args: readonly string[], options?: IGitOptions): Promise<string[]> {
+    return (await this.text(args, options)).split('\n').filter(Boolean);
+  }
+
+  /** The same, without the variables that `with` added to choose a repository, an index or a store of objects. */
+  at(directory: string): Git {
+    return Git.in(directory, this.#env, this.#signal);
+  }
+
   run(args: readonly string[], options: IGitOptions = {}): Promise<IGitOutput> {
-    const { input, answers = [], cutAtBytes, runsHooks } = options;
     const path = findExecutable('git', this.#env);
     if (!path) return Promise.reject(gitRefusal('Worktrees and checkpoints need git, which is not on PATH.'));
-    const settings = [...SETTINGS, ...(runsHooks ? [] : ['core.hooksPath=/dev/null'])].flatMap((each) => ['-c', each]);
-    const env = { ...this.#env, GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C', ...options.env };
-    const child = spawn(path, ['-C', this.directory, ...settings, ...args], { cwd: '/', env, signal: this.#signal });
+    const settings = [
+      ...SETTINGS,
+      ...(options.runsHooks ? [] : ['core.hooksPath=/dev/null']),
+      ...this.#settings,
+      ...(options.settings ?? []),
+    ];
+    const all = ['-C', this.directory, ...settings.flatMap((each) => ['-c', each]), ...args];
+    const env = { GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C', ...options.env };
+    return this.#spawn(`git ${args[0]}`, path, all, { ...options, env });
+  }
+
+  /** Pipes what one command prints into a command of `receiver`, and gives what that prints. */
+  async transfer(
+    args: readonly string[],
+    options: IGitOptions,
+    receiver: Git,
+    receiverArgs: readonly string[],
+  ): Promise<string> {
+    const pipe = new PassThrough();
+    const sending = this.run(args, { ...options, output: pipe }).finally(() => pipe.end());
+    // A receiver that fails must not leave the sender waiting for it to read.
+    const receiving = receiver.text(receiverArgs, { input: pipe }).finally(() => pipe.unpipe().resume());
+    await Promise.allSettled([sending, receiving]);
+    return sending.then(() => receiving);
+  }
+
+  /** Runs a hook's file in this directory, as Git would. It rejects with what the hook printed. */
+  async runHook(path: string, args: readonly string[], env: IEnvironment = {}): Promise<void> {
+    // The shell runs a script that has no `#!` line, as Git does.
+    const script = ['-c', 'cd "$1" && shift && "$@" >&2', 'sh', this.directory, path, ...args];
+    await this.#spawn(`The ${basename(path)} hook`, '/bin/sh', script, { env }, '');
+  }
+
+  #spawn(
+    name: string,
+    path: string,
+    args: string[],
+    { input, output, answers = [], cutAtBytes, env }: IGitOptions,
+    where: string = ` in ${this.directory}`,
+  ): Promise<IGitOutput> {
+    const child = spawn(path, args, { cwd: '/', env: { ...this.#env, ...env }, signal: this.#signal });
     const chunks: Buffer[] = [];
     let [size, stderr, isCut] = [0, '', false];
-    child.stdin.on('error', ignore).end(input);
+    child.stdin.on('error', ignore);
+    if (input instanceof Readable) input.pipe(child.stdin);
+    else child.stdin.end(input);
+    if (output) child.stdout.pipe(output);
     child.stderr.setEncoding('utf8').on('data', (text: string): void => {
       stderr = lastOfText(stderr + text, MAX_REASON_CHARACTERS);
     });
     child.stdout.on('data', (chunk: Buffer): void => {
-      if (isCut) return;
+      if (isCut || output) return;
       chunks.push(chunk);
       size += chunk.length;
       isCut = size > (cutAtBytes ?? MAX_OUTPUT_BYTES);
       if (isCut) child.kill();
     });
     return new Promise((resolve, reject): void => {
-      child.on('error', (cause) => reject(gitRefusal(`git ${args[0]} was stopped, or could not start.`, cause)));
+      child.on('error', (cause): void => {
+        const fail = (): void => reject(gitRefusal(`${name} was stopped, or could not start.`, cause));
+        // The caller cleans up after a Git that was stopped, so it must have ended by then.
+        if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) fail();
+        else child.once('exit', fail);
+      });
       child.on('close', (status: number | null): void => {
         const isAnswer = isCut ? cutAtBytes !== undefined : status === 0 || answers.includes(status ?? -1);
         const reason = isCut
@@ -106,7 +181,7 @@ export class Git {
               .replace(/\s+/g, ' ')
               .trim();
         if (isAnswer) resolve({ status: status ?? 0, stdout: Buffer.concat(chunks), isCut });
-        else reject(gitRefusal(`git ${args[0]} failed in ${this.directory}: ${reason}`));
+        else reject(gitRefusal(`${name} failed${where}: ${reason || `status ${status}`}`));
       });
     });
   }
@@ -118,6 +193,10 @@ export function readable(field: string): string {
 }
 
 export function nameSome(fields: readonly string[]): string {
-  const shown = fields.slice(0, 8).map(readable);
-  return shown.join(', ') + (fields.length > shown.length ? ` and ${fields.length - shown.length} more` : '');
+  return listSome(fields.map(readable));
+}
+
+/** A path as `Git.fields` would give it. */
+export function toField(path: string): string {
+  return Buffer.from(path).toString('latin1');
 }

@@ -2,9 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { copyFile, mkdir, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ICheckout } from './checkout.ts';
-import { listChanges } from './diff.ts';
 import type { Git } from './git.ts';
-import { isAtOrUnder, statsOf, toInput } from './paths.ts';
+import { toInput } from './paths.ts';
 
 /** A checkout, seen through an index of our own. */
 export interface IPrivateIndex extends AsyncDisposable {
@@ -13,16 +12,10 @@ export interface IPrivateIndex extends AsyncDisposable {
   git: Git;
 }
 
-/** The files of a checkout at one moment. */
-export interface IReading extends IPrivateIndex {
-  tree: string;
-  /** The ignored files and folders, and what Git could not add. */
-  unrecorded: string[];
-}
-
 /** The real index is only copied, for what it knows to be unchanged, and without its orders to overlook a file. */
 export async function copyIndex({ git: own, gitDirectory }: ICheckout, scratch: string): Promise<IPrivateIndex> {
-  const [real, index] = [join(gitDirectory, 'index'), join(scratch, randomUUID())];
+  const real = join(gitDirectory, 'index');
+  const index = join(scratch, randomUUID());
   const git = own.with({ GIT_INDEX_FILE: index });
   await mkdir(scratch, { recursive: true, mode: 0o700 });
   const stats = await stat(real).catch(() => null);
@@ -43,32 +36,9 @@ export function readStatus(git: Git, ...options: string[]): Promise<string[]> {
   return git.fields(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', ...options]);
 }
 
-/** Stores as a tree every file that is not ignored, and those of the tree `earlier` that have become so. */
-export async function readFiles(checkout: ICheckout, scratch: string, earlier?: string): Promise<IReading> {
-  const { pathspecs } = checkout;
-  const copy = await copyIndex(checkout, scratch);
-  const { git } = copy;
-  try {
-    // Status 1 says that it passed over something, such as an unreadable file or a nested repository with no commit.
-    await git.run(['add', '--all', '--sparse', '--ignore-errors', '--', ...pathspecs], { answers: [1] });
-    const status = await readStatus(git, '--ignored=matching', '--ignore-submodules=all', '--', ...pathspecs);
-    const marked = (mark: RegExp): string[] =>
-      status.filter((each) => mark.test(each)).map((each) => each.slice(3).replace(/\/$/, ''));
-    const [tree, ignored] = [await git.text(['write-tree']), new Set(marked(/^!/))];
-    const hidden = (earlier && ignored.size > 0 ? await listChanges(git, earlier, tree, pathspecs) : [])
-      .filter(({ letter, path }) => letter === 'D' && isAtOrUnder(path, ignored) && statsOf(git, path)?.isFile())
-      .map(({ path }) => path);
-    const reading = { ...copy, tree, unrecorded: marked(/^[!?]/) };
-    if (hidden.length === 0) return reading;
-    await git.run(['update-index', '--add', '-z', '--stdin'], toInput(hidden));
-    return { ...reading, tree: await git.text(['write-tree']) };
-  } catch (error) {
-    await copy[Symbol.asyncDispose]();
-    throw error;
-  }
-}
-
-export async function currentTree(checkout: ICheckout, scratch: string, earlier?: string): Promise<string> {
-  await using reading = await readFiles(checkout, scratch, earlier);
-  return reading.tree;
+/** Adds to the index all that `git add --all` would, and gives the tree that a commit would have. */
+export async function stageAll({ git }: IPrivateIndex): Promise<string> {
+  // Status 1 says that it passed over something, such as an unreadable file or a nested repository with no commit.
+  await git.run(['add', '--all', '--sparse', '--ignore-errors'], { answers: [1] });
+  return git.text(['write-tree']);
 }

@@ -2,13 +2,17 @@ import { existsSync } from 'node:fs';
 import type { IPlace } from '../actions/ledger/threads.ts';
 import type { IHqRequest } from '../contracts/commands.ts';
 import { conflict, HqError } from '../contracts/errors.ts';
+import { listSome } from '../contracts/files-changes.ts';
 import type { IPage } from '../contracts/primitives.ts';
 import type { ITurnDiff, IWorktreeStatus } from '../contracts/worktrees.ts';
-import { type ICheckpoint, listCheckpoints } from './checkpoints.ts';
-import { compareTrees, touchedPaths } from './diff.ts';
-import { currentTree } from './reading.ts';
+import type { ICheckpoint, ISnapshot } from './checkpoints.ts';
+import { compareTrees, NO_COMPARISON, touchedPaths } from './diff.ts';
+import { planMerge } from './merge-plan.ts';
 import { measureWork } from './removal.ts';
 import type { Repositories } from './repositories.ts';
+import { takeSnapshot } from './snapshot.ts';
+import { warningsOf } from './turn-checkpoints.ts';
+import { missingCheckpoint } from './undo-plan.ts';
 
 export function noCheckpoints({ name }: IPlace): HqError {
   const message = `Thread ${name} keeps no checkpoints. Create a thread with a worktree, or with checkpoints.`;
@@ -33,49 +37,62 @@ export async function listWorktrees(
   return { data, nextCursor };
 }
 
-export async function readDiff(repositories: Repositories, request: IHqRequest<'turn-diff'>): Promise<ITurnDiff> {
-  const { store } = repositories.services;
-  const { threadId } = request;
-  const place = await store.call('readPlace', threadId);
-  const { worktree } = place;
-  const turn = await store.call('findChosenTurn', request);
-  if (!place.hasCheckpoints && (turn || !worktree)) throw noCheckpoints(place);
-  const { git, pathspecs } = await repositories.historyOf(place);
-  const all = await listCheckpoints(git, threadId);
-  const now = async (): Promise<string> => currentTree(await repositories.checkoutOf(place), repositories.scratch);
-  const endOf = async (index: number): Promise<string> => all[index]?.after ?? all[index + 1]?.before ?? now();
-  const subject = { threadId, actionId: turn?.id ?? null, turnId: turn?.turnId ?? null };
-  const compare = async (
-    fromTree: string,
-    toTree: string,
-    isFinal: boolean,
-    only?: Set<string>,
-  ): Promise<ITurnDiff> => ({
-    ...{ ...subject, fromTree, toTree, isFinal },
-    ...(await compareTrees(git, fromTree, toTree, pathspecs, only)),
-  });
+/** What a thread's checkpoints lack. A turn that has none is known from the ledger. */
+function warningsOfThread(all: ICheckpoint[], inputIds: string[]): string[] {
+  const recorded = new Set(all.map(({ actionId }) => actionId));
+  const missing = inputIds.filter((id) => !recorded.has(id));
+  return [
+    ...all.flatMap((each) => warningsOf(each, `Action ${each.actionId}`)),
+    ...(missing.length > 0 ? [`The checkpoints of these actions were pruned or lost: ${listSome(missing)}.`] : []),
+  ];
+}
 
-  if (turn) {
-    const index = all.findIndex(({ actionId }) => actionId === turn.id);
-    const found: ICheckpoint | undefined = all[index];
-    if (found) return compare(found.before, await endOf(index), found.after !== undefined);
-    throw conflict(
-      `Action ${turn.id} has no checkpoint. It has not run, was pruned, or Git failed then, which hq.log would show.`,
-    );
+export async function readDiff(repositories: Repositories, request: IHqRequest<'turn-diff'>): Promise<ITurnDiff> {
+  const { services, checkpoints, scratch } = repositories;
+  const { threadId } = request;
+  const place = await services.store.call('readPlace', threadId);
+  const { worktree } = place;
+  const turn = await services.store.call('findChosenTurn', request);
+  if (!place.hasCheckpoints && (turn || !worktree)) throw noCheckpoints(place);
+  const subject = { threadId, actionId: turn?.id ?? null, turnId: turn?.turnId ?? null };
+  // All that is in a worktree is its thread's work, and what matters of it is what a merge would do.
+  if (!turn && worktree && !worktree.isRemoved && existsSync(worktree.path)) {
+    const { preview } = await planMerge(await repositories.mergeSourceOf(place, worktree), undefined);
+    const { fromTree, toTree, gitDirectory, files, fileCount, isTruncated, refusal } = preview;
+    const warnings = refusal ? [`It cannot be merged now. ${refusal}`] : [];
+    return { ...subject, fromTree, toTree, gitDirectory, files, fileCount, isTruncated, isFinal: false, warnings };
   }
-  // All that is in a worktree is its thread's work, whenever it was done.
-  if (worktree && existsSync(worktree.path))
-    return compare(await git.text(['rev-parse', `${worktree.baseCommit}^{tree}`]), await now(), false);
-  const [first, last] = [all[0], all.at(-1)];
-  if (!first || !last)
-    return { ...subject, fromTree: null, toTree: null, isFinal: true, files: [], isTruncated: false };
-  const pairs = await Promise.all(
-    all.map(async ({ before }, index): Promise<[string, string]> => [before, await endOf(index)]),
-  );
-  return compare(
-    first.before,
-    pairs.at(-1)?.[1] ?? first.before,
-    last.after !== undefined,
-    await touchedPaths(git, pairs),
-  );
+
+  const records = checkpoints.records.list(threadId);
+  const all = records.filter((each): each is ICheckpoint & { before: ISnapshot } => each.before !== undefined);
+  const chosen = turn ? all.filter(({ actionId }) => actionId === turn.id) : all;
+  if (turn && chosen.length === 0)
+    throw conflict(
+      missingCheckpoint(
+        turn.id,
+        records.find(({ actionId }) => actionId === turn.id),
+      ),
+    );
+  const warnings = turn
+    ? warningsOfThread(chosen, [])
+    : warningsOfThread(records, await services.store.call('listRanInputs', threadId));
+  const [first] = chosen;
+  if (!first) return { ...subject, ...NO_COMPARISON, isFinal: true, warnings };
+
+  const now = async (): Promise<ISnapshot> =>
+    checkpoints.withIndex(await repositories.checkoutOf(place), (indexed) => takeSnapshot(indexed, scratch, {}));
+  const pairs: [from: string, to: string][] = [];
+  for (const each of chosen) {
+    const end = each.after ?? all.find(({ number }) => number > each.number)?.before ?? (await now());
+    pairs.push([each.before.tree, end.tree]);
+  }
+  const store = checkpoints.open(repositories.git('/'), first.objectFormat);
+  const only = turn
+    ? undefined
+    : await touchedPaths(
+        store,
+        pairs.filter(([from, to]) => from !== to),
+      );
+  const comparison = await compareTrees(store, first.before.tree, pairs.at(-1)?.[1] ?? '', first.pathspecs, only);
+  return { ...subject, ...comparison, isFinal: chosen.at(-1)?.after !== undefined, warnings };
 }

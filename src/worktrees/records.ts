@@ -1,22 +1,19 @@
-import { dirname } from 'node:path';
 import { requireReceipt } from '../actions/ledger/receipts.ts';
-import { type IPlace, type IThreadRecord, placeOf, requireThread } from '../actions/ledger/threads.ts';
+import { checkVisible, type IPlace, type IThreadRecord, placeOf, requireThread } from '../actions/ledger/threads.ts';
 import { HqError, invalidRequest } from '../contracts/errors.ts';
 import type { IPage } from '../contracts/primitives.ts';
 import type { IReceiptSummary } from '../contracts/receipts.ts';
+import type { IFilesChange } from '../contracts/worktrees.ts';
 import type { IDatabase } from '../platform/sqlite.ts';
 import { type IPageRequest, readPage } from '../store/pages.ts';
 import { allRecords, getRecord } from '../store/records.ts';
 import { IS_VISIBLE } from '../store/visibility.ts';
+import { PLACE_OPERATIONS } from './place-records.ts';
 
 export interface ITurnChoice {
   threadId: string;
   turnId?: string | undefined;
   actionId?: string | undefined;
-}
-
-function readPlace(db: IDatabase, threadId: string): IPlace {
-  return placeOf(requireThread(db, threadId));
 }
 
 /** Null when no turn is named. */
@@ -36,14 +33,55 @@ function listWorktrees(db: IDatabase, page: IPageRequest): IPage<IThreadRecord> 
   return readPage(db, page, 'worktrees', select, []);
 }
 
-/** Each workspace that has had a worktree, with the folder that holds them. */
-function listWorktreeFolders(db: IDatabase): { folder: string; workspaceRoot: string }[] {
-  const rows = db.all<{ path: string; workspaceRoot: string }>(
-    "SELECT json_extract(record, '$.worktree.path') AS path, workspace_root AS workspaceRoot FROM hq_thread WHERE path IS NOT NULL",
-  );
-  return [...new Map(rows.map(({ path, workspaceRoot }) => [dirname(path), workspaceRoot]))].map(
-    ([folder, workspaceRoot]) => ({ folder, workspaceRoot }),
-  );
+/** A thread's place, with what a note or a migration needs besides. */
+export interface IPlaceRecord extends IPlace {
+  provider: string;
+  /** Where its worktree, or its workspace, was before it moved. Its CLI may have filed history under those. */
+  formerFolders: string[];
+}
+
+function toPlaceRecord(thread: IThreadRecord): IPlaceRecord {
+  return { ...placeOf(thread), provider: thread.provider, formerFolders: thread.internal.formerFolders ?? [] };
+}
+
+function readPlace(db: IDatabase, threadId: string): IPlaceRecord {
+  return toPlaceRecord(requireThread(db, threadId));
+}
+
+/** Every thread with a worktree, with checkpoints or with a former folder, whatever its workspace. */
+function listPlaces(db: IDatabase): IPlaceRecord[] {
+  const sql = `SELECT record FROM hq_thread WHERE json_extract(record, '$.hasCheckpoints')
+    OR json_extract(record, '$.worktree.path') IS NOT NULL OR json_extract(record, '$.internal.formerFolders') IS NOT NULL`;
+  return allRecords<IThreadRecord>(db, sql).map(toPlaceRecord);
+}
+
+function listWorkspaces(db: IDatabase): string[] {
+  return db.all<{ path: string }>('SELECT DISTINCT workspace_root AS path FROM hq_thread').map(({ path }) => path);
+}
+
+/** The IDs of the inputs that reached the agent or may have, newest first. */
+function listRanInputs(db: IDatabase, threadId: string): string[] {
+  const sql = `SELECT id FROM hq_action WHERE thread_id = ? AND json_extract(record, '$.commandKind') IN ('message', 'queue')
+    AND json_extract(record, '$.delivery') IN ('acknowledged', 'uncertain') ORDER BY position DESC`;
+  return db.all<{ id: string }>(sql, threadId).map(({ id }) => id);
+}
+
+/** Saved before the change begins, so that it is known after a crash too. */
+function saveFilesChange(db: IDatabase, { actionId, change }: { actionId: string; change: IFilesChange }): void {
+  db.run("INSERT INTO hq_action_body VALUES (?, 'files-change', ?)", actionId, JSON.stringify(change));
+}
+
+function readFilesChange(db: IDatabase, actionId: string): IFilesChange {
+  const { threadId, delivery } = requireReceipt(db, actionId);
+  checkVisible(db, threadId);
+  const sql = "SELECT record FROM hq_action_body WHERE action_id = ? AND part = 'files-change'";
+  const change = delivery === 'failed' ? undefined : getRecord<IFilesChange>(db, sql, actionId);
+  if (!change)
+    throw new HqError(
+      'JG_AGENT_HQ_NOT_FOUND',
+      `Action ${actionId} has no record of a merge, an undo or a removal. See its receipt.`,
+    );
+  return change;
 }
 
 function listOldCheckpointed(db: IDatabase, before: number): IPlace[] {
@@ -57,8 +95,13 @@ export const WORKTREE_OPERATIONS = {
   readPlace,
   findChosenTurn,
   listWorktrees,
-  listWorktreeFolders,
+  listPlaces,
+  listWorkspaces,
+  listRanInputs,
+  saveFilesChange,
+  readFilesChange,
   listOldCheckpointed,
+  ...PLACE_OPERATIONS,
 };
 
 export type IWorktreeOperations = typeof WORKTREE_OPERATIONS;

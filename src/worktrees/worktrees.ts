@@ -1,55 +1,68 @@
 import { rm } from 'node:fs/promises';
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import type { IWorktreePlan } from '../actions/ledger/admit-files.ts';
 import type { IEffectOf } from '../actions/ledger/effects.ts';
 import type { IPlace } from '../actions/ledger/threads.ts';
 import type { IThreadFiles } from '../actions/services.ts';
 import type { IHandlers } from '../contracts/commands.ts';
 import { HqError, invalidRequest } from '../contracts/errors.ts';
+import { checkRemovalConfirmed } from '../contracts/files-changes.ts';
 import type { IWorktreeOption, WORKTREE_COMMANDS } from '../contracts/worktrees.ts';
-import { awakeTimeout, Lanes } from '../platform/async.ts';
+import { Lanes, settlesWithin } from '../platform/async.ts';
 import { isInsideAny } from '../platform/files.ts';
-import { sha256 } from '../platform/hash.ts';
-import { statePaths } from '../platform/state-root.ts';
-import { notSent } from '../providers/native-cli.ts';
-import { commitWork } from './checkout.ts';
-import { dropCheckpoints, nextKey, saveMarks } from './checkpoints.ts';
-import { checkInPlace, checkNewBranch, commitOf, currentBranch, ensureWorktree } from './lifecycle.ts';
-import { merge } from './merge.ts';
-import { currentTree, type IReading, readFiles } from './reading.ts';
-import { listWorktrees, noCheckpoints, readDiff } from './reads.ts';
+import { commitOf, currentBranch, draftCommit, identityFor } from './checkout.ts';
+import { FileChanges } from './file-changes.ts';
+import { requireUsableGit } from './git-version.ts';
+import { checkInPlace, checkNewBranch, ensureWorktree } from './lifecycle.ts';
+import { copyIndex, stageAll } from './reading.ts';
+import { listWorktrees, readDiff } from './reads.ts';
+import type { IPlaceRecord } from './records.ts';
 import { removeWorktree } from './removal.ts';
 import { type IWorktreeServices, Repositories } from './repositories.ts';
-import { undo } from './undo.ts';
-import { saveUnrecorded } from './unrecorded.ts';
+import { TurnCheckpoints } from './turn-checkpoints.ts';
+import { Whereabouts } from './whereabouts.ts';
+
+/** How long a start waits for old checkpoints to be moved. After that, only the threads that need them wait. */
+const MIGRATION_WAIT_MS = 10_000;
 
 /** Worktrees and checkpoints, as the runtime wires them in. */
 export class Worktrees implements IThreadFiles {
   readonly handlers: Pick<IHandlers, keyof typeof WORKTREE_COMMANDS> = {
     worktrees: (request) => listWorktrees(this.#repositories, request),
-    'turn-diff': (request) => readDiff(this.#repositories, request),
+    'turn-diff': (request) => this.#placeOf(request.threadId).then(() => readDiff(this.#repositories, request)),
+    'thread-undo-preview': async (request) => this.#changes.previewUndo(await this.#placeOf(request.threadId), request),
+    'worktree-merge-preview': async ({ threadId, into }) =>
+      this.#changes.previewMerge(await this.#placeOf(threadId), into),
+    'worktree-remove-preview': async ({ threadId }) => this.#changes.previewRemoval(await this.#placeOf(threadId)),
+    'files-change': ({ actionId }) => this.#services.store.call('readFilesChange', actionId),
+    'workspace-move': ({ from, to }) => this.#whereabouts.attach(from, to),
   };
   readonly #services: IWorktreeServices;
   readonly #repositories: Repositories;
+  readonly #whereabouts: Whereabouts;
+  readonly #changes: FileChanges;
+  readonly #turns: TurnCheckpoints;
   /** One for each repository, whose branches and checkout take one change at a time. */
   readonly #lanes = new Lanes();
-  /** By thread, the turns that have their first checkpoint. */
-  readonly #open = new Map<string, { place: IPlace; key: string; before: string }>();
 
   constructor(services: IWorktreeServices) {
     this.#services = services;
     this.#repositories = new Repositories(services);
+    this.#whereabouts = new Whereabouts(this.#repositories);
+    this.#changes = new FileChanges(this.#repositories);
+    this.#turns = new TurnCheckpoints(this.#repositories);
   }
 
   async start(): Promise<void> {
-    const { store, folders } = this.#services;
-    for (const { folder, workspaceRoot } of await store.call('listWorktreeFolders', undefined))
-      folders.add(folder, workspaceRoot);
-    await rm(this.#repositories.scratch, { recursive: true, force: true });
+    await rm(this.#repositories.scratch, { recursive: true, force: true, maxRetries: 3 });
+    this.#repositories.checkpoints.recover();
+    await this.#whereabouts.start();
+    await settlesWithin(this.#whereabouts.moveAllOldCheckpoints(), MIGRATION_WAIT_MS);
   }
 
   async plan(workspaceRoot: string, option: IWorktreeOption): Promise<IWorktreePlan | undefined> {
-    const { allowedRoots, stateRoot, folders } = this.#services;
+    const { allowedRoots, folders } = this.#services;
+    await requireUsableGit(this.#repositories.git(workspaceRoot));
     const { git } = await this.#repositories.checkoutOf({ workspaceRoot, worktree: null });
     if (
       (await git.textOrNull(['check-ignore', '-q', `./${relative(git.directory, workspaceRoot)}`])) !== null &&
@@ -73,10 +86,13 @@ export class Worktrees implements IThreadFiles {
       );
     if (branch !== undefined) await checkNewBranch(git, branch);
     const taken = await git.text(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads/hq', 'refs/heads/hq-*']);
-    const folder = join(statePaths(stateRoot).worktrees, sha256(workspaceRoot).slice(0, 8));
+    const folder = this.#whereabouts.folderFor(workspaceRoot);
     folders.add(folder, workspaceRoot);
     return {
-      ...{ repositoryRoot, baseCommit, branch, folder },
+      repositoryRoot,
+      baseCommit,
+      branch,
+      folder,
       baseBranch: await currentBranch(git),
       subfolder: relative(repositoryRoot, workspaceRoot),
       takenBranches: taken.split('\n'),
@@ -94,93 +110,76 @@ export class Worktrees implements IThreadFiles {
     const plan = await this.plan(workspaceRoot ?? parent.workspaceRoot, true);
     if (!plan || plan.repositoryRoot !== parent.worktree?.repositoryRoot) return plan;
     const checkout = await this.#repositories.checkoutOf(parent);
-    const tree = await currentTree(checkout, this.#repositories.scratch);
-    const { work } = await commitWork(checkout.git, tree, `Work of thread ${parent.name} so far`);
+    const { git } = checkout;
+    await using staged = await copyIndex(checkout, this.#repositories.scratch);
+    const tree = await stageAll(staged);
+    const [head = '', headTree] = await git.lines(['rev-parse', 'HEAD', 'HEAD^{tree}']);
+    const message = `Work of thread ${parent.name} so far`;
+    const work = tree === headTree ? head : await draftCommit(git, tree, head, message, await identityFor(git));
     return { ...plan, baseCommit: work, baseBranch: parent.worktree.baseBranch };
   }
 
-  async open({ worktree }: IPlace, isNew: boolean, signal: AbortSignal): Promise<void> {
-    if (worktree)
-      await this.#lanes.run(worktree.repositoryRoot, () =>
-        ensureWorktree(this.#repositories.of(worktree, signal), worktree, isNew),
-      );
+  async open(place: IPlace, isNew: boolean, signal: AbortSignal): Promise<void> {
+    const { threadId, workspaceRoot, worktree, hasCheckpoints } = place;
+    const { store } = this.#services;
+    this.#whereabouts.rememberProjects([workspaceRoot]);
+    if (!worktree && !hasCheckpoints) return;
+    await requireUsableGit(this.#repositories.git(workspaceRoot));
+    this.#whereabouts.remember(await this.#placeOf(threadId));
+    if (!worktree) return;
+    const warnings = await this.#lanes.run(worktree.repositoryRoot, () =>
+      ensureWorktree(this.#repositories.of(worktree, signal), worktree, isNew),
+    );
+    const warning = warnings?.join(' ') || undefined;
+    if (warnings && warning !== worktree.warning) await store.call('setWorktreeWarning', { threadId, warning });
   }
 
-  async discard({ threadId, worktree }: IPlace): Promise<void> {
+  async discard(place: IPlace): Promise<void> {
+    const { threadId, worktree } = place;
     if (!worktree) return;
+    const remove = async (): Promise<void> => {
+      checkRemovalConfirmed(await this.#changes.previewRemoval(place), {});
+      await removeWorktree(this.#repositories, worktree);
+    };
     await this.#lanes
-      .run(worktree.repositoryRoot, () => removeWorktree(this.#repositories, worktree, false))
+      .run(worktree.repositoryRoot, remove)
       .catch((error: unknown) => this.#services.log(`The worktree of thread ${threadId} is left`, error));
   }
 
   async beforeTurn(place: IPlace, actionId: string): Promise<void> {
-    const { threadId, worktree, hasCheckpoints } = place;
-    this.#open.delete(threadId);
-    if (worktree) checkInPlace(worktree);
-    if (!hasCheckpoints) return;
-    await this.#checkpoint(place, undefined, async (reading): Promise<void> => {
-      const { git, tree: before } = reading;
-      const [key, unrecorded] = await Promise.all([nextKey(git, threadId, actionId), saveUnrecorded(reading)]);
-      await saveMarks(git, [
-        [key, 'before', before],
-        [key, 'unrecorded', unrecorded],
-      ]);
-      this.#open.set(threadId, { place, key, before });
-    });
+    if (place.worktree) checkInPlace(place.worktree);
+    if (place.hasCheckpoints) await this.#turns.begin(place, actionId);
   }
 
-  async afterTurn(threadId: string): Promise<void> {
-    const turn = this.#open.get(threadId);
-    this.#open.delete(threadId);
-    if (turn)
-      await this.#checkpoint(turn.place, turn.before, ({ git, tree }) => saveMarks(git, [[turn.key, 'after', tree]]));
+  afterTurn(threadId: string): Promise<void> {
+    return this.#turns.end(threadId);
   }
 
-  perform({ actionId, command, place }: IEffectOf<'files-call'>): Promise<void> {
-    const repositories = this.#repositories;
-    const { scratch } = repositories;
-    const { threadId, worktree, name } = place;
-    const untouched = (error: unknown): Promise<never> => Promise.reject(notSent(error));
-    return this.#lanes.run(worktree?.repositoryRoot ?? place.workspaceRoot, async (): Promise<void> => {
-      if (command.kind === 'worktree-remove')
-        return worktree ? removeWorktree(repositories, worktree, command.force === true) : undefined;
-      const checkout = await repositories.checkoutOf(place).catch(untouched);
-      if (command.kind === 'worktree-merge') {
-        const { into, message = `Work of thread ${name}` } = command;
-        return worktree ? merge(repositories.of(worktree), checkout, worktree, { into, message }, scratch) : undefined;
-      }
-      if (!place.hasCheckpoints) throw noCheckpoints(place);
-      const turn = await this.#services.store.call('findChosenTurn', command).catch(untouched);
-      await undo(checkout, { threadId, actionId, targetId: turn?.id, scratch });
+  async perform(effect: IEffectOf<'files-call'>): Promise<void> {
+    const { worktree, workspaceRoot } = effect.place;
+    await this.#lanes.run(worktree?.repositoryRoot ?? workspaceRoot, async (): Promise<void> => {
+      await this.#whereabouts.moveOldCheckpoints(effect.place);
+      await this.#changes.perform(effect);
     });
   }
 
   /** Drops the checkpoints of threads that were closed before this time. */
   async prune(before: number): Promise<void> {
     const { store, log } = this.#services;
-    for (const place of await store.call('listOldCheckpointed', before))
-      await this.#repositories
-        .historyOf(place)
-        .then(({ git }) => dropCheckpoints(git, place.threadId))
-        .catch((error: unknown) => log(`The checkpoints of thread ${place.threadId} could not be pruned`, error));
+    const { checkpoints } = this.#repositories;
+    const kept = new Set(checkpoints.records.threadIds());
+    const old = (await store.call('listOldCheckpointed', before)).filter(({ threadId }) => kept.has(threadId));
+    for (const { threadId } of old) checkpoints.records.drop(threadId);
+    if (old.length > 0)
+      await checkpoints
+        .compact(this.#repositories.git('/'))
+        .catch((error: unknown) => log('The objects of pruned checkpoints could not be freed', error));
   }
 
-  /** A turn runs without its checkpoint rather than not at all. Half of its deadline is left for the agent. */
-  async #checkpoint(
-    place: IPlace,
-    earlier: string | undefined,
-    save: (reading: IReading) => Promise<void>,
-  ): Promise<void> {
-    const { providerTimeoutMs, threadEnvironments, log } = this.#services;
-    const deadline = awakeTimeout(Math.ceil(providerTimeoutMs / 2));
-    try {
-      const checkout = await threadEnvironments.asThread(place.threadId, () =>
-        this.#repositories.checkoutOf(place, deadline),
-      );
-      await using reading = await readFiles(checkout, this.#repositories.scratch, earlier);
-      await save(reading);
-    } catch (error) {
-      log(`A checkpoint of thread ${place.threadId} failed`, error);
-    }
+  /** Resolves once the thread's checkpoints are where this version looks for them. */
+  async #placeOf(threadId: string): Promise<IPlaceRecord> {
+    const place = await this.#services.store.call('readPlace', threadId);
+    if (place.hasCheckpoints) await this.#whereabouts.moveOldCheckpoints(place);
+    return place;
   }
 }

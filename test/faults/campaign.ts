@@ -6,7 +6,7 @@ const RECOVERY_SHARE = 0.3;
 const RECOVERY_MOMENTS = 5;
 
 /** The same seed gives the same trials. Which call a moment falls on can still vary with the machine's timing. */
-function randomFrom(seed) {
+export function randomFrom(seed) {
   let state = seed;
   return () => {
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;

@@ -1,16 +1,30 @@
-// `npm run faults [-- --faults 1000 --real 60 --seed N]`. `--trial JSON` repeats one that it printed.
+// `npm run faults [-- --faults 1000 --real 60 --git 10000 --seed N]`. `--trial JSON` and `--sequence N` repeat one that it printed.
 import { parseArgs } from 'node:util';
 import { campaign, ECHO_SUBJECTS, REAL_SUBJECTS, survey, trialsFor } from './campaign.ts';
+import { runSequences } from './git/campaign.ts';
 import { runTrial } from './trial.ts';
 
 const text = (fallback) => ({ type: 'string', default: fallback });
 const { values } = parseArgs({
-  options: { faults: text('1000'), real: text('60'), seed: text('1'), trial: { type: 'string' } },
+  options: {
+    faults: text('1000'),
+    real: text('60'),
+    git: text('10000'),
+    seed: text('1'),
+    sequence: { type: 'string' },
+    trial: { type: 'string' },
+  },
 });
 
 if (values.trial) {
   console.log(await runTrial(JSON.parse(values.trial)));
   process.exit(0);
+}
+
+if (values.sequence) {
+  const { broken } = await runSequences({ first: Number(values.sequence), count: 1 });
+  console.log(broken[0] ?? 'It broke no invariant');
+  process.exit(broken.length);
 }
 
 let brokenCount = 0;
@@ -36,6 +50,16 @@ for (const [name, subjects, count] of [
   console.log(
     `${count} faults ${JSON.stringify(faults)}, and ${duringRecovery} more kills during recovery: ${broken.length} broke an invariant`,
   );
+  brokenCount += broken.length;
+}
+if (Number(values.git) > 0) {
+  const onSequence = ({ done, failure }) => {
+    if (failure) console.log(`Broken: --sequence ${failure.seed}\n${failure.steps}\n${failure.error}`);
+    else if (done % 50 === 0) console.log(`${done} of ${values.git}`);
+  };
+  const first = Number(values.seed) * 1_000_000;
+  const { counts, broken } = await runSequences({ first, count: Number(values.git), lanes: 2, onSequence });
+  console.log(`${values.git} sequences on Git ${JSON.stringify(counts)}: ${broken.length} broke an invariant`);
   brokenCount += broken.length;
 }
 process.exit(brokenCount > 0 ? 1 : 0);

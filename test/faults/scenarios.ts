@@ -152,7 +152,7 @@ async function worktrees(client, place) {
   write(path, { undone: 'u\n' });
   await client.perform({ kind: 'interrupt', threadId });
   await client.reached(holding);
-  await client.perform({ kind: 'thread-undo', threadId });
+  await client.perform({ kind: 'thread-undo', threadId, unattributed: 'undo' });
   write(path, { merged: 'm\n' });
   for (const kind of ['worktree-merge', 'thread-close', 'worktree-remove']) await client.perform({ kind, threadId });
 }

@@ -66,12 +66,22 @@ export async function gitWorld(files, options) {
     const { worktree, workspaceRoot } = await thread.read();
     return Object.assign(thread, { path: worktree?.workingDirectory ?? workspaceRoot });
   };
-  world.turn = async (thread, change) => {
+  /** Of a function's changes, the agent's CLI reports those that `reported` names. */
+  world.turn = async (thread, change, reported = typeof change === 'function' ? [] : Object.keys(change)) => {
     const text = crypto.randomUUID();
     const sent = thread.send(text);
     const turn = await world.fake.turn(text);
     if (typeof change === 'function') await change(sent);
     else write(thread.path, change);
+    const files = reported.map((path) => ({ path, added: 1, removed: 0 }));
+    turn.session.events.item({
+      id: text,
+      turnId: turn.turnId,
+      kind: 'file-change',
+      text: '',
+      files,
+      outcome: 'succeeded',
+    });
     turn.complete();
     const { actionId, turnId } = await sent.result;
     return { actionId, turnId };

@@ -5,6 +5,7 @@ import { conflict, HqError, invalidRequest } from '../../contracts/errors.ts';
 import type { ISessionSettings, ISettingName, ISettingsChange } from '../../contracts/settings.ts';
 import { appendEvent } from '../../events/journal.ts';
 import type { IDatabase } from '../../platform/sqlite.ts';
+import { isHidden } from '../../store/visibility.ts';
 import type { IAdmission, IPreparedCommand } from './admission.ts';
 import { requireUnremoved, toWorktree } from './admit-files.ts';
 import type { IEffect } from './effects.ts';
@@ -62,7 +63,15 @@ function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: IS
 function reuse(
   db: IDatabase,
   thread: IThreadRecord,
-  { provider, workspaceRoot, settings = {}, rules, worktree, checkpoints }: IActionCommandOf<'thread-create'>,
+  {
+    provider,
+    workspaceRoot,
+    settings = {},
+    rules,
+    worktree,
+    worktreePlan,
+    checkpoints,
+  }: IPreparedCommand<'thread-create'>,
 ): IAdmission {
   checkVisible(db, thread.id);
   if (thread.provider !== provider || thread.workspaceRoot !== workspaceRoot) {
@@ -75,6 +84,13 @@ function reuse(
     throw conflict(
       `Thread ${thread.name} exists, with another choice of worktree or checkpoints. Choose another name.`,
     );
+  const { base, branch } = typeof worktree === 'object' ? worktree : {};
+  if (own && base !== undefined && worktreePlan?.baseCommit !== own.baseCommit)
+    throw conflict(
+      `Thread ${thread.name} exists, and its worktree began at ${own.baseCommit.slice(0, 12)}, which is not ${base}. Leave the base out to go on there, or remove the worktree to start afresh.`,
+    );
+  if (own && branch !== undefined && branch !== own.branch)
+    throw conflict(`Thread ${thread.name} exists, on the branch ${own.branch}. Use that, or choose another name.`);
   const differing = Object.entries(settings).find(
     ([name, value]) => !isDeepStrictEqual(thread.settings[name as ISettingName], value),
   );
@@ -90,12 +106,17 @@ function reuse(
   return { thread, delivery: 'acknowledged' };
 }
 
-function newThread(
+interface IThreadOrigin {
+  source?: IThreadRecord;
+  adopted?: { nativeId: string; title: string | undefined };
+}
+
+/** The record of a thread that has not opened yet. Nothing is saved. */
+export function draftThread(
   db: IDatabase,
   command: Omit<IPreparedCommand<'thread-create'>, 'kind'>,
-  actionId: string,
-  { source, adopted }: { source?: IThreadRecord; adopted?: { nativeId: string; title: string | undefined } } = {},
-): IAdmission {
+  { source, adopted }: IThreadOrigin = {},
+): IThreadRecord {
   const {
     provider,
     workspaceRoot,
@@ -110,7 +131,7 @@ function newThread(
   const id = randomUUID();
   const now = Date.now();
   const ownName = freeName(db, name ?? withSuffix(provider, id.slice(0, 6)));
-  const thread: IThreadRecord = {
+  return {
     id,
     name: ownName,
     provider,
@@ -148,21 +169,44 @@ function newThread(
       reportedState: null,
     },
   };
-  const admission = open(db, thread, actionId);
+}
+
+export function saveNewThread(db: IDatabase, thread: IThreadRecord, isAdopted: boolean): void {
+  const { id: threadId, name, provider, forkedFromThreadId } = thread;
   saveThread(db, thread, 'created');
   appendEvent(db, {
     type: 'thread-created',
-    threadId: id,
-    name: thread.name,
+    threadId,
+    name,
     provider,
-    forkedFromThreadId: thread.forkedFromThreadId,
-    ...(adopted && { isAdopted: true }),
+    forkedFromThreadId,
+    ...(isAdopted && { isAdopted }),
   });
+}
+
+function newThread(
+  db: IDatabase,
+  command: Omit<IPreparedCommand<'thread-create'>, 'kind'>,
+  actionId: string,
+  origin: IThreadOrigin = {},
+): IAdmission {
+  const thread = draftThread(db, command, origin);
+  const admission = open(db, thread, actionId);
+  saveNewThread(db, thread, origin.adopted !== undefined);
   return admission;
+}
+
+/** A thread that ended with its worktree keeps its name, for its history, until a new thread asks for it. */
+function releaseName(db: IDatabase, name: string): void {
+  const ended = findThreadByName(db, name);
+  if (!ended?.worktree?.isRemoved || isHidden(db, ended.id)) return;
+  applyName(db, ended, freeName(db, withSuffix(name, 'removed')));
+  saveThread(db, ended, 'thread-rename');
 }
 
 export function admitCreate(db: IDatabase, command: IPreparedCommand<'thread-create'>, actionId: string): IAdmission {
   const { name, ifExists } = command;
+  if (name !== undefined) releaseName(db, name);
   if (ifExists === 'reuse') {
     if (name === undefined) throw invalidRequest('ifExists "reuse" needs a name.');
     const existing = findThreadByName(db, name);

@@ -43,6 +43,8 @@ export interface IThreadRecord
     hasAgentTools?: boolean | undefined;
     /** Another feature may need it at any moment, so it is not closed to make room or for being idle. */
     isKeptOpen?: boolean;
+    /** The folders that held its worktree or its workspace before they moved. */
+    formerFolders?: string[];
     /** The state in the thread's last `session-state-changed` event. */
     reportedState: ISessionState | null;
   };
@@ -61,7 +63,7 @@ export function threadsIn(db: IDatabase, states: readonly IThreadState[]): IThre
 
 export function checkVisible(db: IDatabase, threadId: string | null): void {
   if (threadId === null || !isHidden(db, threadId)) return;
-  const message = `Thread ${threadId} works outside the roots that this controller allows. Start it with that --workspace-root.`;
+  const message = `Thread ${threadId} works outside the roots that this controller allows. Start it with that --workspace-root or, if the folder was renamed, run "jg-agent-hq project-attach OLD_PATH" in it.`;
   throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
 }
 

@@ -1,23 +1,25 @@
 import { isatty } from 'node:tty';
-import { colors } from 'consola/utils';
 import { isUuid } from '../../client/sdk/channel.ts';
 import type { HqClient } from '../../client/sdk/client.ts';
 import type { ITurnChoice, Thread } from '../../client/sdk/thread.ts';
 import { conflict, hasErrorCode, invalidRequest } from '../../contracts/errors.ts';
-import type { IChangedFile } from '../../contracts/worktrees.ts';
+import { describeMerged } from '../../contracts/files-changes.ts';
+import type { IFilesChange } from '../../contracts/worktrees.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
-import { printNote, printResult, printText, wantsJson } from '../output.ts';
+import { printError, printNote, printResult, printText, printWarning, wantsJson } from '../output.ts';
+import {
+  askAbout,
+  describeChange,
+  describeCut,
+  describeFiles,
+  paint,
+  patchOf,
+  shouldAsk,
+} from '../terminal/file-changes.ts';
 import { table } from '../terminal/layout.ts';
-import { oneLine, plain } from '../terminal/plain.ts';
 
-const PATH_WIDTH = 200;
-const COLORS: [start: RegExp, paint: (line: string) => string][] = [
-  [/^(diff --git|\+\+\+|---) /, colors.bold],
-  [/^@@/, colors.cyan],
-  [/^\+/, colors.green],
-  [/^-/, colors.red],
-];
+const NEEDS_A_PERSON = 3;
 
 function withThread<Value>(
   invocation: Invocation,
@@ -50,41 +52,65 @@ async function latestTurn(hq: HqClient, { id: threadId, name }: Thread): Promise
   }
 }
 
-function describeFiles(files: IChangedFile[]): string {
-  const lines = files.map(({ status, path, oldPath, isBinary, added, removed }): string => {
-    const name = oneLine(oldPath === null ? path : `${oldPath} -> ${path}`, PATH_WIDTH);
-    return `${status.padEnd(8)}  ${name}  ${isBinary ? '(binary)' : `+${added} -${removed}`}\n`;
-  });
-  return lines.join('');
-}
-
-function paint(patch: string): string {
-  return plain(patch)
-    .split('\n')
-    .map((line) => COLORS.find(([start]) => start.test(line))?.[1](line) ?? line)
-    .join('\n');
-}
-
 /** In a pipe the patch is exact, for `git apply`. */
 export function diff(invocation: Invocation): Promise<undefined> {
   const given = invocation.positionals[1];
   if (invocation.has('last') && given !== undefined) throw invalidRequest('Give TURN or --last, and not both.');
   return withThread(invocation, async (thread, hq): Promise<undefined> => {
     const result = await thread.diff(await (invocation.has('last') ? latestTurn(hq, thread) : chosenTurn(hq, given)));
-    const { files, isTruncated, fromTree, toTree } = result;
+    const { files, isTruncated, warnings } = result;
     if (invocation.has('json')) return printResult(invocation, 'turn-diff', result);
-    const patch = files.map((file) => file.diff ?? '').join('');
+    const patch = patchOf(result);
     printText(invocation.has('stat') ? describeFiles(files) : isatty(1) ? paint(patch) : patch);
     if (files.length === 0 && isatty(1)) printNote('No file was changed.');
-    if (isTruncated) printNote(`Some of it was left out for size. "git diff ${fromTree} ${toTree}" shows all.`);
+    if (isTruncated) printNote(describeCut(result));
+    for (const warning of warnings) printWarning(warning);
   });
 }
 
-export function undo(invocation: Invocation): Promise<undefined> {
-  return withThread(invocation, async (thread, hq): Promise<undefined> => {
-    const result = await thread.undo(await chosenTurn(hq, invocation.positionals[1]));
+function printPreview(invocation: Invocation, change: IFilesChange, remark: string | null): Promise<undefined> {
+  const advice = remark ?? `To do exactly this, run it again with: --expect ${change.digest}`;
+  return printResult(invocation, `${change.kind}-preview`, change, () => describeChange(change) + advice);
+}
+
+function declined(): number {
+  printNote('Nothing was changed.');
+  return 1;
+}
+
+function readUnattributed(invocation: Invocation): 'undo' | 'keep' | undefined {
+  const choice = invocation.text('unattributed')?.trim().toLowerCase();
+  if (choice === undefined || choice === 'undo' || choice === 'keep') return choice;
+  throw invalidRequest('--unattributed takes "undo" or "keep".');
+}
+
+export function undo(invocation: Invocation): Promise<number | undefined> {
+  let unattributed = readUnattributed(invocation);
+  return withThread(invocation, async (thread, hq): Promise<number | undefined> => {
+    const turn = await chosenTurn(hq, invocation.positionals[1]);
+    if (invocation.has('dry-run'))
+      return printPreview(invocation, await thread.previewUndo({ ...turn, unattributed }), null);
+    let expectedDigest = invocation.text('expect');
+    const isAsked = shouldAsk(invocation);
+    while (isAsked && expectedDigest === undefined) {
+      const preview = await thread.previewUndo({ ...turn, unattributed });
+      const answer = await askAbout(
+        preview,
+        'Undo all of this?',
+        preview.unattributed.length > 0 ? { keep: '[k]eep those' } : {},
+      );
+      if (answer === 'no') return declined();
+      if (answer === 'keep') unattributed = 'keep';
+      else expectedDigest = preview.digest;
+    }
+    const result = await thread.undo({ ...turn, unattributed, expectedDigest }).catch((error: unknown): null => {
+      if (!hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT') || error.reason !== 'needs-confirmation') throw error;
+      printError(error.toJSON(), invocation.has('json'));
+      return null;
+    });
+    if (!result) return NEEDS_A_PERSON;
     const redo = `jg-agent-hq thread-undo ${thread.name} ${result.actionId}`;
-    const sentence = `${describeFiles(result.files)}The files are back as they were. The agent was not told. To redo: ${redo}`;
+    const sentence = `${isAsked ? '' : describeChange(result.change)}Undone. The agent was not told. To redo: ${redo}`;
     return printResult(invocation, 'thread-undo', result, () => sentence);
   });
 }
@@ -97,27 +123,53 @@ export async function list(invocation: Invocation): Promise<undefined> {
     ...{ thread: name, branch, uncommitted: uncommittedCount, unmerged: unmergedCount },
     path: isMissing ? '(missing)' : path,
   }));
-  return printText(`${table(rows, 0)}\n`);
+  printText(`${table(rows, 0)}\n`);
+  for (const { name, warning } of data) if (warning) printWarning(`${name}: ${warning}`);
 }
 
-export function merge(invocation: Invocation): Promise<undefined> {
-  return withThread(invocation, async (thread, hq): Promise<undefined> => {
-    await hq.worktrees.merge(thread.id, { message: invocation.text('message'), into: invocation.text('into') });
+export function merge(invocation: Invocation): Promise<number | undefined> {
+  return withThread(invocation, async (thread, hq): Promise<number | undefined> => {
+    const into = invocation.text('into');
+    const preview =
+      invocation.has('dry-run') || shouldAsk(invocation)
+        ? await hq.worktrees.previewMerge(thread.id, { into })
+        : undefined;
+    if (preview && invocation.has('dry-run')) {
+      const remark = preview.refusal ?? (preview.isEmpty ? describeMerged(preview) : null);
+      await printPreview(invocation, preview, remark);
+      return preview.refusal ? 1 : 0;
+    }
+    if (preview?.refusal) throw conflict(`Nothing was merged. ${preview.refusal}`);
+    if (preview && !preview.isEmpty && (await askAbout(preview, `Merge this into ${preview.into}?`)) === 'no')
+      return declined();
+    const expectedDigest = preview?.digest ?? invocation.text('expect');
+    const change = await hq.worktrees.merge(thread.id, { message: invocation.text('message'), into, expectedDigest });
     const record = await thread.read();
-    const sentence = `${record.worktree?.repositoryRoot} now has all of ${record.worktree?.branch}. When you are done with it: jg-agent-hq worktree remove ${record.name}`;
-    return printResult(invocation, 'worktree-merge', record, () => sentence);
+    const sentence = `${preview ? '' : describeChange(change)}${describeMerged(change)} When you are done with it: jg-agent-hq worktree remove ${record.name}`;
+    return printResult(invocation, 'worktree-merge', { ...record, change }, () => sentence);
   });
 }
 
-export function remove(invocation: Invocation): Promise<undefined> {
-  return withThread(invocation, async (thread, hq): Promise<undefined> => {
-    await hq.worktrees.remove(thread.id, { force: invocation.has('force') || undefined });
+export function remove(invocation: Invocation): Promise<number | undefined> {
+  return withThread(invocation, async (thread, hq): Promise<number | undefined> => {
+    if (invocation.has('dry-run')) {
+      const preview = await hq.worktrees.previewRemoval(thread.id);
+      const remark = preview.loss
+        ? `To lose exactly this, run it again with: --force --expect ${preview.digest}`
+        : 'It would lose nothing.';
+      return printPreview(invocation, preview, remark);
+    }
+    const isAsked = shouldAsk(invocation) && !invocation.has('force') && !(await thread.read()).worktree?.isRemoved;
+    const preview = isAsked ? await hq.worktrees.previewRemoval(thread.id) : undefined;
+    if (preview?.loss && (await askAbout(preview, `${preview.loss} Remove it all the same?`)) === 'no')
+      return declined();
+    const force = invocation.has('force') || Boolean(preview?.loss) || undefined;
+    const change = await hq.worktrees.remove(thread.id, {
+      force,
+      expectedDigest: preview?.digest ?? invocation.text('expect'),
+    });
     const record = await thread.read();
-    return printResult(
-      invocation,
-      'worktree-remove',
-      record,
-      () => `The worktree and the branch ${record.worktree?.branch} are gone.`,
-    );
+    const sentence = `${change && !preview ? describeChange(change) : ''}The worktree and the branch ${record.worktree?.branch} are gone.`;
+    return printResult(invocation, 'worktree-remove', { ...record, change }, () => sentence);
   });
 }

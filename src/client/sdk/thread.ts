@@ -6,7 +6,7 @@ import type { IActionPlanContext, IExpectedPlan } from '../../contracts/plans/va
 import type { IActionReceipt } from '../../contracts/receipts.ts';
 import type { IRules, ISettingsChange } from '../../contracts/settings.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
-import type { ITurnDiff } from '../../contracts/worktrees.ts';
+import type { ITurnDiff, IUndoPreview } from '../../contracts/worktrees.ts';
 import { type IPendingApproval, pendingApprovals } from './approvals.ts';
 import { type Channel, isUuid } from './channel.ts';
 import { type IWithTypedSchema, toJsonSchema } from './output-schema.ts';
@@ -42,6 +42,15 @@ export interface ISkillInvocation {
 export interface ITurnChoice {
   turnId?: string | undefined;
   actionId?: string | undefined;
+}
+
+export interface IUndoOptions extends ITurnChoice {
+  /** For files that changed during the turn and that the agent is not known to have written. Unless set, only `expectedDigest` lets them go. */
+  unattributed?: 'undo' | 'keep' | undefined;
+  /** The `digest` of the preview that a person saw. The undo is refused if it would do anything else. */
+  expectedDigest?: string | undefined;
+  /** A UUID of your own for the undo. */
+  id?: string | undefined;
 }
 
 /** A handle on one thread. It holds no connection, stays good across restarts, and resumes a closed thread when it must. */
@@ -172,13 +181,26 @@ export class Thread {
     return this.#channel.read({ ...turn, kind: 'turn-diff', threadId: this.id });
   }
 
+  /** What `undo` would do. It throws what that would be refused with. */
+  previewUndo(options: Omit<IUndoOptions, 'expectedDigest' | 'id'> = {}): Promise<IUndoPreview> {
+    return this.#channel.read({ ...options, kind: 'thread-undo-preview', threadId: this.id });
+  }
+
   /**
    * Puts back the files of a turn, or of the latest that changed any, and throws if they have changed since. It gives
-   * its own diff, whose `actionId` can be undone in turn.
+   * its own diff, whose `actionId` can be undone in turn, and in `change` what it undid and what it kept.
+   *
+   * @example
+   * const { digest, files } = await thread.previewUndo();
+   * if (await confirm(files)) await thread.undo({ expectedDigest: digest });
    */
-  async undo({ id, ...turn }: ITurnChoice & { id?: string | undefined } = {}): Promise<ITurnDiff> {
-    const receipt = await this.#channel.perform({ ...turn, kind: 'thread-undo', threadId: this.id }, id);
-    return this.diff({ actionId: receipt.id });
+  async undo({ id, ...options }: IUndoOptions = {}): Promise<ITurnDiff & { change: IUndoPreview }> {
+    const { id: actionId } = await this.#channel.perform({ ...options, kind: 'thread-undo', threadId: this.id }, id);
+    const [diff, change] = await Promise.all([
+      this.diff({ actionId }),
+      this.#channel.read({ kind: 'files-change', actionId }),
+    ]);
+    return { ...diff, change: change as IUndoPreview };
   }
 
   async archive(): Promise<void> {
