@@ -45,6 +45,17 @@ function writtenByCommand(line: string): string[] {
   return written;
 }
 
+/** Later lines may be the command's output, or a here-document. Claude Code's commands are calls of its Bash tool. */
+function firstLineOfCommand(kind: ILiveItem['kind'], text: string): string {
+  const quoted = kind === 'tool' ? text.match(/^Bash \{"command":("(?:[^"\\]|\\.)*")/)?.[1] : undefined;
+  try {
+    const command: string = quoted ? JSON.parse(quoted) : kind === 'command' ? text : '';
+    return command.split('\n', 1)[0] ?? '';
+  } catch {
+    return '';
+  }
+}
+
 /** Follows one turn's items. */
 export class Attribution {
   readonly #workingDirectory: string;
@@ -57,9 +68,10 @@ export class Attribution {
 
   note({ id, callId, kind, text, files, outcome }: ILiveItem): void {
     const call = callId ?? id;
+    // A tool's result could read like a call.
+    if (kind === 'tool' && outcome === 'succeeded') return;
     if (outcome === 'succeeded' || outcome === null) {
-      // A command's output follows its first line.
-      const named = kind === 'command' ? writtenByCommand(text.split('\n', 1)[0] ?? '') : files.map(({ path }) => path);
+      const named = [...files.map(({ path }) => path), ...writtenByCommand(firstLineOfCommand(kind, text))];
       if (named.length > 0) this.#claims.set(call, named);
     } else {
       this.#claims.delete(call);

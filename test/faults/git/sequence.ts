@@ -265,7 +265,7 @@ class Sequence {
     const before = this.observe();
     await this.stage.perform({ kind: 'thread-close', threadId: this.threadId });
     rmSync(this.worktree, { recursive: true });
-    await this.attempt('create', { kind: 'thread-resume', threadId: this.threadId });
+    await this.attempt('create', { kind: 'thread-resume', threadId: this.threadId, operatorConfirmation: 'Test' });
     await this.open();
     assert.deepEqual(this.observe(), before, 'The worktree came back different');
   }

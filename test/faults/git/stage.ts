@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { isReceiptSettled, requestAgentHq } from 'jg-agent-hq';
+import { connect, isReceiptSettled } from 'jg-agent-hq';
 import { launch } from '../../support/world.ts';
 
 const GIT = Bun.which('git');
@@ -40,6 +40,7 @@ export async function createStage(more = {}) {
   const env = { HOME: root, PATH: `${root}/bin:/usr/bin:/bin` };
   const options = JSON.stringify({ stateRoot, allowedRoots: [projects], env });
   let controller;
+  let hq;
   const stage = {
     root,
     projects,
@@ -49,12 +50,18 @@ export async function createStage(more = {}) {
         env: { ...env, ...variables },
       });
       await controller.printed('ready');
+      await hq?.close();
+      hq = await connect({ stateRoot, cwd: projects, env, autoStart: false });
+    },
+    async stop() {
+      await stage.read('stop');
+      await controller.finished;
     },
     async kill() {
       controller.child.kill('SIGKILL');
       await controller.finished;
     },
-    read: async (kind, fields = {}) => (await requestAgentHq(stateRoot, { kind, ...fields })).result,
+    read: async (kind, fields = {}) => (await hq.request({ kind, ...fields })).result,
     async perform(command, id = randomUUID()) {
       let receipt = await stage.read('action', { action: { id, command } });
       while (!isReceiptSettled(receipt)) receipt = await stage.read('action-wait', { actionId: id, until: 'settled' });
@@ -64,15 +71,16 @@ export async function createStage(more = {}) {
     async underKill(kill, work) {
       if (!kill) return work();
       writeFileSync(join(root, 'armed'), `${kill.when} ${kill.at}\n`);
-      const [outcome] = await Promise.allSettled([work()]);
+      const [outcome] = await Promise.race([Promise.allSettled([work()]), controller.finished.then(() => [])]);
       const hasFired = existsSync(join(root, 'fired'));
-      if (hasFired) await controller.finished;
+      if (hasFired) await Promise.all([controller.finished, hq.close()]);
       for (const name of ['armed', 'count', 'fired']) rmSync(join(root, name), { force: true });
       if (hasFired) return stage.start().then(() => 'killed');
       if (outcome.status === 'rejected') throw outcome.reason;
       return outcome.value;
     },
     async [Symbol.asyncDispose]() {
+      await hq.close();
       await stage.kill();
       rmSync(root, { recursive: true, force: true, maxRetries: 5 });
     },
