@@ -163,11 +163,11 @@ test.each([
   ['uncommitted', ''],
   ['committed past the hook, and deleted since', 'git add -A; git commit -qm Oops --no-verify; rm .env'],
 ])("the person's pre-commit hook refuses a secret that is %s, and nothing changes", async (_name, script) => {
-  await using world = await toolWorld({ 'a.txt': 'one\n', '.gitignore': '.husky/\ntools/\n' });
+  await using world = await toolWorld({ 'a.txt': 'one\n', '.gitignore': '.husky/\nnode_modules/\n' });
   const root = world.workspaceRoot;
   git(root, 'config', 'core.hooksPath', '.husky');
-  hook(root, 'scan', "! git diff --cached --name-only --diff-filter=A | grep '^.env'", 'tools');
-  hook(root, 'pre-commit', 'echo x >> a.txt; tools/scan || { echo No secrets; exit 1; }', '.husky');
+  hook(root, 'scan', "! git diff --cached --name-only --diff-filter=A | grep '^.env'", 'node_modules');
+  hook(root, 'pre-commit', 'echo x >> a.txt; node_modules/scan || { echo No secrets; exit 1; }', '.husky');
   const thread = await world.newThread();
   await world.turn(thread, () => shell(thread.path, `echo key > .env; echo b > b.txt; ${script}`));
   const both = () => [
@@ -285,4 +285,31 @@ test('a Git that is too old is refused before the thread exists, with its versio
     'Git 2.34 or later, and this is 2.30.2',
   );
   expect(await world.hq.threads.list()).toEqual([]);
+});
+
+test.each([
+  ['SHA-256 objects', 'rm -rf .git; git init -qb main --object-format=sha256; git add -A; git commit -qm Start'],
+  ['a sparse index', 'git sparse-checkout set --sparse-index app'],
+  [
+    'a split index and a file that is only meant to be added',
+    'git config core.splitIndex true; echo i > app/intent; git add -N app/intent',
+  ],
+])('a repository with %s has diffs, undo and merges', async (_name, setup) => {
+  await using world = await gitWorld({ 'app/a.txt': 'one\n', 'other/b.txt': 'b\n' });
+  shell(world.workspaceRoot, setup);
+  for (const choice of [{ checkpoints: true }, { worktree: true }]) {
+    const thread = await world.newThread(choice);
+    const before = filesOf(thread.path);
+    const turn = await world.turn(thread, { 'app/a.txt': 'two\n' });
+    expect(summary(await thread.diff(turn))).toEqual(['modified app/a.txt']);
+    const { actionId } = await thread.undo();
+    expect(filesOf(thread.path)).toEqual(before);
+    if (choice.checkpoints) continue;
+    await thread.undo({ actionId });
+    expect(summary(await world.hq.worktrees.merge(thread.id))).toEqual(['modified app/a.txt']);
+    expect([tracked(world.workspaceRoot), git(thread.path, 'status', '--porcelain')]).toEqual([
+      ['app/a.txt', 'other/b.txt'],
+      '',
+    ]);
+  }
 });

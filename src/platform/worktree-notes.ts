@@ -28,6 +28,8 @@ export function notePathOf(worktreePath: string): string {
 
 /** Null for a folder that is no worktree of ours. */
 export function readNote(worktreePath: string): IWorktreeNote | null {
+  // Elsewhere, a file of that name is anybody's, and must not send a command to another state root.
+  if (!/\/worktrees\/([\w-]+-)?[\da-f]{8}\/[^/]+-[\da-f]{8}$/.test(worktreePath)) return null;
   try {
     const note: IWorktreeNote = JSON.parse(readFileSync(notePathOf(worktreePath), 'utf8'));
     const paths = [note.stateRoot, note.workspaceRoot, note.worktree.repositoryRoot];

@@ -61,13 +61,20 @@ export class CheckpointRecords {
   }
 
   save(threadId: string, checkpoint: ICheckpoint): void {
-    const name = `${String(checkpoint.number).padStart(8, '0')}-${checkpoint.actionId}.json`;
     mkdirSync(join(this.#folder, threadId), { recursive: true, mode: 0o700 });
-    writePrivateFile(join(this.#folder, threadId, name), JSON.stringify(checkpoint));
+    writePrivateFile(this.#pathOf(threadId, checkpoint), JSON.stringify(checkpoint));
+  }
+
+  discard(threadId: string, checkpoint: ICheckpoint): void {
+    rmSync(this.#pathOf(threadId, checkpoint), { force: true });
   }
 
   drop(threadId: string): void {
     rmSync(join(this.#folder, threadId), { recursive: true, force: true });
+  }
+
+  #pathOf(threadId: string, { number, actionId }: ICheckpoint): string {
+    return join(this.#folder, threadId, `${String(number).padStart(8, '0')}-${actionId}.json`);
   }
 
   #names(threadId: string): string[] {

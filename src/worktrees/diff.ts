@@ -31,6 +31,11 @@ export interface IChange {
   newObject: string;
 }
 
+/** The line of `git update-index --index-info` that gives a path its new version. */
+export function newEntryOf({ newMode, newObject, path }: IChange): string {
+  return `${newMode} ${newObject}\t${path}`;
+}
+
 /** Takes the `--raw` records off the start of `fields`. */
 function takeChanges(fields: string[]): IChange[] {
   const changes: IChange[] = [];

@@ -21,6 +21,8 @@ import { listChanges } from './diff.ts';
 import { type Git, nameSome } from './git.ts';
 import { listIgnored, onDisk, parentsOf, statsOf } from './paths.ts';
 
+const TOOL_FOLDER = /(^|\/)(node_modules|vendor|\.?venv|\.yarn|\.bundle|\.husky|\.githooks|\.tools)\//;
+
 export type IHookFinder = (name: string) => string | null;
 
 /** Gives the function that finds a hook's file, if it has one that can be run. */
@@ -113,12 +115,15 @@ export class CommitHooks implements AsyncDisposable {
     if (merged.length > 0) writeFileSync(mergeHead, `${merged.join('\n')}\n`);
     else rmSync(mergeHead, { force: true });
     await this.#git.run(['read-tree', '--reset', '-u', '--no-sparse-checkout', '--no-recurse-submodules', tree]);
-    if (isFirst) for (const source of [this.#repository, this.#checkout.git]) await this.#linkIgnored(source);
+    if (!isFirst) return;
+    // A hook that builds must not write into the person's own output folders, so of theirs it gets only the tools.
+    await this.#linkIgnored(this.#repository, (entry) => !entry.endsWith('/') || TOOL_FOLDER.test(entry));
+    await this.#linkIgnored(this.#checkout.git, () => true);
   }
 
   /** A hook needs the project's installed tools, such as those in `node_modules`. */
-  async #linkIgnored(source: Git): Promise<void> {
-    for (const entry of await listIgnored(source)) {
+  async #linkIgnored(source: Git, isWanted: (entry: string) => boolean): Promise<void> {
+    for (const entry of (await listIgnored(source)).filter(isWanted)) {
       const path = entry.replace(/\/$/, '');
       if (
         statsOf(this.#git, path) === null &&

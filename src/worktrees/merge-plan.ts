@@ -1,16 +1,16 @@
 // Works out what a merge would do, writing nothing to the person's repository. The diff of a worktree, the preview and the
 // merge itself all start here.
 
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { IMergePreview, IWorktree } from '../contracts/worktrees.ts';
 import { commitOf, currentBranch, draftCommit, type ICheckout, listCommits } from './checkout.ts';
-import { ABSENT, compareTrees, type IChange, listChanges, SUBMODULE } from './diff.ts';
+import { ABSENT, compareTrees, type IChange, listChanges, newEntryOf, SUBMODULE } from './diff.ts';
 import { digestOf } from './digest.ts';
 import { type Git, nameSome } from './git.ts';
 import { listNested } from './nested.ts';
 import { writingTo } from './object-store.ts';
-import { statsOf } from './paths.ts';
+import { statsOf, toInput } from './paths.ts';
 import { copyIndex, readStatus, stageAll } from './reading.ts';
 
 /** A file of this name in a worktree's Git directory says that its merge was cut off while it wrote the person's files. */
@@ -36,7 +36,8 @@ export interface IMergePlan {
   workTree: string | null;
   /** The files that the target will have. */
   tree: string;
-  changes: IChange[];
+  /** The changes that are in the checkout already, and not in its index. */
+  written: IChange[];
 }
 
 function targetRefusal(repository: Git, current: string | null, wanted: string | null): string | null {
@@ -67,9 +68,27 @@ async function leftOutRefusal(staged: Git, changes: IChange[], { branch }: IWork
   return `A commit would leave out the work in ${nameSome([...left])}. Git takes no file from a submodule or a nested repository, and none that it cannot read. Deal with those, or merge ${branch} by hand.`;
 }
 
+/** The changes that a merge which was cut off has made, or begun, in the person's checkout. */
+async function findBegun({ repository, checkout, scratch }: IMergeSource, changes: IChange[]): Promise<Set<IChange>> {
+  if (!existsSync(join(checkout.gitDirectory, MERGE_MARK))) return new Set();
+  const draft = join(scratch, crypto.randomUUID());
+  const probe = repository.with({ GIT_INDEX_FILE: draft });
+  try {
+    await probe.run(['update-index', '-z', '--index-info'], toInput(changes.map(newEntryOf)));
+    await probe.run(['update-index', '-q', '--refresh'], { answers: [1] });
+    const differing = new Set(await probe.fields(['diff-files', '-z', '--name-only']));
+    // Git deletes a file just before it writes its new version.
+    return new Set(
+      changes.filter(({ path, newMode }) => !statsOf(repository, path) || (newMode !== ABSENT && !differing.has(path))),
+    );
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
 /** Git checks this again as it merges, and more closely. */
-async function overwriteRefusal({ repository, checkout }: IMergeSource, changes: IChange[]): Promise<string | null> {
-  if (changes.length === 0 || existsSync(join(checkout.gitDirectory, MERGE_MARK))) return null;
+async function overwriteRefusal(repository: Git, changes: IChange[]): Promise<string | null> {
+  if (changes.length === 0) return null;
   const status = await readStatus(repository, '--untracked-files=no', '--ignore-submodules=all');
   const uncommitted = new Set(status.map((entry) => entry.slice(3)));
   const isInTheWay = ({ path, oldMode, newMode }: IChange): boolean =>
@@ -136,12 +155,19 @@ export async function planMerge(source: IMergeSource, chosen: string | undefined
     compareTrees(store, from, tree, []),
     listCommits(repository, [head, `^${ours}`]),
   ]);
+  const begun = await findBegun({ ...source, repository }, changes);
+  const written = [...begun].filter(({ path, newMode }) => newMode === ABSENT || statsOf(repository, path));
   const refusal =
     targetRefusal(repository, current, into) ??
     (target === null ? `${into} has no commit to merge into.` : null) ??
     (await sourceRefusal(checkout, worktree)) ??
     (await leftOutRefusal(staged.git, changes, worktree)) ??
-    ('refusal' in merged ? merged.refusal : await overwriteRefusal(source, changes));
+    ('refusal' in merged
+      ? merged.refusal
+      : await overwriteRefusal(
+          repository,
+          changes.filter((each) => !begun.has(each)),
+        ));
   const digest = digestOf('worktree-merge', threadId, into, 'tree' in merged, changes, commits);
   const isEmpty = changes.length === 0 && commits.length === 0;
   const preview: IMergePreview = {
@@ -155,5 +181,5 @@ export async function planMerge(source: IMergeSource, chosen: string | undefined
     isEmpty,
     refusal,
   };
-  return { preview, ours, head, workTree, tree, changes };
+  return { preview, ours, head, workTree, tree, written };
 }

@@ -61,10 +61,14 @@ async function importRefs(
   for (const { threadId, workspaceRoot, worktree } of places) {
     const own = refs.filter((ref) => ref.threadId === threadId);
     if (own.length === 0) continue;
-    const pathspecs = worktree
+    const isWhole = worktree || !existsSync(workspaceRoot);
+    const pathspecs = isWhole
       ? ['.']
       : (await findCheckout(repositories.git(workspaceRoot), services.stateRoot)).pathspecs;
-    for (const { number, actionId, object: tree } of own.filter(({ mark }) => mark === 'before')) {
+    const imported = new Set(checkpoints.records.list(threadId).map(({ actionId }) => actionId));
+    for (const { number, actionId, object: tree } of own.filter(
+      (ref) => ref.mark === 'before' && !imported.has(ref.actionId),
+    )) {
       const marks = new Map(own.filter((ref) => ref.actionId === actionId).map(({ mark, object }) => [mark, object]));
       const [list, after, undoes] = ['unrecorded', 'after', 'undoes'].map((mark) => marks.get(mark));
       const unrecorded = list ? await source.fields(['cat-file', 'blob', list]) : [];

@@ -63,7 +63,10 @@ export async function readDiff(repositories: Repositories, request: IHqRequest<'
     return { ...subject, fromTree, toTree, gitDirectory, files, fileCount, isTruncated, isFinal: false, warnings };
   }
 
-  const records = checkpoints.records.list(threadId);
+  const inputIds = await services.store.call('listRanInputs', threadId);
+  // An input that failed unsent has a checkpoint too, and what changed after it is not the thread's doing.
+  const counted = new Set([...inputIds, turn?.id]);
+  const records = checkpoints.records.list(threadId).filter(({ actionId, undoes }) => undoes || counted.has(actionId));
   const all = records.filter((each): each is ICheckpoint & { before: ISnapshot } => each.before !== undefined);
   const chosen = turn ? all.filter(({ actionId }) => actionId === turn.id) : all;
   if (turn && chosen.length === 0)
@@ -73,9 +76,7 @@ export async function readDiff(repositories: Repositories, request: IHqRequest<'
         records.find(({ actionId }) => actionId === turn.id),
       ),
     );
-  const warnings = turn
-    ? warningsOfThread(chosen, [])
-    : warningsOfThread(records, await services.store.call('listRanInputs', threadId));
+  const warnings = turn ? warningsOfThread(chosen, []) : warningsOfThread(records, inputIds);
   const [first] = chosen;
   if (!first) return { ...subject, ...NO_COMPARISON, isFinal: true, warnings };
 

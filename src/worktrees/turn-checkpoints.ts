@@ -72,6 +72,8 @@ export class TurnCheckpoints {
       await this.#record(turn, async (indexed): Promise<void> => {
         const { tree, largeFiles } = await takeSnapshot(indexed, this.#repositories.scratch, {});
         checkpoint.after = { tree, largeFiles };
+        // That list can be long, and only an undo reads it.
+        if (checkpoint.before?.tree === tree) checkpoint.before.unrecorded = [];
         checkpoint.written = attribution.paths().map((path) => toField(relative(indexed.git.directory, path)));
       });
     if (this.#open.get(threadId) === turn) this.#open.delete(threadId);

@@ -57,8 +57,10 @@ export async function undo(
   await git
     .run(['read-tree', '-m', '-u', '--no-sparse-checkout', '--no-recurse-submodules', now.tree, tree])
     .catch(async (error: Error): Promise<never> => {
-      if (/not uptodate|would be overwritten|would be removed/.test(error.message))
+      if (/not uptodate|would be overwritten|would be removed/.test(error.message)) {
+        records.discard(threadId, own);
         throw refusal(`Nothing was undone. ${error.message}`, 'changed');
+      }
       throw new HqError(
         'JG_AGENT_HQ_GIT_FAILED',
         `Only some files may be back. Mend the cause, and undo again. ${error.message}`,

@@ -91,7 +91,7 @@ export class Whereabouts {
 
   /** Writes the note by which the thread's worktree is found again. */
   remember({ threadId, name, provider, workspaceRoot, hasCheckpoints, worktree }: IPlaceRecord): void {
-    if (!worktree || worktree.isRemoved) return;
+    if (!worktree || worktree.isRemoved || !isInside(this.#home, worktree.path)) return;
     const { stateRoot } = this.#repositories.services;
     const note: IWorktreeNote = { stateRoot, threadId, name, provider, workspaceRoot, hasCheckpoints, worktree };
     ensureFolderFor(worktree.path);
@@ -175,17 +175,14 @@ export class Whereabouts {
   /** Moves a worktree that an earlier version made in the state root. The ledger changes last, so a crash only repeats it. */
   async #leaveStateRoot({ threadId, workspaceRoot, worktree }: IPlaceRecord): Promise<void> {
     const { store, stateRoot } = this.#repositories.services;
-    if (
-      !worktree ||
-      worktree.isRemoved ||
-      (existsSync(notePathOf(worktree.path)) && !isInside(stateRoot, worktree.path))
-    )
-      return;
+    if (!worktree || worktree.isRemoved || isInside(this.#home, worktree.path)) return;
+    const path = join(this.folderFor(workspaceRoot), basename(worktree.path));
+    // A snapshot was restored, and the state root that it came from has moved the worktree since.
+    if (readNote(path)?.threadId === threadId) return store.call('moveWorktree', { threadId, path });
     const old = join(statePaths(stateRoot).worktrees, basename(dirname(worktree.path)), basename(worktree.path));
     const stats = lstatSync(old, { throwIfNoEntry: false });
     // Without its repository, Git's record of it could not follow. That waits for `attach`.
     if ((old !== worktree.path && !stats) || !existsSync(worktree.repositoryRoot)) return;
-    const path = join(this.folderFor(workspaceRoot), basename(old));
     if (!stats && !existsSync(path))
       checkNotMoved(worktree, (await worktreeCheckout(this.#repositories.of(worktree), worktree)).gitDirectory);
     ensureFolderFor(path);

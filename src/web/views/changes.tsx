@@ -78,6 +78,7 @@ function MergePanel({ threadId, work, change, children }: IPanelProps): VNode {
               <label class="field">
                 <span>Commit message</span>
                 <input
+                  type="text"
                   value={message}
                   placeholder="Optional"
                   onInput={({ currentTarget }) => setMessage(currentTarget.value)}

@@ -61,7 +61,7 @@ class Sequence {
   /** Gives the receipt, or `killed`. */
   async attempt(step, command, id) {
     const when = this.pick(['before', 'after', 'after', 'during']);
-    const at = 1 + Math.floor(this.random() * (when === 'during' ? 3 : COMMAND_COUNTS[step]));
+    const at = 1 + Math.floor(this.random() * (when === 'during' ? 4 : COMMAND_COUNTS[step]));
     const outcome = await this.stage.underKill(this.chance(KILL_SHARE) && { when, at }, () =>
       this.stage.perform(command, id),
     );
@@ -100,7 +100,7 @@ class Sequence {
     const choice = hasWorktree ? { worktree: true } : { checkpoints: true };
     const command = { kind: 'thread-create', provider: 'fake', workspaceRoot: this.root, ...choice };
     await this.attempt('create', command, id);
-    this.threadId = (await this.stage.read('action', { action: { id, command } })).threadId;
+    this.threadId = (await this.stage.perform(command, id)).threadId;
     if ((await this.stage.read('managed-thread', { threadId: this.threadId })).state === 'failed')
       this.threadId = (await this.stage.perform(command)).threadId;
     await this.open();

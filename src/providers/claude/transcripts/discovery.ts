@@ -185,12 +185,15 @@ async function workspaceOf(
     const isBroken = summary === 'unreadable' || summary.isDamaged;
     return isBroken ? roots.find((root) => isInFolderOf(root, path)) : undefined;
   }
+  const start = startDirectoryOf(path, summary.cwd);
   const key = `${dirname(path)}\0${summary.cwd}`;
-  const workspace = resolved.get(key) ?? realPathOf(startDirectoryOf(path, summary.cwd));
+  const workspace = resolved.get(key) ?? realPathOf(start);
   resolved.set(key, workspace);
-  if (isInsideAny(roots, await workspace)) return workspace;
+  // A folder that has moved and left a link behind still has its transcripts under its old name.
+  const isAllowed = roots.includes(start) || isInsideAny(roots, await workspace);
+  if (isAllowed) return isInsideAny(roots, start) && isInFolderOf(start, path) ? start : workspace;
   // After moving a project, people link its new folder to the old one, and the CLI then resumes the sessions there.
-  const isMoved = isLinked && !isInFolderOf(startDirectoryOf(path, summary.cwd), path);
+  const isMoved = isLinked && !isInFolderOf(start, path);
   return isMoved ? roots.find((root) => isInFolderOf(root, path)) : undefined;
 }
 
