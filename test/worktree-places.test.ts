@@ -1,6 +1,6 @@
 import { Database } from 'bun:sqlite';
 import { expect, test } from 'bun:test';
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from 'jg-agent-hq';
 import { fakeWorld } from './support/fake-provider.ts';
@@ -147,6 +147,8 @@ test("a renamed project's commands name the one that brings its threads along", 
   ])
     expect((await cli(args)).error.message).toContain('jg-agent-hq project-attach');
   expect((await cli(['project-attach'])).result.threadIds).toHaveLength(3);
+  // A link is also what a worktree leaves behind when it moves out of the state root.
+  symlinkSync(renamed, world.workspaceRoot);
   for (const { name, prompt } of threads) {
     const next = scripted(world, { kind: 'command', command: `touch by-${name}` }, say('Again.'));
     expect(await cli(['run', next, `--thread=${name}`, '--allow=command:touch *'])).toMatchObject({ status: 0 });

@@ -71,6 +71,8 @@ export function guardProject(requester: IRequester, location: ILocation): IReque
       if (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND', 'JG_AGENT_HQ_ACCESS_DENIED')) checkNotRenamed(location);
       throw error;
     });
+    // A controller that ran during the rename still serves the old path.
+    if (!existsSync(response.result.workspaceRoot)) checkNotRenamed(location);
     await checkSameProject(response.result);
     return response;
   };
