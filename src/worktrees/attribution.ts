@@ -45,15 +45,23 @@ function writtenByCommand(line: string): string[] {
   return written;
 }
 
-/** Later lines may be the command's output, or a here-document. Claude Code's commands are calls of its Bash tool. */
-function firstLineOfCommand(kind: ILiveItem['kind'], text: string): string {
-  const quoted = kind === 'tool' ? text.match(/^Bash \{"command":("(?:[^"\\]|\\.)*")/)?.[1] : undefined;
+/** A field of a tool call's input. The JSON may be cut short, so it is not parsed whole. */
+function inputOf(call: string, field: string): string {
   try {
-    const command: string = quoted ? JSON.parse(quoted) : kind === 'command' ? text : '';
-    return command.split('\n', 1)[0] ?? '';
+    return JSON.parse(call.match(new RegExp(`[{,]"${field}":("(?:[^"\\\\]|\\\\.)*")`))?.[1] ?? '""');
   } catch {
     return '';
   }
+}
+
+/** Claude Code's commands, and its subagents' edits, come as calls: the tool's name, and then its input as JSON. */
+function writtenByItem({ kind, text, files }: ILiveItem): string[] {
+  const tool = kind === 'tool' ? text.match(/^(\w+) \{/)?.[1] : undefined;
+  if (tool === 'Write' || tool === 'Edit') return [inputOf(text, 'file_path')];
+  if (tool === 'NotebookEdit') return [inputOf(text, 'notebook_path')];
+  const command = tool === 'Bash' ? inputOf(text, 'command') : kind === 'command' ? text : '';
+  // Later lines may be the command's output, or a here-document.
+  return [...files.map(({ path }) => path), ...writtenByCommand(command.split('\n', 1)[0] ?? '')];
 }
 
 /** Follows one turn's items. */
@@ -66,12 +74,13 @@ export class Attribution {
     this.#workingDirectory = workingDirectory;
   }
 
-  note({ id, callId, kind, text, files, outcome }: ILiveItem): void {
+  note(item: ILiveItem): void {
+    const { id, callId, kind, outcome } = item;
     const call = callId ?? id;
     // A tool's result could read like a call.
     if (kind === 'tool' && outcome === 'succeeded') return;
     if (outcome === 'succeeded' || outcome === null) {
-      const named = [...files.map(({ path }) => path), ...writtenByCommand(firstLineOfCommand(kind, text))];
+      const named = writtenByItem(item);
       if (named.length > 0) this.#claims.set(call, named);
     } else {
       this.#claims.delete(call);
