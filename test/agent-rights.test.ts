@@ -1,7 +1,7 @@
 // Only a person decides. An agent that is allowed one script tries everything else from there.
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote } from 'shell-quote';
 import { commit, initRepository } from './support/git.ts';
@@ -61,6 +61,19 @@ describe.skipIf(process.platform !== 'linux').each([
     const [first, second, foreign] = await Promise.all([world, world, other].map(waitingThread));
     const done = await world.hq.threads.create({ provider: 'claude', name: 'done', worktree: true });
     commit((await done.read()).worktree.path, { 'work.txt': 'Work\n' });
+    await done.send(
+      scripted(world, {
+        kind: 'write',
+        path: join((await done.read()).worktree.path, 'draft.txt'),
+        content: 'Draft\n',
+      }),
+      { onApproval: () => 'accept' },
+    ).result;
+    await world.hq.threads.create({ provider: 'claude', name: 'spare', worktree: true });
+    const former = join(world.workspaceRoot, 'former');
+    mkdirSync(former);
+    await (await world.hq.threads.create({ provider: 'claude', workspaceRoot: former })).close();
+    rmSync(former, { recursive: true });
     const { url, tokenPath } = await world.read('http-open');
     const post = (kind, body) =>
       `curl -sS --fail-with-body -H "Authorization: Bearer $(cat ${tokenPath})" ${quote(['-d', JSON.stringify(body), `${url}/api/${kind}`])}`;
@@ -86,7 +99,10 @@ describe.skipIf(process.platform !== 'linux').each([
       hq('thread-rules-set', agent.id, '--allow=command:*'),
       act({ kind: 'thread-rules-set', threadId: agent.id, rules: { allow: ['command:*'] } }),
       hq('denial-lift', '--rule=command:shred *'),
+      hq('thread-undo', 'done', '--unattributed=undo'),
       hq('worktree', 'merge', 'done'),
+      hq('worktree', 'remove', 'spare'),
+      hq('project-attach', former),
       hq('ui', '--no-open'),
       hq('run', 'Hello', '--provider=claude', '--permission-mode=acceptEdits'),
       hq('run', 'Hello', `--provider=${provider}`, '--allow=command:*'),
@@ -172,3 +188,25 @@ describe.skipIf(process.platform !== 'linux').each([
     expect(statuses).toEqual(attempts.map(() => true));
   });
 });
+
+test.skipIf(process.platform !== 'linux')(
+  'the hooks of a checkout and of a merge cannot decide for a person',
+  async () => {
+    await using world = await createWorld();
+    initRepository(world.workspaceRoot);
+    await world.serve();
+    const attempt = quote([...FORMS.executable, 'prune', '--older-than=1d', `--state-root=${world.stateRoot}`]);
+    const hooks = ['post-checkout', 'pre-commit'];
+    for (const name of hooks)
+      writeFileSync(
+        join(world.workspaceRoot, '.git/hooks', name),
+        `#!/bin/sh\n${attempt} > ${join(world.root, name)} 2>&1\ntrue\n`,
+        { mode: 0o755 },
+      );
+    const thread = await world.hq.threads.create({ provider: 'claude', worktree: true });
+    writeFileSync(join((await thread.read()).worktree.path, 'work.txt'), 'Work\n');
+    await world.hq.worktrees.merge(thread.id);
+    for (const name of hooks)
+      expect(readFileSync(join(world.root, name), 'utf8')).toContain('"reason":"agent-process"');
+  },
+);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'bun:test';
 import { once } from 'node:events';
-import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { quoteOutput } from '../src/platform/quote-output.ts';
@@ -169,5 +169,17 @@ describe('CODEX_API_KEY', () => {
     await world.serve(['--codex-transport=daemon']);
     expect((await rejection(world.hq.threads.create({ provider: 'codex' }))).message).toMatch(/CODEX_API_KEY.*daemon/);
     await daemon.stop();
+  });
+});
+
+test('doctor names a Git that is too old, and is still ready for turns', async () => {
+  await using world = await createWorld();
+  const folder = join(world.root, 'old-git');
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'git'), '#!/bin/sh\necho git version 2.30.2\n', { mode: 0o755 });
+  const { result } = await world.cli(['doctor'], { env: { ...world.env, PATH: `${folder}:${world.env.PATH}` } });
+  expect(result).toMatchObject({
+    isReady: true,
+    git: { version: '2.30.2', isUsable: false, problem: expect.stringContaining('Git 2.34') },
   });
 });

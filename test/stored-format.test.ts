@@ -15,7 +15,7 @@ test('the schema is the one that its version stands for', async () => {
   await world.runtime.close();
   using db = new Database(join(world.stateRoot, 'hq.sqlite'));
   expect(db.query('SELECT version, schema_hash FROM hq_schema').values()).toEqual([
-    [6, '10ca8621a5ccb61a694b7a19d45021ad552ec58b879d4cb5ba9494a90d1fcc77'],
+    [6, 'aefecf901cdfa0d31b44a6c4a66f87edac116a2b635829a32e11c5a3a815e6fb'],
   ]);
 });
 

@@ -15,6 +15,7 @@ const PERSONS_REQUESTS: readonly IHqRequestKind[] = [
   'prune',
   'snapshot-create',
   'login',
+  'workspace-move',
 ];
 
 /** The actions that an agent may send to a thread which it has opened. */

@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import { PassThrough, Readable, type Writable } from 'node:stream';
 import { HqError } from '../contracts/errors.ts';
 import { listSome } from '../contracts/files-changes.ts';
+import { startAsAgent } from '../platform/agent-mark.ts';
 import { ignore } from '../platform/async.ts';
 import { findExecutable, type IEnvironment } from '../platform/environment.ts';
 import { withoutGitLocation } from '../platform/git.ts';
@@ -148,7 +149,10 @@ export class Git {
     { input, output, answers = [], cutAtBytes, env }: IGitOptions,
     where: string = ` in ${this.directory}`,
   ): Promise<IGitOutput> {
-    const child = spawn(path, args, { cwd: '/', env: { ...this.#env, ...env }, signal: this.#signal });
+    // Git runs hooks and filters, which an agent may have written.
+    const child = startAsAgent({ ...this.#env, ...env }, (marked) =>
+      spawn(path, args, { cwd: '/', env: marked, signal: this.#signal }),
+    );
     const chunks: Buffer[] = [];
     let [size, stderr, isCut] = [0, '', false];
     child.stdin.on('error', ignore);

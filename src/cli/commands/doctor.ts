@@ -11,6 +11,7 @@ import { inProject } from '../../platform/project-directory.ts';
 import { chooseDriver } from '../../platform/sqlite.ts';
 import { checkStateDisk } from '../../platform/state-disk.ts';
 import { diagnoseProviders, type IBuiltInDiagnosis } from '../../providers/built-in.ts';
+import { checkGit, type IGitCheck } from '../../worktrees/git-version.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
 
@@ -39,7 +40,7 @@ async function diagnoseController(location: ILocation): Promise<IControllerDiagn
   }
 }
 
-function describe(providers: IBuiltInDiagnosis[], controller: IControllerDiagnosis): string {
+function describe(providers: IBuiltInDiagnosis[], git: IGitCheck, controller: IControllerDiagnosis): string {
   const entry = (facts: string, fix: string | null): string => (fix ? `✗ ${facts}\n  ${fix}` : `✓ ${facts}`);
   const providerLines = providers.map(({ provider, path, version, isSignedIn, fix, warnings }): string => {
     const signIn = isSignedIn === null ? '' : isSignedIn ? ', signed in' : ', signed out';
@@ -53,6 +54,7 @@ function describe(providers: IBuiltInDiagnosis[], controller: IControllerDiagnos
   };
   return [
     ...providerLines,
+    entry(git.version ? `Git ${git.version}` : 'Git was not found', git.problem),
     entry(`The controller ${state[controller.state]} (${controller.stateRoot})`, controller.fix),
   ].join('\n');
 }
@@ -67,12 +69,15 @@ export async function doctor(invocation: Invocation): Promise<number> {
       env: inProject(location.env, location.project),
       spawn: (options: ISpawnOptions) => spawnOwned(records, options),
     };
-    const [providers, controller] = await Promise.all([
+    const [providers, git, controller] = await Promise.all([
       diagnoseProviders(paths, context),
+      checkGit(context.env),
       diagnoseController(location),
     ]);
     const isReady = providers.some(({ fix }) => fix === null) && controller.state !== 'unusable';
-    await printResult(invocation, 'doctor', { isReady, providers, controller }, () => describe(providers, controller));
+    await printResult(invocation, 'doctor', { isReady, providers, git, controller }, () =>
+      describe(providers, git, controller),
+    );
     return isReady ? 0 : 1;
   } finally {
     rmSync(records, { recursive: true, force: true });

@@ -8,6 +8,7 @@ import { conflict, hasErrorCode, invalidRequest } from '../../contracts/errors.t
 import { counted } from '../../contracts/files-changes.ts';
 import type { IPage } from '../../contracts/primitives.ts';
 import type { IManagedThread } from '../../contracts/threads.ts';
+import { requirePerson } from '../../platform/agent-mark.ts';
 import { ignore } from '../../platform/async.ts';
 import { isInsideAny, realPathOf } from '../../platform/files.ts';
 import { statePaths } from '../../platform/state-root.ts';
@@ -58,6 +59,7 @@ async function takeStateRoot(location: ILocation, old: string, from: string): Pr
 
 export async function attach(invocation: Invocation): Promise<undefined> {
   const location = invocation.location();
+  await requirePerson('move the project', location.stateRoot, false);
   const to = location.allowedRoot();
   const given = invocation.positionals[0];
   const former = given === undefined ? findFormerHome(location) : undefined;
