@@ -263,10 +263,14 @@ describe('the page', () => {
     const card = page.getByRole('region', { name: 'Approval' });
     expect(await card.innerText()).toMatch(/CSV files\.\\u\{e0072\}[\s\S]*\+Line 1600/);
 
-    // Unnoticed until the click.
-    files.edit('plan.md', 'Line 1\n', 'Swapped\n');
+    // Changed while the click is on its way.
+    await page.route('**/api/plan', (route) => {
+      if (route.request().postDataJSON().command.kind === 'approve') files.edit('plan.md', 'Line 1\n', 'Swapped\n');
+      return route.continue();
+    });
     await page.button('Approve plan').click();
     await card.getByText('has changed since you opened it').waitFor();
+    await page.unroute('**/api/plan');
     await page.button('Read the files again').click();
     await card.getByText('Swapped').waitFor();
 

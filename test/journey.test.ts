@@ -24,7 +24,7 @@ describe.each(rows(['executable', 'Node'], ['Bun from source']))('the main journ
 
       const agents = agentPids(world);
       expect(agents).toHaveLength(1);
-      expect((await world.cli(['stop'])).result).toEqual({ state: 'stopped' });
+      expect((await world.cli(['stop'])).result).toEqual({ state: 'stopped', threads: [] });
       expect(agents.filter(isAlive)).toEqual([]);
       expect((await world.cli(['status'])).error.code).toBe('JG_AGENT_HQ_RUNTIME_NOT_RUNNING');
 

@@ -92,7 +92,9 @@ describe.each(['claude', 'codex'])('%s', (provider) => {
   test('when it has died and its children linger, the next input waits for a new process', async () => {
     await using world = await createWorld();
     await world.serve();
-    const thread = await world.hq.threads.create({ provider });
+    // Codex's sandbox would end what a command detaches.
+    const settings = provider === 'codex' ? { sandbox: 'danger-full-access' } : {};
+    const thread = await world.hq.threads.create({ provider, settings });
     const stubborn = longCommand(world, `trap '' TERM; ${DETACHED}`);
     const obliging = longCommand(world, DETACHED);
     const command = `${obliging.command} >/dev/null 2>&1; ${stubborn.command} >/dev/null 2>&1`;

@@ -123,6 +123,8 @@ export function echoAgent({ logPath, workspaceRoot, point = () => {}, processes 
       return {
         nativeId,
         hasAgentTools: true,
+        // Its only call is the one that it asks about.
+        enforceDenials: async () => {},
         startTurn: ({ text }, sending) => begin(text, sending),
         compact: (sending) => begin('Compact', sending),
         steer: (_turnId, _text, sending) => call('steer', sending),

@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
+import { randomInt, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -15,9 +15,11 @@ export function longCommand({ root }, prefix = '') {
   const pipe = join(root, `pipe-${randomUUID()}`);
   execFileSync('mkfifo', [pipe]);
   const reader = spawn('cat', [pipe], { stdio: ['ignore', 'pipe', 'ignore'] });
+  // Inside Codex's sandbox a process has another ID than the one we see, so it is found by this argument.
+  const seconds = `120.${randomInt(1e11, 1e12)}`;
   return {
-    command: `${prefix} sh -c 'exec 3>${pipe}; echo $$ >&3; exec sleep 120'`.trim(),
-    started: once(reader.stdout, 'data').then(([pid]) => Number(String(pid))),
+    command: `${prefix} sh -c 'exec 3>${pipe}; echo >&3; exec sleep ${seconds}'`.trim(),
+    started: once(reader.stdout, 'data').then(() => Number(Bun.spawnSync(['pgrep', '-n', '-f', seconds]).stdout)),
     ended: once(reader, 'exit'),
   };
 }

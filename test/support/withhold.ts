@@ -10,6 +10,7 @@ let isWithheld = false;
 for await (const line of createInterface({ input: child.stdout })) {
   // Claude Code also writes a result when it finds nothing to resume.
   isWithheld ||= line.includes(marker) && !line.includes('startup_failure');
-  if (isWithheld) appendFileSync(file, `${line}\n`);
+  // Claude Code runs no tool until its hook has been answered.
+  if (isWithheld && !line.includes('"hook_callback"')) appendFileSync(file, `${line}\n`);
   else console.log(line);
 }
