@@ -7,6 +7,11 @@ import { join } from 'node:path';
 /** Runs what follows it in a session of its own, and returns at once. macOS has no `setsid`. */
 export const DETACHED = `perl -MPOSIX -e 'fork and exit; setsid; exec @ARGV' --`;
 
+/** Throws if there is no such process, since a signal to PID 0 would reach the whole test run. */
+function newestProcessWith(argument) {
+  return Number(execFileSync('pgrep', ['-n', '-f', argument]));
+}
+
 /**
  * A shell command for an agent to run, whose start and end can be awaited: it holds a named pipe open for as long as
  * it lives. `prefix` goes before it, such as `DETACHED`.
@@ -19,7 +24,7 @@ export function longCommand({ root }, prefix = '') {
   const seconds = `120.${randomInt(1e11, 1e12)}`;
   return {
     command: `${prefix} sh -c 'exec 3>${pipe}; echo >&3; exec sleep ${seconds}'`.trim(),
-    started: once(reader.stdout, 'data').then(() => Number(Bun.spawnSync(['pgrep', '-n', '-f', seconds]).stdout)),
+    started: once(reader.stdout, 'data').then(() => newestProcessWith(seconds)),
     ended: once(reader, 'exit'),
   };
 }
