@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { connect } from 'node:net';
 import { dirname } from 'node:path';
@@ -65,20 +66,26 @@ async function* readEvents(
   }
 }
 
-/** Waits a moment for the missing socket of a controller that still runs. */
-async function socketReturn(stateRoot: string, { pid, runtimeEpoch, socketPath }: IRuntimeOwner): Promise<void> {
-  const { findProcess } = await import('../platform/process-table.ts');
-  for (let waitedMs = 0; waitedMs < SOCKET_RETURN_MS && !existsSync(socketPath); waitedMs += SOCKET_CHECK_MS) {
-    const current = readOwner(stateRoot);
-    if (current === 'unreadable' || current?.runtimeEpoch !== runtimeEpoch || !findProcess(pid)) return;
-    await delay(SOCKET_CHECK_MS);
-  }
-}
-
 function open({ socketPath }: IRuntimeOwner): IConnection {
   unlessMissing(() => checkPrivate(dirname(socketPath), 'directory'));
   const socket = connect(socketPath).on('error', ignore);
   return { socket, frames: readJsonLines(socket, LIMITS.frameBytes) };
+}
+
+/**
+ * Connects to a controller whose socket was deleted, waiting a moment for it to listen again. The new socket file
+ * appears before it accepts connections, so only a connection shows that it is back.
+ */
+async function openOnceBack(stateRoot: string, owner: IRuntimeOwner): Promise<IConnection> {
+  const { findProcess } = await import('../platform/process-table.ts');
+  for (let waitedMs = 0; waitedMs < SOCKET_RETURN_MS; waitedMs += SOCKET_CHECK_MS) {
+    const current = readOwner(stateRoot);
+    if (current === 'unreadable' || current?.runtimeEpoch !== owner.runtimeEpoch || !findProcess(owner.pid)) break;
+    const connection = open(owner);
+    if (await once(connection.socket, 'connect').catch(ignore)) return connection;
+    await delay(SOCKET_CHECK_MS);
+  }
+  return open(owner);
 }
 
 /** The requests that follow a turn, and make up nearly all of a busy client's. They need no environment. */
@@ -109,8 +116,8 @@ export async function requestOwner(
   };
   const line = `${JSON.stringify(head).slice(0, -1)},"request":${serializeRequest(request)}}\n`;
   const reused = kept?.take(owner);
-  if (!reused && !existsSync(owner.socketPath)) await socketReturn(stateRoot, owner);
-  const { socket, frames } = reused ?? open(owner);
+  const { socket, frames } =
+    reused ?? (existsSync(owner.socketPath) ? open(owner) : await openOnceBack(stateRoot, owner));
   const stopWatching = onAbort(signal, () => socket.destroy());
   let isClosed = false;
   const close = (): void => {
