@@ -3,8 +3,8 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { noticesFor } from './notices.ts';
 import { version } from './package.json';
-import { WORKERS } from './src/platform/build.ts';
-import { buildPage } from './src/platform/pages/build.ts';
+import { buildPage } from './src/shared/http/pages/build.ts';
+import { WORKERS } from './src/shared/node/build.ts';
 
 export const DIST: string = join(import.meta.dir, 'dist');
 export const NOTICES: string = join(DIST, 'THIRD-PARTY-NOTICES.txt');
@@ -17,10 +17,10 @@ const ENTRIES = {
   main: 'cli/main.ts',
   ...WORKERS,
   index: 'index.ts',
-  contracts: 'contracts/index.ts',
+  contracts: 'controller/contracts/index.ts',
   testing: 'testing/index.ts',
-  gateway: 'gateway/index.ts',
-  http: 'client/http/index.ts',
+  gateway: 'controller/gateway/index.ts',
+  http: 'controller/client/http/index.ts',
 };
 
 /**

@@ -8,12 +8,12 @@ import {
   IGNORED_METHODS,
   IGNORED_TOOL_CONTENT,
   IGNORED_UPDATES,
-} from '../src/providers/acp/accounting.ts';
-import { ERROR_CODES } from '../src/providers/acp/errors.ts';
-import { ToolContentSchema, UpdateSchema } from '../src/providers/acp/frames.ts';
-import { STOP_REASONS } from '../src/providers/acp/outcome.ts';
-import { OPTION_KINDS } from '../src/providers/acp/permissions.ts';
-import { CONTENT_KINDS, TOOL_KINDS } from '../src/providers/acp/tool-calls.ts';
+} from '../src/controller/providers/acp/accounting.ts';
+import { ERROR_CODES } from '../src/controller/providers/acp/errors.ts';
+import { ToolContentSchema, UpdateSchema } from '../src/controller/providers/acp/frames.ts';
+import { STOP_REASONS } from '../src/controller/providers/acp/outcome.ts';
+import { OPTION_KINDS } from '../src/controller/providers/acp/permissions.ts';
+import { CONTENT_KINDS, TOOL_KINDS } from '../src/controller/providers/acp/tool-calls.ts';
 import { agentWorld, chunk, play } from './support/acp-world.ts';
 
 const definitions = [stable, unstable].map(({ $defs }) => $defs);

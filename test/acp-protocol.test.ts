@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'bun:test';
 import { RequestError } from '@agentclientprotocol/sdk';
 import fc from 'fast-check';
-import { explainError } from '../src/providers/acp/errors.ts';
+import { explainError } from '../src/controller/providers/acp/errors.ts';
 import { AGENT, agentWorld, chunk, play, QWEN_PERMISSION } from './support/acp-world.ts';
 import { openTerminal } from './support/terminal.ts';
 import { createWorld, NODE, rejection } from './support/world.ts';

@@ -4,7 +4,7 @@ import { appendFileSync, existsSync, readFileSync, symlinkSync, writeFileSync } 
 import { join } from 'node:path';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
-import { revealed } from '../src/contracts/revealed.ts';
+import { revealed } from '../src/shared/base/revealed.ts';
 import { agentWorld, play } from './support/acp-world.ts';
 import { openBrowser, openPage, violationsOf } from './support/browser.ts';
 import { IS_THOROUGH } from './support/matrix.ts';

@@ -135,7 +135,7 @@ describe('time asleep', () => {
 
   test('is left out by a timer, which still expires and then lets its process exit', async () => {
     const program = `
-      import { AwakeTimer } from ${JSON.stringify(join(REPOSITORY, 'src/platform/async.ts'))};
+      import { AwakeTimer } from ${JSON.stringify(join(REPOSITORY, 'src/shared/base/async.ts'))};
       const timer = new AwakeTimer(1000, () => console.log('expired'));
       new AwakeTimer(Infinity, () => console.log('never'));
       new AwakeTimer(600_000).unref();

@@ -8,9 +8,9 @@ import {
   ERROR_CODE_KINDS,
   PLAN_COMMANDS,
 } from 'jg-agent-hq/contracts';
-import { HUB_ERROR_STATUSES } from '../src/contracts/hub/errors.ts';
-import { HUB_INPUTS } from '../src/contracts/hub/inputs.ts';
-import { HUB_ROUTES } from '../src/contracts/hub/routes.ts';
+import { HUB_ERROR_STATUSES } from '../src/hub/contracts/errors.ts';
+import { HUB_INPUTS } from '../src/hub/contracts/inputs.ts';
+import { HUB_ROUTES } from '../src/hub/contracts/routes.ts';
 import { fakeWorld } from './support/fake-provider.ts';
 import { createWorld, FORMS, launch, NODE, REPOSITORY } from './support/world.ts';
 

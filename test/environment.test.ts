@@ -15,7 +15,7 @@ import {
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { connect, createAgentHq } from 'jg-agent-hq';
-import { cleanEnvironment } from '../src/platform/clean-environment.ts';
+import { cleanEnvironment } from '../src/controller/system/clean-environment.ts';
 import { call, completed, role, waitingFor } from './support/delegation.ts';
 import { git, initRepository, write } from './support/git.ts';
 import { editCodexConfig, replaceCli, startCodexDaemon } from './support/native-setup.ts';

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'bun:test';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { withoutWrappers } from '../src/providers/wrappers.ts';
+import { withoutWrappers } from '../src/controller/providers/wrappers.ts';
 import { plantOldSession } from './support/old-sessions.ts';
 import { sharedWorld } from './support/shared-world.ts';
 import { allRows, textsOf } from './support/transcripts.ts';

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
-import { HUB_ROUTES } from '../src/contracts/hub/routes.ts';
+import { HUB_ROUTES } from '../src/hub/contracts/routes.ts';
 import {
   clientOf,
   createHub,

@@ -2,25 +2,25 @@
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MCP_REQUEST } from '../src/providers/claude/agent-tools.ts';
-import { API_ERROR_READERS, ENDINGS } from '../src/providers/claude/endings.ts';
-import { KNOWN_TYPES } from '../src/providers/claude/frames.ts';
-import { HOOK_REQUEST } from '../src/providers/claude/hooks.ts';
-import * as claudeIgnores from '../src/providers/claude/ignored-messages.ts';
-import { NOTICE_READERS as CLAUDE_NOTICES } from '../src/providers/claude/notices.ts';
-import { readOutcome } from '../src/providers/claude/outcome.ts';
-import { HANDLED_SUBTYPES } from '../src/providers/claude/process.ts';
-import { REQUEST_READERS as CLAUDE_REQUESTS } from '../src/providers/claude/requests.ts';
-import { EXPLAINED_STARTUP_FAILURES } from '../src/providers/claude/startup-failures.ts';
-import { ClaudeTurn } from '../src/providers/claude/turn.ts';
-import { TOOL_CALL_METHOD } from '../src/providers/codex/agent-tools.ts';
-import { FAILURE_READERS } from '../src/providers/codex/failures.ts';
-import * as codexIgnores from '../src/providers/codex/ignored-messages.ts';
-import { ITEM_PRESENTERS } from '../src/providers/codex/items.ts';
-import { NOTICE_READERS as CODEX_NOTICES } from '../src/providers/codex/notices.ts';
-import { NOTIFICATION_HANDLERS } from '../src/providers/codex/notifications.ts';
-import { ENDING_STATUSES, TurnRecord } from '../src/providers/codex/outcome.ts';
-import { REQUEST_READERS as CODEX_REQUESTS } from '../src/providers/codex/requests.ts';
+import { MCP_REQUEST } from '../src/controller/providers/claude/agent-tools.ts';
+import { API_ERROR_READERS, ENDINGS } from '../src/controller/providers/claude/endings.ts';
+import { KNOWN_TYPES } from '../src/controller/providers/claude/frames.ts';
+import { HOOK_REQUEST } from '../src/controller/providers/claude/hooks.ts';
+import * as claudeIgnores from '../src/controller/providers/claude/ignored-messages.ts';
+import { NOTICE_READERS as CLAUDE_NOTICES } from '../src/controller/providers/claude/notices.ts';
+import { readOutcome } from '../src/controller/providers/claude/outcome.ts';
+import { HANDLED_SUBTYPES } from '../src/controller/providers/claude/process.ts';
+import { REQUEST_READERS as CLAUDE_REQUESTS } from '../src/controller/providers/claude/requests.ts';
+import { EXPLAINED_STARTUP_FAILURES } from '../src/controller/providers/claude/startup-failures.ts';
+import { ClaudeTurn } from '../src/controller/providers/claude/turn.ts';
+import { TOOL_CALL_METHOD } from '../src/controller/providers/codex/agent-tools.ts';
+import { FAILURE_READERS } from '../src/controller/providers/codex/failures.ts';
+import * as codexIgnores from '../src/controller/providers/codex/ignored-messages.ts';
+import { ITEM_PRESENTERS } from '../src/controller/providers/codex/items.ts';
+import { NOTICE_READERS as CODEX_NOTICES } from '../src/controller/providers/codex/notices.ts';
+import { NOTIFICATION_HANDLERS } from '../src/controller/providers/codex/notifications.ts';
+import { ENDING_STATUSES, TurnRecord } from '../src/controller/providers/codex/outcome.ts';
+import { REQUEST_READERS as CODEX_REQUESTS } from '../src/controller/providers/codex/requests.ts';
 import { createWorld, launch, REPOSITORY } from './support/world.ts';
 
 const { keys } = Object;
@@ -60,7 +60,7 @@ describe("Codex's generated schema", () => {
       'settings.ts': ['thread/settings/updated'],
     };
     const readThere = Object.entries(elsewhere).flatMap(([file, methods]) =>
-      methods.filter((method) => read(REPOSITORY, 'src/providers/codex', file).includes(`'${method}'`)),
+      methods.filter((method) => read(REPOSITORY, 'src/controller/providers/codex', file).includes(`'${method}'`)),
     );
     const handled = [...keys(NOTIFICATION_HANDLERS), ...keys(CODEX_NOTICES), ...readThere];
     expectAccounted(tagsOf(schema('ServerNotification'), 'method'), handled, codexIgnores.IGNORED_NOTIFICATIONS);

@@ -1,7 +1,7 @@
 import { expect, test } from 'bun:test';
 import fc from 'fast-check';
 import { HqError, isReceiptFinal, isReceiptSettled } from 'jg-agent-hq';
-import { readJsonLines } from '../src/platform/json-lines.ts';
+import { readJsonLines } from '../src/shared/node/json-lines.ts';
 import { fakeWorld } from './support/fake-provider.ts';
 
 const seed = Number(process.env.HQ_TEST_SEED ?? 20_261_225);

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { quoteOutput } from '../src/platform/quote-output.ts';
+import { quoteOutput } from '../src/controller/system/quote-output.ts';
 import { addMcpServer, diagnose, editCodexConfig, replaceCli, startCodexDaemon } from './support/native-setup.ts';
 import { createWorld, PINNED, rejection, requestText, scripted } from './support/world.ts';
 

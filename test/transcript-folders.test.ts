@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'bun:test';
 import { renameSync, rmdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { keyOf } from '../src/providers/claude/transcripts/projects.ts';
+import { keyOf } from '../src/controller/providers/claude/transcripts/projects.ts';
 import { sharedWorld } from './support/shared-world.ts';
 import { allRows, projectFolder, textsOf } from './support/transcripts.ts';
 

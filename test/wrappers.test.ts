@@ -2,8 +2,8 @@ import { describe, expect, test } from 'bun:test';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { readJsonLines } from '../src/platform/json-lines.ts';
-import { findEmbeddedJson, skipBanner } from '../src/platform/wrapper-output.ts';
+import { findEmbeddedJson, skipBanner } from '../src/controller/system/wrapper-output.ts';
+import { readJsonLines } from '../src/shared/node/json-lines.ts';
 import { diagnose, replaceCli, startCodexDaemon } from './support/native-setup.ts';
 import { createWorld, launch, PINNED, scripted } from './support/world.ts';
 

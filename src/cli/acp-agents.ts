@@ -3,15 +3,15 @@ import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { parse } from 'shell-quote';
 import { z } from 'zod';
-import { invalidRequest } from '../contracts/errors.ts';
-import { parseInput } from '../contracts/parse.ts';
-import { ProviderIdSchema } from '../contracts/primitives.ts';
-import type { IEnvironment } from '../platform/environment.ts';
-import { isInsideAny, unlessMissing } from '../platform/files.ts';
-import { decodeText, parseJson } from '../platform/json-lines.ts';
-import { readNamedFile, whyUnreadable } from '../platform/named-file.ts';
-import type { IAcpAgent } from '../providers/acp/agents.ts';
-import { AcpAgentSchema } from '../runtime/options.ts';
+import { ProviderIdSchema } from '../controller/contracts/primitives.ts';
+import type { IAcpAgent } from '../controller/providers/acp/agents.ts';
+import { AcpAgentSchema } from '../controller/runtime/options.ts';
+import { invalidRequest } from '../shared/base/errors.ts';
+import { parseInput } from '../shared/base/parse.ts';
+import type { IEnvironment } from '../shared/node/environment.ts';
+import { isInsideAny, unlessMissing } from '../shared/node/files.ts';
+import { decodeText, parseJson } from '../shared/node/json-lines.ts';
+import { readNamedFile, whyUnreadable } from '../shared/node/named-file.ts';
 
 const MAX_SETTINGS_BYTES = 1024 * 1024;
 const SettingsSchema = z.strictObject({

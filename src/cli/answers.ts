@@ -1,4 +1,4 @@
-import type { IQuestion } from '../contracts/approvals.ts';
+import type { IQuestion } from '../controller/contracts/threads/approvals.ts';
 
 /** Reads what a person typed for a question. A number picks that option, and commas part the choices where several are allowed. */
 export function readAnswer({ options, allowsMultiple }: IQuestion, typed: string): string[] {

@@ -1,8 +1,8 @@
-import { createClient } from '../client/connect.ts';
-import type { HqClient } from '../client/sdk/client.ts';
-import type { Session } from '../client/sdk/session.ts';
-import type { ISessionScope } from '../client/sdk/sessions.ts';
-import { invalidRequest } from '../contracts/errors.ts';
+import { createClient } from '../controller/client/connect.ts';
+import type { HqClient } from '../controller/client/sdk/client.ts';
+import type { Session } from '../controller/client/sdk/session.ts';
+import type { ISessionScope } from '../controller/client/sdk/sessions.ts';
+import { invalidRequest } from '../shared/base/errors.ts';
 import type { Invocation } from './command.ts';
 import { printWarning } from './output.ts';
 import { SENT_OBSERVER } from './sent.ts';

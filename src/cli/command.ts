@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
-import { type ILocation, locate } from '../client/location.ts';
-import { invalidRequest } from '../contracts/errors.ts';
+import { type ILocation, locate } from '../controller/client/location.ts';
+import { invalidRequest } from '../shared/base/errors.ts';
 
 export interface IFlag {
   type: 'string' | 'number' | 'boolean';

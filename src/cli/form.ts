@@ -1,6 +1,6 @@
-import { invalidRequest } from '../contracts/errors.ts';
-import { choicesOf, fieldsOf, type IFormField, readField } from '../contracts/forms.ts';
-import type { IJsonSchema } from '../contracts/settings.ts';
+import { choicesOf, fieldsOf, type IFormField, readField } from '../controller/contracts/threads/forms.ts';
+import type { IJsonSchema } from '../controller/contracts/threads/settings.ts';
+import { invalidRequest } from '../shared/base/errors.ts';
 
 export function describeField(field: IFormField): string {
   const kind =

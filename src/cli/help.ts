@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { type ArgsDef, type CommandDef, renderUsage } from 'citty';
-import { invalidRequest } from '../contracts/errors.ts';
-import { VERSION } from '../platform/build.ts';
+import { invalidRequest } from '../shared/base/errors.ts';
+import { VERSION } from '../shared/node/build.ts';
 import { COMMON_FLAGS, type ICliCommand } from './command.ts';
 import { CLI_COMMANDS } from './command-table.ts';
 

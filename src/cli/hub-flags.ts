@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
-import { stateHome } from '../client/location.ts';
-import { invalidRequest } from '../contracts/errors.ts';
-import type { IStoreLocation } from '../hub/store/store.ts';
+import { stateHome } from '../controller/client/location.ts';
+import type { IStoreLocation } from '../hub/core/store/store.ts';
+import { invalidRequest } from '../shared/base/errors.ts';
 import type { Invocation } from './command.ts';
 
 export const DEFAULT_HOST = '127.0.0.1';

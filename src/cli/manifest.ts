@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { COMMANDS } from '../contracts/commands.ts';
+import { COMMANDS } from '../controller/contracts/commands.ts';
 import type { IFlag } from './command.ts';
 
 export interface IManifestEntry {

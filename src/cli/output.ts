@@ -1,8 +1,8 @@
 import { isatty } from 'node:tty';
-import type { IErrorBody } from '../contracts/errors.ts';
-import { ignore } from '../platform/async.ts';
-import { systemCode } from '../platform/files.ts';
-import { printableJson } from '../platform/text.ts';
+import { ignore } from '../shared/base/async.ts';
+import type { IErrorBody } from '../shared/base/errors.ts';
+import { printableJson } from '../shared/base/text.ts';
+import { systemCode } from '../shared/node/files.ts';
 import type { Invocation } from './command.ts';
 import { lastRecorded, UNCERTAIN_STATUS } from './sent.ts';
 import { plain } from './terminal/plain.ts';

@@ -5,10 +5,10 @@
 // ahead when its socket stays silent, keeps listening, and exits as uncertain if input comes after the prompt was sent.
 import { fstatSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { inDoubt } from '../contracts/doubt.ts';
-import { invalidRequest } from '../contracts/errors.ts';
-import { LIMITS } from '../contracts/limits.ts';
-import { deferred, ignore, settlesWithin } from '../platform/async.ts';
+import { inDoubt } from '../controller/contracts/doubt.ts';
+import { LIMITS } from '../controller/contracts/limits.ts';
+import { deferred, ignore, settlesWithin } from '../shared/base/async.ts';
+import { invalidRequest } from '../shared/base/errors.ts';
 import { printNote } from './output.ts';
 import { lastRecorded } from './sent.ts';
 import { readStdin } from './stdin.ts';

@@ -1,6 +1,6 @@
-import { isInDoubt } from '../contracts/doubt.ts';
-import { invalidRequest, toHqError } from '../contracts/errors.ts';
-import { VERSION } from '../platform/build.ts';
+import { isInDoubt } from '../controller/contracts/doubt.ts';
+import { invalidRequest, toHqError } from '../shared/base/errors.ts';
+import { VERSION } from '../shared/node/build.ts';
 import { Invocation } from './command.ts';
 import { CLI_COMMANDS } from './command-table.ts';
 import { printError, printText } from './output.ts';

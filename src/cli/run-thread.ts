@@ -1,11 +1,11 @@
-import { isUuid } from '../client/sdk/channel.ts';
-import type { HqClient } from '../client/sdk/client.ts';
-import type { Provider } from '../client/sdk/provider.ts';
-import type { Thread } from '../client/sdk/thread.ts';
-import { conflict, HqError, hasErrorCode } from '../contracts/errors.ts';
-import type { IActionReceipt } from '../contracts/receipts.ts';
-import type { ISessionSettings, ISettingName } from '../contracts/settings.ts';
-import { derivedUuid } from '../platform/hash.ts';
+import { isUuid } from '../controller/client/sdk/channel.ts';
+import type { HqClient } from '../controller/client/sdk/client.ts';
+import type { Provider } from '../controller/client/sdk/provider.ts';
+import type { Thread } from '../controller/client/sdk/thread.ts';
+import type { IActionReceipt } from '../controller/contracts/threads/receipts.ts';
+import type { ISessionSettings, ISettingName } from '../controller/contracts/threads/settings.ts';
+import { conflict, HqError, hasErrorCode } from '../shared/base/errors.ts';
+import { derivedUuid } from '../shared/node/hash.ts';
 import { printWarning } from './output.ts';
 import type { IFileChoices } from './settings-flags.ts';
 

@@ -1,7 +1,7 @@
 // Remembers what this process's one command has sent, so that its exit status never calls that a failure by mistake.
-import type { ILinkObserver } from '../client/link.ts';
-import { inDoubt, isInDoubt, isOutOfReach } from '../contracts/doubt.ts';
-import { LIMITS } from '../contracts/limits.ts';
+import type { ILinkObserver } from '../controller/client/link.ts';
+import { inDoubt, isInDoubt, isOutOfReach } from '../controller/contracts/doubt.ts';
+import { LIMITS } from '../controller/contracts/limits.ts';
 
 export const UNCERTAIN_STATUS = 4;
 

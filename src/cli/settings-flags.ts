@@ -1,9 +1,9 @@
-import type { IActionCommandOf } from '../contracts/actions.ts';
-import { invalidRequest } from '../contracts/errors.ts';
-import { LIMITS } from '../contracts/limits.ts';
-import type { IJsonSchema, IRules, ISessionSettings } from '../contracts/settings.ts';
-import { decodeText, parseJson } from '../platform/json-lines.ts';
-import { readNamedFile, whyUnreadable } from '../platform/named-file.ts';
+import { LIMITS } from '../controller/contracts/limits.ts';
+import type { IActionCommandOf } from '../controller/contracts/threads/actions.ts';
+import type { IJsonSchema, IRules, ISessionSettings } from '../controller/contracts/threads/settings.ts';
+import { invalidRequest } from '../shared/base/errors.ts';
+import { decodeText, parseJson } from '../shared/node/json-lines.ts';
+import { readNamedFile, whyUnreadable } from '../shared/node/named-file.ts';
 import type { Invocation } from './command.ts';
 
 /** The flag's value is a file, or the JSON itself. */

@@ -1,6 +1,6 @@
-import { invalidRequest } from '../contracts/errors.ts';
-import { LIMITS } from '../contracts/limits.ts';
-import { decodeText } from '../platform/json-lines.ts';
+import { LIMITS } from '../controller/contracts/limits.ts';
+import { invalidRequest } from '../shared/base/errors.ts';
+import { decodeText } from '../shared/node/json-lines.ts';
 
 /** All of standard input as text. `onChunk` is called as each part of it arrives. */
 export async function readStdin(onChunk?: (chunk: Buffer) => void): Promise<string> {

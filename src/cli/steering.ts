@@ -1,8 +1,8 @@
 // Tells a person what became of the text that they added to a turn.
-import type { HqClient } from '../client/sdk/client.ts';
-import { LIMITS } from '../contracts/limits.ts';
-import { isSteeringUnread } from '../contracts/receipt-state.ts';
-import type { IReceiptSummary } from '../contracts/receipts.ts';
+import type { HqClient } from '../controller/client/sdk/client.ts';
+import { LIMITS } from '../controller/contracts/limits.ts';
+import { isSteeringUnread } from '../controller/contracts/threads/receipt-state.ts';
+import type { IReceiptSummary } from '../controller/contracts/threads/receipts.ts';
 
 export interface IUndeliveredSteering {
   actionId: string;

@@ -1,6 +1,7 @@
 // Keeps `--timeout` for the one command that this process runs, from its start to its exit.
-import { HqError } from '../contracts/errors.ts';
-import { AwakeTimer, deferred } from '../platform/async.ts';
+
+import { AwakeTimer, deferred } from '../shared/base/async.ts';
+import { HqError } from '../shared/base/errors.ts';
 import type { Invocation } from './command.ts';
 import { printError } from './output.ts';
 
@@ -28,7 +29,7 @@ export function whenCutOff(describe: () => string): void {
 
 /** Exits at once, since a request or a controller's start may still be pending. It ends a plan's check, but no controller. */
 async function exitTimedOut(message: string, isJson: boolean): Promise<never> {
-  const { listProcesses } = await import('../platform/process-table.ts');
+  const { listProcesses } = await import('../controller/system/process-table.ts');
   printError(new HqError('JG_AGENT_HQ_UNAVAILABLE', message).toJSON(), isJson);
   await new Promise((resolve) => process.stderr.write('', resolve));
   // A controller leads a process group of its own.

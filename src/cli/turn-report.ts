@@ -1,8 +1,8 @@
-import type { HqClient } from '../client/sdk/client.ts';
-import type { ITurnOutcome, ITurnStatus } from '../client/sdk/outcome.ts';
-import type { IApproval } from '../contracts/approvals.ts';
-import type { IDenial } from '../contracts/denials.ts';
-import { ignore } from '../platform/async.ts';
+import type { HqClient } from '../controller/client/sdk/client.ts';
+import type { ITurnOutcome, ITurnStatus } from '../controller/client/sdk/outcome.ts';
+import type { IApproval } from '../controller/contracts/threads/approvals.ts';
+import type { IDenial } from '../controller/contracts/threads/denials.ts';
+import { ignore } from '../shared/base/async.ts';
 import type { Invocation } from './command.ts';
 import { printError, printJson, printNote } from './output.ts';
 import { describeUndelivered, undeliveredSteering } from './steering.ts';

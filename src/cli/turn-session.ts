@@ -1,8 +1,8 @@
 import { constants } from 'node:os';
-import type { HqClient } from '../client/sdk/client.ts';
-import type { ITurnOutcome } from '../client/sdk/outcome.ts';
-import type { Turn } from '../client/sdk/turn.ts';
-import type { IWaitOptions } from '../client/sdk/turn-wait.ts';
+import type { HqClient } from '../controller/client/sdk/client.ts';
+import type { ITurnOutcome } from '../controller/client/sdk/outcome.ts';
+import type { Turn } from '../controller/client/sdk/turn.ts';
+import type { IWaitOptions } from '../controller/client/sdk/turn-wait.ts';
 import type { Invocation } from './command.ts';
 import { printNote } from './output.ts';
 import { isWaitingForPlace, whenWaitingForPlace } from './sent.ts';

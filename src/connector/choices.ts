@@ -1,4 +1,4 @@
-import type { IRules, ISessionSettings } from '../contracts/settings.ts';
+import type { IRules, ISessionSettings } from '../controller/contracts/threads/settings.ts';
 
 /** How a person has confined a connector. It is kept with the pairing, so that a restart widens nothing. */
 export interface IConnectorChoices {

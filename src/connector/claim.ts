@@ -1,6 +1,6 @@
-import { isHubError } from '../contracts/hub/errors.ts';
-import type { IHubProgress, IHubResponse } from '../contracts/hub/inputs.ts';
-import type { IHubEvent } from '../contracts/hub/values.ts';
+import { isHubError } from '../hub/contracts/errors.ts';
+import type { IHubProgress, IHubResponse } from '../hub/contracts/inputs.ts';
+import type { IHubEvent } from '../hub/contracts/values.ts';
 import type { IConnector } from './context.ts';
 
 /** Names one request, and the runtime that it is for. */

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { IHubApi } from '../client/hub/api.ts';
-import type { HqClient } from '../client/sdk/client.ts';
-import { isHubError } from '../contracts/hub/errors.ts';
-import { HUB_LIMITS } from '../contracts/hub/limits.ts';
-import type { IRules, ISessionSettings } from '../contracts/settings.ts';
-import type { Redactor } from '../platform/redact.ts';
-import { cutUtf8 } from '../platform/text.ts';
+import type { HqClient } from '../controller/client/sdk/client.ts';
+import type { IRules, ISessionSettings } from '../controller/contracts/threads/settings.ts';
+import type { IHubApi } from '../hub/client/api.ts';
+import { isHubError } from '../hub/contracts/errors.ts';
+import { HUB_LIMITS } from '../hub/contracts/limits.ts';
+import { cutUtf8 } from '../shared/base/text.ts';
+import type { Redactor } from '../shared/node/redact.ts';
 import type { IConnectorState } from './state.ts';
 
 const [FIRST_RETRY_MS, LAST_RETRY_MS] = [100, 5000];

@@ -1,9 +1,9 @@
-import type { Provider } from '../client/sdk/provider.ts';
-import { HqError, invalidRequest } from '../contracts/errors.ts';
-import type { IHubOffer } from '../contracts/hub/inputs.ts';
-import { HUB_LIMITS } from '../contracts/hub/limits.ts';
-import type { IHubRuntime } from '../contracts/hub/values.ts';
-import type { ISessionSettings } from '../contracts/settings.ts';
+import type { Provider } from '../controller/client/sdk/provider.ts';
+import type { ISessionSettings } from '../controller/contracts/threads/settings.ts';
+import type { IHubOffer } from '../hub/contracts/inputs.ts';
+import { HUB_LIMITS } from '../hub/contracts/limits.ts';
+import type { IHubRuntime } from '../hub/contracts/values.ts';
+import { HqError, invalidRequest } from '../shared/base/errors.ts';
 import type { IConnector } from './context.ts';
 
 /** Stands for whichever model the agent is set up to use. */

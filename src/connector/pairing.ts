@@ -1,10 +1,10 @@
 import { hostname } from 'node:os';
-import { createHubApi, type IHubApi } from '../client/hub/api.ts';
-import { conflict, invalidRequest } from '../contracts/errors.ts';
-import { isHubError } from '../contracts/hub/errors.ts';
-import type { IHubProject } from '../contracts/hub/values.ts';
-import { awakeTimeout } from '../platform/async.ts';
-import { sha256 } from '../platform/hash.ts';
+import { createHubApi, type IHubApi } from '../hub/client/api.ts';
+import { isHubError } from '../hub/contracts/errors.ts';
+import type { IHubProject } from '../hub/contracts/values.ts';
+import { awakeTimeout } from '../shared/base/async.ts';
+import { conflict, invalidRequest } from '../shared/base/errors.ts';
+import { sha256 } from '../shared/node/hash.ts';
 import type { IConnectorChoices } from './choices.ts';
 import type { IConnector } from './context.ts';
 import { findTurn } from './job.ts';

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { IHqEvent } from '../contracts/events.ts';
-import type { IHubProgress } from '../contracts/hub/inputs.ts';
-import { HUB_LIMITS } from '../contracts/hub/limits.ts';
-import { onAbort } from '../platform/async.ts';
-import type { Redactor } from '../platform/redact.ts';
-import { cutUtf8 } from '../platform/text.ts';
+import type { IHqEvent } from '../controller/contracts/events/events.ts';
+import type { IHubProgress } from '../hub/contracts/inputs.ts';
+import { HUB_LIMITS } from '../hub/contracts/limits.ts';
+import { onAbort } from '../shared/base/async.ts';
+import { cutUtf8 } from '../shared/base/text.ts';
+import type { Redactor } from '../shared/node/redact.ts';
 import type { Claim } from './claim.ts';
 
 const CADENCE_MS = 1500;

@@ -1,5 +1,5 @@
-import type { IHubEvent } from '../contracts/hub/values.ts';
-import { printableJson } from '../platform/text.ts';
+import type { IHubEvent } from '../hub/contracts/values.ts';
+import { printableJson } from '../shared/base/text.ts';
 
 /** With the longest request and a quote as long, a prompt stays under the controller's limit. */
 const HISTORY_CHARACTERS = 400_000;

@@ -4,10 +4,10 @@
 // An MCP server cannot tell which thread calls it: Codex passes it no mark of the thread, and its daemon is nobody's child.
 // So the limit holds for every caller in the folder, for as long as any of the hub's threads there is at work.
 
-import type { IHubApi } from '../client/hub/api.ts';
-import type { HqClient } from '../client/sdk/client.ts';
-import { hasErrorCode } from '../contracts/errors.ts';
-import { isHubError } from '../contracts/hub/errors.ts';
+import type { HqClient } from '../controller/client/sdk/client.ts';
+import type { IHubApi } from '../hub/client/api.ts';
+import { isHubError } from '../hub/contracts/errors.ts';
+import { hasErrorCode } from '../shared/base/errors.ts';
 import type { IBoundThread, IConnectorState } from './state.ts';
 
 type IReaders = ReadonlySet<string>;

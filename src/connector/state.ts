@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { HqError } from '../contracts/errors.ts';
-import type { IHubFields, IHubResponse } from '../contracts/hub/inputs.ts';
-import { checkPrivate, unlessMissing, writePrivateFile } from '../platform/files.ts';
+import type { IHubFields, IHubResponse } from '../hub/contracts/inputs.ts';
+import { HqError } from '../shared/base/errors.ts';
+import { checkPrivate, unlessMissing, writePrivateFile } from '../shared/node/files.ts';
 import type { IConnectorChoices } from './choices.ts';
 
 const VERSION = 1;

@@ -1,10 +1,10 @@
-import type { Thread } from '../client/sdk/thread.ts';
-import { hasErrorCode } from '../contracts/errors.ts';
-import type { IHubEvent, IHubRuntime } from '../contracts/hub/values.ts';
-import { LIMITS } from '../contracts/limits.ts';
-import type { IReceiptSummary } from '../contracts/receipts.ts';
-import { ignore } from '../platform/async.ts';
-import { derivedUuid, sha256 } from '../platform/hash.ts';
+import type { Thread } from '../controller/client/sdk/thread.ts';
+import { LIMITS } from '../controller/contracts/limits.ts';
+import type { IReceiptSummary } from '../controller/contracts/threads/receipts.ts';
+import type { IHubEvent, IHubRuntime } from '../hub/contracts/values.ts';
+import { ignore } from '../shared/base/async.ts';
+import { hasErrorCode } from '../shared/base/errors.ts';
+import { derivedUuid, sha256 } from '../shared/node/hash.ts';
 import type { Claim, IWorkAddress } from './claim.ts';
 import type { IConnector } from './context.ts';
 import { DEFAULT_MODEL } from './offers.ts';

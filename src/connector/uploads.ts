@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isHubError } from '../contracts/hub/errors.ts';
-import type { IHubFields } from '../contracts/hub/inputs.ts';
-import { HUB_LIMITS } from '../contracts/hub/limits.ts';
+import { isHubError } from '../hub/contracts/errors.ts';
+import type { IHubFields } from '../hub/contracts/inputs.ts';
+import { HUB_LIMITS } from '../hub/contracts/limits.ts';
 import { type IConnector, shareable } from './context.ts';
 import { responseOf } from './job.ts';
 import type { IBoundThread, IConnectorState } from './state.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isHubError } from '../contracts/hub/errors.ts';
-import type { IHubRuntime } from '../contracts/hub/values.ts';
-import { ignore, Lanes, onAbort } from '../platform/async.ts';
+import { isHubError } from '../hub/contracts/errors.ts';
+import type { IHubRuntime } from '../hub/contracts/values.ts';
+import { ignore, Lanes, onAbort } from '../shared/base/async.ts';
 import type { IWorkAddress } from './claim.ts';
 import type { IConnector } from './context.ts';
 import { answer, dropJob } from './job.ts';

@@ -1,4 +1,4 @@
-import { AGENT_TOOLS_SERVER } from '../contracts/collaboration/bridge.ts';
+import { AGENT_TOOLS_SERVER } from '../controller/contracts/tasks/bridge.ts';
 import type { IModelRequest } from './script.ts';
 import { type IEmit, type IToolStep, type IWireFormat, SCRIPTED_USAGE } from './wire-format.ts';
 

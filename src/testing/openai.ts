@@ -1,4 +1,4 @@
-import { isQuestionReply } from '../providers/codex/question-reply.ts';
+import { isQuestionReply } from '../controller/providers/codex/question-reply.ts';
 import { CALL_PREFIXES, callFor, type IDirectTools, waitingCall } from './codex-calls.ts';
 import type { IModelRequest, IScriptedError } from './script.ts';
 import { type IEmit, type IToolStep, type IWireFormat, SCRIPTED_USAGE, wireId } from './wire-format.ts';

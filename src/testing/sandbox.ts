@@ -1,13 +1,13 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { connect } from '../client/connect.ts';
-import type { HqClient } from '../client/sdk/client.ts';
-import { stopController } from '../client/stop.ts';
-import { HqError, hasErrorCode } from '../contracts/errors.ts';
-import { SANDBOX_VARIABLE } from '../platform/clean-environment.ts';
-import { findExecutable } from '../platform/environment.ts';
-import { isPreviousRuntimeStopped } from '../runtime/ownership.ts';
+import { connect } from '../controller/client/connect.ts';
+import type { HqClient } from '../controller/client/sdk/client.ts';
+import { stopController } from '../controller/client/stop.ts';
+import { isPreviousRuntimeStopped } from '../controller/runtime/ownership.ts';
+import { SANDBOX_VARIABLE } from '../controller/system/clean-environment.ts';
+import { HqError, hasErrorCode } from '../shared/base/errors.ts';
+import { findExecutable } from '../shared/node/environment.ts';
 import { ACP_SETUPS } from './acp-agents.ts';
 import { type IScriptedModel, startScriptedModel } from './model.ts';
 

@@ -1,4 +1,4 @@
-import { serveBridge } from '../../client/agent-bridge.ts';
+import { serveBridge } from '../../controller/client/agent-bridge.ts';
 
 export async function agentBridge(): Promise<undefined> {
   await serveBridge(process.env);

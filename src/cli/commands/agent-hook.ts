@@ -1,5 +1,5 @@
 import { json } from 'node:stream/consumers';
-import { requestOwner, requireOwner } from '../../client/socket.ts';
+import { requestOwner, requireOwner } from '../../controller/client/socket.ts';
 import type { Invocation } from '../command.ts';
 import { printJson } from '../output.ts';
 

@@ -1,5 +1,5 @@
-import { requestAgentHq } from '../../client/request.ts';
-import { invalidRequest } from '../../contracts/errors.ts';
+import { requestAgentHq } from '../../controller/client/request.ts';
+import { invalidRequest } from '../../shared/base/errors.ts';
 import { COMMON_FLAGS, type Invocation } from '../command.ts';
 import { CLI_COMMANDS } from '../command-table.ts';
 import { printText } from '../output.ts';

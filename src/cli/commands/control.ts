@@ -1,7 +1,7 @@
-import type { HqClient } from '../../client/sdk/client.ts';
-import type { Thread } from '../../client/sdk/thread.ts';
-import { invalidRequest } from '../../contracts/errors.ts';
-import type { ISettingsChange } from '../../contracts/settings.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { Thread } from '../../controller/client/sdk/thread.ts';
+import type { ISettingsChange } from '../../controller/contracts/threads/settings.ts';
+import { invalidRequest } from '../../shared/base/errors.ts';
 import { sessionScope, withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';

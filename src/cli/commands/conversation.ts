@@ -1,7 +1,7 @@
 import { isatty } from 'node:tty';
-import type { Session } from '../../client/sdk/session.ts';
-import { hasErrorCode, invalidRequest } from '../../contracts/errors.ts';
-import type { IHistoryItem } from '../../contracts/history.ts';
+import type { Session } from '../../controller/client/sdk/session.ts';
+import type { IHistoryItem } from '../../controller/contracts/history/history.ts';
+import { hasErrorCode, invalidRequest } from '../../shared/base/errors.ts';
 import { findSession, withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import type { IConversationFormat, IEntry } from '../conversation/format.ts';

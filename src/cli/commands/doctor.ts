@@ -1,17 +1,17 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { mismatchWarnings } from '../../client/link.ts';
-import type { ILocation } from '../../client/location.ts';
-import { requestOwner, requireOwner } from '../../client/socket.ts';
-import { hasErrorCode, toHqError } from '../../contracts/errors.ts';
-import { awakeTimeout } from '../../platform/async.ts';
-import { type ISpawnOptions, spawnOwned } from '../../platform/owned-process.ts';
-import { inProject } from '../../platform/project-directory.ts';
-import { chooseDriver } from '../../platform/sqlite.ts';
-import { checkStateDisk } from '../../platform/state-disk.ts';
-import { diagnoseProviders, type IBuiltInDiagnosis } from '../../providers/built-in.ts';
-import { checkGit, type IGitCheck } from '../../worktrees/git-version.ts';
+import { mismatchWarnings } from '../../controller/client/link.ts';
+import type { ILocation } from '../../controller/client/location.ts';
+import { requestOwner, requireOwner } from '../../controller/client/socket.ts';
+import { checkGit, type IGitCheck } from '../../controller/features/worktrees/git-version.ts';
+import { diagnoseProviders, type IBuiltInDiagnosis } from '../../controller/providers/built-in.ts';
+import { type ISpawnOptions, spawnOwned } from '../../controller/system/owned-process.ts';
+import { inProject } from '../../controller/system/project-directory.ts';
+import { checkStateDisk } from '../../controller/system/state-disk.ts';
+import { awakeTimeout } from '../../shared/base/async.ts';
+import { hasErrorCode, toHqError } from '../../shared/base/errors.ts';
+import { chooseDriver } from '../../shared/node/sqlite.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
 

@@ -1,11 +1,11 @@
 import { quote } from 'shell-quote';
-import type { HqClient } from '../../client/sdk/client.ts';
 import type { IConnectorChoices } from '../../connector/choices.ts';
 import type { IConnectorReport } from '../../connector/context.ts';
 import { type IConnectorOptions, runConnector } from '../../connector/run.ts';
-import { HqError, type IErrorCode } from '../../contracts/errors.ts';
-import { type HubError, isHubError } from '../../contracts/hub/errors.ts';
-import { requirePerson } from '../../platform/agent-mark.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import { requirePerson } from '../../controller/system/agent-mark.ts';
+import { type HubError, isHubError } from '../../hub/contracts/errors.ts';
+import { HqError, type IErrorCode } from '../../shared/base/errors.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { isExposed, parseHubUrl } from '../hub-flags.ts';

@@ -1,6 +1,6 @@
-import { createClient } from '../../client/connect.ts';
 import { serveTools } from '../../connector/mcp.ts';
-import { ignore } from '../../platform/async.ts';
+import { createClient } from '../../controller/client/connect.ts';
+import { ignore } from '../../shared/base/async.ts';
 import type { Invocation } from '../command.ts';
 
 export async function mcp(invocation: Invocation): Promise<undefined> {

@@ -1,8 +1,8 @@
 import { inspect } from 'node:util';
-import { invalidRequest } from '../../contracts/errors.ts';
-import type { IChallenge } from '../../hub/accounts/challenge.ts';
+import type { IChallenge } from '../../hub/features/accounts/challenge.ts';
 import { startHub } from '../../hub/server/start.ts';
-import { onAbort } from '../../platform/async.ts';
+import { onAbort } from '../../shared/base/async.ts';
+import { invalidRequest } from '../../shared/base/errors.ts';
 import type { Invocation } from '../command.ts';
 import { DEFAULT_HOST, DEFAULT_PORT, flagOrVariable, isExposed, parseHubUrl, readStoreLocation } from '../hub-flags.ts';
 import { printNote, printResult, printWarning } from '../output.ts';

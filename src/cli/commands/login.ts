@@ -1,6 +1,6 @@
-import type { HqClient } from '../../client/sdk/client.ts';
-import type { IPendingLogin } from '../../client/sdk/login.ts';
-import { ignore } from '../../platform/async.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { IPendingLogin } from '../../controller/client/sdk/login.ts';
+import { ignore } from '../../shared/base/async.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printNote, printResult } from '../output.ts';

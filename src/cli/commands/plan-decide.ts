@@ -1,11 +1,11 @@
 import { isatty } from 'node:tty';
-import type { Plan } from '../../client/sdk/plan.ts';
-import { conflict, HqError, hasErrorCode } from '../../contracts/errors.ts';
-import type { IPlanStatus } from '../../contracts/plans/records.ts';
-import { isApproved, revisionLabel } from '../../contracts/plans/revision.ts';
-import type { IPlanRevision } from '../../contracts/plans/values.ts';
-import { PlanInvalid } from '../../plans/documents/problems.ts';
-import { readPlanFile } from '../../plans/files/read.ts';
+import type { Plan } from '../../controller/client/sdk/plan.ts';
+import type { IPlanStatus } from '../../controller/contracts/plans/records.ts';
+import { isApproved, revisionLabel } from '../../controller/contracts/plans/revision.ts';
+import type { IPlanRevision } from '../../controller/contracts/plans/values.ts';
+import { PlanInvalid } from '../../controller/features/plans/documents/problems.ts';
+import { readPlanFile } from '../../controller/features/plans/files/read.ts';
+import { conflict, HqError, hasErrorCode } from '../../shared/base/errors.ts';
 import type { Invocation } from '../command.ts';
 import { printNote, printResult } from '../output.ts';
 import { describeClaims, describeReview, describeStatus } from '../plans/describe.ts';

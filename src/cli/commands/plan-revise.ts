@@ -1,11 +1,11 @@
 import { quote } from 'shell-quote';
-import type { HqClient } from '../../client/sdk/client.ts';
-import type { ITurnOutcome } from '../../client/sdk/outcome.ts';
-import type { Plan } from '../../client/sdk/plan.ts';
-import type { ISkillInvocation } from '../../client/sdk/thread.ts';
-import { conflict, hasErrorCode } from '../../contracts/errors.ts';
-import type { IPlanRevising } from '../../contracts/plans/records.ts';
-import { ignore } from '../../platform/async.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { ITurnOutcome } from '../../controller/client/sdk/outcome.ts';
+import type { Plan } from '../../controller/client/sdk/plan.ts';
+import type { ISkillInvocation } from '../../controller/client/sdk/thread.ts';
+import type { IPlanRevising } from '../../controller/contracts/plans/records.ts';
+import { ignore } from '../../shared/base/async.ts';
+import { conflict, hasErrorCode } from '../../shared/base/errors.ts';
 import type { Invocation } from '../command.ts';
 import { printJson, printNote, printResult, printWarning } from '../output.ts';
 import { checkProvider, createPlanThread, requireSkills, showTurn } from '../plans/agent.ts';

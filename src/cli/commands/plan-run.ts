@@ -1,9 +1,9 @@
-import type { Plan } from '../../client/sdk/plan.ts';
-import { isInDoubt } from '../../contracts/doubt.ts';
-import { conflict, HqError, invalidRequest } from '../../contracts/errors.ts';
-import { PLAN_LIMITS } from '../../contracts/limits.ts';
-import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
-import type { IExecutionContext } from '../../contracts/plans/values.ts';
+import type { Plan } from '../../controller/client/sdk/plan.ts';
+import { isInDoubt } from '../../controller/contracts/doubt.ts';
+import { PLAN_LIMITS } from '../../controller/contracts/limits.ts';
+import type { IMilestone, IPlanStatus } from '../../controller/contracts/plans/records.ts';
+import type { IExecutionContext } from '../../controller/contracts/plans/values.ts';
+import { conflict, HqError, invalidRequest } from '../../shared/base/errors.ts';
 import type { Invocation } from '../command.ts';
 import { printJson, printNote, printResult, printWarning } from '../output.ts';
 import { checkProvider } from '../plans/agent.ts';

@@ -1,4 +1,4 @@
-import { invalidRequest } from '../../contracts/errors.ts';
+import { invalidRequest } from '../../shared/base/errors.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';

@@ -1,6 +1,6 @@
-import { createLink } from '../../client/link.ts';
-import type { HqClient } from '../../client/sdk/client.ts';
-import type { IHqRequest } from '../../contracts/commands.ts';
+import { createLink } from '../../controller/client/link.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { IHqRequest } from '../../controller/contracts/commands.ts';
 import type { IFlag, Invocation } from '../command.ts';
 import type { IManifestEntry } from '../manifest.ts';
 import { printResult, printStream, printWarning, wantsJson } from '../output.ts';

@@ -1,7 +1,7 @@
 import { isatty } from 'node:tty';
-import type { IReplyAnswer } from '../../client/sdk/approvals.ts';
-import type { HqClient } from '../../client/sdk/client.ts';
-import { invalidRequest } from '../../contracts/errors.ts';
+import type { IReplyAnswer } from '../../controller/client/sdk/approvals.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import { invalidRequest } from '../../shared/base/errors.ts';
 import { readAnswer } from '../answers.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';

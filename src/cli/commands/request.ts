@@ -1,7 +1,7 @@
 import { isatty } from 'node:tty';
-import { createLink } from '../../client/link.ts';
-import type { IHqRequest } from '../../contracts/commands.ts';
-import { invalidRequest } from '../../contracts/errors.ts';
+import { createLink } from '../../controller/client/link.ts';
+import type { IHqRequest } from '../../controller/contracts/commands.ts';
+import { invalidRequest } from '../../shared/base/errors.ts';
 import type { Invocation } from '../command.ts';
 import { printNote, printResult, printStream, printWarning } from '../output.ts';
 import { SENT_OBSERVER } from '../sent.ts';

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
-import { requirePerson } from '../../platform/agent-mark.ts';
-import { deferred, onAbort } from '../../platform/async.ts';
-import { createAgentHq, type IAgentHq } from '../../runtime/create.ts';
-import type { IAgentHqOptions } from '../../runtime/options.ts';
-import { isPreviousRuntimeStopped } from '../../runtime/ownership.ts';
+import { createAgentHq, type IAgentHq } from '../../controller/runtime/create.ts';
+import type { IAgentHqOptions } from '../../controller/runtime/options.ts';
+import { isPreviousRuntimeStopped } from '../../controller/runtime/ownership.ts';
+import { requirePerson } from '../../controller/system/agent-mark.ts';
+import { deferred, onAbort } from '../../shared/base/async.ts';
 import { readAcpAgents } from '../acp-agents.ts';
 import type { Invocation } from '../command.ts';
 import { HttpHost } from '../http-host.ts';

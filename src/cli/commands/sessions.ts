@@ -1,9 +1,9 @@
-import type { HqClient } from '../../client/sdk/client.ts';
-import { invalidRequest } from '../../contracts/errors.ts';
-import type { ISearchHit } from '../../contracts/history.ts';
-import { LIMITS } from '../../contracts/limits.ts';
-import type { IThreadSummary } from '../../contracts/sessions.ts';
-import type { ISessionState } from '../../contracts/threads.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { ISearchHit } from '../../controller/contracts/history/history.ts';
+import type { IThreadSummary } from '../../controller/contracts/history/sessions.ts';
+import { LIMITS } from '../../controller/contracts/limits.ts';
+import type { ISessionState } from '../../controller/contracts/threads/threads.ts';
+import { invalidRequest } from '../../shared/base/errors.ts';
 import { sessionScope, withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printResult, printText, printWarning, wantsJson } from '../output.ts';

@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
 import { quote } from 'shell-quote';
-import type { IHqSnapshotInspection, IHqSnapshotOptions, IHqSnapshotProgress } from '../../contracts/storage.ts';
-import { ignore } from '../../platform/async.ts';
-import { readNamedFile, whyUnreadable } from '../../platform/named-file.ts';
-import { statePaths } from '../../platform/state-root.ts';
-import { invalid } from '../../snapshots/errors.ts';
-import { vacant, withOutput } from '../../snapshots/outputs.ts';
+import type {
+  IHqSnapshotInspection,
+  IHqSnapshotOptions,
+  IHqSnapshotProgress,
+} from '../../controller/contracts/storage/storage.ts';
+import { invalid } from '../../controller/features/snapshots/errors.ts';
+import { vacant, withOutput } from '../../controller/features/snapshots/outputs.ts';
 import {
   ARCHIVE_KEY_BYTES,
   createHqSnapshot,
@@ -14,7 +15,10 @@ import {
   packHqSnapshot,
   restoreHqSnapshot,
   unpackHqSnapshot,
-} from '../../snapshots/snapshots.ts';
+} from '../../controller/features/snapshots/snapshots.ts';
+import { statePaths } from '../../controller/system/state-root.ts';
+import { ignore } from '../../shared/base/async.ts';
+import { readNamedFile, whyUnreadable } from '../../shared/node/named-file.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printNote, printResult } from '../output.ts';

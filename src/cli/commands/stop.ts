@@ -1,5 +1,5 @@
-import { stopController } from '../../client/stop.ts';
-import type { IHqResult } from '../../contracts/commands.ts';
+import { stopController } from '../../controller/client/stop.ts';
+import type { IHqResult } from '../../controller/contracts/commands.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';
 

@@ -1,6 +1,6 @@
-import type { ITaskSummary } from '../../contracts/collaboration/records.ts';
-import { HqError } from '../../contracts/errors.ts';
-import { LIMITS } from '../../contracts/limits.ts';
+import { LIMITS } from '../../controller/contracts/limits.ts';
+import type { ITaskSummary } from '../../controller/contracts/tasks/records.ts';
+import { HqError } from '../../shared/base/errors.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printJson, printNote, printResult, printText, wantsJson } from '../output.ts';

@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { parse } from 'shell-quote';
-import { readToken, replaceToken } from '../../gateway/token.ts';
-import { ignore } from '../../platform/async.ts';
-import { findExecutable } from '../../platform/environment.ts';
-import { ensurePrivateDirectory } from '../../platform/files.ts';
-import { statePaths } from '../../platform/state-root.ts';
+import { readToken, replaceToken } from '../../controller/gateway/token.ts';
+import { statePaths } from '../../controller/system/state-root.ts';
+import { ignore } from '../../shared/base/async.ts';
+import { findExecutable } from '../../shared/node/environment.ts';
+import { ensurePrivateDirectory } from '../../shared/node/files.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printResult, printText } from '../output.ts';

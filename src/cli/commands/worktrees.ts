@@ -1,10 +1,10 @@
 import { isatty } from 'node:tty';
-import { isUuid } from '../../client/sdk/channel.ts';
-import type { HqClient } from '../../client/sdk/client.ts';
-import type { ITurnChoice, Thread } from '../../client/sdk/thread.ts';
-import { conflict, hasErrorCode, invalidRequest } from '../../contracts/errors.ts';
-import { describeMerged } from '../../contracts/files-changes.ts';
-import type { IFilesChange } from '../../contracts/worktrees.ts';
+import { isUuid } from '../../controller/client/sdk/channel.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { ITurnChoice, Thread } from '../../controller/client/sdk/thread.ts';
+import { describeMerged } from '../../controller/contracts/worktrees/files-changes.ts';
+import type { IFilesChange } from '../../controller/contracts/worktrees/worktrees.ts';
+import { conflict, hasErrorCode, invalidRequest } from '../../shared/base/errors.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { printError, printNote, printResult, printText, printWarning, wantsJson } from '../output.ts';

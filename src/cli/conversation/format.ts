@@ -1,5 +1,5 @@
-import type { IHistoryItem } from '../../contracts/history.ts';
-import type { IThreadSummary } from '../../contracts/sessions.ts';
+import type { IHistoryItem } from '../../controller/contracts/history/history.ts';
+import type { IThreadSummary } from '../../controller/contracts/history/sessions.ts';
 
 /** An item with its whole text. */
 export interface IEntry extends IHistoryItem {

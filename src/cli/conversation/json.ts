@@ -1,4 +1,4 @@
-import { printableJson } from '../../platform/text.ts';
+import { printableJson } from '../../shared/base/text.ts';
 import type { IConversationFormat } from './format.ts';
 
 /** The usual one-line envelope, whose result is `{ thread, items }`. An item that started a subagent has `items` too. */

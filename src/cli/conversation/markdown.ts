@@ -1,4 +1,4 @@
-import type { IItemKind } from '../../contracts/items.ts';
+import type { IItemKind } from '../../controller/contracts/threads/items.ts';
 import { oneLine, plain } from '../terminal/plain.ts';
 import { type IConversationFormat, type IEntry, nestBehind, noticeText, outputOf, withoutColours } from './format.ts';
 

@@ -1,10 +1,10 @@
-import type { HqClient } from '../../client/sdk/client.ts';
-import type { ITurnOutcome } from '../../client/sdk/outcome.ts';
-import type { Thread } from '../../client/sdk/thread.ts';
-import type { Turn } from '../../client/sdk/turn.ts';
-import type { IWaitOptions } from '../../client/sdk/turn-wait.ts';
-import { HqError } from '../../contracts/errors.ts';
-import type { IActionPlanContext } from '../../contracts/plans/values.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { ITurnOutcome } from '../../controller/client/sdk/outcome.ts';
+import type { Thread } from '../../controller/client/sdk/thread.ts';
+import type { Turn } from '../../controller/client/sdk/turn.ts';
+import type { IWaitOptions } from '../../controller/client/sdk/turn-wait.ts';
+import type { IActionPlanContext } from '../../controller/contracts/plans/values.ts';
+import { HqError } from '../../shared/base/errors.ts';
 import type { Invocation } from '../command.ts';
 import { defaultProvider } from '../run-thread.ts';
 import { readAllSettings, readRules } from '../settings-flags.ts';

@@ -1,8 +1,8 @@
 import { colors } from 'consola/utils';
 import { structuredPatch } from 'diff';
-import { describeClaim } from '../../contracts/plans/claims.ts';
-import type { IMilestone, IPlanResults, IPlanStatus } from '../../contracts/plans/records.ts';
-import { revealed } from '../../contracts/revealed.ts';
+import { describeClaim } from '../../controller/contracts/plans/claims.ts';
+import type { IMilestone, IPlanResults, IPlanStatus } from '../../controller/contracts/plans/records.ts';
+import { revealed } from '../../shared/base/revealed.ts';
 import { oneLine } from '../terminal/plain.ts';
 
 const TITLE_WIDTH = 100;

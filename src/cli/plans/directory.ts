@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, relative, resolve } from 'node:path';
 import { quote } from 'shell-quote';
-import { invalidRequest } from '../../contracts/errors.ts';
-import { findMisnamed, listFolder } from '../../plans/files/names.ts';
+import { findMisnamed, listFolder } from '../../controller/features/plans/files/names.ts';
+import { invalidRequest } from '../../shared/base/errors.ts';
 import type { Invocation } from '../command.ts';
 
 export const DEFAULT_DIRECTORY = 'plan';

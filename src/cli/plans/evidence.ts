@@ -3,12 +3,12 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { IMilestone } from '../../contracts/plans/records.ts';
-import { type ICheckoutClaim, type IPlanCheck, isEvidencePath } from '../../contracts/plans/values.ts';
-import { isInRepository, readFromGit } from '../../plans/files/git.ts';
-import { prepareAgentMark, startAsAgent } from '../../platform/agent-mark.ts';
-import { ignore, settlesWithin } from '../../platform/async.ts';
-import { lastOfText } from '../../platform/text.ts';
+import type { IMilestone } from '../../controller/contracts/plans/records.ts';
+import { type ICheckoutClaim, type IPlanCheck, isEvidencePath } from '../../controller/contracts/plans/values.ts';
+import { isInRepository, readFromGit } from '../../controller/features/plans/files/git.ts';
+import { prepareAgentMark, startAsAgent } from '../../controller/system/agent-mark.ts';
+import { ignore, settlesWithin } from '../../shared/base/async.ts';
+import { lastOfText } from '../../shared/base/text.ts';
 import { printNote, printWarning } from '../output.ts';
 import { plain } from '../terminal/plain.ts';
 

@@ -1,8 +1,8 @@
-import type { HqClient } from '../../client/sdk/client.ts';
-import type { Plan } from '../../client/sdk/plan.ts';
-import { HqError } from '../../contracts/errors.ts';
-import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
-import type { IPlanRevision } from '../../contracts/plans/values.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { Plan } from '../../controller/client/sdk/plan.ts';
+import type { IMilestone, IPlanStatus } from '../../controller/contracts/plans/records.ts';
+import type { IPlanRevision } from '../../controller/contracts/plans/values.ts';
+import { HqError } from '../../shared/base/errors.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 import { planDirectory } from './directory.ts';

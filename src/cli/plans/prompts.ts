@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { IMilestone } from '../../contracts/plans/records.ts';
+import type { IMilestone } from '../../controller/contracts/plans/records.ts';
 import type { IFailedCheck } from './evidence.ts';
 
 /** It points at the files, which the agent must read whole anyway. */

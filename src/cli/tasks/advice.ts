@@ -1,6 +1,6 @@
-import type { Task } from '../../client/sdk/task.ts';
-import type { IRequestSummary } from '../../contracts/collaboration/records.ts';
-import { isRequestFinished } from '../../contracts/collaboration/request-state.ts';
+import type { Task } from '../../controller/client/sdk/task.ts';
+import type { IRequestSummary } from '../../controller/contracts/tasks/records.ts';
+import { isRequestFinished } from '../../controller/contracts/tasks/request-state.ts';
 import { shortId } from './lookup.ts';
 import { agentLabel, type ITaskTree } from './tree.ts';
 

@@ -1,11 +1,11 @@
 import { isatty } from 'node:tty';
-import type { HqClient } from '../../client/sdk/client.ts';
-import type { Task } from '../../client/sdk/task.ts';
-import type { IRequestOutcome } from '../../client/sdk/task-request.ts';
-import type { ITaskWaitOptions } from '../../client/sdk/task-wait.ts';
-import { HqError } from '../../contracts/errors.ts';
-import { ignore } from '../../platform/async.ts';
-import { derivedUuid } from '../../platform/hash.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { Task } from '../../controller/client/sdk/task.ts';
+import type { IRequestOutcome } from '../../controller/client/sdk/task-request.ts';
+import type { ITaskWaitOptions } from '../../controller/client/sdk/task-wait.ts';
+import { ignore } from '../../shared/base/async.ts';
+import { HqError } from '../../shared/base/errors.ts';
+import { derivedUuid } from '../../shared/node/hash.ts';
 import type { Invocation } from '../command.ts';
 import { printJson, printNote, printText } from '../output.ts';
 import { mayHaveRun } from '../sent.ts';

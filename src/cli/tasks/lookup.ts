@@ -1,8 +1,8 @@
-import { isUuid } from '../../client/sdk/channel.ts';
-import type { HqClient } from '../../client/sdk/client.ts';
-import type { Task } from '../../client/sdk/task.ts';
-import type { IRequestSummary } from '../../contracts/collaboration/records.ts';
-import { HqError, invalidRequest } from '../../contracts/errors.ts';
+import { isUuid } from '../../controller/client/sdk/channel.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { Task } from '../../controller/client/sdk/task.ts';
+import type { IRequestSummary } from '../../controller/contracts/tasks/records.ts';
+import { HqError, invalidRequest } from '../../shared/base/errors.ts';
 import { withClient } from '../client.ts';
 import type { Invocation } from '../command.ts';
 

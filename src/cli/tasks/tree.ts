@@ -1,7 +1,7 @@
 import { colors } from 'consola/utils';
-import type { Task } from '../../client/sdk/task.ts';
-import type { IMemberSummary, IRequestSummary, ITask, ITaskStatus } from '../../contracts/collaboration/records.ts';
-import type { IRequestState } from '../../contracts/collaboration/values.ts';
+import type { Task } from '../../controller/client/sdk/task.ts';
+import type { IMemberSummary, IRequestSummary, ITask, ITaskStatus } from '../../controller/contracts/tasks/records.ts';
+import type { IRequestState } from '../../controller/contracts/tasks/values.ts';
 import { oneLine } from '../terminal/plain.ts';
 import { shortId } from './lookup.ts';
 

@@ -5,11 +5,11 @@ import type {
   IElicitationAnswer,
   IOptionChoice,
   IPendingApproval,
-} from '../../client/sdk/approvals.ts';
-import { fieldsOf, readField } from '../../contracts/forms.ts';
-import { revealed } from '../../contracts/revealed.ts';
-import type { IJsonSchema } from '../../contracts/settings.ts';
-import { Lanes } from '../../platform/async.ts';
+} from '../../controller/client/sdk/approvals.ts';
+import { fieldsOf, readField } from '../../controller/contracts/threads/forms.ts';
+import type { IJsonSchema } from '../../controller/contracts/threads/settings.ts';
+import { Lanes } from '../../shared/base/async.ts';
+import { revealed } from '../../shared/base/revealed.ts';
 import { readAnswer } from '../answers.ts';
 import { printNote } from '../output.ts';
 import { openKeyboard, readLine } from './keyboard.ts';
@@ -80,7 +80,7 @@ async function askQuestions({ presentation }: IPendingApproval, read: ILineReade
 }
 
 async function fillIn(schema: IJsonSchema, read: ILineReader): Promise<Record<string, unknown> | undefined> {
-  const validate = await (await import('../../platform/json-schema.ts')).compileJsonSchema(schema);
+  const validate = await (await import('../../shared/node/json-schema.ts')).compileJsonSchema(schema);
   for (;;) {
     const values = new Map<string, unknown>();
     for (const field of fieldsOf(schema)) {

@@ -3,7 +3,7 @@
 import { isatty } from 'node:tty';
 import { colors } from 'consola/utils';
 import { quote } from 'shell-quote';
-import { counted, describeKept } from '../../contracts/files-changes.ts';
+import { counted, describeKept } from '../../controller/contracts/worktrees/files-changes.ts';
 import type {
   IChangedFile,
   ICommitSummary,
@@ -12,7 +12,7 @@ import type {
   IMergePreview,
   IRemovalPreview,
   IUndoPreview,
-} from '../../contracts/worktrees.ts';
+} from '../../controller/contracts/worktrees/worktrees.ts';
 import type { Invocation } from '../command.ts';
 import { printNote, printText } from '../output.ts';
 import { readLine } from './keyboard.ts';

@@ -1,6 +1,6 @@
-import type { HqClient } from '../../client/sdk/client.ts';
-import type { IHistoryProgress } from '../../contracts/history.ts';
-import { ignore } from '../../platform/async.ts';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { IHistoryProgress } from '../../controller/contracts/history/history.ts';
+import { ignore } from '../../shared/base/async.ts';
 import { Spinner } from './spinner.ts';
 
 /** How often the controller is asked, and so how long a read may take before any progress is shown. */

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { openSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
-import { ignore, onAbort } from '../../platform/async.ts';
+import { ignore, onAbort } from '../../shared/base/async.ts';
 
 // A shell does the reading because its read can be given up. Bun's own read of /dev/tty cannot: it would swallow the
 // next line that is typed, and keep the process from exiting. Ctrl-C is left to the parent.

@@ -1,7 +1,7 @@
 import { colors } from 'consola/utils';
-import type { IApproval } from '../../contracts/approvals.ts';
-import type { IHqEvent } from '../../contracts/events.ts';
-import { revealed } from '../../contracts/revealed.ts';
+import type { IHqEvent } from '../../controller/contracts/events/events.ts';
+import type { IApproval } from '../../controller/contracts/threads/approvals.ts';
+import { revealed } from '../../shared/base/revealed.ts';
 import { printText } from '../output.ts';
 import { oneLine, plain } from './plain.ts';
 import { describeRequest } from './request-text.ts';

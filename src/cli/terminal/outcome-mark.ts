@@ -1,4 +1,4 @@
-import type { ILiveItem } from '../../contracts/items.ts';
+import type { ILiveItem } from '../../controller/contracts/threads/items.ts';
 
 const MARKS = { succeeded: '✓', failed: '✗', denied: '⊘ Denied' };
 

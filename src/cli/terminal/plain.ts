@@ -1,4 +1,4 @@
-import { spelledOut } from '../../contracts/revealed.ts';
+import { spelledOut } from '../../shared/base/revealed.ts';
 
 /** Control characters other than tab and line feed, the marks that reorder text, and the tags that spell unseen words. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu;

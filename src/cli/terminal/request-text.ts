@@ -1,10 +1,15 @@
 // What an agent asks, as text for a terminal. All of it is safe to print as it is.
 
 import { quote } from 'shell-quote';
-import type { IApproval, IApprovalOption, IFileChange, IQuestion } from '../../contracts/approvals.ts';
-import { headingOf, revealedDiff } from '../../contracts/file-changes.ts';
-import { fieldsOf } from '../../contracts/forms.ts';
-import { revealed, revealedLine } from '../../contracts/revealed.ts';
+import type {
+  IApproval,
+  IApprovalOption,
+  IFileChange,
+  IQuestion,
+} from '../../controller/contracts/threads/approvals.ts';
+import { headingOf, revealedDiff } from '../../controller/contracts/threads/file-changes.ts';
+import { fieldsOf } from '../../controller/contracts/threads/forms.ts';
+import { revealed, revealedLine } from '../../shared/base/revealed.ts';
 import { describeField } from '../form.ts';
 
 export function describeQuestion({ question, options, allowsMultiple }: IQuestion): string {

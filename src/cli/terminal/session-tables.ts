@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { colors } from 'consola/utils';
-import type { ISearchHit } from '../../contracts/history.ts';
-import type { IThreadSummary } from '../../contracts/sessions.ts';
+import type { ISearchHit } from '../../controller/contracts/history/history.ts';
+import type { IThreadSummary } from '../../controller/contracts/history/sessions.ts';
 import { table } from './layout.ts';
 import { oneLine } from './plain.ts';
 

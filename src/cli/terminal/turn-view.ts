@@ -1,8 +1,8 @@
 import { isatty } from 'node:tty';
 import { colors } from 'consola/utils';
-import type { ITurnOutcome } from '../../client/sdk/outcome.ts';
-import type { IHqEvent } from '../../contracts/events.ts';
-import type { ILiveItem } from '../../contracts/items.ts';
+import type { ITurnOutcome } from '../../controller/client/sdk/outcome.ts';
+import type { IHqEvent } from '../../controller/contracts/events/events.ts';
+import type { ILiveItem } from '../../controller/contracts/threads/items.ts';
 import { printJson, printText } from '../output.ts';
 import { outcomeMark } from './outcome-mark.ts';
 import { oneLine, plain } from './plain.ts';

@@ -1,4 +1,4 @@
-import type { IUsage, IUsageWindow } from '../../contracts/accounts.ts';
+import type { IUsage, IUsageWindow } from '../../controller/contracts/catalog/accounts.ts';
 
 const BAR_WIDTH = 20;
 const PERIOD_NAMES = { 'five-hour': '5 hours', 'seven-day': '7 days' };

@@ -1,9 +1,9 @@
 import type { HonoRequest } from 'hono';
-import { HubError } from '../../contracts/hub/errors.ts';
-import type { IHubRoute } from '../../contracts/hub/routes.ts';
-import { sha256 } from '../../platform/hash.ts';
-import { findActors, type IActor, unauthorized } from '../accounts/credentials.ts';
-import type { IDb } from '../store/tables.ts';
+import { sha256 } from '../../shared/node/hash.ts';
+import { HubError } from '../contracts/errors.ts';
+import type { IHubRoute } from '../contracts/routes.ts';
+import type { IDb } from '../core/store/tables.ts';
+import { findActors, type IActor, unauthorized } from '../features/accounts/credentials.ts';
 import type { Visitor } from './visitor.ts';
 
 /** A program sends no Origin. A page always does, with any request that could change something. */

@@ -1,12 +1,12 @@
 import type { HonoRequest } from 'hono';
 import { z } from 'zod';
-import { HqError } from '../../contracts/errors.ts';
-import { HubError, notFound } from '../../contracts/hub/errors.ts';
-import { HUB_ID_PATTERN, HUB_INPUTS } from '../../contracts/hub/inputs.ts';
-import { HUB_ROUTES, type IHubRouteName } from '../../contracts/hub/routes.ts';
-import { parseInput } from '../../contracts/parse.ts';
-import { checkShape } from '../../contracts/request-bounds.ts';
-import { decodeText, FrameError, parseJson } from '../../platform/json-lines.ts';
+import { HqError } from '../../shared/base/errors.ts';
+import { parseInput } from '../../shared/base/parse.ts';
+import { checkShape } from '../../shared/base/request-bounds.ts';
+import { decodeText, FrameError, parseJson } from '../../shared/node/json-lines.ts';
+import { HubError, notFound } from '../contracts/errors.ts';
+import { HUB_ID_PATTERN, HUB_INPUTS } from '../contracts/inputs.ts';
+import { HUB_ROUTES, type IHubRouteName } from '../contracts/routes.ts';
 
 const NO_FIELDS = z.strictObject({});
 

@@ -2,11 +2,11 @@ import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import type { Context } from 'hono';
 import { generateCookie, getCookie } from 'hono/cookie';
-import { HubError } from '../../contracts/hub/errors.ts';
-import { HUB_LIMITS } from '../../contracts/hub/limits.ts';
-import { sha256 } from '../../platform/hash.ts';
-import { newSecret } from '../accounts/credentials.ts';
-import type { IVisitor } from '../call.ts';
+import { sha256 } from '../../shared/node/hash.ts';
+import { HubError } from '../contracts/errors.ts';
+import { HUB_LIMITS } from '../contracts/limits.ts';
+import type { IVisitor } from '../core/call.ts';
+import { newSecret } from '../features/accounts/credentials.ts';
 
 const [SESSION_COOKIE, MARKER_COOKIE] = ['hq_hub_session', 'hq_hub_browser'];
 

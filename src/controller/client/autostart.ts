@@ -1,0 +1,58 @@
+import { spawn } from 'node:child_process';
+import { AwakeTimer, deferred } from '../../shared/base/async.ts';
+import { HqError, type IErrorBody } from '../../shared/base/errors.ts';
+import { ownCommand } from '../../shared/node/build.ts';
+import { cleanEnvironment } from '../system/clean-environment.ts';
+import type { ILocation } from './location.ts';
+
+const IDLE_EXIT_SECONDS = 600;
+const START_DEADLINE_MS = 30_000;
+
+function startFailure(stderr: string): HqError {
+  try {
+    const line = stderr.split('\n').find((each) => each.startsWith('{"schemaVersion"'));
+    return HqError.fromBody((JSON.parse(line ?? '') as { error: IErrorBody }).error);
+  } catch {
+    return new HqError('JG_AGENT_HQ_UNAVAILABLE', 'The controller did not start. Run "jg-agent-hq serve" to see why.', {
+      cause: stderr,
+    });
+  }
+}
+
+/** Starts a controller that outlives this process, and resolves when it is ready. */
+export async function startController({ stateRoot, env, allowedRoot }: ILocation): Promise<void> {
+  const [command, ...prefix] = ownCommand();
+  const args = [
+    'serve',
+    '--json',
+    `--state-root=${stateRoot}`,
+    `--workspace-root=${allowedRoot()}`,
+    `--idle-exit=${IDLE_EXIT_SECONDS}`,
+  ];
+  // These two would make the executable run other code.
+  const { BUN_OPTIONS: _options, BUN_BE_BUN: _beBun, ...inherited } = cleanEnvironment(env);
+  const child = spawn(command, [...prefix, ...args], {
+    cwd: '/',
+    env: inherited,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+
+  const started = deferred();
+  let stderr = '';
+  const fail = (): void => started.reject(startFailure(stderr));
+  const deadline = new AwakeTimer(START_DEADLINE_MS, fail);
+  child.stderr.setEncoding('utf8').on('data', (text: string): void => {
+    stderr += text;
+  });
+  child.stdout.once('data', () => started.resolve());
+  child.on('error', fail).on('close', fail);
+  try {
+    await started.promise;
+  } finally {
+    deadline.clear();
+    child.stdout.destroy();
+    child.stderr.destroy();
+    child.unref();
+  }
+}

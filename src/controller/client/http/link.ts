@@ -1,0 +1,148 @@
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { AwakeTimer, ignore, onAbort, settlesWithin, stoppable } from '../../../shared/base/async.ts';
+import { HqError, hasErrorCode, type IErrorBody } from '../../../shared/base/errors.ts';
+import { serializeRequest } from '../../../shared/base/request-bounds.ts';
+import type { IHqRequest, IHqResponse, IRequester } from '../../contracts/commands.ts';
+import { isOutOfReach } from '../../contracts/doubt.ts';
+import type { IHqEvent } from '../../contracts/events/events.ts';
+import { LIMITS } from '../../contracts/limits.ts';
+import { Attempts, RESPONSE_DEADLINE_MS } from '../attempts.ts';
+import { readText } from './body.ts';
+
+/** A stream that has missed this much of its heartbeat is taken for cut. */
+const SILENCE_MS = 4 * LIMITS.heartbeatMs;
+/** A large request gets the time to be sent at this pace, on top of its deadline. */
+const SLOW_BYTES_PER_MS = 10;
+const MAX_RETRY_DELAY_MS = 1000;
+/** Why a request was aborted, when it was not its caller's wish. */
+const SILENT = new Error('The connection went silent');
+
+export interface IHttpLinkOptions {
+  /** Where the gateway is mounted. */
+  url: string | URL;
+  /** A page that is signed in needs none. */
+  token?: string | undefined;
+  /** For a host's own authentication. */
+  headers?: Record<string, string> | undefined;
+}
+
+function cutOff(cause: unknown): HqError {
+  const message = 'The gateway did not answer.';
+  return cause instanceof HqError ? cause : new HqError('JG_AGENT_HQ_TRANSPORT_FAILED', message, { cause });
+}
+
+async function refusalOf(response: Response): Promise<HqError> {
+  const body = (await response.json().catch(ignore)) as { error?: IErrorBody } | undefined;
+  if (typeof body?.error?.code === 'string') return HqError.fromBody(body.error);
+  // A proxy answers so while the server behind it restarts.
+  if (response.status >= 502) return cutOff(`HTTP ${response.status}`);
+  const code = response.status === 401 ? 'JG_AGENT_HQ_UNAUTHENTICATED' : 'JG_AGENT_HQ_UNAVAILABLE';
+  return new HqError(code, `${response.url} answered with HTTP ${response.status}, and not as a gateway.`);
+}
+
+async function* readEvents(texts: AsyncIterable<string>, stop: AbortController): AsyncGenerator<IHqEvent, void> {
+  const messages: EventSourceMessage[] = [];
+  const parser = createParser({ onEvent: (message) => messages.push(message) });
+  try {
+    for await (const text of texts) {
+      parser.feed(text);
+      for (const { event, data } of messages.splice(0)) {
+        if (event === 'end') return;
+        if (event === 'failure') throw HqError.fromBody(JSON.parse(data));
+        yield JSON.parse(data);
+      }
+    }
+    throw new Error('The stream was cut');
+  } catch (error) {
+    if (!stop.signal.aborted || stop.signal.reason === SILENT) throw cutOff(error);
+  } finally {
+    stop.abort();
+  }
+}
+
+/** Once it has reached its gateway, it outlasts restarts. Retrying is safe: a read changes nothing, and an action is known by its ID. */
+export function createHttpLink({ url, token, headers: given }: IHttpLinkOptions): IRequester {
+  const base = new URL('api/', String(url).replace(/\/?$/, '/'));
+  const headers = { ...given, ...(token !== undefined && { authorization: `Bearer ${token.trim()}` }) };
+  let ledgerId: string | undefined;
+
+  let hasGoneSilent = false;
+
+  /** Makes one request, and gives its body. It is aborted when the answer, or any later part of it, is overdue. */
+  const exchange = async (
+    path: string,
+    body: string | undefined,
+    stop: AbortController,
+  ): Promise<AsyncIterable<string>> => {
+    const giveUp = (): void => {
+      hasGoneSilent = true;
+      stop.abort(SILENT);
+    };
+    const deadlineMs = body === undefined ? SILENCE_MS : RESPONSE_DEADLINE_MS + body.length / SLOW_BYTES_PER_MS;
+    const deadline = new AwakeTimer(deadlineMs, giveUp);
+    try {
+      const response = await fetch(new URL(path, base), {
+        signal: stop.signal,
+        headers,
+        ...(body !== undefined && {
+          method: 'POST',
+          body,
+          headers: { ...headers, 'content-type': 'application/json' },
+        }),
+        // The idle connections through a silent relay are dead too. Bun would try each in turn, and Node drops its own.
+        ...(hasGoneSilent && { keepalive: false }),
+      });
+      if (!response.ok) throw await refusalOf(response);
+      return readText(response, SILENCE_MS, giveUp);
+    } finally {
+      deadline.clear();
+    }
+  };
+  const sendOnce = async ({ kind, ...fields }: IHqRequest, signal: AbortSignal | undefined): Promise<IHqResponse> => {
+    const stop = new AbortController();
+    const stopWatching = onAbort(signal, () => stop.abort());
+    if (kind === 'subscribe') {
+      const given = Object.entries(fields).filter(([, value]) => value !== undefined) as [string, string][];
+      const texts = await exchange(`subscribe?${new URLSearchParams(given)}`, undefined, stop);
+      return { kind, result: stoppable(readEvents(texts, stop), () => stop.abort()) };
+    }
+    let json = '';
+    try {
+      for await (const text of await exchange(encodeURIComponent(kind), serializeRequest(fields), stop)) json += text;
+    } finally {
+      stopWatching();
+    }
+    const answer = JSON.parse(json) as IHqResponse;
+    if (answer.kind === 'status') ledgerId = answer.result.ledgerId;
+    return answer;
+  };
+  const retry = async (first: IHqRequest, attempts: Attempts, signal?: AbortSignal): Promise<IHqResponse> => {
+    // An attempt may have been recorded, and only that ledger can say so. A restored copy might run it again.
+    const fenced = first.kind === 'action' ? { ...first, action: { ledgerId, ...first.action } } : first;
+    for (let pause = 25; ; pause = Math.min(pause * 2, MAX_RETRY_DELAY_MS)) {
+      try {
+        return await sendOnce(attempts.mayBeRecorded ? fenced : first, signal);
+      } catch (thrown) {
+        const error = cutOff(thrown);
+        const isPassing = hasErrorCode(
+          error,
+          'JG_AGENT_HQ_TRANSPORT_FAILED',
+          'JG_AGENT_HQ_RUNTIME_NOT_RUNNING',
+          'JG_AGENT_HQ_BUSY',
+        );
+        const hasTime = attempts.hasTimeAfter(error);
+        // Only the socket shows which ledger refused a retry, so here a conflict may be the fence's.
+        const isRefusal =
+          !isOutOfReach(error) && !hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT', 'JG_AGENT_HQ_UNAUTHENTICATED');
+        if (!isPassing || ledgerId === undefined || signal?.aborted || !hasTime)
+          throw attempts.conclude(error, isRefusal);
+        await settlesWithin(new Promise(ignore), pause);
+      }
+    }
+  };
+  const send = (request: IHqRequest, signal?: AbortSignal): Promise<IHqResponse> => {
+    const attempts = new Attempts(request);
+    return retry(request, attempts, signal).finally(() => attempts.end());
+  };
+  return send as IRequester;
+}

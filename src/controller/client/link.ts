@@ -1,0 +1,128 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { ignore } from '../../shared/base/async.ts';
+import { conflict, hasErrorCode } from '../../shared/base/errors.ts';
+import { VERSION } from '../../shared/node/build.ts';
+import { accountFingerprint } from '../../shared/node/environment.ts';
+import type { IHqRequest, IHqResponse, IRequester } from '../contracts/commands.ts';
+import { isOutOfReach } from '../contracts/doubt.ts';
+import { isNoPlace } from '../contracts/threads/places.ts';
+import type { IRuntimeOwner } from '../system/state-root.ts';
+import { Attempts, effectIdOf } from './attempts.ts';
+import { KeptConnections } from './kept-connections.ts';
+import type { ILocation } from './location.ts';
+import { requestOwner, requireOwner } from './socket.ts';
+
+const MAX_RETRY_DELAY_MS = 250;
+/** A controller that lost the race to another needs no successor for at least this long. */
+const RESTART_INTERVAL_MS = 1000;
+/** Keeps a request that brings the controller down from doing so for ever. */
+const MAX_CUT_CONNECTIONS = 3;
+
+/** Hears how a link's requests fare. */
+export interface ILinkObserver {
+  /** A request is about to go to the controller that has this ledger. */
+  reaching(ledgerId: string): void;
+  /** That ledger has recorded an action, or a change to a task or a plan. */
+  recorded(id: string, ledgerId: string): void;
+  /** An action's receipt says that it was not delivered. */
+  failed(id: string): void;
+  /** An action found the cap on open threads reached, and will be sent again. */
+  waitingForPlace(): void;
+}
+
+export interface ILinkOptions {
+  /** @internal The command line's. */
+  observer?: ILinkObserver | undefined;
+  /** Whether to start a controller when none answers. True unless set. */
+  autoStart?: boolean | undefined;
+  /** Told when the controller is another version, or gives agents other account settings than this client's. A process warning unless set. */
+  onWarning?: ((message: string) => void) | undefined;
+}
+
+export function mismatchWarnings(owner: IRuntimeOwner, { env }: ILocation): string[] {
+  const advice = 'Run "jg-agent-hq stop" once its work is done, and the next command starts a new one.';
+  return [
+    owner.version !== VERSION && `The controller is version ${owner.version}, and this client is ${VERSION}. ${advice}`,
+    owner.accountFingerprint !== undefined &&
+      owner.accountFingerprint !== accountFingerprint(env, owner.runtimeEpoch) &&
+      'The controller gives every agent one environment, which has other provider account settings than this one.',
+  ].filter((warning) => warning !== false);
+}
+
+/** Keeps a retry from running again in a restored or new ledger. An action is still sent, since that may have its receipt. */
+function fence(request: IHqRequest, ledgerId: string, owner: IRuntimeOwner): IHqRequest {
+  if (request.kind === 'action') return { ...request, action: { ledgerId, ...request.action } };
+  if (owner.ledgerId === ledgerId) return request;
+  throw conflict('The state root was replaced since this was first sent.');
+}
+
+/** A requester that outlasts restarts. Retrying is safe: a read changes nothing, and an action is known by its ID. */
+export function createLink(location: ILocation, options: ILinkOptions): IRequester {
+  const { autoStart = true, onWarning = (message: string) => process.emitWarning(message, 'AgentHqWarning') } = options;
+  const { observer } = options;
+  const kept = new KeptConnections();
+  let knownEpoch: string | undefined;
+  let starting: Promise<void> | undefined;
+  let lastStartAt = Number.NEGATIVE_INFINITY;
+
+  const start = async (): Promise<void> => {
+    try {
+      await (await import('./autostart.ts')).startController(location);
+    } catch (error) {
+      if (!hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_OWNED')) throw error;
+      lastStartAt = performance.now();
+    } finally {
+      starting = undefined;
+    }
+  };
+
+  const retry = async (request: IHqRequest, attempts: Attempts, signal?: AbortSignal): Promise<IHqResponse> => {
+    const id = effectIdOf(request);
+    let cutConnections = 0;
+    /** The ledger that an unanswered attempt went to. Only that one can say whether it was recorded. */
+    let ledgerId: string | undefined;
+    for (let pause = 5; ; pause = Math.min(pause * 2, MAX_RETRY_DELAY_MS)) {
+      let owner: IRuntimeOwner | undefined;
+      try {
+        owner = requireOwner(location.stateRoot);
+        observer?.reaching(owner.ledgerId);
+        const fenced = id && ledgerId ? fence(request, ledgerId, owner) : request;
+        const response = await requestOwner(location.stateRoot, owner, fenced, {
+          signal,
+          env: location.env,
+          kept: request.kind === 'stop' ? undefined : kept,
+        });
+        if (knownEpoch !== owner.runtimeEpoch)
+          for (const warning of mismatchWarnings(owner, location)) onWarning(warning);
+        knownEpoch = owner.runtimeEpoch;
+        if (id) observer?.recorded(id, owner.ledgerId);
+        if (response.kind === 'action-wait' && response.result.delivery === 'failed')
+          observer?.failed(response.result.id);
+        return response;
+      } catch (error) {
+        const isAbsent = hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING');
+        const isCut = hasErrorCode(error, 'JG_AGENT_HQ_TRANSPORT_FAILED');
+        const mayReturn = isAbsent && (autoStart || knownEpoch !== undefined);
+        const isPassing =
+          mayReturn || (isCut && ++cutConnections <= MAX_CUT_CONNECTIONS) || hasErrorCode(error, 'JG_AGENT_HQ_BUSY');
+        const hasTime = attempts.hasTimeAfter(error);
+        ledgerId = attempts.mayBeRecorded ? (ledgerId ?? owner?.ledgerId) : undefined;
+        if (!isPassing || request.kind === 'stop' || signal?.aborted || !hasTime)
+          throw attempts.conclude(error, !isOutOfReach(error) && owner?.ledgerId === ledgerId);
+        if (isNoPlace(error)) observer?.waitingForPlace();
+        if (isAbsent && autoStart && performance.now() - lastStartAt > RESTART_INTERVAL_MS) {
+          starting ??= start();
+          await starting.catch((failure: unknown) => Promise.reject(attempts.conclude(failure, false)));
+        } else {
+          await delay(pause, undefined, { signal }).catch(ignore);
+        }
+      }
+    }
+  };
+
+  const send = (request: IHqRequest, signal?: AbortSignal): Promise<IHqResponse> => {
+    const attempts = new Attempts(request);
+    return retry(request, attempts, signal).finally(() => attempts.end());
+  };
+  return send as IRequester;
+}

@@ -1,0 +1,111 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { HqError } from '../../shared/base/errors.ts';
+import type { IEnvironment } from '../../shared/node/environment.ts';
+import { isInside, unlessMissing } from '../../shared/node/files.ts';
+import { withAbsoluteHomes } from '../system/clean-environment.ts';
+import { statePaths } from '../system/state-root.ts';
+import { readNote } from '../system/worktree-notes.ts';
+
+export interface ILocationOptions {
+  /** Unless set: `$JG_AGENT_HQ_STATE_ROOT`, or a folder under `$XDG_STATE_HOME/jg-agent-hq` named for the project. */
+  stateRoot?: string | undefined;
+  /** Where new threads work. The project unless set. */
+  workspaceRoot?: string | undefined;
+  /** The project is this directory's Git top level, or the directory itself. Relative paths start here too. */
+  cwd?: string | undefined;
+  /** Read for the state root, and given to the threads that this client opens and to a controller that it starts. This process's own unless set. */
+  env?: IEnvironment | undefined;
+}
+
+export interface ILocation {
+  stateRoot: string;
+  /** Whether the state root, and the workspace, were named and are not the defaults. */
+  isStateRootChosen: boolean;
+  isWorkspaceChosen: boolean;
+  cwd: string;
+  env: IEnvironment;
+  /** Set when `cwd` is in a thread's worktree. One that has not left its state root yet has no name here. */
+  worktree: { name: string | undefined } | undefined;
+  /** Both throw rather than settle, unasked, on the home directory or `/`. */
+  workspaceRoot(): string;
+  /** The project's folder, unless that would be the home directory or `/`. */
+  project: string | undefined;
+  /** What a controller started from here is allowed. */
+  allowedRoot(): string;
+}
+
+function canonical(path: string): string {
+  return existsSync(path) ? realpathSync(path) : path;
+}
+
+/** A Git repository at the home directory holds dotfiles, and does not make one project of everything under it. */
+function findProject(directory: string, isTooWide: (path: string) => boolean): string {
+  for (let path = directory; !isTooWide(path); path = dirname(path)) if (existsSync(join(path, '.git'))) return path;
+  return directory;
+}
+
+/** Inside a thread's worktree, commands are for the project and the controller that made it. */
+export function ownerOfWorktree(project: string): { project: string; stateRoot: string; name?: string } | undefined {
+  const note = readNote(project);
+  if (note) return { project: note.worktree.repositoryRoot, stateRoot: note.stateRoot, name: note.name };
+  // Earlier versions kept worktrees in the state root, where they stay until its controller next starts.
+  const stateRoot = resolve(project, '../../..');
+  const { worktrees, database } = statePaths(stateRoot);
+  if (resolve(project, '../..') !== worktrees || !existsSync(database)) return undefined;
+  const link = unlessMissing(() => readFileSync(join(project, '.git'), 'utf8'));
+  const checkout = link?.match(/^gitdir: (.+)\/\.git\/worktrees\/[^/]+$/m)?.[1];
+  return checkout === undefined ? undefined : { project: resolve(project, checkout), stateRoot };
+}
+
+/** The folder that has every project's state root. */
+export function stateHome({ XDG_STATE_HOME = '', HOME }: IEnvironment): string {
+  return join(
+    isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : join(canonical(HOME || homedir()), '.local', 'state'),
+    'jg-agent-hq',
+  );
+}
+
+export function defaultStateRoot(project: string, env: IEnvironment): string {
+  const label =
+    basename(project)
+      .replace(/[^\w.-]+/g, '-')
+      .replace(/^[.-]+|-+$/g, '')
+      .slice(0, 24) || 'project';
+  const hash = createHash('sha256').update(project).digest('hex').slice(0, 12);
+  return join(stateHome(env), `${label}-${hash}`);
+}
+
+export function locate(options: ILocationOptions): ILocation {
+  const { env = process.env } = options;
+  const cwd = canonical(resolve(options.cwd ?? '.'));
+  const home = canonical(env.HOME || homedir());
+  const isTooWide = (path: string): boolean => isInside(path, home);
+  const found = findProject(cwd, isTooWide);
+  const owner = ownerOfWorktree(found);
+  const project = owner?.project ?? found;
+  const stateRoot = options.stateRoot || env.JG_AGENT_HQ_STATE_ROOT;
+  const workspace = options.workspaceRoot ? resolve(cwd, options.workspaceRoot) : undefined;
+
+  const checkedProject = (): string => {
+    if (!isTooWide(project)) return project;
+    const message = `${project} is too wide to be a workspace by default. Change to a project's folder, or name it with --workspace-root.`;
+    throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
+  };
+  // A project's own state root is never started for some other folder, which would then shut the project out.
+  const isElsewhere = (path: string): boolean =>
+    isTooWide(project) || (Boolean(stateRoot) && !isInside(project, canonical(path)));
+  return {
+    stateRoot: stateRoot ? resolve(cwd, stateRoot) : (owner?.stateRoot ?? defaultStateRoot(project, env)),
+    isStateRootChosen: Boolean(stateRoot),
+    isWorkspaceChosen: workspace !== undefined,
+    cwd,
+    worktree: owner && { name: owner.name },
+    env: withAbsoluteHomes(env, cwd),
+    project: isTooWide(project) ? undefined : project,
+    workspaceRoot: (): string => workspace ?? checkedProject(),
+    allowedRoot: (): string => (workspace && isElsewhere(workspace) ? workspace : checkedProject()),
+  };
+}

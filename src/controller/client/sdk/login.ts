@@ -1,0 +1,30 @@
+import { HqError } from '../../../shared/base/errors.ts';
+import type { ILogin } from '../../contracts/catalog/accounts.ts';
+import { isReceiptSettled } from '../../contracts/threads/receipt-state.ts';
+import type { IActionReceipt } from '../../contracts/threads/receipts.ts';
+import type { Channel } from './channel.ts';
+
+/** A sign-in that waits for a person to visit a page. */
+export interface IPendingLogin {
+  actionId: string;
+  /** Show it to the person. Null when the sign-in is already over. */
+  authorizationUrl: string | null;
+  /** Resolves when it ends, however it ends. */
+  wait(): Promise<ILogin['state']>;
+}
+
+/** Throws when the provider refuses to begin. */
+export async function followLogin(channel: Channel, admitted: IActionReceipt): Promise<IPendingLogin> {
+  const { id: actionId } = admitted;
+  let receipt = admitted;
+  while (receipt.delivery === 'submitted')
+    receipt = await channel.read({ kind: 'action-wait', actionId, until: 'delivered' });
+  if (isReceiptSettled(receipt) && receipt.completion === null && receipt.failure)
+    throw HqError.fromBody(receipt.failure);
+  const read = (): Promise<ILogin> => channel.read({ kind: 'login', actionId });
+  const wait = async (): Promise<ILogin['state']> => {
+    await channel.settle(receipt);
+    return (await read()).state;
+  };
+  return { actionId, authorizationUrl: (await read()).authorizationUrl, wait };
+}

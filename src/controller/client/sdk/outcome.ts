@@ -1,0 +1,81 @@
+import type { IErrorBody } from '../../../shared/base/errors.ts';
+import type { IDenial } from '../../contracts/threads/denials.ts';
+import type { IActionReceipt, ITokenUsage } from '../../contracts/threads/receipts.ts';
+
+interface IOutcomeFields {
+  /** The whole final message, unless the turn had an output schema. */
+  text: string | null;
+  usage: ITokenUsage | null;
+  /** The calls that a rule, a person or the CLI kept from running, even in a turn that completed. */
+  denials: IDenial[];
+  actionId: string;
+  threadId: string;
+  /** The provider's ID of a turn that has ended, which `revert` takes. */
+  turnId: string | null;
+  /** Present when the result was pruned, which is then why `text` and `structuredOutput` are null. */
+  isPruned?: true;
+}
+
+/** After `needs-approval`, `paused` and `timeout` the turn is still alive, and can be waited for again. */
+export type ITurnOutcome<Output = unknown> = IOutcomeFields &
+  (
+    | { status: 'completed'; turnId: string; structuredOutput: Output; approvalId: null; failure: null }
+    | { status: 'failed' | 'uncertain'; structuredOutput: unknown; approvalId: null; failure: IErrorBody }
+    | { status: 'needs-approval'; structuredOutput: null; approvalId: string; failure: null }
+    | {
+        status: 'interrupted' | 'canceled' | 'paused' | 'timeout';
+        structuredOutput: null;
+        approvalId: null;
+        failure: null;
+      }
+  );
+
+export type ITurnStatus = ITurnOutcome['status'];
+
+export function unsettledOutcome(
+  status: ITurnStatus,
+  actionId: string,
+  threadId: string,
+  approvalId: string | null = null,
+): ITurnOutcome {
+  return {
+    status,
+    text: null,
+    structuredOutput: null,
+    usage: null,
+    denials: [] as IDenial[],
+    actionId,
+    threadId,
+    turnId: null,
+    approvalId,
+    failure: null,
+  } as ITurnOutcome;
+}
+
+export function settledOutcome({
+  id,
+  threadId,
+  turnId,
+  delivery,
+  completion,
+  result,
+  failure,
+  isPruned,
+}: IActionReceipt): ITurnOutcome {
+  const ending = completion ?? delivery;
+  const status =
+    ending === 'completed' || ending === 'failed' || ending === 'interrupted' || ending === 'canceled'
+      ? ending
+      : 'uncertain';
+  const { text = null, structuredOutput = null, usage = null, denials = [] } = result ?? {};
+  return {
+    ...unsettledOutcome(status, id, threadId ?? ''),
+    text,
+    structuredOutput,
+    usage,
+    denials,
+    turnId,
+    failure,
+    ...(isPruned && { isPruned }),
+  } as ITurnOutcome;
+}

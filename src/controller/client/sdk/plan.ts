@@ -1,0 +1,135 @@
+import { HqError } from '../../../shared/base/errors.ts';
+import { LIMITS } from '../../contracts/limits.ts';
+import type {
+  IPlanChangeKind,
+  IPlanCommand,
+  IPlanFields,
+  IPlanKind,
+  IPlanReadKind,
+  IPlanResult,
+} from '../../contracts/plans/commands.ts';
+import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
+import { isSameRevision } from '../../contracts/plans/revision.ts';
+import type { IExecutionContext, IOperatorEvent, IPlanRevision } from '../../contracts/plans/values.ts';
+import { type Channel, LOCAL_OPERATOR } from './channel.ts';
+
+const DEFAULT_MODE = 'step';
+
+/** Who decides through a handle, and where that can be seen. It is recorded with each decision. */
+export interface IPlanOperator {
+  operatorId?: string | undefined;
+  source?: IOperatorEvent['source'] | undefined;
+}
+
+/** A change's fields. It gets a new `id`, and the handle's operator, unless it is given them. */
+export type IPlanChange<Kind extends IPlanChangeKind> = Omit<IPlanFields<Kind>, 'id' | 'operatorId' | 'source'> &
+  IPlanOperator & { id?: string | undefined };
+
+/** A handle on the plan in one directory. It holds no connection, and stays good across restarts. */
+export class Plan {
+  readonly directory: string;
+  readonly #channel: Channel;
+  readonly #operator: IPlanOperator;
+
+  constructor(channel: Channel, directory: string, operator: IPlanOperator) {
+    this.directory = directory;
+    this.#channel = channel;
+    this.#operator = operator;
+  }
+
+  read<Kind extends IPlanReadKind>(kind: Kind, fields: IPlanFields<Kind>): Promise<IPlanResult<Kind>> {
+    return this.#send(kind, fields as object);
+  }
+
+  change<Kind extends IPlanChangeKind>(kind: Kind, fields: IPlanChange<Kind>): Promise<IPlanResult<Kind>> {
+    const {
+      id = crypto.randomUUID(),
+      operatorId = this.#operator.operatorId ?? LOCAL_OPERATOR,
+      source = this.#operator.source ?? { kind: 'user-action', reference: 'A plan handle' },
+    } = fields;
+    return this.#send(kind, { ...fields, id, operatorId, source });
+  }
+
+  async status(): Promise<IPlanStatus> {
+    return (await this.read('status', {})).status;
+  }
+
+  milestones(): Promise<IMilestone[]> {
+    return this.#channel.readAll((cursor) => this.read('milestones', { cursor, limit: LIMITS.pageSize }));
+  }
+
+  /**
+   * Approves and finalizes the plan and its milestones, if they are still as a person saw them. If they have changed
+   * since they were finalized, that counts as a revision, and the plan's threads are stopped first.
+   *
+   * @param seen Without it, the plan is approved as it now stands, and the result's `finalization.revision` says how that was.
+   * @param hashes The `hashes` that were read with `seen`. They also cover what a revision leaves out, such as the statuses.
+   *
+   * @example
+   * const { status, current } = await plan.read('review', {});
+   * if (await confirm(current)) await plan.approve(status.revision);
+   */
+  async approve(
+    seen?: IPlanRevision,
+    { hashes }: { hashes?: IPlanStatus['hashes'] | undefined } = {},
+  ): Promise<IPlanStatus> {
+    let status = await this.status();
+    // Null is the revision of a plan that could not be read, so nobody has seen it.
+    const expected = seen === undefined ? status.revision : seen;
+    const isEdited = hashes && (hashes.plan !== status.hashes.plan || hashes.milestones !== status.hashes.milestones);
+    if (!expected || isEdited) {
+      const message = 'The plan is not as it was shown, so nothing was approved. Read it again.';
+      throw new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { reason: 'stale-revision' });
+    }
+    if (status.finalization?.isCurrent === false && !status.revising)
+      status = (await this.change('revision-begin', { expected })).status;
+    const isFixed = status.finalization && !status.revising && isSameRevision(status.revision, expected);
+    if (!isFixed || status.problems.length > 0) status = (await this.change('finalize', { expected })).status;
+    if (!status.approvals.plan) status = (await this.change('approve', { expected, subject: 'plan' })).status;
+    if (expected.breakdownDigest === null || status.approvals.sequence) return status;
+    return (await this.change('approve', { expected, subject: 'sequence' })).status;
+  }
+
+  /**
+   * Allows work on these milestones, or on all that are unfinished, and gives the scope of each in order.
+   *
+   * @example
+   * const [first] = await plan.authorize(revision);
+   * const thread = await hq.threads.create({ provider: 'codex', plan: first });
+   */
+  async authorize(
+    expected: IPlanRevision,
+    {
+      milestoneIds: chosen,
+      mode = DEFAULT_MODE,
+    }: { milestoneIds?: string[] | undefined; mode?: string | undefined } = {},
+  ): Promise<IExecutionContext[]> {
+    const milestoneIds =
+      chosen ?? (await this.milestones()).flatMap(({ id, isCompleted }) => (isCompleted ? [] : (id ?? [])));
+    const id = crypto.randomUUID();
+    await this.change('authorize', { id, expected, mode, milestoneIds });
+    const scope = { kind: 'execution', authorizationId: id, mode, revision: expected } as const;
+    return (milestoneIds.length > 0 ? milestoneIds : [null]).map((milestoneId) => ({ ...scope, milestoneId }));
+  }
+
+  async #send<Kind extends IPlanKind>(kind: Kind, fields: object): Promise<IPlanResult<Kind>> {
+    const command = { ...fields, kind, target: { directory: this.directory } } as IPlanCommand;
+    return (await this.#channel.read({ kind: 'plan', command })) as IPlanResult<Kind>;
+  }
+}
+
+/** Plans, which bind agents to what a person approved. */
+export class Plans {
+  readonly #channel: Channel;
+  readonly #resolvePath: (path: string) => string;
+
+  constructor(channel: Channel, resolvePath: (path: string) => string) {
+    this.#channel = channel;
+    this.#resolvePath = resolvePath;
+  }
+
+  /** Nothing is read until the handle is used. */
+  at(directory: string, operator: IPlanOperator = {}): Plan {
+    return new Plan(this.#channel, this.#resolvePath(directory), operator);
+  }
+}

@@ -1,0 +1,114 @@
+import { ignore } from '../../../shared/base/async.ts';
+import type { ITaskSummary } from '../../contracts/tasks/records.ts';
+import type { IPlanReference, ITaskPolicy } from '../../contracts/tasks/values.ts';
+import { type Channel, LOCAL_OPERATOR } from './channel.ts';
+import type { ICreateThreadOptions, IThreads } from './client.ts';
+import { Task } from './task.ts';
+import { collaborate, TaskLink } from './task-link.ts';
+import { Thread } from './thread.ts';
+
+const DEFAULT_POLICY = {
+  effects: ['read', 'write'],
+  canManagePeerSubscriptions: false,
+  canExecuteRequests: true,
+  automaticDispatch: true,
+  concurrencyLimit: 4,
+  spawnLimit: 0,
+  automaticTurnLimit: 20,
+} as const satisfies Partial<Record<keyof ITaskPolicy, unknown>>;
+
+export interface ITaskOwner {
+  /** Whose tasks these are, if your program serves several people. */
+  operatorRef?: string | undefined;
+}
+
+/** A provider's ID or the options for a new thread, or a thread that exists. */
+export type ITaskMember = string | ICreateThreadOptions | Thread;
+
+export interface ICreateTaskOptions extends ITaskOwner {
+  title: string;
+  /** By role. */
+  members: Record<string, ITaskMember>;
+  /** Unless set: the members' providers and workspaces, `read` and `write`, 4 turns at once, 20 in all, and no spawns. */
+  policy?: { [Field in keyof ITaskPolicy]?: ITaskPolicy[Field] | undefined } | undefined;
+  /** The client's workspace unless set. */
+  workspaceRoot?: string | undefined;
+  plan?: IPlanReference | undefined;
+}
+
+/** Tasks, in which agents delegate to each other. */
+export class Tasks {
+  readonly #channel: Channel;
+  readonly #threads: IThreads;
+  readonly #resolveWorkspace: (path?: string) => string;
+
+  constructor(channel: Channel, threads: IThreads, resolveWorkspace: (path?: string) => string) {
+    this.#channel = channel;
+    this.#threads = threads;
+    this.#resolveWorkspace = resolveWorkspace;
+  }
+
+  /**
+   * Resolves when every member is ready. No model is called. If it fails, the threads that it started are closed.
+   *
+   * @example
+   * const task = await hq.tasks.create({ title: 'Flaky test', members: { lead: 'claude', reviewer: 'codex' } });
+   */
+  async create({
+    title,
+    members,
+    policy = {},
+    plan,
+    operatorRef = LOCAL_OPERATOR,
+    ...place
+  }: ICreateTaskOptions): Promise<Task> {
+    const workspaceRoot = this.#resolveWorkspace(place.workspaceRoot);
+    const started: Thread[] = [];
+    const opening = Object.entries(members).map(async ([role, member]): Promise<{ role: string; thread: Thread }> => {
+      if (member instanceof Thread) return { role, thread: member };
+      const thread = await this.#threads.create({
+        workspaceRoot,
+        ...(typeof member === 'string' ? { provider: member } : member),
+      });
+      started.push(thread);
+      return { role, thread };
+    });
+    const task = new Task(new TaskLink(this.#channel, operatorRef, crypto.randomUUID()));
+    try {
+      const joining = await Promise.all(opening);
+      const whole = {
+        ...DEFAULT_POLICY,
+        effects: [...DEFAULT_POLICY.effects],
+        providers: [...new Set(joining.map(({ thread }) => thread.provider))],
+        workspaceRoots: [...new Set([workspaceRoot, ...joining.map(({ thread }) => thread.workspaceRoot)])],
+        canSpawn: Boolean(policy.spawnLimit),
+        ...Object.fromEntries(Object.entries(policy).filter(([, value]) => value !== undefined)),
+      };
+      await collaborate(this.#channel, operatorRef, {
+        kind: 'task-create',
+        id: task.id,
+        title,
+        workspaceRoot,
+        policy: whole,
+        plan,
+      });
+      for (const { role, thread } of joining) await task.change('member-add', { agentId: thread.id, role });
+      return task;
+    } catch (error) {
+      await Promise.allSettled(opening);
+      await task.stop().catch(ignore);
+      await Promise.allSettled(started.map((thread) => thread.close()));
+      throw error;
+    }
+  }
+
+  async get(taskId: string, { operatorRef = LOCAL_OPERATOR }: ITaskOwner = {}): Promise<Task> {
+    const { id } = await collaborate(this.#channel, operatorRef, { kind: 'task-read', taskId });
+    return new Task(new TaskLink(this.#channel, operatorRef, id));
+  }
+
+  /** Newest first. Pages are read as you go. */
+  list({ operatorRef = LOCAL_OPERATOR }: ITaskOwner = {}): AsyncGenerator<ITaskSummary, void> {
+    return this.#channel.rows((cursor) => collaborate(this.#channel, operatorRef, { kind: 'tasks-list', cursor }));
+  }
+}

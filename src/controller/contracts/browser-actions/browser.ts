@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { LIMITS } from '../limits.ts';
+import { type IPlanChangeKind, type IPlanCommand, PlanCommandSchema } from '../plans/commands.ts';
+import { ActionPlanContextSchema } from '../plans/values.ts';
+import { ErrorBodySchema, IdSchema, TimestampSchema } from '../primitives.ts';
+import { ActionSchema } from '../threads/actions.ts';
+import { ApprovalSchema } from '../threads/approvals.ts';
+import { LiveItemsSchema } from '../threads/items.ts';
+import { ActionReceiptSchema, ReceiptSummarySchema } from '../threads/receipts.ts';
+import { ManagedThreadSchema } from '../threads/threads.ts';
+
+// What a host's own pages and its server exchange, around `performBrowserAction`.
+
+const PlanChangeSchema = PlanCommandSchema.refine(
+  (command: IPlanCommand): boolean => 'id' in command,
+  'Expected a command that changes the plan',
+) as z.ZodType<IPlanCommand<IPlanChangeKind>>;
+
+export const BrowserCommandSchema = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('native'), command: ActionSchema.shape.command, plan: ActionSchema.shape.plan }),
+  z.strictObject({ kind: z.literal('plan'), command: PlanChangeSchema }),
+]);
+export type IBrowserCommand = z.infer<typeof BrowserCommandSchema>;
+
+export const BrowserActionSchema = z.strictObject({
+  id: IdSchema,
+  /** From `status`. A new action needs the current one. */
+  runtimeEpoch: IdSchema,
+  command: BrowserCommandSchema,
+});
+export type IBrowserAction = z.infer<typeof BrowserActionSchema>;
+
+export const BrowserReceiptSchema = z.strictObject({
+  id: z.string(),
+  /** That of the controller which took it. */
+  runtimeEpoch: z.string(),
+  commandKind: z.enum(['native', 'plan']),
+  /** `acknowledged`: the host's dispatcher returned, which says nothing of a turn. `uncertain`: it threw, or was cut off. */
+  delivery: z.enum(['submitted', 'acknowledged', 'uncertain']),
+  /** Only the kind of error, with its fixed sentence. */
+  failure: ErrorBodySchema.nullable(),
+  nativeActionId: z.string(),
+  /** The receipt of the action with that ID, if the dispatcher has made one. */
+  nativeReceipt: ActionReceiptSchema.nullable(),
+  createdAt: TimestampSchema,
+  updatedAt: TimestampSchema,
+});
+export type IBrowserReceipt = z.infer<typeof BrowserReceiptSchema>;
+
+/** All that a page needs of one thread. The `thread-detail` request gives it. */
+export const BrowserThreadDetailSchema = z.strictObject({
+  thread: ManagedThreadSchema,
+  plan: ActionPlanContextSchema.nullable(),
+  /** Those that are pending, oldest first. */
+  approvals: z.array(ApprovalSchema).max(LIMITS.pageSize),
+  liveItems: LiveItemsSchema,
+  /** The latest, newest first. */
+  actions: z.array(ReceiptSummarySchema).max(LIMITS.pageSize),
+});
+export type IBrowserThreadDetail = z.infer<typeof BrowserThreadDetailSchema>;
+
+/**
+ * A host's own function, which checks that the operator may do this and then does it. For a native command it must use
+ * `nativeActionId` as the action's ID. What it returns is not kept.
+ */
+export type IBrowserDispatcher = (
+  action: IBrowserAction,
+  context: { nativeActionId: string; operatorId: string },
+) => unknown;

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { TimestampSchema } from '../primitives.ts';
+
+const known = z.string().nullable();
+
+/** How the CLI is set up to sign in. It is no promise that the credentials still work. */
+export const AccountSchema = z.object({
+  provider: z.string(),
+  state: z.enum(['authenticated', 'unauthenticated', 'unavailable']),
+  accountType: known,
+  email: known,
+  organization: known,
+  subscription: known,
+  isAuthenticationRequired: z.boolean().nullable(),
+  observedAt: TimestampSchema,
+  source: z.literal('native'),
+});
+export type IAccount = z.infer<typeof AccountSchema>;
+
+export const LoginSchema = z.object({
+  state: z.enum(['pending', 'completed', 'failed', 'canceled', 'unavailable']),
+  /** For the person to open. Held in memory while the sign-in is pending, and never stored. */
+  authorizationUrl: known,
+  canCancel: z.boolean(),
+  observedAt: TimestampSchema.nullable(),
+});
+export type ILogin = z.infer<typeof LoginSchema>;
+
+export const UsageWindowSchema = z.object({
+  bucketId: z.string(),
+  id: z.string(),
+  label: known,
+  period: z.enum(['five-hour', 'seven-day', 'other']),
+  nativeKind: known,
+  group: known,
+  scope: z.object({ model: z.object({ id: known, displayName: known }).nullable(), surface: known }).nullable(),
+  /** As reported, so it can pass 100. */
+  usedPercent: z.number(),
+  remainingPercent: z.number(),
+  windowMinutes: z.number().nullable(),
+  resetsAt: TimestampSchema.nullable(),
+});
+export type IUsageWindow = z.infer<typeof UsageWindowSchema>;
+
+export const UsageSchema = z.object({
+  provider: z.string(),
+  /** `stale`: an earlier reading, kept because a fresh one failed, or one whose window has since reset. */
+  state: z.enum(['available', 'exhausted', 'stale', 'unavailable']),
+  observedAt: TimestampSchema.nullable(),
+  ordinaryUsageAllowed: z.boolean().nullable(),
+  windows: z.array(UsageWindowSchema),
+  /** Null is unknown, not zero. Balances have no stated currency, so do not add them up. */
+  credits: z
+    .array(z.object({ bucketId: z.string(), hasCredits: z.boolean(), isUnlimited: z.boolean(), balance: known }))
+    .nullable(),
+  resetCredits: z.object({ availableCount: z.int().min(0) }).nullable(),
+});
+export type IUsage = z.infer<typeof UsageSchema>;

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { command } from '../declaration.ts';
+import { AbsolutePathSchema, IdSchema, TimestampSchema } from '../primitives.ts';
+
+export const StorageUseSchema = z.object({
+  /** With the host's own tables, and without the write-ahead log. */
+  databaseBytes: z.int(),
+  /** The part of that which is free, and is filled before the file grows. */
+  reusableBytes: z.int(),
+  /** Indexes that can be made again. */
+  cacheBytes: z.int(),
+  actionCount: z.int(),
+  journalEventCount: z.int(),
+});
+export type IStorageUse = z.infer<typeof StorageUseSchema>;
+
+export const PruneResultSchema = z.object({
+  resultCount: z.int(),
+  approvalCount: z.int(),
+  eventCount: z.int(),
+  /** False when its time ran out. Send it again for the rest. */
+  isComplete: z.boolean(),
+});
+export type IPruneResult = z.infer<typeof PruneResultSchema>;
+
+export const MachineLockSchema = z.object({
+  name: z.string(),
+  path: z.string(),
+  /** Null when the file cannot be read. */
+  owner: z.object({ pid: z.int(), nonce: z.string(), command: z.string(), createdAt: TimestampSchema }).nullable(),
+  liveness: z.enum(['alive', 'dead', 'unknown']),
+});
+export type IMachineLock = z.infer<typeof MachineLockSchema>;
+
+export interface IHqSnapshotHeader {
+  formatVersion: 1;
+  schemaVersion: number;
+  schemaHash: string;
+  packageVersion: string;
+  /** Where it was taken. */
+  stateRoot: string;
+  createdAt: number;
+}
+
+/** What a snapshot holds, once all of it has been verified. */
+export interface IHqSnapshotInspection {
+  directory: string;
+  header: IHqSnapshotHeader;
+  manifestSha256: string;
+  databaseBytes: number;
+  actionCount: number;
+  reportCount: number;
+  planCount: number;
+  /** Plans whose files are not at a revision that their threads were bound to. */
+  changedPlanCount: number;
+}
+
+export interface IHqSnapshotProgress {
+  phase: 'copying' | 'hashing' | 'checking' | 'encrypting' | 'decrypting';
+  /** Both are 0 in a phase that cannot be measured. */
+  doneBytes: number;
+  totalBytes: number;
+}
+
+export interface IHqSnapshotOptions {
+  onProgress?: ((progress: IHqSnapshotProgress) => void) | undefined;
+  /** Stops the work at its next chunk, and removes what it had made. */
+  signal?: AbortSignal | undefined;
+}
+
+export type ICaptureState =
+  { state: 'running'; progress: IHqSnapshotProgress } | { state: 'completed'; inspection: IHqSnapshotInspection };
+
+/** The commands about the state root and this machine. None is for a browser or an agent. */
+export const STORAGE_COMMANDS = {
+  prune: command(
+    'Drop the results, approvals and events that are older than this',
+    { olderThanMs: z.int().min(0) },
+    PruneResultSchema,
+  ),
+  'snapshot-create': command(
+    'Begin a snapshot or, with the same ID, ask how far it has got',
+    { id: IdSchema, destination: AbsolutePathSchema },
+    z.custom<ICaptureState>(),
+  ),
+  locks: command(
+    "List this machine's named locks",
+    {},
+    z.object({ data: z.array(MachineLockSchema), isTruncated: z.boolean() }),
+  ),
+};

@@ -1,0 +1,272 @@
+import type { IErrorCode } from '../../../shared/base/errors.ts';
+import type {
+  IActor,
+  IArtifactReference,
+  IAuthor,
+  IBlockedReason,
+  IMemberState,
+  IMessageKind,
+  IPermissions,
+  IPlanReference,
+  IReach,
+  IRequestState,
+  ISkillSelection,
+  ITaskPolicy,
+  ITaskState,
+} from './values.ts';
+
+// What collaboration commands return. A list gives summaries, and a read of one record gives all of it.
+
+interface IRecord {
+  id: string;
+  taskId: string;
+  createdAt: number;
+}
+
+export interface ITaskSummary extends Omit<IRecord, 'taskId'> {
+  title: string;
+  workspaceRoot: string;
+  /** The `operatorRef` of the host that created it. */
+  owner: string;
+  state: ITaskState;
+  /** Counts changes of state and policy. */
+  revision: number;
+  spawnCount: number;
+  automaticTurnCount: number;
+  updatedAt: number;
+}
+
+export interface ITask extends ITaskSummary {
+  policy: ITaskPolicy;
+  plan: IPlanReference | null;
+}
+
+/** For an agent, what is its own. For the host, the whole task's. */
+export interface IPendingCounts {
+  /** Assigned, and unfinished. */
+  requests: number;
+  claimable: number;
+  unacknowledged: number;
+}
+
+export interface ITaskStatus {
+  task: ITaskSummary;
+  pending: IPendingCounts;
+  /** Whether a turn is running or about to. When false, nothing more happens until somebody acts. */
+  isProgressing: boolean;
+  /** Messages that have not reached every subscriber yet. */
+  pendingFanouts: number;
+  fanoutFailure: IErrorCode | null;
+  dispatchFailure: IErrorCode | null;
+}
+
+export interface IMemberSummary {
+  /** The ID of its thread. */
+  agentId: string;
+  taskId: string;
+  name: string;
+  provider: string;
+  /** A label. It grants nothing. */
+  role: string;
+  /** The agent that spawned it, and what for. */
+  parentAgentId: string | null;
+  purpose: string | null;
+  state: IMemberState;
+  revision: number;
+  createdAt: number;
+}
+
+export interface IMember extends IMemberSummary {
+  /** Null for whatever the task's policy allows. The policy limits these too. */
+  permissions: IPermissions | null;
+}
+
+export interface IStream extends IRecord {
+  name: string;
+  isArchived: boolean;
+}
+
+export interface ISubscription {
+  taskId: string;
+  streamId: string;
+  agentId: string;
+  isSubscribed: boolean;
+  /** How far the agent says that it has read. */
+  readSequence: number;
+}
+
+export interface IGrantSummary extends IRecord {
+  skill: ISkillSelection;
+  revision: number;
+  isRevoked: boolean;
+}
+
+export interface IGrant extends IGrantSummary, IReach {
+  /** Who may be asked to run the skill. Null for any member. */
+  agentIds: string[] | null;
+  plan: IPlanReference | null;
+}
+
+export interface IMessageSummary extends IRecord {
+  sequence: number;
+  streamId: string;
+  messageKind: IMessageKind;
+  author: IAuthor;
+  summary: string;
+  replyToMessageId: string | null;
+  /** For the reply that carries a report. */
+  reportId: string | null;
+}
+
+export interface IMessage extends IMessageSummary {
+  body: string;
+  references: IArtifactReference[];
+}
+
+export interface IMessageHit extends IMessageSummary {
+  reportMatch?: { reportId: string; sha256: string; excerpt: string };
+}
+
+/** That a message is meant for an agent. Its delivery to the model, and its acknowledgement, are separate facts. */
+export interface INotification {
+  taskId: string;
+  messageId: string;
+  agentId: string;
+  nativeActionId: string | null;
+  deliveredAt: number | null;
+  acknowledgedAt: number | null;
+}
+
+/** `agent-reported` and `host-resolved` are what was said. With any other, the controller failed the request. */
+export type IFailureReason =
+  | 'agent-reported'
+  | 'host-resolved'
+  | 'missing-envelope'
+  | 'invalid-envelope'
+  | 'wrong-request'
+  | 'report-too-large'
+  | 'children-pending'
+  | 'invalid-child-wait'
+  | 'native-error'
+  | 'not-delivered'
+  | 'outcome-unknown';
+
+export type IAuthority = 'requester' | 'operator';
+
+/** Its ID is that of the message that made it. */
+export interface IRequestSummary extends IRecord {
+  summary: string;
+  requester: IActor;
+  assigneeAgentId: string | null;
+  parentRequestId: string | null;
+  state: IRequestState;
+  dispatchBlockedReason: IBlockedReason | null;
+  /** Who must answer, while it needs input. */
+  requiredAuthority: IAuthority | null;
+  failureReason: IFailureReason | null;
+  lastReportId: string | null;
+  /** The latest reply, which has a failure's explanation. */
+  lastReplyId: string | null;
+  dispatchCount: number;
+  updatedAt: number;
+}
+
+export interface IWorkRequest extends IRequestSummary, IReach {
+  streamId: string;
+  returnStreamId: string;
+  skill: ISkillSelection | null;
+  grantId: string | null;
+  grantRevision: number | null;
+  arguments: string;
+  plan: IPlanReference | null;
+  targetReferences: IArtifactReference[];
+  /** The parent's turn that published it. */
+  parentActionId: string | null;
+  /** Why it is blocked, in words, where the reason alone does not say. */
+  dispatchBlockedDetail: string | null;
+  /** The action reserved for its next turn, the one under way, and the last that was admitted. */
+  pendingActionId: string | null;
+  currentActionId: string | null;
+  lastActionId: string | null;
+  recoveryActionId: string | null;
+  /** Its latest wait. */
+  childRequestIds: string[];
+  waitGeneration: number;
+  continuationActionId: string | null;
+}
+
+export interface IReport extends IRecord {
+  requestId: string;
+  actionId: string;
+  replyMessageId: string;
+  author: IActor;
+  provenance: { provider: string; nativeId: string | null; turnId: string | null };
+  outcome: IEnvelope['outcome'];
+  byteCount: number;
+  sha256: string;
+}
+
+export interface IReportPage {
+  report: IReport;
+  text: string;
+  offsetBytes: number;
+  nextCursor: string | null;
+}
+
+/** How an agent ends each turn of a request. */
+export interface IEnvelope {
+  requestId: string | null;
+  outcome: 'completed' | 'waiting-children' | 'needs-input' | 'paused' | 'failed';
+  childRequestIds: string[];
+  report: string;
+  requiredAuthority: IAuthority | null;
+}
+
+/** The request that an agent is working on, as the controller has it. */
+export interface IInvocation {
+  task: ITaskSummary;
+  request: IWorkRequest;
+  agentId: string;
+  actionId: string;
+  grant: IGrant | null;
+  /** What it may do in this turn. */
+  permissions: IPermissions;
+  /** Why its tools are refused, if they are. */
+  blockedReason: IBlockedReason | 'request-ended' | null;
+}
+
+export interface IAgentIdentity {
+  identity: {
+    agentId: string;
+    name: string;
+    provider: string;
+    nativeId: string | null;
+    runtimeEpoch: string;
+    workspaceRoot: string;
+    tasks: ITaskSummary[];
+    nextCursor: string | null;
+    /** That of its invocation, the one asked for, or its only one. */
+    selectedTask: ITaskSummary | null;
+    membership: IMemberSummary | null;
+    permissions: IPermissions | null;
+    invocation: {
+      requestId: string;
+      actionId: string;
+      summary: string;
+      blockedReason: IInvocation['blockedReason'];
+    } | null;
+  };
+  pending: IPendingCounts | null;
+  waiting: { data: { requestId: string; waitGeneration: number; childCount: number }[]; hasMore: boolean };
+}
+
+/** The receipt of a change. Sending the same command with the same ID returns it again. */
+export interface IOperation<Result = unknown> {
+  id: string;
+  taskId: string;
+  actor: IActor;
+  commandKind: string;
+  digest: string;
+  result: Result;
+  createdAt: number;
+}

@@ -1,0 +1,14 @@
+// The refusal that means "wait": as many threads are open as may be, and one of them will make room.
+import { HqError, hasErrorCode } from '../../../shared/base/errors.ts';
+import { LIMITS } from '../limits.ts';
+
+const NO_PLACE = 'no-place';
+
+export function noPlace(): HqError {
+  const message = `${LIMITS.openThreads} threads are open and in use, which is the limit. Nothing was recorded. Send this again to go on waiting for a place.`;
+  return new HqError('JG_AGENT_HQ_BUSY', message, { reason: NO_PLACE });
+}
+
+export function isNoPlace(error: unknown): error is HqError {
+  return hasErrorCode(error, 'JG_AGENT_HQ_BUSY') && error.reason === NO_PLACE;
+}

@@ -1,0 +1,138 @@
+import { randomUUID } from 'node:crypto';
+import { conflict } from '../../../../shared/base/errors.ts';
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import type { IActionCommandKind } from '../../../contracts/threads/actions.ts';
+import type { IActionReceipt } from '../../../contracts/threads/receipts.ts';
+import type { IAdmitter, IPreparedCommand } from './admission.ts';
+import {
+  admitAccountChange,
+  admitArchiving,
+  admitLoginCancel,
+  admitRules,
+  admitSessionControl,
+} from './admit-control.ts';
+import { admitFilesChange } from './admit-files.ts';
+import { admitAdopt, admitClose, admitCreate, admitFork, admitRename, admitReopen } from './admit-thread.ts';
+import {
+  admitCompact,
+  admitInterrupt,
+  admitMessage,
+  admitQueue,
+  admitQueueCancel,
+  admitQueueResume,
+  admitReply,
+  admitSteer,
+} from './admit-turn.ts';
+import type { IEffect } from './effects.ts';
+import { settleThread } from './lifecycle.ts';
+import { refuseIfLost } from './lost-actions.ts';
+import { findReceipt, requireReceipt, saveBody, saveReceipt, withBodies } from './receipts.ts';
+import { checkVisible } from './threads.ts';
+
+const ADMITTERS: { [Kind in IActionCommandKind]: IAdmitter<Kind> } = {
+  'thread-create': admitCreate,
+  'thread-adopt': admitAdopt,
+  'thread-rename': admitRename,
+  'thread-close': admitClose,
+  'thread-resume': admitReopen,
+  'thread-recover': admitReopen,
+  message: admitMessage,
+  queue: admitQueue,
+  'queue-cancel': admitQueueCancel,
+  'queue-resume': admitQueueResume,
+  interrupt: admitInterrupt,
+  reply: admitReply,
+  steer: admitSteer,
+  'thread-fork': admitFork,
+  'thread-compact': admitCompact,
+  'thread-rules-set': admitRules,
+  'thread-undo': admitFilesChange,
+  'worktree-merge': admitFilesChange,
+  'worktree-remove': admitFilesChange,
+  'thread-archive': admitArchiving,
+  'thread-unarchive': admitArchiving,
+  'thread-revert': admitSessionControl,
+  'skills-reload': admitSessionControl,
+  'plugins-reload': admitSessionControl,
+  'mcp-reload': admitSessionControl,
+  'mcp-reconnect': admitSessionControl,
+  'mcp-set-enabled': admitSessionControl,
+  'mcp-login': admitSessionControl,
+  'account-login': admitAccountChange,
+  'account-logout': admitAccountChange,
+  'account-login-cancel': admitLoginCancel,
+};
+
+export interface IActionIdentity {
+  id: string;
+  digest: string;
+}
+
+export interface IAdmitting extends IActionIdentity {
+  command: IPreparedCommand;
+  fingerprint?: string | undefined;
+  /** From the action gate, for whichever admission wraps this one. */
+  clearance?: unknown;
+}
+
+export interface IAdmitted {
+  receipt: IActionReceipt;
+  effects: IEffect[];
+}
+
+/** The receipt of the same action, sent before. Throws when its ID was used for anything else. */
+export function findRepeat(db: IDatabase, { id, digest }: IActionIdentity): IActionReceipt | null {
+  const receipt = findReceipt(db, id);
+  if (!receipt) return null;
+  refuseIfLost(receipt);
+  if (receipt.digest !== digest)
+    throw conflict(`Action ID ${id} was already used with other content or for another thread. Use a new ID.`);
+  checkVisible(db, receipt.threadId);
+  return withBodies(db, receipt);
+}
+
+export function admit(db: IDatabase, { id, digest, command, fingerprint }: IAdmitting): IAdmitted {
+  const repeat = findRepeat(db, { id, digest });
+  if (repeat) return { receipt: repeat, effects: [] };
+
+  const admitter = ADMITTERS[command.kind] as IAdmitter<IActionCommandKind>;
+  const {
+    thread,
+    delivery,
+    effects = [],
+    turnId = null,
+    relatedActionId = null,
+    rule = null,
+  } = admitter(db, command, id);
+  const now = Date.now();
+  saveReceipt(db, {
+    id,
+    commandKind: command.kind,
+    provider: thread?.provider ?? ('provider' in command ? command.provider : null),
+    threadId: thread?.id ?? null,
+    nativeId: thread?.nativeId ?? null,
+    turnId,
+    delivery,
+    completion: null,
+    controlState: null,
+    failure: null,
+    isPaused: false,
+    relatedActionId,
+    rule,
+    digest,
+    createdAt: now,
+    updatedAt: now,
+  });
+  if (command.kind === 'queue') saveBody(db, id, 'input', command.input);
+  if (command.kind === 'steer') saveBody(db, id, 'input', { kind: 'text', text: command.text, files: [] });
+  const outputSchema = 'input' in command ? command.input.settings?.outputSchema : undefined;
+  if (fingerprint) saveBody(db, id, 'sent', { fingerprint, outputSchema });
+  const next = thread ? settleThread(db, thread, command.kind) : [];
+  return { receipt: withBodies(db, requireReceipt(db, id)), effects: [...effects, ...next] };
+}
+
+/** For an action that the controller takes by itself, which nobody can send again. */
+export function admitOwn(db: IDatabase, command: IPreparedCommand): IEffect[] {
+  const id = randomUUID();
+  return admit(db, { id, digest: id, command }).effects;
+}

@@ -1,0 +1,46 @@
+import type { IActionCommandOf } from '../../../contracts/threads/actions.ts';
+import type { IApprovalResponse } from '../../../contracts/threads/approvals.ts';
+import type { IPreparedInput } from '../../../contracts/threads/inputs.ts';
+import type { ISessionControl, ISessionRequest } from '../../../providers/port.ts';
+import type { IFilesCommand } from './admit-files.ts';
+import type { IAccountMarks, IPlace } from './threads.ts';
+
+/** For a thread's open session. */
+export type ISessionEffect = { threadId: string } & (
+  | { kind: 'start-turn'; actionId: string; input: IPreparedInput }
+  | { kind: 'compact'; actionId: string }
+  | { kind: 'steer'; actionId: string; turnId: string; text: string }
+  | { kind: 'interrupt'; actionId: string; target: { actionId: string } | { turnId: string } }
+  | { kind: 'reply'; actionId: string; approvalId: string; response: IApprovalResponse }
+  | {
+      kind: 'session-call';
+      actionId: string;
+      command: ISessionControl | IActionCommandOf<'thread-rename' | 'mcp-login'>;
+    }
+  | { kind: 'close' }
+);
+
+/** For a provider itself, with no session needed. */
+export type IProviderRequest =
+  | { kind: 'set-archived'; nativeId: string; isArchived: boolean }
+  | { kind: 'account-login' | 'account-logout' }
+  | { kind: 'account-login-cancel'; loginActionId: string };
+
+/** Something to do to a provider, or to a thread's files. The ledger hands each one out once, and only in a commit that records it as sent. */
+export type IEffect =
+  | ISessionEffect
+  | {
+      kind: 'open';
+      threadId: string;
+      actionId: string;
+      provider: string;
+      request: Omit<ISessionRequest, 'env'>;
+      place: IPlace;
+      account: IAccountMarks | undefined;
+      /** For a fork, the thread that it copies. */
+      sourceId: string | null;
+    }
+  | { kind: 'files-call'; threadId: string; actionId: string; command: IFilesCommand; place: IPlace }
+  | { kind: 'provider-call'; threadId: string | null; actionId: string; provider: string; request: IProviderRequest };
+
+export type IEffectOf<Kind extends IEffect['kind']> = Extract<IEffect, { kind: Kind }>;

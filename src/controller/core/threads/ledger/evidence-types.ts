@@ -1,0 +1,75 @@
+import type { IErrorBody } from '../../../../shared/base/errors.ts';
+import type { IApprovalKind } from '../../../contracts/threads/approvals.ts';
+import type { ICompletion, IReceiptSummary, ITurnResult } from '../../../contracts/threads/receipts.ts';
+import type { ISessionSettings, ITurnSettings } from '../../../contracts/threads/settings.ts';
+import type { INativeLineage } from '../../../contracts/threads/threads.ts';
+import type { IPreparedCommand } from './admission.ts';
+import type { IKeptItem } from './kept-items.ts';
+import type { IAccountMarks } from './threads.ts';
+
+export interface IAcknowledgement {
+  nativeId?: string | undefined;
+  turnId?: string | undefined;
+  /** What the provider confirmed for this turn and later ones. */
+  settings?: ITurnSettings | undefined;
+  controlState?: IReceiptSummary['controlState'];
+  /** The change was applied, and part of it failed. */
+  failure?: IErrorBody | undefined;
+  revertedTurnId?: string | undefined;
+}
+
+/** What came of one action's provider call. */
+export type ICallEvidence =
+  | ({ kind: 'acknowledged'; actionId: string } & IAcknowledgement)
+  | { kind: 'rejected' | 'unconfirmed'; actionId: string; failure: IErrorBody }
+  | { kind: 'login-ended'; actionId: string; completion: ICompletion; failure: IErrorBody | null };
+
+/** A reply to admit in the same commit as its approval, so that nobody ever sees that approval pending. */
+export interface IRuling {
+  id: string;
+  digest: string;
+  command: IPreparedCommand<'reply'>;
+}
+
+/** What a session has learned from its provider. The kind is also the reason given for a change of state. */
+export type IEvidence =
+  | ICallEvidence
+  | {
+      kind: 'opened';
+      actionId: string;
+      nativeId: string;
+      outlivesRuntime: boolean;
+      hasAgentTools: boolean | undefined;
+      lineage: INativeLineage | null;
+      settings: ISessionSettings;
+      account: IAccountMarks;
+    }
+  | { kind: 'open-failed'; actionId: string; failure: IErrorBody }
+  | { kind: 'turn-started'; actionId: string | null; turnId: string }
+  | { kind: 'turn-completed'; actionId: string | null; turnId: string; result: ITurnResult; failure: IErrorBody | null }
+  | {
+      kind: 'approval-requested';
+      approvalId: string;
+      turnId: string | null;
+      originTurnId: string | null;
+      approvalKind: IApprovalKind;
+      isBlocking: boolean;
+      ruling: IRuling | undefined;
+    }
+  | {
+      kind: 'history-read';
+      actionId: string;
+      /** Null when the input is not there. */
+      turnId: string | null;
+      outcome: { result: ITurnResult; failure: IErrorBody | null } | null;
+      isStopped: boolean;
+    }
+  | { kind: 'steering'; actionId: string; state: 'waiting' | 'read' }
+  | { kind: 'replaced'; nativeId: string }
+  | { kind: 'approval-expired'; approvalId: string }
+  | { kind: 'permission-mode-changed'; permissionMode: string }
+  | { kind: 'unsaved-item'; item: IKeptItem }
+  | { kind: 'background-work'; isActive: boolean }
+  | { kind: 'closed' | 'provider-lost'; isStopped: boolean; failure: IErrorBody };
+
+export type IEvidenceOf<Kind extends IEvidence['kind']> = Extract<IEvidence, { kind: Kind }>;

@@ -1,0 +1,204 @@
+import type { IErrorBody } from '../../../../shared/base/errors.ts';
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import type { IReceiptSummary } from '../../../contracts/threads/receipts.ts';
+import { appendEvent } from '../../events/journal.ts';
+import { admit } from './admit.ts';
+import { expireApproval, pendingApprovals, requireApproval, saveApproval } from './approvals.ts';
+import { acknowledged, notAcknowledged, recordCall, regainControl } from './call-evidence.ts';
+import type { IEffect } from './effects.ts';
+import type { ICallEvidence, IEvidence, IEvidenceOf } from './evidence-types.ts';
+import { releaseHolds } from './holds.ts';
+import { keepItem } from './kept-items.ts';
+import { endSession, inputOfActiveTurn, settleThread } from './lifecycle.ts';
+import { changeReceipt, findReceipt, receiptsAt, requireReceipt, saveBody, setQueuePaused } from './receipts.ts';
+import { historyRead } from './reconciliation.ts';
+import { settleSteering, steeringProgressed } from './steering.ts';
+import { type IThreadRecord, requireThread } from './threads.ts';
+
+function opened(
+  db: IDatabase,
+  thread: IThreadRecord,
+  { actionId, nativeId, outlivesRuntime, hasAgentTools, lineage, settings, account }: IEvidenceOf<'opened'>,
+): IEffect[] {
+  thread.nativeId = nativeId;
+  thread.state = 'idle';
+  thread.failure = null;
+  thread.settings = settings;
+  // What a session says of its origin when it is made stands. A resumed one may no longer know.
+  thread.nativeLineage ??= lineage;
+  thread.internal.outlivesRuntime = outlivesRuntime;
+  thread.internal.hasAgentTools = hasAgentTools ?? thread.internal.hasAgentTools;
+  thread.internal.account = account;
+  thread.internal.forkOf = null;
+  changeReceipt(db, requireReceipt(db, actionId), { kind: 'acknowledge', nativeId });
+  return releaseHolds(db, actionId, thread);
+}
+
+function openFailed(
+  db: IDatabase,
+  thread: IThreadRecord,
+  { actionId, failure }: IEvidenceOf<'open-failed'>,
+): IEffect[] {
+  const receipt = requireReceipt(db, actionId);
+  changeReceipt(db, receipt, { kind: 'reject', failure });
+  const isNew = ['thread-create', 'thread-fork', 'thread-adopt'].includes(receipt.commandKind);
+  // A thread that never started cannot be resumed, so its queue would wait for ever.
+  if (isNew)
+    for (const input of receiptsAt(db, thread.id, 'queued')) changeReceipt(db, input, { kind: 'reject', failure });
+  endSession(db, thread, thread.internal.reportedState !== 'unknown', failure);
+  thread.failure = failure;
+  // It lets go of its session too, so that the adoption can be tried again.
+  if (isNew) Object.assign(thread, { state: 'failed', nativeId: null });
+  return releaseHolds(db, actionId, thread);
+}
+
+function sessionEnded(db: IDatabase, thread: IThreadRecord, isStopped: boolean, failure: IErrorBody): IEffect[] {
+  const own = [
+    ...receiptsAt(db, thread.id, 'submitted'),
+    ...receiptsAt(db, thread.id, 'uncertain').filter(({ id }) => id === thread.heldBy),
+  ];
+  const released = own.flatMap(({ id }) => releaseHolds(db, id, thread));
+  endSession(db, thread, isStopped, failure);
+  return released;
+}
+
+/** The input that a turn belongs to. A recovered thread may finish a turn that was sent before the loss. */
+function inputOfTurn(
+  db: IDatabase,
+  thread: IThreadRecord,
+  actionId: string | null,
+  turnId: string | null,
+): IReceiptSummary | undefined {
+  if (actionId === null) return receiptsAt(db, thread.id, 'unknown').find((receipt) => receipt.turnId === turnId);
+  const receipt = findReceipt(db, actionId);
+  return receipt?.threadId === thread.id ? receipt : undefined;
+}
+
+function turnStarted(db: IDatabase, thread: IThreadRecord, { actionId, turnId }: IEvidenceOf<'turn-started'>): void {
+  if (actionId !== null && actionId === thread.activeActionId)
+    acknowledged(db, thread, { kind: 'acknowledged', actionId, turnId });
+  thread.activeTurnId = turnId;
+  appendEvent(db, {
+    type: 'turn-started',
+    threadId: thread.id,
+    actionId: inputOfTurn(db, thread, actionId, turnId)?.id ?? null,
+    turnId,
+  });
+}
+
+function turnCompleted(
+  db: IDatabase,
+  thread: IThreadRecord,
+  { actionId, turnId, result, failure }: IEvidenceOf<'turn-completed'>,
+): void {
+  const { state } = result;
+  const input = inputOfTurn(db, thread, actionId, turnId);
+  const isActiveInput = input?.id === thread.activeActionId;
+  for (const approval of pendingApprovals(db, thread.id)) if (approval.turnId === turnId) expireApproval(db, approval);
+  settleSteering(db, thread.id, turnId, state);
+  appendEvent(db, { type: 'turn-completed', threadId: thread.id, actionId: input?.id ?? null, turnId, state });
+  if (input && changeReceipt(db, input, { kind: 'complete', turnId, completion: state, failure }))
+    saveBody(db, input.id, 'result', result);
+  if (!isActiveInput && thread.activeTurnId !== turnId) return;
+
+  // An interrupt of ours paused the queue when it was admitted. Input that came after it is meant to run.
+  if (state !== 'completed' && !thread.internal.isInterrupting) setQueuePaused(db, thread.id, true);
+  if (thread.activeTurnId === turnId) thread.activeTurnId = null;
+  if (isActiveInput) {
+    thread.activeActionId = null;
+    regainControl(thread);
+  }
+  thread.lastTurnId = turnId;
+  thread.internal.hasHistory ||= state === 'completed';
+  thread.internal.hasRunSinceOpen = true;
+  thread.internal.isInterrupting = false;
+}
+
+function approvalRequested(db: IDatabase, thread: IThreadRecord, evidence: IEvidenceOf<'approval-requested'>): void {
+  const { approvalId: id, turnId, originTurnId, approvalKind: kind, isBlocking } = evidence;
+  const actionId = inputOfActiveTurn(db, thread, originTurnId)?.id ?? null;
+  saveApproval(db, {
+    id,
+    threadId: thread.id,
+    actionId,
+    turnId,
+    kind,
+    isBlocking,
+    state: 'pending',
+    replyActionId: null,
+    rule: null,
+    createdAt: Date.now(),
+  });
+}
+
+function apply(db: IDatabase, thread: IThreadRecord, evidence: IEvidence): IEffect[] {
+  switch (evidence.kind) {
+    case 'opened':
+      return opened(db, thread, evidence);
+    case 'open-failed':
+      return openFailed(db, thread, evidence);
+    case 'acknowledged':
+      return acknowledged(db, thread, evidence);
+    case 'rejected':
+    case 'unconfirmed':
+      return notAcknowledged(db, thread, evidence);
+    case 'closed':
+    case 'provider-lost':
+      if (evidence.kind === 'provider-lost' || !evidence.isStopped) thread.failure = evidence.failure;
+      return sessionEnded(db, thread, evidence.isStopped, evidence.failure);
+    case 'login-ended':
+      recordCall(db, evidence);
+      break;
+    case 'turn-started':
+      turnStarted(db, thread, evidence);
+      break;
+    case 'turn-completed':
+      turnCompleted(db, thread, evidence);
+      break;
+    case 'approval-requested':
+      approvalRequested(db, thread, evidence);
+      break;
+    case 'approval-expired':
+      expireApproval(db, requireApproval(db, evidence.approvalId));
+      break;
+    case 'history-read':
+      historyRead(db, thread, evidence);
+      break;
+    case 'steering':
+      steeringProgressed(db, thread, evidence);
+      break;
+    case 'replaced':
+      thread.nativeId = evidence.nativeId;
+      break;
+    case 'permission-mode-changed':
+      thread.settings = { ...thread.settings, permissionMode: evidence.permissionMode };
+      break;
+    case 'unsaved-item':
+      keepItem(db, thread.id, evidence.item);
+      break;
+    case 'background-work':
+      thread.hasBackgroundWork = evidence.isActive;
+      break;
+  }
+  return [];
+}
+
+/** With no thread, the evidence is about a call to a provider as a whole. */
+export function recordEvidence(
+  db: IDatabase,
+  { threadId, evidence }: { threadId: string | null; evidence: IEvidence },
+): IEffect[] {
+  if (threadId === null) {
+    recordCall(db, evidence as ICallEvidence);
+    return [];
+  }
+  const thread = requireThread(db, threadId);
+  const effects = apply(db, thread, evidence);
+  const ruling =
+    evidence.kind === 'approval-requested' &&
+    (thread.state === 'idle' || thread.state === 'running' || thread.state === 'waiting') &&
+    evidence.ruling;
+  if (!ruling) return [...effects, ...settleThread(db, thread, evidence.kind)];
+  // Nobody is to see the thread wait for a request that a rule answers, so its state is worked out after the reply.
+  return admit(db, ruling).effects;
+}

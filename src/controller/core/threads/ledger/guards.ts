@@ -1,0 +1,73 @@
+// What limits agents across restarts: the controller's denials, and which threads an agent's own process opened.
+
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import type { ISessionSettings } from '../../../contracts/threads/settings.ts';
+import { type IThreadRecord, requireThread } from './threads.ts';
+
+export const GUARD_TABLES: readonly string[] = [
+  'CREATE TABLE hq_denial (position INTEGER PRIMARY KEY, rule TEXT NOT NULL UNIQUE) STRICT',
+  `CREATE TABLE hq_agent_thread (thread_id TEXT PRIMARY KEY REFERENCES hq_thread (thread_id),
+    opener_id TEXT NOT NULL REFERENCES hq_thread (thread_id)) STRICT`,
+];
+
+/** What an agent may do, and so the most that a thread which it opens may. */
+export interface IAgentRights extends Pick<IThreadRecord, 'id' | 'name' | 'provider' | 'workspaceRoot'> {
+  settings: ISessionSettings;
+  hasWorktree: boolean;
+  threadAllowances: string[];
+  /** Those of the turn that is running. */
+  turnAllowances: string[];
+  denials: string[];
+}
+
+function listDenials(db: IDatabase): string[] {
+  return db.all<{ rule: string }>('SELECT rule FROM hq_denial ORDER BY position').map(({ rule }) => rule);
+}
+
+function addDenials(db: IDatabase, rules: string[] = []): string[] {
+  for (const rule of rules) db.run('INSERT OR IGNORE INTO hq_denial (rule) VALUES (?)', rule);
+  return listDenials(db);
+}
+
+function liftDenial(db: IDatabase, rule: string): string[] {
+  db.run('DELETE FROM hq_denial WHERE rule = ?', rule);
+  return listDenials(db);
+}
+
+/** A thread's own, and its latest input's. Those go on holding for whatever that input left running. */
+export function denialsOf({ rules, internal }: IThreadRecord): string[] {
+  return [...new Set([...(rules.deny ?? []), ...(internal.inputRules.deny ?? [])])];
+}
+
+function readAgentRights(db: IDatabase, threadId: string): IAgentRights {
+  const thread = requireThread(db, threadId);
+  const { id, name, provider, workspaceRoot, settings, worktree, rules, activeActionId, internal } = thread;
+  return {
+    id,
+    name,
+    provider,
+    workspaceRoot,
+    settings,
+    hasWorktree: Boolean(worktree),
+    threadAllowances: rules.allow ?? [],
+    turnAllowances: (activeActionId && internal.inputRules.allow) || [],
+    denials: denialsOf(thread),
+  };
+}
+
+function readOpener(db: IDatabase, threadId: string): string | undefined {
+  return db.get<{ id: string }>('SELECT opener_id AS id FROM hq_agent_thread WHERE thread_id = ?', threadId)?.id;
+}
+
+/** A creation that was answered with an older thread of the same name makes that thread nobody's. */
+function saveOpener(
+  db: IDatabase,
+  { threadId, openerId, since }: { threadId: string; openerId: string; since: number },
+): void {
+  if (requireThread(db, threadId).createdAt >= since)
+    db.run('INSERT OR IGNORE INTO hq_agent_thread (thread_id, opener_id) VALUES (?, ?)', threadId, openerId);
+}
+
+export const GUARD_OPERATIONS = { addDenials, liftDenial, readAgentRights, readOpener, saveOpener };
+
+export type IGuardOperations = typeof GUARD_OPERATIONS;

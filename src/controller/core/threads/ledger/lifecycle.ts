@@ -1,0 +1,80 @@
+import type { IErrorBody } from '../../../../shared/base/errors.ts';
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import type { IPreparedInput } from '../../../contracts/threads/inputs.ts';
+import type { IReceiptSummary } from '../../../contracts/threads/receipts.ts';
+import { expireAnsweredBy, expireApproval, pendingApprovals } from './approvals.ts';
+import type { IEffect } from './effects.ts';
+import {
+  changeReceipt,
+  countQueue,
+  nextRunnableInput,
+  readBody,
+  receiptsAt,
+  requireReceipt,
+  setQueuePaused,
+} from './receipts.ts';
+import { type IThreadRecord, saveThread } from './threads.ts';
+
+function deriveLiveState(db: IDatabase, thread: IThreadRecord): void {
+  if (pendingApprovals(db, thread.id).length > 0) thread.state = 'waiting';
+  else thread.state = (thread.activeActionId ?? thread.activeTurnId) ? 'running' : 'idle';
+}
+
+export function startTurn(thread: IThreadRecord, actionId: string, input: IPreparedInput): IEffect {
+  thread.activeActionId = actionId;
+  thread.state = 'running';
+  thread.internal.inputRules = input.rules ?? {};
+  return { kind: 'start-turn', threadId: thread.id, actionId, input };
+}
+
+function takeNextStep(db: IDatabase, thread: IThreadRecord): IEffect[] {
+  const threadId = thread.id;
+  const next = nextRunnableInput(db, threadId);
+  if (next) {
+    changeReceipt(db, { ...next, nativeId: thread.nativeId }, { kind: 'submit' });
+    return [startTurn(thread, next.id, readBody(db, next.id, 'input') as IPreparedInput)];
+  }
+  const isDone = thread.internal.hasRunSinceOpen && !thread.hasBackgroundWork && !thread.internal.isKeptOpen;
+  if (!thread.closeWhenIdle || !isDone || countQueue(db, threadId).queuedCount > 0) return [];
+  thread.state = 'closing';
+  return [{ kind: 'close', threadId }];
+}
+
+/** The end of every operation on a thread: works out its state, moves an idle one on to its next input, and saves it. */
+export function settleThread(db: IDatabase, thread: IThreadRecord, reason: string): IEffect[] {
+  if (thread.state === 'idle' || thread.state === 'running' || thread.state === 'waiting') deriveLiveState(db, thread);
+  const effects = thread.state === 'idle' && !thread.heldBy ? takeNextStep(db, thread) : [];
+  saveThread(db, thread, reason);
+  return effects;
+}
+
+/** Accounts for all that was under way in a session that is over. Nothing is sent again, and queued input is kept. */
+export function endSession(db: IDatabase, thread: IThreadRecord, isStopped: boolean, failure: IErrorBody): void {
+  for (const receipt of [...receiptsAt(db, thread.id, 'submitted'), ...receiptsAt(db, thread.id, 'running')]) {
+    const isFulfilled = isStopped && receipt.commandKind === 'thread-close';
+    changeReceipt(db, receipt, isFulfilled ? { kind: 'acknowledge' } : { kind: 'lose', failure });
+    expireAnsweredBy(db, receipt.id);
+  }
+  for (const approval of pendingApprovals(db, thread.id)) expireApproval(db, approval);
+  setQueuePaused(db, thread.id, true);
+  // A fork that may or may not have been made is made again only when an operator asks for that.
+  thread.state = isStopped && !thread.internal.forkOf ? 'closed' : 'uncertain';
+  thread.heldBy = null;
+  thread.lastTurnId = thread.activeTurnId ?? thread.lastTurnId;
+  thread.activeActionId = null;
+  thread.activeTurnId = null;
+  thread.pendingName = null;
+  thread.hasBackgroundWork = false;
+  thread.internal.isInterrupting = false;
+  thread.internal.hasRunSinceOpen = false;
+}
+
+/** The active input, if this turn is its turn or could yet prove to be. */
+export function inputOfActiveTurn(
+  db: IDatabase,
+  thread: IThreadRecord,
+  turnId: string | null,
+): IReceiptSummary | undefined {
+  const input = thread.activeActionId && turnId ? requireReceipt(db, thread.activeActionId) : undefined;
+  return (input?.turnId ?? turnId) === turnId ? input : undefined;
+}

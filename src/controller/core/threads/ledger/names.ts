@@ -1,0 +1,32 @@
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import { LIMITS } from '../../../contracts/limits.ts';
+import { getRecord } from '../../store/records.ts';
+import type { IThreadRecord } from './threads.ts';
+
+/** A thread that never started gives its name back, so that the same command can be tried again. */
+export function findThreadByName(db: IDatabase, name: string): IThreadRecord | undefined {
+  return getRecord(db, "SELECT record FROM hq_thread WHERE name = ? AND state != 'failed'", name);
+}
+
+export function isNameTaken(db: IDatabase, name: string): boolean {
+  return Boolean(findThreadByName(db, name) ?? db.get('SELECT 1 FROM hq_thread WHERE pending_name = ?', name));
+}
+
+export function withSuffix(base: string, suffix: string): string {
+  return `${base.slice(0, LIMITS.nameCharacters - suffix.length - 1).replace(/-+$/, '')}-${suffix}`;
+}
+
+export function freeName(db: IDatabase, base: string): string {
+  let name = base;
+  for (let ordinal = 2; isNameTaken(db, name); ordinal++) name = withSuffix(base, String(ordinal));
+  return name;
+}
+
+export function suggestName(db: IDatabase, topic: string): string {
+  const words = topic
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .match(/[a-z0-9]+/g) ?? ['session'];
+  return freeName(db, words.join('-').slice(0, LIMITS.nameCharacters).replace(/-$/, ''));
+}

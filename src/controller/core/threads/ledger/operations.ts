@@ -1,0 +1,185 @@
+import { HqError, type IErrorBody } from '../../../../shared/base/errors.ts';
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import type { IHqRequest, IHqResult } from '../../../contracts/commands.ts';
+import type { IPage } from '../../../contracts/primitives.ts';
+import type { IActionReceipt, IReceiptSummary } from '../../../contracts/threads/receipts.ts';
+import type { IRules } from '../../../contracts/threads/settings.ts';
+import type { IManagedThread } from '../../../contracts/threads/threads.ts';
+import { type IJournalled, type IJournalPage, type IJournalQuery, readEvents } from '../../events/journal.ts';
+import { type IPageRequest, readPage } from '../../store/pages.ts';
+import { IS_VISIBLE } from '../../store/visibility.ts';
+import { type admit, findRepeat } from './admit.ts';
+import { type IApprovalRecord, requireApproval } from './approvals.ts';
+import { recordEvidence } from './evidence.ts';
+import { gated, type ILedgerGate } from './gate.ts';
+import { denialsOf, GUARD_OPERATIONS } from './guards.ts';
+import { hasKeptItems, readKeptItems } from './kept-items.ts';
+import { inputOfActiveTurn } from './lifecycle.ts';
+import { findThreadByName, suggestName } from './names.ts';
+import { requireReceipt, withBodies } from './receipts.ts';
+import { listUnresolved } from './reconciliation.ts';
+import { beginRun, endRun, hasWork, pauseAllQueues } from './restart.ts';
+import {
+  checkVisible,
+  type IThreadRecord,
+  OPEN_STATES,
+  publicThread,
+  requireThread,
+  stateConflict,
+  threadsIn,
+} from './threads.ts';
+
+function readThread(db: IDatabase, threadId: string): IManagedThread {
+  return publicThread(db, requireThread(db, threadId));
+}
+
+function readThreadByName(db: IDatabase, name: string): IManagedThread {
+  const thread = findThreadByName(db, name);
+  if (!thread) throw new HqError('JG_AGENT_HQ_NOT_FOUND', `There is no thread named ${name} in this state root.`);
+  checkVisible(db, thread.id);
+  return publicThread(db, thread);
+}
+
+function listThreads(db: IDatabase, page: IPageRequest): IPage<IManagedThread> {
+  const { data, nextCursor } = readPage<IThreadRecord>(
+    db,
+    page,
+    'threads',
+    `SELECT position, record FROM hq_thread WHERE ${IS_VISIBLE}`,
+    [],
+  );
+  return { data: data.map((thread) => publicThread(db, thread)), nextCursor };
+}
+
+function readReceipt(db: IDatabase, actionId: string): IActionReceipt {
+  const receipt = requireReceipt(db, actionId);
+  checkVisible(db, receipt.threadId);
+  return withBodies(db, receipt);
+}
+
+function listReceipts(db: IDatabase, request: IHqRequest<'actions'>): IPage<IReceiptSummary> {
+  const { id } = requireThread(db, request.threadId);
+  return readPage(db, request, 'actions', 'SELECT position, record FROM hq_action WHERE thread_id = ?', [id]);
+}
+
+function readApproval(db: IDatabase, approvalId: string): IApprovalRecord {
+  const approval = requireApproval(db, approvalId);
+  checkVisible(db, approval.threadId);
+  return approval;
+}
+
+function listApprovals(db: IDatabase, request: IHqRequest<'approvals'>): IPage<IApprovalRecord> {
+  const { threadId, state } = request;
+  if (threadId) requireThread(db, threadId);
+  const select = `SELECT position, record FROM hq_approval WHERE ${threadId ? 'thread_id = ?' : IS_VISIBLE}${state ? ' AND state = ?' : ''}`;
+  return readPage(
+    db,
+    request,
+    'approvals',
+    select,
+    [threadId, state].filter((value) => value !== undefined),
+  );
+}
+
+function listEvents(db: IDatabase, query: IJournalQuery): IJournalPage {
+  if (query.threadId) requireThread(db, query.threadId);
+  return readEvents(db, query);
+}
+
+function listUncertainReceipts(db: IDatabase, request: IHqRequest<'uncertain-actions'>): IPage<IReceiptSummary> {
+  const select = `SELECT position, record FROM hq_action INDEXED BY hq_action_unfinished
+    WHERE stage != 'final' AND stage IN ('uncertain', 'unknown') AND ${IS_VISIBLE}`;
+  return readPage(db, request, 'uncertain-actions', select, []);
+}
+
+function listProviderReceipts(db: IDatabase, request: IHqRequest<'provider-actions'>): IPage<IReceiptSummary> {
+  const select =
+    "SELECT position, record FROM hq_action WHERE thread_id IS NULL AND json_extract(record, '$.provider') = coalesce(?, json_extract(record, '$.provider'))";
+  return readPage(db, request, 'provider-actions', select, [request.provider ?? null]);
+}
+
+/** The thread's rules and, for a request of its active input's turn, that input's. */
+function readRules(
+  db: IDatabase,
+  { threadId, originTurnId }: { threadId: string; originTurnId: string | null },
+): IRules[] {
+  const thread = requireThread(db, threadId);
+  return inputOfActiveTurn(db, thread, originTurnId)
+    ? [thread.rules, thread.internal.inputRules]
+    : [thread.rules, { deny: denialsOf(thread) }];
+}
+
+/** Why a thread has no session to ask. */
+function explainState(db: IDatabase, threadId: string): IErrorBody {
+  const thread = requireThread(db, threadId);
+  return stateConflict(OPEN_STATES.includes(thread.state) ? { ...thread, state: 'closing' } : thread).toJSON();
+}
+
+function hasAgentTools(db: IDatabase, threadId: string): boolean | undefined {
+  return requireThread(db, threadId).internal.hasAgentTools;
+}
+
+/** The threads whose work a stop would cut short. */
+function listBusyThreads(db: IDatabase): IHqResult<'stop'>['threads'] {
+  return threadsIn(db, OPEN_STATES)
+    .map((thread) => publicThread(db, thread))
+    .filter(({ state, hasBackgroundWork }) => state !== 'idle' || hasBackgroundWork)
+    .map(({ id, name, state, activeActionId, queuedCount, hasBackgroundWork }) => ({
+      id,
+      name,
+      state,
+      activeActionId,
+      queuedCount,
+      hasBackgroundWork,
+    }));
+}
+
+const OTHERS = {
+  beginRun,
+  hasWork,
+  listBusyThreads,
+  findRepeat,
+  listProviderReceipts,
+  listUncertainReceipts,
+  listUnresolved,
+  readRules,
+  ...GUARD_OPERATIONS,
+  readKeptItems,
+  hasKeptItems,
+  explainState,
+  hasAgentTools,
+  readThread,
+  readThreadByName,
+  listThreads,
+  suggestName,
+  readReceipt,
+  listReceipts,
+  readApproval,
+  listApprovals,
+  listEvents,
+};
+
+interface IChanges {
+  admit: typeof admit;
+  recordEvidence: typeof recordEvidence;
+  pauseAllQueues: typeof pauseAllQueues;
+  endRun: typeof endRun;
+}
+
+export type ILedgerOperations = typeof OTHERS & {
+  [Name in keyof IChanges]: (
+    db: IDatabase,
+    input: Parameters<IChanges[Name]>[1],
+  ) => IJournalled<ReturnType<IChanges[Name]>>;
+};
+
+/** All that this feature runs in the store worker. `admitChecked` is `admit`, with what other features add to it. */
+export function ledgerOperations(gate: ILedgerGate, admitChecked: typeof admit): ILedgerOperations {
+  return {
+    ...OTHERS,
+    admit: gated(gate, admitChecked),
+    recordEvidence: gated(gate, recordEvidence),
+    pauseAllQueues: gated(gate, pauseAllQueues),
+    endRun: gated(gate, endRun),
+  };
+}

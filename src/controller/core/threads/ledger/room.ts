@@ -1,0 +1,33 @@
+import { conflict } from '../../../../shared/base/errors.ts';
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import { LIMITS } from '../../../contracts/limits.ts';
+import { noPlace } from '../../../contracts/threads/places.ts';
+import type { IEffect } from './effects.ts';
+import { type IThreadRecord, OPEN_STATES, saveThread, threadsIn } from './threads.ts';
+
+/** How long a thread that has just opened keeps its place for its first input. A one-off thread is opened for nothing else. */
+const FIRST_INPUT_MS = { oneOff: 30_000, other: 5000 };
+
+function canBeEvicted(thread: IThreadRecord): boolean {
+  const { state, isEvictable, hasBackgroundWork, pendingName, heldBy, internal, closeWhenIdle, updatedAt } = thread;
+  // The absolute value keeps a clock that was set back from reserving the place for long.
+  const awaitsInput =
+    !internal.hasRunSinceOpen && Math.abs(Date.now() - updatedAt) < FIRST_INPUT_MS[closeWhenIdle ? 'oneOff' : 'other'];
+  const isNeeded = awaitsInput || hasBackgroundWork || pendingName || heldBy || internal.isKeptOpen;
+  return state === 'idle' && isEvictable && !isNeeded;
+}
+
+/** At the cap, closes the evictable thread that has been idle longest. With none, the caller is told to wait for one. */
+export function makeRoom(db: IDatabase): IEffect[] {
+  const open = threadsIn(db, OPEN_STATES);
+  if (open.length < LIMITS.openThreads) return [];
+  const [victim] = open.filter(canBeEvicted).sort((a, b) => a.updatedAt - b.updatedAt);
+  if (victim) {
+    saveThread(db, { ...victim, state: 'closing' }, 'evicted');
+    return [{ kind: 'close', threadId: victim.id }];
+  }
+  if (open.some(({ isEvictable, closeWhenIdle }) => isEvictable || closeWhenIdle)) throw noPlace();
+  throw conflict(
+    `${LIMITS.openThreads} threads are open, which is the limit, and none of them may be closed for you. Close one.`,
+  );
+}

@@ -1,0 +1,184 @@
+import { conflict, HqError, invalidRequest } from '../../../shared/base/errors.ts';
+import type { IAction, IActionCommand, IActionCommandOf } from '../../contracts/threads/actions.ts';
+import type { IPreparedInput } from '../../contracts/threads/inputs.ts';
+import type { IManagedThread } from '../../contracts/threads/threads.ts';
+import { readOffer, requireOperation } from '../../providers/capabilities.ts';
+import { previewSkill } from '../../providers/skills.ts';
+import { fileScopeOf, readAttachments } from './attachments.ts';
+import { checkInput, checkSettings, type IOfferingProvider } from './input-checks.ts';
+import type { IPreparedCommand } from './ledger/admission.ts';
+import { OPEN_STATES } from './ledger/threads.ts';
+import { checkResponse, isRefusal } from './responses.ts';
+import { exactRules } from './rules/judge.ts';
+import type { IActionServices, ISessionUse } from './services.ts';
+import type { ThreadSession } from './thread-session.ts';
+import { authorizeWorkspace } from './workspace.ts';
+
+/** Commands that never reach a provider, or that must work whatever state it is in. */
+const UNCHECKED: readonly IActionCommand['kind'][] = ['thread-close', 'thread-rules-set', 'queue-cancel', 'interrupt'];
+
+const FILE_COMMANDS: readonly IActionCommand['kind'][] = ['thread-undo', 'worktree-merge', 'worktree-remove'];
+
+/** Commands that would drive a session, and so must not reach one that a terminal has. */
+const USES: Partial<Record<IActionCommand['kind'], ISessionUse>> = {
+  message: 'input',
+  queue: 'input',
+  steer: 'input',
+  'thread-compact': 'input',
+  'thread-revert': 'input',
+  'thread-resume': 'open',
+  'thread-recover': 'recover',
+};
+
+/** The checks before admission that need the file system, a provider or memory. The ledger makes the rest. */
+export class Preparation {
+  readonly #services: IActionServices;
+  readonly #sessions: ReadonlyMap<string, ThreadSession>;
+
+  constructor(services: IActionServices, sessions: ReadonlyMap<string, ThreadSession>) {
+    this.#services = services;
+    this.#sessions = sessions;
+  }
+
+  /** Returns the command in the form in which to carry it out. */
+  async prepare({ id, command }: IAction): Promise<IPreparedCommand> {
+    const { store, allowedRoots, files } = this.#services;
+    if (command.kind === 'thread-create') {
+      const workspaceRoot = await authorizeWorkspace(allowedRoots, command.workspaceRoot);
+      const { worktree = false, checkpoints } = command;
+      return {
+        ...command,
+        workspaceRoot,
+        worktreePlan: worktree || checkpoints ? await files.plan(workspaceRoot, worktree) : undefined,
+        settings: await checkSettings(await this.#providerFor(command.provider, command), command.settings),
+      };
+    }
+    if (command.kind === 'thread-adopt') return this.#adopt(command);
+    if (!('threadId' in command)) {
+      await this.#providerFor(command.provider, command);
+      return command;
+    }
+    if (command.kind === 'reply') return this.#reply(command);
+    if (command.kind === 'thread-rules-set') await this.#sessions.get(command.threadId)?.acceptRules(command.rules);
+    if (UNCHECKED.includes(command.kind)) return command as IPreparedCommand;
+
+    // A session on its way out is waited for, so that the answer is "closed" and no input is written to a dead process.
+    const session = this.#sessions.get(command.threadId);
+    if (session?.isEnding) await session.ended;
+    const thread = await store.call('readThread', command.threadId);
+    if (FILE_COMMANDS.includes(command.kind)) {
+      if (thread.state === 'closing') await session?.ended;
+      return command as IPreparedCommand;
+    }
+    if (command.kind === 'queue-resume' || (command.kind === 'thread-rename' && !session)) return command;
+    const isOpening = ['thread-resume', 'thread-recover', 'thread-fork'].includes(command.kind);
+    const { registry, threadEnvironments } = this.#services;
+    const findProvider = (): Promise<IOfferingProvider> => this.#providerFor(thread.provider, command);
+    const provider = await (isOpening
+      ? registry.environments.as(threadEnvironments.forOpening(thread.id), findProvider)
+      : threadEnvironments.asThread(thread.id, findProvider));
+    await this.#requireFree(thread, USES[command.kind]);
+    switch (command.kind) {
+      case 'message':
+      case 'queue':
+        await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
+        await this.#services.access.requireUnsent(thread, id);
+        return { ...command, input: await this.#input(command, thread, provider) };
+      case 'thread-resume':
+      case 'thread-recover':
+        await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
+        if (thread.state === 'closing') await session?.ended;
+        return {
+          ...command,
+          settings: { ...command.settings, ...(await checkSettings(provider, command.settings, thread.settings)) },
+        };
+      case 'thread-fork':
+        await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
+        return command;
+      default:
+        return command;
+    }
+  }
+
+  async #adopt(command: IActionCommandOf<'thread-adopt'>): Promise<IPreparedCommand> {
+    const { access, allowedRoots } = this.#services;
+    await this.#providerFor(command.provider, command);
+    const { workspaceRoot, name: title, preview } = await access.findAdoptable(command);
+    return { ...command, workspaceRoot: await authorizeWorkspace(allowedRoots, workspaceRoot), title, preview };
+  }
+
+  async #requireFree({ provider, nativeId, state }: IManagedThread, use: ISessionUse | undefined): Promise<void> {
+    // The ledger has the better reason to refuse opening a thread that is open.
+    const isMoot = use !== 'input' && OPEN_STATES.includes(state);
+    if (use && nativeId && !isMoot) await this.#services.access.requireFree({ provider, nativeId }, use);
+  }
+
+  async #providerFor(id: string, command: IActionCommand): Promise<IOfferingProvider> {
+    const provider = await this.#services.registry.get(id);
+    const offer = await readOffer(provider, this.#services.providerTimeoutMs);
+    requireOperation(id, offer, command.kind);
+    if ('rules' in command && command.rules) provider.validateRules?.(command.rules);
+    return { id, provider, offer };
+  }
+
+  async #input(
+    { input, settings: given, rules }: IActionCommandOf<'message' | 'queue'>,
+    thread: IManagedThread,
+    provider: IOfferingProvider,
+  ): Promise<IPreparedInput> {
+    const settings = await checkSettings(provider, given);
+    const content =
+      input.kind === 'text'
+        ? { text: input.text }
+        : await this.#skill(thread, provider, input.skillId, input.arguments);
+    const files = await readAttachments(fileScopeOf(this.#services.attachmentRoots, thread), input.files);
+    await checkInput(provider, { ...content, files, settings });
+    const bound = files.map(({ bytes: _bytes, ...file }) => file);
+    return {
+      kind: input.kind,
+      ...content,
+      ...(bound.length > 0 && { files: bound }),
+      ...(given && { settings }),
+      ...(rules && { rules }),
+    };
+  }
+
+  async #skill(
+    thread: IManagedThread,
+    { id: provider, offer }: IOfferingProvider,
+    skillId: string,
+    args: string | undefined,
+  ): Promise<Pick<IPreparedInput, 'text' | 'skill'>> {
+    requireOperation(provider, offer, 'skills');
+    const session = this.#sessions.get(thread.id);
+    const catalog = await session?.read((native, signal) => native.readSkills?.(signal));
+    if (!catalog) throw await this.#services.store.call('explainState', thread.id).then(HqError.fromBody);
+    const { state, skill, text } = previewSkill(catalog.rows, skillId, args);
+    if (state === 'disabled') throw conflict(`The skill ${skill?.name} is disabled.`);
+    if (!skill || text === null)
+      throw new HqError(
+        'JG_AGENT_HQ_NOT_FOUND',
+        `Thread ${thread.name} has no skill ${skillId}. See skills, and skills-reload.`,
+      );
+    return { text, skill: { id: skill.id, name: skill.name, path: skill.path } };
+  }
+
+  async #reply(command: IActionCommandOf<'reply'>): Promise<IPreparedCommand> {
+    const subject = this.#sessions.get(command.threadId)?.prompt(command.approvalId);
+    // The ledger says why an approval that is not pending takes no reply.
+    if (!subject) return command;
+    const response = await checkResponse(subject, command.response);
+    const { digest } = subject.presentation;
+    if ((command.expectedDigest ?? digest) !== digest && !isRefusal(subject.presentation, response)) {
+      const message = `Approval ${command.approvalId} is not as it was shown, so nothing was allowed. Read it again.`;
+      throw new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { reason: 'stale-approval' });
+    }
+    const checked = { ...command, response, expectedDigest: digest };
+    if (!command.isAlways) return checked;
+    if (response.kind !== 'decision' || response.decision !== 'accept')
+      throw invalidRequest('isAlways goes only with the decision "accept".');
+    const newRules = exactRules(subject);
+    if (!newRules) throw invalidRequest('No rule can stand for this request. Accept it once instead.');
+    return { ...checked, newRules };
+  }
+}

@@ -1,0 +1,48 @@
+import { randomUUID } from 'node:crypto';
+import { compileJsonSchema } from '../../../../shared/node/json-schema.ts';
+import type { IActionCommandOf } from '../../../contracts/threads/actions.ts';
+import { digestCommand } from '../digest.ts';
+import type { IRuling } from '../ledger/evidence-types.ts';
+import { checkResponse } from '../responses.ts';
+import type { IActionServices } from '../services.ts';
+import { type IRuleSubject, type IVerdict, judge } from './judge.ts';
+
+/** No answer to such a form could be checked, so nobody is asked to fill it in. */
+async function refuseBrokenForm({
+  presentation: { elicitation },
+}: IRuleSubject): Promise<(Omit<IVerdict, 'rule'> & { rule: null }) | null> {
+  if (elicitation?.mode !== 'form') return null;
+  return compileJsonSchema(elicitation.schema).then(
+    () => null,
+    () => ({ decision: 'decline', rule: null }),
+  );
+}
+
+/** A decision that nobody was asked for, as the reply that the ledger records. */
+export function toRuling(
+  actionKey: Uint8Array,
+  reply: Omit<IActionCommandOf<'reply'>, 'kind'>,
+  rule: string | null,
+): IRuling {
+  const command = { kind: 'reply', ...reply } as const;
+  return { id: randomUUID(), digest: digestCommand(actionKey, command), command: { ...command, rule } };
+}
+
+/** The reply that a new approval gets without a person, if any. Whatever goes wrong here, a person is asked. */
+export async function findRuling(
+  { store, rules, log }: IActionServices,
+  subject: IRuleSubject,
+  { threadId, approvalId, originTurnId }: { threadId: string; approvalId: string; originTurnId: string | null },
+): Promise<IRuling | undefined> {
+  try {
+    const verdict =
+      judge([rules.current, ...(await store.call('readRules', { threadId, originTurnId }))], subject) ??
+      (await refuseBrokenForm(subject));
+    if (!verdict) return undefined;
+    const response = await checkResponse(subject, { kind: 'decision', decision: verdict.decision });
+    return toRuling(store.actionKey, { threadId, approvalId, response }, verdict.rule);
+  } catch (error) {
+    log('Rules could not be applied', error);
+    return undefined;
+  }
+}

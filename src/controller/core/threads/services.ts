@@ -1,0 +1,83 @@
+import type { ILog } from '../../../shared/node/log.ts';
+import type { IAction } from '../../contracts/threads/actions.ts';
+import type { IManagedThread } from '../../contracts/threads/threads.ts';
+import type { IWorktreeOption } from '../../contracts/worktrees/worktrees.ts';
+import type { IStoredSession } from '../../providers/port-history.ts';
+import type { ProviderRegistry } from '../../providers/registry.ts';
+import type { EventBus } from '../events/event-bus.ts';
+import type { IStore } from '../store/client.ts';
+import type { IStoreIdentity } from '../store/protocol.ts';
+import type { IPreparedCommand } from './ledger/admission.ts';
+import type { IWorktreePlan } from './ledger/admit-files.ts';
+import type { IEffectOf } from './ledger/effects.ts';
+import type { ILedgerOperations } from './ledger/operations.ts';
+import type { IPlace } from './ledger/threads.ts';
+import type { ControllerRules } from './rules/controller-rules.ts';
+import type { ThreadEnvironments } from './thread-environments.ts';
+
+/** `open` is to adopt or resume. `recover` may also take up a turn that is still running. */
+export type ISessionUse = 'input' | 'open' | 'recover';
+
+/** What actions need to know of the sessions that other clients have. Each method throws the reason for a refusal. */
+export interface ISessionAccess {
+  findAdoptable(session: { provider: string; nativeId: string; workspaceRoot: string }): Promise<IStoredSession>;
+  requireFree(session: { provider: string; nativeId: string }, use: ISessionUse): Promise<void>;
+  /** For a restored thread, whose original may have been sent the input after the snapshot. */
+  requireUnsent(thread: IManagedThread, inputId: string): Promise<void>;
+}
+
+export interface ISubmission extends IAction {
+  /** From a feature of ours, for an input that may only read. */
+  isAssessment?: boolean | undefined;
+}
+
+export interface IGatedAction extends ISubmission {
+  digest: string;
+}
+
+/** The steps at which a feature above may hold an action back. Only the last runs in a thread's lane. */
+export interface IActionGate {
+  /** Throws to refuse. What it returns reaches the ledger's admission as `clearance`. */
+  prepare(action: IGatedAction, command: IPreparedCommand): Promise<unknown>;
+  /** Throws to have an input fail unsent. */
+  beforeDelivery(threadId: string, actionId: string): Promise<void>;
+  /** Before a turn's end is committed, which may release the next input. It must be quick, and never reject. */
+  beforeNextInput(threadId: string): Promise<void>;
+}
+
+/** What actions need done to a thread's files, for its worktree and its checkpoints. */
+export interface IThreadFiles {
+  /** Throws unless the workspace can have checkpoints and, if one is asked for, that worktree. It changes nothing. */
+  plan(workspaceRoot: string, worktree: IWorktreeOption): Promise<IWorktreePlan | undefined>;
+  /** Before the agent starts. `isNew` says that none has worked there. */
+  open(place: IPlace, isNew: boolean, signal: AbortSignal): Promise<void>;
+  /** For a new thread whose agent did not start. It never rejects. */
+  discard(place: IPlace): Promise<void>;
+  /** Throws to have the input fail unsent. */
+  beforeTurn(place: IPlace, actionId: string): Promise<void>;
+  /** Once nothing more will come of the thread's latest input. It never rejects. */
+  afterTurn(threadId: string): Promise<void>;
+  /** Rejects like a provider's call: with `nativeRejection` if it changed nothing. */
+  perform(effect: IEffectOf<'files-call'>): Promise<void>;
+}
+
+/** What the runtime gives this feature. */
+export interface IActionServices {
+  store: IStore<ILedgerOperations> & IStoreIdentity;
+  bus: EventBus;
+  registry: ProviderRegistry;
+  threadEnvironments: ThreadEnvironments;
+  access: ISessionAccess;
+  gate: IActionGate;
+  files: IThreadFiles;
+  allowedRoots: readonly string[];
+  /** Those, and the folder of uploads. */
+  attachmentRoots: readonly string[];
+  runtimeEpoch: string;
+  providerTimeoutMs: number;
+  /** The rules for every thread of this controller. */
+  rules: ControllerRules;
+  log: ILog;
+  /** Evidence could not be committed, so the ledger no longer matches the world and the controller must stop. */
+  onFatal(error: unknown): void;
+}

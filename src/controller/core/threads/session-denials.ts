@@ -1,0 +1,87 @@
+import { homedir } from 'node:os';
+import { keepRecent } from '../../../shared/base/recent.ts';
+import { cutText } from '../../../shared/base/text.ts';
+import type { IEnvironment } from '../../../shared/node/environment.ts';
+import type { IApprovalKind, IApprovalPresentation, IApprovalResponse } from '../../contracts/threads/approvals.ts';
+import type { IDenial } from '../../contracts/threads/denials.ts';
+import type { IProviderSession } from '../../providers/port.ts';
+import { DENIAL_PREFIX, type IToolCall } from '../../providers/port-denials.ts';
+import { denialCannotHold } from '../../providers/tool-names.ts';
+import type { IEffectOf } from './ledger/effects.ts';
+import type { IRuling } from './ledger/evidence-types.ts';
+import { findDenial } from './rules/judge.ts';
+import { toRuling } from './rules/ruling.ts';
+import type { IActionServices } from './services.ts';
+
+const LISTED_DENIALS = 64;
+const TITLE_CHARACTERS = 1000;
+const REMEMBERED_TURNS = 4;
+
+/** Whether a reply keeps something from running. Skipping a question or a form does not. */
+export function isDenial(
+  kind: IApprovalKind,
+  { options }: IApprovalPresentation,
+  response: IApprovalResponse,
+): boolean {
+  if (kind === 'question' || kind === 'elicitation') return false;
+  if (response.kind === 'option')
+    return options?.find(({ id }) => id === response.optionId)?.kind.startsWith('reject') ?? false;
+  return 'decision' in response && (response.decision === 'decline' || response.decision === 'cancel');
+}
+
+/** Holds one session to its denials, and keeps the list of what each turn was denied. */
+export class SessionDenials {
+  readonly home: string;
+  readonly #services: IActionServices;
+  readonly #effect: IEffectOf<'open'>;
+  readonly #byTurn = new Map<string, IDenial[]>();
+
+  constructor(services: IActionServices, effect: IEffectOf<'open'>, env: IEnvironment) {
+    this.#services = services;
+    this.#effect = effect;
+    this.home = env.HOME || homedir();
+  }
+
+  /** Throws unless the session can hold to the denials in force, and to `more`. */
+  async enforce(native: IProviderSession, more: readonly string[] = []): Promise<void> {
+    const rules = [...more, ...(await this.#inForce())];
+    if (rules.length === 0) return;
+    if (native.enforceDenials) return native.enforceDenials(rules);
+    throw denialCannotHold(this.#effect.provider, rules[0], 'we hear only of the calls that it chooses to ask about');
+  }
+
+  /** The rule that denies a call, if one does, with what to tell the model. A call that cannot be checked is denied. */
+  async check(call: IToolCall): Promise<{ rule: string | null; reason: string } | null> {
+    try {
+      const { workspaceRoot } = this.#effect.request;
+      const rule = findDenial(await this.#inForce(), { ...call, workspaceRoot, home: this.home });
+      return rule ? { rule, reason: `${DENIAL_PREFIX} "${rule}". Do not try to do the same another way.` } : null;
+    } catch (error) {
+      this.#services.log('A call could not be checked against the denials', error);
+      return { rule: null, reason: `${DENIAL_PREFIX}s, which could not be checked.` };
+    }
+  }
+
+  /** The reply that records a call as declined by a rule. */
+  ruling(approvalId: string, rule: string | null): IRuling {
+    const response = { kind: 'decision', decision: 'decline' } as const;
+    return toRuling(this.#services.store.actionKey, { threadId: this.#effect.threadId, approvalId, response }, rule);
+  }
+
+  note(turnId: string | null, denial: IDenial): void {
+    if (turnId === null) return;
+    const listed = { ...denial, title: cutText(denial.title, TITLE_CHARACTERS).toWellFormed() };
+    const denials = [...(this.#byTurn.get(turnId) ?? []), listed].slice(0, LISTED_DENIALS);
+    keepRecent(this.#byTurn, turnId, denials, REMEMBERED_TURNS);
+  }
+
+  of(turnId: string): IDenial[] {
+    return this.#byTurn.get(turnId) ?? [];
+  }
+
+  async #inForce(): Promise<string[]> {
+    const { store, rules } = this.#services;
+    const { denials } = await store.call('readAgentRights', this.#effect.threadId);
+    return [...(rules.current.deny ?? []), ...denials];
+  }
+}

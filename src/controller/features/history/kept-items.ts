@@ -1,0 +1,110 @@
+// Puts the items that a CLI does not save, and the ledger has kept, back among those that it does.
+
+import type { IPage } from '../../contracts/primitives.ts';
+import type { IKeptItem } from '../../core/threads/ledger/kept-items.ts';
+import type {
+  IHistoryPageRequest,
+  IItemAddress,
+  IItemQuery,
+  IStoredDetail,
+  IStoredHit,
+  IStoredItem,
+} from '../../providers/port-history.ts';
+import { createItemMatcher, toHit, toStoredItem } from '../../providers/stored-items.ts';
+import type { ISessionServices } from './services.ts';
+
+type IStore = ISessionServices['store'];
+
+/** Only these kinds are ever kept, so a page of any others needs no merging. */
+const KEPT_KINDS: readonly unknown[] = ['agent-message', 'question', 'todo-list', 'notice', 'command', 'tool'];
+
+function toItem(
+  { id, kind, text, outcome = null, after, createdAt }: IKeptItem,
+  textLimit: number | null,
+): IStoredItem {
+  const place = { id, turnId: after.turnId, createdAt, nativeType: 'unsaved', inputId: null };
+  return toStoredItem(place, { kind, text, outcome }, textLimit);
+}
+
+export async function readKeptDetail(
+  store: IStore,
+  { turnId, nativeItemId }: IItemAddress,
+): Promise<IStoredDetail | null> {
+  const kept = (await store.call('readKeptItems', { turnIds: [turnId] })).find(({ id }) => id === nativeItemId);
+  return kept ? { item: toItem(kept, null), command: null, tool: null, files: [], images: [] } : null;
+}
+
+async function merge(store: IStore, saved: IStoredItem[], query: IItemQuery): Promise<IStoredItem[]> {
+  const kept = await store.call('readKeptItems', { turnIds: [...new Set(saved.map(({ turnId }) => turnId))] });
+  const savedIds = new Set(saved.map(({ id }) => id));
+  return saved.flatMap((item): IStoredItem[] => {
+    // One that follows an item which its turn has not saved under that ID goes at the turn's end.
+    const follows = ({ turnId, nativeItemId }: IItemAddress): boolean =>
+      nativeItemId === item.id || (turnId === item.turnId && item.turnItemIds?.includes(nativeItemId) === false);
+    const following = kept.filter(({ id, after }) => follows(after) && !savedIds.has(id));
+    const group = [item, ...following.map((each) => toItem(each, query.textLimit))];
+    return query.isOldestFirst ? group : group.reverse();
+  });
+}
+
+/**
+ * Reads a page through `listSaved`, with the kept items in their places. Those can push a page past its limit, so a
+ * cursor is the ID of the last item given, if the provider's page has more, and then the provider's own cursor.
+ */
+export async function listWithKeptItems(
+  store: IStore,
+  threadId: string | undefined,
+  query: IItemQuery,
+  listSaved: (query: IItemQuery) => Promise<IPage<IStoredItem>>,
+): Promise<IPage<IStoredItem>> {
+  const { kinds, limit } = query;
+  const [, lastId = '', savedCursor = ''] = query.cursor?.match(/^(.*)\n([\s\S]*)$/) ?? [];
+  // The item that a kept one follows may be of any kind.
+  const needsEveryKind =
+    threadId !== undefined &&
+    kinds?.some((kind) => KEPT_KINDS.includes(kind)) === true &&
+    (await store.call('hasKeptItems', threadId));
+  const page = await listSaved({
+    ...query,
+    cursor: savedCursor || undefined,
+    kinds: needsEveryKind ? undefined : kinds,
+  });
+  const wanted = (await merge(store, page.data, query)).filter(({ kind }) => kinds?.includes(kind) ?? true);
+  const rest = wanted.slice(wanted.findIndex(({ id }) => id === lastId) + 1);
+  const data = rest.slice(0, limit);
+  if (rest.length > limit) return { data, nextCursor: `${data.at(-1)?.id}\n${savedCursor}` };
+  const nextCursor = page.nextCursor && `\n${page.nextCursor}`;
+  if (data.length > 0 || !nextCursor || page.data.length === 0) return { data, nextCursor };
+  return listWithKeptItems(store, threadId, { ...query, cursor: nextCursor }, listSaved);
+}
+
+/** A search's cursor once it has passed the saved items. The number of kept hits already given follows it. */
+const KEPT_STAGE = '\nkept ';
+
+/** How a search reads one session's saved history. */
+export interface ISavedHistory {
+  search(query: IHistoryPageRequest & { text: string }): Promise<IPage<IStoredHit>>;
+  has(item: IItemAddress): Promise<boolean>;
+}
+
+/** A page of hits among a session's saved items and, after those, among the items that were kept for its thread. */
+export async function searchWithKeptItems(
+  store: IStore,
+  threadId: string | null,
+  query: IHistoryPageRequest & { text: string },
+  saved: ISavedHistory,
+): Promise<IPage<IStoredHit>> {
+  const { text, limit, cursor } = query;
+  if (threadId === null) return saved.search(query);
+  if (!cursor?.startsWith(KEPT_STAGE)) {
+    const { data, nextCursor } = await saved.search(query);
+    return { data, nextCursor: nextCursor ?? ((await store.call('hasKeptItems', threadId)) ? `${KEPT_STAGE}0` : null) };
+  }
+  const match = createItemMatcher(text);
+  const start = Number(cursor.slice(KEPT_STAGE.length));
+  const matching = (await store.call('readKeptItems', { threadId })).filter(match).reverse();
+  const data: IStoredHit[] = [];
+  for (const item of matching.slice(start, start + limit))
+    if (await saved.has(item.after)) data.push(toHit(toItem(item, 0), match(item) ?? ''));
+  return { data, nextCursor: start + limit < matching.length ? `${KEPT_STAGE}${start + limit}` : null };
+}

@@ -1,0 +1,180 @@
+import type { IDatabase } from '../../../shared/node/sqlite.ts';
+import type { IHqRequest, IHqResult } from '../../contracts/commands.ts';
+import type { ISessionTransition } from '../../contracts/history/sessions.ts';
+import { LIMITS } from '../../contracts/limits.ts';
+import type { ISessionState } from '../../contracts/threads/threads.ts';
+import { appendEvent, journalled } from '../../core/events/journal.ts';
+import { allRecords } from '../../core/store/records.ts';
+import { IS_VISIBLE, isHidden } from '../../core/store/visibility.ts';
+import { findReceipt, readBody } from '../../core/threads/ledger/receipts.ts';
+import { findThreadBySession, type IThreadRecord, threadsIn } from '../../core/threads/ledger/threads.ts';
+
+const FORGET_AFTER_MS = 7 * 24 * 3_600_000;
+const IS_TRANSITION = "json_extract(record, '$.type') = 'session-state-changed'";
+const OBSERVED = `SELECT provider, native_id AS nativeId, workspace_root AS workspaceRoot, state, changed_at AS changedAt
+  FROM hq_observed_session`;
+
+export const SESSION_TABLES: readonly string[] = [
+  `CREATE TABLE hq_observed_session (provider TEXT NOT NULL, native_id TEXT NOT NULL, workspace_root TEXT NOT NULL,
+    state TEXT NOT NULL, changed_at INTEGER NOT NULL, PRIMARY KEY (provider, native_id)) STRICT, WITHOUT ROWID`,
+  `CREATE INDEX hq_event_transition ON hq_event (sequence) WHERE ${IS_TRANSITION}`,
+];
+
+export interface ISessionKey {
+  provider: string;
+  nativeId: string;
+}
+
+/** The last state in which a session was seen while another client drove it. */
+export interface IObservedRecord extends ISessionKey {
+  workspaceRoot: string;
+  state: ISessionState;
+  changedAt: number;
+}
+
+/** What the state root knows of a session. */
+export interface IKnownSession {
+  thread: IThreadRecord | undefined;
+  observed: IObservedRecord | undefined;
+}
+
+export interface IObservation {
+  provider: string;
+  /** The sessions that are in another state or folder than before. */
+  changed: Pick<IObservedRecord, 'nativeId' | 'workspaceRoot' | 'state'>[];
+  /** Every session that is open in an allowed workspace. Null when they can no longer be seen. */
+  openIds: string[] | null;
+}
+
+export interface ISentInput {
+  actionId: string;
+  turnId: string;
+  fingerprint: string;
+}
+
+function lookUp(db: IDatabase, { provider, nativeId }: ISessionKey): IKnownSession {
+  return {
+    thread: findThreadBySession(db, provider, nativeId),
+    observed: db.get(`${OBSERVED} WHERE provider = ? AND native_id = ?`, provider, nativeId),
+  };
+}
+
+/** Those of a page's sessions that the state root knows at all, by native ID. */
+function lookUpSessions(
+  db: IDatabase,
+  { provider, nativeIds }: { provider: string; nativeIds: string[] },
+): Map<string, IKnownSession> {
+  const among = 'WHERE provider = ? AND native_id IN (SELECT value FROM json_each(?))';
+  const values = [provider, JSON.stringify(nativeIds)];
+  const known = db.all<{ nativeId: string }>(
+    `SELECT native_id AS nativeId FROM hq_thread ${among} UNION SELECT native_id FROM hq_observed_session ${among}`,
+    ...values,
+    ...values,
+  );
+  return new Map(known.map(({ nativeId }) => [nativeId, lookUp(db, { provider, nativeId })]));
+}
+
+function forgetObserved(db: IDatabase, { provider, nativeId }: ISessionKey): void {
+  db.run('DELETE FROM hq_observed_session WHERE provider = ? AND native_id = ?', provider, nativeId);
+}
+
+/** A thread that we control has its own record, whatever is seen of it. */
+function recordState(db: IDatabase, session: Omit<IObservedRecord, 'changedAt'>, reason: string): void {
+  const { provider, nativeId, workspaceRoot, state } = session;
+  const { thread, observed } = lookUp(db, session);
+  const previousState = observed?.state ?? (thread ? 'closed' : null);
+  if (thread && thread.state !== 'closed') forgetObserved(db, session);
+  else if (state !== previousState || (observed && observed.workspaceRoot !== workspaceRoot)) {
+    const row = [provider, nativeId, workspaceRoot, state, Date.now()];
+    db.run('INSERT OR REPLACE INTO hq_observed_session VALUES (?, ?, ?, ?, ?)', ...row);
+    if (state === previousState) return;
+    const event = { threadId: null, provider, nativeId, ownership: 'external', previousState, state, reason } as const;
+    appendEvent(db, { type: 'session-state-changed', ...event }, workspaceRoot);
+  }
+}
+
+function recordObservation(db: IDatabase, { provider, changed, openIds }: IObservation): void {
+  const open = new Set(openIds);
+  const [state, reason] = openIds ? (['closed', 'no-longer-listed'] as const) : (['unknown', 'observer-lost'] as const);
+  for (const session of db.all<IObservedRecord>(`${OBSERVED} WHERE provider = ? AND state != 'closed'`, provider))
+    if (!open.has(session.nativeId)) recordState(db, { ...session, state }, reason);
+  for (const session of changed) recordState(db, { ...session, provider }, 'observed');
+  const sql = "DELETE FROM hq_observed_session WHERE state IN ('closed', 'unknown') AND changed_at < ?";
+  db.run(sql, Date.now() - FORGET_AFTER_MS);
+}
+
+/** The providers whose sessions were open when the last controller stopped looking. */
+function listObservedProviders(db: IDatabase): string[] {
+  const sql = "SELECT DISTINCT provider FROM hq_observed_session WHERE state NOT IN ('closed', 'unknown')";
+  return db.all<{ provider: string }>(sql).map(({ provider }) => provider);
+}
+
+function listLive(db: IDatabase): IKnownSession[] {
+  const threads = threadsIn(db, ['running', 'waiting', 'idle', 'uncertain'])
+    .filter(({ id, nativeId }) => nativeId !== null && !isHidden(db, id))
+    .map((thread) => ({ thread, observed: undefined }));
+  const others = db
+    .all<IObservedRecord>(`${OBSERVED} WHERE state IN ('running', 'waiting', 'idle', 'failed')`)
+    .filter(({ workspaceRoot }) => !isHidden(db, workspaceRoot))
+    .map((observed) => lookUp(db, observed))
+    .filter(({ thread }) => (thread?.state ?? 'closed') === 'closed');
+  return [...threads, ...others];
+}
+
+/** Newest first. */
+function listEmptyThreads(db: IDatabase, provider: string | undefined): IThreadRecord[] {
+  return allRecords<IThreadRecord>(
+    db,
+    "SELECT record FROM hq_thread INDEXED BY hq_thread_by_state WHERE state = 'idle' AND provider = coalesce(?, provider) ORDER BY position DESC",
+    provider ?? null,
+  ).filter(isUnstarted);
+}
+
+/** A fork and an adopted session start with a history. */
+function isUnstarted({ activeTurnId, lastTurnId, forkedFromThreadId, internal }: IThreadRecord): boolean {
+  return (activeTurnId ?? lastTurnId ?? forkedFromThreadId) === null && !internal.hasHistory;
+}
+
+function listTransitions(
+  db: IDatabase,
+  { afterSequence = 0, limit = LIMITS.defaultPageSize }: IHqRequest<'session-states'>,
+): IHqResult<'session-states'> {
+  const rows = db.all<{ sequence: number; record: string }>(
+    `SELECT sequence, record FROM hq_event INDEXED BY hq_event_transition
+     WHERE ${IS_TRANSITION} AND sequence > ? AND ${IS_VISIBLE} ORDER BY sequence LIMIT ?`,
+    afterSequence,
+    limit + 1,
+  );
+  const data = rows.slice(0, limit).map(({ sequence, record }): ISessionTransition => {
+    const { type: _type, ...transition } = JSON.parse(record);
+    return { sequence, ...transition };
+  });
+  return { data, hasMore: rows.length > limit };
+}
+
+/** The inputs that this thread sent, and its agent acknowledged, exactly as given. Steering can have a turn of its own. */
+function matchInputs(db: IDatabase, { threadId, inputs }: { threadId: string; inputs: ISentInput[] }): string[] {
+  const isOurs = ({ actionId, turnId, fingerprint }: ISentInput): boolean => {
+    const receipt = findReceipt(db, actionId);
+    const isSameTurn = turnId === receipt?.turnId || (receipt?.commandKind === 'steer' && turnId === actionId);
+    const isSameThread = receipt?.threadId === threadId && receipt.delivery === 'acknowledged';
+    return isSameThread && isSameTurn && readBody(db, actionId, 'sent')?.fingerprint === fingerprint;
+  };
+  return inputs.filter(isOurs).map(({ actionId }) => actionId);
+}
+
+/** All that this feature runs in the store worker. */
+export const SESSION_OPERATIONS = {
+  lookUpSession: lookUp,
+  lookUpSessions,
+  recordObservation: journalled(recordObservation),
+  forgetObserved,
+  listObservedProviders,
+  listLive,
+  listEmptyThreads,
+  listTransitions,
+  matchInputs,
+  hasAction: (db: IDatabase, actionId: string): boolean => findReceipt(db, actionId) !== undefined,
+};
+
+export type ISessionOperations = typeof SESSION_OPERATIONS;

@@ -1,0 +1,16 @@
+import { sha256 } from '../../../../shared/node/hash.ts';
+import { withSortedKeys } from '../../../core/threads/digest.ts';
+import type { IMetadata } from './front-matter.ts';
+
+// Approvals name these digests, so no recipe here may change.
+
+const ADMINISTRATIVE_FIELDS = ['created_at', 'updated_at', 'revision', 'status'];
+
+export function digestOf(subject: 'plan' | 'shared' | 'milestone' | 'sequence', ...parts: unknown[]): string {
+  return sha256(JSON.stringify([subject, ...parts], withSortedKeys));
+}
+
+export function digestPlan(body: string, metadata: IMetadata): string {
+  const fields = Object.entries(metadata).filter(([key]) => !ADMINISTRATIVE_FIELDS.includes(key));
+  return digestOf('plan', body, Object.fromEntries(fields));
+}

@@ -1,0 +1,51 @@
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import { journalled } from '../../../core/events/journal.ts';
+import { checkAction, checkDelivery, checkRevisionOfThread, resolveAction } from './admission.ts';
+import { finishedPlanActionIds, plansAwaitingImport, readPlanDecisions, savePlanDecisions } from './decision-tables.ts';
+import { enforce } from './gate.ts';
+import { plansOfThread, readBinding, stopThreads } from './threads.ts';
+import {
+  abandonPlanWrite,
+  completePlanWrite,
+  endPlanAuthority,
+  findPlanAction,
+  observePlan,
+  pendingPlanActionId,
+  preparePlanWrite,
+  readPlanWrite,
+  revokeGate,
+  settleLease,
+} from './writes.ts';
+
+function listPlanDirectories(db: IDatabase): string[] {
+  return db.all<{ directory: string }>('SELECT directory FROM hq_plan_registration').map(({ directory }) => directory);
+}
+
+/** All that this feature runs in the store worker. */
+export const PLAN_OPERATIONS = {
+  endPlanAuthority: journalled(endPlanAuthority),
+  observePlan: journalled(observePlan),
+  enforcePlan: journalled(enforce),
+  revokeGate: journalled(revokeGate),
+  readPlanDecisions,
+  savePlanDecisions,
+  plansAwaitingImport,
+  finishedPlanActionIds,
+  findPlanAction,
+  pendingPlanActionId,
+  readPlanWrite,
+  preparePlanWrite: journalled(preparePlanWrite),
+  completePlanWrite: journalled(completePlanWrite),
+  abandonPlanWrite: journalled(abandonPlanWrite),
+  stopPlanThreads: journalled(stopThreads),
+  settleLease: journalled(settleLease),
+  resolvePlanAction: resolveAction,
+  checkPlanAction: checkAction,
+  checkPlanDelivery: checkDelivery,
+  checkRevisionOfThread,
+  plansOfThread,
+  listPlanDirectories,
+  readPlanBinding: readBinding,
+};
+
+export type IPlanOperations = typeof PLAN_OPERATIONS;

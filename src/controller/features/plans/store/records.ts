@@ -1,0 +1,118 @@
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import type { IPlanAuthorization, IPlanBlocker, IPlanRevising, IPlanThread } from '../../../contracts/plans/records.ts';
+import type { IActionPlanContext, IPlanRevision } from '../../../contracts/plans/values.ts';
+import { appendEvent } from '../../../core/events/journal.ts';
+import { field, getRecord } from '../../../core/store/records.ts';
+import type { IFileChange } from '../files/write.ts';
+
+export const PLAN_TABLES: readonly string[] = [
+  'CREATE TABLE hq_plan_registration (directory TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT, WITHOUT ROWID',
+  'CREATE TABLE hq_plan_action (id TEXT PRIMARY KEY, directory TEXT NOT NULL, digest TEXT NOT NULL, pending TEXT) STRICT',
+  'CREATE UNIQUE INDEX hq_plan_action_pending ON hq_plan_action (directory) WHERE pending IS NOT NULL',
+  `CREATE TABLE hq_plan_binding (position INTEGER PRIMARY KEY, thread_id TEXT NOT NULL UNIQUE, record TEXT NOT NULL, ${field('directory', 'directory')}) STRICT`,
+  'CREATE INDEX hq_plan_binding_by_plan ON hq_plan_binding (directory)',
+  'CREATE TABLE hq_plan_input (action_id TEXT PRIMARY KEY, thread_id TEXT NOT NULL, record TEXT NOT NULL) STRICT',
+  'CREATE INDEX hq_plan_input_by_thread ON hq_plan_input (thread_id)',
+];
+
+/** An authorization that is in force. Only an `authorize` in this run makes one, so editing a file cannot. */
+export interface IGate {
+  authorizationId: string;
+  revision: IPlanRevision;
+  mode: string;
+  /** Null stands for the whole of a plan without milestones. */
+  openIds: (string | null)[];
+  completedIds: (string | null)[];
+}
+
+export interface ILease extends Pick<IPlanRevising, 'revisionId' | 'invocationId' | 'skill' | 'detail'> {
+  state: Exclude<IPlanRevising['lease'], 'expired'>;
+  /** Whether its skill has been invoked. */
+  hasStarted: boolean;
+}
+
+export interface IPlanRecord {
+  directory: string;
+  /** As last seen. Null while it is unreadable or being revised. */
+  revision: IPlanRevision | null;
+  gate: IGate | null;
+  /** How the last gate ended. */
+  closure: (NonNullable<IPlanAuthorization['closure']> & { authorizationId: string }) | null;
+  lease: ILease | null;
+}
+
+/** What follows from a plan's documents and its record. It can only take authority away. */
+export interface IPlanFacts extends Pick<IPlanRecord, 'directory' | 'revision'> {
+  blocker: IPlanBlocker | null;
+  authorizationId: string | null;
+  isRevoked: boolean;
+  completedIds: (string | null)[];
+  invocationId: string | null;
+}
+
+/** The authority that a change gives, once its files are written. */
+export type IGrant = { gate: IGate } | { lease: ILease };
+
+/** A change of a plan's files, stored before the first of them is touched. */
+export interface IWriteIntent {
+  id: string;
+  digest: string;
+  changes: IFileChange[];
+  /** The plan's record in the ledger, once the files are written. Without one, that stays as it is. */
+  record?: string | undefined;
+  grant?: IGrant | undefined;
+  runtimeEpoch: string;
+  /** For a write that only prepares an action of the ledger. Nothing is kept of it once it is done. */
+  isPassing?: boolean;
+}
+
+export interface IPlanView {
+  record: IPlanRecord | null;
+  pendingActionId: string | null;
+  threads: IPlanThread[];
+  /** Those that may be changing files. */
+  activeThreads: IPlanThread[];
+}
+
+export interface IBinding {
+  directory: string;
+  context: IActionPlanContext;
+}
+
+export interface IGuard {
+  directory: string;
+  revision: IPlanRevision;
+}
+
+/** What an input was admitted under, and keeps until it runs. */
+export interface IInputScope {
+  binding: IBinding | null;
+  guard: IGuard | null;
+}
+
+export function findPlan(db: IDatabase, directory: string): IPlanRecord | null {
+  return getRecord<IPlanRecord>(db, 'SELECT record FROM hq_plan_registration WHERE directory = ?', directory) ?? null;
+}
+
+export function savePlan(db: IDatabase, record: IPlanRecord): IPlanRecord {
+  const { directory } = record;
+  db.run('INSERT OR REPLACE INTO hq_plan_registration VALUES (?, ?)', directory, JSON.stringify(record));
+  appendEvent(db, { type: 'plan-updated', threadId: null, directory }, directory);
+  return record;
+}
+
+export function findBinding(db: IDatabase, threadId: string): IBinding | null {
+  return getRecord<IBinding>(db, 'SELECT record FROM hq_plan_binding WHERE thread_id = ?', threadId) ?? null;
+}
+
+export function saveBinding(db: IDatabase, threadId: string, binding: IBinding | null): void {
+  db.run('DELETE FROM hq_plan_binding WHERE thread_id = ?', threadId);
+  if (binding)
+    db.run('INSERT INTO hq_plan_binding (thread_id, record) VALUES (?, ?)', threadId, JSON.stringify(binding));
+}
+
+/** A turn that the agent began by itself, and input from before the thread was bound, follow the thread. */
+export function scopeOf(db: IDatabase, threadId: string, actionId: string | null): IInputScope {
+  const own = getRecord<IInputScope>(db, 'SELECT record FROM hq_plan_input WHERE action_id = ?', actionId);
+  return own ?? { binding: findBinding(db, threadId), guard: null };
+}

@@ -1,0 +1,64 @@
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import { PLAN_LIMITS } from '../../../contracts/limits.ts';
+import type { IPlanThread } from '../../../contracts/plans/records.ts';
+import { allRecords } from '../../../core/store/records.ts';
+import { IS_VISIBLE } from '../../../core/store/visibility.ts';
+import { admitOwn } from '../../../core/threads/ledger/admit.ts';
+import type { IEffect } from '../../../core/threads/ledger/effects.ts';
+import { type IThreadRecord, OPEN_STATES, requireThread, threadsIn } from '../../../core/threads/ledger/threads.ts';
+import { interrupt } from './gate.ts';
+import { findBinding, type IBinding, type IInputScope, type IPlanView } from './records.ts';
+
+export interface IBoundThread extends IThreadRecord {
+  binding: IBinding;
+}
+
+/** Those of a plan that are not proved stopped. */
+export function liveThreads(db: IDatabase, directory: string): IBoundThread[] {
+  return threadsIn(db, [...OPEN_STATES, 'closing', 'uncertain']).flatMap((thread) => {
+    const binding = findBinding(db, thread.id);
+    return binding?.directory === directory ? { ...thread, binding } : [];
+  });
+}
+
+function shown({ id: threadId, name, state, binding }: IBoundThread): IPlanThread {
+  return { threadId, name, state, plan: binding.context };
+}
+
+export function viewThreads(db: IDatabase, directory: string): Pick<IPlanView, 'threads' | 'activeThreads'> {
+  const sql = `SELECT thread_id AS id, record FROM hq_plan_binding WHERE directory = ? AND ${IS_VISIBLE} ORDER BY position DESC LIMIT ?`;
+  const latest = db.all<{ id: string; record: string }>(sql, directory, PLAN_LIMITS.listed);
+  const isActive = ({ state, hasBackgroundWork, binding }: IBoundThread): boolean =>
+    state !== 'idle' || hasBackgroundWork || binding.context.kind === 'planning';
+  return {
+    threads: latest.map(({ id, record }) => shown({ ...requireThread(db, id), binding: JSON.parse(record) })),
+    activeThreads: liveThreads(db, directory).filter(isActive).map(shown),
+  };
+}
+
+/** Takes each of a plan's threads one step toward closed, and gives those that have not got there. */
+export function stopThreads(db: IDatabase, directory: string): { effects: IEffect[]; left: IPlanThread[] } {
+  const threads = liveThreads(db, directory);
+  const effects = threads.flatMap((thread): IEffect[] => {
+    const { id: threadId, state, activeActionId, activeTurnId, heldBy } = thread;
+    if (!OPEN_STATES.includes(state) || state === 'starting') return [];
+    if (activeActionId ?? activeTurnId) return interrupt(db, thread);
+    return heldBy ? [] : admitOwn(db, { kind: 'thread-close', threadId });
+  });
+  return { effects, left: threads.map(shown) };
+}
+
+/** The plans that a thread's work depends on. It also forgets the scopes of inputs that are over. */
+export function plansOfThread(db: IDatabase, threadId: string): string[] {
+  db.run(
+    "DELETE FROM hq_plan_input WHERE thread_id = ? AND (SELECT stage FROM hq_action WHERE id = action_id) = 'final'",
+    threadId,
+  );
+  const scopes = allRecords<IInputScope>(db, 'SELECT DISTINCT record FROM hq_plan_input WHERE thread_id = ?', threadId);
+  const ties = [findBinding(db, threadId), ...scopes.flatMap(({ binding, guard }) => [binding, guard])];
+  return [...new Set(ties.flatMap((tie) => tie?.directory ?? []))];
+}
+
+export function readBinding(db: IDatabase, threadId: string): IBinding | null {
+  return findBinding(db, requireThread(db, threadId).id);
+}

@@ -1,0 +1,94 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { settlesWithin } from '../../../shared/base/async.ts';
+import { unlessMissing } from '../../../shared/node/files.ts';
+import type { ILog } from '../../../shared/node/log.ts';
+import type { IPruneResult, IStorageUse } from '../../contracts/storage/storage.ts';
+import type { EventBus } from '../../core/events/event-bus.ts';
+import type { IStore } from '../../core/store/client.ts';
+import type { IPruneStep, IRetentionOperations } from './records.ts';
+
+const JOURNAL_AGE_MS = 7 * 24 * 3_600_000;
+const JOURNAL_EVENTS = 200_000;
+const TRIM_EVERY_EVENTS = 1000;
+/** A prune answers before a client gives up, and `status` answers even when the store does not. */
+const PRUNE_MS = 20_000;
+const READ_MS = 1000;
+
+export interface IRetentionServices {
+  store: IStore<IRetentionOperations>;
+  bus: EventBus;
+  log: ILog;
+  cacheDirectory: string;
+  journalEventLimit: number | undefined;
+}
+
+function directoryBytes(directory: string): number {
+  const names = unlessMissing(() => readdirSync(directory, { recursive: true, encoding: 'utf8' })) ?? [];
+  const stats = names.map((name) => statSync(join(directory, name), { throwIfNoEntry: false }));
+  return stats.reduce((sum, each) => sum + (each?.isFile() ? each.size : 0), 0);
+}
+
+/** Says whether it got to the end before the deadline, and how much it removed. */
+async function repeat(
+  step: (after: number) => Promise<IPruneStep>,
+  deadline: number = Number.POSITIVE_INFINITY,
+): Promise<{ total: number; isComplete: boolean }> {
+  let total = 0;
+  let after: number | null = 0;
+  do {
+    const { count, next }: IPruneStep = await step(after);
+    total += count;
+    after = next;
+  } while (after !== null && (total === 0 || performance.now() < deadline));
+  return { total, isComplete: after === null };
+}
+
+/** Keeps the state root from growing without bound: the journal by itself, and results when it is asked to. */
+export class Retention {
+  readonly #services: IRetentionServices;
+  #trimmedAt = 0;
+
+  constructor(services: IRetentionServices) {
+    this.#services = services;
+    services.bus.listen({
+      event: (): void => {
+        if (services.bus.head - this.#trimmedAt >= TRIM_EVERY_EVENTS) void this.trimJournal();
+      },
+    });
+  }
+
+  /** It never rejects. */
+  async trimJournal(): Promise<void> {
+    const { bus, log } = this.#services;
+    this.#trimmedAt = bus.head;
+    await this.#pruneEvents(Date.now() - JOURNAL_AGE_MS).catch((error: unknown) =>
+      log('The journal could not be pruned', error),
+    );
+  }
+
+  async use(): Promise<IStorageUse | null> {
+    const { store, cacheDirectory } = this.#services;
+    const reading = store.call('readStorageUse', undefined).catch(() => null);
+    const found = (await settlesWithin(reading, READ_MS)) ? await reading : null;
+    return found && { ...found, cacheBytes: directoryBytes(cacheDirectory) };
+  }
+
+  async prune(olderThanMs: number): Promise<IPruneResult> {
+    const { store } = this.#services;
+    const before = Date.now() - olderThanMs + 1;
+    const deadline = performance.now() + PRUNE_MS;
+    const results = await repeat((after) => store.call('pruneResults', { before, after }), deadline);
+    const approvals = await repeat((after) => store.call('pruneApprovals', { before, after }), deadline);
+    const items = await repeat((after) => store.call('pruneKeptItems', { before, after }), deadline);
+    const events = await this.#pruneEvents(before, deadline);
+    const pages = await repeat(() => store.call('releasePages', undefined), deadline);
+    const isComplete = [results, approvals, items, events, pages].every((each) => each.isComplete);
+    return { resultCount: results.total, approvalCount: approvals.total, eventCount: events.total, isComplete };
+  }
+
+  #pruneEvents(before: number, deadline?: number): ReturnType<typeof repeat> {
+    const { store, journalEventLimit: keepAtMost = JOURNAL_EVENTS } = this.#services;
+    return repeat(() => store.call('pruneEvents', { before, keepAtMost }), deadline);
+  }
+}

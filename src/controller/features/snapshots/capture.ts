@@ -1,0 +1,143 @@
+import { appendFileSync, chmodSync, existsSync, openSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { HqError } from '../../../shared/base/errors.ts';
+import { VERSION } from '../../../shared/node/build.ts';
+import { isInsideAny, systemCode, unlessMissing } from '../../../shared/node/files.ts';
+import { sha256 } from '../../../shared/node/hash.ts';
+import { type IOpenFile, openFile } from '../../../shared/node/regular-file.ts';
+import { type IDatabase, type ISqliteDriver, openDatabase } from '../../../shared/node/sqlite.ts';
+import { BUSY_TIMEOUT, type IStamp } from '../../core/store/open.ts';
+import { statePaths } from '../../system/state-root.ts';
+import { withDocumentLocks } from '../plans/files/document-locks.ts';
+import { PLAN_FILES } from '../plans/files/write.ts';
+import { chunksInside, chunksOf, factsOf, type IReportProgress, measured, writeAndSync, writeInside } from './files.ts';
+import {
+  ACTION_KEY,
+  COMPLETE,
+  DATABASE,
+  FORMAT_VERSION,
+  type IComplete,
+  type IPlanEntry,
+  MANIFEST,
+  planFolder,
+} from './manifest.ts';
+import { boundRevisions, describeCopies, isChanged, registeredPlans } from './plan-entries.ts';
+
+export interface ICapture {
+  stateRoot: string;
+  /** An empty directory. */
+  destination: string;
+  allowedRoots: readonly string[];
+  driver: ISqliteDriver;
+  /** For the plans' document locks. */
+  lockLabel: string;
+}
+
+/** One read transaction, which sees all that is committed and holds up no writer. */
+async function copyDatabase({ stateRoot, destination, driver }: ICapture): Promise<void> {
+  const source = await openDatabase(statePaths(stateRoot).database, { readonly: true, driver });
+  const path = join(destination, DATABASE);
+  try {
+    source.exec(BUSY_TIMEOUT);
+    source.run('VACUUM INTO ?', path);
+  } finally {
+    source.close();
+  }
+  chmodSync(path, 0o600);
+  writeAndSync(openSync(path, 'r+'), []);
+}
+
+/** A source that cannot be read is noted. A copy that cannot be written fails the snapshot. */
+function copyPlanFiles(destination: string, { directory, files, diagnostics }: IPlanEntry): void {
+  for (const name of PLAN_FILES) {
+    let opened: (IOpenFile & Disposable) | null = null;
+    try {
+      opened = unlessMissing(() => openFile(join(directory, name)));
+    } catch {
+      diagnostics.push({ code: 'unavailable', message: `${name} is a link, or cannot be read.` });
+    }
+    using file = opened;
+    if (!file) continue;
+    const path = `${planFolder(directory)}/${name}`;
+    writeInside(destination, path, chunksOf(file));
+    files[name] = factsOf(chunksInside(destination, path));
+  }
+}
+
+async function capturePlan(
+  { destination, allowedRoots, lockLabel }: ICapture,
+  db: IDatabase,
+  directory: string,
+): Promise<IPlanEntry> {
+  const files = { 'plan.md': null, 'milestones.md': null, 'coordination.json': null };
+  const entry: IPlanEntry = {
+    kind: 'plan',
+    directory,
+    planId: null,
+    revision: null,
+    boundRevisions: boundRevisions(db, directory),
+    files,
+    diagnostics: [],
+  };
+  const exists = existsSync(directory) && statSync(directory).isDirectory();
+  if (isInsideAny(allowedRoots, exists ? realpathSync(directory) : directory)) {
+    let isLocked = false;
+    const copy = (): void => {
+      isLocked = true;
+      copyPlanFiles(destination, entry);
+    };
+    const copying = exists ? withDocumentLocks(directory, lockLabel, copy) : Promise.resolve();
+    await copying.catch((error: unknown): void => {
+      // Where no lock can be made, no write can be under way either.
+      if (isLocked || !['EACCES', 'EROFS'].includes(systemCode(error) ?? '')) throw error;
+      copy();
+    });
+    const { diagnostics, ...identity } = describeCopies(join(destination, planFolder(directory)));
+    Object.assign(entry, identity).diagnostics.push(...diagnostics);
+  } else entry.diagnostics.push({ code: 'unavailable', message: 'It is outside the allowed roots.' });
+  if (isChanged(entry))
+    entry.diagnostics.push({ code: 'plan-changed', message: 'A thread is bound to another revision.' });
+  return entry;
+}
+
+/** The caller holds the metadata lock, so no plan is written between the database's copy and the plans'. */
+export async function capture(job: ICapture, report: IReportProgress): Promise<void> {
+  const { stateRoot, destination } = job;
+  await copyDatabase(job);
+  const path = join(destination, DATABASE);
+  const database = factsOf(measured(chunksInside(destination, DATABASE), 'hashing', statSync(path).size, report));
+  const db = await openDatabase(path, { readonly: true });
+  let recordCount = 0;
+  const add = (record: object): void => {
+    appendFileSync(join(destination, MANIFEST), `${JSON.stringify(record)}\n`, { mode: 0o600 });
+    recordCount++;
+  };
+  try {
+    const stamp = db.get<IStamp>('SELECT * FROM hq_schema') as IStamp;
+    const keyPath = statePaths(stateRoot).actionKey;
+    const key = unlessMissing(() => readFileSync(keyPath));
+    if (!key || sha256(key) !== stamp.key_fingerprint)
+      throw new HqError(
+        'JG_AGENT_HQ_SNAPSHOT_FAILED',
+        `${keyPath} was removed or replaced while the controller ran. Put it back.`,
+      );
+    writeInside(destination, ACTION_KEY, [key]);
+    const schema = { schemaVersion: stamp.version, schemaHash: stamp.schema_hash };
+    add({
+      kind: 'header',
+      formatVersion: FORMAT_VERSION,
+      ...schema,
+      packageVersion: VERSION,
+      stateRoot,
+      createdAt: Date.now(),
+    });
+    add({ kind: 'database', ...database });
+    add({ kind: 'action-key', ...factsOf([key]) });
+    for (const directory of registeredPlans(db)) add(await capturePlan(job, db, directory));
+  } finally {
+    db.close();
+  }
+  writeAndSync(openSync(join(destination, MANIFEST), 'r+'), []);
+  const complete: IComplete = { manifestSha256: factsOf(chunksInside(destination, MANIFEST)).sha256, recordCount };
+  writeInside(destination, COMPLETE, [Buffer.from(`${JSON.stringify(complete)}\n`)]);
+}

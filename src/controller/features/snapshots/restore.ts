@@ -1,0 +1,60 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, renameSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type IDatabase, inTransaction } from '../../../shared/node/sqlite.ts';
+import { type IMigration, openStateDatabase } from '../../core/store/open.ts';
+import { hideThreads } from '../../core/store/visibility.ts';
+import { chunksInside, type IListedFile, type IReportProgress, measured, verified, writeInside } from './files.ts';
+import { filesOfPlan, MANIFEST, readManifest } from './manifest.ts';
+
+/** The state root has this name until it is whole, so a crash leaves nothing that looks like one. */
+const STAGE = 'state.partial';
+
+export interface IRestore {
+  snapshotDirectory: string;
+  /** An empty directory. */
+  destination: string;
+  /** From the inspection that came first. */
+  manifestSha256: string;
+}
+
+/** What the features do to make a restored database safe to open. */
+export type IRestoreStep = (db: IDatabase) => void;
+
+/** Gives the new ledger's ID. The copies are verified as they are made, in case the snapshot has changed meanwhile. */
+export async function restore(
+  { snapshotDirectory: source, destination, manifestSha256 }: IRestore,
+  { migrations, restoreSteps }: { migrations: readonly IMigration[]; restoreSteps: readonly IRestoreStep[] },
+  report: IReportProgress,
+): Promise<string> {
+  const copy = (file: IListedFile, to: string): void =>
+    writeInside(
+      destination,
+      to,
+      measured(verified(chunksInside(source, file.path), file), 'copying', file.byteCount, report),
+    );
+  copy({ path: MANIFEST, byteCount: statSync(join(source, MANIFEST)).size, sha256: manifestSha256 }, MANIFEST);
+  const manifest = readManifest(destination);
+  for (const file of [manifest.actionKey, manifest.database]) copy(file, `${STAGE}/${file.path}`);
+  mkdirSync(join(destination, 'plans'), { mode: 0o700 });
+  for (const plan of manifest.plans()) for (const file of filesOfPlan(plan)) copy(file, file.path);
+  renameSync(join(destination, MANIFEST), join(destination, 'recovery.jsonl'));
+
+  report({ phase: 'checking', doneBytes: 0, totalBytes: 0 });
+  const ledgerId = randomUUID();
+  const { db } = await openStateDatabase({ stateRoot: join(destination, STAGE) }, migrations);
+  try {
+    hideThreads(db, []);
+    inTransaction(db, (): void => {
+      // A client that retries an action must learn that this ledger may not know what became of it.
+      db.run('UPDATE hq_schema SET ledger_id = ?', ledgerId);
+      for (const step of restoreSteps) step(db);
+    });
+  } finally {
+    db.close();
+  }
+  renameSync(join(destination, STAGE), join(destination, 'state'));
+  const record = { manifestSha256, ledgerId, restoredAt: Date.now() };
+  writeInside(destination, 'recovered.json', [Buffer.from(`${JSON.stringify(record)}\n`)]);
+  return ledgerId;
+}

@@ -1,0 +1,19 @@
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import { findThread, saveThread } from '../../../core/threads/ledger/threads.ts';
+import { IS_UNFINISHED, MEMBERS } from './rows.ts';
+
+export function hasUnfinishedWork(db: IDatabase, taskId: string): boolean {
+  const sql = `SELECT 1 FROM hq_request INDEXED BY hq_request_by_state WHERE task_id = ? AND ${IS_UNFINISHED} LIMIT 1`;
+  return Boolean(db.get(sql, taskId));
+}
+
+/** While a task has work, any member may be delegated to, and so none is closed to make room or for being idle. */
+export function updateEviction(db: IDatabase, agentId: string): void {
+  const thread = findThread(db, agentId);
+  const isNeeded = MEMBERS.where(db, "agent_id = ? AND state != 'revoked'", agentId).some(({ taskId }) =>
+    hasUnfinishedWork(db, taskId),
+  );
+  if (!thread || (thread.internal.isKeptOpen ?? false) === isNeeded) return;
+  thread.internal.isKeptOpen = isNeeded;
+  saveThread(db, thread, 'membership');
+}

@@ -1,0 +1,28 @@
+import { journalled } from '../../../core/events/journal.ts';
+import { change, findReplay } from './changes.ts';
+import { dispatch, obstruct, planDispatch, retrySession } from './dispatch.ts';
+import { followAllThreads } from './gate.ts';
+import { fanOut } from './messages.ts';
+import { readyRequests } from './readiness.ts';
+import { read } from './reads.ts';
+import { findCaller, findPeer, mayReadSessions, readToolScope } from './tool-scope.ts';
+
+/** All that this feature runs in the store worker. */
+export const COLLABORATION_OPERATIONS = {
+  readCollaboration: read,
+  findReplay,
+  changeCollaboration: journalled(change),
+  fanOut,
+  followAllThreads: journalled(followAllThreads),
+  readyRequests,
+  planDispatch,
+  dispatch: journalled(dispatch),
+  obstruct: journalled(obstruct),
+  retrySession: journalled(retrySession),
+  findCaller,
+  readToolScope,
+  findPeer,
+  mayReadSessions,
+};
+
+export type ICollaborationOperations = typeof COLLABORATION_OPERATIONS;

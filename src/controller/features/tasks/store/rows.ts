@@ -1,0 +1,137 @@
+import { HqError } from '../../../../shared/base/errors.ts';
+import type { IDatabase, ISqlValue } from '../../../../shared/node/sqlite.ts';
+import type {
+  IGrant,
+  IMember,
+  IMessage,
+  INotification,
+  IOperation,
+  IReport,
+  IStream,
+  ISubscription,
+  ITask,
+  IWorkRequest,
+} from '../../../contracts/tasks/records.ts';
+import type { IBlockedReason } from '../../../contracts/tasks/values.ts';
+import { allRecords, getRecord } from '../../../core/store/records.ts';
+
+/** A member's name and provider are its thread's, and are read from there. */
+export type IMemberRecord = Omit<IMember, 'name' | 'provider'>;
+
+export interface IRequestRecord extends IWorkRequest {
+  internal: {
+    /** Counts saves, so that a turn that was prepared from an older record is not sent. */
+    revision: number;
+    /** The host asked for the next turn, so it needs no automatic dispatch and spends no budget. */
+    isAuthorized: boolean;
+    /** Whether any turn has reached the agent. */
+    hasStarted: boolean;
+    /** The answer that its next turn is to carry. */
+    inputMessageId: string | null;
+    /** The messages that the turn under way carries, until they are marked as delivered. */
+    carriedMessageIds: string[];
+    /** What kept its turn from being sent, which the store cannot see for itself. */
+    obstacle: IBlockedReason | null;
+    /** The host has given up waiting to learn how its uncertain turn ended. */
+    isGivenUp: boolean;
+  };
+}
+
+/** A message on its way to the subscribers of the moment when it was published. */
+export interface IFanout {
+  taskId: string;
+  messageId: string;
+  streamId: string;
+  exceptAgentId: string | null;
+  /** Positions of subscriptions: the last that was notified, and the last that is to be. */
+  after: number;
+  until: number;
+}
+
+/** A table of JSON records, each under a key. */
+export class Rows<Row extends object> {
+  readonly table: string;
+  readonly #noun: string;
+  readonly #keyOf: (row: Row) => string;
+
+  constructor(noun: string, keyOf: (row: Row) => string) {
+    this.table = `hq_${noun}`;
+    this.#noun = noun;
+    this.#keyOf = keyOf;
+  }
+
+  find(db: IDatabase, ...key: (string | null)[]): Row | undefined {
+    return getRecord(db, `SELECT record FROM ${this.table} WHERE key = ?`, key.join(' '));
+  }
+
+  /** For a key that the store itself gave. */
+  get(db: IDatabase, ...key: (string | null)[]): Row {
+    return this.find(db, ...key) as Row;
+  }
+
+  /** Another task's record is as absent as one that does not exist. */
+  require(db: IDatabase, taskId: string, ...key: string[]): Row {
+    const row = this.find(db, ...key);
+    if (row && 'taskId' in row && row.taskId === taskId) return row;
+    throw new HqError('JG_AGENT_HQ_NOT_FOUND', `This task has no ${this.#noun} ${key.at(-1)}.`);
+  }
+
+  /** Oldest first. */
+  where(db: IDatabase, condition: string, ...values: ISqlValue[]): Row[] {
+    return allRecords(db, `SELECT record FROM ${this.table} WHERE ${condition} ORDER BY +position`, ...values);
+  }
+
+  count(db: IDatabase, condition: string, ...values: ISqlValue[]): number {
+    return (
+      db.get<{ count: number }>(`SELECT count(*) AS count FROM ${this.table} WHERE ${condition}`, ...values)?.count ?? 0
+    );
+  }
+
+  lastPosition(db: IDatabase): number {
+    return db.get<{ last: number | null }>(`SELECT max(position) AS last FROM ${this.table}`)?.last ?? 0;
+  }
+
+  save(db: IDatabase, row: Row): Row {
+    const sql = `INSERT INTO ${this.table} (key, record) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET record = excluded.record`;
+    db.run(sql, this.#keyOf(row), JSON.stringify(row));
+    return row;
+  }
+
+  /** Saves it as the newest row. */
+  moveToEnd(db: IDatabase, row: Row): Row {
+    const sql = `INSERT OR REPLACE INTO ${this.table} (position, key, record) VALUES (?, ?, ?)`;
+    db.run(sql, this.lastPosition(db) + 1, this.#keyOf(row), JSON.stringify(row));
+    return row;
+  }
+
+  remove(db: IDatabase, row: Row): void {
+    db.run(`DELETE FROM ${this.table} WHERE key = ?`, this.#keyOf(row));
+  }
+}
+
+const byId = ({ id }: { id: string }): string => id;
+
+export const TASKS: Rows<ITask> = new Rows<ITask>('task', byId);
+export const MEMBERS: Rows<IMemberRecord> = new Rows('member', (row) => `${row.taskId} ${row.agentId}`);
+export const STREAMS: Rows<IStream> = new Rows<IStream>('stream', byId);
+export const SUBSCRIPTIONS: Rows<ISubscription> = new Rows('subscription', (row) => `${row.streamId} ${row.agentId}`);
+export const GRANTS: Rows<IGrant> = new Rows<IGrant>('grant', byId);
+export const MESSAGES: Rows<IMessage> = new Rows<IMessage>('message', byId);
+export const NOTIFICATIONS: Rows<INotification> = new Rows('notification', (row) => `${row.agentId} ${row.messageId}`);
+export const FANOUTS: Rows<IFanout> = new Rows('fanout', (row) => row.messageId);
+export const REQUESTS: Rows<IRequestRecord> = new Rows<IRequestRecord>('request', byId);
+export const REPORTS: Rows<IReport> = new Rows<IReport>('report', byId);
+export const OPERATIONS: Rows<IOperation> = new Rows<IOperation>('operation', byId);
+
+/** The request whose turn an agent has, in any task. */
+export function currentRequestOf(db: IDatabase, agentId: string): IRequestRecord | undefined {
+  return REQUESTS.where(db, 'assignee = ? AND current_action IS NOT NULL', agentId)[0];
+}
+
+export const IS_UNFINISHED =
+  "state IN ('open', 'pending', 'running', 'waiting-children', 'needs-input', 'paused', 'interrupted', 'uncertain')";
+
+export function unfinishedRequests(db: IDatabase, taskId: string): IRequestRecord[] {
+  const source = `hq_request INDEXED BY hq_request_by_state WHERE task_id = ? AND ${IS_UNFINISHED}`;
+  return allRecords(db, `SELECT record FROM ${source} ORDER BY +position`, taskId);
+}

@@ -1,0 +1,84 @@
+// The records of checkpoints: `threads/THREAD/NUMBER-ACTION.json`, beside the store that has their trees. Records and
+// objects are kept, and lost, together. The names and the fields are a stored format.
+
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { unlessMissing, writePrivateFile } from '../../../shared/node/files.ts';
+
+/** The files of a checkout at one moment. Its paths are `Git.fields`. */
+export interface ISnapshot {
+  tree: string;
+  /** What was on disk and is not in the tree, each as `INODE:BIRTH PATH`. */
+  unrecorded: string[];
+  /** Those of them that are too large to record, each with a stamp that changes when the file does. */
+  largeFiles: Record<string, string>;
+}
+
+/** The files around one action: a turn's input, or an undo. */
+export interface ICheckpoint {
+  number: number;
+  actionId: string;
+  objectFormat: string;
+  pathspecs: string[];
+  /** The commit that was checked out at the start. Null when there was none, or it is not known. */
+  head: string | null;
+  before?: ISnapshot;
+  after?: Omit<ISnapshot, 'unrecorded'>;
+  /** Why one of those two is missing, if Git said. */
+  failure?: string;
+  /** The paths that the agent's own tools and commands named as written. */
+  written?: string[];
+  isUndone?: boolean;
+  /** For an undo, the action that it undid. */
+  undoes?: string;
+}
+
+export class CheckpointRecords {
+  readonly #folder: string;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  threadIds(): string[] {
+    return unlessMissing(() => readdirSync(this.#folder)) ?? [];
+  }
+
+  /** Oldest first. A record that a power cut left unreadable counts as missing. */
+  list(threadId: string): ICheckpoint[] {
+    return this.#names(threadId).flatMap((name): ICheckpoint[] => {
+      const text = readFileSync(join(this.#folder, threadId, name), 'utf8');
+      try {
+        return [JSON.parse(text)];
+      } catch {
+        return [];
+      }
+    });
+  }
+
+  nextNumber(threadId: string): number {
+    return Number.parseInt(this.#names(threadId).at(-1) ?? '0', 10) + 1;
+  }
+
+  save(threadId: string, checkpoint: ICheckpoint): void {
+    mkdirSync(join(this.#folder, threadId), { recursive: true, mode: 0o700 });
+    writePrivateFile(this.#pathOf(threadId, checkpoint), JSON.stringify(checkpoint));
+  }
+
+  discard(threadId: string, checkpoint: ICheckpoint): void {
+    rmSync(this.#pathOf(threadId, checkpoint), { force: true });
+  }
+
+  drop(threadId: string): void {
+    rmSync(join(this.#folder, threadId), { recursive: true, force: true });
+  }
+
+  #pathOf(threadId: string, { number, actionId }: ICheckpoint): string {
+    return join(this.#folder, threadId, `${String(number).padStart(8, '0')}-${actionId}.json`);
+  }
+
+  #names(threadId: string): string[] {
+    const names = unlessMissing(() => readdirSync(join(this.#folder, threadId))) ?? [];
+    return names.filter((name) => name.endsWith('.json')).sort();
+  }
+}

@@ -1,0 +1,121 @@
+// Makes worktrees. In each function, `repository` runs in the checkout that the worktree is made from.
+
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { conflict, invalidRequest } from '../../../shared/base/errors.ts';
+import { unlessMissing, writePrivateFile } from '../../../shared/node/files.ts';
+import { refusal } from '../../contracts/worktrees/files-changes.ts';
+import type { IWorktree } from '../../contracts/worktrees/worktrees.ts';
+import { commitOf, commonDirectoryOf, type ICheckout, listCommits, worktreeCheckout } from './checkout.ts';
+import type { Git } from './git.ts';
+import { findHooks, shareFilterKeys } from './hooks.ts';
+import { recordSetUpFiles } from './ignored-work.ts';
+
+const REOPEN = 'Close the thread and resume it, to have it made again from its branch.';
+
+export async function checkNewBranch(repository: Git, branch: string): Promise<void> {
+  if (branch === 'HEAD' || (await repository.textOrNull(['check-ref-format', `refs/heads/${branch}`])) === null)
+    throw invalidRequest(`Git does not allow a branch named "${branch}".`);
+  if (await commitOf(repository, `refs/heads/${branch}`))
+    throw conflict(`The branch ${branch} exists. Choose another.`);
+}
+
+/** Makes the folder that holds a project's worktrees. */
+export function ensureFolderFor(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  // The folder may lie in a checkout.
+  writeFileSync(join(dirname(path), '.gitignore'), '*\n');
+}
+
+/** Where a worktree is while it is made, moved or deleted. So its own path never has a part of one. */
+export function transitPathOf(path: string): string {
+  return join(dirname(path), '.transit', basename(path));
+}
+
+/** Points Git's record of a worktree and the worktree at each other. */
+export function linkWorktree(path: string, gitDirectory: string): void {
+  writeFileSync(join(gitDirectory, 'gitdir'), `${join(path, '.git')}\n`);
+  if (existsSync(path)) writePrivateFile(join(path, '.git'), `gitdir: ${gitDirectory}\n`);
+}
+
+/** Git leaves this lock when it is killed during `git worktree add`. The files that are missing then would look deleted. */
+function isHalfMade(gitDirectory: string): boolean {
+  return unlessMissing(() => readFileSync(join(gitDirectory, 'locked'), 'utf8'))?.trim() === 'initializing';
+}
+
+/** Git's record of a deleted folder is all that keeps the commits of a detached HEAD. */
+async function keepDetachedCommits(repository: Git, { path, branch }: IWorktree): Promise<string[]> {
+  const [tip] = await listCommits(repository, [`worktrees/${basename(path)}/HEAD`, '--not', '--branches']);
+  if (!tip) return [];
+  const keeper = `${branch}-detached-${tip.id.slice(0, 8)}`;
+  await repository.run(['branch', keeper, tip.id]);
+  return [`The commits that it had on no branch are on ${keeper}.`];
+}
+
+async function make(repository: Git, checkout: ICheckout, worktree: IWorktree, isNew: boolean): Promise<string[]> {
+  const { path, branch, baseCommit } = worktree;
+  const { gitDirectory } = checkout;
+  const draft = transitPathOf(path);
+  rmSync(draft, { recursive: true, force: true });
+  checkNotMoved(worktree, gitDirectory);
+  const tip = await commitOf(repository, `refs/heads/${branch}`);
+  if (!tip && !isNew)
+    throw refusal(`The worktree ${path} and its branch ${branch} are both gone. Create a new thread.`);
+  if (tip && isNew && tip !== baseCommit && !existsSync(gitDirectory))
+    throw refusal(`The branch ${branch} exists. Choose another.`);
+  const warnings =
+    existsSync(gitDirectory) && !isHalfMade(gitDirectory) ? await keepDetachedCommits(repository, worktree) : [];
+  rmSync(gitDirectory, { recursive: true, force: true });
+  ensureFolderFor(path);
+  const source = tip ? [draft, branch] : ['--no-track', '-b', branch, draft, baseCommit];
+  await repository.run(['worktree', 'add', '--quiet', '--no-checkout', ...source]);
+  shareFilterKeys(commonDirectoryOf(checkout), gitDirectory);
+  await repository.at(draft).run(['reset', '--quiet', '--hard', '--no-recurse-submodules']);
+  writeFileSync(join(gitDirectory, 'gitdir'), `${join(path, '.git')}\n`);
+  renameSync(draft, path);
+
+  const head = tip ?? baseCommit;
+  const hook = (await findHooks(repository))('post-checkout');
+  if (hook)
+    await repository
+      .at(path)
+      .runHook(hook, ['0'.repeat(head.length), head, '1'])
+      .catch((error: Error) => warnings.push(error.message));
+  await recordSetUpFiles(checkout);
+  return warnings;
+}
+
+/** Makes the worktree, unless it is there, and then gives what a person should know. `isNew` says that no agent has worked in it. */
+export async function ensureWorktree(repository: Git, worktree: IWorktree, isNew: boolean): Promise<string[] | null> {
+  const { path, workingDirectory } = worktree;
+  const checkout = await worktreeCheckout(repository, worktree);
+  const warnings: string[] = [];
+  if (existsSync(path) && isHalfMade(checkout.gitDirectory)) {
+    const aside = `${path}-half-made-${Date.now()}`;
+    renameSync(path, aside);
+    warnings.push(`Its checkout had been cut off, so it was made again. The files that it had are in ${aside}.`);
+  }
+  const isMissing = !existsSync(path);
+  if (isMissing) warnings.push(...(await make(repository, checkout, worktree, isNew)));
+  // The workspace may be a folder that no commit has.
+  mkdirSync(workingDirectory, { recursive: true });
+  checkInPlace(worktree);
+  return isMissing ? warnings : null;
+}
+
+export function checkInPlace({ workingDirectory }: IWorktree): void {
+  if (unlessMissing(() => realpathSync(workingDirectory)) !== workingDirectory)
+    throw refusal(`The worktree ${workingDirectory} is gone, or was replaced by a link. ${REOPEN}`);
+}
+
+export function checkFullyMade({ path }: IWorktree, gitDirectory: string): void {
+  if (isHalfMade(gitDirectory)) throw refusal(`The checkout of the worktree ${path} was cut off. ${REOPEN}`);
+}
+
+/** Git's record of a worktree that was moved belongs to the new folder, so it must not be made again or deleted. */
+export function checkNotMoved({ path }: IWorktree, gitDirectory: string): void {
+  const link = unlessMissing(() => readFileSync(join(gitDirectory, 'gitdir'), 'utf8'))?.trim();
+  const place = link && dirname(resolve(gitDirectory, link));
+  if (place && place !== transitPathOf(path) && !existsSync(path) && existsSync(place))
+    throw refusal(`The worktree ${path} was moved to ${place}. Move it back with "git worktree move".`);
+}

@@ -1,0 +1,185 @@
+// Works out what a merge would do, writing nothing to the person's repository. The diff of a worktree, the preview and the
+// merge itself all start here.
+
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { IMergePreview, IWorktree } from '../../contracts/worktrees/worktrees.ts';
+import { commitOf, currentBranch, draftCommit, type ICheckout, listCommits } from './checkout.ts';
+import { ABSENT, compareTrees, type IChange, listChanges, newEntryOf, SUBMODULE } from './diff.ts';
+import { digestOf } from './digest.ts';
+import { type Git, nameSome } from './git.ts';
+import { listNested } from './nested.ts';
+import { writingTo } from './object-store.ts';
+import { statsOf, toInput } from './paths.ts';
+import { copyIndex, readStatus, stageAll } from './reading.ts';
+
+/** A file of this name in a worktree's Git directory says that its merge was cut off while it wrote the person's files. */
+export const MERGE_MARK = 'HQ_MERGING';
+
+export interface IMergeSource {
+  threadId: string;
+  worktree: IWorktree;
+  /** Runs in the checkout that takes the work. */
+  repository: Git;
+  checkout: ICheckout;
+  /** Takes the objects of the preview, and can read the repository's. */
+  store: Git;
+  scratch: string;
+}
+
+export interface IMergePlan {
+  preview: IMergePreview;
+  /** The tips of the target and of the worktree. */
+  ours: string;
+  head: string;
+  /** The worktree's files, or null when all of them are committed. */
+  workTree: string | null;
+  /** The files that the target will have. */
+  tree: string;
+  /** The changes that are in the checkout already, and not in its index. */
+  written: IChange[];
+}
+
+function targetRefusal(repository: Git, current: string | null, wanted: string | null): string | null {
+  if (current === null) return `${repository.directory} has no branch checked out, so there is none to merge into.`;
+  if (current === wanted) return null;
+  return `${repository.directory} is on ${current}, and not on ${wanted}. Switch to that, or merge with --into ${current}.`;
+}
+
+/** Anything else would be merged in the thread's name, and moved by the commit of its work. */
+async function sourceRefusal({ git, gitDirectory }: ICheckout, { path, branch }: IWorktree): Promise<string | null> {
+  const current = await currentBranch(git);
+  if (current !== branch)
+    return `${path} is on ${current ?? 'no branch, as during a rebase'}, and not on ${branch}. Bring it back to that, or merge by hand.`;
+  const isUnfinished =
+    existsSync(join(gitDirectory, 'MERGE_HEAD')) || (await git.text(['ls-files', '--unmerged'])) !== '';
+  return isUnfinished ? `A merge is under way in ${path}. Finish it first.` : null;
+}
+
+/** A commit holds only a pointer to a nested repository, and what it points at may exist nowhere else. */
+async function leftOutRefusal(staged: Git, changes: IChange[], { branch }: IWorktree): Promise<string | null> {
+  const changed = new Set(changes.map(({ path }) => path));
+  const [nested, status] = await Promise.all([listNested(staged), readStatus(staged, '--ignore-submodules=none')]);
+  const left = new Set([
+    ...nested.filter(({ path, isRepository }) => !isRepository || changed.has(path)).map(({ path }) => path),
+    ...status.filter((entry) => entry[1] !== ' ').map((entry) => entry.slice(3)),
+  ]);
+  if (left.size === 0) return null;
+  return `A commit would leave out the work in ${nameSome([...left])}. Git takes no file from a submodule or a nested repository, and none that it cannot read. Deal with those, or merge ${branch} by hand.`;
+}
+
+/** The changes that a merge which was cut off has made, or begun, in the person's checkout. */
+async function findBegun({ repository, checkout, scratch }: IMergeSource, changes: IChange[]): Promise<Set<IChange>> {
+  if (!existsSync(join(checkout.gitDirectory, MERGE_MARK))) return new Set();
+  const draft = join(scratch, crypto.randomUUID());
+  const probe = repository.with({ GIT_INDEX_FILE: draft });
+  try {
+    await probe.run(['update-index', '-z', '--index-info'], toInput(changes.map(newEntryOf)));
+    await probe.run(['update-index', '-q', '--refresh'], { answers: [1] });
+    const differing = new Set(await probe.fields(['diff-files', '-z', '--name-only']));
+    // Git deletes a file just before it writes its new version.
+    return new Set(
+      changes.filter(({ path, newMode }) => !statsOf(repository, path) || (newMode !== ABSENT && !differing.has(path))),
+    );
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** Git checks this again as it merges, and more closely. */
+async function overwriteRefusal(repository: Git, changes: IChange[]): Promise<string | null> {
+  if (changes.length === 0) return null;
+  const status = await readStatus(repository, '--untracked-files=no', '--ignore-submodules=all');
+  const uncommitted = new Set(status.map((entry) => entry.slice(3)));
+  const isInTheWay = ({ path, oldMode, newMode }: IChange): boolean =>
+    uncommitted.has(path) ||
+    (oldMode === ABSENT && newMode !== SUBMODULE && statsOf(repository, path)?.isDirectory() === false);
+  const paths = changes.filter(isInTheWay).map(({ path }) => path);
+  if (paths.length === 0) return null;
+  return `What you have not committed in ${repository.directory} would be overwritten: ${nameSome(paths)}. Commit, stash or move it first.`;
+}
+
+/** Works the merge out in memory, so that a conflict touches no file. Gives the tree, or why there is none. */
+async function mergeTrees(
+  git: Git,
+  ours: string,
+  theirs: string,
+  branch: string,
+  into: string | null,
+): Promise<{ tree: string } | { refusal: string }> {
+  const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, theirs];
+  const { status, stdout } = await git.run(args, { answers: [1, 129] });
+  if (status === 129) return { refusal: 'A merge of branches that have diverged needs Git 2.38 or later.' };
+  const [tree = '', ...conflicts] = stdout.toString('latin1').split('\0').filter(Boolean);
+  if (status === 0) return { tree };
+  return {
+    refusal: `${branch} conflicts with ${into} in ${nameSome(conflicts)}. Commit in the worktree and merge ${into} there, or have its agent do that, and then try again.`,
+  };
+}
+
+export async function planMerge(source: IMergeSource, chosen: string | undefined): Promise<IMergePlan> {
+  const { threadId, worktree, checkout, store, scratch } = source;
+  const { branch, baseBranch, baseCommit } = worktree;
+  const repository = writingTo(source.repository, store);
+  const current = await currentBranch(repository);
+  const into = chosen ?? baseBranch ?? current;
+  const target = into === null ? null : await commitOf(repository, `refs/heads/${into}`);
+  const ours = target ?? (await commitOf(repository, 'HEAD')) ?? baseCommit;
+
+  await using staged = await copyIndex({ ...checkout, git: writingTo(checkout.git, store) }, scratch);
+  const [head = '', headTree, ourTree = ''] = await checkout.git.lines([
+    'rev-parse',
+    'HEAD',
+    'HEAD^{tree}',
+    `${ours}^{tree}`,
+  ]);
+  const files = await stageAll(staged);
+  const workTree = files === headTree ? null : files;
+  const base = await repository.textOrNull(['merge-base', ours, head]);
+  let merged: Awaited<ReturnType<typeof mergeTrees>>;
+  if (base === null) merged = { refusal: `${branch} and ${into} have no commit in common.` };
+  else if (base === ours) merged = { tree: files };
+  else
+    merged = await mergeTrees(
+      repository,
+      ours,
+      workTree ? await draftCommit(repository, files, head, 'Preview') : head,
+      branch,
+      into,
+    );
+
+  const from = 'tree' in merged ? ourTree : await repository.text(['rev-parse', `${base ?? baseCommit}^{tree}`]);
+  const tree = 'tree' in merged ? merged.tree : files;
+  const [changes, comparison, commits] = await Promise.all([
+    listChanges(store, from, tree, []),
+    compareTrees(store, from, tree, []),
+    listCommits(repository, [head, `^${ours}`]),
+  ]);
+  const begun = await findBegun({ ...source, repository }, changes);
+  const written = [...begun].filter(({ path, newMode }) => newMode === ABSENT || statsOf(repository, path));
+  const refusal =
+    targetRefusal(repository, current, into) ??
+    (target === null ? `${into} has no commit to merge into.` : null) ??
+    (await sourceRefusal(checkout, worktree)) ??
+    (await leftOutRefusal(staged.git, changes, worktree)) ??
+    ('refusal' in merged
+      ? merged.refusal
+      : await overwriteRefusal(
+          repository,
+          changes.filter((each) => !begun.has(each)),
+        ));
+  const digest = digestOf('worktree-merge', threadId, into, 'tree' in merged, changes, commits);
+  const isEmpty = changes.length === 0 && commits.length === 0;
+  const preview: IMergePreview = {
+    kind: 'worktree-merge',
+    threadId,
+    digest,
+    branch,
+    into,
+    commits,
+    ...comparison,
+    isEmpty,
+    refusal,
+  };
+  return { preview, ours, head, workTree, tree, written };
+}

@@ -1,0 +1,68 @@
+// The store operations that change where a thread's files are.
+
+import { dirname, join, relative } from 'node:path';
+import { conflict } from '../../../shared/base/errors.ts';
+import { isInside } from '../../../shared/node/files.ts';
+import type { IDatabase } from '../../../shared/node/sqlite.ts';
+import { journalled } from '../../core/events/journal.ts';
+import { allRecords } from '../../core/store/records.ts';
+import { draftThread, saveNewThread } from '../../core/threads/ledger/admit-thread.ts';
+import { findThread, type IThreadRecord } from '../../core/threads/ledger/threads.ts';
+import type { IWorktreeNote } from '../../system/worktree-notes.ts';
+
+/** Saves the record alone. The thread's state, and the age by which it is pruned, stay as they are. */
+function rewrite(db: IDatabase, thread: IThreadRecord, formerFolder?: string): void {
+  if (formerFolder)
+    thread.internal.formerFolders = [...new Set([...(thread.internal.formerFolders ?? []), formerFolder])];
+  db.run('UPDATE hq_thread SET record = ? WHERE thread_id = ?', JSON.stringify(thread), thread.id);
+}
+
+function setWorktreeWarning(
+  db: IDatabase,
+  { threadId, warning }: { threadId: string; warning: string | undefined },
+): void {
+  const thread = findThread(db, threadId);
+  if (thread?.worktree) rewrite(db, { ...thread, worktree: { ...thread.worktree, warning } });
+}
+
+function moveWorktree(db: IDatabase, { threadId, path }: { threadId: string; path: string }): void {
+  const thread = findThread(db, threadId);
+  if (!thread?.worktree) return;
+  const old = thread.worktree;
+  const workingDirectory = join(path, relative(old.path, old.workingDirectory));
+  rewrite(db, { ...thread, worktree: { ...old, path, workingDirectory } }, dirname(old.path));
+}
+
+/** Gives a worktree whose state root was lost a closed thread, with a new conversation and no settings or rules. */
+function adoptWorktrees(db: IDatabase, notes: IWorktreeNote[]): void {
+  for (const { threadId, name, provider, workspaceRoot, hasCheckpoints, worktree } of notes) {
+    if (findThread(db, threadId)) continue;
+    const draft = draftThread(db, { provider, workspaceRoot, name, checkpoints: hasCheckpoints, isEvictable: true });
+    saveNewThread(db, { ...draft, id: threadId, worktree, state: 'closed' }, false);
+  }
+}
+
+/** Gives the IDs of the threads that were in the folder `from`, and are now in `to`. */
+function moveProject(db: IDatabase, { from, to }: { from: string; to: string }): string[] {
+  const moved = (path: string): string => (isInside(from, path) ? join(to, relative(from, path)) : path);
+  const threads = allRecords<IThreadRecord>(db, 'SELECT record FROM hq_thread').filter(({ workspaceRoot }) =>
+    isInside(from, workspaceRoot),
+  );
+  for (const thread of threads) {
+    const { name, state, workspaceRoot, worktree = null } = thread;
+    if (!['closed', 'failed', 'uncertain'].includes(state))
+      throw conflict(`Thread ${name} is still open in ${from}. Close it first.`);
+    thread.workspaceRoot = moved(workspaceRoot);
+    thread.worktree = worktree && { ...worktree, repositoryRoot: moved(worktree.repositoryRoot) };
+    rewrite(db, thread, workspaceRoot);
+    db.run('DELETE FROM temp.hq_hidden_thread WHERE id = ?', thread.id);
+  }
+  return threads.map(({ id }) => id);
+}
+
+export const PLACE_OPERATIONS = {
+  setWorktreeWarning,
+  moveWorktree,
+  adoptWorktrees: journalled(adoptWorktrees),
+  moveProject,
+};

@@ -1,0 +1,99 @@
+import { existsSync } from 'node:fs';
+import { conflict, HqError } from '../../../shared/base/errors.ts';
+import type { IHqRequest } from '../../contracts/commands.ts';
+import type { IPage } from '../../contracts/primitives.ts';
+import { listSome } from '../../contracts/worktrees/files-changes.ts';
+import type { ITurnDiff, IWorktreeStatus } from '../../contracts/worktrees/worktrees.ts';
+import type { IPlace } from '../../core/threads/ledger/threads.ts';
+import type { ICheckpoint, ISnapshot } from './checkpoints.ts';
+import { compareTrees, NO_COMPARISON, touchedPaths } from './diff.ts';
+import { planMerge } from './merge-plan.ts';
+import { measureWork } from './removal.ts';
+import type { Repositories } from './repositories.ts';
+import { takeSnapshot } from './snapshot.ts';
+import { warningsOf } from './turn-checkpoints.ts';
+import { missingCheckpoint } from './undo-plan.ts';
+
+export function noCheckpoints({ name }: IPlace): HqError {
+  const message = `Thread ${name} keeps no checkpoints. Create a thread with a worktree, or with checkpoints.`;
+  return new HqError('JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', message, { nativeRejection: true });
+}
+
+export async function listWorktrees(
+  repositories: Repositories,
+  page: IHqRequest<'worktrees'>,
+): Promise<IPage<IWorktreeStatus>> {
+  const { store, log } = repositories.services;
+  const { data: threads, nextCursor } = await store.call('listWorktrees', page);
+  const data: IWorktreeStatus[] = [];
+  for (const { id: threadId, name, provider, state, worktree } of threads) {
+    if (!worktree || (state === 'failed' && !existsSync(worktree.path))) continue;
+    const work = await measureWork(repositories, worktree).catch((error: unknown) => {
+      log(`The worktree of thread ${threadId} could not be read`, error);
+      return { isMissing: !existsSync(worktree.path), uncommittedCount: null, unmergedCount: null };
+    });
+    data.push({ threadId, name, provider, ...worktree, ...work });
+  }
+  return { data, nextCursor };
+}
+
+/** What a thread's checkpoints lack. A turn that has none is known from the ledger. */
+function warningsOfThread(all: ICheckpoint[], inputIds: string[]): string[] {
+  const recorded = new Set(all.map(({ actionId }) => actionId));
+  const missing = inputIds.filter((id) => !recorded.has(id));
+  return [
+    ...all.flatMap((each) => warningsOf(each, `Action ${each.actionId}`)),
+    ...(missing.length > 0 ? [`The checkpoints of these actions were pruned or lost: ${listSome(missing)}.`] : []),
+  ];
+}
+
+export async function readDiff(repositories: Repositories, request: IHqRequest<'turn-diff'>): Promise<ITurnDiff> {
+  const { services, checkpoints, scratch } = repositories;
+  const { threadId } = request;
+  const place = await services.store.call('readPlace', threadId);
+  const { worktree } = place;
+  const turn = await services.store.call('findChosenTurn', request);
+  if (!place.hasCheckpoints && (turn || !worktree)) throw noCheckpoints(place);
+  const subject = { threadId, actionId: turn?.id ?? null, turnId: turn?.turnId ?? null };
+  // All that is in a worktree is its thread's work, and what matters of it is what a merge would do.
+  if (!turn && worktree && !worktree.isRemoved && existsSync(worktree.path)) {
+    const { preview } = await planMerge(await repositories.mergeSourceOf(place, worktree), undefined);
+    const { fromTree, toTree, gitDirectory, files, fileCount, isTruncated, refusal } = preview;
+    const warnings = refusal ? [`It cannot be merged now. ${refusal}`] : [];
+    return { ...subject, fromTree, toTree, gitDirectory, files, fileCount, isTruncated, isFinal: false, warnings };
+  }
+
+  const inputIds = await services.store.call('listRanInputs', threadId);
+  // An input that failed unsent has a checkpoint too, and what changed after it is not the thread's doing.
+  const counted = new Set([...inputIds, turn?.id]);
+  const records = checkpoints.records.list(threadId).filter(({ actionId, undoes }) => undoes || counted.has(actionId));
+  const all = records.filter((each): each is ICheckpoint & { before: ISnapshot } => each.before !== undefined);
+  const chosen = turn ? all.filter(({ actionId }) => actionId === turn.id) : all;
+  if (turn && chosen.length === 0)
+    throw conflict(
+      missingCheckpoint(
+        turn.id,
+        records.find(({ actionId }) => actionId === turn.id),
+      ),
+    );
+  const warnings = turn ? warningsOfThread(chosen, []) : warningsOfThread(records, inputIds);
+  const [first] = chosen;
+  if (!first) return { ...subject, ...NO_COMPARISON, isFinal: true, warnings };
+
+  const now = async (): Promise<ISnapshot> =>
+    checkpoints.withIndex(await repositories.checkoutOf(place), (indexed) => takeSnapshot(indexed, scratch, {}));
+  const pairs: [from: string, to: string][] = [];
+  for (const each of chosen) {
+    const end = each.after ?? all.find(({ number }) => number > each.number)?.before ?? (await now());
+    pairs.push([each.before.tree, end.tree]);
+  }
+  const store = checkpoints.open(repositories.git('/'), first.objectFormat);
+  const only = turn
+    ? undefined
+    : await touchedPaths(
+        store,
+        pairs.filter(([from, to]) => from !== to),
+      );
+  const comparison = await compareTrees(store, first.before.tree, pairs.at(-1)?.[1] ?? '', first.pathspecs, only);
+  return { ...subject, ...comparison, isFinal: chosen.at(-1)?.after !== undefined, warnings };
+}

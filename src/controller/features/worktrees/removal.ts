@@ -1,0 +1,140 @@
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { HqError } from '../../../shared/base/errors.ts';
+import { listSome, refusal } from '../../contracts/worktrees/files-changes.ts';
+import type {
+  ICommitSummary,
+  IRemovalPreview,
+  IWorktree,
+  IWorktreeStatus,
+} from '../../contracts/worktrees/worktrees.ts';
+import { notePathOf } from '../../system/worktree-notes.ts';
+import { commitOf, currentBranch, type ICheckout, listCommits, worktreeCheckout } from './checkout.ts';
+import { digestOf } from './digest.ts';
+import { type Git, readable } from './git.ts';
+import { listIgnoredWork, listUnremade } from './ignored-work.ts';
+import { checkNotMoved, transitPathOf } from './lifecycle.ts';
+import { listNested } from './nested.ts';
+import { stampOf } from './paths.ts';
+import { copyIndex, readStatus } from './reading.ts';
+import type { Repositories } from './repositories.ts';
+
+interface IWork {
+  checkout: ICheckout;
+  isMissing: boolean;
+  /** As `Git.fields`. */
+  uncommitted: string[];
+  commits: ICommitSummary[];
+}
+
+async function listUncommitted(checkout: ICheckout, scratch: string): Promise<string[]> {
+  await using copy = await copyIndex(checkout, scratch);
+  const [nested, status] = await Promise.all([listNested(copy.git), readStatus(copy.git, '--ignore-submodules=none')]);
+  const strays = nested.filter(({ isRepository }) => !isRepository).map(({ path }) => `${path}/`);
+  return [...new Set([...status.map((entry) => entry.slice(3)), ...strays])];
+}
+
+async function findWork(repositories: Repositories, worktree: IWorktree): Promise<IWork> {
+  const { path, branch, baseCommit, baseBranch } = worktree;
+  const repository = repositories.of(worktree);
+  const isMissing = !existsSync(path);
+  const checkout = await worktreeCheckout(repository, worktree);
+  checkNotMoved(worktree, checkout.gitDirectory);
+  const tips = [`refs/heads/${branch}`, `worktrees/${basename(checkout.gitDirectory)}/HEAD`];
+  // A detached HEAD keeps no commit for long.
+  const keepers = [await currentBranch(repository), baseBranch].filter((each) => each !== null && each !== branch);
+  const merged = [baseCommit, ...keepers.map((each) => `refs/heads/${each}`)];
+  return {
+    checkout,
+    isMissing,
+    uncommitted: isMissing ? [] : await listUncommitted(checkout, repositories.scratch),
+    commits: await listCommits(repository, [...tips, '--not', ...merged]),
+  };
+}
+
+export async function measureWork(
+  repositories: Repositories,
+  worktree: IWorktree,
+): Promise<Pick<IWorktreeStatus, 'isMissing' | 'uncommittedCount' | 'unmergedCount'>> {
+  const { isMissing, uncommitted, commits } = await findWork(repositories, worktree);
+  return { isMissing, uncommittedCount: uncommitted.length, unmergedCount: commits.length };
+}
+
+/** A worktree's submodules have repositories of their own, which go with it. Each comes with what only it has. */
+async function findNestedWork(
+  git: Git,
+  prefix: string = '',
+): Promise<{ path: string; commits: string[]; ignored: string[] }[]> {
+  const found: Awaited<ReturnType<typeof findNestedWork>> = [];
+  for (const nested of (await listNested(git)).filter(({ isRepository }) => isRepository)) {
+    const inner = git.at(join(git.directory, readable(nested.path)));
+    const path = `${prefix}${nested.path}/`;
+    const commits = await listCommits(inner, ['HEAD', '--branches', 'refs/stash', '--not', '--remotes']);
+    const ignored = (await listUnremade(inner)).map((each) => path + each);
+    found.push({ path, commits: commits.map(({ id }) => id), ignored }, ...(await findNestedWork(inner, path)));
+  }
+  return found;
+}
+
+/** Works out what a removal would lose. The preview and the removal itself both start here. */
+export async function planRemoval(
+  repositories: Repositories,
+  threadId: string,
+  worktree: IWorktree,
+): Promise<IRemovalPreview> {
+  const { path, branch } = worktree;
+  const holder = await repositories
+    .of(worktree)
+    .text(['for-each-ref', '--format=%(worktreepath)', `refs/heads/${branch}`]);
+  const { checkout, isMissing, uncommitted, commits } = await findWork(repositories, worktree);
+  if (![path, transitPathOf(path), ''].includes(holder))
+    throw refusal(`${holder} has ${branch} checked out. Switch it to another branch first.`);
+  const nested = isMissing ? [] : await findNestedWork(checkout.git);
+  const ignored = isMissing ? [] : [...(await listIgnoredWork(checkout)), ...nested.flatMap((each) => each.ignored)];
+  const unpushed = nested.filter((each) => each.commits.length > 0);
+  const lists = {
+    uncommitted: uncommitted.map(readable),
+    ignored: ignored.map(readable),
+    repositories: unpushed.map((each) => readable(each.path)),
+  };
+  const isLocked = !isMissing && existsSync(join(checkout.gitDirectory, 'locked'));
+  const losses = [
+    uncommitted.length > 0 && `uncommitted files: ${listSome(lists.uncommitted)}`,
+    commits.length > 0 && `unmerged commits: ${commits.length}`,
+    ignored.length > 0 && `ignored files: ${listSome(lists.ignored)}`,
+    unpushed.length > 0 && `commits that no remote has, in ${listSome(lists.repositories)}`,
+    isLocked && 'the lock that "git worktree lock" put on it',
+  ].filter(Boolean);
+  const stamps = [...uncommitted, ...ignored].map((each) => [each, stampOf(checkout.git, each)]);
+  return {
+    kind: 'worktree-remove',
+    threadId,
+    digest: digestOf('worktree-remove', threadId, stamps, commits, unpushed, isLocked),
+    path,
+    branch,
+    ...lists,
+    commits,
+    loss: losses.length > 0 ? `${branch} has work that would be lost (${losses.join('; ')}).` : null,
+  };
+}
+
+/** Safe to repeat after a crash. */
+export async function removeWorktree(repositories: Repositories, worktree: IWorktree): Promise<void> {
+  const { path, branch } = worktree;
+  const repository = repositories.of(worktree);
+  const checkout = await worktreeCheckout(repository, worktree);
+  const trash = transitPathOf(path);
+  await rm(trash, { recursive: true, force: true });
+  mkdirSync(dirname(trash), { recursive: true, mode: 0o700 });
+  if (existsSync(path)) renameSync(path, trash);
+  repositories.checkpoints.dropIndex(checkout);
+  for (const each of [checkout.gitDirectory, trash, notePathOf(path)]) await rm(each, { recursive: true, force: true });
+  if (await commitOf(repository, `refs/heads/${branch}`))
+    await repository.run(['branch', '--quiet', '-D', branch]).catch((error: Error): never => {
+      throw new HqError(
+        'JG_AGENT_HQ_GIT_FAILED',
+        `The folder is gone, and its branch is not. Remove it again. ${error.message}`,
+      );
+    });
+}

@@ -1,0 +1,115 @@
+import { relative } from 'node:path';
+import { awakeTimeout } from '../../../shared/base/async.ts';
+import { HqError } from '../../../shared/base/errors.ts';
+import { type IPlace, workingDirectoryOf } from '../../core/threads/ledger/threads.ts';
+import { Attribution } from './attribution.ts';
+import { commitOf } from './checkout.ts';
+import type { ICheckpoint } from './checkpoints.ts';
+import { nameSome, toField } from './git.ts';
+import type { Repositories } from './repositories.ts';
+import { type IIndexedCheckout, MAX_FILE_BYTES, takeSnapshot } from './snapshot.ts';
+import { changedLargeFiles } from './unrecorded.ts';
+
+interface IOpenTurn {
+  place: IPlace;
+  checkpoint: ICheckpoint;
+  attribution: Attribution;
+}
+
+/** What a person should know of a checkpoint that is missing or leaves something out. `subject` names its turn. */
+export function warningsOf(checkpoint: ICheckpoint, subject: string): string[] {
+  const large = changedLargeFiles(checkpoint);
+  if (checkpoint.failure) return [`${subject} has no checkpoint, so it cannot be undone. ${checkpoint.failure}`];
+  if (large.length === 0) return [];
+  return [
+    `${subject} changed files of over ${MAX_FILE_BYTES / 2 ** 20} MiB, which diff and undo leave out: ${nameSome(large)}.`,
+  ];
+}
+
+/** Takes the checkpoints at the start and the end of each turn. */
+export class TurnCheckpoints {
+  readonly #repositories: Repositories;
+  /** By thread. */
+  readonly #open = new Map<string, IOpenTurn>();
+
+  constructor(repositories: Repositories) {
+    this.#repositories = repositories;
+    repositories.services.bus.listen({
+      event: (event): void => {
+        if (event.type === 'item-updated') this.#open.get(event.threadId)?.attribution.note(event.item);
+      },
+    });
+  }
+
+  async begin(place: IPlace, actionId: string): Promise<void> {
+    const { threadId } = place;
+    const { checkpoints, scratch } = this.#repositories;
+    const directory = workingDirectoryOf(place);
+    this.#open.delete(threadId);
+    const isAlone = [...this.#open.values()].every((other) => workingDirectoryOf(other.place) !== directory);
+    const checkpoint: ICheckpoint = {
+      number: checkpoints.records.nextNumber(threadId),
+      actionId,
+      objectFormat: 'sha1',
+      pathspecs: [],
+      head: null,
+    };
+    const turn = { place, checkpoint, attribution: new Attribution(directory) };
+    this.#open.set(threadId, turn);
+    await this.#record(turn, async (indexed): Promise<void> => {
+      const { git, objectFormat, pathspecs } = indexed.checkout;
+      const head = await commitOf(git, 'HEAD');
+      const before = await takeSnapshot(indexed, scratch, { forgetsIgnored: isAlone, listsIgnored: true });
+      Object.assign(checkpoint, { objectFormat, pathspecs, head, before });
+    });
+  }
+
+  async end(threadId: string): Promise<void> {
+    const turn = this.#open.get(threadId);
+    if (!turn) return;
+    const { checkpoint, attribution } = turn;
+    if (checkpoint.before)
+      await this.#record(turn, async (indexed): Promise<void> => {
+        const { tree, largeFiles } = await takeSnapshot(indexed, this.#repositories.scratch, {});
+        checkpoint.after = { tree, largeFiles };
+        // That list can be long, and only an undo reads it.
+        if (checkpoint.before?.tree === tree) checkpoint.before.unrecorded = [];
+        checkpoint.written = attribution.paths().map((path) => toField(relative(indexed.git.directory, path)));
+      });
+    if (this.#open.get(threadId) === turn) this.#open.delete(threadId);
+    const { actionId } = checkpoint;
+    for (const text of warningsOf(checkpoint, 'This turn'))
+      this.#repositories.services.bus.itemUpdated(threadId, {
+        id: `checkpoint-${actionId}`,
+        actionId,
+        turnId: null,
+        kind: 'notice',
+        text,
+        state: 'awaiting-flush',
+      });
+  }
+
+  /** A turn runs without its checkpoint rather than not at all. Half of its deadline is left for the agent. */
+  async #record({ place, checkpoint }: IOpenTurn, read: (indexed: IIndexedCheckout) => Promise<void>): Promise<void> {
+    const { services, checkpoints } = this.#repositories;
+    const { providerTimeoutMs, threadEnvironments, log } = services;
+    const allowedMs = Math.ceil(providerTimeoutMs / 2);
+    const deadline = awakeTimeout(allowedMs);
+    const save = (): void => checkpoints.records.save(place.threadId, checkpoint);
+    try {
+      const checkout = await threadEnvironments.asThread(place.threadId, () =>
+        this.#repositories.checkoutOf(place, deadline),
+      );
+      await checkpoints.withIndex(checkout, (indexed) => read(indexed).then(save));
+    } catch (error) {
+      log(`A checkpoint of thread ${place.threadId} failed`, error);
+      const cause = error instanceof HqError ? error.message : 'The log, hq.log in the state root, has the cause.';
+      checkpoint.failure = deadline.aborted ? `Git took more than ${allowedMs / 1000} seconds.` : cause;
+      try {
+        save();
+      } catch {
+        // A turn that the ledger has and the records lack counts as missing too.
+      }
+    }
+  }
+}

@@ -1,0 +1,75 @@
+import { chmodSync } from 'node:fs';
+import { HqError } from '../../../shared/base/errors.ts';
+import { checkExpected, listSome, refusal } from '../../contracts/worktrees/files-changes.ts';
+import { commitOf } from './checkout.ts';
+import type { CheckpointRecords, ICheckpoint } from './checkpoints.ts';
+import type { Git } from './git.ts';
+import { onDisk, statsOf } from './paths.ts';
+import type { IIndexedCheckout } from './snapshot.ts';
+import { type IUndoPlan, replacedFiles } from './undo-plan.ts';
+
+/** Git keeps only whether a file can be run. Gives the function that takes from the new files what the present ones deny. */
+function keepPrivate(git: Git, paths: string[]): () => void {
+  const modes = paths.map((path): [string, number] => [path, statsOf(git, path)?.mode ?? 0]);
+  return (): void => {
+    for (const [path, mode] of modes) {
+      const stats = statsOf(git, path);
+      const mayRun = stats && stats.mode & 0o100 ? (mode & 0o444) >> 2 : 0;
+      if (stats?.isFile()) chmodSync(onDisk(git, path), (mode & 0o666) | mayRun);
+    }
+  };
+}
+
+/** A file that may be a person's goes only if the caller has seen the preview that names it, or has said what to do with such files. */
+export function checkUndoConfirmed(
+  { preview }: IUndoPlan,
+  { expectedDigest, unattributed }: { expectedDigest?: string | undefined; unattributed?: string | undefined },
+): void {
+  checkExpected(preview.digest, expectedDigest, 'Nothing was undone');
+  if (preview.unattributed.length > 0 && (expectedDigest ?? unattributed) === undefined)
+    throw refusal(
+      `Nothing was undone. It would delete or overwrite files that changed during the turn, and that the agent is not known to have written: ${listSome(preview.unattributed)}. Choose with --unattributed keep, or --unattributed undo.`,
+      'needs-confirmation',
+    );
+}
+
+/** The undo gets a checkpoint of its own, so it can be undone in turn. It replaces no byte that this one lacks. */
+export async function undo(
+  { checkout, git }: IIndexedCheckout,
+  { preview: { threadId }, target, now, tree, changes }: IUndoPlan,
+  records: CheckpointRecords,
+  actionId: string,
+): Promise<void> {
+  const { objectFormat, pathspecs } = checkout;
+  const head = await commitOf(checkout.git, 'HEAD');
+  const own: ICheckpoint = {
+    number: records.nextNumber(threadId),
+    actionId,
+    objectFormat,
+    pathspecs,
+    head,
+    before: now,
+    undoes: target.actionId,
+  };
+  records.save(threadId, own);
+  const restoreModes = keepPrivate(git, replacedFiles(changes));
+  // Git checks each file once more just before it writes any.
+  await git
+    .run(['read-tree', '-m', '-u', '--no-sparse-checkout', '--no-recurse-submodules', now.tree, tree])
+    .catch(async (error: Error): Promise<never> => {
+      if (/not uptodate|would be overwritten|would be removed/.test(error.message)) {
+        records.discard(threadId, own);
+        throw refusal(`Nothing was undone. ${error.message}`, 'changed');
+      }
+      throw new HqError(
+        'JG_AGENT_HQ_GIT_FAILED',
+        `Only some files may be back. Mend the cause, and undo again. ${error.message}`,
+      );
+    });
+  restoreModes();
+  records.save(threadId, { ...target, isUndone: true });
+  records.save(threadId, { ...own, after: { tree, largeFiles: now.largeFiles } });
+  // A redo makes its turn the next to be undone again.
+  const redone = records.list(threadId).find((each) => each.actionId === target.undoes);
+  if (redone) records.save(threadId, { ...redone, isUndone: false });
+}

@@ -1,0 +1,184 @@
+import { type Context, Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { z } from 'zod';
+import { onAbort } from '../../shared/base/async.ts';
+import { HqError, invalidRequest, toHqError } from '../../shared/base/errors.ts';
+import { parseInput } from '../../shared/base/parse.ts';
+import { requestTooLarge } from '../../shared/base/request-bounds.ts';
+import { printableJson } from '../../shared/base/text.ts';
+import type { IPageFiles } from '../../shared/http/pages/build.ts';
+import { servePage } from '../../shared/http/pages/files.ts';
+import { securityHeaders } from '../../shared/http/pages/headers.ts';
+import { decodeText, FrameError, parseJson } from '../../shared/node/json-lines.ts';
+import type { IHqRequest, IHqRequestKind, IRequester } from '../contracts/commands.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import { toServerSentEvents } from './event-stream.ts';
+import { asOperator, HTTP_KINDS, HTTP_STATUSES, isObject } from './exposure.ts';
+import { openApiDocument } from './openapi.ts';
+
+/** Set by `build.ts`. */
+declare const HQ_DASHBOARD_PAGE: IPageFiles | undefined;
+
+export const SECURITY_HEADERS: Readonly<Record<string, string>> = securityHeaders();
+const pageFile = servePage('dashboard', typeof HQ_DASHBOARD_PAGE === 'undefined' ? undefined : HQ_DASHBOARD_PAGE);
+
+export interface IHqGatewayOptions {
+  /** What `createAgentHq` or `connect` returned. */
+  hq: { request: IRequester };
+  /**
+   * Says who sent a request, or gives null to refuse it. That name owns their tasks and signs their plan decisions.
+   * It is asked again, at most once a second, before an open stream gets an event.
+   * Whoever is let in can run any command through an agent, as the controller's user.
+   */
+  authenticate(request: Request): string | null | Promise<string | null>;
+  /** Where browsers reach it, such as `https://hq.example.com`. Any other Host or Origin is refused. */
+  origins: readonly string[];
+  /** Where it is mounted, such as `/agents`. The root unless set. */
+  basePath?: string | undefined;
+}
+
+const OptionsSchema = z.object({
+  authenticate: z.custom((value: unknown) => typeof value === 'function', 'Expected a function'),
+  origins: z.array(z.url({ protocol: /^https?$/ })).min(1),
+  basePath: z
+    .string()
+    .regex(/^(\/[\w.~-]+)*\/?$/, 'Expected a path such as /agents')
+    .optional(),
+});
+
+function denied(message: string): HqError {
+  return new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
+}
+
+function jsonResponse(value: unknown, status: number = 200): Response {
+  const headers = { 'content-type': 'application/json', ...(status === 401 && { 'www-authenticate': 'Bearer' }) };
+  return new Response(`${printableJson(value)}\n`, { status, headers });
+}
+
+function failure(thrown: unknown): Response {
+  const error = toHqError(thrown);
+  return jsonResponse({ error }, error.code === 'JG_AGENT_HQ_UNAUTHENTICATED' ? 401 : HTTP_STATUSES[error.kind]);
+}
+
+async function readFields(request: Request): Promise<Record<string, unknown>> {
+  let fields: unknown;
+  try {
+    fields = parseJson(decodeText(new Uint8Array(await request.arrayBuffer())).trim() || '{}');
+  } catch (error) {
+    throw error instanceof FrameError ? invalidRequest(`The body ${error.message}.`) : error;
+  }
+  if (!isObject(fields)) throw invalidRequest('The body must be a JSON object.');
+  return fields;
+}
+
+/** What is no number is passed on as it is, for the controller to refuse by name. */
+function readSubscription({ req }: Context): Record<string, unknown> {
+  const after = req.header('last-event-id')?.trim() || req.query('afterSequence');
+  return {
+    ...req.query(),
+    ...(after && { afterSequence: /^\d+$/.test(after) ? Number(after) : after }),
+    kind: 'subscribe',
+  };
+}
+
+/** Checking the Host stops DNS rebinding, and checking the Origin stops other sites. */
+export function isOwnOrigin({ headers, url }: Request, origins: readonly string[]): boolean {
+  const host = (headers.get('host') ?? new URL(url).host).toLowerCase();
+  const origin = headers.get('origin');
+  return origins.some((each) => new URL(each).host === host) && (origin === null || origins.includes(origin));
+}
+
+/**
+ * The HTTP API and the dashboard, as a fetch handler for a server of your own.
+ *
+ * @example
+ * const gateway = createHqGateway({ hq, origins: ['https://hq.example.com'], authenticate: (request) => userOf(request) });
+ * Bun.serve({ fetch: gateway, idleTimeout: 0 });
+ */
+export function createHqGateway(options: IHqGatewayOptions): (request: Request) => Promise<Response> {
+  parseInput(OptionsSchema, options, 'gateway options');
+  const { hq, authenticate } = options;
+  const origins = options.origins.map((each) => new URL(each).origin);
+  const basePath = options.basePath?.replace(/\/$/, '') ?? '';
+  const app = new Hono<{ Variables: { operatorId: string } }>();
+  let watchCount = 0;
+  let document: object | undefined;
+
+  /** Counts a subscription or a wait until the function that it returns is called. */
+  const beginWatch = (): (() => void) => {
+    if (watchCount >= LIMITS.watchers)
+      throw new HqError(
+        'JG_AGENT_HQ_BUSY',
+        `The gateway is at its limit of ${LIMITS.watchers} subscriptions and waits. Try again shortly.`,
+      );
+    watchCount++;
+    return (): void => void watchCount--;
+  };
+
+  const requireOperator = async (request: Request): Promise<string> => {
+    const operatorId = await authenticate(request);
+    if (typeof operatorId === 'string' && operatorId !== '') return operatorId;
+    throw new HqError('JG_AGENT_HQ_UNAUTHENTICATED', 'This needs a valid token, or a page that is signed in.');
+  };
+
+  app.onError(failure);
+  app.notFound(({ req }) =>
+    failure(
+      new HqError('JG_AGENT_HQ_NOT_FOUND', `There is no such ${req.method} route. See ${basePath}/openapi.json.`),
+    ),
+  );
+  app.use(async (context, next): Promise<void> => {
+    for (const [name, value] of Object.entries(SECURITY_HEADERS)) context.res.headers.set(name, value);
+    if (!isOwnOrigin(context.req.raw, origins)) throw denied('This gateway does not answer that Host or Origin.');
+    await next();
+  });
+  app.use(`${basePath}/api/*`, async (context, next): Promise<void> => {
+    // Another port of this host counts as the same site, and so gets the cookie.
+    if (/^(cross|same)-site$/.test(context.req.header('sec-fetch-site') ?? ''))
+      throw denied('This gateway answers only its own pages.');
+    context.set('operatorId', await requireOperator(context.req.raw));
+    await next();
+  });
+
+  app.get(`${basePath}/api/subscribe`, async (context): Promise<Response> => {
+    const gone = new AbortController();
+    onAbort(gone.signal, beginWatch());
+    onAbort(context.req.raw.signal, () => gone.abort());
+    try {
+      const { result } = await hq.request(readSubscription(context) as IHqRequest<'subscribe'>, gone.signal);
+      const headers = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
+      // Hono answers HEAD by dropping the body, which would never be read or canceled.
+      if (context.req.raw.method === 'HEAD') gone.abort();
+      const recheck = (): Promise<unknown> => requireOperator(context.req.raw);
+      return new Response(gone.signal.aborted ? null : toServerSentEvents(result, recheck, () => gone.abort()), {
+        headers,
+      });
+    } catch (error) {
+      gone.abort();
+      throw error;
+    }
+  });
+  app.post(
+    `${basePath}/api/:kind`,
+    bodyLimit({ maxSize: LIMITS.requestBytes, onError: () => jsonResponse({ error: requestTooLarge() }, 413) }),
+    async (context): Promise<Response> => {
+      const kind = context.req.param('kind') as IHqRequestKind;
+      if (!HTTP_KINDS.includes(kind) || kind === 'subscribe') return context.notFound();
+      const request = asOperator(kind, await readFields(context.req.raw), context.get('operatorId'));
+      const endWatch = kind === 'action-wait' ? beginWatch() : undefined;
+      return jsonResponse(await hq.request(request as IHqRequest, context.req.raw.signal).finally(endWatch));
+    },
+  );
+
+  app.get(`${basePath}/openapi.json`, (): Response => {
+    document ??= openApiDocument(basePath);
+    return jsonResponse(document);
+  });
+  if (basePath) app.get(basePath, (context) => context.redirect(`${basePath}/`));
+  app.get(
+    `${basePath}/:name`,
+    async (context) => (await pageFile(context.req.param('name') ?? '')) ?? context.notFound(),
+  );
+  app.get(`${basePath}/`, async (context) => (await pageFile('index.html')) ?? context.notFound());
+  return async (request: Request): Promise<Response> => app.fetch(request);
+}

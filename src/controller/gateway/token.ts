@@ -1,0 +1,18 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { checkPrivate, unlessMissing, writePrivateFile } from '../../shared/node/files.ts';
+
+export function replaceToken(path: string): string {
+  const token = randomBytes(32).toString('base64url');
+  writePrivateFile(path, `${token}\n`);
+  return token;
+}
+
+/** Makes one if there is none. It is read for each request, so that a new one takes effect at once. */
+export function readToken(path: string): string {
+  const token = unlessMissing((): string => {
+    checkPrivate(path, 'file');
+    return readFileSync(path, 'utf8').trim();
+  });
+  return token || replaceToken(path);
+}

@@ -1,0 +1,142 @@
+import { z } from 'zod';
+import { settlesWithin } from '../../shared/base/async.ts';
+import { HqError, toHqError } from '../../shared/base/errors.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import { ActionCommandSchema } from '../contracts/threads/actions.ts';
+import {
+  InputSupportSchema,
+  type IOperationSupport,
+  type IProviderCapabilities,
+  SettingSupportSchema,
+} from '../contracts/threads/providers.ts';
+import type { IAgentProvider } from './port.ts';
+import type { ProviderRegistry } from './registry.ts';
+
+export type IOffer = Pick<IProviderCapabilities, 'operations' | 'inputSchema' | 'configurationSchema'>;
+
+const BASIC_OPERATIONS = new Set([
+  'thread-create',
+  'thread-rename',
+  'thread-rules-set',
+  'thread-undo',
+  'worktree-merge',
+  'worktree-remove',
+  'thread-close',
+  'thread-resume',
+  'thread-recover',
+  'message',
+  'queue',
+  'queue-cancel',
+  'queue-resume',
+  'interrupt',
+  'reply',
+]);
+const HISTORY_READS = [
+  ...['threads', 'thread', 'turns', 'items', 'item-detail', 'item-text', 'item-image'],
+  ...['sessions', 'session-evidence', 'history-search'],
+];
+const OPERATIONS = [
+  ...ActionCommandSchema.options.map(({ shape }) => shape.kind.value),
+  ...HISTORY_READS,
+  ...['models', 'configuration', 'skills', 'mcp-servers', 'mcp-tools', 'mcp-resources', 'account', 'usage'],
+  'agentTools',
+];
+
+const DescriptionSchema = z.object({
+  operations: z.record(z.string(), z.union([z.literal(true), z.string()])).default({}),
+  settings: z.record(z.string(), SettingSupportSchema).default({}),
+  input: InputSupportSchema.pick({ supportedMediaTypes: true, maxTotalCharacters: true, maxFileBytes: true })
+    .partial()
+    .default({}),
+});
+type IDescription = z.infer<typeof DescriptionSchema>;
+
+function toOffer(
+  { settings, input, operations }: IDescription,
+  supportOf: (kind: string) => IOperationSupport,
+): IOffer {
+  return {
+    operations: Object.fromEntries(OPERATIONS.map((kind) => [kind, supportOf(kind)])),
+    configurationSchema: settings,
+    inputSchema: {
+      kinds: operations.skills === true ? ['text', 'skill'] : ['text'],
+      supportedMediaTypes: input.supportedMediaTypes ?? [],
+      maxTextCharacters: LIMITS.textCharacters,
+      maxTotalCharacters: input.maxTotalCharacters ?? null,
+      maxRequestBytes: LIMITS.requestBytes,
+      maxFiles: LIMITS.files,
+      maxFileBytes: Math.min(input.maxFileBytes ?? LIMITS.fileBytes, LIMITS.fileBytes),
+      maxTextFileBytes: LIMITS.textFileBytes,
+    },
+  };
+}
+
+function uniformOffer(state: IOperationSupport['state'], code: string, message: string): IOffer {
+  return toOffer(DescriptionSchema.parse({}), () => ({ state, reason: { code, message } }));
+}
+
+/** A provider that fails to describe itself leaves its operations unknown. That does not stop anyone trying them. */
+export async function readOffer(provider: IAgentProvider, timeoutMs: number): Promise<IOffer> {
+  const deadline = new AbortController();
+  const ask = async (): Promise<IDescription> =>
+    DescriptionSchema.parse(
+      (await provider.capabilities?.({ requestId: crypto.randomUUID(), signal: deadline.signal })) ?? {},
+    );
+  const answer = ask().catch(() => null);
+  const description = (await settlesWithin(answer, timeoutMs)) ? await answer : deadline.abort();
+  if (!description)
+    return uniformOffer(
+      'unknown',
+      'JG_AGENT_HQ_PROVIDER_FAILED',
+      'The provider did not describe itself in a usable way.',
+    );
+  return toOffer(description, (kind: string): IOperationSupport => {
+    const hasHistory = provider.history !== undefined && (kind === 'thread-adopt' || HISTORY_READS.includes(kind));
+    const stated =
+      description.operations[kind] ?? (BASIC_OPERATIONS.has(kind) || hasHistory || 'The provider does not offer it.');
+    return stated === true
+      ? { state: 'supported', reason: null }
+      : { state: 'unsupported', reason: { code: 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', message: stated } };
+  });
+}
+
+export function unsupported(provider: string, what: string, reason: string = ''): HqError {
+  return new HqError('JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', `${provider} does not support ${what}. ${reason}`.trim(), {
+    nativeRejection: true,
+  });
+}
+
+export function requireOperation(provider: string, { operations }: IOffer, kind: string): void {
+  if (operations[kind]?.state === 'unsupported') throw unsupported(provider, kind, operations[kind].reason?.message);
+}
+
+export async function readCapabilities(
+  registry: ProviderRegistry,
+  provider: string,
+  threadId: string | null,
+  timeoutMs: number,
+): Promise<IProviderCapabilities> {
+  const offer = await registry.get(provider).then(
+    (instance: IAgentProvider) => readOffer(instance, timeoutMs),
+    (error: unknown): IOffer => {
+      const { kind, code, message } = toHqError(error);
+      if (kind !== 'unavailable') throw error;
+      return uniformOffer('unavailable', code, message);
+    },
+  );
+  return { provider, scope: threadId ? 'session' : 'provider', threadId, observedAt: Date.now(), ...offer };
+}
+
+/** A provider that offers the agent tools may have been unable to give them to a session that it did not create. */
+export function forSession(
+  capabilities: IProviderCapabilities,
+  hasAgentTools: boolean | undefined,
+): IProviderCapabilities {
+  const { operations } = capabilities;
+  if (hasAgentTools || operations.agentTools?.state !== 'supported') return capabilities;
+  const message =
+    'The session was not created with the tools, or a policy forbids them, which "jg-agent-hq doctor" would name.';
+  const reason = { code: 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', message };
+  const agentTools = { state: hasAgentTools === false ? 'unsupported' : 'unknown', reason } as const;
+  return { ...capabilities, operations: { ...operations, agentTools } };
+}

@@ -1,0 +1,34 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { IEnvironment } from '../../../shared/node/environment.ts';
+import type { IVersionedCli } from '../native-cli.ts';
+
+export const CLAUDE: IVersionedCli = {
+  name: 'claude',
+  npmPackage: '@anthropic-ai/claude-code',
+  signInCommand: 'claude auth login',
+  // One digit, since a wrapper's own version number can come right before it.
+  versionPattern: /(\d\.\d+\.\d+(?:-[\w.]+)?) \(Claude Code\)/,
+  oldestVersion: '2.1.281',
+};
+
+/** For a command that is about no workspace. It starts in the project, whose settings could have it run a program. */
+export const USER_SETTINGS_ONLY = '--setting-sources=user';
+
+/** A folder of the CLI's own. */
+export function claudeDirectory({ CLAUDE_CONFIG_DIR, HOME }: IEnvironment, name: string): string {
+  return resolve(CLAUDE_CONFIG_DIR || join(HOME || homedir(), '.claude'), name);
+}
+
+const ACCOUNT_VARIABLE =
+  /^(CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|USE_(BEDROCK|VERTEX|FOUNDRY))|ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS|\w*BASE_URL|VERTEX_PROJECT_ID|FOUNDRY_\w+))$/;
+
+/** A cloud's own variables choose the account only where the model runs in that cloud. */
+export function claudeAccountVariables(env: IEnvironment): string[] {
+  return [
+    ...Object.keys(env).filter((name) => ACCOUNT_VARIABLE.test(name)),
+    ...(env.CLAUDE_CONFIG_DIR ? [] : ['HOME']),
+    ...(env.CLAUDE_CODE_USE_BEDROCK ? ['AWS_PROFILE', 'AWS_ACCESS_KEY_ID', 'AWS_BEARER_TOKEN_BEDROCK'] : []),
+    ...(env.CLAUDE_CODE_USE_VERTEX ? ['GOOGLE_APPLICATION_CREDENTIALS'] : []),
+  ];
+}

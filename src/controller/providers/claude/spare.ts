@@ -1,0 +1,124 @@
+import { isDeepStrictEqual } from 'node:util';
+import { awakeTimeout, ignore } from '../../../shared/base/async.ts';
+import { isInsideAny } from '../../../shared/node/files.ts';
+import type { IProviderContext, IProviderSessionEvents, ISessionRequest } from '../port.ts';
+import type { ClaudeSession } from './session.ts';
+
+/** The next spare waits for this long, so that its start does not slow the first turn of the last. */
+const REFILL_MS = 1000;
+/** A process reads its settings and instructions when it starts, so a spare must not grow old. */
+const RENEW_MS = 10 * 60_000;
+
+type IOpener = (
+  request: ISessionRequest,
+  events: IProviderSessionEvents,
+  signal: AbortSignal,
+) => Promise<ClaudeSession>;
+type IShape = Pick<ISessionRequest, 'workspaceRoot' | 'settings' | 'mustStayInWorkspace' | 'env'>;
+
+interface ISpare {
+  /** Undefined when it could not start. */
+  session: Promise<ClaudeSession | undefined>;
+  /** Gets the session's events. */
+  listener: Partial<IProviderSessionEvents>;
+}
+
+function relayTo(spare: ISpare): IProviderSessionEvents {
+  return {
+    turnStarted: (turn) => spare.listener.turnStarted?.(turn),
+    turnCompleted: (outcome) => spare.listener.turnCompleted?.(outcome),
+    item: (item) => spare.listener.item?.(item),
+    delta: (delta) => spare.listener.delta?.(delta),
+    itemDiscarded: (id) => spare.listener.itemDiscarded?.(id),
+    steering: (progress) => spare.listener.steering?.(progress),
+    prompt: (prompt) => spare.listener.prompt?.(prompt),
+    promptExpired: (id) => spare.listener.promptExpired?.(id),
+    backgroundWork: (isActive) => spare.listener.backgroundWork?.(isActive),
+    permissionModeChanged: (mode) => spare.listener.permissionModeChanged?.(mode),
+    replaced: (id) => spare.listener.replaced?.(id),
+    checkCall: async (call) => (await spare.listener.checkCall?.(call)) ?? null,
+    denied: (denial) => spare.listener.denied?.(denial),
+    dying: () => spare.listener.dying?.(),
+    lost: (loss) => spare.listener.lost?.(loss),
+  };
+}
+
+/** Keeps one session started ahead of need, with the workspace, settings and environment of the latest new thread. */
+export class SpareSession {
+  readonly #context: IProviderContext;
+  readonly #open: IOpener;
+  #shape: IShape;
+  #spare: ISpare | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #isRefillDue = false;
+
+  constructor(context: IProviderContext, open: IOpener, workspaceRoot: string) {
+    this.#context = context;
+    this.#open = open;
+    this.#shape = { workspaceRoot, settings: {}, mustStayInWorkspace: false, env: context.env };
+    this.renew();
+  }
+
+  /** Undefined when the spare does not fit, or is not there. */
+  async take(
+    request: ISessionRequest,
+    events: IProviderSessionEvents,
+    signal: AbortSignal,
+  ): Promise<ClaudeSession | undefined> {
+    const { nativeId, forkOf, name, workspaceRoot, settings, mustStayInWorkspace, env } = request;
+    const shape = { workspaceRoot, settings, mustStayInWorkspace, env };
+    // No two threads have the same worktree.
+    if (nativeId || forkOf || !isInsideAny(this.#context.allowedRoots, workspaceRoot)) return undefined;
+    const spare = isDeepStrictEqual(this.#shape, shape) ? this.#spare : undefined;
+    if (spare) this.#spare = undefined;
+    else this.#drop();
+    this.#shape = shape;
+    // Threads that keep coming must not put it off for ever.
+    if (!this.#isRefillDue) this.#renewAfter(REFILL_MS);
+    this.#isRefillDue = true;
+    const session = await spare?.session;
+    if (!spare || !session) return undefined;
+    try {
+      await session.rename(name, { requestId: '', signal });
+    } catch {
+      await session.close();
+      return undefined;
+    }
+    spare.listener = events;
+    return session;
+  }
+
+  renew(): void {
+    const { signal: closing, timeoutMs, log } = this.#context;
+    this.#drop();
+    this.#isRefillDue = false;
+    if (closing.aborted) return;
+    // Nobody could answer for a session that has no thread.
+    const giveUp = (): void => void (this.#spare === spare && this.#drop());
+    const spare: ISpare = {
+      session: Promise.resolve(undefined),
+      listener: { prompt: giveUp, turnStarted: giveUp, dying: giveUp, lost: giveUp },
+    };
+    const request = { ...this.#shape, name: 'spare', nativeId: null, forkOf: null, hasHistory: false, lostTurnIds: [] };
+    spare.session = this.#open(request, relayTo(spare), AbortSignal.any([closing, awakeTimeout(timeoutMs)])).catch(
+      (error: unknown): undefined => void (closing.aborted || log('The spare claude could not start', error)),
+    );
+    this.#spare = spare;
+    this.#renewAfter(RENEW_MS);
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+    this.#drop();
+  }
+
+  #renewAfter(ms: number): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.renew(), ms).unref();
+  }
+
+  #drop(): void {
+    this.#spare?.session.then((session) => session?.close()).catch(ignore);
+    this.#spare = undefined;
+  }
+}

@@ -1,0 +1,64 @@
+// Claude Code exempts a host's in-process MCP servers from its MCP policies. An administrator who limits MCP servers
+// means ours too, so we apply those policies to ourselves.
+
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import { ignore } from '../../../shared/base/async.ts';
+import { AGENT_TOOLS_SERVER } from '../../contracts/tasks/bridge.ts';
+import { knownMembers, optional, optionalFlag, optionalText } from '../wire.ts';
+import type { IHandshake } from './catalog.ts';
+import type { ClaudeConnection } from './connection.ts';
+
+const MANAGED_MCP_FILE =
+  process.platform === 'darwin'
+    ? '/Library/Application Support/ClaudeCode/managed-mcp.json'
+    : '/etc/claude-code/managed-mcp.json';
+
+/** The permission rules that take away all of the server's tools. */
+const WHOLE_SERVER_RULES = ['*', 'mcp__*', `mcp__${AGENT_TOOLS_SERVER}`, `mcp__${AGENT_TOOLS_SERVER}__*`];
+
+const ServerListSchema = knownMembers(z.object({ serverName: optionalText, serverCommand: knownMembers(z.string()) }));
+const PolicySchema = z.object({
+  disableSideloadFlags: optionalFlag,
+  strictPluginOnlyCustomization: optional(z.union([z.boolean(), z.array(z.string())])),
+  allowManagedMcpServersOnly: optionalFlag,
+  allowedMcpServers: ServerListSchema.optional(),
+  deniedMcpServers: ServerListSchema.optional(),
+  permissions: optional(z.object({ deny: knownMembers(z.string()) })),
+});
+const SettingsSchema = z.object({
+  effective: PolicySchema,
+  sources: knownMembers(z.object({ source: z.string(), settings: PolicySchema })),
+});
+
+/** An entry can also name the server by the command that serves the same tools on standard input and output. */
+function namesUs({ serverName, serverCommand }: z.infer<typeof ServerListSchema>[number]): boolean {
+  return serverName === AGENT_TOOLS_SERVER || serverCommand.at(-1) === 'agent-bridge';
+}
+
+/** A wrapper can give the CLI mounts of its own, which Linux shows under the process's `root`. */
+function hasManagedMcpFile({ pid }: IHandshake): boolean {
+  return existsSync(MANAGED_MCP_FILE) || existsSync(`/proc/${pid}/root${MANAGED_MCP_FILE}`);
+}
+
+/** The setting that forbids the agent tools in this process, as a clause, or undefined when none does. */
+export async function whyToolsAreForbidden(
+  connection: ClaudeConnection,
+  handshake: IHandshake,
+): Promise<string | undefined> {
+  if (hasManagedMcpFile(handshake)) return `${MANAGED_MCP_FILE} has exclusive control of MCP servers`;
+  const { data } = SettingsSchema.safeParse(await connection.control('get_settings').catch(ignore));
+  if (!data) return 'it did not report its settings, which may forbid them';
+  const { effective, sources } = data;
+  const managed = sources.find(({ source }) => source === 'policySettings')?.settings;
+  if (managed?.disableSideloadFlags) return 'its managed settings set disableSideloadFlags';
+  const pluginOnly = managed?.strictPluginOnlyCustomization;
+  if (Array.isArray(pluginOnly) ? pluginOnly.includes('mcp') : pluginOnly)
+    return 'its managed settings set strictPluginOnlyCustomization';
+  if (effective.deniedMcpServers?.some(namesUs)) return `deniedMcpServers in its settings lists ${AGENT_TOOLS_SERVER}`;
+  const { allowedMcpServers } = managed?.allowManagedMcpServersOnly ? managed : effective;
+  if (allowedMcpServers && !allowedMcpServers.some(namesUs))
+    return `allowedMcpServers in its settings does not list the serverName ${AGENT_TOOLS_SERVER}`;
+  const rule = effective.permissions?.deny.find((each) => WHOLE_SERVER_RULES.includes(each));
+  return rule && `permissions.deny in its settings has ${rule}`;
+}

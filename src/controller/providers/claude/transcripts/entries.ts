@@ -1,0 +1,153 @@
+import { crc32 } from 'node:zlib';
+import type { ISpan } from '../../../../shared/node/regular-file.ts';
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import type { IItemKind } from '../../../contracts/threads/items.ts';
+import { clearEntries } from './database.ts';
+
+/** One record's place. A gap has an entry too, of length 0. */
+export interface IEntry extends ISpan {
+  position: number;
+  id: string;
+  parent: number | null;
+  branch: number;
+  /** What the branch grows from. It is set on a branch's first entry. */
+  parentBranch: number | null;
+  /** The position of the turn's first entry. */
+  turn: number | null;
+  /** Null for a hidden one. */
+  kind: IItemKind | null;
+  responseId: string | null;
+  createdAt: number | null;
+}
+
+export interface IEntryQuery {
+  /** Exclusive. */
+  after: number | undefined;
+  isAscending: boolean;
+  turn?: number | undefined;
+  kinds?: readonly IItemKind[] | undefined;
+  limit: number;
+}
+
+const HASH_SLOTS = 2 ** 22;
+const COLUMNS = `position, start, length, id, parent, branch, parent_branch AS parentBranch, turn, kind,
+  response_id AS responseId, created_at AS createdAt`;
+const IS_CURRENT =
+  'EXISTS (SELECT 1 FROM hq_chain WHERE hq_chain.file = hq_entry.file AND hq_chain.branch = hq_entry.branch)';
+const BY_ID = 'hq_entry INDEXED BY hq_entry_by_id WHERE file = ? AND id_hash = ? AND id = ?';
+
+/** The entries of one file. */
+export class Entries {
+  readonly #db: IDatabase;
+  readonly #file: number;
+  /** Once this has seen every entry go in, a zero for an ID's hash proves the ID new, which spares a query for each record. */
+  #hashes: Uint8Array | undefined;
+  /** The parent of each branch that was added since the chain was last ended. */
+  readonly #newBranches = new Map<number, number | null>();
+
+  constructor(db: IDatabase, fileId: number) {
+    this.#db = db;
+    this.#file = fileId;
+  }
+
+  saveProgress(progress: object): void {
+    this.#db.run('UPDATE hq_transcript SET progress = ? WHERE id = ?', JSON.stringify(progress), this.#file);
+  }
+
+  clear(): void {
+    clearEntries(this.#db, this.#file);
+    this.#hashes = new Uint8Array(HASH_SLOTS);
+  }
+
+  insert(entry: IEntry): void {
+    const { position, start, length, id, parent, branch, parentBranch, turn, kind, responseId, createdAt } = entry;
+    const hash = crc32(id);
+    const row = [position, start, length, id, hash, parent, branch, parentBranch, turn, kind, responseId, createdAt];
+    this.#db.run('INSERT INTO hq_entry VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', this.#file, ...row);
+    if (this.#hashes) this.#hashes[hash % HASH_SLOTS] = 1;
+    if (branch === position) this.#newBranches.set(branch, parentBranch);
+  }
+
+  /** Gives an entry new content, in its old place. */
+  replace(position: number, { start, length }: ISpan, kind: IItemKind | null): void {
+    const sql = 'UPDATE hq_entry SET start = ?, length = ?, kind = ? WHERE file = ? AND position = ?';
+    this.#db.run(sql, start, length, kind, this.#file, position);
+  }
+
+  /** Whether a gap's branch has anything to show, or has been built on. */
+  isInUse({ branch }: IEntry): boolean {
+    const condition = '(branch = ? AND kind IS NOT NULL) OR (parent_branch = ? AND branch = position)';
+    const sql = `SELECT 1 FROM hq_entry WHERE file = ? AND position > ? AND (${condition})`;
+    return this.#db.get(sql, this.#file, branch, branch, branch) !== undefined;
+  }
+
+  /** Gives what hangs on a gap the branch and the turn of the record that has filled it. */
+  rehang(gap: IEntry, { branch, turn }: IEntry): void {
+    const sql = 'UPDATE hq_entry SET branch = ?, turn = ? WHERE file = ? AND position > ? AND branch = ? AND turn IS ?';
+    this.#db.run(sql, branch, turn, this.#file, gap.position, gap.branch, gap.turn);
+  }
+
+  at(position: number | null): IEntry | undefined {
+    return this.#db.get(`SELECT ${COLUMNS} FROM hq_entry WHERE file = ? AND position = ?`, this.#file, position);
+  }
+
+  /** Every entry with this ID, in order. Only the first can be visible. */
+  withId(id: string): IEntry[] {
+    const hash = crc32(id);
+    if (this.#hashes?.[hash % HASH_SLOTS] === 0) return [];
+    return this.#db.all(`SELECT ${COLUMNS} FROM ${BY_ID} ORDER BY position`, this.#file, hash, id);
+  }
+
+  isCurrent({ branch }: Pick<IEntry, 'branch'>): boolean {
+    return this.#db.get('SELECT 1 FROM hq_chain WHERE file = ? AND branch = ?', this.#file, branch) !== undefined;
+  }
+
+  /** The visible entries of the conversation as it stands. */
+  visible({ after, isAscending, turn, kinds, limit }: IEntryQuery): IEntry[] {
+    const source = turn === undefined ? 'hq_entry WHERE' : 'hq_entry INDEXED BY hq_entry_by_turn WHERE turn = ? AND';
+    return this.#db.all(
+      `SELECT ${COLUMNS} FROM ${source} file = ? AND position ${isAscending ? '>' : '<'} ?
+       AND ${kinds ? 'kind IN (SELECT value FROM json_each(?))' : 'kind IS NOT NULL'} AND ${IS_CURRENT}
+       ORDER BY position ${isAscending ? 'ASC' : 'DESC'} LIMIT ?`,
+      ...(turn === undefined ? [] : [turn]),
+      this.#file,
+      after ?? (isAscending ? Number.MIN_SAFE_INTEGER : Number.MAX_SAFE_INTEGER),
+      ...(kinds ? [JSON.stringify(kinds)] : []),
+      limit,
+    );
+  }
+
+  /** The first entry of each current turn, oldest first. */
+  turnStarts(after: number | undefined, limit: number): IEntry[] {
+    return this.#db.all(
+      `SELECT ${COLUMNS} FROM hq_entry INDEXED BY hq_turn
+       WHERE file = ? AND position = turn AND position > ? AND ${IS_CURRENT} ORDER BY position LIMIT ?`,
+      this.#file,
+      after ?? Number.MIN_SAFE_INTEGER,
+      limit,
+    );
+  }
+
+  /** All that follows an entry in its turn, hidden or abandoned too. */
+  restOfTurn({ turn, position }: IEntry): IEntry[] {
+    const source = 'hq_entry INDEXED BY hq_entry_by_turn WHERE file = ? AND turn = ? AND position > ?';
+    return this.#db.all(`SELECT ${COLUMNS} FROM ${source} ORDER BY position`, this.#file, turn, position);
+  }
+
+  /** Makes the conversation end at a branch, and says whether that dropped anything. It walks only what is new. */
+  endChainAt(leaf: number | null): boolean {
+    const added: number[] = [];
+    let branch = leaf;
+    while (branch !== null && (this.#newBranches.has(branch) || !this.isCurrent({ branch }))) {
+      added.push(branch);
+      const parent = this.#newBranches.get(branch);
+      branch = parent === undefined ? (this.at(branch)?.parentBranch ?? null) : parent;
+    }
+    this.#newBranches.clear();
+    const beyond = [this.#file, branch ?? Number.MIN_SAFE_INTEGER];
+    const isCut = this.#db.get('SELECT 1 FROM hq_chain WHERE file = ? AND branch > ?', ...beyond) !== undefined;
+    this.#db.run('DELETE FROM hq_chain WHERE file = ? AND branch > ?', ...beyond);
+    this.#db.run('INSERT INTO hq_chain SELECT ?, value FROM json_each(?)', this.#file, JSON.stringify(added.reverse()));
+    return isCut;
+  }
+}

@@ -1,0 +1,25 @@
+import type { IOpenFile, ISpan } from '../../../../shared/node/regular-file.ts';
+import * as fileLines from '../../../system/file-lines.ts';
+
+const SUBAGENT_PATH = /\/subagents\/agent-[^/]+$/;
+
+type IValue = fileLines.ILine['value'];
+
+/** The CLI marks every record of a subagent's transcript as a side chain. In that file they are the conversation. */
+function inItsFile({ path }: IOpenFile, value: IValue): IValue {
+  const isSubagents = typeof value === 'object' && value.isSidechain === true && SUBAGENT_PATH.test(path);
+  return isSubagents ? { ...value, isSidechain: false } : value;
+}
+
+/** One record of a transcript. */
+export function readLine(file: IOpenFile, span: ISpan): IValue {
+  return inItsFile(file, fileLines.readLine(file, span));
+}
+
+/** The records of a transcript, from a position on. */
+export function* readLines(file: IOpenFile, from: number): Generator<fileLines.ILine, void> {
+  for (const line of fileLines.readLines(file, from)) {
+    line.value = inItsFile(file, line.value);
+    yield line;
+  }
+}

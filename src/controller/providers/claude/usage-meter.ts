@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { ignore } from '../../../shared/base/async.ts';
+import type { ITokenUsage } from '../../contracts/threads/receipts.ts';
+import { addUsage, NO_USAGE } from '../token-usage.ts';
+import { optionalNumber } from '../wire.ts';
+import type { ClaudeConnection } from './connection.ts';
+import type { IResultFrame } from './frames.ts';
+
+const ModelUsageSchema = z.record(
+  z.string(),
+  z.object({
+    inputTokens: z.number(),
+    outputTokens: z.number(),
+    cacheReadInputTokens: z.number(),
+    cacheCreationInputTokens: z.number(),
+    thinkingTokens: optionalNumber,
+  }),
+);
+const ReplySchema = z.object({ session: z.object({ model_usage: z.unknown() }) });
+
+function totalOf(modelUsage: unknown): ITokenUsage | undefined {
+  const { data } = ModelUsageSchema.safeParse(modelUsage);
+  return (
+    data &&
+    Object.values(data).reduce(
+      (total, model) =>
+        addUsage(total, {
+          inputTokens: model.inputTokens + model.cacheReadInputTokens + model.cacheCreationInputTokens,
+          outputTokens: model.outputTokens,
+          cachedInputTokens: model.cacheReadInputTokens,
+          cacheWriteInputTokens: model.cacheCreationInputTokens,
+          reasoningOutputTokens: model.thinkingTokens,
+        }),
+      NO_USAGE,
+    )
+  );
+}
+
+/** What the result says of the main agent's own requests. */
+function ownUsageOf({ usage }: IResultFrame): ITokenUsage | null {
+  if (!usage) return null;
+  const { cache_read_input_tokens: cachedInputTokens = 0, cache_creation_input_tokens: cacheWriteInputTokens = 0 } =
+    usage;
+  const inputTokens = usage.input_tokens + cachedInputTokens + cacheWriteInputTokens;
+  return { inputTokens, outputTokens: usage.output_tokens, cachedInputTokens, cacheWriteInputTokens, scope: 'turn' };
+}
+
+/**
+ * Works out what each stretch of a session has used. Only the CLI's running totals count subagents and compaction, so
+ * a stretch is the difference between two of those.
+ */
+export class UsageMeter {
+  /** Undefined while the total that a resumed session began with is not known. */
+  #total: ITokenUsage | undefined = NO_USAGE;
+
+  /** A resumed session goes on from the totals that it saved. The CLI answers this before it reads a later input. */
+  resume(connection: ClaudeConnection): void {
+    this.#total = undefined;
+    this.read(connection).catch(ignore);
+  }
+
+  afterResult(frame: IResultFrame): ITokenUsage | null {
+    return this.#advanceTo(totalOf(frame.modelUsage)) ?? ownUsageOf(frame);
+  }
+
+  /** What was used since the last result. */
+  async read(connection: ClaudeConnection): Promise<ITokenUsage | null> {
+    const reply = await connection.control('get_usage', { skip_behaviors: true });
+    return this.#advanceTo(totalOf(ReplySchema.safeParse(reply).data?.session.model_usage));
+  }
+
+  #advanceTo(total: ITokenUsage | undefined): ITokenUsage | null {
+    const before = this.#total;
+    // The result of a crash carries zeros.
+    if (!total || (before && total.inputTokens < before.inputTokens)) return null;
+    this.#total = total;
+    return before ? addUsage(total, before, -1) : null;
+  }
+}

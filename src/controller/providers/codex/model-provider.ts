@@ -1,0 +1,25 @@
+// A model provider in Codex's settings, as for Azure or a gateway, names the variable that has its key.
+
+import { z } from 'zod';
+import { HqError } from '../../../shared/base/errors.ts';
+import type { IEnvironment } from '../../../shared/node/environment.ts';
+import { entryOf, optional, optionalText } from '../wire.ts';
+import type { CodexConnection } from './connection.ts';
+
+const ConfigSchema = z.object({
+  config: z.object({
+    model_provider: optionalText,
+    model_providers: optional(z.record(z.string(), z.object({ env_key: optionalText }))),
+  }),
+});
+
+/** Gives that variable's name, if there is one. It throws when `env` lacks it, since every turn would then fail. */
+export async function requireProviderKey(connection: CodexConnection, env: IEnvironment): Promise<string[]> {
+  if (connection.isShared) return [];
+  const { model_provider: id, model_providers: providers = {} } =
+    ConfigSchema.safeParse(await connection.request('config/read', {})).data?.config ?? {};
+  const name = entryOf(providers, id)?.env_key;
+  if (name === undefined || env[name]?.trim()) return name ? [name] : [];
+  const message = `codex's model provider ${id} takes its key from ${name}, which this environment lacks.`;
+  throw new HqError('JG_AGENT_HQ_PROVIDER_SIGNED_OUT', message, { nativeRejection: true });
+}

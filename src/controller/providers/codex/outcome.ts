@@ -1,0 +1,86 @@
+import { z } from 'zod';
+import type { HqError } from '../../../shared/base/errors.ts';
+import type { ITokenUsage } from '../../contracts/threads/receipts.ts';
+import type { IProviderTurn, IProviderTurnOutcome } from '../port.ts';
+import { addUsage } from '../token-usage.ts';
+import { stoppedByHook, unknownEnding } from '../turn-errors.ts';
+import { knownMembers, optional, optionalNumber } from '../wire.ts';
+import { CODEX } from './cli.ts';
+import { readFailure, TurnErrorSchema } from './failures.ts';
+import { type IItem, ItemSchema } from './items.ts';
+import { HookRunSchema, hookMessageOf } from './notices.ts';
+
+export const TurnSchema = z.object({
+  id: z.string(),
+  status: z.string(),
+  items: knownMembers(ItemSchema),
+  error: optional(TurnErrorSchema),
+});
+export type ITurn = z.infer<typeof TurnSchema>;
+
+/** The statuses with which Codex ends a turn. Any other is a failure. */
+export const ENDING_STATUSES = ['completed', 'interrupted', 'failed'] as const;
+
+const TokensSchema = z.object({
+  inputTokens: z.number(),
+  cachedInputTokens: z.number(),
+  cacheWriteInputTokens: optionalNumber,
+  outputTokens: z.number(),
+  reasoningOutputTokens: optionalNumber,
+});
+const UsageSchema = z.object({
+  threadId: z.string(),
+  tokenUsage: z.object({ last: TokensSchema, total: TokensSchema }),
+});
+
+/** A `stop` hook runs when the answer is whole, so it cuts nothing short. */
+const HOOKS_AFTER_THE_ANSWER = ['stop', 'subagentStop', 'sessionEnd', 'interrupt'];
+
+/** The result is the last final answer or, when the model marks none, the last message. One sent in passing counts least. */
+function rankAsAnswer({ phase, delivery }: IItem): number {
+  return delivery === 'async' ? 0 : phase === 'final_answer' ? 2 : 1;
+}
+
+/** Gathers, while a turn runs, what its outcome needs. */
+export class TurnRecord {
+  #usage: ITokenUsage | null = null;
+  /** By thread, since each subagent has a total of its own. */
+  readonly #lastTotals = new Map<string, string>();
+  #message: IItem | undefined;
+  #hookStop: HqError | undefined;
+
+  /** Usage comes once for each model request, and can be repeated without one, so only a changed total counts. */
+  addUsage(params: unknown): void {
+    const { data } = UsageSchema.safeParse(params);
+    const total = JSON.stringify(data?.tokenUsage.total);
+    if (!data || total === this.#lastTotals.get(data.threadId)) return;
+    this.#lastTotals.set(data.threadId, total);
+    this.#usage = addUsage(this.#usage, data.tokenUsage.last);
+  }
+
+  addItem(item: IItem): void {
+    if (item.type !== 'agentMessage') return;
+    if (!this.#message || rankAsAnswer(item) >= rankAsAnswer(this.#message)) this.#message = item;
+    // The model has answered since, so the hook did not end the turn.
+    if (rankAsAnswer(item) === 2) this.#hookStop = undefined;
+  }
+
+  /** Codex reports a turn that a hook stopped, or whose input a hook blocked, as completed. */
+  addHookRun(params: unknown): void {
+    const run = HookRunSchema.safeParse(params).data?.run;
+    if (!run || HOOKS_AFTER_THE_ANSWER.includes(run.eventName)) return;
+    const isInputBlocked = run.status === 'blocked' && ['userPromptSubmit', 'preModelRequest'].includes(run.eventName);
+    if (run.status === 'stopped' || isInputBlocked) this.#hookStop = stoppedByHook(CODEX, hookMessageOf(run));
+  }
+
+  finish(identity: IProviderTurn, turn: ITurn): IProviderTurnOutcome {
+    if (!this.#message) for (const item of turn.items) this.addItem(item);
+    const base = { ...identity, usage: this.#usage, text: null };
+    const state = ENDING_STATUSES.find((each) => each === turn.status);
+    if (state === undefined) return { ...base, state: 'failed', error: unknownEnding(CODEX, turn.status) };
+    if (state === 'failed') return { ...base, state, error: readFailure(turn.error) };
+    if (state === 'interrupted') return { ...base, state };
+    if (this.#hookStop) return { ...base, state: 'failed', error: this.#hookStop };
+    return { ...base, state, text: this.#message?.text || null };
+  }
+}

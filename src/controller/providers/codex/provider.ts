@@ -1,0 +1,255 @@
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import { AwakeTimer, ignore } from '../../../shared/base/async.ts';
+import type { HqError } from '../../../shared/base/errors.ts';
+import type { IEnvironment } from '../../../shared/node/environment.ts';
+import type { IModel } from '../../contracts/catalog/catalog.ts';
+import { agentToolsSupport, locateCli, signedOut } from '../native-cli.ts';
+import type {
+  IAgentProvider,
+  IAgentProviderFactory,
+  IProviderCall,
+  IProviderContext,
+  IProviderDescription,
+  IProviderLogin,
+  IProviderSession,
+  IProviderSessionEvents,
+  ISessionRequest,
+} from '../port.ts';
+import type { IObserverContext } from '../port-history.ts';
+import type {
+  IInventory,
+  IProviderAccount,
+  IProviderConfiguration,
+  IProviderSkill,
+  IProviderUsage,
+} from '../port-reads.ts';
+import { validateToolRules } from '../tool-names.ts';
+import { isSignedIn, readAccount, readUsage, signOut, startLogin } from './account.ts';
+import { useApiKey } from './api-key.ts';
+import { Backfill } from './backfill.ts';
+import { readModels, readWorkspaceConfiguration } from './catalog.ts';
+import { CODEX, codexHome } from './cli.ts';
+import type { CodexConnection, IServerMessage } from './connection.ts';
+import { DenialHook } from './denial-hook.ts';
+import { describeCodex } from './description.ts';
+import { CodexHistory } from './history.ts';
+import { CodexLink } from './link.ts';
+import { requireProviderKey } from './model-provider.ts';
+import { CodexObserver } from './observer.ts';
+import { CodexServers } from './servers.ts';
+import { CodexSession } from './session.ts';
+import { ExtraSkillRoots, readSkills } from './skills.ts';
+import { readThread } from './threads.ts';
+import { whyToolsAreForbidden } from './tool-policy.ts';
+import {
+  daemonSocketPath,
+  daemonTransport,
+  type ITransportOpener,
+  runningDaemonTransport,
+  stdioTransport,
+} from './transport.ts';
+
+export interface ICodexOptions {
+  /** The `codex` executable. Unless set, it is looked up on PATH. */
+  codexPath?: string | undefined;
+  /** `stdio`, the default, runs Codex threads in a private child. `daemon` runs them in the shared daemon. */
+  codexTransport?: 'stdio' | 'daemon' | undefined;
+  /** Directories of skills that each new Codex thread gets, and no other client sees. */
+  codexExtraSkillRoots?: readonly string[] | undefined;
+}
+
+const ACCOUNT_VARIABLES = ['CODEX_HOME', 'CODEX_API_KEY', 'CODEX_ACCESS_TOKEN', 'OPENAI_API_KEY', 'OPENAI_BASE_URL'];
+
+const ThreadPathSchema = z.object({ thread: z.object({ path: z.string() }) });
+
+/** Runs its threads in one server for each environment. A connection to a daemon that is running anyway reaches the threads there. */
+class CodexProvider implements IAgentProvider {
+  readonly validateRules: IAgentProvider['validateRules'] = validateToolRules;
+  readonly history: CodexHistory;
+  readonly #context: IProviderContext;
+  readonly #locate: (env: IEnvironment) => string;
+  readonly #isOnDaemon: boolean;
+  readonly #extraRoots: ExtraSkillRoots;
+  readonly #backfill: Backfill;
+  readonly #denialHook: DenialHook;
+  readonly #servers: CodexServers;
+  readonly #daemon: CodexLink;
+  /** For history. They carry no thread, and a read must not start a daemon, even where our threads would. */
+  readonly #private: CodexLink;
+  readonly #daemonReader: CodexLink;
+
+  constructor(context: IProviderContext, { codexPath, codexTransport, codexExtraSkillRoots = [] }: ICodexOptions) {
+    const locate = (env: IEnvironment = context.env): string => locateCli(CODEX, codexPath, env);
+    locate();
+    this.#context = context;
+    this.#locate = locate;
+    this.#denialHook = new DenialHook(context);
+    this.#isOnDaemon = codexTransport === 'daemon';
+    this.#extraRoots = new ExtraSkillRoots(codexExtraSkillRoots);
+    const backfill = new Backfill(locate, context.env, context.signal);
+    this.#backfill = backfill;
+    const indexed = (open: ITransportOpener): ITransportOpener => backfill.before(open, context.timeoutMs);
+    this.history = new CodexHistory(context, backfill, (threadId, use) => this.#reach(threadId, use));
+    this.#servers = new CodexServers((env: IEnvironment): CodexLink => {
+      const open = (): ITransportOpener =>
+        this.#isOnDaemon
+          ? daemonTransport(locate(env), env)
+          : stdioTransport(locate(env), { spawn: context.spawn, env }, this.#denialHook.serverArguments);
+      return new CodexLink(context, {
+        transport: () => indexed(open()),
+        // One server's end says nothing of the provider while another runs.
+        status: (change): void => {
+          if (change.state === 'ready' || this.#servers.connections.length === 0) context.events.status(change);
+        },
+        onOpen: (connection: CodexConnection): void => {
+          useApiKey(connection, env);
+          this.#watchAccount(connection);
+        },
+      });
+    });
+    this.#private = new CodexLink(context, { transport: () => indexed(stdioTransport(locate(), context)) });
+    this.#daemonReader = new CodexLink(context, { transport: () => runningDaemonTransport(context.env) });
+    this.#daemon = new CodexLink(context, { transport: () => runningDaemonTransport(context.env) });
+  }
+
+  /** The server for the client whose request is being served. */
+  get #link(): CodexLink {
+    return this.#servers.for(this.#context.env);
+  }
+
+  getReady(signal: AbortSignal): Promise<void> {
+    return this.#backfill.wait(Number.POSITIVE_INFINITY, signal);
+  }
+
+  async capabilities(): Promise<IProviderDescription> {
+    return describeCodex(this.#isOnDaemon, agentToolsSupport(this.#context));
+  }
+
+  async openSession(
+    request: ISessionRequest,
+    events: IProviderSessionEvents,
+    { signal }: IProviderCall,
+  ): Promise<IProviderSession> {
+    const open = async (connection: CodexConnection): Promise<CodexSession> => {
+      // Signed out, a turn would only fail after minutes of retries.
+      if (!(await isSignedIn(connection))) throw signedOut(CODEX);
+      const { agentTools } = this.#context;
+      const { env } = request;
+      const isForbidden = agentTools && (await whyToolsAreForbidden(connection, this.#locate(env), env));
+      const accountVariables = await requireProviderKey(connection, env);
+      this.history.saved.follow(connection);
+      const session = await CodexSession.open(connection, request, events, {
+        extraRoots: this.#extraRoots,
+        agentTools: isForbidden ? undefined : agentTools,
+        servers: this.#servers,
+        denialHook: this.#denialHook,
+        stateRoot: this.#context.stateRoot,
+      });
+      return Object.assign(session, { accountVariables });
+    };
+    // Only one process may write a thread, so one that the daemon has loaded can be resumed nowhere else.
+    const link =
+      request.nativeId && (await this.#isLoadedInDaemon(request.nativeId, signal))
+        ? this.#daemon
+        : this.#servers.for(request.env);
+    return link.use(signal, open, (session) => session.released.promise);
+  }
+
+  async setArchived(threadId: string, isArchived: boolean, { signal }: IProviderCall): Promise<void> {
+    await (this.#servers.of(threadId) ?? this.#link).use(signal, (connection) =>
+      connection
+        .request(isArchived ? 'thread/archive' : 'thread/unarchive', { threadId })
+        .catch(async (error: unknown): Promise<void> => {
+          // Codex refuses to do either twice, and shows which state a thread is in only by the folder of its file.
+          const { data } = ThreadPathSchema.safeParse(
+            await connection.request('thread/read', { threadId }).catch(ignore),
+          );
+          if (data?.thread.path.includes('/archived_sessions/') !== isArchived) throw error;
+        }),
+    );
+  }
+
+  login({ signal }: IProviderCall): Promise<IProviderLogin> {
+    // Any other server would go on with the sign-in that it read at its start.
+    this.#servers.closeIdle(0);
+    return this.#link.use(signal, startLogin, (login) => login.completion);
+  }
+
+  async logout({ signal }: IProviderCall): Promise<void> {
+    await this.#link.use(signal, signOut);
+    this.#servers.closeIdle(0);
+    this.#context.events.usageChanged({ isNewAccount: true });
+  }
+
+  readModels(signal: AbortSignal): Promise<IModel[]> {
+    return this.#link.use(signal, readModels);
+  }
+
+  readAccount(signal: AbortSignal): Promise<IProviderAccount> {
+    return this.#link.use(signal, readAccount);
+  }
+
+  readUsage(signal: AbortSignal): Promise<IProviderUsage> {
+    return this.#link.use(signal, async (connection): Promise<IProviderUsage> => {
+      // Only a ChatGPT account has quotas. Any other is refused, which is an answer and no failure.
+      const reply = await connection.request('account/rateLimits/read', {}).catch((error: HqError): object => {
+        if (!/authentication required/.test(String(error.cause))) throw error;
+        return {};
+      });
+      return readUsage(reply);
+    });
+  }
+
+  readSkills(cwd: string, signal: AbortSignal): Promise<IInventory<IProviderSkill>> {
+    return this.#link.use(signal, (connection) => readSkills(connection, cwd, this.#extraRoots, true));
+  }
+
+  readConfiguration(cwd: string, signal: AbortSignal): Promise<IProviderConfiguration> {
+    return this.#link.use(signal, (connection) => readWorkspaceConfiguration(connection, cwd));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#servers, this.#daemon, this.#private, this.#daemonReader].map((link) => link.close()));
+  }
+
+  async #isDaemonUp(signal: AbortSignal): Promise<boolean> {
+    if (!existsSync(daemonSocketPath(this.#context.env))) return false;
+    return this.#daemon.use(signal, async () => true).catch(() => false);
+  }
+
+  async #isLoadedInDaemon(threadId: string, signal: AbortSignal): Promise<boolean> {
+    if (this.#isOnDaemon || !(await this.#isDaemonUp(signal))) return false;
+    const thread = await this.#daemon.use(signal, (connection) => readThread(connection, threadId)).catch(ignore);
+    return thread ? thread.status.type !== 'notLoaded' : false;
+  }
+
+  /** See `IReach`. A daemon is preferred, which spares starting a server. */
+  async #reach<Value>(threadId: string | null, use: (connection: CodexConnection) => Promise<Value>): Promise<Value> {
+    const deadline = new AbortController();
+    const timer = new AwakeTimer(this.#context.timeoutMs, () => deadline.abort());
+    const { signal } = deadline;
+    const own = threadId === null ? undefined : this.#servers.of(threadId);
+    const link = own ?? ((await this.#isDaemonUp(signal)) ? this.#daemonReader : this.#private);
+    return link.use(signal, use).finally(() => timer.clear());
+  }
+
+  #watchAccount(connection: CodexConnection): void {
+    const receive = ({ method, params }: IServerMessage): void => {
+      // This reason only says that the account which Codex started with is ready.
+      const isSameAccount = (params as { reason?: unknown } | null)?.reason === 'workspaceRoutingReady';
+      if (method === 'account/updated' && !isSameAccount) this.#context.events.usageChanged({ isNewAccount: true });
+    };
+    connection.onNotification({ receive, lost: ignore });
+  }
+}
+
+export function codexFactory(options: ICodexOptions): IAgentProviderFactory {
+  return {
+    id: CODEX.name,
+    accountVariables: (env: IEnvironment): string[] => [...ACCOUNT_VARIABLES, ...(env.CODEX_HOME ? [] : ['HOME'])],
+    homeOf: codexHome,
+    create: async (context: IProviderContext) => new CodexProvider(context, options),
+    observe: (context: IObserverContext) => new CodexObserver(context),
+  };
+}

@@ -1,0 +1,150 @@
+// A thread is opened read-only, and given its sandbox just afterwards. Two habits of Codex's call for that:
+// - Starting a thread that may write marks its project as trusted, for good, in the person's config.toml.
+// - Only a named profile can hide a folder, but a thread saves that name, and the plain CLI then refuses to resume it.
+//   A policy that is set later keeps the folder hidden, and drops the name.
+
+import { mkdirSync, realpathSync } from 'node:fs';
+import { dirname, isAbsolute, resolve } from 'node:path';
+import { z } from 'zod';
+import { ignore } from '../../../shared/base/async.ts';
+import { askGit } from '../../../shared/node/git.ts';
+import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
+import { hiddenPaths } from '../hidden-paths.ts';
+import type { ISessionRequest } from '../port.ts';
+import { knownMembers, optional, optionalFlag, optionalText } from '../wire.ts';
+import type { CodexConnection } from './connection.ts';
+import type { IAnswerable } from './requests.ts';
+import { type IOpened, OpenedSchema } from './settings.ts';
+
+const PROFILE = 'jg-agent-hq';
+/** The oldest that is known to widen such a sandbox for an approved command. In 0.160, the command could not write. */
+const HIDING_VERSION = '0.177.3';
+const BUILT_IN_MODES: Partial<Record<string, string>> = {
+  ':read-only': 'read-only',
+  ':workspace': 'workspace-write',
+  ':danger-full-access': 'danger-full-access',
+};
+
+const ConfigSchema = z.object({
+  sandbox_mode: optionalText,
+  default_permissions: optionalText,
+  projects: optional(z.record(z.string(), z.object({ trust_level: optionalText }))),
+  sandbox_workspace_write: optional(
+    z.object({
+      writable_roots: knownMembers(z.string()),
+      network_access: optionalFlag,
+      exclude_tmpdir_env_var: optionalFlag,
+      exclude_slash_tmp: optionalFlag,
+    }),
+  ),
+});
+type IConfig = z.infer<typeof ConfigSchema>;
+const RequirementsSchema = z.object({
+  requirements: z.object({
+    allowedPermissionProfiles: z.unknown().optional(),
+    allowedSandboxModes: optional(z.array(z.string())),
+    defaultPermissions: optionalText,
+  }),
+});
+const UpdatedSchema = z.object({ threadSettings: z.object({ sandboxPolicy: OpenedSchema.shape.sandbox }) });
+
+export interface ISandboxPlan {
+  /** For the request that opens the thread. */
+  config: object;
+  params: object;
+  /** Gives the opened thread its sandbox. */
+  apply(opened: IOpened): Promise<IOpened>;
+}
+
+const sandboxChecks = new WeakMap<CodexConnection, Promise<boolean>>();
+
+/** Where the sandbox cannot start, only approved commands run, outside it. A hidden folder would keep those inside. */
+function canSandbox(connection: CodexConnection): Promise<boolean> {
+  const probe = (): Promise<boolean> =>
+    connection
+      .request('command/exec', { command: ['/bin/sh', '-c', ':'], cwd: '/', sandboxPolicy: { type: 'readOnly' } })
+      .then(
+        (reply) => (reply as { exitCode?: unknown }).exitCode === 0,
+        () => false,
+      );
+  const check = sandboxChecks.get(connection) ?? probe();
+  sandboxChecks.set(connection, check);
+  return check;
+}
+
+/** Codex lets a thread write by default once the person has said whether they trust its folder or its repository. */
+async function defaultMode({ projects = {} }: IConfig, { workspaceRoot, env }: ISessionRequest): Promise<string> {
+  const isDecided = (path: string): boolean => projects[path]?.trust_level !== undefined;
+  if (Object.keys(projects).length === 0) return 'read-only';
+  if (isDecided(workspaceRoot)) return 'workspace-write';
+  const common = await askGit(workspaceRoot, ['rev-parse', '--git-common-dir'], env);
+  const root = common && dirname(realpathSync(resolve(workspaceRoot, common.trimEnd())));
+  return root && isDecided(root) ? 'workspace-write' : 'read-only';
+}
+
+function policyFor(mode: string, options: IConfig['sandbox_workspace_write']): object {
+  if (mode !== 'workspace-write') return { type: mode === 'danger-full-access' ? 'dangerFullAccess' : 'readOnly' };
+  return {
+    type: 'workspaceWrite',
+    writableRoots: options?.writable_roots ?? [],
+    networkAccess: options?.network_access ?? false,
+    excludeTmpdirEnvVar: options?.exclude_tmpdir_env_var ?? false,
+    excludeSlashTmp: options?.exclude_slash_tmp ?? false,
+  };
+}
+
+/** With a folder hidden, Codex applies even an approved patch in its sandbox, where it cannot make a new file's folder. */
+export function makeApprovedFolders({ kind, presentation }: IAnswerable, response: IApprovalResponse): void {
+  if (kind !== 'file' || response.kind !== 'decision' || !response.decision.startsWith('accept')) return;
+  for (const path of presentation.files.filter(isAbsolute)) {
+    try {
+      mkdirSync(dirname(path), { recursive: true });
+    } catch {
+      // The patch then fails, and Codex says why.
+    }
+  }
+}
+
+export async function planSandbox(
+  connection: CodexConnection,
+  request: ISessionRequest,
+  stateRoot: string,
+): Promise<ISandboxPlan> {
+  const { workspaceRoot: cwd, settings } = request;
+  // The daemon may have the thread open for a terminal, whose sandbox is not ours to change.
+  if (connection.isShared && request.nativeId)
+    return { config: {}, params: { sandbox: settings.sandbox }, apply: async (opened) => opened };
+  const [reply, managed, isWorking] = await Promise.all([
+    connection.request('config/read', { cwd }),
+    connection
+      .request('configRequirements/read')
+      .then((each) => RequirementsSchema.safeParse(each).data?.requirements, ignore),
+    canSandbox(connection),
+  ]);
+  const { config } = z.object({ config: ConfigSchema }).parse(reply);
+  const named =
+    settings.sandbox || config.sandbox_mode ? undefined : (config.default_permissions ?? managed?.defaultPermissions);
+  const wanted =
+    settings.sandbox ?? config.sandbox_mode ?? (named ? BUILT_IN_MODES[named] : await defaultMode(config, request));
+  // Codex falls back to read-only where a policy forbids the mode that is configured.
+  const mode =
+    wanted && !settings.sandbox && managed?.allowedSandboxModes?.includes(wanted) === false ? 'read-only' : wanted;
+  const isRecent = (connection.version ?? '').localeCompare(HIDING_VERSION, 'en', { numeric: true }) >= 0;
+  const mayHide = isWorking && isRecent && mode !== 'danger-full-access' && !managed?.allowedPermissionProfiles;
+  const filesystem = Object.fromEntries(hiddenPaths(stateRoot, cwd).map((path) => [path, 'deny']));
+  // A profile of the person's own is given the hidden folder under its own name, which their CLI knows.
+  const profiles = mode ? { [PROFILE]: { extends: ':read-only', filesystem } } : { [named ?? '']: { filesystem } };
+  const change = mode
+    ? { sandboxPolicy: policyFor(mode, named ? undefined : config.sandbox_workspace_write) }
+    : { permissions: named };
+  return {
+    config: mayHide ? { permissions: profiles, default_permissions: mode ? PROFILE : named } : {},
+    params: { permissions: mayHide && mode ? PROFILE : ':read-only' },
+    apply: async (opened: IOpened): Promise<IOpened> => {
+      const threadId = opened.thread.id;
+      const announced = connection.nextNotification('thread/settings/updated', threadId);
+      await connection.request('thread/settings/update', { threadId, ...change });
+      return { ...opened, sandbox: UpdatedSchema.parse(await announced).threadSettings.sandboxPolicy };
+    },
+  };
+}

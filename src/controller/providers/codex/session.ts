@@ -1,0 +1,308 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { z } from 'zod';
+import { deferred, type IDeferred, ignore } from '../../../shared/base/async.ts';
+import type { HqError } from '../../../shared/base/errors.ts';
+import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
+import type { INativeLineage } from '../../contracts/threads/threads.ts';
+import { notSent, refused } from '../native-cli.ts';
+import type {
+  IAgentProcess,
+  IControlOutcome,
+  IProviderCall,
+  IProviderInput,
+  IProviderLogin,
+  IProviderSession,
+  IProviderSessionEvents,
+  ISessionControl,
+  ISessionRequest,
+} from '../port.ts';
+import type { IInventory, IProviderConfiguration, IProviderMcpServer, IProviderSkill } from '../port-reads.ts';
+import type { IProviderAgentTools } from '../port-tools.ts';
+import { labelTextFile, toBase64 } from '../wire.ts';
+import { startLogin } from './account.ts';
+import { dynamicTools } from './agent-tools.ts';
+import { readMcpServers, readProfiles } from './catalog.ts';
+import { CODEX } from './cli.ts';
+import type { CodexConnection, IThreadListener } from './connection.ts';
+import { commandEnvironmentConfig } from './daemon-environment.ts';
+import type { DenialHook } from './denial-hook.ts';
+import { answerHook, requireEnforceable } from './denials.ts';
+import { McpStartup } from './mcp-startup.ts';
+import { mentionBlockers, splitSkillLinks } from './mentions.ts';
+import { TurnSchema } from './outcome.ts';
+import { planSandbox } from './sandbox.ts';
+import type { CodexServers } from './servers.ts';
+import {
+  applyModelAndEffort,
+  checkEffort,
+  checkTaken,
+  effectiveSettings,
+  type IOpened,
+  OpenedSchema,
+  readLiveSettings,
+  settingParams,
+} from './settings.ts';
+import { type ExtraSkillRoots, readSkills } from './skills.ts';
+import { whenRefused } from './threads.ts';
+import { CodexTurns } from './turns.ts';
+
+const MAX_UNLOAD_PAUSE_MS = 6000;
+
+const TurnListSchema = z.object({ data: z.array(TurnSchema) });
+
+/** What the provider adds to every thread. */
+export interface ISessionExtras {
+  extraRoots: ExtraSkillRoots;
+  agentTools: IProviderAgentTools | undefined;
+  servers: CodexServers;
+  denialHook: DenialHook;
+  stateRoot: string;
+}
+
+export class CodexSession implements IProviderSession {
+  readonly nativeId: string;
+  readonly outlivesRuntime: boolean;
+  isReplacement = false;
+  lineage: INativeLineage | undefined;
+  hasAgentTools: boolean | undefined;
+  /** Resolves when the session needs its connection no more. */
+  readonly released: IDeferred<void> = deferred();
+  readonly #connection: CodexConnection;
+  readonly #cwd: string;
+  readonly #extraRoots: ExtraSkillRoots;
+  readonly #servers: CodexServers;
+  readonly #denialHook: DenialHook;
+  readonly #turns: CodexTurns;
+  #opened: IOpened | undefined;
+  #loss: { error: HqError; isStopped: boolean } | undefined;
+  #closing: Promise<void> | undefined;
+
+  static async open(
+    connection: CodexConnection,
+    request: ISessionRequest,
+    events: IProviderSessionEvents,
+    extras: ISessionExtras,
+  ): Promise<CodexSession> {
+    McpStartup.of(connection);
+    const open = (each: ISessionRequest): Promise<CodexSession> => CodexSession.#open(connection, each, events, extras);
+    if (request.hasHistory) return open(request);
+    // Codex 0.160 saves a thread only with its first turn, so an unused one is made again.
+    const saved = await open(request).catch(whenRefused(/no rollout found/, null));
+    return saved ?? Object.assign(await open({ ...request, nativeId: null, forkOf: null }), { isReplacement: true });
+  }
+
+  static async #open(
+    connection: CodexConnection,
+    request: ISessionRequest,
+    events: IProviderSessionEvents,
+    extras: ISessionExtras,
+  ): Promise<CodexSession> {
+    const { extraRoots, agentTools } = extras;
+    const { nativeId, forkOf, workspaceRoot: cwd, settings } = request;
+    const [config, sandbox] = await Promise.all([
+      connection.isShared
+        ? commandEnvironmentConfig(connection, cwd, request.env)
+        : extras.denialHook.configFor(connection),
+      planSandbox(connection, request, extras.stateRoot),
+    ]);
+    const params = { cwd, ...settingParams(settings, { ...config, ...sandbox.config }), ...sandbox.params };
+    const create = (): Promise<unknown> =>
+      forkOf
+        ? connection.request('thread/fork', { ...params, threadId: forkOf, excludeTurns: true })
+        : connection.request('thread/start', {
+            ...params,
+            selectedCapabilityRoots: extraRoots.capabilityRoots,
+            dynamicTools: agentTools && dynamicTools(agentTools),
+          });
+    const created = nativeId ? null : OpenedSchema.parse(await create());
+    const session = new CodexSession(connection, nativeId ?? created?.thread.id ?? '', cwd, events, extras);
+    if (!agentTools || (!nativeId && !forkOf)) session.hasAgentTools = agentTools !== undefined;
+    try {
+      const opened = await sandbox.apply(created ?? (await session.#resume(params, request.lostTurnIds)));
+      const { id: _id, ...lineage } = opened.thread;
+      session.#opened = opened;
+      session.lineage = lineage;
+      checkTaken(settings, effectiveSettings(opened));
+      await checkEffort(connection, opened.model, settings.effort);
+      // Codex does not save a thread with no turn, unless it has a name.
+      await session.rename(request.name);
+      return session;
+    } catch (error) {
+      await session.#turns.request('thread/unsubscribe').catch(ignore);
+      session.#release();
+      throw error;
+    }
+  }
+
+  private constructor(
+    connection: CodexConnection,
+    nativeId: string,
+    cwd: string,
+    events: IProviderSessionEvents,
+    { extraRoots, agentTools, servers, denialHook }: ISessionExtras,
+  ) {
+    this.nativeId = nativeId;
+    this.outlivesRuntime = connection.isShared;
+    this.#connection = connection;
+    this.#cwd = cwd;
+    this.#extraRoots = extraRoots;
+    this.#servers = servers;
+    this.#denialHook = denialHook;
+    this.#turns = new CodexTurns(connection, nativeId, events, agentTools);
+    const lost: IThreadListener['lost'] = (loss): void => {
+      this.#loss = loss;
+      if (!this.#closing) events.lost(loss);
+      this.#turns.abandon(loss.error);
+      this.#release();
+    };
+    connection.listen(nativeId, { receive: (message) => this.#turns.receive(message), dying: events.dying, lost });
+  }
+
+  async startTurn(input: IProviderInput, { requestId }: IProviderCall): Promise<{ turnId: string }> {
+    const parts = await this.#prepare(input).catch((error: unknown) => Promise.reject(notSent(error)));
+    return this.#turns.start({ input: parts, outputSchema: input.settings.outputSchema }, requestId);
+  }
+
+  async enforceDenials(rules: readonly string[]): Promise<void> {
+    const hasHook = (await this.#denialHook.configFor(this.#connection)) !== undefined;
+    requireEnforceable(rules, hasHook, this.#connection.isShared);
+    this.#denialHook.activate();
+  }
+
+  /** Threads share a server, which gives each command the ID of its thread in a variable. */
+  ownsProcess({ rootPid, environment }: IAgentProcess): boolean {
+    const ids = [this.nativeId, ...this.#turns.subagents.ids];
+    const isOurs = this.#connection.isShared
+      ? rootPid === undefined && this.#turns.isOurs
+      : rootPid === this.#connection.pid;
+    return isOurs && ids.some((id) => environment.includes(`CODEX_THREAD_ID=${id}`));
+  }
+
+  answerHook(input: unknown): Promise<object> | undefined {
+    return answerHook(this.#turns, input);
+  }
+
+  compact({ requestId }: IProviderCall): Promise<{ turnId: string }> {
+    return this.#turns.compact(requestId);
+  }
+
+  steer(turnId: string, text: string, { requestId }: IProviderCall): Promise<void> {
+    return this.#turns.steer(turnId, text, requestId);
+  }
+
+  interrupt(turnId: string): Promise<void> {
+    return this.#turns.interrupt(turnId);
+  }
+
+  reply(promptId: string, response: IApprovalResponse, { requestId }: IProviderCall): Promise<void> {
+    return this.#turns.reply(promptId, response, requestId);
+  }
+
+  async rename(name: string): Promise<void> {
+    await this.#turns.request('thread/name/set', { name });
+  }
+
+  async control(command: ISessionControl): Promise<IControlOutcome> {
+    if (command.kind === 'thread-revert')
+      await this.#turns.request('thread/revert', { beforeTurnId: command.beforeTurnId });
+    else if (command.kind === 'skills-reload') await readSkills(this.#connection, this.#cwd, this.#extraRoots, true);
+    else if (command.kind === 'mcp-reload') await this.#reloadMcpServers();
+    else throw refused(CODEX, command.kind);
+    return { controlState: command.kind === 'mcp-reload' ? 'accepted' : 'applied' };
+  }
+
+  mcpLogin(name: string): Promise<IProviderLogin> {
+    return startLogin(this.#connection, { name, threadId: this.nativeId });
+  }
+
+  readSkills(): Promise<IInventory<IProviderSkill>> {
+    return readSkills(this.#connection, this.#cwd, this.#extraRoots, false);
+  }
+
+  readMcpServers(): Promise<IInventory<IProviderMcpServer>> {
+    const threadId = this.nativeId;
+    const startup = McpStartup.of(this.#connection);
+    return readMcpServers(this.#connection, { threadId, cwd: this.#cwd }, () => startup.statesOf(threadId));
+  }
+
+  async readConfiguration(): Promise<IProviderConfiguration> {
+    const [live, choices] = await Promise.all([
+      readLiveSettings(this.#connection, this.nativeId),
+      readProfiles(this.#connection, this.#cwd),
+    ]);
+    const opened = this.#opened as IOpened;
+    return {
+      settings: { ...effectiveSettings(opened), ...live },
+      instructionSources: { paths: opened.instructionSources, isComplete: true },
+      choices,
+    };
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#turns
+      .stopAll()
+      .then(() => this.#unload())
+      .catch((error: unknown): void => {
+        if (!this.#loss?.isStopped) throw error;
+      })
+      .finally(() => this.#release());
+    return this.#closing;
+  }
+
+  async #reloadMcpServers(): Promise<void> {
+    const connections = new Set([this.#connection, ...this.#servers.connections]);
+    await Promise.all([...connections].map((connection) => connection.request('config/mcpServer/reload', {})));
+  }
+
+  /** A server of our own holds the thread's write lock until it has unloaded it, and the next opening may be in another. */
+  async #unload(): Promise<void> {
+    const { isShared } = this.#connection;
+    const unloaded = isShared ? undefined : this.#connection.nextNotification('thread/closed', this.nativeId);
+    await this.#turns.request('thread/unsubscribe');
+    await unloaded;
+    if (!isShared) await this.#turns.endDetachedCommands();
+  }
+
+  /** Applies the input's settings, and gives its parts as Codex takes them. */
+  async #prepare({ text, skill, files, settings }: IProviderInput): Promise<object[]> {
+    const texts = [text, ...files.filter(({ mediaType }) => mediaType === 'text/plain').map(labelTextFile)];
+    const images = files.filter(({ mediaType }) => mediaType !== 'text/plain');
+    const blockers = await mentionBlockers(texts, skill?.name, () => this.readSkills());
+    await applyModelAndEffort(this.#connection, this.nativeId, settings);
+    return [
+      ...texts.flatMap(splitSkillLinks).map((each) => ({ type: 'text', text: each })),
+      ...images.map((file) => ({ type: 'image', url: `data:${file.mediaType};base64,${toBase64(file)}` })),
+      ...(skill?.path ? [{ type: 'skill', name: skill.name, path: this.#extraRoots.nativePath(skill.path) }] : []),
+      ...blockers,
+    ];
+  }
+
+  /** On the daemon the thread may be in a turn that began before this connection did. */
+  #resume(params: object, lostTurnIds: string[]): Promise<IOpened> {
+    return this.#turns.holdingMessages(async (): Promise<IOpened> => {
+      const opened = OpenedSchema.parse(await this.#requestResume({ ...params, excludeTurns: true }));
+      const turns =
+        this.#connection.isShared &&
+        (await this.#turns.request('thread/turns/list', { limit: 1, itemsView: 'notLoaded' }).catch(ignore));
+      const [last] = TurnListSchema.safeParse(turns).data?.data ?? [];
+      if (last?.status === 'inProgress') this.#turns.started(last, lostTurnIds.includes(last.id));
+      if (this.#connection.isShared) await this.#turns.subagents.findRunning();
+      return opened;
+    });
+  }
+
+  /** A thread that was closed a moment ago is refused until Codex has unloaded it. */
+  async #requestResume(params: object): Promise<unknown> {
+    for (let pauseMs = 5; pauseMs < MAX_UNLOAD_PAUSE_MS; pauseMs *= 2) {
+      const reply = await this.#turns.request('thread/resume', params).catch(whenRefused(/is closing; retry/, null));
+      if (reply !== null) return reply;
+      await delay(pauseMs);
+    }
+    return this.#turns.request('thread/resume', params);
+  }
+
+  #release(): void {
+    this.#connection.forget(this.nativeId);
+    this.released.resolve();
+  }
+}

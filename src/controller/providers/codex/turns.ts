@@ -1,0 +1,276 @@
+import { z } from 'zod';
+import { deferred, type IDeferred, ignore, Lanes } from '../../../shared/base/async.ts';
+import { HqError, hasErrorCode } from '../../../shared/base/errors.ts';
+import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
+import { endProcessesMarked } from '../../system/process-tree.ts';
+import { turnOver } from '../native-cli.ts';
+import type { IProviderSessionEvents, IProviderTurn } from '../port.ts';
+import type { IProviderAgentTools } from '../port-tools.ts';
+import { AsyncQuestions } from './async-questions.ts';
+import type { CodexConnection, IServerMessage } from './connection.ts';
+import { CodexLiveOutput } from './live-output.ts';
+import { type IThreadState, receiveMessage } from './notifications.ts';
+import { type ITurn, TurnSchema } from './outcome.ts';
+import { CodexPrompts } from './prompts.ts';
+import { CodexSubagents } from './subagents.ts';
+import { CodexTurn } from './turn.ts';
+
+const StartedSchema = z.object({ turn: TurnSchema });
+
+/** Starts, steers and ends one thread's turns. */
+export class CodexTurns implements IThreadState {
+  readonly threadId: string;
+  readonly connection: CodexConnection;
+  readonly agentTools: IProviderAgentTools | undefined;
+  readonly prompts: CodexPrompts;
+  readonly questions: AsyncQuestions;
+  readonly subagents: CodexSubagents;
+  readonly output: CodexLiveOutput;
+  readonly events: IProviderSessionEvents;
+  turn: CodexTurn | null = null;
+  /** Steering and replies are sent one at a time, since either may have to start a native turn. */
+  readonly #additions = new Lanes();
+  /** A compaction is answered without its turn's ID, so it is the next turn that starts. */
+  #compaction: { requestId: string; turn: IDeferred<IProviderTurn> } | null = null;
+  /** Messages kept back while a call is open whose answer says whose turn they belong to. */
+  #held: IServerMessage[] | null = null;
+  #hasBackgroundWork = false;
+  readonly #unreadSteering = new Set<string>();
+
+  constructor(
+    connection: CodexConnection,
+    threadId: string,
+    events: IProviderSessionEvents,
+    agentTools: IProviderAgentTools | undefined,
+  ) {
+    this.agentTools = agentTools;
+    this.threadId = threadId;
+    this.connection = connection;
+    this.events = events;
+    this.prompts = new CodexPrompts(connection, events);
+    this.questions = new AsyncQuestions(events);
+    this.subagents = new CodexSubagents(connection, threadId, events);
+    this.output = new CodexLiveOutput(events);
+  }
+
+  /** On the daemon, a turn that we did not start is another client's, and so are its questions and its subagents. */
+  get isOurs(): boolean {
+    return !this.connection.isShared || Boolean(this.turn?.identity.requestId ?? this.turn?.isRecovered);
+  }
+
+  start(params: { input: object[]; outputSchema: unknown }, requestId: string): Promise<IProviderTurn> {
+    return this.holdingMessages(async (): Promise<IProviderTurn> => {
+      this.#requireIdle();
+      const reply = await this.request('turn/start', { ...params, clientUserMessageId: requestId });
+      this.turn = new CodexTurn({ turnId: StartedSchema.parse(reply).turn.id, requestId });
+      this.turn.outputSchema = params.outputSchema;
+      this.output.turnStarted();
+      return this.turn.identity;
+    });
+  }
+
+  async compact(requestId: string): Promise<IProviderTurn> {
+    this.#requireIdle();
+    const turn = deferred<IProviderTurn>();
+    this.#compaction = { requestId, turn };
+    try {
+      await this.request('thread/compact/start');
+      return await turn.promise;
+    } finally {
+      this.#compaction = null;
+    }
+  }
+
+  async steer(turnId: string, text: string, requestId: string): Promise<void> {
+    if (this.turn?.identity.turnId !== turnId) throw turnOver();
+    this.#unreadSteering.add(requestId);
+    await this.#addText(this.turn, text, requestId);
+    if (this.#unreadSteering.has(requestId)) this.events.steering({ requestId, state: 'waiting' });
+  }
+
+  /** Codex reports a user's message when it adds it to what the model is sent. */
+  messageRead(requestId: string): void {
+    if (this.#unreadSteering.delete(requestId)) this.events.steering({ requestId, state: 'read' });
+  }
+
+  async reply(promptId: string, response: IApprovalResponse, requestId: string): Promise<void> {
+    const { turn } = this;
+    const text = this.questions.replyText(promptId, response);
+    if (text === undefined || !turn) return this.prompts.reply(promptId, response);
+    try {
+      // A model that has finished need not be woken only to hear that no answer will come.
+      if (response.kind === 'answers' || turn.native) await this.#addText(turn, text, requestId);
+    } finally {
+      this.questions.close(promptId);
+      this.#finishIfOver(turn);
+    }
+  }
+
+  async interrupt(turnId: string): Promise<void> {
+    const { turn } = this;
+    if (turn?.identity.turnId !== turnId) return;
+    turn.isStopping ||= !turn.isFinishing;
+    await this.#additions.drain();
+    const { native } = turn;
+    // Before `turn/started`, Codex finds no turn to interrupt and then runs it in full.
+    await native?.begun.promise;
+    if (native && turn.native === native)
+      await this.request('turn/interrupt', { turnId: native.id }).catch((error: unknown): void => {
+        if (turn.native === native) throw error;
+      });
+    this.#finishIfOver(turn);
+    await turn.ended.promise;
+  }
+
+  /** Ends the thread's turn, subagents and commands. A turn that another client of the daemon drives is left as it is. */
+  async stopAll(): Promise<void> {
+    if (this.turn && !this.isOurs) return;
+    if (this.turn) await this.interrupt(this.turn.identity.turnId);
+    await this.subagents.stopAll();
+    await Promise.all([this.#endCommands(), this.subagents.release()]);
+  }
+
+  /** Codex loses sight of a command that detaches itself, but gives each the ID of its thread in a variable. */
+  async endDetachedCommands(threadIds: string[] = [this.threadId, ...this.subagents.ids]): Promise<void> {
+    if (!(await endProcessesMarked(threadIds.map((id) => `CODEX_THREAD_ID=${id}`))))
+      throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', 'A process started by codex survived SIGKILL. End it by hand.');
+  }
+
+  /** Fails whatever waits, when the connection is gone. */
+  abandon(error: HqError): void {
+    this.turn?.fail(error);
+    this.#compaction?.turn.reject(error);
+    this.prompts.abandon(error);
+  }
+
+  receive(message: IServerMessage): void {
+    if (this.#held) {
+      this.#held.push(message);
+      return;
+    }
+    receiveMessage(this, message);
+    if (!this.turn || this.#hasBackgroundWork) this.#reportBackgroundWork();
+  }
+
+  request(method: string, params: object = {}): Promise<unknown> {
+    return this.connection.request(method, { threadId: this.threadId, ...params });
+  }
+
+  async holdingMessages<Value>(call: () => Promise<Value>): Promise<Value> {
+    const held: IServerMessage[] = [];
+    this.#held = held;
+    try {
+      return await call();
+    } finally {
+      this.#held = null;
+      for (const message of held) this.receive(message);
+    }
+  }
+
+  started({ id }: ITurn, isRecovered: boolean = false): void {
+    // Codex has gone on by itself, as it does toward a goal, while the last turn's subagents were being stopped.
+    if (this.turn?.isFinishing) this.#report(this.turn);
+    this.turn ??= new CodexTurn({ turnId: id, requestId: this.#compaction?.requestId ?? null });
+    this.turn.isRecovered ||= isRecovered;
+    this.turn.continueAs(id);
+    this.turn.native?.begun.resolve();
+    this.output.turnStarted();
+    if (this.turn.identity.turnId !== id) return;
+    this.#compaction?.turn.resolve(this.turn.identity);
+    this.events.turnStarted(this.turn.identity);
+  }
+
+  completed(ending: ITurn): void {
+    const { turn } = this;
+    if (turn?.native?.id !== ending.id) return;
+    turn.nativeEnded(ending);
+    this.output.turnEnded(turn.identity.turnId);
+    this.#finishIfOver(turn);
+  }
+
+  /** Steers the running native turn or, when the turn is only waiting for a reply, starts another. */
+  #addText(turn: CodexTurn, text: string, clientUserMessageId: string): Promise<void> {
+    const params = { clientUserMessageId, input: [{ type: 'text', text }] };
+    const steer = async ({ id, begun, ended }: NonNullable<CodexTurn['native']>): Promise<boolean> => {
+      await begun.promise;
+      try {
+        await this.request('turn/steer', { ...params, expectedTurnId: id });
+        return true;
+      } catch (error) {
+        if (!hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT')) throw error;
+        await ended.promise;
+        return false;
+      }
+    };
+    return this.#additions.run(this.threadId, async (): Promise<void> => {
+      if (turn.native && !turn.isStopping && (await steer(turn.native))) return;
+      if (turn.isStopping || turn.isFinishing) throw turnOver();
+      await this.holdingMessages(async (): Promise<void> => {
+        turn.isContinuing = true;
+        try {
+          const reply = await this.request('turn/start', { ...params, outputSchema: turn.outputSchema });
+          turn.continueAs(StartedSchema.parse(reply).turn.id);
+        } finally {
+          turn.isContinuing = false;
+          this.#finishIfOver(turn);
+        }
+      });
+    });
+  }
+
+  #finishIfOver(turn: CodexTurn): void {
+    if (turn.native || turn.isContinuing || turn.isFinishing) return;
+    if (this.questions.isWaiting && turn.ending?.status === 'completed') {
+      if (!turn.isStopping) return;
+      turn.ending = { ...turn.ending, status: 'interrupted' };
+    }
+    turn.isFinishing = true;
+    this.questions.expireAll();
+    const isInterrupted = turn.ending?.status === 'interrupted';
+    if (!(this.isOurs || turn.isStopping) || !(isInterrupted || this.subagents.isBusy)) this.#report(turn);
+    // When the connection is lost on the way, so is the turn, and its end must not be reported.
+    else this.#stopLeftovers(turn, isInterrupted).then(() => this.#report(turn), ignore);
+  }
+
+  /** As in `codex exec`, a subagent that is still at work when the agent has finished is stopped. */
+  async #stopLeftovers({ identity }: CodexTurn, isInterrupted: boolean): Promise<void> {
+    // An interrupt leaves the turn's command running.
+    const [names] = await Promise.all([this.subagents.stopAll(), isInterrupted && this.#endCommands()]);
+    if (!this.connection.isShared) await this.endDetachedCommands(isInterrupted ? undefined : this.subagents.ids);
+    for (const name of names) {
+      const text = `Subagent ${name} was still at work when the turn ended, and was stopped.`;
+      this.output.addUnsaved({ kind: 'notice', text }, identity.turnId);
+    }
+  }
+
+  #report(turn: CodexTurn): void {
+    const { identity, record, ending } = turn;
+    if (this.turn !== turn || !ending) return;
+    this.turn = null;
+    if (ending.status === 'interrupted') this.output.forgetCommands();
+    this.#reportBackgroundWork();
+    this.events.turnCompleted(record.finish(identity, ending));
+    turn.ended.resolve();
+  }
+
+  /** Between turns, that is a command that was left running, or the subagents of another client's turn. */
+  #reportBackgroundWork(): void {
+    const isActive = this.output.hasCommands || this.subagents.isBusy;
+    if (isActive !== this.#hasBackgroundWork) this.events.backgroundWork(isActive);
+    this.#hasBackgroundWork = isActive;
+  }
+
+  /** A refusal means that Codex has already unloaded the thread, or has no such method. */
+  async #endCommands(): Promise<void> {
+    await this.request('thread/backgroundTerminals/clean').catch((error: HqError): void => {
+      if (!error.nativeRejection) throw error;
+    });
+  }
+
+  /** On a busy thread, `turn/start` would steer the other client's turn. */
+  #requireIdle(): void {
+    if (!this.turn) return;
+    const message = 'Another client started a turn on this Codex session first, so this was not sent.';
+    throw new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { nativeRejection: true });
+  }
+}

@@ -1,0 +1,49 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { IEnvironment } from '../../shared/node/environment.ts';
+import { cleanEnvironment, SANDBOX_VARIABLE, withAbsoluteHomes } from '../system/clean-environment.ts';
+import { inProject } from '../system/project-directory.ts';
+import { withOwnUmask } from '../system/umask.ts';
+
+/** A request's client. Its environment is cleaned only when something needs it, which most requests do not. */
+interface IClient {
+  given: IEnvironment;
+  cleaned?: IEnvironment;
+}
+
+/**
+ * Says which environment a provider's processes get. That is the one of the local client whose request is being
+ * served, or else the controller's own. No value is ever stored.
+ */
+export class Environments {
+  /** For work that has no local client, such as a request over HTTP. */
+  readonly own: IEnvironment;
+  /** The controller was given its environment, which then wins over every client's. */
+  readonly isFixed: boolean;
+  readonly #client = new AsyncLocalStorage<IClient | undefined>();
+  readonly #project: string | undefined;
+
+  constructor(fixed: IEnvironment | undefined, project: string | undefined) {
+    this.#project = project;
+    this.isFixed = fixed !== undefined;
+    this.own = inProject(fixed ?? cleanEnvironment(withOwnUmask(withAbsoluteHomes(process.env))), project);
+  }
+
+  /** Undefined when the present work has no local client. */
+  get client(): IEnvironment | undefined {
+    const client = this.#client.getStore();
+    if (client) client.cleaned ??= inProject(cleanEnvironment(client.given), this.#project);
+    return client?.cleaned;
+  }
+
+  get current(): IEnvironment {
+    return this.client ?? this.own;
+  }
+
+  /** Runs `work`, and all that it awaits, as for a client with this environment. Undefined means no local client. */
+  as<Value>(given: IEnvironment | undefined, work: () => Value): Value {
+    // A test that calls its sandbox from outside must not give the agents there its real home and account.
+    const sandbox = this.own[SANDBOX_VARIABLE];
+    const isTaken = given && !this.isFixed && (!sandbox || given[SANDBOX_VARIABLE] === sandbox);
+    return this.#client.run(isTaken ? { given } : undefined, work);
+  }
+}

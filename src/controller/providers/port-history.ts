@@ -1,0 +1,144 @@
+import type {
+  IHistoryItem,
+  IHistoryTurn,
+  IIndexProgress,
+  IItemDetail,
+  ISearchHit,
+} from '../contracts/history/history.ts';
+import type { ITerminal } from '../contracts/history/sessions.ts';
+import type { IPage } from '../contracts/primitives.ts';
+import type { IItemKind } from '../contracts/threads/items.ts';
+import type { INativeLineage, ISessionState } from '../contracts/threads/threads.ts';
+import type { IProviderContext, IProviderTurnOutcome } from './port.ts';
+
+// What a provider knows of sessions that it need not have open: their saved history, and who is driving them.
+
+export interface IStoredSession {
+  nativeId: string;
+  /** Canonical. */
+  workspaceRoot: string;
+  name: string | null;
+  preview: string | null;
+  /** What to report while no observer has seen the session. */
+  state: ISessionState;
+  /** False for a session whose history is there, and cannot be read. */
+  isReadable: boolean;
+  lineage: INativeLineage | null;
+  createdAt: number | null;
+  updatedAt: number;
+}
+
+export type ISessionAddress = Pick<IStoredSession, 'nativeId' | 'workspaceRoot'>;
+
+export interface IStoredItem extends Omit<IHistoryItem, 'provenance'> {
+  nativeType: string;
+  /** The CLI saved only a part of it. */
+  isPreview: boolean;
+  /** For a user's message: the ID that it was sent under, and the SHA-256 of its text without attachments. */
+  input: { id: string | null; sha256: string } | null;
+  /** Only on the last item of a turn whose saved items may lack the IDs that they had live: the IDs that they do have. */
+  turnItemIds?: readonly string[] | undefined;
+}
+
+/** Base64, a local file, or null for an image that is somewhere else. */
+export type IImageSource = { data: string } | { path: string } | null;
+
+/** Nothing in it is cut. */
+export interface IStoredDetail extends Pick<IItemDetail, 'files'> {
+  item: IStoredItem;
+  command: Omit<NonNullable<IItemDetail['command']>, 'isOutputStartCut'> | null;
+  tool: Omit<NonNullable<IItemDetail['tool']>, 'isResultStartCut'> | null;
+  images: IImageSource[];
+}
+
+export type IStoredHit = Pick<ISearchHit, 'turnId' | 'nativeItemId' | 'kind' | 'excerpt' | 'createdAt'>;
+
+/** `cursor` is a `nextCursor` of the provider's own, of up to 300 characters. A page may be short, or empty. */
+export interface IHistoryPageRequest {
+  limit: number;
+  cursor: string | undefined;
+}
+
+export interface ISessionQuery extends IHistoryPageRequest {
+  /** Canonical. A session counts when it was started in one of these, or under it. */
+  roots: readonly string[];
+  search: string | undefined;
+}
+
+export interface IItemQuery extends IHistoryPageRequest {
+  turnId: string | undefined;
+  kinds: readonly IItemKind[] | undefined;
+  /** Null for whole texts. */
+  textLimit: number | null;
+  isOldestFirst: boolean;
+}
+
+export interface IItemAddress {
+  turnId: string;
+  nativeItemId: string;
+}
+
+export interface IInputQuery {
+  /** The `requestId` that it was sent with. */
+  inputId: string;
+  /** Its turn, if that was acknowledged. */
+  turnId: string | null;
+  isSteering: boolean;
+  /** The `requestId`s of the steering that its turn was sent, in order. */
+  steerIds: string[];
+  /** It was not sent before this time. */
+  notBefore: number;
+}
+
+export type IIndexedBytes = Pick<IIndexProgress, 'indexedBytes' | 'totalBytes'>;
+
+export interface IInputTrace {
+  turnId: string;
+  /** Null unless the history shows that the turn ended. */
+  outcome: Omit<IProviderTurnOutcome, 'turnId' | 'requestId'> | null;
+}
+
+/** No read may resume a session or call a model. A stale cursor throws `JG_AGENT_HQ_CURSOR_INVALID`. */
+export interface IProviderHistory {
+  /** The reads below can do without `readSession`, which is then not called for a session of one of our threads. */
+  readonly needsOnlyAddress?: boolean;
+  /** Latest activity first. */
+  listSessions(query: ISessionQuery, signal: AbortSignal): Promise<IPage<IStoredSession>>;
+  /** Null unless it is saved, and was started under one of the roots. The other reads are given what this returned. */
+  readSession(nativeId: string, roots: readonly string[], signal: AbortSignal): Promise<IStoredSession | null>;
+  listTurns(session: ISessionAddress, page: IHistoryPageRequest, signal: AbortSignal): Promise<IPage<IHistoryTurn>>;
+  listItems(session: ISessionAddress, query: IItemQuery, signal: AbortSignal): Promise<IPage<IStoredItem>>;
+  readItem(session: ISessionAddress, item: IItemAddress, signal: AbortSignal): Promise<IStoredDetail | null>;
+  /** Newest first, with one hit for each item that holds the text, in any letter case. */
+  search?(
+    session: ISessionAddress,
+    query: IHistoryPageRequest & { text: string },
+    signal: AbortSignal,
+  ): Promise<IPage<IStoredHit>>;
+  /** Looks by identity alone, never by text. Null means not found, which proves nothing. */
+  findInput?(session: ISessionAddress, query: IInputQuery, signal: AbortSignal): Promise<IInputTrace | null>;
+  /** Lends the test for whether an input with this ID was one of our actions. Its text is then shown exactly as sent. */
+  useLedger?(isOwnInput: (inputId: string) => Promise<boolean>): void;
+  progress?(): Omit<IIndexProgress, 'provider'>[];
+}
+
+/** A session that some other client has open. */
+export interface IObservedSession {
+  nativeId: string;
+  /** Canonical. */
+  workspaceRoot: string;
+  state: ISessionState;
+  terminal: ITerminal | null;
+}
+
+export interface IObserverContext extends Pick<IProviderContext, 'env' | 'log' | 'timeoutMs'> {
+  /** Gives all that are open now, whenever that may have changed. Null says that they can no longer be seen. */
+  report(sessions: IObservedSession[] | null): void;
+}
+
+/** Watches for the sessions of other clients. It starts none, and sends nothing to any. */
+export interface ISessionObserver {
+  /** Resolves once what has been reported is at most this old, or could not be renewed. It never rejects. */
+  refresh(maxAgeMs: number): Promise<void>;
+  close(): Promise<void>;
+}

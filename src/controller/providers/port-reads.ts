@@ -1,0 +1,60 @@
+import type { IAccount, IUsage, IUsageWindow } from '../contracts/catalog/accounts.ts';
+import type {
+  IConfiguration,
+  IEffectiveSettings,
+  IMcpResource,
+  IMcpServer,
+  IMcpTool,
+  IModel,
+  ISkill,
+} from '../contracts/catalog/catalog.ts';
+
+// What a provider can be asked about. Each list comes whole: the controller bounds, sorts and pages it. No read may
+// call a model, and each should give up when its signal aborts.
+
+export interface IInventory<Row> {
+  rows: Row[];
+  /** Entries that the CLI listed and that could not be read. */
+  unavailableCount: number;
+}
+
+export interface IProviderSkill extends Omit<ISkill, 'id'> {
+  /** The text that runs it, such as `/name`. Arguments follow after a space. */
+  invocation: string;
+}
+
+export interface IProviderConfiguration extends Pick<IConfiguration, 'instructionSources' | 'choices'> {
+  settings: Partial<IEffectiveSettings>;
+}
+
+export interface IProviderMcpServer extends Pick<IMcpServer, 'name' | 'state' | 'version'> {
+  /** Null when the CLI does not list them. */
+  tools: IInventory<IMcpTool> | null;
+  resources: IInventory<IMcpResource> | null;
+}
+
+export type IProviderAccount = Omit<IAccount, 'provider' | 'observedAt' | 'source'>;
+
+export type IProviderUsageWindow = Omit<IUsageWindow, 'period' | 'remainingPercent'>;
+
+export interface IProviderUsage extends Pick<IUsage, 'ordinaryUsageAllowed' | 'credits' | 'resetCredits'> {
+  windows: IProviderUsageWindow[];
+  isExhausted: boolean;
+}
+
+export interface IProviderReads {
+  readModels?(signal: AbortSignal): Promise<IModel[]>;
+  /** What a new session in this workspace would have. */
+  readConfiguration?(workspaceRoot: string, signal: AbortSignal): Promise<IProviderConfiguration>;
+  readSkills?(workspaceRoot: string, signal: AbortSignal): Promise<IInventory<IProviderSkill>>;
+  readAccount?(signal: AbortSignal): Promise<IProviderAccount>;
+  readUsage?(signal: AbortSignal): Promise<IProviderUsage>;
+  /** How long a usage reading may be given out again, where taking one is costly. */
+  readonly usageReuseMs?: number;
+}
+
+export interface ISessionReads {
+  readConfiguration?(signal: AbortSignal): Promise<IProviderConfiguration>;
+  readSkills?(signal: AbortSignal): Promise<IInventory<IProviderSkill>>;
+  readMcpServers?(signal: AbortSignal): Promise<IInventory<IProviderMcpServer>>;
+}

@@ -1,0 +1,39 @@
+import type { IJsonSchema } from '../contracts/threads/settings.ts';
+
+export interface IAgentToolDescriptor {
+  name: string;
+  description: string;
+  inputSchema: IJsonSchema;
+  isReadOnly: boolean;
+}
+
+export interface IAgentToolCall {
+  /** The session whose agent made the call, as the provider's own connection shows it. Never take it from the model. */
+  nativeId: string;
+  name: string;
+  arguments: unknown;
+  /** The CLI's ID of the call. With it, a call that the CLI repeats changes nothing twice. */
+  callId?: string | undefined;
+}
+
+/** `text` is JSON: the result, or `{"error": …}`. */
+export interface IAgentToolResult {
+  text: string;
+  isError: boolean;
+}
+
+/** A stdio MCP server that offers the tools as one session. */
+export interface IAgentToolsLease {
+  server: { name: string; command: string; args: string[]; env: Record<string, string> };
+  /** Its credential stops working, and its file is removed. Safe to repeat. */
+  revoke(): void;
+}
+
+/** The tools through which agents delegate to each other, bound to one provider. Use `call` or `lease`. */
+export interface IProviderAgentTools {
+  descriptors: readonly IAgentToolDescriptor[];
+  /** It never rejects. */
+  call(call: IAgentToolCall): Promise<IAgentToolResult>;
+  /** Pass a function where the server must be named before the session has an ID. */
+  lease(nativeId: string | (() => string)): IAgentToolsLease;
+}

@@ -1,0 +1,283 @@
+import type { HqError } from '../../shared/base/errors.ts';
+import type { IEnvironment } from '../../shared/node/environment.ts';
+import type { IActionCommandOf } from '../contracts/threads/actions.ts';
+import type { IApprovalKind, IApprovalPresentation, IApprovalResponse } from '../contracts/threads/approvals.ts';
+import type { IBoundFile, IPreparedInput } from '../contracts/threads/inputs.ts';
+import type { ILiveItem } from '../contracts/threads/items.ts';
+import type { IInputSupport, IProviderStatus, ISettingSupport } from '../contracts/threads/providers.ts';
+import type { ITokenUsage, ITurnState } from '../contracts/threads/receipts.ts';
+import type { IRules, ISessionSettings, ISettingName, ITurnSettings } from '../contracts/threads/settings.ts';
+import type { INativeLineage } from '../contracts/threads/threads.ts';
+import type { IOwnedProcess, ISpawnOptions } from '../system/owned-process.ts';
+import type { IDenialEvents, ISessionDenials } from './port-denials.ts';
+import type { IItemAddress, IObserverContext, IProviderHistory, ISessionObserver } from './port-history.ts';
+import type { IProviderReads, ISessionReads } from './port-reads.ts';
+import type { IProviderAgentTools } from './port-tools.ts';
+import type { IProposedEdit } from './proposed-edits.ts';
+
+/**
+ * Adds a provider to a controller. A provider only translates: the controller records, orders and never resends.
+ *
+ * @example
+ * await createAgentHq({ stateRoot, allowedRoots, providerFactories: [{ id: 'mine', create: async () => provider }] });
+ */
+export interface IAgentProviderFactory {
+  id: string;
+  /** Called on first use. It must clean up before it rejects; the next request that needs the provider calls it again. */
+  create(context: IProviderContext): Promise<IAgentProvider>;
+  /** While this says no, the provider is left out of `status`, and so out of reads across providers. */
+  isInstalled?(env: IEnvironment): boolean;
+  /** The names of the variables that choose its account. A thread is not resumed unasked where one of those is lost. */
+  accountVariables?(env: IEnvironment): string[];
+  /** The folder in which its CLI keeps sessions. With this, `create` is called once for each folder that clients have. */
+  homeOf?(env: IEnvironment): string;
+  /** Called once, when the controller starts, so it must be cheap. It is independent of `create`. */
+  observe?(context: IObserverContext): ISessionObserver;
+}
+
+export interface IProviderContext {
+  allowedRoots: readonly string[];
+  runtimeEpoch: string;
+  /** To be hidden from the agent, where its CLI has a sandbox. */
+  stateRoot: string;
+  /** The command line for a CLI's hook. It passes the hook's input to each session's `answerHook`. */
+  hookCommand: readonly string[];
+  /** A private directory for what can be made again, such as an index. It may not exist yet, and may be deleted. */
+  cacheDirectory: string;
+  /** How long the controller waits for a call before it counts as uncertain. */
+  timeoutMs: number;
+  /** Aborts when the controller closes its providers. */
+  signal: AbortSignal;
+  /** Read it when a process starts: it is the environment of the client whose request is being served. */
+  readonly env: IEnvironment;
+  events: IAgentProviderEvents;
+  /** Absent when the controller has them turned off. */
+  agentTools?: IProviderAgentTools | undefined;
+  /** Starts a process that is ended, with all its descendants, even if the controller is killed. */
+  spawn(options: ISpawnOptions): IOwnedProcess;
+  /** Writes to the controller's private log. */
+  log(message: string, cause?: unknown): void;
+}
+
+export interface IAgentProviderEvents {
+  /** Updates what `status` shows. An omitted field keeps its value. */
+  status(change: Partial<Omit<IProviderStatus, 'provider'>>): void;
+  /** The last usage reading is out of date. With `isNewAccount` it is dropped, since it was another account's. */
+  usageChanged(change: { isNewAccount: boolean }): void;
+}
+
+export interface IProviderCall {
+  /** Echo it unchanged in the events of a turn that this call starts. */
+  requestId: string;
+  /** Aborts at the deadline. A call that still settles later counts as exact evidence, so only give up when that is safe. */
+  signal: AbortSignal;
+}
+
+/** What a provider offers beyond threads, text input, interrupts and replies. Whatever it leaves out is refused. */
+export interface IProviderDescription {
+  /** By the kind of an action or a read: true, or the reason why not. A basic one can be withdrawn here too. */
+  operations?: Record<string, true | string>;
+  settings?: Partial<Record<ISettingName, ISettingSupport>>;
+  input?: Partial<Pick<IInputSupport, 'supportedMediaTypes' | 'maxTotalCharacters' | 'maxFileBytes'>>;
+}
+
+export interface IAgentProvider extends IProviderReads {
+  /** With it, the provider's sessions can be listed, read, searched and adopted. */
+  readonly history?: IProviderHistory;
+  capabilities?(call: IProviderCall): Promise<IProviderDescription>;
+  /** Throws an `HqError` for input that the transport cannot carry. Runs before admission and again before delivery. */
+  validateInput?(input: IProviderInput): void | Promise<void>;
+  /** Throws an `HqError` for settings that are known to be wrong without asking the CLI. Runs before admission. */
+  validateSettings?(settings: ISessionSettings): void | Promise<void>;
+  /** Throws an `HqError` for a rule that can match nothing here. Runs before admission. */
+  validateRules?(rules: IRules): void;
+  /** Waits for work that must come before any session and has no deadline, such as the CLI's first indexing. */
+  getReady?(signal: AbortSignal): Promise<void>;
+  /** Creates, forks or resumes a session, without calling a model. It must clean up before it rejects. */
+  openSession(request: ISessionRequest, events: IProviderSessionEvents, call: IProviderCall): Promise<IProviderSession>;
+  /** From now on, keeps a process started ahead of the next new session, at first in this workspace. */
+  keepSpare?(workspaceRoot: string): void;
+  /** Resolves too when the session is in that state already. */
+  setArchived?(nativeId: string, isArchived: boolean, call: IProviderCall): Promise<void>;
+  login?(call: IProviderCall): Promise<IProviderLogin>;
+  logout?(call: IProviderCall): Promise<void>;
+  /** Resolves once all that the provider owns has stopped, and rejects if it cannot confirm that. Safe to repeat. */
+  close(): Promise<void>;
+}
+
+/** A sign-in that waits for a person. */
+export interface IProviderLogin {
+  authorizationUrl: string;
+  /** `interrupted` is for one that was canceled. It rejects when the outcome can no longer be learned. */
+  completion: Promise<ITurnState>;
+  cancel?(): Promise<void>;
+}
+
+export interface IProviderInputFile extends IBoundFile {
+  bytes: Uint8Array;
+}
+
+export interface IProviderInput extends Pick<IPreparedInput, 'text' | 'skill'> {
+  files: IProviderInputFile[];
+  /** Confirm `model` and `effort` before sending, or refuse. `outputSchema` is this turn's, or else the thread's. */
+  settings: ITurnSettings;
+}
+
+export interface ITurnStart {
+  turnId: string;
+  /** The turn's model does not have the effort that the thread had, so the thread is to forget it. */
+  isEffortDropped?: boolean;
+}
+
+/** A change to an idle session. */
+export type ISessionControl = IActionCommandOf<
+  'thread-revert' | 'skills-reload' | 'plugins-reload' | 'mcp-reload' | 'mcp-reconnect' | 'mcp-set-enabled'
+>;
+
+export interface IControlOutcome {
+  /** `accepted`: it takes effect shortly. `held`: the CLI chose to put it off. */
+  controlState: 'accepted' | 'applied' | 'held';
+  /** It was applied, and part of it failed. */
+  error?: HqError;
+}
+
+export interface ISessionRequest {
+  /** Null for a new session. */
+  nativeId: string | null;
+  name: string;
+  workspaceRoot: string;
+  /** For every process of the session, however late that starts. */
+  env: IEnvironment;
+  /** Whether a turn has completed. If not, a session that the CLI never saved may be made afresh. */
+  hasHistory: boolean;
+  /** For a fork: the session to copy. `hasHistory` is then that session's. */
+  forkOf: string | null;
+  /** The thread's diffs are taken in its workspace, so neither the agent nor a subagent may move to a worktree of the CLI's. */
+  mustStayInWorkspace: boolean;
+  /** Turns that the controller began and then lost from sight. One that is still running is the controller's own again. */
+  lostTurnIds: string[];
+  /** Read them back from the CLI, and reject with `JG_AGENT_HQ_SETTING_REJECTED` if it did not take one. */
+  settings: ISessionSettings;
+}
+
+/**
+ * Each method resolves on the agent's exact acknowledgement. A rejection makes the action `uncertain`, unless it is
+ * an `HqError` with `nativeRejection`, which makes it `failed`.
+ */
+export interface IProviderSession extends ISessionReads, ISessionDenials {
+  readonly nativeId: string;
+  /** The session asked for had no history and was never saved, so this is a new one with another ID. */
+  readonly isReplacement?: boolean;
+  readonly lineage?: INativeLineage;
+  /** True when the session runs in a process that survives the controller. A crash then leaves its thread uncertain. */
+  readonly outlivesRuntime?: boolean;
+  /** Variables that choose its account besides the factory's, such as one that the CLI's settings name. */
+  readonly accountVariables?: readonly string[];
+  /** Whether its agent has `agentTools`. Leave it out when the session keeps whatever it was created with. */
+  readonly hasAgentTools?: boolean | undefined;
+  /** Called only when the previous input has ended. */
+  startTurn(input: IProviderInput, call: IProviderCall): Promise<ITurnStart>;
+  /** Runs as a turn, like `startTurn`. */
+  compact?(call: IProviderCall): Promise<{ turnId: string }>;
+  /** The text belongs to that turn, which must not be reported as complete until the agent has dealt with it. */
+  steer?(turnId: string, text: string, call: IProviderCall): Promise<void>;
+  control?(command: ISessionControl, call: IProviderCall): Promise<IControlOutcome>;
+  mcpLogin?(serverName: string, call: IProviderCall): Promise<IProviderLogin>;
+  /** Must stop that turn even if it has not begun yet, and never a later one. Resolves too if it is already over. */
+  interrupt(turnId: string, call: IProviderCall): Promise<void>;
+  /** The response was checked against the prompt. This call has no deadline, since some agents confirm only after the tool ran. */
+  reply(promptId: string, response: IApprovalResponse, call: IProviderCall): Promise<void>;
+  rename?(name: string, call: IProviderCall): Promise<void>;
+  /** Whether a process that has called the controller is this session's. Without it, such a process may only read. */
+  ownsProcess?(process: IAgentProcess): boolean;
+  /** Says that a terminal has this session open too. The next turn must take in whatever that adds. */
+  sharedWithTerminal?(): void;
+  /** Resolves once the session's work has stopped, and rejects if it cannot confirm that. Safe to repeat. */
+  close(): Promise<void>;
+}
+
+export interface IAgentProcess {
+  /** The process from `context.spawn` that it comes from, if any. */
+  rootPid: number | undefined;
+  /** As text to search for `NAME=VALUE`. */
+  environment: string;
+}
+
+/** `requestId` is null for a turn that the agent, or another client, started. */
+export interface IProviderTurn {
+  turnId: string;
+  requestId: string | null;
+}
+
+export interface IProviderTurnOutcome extends IProviderTurn {
+  state: ITurnState;
+  /** The whole final message. */
+  text: string | null;
+  /** The value itself, from a CLI that gives it apart from the text. */
+  structuredOutput?: unknown;
+  usage?: ITokenUsage | null;
+  /** Why a turn failed. Its message is shown to callers. */
+  error?: HqError;
+}
+
+export type IProviderItem = Pick<ILiveItem, 'id' | 'turnId' | 'kind' | 'text'> &
+  Partial<Pick<ILiveItem, 'replacesId' | 'callId' | 'outcome' | 'files' | 'subagentId' | 'ofSubagentId'>> & {
+    /** The item will be reported again when it is whole. */
+    isStreaming?: boolean;
+    /** For an item that the CLI does not save: the saved item that it follows. The controller keeps it for history. */
+    unsavedAfter?: IItemAddress | undefined;
+  };
+
+export interface IProviderPrompt {
+  /** Unique in this session. */
+  id: string;
+  /** Null when the prompt can outlive the current turn. */
+  turnId: string | null;
+  /** The turn that set the asker to work, where that is not `turnId`. Only its handlers and rules may answer. */
+  originTurnId?: string | null;
+  kind: IApprovalKind;
+  isBlocking: boolean;
+  presentation: IApprovalPresentation;
+  /** How it would change files. The controller then shows their true diffs, in place of the title and the detail. */
+  edits?: IProposedEdit[] | undefined;
+}
+
+/** Report in the order in which things happened. None of these throws; a malformed report ends the session. */
+export interface IProviderSessionEvents extends IDenialEvents {
+  turnStarted(turn: IProviderTurn): void;
+  /** Only once the turn's subagents have ended too. Their prompts, items and usage are the turn's. */
+  turnCompleted(outcome: IProviderTurnOutcome): void;
+  item(item: IProviderItem): void;
+  /** More text of an agent message. */
+  delta(delta: { itemId: string; turnId: string | null; text: string }): void;
+  itemDiscarded(itemId: string): void;
+  /**
+   * Optional, for an agent that holds steering until its model can take it: `waiting` before `steer` resolves, and
+   * `read` once the model is sent it. What still waits when its turn is interrupted or fails counts as not delivered.
+   */
+  steering(progress: { requestId: string; state: 'waiting' | 'read' }): void;
+  prompt(prompt: IProviderPrompt): void;
+  /** The prompt can no longer be answered. Not for one whose reply was acknowledged. */
+  promptExpired(promptId: string): void;
+  /** Work that no turn waits for, such as a background command or a scheduled wake-up. Subagents belong to their turn. */
+  backgroundWork(isActive: boolean): void;
+  /** The agent changed its own permission mode, as by entering plan mode. */
+  permissionModeChanged(mode: string): void;
+  /** The session had no history and its CLI has lost it, so it goes on under this ID. `nativeId` must give that too. */
+  replaced(nativeId: string): void;
+  /** The session's process has died, and `lost` will follow once what it left has been ended. */
+  dying(): void;
+  /** The session ended without being closed. `isStopped` says whether its processes are proved gone. */
+  lost(loss: { error: HqError; isStopped: boolean }): void;
+}
+
+/** What `doctor` reports about one built-in provider. */
+export interface IProviderDiagnosis {
+  provider: string;
+  path: string | null;
+  version: string | null;
+  /** Null when it could not be found out. */
+  isSignedIn: boolean | null;
+  /** What to do about it, or null when the provider is ready. */
+  fix: string | null;
+}

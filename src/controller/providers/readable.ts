@@ -1,0 +1,34 @@
+// The one wording for things that each CLI reports in a shape of its own.
+
+import type { IApprovalResponse, IQuestion } from '../contracts/threads/approvals.ts';
+
+export interface ITodo {
+  content: string;
+  status: string | undefined;
+}
+
+/** Follows a step's text. A step with any other status is simply open. */
+const REMARKS: ReadonlyMap<string | undefined, string> = new Map([
+  ['in_progress', ' (in progress)'],
+  ['inProgress', ' (in progress)'],
+  ['cancelled', ' (canceled)'],
+  ['blocked', ' (blocked)'],
+]);
+
+/** An agent's to-do list as a checklist. */
+export function describeTodos(todos: readonly ITodo[]): string {
+  const lines = todos.map(
+    ({ content, status }) =>
+      `- [${status === 'completed' ? 'x' : ' '}] ${content.trim().replace(/\s+/g, ' ')}${REMARKS.get(status) ?? ''}`,
+  );
+  return lines.join('\n') || 'The to-do list is empty.';
+}
+
+/** Each question with what the person replied. A secret is never repeated. */
+export function describeAnswers(questions: readonly IQuestion[], response: IApprovalResponse): string {
+  const answerTo = ({ id, isSecret }: IQuestion): string => {
+    if (response.kind !== 'answers') return 'Declined.';
+    return isSecret ? 'Answered with a secret.' : `Answer: ${response.answers[id]?.join(', ')}`;
+  };
+  return questions.map((each) => `${each.question}\n${answerTo(each)}`).join('\n');
+}

@@ -1,0 +1,184 @@
+import { join } from 'node:path';
+import { ignore, settlesWithin } from '../../shared/base/async.ts';
+import { HqError, invalidRequest, toHqError } from '../../shared/base/errors.ts';
+import type { IEnvironment } from '../../shared/node/environment.ts';
+import { sha256 } from '../../shared/node/hash.ts';
+import type { IProviderStatus } from '../contracts/threads/providers.ts';
+import type { Environments } from './environments.ts';
+import type { IAgentProvider, IAgentProviderFactory, IProviderContext } from './port.ts';
+import type { IObservedSession, ISessionObserver } from './port-history.ts';
+import type { IProviderAgentTools } from './port-tools.ts';
+
+type ISharedContext = Omit<IProviderContext, 'events' | 'signal' | 'agentTools' | 'env'>;
+
+interface IRegistration {
+  factory: IAgentProviderFactory;
+  status: IProviderStatus;
+  /** By the folder of the CLI's sessions. Nearly always there is one. */
+  providers: Map<string | undefined, Promise<IAgentProvider>>;
+}
+
+/** Gives any failure of a provider a safe, public form. */
+export function providerError(provider: string, error: unknown): HqError {
+  const message = `The ${provider} provider failed. The log, hq.log in the state root, has the cause.`;
+  return toHqError(error, 'JG_AGENT_HQ_PROVIDER_FAILED', message);
+}
+
+/** Runs a read against its deadline. A read changes nothing, so giving up on one leaves nothing uncertain. */
+export async function readWithin<Value>(
+  provider: string,
+  timeoutMs: number,
+  read: (signal: AbortSignal) => Promise<Value>,
+): Promise<Value> {
+  const deadline = new AbortController();
+  const answer = read(deadline.signal).catch((error: unknown) => Promise.reject(providerError(provider, error)));
+  if (await settlesWithin(answer, timeoutMs)) return answer;
+  deadline.abort();
+  throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', `${provider} did not answer within ${timeoutMs / 1000} seconds.`);
+}
+
+/** Builds each provider on first use, so that a missing or broken one costs the others nothing. */
+export class ProviderRegistry {
+  readonly environments: Environments;
+  readonly #registrations = new Map<string, IRegistration>();
+  readonly #context: ISharedContext;
+  readonly #closing = new AbortController();
+  /** Told when a provider's last usage reading is out of date. */
+  onUsageChanged: (provider: string, isNewAccount: boolean) => void = ignore;
+  /** Gives each provider its agent tools. Without it they have none. */
+  agentToolsFor: ((provider: string) => IProviderAgentTools) | undefined;
+
+  constructor(
+    factories: readonly IAgentProviderFactory[],
+    { environments, ...context }: ISharedContext & { environments: Environments },
+  ) {
+    this.environments = environments;
+    this.#context = context;
+    for (const factory of factories) {
+      if (this.#registrations.has(factory.id))
+        throw invalidRequest(`The provider ID "${factory.id}" is registered twice.`);
+      this.#registrations.set(factory.id, {
+        factory,
+        providers: new Map(),
+        status: { provider: factory.id, state: 'idle', version: null },
+      });
+    }
+  }
+
+  statuses(): IProviderStatus[] {
+    return [...this.#registrations.values()]
+      .filter(({ factory }) => factory.isInstalled?.(this.environments.current) ?? true)
+      .map(({ status }) => ({ ...status }));
+  }
+
+  /** Starts the observer of each provider that has one. One that cannot start is logged, and left out. */
+  observe(report: (provider: string, sessions: IObservedSession[] | null) => void): Map<string, ISessionObserver> {
+    const { log, timeoutMs } = this.#context;
+    const env = this.environments.own;
+    const observers = new Map<string, ISessionObserver>();
+    for (const [id, { factory }] of this.#registrations) {
+      try {
+        const observer = factory.observe?.({ env, log, timeoutMs, report: (sessions) => report(id, sessions) });
+        if (observer) observers.set(id, observer);
+      } catch (error) {
+        log(`The observer of provider ${id} could not start`, error);
+      }
+    }
+    return observers;
+  }
+
+  /** Throws unless there is such a provider. It does not start it. */
+  check(id: string): IRegistration {
+    const registration = this.#registrations.get(id);
+    if (registration) return registration;
+    throw invalidRequest(
+      `There is no provider "${id}". This controller has: ${[...this.#registrations.keys()].join(', ')}.`,
+    );
+  }
+
+  /** The provider that serves the present client. */
+  async get(id: string): Promise<IAgentProvider> {
+    const registration = this.check(id);
+    if (this.#closing.signal.aborted)
+      throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller is stopping.');
+    const { factory, providers } = registration;
+    const home = factory.homeOf?.(this.environments.current);
+    const provider =
+      providers.get(home) ??
+      this.#create(registration, home).catch((error: unknown): never => {
+        providers.delete(home);
+        registration.status.state = 'unavailable';
+        this.#context.log(`Provider ${id} could not start`, error);
+        throw providerError(id, error);
+      });
+    providers.set(home, provider);
+    return provider;
+  }
+
+  /** The providers that are in use, each with its ID. It starts none. */
+  async created(): Promise<[id: string, provider: IAgentProvider][]> {
+    const creations = [...this.#registrations].flatMap(([id, { providers }]) =>
+      [...providers.values()].map(async (provider): Promise<[string, IAgentProvider]> => [id, await provider]),
+    );
+    return (await Promise.allSettled(creations)).flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
+  }
+
+  /** Tells apart what two clients with different accounts read of one provider. */
+  accountKeyOf(id: string): string {
+    const env = this.environments.current;
+    const names = this.check(id).factory.accountVariables?.(env) ?? [];
+    return `${id} ${sha256(JSON.stringify(names.map((name) => [name, env[name]])))}`;
+  }
+
+  async keepSpares(ids: readonly string[]): Promise<void> {
+    for (const id of ids) {
+      const provider = await this.get(id);
+      if (!provider.keepSpare)
+        throw invalidRequest(`${id} cannot keep a spare process. Of the built-in providers, only claude can.`);
+      provider.keepSpare(this.#context.allowedRoots[0] ?? '/');
+    }
+  }
+
+  async #create({ factory, status }: IRegistration, home: string | undefined): Promise<IAgentProvider> {
+    const { environments } = this;
+    const first = environments.current;
+    const isUsualHome = home === factory.homeOf?.(environments.own);
+    status.state = 'idle';
+    return factory.create({
+      ...this.#context,
+      get env(): IEnvironment {
+        return factory.homeOf?.(environments.current) === home ? environments.current : first;
+      },
+      cacheDirectory: join(
+        this.#context.cacheDirectory,
+        isUsualHome ? factory.id : `${factory.id}-${sha256(home ?? '').slice(0, 12)}`,
+      ),
+      signal: this.#closing.signal,
+      agentTools: this.agentToolsFor?.(factory.id),
+      events: {
+        usageChanged: ({ isNewAccount }): void => this.onUsageChanged(factory.id, isNewAccount),
+        status: ({ state = status.state, version = status.version }): void => {
+          Object.assign(status, { state, version: version?.slice(0, 256) ?? null });
+        },
+      },
+    });
+  }
+
+  /** Says whether every provider confirmed that it stopped. */
+  async close(): Promise<boolean> {
+    this.#closing.abort();
+    const close = async (factory: IAgentProviderFactory, provider: Promise<IAgentProvider>): Promise<boolean> => {
+      try {
+        await (await provider.catch(() => undefined))?.close();
+        return true;
+      } catch (error) {
+        this.#context.log(`Provider ${factory.id} did not confirm that it stopped`, error);
+        return false;
+      }
+    };
+    const closings = [...this.#registrations.values()].flatMap(({ factory, providers }) =>
+      [...providers.values()].map((provider) => close(factory, provider)),
+    );
+    return (await Promise.all(closings)).every(Boolean);
+  }
+}

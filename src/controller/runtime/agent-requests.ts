@@ -1,0 +1,103 @@
+// What an agent's process may ask of a controller. It may read, and it may drive threads that it opens itself, which
+// have no more rights than its own. Whatever is not allowed here is a person's to do.
+
+import { HqError } from '../../shared/base/errors.ts';
+import type { IHqRequest, IHqRequestKind } from '../contracts/commands.ts';
+import type { IActionCommand, IActionCommandKind } from '../contracts/threads/actions.ts';
+import type { IRules, ISessionSettings, ISettingsChange } from '../contracts/threads/settings.ts';
+import type { IAgentRights } from '../core/threads/ledger/guards.ts';
+
+/** Requests that decide, change or reveal something, although they are no actions. */
+const PERSONS_REQUESTS: readonly IHqRequestKind[] = [
+  'stop',
+  'http-open',
+  'denial-lift',
+  'prune',
+  'snapshot-create',
+  'login',
+  'workspace-move',
+];
+
+/** The actions that an agent may send to a thread which it has opened. */
+const ON_OWN_THREAD: readonly IActionCommandKind[] = [
+  'message',
+  'queue',
+  'queue-cancel',
+  'queue-resume',
+  'steer',
+  'interrupt',
+  'thread-close',
+  'thread-resume',
+  'thread-rename',
+  'thread-compact',
+];
+
+const CONFINING_SETTINGS = ['permissionMode', 'sandbox', 'nativeAgent'] as const;
+/** These choices give no right that any other withholds. */
+const STRICTEST: readonly unknown[] = ['plan', 'read-only'];
+
+export function refuseAgent(
+  what: string,
+  advice: string = 'A person can, from their own shell or the dashboard.',
+): HqError {
+  const message = `This request comes from an agent's process, which cannot ${what}. ${advice}`;
+  return new HqError('JG_AGENT_HQ_ACCESS_DENIED', message, { reason: 'agent-process' });
+}
+
+/** Whether it matters who sends a request. Any other only reads, or carries a credential of its own. */
+export function dependsOnCaller(request: IHqRequest): boolean {
+  if (request.kind === 'plan' || request.kind === 'collaboration') return 'id' in request.command;
+  return request.kind === 'action' || PERSONS_REQUESTS.includes(request.kind);
+}
+
+export function showsApprovals({ kind }: IHqRequest): boolean {
+  return kind === 'approval' || kind === 'approvals' || kind === 'thread-detail';
+}
+
+/** A request to overwrite a file shows its present lines, which would let an agent read any file by asking to write it. */
+export function withoutFileContents(result: unknown): unknown {
+  const hide = (key: string, value: unknown): unknown =>
+    key === 'presentation' && value ? { ...value, detail: '', changes: undefined } : value;
+  return JSON.parse(JSON.stringify(result, hide));
+}
+
+export function isForOwnThread({ kind }: IActionCommand): boolean {
+  return ON_OWN_THREAD.includes(kind);
+}
+
+function boundRules(given: IRules | undefined, allowances: string[], denials: string[]): IRules | undefined {
+  const wider = given?.allow?.find((rule) => !allowances.includes(rule));
+  if (wider) throw refuseAgent(`pass on the rule "${wider}", which it does not have itself`);
+  const deny = [...new Set([...(given?.deny ?? []), ...denials])];
+  return deny.length > 0 ? { ...given, deny } : given;
+}
+
+function boundSettings(given: ISettingsChange | undefined, own: ISessionSettings): Partial<ISessionSettings> {
+  const entries = CONFINING_SETTINGS.map((name) => {
+    const wanted = given?.[name];
+    if (wanted !== undefined && wanted !== own[name] && !STRICTEST.includes(wanted))
+      throw refuseAgent(`give a thread another ${name} than its own`);
+    return [name, wanted ?? own[name]];
+  });
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** The command with the agent's own limits added. It throws if the command asks for more than the agent has. */
+export function boundCommand(command: IActionCommand, agent: IAgentRights): IActionCommand {
+  const { threadAllowances, turnAllowances, denials } = agent;
+  if (command.kind === 'message' || command.kind === 'queue') {
+    const rules = boundRules(command.rules, [...threadAllowances, ...turnAllowances], denials);
+    return rules ? { ...command, rules } : command;
+  }
+  if (command.kind === 'thread-resume') boundSettings(command.settings, agent.settings);
+  if (command.kind !== 'thread-create') return command;
+  if (command.workspaceRoot !== agent.workspaceRoot)
+    throw refuseAgent('open a thread in another workspace than its own');
+  if (agent.hasWorktree && !command.worktree)
+    throw refuseAgent('open a thread outside a worktree, since it is in one itself', 'Add --worktree.');
+  const inherited = Object.keys(boundSettings(undefined, agent.settings));
+  if (command.provider !== agent.provider && inherited[0])
+    throw refuseAgent(`carry its ${inherited[0]} over to ${command.provider}`, `Use ${agent.provider}.`);
+  const settings = { ...command.settings, ...boundSettings(command.settings, agent.settings) };
+  return { ...command, settings, rules: boundRules(command.rules, threadAllowances, denials) };
+}

@@ -1,0 +1,48 @@
+// Runs in the store worker. It notices a database that has lost commits, and treats it as a restored one.
+import { randomUUID } from 'node:crypto';
+import { type IDatabase, inTransaction } from '../../shared/node/sqlite.ts';
+import { journalHead } from '../core/events/journal.ts';
+import type { IStoreIdentity } from '../core/store/protocol.ts';
+import { hideThreads } from '../core/store/visibility.ts';
+import { type ITestimony, readWitness, Witness } from '../core/store/witness.ts';
+import type { IStoreWatcher } from '../core/store/worker.ts';
+import { lastActionPosition, markLost, noteActionsAfter } from '../core/threads/ledger/lost-actions.ts';
+import { statePaths } from '../system/state-root.ts';
+import { RESTORE_STEPS } from './restore-steps.ts';
+
+function accountForLoss(db: IDatabase, { count, notes }: ITestimony): Partial<IStoreIdentity> {
+  const head = journalHead(db);
+  const ledgerId = randomUUID();
+  hideThreads(db, []);
+  const lostCount = inTransaction(db, (): number => {
+    db.run('UPDATE hq_schema SET ledger_id = ?', ledgerId);
+    // No sequence that a subscriber has seen is given to another event.
+    db.run("DELETE FROM sqlite_sequence WHERE name = 'hq_event'");
+    db.run("INSERT INTO sqlite_sequence VALUES ('hq_event', ?)", count);
+    for (const step of RESTORE_STEPS) step(db);
+    return markLost(db, notes);
+  });
+  const warning = `It has lost ${count - head} events, with the records of ${lostCount} actions. It is treated as a restored one: those actions, and its threads, are uncertain.`;
+  return { ledgerId, warning };
+}
+
+export function watchLedger(db: IDatabase, stateRoot: string): IStoreWatcher {
+  const path = statePaths(stateRoot).witness;
+  const testimony = readWitness(path);
+  const identity = testimony.count > journalHead(db) ? accountForLoss(db, testimony) : {};
+  let count = journalHead(db);
+  let position = lastActionPosition(db);
+  const witness = new Witness(path, { count, notes: testimony.notes });
+  const committed = (): void => {
+    try {
+      const head = journalHead(db);
+      if (head === count) return;
+      witness.record({ count: head, notes: noteActionsAfter(db, position) });
+      count = head;
+      position = lastActionPosition(db);
+    } catch {
+      // The commit stands, as on a disk that has just filled. The witness catches up after the next one.
+    }
+  };
+  return { identity, committed, close: () => witness.close() };
+}

@@ -1,0 +1,47 @@
+import { invalidRequest, toHqError } from '../../shared/base/errors.ts';
+import { parseInput } from '../../shared/base/parse.ts';
+import { serializeRequest } from '../../shared/base/request-bounds.ts';
+import type { ILog } from '../../shared/node/log.ts';
+import { COMMANDS, HqRequestSchema, type IHandlers, type IHqRequest, type IHqResponse } from '../contracts/commands.ts';
+
+/** Validates a request and answers it. Whatever it throws is an `HqError`. */
+export type IRouter = (request: unknown, signal?: AbortSignal) => Promise<IHqResponse>;
+
+/** Whether a request, not yet validated, only waits for news, and so may last long. */
+export function isWatch(request: unknown): boolean {
+  const kind = (request as { kind?: unknown } | null)?.kind;
+  return kind === 'subscribe' || kind === 'action-wait';
+}
+
+function parseRequest(input: unknown): IHqRequest {
+  serializeRequest(input);
+  const kind = (input as { kind?: unknown } | null)?.kind;
+  if (typeof kind !== 'string' || !Object.hasOwn(COMMANDS, kind)) {
+    throw invalidRequest(`A request must be an object whose "kind" is one of: ${Object.keys(COMMANDS).join(', ')}.`);
+  }
+  return parseInput(HqRequestSchema, input, 'request');
+}
+
+/** Answers a valid request by calling `answer`, or in another way, or refuses it. */
+export type IRequestGuard = (
+  request: IHqRequest,
+  answer: () => Promise<unknown>,
+  signal?: AbortSignal,
+) => Promise<unknown>;
+
+export function createRouter(handlers: IHandlers, guard: IRequestGuard, log: ILog): IRouter {
+  return async (input: unknown, signal?: AbortSignal): Promise<IHqResponse> => {
+    try {
+      const request = parseRequest(input);
+      const handler = handlers[request.kind] as (request: IHqRequest, signal?: AbortSignal) => Promise<unknown>;
+      return {
+        kind: request.kind,
+        result: await guard(request, () => handler(request, signal), signal),
+      } as IHqResponse;
+    } catch (thrown) {
+      const error = toHqError(thrown);
+      if (error.cause !== undefined) log('A request failed', error);
+      throw error;
+    }
+  };
+}

@@ -1,0 +1,88 @@
+// Lets the actions that would open a thread past the cap wait their turn. Nothing is recorded until one is admitted, so
+// a caller that gives up, or a crash, leaves nothing behind.
+
+import { deferred, type IDeferred, onAbort, settlesWithin } from '../../shared/base/async.ts';
+import { isNoPlace } from '../contracts/threads/places.ts';
+import { isReceiptSettled } from '../contracts/threads/receipt-state.ts';
+import type { EventBus } from '../core/events/event-bus.ts';
+
+/** How long one request is held. Its caller then sends it again, and keeps its position. */
+const HOLD_MS = 5000;
+/** A new thread becomes evictable by age alone, which no event announces. */
+const RECHECK_MS = 1000;
+/** Well below the limit on connections, so that held requests cannot lock out a reply or an interrupt. */
+const MAX_HELD = 256;
+
+interface IWaiter {
+  /** Set while a request of its caller's is being held. */
+  wake: IDeferred<void> | undefined;
+  lastSeenAt: number;
+}
+
+export class WaitingLine {
+  /** By action ID, in order of arrival. */
+  readonly #waiters = new Map<string, IWaiter>();
+
+  constructor(bus: EventBus) {
+    bus.listen({
+      event: (event): void => {
+        if (this.#waiters.size === 0) return;
+        const hasEnded = event.type === 'action-updated' && isReceiptSettled(event.receipt);
+        if (hasEnded || event.type === 'session-state-changed') this.#held[0]?.wake?.resolve();
+      },
+    });
+  }
+
+  /** Calls `submit` until it finds a place, and throws its refusal if the hold ends first. */
+  async admit<Value>(actionId: string, submit: () => Promise<Value>, signal?: AbortSignal): Promise<Value> {
+    const releaseAt = performance.now() + HOLD_MS;
+    let waiter = this.#waiters.get(actionId);
+    try {
+      for (;;) {
+        // Made before the attempt, so that a place that comes free during it is not missed.
+        const wake = deferred();
+        if (waiter) waiter.wake = wake;
+        try {
+          const value = await submit();
+          this.#waiters.delete(actionId);
+          return value;
+        } catch (error) {
+          if (!isNoPlace(error)) this.#waiters.delete(actionId);
+          if (!isNoPlace(error) || this.#held.length > MAX_HELD) throw error;
+          waiter ??= this.#join(actionId, wake);
+          if (!(await this.#awaitTurn(waiter, wake, releaseAt, signal))) throw error;
+        }
+      }
+    } finally {
+      if (waiter) this.#leave(waiter);
+    }
+  }
+
+  get #held(): IWaiter[] {
+    return [...this.#waiters.values()].filter(({ wake }) => wake);
+  }
+
+  #join(actionId: string, wake: IDeferred<void>): IWaiter {
+    const waiter = { wake, lastSeenAt: performance.now() };
+    for (const [id, other] of this.#waiters)
+      if (!other.wake && waiter.lastSeenAt - other.lastSeenAt > HOLD_MS) this.#waiters.delete(id);
+    this.#waiters.set(actionId, waiter);
+    return waiter;
+  }
+
+  #leave(waiter: IWaiter): void {
+    waiter.wake = undefined;
+    waiter.lastSeenAt = performance.now();
+    this.#held[0]?.wake?.resolve();
+  }
+
+  /** Gives false when the hold is over, or its caller has gone. */
+  async #awaitTurn(waiter: IWaiter, wake: IDeferred<void>, releaseAt: number, signal?: AbortSignal): Promise<boolean> {
+    const stopWatching = onAbort(signal, wake.resolve);
+    let isTurn = false;
+    while (!isTurn && performance.now() < releaseAt)
+      isTurn = (await settlesWithin(wake.promise, RECHECK_MS)) || this.#held[0] === waiter;
+    stopWatching();
+    return isTurn && !signal?.aborted;
+  }
+}

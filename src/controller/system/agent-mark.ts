@@ -1,0 +1,84 @@
+// How any controller knows a process for an agent's, whichever controller started that agent. A variable marks it, and
+// on Linux so does a resource limit that the kernel no longer uses. That one outlasts `env -i` as well as `setsid`.
+
+import { randomUUID } from 'node:crypto';
+import { tmpdir } from 'node:os';
+import { HqError } from '../../shared/base/errors.ts';
+import type { IEnvironment } from '../../shared/node/environment.ts';
+import { isInside, realPathOf } from '../../shared/node/files.ts';
+import { SANDBOX_VARIABLE } from './clean-environment.ts';
+import { type ILibc, loadLibc } from './libc.ts';
+import { ancestryOf, readEnvironments, readProc } from './process-table.ts';
+import { TREE_VARIABLE } from './process-tree.ts';
+
+const RLIMIT_LOCKS = 10;
+/** The letters "jghq". */
+const MARKED_LIMIT = 0x6a676871n;
+
+let libc: ILibc | undefined;
+
+/** Until this has resolved, `startAsAgent` marks a child by the variable alone. */
+export async function prepareAgentMark(): Promise<ILibc> {
+  libc ??= await loadLibc();
+  return libc;
+}
+
+/**
+ * Calls `start`, which must spawn at once, so that the child and all that it starts count as an agent's. That is also
+ * for whatever runs in an agent's files, such as a check or a Git hook. `marker` tells one agent's processes from another's.
+ */
+export function startAsAgent<Child>(
+  given: IEnvironment,
+  start: (env: IEnvironment) => Child,
+  marker: string = randomUUID(),
+): Child {
+  // With a test sandbox's variable, the child would pass for the test.
+  const { [SANDBOX_VARIABLE]: _sandbox, ...rest } = given;
+  const env = { ...rest, [TREE_VARIABLE]: marker };
+  const own = new BigUint64Array(2);
+  if (process.platform !== 'linux' || libc?.getrlimit(RLIMIT_LOCKS, own) !== 0) return start(env);
+  libc.setrlimit(RLIMIT_LOCKS, BigUint64Array.of(MARKED_LIMIT, own[1] ?? 0n));
+  try {
+    return start(env);
+  } finally {
+    libc.setrlimit(RLIMIT_LOCKS, own);
+  }
+}
+
+/** Whether a process bears a mark itself, which is quicker to tell than its trace. Only for Linux. */
+export function bearsMark(pid: number): boolean {
+  return (
+    readProc(`${pid}/limits`).includes(` ${MARKED_LIMIT} `) || readProc(`${pid}/environ`).includes(`${TREE_VARIABLE}=`)
+  );
+}
+
+export interface IAgentTrace {
+  /** The process itself, and then its ancestors. Empty once it has ended. */
+  pids: number[];
+  /** Its own, as text to search. */
+  environment: string;
+  /** Those in its environment and its ancestors', nearest first. */
+  markers: string[];
+  isMarked: boolean;
+}
+
+export function traceProcess(pid: number): IAgentTrace {
+  const ancestry = ancestryOf(pid);
+  const environments = readEnvironments(ancestry);
+  const pids = ancestry.map((entry) => entry.pid);
+  const marker = new RegExp(`(?:^|[\\0 ])${TREE_VARIABLE}=([\\w-]+)`);
+  const markers = pids.flatMap((each) => marker.exec(environments.get(each) ?? '')?.[1] ?? []);
+  return { pids, environment: environments.get(pid) ?? '', markers, isMarked: markers.length > 0 || bearsMark(pid) };
+}
+
+/**
+ * Throws if this process is an agent's, unless it is only running a test. A test's state root is in its sandbox or,
+ * with `isEmbedded`, any temporary folder. `what` completes "An agent's process cannot …".
+ */
+export async function requirePerson(what: string, stateRoot: string, isEmbedded: boolean): Promise<void> {
+  if (!traceProcess(process.pid).isMarked) return;
+  const places = [process.env[SANDBOX_VARIABLE], isEmbedded && tmpdir()];
+  for (const place of places) if (place && isInside(await realPathOf(place), await realPathOf(stateRoot))) return;
+  const message = `An agent's process cannot ${what} for ${stateRoot}. A person can, from their own shell.`;
+  throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message, { reason: 'agent-process' });
+}

@@ -1,0 +1,191 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { deferred, ignore, settlesWithin } from '../../shared/base/async.ts';
+import type { IEnvironment } from '../../shared/node/environment.ts';
+import { ensurePrivateDirectory, unlessMissing, writePrivateFile } from '../../shared/node/files.ts';
+import { FrameError, jsonLine, readJsonLines } from '../../shared/node/json-lines.ts';
+import { Redactor } from '../../shared/node/redact.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import { startAsAgent } from './agent-mark.ts';
+import { withoutMissingTemporaryFolder } from './clean-environment.ts';
+import { bootId, findProcess } from './process-table.ts';
+import { endDetachedMembers, endProcessTree, type IProcessTree } from './process-tree.ts';
+import { quoteOutput } from './quote-output.ts';
+import { describeSpawnFailure, startAsShellWould } from './start-program.ts';
+import { underUmaskOf } from './umask.ts';
+import { skipBanner } from './wrapper-output.ts';
+
+const OUTPUT_TAIL_CHARACTERS = 4096;
+/** How long output may trail an exit, or an exit the end of output. A surviving child can hold the pipe for ever. */
+const SETTLE_MS = 250;
+
+export interface ISpawnOptions {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: IEnvironment;
+  /** Passes over text before the first frame and between frames, such as a wrapper's. Otherwise text ends the process. */
+  skipsText?: boolean | undefined;
+  /** Gets each JSON line of standard output. If it throws, the process is ended. */
+  onFrame(frame: unknown): void;
+}
+
+export interface IProcessEnd {
+  /** Completes a sentence that begins with the program's name: "was killed by SIGKILL". Safe to show. */
+  description: string;
+  /** Whether the process and all that it started are proved gone. */
+  isStopped: boolean;
+  /** What it printed besides frames, if it failed or never sent one. Safe to show, and often empty. */
+  lastWords: string;
+  /** For the log only. */
+  detail: { stderr: string; cause: unknown };
+}
+
+/** A child that speaks JSON lines. It is recorded on disk, so the next controller can end it if this one dies. */
+export interface IOwnedProcess {
+  /** Absent if it could not be started. */
+  readonly pid?: number | undefined;
+  /** What its descendants have in their environment. */
+  readonly marker?: string;
+  send(frame: unknown): void;
+  /** Resolves as soon as the process is no longer worth writing to. */
+  readonly dying: Promise<unknown>;
+  /** Resolves after the last frame, once the process has ended and its descendants were dealt with. */
+  readonly ended: Promise<IProcessEnd>;
+  /** Ends the process and its descendants. Safe to repeat. `reason` becomes the end's description. */
+  stop(reason?: string): Promise<IProcessEnd>;
+  /** Ends only the descendants that have detached themselves, and that began at this `processClock` time or later. */
+  endDetachedSince(time: number): Promise<unknown>;
+}
+
+/** Keeps the end of a program's output. A word that is cut goes whole, since half a credential would not be recognized. */
+function appendToTail(tail: string, text: string): string {
+  const whole = tail + text;
+  return whole.length > OUTPUT_TAIL_CHARACTERS ? whole.slice(-OUTPUT_TAIL_CHARACTERS).replace(/^\S*/, '') : whole;
+}
+
+function neverStarted(description: string, cause: unknown): IOwnedProcess {
+  const ended = Promise.resolve({ description, isStopped: true, lastWords: '', detail: { stderr: '', cause } });
+  return { send: ignore, dying: ended, ended, stop: () => ended, endDetachedSince: () => ended };
+}
+
+export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOwnedProcess {
+  const tree: IProcessTree = {
+    marker: randomUUID(),
+    bootId: bootId(),
+    pid: null,
+    startedAt: findProcess(process.pid)?.startedAt ?? 0,
+    spawnerPid: process.pid,
+  };
+  const recordPath = join(recordDirectory, `${tree.marker}.json`);
+  ensurePrivateDirectory(recordDirectory);
+  // Recorded before it exists: there is no instant at which a crash leaves a process that nobody can find.
+  writePrivateFile(recordPath, JSON.stringify(tree));
+
+  const env = withoutMissingTemporaryFolder(options.env);
+  const { command, args, cwd, skipsText } = options;
+  let child: ChildProcessWithoutNullStreams;
+  try {
+    const start = (own: IEnvironment): ChildProcessWithoutNullStreams =>
+      startAsShellWould(command, args, (...line) => spawn(...line, { cwd, env: own, detached: true, stdio: 'pipe' }));
+    child = startAsAgent(env, (marked) => underUmaskOf(marked, start), tree.marker);
+  } catch (error) {
+    // Some failures are thrown, and others are emitted.
+    rmSync(recordPath, { force: true });
+    return neverStarted(describeSpawnFailure(error, command, cwd), error);
+  }
+  const exited = deferred<string>();
+  const stopping = deferred();
+  const detail: IProcessEnd['detail'] = { stderr: '', cause: undefined };
+  child.on('error', (error: Error): void => exited.resolve(describeSpawnFailure(error, command, cwd)));
+  child.on('exit', (status: number | null, signal: string | null): void =>
+    exited.resolve(signal ? `was killed by ${signal}` : `exited with status ${status}`),
+  );
+  // A broken pipe means an exit, which is reported on its own.
+  child.stdin.on('error', ignore);
+  child.stderr.setEncoding('utf8').on('data', (text: string): void => {
+    detail.stderr = appendToTail(detail.stderr, text);
+  });
+
+  let fault: string | undefined;
+  let banner = '';
+  let hasSentFrame = false;
+  const keepBanner = (text: string): void => {
+    banner = appendToTail(banner, text);
+  };
+  const read = async (): Promise<void> => {
+    if (child.pid === undefined) return;
+    const root = findProcess(child.pid);
+    if (root)
+      writePrivateFile(recordPath, JSON.stringify(Object.assign(tree, { pid: root.pid, startedAt: root.startedAt })));
+    const output = skipsText ? skipBanner(child.stdout, LIMITS.frameBytes, keepBanner) : child.stdout;
+    for await (const frame of readJsonLines(output, LIMITS.frameBytes, skipsText)) {
+      hasSentFrame = true;
+      options.onFrame(frame);
+    }
+  };
+  const reading = read().catch((error: unknown): void => {
+    detail.cause = error;
+    if (error instanceof FrameError && error.problem === 'incomplete') return;
+    fault =
+      error instanceof FrameError ? `wrote output that ${error.message}` : 'wrote output that could not be understood';
+  });
+
+  const dying = Promise.race([
+    stopping.promise,
+    exited.promise,
+    reading.then(() => settlesWithin(exited.promise, fault ? 0 : SETTLE_MS)),
+  ]);
+  const end = async (): Promise<IProcessEnd> => {
+    await dying;
+    const hasFailed = Boolean(child.exitCode);
+    const isStopped = await endProcessTree(tree).catch((): boolean => false);
+    await settlesWithin(Promise.all([reading, exited.promise]), SETTLE_MS);
+    const description = fault ?? (await Promise.race([exited.promise, 'did not stop']));
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+    if (isStopped) rmSync(recordPath, { force: true });
+    // What a process that worked and was then ended wrote along the way says nothing about its end.
+    const words = hasSentFrame ? (hasFailed ? detail.stderr : '') : `${banner}\n${detail.stderr}`;
+    return {
+      description,
+      isStopped,
+      lastWords: quoteOutput(words, env),
+      detail: { ...detail, stderr: new Redactor(env).whole(detail.stderr) },
+    };
+  };
+  const ended = end();
+
+  return {
+    pid: child.pid,
+    marker: tree.marker,
+    send: (frame: unknown): void => void child.stdin.write(jsonLine(frame)),
+    dying,
+    ended,
+    stop: (reason?: string): Promise<IProcessEnd> => {
+      fault ??= reason;
+      stopping.resolve();
+      return ended;
+    },
+    endDetachedSince: (time: number) => endDetachedMembers(tree, time),
+  };
+}
+
+/** Ends every process recorded in the directory, and says whether all are gone. Only the lock's holder may call it. */
+export async function endRecordedProcesses(recordDirectory: string): Promise<boolean> {
+  const endRecord = async (name: string): Promise<boolean> => {
+    const path = join(recordDirectory, name);
+    let tree: IProcessTree | undefined;
+    try {
+      tree = JSON.parse(readFileSync(path, 'utf8'));
+    } catch {
+      // Records are replaced whole, so only a draft or a power cut leaves a torn one, and a power cut ends processes too.
+    }
+    const isStopped = !tree || (await endProcessTree(tree));
+    if (isStopped) rmSync(path, { force: true });
+    return isStopped;
+  };
+  const names = unlessMissing(() => readdirSync(recordDirectory)) ?? [];
+  return (await Promise.all(names.map(endRecord))).every(Boolean);
+}

@@ -1,0 +1,67 @@
+import { lstatSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { checkPrivate, unlessMissing } from '../../shared/node/files.ts';
+
+export interface IStatePaths {
+  owner: string;
+  ownerLock: string;
+  socket: string;
+  database: string;
+  actionKey: string;
+  witness: string;
+  processes: string;
+  cache: string;
+  worktrees: string;
+  uploads: string;
+  httpToken: string;
+  httpPort: string;
+  log: string;
+}
+
+export function statePaths(stateRoot: string): IStatePaths {
+  return {
+    owner: join(stateRoot, 'hq-owner.json'),
+    ownerLock: join(stateRoot, 'hq-owner.lock'),
+    socket: join(stateRoot, 'hq.sock'),
+    database: join(stateRoot, 'hq.sqlite'),
+    actionKey: join(stateRoot, 'action.key'),
+    witness: join(stateRoot, 'hq.witness'),
+    processes: join(stateRoot, 'processes'),
+    cache: join(stateRoot, 'cache'),
+    worktrees: join(stateRoot, 'worktrees'),
+    uploads: join(stateRoot, 'uploads'),
+    httpToken: join(stateRoot, 'http.token'),
+    httpPort: join(stateRoot, 'http.port'),
+    log: join(stateRoot, 'hq.log'),
+  };
+}
+
+/** The content of `hq-owner.json`: which controller has the state root, and how to reach it. */
+export interface IRuntimeOwner {
+  pid: number;
+  stateRoot: string;
+  runtimeEpoch: string;
+  ledgerId: string;
+  version: string;
+  socketPath: string;
+  /** Only from a controller that gives every agent one environment, whatever its client's is. */
+  accountFingerprint?: string | undefined;
+  startedAt: number;
+}
+
+/** Null when there is no record, and `unreadable` when there is one that cannot be trusted. */
+export function readOwner(stateRoot: string): IRuntimeOwner | 'unreadable' | null {
+  const path = statePaths(stateRoot).owner;
+  const text = unlessMissing((): string => {
+    checkPrivate(stateRoot, 'directory');
+    checkPrivate(path, 'file', lstatSync(path));
+    return readFileSync(path, 'utf8');
+  });
+  if (text === null) return null;
+  try {
+    const owner: IRuntimeOwner = JSON.parse(text);
+    return typeof owner.runtimeEpoch === 'string' && typeof owner.socketPath === 'string' ? owner : 'unreadable';
+  } catch {
+    return 'unreadable';
+  }
+}

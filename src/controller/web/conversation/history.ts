@@ -1,0 +1,153 @@
+import { hasErrorCode } from '../../../shared/base/errors.ts';
+import type { IHistoryItem } from '../../contracts/history/history.ts';
+import { LIMITS } from '../../contracts/limits.ts';
+import type { IPage } from '../../contracts/primitives.ts';
+import type { ILiveItem } from '../../contracts/threads/items.ts';
+import type { IManagedThread } from '../../contracts/threads/threads.ts';
+import { connection, read } from '../state/connection.ts';
+
+export interface IAddress {
+  provider: string;
+  workspaceRoot: string;
+  nativeId: string;
+}
+
+export type IItem = IHistoryItem | ILiveItem;
+
+/** Items that are drawn, or left out while far off the screen, together. */
+export interface IChunk {
+  key: string;
+  items: IItem[];
+}
+
+const CHUNK_ITEMS = 32;
+
+/** A tool's result stays with its call. */
+export function toChunks(items: IItem[], prefix: string): IChunk[] {
+  const chunks: IChunk[] = [];
+  const byCall = new Map<string | null, IChunk>();
+  for (const item of items) {
+    if ((chunks.at(-1)?.items.length ?? CHUNK_ITEMS) >= CHUNK_ITEMS && !byCall.has(item.callId))
+      chunks.push({ key: `${prefix} ${chunks.length}`, items: [] });
+    const chunk = byCall.get(item.callId) ?? (chunks.at(-1) as IChunk);
+    chunk.items.push(item);
+    if (item.callId !== null) byCall.set(item.callId, chunk);
+  }
+  return chunks;
+}
+
+/** Some agents save no IDs, so that their saved items cannot be told from the live ones by those. */
+function lacksIds(saved: IHistoryItem[]): boolean {
+  return saved.some(({ kind, provenance }) => kind === 'user-message' && provenance.nativeInputId === null);
+}
+
+/** The part of a saved conversation that has been read, from its end backwards, and which live items it makes needless. */
+export class History {
+  /** Oldest first. */
+  chunks: IChunk[] = [];
+  /** Null once the start has been reached. */
+  cursor: string | null = null;
+  readonly address: IAddress | null;
+  readonly #threadId: string | undefined;
+  readonly #supersededIds = new Set<string>();
+  #pageCount = 0;
+
+  private constructor(address: IAddress | null, threadId: string | undefined) {
+    this.address = address;
+    this.#threadId = threadId;
+  }
+
+  static async ofSession(address: IAddress): Promise<History> {
+    const history = new History(address, undefined);
+    history.#prepend(await history.#readPage());
+    return history;
+  }
+
+  /** A turn that had ended when the reading began is shown as it was saved. Any later one is shown live. */
+  static async ofThread(threadId: string): Promise<History> {
+    const live = connection.items.of(threadId).filter(({ ofSubagentId }) => !ofSubagentId);
+    const thread = await read({ kind: 'managed-thread', threadId });
+    const { provider, workspaceRoot, nativeId } = thread;
+    const history = new History(nativeId ? { provider, workspaceRoot, nativeId } : null, threadId);
+    const page = await history.#readPage().catch((error: unknown): null => {
+      if (hasErrorCode(error, 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE')) return null;
+      throw error;
+    });
+    if (page) history.#prepend({ ...page, data: history.#reconcile(page.data, live, thread) });
+    return history;
+  }
+
+  /** Those that follow the saved ones. A subagent's are drawn under the item that started it. */
+  liveItems(): ILiveItem[] {
+    const live = this.#threadId ? connection.items.of(this.#threadId) : [];
+    return live.filter(({ id, ofSubagentId }) => !this.#supersededIds.has(id) && !ofSubagentId);
+  }
+
+  has(itemId: string): boolean {
+    return this.chunks.some(({ items }) => items.some(({ id }) => id === itemId));
+  }
+
+  async readEarlier(): Promise<void> {
+    if (this.cursor) this.#prepend(await this.#readPage(this.cursor));
+  }
+
+  /** For a session that sends no events. Gives false when so much has changed that it must be read afresh. */
+  async readLater(): Promise<boolean> {
+    const { data } = await this.#readPage();
+    const fresh = new Map(data.map((item) => [item.id, item]));
+    const shownIds = new Set(this.chunks.slice(-2).flatMap(({ items }) => items.map(({ id }) => id)));
+    const known = data.findLastIndex(({ id }) => shownIds.has(id));
+    if (known === -1) return shownIds.size === 0 && data.length === 0;
+    const renew = (chunk: IChunk): IChunk =>
+      chunk.items.some(({ id }) => fresh.has(id))
+        ? { ...chunk, items: chunk.items.map((item) => fresh.get(item.id) ?? item) }
+        : chunk;
+    const [last, ...earlier] = this.chunks.map(renew).reverse() as [IChunk, ...IChunk[]];
+    const [first, ...more] = toChunks([...last.items, ...data.slice(known + 1)], `page ${this.#pageCount++}`);
+    this.chunks = [...earlier.reverse(), { ...last, items: first?.items ?? [] }, ...more];
+    return true;
+  }
+
+  /** Oldest first. */
+  async #readPage(cursor?: string): Promise<IPage<IHistoryItem>> {
+    if (!this.address) return { data: [], nextCursor: null };
+    const { data, nextCursor } = await read({ kind: 'items', ...this.address, limit: LIMITS.pageSize, cursor });
+    return { data: data.reverse(), nextCursor };
+  }
+
+  #prepend({ data, nextCursor }: IPage<IHistoryItem>): void {
+    const liveIds = new Set(this.liveItems().map(({ id }) => id));
+    const items = data.filter(({ id }) => !liveIds.has(id));
+    const callIds = new Set(items.map(({ callId }) => callId));
+    const isResult = ({ callId }: IItem): boolean => callId !== null && callIds.has(callId);
+    const [first, ...others] = this.chunks;
+    const later = first ? [{ ...first, items: first.items.filter((item) => !isResult(item)) }, ...others] : [];
+    const results = first?.items.filter(isResult) ?? [];
+    this.chunks = [...toChunks([...items, ...results], `page ${this.#pageCount++}`), ...later];
+    this.cursor = nextCursor;
+  }
+
+  /** Notes the live items that the saved ones stand for, and gives the saved ones that the live ones do not. */
+  #reconcile(
+    saved: IHistoryItem[],
+    live: ILiveItem[],
+    { activeActionId, activeTurnId, lastTurnId }: IManagedThread,
+  ): IHistoryItem[] {
+    const isActive = ({ actionId, turnId, state }: ILiveItem): boolean =>
+      (actionId !== null && actionId === activeActionId) ||
+      (turnId !== null && turnId === activeTurnId) ||
+      (turnId === null && state === 'streaming');
+    const [savedIds, savedTurnIds] = [new Set(saved.map(({ id }) => id)), new Set(saved.map(({ turnId }) => turnId))];
+    const isAnonymous = lacksIds(saved.filter(({ turnId }) => turnId === saved.at(-1)?.turnId));
+    const prompt = saved.findLast(({ kind }) => kind === 'user-message');
+    const twin = live.findLast(({ kind, turnId }) => kind === 'user-message' && !savedTurnIds.has(turnId ?? ''));
+    const isTwin = isAnonymous && twin !== undefined && twin.text === prompt?.text;
+    for (const item of live.filter((each) => !isActive(each))) {
+      // A CLI saves the end of a turn a moment after it reports it, and some notices never.
+      const mayBeUnsaved =
+        item.turnId === lastTurnId && !savedIds.has(item.id) && !(isTwin && item.turnId !== twin.turnId);
+      if (!mayBeUnsaved && !(isTwin && item.turnId === twin.turnId)) this.#supersededIds.add(item.id);
+    }
+    return isTwin ? saved.filter(({ turnId }) => turnId !== prompt.turnId) : saved;
+  }
+}

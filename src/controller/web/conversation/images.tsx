@@ -1,0 +1,40 @@
+import type { VNode } from 'preact';
+import type { IItemDetail } from '../../contracts/history/history.ts';
+import { read } from '../state/connection.ts';
+import { useQuery } from '../state/queries.ts';
+import type { IAddress, IItem } from './history.ts';
+
+/** Null for an item that has not been saved yet. */
+export async function readDetail(
+  address: IAddress | null,
+  { id: nativeItemId, turnId }: IItem,
+): Promise<IItemDetail | null> {
+  return address && turnId ? read({ kind: 'item-detail', ...address, turnId, nativeItemId }) : null;
+}
+
+interface IImageProps {
+  address: IAddress | null;
+  item: IItem;
+}
+
+function Image({ address, item: { id: nativeItemId, turnId }, index }: IImageProps & { index: number }): VNode {
+  const load = async (): Promise<string | null> => {
+    if (!address || !turnId) return null;
+    const { mediaType, data } = await read({ kind: 'item-image', ...address, turnId, nativeItemId, index });
+    return `data:${mediaType};base64,${data}`;
+  };
+  const { value, error } = useQuery(`${nativeItemId} ${index}`, load);
+  if (value) return <img src={value} alt={`Attachment ${index + 1}`} />;
+  return <span class="chip">{error ? 'This image cannot be shown' : 'Image'}</span>;
+}
+
+export function Images({ count, ...props }: IImageProps & { count: number }): VNode | null {
+  if (count === 0) return null;
+  return (
+    <div class="images">
+      {Array.from({ length: count }, (_, index) => (
+        <Image key={index} index={index} {...props} />
+      ))}
+    </div>
+  );
+}

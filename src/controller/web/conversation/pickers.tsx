@@ -1,0 +1,100 @@
+import type { VNode } from 'preact';
+import { Loaded } from '../../../shared/ui/states.tsx';
+import type { IModel } from '../../contracts/catalog/catalog.ts';
+import type { IManagedThread } from '../../contracts/threads/threads.ts';
+import { connection } from '../state/connection.ts';
+import { useQuery } from '../state/queries.ts';
+import type { IDraft } from './draft.ts';
+
+/** Listing them starts a CLI, so each provider is asked once. */
+const modelLists = new Map<string, Promise<IModel[]>>();
+
+function modelsOf(provider: string): Promise<IModel[]> {
+  const asked = modelLists.get(provider) ?? connection.hq.provider(provider).models();
+  modelLists.set(provider, asked);
+  asked.catch(() => modelLists.delete(provider));
+  return asked;
+}
+
+interface IPickerProps {
+  label: string;
+  value: string;
+  /** What is in force when nothing is chosen. */
+  fallback: string;
+  choices: string[];
+  onChange(value: string): void;
+}
+
+function Picker({ label, value, fallback, choices, onChange }: IPickerProps): VNode {
+  return (
+    <select
+      class="quiet"
+      aria-label={label}
+      value={value}
+      onChange={({ currentTarget }) => onChange(currentTarget.value)}
+    >
+      <option value="">{fallback}</option>
+      {[...new Set([...choices, value])].map(
+        (choice) => choice && choice !== fallback && <option key={choice}>{choice}</option>,
+      )}
+    </select>
+  );
+}
+
+export function ModelPickers({
+  thread: { provider, settings },
+  draft,
+}: {
+  thread: IManagedThread;
+  draft: IDraft;
+}): VNode {
+  const { value: models = [] } = useQuery(provider, () => modelsOf(provider));
+  const chosen = draft.model || settings.model;
+  const efforts =
+    (models.find(({ id }) => id === chosen) ?? models.find(({ isDefault }) => isDefault) ?? models[0])?.efforts ?? [];
+  return (
+    <>
+      <Picker
+        label="Model"
+        value={draft.model}
+        fallback={settings.model ?? 'Default model'}
+        choices={models.map(({ id }) => id)}
+        onChange={(model) => draft.change({ model })}
+      />
+      {efforts.length > 0 && (
+        <Picker
+          label="Effort"
+          value={draft.effort}
+          fallback={settings.effort ?? 'Default effort'}
+          choices={efforts}
+          onChange={(effort) => draft.change({ effort })}
+        />
+      )}
+    </>
+  );
+}
+
+export function SkillPicker({ threadId, onPick }: { threadId: string; onPick(name: string): void }): VNode {
+  const query = useQuery(threadId, async () =>
+    (await (await connection.hq.threads.get(threadId)).skills()).filter(
+      ({ isEnabled, kind }) => isEnabled && kind === 'skill',
+    ),
+  );
+  return (
+    <div class="skills">
+      <Loaded query={query} what="Reading skills">
+        {(skills) =>
+          skills.length === 0 ? (
+            <p class="muted">This thread has no skills.</p>
+          ) : (
+            skills.map(({ id, name, description }) => (
+              <button type="button" class="quiet" key={id} onClick={() => onPick(name)}>
+                <b>{name}</b> <span class="muted">{description}</span>
+              </button>
+            ))
+          )
+        }
+      </Loaded>
+    </div>
+  );
+}

@@ -1,0 +1,77 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { hasErrorCode } from '../../../shared/base/errors.ts';
+import { Icon } from '../../../shared/ui/icon.tsx';
+import { href } from '../../../shared/ui/route.ts';
+import { Problem } from '../../../shared/ui/states.tsx';
+import type { IHistoryItem } from '../../contracts/history/history.ts';
+import { LIMITS } from '../../contracts/limits.ts';
+import type { IPage } from '../../contracts/primitives.ts';
+import { connection, read } from '../state/connection.ts';
+import { useQuery, useTopics } from '../state/queries.ts';
+import type { IAddress, IItem } from './history.ts';
+
+interface ISubagentProps {
+  /** The item that started it. */
+  call: IItem;
+  /** From a CLI that reports the call's end apart. */
+  result: IItem | undefined;
+  /** Of the conversation that started it. */
+  address: IAddress | null;
+  /** Draws its own conversation, which may start more subagents. */
+  drawItems(items: IItem[], address: IAddress | null): VNode;
+}
+
+/** Its latest items, oldest first. One that has only just been started has saved none. */
+async function readSaved(address: IAddress | null): Promise<IPage<IHistoryItem>> {
+  const nothing = { data: [], nextCursor: null };
+  if (!address) return nothing;
+  const { data, nextCursor } = await read({ kind: 'items', ...address, limit: LIMITS.pageSize }).catch(
+    (error: unknown) => (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND') ? nothing : Promise.reject(error)),
+  );
+  return { data: data.toReversed(), nextCursor };
+}
+
+function Work({ call: { subagentId, text }, address: parent, drawItems }: ISubagentProps): VNode {
+  const threadId = connection.items.watchedId ?? '';
+  const address = parent && subagentId ? { ...parent, nativeId: subagentId } : null;
+  const { value: saved, error, reload } = useQuery(`${address?.nativeId}`, () => readSaved(address), 'terminals');
+  useTopics(`items:${threadId}`);
+  const live = connection.items.of(threadId).filter(({ ofSubagentId }) => subagentId && ofSubagentId === subagentId);
+  const byId = new Map<string, IItem>([...(saved?.data ?? []), ...live].map((item) => [item.id, item]));
+  const items = [...byId.values()].filter((item) => item.kind !== 'user-message' || !text.includes(item.text));
+  return (
+    <>
+      <Problem message={error} retry={reload} />
+      {address && saved?.nextCursor && <a href={href('session', address.provider, address.nativeId)}>Earlier work</a>}
+      {drawItems(items, address)}
+    </>
+  );
+}
+
+/** A subagent, with its task and its own conversation nested under it. */
+export function Subagent(props: ISubagentProps): VNode {
+  const { call, result } = props;
+  const [isOpen, setOpen] = useState(true);
+  const [name, ...task] = call.text.split('\n');
+  const onToggle = ({ currentTarget }: Event): void => setOpen((currentTarget as HTMLDetailsElement).open);
+  return (
+    <details class="call" open={isOpen} onToggle={onToggle}>
+      <summary>
+        <Icon name="chevron" />
+        <Icon name="people" />
+        <span class="name">Subagent</span>
+        <code>{name?.slice(0, 300)}</code>
+        {result?.outcome === 'failed' && <span class="badge bad">failed</span>}
+        {result?.outcome === 'denied' && <span class="badge warn">Denied</span>}
+      </summary>
+      {isOpen && (
+        <div class="subagent-work">
+          {task.length > 0 && <p class="task">{task.join('\n')}</p>}
+          <Work {...props} />
+          {result?.outcome === 'failed' && <p class="task">{result.text}</p>}
+        </div>
+      )}
+    </details>
+  );
+}

@@ -1,0 +1,87 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { hasErrorCode } from '../../../shared/base/errors.ts';
+import { type IQuery, useWork } from '../../../shared/ui/hooks.ts';
+import { Icon } from '../../../shared/ui/icon.tsx';
+import { Empty, Loading, Problem } from '../../../shared/ui/states.tsx';
+import { Chunk } from './chunk.tsx';
+import { type History, toChunks } from './history.ts';
+
+/** Earlier items are read while the top is within this many pixels. */
+const READ_AHEAD = 2500;
+const AWAY_FROM_END = 400;
+
+interface ITimelineProps {
+  query: IQuery<History>;
+  /** An item to scroll to. */
+  markedId: string | undefined;
+  /** What follows the last item. */
+  children?: ComponentChildren;
+}
+
+/** The box is laid out from its end, so it stays there while text streams in, and earlier items shift nothing. */
+export function Timeline({ query, markedId, children }: ITimelineProps): VNode {
+  const { value: history, error, reload } = query;
+  const scroller = useRef<HTMLElement>(null);
+  const hasJumped = useRef(false);
+  const [isAway, setAway] = useState(false);
+  const earlier = useWork();
+  const live = history?.liveItems() ?? [];
+  const chunks = [...(history?.chunks ?? []), ...toChunks(live, 'live')];
+  const isSeeking =
+    markedId !== undefined && !hasJumped.current && !history?.has(markedId) && !live.some(({ id }) => id === markedId);
+
+  const readEarlier = (): void =>
+    earlier.run(async () =>
+      history
+        ?.readEarlier()
+        .catch((thrown: unknown) =>
+          hasErrorCode(thrown, 'JG_AGENT_HQ_CURSOR_INVALID') ? reload() : Promise.reject(thrown),
+        ),
+    );
+  const look = (): void => {
+    const box = scroller.current;
+    if (!box) return;
+    setAway(box.scrollTop < -AWAY_FROM_END);
+    const toTop = box.scrollHeight - box.clientHeight + box.scrollTop;
+    if (history?.cursor && !earlier.error && (isSeeking || toTop < READ_AHEAD)) readEarlier();
+  };
+  useEffect(() => {
+    look();
+    const marked = hasJumped.current ? null : scroller.current?.querySelector('.marked');
+    marked?.scrollIntoView({ block: 'center' });
+    hasJumped.current ||= Boolean(marked);
+  }, [history, history?.chunks, earlier.isBusy]);
+
+  return (
+    <div class="timeline">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard */}
+      <section class="scroller" aria-label="Conversation" tabIndex={0} ref={scroller} onScroll={look}>
+        <div class="column">
+          <Problem message={error} retry={reload} />
+          <Problem message={earlier.error} retry={readEarlier} />
+          {(history ? history.cursor && !earlier.error : !error) && <Loading what="Reading the conversation" />}
+          {history && chunks.length === 0 && !history.cursor && (
+            <Empty icon="spark" title="Nothing has been said yet" />
+          )}
+          {chunks.map(({ key, items }, index) => (
+            <Chunk
+              key={key}
+              items={items}
+              address={history?.address ?? null}
+              scroller={scroller}
+              isEager={index >= chunks.length - 2 || items.some(({ id }) => id === markedId)}
+              markedId={markedId}
+            />
+          ))}
+          {children}
+        </div>
+      </section>
+      {isAway && (
+        <button type="button" class="to-end" onClick={() => scroller.current?.scrollTo({ top: 0 })}>
+          <Icon name="down" /> Latest
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,141 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { Action } from '../../../shared/ui/action.tsx';
+import { type IQuery, useWork } from '../../../shared/ui/hooks.ts';
+import { Icon } from '../../../shared/ui/icon.tsx';
+import { go } from '../../../shared/ui/route.ts';
+import { Badge, Loaded, Page, Problem } from '../../../shared/ui/states.tsx';
+import type { Thread } from '../../client/sdk/thread.ts';
+import type { IBrowserThreadDetail } from '../../contracts/browser-actions/browser.ts';
+import type { IManagedThread } from '../../contracts/threads/threads.ts';
+import { Attention } from '../conversation/attention.tsx';
+import { Composer } from '../conversation/composer.tsx';
+import { useDraft } from '../conversation/draft.ts';
+import { History } from '../conversation/history.ts';
+import { Timeline } from '../conversation/timeline.tsx';
+import { baseName } from '../parts/format.ts';
+import { connection, read } from '../state/connection.ts';
+import { useQuery, useTopics } from '../state/queries.ts';
+import { stateOfThread } from '../state/sessions.ts';
+import { Changes } from './changes.tsx';
+
+export function useThreadDetail(threadId: string): IQuery<IBrowserThreadDetail> {
+  let afterRevision: number | undefined;
+  // The items come as events, so there is no need to be sent them again.
+  const load = async (): Promise<IBrowserThreadDetail> => {
+    const detail = await read({ kind: 'thread-detail', threadId, afterRevision });
+    afterRevision = detail.liveItems.revision;
+    return detail;
+  };
+  return useQuery(threadId, load, `thread:${threadId}`);
+}
+
+function Conversation({
+  thread: { id, state, nativeId },
+  markedId,
+}: {
+  thread: IManagedThread;
+  markedId: string | undefined;
+}): VNode {
+  const history = useQuery(`${id} ${nativeId}`, () => History.ofThread(id), `history:${id}`);
+  useTopics(`items:${id}`);
+  useEffect(() => {
+    connection.items.watchedId = id;
+  }, [id]);
+  return (
+    <Timeline query={history} markedId={markedId}>
+      <p class="activity" role="status">
+        {(state === 'running' || state === 'starting') && (
+          <>
+            <span class="spinner" /> {state === 'running' ? 'Working' : 'Starting'}
+          </>
+        )}
+      </p>
+    </Timeline>
+  );
+}
+
+function OpenThread({ detail, markedId }: { detail: IBrowserThreadDetail; markedId: string | undefined }): VNode {
+  const { thread } = detail;
+  const { id, name, provider, state, worktree, workspaceRoot, hasCheckpoints, isArchived } = thread;
+  const { value: capabilities } = useQuery(provider, () => connection.hq.provider(provider).capabilities());
+  const [draft, work] = [useDraft(id), useWork()];
+  const [showsChanges, setShowsChanges] = useState(false);
+  const withThread = (act: (handle: Thread) => Promise<unknown>) => async (): Promise<unknown> =>
+    act(await connection.hq.threads.get(id));
+  const canFork =
+    (state === 'idle' || state === 'closed') &&
+    !worktree &&
+    !isArchived &&
+    capabilities?.operations['thread-fork']?.state === 'supported';
+  const ending = worktree?.isRemoved
+    ? 'Its worktree was removed, so this thread has ended.'
+    : state === 'failed'
+      ? thread.failure?.message
+      : undefined;
+  return (
+    <>
+      <header class="bar">
+        <h1>{name}</h1>
+        <Badge state={stateOfThread(thread)} />
+        <span class="facts grow" title={worktree?.workingDirectory ?? workspaceRoot}>
+          {provider} · {baseName(workspaceRoot)}{' '}
+          {worktree && (
+            <>
+              <Icon name="branch" />
+              {worktree.branch}
+            </>
+          )}
+        </span>
+        {(hasCheckpoints || worktree) && (
+          <button
+            type="button"
+            class="quiet"
+            aria-pressed={showsChanges}
+            onClick={() => setShowsChanges(!showsChanges)}
+          >
+            Changes
+          </button>
+        )}
+        {canFork && (
+          <Action work={work} class="quiet" act={withThread(async (handle) => go('thread', (await handle.fork()).id))}>
+            Fork
+          </Action>
+        )}
+        {(state === 'idle' || isArchived) && (
+          <Action
+            work={work}
+            class="quiet"
+            act={withThread((handle) => (isArchived ? handle.unarchive() : handle.close()))}
+          >
+            {isArchived ? 'Unarchive' : 'Close'}
+          </Action>
+        )}
+      </header>
+      {showsChanges ? <Changes thread={thread} /> : <Conversation thread={thread} markedId={markedId} />}
+      <div class="dock column">
+        <Problem message={work.error} />
+        <div class="waiting stack tight">
+          <Attention detail={detail} onEdit={draft.append} />
+        </div>
+        {ending ? (
+          <p class="muted">{ending}</p>
+        ) : (
+          !isArchived && <Composer thread={thread} draft={draft} capabilities={capabilities} />
+        )}
+      </div>
+    </>
+  );
+}
+
+export function ThreadView({ threadId, markedId }: { threadId: string; markedId: string | undefined }): VNode {
+  const query = useThreadDetail(threadId);
+  if (query.value) return <OpenThread detail={query.value} markedId={markedId} />;
+  return (
+    <Page title="Thread">
+      <Loaded query={query} what="Reading the thread">
+        {() => null}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,88 @@
+import { deferred, onAbort } from '../../shared/base/async.ts';
+import { HubError, type IHubErrorBody } from '../contracts/errors.ts';
+import type { IHubFields } from '../contracts/inputs.ts';
+import type { IHubResult } from '../contracts/results.ts';
+import { HUB_ROUTES, type IHubRouteName, splitRoute } from '../contracts/routes.ts';
+
+const ANSWER_MS = 45_000;
+
+/** Calls one route, once. After `request_timeout` or `network_error`, a write may have been accepted. */
+export type IHubApi = <Name extends IHubRouteName>(
+  name: Name,
+  fields: IHubFields<Name>,
+  signal?: AbortSignal,
+) => Promise<IHubResult<Name>>;
+
+async function exchange(url: string, init: RequestInit): Promise<unknown> {
+  const response = await fetch(url, init);
+  if (response.status === 204) return undefined;
+  const { data, error } = ((await response.json().catch(() => null)) ?? {}) as {
+    data?: unknown;
+    error?: IHubErrorBody;
+  };
+  if (response.ok && data !== undefined) return data;
+  if (error?.code) throw new HubError(error.code, error.message, { details: error.details, status: response.status });
+  throw new HubError(
+    'network_error',
+    `${new URL(url).origin} answered with status ${response.status}, and not as a hub does.`,
+  );
+}
+
+/** Bun names the cause on the error and Node on its `cause`. A browser does not say. */
+interface IFetchFailure {
+  code?: unknown;
+  cause?: { code?: unknown };
+}
+
+function unreachable(origin: string, { code, cause }: IFetchFailure): HubError {
+  const why = cause?.code ?? code;
+  return new HubError(
+    'network_error',
+    `The hub at ${origin} cannot be reached${typeof why === 'string' ? ` (${why})` : ''}.`,
+  );
+}
+
+/** Without a token, it relies on a browser's cookie. */
+export function createHubApi(origin: string, token?: string): IHubApi {
+  return async <Name extends IHubRouteName>(
+    name: Name,
+    fields: IHubFields<Name>,
+    signal?: AbortSignal,
+  ): Promise<IHubResult<Name>> => {
+    const { method, path } = splitRoute(HUB_ROUTES[name]);
+    const rest = new Map(Object.entries(fields).filter(([, value]) => value !== undefined) as [string, string][]);
+    const address = path.replace(/:(\w+)/g, (_: string, param: string): string => {
+      const id = encodeURIComponent(rest.get(param) ?? '');
+      rest.delete(param);
+      return id;
+    });
+    const isRead = method === 'GET';
+    const [transport, answer] = [new AbortController(), deferred<unknown>()];
+    const timer = setTimeout(
+      () => answer.reject(new HubError('request_timeout', 'The hub did not answer in time.')),
+      ANSWER_MS,
+    );
+    const stopListening = onAbort(signal, () => answer.reject(signal?.reason));
+    exchange(`${origin}${address}${isRead && rest.size > 0 ? `?${new URLSearchParams([...rest])}` : ''}`, {
+      method,
+      headers: {
+        ...(!isRead && { 'content-type': 'application/json' }),
+        ...(token && { authorization: `Bearer ${token}` }),
+      },
+      body: isRead ? null : JSON.stringify(Object.fromEntries(rest)),
+      redirect: 'manual',
+      signal: transport.signal,
+    }).then(answer.resolve, (error: unknown) =>
+      answer.reject(error instanceof HubError ? error : unreachable(origin, error as IFetchFailure)),
+    );
+    try {
+      return (await answer.promise) as IHubResult<Name>;
+    } catch (error) {
+      transport.abort();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      stopListening();
+    }
+  };
+}

@@ -1,0 +1,160 @@
+import { HubError, notFound } from '../../contracts/errors.ts';
+import { HUB_LIMITS } from '../../contracts/limits.ts';
+import type { IHubEvent, IHubPayload, IHubProvenance } from '../../contracts/values.ts';
+import { type IActor, requireActor } from '../../features/accounts/credentials.ts';
+import { type IReader, requireSession } from '../permissions.ts';
+import { type IAttempt, insertReceipts, keyConflict, loadReceipts, matchReceipt } from '../receipts.ts';
+import type { IWrite, Store } from '../store/store.ts';
+import { type IDb, type IEventRow, type IReceiptRow, type ISessionRow, stamp } from '../store/tables.ts';
+
+/** What a row costs beside its payload. */
+const ENVELOPE_BYTES = 512;
+
+export type IAuthor = Pick<IActor, 'user_id' | 'display_name'>;
+
+export interface INewEvent extends Pick<IHubEvent, 'type'> {
+  payload: IHubPayload;
+  visibility?: IHubEvent['visibility'];
+  replyTo?: string | null | undefined;
+  provenance?: IHubProvenance;
+}
+
+export function presentEvent(row: IEventRow, content_revision: number): IHubEvent {
+  const { bytes_before: _, deleted_at, deleted_reason: reason, payload, runtime_provenance, ...envelope } = row;
+  return {
+    ...envelope,
+    payload: JSON.parse(payload),
+    runtime_provenance: JSON.parse(runtime_provenance ?? 'null'),
+    content_revision,
+    ...(deleted_at && reason && { deleted: { deleted_at, reason } }),
+  };
+}
+
+export async function findEvent(db: IDb, session: ISessionRow, id: string): Promise<IHubEvent | undefined> {
+  const query = db
+    .selectFrom('events')
+    .selectAll()
+    .where((eb) => eb.and({ id, session_id: session.id }));
+  const row = await query.executeTakeFirst();
+  return row && presentEvent(row, session.content_revision);
+}
+
+/** A session's log, in a transaction that holds its lock. Events get their sequences at once, and their rows at `flush`. */
+export class SessionLog {
+  readonly write: IWrite;
+  readonly db: IDb;
+  /** Kept up to date with what is appended. */
+  readonly session: ISessionRow;
+  readonly #rows: IEventRow[] = [];
+  readonly #receipts: IReceiptRow[] = [];
+  readonly #earlier = new Map<string, IReceiptRow[]>();
+
+  constructor(write: IWrite, session: ISessionRow) {
+    this.write = write;
+    this.db = write.db;
+    this.session = session;
+  }
+
+  /** Throws before it changes anything when the session is full. */
+  append(author: IAuthor, event: INewEvent): IHubEvent {
+    if (this.session.used_bytes >= HUB_LIMITS.sessionBytes)
+      throw new HubError(
+        'quota_exceeded',
+        `This session has used its ${HUB_LIMITS.sessionBytes} bytes. Start another.`,
+      );
+    return this.appendControl(author, event);
+  }
+
+  /** For the hub's own small events, which a full session must still take. */
+  appendControl(author: IAuthor, { type, payload, visibility = 'session', replyTo, provenance }: INewEvent): IHubEvent {
+    const { session } = this;
+    const row: IEventRow = {
+      id: crypto.randomUUID(),
+      session_id: session.id,
+      sequence: ++session.current_sequence,
+      type,
+      actor_user_id: author.user_id,
+      actor_display_name: author.display_name,
+      visibility,
+      reply_to_event_id: replyTo ?? null,
+      payload: JSON.stringify(payload),
+      runtime_provenance: provenance ? JSON.stringify(provenance) : null,
+      bytes_before: session.used_bytes,
+      created_at: stamp(),
+      deleted_at: null,
+      deleted_reason: null,
+    };
+    session.used_bytes += ENVELOPE_BYTES + Buffer.byteLength(row.payload);
+    session.updated_at = row.created_at;
+    this.#rows.push(row);
+    return presentEvent(row, session.content_revision);
+  }
+
+  async event(id: string | null): Promise<IHubEvent> {
+    const row = this.#rows.find((each) => each.id === id);
+    const event = row
+      ? presentEvent(row, this.session.content_revision)
+      : await findEvent(this.db, this.session, id ?? '');
+    if (!event) throw notFound('event');
+    return event;
+  }
+
+  /** Reads the receipts of many keys in one query, for `repeated`. */
+  async expect(keys: string[]): Promise<void> {
+    const receipts = await loadReceipts(this.db, keys);
+    for (const key of keys) this.#earlier.set(key, receipts);
+  }
+
+  /** The event of the same write, made earlier. */
+  async repeated(attempt: IAttempt): Promise<IHubEvent | undefined> {
+    const earlier =
+      this.#earlier.get(attempt.idempotency_key) ?? (await loadReceipts(this.db, [attempt.idempotency_key]));
+    const receipt = matchReceipt([...earlier, ...this.#receipts], attempt, this.session.id);
+    return receipt && this.event(receipt.event_id);
+  }
+
+  remember(attempt: IAttempt, { id: event_id }: IHubEvent): void {
+    this.#receipts.push({ ...attempt, project_id: this.session.project_id, session_id: this.session.id, event_id });
+  }
+
+  async flush(): Promise<void> {
+    if (this.#rows.length === 0) return;
+    const { id, current_sequence, content_revision, used_bytes, updated_at } = this.session;
+    const { db } = this;
+    const receipts = this.#receipts.splice(0);
+    const saved = await this.write.engine.together(db, [
+      db.insertInto('events').values(this.#rows.splice(0)),
+      db
+        .updateTable('sessions')
+        .set({ current_sequence, content_revision, used_bytes, updated_at })
+        .where('id', '=', id),
+      ...(receipts.length > 0 ? [insertReceipts(db, receipts)] : []),
+    ]);
+    if (saved.length < receipts.length) throw keyConflict();
+    this.write.notices.add(`session ${id}`);
+  }
+}
+
+/** Runs one write of a reader of the session, whose credential and access are checked again under its lock. */
+export function writeSession<Value>(
+  store: Store,
+  actor: IActor,
+  sessionId: string,
+  work: (log: SessionLog, reader: IReader) => Promise<Value>,
+): Promise<Value> {
+  return store.write(sessionId, async (write: IWrite): Promise<Value> => {
+    await requireActor(write.db, actor.token_hash);
+    const { session, reader } = await requireSession(write.db, actor.user_id, sessionId);
+    const log = new SessionLog(write, session);
+    const value = await work(log, reader);
+    await log.flush();
+    return value;
+  });
+}
+
+/** Text that was prepared before an erasure may hold what was erased. */
+export function requireRevision({ content_revision }: ISessionRow, pinned: number | undefined): void {
+  if ((pinned ?? 0) === content_revision) return;
+  const message = 'A message has been deleted since. Read the session again, and send its content_revision.';
+  throw new HubError('context_changed', message, { details: { content_revision } });
+}

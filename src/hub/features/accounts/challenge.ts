@@ -1,0 +1,35 @@
+import { HubError } from '../../contracts/errors.ts';
+
+export const CHALLENGE_ORIGIN = 'https://challenges.cloudflare.com';
+const TIMEOUT_MS = 10_000;
+
+/** Cloudflare Turnstile, which stands before every mail that a visitor can cause. */
+export interface IChallenge {
+  siteKey: string;
+  secret: string;
+  verifyUrl?: string | undefined;
+}
+
+interface IVerdict {
+  success?: boolean;
+  hostname?: string;
+  action?: string;
+  cdata?: string;
+}
+
+/** Throws unless the token was earned on this hub, for this action, by this browser. */
+export async function checkChallenge(
+  { secret, verifyUrl = `${CHALLENGE_ORIGIN}/turnstile/v0/siteverify` }: IChallenge,
+  token: string | null | undefined,
+  expected: Required<Omit<IVerdict, 'success'>>,
+): Promise<void> {
+  const ask = async (response: string): Promise<IVerdict> => {
+    const body = new URLSearchParams({ secret, response });
+    return (
+      await fetch(verifyUrl, { method: 'POST', body, signal: AbortSignal.timeout(TIMEOUT_MS) })
+    ).json() as IVerdict;
+  };
+  const verdict = token ? await ask(token).catch((): IVerdict => ({})) : {};
+  if (!verdict.success || Object.entries(expected).some(([name, value]) => verdict[name as keyof IVerdict] !== value))
+    throw new HubError('registration_challenge', 'The security check failed. Try it again.');
+}

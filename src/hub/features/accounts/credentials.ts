@@ -1,0 +1,47 @@
+import { randomBytes } from 'node:crypto';
+import type { SelectQueryBuilder } from 'kysely';
+import { sha256 } from '../../../shared/node/hash.ts';
+import { HubError } from '../../contracts/errors.ts';
+import type { IHubActor, IHubDevice } from '../../contracts/values.ts';
+import { type IDb, type ITables, stamp } from '../../core/store/tables.ts';
+
+/** The letter after `gt` says what a secret is: `a` device, `b` browser, `d` grant, `i` invitation, `l` link, `t` ticket. */
+export function newSecret(letter: 'a' | 'b' | 'd' | 'i' | 'l' | 't'): { secret: string; token_hash: string } {
+  const secret = `gt${letter}_${randomBytes(32).toString('base64url')}`;
+  return { secret, token_hash: sha256(secret) };
+}
+
+export interface IActor extends Omit<IHubActor, 'can_create_projects'> {
+  kind: IHubDevice['kind'];
+  token_hash: string;
+}
+
+export function presentActor({ user_id, display_name, device_id }: Omit<IHubActor, 'can_create_projects'>): IHubActor {
+  return { user_id, display_name, device_id, can_create_projects: true };
+}
+
+export function unauthorized(): HubError {
+  return new HubError('unauthorized', 'Sign in. The credential is missing, has expired or has been revoked.');
+}
+
+/** Selects those of the credentials that hold now. */
+export function selectActors(db: IDb, tokenHashes: string[]): SelectQueryBuilder<ITables, 'devices' | 'users', IActor> {
+  return db
+    .selectFrom('devices')
+    .innerJoin('users', 'users.id', 'devices.user_id')
+    .select(['user_id', 'display_name', 'devices.id as device_id', 'kind', 'token_hash'])
+    .where('token_hash', 'in', [...new Set(tokenHashes)])
+    .where((eb) => eb('expires_at', 'is', null).or('expires_at', '>', stamp()));
+}
+
+/** By their hashes. */
+export async function findActors(db: IDb, tokenHashes: string[]): Promise<Map<string, IActor>> {
+  const actors = await selectActors(db, tokenHashes).execute();
+  return new Map(actors.map((actor) => [actor.token_hash, actor]));
+}
+
+export async function requireActor(db: IDb, tokenHash: string): Promise<IActor> {
+  const actor = (await findActors(db, [tokenHash])).get(tokenHash);
+  if (!actor) throw unauthorized();
+  return actor;
+}

@@ -1,0 +1,86 @@
+import type { IHubEvent } from '../../contracts/values.ts';
+import { type INewEvent, SessionLog } from '../../core/log/session-log.ts';
+import { canWrite } from '../../core/permissions.ts';
+import type { IWrite } from '../../core/store/store.ts';
+import type { IDb, IRequestRow } from '../../core/store/tables.ts';
+
+export const UNFINISHED = ['open', 'claimed'] as const;
+
+/** Oldest first, in one session or in all. */
+export function unfinishedRequests(db: IDb, sessionId?: string): Promise<IRequestRow[]> {
+  const all = db.selectFrom('agent_requests').selectAll().where('state', 'in', UNFINISHED).orderBy('sequence');
+  return (sessionId ? all.where('session_id', '=', sessionId) : all).execute();
+}
+
+export async function finishRequest(
+  log: SessionLog,
+  request: IRequestRow,
+  state: IRequestRow['state'],
+  event: IHubEvent,
+): Promise<IHubEvent> {
+  await log.db
+    .updateTable('agent_requests')
+    .set({ state, final_event_id: event.id, lease_expires_at: null })
+    .where('event_id', '=', request.event_id)
+    .execute();
+  log.write.notices.add(`runtime ${request.runtime_id}`);
+  return event;
+}
+
+/** The hub's own word on a request stands in the name of whoever asked, and claims no runtime. */
+async function endByHub(
+  log: SessionLog,
+  request: IRequestRow,
+  state: IRequestRow['state'],
+  event: INewEvent,
+): Promise<IHubEvent> {
+  const { id: replyTo, actor_user_id: user_id, actor_display_name: display_name } = await log.event(request.event_id);
+  return finishRequest(log, request, state, log.appendControl({ user_id, display_name }, { ...event, replyTo }));
+}
+
+export function pauseRequest(log: SessionLog, request: IRequestRow): Promise<IHubEvent> {
+  return endByHub(log, request, 'paused', {
+    type: 'agent_progress',
+    payload: { phase: 'lifecycle', status: 'paused' },
+  });
+}
+
+export function failRequest(
+  log: SessionLog,
+  request: IRequestRow,
+  code: 'context_changed' | 'attempts_exhausted',
+): Promise<IHubEvent> {
+  return endByHub(log, request, 'failed', {
+    type: 'agent_response',
+    payload: { content: '', status: 'failed', error: { code } },
+  });
+}
+
+/** Pauses each request whose author can no longer write, or whose runtime is gone. Access given back revives none. */
+export async function pauseStranded(write: IWrite): Promise<void> {
+  const { db } = write;
+  const requests = await db
+    .selectFrom('agent_requests as requests')
+    .innerJoin('sessions', 'sessions.id', 'requests.session_id')
+    .leftJoin('runtimes', 'runtimes.id', 'runtime_id')
+    .leftJoin('session_readers as readers', (join) =>
+      join.onRef('readers.session_id', '=', 'requests.session_id').onRef('readers.user_id', '=', 'requests.user_id'),
+    )
+    .selectAll('requests')
+    .select(['role', 'mode', 'sessions.state as session_state', 'creator_user_id', 'runtimes.id as found_runtime'])
+    .where('requests.state', 'in', UNFINISHED)
+    .orderBy('sequence')
+    .execute();
+  for (const { role, mode, session_state: state, creator_user_id, found_runtime, ...request } of requests) {
+    if (found_runtime && role && canWrite({ mode, state, creator_user_id }, { user_id: request.user_id, role }))
+      continue;
+    const session = await db
+      .selectFrom('sessions')
+      .selectAll()
+      .where('id', '=', request.session_id)
+      .executeTakeFirstOrThrow();
+    const log = new SessionLog(write, session);
+    await pauseRequest(log, request);
+    await log.flush();
+  }
+}

@@ -1,0 +1,169 @@
+import { deferred, onAbort, settlesWithin } from '../../../shared/base/async.ts';
+import { sha256 } from '../../../shared/node/hash.ts';
+import { forbidden, HubError, notFound } from '../../contracts/errors.ts';
+import type { IHubOffer, IHubProfile } from '../../contracts/inputs.ts';
+import { HUB_LIMITS } from '../../contracts/limits.ts';
+import type { IHubRuntime } from '../../contracts/values.ts';
+import type { IAnswer, ICall } from '../../core/call.ts';
+import { requireProject } from '../../core/permissions.ts';
+import type { IWrite } from '../../core/store/store.ts';
+import { type IDb, type IRuntimeRow, type ISessionRow, stamp } from '../../core/store/tables.ts';
+import { changeAccess, requireRoom } from '../../server/access.ts';
+import { type IActor, requireActor } from '../accounts/credentials.ts';
+import { UNFINISHED } from './endings.ts';
+
+async function runtimesOf(
+  db: IDb,
+  wanted: Partial<Pick<IRuntimeRow, 'id' | 'user_id' | 'project_id'>>,
+): Promise<IHubRuntime[]> {
+  const rows = await db
+    .selectFrom(
+      db
+        .selectFrom('runtimes')
+        .selectAll()
+        .where((eb) => eb.and(wanted))
+        .as('found'),
+    )
+    .innerJoin('devices', 'devices.id', 'device_id')
+    .selectAll('found')
+    .select('name as device_name')
+    .orderBy('devices.created_at')
+    .orderBy('harness')
+    .execute();
+  return rows.map(({ user_id: _, context_deletion_version: __, execution_profiles, ...row }) => ({
+    ...row,
+    purpose: 'execution',
+    execution_profiles: JSON.parse(execution_profiles ?? 'null'),
+    status: row.last_seen_at > stamp(-HUB_LIMITS.presenceMs) ? 'online' : 'offline',
+  }));
+}
+
+async function presentRuntime(db: IDb, id: string): Promise<{ runtime: IHubRuntime }> {
+  const [runtime] = await runtimesOf(db, { id });
+  if (!runtime) throw notFound('runtime');
+  return { runtime };
+}
+
+/** Only the device that registered a runtime acts as it. */
+export async function requireRuntime(
+  db: IDb,
+  { device_id }: IActor,
+  id: string,
+  session?: ISessionRow,
+): Promise<IRuntimeRow> {
+  const runtime = await db
+    .selectFrom('runtimes')
+    .selectAll()
+    .where((eb) => eb.and({ id, device_id }))
+    .executeTakeFirst();
+  if (!runtime || (session && session.project_id !== runtime.project_id)) throw notFound('runtime');
+  return runtime;
+}
+
+/** A runtime that does not know of erasures would answer from what it still remembers. */
+export function requireForgetful(runtime: IRuntimeRow, session: ISessionRow): void {
+  if (session.content_revision > 0 && runtime.context_deletion_version < 1)
+    throw new HubError(
+      'connector_update_required',
+      'A message was deleted here, and that connector cannot forget it. Update it.',
+    );
+}
+
+function offers(runtime: IRuntimeRow, { harness, provider, model, reasoning_effort: effort }: IHubProfile): boolean {
+  if (harness !== runtime.harness) return false;
+  if (runtime.execution_profiles === null) return provider === runtime.provider && model === runtime.model;
+  return (JSON.parse(runtime.execution_profiles) as IHubOffer[]).some(
+    (offer) =>
+      offer.provider === provider && offer.model === model && (!effort || offer.reasoning_efforts.includes(effort)),
+  );
+}
+
+/** Throws unless the person's own runtime has declared exactly this. Nothing is ever chosen in its place. */
+export async function requireOffered(
+  db: IDb,
+  session: ISessionRow,
+  user_id: string,
+  profile: IHubProfile,
+): Promise<void> {
+  const own = { id: profile.runtime_id, user_id, project_id: session.project_id };
+  const runtime = await db
+    .selectFrom('runtimes')
+    .selectAll()
+    .where((eb) => eb.and(own))
+    .executeTakeFirst();
+  if (!runtime) throw new HubError('runtime_unavailable', 'You have no such agent in this project.');
+  if (!offers(runtime, profile))
+    throw new HubError('runtime_unavailable', 'That agent does not offer this model with this effort.');
+  requireForgetful(runtime, session);
+  await requireRoom(
+    workOf(db, runtime.id),
+    HUB_LIMITS.unfinishedRequestsPerRuntime,
+    'unfinished requests to one agent',
+  );
+}
+
+function workOf(db: IDb, runtimeId: string): { execute(): Promise<{ event_id: string; session_id: string }[]> } {
+  return db
+    .selectFrom('agent_requests')
+    .select(['event_id', 'session_id'])
+    .where('state', 'in', UNFINISHED)
+    .where('runtime_id', '=', runtimeId)
+    .orderBy('session_id')
+    .orderBy('sequence');
+}
+
+export async function listRuntimes({ hub, actor, input }: ICall<'listRuntimes'>): IAnswer<'listRuntimes'> {
+  return { runtimes: await runtimesOf(hub.store.db, { ...input, user_id: actor.user_id }) };
+}
+
+/** A device has one runtime for each harness in a project, so registering again keeps its ID and its requests. */
+export function registerRuntime({ hub, actor, input }: ICall<'registerRuntime'>): IAnswer<'registerRuntime'> {
+  const { project_id, harness, provider, model, execution_profiles, context_deletion_version } = input;
+  const { user_id, device_id } = actor;
+  return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'registerRuntime'> => {
+    if ((await requireProject(db, user_id, project_id)).role === 'viewer')
+      throw forbidden('Viewers only read, and run no agents.');
+    const others = db
+      .selectFrom('runtimes')
+      .select('id')
+      .where('device_id', '=', device_id)
+      .where((eb) => eb('project_id', '!=', project_id).or('harness', '!=', harness));
+    await requireRoom(others, HUB_LIMITS.runtimesPerDevice, 'runtimes on one device');
+    const declared = { provider, model, context_deletion_version, last_seen_at: stamp() };
+    const changes = { ...declared, execution_profiles: execution_profiles ? JSON.stringify(execution_profiles) : null };
+    const { id } = await db
+      .insertInto('runtimes')
+      .values({ id: crypto.randomUUID(), device_id, user_id, project_id, harness, ...changes })
+      .onConflict((conflict) => conflict.columns(['device_id', 'project_id', 'harness']).doUpdateSet(changes))
+      .returning('id')
+      .executeTakeFirstOrThrow();
+    return presentRuntime(db, id);
+  });
+}
+
+export async function heartbeat({ hub: { store }, actor, input }: ICall<'heartbeat'>): IAnswer<'heartbeat'> {
+  const { id } = await requireRuntime(store.db, actor, input.runtime_id);
+  await store.db.updateTable('runtimes').set({ last_seen_at: stamp() }).where('id', '=', id).execute();
+  return presentRuntime(store.db, id);
+}
+
+export async function listWork({ hub: { store }, actor, input, signal }: ICall<'listWork'>): IAnswer<'listWork'> {
+  const deadline = Date.now() + HUB_LIMITS.waitMs;
+  for (;;) {
+    const change = deferred();
+    const stops = [
+      store.watch(`runtime ${input.runtime_id}`, () => change.resolve()),
+      onAbort(signal(), change.resolve),
+    ];
+    try {
+      await requireActor(store.db, actor.token_hash);
+      const requests = await workOf(store.db, (await requireRuntime(store.db, actor, input.runtime_id)).id).execute();
+      const digest = sha256(JSON.stringify(requests)).slice(0, 32);
+      const isStale =
+        digest === input.unless_digest && (await settlesWithin(change.promise, Math.max(0, deadline - Date.now())));
+      if (!isStale || signal().aborted) return { requests, digest };
+    } finally {
+      for (const stop of stops) stop();
+    }
+  }
+}

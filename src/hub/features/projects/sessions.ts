@@ -1,0 +1,110 @@
+import { forbidden } from '../../contracts/errors.ts';
+import { HUB_LIMITS } from '../../contracts/limits.ts';
+import type { IAnswer, ICall } from '../../core/call.ts';
+import { SessionLog } from '../../core/log/session-log.ts';
+import { type IReader, isKeeper, presentSession, requireProject, requireSession } from '../../core/permissions.ts';
+import { attemptOf, findReceipt, saveReceipt } from '../../core/receipts.ts';
+import type { IWrite } from '../../core/store/store.ts';
+import { type ISessionRow, stamp } from '../../core/store/tables.ts';
+import { changeAccess, requireRoom } from '../../server/access.ts';
+
+const ONLY_OWNERS = "Only the project's owner makes multi sessions.";
+
+/** Multi sessions are the owner's, whoever made them. The owner may remove a solo one too, whose creator may have left. */
+function requireManager(session: ISessionRow, reader: IReader, isRemoval: boolean): void {
+  if (reader.role === 'owner' && (isRemoval || session.mode === 'multi')) return;
+  if (session.mode === 'multi') throw forbidden("Only the project's owner can do that.");
+  if (!isKeeper(session, reader)) throw forbidden("That is for the session's creator.");
+}
+
+export async function listSessions({
+  hub: { store },
+  actor: { user_id },
+  input,
+}: ICall<'listSessions'>): IAnswer<'listSessions'> {
+  const { role } = await requireProject(store.db, user_id, input.project_id);
+  const sessions = await store.db
+    .selectFrom('sessions')
+    .innerJoin('session_readers', 'session_id', 'id')
+    .selectAll('sessions')
+    .where((eb) => eb.and({ user_id, project_id: input.project_id }))
+    .orderBy('created_at')
+    .execute();
+  return { sessions: sessions.map((session) => presentSession(session, { user_id, role })) };
+}
+
+export function createSession({ hub, actor, input }: ICall<'createSession'>): IAnswer<'createSession'> {
+  const { project_id, title, mode, visibility } = input;
+  const { user_id } = actor;
+  return changeAccess(hub.store, actor, async (write: IWrite): IAnswer<'createSession'> => {
+    const { db } = write;
+    const { role } = await requireProject(db, user_id, project_id);
+    const attempt = attemptOf('createSession', user_id, input);
+    const earlier = (await findReceipt(db, attempt, project_id))?.session_id;
+    if (earlier)
+      return { session: presentSession((await requireSession(db, user_id, earlier)).session, { user_id, role }) };
+    if (role === 'viewer') throw forbidden('Viewers only read.');
+    if (mode === 'multi' && role !== 'owner') throw forbidden(ONLY_OWNERS);
+    const others = db.selectFrom('sessions').select('id').where('project_id', '=', project_id);
+    await requireRoom(others, HUB_LIMITS.sessionsPerProject, 'sessions in a project');
+    const session: ISessionRow = {
+      ...{ id: crypto.randomUUID(), project_id, title, mode, state: 'active', visibility, creator_user_id: user_id },
+      ...{ current_sequence: 0, content_revision: 0, visibility_revision: 0, used_bytes: 0 },
+      ...{ created_at: stamp(), updated_at: stamp() },
+    };
+    await db.insertInto('sessions').values(session).execute();
+    const log = new SessionLog(write, session);
+    log.appendControl(actor, { type: 'session_created', payload: { title, mode } });
+    await log.flush();
+    await saveReceipt(db, attempt, project_id, session.id);
+    return { session: presentSession(session, { user_id, role }) };
+  });
+}
+
+export async function readSession({ hub, actor, input }: ICall<'readSession'>): IAnswer<'readSession'> {
+  const { session, reader } = await requireSession(hub.store.db, actor.user_id, input.session_id);
+  return { session: presentSession(session, reader) };
+}
+
+export function changeSession({ hub, actor, input }: ICall<'changeSession'>): IAnswer<'changeSession'> {
+  return changeAccess(hub.store, actor, async (write: IWrite): IAnswer<'changeSession'> => {
+    const { db } = write;
+    const { session, reader } = await requireSession(db, actor.user_id, input.session_id);
+    const { title = session.title, mode = session.mode, state = session.state, idempotency_key } = input;
+    const attempt = idempotency_key && attemptOf('changeSession', actor.user_id, { ...input, idempotency_key });
+    if (attempt && (await findReceipt(db, attempt, session.project_id)))
+      return { session: presentSession(session, reader) };
+    requireManager(session, reader, false);
+    if (mode !== session.mode && session.creator_user_id !== actor.user_id)
+      throw forbidden("Only its creator changes a session's mode.");
+    if (mode !== session.mode && reader.role !== 'owner')
+      throw forbidden("Only the project's owner changes a session's mode.");
+    if (title !== session.title || mode !== session.mode || state !== session.state) {
+      await db.updateTable('sessions').set({ title, mode, state }).where('id', '=', session.id).execute();
+      const log = new SessionLog(write, Object.assign(session, { title, mode, state }));
+      log.appendControl(actor, { type: 'session_updated', payload: { title, mode, state } });
+      await log.flush();
+    }
+    if (attempt) await saveReceipt(db, attempt, session.project_id, session.id);
+    return { session: presentSession(session, reader) };
+  });
+}
+
+export async function deleteSession({ hub, actor, input }: ICall<'deleteSession'>): IAnswer<'deleteSession'> {
+  await changeAccess(hub.store, actor, async ({ db }: IWrite): Promise<void> => {
+    const { session, reader } = await requireSession(db, actor.user_id, input.session_id);
+    requireManager(session, reader, true);
+    await db.deleteFrom('sessions').where('id', '=', session.id).execute();
+  });
+  await hub.store.engine.scrub();
+}
+
+export function discardEmpty({ hub, actor, input: { session_id } }: ICall<'discardEmpty'>): IAnswer<'discardEmpty'> {
+  return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'discardEmpty'> => {
+    const { session, reader } = await requireSession(db, actor.user_id, session_id);
+    if (!isKeeper(session, reader)) throw forbidden("That is for the session's creator.");
+    const discarded = session.mode === 'solo' && session.current_sequence === 1;
+    if (discarded) await db.deleteFrom('sessions').where('id', '=', session_id).execute();
+    return { session_id, discarded };
+  });
+}

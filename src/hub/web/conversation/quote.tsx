@@ -1,0 +1,38 @@
+import type { VNode } from 'preact';
+import { href } from '../../../shared/ui/route.ts';
+import type { IHubSession } from '../../contracts/values.ts';
+import { api, useOnce } from '../state/api.ts';
+import type { Transcript } from '../state/transcript.ts';
+import { deletionNote, speakerOf } from './bylines.ts';
+
+const EXCERPT_CHARACTERS = 200;
+
+/** A quote is a reference, so it shows its message as that is now. */
+export function Quote({
+  session: { id: session_id, project_id },
+  event_id,
+  transcript,
+  revision,
+}: {
+  session: IHubSession;
+  event_id: string;
+  transcript: Transcript;
+  revision: number;
+}): VNode {
+  const known = transcript.find(event_id);
+  const fetched = useOnce(
+    `${event_id} ${revision}`,
+    async () => known ?? (await api('readEvent', { session_id, event_id })).event,
+  );
+  const event = known ?? fetched.value;
+  return (
+    <blockquote class="excerpt grow">
+      {event && (
+        <a href={href('p', project_id, 's', session_id, String(event.sequence))}>
+          <b>{speakerOf(event)}</b>
+        </a>
+      )}{' '}
+      {event?.deleted ? deletionNote(event) : (event?.payload.content?.slice(0, EXCERPT_CHARACTERS) ?? '…')}
+    </blockquote>
+  );
+}

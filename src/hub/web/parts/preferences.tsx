@@ -1,0 +1,32 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { Icon } from '../../../shared/ui/icon.tsx';
+import { toggleTheme } from '../../../shared/ui/theme.ts';
+import { locale, t, toggleLanguage } from '../state/language.ts';
+
+export function Preferences(): VNode {
+  const isEnglish = locale() === 'en';
+  return (
+    <>
+      <button type="button" class="quiet" lang={isEnglish ? 'zh-CN' : 'en'} onClick={toggleLanguage}>
+        {isEnglish ? '中文' : 'English'}
+      </button>
+      <button type="button" class="quiet" aria-label={t('Switch between light and dark')} onClick={toggleTheme}>
+        <Icon name="theme" />
+      </button>
+    </>
+  );
+}
+
+/** A page with one card on it, for whoever is not in the workspace yet. */
+export function Entrance({ title, children }: { title: string; children: ComponentChildren }): VNode {
+  return (
+    <main class="entrance">
+      <img src="icon.svg" alt="" />
+      <h1>{title}</h1>
+      <div class="card">{children}</div>
+      <div class="buttons">
+        <Preferences />
+      </div>
+    </main>
+  );
+}

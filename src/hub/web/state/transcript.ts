@@ -1,0 +1,73 @@
+import { type IHubEvent, MESSAGE_TYPES } from '../../contracts/values.ts';
+
+export type IRequestStatus =
+  'waiting' | 'thinking' | 'running' | 'awaiting_approval' | 'paused' | 'failed' | 'answered';
+
+/** What the log says of a request. */
+export interface IRequestProgress {
+  status: IRequestStatus;
+  /** The answer so far. */
+  text: string;
+  tools: string[];
+  revisions: Map<string, number>;
+}
+
+/** A stretch of a session's log, as it is shown: its messages in order, with progress folded into their requests. */
+export class Transcript {
+  readonly messages: IHubEvent[] = [];
+  /** How often messages that it already had were blanked. */
+  erasures = 0;
+  readonly #byId = new Map<string, IHubEvent>();
+  readonly #progress = new Map<string, IRequestProgress>();
+
+  find(id: string): IHubEvent | undefined {
+    return this.#byId.get(id);
+  }
+
+  progressOf(requestId: string): IRequestProgress {
+    const progress = this.#progress.get(requestId) ?? { status: 'waiting', text: '', tools: [], revisions: new Map() };
+    this.#progress.set(requestId, progress);
+    return progress;
+  }
+
+  add(event: IHubEvent): void {
+    if ((MESSAGE_TYPES as readonly string[]).includes(event.type)) {
+      this.messages.push(event);
+      this.#byId.set(event.id, event);
+    }
+    if (!event.reply_to_event_id || event.type === 'human_chat' || event.type === 'agent_request') return;
+    const progress = this.progressOf(event.reply_to_event_id);
+    const { phase, status, content, name, stream_id = '', stream_kind, stream_revision = 0 } = event.payload;
+    if (event.type === 'agent_response')
+      Object.assign(progress, { status: status === 'failed' ? 'failed' : 'answered', text: '' });
+    else if (event.deleted) return;
+    else if (event.type === 'tool_call' && name) progress.tools.push(name);
+    else if (phase === 'activity' || phase === 'lifecycle') progress.status = status as IRequestStatus;
+    else if (
+      event.type === 'agent_progress' &&
+      (phase !== 'stream' || stream_kind === 'answer') &&
+      stream_revision >= (progress.revisions.get(stream_id) ?? 0)
+    ) {
+      progress.revisions.set(stream_id, stream_revision);
+      Object.assign(progress, {
+        text: content ?? '',
+        status: progress.status === 'waiting' ? 'thinking' : progress.status,
+      });
+    }
+  }
+
+  /** Hides what a deletion takes with it, for the moment until the log has been read again. */
+  blank(targetId: string, deleted_at: string): void {
+    this.erasures++;
+    const from = this.#byId.get(targetId)?.sequence ?? 0;
+    for (const message of this.messages) {
+      const isTarget = message.id === targetId;
+      if (isTarget || (message.sequence > from && message.type === 'agent_response' && message.runtime_provenance))
+        Object.assign(message, {
+          payload: {},
+          deleted: { deleted_at, reason: isTarget ? 'author' : 'summary_invalidated' },
+        });
+    }
+    for (const progress of this.#progress.values()) progress.text = '';
+  }
+}

@@ -1,5 +1,0 @@
-import { serveSnapshotJob } from '../snapshots/worker.ts';
-import { MIGRATIONS } from './migrations.ts';
-import { RESTORE_STEPS } from './restore-steps.ts';
-
-await serveSnapshotJob({ migrations: MIGRATIONS, restoreSteps: RESTORE_STEPS });

@@ -1,0 +1,35 @@
+import { LIMITS } from '../../controller/contracts/limits.ts';
+import { type HqError, invalidRequest } from './errors.ts';
+
+export function requestTooLarge(): HqError {
+  return invalidRequest(
+    `The request is larger than the limit of ${LIMITS.requestBytes} bytes (4 MiB). Send less text.`,
+  );
+}
+
+/** Refuses a value that is too deep or too crowded, before anything recursive sees it. A cycle counts as too deep. */
+export function checkShape(request: unknown): void {
+  let values = 0;
+  const visit = (value: unknown, depth: number): void => {
+    if (++values > LIMITS.requestValues) {
+      throw invalidRequest(`The request holds more than the limit of ${LIMITS.requestValues} values.`);
+    }
+    if (typeof value === 'bigint') throw invalidRequest('The request holds a bigint, which JSON cannot carry.');
+    if (typeof value !== 'object' || value === null) return;
+    if (depth > LIMITS.requestDepth) {
+      throw invalidRequest(`The request is nested deeper than the limit of ${LIMITS.requestDepth} levels.`);
+    }
+    for (const child of Object.values(value)) visit(child, depth + 1);
+  };
+  visit(request, 1);
+}
+
+/** The request as JSON, once it is known to be within every limit. */
+export function serializeRequest(request: unknown): string {
+  checkShape(request);
+  const json = JSON.stringify(request) ?? 'null';
+  // A UTF-16 code unit takes at most three bytes, so most requests need no counting.
+  const mayExceed = json.length * 3 > LIMITS.requestBytes;
+  if (mayExceed && new TextEncoder().encode(json).length > LIMITS.requestBytes) throw requestTooLarge();
+  return json;
+}

@@ -1,0 +1,35 @@
+import { existsSync, type FSWatcher, watch } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { ignore } from '../base/async.ts';
+
+/**
+ * Tells of changes to a directory's entries, and with a null name of the directory's own coming or going. It need
+ * not exist yet. The system may refuse a watch, so use this only to learn sooner what would be learned anyway.
+ * Returns the function that stops it.
+ */
+export function watchDirectory(path: string, onChange: (name: string | null) => void): () => void {
+  let watcher: FSWatcher | undefined;
+  const arm = (): void => {
+    watcher?.close();
+    let watched = path;
+    let awaited: string | undefined;
+    while (!existsSync(watched)) [awaited, watched] = [watched, dirname(watched)];
+    const rearm = (): void => {
+      arm();
+      if (!awaited || existsSync(path)) onChange(null);
+    };
+    const changed = (_event: string, name: string | null): void => {
+      const isAboutItself = name === basename(watched) || !existsSync(watched);
+      if (isAboutItself || (awaited && name === basename(awaited))) rearm();
+      else if (!awaited) onChange(name);
+    };
+    try {
+      watcher = watch(watched, { persistent: false }, changed).on('error', ignore);
+    } catch {
+      return;
+    }
+    if (awaited && existsSync(awaited)) rearm();
+  };
+  arm();
+  return (): void => watcher?.close();
+}

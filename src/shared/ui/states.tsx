@@ -1,0 +1,119 @@
+import type { ComponentChildren, VNode } from 'preact';
+import type { IQuery } from './hooks.ts';
+import { Icon, type IIconName } from './icon.tsx';
+import { words } from './words.ts';
+
+const TONES: [tone: string, states: string[]][] = [
+  ['busy', ['running', 'starting', 'pending', 'in-progress', 'in progress', 'waiting-children', 'revising']],
+  [
+    'warn',
+    [
+      'waiting',
+      'paused',
+      'needs-input',
+      'needs-plan-approval',
+      'needs-breakdown',
+      'needs-sequence-approval',
+      'interrupted',
+      'stale',
+    ],
+  ],
+  ['bad', ['uncertain', 'failed', 'blocked', 'exhausted']],
+  ['good', ['idle', 'completed', 'ready', 'done', 'active', 'available']],
+];
+
+export function toneOf(state: string): string {
+  return TONES.find(([, states]) => states.includes(state))?.[0] ?? 'plain';
+}
+
+export function Badge({ state }: { state: string }): VNode {
+  return <span class={`badge ${toneOf(state)}`}>{state.replaceAll('-', ' ')}</span>;
+}
+
+export function Loading({ what }: { what: string }): VNode {
+  return (
+    <p class="loading" role="status">
+      <span class="spinner" /> {what}
+    </p>
+  );
+}
+
+export function Problem({ message, retry }: { message: string | undefined; retry?: () => void }): VNode | null {
+  if (!message) return null;
+  return (
+    <div class="problem" role="alert">
+      <Icon name="alert" />
+      <span>{message}</span>
+      {retry && (
+        <button type="button" onClick={retry}>
+          {words('Try again')}
+        </button>
+      )}
+    </div>
+  );
+}
+
+export function Empty({
+  icon,
+  title,
+  children,
+}: {
+  icon: IIconName;
+  title: string;
+  children?: ComponentChildren;
+}): VNode {
+  return (
+    <div class="empty">
+      <Icon name={icon} />
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+/** Draws a query's value, or that it is loading or has failed. */
+export function Loaded<Value>({
+  query,
+  what,
+  children,
+}: {
+  query: IQuery<Value>;
+  what: string;
+  children(value: Value): ComponentChildren;
+}): VNode {
+  return (
+    <>
+      <Problem message={query.error} retry={query.reload} />
+      {query.value !== undefined ? children(query.value) : !query.error && <Loading what={what} />}
+    </>
+  );
+}
+
+/** A view with a heading, whose content scrolls. */
+export function Page({
+  title,
+  aside,
+  children,
+}: {
+  title: string;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}): VNode {
+  return (
+    <>
+      <header class="bar">
+        <h1>{title}</h1>
+        {aside}
+      </header>
+      <Scroller label={title} class="page">
+        <div class="column stack">{children}</div>
+      </Scroller>
+    </>
+  );
+}
+
+/** It takes the focus, so that the keyboard can scroll it. */
+export function Scroller({ label, ...rest }: { label: string; class: string; children: ComponentChildren }): VNode {
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard
+  return <section aria-label={label} tabIndex={0} {...rest} />;
+}

@@ -1,8 +1,0 @@
-import { render } from 'preact';
-import { applyTheme } from '../state/theme.ts';
-import { App } from './app.tsx';
-import { applyLanguage } from './state/language.ts';
-
-applyTheme();
-applyLanguage();
-render(<App />, document.getElementById('app') as HTMLElement);

@@ -1,6 +1,0 @@
-import { sha256 } from '../platform/hash.ts';
-
-/** The name of a merge, an undo or a removal, made from all that decides what it does. */
-export function digestOf(...facts: unknown[]): string {
-  return sha256(JSON.stringify(facts)).slice(0, 32);
-}
