@@ -1,0 +1,117 @@
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'bun:test';
+import { IS_THOROUGH } from '../../../support/matrix.ts';
+import { plantUserSettings, startCodexDaemon } from '../../../support/native-setup.ts';
+import { createWorld, rejection } from '../../../support/world.ts';
+import { approvalCases } from './approvals.ts';
+import { conversationCases } from './conversation.ts';
+import { historyCases } from './history.ts';
+import { inputCases } from './inputs.ts';
+import { interruptCases } from './interrupts.ts';
+import { mcpCases } from './mcp.ts';
+import { ruleCases } from './rules.ts';
+import { settingCases } from './settings.ts';
+import { subagentCases } from './subagents.ts';
+import { threadCases } from './threads.ts';
+import { turnCases } from './turns.ts';
+
+const BASIC_CASES = [turnCases, interruptCases, approvalCases, subagentCases];
+const CASES = [
+  ...BASIC_CASES,
+  threadCases,
+  ruleCases,
+  conversationCases,
+  historyCases,
+  settingCases,
+  inputCases,
+  mcpCases,
+];
+
+const leaveOut = Object.assign(() => {}, { each: () => () => {} });
+
+/**
+ * What every provider must do, through the public API, with only the model scripted. `unsupported` lists the operations
+ * that it reports and refuses, and `lacks` what else its CLI cannot do. `more` adds cases of its own. With `isSlowToStart`,
+ * the cases that can do with any idle thread share one, and those that start several wait for a thorough run. So do all but
+ * the basic cases with `isRepeat`, which marks a provider's second form.
+ */
+export function conformance({
+  provider,
+  form,
+  transport,
+  unsupported,
+  lacks = [],
+  programs,
+  more = [],
+  isSlowToStart,
+  isRepeat,
+}) {
+  describe(`${provider}${transport ? ` on its ${transport}` : ''}, on ${form}`, () => {
+    let shared;
+    const context = {
+      provider,
+      world: undefined,
+      async anyThread(rules = {}) {
+        if (!isSlowToStart) return context.newThread({ rules });
+        shared ??= await context.newThread();
+        await shared.setRules(rules);
+        return shared;
+      },
+      lacks: (what) =>
+        lacks.includes(what) ||
+        unsupported.includes(what) ||
+        (what === 'quick starts' && isSlowToStart && !IS_THOROUGH),
+      /** Declares a case, unless the provider lacks something that it needs. */
+      given: (...needs) => (needs.some(context.lacks) ? leaveOut : test),
+      newThread: (options) => context.world.hq.threads.create({ provider, ...options }),
+      /** For an operation that the provider is listed as lacking, checks that it is reported and refused, and gives true. */
+      async refuses(kind, attempt) {
+        const { state, reason } = (await context.world.hq.provider(provider).capabilities()).operations[kind];
+        expect(state).toBe(unsupported.includes(kind) ? 'unsupported' : 'supported');
+        if (state === 'supported') return false;
+        expect([(await rejection(attempt())).code, reason.message]).toEqual([
+          'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE',
+          expect.stringMatching(/\w/),
+        ]);
+        return true;
+      },
+    };
+    let daemon;
+    beforeAll(async () => {
+      context.world = await createWorld({ form, ...programs });
+      const flags = [
+        ...plantUserSettings(context.world),
+        ...(context.lacks('denials') ? [] : ['--deny=command:* forbidden']),
+      ];
+      if (transport) daemon = await startCodexDaemon(context.world);
+      await context.world.serve(transport ? [...flags, '--codex-transport', transport] : flags);
+    });
+    afterEach(async () => {
+      const { hq } = context.world;
+      for (const { id: actionId, delivery, threadId } of shared
+        ? (await context.world.read('actions', { threadId: shared.id })).data
+        : [])
+        if (delivery === 'queued') await context.world.perform({ kind: 'queue-cancel', threadId, actionId });
+      const idle = (await hq.threads.list()).filter(({ id, state }) => state === 'idle' && id !== shared?.id);
+      await Promise.all(idle.map(async ({ id }) => (await hq.threads.get(id)).close()));
+    });
+    afterAll(async () => {
+      await context.world.cli(['stop']);
+      await daemon?.stop();
+      await context.world.close();
+    });
+    test('reports and refuses each operation that it lacks', async () => {
+      const thread = await context.anyThread();
+      const attempts = {
+        steer: () => context.world.act({ kind: 'steer', threadId: thread.id, turnId: 'any', text: 'More' }),
+        'thread-fork': () => thread.fork(),
+        'thread-compact': () => thread.compact().result,
+        'thread-revert': () => thread.revert('any'),
+        'thread-archive': () => thread.archive(),
+        skills: () => thread.send({ skill: 'any' }).result,
+      };
+      for (const [kind, attempt] of Object.entries(attempts))
+        expect([kind, await context.refuses(kind, attempt)]).toEqual([kind, unsupported.includes(kind)]);
+    });
+    for (const cases of isRepeat && !IS_THOROUGH ? BASIC_CASES : [...CASES, ...more]) cases(context);
+  });
+}

@@ -1,0 +1,53 @@
+import { expect, test } from 'bun:test';
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { runSequences } from '../../faults/git/campaign.ts';
+import { createStage } from '../../faults/git/stage.ts';
+import { filesOf, git, initRepository } from '../../support/git.ts';
+
+const seed = Number(process.env.HQ_TEST_SEED ?? 1);
+const scale = Number(process.env.HQ_TEST_SCALE ?? 1);
+
+test(
+  `sequences on real Git, with the seed ${seed}, break no invariant`,
+  async () => {
+    const { counts, broken } = await runSequences({ first: seed * 1_000_000, count: 12 * scale });
+    expect(broken).toEqual([]);
+    expect(Object.keys(counts)).toEqual(expect.arrayContaining(['merge done', 'undo done', 'refusal', 'kill']));
+  },
+  180_000 * scale,
+);
+
+test('a checkout, an undo and a merge that are killed between two files are each finished by the next attempt', async () => {
+  await using stage = await createStage();
+  const workspaceRoot = join(stage.projects, 'app');
+  const filesWith = (content) => Object.fromEntries(['a', 'b', 'c', 'd'].map((name) => [name, content]));
+  mkdirSync(workspaceRoot);
+  initRepository(workspaceRoot, filesWith('old\n'));
+  const { threadId } = await stage.perform({ kind: 'thread-create', provider: 'fake', workspaceRoot, worktree: true });
+  const { path } = (await stage.read('managed-thread', { threadId })).worktree;
+  const cutOffAndRepeat = async (command, at) => {
+    expect(await stage.underKill({ when: 'during', at }, () => stage.perform({ ...command, threadId }))).toBe('killed');
+    // Git tells the person to delete the lock that it left.
+    rmSync(join(workspaceRoot, '.git/index.lock'), { force: true });
+    expect((await stage.perform({ ...command, threadId })).failure).toBeNull();
+  };
+  await stage.perform({ kind: 'thread-close', threadId });
+  rmSync(path, { recursive: true });
+  await cutOffAndRepeat({ kind: 'thread-recover', operatorConfirmation: 'Test' }, 3);
+  expect(filesOf(path)).toEqual(filesWith('old\n'));
+
+  const turn = (content) =>
+    stage.perform({
+      kind: 'message',
+      threadId,
+      input: { kind: 'text', text: JSON.stringify({ files: filesWith(content) }) },
+    });
+  await turn('new\n');
+  await turn('unwanted\n');
+  // The undo first checks out each of the four files once, to compare its bytes.
+  await cutOffAndRepeat({ kind: 'thread-undo' }, 7);
+  expect(filesOf(path)).toEqual(filesWith('new\n'));
+  await cutOffAndRepeat({ kind: 'worktree-merge' }, 3);
+  expect([filesOf(workspaceRoot), git(workspaceRoot, 'status', '--porcelain')]).toEqual([filesWith('new\n'), '']);
+});
