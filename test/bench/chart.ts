@@ -24,5 +24,5 @@ export function writeChart(contenders) {
 ${marks.join('\n')}
 </svg>
 `;
-  writeFileSync(join(import.meta.dir, '../../docs/performance.svg'), svg);
+  writeFileSync(join(import.meta.dir, '../../docs/internals/performance.svg'), svg);
 }

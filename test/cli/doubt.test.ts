@@ -73,7 +73,7 @@ test.if(IS_THOROUGH)(
     await using world = await createWorld();
     symlinkSync(FORMS.executable[0], join(world.root, 'bin/jg-agent-hq'));
     world.model.on('Hello', [say('At last.', { after: Bun.sleep(36_000) })]);
-    const [, example] = readFileSync(join(REPOSITORY, 'docs/http.md'), 'utf8').match(/```sh\n(.*?)```/s);
+    const [, example] = readFileSync(join(REPOSITORY, 'docs/reference/http.md'), 'utf8').match(/```sh\n(.*?)```/s);
     const shell = launch(['bash', '-eo', 'pipefail', '-c', example], { cwd: world.workspaceRoot, env: world.env });
     expect((await shell.finished).stdout).toBe('At last.\n');
   },

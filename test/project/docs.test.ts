@@ -1,5 +1,5 @@
 import { expect, test } from 'bun:test';
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import {
   ActionCommandSchema,
@@ -14,13 +14,7 @@ import { HUB_ROUTES } from '../../src/hub/contracts/routes.ts';
 import { fakeWorld } from '../support/fake-provider.ts';
 import { createWorld, FORMS, launch, NODE, REPOSITORY } from '../support/world.ts';
 
-const PAGES = [
-  'README.md',
-  'CHANGELOG.md',
-  ...readdirSync(join(REPOSITORY, 'docs'))
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => `docs/${name}`),
-];
+const PAGES = ['README.md', 'CHANGELOG.md', ...new Bun.Glob('docs/**/*.md').scanSync(REPOSITORY)].sort();
 const HEADINGS = {
   tools: 'Tool | Required fields | Purpose',
   hub: 'Route | Fields | Purpose (caller)',
@@ -65,7 +59,7 @@ test('every link leads to a file, and to a heading that it has', () => {
 });
 
 test('the error reference has every code with its kind', () => {
-  const rows = [...read('docs/errors.md').matchAll(/^\| `(\w+)` \| `(.+?)` \|/gm)].map(([, code, kind]) => [
+  const rows = [...read('docs/reference/errors.md').matchAll(/^\| `(\w+)` \| `(.+?)` \|/gm)].map(([, code, kind]) => [
     code,
     kind,
   ]);
@@ -110,7 +104,7 @@ test('the generated tables are those of the contracts', async () => {
 });
 
 test("every code of the hub's is explained under its status", () => {
-  const rows = [...read('docs/hub-api.md').matchAll(/^\| (\d{3}) \| (.*?) \|/gm)];
+  const rows = [...read('docs/hub/api.md').matchAll(/^\| (\d{3}) \| (.*?) \|/gm)];
   const listed = rows.flatMap(([, status, codes]) => codes.match(/\w+/g).map((code) => [code, Number(status)]));
   expect(Object.fromEntries(listed)).toEqual(HUB_ERROR_STATUSES);
 });

@@ -10,7 +10,7 @@ export const ERROR_KINDS = [
 
 export type IErrorKind = (typeof ERROR_KINDS)[number];
 
-/** Every code, with the kind that it belongs to. `docs/errors.md` explains each one. */
+/** Every code, with the kind that it belongs to. `docs/reference/errors.md` explains each one. */
 export const ERROR_CODE_KINDS = {
   JG_AGENT_HQ_REQUEST_INVALID: 'invalid-request',
   JG_AGENT_HQ_CURSOR_INVALID: 'invalid-request',
