@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { stateHome } from '../controller/client/location.ts';
-import type { IStoreLocation } from '../hub/core/store/store.ts';
+import type { IStoreLocation } from '../hub/entries/admin.ts';
 import { invalidRequest } from '../shared/base/errors.ts';
 import type { Invocation } from './command.ts';
 

@@ -1,11 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { backUp, restore } from '../../hub/core/store/backup.ts';
-import { migrate } from '../../hub/core/store/migrations.ts';
-import { DATABASE_FILE } from '../../hub/core/store/sqlite.ts';
-import { Store } from '../../hub/core/store/store.ts';
-import type { IDb } from '../../hub/core/store/tables.ts';
-import { addAccount, listAccounts, resetAccount } from '../../hub/server/operator.ts';
+import {
+  addAccount,
+  backUp,
+  DATABASE_FILE,
+  type IDb,
+  listAccounts,
+  migrate,
+  resetAccount,
+  restore,
+  Store,
+} from '../../hub/entries/admin.ts';
 import { ignore } from '../../shared/base/async.ts';
 import { HqError, invalidRequest } from '../../shared/base/errors.ts';
 import type { Invocation } from '../command.ts';

@@ -1,6 +1,5 @@
 import { inspect } from 'node:util';
-import type { IChallenge } from '../../hub/features/accounts/challenge.ts';
-import { startHub } from '../../hub/server/start.ts';
+import { type IChallenge, startHub } from '../../hub/entries/serve.ts';
 import { onAbort } from '../../shared/base/async.ts';
 import { invalidRequest } from '../../shared/base/errors.ts';
 import type { Invocation } from '../command.ts';
