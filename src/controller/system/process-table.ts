@@ -9,6 +9,8 @@ export interface IProcessEntry {
   startedAt: number;
 }
 
+export const INIT_PID = 1;
+
 const HAS_PROC = process.platform === 'linux';
 const TICKS_A_SECOND = 100;
 

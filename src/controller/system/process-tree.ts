@@ -3,6 +3,7 @@ import { AwakeTimer } from '../../shared/base/async.ts';
 import {
   bootId,
   findProcess,
+  INIT_PID,
   type IProcessEntry,
   isConcealed,
   listProcesses,
@@ -12,7 +13,6 @@ import {
 /** Inherited by all that an agent starts. It finds a shell child that left its group and outlived its parent. */
 export const TREE_VARIABLE = 'JG_AGENT_HQ_PROCESS_TREE';
 
-const INIT_PID = 1;
 const TERMINATE_GRACE_MS = 2000;
 const KILL_GRACE_MS = 3000;
 const MAX_CHECK_INTERVAL_MS = 100;

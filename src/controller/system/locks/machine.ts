@@ -6,7 +6,7 @@ import type { IEnvironment } from '../../../shared/node/environment.ts';
 import { checkPrivate, systemCode, unlessMissing } from '../../../shared/node/files.ts';
 import { openFile, readBytes } from '../../../shared/node/regular-file.ts';
 import type { IMachineLock } from '../../contracts/storage/storage.ts';
-import { bootId, findProcess, isConcealed, listProcesses, readEnvironments } from '../process-table.ts';
+import { bootId, findProcess, INIT_PID, isConcealed, listProcesses, readEnvironments } from '../process-table.ts';
 import { getOwnerLiveness, type IHqLockOwner, MAX_OWNER_BYTES, parseOwner } from './lock-file.ts';
 
 const SUFFIX = '.lock';
@@ -61,7 +61,9 @@ export function isAnyMarked(owner: Pick<IHqLockOwner, 'nonce'>, proof: ILockProo
   const environments = readEnvironments(candidates);
   return candidates.some(({ pid, parentPid }): boolean => {
     const environment = environments.get(pid);
-    const isOrphanInGroup = group.has(pid) && pid !== proof.groupId && !group.has(parentPid);
+    // In a container, the init process that adopts orphans may itself be in the group.
+    const isOrphan = parentPid === INIT_PID || !group.has(parentPid);
+    const isOrphanInGroup = isOrphan && group.has(pid) && pid !== proof.groupId;
     return environment?.includes(`${markerOf(owner)}=`) || (isOrphanInGroup && isConcealed(environment));
   });
 }
