@@ -70,9 +70,11 @@ export {
 } from './controller/features/snapshots/snapshots.ts';
 export type { IAcpAgent } from './controller/providers/acp/agents.ts';
 export type * from './controller/providers/port.ts';
+export type * from './controller/providers/port-context.ts';
 export type * from './controller/providers/port-history.ts';
 export type * from './controller/providers/port-reads.ts';
 export type * from './controller/providers/port-tools.ts';
+export type * from './controller/providers/port-turns.ts';
 export { createAgentHq, type IAgentHq } from './controller/runtime/create.ts';
 export type { IStorageDescriptor, IStorageMaintenanceOperation } from './controller/runtime/maintenance.ts';
 export type { IAgentHqOptions } from './controller/runtime/options.ts';

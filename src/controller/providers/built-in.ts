@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { toHqError } from '../../shared/base/errors.ts';
-import { acpFactories, type IAcpOptions } from './acp/agents.ts';
+import type { IAcpOptions } from './acp/agents.ts';
+import { acpFactories } from './acp/factories.ts';
 import { CLAUDE } from './claude/cli.ts';
 import { inspectClaude } from './claude/diagnosis.ts';
 import { claudeFactory, type IClaudeOptions } from './claude/provider.ts';

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { settlesWithin } from '../../shared/base/async.ts';
 import { HqError, toHqError } from '../../shared/base/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
+import { traitsOf } from '../contracts/threads/action-declaration.ts';
 import { ActionCommandSchema } from '../contracts/threads/actions.ts';
 import {
   InputSupportSchema,
@@ -14,23 +15,6 @@ import type { ProviderRegistry } from './registry.ts';
 
 export type IOffer = Pick<IProviderCapabilities, 'operations' | 'inputSchema' | 'configurationSchema'>;
 
-const BASIC_OPERATIONS = new Set([
-  'thread-create',
-  'thread-rename',
-  'thread-rules-set',
-  'thread-undo',
-  'worktree-merge',
-  'worktree-remove',
-  'thread-close',
-  'thread-resume',
-  'thread-recover',
-  'message',
-  'queue',
-  'queue-cancel',
-  'queue-resume',
-  'interrupt',
-  'reply',
-]);
 const HISTORY_READS = [
   ...['threads', 'thread', 'turns', 'items', 'item-detail', 'item-text', 'item-image'],
   ...['sessions', 'session-evidence', 'history-search'],
@@ -92,8 +76,8 @@ export async function readOffer(provider: IAgentProvider, timeoutMs: number): Pr
     );
   return toOffer(description, (kind: string): IOperationSupport => {
     const hasHistory = provider.history !== undefined && (kind === 'thread-adopt' || HISTORY_READS.includes(kind));
-    const stated =
-      description.operations[kind] ?? (BASIC_OPERATIONS.has(kind) || hasHistory || 'The provider does not offer it.');
+    const isBasic = (traitsOf(kind)?.needs ?? 'capability') !== 'capability';
+    const stated = description.operations[kind] ?? (isBasic || hasHistory || 'The provider does not offer it.');
     return stated === true
       ? { state: 'supported', reason: null }
       : { state: 'unsupported', reason: { code: 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', message: stated } };

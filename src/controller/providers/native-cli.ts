@@ -10,7 +10,7 @@ import { quoteOutput } from '../system/quote-output.ts';
 import { describeSpawnFailure, startAsShellWould } from '../system/start-program.ts';
 import { withoutUmask } from '../system/umask.ts';
 import { findEmbeddedJson } from '../system/wrapper-output.ts';
-import type { IProviderContext } from './port.ts';
+import type { IProviderContext } from './port-context.ts';
 
 const COMMAND_TIMEOUT_MS = 20_000;
 const COMMAND_OUTPUT_BYTES = 1024 * 1024;

@@ -9,7 +9,8 @@ import type { ITerminal } from '../contracts/history/sessions.ts';
 import type { IPage } from '../contracts/primitives.ts';
 import type { IItemKind } from '../contracts/threads/items.ts';
 import type { INativeLineage, ISessionState } from '../contracts/threads/threads.ts';
-import type { IProviderContext, IProviderTurnOutcome } from './port.ts';
+import type { IProviderContext } from './port-context.ts';
+import type { IProviderTurnOutcome } from './port-turns.ts';
 
 // What a provider knows of sessions that it need not have open: their saved history, and who is driving them.
 

@@ -1,18 +1,18 @@
 import type { HqError } from '../../shared/base/errors.ts';
 import type { IEnvironment } from '../../shared/node/environment.ts';
-import type { IActionCommandOf } from '../contracts/threads/actions.ts';
+import type { ISessionControl } from '../contracts/threads/actions.ts';
 import type { IApprovalKind, IApprovalPresentation, IApprovalResponse } from '../contracts/threads/approvals.ts';
 import type { IBoundFile, IPreparedInput } from '../contracts/threads/inputs.ts';
 import type { ILiveItem } from '../contracts/threads/items.ts';
-import type { IInputSupport, IProviderStatus, ISettingSupport } from '../contracts/threads/providers.ts';
-import type { ITokenUsage, ITurnState } from '../contracts/threads/receipts.ts';
+import type { IInputSupport, ISettingSupport } from '../contracts/threads/providers.ts';
+import type { ITurnState } from '../contracts/threads/receipts.ts';
 import type { IRules, ISessionSettings, ISettingName, ITurnSettings } from '../contracts/threads/settings.ts';
 import type { INativeLineage } from '../contracts/threads/threads.ts';
-import type { IOwnedProcess, ISpawnOptions } from '../system/owned-process.ts';
+import type { IProviderContext } from './port-context.ts';
 import type { IDenialEvents, ISessionDenials } from './port-denials.ts';
 import type { IItemAddress, IObserverContext, IProviderHistory, ISessionObserver } from './port-history.ts';
 import type { IProviderReads, ISessionReads } from './port-reads.ts';
-import type { IProviderAgentTools } from './port-tools.ts';
+import type { IProviderTurn, IProviderTurnOutcome } from './port-turns.ts';
 import type { IProposedEdit } from './proposed-edits.ts';
 
 /**
@@ -33,37 +33,6 @@ export interface IAgentProviderFactory {
   homeOf?(env: IEnvironment): string;
   /** Called once, when the controller starts, so it must be cheap. It is independent of `create`. */
   observe?(context: IObserverContext): ISessionObserver;
-}
-
-export interface IProviderContext {
-  allowedRoots: readonly string[];
-  runtimeEpoch: string;
-  /** To be hidden from the agent, where its CLI has a sandbox. */
-  stateRoot: string;
-  /** The command line for a CLI's hook. It passes the hook's input to each session's `answerHook`. */
-  hookCommand: readonly string[];
-  /** A private directory for what can be made again, such as an index. It may not exist yet, and may be deleted. */
-  cacheDirectory: string;
-  /** How long the controller waits for a call before it counts as uncertain. */
-  timeoutMs: number;
-  /** Aborts when the controller closes its providers. */
-  signal: AbortSignal;
-  /** Read it when a process starts: it is the environment of the client whose request is being served. */
-  readonly env: IEnvironment;
-  events: IAgentProviderEvents;
-  /** Absent when the controller has them turned off. */
-  agentTools?: IProviderAgentTools | undefined;
-  /** Starts a process that is ended, with all its descendants, even if the controller is killed. */
-  spawn(options: ISpawnOptions): IOwnedProcess;
-  /** Writes to the controller's private log. */
-  log(message: string, cause?: unknown): void;
-}
-
-export interface IAgentProviderEvents {
-  /** Updates what `status` shows. An omitted field keeps its value. */
-  status(change: Partial<Omit<IProviderStatus, 'provider'>>): void;
-  /** The last usage reading is out of date. With `isNewAccount` it is dropped, since it was another account's. */
-  usageChanged(change: { isNewAccount: boolean }): void;
 }
 
 export interface IProviderCall {
@@ -128,11 +97,6 @@ export interface ITurnStart {
   /** The turn's model does not have the effort that the thread had, so the thread is to forget it. */
   isEffortDropped?: boolean;
 }
-
-/** A change to an idle session. */
-export type ISessionControl = IActionCommandOf<
-  'thread-revert' | 'skills-reload' | 'plugins-reload' | 'mcp-reload' | 'mcp-reconnect' | 'mcp-set-enabled'
->;
 
 export interface IControlOutcome {
   /** `accepted`: it takes effect shortly. `held`: the CLI chose to put it off. */
@@ -201,23 +165,6 @@ export interface IAgentProcess {
   rootPid: number | undefined;
   /** As text to search for `NAME=VALUE`. */
   environment: string;
-}
-
-/** `requestId` is null for a turn that the agent, or another client, started. */
-export interface IProviderTurn {
-  turnId: string;
-  requestId: string | null;
-}
-
-export interface IProviderTurnOutcome extends IProviderTurn {
-  state: ITurnState;
-  /** The whole final message. */
-  text: string | null;
-  /** The value itself, from a CLI that gives it apart from the text. */
-  structuredOutput?: unknown;
-  usage?: ITokenUsage | null;
-  /** Why a turn failed. Its message is shown to callers. */
-  error?: HqError;
 }
 
 export type IProviderItem = Pick<ILiveItem, 'id' | 'turnId' | 'kind' | 'text'> &

@@ -5,7 +5,8 @@ import type { IEnvironment } from '../../shared/node/environment.ts';
 import { sha256 } from '../../shared/node/hash.ts';
 import type { IProviderStatus } from '../contracts/threads/providers.ts';
 import type { Environments } from './environments.ts';
-import type { IAgentProvider, IAgentProviderFactory, IProviderContext } from './port.ts';
+import type { IAgentProvider, IAgentProviderFactory } from './port.ts';
+import type { IProviderContext } from './port-context.ts';
 import type { IObservedSession, ISessionObserver } from './port-history.ts';
 import type { IProviderAgentTools } from './port-tools.ts';
 

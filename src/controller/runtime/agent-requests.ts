@@ -3,7 +3,8 @@
 
 import { HqError } from '../../shared/base/errors.ts';
 import type { IHqRequest, IHqRequestKind } from '../contracts/commands.ts';
-import type { IActionCommand, IActionCommandKind } from '../contracts/threads/actions.ts';
+import { traitsOf } from '../contracts/threads/action-declaration.ts';
+import type { IActionCommand } from '../contracts/threads/actions.ts';
 import type { IRules, ISessionSettings, ISettingsChange } from '../contracts/threads/settings.ts';
 import type { IAgentRights } from '../core/threads/ledger/guards.ts';
 
@@ -16,20 +17,6 @@ const PERSONS_REQUESTS: readonly IHqRequestKind[] = [
   'snapshot-create',
   'login',
   'workspace-move',
-];
-
-/** The actions that an agent may send to a thread which it has opened. */
-const ON_OWN_THREAD: readonly IActionCommandKind[] = [
-  'message',
-  'queue',
-  'queue-cancel',
-  'queue-resume',
-  'steer',
-  'interrupt',
-  'thread-close',
-  'thread-resume',
-  'thread-rename',
-  'thread-compact',
 ];
 
 const CONFINING_SETTINGS = ['permissionMode', 'sandbox', 'nativeAgent'] as const;
@@ -62,7 +49,7 @@ export function withoutFileContents(result: unknown): unknown {
 }
 
 export function isForOwnThread({ kind }: IActionCommand): boolean {
-  return ON_OWN_THREAD.includes(kind);
+  return traitsOf(kind)?.isOpenToAgents === true;
 }
 
 function boundRules(given: IRules | undefined, allowances: string[], denials: string[]): IRules | undefined {

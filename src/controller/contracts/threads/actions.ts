@@ -11,6 +11,7 @@ import {
   WellFormedSchema,
 } from '../primitives.ts';
 import { ExpectedDigestSchema, RevisionSchema, undoFields, WorktreeOptionSchema } from '../worktrees/worktrees.ts';
+import { action } from './action-declaration.ts';
 import { ApprovalResponseSchema } from './approvals.ts';
 import { InputSchema } from './inputs.ts';
 import { RulesSchema, SessionSettingsSchema, SettingsChangeSchema, TurnSettingsSchema } from './settings.ts';
@@ -29,99 +30,240 @@ const inputFields = {
 };
 const accountFields = { provider: ProviderIdSchema, operatorConfirmation };
 
-function action<Kind extends string, Fields extends z.ZodRawShape>(
-  kind: Kind,
-  summary: string,
-  fields: Fields,
-): z.ZodObject<{ kind: z.ZodLiteral<Kind> } & Fields, z.core.$strict> {
-  return z.strictObject({ kind: z.literal(kind), ...fields }).describe(summary);
-}
+/** The actions that a provider's `control` method carries out on an idle session. */
+const SESSION_CONTROLS = [
+  action('thread-revert', {
+    summary: 'Drop a turn and all after it from the conversation. Files stay as they are',
+    fields: {
+      threadId,
+      beforeTurnId: NativeIdSchema,
+    },
+    needs: 'capability',
+    sessionUse: 'input',
+  }),
+  action('skills-reload', {
+    summary: "Read a thread's skills from disk again",
+    fields: { threadId },
+    needs: 'capability',
+  }),
+  action('plugins-reload', {
+    summary: "Read a thread's plugins from disk again",
+    fields: { threadId },
+    needs: 'capability',
+  }),
+  action('mcp-reload', {
+    summary: 'Read the MCP settings again, for every thread of the provider',
+    fields: { threadId },
+    needs: 'capability',
+  }),
+  action('mcp-reconnect', {
+    summary: 'Connect to an MCP server again',
+    fields: { threadId, serverName },
+    needs: 'capability',
+  }),
+  action('mcp-set-enabled', {
+    summary: 'Turn an MCP server on or off',
+    fields: { threadId, serverName, isEnabled: z.boolean() },
+    needs: 'capability',
+  }),
+] as const;
+
+/** A change to an idle session. */
+export type ISessionControl = z.infer<(typeof SESSION_CONTROLS)[number]>;
 
 // No field here may have a default. An action's digest covers its parsed command, so a default added later would
 // turn the retry of a stored action into a conflict.
 export const ActionCommandSchema = z.discriminatedUnion('kind', [
-  action('thread-create', 'Start a thread', {
-    provider: ProviderIdSchema,
-    workspaceRoot: AbsolutePathSchema,
-    name: ThreadNameSchema.optional(),
-    ifExists: z.enum(['suffix', 'reuse']).optional(),
-    rules: RulesSchema.optional(),
-    closeWhenIdle: z.boolean().optional(),
-    settings: SessionSettingsSchema.optional(),
-    worktree: WorktreeOptionSchema.optional(),
-    checkpoints: z.boolean().optional(),
-    isEvictable,
+  action('thread-create', {
+    summary: 'Start a thread',
+    fields: {
+      provider: ProviderIdSchema,
+      workspaceRoot: AbsolutePathSchema,
+      name: ThreadNameSchema.optional(),
+      ifExists: z.enum(['suffix', 'reuse']).optional(),
+      rules: RulesSchema.optional(),
+      closeWhenIdle: z.boolean().optional(),
+      settings: SessionSettingsSchema.optional(),
+      worktree: WorktreeOptionSchema.optional(),
+      checkpoints: z.boolean().optional(),
+      isEvictable,
+    },
+    needs: 'provider',
   }),
-  action('thread-adopt', 'Take over a session that another client started', {
-    provider: ProviderIdSchema,
-    workspaceRoot: AbsolutePathSchema,
-    nativeId: SessionIdSchema,
-    operatorConfirmation,
-    name: ThreadNameSchema.optional(),
-    isEvictable,
+  action('thread-adopt', {
+    summary: 'Take over a session that another client started',
+    fields: {
+      provider: ProviderIdSchema,
+      workspaceRoot: AbsolutePathSchema,
+      nativeId: SessionIdSchema,
+      operatorConfirmation,
+      name: ThreadNameSchema.optional(),
+      isEvictable,
+    },
+    needs: 'capability',
   }),
-  action('thread-fork', 'Copy an idle or closed thread into a new one', {
-    threadId,
-    name: ThreadNameSchema.optional(),
-    isEvictable,
+  action('thread-fork', {
+    summary: 'Copy an idle or closed thread into a new one',
+    fields: {
+      threadId,
+      name: ThreadNameSchema.optional(),
+      isEvictable,
+    },
+    needs: 'capability',
   }),
-  action('thread-rename', 'Rename a thread', { threadId, name: ThreadNameSchema }),
-  action('thread-rules-set', "Replace a thread's approval rules", { threadId, rules: RulesSchema }),
-  action('thread-close', 'End the processes of an idle thread', { threadId }),
-  action('thread-resume', 'Open a closed thread', reopenFields),
-  action('thread-recover', 'Open an uncertain or closed thread', reopenFields),
-  action('thread-compact', 'Have the agent summarize its context, as a turn', { threadId }),
-  action('thread-revert', 'Drop a turn and all after it from the conversation. Files stay as they are', {
-    threadId,
-    beforeTurnId: NativeIdSchema,
+  action('thread-rename', {
+    summary: 'Rename a thread',
+    fields: { threadId, name: ThreadNameSchema },
+    needs: 'provider',
+    isOpenToAgents: true,
   }),
-  action('thread-undo', "Put a turn's files back. The conversation stays as it is", {
-    threadId,
-    ...undoFields,
-    expectedDigest: ExpectedDigestSchema.optional(),
+  action('thread-rules-set', {
+    summary: "Replace a thread's approval rules",
+    fields: { threadId, rules: RulesSchema },
+    needs: 'nothing',
   }),
-  action('worktree-merge', "Merge a worktree's work into its checkout", {
-    threadId,
-    message: WellFormedSchema.trim()
-      .regex(/^[^\0]+$/, 'Expected a commit message')
-      .max(65_536)
-      .optional(),
-    into: RevisionSchema.optional(),
-    expectedDigest: ExpectedDigestSchema.optional(),
+  action('thread-close', {
+    summary: 'End the processes of an idle thread',
+    fields: { threadId },
+    needs: 'nothing',
+    isOpenToAgents: true,
   }),
-  action('worktree-remove', "Delete a closed thread's worktree and branch", {
-    threadId,
-    force: z.boolean().optional(),
-    expectedDigest: ExpectedDigestSchema.optional(),
+  action('thread-resume', {
+    summary: 'Open a closed thread',
+    fields: reopenFields,
+    needs: 'provider',
+    sessionUse: 'open',
+    isOpenToAgents: true,
   }),
-  action('thread-archive', 'Archive an idle or closed thread, which closes it', { threadId }),
-  action('thread-unarchive', 'Bring an archived thread back, still closed', { threadId }),
-  action('message', 'Start a turn on an idle thread', inputFields),
-  action('queue', 'Start a turn once the thread is idle', inputFields),
-  action('queue-cancel', 'Withdraw a queued input', { threadId, actionId: IdSchema }),
-  action('queue-resume', 'Let paused inputs run', { threadId }),
-  action('steer', 'Add text to a running turn', { threadId, turnId: NativeIdSchema, text: TextSchema }),
-  action('interrupt', 'Stop a turn, or withdraw the named input while it is queued', {
-    threadId,
-    turnId: NativeIdSchema.optional(),
-    actionId: IdSchema.optional(),
+  action('thread-recover', {
+    summary: 'Open an uncertain or closed thread',
+    fields: reopenFields,
+    needs: 'provider',
+    sessionUse: 'recover',
   }),
-  action('reply', 'Answer an approval, a question or a form', {
-    threadId,
-    approvalId: IdSchema,
-    response: ApprovalResponseSchema,
-    isAlways: z.boolean().optional(),
-    expectedDigest: z.string().max(128).optional(),
+  action('thread-compact', {
+    summary: 'Have the agent summarize its context, as a turn',
+    fields: { threadId },
+    needs: 'capability',
+    sessionUse: 'input',
+    isOpenToAgents: true,
   }),
-  action('skills-reload', "Read a thread's skills from disk again", { threadId }),
-  action('plugins-reload', "Read a thread's plugins from disk again", { threadId }),
-  action('mcp-reload', 'Read the MCP settings again, for every thread of the provider', { threadId }),
-  action('mcp-reconnect', 'Connect to an MCP server again', { threadId, serverName }),
-  action('mcp-set-enabled', 'Turn an MCP server on or off', { threadId, serverName, isEnabled: z.boolean() }),
-  action('mcp-login', 'Begin to sign in to an MCP server', { threadId, serverName }),
-  action('account-login', "Begin to sign in to a provider's account", accountFields),
-  action('account-login-cancel', 'Give up a pending sign-in', { ...accountFields, loginActionId: IdSchema }),
-  action('account-logout', "Sign out of a provider's account", accountFields),
+  action('thread-undo', {
+    summary: "Put a turn's files back. The conversation stays as it is",
+    fields: {
+      threadId,
+      ...undoFields,
+      expectedDigest: ExpectedDigestSchema.optional(),
+    },
+    needs: 'files',
+  }),
+  action('worktree-merge', {
+    summary: "Merge a worktree's work into its checkout",
+    fields: {
+      threadId,
+      message: WellFormedSchema.trim()
+        .regex(/^[^\0]+$/, 'Expected a commit message')
+        .max(65_536)
+        .optional(),
+      into: RevisionSchema.optional(),
+      expectedDigest: ExpectedDigestSchema.optional(),
+    },
+    needs: 'files',
+  }),
+  action('worktree-remove', {
+    summary: "Delete a closed thread's worktree and branch",
+    fields: {
+      threadId,
+      force: z.boolean().optional(),
+      expectedDigest: ExpectedDigestSchema.optional(),
+    },
+    needs: 'files',
+  }),
+  action('thread-archive', {
+    summary: 'Archive an idle or closed thread, which closes it',
+    fields: { threadId },
+    needs: 'capability',
+  }),
+  action('thread-unarchive', {
+    summary: 'Bring an archived thread back, still closed',
+    fields: { threadId },
+    needs: 'capability',
+  }),
+  action('message', {
+    summary: 'Start a turn on an idle thread',
+    fields: inputFields,
+    needs: 'provider',
+    sessionUse: 'input',
+    isOpenToAgents: true,
+  }),
+  action('queue', {
+    summary: 'Start a turn once the thread is idle',
+    fields: inputFields,
+    needs: 'provider',
+    sessionUse: 'input',
+    isOpenToAgents: true,
+  }),
+  action('queue-cancel', {
+    summary: 'Withdraw a queued input',
+    fields: { threadId, actionId: IdSchema },
+    needs: 'nothing',
+    isOpenToAgents: true,
+  }),
+  action('queue-resume', {
+    summary: 'Let paused inputs run',
+    fields: { threadId },
+    needs: 'provider',
+    isOpenToAgents: true,
+  }),
+  action('steer', {
+    summary: 'Add text to a running turn',
+    fields: { threadId, turnId: NativeIdSchema, text: TextSchema },
+    needs: 'capability',
+    sessionUse: 'input',
+    isOpenToAgents: true,
+  }),
+  action('interrupt', {
+    summary: 'Stop a turn, or withdraw the named input while it is queued',
+    fields: {
+      threadId,
+      turnId: NativeIdSchema.optional(),
+      actionId: IdSchema.optional(),
+    },
+    needs: 'nothing',
+    isOpenToAgents: true,
+  }),
+  action('reply', {
+    summary: 'Answer an approval, a question or a form',
+    fields: {
+      threadId,
+      approvalId: IdSchema,
+      response: ApprovalResponseSchema,
+      isAlways: z.boolean().optional(),
+      expectedDigest: z.string().max(128).optional(),
+    },
+    needs: 'provider',
+  }),
+  action('mcp-login', {
+    summary: 'Begin to sign in to an MCP server',
+    fields: { threadId, serverName },
+    needs: 'capability',
+  }),
+  action('account-login', {
+    summary: "Begin to sign in to a provider's account",
+    fields: accountFields,
+    needs: 'capability',
+  }),
+  action('account-login-cancel', {
+    summary: 'Give up a pending sign-in',
+    fields: { ...accountFields, loginActionId: IdSchema },
+    needs: 'capability',
+  }),
+  action('account-logout', {
+    summary: "Sign out of a provider's account",
+    fields: accountFields,
+    needs: 'capability',
+  }),
+  ...SESSION_CONTROLS,
 ]);
 export type IActionCommand = z.infer<typeof ActionCommandSchema>;
 export type IActionCommandKind = IActionCommand['kind'];

@@ -9,7 +9,7 @@ import { notSent } from '../../providers/native-cli.ts';
 import type { IProviderCall, IProviderLogin } from '../../providers/port.ts';
 import type { IJournalled } from '../events/journal.ts';
 import { digestCommand, fingerprintInput } from './digest.ts';
-import type { IAdmitted, IAdmitting } from './ledger/admit.ts';
+import type { IAdmitted, IAdmitting } from './ledger/admission.ts';
 import type { IApprovalRecord } from './ledger/approvals.ts';
 import type { IEffect, IEffectOf } from './ledger/effects.ts';
 import type { IEvidence } from './ledger/evidence-types.ts';

@@ -1,4 +1,6 @@
 import { conflict, HqError, invalidRequest } from '../../../shared/base/errors.ts';
+import type { ISessionUse } from '../../contracts/threads/action-declaration.ts';
+import { traitsOf } from '../../contracts/threads/action-declaration.ts';
 import type { IAction, IActionCommand, IActionCommandOf } from '../../contracts/threads/actions.ts';
 import type { IPreparedInput } from '../../contracts/threads/inputs.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
@@ -10,25 +12,9 @@ import type { IPreparedCommand } from './ledger/admission.ts';
 import { OPEN_STATES } from './ledger/threads.ts';
 import { checkResponse, isRefusal } from './responses.ts';
 import { exactRules } from './rules/judge.ts';
-import type { IActionServices, ISessionUse } from './services.ts';
+import type { IActionServices } from './services.ts';
 import type { ThreadSession } from './thread-session.ts';
 import { authorizeWorkspace } from './workspace.ts';
-
-/** Commands that never reach a provider, or that must work whatever state it is in. */
-const UNCHECKED: readonly IActionCommand['kind'][] = ['thread-close', 'thread-rules-set', 'queue-cancel', 'interrupt'];
-
-const FILE_COMMANDS: readonly IActionCommand['kind'][] = ['thread-undo', 'worktree-merge', 'worktree-remove'];
-
-/** Commands that would drive a session, and so must not reach one that a terminal has. */
-const USES: Partial<Record<IActionCommand['kind'], ISessionUse>> = {
-  message: 'input',
-  queue: 'input',
-  steer: 'input',
-  'thread-compact': 'input',
-  'thread-revert': 'input',
-  'thread-resume': 'open',
-  'thread-recover': 'recover',
-};
 
 /** The checks before admission that need the file system, a provider or memory. The ledger makes the rest. */
 export class Preparation {
@@ -60,13 +46,14 @@ export class Preparation {
     }
     if (command.kind === 'reply') return this.#reply(command);
     if (command.kind === 'thread-rules-set') await this.#sessions.get(command.threadId)?.acceptRules(command.rules);
-    if (UNCHECKED.includes(command.kind)) return command as IPreparedCommand;
+    const { needs, sessionUse } = traitsOf(command.kind) ?? {};
+    if (needs === 'nothing') return command as IPreparedCommand;
 
     // A session on its way out is waited for, so that the answer is "closed" and no input is written to a dead process.
     const session = this.#sessions.get(command.threadId);
     if (session?.isEnding) await session.ended;
     const thread = await store.call('readThread', command.threadId);
-    if (FILE_COMMANDS.includes(command.kind)) {
+    if (needs === 'files') {
       if (thread.state === 'closing') await session?.ended;
       return command as IPreparedCommand;
     }
@@ -77,7 +64,7 @@ export class Preparation {
     const provider = await (isOpening
       ? registry.environments.as(threadEnvironments.forOpening(thread.id), findProvider)
       : threadEnvironments.asThread(thread.id, findProvider));
-    await this.#requireFree(thread, USES[command.kind]);
+    await this.#requireFree(thread, sessionUse);
     switch (command.kind) {
       case 'message':
       case 'queue':

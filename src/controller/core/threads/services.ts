@@ -1,4 +1,5 @@
 import type { ILog } from '../../../shared/node/log.ts';
+import type { ISessionUse } from '../../contracts/threads/action-declaration.ts';
 import type { IAction } from '../../contracts/threads/actions.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import type { IWorktreeOption } from '../../contracts/worktrees/worktrees.ts';
@@ -7,16 +8,12 @@ import type { ProviderRegistry } from '../../providers/registry.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import type { IStore } from '../store/client.ts';
 import type { IStoreIdentity } from '../store/protocol.ts';
-import type { IPreparedCommand } from './ledger/admission.ts';
-import type { IWorktreePlan } from './ledger/admit-files.ts';
+import type { IPreparedCommand, IWorktreePlan } from './ledger/admission.ts';
 import type { IEffectOf } from './ledger/effects.ts';
 import type { ILedgerOperations } from './ledger/operations.ts';
 import type { IPlace } from './ledger/threads.ts';
 import type { ControllerRules } from './rules/controller-rules.ts';
 import type { ThreadEnvironments } from './thread-environments.ts';
-
-/** `open` is to adopt or resume. `recover` may also take up a turn that is still running. */
-export type ISessionUse = 'input' | 'open' | 'recover';
 
 /** What actions need to know of the sessions that other clients have. Each method throws the reason for a refusal. */
 export interface ISessionAccess {

@@ -4,7 +4,7 @@ import { LIMITS } from '../../contracts/limits.ts';
 import type { IDenial } from '../../contracts/threads/denials.ts';
 import type { ITurnResult } from '../../contracts/threads/receipts.ts';
 import type { IJsonSchema } from '../../contracts/threads/settings.ts';
-import type { IProviderTurnOutcome } from '../../providers/port.ts';
+import type { IProviderTurnOutcome } from '../../providers/port-turns.ts';
 import { providerError } from '../../providers/registry.ts';
 
 /** The most bytes that JSON can spend on one UTF-16 code unit. */

@@ -1,9 +1,10 @@
 import { settlesWithin } from '../../../shared/base/async.ts';
 import { conflict } from '../../../shared/base/errors.ts';
+import type { ISessionUse } from '../../contracts/threads/action-declaration.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import type { Dispatcher } from '../../core/threads/dispatcher.ts';
 import { workingDirectoryOf } from '../../core/threads/ledger/threads.ts';
-import type { ISessionAccess, ISessionUse } from '../../core/threads/services.ts';
+import type { ISessionAccess } from '../../core/threads/services.ts';
 import type { IStoredSession } from '../../providers/port-history.ts';
 import { type ISessionRequest, SessionDirectory } from './directory.ts';
 import { sessionHandlers } from './handlers.ts';

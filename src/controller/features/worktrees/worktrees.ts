@@ -6,7 +6,7 @@ import { isInsideAny } from '../../../shared/node/files.ts';
 import type { IHandlers } from '../../contracts/commands.ts';
 import { checkRemovalConfirmed } from '../../contracts/worktrees/files-changes.ts';
 import type { IWorktreeOption, WORKTREE_COMMANDS } from '../../contracts/worktrees/worktrees.ts';
-import type { IWorktreePlan } from '../../core/threads/ledger/admit-files.ts';
+import type { IWorktreePlan } from '../../core/threads/ledger/admission.ts';
 import type { IEffectOf } from '../../core/threads/ledger/effects.ts';
 import type { IPlace } from '../../core/threads/ledger/threads.ts';
 import type { IThreadFiles } from '../../core/threads/services.ts';

@@ -13,7 +13,7 @@ import { VERSION } from '../../../shared/node/build.ts';
 import { findExecutable, type IEnvironment } from '../../../shared/node/environment.ts';
 import type { IOwnedProcess } from '../../system/owned-process.ts';
 import { processEnded, stopOrThrow } from '../native-cli.ts';
-import type { IProviderContext } from '../port.ts';
+import type { IProviderContext } from '../port-context.ts';
 import { HANDLED_METHODS, IGNORED_METHODS, IGNORED_TOOL_CONTENT, IGNORED_UPDATES } from './accounting.ts';
 import type { INamedAgent } from './agents.ts';
 import { asksForSignIn, explainError, hasCauseInData } from './errors.ts';

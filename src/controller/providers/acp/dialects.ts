@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { optionalText } from '../wire.ts';
+import { textOf } from './content.ts';
 import type { IHandshake, IToolCall } from './frames.ts';
-import { textOf } from './tool-calls.ts';
 
 /** What a call would run, as far as the agent says. */
 export interface IShellCall {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { ensurePrivateDirectory, writePrivateFile } from '../../../shared/node/files.ts';
 import { sha256 } from '../../../shared/node/hash.ts';
 import { signatureOf } from '../../../shared/node/regular-file.ts';
-import type { IProviderContext } from '../port.ts';
+import type { IProviderContext } from '../port-context.ts';
 import type { INamedAgent } from './agents.ts';
 import { locateAgent } from './connection.ts';
 import { HandshakeSchema, type IHandshake } from './frames.ts';

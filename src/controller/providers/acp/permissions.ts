@@ -9,9 +9,10 @@ import type {
 import type { IProviderPrompt } from '../port.ts';
 import type { IProposedEdit } from '../proposed-edits.ts';
 import { CANCELLED } from './connection.ts';
+import { textOf } from './content.ts';
 import type { IDialect } from './dialects.ts';
 import type { IPermissionRequest, IToolCall } from './frames.ts';
-import { changesFiles, runsCommand, textOf } from './tool-calls.ts';
+import { changesFiles, runsCommand } from './tool-calls.ts';
 
 export const OPTION_KINDS: ReadonlyMap<string | undefined, IApprovalOption['kind']> = new Map([
   ['allow_once', 'allow-once'],

@@ -8,12 +8,12 @@ import { agentToolsSupport } from '../native-cli.ts';
 import type {
   IAgentProvider,
   IProviderCall,
-  IProviderContext,
   IProviderDescription,
   IProviderSession,
   IProviderSessionEvents,
   ISessionRequest,
 } from '../port.ts';
+import type { IProviderContext } from '../port-context.ts';
 import type { IProviderConfiguration } from '../port-reads.ts';
 import type { IAgentToolsLease } from '../port-tools.ts';
 import type { INamedAgent } from './agents.ts';

@@ -1,12 +1,13 @@
 // Agents leave their errors, and often their to-do lists, out of what `session/load` replays. So each turn's notices
 // are saved in the provider's cache, and put back when the conversation is loaded. No message is saved.
+
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { cutText } from '../../../shared/base/text.ts';
 import { ensurePrivateDirectory, unlessMissing } from '../../../shared/node/files.ts';
 import { sha256 } from '../../../shared/node/hash.ts';
-import type { IProviderContext } from '../port.ts';
+import type { IProviderContext } from '../port-context.ts';
 import type { IItemContent } from '../stored-items.ts';
 
 const MAX_NOTICES = 16;

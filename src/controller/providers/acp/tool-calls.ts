@@ -4,8 +4,9 @@ import { diffTexts, type IFileDiff, withoutDiff } from '../diffs.ts';
 import type { IStoredDetail } from '../port-history.ts';
 import { describeTodos, type ITodo } from '../readable.ts';
 import type { IItemContent } from '../stored-items.ts';
+import { textOf } from './content.ts';
 import type { IDialect } from './dialects.ts';
-import type { IBlock, IToolCall } from './frames.ts';
+import type { IToolCall } from './frames.ts';
 import { TodoInputSchema } from './frames.ts';
 
 const ExitSchema = z.object({ metadata: z.object({ exit: z.int() }) });
@@ -25,23 +26,6 @@ export const TOOL_KINDS: ReadonlyMap<string | undefined, 'command' | 'file-chang
   ['switch_mode', 'tool'],
   ['other', 'tool'],
 ]);
-
-/** The text that stands for each kind of content. Without one, the kind's name is shown in brackets. */
-export const CONTENT_KINDS: ReadonlyMap<string, (block: IBlock) => string | undefined> = new Map([
-  ['text', ({ text }: IBlock) => text],
-  ['image', ({ uri }: IBlock) => `[${uri ?? 'image'}]`],
-  ['audio', () => '[audio]'],
-  ['resource_link', ({ name, uri }: IBlock) => (name && uri ? `[${name}](${uri})` : uri && `[${uri}]`)],
-  ['resource', ({ resource }: IBlock) => resource?.text ?? (resource?.uri && `[${resource.uri}]`)],
-]);
-
-export function blockText(block: IBlock): string {
-  return CONTENT_KINDS.get(block.type)?.(block) ?? block.text ?? `[${block.type}]`;
-}
-
-export function textOf({ content = [] }: IToolCall): string {
-  return content.flatMap((each) => (each?.type === 'content' ? blockText(each.content) : [])).join('\n');
-}
 
 export function changesFiles({ kind }: IToolCall): boolean {
   return TOOL_KINDS.get(kind) === 'file-change';

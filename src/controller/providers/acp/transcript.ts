@@ -1,9 +1,9 @@
 import type { IHistoryTurn } from '../../contracts/history/history.ts';
+import { blockText } from './content.ts';
 import type { IDialect } from './dialects.ts';
 import type { IBlock, IUpdate } from './frames.ts';
 import { withoutNote } from './input.ts';
 import { type ISavedNotice, type ISavedTurn, isPromptOf } from './saved-notices.ts';
-import { blockText } from './tool-calls.ts';
 import { type IEntry, isConversation, TurnItems } from './turn-items.ts';
 
 const MAX_CHARACTERS = 16 * 1024 * 1024;

@@ -1,8 +1,9 @@
 import { NativeIdSchema } from '../../contracts/primitives.ts';
 import { describeTodos } from '../readable.ts';
+import { blockText } from './content.ts';
 import type { IDialect } from './dialects.ts';
 import type { IToolCall, IUpdate } from './frames.ts';
-import { blockText, type IEntryContent, isFinished, mergeCall, presentCall } from './tool-calls.ts';
+import { type IEntryContent, isFinished, mergeCall, presentCall } from './tool-calls.ts';
 
 const COMPACTION_STATES: ReadonlyMap<string, string> = new Map([
   ['in_progress', 'The context is being compacted.'],

@@ -3,7 +3,8 @@ import { RequestError, type RequestPermissionResponse } from '@agentclientprotoc
 import { AwakeTimer, deferred, type IDeferred, ignore, onAbort, settlesWithin } from '../../../shared/base/async.ts';
 import type { IApprovalPresentation, IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import { promptGone } from '../native-cli.ts';
-import type { IProviderInput, IProviderSessionEvents, IProviderTurnOutcome } from '../port.ts';
+import type { IProviderInput, IProviderSessionEvents } from '../port.ts';
+import type { IProviderTurnOutcome } from '../port-turns.ts';
 import { toBase64 } from '../wire.ts';
 import { type AcpConnection, CANCELLED } from './connection.ts';
 import type { IDialect } from './dialects.ts';

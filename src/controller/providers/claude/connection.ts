@@ -4,7 +4,7 @@ import { HqError } from '../../../shared/base/errors.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { IOwnedProcess } from '../../system/owned-process.ts';
 import { PendingCalls, processEnded, refused, stopOrThrow } from '../native-cli.ts';
-import type { IProviderContext } from '../port.ts';
+import type { IProviderContext } from '../port-context.ts';
 import { CLAUDE } from './cli.ts';
 import { type IFrame, parseFrame } from './frames.ts';
 import type { OwnProcesses } from './own-processes.ts';

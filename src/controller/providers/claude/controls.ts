@@ -1,9 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { HqError } from '../../../shared/base/errors.ts';
+import type { ISessionControl } from '../../contracts/threads/actions.ts';
 import type { ITurnState } from '../../contracts/threads/receipts.ts';
 import { notSent, refused } from '../native-cli.ts';
-import type { IControlOutcome, IProviderLogin, ISessionControl } from '../port.ts';
+import type { IControlOutcome, IProviderLogin } from '../port.ts';
 import { optionalFlag, optionalNumber, optionalText } from '../wire.ts';
 import { readMcpServers } from './catalog.ts';
 import { CLAUDE } from './cli.ts';

@@ -5,7 +5,7 @@ import { workerUrl } from '../../../shared/node/build.ts';
 import type { IIndexProgress } from '../../contracts/history/history.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { modelFailed } from '../native-cli.ts';
-import type { IProviderContext } from '../port.ts';
+import type { IProviderContext } from '../port-context.ts';
 import type { IInputQuery, IInputTrace, IProviderHistory, ISessionAddress } from '../port-history.ts';
 import { CLAUDE, claudeDirectory } from './cli.ts';
 import type { ITranscriptOperations, IWorkerMessage, IWorkerRequest, IWorkerSetup } from './transcripts/operations.ts';

@@ -1,5 +1,5 @@
 import { HqError } from '../../../shared/base/errors.ts';
-import type { IProviderTurnOutcome } from '../port.ts';
+import type { IProviderTurnOutcome } from '../port-turns.ts';
 import { quoteReason, stoppedByHook, turnStopped, unknownEnding } from '../turn-errors.ts';
 import { entryOf } from '../wire.ts';
 import { CLAUDE } from './cli.ts';

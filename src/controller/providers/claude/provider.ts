@@ -8,12 +8,12 @@ import type {
   IAgentProvider,
   IAgentProviderFactory,
   IProviderCall,
-  IProviderContext,
   IProviderDescription,
   IProviderSession,
   IProviderSessionEvents,
   ISessionRequest,
 } from '../port.ts';
+import type { IProviderContext } from '../port-context.ts';
 import type { IObserverContext } from '../port-history.ts';
 import type {
   IInventory,

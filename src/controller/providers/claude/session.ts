@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ignore, Lanes, onAbort } from '../../../shared/base/async.ts';
 import { conflict, HqError } from '../../../shared/base/errors.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
+import type { ISessionControl } from '../../contracts/threads/actions.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import type { IJsonSchema, ISessionSettings, ITurnSettings } from '../../contracts/threads/settings.ts';
 import type { INativeLineage } from '../../contracts/threads/threads.ts';
@@ -15,7 +16,6 @@ import type {
   IProviderLogin,
   IProviderSession,
   IProviderSessionEvents,
-  ISessionControl,
   ISessionRequest,
   ITurnStart,
 } from '../port.ts';

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { awakeTimeout, ignore } from '../../../shared/base/async.ts';
 import { isInsideAny } from '../../../shared/node/files.ts';
-import type { IProviderContext, IProviderSessionEvents, ISessionRequest } from '../port.ts';
+import type { IProviderSessionEvents, ISessionRequest } from '../port.ts';
+import type { IProviderContext } from '../port-context.ts';
 import type { ClaudeSession } from './session.ts';
 
 /** The next spare waits for this long, so that its start does not slow the first turn of the last. */

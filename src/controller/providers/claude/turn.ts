@@ -1,7 +1,7 @@
 import { deferred, type IDeferred } from '../../../shared/base/async.ts';
 import type { ITokenUsage } from '../../contracts/threads/receipts.ts';
 import { processClock } from '../../system/process-table.ts';
-import type { IProviderTurn, IProviderTurnOutcome } from '../port.ts';
+import type { IProviderTurn, IProviderTurnOutcome } from '../port-turns.ts';
 import { addUsage } from '../token-usage.ts';
 import { CutAnswer } from './cut-answer.ts';
 

@@ -4,12 +4,12 @@
 import { z } from 'zod';
 import { HqError, toHqError } from '../../../shared/base/errors.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
-import type { CodexConnection } from './connection.ts';
+import type { IRpcPeer } from './rpc.ts';
 
 const InMemorySchema = z.object({ config: z.object({ cli_auth_credentials_store: z.literal('ephemeral') }) });
 
 /** For each connection whose environment has a key: why the key is not in use, or undefined once it is. */
-const attempts = new WeakMap<CodexConnection, Promise<string | undefined>>();
+const attempts = new WeakMap<IRpcPeer, Promise<string | undefined>>();
 
 function apiKeyOf(env: IEnvironment): string | undefined {
   return env.CODEX_API_KEY?.trim() || undefined;
@@ -19,7 +19,7 @@ export function apiKeyArguments(env: IEnvironment): string[] {
   return apiKeyOf(env) ? ['-c', 'cli_auth_credentials_store="ephemeral"'] : [];
 }
 
-async function signIn(connection: CodexConnection, apiKey: string): Promise<string | undefined> {
+async function signIn(connection: IRpcPeer, apiKey: string): Promise<string | undefined> {
   if (connection.isShared) return 'The shared daemon uses only the saved sign-in.';
   // requirements.toml outranks our flag, and the key would then replace the saved sign-in.
   if (!InMemorySchema.safeParse(await connection.request('config/read', {})).success)
@@ -29,7 +29,7 @@ async function signIn(connection: CodexConnection, apiKey: string): Promise<stri
 }
 
 /** Call it as soon as a connection opens, with the environment that its server was started in. */
-export function useApiKey(connection: CodexConnection, env: IEnvironment): void {
+export function useApiKey(connection: IRpcPeer, env: IEnvironment): void {
   const apiKey = apiKeyOf(env);
   if (!apiKey) return;
   attempts.set(
@@ -39,7 +39,7 @@ export function useApiKey(connection: CodexConnection, env: IEnvironment): void 
 }
 
 /** Waits until the key is in use, if there is one. Gives an error when it cannot be. */
-export async function apiKeyFailure(connection: CodexConnection): Promise<HqError | undefined> {
+export async function apiKeyFailure(connection: IRpcPeer): Promise<HqError | undefined> {
   const reason = await attempts.get(connection);
   if (!reason) return undefined;
   const message = `codex cannot use CODEX_API_KEY here. Unset it, and sign in with "codex login" if need be. ${reason}`;
@@ -47,7 +47,7 @@ export async function apiKeyFailure(connection: CodexConnection): Promise<HqErro
 }
 
 /** Throws for a server that keeps its credentials in memory, where a sign-in or a sign-out would not last. */
-export function requireSavedSignIn(connection: CodexConnection): void {
+export function requireSavedSignIn(connection: IRpcPeer): void {
   if (!attempts.has(connection) || connection.isShared) return;
   const message =
     'CODEX_API_KEY is set, and takes the place of the saved sign-in. Unset it, or run "codex login" or "codex logout".';

@@ -7,22 +7,8 @@ import { optional, optionalNumber, optionalText } from '../wire.ts';
 import { CODEX } from './cli.ts';
 import { retryWhileOverloaded } from './overload.ts';
 import { ThreadRouter } from './router.ts';
+import type { IRequestId, IServerMessage, IThreadListener } from './rpc.ts';
 import type { ITransport, ITransportOpener } from './transport.ts';
-
-export type IRequestId = string | number;
-
-/** A notification or, when it has an `id`, a request from the server. */
-export interface IServerMessage {
-  id: IRequestId | undefined;
-  method: string;
-  params: unknown;
-}
-
-export interface IThreadListener {
-  dying?(): void;
-  receive(message: IServerMessage): void;
-  lost(loss: { error: HqError; isStopped: boolean }): void;
-}
 
 const MessageSchema = z.object({
   id: optional(z.union([z.string(), z.number()])),

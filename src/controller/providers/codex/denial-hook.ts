@@ -7,7 +7,7 @@ import { quote } from 'shell-quote';
 import { z } from 'zod';
 import { ignore } from '../../../shared/base/async.ts';
 import { ensurePrivateDirectory, writePrivateFile } from '../../../shared/node/files.ts';
-import type { IProviderContext } from '../port.ts';
+import type { IProviderContext } from '../port-context.ts';
 import { knownMembers, optionalText } from '../wire.ts';
 import type { CodexConnection } from './connection.ts';
 

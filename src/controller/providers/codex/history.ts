@@ -4,7 +4,7 @@ import { createMatcher } from '../../../shared/node/text-search.ts';
 import type { IHistoryTurn, IIndexProgress } from '../../contracts/history/history.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { IPage } from '../../contracts/primitives.ts';
-import type { IProviderContext } from '../port.ts';
+import type { IProviderContext } from '../port-context.ts';
 import type {
   IHistoryPageRequest,
   IInputQuery,

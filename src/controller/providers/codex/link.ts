@@ -1,6 +1,6 @@
 import { ignore } from '../../../shared/base/async.ts';
 import { notSent } from '../native-cli.ts';
-import type { IAgentProviderEvents, IProviderContext } from '../port.ts';
+import type { IAgentProviderEvents, IProviderContext } from '../port-context.ts';
 import { CodexConnection } from './connection.ts';
 import type { ITransportOpener } from './transport.ts';
 

@@ -9,13 +9,14 @@ import { describeAnswers } from '../readable.ts';
 import { entryOf, optional, optionalText } from '../wire.ts';
 import { answerToolCall } from './agent-tools.ts';
 import type { AsyncQuestions } from './async-questions.ts';
-import type { CodexConnection, IRequestId, IServerMessage } from './connection.ts';
+import type { CodexConnection } from './connection.ts';
 import { describeDeclined, type IItem, ItemSchema } from './items.ts';
 import type { CodexLiveOutput, ITurnPlace } from './live-output.ts';
 import { NOTICE_READERS } from './notices.ts';
 import { type ITurn, TurnSchema } from './outcome.ts';
 import type { CodexPrompts } from './prompts.ts';
 import { readRequest } from './requests.ts';
+import type { IRequestId, IServerMessage } from './rpc.ts';
 import type { CodexSubagents } from './subagents.ts';
 import type { CodexTurn } from './turn.ts';
 

@@ -5,8 +5,9 @@ import { awakeTimeout } from '../../../shared/base/async.ts';
 import { realPathOf, systemCode } from '../../../shared/node/files.ts';
 import { watchDirectory } from '../../../shared/node/watch.ts';
 import type { IObservedSession, IObserverContext, ISessionObserver } from '../port-history.ts';
-import { CodexConnection, type IServerMessage } from './connection.ts';
+import { CodexConnection } from './connection.ts';
 import { listAll } from './lists.ts';
+import type { IServerMessage } from './rpc.ts';
 import { type IStatus, type IThread, readThread, StatusSchema, stateOf, ThreadSchema } from './threads.ts';
 import { daemonSocketPath, runningDaemonTransport } from './transport.ts';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { HqError } from '../../../shared/base/errors.ts';
 import type { ITokenUsage } from '../../contracts/threads/receipts.ts';
-import type { IProviderTurn, IProviderTurnOutcome } from '../port.ts';
+import type { IProviderTurn, IProviderTurnOutcome } from '../port-turns.ts';
 import { addUsage } from '../token-usage.ts';
 import { stoppedByHook, unknownEnding } from '../turn-errors.ts';
 import { knownMembers, optional, optionalNumber } from '../wire.ts';

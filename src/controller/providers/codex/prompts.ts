@@ -4,8 +4,9 @@ import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import { promptGone } from '../native-cli.ts';
 import type { IProviderSessionEvents } from '../port.ts';
 import { CODEX } from './cli.ts';
-import type { CodexConnection, IRequestId } from './connection.ts';
+import type { CodexConnection } from './connection.ts';
 import type { IAnswerable } from './requests.ts';
+import type { IRequestId } from './rpc.ts';
 import { makeApprovedFolders } from './sandbox.ts';
 
 interface IOpenPrompt {

@@ -9,13 +9,13 @@ import type {
   IAgentProvider,
   IAgentProviderFactory,
   IProviderCall,
-  IProviderContext,
   IProviderDescription,
   IProviderLogin,
   IProviderSession,
   IProviderSessionEvents,
   ISessionRequest,
 } from '../port.ts';
+import type { IProviderContext } from '../port-context.ts';
 import type { IObserverContext } from '../port-history.ts';
 import type {
   IInventory,
@@ -30,13 +30,14 @@ import { useApiKey } from './api-key.ts';
 import { Backfill } from './backfill.ts';
 import { readModels, readWorkspaceConfiguration } from './catalog.ts';
 import { CODEX, codexHome } from './cli.ts';
-import type { CodexConnection, IServerMessage } from './connection.ts';
+import type { CodexConnection } from './connection.ts';
 import { DenialHook } from './denial-hook.ts';
 import { describeCodex } from './description.ts';
 import { CodexHistory } from './history.ts';
 import { CodexLink } from './link.ts';
 import { requireProviderKey } from './model-provider.ts';
 import { CodexObserver } from './observer.ts';
+import type { IServerMessage } from './rpc.ts';
 import { CodexServers } from './servers.ts';
 import { CodexSession } from './session.ts';
 import { ExtraSkillRoots, readSkills } from './skills.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ignore } from '../../../shared/base/async.ts';
 import { optional, optionalText } from '../wire.ts';
-import type { CodexConnection, IServerMessage, IThreadListener } from './connection.ts';
+import type { IRpcPeer, IServerMessage, IThreadListener } from './rpc.ts';
 
 const ParentSchema = z.object({ thread: z.object({ parentThreadId: optionalText }) });
 const StartedSchema = z.object({ turn: optional(z.object({ id: z.string() })) });
@@ -14,11 +14,11 @@ export class ThreadRouter {
   readonly listeners: Map<string, IThreadListener> = new Map();
   /** For each subagent's thread, the thread of ours that it works for. */
   readonly owners: Map<string, string> = new Map();
-  readonly #connection: CodexConnection;
+  readonly #connection: IRpcPeer;
   /** The messages of threads whose owner is being looked up, in order. */
   readonly #waiting = new Map<string, IServerMessage[]>();
 
-  constructor(connection: CodexConnection) {
+  constructor(connection: IRpcPeer) {
     this.#connection = connection;
   }
 

@@ -6,10 +6,11 @@ import { signatureOf } from '../../../shared/node/regular-file.ts';
 import type { IItemAddress } from '../port-history.ts';
 import { stillIndexing } from '../stored-items.ts';
 import { knownMembers } from '../wire.ts';
-import type { CodexConnection, IServerMessage } from './connection.ts';
+import type { CodexConnection } from './connection.ts';
 import { type IConversation, OWN_CURSOR, pageOf, readConversation } from './conversation.ts';
 import { type IPageSource, NO_HISTORY_YET } from './lists.ts';
 import type { CodexReader } from './reader.ts';
+import type { IServerMessage } from './rpc.ts';
 import { EntrySchema, type IEntry, type ISavedTurn, itemsOf, turnsOf } from './saved.ts';
 import { type IThread, readThread, unreadable, whenRefused } from './threads.ts';
 

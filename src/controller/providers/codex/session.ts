@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { deferred, type IDeferred, ignore } from '../../../shared/base/async.ts';
 import type { HqError } from '../../../shared/base/errors.ts';
+import type { ISessionControl } from '../../contracts/threads/actions.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import type { INativeLineage } from '../../contracts/threads/threads.ts';
 import { notSent, refused } from '../native-cli.ts';
@@ -13,7 +14,6 @@ import type {
   IProviderLogin,
   IProviderSession,
   IProviderSessionEvents,
-  ISessionControl,
   ISessionRequest,
 } from '../port.ts';
 import type { IInventory, IProviderConfiguration, IProviderMcpServer, IProviderSkill } from '../port-reads.ts';
@@ -23,13 +23,14 @@ import { startLogin } from './account.ts';
 import { dynamicTools } from './agent-tools.ts';
 import { readMcpServers, readProfiles } from './catalog.ts';
 import { CODEX } from './cli.ts';
-import type { CodexConnection, IThreadListener } from './connection.ts';
+import type { CodexConnection } from './connection.ts';
 import { commandEnvironmentConfig } from './daemon-environment.ts';
 import type { DenialHook } from './denial-hook.ts';
 import { answerHook, requireEnforceable } from './denials.ts';
 import { McpStartup } from './mcp-startup.ts';
 import { mentionBlockers, splitSkillLinks } from './mentions.ts';
 import { TurnSchema } from './outcome.ts';
+import type { IThreadListener } from './rpc.ts';
 import { planSandbox } from './sandbox.ts';
 import type { CodexServers } from './servers.ts';
 import {

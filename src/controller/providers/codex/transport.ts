@@ -10,7 +10,7 @@ import { Redactor } from '../../../shared/node/redact.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { projectDirectoryOf } from '../../system/project-directory.ts';
 import { parseCliJson, processEnded, runCli, stopOrThrow } from '../native-cli.ts';
-import type { IProviderContext } from '../port.ts';
+import type { IProviderContext } from '../port-context.ts';
 import { apiKeyArguments } from './api-key.ts';
 import { CODEX, codexHome } from './cli.ts';
 

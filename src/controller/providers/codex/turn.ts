@@ -1,5 +1,5 @@
 import { deferred, type IDeferred } from '../../../shared/base/async.ts';
-import type { IProviderTurn } from '../port.ts';
+import type { IProviderTurn } from '../port-turns.ts';
 import { type ITurn, TurnRecord } from './outcome.ts';
 
 /** One turn of Codex's own. */

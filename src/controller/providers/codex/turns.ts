@@ -4,14 +4,16 @@ import { HqError, hasErrorCode } from '../../../shared/base/errors.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import { endProcessesMarked } from '../../system/process-tree.ts';
 import { turnOver } from '../native-cli.ts';
-import type { IProviderSessionEvents, IProviderTurn } from '../port.ts';
+import type { IProviderSessionEvents } from '../port.ts';
 import type { IProviderAgentTools } from '../port-tools.ts';
+import type { IProviderTurn } from '../port-turns.ts';
 import { AsyncQuestions } from './async-questions.ts';
-import type { CodexConnection, IServerMessage } from './connection.ts';
+import type { CodexConnection } from './connection.ts';
 import { CodexLiveOutput } from './live-output.ts';
 import { type IThreadState, receiveMessage } from './notifications.ts';
 import { type ITurn, TurnSchema } from './outcome.ts';
 import { CodexPrompts } from './prompts.ts';
+import type { IServerMessage } from './rpc.ts';
 import { CodexSubagents } from './subagents.ts';
 import { CodexTurn } from './turn.ts';
 

@@ -1,8 +1,8 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IActionCommandKind, IActionCommandOf } from '../../../contracts/threads/actions.ts';
 import type { IPreparedInput } from '../../../contracts/threads/inputs.ts';
-import type { IReceiptSummary } from '../../../contracts/threads/receipts.ts';
-import type { IWorktreePlan } from './admit-files.ts';
+import type { IActionReceipt, IReceiptSummary } from '../../../contracts/threads/receipts.ts';
+import type { IWorktree } from '../../../contracts/worktrees/worktrees.ts';
 import type { IEffect } from './effects.ts';
 import type { IThreadRecord } from './threads.ts';
 
@@ -32,3 +32,33 @@ export type IAdmitter<Kind extends IActionCommandKind> = (
   command: IPreparedCommand<Kind>,
   actionId: string,
 ) => IAdmission;
+
+/** What is known of a worktree before its thread has a name. */
+export interface IWorktreePlan extends Pick<IWorktree, 'repositoryRoot' | 'baseCommit' | 'baseBranch'> {
+  /** Holds the worktrees of this workspace. */
+  folder: string;
+  /** From the top of the repository to the workspace. */
+  subfolder: string;
+  branch: string | undefined;
+  takenBranches: string[];
+}
+
+export interface IActionIdentity {
+  id: string;
+  digest: string;
+}
+
+export interface IAdmitting extends IActionIdentity {
+  command: IPreparedCommand;
+  fingerprint?: string | undefined;
+  /** From the action gate, for whichever admission wraps this one. */
+  clearance?: unknown;
+}
+
+export interface IAdmitted {
+  receipt: IActionReceipt;
+  effects: IEffect[];
+}
+
+/** The admitters of some kinds of action. `admit.ts` joins the groups, and a kind without an admitter is a type error there. */
+export type IAdmitters = { [Kind in IActionCommandKind]: IAdmitter<Kind> };

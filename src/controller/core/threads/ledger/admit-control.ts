@@ -1,8 +1,7 @@
 import { conflict, HqError } from '../../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
-import type { IActionCommandOf } from '../../../contracts/threads/actions.ts';
-import type { ISessionControl } from '../../../providers/port.ts';
-import type { IAdmission } from './admission.ts';
+import type { IActionCommandOf, ISessionControl } from '../../../contracts/threads/actions.ts';
+import type { IAdmission, IAdmitters } from './admission.ts';
 import { openThreadsOf, requireNoHold, requireSettledAccount } from './holds.ts';
 import { findReceipt } from './receipts.ts';
 import { type IThreadRecord, requireState, requireThread, saveThread } from './threads.ts';
@@ -15,7 +14,7 @@ function hold(thread: IThreadRecord, actionId: string, states: IThreadRecord['st
   return thread;
 }
 
-export function admitSessionControl(
+function admitSessionControl(
   db: IDatabase,
   command: ISessionControl | IActionCommandOf<'mcp-login'>,
   actionId: string,
@@ -30,7 +29,7 @@ export function admitSessionControl(
   return { thread, delivery: 'submitted', effects: [{ kind: 'session-call', threadId: thread.id, actionId, command }] };
 }
 
-export function admitArchiving(
+function admitArchiving(
   db: IDatabase,
   { kind, threadId }: IActionCommandOf<'thread-archive' | 'thread-unarchive'>,
   actionId: string,
@@ -51,11 +50,11 @@ export function admitArchiving(
   };
 }
 
-export function admitRules(db: IDatabase, { threadId, rules }: IActionCommandOf<'thread-rules-set'>): IAdmission {
+function admitRules(db: IDatabase, { threadId, rules }: IActionCommandOf<'thread-rules-set'>): IAdmission {
   return { thread: { ...requireThread(db, threadId), rules }, delivery: 'acknowledged' };
 }
 
-export function admitAccountChange(
+function admitAccountChange(
   db: IDatabase,
   { kind, provider }: IActionCommandOf<'account-login' | 'account-logout'>,
   actionId: string,
@@ -73,7 +72,7 @@ export function admitAccountChange(
   };
 }
 
-export function admitLoginCancel(
+function admitLoginCancel(
   db: IDatabase,
   { kind, provider, loginActionId }: IActionCommandOf<'account-login-cancel'>,
   actionId: string,
@@ -88,3 +87,19 @@ export function admitLoginCancel(
   ];
   return { thread: null, delivery: 'submitted', relatedActionId: loginActionId, effects };
 }
+
+export const CONTROL_ADMITTERS = {
+  'thread-rules-set': admitRules,
+  'thread-archive': admitArchiving,
+  'thread-unarchive': admitArchiving,
+  'thread-revert': admitSessionControl,
+  'skills-reload': admitSessionControl,
+  'plugins-reload': admitSessionControl,
+  'mcp-reload': admitSessionControl,
+  'mcp-reconnect': admitSessionControl,
+  'mcp-set-enabled': admitSessionControl,
+  'mcp-login': admitSessionControl,
+  'account-login': admitAccountChange,
+  'account-logout': admitAccountChange,
+  'account-login-cancel': admitLoginCancel,
+} satisfies Partial<IAdmitters>;

@@ -1,23 +1,11 @@
 import { join } from 'node:path';
 import { conflict, invalidRequest } from '../../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
-import type { IActionCommandOf } from '../../../contracts/threads/actions.ts';
 import type { IWorktree } from '../../../contracts/worktrees/worktrees.ts';
-import type { IAdmission } from './admission.ts';
+import type { IAdmission, IAdmitters, IWorktreePlan } from './admission.ts';
+import type { IFilesCommand } from './effects.ts';
 import { requireNoHold } from './holds.ts';
 import { type IThreadRecord, placeOf, requireState, requireThread } from './threads.ts';
-
-export type IFilesCommand = IActionCommandOf<'thread-undo' | 'worktree-merge' | 'worktree-remove'>;
-
-/** What is known of a worktree before its thread has a name. */
-export interface IWorktreePlan extends Pick<IWorktree, 'repositoryRoot' | 'baseCommit' | 'baseBranch'> {
-  /** Holds the worktrees of this workspace. */
-  folder: string;
-  /** From the top of the repository to the workspace. */
-  subfolder: string;
-  branch: string | undefined;
-  takenBranches: string[];
-}
 
 export function toWorktree(plan: IWorktreePlan, threadId: string, name: string): IWorktree {
   const { folder, subfolder, takenBranches, repositoryRoot, baseCommit, baseBranch } = plan;
@@ -36,7 +24,7 @@ export function requireUnremoved({ name, worktree }: IThreadRecord): void {
 }
 
 /** The thread is held, so that no turn works on the files meanwhile. */
-export function admitFilesChange(db: IDatabase, command: IFilesCommand, actionId: string): IAdmission {
+function admitFilesChange(db: IDatabase, command: IFilesCommand, actionId: string): IAdmission {
   const thread = requireThread(db, command.threadId);
   const { name, state, worktree } = thread;
   const isRemoval = command.kind === 'worktree-remove';
@@ -51,3 +39,9 @@ export function admitFilesChange(db: IDatabase, command: IFilesCommand, actionId
   const effect = { kind: 'files-call', threadId: thread.id, actionId, command, place: placeOf(thread) } as const;
   return { thread, delivery: 'submitted', effects: [effect] };
 }
+
+export const FILES_ADMITTERS = {
+  'thread-undo': admitFilesChange,
+  'worktree-merge': admitFilesChange,
+  'worktree-remove': admitFilesChange,
+} satisfies Partial<IAdmitters>;

@@ -6,7 +6,7 @@ import type { IActionCommandOf } from '../../../contracts/threads/actions.ts';
 import type { ISessionSettings, ISettingName, ISettingsChange } from '../../../contracts/threads/settings.ts';
 import { appendEvent } from '../../events/journal.ts';
 import { isHidden } from '../../store/visibility.ts';
-import type { IAdmission, IPreparedCommand } from './admission.ts';
+import type { IAdmission, IAdmitters, IPreparedCommand } from './admission.ts';
 import { requireUnremoved, toWorktree } from './admit-files.ts';
 import type { IEffect } from './effects.ts';
 import { releaseHolds, requireNoHold, requireSettledAccount } from './holds.ts';
@@ -204,7 +204,7 @@ function releaseName(db: IDatabase, name: string): void {
   saveThread(db, ended, 'thread-rename');
 }
 
-export function admitCreate(db: IDatabase, command: IPreparedCommand<'thread-create'>, actionId: string): IAdmission {
+function admitCreate(db: IDatabase, command: IPreparedCommand<'thread-create'>, actionId: string): IAdmission {
   const { name, ifExists } = command;
   if (name !== undefined) releaseName(db, name);
   if (ifExists === 'reuse') {
@@ -216,7 +216,7 @@ export function admitCreate(db: IDatabase, command: IPreparedCommand<'thread-cre
   return newThread(db, command, actionId);
 }
 
-export function admitAdopt(db: IDatabase, command: IPreparedCommand<'thread-adopt'>, actionId: string): IAdmission {
+function admitAdopt(db: IDatabase, command: IPreparedCommand<'thread-adopt'>, actionId: string): IAdmission {
   const { provider, nativeId, workspaceRoot, isEvictable, title, preview } = command;
   const owner = db.get<{ name: string }>(
     'SELECT name FROM hq_thread WHERE provider = ? AND native_id = ?',
@@ -230,7 +230,7 @@ export function admitAdopt(db: IDatabase, command: IPreparedCommand<'thread-adop
 }
 
 /** The copy takes the source's settings and denials, and none of its allowances. The source is held, so that no turn slips into the copy. */
-export function admitFork(
+function admitFork(
   db: IDatabase,
   { threadId, name, isEvictable }: IActionCommandOf<'thread-fork'>,
   actionId: string,
@@ -269,7 +269,7 @@ function holdForkSource(db: IDatabase, fork: IThreadRecord, actionId: string): v
   saveThread(db, { ...source, heldBy: actionId }, 'thread-fork');
 }
 
-export function admitReopen(
+function admitReopen(
   db: IDatabase,
   command: IActionCommandOf<'thread-resume' | 'thread-recover'>,
   actionId: string,
@@ -297,7 +297,7 @@ export function admitReopen(
   return { ...admission, effects: [...released, ...(admission.effects ?? [])] };
 }
 
-export function admitClose(db: IDatabase, { threadId }: IActionCommandOf<'thread-close'>): IAdmission {
+function admitClose(db: IDatabase, { threadId }: IActionCommandOf<'thread-close'>): IAdmission {
   const thread = requireThread(db, threadId);
   if (thread.state === 'closed' || thread.state === 'failed') return { thread, delivery: 'acknowledged' };
   if (thread.state === 'closing') return { thread, delivery: 'submitted' };
@@ -315,7 +315,7 @@ export function applyName(db: IDatabase, thread: IThreadRecord, name: string): v
   appendEvent(db, { type: 'thread-renamed', threadId: thread.id, name });
 }
 
-export function admitRename(db: IDatabase, command: IActionCommandOf<'thread-rename'>, actionId: string): IAdmission {
+function admitRename(db: IDatabase, command: IActionCommandOf<'thread-rename'>, actionId: string): IAdmission {
   const { threadId, name } = command;
   const thread = requireThread(db, threadId);
   requireState(thread, ['idle', 'running', 'waiting', 'closing', 'closed']);
@@ -330,3 +330,13 @@ export function admitRename(db: IDatabase, command: IActionCommandOf<'thread-ren
   thread.pendingName = name;
   return { thread, delivery: 'submitted', effects: [{ kind: 'session-call', threadId, actionId, command }] };
 }
+
+export const THREAD_ADMITTERS = {
+  'thread-create': admitCreate,
+  'thread-adopt': admitAdopt,
+  'thread-rename': admitRename,
+  'thread-close': admitClose,
+  'thread-resume': admitReopen,
+  'thread-recover': admitReopen,
+  'thread-fork': admitFork,
+} satisfies Partial<IAdmitters>;

@@ -3,7 +3,7 @@ import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import { LIMITS } from '../../../contracts/limits.ts';
 import type { IActionCommandOf } from '../../../contracts/threads/actions.ts';
 import type { IReceiptSummary } from '../../../contracts/threads/receipts.ts';
-import type { IAdmission, IPreparedCommand } from './admission.ts';
+import type { IAdmission, IAdmitters, IPreparedCommand } from './admission.ts';
 import { requireApproval, saveApproval } from './approvals.ts';
 import { requireNoHold } from './holds.ts';
 import { inputOfActiveTurn, startTurn } from './lifecycle.ts';
@@ -27,27 +27,19 @@ function requireFreeThread(db: IDatabase, threadId: string): IThreadRecord {
   return thread;
 }
 
-export function admitMessage(
-  db: IDatabase,
-  { threadId, input }: IPreparedCommand<'message'>,
-  actionId: string,
-): IAdmission {
+function admitMessage(db: IDatabase, { threadId, input }: IPreparedCommand<'message'>, actionId: string): IAdmission {
   const thread = requireFreeThread(db, threadId);
   return { thread, delivery: 'submitted', effects: [startTurn(thread, actionId, input)] };
 }
 
-export function admitCompact(
-  db: IDatabase,
-  { threadId }: IActionCommandOf<'thread-compact'>,
-  actionId: string,
-): IAdmission {
+function admitCompact(db: IDatabase, { threadId }: IActionCommandOf<'thread-compact'>, actionId: string): IAdmission {
   const thread = requireFreeThread(db, threadId);
   thread.activeActionId = actionId;
   thread.internal.inputRules = {};
   return { thread, delivery: 'submitted', effects: [{ kind: 'compact', threadId, actionId }] };
 }
 
-export function admitSteer(
+function admitSteer(
   db: IDatabase,
   { threadId, turnId, text }: IActionCommandOf<'steer'>,
   actionId: string,
@@ -69,7 +61,7 @@ export function admitSteer(
   };
 }
 
-export function admitQueue(db: IDatabase, { threadId }: IPreparedCommand<'queue'>): IAdmission {
+function admitQueue(db: IDatabase, { threadId }: IPreparedCommand<'queue'>): IAdmission {
   const thread = requireThread(db, threadId);
   requireState(thread, OPEN_STATES);
   if (countQueue(db, threadId).queuedCount >= LIMITS.queuedInputsPerThread) {
@@ -80,7 +72,7 @@ export function admitQueue(db: IDatabase, { threadId }: IPreparedCommand<'queue'
   return { thread, delivery: 'queued' };
 }
 
-export function admitQueueCancel(
+function admitQueueCancel(
   db: IDatabase,
   { threadId, actionId }: Omit<IActionCommandOf<'queue-cancel'>, 'kind'>,
 ): IAdmission {
@@ -94,14 +86,14 @@ export function admitQueueCancel(
   return { thread, delivery: 'acknowledged', relatedActionId: actionId };
 }
 
-export function admitQueueResume(db: IDatabase, { threadId }: IActionCommandOf<'queue-resume'>): IAdmission {
+function admitQueueResume(db: IDatabase, { threadId }: IActionCommandOf<'queue-resume'>): IAdmission {
   const thread = requireThread(db, threadId);
   requireState(thread, OPEN_STATES);
   setQueuePaused(db, threadId, false);
   return { thread, delivery: 'acknowledged' };
 }
 
-export function admitInterrupt(db: IDatabase, command: IActionCommandOf<'interrupt'>, actionId: string): IAdmission {
+function admitInterrupt(db: IDatabase, command: IActionCommandOf<'interrupt'>, actionId: string): IAdmission {
   const { threadId } = command;
   const thread = requireThread(db, threadId);
   if (command.actionId && requireInput(db, thread, command.actionId).delivery === 'queued') {
@@ -129,7 +121,7 @@ export function admitInterrupt(db: IDatabase, command: IActionCommandOf<'interru
   return { thread, delivery: 'submitted', ...related, effects: [{ kind: 'interrupt', threadId, actionId, target }] };
 }
 
-export function admitReply(
+function admitReply(
   db: IDatabase,
   { threadId, approvalId, response, rule = null, newRules, expectedDigest }: IPreparedCommand<'reply'>,
   actionId: string,
@@ -154,3 +146,14 @@ export function admitReply(
   const effects = [{ kind: 'reply', threadId, actionId, approvalId, response } as const];
   return { thread, delivery: 'submitted', turnId: approval.turnId, relatedActionId: approval.actionId, rule, effects };
 }
+
+export const TURN_ADMITTERS = {
+  message: admitMessage,
+  queue: admitQueue,
+  'queue-cancel': admitQueueCancel,
+  'queue-resume': admitQueueResume,
+  interrupt: admitInterrupt,
+  reply: admitReply,
+  steer: admitSteer,
+  'thread-compact': admitCompact,
+} satisfies Partial<IAdmitters>;

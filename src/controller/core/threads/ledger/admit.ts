@@ -3,82 +3,18 @@ import { conflict } from '../../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IActionCommandKind } from '../../../contracts/threads/actions.ts';
 import type { IActionReceipt } from '../../../contracts/threads/receipts.ts';
-import type { IAdmitter, IPreparedCommand } from './admission.ts';
-import {
-  admitAccountChange,
-  admitArchiving,
-  admitLoginCancel,
-  admitRules,
-  admitSessionControl,
-} from './admit-control.ts';
-import { admitFilesChange } from './admit-files.ts';
-import { admitAdopt, admitClose, admitCreate, admitFork, admitRename, admitReopen } from './admit-thread.ts';
-import {
-  admitCompact,
-  admitInterrupt,
-  admitMessage,
-  admitQueue,
-  admitQueueCancel,
-  admitQueueResume,
-  admitReply,
-  admitSteer,
-} from './admit-turn.ts';
+import type { IActionIdentity, IAdmitted, IAdmitter, IAdmitters, IAdmitting, IPreparedCommand } from './admission.ts';
+import { CONTROL_ADMITTERS } from './admit-control.ts';
+import { FILES_ADMITTERS } from './admit-files.ts';
+import { THREAD_ADMITTERS } from './admit-thread.ts';
+import { TURN_ADMITTERS } from './admit-turn.ts';
 import type { IEffect } from './effects.ts';
 import { settleThread } from './lifecycle.ts';
 import { refuseIfLost } from './lost-actions.ts';
 import { findReceipt, requireReceipt, saveBody, saveReceipt, withBodies } from './receipts.ts';
 import { checkVisible } from './threads.ts';
 
-const ADMITTERS: { [Kind in IActionCommandKind]: IAdmitter<Kind> } = {
-  'thread-create': admitCreate,
-  'thread-adopt': admitAdopt,
-  'thread-rename': admitRename,
-  'thread-close': admitClose,
-  'thread-resume': admitReopen,
-  'thread-recover': admitReopen,
-  message: admitMessage,
-  queue: admitQueue,
-  'queue-cancel': admitQueueCancel,
-  'queue-resume': admitQueueResume,
-  interrupt: admitInterrupt,
-  reply: admitReply,
-  steer: admitSteer,
-  'thread-fork': admitFork,
-  'thread-compact': admitCompact,
-  'thread-rules-set': admitRules,
-  'thread-undo': admitFilesChange,
-  'worktree-merge': admitFilesChange,
-  'worktree-remove': admitFilesChange,
-  'thread-archive': admitArchiving,
-  'thread-unarchive': admitArchiving,
-  'thread-revert': admitSessionControl,
-  'skills-reload': admitSessionControl,
-  'plugins-reload': admitSessionControl,
-  'mcp-reload': admitSessionControl,
-  'mcp-reconnect': admitSessionControl,
-  'mcp-set-enabled': admitSessionControl,
-  'mcp-login': admitSessionControl,
-  'account-login': admitAccountChange,
-  'account-logout': admitAccountChange,
-  'account-login-cancel': admitLoginCancel,
-};
-
-export interface IActionIdentity {
-  id: string;
-  digest: string;
-}
-
-export interface IAdmitting extends IActionIdentity {
-  command: IPreparedCommand;
-  fingerprint?: string | undefined;
-  /** From the action gate, for whichever admission wraps this one. */
-  clearance?: unknown;
-}
-
-export interface IAdmitted {
-  receipt: IActionReceipt;
-  effects: IEffect[];
-}
+const ADMITTERS: IAdmitters = { ...THREAD_ADMITTERS, ...TURN_ADMITTERS, ...CONTROL_ADMITTERS, ...FILES_ADMITTERS };
 
 /** The receipt of the same action, sent before. Throws when its ID was used for anything else. */
 export function findRepeat(db: IDatabase, { id, digest }: IActionIdentity): IActionReceipt | null {

@@ -1,8 +1,7 @@
-import type { IActionCommandOf } from '../../../contracts/threads/actions.ts';
+import type { IActionCommandOf, ISessionControl } from '../../../contracts/threads/actions.ts';
 import type { IApprovalResponse } from '../../../contracts/threads/approvals.ts';
 import type { IPreparedInput } from '../../../contracts/threads/inputs.ts';
-import type { ISessionControl, ISessionRequest } from '../../../providers/port.ts';
-import type { IFilesCommand } from './admit-files.ts';
+import type { ISessionRequest } from '../../../providers/port.ts';
 import type { IAccountMarks, IPlace } from './threads.ts';
 
 /** For a thread's open session. */
@@ -44,3 +43,5 @@ export type IEffect =
   | { kind: 'provider-call'; threadId: string | null; actionId: string; provider: string; request: IProviderRequest };
 
 export type IEffectOf<Kind extends IEffect['kind']> = Extract<IEffect, { kind: Kind }>;
+
+export type IFilesCommand = IActionCommandOf<'thread-undo' | 'worktree-merge' | 'worktree-remove'>;

@@ -1,6 +1,6 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IBlockedReason, IPlanReference, ISkillSelection } from '../../../contracts/tasks/values.ts';
-import type { IAdmitted, IAdmitting } from '../../../core/threads/ledger/admit.ts';
+import type { IAdmitted, IAdmitting } from '../../../core/threads/ledger/admission.ts';
 import { findThreadBySession } from '../../../core/threads/ledger/threads.ts';
 import { admitUnderPlan } from '../../plans/store/admission.ts';
 import { type IPacket, writePacket } from './packet.ts';

@@ -1,0 +1,37 @@
+// What the controller gives a provider when it creates one.
+
+import type { IEnvironment } from '../../shared/node/environment.ts';
+import type { IProviderStatus } from '../contracts/threads/providers.ts';
+import type { IOwnedProcess, ISpawnOptions } from '../system/owned-process.ts';
+import type { IProviderAgentTools } from './port-tools.ts';
+
+export interface IProviderContext {
+  allowedRoots: readonly string[];
+  runtimeEpoch: string;
+  /** To be hidden from the agent, where its CLI has a sandbox. */
+  stateRoot: string;
+  /** The command line for a CLI's hook. It passes the hook's input to each session's `answerHook`. */
+  hookCommand: readonly string[];
+  /** A private directory for what can be made again, such as an index. It may not exist yet, and may be deleted. */
+  cacheDirectory: string;
+  /** How long the controller waits for a call before it counts as uncertain. */
+  timeoutMs: number;
+  /** Aborts when the controller closes its providers. */
+  signal: AbortSignal;
+  /** Read it when a process starts: it is the environment of the client whose request is being served. */
+  readonly env: IEnvironment;
+  events: IAgentProviderEvents;
+  /** Absent when the controller has them turned off. */
+  agentTools?: IProviderAgentTools | undefined;
+  /** Starts a process that is ended, with all its descendants, even if the controller is killed. */
+  spawn(options: ISpawnOptions): IOwnedProcess;
+  /** Writes to the controller's private log. */
+  log(message: string, cause?: unknown): void;
+}
+
+export interface IAgentProviderEvents {
+  /** Updates what `status` shows. An omitted field keeps its value. */
+  status(change: Partial<Omit<IProviderStatus, 'provider'>>): void;
+  /** The last usage reading is out of date. With `isNewAccount` it is dropped, since it was another account's. */
+  usageChanged(change: { isNewAccount: boolean }): void;
+}
