@@ -1,7 +1,9 @@
 // Runs in the store worker. It notices a database that has lost commits, and treats it as a restored one.
+
 import { randomUUID } from 'node:crypto';
 import { type IDatabase, inTransaction } from '../../shared/node/sqlite.ts';
-import { journalHead } from '../core/events/journal.ts';
+import { journalHead, skipToSequence } from '../core/events/journal.ts';
+import { setLedgerId } from '../core/store/open.ts';
 import type { IStoreIdentity } from '../core/store/protocol.ts';
 import { hideThreads } from '../core/store/visibility.ts';
 import { type ITestimony, readWitness, Witness } from '../core/store/witness.ts';
@@ -15,10 +17,8 @@ function accountForLoss(db: IDatabase, { count, notes }: ITestimony): Partial<IS
   const ledgerId = randomUUID();
   hideThreads(db, []);
   const lostCount = inTransaction(db, (): number => {
-    db.run('UPDATE hq_schema SET ledger_id = ?', ledgerId);
-    // No sequence that a subscriber has seen is given to another event.
-    db.run("DELETE FROM sqlite_sequence WHERE name = 'hq_event'");
-    db.run("INSERT INTO sqlite_sequence VALUES ('hq_event', ?)", count);
+    setLedgerId(db, ledgerId);
+    skipToSequence(db, count);
     for (const step of RESTORE_STEPS) step(db);
     return markLost(db, notes);
   });

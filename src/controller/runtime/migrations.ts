@@ -1,4 +1,5 @@
 import { JOURNAL_TABLES } from '../core/events/journal.ts';
+import { TRANSITION_INDEX } from '../core/events/transitions.ts';
 import type { IMigration } from '../core/store/open.ts';
 import { GUARD_TABLES } from '../core/threads/ledger/guards.ts';
 import { KEPT_ITEM_TABLES } from '../core/threads/ledger/kept-items.ts';
@@ -13,7 +14,7 @@ import { WORKTREE_TABLES } from '../features/worktrees/tables.ts';
 /** Append only. A stored database's stamp holds the hash of the steps that made it, so an edited step would strand it. */
 export const MIGRATIONS: readonly IMigration[] = [
   [...JOURNAL_TABLES, ...LEDGER_TABLES],
-  SESSION_TABLES,
+  [...SESSION_TABLES, TRANSITION_INDEX],
   COLLABORATION_TABLES,
   PLAN_TABLES,
   HOST_TABLES,

@@ -50,6 +50,24 @@ export function journalHead(db: IDatabase): number {
   return db.get<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'hq_event'")?.seq ?? 0;
 }
 
+/** The sequence of the first event that has not been pruned. In an empty journal, that of the next event. */
+export function oldestSequence(db: IDatabase): number {
+  const sql = 'SELECT min(sequence) AS oldest FROM hq_event';
+  return db.get<{ oldest: number | null }>(sql)?.oldest ?? journalHead(db) + 1;
+}
+
+/** Makes the next event follow this sequence, so that no sequence that a subscriber has seen is used again. */
+export function skipToSequence(db: IDatabase, head: number): void {
+  db.run("DELETE FROM sqlite_sequence WHERE name = 'hq_event'");
+  db.run("INSERT INTO sqlite_sequence VALUES ('hq_event', ?)", head);
+}
+
+/** The workspaces under which `appendEvent` has filed events. */
+export function workspacesInJournal(db: IDatabase): string[] {
+  const sql = "SELECT DISTINCT thread_id AS path FROM hq_event WHERE thread_id GLOB '/*'";
+  return db.all<{ path: string }>(sql).map(({ path }) => path);
+}
+
 /** Wraps an operation that writes, so that its events come back with its output and can be published after the commit. */
 export function journalled<Input, Value>(
   operation: (db: IDatabase, input: Input) => Value,
@@ -64,7 +82,7 @@ export function journalled<Input, Value>(
 
 function checkCursor(db: IDatabase, afterSequence: number): void {
   const head = journalHead(db);
-  const oldest = db.get<{ oldest: number | null }>('SELECT min(sequence) AS oldest FROM hq_event')?.oldest ?? head + 1;
+  const oldest = oldestSequence(db);
   if (afterSequence >= oldest - 1 && afterSequence <= head) return;
   const problem =
     afterSequence > head

@@ -8,6 +8,7 @@ import { sha256 } from '../../../shared/node/hash.ts';
 import { type IDatabase, type ISqliteDriver, inTransaction, openDatabase } from '../../../shared/node/sqlite.ts';
 import { statePaths } from '../../system/state-root.ts';
 import type { IStoreIdentity, IStoreLocation } from './protocol.ts';
+import { hasTable } from './records.ts';
 
 const KEY_BYTES = 32;
 /** What the write-ahead log is cut back to, after a large transaction or a stalled reader has made it grow. */
@@ -54,7 +55,7 @@ async function readStamp(path: string, driver: ISqliteDriver | undefined): Promi
     db.exec(BUSY_TIMEOUT);
     const names = db.all<{ name: string }>('SELECT name FROM sqlite_master').map(({ name }) => name);
     if (names.length === 0) return null;
-    return (names.includes('hq_schema') && db.get<Partial<IStamp>>('SELECT * FROM hq_schema')) || {};
+    return stampOf(db);
   } catch (error) {
     throw error instanceof HqError ? error : storageInvalid(path, 'is damaged or is not a SQLite database', error);
   } finally {
@@ -140,4 +141,14 @@ export async function openStateDatabase(
     throw error;
   }
   return { db, identity: { ledgerId, actionKey, schemaHash: schemaHash(migrations) } };
+}
+
+/** Gives the database a new identity, so that a client's retry can tell that it is not the ledger it wrote to. */
+export function setLedgerId(db: IDatabase, ledgerId: string): void {
+  db.run('UPDATE hq_schema SET ledger_id = ?', ledgerId);
+}
+
+/** The record of a database's format and identity. It is empty for a database that is not ours. */
+export function stampOf(db: IDatabase): Partial<IStamp> {
+  return (hasTable(db, 'hq_schema') && db.get<Partial<IStamp>>('SELECT * FROM hq_schema')) || {};
 }

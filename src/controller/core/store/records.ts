@@ -15,3 +15,7 @@ export function getRecord<Value>(db: IDatabase, sql: string, ...values: ISqlValu
 export function allRecords<Value>(db: IDatabase, sql: string, ...values: ISqlValue[]): Value[] {
   return db.all<{ record: string }>(sql, ...values).map(({ record }): Value => JSON.parse(record));
 }
+
+export function hasTable(db: IDatabase, name: string): boolean {
+  return db.get("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", name) !== undefined;
+}

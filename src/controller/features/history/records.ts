@@ -1,23 +1,19 @@
 import type { IDatabase } from '../../../shared/node/sqlite.ts';
-import type { IHqRequest, IHqResult } from '../../contracts/commands.ts';
-import type { ISessionTransition } from '../../contracts/history/sessions.ts';
-import { LIMITS } from '../../contracts/limits.ts';
 import type { ISessionState } from '../../contracts/threads/threads.ts';
 import { appendEvent, journalled } from '../../core/events/journal.ts';
-import { allRecords } from '../../core/store/records.ts';
-import { IS_VISIBLE, isHidden } from '../../core/store/visibility.ts';
+import { listTransitions } from '../../core/events/transitions.ts';
+import { isHidden } from '../../core/store/visibility.ts';
 import { findReceipt, readBody } from '../../core/threads/ledger/receipts.ts';
+import { idleThreads, sessionsWithThread } from '../../core/threads/ledger/thread-queries.ts';
 import { findThreadBySession, type IThreadRecord, threadsIn } from '../../core/threads/ledger/threads.ts';
 
 const FORGET_AFTER_MS = 7 * 24 * 3_600_000;
-const IS_TRANSITION = "json_extract(record, '$.type') = 'session-state-changed'";
 const OBSERVED = `SELECT provider, native_id AS nativeId, workspace_root AS workspaceRoot, state, changed_at AS changedAt
   FROM hq_observed_session`;
 
 export const SESSION_TABLES: readonly string[] = [
   `CREATE TABLE hq_observed_session (provider TEXT NOT NULL, native_id TEXT NOT NULL, workspace_root TEXT NOT NULL,
     state TEXT NOT NULL, changed_at INTEGER NOT NULL, PRIMARY KEY (provider, native_id)) STRICT, WITHOUT ROWID`,
-  `CREATE INDEX hq_event_transition ON hq_event (sequence) WHERE ${IS_TRANSITION}`,
 ];
 
 export interface ISessionKey {
@@ -64,14 +60,10 @@ function lookUpSessions(
   db: IDatabase,
   { provider, nativeIds }: { provider: string; nativeIds: string[] },
 ): Map<string, IKnownSession> {
-  const among = 'WHERE provider = ? AND native_id IN (SELECT value FROM json_each(?))';
-  const values = [provider, JSON.stringify(nativeIds)];
-  const known = db.all<{ nativeId: string }>(
-    `SELECT native_id AS nativeId FROM hq_thread ${among} UNION SELECT native_id FROM hq_observed_session ${among}`,
-    ...values,
-    ...values,
-  );
-  return new Map(known.map(({ nativeId }) => [nativeId, lookUp(db, { provider, nativeId })]));
+  const sql = `${OBSERVED} WHERE provider = ? AND native_id IN (SELECT value FROM json_each(?))`;
+  const observed = db.all<IObservedRecord>(sql, provider, JSON.stringify(nativeIds)).map(({ nativeId }) => nativeId);
+  const known = [...sessionsWithThread(db, provider, nativeIds), ...observed];
+  return new Map(known.map((nativeId) => [nativeId, lookUp(db, { provider, nativeId })]));
 }
 
 function forgetObserved(db: IDatabase, { provider, nativeId }: ISessionKey): void {
@@ -123,33 +115,12 @@ function listLive(db: IDatabase): IKnownSession[] {
 
 /** Newest first. */
 function listEmptyThreads(db: IDatabase, provider: string | undefined): IThreadRecord[] {
-  return allRecords<IThreadRecord>(
-    db,
-    "SELECT record FROM hq_thread INDEXED BY hq_thread_by_state WHERE state = 'idle' AND provider = coalesce(?, provider) ORDER BY position DESC",
-    provider ?? null,
-  ).filter(isUnstarted);
+  return idleThreads(db, provider).filter(isUnstarted);
 }
 
 /** A fork and an adopted session start with a history. */
 function isUnstarted({ activeTurnId, lastTurnId, forkedFromThreadId, internal }: IThreadRecord): boolean {
   return (activeTurnId ?? lastTurnId ?? forkedFromThreadId) === null && !internal.hasHistory;
-}
-
-function listTransitions(
-  db: IDatabase,
-  { afterSequence = 0, limit = LIMITS.defaultPageSize }: IHqRequest<'session-states'>,
-): IHqResult<'session-states'> {
-  const rows = db.all<{ sequence: number; record: string }>(
-    `SELECT sequence, record FROM hq_event INDEXED BY hq_event_transition
-     WHERE ${IS_TRANSITION} AND sequence > ? AND ${IS_VISIBLE} ORDER BY sequence LIMIT ?`,
-    afterSequence,
-    limit + 1,
-  );
-  const data = rows.slice(0, limit).map(({ sequence, record }): ISessionTransition => {
-    const { type: _type, ...transition } = JSON.parse(record);
-    return { sequence, ...transition };
-  });
-  return { data, hasMore: rows.length > limit };
 }
 
 /** The inputs that this thread sent, and its agent acknowledged, exactly as given. Steering can have a turn of its own. */

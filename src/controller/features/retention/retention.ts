@@ -6,7 +6,8 @@ import type { ILog } from '../../../shared/node/log.ts';
 import type { IPruneResult, IStorageUse } from '../../contracts/storage/storage.ts';
 import type { EventBus } from '../../core/events/event-bus.ts';
 import type { IStore } from '../../core/store/client.ts';
-import type { IPruneStep, IRetentionOperations } from './records.ts';
+import type { IPruneStep } from '../../core/store/pruning.ts';
+import type { IRetentionOperations } from './records.ts';
 
 const JOURNAL_AGE_MS = 7 * 24 * 3_600_000;
 const JOURNAL_EVENTS = 200_000;

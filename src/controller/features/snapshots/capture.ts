@@ -10,6 +10,8 @@ import { BUSY_TIMEOUT, type IStamp } from '../../core/store/open.ts';
 import { statePaths } from '../../system/state-root.ts';
 import { withDocumentLocks } from '../plans/files/document-locks.ts';
 import { PLAN_FILES } from '../plans/files/write.ts';
+import { boundRevisions, registeredPlans } from '../plans/store/snapshot-reads.ts';
+import { stampOf } from '../worktrees/paths.ts';
 import { chunksInside, chunksOf, factsOf, type IReportProgress, measured, writeAndSync, writeInside } from './files.ts';
 import {
   ACTION_KEY,
@@ -21,7 +23,7 @@ import {
   MANIFEST,
   planFolder,
 } from './manifest.ts';
-import { boundRevisions, describeCopies, isChanged, registeredPlans } from './plan-entries.ts';
+import { describeCopies, isChanged } from './plan-entries.ts';
 
 export interface ICapture {
   stateRoot: string;
@@ -113,7 +115,7 @@ export async function capture(job: ICapture, report: IReportProgress): Promise<v
     recordCount++;
   };
   try {
-    const stamp = db.get<IStamp>('SELECT * FROM hq_schema') as IStamp;
+    const stamp = stampOf(db) as IStamp;
     const keyPath = statePaths(stateRoot).actionKey;
     const key = unlessMissing(() => readFileSync(keyPath));
     if (!key || sha256(key) !== stamp.key_fingerprint)

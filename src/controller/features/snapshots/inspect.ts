@@ -2,11 +2,14 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { HqError } from '../../../shared/base/errors.ts';
-import { sha256 } from '../../../shared/node/hash.ts';
 import { type IDatabase, openDatabase } from '../../../shared/node/sqlite.ts';
 import { isSameRevision } from '../../contracts/plans/revision.ts';
 import type { IHqSnapshotInspection } from '../../contracts/storage/storage.ts';
-import { checkStamp, type IMigration, type IStamp } from '../../core/store/open.ts';
+import { checkStamp, type IMigration } from '../../core/store/open.ts';
+import { countActions } from '../../core/threads/ledger/receipt-queries.ts';
+import { boundRevisions, registeredPlans } from '../plans/store/snapshot-reads.ts';
+import { verifyReports } from '../tasks/store/report-integrity.ts';
+import { stampOf } from '../worktrees/paths.ts';
 import { invalid } from './errors.ts';
 import { chunksInside, factsOf, type IListedFile, type IReportProgress, measured, verified } from './files.ts';
 import {
@@ -20,7 +23,7 @@ import {
   readComplete,
   readManifest,
 } from './manifest.ts';
-import { boundRevisions, describeCopies, hasTable, isChanged, registeredPlans } from './plan-entries.ts';
+import { describeCopies, isChanged } from './plan-entries.ts';
 
 /** SQLite would read these beside the database, and so see what no hash covers. */
 const SIDE_FILES = ['-wal', '-journal', '-shm'].map((suffix) => DATABASE + suffix);
@@ -70,18 +73,13 @@ function checkPlans(
   return counts;
 }
 
-/** Gives their number. */
+/** Throws if a report is damaged, and otherwise returns their number. */
 function checkReports(db: IDatabase): number {
-  if (!hasTable(db, 'hq_report')) return 0;
-  const sql = `SELECT position, key, json_extract(record, '$.sha256') AS hash, body FROM hq_report
-    LEFT JOIN hq_report_body ON report_id = key WHERE position > ? ORDER BY position LIMIT 1`;
-  const after = (
-    position: number,
-  ): { position: number; key: string; hash: string; body: Uint8Array | null } | undefined => db.get(sql, position);
   let count = 0;
-  for (let report = after(0); report; report = after(report.position), count++)
-    if (sha256(report.body ?? '') !== report.hash)
-      throw invalid(`Report ${report.key} does not have its recorded hash.`);
+  for (const { reportId, isIntact } of verifyReports(db)) {
+    if (!isIntact) throw invalid(`Report ${reportId} does not have its recorded hash.`);
+    count++;
+  }
   return count;
 }
 
@@ -91,7 +89,7 @@ function checkDatabase(
   subject: string,
   migrations: readonly IMigration[],
 ): void {
-  const stamp = (hasTable(db, 'hq_schema') && db.get<Partial<IStamp>>('SELECT * FROM hq_schema')) || {};
+  const stamp = stampOf(db);
   checkStamp(subject, stamp, migrations);
   if (stamp.schema_hash !== header.schemaHash || stamp.key_fingerprint !== actionKey.sha256)
     throw invalid("The snapshot's header, database and key do not belong together.");
@@ -134,13 +132,12 @@ export async function inspect(
     const plans = checkPlans(directory, db, manifest);
     if (recordCount !== 3 + plans.planCount)
       throw invalid(`The snapshot's ${COMPLETE} counts other records than it has.`);
-    const actionCount = db.get<{ count: number }>('SELECT count(*) AS count FROM hq_action')?.count ?? 0;
     return {
       directory,
       header,
       manifestSha256,
       databaseBytes: database.byteCount,
-      actionCount,
+      actionCount: countActions(db),
       reportCount: checkReports(db),
       ...plans,
     };

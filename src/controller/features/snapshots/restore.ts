@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type IDatabase, inTransaction } from '../../../shared/node/sqlite.ts';
-import { type IMigration, openStateDatabase } from '../../core/store/open.ts';
+import { type IMigration, openStateDatabase, setLedgerId } from '../../core/store/open.ts';
 import { hideThreads } from '../../core/store/visibility.ts';
 import { chunksInside, type IListedFile, type IReportProgress, measured, verified, writeInside } from './files.ts';
 import { filesOfPlan, MANIFEST, readManifest } from './manifest.ts';
@@ -47,7 +47,7 @@ export async function restore(
     hideThreads(db, []);
     inTransaction(db, (): void => {
       // A client that retries an action must learn that this ledger may not know what became of it.
-      db.run('UPDATE hq_schema SET ledger_id = ?', ledgerId);
+      setLedgerId(db, ledgerId);
       for (const step of restoreSteps) step(db);
     });
   } finally {

@@ -5,16 +5,17 @@ import { conflict } from '../../../shared/base/errors.ts';
 import { isInside } from '../../../shared/node/files.ts';
 import type { IDatabase } from '../../../shared/node/sqlite.ts';
 import { journalled } from '../../core/events/journal.ts';
-import { allRecords } from '../../core/store/records.ts';
+import { unhideThread } from '../../core/store/visibility.ts';
 import { draftThread, saveNewThread } from '../../core/threads/ledger/admit-thread.ts';
-import { findThread, type IThreadRecord } from '../../core/threads/ledger/threads.ts';
+import { allThreads } from '../../core/threads/ledger/thread-queries.ts';
+import { findThread, type IThreadRecord, overwriteThread } from '../../core/threads/ledger/threads.ts';
 import type { IWorktreeNote } from '../../system/worktree-notes.ts';
 
-/** Saves the record alone. The thread's state, and the age by which it is pruned, stay as they are. */
+/** Saves a thread whose files have moved, and remembers the folder in which they were. */
 function rewrite(db: IDatabase, thread: IThreadRecord, formerFolder?: string): void {
   if (formerFolder)
     thread.internal.formerFolders = [...new Set([...(thread.internal.formerFolders ?? []), formerFolder])];
-  db.run('UPDATE hq_thread SET record = ? WHERE thread_id = ?', JSON.stringify(thread), thread.id);
+  overwriteThread(db, thread);
 }
 
 function setWorktreeWarning(
@@ -45,9 +46,7 @@ function adoptWorktrees(db: IDatabase, notes: IWorktreeNote[]): void {
 /** Gives the IDs of the threads that were in the folder `from`, and are now in `to`. */
 function moveProject(db: IDatabase, { from, to }: { from: string; to: string }): string[] {
   const moved = (path: string): string => (isInside(from, path) ? join(to, relative(from, path)) : path);
-  const threads = allRecords<IThreadRecord>(db, 'SELECT record FROM hq_thread').filter(({ workspaceRoot }) =>
-    isInside(from, workspaceRoot),
-  );
+  const threads = allThreads(db).filter(({ workspaceRoot }) => isInside(from, workspaceRoot));
   for (const thread of threads) {
     const { name, state, workspaceRoot, worktree = null } = thread;
     if (!['closed', 'failed', 'uncertain'].includes(state))
@@ -55,7 +54,7 @@ function moveProject(db: IDatabase, { from, to }: { from: string; to: string }):
     thread.workspaceRoot = moved(workspaceRoot);
     thread.worktree = worktree && { ...worktree, repositoryRoot: moved(worktree.repositoryRoot) };
     rewrite(db, thread, workspaceRoot);
-    db.run('DELETE FROM temp.hq_hidden_thread WHERE id = ?', thread.id);
+    unhideThread(db, thread.id);
   }
   return threads.map(({ id }) => id);
 }

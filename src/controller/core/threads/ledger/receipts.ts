@@ -4,6 +4,7 @@ import type { IPreparedInput } from '../../../contracts/threads/inputs.ts';
 import { isSteeringUnread } from '../../../contracts/threads/receipt-state.ts';
 import type { IActionReceipt, IReceiptSummary, ITurnResult } from '../../../contracts/threads/receipts.ts';
 import type { IJsonSchema } from '../../../contracts/threads/settings.ts';
+import type { IFilesChange } from '../../../contracts/worktrees/worktrees.ts';
 import { appendEvent, journalHead } from '../../events/journal.ts';
 import { allRecords, getRecord } from '../../store/records.ts';
 import { type IReceiptChange, type IStage, stageOf, transition } from './transitions.ts';
@@ -17,6 +18,8 @@ interface IBodies {
   'looked-up': true;
   /** Its result or its input was dropped for age. */
   pruned: true;
+  /** What a merge, an undo or a removal was about to change. */
+  'files-change': IFilesChange;
 }
 
 const UNFINISHED = "hq_action INDEXED BY hq_action_unfinished WHERE stage != 'final' AND thread_id = ? AND stage = ?";

@@ -2,11 +2,12 @@ import { HqError } from '../../../../shared/base/errors.ts';
 import { isInsideAny } from '../../../../shared/node/files.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IReceiptSummary } from '../../../contracts/threads/receipts.ts';
-import { journalHead } from '../../events/journal.ts';
+import { journalHead, workspacesInJournal } from '../../events/journal.ts';
 import { allRecords } from '../../store/records.ts';
 import { hideThreads } from '../../store/visibility.ts';
 import { endSession } from './lifecycle.ts';
 import { changeReceipt, setQueuePaused } from './receipts.ts';
+import { listWorkspaces, threadIdsInWorkspace } from './thread-queries.ts';
 import { type IThreadRecord, OPEN_STATES, saveThread, threadsIn } from './threads.ts';
 
 export interface IRunStart {
@@ -16,12 +17,11 @@ export interface IRunStart {
 }
 
 function hideOutsideRoots(db: IDatabase, allowedRoots: readonly string[]): void {
-  const outside = (sql: string): string[] =>
-    db.all<{ path: string }>(sql).flatMap(({ path }) => (isInsideAny(allowedRoots, path) ? [] : path));
-  const ids = outside('SELECT DISTINCT workspace_root AS path FROM hq_thread').flatMap((path) =>
-    db.all<{ id: string }>('SELECT thread_id AS id FROM hq_thread WHERE workspace_root = ?', path).map(({ id }) => id),
-  );
-  hideThreads(db, [...ids, ...outside("SELECT DISTINCT thread_id AS path FROM hq_event WHERE thread_id GLOB '/*'")]);
+  const isOutside = (path: string): boolean => !isInsideAny(allowedRoots, path);
+  const ids = listWorkspaces(db)
+    .filter(isOutside)
+    .flatMap((path) => threadIdsInWorkspace(db, path));
+  hideThreads(db, [...ids, ...workspacesInJournal(db).filter(isOutside)]);
 }
 
 const CUT_OFF = new HqError(

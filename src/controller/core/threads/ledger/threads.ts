@@ -127,6 +127,11 @@ export function saveThread(db: IDatabase, thread: IThreadRecord, reason: string)
   });
 }
 
+/** Saves the record alone. No event is journalled, and the age by which the thread is pruned stays as it is. */
+export function overwriteThread(db: IDatabase, thread: IThreadRecord): void {
+  db.run('UPDATE hq_thread SET record = ? WHERE thread_id = ?', JSON.stringify(thread), thread.id);
+}
+
 export function publicThread(
   db: IDatabase,
   { pendingName: _name, heldBy: _holder, internal: _internal, ...thread }: IThreadRecord,

@@ -5,6 +5,7 @@ import { allRecords } from '../../../core/store/records.ts';
 import { IS_VISIBLE } from '../../../core/store/visibility.ts';
 import { admitOwn } from '../../../core/threads/ledger/admit.ts';
 import type { IEffect } from '../../../core/threads/ledger/effects.ts';
+import { stageOfAction } from '../../../core/threads/ledger/receipt-queries.ts';
 import { type IThreadRecord, OPEN_STATES, requireThread, threadsIn } from '../../../core/threads/ledger/threads.ts';
 import { interrupt } from './gate.ts';
 import { findBinding, type IBinding, type IInputScope, type IPlanView } from './records.ts';
@@ -50,10 +51,9 @@ export function stopThreads(db: IDatabase, directory: string): { effects: IEffec
 
 /** The plans that a thread's work depends on. It also forgets the scopes of inputs that are over. */
 export function plansOfThread(db: IDatabase, threadId: string): string[] {
-  db.run(
-    "DELETE FROM hq_plan_input WHERE thread_id = ? AND (SELECT stage FROM hq_action WHERE id = action_id) = 'final'",
-    threadId,
-  );
+  const inputs = db.all<{ id: string }>('SELECT action_id AS id FROM hq_plan_input WHERE thread_id = ?', threadId);
+  for (const { id } of inputs)
+    if (stageOfAction(db, id) === 'final') db.run('DELETE FROM hq_plan_input WHERE action_id = ?', id);
   const scopes = allRecords<IInputScope>(db, 'SELECT DISTINCT record FROM hq_plan_input WHERE thread_id = ?', threadId);
   const ties = [findBinding(db, threadId), ...scopes.flatMap(({ binding, guard }) => [binding, guard])];
   return [...new Set(ties.flatMap((tie) => tie?.directory ?? []))];

@@ -11,6 +11,8 @@ import type {
   ITaskSummary,
 } from '../../../contracts/tasks/records.ts';
 import type { IPageRequest } from '../../../core/store/pages.ts';
+import { IS_WORKSPACE_VISIBLE } from '../../../core/store/visibility.ts';
+import { stageOfAction } from '../../../core/threads/ledger/receipt-queries.ts';
 import { requireThread } from '../../../core/threads/ledger/threads.ts';
 import { enter, type IAccess, invocationBlock, invocationOf } from './access.ts';
 import { boundedPage, type IAsker } from './pages.ts';
@@ -49,15 +51,14 @@ export function readStatus(access: IAccess, { fanoutFailure, dispatchFailure }: 
   const isMoving = ({ state, dispatchBlockedReason }: IRequestRecord): boolean =>
     state === 'running' || (state === 'pending' && (dispatchBlockedReason ?? 'agent-busy') === 'agent-busy');
   // A canceled request's turn holds its place until the interrupt has taken.
-  const isEnding = db.get(
-    `SELECT 1 FROM hq_request INDEXED BY hq_request_current JOIN hq_action ON hq_action.id = current_action
-     WHERE current_action IS NOT NULL AND task_id = ? AND stage IN ('submitted', 'running')`,
-    task.id,
-  );
+  const sql = `SELECT current_action AS actionId FROM hq_request INDEXED BY hq_request_current
+    WHERE current_action IS NOT NULL AND task_id = ?`;
+  const stages = db.all<{ actionId: string }>(sql, task.id).map(({ actionId }) => stageOfAction(db, actionId));
+  const isEnding = stages.includes('submitted') || stages.includes('running');
   return {
     task: taskSummary(task),
     pending: countPending(access, unfinished),
-    isProgressing: Boolean(isEnding) || unfinished.some(isMoving),
+    isProgressing: isEnding || unfinished.some(isMoving),
     pendingFanouts: FANOUTS.count(db, 'task_id = ?', task.id),
     fanoutFailure,
     dispatchFailure,
@@ -70,7 +71,7 @@ export function listTasks(asker: IAsker, command: IPageRequest, bytes?: number):
   const only = actor.kind === 'agent' ? (invocationOf(db, actor.agentId)?.taskId ?? null) : null;
   const sql = `SELECT position, record FROM hq_task
     WHERE ${actor.kind === 'host' ? 'owner = ?' : "key IN (SELECT task_id FROM hq_member WHERE agent_id = ? AND state != 'revoked')"}
-    AND key = coalesce(?, key) AND workspace_root NOT IN temp.hq_hidden_thread AND position < ? ORDER BY position DESC LIMIT ?`;
+    AND key = coalesce(?, key) AND ${IS_WORKSPACE_VISIBLE} AND position < ? ORDER BY position DESC LIMIT ?`;
   const who = actor.kind === 'host' ? actor.operatorRef : actor.agentId;
   const fetch = (before: number, count: number): { position: number; record: string }[] =>
     db.all(sql, who, only, before, count);

@@ -1,0 +1,29 @@
+// The searches of the receipt table that features need.
+
+import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import type { IReceiptSummary } from '../../../contracts/threads/receipts.ts';
+import { getRecord } from '../../store/records.ts';
+import type { IStage } from './transitions.ts';
+
+/** The IDs of the inputs that reached the agent or may have, newest first. */
+export function listRanInputs(db: IDatabase, threadId: string): string[] {
+  const sql = `SELECT id FROM hq_action WHERE thread_id = ? AND json_extract(record, '$.commandKind') IN ('message', 'queue')
+    AND json_extract(record, '$.delivery') IN ('acknowledged', 'uncertain') ORDER BY position DESC`;
+  return db.all<{ id: string }>(sql, threadId).map(({ id }) => id);
+}
+
+/** The action that started a turn of this thread. */
+export function findTurnStarter(db: IDatabase, threadId: string, turnId: string): IReceiptSummary | undefined {
+  const sql = `SELECT record FROM hq_action WHERE thread_id = ? AND json_extract(record, '$.turnId') = ?
+    AND json_extract(record, '$.commandKind') IN ('message', 'queue', 'thread-compact')`;
+  return getRecord(db, sql, threadId, turnId);
+}
+
+/** Undefined for an unknown action. */
+export function stageOfAction(db: IDatabase, actionId: string): IStage | undefined {
+  return db.get<{ stage: IStage }>('SELECT stage FROM hq_action WHERE id = ?', actionId)?.stage;
+}
+
+export function countActions(db: IDatabase): number {
+  return db.get<{ count: number }>('SELECT count(*) AS count FROM hq_action')?.count ?? 0;
+}
