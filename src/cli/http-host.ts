@@ -1,6 +1,6 @@
 import type { IHqResult } from '../controller/contracts/commands.ts';
 import type { ILoopbackGateway } from '../controller/gateway/loopback.ts';
-import type { IAgentHq } from '../controller/runtime/create.ts';
+import type { IAgentHq } from '../controller/runtime/agent-hq.ts';
 import { ignore } from '../shared/base/async.ts';
 
 /** The gateway of a `serve`. It is loaded and started when it is first asked for. */

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import { createAgentHq, type IAgentHq } from '../../controller/runtime/create.ts';
+import type { IAgentHq } from '../../controller/runtime/agent-hq.ts';
+import { createAgentHq } from '../../controller/runtime/create.ts';
 import type { IAgentHqOptions } from '../../controller/runtime/options.ts';
 import { isPreviousRuntimeStopped } from '../../controller/runtime/ownership.ts';
 import { requirePerson } from '../../controller/system/agent-mark.ts';

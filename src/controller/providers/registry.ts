@@ -38,6 +38,11 @@ export async function readWithin<Value>(
   throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', `${provider} did not answer within ${timeoutMs / 1000} seconds.`);
 }
 
+/** The agent tools of all features. */
+interface IToolSource {
+  boundTo(provider: string): IProviderAgentTools;
+}
+
 /** Builds each provider on first use, so that a missing or broken one costs the others nothing. */
 export class ProviderRegistry {
   readonly environments: Environments;
@@ -46,8 +51,7 @@ export class ProviderRegistry {
   readonly #closing = new AbortController();
   /** Told when a provider's last usage reading is out of date. */
   onUsageChanged: (provider: string, isNewAccount: boolean) => void = ignore;
-  /** Gives each provider its agent tools. Without it they have none. */
-  agentToolsFor: ((provider: string) => IProviderAgentTools) | undefined;
+  #tools: IToolSource | undefined;
 
   constructor(
     factories: readonly IAgentProviderFactory[],
@@ -140,6 +144,11 @@ export class ProviderRegistry {
     }
   }
 
+  /** Gives the agent tools to every provider that is created from now on. Without this call, they have none. */
+  offerTools(tools: IToolSource): void {
+    this.#tools = tools;
+  }
+
   async #create({ factory, status }: IRegistration, home: string | undefined): Promise<IAgentProvider> {
     const { environments } = this;
     const first = environments.current;
@@ -155,7 +164,7 @@ export class ProviderRegistry {
         isUsualHome ? factory.id : `${factory.id}-${sha256(home ?? '').slice(0, 12)}`,
       ),
       signal: this.#closing.signal,
-      agentTools: this.agentToolsFor?.(factory.id),
+      agentTools: this.#tools?.boundTo(factory.id),
       events: {
         usageChanged: ({ isNewAccount }): void => this.onUsageChanged(factory.id, isNewAccount),
         status: ({ state = status.state, version = status.version }): void => {

@@ -1,6 +1,7 @@
 import type { IHandlers, IHqRequest } from '../contracts/commands.ts';
 import type { IAction } from '../contracts/threads/actions.ts';
 import type { IActionReceipt } from '../contracts/threads/receipts.ts';
+import type { ICore } from '../core/feature.ts';
 import {
   boundCommand,
   dependsOnCaller,
@@ -10,7 +11,6 @@ import {
   withoutFileContents,
 } from './agent-requests.ts';
 import type { Callers } from './callers.ts';
-import type { IFeatures, IFoundation } from './features.ts';
 import type { IRequestGuard } from './router.ts';
 
 const DELEGATE = 'To hand work on, use the hq_ tools.';
@@ -18,8 +18,7 @@ const DELEGATE = 'To hand work on, use the hq_ tools.';
 /** Holds each request to the rights of whoever sent it. */
 export function createCallerGuard(
   callers: Callers,
-  { store }: Pick<IFoundation, 'store'>,
-  { sessions, threadEnvironments }: Pick<IFeatures, 'sessions' | 'threadEnvironments'>,
+  { store, threadEnvironments, dispatcher: { sessions } }: ICore,
   handlers: IHandlers,
 ): IRequestGuard {
   const actAsAgent = async (action: IAction, agentId: string | null, signal?: AbortSignal): Promise<IActionReceipt> => {

@@ -10,7 +10,7 @@ import { type ITestimony, readWitness, Witness } from '../core/store/witness.ts'
 import type { IStoreWatcher } from '../core/store/worker.ts';
 import { lastActionPosition, markLost, noteActionsAfter } from '../core/threads/ledger/lost-actions.ts';
 import { statePaths } from '../system/state-root.ts';
-import { RESTORE_STEPS } from './restore-steps.ts';
+import { RESTORE_STEPS } from './stores.ts';
 
 function accountForLoss(db: IDatabase, { count, notes }: ITestimony): Partial<IStoreIdentity> {
   const head = journalHead(db);

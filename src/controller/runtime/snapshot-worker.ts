@@ -1,5 +1,5 @@
 import { serveSnapshotJob } from '../features/snapshots/worker.ts';
 import { MIGRATIONS } from './migrations.ts';
-import { RESTORE_STEPS } from './restore-steps.ts';
+import { RESTORE_STEPS } from './stores.ts';
 
 await serveSnapshotJob({ migrations: MIGRATIONS, restoreSteps: RESTORE_STEPS });

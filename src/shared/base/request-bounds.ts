@@ -1,9 +1,11 @@
-import { LIMITS } from '../../controller/contracts/limits.ts';
 import { type HqError, invalidRequest } from './errors.ts';
+
+/** The size, nesting and number of values that any JSON request may have. */
+export const REQUEST_LIMITS = { requestBytes: 4 * 1024 * 1024, requestDepth: 64, requestValues: 10_000 } as const;
 
 export function requestTooLarge(): HqError {
   return invalidRequest(
-    `The request is larger than the limit of ${LIMITS.requestBytes} bytes (4 MiB). Send less text.`,
+    `The request is larger than the limit of ${REQUEST_LIMITS.requestBytes} bytes (4 MiB). Send less text.`,
   );
 }
 
@@ -11,13 +13,13 @@ export function requestTooLarge(): HqError {
 export function checkShape(request: unknown): void {
   let values = 0;
   const visit = (value: unknown, depth: number): void => {
-    if (++values > LIMITS.requestValues) {
-      throw invalidRequest(`The request holds more than the limit of ${LIMITS.requestValues} values.`);
+    if (++values > REQUEST_LIMITS.requestValues) {
+      throw invalidRequest(`The request holds more than the limit of ${REQUEST_LIMITS.requestValues} values.`);
     }
     if (typeof value === 'bigint') throw invalidRequest('The request holds a bigint, which JSON cannot carry.');
     if (typeof value !== 'object' || value === null) return;
-    if (depth > LIMITS.requestDepth) {
-      throw invalidRequest(`The request is nested deeper than the limit of ${LIMITS.requestDepth} levels.`);
+    if (depth > REQUEST_LIMITS.requestDepth) {
+      throw invalidRequest(`The request is nested deeper than the limit of ${REQUEST_LIMITS.requestDepth} levels.`);
     }
     for (const child of Object.values(value)) visit(child, depth + 1);
   };
@@ -29,7 +31,7 @@ export function serializeRequest(request: unknown): string {
   checkShape(request);
   const json = JSON.stringify(request) ?? 'null';
   // A UTF-16 code unit takes at most three bytes, so most requests need no counting.
-  const mayExceed = json.length * 3 > LIMITS.requestBytes;
-  if (mayExceed && new TextEncoder().encode(json).length > LIMITS.requestBytes) throw requestTooLarge();
+  const mayExceed = json.length * 3 > REQUEST_LIMITS.requestBytes;
+  if (mayExceed && new TextEncoder().encode(json).length > REQUEST_LIMITS.requestBytes) throw requestTooLarge();
   return json;
 }

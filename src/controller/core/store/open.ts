@@ -55,7 +55,7 @@ async function readStamp(path: string, driver: ISqliteDriver | undefined): Promi
     db.exec(BUSY_TIMEOUT);
     const names = db.all<{ name: string }>('SELECT name FROM sqlite_master').map(({ name }) => name);
     if (names.length === 0) return null;
-    return stampOf(db);
+    return readStampRow(db);
   } catch (error) {
     throw error instanceof HqError ? error : storageInvalid(path, 'is damaged or is not a SQLite database', error);
   } finally {
@@ -149,6 +149,6 @@ export function setLedgerId(db: IDatabase, ledgerId: string): void {
 }
 
 /** The record of a database's format and identity. It is empty for a database that is not ours. */
-export function stampOf(db: IDatabase): Partial<IStamp> {
+export function readStampRow(db: IDatabase): Partial<IStamp> {
   return (hasTable(db, 'hq_schema') && db.get<Partial<IStamp>>('SELECT * FROM hq_schema')) || {};
 }

@@ -100,17 +100,19 @@ export class Dispatcher {
   }
 
   async #submit(action: ISubmission, lane: string, admit: IAdmit): Promise<IActionReceipt> {
-    const { store, gate } = this.#services;
+    const { store, hooks } = this.#services;
     const intent = { ...action.command, plan: action.plan };
     const identity = { id: action.id, digest: digestCommand(store.actionKey, intent) };
     const repeat = await store.call('findRepeat', identity);
     if (repeat) return repeat;
     this.#checkFences(action);
     const command = await this.#preparation.prepare(action);
-    const clearance = await gate.prepare({ ...action, ...identity }, command);
+    const clearances = {};
+    for (const gate of hooks().gates)
+      Object.assign(clearances, await gate.prepare?.({ ...action, ...identity }, command));
     const text = 'input' in command ? command.input.text : command.kind === 'steer' ? command.text : undefined;
     const fingerprint = text === undefined ? undefined : fingerprintInput(store.actionKey, sha256(text));
-    return (await this.transact(lane, () => admit({ ...identity, command, fingerprint, clearance }))).receipt;
+    return (await this.transact(lane, () => admit({ ...identity, command, fingerprint, clearances }))).receipt;
   }
 
   #checkFences({ runtimeEpoch, ledgerId }: IAction): void {
@@ -175,7 +177,8 @@ export class Dispatcher {
 
   /** It has a lane of its own, which a shutdown waits for, and no deadline. */
   #changeFiles(effect: IEffectOf<'files-call'>): void {
-    const { files, log, providerTimeoutMs: timeoutMs } = this.#services;
+    const { log, providerTimeoutMs: timeoutMs } = this.#services;
+    const { files } = this.#services.hooks();
     const { threadId, actionId } = effect;
     const record = (evidence: IEvidence): void => void this.record(threadId, evidence);
     const send = (): Promise<ICallAnswer> => files.perform(effect).then(() => ({ controlState: 'applied' }));
@@ -186,9 +189,11 @@ export class Dispatcher {
 
   async #commit(threadId: string | null, evidence: IEvidence): Promise<void> {
     if (this.#state === 'stopped') return;
-    const { store, bus, gate, files, onFatal } = this.#services;
+    const { store, bus, onFatal } = this.#services;
+    const { gates, files } = this.#services.hooks();
     if (threadId && endsInput(evidence)) await files.afterTurn(threadId);
-    if (threadId && evidence.kind === 'turn-completed') await gate.beforeNextInput(threadId);
+    if (threadId && evidence.kind === 'turn-completed')
+      for (const gate of gates) await gate.beforeNextInput?.(threadId);
     try {
       this.#perform(await bus.committed(store.call('recordEvidence', { threadId, evidence })));
     } catch (error) {

@@ -12,7 +12,8 @@ import type { Dispatcher } from './dispatcher.ts';
 import type { IActionServices } from './services.ts';
 import { waitForReceipt } from './wait.ts';
 
-type IActionKind =
+/** The requests that the core answers itself. */
+export type ICoreRequestKind =
   | 'action'
   | 'actions'
   | 'action-receipt'
@@ -55,8 +56,7 @@ function describeLogin(
   };
 }
 
-/** The commands that this feature answers. */
-export function actionHandlers(dispatcher: Dispatcher, services: IActionServices): Pick<IHandlers, IActionKind> {
+export function actionHandlers(dispatcher: Dispatcher, services: IActionServices): Pick<IHandlers, ICoreRequestKind> {
   const { store, bus, registry, providerTimeoutMs } = services;
   const readJournal = (query: IJournalQuery): Promise<IJournalPage> => store.call('listEvents', query);
   return {

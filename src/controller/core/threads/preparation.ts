@@ -28,7 +28,8 @@ export class Preparation {
 
   /** Returns the command in the form in which to carry it out. */
   async prepare({ id, command }: IAction): Promise<IPreparedCommand> {
-    const { store, allowedRoots, files } = this.#services;
+    const { store, allowedRoots } = this.#services;
+    const { files, access } = this.#services.hooks();
     if (command.kind === 'thread-create') {
       const workspaceRoot = await authorizeWorkspace(allowedRoots, command.workspaceRoot);
       const { worktree = false, checkpoints } = command;
@@ -69,7 +70,7 @@ export class Preparation {
       case 'message':
       case 'queue':
         await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
-        await this.#services.access.requireUnsent(thread, id);
+        await access.requireUnsent(thread, id);
         return { ...command, input: await this.#input(command, thread, provider) };
       case 'thread-resume':
       case 'thread-recover':
@@ -88,7 +89,8 @@ export class Preparation {
   }
 
   async #adopt(command: IActionCommandOf<'thread-adopt'>): Promise<IPreparedCommand> {
-    const { access, allowedRoots } = this.#services;
+    const { allowedRoots } = this.#services;
+    const { access } = this.#services.hooks();
     await this.#providerFor(command.provider, command);
     const { workspaceRoot, name: title, preview } = await access.findAdoptable(command);
     return { ...command, workspaceRoot: await authorizeWorkspace(allowedRoots, workspaceRoot), title, preview };
@@ -97,7 +99,7 @@ export class Preparation {
   async #requireFree({ provider, nativeId, state }: IManagedThread, use: ISessionUse | undefined): Promise<void> {
     // The ledger has the better reason to refuse opening a thread that is open.
     const isMoot = use !== 'input' && OPEN_STATES.includes(state);
-    if (use && nativeId && !isMoot) await this.#services.access.requireFree({ provider, nativeId }, use);
+    if (use && nativeId && !isMoot) await this.#services.hooks().access.requireFree({ provider, nativeId }, use);
   }
 
   async #providerFor(id: string, command: IActionCommand): Promise<IOfferingProvider> {

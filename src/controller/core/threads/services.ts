@@ -8,7 +8,7 @@ import type { ProviderRegistry } from '../../providers/registry.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import type { IStore } from '../store/client.ts';
 import type { IStoreIdentity } from '../store/protocol.ts';
-import type { IPreparedCommand, IWorktreePlan } from './ledger/admission.ts';
+import type { IClearances, IPreparedCommand, IWorktreePlan } from './ledger/admission.ts';
 import type { IEffectOf } from './ledger/effects.ts';
 import type { ILedgerOperations } from './ledger/operations.ts';
 import type { IPlace } from './ledger/threads.ts';
@@ -32,14 +32,14 @@ export interface IGatedAction extends ISubmission {
   digest: string;
 }
 
-/** The steps at which a feature above may hold an action back. Only the last runs in a thread's lane. */
+/** The steps at which a feature may hold an action back, on the main thread. Only the last runs in the thread's lane. */
 export interface IActionGate {
-  /** Throws to refuse. What it returns reaches the ledger's admission as `clearance`. */
-  prepare(action: IGatedAction, command: IPreparedCommand): Promise<unknown>;
-  /** Throws to have an input fail unsent. */
-  beforeDelivery(threadId: string, actionId: string): Promise<void>;
-  /** Before a turn's end is committed, which may release the next input. It must be quick, and never reject. */
-  beforeNextInput(threadId: string): Promise<void>;
+  /** Runs before admission, and throws to refuse. What it returns reaches the ledger gates as `clearances`. */
+  prepare?(action: IGatedAction, command: IPreparedCommand): Promise<IClearances | undefined>;
+  /** Runs just before an input is sent to the agent, and throws to have it fail unsent. */
+  beforeDelivery?(threadId: string, actionId: string): Promise<void>;
+  /** Runs before a turn's end is committed, which may release the next input. It must be quick, and never reject. */
+  beforeNextInput?(threadId: string): Promise<void>;
 }
 
 /** What actions need done to a thread's files, for its worktree and its checkpoints. */
@@ -58,17 +58,24 @@ export interface IThreadFiles {
   perform(effect: IEffectOf<'files-call'>): Promise<void>;
 }
 
-/** What the runtime gives this feature. */
+/** What the features add to the handling of threads. */
+export interface IThreadHooks {
+  /** In the order of the runtime's list of features. */
+  gates: readonly IActionGate[];
+  access: ISessionAccess;
+  files: IThreadFiles;
+}
+
+/** What the runtime gives the dispatcher and its sessions. */
 export interface IActionServices {
   store: IStore<ILedgerOperations> & IStoreIdentity;
   bus: EventBus;
   registry: ProviderRegistry;
   threadEnvironments: ThreadEnvironments;
-  access: ISessionAccess;
-  gate: IActionGate;
-  files: IThreadFiles;
+  /** Features are created after the core, so this may be called only once the controller has started. */
+  hooks(): IThreadHooks;
   allowedRoots: readonly string[];
-  /** Those, and the folder of uploads. */
+  /** The allowed roots, and the folder of uploads. */
   attachmentRoots: readonly string[];
   runtimeEpoch: string;
   providerTimeoutMs: number;

@@ -19,7 +19,8 @@ export interface ILaunch {
 /** Does all that comes before the agent's start, which can take long: a large checkout, or a CLI's indexing. */
 export async function prepareLaunch({ effect, services, env, signal }: ILaunch): Promise<IAgentProvider> {
   const { request, place, account } = effect;
-  const { files, registry, threadEnvironments } = services;
+  const { registry, threadEnvironments } = services;
+  const { files } = services.hooks();
   threadEnvironments.requireAccount(effect.provider, account, env);
   await registry.environments.as(env, () => files.open(place, request.nativeId === null, signal));
   const provider = await registry.environments.as(env, () => registry.get(effect.provider));

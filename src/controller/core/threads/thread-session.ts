@@ -208,7 +208,8 @@ export class ThreadSession {
 
   async #open(predecessorGone: Promise<void> | undefined): Promise<void> {
     const { actionId, request, place } = this.#effect;
-    const { files, threadEnvironments } = this.#services;
+    const { threadEnvironments } = this.#services;
+    const { files } = this.#services.hooks();
     const { provider, timeoutMs, log } = this.#calls;
     const { signal } = this.#giveUp;
     const isNew = request.nativeId === null;
@@ -253,7 +254,8 @@ export class ThreadSession {
   }
 
   #startTurn({ threadId, actionId, input }: IEffectOf<'start-turn'>): void {
-    const { access, gate, files, attachmentRoots } = this.#services;
+    const { attachmentRoots } = this.#services;
+    const { access, gates, files } = this.#services.hooks();
     const {
       place,
       request: { settings },
@@ -273,7 +275,9 @@ export class ThreadSession {
       const session = { provider: this.#calls.provider, nativeId: native.nativeId };
       await access
         .requireFree(session, 'input')
-        .then(() => gate.beforeDelivery(threadId, actionId))
+        .then(async (): Promise<void> => {
+          for (const gate of gates) await gate.beforeDelivery?.(threadId, actionId);
+        })
         .catch((error: unknown) => Promise.reject(notSent(error)));
       this.#requireOpen();
       const { turnId, isEffortDropped } = await native.startTurn(loaded, call);

@@ -10,7 +10,6 @@ import {
 import { parseInput } from '../../../shared/base/parse.ts';
 import { serializeRequest } from '../../../shared/base/request-bounds.ts';
 import { sha256 } from '../../../shared/node/hash.ts';
-import type { ILog } from '../../../shared/node/log.ts';
 import {
   BrowserActionSchema,
   type IBrowserAction,
@@ -20,19 +19,12 @@ import {
 } from '../../contracts/browser-actions/browser.ts';
 import { operatorFields } from '../../contracts/plans/values.ts';
 import { IdSchema } from '../../contracts/primitives.ts';
-import type { IStore } from '../../core/store/client.ts';
-import type { IStoreIdentity } from '../../core/store/protocol.ts';
+import type { ICore, IFeature } from '../../core/feature.ts';
 import { digestCommand, fingerprintInput } from '../../core/threads/digest.ts';
-import type { IHostOperations } from './records.ts';
+import type { IBrowserActionOperations } from './records.ts';
 
 const MAX_JOBS = 32;
 const DispatcherSchema = z.custom((value: unknown) => typeof value === 'function', 'Expected a function');
-
-export interface IBrowserServices {
-  store: IStore<IHostOperations> & IStoreIdentity;
-  runtimeEpoch: string;
-  log: ILog;
-}
 
 function textOf({ kind, command }: IBrowserCommand): { threadId: string; text: string } | undefined {
   if (kind !== 'native') return undefined;
@@ -47,18 +39,20 @@ function publicFailure(error: unknown): IErrorBody {
 }
 
 /** Records what a host's users ask for before the host acts on it, so that its dispatcher runs at most once. */
-export class BrowserActions {
-  readonly #services: IBrowserServices;
+export class BrowserActions implements IFeature {
+  /** A host calls this feature directly, so it answers no request. */
+  readonly handlers: Record<never, never> = {};
+  readonly #services: ICore<IBrowserActionOperations>;
   readonly #unfinished = new Set<Promise<unknown>>();
   /** The IDs that are being recorded or dispatched. */
   readonly #jobs = new Set<string>();
   #isClosed = false;
 
-  constructor(services: IBrowserServices) {
+  constructor(services: ICore<IBrowserActionOperations>) {
     this.#services = services;
   }
 
-  get isBusy(): boolean {
+  hasWork(): boolean {
     return this.#unfinished.size > 0;
   }
 
@@ -83,7 +77,12 @@ export class BrowserActions {
     });
   }
 
-  async close(): Promise<void> {
+  /** The IDs of those inputs that a signed-in operator sent, to this thread and with this text. */
+  findOperatorInputs(sent: Parameters<IBrowserActionOperations['matchOperatorInputs']>[1]): Promise<string[]> {
+    return this.#services.store.call('matchOperatorInputs', sent);
+  }
+
+  async stop(): Promise<void> {
     this.#isClosed = true;
     await Promise.allSettled(this.#unfinished);
   }
@@ -106,7 +105,10 @@ export class BrowserActions {
     if (hasPlace) this.#jobs.add(id);
     try {
       const repeat = await store.call('admitBrowserAction', {
-        ...{ ...reading, nativeActionId, refusal, commandKind: command.kind },
+        ...reading,
+        nativeActionId,
+        refusal,
+        commandKind: command.kind,
         digest: digestCommand(store.actionKey, intent),
         input: sent
           ? { threadId: sent.threadId, fingerprint: fingerprintInput(store.actionKey, sha256(sent.text)) }

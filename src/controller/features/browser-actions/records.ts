@@ -6,7 +6,7 @@ import { isHidden } from '../../core/store/visibility.ts';
 import { findReceipt, withBodies } from '../../core/threads/ledger/receipts.ts';
 
 /** `thread_id` and `fingerprint` are those of an input, by which history can tell that an operator wrote it. */
-export const HOST_TABLES: readonly string[] = [
+export const BROWSER_ACTION_TABLES: readonly string[] = [
   `CREATE TABLE hq_browser_action (id TEXT PRIMARY KEY, operator_id TEXT NOT NULL, digest TEXT NOT NULL,
     native_action_id TEXT NOT NULL, thread_id TEXT, fingerprint TEXT, record TEXT NOT NULL) STRICT`,
   'CREATE UNIQUE INDEX hq_browser_action_by_native_action ON hq_browser_action (native_action_id)',
@@ -90,6 +90,11 @@ function matchOperatorInputs(
 }
 
 /** All that this feature runs in the store worker. */
-export const HOST_OPERATIONS = { readBrowserAction, admitBrowserAction, settleBrowserAction, matchOperatorInputs };
+export const BROWSER_ACTION_OPERATIONS = {
+  readBrowserAction,
+  admitBrowserAction,
+  settleBrowserAction,
+  matchOperatorInputs,
+};
 
-export type IHostOperations = typeof HOST_OPERATIONS;
+export type IBrowserActionOperations = typeof BROWSER_ACTION_OPERATIONS;

@@ -1,9 +1,10 @@
 import type { IAccount } from '../../contracts/catalog/accounts.ts';
 import type { IConfiguration, IEffectiveSettings } from '../../contracts/catalog/catalog.ts';
 import type { IHandlers, IHqRequest } from '../../contracts/commands.ts';
+import type { ICore, IFeature } from '../../core/feature.ts';
 import { listMcpResources, listMcpServers, listMcpTools, listSkills, previewThreadSkill } from './inventories.ts';
 import { pageOfList } from './paging.ts';
-import type { CatalogReader } from './reader.ts';
+import { CatalogReader } from './reader.ts';
 import { UsageReadings } from './usage.ts';
 
 export type ICatalogKind =
@@ -75,10 +76,10 @@ async function readAccount(reader: CatalogReader, provider: string): Promise<IAc
   };
 }
 
-/** The commands that this feature answers. */
-export function catalogHandlers(reader: CatalogReader): Pick<IHandlers, ICatalogKind> {
+export function createCatalog(core: ICore): IFeature & { handlers: Pick<IHandlers, ICatalogKind> } {
+  const reader = new CatalogReader(core, core.dispatcher.sessions);
   const usage = new UsageReadings(reader);
-  return {
+  const handlers: Pick<IHandlers, ICatalogKind> = {
     models: async (request) =>
       pageOfList(
         await reader.fromProvider(request.provider, 'models', (provider, signal) => provider.readModels?.(signal)),
@@ -93,4 +94,5 @@ export function catalogHandlers(reader: CatalogReader): Pick<IHandlers, ICatalog
     account: ({ provider }) => readAccount(reader, provider),
     usage: ({ provider }) => usage.read(provider),
   };
+  return { handlers };
 }

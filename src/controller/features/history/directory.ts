@@ -16,7 +16,7 @@ import type {
 import { readWithin } from '../../providers/registry.ts';
 import type { Observation } from './observation.ts';
 import type { IKnownSession, ISessionKey } from './records.ts';
-import type { ISessionServices } from './services.ts';
+import type { IHistoryServices } from './services.ts';
 import { fromRecords, isControlled, mayBeEmpty, stateOf, toSummary } from './summaries.ts';
 
 const UNKNOWN: IKnownSession = { thread: undefined, observed: undefined };
@@ -37,12 +37,12 @@ export interface IFoundSession extends IKnownSession {
 
 /** Finds sessions, and joins what their provider has saved to what the state root knows. It authorizes every request. */
 export class SessionDirectory {
-  readonly services: ISessionServices;
+  readonly services: IHistoryServices;
   readonly #observation: Observation;
   /** The histories that have been given the ledger. */
   readonly #known = new WeakSet<IProviderHistory>();
 
-  constructor(services: ISessionServices, observation: Observation) {
+  constructor(services: IHistoryServices, observation: Observation) {
     this.services = services;
     this.#observation = observation;
   }

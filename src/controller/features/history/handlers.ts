@@ -12,7 +12,7 @@ import type { Observation } from './observation.ts';
 import { type IRoutes, Search } from './search.ts';
 
 /** The commands that this feature answers. */
-export function sessionHandlers(
+export function historyHandlers(
   directory: SessionDirectory,
   observation: Observation,
 ): Pick<IHandlers, keyof typeof SESSION_COMMANDS> {

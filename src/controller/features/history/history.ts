@@ -2,51 +2,60 @@ import { settlesWithin } from '../../../shared/base/async.ts';
 import { conflict } from '../../../shared/base/errors.ts';
 import type { ISessionUse } from '../../contracts/threads/action-declaration.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
-import type { Dispatcher } from '../../core/threads/dispatcher.ts';
+import type { IFeature } from '../../core/feature.ts';
 import { workingDirectoryOf } from '../../core/threads/ledger/threads.ts';
 import type { ISessionAccess } from '../../core/threads/services.ts';
 import type { IStoredSession } from '../../providers/port-history.ts';
 import { type ISessionRequest, SessionDirectory } from './directory.ts';
-import { sessionHandlers } from './handlers.ts';
+import { historyHandlers } from './handlers.ts';
 import { Observation } from './observation.ts';
 import { Reconciler } from './reconciler.ts';
 import type { ISessionKey } from './records.ts';
-import type { ISessionServices } from './services.ts';
+import type { IHistoryServices } from './services.ts';
 
 /** How long a start holds clients back, so that they read resolved receipts. Past that, the lookups go on behind. */
 const RECONCILE_MS = 5000;
 
-/** History and observed state, as the runtime wires them in. */
-export class Sessions implements ISessionAccess {
-  readonly handlers: ReturnType<typeof sessionHandlers>;
+/** The CLIs' saved sessions and the state of those that other clients drive, as a feature of the controller. */
+export class History implements IFeature, ISessionAccess {
+  readonly handlers: ReturnType<typeof historyHandlers>;
   readonly #observation: Observation;
   readonly #directory: SessionDirectory;
-  #reconciler: Reconciler | undefined;
+  readonly #reconciler: Reconciler;
+  readonly #terminalListeners: ((session: ISessionKey) => void)[] = [];
 
-  constructor(services: ISessionServices) {
+  constructor(services: IHistoryServices) {
     this.#observation = new Observation(services);
     this.#directory = new SessionDirectory(services, this.#observation);
-    this.handlers = sessionHandlers(this.#directory, this.#observation);
+    this.#reconciler = new Reconciler(this.#directory, (threadId, evidence) =>
+      services.dispatcher.record(threadId, evidence),
+    );
+    this.handlers = historyHandlers(this.#directory, this.#observation);
   }
 
-  /** `released` is told of each session that a terminal lets go of. */
-  async start(dispatcher: Dispatcher, released: (session: ISessionKey) => void): Promise<void> {
-    const reconciler = new Reconciler(this.#directory, (threadId, evidence) => dispatcher.record(threadId, evidence));
-    this.#reconciler = reconciler;
+  async start(): Promise<void> {
+    const { dispatcher } = this.#directory.services;
     this.#observation.start({
       shared: ({ provider, nativeId }): void => {
         for (const session of dispatcher.sessions.values()) session.noteTerminal(provider, nativeId);
       },
-      released,
+      released: (session): void => {
+        for (const listener of this.#terminalListeners) listener(session);
+      },
       // A shared server can finish a turn long after we lost sight of it.
-      changed: (session): void => void reconciler.reconcile(session),
+      changed: (session): void => void this.#reconciler.reconcile(session),
     });
     await settlesWithin(this.reconcile(), RECONCILE_MS);
   }
 
-  /** Looks up in history every input that is in doubt. It never rejects. */
+  /** Calls `listener` for each session that a terminal had open and has now closed. */
+  onTerminalClosed(listener: (session: ISessionKey) => void): void {
+    this.#terminalListeners.push(listener);
+  }
+
+  /** Looks up every uncertain input in its CLI's history. It never rejects. */
   async reconcile(): Promise<void> {
-    await this.#reconciler?.reconcile();
+    await this.#reconciler.reconcile();
   }
 
   async findAdoptable(request: ISessionRequest): Promise<IStoredSession> {
@@ -77,8 +86,8 @@ export class Sessions implements ISessionAccess {
       );
   }
 
-  close(): Promise<void> {
-    this.#reconciler?.stop();
+  stop(): Promise<void> {
+    this.#reconciler.stop();
     return this.#observation.close();
   }
 }

@@ -11,9 +11,9 @@ import type {
   IStoredItem,
 } from '../../providers/port-history.ts';
 import { createItemMatcher, toHit, toStoredItem } from '../../providers/stored-items.ts';
-import type { ISessionServices } from './services.ts';
+import type { IHistoryServices } from './services.ts';
 
-type IStore = ISessionServices['store'];
+type IStore = IHistoryServices['store'];
 
 /** Only these kinds are ever kept, so a page of any others needs no merging. */
 const KEPT_KINDS: readonly unknown[] = ['agent-message', 'question', 'todo-list', 'notice', 'command', 'tool'];

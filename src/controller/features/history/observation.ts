@@ -10,7 +10,7 @@ import { SessionStateSchema } from '../../contracts/threads/threads.ts';
 import type { IObservedSession, ISessionObserver } from '../../providers/port-history.ts';
 import { knownMembers } from '../../providers/wire.ts';
 import type { ISessionKey } from './records.ts';
-import type { ISessionServices } from './services.ts';
+import type { IHistoryServices } from './services.ts';
 
 const PACE_MS: Record<IObservationPace, number> = { live: 5000, background: 30_000 };
 
@@ -33,7 +33,7 @@ export interface IObservationListener {
 
 /** Follows the sessions that other clients drive, and journals their changes of state. */
 export class Observation {
-  readonly #services: ISessionServices;
+  readonly #services: IHistoryServices;
   /** By provider and native ID, whatever the workspace: a terminal can hold one of our sessions from anywhere. */
   readonly #seen = new Map<string, Map<string, IObservedSession>>();
   #observers = new Map<string, ISessionObserver>();
@@ -42,7 +42,7 @@ export class Observation {
   #started: Promise<unknown> = Promise.resolve();
   #recorded: Promise<void> = Promise.resolve();
 
-  constructor(services: ISessionServices) {
+  constructor(services: IHistoryServices) {
     this.#services = services;
   }
 

@@ -2,7 +2,7 @@ import type { IProvenance } from '../../contracts/history/history.ts';
 import type { IItemKind } from '../../contracts/threads/items.ts';
 import { fingerprintInput } from '../../core/threads/digest.ts';
 import type { IStoredItem } from '../../providers/port-history.ts';
-import type { ISessionServices } from './services.ts';
+import type { IHistoryServices } from './services.ts';
 
 const ORIGINS: Record<IItemKind, IProvenance['origin']> = {
   'user-message': 'unknown',
@@ -19,7 +19,7 @@ const ORIGINS: Record<IItemKind, IProvenance['origin']> = {
 
 /** Says of each item where it came from. That one of our actions sent a message does not say who wrote it. */
 export async function withProvenance<Item extends IStoredItem>(
-  { store, findOperatorInputs }: ISessionServices,
+  { store, findOperatorInputs }: IHistoryServices,
   threadId: string | undefined,
   items: readonly Item[],
 ): Promise<(Item & { provenance: IProvenance })[]> {

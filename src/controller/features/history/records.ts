@@ -11,7 +11,7 @@ const FORGET_AFTER_MS = 7 * 24 * 3_600_000;
 const OBSERVED = `SELECT provider, native_id AS nativeId, workspace_root AS workspaceRoot, state, changed_at AS changedAt
   FROM hq_observed_session`;
 
-export const SESSION_TABLES: readonly string[] = [
+export const HISTORY_TABLES: readonly string[] = [
   `CREATE TABLE hq_observed_session (provider TEXT NOT NULL, native_id TEXT NOT NULL, workspace_root TEXT NOT NULL,
     state TEXT NOT NULL, changed_at INTEGER NOT NULL, PRIMARY KEY (provider, native_id)) STRICT, WITHOUT ROWID`,
 ];
@@ -135,7 +135,7 @@ function matchInputs(db: IDatabase, { threadId, inputs }: { threadId: string; in
 }
 
 /** All that this feature runs in the store worker. */
-export const SESSION_OPERATIONS = {
+export const HISTORY_OPERATIONS = {
   lookUpSession: lookUp,
   lookUpSessions,
   recordObservation: journalled(recordObservation),
@@ -148,4 +148,4 @@ export const SESSION_OPERATIONS = {
   hasAction: (db: IDatabase, actionId: string): boolean => findReceipt(db, actionId) !== undefined,
 };
 
-export type ISessionOperations = typeof SESSION_OPERATIONS;
+export type IHistoryOperations = typeof HISTORY_OPERATIONS;

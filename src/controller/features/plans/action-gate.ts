@@ -4,7 +4,7 @@ import type { IPreparedCommand } from '../../core/threads/ledger/admission.ts';
 import type { IActionGate, IGatedAction } from '../../core/threads/services.ts';
 import { resolveInside } from '../../core/threads/workspace.ts';
 import { progressChanges } from './changes.ts';
-import type { IObservation, IWrite, PlanDesk } from './desk.ts';
+import type { IObservation, IWrite, PlanKeeper } from './keeper.ts';
 import { requireReadable } from './reading.ts';
 import { closed, writePending } from './refusals.ts';
 import type { IPlanServices } from './services.ts';
@@ -23,16 +23,16 @@ function isDecline(command: IPreparedCommand): boolean {
 /** Looks at a plan's files at each step on an input's way to its agent, and while its turn runs. */
 export class PlanActionGate implements IActionGate {
   readonly #services: IPlanServices;
-  readonly #desk: PlanDesk;
-  readonly #watcher = new PlanWatcher((directory) => this.#inBackground(this.#desk.observe(directory)));
+  readonly #keeper: PlanKeeper;
+  readonly #watcher = new PlanWatcher((directory) => this.#inBackground(this.#keeper.observe(directory)));
 
-  constructor(services: IPlanServices, desk: PlanDesk) {
+  constructor(services: IPlanServices, keeper: PlanKeeper) {
     this.#services = services;
-    this.#desk = desk;
+    this.#keeper = keeper;
     services.bus.listen({ event: (event) => this.#follow(event), closed: () => this.#watcher.close() });
   }
 
-  async prepare(gated: IGatedAction, command: IPreparedCommand): Promise<IPlanAction | undefined> {
+  async prepare(gated: IGatedAction, command: IPreparedCommand): Promise<{ plans: IPlanAction } | undefined> {
     const { store } = this.#services;
     const { kind } = command;
     const isControl = CONTROL_KINDS.includes(kind);
@@ -51,10 +51,10 @@ export class PlanActionGate implements IActionGate {
     } else if (!isControl) {
       await this.#observeAll([...directories]);
     } else if (binding && (kind === 'reply' ? !isDecline(command) : action.plan)) {
-      await this.#desk.observe(binding.directory);
+      await this.#keeper.observe(binding.directory);
       await store.call('checkRevisionOfThread', threadId);
     }
-    return action;
+    return { plans: action };
   }
 
   async beforeDelivery(threadId: string, actionId: string): Promise<void> {
@@ -67,7 +67,7 @@ export class PlanActionGate implements IActionGate {
   async beforeNextInput(threadId: string): Promise<void> {
     const look = async (): Promise<void> => {
       for (const directory of await this.#services.store.call('plansOfThread', threadId))
-        await this.#desk.observe(directory);
+        await this.#keeper.observe(directory);
     };
     await this.#inBackground(look());
   }
@@ -93,7 +93,7 @@ export class PlanActionGate implements IActionGate {
 
   /** Progress is written first. The ledger then checks the gate again, in the commit that admits the input. */
   #admitInput(directory: string, { id, digest }: IGatedAction, action: IPlanAction): Promise<void> {
-    return this.#desk.change(directory, { id, digest }, async ({ reading }: IObservation): Promise<IWrite | null> => {
+    return this.#keeper.change(directory, { id, digest }, async ({ reading }: IObservation): Promise<IWrite | null> => {
       const { binding } = (await this.#services.store.call('resolvePlanAction', action)).scope;
       if (binding?.directory !== directory) return null;
       await this.#services.store.call('checkPlanAction', action);
@@ -105,7 +105,7 @@ export class PlanActionGate implements IActionGate {
 
   async #observeAll(directories: readonly string[]): Promise<void> {
     for (const directory of directories) {
-      const { pendingActionId } = (await this.#desk.observe(directory)).view;
+      const { pendingActionId } = (await this.#keeper.observe(directory)).view;
       if (pendingActionId) throw closed(writePending(pendingActionId));
     }
   }
@@ -127,7 +127,7 @@ export class PlanActionGate implements IActionGate {
   async #checkOwnTurn(threadId: string): Promise<void> {
     const { store, transact } = this.#services;
     for (const directory of await this.#watch(threadId)) {
-      await this.#desk.observe(directory);
+      await this.#keeper.observe(directory);
       await transact(directory, () => store.call('enforcePlan', directory));
     }
   }

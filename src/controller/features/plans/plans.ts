@@ -6,18 +6,20 @@ import type { IPlanChangeKind, IPlanCommand, IPlanReadKind, IPlanResult } from '
 import { isSameRevision } from '../../contracts/plans/revision.ts';
 import type { IExecutionContext } from '../../contracts/plans/values.ts';
 import type { IPlanReference } from '../../contracts/tasks/values.ts';
+import type { ICore, IFeature } from '../../core/feature.ts';
 import { digestCommand } from '../../core/threads/digest.ts';
 import { resolveInside } from '../../core/threads/workspace.ts';
 import { PlanActionGate } from './action-gate.ts';
 import { decisionChanges, recordChanges, rejectionChanges } from './changes.ts';
 import { decide, type IDecisionKind } from './decisions.ts';
-import { type IObservation, type IWrite, PlanDesk } from './desk.ts';
 import { captureCheckouts } from './files/checkout.ts';
+import { type IObservation, type IWrite, PlanKeeper } from './keeper.ts';
 import { requireReadable } from './reading.ts';
 import { closed, STALE_REVISION, unauthorized } from './refusals.ts';
 import { stopForRevision } from './revision-stop.ts';
 import type { IPlanServices } from './services.ts';
 import { executionObjection } from './store/objections.ts';
+import type { IPlanOperations } from './store/operations.ts';
 import { milestonesOf, reviewOf, statusOf } from './views.ts';
 
 /** How long a revision's start waits for its threads to stop, so that it answers before a client gives up. */
@@ -60,8 +62,8 @@ function explained(error: unknown, { kind }: IPlanCommand): unknown {
   });
 }
 
-/** Plans, and their gate on actions, as the runtime wires them in. */
-export class Plans {
+/** Plans, and their gate on actions, as a feature of the controller. */
+export class Plans implements IFeature {
   readonly handlers: Pick<IHandlers, 'plan' | 'plans' | 'thread-plan'> = {
     plans: async () => {
       const { store, allowedRoots } = this.#services;
@@ -79,32 +81,38 @@ export class Plans {
   };
   readonly gate: PlanActionGate;
   readonly #services: IPlanServices;
-  readonly #desk: PlanDesk;
+  readonly #keeper: PlanKeeper;
   /** By invocation ID. They belong to the controller, and go on when a client leaves. */
   readonly #stops = new Map<string, Promise<void>>();
 
-  constructor(services: IPlanServices) {
+  constructor(core: ICore<IPlanOperations>, coordinationRoot: string = core.stateRoot) {
+    const services: IPlanServices = {
+      ...core,
+      coordinationRoot,
+      env: core.registry.environments.own,
+      transact: (lane, commit) => core.dispatcher.transact(lane, commit),
+    };
     this.#services = services;
-    this.#desk = new PlanDesk(services);
-    this.gate = new PlanActionGate(services, this.#desk);
+    this.#keeper = new PlanKeeper(services);
+    this.gate = new PlanActionGate(services, this.#keeper);
   }
 
   start(): Promise<void> {
-    return this.#desk.start();
+    return this.#keeper.start();
   }
 
   close(): Promise<void> {
-    return this.#desk.drain();
+    return this.#keeper.drain();
   }
 
   /** No plan is written while `work` runs. */
   whileUnwritten<Value>(work: (lockLabel: string) => Promise<Value>): Promise<Value> {
-    return this.#desk.whileUnwritten(work);
+    return this.#keeper.whileUnwritten(work);
   }
 
   /** Throws unless the plan is at that revision, and has that milestone. Its directory must be canonical. */
   async checkReference({ directory, milestoneId, ...revision }: IPlanReference): Promise<void> {
-    const { contract } = requireReadable((await this.#desk.observe(directory, { isNeeded: true })).reading);
+    const { contract } = requireReadable((await this.#keeper.observe(directory, { isNeeded: true })).reading);
     if (!isSameRevision(contract.revision, revision)) throw closed(STALE_REVISION);
     if (milestoneId && !contract.sequence?.milestones.some(({ id }) => id === milestoneId))
       throw new HqError('JG_AGENT_HQ_NOT_FOUND', `The plan has no milestone ${milestoneId}.`);
@@ -124,14 +132,14 @@ export class Plans {
   async #run(command: IPlanCommand): Promise<IPlanResult> {
     const given = command.target.directory;
     const directory = await resolveInside(this.#services.allowedRoots, given, `plan ${given}`);
-    if (!('id' in command)) return read(await this.#desk.observe(directory), command);
-    if (command.kind === 'write-recover') await this.#desk.recover(directory, command.actionId, command.resolution);
+    if (!('id' in command)) return read(await this.#keeper.observe(directory), command);
+    if (command.kind === 'write-recover') await this.#keeper.recover(directory, command.actionId, command.resolution);
     else await this.#change(directory, command).catch((error: unknown) => Promise.reject(explained(error, command)));
-    const observation = await this.#desk.observe(directory);
+    const observation = await this.#keeper.observe(directory);
     const lease = observation.view.record?.lease;
     if (lease?.state !== 'stopping') return resultOf(observation, command);
     await settlesWithin(this.#stop({ directory, ...lease }), STOP_WAIT_MS);
-    return resultOf(await this.#desk.observe(directory), command);
+    return resultOf(await this.#keeper.observe(directory), command);
   }
 
   async #change(directory: string, command: IPlanCommand<IDecisionKind>): Promise<void> {
@@ -147,7 +155,7 @@ export class Plans {
       );
     const claims = 'checkouts' in command && !progress ? command.checkouts : undefined;
     const checkouts = await captureCheckouts(this.#services, claims ?? []);
-    await this.#desk.change(directory, identity, async ({ reading, record, view }): Promise<IWrite> => {
+    await this.#keeper.change(directory, identity, async ({ reading, record, view }): Promise<IWrite> => {
       const hasNoPlan = reading.failure?.kind === 'not-found' && !reading.files['coordination.json'] && !record;
       // A rejection replaces a damaged file, as long as there is a regular file to replace.
       const isReplaceable = kind === 'record-reject' && reading.files['coordination.json'];
@@ -167,7 +175,7 @@ export class Plans {
     const { invocationId } = revision;
     const stop =
       this.#stops.get(invocationId) ??
-      stopForRevision(this.#services, this.#desk, revision)
+      stopForRevision(this.#services, this.#keeper, revision)
         .catch((error: unknown) => this.#services.log('A revision could not be started', error))
         .finally(() => this.#stops.delete(invocationId));
     this.#stops.set(invocationId, stop);

@@ -4,8 +4,8 @@ import { derivedUuid } from '../../../shared/node/hash.ts';
 import type { IPlanThread } from '../../contracts/plans/records.ts';
 import type { ICheckoutClaim } from '../../contracts/plans/values.ts';
 import { recordChanges } from './changes.ts';
-import type { IWrite, PlanDesk } from './desk.ts';
 import { captureCheckouts } from './files/checkout.ts';
+import type { IWrite, PlanKeeper } from './keeper.ts';
 import type { IPlanServices } from './services.ts';
 
 /** A thread may have to finish opening, then stop its turn, then close. */
@@ -42,18 +42,18 @@ async function closeThreads(
 /** Agents may have written more between the revision's start and their stop. */
 async function refreshCheckpoint(
   services: IPlanServices,
-  desk: PlanDesk,
+  keeper: PlanKeeper,
   directory: string,
   revisionId: string,
 ): Promise<void> {
-  const earlier = (await desk.observe(directory)).reading.coordination.checkpoint?.checkouts ?? [];
+  const earlier = (await keeper.observe(directory)).reading.coordination.checkpoint?.checkouts ?? [];
   if (earlier.length === 0) return;
   const claims = earlier.map(({ repository, directory: place, claimReference, files }): ICheckoutClaim => {
     return { repository, directory: place, claimReference, paths: files.map(({ path }) => path) };
   });
   const checkouts = await captureCheckouts(services, claims);
   const id = derivedUuid(revisionId, 'checkpoint');
-  await desk.change(directory, { id, digest: id }, async ({ reading }): Promise<IWrite | null> => {
+  await keeper.change(directory, { id, digest: id }, async ({ reading }): Promise<IWrite | null> => {
     const { coordination } = reading;
     if (!reading.copy) return null;
     if (!coordination.checkpoint || coordination.revising?.event.id !== revisionId) return null;
@@ -64,7 +64,7 @@ async function refreshCheckpoint(
 /** Grants a revision's editing lease once every thread of the plan is proved stopped, and otherwise says why not. */
 export async function stopForRevision(
   services: IPlanServices,
-  desk: PlanDesk,
+  keeper: PlanKeeper,
   { directory, revisionId, invocationId }: { directory: string; revisionId: string; invocationId: string },
 ): Promise<void> {
   let detail: string | null = null;
@@ -72,7 +72,7 @@ export async function stopForRevision(
     const [stuck] = await closeThreads(services, directory);
     if (stuck)
       detail = `Thread ${stuck.name} is ${stuck.state}, so its agent may still be at work. Recover or close it, then revise again.`;
-    else await refreshCheckpoint(services, desk, directory, revisionId);
+    else await refreshCheckpoint(services, keeper, directory, revisionId);
   } catch (error) {
     detail = toHqError(error).message;
   }

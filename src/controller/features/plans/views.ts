@@ -10,10 +10,10 @@ import type {
   IPlanStatus,
 } from '../../contracts/plans/records.ts';
 import { disagreementOf } from './claims.ts';
-import type { IObservation } from './desk.ts';
 import { allProblems } from './documents/contract.ts';
 import { normalize } from './documents/lines.ts';
 import { PlanInvalid } from './documents/problems.ts';
+import type { IObservation } from './keeper.ts';
 import { blockersOf, type IReadablePlan, requireReadable } from './reading.ts';
 import { COMPLETED, RESTARTED, REVOKED, writePending } from './refusals.ts';
 

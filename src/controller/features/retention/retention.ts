@@ -2,11 +2,11 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { settlesWithin } from '../../../shared/base/async.ts';
 import { unlessMissing } from '../../../shared/node/files.ts';
-import type { ILog } from '../../../shared/node/log.ts';
+import type { IHandlers } from '../../contracts/commands.ts';
 import type { IPruneResult, IStorageUse } from '../../contracts/storage/storage.ts';
-import type { EventBus } from '../../core/events/event-bus.ts';
-import type { IStore } from '../../core/store/client.ts';
+import type { ICore, IFeature } from '../../core/feature.ts';
 import type { IPruneStep } from '../../core/store/pruning.ts';
+import { statePaths } from '../../system/state-root.ts';
 import type { IRetentionOperations } from './records.ts';
 
 const JOURNAL_AGE_MS = 7 * 24 * 3_600_000;
@@ -16,12 +16,10 @@ const TRIM_EVERY_EVENTS = 1000;
 const PRUNE_MS = 20_000;
 const READ_MS = 1000;
 
-export interface IRetentionServices {
-  store: IStore<IRetentionOperations>;
-  bus: EventBus;
-  log: ILog;
-  cacheDirectory: string;
+export interface IRetentionServices extends ICore<IRetentionOperations> {
   journalEventLimit: number | undefined;
+  /** Runs the `prune` hook of every feature. */
+  pruneFeatures(before: number): Promise<unknown>;
 }
 
 function directoryBytes(directory: string): number {
@@ -46,7 +44,14 @@ async function repeat(
 }
 
 /** Keeps the state root from growing without bound: the journal by itself, and results when it is asked to. */
-export class Retention {
+export class Retention implements IFeature {
+  readonly handlers: Pick<IHandlers, 'prune'> = {
+    prune: async ({ olderThanMs }) => {
+      const before = Date.now() - olderThanMs + 1;
+      const [result] = await Promise.all([this.#pruneLedger(before), this.#services.pruneFeatures(before)]);
+      return result;
+    },
+  };
   readonly #services: IRetentionServices;
   #trimmedAt = 0;
 
@@ -54,13 +59,17 @@ export class Retention {
     this.#services = services;
     services.bus.listen({
       event: (): void => {
-        if (services.bus.head - this.#trimmedAt >= TRIM_EVERY_EVENTS) void this.trimJournal();
+        if (services.bus.head - this.#trimmedAt >= TRIM_EVERY_EVENTS) void this.#trimJournal();
       },
     });
   }
 
-  /** It never rejects. */
-  async trimJournal(): Promise<void> {
+  start(): Promise<void> {
+    return this.#trimJournal();
+  }
+
+  /** Drops the events that are too old or too many. It never rejects. */
+  async #trimJournal(): Promise<void> {
     const { bus, log } = this.#services;
     this.#trimmedAt = bus.head;
     await this.#pruneEvents(Date.now() - JOURNAL_AGE_MS).catch((error: unknown) =>
@@ -68,16 +77,16 @@ export class Retention {
     );
   }
 
+  /** How much room the state root takes. Null when the store does not answer in time. */
   async use(): Promise<IStorageUse | null> {
-    const { store, cacheDirectory } = this.#services;
+    const { store, stateRoot } = this.#services;
     const reading = store.call('readStorageUse', undefined).catch(() => null);
     const found = (await settlesWithin(reading, READ_MS)) ? await reading : null;
-    return found && { ...found, cacheBytes: directoryBytes(cacheDirectory) };
+    return found && { ...found, cacheBytes: directoryBytes(statePaths(stateRoot).cache) };
   }
 
-  async prune(olderThanMs: number): Promise<IPruneResult> {
+  async #pruneLedger(before: number): Promise<IPruneResult> {
     const { store } = this.#services;
-    const before = Date.now() - olderThanMs + 1;
     const deadline = performance.now() + PRUNE_MS;
     const results = await repeat((after) => store.call('pruneResults', { before, after }), deadline);
     const approvals = await repeat((after) => store.call('pruneApprovals', { before, after }), deadline);

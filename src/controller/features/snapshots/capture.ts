@@ -6,12 +6,11 @@ import { isInsideAny, systemCode, unlessMissing } from '../../../shared/node/fil
 import { sha256 } from '../../../shared/node/hash.ts';
 import { type IOpenFile, openFile } from '../../../shared/node/regular-file.ts';
 import { type IDatabase, type ISqliteDriver, openDatabase } from '../../../shared/node/sqlite.ts';
-import { BUSY_TIMEOUT, type IStamp } from '../../core/store/open.ts';
+import { BUSY_TIMEOUT, type IStamp, readStampRow } from '../../core/store/open.ts';
 import { statePaths } from '../../system/state-root.ts';
 import { withDocumentLocks } from '../plans/files/document-locks.ts';
 import { PLAN_FILES } from '../plans/files/write.ts';
 import { boundRevisions, registeredPlans } from '../plans/store/snapshot-reads.ts';
-import { stampOf } from '../worktrees/paths.ts';
 import { chunksInside, chunksOf, factsOf, type IReportProgress, measured, writeAndSync, writeInside } from './files.ts';
 import {
   ACTION_KEY,
@@ -115,7 +114,7 @@ export async function capture(job: ICapture, report: IReportProgress): Promise<v
     recordCount++;
   };
   try {
-    const stamp = stampOf(db) as IStamp;
+    const stamp = readStampRow(db) as IStamp;
     const keyPath = statePaths(stateRoot).actionKey;
     const key = unlessMissing(() => readFileSync(keyPath));
     if (!key || sha256(key) !== stamp.key_fingerprint)

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { settlesWithin } from '../../../shared/base/async.ts';
 import { conflict, hasErrorCode } from '../../../shared/base/errors.ts';
 import { keepRecent } from '../../../shared/base/recent.ts';
-import type { IHqRequest } from '../../contracts/commands.ts';
+import type { IHandlers, IHqRequest } from '../../contracts/commands.ts';
 import type { ICaptureState, IHqSnapshotInspection, IHqSnapshotProgress } from '../../contracts/storage/storage.ts';
+import type { ICore, IFeature } from '../../core/feature.ts';
 import { statePaths } from '../../system/state-root.ts';
 import type { Plans } from '../plans/plans.ts';
 import type { ICapture } from './capture.ts';
@@ -16,10 +17,8 @@ import { vacant, withOutput } from './outputs.ts';
 const ANSWER_MS = 200;
 const REMEMBERED = 32;
 
-export interface ICaptureServices extends Pick<ICapture, 'stateRoot' | 'allowedRoots' | 'driver'> {
+export interface ICaptureServices extends ICore, Pick<ICapture, 'driver'> {
   plans: Plans;
-  /** Makes storage maintenance wait for the work. */
-  track<Value>(work: Promise<Value>): Promise<Value>;
 }
 
 interface IRun {
@@ -34,7 +33,8 @@ function sizeOf(path: string): number {
 }
 
 /** The snapshots that this controller is taking, or took lately. */
-export class Captures {
+export class Captures implements IFeature {
+  readonly handlers: Pick<IHandlers, 'snapshot-create'> = { 'snapshot-create': (request) => this.#answer(request) };
   readonly #services: ICaptureServices;
   readonly #runs = new Map<string, IRun>();
   readonly #unfinished = new Set<Promise<unknown>>();
@@ -44,7 +44,7 @@ export class Captures {
     this.#services = services;
   }
 
-  get isBusy(): boolean {
+  hasWork(): boolean {
     return this.#unfinished.size > 0;
   }
 
@@ -54,7 +54,7 @@ export class Captures {
     return kind === 'snapshot-create' && this.#runs.has(id);
   }
 
-  async answer({ id, destination }: IHqRequest<'snapshot-create'>): Promise<ICaptureState> {
+  async #answer({ id, destination }: IHqRequest<'snapshot-create'>): Promise<ICaptureState> {
     const run = this.#runs.get(id) ?? this.#begin(destination);
     if (run.destination !== destination)
       throw conflict(`The ID ${id} was already used for another destination. Use a new ID.`);
@@ -65,14 +65,19 @@ export class Captures {
     return { state: 'running', progress: run.progress ?? { phase: 'copying', doneBytes, totalBytes } };
   }
 
-  /** Gives up those under way, and removes what they had made. */
-  async close(): Promise<void> {
+  /** Aborts the snapshots under way. */
+  async stop(): Promise<void> {
     this.#stopping.abort();
+  }
+
+  /** Waits until each aborted snapshot has removed what it had written. */
+  async close(): Promise<void> {
     await Promise.allSettled(this.#unfinished);
   }
 
   #begin(given: string): IRun {
-    const { plans, track, ...source } = this.#services;
+    const { plans, trackWork, stateRoot, allowedRoots, driver } = this.#services;
+    const source = { stateRoot, allowedRoots, driver };
     const destination = vacant(given);
     const options = {
       signal: this.#stopping.signal,
@@ -88,7 +93,7 @@ export class Captures {
         );
       return runJob('inspect', destination, options);
     };
-    const ended = track(withOutput(destination, 'directory', take)).finally(() => this.#unfinished.delete(ended));
+    const ended = trackWork(withOutput(destination, 'directory', take)).finally(() => this.#unfinished.delete(ended));
     const run: IRun = { destination: given, progress: undefined, ended };
     this.#unfinished.add(ended);
     return run;

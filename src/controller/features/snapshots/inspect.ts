@@ -5,11 +5,10 @@ import { HqError } from '../../../shared/base/errors.ts';
 import { type IDatabase, openDatabase } from '../../../shared/node/sqlite.ts';
 import { isSameRevision } from '../../contracts/plans/revision.ts';
 import type { IHqSnapshotInspection } from '../../contracts/storage/storage.ts';
-import { checkStamp, type IMigration } from '../../core/store/open.ts';
+import { checkStamp, type IMigration, readStampRow } from '../../core/store/open.ts';
 import { countActions } from '../../core/threads/ledger/receipt-queries.ts';
 import { boundRevisions, registeredPlans } from '../plans/store/snapshot-reads.ts';
 import { verifyReports } from '../tasks/store/report-integrity.ts';
-import { stampOf } from '../worktrees/paths.ts';
 import { invalid } from './errors.ts';
 import { chunksInside, factsOf, type IListedFile, type IReportProgress, measured, verified } from './files.ts';
 import {
@@ -89,7 +88,7 @@ function checkDatabase(
   subject: string,
   migrations: readonly IMigration[],
 ): void {
-  const stamp = stampOf(db);
+  const stamp = readStampRow(db);
   checkStamp(subject, stamp, migrations);
   if (stamp.schema_hash !== header.schemaHash || stamp.key_fingerprint !== actionKey.sha256)
     throw invalid("The snapshot's header, database and key do not belong together.");

@@ -1,16 +1,16 @@
 import type { IErrorCode } from '../../../shared/base/errors.ts';
-import type { ICollaborationServices } from './services.ts';
+import type { ITaskServices } from './services.ts';
 
 /** Notifies subscribers a batch at a time, so that a large audience holds up no other work of the store. */
 export class Fanout {
   /** Set when a batch failed. Its messages wait in the store, until `recover`. */
   failure: IErrorCode | null = null;
-  readonly #services: ICollaborationServices;
+  readonly #services: ITaskServices;
   #running: Promise<void> | undefined;
   #hasWork = false;
   #isStopped = false;
 
-  constructor(services: ICollaborationServices) {
+  constructor(services: ITaskServices) {
     this.#services = services;
     services.bus.listen({
       event: ({ type }): void => {

@@ -5,7 +5,7 @@ import type { IActionCommandOf } from '../../contracts/threads/actions.ts';
 import type { IInput } from '../../contracts/threads/inputs.ts';
 import type { ISubmission } from '../../core/threads/services.ts';
 import { publicSkill } from '../../providers/skills.ts';
-import type { ICollaborationServices } from './services.ts';
+import type { ITaskServices } from './services.ts';
 import type { IDispatchPlan } from './store/dispatch.ts';
 import { ENVELOPE_SCHEMA } from './store/envelope.ts';
 
@@ -13,10 +13,10 @@ import { ENVELOPE_SCHEMA } from './store/envelope.ts';
 export class Scheduler {
   /** Set when a dispatch failed. What was ready stays so, until `recover`. */
   failure: IErrorCode | null = null;
-  readonly #services: ICollaborationServices;
+  readonly #services: ITaskServices;
   readonly #lanes = new Lanes();
 
-  constructor(services: ICollaborationServices) {
+  constructor(services: ITaskServices) {
     this.#services = services;
     services.bus.listen({
       event: (event): void => {
@@ -46,14 +46,14 @@ export class Scheduler {
   }
 
   async #attempt(requestId: string): Promise<void> {
-    const { store, bus, dispatcher, sessions } = this.#services;
+    const { store, bus, dispatcher, history } = this.#services;
     const planned = await store.call('planDispatch', requestId);
     if (!planned) return;
     const { text: _text, ...plan } = planned;
     let reason: IBlockedReason = 'terminal-held';
     try {
       const { provider, nativeId } = await store.call('readThread', plan.agentId);
-      await sessions.requireFree({ provider, nativeId: nativeId ?? '' }, 'input');
+      await history.requireFree({ provider, nativeId: nativeId ?? '' }, 'input');
       reason = 'skill-unavailable';
       const input = await this.#inputOf(planned);
       reason = 'provider-unavailable';

@@ -1,30 +1,12 @@
-import type { ILog } from '../../../shared/node/log.ts';
-import type { EventBus } from '../../core/events/event-bus.ts';
-import type { IStore } from '../../core/store/client.ts';
-import type { IStoreIdentity } from '../../core/store/protocol.ts';
-import type { Dispatcher } from '../../core/threads/dispatcher.ts';
-import type { ILedgerOperations } from '../../core/threads/ledger/operations.ts';
-import type { ThreadEnvironments } from '../../core/threads/thread-environments.ts';
-import type { ProviderRegistry } from '../../providers/registry.ts';
-import type { Sessions } from '../history/history.ts';
+import type { ICore } from '../../core/feature.ts';
+import type { History } from '../history/history.ts';
 import type { Plans } from '../plans/plans.ts';
 import type { Worktrees } from '../worktrees/worktrees.ts';
-import type { ICollaborationOperations } from './store/operations.ts';
+import type { ITaskOperations } from './store/operations.ts';
 
-/** What the runtime gives this feature. */
-export interface ICollaborationServices {
-  store: IStore<ILedgerOperations & ICollaborationOperations> & IStoreIdentity;
-  bus: EventBus;
-  registry: ProviderRegistry;
-  threadEnvironments: ThreadEnvironments;
-  dispatcher: Dispatcher;
-  sessions: Sessions;
+/** The core, and the features that tasks build on. */
+export interface ITaskServices extends ICore<ITaskOperations> {
+  history: History;
   plans: Plans;
   worktrees: Worktrees;
-  allowedRoots: readonly string[];
-  stateRoot: string;
-  runtimeEpoch: string;
-  log: ILog;
-  /** Stops the controller. */
-  onFatal(error: unknown): void;
 }

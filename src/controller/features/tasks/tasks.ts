@@ -9,36 +9,37 @@ import type {
 } from '../../contracts/tasks/commands.ts';
 import type { IOperation } from '../../contracts/tasks/records.ts';
 import type { IActor } from '../../contracts/tasks/values.ts';
+import type { IFeature } from '../../core/feature.ts';
 import { digestCommand } from '../../core/threads/digest.ts';
 import { waitForReceipt } from '../../core/threads/wait.ts';
-import type { IProviderAgentTools } from '../../providers/port-tools.ts';
+import type { IAgentTools } from '../../core/tools/tool.ts';
 import type { ISessionKey } from '../history/records.ts';
 import { canonicalChange } from './canonical.ts';
 import { Fanout } from './fanout.ts';
 import { Scheduler } from './scheduler.ts';
-import type { ICollaborationServices } from './services.ts';
+import type { ITaskServices } from './services.ts';
 import type { IPreparedSpawn } from './store/members.ts';
-import { ToolGateway } from './tools/gateway.ts';
+import { bindTools } from './tools/binding.ts';
 
 /** How long `task-resume` waits for each of its two steps, so that it answers before a client gives up. */
 const RESUME_STEP_MS = 15_000;
 
-/** Tasks, their requests and the agent tools, as the runtime wires them in. */
-export class Collaboration {
-  readonly handlers: Pick<IHandlers, 'collaboration' | 'agent-tool'> = {
+/** Tasks, their requests and the agent tools, as a feature of the controller. */
+export class Tasks implements IFeature {
+  readonly handlers: Pick<IHandlers, 'collaboration'> = {
     collaboration: ({ actor, command }) => this.#run(actor, command),
-    'agent-tool': (request) => this.#tools.callWithToken(request),
   };
-  readonly #services: ICollaborationServices;
+  readonly tools: IAgentTools;
+  readonly #services: ITaskServices;
   readonly #scheduler: Scheduler;
   readonly #fanout: Fanout;
-  readonly #tools: ToolGateway;
 
-  constructor(services: ICollaborationServices) {
+  constructor(services: ITaskServices) {
     this.#services = services;
     this.#scheduler = new Scheduler(services);
     this.#fanout = new Fanout(services);
-    this.#tools = new ToolGateway(services, (actor, command) => this.#run(actor, command));
+    this.tools = bindTools(services, (actor, command) => this.#run(actor, command));
+    services.history.onTerminalClosed((session) => this.#retry(session));
   }
 
   /** Every thread is closed at this point, so this starts no agent. */
@@ -48,17 +49,14 @@ export class Collaboration {
     this.#fanout.recover();
   }
 
-  toolsFor(provider: string): IProviderAgentTools {
-    return this.#tools.boundTo(provider);
-  }
-
-  terminalClosed(session: ISessionKey): void {
+  /** A request that waited because a terminal had its agent's session may now be sent. */
+  #retry(session: ISessionKey): void {
     const { store, bus, log } = this.#services;
     bus.committed(store.call('retrySession', session)).catch((error: unknown) => log('The store failed', error));
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#tools.close(), this.#fanout.stop(), this.#scheduler.drain()]);
+    await Promise.all([this.#fanout.stop(), this.#scheduler.drain()]);
   }
 
   async #run(actor: IActor, command: ICollaborationCommand): Promise<ICollaborationResult> {
@@ -74,7 +72,7 @@ export class Collaboration {
   }
 
   async #change(actor: IActor, given: ICollaborationCommand<IChangeKind>): Promise<IOperation> {
-    const { store, dispatcher, sessions, registry, plans, allowedRoots } = this.#services;
+    const { store, dispatcher, history, registry, plans, allowedRoots } = this.#services;
     const digest = digestCommand(store.actionKey, given);
     const replay = await store.call('findReplay', { actor, command: given, digest });
     if (replay) return replay;
@@ -84,7 +82,7 @@ export class Collaboration {
     if (plan) await plans.checkReference(plan);
     const prepared = command.kind === 'agent-spawn' ? await this.#prepareSpawn(actor, command) : command;
     // A turn that ended unseen is to count with its true outcome, before anything is given up for lost.
-    if (command.kind === 'task-resume') await settlesWithin(sessions.reconcile(), RESUME_STEP_MS);
+    if (command.kind === 'task-resume') await settlesWithin(history.reconcile(), RESUME_STEP_MS);
     const { operation } = await dispatcher.transact(command.id, () =>
       store.call('changeCollaboration', { actor, command: prepared, digest }),
     );

@@ -3,23 +3,26 @@ import { mkdir, open, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Lanes } from '../../../shared/base/async.ts';
 import { conflict, HqError } from '../../../shared/base/errors.ts';
-import type { IHqRequest, IHqResult } from '../../contracts/commands.ts';
+import type { IHandlers, IHqRequest, IHqResult } from '../../contracts/commands.ts';
 import { LIMITS } from '../../contracts/limits.ts';
+import type { ICore, IFeature } from '../../core/feature.ts';
+import { statePaths } from '../../system/state-root.ts';
 
 const KEEP_MS = 7 * 24 * 3_600_000;
 const MAX_FILES = 512;
 
 /** Files that came over the wire, for inputs to attach. Each has a folder named for its ID. */
-export class Uploads {
+export class Uploads implements IFeature {
+  readonly handlers: Pick<IHandlers, 'upload'> = { upload: (request) => this.#store(request) };
   readonly #directory: string;
   readonly #lanes = new Lanes();
 
-  constructor(directory: string) {
-    this.#directory = directory;
+  constructor({ stateRoot }: ICore) {
+    this.#directory = statePaths(stateRoot).uploads;
   }
 
   /** A part that is sent again changes nothing. */
-  store({ id, name, offset = 0, data }: IHqRequest<'upload'>): Promise<IHqResult<'upload'>> {
+  #store({ id, name, offset = 0, data }: IHqRequest<'upload'>): Promise<IHqResult<'upload'>> {
     const bytes = Buffer.from(data, 'base64');
     const path = join(this.#directory, id, name);
     return this.#lanes.run('', async (): Promise<IHqResult<'upload'>> => {

@@ -4,7 +4,12 @@ import type { IReceiptSummary } from '../../contracts/threads/receipts.ts';
 import type { IFilesChange } from '../../contracts/worktrees/worktrees.ts';
 import { findTurnStarter, listRanInputs } from '../../core/threads/ledger/receipt-queries.ts';
 import { readBody, requireReceipt, saveBody } from '../../core/threads/ledger/receipts.ts';
-import { listOldCheckpointed, listWorkspaces, threadsWithFiles } from '../../core/threads/ledger/thread-queries.ts';
+import {
+  listOldCheckpointed,
+  listWorkspaces,
+  pageOfWorktreeThreads,
+  threadsWithFiles,
+} from '../../core/threads/ledger/thread-queries.ts';
 import {
   checkVisible,
   type IPlace,
@@ -13,7 +18,6 @@ import {
   requireThread,
 } from '../../core/threads/ledger/threads.ts';
 import { PLACE_OPERATIONS } from './place-records.ts';
-import { listWorktrees } from './reads.ts';
 
 export interface ITurnChoice {
   threadId: string;
@@ -71,7 +75,7 @@ function readFilesChange(db: IDatabase, actionId: string): IFilesChange {
 export const WORKTREE_OPERATIONS = {
   readPlace,
   findChosenTurn,
-  listWorktrees,
+  listWorktrees: pageOfWorktreeThreads,
   listPlaces,
   listWorkspaces,
   listRanInputs,

@@ -1,14 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '../../../shared/node/hash.ts';
-import type { ILog } from '../../../shared/node/log.ts';
 import type { IWorktree } from '../../contracts/worktrees/worktrees.ts';
-import type { EventBus } from '../../core/events/event-bus.ts';
-import type { IStore } from '../../core/store/client.ts';
+import type { ICore } from '../../core/feature.ts';
 import type { IPlace } from '../../core/threads/ledger/threads.ts';
-import type { ThreadEnvironments } from '../../core/threads/thread-environments.ts';
-import type { WorktreeFolders } from '../../core/threads/worktree-folders.ts';
-import type { ProviderRegistry } from '../../providers/registry.ts';
 import { statePaths } from '../../system/state-root.ts';
 import { commonDirectoryOf, findCheckout, type ICheckout, worktreeCheckout } from './checkout.ts';
 import { CheckpointStore } from './checkpoint-store.ts';
@@ -18,17 +13,7 @@ import type { IMergeSource } from './merge-plan.ts';
 import { openStore } from './object-store.ts';
 import type { IWorktreeOperations } from './records.ts';
 
-export interface IWorktreeServices {
-  store: IStore<IWorktreeOperations>;
-  bus: EventBus;
-  stateRoot: string;
-  allowedRoots: readonly string[];
-  folders: WorktreeFolders;
-  providerTimeoutMs: number;
-  registry: Pick<ProviderRegistry, 'environments'>;
-  threadEnvironments: ThreadEnvironments;
-  log: ILog;
-}
+export type IWorktreeServices = ICore<IWorktreeOperations>;
 
 /** Leads from a thread to its repository and its files. */
 export class Repositories {

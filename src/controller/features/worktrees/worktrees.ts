@@ -6,6 +6,7 @@ import { isInsideAny } from '../../../shared/node/files.ts';
 import type { IHandlers } from '../../contracts/commands.ts';
 import { checkRemovalConfirmed } from '../../contracts/worktrees/files-changes.ts';
 import type { IWorktreeOption, WORKTREE_COMMANDS } from '../../contracts/worktrees/worktrees.ts';
+import type { IFeature } from '../../core/feature.ts';
 import type { IWorktreePlan } from '../../core/threads/ledger/admission.ts';
 import type { IEffectOf } from '../../core/threads/ledger/effects.ts';
 import type { IPlace } from '../../core/threads/ledger/threads.ts';
@@ -25,8 +26,8 @@ import { Whereabouts } from './whereabouts.ts';
 /** How long a start waits for old checkpoints to be moved. After that, only the threads that need them wait. */
 const MIGRATION_WAIT_MS = 10_000;
 
-/** Worktrees and checkpoints, as the runtime wires them in. */
-export class Worktrees implements IThreadFiles {
+/** Worktrees and checkpoints, as a feature of the controller. */
+export class Worktrees implements IFeature, IThreadFiles {
   readonly handlers: Pick<IHandlers, keyof typeof WORKTREE_COMMANDS> = {
     worktrees: (request) => listWorktrees(this.#repositories, request),
     'turn-diff': (request) => this.#placeOf(request.threadId).then(() => readDiff(this.#repositories, request)),

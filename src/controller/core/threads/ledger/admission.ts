@@ -43,6 +43,9 @@ export interface IWorktreePlan extends Pick<IWorktree, 'repositoryRoot' | 'baseC
   takenBranches: string[];
 }
 
+/** What each feature's action gate found out, for that feature's ledger gate. A feature uses its own name as the key. */
+export type IClearances = Readonly<Record<string, unknown>>;
+
 export interface IActionIdentity {
   id: string;
   digest: string;
@@ -51,8 +54,7 @@ export interface IActionIdentity {
 export interface IAdmitting extends IActionIdentity {
   command: IPreparedCommand;
   fingerprint?: string | undefined;
-  /** From the action gate, for whichever admission wraps this one. */
-  clearance?: unknown;
+  clearances?: IClearances | undefined;
 }
 
 export interface IAdmitted {

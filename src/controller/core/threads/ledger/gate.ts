@@ -1,25 +1,48 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IJournalEvent } from '../../../contracts/events/events.ts';
-import { type IJournalled, journalled } from '../../events/journal.ts';
+import type { IJournalled } from '../../events/journal.ts';
+import { journalled } from '../../events/journal.ts';
+import type { IAdmitted, IAdmitting } from './admission.ts';
+import { admit } from './admit.ts';
 import { findThread } from './threads.ts';
 
-/** Lets a feature above the ledger keep its records in step with a thread, in the commit that changed the thread. */
+/** How a feature takes part in the ledger's commits. Both steps run in the store worker, inside the transaction. */
 export interface ILedgerGate {
-  threadChanged(db: IDatabase, threadId: string, events: readonly IJournalEvent[]): void;
+  /** Wraps the admission of an action. It may throw to refuse, and may save records of its own after `next`. */
+  admit?(db: IDatabase, admitting: IAdmitting, next: () => IAdmitted): IAdmitted;
+  /** Keeps the feature's records in step with a thread that this commit has changed. */
+  threadChanged?(db: IDatabase, threadId: string, events: readonly IJournalEvent[]): void;
 }
 
-/** Like `journalled`, and tells the gate of each thread that the operation changed. */
+/** A worker serves one database, so its gates are set once, before its first operation. */
+let gates: readonly ILedgerGate[] = [];
+
+export function setLedgerGates(all: readonly ILedgerGate[]): void {
+  gates = all;
+}
+
+/** Admits an action through every feature's gate. The first gate of the list is the outermost. */
+export function admitThroughGates(db: IDatabase, admitting: IAdmitting): IAdmitted {
+  const admitFrom = (index: number): IAdmitted => {
+    const gate = gates[index];
+    if (!gate) return admit(db, admitting);
+    return gate.admit ? gate.admit(db, admitting, () => admitFrom(index + 1)) : admitFrom(index + 1);
+  };
+  return admitFrom(0);
+}
+
+/** Like `journalled`, and tells the gates of each thread that the operation changed. */
 export function gated<Input, Value>(
-  gate: ILedgerGate,
   operation: (db: IDatabase, input: Input) => Value,
 ): (db: IDatabase, input: Input) => IJournalled<Value> {
   const inner = journalled(operation);
   return journalled((db: IDatabase, input: Input): Value => {
     const { value, events } = inner(db, input);
     const threadIds = new Set(events.flatMap(({ threadId }) => threadId ?? []));
-    // A fork holds its source, and lets go of it without an event there.
+    // A fork holds its source thread, and releases it without an event on that thread.
     const sources = [...threadIds].flatMap((id) => findThread(db, id)?.forkedFromThreadId ?? []);
-    for (const threadId of [...threadIds, ...sources]) gate.threadChanged(db, threadId, events);
+    for (const threadId of [...threadIds, ...sources])
+      for (const gate of gates) gate.threadChanged?.(db, threadId, events);
     return value;
   });
 }

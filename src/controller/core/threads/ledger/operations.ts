@@ -5,13 +5,14 @@ import type { IPage } from '../../../contracts/primitives.ts';
 import type { IActionReceipt, IReceiptSummary } from '../../../contracts/threads/receipts.ts';
 import type { IRules } from '../../../contracts/threads/settings.ts';
 import type { IManagedThread } from '../../../contracts/threads/threads.ts';
-import { type IJournalled, type IJournalPage, type IJournalQuery, readEvents } from '../../events/journal.ts';
+import { type IJournalPage, type IJournalQuery, readEvents } from '../../events/journal.ts';
 import { type IPageRequest, readPage } from '../../store/pages.ts';
 import { IS_VISIBLE } from '../../store/visibility.ts';
-import { type admit, findRepeat } from './admit.ts';
+import { findToolCaller } from '../../tools/caller.ts';
+import { findRepeat } from './admit.ts';
 import { type IApprovalRecord, requireApproval } from './approvals.ts';
 import { recordEvidence } from './evidence.ts';
-import { gated, type ILedgerGate } from './gate.ts';
+import { admitThroughGates, gated } from './gate.ts';
 import { denialsOf, GUARD_OPERATIONS } from './guards.ts';
 import { hasKeptItems, readKeptItems } from './kept-items.ts';
 import { inputOfActiveTurn } from './lifecycle.ts';
@@ -134,7 +135,13 @@ function listBusyThreads(db: IDatabase): IHqResult<'stop'>['threads'] {
     }));
 }
 
-const OTHERS = {
+/** All that the core runs in the store worker. */
+export const LEDGER_OPERATIONS = {
+  admit: gated(admitThroughGates),
+  recordEvidence: gated(recordEvidence),
+  pauseAllQueues: gated(pauseAllQueues),
+  endRun: gated(endRun),
+  findToolCaller,
   beginRun,
   hasWork,
   listBusyThreads,
@@ -159,27 +166,4 @@ const OTHERS = {
   listEvents,
 };
 
-interface IChanges {
-  admit: typeof admit;
-  recordEvidence: typeof recordEvidence;
-  pauseAllQueues: typeof pauseAllQueues;
-  endRun: typeof endRun;
-}
-
-export type ILedgerOperations = typeof OTHERS & {
-  [Name in keyof IChanges]: (
-    db: IDatabase,
-    input: Parameters<IChanges[Name]>[1],
-  ) => IJournalled<ReturnType<IChanges[Name]>>;
-};
-
-/** All that this feature runs in the store worker. `admitChecked` is `admit`, with what other features add to it. */
-export function ledgerOperations(gate: ILedgerGate, admitChecked: typeof admit): ILedgerOperations {
-  return {
-    ...OTHERS,
-    admit: gated(gate, admitChecked),
-    recordEvidence: gated(gate, recordEvidence),
-    pauseAllQueues: gated(gate, pauseAllQueues),
-    endRun: gated(gate, endRun),
-  };
-}
+export type ILedgerOperations = typeof LEDGER_OPERATIONS;

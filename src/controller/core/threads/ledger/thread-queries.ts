@@ -37,7 +37,7 @@ export function sessionsWithThread(db: IDatabase, provider: string, nativeIds: r
 }
 
 /** A page of the threads whose worktree has not been removed. */
-export function listWorktrees(db: IDatabase, page: IPageRequest): IPage<IThreadRecord> {
+export function pageOfWorktreeThreads(db: IDatabase, page: IPageRequest): IPage<IThreadRecord> {
   const select = `SELECT position, record FROM hq_thread WHERE json_extract(record, '$.worktree.isRemoved') = 0 AND ${IS_VISIBLE}`;
   return readPage(db, page, 'worktrees', select, []);
 }

@@ -3,7 +3,6 @@ import { conflict, HqError } from '../../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IActionPlanContext, IExpectedPlan } from '../../../contracts/plans/values.ts';
 import type { IAdmitted, IAdmitting, IPreparedCommand } from '../../../core/threads/ledger/admission.ts';
-import { admit } from '../../../core/threads/ledger/admit.ts';
 import { findThreadByName } from '../../../core/threads/ledger/names.ts';
 import { findReceipt, receiptsAt } from '../../../core/threads/ledger/receipts.ts';
 import { type IThreadRecord, requireThread } from '../../../core/threads/ledger/threads.ts';
@@ -136,12 +135,12 @@ export function checkDelivery(db: IDatabase, { threadId, actionId }: { threadId:
   if (objection) throw closed(objection);
 }
 
-/** The ledger's admission, with the plan checked, and the thread bound, in the same commit. */
-export function admitUnderPlan(db: IDatabase, admitting: IAdmitting): IAdmitted {
-  const action = admitting.clearance as IPlanAction | undefined;
-  if (!action || findReceipt(db, admitting.id)) return admit(db, admitting);
+/** Checks the plan, and binds the thread to it, in the commit that admits an action. */
+export function admitUnderPlan(db: IDatabase, admitting: IAdmitting, next: () => IAdmitted): IAdmitted {
+  const action = admitting.clearances?.plans as IPlanAction | undefined;
+  if (!action || findReceipt(db, admitting.id)) return next();
   const { binding, scope } = checkAction(db, action);
-  const admitted = admit(db, admitting);
+  const admitted = next();
   const threadId = admitted.receipt.threadId ?? '';
   if (!isDeepStrictEqual(binding, findBinding(db, threadId))) saveBinding(db, threadId, binding);
   if (!INPUT_KINDS.includes(action.kind) || !(scope.binding ?? scope.guard)) return admitted;

@@ -1,8 +1,8 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IBlockedReason, IPlanReference, ISkillSelection } from '../../../contracts/tasks/values.ts';
 import type { IAdmitted, IAdmitting } from '../../../core/threads/ledger/admission.ts';
+import { admitThroughGates } from '../../../core/threads/ledger/gate.ts';
 import { findThreadBySession } from '../../../core/threads/ledger/threads.ts';
-import { admitUnderPlan } from '../../plans/store/admission.ts';
 import { type IPacket, writePacket } from './packet.ts';
 import { isReady, pendingOfAgent, pendingOfTask, review, saveRequest } from './readiness.ts';
 import { collision } from './refusals.ts';
@@ -45,7 +45,7 @@ export function dispatch(
 ): IAdmitted {
   const request = unchanged(db, plan);
   if (!request) throw collision('The request changed while its turn was being prepared.');
-  const admitted = admitUnderPlan(db, action);
+  const admitted = admitThroughGates(db, action);
   const task = TASKS.get(db, request.taskId);
   const isLastAutomatic =
     !request.internal.isAuthorized && task.automaticTurnCount + 1 >= task.policy.automaticTurnLimit;

@@ -1,6 +1,5 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IJournalEvent } from '../../../contracts/events/events.ts';
-import type { ILedgerGate } from '../../../core/threads/ledger/gate.ts';
 import { findThread } from '../../../core/threads/ledger/threads.ts';
 import { collect } from './collection.ts';
 import { failByRuntime } from './outcomes.ts';
@@ -43,5 +42,3 @@ export function followAllThreads(db: IDatabase): void {
   );
   for (const { assignee } of agents) followThread(db, assignee);
 }
-
-export const COLLABORATION_GATE: ILedgerGate = { threadChanged: followThread };

@@ -6,8 +6,8 @@ import type { IPermissions } from '../../../contracts/tasks/values.ts';
 import type { ISessionSettings } from '../../../contracts/threads/settings.ts';
 import { appendEvent } from '../../../core/events/journal.ts';
 import type { IAdmitting, IWorktreePlan } from '../../../core/threads/ledger/admission.ts';
-import { admit } from '../../../core/threads/ledger/admit.ts';
 import type { IEffect } from '../../../core/threads/ledger/effects.ts';
+import { admitThroughGates } from '../../../core/threads/ledger/gate.ts';
 import { denialsOf } from '../../../core/threads/ledger/guards.ts';
 import { type IThreadRecord, requireThread } from '../../../core/threads/ledger/threads.ts';
 import { type IAccess, requireAgent } from './access.ts';
@@ -127,7 +127,7 @@ export function spawnAgent(
     digest,
     command: { kind: 'thread-create', provider, workspaceRoot, name, rules, settings, worktreePlan, isEvictable: true },
   };
-  const admitted = admit(db, action);
+  const admitted = admitThroughGates(db, action);
   effects.push(...admitted.effects);
   saveTask(db, { ...task, spawnCount: task.spawnCount + 1 });
   const agentId = admitted.receipt.threadId ?? '';

@@ -5,10 +5,10 @@ import { followAllThreads } from './gate.ts';
 import { fanOut } from './messages.ts';
 import { readyRequests } from './readiness.ts';
 import { read } from './reads.ts';
-import { findCaller, findPeer, mayReadSessions, readToolScope } from './tool-scope.ts';
+import { findPeer, mayReadSessions, readToolScope } from './tool-scope.ts';
 
 /** All that this feature runs in the store worker. */
-export const COLLABORATION_OPERATIONS = {
+export const TASK_OPERATIONS = {
   readCollaboration: read,
   findReplay,
   changeCollaboration: journalled(change),
@@ -19,10 +19,9 @@ export const COLLABORATION_OPERATIONS = {
   dispatch: journalled(dispatch),
   obstruct: journalled(obstruct),
   retrySession: journalled(retrySession),
-  findCaller,
   readToolScope,
   findPeer,
   mayReadSessions,
 };
 
-export type ICollaborationOperations = typeof COLLABORATION_OPERATIONS;
+export type ITaskOperations = typeof TASK_OPERATIONS;

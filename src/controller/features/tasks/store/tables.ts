@@ -9,7 +9,7 @@ const AGENT = field('agent_id', 'agentId');
 const STREAM = field('stream_id', 'streamId');
 
 /** An index ends in `position` by itself, so each of these also serves a list, newest first. */
-export const COLLABORATION_TABLES: readonly string[] = [
+export const TASK_TABLES: readonly string[] = [
   table('hq_task', [field('owner', 'owner'), field('workspace_root', 'workspaceRoot')]),
   'CREATE INDEX hq_task_by_owner ON hq_task (owner)',
   table('hq_member', [TASK, AGENT, field('state', 'state')]),

@@ -2,7 +2,6 @@ import { invalidRequest } from '../../../../shared/base/errors.ts';
 import { isInsideAny } from '../../../../shared/node/files.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import { findMember } from '../../../contracts/tasks/members.ts';
-import { findThreadBySession, OPEN_STATES, saveThread } from '../../../core/threads/ledger/threads.ts';
 import { enter, requireValidInvocation } from './access.ts';
 import { pathOf } from './permissions.ts';
 import { forbidden } from './refusals.ts';
@@ -20,17 +19,6 @@ export interface IToolScope {
   streamId: string;
   /** The directories whose sessions it may read. */
   paths: string[];
-}
-
-/** The thread that a session's tools speak for. It must be open. A call also proves that it has the tools. */
-export function findCaller(db: IDatabase, { provider, nativeId }: { provider: string; nativeId: string }): string {
-  const thread = findThreadBySession(db, provider, nativeId);
-  if (!thread || !OPEN_STATES.includes(thread.state)) throw forbidden('This session is not open in the controller.');
-  if (!thread.internal.hasAgentTools) {
-    thread.internal.hasAgentTools = true;
-    saveThread(db, thread, 'agent-tools');
-  }
-  return thread.id;
 }
 
 export function readToolScope(

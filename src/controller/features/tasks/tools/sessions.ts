@@ -34,7 +34,7 @@ export const SESSION_TOOLS: Record<string, ITool> = {
     async (args, context) => {
       const { agentId, services } = context;
       const { request, scope } = await checked(SESSION_COMMANDS.sessions.fields, args, context);
-      const { data, nextCursor } = await services.sessions.handlers.sessions({ ...request, kind: 'sessions' });
+      const { data, nextCursor } = await services.history.handlers.sessions({ ...request, kind: 'sessions' });
       const isReadable = await services.store.call('mayReadSessions', { agentId, scope, sessions: data });
       return { data: data.filter((_session, index) => isReadable[index]), nextCursor };
     },
@@ -51,7 +51,7 @@ export const SESSION_TOOLS: Record<string, ITool> = {
     },
     async (args, context) => {
       const { agentId, services } = context;
-      const { handlers } = services.sessions;
+      const { handlers } = services.history;
       const { request, scope } = await checked(SESSION_COMMANDS['session-evidence'].fields, args, context);
       const session = await handlers.thread({ ...request, kind: 'thread' });
       const [isReadable] = await services.store.call('mayReadSessions', { agentId, scope, sessions: [session] });

@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { printedBytes } from '../../../../shared/base/text.ts';
 import { type IPage, pageFields } from '../../../contracts/primitives.ts';
 import type { ICollaborationKind, ICollaborationResult } from '../../../contracts/tasks/commands.ts';
-import type { ICollaborationServices } from '../services.ts';
+import type { ITaskServices } from '../services.ts';
 import type { IToolScope } from '../store/tool-scope.ts';
 
 /** One call of a tool, by an agent whose identity the gateway has established. */
 export interface IToolContext {
-  services: ICollaborationServices;
+  services: ITaskServices;
   agentId: string;
   /** The ID for the change that this call makes. */
   id: string;

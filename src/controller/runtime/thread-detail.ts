@@ -1,6 +1,6 @@
-import type { IBrowserThreadDetail } from '../../contracts/browser-actions/browser.ts';
-import type { IHandlers, IHqRequest } from '../../contracts/commands.ts';
-import { LIMITS } from '../../contracts/limits.ts';
+import type { IBrowserThreadDetail } from '../contracts/browser-actions/browser.ts';
+import type { IHandlers, IHqRequest } from '../contracts/commands.ts';
+import { LIMITS } from '../contracts/limits.ts';
 
 type IParts = Pick<IHandlers, 'managed-thread' | 'thread-plan' | 'approvals' | 'live-items' | 'actions'>;
 

@@ -2,13 +2,18 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { ownCommand } from '../../../../shared/node/build.ts';
-import { sha256 } from '../../../../shared/node/hash.ts';
-import type { ILog } from '../../../../shared/node/log.ts';
-import { AGENT_TOOLS_SERVER, BRIDGE_FILE_VARIABLE, type IBridgeCredential } from '../../../contracts/tasks/bridge.ts';
-import { toMcpTools } from '../../../providers/mcp-tools.ts';
-import type { IAgentToolDescriptor, IAgentToolsLease } from '../../../providers/port-tools.ts';
-import type { ISessionKey } from '../../history/records.ts';
+import { ownCommand } from '../../../shared/node/build.ts';
+import { sha256 } from '../../../shared/node/hash.ts';
+import type { ILog } from '../../../shared/node/log.ts';
+import type { IBridgeCredential } from '../../contracts/tasks/bridge.ts';
+import { AGENT_TOOLS_SERVER, BRIDGE_FILE_VARIABLE } from '../../contracts/tasks/bridge.ts';
+import { toMcpTools } from '../../providers/mcp-tools.ts';
+import type { IAgentToolDescriptor, IAgentToolsLease } from '../../providers/port-tools.ts';
+
+interface ICallingSession {
+  provider: string;
+  nativeId: string;
+}
 
 /** The controller can outlive the TMPDIR of whatever started it. */
 function temporaryFolder(): string {
@@ -21,7 +26,7 @@ export class Credentials {
   readonly #log: ILog;
   /** It names the state root, so that the next controller there can find what a killed one left. */
   readonly #prefix: string;
-  readonly #leases = new Map<string, { session(): ISessionKey; directory: string }>();
+  readonly #leases = new Map<string, { session(): ICallingSession; directory: string }>();
 
   constructor(stateRoot: string, log: ILog) {
     this.#stateRoot = stateRoot;
@@ -30,7 +35,7 @@ export class Credentials {
     this.#removeLeftovers();
   }
 
-  lease(session: () => ISessionKey, descriptors: readonly IAgentToolDescriptor[]): IAgentToolsLease {
+  lease(session: () => ICallingSession, descriptors: readonly IAgentToolDescriptor[]): IAgentToolsLease {
     const token = randomBytes(32).toString('base64url');
     const directory = mkdtempSync(join(temporaryFolder(), this.#prefix));
     const path = join(directory, 'credential.json');
@@ -46,7 +51,7 @@ export class Credentials {
     };
   }
 
-  sessionOf(token: string): ISessionKey | undefined {
+  sessionOf(token: string): ICallingSession | undefined {
     return this.#leases.get(token)?.session();
   }
 

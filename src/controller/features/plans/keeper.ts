@@ -28,7 +28,7 @@ type IIdentity = Pick<IWriteIntent, 'id' | 'digest'>;
  * The one way to a plan's files. Whatever is read there is passed to the gate, and whatever is written is journalled
  * first. A lane for each plan keeps a read from seeing half of a write.
  */
-export class PlanDesk {
+export class PlanKeeper {
   readonly #services: IPlanServices;
   readonly #reader = new PlanReader();
   readonly #lanes = new Lanes();

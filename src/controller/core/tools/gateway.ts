@@ -1,34 +1,31 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { settlesWithin } from '../../../../shared/base/async.ts';
-import { HqError, invalidRequest, toHqError } from '../../../../shared/base/errors.ts';
-import { parseInput } from '../../../../shared/base/parse.ts';
-import { serializeRequest } from '../../../../shared/base/request-bounds.ts';
-import { printableJson } from '../../../../shared/base/text.ts';
-import { derivedUuid } from '../../../../shared/node/hash.ts';
-import type { IHqRequest } from '../../../contracts/commands.ts';
-import { COLLABORATION_LIMITS as LIMITS } from '../../../contracts/limits.ts';
-import { IdSchema } from '../../../contracts/primitives.ts';
-import { CollaborationCommandSchema, type ICollaborationCommand } from '../../../contracts/tasks/commands.ts';
-import type { IActor } from '../../../contracts/tasks/values.ts';
+import { settlesWithin } from '../../../shared/base/async.ts';
+import { HqError, invalidRequest, toHqError } from '../../../shared/base/errors.ts';
+import { parseInput } from '../../../shared/base/parse.ts';
+import { serializeRequest } from '../../../shared/base/request-bounds.ts';
+import { printableJson } from '../../../shared/base/text.ts';
+import { derivedUuid } from '../../../shared/node/hash.ts';
+import type { IHqRequest } from '../../contracts/commands.ts';
+import { COLLABORATION_LIMITS as LIMITS } from '../../contracts/limits.ts';
+import { IdSchema } from '../../contracts/primitives.ts';
 import type {
   IAgentToolCall,
   IAgentToolDescriptor,
   IAgentToolResult,
   IProviderAgentTools,
-} from '../../../providers/port-tools.ts';
-import type { ICollaborationServices } from '../services.ts';
-import { forbidden } from '../store/refusals.ts';
+} from '../../providers/port-tools.ts';
+import type { IActionServices } from '../threads/services.ts';
+import { forbiddenTool } from './caller.ts';
 import { Credentials } from './credentials.ts';
-import { TOOLS } from './definitions.ts';
-import type { IToolContext } from './tool.ts';
+import type { IAgentTools } from './tool.ts';
 
-type IRun = (actor: IActor, command: ICollaborationCommand) => Promise<unknown>;
+type IToolServices = Pick<IActionServices, 'store' | 'log'> & { stateRoot: string };
 
-const SelectorSchema = z.object({ id: IdSchema.optional(), taskId: IdSchema.optional() });
+const ChosenIdSchema = z.object({ id: IdSchema.optional() });
 
-export function describeTools(): IAgentToolDescriptor[] {
-  return Object.entries(TOOLS).map(([name, { description, fields }]): IAgentToolDescriptor => {
+function describeTools(tools: IAgentTools): IAgentToolDescriptor[] {
+  return Object.entries(tools).map(([name, { description, fields }]): IAgentToolDescriptor => {
     const { $schema: _dialect, ...inputSchema } = z.toJSONSchema(z.strictObject(fields), { io: 'input' });
     return { name, description, inputSchema, isReadOnly: !('id' in fields) } as IAgentToolDescriptor;
   });
@@ -40,21 +37,21 @@ function withoutNulls(args: unknown): unknown {
   return Object.fromEntries(Object.entries(args ?? {}).filter(([, value]) => value !== null));
 }
 
-/** Runs agents' tool calls. Who is calling comes from the provider's connection or a credential, never from arguments. */
+/** Runs agents' calls to the tools of all features, within a limit of number and time. */
 export class ToolGateway {
-  readonly #services: ICollaborationServices;
-  readonly #run: IRun;
+  readonly #services: IToolServices;
+  readonly #tools: IAgentTools;
   readonly #credentials: Credentials;
   readonly #calls = new Set<Promise<unknown>>();
 
-  constructor(services: ICollaborationServices, run: IRun) {
+  constructor(services: IToolServices, tools: IAgentTools) {
     this.#services = services;
-    this.#run = run;
+    this.#tools = tools;
     this.#credentials = new Credentials(services.stateRoot, services.log);
   }
 
   boundTo(provider: string): IProviderAgentTools {
-    const descriptors = describeTools();
+    const descriptors = describeTools(this.#tools);
     return {
       descriptors,
       call: (call) => this.#answer(provider, call),
@@ -68,7 +65,7 @@ export class ToolGateway {
 
   async callWithToken({ token, name, arguments: args }: IHqRequest<'agent-tool'>): Promise<IAgentToolResult> {
     const session = this.#credentials.sessionOf(token);
-    if (!session) throw forbidden('This credential has been revoked.');
+    if (!session) throw forbiddenTool('This credential has been revoked.');
     return this.#answer(session.provider, { nativeId: session.nativeId, name, arguments: args });
   }
 
@@ -97,20 +94,15 @@ export class ToolGateway {
 
   async #perform(provider: string, { nativeId, name, arguments: given, callId }: IAgentToolCall): Promise<unknown> {
     const { store } = this.#services;
-    const agentId = await store.call('findCaller', { provider, nativeId });
-    const tool = Object.hasOwn(TOOLS, name) ? TOOLS[name] : undefined;
+    const threadId = await store.call('findToolCaller', { provider, nativeId });
+    const tool = Object.hasOwn(this.#tools, name) ? this.#tools[name] : undefined;
     if (!tool) throw invalidRequest(`There is no tool ${name}.`);
     serializeRequest({ arguments: given });
     const args = parseInput(z.strictObject(tool.fields), withoutNulls(given), 'arguments');
-    const { id, taskId } = parseInput(SelectorSchema, args, 'arguments');
-    const run = (kind: string, fields: object): Promise<unknown> =>
-      this.#run({ kind: 'agent', agentId }, parseInput(CollaborationCommandSchema, { ...fields, kind }, 'arguments'));
+    const { id } = parseInput(ChosenIdSchema, args, 'arguments');
     return tool.run(args, {
-      services: this.#services,
-      agentId,
-      id: id ?? (callId === undefined ? randomUUID() : derivedUuid(agentId, callId)),
-      scope: () => store.call('readToolScope', { agentId, taskId }),
-      run: run as IToolContext['run'],
+      threadId,
+      id: id ?? (callId === undefined ? randomUUID() : derivedUuid(threadId, callId)),
     });
   }
 }

@@ -1,0 +1,37 @@
+import type { IHandlers } from '../contracts/commands.ts';
+import type { IStore } from './store/client.ts';
+import type { IOperations, IStoreIdentity } from './store/protocol.ts';
+import type { Dispatcher } from './threads/dispatcher.ts';
+import type { ILedgerOperations } from './threads/ledger/operations.ts';
+import type { IActionGate, IActionServices } from './threads/services.ts';
+import type { WorktreeFolders } from './threads/worktree-folders.ts';
+import type { IAgentTools } from './tools/tool.ts';
+
+/** What the core gives every feature. `Operations` are those of the feature's own `store.ts`, and of any that it calls. */
+export interface ICore<Operations extends IOperations = Record<never, never>> extends Omit<IActionServices, 'store'> {
+  store: IStore<ILedgerOperations & Operations> & IStoreIdentity;
+  dispatcher: Dispatcher;
+  folders: WorktreeFolders;
+  stateRoot: string;
+  /** Makes a host's storage maintenance wait for this work. */
+  trackWork<Value>(work: Promise<Value>): Promise<Value>;
+}
+
+/** A feature, as the runtime sees it on the main thread. The runtime calls each hook in the order of its list. */
+export interface IFeature {
+  /** The requests that the feature answers. A request that no feature answers is a type error in the runtime. */
+  handlers: Partial<IHandlers>;
+  gate?: IActionGate;
+  /** Tools for agents, by name. */
+  tools?: IAgentTools;
+  /** Whether the controller must not exit for being idle. */
+  hasWork?(): boolean;
+  /** Drops what was last used before this time. */
+  prune?(before: number): Promise<void>;
+  /** Runs before the controller takes requests, when every thread is closed. */
+  start?(): Promise<void>;
+  /** The first step of a shutdown, while threads still run: take no new work, and finish whatever needs them. */
+  stop?(): Promise<void>;
+  /** The last step of a shutdown, when the agents have ended and the store is still open. */
+  close?(): Promise<void>;
+}

@@ -1,0 +1,19 @@
+import { HqError } from '../../../shared/base/errors.ts';
+import type { IDatabase } from '../../../shared/node/sqlite.ts';
+import { findThreadBySession, OPEN_STATES, saveThread } from '../threads/ledger/threads.ts';
+
+export function forbiddenTool(message: string): HqError {
+  return new HqError('JG_AGENT_HQ_COLLABORATION_FORBIDDEN', message);
+}
+
+/** The ID of the open thread whose session made a tool call. The call also proves that the session has our tools. */
+export function findToolCaller(db: IDatabase, { provider, nativeId }: { provider: string; nativeId: string }): string {
+  const thread = findThreadBySession(db, provider, nativeId);
+  if (!thread || !OPEN_STATES.includes(thread.state))
+    throw forbiddenTool('This session is not open in the controller.');
+  if (!thread.internal.hasAgentTools) {
+    thread.internal.hasAgentTools = true;
+    saveThread(db, thread, 'agent-tools');
+  }
+  return thread.id;
+}

@@ -1,0 +1,18 @@
+import type { z } from 'zod';
+
+/** Who is calling a tool. It comes from the provider's connection or a credential, never from the arguments. */
+export interface IToolCaller {
+  threadId: string;
+  /** The ID for the change that this call makes. A call that the CLI repeats has the same one. */
+  id: string;
+}
+
+/** A tool that agents can call. One whose fields include `id` changes something, and any other only reads. */
+export interface IAgentTool {
+  description: string;
+  fields: z.ZodRawShape;
+  /** `args` have been checked against `fields`. The result is given to the model as JSON. */
+  run(args: Record<string, unknown>, caller: IToolCaller): Promise<unknown>;
+}
+
+export type IAgentTools = Readonly<Record<string, IAgentTool>>;

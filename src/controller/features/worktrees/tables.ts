@@ -1,1 +1,0 @@
-export const WORKTREE_TABLES: readonly string[] = [];

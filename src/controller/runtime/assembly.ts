@@ -1,0 +1,91 @@
+// Joins the core and the features into one whole, by the hooks that each feature offers.
+
+import type { IHandlers } from '../contracts/commands.ts';
+import type { EventBus } from '../core/events/event-bus.ts';
+import type { ICore } from '../core/feature.ts';
+import { Dispatcher } from '../core/threads/dispatcher.ts';
+import { actionHandlers } from '../core/threads/handlers.ts';
+import { ControllerRules } from '../core/threads/rules/controller-rules.ts';
+import type { IThreadHooks } from '../core/threads/services.ts';
+import { ThreadEnvironments } from '../core/threads/thread-environments.ts';
+import { WorktreeFolders } from '../core/threads/worktree-folders.ts';
+import { ToolGateway } from '../core/tools/gateway.ts';
+import { listMachineLocks } from '../system/locks/machine.ts';
+import { statePaths } from '../system/state-root.ts';
+import type { IFeatures } from './features.ts';
+import { createFeatures } from './features.ts';
+import type { IFoundation } from './foundation.ts';
+import { Maintenance } from './maintenance.ts';
+import { mergeTables } from './merge.ts';
+import type { IAllOperations } from './stores.ts';
+import { readThreadDetail } from './thread-detail.ts';
+
+export interface IAssembly {
+  core: ICore<IAllOperations>;
+  features: IFeatures['named'];
+  maintenance: Maintenance;
+  /** Every handler but those that need the running controller itself. */
+  handlers: Omit<IHandlers, 'status' | 'stop' | 'http-open'>;
+  hasWork(): Promise<boolean>;
+  start(): Promise<void>;
+  /** Ends all work, and says whether every provider confirmed that it stopped. */
+  close(): Promise<boolean>;
+}
+
+export function assemble(foundation: IFoundation, bus: EventBus, onFatal: (error: unknown) => void): IAssembly {
+  const { options, driver: _driver, ...base } = foundation;
+  const { stateRoot, store, registry, providerTimeoutMs } = base;
+  const maintenance = new Maintenance(store, bus, providerTimeoutMs);
+  const services = {
+    ...base,
+    bus,
+    onFatal,
+    allowedRoots: options.allowedRoots,
+    attachmentRoots: [...options.allowedRoots, statePaths(stateRoot).uploads],
+    threadEnvironments: new ThreadEnvironments(registry, store.actionKey),
+    rules: new ControllerRules(store, options.rules),
+    hooks: (): IThreadHooks => hooks,
+  };
+  const dispatcher = new Dispatcher(services);
+  const core: ICore<IAllOperations> = {
+    ...services,
+    dispatcher,
+    folders: new WorktreeFolders(),
+    trackWork: (work) => maintenance.track(work),
+  };
+
+  const { list, named: features, handlers: featureHandlers } = createFeatures(core, foundation);
+  const hooks: IThreadHooks = {
+    gates: list.flatMap(({ gate }) => gate ?? []),
+    access: features.history,
+    files: features.worktrees,
+  };
+  const tools = new ToolGateway(core, mergeTables(list.map((feature) => feature.tools ?? {})));
+  if (options.agentTools ?? true) registry.offerTools(tools);
+  const handlers = mergeTables([actionHandlers(dispatcher, services), featureHandlers]);
+
+  return {
+    core,
+    features,
+    maintenance,
+    handlers: {
+      ...handlers,
+      'thread-detail': (request) => readThreadDetail(handlers, request),
+      'agent-tool': (request) => tools.callWithToken(request),
+      locks: async () => listMachineLocks(registry.environments.own),
+    },
+    hasWork: async (): Promise<boolean> =>
+      (await store.call('hasWork', undefined)) || list.some((feature) => feature.hasWork?.()),
+    start: async (): Promise<void> => {
+      await core.rules.start();
+      for (const feature of list) await feature.start?.();
+    },
+    close: async (): Promise<boolean> => {
+      await Promise.all(list.map((feature) => feature.stop?.()));
+      await dispatcher.shutDown();
+      const haveProvidersStopped = await registry.close();
+      await Promise.all([tools.close(), ...list.map((feature) => feature.close?.())]);
+      return haveProvidersStopped;
+    },
+  };
+}

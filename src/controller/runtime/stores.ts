@@ -1,0 +1,37 @@
+// The runtime's list of what runs in the store worker. Nothing here may load zod.
+
+import type { IFeatureStore } from '../core/feature-store.ts';
+import type { ILedgerGate } from '../core/threads/ledger/gate.ts';
+import { LEDGER_OPERATIONS } from '../core/threads/ledger/operations.ts';
+import { restoreLedger } from '../core/threads/ledger/restart.ts';
+import { BROWSER_ACTION_STORE } from '../features/browser-actions/store.ts';
+import { HISTORY_STORE } from '../features/history/store.ts';
+import { PLAN_STORE } from '../features/plans/store.ts';
+import { RETENTION_STORE } from '../features/retention/store.ts';
+import type { IRestoreStep } from '../features/snapshots/restore.ts';
+import { TASK_STORE } from '../features/tasks/store.ts';
+import { WORKTREE_STORE } from '../features/worktrees/store.ts';
+import { MAINTENANCE_OPERATIONS } from './maintenance-check.ts';
+import { mergeTables } from './merge.ts';
+
+const STORES = [
+  { operations: LEDGER_OPERATIONS, restore: restoreLedger },
+  { operations: MAINTENANCE_OPERATIONS },
+  HISTORY_STORE,
+  PLAN_STORE,
+  TASK_STORE,
+  WORKTREE_STORE,
+  RETENTION_STORE,
+  BROWSER_ACTION_STORE,
+] as const;
+
+const stores: readonly IFeatureStore[] = STORES;
+
+export const OPERATIONS = mergeTables(STORES.map(({ operations }) => operations));
+
+export type IAllOperations = typeof OPERATIONS;
+
+export const LEDGER_GATES: readonly ILedgerGate[] = stores.flatMap(({ gate }) => gate ?? []);
+
+/** What makes a database safe to open when the world may have gone on without it: a snapshot, or one that lost records. */
+export const RESTORE_STEPS: readonly IRestoreStep[] = stores.flatMap(({ restore }) => restore ?? []);
