@@ -58,7 +58,7 @@ export type {
   IHqSnapshotOptions,
   IHqSnapshotProgress,
 } from './controller/contracts/storage/storage.ts';
-export { computePlanRevision, type IPlanSources } from './controller/features/plans/documents/contract.ts';
+export { computePlanRevision, type IPlanSources } from './controller/features/plans/index.ts';
 export {
   createHqSnapshot,
   type IHqRestoreOptions,
@@ -67,7 +67,7 @@ export {
   packHqSnapshot,
   restoreHqSnapshot,
   unpackHqSnapshot,
-} from './controller/features/snapshots/snapshots.ts';
+} from './controller/features/snapshots/index.ts';
 export type { IAcpAgent } from './controller/providers/acp/agents.ts';
 export type * from './controller/providers/port.ts';
 export type * from './controller/providers/port-context.ts';

@@ -1,13 +1,13 @@
+import { REQUEST_LIMITS } from '../../shared/base/request-bounds.ts';
+
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
 /** Every bound that a caller can meet. Free of zod, so that one-shot clients and the store worker can load it. */
 export const LIMITS = {
-  requestBytes: 4 * MIB,
+  ...REQUEST_LIMITS,
   /** A local client's variables. No operating system starts a program with more. */
   environmentBytes: 2 * MIB,
-  requestDepth: 64,
-  requestValues: 10_000,
   /** One line from a provider, or one response on the socket. */
   frameBytes: 64 * MIB,
   /** Leaves room in a response for the receipt around the result. */

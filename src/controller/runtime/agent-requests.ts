@@ -6,7 +6,7 @@ import type { IHqRequest, IHqRequestKind } from '../contracts/commands.ts';
 import { traitsOf } from '../contracts/threads/action-declaration.ts';
 import type { IActionCommand } from '../contracts/threads/actions.ts';
 import type { IRules, ISessionSettings, ISettingsChange } from '../contracts/threads/settings.ts';
-import type { IAgentRights } from '../core/threads/ledger/guards.ts';
+import type { IAgentRights } from '../core/index.ts';
 
 /** Requests that decide, change or reveal something, although they are no actions. */
 const PERSONS_REQUESTS: readonly IHqRequestKind[] = [

@@ -1,15 +1,17 @@
 // Joins the core and the features into one whole, by the hooks that each feature offers.
 
 import type { IHandlers } from '../contracts/commands.ts';
-import type { EventBus } from '../core/events/event-bus.ts';
-import type { ICore } from '../core/feature.ts';
-import { Dispatcher } from '../core/threads/dispatcher.ts';
-import { actionHandlers } from '../core/threads/handlers.ts';
-import { ControllerRules } from '../core/threads/rules/controller-rules.ts';
-import type { IThreadHooks } from '../core/threads/services.ts';
-import { ThreadEnvironments } from '../core/threads/thread-environments.ts';
-import { WorktreeFolders } from '../core/threads/worktree-folders.ts';
-import { ToolGateway } from '../core/tools/gateway.ts';
+import {
+  actionHandlers,
+  ControllerRules,
+  Dispatcher,
+  type EventBus,
+  type ICore,
+  type IThreadHooks,
+  ThreadEnvironments,
+  ToolGateway,
+  WorktreeFolders,
+} from '../core/index.ts';
 import { listMachineLocks } from '../system/locks/machine.ts';
 import { statePaths } from '../system/state-root.ts';
 import type { IFeatures } from './features.ts';

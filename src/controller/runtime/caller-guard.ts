@@ -1,7 +1,7 @@
 import type { IHandlers, IHqRequest } from '../contracts/commands.ts';
 import type { IAction } from '../contracts/threads/actions.ts';
 import type { IActionReceipt } from '../contracts/threads/receipts.ts';
-import type { ICore } from '../core/feature.ts';
+import type { ICore } from '../core/index.ts';
 import {
   boundCommand,
   dependsOnCaller,

@@ -1,7 +1,7 @@
 // Tells a person's request from one that an agent's process makes.
 
 import type { Socket } from 'node:net';
-import type { ThreadSession } from '../core/threads/thread-session.ts';
+import type { ThreadSession } from '../core/index.ts';
 import { bearsMark, type IAgentTrace, prepareAgentMark, traceProcess } from '../system/agent-mark.ts';
 import type { ILibc } from '../system/libc.ts';
 import type { IOwnedProcess } from '../system/owned-process.ts';

@@ -5,7 +5,7 @@ import { ownCommand, workerUrl } from '../../shared/node/build.ts';
 import { ensurePrivateDirectory } from '../../shared/node/files.ts';
 import { createLog } from '../../shared/node/log.ts';
 import { chooseDriver } from '../../shared/node/sqlite.ts';
-import { openStore } from '../core/store/client.ts';
+import { openStore } from '../core/index.ts';
 import { allFactories } from '../providers/built-in.ts';
 import { Environments } from '../providers/environments.ts';
 import { ProviderRegistry } from '../providers/registry.ts';

@@ -1,17 +1,16 @@
 // The runtime's list of features on the main thread.
 
 import type { IHandlers } from '../contracts/commands.ts';
-import type { ICore, IFeature } from '../core/feature.ts';
-import type { ICoreRequestKind } from '../core/threads/handlers.ts';
-import { BrowserActions } from '../features/browser-actions/browser-actions.ts';
-import { createCatalog } from '../features/catalog/handlers.ts';
-import { History } from '../features/history/history.ts';
-import { Plans } from '../features/plans/plans.ts';
-import { Retention } from '../features/retention/retention.ts';
-import { Captures } from '../features/snapshots/captures.ts';
-import { Tasks } from '../features/tasks/tasks.ts';
-import { Uploads } from '../features/uploads/uploads.ts';
-import { Worktrees } from '../features/worktrees/worktrees.ts';
+import type { ICore, ICoreRequestKind, IFeature } from '../core/index.ts';
+import { BrowserActions } from '../features/browser-actions/index.ts';
+import { createCatalog } from '../features/catalog/index.ts';
+import { History } from '../features/history/index.ts';
+import { Plans } from '../features/plans/index.ts';
+import { Retention } from '../features/retention/index.ts';
+import { Captures } from '../features/snapshots/index.ts';
+import { Tasks } from '../features/tasks/index.ts';
+import { Uploads } from '../features/uploads/index.ts';
+import { Worktrees } from '../features/worktrees/index.ts';
 import type { IFoundation } from './foundation.ts';
 import { mergeTables } from './merge.ts';
 import type { IAllOperations } from './stores.ts';

@@ -1,6 +1,6 @@
 import type { ILog } from '../../shared/node/log.ts';
 import type { ISqliteDriver } from '../../shared/node/sqlite.ts';
-import type { IOpenStore } from '../core/store/client.ts';
+import type { IOpenStore } from '../core/index.ts';
 import type { ProviderRegistry } from '../providers/registry.ts';
 import type { IAgentHqOptions } from './options.ts';
 import type { IAllOperations } from './stores.ts';

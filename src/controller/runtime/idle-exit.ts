@@ -1,6 +1,6 @@
 import { ignore, onAbort } from '../../shared/base/async.ts';
 import type { IHqResponse } from '../contracts/commands.ts';
-import type { EventBus } from '../core/events/event-bus.ts';
+import type { EventBus } from '../core/index.ts';
 import type { IRouter } from './router.ts';
 
 /** Calls `exit` after a stretch with no request, no subscriber, no event and no work. */

@@ -4,7 +4,7 @@ import { ignore } from '../../shared/base/async.ts';
 import { ensurePrivateDirectory } from '../../shared/node/files.ts';
 import type { ILog } from '../../shared/node/log.ts';
 import { watchDirectory } from '../../shared/node/watch.ts';
-import type { EventBus } from '../core/events/event-bus.ts';
+import type { EventBus } from '../core/index.ts';
 import type { IOwnership } from './ownership.ts';
 import type { SocketServer } from './socket-server.ts';
 

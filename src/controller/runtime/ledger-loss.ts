@@ -2,13 +2,20 @@
 
 import { randomUUID } from 'node:crypto';
 import { type IDatabase, inTransaction } from '../../shared/node/sqlite.ts';
-import { journalHead, skipToSequence } from '../core/events/journal.ts';
-import { setLedgerId } from '../core/store/open.ts';
-import type { IStoreIdentity } from '../core/store/protocol.ts';
-import { hideThreads } from '../core/store/visibility.ts';
-import { type ITestimony, readWitness, Witness } from '../core/store/witness.ts';
-import type { IStoreWatcher } from '../core/store/worker.ts';
-import { lastActionPosition, markLost, noteActionsAfter } from '../core/threads/ledger/lost-actions.ts';
+import {
+  hideThreads,
+  type IStoreIdentity,
+  type IStoreWatcher,
+  type ITestimony,
+  journalHead,
+  lastActionPosition,
+  markLost,
+  noteActionsAfter,
+  readWitness,
+  setLedgerId,
+  skipToSequence,
+  Witness,
+} from '../core/store.ts';
 import { statePaths } from '../system/state-root.ts';
 import { RESTORE_STEPS } from './stores.ts';
 

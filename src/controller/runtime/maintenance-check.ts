@@ -1,7 +1,6 @@
 import type { IDatabase } from '../../shared/node/sqlite.ts';
-import { hasWork } from '../core/threads/ledger/restart.ts';
-import { threadsIn } from '../core/threads/ledger/threads.ts';
-import { firstPendingWrite } from '../features/plans/store/writes.ts';
+import { hasWork, threadsIn } from '../core/store.ts';
+import { firstPendingWrite } from '../features/plans/store.ts';
 
 function findMaintenanceObstacle(db: IDatabase): { message: string; isPassing: boolean } | null {
   const directory = firstPendingWrite(db);

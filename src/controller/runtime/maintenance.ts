@@ -2,8 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { deferred, ignore, settlesWithin } from '../../shared/base/async.ts';
 import { conflict } from '../../shared/base/errors.ts';
 import type { ISqliteDriver } from '../../shared/node/sqlite.ts';
-import type { EventBus } from '../core/events/event-bus.ts';
-import type { IOpenStore } from '../core/store/client.ts';
+import type { EventBus, IOpenStore } from '../core/index.ts';
 import type { IMaintenanceOperations } from './maintenance-check.ts';
 
 /** What a host needs in order to keep its own tables in the controller's database. */

@@ -1,14 +1,15 @@
-import { JOURNAL_TABLES } from '../core/events/journal.ts';
-import { TRANSITION_INDEX } from '../core/events/transitions.ts';
-import type { IMigration } from '../core/store/open.ts';
-import { GUARD_TABLES } from '../core/threads/ledger/guards.ts';
-import { KEPT_ITEM_TABLES } from '../core/threads/ledger/kept-items.ts';
-import { LEDGER_TABLES } from '../core/threads/ledger/tables.ts';
-import { BROWSER_ACTION_TABLES } from '../features/browser-actions/records.ts';
-import { HISTORY_TABLES } from '../features/history/records.ts';
-import { PLAN_DECISION_TABLES } from '../features/plans/store/decision-tables.ts';
-import { PLAN_TABLES } from '../features/plans/store/records.ts';
-import { TASK_TABLES } from '../features/tasks/store/tables.ts';
+import {
+  GUARD_TABLES,
+  type IMigration,
+  JOURNAL_TABLES,
+  KEPT_ITEM_TABLES,
+  LEDGER_TABLES,
+  TRANSITION_INDEX,
+} from '../core/store.ts';
+import { BROWSER_ACTION_TABLES } from '../features/browser-actions/store.ts';
+import { HISTORY_TABLES } from '../features/history/store.ts';
+import { PLAN_DECISION_TABLES, PLAN_TABLES } from '../features/plans/store.ts';
+import { TASK_TABLES } from '../features/tasks/store.ts';
 
 /** Append only. A stored database's stamp holds the hash of the steps that made it, so an edited step would strand it. */
 export const MIGRATIONS: readonly IMigration[] = [

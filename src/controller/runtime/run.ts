@@ -4,7 +4,7 @@ import { VERSION } from '../../shared/node/build.ts';
 import type { IEnvironment } from '../../shared/node/environment.ts';
 import { accountFingerprint } from '../../shared/node/environment.ts';
 import type { IHandlers, IHqResponse, IRequester } from '../contracts/commands.ts';
-import { EventBus } from '../core/events/event-bus.ts';
+import { EventBus } from '../core/index.ts';
 import { trimMemoryWhenQuiet } from '../system/memory.ts';
 import { endRecordedProcesses } from '../system/owned-process.ts';
 import { fromThisProcess } from '../system/request-origin.ts';

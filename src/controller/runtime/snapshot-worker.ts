@@ -1,4 +1,4 @@
-import { serveSnapshotJob } from '../features/snapshots/worker.ts';
+import { serveSnapshotJob } from '../features/snapshots/index.ts';
 import { MIGRATIONS } from './migrations.ts';
 import { RESTORE_STEPS } from './stores.ts';
 

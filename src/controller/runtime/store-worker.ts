@@ -1,7 +1,6 @@
 // The entry of the worker thread that owns the database.
 
-import { serveStore } from '../core/store/worker.ts';
-import { setLedgerGates } from '../core/threads/ledger/gate.ts';
+import { serveStore, setLedgerGates } from '../core/store.ts';
 import { watchLedger } from './ledger-loss.ts';
 import { MIGRATIONS } from './migrations.ts';
 import { LEDGER_GATES, OPERATIONS } from './stores.ts';

@@ -1,14 +1,16 @@
 // The runtime's list of what runs in the store worker. Nothing here may load zod.
 
-import type { IFeatureStore } from '../core/feature-store.ts';
-import type { ILedgerGate } from '../core/threads/ledger/gate.ts';
-import { LEDGER_OPERATIONS } from '../core/threads/ledger/operations.ts';
-import { restoreLedger } from '../core/threads/ledger/restart.ts';
+import {
+  type IFeatureStore,
+  type ILedgerGate,
+  type IRestoreStep,
+  LEDGER_OPERATIONS,
+  restoreLedger,
+} from '../core/store.ts';
 import { BROWSER_ACTION_STORE } from '../features/browser-actions/store.ts';
 import { HISTORY_STORE } from '../features/history/store.ts';
 import { PLAN_STORE } from '../features/plans/store.ts';
 import { RETENTION_STORE } from '../features/retention/store.ts';
-import type { IRestoreStep } from '../features/snapshots/restore.ts';
 import { TASK_STORE } from '../features/tasks/store.ts';
 import { WORKTREE_STORE } from '../features/worktrees/store.ts';
 import { MAINTENANCE_OPERATIONS } from './maintenance-check.ts';

@@ -4,7 +4,7 @@
 import { deferred, type IDeferred, onAbort, settlesWithin } from '../../shared/base/async.ts';
 import { isNoPlace } from '../contracts/threads/places.ts';
 import { isReceiptSettled } from '../contracts/threads/receipt-state.ts';
-import type { EventBus } from '../core/events/event-bus.ts';
+import type { EventBus } from '../core/index.ts';
 
 /** How long one request is held. Its caller then sends it again, and keeps its position. */
 const HOLD_MS = 5000;

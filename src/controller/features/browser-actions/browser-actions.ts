@@ -19,8 +19,7 @@ import {
 } from '../../contracts/browser-actions/browser.ts';
 import { operatorFields } from '../../contracts/plans/values.ts';
 import { IdSchema } from '../../contracts/primitives.ts';
-import type { ICore, IFeature } from '../../core/feature.ts';
-import { digestCommand, fingerprintInput } from '../../core/threads/digest.ts';
+import { digestCommand, fingerprintInput, type ICore, type IFeature } from '../../core/index.ts';
 import type { IBrowserActionOperations } from './records.ts';
 
 const MAX_JOBS = 32;
@@ -100,12 +99,12 @@ export class BrowserActions implements IFeature {
           ? `${MAX_JOBS} actions of the host are under way, which is the limit. Send this one again shortly.`
           : null;
     const intent = { ...command, operatorId };
-    const reading = { id, operatorId, runtimeEpoch };
+    const query = { id, operatorId, runtimeEpoch };
     const hasPlace = refusal === null && !this.#jobs.has(id);
     if (hasPlace) this.#jobs.add(id);
     try {
       const repeat = await store.call('admitBrowserAction', {
-        ...reading,
+        ...query,
         nativeActionId,
         refusal,
         commandKind: command.kind,
@@ -122,7 +121,7 @@ export class BrowserActions implements IFeature {
         log(`The host's dispatcher failed for action ${id}`, error);
         failure = publicFailure(error);
       }
-      return await store.call('settleBrowserAction', { ...reading, failure });
+      return await store.call('settleBrowserAction', { ...query, failure });
     } finally {
       if (hasPlace) this.#jobs.delete(id);
     }

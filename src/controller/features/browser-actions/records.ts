@@ -1,9 +1,7 @@
 import { conflict, type IErrorBody } from '../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../shared/node/sqlite.ts';
 import type { IBrowserReceipt } from '../../contracts/browser-actions/browser.ts';
-import { getRecord } from '../../core/store/records.ts';
-import { isHidden } from '../../core/store/visibility.ts';
-import { findReceipt, withBodies } from '../../core/threads/ledger/receipts.ts';
+import { findReceipt, getRecord, isHidden, withBodies } from '../../core/store.ts';
 
 /** `thread_id` and `fingerprint` are those of an input, by which history can tell that an operator wrote it. */
 export const BROWSER_ACTION_TABLES: readonly string[] = [
@@ -14,21 +12,24 @@ export const BROWSER_ACTION_TABLES: readonly string[] = [
 
 type IRecord = Omit<IBrowserReceipt, 'nativeReceipt'>;
 
-interface IReading {
+export interface IBrowserActionQuery {
   id: string;
   operatorId: string;
   /** This controller's. */
   runtimeEpoch: string;
 }
 
-export interface IBrowserAdmission extends IReading, Pick<IRecord, 'commandKind' | 'nativeActionId'> {
+export interface IBrowserAdmission extends IBrowserActionQuery, Pick<IRecord, 'commandKind' | 'nativeActionId'> {
   digest: string;
   input: { threadId: string; fingerprint: string } | null;
   /** Why it cannot be taken, if it is new. */
   refusal: string | null;
 }
 
-function readBrowserAction(db: IDatabase, { id, operatorId, runtimeEpoch }: IReading): IBrowserReceipt | null {
+function readBrowserAction(
+  db: IDatabase,
+  { id, operatorId, runtimeEpoch }: IBrowserActionQuery,
+): IBrowserReceipt | null {
   const sql = 'SELECT record FROM hq_browser_action WHERE id = ? AND operator_id = ?';
   const record = getRecord<IRecord>(db, sql, id, operatorId);
   if (!record) return null;
@@ -69,15 +70,15 @@ function admitBrowserAction(db: IDatabase, admission: IBrowserAdmission): IBrows
 
 function settleBrowserAction(
   db: IDatabase,
-  { failure, ...reading }: IReading & { failure: IErrorBody | null },
+  { failure, ...query }: IBrowserActionQuery & { failure: IErrorBody | null },
 ): IBrowserReceipt {
   const change = { delivery: failure ? 'uncertain' : 'acknowledged', failure, updatedAt: Date.now() };
   db.run(
     'UPDATE hq_browser_action SET record = json_patch(record, ?) WHERE id = ?',
     JSON.stringify({ ...change, failure: failure ?? undefined }),
-    reading.id,
+    query.id,
   );
-  return readBrowserAction(db, reading) as IBrowserReceipt;
+  return readBrowserAction(db, query) as IBrowserReceipt;
 }
 
 /** Those of the inputs that a signed-in operator sent, to this thread and with this text. */

@@ -1,7 +1,7 @@
 import type { IAccount } from '../../contracts/catalog/accounts.ts';
 import type { IConfiguration, IEffectiveSettings } from '../../contracts/catalog/catalog.ts';
 import type { IHandlers, IHqRequest } from '../../contracts/commands.ts';
-import type { ICore, IFeature } from '../../core/feature.ts';
+import type { ICore, IFeature } from '../../core/index.ts';
 import { listMcpResources, listMcpServers, listMcpTools, listSkills, previewThreadSkill } from './inventories.ts';
 import { pageOfList } from './paging.ts';
 import { CatalogReader } from './reader.ts';

@@ -9,7 +9,7 @@ import type {
   ISkillPreview,
 } from '../../contracts/catalog/catalog.ts';
 import type { IHqRequest } from '../../contracts/commands.ts';
-import type { IPageRequest } from '../../core/store/pages.ts';
+import type { IPageRequest } from '../../core/index.ts';
 import type { IInventory, IProviderMcpServer, IProviderSkill } from '../../providers/port-reads.ts';
 import { previewSkill, publicSkill } from '../../providers/skills.ts';
 import { pageOfList } from './paging.ts';

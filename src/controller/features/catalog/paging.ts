@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { HqError } from '../../../shared/base/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { IPage } from '../../contracts/primitives.ts';
-import type { IPageRequest } from '../../core/store/pages.ts';
+import type { IPageRequest } from '../../core/index.ts';
 
 /** Pages a list that was read whole. A cursor is bound to the query and to the list's content, so it never joins two versions. */
 export function pageOfList<Row>(

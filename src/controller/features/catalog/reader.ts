@@ -1,8 +1,6 @@
 import { HqError, invalidRequest } from '../../../shared/base/errors.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
-import type { IActionServices } from '../../core/threads/services.ts';
-import type { ThreadSession } from '../../core/threads/thread-session.ts';
-import { authorizeWorkspace } from '../../core/threads/workspace.ts';
+import { authorizeWorkspace, type IActionServices, type ThreadSession } from '../../core/index.ts';
 import { readOffer } from '../../providers/capabilities.ts';
 import type { IAgentProvider, IProviderSession } from '../../providers/port.ts';
 import { readWithin } from '../../providers/registry.ts';

@@ -4,7 +4,7 @@ import type { IHqRequest } from '../../contracts/commands.ts';
 import type { ISummaryList, IThreadSummary } from '../../contracts/history/sessions.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { IPage } from '../../contracts/primitives.ts';
-import { authorizeWorkspace, resolveInside } from '../../core/threads/workspace.ts';
+import { authorizeWorkspace, resolveInside } from '../../core/index.ts';
 import { unsupported } from '../../providers/capabilities.ts';
 import type {
   IInputQuery,

@@ -1,7 +1,7 @@
 // Puts the items that a CLI does not save, and the ledger has kept, back among those that it does.
 
 import type { IPage } from '../../contracts/primitives.ts';
-import type { IKeptItem } from '../../core/threads/ledger/kept-items.ts';
+import type { IKeptItem } from '../../core/index.ts';
 import type {
   IHistoryPageRequest,
   IItemAddress,

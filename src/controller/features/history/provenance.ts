@@ -1,6 +1,6 @@
 import type { IProvenance } from '../../contracts/history/history.ts';
 import type { IItemKind } from '../../contracts/threads/items.ts';
-import { fingerprintInput } from '../../core/threads/digest.ts';
+import { fingerprintInput } from '../../core/index.ts';
 import type { IStoredItem } from '../../providers/port-history.ts';
 import type { IHistoryServices } from './services.ts';
 

@@ -1,7 +1,5 @@
 import { Lanes } from '../../../shared/base/async.ts';
-import type { IEvidence } from '../../core/threads/ledger/evidence-types.ts';
-import type { IUnresolvedInput } from '../../core/threads/ledger/reconciliation.ts';
-import { toTurnResult } from '../../core/threads/turn-result.ts';
+import { type IEvidence, type IUnresolvedInput, toTurnResult } from '../../core/index.ts';
 import type { SessionDirectory } from './directory.ts';
 import type { ISessionKey } from './records.ts';
 

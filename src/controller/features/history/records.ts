@@ -1,11 +1,18 @@
 import type { IDatabase } from '../../../shared/node/sqlite.ts';
 import type { ISessionState } from '../../contracts/threads/threads.ts';
-import { appendEvent, journalled } from '../../core/events/journal.ts';
-import { listTransitions } from '../../core/events/transitions.ts';
-import { isHidden } from '../../core/store/visibility.ts';
-import { findReceipt, readBody } from '../../core/threads/ledger/receipts.ts';
-import { idleThreads, sessionsWithThread } from '../../core/threads/ledger/thread-queries.ts';
-import { findThreadBySession, type IThreadRecord, threadsIn } from '../../core/threads/ledger/threads.ts';
+import {
+  appendEvent,
+  findReceipt,
+  findThreadBySession,
+  type IThreadRecord,
+  idleThreads,
+  isHidden,
+  journalled,
+  listTransitions,
+  readBody,
+  sessionsWithThread,
+  threadsIn,
+} from '../../core/store.ts';
 
 const FORGET_AFTER_MS = 7 * 24 * 3_600_000;
 const OBSERVED = `SELECT provider, native_id AS nativeId, workspace_root AS workspaceRoot, state, changed_at AS changedAt

@@ -1,4 +1,4 @@
-import type { ICore } from '../../core/feature.ts';
+import type { ICore } from '../../core/index.ts';
 import type { IHistoryOperations } from './records.ts';
 
 /** The core, and what history needs of the browser actions. */

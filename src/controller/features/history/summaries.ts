@@ -1,6 +1,6 @@
 import type { IThreadSummary } from '../../contracts/history/sessions.ts';
 import type { ISessionState } from '../../contracts/threads/threads.ts';
-import { type IThreadRecord, sessionState, workingDirectoryOf } from '../../core/threads/ledger/threads.ts';
+import { type IThreadRecord, sessionState, workingDirectoryOf } from '../../core/index.ts';
 import type { IObservedSession, IStoredSession } from '../../providers/port-history.ts';
 import type { IKnownSession } from './records.ts';
 

@@ -1,8 +1,6 @@
 import { hasErrorCode, invalidRequest } from '../../../shared/base/errors.ts';
 import type { IJournalEvent, ILiveEvent } from '../../contracts/events/events.ts';
-import type { IPreparedCommand } from '../../core/threads/ledger/admission.ts';
-import type { IActionGate, IGatedAction } from '../../core/threads/services.ts';
-import { resolveInside } from '../../core/threads/workspace.ts';
+import { type IActionGate, type IGatedAction, type IPreparedCommand, resolveInside } from '../../core/index.ts';
 import { progressChanges } from './changes.ts';
 import type { IObservation, IWrite, PlanKeeper } from './keeper.ts';
 import { requireReadable } from './reading.ts';

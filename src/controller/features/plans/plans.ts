@@ -6,9 +6,7 @@ import type { IPlanChangeKind, IPlanCommand, IPlanReadKind, IPlanResult } from '
 import { isSameRevision } from '../../contracts/plans/revision.ts';
 import type { IExecutionContext } from '../../contracts/plans/values.ts';
 import type { IPlanReference } from '../../contracts/tasks/values.ts';
-import type { ICore, IFeature } from '../../core/feature.ts';
-import { digestCommand } from '../../core/threads/digest.ts';
-import { resolveInside } from '../../core/threads/workspace.ts';
+import { digestCommand, type ICore, type IFeature, resolveInside } from '../../core/index.ts';
 import { PlanActionGate } from './action-gate.ts';
 import { decisionChanges, recordChanges, rejectionChanges } from './changes.ts';
 import { decide, type IDecisionKind } from './decisions.ts';

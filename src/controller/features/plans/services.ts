@@ -1,6 +1,5 @@
 import type { IEnvironment } from '../../../shared/node/environment.ts';
-import type { ICore } from '../../core/feature.ts';
-import type { Dispatcher } from '../../core/threads/dispatcher.ts';
+import type { Dispatcher, ICore } from '../../core/index.ts';
 import type { IPlanOperations } from './store/operations.ts';
 
 /** The core, with what plans need besides. */

@@ -1,10 +1,15 @@
 import type { IDatabase } from '../../../shared/node/sqlite.ts';
 import type { IStorageUse } from '../../contracts/storage/storage.ts';
-import { journalHead, oldestSequence } from '../../core/events/journal.ts';
-import { pruneEvents } from '../../core/events/pruning.ts';
-import type { IPruneStep } from '../../core/store/pruning.ts';
-import { lastActionPosition } from '../../core/threads/ledger/lost-actions.ts';
-import { pruneApprovals, pruneKeptItems, pruneResults } from '../../core/threads/ledger/pruning.ts';
+import {
+  type IPruneStep,
+  journalHead,
+  lastActionPosition,
+  oldestSequence,
+  pruneApprovals,
+  pruneEvents,
+  pruneKeptItems,
+  pruneResults,
+} from '../../core/store.ts';
 
 const PAGES_AT_ONCE = 2048;
 

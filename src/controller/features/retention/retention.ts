@@ -4,8 +4,7 @@ import { settlesWithin } from '../../../shared/base/async.ts';
 import { unlessMissing } from '../../../shared/node/files.ts';
 import type { IHandlers } from '../../contracts/commands.ts';
 import type { IPruneResult, IStorageUse } from '../../contracts/storage/storage.ts';
-import type { ICore, IFeature } from '../../core/feature.ts';
-import type { IPruneStep } from '../../core/store/pruning.ts';
+import type { ICore, IFeature, IPruneStep } from '../../core/index.ts';
 import { statePaths } from '../../system/state-root.ts';
 import type { IRetentionOperations } from './records.ts';
 

@@ -6,11 +6,10 @@ import { isInsideAny, systemCode, unlessMissing } from '../../../shared/node/fil
 import { sha256 } from '../../../shared/node/hash.ts';
 import { type IOpenFile, openFile } from '../../../shared/node/regular-file.ts';
 import { type IDatabase, type ISqliteDriver, openDatabase } from '../../../shared/node/sqlite.ts';
-import { BUSY_TIMEOUT, type IStamp, readStampRow } from '../../core/store/open.ts';
+import { BUSY_TIMEOUT, type IStamp, readStampRow } from '../../core/store.ts';
 import { statePaths } from '../../system/state-root.ts';
-import { withDocumentLocks } from '../plans/files/document-locks.ts';
-import { PLAN_FILES } from '../plans/files/write.ts';
-import { boundRevisions, registeredPlans } from '../plans/store/snapshot-reads.ts';
+import { PLAN_FILES, withDocumentLocks } from '../plans/index.ts';
+import { boundRevisions, registeredPlans } from '../plans/store.ts';
 import { chunksInside, chunksOf, factsOf, type IReportProgress, measured, writeAndSync, writeInside } from './files.ts';
 import {
   ACTION_KEY,

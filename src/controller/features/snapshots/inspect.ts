@@ -5,10 +5,9 @@ import { HqError } from '../../../shared/base/errors.ts';
 import { type IDatabase, openDatabase } from '../../../shared/node/sqlite.ts';
 import { isSameRevision } from '../../contracts/plans/revision.ts';
 import type { IHqSnapshotInspection } from '../../contracts/storage/storage.ts';
-import { checkStamp, type IMigration, readStampRow } from '../../core/store/open.ts';
-import { countActions } from '../../core/threads/ledger/receipt-queries.ts';
-import { boundRevisions, registeredPlans } from '../plans/store/snapshot-reads.ts';
-import { verifyReports } from '../tasks/store/report-integrity.ts';
+import { checkStamp, countActions, type IMigration, readStampRow } from '../../core/store.ts';
+import { boundRevisions, registeredPlans } from '../plans/store.ts';
+import { verifyReports } from '../tasks/store.ts';
 import { invalid } from './errors.ts';
 import { chunksInside, factsOf, type IListedFile, type IReportProgress, measured, verified } from './files.ts';
 import {

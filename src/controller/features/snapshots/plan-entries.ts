@@ -2,9 +2,7 @@ import { HqError } from '../../../shared/base/errors.ts';
 import { cutText } from '../../../shared/base/text.ts';
 import type { IPlanFileName } from '../../contracts/plans/records.ts';
 import { isSameRevision } from '../../contracts/plans/revision.ts';
-import { parseCoordination } from '../plans/coordination.ts';
-import { parseContract } from '../plans/documents/contract.ts';
-import { readPlanFile } from '../plans/files/read.ts';
+import { parseContract, parseCoordination, readPlanFile } from '../plans/index.ts';
 import type { IPlanEntry } from './manifest.ts';
 
 const MAX_TEXT_CHARACTERS = 1024;

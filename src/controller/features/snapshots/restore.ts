@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type IDatabase, inTransaction } from '../../../shared/node/sqlite.ts';
-import { type IMigration, openStateDatabase, setLedgerId } from '../../core/store/open.ts';
-import { hideThreads } from '../../core/store/visibility.ts';
+import { inTransaction } from '../../../shared/node/sqlite.ts';
+import type { IRestoreStep } from '../../core/index.ts';
+import { hideThreads, type IMigration, openStateDatabase, setLedgerId } from '../../core/store.ts';
 import { chunksInside, type IListedFile, type IReportProgress, measured, verified, writeInside } from './files.ts';
 import { filesOfPlan, MANIFEST, readManifest } from './manifest.ts';
 
@@ -17,9 +17,6 @@ export interface IRestore {
   /** From the inspection that came first. */
   manifestSha256: string;
 }
-
-/** What the features do to make a restored database safe to open. */
-export type IRestoreStep = (db: IDatabase) => void;
 
 /** Gives the new ledger's ID. The copies are verified as they are made, in case the snapshot has changed meanwhile. */
 export async function restore(

@@ -1,13 +1,14 @@
 import { inspect as describe } from 'node:util';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import type { IHqSnapshotProgress } from '../../contracts/storage/storage.ts';
-import type { IMigration } from '../../core/store/open.ts';
+import type { IRestoreStep } from '../../core/index.ts';
+import type { IMigration } from '../../core/store.ts';
 import { pack, unpack } from './archive.ts';
 import { capture } from './capture.ts';
 import { failed } from './errors.ts';
 import { inspect } from './inspect.ts';
 import type { IJobMessage, IJobs } from './jobs.ts';
-import { type IRestoreStep, restore } from './restore.ts';
+import { restore } from './restore.ts';
 
 const PROGRESS_MS = 50;
 

@@ -5,7 +5,7 @@ import { isInside, realPathOf } from '../../../shared/node/files.ts';
 import { COLLABORATION_LIMITS as LIMITS } from '../../contracts/limits.ts';
 import type { IChangeKind, ICollaborationCommand } from '../../contracts/tasks/commands.ts';
 import type { IScope } from '../../contracts/tasks/values.ts';
-import { authorizeWorkspace, resolveInside } from '../../core/threads/workspace.ts';
+import { authorizeWorkspace, resolveInside } from '../../core/index.ts';
 import { forbidden } from './store/refusals.ts';
 
 type IChange = ICollaborationCommand<IChangeKind>;

@@ -3,7 +3,7 @@ import { conflict, hasErrorCode, type IErrorCode, toHqError } from '../../../sha
 import type { IBlockedReason } from '../../contracts/tasks/values.ts';
 import type { IActionCommandOf } from '../../contracts/threads/actions.ts';
 import type { IInput } from '../../contracts/threads/inputs.ts';
-import type { ISubmission } from '../../core/threads/services.ts';
+import type { ISubmission } from '../../core/index.ts';
 import { publicSkill } from '../../providers/skills.ts';
 import type { ITaskServices } from './services.ts';
 import type { IDispatchPlan } from './store/dispatch.ts';

@@ -1,7 +1,7 @@
-import type { ICore } from '../../core/feature.ts';
-import type { History } from '../history/history.ts';
-import type { Plans } from '../plans/plans.ts';
-import type { Worktrees } from '../worktrees/worktrees.ts';
+import type { ICore } from '../../core/index.ts';
+import type { History } from '../history/index.ts';
+import type { Plans } from '../plans/index.ts';
+import type { Worktrees } from '../worktrees/index.ts';
 import type { ITaskOperations } from './store/operations.ts';
 
 /** The core, and the features that tasks build on. */

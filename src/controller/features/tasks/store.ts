@@ -1,6 +1,6 @@
 // The tasks' side of the store worker: tasks, members, messages, requests and reports.
 
-import type { IFeatureStore } from '../../core/feature-store.ts';
+import type { IFeatureStore } from '../../core/store.ts';
 import { followThread } from './store/gate.ts';
 import { TASK_OPERATIONS } from './store/operations.ts';
 import { restoreTasks } from './store/restore.ts';
@@ -10,3 +10,5 @@ export const TASK_STORE = {
   gate: { threadChanged: followThread },
   restore: restoreTasks,
 } satisfies IFeatureStore;
+export { verifyReports } from './store/report-integrity.ts';
+export { TASK_TABLES } from './store/tables.ts';

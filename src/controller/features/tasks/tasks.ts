@@ -9,11 +9,8 @@ import type {
 } from '../../contracts/tasks/commands.ts';
 import type { IOperation } from '../../contracts/tasks/records.ts';
 import type { IActor } from '../../contracts/tasks/values.ts';
-import type { IFeature } from '../../core/feature.ts';
-import { digestCommand } from '../../core/threads/digest.ts';
-import { waitForReceipt } from '../../core/threads/wait.ts';
-import type { IAgentTools } from '../../core/tools/tool.ts';
-import type { ISessionKey } from '../history/records.ts';
+import { digestCommand, type IAgentTools, type IFeature, waitForReceipt } from '../../core/index.ts';
+import type { ISessionKey } from '../history/index.ts';
 import { canonicalChange } from './canonical.ts';
 import { Fanout } from './fanout.ts';
 import { Scheduler } from './scheduler.ts';

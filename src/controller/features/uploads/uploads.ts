@@ -5,7 +5,7 @@ import { Lanes } from '../../../shared/base/async.ts';
 import { conflict, HqError } from '../../../shared/base/errors.ts';
 import type { IHandlers, IHqRequest, IHqResult } from '../../contracts/commands.ts';
 import { LIMITS } from '../../contracts/limits.ts';
-import type { ICore, IFeature } from '../../core/feature.ts';
+import type { ICore, IFeature } from '../../core/index.ts';
 import { statePaths } from '../../system/state-root.ts';
 
 const KEEP_MS = 7 * 24 * 3_600_000;

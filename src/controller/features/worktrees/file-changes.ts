@@ -8,8 +8,7 @@ import type {
   IUndoPreview,
   IWorktree,
 } from '../../contracts/worktrees/worktrees.ts';
-import type { IEffectOf } from '../../core/threads/ledger/effects.ts';
-import type { IPlace } from '../../core/threads/ledger/threads.ts';
+import type { IEffectOf, IPlace } from '../../core/index.ts';
 import { notSent } from '../../providers/native-cli.ts';
 import { checkMergeConfirmed, merge } from './merge.ts';
 import { planMerge } from './merge-plan.ts';

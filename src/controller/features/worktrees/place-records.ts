@@ -4,11 +4,16 @@ import { dirname, join, relative } from 'node:path';
 import { conflict } from '../../../shared/base/errors.ts';
 import { isInside } from '../../../shared/node/files.ts';
 import type { IDatabase } from '../../../shared/node/sqlite.ts';
-import { journalled } from '../../core/events/journal.ts';
-import { unhideThread } from '../../core/store/visibility.ts';
-import { draftThread, saveNewThread } from '../../core/threads/ledger/admit-thread.ts';
-import { allThreads } from '../../core/threads/ledger/thread-queries.ts';
-import { findThread, type IThreadRecord, overwriteThread } from '../../core/threads/ledger/threads.ts';
+import {
+  allThreads,
+  draftThread,
+  findThread,
+  type IThreadRecord,
+  journalled,
+  overwriteThread,
+  saveNewThread,
+  unhideThread,
+} from '../../core/store.ts';
 import type { IWorktreeNote } from '../../system/worktree-notes.ts';
 
 /** Saves a thread whose files have moved, and remembers the folder in which they were. */

@@ -4,7 +4,7 @@ import type { IHqRequest } from '../../contracts/commands.ts';
 import type { IPage } from '../../contracts/primitives.ts';
 import { listSome } from '../../contracts/worktrees/files-changes.ts';
 import type { ITurnDiff, IWorktreeStatus } from '../../contracts/worktrees/worktrees.ts';
-import type { IPlace } from '../../core/threads/ledger/threads.ts';
+import type { IPlace } from '../../core/index.ts';
 import type { ICheckpoint, ISnapshot } from './checkpoints.ts';
 import { compareTrees, NO_COMPARISON, touchedPaths } from './diff.ts';
 import { planMerge } from './merge-plan.ts';

@@ -2,21 +2,22 @@ import { HqError, invalidRequest } from '../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../shared/node/sqlite.ts';
 import type { IReceiptSummary } from '../../contracts/threads/receipts.ts';
 import type { IFilesChange } from '../../contracts/worktrees/worktrees.ts';
-import { findTurnStarter, listRanInputs } from '../../core/threads/ledger/receipt-queries.ts';
-import { readBody, requireReceipt, saveBody } from '../../core/threads/ledger/receipts.ts';
-import {
-  listOldCheckpointed,
-  listWorkspaces,
-  pageOfWorktreeThreads,
-  threadsWithFiles,
-} from '../../core/threads/ledger/thread-queries.ts';
 import {
   checkVisible,
+  findTurnStarter,
   type IPlace,
   type IThreadRecord,
+  listOldCheckpointed,
+  listRanInputs,
+  listWorkspaces,
+  pageOfWorktreeThreads,
   placeOf,
+  readBody,
+  requireReceipt,
   requireThread,
-} from '../../core/threads/ledger/threads.ts';
+  saveBody,
+  threadsWithFiles,
+} from '../../core/store.ts';
 import { PLACE_OPERATIONS } from './place-records.ts';
 
 export interface ITurnChoice {

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { awakeTimeout } from '../../../shared/base/async.ts';
 import { HqError } from '../../../shared/base/errors.ts';
-import { type IPlace, workingDirectoryOf } from '../../core/threads/ledger/threads.ts';
+import { type IPlace, workingDirectoryOf } from '../../core/index.ts';
 import { Attribution } from './attribution.ts';
 import { commitOf } from './checkout.ts';
 import type { ICheckpoint } from './checkpoints.ts';

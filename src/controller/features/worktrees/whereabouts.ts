@@ -6,7 +6,7 @@ import { isInside, isInsideAny, realPathOf, systemCode, writePrivateFile } from 
 import { sha256 } from '../../../shared/node/hash.ts';
 import { IdSchema, ProviderIdSchema, ThreadNameSchema } from '../../contracts/primitives.ts';
 import { type IWorktree, WorktreeSchema } from '../../contracts/worktrees/worktrees.ts';
-import { authorizeWorkspace } from '../../core/threads/workspace.ts';
+import { authorizeWorkspace } from '../../core/index.ts';
 import { folderIdentity, readProjects, rememberProjects } from '../../system/project-identity.ts';
 import { statePaths } from '../../system/state-root.ts';
 import { dataHome, type IWorktreeNote, listNotes, notePathOf, readNote } from '../../system/worktree-notes.ts';

@@ -1,5 +1,5 @@
 import { sha256 } from '../../../../shared/node/hash.ts';
-import { withSortedKeys } from '../../../core/threads/digest.ts';
+import { withSortedKeys } from '../../../core/index.ts';
 import type { IMetadata } from './front-matter.ts';
 
 // Approvals name these digests, so no recipe here may change.

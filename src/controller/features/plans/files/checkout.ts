@@ -6,7 +6,7 @@ import { HqError, invalidRequest } from '../../../../shared/base/errors.ts';
 import type { IEnvironment } from '../../../../shared/node/environment.ts';
 import { realPathOf, systemCode } from '../../../../shared/node/files.ts';
 import { type ICheckoutClaim, type ICheckoutEvidence, isEvidencePath } from '../../../contracts/plans/values.ts';
-import { authorizeWorkspace } from '../../../core/threads/workspace.ts';
+import { authorizeWorkspace } from '../../../core/index.ts';
 import { isInRepository, readFromGit } from './git.ts';
 
 type IFingerprint = ICheckoutEvidence['files'][number];

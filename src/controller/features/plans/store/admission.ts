@@ -2,10 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import { conflict, HqError } from '../../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IActionPlanContext, IExpectedPlan } from '../../../contracts/plans/values.ts';
-import type { IAdmitted, IAdmitting, IPreparedCommand } from '../../../core/threads/ledger/admission.ts';
-import { findThreadByName } from '../../../core/threads/ledger/names.ts';
-import { findReceipt, receiptsAt } from '../../../core/threads/ledger/receipts.ts';
-import { type IThreadRecord, requireThread } from '../../../core/threads/ledger/threads.ts';
+import {
+  findReceipt,
+  findThreadByName,
+  type IAdmitted,
+  type IAdmitting,
+  type IPreparedCommand,
+  type IThreadRecord,
+  receiptsAt,
+  requireThread,
+} from '../../../core/store.ts';
 import { closed } from '../refusals.ts';
 import { bindingObjection, guardObjection, scopeObjection } from './objections.ts';
 import {

@@ -2,10 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IPlanBlocker } from '../../../contracts/plans/records.ts';
 import { isSameRevision } from '../../../contracts/plans/revision.ts';
-import { admitOwn } from '../../../core/threads/ledger/admit.ts';
-import type { IEffect } from '../../../core/threads/ledger/effects.ts';
-import { changeReceipt, receiptsAt } from '../../../core/threads/ledger/receipts.ts';
-import { type IThreadRecord, OPEN_STATES, threadsIn } from '../../../core/threads/ledger/threads.ts';
+import {
+  admitOwn,
+  changeReceipt,
+  type IEffect,
+  type IThreadRecord,
+  OPEN_STATES,
+  receiptsAt,
+  threadsIn,
+} from '../../../core/store.ts';
 import { REVOKED, STALE_REVISION, SUPERSEDED } from '../refusals.ts';
 import { bindingObjection, scopeObjection } from './objections.ts';
 import { findPlan, type IGate, type IPlanFacts, type IPlanRecord, savePlan, scopeOf } from './records.ts';

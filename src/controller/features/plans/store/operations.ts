@@ -1,5 +1,5 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
-import { journalled } from '../../../core/events/journal.ts';
+import { journalled } from '../../../core/store.ts';
 import { checkAction, checkDelivery, checkRevisionOfThread, resolveAction } from './admission.ts';
 import { finishedPlanActionIds, plansAwaitingImport, readPlanDecisions, savePlanDecisions } from './decision-tables.ts';
 import { enforce } from './gate.ts';

@@ -1,8 +1,7 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IPlanAuthorization, IPlanBlocker, IPlanRevising, IPlanThread } from '../../../contracts/plans/records.ts';
 import type { IActionPlanContext, IPlanRevision } from '../../../contracts/plans/values.ts';
-import { appendEvent } from '../../../core/events/journal.ts';
-import { field, getRecord } from '../../../core/store/records.ts';
+import { appendEvent, field, getRecord } from '../../../core/store.ts';
 import type { IFileChange } from '../files/write.ts';
 
 export const PLAN_TABLES: readonly string[] = [

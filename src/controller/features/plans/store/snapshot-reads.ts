@@ -2,7 +2,7 @@
 
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IPlanRevision } from '../../../contracts/plans/values.ts';
-import { hasTable } from '../../../core/store/records.ts';
+import { hasTable } from '../../../core/store.ts';
 
 const PAGE_SIZE = 128;
 

@@ -1,12 +1,17 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import { PLAN_LIMITS } from '../../../contracts/limits.ts';
 import type { IPlanThread } from '../../../contracts/plans/records.ts';
-import { allRecords } from '../../../core/store/records.ts';
-import { IS_VISIBLE } from '../../../core/store/visibility.ts';
-import { admitOwn } from '../../../core/threads/ledger/admit.ts';
-import type { IEffect } from '../../../core/threads/ledger/effects.ts';
-import { stageOfAction } from '../../../core/threads/ledger/receipt-queries.ts';
-import { type IThreadRecord, OPEN_STATES, requireThread, threadsIn } from '../../../core/threads/ledger/threads.ts';
+import {
+  admitOwn,
+  allRecords,
+  type IEffect,
+  IS_VISIBLE,
+  type IThreadRecord,
+  OPEN_STATES,
+  requireThread,
+  stageOfAction,
+  threadsIn,
+} from '../../../core/store.ts';
 import { interrupt } from './gate.ts';
 import { findBinding, type IBinding, type IInputScope, type IPlanView } from './records.ts';
 

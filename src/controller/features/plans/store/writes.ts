@@ -1,7 +1,6 @@
 import { conflict } from '../../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
-import { allRecords, getRecord } from '../../../core/store/records.ts';
-import type { IEffect } from '../../../core/threads/ledger/effects.ts';
+import { allRecords, getRecord, type IEffect } from '../../../core/store.ts';
 import { RESTARTED, REVOKED } from '../refusals.ts';
 import { savePlanDecisions } from './decision-tables.ts';
 import { applyFacts, closeGate } from './gate.ts';

@@ -3,7 +3,7 @@ import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IChangeKind, IChangeResult, ICollaborationCommand } from '../../../contracts/tasks/commands.ts';
 import type { IOperation } from '../../../contracts/tasks/records.ts';
 import type { IActor } from '../../../contracts/tasks/values.ts';
-import type { IEffect } from '../../../core/threads/ledger/effects.ts';
+import type { IEffect } from '../../../core/store.ts';
 import { enter, type IAccess, requireAgent, requireHost, requireValidInvocation, requireWritable } from './access.ts';
 import { changeGrant, checkTerms, createGrant } from './grants.ts';
 import { addMember, changeMember, revokeMember, spawnAgent } from './members.ts';

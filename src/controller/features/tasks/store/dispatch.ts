@@ -1,8 +1,6 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IBlockedReason, IPlanReference, ISkillSelection } from '../../../contracts/tasks/values.ts';
-import type { IAdmitted, IAdmitting } from '../../../core/threads/ledger/admission.ts';
-import { admitThroughGates } from '../../../core/threads/ledger/gate.ts';
-import { findThreadBySession } from '../../../core/threads/ledger/threads.ts';
+import { admitThroughGates, findThreadBySession, type IAdmitted, type IAdmitting } from '../../../core/store.ts';
 import { type IPacket, writePacket } from './packet.ts';
 import { isReady, pendingOfAgent, pendingOfTask, review, saveRequest } from './readiness.ts';
 import { collision } from './refusals.ts';

@@ -1,5 +1,5 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
-import { findThread, saveThread } from '../../../core/threads/ledger/threads.ts';
+import { findThread, saveThread } from '../../../core/store.ts';
 import { IS_UNFINISHED, MEMBERS } from './rows.ts';
 
 export function hasUnfinishedWork(db: IDatabase, taskId: string): boolean {

@@ -1,6 +1,6 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IJournalEvent } from '../../../contracts/events/events.ts';
-import { findThread } from '../../../core/threads/ledger/threads.ts';
+import { findThread } from '../../../core/store.ts';
 import { collect } from './collection.ts';
 import { failByRuntime } from './outcomes.ts';
 import { isStill, pendingOfAgent, pendingOfTask, review } from './readiness.ts';

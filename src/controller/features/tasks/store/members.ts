@@ -4,12 +4,16 @@ import type { IChangeResult, ICollaborationCommand } from '../../../contracts/ta
 import type { IMember } from '../../../contracts/tasks/records.ts';
 import type { IPermissions } from '../../../contracts/tasks/values.ts';
 import type { ISessionSettings } from '../../../contracts/threads/settings.ts';
-import { appendEvent } from '../../../core/events/journal.ts';
-import type { IAdmitting, IWorktreePlan } from '../../../core/threads/ledger/admission.ts';
-import type { IEffect } from '../../../core/threads/ledger/effects.ts';
-import { admitThroughGates } from '../../../core/threads/ledger/gate.ts';
-import { denialsOf } from '../../../core/threads/ledger/guards.ts';
-import { type IThreadRecord, requireThread } from '../../../core/threads/ledger/threads.ts';
+import {
+  admitThroughGates,
+  appendEvent,
+  denialsOf,
+  type IAdmitting,
+  type IEffect,
+  type IThreadRecord,
+  type IWorktreePlan,
+  requireThread,
+} from '../../../core/store.ts';
 import { type IAccess, requireAgent } from './access.ts';
 import { updateEviction } from './eviction.ts';
 import { cancel } from './outcomes.ts';

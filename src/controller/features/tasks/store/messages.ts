@@ -3,7 +3,7 @@ import { COLLABORATION_LIMITS } from '../../../contracts/limits.ts';
 import type { IPage } from '../../../contracts/primitives.ts';
 import type { ICollaborationCommand } from '../../../contracts/tasks/commands.ts';
 import type { IMessage, IMessageHit, INotification, ITask } from '../../../contracts/tasks/records.ts';
-import { appendEvent } from '../../../core/events/journal.ts';
+import { appendEvent } from '../../../core/store.ts';
 import type { IAccess } from './access.ts';
 import { boundedPage } from './pages.ts';
 import { excerptAround } from './reports.ts';

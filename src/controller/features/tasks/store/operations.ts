@@ -1,4 +1,4 @@
-import { journalled } from '../../../core/events/journal.ts';
+import { journalled } from '../../../core/store.ts';
 import { change, findReplay } from './changes.ts';
 import { dispatch, obstruct, planDispatch, retrySession } from './dispatch.ts';
 import { followAllThreads } from './gate.ts';

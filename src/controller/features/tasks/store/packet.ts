@@ -2,7 +2,7 @@ import { printableJson } from '../../../../shared/base/text.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import { COLLABORATION_LIMITS } from '../../../contracts/limits.ts';
 import { isRequestFinished } from '../../../contracts/tasks/request-state.ts';
-import { findThread } from '../../../core/threads/ledger/threads.ts';
+import { findThread } from '../../../core/store.ts';
 import { isUndelivered } from './outcomes.ts';
 import { reportStart } from './reports.ts';
 import { type IRequestRecord, MEMBERS, MESSAGES, REPORTS, REQUESTS, TASKS } from './rows.ts';

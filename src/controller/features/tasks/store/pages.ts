@@ -3,7 +3,7 @@ import type { IDatabase, ISqlValue } from '../../../../shared/node/sqlite.ts';
 import { COLLABORATION_LIMITS } from '../../../contracts/limits.ts';
 import type { IPage } from '../../../contracts/primitives.ts';
 import type { IActor } from '../../../contracts/tasks/values.ts';
-import { type IPageRequest, seekPage } from '../../../core/store/pages.ts';
+import { type IPageRequest, seekPage } from '../../../core/store.ts';
 import type { Rows } from './rows.ts';
 
 /** What is left of a response for its rows. */

@@ -4,7 +4,7 @@ import { isInside, isInsideAny } from '../../../../shared/node/files.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IGrant, ITask } from '../../../contracts/tasks/records.ts';
 import type { IPermissions, IReach, IScope, ITaskPolicy } from '../../../contracts/tasks/values.ts';
-import { findThread } from '../../../core/threads/ledger/threads.ts';
+import { findThread } from '../../../core/store.ts';
 import { GRANTS, type IMemberRecord, type IRequestRecord } from './rows.ts';
 
 export function pathOf({ workspaceRoot, pathPrefix }: IScope): string {

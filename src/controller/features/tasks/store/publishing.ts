@@ -4,7 +4,7 @@ import { COLLABORATION_LIMITS } from '../../../contracts/limits.ts';
 import type { IChangeResult, ICollaborationCommand } from '../../../contracts/tasks/commands.ts';
 import { isRequestFinished } from '../../../contracts/tasks/request-state.ts';
 import type { IArtifactReference, IPlanReference, IReach } from '../../../contracts/tasks/values.ts';
-import { findThread } from '../../../core/threads/ledger/threads.ts';
+import { findThread } from '../../../core/store.ts';
 import type { IAccess } from './access.ts';
 import { notify, storeMessage } from './messages.ts';
 import { excessOf, grantObjection, narrow, permissionsOf, workObjection } from './permissions.ts';

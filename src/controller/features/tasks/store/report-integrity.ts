@@ -1,6 +1,6 @@
 import { sha256 } from '../../../../shared/node/hash.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
-import { hasTable } from '../../../core/store/records.ts';
+import { hasTable } from '../../../core/store.ts';
 
 interface IStoredReport {
   position: number;

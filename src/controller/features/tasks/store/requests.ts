@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ICollaborationCommand } from '../../../contracts/tasks/commands.ts';
 import { isRequestFinished } from '../../../contracts/tasks/request-state.ts';
 import type { IRequestState } from '../../../contracts/tasks/values.ts';
-import type { IEffect } from '../../../core/threads/ledger/effects.ts';
+import type { IEffect } from '../../../core/store.ts';
 import { type IAccess, requireAgent } from './access.ts';
 import { followThread } from './gate.ts';
 import { notify, storeMessage } from './messages.ts';

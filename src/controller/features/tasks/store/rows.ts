@@ -13,7 +13,7 @@ import type {
   IWorkRequest,
 } from '../../../contracts/tasks/records.ts';
 import type { IBlockedReason } from '../../../contracts/tasks/values.ts';
-import { allRecords, getRecord } from '../../../core/store/records.ts';
+import { allRecords, getRecord } from '../../../core/store.ts';
 
 /** A member's name and provider are its thread's, and are read from there. */
 export type IMemberRecord = Omit<IMember, 'name' | 'provider'>;

@@ -10,10 +10,7 @@ import type {
   ITaskStatus,
   ITaskSummary,
 } from '../../../contracts/tasks/records.ts';
-import type { IPageRequest } from '../../../core/store/pages.ts';
-import { IS_WORKSPACE_VISIBLE } from '../../../core/store/visibility.ts';
-import { stageOfAction } from '../../../core/threads/ledger/receipt-queries.ts';
-import { requireThread } from '../../../core/threads/ledger/threads.ts';
+import { type IPageRequest, IS_WORKSPACE_VISIBLE, requireThread, stageOfAction } from '../../../core/store.ts';
 import { enter, type IAccess, invocationBlock, invocationOf } from './access.ts';
 import { boundedPage, type IAsker } from './pages.ts';
 import { forbidden } from './refusals.ts';

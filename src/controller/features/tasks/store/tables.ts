@@ -1,4 +1,4 @@
-import { field } from '../../../core/store/records.ts';
+import { field } from '../../../core/store.ts';
 
 function table(name: string, columns: string[]): string {
   return `CREATE TABLE ${name} (position INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, record TEXT NOT NULL, ${columns.join(', ')}) STRICT`;

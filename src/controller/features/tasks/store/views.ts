@@ -11,7 +11,7 @@ import type {
   ITaskSummary,
   IWorkRequest,
 } from '../../../contracts/tasks/records.ts';
-import { findThread } from '../../../core/threads/ledger/threads.ts';
+import { findThread } from '../../../core/store.ts';
 import type { IMemberRecord, IRequestRecord } from './rows.ts';
 
 export function taskSummary({ policy: _policy, plan: _plan, ...summary }: ITask): ITaskSummary {

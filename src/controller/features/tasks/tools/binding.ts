@@ -4,7 +4,7 @@ import { IdSchema } from '../../../contracts/primitives.ts';
 import type { ICollaborationCommand } from '../../../contracts/tasks/commands.ts';
 import { CollaborationCommandSchema } from '../../../contracts/tasks/commands.ts';
 import type { IActor } from '../../../contracts/tasks/values.ts';
-import type { IAgentTool, IAgentTools, IToolCaller } from '../../../core/tools/tool.ts';
+import type { IAgentTool, IAgentTools, IToolCaller } from '../../../core/index.ts';
 import type { ITaskServices } from '../services.ts';
 import type { IToolScope } from '../store/tool-scope.ts';
 import { TOOLS } from './definitions.ts';

@@ -1,0 +1,4 @@
+// History: reads and searches the sessions that the CLIs have saved, observes those that other clients drive, and
+// resolves uncertain actions by what it finds there.
+export { History } from './history.ts';
+export type { ISessionKey } from './records.ts';
