@@ -119,7 +119,7 @@ test("each feature's index.ts opens by saying what the feature is for", () => {
 });
 
 test("only the folder that creates one of the controller's tables names it", () => {
-  const ownerOf = (path) => path.match(/^controller\/(?:core|features)\/[\w-]+\//)?.[0] ?? path;
+  const ownerOf = (path) => path.match(/^controller\/(?:core|features|providers)\/[\w-]+\//)?.[0] ?? path;
   const controller = files.filter(({ path }) => path.startsWith('controller/'));
   const creation = /(?:TABLE (?:IF NOT EXISTS )?|\btable\(')(hq_\w+)/g;
   const owners = new Map(

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { PLAN_LIMITS } from '../../controller/contracts/limits.ts';
+import { assess } from '../../controller/features/plans/assessment.ts';
 import { allProblems } from '../../controller/features/plans/documents/contract.ts';
 import { PlanInvalid } from '../../controller/features/plans/documents/problems.ts';
 import { withMilestoneIds } from '../../controller/features/plans/documents/rewrite.ts';
@@ -8,7 +9,6 @@ import { withDocumentLocks } from '../../controller/features/plans/files/documen
 import { checkSize } from '../../controller/features/plans/files/read.ts';
 import { applyChanges, PLAN_FILES } from '../../controller/features/plans/files/write.ts';
 import { PlanReader } from '../../controller/features/plans/reading.ts';
-import { assess } from '../../controller/features/plans/standing.ts';
 import { conflict, invalidRequest } from '../../shared/base/errors.ts';
 import type { Invocation } from '../command.ts';
 import { printResult } from '../output.ts';

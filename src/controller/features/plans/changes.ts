@@ -1,4 +1,5 @@
 import type { IProgress } from '../../contracts/plans/values.ts';
+import { assess } from './assessment.ts';
 import { claimsOf, listClaims, withCopiedHistory } from './claims.ts';
 import { type ICoordination, NO_COORDINATION, serializeCoordination } from './coordination.ts';
 import { type IVerdict, reopen } from './decisions.ts';
@@ -7,8 +8,7 @@ import { normalize } from './documents/lines.ts';
 import { withMilestoneStatus, withPlanStatus } from './documents/rewrite.ts';
 import { checkSize } from './files/read.ts';
 import { type IFileChange, PLAN_FILES } from './files/write.ts';
-import type { IReadablePlan, IReading } from './reading.ts';
-import { assess } from './standing.ts';
+import type { IPlanReading, IReadablePlan } from './reading.ts';
 import type { IWriteIntent } from './store/records.ts';
 
 // Works out the exact new content of a plan's files and its record. Markdown comes first: a marker without its evidence blocks the
@@ -18,7 +18,7 @@ type IPlanUpdate = Pick<IWriteIntent, 'changes' | 'record'>;
 type ISources = Partial<Record<IFileChange['name'], string | undefined>>;
 
 function changesOf(
-  { files }: IReading,
+  { files }: IPlanReading,
   sources: ISources,
   names: readonly IFileChange['name'][] = PLAN_FILES,
 ): IFileChange[] {
@@ -29,7 +29,7 @@ function changesOf(
   });
 }
 
-function serialized({ contract, files }: IReading, next: ICoordination): string {
+function serialized({ contract, files }: IPlanReading, next: ICoordination): string {
   const documents = [
     [contract?.revision.planDigest, files['plan.md']],
     [contract?.revision.breakdownDigest, files['milestones.md']],
@@ -42,7 +42,7 @@ function serialized({ contract, files }: IReading, next: ICoordination): string 
 
 /** A `coordination.json` with claims that nobody has accepted or rejected is left as it is. Only the ledger changes then. */
 function withRecord(
-  reading: IReading,
+  reading: IPlanReading,
   next: ICoordination,
   sources: ISources,
   names?: readonly IFileChange['name'][],
@@ -65,12 +65,12 @@ function planMarked(
 }
 
 /** For a change that depends on neither document, and so works even when they cannot be read. */
-export function recordChanges(reading: IReading, next: ICoordination): IPlanUpdate {
+export function recordChanges(reading: IPlanReading, next: ICoordination): IPlanUpdate {
   return withRecord(reading, next, {}, ['coordination.json']);
 }
 
 /** Replaces `coordination.json` with the ledger's record, whatever the file holds. */
-export function rejectionChanges(reading: IReading, next: ICoordination): IPlanUpdate {
+export function rejectionChanges(reading: IPlanReading, next: ICoordination): IPlanUpdate {
   return recordChanges({ ...reading, copy: NO_COORDINATION }, next);
 }
 

@@ -8,7 +8,7 @@ import type { IPlanClaim, IPlanDisagreement } from '../../contracts/plans/record
 import { isSameRevision } from '../../contracts/plans/revision.ts';
 import type { IOperatorEvent, IPlanCompletion, IPlanRevision } from '../../contracts/plans/values.ts';
 import type { ICoordination } from './coordination.ts';
-import type { IReading } from './reading.ts';
+import type { IPlanReading } from './reading.ts';
 
 /** Together these bound how much of the record's room a file can take up. */
 const MAX_COPIED_HISTORY = 512;
@@ -24,7 +24,7 @@ export interface IClaims {
  * The approvals of the present text, and the completions, that the file has and `recorded` lacks.
  * While the documents cannot be read, any approval may be of the present text.
  */
-export function claimsOf({ copy, contract }: IReading, recorded: ICoordination): IClaims {
+export function claimsOf({ copy, contract }: IPlanReading, recorded: ICoordination): IClaims {
   const approvalOf = (subject: 'plan' | 'sequence'): IClaims['plan'] => {
     const claimed = copy?.approvals[subject];
     if (!claimed) return null;
@@ -52,7 +52,7 @@ export function listClaims({ plan, sequence, completions }: IClaims): IPlanClaim
 }
 
 /** Null when the file says what the ledger does, or cannot be read at all. */
-export function disagreementOf(reading: IReading): IPlanDisagreement | null {
+export function disagreementOf(reading: IPlanReading): IPlanDisagreement | null {
   const { copy, coordination, files } = reading;
   if (!copy || isDeepStrictEqual(copy, coordination)) return null;
   const claims = listClaims(claimsOf(reading, coordination));

@@ -8,7 +8,7 @@ import type { ICoordination } from './coordination.ts';
 import { allProblems, type IContract } from './documents/contract.ts';
 import { PlanInvalid } from './documents/problems.ts';
 import type { ISequenceMilestone } from './documents/sequence.ts';
-import { type IReadablePlan, type IReading, requireReadable } from './reading.ts';
+import { type IPlanReading, type IReadablePlan, requireReadable } from './reading.ts';
 import { COMPLETED, closed, ruledOut, STALE_RECORD, STALE_REVISION } from './refusals.ts';
 import { executionObjection } from './store/objections.ts';
 import type { IGrant, IPlanView } from './store/records.ts';
@@ -18,7 +18,7 @@ const PLANNING_SKILL = 'jg-plan';
 export type IDecisionKind = Exclude<IPlanChangeKind, 'write-recover'>;
 
 export interface ICircumstances {
-  reading: IReading;
+  reading: IPlanReading;
   view: IPlanView;
   /** A copy, for the decision to change. */
   next: ICoordination;
@@ -44,8 +44,8 @@ function requireConforming(contract: IContract): void {
   if (problems.length > 0) throw new PlanInvalid(problems);
 }
 
-function requireNone({ standing }: IReadablePlan, isExcused: (reason: IPlanBlocker['reason']) => boolean): void {
-  const blocker = standing.blockers.find(({ reason }) => !isExcused(reason));
+function requireNone({ assessment }: IReadablePlan, isExcused: (reason: IPlanBlocker['reason']) => boolean): void {
+  const blocker = assessment.blockers.find(({ reason }) => !isExcused(reason));
   if (blocker) throw ruledOut(blocker);
 }
 
@@ -112,17 +112,17 @@ function finalize(circumstances: ICircumstances): undefined {
 function authorize(circumstances: ICircumstances, { mode, milestoneIds }: IPlanCommand<'authorize'>): IVerdict {
   const { reading, next, event, runtimeEpoch } = circumstances;
   const plan = requireReadable(reading);
-  const { contract, standing } = plan;
+  const { contract, assessment } = plan;
   requireConforming(contract);
   requireNone(plan, () => false);
-  if (standing.state === 'completed') throw ruledOut({ ...COMPLETED, message: 'The plan has been completed.' });
+  if (assessment.state === 'completed') throw ruledOut({ ...COMPLETED, message: 'The plan has been completed.' });
   const openIds = milestoneIds.length > 0 ? [...new Set(milestoneIds)] : [null];
   for (const id of openIds) {
     const milestone = select(contract, id);
     const message = `Milestone ${milestone?.ordinal} has been completed.`;
-    if (standing.completed.has(id)) throw ruledOut({ ...COMPLETED, message });
+    if (assessment.completed.has(id)) throw ruledOut({ ...COMPLETED, message });
   }
-  if (!standing.isFinalized) fixContract(circumstances, plan);
+  if (!assessment.isFinalized) fixContract(circumstances, plan);
   const { revision } = contract;
   next.authorization = {
     event,
@@ -146,14 +146,14 @@ function complete(circumstances: ICircumstances, command: IPlanCommand<'complete
   const { reading, view, next, event, checkouts } = circumstances;
   const { milestoneId, authorizationId, checks, expected: revision } = command;
   const plan = requireReadable(reading);
-  const { contract, standing } = plan;
+  const { contract, assessment } = plan;
   requireConforming(contract);
   requireNone(plan, (reason) => reason === 'done-without-evidence');
   const done = select(contract, milestoneId);
-  if (standing.completed.has(milestoneId)) throw ruledOut(COMPLETED);
+  if (assessment.completed.has(milestoneId)) throw ruledOut(COMPLETED);
   const objection = authorizationId && executionObjection(view.record, { authorizationId, milestoneId, revision });
   if (objection) throw closed(objection);
-  if (!standing.isFinalized) fixContract(circumstances, plan);
+  if (!assessment.isFinalized) fixContract(circumstances, plan);
   const digests = {
     contractDigest: done?.digest ?? revision.planDigest,
     sharedDigest: contract.sequence?.sharedDigest ?? null,
@@ -181,7 +181,7 @@ function invoke({ next, event }: ICircumstances, began: IOperatorEvent, skill: s
 /** The files may have been edited already, so the checkpoint starts from what was finalized, with the progress since. */
 function beginRevision(circumstances: ICircumstances, { skill }: IPlanCommand<'revision-begin'>): IVerdict {
   const { reading, next, event, checkouts } = circumstances;
-  const { contract, standing } = reading;
+  const { contract, assessment } = reading;
   const { finalization, revising, authorization } = next;
   if (revising)
     throw ruledOut({
@@ -191,7 +191,7 @@ function beginRevision(circumstances: ICircumstances, { skill }: IPlanCommand<'r
   const current = next.completions.filter(({ isReopened }) => !isReopened);
   const proved = new Set(current.map(({ milestoneId }) => milestoneId));
   const baseline =
-    finalization && !standing?.isFinalized
+    finalization && !assessment?.isFinalized
       ? finalization.milestones?.map((each) => (proved.has(each.id) ? { ...each, status: 'done' as const } : each))
       : contract && inventoryOf(contract);
   next.checkpoint = {
@@ -219,7 +219,7 @@ function acceptClaims(circumstances: ICircumstances): undefined {
   next.completions.push(...claims.completions);
   if (!claims.plan && !claims.sequence) return;
   requireConforming(plan.contract);
-  if (!plan.standing.isFinalized || next.revising) finalize(circumstances);
+  if (!plan.assessment.isFinalized || next.revising) finalize(circumstances);
   next.approvals = { plan: claims.plan ?? next.approvals.plan, sequence: claims.sequence ?? next.approvals.sequence };
 }
 

@@ -9,13 +9,13 @@ import { decidedBy } from './claims.ts';
 import { serializeCoordination } from './coordination.ts';
 import { withDocumentLocks } from './files/document-locks.ts';
 import { applyChanges } from './files/write.ts';
-import { factsOf, type IReading, PlanReader } from './reading.ts';
+import { factsOf, type IPlanReading, PlanReader } from './reading.ts';
 import { ruledOut, writePending } from './refusals.ts';
 import type { IPlanServices } from './services.ts';
 import type { IPlanView, IWriteIntent } from './store/records.ts';
 
 export interface IObservation {
-  reading: IReading;
+  reading: IPlanReading;
   /** The ledger's record, as it is stored. */
   record: string | null;
   view: IPlanView;

@@ -2,12 +2,12 @@ import { HqError } from '../../../shared/base/errors.ts';
 import { keepRecent } from '../../../shared/base/recent.ts';
 import { sha256 } from '../../../shared/node/hash.ts';
 import type { IPlanFileName } from '../../contracts/plans/records.ts';
+import { assess, type IPlanAssessment, REVISING } from './assessment.ts';
 import { type ICoordination, NO_COORDINATION, parseCoordination } from './coordination.ts';
 import { type IContract, parseContract } from './documents/contract.ts';
 import { invalidFile } from './documents/problems.ts';
 import { findMisnamed, listFolder } from './files/names.ts';
 import { type IPlanFile, readPlanFile } from './files/read.ts';
-import { assess, type IStanding, REVISING } from './standing.ts';
 import type { IPlanFacts } from './store/records.ts';
 
 const CACHED_PLANS = 8;
@@ -22,7 +22,7 @@ export interface IReadablePlan {
   /** What `coordination.json` says. */
   copy: ICoordination;
   contract: IContract;
-  standing: IStanding;
+  assessment: IPlanAssessment;
   failure: null;
 }
 
@@ -30,11 +30,11 @@ export interface IUnreadablePlan extends Pick<IReadablePlan, 'directory' | 'file
   /** Null if `coordination.json` is the file at fault. */
   copy: ICoordination | null;
   contract: null;
-  standing: null;
+  assessment: null;
   failure: HqError;
 }
 
-export type IReading = IReadablePlan | IUnreadablePlan;
+export type IPlanReading = IReadablePlan | IUnreadablePlan;
 
 function requireDocuments(directory: string, plan: IPlanFile | null, milestones: IPlanFile | null): IPlanFile {
   const entries = listFolder(directory);
@@ -63,7 +63,7 @@ export class PlanReader {
     directory: string,
     record: string | null,
     load: (name: IPlanFileName) => IPlanFile | null = (name) => readPlanFile(directory, name),
-  ): IReading {
+  ): IPlanReading {
     const files: IPlanFiles = { 'plan.md': null, 'milestones.md': null, 'coordination.json': null };
     const coordination = this.#parse(record === null ? null : { source: record, sha256: sha256(record) });
     let copy: ICoordination | null = null;
@@ -75,11 +75,11 @@ export class PlanReader {
       Object.assign(files, { 'plan.md': plan, 'milestones.md': milestones });
       const key = `${plan.sha256} ${milestones?.sha256}`;
       const contract = remembered(this.#contracts, key, () => parseContract(plan.source, milestones?.source ?? null));
-      const standing = assess(contract, coordination);
-      return { directory, files, coordination, copy, contract, standing, failure: null };
+      const assessment = assess(contract, coordination);
+      return { directory, files, coordination, copy, contract, assessment, failure: null };
     } catch (failure) {
       if (!(failure instanceof HqError)) throw failure;
-      return { directory, files, coordination, copy, contract: null, standing: null, failure };
+      return { directory, files, coordination, copy, contract: null, assessment: null, failure };
     }
   }
 
@@ -95,27 +95,27 @@ function remembered<Value>(cache: Map<string, Value>, key: string, make: () => V
   return value;
 }
 
-export function requireReadable(reading: IReading): IReadablePlan {
+export function requireReadable(reading: IPlanReading): IReadablePlan {
   if (reading.failure) throw reading.failure;
   return reading;
 }
 
-export function blockersOf({ failure, standing, coordination }: IReading): IStanding['blockers'] {
+export function blockersOf({ failure, assessment, coordination }: IPlanReading): IPlanAssessment['blockers'] {
   return failure
     ? [...(coordination.revising ? [REVISING] : []), { reason: 'invalid', message: failure.message }]
-    : standing.blockers;
+    : assessment.blockers;
 }
 
 /** What the gate needs to know of the files. */
-export function factsOf(reading: IReading): IPlanFacts {
-  const { directory, contract, coordination, standing } = reading;
+export function factsOf(reading: IPlanReading): IPlanFacts {
+  const { directory, contract, coordination, assessment } = reading;
   return {
     directory,
     revision: coordination.revising ? null : (contract?.revision ?? null),
     blocker: blockersOf(reading)[0] ?? null,
     authorizationId: coordination.authorization?.event.id ?? null,
     isRevoked: coordination.authorization?.isRevoked ?? false,
-    completedIds: [...(standing?.completed.keys() ?? [])],
+    completedIds: [...(assessment?.completed.keys() ?? [])],
     invocationId: coordination.revising?.invocationId ?? null,
   };
 }

@@ -60,7 +60,7 @@ function unmatchedEvidence({ reading: { coordination, contract } }: IObservation
 
 export function statusOf(observation: IObservation): IPlanStatus {
   const { reading, view } = observation;
-  const { directory, files, contract, coordination, standing, failure } = reading;
+  const { directory, files, contract, coordination, assessment, failure } = reading;
   const { pendingActionId, threads } = view;
   const milestones = contract?.sequence?.milestones ?? [];
   const finalized = coordination.finalization;
@@ -69,16 +69,16 @@ export function statusOf(observation: IObservation): IPlanStatus {
     directory,
     planId: contract?.plan.id ?? null,
     title: contract?.plan.title ?? null,
-    state: pendingActionId ? 'blocked' : (standing?.state ?? (coordination.revising ? 'revising' : 'blocked')),
+    state: pendingActionId ? 'blocked' : (assessment?.state ?? (coordination.revising ? 'revising' : 'blocked')),
     revision: contract?.revision ?? null,
     hashes: { plan: files['plan.md']?.sha256 ?? null, milestones: files['milestones.md']?.sha256 ?? null },
-    approvals: standing?.approvals ?? { plan: null, sequence: null },
+    approvals: assessment?.approvals ?? { plan: null, sequence: null },
     finalization: finalized
       ? {
           event: finalized.event,
           revision: finalized.revision,
           sha256: finalized.sha256,
-          isCurrent: standing?.isFinalized ?? false,
+          isCurrent: assessment?.isFinalized ?? false,
         }
       : null,
     skillsBinding: contract?.staleBinding ? 'stale' : contract?.sequence?.binding ? 'current' : 'none',
@@ -86,8 +86,8 @@ export function statusOf(observation: IObservation): IPlanStatus {
     problems: problems.slice(0, PLAN_LIMITS.listed),
     disagreement: disagreementOf(reading),
     milestoneCount: milestones.length,
-    completedCount: standing?.completed.size ?? 0,
-    nextMilestoneId: milestones.find(({ id }) => !standing?.completed.has(id))?.id ?? null,
+    completedCount: assessment?.completed.size ?? 0,
+    nextMilestoneId: milestones.find(({ id }) => !assessment?.completed.has(id))?.id ?? null,
     authorization: authorizationOf(observation),
     revising: revisingOf(observation),
     unmatchedEvidence: unmatchedEvidence(observation),
@@ -98,7 +98,7 @@ export function statusOf(observation: IObservation): IPlanStatus {
 
 /** A cursor fits only the same plan, page size and bytes of `milestones.md`. */
 export function milestonesOf(
-  { directory, files, contract, coordination, standing }: IReadablePlan,
+  { directory, files, contract, coordination, assessment }: IReadablePlan,
   { limit = LIMITS.defaultPageSize, cursor }: IPlanCommand<'milestones'>,
 ): IPlanResults['milestones'] {
   const { revision, sequence } = contract;
@@ -115,7 +115,7 @@ export function milestonesOf(
     coordination.completions.flatMap(({ milestoneId, isReopened }) => (isReopened ? [] : milestoneId)),
   );
   const data = all.slice(start, start + limit).map(({ id, ordinal, title, status, line, digest, text }): IMilestone => {
-    const completion = id ? standing.completed.get(id) : undefined;
+    const completion = id ? assessment.completed.get(id) : undefined;
     const credit = {
       isCompleted: completion !== undefined,
       isChangedSinceCompletion:

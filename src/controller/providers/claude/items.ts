@@ -2,8 +2,8 @@ import { editedFile, type IFileDiff, wholeFile, withoutDiff } from '../diffs.ts'
 import { DENIAL_PREFIX } from '../port-denials.ts';
 import type { IItemContent } from '../stored-items.ts';
 import { resultWithoutWrappers } from '../wrappers.ts';
-import { asList, asObject, asText, type IJsonObject } from './loose.ts';
 import { describeOwnResult, presentOwnTool, subagentReportIn } from './own-tools.ts';
+import { asList, asObject, asText, type IJsonObject } from './untyped-json.ts';
 
 /** A message, from a live frame or from a transcript. */
 export interface IMessage {

@@ -3,9 +3,9 @@ import type { IProviderSessionEvents } from '../port.ts';
 import { entryOf } from '../wire.ts';
 import type { IMessageFrame, IStreamFrame, ISystemFrame } from './frames.ts';
 import { presentMessage } from './items.ts';
-import { asText } from './loose.ts';
 import { NOTICE_READERS } from './notices.ts';
 import { subagentIdOf } from './own-tools.ts';
+import { asText } from './untyped-json.ts';
 
 interface IMessageSource {
   turnId: string | null;

@@ -2,7 +2,7 @@
 
 import { cutText } from '../../../shared/base/text.ts';
 import type { ISystemFrame } from './frames.ts';
-import { asList, asObject, asText } from './loose.ts';
+import { asList, asObject, asText } from './untyped-json.ts';
 
 const HOOK_OUTPUT_CHARACTERS = 2000;
 

@@ -2,7 +2,7 @@
 
 import { describeTodos, type ITodo } from '../readable.ts';
 import type { IItemContent } from '../stored-items.ts';
-import { asList, asObject, asText, type IJsonObject } from './loose.ts';
+import { asList, asObject, asText, type IJsonObject } from './untyped-json.ts';
 
 /** The ID under which a subagent's conversation is read as a session. */
 export function subagentIdOf(sessionId: string, callId: string): string {

@@ -13,12 +13,12 @@ import { housekeepingId } from './housekeeping.ts';
 import type { IUserMessage } from './input.ts';
 import { blocksOf } from './items.ts';
 import { ClaudeLiveOutput } from './live-output.ts';
-import { asText } from './loose.ts';
 import { hookStopReasonIn } from './notices.ts';
 import { readOutcome } from './outcome.ts';
 import { ClaudePrompts } from './prompts.ts';
 import { ClaudeTasks } from './tasks.ts';
 import { ClaudeTurn } from './turn.ts';
+import { asText } from './untyped-json.ts';
 import { UsageMeter } from './usage-meter.ts';
 import { WindDown } from './wind-down.ts';
 

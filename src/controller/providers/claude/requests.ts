@@ -6,7 +6,7 @@ import { elicitationResult, presentElicitation } from '../elicitation.ts';
 import type { IProviderPrompt } from '../port.ts';
 import type { IProposedEdit } from '../proposed-edits.ts';
 import { entryOf, knownMembers, optionalFlag, optionalText } from '../wire.ts';
-import { asObject, asText } from './loose.ts';
+import { asObject, asText } from './untyped-json.ts';
 
 const FILE_TOOLS = new Set(['Write', 'Edit', 'MultiEdit', 'NotebookEdit']);
 

@@ -63,13 +63,13 @@ const READERS: { [Kind in IScopedKind]: IReader<Kind> } = {
   },
 };
 
-export interface IReading {
+export interface ITaskQuery {
   actor: IActor;
   command: ICollaborationCommand<IReadKind>;
   facts: IRuntimeFacts;
 }
 
-export function read(db: IDatabase, { actor, command, facts }: IReading): ICollaborationResult<IReadKind> {
+export function read(db: IDatabase, { actor, command, facts }: ITaskQuery): ICollaborationResult<IReadKind> {
   if (command.kind === 'tasks-list') return listTasks({ db, actor }, command);
   if (command.kind === 'identity-read') return readIdentity({ db, actor }, command, facts);
   if (command.kind === 'invocation-read') return readInvocation({ db, actor });

@@ -1,6 +1,6 @@
 import type { IImageSource, IItemAddress, IStoredDetail } from '../../port-history.ts';
 import { blocksOf, blockText, changedFile } from '../items.ts';
-import { asObject, asText, type IJsonObject } from '../loose.ts';
+import { asObject, asText, type IJsonObject } from '../untyped-json.ts';
 import type { IEntry } from './entries.ts';
 import { contentOf, type IChainRecord } from './records.ts';
 import type { Transcript } from './transcript.ts';

@@ -1,6 +1,6 @@
 import type { ISpan } from '../../../../shared/node/regular-file.ts';
 import type { ILine } from '../../../system/file-lines.ts';
-import type { IJsonObject } from '../loose.ts';
+import type { IJsonObject } from '../untyped-json.ts';
 import type { Entries, IEntry } from './entries.ts';
 import { type IChainRecord, readRecord } from './records.ts';
 

@@ -1,6 +1,6 @@
 import { withoutWrappers } from '../../wrappers.ts';
 import { ATTACHMENT_LABEL, blocksOf } from '../items.ts';
-import { asText, type IJsonObject } from '../loose.ts';
+import { asText, type IJsonObject } from '../untyped-json.ts';
 
 /**
  * Whether a record's text was sent as plain text, as we send it. The CLI marks such a prompt. It does not mark

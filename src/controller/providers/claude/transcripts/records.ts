@@ -1,7 +1,7 @@
 import type { IItemContent } from '../../stored-items.ts';
 import { isHousekeeping } from '../housekeeping.ts';
 import { blocksOf, presentMessage } from '../items.ts';
-import { asList, asObject, asText, type IJsonObject } from '../loose.ts';
+import { asList, asObject, asText, type IJsonObject } from '../untyped-json.ts';
 import { isVerbatim, promptBlocks } from './prompts.ts';
 
 const MAX_ID_CHARACTERS = 256;

@@ -5,7 +5,7 @@ import { lstatSync, readdirSync } from 'node:fs';
 import { unlessMissing } from '../../../../shared/node/files.ts';
 import { type IOpenFile, openFile } from '../../../../shared/node/regular-file.ts';
 import { blocksOf } from '../items.ts';
-import { asObject, asText } from '../loose.ts';
+import { asObject, asText } from '../untyped-json.ts';
 import { readLine, readLines } from './lines.ts';
 import type { ITranscriptFile } from './projects.ts';
 

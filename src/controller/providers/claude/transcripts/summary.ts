@@ -3,7 +3,7 @@ import { type IOpenFile, type ISpan, signatureOf } from '../../../../shared/node
 import { LIMITS } from '../../../contracts/limits.ts';
 import { toPreview } from '../../stored-items.ts';
 import { titleWithoutWrappers } from '../../wrappers.ts';
-import { asText, type IJsonObject } from '../loose.ts';
+import { asText, type IJsonObject } from '../untyped-json.ts';
 import { readLine, readLines } from './lines.ts';
 import { isInFolderOf, startDirectoryOf } from './projects.ts';
 import { readRecord, timeOf } from './records.ts';

@@ -1,6 +1,6 @@
 import { type IOpenFile, openFile, readBytes } from '../../../../shared/node/regular-file.ts';
 import { parseLine } from '../../../system/file-lines.ts';
-import type { IJsonObject } from '../loose.ts';
+import type { IJsonObject } from '../untyped-json.ts';
 import { findTranscripts } from './projects.ts';
 import { timeOf } from './records.ts';
 

@@ -1,7 +1,7 @@
 import type { IInputQuery, IInputTrace } from '../../port-history.ts';
 import { isContinuedAfter } from '../cut-answer.ts';
 import { blocksOf, blockText, INTERRUPTION_MARKER } from '../items.ts';
-import { asObject } from '../loose.ts';
+import { asObject } from '../untyped-json.ts';
 import type { IEntry } from './entries.ts';
 import { contentOf, type IChainRecord, isTaskNotification } from './records.ts';
 import type { Transcript } from './transcript.ts';

@@ -12,7 +12,7 @@ export const REVISING: IPlanBlocker = {
 };
 
 /** What follows from a plan's documents and the decisions about them. */
-export interface IStanding {
+export interface IPlanAssessment {
   state: IPlanState;
   /** Most urgent first. With none, the plan can be authorized. */
   blockers: IPlanBlocker[];
@@ -24,14 +24,14 @@ export interface IStanding {
   unproved: IPlanProblem[];
 }
 
-function completedWork({ plan, sequence }: IContract, { completions }: ICoordination): IStanding['completed'] {
+function completedWork({ plan, sequence }: IContract, { completions }: ICoordination): IPlanAssessment['completed'] {
   const marked = new Set(sequence?.milestones.flatMap(({ id, status }) => (status === 'done' && id) || []));
   const counts = ({ milestoneId, contractDigest, isReopened }: IPlanCompletion): boolean =>
     !isReopened && (milestoneId === null ? !sequence && contractDigest === plan.digest : marked.has(milestoneId));
   return new Map(completions.filter(counts).map((completion) => [completion.milestoneId, completion]));
 }
 
-function progressState({ plan, sequence }: IContract, completed: IStanding['completed']): IPlanState {
+function progressState({ plan, sequence }: IContract, completed: IPlanAssessment['completed']): IPlanState {
   if (completed.size === (sequence?.milestones.length ?? 1)) return 'completed';
   const hasBegun =
     sequence?.milestones.some(({ status }) => status !== 'pending') ?? plan.metadata.status === 'in progress';
@@ -43,7 +43,7 @@ function unprovedMarker({ ordinal, statusLine }: IParsedMilestone): IPlanProblem
   return { file: 'milestones.md', line: statusLine + 1, message };
 }
 
-export function assess(contract: IContract, coordination: ICoordination): IStanding {
+export function assess(contract: IContract, coordination: ICoordination): IPlanAssessment {
   const { plan, sequence, revision, sequenceProblems, staleBinding } = contract;
   const { finalization, revising, approvals: given } = coordination;
   const isFinalized = isSameRevision(finalization?.revision, revision);
