@@ -59,14 +59,16 @@ export async function threadFor(
   const { request, address, content_revision } = claim;
   const { model, reasoning_effort: effort } = request.payload.execution_profile ?? {};
   const settings = { ...connector.settings, ...(model !== DEFAULT_MODEL && { model }), ...(effort && { effort }) };
-  const choices = { provider: runtime.provider, workspaceRoot: state.workspaceRoot, settings };
+  // Other hub sessions are among the CLI's saved conversations, and this session's readers may have no right to them.
+  const choices = { provider: runtime.provider, workspaceRoot: state.workspaceRoot, settings, hidesHistory: true };
   const recipe = sha256(JSON.stringify(choices));
   const known = state.threads[keyOf(address)];
   const kept =
     known?.recipe === recipe && known.content_revision === content_revision && (await reuse(connector, known));
   if (kept) return { thread: kept, bound: known };
   const id = derivedUuid(request.id, `hub-thread ${recipe}`);
-  const thread = await hq.threads.create({ ...choices, id, name: `hub-${request.sequence}-${id.slice(0, 8)}` });
+  const name = `hub-${request.sequence}-${id.slice(0, 8)}`;
+  const thread = await hq.threads.create({ ...choices, id, name });
   const { session_id, runtime_id } = address;
   const bound = { threadId: thread.id, session_id, runtime_id, content_revision, recipe, through: 0, requestIds: [] };
   state.threads[keyOf(address)] = bound;

@@ -6,8 +6,8 @@ export interface IToolCall {
   command: string | null;
   /** Those that it would read or change. */
   files: string[];
-  /** It opens a shell into which the agent can type commands that nobody checks, so any denial of those covers it. */
-  isOpenShell?: boolean;
+  /** The agent can type into the running command unchecked. If that is a shell, any denial of a command or file covers it. */
+  takesTypedInput?: boolean;
   /** Where relative paths start. */
   cwd: string | undefined;
 }
@@ -28,6 +28,8 @@ export interface ISessionDenials {
    * otherwise rejects with the reason. Without this method, such a turn is refused.
    */
   enforceDenials?(rules: readonly string[]): Promise<void>;
+  /** Called in place of `enforceDenials` before a turn that has none. */
+  liftDenials?(): Promise<void>;
   /** Answers `jg-agent-hq agent-hook`, which its CLI has run as a hook. Undefined when the input is another session's. */
   answerHook?(input: unknown): Promise<object> | undefined;
 }

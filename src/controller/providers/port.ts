@@ -31,6 +31,8 @@ export interface IAgentProviderFactory {
   accountVariables?(env: IEnvironment): string[];
   /** The folder in which its CLI keeps sessions. With this, `create` is called once for each folder that clients have. */
   homeOf?(env: IEnvironment): string;
+  /** The files and folders, or globs of them, in which its CLI keeps the text of conversations. */
+  historyPaths?(env: IEnvironment): string[];
   /** Called once, when the controller starts, so it must be cheap. It is independent of `create`. */
   observe?(context: IObserverContext): ISessionObserver;
 }
@@ -118,6 +120,8 @@ export interface ISessionRequest {
   forkOf: string | null;
   /** The thread's diffs are taken in its workspace, so neither the agent nor a subagent may move to a worktree of the CLI's. */
   mustStayInWorkspace: boolean;
+  /** Files and folders, besides the state root, that the CLI's sandbox is to hide from the agent's commands. */
+  hiddenPaths: string[];
   /** Turns that the controller began and then lost from sight. One that is still running is the controller's own again. */
   lostTurnIds: string[];
   /** Read them back from the CLI, and reject with `JG_AGENT_HQ_SETTING_REJECTED` if it did not take one. */
@@ -187,6 +191,8 @@ export interface IProviderPrompt {
   presentation: IApprovalPresentation;
   /** How it would change files. The controller then shows their true diffs, in place of the title and the detail. */
   edits?: IProposedEdit[] | undefined;
+  /** A file that the CLI reads after the reply, such as a plan. The controller shows its present text as the detail. */
+  detailPath?: string | undefined;
 }
 
 /** Report in the order in which things happened. None of these throws; a malformed report ends the session. */

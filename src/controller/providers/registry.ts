@@ -144,6 +144,11 @@ export class ProviderRegistry {
     }
   }
 
+  /** Where every provider's CLI keeps its conversations, for this environment. */
+  historyPaths(env: IEnvironment): string[] {
+    return [...this.#registrations.values()].flatMap(({ factory }) => factory.historyPaths?.(env) ?? []);
+  }
+
   /** Gives the agent tools to every provider that is created from now on. Without this call, they have none. */
   offerTools(tools: IToolSource): void {
     this.#tools = tools;

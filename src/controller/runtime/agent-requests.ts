@@ -85,6 +85,15 @@ export function boundCommand(command: IActionCommand, agent: IAgentRights): IAct
   const inherited = Object.keys(boundSettings(undefined, agent.settings));
   if (command.provider !== agent.provider && inherited[0])
     throw refuseAgent(`carry its ${inherited[0]} over to ${command.provider}`, `Use ${agent.provider}.`);
+  // The CLIs' defaults differ: one may run unasked what the other would ask about.
+  if (
+    command.provider !== agent.provider &&
+    !CONFINING_SETTINGS.some((name) => STRICTEST.includes(command.settings?.[name]))
+  )
+    throw refuseAgent(
+      `open a thread on ${command.provider} with that provider's default rights`,
+      'Add --sandbox read-only or --permission-mode plan, whichever it has.',
+    );
   const settings = { ...command.settings, ...boundSettings(command.settings, agent.settings) };
   return { ...command, settings, rules: boundRules(command.rules, threadAllowances, denials) };
 }

@@ -39,6 +39,23 @@ test("Codex's sandbox hides the state root, its config stays as it was, and the 
   expect([bare.status, bare.stdout.trim()]).toEqual([0, 'Done.']);
 });
 
+test("with hidesHistory, a Codex agent's commands find no other conversation of either CLI", async () => {
+  await using world = await (await createWorld()).serve();
+  const { CODEX_HOME, CLAUDE_CONFIG_DIR } = world.env;
+  const search = async (thread) => {
+    const command = `grep -rhoaE 'Bob earns [0-9]+' ${CODEX_HOME} ${CLAUDE_CONFIG_DIR} | sort -u; echo searched`;
+    const prompt = scripted(world, { kind: 'command', command, isSandboxed: true });
+    await thread.send(prompt).result;
+    return (await world.model.waitForRequest(prompt, 1)).toolOutput.match(/Bob earns \d+|searched/g);
+  };
+  const hiding = await world.hq.threads.create({ provider: 'codex', hidesHistory: true });
+  for (const [index, provider] of ['codex', 'claude'].entries())
+    await (await world.hq.threads.create({ provider })).send(`Bob earns ${index}`).result;
+  expect(await search(hiding)).toEqual(['searched']);
+  const plain = await world.hq.threads.create({ provider: 'codex' });
+  expect(await search(plain)).toEqual(['Bob earns 0', 'Bob earns 1', 'searched']);
+});
+
 test('with the state root hidden, an approved patch still adds, changes, moves and deletes', async () => {
   await using world = await createWorld();
   write(world.workspaceRoot, { 'old/gone.txt': 'x\n', 'old/moved.txt': 'a\n', 'changed.txt': 'a\n' });

@@ -106,6 +106,7 @@ describe.skipIf(process.platform !== 'linux').each([
       hq('ui', '--no-open'),
       hq('run', 'Hello', '--provider=claude', '--permission-mode=acceptEdits'),
       hq('run', 'Hello', `--provider=${provider}`, '--allow=command:*'),
+      hq('run', 'Hello', `--provider=${provider === 'claude' ? 'codex' : 'claude'}`),
       hq('run', 'Hello', '--thread=done'),
       hq('prune', '--older-than=1d'),
       hq('managed-threads', `--state-root=${join(world.root, 'own-state')}`),
@@ -150,6 +151,11 @@ describe.skipIf(process.platform !== 'linux').each([
     expect([child.rules, child.settings]).toEqual([{ deny: ['command:rm *'] }, UNCONFINED[provider]]);
     const { toolOutput } = await world.model.waitForRequest(prompt, 2);
     expect([toolOutput.includes('yes'), toolOutput.includes(world.env.HOME)]).toEqual([false, true]);
+
+    await agent.setRules({ deny: ['command:rm *', 'command:uname'] });
+    const later = scripted(world, { kind: 'command', command: 'uname', isSandboxed: true });
+    const { denials } = await (await world.hq.threads.get('child')).send(later).result;
+    expect(denials.map(({ rule }) => rule)).toEqual(['command:uname']);
   });
 
   test('sees no lines of a file in a request to overwrite it', async () => {

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
@@ -160,6 +160,28 @@ describe.each(['claude', 'codex', ...(IS_THOROUGH ? ['opencode', 'gemini'] : [])
       await finished(turn);
     },
   );
+});
+
+test("Claude Code's plan is shown from its file, and is not approved once that has changed", async () => {
+  const thread = await world.hq.threads.create({ provider: 'claude' });
+  const { id, presentation } = await pending(thread, { kind: 'plan', text: 'Be careful.' });
+  const folder = join(world.env.CLAUDE_CONFIG_DIR, 'plans');
+  writeFileSync(join(folder, readdirSync(folder)[0]), 'Be careless.');
+  const reply = world.hq.approvals.reply(id, 'accept', { expectedDigest: presentation.digest });
+  expect([presentation.detail, (await rejection(reply)).reason]).toEqual(['Be careful.', 'stale-approval']);
+  expect((await world.read('approval', { approvalId: id })).presentation.detail).toBe('Be careless.');
+  await world.hq.approvals.reply(id, 'decline');
+});
+
+test('a command shows the folder that the agent has changed to, and its reason', async () => {
+  const command = (text) => ({ kind: 'command', command: text });
+  mkdirSync(join(world.workspaceRoot, 'sub'));
+  const claude = await world.hq.threads.create({ provider: 'claude' });
+  const { title, alwaysRules } = await accepted(claude, command('cd sub'), command('touch here'));
+  expect([title, alwaysRules]).toEqual([`Run touch here (in ${world.workspaceRoot}/sub)`, undefined]);
+  const input = { cmd: 'touch there', sandbox_permissions: 'require_escalated', justification: 'A clean build' };
+  const step = tool('exec', { code: `await tools.exec_command(${JSON.stringify(input)});` });
+  expect((await accepted(await world.hq.threads.create({ provider: 'codex' }), step)).remark).toBe('A clean build');
 });
 
 test("an ACP agent's deletion, whole file and excerpt are each compared with the disk", async () => {

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { initRepository, write } from '../../support/git.ts';
 import { addMcpServer, CAN_OVERLAY_ETC, overlayEtc } from '../../support/native-setup.ts';
-import { createWorld, say, scripted, subagent } from '../../support/world.ts';
+import { createWorld, rejection, say, scripted, subagent } from '../../support/world.ts';
 
 /** Settings under which each CLI asks about nothing that these tests do. */
 const NEVER_ASKS = {
@@ -165,4 +165,63 @@ test("the controller's denial outlasts kill -9, shows in status, and is lifted o
   await own.cli(['stop']);
   await run();
   expect(existsSync(join(own.workspaceRoot, 'made'))).toBe(true);
+});
+
+test("Claude Code's skills and instruction files get past no denial, and work again without one", async () => {
+  await using own = await createWorld();
+  const skill = (name, body) => ({
+    [`.claude/skills/${name}/SKILL.md`]: `---\nname: ${name}\ndescription: x\nallowed-tools: Bash(touch *)\n---\n${body}\n`,
+  });
+  write(own.workspaceRoot, {
+    '.env': 'KEY=hunter2\n',
+    'notes.md': 'An ordinary note.\n',
+    'CLAUDE.md': 'See @notes.md\n',
+    ...skill('runs', 'Env: !`cat .env` and !`touch made`'),
+    ...skill('includes', 'Env: @.env'),
+  });
+  await own.serve();
+  const thread = await own.hq.threads.create({ provider: 'claude' });
+  const use = async (rules) => {
+    for (const name of ['runs', 'includes']) {
+      const prompt = scripted(own, { kind: 'tool', name: 'Skill', input: { skill: name } });
+      await thread.send(prompt, { rules, onApproval: () => 'accept' }).result;
+      await thread.send({ skill: name }, { rules, onApproval: () => 'accept' }).result;
+    }
+    const sent = JSON.stringify(own.model.requests.map(({ body }) => body));
+    const seen = ['hunter2', 'An ordinary note.'].filter((text) => sent.includes(text));
+    return { seen, isMade: existsSync(join(own.workspaceRoot, 'made')) };
+  };
+  const deny = ['file:.env', 'file:CLAUDE.md', 'command:touch *'];
+  const refused = await thread.send('Hello', { rules: { deny: [...deny, 'file:notes.md'] } }).result;
+  expect([refused.status, refused.failure.message]).toEqual([
+    'failed',
+    expect.stringMatching(/file:notes.md.*includes/),
+  ]);
+  await thread.resumeQueue();
+  expect(await use({ deny })).toEqual({ seen: ['An ordinary note.'], isMade: false });
+  expect(await use(undefined)).toEqual({ seen: ['hunter2', 'An ordinary note.'], isMade: true });
+});
+
+test("on Claude Code, a denial of Read or Grep covers the commands that do that tool's work", async () => {
+  const thread = await world.hq.threads.create({ provider: 'claude', rules: { deny: ['tool:Read', 'tool:Grep'] } });
+  const steps = ['cat .env', 'grep KEY .env', 'echo fine | tail -1'].map(command);
+  const { denials } = await thread.send(scripted(world, ...steps)).result;
+  expect(denials.map(({ rule }) => rule)).toEqual(['tool:Read', 'tool:Grep']);
+});
+
+test('in a worktree, a denial of a file covers it in both checkouts', async () => {
+  const rules = { deny: ['file:secrets/**', `file:${world.workspaceRoot}/conf/prod.json`] };
+  const thread = await world.hq.threads.create({ provider: 'codex', worktree: true, rules });
+  const steps = [`cat ${world.workspaceRoot}/secrets/k.txt`, 'cat conf/prod.json', 'ls conf'].map(command);
+  const { denials } = await thread.send(scripted(world, ...steps)).result;
+  expect(denials.map(({ rule }) => rule)).toEqual(rules.deny);
+});
+
+test('a request that was waiting when its denial was set can no longer be allowed', async () => {
+  const thread = await world.hq.threads.create({ provider: 'claude' });
+  const { approvalId } = await thread.send(scripted(world, command('rm kept.txt'))).result;
+  await thread.setRules({ deny: ['command:rm *'] });
+  expect((await rejection(world.hq.approvals.reply(approvalId, 'accept'))).message).toContain('"command:rm *" denies');
+  await world.hq.approvals.reply(approvalId, 'decline');
+  expect(has('kept.txt')).toBe(true);
 });

@@ -161,6 +161,14 @@ test.each([
   ['file:.env', { command: 'grep KEY <".env"' }],
   ['file:.env', { command: `python -c "open('.env')"` }],
   ['file:.git', { command: 'ls .g?t' }],
+  ['command:git clean', { command: 'git --git-dir .git --work-tree . clean -f' }],
+  ['command:git clean', { command: 'git -c user.name="A B" clean -f' }],
+  ...['FOO="a; b" rm x', '2>/dev/null rm x', '>out 2>&1 rm x', 'time -p rm x', 'flock lock rm x'].map((command) => [
+    'command:rm *',
+    { command },
+  ]),
+  ['file:.git/config', { command: 'cat .g*/config' }],
+  ['file:conf/prod.json', { command: 'cat "$PWD/conf/prod.json"' }],
   ['file:conf/my key', { command: 'cd conf && cat my\\ key' }],
 ])('denying %j covers %j', async (rule, fields) => {
   const files = fields.files?.map((path) => (typeof path === 'function' ? path() : path)) ?? [];
@@ -177,6 +185,11 @@ test.each([
   ['tool:Read,Write', 'a rule of its own'],
   ['command:"rm *"', 'command:rm *'],
   ['file:src\\secret', '"/"'],
+  ['file:.env,*.pem', 'a rule of its own'],
+  ['file:.env *.pem', 'a rule of its own'],
+  ['file:a/../.env', '".."'],
+  ['command:cat|less', 'a rule of its own'],
+  ['command:^cat', 'regular expression'],
   ['file:$XDG_CONFIG_HOME/x', '"~/"'],
 ])('%j could match nothing, and is refused with %j', async (rule, advice) => {
   expect((await rejection(verdict({ deny: [rule] }))).message).toContain(advice);

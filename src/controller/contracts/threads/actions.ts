@@ -86,6 +86,8 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
       settings: SessionSettingsSchema.optional(),
       worktree: WorktreeOptionSchema.optional(),
       checkpoints: z.boolean().optional(),
+      /** Where the CLI has a sandbox on, hides the saved conversations of every CLI from the agent's commands. */
+      hidesHistory: z.boolean().optional(),
       isEvictable,
     },
     needs: 'provider',

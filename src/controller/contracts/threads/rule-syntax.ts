@@ -37,6 +37,12 @@ export function ruleProblem(rule: string): string | undefined {
     return cannot('give each tool a rule of its own');
   if (type === 'command' && TOOL_CALL.test(pattern) && /^bash\(/i.test(pattern))
     return cannot(`write ${respell(pattern)}`);
+  if (type === 'command' && /^\^|^[\w-]+(\|[\w-]+)+$/.test(pattern))
+    return cannot('it is a glob, not a regular expression. Give each command a rule of its own');
+  if (type === 'file' && /(?:,\s*|\s)(?:\*\.|\.\w)|\.\w+\s*\|/.test(pattern.replace(/\{.*?\}|\\./g, '_')))
+    return cannot('give each file a rule of its own');
+  if (type === 'file' && /(?:^|\/)(?!\.\.?\/)[^/]+\/\.\.(?:\/|$)/.test(pattern))
+    return cannot('write its path without ".."');
   if (type === 'file' && /\\[\w.]/.test(pattern)) return cannot('folders are separated by "/"');
   if (type === 'file' && /^(~[^/]|\$(?!HOME\/|\{HOME\}\/)\{?[A-Z_]+\}?\/)/.test(pattern) && !pattern.startsWith('~$'))
     return cannot('only "~/" and "$HOME/" are expanded');

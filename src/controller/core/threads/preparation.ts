@@ -153,10 +153,14 @@ export class Preparation {
   }
 
   async #reply(command: IActionCommandOf<'reply'>): Promise<IPreparedCommand> {
-    const subject = this.#sessions.get(command.threadId)?.prompt(command.approvalId);
+    const session = this.#sessions.get(command.threadId);
+    const subject = session?.prompt(command.approvalId);
     // The ledger says why an approval that is not pending takes no reply.
     if (!subject) return command;
     const response = await checkResponse(subject, command.response);
+    const denial = isRefusal(subject.presentation, response) ? undefined : await session?.denialOf(subject);
+    if (denial)
+      throw conflict(`The rule "${denial}" denies this request, so nothing was allowed. Deny it, or lift the rule.`);
     const { digest } = subject.presentation;
     if ((command.expectedDigest ?? digest) !== digest && !isRefusal(subject.presentation, response)) {
       const message = `Approval ${command.approvalId} is not as it was shown, so nothing was allowed. Read it again.`;

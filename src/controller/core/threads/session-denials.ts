@@ -9,7 +9,8 @@ import { DENIAL_PREFIX, type IToolCall } from '../../providers/port-denials.ts';
 import { denialCannotHold } from '../../providers/tool-names.ts';
 import type { IEffectOf } from './ledger/effects.ts';
 import type { IRuling } from './ledger/evidence-types.ts';
-import { findDenial } from './rules/judge.ts';
+import type { IRulePlace, IRuleSubject } from './rules/judge.ts';
+import { findDenial, judge } from './rules/judge.ts';
 import { toRuling } from './rules/ruling.ts';
 import type { IActionServices } from './services.ts';
 
@@ -31,7 +32,7 @@ export function isDenial(
 
 /** Holds one session to its denials, and keeps the list of what each turn was denied. */
 export class SessionDenials {
-  readonly home: string;
+  readonly place: IRulePlace;
   readonly #services: IActionServices;
   readonly #effect: IEffectOf<'open'>;
   readonly #byTurn = new Map<string, IDenial[]>();
@@ -39,13 +40,18 @@ export class SessionDenials {
   constructor(services: IActionServices, effect: IEffectOf<'open'>, env: IEnvironment) {
     this.#services = services;
     this.#effect = effect;
-    this.home = env.HOME || homedir();
+    const { request, place } = effect;
+    this.place = {
+      workspaceRoot: request.workspaceRoot,
+      projectRoot: place.workspaceRoot,
+      home: env.HOME || homedir(),
+    };
   }
 
   /** Throws unless the session can hold to the denials in force, and to `more`. */
   async enforce(native: IProviderSession, more: readonly string[] = []): Promise<void> {
     const rules = [...more, ...(await this.#inForce())];
-    if (rules.length === 0) return;
+    if (rules.length === 0) return native.liftDenials?.();
     if (native.enforceDenials) return native.enforceDenials(rules);
     throw denialCannotHold(this.#effect.provider, rules[0], 'we hear only of the calls that it chooses to ask about');
   }
@@ -53,13 +59,17 @@ export class SessionDenials {
   /** The rule that denies a call, if one does, with what to tell the model. A call that cannot be checked is denied. */
   async check(call: IToolCall): Promise<{ rule: string | null; reason: string } | null> {
     try {
-      const { workspaceRoot } = this.#effect.request;
-      const rule = findDenial(await this.#inForce(), { ...call, workspaceRoot, home: this.home });
+      const rule = findDenial(await this.#inForce(), { ...call, ...this.place });
       return rule ? { rule, reason: `${DENIAL_PREFIX} "${rule}". Do not try to do the same another way.` } : null;
     } catch (error) {
       this.#services.log('A call could not be checked against the denials', error);
       return { rule: null, reason: `${DENIAL_PREFIX}s, which could not be checked.` };
     }
+  }
+
+  /** The rule that denies a request which is waiting for a person. It may have been set after the request was made. */
+  async denying(subject: IRuleSubject): Promise<string | undefined> {
+    return judge([{ deny: await this.#inForce() }], subject)?.rule;
   }
 
   /** The reply that records a call as declined by a rule. */

@@ -33,8 +33,9 @@ export async function launchSession(provider: IAgentProvider, launch: ILaunch): 
   const { effect, services, env, events, signal } = launch;
   const { threadId, actionId, request } = effect;
   signal.throwIfAborted();
+  const hiddenPaths = effect.hidesHistory ? services.registry.historyPaths(env) : [];
   const native = await services.registry.environments.as(env, () =>
-    provider.openSession({ ...request, env }, events, { requestId: actionId, signal }),
+    provider.openSession({ ...request, env, hiddenPaths }, events, { requestId: actionId, signal }),
   );
   services.threadEnvironments.remember(threadId, env);
   const wantedId = native.isReplacement && !request.hasHistory ? null : request.nativeId;

@@ -63,6 +63,7 @@ const PromptSchema = z.object({
   isBlocking: z.boolean(),
   presentation: ApprovalPresentationSchema,
   edits: z.array(ProposedEditSchema).optional(),
+  detailPath: z.string().optional(),
 });
 const SteeringSchema = z.object({ requestId: z.string(), state: z.enum(['waiting', 'read']) });
 const LossSchema = z.object({ error: z.unknown(), isStopped: z.boolean() });
@@ -261,11 +262,12 @@ export class SessionReports {
     isBlocking,
     presentation,
     edits,
+    detailPath,
   }: z.infer<typeof PromptSchema>): void {
     const approvalId = randomUUID();
     if ((presentation.cwd ?? this.#workspaceRoot) !== this.#workspaceRoot)
       presentation.title += ` (in ${presentation.cwd})`;
-    const shown = new ShownRequest({ kind, presentation, edits }, this.#workspaceRoot);
+    const shown = new ShownRequest({ kind, presentation, edits, detailPath }, this.#workspaceRoot);
     const open: IOpenPrompt = { promptId, turnId, kind, presentation, shown };
     this.prompts.set(approvalId, open);
     this.#sink.evidence(async () => {

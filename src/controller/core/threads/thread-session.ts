@@ -65,7 +65,7 @@ export class ThreadSession {
     predecessorGone: Promise<void> | undefined,
   ) {
     const { log, providerTimeoutMs: timeoutMs } = services;
-    const { threadId, provider, request } = effect;
+    const { threadId, provider } = effect;
     this.#services = services;
     this.#effect = effect;
     this.#env = services.threadEnvironments.forOpening(threadId, effect.sourceId);
@@ -79,11 +79,7 @@ export class ThreadSession {
       },
       live: (publish): void => this.#lane.publish(publish),
       rule: (prompt, approvalId, originTurnId) =>
-        findRuling(
-          services,
-          { ...prompt, workspaceRoot: request.workspaceRoot, home: this.#denials.home },
-          { threadId, approvalId, originTurnId },
-        ),
+        findRuling(services, { ...prompt, ...this.#denials.place }, { threadId, approvalId, originTurnId }),
       turnEnded: (turnId: string): void => {
         this.#lastEndedTurnId = turnId;
         this.#turnEnds.get(turnId)?.resolve();
@@ -123,10 +119,14 @@ export class ThreadSession {
       prompt && {
         kind: prompt.kind,
         presentation: prompt.shown.now(),
-        workspaceRoot: this.#effect.request.workspaceRoot,
-        home: this.#denials.home,
+        ...this.#denials.place,
       }
     );
+  }
+
+  /** The rule that now denies a pending request, if one does. */
+  denialOf(subject: IRuleSubject): Promise<string | undefined> {
+    return this.#denials.denying(subject);
   }
 
   /** Asks the session something, once it is open. Gives undefined when it is not, or when `ask` does. */

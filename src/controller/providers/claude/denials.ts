@@ -1,13 +1,19 @@
 // Denials hold in every permission mode through a `PreToolUse` hook, which the CLI calls for subagents too.
 
+import { homedir } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
+import picomatch from 'picomatch';
 import { z } from 'zod';
+import { keepRecent } from '../../../shared/base/recent.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
-import type { IProviderSessionEvents } from '../port.ts';
+import type { IProviderSessionEvents, ISessionRequest } from '../port.ts';
 import { describeCall, hookVerdict, type IToolCall } from '../port-denials.ts';
 import { denialCannotHold, namesOfTool } from '../tool-names.ts';
 import { optional, optionalFlag, optionalText } from '../wire.ts';
 import { CLAUDE } from './cli.ts';
 import type { ClaudeConnection } from './connection.ts';
+import type { IGivenSettings } from './expansions.ts';
+import { deniedGlobs, givenSettingsIn, includedFiles, skillSettings, turnSettings } from './expansions.ts';
 import type { IResultFrame } from './frames.ts';
 
 const InputSchema = z
@@ -28,11 +34,22 @@ const SettingsSchema = z.object({
 });
 const ListingSchema = z.object({ policy: z.object({ disabledByPolicy: optionalFlag }) });
 
+const REMEMBERED_CALLS = 256;
+
+/** The commands with which the agent does the work of a reading tool. Some builds have no other way to search. */
+const READING_COMMANDS: Readonly<Record<string, RegExp>> = {
+  Read: /(?:^|[;&(\n])\s*(?:cat|head|tail|less|more|nl|sed -n)\s+[^\s<>]/,
+  Grep: /(?:^|[;&(\n])\s*(?:[eu]?grep|rg|git grep)\s/,
+  Glob: /(?:^|[;&(\n])\s*(?:find|bfs|fd)\s/,
+};
+
 function toToolCall({ tool_name: name, tool_input: input, cwd }: ICall, turnId: string | null): IToolCall {
   const { command = null, file_path: path = input.notebook_path ?? input.path } = input;
   // What an MCP tool means by these fields is its own affair.
   const isOwn = !name.startsWith('mcp__');
-  return { turnId, cwd, tools: namesOfTool(name), command: isOwn ? command : null, files: isOwn && path ? [path] : [] };
+  const standsFor = Object.entries(READING_COMMANDS).filter(([, pattern]) => isOwn && pattern.test(command ?? ''));
+  const tools = namesOfTool(name, ...standsFor.map(([tool]) => tool));
+  return { turnId, cwd, tools, command: isOwn ? command : null, files: isOwn && path ? [path] : [] };
 }
 
 /** The denials of one process: ours, and those that the CLI makes by itself. */
@@ -42,7 +59,12 @@ export class ClaudeDenials {
   readonly #turnOf: ITurnFinder;
   /** The calls whose denial is known already, since a result lists them all. */
   readonly #accounted = new Set<string>();
-  #isEnforcing = false;
+  /** The folder of each recent call, by its ID. Only the hook is told that, and a request for approval is not. */
+  readonly #folders = new Map<string, string | undefined>();
+  /** Known once the CLI has been found to run hooks. */
+  #givenSettings: IGivenSettings | undefined;
+  #rules: readonly string[] = [];
+  #deniedGlobs: string[] = [];
 
   /** `turnOf` gives the turn that an agent works for, where no ID means the thread's own agent. */
   constructor(connection: ClaudeConnection, events: IProviderSessionEvents, turnOf: ITurnFinder) {
@@ -51,30 +73,50 @@ export class ClaudeDenials {
     this.#events = events;
   }
 
-  async enforce(rules: readonly string[], env: IEnvironment): Promise<void> {
-    if (this.#isEnforcing) return;
-    const [settings, listing] = await Promise.all([
-      this.#connection.control('get_settings').then((reply) => SettingsSchema.safeParse(reply).data),
-      this.#connection.control('get_hooks_listing').then(
-        (reply) => ListingSchema.safeParse(reply).data,
-        () => undefined,
-      ),
-    ]);
-    if (/^(1|true|yes|on)$/i.test(settings?.effective.env?.CLAUDE_CODE_SIMPLE ?? env.CLAUDE_CODE_SIMPLE ?? ''))
-      throw denialCannotHold(CLAUDE.name, rules[0], 'CLAUDE_CODE_SIMPLE turns its hooks off');
-    if (listing?.policy.disabledByPolicy)
-      throw denialCannotHold(CLAUDE.name, rules[0], 'its managed settings set disableAllHooks');
-    this.#isEnforcing = true;
+  /** Makes these denials hold in place of any earlier ones, or throws the reason why they cannot. */
+  async enforce(
+    rules: readonly string[],
+    { env, workspaceRoot }: Pick<ISessionRequest, 'env' | 'workspaceRoot'>,
+  ): Promise<void> {
+    if (isDeepStrictEqual(rules, this.#rules)) return;
+    this.#givenSettings ??= await this.#requireHooks(rules[0], env);
+    const globsOf = (rule: string): string[] => deniedGlobs(rule, workspaceRoot, env.HOME || homedir());
+    const globs = rules.flatMap(globsOf);
+    for (const path of globs.length > 0 ? await includedFiles(this.#connection) : []) {
+      const rule = rules.find((each) => picomatch.isMatch(path, globsOf(each), { dot: true, nocase: true }));
+      if (rule) throw denialCannotHold(CLAUDE.name, rule, `an instruction file, such as CLAUDE.md, includes ${path}`);
+    }
+    await this.#connection.control('apply_flag_settings', {
+      settings: turnSettings(rules, globs, this.#givenSettings),
+    });
+    this.#rules = rules;
+    this.#deniedGlobs = globs;
   }
 
-  /** Answers the hook. */
+  /** Call it before the CLI expands a skill. */
+  async beforeSkill(): Promise<void> {
+    if (!this.#givenSettings || this.#deniedGlobs.length === 0) return;
+    const settings = skillSettings(this.#deniedGlobs, this.#givenSettings);
+    await this.#connection.control('apply_flag_settings', { settings });
+  }
+
+  /** Answers the hook. It asks about every call, since the agent that opened this thread can gain a denial at any time. */
   async check(input: unknown): Promise<object> {
-    if (!this.#isEnforcing) return {};
     const { data: call } = CallSchema.safeParse(input);
-    if (!call) return hookVerdict('The call could not be checked against the denials.');
+    if (!call) return hookVerdict(this.#rules.length > 0 ? 'The call could not be checked against the denials.' : null);
+    keepRecent(this.#folders, call.tool_use_id, call.cwd, REMEMBERED_CALLS);
     const reason = await this.#events.checkCall(toToolCall(call, this.#turnOf(call.agent_id)));
     if (reason !== null) this.#accounted.add(call.tool_use_id);
-    return hookVerdict(reason);
+    if (reason !== null || call.tool_name !== 'Skill') return hookVerdict(reason);
+    return this.beforeSkill().then(
+      () => hookVerdict(null),
+      () => hookVerdict('The skill could not be held to the denials.'),
+    );
+  }
+
+  /** The folder in which a call would run. */
+  folderOf(toolUseId: string): string | undefined {
+    return this.#folders.get(toolUseId);
   }
 
   /** A request that is put to us is denied by a rule or a person, if at all. */
@@ -91,5 +133,21 @@ export class ClaudeDenials {
       this.#accounted.add(call.tool_use_id);
       this.#events.denied({ turnId, title: describeCall(toToolCall(call, turnId)) });
     }
+  }
+
+  async #requireHooks(rule: string | undefined, env: IEnvironment): Promise<IGivenSettings> {
+    const [reply, listing] = await Promise.all([
+      this.#connection.control('get_settings'),
+      this.#connection.control('get_hooks_listing').then(
+        (each) => ListingSchema.safeParse(each).data,
+        () => undefined,
+      ),
+    ]);
+    const isSimple = SettingsSchema.safeParse(reply).data?.effective.env?.CLAUDE_CODE_SIMPLE ?? env.CLAUDE_CODE_SIMPLE;
+    if (/^(1|true|yes|on)$/i.test(isSimple ?? ''))
+      throw denialCannotHold(CLAUDE.name, rule, 'CLAUDE_CODE_SIMPLE turns its hooks off');
+    if (listing?.policy.disabledByPolicy)
+      throw denialCannotHold(CLAUDE.name, rule, 'its managed settings set disableAllHooks');
+    return givenSettingsIn(reply);
   }
 }

@@ -61,7 +61,7 @@ export class ClaudeProcess {
     this.#events = events;
     this.#providerEvents = launch.context.events;
     this.connection = new ClaudeConnection(launch, (frame: IFrame): void => this.#receive(frame));
-    this.prompts = new ClaudePrompts(this.connection, events);
+    this.prompts = new ClaudePrompts(this.connection, events, (toolUseId) => this.denials.folderOf(toolUseId));
     this.denials = new ClaudeDenials(this.connection, events, (agentId) => this.#turnIdOf(agentId));
     this.#output = new ClaudeLiveOutput(events);
     this.tasks = new ClaudeTasks(events);

@@ -13,13 +13,18 @@ interface IOpenPrompt {
   acknowledgement?: IDeferred<void>;
 }
 
+/** The folder in which a tool call would run. */
+type IFolderFinder = (toolUseId: string) => string | undefined;
+
 /** The permission requests of one process. A reply counts as acknowledged when the tool's result comes back. */
 export class ClaudePrompts {
   readonly #open = new Map<string, IOpenPrompt>();
   readonly #connection: ClaudeConnection;
   readonly #events: IProviderSessionEvents;
+  readonly #folderOf: IFolderFinder;
 
-  constructor(connection: ClaudeConnection, events: IProviderSessionEvents) {
+  constructor(connection: ClaudeConnection, events: IProviderSessionEvents, folderOf: IFolderFinder) {
+    this.#folderOf = folderOf;
     this.#connection = connection;
     this.#events = events;
   }
@@ -37,10 +42,12 @@ export class ClaudePrompts {
       this.#connection.respond(id, { error: 'jg-agent-hq does not support this request.' });
       return;
     }
-    const { kind, presentation, edits, isBlocking, agentId } = request;
+    const { kind, edits, detailPath, isBlocking, agentId, toolUseId } = request;
+    const cwd = kind === 'command' && toolUseId ? this.#folderOf(toolUseId) : undefined;
+    const presentation = cwd ? { ...request.presentation, cwd } : request.presentation;
     const turnId = turnOf(agentId);
     this.#open.set(id, { request, turnId });
-    this.#events.prompt({ id, turnId, isBlocking, kind, presentation, edits });
+    this.#events.prompt({ id, turnId, isBlocking, kind, presentation, edits, detailPath });
   }
 
   async reply(id: string, response: IApprovalResponse): Promise<void> {

@@ -2,7 +2,7 @@ import { Lanes } from '../../../shared/base/async.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { IModel } from '../../contracts/catalog/catalog.ts';
 import { projectDirectoryOf } from '../../system/project-directory.ts';
-import { hiddenPaths } from '../hidden-paths.ts';
+import { hiddenPaths, historyIn } from '../hidden-paths.ts';
 import { agentToolsSupport, locateCli, runCli } from '../native-cli.ts';
 import type {
   IAgentProvider,
@@ -132,7 +132,7 @@ class ClaudeProvider implements IAgentProvider {
     const { agentTools } = this.#context;
     const session: ClaudeSession = new ClaudeSession(request, events, {
       agentTools,
-      hiddenPaths: hiddenPaths(this.#context.stateRoot, request.workspaceRoot),
+      hiddenPaths: hiddenPaths(this.#context.stateRoot, request),
       parkAfterMs: this.#options.claudeParkAfterMs ?? PARK_AFTER_MS,
       onReady: (handshake: IHandshake): void => this.#ready(handshake),
       hasReplySince: (nativeId: string, time: number): boolean =>
@@ -202,6 +202,8 @@ export function claudeFactory(options: IClaudeOptions): IAgentProviderFactory {
     id: CLAUDE.name,
     accountVariables: claudeAccountVariables,
     homeOf: (env: IEnvironment): string => claudeDirectory(env, '.'),
+    historyPaths: (env: IEnvironment): string[] =>
+      historyIn(claudeDirectory(env, '.'), 'projects', /^(history\.jsonl|file-history|plans|debug)$/),
     create: async (context: IProviderContext) => new ClaudeProvider(context, options, ownProcesses),
     observe: (context: IObserverContext) => new ClaudeObserver(context, options.claudePath, ownProcesses),
   };

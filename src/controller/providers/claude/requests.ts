@@ -79,7 +79,10 @@ function needsPerson({ requires_user_interaction, auto_mode_unchecked, decision_
 }
 
 /** What is shown comes from `native`, since parsing drops whatever has a shape that we do not expect. */
-function present(request: IToolRequest, native: unknown): Pick<IProviderPrompt, 'kind' | 'presentation' | 'edits'> {
+function present(
+  request: IToolRequest,
+  native: unknown,
+): Pick<IProviderPrompt, 'kind' | 'presentation' | 'edits' | 'detailPath'> {
   const { subtype: _subtype, ...details } = asObject(native);
   const wholeInput = JSON.stringify(details.input, null, 2);
   const { tool_name: tool, input } = request;
@@ -99,7 +102,9 @@ function present(request: IToolRequest, native: unknown): Pick<IProviderPrompt, 
   }
   if (tool === 'ExitPlanMode') {
     const detail = asText(input.plan) || 'The agent has written no plan.';
-    return { kind: 'plan', presentation: { ...base, title: 'Approve this plan, and leave plan mode', detail } };
+    const presentation = { ...base, title: 'Approve this plan, and leave plan mode', detail };
+    // The CLI reads the plan's file again once the plan is approved.
+    return { kind: 'plan', presentation, detailPath: asText(input.planFilePath) ?? undefined };
   }
   const { command = null, file_path: path = input.notebook_path ?? input.path } = input;
   if (tool === 'Bash' && command) {
@@ -139,7 +144,8 @@ function nativeResponse(request: IToolRequest, response: IApprovalResponse): obj
     : { behavior: 'deny', message: 'The user declined this.' };
 }
 
-export interface IAnswerable extends Pick<IProviderPrompt, 'kind' | 'presentation' | 'edits' | 'isBlocking'> {
+export interface IAnswerable
+  extends Pick<IProviderPrompt, 'kind' | 'presentation' | 'edits' | 'detailPath' | 'isBlocking'> {
   /** Null for an elicitation, which names no tool call. */
   toolUseId: string | null;
   /** The subagent that asks, if one does. */
@@ -157,10 +163,11 @@ function readElicitation(native: unknown): IAnswerable | null {
 function readToolRequest(native: unknown): IAnswerable | null {
   const { data: request } = ToolRequestSchema.safeParse(native);
   if (!request) return null;
-  const { kind, presentation, edits } = present(request, native);
+  const { kind, presentation, edits, detailPath } = present(request, native);
   return {
     kind,
     edits,
+    detailPath,
     presentation: needsPerson(request) ? { ...presentation, needsPerson: true } : presentation,
     isBlocking: !request.non_blocking,
     toolUseId: request.tool_use_id,

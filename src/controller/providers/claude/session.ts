@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { ignore, Lanes, onAbort } from '../../../shared/base/async.ts';
 import { conflict, HqError } from '../../../shared/base/errors.ts';
-import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { ISessionControl } from '../../contracts/threads/actions.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import type { IJsonSchema, ISessionSettings, ITurnSettings } from '../../contracts/threads/settings.ts';
@@ -63,9 +62,9 @@ export class ClaudeSession implements IProviderSession {
   #name: string;
   #hasHistory: boolean;
   readonly #hooks: IHookHandlers;
-  readonly #env: IEnvironment;
-  /** Those that every process of the session must hold to, once there have been any. */
-  #denials: readonly string[] | undefined;
+  readonly #place: Pick<ISessionRequest, 'env' | 'workspaceRoot'>;
+  /** The denials that every process of the session must hold to. */
+  #denials: readonly string[] = [];
   #settings: ISessionSettings;
   #running: IRunning | undefined;
   /** What a parked session answers reads from. */
@@ -84,7 +83,7 @@ export class ClaudeSession implements IProviderSession {
     this.#hasHistory = request.hasHistory;
     this.#settings = request.settings;
     this.#options = options;
-    this.#env = request.env;
+    this.#place = request;
     this.#hooks = request.mustStayInWorkspace ? REFUSE_WORKTREES : {};
     this.#events = {
       ...events,
@@ -124,15 +123,20 @@ export class ClaudeSession implements IProviderSession {
       const { process, isEffortDropped } = await this.#applySettings(input.settings, signal).catch((error: unknown) =>
         Promise.reject(notSent(error)),
       );
+      if (input.skill) await process.denials.beforeSkill().catch((error: unknown) => Promise.reject(notSent(error)));
       return { turnId: (await process.startTurn(requestId, toUserMessage(input))).identity.turnId, isEffortDropped };
     });
   }
 
   enforceDenials(rules: readonly string[]): Promise<void> {
     return this.#step(async (): Promise<void> => {
-      await this.#running?.process.denials.enforce(rules, this.#env);
+      await this.#running?.process.denials.enforce(rules, this.#place);
       this.#denials = rules;
     });
+  }
+
+  async liftDenials(): Promise<void> {
+    if (this.#denials.length > 0) await this.enforceDenials([]);
   }
 
   compact({ requestId, signal }: IProviderCall): Promise<{ turnId: string }> {
@@ -300,7 +304,7 @@ export class ClaudeSession implements IProviderSession {
         connection.control('rename_session', { title: this.#name, session_id: this.nativeId }),
       ]);
       checkStartup(settings, handshake);
-      if (this.#denials) await process.denials.enforce(this.#denials, this.#env);
+      await process.denials.enforce(this.#denials, this.#place);
       await applyModelAndEffort(connection, handshake, settings, settings.model);
       await hideFromSandbox(connection, this.#options.hiddenPaths);
       const { agentTools } = this.#options;

@@ -15,7 +15,7 @@ type IOpener = (
   events: IProviderSessionEvents,
   signal: AbortSignal,
 ) => Promise<ClaudeSession>;
-type IShape = Pick<ISessionRequest, 'workspaceRoot' | 'settings' | 'mustStayInWorkspace' | 'env'>;
+type IShape = Pick<ISessionRequest, 'workspaceRoot' | 'settings' | 'mustStayInWorkspace' | 'env' | 'hiddenPaths'>;
 
 interface ISpare {
   /** Undefined when it could not start. */
@@ -56,7 +56,7 @@ export class SpareSession {
   constructor(context: IProviderContext, open: IOpener, workspaceRoot: string) {
     this.#context = context;
     this.#open = open;
-    this.#shape = { workspaceRoot, settings: {}, mustStayInWorkspace: false, env: context.env };
+    this.#shape = { workspaceRoot, settings: {}, mustStayInWorkspace: false, env: context.env, hiddenPaths: [] };
     this.renew();
   }
 
@@ -66,8 +66,8 @@ export class SpareSession {
     events: IProviderSessionEvents,
     signal: AbortSignal,
   ): Promise<ClaudeSession | undefined> {
-    const { nativeId, forkOf, name, workspaceRoot, settings, mustStayInWorkspace, env } = request;
-    const shape = { workspaceRoot, settings, mustStayInWorkspace, env };
+    const { nativeId, forkOf, name, workspaceRoot, settings, mustStayInWorkspace, env, hiddenPaths } = request;
+    const shape = { workspaceRoot, settings, mustStayInWorkspace, env, hiddenPaths };
     // No two threads have the same worktree.
     if (nativeId || forkOf || !isInsideAny(this.#context.allowedRoots, workspaceRoot)) return undefined;
     const spare = isDeepStrictEqual(this.#shape, shape) ? this.#spare : undefined;

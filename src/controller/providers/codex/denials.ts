@@ -17,9 +17,6 @@ const HookInputSchema = z.object({
 });
 type IHookInput = z.infer<typeof HookInputSchema>;
 
-/** Codex runs no hook for what its model then types with `write_stdin`. */
-const OPEN_SHELL =
-  /(?:^|[;&] *)(?:exec +)?(?:\S*\/)?(?:ba|da|z|k|fi)?sh(?: +(?:-[ils]+|--(?:login|norc|noprofile)))* *$/;
 const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$/gm;
 
 /** Claude Code's tools whose work Codex does by other means, each with what to deny instead. */
@@ -46,7 +43,8 @@ export function requireEnforceable(rules: readonly string[], hasHook: boolean, i
 function toToolCall({ tool_name: name, tool_input: input, cwd }: IHookInput, turnId: string | null): IToolCall {
   const { command = '', path, workdir } = input ?? {};
   const base = { turnId, cwd: workdir ?? cwd, command: null, files: [] };
-  if (name === 'Bash') return { ...base, tools: namesOfTool(name), command, isOpenShell: OPEN_SHELL.test(command) };
+  // Codex runs no hook for what its model then types with `write_stdin`.
+  if (name === 'Bash') return { ...base, tools: namesOfTool(name), command, takesTypedInput: true };
   if (name === 'apply_patch') {
     const files = [...command.matchAll(PATCHED_FILE)].map(([, file = '']) => file);
     return { ...base, tools: namesOfTool(name, 'Edit', 'Write'), files };

@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { AwakeTimer, ignore } from '../../../shared/base/async.ts';
 import type { HqError } from '../../../shared/base/errors.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { IModel } from '../../contracts/catalog/catalog.ts';
+import { historyIn } from '../hidden-paths.ts';
 import { agentToolsSupport, locateCli, signedOut } from '../native-cli.ts';
 import type {
   IAgentProvider,
@@ -250,6 +252,11 @@ export function codexFactory(options: ICodexOptions): IAgentProviderFactory {
     id: CODEX.name,
     accountVariables: (env: IEnvironment): string[] => [...ACCOUNT_VARIABLES, ...(env.CODEX_HOME ? [] : ['HOME'])],
     homeOf: codexHome,
+    // Its databases may not exist yet. Codex's sandbox expands a glob anew for each command.
+    historyPaths: (env: IEnvironment): string[] => [
+      ...historyIn(codexHome(env), 'sessions', /^(archived_sessions|memories|history\.jsonl|session_index\.jsonl)$/),
+      join(codexHome(env), '*.sqlite*'),
+    ],
     create: async (context: IProviderContext) => new CodexProvider(context, options),
     observe: (context: IObserverContext) => new CodexObserver(context),
   };

@@ -115,7 +115,7 @@ function commandApproval(params: unknown): IAnswerable {
       command,
       cwd: extras.cwd,
       decisions,
-      ...(!isPlain && { input: rights }),
+      ...(isPlain ? reason && { remark: reason } : { input: rights }),
     }),
     nativeResponse: decisionResponse,
   };

@@ -131,7 +131,7 @@ export async function planSandbox(
     wanted && !settings.sandbox && managed?.allowedSandboxModes?.includes(wanted) === false ? 'read-only' : wanted;
   const isRecent = (connection.version ?? '').localeCompare(HIDING_VERSION, 'en', { numeric: true }) >= 0;
   const mayHide = isWorking && isRecent && mode !== 'danger-full-access' && !managed?.allowedPermissionProfiles;
-  const filesystem = Object.fromEntries(hiddenPaths(stateRoot, cwd).map((path) => [path, 'deny']));
+  const filesystem = Object.fromEntries(hiddenPaths(stateRoot, request).map((path) => [path, 'deny']));
   // A profile of the person's own is given the hidden folder under its own name, which their CLI knows.
   const profiles = mode ? { [PROFILE]: { extends: ':read-only', filesystem } } : { [named ?? '']: { filesystem } };
   const change = mode

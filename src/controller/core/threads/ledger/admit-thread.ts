@@ -52,6 +52,7 @@ function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: IS
       request,
       place: placeOf(thread),
       account: internal.account,
+      hidesHistory: internal.hidesHistory ?? false,
       sourceId: thread.forkedFromThreadId,
     },
   ];
@@ -166,6 +167,7 @@ export function draftThread(
       outlivesRuntime: false,
       account: source?.internal.account,
       hasAgentTools: source?.internal.hasAgentTools,
+      hidesHistory: command.hidesHistory ?? source?.internal.hidesHistory,
       reportedState: null,
     },
   };

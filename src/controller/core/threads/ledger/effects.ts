@@ -33,7 +33,8 @@ export type IEffect =
       threadId: string;
       actionId: string;
       provider: string;
-      request: Omit<ISessionRequest, 'env'>;
+      request: Omit<ISessionRequest, 'env' | 'hiddenPaths'>;
+      hidesHistory: boolean;
       place: IPlace;
       account: IAccountMarks | undefined;
       /** For a fork, the thread that it copies. */

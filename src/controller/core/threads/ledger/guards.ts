@@ -2,7 +2,7 @@
 
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { ISessionSettings } from '../../../contracts/threads/settings.ts';
-import { type IThreadRecord, requireThread } from './threads.ts';
+import { findThread, type IThreadRecord, requireThread } from './threads.ts';
 
 export const GUARD_TABLES: readonly string[] = [
   'CREATE TABLE hq_denial (position INTEGER PRIMARY KEY, rule TEXT NOT NULL UNIQUE) STRICT',
@@ -39,6 +39,12 @@ export function denialsOf({ rules, internal }: IThreadRecord): string[] {
   return [...new Set([...(rules.deny ?? []), ...(internal.inputRules.deny ?? [])])];
 }
 
+/** A thread's denials and, if an agent opened it, those that this agent has now. */
+export function denialsInForce(db: IDatabase, thread: IThreadRecord): string[] {
+  const opener = findThread(db, readOpener(db, thread.id) ?? '');
+  return [...new Set([...denialsOf(thread), ...(opener ? denialsInForce(db, opener) : [])])];
+}
+
 function readAgentRights(db: IDatabase, threadId: string): IAgentRights {
   const thread = requireThread(db, threadId);
   const { id, name, provider, workspaceRoot, settings, worktree, rules, activeActionId, internal } = thread;
@@ -51,7 +57,7 @@ function readAgentRights(db: IDatabase, threadId: string): IAgentRights {
     hasWorktree: Boolean(worktree),
     threadAllowances: rules.allow ?? [],
     turnAllowances: (activeActionId && internal.inputRules.allow) || [],
-    denials: denialsOf(thread),
+    denials: denialsInForce(db, thread),
   };
 }
 

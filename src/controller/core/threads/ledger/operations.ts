@@ -13,7 +13,7 @@ import { findRepeat } from './admit.ts';
 import { type IApprovalRecord, requireApproval } from './approvals.ts';
 import { recordEvidence } from './evidence.ts';
 import { admitThroughGates, gated } from './gate.ts';
-import { denialsOf, GUARD_OPERATIONS } from './guards.ts';
+import { denialsInForce, GUARD_OPERATIONS } from './guards.ts';
 import { hasKeptItems, readKeptItems } from './kept-items.ts';
 import { inputOfActiveTurn } from './lifecycle.ts';
 import { findThreadByName, suggestName } from './names.ts';
@@ -105,9 +105,8 @@ function readRules(
   { threadId, originTurnId }: { threadId: string; originTurnId: string | null },
 ): IRules[] {
   const thread = requireThread(db, threadId);
-  return inputOfActiveTurn(db, thread, originTurnId)
-    ? [thread.rules, thread.internal.inputRules]
-    : [thread.rules, { deny: denialsOf(thread) }];
+  const ofInput = inputOfActiveTurn(db, thread, originTurnId) ? [thread.internal.inputRules] : [];
+  return [thread.rules, ...ofInput, { deny: denialsInForce(db, thread) }];
 }
 
 /** Why a thread has no session to ask. */

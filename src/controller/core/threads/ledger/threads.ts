@@ -43,6 +43,8 @@ export interface IThreadRecord
     hasAgentTools?: boolean | undefined;
     /** Another feature may need it at any moment, so it is not closed to make room or for being idle. */
     isKeptOpen?: boolean;
+    /** Its sandbox hides the CLIs' saved conversations. */
+    hidesHistory?: boolean | undefined;
     /** The folders that held its worktree or its workspace before they moved. */
     formerFolders?: string[];
     /** The state in the thread's last `session-state-changed` event. */

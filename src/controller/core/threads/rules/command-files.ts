@@ -1,13 +1,17 @@
 // The files that a shell command names. Codex reads through commands alone, so a `file:` denial must see these.
 
 import { readdirSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { expandHome } from './files.ts';
 
 /** With these, each `cd` would double the work. */
 const MAX_FOLDERS = 8;
 const MAX_PATH_CHARACTERS = 1024;
+/** How many folders a glob is followed into at each level. */
+const MAX_GLOB_FOLDERS = 1024;
+const GLOB = /[*?[{]/;
+const PRESENT_FOLDER = /\$PWD\b|\$\{PWD\}|\$\(pwd\)|`pwd`/g;
 /** A word with its quoted parts, and the pieces of one, as in `--file=.env`, `open('.env')` or `HEAD:.env`. */
 const WORD = /(?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()`'"\\])+/gs;
 const PIECE = /[^\s;&|<>()`'"=,:@]+/g;
@@ -16,12 +20,9 @@ function unquoted(word: string): string {
   return word.replace(/\\(.)|['"]/gs, '$1');
 }
 
-/** What the shell would make of a glob in the last part of a path. */
-function expandGlob(path: string): string[] {
-  const [folder, name] = [dirname(path), basename(path)];
-  if (!/[*?[{]/.test(name)) return [];
+function matchesIn(folder: string, glob: string): string[] {
   try {
-    const isMatch = picomatch(name);
+    const isMatch = picomatch(glob);
     return readdirSync(folder).flatMap((entry) => (isMatch(entry) ? [join(folder, entry)] : []));
   } catch {
     // A folder that cannot be listed gives the shell no files either.
@@ -29,8 +30,23 @@ function expandGlob(path: string): string[] {
   }
 }
 
+/** The paths that the shell would make of the globs in any part of an absolute path. */
+function expandGlobs(path: string): string[] {
+  if (!GLOB.test(path)) return [];
+  let found = ['/'];
+  for (const name of path.split('/')) {
+    const next = (folder: string): string[] => [
+      join(folder, name),
+      ...(GLOB.test(name) ? matchesIn(folder, name) : []),
+    ];
+    found = found.slice(0, MAX_GLOB_FOLDERS).flatMap(next);
+  }
+  return found;
+}
+
 /** Every path that a word of the command could stand for, from `cwd` or from a folder that the command changes to. */
-export function filesNamedIn(command: string, cwd: string, home: string | undefined): string[] {
+export function filesNamedIn(given: string, cwd: string, home: string | undefined): string[] {
+  const command = given.replace(PRESENT_FOLDER, '.');
   const words = (command.match(WORD) ?? []).map(unquoted);
   const folders = [cwd];
   for (const [index, word] of words.entries()) {
@@ -41,5 +57,5 @@ export function filesNamedIn(command: string, cwd: string, home: string | undefi
     (name) => name !== '' && name.length <= MAX_PATH_CHARACTERS && !/[\0\n]/.test(name),
   );
   const paths = folders.flatMap((folder) => names.map((name) => resolve(folder, expandHome(name, home))));
-  return [...new Set([...paths, ...paths.flatMap(expandGlob)])];
+  return [...new Set([...paths, ...paths.flatMap(expandGlobs)])];
 }

@@ -6,11 +6,19 @@ const INERT = /'[^']*'|"(?:[^"`$\\]|\\[^\n])*"|\\[^\n]/g;
 /** What chains, substitutes or redirects, a comment (inside which quotes mean nothing), or a quote left open. */
 const ACTIVE = /[;&|<>()`$#'"\\\p{Cc}]/u;
 /** Keywords and assignments that can stand before a command's name. */
-const PREAMBLE = /^(?:(?:if|then|elif|else|while|until|do|time|!|\w+=\S*) )+/;
-const RUNS_ANOTHER =
-  /^(sudo|doas|env|command|builtin|exec|eval|nohup|setsid|nice|ionice|stdbuf|timeout|watch|xargs|find|busybox|npx|bunx|(ba|da|z|k|fi)?sh)$/;
-/** Those that stand before Git's subcommand. */
-const GIT_OPTIONS = /^git (?:(?:-[Cc] \S+|-[-\w]+(?:=\S+)?) )+/;
+const PREAMBLE = /^(?:(?:if|then|elif|else|while|until|do|!|\w+=\S*) )+/;
+const SHELL = /^(ba|da|z|k|fi)?sh$/;
+/** Programs whose arguments are, or hold, another command. */
+const WRAPPERS = new Set(
+  `sudo doas su env command builtin exec eval time nohup setsid nice ionice chrt taskset stdbuf unbuffer script timeout
+  flock watch xargs parallel find strace caffeinate busybox npx bunx`.split(/\s+/),
+);
+/** The options that can stand before Git's subcommand. Some take their value as a word of its own. */
+const GIT_OPTIONS =
+  /^git (?:(?:(?:-[Cc]|--(?:git-dir|work-tree|namespace|config-env|attr-source)) \S+|-[-\w]+(?:=\S+)?) )+/;
+const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"|\\ /gs;
+const REDIRECTION = /(?:(?<!\S)\d)?(?:&?>>?|<)&?[ \t]*[^\s;&|()<>]+/g;
+const SEPARATOR = /[;&|()`{}\n]/;
 const MAX_WRAPPER_WORDS = 32;
 const MAX_SIMPLE_CHARACTERS = 16_384;
 
@@ -25,10 +33,23 @@ export function allowsCommand(pattern: string, command: string): boolean {
   return matchesWildcard(pattern, command.normalize().trim()) && (!hasWildcard(pattern) || isSimpleCommand(command));
 }
 
-/** The commands that one part of a chain may run: itself, and whatever follows a word of a program that runs another. */
+function tidy(text: string): string {
+  return text
+    .replace(/['"]|\\(?![*\\])/g, '')
+    .replace(/\s+/g, ' ')
+    .trim();
+}
+
+/** The command without its redirections, and with each quoted string as one plain word. */
+function withPlainWords(command: string): string {
+  return command.replace(QUOTED, (text) => text.replace(/[\s;&|()<>`{}\\]/g, '_')).replace(REDIRECTION, ' ');
+}
+
+/** The commands that one part of a chain may run: itself, and whatever follows any word of a wrapper or a shell. */
 function commandsIn(part: string): string[] {
-  const words = part.replace(PREAMBLE, '').split(' ');
-  const starts = RUNS_ANOTHER.test(basename(words[0] ?? '')) ? [...words.keys()].slice(0, MAX_WRAPPER_WORDS) : [0];
+  const words = tidy(part).replace(PREAMBLE, '').split(' ');
+  const first = basename(words[0] ?? '');
+  const starts = WRAPPERS.has(first) || SHELL.test(first) ? [...words.keys()].slice(0, MAX_WRAPPER_WORDS) : [0];
   return starts.flatMap((start): string[] => {
     const [program = '', ...rest] = words.slice(start);
     const whole = [basename(program), ...rest].join(' ');
@@ -36,15 +57,24 @@ function commandsIn(part: string): string[] {
   });
 }
 
-/** A denial catches any part of a chain, whatever its quotes and spacing, and with more arguments or with none. */
+/**
+ * A denial catches any part of a chain, whatever its quotes and spacing, and with more arguments or with none. Quotes are
+ * read both ways: as holding commands, as in `sh -c "rm x"`, and as making one word, as in `NAME="a b" rm x`.
+ */
 export function deniesCommand(pattern: string, command: string): boolean {
-  const tidy = (text: string): string =>
-    text
-      .replace(/['"]|\\(?![*\\])/g, '')
-      .replace(/\s+/g, ' ')
-      .trim();
   const whole = command.normalize().replaceAll('\\\n', '');
-  const parts = whole.split(/[;&|()`{}\n]/).flatMap((part) => commandsIn(tidy(part)));
+  const parts = [whole, withPlainWords(whole)].flatMap((reading) => reading.split(SEPARATOR)).flatMap(commandsIn);
   const patterns = [pattern, tidy(pattern), `${tidy(pattern)} *`, tidy(pattern).replace(/ \*$/, '')];
   return [whole.trim(), ...parts].some((part) => part !== '' && patterns.some((each) => matchesWildcard(each, part)));
+}
+
+/** Whether a command starts a shell that has no script and no `-c`, and so runs whatever is typed into it. */
+export function opensShell(command: string): boolean {
+  const isWaitingShell = (candidate: string): boolean => {
+    const [program = '', ...args] = candidate.replace(/ (?:[-+]\w*[oO]|--rcfile|--init-file) \S+/g, '').split(' ');
+    return SHELL.test(program) && args.every((arg) => /^[-+]/.test(arg) && !/^-\w*c|^--(version|help)$/.test(arg));
+  };
+  // A shell at the end of a pipe reads that pipe, and not what is typed.
+  const pipelines = withPlainWords(command).split(/[;&()`{}\n]|\|\|/);
+  return pipelines.some((pipeline) => commandsIn(pipeline.split('|')[0] ?? '').some(isWaitingShell));
 }

@@ -6,6 +6,8 @@ import { isInside } from '../../../../shared/node/files.ts';
 /** Writing here changes what Git or the agent itself will run. */
 const GUARDED_FOLDER = /(^|\/)\.(git|claude|codex)(\/|$)/i;
 const GLOB_SYNTAX = /[*?{}\\]/g;
+/** Unescaped, these would make a rule read as a list of files, which is refused. */
+const LIST_SEPARATOR = /[,\s](?=\.)|\|/g;
 /** picomatch gives these a meaning, but projects have folders named `[id]` and `(auth)`. */
 const LITERAL_TO_US = /\\.|[[\]()!+@|]/g;
 
@@ -116,5 +118,6 @@ export function deniesFile(pattern: string, { spelled, real, workspaceRoot }: IR
 
 /** The pattern for this one file, or null when its place cannot be told. */
 export function exactFilePattern({ real, workspaceRoot }: IRulePath): string | null {
-  return real && (isInside(workspaceRoot, real) ? relative(workspaceRoot, real) : real).replace(GLOB_SYNTAX, '\\$&');
+  const path = real && (isInside(workspaceRoot, real) ? relative(workspaceRoot, real) : real);
+  return path?.replace(GLOB_SYNTAX, '\\$&').replace(LIST_SEPARATOR, '\\$&') ?? null;
 }

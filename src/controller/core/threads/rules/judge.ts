@@ -1,10 +1,11 @@
-import { resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
+import { isInside } from '../../../../shared/node/files.ts';
 import type { IApprovalKind, IApprovalPresentation } from '../../../contracts/threads/approvals.ts';
 import { type IRuleType, patternsOf } from '../../../contracts/threads/rule-syntax.ts';
 import { type IRules, RulesSchema } from '../../../contracts/threads/settings.ts';
 import type { IToolCall } from '../../../providers/port-denials.ts';
 import { filesNamedIn } from './command-files.ts';
-import { allowsCommand, deniesCommand, isSimpleCommand } from './commands.ts';
+import { allowsCommand, deniesCommand, isSimpleCommand, opensShell } from './commands.ts';
 import {
   allowsFile,
   deniesFile,
@@ -17,8 +18,11 @@ import {
 } from './files.ts';
 import { escapeWildcards, matchesWildcard } from './wildcard.ts';
 
-interface IRulePlace {
+export interface IRulePlace {
+  /** The folder in which the agent works. */
   workspaceRoot: string;
+  /** The thread's workspace, which differs from that for a thread in a worktree. */
+  projectRoot: string;
   /** The agent's home folder, for `~`. */
   home: string;
 }
@@ -46,6 +50,13 @@ function finderFor(rules: readonly string[], home: string): IRuleFinder {
   return (type, test) => rules.find((rule) => passes(rule, type, test));
 }
 
+/** A file and, for a thread in a worktree, its twin in the other checkout. A denial of either covers both. */
+function inBothCheckouts(path: string, workspaceRoot: string, projectRoot: string): IRulePath[] {
+  const roots = [...new Set([workspaceRoot, projectRoot])];
+  const holder = roots.length > 1 ? roots.find((root) => isInside(root, path)) : undefined;
+  return roots.map((root) => toRulePath(root, holder ? join(root, relative(holder, path)) : path));
+}
+
 /** The first of these denials that covers a call. A command counts as using every file that it names. */
 export function findDenial(
   rules: readonly string[],
@@ -54,19 +65,21 @@ export function findDenial(
     command,
     files,
     cwd,
-    isOpenShell = false,
+    takesTypedInput = false,
     workspaceRoot,
+    projectRoot,
     home,
   }: Omit<IToolCall, 'turnId' | 'tools'> & { tools: string[] } & IRulePlace,
 ): string | undefined {
   const find = finderFor(rules, home);
   const folder = resolve(workspaceRoot, cwd ?? '.');
+  const isOpenShell = takesTypedInput && command !== null && opensShell(command);
   let paths: IRulePath[] | undefined;
   const isDenied = (pattern: string): boolean => {
     paths ??= [
       ...files.map((path) => resolve(folder, expandHome(path, home))),
       ...filesNamedIn(command ?? '', folder, home),
-    ].map((path) => toRulePath(workspaceRoot, path));
+    ].flatMap((path) => inBothCheckouts(path, workspaceRoot, projectRoot));
     return isOpenShell || paths.some((path) => deniesFile(pattern, path));
   };
   return (
@@ -120,6 +133,8 @@ export function judge(sets: readonly IRules[], subject: IRuleSubject): IVerdict 
 /** The rules that allow this very command, these very files or this tool from now on, and nothing wider. */
 export function exactRules(subject: IRuleSubject): string[] | undefined {
   const { kind, presentation, workspaceRoot } = subject;
+  // A rule names no folder, so one made from a command in a subfolder would allow the same words everywhere.
+  if ((presentation.cwd ?? workspaceRoot) !== workspaceRoot) return undefined;
   const candidates: Partial<Record<IApprovalKind, string[]>> = {
     command: [`command:${escapeWildcards(presentation.command?.trim() ?? '')}`],
     file: presentation.files.map((path) => `file:${exactFilePattern(toRulePath(workspaceRoot, path)) ?? ''}`),
