@@ -1,8 +1,8 @@
 // Builds the Node package into dist/node and dist/types and, unless given --package, the executable dist/jg-agent-hq.
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { noticesFor } from './notices.ts';
 import { version } from './package.json';
+import { noticesFor } from './src/packaging/notices.ts';
 import { buildPage } from './src/shared/http/pages/build.ts';
 import { WORKERS } from './src/shared/node/build.ts';
 

@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { installPrograms } from './programs.mjs';
 
 /** `npm ci` refuses a lock that lacks another platform's builds, as the locks of the CLIs do. Linux keeps to the lock too, and macOS to the exact versions that are named. */
 const FROM_PARTIAL_LOCK = ['install', process.platform === 'linux' ? '--no-save' : '--no-package-lock'];
@@ -34,3 +35,6 @@ await Promise.all([
   process.argv.includes('--clis') && install(folder('native/types'), [...FROM_PARTIAL_LOCK, '--omit=optional']),
   process.argv.includes('--rivals') && install(folder('bench/rivals'), FROM_PARTIAL_LOCK),
 ]);
+
+if (process.argv.includes('--programs') && !process.exitCode)
+  installPrograms({ needsPostgres: process.argv.includes('--postgres') });

@@ -54,6 +54,7 @@ const ALLOWED = {
   'connector/': [...SERVER_SHARED, ...CLIENTS],
   'cli/': [...SERVER_SHARED, ...CLIENTS, 'connector/', 'controller/', 'hub/entries/'],
   'testing/': [...SERVER_SHARED, 'controller/{contracts,client,system,providers,runtime}/'],
+  'packaging/': ['../{build.ts,package.json}'],
   'index.ts': [...SERVER_SHARED, 'controller/{contracts,client,system,providers,runtime}/', FEATURE_ENTRIES],
 };
 
@@ -88,7 +89,7 @@ async function bundledFiles(entry, options) {
 
 test('every file is under a rule, and every rule matches a file', () => {
   expect(files.filter(({ path }) => !folderOf(path)).map(({ path }) => path)).toEqual([]);
-  const patterns = [...new Set(Object.entries(ALLOWED).flat(2))];
+  const patterns = [...new Set(Object.entries(ALLOWED).flat(2))].filter((pattern) => !pattern.startsWith('../'));
   expect(patterns.filter((pattern) => !files.some(({ path }) => matches(pattern, path)))).toEqual([]);
 });
 

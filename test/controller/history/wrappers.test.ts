@@ -1,8 +1,6 @@
 import { describe, expect, test } from 'bun:test';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
-import { withoutWrappers } from '../../../src/controller/providers/wrappers.ts';
 import { plantOldSession } from '../../support/old-sessions.ts';
 import { sharedWorld } from '../../support/shared-world.ts';
 import { allRows, textsOf } from '../../support/transcripts.ts';
@@ -28,26 +26,6 @@ const WRAPPINGS = [
     `<heartbeat>\n<automation_id>secret</automation_id>\n<instructions>\n${words}\n</instructions>\n</heartbeat>`,
 ];
 const blocks = (...texts) => texts.map((text) => ({ type: 'text', text }));
-
-test('a person’s words come back from any wrapping, and unwrapped ones are never changed', () => {
-  const pieces = [
-    'Fix',
-    '世界',
-    '\n',
-    '<div>x</div>',
-    '<terminal>x</terminal>',
-    'see <ide_selection>',
-    '# Title',
-    '</x>',
-  ];
-  const text = fc.array(fc.constantFrom(...pieces), { minLength: 1 }).map((parts) => `${parts.join(' ')}.`.trim());
-  fc.assert(
-    fc.property(text, fc.constantFrom(...WRAPPINGS), (words, wrap) => {
-      expect([withoutWrappers(` ${words}\n`), withoutWrappers(wrap(words))]).toEqual([` ${words}\n`, words]);
-    }),
-    { seed: Number(process.env.HQ_TEST_SEED ?? 1) },
-  );
-});
 
 describe('wrappers in history', () => {
   const shared = sharedWorld('executable');

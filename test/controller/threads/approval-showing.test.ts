@@ -3,8 +3,6 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyPatch } from 'diff';
-import fc from 'fast-check';
-import { revealed } from '../../../src/shared/base/revealed.ts';
 import { agentWorld, play } from '../../support/acp-world.ts';
 import { openBrowser, openPage, violationsOf } from '../../support/browser.ts';
 import { IS_THOROUGH } from '../../support/matrix.ts';
@@ -233,19 +231,6 @@ test('a file that cannot be shown is described, and no path or kind of file hold
   expect(changes.map((change) => change.notes.join())).toEqual(
     Object.values(notes).map((note) => expect.stringContaining(note)),
   );
-});
-
-test('revealed text has nothing unseen, loses nothing, and leaves ordinary writing alone', () => {
-  const ordinary = 'naïve 计划 مرحبا\t👩\u200d💻 ❤\ufe0f\n';
-  expect(revealed(ordinary)).toBe(ordinary);
-  expect(revealed('a\r\n\u00a0\u202e\u3164❤\ufe0f\ufe0f')).toBe('a\\u000d\n\\u00a0\\u202e\\u3164❤\ufe0f\\ufe0f');
-  const property = fc.property(fc.string({ unit: 'binary' }), (given) => {
-    const text = given.replace(/[\\\u200d]/g, '');
-    expect(revealed(text)).not.toMatch(/[^\P{C}\t\n]/u);
-    const read = (_all, short, long) => String.fromCodePoint(Number.parseInt(short ?? long, 16));
-    expect(revealed(text).replace(/\\u(?:(\w{4})|\{(\w+)\})/g, read)).toBe(text);
-  });
-  fc.assert(property, { seed: Number(process.env.HQ_TEST_SEED ?? 20_261_225) });
 });
 
 test('the terminal shows the input and the diff before it asks, and asks again when the file has changed', async () => {

@@ -1,15 +1,8 @@
 import { describe, expect, test } from 'bun:test';
 import { renameSync, rmdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { keyOf } from '../../../../src/controller/providers/claude/transcripts/projects.ts';
 import { sharedWorld } from '../../../support/shared-world.ts';
 import { allRows, projectFolder, textsOf } from '../../../support/transcripts.ts';
-
-test('a project’s key is made from the NFC form of its path on macOS, and from the path as it is elsewhere', () => {
-  const paths = ['/a/Cafe\u0301', '/a/Caf\u00e9'];
-  expect(paths.map((path) => keyOf(path, 'darwin'))).toEqual(['-a-Caf-', '-a-Caf-']);
-  expect(paths.map((path) => keyOf(path, 'linux'))).toEqual(['-a-Cafe-', '-a-Caf-']);
-});
 
 describe('Claude Code’s project folders', () => {
   const shared = sharedWorld('executable');

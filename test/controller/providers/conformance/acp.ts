@@ -47,14 +47,19 @@ export function acpCases(context) {
     },
   );
 
-  test('changes its model for a turn, and forks where it can', async () => {
+  test('changes its model for a turn', async () => {
     const { world } = context;
     const thread = await context.anyThread();
     expect((await thread.send('Never', { model: 'imagined' }).result).failure.message).toContain(models[1]);
-    const prompt = scripted(world, say('Before the fork.'));
+    const prompt = scripted(world);
     await thread.send(prompt, { model: models[1] }).result;
     expect(models[1]).toEndWith((await world.model.waitForRequest(prompt)).model);
-    if (context.lacks('thread-fork') || context.lacks('quick starts')) return;
+  });
+
+  context.given('thread-fork', 'quick starts')('forks a conversation', async () => {
+    const { world } = context;
+    const thread = await context.anyThread();
+    await thread.send(scripted(world, say('Before the fork.'))).result;
     const next = scripted(world);
     await (await thread.fork()).send(next).result;
     expect(await requestText(world, next)).toContain('Before the fork.');
@@ -98,12 +103,19 @@ export function acpCases(context) {
       const listing = () => world.read('threads', { provider, limit: 1 });
       if (!(await context.refuses('threads', listing)))
         expect((await listing()).data).toMatchObject([{ managedId: thread.id }]);
-      if (context.lacks('quick starts')) return;
-      const next = scripted(world);
-      await thread.send(next).result;
-      expect(await requestText(world, next)).toContain('世界.');
     },
   );
+
+  context.given('quick starts')('goes on with a closed conversation whose history has been read', async () => {
+    const { world } = context;
+    const thread = await context.newThread();
+    await thread.send(scripted(world, say('世界.'))).result;
+    await thread.close();
+    await Array.fromAsync((await world.hq.sessions.get(thread.name)).items());
+    const next = scripted(world);
+    await thread.send(next).result;
+    expect(await requestText(world, next)).toContain('世界.');
+  });
 
   withOwnProcess('ends all that a killed agent started, never sends its turn again, and resumes', async () => {
     const { world } = context;

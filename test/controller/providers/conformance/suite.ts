@@ -26,7 +26,11 @@ const CASES = [
   mcpCases,
 ];
 
-const leaveOut = Object.assign(() => {}, { each: () => () => {} });
+/** Stands in for `test`, and reports each case as skipped, with the reason after its name. */
+const skipping = (reason) =>
+  Object.assign((name) => test.skip(`${name} (skipped: ${reason})`, () => {}), {
+    each: (rows) => (name) => test.skip.each(rows)(`${name} (skipped: ${reason})`, () => {}),
+  });
 
 /**
  * What every provider must do, through the public API, with only the model scripted. `unsupported` lists the operations
@@ -60,8 +64,11 @@ export function conformance({
         lacks.includes(what) ||
         unsupported.includes(what) ||
         (what === 'quick starts' && isSlowToStart && !IS_THOROUGH),
-      /** Declares a case, unless the provider lacks something that it needs. */
-      given: (...needs) => (needs.some(context.lacks) ? leaveOut : test),
+      /** Declares a case, which is skipped if the provider lacks something that it needs. */
+      given(...needs) {
+        const missing = needs.filter(context.lacks);
+        return missing.length > 0 ? skipping(`${provider} lacks ${missing.join(' and ')}`) : test;
+      },
       newThread: (options) => context.world.hq.threads.create({ provider, ...options }),
       /** For an operation that the provider is listed as lacking, checks that it is reported and refused, and gives true. */
       async refuses(kind, attempt) {
@@ -112,6 +119,9 @@ export function conformance({
       for (const [kind, attempt] of Object.entries(attempts))
         expect([kind, await context.refuses(kind, attempt)]).toEqual([kind, unsupported.includes(kind)]);
     });
-    for (const cases of isRepeat && !IS_THOROUGH ? BASIC_CASES : [...CASES, ...more]) cases(context);
+    for (const cases of [...CASES, ...more]) {
+      if (!isRepeat || IS_THOROUGH || BASIC_CASES.includes(cases)) cases(context);
+      else describe.skip('skipped: a second form runs these only with HQ_TEST_ALL=1', () => cases(context));
+    }
   });
 }

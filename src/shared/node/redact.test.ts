@@ -1,6 +1,6 @@
 import { expect, test } from 'bun:test';
 import fc from 'fast-check';
-import { Redactor } from '../../src/shared/node/redact.ts';
+import { Redactor } from './redact.ts';
 
 const seed = Number(process.env.HQ_TEST_SEED ?? 20_261_226);
 const numRuns = 150 * Number(process.env.HQ_TEST_SCALE ?? 1);

@@ -3,8 +3,8 @@ import { cp, mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { $ } from 'bun';
-import { buildAll, buildExecutable, DIST, NOTICES } from './build.ts';
-import { name, version } from './package.json';
+import { buildAll, buildExecutable, DIST, NOTICES } from '../../build.ts';
+import { name, version } from '../../package.json';
 
 /** Each platform, with the npm package that holds Bun for it. */
 const RUNTIMES = {
@@ -13,6 +13,7 @@ const RUNTIMES = {
   'darwin-x64': '@oven/bun-darwin-x64',
   'darwin-arm64': '@oven/bun-darwin-aarch64',
 } as const;
+const ROOT = join(import.meta.dir, '../..');
 const RELEASE = join(DIST, 'release');
 
 async function buildArchive(platform: keyof typeof RUNTIMES, scratch: string): Promise<void> {
@@ -22,8 +23,8 @@ async function buildArchive(platform: keyof typeof RUNTIMES, scratch: string): P
   await $`tar -xzf ${packed.trim()}`.cwd(scratch);
   const executablePath = join(scratch, 'package/bin/bun');
   await buildExecutable({ target: `bun-${platform}`, executablePath, outfile: join(scratch, folder, name) });
-  for (const file of [join(import.meta.dir, 'LICENSE'), NOTICES]) await $`cp ${file} ${folder}`.cwd(scratch);
-  await cp(join(import.meta.dir, 'examples/services'), join(scratch, folder, 'services'), { recursive: true });
+  for (const file of [join(ROOT, 'LICENSE'), NOTICES]) await $`cp ${file} ${folder}`.cwd(scratch);
+  await cp(join(ROOT, 'examples/services'), join(scratch, folder, 'services'), { recursive: true });
   await $`tar -czf ${join(RELEASE, `${name}-${platform}.tar.gz`)} ${folder}`.cwd(scratch);
 }
 
@@ -34,7 +35,7 @@ for (const platform of Object.keys(RUNTIMES) as (keyof typeof RUNTIMES)[]) {
   const scratch = await mkdtemp(join(tmpdir(), 'hq-release-'));
   await buildArchive(platform, scratch).finally(() => rm(scratch, { recursive: true }));
 }
-await $`npm pack --silent --ignore-scripts --pack-destination ${RELEASE}`.cwd(import.meta.dir).quiet();
+await $`npm pack --silent --ignore-scripts --pack-destination ${RELEASE}`.cwd(ROOT).quiet();
 
 let sums = '';
 for (const file of (await readdir(RELEASE)).sort())
