@@ -4,15 +4,17 @@ import type { IJournalled } from './journal.ts';
 import { LiveWindows } from './live-windows.ts';
 
 export interface IEventListener {
-  /** Must not throw. */
+  /** Receives each published event. It must not throw. */
   event(event: IJournalEvent | ILiveEvent): void;
-  /** The controller has stopped, and has published all that it will. */
+  /** Called once the controller has stopped and has published its last event. */
   closed?(): void;
 }
 
 type IItemIdentity = Pick<ILiveItem, 'id' | 'turnId' | 'actionId'>;
 
-/** Hands committed and live events to listeners, and keeps the live windows in step with what it has handed out. */
+/**
+ * Publishes committed and live events to listeners, and applies the live ones to each thread's window of recent items.
+ */
 export class EventBus {
   readonly windows: LiveWindows = new LiveWindows();
   /** The sequence of the newest event published. */
@@ -30,7 +32,10 @@ export class EventBus {
     return (): void => void this.#listeners.delete(listener);
   }
 
-  /** Pass a store call straight in: calls resolve in commit order, and so their events are published in sequence. */
+  /**
+   * Awaits a store call and publishes its events. Pass the call in directly: calls resolve in commit order, which keeps
+   * the events in sequence.
+   */
   async committed<Value>(call: Promise<IJournalled<Value>>): Promise<Value> {
     const { value, events } = await call;
     for (const event of events) {

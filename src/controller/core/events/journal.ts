@@ -37,7 +37,10 @@ function toEvent({ sequence, record }: IEventRow): IJournalEvent {
   return { sequence, ...JSON.parse(record) };
 }
 
-/** An event about a session that is no thread is filed under its workspace, so that it can be hidden as a thread's are. */
+/**
+ * Adds an event to the journal. One about a session that has no thread is stored under its workspace, so that it is
+ * hidden when that lies outside the allowed roots.
+ */
 export function appendEvent(db: IDatabase, event: IUnrecorded<IJournalEvent>, workspaceRoot?: string): void {
   db.run(
     'INSERT INTO hq_event (thread_id, record) VALUES (?, ?)',

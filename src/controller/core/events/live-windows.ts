@@ -12,9 +12,12 @@ function serializedBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value));
 }
 
-/** The recent items of each thread, in memory and bounded. Items are replaced, never changed, so a reader may keep one. */
+/**
+ * A bounded in-memory cache of each thread's recent items. An item is replaced and never mutated, so a reader may keep
+ * one.
+ */
 export class LiveWindows {
-  /** Least recently written first. */
+  /** The windows by thread ID, least recently written first. */
   readonly #windows = new Map<string, IWindow>();
   #bytes = 0;
   #revision = 0;
@@ -27,7 +30,7 @@ export class LiveWindows {
     this.#evict();
   }
 
-  /** Returns the item as it is kept. */
+  /** Adds or replaces an item, and returns it as it was stored, which may be shortened. */
   put(threadId: string, whole: ILiveItem): ILiveItem {
     const text = cutText(whole.text, LIMITS.itemTextCharacters);
     const item = {
@@ -43,7 +46,10 @@ export class LiveWindows {
     return item;
   }
 
-  /** Text that does not continue what the window holds is left out, and marks a gap. */
+  /**
+   * Appends streamed text to an item. Text whose offset does not continue the item is dropped, and the window is marked
+   * as having a gap.
+   */
   append(threadId: string, itemId: string, offset: number, more: string): void {
     const window = this.#touch(threadId);
     const entry = window.entries.get(itemId);
@@ -62,7 +68,10 @@ export class LiveWindows {
     if (this.#windows.has(threadId)) this.#remove(this.#touch(threadId), itemId);
   }
 
-  /** Lets go of the whole items that the saved history has too. A CLI may shorten output as it saves it, so an outcome is match enough. */
+  /**
+   * Drops the finished items that the CLI's saved history now has too. A CLI may shorten output as it saves it, so an
+   * equal outcome counts as a match.
+   */
   release(threadId: string, saved: readonly Pick<ILiveItem, 'id' | 'kind' | 'text' | 'outcome'>[]): void {
     const window = this.#windows.get(threadId);
     for (const { id, kind, text, outcome } of saved) {
@@ -74,7 +83,7 @@ export class LiveWindows {
     }
   }
 
-  /** Null when the thread has no window. */
+  /** The thread's recent items, or null when it has no window. */
   read(threadId: string): Omit<ILiveItems, 'unchanged'> | null {
     const window = this.#windows.get(threadId);
     if (!window) return null;

@@ -4,7 +4,10 @@ import { journalHead } from './journal.ts';
 
 const EVENTS_AT_ONCE = 4096;
 
-/** The journal only ever loses its start, so what is left has no gap, even if the clock was set back. */
+/**
+ * Deletes a batch of old or surplus events. It deletes only from the journal's start, so the rest has no gap, even if
+ * the clock was set back.
+ */
 export function pruneEvents(db: IDatabase, { before, keepAtMost }: { before: number; keepAtMost: number }): IPruneStep {
   const sql = "SELECT sequence, json_extract(record, '$.recordedAt') AS at FROM hq_event ORDER BY sequence LIMIT ?";
   const lastSurplus = journalHead(db) - keepAtMost;

@@ -18,16 +18,16 @@ function matches({ threadId, actionId }: IFilter, event: IJournalEvent | ILiveEv
 }
 
 /**
- * One reader's stream. It marks a point, at which it notes the head and the live items and starts to buffer; replays
- * the journal up to that point; and then follows the buffer. When the buffer overflows it marks a new point, so a slow
- * reader costs bounded memory and still misses no journal event.
+ * One subscriber's stream of events. It notes the journal's head and the live items, and starts to buffer. It then
+ * replays the journal up to that head, and follows the buffer. When the buffer overflows it starts over from a new
+ * head, so a slow reader costs bounded memory and still misses no journal event.
  */
 class Subscription {
   readonly #bus: EventBus;
   readonly #filter: IFilter;
   readonly #readJournal: IJournalReader;
   readonly #stopListening: () => void;
-  /** Null after an overflow. */
+  /** The events that the reader has yet to take. Null after an overflow. */
   #backlog: (IJournalEvent | ILiveEvent)[] | null = null;
   #backlogWeight = 0;
   #arrival: IDeferred<void> | undefined;
@@ -115,7 +115,7 @@ class Subscription {
   }
 }
 
-/** The stream starts at the moment of this call, however much later it is first read. */
+/** Subscribes to events. The stream starts at the moment of this call, however much later it is first read. */
 export function subscribe(
   bus: EventBus,
   filter: IFilter,

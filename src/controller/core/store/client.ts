@@ -11,7 +11,10 @@ import {
 } from './protocol.ts';
 
 export interface IStore<Operations extends IOperations> {
-  /** Resolves after the commit. Calls run, and resolve, in the order in which they were made. */
+  /**
+   * Runs an operation in the store worker, and resolves after its commit. Calls run, and resolve, in the order in which
+   * they were made.
+   */
   call<Name extends keyof Operations & string>(
     name: Name,
     input: Parameters<Operations[Name]>[1],
@@ -21,7 +24,7 @@ export interface IStore<Operations extends IOperations> {
 export interface IOpenStore<Operations extends IOperations> extends IStore<Operations>, IStoreIdentity {
   /** Resolves when the worker has ended, for whatever reason, with the error that later calls get. */
   readonly ended: Promise<HqError>;
-  /** Keeps later calls waiting, in order, until it is disposed of. */
+  /** Queues all later calls, in order, until the returned value is disposed of. */
   hold(): Disposable;
   close(): Promise<void>;
 }
@@ -66,7 +69,7 @@ export async function openStore<Operations extends IOperations>(
       void worker.terminate();
     }
   };
-  // What one turn of the event loop asks for shares a message, and so a commit.
+  // Calls made in one turn of the event loop are sent in one message, and so share one commit.
   const post = (request: IStoreRequest): void => void (outbox.push(request) === 1 && setImmediate(flush));
   const hold = (): Disposable => {
     flush();

@@ -11,9 +11,11 @@ import type { IStoreIdentity, IStoreLocation } from './protocol.ts';
 import { hasTable } from './records.ts';
 
 const KEY_BYTES = 32;
-/** What the write-ahead log is cut back to, after a large transaction or a stalled reader has made it grow. */
+/**
+ * The size to which the write-ahead log is truncated, after a large transaction or a stalled reader has made it grow.
+ */
 const WAL_BYTES = 8 * 1024 * 1024;
-/** A host's transaction holds up ours. Giving up would stop the controller, so it is waited for at length. */
+/** A host application's transaction blocks ours. A timeout would stop the controller, so we wait for a long time. */
 export const BUSY_TIMEOUT = 'PRAGMA busy_timeout = 60000';
 
 /** One step of the schema. Its place in the list, from 1, is its version. A released step never changes. */
@@ -44,7 +46,10 @@ function storageInvalid(path: string, problem: string, cause?: unknown): HqError
   return new HqError('JG_AGENT_HQ_STORAGE_INVALID', `${path} ${problem}. It was left unchanged.`, { cause });
 }
 
-/** Null for a database with nothing in it. It only reads, so a refused database stays as it was. */
+/**
+ * Reads the stamp (format and identity) of the database at this path, or null if it is empty. It opens the file
+ * read-only, so a database that we refuse stays as it was.
+ */
 async function readStamp(path: string, driver: ISqliteDriver | undefined): Promise<Partial<IStamp> | null> {
   if (!existsSync(path)) return null;
   // Apple's SQLite, which Bun uses, cannot read a WAL database whose log a clean close has removed.
@@ -117,9 +122,9 @@ export async function openStateDatabase(
 
   const db = await openDatabase(paths.database, { driver });
   try {
-    // SQLite gives the WAL the mode of the database, so this comes before it exists.
+    // SQLite gives the write-ahead log the file mode of the database, so the mode is set before the log exists.
     chmodSync(paths.database, 0o600);
-    // It lets a prune shrink the file, and can be chosen only before the first table is made.
+    // Incremental vacuum lets a prune shrink the file. It can be turned on only before the first table is made.
     if (!stamp) db.exec('PRAGMA auto_vacuum = incremental');
     db.exec(`${BUSY_TIMEOUT}; PRAGMA journal_mode = wal; PRAGMA synchronous = full; PRAGMA foreign_keys = on`);
     // On macOS a plain fsync stops at the drive's cache. Other systems ignore this.

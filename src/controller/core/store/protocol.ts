@@ -14,7 +14,7 @@ export interface IStoreIdentity {
   schemaHash: string;
   ledgerId: string;
   actionKey: Uint8Array;
-  /** What was found wrong with the database as it opened, and was dealt with. */
+  /** Describes damage that was found, and repaired, as the database opened. */
   warning?: string | undefined;
 }
 

@@ -6,7 +6,10 @@ export const IS_VISIBLE = '(thread_id IS NULL OR thread_id NOT IN temp.hq_hidden
 /** The same condition for a table with a `workspace_root`. */
 export const IS_WORKSPACE_VISIBLE = 'workspace_root NOT IN temp.hq_hidden_thread';
 
-/** The roots are fixed for a run and a new thread is always inside them, so this is settled once, at start-up. */
+/**
+ * Hides threads, or workspaces, that lie outside the allowed roots. The roots are fixed while a controller runs, and a
+ * new thread is always inside them, so this is called at start-up.
+ */
 export function hideThreads(db: IDatabase, threadIds: readonly string[]): void {
   db.exec('CREATE TEMP TABLE IF NOT EXISTS hq_hidden_thread (id TEXT PRIMARY KEY)');
   for (const id of threadIds) db.run('INSERT INTO temp.hq_hidden_thread VALUES (?)', id);

@@ -7,7 +7,10 @@ import { closeSync, openSync, readFileSync, writeSync } from 'node:fs';
 import { unlessMissing, writePrivateFile } from '../../../shared/node/files.ts';
 
 const COUNT_DIGITS = 16;
-/** Past this, the older half of the notes is dropped. What stays covers far more than a write-ahead log holds. */
+/**
+ * Past this size, the older half of the notes is dropped. The rest still covers far more commits than a write-ahead log
+ * holds.
+ */
 const MAX_BYTES = 1024 * 1024;
 
 export interface ITestimony {
@@ -19,7 +22,9 @@ function header(count: number): string {
   return `${String(count).padStart(COUNT_DIGITS, '0')}\n`;
 }
 
-/** A missing or damaged witness claims nothing. A note that was only half written is left out. */
+/**
+ * Reads the witness file. A missing or damaged one reads as empty, and a note that was only half written is left out.
+ */
 export function readWitness(path: string): ITestimony {
   const [first = '', ...notes] = (unlessMissing(() => readFileSync(path, 'latin1')) ?? '').split('\n').slice(0, -1);
   return first.length === COUNT_DIGITS && /^\d+$/.test(first)
@@ -37,7 +42,10 @@ export class Witness {
     this.#descriptor = this.#rewrite(testimony);
   }
 
-  /** Each note is one line of ASCII. After an error, the same notes may be given again. */
+  /**
+   * Writes the new count and appends the notes, each one line of ASCII. After an error, the same notes may be passed
+   * again.
+   */
   record({ count, notes }: ITestimony): void {
     const text = notes.map((note) => `${note}\n`).join('');
     if (text && writeSync(this.#descriptor, text, this.#size) < text.length) throw new Error('The disk is full');

@@ -16,14 +16,14 @@ import {
 type ICall = Exclude<IStoreRequest, 'close'>;
 
 export interface IStoreWatcher {
-  /** What it has changed about the database's identity. */
+  /** The parts of the database's identity that the watcher has changed. */
   identity: Partial<IStoreIdentity>;
-  /** Called after each batch, before anyone hears of it. It must not throw. */
+  /** Called after each commit, before its replies are sent. It must not throw. */
   committed(): void;
   close(): void;
 }
 
-/** Called once the database is open, before any operation. */
+/** Starts to watch a database. It is called once the database is open, before any operation. */
 export type IWatchStore = (db: IDatabase, stateRoot: string) => IStoreWatcher;
 
 function failedReply(id: number, thrown: unknown): IStoreReply {

@@ -17,7 +17,10 @@ export interface IFileScope {
   workspaceRoot: string;
 }
 
-/** A thread may also read from its own worktree, where its relative paths start. */
+/**
+ * The folders from which a thread's inputs may attach files. Those include its own worktree, where its relative paths
+ * start.
+ */
 export function fileScopeOf(roots: readonly string[], place: Pick<IPlace, 'workspaceRoot' | 'worktree'>): IFileScope {
   return {
     allowedRoots: place.worktree ? [...roots, place.worktree.path] : roots,
@@ -44,7 +47,7 @@ function checkText(path: string, bytes: Buffer): void {
 async function readBytes(path: string, real: string, budget: number): Promise<Buffer> {
   let file: FileHandle | undefined;
   try {
-    // These flags keep a link that was put there just now, or a named pipe, from being opened.
+    // These flags refuse a link or a named pipe that was put at the path after it was checked.
     file = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     const stats = await file.stat();
     if (!stats.isFile()) throw refuse(path, 'is not a regular file');
@@ -63,8 +66,8 @@ async function readBytes(path: string, real: string, budget: number): Promise<Bu
 }
 
 /**
- * Reads an input's files, and binds each to its canonical path and its hash. Given files that are bound already, as
- * just before delivery, it also requires that each is unchanged.
+ * Reads an input's attachments, and records each one's canonical path and hash. When the files have been recorded
+ * already, as they have just before delivery, it also requires that each is unchanged.
  */
 export async function readAttachments(
   { allowedRoots, workspaceRoot }: IFileScope,

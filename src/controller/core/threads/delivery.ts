@@ -7,7 +7,10 @@ import type { IEffectOf } from './ledger/effects.ts';
 import type { ICallAnswer } from './provider-call.ts';
 import { authorizeWorkspace } from './workspace.ts';
 
-/** Throws, as not sent, if anything that admission checked on disk has changed while the input waited. */
+/**
+ * Loads a queued input's attachments for delivery. If anything that admission checked on disk has changed meanwhile, it
+ * throws an error that marks the input as not sent.
+ */
 export async function loadInput(
   scope: IFileScope,
   provider: IAgentProvider,
@@ -29,7 +32,7 @@ export async function loadInput(
   }
 }
 
-/** The session calls that need no more than to be made. */
+/** Makes a session call that needs no preparation: a rename, an MCP sign-in or a session control. */
 export async function sendCommand(
   provider: string,
   native: IProviderSession,

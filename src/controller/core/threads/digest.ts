@@ -5,12 +5,18 @@ export function withSortedKeys(_key: string, value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** Keyed, so that the ledger cannot be used to test guesses at a prompt or a secret answer. Part of the stored format. */
+/**
+ * Hashes a command, to tell a retry from a conflict. The hash is keyed, so that the ledger cannot be used to test
+ * guesses at a prompt or a secret answer. It is part of the stored format.
+ */
 export function digestCommand(actionKey: Uint8Array, command: { kind: string }): string {
   return createHmac('sha256', actionKey).update(JSON.stringify(command, withSortedKeys)).digest('hex');
 }
 
-/** Stands for an input's text, given its SHA-256, and is keyed for the same reason. Part of the stored format. */
+/**
+ * A keyed hash that identifies an input's text, given its SHA-256, without revealing it. It is part of the stored
+ * format.
+ */
 export function fingerprintInput(actionKey: Uint8Array, textSha256: string): string {
   return createHmac('sha256', actionKey).update(`input ${textSha256}`).digest('base64url');
 }

@@ -26,16 +26,22 @@ function endsInput(evidence: IEvidence): boolean {
   return (evidence.kind === 'closed' || evidence.kind === 'provider-lost') && evidence.isStopped;
 }
 
-/** Takes actions: checks, commits, and only then acts. One lane for each thread orders its commands and its evidence. */
+/**
+ * Carries out actions: it checks one, commits it, and only then calls the provider. Each thread has a lane (a serial
+ * queue) that orders its commands and its provider's reports.
+ */
 export class Dispatcher {
-  /** By thread ID. */
+  /** The open sessions, by thread ID. */
   readonly sessions: Map<string, ThreadSession> = new Map();
   /** The sign-ins that wait for a person, by action ID. */
   readonly logins: Map<string, IProviderLogin> = new Map();
   readonly #services: IActionServices;
   readonly #preparation: Preparation;
   readonly #lanes = new Lanes();
-  /** Keeps a thread's commands in order of arrival while their checks, which can be slow, stay out of its lane. */
+  /**
+   * A second set of lanes, which keeps a thread's commands in order of arrival while their slow checks run outside the
+   * thread's main lane.
+   */
   readonly #arrivals = new Lanes();
   #state: 'running' | 'stopping' | 'stopped' = 'running';
 
@@ -44,7 +50,10 @@ export class Dispatcher {
     this.#preparation = new Preparation(services, this.sessions);
   }
 
-  /** `admit` replaces the plain admission, for a feature whose own records must change in the same commit. */
+  /**
+   * Checks and records an action, and starts its effects. A feature whose own records must change in the same commit
+   * passes its own `admit`.
+   */
   submit(
     action: ISubmission,
     admit: IAdmit = (admitting) => this.#services.store.call('admit', admitting),
@@ -56,7 +65,10 @@ export class Dispatcher {
     return this.#arrivals.run(key, () => this.#submit(action, key, admit));
   }
 
-  /** Commits something that may admit actions, unless the controller is stopping, and then carries those out. */
+  /**
+   * Runs a store operation in a lane, and then carries out the effects that it returns. It is refused while the
+   * controller is stopping.
+   */
   transact<Value extends { effects: IEffect[] }>(
     lane: string,
     commit: () => Promise<IJournalled<Value>>,
@@ -79,7 +91,7 @@ export class Dispatcher {
     };
   }
 
-  /** Commits evidence that comes from no session, in order with the thread's own. */
+  /** Commits evidence that comes from outside any session, such as from history, in order with the session's own. */
   record(threadId: string, evidence: IEvidence): Promise<void> {
     return this.#lanes.run(threadId, () => this.#commit(threadId, evidence));
   }
@@ -175,7 +187,9 @@ export class Dispatcher {
     void this.#services.threadEnvironments.asThread(threadId, () => callProvider(context, actionId, send));
   }
 
-  /** It has a lane of its own, which a shutdown waits for, and no deadline. */
+  /**
+   * Runs a merge, an undo or a removal. It has no deadline, and runs in a lane of its own, which a shutdown waits for.
+   */
   #changeFiles(effect: IEffectOf<'files-call'>): void {
     const { log, providerTimeoutMs: timeoutMs } = this.#services;
     const { files } = this.#services.hooks();

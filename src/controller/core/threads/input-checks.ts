@@ -5,7 +5,7 @@ import { type IOffer, unsupported } from '../../providers/capabilities.ts';
 import type { IAgentProvider, IProviderInput } from '../../providers/port.ts';
 import { providerError } from '../../providers/registry.ts';
 
-/** A provider, with what it says that it can do. */
+/** A provider, with its capabilities. */
 export interface IOfferingProvider {
   id: string;
   provider: IAgentProvider;

@@ -16,7 +16,9 @@ import type { IActionServices } from './services.ts';
 import type { ThreadSession } from './thread-session.ts';
 import { authorizeWorkspace } from './workspace.ts';
 
-/** The checks before admission that need the file system, a provider or memory. The ledger makes the rest. */
+/**
+ * Makes the checks before admission that need the file system, a provider or a live session. The ledger makes the rest.
+ */
 export class Preparation {
   readonly #services: IActionServices;
   readonly #sessions: ReadonlyMap<string, ThreadSession>;
@@ -50,7 +52,7 @@ export class Preparation {
     const { needs, sessionUse } = traitsOf(command.kind) ?? {};
     if (needs === 'nothing') return command as IPreparedCommand;
 
-    // A session on its way out is waited for, so that the answer is "closed" and no input is written to a dead process.
+    // Wait for a session that is ending, so that the answer is "closed" and no input is written to a dead process.
     const session = this.#sessions.get(command.threadId);
     if (session?.isEnding) await session.ended;
     const thread = await store.call('readThread', command.threadId);
@@ -97,7 +99,7 @@ export class Preparation {
   }
 
   async #requireFree({ provider, nativeId, state }: IManagedThread, use: ISessionUse | undefined): Promise<void> {
-    // The ledger has the better reason to refuse opening a thread that is open.
+    // Opening a thread that is already open is left for the ledger to refuse, since its message is clearer.
     const isMoot = use !== 'input' && OPEN_STATES.includes(state);
     if (use && nativeId && !isMoot) await this.#services.hooks().access.requireFree({ provider, nativeId }, use);
   }
@@ -155,7 +157,7 @@ export class Preparation {
   async #reply(command: IActionCommandOf<'reply'>): Promise<IPreparedCommand> {
     const session = this.#sessions.get(command.threadId);
     const subject = session?.prompt(command.approvalId);
-    // The ledger says why an approval that is not pending takes no reply.
+    // The approval is not pending. The ledger refuses the reply, and says why.
     if (!subject) return command;
     const response = await checkResponse(subject, command.response);
     const denial = isRefusal(subject.presentation, response) ? undefined : await session?.denialOf(subject);

@@ -10,12 +10,12 @@ export interface ICallContext {
   provider: string;
   timeoutMs: number;
   log: ILog;
-  /** The sign-ins that wait for a person, by action ID. Their links live here and nowhere else. */
+  /** The sign-ins that wait for a person, by action ID. Their links are kept only here, and never stored. */
   logins: Map<string, IProviderLogin>;
   record(evidence: ICallEvidence): void;
 }
 
-/** What a call gave back, beyond having been acknowledged. */
+/** The details that a provider call returned with its acknowledgement. */
 export type ICallAnswer = (IAcknowledgement & { login?: IProviderLogin }) | undefined;
 
 export function timedOut({ provider, timeoutMs }: Pick<ICallContext, 'provider' | 'timeoutMs'>, task: string): HqError {

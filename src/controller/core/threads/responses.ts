@@ -14,7 +14,10 @@ function quote(text: string): string {
   return JSON.stringify(cutText(text, 80));
 }
 
-/** Gives each answer in the spelling of the option that it names, whatever its letter case. */
+/**
+ * Checks the answers to a question, and returns each in the spelling of the option that it names, whatever its letter
+ * case.
+ */
 function checkAnswers(
   { id, options, allowsMultiple, allowsFreeText }: IQuestion,
   answers: string[] | undefined,
@@ -111,7 +114,7 @@ export async function checkResponse(subject: IRuleSubject, response: IApprovalRe
   };
 }
 
-/** Whether a checked response allows nothing, and so is right whatever the request has become. */
+/** Whether a checked response allows nothing, and so is safe even if the request has changed since it was shown. */
 export function isRefusal({ options }: IApprovalPresentation, response: IApprovalResponse): boolean {
   if (response.kind === 'answers') return false;
   if (response.kind === 'option')

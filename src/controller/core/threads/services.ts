@@ -15,16 +15,19 @@ import type { IPlace } from './ledger/threads.ts';
 import type { ControllerRules } from './rules/controller-rules.ts';
 import type { ThreadEnvironments } from './thread-environments.ts';
 
-/** What actions need to know of the sessions that other clients have. Each method throws the reason for a refusal. */
+/**
+ * The checks that actions need on sessions which other clients may have open. Each method throws the reason for a
+ * refusal.
+ */
 export interface ISessionAccess {
   findAdoptable(session: { provider: string; nativeId: string; workspaceRoot: string }): Promise<IStoredSession>;
   requireFree(session: { provider: string; nativeId: string }, use: ISessionUse): Promise<void>;
-  /** For a restored thread, whose original may have been sent the input after the snapshot. */
+  /** Throws if a restored thread's session already has this input, because the original sent it after the snapshot. */
   requireUnsent(thread: IManagedThread, inputId: string): Promise<void>;
 }
 
 export interface ISubmission extends IAction {
-  /** From a feature of ours, for an input that may only read. */
+  /** Set by a feature for an input that only reads, and so needs no authorization to execute a plan. */
   isAssessment?: boolean | undefined;
 }
 
@@ -46,15 +49,15 @@ export interface IActionGate {
 export interface IThreadFiles {
   /** Throws unless the workspace can have checkpoints and, if one is asked for, that worktree. It changes nothing. */
   plan(workspaceRoot: string, worktree: IWorktreeOption): Promise<IWorktreePlan | undefined>;
-  /** Before the agent starts. `isNew` says that none has worked there. */
+  /** Makes the thread's worktree ready before its agent starts. `isNew` says that no agent has worked there yet. */
   open(place: IPlace, isNew: boolean, signal: AbortSignal): Promise<void>;
-  /** For a new thread whose agent did not start. It never rejects. */
+  /** Removes the worktree of a new thread whose agent did not start. It never rejects. */
   discard(place: IPlace): Promise<void>;
-  /** Throws to have the input fail unsent. */
+  /** Takes the checkpoint before a turn. It throws to have the input fail unsent. */
   beforeTurn(place: IPlace, actionId: string): Promise<void>;
-  /** Once nothing more will come of the thread's latest input. It never rejects. */
+  /** Takes the checkpoint once the thread's latest input can change nothing more. It never rejects. */
   afterTurn(threadId: string): Promise<void>;
-  /** Rejects like a provider's call: with `nativeRejection` if it changed nothing. */
+  /** Carries out a merge, an undo or a removal. If it fails and changed nothing, its error has `nativeRejection`. */
   perform(effect: IEffectOf<'files-call'>): Promise<void>;
 }
 
@@ -82,6 +85,9 @@ export interface IActionServices {
   /** The rules for every thread of this controller. */
   rules: ControllerRules;
   log: ILog;
-  /** Evidence could not be committed, so the ledger no longer matches the world and the controller must stop. */
+  /**
+   * Stops the controller. It is called when evidence cannot be committed, since the ledger then no longer matches what
+   * happened.
+   */
   onFatal(error: unknown): void;
 }

@@ -30,7 +30,7 @@ export function isDenial(
   return 'decision' in response && (response.decision === 'decline' || response.decision === 'cancel');
 }
 
-/** Holds one session to its denials, and keeps the list of what each turn was denied. */
+/** Enforces one session's denials, and keeps the list of what each turn was denied. */
 export class SessionDenials {
   readonly place: IRulePlace;
   readonly #services: IActionServices;
@@ -48,7 +48,7 @@ export class SessionDenials {
     };
   }
 
-  /** Throws unless the session can hold to the denials in force, and to `more`. */
+  /** Has the provider enforce the denials in force, and `more`. It throws if the provider cannot. */
   async enforce(native: IProviderSession, more: readonly string[] = []): Promise<void> {
     const rules = [...more, ...(await this.#inForce())];
     if (rules.length === 0) return native.liftDenials?.();

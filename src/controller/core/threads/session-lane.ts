@@ -1,20 +1,26 @@
 import type { EventBus } from '../events/event-bus.ts';
 import type { IEvidence } from './ledger/evidence-types.ts';
 
-/** Lifecycle reports that may wait for the store before the provider counts as out of control. */
+/** How many of a provider's reports may wait for the store before the session is ended as out of control. */
 const MAX_BACKLOG = 4096;
 
 export interface ILaneHost {
   bus: EventBus;
   /** Runs a task in the thread's lane. */
   inLane(task: () => void | Promise<void>): Promise<void>;
-  /** Commits the evidence and carries out what follows from it. Call it only in the lane. It never rejects. */
+  /** Commits the evidence and carries out its effects. Call it only in the lane. It never rejects. */
   commit(evidence: IEvidence): Promise<void>;
 }
 
-/** One session's use of its thread's lane, which keeps its evidence and its live events in the order they happened. */
+/**
+ * Queues one session's evidence and live events in its thread's lane, which keeps them in the order in which they
+ * happened.
+ */
 export class SessionLane {
-  /** Once set, the thread is no longer this session's, and only a call's own late answer still counts. */
+  /**
+   * Set once the thread no longer belongs to this session. From then on, only a late answer to a provider call is
+   * recorded.
+   */
   isOver = false;
   readonly #host: ILaneHost;
   #backlog = 0;
@@ -24,7 +30,10 @@ export class SessionLane {
     this.#host = host;
   }
 
-  /** Evidence about the thread. A function is called in the lane, and must not reject. Gives false when too much waits. */
+  /**
+   * Queues evidence about the thread, and returns false when the backlog is full. A function is called in the lane, and
+   * must not reject.
+   */
   report(evidence: IEvidence | (() => Promise<IEvidence>)): boolean {
     if (this.#backlog >= MAX_BACKLOG) return false;
     this.#backlog++;
@@ -35,7 +44,7 @@ export class SessionLane {
     return true;
   }
 
-  /** Evidence about one action, which counts whenever it comes. */
+  /** Queues evidence about one action. It is recorded even after the session is over. */
   record(evidence: IEvidence): void {
     void this.#run(() => this.#host.commit(evidence));
   }
@@ -48,7 +57,7 @@ export class SessionLane {
     });
   }
 
-  /** Live events that arrive while the lane is busy share one place in it. */
+  /** Queues a live event. Those that arrive while the lane is busy are published as one batch. */
   publish(publish: (bus: EventBus) => void): void {
     if (this.#liveBatch) {
       this.#liveBatch.push(publish);

@@ -49,7 +49,10 @@ export async function launchSession(provider: IAgentProvider, launch: ILaunch): 
   );
 }
 
-/** A CLI that hangs as it starts may have said why, and the error with which it was ended quotes that. */
+/**
+ * Adds a CLI's last output to a timeout. A CLI that hangs as it starts may have said why, and `error`, with which it
+ * was ended, quotes that.
+ */
 export function withLastWords(timeout: HqError, error: unknown): HqError {
   const words = error instanceof HqError ? error.message.match(/It said: .*/s)?.[0] : undefined;
   return words ? new HqError(timeout.code, `${timeout.message} ${words}`) : timeout;

@@ -87,7 +87,7 @@ export interface IReportSink {
 interface IOpenPrompt {
   /** Null for a call that a denial has stopped already, and for which the provider awaits no reply. */
   promptId: string | null;
-  /** The rule that answers it, if one does. */
+  /** The rule that answers the request, if one does. */
   rule?: string | null | undefined;
   kind: IApprovalKind;
   turnId: string | null;
@@ -95,9 +95,12 @@ interface IOpenPrompt {
   shown: ShownRequest;
 }
 
-/** Checks what a provider reports about one session, and puts it in the ledger's and the event bus's terms. */
+/**
+ * Validates what a provider reports about one session, and turns it into evidence for the ledger and events for the
+ * bus.
+ */
 export class SessionReports {
-  /** By approval ID. */
+  /** The pending requests, by approval ID. */
   readonly prompts: Map<string, IOpenPrompt> = new Map();
   readonly events: IProviderSessionEvents;
   /** The turn that is running, whoever started it. */
@@ -169,7 +172,7 @@ export class SessionReports {
     return promptId;
   }
 
-  /** A denied call is recorded like a request that its rule has declined. */
+  /** Checks a tool call against the denials. A denied call is recorded as a request that its rule has declined. */
   async #checkCall(call: IToolCall): Promise<string | null> {
     const denial = await this.#denials.check(call);
     if (!denial) return null;
@@ -211,7 +214,7 @@ export class SessionReports {
     if (this.runningTurnId === turnId) this.runningTurnId = null;
     for (const [id, stream] of this.#streams) if (stream.turnId === turnId) this.#streams.delete(id);
     for (const [id, prompt] of this.prompts) {
-      // Dropped in turn, since a reply that is being admitted right now still needs it.
+      // The deletion waits in the lane, since a reply that is being admitted right now still needs the request.
       if (prompt.turnId === turnId) this.#sink.live(() => this.prompts.delete(id));
     }
     const expected = this.#expectation?.actionId === requestId ? this.#expectation.expected : undefined;

@@ -5,10 +5,13 @@ import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { ProviderRegistry } from '../../providers/registry.ts';
 import type { IAccountMarks } from './ledger/threads.ts';
 
-/** Closed threads are remembered too, so that one resumed from the dashboard is as it was. */
+/**
+ * How many environments are kept. Those of closed threads count too, so that a thread resumed from the dashboard gets
+ * its own back.
+ */
 const REMEMBERED_THREADS = 1024;
 
-/** Which environment each thread has. They are held in memory only, so a restart forgets them all. */
+/** The environment variables of each thread. They are held in memory only, so a restart forgets them all. */
 export class ThreadEnvironments {
   readonly #registry: ProviderRegistry;
   readonly #actionKey: Uint8Array;
@@ -51,8 +54,8 @@ export class ThreadEnvironments {
   }
 
   /**
-   * Throws if a thread would go on under another account without anybody having chosen that. A local client chooses
-   * by giving a variable another value, or an empty one. Merely lacking it is no choice.
+   * Throws if a thread would continue under another account that nobody chose. A local client chooses one by giving a
+   * variable another value, or an empty one. Leaving the variable unset is not a choice.
    */
   requireAccount(provider: string, before: IAccountMarks | undefined, env: IEnvironment): void {
     const isLocal = this.#registry.environments.client !== undefined;
@@ -66,7 +69,10 @@ export class ThreadEnvironments {
     throw new HqError('JG_AGENT_HQ_ACCOUNT_UNAVAILABLE', message, { nativeRejection: true });
   }
 
-  /** A CLI that finds no history under another account's folder takes it for deleted. This gives the true cause. */
+  /**
+   * Adds the true cause to a failed resume. Under another account's folder, a CLI finds no history and reports the
+   * session as deleted.
+   */
   explainFailure(provider: string, before: IAccountMarks | undefined, env: IEnvironment, error: HqError): HqError {
     const changed = error.reason === 'no-history' ? this.changedVariables(provider, before, env) : [];
     if (changed.length === 0) return error;

@@ -30,8 +30,8 @@ const SHUTDOWN_INTERRUPT_MS = 3000;
 type ISend = (native: IProviderSession, call: IProviderCall) => Promise<ICallAnswer>;
 
 /**
- * One opening of a thread, from launch to end. It makes each provider call once, and turns whatever comes of it, even
- * late, into evidence. No provider call is awaited in the lane, so none can hold up an interrupt.
+ * One opening of a thread, from the agent's launch to its end. It makes each provider call once, and records the
+ * outcome as evidence, even a late one. No provider call is awaited in the lane, so none can delay an interrupt.
  */
 export class ThreadSession {
   /** Resolves once the session's end has been committed. */
@@ -50,13 +50,13 @@ export class ThreadSession {
   #native: IProviderSession | undefined;
   /** The latest input's turn ID, once it is acknowledged. */
   #inputTurnId: Promise<string | undefined> = Promise.resolve(undefined);
-  /** Turns that we know to be unfinished. */
+  /** By turn ID, a promise for the end of each turn that is known to be running. */
   readonly #turnEnds = new Map<string, IDeferred<void>>();
   #lastEndedTurnId: string | undefined;
   #ending: Promise<void> | undefined;
   #isDying = false;
 
-  /** It opens once `predecessorGone` resolves. */
+  /** The session opens once `predecessorGone` resolves, which is when the thread's previous session has ended. */
   constructor(
     effect: IEffectOf<'open'>,
     services: IActionServices,
@@ -129,7 +129,9 @@ export class ThreadSession {
     return this.#denials.denying(subject);
   }
 
-  /** Asks the session something, once it is open. Gives undefined when it is not, or when `ask` does. */
+  /**
+   * Runs a read on the provider's session, once that has opened. Returns undefined if it is not open, or if `ask` does.
+   */
   async read<Value>(
     ask: (native: IProviderSession, signal: AbortSignal) => Promise<Value> | undefined,
   ): Promise<Value | undefined> {
@@ -140,7 +142,7 @@ export class ThreadSession {
       : undefined;
   }
 
-  /** Told of each session that a terminal has open, in case it is this one. */
+  /** Called for each session that a terminal has open. If it is this one, the provider's session is told. */
   noteTerminal(provider: string, nativeId: string): void {
     if (provider === this.#calls.provider && nativeId === this.#native?.nativeId) this.#native.sharedWithTerminal?.();
   }
@@ -198,7 +200,10 @@ export class ThreadSession {
     );
   }
 
-  /** For a recovery, whose admission has already accounted for this session. Ends it as far as possible, unrecorded. */
+  /**
+   * Ends the session as far as possible, and records nothing. It is for a recovery, whose admission has already settled
+   * this session's actions.
+   */
   async abandon(): Promise<void> {
     this.#lane.isOver = true;
     this.#ending ??= Promise.resolve();
@@ -309,7 +314,7 @@ export class ThreadSession {
     void this.#call(actionId, async (native, call): Promise<undefined> => {
       const turnId = 'turnId' in target ? target.turnId : await inputTurnId;
       if (!turnId) return;
-      // An acknowledgement is not a stop. A turn that goes on regardless is ended with its session.
+      // An acknowledged interrupt may still not stop the turn. If the turn outlasts the timeout, its session is ended.
       void settlesWithin(this.#endOf(turnId), this.#calls.timeoutMs).then((hasEnded: boolean): void => {
         if (!hasEnded) void this.#close('provider-lost', timedOut(this.#calls, 'stop the interrupted turn'));
       });
@@ -344,7 +349,7 @@ export class ThreadSession {
   }
 
   #lost(error: HqError, isStopped: boolean): void {
-    // A session that dies while it opens is reported by that call's failure.
+    // If a session dies while it opens, the failure of the opening call reports that.
     if (!this.#native) {
       void this.#opening.then(() => this.#native && this.#lost(error, isStopped));
       return;

@@ -43,7 +43,10 @@ function parseOutput({ structuredOutput, text }: IProviderTurnOutcome): unknown 
   }
 }
 
-/** No CLI's own check is relied on. A value that does not fit is still kept, as evidence. */
+/**
+ * Checks a structured output against its schema, whatever the CLI's own check said. A value that does not fit is still
+ * kept, for the caller to see.
+ */
 async function checkOutput(
   base: ITurnResult,
   outcome: IProviderTurnOutcome,

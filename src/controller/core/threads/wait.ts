@@ -14,7 +14,10 @@ function hasReached(receipt: IReceiptSummary, until: IWait['until'] = 'native-id
     : until === 'delivered' && receipt.delivery === 'acknowledged';
 }
 
-/** Woken by commits. When the time runs out, or the controller stops, it returns the receipt as it then stands. */
+/**
+ * Waits until a receipt has progressed, woken by commits. On a timeout, or when the controller stops, it returns the
+ * receipt as it then stands.
+ */
 export async function waitForReceipt(
   bus: EventBus,
   read: () => Promise<IActionReceipt>,

@@ -2,7 +2,10 @@ import { stat } from 'node:fs/promises';
 import { HqError, invalidRequest } from '../../../shared/base/errors.ts';
 import { isInsideAny, realPathOf } from '../../../shared/node/files.ts';
 
-/** Resolves every link in a path, which need not exist, so that a refusal says nothing of what lies outside the roots. */
+/**
+ * Resolves every link in a path and checks that it is inside the roots. The path need not exist, so that a refusal
+ * reveals nothing about what lies outside.
+ */
 export async function resolveInside(allowedRoots: readonly string[], path: string, subject: string): Promise<string> {
   const real = await realPathOf(path);
   if (isInsideAny(allowedRoots, real)) return real;

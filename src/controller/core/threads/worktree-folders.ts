@@ -1,6 +1,6 @@
 import { isInside, isInsideAny } from '../../../shared/node/files.ts';
 
-/** A worktree lies outside its workspace, and belongs to it all the same. This knows which belongs to which. */
+/** Maps each folder of worktrees to its workspace. A worktree lies outside its workspace, but counts as part of it. */
 export class WorktreeFolders {
   readonly #workspaces = new Map<string, string>();
 
@@ -14,7 +14,7 @@ export class WorktreeFolders {
     return [...roots, ...owned.map(([folder]) => folder)];
   }
 
-  /** A path that is in no worktree is its own workspace. */
+  /** The workspace that a worktree's path belongs to. Any other path is returned as it is. */
   workspaceOf(path: string): string {
     return [...this.#workspaces].find(([folder]) => isInside(folder, path))?.[1] ?? path;
   }

@@ -15,16 +15,24 @@ interface ICallingSession {
   nativeId: string;
 }
 
-/** The controller can outlive the TMPDIR of whatever started it. */
+/**
+ * The system's temporary folder, or /tmp if that is gone. The controller can outlive the TMPDIR of whatever started it.
+ */
 function temporaryFolder(): string {
   return existsSync(tmpdir()) ? tmpdir() : '/tmp';
 }
 
-/** The tokens that bridges present. One lives only in this process and in its file, which is outside the state root. */
+/**
+ * The tokens with which `agent-bridge` processes prove their session. A token is kept only in memory and in a file
+ * outside the state root.
+ */
 export class Credentials {
   readonly #stateRoot: string;
   readonly #log: ILog;
-  /** It names the state root, so that the next controller there can find what a killed one left. */
+  /**
+   * The start of each credential folder's name. It is derived from the state root, so that the next controller can
+   * remove what a killed one left.
+   */
   readonly #prefix: string;
   readonly #leases = new Map<string, { session(): ICallingSession; directory: string }>();
 
@@ -72,7 +80,7 @@ export class Credentials {
     });
   }
 
-  /** A file that stays holds a token that no longer works. */
+  /** Runs a removal, and only logs a failure: a file that stays behind holds a token that no longer works. */
   #tidy(remove: () => void): void {
     try {
       remove();

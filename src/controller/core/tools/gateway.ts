@@ -31,7 +31,7 @@ function describeTools(tools: IAgentTools): IAgentToolDescriptor[] {
   });
 }
 
-/** Models often send null for a field that they mean to leave out. */
+/** Drops the null arguments of a tool call. Models often send null for a field that they mean to leave out. */
 function withoutNulls(args: unknown): unknown {
   if (typeof args !== 'object' || Array.isArray(args)) return args ?? {};
   return Object.fromEntries(Object.entries(args ?? {}).filter(([, value]) => value !== null));

@@ -6,7 +6,7 @@ import type { IWorktree } from '../../../contracts/worktrees/worktrees.ts';
 import type { IEffect } from './effects.ts';
 import type { IThreadRecord } from './threads.ts';
 
-/** A command that has passed the checks outside the store, with what those worked out. */
+/** A command that has passed the checks on the main thread, with the values that those checks computed. */
 export type IPreparedCommand<Kind extends IActionCommandKind = IActionCommandKind> = Kind extends 'message' | 'queue'
   ? { kind: Kind; threadId: string; input: IPreparedInput }
   : Kind extends 'reply'
@@ -17,9 +17,9 @@ export type IPreparedCommand<Kind extends IActionCommandKind = IActionCommandKin
         ? IActionCommandOf<'thread-create'> & { worktreePlan?: IWorktreePlan | undefined }
         : IActionCommandOf<Kind>;
 
-/** How an accepted command starts out. */
+/** An admitter's decision: the first state of the receipt, the changed thread, and the effects to carry out. */
 export interface IAdmission extends Partial<Pick<IReceiptSummary, 'turnId' | 'relatedActionId' | 'rule'>> {
-  /** Null for a command to a provider as a whole. */
+  /** Null for a command that concerns a provider and no thread, such as a sign-in. */
   thread: IThreadRecord | null;
   /** `acknowledged` is for a command that is done once it is recorded. */
   delivery: 'queued' | 'submitted' | 'acknowledged';
@@ -35,9 +35,9 @@ export type IAdmitter<Kind extends IActionCommandKind> = (
 
 /** What is known of a worktree before its thread has a name. */
 export interface IWorktreePlan extends Pick<IWorktree, 'repositoryRoot' | 'baseCommit' | 'baseBranch'> {
-  /** Holds the worktrees of this workspace. */
+  /** The folder that holds the worktrees of this workspace. */
   folder: string;
-  /** From the top of the repository to the workspace. */
+  /** The path from the top of the repository to the workspace. */
   subfolder: string;
   branch: string | undefined;
   takenBranches: string[];

@@ -37,7 +37,8 @@ function admitArchiving(
   const thread = requireThread(db, threadId);
   const { provider, nativeId } = thread;
   const isArchived = kind === 'thread-archive';
-  // A closed thread's provider is asked even when our record agrees, since an uncertain call may have left that wrong.
+  // The provider of a closed thread is asked even when our record already has the wanted state, since an uncertain call
+  // may have left that record wrong.
   if (!isArchived && thread.state === 'idle' && !thread.heldBy) return { thread, delivery: 'acknowledged' };
   hold(thread, actionId, ['idle', 'closed']);
   if (!nativeId) throw conflict(`Thread ${thread.name} has no session to archive.`);

@@ -11,7 +11,7 @@ export function toWorktree(plan: IWorktreePlan, threadId: string, name: string):
   const { folder, subfolder, takenBranches, repositoryRoot, baseCommit, baseBranch } = plan;
   const unique = `${name}-${threadId.slice(-8)}`;
   const path = join(folder, unique);
-  // A branch named `hq` rules out every name under it.
+  // Git cannot have both a branch `hq` and a branch under `hq/`.
   const prefix = takenBranches.includes('hq') ? 'hq-' : 'hq/';
   const isTaken = takenBranches.some((each) => `${each}/`.startsWith(`${prefix}${name}/`));
   const branch = plan.branch ?? prefix + (isTaken ? unique : name);
@@ -23,7 +23,7 @@ export function requireUnremoved({ name, worktree }: IThreadRecord): void {
   if (worktree?.isRemoved) throw conflict(`The worktree of thread ${name} was removed. Create a new thread.`);
 }
 
-/** The thread is held, so that no turn works on the files meanwhile. */
+/** Admits a merge, an undo or a removal, and holds the thread so that no turn changes the files meanwhile. */
 function admitFilesChange(db: IDatabase, command: IFilesCommand, actionId: string): IAdmission {
   const thread = requireThread(db, command.threadId);
   const { name, state, worktree } = thread;

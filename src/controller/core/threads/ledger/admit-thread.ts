@@ -60,7 +60,10 @@ function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: IS
   return { thread, delivery: 'submitted', effects };
 }
 
-/** A thread is reused only when it is all that was asked for, so that no setting or rule is dropped in silence. */
+/**
+ * Answers `ifExists: 'reuse'` with an existing thread. It refuses one that differs from the request, so that no setting
+ * or rule is dropped in silence.
+ */
 function reuse(
   db: IDatabase,
   thread: IThreadRecord,
@@ -198,7 +201,7 @@ function newThread(
   return admission;
 }
 
-/** A thread that ended with its worktree keeps its name, for its history, until a new thread asks for it. */
+/** Frees a name for a new thread, by renaming the thread that has it if that thread's worktree was removed. */
 function releaseName(db: IDatabase, name: string): void {
   const ended = findThreadByName(db, name);
   if (!ended?.worktree?.isRemoved || isHidden(db, ended.id)) return;
@@ -231,7 +234,10 @@ function admitAdopt(db: IDatabase, command: IPreparedCommand<'thread-adopt'>, ac
   return newThread(db, { provider, workspaceRoot, name, isEvictable }, actionId, { adopted });
 }
 
-/** The copy takes the source's settings and denials, and none of its allowances. The source is held, so that no turn slips into the copy. */
+/**
+ * Admits a fork. The copy gets the source's settings and denials, and none of its allowances. The source is held, so
+ * that no turn starts while it is copied.
+ */
 function admitFork(
   db: IDatabase,
   { threadId, name, isEvictable }: IActionCommandOf<'thread-fork'>,
@@ -262,7 +268,10 @@ function admitFork(
   );
 }
 
-/** A fork that is made again must still be a copy of the conversation as it was when the fork was asked for. */
+/**
+ * Holds a fork's source for a second attempt at copying it. It throws if the source's conversation has changed since
+ * the fork was asked for.
+ */
 function holdForkSource(db: IDatabase, fork: IThreadRecord, actionId: string): void {
   const source = requireThread(db, fork.forkedFromThreadId ?? '');
   if (source.lastTurnId !== fork.lastTurnId || source.activeActionId || source.activeTurnId || source.heldBy) {
@@ -291,7 +300,7 @@ function admitReopen(
       new HqError('JG_AGENT_HQ_PROVIDER_FAILED', 'The thread was recovered before this was confirmed.').toJSON(),
     );
   }
-  // A thread that is being copied may open, since its hold goes on keeping turns back.
+  // A thread that is being forked may be opened, since the fork's hold still keeps turns from starting.
   if (thread.heldBy && requireReceipt(db, thread.heldBy).commandKind !== 'thread-fork') requireNoHold(thread);
   if (thread.internal.forkOf) holdForkSource(db, thread, actionId);
   thread.isEvictable = command.isEvictable ?? false;
@@ -325,7 +334,7 @@ function admitRename(db: IDatabase, command: IActionCommandOf<'thread-rename'>, 
   if (name === thread.name) return { thread, delivery: 'acknowledged' };
   if (isNameTaken(db, name)) throw conflict(`The name ${name} is taken. Choose another.`);
   if (!OPEN_STATES.includes(thread.state)) {
-    // The provider is given the name whenever a thread opens.
+    // The provider needs no call now, since it is given the name whenever the thread opens.
     applyName(db, thread, name);
     return { thread, delivery: 'acknowledged' };
   }

@@ -101,7 +101,7 @@ function admitInterrupt(db: IDatabase, command: IActionCommandOf<'interrupt'>, a
   }
   if (thread.state === 'uncertain') requireState(thread, OPEN_STATES);
   const input = thread.activeActionId ? requireReceipt(db, thread.activeActionId) : null;
-  // An input can be waiting behind a turn that the agent began by itself, so there may be two to choose from.
+  // Our input can be waiting behind a turn that the agent began by itself, so there may be two turns to choose from.
   const chosen = [
     ...(input ? [{ target: { actionId: input.id }, relatedActionId: input.id, turnId: input.turnId }] : []),
     ...(thread.activeTurnId

@@ -16,7 +16,7 @@ import { checkVisible } from './threads.ts';
 
 const ADMITTERS: IAdmitters = { ...THREAD_ADMITTERS, ...TURN_ADMITTERS, ...CONTROL_ADMITTERS, ...FILES_ADMITTERS };
 
-/** The receipt of the same action, sent before. Throws when its ID was used for anything else. */
+/** The receipt of an earlier send of this same action, or null. It throws when the ID was used for anything else. */
 export function findRepeat(db: IDatabase, { id, digest }: IActionIdentity): IActionReceipt | null {
   const receipt = findReceipt(db, id);
   if (!receipt) return null;
@@ -67,7 +67,7 @@ export function admit(db: IDatabase, { id, digest, command, fingerprint }: IAdmi
   return { receipt: withBodies(db, requireReceipt(db, id)), effects: [...effects, ...next] };
 }
 
-/** For an action that the controller takes by itself, which nobody can send again. */
+/** Admits an action that the controller takes by itself. It gets a fresh ID, since no client could repeat it. */
 export function admitOwn(db: IDatabase, command: IPreparedCommand): IEffect[] {
   const id = randomUUID();
   return admit(db, { id, digest: id, command }).effects;

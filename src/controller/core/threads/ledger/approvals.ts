@@ -38,7 +38,7 @@ export function expireApproval(db: IDatabase, approval: IApprovalRecord): void {
   if (approval.state !== 'expired') saveApproval(db, { ...approval, state: 'expired' });
 }
 
-/** An approval counts as answered only while its reply may still be confirmed. */
+/** Marks an approval as expired when its reply has failed or become uncertain. */
 export function expireAnsweredBy(db: IDatabase, replyActionId: string): void {
   const approval = getRecord<IApprovalRecord>(
     db,

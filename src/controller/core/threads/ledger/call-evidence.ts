@@ -10,14 +10,14 @@ import { releaseHolds } from './holds.ts';
 import { changeReceipt, requireReceipt, setQueuePaused } from './receipts.ts';
 import type { IThreadRecord } from './threads.ts';
 
-/** A thread that is uncertain only because a call went unanswered is in hand again once the answer comes. */
+/** Makes an uncertain thread a running one again, once the provider call that timed out has been answered. */
 export function regainControl(thread: IThreadRecord): void {
   if (thread.state !== 'uncertain') return;
   thread.state = 'running';
   thread.failure = null;
 }
 
-/** Applies a call's outcome to its receipt. Gives null when that changes nothing. */
+/** Applies a provider call's outcome to its receipt. Returns null when that changes nothing. */
 export function recordCall(db: IDatabase, evidence: ICallEvidence): IReceiptSummary | null {
   const receipt = requireReceipt(db, evidence.actionId);
   if (evidence.kind === 'acknowledged') return changeReceipt(db, receipt, { ...evidence, kind: 'acknowledge' });
@@ -29,7 +29,7 @@ export function recordCall(db: IDatabase, evidence: ICallEvidence): IReceiptSumm
       completion !== 'unknown' ? { kind: 'complete', turnId: null, completion, failure } : { kind: 'lose', failure },
     );
   }
-  // A turn's own events may have confirmed it, even though the call that started it went unanswered.
+  // The turn's own events may have acknowledged the input, even though the call that sent it went unanswered.
   if (receipt.delivery === 'acknowledged') return null;
   return changeReceipt(db, receipt, {
     kind: evidence.kind === 'rejected' ? 'reject' : 'lose',
@@ -68,7 +68,7 @@ export function acknowledged(db: IDatabase, thread: IThreadRecord, evidence: IEv
   const isActive = thread.activeActionId === actionId;
   if (isActive) thread.activeTurnId ??= receipt.turnId;
   if (isActive || thread.heldBy === actionId) regainControl(thread);
-  // The turn was taken after all, by a session that we no longer hear from.
+  // The agent did take the turn, but its session has since ended, so the outcome is unknown.
   if (!isActive && earlierFailure && startsTurn(receipt.commandKind))
     changeReceipt(db, receipt, { kind: 'lose', failure: earlierFailure });
   return [...releaseHolds(db, actionId, thread), ...applyChange(db, thread, receipt, evidence)];

@@ -4,7 +4,7 @@ import type { IPreparedInput } from '../../../contracts/threads/inputs.ts';
 import type { ISessionRequest } from '../../../providers/port.ts';
 import type { IAccountMarks, IPlace } from './threads.ts';
 
-/** For a thread's open session. */
+/** An effect that a thread's open session carries out. */
 export type ISessionEffect = { threadId: string } & (
   | { kind: 'start-turn'; actionId: string; input: IPreparedInput }
   | { kind: 'compact'; actionId: string }
@@ -19,13 +19,16 @@ export type ISessionEffect = { threadId: string } & (
   | { kind: 'close' }
 );
 
-/** For a provider itself, with no session needed. */
+/** A request to a provider that needs no session. */
 export type IProviderRequest =
   | { kind: 'set-archived'; nativeId: string; isArchived: boolean }
   | { kind: 'account-login' | 'account-logout' }
   | { kind: 'account-login-cancel'; loginActionId: string };
 
-/** Something to do to a provider, or to a thread's files. The ledger hands each one out once, and only in a commit that records it as sent. */
+/**
+ * Work that a commit asks for: a call to a provider, or a change to a thread's files. The ledger returns each effect
+ * once, from the commit that records it as sent.
+ */
 export type IEffect =
   | ISessionEffect
   | {

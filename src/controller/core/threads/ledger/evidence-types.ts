@@ -13,25 +13,30 @@ export interface IAcknowledgement {
   /** What the provider confirmed for this turn and later ones. */
   settings?: ITurnSettings | undefined;
   controlState?: IReceiptSummary['controlState'];
-  /** The change was applied, and part of it failed. */
+  /** Set when the change was applied, and part of it failed. */
   failure?: IErrorBody | undefined;
   revertedTurnId?: string | undefined;
 }
 
-/** What came of one action's provider call. */
+/** The outcome of one action's provider call. */
 export type ICallEvidence =
   | ({ kind: 'acknowledged'; actionId: string } & IAcknowledgement)
   | { kind: 'rejected' | 'unconfirmed'; actionId: string; failure: IErrorBody }
   | { kind: 'login-ended'; actionId: string; completion: ICompletion; failure: IErrorBody | null };
 
-/** A reply to admit in the same commit as its approval, so that nobody ever sees that approval pending. */
+/**
+ * A rule's reply. It is admitted in the same commit as its approval, so that no client ever sees that approval pending.
+ */
 export interface IRuling {
   id: string;
   digest: string;
   command: IPreparedCommand<'reply'>;
 }
 
-/** What a session has learned from its provider. The kind is also the reason given for a change of state. */
+/**
+ * Evidence is a fact that a provider has reported, for the ledger to record. Its `kind` is also journalled as the
+ * reason for a change of state.
+ */
 export type IEvidence =
   | ICallEvidence
   | {
@@ -59,7 +64,7 @@ export type IEvidence =
   | {
       kind: 'history-read';
       actionId: string;
-      /** Null when the input is not there. */
+      /** Null when the history does not have the input. */
       turnId: string | null;
       outcome: { result: ITurnResult; failure: IErrorBody | null } | null;
       isStopped: boolean;

@@ -24,7 +24,7 @@ function opened(
   thread.state = 'idle';
   thread.failure = null;
   thread.settings = settings;
-  // What a session says of its origin when it is made stands. A resumed one may no longer know.
+  // The lineage that a session reports when it is created is kept, since a resumed session may no longer know it.
   thread.nativeLineage ??= lineage;
   thread.internal.outlivesRuntime = outlivesRuntime;
   thread.internal.hasAgentTools = hasAgentTools ?? thread.internal.hasAgentTools;
@@ -47,7 +47,7 @@ function openFailed(
     for (const input of receiptsAt(db, thread.id, 'queued')) changeReceipt(db, input, { kind: 'reject', failure });
   endSession(db, thread, thread.internal.reportedState !== 'unknown', failure);
   thread.failure = failure;
-  // It lets go of its session too, so that the adoption can be tried again.
+  // The thread also gives up its session ID, so that an adoption can be tried again.
   if (isNew) Object.assign(thread, { state: 'failed', nativeId: null });
   return releaseHolds(db, actionId, thread);
 }
@@ -101,7 +101,7 @@ function turnCompleted(
     saveBody(db, input.id, 'result', result);
   if (!isActiveInput && thread.activeTurnId !== turnId) return;
 
-  // An interrupt of ours paused the queue when it was admitted. Input that came after it is meant to run.
+  // If we sent the interrupt, the queue was paused then, and any input that came after it is meant to run.
   if (state !== 'completed' && !thread.internal.isInterrupting) setQueuePaused(db, thread.id, true);
   if (thread.activeTurnId === turnId) thread.activeTurnId = null;
   if (isActiveInput) {
@@ -183,7 +183,10 @@ function apply(db: IDatabase, thread: IThreadRecord, evidence: IEvidence): IEffe
   return [];
 }
 
-/** With no thread, the evidence is about a call to a provider as a whole. */
+/**
+ * Records evidence, and returns the effects that follow. With no thread, it concerns a call to the provider itself,
+ * such as a sign-in.
+ */
 export function recordEvidence(
   db: IDatabase,
   { threadId, evidence }: { threadId: string | null; evidence: IEvidence },
@@ -199,6 +202,6 @@ export function recordEvidence(
     (thread.state === 'idle' || thread.state === 'running' || thread.state === 'waiting') &&
     evidence.ruling;
   if (!ruling) return [...effects, ...settleThread(db, thread, evidence.kind)];
-  // Nobody is to see the thread wait for a request that a rule answers, so its state is worked out after the reply.
+  // The thread's state is computed after the rule's reply, so that no client sees it waiting.
   return admit(db, ruling).effects;
 }

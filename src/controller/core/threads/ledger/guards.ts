@@ -15,7 +15,7 @@ export interface IAgentRights extends Pick<IThreadRecord, 'id' | 'name' | 'provi
   settings: ISessionSettings;
   hasWorktree: boolean;
   threadAllowances: string[];
-  /** Those of the turn that is running. */
+  /** The allowances of the turn that is running. */
   turnAllowances: string[];
   denials: string[];
 }
@@ -34,7 +34,7 @@ function liftDenial(db: IDatabase, rule: string): string[] {
   return listDenials(db);
 }
 
-/** A thread's own, and its latest input's. Those go on holding for whatever that input left running. */
+/** A thread's own denials, and those of its latest input, which still hold for whatever that input left running. */
 export function denialsOf({ rules, internal }: IThreadRecord): string[] {
   return [...new Set([...(rules.deny ?? []), ...(internal.inputRules.deny ?? [])])];
 }
@@ -65,7 +65,10 @@ function readOpener(db: IDatabase, threadId: string): string | undefined {
   return db.get<{ id: string }>('SELECT opener_id AS id FROM hq_agent_thread WHERE thread_id = ?', threadId)?.id;
 }
 
-/** A creation that was answered with an older thread of the same name makes that thread nobody's. */
+/**
+ * Records which agent opened a thread. If the creation reused an older thread of the same name, nothing is recorded, so
+ * the agent gains no right to it.
+ */
 function saveOpener(
   db: IDatabase,
   { threadId, openerId, since }: { threadId: string; openerId: string; since: number },

@@ -6,14 +6,17 @@ import type { IEffect } from './effects.ts';
 import { settleThread } from './lifecycle.ts';
 import { type IThreadRecord, OPEN_STATES, threadsIn } from './threads.ts';
 
-// A change that must not overlap a turn, such as a revert, holds its thread: queued input waits, and other changes are
-// refused, until the change's outcome is known.
+// A hold is a lock on a thread. A change that must not overlap a turn, such as a revert, takes one: queued input waits,
+// and other changes are refused, until the change's outcome is known.
 
 export function requireNoHold({ name, heldBy }: IThreadRecord): void {
   if (heldBy) throw conflict(`Thread ${name} is held by action ${heldBy}. Wait for that receipt.`);
 }
 
-/** Lets go of the threads that an action holds, other than `except`, whose caller is already changing it. */
+/**
+ * Releases the threads that an action holds. `except` is a thread that the caller is already changing and will save
+ * itself.
+ */
 export function releaseHolds(db: IDatabase, actionId: string, except: IThreadRecord): IEffect[] {
   if (except.heldBy === actionId) except.heldBy = null;
   return allRecords<IThreadRecord>(
@@ -28,7 +31,9 @@ export function openThreadsOf(db: IDatabase, provider: string): IThreadRecord[] 
   return threadsIn(db, [...OPEN_STATES, 'closing']).filter((thread) => thread.provider === provider);
 }
 
-/** Refuses to go on while a change of the provider's account is pending, or became uncertain in this run. */
+/**
+ * Throws while a sign-in or sign-out of the provider is pending, or has become uncertain since the controller started.
+ */
 export function requireSettledAccount(db: IDatabase, provider: string): void {
   const [change] = allRecords<IReceiptSummary>(
     db,

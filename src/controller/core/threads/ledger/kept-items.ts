@@ -1,5 +1,5 @@
-// Parts of a conversation that its CLI shows and does not save, such as a message that was stopped half-way. History
-// puts each back after the saved item that it followed, so a fork has it too, and a revert drops it.
+// Kept items are the parts of a conversation that a CLI shows and does not save, such as a message that was stopped
+// half-way. History inserts each after the saved item that it followed, so a fork has it too, and a revert drops it.
 
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IItemKind, ILiveItem } from '../../../contracts/threads/items.ts';
@@ -34,7 +34,7 @@ export function dropKeptItems(db: IDatabase, before: number, limit: number): num
   return db.all(sql, limit, before).length;
 }
 
-/** A fork shows those of its source too. */
+/** Whether a thread has kept items, counting those of the thread that it was forked from. */
 export function hasKeptItems(db: IDatabase, threadId: string): boolean {
   const hasOwn = db.get('SELECT 1 FROM hq_kept_item WHERE thread_id = ?', threadId) !== undefined;
   const source = findThread(db, threadId)?.forkedFromThreadId;

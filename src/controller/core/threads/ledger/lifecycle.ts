@@ -40,7 +40,10 @@ function takeNextStep(db: IDatabase, thread: IThreadRecord): IEffect[] {
   return [{ kind: 'close', threadId }];
 }
 
-/** The end of every operation on a thread: works out its state, moves an idle one on to its next input, and saves it. */
+/**
+ * The last step of every operation on a thread: computes its state, starts the next queued input if it is idle, and
+ * saves it.
+ */
 export function settleThread(db: IDatabase, thread: IThreadRecord, reason: string): IEffect[] {
   if (thread.state === 'idle' || thread.state === 'running' || thread.state === 'waiting') deriveLiveState(db, thread);
   const effects = thread.state === 'idle' && !thread.heldBy ? takeNextStep(db, thread) : [];
@@ -48,7 +51,10 @@ export function settleThread(db: IDatabase, thread: IThreadRecord, reason: strin
   return effects;
 }
 
-/** Accounts for all that was under way in a session that is over. Nothing is sent again, and queued input is kept. */
+/**
+ * Records the end of a session, and settles every action that was under way in it. Nothing is sent again, and queued
+ * input is kept.
+ */
 export function endSession(db: IDatabase, thread: IThreadRecord, isStopped: boolean, failure: IErrorBody): void {
   for (const receipt of [...receiptsAt(db, thread.id, 'submitted'), ...receiptsAt(db, thread.id, 'running')]) {
     const isFulfilled = isStopped && receipt.commandKind === 'thread-close';
@@ -57,7 +63,8 @@ export function endSession(db: IDatabase, thread: IThreadRecord, isStopped: bool
   }
   for (const approval of pendingApprovals(db, thread.id)) expireApproval(db, approval);
   setQueuePaused(db, thread.id, true);
-  // A fork that may or may not have been made is made again only when an operator asks for that.
+  // If it is unknown whether a fork was made, the thread stays uncertain, so that only a person's recovery makes it
+  // again.
   thread.state = isStopped && !thread.internal.forkOf ? 'closed' : 'uncertain';
   thread.heldBy = null;
   thread.lastTurnId = thread.activeTurnId ?? thread.lastTurnId;
@@ -69,7 +76,7 @@ export function endSession(db: IDatabase, thread: IThreadRecord, isStopped: bool
   thread.internal.hasRunSinceOpen = false;
 }
 
-/** The active input, if this turn is its turn or could yet prove to be. */
+/** The thread's active input, if this turn belongs to it or may yet prove to. */
 export function inputOfActiveTurn(
   db: IDatabase,
   thread: IThreadRecord,

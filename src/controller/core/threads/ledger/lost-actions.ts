@@ -17,7 +17,7 @@ export function lastActionPosition(db: IDatabase): number {
   return db.get<{ position: number | null }>('SELECT max(position) AS position FROM hq_action')?.position ?? 0;
 }
 
-/** One line for each action that was admitted after that position: all that `markLost` needs of it. */
+/** The witness's notes for the actions admitted after this position: one line each, with all that `markLost` needs. */
 export function noteActionsAfter(db: IDatabase, position: number): string[] {
   const sql = "SELECT id || ' ' || json_extract(record, '$.commandKind') AS note FROM hq_action WHERE position > ?";
   return db.all<{ note: string }>(sql, position).map(({ note }) => note);
@@ -53,7 +53,10 @@ export function markLost(db: IDatabase, notes: readonly string[]): number {
   return count;
 }
 
-/** A lost action's command is not known, so a repeat can be neither matched nor run. */
+/**
+ * Throws for the receipt of an action whose record was lost. Its command is unknown, so a repeat can be neither matched
+ * nor run.
+ */
 export function refuseIfLost({ id, failure }: IReceiptSummary): void {
   if (failure && failure.reason === LOST.reason) throw inDoubt(conflict(failure.message), id);
 }

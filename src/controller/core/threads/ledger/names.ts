@@ -3,7 +3,10 @@ import { LIMITS } from '../../../contracts/limits.ts';
 import { getRecord } from '../../store/records.ts';
 import type { IThreadRecord } from './threads.ts';
 
-/** A thread that never started gives its name back, so that the same command can be tried again. */
+/**
+ * Finds a thread by its name. A thread that never started has none, so that the command which made it can be tried
+ * again.
+ */
 export function findThreadByName(db: IDatabase, name: string): IThreadRecord | undefined {
   return getRecord(db, "SELECT record FROM hq_thread WHERE name = ? AND state != 'failed'", name);
 }

@@ -109,7 +109,7 @@ function readRules(
   return [thread.rules, ...ofInput, { deny: denialsInForce(db, thread) }];
 }
 
-/** Why a thread has no session to ask. */
+/** The error that explains why a thread has no open session. */
 function explainState(db: IDatabase, threadId: string): IErrorBody {
   const thread = requireThread(db, threadId);
   return stateConflict(OPEN_STATES.includes(thread.state) ? { ...thread, state: 'closing' } : thread).toJSON();

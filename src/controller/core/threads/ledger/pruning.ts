@@ -8,7 +8,10 @@ const ROWS_AT_ONCE = 512;
 
 const BYTES_AT_ONCE = 8 * 1024 * 1024;
 
-/** The receipt stays, and with it the digest that keeps its ID from running again. So does all that is not final. */
+/**
+ * Drops the results and inputs of old, final actions. Each receipt stays, since its digest keeps the ID from running
+ * again.
+ */
 export function pruneResults(db: IDatabase, { before, after }: IPruneRange): IPruneStep {
   const rows = db.all<{ position: number; id: string; isDue: number }>(
     `SELECT position, id, stage = 'final' AND json_extract(record, '$.updatedAt') < ? AS isDue FROM hq_action

@@ -12,11 +12,11 @@ import { type IReceiptChange, type IStage, stageOf, transition } from './transit
 interface IBodies {
   input: IPreparedInput;
   result: ITurnResult;
-  /** What it takes to know an input in its CLI's history, and to judge its result from there. */
+  /** What is needed to recognize the input in its CLI's history, and to check the result found there. */
   sent: { fingerprint: string; outputSchema: IJsonSchema | undefined };
-  /** That history was read for it after its processes were gone, and need not be read again. */
+  /** Set once history has been searched for the input after its processes ended, so that it is not searched again. */
   'looked-up': true;
-  /** Its result or its input was dropped for age. */
+  /** Set when pruning has dropped the result or the input. */
   pruned: true;
   /** What a merge, an undo or a removal was about to change. */
   'files-change': IFilesChange;

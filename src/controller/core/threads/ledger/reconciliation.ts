@@ -10,7 +10,7 @@ import type { IEvidenceOf } from './evidence-types.ts';
 import { changeReceipt, readBody, receiptsAt, requireReceipt, saveBody } from './receipts.ts';
 import { findThreadBySession, type IThreadRecord, requireThread, workingDirectoryOf } from './threads.ts';
 
-/** An input whose fate its CLI's history may tell. */
+/** An uncertain input, whose outcome its CLI's history may reveal. */
 export interface IUnresolvedInput {
   threadId: string;
   provider: string;
@@ -20,7 +20,7 @@ export interface IUnresolvedInput {
   expected: IExpectation;
   /** Whether we asked for its turn to stop. */
   wasInterrupted: boolean;
-  /** Whether its processes are proved gone, so that its history will not tell more later. */
+  /** Whether the session's processes are known to have ended, so that its history will not grow. */
   isStopped: boolean;
 }
 
@@ -29,7 +29,7 @@ function describe(db: IDatabase, thread: IThreadRecord, receipt: IReceiptSummary
   const { id: threadId, provider, nativeId } = thread;
   const isSteering = commandKind === 'steer';
   const isInput = startsTurn(commandKind) || isSteering;
-  // The session that has it under way will report on it.
+  // An input that a live session is running is left out, since that session will report on it.
   if (!nativeId || !isInput || thread.activeActionId === id || readBody(db, id, 'looked-up')) return [];
   const related = allRecords<IReceiptSummary>(
     db,
@@ -64,7 +64,7 @@ function threadsWithDoubts(db: IDatabase): IThreadRecord[] {
     .map(({ id }) => requireThread(db, id));
 }
 
-/** Those of one session, or of all. */
+/** The uncertain inputs of one session, or of all sessions. */
 export function listUnresolved(
   db: IDatabase,
   session: { provider: string; nativeId: string } | undefined,
@@ -79,7 +79,10 @@ export function listUnresolved(
   );
 }
 
-/** Finding an input proves that it arrived. Not finding it proves nothing, so that changes no receipt. */
+/**
+ * Records what history says of an uncertain input. Finding it proves that it arrived. Not finding it proves nothing,
+ * and changes no receipt.
+ */
 export function historyRead(db: IDatabase, thread: IThreadRecord, evidence: IEvidenceOf<'history-read'>): void {
   const { actionId, turnId, outcome, isStopped } = evidence;
   const receipt = requireReceipt(db, actionId);

@@ -12,7 +12,7 @@ import { type IThreadRecord, OPEN_STATES, saveThread, threadsIn } from './thread
 
 export interface IRunStart {
   allowedRoots: readonly string[];
-  /** Whether every process that earlier controllers recorded is proved gone. */
+  /** Whether every process that earlier controllers recorded is known to have ended. */
   areProcessesGone: boolean;
 }
 
@@ -29,7 +29,10 @@ const CUT_OFF = new HqError(
   'The controller stopped while this was under way. Nothing was sent again; check what the agent did before you repeat it.',
 ).toJSON();
 
-/** Accounts for the calls that no session was making, such as a sign-in, and lets go of what they held. */
+/**
+ * The last operation before a controller stops. It settles the calls that belong to no session, such as a sign-in, and
+ * releases their holds.
+ */
 export function endRun(db: IDatabase): void {
   const sql =
     "SELECT record FROM hq_action INDEXED BY hq_action_unfinished WHERE stage != 'final' AND stage IN ('submitted', 'running')";
@@ -39,7 +42,10 @@ export function endRun(db: IDatabase): void {
     saveThread(db, { ...thread, heldBy: null }, 'released');
 }
 
-/** The first operation of a run. Settles what the last run left under way, and returns the journal's head. */
+/**
+ * The first operation after a controller starts. It settles what the previous one left under way, and returns the
+ * journal's head.
+ */
 export function beginRun(db: IDatabase, { allowedRoots, areProcessesGone }: IRunStart): number {
   hideOutsideRoots(db, allowedRoots);
   for (const thread of threadsIn(db, [...OPEN_STATES, 'closing', 'uncertain'])) {
@@ -75,7 +81,10 @@ const RESTORED = new HqError(
   'This state root was restored from a snapshot, or has lost its latest records, so the thread may have gone on since. Check what the agent did.',
 ).toJSON();
 
-/** Even a closed thread's session may be another controller's by now, so each must be recovered by hand. */
+/**
+ * Marks every thread of a restored database as uncertain. Another controller may have used even a closed thread's
+ * session since, so a person must recover each.
+ */
 export function restoreLedger(db: IDatabase): void {
   for (const thread of threadsIn(db, [...OPEN_STATES, 'closing', 'uncertain', 'closed'])) {
     thread.restoredAsOf ??= thread.updatedAt;

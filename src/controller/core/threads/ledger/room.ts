@@ -5,7 +5,10 @@ import { noPlace } from '../../../contracts/threads/places.ts';
 import type { IEffect } from './effects.ts';
 import { type IThreadRecord, OPEN_STATES, saveThread, threadsIn } from './threads.ts';
 
-/** How long a thread that has just opened keeps its place for its first input. A one-off thread is opened for nothing else. */
+/**
+ * How long a newly opened thread is safe from eviction while it waits for its first input. A one-off thread exists only
+ * for that input.
+ */
 const FIRST_INPUT_MS = { oneOff: 30_000, other: 5000 };
 
 function canBeEvicted(thread: IThreadRecord): boolean {
@@ -17,7 +20,10 @@ function canBeEvicted(thread: IThreadRecord): boolean {
   return state === 'idle' && isEvictable && !isNeeded;
 }
 
-/** At the cap, closes the evictable thread that has been idle longest. With none, the caller is told to wait for one. */
+/**
+ * At the limit of open threads, closes the evictable thread that has been idle longest. If there is none, it throws an
+ * error that tells the caller to wait.
+ */
 export function makeRoom(db: IDatabase): IEffect[] {
   const open = threadsIn(db, OPEN_STATES);
   if (open.length < LIMITS.openThreads) return [];

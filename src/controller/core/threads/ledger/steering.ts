@@ -1,4 +1,5 @@
-// Follows steering from the agent's taking it to its model's reading it. An agent drops what is unread when its turn stops.
+// Tracks a `steer` from the moment the agent accepts it until its model reads it. An agent drops unread steering when
+// its turn stops.
 import { HqError } from '../../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import { isSteeringUnread } from '../../../contracts/threads/receipt-state.ts';
@@ -29,7 +30,10 @@ export function steeringProgressed(
   else changeReceipt(db, receipt, { kind: 'reject', failure: NOT_DELIVERED });
 }
 
-/** A provider reports a turn as completed only once its steering has been dealt with. */
+/**
+ * Settles the unread steering of a turn that has ended. A provider reports a turn as completed only once its steering
+ * has been read.
+ */
 export function settleSteering(db: IDatabase, threadId: string, turnId: string, state: ITurnState): void {
   for (const receipt of receiptsAt(db, threadId, 'running').filter(isSteeringUnread)) {
     if (receipt.turnId !== turnId) continue;

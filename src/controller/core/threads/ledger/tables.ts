@@ -1,6 +1,9 @@
 import { field } from '../../store/records.ts';
 
-/** `position` is the order of admission. Inputs and results have a table of their own, so a receipt stays small. */
+/**
+ * The ledger's tables. `position` is the order of admission. Inputs and results have a table of their own, so that a
+ * receipt stays small.
+ */
 export const LEDGER_TABLES: readonly string[] = [
   `CREATE TABLE hq_thread (position INTEGER PRIMARY KEY, thread_id TEXT NOT NULL, record TEXT NOT NULL,
     ${field('name', 'name')}, ${field('pending_name', 'pendingName')}, ${field('state', 'state')},

@@ -22,7 +22,7 @@ export function allThreads(db: IDatabase): IThreadRecord[] {
   return allRecords(db, 'SELECT record FROM hq_thread');
 }
 
-/** Newest first, of one provider or of all. */
+/** The idle threads of one provider or of all, newest first. */
 export function idleThreads(db: IDatabase, provider: string | undefined): IThreadRecord[] {
   const sql = `SELECT record FROM hq_thread INDEXED BY hq_thread_by_state
     WHERE state = 'idle' AND provider = coalesce(?, provider) ORDER BY position DESC`;

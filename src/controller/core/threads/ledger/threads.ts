@@ -7,7 +7,10 @@ import { allRecords, getRecord } from '../../store/records.ts';
 import { IS_VISIBLE, isHidden } from '../../store/visibility.ts';
 import { countQueue } from './receipts.ts';
 
-/** A record may lack these, which then means none. */
+/**
+ * The fields about a thread's files. A record from an older release lacks them, and then has no worktree or
+ * checkpoints.
+ */
 type IFileFields = Pick<IManagedThread, 'worktree' | 'hasCheckpoints'>;
 
 /** Where a thread's files are. */
@@ -32,16 +35,18 @@ export interface IThreadRecord
     isInterrupting: boolean;
     /** The rules of the active input. */
     inputRules: IRules;
-    /** For a fork that has no session yet, the one to copy. */
+    /** For a fork that has no session yet, the ID of the session to copy. */
     forkOf: string | null;
     /** The title that an adopted session came with. The CLI keeps it until the thread is renamed. */
     nativeTitle?: string | undefined;
     outlivesRuntime: boolean;
-    /** As of its last opening. Undefined when that is not known. */
+    /** The account with which the thread last opened. Undefined when that is not known. */
     account?: IAccountMarks | undefined;
     /** Whether its agent has our tools. Undefined when we cannot tell. */
     hasAgentTools?: boolean | undefined;
-    /** Another feature may need it at any moment, so it is not closed to make room or for being idle. */
+    /**
+     * Set by a feature that may need the thread at any moment, so that it is not closed to make room or for being idle.
+     */
     isKeptOpen?: boolean;
     /** Its sandbox hides the CLIs' saved conversations. */
     hidesHistory?: boolean | undefined;
@@ -52,7 +57,7 @@ export interface IThreadRecord
   };
 }
 
-/** The states in which a thread counts toward the cap and takes queued input. */
+/** The states in which a thread counts toward the limit of open threads, and takes queued input. */
 export const OPEN_STATES: readonly IThreadState[] = ['starting', 'idle', 'running', 'waiting'];
 
 export function threadsIn(db: IDatabase, states: readonly IThreadState[]): IThreadRecord[] {
@@ -69,7 +74,7 @@ export function checkVisible(db: IDatabase, threadId: string | null): void {
   throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
 }
 
-/** Whatever its workspace. */
+/** Finds a thread, even one that is hidden for lying outside the allowed roots. */
 export function findThread(db: IDatabase, id: string): IThreadRecord | undefined {
   return getRecord(db, 'SELECT record FROM hq_thread WHERE thread_id = ?', id);
 }
@@ -90,7 +95,7 @@ export function placeOf({ id, name, workspaceRoot, worktree = null, hasCheckpoin
   return { threadId: id, name, workspaceRoot, worktree, hasCheckpoints };
 }
 
-/** Where its agent runs, and so where its CLI files its history. */
+/** The folder in which a thread's agent runs, and under which its CLI therefore saves its history. */
 export function workingDirectoryOf({
   workspaceRoot,
   worktree,

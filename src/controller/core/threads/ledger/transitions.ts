@@ -2,7 +2,10 @@ import type { IErrorBody } from '../../../../shared/base/errors.ts';
 import { hasCompletion, isSteeringUnread } from '../../../contracts/threads/receipt-state.ts';
 import type { IReceiptSummary, ITurnState } from '../../../contracts/threads/receipts.ts';
 
-/** Where a receipt stands. `running` is an acknowledged turn or sign-in, or unread steering, and `unknown` one that we then lost sight of. */
+/**
+ * A receipt's stage. `running` is an acknowledged turn or sign-in, or unread steering. `unknown` is one of those whose
+ * end we did not see.
+ */
 export type IStage = 'queued' | 'submitted' | 'running' | 'uncertain' | 'unknown' | 'final';
 
 export type IReceiptChange =

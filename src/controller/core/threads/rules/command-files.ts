@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { expandHome } from './files.ts';
 
-/** With these, each `cd` would double the work. */
+/** How many folders of a command's `cd`s are followed. Each one is tried with every word of the command. */
 const MAX_FOLDERS = 8;
 const MAX_PATH_CHARACTERS = 1024;
 /** How many folders a glob is followed into at each level. */

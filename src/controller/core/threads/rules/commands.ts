@@ -3,7 +3,10 @@ import { hasWildcard, matchesWildcard } from './wildcard.ts';
 
 /** Quoted text that the shell leaves alone, and escaped characters. */
 const INERT = /'[^']*'|"(?:[^"`$\\]|\\[^\n])*"|\\[^\n]/g;
-/** What chains, substitutes or redirects, a comment (inside which quotes mean nothing), or a quote left open. */
+/**
+ * Characters that chain, substitute or redirect, that start a comment (inside which quotes mean nothing), or that leave
+ * a quote open.
+ */
 const ACTIVE = /[;&|<>()`$#'"\\\p{Cc}]/u;
 /** Keywords and assignments that can stand before a command's name. */
 const PREAMBLE = /^(?:(?:if|then|elif|else|while|until|do|!|\w+=\S*) )+/;

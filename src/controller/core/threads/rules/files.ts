@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:pat
 import picomatch from 'picomatch';
 import { isInside } from '../../../../shared/node/files.ts';
 
-/** Writing here changes what Git or the agent itself will run. */
+/** The folders in which a write changes what Git or the agent itself will run. */
 const GUARDED_FOLDER = /(^|\/)\.(git|claude|codex)(\/|$)/i;
 const GLOB_SYNTAX = /[*?{}\\]/g;
 /** Unescaped, these would make a rule read as a list of files, which is refused. */
@@ -11,10 +11,10 @@ const LIST_SEPARATOR = /[,\s](?=\.)|\|/g;
 /** picomatch gives these a meaning, but projects have folders named `[id]` and `(auth)`. */
 const LITERAL_TO_US = /\\.|[[\]()!+@|]/g;
 
-/** A path that an agent wants, as it spelled it and as it really leads. */
+/** A path that an agent wants to use, both as it was spelled and with its links resolved. */
 export interface IRulePath {
   spelled: string;
-  /** Null when that cannot be told, as for a link to nothing. */
+  /** The path with its links resolved. Null when that cannot be done, as for a link to nothing. */
   real: string | null;
   workspaceRoot: string;
 }
@@ -56,7 +56,7 @@ export function expandHome(path: string, home: string | undefined): string {
   return home === undefined ? path : path.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => home);
 }
 
-/** A pattern for the files under a home folder, whose own name is literal. */
+/** Expands `~` in a pattern, and escapes any glob characters in the home folder's own path. */
 export function withHome(pattern: string, home: string): string {
   return expandHome(pattern, (realPathOf(home) ?? home).normalize().replace(GLOB_SYNTAX, '\\$&'));
 }
@@ -81,7 +81,10 @@ function globsOf(pattern: string, isDenial: boolean): { glob: string; isLiteral:
   return withChoices === literal.glob ? [literal] : [literal, { glob: withChoices, isLiteral: false }];
 }
 
-/** A leading slash may mean the file system's root or, as in .gitignore, the workspace's, so both are tried. */
+/**
+ * Whether a path matches a pattern. A leading slash may mean the file system's root or, as in .gitignore, the
+ * workspace's, so both are tried.
+ */
 function matches(pattern: string, path: string, workspaceRoot: string, isDenial: boolean): boolean {
   const inWorkspace = relative(workspaceRoot, path);
   const subjects = (isAbsolute(pattern) ? [path, `/${inWorkspace}`] : [inWorkspace]).map((each) => each.normalize());
@@ -97,7 +100,10 @@ function matches(pattern: string, path: string, workspaceRoot: string, isDenial:
   );
 }
 
-/** A glob with no slash matches a name at any depth, and a folder's path covers what is in it. */
+/**
+ * Whether an allowance covers a file. A glob with no slash matches a name at any depth, and a folder's path covers its
+ * contents.
+ */
 export function allowsFile(pattern: string, file: IRulePath): boolean {
   const { real, workspaceRoot } = file;
   if (real === null) return false;
@@ -107,7 +113,10 @@ export function allowsFile(pattern: string, file: IRulePath): boolean {
   return covered.some((path) => matches(pattern, path, workspaceRoot, false));
 }
 
-/** A denial goes by either spelling, in any letter case. It covers a folder's contents, and a bare name at any depth. */
+/**
+ * Whether a denial covers a file, as spelled or as resolved, in any letter case. A folder's path covers its contents,
+ * and a bare name matches at any depth.
+ */
 export function deniesFile(pattern: string, { spelled, real, workspaceRoot }: IRulePath): boolean {
   const isBareName = !/\/./.test(pattern);
   const paths = [spelled, real ?? spelled]
@@ -116,7 +125,7 @@ export function deniesFile(pattern: string, { spelled, real, workspaceRoot }: IR
   return paths.some((path) => matches(pattern, path, isBareName ? dirname(path) : workspaceRoot, true));
 }
 
-/** The pattern for this one file, or null when its place cannot be told. */
+/** The pattern that matches only this file, or null when its links cannot be resolved. */
 export function exactFilePattern({ real, workspaceRoot }: IRulePath): string | null {
   const path = real && (isInside(workspaceRoot, real) ? relative(workspaceRoot, real) : real);
   return path?.replace(GLOB_SYNTAX, '\\$&').replace(LIST_SEPARATOR, '\\$&') ?? null;

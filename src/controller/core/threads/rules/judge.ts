@@ -93,7 +93,8 @@ function findAllowance(
   find: IRuleFinder,
   { kind, presentation: { command, cwd, files, tool }, workspaceRoot }: IRuleSubject,
 ): string | undefined {
-  // The same words do something else in another folder.
+  // No rule allows a command outside the workspace or in a guarded folder, where the same words would do something
+  // else.
   if (cwd !== undefined && !isOrdinaryFile(toRulePath(workspaceRoot, cwd))) return undefined;
   const paths = files.map((path) => toRulePath(workspaceRoot, path));
   const forCommand =
@@ -101,14 +102,17 @@ function findAllowance(
   if (forCommand) return forCommand;
   const forFiles = kind === 'file' ? paths.map((path) => find('file', (pattern) => allowsFile(pattern, path))) : [];
   if (forFiles.length > 0 && forFiles.every(Boolean)) return [...new Set(forFiles)].join(', ');
-  // Naming the tool that runs commands or writes files is a wildcard over those, and is held to the same bounds.
+  // Allowing the tool that runs commands or writes files is like a wildcard over those, so it has a wildcard's limits.
   const isTame = (command === null || isSimpleCommand(command)) && paths.every(isOrdinaryFile);
   const isNamed = (pattern: string): boolean =>
     tool !== null && matchesWildcard(pattern.toLowerCase(), tool.toLowerCase());
   return find('tool', (pattern) => isTame && isNamed(pattern));
 }
 
-/** A denial in any of the sets beats every allowance. Null leaves the request to a person. */
+/**
+ * Decides a request by rules. A denial in any of the sets beats every allowance, and null leaves the request to a
+ * person.
+ */
 export function judge(sets: readonly IRules[], subject: IRuleSubject): IVerdict | null {
   if (!RULED_KINDS.includes(subject.kind)) return null;
   const { command, files, cwd, tool } = subject.presentation;
@@ -130,7 +134,7 @@ export function judge(sets: readonly IRules[], subject: IRuleSubject): IVerdict 
     : null;
 }
 
-/** The rules that allow this very command, these very files or this tool from now on, and nothing wider. */
+/** The rules for "always": they allow exactly this command, these files or this tool, and nothing wider. */
 export function exactRules(subject: IRuleSubject): string[] | undefined {
   const { kind, presentation, workspaceRoot } = subject;
   // A rule names no folder, so one made from a command in a subfolder would allow the same words everywhere.

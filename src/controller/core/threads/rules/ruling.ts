@@ -7,7 +7,9 @@ import { checkResponse } from '../responses.ts';
 import type { IActionServices } from '../services.ts';
 import { type IRuleSubject, type IVerdict, judge } from './judge.ts';
 
-/** No answer to such a form could be checked, so nobody is asked to fill it in. */
+/**
+ * Declines a form whose schema does not compile. No answer to it could be checked, so nobody is asked to fill it in.
+ */
 async function refuseBrokenForm({
   presentation: { elicitation },
 }: IRuleSubject): Promise<(Omit<IVerdict, 'rule'> & { rule: null }) | null> {
@@ -18,7 +20,7 @@ async function refuseBrokenForm({
   );
 }
 
-/** A decision that nobody was asked for, as the reply that the ledger records. */
+/** Turns a decision that was made without a person into the reply that the ledger records. */
 export function toRuling(
   actionKey: Uint8Array,
   reply: Omit<IActionCommandOf<'reply'>, 'kind'>,
@@ -28,7 +30,7 @@ export function toRuling(
   return { id: randomUUID(), digest: digestCommand(actionKey, command), command: { ...command, rule } };
 }
 
-/** The reply that a new approval gets without a person, if any. Whatever goes wrong here, a person is asked. */
+/** The automatic reply to a new approval, if a rule gives one. After any error here, a person is asked. */
 export async function findRuling(
   { store, rules, log }: IActionServices,
   subject: IRuleSubject,

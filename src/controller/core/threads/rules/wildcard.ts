@@ -16,7 +16,10 @@ export function escapeWildcards(text: string): string {
   return text.replace(/[\\*]/g, '\\$&');
 }
 
-/** `*` stands for any text, slashes included, which is why a path matcher will not do. It never backtracks. */
+/**
+ * Matches text against a pattern in which `*` stands for any text. That includes slashes, so a path matcher will not
+ * do. It never backtracks.
+ */
 export function matchesWildcard(pattern: string, text: string): boolean {
   const [first = '', ...middle] = piecesOf(pattern);
   const last = middle.pop();

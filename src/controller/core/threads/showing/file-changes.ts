@@ -31,7 +31,7 @@ function written(before: IFileState, after: string): IEffect {
   return { action: 'change', diff: diffTexts('', before.text, after), notes, after };
 }
 
-/** An agent may have read the file without its BOM, and with line feeds for its line ends. */
+/** Compares two texts without their BOM and line ends, since an agent may have read the file without those. */
 function isSameText(a: string, b: string): boolean {
   const bare = (text: string): string => text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
   return bare(a) === bare(b);
@@ -41,7 +41,10 @@ function withLineEndsOf(file: string, text: string): string {
   return lineEndsOf(file) === 'CRLF' ? text.replace(/\r?\n/g, '\r\n') : text;
 }
 
-/** Undefined when the text to replace is not there. Agents match and write line feeds as the file's own line ends. */
+/**
+ * Applies a replacement as the agent's CLI would, with the file's own line ends. Undefined when the text to replace is
+ * not there.
+ */
 function replaceIn(text: string, edit: IEditOf<'replace'>): string | undefined {
   const { oldText, newText, isEverywhere, takesLineEnd } = edit;
   const withLineEnd = takesLineEnd && newText === '' && !oldText.endsWith('\n') ? [`${oldText}\n`] : [];
@@ -67,7 +70,7 @@ function deleted(before: IFileState): IEffect {
   return { action: 'delete', diff: wholeFile('', before.kind === 'text' ? before.text : '', '-'), notes };
 }
 
-/** The edits of one request, against the disk. */
+/** Compares the edits of one request with the files on disk. */
 export class FileChanges {
   readonly #workspaceRoot: string;
   readonly #edits: readonly IProposedEdit[];
@@ -79,7 +82,10 @@ export class FileChanges {
     this.#edits = edits;
   }
 
-  /** Reads the files. `identity` is the same for as long as they are, and `describe` does the costly part. */
+  /**
+   * Reads the files. `identity` changes whenever one of them does, and `describe` computes the diffs, which is the
+   * costly part.
+   */
   look(): { identity: string; describe(): IFileChange[] } {
     const landings = new Map<string, string>();
     const states = new Map<string, IFileState>();
@@ -96,7 +102,7 @@ export class FileChanges {
     return { identity, describe: () => this.#edits.flatMap((edit) => this.#describe(edit, landings, states)) };
   }
 
-  /** A deletion removes a link itself, where a write goes through it. */
+  /** The real path that an edit affects. A deletion removes a link itself, while a write follows it. */
   #landingOf(path: string, isDeletion: boolean): string {
     const whole = isAbsolute(path) ? path : `${this.#workspaceRoot}/${path}`;
     return isDeletion ? join(landingOf(dirname(whole)), basename(whole)) : landingOf(whole);
@@ -120,7 +126,7 @@ export class FileChanges {
     return { action: edit.toPath ? 'move' : 'change', diff: editedFile('', edit.hunks), notes };
   }
 
-  /** It updates `states`, so that a later edit of the same file starts from this one's result. */
+  /** Describes one edit. It updates `states`, so that a later edit of the same file starts from this one's result. */
   #describe(
     edit: IProposedEdit,
     landings: ReadonlyMap<string, string>,

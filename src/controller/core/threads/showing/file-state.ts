@@ -49,7 +49,7 @@ function other(description: string, identity: string = ''): IFileState {
   return { kind: 'other', description, identity: `${description} ${identity}` };
 }
 
-/** It follows no link at the path's end, and never waits on a pipe or a device. */
+/** Reads what a path holds. It does not follow a link at the path's end, and never waits on a pipe or a device. */
 export function readFileState(path: string): IFileState {
   try {
     const stats = lstatSync(path);

@@ -10,14 +10,19 @@ function describeChange(change: IFileChange): string {
   return [headingOf(change), ...change.notes, change.diff].join('\n');
 }
 
-/** What a person is shown of one pending request. That follows the files which the request would change. */
+/**
+ * What a person is shown of one pending request. It is computed afresh from the files that the request would change.
+ */
 export class ShownRequest {
   readonly #asked: IApprovalPresentation;
-  /** A tool that also changes files keeps its own title. */
+  /** Whether the request only changes files. A tool that also does something else keeps its own title. */
   readonly #isOnlyFiles: boolean;
   readonly #files: FileChanges | undefined;
   readonly #detailPath: string | undefined;
-  /** A request itself never changes, so this stands for it. The ledger keeps a digest, which so tells nothing of its text. */
+  /**
+   * Stands for the request's fixed text in its digest. The ledger stores that digest, which must reveal nothing of the
+   * text.
+   */
   readonly #secret = randomUUID();
   #shown: IShownPresentation | undefined;
 
@@ -34,11 +39,11 @@ export class ShownRequest {
     this.#detailPath = detailPath;
     this.#isOnlyFiles = kind === 'file';
     this.#files = edits.length > 0 ? new FileChanges(workspaceRoot, edits) : undefined;
-    // The first look tells what the agent's edit was made for.
+    // The first reading records the files as they were when the agent made its edit.
     this.#files?.look();
   }
 
-  /** The request as it stands. Its `digest` is the same for as long as what it would do is. */
+  /** The request as it stands now. Its `digest` changes only when what the request would do does. */
   now(): IShownPresentation {
     const look = this.#files?.look();
     const source = this.#detailPath === undefined ? undefined : readFileState(landingOf(this.#detailPath));
