@@ -8,7 +8,10 @@ function writeSettings(directory: string, name: string, settings: object): void 
   writeFileSync(join(directory, name), JSON.stringify(settings));
 }
 
-/** Each points an agent with this home at the scripted model, and gives the variables that it needs besides. */
+/**
+ * For each ACP agent, a function that points the agent's home folder at the scripted model, and returns the variables
+ * that it also needs.
+ */
 export const ACP_SETUPS = {
   opencode(home: string, modelUrl: string): Record<string, string> {
     const model = {
@@ -30,7 +33,7 @@ export const ACP_SETUPS = {
     return {
       ...Object.fromEntries(OPENCODE_SWITCHES.map((name) => [`OPENCODE_DISABLE_${name}`, '1'])),
       OPENCODE_PURE: '1',
-      // It asks npm for its plugin package at every start.
+      // opencode asks npm for its plugin package at every start.
       npm_config_registry: modelUrl,
     };
   },

@@ -30,7 +30,7 @@ const ERROR_TYPES: Record<number, string> = {
 
 const ADDED_BY_CLI = /^(<system-reminder>|\[Image[: ])/;
 
-/** The start of the ID of each call that a `plan` step makes after its first. Those calls are no steps. */
+/** The ID prefixes of the further calls that a `plan` step makes after its first. They do not count as steps. */
 const PLAN_CALLS = { write: 'toolu_planwrite', exit: 'toolu_planexit' } as const;
 const PLAN_FILE = / at (\/[^"\\]+?\/plans\/[\w-]+\.md)/g;
 /** The text of each plan that is yet to be written, by the ID of the call that entered plan mode for it. */
@@ -103,7 +103,7 @@ function isStep(message: IBody['messages'][number]): boolean {
   return message.role === 'assistant' && !Object.values(PLAN_CALLS).some((prefix) => id.startsWith(prefix));
 }
 
-/** Both speak this API, with other names for their tools. */
+/** Whether a request is opencode's. It uses the same API as Claude Code, with other names for its tools. */
 function isOpencode(body: unknown): boolean {
   return (body as IBody).tools?.some(({ name }) => name === 'read') === true;
 }

@@ -7,7 +7,10 @@ const BACKGROUND_AFTER_MS = 250;
 const FOREGROUND_MS = 30_000;
 const WAIT_MS = 600_000;
 
-/** The start of a call's ID says what the model must still do for its step. Calls made while it waits are no steps. */
+/**
+ * The ID prefixes that say what the model must still wait for in a step. The calls that it makes while it waits do not
+ * count as steps.
+ */
 export const CALL_PREFIXES = { question: 'call_question', subagent: 'call_subagent', waiting: 'call_waiting' } as const;
 
 /** The namespace of each tool that the model may call directly, by name. */
@@ -25,7 +28,10 @@ function execCall(code: string): object {
   return { type: 'custom_tool_call', ...ids, namespace: 'functions', name: 'exec', input: code };
 }
 
-/** `output` is a JavaScript expression of `result`, which becomes the text that the model gets back. */
+/**
+ * A call of a tool through code mode. `output` is a JavaScript expression of `result`, which becomes the text that the
+ * model gets back.
+ */
 function codeModeCall(name: string, input: unknown, output: string = 'result'): object {
   const code = [
     `// @exec: {"yield_time_ms": ${WAIT_MS}}`,
@@ -102,7 +108,9 @@ export function callFor(step: ICallStep, tools: IDirectTools): object {
   }
 }
 
-/** Both calls return early: one when the user writes, and the other when a subagent does. */
+/**
+ * The call with which the model waits. It returns early when the user answers a question, or when a subagent reports.
+ */
 export function waitingCall(awaited: 'question' | 'subagent'): object {
   return awaited === 'question'
     ? functionCall('sleep', 'clock', { duration_ms: WAIT_MS }, CALL_PREFIXES.waiting)

@@ -63,7 +63,10 @@ function sincePrompt({ input }: IBody): { prompt: string; items: IInputItem[] } 
   return { prompt: promptIn(input[start] ?? {}) ?? '', items: input.slice(start + 1) };
 }
 
-/** What came of the last step. An answer and a subagent's report come later than the call's own output. */
+/**
+ * The output of the last step, or what the model is still waiting for. An answer and a subagent's report come later
+ * than the call's own output.
+ */
 function lastOutput(items: IInputItem[]): { text: string | null } | { awaited: 'question' | 'subagent' } {
   const last = items.findLast(isStepOutput);
   const later = items.slice(items.findIndex(({ call_id }) => call_id === last?.call_id));

@@ -20,7 +20,7 @@ export interface ISandboxOptions {
   codexPath?: string | null;
   /** The `opencode` to run, as a path or a name on PATH. It is left out unless set. */
   opencodePath?: string | undefined;
-  /** Likewise for `gemini`. */
+  /** The `gemini` to run, as a path or a name on PATH. It is left out unless set. */
   geminiPath?: string | undefined;
 }
 
@@ -40,8 +40,9 @@ export interface ISandbox extends AsyncDisposable {
 }
 
 /**
- * Names no model, so that Codex picks its default one. The rest keeps it off the network and its failures quick, and
- * lets the `ask` step work with a chosen model that has no tool for questions by default.
+ * The sandbox's config.toml. It names no model, so that Codex picks its default one. The rest keeps Codex off the
+ * network, makes its failures quick, and lets the `ask` step work with a model that has no tool for questions by
+ * default.
  */
 function codexConfig(modelUrl: string): string {
   return `model_provider = "scripted"

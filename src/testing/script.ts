@@ -28,7 +28,10 @@ export type IScriptStep = (
       command: string;
       /** Returns while the command is still running. */
       isBackground?: boolean;
-      /** Codex asks about every command, unless this runs it in its sandbox. Claude Code asks by its own judgement. */
+      /**
+       * Runs the command in Codex's sandbox, where it needs no approval. Without this, Codex asks. Claude Code decides
+       * for itself.
+       */
       isSandboxed?: boolean;
     }
   /** Creates a file. The path is relative to the workspace, or absolute. */

@@ -19,7 +19,7 @@ export interface IWireFormat {
   toolCall(emit: IEmit, body: unknown, step: IToolStep): void;
 }
 
-/** What each scripted reply claims to have cost. The input includes the cached part. */
+/** The token counts that each scripted reply reports. The input includes the cached part. */
 export const SCRIPTED_USAGE = { inputTokens: 100, cachedInputTokens: 20, outputTokens: 10 } as const;
 
 export function wireId(prefix: string): string {

@@ -10,7 +10,7 @@ export interface IAgentHq extends AsyncDisposable {
   /** Settles when the controller has stopped, for whatever reason. It rejects when the stop was not clean. */
   readonly closed: Promise<void>;
   readonly request: IRequester;
-  /** For keeping your own tables in the controller's database. */
+  /** What a host needs in order to keep its own tables in the controller's database. */
   readonly storage: IStorageDescriptor;
   /** Runs `operation` while the controller stays out of the database. It is refused while an agent is at work. */
   withStorageMaintenance<Value>(operation: IStorageMaintenanceOperation<Value>): Promise<Value>;
@@ -26,7 +26,7 @@ export interface IAgentHq extends AsyncDisposable {
     operatorId: string,
     execute: IBrowserDispatcher,
   ): Promise<IBrowserReceipt>;
-  /** Null for an ID that is unknown, or another operator's. */
+  /** Reads the receipt of a browser action. Null for an ID that is unknown, or is another operator's. */
   readBrowserAction(id: string, operatorId: string): Promise<IBrowserReceipt | null>;
   /** Interrupts running turns, ends every agent process and releases the state root. Safe to repeat. */
   close(): Promise<void>;

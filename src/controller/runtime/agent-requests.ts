@@ -1,5 +1,5 @@
 // What an agent's process may ask of a controller. It may read, and it may drive threads that it opens itself, which
-// have no more rights than its own. Whatever is not allowed here is a person's to do.
+// have no more rights than its own. Only a person may do anything else.
 
 import { HqError } from '../../shared/base/errors.ts';
 import type { IHqRequest, IHqRequestKind } from '../contracts/commands.ts';
@@ -8,7 +8,7 @@ import type { IActionCommand } from '../contracts/threads/actions.ts';
 import type { IRules, ISessionSettings, ISettingsChange } from '../contracts/threads/settings.ts';
 import type { IAgentRights } from '../core/index.ts';
 
-/** Requests that decide, change or reveal something, although they are no actions. */
+/** The requests, other than actions, that only a person may send, because they decide, change or reveal something. */
 const PERSONS_REQUESTS: readonly IHqRequestKind[] = [
   'stop',
   'http-open',
@@ -20,7 +20,7 @@ const PERSONS_REQUESTS: readonly IHqRequestKind[] = [
 ];
 
 const CONFINING_SETTINGS = ['permissionMode', 'sandbox', 'nativeAgent'] as const;
-/** These choices give no right that any other withholds. */
+/** The strictest permission mode and sandbox. An agent may always choose these, since they add no right. */
 const STRICTEST: readonly unknown[] = ['plan', 'read-only'];
 
 export function refuseAgent(
@@ -31,7 +31,7 @@ export function refuseAgent(
   return new HqError('JG_AGENT_HQ_ACCESS_DENIED', message, { reason: 'agent-process' });
 }
 
-/** Whether it matters who sends a request. Any other only reads, or carries a credential of its own. */
+/** Whether a request needs its sender to be checked. The others only read, or carry a credential of their own. */
 export function dependsOnCaller(request: IHqRequest): boolean {
   if (request.kind === 'plan' || request.kind === 'collaboration') return 'id' in request.command;
   return request.kind === 'action' || PERSONS_REQUESTS.includes(request.kind);
@@ -41,7 +41,10 @@ export function showsApprovals({ kind }: IHqRequest): boolean {
   return kind === 'approval' || kind === 'approvals' || kind === 'thread-detail';
 }
 
-/** A request to overwrite a file shows its present lines, which would let an agent read any file by asking to write it. */
+/**
+ * Removes the diffs from approvals that are shown to an agent. A request to overwrite a file shows its present lines,
+ * so an agent could otherwise read any file by asking to write it.
+ */
 export function withoutFileContents(result: unknown): unknown {
   const hide = (key: string, value: unknown): unknown =>
     key === 'presentation' && value ? { ...value, detail: '', changes: undefined } : value;

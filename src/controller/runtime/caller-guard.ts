@@ -15,7 +15,7 @@ import type { IRequestGuard } from './router.ts';
 
 const DELEGATE = 'To hand work on, use the hq_ tools.';
 
-/** Holds each request to the rights of whoever sent it. */
+/** Creates the guard that limits each request to the rights of the process that sent it. */
 export function createCallerGuard(
   callers: Callers,
   { store, threadEnvironments, dispatcher: { sessions } }: ICore,
@@ -32,7 +32,8 @@ export function createCallerGuard(
       throw refuseAgent('drive a thread that it did not open');
     const bounded = { ...action, command: boundCommand(command, await store.call('readAgentRights', agentId)) };
     const since = Date.now();
-    // Its own environment could name other settings for the CLI.
+    // The thread gets the agent's environment and not the sending process's, which could point the CLI at other
+    // settings.
     const receipt = await threadEnvironments.asThread(agentId, () =>
       handlers.action({ kind: 'action', action: bounded }, signal),
     );

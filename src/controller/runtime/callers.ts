@@ -8,7 +8,10 @@ import type { IOwnedProcess } from '../system/owned-process.ts';
 import { peersOfTcpSocket, peersOfUnixSocket } from '../system/peer.ts';
 import { currentConnection, type IConnection } from '../system/request-origin.ts';
 
-/** `threadId` is null for another controller's agent, a check, a hook, or a process that has left without a trace. */
+/**
+ * Who sent a request. `threadId` is null for another controller's agent, a plan's check, a Git hook, or a process that
+ * exited before it could be identified.
+ */
 export type ICaller = { kind: 'person' } | { kind: 'agent'; threadId: string | null };
 
 const PERSON: ICaller = { kind: 'person' };
@@ -16,9 +19,12 @@ const UNKNOWN_AGENT: ICaller = { kind: 'agent', threadId: null };
 
 export class Callers {
   readonly #libc: ILibc;
-  /** The root of each agent's process tree, by its marker. */
+  /** The PID at the root of each agent's process tree, by the tree's marker. */
   readonly #roots = new Map<string, number>();
-  /** A controller that an agent's test has started shares that agent's marks with the test, so they prove nothing. */
+  /**
+   * The agent marks that this controller itself inherited, as it does when an agent's test starts it. The test has them
+   * too, so they do not count against a caller.
+   */
   readonly #inherited = traceProcess(process.pid);
   readonly #traces = new WeakMap<Socket, IAgentTrace[] | null>();
 

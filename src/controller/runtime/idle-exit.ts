@@ -7,7 +7,7 @@ import type { IRouter } from './router.ts';
 export class IdleExit {
   readonly #timer: NodeJS.Timeout;
   #clients = 0;
-  /** Counts every sign of life, to notice one that comes while the store is being asked about work. */
+  /** Rises with each request or event, so that one which comes while the store is being asked about work is noticed. */
   #activity = 0;
   #isStopped = false;
 

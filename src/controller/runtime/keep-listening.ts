@@ -8,7 +8,7 @@ import type { EventBus } from '../core/index.ts';
 import type { IOwnership } from './ownership.ts';
 import type { SocketServer } from './socket-server.ts';
 
-/** Lets an `rm -r` of the whole state root finish, which a new socket would make fail. */
+/** How long to wait before making the socket again. A new socket would make an `rm -r` of the whole state root fail. */
 const SETTLE_MS = 250;
 
 /** Listens again whenever the socket is deleted, as by a cleaner of `/tmp`, until the bus closes. */

@@ -48,7 +48,8 @@ export function watchLedger(db: IDatabase, stateRoot: string): IStoreWatcher {
       count = head;
       position = lastActionPosition(db);
     } catch {
-      // The commit stands, as on a disk that has just filled. The witness catches up after the next one.
+      // The witness could not be written, as on a disk that has just filled. The commit stands, and the witness catches
+      // up after the next one.
     }
   };
   return { identity, committed, close: () => witness.close() };

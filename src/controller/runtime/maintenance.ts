@@ -16,7 +16,10 @@ export interface IStorageDescriptor {
   connectionSettings: { foreignKeys: true; busyTimeoutMs: 5000; journalMode: 'wal'; synchronous: 'full' };
 }
 
-/** It must not call the controller, start an agent, or leave a transaction open. */
+/**
+ * The work that a host does during storage maintenance. It must not call the controller, start an agent, or leave a
+ * transaction open.
+ */
 export type IStorageMaintenanceOperation<Value> = (storage: IStorageDescriptor) => Value | Promise<Value>;
 
 /** Gives a host the database to itself, between the controller's operations. */
@@ -34,7 +37,7 @@ export class Maintenance {
     this.#settleMs = settleMs;
   }
 
-  /** Undefined unless maintenance is under way, and then it resolves at its end. */
+  /** While maintenance is under way, a promise of its end. Otherwise undefined. */
   get held(): Promise<void> | undefined {
     return this.#held;
   }
@@ -44,7 +47,7 @@ export class Maintenance {
       throw conflict('The host is doing maintenance on the storage. Try again when that is over.');
   }
 
-  /** Maintenance will wait for this work. */
+  /** Makes maintenance wait for this work before it begins. */
   track<Value>(work: Promise<Value>): Promise<Value> {
     const tracked: Promise<unknown> = work.catch(ignore).then(() => this.#work.delete(tracked));
     this.#work.add(tracked);
@@ -76,7 +79,10 @@ export class Maintenance {
     }
   }
 
-  /** A call that a provider is about to confirm is waited for. A turn is not. */
+  /**
+   * Pauses the store once nothing is under way. It waits for a call that a provider is about to confirm, and refuses if
+   * a turn is running.
+   */
   async #holdWhenStill(): Promise<Disposable> {
     const deadline = performance.now() + this.#settleMs;
     let news = deferred();
@@ -84,7 +90,7 @@ export class Maintenance {
     try {
       for (;;) {
         news = deferred();
-        // The hold begins behind the check, so nothing can be committed between the two.
+        // The pause is queued right behind the check, so nothing can be committed between the two.
         const checked = this.#store.call('findMaintenanceObstacle', undefined);
         const hold = this.#store.hold();
         const obstacle = await checked.catch((error: unknown): never => {

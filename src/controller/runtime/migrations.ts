@@ -11,7 +11,10 @@ import { HISTORY_TABLES } from '../features/history/store.ts';
 import { PLAN_DECISION_TABLES, PLAN_TABLES } from '../features/plans/store.ts';
 import { TASK_TABLES } from '../features/tasks/store.ts';
 
-/** Append only. A stored database's stamp holds the hash of the steps that made it, so an edited step would strand it. */
+/**
+ * The schema's steps. Only append to this list: a database stores the hash of the steps that made it, and would not
+ * open after one was edited.
+ */
 export const MIGRATIONS: readonly IMigration[] = [
   [...JOURNAL_TABLES, ...LEDGER_TABLES],
   [...HISTORY_TABLES, TRANSITION_INDEX],

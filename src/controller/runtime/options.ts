@@ -93,7 +93,7 @@ function canonicalRoot(path: string): string {
   try {
     if (statSync(path).isDirectory()) return realpathSync(path);
   } catch {
-    // Reported below.
+    // The path cannot be resolved, which the error below reports.
   }
   throw invalidRequest(`${path} is not an existing directory.`);
 }

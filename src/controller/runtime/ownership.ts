@@ -15,10 +15,16 @@ const SOCKET_DIRECTORY_PREFIX = 'jg-agent-hq-';
 
 export interface IOwnership {
   socketPath: string;
-  /** Lets clients find this controller. `onLost` is called if the record is deleted, since then none ever can again. */
+  /**
+   * Writes the owner record, by which clients find this controller. `onLost` is called if the record is deleted, since
+   * no client can find the controller after that.
+   */
   publish(owner: IRuntimeOwner, onLost: () => void): void;
   isLost(): boolean;
-  /** After an unclean stop the owner record stays, as evidence for the next start. */
+  /**
+   * Gives up the state root. After an unclean stop the owner record stays, so that the next start knows to check for
+   * leftover processes.
+   */
   release(isClean: boolean): void;
 }
 
@@ -53,7 +59,8 @@ function chooseSocketPath(stateRoot: string): string {
   const fits = (path: string): boolean => Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES;
   const { socket } = statePaths(stateRoot);
   if (fits(socket)) return socket;
-  // Not TMPDIR, which may be too long as well, or be deleted when whatever started the controller has ended.
+  // The folder is under /tmp and not TMPDIR, which may be too long as well, or be deleted when whatever started the
+  // controller has ended.
   return join(mkdtempSync(join('/tmp', SOCKET_DIRECTORY_PREFIX)), basename(socket));
 }
 
@@ -65,7 +72,7 @@ function removeSocket(stateRoot: string, socketPath: string): void {
     rmSync(socketPath, { force: true });
     if (isSpare) rmdirSync(directory);
   } catch {
-    // What stays in a temporary directory is in nobody's way.
+    // A socket that stays behind in a temporary folder does no harm.
   }
 }
 
@@ -93,7 +100,7 @@ function ownershipOf(stateRoot: string, unlock: () => void): IOwnership {
       try {
         published.watcher = watch(path, { persistent: false }, () => isLost() && onLost()).on('error', ignore);
       } catch {
-        // The user has run out of watches, which is no reason not to serve.
+        // The user has run out of file watches, which is no reason not to serve.
       }
     },
     release: (isClean: boolean): void => {

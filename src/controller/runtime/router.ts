@@ -7,7 +7,7 @@ import { COMMANDS, HqRequestSchema, type IHandlers, type IHqRequest, type IHqRes
 /** Validates a request and answers it. Whatever it throws is an `HqError`. */
 export type IRouter = (request: unknown, signal?: AbortSignal) => Promise<IHqResponse>;
 
-/** Whether a request, not yet validated, only waits for news, and so may last long. */
+/** Whether a request, not yet validated, is a subscription or a wait, and so may last long. */
 export function isWatch(request: unknown): boolean {
   const kind = (request as { kind?: unknown } | null)?.kind;
   return kind === 'subscribe' || kind === 'action-wait';

@@ -57,7 +57,7 @@ export async function runController(
   const shutDown = async (): Promise<void> => {
     if (maintenance.held) await maintenance.held;
     const haveProvidersStopped = await assembly.close();
-    // Once the state root has been deleted, what is recorded there belongs to a successor.
+    // If the state root was deleted, any process records there now belong to a later controller, and are left alone.
     const isClean = (ownership.isLost() || (await endRecordedProcesses(paths.processes))) && haveProvidersStopped;
     await server.drain(CLIENT_GRACE_MS);
     bus.close();

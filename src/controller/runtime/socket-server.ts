@@ -54,7 +54,7 @@ export class SocketServer {
   /** Each open connection, with a promise of its closing. */
   readonly #connections = new Map<Socket, Promise<unknown>>();
   readonly #watchers = new Set<Socket>();
-  /** Those that were kept, and have no request now. */
+  /** The connections that their clients keep open, and that have no request now. */
   readonly #idle = new Set<Socket>();
   #isDraining = false;
 
@@ -63,9 +63,9 @@ export class SocketServer {
     this.#route = route;
   }
 
-  /** Call it again to replace a socket that was deleted. Open connections carry on. */
+  /** Listens on the socket's path. Call it again to replace a socket that was deleted: open connections carry on. */
   async listen(path: string): Promise<void> {
-    // Closing deletes the path, so it comes first.
+    // Closing a server deletes its path, so the old one is closed before the new one listens.
     this.#server?.close();
     this.#server = createServer(
       { allowHalfOpen: true },
@@ -103,7 +103,7 @@ export class SocketServer {
     });
     this.#connections.set(socket, closed);
     let mayKeep = false;
-    // A client that keeps its connections ends one only as it leaves, and what it was waiting for is then dropped.
+    // A client that keeps its connections open ends one only when it exits, so its pending request is aborted.
     socket.on('end', () => mayKeep && gone.abort());
     const head = { schemaVersion: 1, runtimeEpoch: this.#runtimeEpoch } as const;
     const lines = readJsonLines(socket.iterator({ destroyOnReturn: false }), MAX_LINE_BYTES);

@@ -1,26 +1,31 @@
-// Lets the actions that would open a thread past the cap wait their turn. Nothing is recorded until one is admitted, so
-// a caller that gives up, or a crash, leaves nothing behind.
+// Queues the actions that would open a thread past the limit of open threads. Nothing is recorded until one is
+// admitted, so a caller that gives up, or a crash, leaves nothing behind.
 
 import { deferred, type IDeferred, onAbort, settlesWithin } from '../../shared/base/async.ts';
 import { isNoPlace } from '../contracts/threads/places.ts';
 import { isReceiptSettled } from '../contracts/threads/receipt-state.ts';
 import type { EventBus } from '../core/index.ts';
 
-/** How long one request is held. Its caller then sends it again, and keeps its position. */
+/** How long one request waits in the queue. Its caller then sends it again, and keeps its position. */
 const HOLD_MS = 5000;
-/** A new thread becomes evictable by age alone, which no event announces. */
+/**
+ * How often the queue tries again unprompted. A new thread becomes evictable by age alone, which no event announces.
+ */
 const RECHECK_MS = 1000;
-/** Well below the limit on connections, so that held requests cannot lock out a reply or an interrupt. */
+/**
+ * How many requests may wait at once. It is well below the limit on connections, so that they cannot lock out a reply
+ * or an interrupt.
+ */
 const MAX_HELD = 256;
 
 interface IWaiter {
-  /** Set while a request of its caller's is being held. */
+  /** Wakes the waiter's request. It is set only while one is waiting. */
   wake: IDeferred<void> | undefined;
   lastSeenAt: number;
 }
 
 export class WaitingLine {
-  /** By action ID, in order of arrival. */
+  /** The waiters by action ID, in order of arrival. */
   readonly #waiters = new Map<string, IWaiter>();
 
   constructor(bus: EventBus) {
@@ -33,7 +38,10 @@ export class WaitingLine {
     });
   }
 
-  /** Calls `submit` until it finds a place, and throws its refusal if the hold ends first. */
+  /**
+   * Retries `submit` until there is room for another open thread. If `HOLD_MS` passes first, it throws the last
+   * refusal.
+   */
   async admit<Value>(actionId: string, submit: () => Promise<Value>, signal?: AbortSignal): Promise<Value> {
     const releaseAt = performance.now() + HOLD_MS;
     let waiter = this.#waiters.get(actionId);
@@ -76,7 +84,7 @@ export class WaitingLine {
     this.#held[0]?.wake?.resolve();
   }
 
-  /** Gives false when the hold is over, or its caller has gone. */
+  /** Waits until this waiter should try again. Returns false when its time is up, or its caller has gone. */
   async #awaitTurn(waiter: IWaiter, wake: IDeferred<void>, releaseAt: number, signal?: AbortSignal): Promise<boolean> {
     const stopWatching = onAbort(signal, wake.resolve);
     let isTurn = false;

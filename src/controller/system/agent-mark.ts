@@ -1,5 +1,5 @@
-// How any controller knows a process for an agent's, whichever controller started that agent. A variable marks it, and
-// on Linux so does a resource limit that the kernel no longer uses. That one outlasts `env -i` as well as `setsid`.
+// Marks a process as an agent's, in a way that every controller recognizes. The mark is an environment variable and, on
+// Linux, a value of a resource limit that the kernel no longer uses. The limit survives `env -i` as well as `setsid`.
 
 import { randomUUID } from 'node:crypto';
 import { tmpdir } from 'node:os';
@@ -12,20 +12,23 @@ import { ancestryOf, readEnvironments, readProc } from './process-table.ts';
 import { TREE_VARIABLE } from './process-tree.ts';
 
 const RLIMIT_LOCKS = 10;
-/** The letters "jghq". */
+/** The value of the resource limit that marks an agent's process. In ASCII it spells "jghq". */
 const MARKED_LIMIT = 0x6a676871n;
 
 let libc: ILibc | undefined;
 
-/** Until this has resolved, `startAsAgent` marks a child by the variable alone. */
+/**
+ * Loads the system calls that set the mark. Until it has resolved, `startAsAgent` marks a child by the variable alone.
+ */
 export async function prepareAgentMark(): Promise<ILibc> {
   libc ??= await loadLibc();
   return libc;
 }
 
 /**
- * Calls `start`, which must spawn at once, so that the child and all that it starts count as an agent's. That is also
- * for whatever runs in an agent's files, such as a check or a Git hook. `marker` tells one agent's processes from another's.
+ * Calls `start`, which must spawn synchronously, so that the child and all that it starts count as an agent's. Use it
+ * too for whatever runs an agent's files, such as a check or a Git hook. `marker` tells one agent's processes from
+ * another's.
  */
 export function startAsAgent<Child>(
   given: IEnvironment,
@@ -45,7 +48,9 @@ export function startAsAgent<Child>(
   }
 }
 
-/** Whether a process bears a mark itself, which is quicker to tell than its trace. Only for Linux. */
+/**
+ * Whether a process has an agent's mark itself, which is quicker to find out than its whole ancestry. Only for Linux.
+ */
 export function bearsMark(pid: number): boolean {
   return (
     readProc(`${pid}/limits`).includes(` ${MARKED_LIMIT} `) || readProc(`${pid}/environ`).includes(`${TREE_VARIABLE}=`)
@@ -55,9 +60,9 @@ export function bearsMark(pid: number): boolean {
 export interface IAgentTrace {
   /** The process itself, and then its ancestors. Empty once it has ended. */
   pids: number[];
-  /** Its own, as text to search. */
+  /** The process's own environment, as text to search. */
   environment: string;
-  /** Those in its environment and its ancestors', nearest first. */
+  /** The agent markers in its environment and in its ancestors', nearest first. */
   markers: string[];
   isMarked: boolean;
 }

@@ -6,11 +6,14 @@ import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import type { IEnvironment } from '../../shared/node/environment.ts';
 
-/** They point Git at one repository, index or object store, wherever it runs. */
+/** The variables that point Git at one repository, index or object store, wherever it runs. */
 const GIT_LOCATION =
   /^GIT_(DIR|COMMON_DIR|WORK_TREE|IMPLICIT_WORK_TREE|INDEX_FILE|PREFIX|INTERNAL_SUPER_PREFIX|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|GRAFT_FILE|SHALLOW_FILE)$/;
 
-/** Git sets these for a hook. Anywhere else a person has exported them on purpose, as for an identity in CI. */
+/**
+ * The variables that Git sets for a hook. Outside a hook they are kept, since a person has then exported them on
+ * purpose, as for an identity in CI.
+ */
 const GIT_HOOK =
   /^(GIT_(AUTHOR_\w+|COMMITTER_DATE|EDITOR|EXEC_PATH|REFLOG_ACTION|CONFIG|CONFIG_(PARAMETERS|COUNT|KEY_\d+|VALUE_\d+)|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|PUSH_OPTION_\w+|CHERRY_PICK_HELP|\w+_PATHSPECS|PROTOCOL|PAGER_IN_USE)|GITHEAD_\w+)$/;
 
@@ -29,20 +32,26 @@ const AGENT_SHELL_VALUES: Readonly<Record<string, IEnvironment>> = {
   CODEX_CI: { NO_COLOR: '1', TERM: 'dumb', COLORTERM: '', PAGER: 'cat', GIT_PAGER: 'cat', GH_PAGER: 'cat' },
 };
 
-/** Each shell sets these afresh. Without them, two commands from one terminal have the same environment. */
+/**
+ * The variables that each shell sets afresh. With them removed, two commands from one terminal have the same
+ * environment.
+ */
 const SHELL_STATE = /^(_|PWD|OLDPWD|SHLVL)$/;
 
 /** A controller with this variable takes the environment only of a client that has the same value. */
 export const SANDBOX_VARIABLE = 'JG_AGENT_HQ_SANDBOX';
 
-/** The CLIs take these as relative to the folder that they start in, which here is not the client's. */
+/**
+ * Makes the CLIs' home folders absolute. A CLI resolves a relative one from the folder that it starts in, which is not
+ * the client's.
+ */
 export function withAbsoluteHomes(env: IEnvironment, cwd: string = '.'): IEnvironment {
   const relative = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME'].filter((name) => /^[^/]/.test(env[name] ?? ''));
   if (relative.length === 0) return env;
   return { ...env, ...Object.fromEntries(relative.map((name) => [name, resolve(cwd, env[name] ?? '')])) };
 }
 
-/** A temporary folder that was made for one job can be gone by the time that the environment is used. */
+/** Drops a TMPDIR that no longer exists, such as one that was made for a single job. */
 export function withoutMissingTemporaryFolder(env: IEnvironment): IEnvironment {
   const { TMPDIR: folder, ...rest } = env;
   return folder === undefined || existsSync(folder) ? env : rest;

@@ -17,7 +17,7 @@ export function parseLine(text: string): ILine['value'] {
   const json = text.trim();
   if (json === '') return 'blank';
   try {
-    // Checked first, because a file of garbage would otherwise cost an exception for each line.
+    // The braces are checked before parsing, because a file of garbage would otherwise cost an exception for each line.
     return json.startsWith('{') && json.endsWith('}') ? JSON.parse(json) : 'damaged';
   } catch {
     return 'damaged';
@@ -28,7 +28,10 @@ export function readLine(file: IOpenFile, span: ISpan): ILine['value'] {
   return span.length > LIMITS.frameBytes ? 'damaged' : parseLine(readBytes(file, span).toString());
 }
 
-/** The lines from `from` to the size that the file had when it was opened. It holds one line at a time. */
+/**
+ * Yields the lines from the offset `from` to the size that the file had when it was opened. It keeps one line in memory
+ * at a time.
+ */
 export function* readLines(file: IOpenFile, from: number): Generator<ILine, void> {
   const { size } = file.stats;
   const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size));

@@ -2,7 +2,7 @@ import type { IMediaType } from '../contracts/threads/inputs.ts';
 
 const SIGNATURE_BYTES = 12;
 
-/** Matched against the first bytes, read as Latin-1. */
+/** Each format's magic number, to match against a file's first bytes read as Latin-1. */
 const SIGNATURES: [Exclude<IMediaType, 'text/plain'>, RegExp][] = [
   ['image/png', /^\x89PNG\r\n\cZ\n/],
   ['image/jpeg', /^\xff\xd8\xff/],

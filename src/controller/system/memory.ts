@@ -12,14 +12,18 @@ export function trimMemoryWhenQuiet(): () => void {
   if (!IS_EXECUTABLE) return ignore;
   const trim = (): void => {
     Bun.gc(true);
-    // Deprecated, but nothing else drops compiled code, which is most of what is left. The executable pins its Bun.
+    // `Bun.shrink` is deprecated, but nothing else frees compiled code, which is most of what is left. The executable
+    // pins its version of Bun.
     Bun.shrink();
   };
   const timer = setTimeout(trim, QUIET_MS).unref();
   return (): void => void timer.refresh();
 }
 
-/** For a loop that never yields, and leaves a buffer behind for each chunk. Bun would let hundreds of megabytes pile up. */
+/**
+ * Passes chunks on, and collects garbage along the way. In a synchronous loop that allocates a buffer for each chunk,
+ * Bun would let hundreds of megabytes pile up.
+ */
 export function* collectAfter(chunks: Iterable<Uint8Array>): Generator<Uint8Array, void> {
   let bytes = 0;
   for (const chunk of chunks) {

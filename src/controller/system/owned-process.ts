@@ -26,7 +26,10 @@ export interface ISpawnOptions {
   args: string[];
   cwd: string;
   env: IEnvironment;
-  /** Passes over text before the first frame and between frames, such as a wrapper's. Otherwise text ends the process. */
+  /**
+   * Ignores plain text before and between JSON lines, such as a wrapper script's. Without this, such text ends the
+   * process.
+   */
   skipsText?: boolean | undefined;
   /** Gets each JSON line of standard output. If it throws, the process is ended. */
   onFrame(frame: unknown): void;
@@ -35,19 +38,19 @@ export interface ISpawnOptions {
 export interface IProcessEnd {
   /** Completes a sentence that begins with the program's name: "was killed by SIGKILL". Safe to show. */
   description: string;
-  /** Whether the process and all that it started are proved gone. */
+  /** Whether the process and all that it started are known to have ended. */
   isStopped: boolean;
   /** What it printed besides frames, if it failed or never sent one. Safe to show, and often empty. */
   lastWords: string;
-  /** For the log only. */
+  /** The raw standard error and cause. They are for the log only, and may hold secrets. */
   detail: { stderr: string; cause: unknown };
 }
 
 /** A child that speaks JSON lines. It is recorded on disk, so the next controller can end it if this one dies. */
 export interface IOwnedProcess {
-  /** Absent if it could not be started. */
+  /** The process ID. Absent if the process could not be started. */
   readonly pid?: number | undefined;
-  /** What its descendants have in their environment. */
+  /** The value of `JG_AGENT_HQ_PROCESS_TREE` that its descendants inherit. */
   readonly marker?: string;
   send(frame: unknown): void;
   /** Resolves as soon as the process is no longer worth writing to. */
@@ -81,7 +84,7 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
   };
   const recordPath = join(recordDirectory, `${tree.marker}.json`);
   ensurePrivateDirectory(recordDirectory);
-  // Recorded before it exists: there is no instant at which a crash leaves a process that nobody can find.
+  // The process is recorded before it is spawned, so that no crash can leave one that the next controller cannot find.
   writePrivateFile(recordPath, JSON.stringify(tree));
 
   const env = withoutMissingTemporaryFolder(options.env);
@@ -92,7 +95,7 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
       startAsShellWould(command, args, (...line) => spawn(...line, { cwd, env: own, detached: true, stdio: 'pipe' }));
     child = startAsAgent(env, (marked) => underUmaskOf(marked, start), tree.marker);
   } catch (error) {
-    // Some failures are thrown, and others are emitted.
+    // `spawn` throws some failures, as here, and emits others.
     rmSync(recordPath, { force: true });
     return neverStarted(describeSpawnFailure(error, command, cwd), error);
   }
@@ -146,7 +149,7 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
     const description = fault ?? (await Promise.race([exited.promise, 'did not stop']));
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
     if (isStopped) rmSync(recordPath, { force: true });
-    // What a process that worked and was then ended wrote along the way says nothing about its end.
+    // The output of a process that worked and was then stopped is not quoted, since it says nothing about why it ended.
     const words = hasSentFrame ? (hasFailed ? detail.stderr : '') : `${banner}\n${detail.stderr}`;
     return {
       description,
@@ -172,7 +175,10 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
   };
 }
 
-/** Ends every process recorded in the directory, and says whether all are gone. Only the lock's holder may call it. */
+/**
+ * Ends every process recorded in the directory, and says whether all are gone. Only the holder of the state root's lock
+ * may call it.
+ */
 export async function endRecordedProcesses(recordDirectory: string): Promise<boolean> {
   const endRecord = async (name: string): Promise<boolean> => {
     const path = join(recordDirectory, name);

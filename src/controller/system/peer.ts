@@ -10,7 +10,10 @@ import { listProcesses, readProc } from './process-table.ts';
 const [PEER_LEVEL, PEER_OPTION] = process.platform === 'linux' ? [1, 17] : [0, 2];
 const TCP_ESTABLISHED = '01';
 
-/** The IDs of the processes. Empty when none is within our sight, and null when the peer has left and cannot be told. */
+/**
+ * The PIDs at the other end of a connection. Empty when none is visible to us, and null when the peer has disconnected
+ * and cannot be identified.
+ */
 export type IPeers = number[] | null;
 
 export function peersOfUnixSocket(libc: ILibc, socket: Socket): IPeers {
@@ -50,12 +53,15 @@ function askLsof(clientPort: number, serverPort: number): IPeers {
       .filter((text) => text.includes(`:${clientPort}->127.0.0.1:${serverPort}`))
       .map((text) => Number.parseInt(text, 10));
   } catch {
-    // It exits 1 when the connection is established no longer.
+    // The lookup exits with 1 when the connection is no longer established.
     return null;
   }
 }
 
-/** For a connection over the loopback interface. Only the processes that pass `isOfInterest` are searched, which is the slow part. */
+/**
+ * The processes at the other end of a loopback TCP connection. Only those that pass `isOfInterest` are searched, since
+ * the search is the slow part.
+ */
 export function peersOfTcpSocket(
   { localPort = 0, remotePort = 0 }: Socket,
   isOfInterest: (pid: number) => boolean,

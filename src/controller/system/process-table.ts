@@ -5,7 +5,10 @@ export interface IProcessEntry {
   pid: number;
   parentPid: number;
   groupId: number;
-  /** Comparable within one boot. With the PID it tells a process from a later one that reuses the number. */
+  /**
+   * The start time, which is comparable within one boot. With the PID, it tells a process from a later one that reuses
+   * the number.
+   */
   startedAt: number;
 }
 
@@ -14,7 +17,7 @@ export const INIT_PID = 1;
 const HAS_PROC = process.platform === 'linux';
 const TICKS_A_SECOND = 100;
 
-/** Empty where there is no /proc. */
+/** Reads a file under /proc. Empty when it cannot be read, or the system has no /proc. */
 export function readProc(path: string): string {
   try {
     return readFileSync(`/proc/${path}`, 'latin1');
@@ -74,14 +77,17 @@ export function listProcesses(): IProcessEntry[] {
   return readdirSync('/proc').flatMap((name: string) => (/^\d+$/.test(name) ? fromProc(Number(name)) : []));
 }
 
-/** The present, on the scale of `startedAt`, and rounded down as that is. */
+/** The present time, in the unit of `startedAt`, and rounded down in the same way. */
 export function processClock(): number {
   return HAS_PROC
     ? Math.floor(Number.parseFloat(readProc('uptime')) * TICKS_A_SECOND)
     : Date.now() - (Date.now() % 1000);
 }
 
-/** Linux counts start times from boot, so they only mean something beside this. Elsewhere they are absolute. */
+/**
+ * Identifies this boot of the machine. Linux counts start times from boot, so they can be compared only within one.
+ * Elsewhere they are absolute, and this is empty.
+ */
 export function bootId(): string {
   return HAS_PROC ? readProc('sys/kernel/random/boot_id').trim() : '';
 }

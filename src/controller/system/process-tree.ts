@@ -10,7 +10,10 @@ import {
   readEnvironments,
 } from './process-table.ts';
 
-/** Inherited by all that an agent starts. It finds a shell child that left its group and outlived its parent. */
+/**
+ * The variable that everything an agent starts inherits. It identifies even a child that left its process group and
+ * outlived its parent.
+ */
 export const TREE_VARIABLE = 'JG_AGENT_HQ_PROCESS_TREE';
 
 const TERMINATE_GRACE_MS = 2000;
@@ -20,14 +23,17 @@ const MAX_CHECK_INTERVAL_MS = 100;
 export interface IProcessTree {
   marker: string;
   bootId: string;
-  /** Null between the record and the spawn. */
+  /** The root's PID. Null between the writing of the record and the spawn. */
   pid: number | null;
   /** The root's start time or, while `pid` is null, that of the process about to spawn it. */
   startedAt: number;
   spawnerPid: number;
 }
 
-/** `known` holds the members seen so far, by PID with start time, so that one is not lost when its parent ends. */
+/**
+ * The live processes of a tree. `known` has the start time of each member seen so far, by PID, so that one is not lost
+ * when its parent ends.
+ */
 function findMembers(tree: IProcessTree, known: Map<number, number>): IProcessEntry[] {
   const candidates = listProcesses().filter(
     ({ pid, startedAt }) => startedAt >= tree.startedAt && pid !== process.pid && pid !== tree.spawnerPid,

@@ -10,7 +10,10 @@ export function inProject(env: IEnvironment, directory: string | undefined): IEn
   return { ...env, [PROJECT_VARIABLE]: directory };
 }
 
-/** `/` when there is no project. In the shared temporary folder, a CLI would load settings that anyone can plant. */
+/**
+ * The project's folder, or `/` when there is none. The shared temporary folder would not do, since a CLI would load
+ * settings that anyone can plant there.
+ */
 export function projectDirectoryOf({ [PROJECT_VARIABLE]: directory }: IEnvironment): string {
   return directory && existsSync(directory) ? directory : '/';
 }

@@ -4,7 +4,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { writePrivateFile } from '../../shared/node/files.ts';
 
-/** Null when the folder cannot be read. */
+/** Identifies a folder by its inode. Null when the folder cannot be read. */
 export function folderIdentity(path: string): string | null {
   try {
     const { ino, birthtimeMs } = statSync(path);
@@ -14,7 +14,7 @@ export function folderIdentity(path: string): string | null {
   }
 }
 
-/** By path. */
+/** The identity of each remembered project folder, by its path. */
 export function readProjects(stateRoot: string): Record<string, string> {
   try {
     return { ...JSON.parse(readFileSync(join(stateRoot, 'projects.json'), 'utf8')) };
@@ -23,7 +23,9 @@ export function readProjects(stateRoot: string): Record<string, string> {
   }
 }
 
-/** `forgotten` is where one of the folders was before. */
+/**
+ * Records the identities of these project folders. `forgotten` is a former path of one of them, whose entry is dropped.
+ */
 export function rememberProjects(stateRoot: string, paths: readonly string[], forgotten: string = ''): void {
   const known = readProjects(stateRoot);
   const { [forgotten]: _old, ...projects } = known;

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 
 export interface IConnection {
   socket: Socket;
-  /** It came to the gateway on the loopback interface, and not to the Unix socket. */
+  /** Whether the connection is to the HTTP gateway on the loopback interface, and not to the Unix socket. */
   isHttp: boolean;
 }
 
@@ -15,14 +15,14 @@ export function fromConnection<Value>(connection: IConnection, work: () => Value
 }
 
 /**
- * For a request that is made in this process. Only the gateway's stands for a connection. Any other may come from a
- * callback that an earlier request set up, and is the program's own all the same.
+ * Runs `work` as a request of the host program itself. Only a request from the gateway keeps its connection: any other
+ * may run in a callback that an earlier request set up, and must not inherit that one's.
  */
 export function fromThisProcess<Value>(work: () => Value): Value {
   return origins.getStore()?.isHttp ? work() : origins.run(undefined, work);
 }
 
-/** Undefined for a request of the program that the controller runs in. */
+/** The connection over which the current request came. Undefined for a request of the host program itself. */
 export function currentConnection(): IConnection | undefined {
   return origins.getStore();
 }

@@ -5,7 +5,10 @@ import { openFile, readBytes } from '../../shared/node/regular-file.ts';
 
 const FIRST_LINE_BYTES = 256;
 
-/** A shell runs a script that has no #! line with /bin/sh, and so does Node on Linux. Bun throws instead. */
+/**
+ * Starts a program and, if it is a script with no #! line, runs it with /bin/sh. A shell does that, and so does Node on
+ * Linux, but Bun throws.
+ */
 export function startAsShellWould<Child>(
   command: string,
   args: string[],
@@ -22,7 +25,7 @@ export function startAsShellWould<Child>(
 function interpreterOf(path: string): string | undefined {
   try {
     using file = openFile(realpathSync(path));
-    // The kernel takes a carriage return as part of the name.
+    // A carriage return is kept, since the kernel takes it as part of the interpreter's name.
     return readBytes(file, { start: 0, length: FIRST_LINE_BYTES })
       .toString()
       .match(/^#![ \t]*([^ \t\n]+)/)?.[1];

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { HqError } from '../../shared/base/errors.ts';
 import { systemCode } from '../../shared/node/files.ts';
 
-/** By the numbers that Linux's statfs(2) gives them. macOS numbers its file systems as it loads them. */
+/** The names of network file systems, by the type number that Linux's statfs(2) gives. macOS has no fixed numbers. */
 const NETWORK_FILE_SYSTEMS: ReadonlyMap<number, string> = new Map([
   [0x6969, 'NFS'],
   [0x517b, 'SMB'],

@@ -44,12 +44,12 @@ export interface IRuntimeOwner {
   ledgerId: string;
   version: string;
   socketPath: string;
-  /** Only from a controller that gives every agent one environment, whatever its client's is. */
+  /** A hash of the account variables. It is set only by a controller that gives every agent one fixed environment. */
   accountFingerprint?: string | undefined;
   startedAt: number;
 }
 
-/** Null when there is no record, and `unreadable` when there is one that cannot be trusted. */
+/** Reads the owner record. Null when there is none, and `unreadable` when there is one that cannot be trusted. */
 export function readOwner(stateRoot: string): IRuntimeOwner | 'unreadable' | null {
   const path = statePaths(stateRoot).owner;
   const text = unlessMissing((): string => {

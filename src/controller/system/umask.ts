@@ -14,7 +14,10 @@ export function withoutUmask({ [UMASK_VARIABLE]: _umask, ...env }: IEnvironment)
   return env;
 }
 
-/** Calls `start`, which must spawn at once, under the environment's umask. A worker thread cannot change it. */
+/**
+ * Calls `start`, which must spawn synchronously, under the umask that the environment carries. In a worker thread, the
+ * umask cannot be changed.
+ */
 export function underUmaskOf<Child>(given: IEnvironment, start: (env: IEnvironment) => Child): Child {
   const umask = given[UMASK_VARIABLE] ?? '';
   const env = withoutUmask(given);

@@ -26,9 +26,10 @@ export function notePathOf(worktreePath: string): string {
   return `${worktreePath}.json`;
 }
 
-/** Null for a folder that is no worktree of ours. */
+/** Reads the note beside a worktree. Null for a folder that is not a worktree of ours. */
 export function readNote(worktreePath: string): IWorktreeNote | null {
-  // Elsewhere, a file of that name is anybody's, and must not send a command to another state root.
+  // Only a note in our own layout counts. Anybody may have written one elsewhere, and it must not redirect a command to
+  // another state root.
   if (!/\/worktrees\/([\w-]+-)?[\da-f]{8}\/[^/]+-[\da-f]{8}$/.test(worktreePath)) return null;
   try {
     const note: IWorktreeNote = JSON.parse(readFileSync(notePathOf(worktreePath), 'utf8'));
@@ -47,7 +48,7 @@ function listFolder(folder: string): string[] {
   }
 }
 
-/** `home` has a folder of worktrees for each workspace. */
+/** The notes of all worktrees under `home`, which has a folder of worktrees for each workspace. */
 export function listNotes(home: string): IWorktreeNote[] {
   const paths = listFolder(home).flatMap(listFolder);
   return paths.flatMap((path) => (path.endsWith('.json') && readNote(path.slice(0, -'.json'.length))) || []);

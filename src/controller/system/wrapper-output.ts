@@ -4,7 +4,7 @@ const LINE_FEED = 0x0a;
 /** Where an object with a member, or a list of such objects, can begin. It passes over colour codes and `[tags]`. */
 const JSON_START = /\{(?=\s*")|\[(?=\s*(?:\{\s*"|\]))/g;
 const STRING_OR_BRACKET = /"(?:[^"\\]|\\.)*"|[[\]{}]/g;
-/** Each start that leads nowhere can cost a pass over the rest of the text. */
+/** How many places that only look like the start of JSON are tried. Each can cost a pass over the rest of the text. */
 const MAX_FALSE_STARTS = 32;
 /** Every message of stream-json and of JSON-RPC has one of these. */
 const FRAME_KEYS = ['type', 'id', 'method'];
@@ -44,7 +44,7 @@ export function findEmbeddedJson(text: string): IEmbeddedJson[] {
   return found;
 }
 
-/** The first protocol message, if this line ends with one. */
+/** The protocol message with which a line ends, if it has one after a wrapper's text. */
 function frameEnding(line: string): IEmbeddedJson | undefined {
   const last = findEmbeddedJson(line).at(-1);
   const isFrame = last && line.slice(last.end).trim() === '' && FRAME_KEYS.some((key) => key in last.value);

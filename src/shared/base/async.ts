@@ -14,9 +14,11 @@ export function deferred<Value = void>(): IDeferred<Value> {
 
 export function ignore(): void {}
 
-/** The longest stretch that an `AwakeTimer` waits in one go, and so about the shortest sleep that it always notices. */
+/**
+ * The longest that an `AwakeTimer` waits in one slice, and so about the shortest machine sleep that it always notices.
+ */
 const SLICE_MS = 500;
-/** A stretch that ends later than this after its time was spent asleep. */
+/** A slice that ends this much later than it should have is taken to have been spent in machine sleep. */
 const LATE_MS = 250;
 
 /**
@@ -30,7 +32,7 @@ const LATE_MS = 250;
 export class AwakeTimer {
   readonly #onExpiry: () => void;
   #handle: ReturnType<typeof setTimeout> | undefined;
-  /** What was left when the present slice began. */
+  /** The time that was left when the present slice began. */
   #leftMs: number;
   #sliceMs = 0;
   #sliceStart = 0;
@@ -44,7 +46,8 @@ export class AwakeTimer {
   }
 
   get remainingMs(): number {
-    // The second late slice in a row counts, or a timer would never expire where all run late, as in a hidden tab.
+    // The second late slice in a row counts as time awake. Otherwise a timer would never expire where all timers run
+    // late, as in a hidden tab.
     const lateMs = this.#wasLate ? this.#sliceMs : 0;
     return Math.max(0, this.#leftMs - (this.#isLate ? lateMs : performance.now() - this.#sliceStart));
   }
@@ -105,8 +108,8 @@ export function onAbort(signal: AbortSignal | undefined, listener: () => void): 
 }
 
 /**
- * Gives a generator a `return()` that works at any moment. A generator's own waits behind a pending `next()`, and
- * skips its `finally` if it was never started. `stop` must make the pending `next()` settle.
+ * Gives a generator a `return()` that works at any moment. A generator's built-in one waits behind a pending `next()`,
+ * and skips its `finally` if it was never started. `stop` must make the pending `next()` settle.
  */
 export function stoppable<Value>(
   generator: AsyncGenerator<Value, void>,
@@ -123,7 +126,7 @@ export function stoppable<Value>(
   return stream;
 }
 
-/** Runs tasks one at a time for each key, in the order given. */
+/** A serial queue for each key: tasks with the same key run one at a time, in the order given. */
 export class Lanes {
   readonly #tails = new Map<string, Promise<void>>();
 

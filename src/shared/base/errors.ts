@@ -91,7 +91,7 @@ export interface IErrorBody {
   code: IErrorCode;
   message: string;
   issues?: IErrorIssue[] | undefined;
-  /** Which of a code's causes it is, for a refusal by a plan. */
+  /** A stable name for the exact cause, where a code has several, such as `stale-approval`. */
   reason?: string | undefined;
   /** With the reason `in-doubt`: the action that may have been carried out. */
   actionId?: string | undefined;

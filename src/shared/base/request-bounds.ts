@@ -9,7 +9,10 @@ export function requestTooLarge(): HqError {
   );
 }
 
-/** Refuses a value that is too deep or too crowded, before anything recursive sees it. A cycle counts as too deep. */
+/**
+ * Refuses a value that is nested too deeply or holds too many values, before any recursive code sees it. A cycle counts
+ * as too deep.
+ */
 export function checkShape(request: unknown): void {
   let values = 0;
   const visit = (value: unknown, depth: number): void => {

@@ -6,7 +6,7 @@ const UNSEEN = /[^\P{C}\t\n]|[^\P{Z} ]|[\p{Default_Ignorable_Code_Point}\u2800\u
 const ENDS_WITH_EMOJI = /[\p{Extended_Pictographic}\p{Emoji_Modifier}]$/u;
 const STARTS_WITH_EMOJI = /^\p{Extended_Pictographic}/u;
 
-/** Such as `\u200b` or `\u{e0041}`. */
+/** A character as an escape, such as `\u200b` or `\u{e0041}`. */
 export function spelledOut(character: string): string {
   const hex = (character.codePointAt(0) ?? 0).toString(16).padStart(4, '0');
   return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex}`;
@@ -36,7 +36,7 @@ export function revealed(text: string): string {
   );
 }
 
-/** `revealed`, for a name or a label, which must not pass for several lines. */
+/** Like `revealed`, and also escapes line breaks, so that a name or a label cannot pass for several lines. */
 export function revealedLine(text: string): string {
   return revealed(text).replaceAll('\n', spelledOut('\n'));
 }

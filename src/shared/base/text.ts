@@ -18,7 +18,7 @@ export function cutUtf8(bytes: Uint8Array, limit: number): string {
   return new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes.subarray(0, limit), { stream: true });
 }
 
-/** JSON that also spells out what terminals obey, what reorders text, and what line readers split on. */
+/** JSON in which terminal controls, characters that reorder text and Unicode line separators are escaped too. */
 export function printableJson(value: unknown): string {
   return JSON.stringify(value).replace(
     /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,

@@ -20,7 +20,10 @@ export function workerUrl(name: keyof typeof WORKERS): URL {
   return new URL(build ? `./${name}.js` : `../../${WORKERS[name]}`, import.meta.url);
 }
 
-/** Read at once: on Linux, the name of a program whose file has been replaced, as by an upgrade, gains this suffix. */
+/**
+ * This program's path, read at start-up. On Linux, the path of a running program whose file has been replaced, as by an
+ * upgrade, gains the suffix " (deleted)".
+ */
 const PROGRAM_PATH = process.execPath.replace(/ \(deleted\)$/, '');
 
 /** The command line that runs this same copy's CLI. */
@@ -31,7 +34,7 @@ export function ownCommand(): [string, ...string[]] {
   return [PROGRAM_PATH, ...(process.versions.bun ? ['--no-env-file', '--config=/dev/null'] : []), script];
 }
 
-/** The executable is built to compile little, which suits a controller. A busy server calls this to undo that. */
+/** Turns JIT compilation up. The executable is built to compile little, which suits a controller but not a busy hub. */
 export function compileEagerly(): void {
   if (IS_EXECUTABLE) Bun.unsafe.setJITPolicy(1);
 }

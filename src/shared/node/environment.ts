@@ -7,7 +7,10 @@ export type IEnvironment = Readonly<Record<string, string | undefined>>;
 const ACCOUNT_VARIABLE =
   /^(ANTHROPIC_|OPENAI_|CLAUDE_CONFIG_DIR$|CLAUDE_CODE_(USE_|OAUTH_TOKEN$)|CODEX_(HOME|API_KEY)$)/;
 
-/** A salted hash of the variables that choose a provider's account, so two environments can be compared unseen. */
+/**
+ * A salted hash of the variables that choose a provider's account, so that two environments can be compared without
+ * storing their values.
+ */
 export function accountFingerprint(env: IEnvironment, salt: string): string {
   const entries = Object.entries(env).filter(([name, value]) => value && ACCOUNT_VARIABLE.test(name));
   return createHash('sha256')

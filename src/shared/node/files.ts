@@ -53,7 +53,10 @@ export function ensurePrivateDirectory(path: string): void {
   checkPrivate(path, 'directory');
 }
 
-/** Replaces a file in one step. With `isDurable` it also survives a power cut. Callers exclude each other. */
+/**
+ * Replaces a file atomically. With `isDurable` it also survives a power cut. Two callers must not write one path at
+ * once.
+ */
 export function writePrivateFile(
   path: string,
   data: string | Uint8Array,
@@ -66,8 +69,8 @@ export function writePrivateFile(
 }
 
 /**
- * Creates a private file, which nobody ever sees empty, unless it exists. `writer` must be unique among those who may
- * be doing this at once. What a crash leaves is removed when the same writer comes again.
+ * Creates a private file with its content atomically, unless it exists. `writer` must be unique among concurrent
+ * callers. A draft that a crash leaves is removed when the same writer calls again.
  */
 export function tryCreateFile(path: string, data: string, writer: string): boolean {
   const draft = `${path}.${sha256(writer).slice(0, 16)}`;

@@ -5,7 +5,10 @@ import type { IEnvironment } from './environment.ts';
 const TIMEOUT_MS = 30_000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
-/** Git sets the first kind for its hooks, and they would point a command at another repository. The rest change what a pathspec or a patch means. */
+/**
+ * The variables that would mislead our Git commands: those that Git sets for its hooks, which point at another
+ * repository, and those that change what a pathspec or a patch means.
+ */
 const MISLEADING_VARIABLE =
   /^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|QUARANTINE_PATH|PREFIX|(LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS|DIFF_OPTS)$/;
 

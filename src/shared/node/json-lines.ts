@@ -8,7 +8,10 @@ const PROBLEMS = {
   incomplete: 'ends in the middle of a line',
 } as const;
 
-/** Its message completes a sentence such as "The request …", and never quotes the data. */
+/**
+ * An error in a stream of JSON lines. Its message completes a sentence such as "The request …", and never quotes the
+ * data.
+ */
 export class FrameError extends Error {
   readonly problem: keyof typeof PROBLEMS;
 

@@ -1,10 +1,10 @@
 import { chmodSync } from 'node:fs';
 import { type IDatabase, openDatabase } from './sqlite.ts';
 
-/** Long enough to part two contenders that began in the same instant. */
+/** How long to wait for the lock, which is enough to separate two processes that asked for it in the same instant. */
 const CONTENTION_MS = 100;
 
-/** A collected connection would drop its lock without a word. */
+/** The connections that hold a lock. They are kept here because garbage collection would release the lock. */
 const held = new Set<IDatabase>();
 
 /**

@@ -4,10 +4,10 @@ import { inspect } from 'node:util';
 const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_ENTRY_CHARACTERS = 16_384;
 
-/** Records a private cause. It never throws. */
+/** Writes a message and its cause to a private log. It never throws. */
 export type ILog = (message: string, cause?: unknown) => void;
 
-/** One JSON object a line. A full file becomes `<path>.1`, replacing the one before. */
+/** Creates a log with one JSON object on each line. A full file is renamed to `<path>.1`, replacing the one before. */
 export function createLog(path: string): ILog {
   return (message: string, cause?: unknown): void => {
     const detail = cause === undefined ? undefined : inspect(cause, { depth: 5 }).slice(0, MAX_ENTRY_CHARACTERS);

@@ -9,7 +9,7 @@ const PIPE_PAUSE_MS = 10;
 
 class UnreadableFile extends Error {}
 
-/** Null while a pipe's writer has nothing more yet. */
+/** Reads what is available. Null while a pipe's writer has nothing more yet. */
 function readSome(descriptor: number, buffer: Buffer, offset: number): number | null {
   try {
     return readSync(descriptor, buffer, offset, buffer.length - offset, null);
@@ -20,8 +20,8 @@ function readSome(descriptor: number, buffer: Buffer, offset: number): number | 
 }
 
 /**
- * The content of a regular file, or of a pipe such as `<(...)`, whose writer has `writerMs` to finish.
- * `whyUnreadable` words what it throws.
+ * The content of a regular file, or of a pipe such as `<(...)`, whose writer has `writerMs` to finish. Pass what it
+ * throws to `whyUnreadable` for a message.
  */
 export function readNamedFile(path: string, maxBytes: number, writerMs: number = 30_000): Buffer {
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOCTTY);

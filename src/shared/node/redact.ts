@@ -2,21 +2,24 @@ import type { IEnvironment } from './environment.ts';
 
 const MARK = '[redacted]';
 const SHORTEST_SECRET = 8;
-/** How the name of a secret ends. */
+/** The endings that mark a name as that of a secret. */
 const NAME = '(?:secret|token|passw(?:or)?d|credentials?|(?:api|access|private|secret)[_-]?key(?:_base)?)';
-/** A variable's can also end in ways that are common in code. */
+/** The endings for an environment variable's name. They include some that are too common in code to count elsewhere. */
 const VARIABLE = `(?:${NAME}|_key|_pass|_pwd)`;
 const SECRET_VARIABLE = new RegExp(`${VARIABLE}$`, 'i');
-/** Up to the value, with the quotes of JSON or the stars of Markdown. */
+/** A secret's name and its `:` or `=`, with the quotes of JSON or the stars of Markdown. */
 const ASSIGNMENT = `${NAME}["'*]{0,2} {0,8}[:=](?:\\*\\*)? {0,8}`;
 const PLACEHOLDER = String.raw`\$\{|\$[A-Z_]+\b|\{\{|<\w`;
-/** A call, an index, or a type. */
+/** What looks like code and not a value: a call, an index or a type. */
 const CODE = String.raw`[\w.]{1,64}(?:\(|\[\w{0,32}\]|<\w|Array\b)`;
 const BARE_VALUE = `(?!${PLACEHOLDER}|${CODE})[^\\s"'\`]{8,}`;
 
 const OPENED_VALUE = /[:=](?:\*\*)? {0,8}(["'`])(?:(?!\1).){0,8}$/;
 
-/** Each keeps its first group. No unbounded part can be retried from many starts, so each takes linear time. */
+/**
+ * The patterns of secrets. The first group of each match is kept, and the rest is replaced. No unbounded part can be
+ * retried from many starts, so each takes linear time.
+ */
 const PATTERNS = [
   /()-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{1,60}-----|$)/g,
   /()(?<![\w-])(?:sk-|[rs]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AIza|gt[abdilt]_)(?=[\w-]{0,40}[\dA-Z])[\w-]{16,}/g,
@@ -46,7 +49,9 @@ export class Redactor {
     return PATTERNS.reduce((rest, pattern) => rest.replace(pattern, `$1${MARK}`), known);
   }
 
-  /** For text that is still growing. Its end is held back while that could be the start of a secret. */
+  /**
+   * Redacts text that is still being streamed. Its end is held back for as long as that could be the start of a secret.
+   */
   unfinished(text: string): string {
     let end = text.length;
     for (let start = this.#startOfDoubt(text, end); start < end; start = this.#startOfDoubt(text, end)) end = start;

@@ -20,12 +20,12 @@ export function openFile(path: string): IOpenFile & Disposable {
   throw new Error(`${path} is not a regular file`);
 }
 
-/** Changes whenever the file does. */
+/** A string that changes whenever the file does. */
 export function signatureOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
   return `${ino}:${size}:${mtimeMs}:${ctimeMs}`;
 }
 
-/** Shorter than asked for when the file ends first. */
+/** Reads a span of a file. The result is shorter than asked for when the file ends first. */
 export function readBytes({ descriptor }: IOpenFile, { start, length }: ISpan): Buffer {
   const buffer = Buffer.allocUnsafe(length);
   return buffer.subarray(0, readSync(descriptor, buffer, 0, length, start));

@@ -30,10 +30,10 @@ async function isUsable(driver: ISqliteDriver): Promise<boolean> {
   if (process.versions.bun || driver === 'bun:sqlite') return Boolean(process.versions.bun) && driver === 'bun:sqlite';
   if (driver === 'node:sqlite') return process.getBuiltinModule('node:sqlite') !== undefined;
   const installed = await import('better-sqlite3/package.json', { with: { type: 'json' } }).catch(() => null);
-  // Version 13 crashes the whole process below Node-API 10, and that cannot be caught.
+  // Version 13 of better-sqlite3 crashes the whole process below Node-API 10, and that cannot be caught.
   if (!installed || (Number.parseInt(installed.default.version, 10) >= 13 && Number(process.versions.napi) < 10))
     return false;
-  // Version 12 is built for the one Node that installed it.
+  // Version 12 is compiled for the one Node that installed it, so it is tried before it is chosen.
   return connect(':memory:', false, driver).then(
     (connection) => Boolean(connection.close()),
     () => false,
@@ -41,8 +41,8 @@ async function isUsable(driver: ISqliteDriver): Promise<boolean> {
 }
 
 /**
- * Two SQLite libraries in one process do not see each other's locks, and corrupt a database that both open. So a
- * program that has loaded Node's own gets that one, unless it names another.
+ * Chooses the SQLite library. Two in one process do not see each other's locks, and corrupt a database that both open.
+ * So a program that has loaded `node:sqlite` gets that one, unless it names another.
  */
 export async function chooseDriver(named?: ISqliteDriver): Promise<ISqliteDriver> {
   const hasLoadedBuiltIn = (process as { moduleLoadList?: string[] }).moduleLoadList?.includes('NativeModule sqlite');

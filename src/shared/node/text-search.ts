@@ -3,7 +3,10 @@ import { cutText, lastOfText } from '../base/text.ts';
 const CONTEXT_CHARACTERS = 60;
 const STRIDES = [65_536, 1024, 16];
 
-/** Equal for texts that differ only in letter case or in how accents are encoded: ß and SS, ς and Σ, İ and i. */
+/**
+ * Normalizes text, so that two texts are equal if they differ only in letter case or in how accents are encoded: ß and
+ * SS, ς and Σ, İ and i.
+ */
 export function foldCase(text: string): string {
   const lower = text.toLowerCase();
   if (!/[^\0-\x7f]/.test(lower)) return lower;

@@ -3,9 +3,9 @@ import { basename, dirname } from 'node:path';
 import { ignore } from '../base/async.ts';
 
 /**
- * Tells of changes to a directory's entries, and with a null name of the directory's own coming or going. It need
- * not exist yet. The system may refuse a watch, so use this only to learn sooner what would be learned anyway.
- * Returns the function that stops it.
+ * Watches a directory, which need not exist yet. `onChange` gets the name of a changed entry, or null when the
+ * directory itself appears or disappears. The system may refuse a watch, so do not rely on it alone. Returns the
+ * function that stops it.
  */
 export function watchDirectory(path: string, onChange: (name: string | null) => void): () => void {
   let watcher: FSWatcher | undefined;

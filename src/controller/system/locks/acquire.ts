@@ -33,7 +33,10 @@ function checkArguments(root: string, command: string, options: Required<IHqLock
   if (options.pollIntervalMs === 0) throw invalidRequest('pollIntervalMs must be more than zero.');
 }
 
-/** A holder that is not provably alive is never replaced, because its children may still be at work. */
+/**
+ * Throws unless the lock's holder is known to be alive. A dead holder's lock is never taken over, because its children
+ * may still be at work.
+ */
 async function checkWorthWaiting(root: string, setupWindowMs: number): Promise<void> {
   const lock = await readHqLockState(root);
   if (lock.state === 'free') return;

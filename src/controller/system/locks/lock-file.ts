@@ -28,7 +28,7 @@ export function lockPath(root: string): string {
   return resolve(root, RUNTIME_DIRECTORY, HQ_LOCK_FILE);
 }
 
-/** `unknown` is no evidence that recovery is safe. */
+/** Whether the process with this PID is alive. `unknown` does not mean that its lock can safely be removed. */
 export function getOwnerLiveness(pid: number): IOwnerLiveness {
   if (!Number.isSafeInteger(pid) || pid <= 0) return 'unknown';
   try {

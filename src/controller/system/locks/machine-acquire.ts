@@ -21,9 +21,11 @@ import {
 const POLL_MS = 100;
 
 export interface IHeldMachineLock extends Disposable {
-  /** To add to the environment of whatever runs under the lock. */
+  /** The variables to add to the environment of whatever runs under the lock. */
   variables: Record<string, string>;
-  /** For a command that was killed: the lock stays for as long as anything that it started does. */
+  /**
+   * Keeps the lock held for as long as any process that the command started lives. Call it when the command was killed.
+   */
   leaveToSurvivors(): void;
 }
 
@@ -31,11 +33,14 @@ export interface IMachineLockOptions {
   label: string;
   env: IEnvironment;
   timeoutMs: number;
-  /** Called for each new holder that it waits for. */
+  /** Called once for each holder that the caller has to wait for. */
   onWait(holder: IMachineLock): void;
 }
 
-/** Two waiters may find the same dead lock. The guard keeps the second from removing the first one's new lock. */
+/**
+ * Removes a dead holder's lock. Two waiters may both find it dead, so a second lock keeps the later one from removing
+ * the earlier one's new lock.
+ */
 async function reclaim(directory: string, { name, path, owner }: IReadLock): Promise<void> {
   const unlock = await tryKernelLock(join(directory, '.reclaim'));
   if (!unlock) return;

@@ -12,7 +12,7 @@ import { getOwnerLiveness, type IHqLockOwner, MAX_OWNER_BYTES, parseOwner } from
 const SUFFIX = '.lock';
 const MAX_LISTED = 256;
 
-/** What `with-lock` adds to its record, by which it can be proved gone. */
+/** What `with-lock` adds to its lock file, so that others can tell for certain when the holder has gone. */
 export interface ILockProof {
   bootId: string;
   pidNamespace: string | null;
@@ -22,11 +22,14 @@ export interface ILockProof {
 }
 
 export interface IReadLock extends IMachineLock {
-  /** Its holder, and all that ran under it, are proved gone. */
+  /** Whether its holder, and every process that ran under it, are known to have ended. */
   isReclaimable: boolean;
 }
 
-/** Not under `XDG_STATE_HOME`, which a cron job and a desktop session seldom agree on. */
+/**
+ * The folder of machine locks. It is not under `XDG_STATE_HOME`, on which a cron job and a desktop session seldom
+ * agree.
+ */
 export function machineLockDirectory(env: IEnvironment): string {
   return resolve(env.JG_AGENT_HQ_LOCK_DIRECTORY || join(env.HOME || homedir(), '.local/state/jg-agent-hq/locks'));
 }
@@ -71,13 +74,13 @@ export function isAnyMarked(owner: Pick<IHqLockOwner, 'nonce'>, proof: ILockProo
 function livenessOf(owner: IHqLockOwner, proof: ILockProof): IMachineLock['liveness'] {
   const own = ownProof();
   if (proof.bootId !== own.bootId) return 'dead';
-  // A sandbox has numbers of its own for processes.
+  // A PID from another PID namespace, such as a sandbox's, means nothing here.
   if (proof.pidNamespace !== own.pidNamespace) return 'unknown';
   if (findProcess(owner.pid)?.startedAt === proof.startedAt) return 'alive';
   return isAnyMarked(owner, proof) ? 'alive' : 'dead';
 }
 
-/** Null when it is free. */
+/** Reads a named lock. Null when it is free. */
 export function readMachineLock(directory: string, name: string): IReadLock | null {
   const path = machineLockPath(directory, name);
   let text = '';
@@ -98,7 +101,7 @@ export function machineLockPath(directory: string, name: string): string {
   return join(directory, name + SUFFIX);
 }
 
-/** It only reads. */
+/** Lists the locks that are held. It reclaims none. */
 export function listMachineLocks(env: IEnvironment): { data: IMachineLock[]; isTruncated: boolean } {
   const directory = machineLockDirectory(env);
   const files = unlessMissing((): string[] => {
