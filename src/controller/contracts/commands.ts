@@ -52,9 +52,9 @@ export const StatusSchema = z.object({
   allowedRoots: z.array(z.string()),
   providers: z.array(ProviderStatusSchema),
   startedAt: TimestampSchema,
-  /** Those for every thread. */
+  /** The rules that apply to every thread. */
   rules: StoredRulesSchema,
-  /** Null when the store does not answer within a second. */
+  /** How much room the state root takes. Null when the store does not answer within a second. */
   storage: StorageUseSchema.nullable(),
 });
 export type IStatus = z.infer<typeof StatusSchema>;

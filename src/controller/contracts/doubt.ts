@@ -1,9 +1,12 @@
-// The error for work whose outcome is not known, which callers must never take for a failure.
+// The error for a request that may or may not have been carried out. Callers must never treat it as a failure.
 import { HqError, hasErrorCode, toHqError } from '../../shared/base/errors.ts';
 
 const IN_DOUBT = 'in-doubt';
 
-/** Whether the error leaves open that the request was carried out. Its `actionId` names that request, if it had an ID. */
+/**
+ * Whether the request may have been carried out despite this error. The error's `actionId` names that request, if it
+ * had an ID.
+ */
 export function isInDoubt(error: unknown): error is HqError & { reason: typeof IN_DOUBT } {
   return error instanceof HqError && error.reason === IN_DOUBT;
 }
@@ -23,7 +26,10 @@ export function isOutOfReach(error: unknown): boolean {
   );
 }
 
-/** The same error, marked as leaving a request in doubt. One that is marked already is kept as it is. */
+/**
+ * Marks an error as one after which the request may have been carried out. An error that is marked already is returned
+ * as it is.
+ */
 export function inDoubt(cause: unknown, actionId?: string): HqError {
   if (isInDoubt(cause)) return cause;
   const { code, message } = toHqError(cause);

@@ -6,11 +6,11 @@ const MIB = 1024 * KIB;
 /** Every bound that a caller can meet. Free of zod, so that one-shot clients and the store worker can load it. */
 export const LIMITS = {
   ...REQUEST_LIMITS,
-  /** A local client's variables. No operating system starts a program with more. */
+  /** The size of a local client's environment variables. No operating system starts a program with more. */
   environmentBytes: 2 * MIB,
   /** One line from a provider, or one response on the socket. */
   frameBytes: 64 * MIB,
-  /** Leaves room in a response for the receipt around the result. */
+  /** The size of a turn's result. It leaves room in a response for the receipt around it. */
   resultBytes: 64 * MIB - 128 * KIB,
   textCharacters: 1_000_000,
   skillArgumentCharacters: 16_384,
@@ -22,7 +22,7 @@ export const LIMITS = {
   schemaBytes: 8 * KIB,
   schemaDepth: 16,
   schemaNodes: 1024,
-  /** In one list of `allow` or of `deny`. */
+  /** The number of rules in one list of `allow` or of `deny`. */
   rules: 256,
   ruleCharacters: 4096,
   catalogRows: 4096,
@@ -43,7 +43,7 @@ export const LIMITS = {
   itemFiles: 128,
   itemImages: 64,
   imageBytes: 4 * MIB,
-  /** A page of items ends early once it has this much. */
+  /** A page of items ends early once it has this many bytes. */
   itemPageBytes: 4 * MIB,
   /** A whole response of `sessions` or `session-evidence`. */
   evidenceBytes: 64 * KIB,
@@ -60,12 +60,14 @@ export const LIMITS = {
   liveBytes: 4 * MIB,
 } as const;
 
-/** The bounds of tasks, and of what is said in them. */
+/** The limits of tasks and their messages. */
 export const COLLABORATION_LIMITS = {
   /** A whole command or response, as JSON. */
   commandBytes: 56 * KIB,
   responseBytes: 64 * KIB,
-  /** As JSON: a policy, a member's permissions or a grant's terms, and the `request` of a publication. */
+  /**
+   * The size, as JSON, of a policy, a member's permissions, a grant's terms, or the `request` of a published message.
+   */
   termsBytes: 8 * KIB,
   requestBytes: 16 * KIB,
   labelCharacters: 128,
@@ -90,16 +92,16 @@ export const COLLABORATION_LIMITS = {
 /** The bounds of a plan's files. */
 export const PLAN_LIMITS = {
   documentBytes: MIB,
-  /** The parser's time and memory go by lines. */
+  /** The number of lines in a document. The parser's time and memory grow with it. */
   documentLines: 50_000,
   frontMatterCharacters: 32 * KIB,
-  /** Of lists and quotes in Markdown, and of values in front matter. */
+  /** The nesting of lists and quotes in Markdown, and of values in front matter. */
   depth: 48,
   milestones: 1024,
   coordinationBytes: 8 * MIB,
-  /** The decisions in `coordination.json`. */
+  /** The number of decisions in `coordination.json`. */
   records: 8192,
-  /** A check's command, or a reference. */
+  /** The length of a check's command, or of a reference. */
   noteCharacters: 4096,
   checks: 32,
   checkouts: 16,

@@ -38,7 +38,10 @@ export const AbsolutePathSchema = z
   .max(4096)
   .refine((path: string): boolean => path.startsWith('/') && !path.includes('\0'), 'Expected an absolute path');
 
-/** Codex never answers a line that holds a lone surrogate, so nothing bound for a provider may have one. */
+/**
+ * Whether a value has a lone surrogate in any string. Codex never answers a line that holds one, so none may reach a
+ * provider.
+ */
 export function holdsLoneSurrogate(value: unknown): boolean {
   if (typeof value === 'string') return !value.isWellFormed();
   return typeof value === 'object' && value !== null && Object.entries(value).flat().some(holdsLoneSurrogate);

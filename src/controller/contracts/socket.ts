@@ -17,5 +17,5 @@ export type ISocketResponse = { schemaVersion: 1; runtimeEpoch: string } & (
   | { error: IErrorBody }
 );
 
-/** `isEnd` tells a controller that stopped from one that died. */
+/** One line of a subscription. `isEnd` is sent when the controller stops cleanly, which tells that from a crash. */
 export type ISocketStreamFrame = { event: unknown } | { error: IErrorBody } | { isEnd: true };

@@ -24,7 +24,7 @@ export type IBrowserCommand = z.infer<typeof BrowserCommandSchema>;
 
 export const BrowserActionSchema = z.strictObject({
   id: IdSchema,
-  /** From `status`. A new action needs the current one. */
+  /** The controller's epoch, from `status`. A new action is refused unless this is the current one. */
   runtimeEpoch: IdSchema,
   command: BrowserCommandSchema,
 });
@@ -32,7 +32,7 @@ export type IBrowserAction = z.infer<typeof BrowserActionSchema>;
 
 export const BrowserReceiptSchema = z.strictObject({
   id: z.string(),
-  /** That of the controller which took it. */
+  /** The epoch of the controller that recorded the action. */
   runtimeEpoch: z.string(),
   commandKind: z.enum(['native', 'plan']),
   /** `acknowledged`: the host's dispatcher returned, which says nothing of a turn. `uncertain`: it threw, or was cut off. */
@@ -40,7 +40,7 @@ export const BrowserReceiptSchema = z.strictObject({
   /** Only the kind of error, with its fixed sentence. */
   failure: ErrorBodySchema.nullable(),
   nativeActionId: z.string(),
-  /** The receipt of the action with that ID, if the dispatcher has made one. */
+  /** The receipt of the action whose ID is `nativeActionId`, if the host's dispatcher has sent one. */
   nativeReceipt: ActionReceiptSchema.nullable(),
   createdAt: TimestampSchema,
   updatedAt: TimestampSchema,
@@ -51,10 +51,10 @@ export type IBrowserReceipt = z.infer<typeof BrowserReceiptSchema>;
 export const BrowserThreadDetailSchema = z.strictObject({
   thread: ManagedThreadSchema,
   plan: ActionPlanContextSchema.nullable(),
-  /** Those that are pending, oldest first. */
+  /** The pending approvals, oldest first. */
   approvals: z.array(ApprovalSchema).max(LIMITS.pageSize),
   liveItems: LiveItemsSchema,
-  /** The latest, newest first. */
+  /** The latest receipts, newest first. */
   actions: z.array(ReceiptSummarySchema).max(LIMITS.pageSize),
 });
 export type IBrowserThreadDetail = z.infer<typeof BrowserThreadDetailSchema>;

@@ -19,7 +19,7 @@ export type IAccount = z.infer<typeof AccountSchema>;
 
 export const LoginSchema = z.object({
   state: z.enum(['pending', 'completed', 'failed', 'canceled', 'unavailable']),
-  /** For the person to open. Held in memory while the sign-in is pending, and never stored. */
+  /** The link that the person opens to sign in. It is held in memory while the sign-in is pending, and never stored. */
   authorizationUrl: known,
   canCancel: z.boolean(),
   observedAt: TimestampSchema.nullable(),
@@ -34,7 +34,7 @@ export const UsageWindowSchema = z.object({
   nativeKind: known,
   group: known,
   scope: z.object({ model: z.object({ id: known, displayName: known }).nullable(), surface: known }).nullable(),
-  /** As reported, so it can pass 100. */
+  /** How much of the quota is used, as the provider reports it. It can pass 100. */
   usedPercent: z.number(),
   remainingPercent: z.number(),
   windowMinutes: z.number().nullable(),
@@ -49,7 +49,9 @@ export const UsageSchema = z.object({
   observedAt: TimestampSchema.nullable(),
   ordinaryUsageAllowed: z.boolean().nullable(),
   windows: z.array(UsageWindowSchema),
-  /** Null is unknown, not zero. Balances have no stated currency, so do not add them up. */
+  /**
+   * The account's credit balances. Null means unknown, not zero. They have no stated currency, so do not add them up.
+   */
   credits: z
     .array(z.object({ bucketId: z.string(), hasCredits: z.boolean(), isUnlimited: z.boolean(), balance: known }))
     .nullable(),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { TimestampSchema } from '../primitives.ts';
 import { JsonSchemaSchema } from '../threads/settings.ts';
 
-// Throughout, null means that the CLI does not say. It is never a default of ours.
+// A value that is null when the CLI does not report it. We never fill in a default of our own.
 const known = z.string().nullable();
 
 export const ModelSchema = z.object({
@@ -63,7 +63,7 @@ export type ISkill = z.infer<typeof SkillSchema>;
 export const SkillPreviewSchema = z.object({
   state: z.enum(['ready', 'missing', 'disabled', 'unavailable']),
   skill: SkillSchema.nullable(),
-  /** Exactly what would be sent. */
+  /** The exact text that invoking the skill would send. */
   text: known,
 });
 export type ISkillPreview = z.infer<typeof SkillPreviewSchema>;
@@ -96,7 +96,7 @@ export type IMcpResource = z.infer<typeof McpResourceSchema>;
 
 export interface ICatalogPage<Row> {
   provider: string;
-  /** `partial`: `unavailableCount` entries could not be read. */
+  /** Whether the list could be read. With `partial`, `unavailableCount` of its entries could not. */
   state: 'available' | 'partial' | 'unavailable' | 'unsupported';
   observedAt: number | null;
   unavailableCount: number;

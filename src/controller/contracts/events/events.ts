@@ -51,7 +51,7 @@ export const JournalEventSchema = z.discriminatedUnion('type', [
     requestId: z.string(),
     state: RequestStateSchema,
     dispatchBlockedReason: BlockedReasonSchema.nullable(),
-    /** Its next turn is about to be sent. */
+    /** Whether the request's next turn is about to be sent. */
     isReady: z.boolean(),
   }),
 ]);
@@ -64,7 +64,7 @@ const passing = {
   actionId: z.string().nullable(),
 };
 
-/** An event that only the subscribers of the moment see. */
+/** An event that is not stored, so only current subscribers see it. */
 export const LiveEventSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('item-delta'),

@@ -17,7 +17,7 @@ export const ProvenanceSchema = z.object({
   origin: z.enum(['operator', 'agent', 'tool', 'system', 'unknown']),
   source: z.enum(['native', 'host-action', 'authenticated-host-action']),
   nativeInputId: z.string().nullable(),
-  /** Of the text that was sent, without its attachments. */
+  /** The SHA-256 of the text that was sent, without its attachments. */
   nativeInputSha256: z.string().nullable(),
   /** The action that sent it, when its ID, thread, turn and text all match the ledger. */
   actionId: z.string().nullable(),
@@ -63,25 +63,28 @@ export const ItemDetailSchema = z.object({
     })
     .nullable(),
   files: z.array(ItemFileSchema.extend({ diff: z.string() })),
-  /** The type and the size are null for an image that the item only names. */
+  /** The item's images. The type and the size are null for an image that the item only names. */
   images: z.array(
     z.object({ index: z.int(), mediaType: ImageMediaTypeSchema.nullable(), byteCount: z.int().nullable() }),
   ),
 });
 export type IItemDetail = z.infer<typeof ItemDetailSchema>;
 
-/** `data` is base64. */
+/** An item's image, with its bytes in base64 as `data`. */
 export const ItemImageSchema = z.object({ mediaType: ImageMediaTypeSchema, data: z.string() });
 export type IItemImage = z.infer<typeof ItemImageSchema>;
 
-/** A piece of an item's text. Join those of one reference by offset, and check the length and the hash. */
+/**
+ * A piece of an item's text. To get the whole text, join the fragments of one reference by offset, and check the length
+ * and the hash.
+ */
 export const EvidenceFragmentSchema = z.object({
   reference: z.object({
     provider: z.string(),
     nativeId: z.string(),
     turnId: z.string(),
     itemId: z.string(),
-    /** Of the item's whole text, as UTF-8. */
+    /** The SHA-256 of the item's whole text, as UTF-8. */
     sha256: z.string(),
   }),
   text: z.string(),
@@ -89,7 +92,7 @@ export const EvidenceFragmentSchema = z.object({
   totalBytes: z.int(),
   /** True only on the last fragment of `available` content. */
   isComplete: z.boolean(),
-  /** `preview`: the CLI kept only a part. */
+  /** How much of the item's text there is. `preview` means that the CLI kept only a part. */
   contentState: z.enum(['available', 'preview', 'unsupported']),
   /** The CLI's own name for the record. */
   type: z.string(),
@@ -115,14 +118,14 @@ export type ISearchHit = z.infer<typeof SearchHitSchema>;
 export const SearchPageSchema = z.object({
   data: z.array(SearchHitSchema),
   nextCursor: z.string().nullable(),
-  /** What this page had to pass over. `nativeId` is null for a whole provider. */
+  /** The sessions that this page could not search. `nativeId` is null when a whole provider was skipped. */
   skipped: z.array(z.object({ provider: z.string(), nativeId: z.string().nullable(), reason: z.string() })),
 });
 export type ISearchPage = z.infer<typeof SearchPageSchema>;
 
 export const IndexProgressSchema = z.object({
   provider: z.string(),
-  /** Null when the provider is indexing all its sessions. */
+  /** The session that is being indexed. Null when the provider is indexing all its sessions. */
   nativeId: z.string().nullable(),
   indexedBytes: z.int(),
   totalBytes: z.int(),
@@ -131,7 +134,7 @@ export type IIndexProgress = z.infer<typeof IndexProgressSchema>;
 
 export const HistoryProgressSchema = z.object({
   indexing: z.array(IndexProgressSchema),
-  /** For each search request under way. */
+  /** The progress of each search that is under way. */
   searches: z.array(z.object({ provider: z.string(), searchedSessions: z.int() })),
 });
 export type IHistoryProgress = z.infer<typeof HistoryProgressSchema>;

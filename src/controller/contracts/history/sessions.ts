@@ -22,7 +22,7 @@ export const ThreadSummarySchema = z.object({
   preview: z.string().nullable(),
   /** The directory in which it was started. */
   workspaceRoot: z.string(),
-  /** Only for a session in a worktree: where it really ran. */
+  /** The folder in which the session ran. Present only for a session in a worktree. */
   workingDirectory: z.string().optional(),
   state: SessionStateSchema,
   ownership: OwnershipSchema,

@@ -1,7 +1,7 @@
 import { revealedLine } from '../../../shared/base/revealed.ts';
 import type { IMilestone, IPlanClaim } from './records.ts';
 
-/** One sentence for a person, with nothing hidden in it. */
+/** Describes a claim in one sentence for a person, with any invisible characters spelled out. */
 export function describeClaim(claim: IPlanClaim, milestones: readonly IMilestone[]): string {
   const { operatorId, recordedAt } = claim.event;
   const by = `by "${operatorId}" on ${new Date(recordedAt).toLocaleString('sv')}`;

@@ -16,7 +16,7 @@ import {
 export interface IPlanDeclaration<Fields extends z.ZodRawShape, Tag extends keyof IPlanResults> {
   summary: string;
   fields: Fields;
-  /** The kinds of result that it can have. */
+  /** The kinds of result that the command can return. */
   results: Tag[];
 }
 

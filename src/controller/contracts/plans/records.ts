@@ -16,7 +16,7 @@ export type IPlanFileName = 'plan.md' | 'milestones.md' | 'coordination.json';
 
 export interface IPlanProblem {
   file: IPlanFileName;
-  /** From 1. */
+  /** The line's number, from 1. */
   line: number;
   message: string;
 }
@@ -44,21 +44,24 @@ export interface IPlanBlocker {
 }
 
 export interface IMilestone {
-  /** Null until it is given one. */
+  /** The milestone's ID. Null until the plan is finalized, which gives it one. */
   id: string | null;
   ordinal: number;
   title: string;
-  /** Its marker, or null if that cannot be read. */
+  /** The status that the milestone's marker shows, or null if the marker cannot be read. */
   status: IProgress | null;
-  /** Marked done, with evidence. */
+  /** Whether the milestone is marked done, and has evidence. */
   isCompleted: boolean;
-  /** Completed, and it or `plan.md` has been reworded since. */
+  /** Whether the milestone or `plan.md` has been reworded since the milestone was completed. */
   isChangedSinceCompletion: boolean;
-  /** It has evidence, and is not marked done. Finalizing or starting it so discards its credit. */
+  /**
+   * Whether the milestone has evidence but is no longer marked done. Finalizing the plan or starting the milestone in
+   * that state discards its completion.
+   */
   isUnmarked: boolean;
   line: number;
   digest: string;
-  /** Its requirements. */
+  /** The milestone's requirements. */
   text: string;
 }
 
@@ -75,7 +78,10 @@ export interface IPlanAuthorization {
   milestoneIds: string[];
   revision: IPlanRevision;
   isActive: boolean;
-  /** Why it ended. `interruptedActionIds` are the turns that were cut short, which may have left changes behind. */
+  /**
+   * Why the authorization ended. `interruptedActionIds` are the turns that were cut short, which may have left changes
+   * behind.
+   */
   closure: (IPlanBlocker & { interruptedActionIds: string[] }) | null;
 }
 
@@ -83,9 +89,12 @@ export interface IPlanRevising {
   revisionId: string;
   invocationId: string;
   skill: string;
-  /** Only `editing` admits a planning thread. `blocked`: a thread is not proved stopped. `expired`: after a restart. */
+  /**
+   * The stage of the revision. A planning thread is admitted only in `editing`. `blocked` means that a thread is not
+   * known to have stopped, and `expired` that the controller has restarted.
+   */
   lease: 'stopping' | 'editing' | 'blocked' | 'expired';
-  /** Why it is blocked. */
+  /** Why the revision is blocked. */
   detail: string | null;
   checkpoint: IPlanCheckpoint;
 }
@@ -99,9 +108,9 @@ export type IPlanClaim = { event: IOperatorEvent } & (
 /** How `coordination.json` differs from the ledger. The ledger alone decides. */
 export interface IPlanDisagreement {
   message: string;
-  /** Of the file's exact bytes, or null if it is missing. */
+  /** The SHA-256 of the file's exact bytes, or null if it is missing. */
   sha256: string | null;
-  /** What `record-accept` would make count. While there are any, the controller does not write the file. */
+  /** The decisions that `record-accept` would adopt. While there are any, the controller does not write the file. */
   claims: IPlanClaim[];
 }
 
@@ -114,7 +123,7 @@ export interface IPlanStatus {
   revision: IPlanRevision | null;
   /** The SHA-256 of each file's exact bytes. */
   hashes: { plan: string | null; milestones: string | null };
-  /** Those that hold for the files as they are. */
+  /** The approvals that are valid for the files as they now are. */
   approvals: { plan: IOperatorEvent | null; sequence: IOperatorEvent | null };
   finalization: { event: IOperatorEvent; revision: IPlanRevision; sha256: string | null; isCurrent: boolean } | null;
   skillsBinding: 'none' | 'current' | 'stale';
@@ -124,18 +133,18 @@ export interface IPlanStatus {
   milestoneCount: number;
   completedCount: number;
   nextMilestoneId: string | null;
-  /** The latest. */
+  /** The latest authorization. */
   authorization: IPlanAuthorization | null;
   revising: IPlanRevising | null;
   /** Evidence for milestones that have left the sequence. */
   unmatchedEvidence: { milestoneId: string; completionId: string }[];
   /** A change whose files may be only partly written. */
   pendingActionId: string | null;
-  /** The latest that are bound to it. */
+  /** The latest threads that are bound to the plan. */
   threads: IPlanThread[];
 }
 
-/** With line feeds, and no BOM. */
+/** The texts of a plan's documents, with line feeds and no BOM. */
 export interface IPlanTexts {
   plan: string | null;
   milestones: string | null;

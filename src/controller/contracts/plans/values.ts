@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { PLAN_LIMITS as LIMITS } from '../limits.ts';
 import { AbsolutePathSchema, IdSchema, Sha256Schema, TimestampSchema, WellFormedSchema } from '../primitives.ts';
 
-// The values that callers give and `coordination.json` holds alike.
+// The plan values that appear both in commands and in `coordination.json`.
 
 const LabelSchema = WellFormedSchema.trim().min(1).max(128);
 const NoteSchema = WellFormedSchema.trim().min(1).max(LIMITS.noteCharacters);
@@ -31,7 +31,7 @@ export const ActionPlanContextSchema = z.discriminatedUnion('kind', [
 ]);
 export type IActionPlanContext = z.infer<typeof ActionPlanContextSchema>;
 
-/** Without a `directory`, it is about the plan that the thread is bound to. */
+/** The revision that a caller expects. Without a `directory`, it refers to the plan that the thread is bound to. */
 export const ExpectedPlanSchema = PlanRevisionSchema.extend({ directory: AbsolutePathSchema.optional() });
 export type IExpectedPlan = z.infer<typeof ExpectedPlanSchema>;
 
@@ -108,12 +108,12 @@ export const CompletionSchema = z.object({
   event: OperatorEventSchema,
   milestoneId: z.string().nullable(),
   revision: PlanRevisionSchema,
-  /** Of the milestone's requirements, or of the whole plan's. */
+  /** The digest of the milestone's requirements, or of the whole plan's. */
   contractDigest: z.string(),
   sharedDigest: z.string().nullable(),
   checks: z.array(PlanCheckSchema),
   checkouts: z.array(CheckoutEvidenceSchema),
-  /** The work was taken up again, so this no longer gives credit. */
+  /** Whether the work was reopened, so that this completion no longer counts. */
   isReopened: z.boolean(),
 });
 export type IPlanCompletion = z.infer<typeof CompletionSchema>;
@@ -121,7 +121,7 @@ export type IPlanCompletion = z.infer<typeof CompletionSchema>;
 /** The plan as it was when a revision began: the finalized one, if there is one. */
 export const CheckpointSchema = z.object({
   revision: PlanRevisionSchema.nullable(),
-  /** Null when it had none. */
+  /** The milestones at that time. Null when the plan had none. */
   milestones: InventorySchema.nullable(),
   completionIds: z.array(z.string()),
   checkouts: z.array(CheckoutEvidenceSchema),

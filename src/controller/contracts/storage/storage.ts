@@ -3,11 +3,11 @@ import { command } from '../declaration.ts';
 import { AbsolutePathSchema, IdSchema, TimestampSchema } from '../primitives.ts';
 
 export const StorageUseSchema = z.object({
-  /** With the host's own tables, and without the write-ahead log. */
+  /** The database's size, with the host's own tables and without the write-ahead log. */
   databaseBytes: z.int(),
-  /** The part of that which is free, and is filled before the file grows. */
+  /** The free part of the database, which is filled before the file grows. */
   reusableBytes: z.int(),
-  /** Indexes that can be made again. */
+  /** The size of the indexes that can be rebuilt. */
   cacheBytes: z.int(),
   actionCount: z.int(),
   journalEventCount: z.int(),
@@ -18,7 +18,7 @@ export const PruneResultSchema = z.object({
   resultCount: z.int(),
   approvalCount: z.int(),
   eventCount: z.int(),
-  /** False when its time ran out. Send it again for the rest. */
+  /** False when the prune ran out of time. Send the request again for the rest. */
   isComplete: z.boolean(),
 });
 export type IPruneResult = z.infer<typeof PruneResultSchema>;
@@ -26,7 +26,7 @@ export type IPruneResult = z.infer<typeof PruneResultSchema>;
 export const MachineLockSchema = z.object({
   name: z.string(),
   path: z.string(),
-  /** Null when the file cannot be read. */
+  /** The lock's holder. Null when the lock file cannot be read. */
   owner: z.object({ pid: z.int(), nonce: z.string(), command: z.string(), createdAt: TimestampSchema }).nullable(),
   liveness: z.enum(['alive', 'dead', 'unknown']),
 });
@@ -37,7 +37,7 @@ export interface IHqSnapshotHeader {
   schemaVersion: number;
   schemaHash: string;
   packageVersion: string;
-  /** Where it was taken. */
+  /** The state root of which the snapshot was taken. */
   stateRoot: string;
   createdAt: number;
 }
@@ -51,13 +51,13 @@ export interface IHqSnapshotInspection {
   actionCount: number;
   reportCount: number;
   planCount: number;
-  /** Plans whose files are not at a revision that their threads were bound to. */
+  /** How many plans have files that differ from a revision to which their threads were bound. */
   changedPlanCount: number;
 }
 
 export interface IHqSnapshotProgress {
   phase: 'copying' | 'hashing' | 'checking' | 'encrypting' | 'decrypting';
-  /** Both are 0 in a phase that cannot be measured. */
+  /** This and `totalBytes` are both 0 in a phase that cannot be measured. */
   doneBytes: number;
   totalBytes: number;
 }

@@ -1,14 +1,14 @@
 /** The name of the MCP server that offers the agent tools. */
 export const AGENT_TOOLS_SERVER = 'jg-agent-hq';
 
-/** Holds the path of a bridge's credential file. */
+/** The variable that holds the path of a bridge's credential file. */
 export const BRIDGE_FILE_VARIABLE = 'JG_AGENT_HQ_BRIDGE_FILE';
 
-/** What that file holds. */
+/** The content of a bridge's credential file. */
 export interface IBridgeCredential {
   stateRoot: string;
   token: string;
-  /** As MCP lists them. */
+  /** The agent tools, in the form in which MCP lists them. */
   tools: {
     name: string;
     description: string;

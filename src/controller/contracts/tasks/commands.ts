@@ -53,7 +53,7 @@ import {
 export interface ICollaborationDeclaration<Fields extends z.ZodRawShape = z.ZodRawShape, Result = unknown> {
   summary: string;
   fields: Fields;
-  /** Only its type is of use. */
+  /** Carries the type of the command's result. It has no value at run time. */
   result?: Result;
 }
 
@@ -87,7 +87,10 @@ function change<Result>(): <Fields extends z.ZodRawShape>(
   return (summary, fields) => ({ summary, fields: { id, ...fields } });
 }
 
-/** Effects and scopes that are left out are all that the requester and the recipient both have. */
+/**
+ * The terms of a request for work. Effects and scopes that are left out default to those that the requester and the
+ * recipient both have.
+ */
 export const RequestFieldsSchema = z.strictObject({
   targetAgentId: agentId.nullish(),
   claimable: z.boolean().optional(),
@@ -283,7 +286,7 @@ export type ICollaborationResult<Kind extends ICollaborationKind = ICollaboratio
 /** The kinds that change something. */
 export type IChangeKind = Extract<ICollaborationCommand, { id: string }>['kind'];
 export type IReadKind = Exclude<ICollaborationKind, IChangeKind>;
-/** What a change's operation holds. */
+/** The `result` in the operation that a change returns. */
 export type IChangeResult<Kind extends IChangeKind> =
   ICollaborationResult<Kind> extends { operation: IOperation<infer Result> } ? Result : never;
 

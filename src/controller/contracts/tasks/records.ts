@@ -26,10 +26,10 @@ interface IRecord {
 export interface ITaskSummary extends Omit<IRecord, 'taskId'> {
   title: string;
   workspaceRoot: string;
-  /** The `operatorRef` of the host that created it. */
+  /** The `operatorRef` of the host that created the task. */
   owner: string;
   state: ITaskState;
-  /** Counts changes of state and policy. */
+  /** Rises with each change of the task's state or policy. */
   revision: number;
   spawnCount: number;
   automaticTurnCount: number;
@@ -41,9 +41,9 @@ export interface ITask extends ITaskSummary {
   plan: IPlanReference | null;
 }
 
-/** For an agent, what is its own. For the host, the whole task's. */
+/** Counts of what is pending: an agent's own, or for the host, the whole task's. */
 export interface IPendingCounts {
-  /** Assigned, and unfinished. */
+  /** How many requests are assigned and unfinished. */
   requests: number;
   claimable: number;
   unacknowledged: number;
@@ -61,12 +61,12 @@ export interface ITaskStatus {
 }
 
 export interface IMemberSummary {
-  /** The ID of its thread. */
+  /** The ID of the member's thread. */
   agentId: string;
   taskId: string;
   name: string;
   provider: string;
-  /** A label. It grants nothing. */
+  /** A label for the member. It grants nothing. */
   role: string;
   /** The agent that spawned it, and what for. */
   parentAgentId: string | null;
@@ -77,7 +77,7 @@ export interface IMemberSummary {
 }
 
 export interface IMember extends IMemberSummary {
-  /** Null for whatever the task's policy allows. The policy limits these too. */
+  /** The member's own permissions, which the task's policy also limits. Null means whatever the policy allows. */
   permissions: IPermissions | null;
 }
 
@@ -91,7 +91,7 @@ export interface ISubscription {
   streamId: string;
   agentId: string;
   isSubscribed: boolean;
-  /** How far the agent says that it has read. */
+  /** The sequence up to which the agent says that it has read the stream. */
   readSequence: number;
 }
 
@@ -114,7 +114,7 @@ export interface IMessageSummary extends IRecord {
   author: IAuthor;
   summary: string;
   replyToMessageId: string | null;
-  /** For the reply that carries a report. */
+  /** The ID of the report, on a reply that carries one. */
   reportId: string | null;
 }
 
@@ -127,7 +127,10 @@ export interface IMessageHit extends IMessageSummary {
   reportMatch?: { reportId: string; sha256: string; excerpt: string };
 }
 
-/** That a message is meant for an agent. Its delivery to the model, and its acknowledgement, are separate facts. */
+/**
+ * The record that a message is meant for an agent. Its delivery to the model, and its acknowledgement, are separate
+ * facts.
+ */
 export interface INotification {
   taskId: string;
   messageId: string;
@@ -137,7 +140,10 @@ export interface INotification {
   acknowledgedAt: number | null;
 }
 
-/** `agent-reported` and `host-resolved` are what was said. With any other, the controller failed the request. */
+/**
+ * Why a request failed. `agent-reported` and `host-resolved` mean that the agent or the host said so. With any other
+ * reason, the controller failed it.
+ */
 export type IFailureReason =
   | 'agent-reported'
   | 'host-resolved'
@@ -153,7 +159,7 @@ export type IFailureReason =
 
 export type IAuthority = 'requester' | 'operator';
 
-/** Its ID is that of the message that made it. */
+/** A request for work, as lists show it. Its ID is that of the message that made it. */
 export interface IRequestSummary extends IRecord {
   summary: string;
   requester: IActor;
@@ -161,7 +167,7 @@ export interface IRequestSummary extends IRecord {
   parentRequestId: string | null;
   state: IRequestState;
   dispatchBlockedReason: IBlockedReason | null;
-  /** Who must answer, while it needs input. */
+  /** Who must answer, while the request needs input. */
   requiredAuthority: IAuthority | null;
   failureReason: IFailureReason | null;
   lastReportId: string | null;
@@ -180,16 +186,19 @@ export interface IWorkRequest extends IRequestSummary, IReach {
   arguments: string;
   plan: IPlanReference | null;
   targetReferences: IArtifactReference[];
-  /** The parent's turn that published it. */
+  /** The turn of the parent request in which this one was published. */
   parentActionId: string | null;
-  /** Why it is blocked, in words, where the reason alone does not say. */
+  /** Why the request is blocked, in words, where the reason alone does not say. */
   dispatchBlockedDetail: string | null;
-  /** The action reserved for its next turn, the one under way, and the last that was admitted. */
+  /**
+   * The action that is reserved for the request's next turn. The two fields below are the one under way, and the last
+   * that was admitted.
+   */
   pendingActionId: string | null;
   currentActionId: string | null;
   lastActionId: string | null;
   recoveryActionId: string | null;
-  /** Its latest wait. */
+  /** The children that the request last waited for. */
   childRequestIds: string[];
   waitGeneration: number;
   continuationActionId: string | null;
@@ -229,9 +238,9 @@ export interface IInvocation {
   agentId: string;
   actionId: string;
   grant: IGrant | null;
-  /** What it may do in this turn. */
+  /** What the agent may do in this turn. */
   permissions: IPermissions;
-  /** Why its tools are refused, if they are. */
+  /** Why the agent's tool calls are refused, if they are. */
   blockedReason: IBlockedReason | 'request-ended' | null;
 }
 
@@ -245,7 +254,9 @@ export interface IAgentIdentity {
     workspaceRoot: string;
     tasks: ITaskSummary[];
     nextCursor: string | null;
-    /** That of its invocation, the one asked for, or its only one. */
+    /**
+     * The task of the request that the agent is working on, or else the one that was asked for, or else its only one.
+     */
     selectedTask: ITaskSummary | null;
     membership: IMemberSummary | null;
     permissions: IPermissions | null;

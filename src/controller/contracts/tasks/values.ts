@@ -9,7 +9,7 @@ import {
   WellFormedSchema,
 } from '../primitives.ts';
 
-// The values that callers give and records hold alike.
+// The task values that appear both in commands and in records.
 
 export function textOfBytes(limit: number): z.ZodString {
   return WellFormedSchema.refine(
@@ -28,14 +28,14 @@ export const ActorSchema = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('agent'), agentId: IdSchema }),
 ]);
 export type IActor = z.infer<typeof ActorSchema>;
-/** `runtime` is the controller, which reports failures and never speaks for an agent. */
+/** The author of a message. `runtime` is the controller, which reports failures and never speaks for an agent. */
 export type IAuthor = IActor | { kind: 'runtime' };
 
 export const EffectSchema = z.enum(['read', 'write', 'commit', 'push']);
 export type IWorkEffect = z.infer<typeof EffectSchema>;
 export const EffectsSchema = z.array(EffectSchema).max(EffectSchema.options.length);
 
-/** Comes out with no `.`, and no slash at an end or doubled. */
+/** A relative path. Parsing removes each `.`, and any doubled or trailing slash. */
 const RelativePathSchema = WellFormedSchema.max(1024)
   .refine(
     (path: string): boolean => !path.startsWith('/') && !path.includes('\0') && !path.split('/').includes('..'),
@@ -48,7 +48,7 @@ const RelativePathSchema = WellFormedSchema.max(1024)
       .join('/'),
   );
 
-/** An empty `pathPrefix` is the whole workspace. */
+/** A part of a workspace. An empty `pathPrefix` is all of it. */
 export const ScopeSchema = z.strictObject({ workspaceRoot: AbsolutePathSchema, pathPrefix: RelativePathSchema });
 export type IScope = z.infer<typeof ScopeSchema>;
 export const ScopesSchema = z.array(ScopeSchema).max(LIMITS.scopes);
@@ -75,9 +75,12 @@ export const TaskPolicySchema = z.strictObject({
   ...abilities,
   /** Whether a request runs as soon as it can. Otherwise each turn waits for `request-dispatch`. */
   automaticDispatch: z.boolean(),
-  /** Turns at once. */
+  /** How many turns may run at once. */
   concurrencyLimit: z.int().min(1),
-  /** Spawns, and turns that the host did not ask for, over the task's whole life. */
+  /**
+   * How many agents may be spawned over the task's whole life. The next limit is the same for turns that the host did
+   * not ask for.
+   */
   spawnLimit: z.int().min(0),
   automaticTurnLimit: z.int().min(0),
 });
@@ -94,7 +97,7 @@ export type IPlanReference = z.infer<typeof PlanReferenceSchema>;
 export const SkillSelectionSchema = z.strictObject({ name: LabelSchema, mode: LabelSchema });
 export type ISkillSelection = z.infer<typeof SkillSelectionSchema>;
 
-/** It points at evidence, and grants no access to it. */
+/** A pointer to evidence, such as a report or a file. It grants no access to it. */
 export const ArtifactReferenceSchema = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('report'), reportId: IdSchema, sha256: Sha256Schema }),
   z.strictObject({

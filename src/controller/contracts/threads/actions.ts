@@ -274,9 +274,9 @@ export type IActionCommandOf<Kind extends IActionCommandKind> = Extract<IActionC
 export const ActionSchema = z.strictObject({
   /** One UUID for each intent. Sending it again with the same command returns the first receipt. */
   id: IdSchema,
-  /** When set, the action is new only to the controller run with this epoch. */
+  /** When set, a new action is refused unless the controller has this epoch. A repeat still returns its receipt. */
   runtimeEpoch: IdSchema.optional(),
-  /** When set, the action is new only to the ledger with this identity. */
+  /** When set, a new action is refused unless the ledger has this identity. A repeat still returns its receipt. */
   ledgerId: IdSchema.optional(),
   command: ActionCommandSchema,
   /** Binds the thread to a plan's authority. Null, on a resume or a fork, asks for none. */

@@ -48,7 +48,10 @@ export const ApprovalOptionSchema = z.object({
 });
 export type IApprovalOption = z.infer<typeof ApprovalOptionSchema>;
 
-/** What a request would do to one file, as that now is on disk. A path is relative if it is in the workspace. */
+/**
+ * What a request would do to one file, compared with the file as it now is on disk. A path is relative if it is in the
+ * workspace.
+ */
 export const FileChangeSchema = z.object({
   action: z.enum(['create', 'change', 'move', 'delete']),
   path: z.string(),
@@ -77,7 +80,7 @@ export const ApprovalPresentationSchema = z.object({
   /** The agent's reason, or what it asks for besides. */
   remark: z.string().optional(),
   decisions: z.array(DecisionSchema),
-  /** Where the agent lists its own replies. A person may choose any of them by its ID. */
+  /** The agent's own list of replies, if it has one. A person may choose any of them by its ID. */
   options: z.array(ApprovalOptionSchema).optional(),
   questions: z.array(QuestionSchema),
   elicitation: ElicitationSchema.optional(),
@@ -92,7 +95,10 @@ export type IApprovalPresentation = z.infer<typeof ApprovalPresentationSchema>;
 export const ShownPresentationSchema = ApprovalPresentationSchema.extend({
   /** Absent unless the agent has said how it would change its `files`. */
   changes: z.array(FileChangeSchema).optional(),
-  /** Names the request as it is shown here. A reply with this as its `expectedDigest` allows nothing else. */
+  /**
+   * Identifies the request as it is shown here. A reply with this as its `expectedDigest` is refused if the request has
+   * changed.
+   */
   digest: z.string(),
 });
 export type IShownPresentation = z.infer<typeof ShownPresentationSchema>;
@@ -100,7 +106,7 @@ export type IShownPresentation = z.infer<typeof ShownPresentationSchema>;
 export const ApprovalSchema = z.object({
   id: z.string(),
   threadId: z.string(),
-  /** The input whose turn asks. Null when the agent asks outside any input's turn. */
+  /** The input whose turn made the request. Null when the agent asks outside any input's turn. */
   actionId: z.string().nullable(),
   turnId: z.string().nullable(),
   kind: ApprovalKindSchema,
@@ -115,7 +121,7 @@ export const ApprovalSchema = z.object({
   sequence: SequenceSchema,
   createdAt: TimestampSchema,
   updatedAt: TimestampSchema,
-  /** Held in memory while the request is pending, and never stored. */
+  /** What the request asks. It is held in memory while the request is pending, and never stored. */
   presentation: ShownPresentationSchema.nullable(),
 });
 export type IApproval = z.infer<typeof ApprovalSchema>;
@@ -132,7 +138,7 @@ export const ApprovalResponseSchema = z.discriminatedUnion('kind', [
   z.strictObject({
     kind: z.literal('elicitation'),
     action: z.enum(['accept', 'decline', 'cancel']),
-    /** An object for an accepted form, and null otherwise. */
+    /** The filled-in values of an accepted form, and null otherwise. */
     content: z.record(z.string(), z.unknown()).nullable(),
   }),
 ]);

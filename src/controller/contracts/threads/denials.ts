@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { httpCommand } from '../declaration.ts';
 import { StoredRulesSchema } from './settings.ts';
 
-/** A call of a turn's that was not allowed to run. */
+/** A tool call that a turn was not allowed to run. */
 export const DenialSchema = z.object({
-  /** The agent's own text for it, such as the command. Show it as text. */
+  /** The agent's own text for the call, such as the command. Show it as text. */
   title: z.string(),
-  /** `cli` is the agent's own program, by its permission mode or its settings. */
+  /** Who denied the call. `cli` is the agent's own program, by its permission mode or its settings. */
   by: z.enum(['rule', 'person', 'cli']),
   rule: z.string().nullable(),
 });

@@ -8,7 +8,7 @@ const VERBS: Record<IFileChange['action'], string> = {
   delete: 'Delete',
 };
 
-/** Such as `Move a.txt to b.txt`. */
+/** A change's heading, such as `Move a.txt to b.txt`. */
 export function headingOf({ action, path, toPath }: IFileChange): string {
   return `${VERBS[action]} ${path}${toPath === undefined ? '' : ` to ${toPath}`}`;
 }

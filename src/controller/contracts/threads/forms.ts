@@ -15,7 +15,7 @@ export interface IFormField extends IProperty {
   isRequired: boolean;
 }
 
-/** An MCP form is an object of plain values, or of lists of choices. */
+/** The fields of an MCP form, whose schema is an object of plain values or lists of choices. */
 export function fieldsOf(schema: IJsonSchema): IFormField[] {
   const { properties = {}, required = [] } = schema as { properties?: Record<string, IProperty>; required?: string[] };
   return Object.entries(properties).map(([name, property]) => ({
@@ -33,7 +33,10 @@ export function choicesOf(property: IProperty): unknown[] | undefined {
   );
 }
 
-/** Gives what was typed the field's type. What does not convert stays text, for the controller to refuse by name. */
+/**
+ * Converts typed text to a field's type. Text that does not convert is returned as it is, and the controller then
+ * refuses it by the field's name.
+ */
 export function readField(field: IProperty, typed: string): unknown {
   const text = typed.trim();
   if (field.type === 'array')

@@ -14,13 +14,13 @@ export const MediaTypeSchema = z.enum([
 export type IMediaType = z.infer<typeof MediaTypeSchema>;
 
 export const FileReferenceSchema = z.strictObject({
-  /** Absolute, or relative to the thread's workspace. */
+  /** The file's path: absolute, or relative to the thread's workspace. */
   path: z
     .string()
     .min(1)
     .max(4096)
     .refine((path: string): boolean => !path.includes('\0'), 'Expected a path'),
-  /** Read from the file's first bytes unless set. */
+  /** The file's type. Unless set, it is read from the file's first bytes. */
   mediaType: MediaTypeSchema.optional(),
 });
 export type IFileReference = z.infer<typeof FileReferenceSchema>;
@@ -46,7 +46,9 @@ export const BoundFileSchema = z.object({
 });
 export type IBoundFile = z.infer<typeof BoundFileSchema>;
 
-/** An input as it was admitted: the exact text to send, and each file bound to its content. It holds no file's bytes. */
+/**
+ * An input as it was admitted: the exact text to send, and the path and hash of each file. It holds no file's bytes.
+ */
 export const PreparedInputSchema = z.object({
   kind: z.enum(['text', 'skill']),
   text: z.string(),

@@ -36,7 +36,10 @@ export const LiveItemSchema = z.object({
   subagentId: z.string().optional(),
   /** Present on an item of a subagent's conversation: that subagent's `subagentId`. */
   ofSubagentId: z.string().optional(),
-  /** `awaiting-flush`: the item is whole. It leaves the window once a read of the saved history has shown it. */
+  /**
+   * `awaiting-flush` means that the item is complete. It leaves the live items once a read of the saved history has
+   * shown it.
+   */
   state: z.enum(['streaming', 'awaiting-flush']),
   createdAt: TimestampSchema.nullable(),
 });

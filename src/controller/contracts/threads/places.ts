@@ -1,4 +1,4 @@
-// The refusal that means "wait": as many threads are open as may be, and one of them will make room.
+// The error that tells a caller to wait: the limit of open threads is reached, and one of them will make room.
 import { HqError, hasErrorCode } from '../../../shared/base/errors.ts';
 import { LIMITS } from '../limits.ts';
 

@@ -4,7 +4,7 @@ import { TimestampSchema } from '../primitives.ts';
 export const ProviderStatusSchema = z.object({
   provider: z.string(),
   state: z.enum(['idle', 'ready', 'unavailable']),
-  /** For people to read. Nothing is allowed or refused by it. */
+  /** The CLI's version, for people to read. Nothing is allowed or refused by it. */
   version: z.string().nullable(),
 });
 export type IProviderStatus = z.infer<typeof ProviderStatusSchema>;
@@ -41,10 +41,10 @@ export const ProviderCapabilitiesSchema = z.object({
   scope: z.enum(['provider', 'session']),
   threadId: z.string().nullable(),
   observedAt: TimestampSchema,
-  /** Keyed by the kind of an action or a read. */
+  /** Whether each operation is supported, by the kind of the action or the read. */
   operations: z.record(z.string(), OperationSupportSchema),
   inputSchema: InputSupportSchema,
-  /** Keyed by setting. One that is absent is not supported. */
+  /** How each setting is supported, by its name. One that is absent is not supported. */
   configurationSchema: z.record(z.string(), SettingSupportSchema),
 });
 export type IProviderCapabilities = z.infer<typeof ProviderCapabilitiesSchema>;

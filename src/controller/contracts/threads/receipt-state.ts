@@ -17,7 +17,7 @@ export function hasCompletion(kind: IActionCommandKind): boolean {
   return startsTurn(kind) || startsLogin(kind);
 }
 
-/** Whether there is nothing more to wait for. */
+/** Whether an action has gone as far as it will by itself, so that there is nothing more to wait for. */
 export function isReceiptSettled({ commandKind, delivery, completion }: IReceiptState): boolean {
   if (delivery === 'acknowledged') return completion !== null || !hasCompletion(commandKind);
   return delivery !== 'queued' && delivery !== 'submitted';
@@ -28,7 +28,7 @@ export function isSteeringUnread({ commandKind, delivery, controlState }: IRecei
   return commandKind === 'steer' && delivery === 'acknowledged' && controlState === 'accepted';
 }
 
-/** Whether nobody knows what became of the action. Exact evidence may still tell. */
+/** Whether the action's outcome is unknown. A late answer or the CLI's history may still reveal it. */
 export function isReceiptUncertain({ delivery, completion }: IReceiptState): boolean {
   return delivery === 'uncertain' || completion === 'unknown';
 }

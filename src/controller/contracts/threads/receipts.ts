@@ -10,7 +10,7 @@ export type IDelivery = z.infer<typeof DeliverySchema>;
 export const TurnStateSchema = z.enum(['completed', 'failed', 'interrupted']);
 export type ITurnState = z.infer<typeof TurnStateSchema>;
 
-/** `unknown`: the agent took the turn, and then we lost sight of it. */
+/** How a turn or a sign-in ended. `unknown` means that the agent took the turn, and we did not see it end. */
 export const CompletionSchema = z.enum([...TurnStateSchema.options, 'unknown']);
 export type ICompletion = z.infer<typeof CompletionSchema>;
 
@@ -53,7 +53,7 @@ export const ReceiptSummarySchema = z.object({
   completion: CompletionSchema.nullable(),
   controlState: z.enum(['accepted', 'applied', 'held']).nullable(),
   failure: ErrorBodySchema.nullable(),
-  /** A queued input that waits for `queue-resume`. */
+  /** True for a queued input that waits for `queue-resume`. */
   isPaused: z.boolean(),
   /** The input that a steer, an interrupt, a cancellation or a reply concerns. */
   relatedActionId: z.string().nullable(),
@@ -61,7 +61,7 @@ export const ReceiptSummarySchema = z.object({
   rule: z.string().nullable(),
   /** A keyed hash of the command, which tells a retry from a conflict. */
   digest: z.string(),
-  /** The journal sequence of its latest change. Subscribe after it to follow on from this reading. */
+  /** The journal sequence of the receipt's latest change. Subscribe after it to get every later change. */
   sequence: SequenceSchema,
   createdAt: TimestampSchema,
   updatedAt: TimestampSchema,
@@ -69,10 +69,13 @@ export const ReceiptSummarySchema = z.object({
 export type IReceiptSummary = z.infer<typeof ReceiptSummarySchema>;
 
 export const ActionReceiptSchema = ReceiptSummarySchema.extend({
-  /** Kept until the agent acknowledges the input or it is canceled, so a failed or uncertain one can be read back. */
+  /**
+   * The input. It is kept until the agent acknowledges it or it is canceled, so a failed or uncertain one can be read
+   * back.
+   */
   queuedInput: PreparedInputSchema.nullable(),
   result: TurnResultSchema.nullable(),
-  /** Present when `prune` has dropped one of those two. */
+  /** Present when `prune` has dropped the input or the result. */
   isPruned: z.literal(true).optional(),
 });
 export type IActionReceipt = z.infer<typeof ActionReceiptSchema>;

@@ -49,7 +49,7 @@ export function ruleProblem(rule: string): string | undefined {
   return undefined;
 }
 
-/** What a rule stands for. Letters that can be encoded in two ways are composed, as they are in what it is matched with. */
+/** The patterns that a rule stands for, in Unicode's composed form (NFC), as the text that they are matched with is. */
 export function patternsOf(rule: string): IRulePattern[] {
   const [, given = '', pattern = ''] = TYPED.exec(rule.normalize()) ?? [];
   const type = given.toLowerCase() as IRuleType;

@@ -19,7 +19,7 @@ export type IThreadState = z.infer<typeof ThreadStateSchema>;
 export const SessionStateSchema = z.enum(['running', 'waiting', 'idle', 'closed', 'failed', 'unknown']);
 export type ISessionState = z.infer<typeof SessionStateSchema>;
 
-/** As the CLI reports it. A session's ID can differ from its thread's. */
+/** A session's origin, as the CLI reports it. A session's ID can differ from its thread's. */
 export const NativeLineageSchema = z.object({
   sessionId: z.string().nullable(),
   parentThreadId: z.string().nullable(),
@@ -45,7 +45,10 @@ export const ManagedThreadSchema = z.object({
   failure: ErrorBodySchema.nullable(),
   nativeLineage: NativeLineageSchema.nullable(),
   forkedFromThreadId: z.string().nullable(),
-  /** What was chosen and confirmed, and is applied again whenever the thread opens. `configuration` has the rest. */
+  /**
+   * The settings that were chosen and confirmed. They are applied again whenever the thread opens. `configuration` has
+   * the CLI's other settings.
+   */
   settings: SessionSettingsSchema,
   rules: StoredRulesSchema,
   isArchived: z.boolean(),
@@ -54,7 +57,7 @@ export const ManagedThreadSchema = z.object({
   isEvictable: z.boolean(),
   /** Only for a thread that was restored: when it last changed before its snapshot was taken. */
   restoredAsOf: TimestampSchema.optional(),
-  /** Inputs that wait their turn, paused ones included. */
+  /** How many inputs are queued, paused ones included. */
   queuedCount: z.int(),
   pausedCount: z.int(),
   createdAt: TimestampSchema,

@@ -31,7 +31,10 @@ function textOf({ kind, command }: IBrowserCommand): { threadId: string; text: s
   return 'input' in command && command.input.kind === 'text' ? { ...command, text: command.input.text } : undefined;
 }
 
-/** A host's error may name anything of its own, and this goes to a browser. */
+/**
+ * Reduces a host's error to its kind and a fixed sentence. The error may name anything of the host's, and this goes to
+ * a browser.
+ */
 function publicFailure(error: unknown): IErrorBody {
   const { kind } = toHqError(error);
   return { kind, code: PUBLIC_ERROR_CODES[kind], message: PUBLIC_ERROR_MESSAGES[kind] };

@@ -15,14 +15,14 @@ type IRecord = Omit<IBrowserReceipt, 'nativeReceipt'>;
 export interface IBrowserActionQuery {
   id: string;
   operatorId: string;
-  /** This controller's. */
+  /** The epoch of the running controller. */
   runtimeEpoch: string;
 }
 
 export interface IBrowserAdmission extends IBrowserActionQuery, Pick<IRecord, 'commandKind' | 'nativeActionId'> {
   digest: string;
   input: { threadId: string; fingerprint: string } | null;
-  /** Why it cannot be taken, if it is new. */
+  /** Why the action must be refused if it is new. Null if it may be recorded. */
   refusal: string | null;
 }
 

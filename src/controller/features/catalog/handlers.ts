@@ -43,7 +43,7 @@ async function readConfiguration(reader: CatalogReader, request: IHqRequest<'con
     provider,
     nativeId: thread?.nativeId ?? null,
     workingDirectory: thread?.worktree?.workingDirectory ?? workingDirectory,
-    // What the CLI reports wins. The rest is what the thread was opened with.
+    // What the CLI reports takes precedence over the settings that the thread was opened with.
     settings: { ...UNKNOWN_SETTINGS, ...thread?.settings, ...settings } as IEffectiveSettings,
     instructionSources,
     choices: choices && data,

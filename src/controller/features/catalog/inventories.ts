@@ -18,7 +18,7 @@ import type { CatalogReader } from './reader.ts';
 const CONNECTING_MS = 10_000;
 const CONNECTING_CHECK_MS = 100;
 
-/** A list that cannot be read says so, and is never passed off as an empty one. */
+/** A page of a list from a provider. A list that cannot be read says so, and is never passed off as an empty one. */
 async function catalogPage<Row>(
   reader: CatalogReader,
   provider: string,
@@ -92,7 +92,7 @@ async function mcpPage<Row>(
 ): Promise<ICatalogPage<Row>> {
   const { id, provider } = await reader.thread(request.threadId);
   const read = async (): Promise<IInventory<Row> | null> => {
-    // A server that has only just been started has no lists yet, and not every CLI announces when it has.
+    // Poll while the MCP server connects: it has no lists until then, and not every CLI announces when it has.
     for (const deadline = performance.now() + CONNECTING_MS; ; await delay(CONNECTING_CHECK_MS)) {
       const servers = await reader.orNull(
         reader.fromSession(id, 'mcp', (session, signal) => session.readMcpServers?.(signal)),

@@ -7,7 +7,10 @@ import { readWithin } from '../../providers/registry.ts';
 
 type IAsk<Source, Value> = (source: Source, signal: AbortSignal) => Promise<Value> | undefined;
 
-/** Asks providers and sessions about themselves. Reads of the same thing share a call while it is open, and nothing is kept. */
+/**
+ * Reads models, settings and the like from providers and sessions. Concurrent reads of the same thing share one call,
+ * and nothing is cached.
+ */
 export class CatalogReader {
   readonly services: IActionServices;
   readonly #sessions: ReadonlyMap<string, ThreadSession>;
@@ -16,7 +19,7 @@ export class CatalogReader {
   constructor(services: IActionServices, sessions: ReadonlyMap<string, ThreadSession>) {
     this.services = services;
     this.#sessions = sessions;
-    // A read that began before a change was confirmed may not show it.
+    // A read that began before a change was confirmed may not show it, so later reads must not share its call.
     services.bus.listen({
       event: (event) => void (event.type === 'action-updated' && event.receipt.controlState && this.#inFlight.clear()),
     });
@@ -59,7 +62,7 @@ export class CatalogReader {
     });
   }
 
-  /** It never opens a thread: one that is not open gives the error that says so. */
+  /** Reads from a thread's open session. It never opens a thread, and throws the reason if this one is not open. */
   fromSession<Value>(threadId: string, subject: string, ask: IAsk<IProviderSession, Value>): Promise<Value> {
     return this.#shared(`${threadId} ${subject}`, async (): Promise<Value> => {
       const value = await this.#sessions.get(threadId)?.read(ask);
@@ -68,7 +71,10 @@ export class CatalogReader {
     });
   }
 
-  /** For a read whose result can say "unavailable". A fault of the caller's is still thrown, and any other is logged. */
+  /**
+   * Turns a failed read into null, for a result that can say "unavailable". The caller's own mistake is still thrown,
+   * and any other error is logged.
+   */
   async orNull<Value>(read: Promise<Value>): Promise<Value | null> {
     try {
       return await read;

@@ -54,7 +54,7 @@ function publicUsage(provider: string, last: IMemory['last'], hasRefreshFailed: 
   };
 }
 
-/** Each account's last quota reading, which is kept to stand in, marked stale, when a fresh one fails. */
+/** Caches each account's last quota reading, and returns it marked stale when a fresh one fails. */
 export class UsageReadings {
   readonly #reader: CatalogReader;
   readonly #memories = new Map<string, IMemory>();

@@ -3,7 +3,7 @@ import { sha256 } from '../../../shared/node/hash.ts';
 
 /** Ties cursors to one query, so that a position from another is refused. */
 export class Cursors<Position> {
-  /** Where the request's own cursor points. */
+  /** The position that the request's own cursor points to. */
   readonly position: Position | undefined;
   readonly #query: string;
 

@@ -31,15 +31,18 @@ export interface ISessionRequest extends ISessionKey {
 export interface IFoundSession extends IKnownSession {
   provider: string;
   stored: IStoredSession;
-  /** False while it is too new to have a history. */
+  /** False while the session is too new to have a history. */
   isSaved: boolean;
 }
 
-/** Finds sessions, and joins what their provider has saved to what the state root knows. It authorizes every request. */
+/**
+ * Finds sessions, and joins what their provider has saved with what the state root knows. It checks every request
+ * against the allowed roots.
+ */
 export class SessionDirectory {
   readonly services: IHistoryServices;
   readonly #observation: Observation;
-  /** The histories that have been given the ledger. */
+  /** The providers' histories that have already been given access to the ledger. */
   readonly #known = new WeakSet<IProviderHistory>();
 
   constructor(services: IHistoryServices, observation: Observation) {
@@ -47,12 +50,17 @@ export class SessionDirectory {
     this.#observation = observation;
   }
 
-  /** A thread's history is where its own environment had the CLI keep it, which need not be where the caller's would. */
+  /**
+   * Reads a session's history in its thread's own environment. That decides where the CLI saved it, and the caller's
+   * may differ.
+   */
   askAbout<Value>({ provider, thread }: Pick<IFoundSession, 'provider' | 'thread'>, ask: IAsk<Value>): Promise<Value> {
     return this.services.threadEnvironments.asThread(thread?.id, () => this.ask(provider, ask));
   }
 
-  /** The variables that could explain why a thread's history is not found: those that are not as it had them. */
+  /**
+   * The account variables that differ from those that the thread had, which may explain why its history is not found.
+   */
   changedVariablesOf(thread: IKnownSession['thread']): string[] {
     const { threadEnvironments, registry } = this.services;
     if (!thread) return [];
@@ -86,7 +94,7 @@ export class SessionDirectory {
     return { data: summaries, nextCursor };
   }
 
-  /** The workspace need not exist any more. */
+  /** Finds a session. Its workspace need not exist any more. */
   async find({ provider, nativeId, workspaceRoot }: ISessionRequest): Promise<IFoundSession> {
     const root = await resolveInside(this.services.allowedRoots, workspaceRoot, `workspace ${workspaceRoot}`);
     const roots = this.services.folders.expand([root]);
@@ -117,7 +125,10 @@ export class SessionDirectory {
     throw new HqError('JG_AGENT_HQ_UNAVAILABLE', `The ${request.provider} history of ${request.nativeId} ${problem}.`);
   }
 
-  /** Looks an input up in its session's history. Null proves nothing. */
+  /**
+   * Looks an input up in its session's history. Null means that it was not found, which does not prove that it never
+   * arrived.
+   */
   async trace({
     provider,
     nativeId,

@@ -12,12 +12,12 @@ import { readStoredItems } from './items.ts';
 import { listSessions } from './listing.ts';
 import { withProvenance } from './provenance.ts';
 
-/** What a response takes beside its rows, with a cursor. */
+/** The bytes that a response needs besides its rows, with a cursor. */
 const ENVELOPE_BYTES = 2048;
 /** With less room than this, the next fragment waits for the next response. */
 const MIN_TEXT_BYTES = 256;
 
-/** The provider's page to read and, when that has been begun, the item to go on from, its hash and the offset. */
+/** A position in the evidence: the provider's page and, within it, the item to go on from, its hash and the offset. */
 type IPosition = [page: string | null, itemId?: string, sha256?: string, offsetBytes?: number];
 
 function sourceLimit(limit: number = LIMITS.defaultPageSize): number {

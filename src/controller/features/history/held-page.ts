@@ -2,7 +2,7 @@ import { sha256 } from '../../../shared/node/hash.ts';
 import type { IPage } from '../../contracts/primitives.ts';
 import type { IStoredItem } from '../../providers/port-history.ts';
 
-/** A smaller page is cheap to read again. */
+/** Only a page of at least this size is cached, since a smaller one is cheap to read again. */
 const WORTH_BYTES = 1024 * 1024;
 const HOLD_MS = 10_000;
 
@@ -17,11 +17,11 @@ function toHashed(item: IStoredItem): IHashedItem {
   return { ...item, text: '', bytes, hash: sha256(bytes) };
 }
 
-/** Keeps the last large page of evidence for a moment, so that each fragment of it does not read it all again. */
+/** Caches the last large page of evidence briefly, so that it is not read again for each of its fragments. */
 export class HeldPage {
   #held: { key: string; page: IPage<IHashedItem>; timer: ReturnType<typeof setTimeout> } | undefined;
 
-  /** `key` must change whenever the page may have. */
+  /** Returns the cached page or fetches it. `key` must change whenever the page may have. */
   async read(key: string, fetch: () => Promise<IPage<IStoredItem>>): Promise<IPage<IHashedItem>> {
     if (this.#held?.key === key) {
       this.#held.timer.refresh();

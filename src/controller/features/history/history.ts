@@ -11,7 +11,10 @@ import { Reconciler } from './reconciler.ts';
 import type { ISessionKey } from './records.ts';
 import type { IHistoryServices } from './services.ts';
 
-/** How long a start holds clients back, so that they read resolved receipts. Past that, the lookups go on behind. */
+/**
+ * How long the controller's start waits for uncertain inputs to be looked up in history. After that, the lookups go on
+ * in the background.
+ */
 const RECONCILE_MS = 5000;
 
 /** The CLIs' saved sessions and the state of those that other clients drive, as a feature of the controller. */
@@ -40,7 +43,7 @@ export class History implements IFeature, ISessionAccess {
       released: (session): void => {
         for (const listener of this.#terminalListeners) listener(session);
       },
-      // A shared server can finish a turn long after we lost sight of it.
+      // A shared server can finish a turn long after we lost contact with it.
       changed: (session): void => void this.#reconciler.reconcile(session),
     });
     await settlesWithin(this.reconcile(), RECONCILE_MS);
@@ -59,7 +62,7 @@ export class History implements IFeature, ISessionAccess {
   async findAdoptable(request: ISessionRequest): Promise<IStoredSession> {
     const { stored, isSaved, thread } = await this.#directory.findReadable(request);
     const workspaceRoot = this.#directory.services.folders.workspaceOf(stored.workspaceRoot);
-    // The ledger says that it is ours already.
+    // The session already has a thread, so the ledger will refuse the adoption.
     if (thread) return { ...stored, workspaceRoot };
     if (workspaceRoot !== stored.workspaceRoot)
       throw conflict(

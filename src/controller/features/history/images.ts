@@ -34,7 +34,7 @@ function readFile(path: string): Buffer {
   }
 }
 
-/** No URL is fetched, and nothing but an image is given out, whatever file an item names. */
+/** Reads an item's image. It fetches no URL, and returns nothing but an image, whatever file the item names. */
 export function readImage(source: IImageSource | undefined): IItemImage {
   if (source === undefined) throw unavailable('does not exist. item-detail lists those that an item has');
   if (source === null) throw unavailable('is not held in the history, and no link is followed');

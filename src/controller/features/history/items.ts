@@ -11,7 +11,7 @@ import { describeImage } from './images.ts';
 import { listWithKeptItems, readKeptDetail } from './kept-items.ts';
 import { withProvenance } from './provenance.ts';
 
-/** Keeps the response within one frame, however much JSON has to escape. */
+/** The limit of an item's diffs. It keeps the response within one frame, however much JSON has to escape. */
 const DIFF_CHARACTERS = 8 * 1024 * 1024;
 const TOOL_INPUT_CHARACTERS = 1024 * 1024;
 
@@ -77,7 +77,7 @@ export async function listItems(
     limit,
     cursor: cursors.position,
   });
-  // A running turn's items stay, since a subscriber that joins late fills in its text from them.
+  // A running turn's live items are kept, since a subscriber that joins late fills in its text from them.
   const saved = data.filter((item) => item.turnId !== found.thread?.activeTurnId);
   if (found.thread) directory.services.bus.windows.release(found.thread.id, saved);
   return { data: await present(directory, found, data), nextCursor: cursors.at(nextCursor) };

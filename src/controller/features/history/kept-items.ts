@@ -38,7 +38,7 @@ async function merge(store: IStore, saved: IStoredItem[], query: IItemQuery): Pr
   const kept = await store.call('readKeptItems', { turnIds: [...new Set(saved.map(({ turnId }) => turnId))] });
   const savedIds = new Set(saved.map(({ id }) => id));
   return saved.flatMap((item): IStoredItem[] => {
-    // One that follows an item which its turn has not saved under that ID goes at the turn's end.
+    // A kept item goes at its turn's end if the item that it follows was not saved under that ID.
     const follows = ({ turnId, nativeItemId }: IItemAddress): boolean =>
       nativeItemId === item.id || (turnId === item.turnId && item.turnItemIds?.includes(nativeItemId) === false);
     const following = kept.filter(({ id, after }) => follows(after) && !savedIds.has(id));

@@ -24,9 +24,9 @@ const ReportSchema = knownMembers(
 );
 
 export interface IObservationListener {
-  /** A terminal has the session open, or had until now. */
+  /** Called when a terminal has the session open, or had until now. */
   shared(session: ISessionKey): void;
-  /** No terminal has it any more. */
+  /** Called when no terminal has the session any more. */
   released(session: ISessionKey): void;
   changed(session: ISessionKey): void;
 }
@@ -34,7 +34,10 @@ export interface IObservationListener {
 /** Follows the sessions that other clients drive, and journals their changes of state. */
 export class Observation {
   readonly #services: IHistoryServices;
-  /** By provider and native ID, whatever the workspace: a terminal can hold one of our sessions from anywhere. */
+  /**
+   * The sessions last seen, by provider and native ID. Those of every workspace are kept, since a terminal can open one
+   * of our sessions from anywhere.
+   */
   readonly #seen = new Map<string, Map<string, IObservedSession>>();
   #observers = new Map<string, ISessionObserver>();
   #listener: IObservationListener | undefined;
@@ -52,7 +55,7 @@ export class Observation {
     this.#observers = registry.observe((provider, sessions) => this.#report(provider, sessions));
     bus.listen({ event: (event) => this.#followOwnership(event) });
     this.#schedule('background');
-    // What the last controller saw is confirmed now, or becomes unknown.
+    // Each state that the previous controller recorded is confirmed now, or becomes unknown.
     const confirm = async (provider: string): Promise<void> => {
       await this.#refresh(provider, 0);
       if (!this.#seen.has(provider)) this.#report(provider, null);
@@ -67,7 +70,7 @@ export class Observation {
     return this.#seen.get(provider)?.get(nativeId);
   }
 
-  /** Resolves once the store has states that are no older than the live pace allows. */
+  /** Resolves once the stored states are at most `maxAgeMs` old. */
   async catchUp(provider?: string, maxAgeMs: number = PACE_MS.live): Promise<void> {
     const providers = provider === undefined ? [...this.#observers.keys()] : [provider];
     await Promise.all([this.#started, ...providers.map((each) => this.#refresh(each, maxAgeMs))]);
@@ -79,7 +82,10 @@ export class Observation {
     return this.catchUp(undefined, 0);
   }
 
-  /** Input does not wait for a fresh look unless the last one stands in its way. */
+  /**
+   * Throws if a terminal has the session. For an input, it waits for a fresh check only when the last one would refuse
+   * it.
+   */
   async requireFree(session: ISessionKey, use: ISessionUse): Promise<void> {
     const { provider, nativeId } = session;
     if (use === 'input' && !this.sightingOf(session)?.terminal) return;
@@ -146,7 +152,7 @@ export class Observation {
       .catch((error: unknown) => log('An observation could not be recorded', error));
   }
 
-  /** A session that we open is no longer another's, and one that we close is, if a terminal has it. */
+  /** Recomputes who owns a session when we open or close it. After a close, a terminal may still hold it. */
   #followOwnership(event: IJournalEvent | ILiveEvent): void {
     if (event.type !== 'session-state-changed' || event.threadId === null || !this.#listener) return;
     const { provider, nativeId, state, previousState } = event;

@@ -17,7 +17,7 @@ const ORIGINS: Record<IItemKind, IProvenance['origin']> = {
   unsupported: 'unknown',
 };
 
-/** Says of each item where it came from. That one of our actions sent a message does not say who wrote it. */
+/** Adds each item's provenance. That one of our actions sent a message does not say who wrote it. */
 export async function withProvenance<Item extends IStoredItem>(
   { store, findOperatorInputs }: IHistoryServices,
   threadId: string | undefined,

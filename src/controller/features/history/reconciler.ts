@@ -3,7 +3,7 @@ import { type IEvidence, type IUnresolvedInput, toTurnResult } from '../../core/
 import type { SessionDirectory } from './directory.ts';
 import type { ISessionKey } from './records.ts';
 
-/** Resolves the receipts of inputs that we lost sight of, from what their CLI saved. It only reads. */
+/** Resolves the receipts of uncertain inputs from the history that their CLI saved. It sends nothing to an agent. */
 export class Reconciler {
   readonly #directory: SessionDirectory;
   readonly #record: (threadId: string, evidence: IEvidence) => Promise<void>;
@@ -22,7 +22,10 @@ export class Reconciler {
     });
   }
 
-  /** For one session, or for all. It never rejects: a receipt that cannot be resolved stays as it is. */
+  /**
+   * Resolves the uncertain inputs of one session, or of all. It never rejects: a receipt that cannot be resolved stays
+   * as it is.
+   */
   async reconcile(session?: ISessionKey): Promise<void> {
     const { store, log } = this.#directory.services;
     const inputs = await store.call('listUnresolved', session).catch(() => []);
@@ -33,7 +36,7 @@ export class Reconciler {
     await Promise.all(inputs.map((input) => this.#lanes.run(input.threadId, () => resolve(input))));
   }
 
-  /** What a shutdown leaves in doubt is looked up by the next start. */
+  /** Stops the lookups. Whatever a shutdown leaves uncertain is looked up at the next start. */
   stop(): void {
     this.#stopListening();
   }
@@ -42,10 +45,12 @@ export class Reconciler {
     const { threadId, provider, query, expected, wasInterrupted, isStopped } = input;
     const { store, threadEnvironments } = this.#directory.services;
     const trace = await threadEnvironments.asThread(threadId, () => this.#directory.trace(input));
-    // Not finding it in another folder than its own says nothing, so it is looked up again later.
+    // If the environment now points at another history folder, a miss there means nothing, so the input is looked up
+    // again later.
     const { thread } = await store.call('lookUpSession', input);
     if (!trace && this.#directory.changedVariablesOf(thread).length > 0) return;
-    // A turn that was cut off by the loss itself did not end, whatever marker the CLI left as it went down.
+    // A turn that our own crash or disconnection cut off has an unknown outcome, even if the CLI marked it as
+    // interrupted on its way down.
     const ended = trace?.outcome && (trace.outcome.state !== 'interrupted' || wasInterrupted) ? trace.outcome : null;
     const outcome =
       trace && ended && !query.isSteering

@@ -77,7 +77,10 @@ function forgetObserved(db: IDatabase, { provider, nativeId }: ISessionKey): voi
   db.run('DELETE FROM hq_observed_session WHERE provider = ? AND native_id = ?', provider, nativeId);
 }
 
-/** A thread that we control has its own record, whatever is seen of it. */
+/**
+ * Records a session's observed state. A session whose thread is open is left out, since the thread's own record has its
+ * state.
+ */
 function recordState(db: IDatabase, session: Omit<IObservedRecord, 'changedAt'>, reason: string): void {
   const { provider, nativeId, workspaceRoot, state } = session;
   const { thread, observed } = lookUp(db, session);
@@ -120,12 +123,12 @@ function listLive(db: IDatabase): IKnownSession[] {
   return [...threads, ...others];
 }
 
-/** Newest first. */
+/** The idle threads that have had no turn yet, newest first. */
 function listEmptyThreads(db: IDatabase, provider: string | undefined): IThreadRecord[] {
   return idleThreads(db, provider).filter(isUnstarted);
 }
 
-/** A fork and an adopted session start with a history. */
+/** Whether a thread's conversation is empty. A fork and an adopted session start with a history, so they never are. */
 function isUnstarted({ activeTurnId, lastTurnId, forkedFromThreadId, internal }: IThreadRecord): boolean {
   return (activeTurnId ?? lastTurnId ?? forkedFromThreadId) === null && !internal.hasHistory;
 }

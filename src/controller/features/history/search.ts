@@ -20,18 +20,21 @@ type IStop = Pick<
   'provider' | 'nativeId' | 'managedId' | 'name' | 'workspaceRoot' | 'workingDirectory'
 >;
 
-/** A provider's sessions in the order in which a search began. A listing's own order changes as they are used. */
+/**
+ * A fixed order in which one search visits a provider's sessions. The listing's own order would change as the sessions
+ * are used.
+ */
 interface IRoute {
   id: string;
   stops: Map<string, IStop>;
-  /** Where the listing goes on, or null once it is whole. */
+  /** The listing's next cursor, or null once all of it has been read. */
   cursor: string | null | undefined;
 }
 
 /** The routes of unfinished searches, by ID, least recently used first. */
 export type IRoutes = Map<string, IRoute>;
 
-/** A provider, a route through its sessions, and there the session to go on in, with a place in it. */
+/** Where a search goes on: a provider, a route through its sessions, a session, and a position in that. */
 interface IPosition {
   provider: string;
   routeId?: string;
@@ -39,7 +42,7 @@ interface IPosition {
   items?: string | undefined;
 }
 
-/** One request's walk: provider by provider, latest session first, newest item first. It keeps no text. */
+/** One search request. It goes provider by provider, latest session first and newest item first, and keeps no text. */
 export class Search {
   readonly progress: IHistoryProgress['searches'][number] = { provider: '', searchedSessions: 0 };
   readonly #directory: SessionDirectory;
@@ -89,7 +92,10 @@ export class Search {
     );
   }
 
-  /** Gives the place at which to go on, or null when the provider has been searched to its end. */
+  /**
+   * Searches one provider. Returns the position at which to go on, or null when the provider has been searched to its
+   * end.
+   */
   async #inProvider(roots: readonly string[], from: IPosition): Promise<IPosition | null> {
     const { provider, routeId, index: first = 0 } = from;
     const route: IRoute | undefined = routeId

@@ -34,7 +34,9 @@ export function mayBeEmpty({ thread, observed }: IKnownSession): boolean {
   return observed !== undefined && observed.state !== 'closed';
 }
 
-/** While a terminal has an idle thread's session, the terminal says what that is doing. */
+/**
+ * A session's state. While a terminal has the session of an idle thread, the terminal's state is the one that counts.
+ */
 export function stateOf(
   stored: IStoredSession | null,
   { thread, observed }: IKnownSession,

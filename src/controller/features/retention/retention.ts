@@ -11,7 +11,7 @@ import type { IRetentionOperations } from './records.ts';
 const JOURNAL_AGE_MS = 7 * 24 * 3_600_000;
 const JOURNAL_EVENTS = 200_000;
 const TRIM_EVERY_EVENTS = 1000;
-/** A prune answers before a client gives up, and `status` answers even when the store does not. */
+/** The time limits of a prune, which must answer before a client gives up, and below of the read for `status`. */
 const PRUNE_MS = 20_000;
 const READ_MS = 1000;
 
@@ -27,7 +27,9 @@ function directoryBytes(directory: string): number {
   return stats.reduce((sum, each) => sum + (each?.isFile() ? each.size : 0), 0);
 }
 
-/** Says whether it got to the end before the deadline, and how much it removed. */
+/**
+ * Repeats a pruning step until it is done or the deadline has passed. Returns which it was, and how much it removed.
+ */
 async function repeat(
   step: (after: number) => Promise<IPruneStep>,
   deadline: number = Number.POSITIVE_INFINITY,

@@ -35,7 +35,7 @@ function entryHead(path: string, byteCount: number): Buffer {
   return head;
 }
 
-/** `archivePath` is an empty file, and the snapshot has been inspected. */
+/** Encrypts a snapshot that has been inspected into `archivePath`, which is an empty file. */
 export function pack(
   { directory, archivePath, key, manifestSha256 }: IArchiving & { manifestSha256: string },
   report: IReportProgress,
@@ -60,7 +60,10 @@ export function pack(
   );
 }
 
-/** `directory` is empty. An entry's own path is only compared with the one that is due, and never written to. */
+/**
+ * Decrypts an archive into the empty `directory`. An entry's own path is only compared with the expected one, and never
+ * written to.
+ */
 export function unpack({ directory, archivePath, key }: IArchiving, report: IReportProgress): void {
   using archive = openInside('/', archivePath.slice(1));
   using reader = new ByteReader(

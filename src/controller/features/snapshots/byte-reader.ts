@@ -1,4 +1,4 @@
-/** Reads so many bytes at a time from chunks of any size. A chunk is used up before the next is asked for. */
+/** Reads exact numbers of bytes from chunks of any size. It uses up each chunk before it asks for the next. */
 export class ByteReader implements Disposable {
   readonly #chunks: Iterator<Uint8Array>;
   #rest: Uint8Array = new Uint8Array();
@@ -16,7 +16,7 @@ export class ByteReader implements Disposable {
     return false;
   }
 
-  /** Fewer bytes only at the end. */
+  /** Yields the next `count` bytes, or fewer at the end of the input. */
   *take(count: number): Generator<Uint8Array, void> {
     for (let left = count; left > 0 && !this.isAtEnd(); ) {
       const part = this.#rest.subarray(0, left);
@@ -26,7 +26,7 @@ export class ByteReader implements Disposable {
     }
   }
 
-  /** Gives the part of the buffer that was filled. */
+  /** Fills the buffer as far as the input goes, and returns the part that was filled. */
   fill(buffer: Buffer): Buffer {
     let size = 0;
     for (const part of this.take(buffer.length)) {

@@ -29,11 +29,11 @@ export interface ICapture {
   destination: string;
   allowedRoots: readonly string[];
   driver: ISqliteDriver;
-  /** For the plans' document locks. */
+  /** The label with which the plans' document locks are taken. */
   lockLabel: string;
 }
 
-/** One read transaction, which sees all that is committed and holds up no writer. */
+/** Copies the database in one read transaction, which sees all that is committed and blocks no writer. */
 async function copyDatabase({ stateRoot, destination, driver }: ICapture): Promise<void> {
   const source = await openDatabase(statePaths(stateRoot).database, { readonly: true, driver });
   const path = join(destination, DATABASE);
@@ -47,7 +47,10 @@ async function copyDatabase({ stateRoot, destination, driver }: ICapture): Promi
   writeAndSync(openSync(path, 'r+'), []);
 }
 
-/** A source that cannot be read is noted. A copy that cannot be written fails the snapshot. */
+/**
+ * Copies a plan's files. One that cannot be read is noted in the diagnostics, while a copy that cannot be written fails
+ * the snapshot.
+ */
 function copyPlanFiles(destination: string, { directory, files, diagnostics }: IPlanEntry): void {
   for (const name of PLAN_FILES) {
     let opened: (IOpenFile & Disposable) | null = null;
@@ -100,7 +103,10 @@ async function capturePlan(
   return entry;
 }
 
-/** The caller holds the metadata lock, so no plan is written between the database's copy and the plans'. */
+/**
+ * Takes a snapshot. The caller holds the metadata lock, so no plan is written between the copy of the database and that
+ * of the plans.
+ */
 export async function capture(job: ICapture, report: IReportProgress): Promise<void> {
   const { stateRoot, destination } = job;
   await copyDatabase(job);

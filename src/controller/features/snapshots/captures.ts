@@ -13,7 +13,7 @@ import { runJob } from './jobs.ts';
 import { DATABASE } from './manifest.ts';
 import { vacant, withOutput } from './outputs.ts';
 
-/** How long an answer waits for the end, and so how often progress is told. */
+/** How long a `snapshot-create` request waits for the end before it answers with the progress so far. */
 const ANSWER_MS = 200;
 const REMEMBERED = 32;
 
@@ -23,7 +23,7 @@ export interface ICaptureServices extends ICore, Pick<ICapture, 'driver'> {
 
 interface IRun {
   destination: string;
-  /** Undefined while SQLite copies, which reports none. */
+  /** The latest progress. Undefined while SQLite copies the database, since it reports none. */
   progress: IHqSnapshotProgress | undefined;
   ended: Promise<IHqSnapshotInspection>;
 }

@@ -40,7 +40,7 @@ export function* encrypt(key: Uint8Array, plaintext: Iterable<Uint8Array>): Gene
   }
 }
 
-/** No byte comes out before its chunk is authenticated. */
+/** Decrypts an archive. It yields no byte before that byte's chunk is authenticated. */
 export function* decrypt(key: Uint8Array, archive: Iterable<Uint8Array>): Generator<Uint8Array, void> {
   using reader = new ByteReader(archive);
   const header = reader.fill(Buffer.alloc(HEADER_BYTES));

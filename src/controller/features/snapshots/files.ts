@@ -13,7 +13,7 @@ export interface IFileFacts {
   sha256: string;
 }
 
-/** A path is relative to the snapshot. */
+/** A file that the manifest lists, by its path relative to the snapshot. */
 export interface IListedFile extends IFileFacts {
   path: string;
 }
@@ -31,7 +31,7 @@ export function openInside(root: string, path: string): IOpenFile & Disposable {
   }
 }
 
-/** Each chunk is good only until the next is asked for. */
+/** Reads a file in chunks that share one buffer, so each is valid only until the next is asked for. */
 export function* chunksOf({ descriptor }: IOpenFile): Generator<Uint8Array, void> {
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   for (let size = readSync(descriptor, buffer); size > 0; size = readSync(descriptor, buffer))

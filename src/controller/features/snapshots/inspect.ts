@@ -92,7 +92,7 @@ function checkDatabase(
   if (stamp.schema_hash !== header.schemaHash || stamp.key_fingerprint !== actionKey.sha256)
     throw invalid("The snapshot's header, database and key do not belong together.");
   const [verdict] = Object.values(db.get<Record<string, string>>('PRAGMA integrity_check(1)') ?? {});
-  // A host answers for the keys of its own tables.
+  // Only our own tables' foreign keys are checked. A host is responsible for its own.
   const dangling = db.get(
     "SELECT 1 FROM sqlite_master AS own, pragma_foreign_key_check(own.name) WHERE type = 'table' AND own.name GLOB 'hq_*'",
   );

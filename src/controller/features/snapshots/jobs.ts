@@ -25,7 +25,10 @@ export type IJobMessage =
 /** V8 would otherwise let the cipher's garbage take tens of megabytes. */
 const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 4 };
 
-/** Runs a job in a worker of its own, so that neither SQLite nor the cipher holds up this thread. It ends before this does. */
+/**
+ * Runs a job in a worker of its own, so that neither SQLite nor the cipher blocks this thread. The worker has ended by
+ * the time that this settles.
+ */
 export async function runJob<Name extends keyof IJobs>(
   name: Name,
   input: Parameters<IJobs[Name]>[0],

@@ -31,11 +31,11 @@ const HeaderSchema = z.object({
 
 const PlanRecordSchema = z.object({
   kind: z.literal('plan'),
-  /** Where it was copied from. */
+  /** The folder from which the plan was copied. */
   directory: z.string(),
   planId: z.string().nullable(),
   revision: PlanRevisionSchema.nullable(),
-  /** Those that threads in the database are bound to. */
+  /** The revisions to which threads in the database are bound. */
   boundRevisions: z.array(PlanRevisionSchema),
   files: z.strictObject({ 'plan.md': companion, 'milestones.md': companion, 'coordination.json': companion }),
   diagnostics: z.array(
@@ -51,11 +51,14 @@ export interface IManifest {
   header: IHqSnapshotHeader;
   database: IListedFile;
   actionKey: IListedFile;
-  /** In the order of their directories. Each call reads them afresh, one at a time. */
+  /** Yields the plans in the order of their directories. Each call reads them afresh, one at a time. */
   plans(): Generator<IPlanEntry, void>;
 }
 
-/** No path is ever taken from a record, so none can lead out of the snapshot. */
+/**
+ * The folder of a plan's copy. Its name is derived and never taken from a record, so that no path can lead out of the
+ * snapshot.
+ */
 export function planFolder(directory: string): string {
   return `plans/${sha256(directory)}`;
 }

@@ -13,7 +13,7 @@ export function existing(path: string): string {
   try {
     if (isPath(path) && !statSync(path).isFIFO()) return realpathSync(path);
   } catch {
-    // Reported below.
+    // The path cannot be resolved, which the error below reports.
   }
   throw invalid(`"${path}" does not exist, cannot be read, or is a pipe.`);
 }

@@ -7,18 +7,21 @@ import { hideThreads, type IMigration, openStateDatabase, setLedgerId } from '..
 import { chunksInside, type IListedFile, type IReportProgress, measured, verified, writeInside } from './files.ts';
 import { filesOfPlan, MANIFEST, readManifest } from './manifest.ts';
 
-/** The state root has this name until it is whole, so a crash leaves nothing that looks like one. */
+/** The name of a restored state root until it is complete, so that a crash leaves nothing that looks like one. */
 const STAGE = 'state.partial';
 
 export interface IRestore {
   snapshotDirectory: string;
   /** An empty directory. */
   destination: string;
-  /** From the inspection that came first. */
+  /** The manifest's hash, from the inspection that came before the restore. */
   manifestSha256: string;
 }
 
-/** Gives the new ledger's ID. The copies are verified as they are made, in case the snapshot has changed meanwhile. */
+/**
+ * Restores a snapshot, and returns the new ledger's ID. The copies are verified as they are made, in case the snapshot
+ * has changed since its inspection.
+ */
 export async function restore(
   { snapshotDirectory: source, destination, manifestSha256 }: IRestore,
   { migrations, restoreSteps }: { migrations: readonly IMigration[]; restoreSteps: readonly IRestoreStep[] },

@@ -12,14 +12,14 @@ export const ARCHIVE_KEY_BYTES = 32;
 
 export interface IHqRestoreOptions extends IHqSnapshotOptions {
   snapshotDirectory: string;
-  /** It must not exist. */
+  /** The folder to create. It must not exist yet. */
   destination: string;
 }
 
 export interface IHqRestoreResult {
-  /** For `createAgentHq`, with allowed roots of your choice. */
+  /** The restored state root. Pass it to `createAgentHq`, with allowed roots of your choice. */
   stateRoot: string;
-  /** The plans' files. Nothing is written to where they came from. */
+  /** The folder with the copies of the plans' files. Nothing is written to where they came from. */
   recoveryRoot: string;
   ledgerId: string;
   inspection: IHqSnapshotInspection;
@@ -45,7 +45,8 @@ export async function createHqSnapshot(
   const request = { kind: 'snapshot-create', id: randomUUID(), destination: vacant(destination) } as const;
   for (let isBegun = false; ; isBegun = true) {
     const { result } = await hq.request(request).catch((error: unknown): never => {
-      // The destination was vacant, so a successor that finds it occupied has found this very snapshot.
+      // The destination did not exist when we began. If a restarted controller finds it taken, it has found this
+      // snapshot's own remains.
       const isDebris =
         isBegun && hasErrorCode(error, 'JG_AGENT_HQ_SNAPSHOT_INVALID') && existsSync(request.destination);
       if (!isDebris) throw error;

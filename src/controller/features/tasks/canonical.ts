@@ -10,7 +10,7 @@ import { forbidden } from './store/refusals.ts';
 
 type IChange = ICollaborationCommand<IChangeKind>;
 
-/** A link under an allowed prefix must not be a way out of it, so a scope is kept as the place that it leads to. */
+/** Resolves the links in a scope's path, so that a link under an allowed prefix is no way out of it. */
 async function canonicalScope(allowedRoots: readonly string[], scope: IScope): Promise<IScope> {
   const workspaceRoot = await authorizeWorkspace(allowedRoots, scope.workspaceRoot);
   const path = await realPathOf(join(workspaceRoot, scope.pathPrefix));
@@ -18,7 +18,10 @@ async function canonicalScope(allowedRoots: readonly string[], scope: IScope): P
   return { workspaceRoot, pathPrefix: relative(workspaceRoot, path) };
 }
 
-/** Commands are closed and shallow, and each of these field names means the same wherever it stands in one. */
+/**
+ * Resolves the paths in a command, found by their field names. That is safe because commands are strict and shallow,
+ * and each name means the same in all of them.
+ */
 async function canonicalValue(allowedRoots: readonly string[], value: unknown, field: string): Promise<unknown> {
   if (Array.isArray(value)) return Promise.all(value.map((each) => canonicalValue(allowedRoots, each, field)));
   if (field === 'scopes' && value) return canonicalScope(allowedRoots, value as IScope);
@@ -32,7 +35,10 @@ async function canonicalValue(allowedRoots: readonly string[], value: unknown, f
   return Object.fromEntries(await Promise.all(entries));
 }
 
-/** Whatever is stored must fit into a response again, beside the other records that a read joins it with. */
+/**
+ * Refuses a change that is too large. Whatever is stored must fit into a response again, beside the records that a read
+ * joins it with.
+ */
 function checkSizes(command: IChange): void {
   const parts: [subject: string, value: unknown, limit: number][] = [
     ['The command', command, LIMITS.commandBytes],

@@ -3,7 +3,7 @@ import type { ITaskServices } from './services.ts';
 
 /** Notifies subscribers a batch at a time, so that a large audience holds up no other work of the store. */
 export class Fanout {
-  /** Set when a batch failed. Its messages wait in the store, until `recover`. */
+  /** Set when a batch failed. The messages then wait in the store until `recover` is called. */
   failure: IErrorCode | null = null;
   readonly #services: ITaskServices;
   #running: Promise<void> | undefined;

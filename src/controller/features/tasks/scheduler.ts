@@ -11,7 +11,7 @@ import { ENVELOPE_SCHEMA } from './store/envelope.ts';
 
 /** Sends the turn of each request that the store finds ready. It is woken by commits, and keeps no queue of its own. */
 export class Scheduler {
-  /** Set when a dispatch failed. What was ready stays so, until `recover`. */
+  /** Set when a dispatch failed. The ready requests then wait until `recover` is called. */
   failure: IErrorCode | null = null;
   readonly #services: ITaskServices;
   readonly #lanes = new Lanes();
@@ -40,7 +40,8 @@ export class Scheduler {
       .catch((error: unknown): void => {
         this.failure = 'JG_AGENT_HQ_STORE_FAILED';
         this.#services.log(`Request ${requestId} could not be dispatched`, error);
-        // No event can be written to say so, and whoever waits on the task would wait for ever.
+        // A failed store cannot journal the failure, so anyone who waits on the task would wait for ever. Stop the
+        // controller instead.
         if (hasErrorCode(error, 'JG_AGENT_HQ_STORE_FAILED')) this.#services.onFatal(error);
       });
   }
@@ -69,14 +70,18 @@ export class Scheduler {
     } catch (error) {
       if (hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING')) return;
       if (hasErrorCode(error, 'JG_AGENT_HQ_STORE_FAILED')) throw error;
-      // The store ignores this for a request that has changed meanwhile. That change brings it here again, if it is ready.
+      // The store ignores the obstacle if the request has changed meanwhile. That change triggers another dispatch, if
+      // the request is ready.
       if (hasErrorCode(error, 'JG_AGENT_HQ_PLAN_CLOSED')) reason = 'plan-closed';
       const detail = toHqError(error).message;
       await bus.committed(store.call('obstruct', { requestId, revision: plan.revision, reason, detail }));
     }
   }
 
-  /** Reading needs only the plan's revision. Anything more needs an authority that the agent's thread already has. */
+  /**
+   * Ties a turn to its plan. A turn that only reads needs only the plan's revision, and any other needs an
+   * authorization that the agent's thread already has.
+   */
   async #underPlan(
     { actionId: id, agentId, planReference, isReadOnly }: IDispatchPlan,
     command: IActionCommandOf<'message'>,
@@ -87,7 +92,10 @@ export class Scheduler {
     return { id, command: { ...command, expectedPlan }, isAssessment: true };
   }
 
-  /** A skill must be there under exactly its name, and only once. Plain text is never sent in its place. */
+  /**
+   * The input for a request's turn. Its skill must exist exactly once under exactly that name, and plain text is never
+   * sent in its place.
+   */
   async #inputOf({ agentId, skill, text }: IDispatchPlan): Promise<IInput> {
     if (!skill) return { kind: 'text', text };
     const session = this.#services.dispatcher.sessions.get(agentId);

@@ -39,14 +39,14 @@ export class Tasks implements IFeature {
     services.history.onTerminalClosed((session) => this.#retry(session));
   }
 
-  /** Every thread is closed at this point, so this starts no agent. */
+  /** Brings the requests up to date after a restart. Every thread is closed at this point, so this starts no agent. */
   async start(): Promise<void> {
     const { store, bus } = this.#services;
     await bus.committed(store.call('followAllThreads', undefined));
     this.#fanout.recover();
   }
 
-  /** A request that waited because a terminal had its agent's session may now be sent. */
+  /** Retries the requests that were blocked because a terminal had this session open. */
   #retry(session: ISessionKey): void {
     const { store, bus, log } = this.#services;
     bus.committed(store.call('retrySession', session)).catch((error: unknown) => log('The store failed', error));
@@ -78,7 +78,8 @@ export class Tasks implements IFeature {
     const plan = 'request' in command ? command.request?.plan : 'plan' in command ? command.plan : undefined;
     if (plan) await plans.checkReference(plan);
     const prepared = command.kind === 'agent-spawn' ? await this.#prepareSpawn(actor, command) : command;
-    // A turn that ended unseen is to count with its true outcome, before anything is given up for lost.
+    // First resolve any uncertain turn from history, so that its request gets the true outcome and is not failed as
+    // lost.
     if (command.kind === 'task-resume') await settlesWithin(history.reconcile(), RESUME_STEP_MS);
     const { operation } = await dispatcher.transact(command.id, () =>
       store.call('changeCollaboration', { actor, command: prepared, digest }),
@@ -102,7 +103,7 @@ export class Tasks implements IFeature {
     return { ...command, worktreePlan };
   }
 
-  /** A member that cannot be opened keeps its requests blocked, and the others go on. */
+  /** Opens a member's thread again. If that fails, its requests stay blocked, and the other members go on. */
   async #reopen(threadId: string): Promise<void> {
     const { store, bus, dispatcher, threadEnvironments, log } = this.#services;
     const actionId = randomUUID();

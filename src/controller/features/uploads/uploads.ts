@@ -21,7 +21,7 @@ export class Uploads implements IFeature {
     this.#directory = statePaths(stateRoot).uploads;
   }
 
-  /** A part that is sent again changes nothing. */
+  /** Writes one part of a file. A part that is sent again changes nothing. */
   #store({ id, name, offset = 0, data }: IHqRequest<'upload'>): Promise<IHqResult<'upload'>> {
     const bytes = Buffer.from(data, 'base64');
     const path = join(this.#directory, id, name);
@@ -46,7 +46,7 @@ export class Uploads implements IFeature {
     });
   }
 
-  /** Drops those that are a week old and, past the limit, the oldest. */
+  /** Makes the folder for a new upload. It deletes the uploads that are a week old and, past the limit, the oldest. */
   async #makeRoom(id: string): Promise<void> {
     await mkdir(join(this.#directory, id), { recursive: true, mode: 0o700 });
     const folders = (await readdir(this.#directory)).map((name) => join(this.#directory, name));

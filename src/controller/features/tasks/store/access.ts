@@ -20,7 +20,10 @@ export interface IAccess {
   permissions: IPermissions;
 }
 
-/** The request whose turn the agent is in. A turn that we lost sight of binds it only while it may still be going. */
+/**
+ * The request whose turn the agent is running. A turn with an unknown outcome counts only while it may still be
+ * running.
+ */
 export function invocationOf(db: IDatabase, agentId: string): IRequestRecord | null {
   const request = currentRequestOf(db, agentId);
   const activeActionId = findThread(db, agentId)?.activeActionId;
@@ -36,7 +39,10 @@ export function invocationBlock(db: IDatabase, request: IRequestRecord): IInvoca
   return grantObjection(db, request) ? 'grant-changed' : null;
 }
 
-/** A task that does not exist is refused like one that is another's, so that nobody learns which do. */
+/**
+ * Checks that an actor may use a task. One that does not exist is refused like another's, so that nobody learns which
+ * tasks exist.
+ */
 export function enter(db: IDatabase, actor: IActor, taskId: string): IAccess {
   const task = TASKS.find(db, taskId);
   const isVisible = task !== undefined && !isHidden(db, task.workspaceRoot);
@@ -75,7 +81,9 @@ export function requireAgent({ member }: IAccess): IMemberRecord {
   return member;
 }
 
-/** The host may go on arranging a paused task. Its agents may only read. */
+/**
+ * Throws unless the actor may change the task. The host may still change a paused task, while its agents may only read.
+ */
 export function requireWritable({ task, member }: IAccess): void {
   if (task.state === 'stopped') throw collision('The task has been stopped.');
   if (member && (task.state === 'paused' || member.state === 'paused'))

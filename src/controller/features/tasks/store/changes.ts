@@ -19,7 +19,7 @@ import { requestSummary } from './views.ts';
 
 type IScopedKind = Exclude<IChangeKind, 'task-create'>;
 
-/** It adds to `effects` whatever is to be done to a provider after the commit. */
+/** Applies one kind of change. It adds to `effects` whatever is to be sent to a provider after the commit. */
 type IChanger<Kind extends IScopedKind> = (
   access: IAccess,
   command: ICollaborationCommand<Kind>,
@@ -27,7 +27,7 @@ type IChanger<Kind extends IScopedKind> = (
   digest: string,
 ) => IChangeResult<Kind>;
 
-/** What an agent may do. All else is for the task's owner. */
+/** The changes that an agent may make. All others are for the task's owner. */
 const AGENT_KINDS: readonly IScopedKind[] = [
   'agent-spawn',
   'subscription-set',
@@ -39,7 +39,7 @@ const AGENT_KINDS: readonly IScopedKind[] = [
   'request-cancel',
 ];
 
-/** These ask nothing of anyone, so neither a pause nor a stop rules them out. */
+/** The changes that start no work, and so are allowed in a paused or stopped task. */
 const ALWAYS_KINDS: readonly IScopedKind[] = [
   'subscription-advance',
   'message-acknowledge',
@@ -87,7 +87,7 @@ export interface IChange {
   digest: string;
 }
 
-/** The receipt of the same change, made before. The actor must still have the task. */
+/** The stored result of this same change, if it was made before. The actor must still have access to the task. */
 export function findReplay(db: IDatabase, { actor, command, digest }: IChange): IOperation | null {
   const operation = OPERATIONS.find(db, command.id);
   if (!operation && !MESSAGES.find(db, command.id)) return null;

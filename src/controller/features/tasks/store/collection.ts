@@ -16,7 +16,10 @@ import { type IRequestRecord, NOTIFICATIONS } from './rows.ts';
 const OUTCOME_UNKNOWN =
   "The agent's turn was cut off, and its history shows no answer. It may have done part of the work. Nothing was sent again.";
 
-/** What the turn carried has now reached the model. That neither acknowledges a message nor resolves anything. */
+/**
+ * Records that the messages in a turn's input have reached the model. That neither acknowledges them nor resolves a
+ * request.
+ */
 function markDelivered(db: IDatabase, request: IRequestRecord, nativeActionId: string): void {
   for (const messageId of request.internal.carriedMessageIds) {
     const notification = NOTIFICATIONS.find(db, request.assigneeAgentId, messageId);
@@ -70,7 +73,7 @@ function takeAnswer(db: IDatabase, request: IRequestRecord, receipt: IReceiptSum
   }
 }
 
-/** A turn that provably never reached the agent may be tried again, if what stopped it can pass. */
+/** Handles a turn that is known never to have reached the agent. It may be tried again if the cause is temporary. */
 function takeRefusal(db: IDatabase, request: IRequestRecord, { failure }: IReceiptSummary): void {
   if (failure?.kind !== 'state-conflict') {
     failByRuntime(db, request, 'not-delivered', failure?.message ?? '');
@@ -82,7 +85,10 @@ function takeRefusal(db: IDatabase, request: IRequestRecord, { failure }: IRecei
   saveRequest(db, request);
 }
 
-/** Lets go of a turn that we lost sight of, once the request no longer waits for it and it cannot be running. */
+/**
+ * Handles a turn with an unknown outcome. It is detached from its request once the request no longer waits for it and
+ * it cannot be running.
+ */
 function takeDoubt(db: IDatabase, request: IRequestRecord, recoveryActionId: string | null): boolean {
   const agentId = request.assigneeAgentId ?? '';
   const isFinished = isRequestFinished(request);
@@ -97,8 +103,8 @@ function takeDoubt(db: IDatabase, request: IRequestRecord, recoveryActionId: str
 }
 
 /**
- * Brings a request into line with the receipt of its turn, in the transaction that changed that receipt. It does
- * nothing twice, and says whether the turn has been let go of.
+ * Updates a request from the receipt of its turn, in the transaction that changed that receipt. It is idempotent, and
+ * returns whether the turn is now detached from the request.
  */
 export function collect(db: IDatabase, request: IRequestRecord, recoveryActionId: string | null): boolean {
   const receipt = requireReceipt(db, request.currentActionId ?? '');

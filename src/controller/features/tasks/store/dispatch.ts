@@ -26,7 +26,10 @@ export function planDispatch(db: IDatabase, requestId: string): IDispatchPlan | 
   return { requestId, revision: internal.revision, actionId, agentId, skill, ...reach, ...writePacket(db, request) };
 }
 
-/** Any change to a request, or to what blocks it, moves its revision on. */
+/**
+ * The request, if it is still ready and at the revision from which its turn was prepared. Any change to it, or to what
+ * blocks it, raises that revision.
+ */
 function unchanged(
   db: IDatabase,
   { requestId, revision }: Pick<IDispatchPlan, 'requestId' | 'revision'>,
@@ -36,7 +39,7 @@ function unchanged(
   return isReady(request) && request.internal.revision === revision ? request : null;
 }
 
-/** Admits a request's turn, and in the same commit takes its agent, its share of the task's turns and its budget. */
+/** Admits a request's turn. The same commit marks its agent as busy, and counts the turn against the task's limits. */
 export function dispatch(
   db: IDatabase,
   { plan, action }: { plan: Omit<IDispatchPlan, 'text'>; action: IAdmitting },

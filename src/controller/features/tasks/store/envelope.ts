@@ -8,7 +8,10 @@ import { type IRequestRecord, REQUESTS } from './rows.ts';
 
 export type IFault = [reason: IFailureReason, why: string];
 
-/** It names no dialect and uses only keywords that both CLIs take in their strict modes. */
+/**
+ * The output schema of a request's turn. It names no dialect, and uses only keywords that both CLIs take in their
+ * strict modes.
+ */
 export const ENVELOPE_SCHEMA: IJsonSchema = {
   type: 'object',
   additionalProperties: false,
@@ -76,7 +79,10 @@ function childFault(
   return dropped ? ['invalid-child-wait', `The wait leaves out ${dropped}, which is still unfinished.`] : null;
 }
 
-/** The agent's answer to a request, or why the turn gave none that holds. The ledger has checked it against the schema. */
+/**
+ * The agent's answer to a request, or why the turn gave no valid one. The ledger has already checked it against the
+ * schema.
+ */
 export function readEnvelope(db: IDatabase, request: IRequestRecord, receipt: IActionReceipt): IEnvelope | IFault {
   const fault = turnFault(receipt);
   const given = receipt.result?.structuredOutput as IEnvelope | null | undefined;

@@ -7,7 +7,7 @@ export function hasUnfinishedWork(db: IDatabase, taskId: string): boolean {
   return Boolean(db.get(sql, taskId));
 }
 
-/** While a task has work, any member may be delegated to, and so none is closed to make room or for being idle. */
+/** Keeps an agent's thread open while one of its tasks has work, since any member may then be delegated to. */
 export function updateEviction(db: IDatabase, agentId: string): void {
   const thread = findThread(db, agentId);
   const isNeeded = MEMBERS.where(db, "agent_id = ? AND state != 'revoked'", agentId).some(({ taskId }) =>

@@ -7,7 +7,7 @@ import { isStill, pendingOfAgent, pendingOfTask, review } from './readiness.ts';
 import { currentRequestOf, REQUESTS } from './rows.ts';
 
 const REOPENINGS = ['thread-resume', 'thread-recover'];
-/** After one of these, what stood in a turn's way may be gone. */
+/** The actions after which a blocked turn is worth another try. */
 const REMEDIES = [...REOPENINGS, 'skills-reload', 'plugins-reload'];
 
 function findAcknowledged(events: readonly IJournalEvent[], threadId: string, kinds: string[]): string | null {
@@ -21,7 +21,7 @@ function findAcknowledged(events: readonly IJournalEvent[], threadId: string, ki
   return found?.type === 'action-updated' ? found.actionId : null;
 }
 
-/** Brings an agent's requests into line with its thread. */
+/** Updates an agent's requests after its thread has changed. */
 export function followThread(db: IDatabase, agentId: string, events: readonly IJournalEvent[] = []): void {
   const current = currentRequestOf(db, agentId);
   const isReleased = current && collect(db, current, findAcknowledged(events, agentId, REOPENINGS));
@@ -34,7 +34,10 @@ export function followThread(db: IDatabase, agentId: string, events: readonly IJ
   if (current && (isReleased || isStill(db, agentId))) review(db, pendingOfTask(db, current.taskId));
 }
 
-/** The first step of a run: what the last one left under way, or ready, is now uncertain or blocked. */
+/**
+ * Updates all requests after a restart. Those that were under way become uncertain, and those that were ready become
+ * blocked.
+ */
 export function followAllThreads(db: IDatabase): void {
   const agents = db.all<{ assignee: string }>(
     `SELECT assignee FROM hq_request INDEXED BY hq_request_current WHERE current_action IS NOT NULL

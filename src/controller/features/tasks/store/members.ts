@@ -87,7 +87,10 @@ export function revokeMember(
   return member;
 }
 
-/** What confines the parent's own tools must confine its child's. One CLI's settings mean nothing to another. */
+/**
+ * The parent's permission mode and sandbox, which must confine its child too. One CLI's settings mean nothing to
+ * another.
+ */
 function inheritedSettings(parent: IThreadRecord, provider: string): ISessionSettings {
   const { permissionMode, sandbox, nativeAgent } = parent.settings;
   const chosen = Object.entries({ permissionMode, sandbox, nativeAgent }).filter(([, value]) => value !== undefined);
@@ -99,8 +102,8 @@ function inheritedSettings(parent: IThreadRecord, provider: string): ISessionSet
 }
 
 /**
- * Takes a place in the budget, creates the thread and makes it a member, all or none. The child has what its parent
- * has at this moment, and the parent's deny rules.
+ * Spawns an agent: counts it against the limit, creates its thread and makes it a member, all or none. The child gets
+ * its parent's present permissions and denials.
  */
 export function spawnAgent(
   access: IAccess,

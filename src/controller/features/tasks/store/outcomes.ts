@@ -14,7 +14,7 @@ export const RUNTIME: IAuthor = { kind: 'runtime' };
 
 type IReply = Pick<IDraft, 'author' | 'body'> & Partial<IDraft>;
 
-/** Tells a request's requester how it stands. `label` leads the summary. */
+/** Sends the requester a reply with the request's state. `label` starts the reply's summary. */
 export function sendReply(db: IDatabase, request: IRequestRecord, label: string, reply: IReply, report?: string): void {
   const { id: replyToMessageId, taskId, returnStreamId: streamId, requester } = request;
   const summary = cutUtf8(Buffer.from(`${label}: ${request.summary}`), COLLABORATION_LIMITS.summaryBytes);
@@ -38,7 +38,9 @@ export function wakeIfDue(db: IDatabase, parent: IRequestRecord): boolean {
   return true;
 }
 
-/** Saves a request that has come to rest, and in the same commit wakes a parent that was waiting for that. */
+/**
+ * Saves a request that has finished or needs input, and in the same commit wakes a parent that was waiting for that.
+ */
 export function saveOutcome(db: IDatabase, request: IRequestRecord): IRequestRecord {
   saveRequest(db, request);
   const parent = request.parentRequestId === null ? undefined : REQUESTS.get(db, request.parentRequestId);
@@ -58,13 +60,13 @@ export function finish(
   return saveOutcome(db, request);
 }
 
-/** The controller's own verdict. It stores no report, since the agent gave none that holds. */
+/** Fails a request on the controller's own decision. It stores no report, since the agent gave no valid one. */
 export function failByRuntime(db: IDatabase, request: IRequestRecord, reason: IFailureReason, why: string): void {
   const body = cutUtf8(Buffer.from(`The controller failed this request. ${why}`), COLLABORATION_LIMITS.bodyBytes);
   finish(db, request, ['failed', reason], { author: RUNTIME, body });
 }
 
-/** A turn that is under way is interrupted, and stays bound to the request until it is over. */
+/** Cancels a request. A turn that is under way is interrupted, and stays attached to the request until it ends. */
 export function cancel(db: IDatabase, request: IRequestRecord, author: IAuthor, body: string): IEffect[] {
   finish(db, request, ['canceled'], { author, body });
   const { assigneeAgentId, currentActionId: actionId } = request;

@@ -35,11 +35,14 @@ const ENDING = `End every turn with one JSON object, {requestId, outcome, childR
 
 export interface IPacket {
   text: string;
-  /** The messages whose content it holds. */
+  /** The messages whose content the input holds. */
   messageIds: string[];
 }
 
-/** A child's outcome or question. A report's excerpt comes only with the turn that first hears of it. */
+/**
+ * A child's outcome or question, for its parent's input. A report's excerpt is included only in the first turn that is
+ * told of it.
+ */
 function newsOf(db: IDatabase, child: IRequestRecord): { messageId: string; isNew: boolean; fields: object } | null {
   if (!isRequestFinished(child) && child.requiredAuthority !== 'requester') return null;
   const { id: messageId, reportId, body, author } = MESSAGES.get(db, child.lastReplyId);
@@ -51,7 +54,10 @@ function newsOf(db: IDatabase, child: IRequestRecord): { messageId: string; isNe
   return { messageId, isNew, fields: { actionId, reportId, sha256, byteCount, ...start } };
 }
 
-/** Those of its wait and, as far as there is room, any other that is unfinished or that it has not heard from. */
+/**
+ * The children to list in a parent's input: those that it waited for and, as far as there is room, any that are
+ * unfinished or have news.
+ */
 function childrenOf(db: IDatabase, { id, childRequestIds }: IRequestRecord): IRequestRecord[] {
   const others = REQUESTS.where(db, 'parent_id = ?', id).filter(
     (child) => !childRequestIds.includes(child.id) && (!isRequestFinished(child) || isUndelivered(db, child)),

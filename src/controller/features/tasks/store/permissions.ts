@@ -11,7 +11,7 @@ export function pathOf({ workspaceRoot, pathPrefix }: IScope): string {
   return join(workspaceRoot, pathPrefix);
 }
 
-/** A scope in another workspace is never within this one, even where the paths nest the other way round. */
+/** Whether one scope lies inside another. A scope in another workspace never does, even where the paths nest. */
 function isWithin(inner: IScope, outer: IScope): boolean {
   return isInside(outer.workspaceRoot, inner.workspaceRoot) && isInside(pathOf(outer), pathOf(inner));
 }
@@ -23,7 +23,7 @@ export function excessOf(wanted: IReach, allowed: IReach): string | null {
   return effect ? `the effect ${effect}` : scope ? `the scope ${pathOf(scope)}` : null;
 }
 
-/** What both have. */
+/** The effects and scopes that both have. */
 export function narrow<Reach extends IReach>(reach: Reach, limit: IReach): Reach {
   const scopes = reach.scopes.flatMap((scope) =>
     limit.scopes.some((outer) => isWithin(scope, outer))
@@ -87,7 +87,7 @@ function describeMismatch(grant: IGrant, request: IGranted): string | null {
   return excess && `does not cover ${excess}`;
 }
 
-/** Why a request's grant does not stand behind it, or null if it does or none is needed. */
+/** Why a request's grant does not cover it. Null if it does, or if none is needed. */
 export function grantObjection(db: IDatabase, request: IGranted): string | null {
   if (!request.grantId) return null;
   const mismatch = describeMismatch(GRANTS.require(db, request.taskId, request.grantId), request);

@@ -35,7 +35,10 @@ function checkReferences({ db, task }: IAccess, references: readonly IArtifactRe
   }
 }
 
-/** An agent that is working on a request can ask for work only as part of it, which is what keeps a child narrow. */
+/**
+ * Requires that an agent which is working on a request delegates only as part of that request, so that a child cannot
+ * exceed its parent's limits.
+ */
 function checkParent({ invocation }: IAccess, parentRequestId: string | undefined): void {
   if (parentRequestId === invocation?.id) return;
   throw forbidden(
@@ -45,7 +48,7 @@ function checkParent({ invocation }: IAccess, parentRequestId: string | undefine
   );
 }
 
-/** What was asked for or, where that was left out, the most that all concerned have. */
+/** A new request's effects and scopes: those that were asked for, or else the most that everyone involved has. */
 function reachOf(
   { db, task, permissions }: IAccess,
   { targetAgentId, grantId, effects, scopes }: IRequestFields,
@@ -61,7 +64,9 @@ function reachOf(
   return reach;
 }
 
-/** A child has its parent's plan. Any other request has its task's, or one milestone of that. */
+/**
+ * The plan of a new request. A child has its parent's, and any other request has its task's, or one milestone of that.
+ */
 function planOf({ task, invocation }: IAccess, fields: IRequestFields): IPlanReference | null {
   const inherited = invocation ? invocation.plan : task.plan;
   const plan = fields.plan ?? inherited;

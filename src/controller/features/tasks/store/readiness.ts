@@ -7,7 +7,7 @@ import { hasUnfinishedWork, updateEviction } from './eviction.ts';
 import { grantObjection, workObjection } from './permissions.ts';
 import { currentRequestOf, type IRequestRecord, MEMBERS, REQUESTS, TASKS } from './rows.ts';
 
-/** Whether no turn can be running there, whatever we know of how the last one ended. */
+/** Whether it is certain that no turn is running on the agent's thread, even if the last turn's outcome is unknown. */
 export function isStill(db: IDatabase, agentId: string): boolean {
   const state = findThread(db, agentId)?.state;
   return state === 'closed' || state === 'idle';
@@ -22,7 +22,10 @@ function runningTurns(db: IDatabase, taskId: string): number {
     .filter(({ assignee }) => !isStill(db, assignee)).length;
 }
 
-/** A request that is ready keeps its agent and its place among the task's turns, so requests run in order. */
+/**
+ * The requests whose next turn can start. Each reserves its agent and a place among the task's turns, so that requests
+ * run in order.
+ */
 export function readyRequests(db: IDatabase): { id: string; taskId: string; agentId: string }[] {
   return db.all(
     `SELECT key AS id, task_id AS taskId, assignee AS agentId FROM hq_request INDEXED BY hq_request_ready
@@ -38,7 +41,9 @@ function threadBlock(db: IDatabase, thread: IThreadRecord): IBlockedReason | nul
   return state !== 'idle' || heldBy || current ? 'agent-busy' : null;
 }
 
-/** Why a request's reserved turn cannot start now. What needs a person is named before what will pass by itself. */
+/**
+ * Why a request's next turn cannot start now. A cause that needs a person is named before one that will pass by itself.
+ */
 function blockOf(db: IDatabase, task: ITask, request: IRequestRecord): [IBlockedReason, detail?: string] | null {
   const { policy } = task;
   const { isAuthorized, obstacle } = request.internal;
@@ -68,7 +73,7 @@ export function isReady({ pendingActionId, dispatchBlockedReason }: IRequestReco
   return pendingActionId !== null && dispatchBlockedReason === null;
 }
 
-/** The one way in which a request is written. It works out what blocks it, and journals the change. */
+/** Saves a request, recomputes what blocks it, and journals the change. Every write of a request goes through here. */
 export function saveRequest(db: IDatabase, request: IRequestRecord): IRequestRecord {
   const task = TASKS.get(db, request.taskId);
   const wasReady = readyRequests(db).some(({ id }) => id === request.id);
@@ -98,7 +103,7 @@ export function reserveTurn(request: IRequestRecord, { isAuthorized }: { isAutho
   return request;
 }
 
-/** IDs, oldest first. */
+/** The IDs of an agent's requests that wait for a turn, oldest first. */
 export function pendingOfAgent(db: IDatabase, agentId: string): string[] {
   const source = 'hq_request INDEXED BY hq_request_pending WHERE pending_action IS NOT NULL AND assignee = ?';
   return db.all<{ key: string }>(`SELECT key FROM ${source} ORDER BY position`, agentId).map(({ key }) => key);
@@ -109,7 +114,7 @@ export function pendingOfTask(db: IDatabase, taskId: string): string[] {
   return db.all<{ key: string }>(`SELECT key FROM ${source} ORDER BY position`, taskId).map(({ key }) => key);
 }
 
-/** Looks again at what blocks these requests. With `isRetry`, also what was found in the way at the last attempt. */
+/** Recomputes what blocks these requests. With `isRetry`, it also clears the obstacle that the last attempt found. */
 export function review(db: IDatabase, requestIds: readonly string[], isRetry: boolean = false): void {
   for (const id of requestIds) {
     const request = REQUESTS.get(db, id);

@@ -23,13 +23,13 @@ function requireIn(
   throw collision(`Request ${requestId} is ${request.state}, so it cannot be ${verb}.`);
 }
 
-/** An agent has a say only over what it asked for, and only as part of the work that it asked for it in. */
+/** Requires that an agent changes only a request that it made, and only from within the work in which it made it. */
 function checkRequester({ actor, member, invocation }: IAccess, request: IRequestRecord): void {
   const isOwn = isDeepStrictEqual(request.requester, actor) && request.parentRequestId === (invocation?.id ?? null);
   if (member && !isOwn) throw forbidden(`Request ${request.id} was not made for the work that you are doing.`);
 }
 
-/** What an unfinished turn held may be free now. */
+/** Reviews the requests that may be unblocked now that this one has ended. */
 function afterEnd({ db }: IAccess, { id, assigneeAgentId }: IRequestRecord): IRequestRecord {
   if (assigneeAgentId) followThread(db, assigneeAgentId);
   return REQUESTS.get(db, id);

@@ -3,7 +3,10 @@ import { saveRequest } from './readiness.ts';
 import { GRANTS, MEMBERS, TASKS, unfinishedRequests } from './rows.ts';
 import { saveTask } from './tasks.ts';
 
-/** The original may have gone on since the snapshot, so nothing in a restored task moves until its owner says so. */
+/**
+ * Pauses every task of a restored database. The original may have gone on since the snapshot, so nothing runs until the
+ * task's owner resumes it.
+ */
 export function restoreTasks(db: IDatabase): void {
   for (const task of TASKS.where(db, '1')) {
     const { id, state, policy, revision } = task;

@@ -15,12 +15,12 @@ import type {
 import type { IBlockedReason } from '../../../contracts/tasks/values.ts';
 import { allRecords, getRecord } from '../../../core/store.ts';
 
-/** A member's name and provider are its thread's, and are read from there. */
+/** A member as it is stored. Its name and provider are read from its thread. */
 export type IMemberRecord = Omit<IMember, 'name' | 'provider'>;
 
 export interface IRequestRecord extends IWorkRequest {
   internal: {
-    /** Counts saves, so that a turn that was prepared from an older record is not sent. */
+    /** Rises with each save, so that a turn that was prepared from an older record is not sent. */
     revision: number;
     /** The host asked for the next turn, so it needs no automatic dispatch and spends no budget. */
     isAuthorized: boolean;
@@ -30,14 +30,14 @@ export interface IRequestRecord extends IWorkRequest {
     inputMessageId: string | null;
     /** The messages that the turn under way carries, until they are marked as delivered. */
     carriedMessageIds: string[];
-    /** What kept its turn from being sent, which the store cannot see for itself. */
+    /** What kept the request's turn from being sent, as the main thread reported it. */
     obstacle: IBlockedReason | null;
     /** The host has given up waiting to learn how its uncertain turn ended. */
     isGivenUp: boolean;
   };
 }
 
-/** A message on its way to the subscribers of the moment when it was published. */
+/** A message whose subscribers are still being notified. Only those that were subscribed when it was published are. */
 export interface IFanout {
   taskId: string;
   messageId: string;
@@ -64,19 +64,19 @@ export class Rows<Row extends object> {
     return getRecord(db, `SELECT record FROM ${this.table} WHERE key = ?`, key.join(' '));
   }
 
-  /** For a key that the store itself gave. */
+  /** Reads a row that must exist, because its key came from the store itself. */
   get(db: IDatabase, ...key: (string | null)[]): Row {
     return this.find(db, ...key) as Row;
   }
 
-  /** Another task's record is as absent as one that does not exist. */
+  /** Reads a row of this task, or throws. Another task's row is reported as not found. */
   require(db: IDatabase, taskId: string, ...key: string[]): Row {
     const row = this.find(db, ...key);
     if (row && 'taskId' in row && row.taskId === taskId) return row;
     throw new HqError('JG_AGENT_HQ_NOT_FOUND', `This task has no ${this.#noun} ${key.at(-1)}.`);
   }
 
-  /** Oldest first. */
+  /** The rows that meet a SQL condition, oldest first. */
   where(db: IDatabase, condition: string, ...values: ISqlValue[]): Row[] {
     return allRecords(db, `SELECT record FROM ${this.table} WHERE ${condition} ORDER BY +position`, ...values);
   }
@@ -97,7 +97,7 @@ export class Rows<Row extends object> {
     return row;
   }
 
-  /** Saves it as the newest row. */
+  /** Saves a row as the table's newest. */
   moveToEnd(db: IDatabase, row: Row): Row {
     const sql = `INSERT OR REPLACE INTO ${this.table} (position, key, record) VALUES (?, ?, ?)`;
     db.run(sql, this.lastPosition(db) + 1, this.#keyOf(row), JSON.stringify(row));

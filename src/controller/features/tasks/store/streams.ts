@@ -21,7 +21,7 @@ export function listStreams(access: IAccess, command: ICollaborationCommand<'str
   return listRows(access, command, SUBSCRIPTIONS, filters, ({ streamId }) => STREAMS.get(db, streamId));
 }
 
-/** A new subscription goes to the end, so that messages published before it never reach it. */
+/** Subscribes or unsubscribes. A new subscription starts at the stream's end, so earlier messages never reach it. */
 export function setSubscription(access: IAccess, command: ICollaborationCommand<'subscription-set'>): ISubscription {
   const { db, member, permissions } = access;
   const { taskId, streamId, agentId, isSubscribed } = command;
@@ -42,7 +42,7 @@ export function setSubscription(access: IAccess, command: ICollaborationCommand<
   });
 }
 
-/** A read position only moves forward. */
+/** Moves a subscription's read position, which only goes forward. */
 export function advanceSubscription(
   access: IAccess,
   command: ICollaborationCommand<'subscription-advance'>,

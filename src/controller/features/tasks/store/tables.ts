@@ -8,7 +8,9 @@ const TASK = field('task_id', 'taskId');
 const AGENT = field('agent_id', 'agentId');
 const STREAM = field('stream_id', 'streamId');
 
-/** An index ends in `position` by itself, so each of these also serves a list, newest first. */
+/**
+ * The tasks' tables. SQLite appends `position` to every index, so each index also serves a list in newest-first order.
+ */
 export const TASK_TABLES: readonly string[] = [
   table('hq_task', [field('owner', 'owner'), field('workspace_root', 'workspaceRoot')]),
   'CREATE INDEX hq_task_by_owner ON hq_task (owner)',

@@ -46,8 +46,8 @@ export function changeTask(
 }
 
 /**
- * The host's word that the task is to go on. A stopped turn gets a new one. A turn whose end is unknown is never
- * repeated: its request fails, saying so, as soon as the turn cannot be running.
+ * Resumes a task at the host's request. A request whose turn was stopped gets a new turn. One whose turn has an unknown
+ * outcome is never repeated: it fails, and says so, as soon as the turn cannot be running.
  */
 export function resumeTask(
   access: IAccess,

@@ -17,7 +17,7 @@ export interface IToolScope {
   parentRequestId: string | undefined;
   /** That request's stream, or else the task's main one. */
   streamId: string;
-  /** The directories whose sessions it may read. */
+  /** The directories whose sessions the agent may read. */
   paths: string[];
 }
 

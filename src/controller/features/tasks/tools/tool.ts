@@ -19,7 +19,7 @@ export interface IToolContext {
 
 export interface ITool<Fields extends z.ZodRawShape = z.ZodRawShape> {
   description: string;
-  /** They tell a model what to send. The command that they become is what checks the values. */
+  /** The schema that a model is shown. The values are checked by the command that they become. */
   fields: Fields;
   run(args: z.infer<z.ZodObject<Fields>>, context: IToolContext): Promise<unknown>;
 }
@@ -38,13 +38,13 @@ export function text(description: string): z.ZodString {
 
 export const IN_TASK = { taskId: text('Needed only if you are in several tasks').optional() };
 export const LIST = { ...IN_TASK, ...pageFields };
-/** A tool with these fields changes something. */
+/** The fields of every tool that changes something. */
 export const CHANGE = {
   ...IN_TASK,
   id: text('A UUID. Repeat a call with the same one, and it takes effect once').optional(),
 };
 
-/** Codex cuts the middle out of a longer result, with some models. */
+/** The size limit of a tool's result. With some models, Codex cuts the middle out of a longer one. */
 export const RESULT_BYTES = 9000;
 
 /** Asks for less until the page fits in a result. `size` is the field that says how much a page holds. */
