@@ -23,7 +23,7 @@ export function allFactories(
 }
 
 export interface IBuiltInDiagnosis extends IProviderDiagnosis {
-  /** What limits the provider without stopping its turns. */
+  /** Problems that limit the provider without stopping its turns. */
   warnings: string[];
 }
 

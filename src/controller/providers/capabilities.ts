@@ -59,7 +59,10 @@ function uniformOffer(state: IOperationSupport['state'], code: string, message: 
   return toOffer(DescriptionSchema.parse({}), () => ({ state, reason: { code, message } }));
 }
 
-/** A provider that fails to describe itself leaves its operations unknown. That does not stop anyone trying them. */
+/**
+ * Reads a provider's capabilities. If it fails to describe itself, its operations are `unknown`, and may still be
+ * tried.
+ */
 export async function readOffer(provider: IAgentProvider, timeoutMs: number): Promise<IOffer> {
   const deadline = new AbortController();
   const ask = async (): Promise<IDescription> =>
@@ -111,7 +114,10 @@ export async function readCapabilities(
   return { provider, scope: threadId ? 'session' : 'provider', threadId, observedAt: Date.now(), ...offer };
 }
 
-/** A provider that offers the agent tools may have been unable to give them to a session that it did not create. */
+/**
+ * Adjusts the capabilities for one session. A provider may have been unable to give the agent tools to a session that
+ * it did not create.
+ */
 export function forSession(
   capabilities: IProviderCapabilities,
   hasAgentTools: boolean | undefined,

@@ -7,13 +7,13 @@ const MAX_EDIT_LINES = 2000;
 
 export type IFileDiff = IItemDetail['files'][number];
 
-/** `hunks` are those of a unified diff, without the lines that name its files. */
+/** The diff of an edited file. `hunks` are those of a unified diff, without the lines that name its files. */
 export function editedFile(path: string, hunks: string): IFileDiff {
   const count = (sign: RegExp): number => hunks.match(sign)?.length ?? 0;
   return { path, added: count(/(?:^|\n)\+/g), removed: count(/(?:^|\n)-/g), diff: hunks };
 }
 
-/** A file that was created, with `+`, or deleted. */
+/** The diff of a file that was created (`+`) or deleted (`-`). */
 export function wholeFile(path: string, content: string, sign: '+' | '-'): IFileDiff {
   const lines = content === '' ? [] : content.replace(/\n$/, '').split('\n');
   const header = sign === '+' ? `@@ -0,0 +1,${lines.length} @@` : `@@ -1,${lines.length} +0,0 @@`;

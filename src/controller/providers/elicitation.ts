@@ -4,7 +4,10 @@ import {
   type IApprovalResponse,
 } from '../contracts/threads/approvals.ts';
 
-/** Null for a mode that we do not know, a schema past its limits, or a link that is not plain HTTP. */
+/**
+ * What to show of an MCP server's request. Null for a mode that we do not know, a schema past its limits, or a link
+ * that is not plain HTTP.
+ */
 export function presentElicitation(
   fields: { mode: unknown; serverName: unknown; message: unknown; schema: unknown; url: unknown },
   native: unknown,

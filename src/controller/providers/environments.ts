@@ -15,7 +15,7 @@ interface IClient {
  * served, or else the controller's own. No value is ever stored.
  */
 export class Environments {
-  /** For work that has no local client, such as a request over HTTP. */
+  /** The controller's own environment, for work that has no local client, such as a request over HTTP. */
   readonly own: IEnvironment;
   /** The controller was given its environment, which then wins over every client's. */
   readonly isFixed: boolean;
@@ -28,7 +28,7 @@ export class Environments {
     this.own = inProject(fixed ?? cleanEnvironment(withOwnUmask(withAbsoluteHomes(process.env))), project);
   }
 
-  /** Undefined when the present work has no local client. */
+  /** The environment of the present request's client. Undefined when there is no local client. */
   get client(): IEnvironment | undefined {
     const client = this.#client.getStore();
     if (client) client.cleaned ??= inProject(cleanEnvironment(client.given), this.#project);

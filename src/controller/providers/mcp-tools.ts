@@ -1,7 +1,10 @@
 import type { IBridgeCredential } from '../contracts/tasks/bridge.ts';
 import type { IAgentToolDescriptor } from './port-tools.ts';
 
-/** Claude Code shows its model only the names of MCP tools, unless told otherwise. A delegation needs these at once. */
+/**
+ * The tools whose schemas are always loaded, since a delegation needs them at once. Claude Code shows its model only
+ * the names of other MCP tools.
+ */
 const ALWAYS_LOADED = ['hq_invocation_read', 'hq_delegate', 'hq_request_input', 'hq_report_read'];
 
 /** The agent tools as an MCP server lists them. */

@@ -36,7 +36,7 @@ export type IDiagnosisContext = Pick<IProviderContext, 'env' | 'spawn'>;
 /** What `doctor` learns from a CLI that starts. */
 export interface ISetup {
   isSignedIn: boolean;
-  /** The policy that keeps the agent tools from its threads, as a clause. */
+  /** The policy that withholds the agent tools from the CLI's threads, as a clause. */
   whyNoAgentTools: string | undefined;
 }
 
@@ -64,7 +64,10 @@ export function signedOut(cli: INativeCli): HqError {
   return new HqError('JG_AGENT_HQ_PROVIDER_SIGNED_OUT', message, { nativeRejection: true });
 }
 
-/** `reason` must be a classification, never the API's own text, which can quote a credential. */
+/**
+ * The error for a failed model request. `reason` must be a classification, never the API's own text, which can quote a
+ * credential.
+ */
 export function modelFailed(
   cli: Omit<INativeCli, 'npmPackage'>,
   httpStatus: number | null,
@@ -92,7 +95,10 @@ export function settingRejected(cli: INamed, name: string, value: string, detail
   return new HqError('JG_AGENT_HQ_SETTING_REJECTED', message, { nativeRejection: true });
 }
 
-/** For an error that came before anything was written to the agent, so that the action fails instead of being uncertain. */
+/**
+ * Marks an error as having come before anything was written to the agent, so that the action fails instead of being
+ * uncertain.
+ */
 export function notSent(error: unknown): HqError {
   const { code, message, reason } = toHqError(
     error,
@@ -115,7 +121,10 @@ export function withQuote(sentence: string, quote: string): string {
   return quote ? `${sentence} It said: ${quote}` : sentence;
 }
 
-/** The CLI answered, and the answer was no. A `cause` that is text is its reason, and is shown without the secrets of `env`. */
+/**
+ * The error for a request that the CLI refused. A `cause` that is text is its reason, and is shown without the secrets
+ * of `env`.
+ */
 export function refused(cli: INamed, what: string, cause?: unknown, env: IEnvironment = {}): HqError {
   const sentence = `${cli.name} refused ${what}.`;
   const message =
@@ -208,7 +217,10 @@ export function parseCliJson<Value>({ stdout, toError }: ICommandOutput, schema:
   throw toError();
 }
 
-/** Calls that await their answers. None times out: a late answer is evidence, and the controller keeps the deadline. */
+/**
+ * The calls to a CLI that await their answers. None times out here: the controller keeps the deadline, and still
+ * records a late answer.
+ */
 export class PendingCalls {
   readonly #calls = new Map<string, IDeferred<unknown>>();
   #failure: HqError | undefined;

@@ -8,7 +8,7 @@ import type { IProviderAgentTools } from './port-tools.ts';
 export interface IProviderContext {
   allowedRoots: readonly string[];
   runtimeEpoch: string;
-  /** To be hidden from the agent, where its CLI has a sandbox. */
+  /** The controller's state root. Hide it from the agent, where the CLI has a sandbox. */
   stateRoot: string;
   /** The command line for a CLI's hook. It passes the hook's input to each session's `answerHook`. */
   hookCommand: readonly string[];
@@ -18,10 +18,10 @@ export interface IProviderContext {
   timeoutMs: number;
   /** Aborts when the controller closes its providers. */
   signal: AbortSignal;
-  /** Read it when a process starts: it is the environment of the client whose request is being served. */
+  /** The environment of the client whose request is being served. Read it at the moment when a process starts. */
   readonly env: IEnvironment;
   events: IAgentProviderEvents;
-  /** Absent when the controller has them turned off. */
+  /** The agent tools. Absent when the controller has them turned off. */
   agentTools?: IProviderAgentTools | undefined;
   /** Starts a process that is ended, with all its descendants, even if the controller is killed. */
   spawn(options: ISpawnOptions): IOwnedProcess;

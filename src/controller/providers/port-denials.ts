@@ -4,7 +4,7 @@ export interface IToolCall {
   /** Every name that the tool goes by. The first is the one to show. */
   tools: [string, ...string[]];
   command: string | null;
-  /** Those that it would read or change. */
+  /** The files that the call would read or change. */
   files: string[];
   /** The agent can type into the running command unchecked. If that is a shell, any denial of a command or file covers it. */
   takesTypedInput?: boolean;

@@ -16,7 +16,7 @@ import type { IProviderTurnOutcome } from './port-turns.ts';
 
 export interface IStoredSession {
   nativeId: string;
-  /** Canonical. */
+  /** The canonical path of the folder in which the session was started. */
   workspaceRoot: string;
   name: string | null;
   preview: string | null;
@@ -33,18 +33,21 @@ export type ISessionAddress = Pick<IStoredSession, 'nativeId' | 'workspaceRoot'>
 
 export interface IStoredItem extends Omit<IHistoryItem, 'provenance'> {
   nativeType: string;
-  /** The CLI saved only a part of it. */
+  /** Whether the CLI saved only a part of the item. */
   isPreview: boolean;
   /** For a user's message: the ID that it was sent under, and the SHA-256 of its text without attachments. */
   input: { id: string | null; sha256: string } | null;
-  /** Only on the last item of a turn whose saved items may lack the IDs that they had live: the IDs that they do have. */
+  /**
+   * The IDs of the turn's saved items. Set only on the last item of a turn whose saved IDs may differ from its live
+   * ones.
+   */
   turnItemIds?: readonly string[] | undefined;
 }
 
 /** Base64, a local file, or null for an image that is somewhere else. */
 export type IImageSource = { data: string } | { path: string } | null;
 
-/** Nothing in it is cut. */
+/** An item's whole detail. Do not shorten anything in it: the controller does that. */
 export interface IStoredDetail extends Pick<IItemDetail, 'files'> {
   item: IStoredItem;
   command: Omit<NonNullable<IItemDetail['command']>, 'isOutputStartCut'> | null;
@@ -61,7 +64,7 @@ export interface IHistoryPageRequest {
 }
 
 export interface ISessionQuery extends IHistoryPageRequest {
-  /** Canonical. A session counts when it was started in one of these, or under it. */
+  /** Canonical paths. A session counts when it was started in one of these folders, or under it. */
   roots: readonly string[];
   search: string | undefined;
 }
@@ -69,7 +72,7 @@ export interface ISessionQuery extends IHistoryPageRequest {
 export interface IItemQuery extends IHistoryPageRequest {
   turnId: string | undefined;
   kinds: readonly IItemKind[] | undefined;
-  /** Null for whole texts. */
+  /** The length to which each item's text may be cut. Null for whole texts. */
   textLimit: number | null;
   isOldestFirst: boolean;
 }
@@ -80,14 +83,14 @@ export interface IItemAddress {
 }
 
 export interface IInputQuery {
-  /** The `requestId` that it was sent with. */
+  /** The `requestId` with which the input was sent. */
   inputId: string;
   /** Its turn, if that was acknowledged. */
   turnId: string | null;
   isSteering: boolean;
   /** The `requestId`s of the steering that its turn was sent, in order. */
   steerIds: string[];
-  /** It was not sent before this time. */
+  /** The input was not sent before this time, so older history can be skipped. */
   notBefore: number;
 }
 
@@ -99,26 +102,38 @@ export interface IInputTrace {
   outcome: Omit<IProviderTurnOutcome, 'turnId' | 'requestId'> | null;
 }
 
-/** No read may resume a session or call a model. A stale cursor throws `JG_AGENT_HQ_CURSOR_INVALID`. */
+/**
+ * A provider's saved history. No read may resume a session or call a model. A stale cursor throws
+ * `JG_AGENT_HQ_CURSOR_INVALID`.
+ */
 export interface IProviderHistory {
-  /** The reads below can do without `readSession`, which is then not called for a session of one of our threads. */
+  /**
+   * Set it if the other reads do not need the result of `readSession`, which is then skipped for a session of one of
+   * our threads.
+   */
   readonly needsOnlyAddress?: boolean;
-  /** Latest activity first. */
+  /** A page of sessions, with the latest activity first. */
   listSessions(query: ISessionQuery, signal: AbortSignal): Promise<IPage<IStoredSession>>;
-  /** Null unless it is saved, and was started under one of the roots. The other reads are given what this returned. */
+  /**
+   * Reads one session. Null unless it is saved, and was started under one of the roots. The other reads are given what
+   * this returned.
+   */
   readSession(nativeId: string, roots: readonly string[], signal: AbortSignal): Promise<IStoredSession | null>;
   listTurns(session: ISessionAddress, page: IHistoryPageRequest, signal: AbortSignal): Promise<IPage<IHistoryTurn>>;
   listItems(session: ISessionAddress, query: IItemQuery, signal: AbortSignal): Promise<IPage<IStoredItem>>;
   readItem(session: ISessionAddress, item: IItemAddress, signal: AbortSignal): Promise<IStoredDetail | null>;
-  /** Newest first, with one hit for each item that holds the text, in any letter case. */
+  /** Searches a session, newest item first. There is one hit for each item that holds the text, in any letter case. */
   search?(
     session: ISessionAddress,
     query: IHistoryPageRequest & { text: string },
     signal: AbortSignal,
   ): Promise<IPage<IStoredHit>>;
-  /** Looks by identity alone, never by text. Null means not found, which proves nothing. */
+  /** Finds an input by its ID, never by its text. Null means not found, which does not prove that it never arrived. */
   findInput?(session: ISessionAddress, query: IInputQuery, signal: AbortSignal): Promise<IInputTrace | null>;
-  /** Lends the test for whether an input with this ID was one of our actions. Its text is then shown exactly as sent. */
+  /**
+   * Receives the test for whether an input's ID is that of one of our actions. Such an input's text is to be shown
+   * exactly as it was sent.
+   */
   useLedger?(isOwnInput: (inputId: string) => Promise<boolean>): void;
   progress?(): Omit<IIndexProgress, 'provider'>[];
 }
@@ -126,14 +141,17 @@ export interface IProviderHistory {
 /** A session that some other client has open. */
 export interface IObservedSession {
   nativeId: string;
-  /** Canonical. */
+  /** The canonical path of the session's folder. */
   workspaceRoot: string;
   state: ISessionState;
   terminal: ITerminal | null;
 }
 
 export interface IObserverContext extends Pick<IProviderContext, 'env' | 'log' | 'timeoutMs'> {
-  /** Gives all that are open now, whenever that may have changed. Null says that they can no longer be seen. */
+  /**
+   * Call it with all the sessions that are open now, whenever that may have changed. Null says that they can no longer
+   * be observed.
+   */
   report(sessions: IObservedSession[] | null): void;
 }
 

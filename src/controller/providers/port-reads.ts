@@ -44,12 +44,12 @@ export interface IProviderUsage extends Pick<IUsage, 'ordinaryUsageAllowed' | 'c
 
 export interface IProviderReads {
   readModels?(signal: AbortSignal): Promise<IModel[]>;
-  /** What a new session in this workspace would have. */
+  /** The settings that a new session in this workspace would have. */
   readConfiguration?(workspaceRoot: string, signal: AbortSignal): Promise<IProviderConfiguration>;
   readSkills?(workspaceRoot: string, signal: AbortSignal): Promise<IInventory<IProviderSkill>>;
   readAccount?(signal: AbortSignal): Promise<IProviderAccount>;
   readUsage?(signal: AbortSignal): Promise<IProviderUsage>;
-  /** How long a usage reading may be given out again, where taking one is costly. */
+  /** How long a usage reading may be cached, where taking one is costly. */
   readonly usageReuseMs?: number;
 }
 

@@ -25,14 +25,14 @@ export interface IAgentToolResult {
 /** A stdio MCP server that offers the tools as one session. */
 export interface IAgentToolsLease {
   server: { name: string; command: string; args: string[]; env: Record<string, string> };
-  /** Its credential stops working, and its file is removed. Safe to repeat. */
+  /** Invalidates the server's credential, and removes its file. Safe to repeat. */
   revoke(): void;
 }
 
 /** The tools through which agents delegate to each other, bound to one provider. Use `call` or `lease`. */
 export interface IProviderAgentTools {
   descriptors: readonly IAgentToolDescriptor[];
-  /** It never rejects. */
+  /** Runs a tool call. It never rejects: a failure comes back with `isError`. */
   call(call: IAgentToolCall): Promise<IAgentToolResult>;
   /** Pass a function where the server must be named before the session has an ID. */
   lease(nativeId: string | (() => string)): IAgentToolsLease;

@@ -13,7 +13,7 @@ export interface IProviderTurnOutcome extends IProviderTurn {
   state: ITurnState;
   /** The whole final message. */
   text: string | null;
-  /** The value itself, from a CLI that gives it apart from the text. */
+  /** The structured output, from a CLI that returns it apart from the text. */
   structuredOutput?: unknown;
   usage?: ITokenUsage | null;
   /** Why a turn failed. Its message is shown to callers. */

@@ -25,7 +25,7 @@ export interface IAgentProviderFactory {
   id: string;
   /** Called on first use. It must clean up before it rejects; the next request that needs the provider calls it again. */
   create(context: IProviderContext): Promise<IAgentProvider>;
-  /** While this says no, the provider is left out of `status`, and so out of reads across providers. */
+  /** While this returns false, the provider is left out of `status`, and so out of reads across providers. */
   isInstalled?(env: IEnvironment): boolean;
   /** The names of the variables that choose its account. A thread is not resumed unasked where one of those is lost. */
   accountVariables?(env: IEnvironment): string[];
@@ -40,13 +40,16 @@ export interface IAgentProviderFactory {
 export interface IProviderCall {
   /** Echo it unchanged in the events of a turn that this call starts. */
   requestId: string;
-  /** Aborts at the deadline. A call that still settles later counts as exact evidence, so only give up when that is safe. */
+  /** Aborts at the deadline. A call that still settles later is recorded, so give up on it only when that is safe. */
   signal: AbortSignal;
 }
 
 /** What a provider offers beyond threads, text input, interrupts and replies. Whatever it leaves out is refused. */
 export interface IProviderDescription {
-  /** By the kind of an action or a read: true, or the reason why not. A basic one can be withdrawn here too. */
+  /**
+   * For each kind of action or read: true, or the reason why it is not supported. One that every provider has by
+   * default can be turned off here too.
+   */
   operations?: Record<string, true | string>;
   settings?: Partial<Record<ISettingName, ISettingSupport>>;
   input?: Partial<Pick<IInputSupport, 'supportedMediaTypes' | 'maxTotalCharacters' | 'maxFileBytes'>>;
@@ -68,7 +71,7 @@ export interface IAgentProvider extends IProviderReads {
   openSession(request: ISessionRequest, events: IProviderSessionEvents, call: IProviderCall): Promise<IProviderSession>;
   /** From now on, keeps a process started ahead of the next new session, at first in this workspace. */
   keepSpare?(workspaceRoot: string): void;
-  /** Resolves too when the session is in that state already. */
+  /** Archives a session or brings it back. It also resolves when the session is in that state already. */
   setArchived?(nativeId: string, isArchived: boolean, call: IProviderCall): Promise<void>;
   login?(call: IProviderCall): Promise<IProviderLogin>;
   logout?(call: IProviderCall): Promise<void>;
@@ -79,7 +82,9 @@ export interface IAgentProvider extends IProviderReads {
 /** A sign-in that waits for a person. */
 export interface IProviderLogin {
   authorizationUrl: string;
-  /** `interrupted` is for one that was canceled. It rejects when the outcome can no longer be learned. */
+  /**
+   * How the sign-in ended, where `interrupted` means canceled. It rejects when the outcome can no longer be learned.
+   */
   completion: Promise<ITurnState>;
   cancel?(): Promise<void>;
 }
@@ -103,16 +108,16 @@ export interface ITurnStart {
 export interface IControlOutcome {
   /** `accepted`: it takes effect shortly. `held`: the CLI chose to put it off. */
   controlState: 'accepted' | 'applied' | 'held';
-  /** It was applied, and part of it failed. */
+  /** Set when the change was applied, and part of it failed. */
   error?: HqError;
 }
 
 export interface ISessionRequest {
-  /** Null for a new session. */
+  /** The session to resume. Null for a new one. */
   nativeId: string | null;
   name: string;
   workspaceRoot: string;
-  /** For every process of the session, however late that starts. */
+  /** The environment for every process of the session, however late that starts. */
   env: IEnvironment;
   /** Whether a turn has completed. If not, a session that the CLI never saved may be made afresh. */
   hasHistory: boolean;
@@ -122,15 +127,21 @@ export interface ISessionRequest {
   mustStayInWorkspace: boolean;
   /** Files and folders, besides the state root, that the CLI's sandbox is to hide from the agent's commands. */
   hiddenPaths: string[];
-  /** Turns that the controller began and then lost from sight. One that is still running is the controller's own again. */
+  /**
+   * The turns that the controller began and did not see end. If one is still running, report it as the controller's own
+   * again.
+   */
   lostTurnIds: string[];
-  /** Read them back from the CLI, and reject with `JG_AGENT_HQ_SETTING_REJECTED` if it did not take one. */
+  /**
+   * The session's settings. Read them back from the CLI, and reject with `JG_AGENT_HQ_SETTING_REJECTED` if it did not
+   * take one.
+   */
   settings: ISessionSettings;
 }
 
 /**
- * Each method resolves on the agent's exact acknowledgement. A rejection makes the action `uncertain`, unless it is
- * an `HqError` with `nativeRejection`, which makes it `failed`.
+ * An open session. Each method resolves only when the agent has acknowledged that very call. A rejection makes the
+ * action `uncertain`, unless it is an `HqError` with `nativeRejection`, which makes it `failed`.
  */
 export interface IProviderSession extends ISessionReads, ISessionDenials {
   readonly nativeId: string;
@@ -143,17 +154,22 @@ export interface IProviderSession extends ISessionReads, ISessionDenials {
   readonly accountVariables?: readonly string[];
   /** Whether its agent has `agentTools`. Leave it out when the session keeps whatever it was created with. */
   readonly hasAgentTools?: boolean | undefined;
-  /** Called only when the previous input has ended. */
+  /** Sends an input. It is called only when the previous one has ended. */
   startTurn(input: IProviderInput, call: IProviderCall): Promise<ITurnStart>;
-  /** Runs as a turn, like `startTurn`. */
+  /** Has the agent summarize its context. It runs as a turn, like `startTurn`. */
   compact?(call: IProviderCall): Promise<{ turnId: string }>;
-  /** The text belongs to that turn, which must not be reported as complete until the agent has dealt with it. */
+  /** Adds text to a running turn, which must not be reported as complete until the agent has dealt with that text. */
   steer?(turnId: string, text: string, call: IProviderCall): Promise<void>;
   control?(command: ISessionControl, call: IProviderCall): Promise<IControlOutcome>;
   mcpLogin?(serverName: string, call: IProviderCall): Promise<IProviderLogin>;
-  /** Must stop that turn even if it has not begun yet, and never a later one. Resolves too if it is already over. */
+  /**
+   * Stops that turn, even if it has not begun yet, and never a later one. It also resolves if the turn is already over.
+   */
   interrupt(turnId: string, call: IProviderCall): Promise<void>;
-  /** The response was checked against the prompt. This call has no deadline, since some agents confirm only after the tool ran. */
+  /**
+   * Answers a prompt, against which the response has been checked. This call has no deadline, since some agents confirm
+   * only after the tool has run.
+   */
   reply(promptId: string, response: IApprovalResponse, call: IProviderCall): Promise<void>;
   rename?(name: string, call: IProviderCall): Promise<void>;
   /** Whether a process that has called the controller is this session's. Without it, such a process may only read. */
@@ -165,9 +181,9 @@ export interface IProviderSession extends ISessionReads, ISessionDenials {
 }
 
 export interface IAgentProcess {
-  /** The process from `context.spawn` that it comes from, if any. */
+  /** The PID of the process from `context.spawn` that it descends from, if any. */
   rootPid: number | undefined;
-  /** As text to search for `NAME=VALUE`. */
+  /** The process's environment, as text to search for `NAME=VALUE`. */
   environment: string;
 }
 
@@ -184,12 +200,18 @@ export interface IProviderPrompt {
   id: string;
   /** Null when the prompt can outlive the current turn. */
   turnId: string | null;
-  /** The turn that set the asker to work, where that is not `turnId`. Only its handlers and rules may answer. */
+  /**
+   * The turn that started the subagent which asks, where that is not `turnId`. Only that turn's handlers and rules may
+   * answer.
+   */
   originTurnId?: string | null;
   kind: IApprovalKind;
   isBlocking: boolean;
   presentation: IApprovalPresentation;
-  /** How it would change files. The controller then shows their true diffs, in place of the title and the detail. */
+  /**
+   * How the request would change files. The controller then shows their true diffs, in place of the title and the
+   * detail.
+   */
   edits?: IProposedEdit[] | undefined;
   /** A file that the CLI reads after the reply, such as a plan. The controller shows its present text as the detail. */
   detailPath?: string | undefined;
@@ -198,7 +220,7 @@ export interface IProviderPrompt {
 /** Report in the order in which things happened. None of these throws; a malformed report ends the session. */
 export interface IProviderSessionEvents extends IDenialEvents {
   turnStarted(turn: IProviderTurn): void;
-  /** Only once the turn's subagents have ended too. Their prompts, items and usage are the turn's. */
+  /** Report it only once the turn's subagents have ended too. Their prompts, items and usage count as the turn's. */
   turnCompleted(outcome: IProviderTurnOutcome): void;
   item(item: IProviderItem): void;
   /** More text of an agent message. */
@@ -210,17 +232,20 @@ export interface IProviderSessionEvents extends IDenialEvents {
    */
   steering(progress: { requestId: string; state: 'waiting' | 'read' }): void;
   prompt(prompt: IProviderPrompt): void;
-  /** The prompt can no longer be answered. Not for one whose reply was acknowledged. */
+  /** The prompt can no longer be answered. Do not report this for one whose reply was acknowledged. */
   promptExpired(promptId: string): void;
   /** Work that no turn waits for, such as a background command or a scheduled wake-up. Subagents belong to their turn. */
   backgroundWork(isActive: boolean): void;
   /** The agent changed its own permission mode, as by entering plan mode. */
   permissionModeChanged(mode: string): void;
-  /** The session had no history and its CLI has lost it, so it goes on under this ID. `nativeId` must give that too. */
+  /**
+   * The CLI has lost a session that had no history, which goes on under this new ID. The session's `nativeId` must
+   * return that too.
+   */
   replaced(nativeId: string): void;
   /** The session's process has died, and `lost` will follow once what it left has been ended. */
   dying(): void;
-  /** The session ended without being closed. `isStopped` says whether its processes are proved gone. */
+  /** The session ended without being closed. `isStopped` says whether its processes are known to have ended. */
   lost(loss: { error: HqError; isStopped: boolean }): void;
 }
 
@@ -229,8 +254,8 @@ export interface IProviderDiagnosis {
   provider: string;
   path: string | null;
   version: string | null;
-  /** Null when it could not be found out. */
+  /** Whether the CLI is signed in. Null when that could not be found out. */
   isSignedIn: boolean | null;
-  /** What to do about it, or null when the provider is ready. */
+  /** What the person should do, or null when the provider is ready. */
   fix: string | null;
 }

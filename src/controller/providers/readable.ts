@@ -7,7 +7,7 @@ export interface ITodo {
   status: string | undefined;
 }
 
-/** Follows a step's text. A step with any other status is simply open. */
+/** The remark that follows a to-do step's text, by its status. A step with any other status is simply open. */
 const REMARKS: ReadonlyMap<string | undefined, string> = new Map([
   ['in_progress', ' (in progress)'],
   ['inProgress', ' (in progress)'],

@@ -15,7 +15,7 @@ type ISharedContext = Omit<IProviderContext, 'events' | 'signal' | 'agentTools' 
 interface IRegistration {
   factory: IAgentProviderFactory;
   status: IProviderStatus;
-  /** By the folder of the CLI's sessions. Nearly always there is one. */
+  /** The provider's instances, by the folder of the CLI's sessions. Nearly always there is one. */
   providers: Map<string | undefined, Promise<IAgentProvider>>;
 }
 
@@ -128,7 +128,7 @@ export class ProviderRegistry {
     return (await Promise.allSettled(creations)).flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
   }
 
-  /** Tells apart what two clients with different accounts read of one provider. */
+  /** A cache key for a provider under the present client's account, so that two accounts never share a reading. */
   accountKeyOf(id: string): string {
     const env = this.environments.current;
     const names = this.check(id).factory.accountVariables?.(env) ?? [];
@@ -179,7 +179,7 @@ export class ProviderRegistry {
     });
   }
 
-  /** Says whether every provider confirmed that it stopped. */
+  /** Closes every provider, and returns whether each confirmed that it stopped. */
   async close(): Promise<boolean> {
     this.#closing.abort();
     const close = async (factory: IAgentProviderFactory, provider: Promise<IAgentProvider>): Promise<boolean> => {

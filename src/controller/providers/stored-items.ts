@@ -66,7 +66,10 @@ export function toPreview(prompt: string): string | null {
   return cutText(start.trimEnd(), LIMITS.previewCharacters).toWellFormed() || null;
 }
 
-/** For a call that has waited long enough for work that goes on without it. The SDK's history reads ask again. */
+/**
+ * The error for a read that has timed out while indexing goes on in the background. The SDK's history reads retry on
+ * it.
+ */
 export function stillIndexing(what: string, bytes?: IIndexedBytes | null): HqError {
   const share = bytes ? `, and is ${Math.floor((100 * bytes.indexedBytes) / (bytes.totalBytes || 1))}% done` : '';
   const message = `${what}${share}. That goes on in the background, so try again shortly.`;

@@ -19,7 +19,7 @@ const COUNTS = [
 
 export type ITokenCounts = Partial<Record<(typeof COUNTS)[number], number | undefined>>;
 
-/** Adds each kind of token apart or, with a `factor` of -1, subtracts. */
+/** Adds two counts of tokens field by field or, with a `factor` of -1, subtracts the second. */
 export function addUsage(a: ITokenCounts | null, b: ITokenCounts, factor: 1 | -1 = 1): Required<ITokenUsage> {
   const sums = COUNTS.map((name) => [name, (a?.[name] ?? 0) + factor * (b[name] ?? 0)]);
   return { ...NO_USAGE, ...Object.fromEntries(sums) };

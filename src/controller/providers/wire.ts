@@ -3,7 +3,10 @@ import { decodeText } from '../../shared/node/json-lines.ts';
 import type { IProviderInputFile } from './port.ts';
 import type { IInventory } from './port-reads.ts';
 
-/** A field that we can do without. A shape that a newer CLI gives it reads as absent, so it breaks no thread. */
+/**
+ * A schema for an optional field. A value of an unexpected shape, as from a newer CLI, reads as absent and so breaks no
+ * thread.
+ */
 export function optional<Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> {
   return schema.optional().catch(undefined);
 }
@@ -12,7 +15,7 @@ export const optionalText = optional(z.string());
 export const optionalNumber = optional(z.number());
 export const optionalFlag = optional(z.boolean());
 
-/** A list of which we keep the members that we understand. */
+/** A schema for a list that drops the members which do not parse. */
 export function knownMembers<Value>(member: z.ZodType<Value>): z.ZodType<Value[]> {
   return z
     .array(optional(member))

@@ -14,7 +14,7 @@ export const HANDLED_METHODS = {
   withdrawal: '$/cancel_request',
 } as const;
 
-/** A request among these is answered with "method not found". */
+/** The methods that we ignore, each with its reason. A request among them is answered with "method not found". */
 export const IGNORED_METHODS: Readonly<Record<string, string>> = {
   'fs/read_text_file': NO_FILES,
   'fs/write_text_file': NO_FILES,

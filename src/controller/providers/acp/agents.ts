@@ -1,22 +1,22 @@
 /** How to start an agent that speaks the Agent Client Protocol on its standard streams. */
 export interface IAcpAgent {
-  /** A name on PATH, or a path. No shell runs it. */
+  /** The program: a name on PATH, or a path. It is not run through a shell. */
   command: string;
   args?: readonly string[] | undefined;
-  /** Added to the controller's environment. */
+  /** Variables to add to the agent's environment. */
   env?: Readonly<Record<string, string>> | undefined;
   /** The ID of one of the agent's `authMethods`, with which to sign in when it asks for that. */
   authMethod?: string | undefined;
 }
 
 export interface IAcpOptions {
-  /** By provider ID. `gemini` and `opencode` are there already, and may be replaced. */
+  /** Further agents, by provider ID. `gemini` and `opencode` are built in, and may be replaced. */
   acpAgents?: Readonly<Record<string, IAcpAgent>> | undefined;
 }
 
 export interface INamedAgent extends IAcpAgent {
   name: string;
-  /** What to do when the command is not there. */
+  /** What to tell the person when the command is not found. */
   installAdvice: string;
 }
 

@@ -34,7 +34,10 @@ import { chooseAuthMethod, notSignedIn } from './sign-in.ts';
 const MAX_HELD_NOTICES = 16;
 const MAX_LOGGED_UNKNOWNS = 32;
 const CLIENT_CAPABILITIES = { session: { notices: {}, compaction: {} } };
-/** No agent has this method. The underscore marks an extension, which must be answered with "method not found". */
+/**
+ * A method that no agent has, sent only to get an answer. The underscore marks an extension, which an agent must answer
+ * with "method not found".
+ */
 const PROBE_METHOD = '_jg-agent-hq/probe';
 
 export const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
@@ -46,7 +49,10 @@ type IParams = AgentRequestParamsByMethod & {
 
 export interface IAcpListener {
   update?(sessionId: string, update: IUpdate): void;
-  /** The signal aborts when the agent withdraws the request. Without this method, each is cancelled. */
+  /**
+   * Answers a permission request. The signal aborts when the agent withdraws it. Without this method, every request is
+   * cancelled.
+   */
   permission?(request: IPermissionRequest, signal: AbortSignal): Promise<RequestPermissionResponse>;
 }
 
@@ -81,7 +87,7 @@ export class AcpConnection {
     });
     const onFrame = (frame: unknown): void => {
       const call = CallFrameSchema.safeParse(frame).data;
-      // Updates go round the SDK, which would print an error in the host's console for each kind that is new to it.
+      // Updates bypass the SDK, which would print an error in the host's console for each kind that it does not know.
       if (call?.method === HANDLED_METHODS.update) {
         this.#takeUpdate(call.params);
         return;
@@ -127,7 +133,10 @@ export class AcpConnection {
     throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: answer, nativeRejection: true });
   }
 
-  /** Rejects with a `RequestError` when the agent says no, and with an `HqError` when it has ended. */
+  /**
+   * Sends a request. It rejects with a `RequestError` when the agent refuses, and with an `HqError` when the agent has
+   * exited.
+   */
   request<Method extends keyof IParams>(method: Method, params: IParams[Method]): Promise<unknown> {
     return this.#send(method, params);
   }
@@ -156,7 +165,7 @@ export class AcpConnection {
     if (methodId === undefined || this.#triedAuthMethod !== undefined) return false;
     this.#triedAuthMethod = methodId;
     const answer = this.#send('authenticate', { methodId });
-    // This gives up before the controller does, whose message would not name the cause.
+    // The handshake times out before the controller's own deadline, whose message would not name the cause.
     if (!(await settlesWithin(answer, this.#context.timeoutMs / 2)))
       throw this.#signedOut('It did not finish signing in, and may be waiting for a person', undefined);
     await answer.catch((error: unknown): never => {

@@ -9,7 +9,10 @@ const ABSENT = [
   ...['mcp-servers', 'mcp-tools', 'mcp-resources'],
 ];
 
-/** Models, efforts and modes are known only to a session, so a wrong one is refused there. */
+/**
+ * An agent's capabilities. Its models, efforts and modes are known only to a session, so a wrong one is refused when
+ * that opens.
+ */
 export function describeAgent({ agentCapabilities }: IHandshake, agentTools: true | string): IProviderDescription {
   const { loadSession, promptCapabilities, sessionCapabilities } = agentCapabilities ?? {};
   const { list, resume, fork } = sessionCapabilities ?? {};

@@ -11,22 +11,22 @@ export interface IShellCall {
   isCwdAmbiguous?: boolean;
 }
 
-/** What the protocol leaves to each agent. */
+/** The behaviour that the protocol leaves open, and in which agents differ. */
 export interface IDialect {
   shellCallOf(call: IToolCall): IShellCall | undefined;
-  /** In the form `mcp__SERVER__TOOL`, where the agent tells the two apart. */
+  /** A call's tool name, as `mcp__SERVER__TOOL` where the agent tells the server from the tool. */
   toolNameOf(call: IToolCall): string | undefined;
-  /** Text in a loaded conversation that nobody wrote. */
+  /** Matches text that the agent inserts into a loaded conversation, and that nobody wrote. */
   replayNoise?: RegExp;
-  /** Its `usage` covers only the turn's last model request. */
+  /** The agent's `usage` covers only the turn's last model request. */
   countsLastRequestOnly?: boolean;
   /** Each start of the agent deletes the saved sessions of its folder that have no turn yet, open ones included. */
   dropsEmptySessions?: boolean;
-  /** A call's input, which has its folder, can follow its permission request. */
+  /** A call's input, which names its folder, can arrive after its permission request. */
   hasLateInput?: boolean;
   /** The ID of an `allow_always` option that is known to last for the session alone, though its label does not say so. */
   sessionOptionId?: string;
-  /** It writes a file with the line ends that the file had, whichever its diff shows. */
+  /** The agent keeps a file's line ends when it writes it, whichever its diff shows. */
   keepsLineEnds?: boolean;
   /** `authenticate` deletes the saved credentials and rewrites the user's settings, so only the operator may ask for it. */
   signInReplacesAccount?: boolean;
@@ -37,7 +37,7 @@ const GeminiToolSchema = z.object({
   'gemini-cli': z.object({ mcp: z.object({ server_name: z.string(), tool_name: z.string() }) }),
 });
 
-/** A title is for people, so it is never taken for a command. */
+/** The dialect of an unknown agent. A call's title is for people, so it is never taken for a command. */
 const PLAIN: IDialect = {
   shellCallOf({ rawInput }: IToolCall): IShellCall | undefined {
     const input = ShellInputSchema.safeParse(rawInput).data;
@@ -70,7 +70,7 @@ const DIALECTS: ReadonlyMap<string | undefined, IDialect> = new Map([
   ['qwen-code', { ...PLAIN, signInReplacesAccount: true }],
 ]);
 
-/** By the agent's own name for itself, whatever the operator calls it. */
+/** Chooses the dialect by the name that the agent reports, whatever its provider ID is. */
 export function dialectOf({ agentInfo }: IHandshake): IDialect {
   return DIALECTS.get(agentInfo?.name) ?? PLAIN;
 }

@@ -29,7 +29,10 @@ export const ERROR_CODES: ReadonlyMap<number, IErrorMeaning> = new Map([
 /** The fields of `data` in which agents explain an error. Others can hold a whole request, with its headers. */
 const CAUSE_FIELDS = ['details', 'detail', 'message', 'error', 'errors', 'reason', 'cause', 'description', 'uri'];
 const SECRET_NAME = /key|token|secret|passw|credential|auth/i;
-/** Each keeps its first group. They take out too much sooner than too little, since a failure is stored. */
+/**
+ * The patterns of secrets. The first group of each match is kept. They err toward removing too much, since a failure is
+ * stored.
+ */
 const SECRET_SHAPES = [
   /(\b(?:Bearer|Basic) +)[\w.~+/=-]{8,}/gi,
   /((?:key|token|secret|password|credentials?)["']? *[:=] *["']?)[^\s"'&,]{6,}/gi,

@@ -19,7 +19,10 @@ function factoryOf(agent: INamedAgent): IAgentProviderFactory {
   };
 }
 
-/** `takenIds` are those of the host's own providers, which a known agent gives way to. */
+/**
+ * The factories of all ACP agents. `takenIds` are the IDs of the host's own providers, which replace a built-in agent
+ * of that name.
+ */
 export function acpFactories({ acpAgents = {} }: IAcpOptions, takenIds: readonly string[]): IAgentProviderFactory[] {
   const known = KNOWN_AGENTS.filter(({ name }) => !Object.hasOwn(acpAgents, name) && !takenIds.includes(name));
   const installAdvice = 'Correct its command, and restart the controller.';

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { knownMembers, optional, optionalFlag, optionalNumber, optionalText } from '../wire.ts';
 
-// The fields that we use, and no more. The SDK's own schemas refuse a whole message for one value that is new to them.
+// The ACP message fields that we use, and no more. The SDK's own schemas refuse a whole message for one value that they
+// do not know.
 
 const offered = z.unknown().transform(Boolean).default(false);
 

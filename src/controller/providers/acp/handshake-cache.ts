@@ -8,13 +8,13 @@ import type { INamedAgent } from './agents.ts';
 import { locateAgent } from './connection.ts';
 import { HandshakeSchema, type IHandshake } from './frames.ts';
 
-/** What an agent last said that it can do. Asking takes seconds, and every action needs to know. */
+/** Caches the capabilities that an agent last reported. Asking it takes seconds, and every action needs them. */
 export class HandshakeCache {
   latest: IHandshake | undefined;
   readonly #context: IProviderContext;
   readonly #path: string;
 
-  /** The file is named for the program as it is now, so one that was upgraded is asked again. */
+  /** The cache file's name includes the program's present identity, so an agent that was upgraded is asked again. */
   constructor(agent: INamedAgent, context: IProviderContext) {
     const identity = JSON.stringify([agent, signatureOf(statSync(locateAgent(agent, context)))]);
     this.#context = context;
@@ -22,7 +22,7 @@ export class HandshakeCache {
     try {
       this.latest = HandshakeSchema.parse(JSON.parse(readFileSync(this.#path, 'utf8')));
     } catch {
-      // It is asked, then.
+      // Without a readable cache, the agent is asked.
     }
   }
 

@@ -20,7 +20,7 @@ import { type IHandshake, SessionListSchema } from './frames.ts';
 import { type IOpening, readTranscript } from './opening.ts';
 import type { ISavedEntry, Transcript } from './transcript.ts';
 
-/** Each read starts a process, which takes seconds, so the pages that follow it use what it found. */
+/** How long a read is cached. Each starts a process, which takes seconds, so later pages reuse what it found. */
 const KEEP_MS = 60_000;
 const FRESH_MS = 3000;
 const KEPT = 4;
@@ -33,7 +33,7 @@ export interface IHistorySource {
   withReader<Value>(cwd: string, signal: AbortSignal, read: (opening: IOpening) => Promise<Value>): Promise<Value>;
 }
 
-/** Shares a read between callers, for as long as each allows. */
+/** Shares a read between callers, each of which says how old a result it accepts. */
 class RecentReads<Value> {
   readonly #reads = new Map<string, { value: Promise<Value>; endedAt: number }>();
 
@@ -93,7 +93,8 @@ async function listFrom({ connection }: IOpening, roots: readonly string[]): Pro
           updatedAt: Date.parse(updatedAt) || 0,
         });
       }
-      // A page may be empty and still have a successor. A cursor that comes round again would never end.
+      // A page may be empty and still have a successor. A cursor that repeats is dropped, since the listing would never
+      // end.
       cursor = nextCursor !== undefined && !cursors.has(nextCursor) ? nextCursor : undefined;
       if (cursor !== undefined) cursors.add(cursor);
     } while (cursor !== undefined && found.size < MAX_SESSIONS);
@@ -101,7 +102,7 @@ async function listFrom({ connection }: IOpening, roots: readonly string[]): Pro
   return [...found.values()].sort((a, b) => b.updatedAt - a.updatedAt);
 }
 
-/** What `session/list` and `session/load` show. Neither names the input that a message was sent under. */
+/** An agent's history, from `session/list` and `session/load`. Neither gives the ID under which a message was sent. */
 export class AcpHistory implements IProviderHistory {
   readonly needsOnlyAddress = true;
   /** The open sessions. Loading one a second time could disturb what its agent saves. */
@@ -114,7 +115,7 @@ export class AcpHistory implements IProviderHistory {
     this.#source = source;
   }
 
-  /** Called when one of our sessions has changed. */
+  /** Clears the cached reads. It is called when one of our sessions has changed. */
   forget(): void {
     this.#lists.clear();
     this.#transcripts.clear();

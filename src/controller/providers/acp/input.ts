@@ -15,7 +15,10 @@ function fileBlock(file: IProviderInputFile): ContentBlock {
     : { type: 'image', mimeType: file.mediaType, data: toBase64(file) };
 }
 
-/** The protocol has no output schemas, so the model is asked for one in words. The controller checks the answer. */
+/**
+ * Turns an input into a prompt. The protocol has no output schemas, so the model is asked for one in words, and the
+ * controller checks the answer.
+ */
 export function toPrompt({ text, files, settings: { outputSchema } }: IProviderInput): ContentBlock[] {
   const notes = outputSchema
     ? [`${SCHEMA_NOTE}${JSON.stringify(outputSchema)}\n`]

@@ -11,11 +11,11 @@ import { Replay, Transcript } from './transcript.ts';
 export interface IOpened {
   sessionId: string;
   state: ISessionState;
-  /** Only where the whole conversation has been seen. */
+  /** The conversation so far. Present only when all of it has been seen. */
   transcript?: Transcript;
 }
 
-/** A connection that has shaken hands, and where its session is to work. */
+/** A connection that has finished its handshake, and the folder of its session. */
 export interface IOpening {
   connection: AcpConnection;
   handshake: IHandshake;
@@ -45,7 +45,10 @@ export async function loadSession(
   return { sessionId, state: SessionStateSchema.parse(answer ?? {}), transcript: replay.end() };
 }
 
-/** An agent may have saved nothing of a session in which no turn completed. The saved notices are then all there is. */
+/**
+ * Loads a session's conversation. An agent may have saved nothing of one in which no turn completed, and our saved
+ * notices are then all there is.
+ */
 export async function readTranscript(opening: IOpening, sessionId: string): Promise<Transcript> {
   try {
     return (await loadSession(opening, sessionId)).transcript;
@@ -76,7 +79,10 @@ async function forkSession({ connection, cwd, mcpServers }: IOpening, sessionId:
   return withNewId(await connection.ask('session/fork', { sessionId, cwd, mcpServers }, 'to fork the session'));
 }
 
-/** Some agents save a session only at its first prompt. One that had none is then made afresh, under a new ID. */
+/**
+ * Creates, forks or resumes a session. Some agents save one only at its first prompt, so one that had none is made
+ * afresh, under a new ID.
+ */
 export async function openSession(
   opening: IOpening,
   { nativeId, forkOf, hasHistory }: ISessionRequest,

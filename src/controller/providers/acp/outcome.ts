@@ -9,7 +9,7 @@ import type { IPromptAnswer } from './frames.ts';
 
 type IStop = { state: 'completed' | 'interrupted' } | { state: 'failed'; because: string };
 
-/** A reason that is not listed is a failure. */
+/** What each `stopReason` means. One that is not listed is a failure. */
 export const STOP_REASONS: ReadonlyMap<string, IStop> = new Map<string, IStop>([
   ['end_turn', { state: 'completed' }],
   ['cancelled', { state: 'interrupted' }],
@@ -18,7 +18,7 @@ export const STOP_REASONS: ReadonlyMap<string, IStop> = new Map<string, IStop>([
   ['refusal', { state: 'failed', because: 'the model refused' }],
 ]);
 
-/** Undefined for a turn that came to its end. */
+/** The error for a turn that stopped early. Undefined for one that came to its end. */
 export function stopError({ name }: INamedAgent, { stopReason }: IPromptAnswer): HqError | undefined {
   const stop = STOP_REASONS.get(stopReason);
   if (stop?.state === 'completed') return undefined;
@@ -29,7 +29,10 @@ export function stopError({ name }: INamedAgent, { stopReason }: IPromptAnswer):
   });
 }
 
-/** An error that is only a message is the model API's own text, which goes to the turn's notice and is not stored. */
+/**
+ * The error for a prompt that the agent refused. One that has only a message holds the model API's own text, which is
+ * shown as a notice and not stored.
+ */
 export function promptError(connection: AcpConnection, error: RequestError): HqError {
   const { name } = connection.agent;
   if (asksForSignIn(error)) return connection.notSignedIn(error);
@@ -40,7 +43,7 @@ export function promptError(connection: AcpConnection, error: RequestError): HqE
   return new HqError('JG_AGENT_HQ_MODEL_FAILED', message, { cause: error });
 }
 
-/** Agents differ on whether cached tokens count as input. The total shows which. */
+/** A turn's token usage. Agents differ on whether cached tokens count as input, and the total shows which. */
 export function usageOf({ usage }: IPromptAnswer): ITokenUsage | null {
   if (!usage) return null;
   const { inputTokens, outputTokens, totalTokens = 0, cachedReadTokens = 0, cachedWriteTokens = 0 } = usage;

@@ -21,10 +21,16 @@ export const OPTION_KINDS: ReadonlyMap<string | undefined, IApprovalOption['kind
   ['reject_always', 'reject-always'],
 ]);
 
-/** The protocol does not say how long "always" lasts. Some agents save it in the user's settings, for good. */
+/**
+ * Matches the label of an "always" option that lasts only for the session. The protocol does not say how long "always"
+ * lasts, and some agents save it for good.
+ */
 const FOR_THIS_SESSION = /\b(for|in|during) (the rest of )?(this|the( current)?) session\b/i;
 
-/** A plain decision stands for an option only when no other has that kind, and the option means what the decision says. */
+/**
+ * An agent's reply options. One is mapped to a plain decision only when no other has its kind, and it means what the
+ * decision says.
+ */
 function presentOptions(request: IPermissionRequest, dialect: IDialect): IApprovalOption[] {
   return request.options.map((option): IApprovalOption => {
     const { optionId: id, name } = option;
@@ -43,7 +49,10 @@ function presentOptions(request: IPermissionRequest, dialect: IDialect): IApprov
   });
 }
 
-/** A decline that no option stands for cancels the request, which allows nothing and saves nothing. */
+/**
+ * The protocol's form of a reply. A decline that matches no option cancels the request, which allows nothing and saves
+ * nothing.
+ */
 export function answerWith({ options }: IApprovalPresentation, response: IApprovalResponse): RequestPermissionResponse {
   const option = options?.find(({ id, decision }) =>
     response.kind === 'option'
@@ -80,7 +89,10 @@ function editsOf(
   );
 }
 
-/** `call` is the request's own, with what the agent said of it elsewhere. */
+/**
+ * What to show of a permission request. `call` is the request's tool call, merged with the agent's earlier updates to
+ * it.
+ */
 export function presentPermission(
   request: IPermissionRequest,
   call: IToolCall,

@@ -27,7 +27,7 @@ import { SavedNotices } from './saved-notices.ts';
 import { Selectors } from './selectors.ts';
 import { AcpSession } from './session.ts';
 
-/** An agent can take half a gigabyte. */
+/** How many processes may read history at once. An agent can take half a gigabyte. */
 const READ_PROCESSES = 2;
 
 function toMcpServer({ server }: IAgentToolsLease): McpServer {
@@ -103,7 +103,7 @@ export class AcpProvider implements IAgentProvider {
     await Promise.all([...this.#connections].map((connection) => connection.close()));
   }
 
-  /** An agent surveys the folder that it starts in. */
+  /** An empty folder in which to start an agent for a read, since an agent scans the folder that it starts in. */
   #emptyDirectory(): string {
     const directory = join(this.#context.cacheDirectory, 'empty');
     ensurePrivateDirectory(directory);

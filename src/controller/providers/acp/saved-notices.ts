@@ -14,7 +14,10 @@ const MAX_NOTICES = 16;
 const MAX_NOTICE_CHARACTERS = 8000;
 
 const SavedTurnSchema = z.object({
-  /** A replay names no turn, so one is recognized by how its prompt ends. Attachments come before that. */
+  /**
+   * With the field below, identifies the turn by the end of its prompt, since a replay has no turn IDs. Attachments
+   * come before that end.
+   */
   promptLength: z.int(),
   promptDigest: z.string(),
   isCompleted: z.boolean(),
@@ -38,7 +41,7 @@ export function isPromptOf({ promptLength, promptDigest }: ISavedTurn, loadedTex
   return sha256(loadedText.trim().slice(-promptLength)) === promptDigest;
 }
 
-/** One file for each session, with one line for each turn. */
+/** Stores the notices in one file for each session, with one line for each turn. */
 export class SavedNotices {
   readonly #directory: string;
   readonly #log: IProviderContext['log'];
@@ -61,7 +64,7 @@ export class SavedNotices {
     }
   }
 
-  /** Oldest first. */
+  /** A session's saved turns, oldest first. */
   read(sessionId: string): ISavedTurn[] {
     const lines = unlessMissing(() => readFileSync(this.#pathOf(sessionId), 'utf8'))?.split('\n') ?? [];
     return lines.flatMap((line): ISavedTurn[] => {

@@ -6,7 +6,9 @@ import type { IProviderConfiguration } from '../port-reads.ts';
 import type { AcpConnection } from './connection.ts';
 import { type IChoice, type ISessionState, type IUpdate, SessionStateSchema } from './frames.ts';
 
-/** In the order in which they are applied: a model decides which efforts there are. */
+/**
+ * The option category of each setting, in the order in which they are applied: a model decides which efforts there are.
+ */
 const CATEGORIES = { model: 'model', effort: 'thought_level', permissionMode: 'mode' } as const;
 type ISelectorName = keyof typeof CATEGORIES;
 const NAMES = Object.keys(CATEGORIES) as ISelectorName[];
@@ -54,7 +56,7 @@ export class Selectors {
     return Object.fromEntries(NAMES.map((name) => [name, this.#all[name]?.current]));
   }
 
-  /** All or none. */
+  /** Applies all of the settings, or none. */
   async apply(settings: ISessionSettings): Promise<void> {
     const before = this.#all.model?.current;
     try {
@@ -84,7 +86,7 @@ export class Selectors {
     };
   }
 
-  /** Each list of options is the whole set. */
+  /** Replaces the known options, since the agent always sends the whole set. */
   #takeOptions({ configOptions }: ISessionState): void {
     for (const name of configOptions.length > 0 ? NAMES : []) {
       const option = configOptions.find(({ id, category = id }) => category === CATEGORIES[name]);

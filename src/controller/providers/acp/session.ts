@@ -144,7 +144,10 @@ export class AcpSession implements IProviderSession {
     };
   }
 
-  /** Makes sure that the session is still saved, or else replaces it. What a dropped one went on to write could never be loaded. */
+  /**
+   * Checks that the agent still has the session saved, and otherwise starts a new one. Nothing that a deleted session
+   * went on to write could ever be loaded.
+   */
   async #renew(): Promise<void> {
     const { nativeId } = this;
     const settings = this.#selectors.current();

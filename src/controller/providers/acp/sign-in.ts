@@ -6,7 +6,10 @@ import type { INamedAgent } from './agents.ts';
 import { dialectOf } from './dialects.ts';
 import type { IAuthMethod, IHandshake } from './frames.ts';
 
-/** The protocol marks only terminal methods as interactive. One that opens a browser shows in its words alone. */
+/**
+ * Matches the description of a sign-in method that opens a browser. The protocol marks only terminal methods as
+ * interactive.
+ */
 const NEEDS_BROWSER = /oauth|browser|\bsso\b|device.code|(log|sign)[ -]?in with/i;
 const VARIABLE_NAME = /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b/g;
 const MAX_LISTING = 400;

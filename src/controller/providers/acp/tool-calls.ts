@@ -39,7 +39,10 @@ export function isFinished({ status }: IToolCall): boolean {
   return status === 'completed' || status === 'failed';
 }
 
-/** An update replaces the fields that it has. A diff stays, since some agents show it only when they ask. */
+/**
+ * Applies an update to a tool call. It replaces the fields that it has, but a diff is kept, since some agents send it
+ * only with their permission request.
+ */
 export function mergeCall(known: IToolCall | undefined, update: IToolCall): IToolCall {
   const merged: IToolCall = {
     ...known,

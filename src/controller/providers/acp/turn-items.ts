@@ -74,7 +74,7 @@ export class TurnItems {
         this.takeCall(update);
         break;
       case 'plan':
-        // Without IDs, only what comes between two messages parts them.
+        // When messages have no IDs, only another kind of update marks the end of one.
         if (this.#message?.messageId === undefined) this.#endMessage();
         this.add({ kind: 'todo-list', text: describeTodos(update.entries) }, `${this.turnId}:plan`);
         break;
@@ -93,7 +93,7 @@ export class TurnItems {
       case 'current_mode_update':
         this.add({ kind: 'notice', text: `The agent switched to its mode "${update.currentModeId}".` });
         break;
-      // `Replay` takes the first, and `Selectors` the second.
+      // `Replay` handles user messages, and `Selectors` changes of options.
       case 'user_message_chunk':
       case 'config_option_update':
         break;
@@ -115,7 +115,7 @@ export class TurnItems {
     );
   }
 
-  /** A call that is still open will never be heard of again. */
+  /** Ends the turn's items. The agent will send no more updates for a call that is still open. */
   end(): void {
     this.#endMessage();
     for (const { call } of this.#calls.values())

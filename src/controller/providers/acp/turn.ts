@@ -40,7 +40,7 @@ export interface ITurnPlace {
   isOwnTool(name: string): boolean;
 }
 
-/** One prompt, from its sending to its answer. The protocol has no turn IDs, so it goes by its action's. */
+/** One prompt, from its sending to its answer. The protocol has no turn IDs, so the turn has its action's ID. */
 export class AcpTurn {
   readonly id: string;
   isCompleted = false;
@@ -51,7 +51,7 @@ export class AcpTurn {
     string,
     { presentation: IApprovalPresentation; answer: IDeferred<RequestPermissionResponse> }
   >();
-  /** By ID. */
+  /** The turn's notices, by ID. */
   readonly #notices = new Map<string, ISavedNotice>();
   #prompt = identifyPrompt('');
   readonly #started = deferred();
@@ -144,7 +144,10 @@ export class AcpTurn {
     for (const id of this.#asked.keys()) this.#withdraw(id);
   }
 
-  /** The request says what is asked. The turn's items keep its diff, and supply the folder of a command. */
+  /**
+   * Completes the tool call of a permission request from the turn's earlier updates, which have its diff and a
+   * command's folder.
+   */
   async #wholeCall(asked: IToolCall): Promise<IToolCall> {
     const { dialect } = this.#place;
     const known = (): IToolCall | undefined => this.#items.call(asked.toolCallId);
@@ -225,7 +228,7 @@ export class AcpTurn {
     events.turnCompleted({ turnId: id, requestId: id, text: this.#items.answer, ...outcome });
   }
 
-  /** Where the process has ended, the session reports its loss. */
+  /** Gives up on the turn after an error. If the process has ended, the session reports that itself. */
   #abandon(error: unknown): void {
     const { savedNotices, sessionId } = this.#place;
     if (this.#state === 'started')

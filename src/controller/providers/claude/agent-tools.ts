@@ -13,7 +13,10 @@ import { whyToolsAreForbidden } from './tool-policy.ts';
 
 const METHOD_NOT_FOUND = -32601;
 
-/** The controller checks each call of its tools, so the CLI need not ask. Managed settings can overrule this flag. */
+/**
+ * The flag that lets the agent call our tools unasked, since the controller checks each call itself. Managed settings
+ * can overrule it.
+ */
 export const ALLOW_AGENT_TOOLS: string = `--allowedTools=mcp__${AGENT_TOOLS_SERVER}`;
 
 export const MCP_REQUEST = 'mcp_message';

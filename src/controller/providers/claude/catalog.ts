@@ -20,7 +20,10 @@ import {
 } from '../wire.ts';
 import type { ClaudeConnection } from './connection.ts';
 
-/** Commands that would take the session out from under its thread, or do what an action of ours must record. */
+/**
+ * The slash commands that are not offered as skills. They would detach the session from its thread, or do what an
+ * action of ours must record.
+ */
 const WITHHELD_COMMANDS = new Set(['clear', 'resume', 'rename', 'model', 'effort', 'exit', 'login', 'logout']);
 
 const CommandSchema = z
@@ -138,7 +141,10 @@ export interface IApplied {
   modelLimit: 'availableModels' | 'deniedModels' | undefined;
 }
 
-/** The reply holds environment values in clear. Only these fields leave this function. */
+/**
+ * Reads the settings in effect. The CLI's reply holds environment values in the clear, so only these fields are
+ * returned.
+ */
 export async function readApplied(connection: ClaudeConnection): Promise<IApplied> {
   const { data } = SettingsSchema.safeParse(await connection.control('get_settings'));
   const modelLimit = (['availableModels', 'deniedModels'] as const).find((name) => data?.effective?.[name]);

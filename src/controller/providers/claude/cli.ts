@@ -7,12 +7,15 @@ export const CLAUDE: IVersionedCli = {
   name: 'claude',
   npmPackage: '@anthropic-ai/claude-code',
   signInCommand: 'claude auth login',
-  // One digit, since a wrapper's own version number can come right before it.
+  // The major version is matched as one digit, since a wrapper's own version number can come right before it.
   versionPattern: /(\d\.\d+\.\d+(?:-[\w.]+)?) \(Claude Code\)/,
   oldestVersion: '2.1.281',
 };
 
-/** For a command that is about no workspace. It starts in the project, whose settings could have it run a program. */
+/**
+ * The flag for a command that concerns no workspace. The command starts in the project, whose settings could otherwise
+ * make it run a program.
+ */
 export const USER_SETTINGS_ONLY = '--setting-sources=user';
 
 /** A folder of the CLI's own. */
@@ -23,7 +26,7 @@ export function claudeDirectory({ CLAUDE_CONFIG_DIR, HOME }: IEnvironment, name:
 const ACCOUNT_VARIABLE =
   /^(CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|USE_(BEDROCK|VERTEX|FOUNDRY))|ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS|\w*BASE_URL|VERTEX_PROJECT_ID|FOUNDRY_\w+))$/;
 
-/** A cloud's own variables choose the account only where the model runs in that cloud. */
+/** The variables that choose the account. A cloud's own count only when the model runs in that cloud. */
 export function claudeAccountVariables(env: IEnvironment): string[] {
   return [
     ...Object.keys(env).filter((name) => ACCOUNT_VARIABLE.test(name)),

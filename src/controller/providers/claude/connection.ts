@@ -65,7 +65,8 @@ export class ClaudeConnection {
       command: path,
       args: [...STREAM_ARGUMENTS, ...args],
       cwd,
-      // Only its going idle shows that the CLI has dealt with the report of every subagent.
+      // The state events are turned on because only the CLI's going idle shows that it has dealt with every subagent's
+      // report.
       env: { ...env, ...STARTUP_FAILURE_ENVIRONMENT, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
       skipsText: true,
       onFrame: (value: unknown): void => {

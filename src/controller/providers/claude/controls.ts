@@ -18,7 +18,10 @@ const APPLIED: IControlOutcome = { controlState: 'applied' };
 const RewindSchema = z.object({ rewound: z.boolean(), reason: optionalText });
 const PluginsSchema = z.object({ held: optionalFlag, error_count: optionalNumber });
 
-/** The CLI wants the newest message named, to be sure that we drop nothing unseen. One written for the purpose is that. */
+/**
+ * Rewinds the conversation. The CLI requires the ID of the newest message, so that nothing unseen is dropped. We write
+ * a record just before, and name that.
+ */
 async function revert(process: ClaudeProcess, name: string, beforeTurnId: string): Promise<IControlOutcome> {
   const newest = await process.writeNameRecord(name).catch((error: unknown) => Promise.reject(notSent(error)));
   const reply = await process.connection.control('rewind_conversation', {
@@ -65,7 +68,10 @@ export async function runControl(
   return APPLIED;
 }
 
-/** The CLI announces neither success nor refusal, so the server's state is checked until it connects or time runs out. */
+/**
+ * Polls an MCP server's state until it connects or time runs out, since the CLI announces neither a successful sign-in
+ * nor a refused one.
+ */
 async function awaitConnection(connection: ClaudeConnection, serverName: string): Promise<ITurnState> {
   for (
     const deadline = performance.now() + LOGIN_DEADLINE_MS;

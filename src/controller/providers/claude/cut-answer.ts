@@ -1,4 +1,4 @@
-/** Whether the CLI has the model go on after a message that ended for this reason. */
+/** Whether the CLI asks the model to continue after a message that ended for this reason. */
 export function isContinuedAfter(stopReason: unknown): boolean {
   return stopReason === 'max_tokens' || stopReason === 'model_context_window_exceeded';
 }

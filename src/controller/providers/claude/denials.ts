@@ -45,7 +45,7 @@ const READING_COMMANDS: Readonly<Record<string, RegExp>> = {
 
 function toToolCall({ tool_name: name, tool_input: input, cwd }: ICall, turnId: string | null): IToolCall {
   const { command = null, file_path: path = input.notebook_path ?? input.path } = input;
-  // What an MCP tool means by these fields is its own affair.
+  // An MCP tool may mean anything by `command` or `path`, so those fields count only for the CLI's own tools.
   const isOwn = !name.startsWith('mcp__');
   const standsFor = Object.entries(READING_COMMANDS).filter(([, pattern]) => isOwn && pattern.test(command ?? ''));
   const tools = namesOfTool(name, ...standsFor.map(([tool]) => tool));
@@ -57,11 +57,11 @@ export class ClaudeDenials {
   readonly #connection: ClaudeConnection;
   readonly #events: IProviderSessionEvents;
   readonly #turnOf: ITurnFinder;
-  /** The calls whose denial is known already, since a result lists them all. */
+  /** The calls whose denial has been reported. A result lists all denied calls, and these are not reported twice. */
   readonly #accounted = new Set<string>();
   /** The folder of each recent call, by its ID. Only the hook is told that, and a request for approval is not. */
   readonly #folders = new Map<string, string | undefined>();
-  /** Known once the CLI has been found to run hooks. */
+  /** The settings that a wrapper gave. Undefined until the CLI has been checked to run hooks. */
   #givenSettings: IGivenSettings | undefined;
   #rules: readonly string[] = [];
   #deniedGlobs: string[] = [];
@@ -93,7 +93,7 @@ export class ClaudeDenials {
     this.#deniedGlobs = globs;
   }
 
-  /** Call it before the CLI expands a skill. */
+  /** Keeps the next skill from including a denied file. Call it before the CLI expands one. */
   async beforeSkill(): Promise<void> {
     if (!this.#givenSettings || this.#deniedGlobs.length === 0) return;
     const settings = skillSettings(this.#deniedGlobs, this.#givenSettings);
@@ -119,7 +119,7 @@ export class ClaudeDenials {
     return this.#folders.get(toolUseId);
   }
 
-  /** A request that is put to us is denied by a rule or a person, if at all. */
+  /** Notes that the CLI has asked us about a call, so that a denial of it is not reported as the CLI's own. */
   asked(request: unknown): void {
     const id = (request as { tool_use_id?: unknown } | null)?.tool_use_id;
     if (typeof id === 'string') this.#accounted.add(id);

@@ -48,7 +48,10 @@ export const CLAUDE_DESCRIPTION: IProviderDescription = {
   input: { supportedMediaTypes: MediaTypeSchema.options },
 };
 
-/** The CLI reads a schema as strict draft-07, and makes it the input of a tool, which must be an object. */
+/**
+ * Refuses an output schema that the CLI cannot take. It reads one as strict draft-07, and makes it the input of a tool,
+ * which must be an object.
+ */
 export async function validateClaudeSettings({ outputSchema }: ISessionSettings): Promise<void> {
   if (!outputSchema) return;
   if (outputSchema.type !== 'object')
@@ -58,7 +61,10 @@ export async function validateClaudeSettings({ outputSchema }: ISessionSettings)
   });
 }
 
-/** A command's text is interpreted, and the CLI would read a mentioned file past every check of ours. */
+/**
+ * Refuses an `@path` in a skill's arguments. The CLI interprets a command's text, and would read that file without any
+ * check of ours.
+ */
 export function validateClaudeInput({ skill, text }: IProviderInput): void {
   if (skill && /(?<![\w.+-])@\S/.test(text)) {
     throw invalidRequest(

@@ -17,7 +17,7 @@ import { CLAUDE } from './cli.ts';
 export interface IEndingFacts {
   /** The `error` of the message that reported an API error. */
   apiErrorKind?: string | undefined;
-  /** The finer code beside that, where the CLI has one. */
+  /** The API error's more exact code, where the CLI has one. */
   apiErrorCode?: string | undefined;
   httpStatus?: number | undefined;
   /** The reset time of a quota that refused the turn, or null if the CLI gave none. */
@@ -28,7 +28,7 @@ export interface IEndingFacts {
 
 type IErrorReader = (facts: IEndingFacts) => HqError;
 
-/** For a failure that may pass, so that sending the input again can help. */
+/** The error for a temporary failure, after which sending the input again can help. */
 const passing: IErrorReader = ({ httpStatus = null, apiErrorCode = null, cause }) =>
   modelFailed(CLAUDE, httpStatus, apiErrorCode, cause);
 const refusedBecause =
@@ -41,7 +41,7 @@ const stoppedBecause =
     turnStopped(CLAUDE, why, cause);
 const tooLong: IErrorReader = ({ cause }) => contextFull(CLAUDE, cause);
 
-/** By the kind of an API error. */
+/** The error for each kind of API error. */
 export const API_ERROR_READERS: Readonly<Record<string, IErrorReader>> = {
   authentication_failed: ({ cause }) => credentialsRefused(CLAUDE, cause),
   oauth_org_not_allowed: ({ cause }) => credentialsRefused(CLAUDE, cause),
@@ -73,12 +73,12 @@ export function readApiError(facts: IEndingFacts): HqError {
   return (entryOf(API_ERROR_READERS, apiErrorKind) ?? passing)(facts);
 }
 
-/** By `terminal_reason`. One that is not here is a failure. */
+/** What each `terminal_reason` means. One that is not listed is a failure. */
 export const ENDINGS: Readonly<Record<string, 'completed' | 'interrupted' | IErrorReader>> = {
   completed: 'completed',
   // A Stop hook runs when the answer is whole, so it cuts nothing short. Its reason is shown as a notice.
   stop_hook_prevented: 'completed',
-  // Having no valid output is the controller's to report, as it does for any provider.
+  // The controller reports a missing structured output itself, as it does for any provider.
   structured_output_retry_exhausted: 'completed',
   aborted_streaming: 'interrupted',
   aborted_tools: 'interrupted',

@@ -108,7 +108,10 @@ export const KNOWN_TYPES: ReadonlySet<unknown> = new Set(
   FrameSchema.options.flatMap(({ shape }) => [...(shape.type._zod.values ?? [])]),
 );
 
-/** Gives null for a type that we do not use, and throws when a frame lacks what control depends on. */
+/**
+ * Parses a frame. It returns null for a type that we do not use, and throws when a frame lacks a field that we cannot
+ * do without.
+ */
 export function parseFrame(frame: unknown): IFrame | null {
   return KNOWN_TYPES.has((frame as { type?: unknown } | null)?.type) ? FrameSchema.parse(frame) : null;
 }

@@ -12,7 +12,7 @@ import type { ITranscriptOperations, IWorkerMessage, IWorkerRequest, IWorkerSetu
 
 /** An unused worker is ended after this long, which gives its memory back. */
 const LINGER_MS = 60_000;
-/** The share of a read's time that indexing may take, so that the read can still say how far it got. */
+/** The share of a read's time limit that indexing may take, so that the read can still report how far it got. */
 const INDEXING_SHARE = 0.8;
 
 /** Indexing makes garbage so fast that Node would otherwise grow the young generation to many times this. */
@@ -110,7 +110,7 @@ export class ClaudeHistory implements IProviderHistory {
     await this.#run?.close();
   }
 
-  /** A damaged index is thrown away, and the read is made once more. */
+  /** Calls the worker. If the index is damaged, it is deleted and the call is made once more. */
   async #call<Name extends IName>(
     name: Name,
     ...args: Parameters<ITranscriptOperations[Name]>

@@ -9,10 +9,13 @@ export const HOOK_REQUEST = 'hook_callback';
 
 const HookRequestSchema = z.object({ subtype: z.literal(HOOK_REQUEST), callback_id: z.string(), input: z.unknown() });
 
-/** By event. Each is given the hook's input, gives its output, and must not reject. */
+/** The hook handlers, by event. Each gets the hook's input, returns its output, and must not reject. */
 export type IHookHandlers = Readonly<Record<string, (input: unknown) => Promise<object>>>;
 
-/** A custom agent can ask for a worktree in its own file, which no flag forbids. Naming no path makes that fail. */
+/**
+ * Blocks the CLI's own worktrees. A custom agent can ask for one in its own file, which no flag forbids. A hook that
+ * returns no path makes that fail.
+ */
 export const REFUSE_WORKTREES: IHookHandlers = {
   WorktreeCreate: async (): Promise<object> => ({
     decision: 'block',

@@ -1,7 +1,10 @@
-/** "jghq" in hex. Transcripts hold it, so it must not change. */
+/** The start of every housekeeping ID: "jghq" in hex. Transcripts hold it, so it must not change. */
 const MARK = '6a676871-';
 
-/** The ID for a command that we run for our own ends. History leaves such a command out, as the live stream does. */
+/**
+ * An ID for a housekeeping command, which we run for our own purposes. History leaves such a command out, as the live
+ * stream does.
+ */
 export function housekeepingId(): string {
   return MARK + crypto.randomUUID().slice(MARK.length);
 }

@@ -3,7 +3,7 @@
 
 import { ignoredBecause } from '../wire.ts';
 
-/** By type or, for a `system` frame, by subtype. */
+/** The ignored frames, by type or, for a `system` frame, by subtype. */
 export const IGNORED_FRAMES: Readonly<Record<string, string>> = {
   ...ignoredBecause('It reports progress, and the end is shown', [
     'hook_started',

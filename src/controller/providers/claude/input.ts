@@ -13,7 +13,10 @@ function fileBlock(file: IProviderInputFile): object {
   return { type: file.mediaType === 'application/pdf' ? 'document' : 'image', source };
 }
 
-/** The text goes last, since only the last block can be a command, and a file's content must never be one. */
+/**
+ * Turns an input into a message. The text goes last, since only the last block can be a command, and a file's content
+ * must never be one.
+ */
 export function toUserMessage({ text, files, skill }: IProviderInput): IUserMessage {
   return {
     content: files.length === 0 ? text : [...files.map(fileBlock), { type: 'text', text }],

@@ -12,7 +12,7 @@ export interface IMessage {
   /** The CLI's own data about a tool's result. */
   toolResult?: unknown;
   isApiError?: boolean | undefined;
-  /** It is known to be somebody's own words, so what looks like the CLI's markup in it is only text. */
+  /** The text is known to be what somebody typed, so anything in it that looks like the CLI's markup is only text. */
   isLiteral?: boolean | undefined;
   /** The session under which the CLI files the subagents that this message starts. */
   sessionId?: string | undefined;
@@ -23,7 +23,10 @@ export const INTERRUPTION_MARKER = '[Request interrupted by user';
 const HIDDEN_BLOCKS: ReadonlySet<unknown> = new Set(['thinking', 'redacted_thinking']);
 const OUR_HOOK = new RegExp(`^PreToolUse:\\S+ hook error: (?=${DENIAL_PREFIX})`);
 const SAVED_OUTPUT = /^<persisted-output>\s*Output too large \(([^)\n]*)\)[^\n]*/;
-/** How the result of a call that was not allowed to run begins: by a hook, by us, by a person at a terminal, or by the CLI. */
+/**
+ * Matches the start of the result of a call that was denied, whether by a hook, by us, by a person at a terminal, or by
+ * the CLI.
+ */
 const DENIAL =
   /^(PreToolUse:\S+ hook |The user declined this\.|The user doesn't want to proceed with this tool use|Permission (to use|for this) [\s\S]*(has been|was) denied|Claude requested permissions to |File is (in a directory that is )?(denied|covered) by)/;
 export const ATTACHMENT_LABEL = /^Attached file "[^\n]*" \(sha256 [\da-f]{64}\):\n/;
@@ -90,7 +93,7 @@ function joinTags(text: string, names: string[]): string {
     .join('\n');
 }
 
-/** What the CLI itself writes in the user's role. Undefined for any other text. */
+/** Presents the markup that the CLI itself writes in the user's role. Undefined for any other text. */
 function presentMarkup(text: string): IItemContent | null | undefined {
   if (/^<(task-notification|local-command-caveat)>/.test(text)) return null;
   if (text.startsWith(INTERRUPTION_MARKER)) return { kind: 'notice', text };

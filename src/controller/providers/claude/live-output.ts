@@ -25,7 +25,7 @@ export class ClaudeLiveOutput {
     this.#events = events;
   }
 
-  /** For the main agent's stream. A subagent's messages are shown only when they are whole. */
+  /** Handles a streaming event of the main agent. A subagent's messages are shown only when they are complete. */
   stream({ event }: IStreamFrame, turnId: string | null): void {
     if (event?.type === 'message_start') this.discardPartial();
     if (event?.delta?.type !== 'text_delta' || !event.delta.text) return;
@@ -45,7 +45,7 @@ export class ClaudeLiveOutput {
       isLiteral,
       sessionId,
     });
-    // The item that started a subagent has its prompt already.
+    // A subagent's first user message is left out, since the item that started it shows that prompt already.
     if (!content || (subagentCallId && content.kind === 'user-message')) return;
     const ofSubagentId = subagentCallId && subagentIdOf(sessionId, subagentCallId);
     const replacesId = content.kind === 'agent-message' && !ofSubagentId ? this.#partialId : null;
@@ -59,7 +59,7 @@ export class ClaudeLiveOutput {
     if (text) this.#events.item({ id: asText(frame.uuid) ?? randomUUID(), turnId, kind: 'notice', text });
   }
 
-  /** Text that never got its finished block was cut off, and the CLI has dropped it. */
+  /** Discards streamed text that never got its finished block. It was cut off, and the CLI has dropped it. */
   discardPartial(): void {
     if (this.#partialId) this.#events.itemDiscarded(this.#partialId);
     this.#partialId = null;

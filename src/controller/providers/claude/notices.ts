@@ -26,7 +26,7 @@ function describeHook(frame: ISystemFrame): string | null {
 
 const content = (frame: ISystemFrame): string | null => asText(frame.content);
 
-/** Each gives the text of a notice, or null for a frame that has nothing to say. */
+/** For each subtype, the text of its notice, or null for a frame that has nothing to say. */
 export const NOTICE_READERS: Readonly<Record<string, (frame: ISystemFrame) => string | null>> = {
   informational: content,
   local_command_output: content,

@@ -13,9 +13,9 @@ import type { OwnProcesses } from './own-processes.ts';
 
 const RUN_MS = 10_000;
 const RUN_BYTES = 1024 * 1024;
-/** However busy the terminals are, their changes cause no more than one run in this time. */
+/** The shortest time between two runs of `claude agents` that file changes cause. */
 const HINT_GAP_MS = 1000;
-/** Of two processes with one session, the one that comes first here speaks for it. */
+/** When two processes have one session, the state that comes first in this list is reported. */
 const PRECEDENCE: readonly ISessionState[] = ['waiting', 'running', 'idle', 'unknown'];
 
 /** An entry with no `pid` is not running, whatever its state says. */
@@ -123,7 +123,7 @@ export class ClaudeObserver implements ISessionObserver {
     return this.#latest;
   }
 
-  /** A run that fails, is late or cannot be understood changes nothing. */
+  /** Runs `claude agents` and reports its sessions. A run that fails, times out or cannot be parsed changes nothing. */
   async #list(): Promise<void> {
     const { env, report } = this.#context;
     const { signal } = this.#closing;

@@ -25,7 +25,10 @@ function readEnding(turn: ClaudeTurn, frame: IResultFrame): 'completed' | 'inter
   return new HqError('JG_AGENT_HQ_PROVIDER_FAILED', message, { cause: factsOf(turn, frame).cause });
 }
 
-/** `subtype` is no guide: API errors, aborted turns, failed compactions and missing output all arrive as `success`. */
+/**
+ * A turn's outcome, from its result. The result's `subtype` is of no use: API errors, aborted turns, failed compactions
+ * and missing output all arrive as `success`.
+ */
 export function readOutcome(turn: ClaudeTurn, frame: IResultFrame): IProviderTurnOutcome {
   const base = { ...turn.identity, text: null };
   const text = turn.answer.endWith(frame.result ?? '') || null;

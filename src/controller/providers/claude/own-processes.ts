@@ -1,7 +1,7 @@
 import type { IOwnedProcess } from '../../system/owned-process.ts';
 import { findProcess } from '../../system/process-table.ts';
 
-/** A listing that began while a process of ours lived can arrive after its end. */
+/** How long an ended process is still counted as ours, since a listing that began while it lived can arrive later. */
 const REMEMBER_MS = 2000;
 const MAX_ANCESTORS = 16;
 
@@ -15,7 +15,7 @@ export class OwnProcesses {
     void ended.then(() => setTimeout(() => this.#pids.delete(pid), REMEMBER_MS).unref());
   }
 
-  /** Descendants count, since what we start may be a wrapper around the CLI. */
+  /** Whether a process is ours. Descendants count, since what we start may be a wrapper around the CLI. */
   has(pid: number): boolean {
     let ancestor: number | undefined = pid;
     for (let depth = 0; ancestor && this.#pids.size > 0 && depth < MAX_ANCESTORS; depth++) {

@@ -33,7 +33,7 @@ export function presentOwnTool(
 ): Pick<IItemContent, 'kind' | 'text' | 'subagentId'> | undefined {
   const fields = asObject(input);
   switch (name) {
-    // Older versions call it Task.
+    // Older versions call the Agent tool Task.
     case 'Task':
     case 'Agent': {
       const subagentId = sessionId && typeof id === 'string' ? subagentIdOf(sessionId, id) : undefined;

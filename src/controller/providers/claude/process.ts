@@ -22,7 +22,7 @@ import { asText } from './untyped-json.ts';
 import { UsageMeter } from './usage-meter.ts';
 import { WindDown } from './wind-down.ts';
 
-/** How long the end of a turn may wait for what the CLI is asked about it. */
+/** How long the end of a turn may wait for the last questions to the CLI, such as its usage. */
 const LEFTOVERS_MS = 6000;
 
 /** The `system` frames that change a process's state. Those that are only shown are in `NOTICE_READERS`. */
@@ -56,7 +56,7 @@ export class ClaudeProcess {
   #reportsState = false;
   #isEnded = false;
 
-  /** `events.lost` is told of the process's end, whatever its cause. */
+  /** Starts the process. `events.lost` is called when it ends, whatever the cause. */
   constructor(launch: IClaudeLaunch, events: IProviderSessionEvents) {
     this.#events = events;
     this.#providerEvents = launch.context.events;
@@ -125,7 +125,10 @@ export class ClaudeProcess {
     return this.#stop(turn).then(() => this.#windDown.stopping(turn));
   }
 
-  /** An interrupt misses a message that is still in the CLI's queue, so those are withdrawn, and none of another turn. */
+  /**
+   * Interrupts a turn. An interrupt misses messages that are still in the CLI's queue, so this turn's are withdrawn
+   * too.
+   */
   async #stop(turn: ClaudeTurn): Promise<void> {
     const isAlone = this.#turns.length === 1;
     const withdraw = (message_uuid: string): Promise<unknown> =>
@@ -218,7 +221,7 @@ export class ClaudeProcess {
     if (state === 'started') {
       if (uuid !== turn.identity.turnId) this.#events.steering({ requestId: uuid, state: 'read' });
       this.#begin(turn);
-      // It left the queue just as we withdrew it.
+      // The message left the CLI's queue just as we withdrew it, so the turn must be interrupted after all.
       if (turn.isStopping) this.#stop(turn).catch(ignore);
     } else if (state === 'completed' || state === 'cancelled') {
       // The CLI skips an input whose UUID the session has seen, and gives it no result.
@@ -305,7 +308,10 @@ export class ClaudeProcess {
     });
   }
 
-  /** A result answers only the messages that it names. Finished background work produces results of its own. */
+  /**
+   * Handles a result, which answers only the messages that it names. Finished background work produces results of its
+   * own.
+   */
   #result(frame: IResultFrame): void {
     const usage = this.usage.afterResult(frame);
     this.denials.result(frame);

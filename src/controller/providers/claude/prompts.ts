@@ -58,7 +58,10 @@ export class ClaudePrompts {
     return prompt.acknowledgement.promise;
   }
 
-  /** An elicitation has no tool result to go by. The CLI's echo of our response shows that it read it. */
+  /**
+   * Acknowledges the reply to an elicitation. That has no tool result, so the CLI's echo of our response is the proof
+   * that it was read.
+   */
   echoed(id: string): void {
     const prompt = this.#open.get(id);
     if (prompt?.request.toolUseId !== null || !prompt.acknowledgement) return;

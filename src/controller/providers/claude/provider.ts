@@ -40,7 +40,7 @@ import { readUsage } from './usage.ts';
 
 const PARK_AFTER_MS = 3_600_000;
 const READ_PROCESSES = 4;
-/** The CLI would make its worktree in the person's own checkout, where no diff of the thread's looks. */
+/** Turns the CLI's own worktrees off. It would make one in the person's checkout, outside the thread's diffs. */
 const NO_WORKTREES = '--disallowedTools=EnterWorktree,Agent(isolation:worktree)';
 
 export interface IClaudeOptions {

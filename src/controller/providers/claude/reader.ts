@@ -7,8 +7,9 @@ const NO_MCP_SERVERS = '--strict-mcp-config';
 export type IRead<Value> = (handshake: IHandshake, connection: ClaudeConnection) => Value | Promise<Value>;
 
 /**
- * Runs a read in a short-lived process, which gets no input, saves no session and starts none of the person's MCP servers.
- * Under a `managed-mcp.json` the CLI refuses the flag for the last of these, and starts the organization's servers.
+ * Runs a read in a short-lived process, which gets no input, saves no session and starts none of the person's MCP
+ * servers. Under a `managed-mcp.json` the CLI refuses the flag that turns those servers off, and starts the
+ * organization's.
  */
 export async function readInOwnProcess<Value>(
   connect: (args: string[]) => ClaudeConnection,

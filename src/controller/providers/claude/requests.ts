@@ -58,7 +58,10 @@ function readQuestions(request: IToolRequest): IQuestion[] | undefined {
   );
 }
 
-/** None for a notebook, or for input that cannot be read. That input is then shown as it is. */
+/**
+ * The edits that a file tool would make. None for a notebook or for input that cannot be read, which is then shown as
+ * it is.
+ */
 function editsOf({ tool_name: tool, input }: IToolRequest, path: string): IProposedEdit[] {
   if (tool === 'Write')
     return typeof input.content === 'string' ? [{ kind: 'write', path, content: input.content }] : [];
@@ -73,12 +76,18 @@ function editsOf({ tool_name: tool, input }: IToolRequest, path: string): IPropo
   }));
 }
 
-/** The tool says so itself, or auto mode has handed the call over, because it blocked it or could not check it. */
+/**
+ * Whether no rule may allow a request: the tool asks for a person, or auto mode has blocked the call or could not check
+ * it.
+ */
 function needsPerson({ requires_user_interaction, auto_mode_unchecked, decision_reason_type }: IToolRequest): boolean {
   return Boolean(requires_user_interaction || auto_mode_unchecked || decision_reason_type === 'classifier');
 }
 
-/** What is shown comes from `native`, since parsing drops whatever has a shape that we do not expect. */
+/**
+ * What to show of a request. The details come from the raw `native`, since parsing drops any field with an unexpected
+ * shape.
+ */
 function present(
   request: IToolRequest,
   native: unknown,
@@ -120,7 +129,7 @@ function present(
       presentation: edits.length > 0 ? presentation : { ...presentation, input: wholeInput },
     };
   }
-  // What an MCP tool means by these fields is its own affair. In the CLI's other tools, rules must see them.
+  // An MCP tool may mean anything by `command` or `path`. For the CLI's other tools, rules must see those fields.
   if (tool.startsWith('mcp__')) return { kind: 'tool', presentation: { ...base, input: wholeInput } };
   return {
     kind: 'tool',
@@ -182,7 +191,7 @@ export const REQUEST_READERS: Readonly<Record<string, (native: unknown) => IAnsw
   elicitation: readElicitation,
 };
 
-/** Null for a kind of request, or a shape of one, that we do not know. Nothing is guessed at. */
+/** Parses a request for a person. Null for a kind or a shape that we do not know, which is never guessed at. */
 export function readRequest(native: unknown): IAnswerable | null {
   return entryOf(REQUEST_READERS, asText(asObject(native).subtype) ?? undefined)?.(native) ?? null;
 }

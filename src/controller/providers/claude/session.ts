@@ -47,8 +47,8 @@ interface IRunning {
 }
 
 /**
- * A thread's session, which outlives its processes. An idle one gives its process up, and a turn with another output
- * schema needs a new one. Either way the next process resumes the transcript with the same settings.
+ * A thread's session, which outlives its processes. An idle session is parked (its process is ended), and a turn with
+ * another output schema needs a new process. Either way the next one resumes the transcript with the same settings.
  */
 export class ClaudeSession implements IProviderSession {
   readonly nativeId: string;
@@ -56,7 +56,7 @@ export class ClaudeSession implements IProviderSession {
   hasAgentTools = false;
   readonly #options: ISessionOptions;
   readonly #events: IProviderSessionEvents;
-  /** Starting and parking take turns with whatever needs the process. */
+  /** Serializes starting, parking and every use of the process. */
   readonly #steps = new Lanes();
   readonly #closing = new AbortController();
   #name: string;
@@ -67,9 +67,9 @@ export class ClaudeSession implements IProviderSession {
   #denials: readonly string[] = [];
   #settings: ISessionSettings;
   #running: IRunning | undefined;
-  /** What a parked session answers reads from. */
+  /** The cached answers to reads, for while the session is parked. */
   #kept: { handshake: IHandshake; configuration: IProviderConfiguration } | undefined;
-  /** Another process has had the transcript since ours read it, so ours would write on from an old leaf. */
+  /** Another process has written to the transcript since ours read it, so ours would continue from an old message. */
   #isOutdated = false;
   /** When our process last read the transcript or ended a turn. A later reply there is another process's. */
   #inStepAt = 0;
@@ -249,7 +249,7 @@ export class ClaudeSession implements IProviderSession {
 
   async #wake(signal: AbortSignal, outputSchema: IJsonSchema | undefined): Promise<IRunning> {
     this.#parking?.refresh();
-    // A short run of another process can come and go between two looks at the terminals.
+    // Another process may have used the session between two checks for terminals, so the transcript is checked too.
     if (this.#running && !this.#running.process.isBusy)
       this.#isOutdated ||= this.#options.hasReplySince(this.nativeId, this.#inStepAt);
     if (this.#isOutdated) await this.#park();
@@ -276,7 +276,7 @@ export class ClaudeSession implements IProviderSession {
     return running;
   }
 
-  /** Gives null when there is no such session to resume. */
+  /** Starts a process for the session. Returns null when there is no such session to resume. */
   async #launch(
     identity: string[],
     outputSchema: IJsonSchema | undefined,
@@ -294,7 +294,7 @@ export class ClaudeSession implements IProviderSession {
     void connection.dying.then(() => this.#running?.process === process && this.#events.dying());
     const stopWatching = onAbort(signal, () => void connection.close().catch(ignore));
     try {
-      // Naming the session is also the only check that the process holds the right one.
+      // Naming the session also checks that the process has the right one, which nothing else does.
       const [handshake] = await Promise.all([
         shakeHands(connection, {
           ...instructionFields(settings),

@@ -8,7 +8,9 @@ import type { ClaudeConnection } from './connection.ts';
 /** Aliases that name no family, and stand for whichever models the account and its policy allow. */
 const OPEN_ALIASES = ['default', 'best', 'opusplan'];
 
-/** Each value is joined to its flag, so that none can be read as a flag of its own. */
+/**
+ * The flags for a thread's settings. Each value is joined to its flag, so that none can be read as a flag of its own.
+ */
 export function settingArguments(settings: ISessionSettings): string[] {
   const { $schema: _dialect, ...schema } = settings.outputSchema ?? {};
   const flags = {
@@ -28,7 +30,10 @@ export function instructionFields({ systemInstructions, developerInstructions }:
   return { systemPrompt: systemInstructions && [systemInstructions], appendSystemPrompt: developerInstructions };
 }
 
-/** The CLI starts without complaint on an agent that it does not have, or a mode that it will not use. */
+/**
+ * Throws if the CLI did not take the agent or the permission mode. It starts without complaint on an agent that it does
+ * not have, or a mode that it will not use.
+ */
 export function checkStartup(
   { permissionMode, nativeAgent }: ISessionSettings,
   { current_permission_mode: mode, agents = [] }: IHandshake,
@@ -42,8 +47,8 @@ export function checkStartup(
 }
 
 /**
- * The CLI lists only some of the names that it takes, and reports the model that a name stands for. It ignores a name
- * only where its settings limit the models, so without such a limit an unlisted name cannot be shown wrong.
+ * Whether the CLI accepted a model's name. It lists only some of the names that it takes, and ignores one only where
+ * its settings limit the models. Without such a limit, an unlisted name counts as accepted.
  */
 function isModelTaken(name: string, { model, modelLimit }: IApplied, { models }: IHandshake): boolean {
   const bare = (text: string): string => text.toLowerCase().replace(/\[\w+\]$/, '');
@@ -55,9 +60,9 @@ function isModelTaken(name: string, { model, modelLimit }: IApplied, { models }:
 }
 
 /**
- * Applies both or neither. A change that the CLI ignores still succeeds, so only reading it back tells.
- * `chosenModel` is the name that the process was last given: `opusplan` and `sonnet` read back alike, yet differ.
- * Says whether the new model cost the session the effort that it had.
+ * Sets the model and the effort, both or neither, and reads them back, since a change that the CLI ignores still
+ * succeeds. `chosenModel` is the name that the process was last given, because `opusplan` and `sonnet` read back alike.
+ * Returns whether the new model lacks the effort that the session had.
  */
 export async function applyModelAndEffort(
   connection: ClaudeConnection,

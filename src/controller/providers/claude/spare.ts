@@ -5,9 +5,12 @@ import type { IProviderSessionEvents, ISessionRequest } from '../port.ts';
 import type { IProviderContext } from '../port-context.ts';
 import type { ClaudeSession } from './session.ts';
 
-/** The next spare waits for this long, so that its start does not slow the first turn of the last. */
+/**
+ * How long to wait before starting the next spare, so that its start does not slow the first turn of the one just
+ * taken.
+ */
 const REFILL_MS = 1000;
-/** A process reads its settings and instructions when it starts, so a spare must not grow old. */
+/** How often an unused spare is replaced. A process reads its settings and instructions only when it starts. */
 const RENEW_MS = 10 * 60_000;
 
 type IOpener = (
@@ -60,7 +63,7 @@ export class SpareSession {
     this.renew();
   }
 
-  /** Undefined when the spare does not fit, or is not there. */
+  /** Hands over the spare for a new thread. Undefined when there is none, or it was started with other settings. */
   async take(
     request: ISessionRequest,
     events: IProviderSessionEvents,
@@ -68,13 +71,13 @@ export class SpareSession {
   ): Promise<ClaudeSession | undefined> {
     const { nativeId, forkOf, name, workspaceRoot, settings, mustStayInWorkspace, env, hiddenPaths } = request;
     const shape = { workspaceRoot, settings, mustStayInWorkspace, env, hiddenPaths };
-    // No two threads have the same worktree.
+    // A spare is of no use for a worktree, since no two threads have the same one.
     if (nativeId || forkOf || !isInsideAny(this.#context.allowedRoots, workspaceRoot)) return undefined;
     const spare = isDeepStrictEqual(this.#shape, shape) ? this.#spare : undefined;
     if (spare) this.#spare = undefined;
     else this.#drop();
     this.#shape = shape;
-    // Threads that keep coming must not put it off for ever.
+    // The timer is not restarted, or a steady flow of new threads would put the refill off for ever.
     if (!this.#isRefillDue) this.#renewAfter(REFILL_MS);
     this.#isRefillDue = true;
     const session = await spare?.session;
@@ -94,7 +97,7 @@ export class SpareSession {
     this.#drop();
     this.#isRefillDue = false;
     if (closing.aborted) return;
-    // Nobody could answer for a session that has no thread.
+    // A spare that asks for something or starts a turn is dropped, since it has no thread that could answer.
     const giveUp = (): void => void (this.#spare === spare && this.#drop());
     const spare: ISpare = {
       session: Promise.resolve(undefined),

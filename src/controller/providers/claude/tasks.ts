@@ -4,27 +4,30 @@ import { shakeHands } from './catalog.ts';
 import type { ClaudeConnection } from './connection.ts';
 import type { ISystemFrame } from './frames.ts';
 
-/** The turn that reports a finished command begins some milliseconds after the task list empties. */
+/**
+ * How long to wait for a follow-up turn. The turn that reports a finished command begins some milliseconds after the
+ * task list empties.
+ */
 const FOLLOW_UP_MS = 1000;
 /** The tasks that run a model, and that `claude -p` waits for. The others are commands and watchers. */
 const SUBAGENT_TYPES: readonly unknown[] = ['local_agent', 'local_workflow'];
 const WAKE_UP_TOOLS: readonly unknown[] = ['ScheduleWakeup', 'CronCreate'];
 
 interface ISubagent {
-  /** The turn that last set it to work. */
+  /** The turn that last gave the subagent work. */
   turnId: string | null;
   /** The tool call that first started it. */
   callId: string | undefined;
 }
 
-/** What one process has going besides the main agent: subagents, which are their turn's, and background work. */
+/** Tracks what one process runs besides its main agent: subagents, which belong to their turn, and background work. */
 export class ClaudeTasks {
   /** Whether the CLI must be asked for its scheduled wake-ups, which it never announces. */
   mayHaveWakeUps = false;
   readonly #events: IProviderSessionEvents;
-  /** By task ID, which is also the `agent_id` of its frames. */
+  /** The subagents by task ID, which is also the `agent_id` of their frames. */
   readonly #subagents = new Map<string, ISubagent>();
-  /** The tasks that subagents are, or have started, and that have not ended. */
+  /** The unfinished tasks that are subagents, or that a subagent started. */
   readonly #subagentWork = new Map<string, IDeferred<void>>();
   #tasks: ISystemFrame['tasks'] = [];
   #sleepingIds: string[] = [];
@@ -54,7 +57,7 @@ export class ClaudeTasks {
     return { running: [...this.#subagentWork.keys()].filter(isOfTurn), sleeping: this.#sleepingIds.filter(isOfTurn) };
   }
 
-  /** Says whether the task is a subagent. */
+  /** Records a task that has started, and returns whether it is a subagent. */
   started(
     { task_id: id = '', task_type, tool_use_id, ambient, owned_by_subagent }: ISystemFrame,
     turnId: string | null,
@@ -95,7 +98,7 @@ export class ClaudeTasks {
     this.#reportAll();
   }
 
-  /** Whatever a turn leaves is background work, even a subagent that the CLI did not wait for. */
+  /** Counts whatever a turn leaves running as background work, even a subagent that the CLI did not wait for. */
   turnEnded(turnId: string): void {
     if (this.hasSubagentOf(turnId)) this.#reportAll();
   }

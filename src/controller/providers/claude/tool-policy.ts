@@ -31,12 +31,15 @@ const SettingsSchema = z.object({
   sources: knownMembers(z.object({ source: z.string(), settings: PolicySchema })),
 });
 
-/** An entry can also name the server by the command that serves the same tools on standard input and output. */
+/** Whether a policy's entry names our server: by its name, or by the command that serves the same tools over stdio. */
 function namesUs({ serverName, serverCommand }: z.infer<typeof ServerListSchema>[number]): boolean {
   return serverName === AGENT_TOOLS_SERVER || serverCommand.at(-1) === 'agent-bridge';
 }
 
-/** A wrapper can give the CLI mounts of its own, which Linux shows under the process's `root`. */
+/**
+ * Whether the CLI sees a `managed-mcp.json`. A wrapper can give it mounts of its own, which Linux shows under the
+ * process's `root`.
+ */
 function hasManagedMcpFile({ pid }: IHandshake): boolean {
   return existsSync(MANAGED_MCP_FILE) || existsSync(`/proc/${pid}/root${MANAGED_MCP_FILE}`);
 }

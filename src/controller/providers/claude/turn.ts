@@ -12,7 +12,7 @@ import { CutAnswer } from './cut-answer.ts';
  */
 export class ClaudeTurn {
   readonly identity: IProviderTurn;
-  /** Its messages that no result has accounted for yet, each with the CLI's acknowledgement. */
+  /** The turn's messages that no result has answered yet, each with a promise of the CLI's acknowledgement. */
   readonly unanswered: Map<string, IDeferred<void>> = new Map();
   /** Resolves when the CLI begins it, or when it ends without beginning. */
   readonly begun: IDeferred<void> = deferred();
@@ -22,24 +22,24 @@ export class ClaudeTurn {
   readonly startedAt: number = processClock();
   /** Whether the CLI is at work on it and owes a result. */
   isRunning = false;
-  /** A command may be answered by the CLI alone. */
+  /** Whether the input is a slash command, which the CLI may answer without the model. */
   isCommand = false;
   isStopping = false;
   isCompacted = false;
   /** The reset time of a quota that refused this turn, or null if the CLI gave none. */
   quotaResetsAt: number | null | undefined;
-  /** It has started a subagent, so only the CLI's going idle shows that it is over. */
+  /** The turn has started a subagent, so only the CLI's going idle shows that it is over. */
   awaitsIdle = false;
-  /** What it still takes to report it is being read from the CLI. */
+  /** The turn has ended, and its last details are being read from the CLI before it is reported. */
   isFinishing = false;
   /** The kind of the latest API error, which the result does not repeat. */
   apiErrorKind: string | undefined;
-  /** Why a hook stopped it, which the result does not repeat either. */
+  /** Why a hook stopped the turn, which the result does not repeat. */
   hookStopReason: string | undefined;
   readonly answer: CutAnswer = new CutAnswer();
   #usage: ITokenUsage | null = null;
   #outcome: IProviderTurnOutcome | undefined;
-  /** Its outcome stands, whatever results follow while its subagents are being stopped. */
+  /** The outcome is fixed, whatever results follow while the turn's subagents are being stopped. */
   #isDecided = false;
 
   constructor(identity: IProviderTurn, purpose: ClaudeTurn['purpose'] = 'conversation') {
@@ -51,7 +51,7 @@ export class ClaudeTurn {
     return !this.isRunning && !this.awaitsIdle && this.unanswered.size === 0;
   }
 
-  /** With no result, its input was withdrawn before it ran. */
+  /** The turn's outcome. With no result, its input was withdrawn before it ran. */
   get outcome(): IProviderTurnOutcome {
     return { ...(this.#outcome ?? { ...this.identity, state: 'interrupted', text: null }), usage: this.#usage };
   }
@@ -74,7 +74,9 @@ export class ClaudeTurn {
     if (!this.#isDecided) this.#outcome = { ...outcome, structuredOutput };
   }
 
-  /** Ends it this way although subagents are still at work. An interrupt of those gives no result of its own. */
+  /**
+   * Fixes the turn's outcome while its subagents are still at work. An interrupt of those gives no result of its own.
+   */
   decide(outcome: IProviderTurnOutcome): void {
     if (!this.#isDecided) this.#outcome = outcome;
     this.#isDecided = true;

@@ -1,5 +1,5 @@
-// Readers for JSON of no promised shape. The transcript worker meets every record of a file with these, where loading
-// and running schemas would cost more than the parsing does.
+// Readers for JSON of unknown shape. The transcript worker uses them on every record of a file, where loading and
+// running schemas would cost more than the parsing does.
 
 export type IJsonObject = Readonly<Record<string, unknown>>;
 

@@ -46,14 +46,14 @@ function ownUsageOf({ usage }: IResultFrame): ITokenUsage | null {
 }
 
 /**
- * Works out what each stretch of a session has used. Only the CLI's running totals count subagents and compaction, so
- * a stretch is the difference between two of those.
+ * Computes the tokens used between two results. Only the CLI's running totals count subagents and compaction, so this
+ * takes the difference between two totals.
  */
 export class UsageMeter {
   /** Undefined while the total that a resumed session began with is not known. */
   #total: ITokenUsage | undefined = NO_USAGE;
 
-  /** A resumed session goes on from the totals that it saved. The CLI answers this before it reads a later input. */
+  /** Reads the totals with which a resumed session starts. The CLI answers this before it reads any later input. */
   resume(connection: ClaudeConnection): void {
     this.#total = undefined;
     this.read(connection).catch(ignore);

@@ -9,7 +9,7 @@ import type { ClaudeTasks } from './tasks.ts';
 import type { ClaudeTurn } from './turn.ts';
 import type { UsageMeter } from './usage-meter.ts';
 
-/** How long `claude -p` waits for such a command before it ends it. */
+/** How long `claude -p` waits for a sleeping subagent's command before it ends it. */
 const SLEEPER_MS = 10_000;
 
 export interface IProcessParts {
@@ -22,7 +22,7 @@ export class WindDown {
   readonly #parts: IProcessParts;
   readonly #events: IProviderSessionEvents;
   readonly #onOver: (turn: ClaudeTurn) => void;
-  /** Runs only while the CLI is idle and the turn has a subagent that is not done. */
+  /** The timer for `SLEEPER_MS`. It runs only while the CLI is idle and the turn has a subagent that is not done. */
   #patience: AwakeTimer | undefined;
 
   /** `onOver` is called once nothing more can come of a turn's subagents. */
@@ -51,7 +51,10 @@ export class WindDown {
     this.#patience = undefined;
   }
 
-  /** What the CLI does not announce or do by itself, and must be dealt with before a turn is reported. */
+  /**
+   * The clean-up and the reads that must finish before a turn is reported, because the CLI does not do or announce them
+   * itself.
+   */
   leftoversOf(turn: ClaudeTurn): Promise<unknown>[] {
     const { connection, tasks, usage } = this.#parts;
     const { turnId } = turn.identity;

@@ -4,7 +4,9 @@ import { ensurePrivateDirectory } from '../../../../shared/node/files.ts';
 import { type IDatabase, openDatabase } from '../../../../shared/node/sqlite.ts';
 
 const NAME = 'claude-index';
-/** Raise it with any change to the tables, or to what a record is taken to mean. The index is then made afresh. */
+/**
+ * The index's version. Raise it with any change to the tables, or to how a record is read. The index is then rebuilt.
+ */
 const VERSION = 2;
 
 // `position` orders a file's entries and `start` locates their content: they differ once a record has been rewritten.
@@ -37,7 +39,7 @@ export async function openIndex(directory: string, isDiscarded: boolean): Promis
   const db = await openDatabase(join(directory, current));
   try {
     chmodSync(join(directory, current), 0o600);
-    // Making the tables is not worth a sync, which would hold up the first listing.
+    // The tables are made without a sync, which would delay the first listing. The index can always be rebuilt.
     db.exec(`PRAGMA synchronous = off; PRAGMA journal_mode = wal; BEGIN; ${TABLES}; COMMIT`);
     db.exec('PRAGMA synchronous = normal; PRAGMA cache_size = -8000');
     return db;

@@ -13,7 +13,7 @@ import { findTranscripts, folderTest, type ITranscriptFile, isInFolderOf, startD
 import { findSubagentTranscript, parseSubagentId } from './subagents.ts';
 import { type ISummary, readPreview, readSummary } from './summary.ts';
 
-/** Files that are summarized at a stretch. A scan that finds no more changed ones than this reads them all. */
+/** How many files are summarized in one batch. A scan that finds no more changed files than this reads them all. */
 const BATCH_FILES = 128;
 const KEPT_SCANS = 4;
 /** A page that is still not full after this long is returned as it is. */
@@ -22,7 +22,10 @@ const PAGE_MS = 10_000;
 interface IKnownFile extends ITranscriptFile {
   /** Undefined until the file as it is now has been read. */
   summary: ISummary | 'unreadable' | undefined;
-  /** Its place in this scan's order. It stays put when a summary comes later, so that no page skips or repeats it. */
+  /**
+   * The file's position in this scan's order. It does not change when a summary comes later, so that no page skips or
+   * repeats the file.
+   */
   rank: number;
   /** Null for a file that is no session of the scan's roots. It is kept in memory only, while the file is unchanged. */
   session?: IStoredSession | null;

@@ -4,24 +4,24 @@ import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IItemKind } from '../../../contracts/threads/items.ts';
 import { clearEntries } from './database.ts';
 
-/** One record's place. A gap has an entry too, of length 0. */
+/** The index entry of one record. A gap, where a record is missing or damaged, has an entry too, of length 0. */
 export interface IEntry extends ISpan {
   position: number;
   id: string;
   parent: number | null;
   branch: number;
-  /** What the branch grows from. It is set on a branch's first entry. */
+  /** The branch that this one grows from. It is set on a branch's first entry. */
   parentBranch: number | null;
   /** The position of the turn's first entry. */
   turn: number | null;
-  /** Null for a hidden one. */
+  /** The kind of the entry's item. Null for a record that is hidden. */
   kind: IItemKind | null;
   responseId: string | null;
   createdAt: number | null;
 }
 
 export interface IEntryQuery {
-  /** Exclusive. */
+  /** Only entries past this position, which is itself left out. */
   after: number | undefined;
   isAscending: boolean;
   turn?: number | undefined;
@@ -40,7 +40,10 @@ const BY_ID = 'hq_entry INDEXED BY hq_entry_by_id WHERE file = ? AND id_hash = ?
 export class Entries {
   readonly #db: IDatabase;
   readonly #file: number;
-  /** Once this has seen every entry go in, a zero for an ID's hash proves the ID new, which spares a query for each record. */
+  /**
+   * A filter of hashed IDs. Once every entry has been added through it, a zero proves an ID new, which saves a query
+   * for each record.
+   */
   #hashes: Uint8Array | undefined;
   /** The parent of each branch that was added since the chain was last ended. */
   readonly #newBranches = new Map<number, number | null>();
@@ -81,7 +84,7 @@ export class Entries {
     return this.#db.get(sql, this.#file, branch, branch, branch) !== undefined;
   }
 
-  /** Gives what hangs on a gap the branch and the turn of the record that has filled it. */
+  /** Moves the descendants of a gap to the branch and the turn of the record that has filled it. */
   rehang(gap: IEntry, { branch, turn }: IEntry): void {
     const sql = 'UPDATE hq_entry SET branch = ?, turn = ? WHERE file = ? AND position > ? AND branch = ? AND turn IS ?';
     this.#db.run(sql, branch, turn, this.#file, gap.position, gap.branch, gap.turn);
@@ -134,7 +137,10 @@ export class Entries {
     return this.#db.all(`SELECT ${COLUMNS} FROM ${source} ORDER BY position`, this.#file, turn, position);
   }
 
-  /** Makes the conversation end at a branch, and says whether that dropped anything. It walks only what is new. */
+  /**
+   * Makes the conversation end at a branch, and returns whether that dropped any entries. It visits only the branches
+   * that are new.
+   */
   endChainAt(leaf: number | null): boolean {
     const added: number[] = [];
     let branch = leaf;

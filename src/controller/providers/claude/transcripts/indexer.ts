@@ -17,7 +17,10 @@ export interface IProgress extends ILinkState {
   seal: string;
   /** The file's size and signature when its end was last reached, or null before that. */
   end: { size: number; signature: string } | null;
-  /** Changes whenever a page that was given out might no longer be true. Appending does not change it. */
+  /**
+   * Changes whenever an earlier page may no longer be valid, which makes its cursor stale. Appending does not change
+   * it.
+   */
   revision: string;
   titles: ITitles;
 }
@@ -31,7 +34,7 @@ function sealOf(file: IOpenFile, indexedBytes: number): string {
   return sha256(Buffer.concat([0, indexedBytes - length].map((start) => readBytes(file, { start, length }))));
 }
 
-/** What was indexed, if the file has only been added to since. */
+/** How far a file was indexed. Null unless it has only been appended to since. */
 export function readProgress(db: IDatabase, path: string, file: IOpenFile): IProgress | null {
   const saved = db.get<{ progress: string | null }>(
     'SELECT progress FROM hq_transcript WHERE path = ?',
@@ -45,7 +48,7 @@ export function readProgress(db: IDatabase, path: string, file: IOpenFile): IPro
   return isRewritten ? null : { ...progress, end: null };
 }
 
-/** Indexes the next stretch of a file in one transaction. The file is done when the result has an `end`. */
+/** Indexes the next part of a file in one transaction. The file is done when the result has an `end`. */
 export function indexBatch(db: IDatabase, entries: Entries, file: IOpenFile, before: IProgress | null): IProgress {
   return inTransaction(db, (): IProgress => {
     const { ino: inode, size } = file.stats;

@@ -15,7 +15,7 @@ export interface ILibraryOptions {
   projects: string;
   /** How long one read may spend on indexing. The next read carries on. */
   budgetMs: number;
-  /** Told between the batches of a long file, and with null when it is left. */
+  /** Called between the batches of a long file, and with null when indexing stops. */
   onProgress(nativeId: string, bytes: { indexedBytes: number; totalBytes: number } | null): void;
 }
 

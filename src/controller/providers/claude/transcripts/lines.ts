@@ -5,7 +5,10 @@ const SUBAGENT_PATH = /\/subagents\/agent-[^/]+$/;
 
 type IValue = fileLines.ILine['value'];
 
-/** The CLI marks every record of a subagent's transcript as a side chain. In that file they are the conversation. */
+/**
+ * Clears the side-chain mark in a subagent's own transcript. The CLI marks every record there, but in that file they
+ * are the conversation.
+ */
 function inItsFile({ path }: IOpenFile, value: IValue): IValue {
   const isSubagents = typeof value === 'object' && value.isSidechain === true && SUBAGENT_PATH.test(path);
   return isSubagents ? { ...value, isSidechain: false } : value;

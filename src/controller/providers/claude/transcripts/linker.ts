@@ -7,7 +7,7 @@ import { type IChainRecord, readRecord } from './records.ts';
 const MISSING = 'missing-';
 const DAMAGED = 'damaged-';
 
-/** What linking carries from one stretch of a file to the next. */
+/** The state that linking carries from one batch of a file to the next. */
 export interface ILinkState {
   /** The branch at which the conversation ends. */
   leaf: number | null;
@@ -40,7 +40,7 @@ export class Linker {
   /** The entry at `tip`. It is nearly always the next record's parent. */
   #tip: IEntry | undefined;
 
-  /** It keeps `state` up to date. */
+  /** The linker updates `state` as it goes. */
   constructor(entries: Entries, state: ILinkState) {
     this.#entries = entries;
     this.#state = state;
@@ -66,7 +66,10 @@ export class Linker {
     this.#state.leaf = entry?.branch ?? null;
   }
 
-  /** Only an explicit leaf counts. The ordinary ones lag behind, or name a record that is yet to come. */
+  /**
+   * Follows a rewind, which is a leaf record marked as explicit. Ordinary leaf records lag behind, or name a record
+   * that is yet to come.
+   */
   #followRewind({ type, explicit, rewound, leafUuid }: IJsonObject): void {
     if (type !== 'last-prompt' || explicit !== true) return;
     const leaf = typeof leafUuid === 'string' ? this.#find(leafUuid) : undefined;
@@ -74,8 +77,9 @@ export class Linker {
   }
 
   /**
-   * Gaps go at the end of the conversation, and those that touch are one. A damaged line could have held anything, so
-   * its gap stays whatever follows. A missing parent's is a branch of its own, and matters only if that is built on.
+   * Adds a gap at the end of the conversation, and merges it with one that it touches. A damaged line could have held
+   * anything, so its gap always stays. The gap of a missing parent is a branch of its own, and shows only if records
+   * follow it.
    */
   #addGap(id: string, position: number): IEntry {
     const tip = this.#tip;
@@ -107,7 +111,7 @@ export class Linker {
     return parent ?? this.#addGap(MISSING + parentId, start - 1);
   }
 
-  /** The gap that this record's children left by being written first. It is a gap no more. */
+  /** Takes over the gap that this record's children left by being written before it. */
   #fillGap({ id }: IChainRecord): IEntry | undefined {
     const gap = this.#state.hasOrphans ? this.#find(MISSING + id) : undefined;
     if (!gap) return undefined;
@@ -132,7 +136,8 @@ export class Linker {
     }
 
     const gap = this.#fillGap(record);
-    // Usually only a hidden record or two came early, and they can be moved. Otherwise this one goes where they are.
+    // The record's children came first. Usually those are a hidden record or two, which can be moved. Otherwise this
+    // record is put where they are.
     const host = gap && this.#entries.isInUse(gap) ? gap : undefined;
     const parent = host ?? this.#parentOf(record, { start, length });
     const joins = host || role === 'follower' || (role === 'response' && parent?.responseId === record.responseId);
@@ -153,12 +158,15 @@ export class Linker {
     if (gap) this.#entries.rehang(gap, entry);
     if (gap?.branch === this.#state.leaf) this.#setTip(entry);
     this.#insert(entry);
-    // The line spells each alias out, so it is longer than their number.
+    // The record's line contains each alias, so it has more bytes than aliases, and these positions stay inside it.
     for (const [index, alias] of record.aliases.entries())
       this.#entries.insert({ ...entry, position: start + 1 + index, id: alias, kind: null });
   }
 
-  /** A new branch becomes the end of the conversation. A late follower of an old one does not take it back there. */
+  /**
+   * Inserts an entry. A new branch becomes the end of the conversation, while a late follower of an old branch does not
+   * move that end back.
+   */
   #insert(entry: IEntry): void {
     this.#entries.insert(entry);
     const isNewEnd = entry.branch === entry.position && (entry.parent !== null || entry.kind !== null || !this.#tip);

@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { unlessMissing } from '../../../../shared/node/files.ts';
 
-/** A longer key is cut here, and given a hash. */
+/** The CLI cuts a longer project key to this length, and adds a hash. */
 const KEY_CHARACTERS = 200;
 const TRANSCRIPT_NAME = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\.jsonl$/;
 
@@ -65,6 +65,6 @@ export function findTranscripts(projects: string, roots: readonly string[], nati
         return [];
       }
     });
-  // Links come first, so a file's own folder replaces them here.
+  // Links were listed first, so a file that is also found in its real folder keeps that path.
   return [...new Map(files.map((file) => [`${file.nativeId} ${file.stats.ino}`, file])).values()];
 }

@@ -5,7 +5,7 @@ import { asList, asObject, asText, type IJsonObject } from '../untyped-json.ts';
 import { isVerbatim, promptBlocks } from './prompts.ts';
 
 const MAX_ID_CHARACTERS = 256;
-/** What a resume adds, in the model's name, after a turn that was cut off. */
+/** The text that a resume inserts as the model's reply after a turn that was cut off. */
 const FILLER = 'No response requested.';
 
 /**
@@ -135,7 +135,7 @@ export function readRecord(raw: IJsonObject): IChainRecord | 'damaged' | null {
   try {
     content = raw.isMeta === true || isOurs ? null : present(raw);
   } catch {
-    // It is nested too deeply to be written out.
+    // The record is nested too deeply to be serialized.
     return 'damaged';
   }
   const role = roleOf(raw, content);

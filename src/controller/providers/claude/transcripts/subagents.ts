@@ -16,7 +16,9 @@ export function parseSubagentId(nativeId: string): { sessionId: string; callId: 
   return sessionId && callId ? { sessionId, callId } : undefined;
 }
 
-/** The file that describes a subagent names its tool call, from the moment that it starts. */
+/**
+ * Finds a subagent through its description file, which names the tool call from the moment that the subagent starts.
+ */
 function agentIdByDescription(folder: string, callId: string): string | undefined {
   const names = unlessMissing(() => readdirSync(folder)) ?? [];
   const isTheOne = (name: string): boolean => {
@@ -26,7 +28,7 @@ function agentIdByDescription(folder: string, callId: string): string | undefine
   return names.find((name) => DESCRIPTION_NAME.test(name) && isTheOne(name))?.match(DESCRIPTION_NAME)?.[1];
 }
 
-/** Older versions name the subagent only in the call's result. */
+/** Finds a subagent through the call's result, which is the only place where older versions name it. */
 function agentIdByResult(session: IOpenFile, callId: string): string | undefined {
   for (const { value } of readLines(session, 0)) {
     const { message, toolUseResult } = asObject(value);

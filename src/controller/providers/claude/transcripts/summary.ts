@@ -11,7 +11,7 @@ import { readTail } from './tail.ts';
 
 /** How far past the first record to look for a prompt, and the largest one that is read again for a preview. */
 const PROMPT_BYTES = 1024 * 1024;
-/** A transcript can open with two copies of a prompt of the largest size. */
+/** How much of a file's start is read. A transcript can open with two copies of a prompt of the largest size. */
 const HEAD_BYTES = 2 * LIMITS.frameBytes;
 
 export interface ITitles {
@@ -28,12 +28,12 @@ const TITLE_FIELDS: ReadonlyMap<unknown, keyof ITitles> = new Map([
   ['summary', 'summary'],
 ]);
 
-/** What a listing needs of a file. Of the conversation it holds a position, and no text. */
+/** What a listing needs of a file. It holds the position of the first prompt, and none of the conversation's text. */
 export interface ISummary extends ITitles {
   signature: string;
-  /** Of its first record that has one or, once `/cd` has moved the file, of its latest. */
+  /** The folder of the first record that has one or, once `/cd` has moved the file, of the latest. */
   cwd: string | null;
-  /** With no `cwd`: whether that is for damage, and not for want of a first message. */
+  /** When there is no `cwd`, whether the cause is damage, and not that the file has no message yet. */
   isDamaged: boolean;
   prompt: ISpan | null;
   createdAt: number | null;
@@ -67,7 +67,7 @@ function readHead(file: IOpenFile, summary: ISummary): void {
       end = start + PROMPT_BYTES;
     }
     const prompt = length <= PROMPT_BYTES ? promptOf(value) : null;
-    // A command such as /clear says little, so it stands only until there is something better.
+    // A command such as /clear makes a poor preview, so a later prompt replaces it.
     if (prompt && (!summary.prompt || !prompt.startsWith('/'))) summary.prompt = { start, length };
     if (summary.cwd !== null && prompt && !prompt.startsWith('/')) return;
   }

@@ -4,10 +4,13 @@ import type { IJsonObject } from '../untyped-json.ts';
 import { findTranscripts } from './projects.ts';
 import { timeOf } from './records.ts';
 
-/** The CLI writes its titles again and again, so that they are always this near the end. */
+/** How much of a file's end is read. The CLI rewrites its titles often enough that they are always within it. */
 const TAIL_BYTES = 64 * 1024;
 
-/** Returns a search for the last record with a token in it. That gives null for none, and `{}` for part of one. */
+/**
+ * Reads a file's end, and returns a function that finds the last record with a token in it. That returns null for none,
+ * and `{}` for a record that is cut off.
+ */
 export function readTail(file: IOpenFile): (token: string) => IJsonObject | null {
   const length = Math.min(TAIL_BYTES, file.stats.size);
   const tail = readBytes(file, { start: file.stats.size - length, length });

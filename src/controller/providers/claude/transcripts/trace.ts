@@ -6,7 +6,7 @@ import type { IEntry } from './entries.ts';
 import { contentOf, type IChainRecord, isTaskNotification } from './records.ts';
 import type { Transcript } from './transcript.ts';
 
-/** An outcome in a form that can leave the worker. */
+/** An outcome in a form that can be posted from the worker. */
 export type IEnding = Omit<NonNullable<IInputTrace['outcome']>, 'error'> & { httpStatus?: number };
 
 /** How the turn stands after this record. Undefined when the record says nothing about that. */
@@ -55,7 +55,10 @@ function readEnding(transcript: Transcript, input: IEntry): IEnding | null {
   return unreported.size > 0 && ending?.state === 'completed' ? null : ending;
 }
 
-/** Steering can run as a turn of its own. We count that as part of the steered one, which then ends as it does. */
+/**
+ * Finds an input and its outcome. Steering can run as a turn of its own, which we count as part of the steered turn, so
+ * that its end is that turn's end.
+ */
 export function traceInput(
   transcript: Transcript,
   { inputId, turnId, steerIds }: IInputQuery,

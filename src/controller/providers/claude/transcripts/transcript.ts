@@ -9,11 +9,11 @@ import { readLine } from './lines.ts';
 import { describeGap } from './linker.ts';
 import { type IChainRecord, readRecord } from './records.ts';
 
-/** How much one call of a search may read before it lets others have the worker. */
+/** How many entries one search call may read before it yields the worker to other calls. */
 const SEARCH_ENTRIES = 4096;
 const SEARCH_BYTES = 16 * 1024 * 1024;
 
-/** The file is not what the index says, although its two ends are. */
+/** Thrown when a file's middle differs from its index, although its start and its end match. */
 export class StaleIndexError extends Error {}
 
 /** An open file whose index is up to date. */
@@ -28,7 +28,7 @@ export class Transcript {
     this.#revision = revision;
   }
 
-  /** Null for a gap. */
+  /** Reads an entry's record. Null for a gap. */
   record(entry: IEntry): IChainRecord | null {
     if (entry.length === 0) return null;
     const value = readLine(this.#file, entry);
@@ -47,13 +47,13 @@ export class Transcript {
     return toStoredItem(place, contentOf(entry, record), textLimit);
   }
 
-  /** Undefined unless the item is visible, current and in that turn. */
+  /** Finds an item's entry. Undefined unless it is visible, in the current conversation and in that turn. */
   find({ turnId, nativeItemId }: IItemAddress): IEntry | undefined {
     const [entry] = this.entries.withId(nativeItemId);
     return entry?.kind && this.entries.isCurrent(entry) && this.turnIdOf(entry) === turnId ? entry : undefined;
   }
 
-  /** A transcript does not say how or when a turn ended. */
+  /** A page of turns. They have no end state or time, since a transcript does not record those. */
   listTurns({ limit, cursor }: IHistoryPageRequest): IPage<IHistoryTurn> {
     const starts = this.entries.turnStarts(this.#positionOf(cursor), limit + 1);
     return {

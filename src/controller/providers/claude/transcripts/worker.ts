@@ -16,7 +16,7 @@ const onProgress: ILibraryOptions['onProgress'] = (nativeId, bytes): void => sen
 const noteActivity = trimMemoryWhenQuiet();
 const index = openIndex(cacheDirectory, isIndexDiscarded);
 const operations = index.then((db) => operationsOf(new Library(db, { projects, budgetMs, onProgress })));
-// Each request reports it.
+// A failure to start is reported by each request.
 operations.catch(ignore);
 
 async function answer({ id, name, args }: Exclude<IWorkerRequest, 'close'>): Promise<void> {
