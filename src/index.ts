@@ -1,4 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
+// The package `jg-agent-hq`: the SDK, the embedded controller, backups, locks, and the types for a provider of your own.
 
 export { connect, type IConnectOptions } from './controller/client/connect.ts';
 export { requestAgentHq } from './controller/client/request.ts';
@@ -68,27 +69,30 @@ export {
   restoreHqSnapshot,
   unpackHqSnapshot,
 } from './controller/features/snapshots/index.ts';
-export type { IAcpAgent } from './controller/providers/acp/agents.ts';
-export type * from './controller/providers/port.ts';
-export type * from './controller/providers/port-context.ts';
-export type * from './controller/providers/port-history.ts';
-export type * from './controller/providers/port-reads.ts';
-export type * from './controller/providers/port-tools.ts';
-export type * from './controller/providers/port-turns.ts';
-export type { IAgentHq } from './controller/runtime/agent-hq.ts';
-export { createAgentHq } from './controller/runtime/create.ts';
-export type { IStorageDescriptor, IStorageMaintenanceOperation } from './controller/runtime/maintenance.ts';
-export type { IAgentHqOptions } from './controller/runtime/options.ts';
-export { isPreviousRuntimeStopped } from './controller/runtime/ownership.ts';
-export { acquireHqLock, type IHqLockOptions, withHqLock } from './controller/system/locks/acquire.ts';
-export type { IHqLockOwner, IHqLockState, IOwnerLiveness } from './controller/system/locks/lock-file.ts';
+export type * from './controller/providers/index.ts';
 export {
+  createAgentHq,
+  type IAgentHq,
+  type IAgentHqOptions,
+  type IStorageDescriptor,
+  type IStorageMaintenanceOperation,
+  isPreviousRuntimeStopped,
+} from './controller/runtime/index.ts';
+export {
+  acquireHqLock,
   getOwnerLiveness,
   HQ_LOCK_FILE,
+  type IHqLockOptions,
+  type IHqLockOwner,
+  type IHqLockState,
+  type IOwnedProcess,
+  type IOwnerLiveness,
+  type IProcessEnd,
+  type ISpawnOptions,
   RUNTIME_DIRECTORY,
   readHqLockState,
   releaseHqLock,
-} from './controller/system/locks/lock-file.ts';
-export type { IOwnedProcess, IProcessEnd, ISpawnOptions } from './controller/system/owned-process.ts';
+  withHqLock,
+} from './controller/system/index.ts';
 export type { IEnvironment } from './shared/node/environment.ts';
 export type { ISqliteDriver } from './shared/node/sqlite.ts';

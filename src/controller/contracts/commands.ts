@@ -90,7 +90,12 @@ const journalFields = {
   threadId: threadId.optional(),
 };
 
-/** Each command, declared once. Routing, client types, CLI flags and the reference tables derive from this. */
+/**
+ * Every request, declared once. Routing, client types, CLI flags and the reference tables derive from this.
+ *
+ * @example
+ * for (const [kind, { summary }] of Object.entries(COMMANDS)) console.log(kind, summary);
+ */
 export const COMMANDS = {
   status: httpCommand('Show the controller and its providers', {}, StatusSchema),
   stop: command('Shut the controller down', {}, StopResultSchema),

@@ -1,3 +1,5 @@
+// `jg-agent-hq/contracts`: the schemas, types and limits of every request, result and event. Each feature has a folder
+// here. All of it is safe to load in a browser.
 export type { IErrorBody, IErrorCode, IErrorIssue, IErrorKind, IHqErrorOptions } from '../../shared/base/errors.ts';
 export {
   ERROR_CODE_KINDS,

@@ -3,7 +3,12 @@ import { REQUEST_LIMITS } from '../../shared/base/request-bounds.ts';
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-/** Every bound that a caller can meet. Free of zod, so that one-shot clients and the store worker can load it. */
+/**
+ * Every bound that a caller can meet. Free of zod, so that one-shot clients and the store worker can load it.
+ *
+ * @example
+ * if (prompt.length > LIMITS.textCharacters) throw new Error('The prompt is too long.');
+ */
 export const LIMITS = {
   ...REQUEST_LIMITS,
   /** The size of a local client's environment variables. No operating system starts a program with more. */

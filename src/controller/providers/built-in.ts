@@ -1,14 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
 import { toHqError } from '../../shared/base/errors.ts';
-import type { IAcpOptions } from './acp/agents.ts';
-import { acpFactories } from './acp/factories.ts';
-import { CLAUDE } from './claude/cli.ts';
-import { inspectClaude } from './claude/diagnosis.ts';
-import { claudeFactory, type IClaudeOptions } from './claude/provider.ts';
-import { CODEX } from './codex/cli.ts';
-import { inspectCodex } from './codex/diagnosis.ts';
-import { codexFactory, type ICodexOptions } from './codex/provider.ts';
-import { type IDiagnosisContext, type ISetup, type IVersionedCli, locateCli, runCli, signedOut } from './native-cli.ts';
+import { acpFactories, type IAcpOptions } from './acp/index.ts';
+import { CLAUDE, claudeFactory, type IClaudeOptions, inspectClaude } from './claude/index.ts';
+import { runCli } from './cli-command.ts';
+import { signedOut } from './cli-errors.ts';
+import { CODEX, codexFactory, type ICodexOptions, inspectCodex } from './codex/index.ts';
+import { type IDiagnosisContext, type ISetup, type IVersionedCli, locateCli } from './native-cli.ts';
 import type { IAgentProviderFactory, IProviderDiagnosis } from './port.ts';
 
 export type IBuiltInProviderOptions = IClaudeOptions & ICodexOptions & IAcpOptions;

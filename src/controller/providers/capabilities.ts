@@ -16,13 +16,28 @@ import type { ProviderRegistry } from './registry.ts';
 export type IOffer = Pick<IProviderCapabilities, 'operations' | 'inputSchema' | 'configurationSchema'>;
 
 const HISTORY_READS = [
-  ...['threads', 'thread', 'turns', 'items', 'item-detail', 'item-text', 'item-image'],
-  ...['sessions', 'session-evidence', 'history-search'],
+  'threads',
+  'thread',
+  'turns',
+  'items',
+  'item-detail',
+  'item-text',
+  'item-image',
+  'sessions',
+  'session-evidence',
+  'history-search',
 ];
 const OPERATIONS = [
   ...ActionCommandSchema.options.map(({ shape }) => shape.kind.value),
   ...HISTORY_READS,
-  ...['models', 'configuration', 'skills', 'mcp-servers', 'mcp-tools', 'mcp-resources', 'account', 'usage'],
+  'models',
+  'configuration',
+  'skills',
+  'mcp-servers',
+  'mcp-tools',
+  'mcp-resources',
+  'account',
+  'usage',
   'agentTools',
 ];
 

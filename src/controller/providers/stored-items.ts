@@ -49,7 +49,8 @@ export function toStoredItem(
 /** Like `createMatcher`. A tool's input is shown as JSON, so there the text may also stand escaped. */
 export function createItemMatcher(wanted: string): (item: Pick<IItemContent, 'kind' | 'text'>) => string | null {
   const escaped = JSON.stringify(wanted).slice(1, -1);
-  const [match, matchEscaped] = [createMatcher(wanted), createMatcher(escaped)];
+  const match = createMatcher(wanted);
+  const matchEscaped = createMatcher(escaped);
   return ({ kind, text }) => match(text) ?? (kind === 'tool' && escaped !== wanted ? matchEscaped(text) : null);
 }
 

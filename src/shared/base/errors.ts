@@ -1,3 +1,4 @@
+/** The general kinds of error. Every code belongs to one. */
 export const ERROR_KINDS = [
   'invalid-request',
   'access-denied',

@@ -17,7 +17,13 @@ export function hasCompletion(kind: IActionCommandKind): boolean {
   return startsTurn(kind) || startsLogin(kind);
 }
 
-/** Whether an action has gone as far as it will by itself, so that there is nothing more to wait for. */
+/**
+ * Whether an action has gone as far as it will by itself, so that there is nothing more to wait for.
+ *
+ * @example
+ * while (!isReceiptSettled(receipt))
+ *   receipt = (await hq.request({ kind: 'action-wait', actionId: receipt.id, until: 'settled' })).result;
+ */
 export function isReceiptSettled({ commandKind, delivery, completion }: IReceiptState): boolean {
   if (delivery === 'acknowledged') return completion !== null || !hasCompletion(commandKind);
   return delivery !== 'queued' && delivery !== 'submitted';
@@ -33,7 +39,12 @@ export function isReceiptUncertain({ delivery, completion }: IReceiptState): boo
   return delivery === 'uncertain' || completion === 'unknown';
 }
 
-/** Whether the receipt will never change again. */
+/**
+ * Whether a receipt will never change again. A settled one still may, if its outcome is uncertain.
+ *
+ * @example
+ * if (isReceiptFinal(receipt)) cache.set(receipt.id, receipt);
+ */
 export function isReceiptFinal(receipt: IReceiptState): boolean {
   return isReceiptSettled(receipt) && !isReceiptUncertain(receipt) && !isSteeringUnread(receipt);
 }

@@ -1,6 +1,6 @@
 import type { ITurnSettings } from '../../contracts/threads/settings.ts';
 import { unsupported } from '../../providers/capabilities.ts';
-import { notSent } from '../../providers/native-cli.ts';
+import { notSent } from '../../providers/cli-errors.ts';
 import type { IAgentProvider, IProviderCall, IProviderInput, IProviderSession } from '../../providers/port.ts';
 import { type IFileScope, readAttachments } from './attachments.ts';
 import type { IEffectOf } from './ledger/effects.ts';

@@ -5,7 +5,7 @@ import type { IAction } from '../../contracts/threads/actions.ts';
 import type { IApproval } from '../../contracts/threads/approvals.ts';
 import type { IActionReceipt } from '../../contracts/threads/receipts.ts';
 import { unsupported } from '../../providers/capabilities.ts';
-import { notSent } from '../../providers/native-cli.ts';
+import { notSent } from '../../providers/cli-errors.ts';
 import type { IProviderCall, IProviderLogin } from '../../providers/port.ts';
 import type { IJournalled } from '../events/journal.ts';
 import { digestCommand, fingerprintInput } from './digest.ts';

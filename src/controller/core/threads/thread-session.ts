@@ -7,7 +7,7 @@ import type { IShownPresentation } from '../../contracts/threads/approvals.ts';
 import type { IJsonSchema, IRules } from '../../contracts/threads/settings.ts';
 import { NativeLineageSchema } from '../../contracts/threads/threads.ts';
 import { unsupported } from '../../providers/capabilities.ts';
-import { notSent, turnOver } from '../../providers/native-cli.ts';
+import { notSent, turnOver } from '../../providers/cli-errors.ts';
 import type { IAgentProvider, IProviderCall, IProviderLogin, IProviderSession } from '../../providers/port.ts';
 import { providerError, readWithin } from '../../providers/registry.ts';
 import { fileScopeOf } from './attachments.ts';

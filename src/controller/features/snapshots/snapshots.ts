@@ -58,7 +58,12 @@ export async function createHqSnapshot(
   }
 }
 
-/** Verifies every file, the database and each report. Hashes show damage: they do not show who made a snapshot. */
+/**
+ * Verifies a snapshot's files, its database and each report. The hashes reveal damage, but not who made the snapshot.
+ *
+ * @example
+ * const { actionCount, planCount } = await inspectHqSnapshot('/backups/monday');
+ */
 export async function inspectHqSnapshot(
   directory: string,
   options: IHqSnapshotOptions = {},
@@ -69,7 +74,12 @@ export async function inspectHqSnapshot(
   return runJob('inspect', found, options);
 }
 
-/** Makes a new state root from a snapshot. Nothing in it runs until you say so. */
+/**
+ * Makes a new state root from a snapshot. Nothing in it runs until you say so.
+ *
+ * @example
+ * const { stateRoot } = await restoreHqSnapshot({ snapshotDirectory: '/backups/monday', destination: '/restored' });
+ */
 export async function restoreHqSnapshot({
   snapshotDirectory,
   destination: given,
@@ -82,7 +92,13 @@ export async function restoreHqSnapshot({
   return { stateRoot: join(destination, 'state'), recoveryRoot: join(destination, 'plans'), ledgerId, inspection };
 }
 
-/** Verifies a snapshot, and encrypts it into one new file. The key is 32 bytes, and is stored nowhere. */
+/**
+ * Verifies a snapshot, and encrypts it into one new file. The key is 32 bytes, and is stored nowhere.
+ *
+ * @example
+ * const key = crypto.getRandomValues(new Uint8Array(32));
+ * await packHqSnapshot('/backups/monday', '/backups/monday.hq', key);
+ */
 export async function packHqSnapshot(
   snapshotDirectory: string,
   archivePath: string,
@@ -96,7 +112,13 @@ export async function packHqSnapshot(
   return { archivePath: path, byteCount: statSync(path).size };
 }
 
-/** The destination appears only once the whole archive is authenticated, and the snapshot in it verified. */
+/**
+ * Decrypts an archive into a snapshot. The destination appears only once the whole archive is authenticated, and the
+ * snapshot in it verified.
+ *
+ * @example
+ * await unpackHqSnapshot('/backups/monday.hq', '/backups/monday', key);
+ */
 export async function unpackHqSnapshot(
   archivePath: string,
   destination: string,
@@ -104,7 +126,8 @@ export async function unpackHqSnapshot(
   options: IHqSnapshotOptions = {},
 ): Promise<IHqSnapshotInspection> {
   checkKey(key);
-  const [source, directory] = [existing(archivePath), vacant(destination)];
+  const source = existing(archivePath);
+  const directory = vacant(destination);
   const stage = join(dirname(directory), `.unpacking-${randomUUID()}`);
   return withOutput(stage, 'directory', async (): Promise<IHqSnapshotInspection> => {
     await runJob('unpack', { directory: stage, archivePath: source, key }, options);

@@ -9,7 +9,7 @@ import type {
   IWorktree,
 } from '../../contracts/worktrees/worktrees.ts';
 import type { IEffectOf, IPlace } from '../../core/index.ts';
-import { notSent } from '../../providers/native-cli.ts';
+import { notSent } from '../../providers/cli-errors.ts';
 import { checkMergeConfirmed, merge } from './merge.ts';
 import { planMerge } from './merge-plan.ts';
 import { noCheckpoints } from './reads.ts';

@@ -2,7 +2,7 @@ import { existsSync, linkSync, renameSync, rmSync, writeFileSync } from 'node:fs
 import { join } from 'node:path';
 import { HqError } from '../../../shared/base/errors.ts';
 import { checkExpected, refusal } from '../../contracts/worktrees/files-changes.ts';
-import { notSent } from '../../providers/native-cli.ts';
+import { notSent } from '../../providers/cli-errors.ts';
 import { commitOf, currentBranch } from './checkout.ts';
 import { newEntryOf } from './diff.ts';
 import { makeCommits } from './merge-commits.ts';

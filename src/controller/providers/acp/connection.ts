@@ -12,7 +12,7 @@ import { HqError } from '../../../shared/base/errors.ts';
 import { VERSION } from '../../../shared/node/build.ts';
 import { findExecutable, type IEnvironment } from '../../../shared/node/environment.ts';
 import type { IOwnedProcess } from '../../system/owned-process.ts';
-import { processEnded, stopOrThrow } from '../native-cli.ts';
+import { processEnded, stopOrThrow } from '../cli-errors.ts';
 import type { IProviderContext } from '../port-context.ts';
 import { HANDLED_METHODS, IGNORED_METHODS, IGNORED_TOOL_CONTENT, IGNORED_UPDATES } from './accounting.ts';
 import type { INamedAgent } from './agents.ts';

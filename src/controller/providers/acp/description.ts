@@ -4,9 +4,22 @@ import type { IHandshake } from './frames.ts';
 const NOT_IN_PROTOCOL = 'The Agent Client Protocol has no way to do that.';
 const NOT_OFFERED = 'The agent does not offer it over the Agent Client Protocol.';
 const ABSENT = [
-  ...['steer', 'thread-compact', 'thread-revert', 'thread-archive', 'thread-unarchive', 'history-search', 'usage'],
-  ...['skills-reload', 'plugins-reload', 'mcp-reload', 'mcp-reconnect', 'mcp-set-enabled', 'mcp-login'],
-  ...['mcp-servers', 'mcp-tools', 'mcp-resources'],
+  'steer',
+  'thread-compact',
+  'thread-revert',
+  'thread-archive',
+  'thread-unarchive',
+  'history-search',
+  'usage',
+  'skills-reload',
+  'plugins-reload',
+  'mcp-reload',
+  'mcp-reconnect',
+  'mcp-set-enabled',
+  'mcp-login',
+  'mcp-servers',
+  'mcp-tools',
+  'mcp-resources',
 ];
 
 /**

@@ -1,7 +1,7 @@
 import type { RequestError } from '@agentclientprotocol/sdk';
 import { HqError } from '../../../shared/base/errors.ts';
 import type { ITokenUsage } from '../../contracts/threads/receipts.ts';
-import { modelFailed } from '../native-cli.ts';
+import { modelFailed } from '../cli-errors.ts';
 import type { INamedAgent } from './agents.ts';
 import type { AcpConnection } from './connection.ts';
 import { asksForSignIn, hasCauseInData } from './errors.ts';

@@ -1,7 +1,7 @@
 import { cutText } from '../../../shared/base/text.ts';
 import type { IModel } from '../../contracts/catalog/catalog.ts';
 import type { ISessionSettings } from '../../contracts/threads/settings.ts';
-import { settingRejected } from '../native-cli.ts';
+import { settingRejected } from '../cli-errors.ts';
 import type { IProviderConfiguration } from '../port-reads.ts';
 import type { AcpConnection } from './connection.ts';
 import { type IChoice, type ISessionState, type IUpdate, SessionStateSchema } from './frames.ts';

@@ -1,7 +1,7 @@
 import { AGENT_TOOLS_SERVER } from '../../contracts/tasks/bridge.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import type { INativeLineage } from '../../contracts/threads/threads.ts';
-import { notSent, processEnded, promptGone } from '../native-cli.ts';
+import { notSent, processEnded, promptGone } from '../cli-errors.ts';
 import type {
   IAgentProcess,
   IProviderCall,

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { RequestError, type RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { AwakeTimer, deferred, type IDeferred, ignore, onAbort, settlesWithin } from '../../../shared/base/async.ts';
 import type { IApprovalPresentation, IApprovalResponse } from '../../contracts/threads/approvals.ts';
-import { promptGone } from '../native-cli.ts';
+import { promptGone } from '../cli-errors.ts';
 import type { IProviderInput, IProviderSessionEvents } from '../port.ts';
 import type { IProviderTurnOutcome } from '../port-turns.ts';
 import { toBase64 } from '../wire.ts';
@@ -111,7 +111,8 @@ export class AcpTurn {
     const { kind, presentation, edits } = presentPermission(request, call, dialect, cwd);
     if (kind === 'tool' && isOwnTool(presentation.tool ?? '') && presentation.decisions.includes('accept'))
       return answerWith(presentation, { kind: 'decision', decision: 'accept' });
-    const [id, answer] = [randomUUID(), deferred<RequestPermissionResponse>()];
+    const id = randomUUID();
+    const answer = deferred<RequestPermissionResponse>();
     this.#asked.set(id, { presentation, answer });
     events.prompt({ id, turnId: this.id, kind, isBlocking: true, presentation, edits });
     const stopWatching = onAbort(signal, () => this.#withdraw(id));

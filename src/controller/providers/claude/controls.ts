@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { HqError } from '../../../shared/base/errors.ts';
 import type { ISessionControl } from '../../contracts/threads/actions.ts';
 import type { ITurnState } from '../../contracts/threads/receipts.ts';
-import { notSent, refused } from '../native-cli.ts';
+import { notSent, refused } from '../cli-errors.ts';
 import type { IControlOutcome, IProviderLogin } from '../port.ts';
 import { optionalFlag, optionalNumber, optionalText } from '../wire.ts';
 import { readMcpServers } from './catalog.ts';

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { awakeTimeout } from '../../../shared/base/async.ts';
 import { projectDirectoryOf } from '../../system/project-directory.ts';
-import { DIAGNOSIS_MS, type IDiagnosisContext, type ISetup, parseCliJson, runCli } from '../native-cli.ts';
+import { parseCliJson, runCli } from '../cli-command.ts';
+import { DIAGNOSIS_MS, type IDiagnosisContext, type ISetup } from '../native-cli.ts';
 import { CLAUDE, USER_SETTINGS_ONLY } from './cli.ts';
 import { ClaudeConnection } from './connection.ts';
 import { readInOwnProcess } from './reader.ts';

@@ -1,7 +1,7 @@
 // What each way in which the CLI ends a turn means for the caller.
 
 import { HqError } from '../../../shared/base/errors.ts';
-import { modelFailed, quotaExhausted, signedOut } from '../native-cli.ts';
+import { modelFailed, quotaExhausted, signedOut } from '../cli-errors.ts';
 import {
   contextFull,
   credentialsRefused,

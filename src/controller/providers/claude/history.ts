@@ -4,7 +4,7 @@ import { HqError } from '../../../shared/base/errors.ts';
 import { workerUrl } from '../../../shared/node/build.ts';
 import type { IIndexProgress } from '../../contracts/history/history.ts';
 import { LIMITS } from '../../contracts/limits.ts';
-import { modelFailed } from '../native-cli.ts';
+import { modelFailed } from '../cli-errors.ts';
 import type { IProviderContext } from '../port-context.ts';
 import type { IInputQuery, IInputTrace, IProviderHistory, ISessionAddress } from '../port-history.ts';
 import { CLAUDE, claudeDirectory } from './cli.ts';

@@ -5,7 +5,7 @@ import { realPathOf } from '../../../shared/node/files.ts';
 import { watchDirectory } from '../../../shared/node/watch.ts';
 import type { ISessionState } from '../../contracts/threads/threads.ts';
 import { findProcess } from '../../system/process-table.ts';
-import { parseCliJson, runCli } from '../native-cli.ts';
+import { parseCliJson, runCli } from '../cli-command.ts';
 import type { IObservedSession, IObserverContext, ISessionObserver } from '../port-history.ts';
 import { knownMembers, optionalText } from '../wire.ts';
 import { CLAUDE, claudeDirectory, USER_SETTINGS_ONLY } from './cli.ts';

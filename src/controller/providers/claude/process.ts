@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { ignore, settlesWithin } from '../../../shared/base/async.ts';
 import { HqError } from '../../../shared/base/errors.ts';
-import { refused, turnOver } from '../native-cli.ts';
+import { refused, turnOver } from '../cli-errors.ts';
 import type { IProviderSessionEvents } from '../port.ts';
 import type { IAgentProviderEvents } from '../port-context.ts';
 import type { IProviderTurnOutcome } from '../port-turns.ts';

@@ -1,7 +1,7 @@
 import { deferred, type IDeferred } from '../../../shared/base/async.ts';
 import type { HqError } from '../../../shared/base/errors.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
-import { promptGone } from '../native-cli.ts';
+import { promptGone } from '../cli-errors.ts';
 import type { IProviderSessionEvents } from '../port.ts';
 import { CLAUDE } from './cli.ts';
 import type { ClaudeConnection } from './connection.ts';

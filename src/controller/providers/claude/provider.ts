@@ -2,8 +2,9 @@ import { Lanes } from '../../../shared/base/async.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { IModel } from '../../contracts/catalog/catalog.ts';
 import { projectDirectoryOf } from '../../system/project-directory.ts';
+import { runCli } from '../cli-command.ts';
 import { hiddenPaths, historyIn } from '../hidden-paths.ts';
-import { agentToolsSupport, locateCli, runCli } from '../native-cli.ts';
+import { agentToolsSupport, locateCli } from '../native-cli.ts';
 import type {
   IAgentProvider,
   IAgentProviderFactory,

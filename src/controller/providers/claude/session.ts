@@ -6,7 +6,7 @@ import type { ISessionControl } from '../../contracts/threads/actions.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import type { IJsonSchema, ISessionSettings, ITurnSettings } from '../../contracts/threads/settings.ts';
 import type { INativeLineage } from '../../contracts/threads/threads.ts';
-import { notSent, promptGone, turnOver } from '../native-cli.ts';
+import { notSent, promptGone, turnOver } from '../cli-errors.ts';
 import type {
   IAgentProcess,
   IControlOutcome,

@@ -1,6 +1,6 @@
 import { ignore } from '../../../shared/base/async.ts';
 import type { ISessionSettings, ITurnSettings } from '../../contracts/threads/settings.ts';
-import { settingRejected } from '../native-cli.ts';
+import { settingRejected } from '../cli-errors.ts';
 import { type IApplied, type IHandshake, readApplied } from './catalog.ts';
 import { CLAUDE } from './cli.ts';
 import type { ClaudeConnection } from './connection.ts';

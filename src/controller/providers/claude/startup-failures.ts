@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { HqError, type IErrorCode } from '../../../shared/base/errors.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import { quoteOutput } from '../../system/quote-output.ts';
-import { withQuote } from '../native-cli.ts';
+import { withQuote } from '../cli-errors.ts';
 import { knownMembers, optionalText } from '../wire.ts';
 
 /** Without this variable, the CLI reports most start-up failures on standard error alone. */

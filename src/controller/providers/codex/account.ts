@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { deferred, ignore } from '../../../shared/base/async.ts';
 import type { HqError } from '../../../shared/base/errors.ts';
 import type { ITurnState } from '../../contracts/threads/receipts.ts';
-import { refused } from '../native-cli.ts';
+import { refused } from '../cli-errors.ts';
 import type { IProviderLogin } from '../port.ts';
 import type { IProviderAccount, IProviderUsage, IProviderUsageWindow } from '../port-reads.ts';
 import { optional, optionalFlag, optionalNumber, optionalText, textOrNull } from '../wire.ts';
@@ -32,20 +32,26 @@ export async function readAccount(connection: CodexConnection): Promise<IProvide
 
 const WarningSchema = z.object({ summary: z.string(), details: textOrNull });
 
-/** Codex's warning names the file and the line, which may be in requirements.toml as well as in config.toml. */
+/**
+ * Adds advice to the error for a broken configuration. Codex's warning names the file and the line, which may be in
+ * requirements.toml as well as in config.toml.
+ */
 function explainBrokenConfig(error: HqError): HqError {
   const { data } = WarningSchema.safeParse(error.cause);
   return data ? refused(CODEX, 'its configuration', data.details ?? data.summary) : error;
 }
 
-/** False only when Codex says that it needs an account and has none. It throws when there is a better reason to give. */
+/**
+ * Whether Codex can call its model. False only when it says that it needs an account and has none. It throws when a
+ * more exact cause is known.
+ */
 export async function isSignedIn(connection: CodexConnection): Promise<boolean> {
   const account = await readAccount(connection).catch(ignore);
   if (connection.brokenConfig) throw explainBrokenConfig(connection.brokenConfig);
   if (!account?.isAuthenticationRequired) return true;
   const isAuthenticated = account.state === 'authenticated';
   const keyFailure = await apiKeyFailure(connection);
-  // The daemon is the terminal's server, and like the terminal it passes over the key.
+  // An unusable API key is no error on a signed-in daemon, which ignores the key as a terminal does.
   if (keyFailure && !(isAuthenticated && connection.isShared)) throw keyFailure;
   return isAuthenticated;
 }
@@ -113,7 +119,10 @@ export function readUsage(reply: unknown): IProviderUsage {
   return { windows, isExhausted, ordinaryUsageAllowed, credits: credits.length > 0 ? credits : null, resetCredits };
 }
 
-/** A turn's error gives the reset time only in words, in local time: "try again at 8:55 PM", with a date if it is not today. */
+/**
+ * Parses a quota's reset time from a turn's error, which gives it only in words and in local time: "try again at 8:55
+ * PM", with a date if it is not today.
+ */
 export function resetTimeIn(message: string = ''): number | undefined {
   const [, month, day, year, time] =
     message.match(/try again at (?:(\w{3}) (\d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)/i) ?? [];

@@ -6,7 +6,10 @@ export const TOOL_CALL_METHOD = 'item/tool/call';
 
 const CallSchema = z.object({ tool: z.string(), callId: optionalText, arguments: z.unknown().optional() });
 
-/** For `thread/start`. Codex saves them with the thread, and a resume or a fork takes no others. */
+/**
+ * The agent tools in the form that `thread/start` takes. Codex saves them with the thread, and a resume or a fork takes
+ * no others.
+ */
 export function dynamicTools({ descriptors }: IProviderAgentTools): object[] {
   return descriptors.map(({ name, description, inputSchema }) => ({
     type: 'function',

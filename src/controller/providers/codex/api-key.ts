@@ -28,7 +28,9 @@ async function signIn(connection: IRpcPeer, apiKey: string): Promise<string | un
   return undefined;
 }
 
-/** Call it as soon as a connection opens, with the environment that its server was started in. */
+/**
+ * Signs in with `CODEX_API_KEY`, if that is set. Call it as soon as a connection opens, with its server's environment.
+ */
 export function useApiKey(connection: IRpcPeer, env: IEnvironment): void {
   const apiKey = apiKeyOf(env);
   if (!apiKey) return;

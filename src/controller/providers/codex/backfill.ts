@@ -1,5 +1,6 @@
-// A Codex server that finds no index of its saved sessions builds one before it answers anything, which can take
-// minutes. Ending it part-way leaves a lease of 15 minutes, during which no Codex of that user can start.
+// Backfill is Codex's building of its index of saved sessions. A server that finds no index builds one before it
+// answers anything, which can take minutes. Ending it part-way leaves a lease of 15 minutes, during which no Codex of
+// that user can start.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -16,7 +17,9 @@ const POLL_MS = 250;
 /** How long to wait for a server that neither indexes nor exits. */
 const IDLE_MS = 10_000;
 const LEASE_SECONDS = 900;
-/** The share of a call's time that waiting for the index may take, so that the call can still say why it failed. */
+/**
+ * The share of a call's time limit that waiting for the index may take, so that the call can still say why it failed.
+ */
 export const WAITING_SHARE = 0.8;
 
 /** Gives the result of some indexing, or throws `JG_AGENT_HQ_BUSY` with its progress once `budgetMs` has passed. */
@@ -33,7 +36,7 @@ export async function waitForIndexing<Value>(
 
 /** Has Codex build its index in a process that nothing of ours ever ends, and keeps our servers waiting meanwhile. */
 export class Backfill {
-  /** Null unless the index is being built. */
+  /** How far the index has got. Null unless it is being built. */
   progress: IIndexedBytes | null = null;
   readonly #locate: () => string;
   readonly #env: IEnvironment;
@@ -107,7 +110,10 @@ export class Backfill {
     }
   }
 
-  /** With no input, a server builds the index and then exits. It is not an owned process, so it outlives a stop or a crash. */
+  /**
+   * Runs a server with no input, which builds the index and then exits. It is not an owned process, so it outlives our
+   * stop or crash.
+   */
   async #runServer(report: (watermark: string | null) => void): Promise<void> {
     const options = { cwd: projectDirectoryOf(this.#env), env: this.#env, detached: true, stdio: 'ignore' } as const;
     const server = spawn(this.#locate(), ['app-server'], options);

@@ -73,7 +73,10 @@ const ConfigSchema = z.object({
   }),
 });
 
-/** The reply holds the whole configuration, secrets included. Only these four fields leave this function. */
+/**
+ * Reads a workspace's settings. Codex's reply holds the whole configuration, secrets included, so only these four
+ * fields are returned.
+ */
 export async function readWorkspaceConfiguration(
   connection: CodexConnection,
   cwd: string,
@@ -160,8 +163,9 @@ const McpServerSchema = z
 const ConfiguredServersSchema = z.object({ config: z.object({ mcp_servers: z.record(z.string(), z.unknown()) }) });
 
 /**
- * Codex holds its list back until every server has started or timed out, which takes 30 seconds for a silent one. When
- * the list is late, each server is asked about alone. One that is late again is given as it was last announced.
+ * Lists a thread's MCP servers. Codex answers only once every server has started or timed out, which takes 30 seconds
+ * for a silent one. When the list is late, each server is asked about alone, and one that is late again is reported in
+ * its last announced state.
  */
 export async function readMcpServers(
   connection: CodexConnection,

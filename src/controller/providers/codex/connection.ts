@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { deferred, ignore, onAbort, settlesWithin } from '../../../shared/base/async.ts';
 import { HqError, type IErrorCode } from '../../../shared/base/errors.ts';
 import { VERSION } from '../../../shared/node/build.ts';
-import { PendingCalls, refused, turnOver } from '../native-cli.ts';
+import { refused, turnOver } from '../cli-errors.ts';
+import { PendingCalls } from '../pending-calls.ts';
 import { optional, optionalNumber, optionalText } from '../wire.ts';
 import { CODEX } from './cli.ts';
 import { retryWhileOverloaded } from './overload.ts';
@@ -22,7 +23,7 @@ const NOTIFICATION_MS = 2000;
 const PROBE_METHOD = 'thread/loaded/list';
 const ConfigWarningSchema = z.object({ summary: z.string().regex(/^Invalid configuration/i) });
 
-/** Nearly every error has the same code, so only the text tells these apart. */
+/** The refusals that we recognize. Nearly every error has the same code, so only the text tells them apart. */
 const KNOWN_REFUSALS: readonly [pattern: RegExp, code: IErrorCode, message: string, reason?: string][] = [
   [
     /already has an active writer/,
@@ -57,12 +58,12 @@ export class CodexConnection {
   #transport!: ITransport;
   #lastId = 0;
   #patienceMs = 0;
-  /** Codex starts all the same when its settings do not parse, and uses its defaults. */
+  /** Set when Codex's settings do not parse. It starts all the same, and uses its defaults. */
   brokenConfig: HqError | undefined;
 
   static async open(openTransport: ITransportOpener, signal: AbortSignal, timeoutMs: number): Promise<CodexConnection> {
     const connection = new CodexConnection();
-    // A call, then the probe, then the end of the server all fit in the time that the controller allows a call.
+    // This leaves time for a slow call, a probe and the server's end within the controller's deadline for one call.
     connection.#patienceMs = timeoutMs * 0.4;
     connection.#transport = await openTransport((message: unknown): void => connection.#receive(message));
     void connection.#transport.dying.then((): void => {
@@ -115,12 +116,15 @@ export class CodexConnection {
     this.#transport.send({ id, result });
   }
 
-  /** On a shared server the first reply wins, even an error, so never refuse what may be another client's. */
+  /**
+   * Answers a server's request with an error. On a shared server the first reply wins, so never refuse what may be
+   * another client's.
+   */
   refuse(id: IRequestId): void {
     this.#transport.send({ id, error: { code: -32601, message: 'jg-agent-hq does not support this request.' } });
   }
 
-  /** Hears every notification, whatever its thread, until the returned function is called. */
+  /** Subscribes to every notification, whatever its thread, until the returned function is called. */
   onNotification(listener: IThreadListener): () => void {
     this.#observers.add(listener);
     return (): void => void this.#observers.delete(listener);
@@ -139,7 +143,7 @@ export class CodexConnection {
     return hasArrived ? arrival.promise : undefined;
   }
 
-  /** That of a server of our own. */
+  /** The server's PID, if we started it. */
   get pid(): number | undefined {
     return this.#transport.pid;
   }
@@ -165,7 +169,10 @@ export class CodexConnection {
     return this.#transport.close();
   }
 
-  /** A slow call is no fault, but a server that cannot answer a trivial one either would hold every thread for ever. */
+  /**
+   * Probes the server while a call is slow, and ends it if it cannot answer a trivial request either. A hung server
+   * would block every thread for ever.
+   */
   async #watchFor(answer: Promise<unknown>, method: string): Promise<void> {
     if (method === 'initialize') return;
     if (method === PROBE_METHOD) {

@@ -10,7 +10,7 @@ import { itemOfCall } from './rollout-items.ts';
 import { GAP, type IEntry, type IItemsView, type ISavedTurn, turnsOf } from './saved.ts';
 import { type IThread, unreadable } from './threads.ts';
 
-/** Tells our own cursors from the app-server's. */
+/** The prefix that tells our own cursors from the app-server's. */
 export const OWN_CURSOR = 'own:';
 /** Images are kept in memory until they come to this many characters. */
 const KEPT_IMAGE_CHARACTERS = 16 * 1024 * 1024;
@@ -25,9 +25,9 @@ const GAPS = {
 };
 
 export interface IConversation {
-  /** Newest first. */
+  /** The thread's turns, newest first. */
   turns: ISavedTurn[];
-  /** Oldest first. */
+  /** The thread's items, oldest first. */
   entries: IEntry[];
   /** The items whose images were dropped to save memory. */
   lightenedIds: Set<string>;
@@ -38,7 +38,7 @@ export interface IConversationRequest {
   thread: IThread;
   /** The ID that a prompt had as a live item, by the ID that it was sent under. A legacy rollout does not save it. */
   livePromptIds: ReadonlyMap<string, string>;
-  /** An item that keeps its images in any case. */
+  /** The ID of an item whose images are kept whatever their size. */
   wholeItemId?: string;
 }
 
@@ -88,7 +88,7 @@ async function readLegacyTurns(
   return turns.reverse();
 }
 
-/** Puts the calls that the app-server left out between the items that it gave. */
+/** Inserts the tool calls that the app-server left out between the items that it gave. */
 function weave({ id: turnId, items }: ISavedTurn, saved: IRolloutTurn | undefined, cwd: string): IEntry[] {
   const entries: IEntry[] = [];
   const places = new Map(items.map(({ id }, index) => [id, index]));
@@ -156,7 +156,10 @@ function copiedConversation({ turns, isContinuation }: Rollout): Omit<IConversat
   return { turns: saved.reverse(), entries };
 }
 
-/** Throws `JG_AGENT_HQ_UNAVAILABLE` rather than give an empty conversation for a thread in which something was said. */
+/**
+ * Reads a thread's conversation. If something was said in it and nothing can be read, it throws
+ * `JG_AGENT_HQ_UNAVAILABLE` and does not return an empty one.
+ */
 export async function readConversation(request: IConversationRequest): Promise<IConversation> {
   const { thread, livePromptIds, wholeItemId } = request;
   const lightenedIds = new Set<string>();
@@ -176,7 +179,7 @@ export async function readConversation(request: IConversationRequest): Promise<I
   return { ...conversation, lightenedIds };
 }
 
-/** A page of rows that are in memory. Its cursor names its last row, so it stays true while the thread grows. */
+/** A page of rows that are in memory. Its cursor names its last row, so it stays valid while the thread grows. */
 export function pageOf<Row>(
   rows: Row[],
   keyOf: (row: Row) => string,

@@ -32,7 +32,7 @@ export class DenialHook {
     writePrivateFile(this.#idleFlag, '');
   }
 
-  /** Declares the hook to a server of our own. */
+  /** The arguments that declare the hook to a server of our own. */
   get serverArguments(): string[] {
     return [
       '-c',
@@ -47,7 +47,7 @@ export class DenialHook {
     return config;
   }
 
-  /** From now on every call is checked. */
+  /** Has the hook check every call from now on. */
   activate(): void {
     rmSync(this.#idleFlag, { force: true });
   }

@@ -49,7 +49,7 @@ function toToolCall({ tool_name: name, tool_input: input, cwd }: IHookInput, tur
     const files = [...command.matchAll(PATCHED_FILE)].map(([, file = '']) => file);
     return { ...base, tools: namesOfTool(name, 'Edit', 'Write'), files };
   }
-  // Codex runs a tool's namespace and its name together.
+  // Codex joins a tool's namespace to its name with no separator.
   const tools = namesOfTool(name.replace(/^(collaboration|multi_agent_v\d)/, ''));
   return { ...base, tools, files: name === 'view_image' && path ? [path] : [] };
 }

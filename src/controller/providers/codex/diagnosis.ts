@@ -7,7 +7,10 @@ import { CodexConnection } from './connection.ts';
 import { whyToolsAreForbidden } from './tool-policy.ts';
 import { stdioTransport } from './transport.ts';
 
-/** Asks a server, since `codex login status` says no for a model provider that needs no account. */
+/**
+ * Checks Codex's set-up by starting a server. `codex login status` would not do: it says no for a model provider that
+ * needs no account.
+ */
 export async function inspectCodex(path: string, context: IDiagnosisContext): Promise<ISetup> {
   const transport = onceIndexed(path, context.env, stdioTransport(path, context), DIAGNOSIS_MS);
   const connection = await CodexConnection.open(transport, awakeTimeout(DIAGNOSIS_MS), DIAGNOSIS_MS);

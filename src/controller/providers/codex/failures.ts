@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { HqError } from '../../../shared/base/errors.ts';
-import { modelFailed, quotaExhausted } from '../native-cli.ts';
+import { modelFailed, quotaExhausted } from '../cli-errors.ts';
 import { contextFull, credentialsRefused, modelRefused, outOfCredit, turnStopped } from '../turn-errors.ts';
 import { entryOf, optional, optionalNumber, optionalText } from '../wire.ts';
 import { resetTimeIn } from './account.ts';
@@ -14,7 +14,7 @@ type ITurnError = z.infer<typeof TurnErrorSchema>;
 
 type IFailureReader = (error: ITurnError | undefined, kind: string | null, httpStatus: number | null) => HqError;
 
-/** For a failure that may pass, so that sending the input again can help. */
+/** The error for a temporary failure, after which sending the input again can help. */
 const passing: IFailureReader = (error, kind, httpStatus) => modelFailed(CODEX, httpStatus, kind, error);
 const againstPolicy: IFailureReader = (error, kind) =>
   modelRefused(CODEX, `the provider's policy does not allow it (${kind})`, error);

@@ -35,10 +35,13 @@ import { UnindexedRollouts } from './unindexed.ts';
 
 /** Allows for a clock that was set back between our record of an input and Codex's. */
 const CLOCK_SLACK_MS = 600_000;
-/** The share of a read's time that each wait for indexing may take. A listing can have two. */
+/** The share of a read's time limit that each wait for indexing may take. A listing can have two. */
 const INDEXING_SHARE = 0.25;
 
-/** Without `useStateDbOnly` Codex looks through the rollouts themselves, which is slow and lists a reverted thread twice. */
+/**
+ * The `thread/list` request. Without `useStateDbOnly` Codex scans the rollouts themselves, which is slow and lists a
+ * reverted thread twice.
+ */
 function threadList(useStateDbOnly: boolean): IList<z.infer<typeof ThreadSchema>> {
   // By default Codex leaves out `codex exec` and other model providers.
   const sourceKinds = ['cli', 'vscode', 'exec', 'appServer', 'unknown'];
@@ -75,7 +78,10 @@ export class CodexHistory implements IProviderHistory {
     return bytes ? [{ nativeId: null, ...bytes }] : [];
   }
 
-  /** Codex's own filters are no use here: one leaves out subdirectories, and the other minds letter case. */
+  /**
+   * Lists sessions, and filters them here. Codex's folder filter leaves out subdirectories, and its text filter is
+   * case-sensitive.
+   */
   async listSessions({ roots, search, ...page }: ISessionQuery): Promise<IPage<IStoredSession>> {
     const match = search === undefined ? undefined : createMatcher(search);
     if (!page.cursor) {
@@ -160,7 +166,10 @@ export class CodexHistory implements IProviderHistory {
     return content && { ...toStoredItem(place, content, textLimit), turnItemIds };
   }
 
-  /** A prompt loses what an editor wrapped it in, unless we sent it. One that is nothing but context is hidden. */
+  /**
+   * Presents a saved item. An editor's wrappers are removed from a prompt that we did not send, and one that is nothing
+   * but context is hidden.
+   */
   async #present(item: IItem): Promise<IItemContent | null> {
     if (item.type === GAP) return { kind: 'notice', text: item.text ?? '' };
     if (item.type !== 'userMessage') return presentItem(item);

@@ -82,7 +82,7 @@ export const IGNORED_NOTIFICATIONS: Readonly<Record<string, string>> = {
   ...ignoredBecause('Windows is not supported', ['windows/worldWritableWarning', 'windowsSandbox/setupCompleted']),
 };
 
-/** These get an error for a reply, so that Codex does not wait. */
+/** The server requests that get an error for a reply, so that Codex does not wait. */
 export const REFUSED_REQUESTS: Readonly<Record<string, string>> = {
   ...ignoredBecause('It is sent only to a client that supplies the tokens or the attestation', [
     'account/chatgptAuthTokens/refresh',

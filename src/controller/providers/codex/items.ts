@@ -83,7 +83,7 @@ const COLLABORATION_TITLES: Partial<Record<string, string>> = {
   wait: 'Wait for subagents',
 };
 
-/** An added or deleted file comes as its bare content, and an edit as hunks. */
+/** A change's diff. Codex gives an added or deleted file as its bare content, and an edit as hunks. */
 export function diffOf({ path, diff, kind }: IChange): IFileDiff {
   if (kind?.type === 'add' || kind?.type === 'delete') return wholeFile(path, diff, kind.type === 'add' ? '+' : '-');
   return editedFile(path, diff.slice(Math.max(0, diff.indexOf('@@'))));
@@ -116,7 +116,7 @@ export function subagentNameIn({ agentPath }: Pick<IItem, 'agentPath'>): string 
   return agentPath?.split('/').at(-1);
 }
 
-/** Codex reports a subagent that failed as completed too, so no outcome is claimed. */
+/** Presents a subagent's activity, with no outcome, since Codex reports a subagent that failed as completed too. */
 function presentSubagentActivity(item: IItem): IItemContent {
   const name = subagentNameIn(item) ?? 'subagent';
   if (item.kind === 'started') return { kind: 'subagent', text: name, subagentId: item.agentThreadId };

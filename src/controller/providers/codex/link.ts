@@ -1,5 +1,5 @@
 import { ignore } from '../../../shared/base/async.ts';
-import { notSent } from '../native-cli.ts';
+import { notSent } from '../cli-errors.ts';
 import type { IAgentProviderEvents, IProviderContext } from '../port-context.ts';
 import { CodexConnection } from './connection.ts';
 import type { ITransportOpener } from './transport.ts';
@@ -13,7 +13,7 @@ export interface ILinkOptions {
   onOpen?(connection: CodexConnection): void;
 }
 
-/** The way to one server: a connection that is opened on demand, and closed when nothing needs it. */
+/** A connection to one server, which is opened on demand and closed when nothing needs it. */
 export class CodexLink {
   /** The connection, while it is open. */
   current: CodexConnection | undefined;

@@ -6,12 +6,12 @@ import { optional, textOrNull } from '../wire.ts';
 import type { CodexConnection } from './connection.ts';
 import { whenRefused, whenUnreadable } from './threads.ts';
 
-/** Codex gives no more than this, whatever is asked for. */
+/** The most rows that Codex returns in a page, whatever is asked for. */
 const NATIVE_PAGE = 100;
 /** A page that is still not full after this long is returned as it is. */
 const PAGE_MS = 5000;
 
-/** How Codex refuses to read a thread that has had no message, and to list the items of a legacy thread. */
+/** Matches Codex's refusals to read a thread that has had no message, and to list the items of a legacy thread. */
 export const NO_HISTORY_YET = /not materialized yet|is not supported yet/;
 
 export interface IList<Row> {
@@ -26,7 +26,7 @@ export type IPageSource<Row> = (cursor: string | null, limit: number) => Promise
 interface IFillRequest<Kept> extends IHistoryPageRequest {
   /** Most rows will be left out, so they are fetched in full pages. */
   isSparse?: boolean;
-  /** The page ends with the row that uses this up. */
+  /** A size limit. The page ends with the row that reaches it. */
   budget?: { bytes: number; weigh(row: Kept): number };
 }
 

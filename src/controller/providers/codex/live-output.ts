@@ -24,7 +24,7 @@ export class CodexLiveOutput {
   readonly #unfinished = new Map<string, IItem>();
   /** The latest item that Codex has saved, after which history is to show whatever it does not save. */
   #lastSaved: IItemAddress | undefined;
-  /** What Codex said before a turn's first item. It is shown after that item, as a part of that turn. */
+  /** The notices that came before a turn's first item. They are shown after that item, as a part of that turn. */
   #early: IItemContent[] = [];
 
   constructor(events: IProviderSessionEvents, ofSubagentId?: string) {
@@ -68,7 +68,7 @@ export class CodexLiveOutput {
   error(params: unknown, turnId: string | null): void {
     const { data } = ErrorSchema.safeParse(params);
     if (!data) return;
-    // The message will be written again from its start.
+    // Codex retries the request, and streams the message again from its start.
     if (data.willRetry) for (const { id } of this.#takeCutMessages()) this.#events.itemDiscarded(id);
     else this.#endCutMessages(turnId);
     this.addUnsaved({ kind: 'notice', text: data.error.message }, turnId);
@@ -88,7 +88,7 @@ export class CodexLiveOutput {
     this.#lastSaved = undefined;
   }
 
-  /** A command that is still going when its turn ends goes on, until it is stopped. */
+  /** Notes a turn's end. A command that is still running goes on until it is stopped. */
   turnEnded(turnId: string | null): void {
     this.#showEarly(turnId);
     this.#endCutMessages(turnId);
@@ -109,7 +109,7 @@ export class CodexLiveOutput {
     return messages;
   }
 
-  /** A message that is cut off never completes, and Codex does not save it. The person has read it all the same. */
+  /** Keeps the messages that were cut off. Codex never completes or saves one, but the person has read it. */
   #endCutMessages(turnId: string | null): void {
     for (const { id, text } of this.#takeCutMessages()) {
       if (text) this.addUnsaved({ kind: 'agent-message', text }, turnId, id);

@@ -20,7 +20,7 @@ export class McpStartup {
   static readonly #byConnection = new WeakMap<CodexConnection, McpStartup>();
   readonly #threads = new Map<string, Map<string, IMcpServer['state']>>();
 
-  /** The first call for a connection starts the listening, so make it before a thread is opened. */
+  /** The tracker of a connection. The first call starts its listening, so make it before a thread is opened. */
   static of(connection: CodexConnection): McpStartup {
     const startup = McpStartup.#byConnection.get(connection) ?? new McpStartup(connection);
     McpStartup.#byConnection.set(connection, startup);

@@ -5,8 +5,9 @@ const SKILL_LINK_SEAM = /(?<=\[\$[\w:-]+\])(?=\s*\(\s*(?!\s)(?:(?!\[\$)[^)]){0,4
 const LINK_TARGET = /^\s*\([^)]*SKILL\.md/;
 
 /**
- * Codex runs any skill whose `$name` appears in an input's text, a shell variable in a diff included. A skill part of
- * that name which leads nowhere stops it, and leaves the text as it is.
+ * Extra input parts that keep skills from running by accident. Codex runs any skill whose `$name` appears in an input's
+ * text, even a shell variable in a diff. A skill part of that name with a path that does not exist stops it, and leaves
+ * the text as it is.
  */
 export async function mentionBlockers(
   texts: string[],
@@ -20,12 +21,15 @@ export async function mentionBlockers(
     .map(({ name }) => ({ type: 'skill', name, path: '/dev/null' }));
 }
 
-/** No blocker stops a skill that a Markdown link leads to, but Codex sees no link that spans two text parts. */
+/**
+ * Splits text at each Markdown link to a skill. No blocker stops such a link, but Codex sees none that spans two text
+ * parts.
+ */
 export function splitSkillLinks(text: string): string[] {
   return text.split(SKILL_LINK_SEAM);
 }
 
-/** One part to a line, except that a link which `splitSkillLinks` cut is whole again. */
+/** Joins an input's text parts with line feeds, except that a link which `splitSkillLinks` cut is made whole again. */
 export function joinTextParts(parts: string[]): string {
   return parts.map((part, index) => (index === 0 || LINK_TARGET.test(part) ? part : `\n${part}`)).join('');
 }

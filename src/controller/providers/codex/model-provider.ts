@@ -13,7 +13,10 @@ const ConfigSchema = z.object({
   }),
 });
 
-/** Gives that variable's name, if there is one. It throws when `env` lacks it, since every turn would then fail. */
+/**
+ * The name of the variable with the model provider's key, if there is one. It throws when `env` lacks it, since every
+ * turn would then fail.
+ */
 export async function requireProviderKey(connection: CodexConnection, env: IEnvironment): Promise<string[]> {
   if (connection.isShared) return [];
   const { model_provider: id, model_providers: providers = {} } =

@@ -19,7 +19,7 @@ export function hookMessageOf({ entries }: IHookRun): string {
   return entries.flatMap(({ kind, text }) => (kind === 'context' ? [] : text)).join('\n');
 }
 
-/** Gives null for a notification that has nothing to say, or that cannot be read. */
+/** Turns a notification into a notice. Null for one that has nothing to say, or that cannot be read. */
 type INoticeReader = (params: unknown) => IItemContent | null;
 
 function notice<Params>(

@@ -45,7 +45,7 @@ export interface IThreadState {
   messageRead(requestId: string): void;
 }
 
-/** A message, with whose it is. */
+/** A message, with the agent and the turn that it belongs to. */
 interface IPlacedMessage extends ITurnPlace {
   params: unknown;
   item: IItem | undefined;
@@ -55,7 +55,10 @@ interface IPlacedMessage extends ITurnPlace {
   output: CodexLiveOutput;
   /** The running turn, if the message belongs to it, as every message of a subagent does. */
   turn: CodexTurn | null;
-  /** It names the native turn that its own thread is running. A resumed thread repeats the usage of an earlier one. */
+  /**
+   * Whether the message names the native turn that its thread is running. A resumed thread repeats the usage of an
+   * earlier one.
+   */
   isOfRunningTurn: boolean;
 }
 
@@ -84,14 +87,15 @@ export const NOTIFICATION_HANDLERS: Readonly<Record<string, IHandler>> = {
     if (!subagentId) return thread.started(turn);
     output.turnStarted();
     thread.subagents.noteTurn(subagentId, turn.id);
-    // Work that was handed to it at the last moment can begin after the turn that it was for.
+    // A subagent that was given work at the last moment can begin after its turn has ended, and is then stopped.
     if (!thread.turn && thread.isOurs) thread.subagents.stopAll().catch(ignore);
   },
   'turn/completed': (thread, { params, subagentId, output, turnId }) => {
     const { turn } = TurnParamsSchema.parse(params);
     if (!subagentId) return thread.completed(turn);
     output.turnEnded(turnId);
-    // Codex tells the parent that it has ended, and saves the error nowhere that a person reads.
+    // A subagent's failure is shown as a notice. Codex only tells the parent that it has ended, and saves the error
+    // nowhere that a person reads.
     if (turn.status === 'failed') {
       const text = `Subagent ${thread.subagents.nameOf(subagentId)} failed: ${turn.error?.message ?? 'Codex gave no reason.'}`;
       thread.output.notice({ kind: 'notice', text }, turnId);

@@ -11,7 +11,10 @@ import type { IServerMessage } from './rpc.ts';
 import { type IStatus, type IThread, readThread, StatusSchema, stateOf, ThreadSchema } from './threads.ts';
 import { daemonSocketPath, runningDaemonTransport } from './transport.ts';
 
-/** The daemon labels all its threads with the name of its first client, which should be the one that started it. */
+/**
+ * How long to wait before joining a new daemon. It labels all its threads with the name of its first client, which
+ * should be the one that started it.
+ */
 const JOIN_DELAY_MS = 1000;
 
 const StartedSchema = z.object({ thread: ThreadSchema });
@@ -25,7 +28,7 @@ export class CodexObserver implements ISessionObserver {
   /** The loaded threads. Null is for one that is not a session of its own. */
   readonly #loaded = new Map<string, IObservedSession | null>();
   #connection: CodexConnection | undefined;
-  /** Joining and each notification take their turn here, so that a thread's states are reported in order. */
+  /** Serializes joining and the notifications, so that a thread's states are reported in order. */
   #steps: Promise<void> = Promise.resolve();
   #joinTimer: ReturnType<typeof setTimeout> | undefined;
 

@@ -33,10 +33,13 @@ const UsageSchema = z.object({
   tokenUsage: z.object({ last: TokensSchema, total: TokensSchema }),
 });
 
-/** A `stop` hook runs when the answer is whole, so it cuts nothing short. */
+/** The hooks that run when the answer is complete, and so cut nothing short. */
 const HOOKS_AFTER_THE_ANSWER = ['stop', 'subagentStop', 'sessionEnd', 'interrupt'];
 
-/** The result is the last final answer or, when the model marks none, the last message. One sent in passing counts least. */
+/**
+ * How well a message serves as the turn's result: a final answer best, then an unmarked message, and last one that was
+ * sent in passing.
+ */
 function rankAsAnswer({ phase, delivery }: IItem): number {
   return delivery === 'async' ? 0 : phase === 'final_answer' ? 2 : 1;
 }
@@ -44,12 +47,15 @@ function rankAsAnswer({ phase, delivery }: IItem): number {
 /** Gathers, while a turn runs, what its outcome needs. */
 export class TurnRecord {
   #usage: ITokenUsage | null = null;
-  /** By thread, since each subagent has a total of its own. */
+  /** The last usage total seen, by thread, since each subagent has a total of its own. */
   readonly #lastTotals = new Map<string, string>();
   #message: IItem | undefined;
   #hookStop: HqError | undefined;
 
-  /** Usage comes once for each model request, and can be repeated without one, so only a changed total counts. */
+  /**
+   * Adds a usage notification. One comes for each model request and can be repeated without one, so only a changed
+   * total counts.
+   */
   addUsage(params: unknown): void {
     const { data } = UsageSchema.safeParse(params);
     const total = JSON.stringify(data?.tokenUsage.total);
@@ -65,7 +71,7 @@ export class TurnRecord {
     if (rankAsAnswer(item) === 2) this.#hookStop = undefined;
   }
 
-  /** Codex reports a turn that a hook stopped, or whose input a hook blocked, as completed. */
+  /** Notes a hook's run. Codex reports a turn that a hook stopped, or whose input a hook blocked, as completed. */
   addHookRun(params: unknown): void {
     const run = HookRunSchema.safeParse(params).data?.run;
     if (!run || HOOKS_AFTER_THE_ANSWER.includes(run.eventName)) return;

@@ -6,7 +6,7 @@ const OVERLOADED = -32001;
 const QUEUE_FULL = /^Server overloaded; retry later/;
 const READ_METHOD = /\/(read|list)$/;
 const FIRST_PAUSE_MS = 50;
-/** The pauses double, and come to at most 6.4 seconds in all. */
+/** How often a call is retried. The pauses double, and come to at most 6.4 seconds in all. */
 const RETRIES = 7;
 
 interface IReply {

@@ -1,7 +1,7 @@
 import { deferred, type IDeferred } from '../../../shared/base/async.ts';
 import type { HqError } from '../../../shared/base/errors.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
-import { promptGone } from '../native-cli.ts';
+import { promptGone } from '../cli-errors.ts';
 import type { IProviderSessionEvents } from '../port.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection } from './connection.ts';
@@ -67,7 +67,10 @@ export class CodexPrompts {
     return prompt.acknowledgement.promise;
   }
 
-  /** Without a reply of ours, another client answered, or the turn was stopped. */
+  /**
+   * Called when Codex reports a request as resolved. If we sent no reply, another client answered it or the turn was
+   * stopped.
+   */
   resolved(requestId: IRequestId): void {
     const id = String(requestId);
     const prompt = this.#open.get(id);

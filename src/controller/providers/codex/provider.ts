@@ -5,8 +5,9 @@ import { AwakeTimer, ignore } from '../../../shared/base/async.ts';
 import type { HqError } from '../../../shared/base/errors.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { IModel } from '../../contracts/catalog/catalog.ts';
+import { signedOut } from '../cli-errors.ts';
 import { historyIn } from '../hidden-paths.ts';
-import { agentToolsSupport, locateCli, signedOut } from '../native-cli.ts';
+import { agentToolsSupport, locateCli } from '../native-cli.ts';
 import type {
   IAgentProvider,
   IAgentProviderFactory,
@@ -78,7 +79,10 @@ class CodexProvider implements IAgentProvider {
   readonly #denialHook: DenialHook;
   readonly #servers: CodexServers;
   readonly #daemon: CodexLink;
-  /** For history. They carry no thread, and a read must not start a daemon, even where our threads would. */
+  /**
+   * The connections for reading history. They carry no thread, and a read must not start a daemon, even where our
+   * threads would.
+   */
   readonly #private: CodexLink;
   readonly #daemonReader: CodexLink;
 
@@ -164,7 +168,8 @@ class CodexProvider implements IAgentProvider {
       connection
         .request(isArchived ? 'thread/archive' : 'thread/unarchive', { threadId })
         .catch(async (error: unknown): Promise<void> => {
-          // Codex refuses to do either twice, and shows which state a thread is in only by the folder of its file.
+          // Codex refuses to archive or unarchive twice, and shows which state a thread is in only by the folder of its
+          // file.
           const { data } = ThreadPathSchema.safeParse(
             await connection.request('thread/read', { threadId }).catch(ignore),
           );
@@ -227,7 +232,9 @@ class CodexProvider implements IAgentProvider {
     return thread ? thread.status.type !== 'notLoaded' : false;
   }
 
-  /** See `IReach`. A daemon is preferred, which spares starting a server. */
+  /**
+   * Lends a connection for a read, as `IReach` describes. A running daemon is preferred, which saves starting a server.
+   */
   async #reach<Value>(threadId: string | null, use: (connection: CodexConnection) => Promise<Value>): Promise<Value> {
     const deadline = new AbortController();
     const timer = new AwakeTimer(this.#context.timeoutMs, () => deadline.abort());

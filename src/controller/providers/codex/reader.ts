@@ -12,8 +12,8 @@ const KEPT_PAGE_SIZES = 64;
 type IUse<Value> = (connection: CodexConnection) => Promise<Value>;
 
 /**
- * Lends a connection. With a thread's ID it may be the one that runs that thread, so the reply must be small. With null
- * it is one that carries no thread.
+ * Lends a connection for a read. With a thread's ID it may be the one that runs that thread, so the reply must be
+ * small. With null it is one that carries no thread.
  */
 export type IReach = <Value>(threadId: string | null, use: IUse<Value>) => Promise<Value>;
 
@@ -31,7 +31,9 @@ export class ReplyTooLargeError extends HqError {
   }
 }
 
-/** Reads history where a reply of any size can end no turn. One that is too large ends only the reading connection. */
+/**
+ * Reads history on a connection of its own, so that a reply which is too large ends only that connection and no turn.
+ */
 export class CodexReader {
   readonly #reach: IReach;
   /** The page size for each list that has been too large. */

@@ -121,7 +121,10 @@ function commandApproval(params: unknown): IAnswerable {
   };
 }
 
-/** An added file comes as its bare content. A move's hunks end with a line that names its destination. */
+/**
+ * A change as a proposed edit. Codex gives an added file as its bare content, and ends a move's hunks with a line that
+ * names its destination.
+ */
 function editOf({ path, diff, kind }: IChange): IProposedEdit {
   if (kind?.type === 'add') return { kind: 'write', path, content: diff };
   if (kind?.type === 'delete') return { kind: 'delete', path };
@@ -130,7 +133,7 @@ function editOf({ path, diff, kind }: IChange): IProposedEdit {
   return { kind: 'patch', path, toPath, hunks: diff.endsWith(ending) ? diff.slice(0, -ending.length) : diff };
 }
 
-/** The request names only the item. The changes came earlier, when that item started. */
+/** A request to change files. It names only the item, whose changes came earlier, when that item started. */
 function fileApproval(params: unknown, changesOf: (itemId: string) => IChange[]): IAnswerable {
   const { itemId, reason, grantRoot } = FileSchema.parse(params);
   const changes = changesOf(itemId);
@@ -149,7 +152,7 @@ function fileApproval(params: unknown, changesOf: (itemId: string) => IChange[])
   };
 }
 
-/** Codex asks about an MCP tool with a form that has no fields. */
+/** A request to call an MCP tool, which Codex sends as a form that has no fields. */
 function mcpToolApproval(params: unknown): IAnswerable {
   const { message: title, serverName, _meta: meta } = McpToolSchema.parse(params);
   const input = JSON.stringify(meta.tool_params, null, 2);
@@ -201,7 +204,7 @@ export const REQUEST_READERS: Readonly<Record<string, IRequestReader>> = {
   'item/permissions/requestApproval': permissionRequest,
 };
 
-/** Null for a kind of request, or a shape of one, that we do not know. Nothing is guessed at. */
+/** Parses a request for a person. Null for a kind or a shape that we do not know, which is never guessed at. */
 export function readRequest(
   method: string,
   params: unknown,

@@ -26,7 +26,7 @@ const RecordSchema = z.object({
 });
 type IPayload = z.infer<typeof RecordSchema>['payload'];
 
-/** One thing that happened in a turn. A `message` is only a place: the app-server has its content. */
+/** One thing that happened in a turn. A `message` only marks a position, since the app-server has its content. */
 export type IStep = { at: number | undefined } & (
   | { kind: 'message' | 'gap' }
   | { kind: 'call'; call: ICall; output?: string }
@@ -37,7 +37,7 @@ export interface IRolloutTurn {
   /** Undefined in the oldest rollouts, where each prompt begins a turn. */
   id: string | undefined;
   prompt?: string | undefined;
-  /** As the app-server gives it, which is `interrupted` for a turn with no recorded end. */
+  /** The turn's status in the app-server's terms, which is `interrupted` for a turn with no recorded end. */
   status: string;
   startedAtMs: number | undefined;
   completedAtMs?: number | undefined;

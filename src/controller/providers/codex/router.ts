@@ -59,7 +59,10 @@ export class ThreadRouter {
     }
   }
 
-  /** On a server of our own nobody else will answer a request, or stop a subagent whose thread has closed. */
+  /**
+   * Refuses the request, or stops the turn, of a thread that nobody listens to. On a server of our own, no other client
+   * would.
+   */
   #turnAway(threadId: string, { id, method, params }: IServerMessage, isSubagent: boolean): void {
     if (id !== undefined) this.#connection.refuse(id);
     const turnId = method === 'turn/started' && isSubagent && StartedSchema.safeParse(params).data?.turn?.id;

@@ -17,7 +17,7 @@ import type { IAnswerable } from './requests.ts';
 import { type IOpened, OpenedSchema } from './settings.ts';
 
 const PROFILE = 'jg-agent-hq';
-/** The oldest that is known to widen such a sandbox for an approved command. In 0.160, the command could not write. */
+/** The oldest Codex that is known to let an approved command write while a folder is hidden. In 0.160 it could not. */
 const HIDING_VERSION = '0.177.3';
 const BUILT_IN_MODES: Partial<Record<string, string>> = {
   ':read-only': 'read-only',
@@ -49,7 +49,7 @@ const RequirementsSchema = z.object({
 const UpdatedSchema = z.object({ threadSettings: z.object({ sandboxPolicy: OpenedSchema.shape.sandbox }) });
 
 export interface ISandboxPlan {
-  /** For the request that opens the thread. */
+  /** The `config` for the request that opens the thread. */
   config: object;
   params: object;
   /** Gives the opened thread its sandbox. */
@@ -58,7 +58,10 @@ export interface ISandboxPlan {
 
 const sandboxChecks = new WeakMap<CodexConnection, Promise<boolean>>();
 
-/** Where the sandbox cannot start, only approved commands run, outside it. A hidden folder would keep those inside. */
+/**
+ * Whether Codex's sandbox can start here. Where it cannot, only approved commands run, outside it, and hiding a folder
+ * would force those into it too.
+ */
 function canSandbox(connection: CodexConnection): Promise<boolean> {
   const probe = (): Promise<boolean> =>
     connection
@@ -72,7 +75,10 @@ function canSandbox(connection: CodexConnection): Promise<boolean> {
   return check;
 }
 
-/** Codex lets a thread write by default once the person has said whether they trust its folder or its repository. */
+/**
+ * Codex's default sandbox mode: a thread may write once the person has said whether they trust its folder or its
+ * repository.
+ */
 async function defaultMode({ projects = {} }: IConfig, { workspaceRoot, env }: ISessionRequest): Promise<string> {
   const isDecided = (path: string): boolean => projects[path]?.trust_level !== undefined;
   if (Object.keys(projects).length === 0) return 'read-only';
@@ -93,7 +99,10 @@ function policyFor(mode: string, options: IConfig['sandbox_workspace_write']): o
   };
 }
 
-/** With a folder hidden, Codex applies even an approved patch in its sandbox, where it cannot make a new file's folder. */
+/**
+ * Makes the folders that an approved patch needs. With a folder hidden, Codex applies even an approved patch in its
+ * sandbox, where it cannot make them.
+ */
 export function makeApprovedFolders({ kind, presentation }: IAnswerable, response: IApprovalResponse): void {
   if (kind !== 'file' || response.kind !== 'decision' || !response.decision.startsWith('accept')) return;
   for (const path of presentation.files.filter(isAbsolute)) {

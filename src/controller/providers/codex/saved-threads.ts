@@ -22,10 +22,13 @@ const NOTHING: IConversation = { turns: [], entries: [], lightenedIds: new Set()
 const LivePromptSchema = z.object({ item: z.object({ id: z.string(), clientId: z.string() }) });
 
 interface IKeptConversation {
-  /** Of the rollout, when the reading began. */
+  /** The rollout's signature when the reading began. */
   signature: string;
   reading: Promise<IConversation>;
-  /** A caller gave up waiting for it, and gets it at the next try even if the rollout has grown. */
+  /**
+   * Set when a caller timed out waiting for this reading. It is returned at the next try, even if the rollout has
+   * grown.
+   */
   isOwed: boolean;
 }
 
@@ -67,7 +70,10 @@ export class SavedThreads {
     return this.#withFallback(threadId, native, choose, (entry) => `${entry.turnId} ${entry.item.id}`);
   }
 
-  /** Newest first. Without items a page is small, so it is read where the thread runs: only there is a turn seen to run. */
+  /**
+   * A thread's turns, newest first. A page without items is small, so it is read on the thread's own server, the only
+   * one that shows a turn as running.
+   */
   turns(threadId: string, itemsView: 'notLoaded' | 'summary'): IPageSource<ISavedTurn> {
     const native = this.#reader.pages(turnsOf(threadId, itemsView), itemsView === 'notLoaded' ? threadId : null);
     return this.#withFallback(
@@ -108,7 +114,7 @@ export class SavedThreads {
     };
   }
 
-  /** The thread, unless the app-server's own list of its items is the whole truth. */
+  /** The thread, or null if the app-server lists all of its items itself. */
   async #unlistedThread(threadId: string): Promise<IThread | null> {
     const thread = await this.#reader.use(threadId, (connection) => readThread(connection, threadId));
     if (!thread) throw unreadable(threadId);

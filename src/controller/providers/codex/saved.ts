@@ -25,12 +25,12 @@ export function itemsOf(threadId: string, turnId?: string, isOldestFirst?: boole
   return { method: 'thread/items/list', row: EntrySchema, params };
 }
 
-/** Newest first. */
+/** The request for a thread's turns, newest first. */
 export function turnsOf(threadId: string, itemsView: IItemsView): IList<ISavedTurn> {
   return { method: 'thread/turns/list', row: SavedTurnSchema, params: { threadId, itemsView } };
 }
 
-/** A turn with no recorded end reads as interrupted, even while another process runs it. */
+/** A saved turn's state. Codex reports one with no recorded end as interrupted, even while another process runs it. */
 export function turnStateOf({ status, completedAt }: ISavedTurn): IHistoryTurn['state'] {
   if (status === 'inProgress') return 'running';
   if (status === 'interrupted') return completedAt === undefined ? 'unknown' : status;

@@ -3,7 +3,7 @@ import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { CodexConnection } from './connection.ts';
 import type { CodexLink } from './link.ts';
 
-/** Each takes over 100 MB, so only this many wait for another thread once their last has closed. */
+/** How many servers are kept after their last thread has closed. Each takes over 100 MB. */
 const IDLE_SERVERS = 2;
 
 /**
@@ -11,7 +11,7 @@ const IDLE_SERVERS = 2;
  * requests all use the server's. So threads share a server only when their environments are the same.
  */
 export class CodexServers {
-  /** By environment, least recently used first. */
+  /** The servers by environment, least recently used first. */
   readonly #links = new Map<string, CodexLink>();
   readonly #closing = new Set<Promise<void>>();
   readonly #createLink: (env: IEnvironment) => CodexLink;
@@ -24,7 +24,7 @@ export class CodexServers {
     return [...this.#links.values()].flatMap(({ current }) => current ?? []);
   }
 
-  /** Use the link at once, since one that is idle may be dropped. */
+  /** The link to an environment's server. Use it at once, since an idle one may be dropped. */
   for(env: IEnvironment): CodexLink {
     const key = JSON.stringify(env);
     const link = this.#links.get(key) ?? this.#createLink(env);

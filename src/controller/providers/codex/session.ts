@@ -5,7 +5,7 @@ import type { HqError } from '../../../shared/base/errors.ts';
 import type { ISessionControl } from '../../contracts/threads/actions.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import type { INativeLineage } from '../../contracts/threads/threads.ts';
-import { notSent, refused } from '../native-cli.ts';
+import { notSent, refused } from '../cli-errors.ts';
 import type {
   IAgentProcess,
   IControlOutcome,
@@ -170,7 +170,10 @@ export class CodexSession implements IProviderSession {
     this.#denialHook.activate();
   }
 
-  /** Threads share a server, which gives each command the ID of its thread in a variable. */
+  /**
+   * Whether a process is this thread's. Threads share a server, which gives each command the ID of its thread in a
+   * variable.
+   */
   ownsProcess({ rootPid, environment }: IAgentProcess): boolean {
     const ids = [this.nativeId, ...this.#turns.subagents.ids];
     const isOurs = this.#connection.isShared
@@ -255,7 +258,10 @@ export class CodexSession implements IProviderSession {
     await Promise.all([...connections].map((connection) => connection.request('config/mcpServer/reload', {})));
   }
 
-  /** A server of our own holds the thread's write lock until it has unloaded it, and the next opening may be in another. */
+  /**
+   * Waits for our own server to unload the thread. It holds the thread's write lock until then, and the next opening
+   * may be in another server.
+   */
   async #unload(): Promise<void> {
     const { isShared } = this.#connection;
     const unloaded = isShared ? undefined : this.#connection.nextNotification('thread/closed', this.nativeId);
@@ -278,7 +284,7 @@ export class CodexSession implements IProviderSession {
     ];
   }
 
-  /** On the daemon the thread may be in a turn that began before this connection did. */
+  /** Resumes the thread. On the daemon it may be in a turn that began before this connection did. */
   #resume(params: object, lostTurnIds: string[]): Promise<IOpened> {
     return this.#turns.holdingMessages(async (): Promise<IOpened> => {
       const opened = OpenedSchema.parse(await this.#requestResume({ ...params, excludeTurns: true }));
@@ -292,7 +298,7 @@ export class CodexSession implements IProviderSession {
     });
   }
 
-  /** A thread that was closed a moment ago is refused until Codex has unloaded it. */
+  /** Sends `thread/resume`, and retries while Codex is still unloading a thread that was closed a moment ago. */
   async #requestResume(params: object): Promise<unknown> {
     for (let pauseMs = 5; pauseMs < MAX_UNLOAD_PAUSE_MS; pauseMs *= 2) {
       const reply = await this.#turns.request('thread/resume', params).catch(whenRefused(/is closing; retry/, null));

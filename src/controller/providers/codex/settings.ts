@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ISessionSettings, ITurnSettings } from '../../contracts/threads/settings.ts';
-import { settingRejected } from '../native-cli.ts';
+import { settingRejected } from '../cli-errors.ts';
 import { knownMembers, optional, textOrNull } from '../wire.ts';
 import { readModels } from './catalog.ts';
 import { CODEX } from './cli.ts';
@@ -60,7 +60,10 @@ export function checkTaken(wanted: ISessionSettings, effective: Partial<IEffecti
   }
 }
 
-/** Codex takes any word for an effort. A model that it does not list is held to the efforts of those that it does. */
+/**
+ * Refuses an effort that the model does not have, since Codex takes any word. For a model that it does not list, any
+ * listed model's effort passes.
+ */
 export async function checkEffort(
   connection: CodexConnection,
   model: string | null,
@@ -84,7 +87,9 @@ export async function readLiveSettings(
   return { model: thread.model, effort: thread.reasoningEffort };
 }
 
-/** Done apart from the turn, so that a setting which does not take stops the input from being sent. */
+/**
+ * Sets the model and the effort before the turn is sent, so that a setting which Codex does not take stops the input.
+ */
 export async function applyModelAndEffort(
   connection: CodexConnection,
   threadId: string,

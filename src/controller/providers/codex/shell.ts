@@ -2,7 +2,10 @@ import { parse as parseShell } from 'shell-quote';
 
 const SYSTEM_SHELL = /^(\/usr|\/usr\/local|\/opt\/homebrew)?\/bin\/(ba|z|da)?sh$/;
 
-/** The model can choose the shell, so only one of the system's own counts as a mere wrapper. */
+/**
+ * The script inside Codex's shell wrapper. The model can choose the shell, so only one of the system's own is
+ * unwrapped.
+ */
 export function unwrapShell(command: string): string {
   const [shell, flag, script, ...rest] = wordsOf(command);
   const isWrapper =

@@ -45,7 +45,7 @@ function toSkill({
   };
 }
 
-/** Null for a folder with no SKILL.md of its own. It throws for one whose file cannot be understood. */
+/** Reads the skill in a folder. Null if it has no SKILL.md, and it throws if that file cannot be understood. */
 async function readHostSkill(path: string): Promise<IProviderSkill | null> {
   const stats = await lstat(path).catch(() => null);
   if (!stats?.isFile()) return null;
@@ -77,7 +77,7 @@ export class ExtraSkillRoots {
     return selected.length > 0 ? selected : undefined;
   }
 
-  /** Codex silently loads nothing for a plain path into one of these roots. */
+  /** The path by which Codex loads a skill. For a plain path into one of these roots, it silently loads nothing. */
   nativePath(path: string): string {
     const root = this.#roots.find((each) => dirname(dirname(path)) === each);
     return root ? `skill://${this.#idOf(root)}${path}` : path;
@@ -99,13 +99,16 @@ export class ExtraSkillRoots {
     return found;
   }
 
-  /** A thread keeps the IDs that it started with, so they must not depend on the order of a later controller's flags. */
+  /**
+   * A root's ID. A thread keeps the IDs that it started with, so they must not depend on the order of a later
+   * controller's flags.
+   */
   #idOf(root: string): string {
     return `hq-${createHash('sha256').update(root).digest('hex').slice(0, 12)}`;
   }
 }
 
-/** A native skill hides one of the same name in an extra root. */
+/** Lists a workspace's skills. One of Codex's own hides one of the same name in an extra root. */
 export async function readSkills(
   connection: CodexConnection,
   cwd: string,

@@ -14,7 +14,7 @@ const SQLITE_HOME_SETTING = /^\s*sqlite_home\s*=\s*["']([^"'\n]+)["']/m;
 
 export interface IRolloutFile {
   threadId: string;
-  /** Relative to Codex's home. Codex indexes rollouts in the order of these paths. */
+  /** The rollout's path, relative to Codex's home. Codex indexes rollouts in the order of these paths. */
   path: string;
 }
 
@@ -23,7 +23,7 @@ export interface IBackfill {
   status: string;
   /** The path of the last rollout that is done. */
   watermark: string | null;
-  /** In seconds. */
+  /** The time of the last progress, in Unix seconds. */
   updatedAt: number;
 }
 
@@ -46,7 +46,7 @@ export function withSizes(env: IEnvironment, files: IRolloutFile[]): Promise<(IR
   );
 }
 
-/** Null when there is no index, or none that we understand. */
+/** Runs a query on Codex's index. Null when there is no index, or none that we understand. */
 async function queryIndex<Value>(env: IEnvironment, query: (db: IDatabase) => Value): Promise<Value | null> {
   const home = codexHome(env);
   const config = await readFile(join(home, 'config.toml'), 'utf8').catch(() => '');

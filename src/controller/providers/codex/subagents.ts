@@ -22,7 +22,7 @@ interface ISubagent {
   /** Its own turn, while it is at work. `pending` is for one that was announced, and has not begun yet. */
   nativeTurnId: string | 'pending' | null;
   hasRun: boolean;
-  /** Resolves when `nativeTurnId` next changes. */
+  /** Resolves when the subagent's `nativeTurnId` next changes. */
   changed: IDeferred<void>;
 }
 
@@ -77,10 +77,10 @@ export class CodexSubagents {
     Object.assign(subagent, { nativeTurnId, hasRun: true, changed: deferred() });
   }
 
-  /** Resolves once none is at work and their commands were told to stop. Gives the names of those that it stopped. */
+  /** Stops every subagent and its commands, and returns the names of those that were at work. */
   async stopAll(): Promise<string[]> {
     const stopped = new Set<ISubagent>();
-    // One that is being stopped can still start another.
+    // Loop, since a subagent that is being stopped can still start another.
     for (let working = this.#working(); working.length > 0; working = this.#working()) {
       for (const subagent of working) stopped.add(subagent);
       await Promise.all(working.map((subagent) => this.#stop(subagent)));
@@ -92,12 +92,14 @@ export class CodexSubagents {
     return [...stopped].map(({ name }) => name);
   }
 
-  /** Lets Codex unload them. Otherwise they would stay in the memory of the server that other threads share. */
+  /**
+   * Lets Codex unload the subagents, which would otherwise stay in the memory of the server that other threads share.
+   */
   async release(): Promise<void> {
     await Promise.all(this.ids.map((id) => this.#request('thread/unsubscribe', id)));
   }
 
-  /** On the daemon, subagents may be at work that were started before this connection was. */
+  /** Finds the subagents that were started on the daemon before this connection was, and are still at work. */
   async findRunning(): Promise<void> {
     for await (const id of listAll(this.#connection, { method: 'thread/loaded/list', params: {}, row: z.string() })) {
       const thread = id === this.#threadId ? null : await readThread(this.#connection, id).catch(ignore);
@@ -136,7 +138,10 @@ export class CodexSubagents {
     if (this.#subagent(id).changed === changed) this.noteTurn(id, last?.status === 'inProgress' ? last.id : null);
   }
 
-  /** A refusal means that the subagent has ended or was unloaded, which is no failure. A lost connection is one. */
+  /**
+   * Sends a request about a subagent. A refusal is ignored, since it means that the subagent has ended or was unloaded.
+   * A lost connection is still thrown.
+   */
   #request(method: string, threadId: string, params: object = {}): Promise<unknown> {
     return this.#connection.request(method, { threadId, ...params }).catch((error: HqError): void => {
       if (!error.nativeRejection) throw error;

@@ -22,7 +22,7 @@ export const ThreadSchema = z.object({
   cwd: z.string().startsWith('/'),
   name: textOrNull,
   preview: textOrNull,
-  /** Of its rollout. */
+  /** The path of the thread's rollout. */
   path: textOrNull,
   historyMode: textOrNull,
   /** The name of the client that started it. */
@@ -31,7 +31,7 @@ export const ThreadSchema = z.object({
   status: StatusSchema,
   sessionId: textOrNull,
   parentThreadId: textOrNull,
-  /** Only a subagent's is read. */
+  /** Where the thread came from. We read it only for a subagent. */
   source: optional(z.object({ subAgent: z.object({ thread_spawn: z.object({ agent_path: optionalText }) }) })),
   forkedFromId: textOrNull,
   createdAt: z.number(),
@@ -46,7 +46,7 @@ export function stateOf({ type, activeFlags }: IStatus): ISessionState {
   return activeFlags.some((flag) => flag.startsWith('waitingOn')) ? 'waiting' : 'running';
 }
 
-/** Threads and turns have their times in seconds. */
+/** Converts one of Codex's times, which are in seconds. */
 export function toMilliseconds(seconds: number): number {
   return Math.round(seconds * 1000);
 }
@@ -70,7 +70,7 @@ export function whenUnreadable(error: HqError): never {
   throw isDamage ? unreadable(error.cause) : error;
 }
 
-/** Null when there is no such thread. It does not load the thread. */
+/** Reads a thread without loading it. Null when there is no such thread. */
 export async function readThread(connection: CodexConnection, threadId: string): Promise<IThread | null> {
   const reply = await connection
     .request('thread/read', { threadId })
@@ -95,7 +95,8 @@ export async function toStoredSession(thread: IThread, home: string): Promise<IS
     workspaceRoot: await realPathOf(cwd),
     name: name && cutText(name, LIMITS.titleCharacters),
     preview: toPreview(firstWords(thread)),
-    // Whether a loaded thread is somebody's is for the observer to say: a server keeps one a while after it is closed.
+    // Only the observer can say whether a client has a loaded thread, since a server keeps one loaded for a while after
+    // it is closed.
     state: status.type === 'unknown' || mayBeOpen ? 'unknown' : 'closed',
     isReadable: true,
     lineage: { sessionId, parentThreadId, forkedFromId },

@@ -6,7 +6,7 @@ import { ignore } from '../../../shared/base/async.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import { AGENT_TOOLS_SERVER } from '../../contracts/tasks/bridge.ts';
 import { quoteOutput } from '../../system/quote-output.ts';
-import { parseCliJson, runCli } from '../native-cli.ts';
+import { parseCliJson, runCli } from '../cli-command.ts';
 import { optionalText } from '../wire.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection } from './connection.ts';

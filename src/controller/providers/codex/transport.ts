@@ -9,7 +9,8 @@ import type { IEnvironment } from '../../../shared/node/environment.ts';
 import { Redactor } from '../../../shared/node/redact.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { projectDirectoryOf } from '../../system/project-directory.ts';
-import { parseCliJson, processEnded, runCli, stopOrThrow } from '../native-cli.ts';
+import { parseCliJson, runCli } from '../cli-command.ts';
+import { processEnded, stopOrThrow } from '../cli-errors.ts';
 import type { IProviderContext } from '../port-context.ts';
 import { apiKeyArguments } from './api-key.ts';
 import { CODEX, codexHome } from './cli.ts';
@@ -31,7 +32,10 @@ export interface ITransport {
 /** Opens a transport whose messages go to `receive`. If that throws, the transport ends. */
 export type ITransportOpener = (receive: (message: unknown) => void) => Promise<ITransport>;
 
-/** A refusal's reason is shown to callers, and only the transport knows the environment whose secrets it could quote. */
+/**
+ * Removes secrets from a refusal, whose reason is shown to callers. Only the transport knows the environment that it
+ * could quote.
+ */
 function redactRefusal(message: unknown, env: IEnvironment): unknown {
   const error = (message as { error?: { message?: unknown } } | null)?.error;
   if (typeof error?.message === 'string') error.message = new Redactor(env).whole(error.message);
@@ -76,12 +80,12 @@ export function daemonSocketPath(env: IEnvironment): string {
   return join(codexHome(env), 'app-server-control', 'app-server-control.sock');
 }
 
-/** Starts the daemon if need be. */
+/** A transport to the daemon, which it starts if need be. */
 export function daemonTransport(path: string, env: IEnvironment): ITransportOpener {
   return socketTransport(() => startDaemon(path, env), env);
 }
 
-/** Fails unless a daemon is running. */
+/** A transport to the daemon, which fails unless one is running. */
 export function runningDaemonTransport(env: IEnvironment): ITransportOpener {
   return socketTransport(() => realpath(daemonSocketPath(env)), env);
 }

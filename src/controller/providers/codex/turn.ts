@@ -22,15 +22,15 @@ export class CodexTurn {
   native: INativeTurn | null = null;
   /** How the latest native turn ended. */
   ending: ITurn | undefined;
-  /** For each native turn, as it holds for only one. */
+  /** The turn's output schema. It is sent with each native turn, since Codex applies it to only one. */
   outputSchema: unknown;
   /** Another native turn has been asked for, and its ID is not known yet. */
   isContinuing = false;
-  /** The controller began it before a restart, and has found it still running on the daemon. */
+  /** The controller began the turn before a restart, and has found it still running on the daemon. */
   isRecovered = false;
   /** An interrupt was asked for. */
   isStopping = false;
-  /** It takes no more input, and ends once its subagents have stopped. */
+  /** The turn takes no more input, and ends once its subagents have stopped. */
   isFinishing = false;
 
   constructor(identity: IProviderTurn) {

@@ -3,7 +3,7 @@ import { deferred, type IDeferred, ignore, Lanes } from '../../../shared/base/as
 import { HqError, hasErrorCode } from '../../../shared/base/errors.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import { endProcessesMarked } from '../../system/process-tree.ts';
-import { turnOver } from '../native-cli.ts';
+import { turnOver } from '../cli-errors.ts';
 import type { IProviderSessionEvents } from '../port.ts';
 import type { IProviderAgentTools } from '../port-tools.ts';
 import type { IProviderTurn } from '../port-turns.ts';
@@ -34,7 +34,7 @@ export class CodexTurns implements IThreadState {
   readonly #additions = new Lanes();
   /** A compaction is answered without its turn's ID, so it is the next turn that starts. */
   #compaction: { requestId: string; turn: IDeferred<IProviderTurn> } | null = null;
-  /** Messages kept back while a call is open whose answer says whose turn they belong to. */
+  /** Messages that are queued while a call is open, because its answer says which turn they belong to. */
   #held: IServerMessage[] | null = null;
   #hasBackgroundWork = false;
   readonly #unreadSteering = new Set<string>();
@@ -55,7 +55,10 @@ export class CodexTurns implements IThreadState {
     this.output = new CodexLiveOutput(events);
   }
 
-  /** On the daemon, a turn that we did not start is another client's, and so are its questions and its subagents. */
+  /**
+   * Whether the running turn is ours. On the daemon, one that we did not start is another client's, and so are its
+   * questions and its subagents.
+   */
   get isOurs(): boolean {
     return !this.connection.isShared || Boolean(this.turn?.identity.requestId ?? this.turn?.isRecovered);
   }
@@ -90,7 +93,7 @@ export class CodexTurns implements IThreadState {
     if (this.#unreadSteering.has(requestId)) this.events.steering({ requestId, state: 'waiting' });
   }
 
-  /** Codex reports a user's message when it adds it to what the model is sent. */
+  /** Marks steering as read. Codex reports a user's message when it adds it to what the model is sent. */
   messageRead(requestId: string): void {
     if (this.#unreadSteering.delete(requestId)) this.events.steering({ requestId, state: 'read' });
   }
@@ -114,7 +117,7 @@ export class CodexTurns implements IThreadState {
     turn.isStopping ||= !turn.isFinishing;
     await this.#additions.drain();
     const { native } = turn;
-    // Before `turn/started`, Codex finds no turn to interrupt and then runs it in full.
+    // Wait for `turn/started`. Before it, Codex finds no turn to interrupt, and then runs the turn in full.
     await native?.begun.promise;
     if (native && turn.native === native)
       await this.request('turn/interrupt', { turnId: native.id }).catch((error: unknown): void => {
@@ -132,13 +135,16 @@ export class CodexTurns implements IThreadState {
     await Promise.all([this.#endCommands(), this.subagents.release()]);
   }
 
-  /** Codex loses sight of a command that detaches itself, but gives each the ID of its thread in a variable. */
+  /**
+   * Ends the commands that detached themselves. Codex does not track those, but gives each the ID of its thread in a
+   * variable.
+   */
   async endDetachedCommands(threadIds: string[] = [this.threadId, ...this.subagents.ids]): Promise<void> {
     if (!(await endProcessesMarked(threadIds.map((id) => `CODEX_THREAD_ID=${id}`))))
       throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', 'A process started by codex survived SIGKILL. End it by hand.');
   }
 
-  /** Fails whatever waits, when the connection is gone. */
+  /** Fails every pending call, when the connection is gone. */
   abandon(error: HqError): void {
     this.turn?.fail(error);
     this.#compaction?.turn.reject(error);
@@ -234,7 +240,7 @@ export class CodexTurns implements IThreadState {
     else this.#stopLeftovers(turn, isInterrupted).then(() => this.#report(turn), ignore);
   }
 
-  /** As in `codex exec`, a subagent that is still at work when the agent has finished is stopped. */
+  /** Stops the subagents that are still at work when the agent has finished, as `codex exec` does. */
   async #stopLeftovers({ identity }: CodexTurn, isInterrupted: boolean): Promise<void> {
     // An interrupt leaves the turn's command running.
     const [names] = await Promise.all([this.subagents.stopAll(), isInterrupted && this.#endCommands()]);
@@ -255,21 +261,24 @@ export class CodexTurns implements IThreadState {
     turn.ended.resolve();
   }
 
-  /** Between turns, that is a command that was left running, or the subagents of another client's turn. */
+  /** Reports background work: a command that was left running, or the subagents of another client's turn. */
   #reportBackgroundWork(): void {
     const isActive = this.output.hasCommands || this.subagents.isBusy;
     if (isActive !== this.#hasBackgroundWork) this.events.backgroundWork(isActive);
     this.#hasBackgroundWork = isActive;
   }
 
-  /** A refusal means that Codex has already unloaded the thread, or has no such method. */
+  /**
+   * Ends the thread's commands. A refusal is ignored, since it means that Codex has unloaded the thread or has no such
+   * method.
+   */
   async #endCommands(): Promise<void> {
     await this.request('thread/backgroundTerminals/clean').catch((error: HqError): void => {
       if (!error.nativeRejection) throw error;
     });
   }
 
-  /** On a busy thread, `turn/start` would steer the other client's turn. */
+  /** Throws while another client's turn runs, since `turn/start` would steer that turn. */
   #requireIdle(): void {
     if (!this.turn) return;
     const message = 'Another client started a turn on this Codex session first, so this was not sent.';

@@ -9,7 +9,7 @@ const READS_AT_ONCE = 8;
 
 /** Finds rollouts that appeared after Codex built its index, such as copied ones. Codex indexes one when it is asked for it. */
 export class UnindexedRollouts {
-  /** Null unless some are being indexed. */
+  /** How far the indexing has got. Null unless some rollouts are being indexed. */
   progress: IIndexedBytes | null = null;
   readonly #env: IEnvironment;
   readonly #reader: CodexReader;

@@ -52,8 +52,12 @@ async function checkWorthWaiting(root: string, setupWindowMs: number): Promise<v
 }
 
 /**
- * Takes `.runtime/hq.lock` under `root`, for short metadata work, and returns the function that releases it.
- * That function may be called again, and refuses to remove a lock that has changed hands.
+ * Takes `.runtime/hq.lock` under `root`, for short metadata work, and returns the function that releases it. That
+ * function may be called again, and refuses to remove a lock that has changed hands.
+ *
+ * @example
+ * const release = await acquireHqLock(root, 'update the index');
+ * await updateIndex().finally(release);
  */
 export async function acquireHqLock(
   root: string,

@@ -3,7 +3,9 @@ import { dirname, resolve } from 'node:path';
 import { HqError } from '../../../shared/base/errors.ts';
 import { checkPrivate, systemCode, unlessMissing } from '../../../shared/node/files.ts';
 
+/** The folder, under a root, that holds its metadata lock. */
 export const RUNTIME_DIRECTORY = '.runtime';
+/** The name of the metadata lock's file. */
 export const HQ_LOCK_FILE = 'hq.lock';
 export const MAX_OWNER_BYTES = 16_384;
 
@@ -28,7 +30,12 @@ export function lockPath(root: string): string {
   return resolve(root, RUNTIME_DIRECTORY, HQ_LOCK_FILE);
 }
 
-/** Whether the process with this PID is alive. `unknown` does not mean that its lock can safely be removed. */
+/**
+ * Whether the process with this PID is alive. `unknown` does not mean that its lock can safely be removed.
+ *
+ * @example
+ * if (getOwnerLiveness(owner.pid) === 'dead') console.log(`${owner.command} left its lock behind.`);
+ */
 export function getOwnerLiveness(pid: number): IOwnerLiveness {
   if (!Number.isSafeInteger(pid) || pid <= 0) return 'unknown';
   try {
@@ -67,14 +74,22 @@ function inspectLock(path: string, now: number): IHqLockState {
   return found ?? { state: 'free' };
 }
 
-/** Reports on the lock without taking or reclaiming it. */
+/**
+ * Reports on the metadata lock under `root`, without taking or reclaiming it.
+ *
+ * @example
+ * const { state } = await readHqLockState(root);
+ */
 export async function readHqLockState(root: string, now: number | Date = Date.now()): Promise<IHqLockState> {
   return inspectLock(lockPath(root), Number(now));
 }
 
 /**
- * Removes the lock of the owner with this nonce, whether or not its PID is alive, since a PID can be reused.
- * As a recovery step, call it only after checking that the owner and its children have stopped.
+ * Removes the lock of the owner with this nonce, whether or not its PID is alive, since a PID can be reused. As a
+ * recovery step, call it only after checking that the owner and its children have stopped.
+ *
+ * @example
+ * await releaseHqLock(root, owner.nonce);
  */
 export async function releaseHqLock(root: string, nonce: string): Promise<void> {
   const path = lockPath(root);

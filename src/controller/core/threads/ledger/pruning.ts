@@ -21,7 +21,8 @@ export function pruneResults(db: IDatabase, { before, after }: IPruneRange): IPr
     ROWS_AT_ONCE,
   );
   const bodies = "hq_action_body WHERE action_id = ? AND part IN ('result', 'input')";
-  let [count, bytes] = [0, 0];
+  let count = 0;
+  let bytes = 0;
   for (const { position, id } of rows.filter(({ isDue }) => isDue)) {
     const { size = 0 } =
       db.get<{ size: number }>(`SELECT total(length(CAST(record AS BLOB))) AS size FROM ${bodies}`, id) ?? {};

@@ -23,7 +23,8 @@ function written(before: IFileState, after: string): IEffect {
     const notes = [`It replaces ${before.description}.`];
     return { action: 'change', diff: wholeFile('', after, '+'), notes, after };
   }
-  const [from, to] = [lineEndsOf(before.text), lineEndsOf(after)];
+  const from = lineEndsOf(before.text);
+  const to = lineEndsOf(after);
   const notes = [
     ...(from && to && from !== to ? [`Its line ends change from ${from} to ${to}.`] : []),
     ...(before.text === after ? ['Its content stays the same.'] : []),
@@ -142,7 +143,8 @@ export class FileChanges {
     });
     const placeNotes = (path: string): string[] => {
       const landing = landings.get(path) ?? path;
-      const [name, place] = [this.#shown(path), this.#shown(landing)];
+      const name = this.#shown(path);
+      const place = this.#shown(landing);
       return [
         ...(place === name ? [] : [`${name} leads through a link to ${place}.`]),
         ...(isInside(this.#workspaceRoot, landing) ? [] : [`${place} is outside the workspace.`]),

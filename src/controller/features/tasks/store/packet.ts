@@ -91,13 +91,25 @@ export function writePacket(db: IDatabase, request: IRequestRecord): IPacket {
   const assignee = findThread(db, request.assigneeAgentId ?? '');
   const worktree = assignee?.worktree && { path: assignee.worktree.path, standsFor: assignee.worktree.repositoryRoot };
   const data = {
-    ...{ reason, taskId, requestId, summary, effects, scopes, skill, turnsLeft },
+    reason,
+    taskId,
+    requestId,
+    summary,
+    effects,
+    scopes,
+    skill,
+    turnsLeft,
     ...(worktree && { worktree }),
     ...(reason === 'start' && assignmentOf(db, request)),
     ...(input && { input: { author: input.author, text: input.body } }),
     children: children.map(
       ({ child: { id, assigneeAgentId, summary, state, failureReason, requiredAuthority }, news }) => ({
-        ...{ requestId: id, agentId: assigneeAgentId, summary, state, failureReason, requiredAuthority },
+        requestId: id,
+        agentId: assigneeAgentId,
+        summary,
+        state,
+        failureReason,
+        requiredAuthority,
         ...news?.fields,
       }),
     ),

@@ -105,7 +105,14 @@ export function readIdentity(
   const { data: tasks, nextCursor } = listTasks(asker, command, IDENTITY_TASK_BYTES);
   return {
     identity: {
-      ...{ agentId, name, provider, nativeId, runtimeEpoch, workspaceRoot, tasks, nextCursor },
+      agentId,
+      name,
+      provider,
+      nativeId,
+      runtimeEpoch,
+      workspaceRoot,
+      tasks,
+      nextCursor,
       selectedTask: access && taskSummary(access.task),
       membership: access?.member ? memberSummary(db, access.member) : null,
       permissions: access?.permissions ?? null,

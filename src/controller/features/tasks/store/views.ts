@@ -44,7 +44,20 @@ export function requestSummary(request: IRequestRecord): IRequestSummary {
   const { id, taskId, summary, requester, assigneeAgentId, parentRequestId, state, dispatchBlockedReason } = request;
   const { requiredAuthority, failureReason, lastReportId, lastReplyId, dispatchCount, createdAt, updatedAt } = request;
   return {
-    ...{ id, taskId, summary, requester, assigneeAgentId, parentRequestId, state, dispatchBlockedReason },
-    ...{ requiredAuthority, failureReason, lastReportId, lastReplyId, dispatchCount, createdAt, updatedAt },
+    id,
+    taskId,
+    summary,
+    requester,
+    assigneeAgentId,
+    parentRequestId,
+    state,
+    dispatchBlockedReason,
+    requiredAuthority,
+    failureReason,
+    lastReportId,
+    lastReplyId,
+    dispatchCount,
+    createdAt,
+    updatedAt,
   };
 }
