@@ -10,10 +10,10 @@ import { fieldsOf, readField } from '../../controller/contracts/threads/forms.ts
 import type { IJsonSchema } from '../../controller/contracts/threads/settings.ts';
 import { Lanes } from '../../shared/base/async.ts';
 import { revealed } from '../../shared/base/revealed.ts';
-import { readAnswer } from '../answers.ts';
-import { printNote } from '../output.ts';
+import { printNote } from '../framework/output.ts';
+import { oneLine } from '../framework/plain.ts';
+import { readAnswer } from './answers.ts';
 import { openKeyboard, readLine } from './keyboard.ts';
-import { oneLine } from './plain.ts';
 import { describeOption, describeQuestion, describeSubject } from './request-text.ts';
 
 export { describeRequest } from './request-text.ts';

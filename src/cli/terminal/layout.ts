@@ -2,8 +2,8 @@ import { colors } from 'consola/utils';
 import type { IHqEvent } from '../../controller/contracts/events/events.ts';
 import type { IApproval } from '../../controller/contracts/threads/approvals.ts';
 import { revealed } from '../../shared/base/revealed.ts';
-import { printText } from '../output.ts';
-import { oneLine, plain } from './plain.ts';
+import { printText } from '../framework/output.ts';
+import { oneLine, plain } from '../framework/plain.ts';
 import { describeRequest } from './request-text.ts';
 
 type IRow = Record<string, unknown>;

@@ -10,7 +10,7 @@ import type {
 import { headingOf, revealedDiff } from '../../controller/contracts/threads/file-changes.ts';
 import { fieldsOf } from '../../controller/contracts/threads/forms.ts';
 import { revealed, revealedLine } from '../../shared/base/revealed.ts';
-import { describeField } from '../form.ts';
+import { describeField } from './form.ts';
 
 export function describeQuestion({ question, options, allowsMultiple }: IQuestion): string {
   const choices = options.map(({ label, description }, index) =>

@@ -3,9 +3,9 @@ import { colors } from 'consola/utils';
 import type { ITurnOutcome } from '../../controller/client/sdk/outcome.ts';
 import type { IHqEvent } from '../../controller/contracts/events/events.ts';
 import type { ILiveItem } from '../../controller/contracts/threads/items.ts';
-import { printJson, printText } from '../output.ts';
+import { printJson, printText } from '../framework/output.ts';
+import { oneLine, plain } from '../framework/plain.ts';
 import { outcomeMark } from './outcome-mark.ts';
-import { oneLine, plain } from './plain.ts';
 import { Spinner } from './spinner.ts';
 
 const NOTICE_WIDTH = 500;

@@ -7,7 +7,7 @@ import type { IEnvironment } from '../../../../shared/node/environment.ts';
 import { realPathOf, systemCode } from '../../../../shared/node/files.ts';
 import { type ICheckoutClaim, type ICheckoutEvidence, isEvidencePath } from '../../../contracts/plans/values.ts';
 import { authorizeWorkspace } from '../../../core/threads/workspace.ts';
-import { isInRepository, readFromGit } from './git.ts';
+import { isInRepository, readFromGit } from '../../../system/read-from-git.ts';
 
 type IFingerprint = ICheckoutEvidence['files'][number];
 

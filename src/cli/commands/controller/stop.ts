@@ -1,0 +1,25 @@
+import { stopController } from '../../../controller/client/stop.ts';
+import type { IHqResult } from '../../../controller/contracts/commands.ts';
+import type { Invocation } from '../../framework/command.ts';
+import { printResult } from '../../framework/output.ts';
+
+type IBusyThread = NonNullable<IHqResult<'stop'>['threads']>[number];
+
+function describeThread({ name, state, activeActionId, queuedCount, hasBackgroundWork }: IBusyThread): string {
+  const turn = `Its turn was interrupted${activeActionId ? ` (input ${activeActionId})` : ''}.`;
+  const facts = [
+    state === 'starting' && 'Its start was cut short.',
+    (state === 'running' || state === 'waiting') && turn,
+    hasBackgroundWork && 'Its background work was ended.',
+    queuedCount > 0 && `Paused inputs: ${queuedCount}. Run them with: jg-agent-hq queue-resume ${name}`,
+  ];
+  return `  ${name}: ${facts.filter(Boolean).join(' ')}`;
+}
+
+export async function stop(invocation: Invocation): Promise<undefined> {
+  const threads = await stopController(invocation.location().stateRoot);
+  const lines = threads?.map(describeThread) ?? ['It did not say which turns were running. Any that were are stopped.'];
+  return printResult(invocation, 'stop', { state: 'stopped', threads }, () =>
+    ['The controller has stopped.', ...lines].join('\n'),
+  );
+}

@@ -1,0 +1,124 @@
+import { isatty } from 'node:tty';
+import type { Session } from '../../../controller/client/sdk/session.ts';
+import type { IHistoryItem } from '../../../controller/contracts/history/history.ts';
+import { hasErrorCode, invalidRequest } from '../../../shared/base/errors.ts';
+import type { Invocation } from '../../framework/command.ts';
+import { printStream, printText } from '../../framework/output.ts';
+import { oneLine } from '../../framework/plain.ts';
+import { HistoryProgress } from '../../terminal/history-progress.ts';
+import { findSession, withClient } from '../common/client.ts';
+import type { IConversationFormat, IEntry } from './format.ts';
+import { jsonFormat } from './json-format.ts';
+import { MARKDOWN } from './markdown-format.ts';
+import { screenFormat } from './screen-format.ts';
+
+const CALL_WIDTH = 100;
+
+async function lastItems(session: Session, turns: number): Promise<IHistoryItem[]> {
+  const items: IHistoryItem[] = [];
+  const turnIds = new Set<string>();
+  for await (const item of session.items({ order: 'newest-first' })) {
+    if (turnIds.add(item.turnId).size > turns) break;
+    items.push(item);
+  }
+  return items.reverse();
+}
+
+/** `calls` holds the start of each call that has had no result yet. */
+async function toEntry(
+  session: Session,
+  item: IHistoryItem,
+  previous: IEntry | undefined,
+  calls: Map<string, string>,
+): Promise<IEntry> {
+  const { kind, callId, outcome } = item;
+  const holdsItsResult = (kind === 'tool' || kind === 'command') && callId === null && outcome !== null;
+  const { tool, command } = (holdsItsResult && (await session.detail(item))) || {};
+  const isApart = kind === 'tool' && outcome !== null && previous?.callId !== callId;
+  const answers = (isApart && calls.get(callId ?? '')) || null;
+  if (callId !== null && outcome === null) calls.set(callId, oneLine(item.text, CALL_WIDTH));
+  else calls.delete(callId ?? '');
+  return {
+    ...item,
+    text: await session.text(item),
+    isTruncated: false,
+    toolResult: tool?.input === null ? null : (tool?.result ?? null),
+    command: command?.command ?? null,
+    answers,
+  };
+}
+
+/** The entries of a conversation, with each subagent's under the entry that started it. `parent` is that entry. */
+async function* formatEntries(
+  session: Session,
+  items: AsyncIterable<IHistoryItem> | Iterable<IHistoryItem>,
+  format: IConversationFormat,
+  parent?: IEntry,
+): AsyncGenerator<string, void> {
+  let previous = parent;
+  const calls = new Map<string, string>();
+  for await (const item of items) {
+    const isTask = previous === parent && item.kind === 'user-message' && parent?.text.includes(item.text);
+    if (isTask) continue;
+    const entry = await toEntry(session, item, previous, calls);
+    const text = format.entry(entry, previous, session.summary);
+    if (entry.subagentId === undefined) yield text;
+    else yield* format.nest(text, formatSubagent(session, entry, entry.subagentId, format));
+    previous = entry;
+  }
+}
+
+/** A subagent that cannot be read leaves a notice, and the rest of the conversation is still written. */
+async function* formatSubagent(
+  session: Session,
+  parent: IEntry,
+  subagentId: string,
+  format: IConversationFormat,
+): AsyncGenerator<string, void> {
+  try {
+    const own = await session.subagent(subagentId);
+    yield* formatEntries(own, own.items(), format, parent);
+  } catch (error) {
+    if (!hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND', 'JG_AGENT_HQ_UNAVAILABLE')) throw error;
+    const text = error.kind === 'not-found' ? 'None of its work is saved.' : error.message;
+    const notice = { id: `${parent.id}-unread`, kind: 'notice', text, callId: null, subagentId: undefined } as const;
+    yield format.entry({ ...parent, ...notice }, parent, session.summary);
+  }
+}
+
+function printConversation(invocation: Invocation, format: IConversationFormat): Promise<undefined> {
+  const turns = invocation.number('last');
+  if (turns !== undefined && !(Number.isInteger(turns) && turns > 0))
+    throw invalidRequest('--last takes a whole number of turns, 1 or more.');
+  return withClient(invocation, async (hq): Promise<undefined> => {
+    using progress = new HistoryProgress(hq);
+    const session = await findSession(hq, invocation, invocation.positionals[0] ?? invocation.text('native-id'));
+    // The head waits for the first page, so that a history that cannot be read prints nothing but its error.
+    async function* pieces(): AsyncGenerator<string, void> {
+      let count = 0;
+      const items = turns === undefined ? session.items() : await lastItems(session, turns);
+      for await (const piece of formatEntries(session, items, format)) {
+        yield (count++ > 0 ? '' : format.head(session.summary)) + piece;
+        progress.fallback = isatty(1) ? null : `Wrote ${count} items`;
+      }
+      yield (count > 0 ? '' : format.head(session.summary)) + format.tail;
+    }
+    return await printStream(pieces(), (text: string): void => {
+      if (isatty(1)) progress.clear();
+      printText(text);
+    });
+  });
+}
+
+export function show(invocation: Invocation): Promise<undefined> {
+  return printConversation(
+    invocation,
+    invocation.has('json') ? jsonFormat('show') : screenFormat(invocation.has('full')),
+  );
+}
+
+export function exportConversation(invocation: Invocation): Promise<undefined> {
+  const format = invocation.text('format')?.trim().toLowerCase() ?? (invocation.has('json') ? 'json' : 'markdown');
+  if (!['json', 'markdown', 'md'].includes(format)) throw invalidRequest('--format is "markdown" or "json".');
+  return printConversation(invocation, format === 'json' ? jsonFormat('export') : MARKDOWN);
+}

@@ -1,0 +1,90 @@
+import { quote } from 'shell-quote';
+import type { IConnectorChoices } from '../../../connector/choices.ts';
+import type { IConnectorReport } from '../../../connector/context.ts';
+import { type IConnectorOptions, runConnector } from '../../../connector/run.ts';
+import type { HqClient } from '../../../controller/client/sdk/client.ts';
+import { requirePerson } from '../../../controller/system/agent-mark.ts';
+import { type HubError, isHubError } from '../../../hub/contracts/errors.ts';
+import { HqError, type IErrorCode } from '../../../shared/base/errors.ts';
+import type { Invocation } from '../../framework/command.ts';
+import { printResult, printWarning } from '../../framework/output.ts';
+import { untilStopped } from '../../framework/stop-signals.ts';
+import { withClient } from '../common/client.ts';
+import { readRules, readStartupSettings } from '../common/settings.ts';
+import { isExposed, parseHubUrl } from './settings.ts';
+
+const CODES: Partial<Record<number, IErrorCode>> = {
+  400: 'JG_AGENT_HQ_REQUEST_INVALID',
+  403: 'JG_AGENT_HQ_ACCESS_DENIED',
+  409: 'JG_AGENT_HQ_ACTION_CONFLICT',
+  410: 'JG_AGENT_HQ_ACCESS_DENIED',
+};
+
+function explain({ status, message }: HubError): HqError {
+  if (status === 401)
+    return new HqError('JG_AGENT_HQ_UNAUTHENTICATED', 'This device has been revoked. Pair it again with a new --code.');
+  if (status === 404) return new HqError('JG_AGENT_HQ_NOT_FOUND', 'The project is gone, or you are no longer in it.');
+  return new HqError(CODES[status] ?? 'JG_AGENT_HQ_UNAVAILABLE', message);
+}
+
+function describeChoices({ providers, settings, rules }: IConnectorChoices): string {
+  const given = {
+    provider: providers,
+    'permission-mode': settings.permissionMode,
+    sandbox: settings.sandbox,
+    allow: rules?.allow,
+    deny: rules?.deny,
+  };
+  const flags = Object.entries(given).flatMap(([flag, values = []]) =>
+    [values].flat().map((value) => `--${flag} ${quote([value])}`),
+  );
+  return flags.length > 0 ? `\nIn force until you add --reset: ${flags.join(' ')}` : '';
+}
+
+export async function connect(invocation: Invocation): Promise<undefined> {
+  const location = invocation.location();
+  // A connector keeps rules of its own, and lends the person's agents to others.
+  await requirePerson('connect to a hub', location.stateRoot, false);
+  const [given] = invocation.positionals;
+  const url = given === undefined ? undefined : parseHubUrl(given, 'URL');
+  if (url && isExposed(url))
+    printWarning(
+      `${url} has no TLS, so whoever is on the way can read this device's token, and give its agents orders.`,
+    );
+  const onReady: IConnectorOptions['onReady'] = (ready): void => {
+    const agents = ready.runtimes.map(({ provider }) => provider).join(', ');
+    void printResult(
+      invocation,
+      'hub-connected',
+      ready,
+      () =>
+        `Connected to "${ready.project.title}" at ${ready.url}.\nYour requests there run in ${ready.workspaceRoot}, with ${agents}. Ctrl-C stops this.${describeChoices(ready.choices)}`,
+    );
+  };
+  const run = (hq: HqClient): Promise<void> =>
+    runConnector({
+      ...{ hq, url, onReady, stateRoot: location.stateRoot, stopping: untilStopped() },
+      workspaceRoot: invocation.has('workspace-root') ? location.workspaceRoot() : undefined,
+      defaultWorkspace: location.workspaceRoot,
+      code: invocation.text('code'),
+      project: invocation.text('project'),
+      deviceName: invocation.text('device-name'),
+      given: {
+        providers: invocation.texts('provider'),
+        settings: readStartupSettings(invocation) ?? {},
+        rules: readRules(invocation),
+      },
+      isReset: invocation.has('reset'),
+      isUploading: invocation.has('upload-local-turns'),
+      report: (report: IConnectorReport) =>
+        void printResult(
+          invocation,
+          'hub-report',
+          report,
+          () => `${new Date().toTimeString().slice(0, 8)} ${report.message}`,
+        ),
+    });
+  await withClient(invocation, run).catch((error: unknown): never => {
+    throw isHubError(error) ? explain(error) : error;
+  });
+}

@@ -1,0 +1,70 @@
+import { inspect } from 'node:util';
+import { type IChallenge, startHub } from '../../../hub/entries/serve.ts';
+import { onAbort } from '../../../shared/base/async.ts';
+import { invalidRequest } from '../../../shared/base/errors.ts';
+import type { Invocation } from '../../framework/command.ts';
+import { printNote, printResult, printWarning } from '../../framework/output.ts';
+import { untilStopped } from '../../framework/stop-signals.ts';
+import { DEFAULT_HOST, DEFAULT_PORT, flagOrVariable, isExposed, parseHubUrl, readStoreLocation } from './settings.ts';
+
+const STOP_MS = 5000;
+
+/** Only its stack: a database error's other fields can quote the row, and so a message. */
+function log(message: string, cause?: unknown): void {
+  const detail = cause instanceof Error ? (cause.stack ?? cause.message) : inspect(cause);
+  printNote(`${new Date().toISOString()} ${message}${cause === undefined ? '' : `: ${detail}`}`);
+}
+
+function readChallenge(invocation: Invocation): IChallenge | undefined {
+  const { JG_AGENT_HQ_HUB_TURNSTILE_SECRET: secret, JG_AGENT_HQ_HUB_TURNSTILE_URL: verifyUrl } = process.env;
+  const siteKey = invocation.text('turnstile-site-key');
+  if (siteKey && !secret) throw invalidRequest('--turnstile-site-key needs JG_AGENT_HQ_HUB_TURNSTILE_SECRET.');
+  return siteKey && secret ? { siteKey, secret, verifyUrl } : undefined;
+}
+
+function readClientIpHeader(invocation: Invocation): string | undefined {
+  const name = invocation.text('client-ip-header')?.trim();
+  if (name !== undefined && !/^[\w-]+$/.test(name)) throw invalidRequest('--client-ip-header must be like X-Real-IP.');
+  return name;
+}
+
+export async function serve(invocation: Invocation): Promise<undefined> {
+  const [host, givenUrl] = [
+    invocation
+      .text('host')
+      ?.trim()
+      .toLowerCase()
+      .replace(/^\[(.*)\]$/, '$1') ?? DEFAULT_HOST,
+    invocation.text('public-url'),
+  ];
+  const location = readStoreLocation(invocation);
+  const stopped = untilStopped();
+  const hub = await startHub({
+    location,
+    host,
+    port: invocation.number('port') ?? DEFAULT_PORT,
+    publicUrl: givenUrl && parseHubUrl(givenUrl, '--public-url'),
+    clientIpHeader: readClientIpHeader(invocation),
+    requestsPerMinute: invocation.number('rate-limit'),
+    smtpUrl: flagOrVariable(invocation, 'smtp-url'),
+    mailFrom: invocation.text('mail-from'),
+    isSignUpOpen: !invocation.has('no-sign-up'),
+    challenge: readChallenge(invocation),
+    log,
+  });
+  const { url, port, database, setupLink } = hub;
+  if (isExposed(url) || (!givenUrl && ['0.0.0.0', '::'].includes(host)))
+    printWarning(
+      'Passwords and messages will cross the network unencrypted. Put TLS in front of the hub, and give --public-url.',
+    );
+  const lines = [
+    `The hub is at ${url}/app/`,
+    `Its data is in ${location.databaseUrl ? 'PostgreSQL' : location.directory}`,
+  ];
+  if (setupLink) lines.push(`Create the first account with this link, which works once:\n${setupLink}`);
+  await printResult(invocation, 'hub-ready', { url, port, database, setupLink }, () => lines.join('\n'));
+  await new Promise<void>((resolve) => onAbort(stopped, resolve));
+  // A database that has frozen would never let its connections close.
+  setTimeout(() => process.exit(1), STOP_MS).unref();
+  await hub.close();
+}

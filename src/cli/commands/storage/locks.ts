@@ -1,0 +1,74 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { constants } from 'node:os';
+import { basename } from 'node:path';
+import { isatty } from 'node:tty';
+import type { IMachineLock } from '../../../controller/contracts/storage/storage.ts';
+import { listMachineLocks, lockName } from '../../../controller/system/locks/machine.ts';
+import { acquireMachineLock } from '../../../controller/system/locks/machine-acquire.ts';
+import { invalidRequest } from '../../../shared/base/errors.ts';
+import { systemCode } from '../../../shared/node/files.ts';
+import type { Invocation } from '../../framework/command.ts';
+import { printError, printNote, printResult, printText, wantsJson } from '../../framework/output.ts';
+import { oneLine } from '../../framework/plain.ts';
+import { STOP_SIGNALS } from '../../framework/stop-signals.ts';
+import { table } from '../../terminal/layout.ts';
+import { ago } from '../history/session-tables.ts';
+
+const LABEL_WIDTH = 200;
+
+export async function list(invocation: Invocation): Promise<undefined> {
+  const result = listMachineLocks(process.env);
+  if (wantsJson(invocation) || result.data.length === 0)
+    return printResult(invocation, 'locks', result, () => 'No lock is held.');
+  const rows = result.data.map(({ name, owner, liveness }) => ({
+    name,
+    pid: owner?.pid,
+    liveness,
+    since: owner && ago(owner.createdAt),
+    command: owner?.command,
+  }));
+  return printText(`${table(rows, 0)}\n`);
+}
+
+function noteWait({ name, path, owner }: IMachineLock): void {
+  const holder = owner
+    ? `process ${owner.pid} (${oneLine(owner.command, LABEL_WIDTH)})`
+    : `whoever wrote ${path}, which cannot be read`;
+  printNote(`Waiting for the lock ${name}, which is held by ${holder}.`);
+}
+
+/** The standard three, and those that the shell opened for `<(...)`. */
+function descriptorsFor(args: string[]): (number | 'ignore')[] {
+  const named = args.flatMap((arg) => (existsSync(arg) && arg.match(/^\/dev\/fd\/(\d+)$/)?.[1]) || []).map(Number);
+  return Array.from({ length: Math.max(2, ...named) + 1 }, (_, fd) => (fd <= 2 || named.includes(fd) ? fd : 'ignore'));
+}
+
+/** Gives the command's exit status, as a shell would. */
+export async function withLock(invocation: Invocation): Promise<number> {
+  const [given = '', program = '', ...args] = invocation.positionals;
+  if (invocation.countBeforeDashes !== 1) throw invalidRequest('Write it as: with-lock NAME -- COMMAND.');
+  if (program === '') throw invalidRequest('COMMAND is empty.');
+  // Arguments may hold secrets, so they stay out of the record.
+  const label = oneLine(invocation.text('label') ?? basename(program), LABEL_WIDTH);
+  const timeoutMs = invocation.milliseconds('timeout') ?? Number.POSITIVE_INFINITY;
+  using lock = await acquireMachineLock(lockName(given), { label, env: process.env, timeoutMs, onWait: noteWait });
+  let child: ChildProcess | undefined;
+  try {
+    // The lock is held until the command ends, so these come first: the command may run before `spawn` returns.
+    // A terminal signals the command too, which must not get it twice.
+    for (const signal of STOP_SIGNALS)
+      process.on(signal, () => signal === 'SIGHUP' || (signal === 'SIGINT' && isatty(0)) || child?.kill(signal));
+    child = spawn(program, args, { stdio: descriptorsFor(args), env: { ...process.env, ...lock.variables } });
+    const [status, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+    if (status === null) lock.leaveToSurvivors();
+    return status ?? 128 + constants.signals[signal];
+  } catch (error) {
+    printError(
+      invalidRequest(`${program} could not be started (${systemCode(error)}).`).toJSON(),
+      invocation.has('json'),
+    );
+    return systemCode(error) === 'ENOENT' ? 127 : 126;
+  }
+}

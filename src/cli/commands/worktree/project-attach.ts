@@ -1,0 +1,84 @@
+import { existsSync, renameSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { createLink } from '../../../controller/client/link.ts';
+import { defaultStateRoot, type ILocation } from '../../../controller/client/location.ts';
+import { findFormerHome } from '../../../controller/client/moved-project.ts';
+import { stopController } from '../../../controller/client/stop.ts';
+import type { IPage } from '../../../controller/contracts/primitives.ts';
+import type { IManagedThread } from '../../../controller/contracts/threads/threads.ts';
+import { counted } from '../../../controller/contracts/worktrees/files-changes.ts';
+import { requirePerson } from '../../../controller/system/agent-mark.ts';
+import { statePaths } from '../../../controller/system/state-root.ts';
+import { ignore } from '../../../shared/base/async.ts';
+import { conflict, hasErrorCode, invalidRequest } from '../../../shared/base/errors.ts';
+import { isInsideAny, realPathOf } from '../../../shared/node/files.ts';
+import type { Invocation } from '../../framework/command.ts';
+import { printResult } from '../../framework/output.ts';
+import { withClient } from '../common/client.ts';
+
+function unlessStopped(error: unknown): null {
+  if (hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'JG_AGENT_HQ_TRANSPORT_FAILED')) return null;
+  throw error;
+}
+
+/** A controller's roots are fixed for its run, so one that does not allow the new path has to go. It is never stopped in mid-turn. */
+async function stopUnlessAllowing(location: ILocation, path: string | null): Promise<void> {
+  const request = createLink(location, { autoStart: false, onWarning: ignore });
+  const status = await request({ kind: 'status' }).catch(unlessStopped);
+  if (!status || (path !== null && isInsideAny(status.result.allowedRoots, path))) return;
+  for (let cursor: string | null | undefined; cursor !== null; ) {
+    const page: IPage<IManagedThread> = (await request({ kind: 'managed-threads', cursor })).result;
+    const busy = page.data.find(
+      ({ state, hasBackgroundWork }) => state === 'running' || state === 'waiting' || hasBackgroundWork,
+    );
+    if (busy)
+      throw conflict(
+        `Thread ${busy.name} is at work. Wait for it, or run "jg-agent-hq stop --state-root ${location.stateRoot}".`,
+      );
+    cursor = page.nextCursor;
+  }
+  await stopController(location.stateRoot);
+}
+
+/** Gives the project the state root that it had under its old name. */
+async function takeStateRoot(location: ILocation, old: string, from: string): Promise<void> {
+  const { stateRoot } = location;
+  if (existsSync(statePaths(stateRoot).database)) {
+    const { result } = await createLink(location, {})({ kind: 'managed-threads', limit: 1 });
+    if (result.data.length > 0)
+      throw conflict(
+        `This project has threads of its own in ${stateRoot}. Keep those of ${from} apart: jg-agent-hq project-attach ${from} --state-root ${old}`,
+      );
+    await stopController(stateRoot);
+  }
+  await stopUnlessAllowing({ ...location, stateRoot: old }, null);
+  // It has no thread, but may have a log or a task.
+  if (existsSync(stateRoot)) renameSync(stateRoot, `${stateRoot}-replaced-${Date.now()}`);
+  renameSync(old, stateRoot);
+}
+
+export async function attach(invocation: Invocation): Promise<undefined> {
+  const location = invocation.location();
+  await requirePerson('move the project', location.stateRoot, false);
+  const to = location.allowedRoot();
+  const given = invocation.positionals[0];
+  const former = given === undefined ? findFormerHome(location) : undefined;
+  // The old path may have been left as a link to the new one.
+  const from =
+    given === undefined ? former?.from : join(await realPathOf(dirname(resolve(given))), basename(resolve(given)));
+  if (from === undefined)
+    throw invalidRequest(`${to} is not known to have had another path. Give the old one as OLD_PATH.`);
+  if (!former && existsSync(from) && findFormerHome(location)?.from !== from)
+    throw conflict(`${from} still exists, so its threads stay with it.`);
+  const old = former?.stateRoot ?? defaultStateRoot(from, location.env);
+  if (!location.isStateRootChosen && old !== location.stateRoot && existsSync(old))
+    await takeStateRoot(location, old, from);
+  else await stopUnlessAllowing(location, to);
+  const { result } = await withClient(invocation, (hq) => hq.request({ kind: 'workspace-move', from, to }));
+  return printResult(
+    invocation,
+    'project-attach',
+    result,
+    () => `Moved ${counted(result.threadIds.length, 'thread')} from ${from} to ${to}.`,
+  );
+}

@@ -1,0 +1,88 @@
+import { constants } from 'node:os';
+import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { ITurnOutcome } from '../../controller/client/sdk/outcome.ts';
+import type { Turn } from '../../controller/client/sdk/turn.ts';
+import type { IWaitOptions } from '../../controller/client/sdk/turn-wait.ts';
+import type { Invocation } from '../framework/command.ts';
+import { printNote } from '../framework/output.ts';
+import { isWaitingForPlace, whenWaitingForPlace } from '../framework/sent.ts';
+import { STOP_SIGNALS } from '../framework/stop-signals.ts';
+import { timeLeftMs, whenCutOff } from '../framework/time-limit.ts';
+import { terminalHandlers } from './ask.ts';
+import { reportOutcome } from './turn-report.ts';
+import { TurnView } from './turn-view.ts';
+
+/** The showing of one turn: its view, its wait, and what signals do to it. */
+export class TurnSession implements Disposable {
+  readonly view: TurnView;
+  /** What the next Ctrl-C does. The one after that leaves. */
+  onInterrupt: (() => void) | undefined;
+  readonly #invocation: Invocation;
+  #turn: Turn | undefined;
+  #isOver = false;
+  readonly #onSignal = (signal: NodeJS.Signals): void => {
+    if (isWaitingForPlace()) this.#turn = undefined;
+    const handle = isWaitingForPlace() ? undefined : this.onInterrupt;
+    this.onInterrupt = undefined;
+    if (signal !== 'SIGINT' || !handle) this.#leave(signal);
+    this.view.status('Stopping. Press Ctrl-C again to leave at once');
+    handle();
+  };
+
+  constructor(invocation: Invocation) {
+    this.#invocation = invocation;
+    this.view = new TurnView({ isJson: invocation.has('json'), isStreamed: invocation.has('stream') });
+    for (const signal of STOP_SIGNALS) process.on(signal, this.#onSignal);
+    whenWaitingForPlace((message: string) => this.view.note(message));
+    whenCutOff((): string => {
+      this.view.stop();
+      if (isWaitingForPlace()) return 'The time ran out while it waited for a place. Nothing was sent.';
+      if (!this.actionId || this.#isOver) return 'The time ran out before the command was done.';
+      return `The time ran out before the controller answered. To see what became of the input: jg-agent-hq wait ${this.actionId}`;
+    });
+  }
+
+  [Symbol.dispose](): void {
+    for (const signal of STOP_SIGNALS) process.off(signal, this.#onSignal);
+    this.view.stop();
+  }
+
+  get actionId(): string | undefined {
+    return this.#turn?.id;
+  }
+
+  get threadId(): string | undefined {
+    return this.#turn?.threadId;
+  }
+
+  waitOptions(): IWaitOptions {
+    return { timeoutMs: timeLeftMs(), ...terminalHandlers(this.view) };
+  }
+
+  /** Makes Ctrl-C stop this turn, which the command itself began. */
+  own(turn: Turn): Turn {
+    this.#turn = turn;
+    this.onInterrupt = (): void =>
+      void turn.interrupt().catch((error: Error) => this.view.stopped.aborted || this.view.note(error.message));
+    return turn;
+  }
+
+  async show(turn: Turn): Promise<ITurnOutcome> {
+    this.#turn = turn;
+    for await (const event of turn) this.view.show(event);
+    const outcome = await turn.latest;
+    this.#isOver = true;
+    this.view.finish(outcome);
+    return outcome;
+  }
+
+  async follow(hq: HqClient, turn: Turn): Promise<number> {
+    return reportOutcome(hq, this.#invocation, await this.show(turn), this.view.unshownNotices);
+  }
+
+  #leave(signal: NodeJS.Signals): never {
+    this.view.stop();
+    if (this.actionId) printNote(`Left without waiting. Follow the turn with: jg-agent-hq wait ${this.actionId}`);
+    process.exit(128 + constants.signals[signal]);
+  }
+}

@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import type { IMilestone } from '../../contracts/plans/records.ts';
+import type { IFailedCheck } from './evidence.ts';
+
+/** It points at the files, which the agent must read whole anyway. */
+export function workPrompt(directory: string, milestone: IMilestone | undefined, checks: readonly string[]): string {
+  const files = ['plan.md', ...(milestone ? ['milestones.md'] : [])].map((name) =>
+    JSON.stringify(join(directory, name)),
+  );
+  const subject = milestone
+    ? `Milestone ${milestone.ordinal} (${JSON.stringify(milestone.title)}), and no other,`
+    : 'the whole';
+  return [
+    `Carry out ${subject} of the approved plan in ${files.join(' and ')}. Read all of that first. Part of the work may be done already.`,
+    "Do not edit the plan's files, not even a status: progress is recorded for you, and an edit stops your work. If the plan is wrong, stop and say why.",
+    `Afterwards the operator runs: ${checks.map((check) => JSON.stringify(check)).join(', then ')}`,
+  ].join('\n');
+}
+
+export function mendPrompt({ command, exitCode, output }: IFailedCheck): string {
+  return `The operator's check ${JSON.stringify(command)} failed (${exitCode}). Mend the work, within the same part of the plan. Its output ended:\n${output}`;
+}
