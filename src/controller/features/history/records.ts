@@ -1,17 +1,24 @@
 import type { IDatabase } from '../../../shared/node/sqlite.ts';
 import type { ISessionState } from '../../contracts/threads/threads.ts';
-import { appendEvent, journalled } from '../../core/events/journal.ts';
-import { listTransitions } from '../../core/events/transitions.ts';
-import { isHidden } from '../../core/store/visibility.ts';
-import { findReceipt, readBody } from '../../core/threads/ledger/receipts.ts';
-import { idleThreads, sessionsWithThread } from '../../core/threads/ledger/thread-queries.ts';
-import { findThreadBySession, type IThreadRecord, threadsIn } from '../../core/threads/ledger/threads.ts';
+import {
+  appendEvent,
+  findReceipt,
+  findThreadBySession,
+  type IThreadRecord,
+  idleThreads,
+  isHidden,
+  journalled,
+  listTransitions,
+  readBody,
+  sessionsWithThread,
+  threadsIn,
+} from '../../core/store.ts';
 
 const FORGET_AFTER_MS = 7 * 24 * 3_600_000;
 const OBSERVED = `SELECT provider, native_id AS nativeId, workspace_root AS workspaceRoot, state, changed_at AS changedAt
   FROM hq_observed_session`;
 
-export const SESSION_TABLES: readonly string[] = [
+export const HISTORY_TABLES: readonly string[] = [
   `CREATE TABLE hq_observed_session (provider TEXT NOT NULL, native_id TEXT NOT NULL, workspace_root TEXT NOT NULL,
     state TEXT NOT NULL, changed_at INTEGER NOT NULL, PRIMARY KEY (provider, native_id)) STRICT, WITHOUT ROWID`,
 ];
@@ -135,7 +142,7 @@ function matchInputs(db: IDatabase, { threadId, inputs }: { threadId: string; in
 }
 
 /** All that this feature runs in the store worker. */
-export const SESSION_OPERATIONS = {
+export const HISTORY_OPERATIONS = {
   lookUpSession: lookUp,
   lookUpSessions,
   recordObservation: journalled(recordObservation),
@@ -148,4 +155,4 @@ export const SESSION_OPERATIONS = {
   hasAction: (db: IDatabase, actionId: string): boolean => findReceipt(db, actionId) !== undefined,
 };
 
-export type ISessionOperations = typeof SESSION_OPERATIONS;
+export type IHistoryOperations = typeof HISTORY_OPERATIONS;

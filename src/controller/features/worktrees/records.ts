@@ -2,18 +2,23 @@ import { HqError, invalidRequest } from '../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../shared/node/sqlite.ts';
 import type { IReceiptSummary } from '../../contracts/threads/receipts.ts';
 import type { IFilesChange } from '../../contracts/worktrees/worktrees.ts';
-import { findTurnStarter, listRanInputs } from '../../core/threads/ledger/receipt-queries.ts';
-import { readBody, requireReceipt, saveBody } from '../../core/threads/ledger/receipts.ts';
-import { listOldCheckpointed, listWorkspaces, threadsWithFiles } from '../../core/threads/ledger/thread-queries.ts';
 import {
   checkVisible,
+  findTurnStarter,
   type IPlace,
   type IThreadRecord,
+  listOldCheckpointed,
+  listRanInputs,
+  listWorkspaces,
+  pageOfWorktreeThreads,
   placeOf,
+  readBody,
+  requireReceipt,
   requireThread,
-} from '../../core/threads/ledger/threads.ts';
+  saveBody,
+  threadsWithFiles,
+} from '../../core/store.ts';
 import { PLACE_OPERATIONS } from './place-records.ts';
-import { listWorktrees } from './reads.ts';
 
 export interface ITurnChoice {
   threadId: string;
@@ -71,7 +76,7 @@ function readFilesChange(db: IDatabase, actionId: string): IFilesChange {
 export const WORKTREE_OPERATIONS = {
   readPlace,
   findChosenTurn,
-  listWorktrees,
+  listWorktrees: pageOfWorktreeThreads,
   listPlaces,
   listWorkspaces,
   listRanInputs,

@@ -1,7 +1,6 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IJournalEvent } from '../../../contracts/events/events.ts';
-import type { ILedgerGate } from '../../../core/threads/ledger/gate.ts';
-import { findThread } from '../../../core/threads/ledger/threads.ts';
+import { findThread } from '../../../core/store.ts';
 import { collect } from './collection.ts';
 import { failByRuntime } from './outcomes.ts';
 import { isStill, pendingOfAgent, pendingOfTask, review } from './readiness.ts';
@@ -43,5 +42,3 @@ export function followAllThreads(db: IDatabase): void {
   );
   for (const { assignee } of agents) followThread(db, assignee);
 }
-
-export const COLLABORATION_GATE: ILedgerGate = { threadChanged: followThread };
