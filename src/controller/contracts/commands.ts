@@ -107,6 +107,18 @@ export const COMMANDS = {
     { name: ThreadNameSchema.describe('The name of a thread') },
     ManagedThreadSchema,
   ),
+  'find-ids': httpCommand(
+    'Find the threads, actions and approvals whose IDs start with a prefix, up to 8 of each',
+    {
+      prefix: z
+        .string()
+        .trim()
+        .toLowerCase()
+        .regex(/^[\da-f-]{1,36}$/, 'Expected the start of a UUID')
+        .describe('The start of an ID'),
+    },
+    z.object({ data: z.array(z.object({ type: z.enum(['thread', 'action', 'approval']), id: z.string() })) }),
+  ),
   'suggest-thread-name': httpCommand(
     'Suggest a free thread name',
     { topic: z.string().max(LIMITS.textCharacters).describe('What the thread is about') },

@@ -41,6 +41,8 @@ export const WorktreeStatusSchema = WorktreeSchema.extend({
   provider: z.string(),
   /** Its folder is gone. Opening the thread makes it again from its branch. */
   isMissing: z.boolean(),
+  /** The branch that it has checked out now, which differs from `branch` after a rename. Null if it has none, or Git cannot tell. */
+  currentBranch: z.string().nullable(),
   /** Files that are changed or untracked, and commits that the checkout lacks. Null when Git cannot tell. */
   uncommittedCount: z.int().nullable(),
   unmergedCount: z.int().nullable(),

@@ -24,6 +24,7 @@ export type ICoreRequestKind =
   | 'managed-threads'
   | 'managed-thread'
   | 'managed-thread-name'
+  | 'find-ids'
   | 'suggest-thread-name'
   | 'approval'
   | 'approvals'
@@ -72,6 +73,7 @@ export function actionHandlers(dispatcher: Dispatcher, services: IActionServices
     'managed-threads': (request) => store.call('listThreads', request),
     'managed-thread': ({ threadId }) => store.call('readThread', threadId),
     'managed-thread-name': ({ name }) => store.call('readThreadByName', name),
+    'find-ids': ({ prefix }) => store.call('findIds', prefix),
     'suggest-thread-name': async ({ topic }) => ({ name: await store.call('suggestName', topic) }),
     approval: async ({ approvalId }) => dispatcher.present(await store.call('readApproval', approvalId)),
     approvals: async (request) => {

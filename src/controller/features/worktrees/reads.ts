@@ -30,7 +30,12 @@ export async function listWorktrees(
     if (!worktree || (state === 'failed' && !existsSync(worktree.path))) continue;
     const work = await measureWork(repositories, worktree).catch((error: unknown) => {
       log(`The worktree of thread ${threadId} could not be read`, error);
-      return { isMissing: !existsSync(worktree.path), uncommittedCount: null, unmergedCount: null };
+      return {
+        isMissing: !existsSync(worktree.path),
+        currentBranch: null,
+        uncommittedCount: null,
+        unmergedCount: null,
+      };
     });
     data.push({ threadId, name, provider, ...worktree, ...work });
   }

@@ -56,9 +56,14 @@ async function findWork(repositories: Repositories, worktree: IWorktree): Promis
 export async function measureWork(
   repositories: Repositories,
   worktree: IWorktree,
-): Promise<Pick<IWorktreeStatus, 'isMissing' | 'uncommittedCount' | 'unmergedCount'>> {
-  const { isMissing, uncommitted, commits } = await findWork(repositories, worktree);
-  return { isMissing, uncommittedCount: uncommitted.length, unmergedCount: commits.length };
+): Promise<Pick<IWorktreeStatus, 'isMissing' | 'currentBranch' | 'uncommittedCount' | 'unmergedCount'>> {
+  const { checkout, isMissing, uncommitted, commits } = await findWork(repositories, worktree);
+  return {
+    isMissing,
+    currentBranch: isMissing ? null : await currentBranch(checkout.git),
+    uncommittedCount: uncommitted.length,
+    unmergedCount: commits.length,
+  };
 }
 
 /** A worktree's submodules have repositories of their own, which go with it. Each comes with what only it has. */

@@ -14,6 +14,7 @@ import { type IApprovalRecord, requireApproval } from './approvals.ts';
 import { recordEvidence } from './evidence.ts';
 import { admitThroughGates, gated } from './gate.ts';
 import { denialsOf, GUARD_OPERATIONS } from './guards.ts';
+import { findIds } from './id-prefixes.ts';
 import { hasKeptItems, readKeptItems } from './kept-items.ts';
 import { inputOfActiveTurn } from './lifecycle.ts';
 import { findThreadByName, suggestName } from './names.ts';
@@ -158,6 +159,7 @@ export const LEDGER_OPERATIONS = {
   readThread,
   readThreadByName,
   listThreads,
+  findIds,
   suggestName,
   readReceipt,
   listReceipts,
