@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, relative, resolve } from 'node:path';
 import { quote } from 'shell-quote';
-import { findMisnamed, listFolder } from '../../../controller/features/plans/files/names.ts';
+import { findMisnamed, listFolder } from '../../../controller/system/plan-file-names.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
 import type { Invocation } from '../../framework/command.ts';
 

@@ -2,11 +2,11 @@ import { HqError } from '../../../shared/base/errors.ts';
 import { keepRecent } from '../../../shared/base/recent.ts';
 import { sha256 } from '../../../shared/node/hash.ts';
 import type { IPlanFileName } from '../../contracts/plans/records.ts';
+import { findMisnamed, listFolder } from '../../system/plan-file-names.ts';
 import { assess, type IPlanAssessment, REVISING } from './assessment.ts';
 import { type ICoordination, NO_COORDINATION, parseCoordination } from './coordination.ts';
 import { type IContract, parseContract } from './documents/contract.ts';
 import { invalidFile } from './documents/problems.ts';
-import { findMisnamed, listFolder } from './files/names.ts';
 import { type IPlanFile, readPlanFile } from './files/read.ts';
 import type { IPlanFacts } from './store/records.ts';
 

@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { systemCode } from '../../../../shared/node/files.ts';
+import { systemCode } from '../../shared/node/files.ts';
 
 const LOOKALIKES = {
   'plan.md': /^\s*plan\.(md|markdown)(\.(md|txt))?\s*$/i,
