@@ -51,6 +51,17 @@ export type { ThreadMcp } from './controller/client/sdk/thread-mcp.ts';
 export type { ITurnOptions, Turn } from './controller/client/sdk/turn.ts';
 export type { IWaitOptions } from './controller/client/sdk/turn-wait.ts';
 export type { IMergeOptions, IRemoveOptions, Worktrees } from './controller/client/sdk/worktrees.ts';
+export {
+  completeMilestone,
+  type ICompleteMilestoneOptions,
+  type IFailedCheck,
+  type IPlanRunEvent,
+  type IPlanRunResult,
+  type IRunPlanOptions,
+  type ITurnFollower,
+  retryTask,
+  runPlan,
+} from './controller/client/workflows/index.ts';
 export * from './controller/contracts/index.ts';
 export type {
   IHqSnapshotHeader,

@@ -1,4 +1,7 @@
-import { runCli } from './framework/run-cli.ts';
+// The program's entry point.
 
-// Not process.exit(), which would cut a large write to a pipe short.
-process.exitCode = await runCli(process.argv.slice(2));
+import { PROGRAM } from './commands/index.ts';
+import { runCli } from './framework/index.ts';
+
+// Setting the code, unlike process.exit(), lets a large write to a pipe finish.
+process.exitCode = await runCli(PROGRAM, process.argv.slice(2));

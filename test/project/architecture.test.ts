@@ -46,13 +46,14 @@ const ALLOWED = {
   'controller/features/uploads/': controllerFeature(),
   'controller/features/worktrees/': controllerFeature(),
   'controller/runtime/': [...CONTROLLER_BELOW_CORE, CORE_ENTRIES, FEATURE_ENTRIES],
+  'controller/entries/': ['controller/{system,providers,runtime,gateway}/', FEATURE_ENTRIES],
   'controller/gateway/': [...SERVER_SHARED, 'shared/http/', 'controller/{contracts,system,client}/'],
   'controller/web/': ['shared/{base,ui}/', 'controller/contracts/', 'controller/client/{http,sdk}/'],
 
   'hub/': ['shared/'],
 
   'connector/': [...SERVER_SHARED, ...CLIENTS],
-  'cli/': [...SERVER_SHARED, ...CLIENTS, 'connector/', 'controller/', 'hub/entries/'],
+  'cli/': [...SERVER_SHARED, ...CLIENTS, 'connector/', '{controller,hub}/entries/'],
   'testing/': [...SERVER_SHARED, 'controller/{contracts,client,system,providers,runtime}/'],
   'index.ts': [...SERVER_SHARED, 'controller/{contracts,client,system,providers,runtime}/', FEATURE_ENTRIES],
 };
@@ -102,7 +103,7 @@ test('a folder imports only what its rule allows', () => {
 });
 
 test('no files and no folders import each other in a circle', () => {
-  const settled = files.filter(({ path }) => !/^(cli|hub|controller\/client)\//.test(path));
+  const settled = files.filter(({ path }) => !/^(hub)\//.test(path));
   expect(findCircle(new Map(settled.map(({ path, imports }) => [path, imports])))).toBeUndefined();
   const byFolder = Map.groupBy(files, ({ path }) => folderOf(path));
   const edges = [...byFolder].map(([folder, members]) => [

@@ -1,33 +1,140 @@
-import type { IFlag } from '../framework/command.ts';
+// The arguments and flags that the commands of several topics declare. `common/settings.ts` reads their values.
 
-export const PROVIDER_CHOICE: Record<string, IFlag> = {
-  provider: {
-    type: 'string',
-    valueHint: 'id',
-    description: 'For a new thread. The first that is ready, codex then claude, unless set',
+import type { IArgument, IFlag, IFlags, IValues } from '../framework/index.ts';
+
+export const THREAD = {
+  name: 'THREAD',
+  description: "A thread's name or ID",
+  isRequired: true,
+  completes: 'thread',
+} as const satisfies IArgument;
+
+export const PROVIDER = {
+  name: 'PROVIDER',
+  description: 'A provider, such as claude or codex',
+  isRequired: true,
+  completes: 'provider',
+} as const satisfies IArgument;
+
+/** `--provider`, whose meaning differs from one command to another. */
+export function providerFlag(description: string): IFlag & { type: 'string' } {
+  return { type: 'string', valueHint: 'id', description, completes: 'provider', suggestFor: ['agent', 'cli'] };
+}
+
+export const NEW_THREAD_PROVIDER = providerFlag(
+  'The agent of a new thread. The first that is ready, codex then claude, unless set',
+);
+
+/** `--timeout`, which bounds the whole command. */
+export function timeoutFlag(description: string): IFlag & { type: 'number' } {
+  return { type: 'number', valueHint: 'seconds', description, isTimeLimit: true };
+}
+
+export const YES_FLAG = {
+  type: 'boolean',
+  short: 'y',
+  description: 'Do not ask for confirmation',
+  suggestFor: ['confirm', 'no-confirm'],
+} as const satisfies IFlag;
+
+export const PAGE_FLAGS = {
+  limit: {
+    type: 'integer',
+    minimum: 1,
+    description: 'Rows in a page, 32 unless set',
+    suggestFor: ['n', 'count', 'max'],
   },
-};
+  cursor: { type: 'string', description: 'The nextCursor of the previous page', suggestFor: ['page', 'after'] },
+} as const satisfies IFlags;
+export type IPageValues = IValues<typeof PAGE_FLAGS>;
 
-export const WAIT_FLAGS: Record<string, IFlag> = {
-  timeout: { type: 'number', valueHint: 'seconds', description: 'Stop waiting after this long. The turn goes on' },
-  stream: { type: 'boolean', description: 'Print text as it arrives or, with --json, each event' },
-};
+export const WAIT_FLAGS = {
+  timeout: timeoutFlag('Stop waiting after this long. The turn goes on'),
+  stream: {
+    type: 'boolean',
+    description: 'Print text as it arrives or, with --json, each event',
+    suggestFor: ['follow', 'verbose'],
+  },
+} as const satisfies IFlags;
 
-export const SETTING_FLAGS: Record<string, IFlag> = {
-  model: { type: 'string', valueHint: 'id', description: 'The model from now on. "models" lists them' },
-  effort: { type: 'string', valueHint: 'level', description: 'The reasoning effort from now on' },
-  'output-schema': { type: 'string', valueHint: 'file|json', description: 'A JSON Schema that the answer must fit' },
-  'permission-mode': {
+/** The settings that are fixed while a thread is open. Only creating or resuming it can set them. */
+export const STARTUP_FLAGS = {
+  permissionMode: {
     type: 'string',
     valueHint: 'mode',
-    description: 'When the agent asks. "capabilities" lists the modes',
+    description: 'When the agent asks for approval. "capabilities" lists the modes',
+    suggestFor: ['approval-policy', 'ask-for-approval', 'yolo', 'dangerously-skip-permissions'],
   },
   sandbox: {
     type: 'string',
     valueHint: 'mode',
     description: "Codex's sandbox: read-only, workspace-write or danger-full-access",
   },
-  'native-agent': { type: 'string', valueHint: 'name', description: "One of Claude Code's agents, to run the thread" },
-  'system-instructions': { type: 'string', valueHint: 'text', description: "Replaces the agent's system prompt" },
-  'developer-instructions': { type: 'string', valueHint: 'text', description: "Adds to the agent's system prompt" },
-};
+  nativeAgent: { type: 'string', valueHint: 'name', description: "One of Claude Code's agents, to run the thread" },
+  systemInstructions: {
+    type: 'string',
+    description: "Replaces the agent's system prompt",
+    suggestFor: ['system-prompt'],
+  },
+  developerInstructions: {
+    type: 'string',
+    description: "Adds to the agent's system prompt",
+    suggestFor: ['append-system-prompt'],
+  },
+} as const satisfies IFlags;
+export type IStartupValues = IValues<typeof STARTUP_FLAGS>;
+
+export const AGENT_FLAGS = {
+  model: { type: 'string', valueHint: 'id', description: 'The model from now on. "models" lists them' },
+  effort: {
+    type: 'string',
+    valueHint: 'level',
+    description: 'The reasoning effort from now on',
+    suggestFor: ['reasoning', 'thinking'],
+  },
+  ...STARTUP_FLAGS,
+} as const satisfies IFlags;
+export type IAgentValues = IValues<typeof AGENT_FLAGS>;
+
+export const SETTING_FLAGS = {
+  ...AGENT_FLAGS,
+  outputSchema: {
+    type: 'string',
+    valueHint: 'file|json',
+    description: 'A JSON Schema that the answer must fit',
+    suggestFor: ['json-schema'],
+  },
+} as const satisfies IFlags;
+export type ISettingValues = IValues<typeof SETTING_FLAGS>;
+
+export const WORKTREE_FLAGS = {
+  worktree: { type: 'boolean', description: 'Give a new thread a Git worktree and a branch of its own' },
+  base: { type: 'string', valueHint: 'commit', description: 'Where that worktree starts, if not at HEAD' },
+  branch: { type: 'string', valueHint: 'name', description: "The worktree's new branch, if not hq/THREAD" },
+  checkpoints: { type: 'boolean', description: 'Record what each turn of a new thread changes, without a worktree' },
+  noCheckpoints: { type: 'boolean', description: 'Do not record that in a worktree' },
+} as const satisfies IFlags;
+export type IWorktreeValues = IValues<typeof WORKTREE_FLAGS>;
+
+type IRuleFlags = Record<'allow' | 'deny', IFlag & { type: 'string'; isRepeatable: true }>;
+export type IRuleValues = IValues<IRuleFlags>;
+
+/** `--allow` and `--deny`. `scope` completes their descriptions, as in "in this run". */
+export function ruleFlags(scope: string): IRuleFlags {
+  const flag = { type: 'string', valueHint: 'rule', isRepeatable: true } as const;
+  return {
+    allow: {
+      ...flag,
+      description: `Approve what matches command:GLOB, file:GLOB or tool:GLOB, ${scope}`,
+      suggestFor: ['allowed-tools', 'allowedtools', 'approve'],
+    },
+    deny: {
+      ...flag,
+      description: `Decline what matches, ${scope}. It overrides --allow`,
+      suggestFor: ['disallowed-tools', 'disallowedtools', 'block'],
+    },
+  };
+}
+
+/** The provider that a command which reads from one provider uses when none is named. */
+export const DEFAULT_READ_PROVIDER = 'codex';

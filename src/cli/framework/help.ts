@@ -1,76 +1,125 @@
-import { stripVTControlCharacters } from 'node:util';
-import { type ArgsDef, type CommandDef, renderUsage } from 'citty';
-import { invalidRequest } from '../../shared/base/errors.ts';
+// The pages of `--help`: the overview, one for each topic, and one for each command.
+
 import { VERSION } from '../../shared/node/build.ts';
-import { CLI_COMMANDS } from '../commands/index.ts';
-import { COMMON_FLAGS, type ICliCommand } from './command.ts';
+import { COMMON_FLAGS, flagName, type IFlag, type IProgram, type ITopic } from './command.ts';
+import { unknownCommandError } from './suggest.ts';
+import { findCommand, findTopic, type INamedCommand, listCommands } from './tree.ts';
 
-const PROGRAM: CommandDef = { meta: { name: 'jg-agent-hq', version: VERSION } };
-const COMMON_COMMANDS =
-  'run ui ps show history-search diff approve deny answer steer interrupt doctor serve stop'.split(' ');
-/** A command belongs to the first that matches, or else to `controller`. No topic has a command's name. */
-const TOPICS: Record<string, RegExp> = {
-  task: /^task /,
-  hub: /^hub /,
-  plan: /plan/,
-  worktree: /worktree|diff|undo|files-change|project-attach|workspace-move/,
-  snapshot: /^snapshot /,
-  turn: /^(run|wait|steer|interrupt|approv|deny|answer|queue|action|uncertain|live-items|events|watch)/,
-  history: /^(ps|show|export|history|threads?$|turns|item|session|active|observation)/,
-  control: /thread|recover/,
-  provider: /^(capabilities|models|configuration|skill|plugins|mcp|account|usage|login|provider)/,
-};
+const PAGE_WIDTH = 100;
+/** A longer label gets a line of its own, so that it does not push every description to the right. */
+const MAX_LABEL_WIDTH = 32;
 
-export const TOPIC_NAMES: string[] = [...Object.keys(TOPICS), 'controller'];
+type IRow = readonly [label: string, description: string];
 
-function describe(name: string, { summary, positionals = [], flags }: ICliCommand): CommandDef {
-  const args: ArgsDef = {};
-  for (const { name, description, isRequired = false } of positionals)
-    args[name] = { type: 'positional', description, required: isRequired };
-  for (const [flag, { type, description, valueHint, isRequired }] of Object.entries({
-    ...flags,
-    ...COMMON_FLAGS,
-    ...flags,
-  })) {
-    args[flag] =
-      type === 'boolean' ? { type, description } : { type: 'string', description, valueHint, required: isRequired };
+function wrap(text: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(' ')) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + word.length < width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
   }
-  return { meta: { name, description: summary }, args };
+  return lines;
 }
 
-function listed(names: string[]): string {
-  const width = Math.max(...names.map(({ length }) => length));
-  return names.map((name) => `  ${name.padEnd(width)}  ${CLI_COMMANDS[name]?.summary}`).join('\n');
+function paragraph(text: string | undefined): string {
+  return text ? wrap(text, PAGE_WIDTH).join('\n') : '';
 }
 
-function topicOf(name: string): string {
-  return Object.entries(TOPICS).find(([, pattern]) => pattern.test(name))?.[0] ?? 'controller';
+function twoColumns(rows: readonly IRow[]): string {
+  const width = Math.max(0, ...rows.map(([label]) => label.length).filter((length) => length <= MAX_LABEL_WIDTH));
+  const margin = `\n${' '.repeat(width + 4)}`;
+  const layOutRow = ([label, description]: IRow): string =>
+    `  ${label.length > width ? label + margin : label.padEnd(width + 2)}${wrap(description, PAGE_WIDTH - width - 4).join(margin)}`;
+  return rows.map(layOutRow).join('\n');
 }
 
-/** The commands of one topic or, without one, the common commands and the names of the others. */
-function overview(topic: string | undefined): string {
-  const namesIn = (wanted: string): string[] => Object.keys(CLI_COMMANDS).filter((name) => topicOf(name) === wanted);
-  const advice = 'Each command takes --help.';
-  if (topic !== undefined && namesIn(topic).length > 0) return `${listed(namesIn(topic))}\n\n${advice}`;
-  const others = TOPIC_NAMES.map((each): string => {
-    const names = namesIn(each).filter((name) => !COMMON_COMMANDS.includes(name));
-    const lines = `${names.join(', ')},`.match(/\S.{0,84},/g) ?? [];
-    return `  ${each.padEnd(12)}${lines.join(`\n${' '.repeat(14)}`).slice(0, -1)}`;
+function section(heading: string, rows: readonly IRow[]): string {
+  return rows.length === 0 ? '' : `${heading}:\n${twoColumns(rows)}`;
+}
+
+function page(...blocks: string[]): string {
+  return `${blocks.filter((block) => block !== '').join('\n\n')}\n`;
+}
+
+/** A flag as it is typed, such as `-y, --yes` or `--timeout <seconds>`. */
+export function flagLabel(key: string, { type, short, choices, valueHint }: IFlag): string {
+  const value = type === 'boolean' ? '' : ` <${valueHint ?? choices?.join('|') ?? (type === 'string' ? 'text' : 'n')}>`;
+  return `${short ? `-${short}, ` : ''}--${flagName(key)}${value}`;
+}
+
+export function flagDescription({ description, isRequired, isRepeatable }: IFlag): string {
+  const notes = [isRequired && 'required', isRepeatable && 'repeatable'].filter(Boolean);
+  return notes.length > 0 ? `${description} (${notes.join(', ')})` : description;
+}
+
+/** A command's name with its arguments and required flags, such as `steer THREAD [TEXT...]`. */
+export function usageLine({ name, command: { args, flags } }: INamedCommand): string {
+  const words = Object.entries(args).map(([key, argument]) => {
+    const word = argument.isRest ? `${argument.name}...` : argument.name;
+    return argument.isRequired || flags[key]?.isRequired ? word : `[${word}]`;
   });
-  return [
-    `jg-agent-hq ${VERSION}: run Claude Code, Codex and any ACP agent through one durable controller`,
-    'Start with: jg-agent-hq run "What does this project do?"',
-    listed(COMMON_COMMANDS),
-    `More, by topic ("jg-agent-hq help TOPIC" describes them):\n\n${others.join('\n')}`,
-    advice,
-  ].join('\n\n');
+  const required = Object.entries(flags).filter(([key, { isRequired }]) => isRequired && !(key in args));
+  return [name, ...words, ...required.map(([key, flag]) => flagLabel(key, flag))].join(' ');
 }
 
-/** `name` is a command's, a topic's or absent. */
-export async function renderHelp(name: string | undefined, command: ICliCommand | undefined): Promise<string> {
-  if (name && !command && !name.startsWith('-') && !TOPIC_NAMES.includes(name))
-    throw invalidRequest(`There is no command or topic "${name}". See "jg-agent-hq --help".`);
-  if (!name || !command) return `${overview(name)}\n`;
-  const text = (await renderUsage(describe(name, command), PROGRAM)).replace(/ +$/gm, '').trimEnd();
-  return `${process.stdout.isTTY ? text : stripVTControlCharacters(text)}\n`;
+/** The first page: what people do most, and the topics that have the rest. */
+export function renderOverview(program: IProgram): string {
+  const featured = listCommands(program).filter(({ command }) => command.isFeatured);
+  return page(
+    `${program.name} ${VERSION}: ${program.summary}`,
+    `Start with: ${program.name} ${featured[0]?.command.examples[0]}`,
+    section(
+      'Commands',
+      featured.map(({ name, command }) => [name, command.summary]),
+    ),
+    section(
+      `Topics ("${program.name} help TOPIC" lists their commands)`,
+      program.topics.map(({ name, summary }) => [name, summary]),
+    ),
+    "Each command takes --help. A space or a hyphen between a command's words is the same.",
+  );
+}
+
+export function renderTopic(program: IProgram, { summary, details, commands }: ITopic): string {
+  return page(
+    `${summary}.`,
+    twoColumns(Object.entries(commands).map(([name, command]) => [name, command.summary])),
+    paragraph(details),
+    `"${program.name} COMMAND --help" has a command's flags and an example.`,
+  );
+}
+
+export function renderCommand(program: IProgram, named: INamedCommand): string {
+  const { summary, details, args, flags, examples, commonFlags } = named.command;
+  const common = Object.entries(COMMON_FLAGS)
+    .filter(([key]) => !(key in flags) && (commonFlags?.some((each) => each === key) ?? true))
+    .map(([key, flag]) => flagLabel(key, flag));
+  return page(
+    paragraph(`${summary}.${details ? ` ${details}` : ''}`),
+    `Usage: ${program.name} ${usageLine(named)}`,
+    section(
+      'Arguments',
+      Object.values(args).map(({ name, description }) => [name, description]),
+    ),
+    section(
+      'Flags',
+      Object.entries(flags).map(([key, flag]) => [flagLabel(key, flag), flagDescription(flag)]),
+    ),
+    `${examples.length > 1 ? 'Examples' : 'Example'}:\n${examples.map((line) => `  ${program.name} ${line}`).join('\n')}`,
+    [
+      ...(common.length > 0 ? [`Common flags: ${common.join(', ')}`] : []),
+      `Related commands: ${program.name} help ${(findTopic(program, named.name) ?? named.topic).name}`,
+    ].join('\n'),
+  );
+}
+
+/** The page for the words after `help`. A topic is preferred to a command of the same name. */
+export function renderHelp(program: IProgram, words: readonly string[]): string {
+  const subject = words.filter((word) => !word.startsWith('-') && word !== 'help');
+  if (subject.length === 0) return renderOverview(program);
+  const topic = findTopic(program, subject[0]);
+  const found = findCommand(program, subject);
+  if (topic && subject.length === 1) return renderTopic(program, topic);
+  if (found) return renderCommand(program, found);
+  throw unknownCommandError(program, subject, 'command or topic');
 }

@@ -1,11 +1,14 @@
+// Writes results to standard output, and notes and errors to standard error.
+
 import { isatty } from 'node:tty';
 import { ignore } from '../../shared/base/async.ts';
 import type { IErrorBody } from '../../shared/base/errors.ts';
 import { printableJson } from '../../shared/base/text.ts';
 import { systemCode } from '../../shared/node/files.ts';
-import type { Invocation } from './command.ts';
+import type { IInvocation } from './command.ts';
+import { EXIT } from './exit-status.ts';
 import { plain } from './plain.ts';
-import { lastRecorded, UNCERTAIN_STATUS } from './sent.ts';
+import { lastRecorded } from './sent.ts';
 
 let hasLostOutput = false;
 let onReaderGone: () => void = ignore;
@@ -18,19 +21,20 @@ process.stdout.on('error', (error: Error): void => {
     printNote(
       `The output could not be written (${systemCode(error)}).${id ? ` Action ${id} was recorded all the same.` : ''}`,
     );
-    // The command's own status is set later, and must not hide this.
+    // The command sets its own status later, and a 0 from it must not hide the lost output.
     process.once('exit', (): void => {
-      process.exitCode ||= id ? UNCERTAIN_STATUS : 1;
+      process.exitCode ||= id ? EXIT.uncertain : EXIT.failed;
     });
   }
   onReaderGone();
 });
 
-/** For a command that prints without end: called when its output is closed, as `| head` does. */
+/** Sets what is called when standard output is closed, as `| head` does. It is for commands that print without end. */
 export function whenReaderGone(listener: () => void): void {
   onReaderGone = listener;
 }
 
+/** Writes text exactly as it is. Text from a person or an agent must go through `plain` first. */
 export function printText(text: string): undefined {
   process.stdout.write(text);
 }
@@ -39,22 +43,22 @@ export function printJson(value: unknown): void {
   printText(`${printableJson(value)}\n`);
 }
 
-export function wantsJson(invocation: Invocation): boolean {
-  return invocation.has('json') || !isatty(1);
+/** Whether the result is to be JSON: with `--json`, or when standard output is not a terminal. */
+export function wantsJson({ isJson }: IInvocation): boolean {
+  return isJson || !isatty(1);
 }
 
-/** One line of JSON or, on a terminal, what `describe` says. Without that, the result is laid out by its shape. */
-export async function printResult(
-  invocation: Invocation,
-  kind: string,
-  result: unknown,
-  describe?: () => string,
-): Promise<undefined> {
-  if (wantsJson(invocation)) printJson({ schemaVersion: 1, kind, result });
-  else printText(`${describe ? plain(describe()) : (await import('../terminal/layout.ts')).layOut(kind, result)}\n`);
+/** Prints a result as the one line of JSON that programs read. */
+export function printEnvelope(kind: string, result: unknown): undefined {
+  printJson({ schemaVersion: 1, kind, result });
 }
 
-/** Progress and advice, for a person. */
+/** Prints a result as JSON or, on a terminal, as the sentences that `describe` gives. */
+export function printResult(invocation: IInvocation, kind: string, result: unknown, describe: () => string): undefined {
+  return wantsJson(invocation) ? printEnvelope(kind, result) : printText(`${plain(describe())}\n`);
+}
+
+/** Writes a line of progress or advice to standard error. */
 export function printNote(text: string): void {
   process.stderr.write(`${plain(text)}\n`);
 }
@@ -68,15 +72,16 @@ export function printError(error: IErrorBody, isJson: boolean): void {
   else printNote(`Error: ${error.message} (${error.code})`);
 }
 
-export async function printStream(
-  events: AsyncIterable<unknown>,
-  print: (event: never) => void = printJson,
+/** Prints each item as it arrives, until the stream ends or the reader closes standard output. */
+export async function printStream<Item>(
+  events: AsyncIterable<Item>,
+  print: (event: Item) => void = printJson,
 ): Promise<undefined> {
   const iterator = events[Symbol.asyncIterator]();
   whenReaderGone(() => void iterator.return?.());
   for (let next = await iterator.next(); !next.done; next = await iterator.next()) {
-    print(next.value as never);
-    // Waiting here passes a slow reader's pace on to the controller, which bounds what is kept for it.
+    print(next.value);
+    // Waiting for the pipe to drain applies back-pressure to the controller, which limits what it buffers.
     if (process.stdout.writableNeedDrain) await new Promise((resolve) => process.stdout.write('', resolve));
   }
 }

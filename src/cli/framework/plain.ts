@@ -1,14 +1,17 @@
 import { spelledOut } from '../../shared/base/revealed.ts';
 
-/** Control characters other than tab and line feed, the marks that reorder text, and the tags that spell unseen words. */
+/** Control characters other than tab and line feed, bidirectional overrides, and invisible Unicode tag characters. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu;
 
-/** Text that cannot drive a terminal. What could is spelled out. What is to be approved needs `revealed`. */
+/**
+ * Makes text safe for a terminal, by writing each unsafe character as an escape such as `\u001b`. For text that a
+ * person is to approve, use `revealed`, which also exposes invisible characters.
+ */
 export function plain(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(UNSAFE, spelledOut);
 }
 
-/** `plain`, on one line of at most `width` characters. */
+/** Like `plain`, but collapses white space and cuts the text to `width` characters. */
 export function oneLine(text: string, width: number): string {
   const characters = [
     ...plain(text.slice(0, width * 4))

@@ -3,6 +3,7 @@
 // A shell's pipe is read to its end, however slow. A socket is what Node and Bun give a child by default, and nothing
 // tells one that will never be written to from one whose writer is slow. So a command that has a prompt already goes
 // ahead when its socket stays silent, keeps listening, and exits as uncertain if input comes after the prompt was sent.
+
 import { fstatSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { inDoubt } from '../../controller/contracts/doubt.ts';
@@ -15,13 +16,13 @@ import { readStdin } from './stdin.ts';
 import { TimeUp, timeLeftMs } from './time-limit.ts';
 
 const SILENT_INPUT_MS = 2000;
-/** After going ahead, a command listens until it is done, and for at least this long. */
+/** The least time for which a command that went ahead without its input keeps listening for it. */
 const LATE_INPUT_MS = 4000;
-/** However short `--timeout` is, input gets this long to arrive. */
+/** The least time that input gets to arrive, however short `--timeout` is. */
 const MIN_INPUT_MS = 1000;
 
 class PipedInput {
-  /** True while the command goes ahead without it. */
+  /** Whether the command has gone ahead without the input. */
   isSkipped = false;
   hasText = false;
   readonly #text: Promise<string>;
@@ -53,7 +54,7 @@ class PipedInput {
     );
   }
 
-  /** Resolves once text has come, the input has ended, or it has been listened to for long enough. */
+  /** Resolves once text has arrived, the input has ended, or `LATE_INPUT_MS` has passed. */
   async listened(): Promise<void> {
     await this.#listening;
   }
@@ -74,8 +75,8 @@ class PipedInput {
 let input: PipedInput | undefined;
 
 /**
- * The words of the command line, then a blank line, then whatever is piped in. Call it again just before sending, to
- * take in input that has come meanwhile.
+ * Joins the words of the command line, a blank line and any piped input. Call it again just before sending, to include
+ * input that has arrived since.
  */
 export async function readPrompt(words: string[]): Promise<string> {
   const prompt = words.join(' ');
@@ -90,7 +91,7 @@ export async function readPrompt(words: string[]): Promise<string> {
   return text;
 }
 
-/** Runs a command that may call `readPrompt`. It does not succeed if input came too late to be sent. */
+/** Runs a command, and turns its success into an uncertain exit if input arrived after its prompt was sent. */
 export async function refusingLateInput(run: () => Promise<number | undefined>): Promise<number | undefined> {
   try {
     const status = await run();

@@ -1,45 +1,56 @@
-import { isInDoubt } from '../../controller/contracts/doubt.ts';
-import { invalidRequest, toHqError } from '../../shared/base/errors.ts';
-import { VERSION } from '../../shared/node/build.ts';
-import { CLI_COMMANDS } from '../commands/index.ts';
-import { Invocation } from './command.ts';
-import { printError, printText } from './output.ts';
-import { UNCERTAIN_STATUS, withDoubt } from './sent.ts';
+// Runs one command line: finds its command, parses it, runs it, and turns any error into output and an exit status.
 
-/** The commands for tasks, plans, snapshots, worktrees and the hub have two words. The first alone asks for help. */
-function joinCommand(words: string[]): string[] {
-  const [first, second, ...rest] = words;
-  if (first === 'help') return [first, ...joinCommand(words.slice(1))];
-  if (!['task', 'plan', 'snapshot', 'worktree', 'hub'].includes(first ?? '')) return words;
-  return second === undefined || second.startsWith('-') ? ['help', first ?? ''] : [`${first} ${second}`, ...rest];
+import { isInDoubt } from '../../controller/contracts/doubt.ts';
+import { toHqError } from '../../shared/base/errors.ts';
+import { VERSION } from '../../shared/node/build.ts';
+import type { IProgram } from './command.ts';
+import { EXIT } from './exit-status.ts';
+import { printError, printText } from './output.ts';
+import { parseInvocation, UsageError } from './parse.ts';
+import { refusingLateInput } from './prompt-text.ts';
+import { withDoubt } from './sent.ts';
+import { withinTimeLimit } from './time-limit.ts';
+import { findCommand, findTopic } from './tree.ts';
+
+const HELP_FLAGS = ['--help', '-h'];
+
+/** The words before any `--`, which are the only ones that can be flags. */
+function beforeDashes(words: readonly string[]): readonly string[] {
+  return words.includes('--') ? words.slice(0, words.indexOf('--')) : words;
 }
 
-/** Runs a command line and returns its exit status. */
-export async function runCli(words: string[]): Promise<number> {
-  const [given, ...args] = joinCommand(words);
-  const name = given === 'subscribe' ? 'watch' : given;
-  const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+async function dispatch(program: IProgram, words: readonly string[]): Promise<number | undefined> {
+  const [first, second] = words;
+  if (first === '--version' || first === '-v' || first === 'version') return printText(`${VERSION}\n`);
+  if (first === undefined || first === 'help' || HELP_FLAGS.includes(first))
+    return printText((await import('./help.ts')).renderHelp(program, words.slice(1)));
+
+  const found = findCommand(program, words);
+  const isTopicAlone = second === undefined || second === 'help' || (!found && second.startsWith('-'));
+  if (isTopicAlone && findTopic(program, first))
+    return printText((await import('./help.ts')).renderHelp(program, [first]));
+  if (!found) throw (await import('./suggest.ts')).unknownCommandError(program, words);
+  if (beforeDashes(found.rest).some((word) => HELP_FLAGS.includes(word)))
+    return printText((await import('./help.ts')).renderCommand(program, found));
+
   try {
-    if (name === '--version' || name === '-v') return printText(`${VERSION}\n`) ?? 0;
-    const isGeneralHelp = name === undefined || ['help', '--help', '-h'].includes(name);
-    const subject = isGeneralHelp ? args[0] : name;
-    const command = subject !== undefined && Object.hasOwn(CLI_COMMANDS, subject) ? CLI_COMMANDS[subject] : undefined;
-    if (!command && !isGeneralHelp) {
-      const problem = name.startsWith('-')
-        ? 'The command comes first, before any flag'
-        : `There is no command "${name}"`;
-      throw invalidRequest(`${problem}. See "jg-agent-hq --help".`);
-    }
-    if (!command || isGeneralHelp || flags.includes('--help') || flags.includes('-h')) {
-      return printText(await (await import('./help.ts')).renderHelp(subject, command)) ?? 0;
-    }
-    const invocation = new Invocation(name, command, args);
-    return (await (await command.load())(invocation)) ?? 0;
+    const invocation = parseInvocation(program, found, found.rest);
+    const run = await found.command.load();
+    return await withinTimeLimit(invocation, () => refusingLateInput(() => run(invocation)));
+  } catch (error) {
+    throw error instanceof UsageError ? (await import('./suggest.ts')).explainUsageError(program, found, error) : error;
+  }
+}
+
+/** Runs a command line and returns its exit status. It never rejects. */
+export async function runCli(program: IProgram, words: readonly string[]): Promise<number> {
+  try {
+    return (await dispatch(program, words)) ?? 0;
   } catch (error) {
     const systemMessage = error instanceof Error && 'syscall' in error ? error.message : undefined;
-    const message = systemMessage ?? `jg-agent-hq failed unexpectedly: ${String(error)}`;
+    const message = systemMessage ?? `${program.name} failed unexpectedly: ${String(error)}`;
     const failure = toHqError(withDoubt(toHqError(error, 'JG_AGENT_HQ_INTERNAL', message)));
-    printError(failure.toJSON(), flags.includes('--json'));
-    return isInDoubt(failure) ? UNCERTAIN_STATUS : 1;
+    printError(failure.toJSON(), beforeDashes(words).includes('--json'));
+    return isInDoubt(failure) ? EXIT.uncertain : EXIT.failed;
   }
 }

@@ -1,27 +1,28 @@
-// Remembers what this process's one command has sent, so that its exit status never calls that a failure by mistake.
+// Tracks which actions this process has sent. If the controller is lost after that, the command must exit as uncertain
+// and not as failed, since the work may have run.
+
 import type { ILinkObserver } from '../../controller/client/link.ts';
 import { inDoubt, isInDoubt, isOutOfReach } from '../../controller/contracts/doubt.ts';
 import { LIMITS } from '../../controller/contracts/limits.ts';
 
-export const UNCERTAIN_STATUS = 4;
-
-/** The latest two, so that one is left when the latest turns out to have done nothing. */
+/** The IDs of the last two actions. The earlier one is needed if the later one turns out to have done nothing. */
 let sentIds: string[] = [];
 let firstLedgerId: string | undefined;
 let isLedgerReplaced = false;
 let isWaiting = false;
 let announceWait: (message: string) => void = (message: string): void => void process.stderr.write(`${message}\n`);
 
-/** Notes work that this command, or an earlier one, has sent. */
+/** Records that an action may have been carried out, whether this command sent it or an earlier one did. */
 export function mayHaveRun(id: string): void {
   sentIds = [...sentIds.filter((each) => each !== id), id].slice(-2);
 }
 
+/** Records that an action is known to have done nothing. */
 export function hasNotRun(id: string): void {
   sentIds = sentIds.filter((each) => each !== id);
 }
 
-/** Give it to every link that the command sends actions through. */
+/** Feeds this module. Pass it to every link through which the command sends actions. */
 export const SENT_OBSERVER: ILinkObserver = {
   reaching: (ledgerId: string): void => {
     isLedgerReplaced ||= firstLedgerId !== undefined && firstLedgerId !== ledgerId;
@@ -43,6 +44,7 @@ export function isWaitingForPlace(): boolean {
   return isWaiting;
 }
 
+/** Sets how the wait for a free place among the open threads is announced. */
 export function whenWaitingForPlace(announce: (message: string) => void): void {
   announceWait = announce;
 }

@@ -2,7 +2,7 @@ import { LIMITS } from '../../controller/contracts/limits.ts';
 import { invalidRequest } from '../../shared/base/errors.ts';
 import { decodeText } from '../../shared/node/json-lines.ts';
 
-/** All of standard input as text. `onChunk` is called as each part of it arrives. */
+/** Reads all of standard input as UTF-8. `onChunk` is called for each part as it arrives. */
 export async function readStdin(onChunk?: (chunk: Buffer) => void): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;

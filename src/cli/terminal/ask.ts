@@ -5,20 +5,17 @@ import type {
   IElicitationAnswer,
   IOptionChoice,
   IPendingApproval,
-} from '../../controller/client/sdk/approvals.ts';
+} from '../../controller/client/index.ts';
 import { fieldsOf, readField } from '../../controller/contracts/threads/forms.ts';
 import type { IJsonSchema } from '../../controller/contracts/threads/settings.ts';
 import { Lanes } from '../../shared/base/async.ts';
 import { revealed } from '../../shared/base/revealed.ts';
-import { printNote } from '../framework/output.ts';
-import { oneLine } from '../framework/plain.ts';
+import { oneLine, printNote } from '../framework/index.ts';
 import { readAnswer } from './answers.ts';
 import { openKeyboard, readLine } from './keyboard.ts';
 import { describeOption, describeQuestion, describeSubject } from './request-text.ts';
 
-export { describeRequest } from './request-text.ts';
-
-type ILineReader = (prompt: string, isSecret?: boolean) => Promise<string | undefined>;
+export type ILineReader = (prompt: string, isSecret?: boolean) => Promise<string | undefined>;
 
 /** What is on the screen while an agent works. */
 export interface IPausableView {
@@ -63,7 +60,10 @@ async function askDecision(
   }
 }
 
-async function askQuestions({ presentation }: IPendingApproval, read: ILineReader): Promise<IAnswers | undefined> {
+export async function askQuestions(
+  { presentation }: IPendingApproval,
+  read: ILineReader,
+): Promise<IAnswers | undefined> {
   const answers = new Map<string, string[]>();
   for (const question of presentation.questions) {
     printNote(describeQuestion(question));
@@ -79,7 +79,7 @@ async function askQuestions({ presentation }: IPendingApproval, read: ILineReade
   return Object.fromEntries(answers);
 }
 
-async function fillIn(schema: IJsonSchema, read: ILineReader): Promise<Record<string, unknown> | undefined> {
+export async function fillInForm(schema: IJsonSchema, read: ILineReader): Promise<Record<string, unknown> | undefined> {
   const validate = await (await import('../../shared/node/json-schema.ts')).compileJsonSchema(schema);
   for (;;) {
     const values = new Map<string, unknown>();
@@ -98,17 +98,17 @@ async function fillIn(schema: IJsonSchema, read: ILineReader): Promise<Record<st
 async function askElicitation(approval: IPendingApproval, read: ILineReader): Promise<IElicitationAnswer | undefined> {
   const { elicitation } = approval.presentation;
   const decision = (await askDecision(approval, read)) as 'accept' | 'decline' | 'cancel' | undefined;
-  return decision === 'accept' && elicitation?.mode === 'form' ? fillIn(elicitation.schema, read) : decision;
+  return decision === 'accept' && elicitation?.mode === 'form' ? fillInForm(elicitation.schema, read) : decision;
 }
 
 /** Handlers that ask the person at the terminal, one request at a time. Without a terminal there are none. */
 export function terminalHandlers(view: IPausableView): IApprovalHandlers {
   const keyboard = openKeyboard();
   if (keyboard === null) return {};
-  const turns = new Lanes();
+  const queue = new Lanes();
   /** By approval ID. */
   const shownDigests = new Map<string, string>();
-  const inTurn =
+  const oneAtATime =
     <Answer>(ask: (approval: IPendingApproval, read: ILineReader) => Promise<Answer | undefined>) =>
     (approval: IPendingApproval, withdrawn: AbortSignal): Promise<Answer | undefined> => {
       const signal = AbortSignal.any([withdrawn, view.stopped]);
@@ -120,7 +120,11 @@ export function terminalHandlers(view: IPausableView): IApprovalHandlers {
         shownDigests.set(id, presentation.digest);
         return ask(approval, read);
       };
-      return turns.run('terminal', () => (signal.aborted ? undefined : view.pause(show)));
+      return queue.run('terminal', () => (signal.aborted ? undefined : view.pause(show)));
     };
-  return { onApproval: inTurn(askDecision), onQuestion: inTurn(askQuestions), onElicitation: inTurn(askElicitation) };
+  return {
+    onApproval: oneAtATime(askDecision),
+    onQuestion: oneAtATime(askQuestions),
+    onElicitation: oneAtATime(askElicitation),
+  };
 }

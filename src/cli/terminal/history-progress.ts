@@ -1,4 +1,4 @@
-import type { HqClient } from '../../controller/client/sdk/client.ts';
+import type { HqClient } from '../../controller/client/index.ts';
 import type { IHistoryProgress } from '../../controller/contracts/history/history.ts';
 import { ignore } from '../../shared/base/async.ts';
 import { Spinner } from './spinner.ts';

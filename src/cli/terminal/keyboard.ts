@@ -42,3 +42,9 @@ export async function readLine(
   if ((line === '' || isSecret) && !signal.aborted) process.stderr.write('\n');
   return line === '' ? undefined : line.slice(0, -1);
 }
+
+/** Asks a question whose default answer is no. The end of input is also a no. */
+export async function askYesOrNo(keyboard: number, question: string): Promise<boolean> {
+  const typed = await readLine(keyboard, `${question} [y/N] `, new AbortController().signal);
+  return /^\s*y(es)?\s*$/i.test(typed ?? '');
+}

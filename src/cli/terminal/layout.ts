@@ -1,25 +1,23 @@
 import { colors } from 'consola/utils';
 import type { IHqEvent } from '../../controller/contracts/events/events.ts';
 import type { IApproval } from '../../controller/contracts/threads/approvals.ts';
-import { revealed } from '../../shared/base/revealed.ts';
-import { printText } from '../framework/output.ts';
-import { oneLine, plain } from '../framework/plain.ts';
+import { type IInvocation, oneLine, plain, printEnvelope, printText, wantsJson } from '../framework/index.ts';
 import { describeRequest } from './request-text.ts';
 
 type IRow = Record<string, unknown>;
 
 const CELL_WIDTH = 72;
+const PATH_WIDTH = 4096;
 
 /** The fields worth a column, by dotted path, for each list. `--json` has the rest. */
 const COLUMNS: Record<string, string[]> = {
   'managed-threads': ['name', 'provider', 'state', 'queuedCount', 'isArchived', 'updatedAt'],
-  actions: ['id', 'commandKind', 'progress', 'turnId'],
+  actions: ['id', 'commandKind', 'progress', 'createdAt', 'turnId'],
   'uncertain-actions': ['id', 'threadId', 'commandKind', 'progress', 'createdAt'],
   'provider-actions': ['id', 'commandKind', 'delivery', 'completion', 'createdAt'],
   models: ['id', 'displayName', 'isDefault', 'efforts'],
   skills: ['name', 'kind', 'isEnabled', 'description'],
   'mcp-tools': ['name', 'isReadOnly', 'description'],
-  approvals: ['id', 'kind', 'state', 'presentation.title'],
   events: ['sequence', 'type', 'recordedAt', 'threadId'],
   ...Object.fromEntries(
     ['threads', 'sessions', 'active-sessions', 'unstarted-threads'].map((kind) => [
@@ -53,15 +51,19 @@ function show(path: string, value: unknown): string {
 export function table(rows: IRow[], indent: number, columns: string[] = Object.keys(rows[0] ?? {})): string {
   const pick = (row: IRow, path: string): unknown =>
     path.split('.').reduce<unknown>((value, key) => (isRow(value) ? value[key] : null), row);
+  // People copy IDs and paths, so those are never cut.
+  const isWhole = (path: string): boolean => /(id|path)$/i.test(path);
+  const cell = (row: IRow, path: string): string =>
+    oneLine(show(path, pick(row, path)), isWhole(path) ? PATH_WIDTH : CELL_WIDTH);
   const lines = [
     columns.map((path) => label(path).toUpperCase()),
-    ...rows.map((row) => columns.map((path) => oneLine(show(path, pick(row, path)), CELL_WIDTH))),
+    ...rows.map((row) => columns.map((path) => cell(row, path))),
   ];
   const widths = columns.map((_path, column) => Math.max(...lines.map((cells) => cells[column]?.length ?? 0)));
-  // Prose comes last, and gives way to the terminal's width. An ID is never cut.
+  // The last column usually holds prose, and is cut to fit the terminal.
   const room =
     (process.stdout.columns || 120) - indent - widths.slice(0, -1).reduce((sum, width) => sum + width + 2, 0);
-  if (!/id$/i.test(columns.at(-1) ?? ''))
+  if (!isWhole(columns.at(-1) ?? ''))
     for (const cells of lines) cells.push(oneLine(cells.pop() ?? '', Math.max(room, 20)));
   const [head = '', ...body] = lines.map((cells) =>
     cells
@@ -105,12 +107,14 @@ export function layOut(kind: string, result: unknown): string {
       : null;
   const progress = ({ isPaused, completion, delivery }: IRow): unknown =>
     isPaused ? 'paused' : (completion ?? delivery);
-  const rows = result.data.map((row: IRow): IRow => {
-    if (kind === 'actions') return { ...row, progress: progress(row) };
-    const title = kind === 'approvals' && (row as IApproval).presentation?.title;
-    return title ? { ...row, presentation: { title: revealed(title) } } : row;
-  });
+  const hasProgress = COLUMNS[kind]?.includes('progress');
+  const rows = result.data.map((row: IRow): IRow => (hasProgress ? { ...row, progress: progress(row) } : row));
   return table(rows, 0, COLUMNS[kind]) + (next ? `\nThere is more: add ${next}` : '');
+}
+
+/** Prints a result as JSON or, on a terminal, as `layOut` arranges it. */
+export function printLaidOut(invocation: IInvocation, kind: string, result: unknown): undefined {
+  return wantsJson(invocation) ? printEnvelope(kind, result) : printText(`${layOut(kind, result)}\n`);
 }
 
 function eventDetail(event: IHqEvent): string {

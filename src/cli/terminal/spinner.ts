@@ -1,6 +1,6 @@
 import { isatty } from 'node:tty';
 import { colors } from 'consola/utils';
-import { oneLine } from '../framework/plain.ts';
+import { oneLine } from '../framework/index.ts';
 
 const FRAMES = [...'⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'];
 const FRAME_MS = 80;

@@ -1,5 +1,6 @@
 // Tells a person what became of the text that they added to a turn.
-import type { HqClient } from '../../controller/client/sdk/client.ts';
+
+import type { HqClient } from '../../controller/client/index.ts';
 import { LIMITS } from '../../controller/contracts/limits.ts';
 import { isSteeringUnread } from '../../controller/contracts/threads/receipt-state.ts';
 import type { IReceiptSummary } from '../../controller/contracts/threads/receipts.ts';

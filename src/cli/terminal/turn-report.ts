@@ -1,25 +1,23 @@
-import type { HqClient } from '../../controller/client/sdk/client.ts';
-import type { ITurnOutcome, ITurnStatus } from '../../controller/client/sdk/outcome.ts';
+import type { HqClient, ITurnOutcome, ITurnStatus } from '../../controller/client/index.ts';
 import type { IApproval } from '../../controller/contracts/threads/approvals.ts';
 import type { IDenial } from '../../controller/contracts/threads/denials.ts';
 import { ignore } from '../../shared/base/async.ts';
-import type { Invocation } from '../framework/command.ts';
-import { printError, printJson, printNote } from '../framework/output.ts';
-import { oneLine } from '../framework/plain.ts';
-import { describeRequest } from './ask.ts';
+import { EXIT, type IInvocation, oneLine, printEnvelope, printError, printNote } from '../framework/index.ts';
+import { describeRequest } from './request-text.ts';
 import { describeUndelivered, undeliveredSteering } from './steering.ts';
 
 const DENIAL_WIDTH = 500;
 
-export const EXIT_STATUSES: Record<ITurnStatus, number> = {
-  completed: 0,
-  failed: 1,
-  'needs-approval': 3,
-  paused: 3,
-  uncertain: 4,
-  timeout: 4,
-  interrupted: 130,
-  canceled: 130,
+/** The exit status for each way in which a wait on a turn can end. */
+export const TURN_EXIT_STATUSES: Record<ITurnStatus, number> = {
+  completed: EXIT.done,
+  failed: EXIT.failed,
+  'needs-approval': EXIT.needsPerson,
+  paused: EXIT.needsPerson,
+  uncertain: EXIT.uncertain,
+  timeout: EXIT.uncertain,
+  interrupted: EXIT.interrupted,
+  canceled: EXIT.interrupted,
 };
 
 /** What a pending request asks, and the commands that answer it. */
@@ -74,12 +72,12 @@ function describeDenial({ title, by, rule }: IDenial): string {
 /** Prints all of an outcome but its answer, and returns the exit status. */
 export async function reportOutcome(
   hq: HqClient,
-  invocation: Invocation,
+  invocation: IInvocation,
   outcome: ITurnOutcome,
   notices: readonly string[],
 ): Promise<number> {
   const { status, threadId } = outcome;
-  const isJson = invocation.has('json');
+  const { isJson } = invocation;
   // The outcome is known, and a controller that has gone since must not hide it.
   const background = outcome.turnId ? await adviseOnBackgroundWork(hq, threadId).catch(ignore) : undefined;
   const isCutShort = outcome.turnId !== null && status !== 'completed';
@@ -92,7 +90,7 @@ export async function reportOutcome(
       ...(background && { hasBackgroundWork: true }),
       ...(dropped.length > 0 && { undeliveredSteering: dropped }),
     };
-    printJson({ schemaVersion: 1, kind: invocation.name, result });
+    printEnvelope(invocation.name, result);
   } else {
     if (outcome.isPruned)
       printNote(`The turn's result has been pruned. "jg-agent-hq show ${threadId}" reads its conversation.`);
@@ -111,5 +109,5 @@ export async function reportOutcome(
         () => `The turn's status is ${status}. For more: jg-agent-hq wait ${outcome.actionId}`,
       ),
     );
-  return EXIT_STATUSES[status];
+  return TURN_EXIT_STATUSES[status];
 }

@@ -1,13 +1,14 @@
 import { constants } from 'node:os';
-import type { HqClient } from '../../controller/client/sdk/client.ts';
-import type { ITurnOutcome } from '../../controller/client/sdk/outcome.ts';
-import type { Turn } from '../../controller/client/sdk/turn.ts';
-import type { IWaitOptions } from '../../controller/client/sdk/turn-wait.ts';
-import type { Invocation } from '../framework/command.ts';
-import { printNote } from '../framework/output.ts';
-import { isWaitingForPlace, whenWaitingForPlace } from '../framework/sent.ts';
-import { STOP_SIGNALS } from '../framework/stop-signals.ts';
-import { timeLeftMs, whenCutOff } from '../framework/time-limit.ts';
+import type { HqClient, ITurnOutcome, IWaitOptions, Turn } from '../../controller/client/index.ts';
+import {
+  type IInvocation,
+  isWaitingForPlace,
+  printNote,
+  STOP_SIGNALS,
+  timeLeftMs,
+  whenCutOff,
+  whenWaitingForPlace,
+} from '../framework/index.ts';
 import { terminalHandlers } from './ask.ts';
 import { reportOutcome } from './turn-report.ts';
 import { TurnView } from './turn-view.ts';
@@ -17,7 +18,7 @@ export class TurnSession implements Disposable {
   readonly view: TurnView;
   /** What the next Ctrl-C does. The one after that leaves. */
   onInterrupt: (() => void) | undefined;
-  readonly #invocation: Invocation;
+  readonly #invocation: IInvocation;
   #turn: Turn | undefined;
   #isOver = false;
   readonly #onSignal = (signal: NodeJS.Signals): void => {
@@ -29,9 +30,9 @@ export class TurnSession implements Disposable {
     handle();
   };
 
-  constructor(invocation: Invocation) {
+  constructor(invocation: IInvocation<{ stream: boolean }>) {
     this.#invocation = invocation;
-    this.view = new TurnView({ isJson: invocation.has('json'), isStreamed: invocation.has('stream') });
+    this.view = new TurnView({ isJson: invocation.isJson, isStreamed: invocation.values.stream });
     for (const signal of STOP_SIGNALS) process.on(signal, this.#onSignal);
     whenWaitingForPlace((message: string) => this.view.note(message));
     whenCutOff((): string => {

@@ -1,10 +1,9 @@
 import { isatty } from 'node:tty';
 import { colors } from 'consola/utils';
-import type { ITurnOutcome } from '../../controller/client/sdk/outcome.ts';
+import type { ITurnOutcome } from '../../controller/client/index.ts';
 import type { IHqEvent } from '../../controller/contracts/events/events.ts';
 import type { ILiveItem } from '../../controller/contracts/threads/items.ts';
-import { printJson, printText } from '../framework/output.ts';
-import { oneLine, plain } from '../framework/plain.ts';
+import { oneLine, plain, printJson, printText } from '../framework/index.ts';
 import { outcomeMark } from './outcome-mark.ts';
 import { Spinner } from './spinner.ts';
 

@@ -140,7 +140,7 @@ test('ps, threads and a search cover both providers, with the results of their t
   await world.cli(['run', scripted(world, { kind: 'command', command: 'touch x' }), '--thread=on-claude']);
   const screen = async (...args) => stripVTControlCharacters(await onTerminal(world, args));
   expect(await screen('ps')).toMatch(
-    /claude +waiting +thread +now +on-claude\s+\S+ +codex +idle +thread +now +on-codex/,
+    /claude +waiting +running +thread +now +on-claude\s+\S+ +codex +idle +completed +thread +now +on-codex/,
   );
   expect((await screen('threads')).match(/on-\w+/g).sort()).toEqual(['on-claude', 'on-codex']);
   expect((await screen('history-search', 'Shouted')).match(/agent-message, now: Shouted\./g)).toHaveLength(2);

@@ -250,7 +250,7 @@ describe('the command line', () => {
 
   test.each([
     [['plan', 'run'], '--check is required'],
-    [['plan', 'run', '--check= '], '--check takes'],
+    [['plan', 'run', '--check= '], 'check commands, each of 1 to'],
     [['plan', 'status', 'nowhere'], 'There is no plan.md'],
     [['plan', 'check', '--fix', 'nowhere'], 'There is no plan.md'],
     [['plan', 'init', '--milestones=1.5'], 'whole number'],

@@ -2,10 +2,15 @@ import { isatty } from 'node:tty';
 import { createLink } from '../../../controller/client/link.ts';
 import type { IHqRequest } from '../../../controller/contracts/commands.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printNote, printResult, printStream, printWarning } from '../../framework/output.ts';
-import { SENT_OBSERVER } from '../../framework/sent.ts';
-import { readStdin } from '../../framework/stdin.ts';
+import {
+  type IInvocation,
+  printNote,
+  printStream,
+  printWarning,
+  readStdin,
+  SENT_OBSERVER,
+} from '../../framework/index.ts';
+import { printLaidOut } from '../../terminal/index.ts';
 
 function parseRequest(text: string): IHqRequest {
   if (text.trim() === '')
@@ -22,7 +27,7 @@ function parseRequest(text: string): IHqRequest {
   return request as IHqRequest;
 }
 
-export async function request(invocation: Invocation): Promise<undefined> {
+export async function request(invocation: IInvocation): Promise<undefined> {
   if (isatty(0)) printNote('Type one JSON request, then press Ctrl-D.');
   const parsed = parseRequest(await readStdin());
   const response = await createLink(invocation.location(), {
@@ -32,5 +37,5 @@ export async function request(invocation: Invocation): Promise<undefined> {
   })(parsed);
   return response.kind === 'subscribe'
     ? printStream(response.result)
-    : printResult(invocation, response.kind, response.result);
+    : printLaidOut(invocation, response.kind, response.result);
 }

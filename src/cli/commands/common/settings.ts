@@ -1,14 +1,23 @@
+// Converts the flags of `../flags.ts` into the settings, rules and worktree choices that requests take.
+
 import { LIMITS } from '../../../controller/contracts/limits.ts';
 import type { IActionCommandOf } from '../../../controller/contracts/threads/actions.ts';
 import type { IJsonSchema, IRules, ISessionSettings } from '../../../controller/contracts/threads/settings.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
 import { decodeText, parseJson } from '../../../shared/node/json-lines.ts';
 import { readNamedFile, whyUnreadable } from '../../../shared/node/named-file.ts';
-import type { Invocation } from '../../framework/command.ts';
+import type { IAgentValues, IRuleValues, ISettingValues, IStartupValues, IWorktreeValues } from '../flags.ts';
 
-/** The flag's value is a file, or the JSON itself. */
-export function readOutputSchema(invocation: Invocation): IJsonSchema | undefined {
-  const given = invocation.text('output-schema');
+export type IFileChoices = Pick<IActionCommandOf<'thread-create'>, 'worktree' | 'checkpoints'>;
+
+/** Drops the settings that were not given. Undefined if none is left. */
+export function givenSettings(settings: ISessionSettings): ISessionSettings | undefined {
+  const given = Object.entries(settings).filter(([, value]) => value !== undefined);
+  return given.length > 0 ? Object.fromEntries(given) : undefined;
+}
+
+/** Reads `--output-schema`, whose value is a file or the JSON itself. */
+export function readOutputSchema(given: string | undefined): IJsonSchema | undefined {
   if (given === undefined) return undefined;
   const isInline = given.trimStart().startsWith('{');
   const subject = isInline ? '--output-schema' : `The output schema ${given}`;
@@ -23,42 +32,28 @@ export function readOutputSchema(invocation: Invocation): IJsonSchema | undefine
   return schema as IJsonSchema;
 }
 
-/** The settings that only creating or resuming a thread can set. Undefined when there are none. */
-export function readStartupSettings(invocation: Invocation, more: ISessionSettings = {}): ISessionSettings | undefined {
-  const given = Object.entries({
-    permissionMode: invocation.text('permission-mode'),
-    sandbox: invocation.text('sandbox'),
-    nativeAgent: invocation.text('native-agent'),
-    systemInstructions: invocation.text('system-instructions'),
-    developerInstructions: invocation.text('developer-instructions'),
-    ...more,
-  }).filter(([, value]) => value !== undefined);
-  return given.length > 0 ? Object.fromEntries(given) : undefined;
+export function readStartupSettings(values: IStartupValues): ISessionSettings | undefined {
+  const { permissionMode, sandbox, nativeAgent, systemInstructions, developerInstructions } = values;
+  return givenSettings({ permissionMode, sandbox, nativeAgent, systemInstructions, developerInstructions });
 }
 
-export function readRules(invocation: Invocation): IRules | undefined {
-  return invocation.has('allow') || invocation.has('deny')
-    ? { allow: invocation.texts('allow'), deny: invocation.texts('deny') }
-    : undefined;
+export function readAgentSettings(values: IAgentValues): ISessionSettings | undefined {
+  return givenSettings({ ...readStartupSettings(values), model: values.model, effort: values.effort });
 }
 
-export function readAllSettings(invocation: Invocation): ISessionSettings | undefined {
-  return readStartupSettings(invocation, {
-    model: invocation.text('model'),
-    effort: invocation.text('effort'),
-    outputSchema: readOutputSchema(invocation),
-  });
+export function readAllSettings(values: ISettingValues): ISessionSettings | undefined {
+  return givenSettings({ ...readAgentSettings(values), outputSchema: readOutputSchema(values.outputSchema) });
 }
 
-export type IFileChoices = Pick<IActionCommandOf<'thread-create'>, 'worktree' | 'checkpoints'>;
+export function readRules({ allow, deny }: IRuleValues): IRules | undefined {
+  return allow.length > 0 || deny.length > 0 ? { allow, deny } : undefined;
+}
 
 /** `--base` and `--branch` imply `--worktree`. */
-export function readFileChoices(invocation: Invocation): IFileChoices {
-  const [base, branch] = [invocation.text('base'), invocation.text('branch')];
-  const [isOn, isOff] = [invocation.has('checkpoints'), invocation.has('no-checkpoints')];
-  if (isOn && isOff) throw invalidRequest('Give --checkpoints or --no-checkpoints, and not both.');
+export function readFileChoices({ worktree, base, branch, checkpoints, noCheckpoints }: IWorktreeValues): IFileChoices {
+  if (checkpoints && noCheckpoints) throw invalidRequest('Give --checkpoints or --no-checkpoints, and not both.');
   return {
-    worktree: (base ?? branch) === undefined ? invocation.has('worktree') || undefined : { base, branch },
-    checkpoints: isOn || isOff ? isOn : undefined,
+    worktree: base === undefined && branch === undefined ? worktree || undefined : { base, branch },
+    checkpoints: checkpoints || noCheckpoints ? checkpoints : undefined,
   };
 }

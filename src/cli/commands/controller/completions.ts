@@ -1,11 +1,18 @@
 import { requestAgentHq } from '../../../controller/client/request.ts';
-import { invalidRequest } from '../../../shared/base/errors.ts';
-import { COMMON_FLAGS, type Invocation } from '../../framework/command.ts';
-import { printText } from '../../framework/output.ts';
-import { CLI_COMMANDS } from '../index.ts';
+import { ignore } from '../../../shared/base/async.ts';
+import {
+  completeLine,
+  EXIT,
+  type ICandidate,
+  type ICompletion,
+  type IInvocation,
+  printText,
+} from '../../framework/index.ts';
 
-// Each script only asks this program, so it never goes out of date. With no candidate, the shell offers files.
-const SCRIPTS: Record<string, string> = {
+type IShell = 'bash' | 'zsh' | 'fish';
+
+/** Each script asks this program for its candidates, so it never goes out of date. With none, the shell offers files. */
+const SCRIPTS: Record<IShell, string> = {
   bash: `_jg_agent_hq() {
   local IFS=$'\\n'
   COMPREPLY=($(jg-agent-hq completions bash -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null))
@@ -27,75 +34,32 @@ complete -c jg-agent-hq -f -a '(__jg_agent_hq)'
 `,
 };
 const PROVIDERS = ['claude', 'codex', 'gemini', 'opencode'];
-const DESCRIPTION_MARKS: Partial<Record<string, string>> = { zsh: ':', fish: '\t' };
+/** What separates a candidate from its description. bash shows no descriptions. */
+const DESCRIPTION_SEPARATORS: Partial<Record<IShell, string>> = { zsh: ':', fish: '\t' };
 
-type ICandidate = [word: string, description: string];
-
-function plain(words: readonly string[]): ICandidate[] {
-  return words.map((word) => [word, '']);
+/** Looks up the values of a kind. It never starts a controller, so with none running there are no thread names. */
+async function findValues(invocation: IInvocation, kind: ICompletion): Promise<ICandidate[]> {
+  if (kind === 'provider') return PROVIDERS.map((provider) => [provider, '']);
+  const answer = await requestAgentHq(invocation.location().stateRoot, { kind: 'managed-threads', limit: 128 }).catch(
+    ignore,
+  );
+  return answer?.result.data.map(({ name, provider, state }) => [name, `${provider}, ${state}`]) ?? [];
 }
 
-/** It starts no controller. */
-async function threadNames(invocation: Invocation): Promise<ICandidate[]> {
-  const answer = await requestAgentHq(invocation.location().stateRoot, { kind: 'managed-threads', limit: 128 });
-  return answer.result.data.map(({ name, provider, state }) => [name, `${provider}, ${state}`]);
-}
-
-async function candidatesFor(before: string[], current: string, invocation: Invocation): Promise<ICandidate[]> {
-  const all = Object.entries(CLI_COMMANDS).map(([name, command]) => ({ words: name.split(' '), command }));
-  const chosen = all.find(({ words }) => words.every((word, index) => word === before[index]));
-  if (!chosen) {
-    const typed = before[0] === 'help' ? before.slice(1) : before;
-    const next = all
-      .filter(({ words }) => typed.every((word, index) => word === words[index]))
-      .map(
-        ({ words, command }): ICandidate => [
-          words[typed.length] ?? '',
-          words.length > typed.length + 1 ? '' : command.summary,
-        ],
-      );
-    if (typed.length > 0) return next;
-    return [...plain(before.length === 0 ? ['help'] : (await import('../../framework/help.ts')).TOPIC_NAMES), ...next];
-  }
-  const { positionals = [], flags: own } = chosen.command;
-  const flags = { ...COMMON_FLAGS, ...own };
-  const valuesOf = async (flag: string, hint: string = ''): Promise<ICandidate[]> => {
-    if (/^(thread(-id)?|session)$/i.test(flag)) return threadNames(invocation);
-    if (/^(provider|lead|with)$/i.test(flag)) return plain(PROVIDERS);
-    return plain(
-      flag === 'warm'
-        ? ['claude']
-        : flag === 'SHELL'
-          ? Object.keys(SCRIPTS)
-          : hint.includes('|')
-            ? hint.split('|')
-            : [],
-    );
-  };
-  const [, attached] = current.match(/^--([\w-]+)=/) ?? [];
-  if (attached)
-    return (await valuesOf(attached, flags[attached]?.valueHint)).map(([word, text]) => [
-      `--${attached}=${word}`,
-      text,
-    ]);
-  if (current.startsWith('-'))
-    return Object.entries(flags).map(([name, { description }]) => [`--${name}`, description]);
-  // bash makes a word of the equals sign.
-  const last = before.findLast((word) => word !== '=') ?? '';
-  if (last.startsWith('--')) return valuesOf(last.slice(2), flags[last.slice(2)]?.valueHint);
-  return before.length === chosen.words.length ? valuesOf(positionals[0]?.name ?? '') : [];
-}
-
-export async function completions(invocation: Invocation): Promise<number> {
-  const [given = '', ...words] = invocation.positionals;
-  const shell = given.trim().toLowerCase();
-  if (!Object.hasOwn(SCRIPTS, shell)) throw invalidRequest('SHELL is bash, zsh or fish.');
-  if (invocation.countBeforeDashes === undefined) return printText(SCRIPTS[shell] ?? '') ?? 0;
-  const current = words.pop() ?? '';
-  const mark = DESCRIPTION_MARKS[shell];
-  const lines = [...new Map(await candidatesFor(words, current, invocation))]
-    .filter(([word]) => word.startsWith(current))
-    .map(([word, description]) => (mark && description ? `${word}${mark}${description}\n` : `${word}\n`));
-  printText(lines.join(''));
-  return lines.length > 0 ? 0 : 1;
+/** Prints the shell's script or, when that script calls it with `--`, the candidates for the last word. */
+export async function completions(
+  invocation: IInvocation<{ shell: IShell; words: string[] }>,
+): Promise<number | undefined> {
+  const { shell, words } = invocation.values;
+  if (invocation.countBeforeDashes === undefined) return printText(SCRIPTS[shell]);
+  const candidates = await completeLine(invocation.program, words.slice(0, -1), words.at(-1) ?? '', (kind) =>
+    findValues(invocation, kind),
+  );
+  const separator = DESCRIPTION_SEPARATORS[shell];
+  printText(
+    candidates
+      .map(([word, description]) => (separator && description ? `${word}${separator}${description}\n` : `${word}\n`))
+      .join(''),
+  );
+  return candidates.length > 0 ? EXIT.done : EXIT.failed;
 }

@@ -1,19 +1,22 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { mismatchWarnings } from '../../../controller/client/link.ts';
-import type { ILocation } from '../../../controller/client/location.ts';
-import { requestOwner, requireOwner } from '../../../controller/client/socket.ts';
-import { checkGit, type IGitCheck } from '../../../controller/features/worktrees/git-version.ts';
-import { diagnoseProviders, type IBuiltInDiagnosis } from '../../../controller/providers/built-in.ts';
-import { type ISpawnOptions, spawnOwned } from '../../../controller/system/owned-process.ts';
-import { inProject } from '../../../controller/system/project-directory.ts';
-import { checkStateDisk } from '../../../controller/system/state-disk.ts';
+import { type ILocation, mismatchWarnings, requestOwner, requireOwner } from '../../../controller/client/index.ts';
+import {
+  checkGit,
+  checkStateDisk,
+  diagnoseProviders,
+  type IBuiltInDiagnosis,
+  type IGitCheck,
+  type ISpawnOptions,
+  inProject,
+  spawnOwned,
+} from '../../../controller/entries/doctor.ts';
 import { awakeTimeout } from '../../../shared/base/async.ts';
 import { hasErrorCode, toHqError } from '../../../shared/base/errors.ts';
 import { chooseDriver } from '../../../shared/node/sqlite.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printResult } from '../../framework/output.ts';
+import { EXIT, type IInvocation, printResult } from '../../framework/index.ts';
+import type { ICliPathValues } from './flags.ts';
 
 interface IControllerDiagnosis {
   stateRoot: string;
@@ -60,11 +63,11 @@ function describe(providers: IBuiltInDiagnosis[], git: IGitCheck, controller: IC
 }
 
 /** Exits 0 when a turn could run: one provider is ready, and the state root can be used. */
-export async function doctor(invocation: Invocation): Promise<number> {
+export async function doctor(invocation: IInvocation<ICliPathValues>): Promise<number> {
   const location = invocation.location();
   const records = mkdtempSync(join(tmpdir(), 'jg-agent-hq-doctor-'));
   try {
-    const paths = { claudePath: invocation.text('claude-path'), codexPath: invocation.text('codex-path') };
+    const paths = { claudePath: invocation.values.claudePath, codexPath: invocation.values.codexPath };
     const context = {
       env: inProject(location.env, location.project),
       spawn: (options: ISpawnOptions) => spawnOwned(records, options),
@@ -75,10 +78,10 @@ export async function doctor(invocation: Invocation): Promise<number> {
       diagnoseController(location),
     ]);
     const isReady = providers.some(({ fix }) => fix === null) && controller.state !== 'unusable';
-    await printResult(invocation, 'doctor', { isReady, providers, git, controller }, () =>
+    printResult(invocation, 'doctor', { isReady, providers, git, controller }, () =>
       describe(providers, git, controller),
     );
-    return isReady ? 0 : 1;
+    return isReady ? EXIT.done : EXIT.failed;
   } finally {
     rmSync(records, { recursive: true, force: true });
   }

@@ -1,6 +1,6 @@
 import type { IHqResult } from '../../../controller/contracts/commands.ts';
-import type { ILoopbackGateway } from '../../../controller/gateway/loopback.ts';
-import type { IAgentHq } from '../../../controller/runtime/agent-hq.ts';
+import type { ILoopbackGateway } from '../../../controller/entries/gateway.ts';
+import type { IAgentHq } from '../../../controller/entries/serve.ts';
 import { ignore } from '../../../shared/base/async.ts';
 
 /** The gateway of a `serve`. It is loaded and started when it is first asked for. */
@@ -8,7 +8,7 @@ export class HttpHost {
   #gateway: Promise<ILoopbackGateway> | undefined;
 
   async open(hq: IAgentHq, port: number | undefined): Promise<IHqResult<'http-open'>> {
-    this.#gateway ??= import('../../../controller/gateway/loopback.ts')
+    this.#gateway ??= import('../../../controller/entries/gateway.ts')
       .then(({ openLoopbackGateway }) => openLoopbackGateway(hq, port))
       .catch((error: unknown): never => {
         this.#gateway = undefined;

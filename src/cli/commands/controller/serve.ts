@@ -1,21 +1,25 @@
 import { resolve } from 'node:path';
-import type { IAgentHq } from '../../../controller/runtime/agent-hq.ts';
-import { createAgentHq } from '../../../controller/runtime/create.ts';
-import type { IAgentHqOptions } from '../../../controller/runtime/options.ts';
-import { isPreviousRuntimeStopped } from '../../../controller/runtime/ownership.ts';
-import { requirePerson } from '../../../controller/system/agent-mark.ts';
+import { requirePerson } from '../../../controller/entries/host.ts';
+import { createAgentHq, type IAgentHq, isPreviousRuntimeStopped } from '../../../controller/entries/serve.ts';
 import { deferred, onAbort } from '../../../shared/base/async.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printResult } from '../../framework/output.ts';
-import { untilStopped } from '../../framework/stop-signals.ts';
-import { readRules } from '../common/settings.ts';
+import { type IInvocation, printResult, untilStopped } from '../../framework/index.ts';
+import { readRules } from '../common/index.ts';
 import { readAcpAgents } from './acp-agents.ts';
+import type { IServeValues } from './flags.ts';
 import { HttpHost } from './http-host.ts';
 
-export async function serve(invocation: Invocation): Promise<undefined> {
+function absolutePaths(paths: readonly string[]): string[] {
+  return paths.map((path) => resolve(path));
+}
+
+function toMilliseconds(seconds: number | undefined): number | undefined {
+  return seconds === undefined ? undefined : seconds * 1000;
+}
+
+export async function serve(invocation: IInvocation<IServeValues>): Promise<undefined> {
+  const { values } = invocation;
   const { stateRoot, workspaceRoot } = invocation.location();
-  const paths = (flag: string): string[] => invocation.texts(flag).map((path) => resolve(path));
-  const allowedRoots = invocation.has('workspace-root') ? paths('workspace-root') : [workspaceRoot()];
+  const allowedRoots = values.workspaceRoot.length > 0 ? absolutePaths(values.workspaceRoot) : [workspaceRoot()];
   await requirePerson('start a controller', stateRoot, false);
   const http = new HttpHost();
   const started = deferred<IAgentHq>();
@@ -23,32 +27,32 @@ export async function serve(invocation: Invocation): Promise<undefined> {
     openHttp: async (port) => http.open(await started.promise, port),
     stateRoot,
     allowedRoots,
-    acpAgents: readAcpAgents(invocation.texts('acp-agent'), allowedRoots, process.env),
-    coordinationRoot: paths('coordination-root')[0],
+    acpAgents: readAcpAgents(values.acpAgent, allowedRoots, process.env),
+    coordinationRoot: values.coordinationRoot && resolve(values.coordinationRoot),
     isPreviousRuntimeStopped,
-    claudePath: invocation.text('claude-path'),
-    codexPath: invocation.text('codex-path'),
-    codexTransport: invocation.text('codex-transport')?.toLowerCase() as IAgentHqOptions['codexTransport'],
-    codexExtraSkillRoots: paths('codex-extra-skill-root'),
-    claudeAdditionalDirectories: paths('claude-additional-directory'),
-    claudeParkAfterMs: invocation.milliseconds('claude-park-after'),
-    providerTimeoutMs: invocation.milliseconds('provider-timeout'),
-    rules: readRules(invocation),
-    agentTools: !invocation.has('no-agent-tools'),
-    journalEventLimit: invocation.number('journal-events'),
-    warm: invocation.texts('warm'),
-    idleExitMs: invocation.milliseconds('idle-exit'),
+    claudePath: values.claudePath,
+    codexPath: values.codexPath,
+    codexTransport: values.codexTransport,
+    codexExtraSkillRoots: absolutePaths(values.codexExtraSkillRoot),
+    claudeAdditionalDirectories: absolutePaths(values.claudeAdditionalDirectory),
+    claudeParkAfterMs: toMilliseconds(values.claudeParkAfter),
+    providerTimeoutMs: toMilliseconds(values.providerTimeout),
+    rules: readRules(values),
+    agentTools: !values.noAgentTools,
+    journalEventLimit: values.journalEvents,
+    warm: values.warm,
+    idleExitMs: toMilliseconds(values.idleExit),
   });
   onAbort(untilStopped(), () => void hq.close());
   started.resolve(hq);
   try {
-    const port = invocation.number('http');
+    const port = values.http;
     const gateway = port === undefined ? undefined : (await hq.request({ kind: 'http-open', port })).result;
     const { result } = await hq.request({ kind: 'status' });
     const lines = [`Ready. State: ${result.stateRoot}`, `Agents may work in: ${result.allowedRoots.join(', ')}`];
     if (gateway)
       lines.push(`HTTP: ${gateway.url}, with the token in ${gateway.tokenPath}`, `Dashboard, once: ${gateway.link}`);
-    await printResult(invocation, 'ready', { ...result, http: gateway }, () => lines.join('\n'));
+    printResult(invocation, 'ready', { ...result, http: gateway }, () => lines.join('\n'));
     await hq.closed;
   } finally {
     await hq.close().finally(() => http.close());

@@ -1,7 +1,6 @@
 import { stopController } from '../../../controller/client/stop.ts';
 import type { IHqResult } from '../../../controller/contracts/commands.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printResult } from '../../framework/output.ts';
+import { type IInvocation, printResult } from '../../framework/index.ts';
 
 type IBusyThread = NonNullable<IHqResult<'stop'>['threads']>[number];
 
@@ -16,7 +15,7 @@ function describeThread({ name, state, activeActionId, queuedCount, hasBackgroun
   return `  ${name}: ${facts.filter(Boolean).join(' ')}`;
 }
 
-export async function stop(invocation: Invocation): Promise<undefined> {
+export async function stop(invocation: IInvocation): Promise<undefined> {
   const threads = await stopController(invocation.location().stateRoot);
   const lines = threads?.map(describeThread) ?? ['It did not say which turns were running. Any that were are stopped.'];
   return printResult(invocation, 'stop', { state: 'stopped', threads }, () =>

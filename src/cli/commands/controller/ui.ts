@@ -1,13 +1,12 @@
 import { spawn } from 'node:child_process';
 import { parse } from 'shell-quote';
-import { readToken, replaceToken } from '../../../controller/gateway/token.ts';
-import { statePaths } from '../../../controller/system/state-root.ts';
+import { statePaths } from '../../../controller/entries/host.ts';
+import { readToken, replaceToken } from '../../../controller/entries/http-token.ts';
 import { ignore } from '../../../shared/base/async.ts';
 import { findExecutable } from '../../../shared/node/environment.ts';
 import { ensurePrivateDirectory } from '../../../shared/node/files.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printResult, printText } from '../../framework/output.ts';
-import { withClient } from '../common/client.ts';
+import { type IInvocation, printEnvelope, printResult, printText } from '../../framework/index.ts';
+import { withClient } from '../common/index.ts';
 
 function openInBrowser(link: string): boolean {
   const usual = process.platform === 'darwin' ? 'open' : 'xdg-open';
@@ -21,19 +20,19 @@ function openInBrowser(link: string): boolean {
 }
 
 /** A link works once, so the one that is printed is not the one that was opened. */
-export function ui(invocation: Invocation): Promise<undefined> {
+export function ui(invocation: IInvocation<{ port: number | undefined; noOpen: boolean }>): Promise<undefined> {
   return withClient(invocation, async (hq): Promise<undefined> => {
-    const request = { kind: 'http-open', port: invocation.number('port') } as const;
-    const isOpened = !invocation.has('no-open') && openInBrowser((await hq.request(request)).result.link);
+    const request = { kind: 'http-open', port: invocation.values.port } as const;
+    const isOpened = !invocation.values.noOpen && openInBrowser((await hq.request(request)).result.link);
     const { result } = await hq.request(request);
     const lead = isOpened ? 'The dashboard is opening in your browser. If it does not, open' : 'Open';
     return printResult(invocation, 'ui', result, () => `${lead} this link, which works once:\n${result.link}`);
   });
 }
 
-export async function httpToken(invocation: Invocation): Promise<undefined> {
+export async function httpToken(invocation: IInvocation<{ replace: boolean }>): Promise<undefined> {
   const { stateRoot } = invocation.location();
   ensurePrivateDirectory(stateRoot);
-  const token = (invocation.has('replace') ? replaceToken : readToken)(statePaths(stateRoot).httpToken);
-  return invocation.has('json') ? printResult(invocation, 'http-token', { token }) : printText(`${token}\n`);
+  const token = (invocation.values.replace ? replaceToken : readToken)(statePaths(stateRoot).httpToken);
+  return invocation.isJson ? printEnvelope('http-token', { token }) : printText(`${token}\n`);
 }

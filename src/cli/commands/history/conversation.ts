@@ -1,12 +1,10 @@
 import { isatty } from 'node:tty';
-import type { Session } from '../../../controller/client/sdk/session.ts';
+import type { Session } from '../../../controller/client/index.ts';
 import type { IHistoryItem } from '../../../controller/contracts/history/history.ts';
-import { hasErrorCode, invalidRequest } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printStream, printText } from '../../framework/output.ts';
-import { oneLine } from '../../framework/plain.ts';
-import { HistoryProgress } from '../../terminal/history-progress.ts';
-import { findSession, withClient } from '../common/client.ts';
+import { hasErrorCode } from '../../../shared/base/errors.ts';
+import { type IInvocation, oneLine, printStream, printText, UsageError } from '../../framework/index.ts';
+import { HistoryProgress } from '../../terminal/index.ts';
+import { findSession, sessionScope, withClient } from '../common/index.ts';
 import type { IConversationFormat, IEntry } from './format.ts';
 import { jsonFormat } from './json-format.ts';
 import { MARKDOWN } from './markdown-format.ts';
@@ -86,13 +84,21 @@ async function* formatSubagent(
   }
 }
 
-function printConversation(invocation: Invocation, format: IConversationFormat): Promise<undefined> {
-  const turns = invocation.number('last');
-  if (turns !== undefined && !(Number.isInteger(turns) && turns > 0))
-    throw invalidRequest('--last takes a whole number of turns, 1 or more.');
+interface IConversationValues {
+  nativeId: string | undefined;
+  provider: string | undefined;
+  last: number | undefined;
+}
+
+function printConversation(
+  invocation: IInvocation<IConversationValues>,
+  format: IConversationFormat,
+): Promise<undefined> {
+  const { nativeId, last: turns } = invocation.values;
+  if (nativeId === undefined) throw new UsageError('SESSION is required');
   return withClient(invocation, async (hq): Promise<undefined> => {
     using progress = new HistoryProgress(hq);
-    const session = await findSession(hq, invocation, invocation.positionals[0] ?? invocation.text('native-id'));
+    const session = await findSession(hq, nativeId, sessionScope(invocation));
     // The head waits for the first page, so that a history that cannot be read prints nothing but its error.
     async function* pieces(): AsyncGenerator<string, void> {
       let count = 0;
@@ -110,15 +116,13 @@ function printConversation(invocation: Invocation, format: IConversationFormat):
   });
 }
 
-export function show(invocation: Invocation): Promise<undefined> {
-  return printConversation(
-    invocation,
-    invocation.has('json') ? jsonFormat('show') : screenFormat(invocation.has('full')),
-  );
+export function show(invocation: IInvocation<IConversationValues & { full: boolean }>): Promise<undefined> {
+  return printConversation(invocation, invocation.isJson ? jsonFormat('show') : screenFormat(invocation.values.full));
 }
 
-export function exportConversation(invocation: Invocation): Promise<undefined> {
-  const format = invocation.text('format')?.trim().toLowerCase() ?? (invocation.has('json') ? 'json' : 'markdown');
-  if (!['json', 'markdown', 'md'].includes(format)) throw invalidRequest('--format is "markdown" or "json".');
+export function exportConversation(
+  invocation: IInvocation<IConversationValues & { format: string | undefined }>,
+): Promise<undefined> {
+  const format = invocation.values.format ?? (invocation.isJson ? 'json' : 'markdown');
   return printConversation(invocation, format === 'json' ? jsonFormat('export') : MARKDOWN);
 }

@@ -1,45 +1,101 @@
-import type { ICliCommand, IFlag, IPositional } from '../../framework/command.ts';
-import type { IManifestEntry } from '../api/manifest.ts';
+// The commands that list, search and print conversations, whether a controller or a terminal started them.
 
-export const PROVIDER_FLAG: Record<string, IFlag> = {
-  provider: { type: 'string', valueHint: 'id', description: "Look only among this provider's sessions" },
-};
+import { defineCommand, type IArgument, type IFlags, type ITopic } from '../../framework/index.ts';
+import { PAGE_FLAGS, providerFlag } from '../flags.ts';
 
-const SESSION: IPositional = { name: 'SESSION', description: "A thread's name or ID, or a session's ID" };
-const CONVERSATION_FLAGS: Record<string, IFlag> = {
-  last: { type: 'number', valueHint: 'turns', description: 'Only this many of the latest turns' },
-  ...PROVIDER_FLAG,
-  'native-id': { type: 'string', valueHint: 'id', description: 'In place of SESSION' },
-};
+const PROVIDER_FILTER = providerFlag("Look only among this provider's sessions");
 
-/** The commands that show conversations to a person. */
-export function sessionCommands(manifest: readonly IManifestEntry[]): Record<string, ICliCommand> {
-  const { summary, flags } = manifest.find(({ kind }) => kind === 'history-search') as IManifestEntry;
-  return {
-    ps: {
-      summary: 'List every open session, those in terminals too',
-      load: async () => (await import('./sessions.ts')).ps,
-    },
-    show: {
-      summary: 'Print a conversation',
-      positionals: [SESSION],
-      flags: { full: { type: 'boolean', description: 'Do not shorten tool calls and output' }, ...CONVERSATION_FLAGS },
-      load: async () => (await import('./conversation.ts')).show,
-    },
-    export: {
-      summary: 'Write a whole conversation to standard output, as Markdown or JSON',
-      positionals: [SESSION],
+const SESSION = {
+  name: 'SESSION',
+  description: "A thread's name or ID, or a session's ID",
+  completes: 'thread',
+} as const satisfies IArgument;
+
+const CONVERSATION_FLAGS = {
+  last: {
+    type: 'integer',
+    minimum: 1,
+    valueHint: 'turns',
+    description: 'Only this many of the latest turns',
+    suggestFor: ['tail', 'limit', 'n'],
+  },
+  provider: PROVIDER_FILTER,
+  nativeId: { type: 'string', valueHint: 'id', description: 'In place of SESSION' },
+} as const satisfies IFlags;
+
+const conversations = (): Promise<typeof import('./conversation.ts')> => import('./conversation.ts');
+const sessions = (): Promise<typeof import('./sessions.ts')> => import('./sessions.ts');
+
+export const HISTORY_TOPIC: ITopic = {
+  name: 'history',
+  summary: 'List, search, read and export conversations, those from terminals too',
+  details:
+    'A session is a conversation in the history of an agent\'s own CLI. "ps" has those that are open now, "threads" all that are saved, and "thread list" only the threads of this controller.',
+  commands: {
+    ps: defineCommand({
+      summary: 'List the sessions that are open now, those in terminals too',
+      examples: ['ps'],
+      isFeatured: true,
+      suggestFor: ['ls', 'list', 'top', 'running', 'active', 'agents'],
+      load: async () => (await sessions()).ps,
+    }),
+    threads: defineCommand({
+      summary: 'List all saved sessions, latest first, those from terminals too',
+      examples: ['threads --search login'],
+      suggestFor: ['ls', 'list', 'conversations', 'sessions'],
       flags: {
-        format: { type: 'string', valueHint: 'markdown|json', description: 'Markdown unless set' },
+        provider: PROVIDER_FILTER,
+        workspaceRoot: { type: 'string', valueHint: 'dir', description: 'Only this folder, with those under it' },
+        search: {
+          type: 'string',
+          description: 'Only sessions whose title or preview has this text',
+          suggestFor: ['filter', 'grep'],
+        },
+        ...PAGE_FLAGS,
+      },
+      load: async () => (await sessions()).listSaved,
+    }),
+    show: defineCommand({
+      summary: 'Print a conversation',
+      examples: ['show flaky --last 2'],
+      isFeatured: true,
+      suggestFor: ['logs', 'log', 'cat', 'view', 'read', 'transcript', 'get'],
+      args: { nativeId: SESSION },
+      flags: {
+        full: { type: 'boolean', description: 'Do not shorten tool calls and output', suggestFor: ['verbose', 'all'] },
         ...CONVERSATION_FLAGS,
       },
-      load: async () => (await import('./conversation.ts')).exportConversation,
-    },
-    'history-search': {
-      summary,
-      positionals: [{ name: 'TEXT', description: 'What to find, in any letter case', isRest: true }],
-      flags: { ...flags, text: { type: 'string', valueHint: 'text', description: 'In place of TEXT' } },
-      load: async () => (await import('./sessions.ts')).search,
-    },
-  };
-}
+      load: async () => (await conversations()).show,
+    }),
+    export: defineCommand({
+      summary: 'Write a whole conversation to standard output, as Markdown or JSON',
+      examples: ['export flaky --format json'],
+      suggestFor: ['dump', 'save', 'transcript'],
+      args: { nativeId: SESSION },
+      flags: {
+        format: {
+          type: 'string',
+          valueHint: 'markdown|json',
+          choices: ['markdown', 'md', 'json'],
+          description: 'Markdown unless set',
+        },
+        ...CONVERSATION_FLAGS,
+      },
+      load: async () => (await conversations()).exportConversation,
+    }),
+    'history-search': defineCommand({
+      summary: 'Find text in saved sessions',
+      examples: ['history-search race condition'],
+      isFeatured: true,
+      suggestFor: ['search', 'grep', 'find'],
+      args: { words: { name: 'TEXT', description: 'What to find, in any letter case', isRest: true } },
+      flags: {
+        text: { type: 'string', description: 'In place of TEXT', suggestFor: ['query'] },
+        provider: PROVIDER_FILTER,
+        workspaceRoot: { type: 'string', valueHint: 'dir', description: 'Only this folder, with those under it' },
+        ...PAGE_FLAGS,
+      },
+      load: async () => (await sessions()).search,
+    }),
+  },
+};

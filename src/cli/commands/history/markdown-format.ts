@@ -1,5 +1,5 @@
 import type { IItemKind } from '../../../controller/contracts/threads/items.ts';
-import { oneLine, plain } from '../../framework/plain.ts';
+import { oneLine, plain } from '../../framework/index.ts';
 import { type IConversationFormat, type IEntry, nestBehind, noticeText, outputOf, withoutColours } from './format.ts';
 
 const TITLE_WIDTH = 200;

@@ -1,7 +1,7 @@
 import { isatty } from 'node:tty';
 import { colors } from 'consola/utils';
-import { oneLine, plain } from '../../framework/plain.ts';
-import { outcomeMark } from '../../terminal/outcome-mark.ts';
+import { oneLine, plain } from '../../framework/index.ts';
+import { outcomeMark } from '../../terminal/index.ts';
 import {
   describeFiles,
   type IConversationFormat,

@@ -1,22 +1,13 @@
-import { relative } from 'node:path';
 import { colors } from 'consola/utils';
+import type { HqClient } from '../../../controller/client/index.ts';
 import type { ISearchHit } from '../../../controller/contracts/history/history.ts';
 import type { IThreadSummary } from '../../../controller/contracts/history/sessions.ts';
-import { oneLine } from '../../framework/plain.ts';
-import { table } from '../../terminal/layout.ts';
+import { ignore } from '../../../shared/base/async.ts';
+import { oneLine } from '../../framework/index.ts';
+import { ago, describeFolder, table } from '../../terminal/index.ts';
+import { readLastInput } from '../common/index.ts';
 
-const UNITS = [
-  ['d', 86_400_000],
-  ['h', 3_600_000],
-  ['m', 60_000],
-] as const;
 const EXCERPT_WIDTH = 400;
-
-export function ago(time: number): string {
-  const elapsed = Date.now() - time;
-  const [unit, length] = UNITS.find(([, each]) => elapsed >= each) ?? [];
-  return length ? `${Math.floor(elapsed / length)}${unit} ago` : 'now';
-}
 
 function holderOf({ terminal, ownership, state }: IThreadSummary): string | null {
   if (terminal) return terminal.kind === 'background' ? `background ${terminal.attachId}` : 'terminal';
@@ -25,18 +16,23 @@ function holderOf({ terminal, ownership, state }: IThreadSummary): string | null
 }
 
 /** The folder has a column only when some session is not in the working directory. */
-export function sessionTable(sessions: readonly IThreadSummary[]): string {
-  const rows = sessions.map((session) => ({
+export async function sessionTable(hq: HqClient, sessions: readonly IThreadSummary[]): Promise<string> {
+  // Only a thread's outcome is known, and a session is still listed if its thread cannot be read.
+  const inputs = await Promise.all(
+    sessions.map(({ managedId }) => (managedId ? readLastInput(hq, managedId).catch(ignore) : undefined)),
+  );
+  const rows = sessions.map((session, index) => ({
     id: session.nativeId,
     agent: session.provider,
     state: session.historyState === 'unavailable' ? 'unreadable' : session.state,
+    last: inputs[index]?.lastOutcome,
     in: holderOf(session),
     active: ago(session.updatedAt),
-    folder: relative(process.cwd(), session.workspaceRoot) || '.',
+    folder: describeFolder(session.workspaceRoot),
     title: [...new Set([session.name, session.preview])].filter(Boolean).join(': ') || null,
   }));
   const isElsewhere = rows.some(({ folder }) => folder !== '.');
-  return table(rows, 0, ['id', 'agent', 'state', 'in', 'active', ...(isElsewhere ? ['folder'] : []), 'title']);
+  return table(rows, 0, ['id', 'agent', 'state', 'last', 'in', 'active', ...(isElsewhere ? ['folder'] : []), 'title']);
 }
 
 /** A hit, under its session's heading unless the one before was in the same session. */

@@ -1,49 +1,71 @@
-import type { HqClient } from '../../../controller/client/sdk/client.ts';
+import type { HqClient, ISessionListOptions } from '../../../controller/client/index.ts';
 import type { ISearchHit } from '../../../controller/contracts/history/history.ts';
 import type { IThreadSummary } from '../../../controller/contracts/history/sessions.ts';
 import { LIMITS } from '../../../controller/contracts/limits.ts';
 import type { ISessionState } from '../../../controller/contracts/threads/threads.ts';
-import { invalidRequest } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printResult, printText, printWarning, wantsJson } from '../../framework/output.ts';
-import { HistoryProgress } from '../../terminal/history-progress.ts';
-import { sessionScope, withClient } from '../common/client.ts';
+import {
+  type IInvocation,
+  printEnvelope,
+  printText,
+  printWarning,
+  UsageError,
+  wantsJson,
+} from '../../framework/index.ts';
+import { HistoryProgress, printLaidOut } from '../../terminal/index.ts';
+import { sessionScope, withClient } from '../common/index.ts';
+import type { IPageValues } from '../flags.ts';
 import { describeHit, sessionTable } from './session-tables.ts';
 
 /** What needs a person comes first. */
 const URGENCY: readonly ISessionState[] = ['waiting', 'unknown', 'failed', 'running', 'idle', 'closed'];
 
-export function ps(invocation: Invocation): Promise<undefined> {
+type IListValues = IPageValues & { provider: string | undefined };
+
+export function ps(invocation: IInvocation): Promise<undefined> {
   return withClient(invocation, async (hq): Promise<undefined> => {
     const { result } = await hq.request({ kind: 'active-sessions', includeIdle: true });
     result.data.sort((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state));
-    if (wantsJson(invocation)) return printResult(invocation, 'ps', result);
-    if (result.data.length === 0) return printText('No session is open. "threads" lists the saved ones.\n');
-    return printText(`${sessionTable(result.data)}\n${result.isTruncated ? 'There are more.\n' : ''}`);
+    if (wantsJson(invocation)) return printEnvelope('ps', result);
+    if (result.data.length === 0)
+      return printText('No session is open. "thread list" and "threads" have the closed ones.\n');
+    return printText(`${await sessionTable(hq, result.data)}\n${result.isTruncated ? 'There are more.\n' : ''}`);
   });
 }
 
-/** `threads` on a terminal: every provider's, in one table. */
-export async function showThreads(hq: HqClient, invocation: Invocation): Promise<undefined> {
-  const limit = invocation.number('limit') ?? LIMITS.defaultPageSize;
+/** Reads one more session than the limit, which tells whether there are more. */
+async function readSaved(hq: HqClient, options: ISessionListOptions, limit: number): Promise<IThreadSummary[]> {
+  using _progress = new HistoryProgress(hq);
   const sessions: IThreadSummary[] = [];
-  {
-    using _progress = new HistoryProgress(hq);
-    for await (const session of hq.sessions.list({ ...sessionScope(invocation), search: invocation.text('search') }))
-      if (sessions.push(session) > limit) break;
-  }
-  if (sessions.length === 0) return printText('Nothing to show.\n');
-  const more = sessions.length > limit ? 'There are more: raise --limit, or add --search.\n' : '';
-  return printText(`${sessionTable(sessions.slice(0, limit))}\n${more}`);
+  for await (const session of hq.sessions.list(options)) if (sessions.push(session) > limit) break;
+  return sessions;
 }
 
+/** `threads`. A terminal gets one table. JSON, and any page after the first, is the plain `threads` request. */
+export function listSaved(invocation: IInvocation<IListValues & { search: string | undefined }>): Promise<undefined> {
+  const { search, limit = LIMITS.defaultPageSize, cursor } = invocation.values;
+  const options = { ...sessionScope(invocation), search };
+  return withClient(invocation, async (hq): Promise<undefined> => {
+    if (wantsJson(invocation) || cursor !== undefined)
+      return printLaidOut(
+        invocation,
+        'threads',
+        (await hq.request({ kind: 'threads', ...options, limit, cursor })).result,
+      );
+    const sessions = await readSaved(hq, options, limit);
+    if (sessions.length === 0) return printText('Nothing to show.\n');
+    const more = sessions.length > limit ? 'There are more: raise --limit, or add --search.\n' : '';
+    return printText(`${await sessionTable(hq, sessions.slice(0, limit))}\n${more}`);
+  });
+}
+
+/** Prints the hits as they are found, and gives the line that ends the list. */
 async function showHits(
   hq: HqClient,
-  invocation: Invocation,
+  invocation: IInvocation<IListValues>,
   text: string,
   progress: HistoryProgress,
 ): Promise<string> {
-  const limit = invocation.number('limit') ?? LIMITS.defaultPageSize;
+  const limit = invocation.values.limit ?? LIMITS.defaultPageSize;
   let isPartial = false;
   const hits = hq.sessions.search(text, {
     ...sessionScope(invocation),
@@ -65,21 +87,27 @@ async function showHits(
   return previous ? '' : `Nothing was found${isPartial ? ' in the sessions that could be searched' : ''}.\n`;
 }
 
-export function search(invocation: Invocation): Promise<undefined> {
-  const words = [...invocation.positionals, ...invocation.texts('text')];
-  if (words.length === 0 || (invocation.has('text') && words.length > 1))
-    throw invalidRequest('Give the text to find once. See "jg-agent-hq history-search --help".');
-  const text = words.join(' ');
+export function search(
+  invocation: IInvocation<IListValues & { words: string[]; text: string | undefined }>,
+): Promise<undefined> {
+  const { words, text: fromFlag, limit, cursor } = invocation.values;
+  if (words.length > 0 === (fromFlag !== undefined)) throw new UsageError('Give the text to find once');
+  const text = fromFlag ?? words.join(' ');
   return withClient(invocation, async (hq): Promise<undefined> => {
     using progress = new HistoryProgress(hq);
-    if (!wantsJson(invocation) && !invocation.has('cursor')) {
+    if (!wantsJson(invocation) && cursor === undefined) {
       const ending = await showHits(hq, invocation, text, progress);
       progress.clear();
       return printText(ending);
     }
-    const page = { limit: invocation.number('limit'), cursor: invocation.text('cursor') };
-    const { kind, result } = await hq.request({ kind: 'history-search', text, ...sessionScope(invocation), ...page });
+    const { kind, result } = await hq.request({
+      kind: 'history-search',
+      text,
+      ...sessionScope(invocation),
+      limit,
+      cursor,
+    });
     progress.clear();
-    return printResult(invocation, kind, result);
+    return printLaidOut(invocation, kind, result);
   });
 }

@@ -13,14 +13,18 @@ import {
 } from '../../../hub/entries/admin.ts';
 import { ignore } from '../../../shared/base/async.ts';
 import { HqError, invalidRequest } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printResult } from '../../framework/output.ts';
+import { type IInvocation, printResult } from '../../framework/index.ts';
+import { printLaidOut } from '../../terminal/index.ts';
+import type { IDatabaseValues } from './flags.ts';
 import { DEFAULT_HOST, DEFAULT_PORT, readStoreLocation } from './settings.ts';
 
 const DEFAULT_URL = `http://${DEFAULT_HOST}:${DEFAULT_PORT}`;
 
 /** A mistyped folder or database is an error, and is left as it was. */
-async function withStore<Value>(invocation: Invocation, work: (store: Store) => Promise<Value>): Promise<Value> {
+async function withStore<Value>(
+  invocation: IInvocation<IDatabaseValues>,
+  work: (store: Store) => Promise<Value>,
+): Promise<Value> {
   const location = readStoreLocation(invocation);
   const missing = new HqError(
     'JG_AGENT_HQ_NOT_FOUND',
@@ -37,16 +41,18 @@ async function withStore<Value>(invocation: Invocation, work: (store: Store) => 
   }
 }
 
-export async function user(invocation: Invocation): Promise<undefined> {
-  const [action, email] = [invocation.argument(0).toLowerCase(), invocation.positionals[1]];
+export async function user(
+  invocation: IInvocation<
+    IDatabaseValues & { action: 'add' | 'reset' | 'list'; email: string | undefined; name: string | undefined }
+  >,
+): Promise<undefined> {
+  const { action, email, name } = invocation.values;
   if (action === 'list' && email === undefined)
-    return printResult(invocation, 'hub-users', { data: await withStore(invocation, listAccounts) });
-  if (!['add', 'reset'].includes(action) || email === undefined)
+    return printLaidOut(invocation, 'hub-users', { data: await withStore(invocation, listAccounts) });
+  if (action === 'list' || email === undefined)
     throw invalidRequest('Use "hub user add EMAIL", "hub user reset EMAIL" or "hub user list".');
   const result = await withStore(invocation, (store: Store) =>
-    action === 'add'
-      ? addAccount(store, email, invocation.text('name'), DEFAULT_URL)
-      : resetAccount(store, email, DEFAULT_URL),
+    action === 'add' ? addAccount(store, email, name, DEFAULT_URL) : resetAccount(store, email, DEFAULT_URL),
   );
   return printResult(
     invocation,
@@ -56,19 +62,19 @@ export async function user(invocation: Invocation): Promise<undefined> {
   );
 }
 
-function backupPath(invocation: Invocation): string {
-  if (invocation.argument(0) === '-') throw invalidRequest('A backup is a file, and cannot be piped.');
-  return resolve(invocation.argument(0));
+function backupPath(file: string): string {
+  if (file === '-') throw invalidRequest('A backup is a file, and cannot be piped.');
+  return resolve(file);
 }
 
-export async function backup(invocation: Invocation): Promise<undefined> {
-  const path = backupPath(invocation);
+export async function backup(invocation: IInvocation<IDatabaseValues & { file: string }>): Promise<undefined> {
+  const path = backupPath(invocation.values.file);
   const rows = await withStore(invocation, (store: Store) => backUp(store, path));
   return printResult(invocation, 'hub-backup', { path, rows }, () => `Wrote ${rows} rows to ${path}`);
 }
 
-export async function restoreBackup(invocation: Invocation): Promise<undefined> {
-  const path = backupPath(invocation);
+export async function restoreBackup(invocation: IInvocation<IDatabaseValues & { file: string }>): Promise<undefined> {
+  const path = backupPath(invocation.values.file);
   let rows = 0;
   const store = await Store.open(readStoreLocation(invocation), ignore, async (db: IDb): Promise<void> => {
     rows = await restore(db, path);

@@ -2,15 +2,13 @@ import { quote } from 'shell-quote';
 import type { IConnectorChoices } from '../../../connector/choices.ts';
 import type { IConnectorReport } from '../../../connector/context.ts';
 import { type IConnectorOptions, runConnector } from '../../../connector/run.ts';
-import type { HqClient } from '../../../controller/client/sdk/client.ts';
-import { requirePerson } from '../../../controller/system/agent-mark.ts';
+import type { HqClient } from '../../../controller/client/index.ts';
+import { requirePerson } from '../../../controller/entries/host.ts';
 import { type HubError, isHubError } from '../../../hub/contracts/errors.ts';
 import { HqError, type IErrorCode } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printResult, printWarning } from '../../framework/output.ts';
-import { untilStopped } from '../../framework/stop-signals.ts';
-import { withClient } from '../common/client.ts';
-import { readRules, readStartupSettings } from '../common/settings.ts';
+import { type IInvocation, printResult, printWarning, untilStopped } from '../../framework/index.ts';
+import { givenSettings, readRules, withClient } from '../common/index.ts';
+import type { IHubConnectValues } from './flags.ts';
 import { isExposed, parseHubUrl } from './settings.ts';
 
 const CODES: Partial<Record<number, IErrorCode>> = {
@@ -41,19 +39,21 @@ function describeChoices({ providers, settings, rules }: IConnectorChoices): str
   return flags.length > 0 ? `\nIn force until you add --reset: ${flags.join(' ')}` : '';
 }
 
-export async function connect(invocation: Invocation): Promise<undefined> {
+export async function connect(
+  invocation: IInvocation<IHubConnectValues & { url: string | undefined }>,
+): Promise<undefined> {
+  const { values } = invocation;
   const location = invocation.location();
   // A connector keeps rules of its own, and lends the person's agents to others.
   await requirePerson('connect to a hub', location.stateRoot, false);
-  const [given] = invocation.positionals;
-  const url = given === undefined ? undefined : parseHubUrl(given, 'URL');
+  const url = values.url === undefined ? undefined : parseHubUrl(values.url, 'URL');
   if (url && isExposed(url))
     printWarning(
       `${url} has no TLS, so whoever is on the way can read this device's token, and give its agents orders.`,
     );
   const onReady: IConnectorOptions['onReady'] = (ready): void => {
     const agents = ready.runtimes.map(({ provider }) => provider).join(', ');
-    void printResult(
+    printResult(
       invocation,
       'hub-connected',
       ready,
@@ -63,21 +63,25 @@ export async function connect(invocation: Invocation): Promise<undefined> {
   };
   const run = (hq: HqClient): Promise<void> =>
     runConnector({
-      ...{ hq, url, onReady, stateRoot: location.stateRoot, stopping: untilStopped() },
-      workspaceRoot: invocation.has('workspace-root') ? location.workspaceRoot() : undefined,
+      hq,
+      url,
+      onReady,
+      stateRoot: location.stateRoot,
+      stopping: untilStopped(),
+      workspaceRoot: location.isWorkspaceChosen ? location.workspaceRoot() : undefined,
       defaultWorkspace: location.workspaceRoot,
-      code: invocation.text('code'),
-      project: invocation.text('project'),
-      deviceName: invocation.text('device-name'),
+      code: values.code,
+      project: values.project,
+      deviceName: values.deviceName,
       given: {
-        providers: invocation.texts('provider'),
-        settings: readStartupSettings(invocation) ?? {},
-        rules: readRules(invocation),
+        providers: values.provider,
+        settings: givenSettings({ permissionMode: values.permissionMode, sandbox: values.sandbox }) ?? {},
+        rules: readRules(values),
       },
-      isReset: invocation.has('reset'),
-      isUploading: invocation.has('upload-local-turns'),
+      isReset: values.reset,
+      isUploading: values.uploadLocalTurns,
       report: (report: IConnectorReport) =>
-        void printResult(
+        printResult(
           invocation,
           'hub-report',
           report,

@@ -1,85 +1,73 @@
-import type { ICliCommand, IFlag, IPositional } from '../../framework/command.ts';
-import { SETTING_FLAGS } from '../flags.ts';
-import { ruleFlags } from '../rule-flags.ts';
+// The commands that run and administer a team's hub, and that connect this machine's agents to one.
 
-function text(valueHint: string, description: string): IFlag {
-  return { type: 'string', valueHint, description };
-}
+import { defineCommand, type IArgument, type ITopic } from '../../framework/index.ts';
+import { DATABASE_FLAGS, HUB_CONNECT_FLAGS, HUB_SERVE_FLAGS } from './flags.ts';
 
-const DATABASE_FLAGS: Record<string, IFlag> = {
-  'data-dir': text('dir', "The private folder of the hub's SQLite database"),
-  'database-url': text('url', 'A PostgreSQL database instead. Or set JG_AGENT_HQ_HUB_DATABASE_URL'),
-};
-const FILE: IPositional = { name: 'FILE', description: 'The backup', isRequired: true };
+const BACKUP_FILE = { name: 'FILE', description: 'The backup', isRequired: true } as const satisfies IArgument;
 
-const admin = () => import('./admin.ts');
+const admin = (): Promise<typeof import('./admin.ts')> => import('./admin.ts');
 
-export const HUB_COMMANDS: Record<string, ICliCommand> = {
-  'hub serve': {
-    summary: 'Run the server where a team shares conversations',
-    flags: {
-      port: { type: 'number', valueHint: 'port', description: '8787 unless set, and 0 for any that is free' },
-      host: text('address', 'Where to listen. 127.0.0.1 unless set'),
-      'public-url': text('url', 'Where people reach it, such as https://hub.example.com'),
-      ...DATABASE_FLAGS,
-      'smtp-url': text('url', 'Turns on sign-up and password reset by mail. Or set JG_AGENT_HQ_HUB_SMTP_URL'),
-      'mail-from': text('address', 'The sender of that mail'),
-      'no-sign-up': { type: 'boolean', description: 'Use mail only to reset passwords' },
-      'turnstile-site-key': text(
-        'key',
-        'Puts a Turnstile check before each mail. Its secret is JG_AGENT_HQ_HUB_TURNSTILE_SECRET',
-      ),
-      'client-ip-header': text('name', "The header in which your proxy gives the client's address"),
-      'rate-limit': {
-        type: 'number',
-        valueHint: 'count',
-        description: 'Requests a minute from one account or address. 6000 unless set, and 0 for no limit',
+export const HUB_TOPIC: ITopic = {
+  name: 'hub',
+  summary: 'Share conversations and agents with a team',
+  commands: {
+    'hub serve': defineCommand({
+      summary: 'Run the server where a team shares conversations',
+      examples: ['hub serve --public-url https://hub.example.com'],
+      commonFlags: ['json'],
+      flags: HUB_SERVE_FLAGS,
+      load: async () => (await import('./serve.ts')).serve,
+    }),
+    'hub connect': defineCommand({
+      summary: "Answer your requests in a hub's project with this folder's agents",
+      examples: ['hub connect https://hub.example.com --code CODE'],
+      suggestFor: ['pair', 'join'],
+      args: { url: { name: 'URL', description: 'The hub. It is needed only to pair' } },
+      flags: HUB_CONNECT_FLAGS,
+      load: async () => (await import('./connect.ts')).connect,
+    }),
+    'hub mcp': defineCommand({
+      summary: "Serve the connected project's sessions to your own agent, over MCP",
+      examples: ['hub mcp'],
+      commonFlags: ['stateRoot'],
+      load: async () => (await import('./mcp.ts')).mcp,
+    }),
+    'hub user': defineCommand({
+      summary: 'Make an account or a link that resets its password, or list the accounts',
+      examples: ['hub user add someone@example.com --name Someone', 'hub user list'],
+      suggestFor: ['users', 'invite'],
+      commonFlags: ['json'],
+      args: {
+        action: {
+          name: 'ACTION',
+          description: 'add, reset or list',
+          choices: ['add', 'reset', 'list'],
+          isRequired: true,
+        },
+        email: { name: 'EMAIL', description: "The account's address" },
       },
-    },
-    load: async () => (await import('./serve.ts')).serve,
-  },
-  'hub connect': {
-    summary: "Answer your requests in a hub's project with this folder's agents",
-    positionals: [{ name: 'URL', description: 'The hub. Needed only to pair' }],
-    flags: {
-      code: text('code', 'The pairing code from the page'),
-      project: text('id|title', 'The project, if you have several'),
-      'device-name': text('name', "How the page names this device. The machine's name unless set"),
-      provider: { ...text('id', 'Offer this agent. All that are ready, unless set'), isRepeatable: true },
-      'permission-mode': SETTING_FLAGS['permission-mode'] as IFlag,
-      sandbox: SETTING_FLAGS.sandbox as IFlag,
-      ...ruleFlags("in the hub's requests"),
-      reset: { type: 'boolean', description: 'Forget the providers, modes and rules that earlier starts were given' },
-      'upload-local-turns': {
-        type: 'boolean',
-        description: "Also share the turns that you run here in the hub's threads",
+      flags: {
+        name: { type: 'string', valueHint: 'name', description: "A new account's display name" },
+        ...DATABASE_FLAGS,
       },
-    },
-    load: async () => (await import('./connect.ts')).connect,
-  },
-  'hub mcp': {
-    summary: "Serve the connected project's sessions to your own agent, over MCP",
-    load: async () => (await import('./mcp.ts')).mcp,
-  },
-  'hub user': {
-    summary: 'Make an account or a link that resets its password, or list the accounts',
-    positionals: [
-      { name: 'ACTION', description: 'add, reset or list', isRequired: true },
-      { name: 'EMAIL', description: "The account's address" },
-    ],
-    flags: { name: text('name', "A new account's display name"), ...DATABASE_FLAGS },
-    load: async () => (await admin()).user,
-  },
-  'hub backup': {
-    summary: "Write the hub's database to a file, even while it serves",
-    positionals: [FILE],
-    flags: DATABASE_FLAGS,
-    load: async () => (await admin()).backup,
-  },
-  'hub restore': {
-    summary: 'Fill a new database, of either kind, from a backup',
-    positionals: [FILE],
-    flags: DATABASE_FLAGS,
-    load: async () => (await admin()).restoreBackup,
+      load: async () => (await admin()).user,
+    }),
+    'hub backup': defineCommand({
+      summary: "Write the hub's database to a file, even while it serves",
+      examples: ['hub backup hub.backup'],
+      suggestFor: ['backup'],
+      commonFlags: ['json'],
+      args: { file: BACKUP_FILE },
+      flags: DATABASE_FLAGS,
+      load: async () => (await admin()).backup,
+    }),
+    'hub restore': defineCommand({
+      summary: 'Fill a new SQLite or PostgreSQL database from a backup',
+      examples: ['hub restore hub.backup --data-dir ../new-hub'],
+      commonFlags: ['json'],
+      args: { file: BACKUP_FILE },
+      flags: DATABASE_FLAGS,
+      load: async () => (await admin()).restoreBackup,
+    }),
   },
 };

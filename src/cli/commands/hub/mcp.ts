@@ -1,9 +1,9 @@
 import { serveTools } from '../../../connector/mcp.ts';
-import { createClient } from '../../../controller/client/connect.ts';
+import { createClient } from '../../../controller/client/index.ts';
 import { ignore } from '../../../shared/base/async.ts';
-import type { Invocation } from '../../framework/command.ts';
+import type { IInvocation } from '../../framework/index.ts';
 
-export async function mcp(invocation: Invocation): Promise<undefined> {
+export async function mcp(invocation: IInvocation): Promise<undefined> {
   const location = invocation.location();
   await serveTools(location.stateRoot, createClient(location, { autoStart: false, onWarning: ignore }));
 }

@@ -2,9 +2,8 @@ import { inspect } from 'node:util';
 import { type IChallenge, startHub } from '../../../hub/entries/serve.ts';
 import { onAbort } from '../../../shared/base/async.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printNote, printResult, printWarning } from '../../framework/output.ts';
-import { untilStopped } from '../../framework/stop-signals.ts';
+import { type IInvocation, printNote, printResult, printWarning, untilStopped } from '../../framework/index.ts';
+import type { IHubServeValues } from './flags.ts';
 import { DEFAULT_HOST, DEFAULT_PORT, flagOrVariable, isExposed, parseHubUrl, readStoreLocation } from './settings.ts';
 
 const STOP_MS = 5000;
@@ -15,41 +14,40 @@ function log(message: string, cause?: unknown): void {
   printNote(`${new Date().toISOString()} ${message}${cause === undefined ? '' : `: ${detail}`}`);
 }
 
-function readChallenge(invocation: Invocation): IChallenge | undefined {
+function readChallenge(siteKey: string | undefined): IChallenge | undefined {
   const { JG_AGENT_HQ_HUB_TURNSTILE_SECRET: secret, JG_AGENT_HQ_HUB_TURNSTILE_URL: verifyUrl } = process.env;
-  const siteKey = invocation.text('turnstile-site-key');
   if (siteKey && !secret) throw invalidRequest('--turnstile-site-key needs JG_AGENT_HQ_HUB_TURNSTILE_SECRET.');
   return siteKey && secret ? { siteKey, secret, verifyUrl } : undefined;
 }
 
-function readClientIpHeader(invocation: Invocation): string | undefined {
-  const name = invocation.text('client-ip-header')?.trim();
+function readClientIpHeader(given: string | undefined): string | undefined {
+  const name = given?.trim();
   if (name !== undefined && !/^[\w-]+$/.test(name)) throw invalidRequest('--client-ip-header must be like X-Real-IP.');
   return name;
 }
 
-export async function serve(invocation: Invocation): Promise<undefined> {
-  const [host, givenUrl] = [
-    invocation
-      .text('host')
+export async function serve(invocation: IInvocation<IHubServeValues>): Promise<undefined> {
+  const { values } = invocation;
+  // An IPv6 address may be given in brackets, as in a URL.
+  const host =
+    values.host
       ?.trim()
       .toLowerCase()
-      .replace(/^\[(.*)\]$/, '$1') ?? DEFAULT_HOST,
-    invocation.text('public-url'),
-  ];
+      .replace(/^\[(.*)\]$/, '$1') ?? DEFAULT_HOST;
+  const givenUrl = values.publicUrl;
   const location = readStoreLocation(invocation);
   const stopped = untilStopped();
   const hub = await startHub({
     location,
     host,
-    port: invocation.number('port') ?? DEFAULT_PORT,
+    port: values.port ?? DEFAULT_PORT,
     publicUrl: givenUrl && parseHubUrl(givenUrl, '--public-url'),
-    clientIpHeader: readClientIpHeader(invocation),
-    requestsPerMinute: invocation.number('rate-limit'),
-    smtpUrl: flagOrVariable(invocation, 'smtp-url'),
-    mailFrom: invocation.text('mail-from'),
-    isSignUpOpen: !invocation.has('no-sign-up'),
-    challenge: readChallenge(invocation),
+    clientIpHeader: readClientIpHeader(values.clientIpHeader),
+    requestsPerMinute: values.rateLimit,
+    smtpUrl: flagOrVariable(values.smtpUrl, 'JG_AGENT_HQ_HUB_SMTP_URL'),
+    mailFrom: values.mailFrom,
+    isSignUpOpen: !values.noSignUp,
+    challenge: readChallenge(values.turnstileSiteKey),
     log,
   });
   const { url, port, database, setupLink } = hub;
@@ -62,7 +60,7 @@ export async function serve(invocation: Invocation): Promise<undefined> {
     `Its data is in ${location.databaseUrl ? 'PostgreSQL' : location.directory}`,
   ];
   if (setupLink) lines.push(`Create the first account with this link, which works once:\n${setupLink}`);
-  await printResult(invocation, 'hub-ready', { url, port, database, setupLink }, () => lines.join('\n'));
+  printResult(invocation, 'hub-ready', { url, port, database, setupLink }, () => lines.join('\n'));
   await new Promise<void>((resolve) => onAbort(stopped, resolve));
   // A database that has frozen would never let its connections close.
   setTimeout(() => process.exit(1), STOP_MS).unref();

@@ -1,23 +1,23 @@
 import { join, resolve } from 'node:path';
-import { stateHome } from '../../../controller/client/location.ts';
+import { stateHome } from '../../../controller/client/index.ts';
 import type { IStoreLocation } from '../../../hub/entries/admin.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
+import type { IInvocation } from '../../framework/index.ts';
+import type { IDatabaseValues } from './flags.ts';
 
 export const DEFAULT_HOST = '127.0.0.1';
 export const DEFAULT_PORT = 8787;
 
-/** What has a password in it can come from the environment, where other users cannot read it. */
-export function flagOrVariable(invocation: Invocation, flag: 'database-url' | 'smtp-url'): string | undefined {
-  const variable = `JG_AGENT_HQ_HUB_${flag.toUpperCase().replace('-', '_')}`;
-  return (invocation.text(flag) ?? process.env[variable])?.trim() || undefined;
+/** A URL that may hold a password can also come from the environment, where other users cannot read it. */
+export function flagOrVariable(given: string | undefined, variable: string): string | undefined {
+  return (given ?? process.env[variable])?.trim() || undefined;
 }
 
-export function readStoreLocation(invocation: Invocation): IStoreLocation {
-  const [directory, databaseUrl] = [invocation.text('data-dir'), flagOrVariable(invocation, 'database-url')];
-  if (directory && databaseUrl) throw invalidRequest('A hub has a --data-dir or a database URL, and not both.');
-  const parent = invocation.text('state-root') || process.env.JG_AGENT_HQ_STATE_ROOT || stateHome(process.env);
-  return { directory: resolve(directory ?? join(parent, 'hub')), databaseUrl };
+export function readStoreLocation({ values, roots }: IInvocation<IDatabaseValues>): IStoreLocation {
+  const databaseUrl = flagOrVariable(values.databaseUrl, 'JG_AGENT_HQ_HUB_DATABASE_URL');
+  if (values.dataDir && databaseUrl) throw invalidRequest('A hub has a --data-dir or a database URL, and not both.');
+  const parent = roots.stateRoot || process.env.JG_AGENT_HQ_STATE_ROOT || stateHome(process.env);
+  return { directory: resolve(values.dataDir ?? join(parent, 'hub')), databaseUrl };
 }
 
 /** A hub is at the root of its origin. The address of its page will do too. */

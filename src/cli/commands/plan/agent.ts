@@ -1,54 +1,44 @@
-import type { HqClient } from '../../../controller/client/sdk/client.ts';
-import type { ITurnOutcome } from '../../../controller/client/sdk/outcome.ts';
-import type { Thread } from '../../../controller/client/sdk/thread.ts';
-import type { Turn } from '../../../controller/client/sdk/turn.ts';
-import type { IWaitOptions } from '../../../controller/client/sdk/turn-wait.ts';
-import type { IActionPlanContext } from '../../../controller/contracts/plans/values.ts';
-import { HqError } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { reportOutcome } from '../../terminal/turn-report.ts';
-import { TurnSession } from '../../terminal/turn-session.ts';
-import { readAllSettings, readRules } from '../common/settings.ts';
-import { defaultProvider } from '../turn/run-thread.ts';
+// Connects the flags and the display of the plan commands to the client's workflows.
 
-/** Before anything is authorized or stopped on its account. */
-export async function checkProvider(hq: HqClient, invocation: Invocation): Promise<void> {
-  for (const provider of invocation.texts('provider')) await hq.provider(provider).capabilities();
+import type { HqClient, ITurnOutcome } from '../../../controller/client/index.ts';
+import type { IPlanAgentOptions, IPlanRunEvent, ITurnFollower } from '../../../controller/client/workflows/index.ts';
+import { type IInvocation, plain, printNote, printWarning } from '../../framework/index.ts';
+import { reportOutcome, TurnSession } from '../../terminal/index.ts';
+import { readAgentSettings, readRules } from '../common/index.ts';
+import { describeMilestone } from './describe.ts';
+import type { IPlanAgentValues } from './flags.ts';
+
+export function readAgentOptions(values: IPlanAgentValues): IPlanAgentOptions {
+  return { provider: values.provider, settings: readAgentSettings(values), rules: readRules(values) };
 }
 
-export async function createPlanThread(
-  hq: HqClient,
-  invocation: Invocation,
-  plan: IActionPlanContext,
-  id?: string,
-): Promise<Thread> {
-  const provider = invocation.text('provider') ?? (await defaultProvider(hq));
-  return hq.threads.create({ id, provider, plan, settings: readAllSettings(invocation), rules: readRules(invocation) });
-}
-
-/** Codex remembers a workspace's skills, so one that was installed just now takes a reload. */
-export async function requireSkills(thread: Thread, names: readonly string[]): Promise<void> {
-  const findMissing = async (): Promise<string | undefined> => {
-    const previews = await Promise.all(names.map((skill) => thread.previewSkill({ skill })));
-    return names.find((_name, index) => previews[index]?.state === 'missing');
+/** Shows each turn as it runs. If one does not complete, it says why, unless the output is JSON. */
+export function showTurns(hq: HqClient, invocation: IInvocation<{ stream: boolean }>): ITurnFollower {
+  return async (start): Promise<ITurnOutcome> => {
+    using session = new TurnSession(invocation);
+    const outcome = await session.show(session.own(await start(session.waitOptions())));
+    if (!invocation.isJson) await reportOutcome(hq, invocation, outcome, session.view.unshownNotices);
+    return outcome;
   };
-  if (await findMissing()) await thread.reloadSkills();
-  const missing = await findMissing();
-  if (missing)
-    throw new HqError(
-      'JG_AGENT_HQ_NOT_FOUND',
-      `${thread.provider} has no skill ${missing}. The package has ours in examples/skills.`,
-    );
 }
 
-/** Shows one of a command's turns. If it does not complete, this says why, unless the output is JSON. */
-export async function showTurn(
-  hq: HqClient,
-  invocation: Invocation,
-  begin: (options: IWaitOptions) => Turn | Promise<Turn>,
-): Promise<ITurnOutcome> {
-  using session = new TurnSession(invocation);
-  const outcome = await session.show(session.own(await begin(session.waitOptions())));
-  if (!invocation.has('json')) await reportOutcome(hq, invocation, outcome, session.view.unshownNotices);
-  return outcome;
+/** Writes a step of a workflow to standard error. */
+export function printPlanEvent(event: IPlanRunEvent): void {
+  switch (event.type) {
+    case 'milestone-started':
+      printNote(describeMilestone({ ...event.milestone, status: 'in progress' }));
+      break;
+    case 'milestone-completed':
+      printNote(describeMilestone({ ...event.milestone, isCompleted: true, isUnmarked: false }));
+      break;
+    case 'check-started':
+      printNote(`Checking: ${event.command}`);
+      break;
+    case 'check-output':
+      process.stderr.write(plain(event.text));
+      break;
+    case 'warning':
+      printWarning(event.message);
+      break;
+  }
 }

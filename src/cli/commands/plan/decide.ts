@@ -1,52 +1,60 @@
 import { isatty } from 'node:tty';
-import type { Plan } from '../../../controller/client/sdk/plan.ts';
+import type { Plan } from '../../../controller/client/index.ts';
+import { requireUnblocked } from '../../../controller/client/workflows/index.ts';
 import type { IPlanStatus } from '../../../controller/contracts/plans/records.ts';
 import { isApproved, revisionLabel } from '../../../controller/contracts/plans/revision.ts';
 import type { IPlanRevision } from '../../../controller/contracts/plans/values.ts';
-import { PlanInvalid } from '../../../controller/features/plans/documents/problems.ts';
-import { readPlanFile } from '../../../controller/features/plans/files/read.ts';
 import { conflict, HqError, hasErrorCode } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printNote, printResult } from '../../framework/output.ts';
-import { openKeyboard, readLine } from '../../terminal/keyboard.ts';
+import { EXIT, type IInvocation, printNote, printResult } from '../../framework/index.ts';
+import { askYesOrNo, openKeyboard } from '../../terminal/index.ts';
 import { describeClaims, describeReview, describeStatus } from './describe.ts';
 import { planCommand } from './directory.ts';
-import { requireUnblocked, withPlan } from './lookup.ts';
+import { type IPlanValues, withPlan } from './lookup.ts';
 
-const NEEDS_A_PERSON = 3;
+type IDecisionInvocation = IInvocation<IPlanValues & { yes: boolean; expect: string | undefined }>;
+
+/** The plan parser is slow to load, and an approval of a valid plan does not need it. */
+function loadPlanFiles(): Promise<typeof import('../../../controller/entries/plan-files.ts')> {
+  return import('../../../controller/entries/plan-files.ts');
+}
 
 /** Refuses if `--expect` names anything but `label`, which stands for what is about to be shown. */
-function requireExpected(invocation: Invocation, label: string): void {
-  if ((invocation.text('expect')?.trim().toLowerCase() ?? label) === label) return;
+function requireExpected(invocation: IDecisionInvocation, label: string): void {
+  if ((invocation.values.expect?.trim().toLowerCase() ?? label) === label) return;
   const message =
     'The plan is not as --expect names it, so nothing was done. Run the command without that, and read it again.';
   throw new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { reason: 'stale-revision' });
 }
 
 /** `shown` must be safe to print as it is. */
-async function isConfirmed(invocation: Invocation, shown: string, question: string, label: string): Promise<boolean> {
+async function isConfirmed(
+  invocation: IDecisionInvocation,
+  shown: string,
+  question: string,
+  label: string,
+): Promise<boolean> {
   process.stderr.write(`${shown}\n`);
-  if (invocation.has('yes')) return true;
+  if (invocation.values.yes) return true;
   const keyboard = openKeyboard();
   if (keyboard === null) {
     printNote(`There is no terminal to ask on. Read the above, then add: --yes --expect ${label}`);
     return false;
   }
-  return /^\s*y(es)?\s*$/i.test((await readLine(keyboard, `${question} [y/N] `, new AbortController().signal)) ?? '');
+  return askYesOrNo(keyboard, question);
 }
 
 /** The revision of a plan about which a person can decide. */
-function requireDecidable(status: IPlanStatus): IPlanRevision {
-  if (status.problems.length > 0) throw new PlanInvalid(status.problems);
+async function requireDecidable(status: IPlanStatus): Promise<IPlanRevision> {
+  if (status.problems.length > 0) throw new (await loadPlanFiles()).PlanInvalid(status.problems);
   return requireUnblocked({ ...status, blockers: status.blockers.filter(({ reason }) => reason === 'write-pending') });
 }
 
 /** What is approved is the revision that was shown, so an edit made while the person reads is refused. */
-export function approve(invocation: Invocation): Promise<number> {
+export function approve(invocation: IDecisionInvocation): Promise<number> {
   return withPlan(invocation, async (plan, hq): Promise<number> => {
     const review = await plan.read('review', {});
     let { status } = review;
-    const revision = requireDecidable(status);
+    const revision = await requireDecidable(status);
     const label = revisionLabel(revision);
     requireExpected(invocation, label);
     if (!isApproved(status)) {
@@ -63,23 +71,23 @@ export function approve(invocation: Invocation): Promise<number> {
         ? 'It is completed.'
         : `Next: ${planCommand('run', plan.directory)} --check COMMAND`);
     const result = { isApproved: isApproved(status), revision, status };
-    await printResult(invocation, 'plan-approve', result, () =>
+    printResult(invocation, 'plan-approve', result, () =>
       [result.isApproved ? `The plan is approved. ${next}` : 'Nothing was approved.', status.disagreement?.message]
         .filter(Boolean)
         .join('\n'),
     );
-    return result.isApproved ? 0 : NEEDS_A_PERSON;
+    return result.isApproved ? EXIT.done : EXIT.needsPerson;
   });
 }
 
 /** To accept an approval is to approve, so the text is shown with it. */
-export function accept(invocation: Invocation): Promise<number> {
+export function accept(invocation: IDecisionInvocation): Promise<number> {
   return withPlan(invocation, async (plan): Promise<number> => {
     const review = await plan.read('review', {});
     let { status } = review;
     const { claims = [], sha256: expectedRecord } = status.disagreement ?? {};
     if (claims.length === 0 || !expectedRecord) throw conflict('coordination.json has no decision to accept.');
-    const expected = requireDecidable(status);
+    const expected = await requireDecidable(status);
     const label = `${revisionLabel(expected)}:${expectedRecord}`;
     requireExpected(invocation, label);
     const milestones = await plan.milestones();
@@ -91,10 +99,10 @@ export function accept(invocation: Invocation): Promise<number> {
     const isAccepted = await isConfirmed(invocation, shown.join('\n'), 'Make them count here?', label);
     if (isAccepted) ({ status } = await plan.change('record-accept', { expected, expectedRecord }));
     const after = await plan.milestones();
-    await printResult(invocation, 'plan-accept', { isAccepted, claims, status }, () =>
+    printResult(invocation, 'plan-accept', { isAccepted, claims, status }, () =>
       isAccepted ? describeStatus(status, after) : 'Nothing was accepted.',
     );
-    return isAccepted ? 0 : NEEDS_A_PERSON;
+    return isAccepted ? EXIT.done : EXIT.needsPerson;
   });
 }
 
@@ -107,12 +115,12 @@ function statusUnlessDamaged(plan: Plan): Promise<IPlanStatus | null> {
   });
 }
 
-export function reject(invocation: Invocation): Promise<number> {
+export function reject(invocation: IDecisionInvocation): Promise<number> {
   return withPlan(invocation, async (plan): Promise<number> => {
     let status = await statusUnlessDamaged(plan);
     if (status && !status.disagreement) throw conflict('coordination.json says what was decided here already.');
     const claims = status?.disagreement?.claims ?? [];
-    const expectedRecord = readPlanFile(plan.directory, 'coordination.json')?.sha256;
+    const expectedRecord = (await loadPlanFiles()).readPlanFile(plan.directory, 'coordination.json')?.sha256;
     const label = status?.disagreement?.sha256 ?? expectedRecord ?? 'missing';
     requireExpected(invocation, label);
     const shown = status
@@ -120,14 +128,14 @@ export function reject(invocation: Invocation): Promise<number> {
       : 'coordination.json cannot be read, so it may hold decisions that were made elsewhere.';
     const isRejected = shown === '' || (await isConfirmed(invocation, shown, 'Discard that?', label));
     if (isRejected) ({ status } = await plan.change('record-reject', { expectedRecord: expectedRecord && label }));
-    await printResult(invocation, 'plan-reject', { isRejected, claims, status }, () =>
+    printResult(invocation, 'plan-reject', { isRejected, claims, status }, () =>
       isRejected ? 'coordination.json says what was decided here again.' : 'Nothing was discarded.',
     );
-    return isRejected ? 0 : NEEDS_A_PERSON;
+    return isRejected ? EXIT.done : EXIT.needsPerson;
   });
 }
 
-export function revoke(invocation: Invocation): Promise<undefined> {
+export function revoke(invocation: IInvocation<IPlanValues>): Promise<undefined> {
   return withPlan(invocation, async (plan): Promise<undefined> => {
     const result = await plan.change('revoke', {});
     return printResult(
@@ -139,11 +147,11 @@ export function revoke(invocation: Invocation): Promise<undefined> {
   });
 }
 
-export function repair(invocation: Invocation): Promise<undefined> {
+export function repair(invocation: IInvocation<IPlanValues & { abandon: boolean }>): Promise<undefined> {
   return withPlan(invocation, async (plan): Promise<undefined> => {
     const before = await plan.read('status', {});
     const actionId = before.status.pendingActionId;
-    const resolution = invocation.has('abandon') ? 'abandon' : 'replay';
+    const resolution = invocation.values.abandon ? 'abandon' : 'replay';
     const result = actionId ? await plan.change('write-recover', { actionId, resolution }) : before;
     return printResult(invocation, 'plan', result, () =>
       actionId ? describeStatus(result.status, []) : 'No write is pending.',

@@ -3,7 +3,7 @@ import { structuredPatch } from 'diff';
 import { describeClaim } from '../../../controller/contracts/plans/claims.ts';
 import type { IMilestone, IPlanResults, IPlanStatus } from '../../../controller/contracts/plans/records.ts';
 import { revealed } from '../../../shared/base/revealed.ts';
-import { oneLine } from '../../framework/plain.ts';
+import { oneLine } from '../../framework/index.ts';
 
 const TITLE_WIDTH = 100;
 /** Past this many changed lines a diff is slow to make and no easier to read than the file. */

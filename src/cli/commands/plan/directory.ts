@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, relative, resolve } from 'node:path';
 import { quote } from 'shell-quote';
-import { findMisnamed, listFolder } from '../../../controller/system/plan-file-names.ts';
+import { findMisnamed, listFolder } from '../../../controller/entries/plan-names.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
 
 export const DEFAULT_DIRECTORY = 'plan';
 
@@ -14,8 +13,7 @@ function usualDirectory(): string {
 }
 
 /** A plan may also be named by one of its documents. */
-export function planDirectory(invocation: Invocation, fallback: string = usualDirectory()): string {
-  const given = invocation.positionals[0] ?? invocation.text('directory') ?? fallback;
+export function planDirectory(given: string = usualDirectory()): string {
   if (given === '') throw invalidRequest('DIR is empty.');
   return resolve(['plan.md', 'milestones.md'].includes(basename(given).toLowerCase()) ? dirname(given) : given);
 }

@@ -1,34 +1,36 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { PLAN_LIMITS } from '../../../controller/contracts/limits.ts';
-import { assess } from '../../../controller/features/plans/assessment.ts';
-import { allProblems } from '../../../controller/features/plans/documents/contract.ts';
-import { PlanInvalid } from '../../../controller/features/plans/documents/problems.ts';
-import { withMilestoneIds } from '../../../controller/features/plans/documents/rewrite.ts';
-import { withDocumentLocks } from '../../../controller/features/plans/files/document-locks.ts';
-import { checkSize } from '../../../controller/features/plans/files/read.ts';
-import { applyChanges, PLAN_FILES } from '../../../controller/features/plans/files/write.ts';
-import { PlanReader } from '../../../controller/features/plans/reading.ts';
+import {
+  allProblems,
+  applyChanges,
+  assess,
+  checkSize,
+  PLAN_FILES,
+  PlanInvalid,
+  PlanReader,
+  withDocumentLocks,
+  withMilestoneIds,
+} from '../../../controller/entries/plan-files.ts';
 import { conflict, invalidRequest } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printResult } from '../../framework/output.ts';
+import { EXIT, type IInvocation, printResult } from '../../framework/index.ts';
 import { DEFAULT_DIRECTORY, planCommand, planDirectory } from './directory.ts';
 import { milestonesTemplate, planTemplate } from './template.ts';
 
-// These work on the files alone, so that they need no controller and an agent can run them in its sandbox.
-
 const DEFAULT_MILESTONES = 3;
 
-export function init(invocation: Invocation): Promise<undefined> {
-  const directory = planDirectory(invocation, DEFAULT_DIRECTORY);
-  const count = invocation.number('milestones') ?? DEFAULT_MILESTONES;
-  if (!Number.isInteger(count) || count > PLAN_LIMITS.milestones)
+export async function init(
+  invocation: IInvocation<{ directory: string | undefined; title: string | undefined; milestones: number | undefined }>,
+): Promise<undefined> {
+  const directory = planDirectory(invocation.values.directory ?? DEFAULT_DIRECTORY);
+  const count = invocation.values.milestones ?? DEFAULT_MILESTONES;
+  if (count > PLAN_LIMITS.milestones)
     throw invalidRequest(`--milestones takes a whole number up to ${PLAN_LIMITS.milestones}.`);
   const existing = PLAN_FILES.findLast((name) => existsSync(join(directory, name)));
   if (existing) throw conflict(`${join(directory, existing)} exists. Choose another folder.`);
   if (existsSync(directory) && !statSync(directory).isDirectory())
     throw conflict(`${directory} is a file. Name a folder.`);
-  const title = (invocation.text('title') ?? basename(directory)).replace(/\s+/g, ' ').trim() || 'Plan';
+  const title = (invocation.values.title ?? basename(directory)).replace(/\s+/g, ' ').trim() || 'Plan';
   const texts = {
     'plan.md': planTemplate(title, count),
     ...(count > 0 && { 'milestones.md': milestonesTemplate(count) }),
@@ -57,10 +59,10 @@ function assignIds(reader: PlanReader, directory: string): number {
   return lacking.length;
 }
 
-export async function check(invocation: Invocation): Promise<number> {
-  const directory = planDirectory(invocation);
+export async function check(invocation: IInvocation<{ directory: string | undefined; fix: boolean }>): Promise<number> {
+  const directory = planDirectory(invocation.values.directory);
   const reader = new PlanReader();
-  const isFixing = invocation.has('fix') && existsSync(directory);
+  const isFixing = invocation.values.fix && existsSync(directory);
   const label = `jg-agent-hq plan check ${crypto.randomUUID()}`;
   const assignedIds = isFixing ? await withDocumentLocks(directory, label, () => assignIds(reader, directory)) : 0;
   const { contract, copy, failure } = reader.read(directory, null);
@@ -72,11 +74,11 @@ export async function check(invocation: Invocation): Promise<number> {
     ...problems.map(({ file, line, message }) => `${relative('.', join(directory, file))}:${line}: ${message}`),
     ...(problems.length === 0 ? ['The plan has no problems.'] : []),
   ];
-  await printResult(
+  printResult(
     invocation,
     'plan-check',
     { directory, revision: contract?.revision ?? null, assignedIds, problems },
     () => lines.join('\n'),
   );
-  return problems.length > 0 ? 1 : 0;
+  return problems.length > 0 ? EXIT.failed : EXIT.done;
 }

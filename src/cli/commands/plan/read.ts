@@ -1,9 +1,9 @@
-import type { Invocation } from '../../framework/command.ts';
-import { printResult, wantsJson } from '../../framework/output.ts';
+import { type IInvocation, printResult, wantsJson } from '../../framework/index.ts';
+import type { IPageValues } from '../flags.ts';
 import { describeMilestone, describeStatus } from './describe.ts';
-import { withPlan } from './lookup.ts';
+import { type IPlanValues, withPlan } from './lookup.ts';
 
-export function status(invocation: Invocation): Promise<undefined> {
+export function status(invocation: IInvocation<IPlanValues>): Promise<undefined> {
   return withPlan(invocation, async (plan): Promise<undefined> => {
     const result = await plan.read('status', {});
     const all = wantsJson(invocation) || !result.status.revision ? [] : await plan.milestones();
@@ -11,11 +11,11 @@ export function status(invocation: Invocation): Promise<undefined> {
   });
 }
 
-export function milestones(invocation: Invocation): Promise<undefined> {
+export function milestones(invocation: IInvocation<IPlanValues & IPageValues>): Promise<undefined> {
   return withPlan(invocation, async (plan): Promise<undefined> => {
     const page = await plan.read('milestones', {
-      limit: invocation.number('limit'),
-      cursor: invocation.text('cursor'),
+      limit: invocation.values.limit,
+      cursor: invocation.values.cursor,
     });
     const lines = [
       ...page.data.map(describeMilestone),

@@ -1,23 +1,25 @@
 import { quote } from 'shell-quote';
-import type { HqClient } from '../../../controller/client/sdk/client.ts';
-import type { ITurnOutcome } from '../../../controller/client/sdk/outcome.ts';
-import type { Plan } from '../../../controller/client/sdk/plan.ts';
-import type { ISkillInvocation } from '../../../controller/client/sdk/thread.ts';
-import { claimCheckout } from '../../../controller/client/workflows/evidence.ts';
+import type { HqClient, ISkillInvocation, ITurnOutcome, Plan } from '../../../controller/client/index.ts';
+import {
+  checkProvider,
+  claimCheckout,
+  createPlanThread,
+  requireSkills,
+} from '../../../controller/client/workflows/index.ts';
 import type { IPlanRevising } from '../../../controller/contracts/plans/records.ts';
 import { ignore } from '../../../shared/base/async.ts';
 import { conflict, hasErrorCode } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printJson, printNote, printResult, printWarning } from '../../framework/output.ts';
-import { EXIT_STATUSES } from '../../terminal/turn-report.ts';
-import { checkProvider, createPlanThread, requireSkills, showTurn } from './agent.ts';
+import { type IInvocation, printEnvelope, printNote, printResult, printWarning } from '../../framework/index.ts';
+import { TURN_EXIT_STATUSES } from '../../terminal/index.ts';
+import { printPlanEvent, readAgentOptions, showTurns } from './agent.ts';
 import { planCommand } from './directory.ts';
+import type { IPlanAgentValues } from './flags.ts';
 import { withPlan } from './lookup.ts';
 
 /** Begins a revision, or a new invocation of the one under way, and waits until the plan may be edited. */
 async function takeLease(plan: Plan, workspaceRoot: string, skill: string | undefined): Promise<IPlanRevising> {
   // Work must stop even where Git fails.
-  const checkouts = await claimCheckout(workspaceRoot).then(
+  const checkouts = await claimCheckout(workspaceRoot, { onEvent: printPlanEvent }).then(
     (claim) => [claim],
     (error: unknown) => {
       if (!hasErrorCode(error, 'JG_AGENT_HQ_GIT_FAILED')) throw error;
@@ -44,11 +46,15 @@ async function takeLease(plan: Plan, workspaceRoot: string, skill: string | unde
 
 async function runSkills(
   hq: HqClient,
-  invocation: Invocation,
+  invocation: IInvocation<IPlanAgentValues>,
   { revisionId, invocationId }: IPlanRevising,
   skills: ISkillInvocation[],
 ): Promise<ITurnOutcome | undefined> {
-  const thread = await createPlanThread(hq, invocation, { kind: 'planning', revisionId, invocationId });
+  const thread = await createPlanThread(hq, readAgentOptions(invocation.values), {
+    kind: 'planning',
+    revisionId,
+    invocationId,
+  });
   let outcome: ITurnOutcome | undefined;
   try {
     await requireSkills(
@@ -56,7 +62,7 @@ async function runSkills(
       skills.map(({ skill }) => skill),
     );
     for (const skill of skills) {
-      outcome = await showTurn(hq, invocation, (options) => thread.send(skill, options));
+      outcome = await showTurns(hq, invocation)(async (options) => thread.send(skill, options));
       if (outcome.status !== 'completed') break;
     }
     return outcome;
@@ -66,19 +72,21 @@ async function runSkills(
   }
 }
 
-export function revise(invocation: Invocation): Promise<number> {
+export function revise(
+  invocation: IInvocation<IPlanAgentValues & { prompt: string | undefined; breakdown: boolean }>,
+): Promise<number> {
   return withPlan(invocation, async (plan, hq): Promise<number> => {
-    const prompt = invocation.text('prompt');
+    const { prompt } = invocation.values;
     const place = quote([plan.directory]);
     const skills = [
       ...(prompt ? [{ skill: 'jg-plan', arguments: `${place} ${prompt}` }] : []),
-      ...(invocation.has('breakdown') ? [{ skill: 'jg-breakdown', arguments: place }] : []),
+      ...(invocation.values.breakdown ? [{ skill: 'jg-breakdown', arguments: place }] : []),
     ];
-    await checkProvider(hq, invocation);
+    await checkProvider(hq, invocation.values.provider);
     const revising = await takeLease(plan, invocation.location().workspaceRoot(), skills[0]?.skill);
     const next = planCommand('approve', plan.directory);
     if (skills.length === 0) {
-      await printResult(
+      printResult(
         invocation,
         'plan-revise',
         { revising, outcome: null },
@@ -87,8 +95,8 @@ export function revise(invocation: Invocation): Promise<number> {
       return 0;
     }
     const outcome = await runSkills(hq, invocation, revising, skills);
-    if (invocation.has('json')) printJson({ schemaVersion: 1, kind: 'plan-revise', result: { revising, outcome } });
+    if (invocation.isJson) printEnvelope('plan-revise', { revising, outcome });
     else printNote(`To see and approve the changes, run: ${next}`);
-    return EXIT_STATUSES[outcome?.status ?? 'completed'];
+    return TURN_EXIT_STATUSES[outcome?.status ?? 'completed'];
   });
 }

@@ -1,28 +1,64 @@
-import type { HqClient } from '../../../controller/client/sdk/client.ts';
-import type { IPendingLogin } from '../../../controller/client/sdk/login.ts';
-import { ignore } from '../../../shared/base/async.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printNote, printResult } from '../../framework/output.ts';
-import { withClient } from '../common/client.ts';
+// The commands that sign in to and out of a provider's account or an MCP server.
 
-async function begin(hq: HqClient, invocation: Invocation): Promise<IPendingLogin> {
-  if (invocation.name === 'mcp-login')
-    return (await hq.threads.get(invocation.argument(0))).mcp.login(invocation.argument(1));
-  const provider = hq.provider(invocation.argument(0));
-  // A sign-in left pending, even one that is still starting, would keep every thread of the provider from opening.
-  process.once('SIGINT', () => void login.then(({ actionId }) => provider.cancelLogin(actionId)).catch(ignore));
-  const login = provider.login();
-  return login;
+import type { IPendingLogin } from '../../../controller/client/index.ts';
+import type { ILogin } from '../../../controller/contracts/catalog/accounts.ts';
+import { ignore } from '../../../shared/base/async.ts';
+import { EXIT, type IInvocation, printNote, printResult } from '../../framework/index.ts';
+import { findId, withClient, withThread } from '../common/index.ts';
+
+const LOGIN_EXIT_STATUSES: Record<ILogin['state'], number> = {
+  pending: EXIT.done,
+  completed: EXIT.done,
+  failed: EXIT.failed,
+  unavailable: EXIT.uncertain,
+  canceled: EXIT.interrupted,
+};
+
+/** Prints the link, which is never opened for the person, and then waits for the outcome unless `--detach` is given. */
+async function showLogin(invocation: IInvocation<{ detach: boolean }>, login: IPendingLogin): Promise<number> {
+  const { actionId, authorizationUrl } = login;
+  if (authorizationUrl) printNote(`To sign in, open this page in a browser on this machine:\n${authorizationUrl}`);
+  const state = invocation.values.detach && authorizationUrl ? 'pending' : await login.wait();
+  const result = { actionId, state, authorizationUrl: state === 'pending' ? authorizationUrl : null };
+  printResult(invocation, invocation.name, result, () => `Sign-in ${actionId}: ${state}.`);
+  return LOGIN_EXIT_STATUSES[state];
 }
 
-/** `account-login` and `mcp-login`. The link is printed, and never opened. */
-export function login(invocation: Invocation): Promise<number> {
-  return withClient(invocation, async (hq: HqClient): Promise<number> => {
-    const { actionId, authorizationUrl, wait } = await begin(hq, invocation);
-    if (authorizationUrl) printNote(`To sign in, open this page in a browser on this machine:\n${authorizationUrl}`);
-    const state = invocation.has('detach') && authorizationUrl ? 'pending' : await wait();
-    const result = { actionId, state, authorizationUrl: state === 'pending' ? authorizationUrl : null };
-    await printResult(invocation, invocation.name, result, () => `Sign-in ${actionId}: ${state}.`);
-    return { pending: 0, completed: 0, failed: 1, unavailable: 4, canceled: 130 }[state];
+export function loginToAccount(invocation: IInvocation<{ provider: string; detach: boolean }>): Promise<number> {
+  return withClient(invocation, async (hq): Promise<number> => {
+    const provider = hq.provider(invocation.values.provider);
+    // Ctrl-C cancels the sign-in, even while it is starting. A pending one keeps all the provider's threads from opening.
+    process.once('SIGINT', () => void login.then(({ actionId }) => provider.cancelLogin(actionId)).catch(ignore));
+    const login = provider.login();
+    return showLogin(invocation, await login);
+  });
+}
+
+export function loginToMcpServer(
+  invocation: IInvocation<{ thread: string; server: string; detach: boolean }>,
+): Promise<number> {
+  return withThread(invocation, async (thread) =>
+    showLogin(invocation, await thread.mcp.login(invocation.values.server)),
+  );
+}
+
+export function cancelLogin(invocation: IInvocation<{ actionId: string }>): Promise<undefined> {
+  return withClient(invocation, async (hq): Promise<undefined> => {
+    const actionId = await findId(hq, 'action', invocation.values.actionId);
+    const { provider } = (await hq.request({ kind: 'action-receipt', actionId })).result;
+    await hq.provider(provider ?? '').cancelLogin(actionId);
+    const { result } = await hq.request({ kind: 'login', actionId });
+    return printResult(invocation, invocation.name, result, () => 'The sign-in is over.');
+  });
+}
+
+export function logout(invocation: IInvocation<{ provider: string }>): Promise<undefined> {
+  return withClient(invocation, async (hq): Promise<undefined> => {
+    const provider = hq.provider(invocation.values.provider);
+    await provider.logout();
+    const account = await provider.account();
+    return printResult(invocation, invocation.name, account, () =>
+      account.state === 'authenticated' ? 'Signed out, but the environment still supplies credentials.' : 'Signed out.',
+    );
   });
 }

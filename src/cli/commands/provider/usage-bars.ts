@@ -1,11 +1,7 @@
 import type { IUsage, IUsageWindow } from '../../../controller/contracts/catalog/accounts.ts';
+import { drawBar } from '../../terminal/index.ts';
 
-const BAR_WIDTH = 20;
 const PERIOD_NAMES = { 'five-hour': '5 hours', 'seven-day': '7 days' };
-
-export function drawBar(percent: number): string {
-  return '█'.repeat(Math.round((Math.min(100, Math.max(0, percent)) / 100) * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
-}
 
 function duration(ms: number): string {
   const minutes = Math.round(Math.abs(ms) / 60_000);

@@ -6,25 +6,23 @@ import type {
   IHqSnapshotOptions,
   IHqSnapshotProgress,
 } from '../../../controller/contracts/storage/storage.ts';
-import { invalid } from '../../../controller/features/snapshots/errors.ts';
-import { vacant, withOutput } from '../../../controller/features/snapshots/outputs.ts';
+import { statePaths } from '../../../controller/entries/host.ts';
 import {
   ARCHIVE_KEY_BYTES,
   createHqSnapshot,
   inspectHqSnapshot,
+  invalidSnapshot,
   packHqSnapshot,
+  requireVacantPath,
   restoreHqSnapshot,
   unpackHqSnapshot,
-} from '../../../controller/features/snapshots/snapshots.ts';
-import { statePaths } from '../../../controller/system/state-root.ts';
+  withOutput,
+} from '../../../controller/entries/snapshots.ts';
 import { ignore } from '../../../shared/base/async.ts';
 import { readNamedFile, whyUnreadable } from '../../../shared/node/named-file.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printNote, printResult } from '../../framework/output.ts';
-import { Spinner } from '../../terminal/spinner.ts';
-import { EXIT_STATUSES } from '../../terminal/turn-report.ts';
-import { withClient } from '../common/client.ts';
-import { drawBar } from '../provider/usage-bars.ts';
+import { EXIT, type IInvocation, printNote, printResult } from '../../framework/index.ts';
+import { drawBar, Spinner } from '../../terminal/index.ts';
+import { withClient } from '../common/index.ts';
 
 const MAX_KEY_FILE_BYTES = 1024;
 
@@ -75,55 +73,59 @@ async function withProgress<Value>(
 }
 
 /** The file may be a pipe. Its name is never repeated, in case the key itself was given in its place. */
-function readKey(invocation: Invocation): Uint8Array {
+function readKey(keyFile: string): Uint8Array {
   let bytes: Buffer;
   try {
     // A password manager that writes the key may first wait for a person.
-    bytes = readNamedFile(invocation.text('key-file') ?? '', MAX_KEY_FILE_BYTES, Number.POSITIVE_INFINITY);
+    bytes = readNamedFile(keyFile, MAX_KEY_FILE_BYTES, Number.POSITIVE_INFINITY);
   } catch (error) {
-    throw invalid(`The file that --key-file names ${whyUnreadable(error)}.`);
+    throw invalidSnapshot(`The file that --key-file names ${whyUnreadable(error)}.`);
   }
   const text = new TextDecoder().decode(bytes).trim();
   if (/^[\da-f]{64}$/i.test(text)) return Buffer.from(text, 'hex');
   // Text of that length is a password, or half of a key.
   if (bytes.length === ARCHIVE_KEY_BYTES && /[^\s!-~]/.test(text)) return bytes;
-  throw invalid(
+  throw invalidSnapshot(
     `A key file holds 64 hex digits, or ${ARCHIVE_KEY_BYTES} raw bytes. "jg-agent-hq snapshot keygen" writes one.`,
   );
 }
 
-export function create(invocation: Invocation): Promise<undefined> {
+export function create(invocation: IInvocation<{ destination: string }>): Promise<undefined> {
   const { stateRoot } = invocation.location();
-  if (invocation.has('state-root') && !existsSync(statePaths(stateRoot).database))
-    throw invalid(`${stateRoot} has no database, so there is nothing to take a snapshot of.`);
+  if (invocation.roots.stateRoot !== undefined && !existsSync(statePaths(stateRoot).database))
+    throw invalidSnapshot(`${stateRoot} has no database, so there is nothing to take a snapshot of.`);
   const leave = (): never => {
     printNote('The controller goes on with the snapshot. "jg-agent-hq snapshot inspect" says whether it is complete.');
-    process.exit(EXIT_STATUSES.interrupted);
+    process.exit(EXIT.interrupted);
   };
   return withClient(invocation, async (hq): Promise<undefined> => {
-    const inspection = await withProgress((options) => createHqSnapshot(hq, invocation.argument(0), options), leave);
+    const inspection = await withProgress(
+      (options) => createHqSnapshot(hq, invocation.values.destination, options),
+      leave,
+    );
     return printResult(invocation, 'snapshot-create', inspection, () => describe(inspection));
   });
 }
 
-export async function inspect(invocation: Invocation): Promise<undefined> {
-  const inspection = await withProgress((options) => inspectHqSnapshot(invocation.argument(0), options));
+export async function inspect(invocation: IInvocation<{ snapshot: string }>): Promise<undefined> {
+  const inspection = await withProgress((options) => inspectHqSnapshot(invocation.values.snapshot, options));
   return printResult(invocation, 'snapshot-inspect', inspection, () => describe(inspection));
 }
 
-export async function restore(invocation: Invocation): Promise<undefined> {
-  const paths = { snapshotDirectory: invocation.argument(0), destination: invocation.argument(1) };
+export async function restore(invocation: IInvocation<{ snapshot: string; destination: string }>): Promise<undefined> {
+  const paths = { snapshotDirectory: invocation.values.snapshot, destination: invocation.values.destination };
   const result = await withProgress((options) => restoreHqSnapshot({ ...paths, ...options }));
   const sentence = `Restored, with every thread uncertain and every task paused. The plans' files are in ${result.recoveryRoot}.
 Use it with: --state-root ${quote([result.stateRoot])}`;
   return printResult(invocation, 'snapshot-restore', result, () => sentence);
 }
 
-export async function pack(invocation: Invocation): Promise<undefined> {
-  const key = readKey(invocation);
-  const result = await withProgress((options) =>
-    packHqSnapshot(invocation.argument(0), invocation.argument(1), key, options),
-  );
+export async function pack(
+  invocation: IInvocation<{ snapshot: string; archive: string; keyFile: string }>,
+): Promise<undefined> {
+  const { snapshot, archive, keyFile } = invocation.values;
+  const key = readKey(keyFile);
+  const result = await withProgress((options) => packHqSnapshot(snapshot, archive, key, options));
   return printResult(
     invocation,
     'snapshot-pack',
@@ -132,16 +134,17 @@ export async function pack(invocation: Invocation): Promise<undefined> {
   );
 }
 
-export async function unpack(invocation: Invocation): Promise<undefined> {
-  const key = readKey(invocation);
-  const inspection = await withProgress((options) =>
-    unpackHqSnapshot(invocation.argument(0), invocation.argument(1), key, options),
-  );
+export async function unpack(
+  invocation: IInvocation<{ archive: string; destination: string; keyFile: string }>,
+): Promise<undefined> {
+  const { archive, destination, keyFile } = invocation.values;
+  const key = readKey(keyFile);
+  const inspection = await withProgress((options) => unpackHqSnapshot(archive, destination, key, options));
   return printResult(invocation, 'snapshot-unpack', inspection, () => describe(inspection));
 }
 
-export async function keygen(invocation: Invocation): Promise<undefined> {
-  const path = vacant(invocation.argument(0));
+export async function keygen(invocation: IInvocation<{ file: string }>): Promise<undefined> {
+  const path = requireVacantPath(invocation.values.file);
   await withOutput(path, 'file', () =>
     writeFileSync(path, `${randomBytes(ARCHIVE_KEY_BYTES).toString('hex')}\n`, { flush: true }),
   );

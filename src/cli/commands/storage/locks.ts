@@ -5,20 +5,24 @@ import { constants } from 'node:os';
 import { basename } from 'node:path';
 import { isatty } from 'node:tty';
 import type { IMachineLock } from '../../../controller/contracts/storage/storage.ts';
-import { listMachineLocks, lockName } from '../../../controller/system/locks/machine.ts';
-import { acquireMachineLock } from '../../../controller/system/locks/machine-acquire.ts';
+import { acquireMachineLock, listMachineLocks, lockName } from '../../../controller/entries/locks.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
 import { systemCode } from '../../../shared/node/files.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printError, printNote, printResult, printText, wantsJson } from '../../framework/output.ts';
-import { oneLine } from '../../framework/plain.ts';
-import { STOP_SIGNALS } from '../../framework/stop-signals.ts';
-import { table } from '../../terminal/layout.ts';
-import { ago } from '../history/session-tables.ts';
+import {
+  type IInvocation,
+  oneLine,
+  printError,
+  printNote,
+  printResult,
+  printText,
+  STOP_SIGNALS,
+  wantsJson,
+} from '../../framework/index.ts';
+import { ago, table } from '../../terminal/index.ts';
 
 const LABEL_WIDTH = 200;
 
-export async function list(invocation: Invocation): Promise<undefined> {
+export async function list(invocation: IInvocation): Promise<undefined> {
   const result = listMachineLocks(process.env);
   if (wantsJson(invocation) || result.data.length === 0)
     return printResult(invocation, 'locks', result, () => 'No lock is held.');
@@ -46,14 +50,17 @@ function descriptorsFor(args: string[]): (number | 'ignore')[] {
 }
 
 /** Gives the command's exit status, as a shell would. */
-export async function withLock(invocation: Invocation): Promise<number> {
-  const [given = '', program = '', ...args] = invocation.positionals;
+export async function withLock(
+  invocation: IInvocation<{ name: string; command: string[]; timeout: number | undefined; label: string | undefined }>,
+): Promise<number> {
+  const { name, command, timeout = Number.POSITIVE_INFINITY } = invocation.values;
+  const [program = '', ...args] = command;
   if (invocation.countBeforeDashes !== 1) throw invalidRequest('Write it as: with-lock NAME -- COMMAND.');
   if (program === '') throw invalidRequest('COMMAND is empty.');
   // Arguments may hold secrets, so they stay out of the record.
-  const label = oneLine(invocation.text('label') ?? basename(program), LABEL_WIDTH);
-  const timeoutMs = invocation.milliseconds('timeout') ?? Number.POSITIVE_INFINITY;
-  using lock = await acquireMachineLock(lockName(given), { label, env: process.env, timeoutMs, onWait: noteWait });
+  const label = oneLine(invocation.values.label ?? basename(program), LABEL_WIDTH);
+  const timeoutMs = timeout * 1000;
+  using lock = await acquireMachineLock(lockName(name), { label, env: process.env, timeoutMs, onWait: noteWait });
   let child: ChildProcess | undefined;
   try {
     // The lock is held until the command ends, so these come first: the command may run before `spawn` returns.
@@ -65,10 +72,7 @@ export async function withLock(invocation: Invocation): Promise<number> {
     if (status === null) lock.leaveToSurvivors();
     return status ?? 128 + constants.signals[signal];
   } catch (error) {
-    printError(
-      invalidRequest(`${program} could not be started (${systemCode(error)}).`).toJSON(),
-      invocation.has('json'),
-    );
+    printError(invalidRequest(`${program} could not be started (${systemCode(error)}).`).toJSON(), invocation.isJson);
     return systemCode(error) === 'ENOENT' ? 127 : 126;
   }
 }

@@ -1,8 +1,7 @@
 import { invalidRequest } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printResult } from '../../framework/output.ts';
-import { Spinner } from '../../terminal/spinner.ts';
-import { withClient } from '../common/client.ts';
+import { type IInvocation, printResult } from '../../framework/index.ts';
+import { Spinner } from '../../terminal/index.ts';
+import { withClient } from '../common/index.ts';
 
 const UNITS: [name: RegExp, ms: number][] = [
   [/^(s|secs?|seconds?)$/i, 1000],
@@ -20,8 +19,8 @@ function readAge(text: string): number {
   throw invalidRequest('--older-than takes a number and a unit: s, m, h, d or w, as in 30d.');
 }
 
-export function prune(invocation: Invocation): Promise<undefined> {
-  const olderThanMs = readAge(invocation.text('older-than') ?? '');
+export function prune(invocation: IInvocation<{ olderThan: string }>): Promise<undefined> {
+  const olderThanMs = readAge(invocation.values.olderThan);
   const total = { resultCount: 0, approvalCount: 0, eventCount: 0, isComplete: false };
   return withClient(invocation, async (hq): Promise<undefined> => {
     const spinner = new Spinner(() => 'Pruning');

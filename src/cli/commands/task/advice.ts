@@ -1,7 +1,7 @@
-import type { Task } from '../../../controller/client/sdk/task.ts';
+import type { Task } from '../../../controller/client/index.ts';
 import type { IRequestSummary } from '../../../controller/contracts/tasks/records.ts';
 import { isRequestFinished } from '../../../controller/contracts/tasks/request-state.ts';
-import { shortId } from './lookup.ts';
+import { shortId } from '../../terminal/index.ts';
 import { agentLabel, type ITaskTree } from './tree.ts';
 
 const MAX_ADVICE = 8;

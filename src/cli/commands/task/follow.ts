@@ -1,34 +1,32 @@
 import { isatty } from 'node:tty';
-import type { HqClient } from '../../../controller/client/sdk/client.ts';
-import type { Task } from '../../../controller/client/sdk/task.ts';
-import type { IRequestOutcome } from '../../../controller/client/sdk/task-request.ts';
-import type { ITaskWaitOptions } from '../../../controller/client/sdk/task-wait.ts';
+import type { HqClient, IRequestOutcome, ITaskWaitOptions, Task } from '../../../controller/client/index.ts';
 import { ignore } from '../../../shared/base/async.ts';
-import { HqError } from '../../../shared/base/errors.ts';
 import { derivedUuid } from '../../../shared/node/hash.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printJson, printNote, printText } from '../../framework/output.ts';
-import { plain } from '../../framework/plain.ts';
-import { mayHaveRun } from '../../framework/sent.ts';
-import { timeLeftMs } from '../../framework/time-limit.ts';
-import { terminalHandlers } from '../../terminal/ask.ts';
-import { adviseOnApproval, EXIT_STATUSES } from '../../terminal/turn-report.ts';
+import {
+  EXIT,
+  type IInvocation,
+  mayHaveRun,
+  plain,
+  printEnvelope,
+  printNote,
+  printText,
+  timeLeftMs,
+  whenCutOff,
+} from '../../framework/index.ts';
+import { adviseOnApproval, shortId, TURN_EXIT_STATUSES, terminalHandlers } from '../../terminal/index.ts';
 import { adviseOnTask } from './advice.ts';
-import { shortId } from './lookup.ts';
 import { agentLabel, drawTree, readTree } from './tree.ts';
 import { TreeView } from './tree-view.ts';
 
-const STATUSES: Record<IRequestOutcome['status'], number> = { ...EXIT_STATUSES, 'needs-input': 3, blocked: 3 };
+const STATUSES: Record<IRequestOutcome['status'], number> = {
+  ...TURN_EXIT_STATUSES,
+  'needs-input': EXIT.needsPerson,
+  blocked: EXIT.needsPerson,
+};
 
 /** The request that `task run` makes. A task that has one is stopped once its main request is seen completed. */
 export function goalId(task: Task): string {
   return derivedUuid(task.id, 'goal');
-}
-
-/** The goal or, in a task that a program made, the owner's latest request. */
-export async function mainRequestId(task: Task): Promise<string> {
-  for await (const { id, requester } of task.requests()) if (requester.kind === 'host') return id;
-  throw new HqError('JG_AGENT_HQ_NOT_FOUND', 'The owner has asked for nothing in this task.');
 }
 
 /** Exact when piped. On a terminal, nothing in it can drive the screen. */
@@ -65,18 +63,24 @@ async function endRun(hq: HqClient, task: Task): Promise<void> {
 }
 
 /** Shows a task until its main request comes to rest, prints the outcome, and returns the exit status. */
-export async function followTask(hq: HqClient, invocation: Invocation, task: Task): Promise<number> {
+export async function followTask(
+  hq: HqClient,
+  invocation: IInvocation,
+  task: Task,
+  isDetached: boolean,
+): Promise<number> {
+  whenCutOff(() => `The time ran out. The task goes on. Follow it with: jg-agent-hq task wait ${shortId(task.id)}`);
   mayHaveRun(task.id);
-  const isJson = invocation.has('json');
+  const { isJson } = invocation;
   const print = (result: object): void =>
-    printJson({ schemaVersion: 1, kind: invocation.name.replace(' ', '-'), result: { taskId: task.id, ...result } });
-  if (invocation.has('detach')) {
+    printEnvelope(invocation.name.replace(' ', '-'), { taskId: task.id, ...result });
+  if (isDetached) {
     if (isJson) print({ status: 'detached' });
     else printText(`${task.id}\n`);
     return 0;
   }
   const view = new TreeView(process.stderr, !isJson);
-  const request = task.getRequest(await mainRequestId(task));
+  const request = await task.mainRequest();
   const options = waitOptions(task, view);
   try {
     const outcome = await request.wait(options);

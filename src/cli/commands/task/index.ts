@@ -1,124 +1,127 @@
-import type { ICliCommand, IFlag, IPositional } from '../../framework/command.ts';
-import { ruleFlags } from '../rule-flags.ts';
+// The commands for tasks, in which a lead agent delegates parts of a goal to other agents.
 
-const TASK: IPositional = { name: 'TASK', description: "A task's ID, or its start. The latest task unless set" };
-const NAMED_TASK: IPositional = { name: 'TASK', description: "A task's ID, or its start", isRequired: true };
-const REQUEST: IPositional = { name: 'REQUEST', description: "A request's ID, or its start", isRequired: true };
-const OWNER: Record<string, IFlag> = {
-  operator: { type: 'string', valueHint: 'ref', description: 'Whose tasks, if a program made them for somebody else' },
-};
-const TIMEOUT: Record<string, IFlag> = {
-  timeout: { type: 'number', valueHint: 'seconds', description: 'Stop waiting after this long. The task goes on' },
-};
-const FOLLOW: Record<string, IFlag> = {
-  detach: { type: 'boolean', description: "Print the task's ID, and leave" },
-  ...TIMEOUT,
-  ...OWNER,
-};
+import { defineCommand, type IArgument, type ITopic } from '../../framework/index.ts';
+import { PAGE_FLAGS } from '../flags.ts';
+import { FOLLOW_FLAGS, OWNER_FLAGS, TASK_RUN_FLAGS, TASK_TIMEOUT_FLAG } from './flags.ts';
+
+const TASK = { name: 'TASK', description: "A task's ID. The latest task unless set" } as const satisfies IArgument;
+const NAMED_TASK = { name: 'TASK', description: "A task's ID", isRequired: true } as const satisfies IArgument;
+const REQUEST = { name: 'REQUEST', description: "A request's ID", isRequired: true } as const satisfies IArgument;
 
 const running = (): Promise<typeof import('./run.ts')> => import('./run.ts');
 const reading = (): Promise<typeof import('./read.ts')> => import('./read.ts');
 
-/** The commands for tasks, each of two words. */
-export const TASK_COMMANDS: Record<string, ICliCommand> = {
-  'task run': {
-    summary: 'Give a goal to a lead agent that may delegate to others, and print its report',
-    positionals: [{ name: 'GOAL', description: 'What to do. Piped input is appended', isRest: true }],
-    flags: {
-      lead: { type: 'string', valueHint: 'provider', isRequired: true, description: 'The agent that gets the goal' },
-      with: {
-        type: 'string',
-        valueHint: '[role=]provider',
-        isRepeatable: true,
-        description: 'An agent that it may delegate to. Repeat for more',
+export const TASK_TOPIC: ITopic = {
+  name: 'task',
+  summary: 'Have agents delegate to each other',
+  details: 'In a task, a request is a piece of work that one member asks of another, and a report is its result.',
+  commands: {
+    'task run': defineCommand({
+      summary: 'Give a goal to a lead agent that may delegate, and print its report',
+      details:
+        "A bare --model, --effort, --permission-mode, --sandbox or --native-agent is for the members on the lead's provider. ROLE=VALUE is for one member.",
+      examples: [
+        'task run "Fix the flaky test and have it reviewed" --lead claude --with reviewer=codex',
+        'task run "Audit the parser" --lead claude --with codex --model opus --sandbox codex=read-only',
+      ],
+      isFeatured: true,
+      suggestFor: ['delegate', 'team', 'create', 'new', 'start'],
+      args: { goal: { name: 'GOAL', description: 'What to do. Piped input is appended', isRest: true } },
+      flags: TASK_RUN_FLAGS,
+      load: async () => (await running()).run,
+    }),
+    'task list': defineCommand({
+      summary: 'List tasks, newest first',
+      examples: ['task list'],
+      suggestFor: ['ls', 'tasks'],
+      flags: { limit: { ...PAGE_FLAGS.limit, description: 'How many, 32 unless set' }, ...OWNER_FLAGS },
+      load: async () => (await reading()).list,
+    }),
+    'task show': defineCommand({
+      summary: "Draw a task's requests as a tree",
+      details: 'On a terminal it redraws the tree until nothing in the task is running.',
+      examples: ['task show 3f2a9c1e'],
+      suggestFor: ['tree', 'status'],
+      args: { task: TASK },
+      flags: { timeout: TASK_TIMEOUT_FLAG, ...OWNER_FLAGS },
+      load: async () => (await reading()).show,
+    }),
+    'task report': defineCommand({
+      summary: "Print a request's latest report, exactly",
+      examples: ['task report'],
+      args: { task: TASK, request: { name: 'REQUEST', description: "A request's ID. The goal unless set" } },
+      flags: OWNER_FLAGS,
+      load: async () => (await reading()).report,
+    }),
+    'task wait': defineCommand({
+      summary: 'Follow a task, and print its report',
+      examples: ['task wait 3f2a9c1e'],
+      args: { task: TASK },
+      flags: { timeout: TASK_TIMEOUT_FLAG, ...OWNER_FLAGS },
+      load: async () => (await running()).wait,
+    }),
+    'task input': defineCommand({
+      summary: "Answer an agent's question, and follow the task",
+      examples: ['task input 3f2a9c1e "Use the staging database"'],
+      args: {
+        task: NAMED_TASK,
+        text: { name: 'TEXT', description: 'The answer. Piped input is appended', isRest: true },
       },
-      turns: {
-        type: 'number',
-        valueHint: 'n',
-        description: 'How many turns the agents may take in all, 20 unless set',
+      flags: {
+        request: { type: 'string', valueHint: 'id', description: 'Which request, if several ask' },
+        ...FOLLOW_FLAGS,
       },
-      spawns: { type: 'number', valueHint: 'n', description: 'How many more agents they may start, none unless set' },
-      effect: {
-        type: 'string',
-        valueHint: 'read|write|commit|push',
-        isRepeatable: true,
-        description: 'What they are told that they may do. read and write unless set',
+      load: async () => (await running()).input,
+    }),
+    'task resume': defineCommand({
+      summary: 'Reopen the agents after a pause or a restart, and follow the task',
+      examples: ['task resume --turns 10'],
+      args: { task: TASK },
+      flags: {
+        turns: { type: 'integer', description: 'Allow this many more turns' },
+        all: {
+          type: 'boolean',
+          description: 'Also resume paused members and turn automatic dispatch on, as after a restore',
+        },
+        ...FOLLOW_FLAGS,
       },
-      ...ruleFlags('for the lead and those given by --with'),
-      ...FOLLOW,
-    },
-    load: async () => (await running()).run,
-  },
-  'task list': {
-    summary: 'List tasks, newest first',
-    flags: { limit: { type: 'number', valueHint: 'n', description: 'How many, 32 unless set' }, ...OWNER },
-    load: async () => (await reading()).list,
-  },
-  'task show': {
-    summary: "Draw a task's requests as a tree. On a terminal it follows them while they move",
-    positionals: [TASK],
-    flags: { ...TIMEOUT, ...OWNER },
-    load: async () => (await reading()).show,
-  },
-  'task report': {
-    summary: "Print a request's latest report, exactly",
-    positionals: [TASK, { name: 'REQUEST', description: "A request's ID, or its start. The goal unless set" }],
-    flags: OWNER,
-    load: async () => (await reading()).report,
-  },
-  'task wait': {
-    summary: 'Follow a task, and print its report',
-    positionals: [TASK],
-    flags: { ...TIMEOUT, ...OWNER },
-    load: async () => (await running()).wait,
-  },
-  'task input': {
-    summary: "Answer an agent's question, and follow the task",
-    positionals: [NAMED_TASK, { name: 'TEXT', description: 'The answer. Piped input is appended', isRest: true }],
-    flags: { request: { type: 'string', valueHint: 'id', description: 'Which request, if several ask' }, ...FOLLOW },
-    load: async () => (await running()).input,
-  },
-  'task resume': {
-    summary: 'Reopen the agents after a pause or a restart, and follow the task',
-    positionals: [TASK],
-    flags: {
-      turns: { type: 'number', valueHint: 'n', description: 'Allow this many more turns' },
-      all: {
-        type: 'boolean',
-        description: 'Also resume paused members, and turn automatic dispatch on, as after a restore',
-      },
-      ...FOLLOW,
-    },
-    load: async () => (await running()).resume,
-  },
-  'task retry': {
-    summary: 'Ask again for a goal that failed, and follow the task',
-    positionals: [TASK],
-    flags: FOLLOW,
-    load: async () => (await running()).retry,
-  },
-  'task dispatch': {
-    summary: "Allow a request's next turn, and follow the task",
-    positionals: [NAMED_TASK, REQUEST],
-    flags: FOLLOW,
-    load: async () => (await running()).dispatch,
-  },
-  'task cancel': {
-    summary: 'Cancel one request, which its parent is told, and follow the task',
-    positionals: [NAMED_TASK, REQUEST],
-    flags: FOLLOW,
-    load: async () => (await running()).cancel,
-  },
-  'task pause': {
-    summary: 'Start no more turns in a task',
-    positionals: [TASK],
-    flags: OWNER,
-    load: async () => (await running()).pause,
-  },
-  'task stop': {
-    summary: 'End a task for good, and interrupt its agents',
-    positionals: [NAMED_TASK],
-    flags: OWNER,
-    load: async () => (await running()).stop,
+      load: async () => (await running()).resume,
+    }),
+    'task retry': defineCommand({
+      summary: 'Ask again for a goal that failed, and follow the task',
+      examples: ['task retry'],
+      args: { task: TASK },
+      flags: FOLLOW_FLAGS,
+      load: async () => (await running()).retry,
+    }),
+    'task dispatch': defineCommand({
+      summary: "Allow a request's next turn, and follow the task",
+      examples: ['task dispatch 3f2a9c1e 77b0d4aa'],
+      args: { task: NAMED_TASK, request: REQUEST },
+      flags: FOLLOW_FLAGS,
+      load: async () => (await running()).dispatch,
+    }),
+    'task cancel': defineCommand({
+      summary: 'Cancel one request, tell its parent, and follow the task',
+      examples: ['task cancel 3f2a9c1e 77b0d4aa'],
+      args: { task: NAMED_TASK, request: REQUEST },
+      flags: FOLLOW_FLAGS,
+      load: async () => (await running()).cancel,
+    }),
+    'task pause': defineCommand({
+      summary: 'Start no more turns in a task',
+      examples: ['task pause'],
+      args: { task: TASK },
+      flags: OWNER_FLAGS,
+      load: async () => (await running()).pause,
+    }),
+    'task stop': defineCommand({
+      summary: 'End a task for good, and interrupt its agents',
+      examples: ['task stop 3f2a9c1e'],
+      suggestFor: ['kill', 'abort'],
+      args: { task: NAMED_TASK },
+      flags: OWNER_FLAGS,
+      load: async () => (await running()).stop,
+    }),
   },
 };

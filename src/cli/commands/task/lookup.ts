@@ -1,15 +1,8 @@
-import { isUuid } from '../../../controller/client/sdk/channel.ts';
-import type { HqClient } from '../../../controller/client/sdk/client.ts';
-import type { Task } from '../../../controller/client/sdk/task.ts';
+import { type HqClient, type ITaskOwner, isUuid, type Task } from '../../../controller/client/index.ts';
 import type { IRequestSummary } from '../../../controller/contracts/tasks/records.ts';
 import { HqError, invalidRequest } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { withClient } from '../common/client.ts';
-
-/** How much of an ID is shown. Any start of one that is not ambiguous is taken. */
-export function shortId(id: string): string {
-  return id.slice(0, 8);
-}
+import type { IInvocation } from '../../framework/index.ts';
+import { withClient } from '../common/index.ts';
 
 async function findByStart<Row extends { id: string }>(
   noun: string,
@@ -35,22 +28,26 @@ export function findRequest(task: Task, given: string): Promise<IRequestSummary>
   return findByStart('request', task.requests(), given);
 }
 
-/** Runs a command's work on the task that its first argument names, or on the latest. */
+/** What every task command but `task run` and `task list` takes. */
+export interface ITaskValues {
+  task: string | undefined;
+  operator: string | undefined;
+}
+
+async function findTaskId(hq: HqClient, given: string | undefined, owner: ITaskOwner): Promise<string> {
+  if (given !== undefined) return isUuid(given) ? given : (await findByStart('task', hq.tasks.list(owner), given)).id;
+  const { value: latest } = await hq.tasks.list(owner).next();
+  if (latest) return latest.id;
+  throw new HqError('JG_AGENT_HQ_NOT_FOUND', 'There is no task yet. "task run" starts one.');
+}
+
+/** Runs a command's work on the task that `TASK` names, or on the latest. */
 export function withTask<Value>(
-  invocation: Invocation,
+  invocation: IInvocation<ITaskValues>,
   work: (task: Task, hq: HqClient) => Promise<Value>,
 ): Promise<Value> {
-  const [given] = invocation.positionals;
-  const owner = { operatorRef: invocation.text('operator') };
-  return withClient(invocation, async (hq): Promise<Value> => {
-    const tasks = hq.tasks.list(owner);
-    const id =
-      given === undefined
-        ? (await tasks.next()).value?.id
-        : isUuid(given)
-          ? given
-          : (await findByStart('task', tasks, given)).id;
-    if (id === undefined) throw new HqError('JG_AGENT_HQ_NOT_FOUND', 'There is no task yet. "task run" starts one.');
-    return work(await hq.tasks.get(id, owner), hq);
-  });
+  const owner = { operatorRef: invocation.values.operator };
+  return withClient(invocation, async (hq) =>
+    work(await hq.tasks.get(await findTaskId(hq, invocation.values.task, owner), owner), hq),
+  );
 }

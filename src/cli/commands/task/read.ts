@@ -1,25 +1,25 @@
 import { LIMITS } from '../../../controller/contracts/limits.ts';
 import type { ITaskSummary } from '../../../controller/contracts/tasks/records.ts';
 import { HqError } from '../../../shared/base/errors.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printJson, printNote, printResult, printText, wantsJson } from '../../framework/output.ts';
-import { table } from '../../terminal/layout.ts';
-import { withClient } from '../common/client.ts';
-import { ago } from '../history/session-tables.ts';
+import { type IInvocation, printEnvelope, printNote, printText, wantsJson } from '../../framework/index.ts';
+import { ago, shortId, table } from '../../terminal/index.ts';
+import { withClient } from '../common/index.ts';
 import { adviseOnTask } from './advice.ts';
-import { mainRequestId, printReport, waitOptions } from './follow.ts';
-import { findRequest, shortId, withTask } from './lookup.ts';
+import { printReport, waitOptions } from './follow.ts';
+import { findRequest, type ITaskValues, withTask } from './lookup.ts';
 import { drawTree, readTree } from './tree.ts';
 import { TreeView } from './tree-view.ts';
 
-export function list(invocation: Invocation): Promise<undefined> {
-  const limit = invocation.number('limit') ?? LIMITS.defaultPageSize;
+export function list(
+  invocation: IInvocation<{ limit: number | undefined; operator: string | undefined }>,
+): Promise<undefined> {
+  const limit = invocation.values.limit ?? LIMITS.defaultPageSize;
   return withClient(invocation, async (hq): Promise<undefined> => {
     const all: ITaskSummary[] = [];
-    for await (const task of hq.tasks.list({ operatorRef: invocation.text('operator') }))
+    for await (const task of hq.tasks.list({ operatorRef: invocation.values.operator }))
       if (all.push(task) > limit) break;
     const result = { data: all.slice(0, limit), hasMore: all.length > limit };
-    if (wantsJson(invocation)) return printResult(invocation, 'task-list', result);
+    if (wantsJson(invocation)) return printEnvelope('task-list', result);
     if (all.length === 0) return printText('There is no task yet. "task run" starts one.\n');
     const rows = result.data.map(({ id, state, automaticTurnCount: turns, updatedAt, title }) => ({
       id: shortId(id),
@@ -32,9 +32,9 @@ export function list(invocation: Invocation): Promise<undefined> {
   });
 }
 
-export function show(invocation: Invocation): Promise<undefined> {
+export function show(invocation: IInvocation<ITaskValues>): Promise<undefined> {
   return withTask(invocation, async (task): Promise<undefined> => {
-    if (wantsJson(invocation)) return printResult(invocation, 'task-show', await readTree(task));
+    if (wantsJson(invocation)) return printEnvelope('task-show', await readTree(task));
     const view = new TreeView(process.stdout, true);
     if (view.isLive) await task.wait(waitOptions(task, view));
     const tree = await readTree(task);
@@ -46,15 +46,15 @@ export function show(invocation: Invocation): Promise<undefined> {
   });
 }
 
-export function report(invocation: Invocation): Promise<undefined> {
-  const [, chosen] = invocation.positionals;
+export function report(invocation: IInvocation<ITaskValues & { request: string | undefined }>): Promise<undefined> {
+  const chosen = invocation.values.request;
   return withTask(invocation, async (task): Promise<undefined> => {
-    const requestId = chosen === undefined ? await mainRequestId(task) : (await findRequest(task, chosen)).id;
+    const requestId = (await (chosen === undefined ? task.mainRequest() : findRequest(task, chosen))).id;
     const { lastReportId, state } = await task.getRequest(requestId).read();
     if (!lastReportId)
       throw new HqError('JG_AGENT_HQ_NOT_FOUND', `Request ${shortId(requestId)} is ${state}, and has no report.`);
     const whole = await task.report(lastReportId);
-    if (invocation.has('json')) printJson({ schemaVersion: 1, kind: 'task-report', result: whole });
+    if (invocation.isJson) printEnvelope('task-report', whole);
     else printReport(whole.text);
   });
 }

@@ -1,23 +1,27 @@
-import type { HqClient } from '../../../controller/client/sdk/client.ts';
-import { summarize, type Task } from '../../../controller/client/sdk/task.ts';
-import type { ITaskMember } from '../../../controller/client/sdk/tasks.ts';
+// The commands that start a task, move it on or stop it.
+
+import { summarize, type Task } from '../../../controller/client/index.ts';
+import { retryTask } from '../../../controller/client/workflows/index.ts';
 import { COLLABORATION_LIMITS } from '../../../controller/contracts/limits.ts';
 import type { IRequestSummary } from '../../../controller/contracts/tasks/records.ts';
-import type { IWorkEffect } from '../../../controller/contracts/tasks/values.ts';
 import { ignore } from '../../../shared/base/async.ts';
 import { conflict, invalidRequest } from '../../../shared/base/errors.ts';
-import { derivedUuid } from '../../../shared/node/hash.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printResult } from '../../framework/output.ts';
-import { readPrompt } from '../../framework/prompt-text.ts';
-import { whenCutOff } from '../../framework/time-limit.ts';
-import { withClient } from '../common/client.ts';
-import { readRules } from '../common/settings.ts';
-import { followTask, goalId, mainRequestId } from './follow.ts';
-import { findRequest, shortId, withTask } from './lookup.ts';
+import {
+  type IInvocation,
+  type IRunner,
+  printNote,
+  printResult,
+  readPrompt,
+  whenCutOff,
+} from '../../framework/index.ts';
+import { shortId } from '../../terminal/index.ts';
+import { withClient } from '../common/index.ts';
+import type { ITaskRunValues } from './flags.ts';
+import { followTask, goalId } from './follow.ts';
+import { findRequest, type ITaskValues, withTask } from './lookup.ts';
+import { readMembers } from './members.ts';
 
-const RETRY_NOTE =
-  'An earlier attempt failed, perhaps with part of the work done. targetReferences has the reports that it was sent.';
+type IFollowValues = ITaskValues & { detach: boolean };
 
 async function readText(words: string[]): Promise<string> {
   const text = await readPrompt(words);
@@ -28,71 +32,44 @@ async function readText(words: string[]): Promise<string> {
   );
 }
 
-/** A member's role is its provider unless one is given, and a repeated one is numbered. */
-function readMembers(invocation: Invocation): Record<string, ITaskMember> {
-  const rules = readRules(invocation);
-  const members = new Map<string, ITaskMember>();
-  for (const given of [
-    `lead=${invocation.text('lead')}`,
-    ...invocation.texts('with').flatMap((each) => each.split(',')),
-  ]) {
-    const [base = '', provider = base, extra] = given.split('=').map((part) => part.trim().toLowerCase());
-    if (!base || !provider || extra !== undefined)
-      throw invalidRequest('--lead takes PROVIDER, and --with takes PROVIDER or ROLE=PROVIDER.');
-    let role = base;
-    for (let number = 2; members.has(role); number++) role = `${base}-${number}`;
-    members.set(role, { provider, rules });
-  }
-  return Object.fromEntries(members);
+/** Makes a runner that changes the task and then follows it. */
+function changeAndFollow<Values>(
+  change: (task: Task, values: Values) => Promise<unknown>,
+): IRunner<Values & IFollowValues> {
+  return (invocation) =>
+    withTask(invocation, async (task, hq): Promise<number> => {
+      await change(task, invocation.values);
+      return followTask(hq, invocation, task, invocation.values.detach);
+    });
 }
 
-function readCount(invocation: Invocation, flag: string): number | undefined {
-  const count = invocation.number(flag);
-  if (count === undefined || Number.isSafeInteger(count)) return count;
-  throw invalidRequest(`--${flag} takes a whole number.`);
-}
-
-function follow(hq: HqClient, invocation: Invocation, task: Task): Promise<number> {
-  whenCutOff(() => `The time ran out. The task goes on. Follow it with: jg-agent-hq task wait ${shortId(task.id)}`);
-  return followTask(hq, invocation, task);
-}
-
-export async function run(invocation: Invocation): Promise<number> {
-  const members = readMembers(invocation);
-  const effects = [
-    ...new Set(
-      invocation
-        .texts('effect')
-        .flatMap((each) => each.split(','))
-        .map((each) => each.trim().toLowerCase()),
-    ),
-  ];
+export async function run(invocation: IInvocation<ITaskRunValues & { goal: string[] }>): Promise<number> {
+  const { values } = invocation;
+  const members = readMembers(values);
   const policy = {
-    automaticTurnLimit: readCount(invocation, 'turns'),
-    spawnLimit: readCount(invocation, 'spawns'),
-    effects: effects.length > 0 ? (effects as IWorkEffect[]) : undefined,
+    automaticTurnLimit: values.turns,
+    spawnLimit: values.spawns,
+    effects: values.effect.length > 0 ? [...new Set(values.effect)] : undefined,
   };
-  const goal = await readText(invocation.positionals);
+  const goal = await readText(values.goal);
   whenCutOff(() => 'The time ran out while the task was being started. "jg-agent-hq task list" shows whether it was.');
   return withClient(invocation, async (hq): Promise<number> => {
-    const task = await hq.tasks.create({
-      title: summarize(goal),
-      members,
-      policy,
-      operatorRef: invocation.text('operator'),
-    });
-    // The first Ctrl-C stops the task, which this command began. The next one leaves.
+    const task = await hq.tasks.create({ title: summarize(goal), members, policy, operatorRef: values.operator });
+    // The first Ctrl-C stops the task, since this command started it. The second exits.
     process.once('SIGINT', () => void task.stop().catch(ignore));
+    if (members.lead?.worktree && !invocation.isJson)
+      for (const { role, name } of await task.members())
+        printNote(`${role} works in the worktree of thread ${name}. Afterwards: jg-agent-hq diff ${name}`);
     await task.request('lead', goal, { id: goalId(task) });
-    return follow(hq, invocation, task);
+    return followTask(hq, invocation, task, values.detach);
   });
 }
 
-export function wait(invocation: Invocation): Promise<number> {
-  return withTask(invocation, (task, hq) => follow(hq, invocation, task));
+export function wait(invocation: IInvocation<ITaskValues>): Promise<number> {
+  return withTask(invocation, (task, hq) => followTask(hq, invocation, task, false));
 }
 
-async function findAsking(task: Task): Promise<IRequestSummary> {
+async function findRequestNeedingInput(task: Task): Promise<IRequestSummary> {
   const [only, another] = (await task.read('requests-list', { state: 'needs-input' })).data;
   if (only && !another) return only;
   throw conflict(
@@ -100,95 +77,51 @@ async function findAsking(task: Task): Promise<IRequestSummary> {
   );
 }
 
-export async function input(invocation: Invocation): Promise<number> {
-  const text = await readText(invocation.positionals.slice(1));
-  const chosen = invocation.text('request');
+export async function input(
+  invocation: IInvocation<IFollowValues & { text: string[]; request: string | undefined }>,
+): Promise<number> {
+  const { request: chosen, detach } = invocation.values;
+  const text = await readText(invocation.values.text);
   return withTask(invocation, async (task, hq): Promise<number> => {
-    await task.getRequest((await (chosen ? findRequest(task, chosen) : findAsking(task))).id).input(text);
-    return follow(hq, invocation, task);
+    const { id } = await (chosen ? findRequest(task, chosen) : findRequestNeedingInput(task));
+    await task.getRequest(id).input(text);
+    return followTask(hq, invocation, task, detach);
   });
 }
 
-export function resume(invocation: Invocation): Promise<number> {
-  const more = readCount(invocation, 'turns');
-  return withTask(invocation, async (task, hq): Promise<number> => {
-    const isAll = invocation.has('all');
-    if (more !== undefined || isAll) {
-      const { policy, revision } = await task.read('task-read', {});
-      const change = {
-        automaticTurnLimit: policy.automaticTurnLimit + (more ?? 0),
-        ...(isAll && { automaticDispatch: true }),
-      };
-      await task.change('task-policy-set', { policy: { ...policy, ...change }, expectedRevision: revision });
-    }
-    for (const { agentId, state } of isAll ? await task.members() : [])
+export const resume = changeAndFollow(async (task, { turns, all }: { turns: number | undefined; all: boolean }) => {
+  if (turns !== undefined || all) {
+    const { policy, revision } = await task.read('task-read', {});
+    const change = {
+      automaticTurnLimit: policy.automaticTurnLimit + (turns ?? 0),
+      ...(all && { automaticDispatch: true }),
+    };
+    await task.change('task-policy-set', { policy: { ...policy, ...change }, expectedRevision: revision });
+  }
+  if (all)
+    for (const { agentId, state } of await task.members())
       if (state === 'paused') await task.change('member-resume', { agentId });
-    await task.resume();
-    return follow(hq, invocation, task);
-  });
-}
+  await task.resume();
+});
 
-/** A failed request stays failed. This makes a new one, which points at the reports of the old one's children. */
-export function retry(invocation: Invocation): Promise<number> {
-  return withTask(invocation, async (task, hq): Promise<number> => {
-    const old = await task.getRequest(await mainRequestId(task)).read();
-    if (old.state !== 'failed')
-      throw conflict(`Request ${shortId(old.id)} is ${old.state}, and only a failed one is retried.`);
-    const { body, references } = await task.read('message-read', { messageId: old.id });
-    const children = await task.read('requests-list', { parentRequestId: old.id, state: 'completed' });
-    const reports = await Promise.all(
-      children.data.flatMap(({ lastReportId: reportId }) =>
-        reportId ? task.read('report-read', { reportId, maxBytes: 4 }) : [],
-      ),
-    );
-    const found = reports.map(({ report: { id, sha256 } }) => ({ kind: 'report', reportId: id, sha256 }) as const);
-    const { summary, streamId, effects, scopes, plan, skill, grantId, grantRevision } = old;
-    await task.request(old.assigneeAgentId ?? '', body, {
-      ...{
-        id: derivedUuid(old.id, 'retry'),
-        summary,
-        streamId,
-        references,
-        effects,
-        scopes,
-        plan,
-        skill,
-        grantId,
-        grantRevision,
-      },
-      arguments: old.arguments || RETRY_NOTE,
-      targetReferences: [...old.targetReferences, ...found].slice(0, COLLABORATION_LIMITS.references),
+export const retry = changeAndFollow((task) => retryTask(task));
+
+export const dispatch = changeAndFollow(async (task, { request }: { request: string }) =>
+  task.getRequest((await findRequest(task, request)).id).dispatch(),
+);
+
+export const cancel = changeAndFollow(async (task, { request }: { request: string }) =>
+  task.getRequest((await findRequest(task, request)).id).cancel(),
+);
+
+function changeState(kind: 'task-pause' | 'task-stop'): IRunner<ITaskValues> {
+  return (invocation) =>
+    withTask(invocation, async (task): Promise<undefined> => {
+      const changed = await task.change(kind, {});
+      return printResult(invocation, kind, changed, () => `Task ${shortId(task.id)} is ${changed.state}.`);
     });
-    return follow(hq, invocation, task);
-  });
 }
 
-function changeRequest(invocation: Invocation, verb: 'dispatch' | 'cancel'): Promise<number> {
-  return withTask(invocation, async (task, hq): Promise<number> => {
-    await task.getRequest((await findRequest(task, invocation.argument(1))).id)[verb]();
-    return follow(hq, invocation, task);
-  });
-}
+export const pause = changeState('task-pause');
 
-export function dispatch(invocation: Invocation): Promise<number> {
-  return changeRequest(invocation, 'dispatch');
-}
-
-export function cancel(invocation: Invocation): Promise<number> {
-  return changeRequest(invocation, 'cancel');
-}
-
-function changeState(invocation: Invocation, kind: 'task-pause' | 'task-stop'): Promise<undefined> {
-  return withTask(invocation, async (task): Promise<undefined> => {
-    const changed = await task.change(kind, {});
-    return printResult(invocation, kind, changed, () => `Task ${shortId(task.id)} is ${changed.state}.`);
-  });
-}
-
-export function pause(invocation: Invocation): Promise<undefined> {
-  return changeState(invocation, 'task-pause');
-}
-
-export function stop(invocation: Invocation): Promise<undefined> {
-  return changeState(invocation, 'task-stop');
-}
+export const stop = changeState('task-stop');

@@ -1,5 +1,5 @@
 import type { WriteStream } from 'node:tty';
-import type { IPausableView } from '../../terminal/ask.ts';
+import type { IPausableView } from '../../terminal/index.ts';
 
 /** Lines are cut at the right edge, so that each takes exactly one row whatever its characters' widths. */
 const NO_WRAP = ['\u001b[?7l', '\u001b[?7h'] as const;

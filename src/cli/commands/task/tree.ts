@@ -1,5 +1,5 @@
 import { colors } from 'consola/utils';
-import type { Task } from '../../../controller/client/sdk/task.ts';
+import type { Task } from '../../../controller/client/index.ts';
 import type {
   IMemberSummary,
   IRequestSummary,
@@ -7,8 +7,8 @@ import type {
   ITaskStatus,
 } from '../../../controller/contracts/tasks/records.ts';
 import type { IRequestState } from '../../../controller/contracts/tasks/values.ts';
-import { oneLine } from '../../framework/plain.ts';
-import { shortId } from './lookup.ts';
+import { oneLine } from '../../framework/index.ts';
+import { shortId } from '../../terminal/index.ts';
 
 const MAX_REQUESTS = 512;
 /** Deeper requests are drawn at this depth, so that agents who keep delegating stay on the screen. */

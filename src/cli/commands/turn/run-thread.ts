@@ -1,18 +1,22 @@
-import { isUuid } from '../../../controller/client/sdk/channel.ts';
-import type { HqClient } from '../../../controller/client/sdk/client.ts';
-import type { Provider } from '../../../controller/client/sdk/provider.ts';
-import type { Thread } from '../../../controller/client/sdk/thread.ts';
+import { type HqClient, type ILocation, isUuid, type Thread } from '../../../controller/client/index.ts';
+import { defaultProvider } from '../../../controller/client/workflows/index.ts';
 import type { IActionReceipt } from '../../../controller/contracts/threads/receipts.ts';
 import type { ISessionSettings, ISettingName } from '../../../controller/contracts/threads/settings.ts';
-import { conflict, HqError, hasErrorCode } from '../../../shared/base/errors.ts';
+import { conflict } from '../../../shared/base/errors.ts';
 import { derivedUuid } from '../../../shared/node/hash.ts';
-import { printWarning } from '../../framework/output.ts';
-import type { IFileChoices } from '../common/settings.ts';
+import { printWarning } from '../../framework/index.ts';
+import { type IFileChoices, matchPrefix, nullIfNotFound } from '../common/index.ts';
+import { findLatestThread } from './latest-thread.ts';
+
+/** `--thread` creates a thread that it does not find, so only a long prefix is taken for an ID and not for a new name. */
+const MIN_THREAD_PREFIX = 8;
 
 export interface IRunTarget {
   /** The `--id`. */
   inputId: string | undefined;
   thread: string | undefined;
+  /** With `--continue`: the project whose latest thread is meant. */
+  continueIn: ILocation | undefined;
   provider: string | undefined;
   /** Canonical, and only when it was asked for. */
   workspaceRoot: string | undefined;
@@ -21,13 +25,8 @@ export interface IRunTarget {
   fileChoices?: IFileChoices;
 }
 
-function orNull(error: unknown): null {
-  if (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND')) return null;
-  throw error;
-}
-
 function findReceipt(hq: HqClient, actionId: string): Promise<IActionReceipt | null> {
-  return hq.request({ kind: 'action-receipt', actionId }).then(({ result }) => result, orNull);
+  return hq.request({ kind: 'action-receipt', actionId }).then(({ result }) => result, nullIfNotFound);
 }
 
 /** A creation that failed made nothing, so once its cause is mended the same `--id` moves on to the next derived ID. */
@@ -36,28 +35,6 @@ async function creationId(hq: HqClient, inputId: string): Promise<string> {
     const id = derivedUuid(inputId, `thread-create/${attempt}`);
     if ((await findReceipt(hq, id))?.delivery !== 'failed') return id;
   }
-}
-
-/** The first provider that is installed and not signed out or, with none, the first that is installed. */
-export async function defaultProvider(hq: HqClient): Promise<string> {
-  const providers = (await hq.request({ kind: 'status' })).result.providers.map(({ provider }) =>
-    hq.provider(provider),
-  );
-  const isSignedIn = async (provider: Provider): Promise<boolean> => {
-    const { state, isAuthenticationRequired } = await provider.account();
-    return state !== 'unauthenticated' || !isAuthenticationRequired;
-  };
-  const installed: Provider[] = [];
-  const reasons: (string | undefined)[] = [];
-  // One at a time, since asking a provider can start its CLI. The only one that is installed is not asked for its account.
-  for (const provider of providers) {
-    const support = (await provider.capabilities()).operations['thread-create'];
-    reasons.push(support?.reason?.message);
-    if (support?.state !== 'supported' || installed.push(provider) === 1) continue;
-    for (const each of installed.length === 2 ? installed : [provider]) if (await isSignedIn(each)) return each.id;
-  }
-  if (installed[0]) return installed[0].id;
-  throw new HqError('JG_AGENT_HQ_PROVIDER_MISSING', `No agent CLI was found. ${reasons.join(' ')}`);
 }
 
 async function checkSameSettings(thread: Thread, wanted: ISessionSettings): Promise<void> {
@@ -93,20 +70,24 @@ async function checkSameFiles(
 /** A thread that ended with its worktree gives its name to a new one. */
 async function findNamed(hq: HqClient, idOrName: string): Promise<Thread | null> {
   if (isUuid(idOrName)) return hq.threads.get(idOrName);
-  const thread = await hq.threads.get(idOrName).catch(orNull);
-  return thread && (await thread.read()).worktree?.isRemoved ? null : thread;
+  const named = await hq.threads.get(idOrName).catch(nullIfNotFound);
+  const match =
+    !named && idOrName.trim().length >= MIN_THREAD_PREFIX ? await matchPrefix(hq, idOrName, ['thread']) : undefined;
+  if (match) return hq.threads.get(match.id);
+  return named && (await named.read()).worktree?.isRemoved ? null : named;
 }
 
-async function findThread(
+async function findExisting(
   hq: HqClient,
-  { inputId, thread }: IRunTarget,
+  { inputId, thread, continueIn, provider }: IRunTarget,
 ): Promise<{ found: Thread | null; isRepeat: boolean }> {
   const named = thread === undefined ? null : await findNamed(hq, thread);
   const earlier = inputId === undefined ? null : await findReceipt(hq, inputId);
-  if (!earlier?.threadId) return { found: named, isRepeat: false };
+  if (!earlier?.threadId)
+    return { found: continueIn ? await findLatestThread(hq, continueIn, provider) : named, isRepeat: false };
   if (thread === undefined) return { found: await hq.threads.get(earlier.threadId), isRepeat: true };
   // The thread is looked up again, since a concurrent run with this ID may have created it just now.
-  const current = named ?? (await hq.threads.get(thread).catch(orNull));
+  const current = named ?? (await hq.threads.get(thread).catch(nullIfNotFound));
   if (current?.id !== earlier.threadId)
     throw conflict(`Action ID ${inputId} was already used for another thread. Use a new ID.`);
   return { found: current, isRepeat: true };
@@ -115,7 +96,7 @@ async function findThread(
 /** The thread that a `run` is for: the one that its ID was sent to before, the one that it names, or a new one. */
 export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<Thread> {
   const { inputId, thread: name, provider, workspaceRoot, settings, fileChoices = {} } = target;
-  const { found, isRepeat } = await findThread(hq, target);
+  const { found, isRepeat } = await findExisting(hq, target);
   if (!found) {
     const id = inputId && (await creationId(hq, inputId));
     const naming = name === undefined ? { closeWhenIdle: true } : ({ name, ifExists: 'reuse' } as const);

@@ -13,10 +13,8 @@ import type {
   IRemovalPreview,
   IUndoPreview,
 } from '../../../controller/contracts/worktrees/worktrees.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printNote, printText } from '../../framework/output.ts';
-import { oneLine, plain } from '../../framework/plain.ts';
-import { readLine } from '../../terminal/keyboard.ts';
+import { type IInvocation, oneLine, plain, printNote, printText } from '../../framework/index.ts';
+import { readLine } from '../../terminal/index.ts';
 
 const PATH_WIDTH = 4096;
 const SUBJECT_WIDTH = 200;
@@ -103,8 +101,8 @@ export function describeChange(change: IFilesChange): string {
 }
 
 /** Whether a person is there to see a preview, and has not answered already by a flag. */
-export function shouldAsk(invocation: Invocation): boolean {
-  return isatty(0) && isatty(1) && !['yes', 'json', 'expect'].some((flag) => invocation.has(flag));
+export function shouldAsk({ isJson, values }: IInvocation<{ yes: boolean; expect: string | undefined }>): boolean {
+  return isatty(0) && isatty(1) && !isJson && !values.yes && values.expect === undefined;
 }
 
 /** Shows the change, and gives the word that the person chose. The end of input is a no. */

@@ -1,78 +1,110 @@
-import type { ICliCommand, IFlag, IPositional } from '../../framework/command.ts';
+// The commands for what agents changed on disk: diffs, undo, and the Git worktrees of threads.
 
-const THREAD: IPositional = { name: 'THREAD', description: 'A thread, by name or ID', isRequired: true };
+import { defineCommand, type IFlags, type ITopic } from '../../framework/index.ts';
+import { THREAD, YES_FLAG } from '../flags.ts';
 
-export const WORKTREE_FLAGS: Record<string, IFlag> = {
-  worktree: { type: 'boolean', description: 'Give a new thread a Git worktree and a branch of its own' },
-  base: { type: 'string', valueHint: 'commit', description: 'Where that worktree starts, if not at HEAD' },
-  branch: { type: 'string', valueHint: 'name', description: 'Its new branch, if not hq/THREAD' },
-  checkpoints: { type: 'boolean', description: 'Record what each turn of a new thread changes, without a worktree' },
-  'no-checkpoints': { type: 'boolean', description: 'Do not record that in a worktree' },
-};
-
-const PREVIEW_FLAGS: Record<string, IFlag> = {
-  'dry-run': { type: 'boolean', description: 'Show what it would do, with a digest, and change nothing' },
+const PREVIEW_FLAGS = {
+  dryRun: {
+    type: 'boolean',
+    description: 'Show what it would do, with a digest, and change nothing',
+    suggestFor: ['preview', 'check', 'n'],
+  },
   expect: {
     type: 'string',
     valueHint: 'digest',
     description: 'Refuse unless it does exactly what that --dry-run showed',
   },
-  yes: { type: 'boolean', description: 'Do not ask on a terminal' },
-};
-
-function turn(description: string): IPositional {
-  return { name: 'TURN', description: `A turnId or an action's ID. ${description}` };
-}
+  yes: YES_FLAG,
+} as const satisfies IFlags;
 
 const commands = (): Promise<typeof import('./worktrees.ts')> => import('./worktrees.ts');
 
-export const WORKTREE_CLI_COMMANDS: Record<string, ICliCommand> = {
-  diff: {
-    summary: 'Print what a thread changed on disk, as a patch',
-    positionals: [THREAD, turn('The whole thread unless set')],
-    flags: {
-      last: { type: 'boolean', description: 'Only the latest turn' },
-      stat: { type: 'boolean', description: 'List the files in place of the patch' },
-    },
-    load: async () => (await commands()).diff,
-  },
-  'thread-undo': {
-    summary: "Put a turn's files back, unless they have changed since",
-    positionals: [THREAD, turn('Unless set, the latest that changed a file')],
-    flags: {
-      unattributed: {
-        type: 'string',
-        valueHint: 'undo|keep',
-        description: 'What to do with files that the agent is not known to have written',
+export const WORKTREE_TOPIC: ITopic = {
+  name: 'worktree',
+  summary: 'Review, undo and merge what agents changed on disk',
+  details: '"run --worktree" gives a thread a worktree. "run --checkpoints" records its changes without one.',
+  commands: {
+    diff: defineCommand({
+      summary: 'Print what a thread changed on disk, as a patch',
+      examples: ['diff flaky --stat'],
+      isFeatured: true,
+      suggestFor: ['changes', 'patch', 'review'],
+      args: {
+        thread: THREAD,
+        turn: { name: 'TURN', description: "A turnId or an input's ID. The whole thread unless set" },
       },
-      ...PREVIEW_FLAGS,
-    },
-    load: async () => (await commands()).undo,
-  },
-  'worktree list': { summary: "List the threads' worktrees", load: async () => (await commands()).list },
-  'worktree merge': {
-    summary: "Merge a worktree's work into the checkout. A conflict changes neither",
-    positionals: [THREAD],
-    flags: {
-      message: { type: 'string', valueHint: 'text', description: 'For the commit of what was uncommitted' },
-      into: {
-        type: 'string',
-        valueHint: 'branch',
-        description: 'The branch that is checked out, if it is another by now',
+      flags: {
+        last: { type: 'boolean', description: 'Only the latest turn' },
+        stat: {
+          type: 'boolean',
+          description: 'List the files in place of the patch',
+          suggestFor: ['name-only', 'summary'],
+        },
       },
-      ...PREVIEW_FLAGS,
-    },
-    load: async () => (await commands()).merge,
-  },
-  'worktree remove': {
-    summary: 'Delete a worktree and its branch, which ends its thread',
-    positionals: [THREAD],
-    flags: { force: { type: 'boolean', description: 'Even if work would be lost' }, ...PREVIEW_FLAGS },
-    load: async () => (await commands()).remove,
-  },
-  'project-attach': {
-    summary: "Bring a project's threads and worktrees along after its folder was renamed or moved",
-    positionals: [{ name: 'OLD_PATH', description: 'Where it was. Found out unless set' }],
-    load: async () => (await import('./project-attach.ts')).attach,
+      load: async () => (await commands()).diff,
+    }),
+    'thread-undo': defineCommand({
+      summary: "Put a turn's files back, unless they have changed since",
+      examples: ['thread-undo flaky --dry-run'],
+      isFeatured: true,
+      suggestFor: ['undo', 'rollback', 'reset', 'discard'],
+      args: {
+        thread: THREAD,
+        turn: {
+          name: 'TURN',
+          description: "A turnId or an input's ID. The latest turn that changed a file unless set",
+        },
+      },
+      flags: {
+        unattributed: {
+          type: 'string',
+          choices: ['undo', 'keep'],
+          description: 'What to do with files that the agent is not known to have written',
+        },
+        ...PREVIEW_FLAGS,
+      },
+      load: async () => (await commands()).undo,
+    }),
+    'worktree list': defineCommand({
+      summary: "List the threads' worktrees",
+      examples: ['worktree list'],
+      suggestFor: ['ls', 'branches'],
+      load: async () => (await import('./list.ts')).list,
+    }),
+    'worktree merge': defineCommand({
+      summary: "Merge a thread's worktree into your checkout",
+      details: 'A conflict changes neither.',
+      examples: ['worktree merge flaky --message "Fix the login race"'],
+      isFeatured: true,
+      suggestFor: ['merge', 'apply', 'land', 'commit'],
+      args: { thread: THREAD },
+      flags: {
+        message: { type: 'string', short: 'm', description: 'The commit message for work that is not committed yet' },
+        into: {
+          type: 'string',
+          valueHint: 'branch',
+          description: 'The branch that is checked out, if the worktree started from another',
+        },
+        ...PREVIEW_FLAGS,
+      },
+      load: async () => (await commands()).merge,
+    }),
+    'worktree remove': defineCommand({
+      summary: 'Delete a worktree and its branch, which ends its thread',
+      examples: ['worktree remove flaky'],
+      suggestFor: ['rm', 'delete', 'remove', 'clean'],
+      args: { thread: THREAD },
+      flags: {
+        force: { type: 'boolean', description: 'Remove it even if work would be lost', suggestFor: ['f'] },
+        ...PREVIEW_FLAGS,
+      },
+      load: async () => (await commands()).remove,
+    }),
+    'project-attach': defineCommand({
+      summary: "Bring a project's threads and worktrees along after its folder was renamed or moved",
+      examples: ['project-attach ../old-name'],
+      args: { oldPath: { name: 'OLD_PATH', description: 'Where the project was. It is looked for unless set' } },
+      load: async () => (await import('./project-attach.ts')).attach,
+    }),
   },
 };

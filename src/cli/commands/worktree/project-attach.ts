@@ -1,20 +1,16 @@
 import { existsSync, renameSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { createLink } from '../../../controller/client/link.ts';
-import { defaultStateRoot, type ILocation } from '../../../controller/client/location.ts';
+import { createLink, defaultStateRoot, type ILocation, stopController } from '../../../controller/client/index.ts';
 import { findFormerHome } from '../../../controller/client/moved-project.ts';
-import { stopController } from '../../../controller/client/stop.ts';
 import type { IPage } from '../../../controller/contracts/primitives.ts';
 import type { IManagedThread } from '../../../controller/contracts/threads/threads.ts';
 import { counted } from '../../../controller/contracts/worktrees/files-changes.ts';
-import { requirePerson } from '../../../controller/system/agent-mark.ts';
-import { statePaths } from '../../../controller/system/state-root.ts';
+import { requirePerson, statePaths } from '../../../controller/entries/host.ts';
 import { ignore } from '../../../shared/base/async.ts';
 import { conflict, hasErrorCode, invalidRequest } from '../../../shared/base/errors.ts';
 import { isInsideAny, realPathOf } from '../../../shared/node/files.ts';
-import type { Invocation } from '../../framework/command.ts';
-import { printResult } from '../../framework/output.ts';
-import { withClient } from '../common/client.ts';
+import { type IInvocation, printResult } from '../../framework/index.ts';
+import { withClient } from '../common/index.ts';
 
 function unlessStopped(error: unknown): null {
   if (hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'JG_AGENT_HQ_TRANSPORT_FAILED')) return null;
@@ -57,11 +53,11 @@ async function takeStateRoot(location: ILocation, old: string, from: string): Pr
   renameSync(old, stateRoot);
 }
 
-export async function attach(invocation: Invocation): Promise<undefined> {
+export async function attach(invocation: IInvocation<{ oldPath: string | undefined }>): Promise<undefined> {
   const location = invocation.location();
   await requirePerson('move the project', location.stateRoot, false);
   const to = location.allowedRoot();
-  const given = invocation.positionals[0];
+  const given = invocation.values.oldPath;
   const former = given === undefined ? findFormerHome(location) : undefined;
   // The old path may have been left as a link to the new one.
   const from =

@@ -1,3 +1,4 @@
+import { HqError } from '../../../shared/base/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import { findMember } from '../../contracts/tasks/members.ts';
 import type { IMemberSummary, IRequestSummary, ITaskStatus } from '../../contracts/tasks/records.ts';
@@ -55,6 +56,12 @@ export class Task {
   /** A handle on a request that was made earlier, by anyone. */
   getRequest(requestId: string): TaskRequest {
     return new TaskRequest(this.#link, requestId);
+  }
+
+  /** A handle on the latest request that the owner made, as opposed to those that agents delegated. */
+  async mainRequest(): Promise<TaskRequest> {
+    for await (const { id, requester } of this.requests()) if (requester.kind === 'host') return this.getRequest(id);
+    throw new HqError('JG_AGENT_HQ_NOT_FOUND', 'The owner has asked for nothing in this task.');
   }
 
   /** Newest first. Pages are read as you go. */

@@ -3,7 +3,8 @@ import type { IConfiguration, ISkill, ISkillPreview } from '../../contracts/cata
 import type { IActionPlanContext, IExpectedPlan } from '../../contracts/plans/values.ts';
 import type { IActionCommand } from '../../contracts/threads/actions.ts';
 import type { IFileReference, IInput } from '../../contracts/threads/inputs.ts';
-import type { IActionReceipt } from '../../contracts/threads/receipts.ts';
+import { startsTurn } from '../../contracts/threads/receipt-state.ts';
+import type { IActionReceipt, IReceiptSummary } from '../../contracts/threads/receipts.ts';
 import type { IRules, ISettingsChange } from '../../contracts/threads/settings.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import type { ITurnDiff, IUndoPreview } from '../../contracts/worktrees/worktrees.ts';
@@ -119,6 +120,13 @@ export class Thread {
     const record = await this.#link.read();
     this.#name = record.name;
     return record;
+  }
+
+  /** The receipt of the latest input or compaction, whether or not it has run. Null if the thread has had none. */
+  async lastInput(): Promise<IReceiptSummary | null> {
+    const receipts = this.#channel.rows((cursor) => this.#channel.read({ kind: 'actions', threadId: this.id, cursor }));
+    for await (const receipt of receipts) if (startsTurn(receipt.commandKind)) return receipt;
+    return null;
   }
 
   /** The plan scope that it is bound to. */

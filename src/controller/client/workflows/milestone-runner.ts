@@ -1,87 +1,109 @@
 import { isDeepStrictEqual } from 'node:util';
 import { quote } from 'shell-quote';
-import { readRules } from '../../../cli/commands/common/settings.ts';
-import { createPlanThread, requireSkills, showTurn } from '../../../cli/commands/plan/agent.ts';
-import type { Invocation } from '../../../cli/framework/command.ts';
 import { ignore } from '../../../shared/base/async.ts';
 import { derivedUuid } from '../../../shared/node/hash.ts';
 import type { IMilestone } from '../../contracts/plans/records.ts';
 import type { IExecutionContext, IPlanCheck } from '../../contracts/plans/values.ts';
-import { startsTurn } from '../../contracts/threads/receipt-state.ts';
 import type { HqClient } from '../sdk/client.ts';
 import type { ITurnOutcome } from '../sdk/outcome.ts';
 import type { Plan } from '../sdk/plan.ts';
 import type { ISkillInvocation, Thread } from '../sdk/thread.ts';
-import { claimCheckout, type IFailedCheck, runChecks } from './evidence.ts';
+import type { Turn } from '../sdk/turn.ts';
+import type { IWaitOptions } from '../sdk/turn-wait.ts';
+import { type IFailedCheck, runChecks } from './checks.ts';
+import { claimCheckout } from './evidence.ts';
+import type { ITurnFollower, IWorkflowOptions } from './options.ts';
+import { createPlanThread, type IPlanAgentOptions, requireSkills } from './plan-thread.ts';
 import { mendPrompt, workPrompt } from './prompts.ts';
+
+/** The options of `runPlan`. The handlers and `timeoutMs` apply to each turn. */
+export interface IRunPlanOptions extends IPlanAgentOptions, IWorkflowOptions, IWaitOptions {
+  /** Shell commands that must succeed in the workspace after each milestone. They are recorded as its evidence. */
+  checks: readonly string[];
+  /** The milestones to carry out, by number or ID. All that are unfinished unless set. */
+  milestones?: readonly (string | number)[] | undefined;
+  /** A skill, such as `jg-execute`, that starts each milestone in place of the built-in prompt. */
+  skill?: string | undefined;
+  /** Replaces the wait for each turn, for a caller that shows the turn's events. */
+  followTurn?: ITurnFollower | undefined;
+}
 
 /** Why a milestone was not completed. */
 export interface IHalt {
+  /** The outcome of the last turn, if one was waited for. */
   outcome?: ITurnOutcome;
   check?: IFailedCheck;
-  /** What the plan said when it refused a step. */
+  /** The message with which the plan refused a step. */
   refusal?: string;
 }
 
-/** Takes one milestone from its first turn to its evidence. Asked again, it goes on from where that stopped. */
+/** Takes one milestone from its first turn to its recorded evidence. A second run continues where the first stopped. */
 export class MilestoneRunner {
   readonly #hq: HqClient;
-  readonly #invocation: Invocation;
   readonly #plan: Plan;
+  readonly #options: IRunPlanOptions;
 
-  constructor(hq: HqClient, invocation: Invocation, plan: Plan) {
+  constructor(hq: HqClient, plan: Plan, options: IRunPlanOptions) {
     this.#hq = hq;
-    this.#invocation = invocation;
     this.#plan = plan;
+    this.#options = options;
   }
 
-  async run(context: IExecutionContext, milestone: IMilestone | undefined): Promise<IHalt | null> {
-    const thread = await this.#threadFor(context);
-    const { data } = (await this.#hq.request({ kind: 'actions', threadId: thread.id, limit: 128 })).result;
+  /** Resolves to null once the milestone is recorded as completed. A plan with no milestones passes undefined. */
+  async run(scope: IExecutionContext, milestone: IMilestone | undefined): Promise<IHalt | null> {
+    const thread = await this.#threadFor(scope);
+    const last = await thread.lastInput();
     const { activeActionId } = await thread.read();
-    const last = data.find(({ commandKind }) => startsTurn(commandKind));
-    let checks = !activeActionId && last?.completion === 'completed' ? await this.#check(thread, milestone) : undefined;
-    // Two runs at once ask for the same next turn, and so share it.
-    const id = derivedUuid(thread.id, `after ${last?.id}`);
+    const isWorkDone = !activeActionId && last?.completion === 'completed';
+    let checks = isWorkDone ? await this.#check(thread, milestone) : undefined;
     if (!Array.isArray(checks)) {
-      const content = checks ? mendPrompt(checks) : this.#opening(context, milestone);
+      const content = checks ? mendPrompt(checks) : this.#firstInput(scope, milestone);
       if (typeof content === 'object' && !activeActionId) await requireSkills(thread, [content.skill]);
-      const outcome = await showTurn(this.#hq, this.#invocation, (options) =>
+      // Two concurrent runs derive the same ID for the next turn, and so share that turn.
+      const id = derivedUuid(thread.id, `after ${last?.id}`);
+      const outcome = await this.#follow(async (options) =>
         activeActionId
           ? this.#hq.turns.get(activeActionId, options)
-          : thread.send(content, { ...options, id, rules: readRules(this.#invocation) }),
+          : thread.send(content, { ...options, id, rules: this.#options.rules }),
       );
       if (outcome.status !== 'completed') return { outcome };
       checks = await this.#check(thread, milestone);
       if (!Array.isArray(checks)) return { outcome, check: checks };
     }
-    const { authorizationId, milestoneId, revision: expected } = context;
-    const checkouts = [await claimCheckout(thread.workspaceRoot)];
+    const { authorizationId, milestoneId, revision: expected } = scope;
+    const checkouts = [await claimCheckout(thread.workspaceRoot, this.#options)];
     await this.#plan.change('complete', { authorizationId, milestoneId, expected, checks, checkouts });
     await thread.close().catch(ignore);
     return null;
   }
 
-  async #threadFor(context: IExecutionContext): Promise<Thread> {
-    const provider = this.#invocation.text('provider')?.trim().toLowerCase();
-    const earlier = (await this.#plan.status()).threads.filter(({ plan }) => isDeepStrictEqual(plan, context));
+  async #follow(start: (options: IWaitOptions) => Promise<Turn>): Promise<ITurnOutcome> {
+    const { followTurn, timeoutMs, onApproval, onQuestion, onElicitation } = this.#options;
+    const defaults = { timeoutMs, onApproval, onQuestion, onElicitation };
+    return followTurn ? followTurn((options) => start({ ...defaults, ...options })) : (await start(defaults)).result;
+  }
+
+  /** The thread that an earlier run made for this scope, or a new one. */
+  async #threadFor(scope: IExecutionContext): Promise<Thread> {
+    const provider = this.#options.provider?.trim().toLowerCase();
+    const earlier = (await this.#plan.status()).threads.filter(({ plan }) => isDeepStrictEqual(plan, scope));
     const found = earlier.find(({ state }) => state !== 'failed');
     const thread = found && (await this.#hq.threads.get(found.threadId));
     if (thread && (provider ?? thread.provider) === thread.provider) return thread;
-    // Two agents must not work on one milestone, so the other provider's has to be idle.
+    // Two agents must not work on one milestone. Closing the other provider's thread fails unless it is idle.
     await thread?.close();
-    const id = derivedUuid(context.authorizationId, `${context.milestoneId} after ${earlier[0]?.threadId}`);
-    return createPlanThread(this.#hq, this.#invocation, context, id);
+    const id = derivedUuid(scope.authorizationId, `${scope.milestoneId} after ${earlier[0]?.threadId}`);
+    return createPlanThread(this.#hq, this.#options, scope, id);
   }
 
-  #opening({ mode, milestoneId }: IExecutionContext, milestone: IMilestone | undefined): string | ISkillInvocation {
+  #firstInput({ mode, milestoneId }: IExecutionContext, milestone: IMilestone | undefined): string | ISkillInvocation {
     const { directory } = this.#plan;
-    const skill = this.#invocation.text('skill');
+    const { skill, checks } = this.#options;
     if (skill) return { skill, arguments: quote([mode, directory, ...(milestoneId ? [milestoneId] : [])]) };
-    return workPrompt(directory, milestone, this.#invocation.texts('check'));
+    return workPrompt(directory, milestone, checks);
   }
 
-  /** A subscription keeps the controller, and with it the authorization, alive through a long check. */
+  /** Runs the checks. It holds a subscription meanwhile, since an idle controller would exit and end the authorization. */
   async #check(
     { id: threadId, workspaceRoot }: Thread,
     milestone: IMilestone | undefined,
@@ -89,7 +111,7 @@ export class MilestoneRunner {
     const events = this.#hq.subscribe({ threadId });
     try {
       await events.next();
-      return await runChecks(this.#invocation.texts('check'), workspaceRoot, milestone);
+      return await runChecks(this.#options.checks, workspaceRoot, milestone, this.#options);
     } finally {
       await events.return();
     }

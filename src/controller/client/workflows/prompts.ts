@@ -1,8 +1,11 @@
 import { join } from 'node:path';
 import type { IMilestone } from '../../contracts/plans/records.ts';
-import type { IFailedCheck } from './evidence.ts';
+import type { IFailedCheck } from './checks.ts';
 
-/** It points at the files, which the agent must read whole anyway. */
+/**
+ * The prompt that starts a milestone. It names the plan's files instead of quoting them, since the agent must read them
+ * whole.
+ */
 export function workPrompt(directory: string, milestone: IMilestone | undefined, checks: readonly string[]): string {
   const files = ['plan.md', ...(milestone ? ['milestones.md'] : [])].map((name) =>
     JSON.stringify(join(directory, name)),
@@ -17,6 +20,7 @@ export function workPrompt(directory: string, milestone: IMilestone | undefined,
   ].join('\n');
 }
 
+/** The prompt that asks the agent to fix a failed check. */
 export function mendPrompt({ command, exitCode, output }: IFailedCheck): string {
   return `The operator's check ${JSON.stringify(command)} failed (${exitCode}). Mend the work, within the same part of the plan. Its output ended:\n${output}`;
 }

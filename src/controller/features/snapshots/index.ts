@@ -1,6 +1,9 @@
 // Snapshots: backs up a state root, and checks, encrypts and restores such a backup. Each job runs in a worker.
 export { Captures } from './captures.ts';
+export { invalid } from './errors.ts';
+export { vacant, withOutput } from './outputs.ts';
 export {
+  ARCHIVE_KEY_BYTES,
   createHqSnapshot,
   type IHqRestoreOptions,
   type IHqRestoreResult,

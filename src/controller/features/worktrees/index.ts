@@ -1,3 +1,5 @@
 // Worktrees and checkpoints: gives a thread its own Git checkout, records each turn's files, and merges, undoes or removes
 // that work.
+
+export { checkGit, type IGitCheck } from './git-version.ts';
 export { Worktrees } from './worktrees.ts';

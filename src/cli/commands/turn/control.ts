@@ -1,0 +1,35 @@
+// The commands that act on a turn that is running or queued.
+
+import { type IInvocation, printResult, readPrompt } from '../../framework/index.ts';
+import { describeSteering, describeUndelivered, steeringDroppedBy } from '../../terminal/index.ts';
+import { changeThread, findId, printThread, withClient, withThread } from '../common/index.ts';
+
+export function steer(invocation: IInvocation<{ thread: string; text: string[] }>): Promise<undefined> {
+  return withThread(invocation, async (thread): Promise<undefined> => {
+    const steering = await thread.steer(await readPrompt(invocation.values.text));
+    return printThread(invocation, thread, { before: describeSteering(steering), fields: { steering } });
+  });
+}
+
+export function interrupt(invocation: IInvocation<{ thread: string }>): Promise<undefined> {
+  return withThread(invocation, async (thread, hq): Promise<undefined> => {
+    const dropped = await steeringDroppedBy(hq, thread.id, () => thread.interrupt());
+    return printThread(invocation, thread, {
+      before: dropped.map((each) => `${describeUndelivered(each)}\n`).join(''),
+      fields: dropped.length > 0 ? { undeliveredSteering: dropped } : {},
+    });
+  });
+}
+
+export const resumeQueue = changeThread((thread) => thread.resumeQueue());
+
+export function cancelQueued(invocation: IInvocation<{ actionId: string }>): Promise<undefined> {
+  return withClient(invocation, async (hq): Promise<undefined> => {
+    const { id: actionId, threadId } = await hq.turns.get(await findId(hq, 'action', invocation.values.actionId));
+    const { result } = await hq.request({
+      kind: 'action',
+      action: { id: crypto.randomUUID(), command: { kind: 'queue-cancel', threadId, actionId } },
+    });
+    return printResult(invocation, invocation.name, result, () => 'The input was withdrawn.');
+  });
+}

@@ -1,0 +1,47 @@
+import type { IFlags, IInvocation, IValues } from '../../framework/index.ts';
+import { NEW_THREAD_PROVIDER, ruleFlags, SETTING_FLAGS, WAIT_FLAGS, WORKTREE_FLAGS } from '../flags.ts';
+
+export const RUN_FLAGS = {
+  provider: NEW_THREAD_PROVIDER,
+  thread: {
+    type: 'string',
+    valueHint: 'name',
+    description: 'Continue this thread, or create it',
+    completes: 'thread',
+    suggestFor: ['name', 'session', 'session-id', 'thread-id'],
+  },
+  continue: {
+    type: 'boolean',
+    short: 'c',
+    description: "Continue the project's thread that was last sent an input",
+    suggestFor: ['resume', 'last', 'latest'],
+  },
+  id: {
+    type: 'string',
+    valueHint: 'uuid',
+    description: "The input's action ID. A repeat sends nothing and prints the same outcome",
+  },
+  detach: {
+    type: 'boolean',
+    description: 'Print the action ID once the input is recorded, and exit',
+    suggestFor: ['background', 'bg', 'async', 'no-wait', 'd'],
+  },
+  ...WAIT_FLAGS,
+  file: {
+    type: 'string',
+    valueHint: 'path',
+    isRepeatable: true,
+    description: 'Attach a text file, an image or a PDF',
+    suggestFor: ['attach', 'image'],
+  },
+  skill: {
+    type: 'string',
+    valueHint: 'name',
+    description: 'Run this skill, with PROMPT as its arguments. Standard input is not read',
+  },
+  ...WORKTREE_FLAGS,
+  ...ruleFlags('in this run'),
+  ...SETTING_FLAGS,
+} as const satisfies IFlags;
+
+export type IRunInvocation = IInvocation<IValues<typeof RUN_FLAGS> & { prompt: string[] }>;

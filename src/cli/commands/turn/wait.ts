@@ -1,0 +1,38 @@
+import { type HqClient, isUuid, type Thread } from '../../../controller/client/index.ts';
+import { conflict, HqError } from '../../../shared/base/errors.ts';
+import { hasNotRun, type IInvocation, mayHaveRun } from '../../framework/index.ts';
+import { findThreadNamed, matchPrefix, nullIfNotFound, withTurnSession } from '../common/index.ts';
+
+/** The ID of the input that `wait` was given: directly, by its start, or as the latest input of a thread. */
+async function findInput(hq: HqClient, given: string): Promise<string> {
+  const latestOf = async (thread: Thread): Promise<string> => {
+    const input = await thread.lastInput();
+    if (input) return input.id;
+    throw conflict(`Thread ${thread.name} has had no input, so there is nothing to wait for.`);
+  };
+  if (isUuid(given)) {
+    const thread = await hq.threads.get(given).catch(nullIfNotFound);
+    if (!thread) return given;
+    hasNotRun(given);
+    return latestOf(thread);
+  }
+  const named = await findThreadNamed(hq, given);
+  if (named) return latestOf(named);
+  const match = await matchPrefix(hq, given, ['thread', 'action']);
+  if (!match)
+    throw new HqError(
+      'JG_AGENT_HQ_NOT_FOUND',
+      `There is no thread or input "${given}". See "jg-agent-hq thread list".`,
+    );
+  return match.type === 'action' ? match.id : latestOf(await hq.threads.get(match.id));
+}
+
+/** Ctrl-C only exits here, since this command did not start the turn. */
+export function wait(invocation: IInvocation<{ input: string; stream: boolean }>): Promise<number> {
+  const { input } = invocation.values;
+  return withTurnSession(invocation, isUuid(input) ? input : undefined, async (hq, session): Promise<number> => {
+    const actionId = await findInput(hq, input);
+    mayHaveRun(actionId);
+    return session.follow(hq, await hq.turns.get(actionId, session.waitOptions()));
+  });
+}

@@ -1,0 +1,11 @@
+const UNITS = [
+  ['d', 86_400_000],
+  ['h', 3_600_000],
+  ['m', 60_000],
+] as const;
+
+export function ago(time: number): string {
+  const elapsed = Date.now() - time;
+  const [unit, length] = UNITS.find(([, each]) => elapsed >= each) ?? [];
+  return length ? `${Math.floor(elapsed / length)}${unit} ago` : 'now';
+}
