@@ -2,7 +2,8 @@
 
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type ICheckoutClaim, isEvidencePath } from '../../contracts/plans/values.ts';
+import { isEvidencePath } from '../../contracts/plans/evidence-paths.ts';
+import type { ICheckoutClaim } from '../../contracts/plans/values.ts';
 import { isInRepository, readFromGit } from '../../system/read-from-git.ts';
 import type { IWorkflowOptions } from './options.ts';
 
