@@ -1,56 +1,68 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-export { connect, type IConnectOptions } from './controller/client/connect.ts';
-export { requestAgentHq } from './controller/client/request.ts';
-export type {
-  IAnswers,
-  IApprovalDecision,
-  IApprovalHandler,
-  IApprovalHandlers,
-  IElicitationAnswer,
-  IOptionChoice,
-  IPendingApproval,
-  IReplyAnswer,
-  IReplyOptions,
-  IReplyReceipt,
-} from './controller/client/sdk/approvals.ts';
-export type { ISubscribeOptions } from './controller/client/sdk/channel.ts';
-export type {
-  HqClient,
-  IAdoptOptions,
-  IApprovals,
-  ICreateThreadOptions,
-  IThreads,
-  ITurns,
-} from './controller/client/sdk/client.ts';
-export type { IPendingLogin } from './controller/client/sdk/login.ts';
-export type { ITurnOutcome, ITurnStatus } from './controller/client/sdk/outcome.ts';
-export type { IOutputSchema, ITypedSchema } from './controller/client/sdk/output-schema.ts';
-export type { IPlanChange, IPlanOperator, Plan, Plans } from './controller/client/sdk/plan.ts';
-export type { Provider } from './controller/client/sdk/provider.ts';
-export type { IItemOptions, Session } from './controller/client/sdk/session.ts';
-export type { ISearchOptions, ISessionListOptions, ISessionScope, Sessions } from './controller/client/sdk/sessions.ts';
-export type { Task } from './controller/client/sdk/task.ts';
-export type { ITaskFields, ITaskKind } from './controller/client/sdk/task-link.ts';
-export type {
-  IRequestOptions,
-  IRequestOutcome,
-  IWholeReport,
-  TaskRequest,
-} from './controller/client/sdk/task-request.ts';
-export type { ITaskOutcome, ITaskWaitOptions } from './controller/client/sdk/task-wait.ts';
-export type { ICreateTaskOptions, ITaskMember, ITaskOwner, Tasks } from './controller/client/sdk/tasks.ts';
-export type {
-  ISendOptions,
-  ISkillInvocation,
-  ITurnChoice,
-  IUndoOptions,
-  Thread,
-} from './controller/client/sdk/thread.ts';
-export type { ThreadMcp } from './controller/client/sdk/thread-mcp.ts';
-export type { ITurnOptions, Turn } from './controller/client/sdk/turn.ts';
-export type { IWaitOptions } from './controller/client/sdk/turn-wait.ts';
-export type { IMergeOptions, IRemoveOptions, Worktrees } from './controller/client/sdk/worktrees.ts';
+export {
+  connect,
+  type HqClient,
+  type IAdoptOptions,
+  type IAnswers,
+  type IApprovalDecision,
+  type IApprovalHandler,
+  type IApprovalHandlers,
+  type IApprovals,
+  type IConnectOptions,
+  type ICreateTaskOptions,
+  type ICreateThreadOptions,
+  type IElicitationAnswer,
+  type IItemOptions,
+  type IMergeOptions,
+  type IOptionChoice,
+  type IOutputSchema,
+  type IPendingApproval,
+  type IPendingLogin,
+  type IPlanChange,
+  type IPlanOperator,
+  type IRemoveOptions,
+  type IReplyAnswer,
+  type IReplyOptions,
+  type IReplyReceipt,
+  type IRequestOptions,
+  type IRequestOutcome,
+  type ISearchOptions,
+  type ISendOptions,
+  type ISessionListOptions,
+  type ISessionScope,
+  type ISkillInvocation,
+  type ISubscribeOptions,
+  type ITaskFields,
+  type ITaskKind,
+  type ITaskMember,
+  type ITaskOutcome,
+  type ITaskOwner,
+  type ITaskWaitOptions,
+  type IThreads,
+  type ITurnChoice,
+  type ITurnOptions,
+  type ITurnOutcome,
+  type ITurnStatus,
+  type ITurns,
+  type ITypedSchema,
+  type IUndoOptions,
+  type IWaitOptions,
+  type IWholeReport,
+  type Plan,
+  type Plans,
+  type Provider,
+  requestAgentHq,
+  type Session,
+  type Sessions,
+  type Task,
+  type TaskRequest,
+  type Tasks,
+  type Thread,
+  type ThreadMcp,
+  type Turn,
+  type Worktrees,
+} from './controller/client/index.ts';
 export {
   completeMilestone,
   type ICompleteMilestoneOptions,

@@ -1,6 +1,9 @@
 import type { IQuestion } from '../../controller/contracts/threads/approvals.ts';
 
-/** Reads what a person typed for a question. A number picks that option, and commas part the choices where several are allowed. */
+/**
+ * Parses what a person typed in answer to a question. A number picks that option, and commas separate choices where
+ * several are allowed.
+ */
 export function readAnswer({ options, allowsMultiple }: IQuestion, typed: string): string[] {
   const isLabel = (text: string): boolean =>
     options.some(({ label }) => label.toLowerCase() === text.trim().toLowerCase());

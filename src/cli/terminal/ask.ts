@@ -1,3 +1,5 @@
+// Asks the person at the terminal about an agent's approvals, questions and forms.
+
 import type {
   IAnswers,
   IApprovalDecision,
@@ -15,13 +17,14 @@ import { readAnswer } from './answers.ts';
 import { openKeyboard, readLine } from './keyboard.ts';
 import { describeOption, describeQuestion, describeSubject } from './request-text.ts';
 
+/** Prompts for one line. It gives undefined at the end of input, or if the prompt is withdrawn. */
 export type ILineReader = (prompt: string, isSecret?: boolean) => Promise<string | undefined>;
 
-/** What is on the screen while an agent works. */
+/** A display of an agent's work that can make way for a prompt. */
 export interface IPausableView {
   /** Aborts when the view is done, which dismisses a question that is still on the screen. */
   readonly stopped: AbortSignal;
-  /** Keeps still while a person is asked something. */
+  /** Stops redrawing while `ask` runs. */
   pause<Value>(ask: () => Promise<Value>): Promise<Value>;
 }
 
@@ -60,6 +63,7 @@ async function askDecision(
   }
 }
 
+/** Asks each question until it has a valid answer. Undefined if the input ends first. */
 export async function askQuestions(
   { presentation }: IPendingApproval,
   read: ILineReader,
@@ -79,6 +83,7 @@ export async function askQuestions(
   return Object.fromEntries(answers);
 }
 
+/** Asks for each field until the values fit the form's schema. Undefined if the input ends first. */
 export async function fillInForm(schema: IJsonSchema, read: ILineReader): Promise<Record<string, unknown> | undefined> {
   const validate = await (await import('../../shared/node/json-schema.ts')).compileJsonSchema(schema);
   for (;;) {
@@ -106,7 +111,7 @@ export function terminalHandlers(view: IPausableView): IApprovalHandlers {
   const keyboard = openKeyboard();
   if (keyboard === null) return {};
   const queue = new Lanes();
-  /** By approval ID. */
+  /** The digest with which each request was last shown, by its ID. */
   const shownDigests = new Map<string, string>();
   const oneAtATime =
     <Answer>(ask: (approval: IPendingApproval, read: ILineReader) => Promise<Answer | undefined>) =>

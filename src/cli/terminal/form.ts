@@ -10,7 +10,7 @@ export function describeField(field: IFormField): string {
   return `${field.name} (${kind}${field.isRequired ? '' : ', optional'})${about ? `: ${about}` : ''}`;
 }
 
-/** Reads `name=value` pairs. */
+/** Parses `NAME=VALUE` pairs into the values of a form. */
 export function readForm(schema: IJsonSchema, pairs: string[]): Record<string, unknown> {
   const fields = fieldsOf(schema);
   const readPair = (pair: string): [string, unknown] => {

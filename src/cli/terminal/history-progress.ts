@@ -3,7 +3,7 @@ import type { IHistoryProgress } from '../../controller/contracts/history/histor
 import { ignore } from '../../shared/base/async.ts';
 import { Spinner } from './spinner.ts';
 
-/** How often the controller is asked, and so how long a read may take before any progress is shown. */
+/** How often the controller is polled for progress. A read that is quicker than this shows none. */
 const ASK_MS = 250;
 
 function describe({ indexing: [file], searches: [search] }: IHistoryProgress): string | null {
@@ -12,7 +12,10 @@ function describe({ indexing: [file], searches: [search] }: IHistoryProgress): s
   return `Indexing ${file.nativeId ?? `${file.provider} sessions`}: ${share}% of ${Math.round(file.totalBytes / 1e6)} MB`;
 }
 
-/** Tells `show` of any indexing while a thread opens, since that can take minutes. Gives the function that stops it. */
+/**
+ * Reports any indexing of history while a thread opens, which can take minutes. It returns a function that stops the
+ * reports.
+ */
 export function followIndexing(hq: HqClient, show: (status: string) => void): () => void {
   const ask = async (): Promise<void> => {
     const status = describe({ ...(await hq.request({ kind: 'history-progress' })).result, searches: [] });
@@ -24,7 +27,7 @@ export function followIndexing(hq: HqClient, show: (status: string) => void): ()
 
 /** Shows what a long read of history is doing, until it is disposed of. */
 export class HistoryProgress implements Disposable {
-  /** What to say while the controller is neither indexing nor searching. Null says nothing. */
+  /** The spinner's text while the controller is neither indexing nor searching. Null hides the spinner. */
   fallback: string | null = 'Reading';
   readonly #spinner = new Spinner(() => (this.#reported === undefined ? null : (this.#reported ?? this.fallback)));
   readonly #timer: ReturnType<typeof setInterval> | undefined;
@@ -37,7 +40,7 @@ export class HistoryProgress implements Disposable {
     if (this.#spinner.isAnimated) this.#timer = setInterval(() => void ask().catch(ignore), ASK_MS).unref();
   }
 
-  /** Call it before printing whole lines. */
+  /** Erases the spinner. Call it before printing. */
   clear(): void {
     this.#spinner.clear();
   }

@@ -4,14 +4,17 @@ import { text } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
 import { ignore, onAbort } from '../../shared/base/async.ts';
 
-// A shell does the reading because its read can be given up. Bun's own read of /dev/tty cannot: it would swallow the
-// next line that is typed, and keep the process from exiting. Ctrl-C is left to the parent.
+// A child shell reads the line, because it can be killed. Bun cannot cancel its own read of /dev/tty, which would
+// swallow the next line and keep the process from exiting. The child ignores Ctrl-C, and leaves it to this process.
 const READ_LINE = `IFS= read -r line && printf '%s\\n' "$line"`;
-// What was typed before the question was shown is no answer to it.
+// Discards whatever was typed before the question appeared, so that it is not taken for the answer.
 const DROP_TYPEAHEAD = `modes=$(stty -g); stty -icanon min 0 time 0; cat >/dev/null; stty "$modes";`;
 const HIDE_TYPING = `trap 'stty echo' EXIT; trap exit TERM; stty -echo;`;
 
-/** The descriptor to read a person's answers from, or null when nobody is there. Piped input leaves /dev/tty. */
+/**
+ * The file descriptor from which to read a person's answers, or null without a terminal. If standard input is a pipe,
+ * it opens /dev/tty.
+ */
 export function openKeyboard(): number | null {
   if (!isatty(2)) return null;
   try {
@@ -21,7 +24,7 @@ export function openKeyboard(): number | null {
   }
 }
 
-/** Gives undefined at the end of input, or when the signal aborts. */
+/** Shows a prompt and reads one line. It gives undefined at the end of input, or when the signal aborts. */
 export async function readLine(
   keyboard: number,
   prompt: string,

@@ -1,3 +1,5 @@
+// Arranges results for a terminal: tables for lists, and a line for each field of a record.
+
 import { colors } from 'consola/utils';
 import type { IHqEvent } from '../../controller/contracts/events/events.ts';
 import type { IApproval } from '../../controller/contracts/threads/approvals.ts';
@@ -9,7 +11,7 @@ type IRow = Record<string, unknown>;
 const CELL_WIDTH = 72;
 const PATH_WIDTH = 4096;
 
-/** The fields worth a column, by dotted path, for each list. `--json` has the rest. */
+/** The fields that get a column in the table of each kind of list, as dotted paths. `--json` has the rest. */
 const COLUMNS: Record<string, string[]> = {
   'managed-threads': ['name', 'provider', 'state', 'queuedCount', 'isArchived', 'updatedAt'],
   actions: ['id', 'commandKind', 'progress', 'createdAt', 'turnId'],
@@ -48,6 +50,10 @@ function show(path: string, value: unknown): string {
   return isRow(value) ? String(value.message ?? value.label ?? JSON.stringify(value)) : String(value);
 }
 
+/**
+ * Lays rows out under headings made from the column names. `indent` is how far from the left edge the table will be
+ * printed.
+ */
 export function table(rows: IRow[], indent: number, columns: string[] = Object.keys(rows[0] ?? {})): string {
   const pick = (row: IRow, path: string): unknown =>
     path.split('.').reduce<unknown>((value, key) => (isRow(value) ? value[key] : null), row);
@@ -126,6 +132,7 @@ function eventDetail(event: IHqEvent): string {
   return 'state' in event ? event.state : 'name' in event ? event.name : 'text' in event ? event.text : '';
 }
 
+/** Prints an event as one line for a person. */
 export function printEvent(event: IHqEvent): void {
   const where = `${new Date(event.recordedAt).toLocaleTimeString('sv')} ${String(event.sequence ?? '').padStart(5)} ${(event.threadId ?? '').slice(0, 8).padEnd(8)}`;
   printText(`${colors.dim(where)} ${event.type} ${oneLine(eventDetail(event), CELL_WIDTH)}\n`);

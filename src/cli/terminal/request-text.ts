@@ -1,4 +1,4 @@
-// What an agent asks, as text for a terminal. All of it is safe to print as it is.
+// Describes what an agent asks, for a terminal. Every result is already escaped, and safe to print.
 
 import { quote } from 'shell-quote';
 import type {
@@ -29,7 +29,7 @@ function describeChange(change: IFileChange, isHeaded: boolean): string[] {
   return [...lines, ...(change.diff ? [revealedDiff(change).replace(/\n$/, '')] : [])];
 }
 
-/** All that accepting the request would allow, with nothing cut. */
+/** Everything that accepting the request would allow, with nothing shortened. */
 export function describeSubject({ presentation }: Pick<IApproval, 'presentation'>): string {
   if (!presentation) return '';
   const { title, detail, command, input, remark, changes = [], questions, elicitation } = presentation;
@@ -48,7 +48,7 @@ export function describeSubject({ presentation }: Pick<IApproval, 'presentation'
   return `? ${lines.join('\n').replaceAll('\n', '\n  ')}`;
 }
 
-/** What is being asked, with the flags that choose the agent's own options. */
+/** Like `describeSubject`, followed by the `--option` flags that choose among the agent's own options. */
 export function describeRequest(approval: IApproval): string {
   const options = (approval.presentation?.options ?? []).map(
     (option) => `    --option=${quote([revealedLine(option.id)])}  ${describeOption(option)}`,

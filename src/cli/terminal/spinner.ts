@@ -13,12 +13,12 @@ export class Spinner {
   readonly #timer: ReturnType<typeof setInterval> | undefined;
   #isShown = false;
 
-  /** `status` is asked before each frame, and gives null to leave that one out. */
+  /** `status` is called for each frame, and gives null to skip that frame. */
   constructor(status: () => string | null) {
     if (this.isAnimated) this.#timer = setInterval(() => this.#draw(status()), FRAME_MS).unref();
   }
 
-  /** Makes way for other output. The next frame is drawn after it. */
+  /** Erases the line to make way for other output. The next frame is drawn below that output. */
   clear(): void {
     if (this.#isShown) process.stderr.write(CLEAR_LINE);
     this.#isShown = false;

@@ -7,16 +7,17 @@ import type { IReceiptSummary } from '../../controller/contracts/threads/receipt
 
 export interface IUndeliveredSteering {
   actionId: string;
-  /** Null once it has been pruned. */
+  /** The text that was added. Null once it has been pruned. */
   text: string | null;
 }
 
-/** Among the thread's latest actions, oldest first. */
+/** The `steer` actions among a thread's latest page of actions, oldest first. */
 async function steeringOf(hq: HqClient, threadId: string): Promise<IReceiptSummary[]> {
   const { data } = (await hq.request({ kind: 'actions', threadId, limit: LIMITS.pageSize })).result;
   return data.filter(({ commandKind }) => commandKind === 'steer').reverse();
 }
 
+/** The texts that were added to a turn and dropped, because the turn stopped before the model read them. */
 export async function undeliveredSteering(
   hq: HqClient,
   threadId: string,
@@ -32,7 +33,10 @@ export async function undeliveredSteering(
   return Promise.all(dropped.map(read));
 }
 
-/** Runs `interrupt` and, if steering was unread, waits for the turn's end to learn what was dropped. */
+/**
+ * Calls `interrupt`, and gives the steering that it dropped. If any was unread, it waits for the turn to end to find
+ * out.
+ */
 export async function steeringDroppedBy(
   hq: HqClient,
   threadId: string,

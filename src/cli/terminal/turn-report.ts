@@ -1,3 +1,5 @@
+// Tells a person how a turn ended, and what to do next.
+
 import type { HqClient, ITurnOutcome, ITurnStatus } from '../../controller/client/index.ts';
 import type { IApproval } from '../../controller/contracts/threads/approvals.ts';
 import type { IDenial } from '../../controller/contracts/threads/denials.ts';
@@ -20,7 +22,7 @@ export const TURN_EXIT_STATUSES: Record<ITurnStatus, number> = {
   canceled: EXIT.interrupted,
 };
 
-/** What a pending request asks, and the commands that answer it. */
+/** Describes a pending request, with the commands that answer it. `whose` names the agent that asks. */
 export function adviseOnApproval(approval: IApproval, whose: string): string {
   const { id: approvalId } = approval;
   const isForm = approval.presentation?.elicitation?.mode === 'form';
@@ -69,7 +71,7 @@ function describeDenial({ title, by, rule }: IDenial): string {
   return oneLine(`Denied by ${who}: ${title}`, DENIAL_WIDTH);
 }
 
-/** Prints all of an outcome but its answer, and returns the exit status. */
+/** Prints an outcome, except for the answer that the view has already printed, and returns the exit status. */
 export async function reportOutcome(
   hq: HqClient,
   invocation: IInvocation,
@@ -78,7 +80,7 @@ export async function reportOutcome(
 ): Promise<number> {
   const { status, threadId } = outcome;
   const { isJson } = invocation;
-  // The outcome is known, and a controller that has gone since must not hide it.
+  // These reads only add detail, so a controller that has stopped since must not hide the outcome.
   const background = outcome.turnId ? await adviseOnBackgroundWork(hq, threadId).catch(ignore) : undefined;
   const isCutShort = outcome.turnId !== null && status !== 'completed';
   const dropped = isCutShort ? await undeliveredSteering(hq, threadId, outcome.turnId).catch(() => []) : [];

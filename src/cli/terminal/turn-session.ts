@@ -13,10 +13,13 @@ import { terminalHandlers } from './ask.ts';
 import { reportOutcome } from './turn-report.ts';
 import { TurnView } from './turn-view.ts';
 
-/** The showing of one turn: its view, its wait, and what signals do to it. */
+/**
+ * Shows one turn for a command: it owns the view, supplies the options of the wait, and handles Ctrl-C and other
+ * signals.
+ */
 export class TurnSession implements Disposable {
   readonly view: TurnView;
-  /** What the next Ctrl-C does. The one after that leaves. */
+  /** What the next Ctrl-C does. A Ctrl-C after that exits at once. */
   onInterrupt: (() => void) | undefined;
   readonly #invocation: IInvocation;
   #turn: Turn | undefined;
@@ -60,7 +63,7 @@ export class TurnSession implements Disposable {
     return { timeoutMs: timeLeftMs(), ...terminalHandlers(this.view) };
   }
 
-  /** Makes Ctrl-C stop this turn, which the command itself began. */
+  /** Marks a turn as started by this command, so that Ctrl-C interrupts it. */
   own(turn: Turn): Turn {
     this.#turn = turn;
     this.onInterrupt = (): void =>
@@ -68,6 +71,7 @@ export class TurnSession implements Disposable {
     return turn;
   }
 
+  /** Draws the turn until there is an outcome. */
   async show(turn: Turn): Promise<ITurnOutcome> {
     this.#turn = turn;
     for await (const event of turn) this.view.show(event);
@@ -77,6 +81,7 @@ export class TurnSession implements Disposable {
     return outcome;
   }
 
+  /** Draws the turn, reports its outcome and returns the exit status. */
   async follow(hq: HqClient, turn: Turn): Promise<number> {
     return reportOutcome(hq, this.#invocation, await this.show(turn), this.view.unshownNotices);
   }

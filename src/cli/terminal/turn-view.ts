@@ -26,7 +26,7 @@ function describeActivity({ kind, text, files, outcome, state }: ILiveItem): str
 
 /** Draws one turn. The answer goes to standard output; the spinner, tool activity and notices go to standard error. */
 export class TurnView {
-  /** What the agent's CLI last remarked, oldest first, where that could not be shown as it came. */
+  /** The latest notices of the agent's CLI that were not shown as they came, for lack of a terminal. Oldest first. */
   unshownNotices: string[] = [];
   readonly #isJson: boolean;
   #isStreamed: boolean;
@@ -36,7 +36,7 @@ export class TurnView {
   /** The message that was streamed last, to tell whether the answer has been printed. */
   #message: { itemId: string; text: string } | undefined;
   #isMidLine = false;
-  /** Events kept back while a person is being asked something. */
+  /** The events that arrive while a prompt is on the screen. They are shown after it. */
   #held: IHqEvent[] | undefined;
 
   constructor({ isJson, isStreamed }: { isJson: boolean; isStreamed: boolean }) {
@@ -49,16 +49,17 @@ export class TurnView {
     return this.#stopping.signal;
   }
 
-  /** Only the checked value is the answer then, so no text is streamed in its place. */
+  /** Turns streaming of text off, since the answer will be the validated JSON value and not that text. */
   expectStructuredOutput(): void {
     this.#isStreamed &&= this.#isJson;
   }
 
+  /** Sets the spinner's text. */
   status(text: string): void {
     this.#status = text;
   }
 
-  /** Like `status`. Where there is no spinner, the first is printed, so that a long wait has its reason. */
+  /** Like `status`. Without a spinner the first such text is printed, so that a long wait is explained. */
   progress(text: string): void {
     if (!this.#spinner.isAnimated && !this.#isJson && this.#status === 'Starting') this.note(text);
     this.#status = text;
@@ -90,7 +91,7 @@ export class TurnView {
     }
   }
 
-  /** Leaves the terminal to `ask` until it is done. */
+  /** Stops drawing while `ask` runs, and then shows the events that arrived meanwhile. */
   async pause<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
     const held: IHqEvent[] = [];
     this.#makeWay();
@@ -103,14 +104,15 @@ export class TurnView {
     }
   }
 
+  /** Prints whatever part of the answer has not been streamed, and stops the view. */
   finish({ status, text: message, structuredOutput }: ITurnOutcome): void {
     const text =
       structuredOutput === null ? message : JSON.stringify(structuredOutput, null, isatty(1) ? 2 : undefined);
     if (status === 'failed' && message !== null) this.#keepNotice(message);
     if (!this.#isJson && status === 'completed' && text !== null) {
-      // What was streamed can fall short of the answer, as when the turn was joined late.
+      // The streamed text may be only the start of the answer, as when the turn was joined late.
       const streamed = this.#message && text.startsWith(this.#message.text) ? this.#message : undefined;
-      // An answer that was continued after the model's output limit was streamed in parts.
+      // An answer that was continued past the model's output limit was streamed as several messages.
       const isAllStreamed = !streamed && this.#message && text.endsWith(this.#message.text) && this.#isStreamed;
       if (!isAllStreamed) this.#stream(streamed?.itemId ?? '', text.slice(streamed?.text.length));
     }

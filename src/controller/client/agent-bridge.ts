@@ -20,7 +20,10 @@ function readCredential(path: string | undefined): IBridgeCredential {
   }
 }
 
-/** Serves MCP on standard input and output until the input ends. It passes each call on once, and decides nothing. */
+/**
+ * Serves the agent tools over MCP on standard input and output, until the input ends. Each call is forwarded to the
+ * controller once, with no retry.
+ */
 export async function serveBridge(env: IEnvironment): Promise<void> {
   const { stateRoot, token, tools } = readCredential(env[BRIDGE_FILE_VARIABLE]);
   const server = new Server({ name: AGENT_TOOLS_SERVER, version: VERSION }, { capabilities: { tools: {} } });

@@ -7,9 +7,12 @@ import { inDoubt, isInDoubt } from '../contracts/doubt.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { isNoPlace } from '../contracts/threads/places.ts';
 
-/** Longer than the longest wait that a request can ask for. */
+/** How long one attempt waits for its response. It is longer than the longest wait that a request can ask for. */
 export const RESPONSE_DEADLINE_MS: number = LIMITS.waitMs + 5000;
-/** Counted from the first failure, so an attempt that used up its whole deadline is always followed by another. */
+/**
+ * How long to keep retrying. It counts from the first failure, so even an attempt that timed out is followed by
+ * another.
+ */
 const RETRY_WINDOW_MS = 20_000;
 
 /** The caller's ID of a request that changes something: an action, a snapshot, or a change to a task or a plan. */
@@ -20,7 +23,7 @@ export function effectIdOf(request: IHqRequest): string | undefined {
   return typeof id === 'string' ? id : undefined;
 }
 
-/** The attempts at one request. */
+/** Tracks the attempts at one request: how long to go on, and whether one of them may have had an effect. */
 export class Attempts {
   /** Whether an attempt went unanswered, and no later one has shown that it was not recorded. */
   mayBeRecorded = false;
@@ -31,7 +34,10 @@ export class Attempts {
     this.#request = request;
   }
 
-  /** Notes a failed attempt, and says whether there is time for another. Waiting for a place has no limit. */
+  /**
+   * Records a failed attempt, and says whether there is time for another. Waiting for a free place among the open
+   * threads has no time limit.
+   */
   hasTimeAfter(error: unknown): boolean {
     if (isNoPlace(error)) {
       this.mayBeRecorded = false;
@@ -43,7 +49,10 @@ export class Attempts {
     return this.#window.remainingMs > 0;
   }
 
-  /** The error to give up with. `isRefusal` says that it is a controller's answer, given after a look for the ID. */
+  /**
+   * Gives the error to throw after the last attempt, marked as in doubt if an earlier attempt may have been recorded.
+   * `isRefusal` means that the controller looked for the request's ID and then refused it, which removes the doubt.
+   */
   conclude(error: unknown, isRefusal: boolean): unknown {
     const id = effectIdOf(this.#request);
     const hasEffect = id !== undefined || this.#request.kind === 'stop' || this.#request.kind === 'prune';

@@ -8,6 +8,7 @@ import type { ILocation } from './location.ts';
 const IDLE_EXIT_SECONDS = 600;
 const START_DEADLINE_MS = 30_000;
 
+/** Rebuilds the error that a controller printed as it failed to start. */
 function startFailure(stderr: string): HqError {
   try {
     const line = stderr.split('\n').find((each) => each.startsWith('{"schemaVersion"'));
@@ -29,7 +30,7 @@ export async function startController({ stateRoot, env, allowedRoot }: ILocation
     `--workspace-root=${allowedRoot()}`,
     `--idle-exit=${IDLE_EXIT_SECONDS}`,
   ];
-  // These two would make the executable run other code.
+  // These two variables would make the Bun executable run other code.
   const { BUN_OPTIONS: _options, BUN_BE_BUN: _beBun, ...inherited } = cleanEnvironment(env);
   const child = spawn(command, [...prefix, ...args], {
     cwd: '/',

@@ -4,9 +4,10 @@ import { type ILocation, type ILocationOptions, locate } from './location.ts';
 import { guardProject } from './project-guard.ts';
 import { HqClient } from './sdk/client.ts';
 
+/** The options of `connect`. */
 export type IConnectOptions = ILocationOptions & ILinkOptions;
 
-/** A client that reaches, or starts, its controller with its first request. */
+/** Creates a client without contacting the controller. Its first request reaches or starts one. */
 export function createClient(location: ILocation, options: ILinkOptions): HqClient {
   return new HqClient(guardProject(createLink(location, options), location), (path?: string): string =>
     path ? resolve(location.cwd, path) : location.workspaceRoot(),
@@ -22,7 +23,7 @@ export function createClient(location: ILocation, options: ILinkOptions): HqClie
  * const { status, text } = await thread.send('Fix the failing test').result;
  */
 export async function connect(options: IConnectOptions = {}): Promise<HqClient> {
-  // A program that names only its workspace means that folder's project, wherever it is run from.
+  // With a workspace and no `cwd`, the project is the workspace's, wherever the program is run from.
   const { cwd, workspaceRoot, stateRoot } = options;
   const anchored =
     cwd === undefined && workspaceRoot

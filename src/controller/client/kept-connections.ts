@@ -2,7 +2,10 @@ import type { Socket } from 'node:net';
 import type { IRuntimeOwner } from '../system/state-root.ts';
 
 const MAX_KEPT = 32;
-/** Far less than the controller waits, so that it never closes one just as we use it. */
+/**
+ * How long an idle connection is kept. It is far below the controller's idle timeout, so the controller never closes
+ * one just as it is reused.
+ */
 const KEEP_MS = 1000;
 
 export interface IConnection {
@@ -10,12 +13,13 @@ export interface IConnection {
   frames: AsyncGenerator<unknown, void>;
 }
 
-/** The connections that have been answered, kept for a moment because making one costs more than most requests. */
+/** A pool of idle socket connections. Opening a connection costs more than most requests do. */
 export class KeptConnections {
   #idle: IConnection[] = [];
   #runtimeEpoch: string | undefined;
   #timer: NodeJS.Timeout | undefined;
 
+  /** Gives an idle connection to this run of the controller, if there is one. */
   take({ runtimeEpoch }: IRuntimeOwner): IConnection | undefined {
     if (runtimeEpoch !== this.#runtimeEpoch) this.clear();
     const connection = this.#idle.pop();
@@ -23,6 +27,7 @@ export class KeptConnections {
     return connection;
   }
 
+  /** Returns a connection to the pool. An idle connection does not keep the process alive. */
   keep({ runtimeEpoch }: IRuntimeOwner, connection: IConnection): void {
     if (runtimeEpoch !== this.#runtimeEpoch) this.clear();
     this.#runtimeEpoch = runtimeEpoch;

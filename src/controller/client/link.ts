@@ -1,3 +1,5 @@
+// Sends requests over the controller's socket, with retries, and starts a controller when none is running.
+
 import { setTimeout as delay } from 'node:timers/promises';
 import { ignore } from '../../shared/base/async.ts';
 import { conflict, hasErrorCode } from '../../shared/base/errors.ts';
@@ -13,12 +15,12 @@ import type { ILocation } from './location.ts';
 import { requestOwner, requireOwner } from './socket.ts';
 
 const MAX_RETRY_DELAY_MS = 250;
-/** A controller that lost the race to another needs no successor for at least this long. */
+/** How long to wait before starting a controller again, after ours lost the race for the state root to another. */
 const RESTART_INTERVAL_MS = 1000;
-/** Keeps a request that brings the controller down from doing so for ever. */
-const MAX_CUT_CONNECTIONS = 3;
+/** Limits the retries after a dropped connection, in case the request itself is what crashes the controller. */
+const MAX_DROPPED_CONNECTIONS = 3;
 
-/** Hears how a link's requests fare. */
+/** Is told what happens to a link's requests. The command line uses it to choose its exit status. */
 export interface ILinkObserver {
   /** A request is about to go to the controller that has this ledger. */
   reaching(ledgerId: string): void;
@@ -31,14 +33,18 @@ export interface ILinkObserver {
 }
 
 export interface ILinkOptions {
-  /** @internal The command line's. */
+  /** @internal Only the command line sets it. */
   observer?: ILinkObserver | undefined;
   /** Whether to start a controller when none answers. True unless set. */
   autoStart?: boolean | undefined;
-  /** Told when the controller is another version, or gives agents other account settings than this client's. A process warning unless set. */
+  /**
+   * Called when the controller has another version, or other account settings, than this client. The default emits a
+   * process warning.
+   */
   onWarning?: ((message: string) => void) | undefined;
 }
 
+/** The warnings about how the controller that owns a state root differs from this client. */
 export function mismatchWarnings(owner: IRuntimeOwner, { env }: ILocation): string[] {
   const advice = 'Run "jg-agent-hq stop" once its work is done, and the next command starts a new one.';
   return [
@@ -49,14 +55,20 @@ export function mismatchWarnings(owner: IRuntimeOwner, { env }: ILocation): stri
   ].filter((warning) => warning !== false);
 }
 
-/** Keeps a retry from running again in a restored or new ledger. An action is still sent, since that may have its receipt. */
+/**
+ * Ties a retry to the ledger that the first attempt went to, so that it cannot run again in a restored or new one. An
+ * action carries the ledger's ID, and the controller checks it after looking for the action's receipt.
+ */
 function fence(request: IHqRequest, ledgerId: string, owner: IRuntimeOwner): IHqRequest {
   if (request.kind === 'action') return { ...request, action: { ledgerId, ...request.action } };
   if (owner.ledgerId === ledgerId) return request;
   throw conflict('The state root was replaced since this was first sent.');
 }
 
-/** A requester that outlasts restarts. Retrying is safe: a read changes nothing, and an action is known by its ID. */
+/**
+ * Creates a requester that retries across restarts of the controller. Retries are safe, since a read changes nothing
+ * and the controller recognizes a repeated action by its ID.
+ */
 export function createLink(location: ILocation, options: ILinkOptions): IRequester {
   const { autoStart = true, onWarning = (message: string) => process.emitWarning(message, 'AgentHqWarning') } = options;
   const { observer } = options;
@@ -78,7 +90,7 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
 
   const retry = async (request: IHqRequest, attempts: Attempts, signal?: AbortSignal): Promise<IHqResponse> => {
     const id = effectIdOf(request);
-    let cutConnections = 0;
+    let droppedConnections = 0;
     /** The ledger that an unanswered attempt went to. Only that one can say whether it was recorded. */
     let ledgerId: string | undefined;
     for (let pause = 5; ; pause = Math.min(pause * 2, MAX_RETRY_DELAY_MS)) {
@@ -101,13 +113,15 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
         return response;
       } catch (error) {
         const isAbsent = hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING');
-        const isCut = hasErrorCode(error, 'JG_AGENT_HQ_TRANSPORT_FAILED');
-        const mayReturn = isAbsent && (autoStart || knownEpoch !== undefined);
-        const isPassing =
-          mayReturn || (isCut && ++cutConnections <= MAX_CUT_CONNECTIONS) || hasErrorCode(error, 'JG_AGENT_HQ_BUSY');
+        const isDropped = hasErrorCode(error, 'JG_AGENT_HQ_TRANSPORT_FAILED');
+        const mayComeBack = isAbsent && (autoStart || knownEpoch !== undefined);
+        const isTransient =
+          mayComeBack ||
+          (isDropped && ++droppedConnections <= MAX_DROPPED_CONNECTIONS) ||
+          hasErrorCode(error, 'JG_AGENT_HQ_BUSY');
         const hasTime = attempts.hasTimeAfter(error);
         ledgerId = attempts.mayBeRecorded ? (ledgerId ?? owner?.ledgerId) : undefined;
-        if (!isPassing || request.kind === 'stop' || signal?.aborted || !hasTime)
+        if (!isTransient || request.kind === 'stop' || signal?.aborted || !hasTime)
           throw attempts.conclude(error, !isOutOfReach(error) && owner?.ledgerId === ledgerId);
         if (isNoPlace(error)) observer?.waitingForPlace();
         if (isAbsent && autoStart && performance.now() - lastStartAt > RESTART_INTERVAL_MS) {

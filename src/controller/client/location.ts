@@ -1,3 +1,5 @@
+// Works out the project, the workspace and the state root from a working directory and the environment.
+
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
@@ -10,30 +12,44 @@ import { statePaths } from '../system/state-root.ts';
 import { readNote } from '../system/worktree-notes.ts';
 
 export interface ILocationOptions {
-  /** Unless set: `$JG_AGENT_HQ_STATE_ROOT`, or a folder under `$XDG_STATE_HOME/jg-agent-hq` named for the project. */
+  /**
+   * The controller's private folder. Unless set: `$JG_AGENT_HQ_STATE_ROOT`, or a folder under
+   * `$XDG_STATE_HOME/jg-agent-hq` that is named for the project.
+   */
   stateRoot?: string | undefined;
   /** Where new threads work. The project unless set. */
   workspaceRoot?: string | undefined;
-  /** The project is this directory's Git top level, or the directory itself. Relative paths start here too. */
+  /**
+   * The working directory. The project is its Git top level, or else the directory itself. Relative paths are resolved
+   * from it.
+   */
   cwd?: string | undefined;
-  /** Read for the state root, and given to the threads that this client opens and to a controller that it starts. This process's own unless set. */
+  /**
+   * The environment of the threads that this client opens, and of a controller that it starts. This process's own
+   * unless set.
+   */
   env?: IEnvironment | undefined;
 }
 
+/** Where a client is, and which controller it talks to. */
 export interface ILocation {
   stateRoot: string;
-  /** Whether the state root, and the workspace, were named and are not the defaults. */
+  /** Whether the state root was named by the caller, and is not the default. */
   isStateRootChosen: boolean;
+  /** Whether the workspace was named by the caller, and is not the default. */
   isWorkspaceChosen: boolean;
   cwd: string;
   env: IEnvironment;
-  /** Set when `cwd` is in a thread's worktree. One that has not left its state root yet has no name here. */
+  /**
+   * Set when `cwd` is in a thread's worktree. `name` is the thread's, and is unknown for a worktree that is still
+   * inside its state root.
+   */
   worktree: { name: string | undefined } | undefined;
-  /** Both throw rather than settle, unasked, on the home directory or `/`. */
+  /** Where new threads work. It throws if that would default to the home directory or `/`. */
   workspaceRoot(): string;
   /** The project's folder, unless that would be the home directory or `/`. */
   project: string | undefined;
-  /** What a controller started from here is allowed. */
+  /** The folder that a controller started from here may work in. It throws as `workspaceRoot` does. */
   allowedRoot(): string;
 }
 
@@ -41,13 +57,16 @@ function canonical(path: string): string {
   return existsSync(path) ? realpathSync(path) : path;
 }
 
-/** A Git repository at the home directory holds dotfiles, and does not make one project of everything under it. */
+/**
+ * The nearest Git top level, or else the directory itself. A repository at the home directory is ignored, since it
+ * holds dotfiles.
+ */
 function findProject(directory: string, isTooWide: (path: string) => boolean): string {
   for (let path = directory; !isTooWide(path); path = dirname(path)) if (existsSync(join(path, '.git'))) return path;
   return directory;
 }
 
-/** Inside a thread's worktree, commands are for the project and the controller that made it. */
+/** If a folder is a thread's worktree, gives the project and the state root that it belongs to. */
 export function ownerOfWorktree(project: string): { project: string; stateRoot: string; name?: string } | undefined {
   const note = readNote(project);
   if (note) return { project: note.worktree.repositoryRoot, stateRoot: note.stateRoot, name: note.name };
@@ -60,7 +79,7 @@ export function ownerOfWorktree(project: string): { project: string; stateRoot: 
   return checkout === undefined ? undefined : { project: resolve(project, checkout), stateRoot };
 }
 
-/** The folder that has every project's state root. */
+/** The folder that holds the default state root of every project. */
 export function stateHome({ XDG_STATE_HOME = '', HOME }: IEnvironment): string {
   return join(
     isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : join(canonical(HOME || homedir()), '.local', 'state'),
@@ -68,6 +87,7 @@ export function stateHome({ XDG_STATE_HOME = '', HOME }: IEnvironment): string {
   );
 }
 
+/** A project's state root when none is named. The hash tells apart projects whose folders have the same name. */
 export function defaultStateRoot(project: string, env: IEnvironment): string {
   const label =
     basename(project)
@@ -94,7 +114,7 @@ export function locate(options: ILocationOptions): ILocation {
     const message = `${project} is too wide to be a workspace by default. Change to a project's folder, or name it with --workspace-root.`;
     throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
   };
-  // A project's own state root is never started for some other folder, which would then shut the project out.
+  // A controller for a project's default state root must be allowed that project, whatever workspace is named.
   const isElsewhere = (path: string): boolean =>
     isTooWide(project) || (Boolean(stateRoot) && !isInside(project, canonical(path)));
   return {

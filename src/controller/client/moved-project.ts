@@ -1,4 +1,5 @@
-// A project's default state root is named for its path, so after a rename the project gets another. This finds the old one.
+// Finds the state root that a project had before its folder was renamed or moved. A default state root is named for the
+// project's path, so the project would otherwise start afresh in a new one.
 
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
@@ -8,7 +9,7 @@ import { statePaths } from '../system/state-root.ts';
 import { type ILocation, ownerOfWorktree, stateHome } from './location.ts';
 
 export interface IFormerHome {
-  /** Where the project was. */
+  /** The project's old path. */
   from: string;
   stateRoot: string;
 }
@@ -17,7 +18,10 @@ function listFolder(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
 }
 
-/** A move to another disk changes the folder's inode, but Git's records of its worktrees still lead to their state root. */
+/**
+ * Finds old locations through the project's worktrees. A move to another disk changes the folder's inode, but Git's
+ * worktree records still lead to the state root.
+ */
 function ownersOfWorktrees(project: string): IFormerHome[] {
   const records = statSync(join(project, '.git'), { throwIfNoEntry: false })?.isDirectory()
     ? listFolder(join(project, '.git/worktrees'))
@@ -29,7 +33,7 @@ function ownersOfWorktrees(project: string): IFormerHome[] {
   });
 }
 
-/** The place and the state root that this project had under another name, if its threads are still there. */
+/** The old path and state root of this project, if it has moved and that state root still exists. */
 export function findFormerHome({ project, stateRoot, isStateRootChosen, env }: ILocation): IFormerHome | undefined {
   const identity = project && folderIdentity(project);
   if (!project || !identity) return undefined;

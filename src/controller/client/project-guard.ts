@@ -11,6 +11,7 @@ function wrongPlace(message: string, reason: string): HqError {
   return new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { reason });
 }
 
+/** Throws if the project has moved and its threads have not been attached to the new path. */
 function checkNotRenamed(location: ILocation): void {
   const former = findFormerHome(location);
   if (former)
@@ -20,7 +21,7 @@ function checkNotRenamed(location: ILocation): void {
     );
 }
 
-/** A new thread would work in the project's checkout, and not in the worktree that its caller is in. */
+/** Throws if a caller inside a worktree creates a thread, which would unexpectedly work in the project's checkout. */
 function checkNotInWorktree({ worktree, project, isWorkspaceChosen }: ILocation, workspaceRoot: string): void {
   if (!worktree || isWorkspaceChosen || workspaceRoot !== project) return;
   throw wrongPlace(
@@ -30,29 +31,22 @@ function checkNotInWorktree({ worktree, project, isWorkspaceChosen }: ILocation,
 }
 
 /**
- * Keeps a client's requests from acting somewhere other than where it is: in another project that its controller serves,
- * in the checkout behind a worktree, or beside the threads that its project had under another name.
+ * Wraps a requester so that it refuses three mistakes: naming a thread of another project that shares the controller,
+ * creating a thread from inside a worktree, and working in a moved project without its earlier threads.
  */
 export function guardProject(requester: IRequester, location: ILocation): IRequester {
   const checkSameProject = async ({ id, name, workspaceRoot }: IManagedThread): Promise<void> => {
     const here = location.isWorkspaceChosen ? location.workspaceRoot() : location.project;
     const isRelated = (path: string | undefined): boolean =>
       path !== undefined && (isInside(path, workspaceRoot) || isInside(workspaceRoot, path));
-    if (
-      here === undefined ||
-      isRelated(here) ||
-      (isRelated(location.project) && isInside(location.project ?? '', here))
-    )
-      return;
-    // A client that is in none of the controller's projects can only mean the thread that it names.
+    if (here === undefined || isRelated(here)) return;
+    if (isRelated(location.project) && isInside(location.project ?? '', here)) return;
+    // Outside all of the controller's projects the name is unambiguous, so it is allowed.
     const { allowedRoots } = (await requester({ kind: 'status' })).result;
     const real = await realPathOf(here);
-    if (
-      isRelated(real) ||
-      !isInsideAny(allowedRoots, real) ||
-      !(allowedRoots.includes(real) || existsSync(join(real, '.git')))
-    )
-      return;
+    const isServedProject =
+      isInsideAny(allowedRoots, real) && (allowedRoots.includes(real) || existsSync(join(real, '.git')));
+    if (isRelated(real) || !isServedProject) return;
     throw wrongPlace(
       `Thread ${name} belongs to ${workspaceRoot}, and this is ${real}. Choose another name or, to reach that thread, use its ID ${id} or --workspace-root.`,
       'other-project',
@@ -71,7 +65,7 @@ export function guardProject(requester: IRequester, location: ILocation): IReque
       if (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND', 'JG_AGENT_HQ_ACCESS_DENIED')) checkNotRenamed(location);
       throw error;
     });
-    // A controller that ran during the rename still serves the old path.
+    // A controller that was running during the move still reports the old path.
     if (!existsSync(response.result.workspaceRoot)) checkNotRenamed(location);
     await checkSameProject(response.result);
     return response;

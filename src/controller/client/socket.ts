@@ -1,3 +1,5 @@
+// Sends a single request over a controller's Unix socket. `link.ts` adds retries to this.
+
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -18,7 +20,7 @@ import { withOwnUmask } from '../system/umask.ts';
 import { RESPONSE_DEADLINE_MS } from './attempts.ts';
 import type { IConnection, KeptConnections } from './kept-connections.ts';
 
-/** A running controller notices a deleted socket, and listens again, well within this time. */
+/** How long to wait for a running controller to notice that its socket was deleted, and to listen again. */
 const SOCKET_RETURN_MS = 2000;
 const SOCKET_CHECK_MS = 25;
 
@@ -41,6 +43,7 @@ function transportError(stateRoot: string, cause: unknown): HqError {
   return new HqError('JG_AGENT_HQ_TRANSPORT_FAILED', 'The controller did not answer.', { cause });
 }
 
+/** Reads which controller owns a state root. It throws if none does. */
 export function requireOwner(stateRoot: string): IRuntimeOwner {
   const owner = readOwner(stateRoot);
   if (owner === null || owner === 'unreadable') throw notRunning(stateRoot);
@@ -88,25 +91,34 @@ async function openOnceBack(stateRoot: string, owner: IRuntimeOwner): Promise<IC
   return open(owner);
 }
 
-/** The requests that follow a turn, and make up nearly all of a busy client's. They need no environment. */
+/**
+ * Whether a request needs the client's environment. The most frequent requests, which only follow a turn, are spared
+ * sending it.
+ */
 function mayStartProcess({ kind }: IHqRequest): boolean {
   return !['subscribe', 'action-wait', 'action-receipt', 'approvals', 'managed-thread', 'agent-hook'].includes(kind);
 }
 
-export interface ISendOptions {
+export interface ISocketSendOptions {
   signal?: AbortSignal | undefined;
   /** The environment of the threads that the request opens. Without it, they get the controller's own. */
   env?: IEnvironment;
-  /** Only for a caller that retries, since a connection in it may have been cut. */
+  /**
+   * A pool of connections to reuse. Only a caller that retries may pass one, since a pooled connection may have been
+   * dropped.
+   */
   kept?: KeptConnections | undefined;
 }
 
-/** Sends one request to the controller that an owner record names, and to no successor of it. */
+/**
+ * Sends one request to the run of the controller that `owner` describes. A controller that has replaced it refuses the
+ * request.
+ */
 export async function requestOwner(
   stateRoot: string,
   owner: IRuntimeOwner,
   request: IHqRequest,
-  { signal, env, kept }: ISendOptions = {},
+  { signal, env, kept }: ISocketSendOptions = {},
 ): Promise<IHqResponse> {
   const head: Omit<ISocketRequest, 'request'> = {
     schemaVersion: 1,

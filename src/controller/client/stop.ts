@@ -9,7 +9,10 @@ import { requestOwner, requireOwner } from './socket.ts';
 const STOP_DEADLINE_MS = 60_000;
 const CHECK_INTERVAL_MS = 10;
 
-/** Asks the controller to stop, and resolves once it has released the state root, with the threads that had work. */
+/**
+ * Asks the controller to stop, and resolves once it has released the state root. It gives the threads whose work was
+ * interrupted.
+ */
 export async function stopController(stateRoot: string): Promise<IHqResult<'stop'>['threads']> {
   const owner = requireOwner(stateRoot);
   const { result } = (await requestOwner(stateRoot, owner, { kind: 'stop' }).catch((error: unknown) =>
@@ -19,7 +22,7 @@ export async function stopController(stateRoot: string): Promise<IHqResult<'stop
     const current = readOwner(stateRoot);
     return current !== 'unreadable' && current?.runtimeEpoch === owner.runtimeEpoch;
   };
-  // The owner record goes last, after the socket, so no connection is left to announce it.
+  // The owner file is removed after the socket closes, so no event can announce that, and it has to be polled.
   for (const deadline = performance.now() + STOP_DEADLINE_MS; isStillOwner(); await delay(CHECK_INTERVAL_MS)) {
     if ((performance.now() > deadline || !findProcess(owner.pid)) && isStillOwner()) {
       throw new HqError(
@@ -28,6 +31,6 @@ export async function stopController(stateRoot: string): Promise<IHqResult<'stop
       );
     }
   }
-  // After an upgrade, the controller that is being stopped may be too old to say.
+  // A controller of an older version does not list the threads.
   return result.threads ?? null;
 }

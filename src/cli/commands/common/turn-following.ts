@@ -5,8 +5,8 @@ import { TurnSession } from '../../terminal/index.ts';
 import { withClient } from './client.ts';
 
 /**
- * `inputId` names an input that an earlier command may have sent. Losing sight of that, or of this command's own, is
- * the outcome `uncertain`, and no failure.
+ * Runs a command that follows a turn. If the controller is lost after the input may have been sent, `--json` prints the
+ * outcome `uncertain`. `inputId` names an input that an earlier command may have sent.
  */
 export async function withTurnSession(
   invocation: IInvocation<{ stream: boolean }>,

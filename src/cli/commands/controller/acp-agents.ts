@@ -1,3 +1,5 @@
+// Reads which ACP agents `serve` is to offer, from the user's settings file and from `--acp-agent`.
+
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
@@ -33,7 +35,10 @@ function splitCommand(line: string, subject: string): IAcpAgent {
   return { command, args };
 }
 
-/** A relative command is taken from `base`, and so never from a thread's workspace. */
+/**
+ * Converts entries to agents. A relative command is resolved against `base`, so that it is never looked for in a
+ * thread's workspace.
+ */
 function toAgents(entries: IEntry[], source: string, base: string, home: string): Record<string, IAcpAgent> {
   const agents = new Map<string, IAcpAgent>();
   for (const [given, value] of entries) {
@@ -57,7 +62,10 @@ function readSettings(path: string): IEntry[] {
   return Object.entries(parseInput(SettingsSchema, content, `settings in ${path}`).acpAgents ?? {});
 }
 
-/** The operator's agents: those of the settings file, and then those of `--acp-agent NAME=COMMAND`. */
+/**
+ * The agents of the settings file, overridden by those of `--acp-agent NAME=COMMAND`. It refuses a settings file inside
+ * a workspace.
+ */
 export function readAcpAgents(
   flags: string[],
   workspaces: readonly string[],

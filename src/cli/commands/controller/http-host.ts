@@ -3,7 +3,7 @@ import type { ILoopbackGateway } from '../../../controller/entries/gateway.ts';
 import type { IAgentHq } from '../../../controller/entries/serve.ts';
 import { ignore } from '../../../shared/base/async.ts';
 
-/** The gateway of a `serve`. It is loaded and started when it is first asked for. */
+/** Owns the HTTP gateway of `serve`. The gateway is loaded and started only when it is first asked for. */
 export class HttpHost {
   #gateway: Promise<ILoopbackGateway> | undefined;
 

@@ -19,7 +19,7 @@ function openInBrowser(link: string): boolean {
   return opener !== undefined;
 }
 
-/** A link works once, so the one that is printed is not the one that was opened. */
+/** Opens the dashboard. A sign-in link works once, so the browser and the terminal each get their own. */
 export function ui(invocation: IInvocation<{ port: number | undefined; noOpen: boolean }>): Promise<undefined> {
   return withClient(invocation, async (hq): Promise<undefined> => {
     const request = { kind: 'http-open', port: invocation.values.port } as const;

@@ -1,3 +1,5 @@
+// `show` and `export`: print a conversation, with its subagents, in one of three formats.
+
 import { isatty } from 'node:tty';
 import type { Session } from '../../../controller/client/index.ts';
 import type { IHistoryItem } from '../../../controller/contracts/history/history.ts';
@@ -22,7 +24,10 @@ async function lastItems(session: Session, turns: number): Promise<IHistoryItem[
   return items.reverse();
 }
 
-/** `calls` holds the start of each call that has had no result yet. */
+/**
+ * Completes an item with its whole text and its result. `calls` holds the start of each tool call whose result has not
+ * been seen yet, by call ID.
+ */
 async function toEntry(
   session: Session,
   item: IHistoryItem,
@@ -46,7 +51,10 @@ async function toEntry(
   };
 }
 
-/** The entries of a conversation, with each subagent's under the entry that started it. `parent` is that entry. */
+/**
+ * Formats the items of a conversation, with each subagent's conversation under the entry that started it. For a
+ * subagent, `parent` is that entry.
+ */
 async function* formatEntries(
   session: Session,
   items: AsyncIterable<IHistoryItem> | Iterable<IHistoryItem>,
@@ -66,7 +74,7 @@ async function* formatEntries(
   }
 }
 
-/** A subagent that cannot be read leaves a notice, and the rest of the conversation is still written. */
+/** Formats a subagent's conversation. If that cannot be read, it leaves a notice, so that the rest is still printed. */
 async function* formatSubagent(
   session: Session,
   parent: IEntry,
@@ -99,7 +107,7 @@ function printConversation(
   return withClient(invocation, async (hq): Promise<undefined> => {
     using progress = new HistoryProgress(hq);
     const session = await findSession(hq, nativeId, sessionScope(invocation));
-    // The head waits for the first page, so that a history that cannot be read prints nothing but its error.
+    // The heading is held back until the first item is read, so that an unreadable history prints only its error.
     async function* pieces(): AsyncGenerator<string, void> {
       let count = 0;
       const items = turns === undefined ? session.items() : await lastItems(session, turns);

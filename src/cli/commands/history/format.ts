@@ -1,17 +1,19 @@
+// What the screen, Markdown and JSON formats of a conversation have in common.
+
 import type { IHistoryItem } from '../../../controller/contracts/history/history.ts';
 import type { IThreadSummary } from '../../../controller/contracts/history/sessions.ts';
 
 /** An item with its whole text. */
 export interface IEntry extends IHistoryItem {
-  /** For a provider that keeps a call and its result in one item. */
+  /** A tool call's result, where the provider keeps the call and its result in one item. */
   toolResult: string | null;
-  /** Where the text is a command and then its output: the command, which may have several lines. */
+  /** The command line, where the item's text is a command followed by its output. It may have several lines. */
   command: string | null;
-  /** For a result that does not come straight after its call: the start of that call. */
+  /** The start of the call that this result belongs to, if the result does not directly follow that call. */
   answers: string | null;
 }
 
-/** Tools colour their output. That is dropped, and any other escape sequence is spelled out. */
+/** Removes the colour codes of a tool's output. Other escape sequences stay, for `plain` to make visible. */
 export function withoutColours(text: string): string {
   return text.replace(/\p{Cc}\[[\d;:]*m/gu, (sequence) => (sequence.startsWith('\u001b') ? '' : sequence));
 }
@@ -20,7 +22,7 @@ export function outputOf({ text, command }: IEntry): string {
   return text.slice((command?.length ?? -1) + 1);
 }
 
-/** Writes a conversation out piece by piece, so that one of any length needs little memory. */
+/** Formats a conversation piece by piece, so that one of any length needs little memory. */
 export interface IConversationFormat {
   head(session: IThreadSummary): string;
   entry(entry: IEntry, previous: IEntry | undefined, session: IThreadSummary): string;
@@ -29,7 +31,7 @@ export interface IConversationFormat {
   tail: string;
 }
 
-/** A `nest` that puts a margin before each line. */
+/** Makes a `nest` that puts a margin before each line of the subagent's conversation. */
 export function nestBehind(margin: string): IConversationFormat['nest'] {
   return async function* (entry: string, nested: AsyncIterable<string>): AsyncGenerator<string, void> {
     yield entry;
@@ -45,7 +47,7 @@ export function describeFiles({ files }: IEntry): string {
   return files.map(({ path, added, removed }) => `${path} +${added} -${removed}`).join(', ');
 }
 
-/** Codex saves no summary of a compaction, so its notice is empty. */
+/** The text of a notice. Codex saves no summary of a compaction, so an empty notice from it stands for one. */
 export function noticeText({ kind, text }: IEntry, provider: string): string {
   if (kind === 'unsupported') return `Not shown: ${text}`;
   return text || (provider === 'codex' ? 'The context was compacted.' : 'No output.');

@@ -19,7 +19,7 @@ function inline(text: string): string {
   return oneLine(text, TITLE_WIDTH * 8).replace(/[\\`*_[\]<>&#~|$]/g, '\\$&');
 }
 
-/** Its fence is longer than any run of backticks inside. */
+/** A code block whose fence is longer than any run of backticks in the text. */
 function fenced(text: string, language: string = 'text'): string {
   let longest = 2;
   for (const [run] of text.matchAll(/`+/g)) longest = Math.max(longest, run.length);
@@ -27,7 +27,10 @@ function fenced(text: string, language: string = 'text'): string {
   return `${fence}${language}\n${plain(withoutColours(text)).replace(/\n$/, '')}\n${fence}\n`;
 }
 
-/** As a quotation, a message keeps its formatting and cannot pass for the document's own, or run on past its end. */
+/**
+ * A message as a block quote, which keeps its formatting but cannot pass for the document's own headings. A message
+ * with active markup becomes a code block.
+ */
 function message(text: string): string {
   return ACTIVE_MARKUP.test(text)
     ? fenced(text, 'markdown')

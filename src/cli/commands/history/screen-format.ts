@@ -20,7 +20,7 @@ function paint(color: 'bold' | 'dim' | 'red', text: string): string {
   return isatty(1) ? colors[color](text) : text;
 }
 
-/** Only headings start at the margin, so no text can pass for one. */
+/** Indents every line. Only headings start at the left edge, so no message can imitate one. */
 function indented(text: string, first: string, rest: string = ' '.repeat(first.length)): string {
   return `${first}${plain(text.trimEnd()).replaceAll('\n', `\n${rest}`)}\n`;
 }
@@ -42,7 +42,7 @@ function activity(entry: IEntry, fold: (text: string) => string): string {
   if (kind === 'todo-list') return indented(text, '  ');
   if (kind === 'file-change') return indented(describeFiles(entry) || first, '  ± ') + result(rest.join('\n'));
   if (command !== null && outcome !== null) return indented(fold(command), '  $ ') + result(outputOf(entry));
-  // A provider that pairs by `callId` gives the call and its result as two items. The others give one.
+  // Some providers give a call and its result as two items with the same `callId`. The others give one item.
   if (callId !== null && (outcome !== null || (kind === 'command' && callId !== id))) return result(text);
   if (outcome === null) return indented(fold(text), kind === 'command' ? '  $ ' : '  • ');
   return indented(fold(text), '  • ') + result(toolResult ?? '');

@@ -9,13 +9,14 @@ import { readLastInput } from '../common/index.ts';
 
 const EXCERPT_WIDTH = 400;
 
+/** What has a session open: a thread, a terminal or a background process. Null if nothing has. */
 function holderOf({ terminal, ownership, state }: IThreadSummary): string | null {
   if (terminal) return terminal.kind === 'background' ? `background ${terminal.attachId}` : 'terminal';
   if (ownership !== 'external') return 'thread';
   return state === 'closed' || state === 'unknown' ? null : 'terminal';
 }
 
-/** The folder has a column only when some session is not in the working directory. */
+/** A table of sessions. The folder has a column only if some session is not in the working directory. */
 export async function sessionTable(hq: HqClient, sessions: readonly IThreadSummary[]): Promise<string> {
   // Only a thread's outcome is known, and a session is still listed if its thread cannot be read.
   const inputs = await Promise.all(
@@ -35,7 +36,7 @@ export async function sessionTable(hq: HqClient, sessions: readonly IThreadSumma
   return table(rows, 0, ['id', 'agent', 'state', 'last', 'in', 'active', ...(isElsewhere ? ['folder'] : []), 'title']);
 }
 
-/** A hit, under its session's heading unless the one before was in the same session. */
+/** A search hit, under a heading for its session unless the previous hit was in the same one. */
 export function describeHit(hit: ISearchHit, previous: ISearchHit | undefined): string {
   const { provider, nativeId, name, kind, createdAt, excerpt } = hit;
   const title = colors.bold(oneLine(`${provider} ${nativeId} ${name ?? ''}`, EXCERPT_WIDTH));

@@ -1,3 +1,5 @@
+// The commands that list and search sessions.
+
 import type { HqClient, ISessionListOptions } from '../../../controller/client/index.ts';
 import type { ISearchHit } from '../../../controller/contracts/history/history.ts';
 import type { IThreadSummary } from '../../../controller/contracts/history/sessions.ts';
@@ -16,7 +18,7 @@ import { sessionScope, withClient } from '../common/index.ts';
 import type { IPageValues } from '../flags.ts';
 import { describeHit, sessionTable } from './session-tables.ts';
 
-/** What needs a person comes first. */
+/** The order of `ps`, in which the sessions that need a person come first. */
 const URGENCY: readonly ISessionState[] = ['waiting', 'unknown', 'failed', 'running', 'idle', 'closed'];
 
 type IListValues = IPageValues & { provider: string | undefined };

@@ -1,3 +1,5 @@
+// The commands that work directly on a hub's database, whether or not a hub is serving it.
+
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import {
@@ -20,7 +22,7 @@ import { DEFAULT_HOST, DEFAULT_PORT, readStoreLocation } from './settings.ts';
 
 const DEFAULT_URL = `http://${DEFAULT_HOST}:${DEFAULT_PORT}`;
 
-/** A mistyped folder or database is an error, and is left as it was. */
+/** Opens an existing hub's database. A mistyped folder or URL is an error, and nothing is created there. */
 async function withStore<Value>(
   invocation: IInvocation<IDatabaseValues>,
   work: (store: Store) => Promise<Value>,

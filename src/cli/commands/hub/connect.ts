@@ -44,7 +44,7 @@ export async function connect(
 ): Promise<undefined> {
   const { values } = invocation;
   const location = invocation.location();
-  // A connector keeps rules of its own, and lends the person's agents to others.
+  // Only a person may connect, since a connector sets approval rules and lets others use this person's agents.
   await requirePerson('connect to a hub', location.stateRoot, false);
   const url = values.url === undefined ? undefined : parseHubUrl(values.url, 'URL');
   if (url && isExposed(url))

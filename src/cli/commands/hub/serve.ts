@@ -8,7 +8,10 @@ import { DEFAULT_HOST, DEFAULT_PORT, flagOrVariable, isExposed, parseHubUrl, rea
 
 const STOP_MS = 5000;
 
-/** Only its stack: a database error's other fields can quote the row, and so a message. */
+/**
+ * Writes a line of the hub's log. Of an error it writes only the stack, since a database error's other fields can quote
+ * people's messages.
+ */
 function log(message: string, cause?: unknown): void {
   const detail = cause instanceof Error ? (cause.stack ?? cause.message) : inspect(cause);
   printNote(`${new Date().toISOString()} ${message}${cause === undefined ? '' : `: ${detail}`}`);
@@ -62,7 +65,7 @@ export async function serve(invocation: IInvocation<IHubServeValues>): Promise<u
   if (setupLink) lines.push(`Create the first account with this link, which works once:\n${setupLink}`);
   printResult(invocation, 'hub-ready', { url, port, database, setupLink }, () => lines.join('\n'));
   await new Promise<void>((resolve) => onAbort(stopped, resolve));
-  // A database that has frozen would never let its connections close.
+  // Closing waits for the database's connections, which never close if the database hangs.
   setTimeout(() => process.exit(1), STOP_MS).unref();
   await hub.close();
 }

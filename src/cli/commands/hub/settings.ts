@@ -20,7 +20,7 @@ export function readStoreLocation({ values, roots }: IInvocation<IDatabaseValues
   return { directory: resolve(values.dataDir ?? join(parent, 'hub')), databaseUrl };
 }
 
-/** A hub is at the root of its origin. The address of its page will do too. */
+/** Gives a hub's origin from its address, or from the address of its page. `subject` names the value in the error. */
 export function parseHubUrl(text: string, subject: string): string {
   const url = URL.parse(text.trim());
   if (!url || !/^https?:$/.test(url.protocol) || !/^\/(app\/?)?$/.test(url.pathname) || url.username || url.search)
@@ -28,6 +28,7 @@ export function parseHubUrl(text: string, subject: string): string {
   return url.origin;
 }
 
+/** Whether traffic to a hub would cross a network unencrypted: it uses neither TLS nor loopback. */
 export function isExposed(hubUrl: string): boolean {
   return !/^(https:|http:\/\/(127\.[\d.]+|localhost|\[::1\])(:|$))/.test(hubUrl);
 }

@@ -1,3 +1,5 @@
+// The commands with which a person decides about a plan: approve, accept, reject, revoke and repair.
+
 import { isatty } from 'node:tty';
 import type { Plan } from '../../../controller/client/index.ts';
 import { requireUnblocked } from '../../../controller/client/workflows/index.ts';
@@ -18,7 +20,7 @@ function loadPlanFiles(): Promise<typeof import('../../../controller/entries/pla
   return import('../../../controller/entries/plan-files.ts');
 }
 
-/** Refuses if `--expect` names anything but `label`, which stands for what is about to be shown. */
+/** Throws if `--expect` was given and differs from `label`, the digest of what is about to be shown. */
 function requireExpected(invocation: IDecisionInvocation, label: string): void {
   if ((invocation.values.expect?.trim().toLowerCase() ?? label) === label) return;
   const message =
@@ -26,7 +28,7 @@ function requireExpected(invocation: IDecisionInvocation, label: string): void {
   throw new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { reason: 'stale-revision' });
 }
 
-/** `shown` must be safe to print as it is. */
+/** Shows the text, which must already be escaped, and asks the question unless `--yes` was given. */
 async function isConfirmed(
   invocation: IDecisionInvocation,
   shown: string,
@@ -43,13 +45,13 @@ async function isConfirmed(
   return askYesOrNo(keyboard, question);
 }
 
-/** The revision of a plan about which a person can decide. */
+/** Gives the plan's revision. It throws if the plan has problems or an unfinished write. */
 async function requireDecidable(status: IPlanStatus): Promise<IPlanRevision> {
   if (status.problems.length > 0) throw new (await loadPlanFiles()).PlanInvalid(status.problems);
   return requireUnblocked({ ...status, blockers: status.blockers.filter(({ reason }) => reason === 'write-pending') });
 }
 
-/** What is approved is the revision that was shown, so an edit made while the person reads is refused. */
+/** Approves the revision that was shown, so that an edit made while the person reads is refused. */
 export function approve(invocation: IDecisionInvocation): Promise<number> {
   return withPlan(invocation, async (plan, hq): Promise<number> => {
     const review = await plan.read('review', {});
@@ -80,7 +82,10 @@ export function approve(invocation: IDecisionInvocation): Promise<number> {
   });
 }
 
-/** To accept an approval is to approve, so the text is shown with it. */
+/**
+ * Accepts the decisions in `coordination.json`. Accepting an approval amounts to approving, so the plan's text is shown
+ * too.
+ */
 export function accept(invocation: IDecisionInvocation): Promise<number> {
   return withPlan(invocation, async (plan): Promise<number> => {
     const review = await plan.read('review', {});

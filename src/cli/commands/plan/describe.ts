@@ -6,7 +6,10 @@ import { revealed } from '../../../shared/base/revealed.ts';
 import { oneLine } from '../../framework/index.ts';
 
 const TITLE_WIDTH = 100;
-/** Past this many changed lines a diff is slow to make and no easier to read than the file. */
+/**
+ * The most changed lines that are shown as a diff. A larger diff is slow to compute and no easier to read than the
+ * file.
+ */
 const MAX_CHANGED_LINES = 2000;
 
 export function nameOf({ ordinal, title }: IMilestone): string {
@@ -61,7 +64,7 @@ function describeFile(name: string, approved: string | null, current: string | n
   return [`${name}, since its last approval:`, ...lines, ''];
 }
 
-/** What a person is asked to approve. It is safe to print as it is. */
+/** What a person is asked to approve. The result is already escaped, and safe to print. */
 export function describeReview(
   { current, approved, status }: IPlanResults['review'],
   milestones: readonly IMilestone[],

@@ -6,19 +6,22 @@ import { invalidRequest } from '../../../shared/base/errors.ts';
 
 export const DEFAULT_DIRECTORY = 'plan';
 
-/** A misnamed plan here is chosen where there is no other, so that the error can name it. */
+/**
+ * The plan's folder when none is named. If there is only a misnamed plan.md here, this folder is chosen so that the
+ * error can point it out.
+ */
 function usualDirectory(): string {
   const isMisnamedHere = !existsSync(DEFAULT_DIRECTORY) && findMisnamed(listFolder('.'), 'plan.md', false);
   return existsSync('plan.md') || isMisnamedHere ? '.' : DEFAULT_DIRECTORY;
 }
 
-/** A plan may also be named by one of its documents. */
+/** The absolute path of a plan's folder. `given` may also be the path of its plan.md or milestones.md. */
 export function planDirectory(given: string = usualDirectory()): string {
   if (given === '') throw invalidRequest('DIR is empty.');
   return resolve(['plan.md', 'milestones.md'].includes(basename(given).toLowerCase()) ? dirname(given) : given);
 }
 
-/** A command to suggest, for the plan in this directory. */
+/** A `plan` command line to suggest, for the plan in this folder. */
 export function planCommand(verb: string, directory: string): string {
   return `jg-agent-hq plan ${verb} ${quote([relative('.', directory) || '.'])}`;
 }

@@ -1,3 +1,6 @@
+// `plan init` and `plan check`. They work on the files alone, so they need no controller, and an agent can run them in
+// its sandbox.
+
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { PLAN_LIMITS } from '../../../controller/contracts/limits.ts';
@@ -47,7 +50,7 @@ export async function init(
   );
 }
 
-/** Gives the number of IDs that it assigned. */
+/** Gives an ID to each milestone that has none, and returns how many it gave. */
 function assignIds(reader: PlanReader, directory: string): number {
   const { contract, files } = reader.read(directory, null);
   const file = files['milestones.md'];
@@ -67,7 +70,7 @@ export async function check(invocation: IInvocation<{ directory: string | undefi
   const assignedIds = isFixing ? await withDocumentLocks(directory, label, () => assignIds(reader, directory)) : 0;
   const { contract, copy, failure } = reader.read(directory, null);
   if (failure && !(failure instanceof PlanInvalid)) throw failure;
-  // Without a controller there is no ledger to ask, so a `done` marker is compared with the file's copy of it.
+  // With no ledger to ask, each `done` marker is checked against the evidence in coordination.json.
   const problems = failure ? failure.problems : [...allProblems(contract), ...assess(contract, copy).unproved];
   const lines = [
     ...(assignedIds > 0 ? [`Milestones that were given an ID: ${assignedIds}.`] : []),

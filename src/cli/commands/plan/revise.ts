@@ -1,3 +1,5 @@
+// `plan revise`: stops a plan's agents, and then lets a person or an agent edit the plan.
+
 import { quote } from 'shell-quote';
 import type { HqClient, ISkillInvocation, ITurnOutcome, Plan } from '../../../controller/client/index.ts';
 import {
@@ -16,9 +18,12 @@ import { planCommand } from './directory.ts';
 import type { IPlanAgentValues } from './flags.ts';
 import { withPlan } from './lookup.ts';
 
-/** Begins a revision, or a new invocation of the one under way, and waits until the plan may be edited. */
+/**
+ * Starts a revision, or a new invocation of the one under way, and waits until the plan's threads have stopped and it
+ * may be edited.
+ */
 async function takeLease(plan: Plan, workspaceRoot: string, skill: string | undefined): Promise<IPlanRevising> {
-  // Work must stop even where Git fails.
+  // The agents must be stopped even if Git cannot list their files.
   const checkouts = await claimCheckout(workspaceRoot, { onEvent: printPlanEvent }).then(
     (claim) => [claim],
     (error: unknown) => {
@@ -28,7 +33,7 @@ async function takeLease(plan: Plan, workspaceRoot: string, skill: string | unde
     },
   );
   const id = crypto.randomUUID();
-  // A repeat of either change waits again for the threads to stop. Neither needs the documents to be readable.
+  // Sending the same change again waits once more for the threads to stop. It works even if the plan cannot be parsed.
   let send = (): ReturnType<typeof plan.change<'revision-begin'>> =>
     plan.change('revision-begin', { id, checkouts, skill });
   let { revising } = await send().then(
@@ -67,7 +72,7 @@ async function runSkills(
     }
     return outcome;
   } finally {
-    // It is refused for a turn that still waits for a person. An approval closes the thread then.
+    // Closing fails while the turn still waits for a person. In that case `plan approve` closes the thread later.
     await thread.close().catch(ignore);
   }
 }

@@ -50,7 +50,10 @@ function describe({
 Database: ${megabytes(databaseBytes)}. Actions: ${actionCount}. Reports: ${reportCount}. Plans: ${planCount}${changed}.`;
 }
 
-/** Draws a bar while the work runs. The first Ctrl-C has it clean up, or calls `onStop`, and the second leaves at once. */
+/**
+ * Draws a progress bar while the work runs. The first Ctrl-C aborts the work and calls `onStop`, and the second exits
+ * at once.
+ */
 async function withProgress<Value>(
   work: (options: IHqSnapshotOptions) => Promise<Value>,
   onStop?: () => void,
@@ -64,7 +67,7 @@ async function withProgress<Value>(
     onStop?.();
   };
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, interrupt);
-  // Not a reason to stop: it is what `nohup` is there to ignore.
+  // A closed terminal must not stop the work, as under `nohup`.
   process.on('SIGHUP', ignore);
   const onProgress = (progress: IHqSnapshotProgress): void => {
     latest = progress;
@@ -72,18 +75,21 @@ async function withProgress<Value>(
   return work({ onProgress, signal: stop.signal }).finally(() => spinner.stop());
 }
 
-/** The file may be a pipe. Its name is never repeated, in case the key itself was given in its place. */
+/**
+ * Reads an archive key, from a file or a pipe. Errors never quote the file's name, in case the key itself was passed by
+ * mistake.
+ */
 function readKey(keyFile: string): Uint8Array {
   let bytes: Buffer;
   try {
-    // A password manager that writes the key may first wait for a person.
+    // There is no timeout, since a password manager that writes the key may first wait for a person.
     bytes = readNamedFile(keyFile, MAX_KEY_FILE_BYTES, Number.POSITIVE_INFINITY);
   } catch (error) {
     throw invalidSnapshot(`The file that --key-file names ${whyUnreadable(error)}.`);
   }
   const text = new TextDecoder().decode(bytes).trim();
   if (/^[\da-f]{64}$/i.test(text)) return Buffer.from(text, 'hex');
-  // Text of that length is a password, or half of a key.
+  // 32 printable characters are a password or half of a hex key, and are refused.
   if (bytes.length === ARCHIVE_KEY_BYTES && /[^\s!-~]/.test(text)) return bytes;
   throw invalidSnapshot(
     `A key file holds 64 hex digits, or ${ARCHIVE_KEY_BYTES} raw bytes. "jg-agent-hq snapshot keygen" writes one.`,

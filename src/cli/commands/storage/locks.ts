@@ -43,13 +43,13 @@ function noteWait({ name, path, owner }: IMachineLock): void {
   printNote(`Waiting for the lock ${name}, which is held by ${holder}.`);
 }
 
-/** The standard three, and those that the shell opened for `<(...)`. */
+/** The file descriptors that the command inherits: the standard three, and those that the shell opened for `<(...)`. */
 function descriptorsFor(args: string[]): (number | 'ignore')[] {
   const named = args.flatMap((arg) => (existsSync(arg) && arg.match(/^\/dev\/fd\/(\d+)$/)?.[1]) || []).map(Number);
   return Array.from({ length: Math.max(2, ...named) + 1 }, (_, fd) => (fd <= 2 || named.includes(fd) ? fd : 'ignore'));
 }
 
-/** Gives the command's exit status, as a shell would. */
+/** Runs the command under the lock, and returns its exit status as a shell would. */
 export async function withLock(
   invocation: IInvocation<{ name: string; command: string[]; timeout: number | undefined; label: string | undefined }>,
 ): Promise<number> {
@@ -57,14 +57,14 @@ export async function withLock(
   const [program = '', ...args] = command;
   if (invocation.countBeforeDashes !== 1) throw invalidRequest('Write it as: with-lock NAME -- COMMAND.');
   if (program === '') throw invalidRequest('COMMAND is empty.');
-  // Arguments may hold secrets, so they stay out of the record.
+  // Only the program's name is recorded, since its arguments may hold secrets.
   const label = oneLine(invocation.values.label ?? basename(program), LABEL_WIDTH);
   const timeoutMs = timeout * 1000;
   using lock = await acquireMachineLock(lockName(name), { label, env: process.env, timeoutMs, onWait: noteWait });
   let child: ChildProcess | undefined;
   try {
-    // The lock is held until the command ends, so these come first: the command may run before `spawn` returns.
-    // A terminal signals the command too, which must not get it twice.
+    // Signals are forwarded to the command, so that the lock is held until it ends. The handlers go first, since the
+    // command may run before `spawn` returns. A terminal signals the command itself, so those are not forwarded.
     for (const signal of STOP_SIGNALS)
       process.on(signal, () => signal === 'SIGHUP' || (signal === 'SIGINT' && isatty(0)) || child?.kill(signal));
     child = spawn(program, args, { stdio: descriptorsFor(args), env: { ...process.env, ...lock.variables } });

@@ -23,7 +23,7 @@ async function adviseOn(task: Task, tree: ITaskTree, request: IRequestSummary): 
   if (state === 'paused' || state === 'interrupted') return `The work of ${who} is ${state}.${resume}`;
   if (state === 'open') return `No agent has claimed request ${shortId(requestId)}.${cancel}`;
   if (reason === 'awaiting-dispatch')
-    return `${who} waits for your word.${command('dispatch', ` ${shortId(requestId)}`)}`;
+    return `${who} waits for you to allow its next turn.${command('dispatch', ` ${shortId(requestId)}`)}`;
   if (reason === 'turn-limit') return `The task has used all its turns.${command('resume', ' --turns 10')}`;
   if (reason === 'member-paused') return `${who} is paused.${command('resume', ' --all')}`;
   if (reason === 'task-paused') return `The task is paused.${resume}`;
@@ -35,7 +35,10 @@ async function adviseOn(task: Task, tree: ITaskTree, request: IRequestSummary): 
   return problem + command('dispatch', ` ${shortId(requestId)}`) + cancel;
 }
 
-/** What keeps a task from moving, and what to do about it. Agents wrote some of it, so print it only as plain text. */
+/**
+ * Says what blocks a task, and which commands unblock it. Some of the text comes from agents, so print it through
+ * `plain`.
+ */
 export async function adviseOnTask(task: Task, tree: ITaskTree): Promise<string> {
   const stuck = tree.requests.filter((request) => !isRequestFinished(request) && request.state !== 'waiting-children');
   const advice = await Promise.all(stuck.slice(0, MAX_ADVICE).map((request) => adviseOn(task, tree, request)));

@@ -1,3 +1,5 @@
+// Follows a task on behalf of a command, and prints how its main request ended.
+
 import { isatty } from 'node:tty';
 import type { HqClient, IRequestOutcome, ITaskWaitOptions, Task } from '../../../controller/client/index.ts';
 import { ignore } from '../../../shared/base/async.ts';
@@ -24,12 +26,15 @@ const STATUSES: Record<IRequestOutcome['status'], number> = {
   blocked: EXIT.needsPerson,
 };
 
-/** The request that `task run` makes. A task that has one is stopped once its main request is seen completed. */
+/**
+ * The ID of the request that `task run` makes. It marks a task as one that the command line is to stop once that is
+ * completed.
+ */
 export function goalId(task: Task): string {
   return derivedUuid(task.id, 'goal');
 }
 
-/** Exact when piped. On a terminal, nothing in it can drive the screen. */
+/** Prints a report: exactly when piped, and escaped on a terminal. */
 export function printReport(text: string): undefined {
   return printText(isatty(1) ? `${plain(text).trimEnd()}\n` : text);
 }
@@ -55,14 +60,20 @@ async function advise(
   return `${adviseOnApproval(approval, agentLabel(tree, approval.threadId))}\nThen: ${waitAgain}`;
 }
 
-/** Stops a task that `task run` made, and ends its agents' processes. Each step fails only if it is done or moot. */
+/**
+ * Stops a task that `task run` created, and closes its members' threads. Errors are ignored, since each only means that
+ * the step is already done.
+ */
 async function endRun(hq: HqClient, task: Task): Promise<void> {
   if (!(await task.getRequest(goalId(task)).read().catch(ignore))) return;
   await task.stop().catch(ignore);
   await Promise.allSettled((await task.members()).map(async ({ agentId }) => (await hq.threads.get(agentId)).close()));
 }
 
-/** Shows a task until its main request comes to rest, prints the outcome, and returns the exit status. */
+/**
+ * Shows a task until its main request ends or is blocked, prints the outcome, and returns the exit status. With
+ * `isDetached` it only prints the task's ID.
+ */
 export async function followTask(
   hq: HqClient,
   invocation: IInvocation,

@@ -1,10 +1,13 @@
 import type { WriteStream } from 'node:tty';
 import type { IPausableView } from '../../terminal/index.ts';
 
-/** Lines are cut at the right edge, so that each takes exactly one row whatever its characters' widths. */
+/**
+ * The escape codes that turn line wrapping off and on. With it off, each line takes exactly one row, whatever its
+ * characters' widths.
+ */
 const NO_WRAP = ['\u001b[?7l', '\u001b[?7h'] as const;
 
-/** Lines that are redrawn in place. Off a terminal it draws nothing. */
+/** A block of lines that is redrawn in place. Without a terminal it draws nothing. */
 export class TreeView implements IPausableView {
   readonly isLive: boolean;
   readonly #output: WriteStream;
@@ -24,7 +27,7 @@ export class TreeView implements IPausableView {
 
   show(lines: string[]): void {
     this.#lines = lines;
-    // Rows that have scrolled away cannot be drawn over, so a tall tree shows its heading and its end.
+    // Rows that have scrolled off the screen cannot be redrawn, so a tall tree shows only its heading and its end.
     const room = Math.max(3, (this.#output.rows || 24) - 1);
     if (!this.#isPaused && !this.stopped.aborted)
       this.#draw(lines.length > room ? [lines[0] ?? '', '…', ...lines.slice(2 - room)] : lines);

@@ -11,7 +11,7 @@ import { oneLine } from '../../framework/index.ts';
 import { shortId } from '../../terminal/index.ts';
 
 const MAX_REQUESTS = 512;
-/** Deeper requests are drawn at this depth, so that agents who keep delegating stay on the screen. */
+/** The deepest indentation, in characters, so that a long chain of delegation still fits the screen. */
 const MAX_INDENT = 36;
 const TEXT_WIDTH = 100;
 
@@ -27,7 +27,7 @@ const MARKS: Partial<Record<IRequestState, string>> = {
 export interface ITaskTree extends Omit<ITaskStatus, 'task'> {
   task: ITask;
   members: IMemberSummary[];
-  /** The latest, oldest first. */
+  /** The latest `MAX_REQUESTS` requests, oldest first. */
   requests: IRequestSummary[];
   isTruncated: boolean;
 }

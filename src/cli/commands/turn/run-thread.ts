@@ -1,5 +1,12 @@
-import { type HqClient, type ILocation, isUuid, type Thread } from '../../../controller/client/index.ts';
-import { defaultProvider } from '../../../controller/client/workflows/index.ts';
+// Decides which thread a `run` is for, and checks that an existing thread fits the flags.
+
+import {
+  defaultProvider,
+  type HqClient,
+  type ILocation,
+  isUuid,
+  type Thread,
+} from '../../../controller/client/index.ts';
 import type { IActionReceipt } from '../../../controller/contracts/threads/receipts.ts';
 import type { ISessionSettings, ISettingName } from '../../../controller/contracts/threads/settings.ts';
 import { conflict } from '../../../shared/base/errors.ts';
@@ -12,15 +19,15 @@ import { findLatestThread } from './latest-thread.ts';
 const MIN_THREAD_PREFIX = 8;
 
 export interface IRunTarget {
-  /** The `--id`. */
+  /** The value of `--id`. */
   inputId: string | undefined;
   thread: string | undefined;
   /** With `--continue`: the project whose latest thread is meant. */
   continueIn: ILocation | undefined;
   provider: string | undefined;
-  /** Canonical, and only when it was asked for. */
+  /** The real path of `--workspace-root`, if that was given. */
   workspaceRoot: string | undefined;
-  /** Those that only creating or resuming a thread can set. */
+  /** The settings that only creating or resuming a thread can set. */
   settings: ISessionSettings | undefined;
   fileChoices?: IFileChoices;
 }
@@ -29,7 +36,10 @@ function findReceipt(hq: HqClient, actionId: string): Promise<IActionReceipt | n
   return hq.request({ kind: 'action-receipt', actionId }).then(({ result }) => result, nullIfNotFound);
 }
 
-/** A creation that failed made nothing, so once its cause is mended the same `--id` moves on to the next derived ID. */
+/**
+ * Derives the ID of the thread's creation from `--id`, so that a repeat finds the same thread. A creation that failed
+ * made nothing, so the repeat moves on to the next derived ID.
+ */
 async function creationId(hq: HqClient, inputId: string): Promise<string> {
   for (let attempt = 1; ; attempt++) {
     const id = derivedUuid(inputId, `thread-create/${attempt}`);
@@ -49,7 +59,10 @@ async function checkSameSettings(thread: Thread, wanted: ISessionSettings): Prom
     );
 }
 
-/** `isRepeat`: the run's ID was sent to this thread before, when its base may have named another commit. */
+/**
+ * Throws if the flags ask for another worktree or checkpoint choice than the thread has. With `isRepeat`, `--base` is
+ * not checked, since the branch that it names may have moved since the first run.
+ */
 async function checkSameFiles(
   hq: HqClient,
   thread: Thread,
@@ -62,12 +75,15 @@ async function checkSameFiles(
   const isSameWorktree = !wanted || (worktree && (branch?.trim() ?? worktree.branch) === worktree.branch);
   if (!isSameWorktree || (checkpoints ?? hasCheckpoints) !== hasCheckpoints)
     throw conflict(`Thread ${name} was created with another choice of worktree or checkpoints. Use a new thread.`);
-  // Only the controller can tell which commit the base is. Reusing the thread is refused unless it began there.
+  // Only the controller can resolve the base to a commit. It refuses this reuse unless the thread started there.
   if (base !== undefined && !isRepeat && !worktree?.isRemoved)
     await hq.threads.create({ provider, workspaceRoot, name, ifExists: 'reuse', worktree: { base } });
 }
 
-/** A thread that ended with its worktree gives its name to a new one. */
+/**
+ * The thread that `--thread` names, or null if it is to be created. A thread whose worktree was removed gives up its
+ * name.
+ */
 async function findNamed(hq: HqClient, idOrName: string): Promise<Thread | null> {
   if (isUuid(idOrName)) return hq.threads.get(idOrName);
   const named = await hq.threads.get(idOrName).catch(nullIfNotFound);

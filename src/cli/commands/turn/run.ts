@@ -1,3 +1,5 @@
+// `run`: finds or creates a thread, sends it the prompt, and follows the turn.
+
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isatty } from 'node:tty';
@@ -27,7 +29,10 @@ import { readFileChoices, readOutputSchema, readRules, readStartupSettings, with
 import type { IRunInvocation } from './flags.ts';
 import { threadForRun } from './run-thread.ts';
 
-/** Piped text is never a command, and a skill's arguments are part of one, so a skill takes only the command line. */
+/**
+ * The prompt, or the skill to run. A skill ignores standard input, since its arguments become part of a slash command,
+ * and piped text must never act as one.
+ */
 async function readContent(invocation: IRunInvocation): Promise<string | ISkillInvocation> {
   const { skill, prompt } = invocation.values;
   return skill === undefined ? readPrompt(prompt) : { skill, arguments: prompt.join(' ') };
@@ -38,7 +43,7 @@ function isOneOff({ values }: IRunInvocation): boolean {
   return values.thread === undefined && !values.continue;
 }
 
-/** Whether the ledger once recorded this input, and has since lost all of it but its ID. */
+/** Whether the ledger once recorded this input, and has since lost everything about it but its ID. */
 async function isLost(hq: HqClient, actionId: string): Promise<boolean> {
   try {
     return (await hq.request({ kind: 'action-receipt', actionId })).result.failure?.reason === 'ledger-lost';
@@ -49,7 +54,7 @@ async function isLost(hq: HqClient, actionId: string): Promise<boolean> {
   }
 }
 
-/** Gives the exit status instead, when Ctrl-C came before the thread was ready. */
+/** Finds or creates the run's thread. If Ctrl-C comes before the thread is ready, it gives the exit status instead. */
 async function openThread(
   hq: HqClient,
   invocation: IRunInvocation,
@@ -109,11 +114,11 @@ export async function run(invocation: IRunInvocation): Promise<number> {
     const isDetached = values.detach;
     if (options.outputSchema) session.view.expectStructuredOutput();
     const abandon = async (error: unknown): Promise<never> => {
-      // The thread that was made for this input would otherwise stay open, waiting for a first turn.
+      // A thread that was created for this input would otherwise stay open, waiting for its first turn.
       if (isOneOff(invocation) && !isInDoubt(error)) await thread.close().catch(ignore);
       throw error;
     };
-    // Read again, for input that came while the thread was opening.
+    // The prompt is read again, to include piped input that arrived while the thread was opening.
     const content = await readContent(invocation).catch(abandon);
     const turn = session.own(thread.send(content, { ...options, ...(!isDetached && session.waitOptions()) }));
     await turn.accepted.catch(abandon);

@@ -44,7 +44,7 @@ export function patchOf({ files }: IComparison): string {
   return files.map((file) => file.diff ?? '').join('');
 }
 
-/** The command that prints a diff which was cut for size. */
+/** Says that a diff was truncated, and gives the Git command that prints all of it. */
 export function describeCut({ gitDirectory, fromTree, toTree }: IComparison): string {
   return `Some of it was left out for size. This shows all: git --git-dir ${quote([gitDirectory ?? ''])} diff ${fromTree} ${toTree}`;
 }
@@ -94,18 +94,18 @@ function describeRemoval({ uncommitted, ignored, repositories, commits }: IRemov
   );
 }
 
-/** All that a change touches, as whole lines. */
+/** Lists everything that a merge, an undo or a removal touches. Each line ends with a line feed. */
 export function describeChange(change: IFilesChange): string {
   if (change.kind === 'worktree-merge') return describeMerge(change);
   return change.kind === 'thread-undo' ? describeUndo(change) : describeRemoval(change);
 }
 
-/** Whether a person is there to see a preview, and has not answered already by a flag. */
+/** Whether to show a preview and ask: only on a terminal, and only if no flag has answered already. */
 export function shouldAsk({ isJson, values }: IInvocation<{ yes: boolean; expect: string | undefined }>): boolean {
   return isatty(0) && isatty(1) && !isJson && !values.yes && values.expect === undefined;
 }
 
-/** Shows the change, and gives the word that the person chose. The end of input is a no. */
+/** Shows a change, and gives the word of the choice that the person made. The end of input is a no. */
 export async function askAbout(
   change: IFilesChange,
   question: string,

@@ -1,3 +1,5 @@
+// `project-attach`: moves a project's threads and state root to the project's new path.
+
 import { existsSync, renameSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { createLink, defaultStateRoot, type ILocation, stopController } from '../../../controller/client/index.ts';
@@ -17,7 +19,10 @@ function unlessStopped(error: unknown): null {
   throw error;
 }
 
-/** A controller's roots are fixed for its run, so one that does not allow the new path has to go. It is never stopped in mid-turn. */
+/**
+ * Stops the running controller unless it allows `path`, since its allowed roots are fixed while it runs. A null path
+ * always stops it. It throws if a thread is at work.
+ */
 async function stopUnlessAllowing(location: ILocation, path: string | null): Promise<void> {
   const request = createLink(location, { autoStart: false, onWarning: ignore });
   const status = await request({ kind: 'status' }).catch(unlessStopped);
@@ -36,7 +41,7 @@ async function stopUnlessAllowing(location: ILocation, path: string | null): Pro
   await stopController(location.stateRoot);
 }
 
-/** Gives the project the state root that it had under its old name. */
+/** Renames the project's old state root to the name that its new path gives it. */
 async function takeStateRoot(location: ILocation, old: string, from: string): Promise<void> {
   const { stateRoot } = location;
   if (existsSync(statePaths(stateRoot).database)) {
@@ -48,7 +53,7 @@ async function takeStateRoot(location: ILocation, old: string, from: string): Pr
     await stopController(stateRoot);
   }
   await stopUnlessAllowing({ ...location, stateRoot: old }, null);
-  // It has no thread, but may have a log or a task.
+  // The new state root has no thread, but may have a log or a task, so it is set aside and not deleted.
   if (existsSync(stateRoot)) renameSync(stateRoot, `${stateRoot}-replaced-${Date.now()}`);
   renameSync(old, stateRoot);
 }

@@ -1,3 +1,5 @@
+// The commands that show, undo, merge and remove what a thread changed on disk.
+
 import { isatty } from 'node:tty';
 import type { HqClient, ITurnChoice, Thread } from '../../../controller/client/index.ts';
 import { describeMerged } from '../../../controller/contracts/worktrees/files-changes.ts';
@@ -23,7 +25,10 @@ async function chosenTurn(hq: HqClient, thread: Thread, given: string | undefine
   return given === undefined ? {} : findTurn(hq, thread.id, given);
 }
 
-/** The latest input's turn. One that the agent began by itself has no checkpoint. */
+/**
+ * The turn of the thread's latest input. A turn that the agent started by itself is skipped, since it has no
+ * checkpoint.
+ */
 async function latestTurn(hq: HqClient, { id: threadId, name }: Thread): Promise<ITurnChoice> {
   for (let cursor: string | undefined; ; ) {
     const { data, nextCursor } = (await hq.request({ kind: 'actions', threadId, cursor })).result;
@@ -34,7 +39,7 @@ async function latestTurn(hq: HqClient, { id: threadId, name }: Thread): Promise
   }
 }
 
-/** In a pipe the patch is exact, for `git apply`. */
+/** Prints a patch. When piped it is exact, so that `git apply` can take it. */
 export function diff(invocation: IInvocation<ITurnValues & { last: boolean; stat: boolean }>): Promise<undefined> {
   const { turn: given, last, stat } = invocation.values;
   if (last && given !== undefined) throw invalidRequest('Give TURN or --last, and not both.');

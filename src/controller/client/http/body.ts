@@ -1,8 +1,8 @@
 import { AwakeTimer } from '../../../shared/base/async.ts';
 
 /**
- * A response's text as it arrives. `onSilence` is called when none has come for `silenceMs` while it was being waited
- * for, and must abort the request. Time that the reader spends elsewhere does not count.
+ * Yields a response's text as it arrives. `onSilence` is called when a read has waited for `silenceMs`, and must abort
+ * the request. Time that the consumer spends between reads does not count.
  */
 export async function* readText(
   { body }: Response,

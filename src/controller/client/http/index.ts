@@ -1,3 +1,4 @@
+// The client over HTTP, published as `jg-agent-hq/http`. It imports nothing from Node, so it also runs in a browser.
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import { HqClient } from '../sdk/client.ts';
@@ -6,13 +7,15 @@ import { createHttpLink, type IHttpLinkOptions } from './link.ts';
 export { HqError } from '../../../shared/base/errors.ts';
 export type { HqClient };
 
+/** The options of `connectHttp`. */
 export interface IConnectHttpOptions extends IHttpLinkOptions {
   /** Where new threads work, on the controller's machine. Its first allowed root unless set. */
   workspaceRoot?: string | undefined;
 }
 
 /**
- * Gives the same client as `connect()`, over a gateway. It runs in a browser too.
+ * Connects to a controller through its HTTP gateway, and gives the same client as `connect()`. It also runs in a
+ * browser.
  *
  * @example
  * const hq = await connectHttp({ url: 'http://127.0.0.1:4100', token });

@@ -9,33 +9,33 @@ import { LIMITS } from '../../contracts/limits.ts';
 import { Attempts, RESPONSE_DEADLINE_MS } from '../attempts.ts';
 import { readText } from './body.ts';
 
-/** A stream that has missed this much of its heartbeat is taken for cut. */
+/** A stream that stays silent for this long, which is four heartbeats, is treated as dropped. */
 const SILENCE_MS = 4 * LIMITS.heartbeatMs;
-/** A large request gets the time to be sent at this pace, on top of its deadline. */
+/** The slowest upload that is allowed for. A request's deadline grows with its size at this rate. */
 const SLOW_BYTES_PER_MS = 10;
 const MAX_RETRY_DELAY_MS = 1000;
-/** Why a request was aborted, when it was not its caller's wish. */
+/** The abort reason of a request that timed out, which tells it from one that its caller aborted. */
 const SILENT = new Error('The connection went silent');
 
 export interface IHttpLinkOptions {
   /** Where the gateway is mounted. */
   url: string | URL;
-  /** A page that is signed in needs none. */
+  /** The gateway's bearer token. A page that is signed in needs none. */
   token?: string | undefined;
-  /** For a host's own authentication. */
+  /** Extra headers for each request, for a gateway that has its own authentication. */
   headers?: Record<string, string> | undefined;
 }
 
-function cutOff(cause: unknown): HqError {
+function toTransportError(cause: unknown): HqError {
   const message = 'The gateway did not answer.';
   return cause instanceof HqError ? cause : new HqError('JG_AGENT_HQ_TRANSPORT_FAILED', message, { cause });
 }
 
-async function refusalOf(response: Response): Promise<HqError> {
+async function toResponseError(response: Response): Promise<HqError> {
   const body = (await response.json().catch(ignore)) as { error?: IErrorBody } | undefined;
   if (typeof body?.error?.code === 'string') return HqError.fromBody(body.error);
-  // A proxy answers so while the server behind it restarts.
-  if (response.status >= 502) return cutOff(`HTTP ${response.status}`);
+  // A proxy gives these statuses while the server behind it restarts.
+  if (response.status >= 502) return toTransportError(`HTTP ${response.status}`);
   const code = response.status === 401 ? 'JG_AGENT_HQ_UNAUTHENTICATED' : 'JG_AGENT_HQ_UNAVAILABLE';
   return new HqError(code, `${response.url} answered with HTTP ${response.status}, and not as a gateway.`);
 }
@@ -54,13 +54,16 @@ async function* readEvents(texts: AsyncIterable<string>, stop: AbortController):
     }
     throw new Error('The stream was cut');
   } catch (error) {
-    if (!stop.signal.aborted || stop.signal.reason === SILENT) throw cutOff(error);
+    if (!stop.signal.aborted || stop.signal.reason === SILENT) throw toTransportError(error);
   } finally {
     stop.abort();
   }
 }
 
-/** Once it has reached its gateway, it outlasts restarts. Retrying is safe: a read changes nothing, and an action is known by its ID. */
+/**
+ * Creates a requester for a gateway. After its first successful `status` it retries across restarts. Retries are safe,
+ * since a read changes nothing and the controller recognizes a repeated action by its ID.
+ */
 export function createHttpLink({ url, token, headers: given }: IHttpLinkOptions): IRequester {
   const base = new URL('api/', String(url).replace(/\/?$/, '/'));
   const headers = { ...given, ...(token !== undefined && { authorization: `Bearer ${token.trim()}` }) };
@@ -68,7 +71,10 @@ export function createHttpLink({ url, token, headers: given }: IHttpLinkOptions)
 
   let hasGoneSilent = false;
 
-  /** Makes one request, and gives its body. It is aborted when the answer, or any later part of it, is overdue. */
+  /**
+   * Makes one HTTP request, and gives its body as it arrives. It aborts when the response, or any later part of it, is
+   * overdue.
+   */
   const exchange = async (
     path: string,
     body: string | undefined,
@@ -89,10 +95,10 @@ export function createHttpLink({ url, token, headers: given }: IHttpLinkOptions)
           body,
           headers: { ...headers, 'content-type': 'application/json' },
         }),
-        // The idle connections through a silent relay are dead too. Bun would try each in turn, and Node drops its own.
+        // After one connection went silent, the pooled ones are probably dead too, and Bun would try each in turn.
         ...(hasGoneSilent && { keepalive: false }),
       });
-      if (!response.ok) throw await refusalOf(response);
+      if (!response.ok) throw await toResponseError(response);
       return readText(response, SILENCE_MS, giveUp);
     } finally {
       deadline.clear();
@@ -117,24 +123,24 @@ export function createHttpLink({ url, token, headers: given }: IHttpLinkOptions)
     return answer;
   };
   const retry = async (first: IHqRequest, attempts: Attempts, signal?: AbortSignal): Promise<IHqResponse> => {
-    // An attempt may have been recorded, and only that ledger can say so. A restored copy might run it again.
+    // Retries name the ledger that the first attempt went to, so that a restored copy cannot run the action again.
     const fenced = first.kind === 'action' ? { ...first, action: { ledgerId, ...first.action } } : first;
     for (let pause = 25; ; pause = Math.min(pause * 2, MAX_RETRY_DELAY_MS)) {
       try {
         return await sendOnce(attempts.mayBeRecorded ? fenced : first, signal);
       } catch (thrown) {
-        const error = cutOff(thrown);
-        const isPassing = hasErrorCode(
+        const error = toTransportError(thrown);
+        const isTransient = hasErrorCode(
           error,
           'JG_AGENT_HQ_TRANSPORT_FAILED',
           'JG_AGENT_HQ_RUNTIME_NOT_RUNNING',
           'JG_AGENT_HQ_BUSY',
         );
         const hasTime = attempts.hasTimeAfter(error);
-        // Only the socket shows which ledger refused a retry, so here a conflict may be the fence's.
+        // Over HTTP a conflict may only mean that the ledger was replaced, so it does not prove that nothing ran.
         const isRefusal =
           !isOutOfReach(error) && !hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT', 'JG_AGENT_HQ_UNAUTHENTICATED');
-        if (!isPassing || ledgerId === undefined || signal?.aborted || !hasTime)
+        if (!isTransient || ledgerId === undefined || signal?.aborted || !hasTime)
           throw attempts.conclude(error, isRefusal);
         await settlesWithin(new Promise(ignore), pause);
       }

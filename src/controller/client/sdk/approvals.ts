@@ -3,45 +3,59 @@ import type { IApproval, IApprovalResponse, IDecision, IShownPresentation } from
 import type { IActionReceipt } from '../../contracts/threads/receipts.ts';
 import type { Channel } from './channel.ts';
 
-/** How often a reply that names no digest is tried, while a file changes under it. */
+/** How often a reply without an expected digest is tried, if the request's files keep changing. */
 const MAX_TRIES = 5;
 
+/** An approval, question or form that waits for an answer. `presentation` is what to show a person. */
 export type IPendingApproval = IApproval & { presentation: IShownPresentation };
 
-/** For each question's ID, its answer or answers. */
+/** The answers to an agent's questions, by each question's ID. */
 export type IAnswers = Record<string, string | string[]>;
 
-/** `always` accepts, and adds a rule to the thread for this very command, these files or this tool. */
+/** A yes or a no. `always` accepts, and adds a rule to the thread for this same command, these files or this tool. */
 export type IApprovalDecision = IDecision | 'always';
 
 /** Chooses one of `presentation.options`, the replies that the agent itself offers. */
 export type IOptionChoice = { optionId: string };
 
-/** A form's values, or for a link, `accept` once the person has visited it. */
+/** The answer to an MCP server: a form's values or, for a link, `accept` once the person has visited it. */
 export type IElicitationAnswer = Record<string, unknown> | 'accept' | 'decline' | 'cancel';
 
+/** Any answer that `approvals.reply` takes. It must fit the kind of the request. */
 export type IReplyAnswer = IApprovalDecision | IOptionChoice | IAnswers | IElicitationAnswer;
 
+/** The options of `approvals.reply`. */
 export interface IReplyOptions {
   /** The `presentation.digest` that a person saw. If the request has changed since, a reply that allows it is refused. */
   expectedDigest?: string | undefined;
 }
 
-/** `answered` is the request as the reply met it. */
+/** The receipt of a reply. `answered` is the request as it was when the reply was taken. */
 export type IReplyReceipt = IActionReceipt & { answered: IShownPresentation | null };
 
 /**
- * Return undefined to leave the request for someone else. `signal` aborts once it no longer needs an answer.
- * If a file that it would change has changed before the answer allows it, the handler is called again, with the new diff.
+ * Answers one request. Return undefined to leave it for someone else. `signal` aborts once the request no longer needs
+ * an answer. If a file that the request would change is modified meanwhile, the handler is called again with the new
+ * diff.
+ *
+ * @example
+ * const onApproval: IApprovalHandler<IApprovalDecision> = ({ kind }) => (kind === 'file' ? 'accept' : undefined);
  */
 export type IApprovalHandler<Answer> = (
   approval: IPendingApproval,
   signal: AbortSignal,
 ) => Answer | undefined | Promise<Answer | undefined>;
 
+/**
+ * The handlers of a wait. A request that no handler answers ends the wait with the status `needs-approval`.
+ *
+ * @example
+ * await thread.send('Tidy the imports', { onApproval: () => 'accept', onQuestion: () => 'decline' }).result;
+ */
 export interface IApprovalHandlers {
   /** Decides on a command, a file change, a tool call or additional permissions. */
   onApproval?: IApprovalHandler<IApprovalDecision | IOptionChoice> | undefined;
+  /** Answers the agent's questions. */
   onQuestion?: IApprovalHandler<IAnswers | 'decline'> | undefined;
   /** Answers an MCP server's form or link, which is in `presentation.elicitation`. */
   onElicitation?: IApprovalHandler<IElicitationAnswer> | undefined;
@@ -80,7 +94,10 @@ function reply(
   });
 }
 
-/** Without a digest it names the one that it has just read, so that `answered` is exactly what was allowed. */
+/**
+ * Replies to a request. Without an expected digest it sends the digest that it has just read, so that `answered` is
+ * exactly what was allowed.
+ */
 export async function replyTo(
   channel: Channel,
   approvalId: string,
@@ -97,7 +114,7 @@ export async function replyTo(
   }
 }
 
-/** Oldest first. */
+/** Lists the pending requests of one thread or of all, oldest first. */
 export async function pendingApprovals(channel: Channel, threadId: string | undefined): Promise<IPendingApproval[]> {
   const all = await channel.readAll((cursor) =>
     channel.read({ kind: 'approvals', threadId, state: 'pending', cursor }),
@@ -105,7 +122,7 @@ export async function pendingApprovals(channel: Channel, threadId: string | unde
   return all.filter((approval): approval is IPendingApproval => approval.presentation !== null).reverse();
 }
 
-/** Puts each approval of one turn to its handler, once, however many waits on the turn see it. */
+/** Passes each pending request to its handler once, however many waits see that request. */
 export class ApprovalOffers {
   readonly #channel: Channel;
   readonly #offers = new Map<string, { isTaken: Promise<boolean>; withdrawal: AbortController }>();
@@ -114,7 +131,7 @@ export class ApprovalOffers {
     this.#channel = channel;
   }
 
-  /** Resolves to whether the approval is dealt with. If not, a later wait may offer it again. */
+  /** Resolves to whether the request has been dealt with. If it has not, a later wait may offer it again. */
   offer(approval: IPendingApproval, { onApproval, onQuestion, onElicitation }: IApprovalHandlers): Promise<boolean> {
     const existing = this.#offers.get(approval.id);
     if (existing) return existing.isTaken;
@@ -129,6 +146,7 @@ export class ApprovalOffers {
     return isTaken;
   }
 
+  /** Aborts the handlers of the requests that are no longer pending. */
   withdrawAllBut(pending: readonly IApproval[]): void {
     for (const [id, { withdrawal }] of this.#offers)
       if (!pending.some((approval) => approval.id === id)) withdrawal.abort();

@@ -9,16 +9,18 @@ import type { IAction, IActionCommand } from '../../contracts/threads/actions.ts
 import { isReceiptSettled, isReceiptUncertain } from '../../contracts/threads/receipt-state.ts';
 import type { IActionReceipt } from '../../contracts/threads/receipts.ts';
 
-/** Who owns a task, or decides on a plan, when nobody is named, in the SDK and the CLI alike. */
+/** The operator who owns a task, or decides on a plan, when none is named. */
 export const LOCAL_OPERATOR = 'local';
 
+/** The options of `subscribe`: where in the journal to start, and which thread or action to follow. */
 export type ISubscribeOptions = Omit<IHqRequest<'subscribe'>, 'kind'>;
 
-/** No name is this long, so an ID and a name cannot be confused. */
+/** Whether text is a UUID. A thread's name is always shorter, so the two cannot be confused. */
 export function isUuid(text: string): boolean {
   return /^\s*[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\s*$/i.test(text);
 }
 
+/** The request that reads a thread by its ID or by its name. */
 export function threadRequest(idOrName: string): IHqRequest<'managed-thread' | 'managed-thread-name'> {
   return isUuid(idOrName)
     ? { kind: 'managed-thread', threadId: idOrName }
@@ -29,11 +31,14 @@ type IPageReader<Row> = (cursor: string | undefined) => Promise<IPage<Row>>;
 
 type ICatalogKind = 'skills' | 'mcp-servers' | 'mcp-tools' | 'mcp-resources';
 
-/** What the handles of one client share: its requester, the order of its sends, and its end. It knows no transport. */
+/**
+ * What all the handles of one client share: the requester, the order of inputs, and closing. It works over any
+ * transport.
+ */
 export class Channel {
-  /** One lane for each thread, so that its inputs are admitted in the order of the calls. */
+  /** One queue for each thread, so that its inputs are recorded in the order of the calls. */
   readonly sends: Lanes = new Lanes();
-  /** The inputs whose approvals a handler of this client will answer. */
+  /** The IDs of the inputs whose requests a handler of this client will answer. */
   readonly attended: Set<string> = new Set();
   readonly #requester: IRequester;
   readonly #open = new Set<AbortController>();
@@ -64,7 +69,7 @@ export class Channel {
     return (await this.request(request)).result as IHqResult<Request['kind']>;
   }
 
-  /** The rows of every page, each page read when it is needed. */
+  /** Yields the rows of every page. Each page is read only when it is needed. */
   async *rows<Row>(readPage: IPageReader<Row>): AsyncGenerator<Row, void> {
     let cursor: string | undefined;
     do {
@@ -80,11 +85,12 @@ export class Channel {
     return all;
   }
 
+  /** Records an action, and gives its first receipt. */
   act(command: IActionCommand, id: string = crypto.randomUUID(), plan?: IAction['plan']): Promise<IActionReceipt> {
     return this.read({ kind: 'action', action: { id, command, plan } });
   }
 
-  /** The action is recorded, so an error from here leaves it in doubt. */
+  /** Waits until a recorded action is settled. An error during the wait is marked as in doubt. */
   async settle(admitted: IActionReceipt): Promise<IActionReceipt> {
     let receipt = admitted;
     while (!isReceiptSettled(receipt))
@@ -94,7 +100,7 @@ export class Channel {
     return receipt;
   }
 
-  /** Waits, and throws the action's failure unless it is acknowledged. */
+  /** Like `settle`, but throws the action's failure if it has one. */
   async confirm(admitted: IActionReceipt): Promise<IActionReceipt> {
     const receipt = await this.settle(admitted);
     if (!receipt.failure) return receipt;
@@ -102,18 +108,19 @@ export class Channel {
     throw isReceiptUncertain(receipt) ? inDoubt(failure, receipt.id) : failure;
   }
 
+  /** Records an action and waits for it to succeed. */
   async perform(command: IActionCommand, id?: string, plan?: IAction['plan']): Promise<IActionReceipt> {
     return this.confirm(await this.act(command, id, plan));
   }
 
-  /** Every row of a catalog. One that cannot be read is an error, not an empty list. */
+  /** Reads every row of a catalog. A catalog that is unavailable is an error, and not an empty list. */
   readCatalog<Request extends IHqRequest<ICatalogKind>>(request: Request): Promise<IHqResult<Request['kind']>['data']> {
     const readPage = async (cursor: string | undefined): Promise<IPage<unknown>> => {
       const page = await this.read<IHqRequest<ICatalogKind>>({ ...request, limit: LIMITS.pageSize, cursor });
       if (page.state === 'available' || page.state === 'partial') return page;
       const advice =
         page.state === 'unsupported'
-          ? 'capabilities gives the reason'
+          ? "The provider's capabilities give the reason"
           : 'The log, hq.log in the state root, has the cause';
       throw new HqError(
         'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE',
@@ -123,7 +130,10 @@ export class Channel {
     return this.readAll(readPage) as Promise<IHqResult<Request['kind']>['data']>;
   }
 
-  /** A subscription that carries on from its cursor after a cut connection, and ends when the controller is stopped. */
+  /**
+   * Subscribes to events. After a dropped connection it continues from its cursor, and it ends when the controller
+   * stops.
+   */
   subscribe(options: ISubscribeOptions, signal?: AbortSignal): IEventStream {
     const { controller, release } = this.#scope(signal);
     return stoppable(this.#follow(options, controller.signal, release), release);
@@ -137,13 +147,14 @@ export class Channel {
       );
   }
 
-  /** Sends that were already asked for are admitted first. */
+  /** Waits until the inputs already queued are recorded, and then aborts every open request and subscription. */
   async close(): Promise<void> {
     await this.sends.drain();
     this.#isClosed = true;
     for (const controller of this.#open) controller.abort();
   }
 
+  /** Creates the abort controller of one request or subscription, which the caller's signal and `close` both abort. */
   #scope(signal: AbortSignal | undefined): { controller: AbortController; release: () => void } {
     const controller = new AbortController();
     let stopWatching: (() => void) | undefined;

@@ -1,11 +1,7 @@
-import { HqError, invalidRequest } from '../../../shared/base/errors.ts';
+import { invalidRequest } from '../../../shared/base/errors.ts';
 import type { IHqRequest, IHqResponse, IRequester } from '../../contracts/commands.ts';
 import type { IEventStream } from '../../contracts/events/events.ts';
-import type { IActionPlanContext } from '../../contracts/plans/values.ts';
-import type { IActionCommandOf } from '../../contracts/threads/actions.ts';
 import { startsTurn } from '../../contracts/threads/receipt-state.ts';
-import type { ISessionSettings } from '../../contracts/threads/settings.ts';
-import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import {
   type IPendingApproval,
   type IReplyAnswer,
@@ -14,55 +10,39 @@ import {
   pendingApprovals,
   replyTo,
 } from './approvals.ts';
-import { Channel, type ISubscribeOptions, threadRequest } from './channel.ts';
-import { type IWithTypedSchema, toPlainSettings } from './output-schema.ts';
+import { Channel, type ISubscribeOptions } from './channel.ts';
 import { Plans } from './plan.ts';
 import { Provider } from './provider.ts';
-import { type ISessionScope, Sessions } from './sessions.ts';
+import { Sessions } from './sessions.ts';
 import { Tasks } from './tasks.ts';
-import { Thread } from './thread.ts';
+import { createThreads, type IThreads } from './threads.ts';
 import { type ITurnOptions, Turn } from './turn.ts';
 import { Worktrees } from './worktrees.ts';
 
-export interface ICreateThreadOptions
-  extends Omit<IActionCommandOf<'thread-create'>, 'kind' | 'workspaceRoot' | 'settings'> {
-  settings?: IWithTypedSchema<ISessionSettings> | undefined;
-  /** The client's workspace unless set. */
-  workspaceRoot?: string | undefined;
-  /** Binds the thread to a plan's authority. */
-  plan?: IActionPlanContext | undefined;
-  /** A UUID of your own for the creation. Creating again with it gives the same thread. */
-  id?: string | undefined;
-}
-
-export interface IAdoptOptions extends ISessionScope {
-  /** Made from the session's title unless set. */
-  name?: string | undefined;
-  operatorConfirmation?: string | undefined;
-  /** A UUID of your own for the adoption. Adopting again with it gives the same thread. */
-  id?: string | undefined;
-}
-
-export interface IThreads {
-  /** Resolves when the agent is ready. No model is called. */
-  create(options: ICreateThreadOptions): Promise<Thread>;
-  /** Takes over a session that was started elsewhere, by the CLI's own ID. Close it there first. */
-  adopt(nativeId: string, options?: IAdoptOptions): Promise<Thread>;
-  get(idOrName: string): Promise<Thread>;
-  /** Newest first. */
-  list(): Promise<IManagedThread[]>;
-}
-
+/**
+ * Finds the turns of inputs that were sent earlier. It is a client's `turns`.
+ *
+ * @example
+ * const { status, text } = await (await hq.turns.get(savedActionId)).result;
+ */
 export interface ITurns {
-  /** A handle on an input that was sent earlier, by any process. */
+  /**
+   * Gives a handle on an input by its action ID, whichever process sent it. It throws if the action is not an input.
+   */
   get<Output = unknown>(actionId: string, options?: ITurnOptions<Output>): Promise<Turn<Output>>;
 }
 
+/**
+ * Lists and answers what agents are waiting for, in every thread. It is a client's `approvals`.
+ *
+ * @example
+ * for (const { id, kind } of await hq.approvals.pending()) if (kind === 'command') await hq.approvals.reply(id, 'decline');
+ */
 export interface IApprovals {
-  /** Those of every thread that wait for an answer, oldest first. */
+  /** Lists the approvals, questions and forms that wait for an answer, oldest first. */
   pending(): Promise<IPendingApproval[]>;
   /**
-   * Resolves once the reply is durable.
+   * Answers a pending request, and resolves once the reply is recorded. It throws if the request is no longer pending.
    *
    * @example
    * const [{ id, presentation }] = await hq.approvals.pending();
@@ -71,50 +51,39 @@ export interface IApprovals {
   reply(approvalId: string, answer: IReplyAnswer, options?: IReplyOptions): Promise<IReplyReceipt>;
 }
 
-/** What `connect()` returns. */
+/**
+ * A connection to a controller, as `connect()` and `connectHttp()` return it.
+ *
+ * @example
+ * await using hq = await connect();
+ * const thread = await hq.threads.create({ provider: 'codex' });
+ * console.log((await thread.send('Explain the build').result).text);
+ */
 export class HqClient implements AsyncDisposable {
+  /** Creates and finds threads. */
   readonly threads: IThreads;
+  /** Reads the history of every conversation, those from terminals too. */
   readonly sessions: Sessions;
+  /** Creates and finds tasks, in which agents delegate to each other. */
   readonly tasks: Tasks;
+  /** Opens plans. */
   readonly plans: Plans;
+  /** Lists, merges and removes the Git worktrees of threads. */
   readonly worktrees: Worktrees;
+  /** Finds the turns of earlier inputs. */
   readonly turns: ITurns;
+  /** Lists and answers what agents are waiting for. */
   readonly approvals: IApprovals;
   readonly #channel: Channel;
   readonly #resolveWorkspace: (path?: string) => string;
 
-  /** `resolveWorkspace` makes a path absolute, and gives the default one for none. */
+  /** `resolveWorkspace` makes a path absolute, and gives the default workspace when it is passed none. */
   constructor(requester: IRequester, resolveWorkspace: (path?: string) => string) {
     const channel = new Channel(requester);
     this.#channel = channel;
     this.#resolveWorkspace = resolveWorkspace;
     this.sessions = new Sessions(channel, resolveWorkspace);
-    this.threads = {
-      create: async ({ id, plan, workspaceRoot, settings, ...options }: ICreateThreadOptions): Promise<Thread> => {
-        const command = {
-          isEvictable: true,
-          ...options,
-          kind: 'thread-create',
-          settings: toPlainSettings<ISessionSettings>(settings),
-          workspaceRoot: resolveWorkspace(workspaceRoot),
-        } as const;
-        const { delivery, failure, threadId } = await channel.settle(await channel.act(command, id, plan));
-        // After an uncertain creation the thread exists all the same, and its first input opens it or says what to do.
-        if (delivery === 'failed' && failure) throw HqError.fromBody(failure);
-        return this.threads.get(threadId ?? '');
-      },
-      adopt: async (nativeId: string, options: IAdoptOptions = {}): Promise<Thread> => {
-        const { id, name, operatorConfirmation = 'Adopted through the SDK', ...scope } = options;
-        const { provider, workspaceRoot, nativeId: found } = (await this.sessions.get(nativeId, scope)).summary;
-        const session = { provider, workspaceRoot, nativeId: found };
-        const command = { kind: 'thread-adopt', ...session, name, operatorConfirmation, isEvictable: true } as const;
-        return this.threads.get((await channel.perform(command, id)).threadId ?? '');
-      },
-      get: async (idOrName: string): Promise<Thread> =>
-        new Thread(channel, await channel.read(threadRequest(idOrName))),
-      list: (): Promise<IManagedThread[]> =>
-        channel.readAll((cursor) => channel.read({ kind: 'managed-threads', cursor })),
-    };
+    this.threads = createThreads(channel, this.sessions, resolveWorkspace);
     this.tasks = new Tasks(channel, this.threads, resolveWorkspace);
     this.plans = new Plans(channel, resolveWorkspace);
     this.worktrees = new Worktrees(channel);
@@ -133,26 +102,41 @@ export class HqClient implements AsyncDisposable {
     };
   }
 
-  /** A handle for a provider's models, skills, account and quota. */
+  /** Gives a handle on a provider's models, skills, account and quota. */
   provider(id: string): Provider {
     return new Provider(this.#channel, id, this.#resolveWorkspace);
   }
 
-  /** The raw API, typed by the request's `kind`. */
+  /**
+   * Sends any request of the API. The response's type follows from the request's `kind`.
+   *
+   * @example
+   * const { result } = await hq.request({ kind: 'status' });
+   */
   request<Request extends IHqRequest>(request: Request, signal?: AbortSignal): Promise<IHqResponse<Request['kind']>> {
     return this.#channel.request(request, signal);
   }
 
-  /** Follows the journal and the live items. It reconnects from its cursor, and ends when the controller is stopped. */
+  /**
+   * Streams the journal's events and the live items. After a dropped connection it continues where it was, and it ends
+   * when the controller stops.
+   *
+   * @example
+   * for await (const event of hq.subscribe({ threadId: thread.id })) console.log(event.type);
+   */
   subscribe(options: ISubscribeOptions = {}, signal?: AbortSignal): IEventStream {
     return this.#channel.subscribe(options, signal);
   }
 
-  /** Closes this client once its sends are recorded. The controller and its turns go on. */
+  /**
+   * Waits until the inputs already sent are recorded, and then ends this client's waits. The controller and its turns
+   * go on.
+   */
   close(): Promise<void> {
     return this.#channel.close();
   }
 
+  /** Closes the client at the end of an `await using` block. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

@@ -2,7 +2,10 @@ import { HqError } from '../../../shared/base/errors.ts';
 import type { IHqRequest, IHqResult } from '../../contracts/commands.ts';
 import type { Channel } from './channel.ts';
 
-/** Reads history, and asks again for as long as the answer is that it is still being indexed. Each try waits a while. */
+/**
+ * Reads history, and retries for as long as the controller says that it is still indexing. The controller delays each
+ * such answer, so this does not spin.
+ */
 export async function readHistory<Request extends IHqRequest>(
   channel: Channel,
   request: Request,

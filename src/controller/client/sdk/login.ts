@@ -4,16 +4,24 @@ import { isReceiptSettled } from '../../contracts/threads/receipt-state.ts';
 import type { IActionReceipt } from '../../contracts/threads/receipts.ts';
 import type { Channel } from './channel.ts';
 
-/** A sign-in that waits for a person to visit a page. */
+/**
+ * A sign-in that waits for a person to visit a page.
+ *
+ * @example
+ * const login = await hq.provider('codex').login();
+ * console.log(`Open ${login.authorizationUrl}`);
+ * console.log(await login.wait());
+ */
 export interface IPendingLogin {
+  /** The sign-in's ID, which `cancelLogin` takes. */
   actionId: string;
-  /** Show it to the person. Null when the sign-in is already over. */
+  /** The page for the person to open. Null if the sign-in is already over. */
   authorizationUrl: string | null;
-  /** Resolves when it ends, however it ends. */
+  /** Resolves to the final state of the sign-in, whether or not it succeeded. */
   wait(): Promise<ILogin['state']>;
 }
 
-/** Throws when the provider refuses to begin. */
+/** Waits until a sign-in has its link. It throws if the provider refuses to start it. */
 export async function followLogin(channel: Channel, admitted: IActionReceipt): Promise<IPendingLogin> {
   const { id: actionId } = admitted;
   let receipt = admitted;

@@ -5,18 +5,22 @@ import type { IActionReceipt, ITokenUsage } from '../../contracts/threads/receip
 interface IOutcomeFields {
   /** The whole final message, unless the turn had an output schema. */
   text: string | null;
+  /** The tokens that the turn used, if the agent reports them. */
   usage: ITokenUsage | null;
   /** The calls that a rule, a person or the CLI kept from running, even in a turn that completed. */
   denials: IDenial[];
   actionId: string;
   threadId: string;
-  /** The provider's ID of a turn that has ended, which `revert` takes. */
+  /** The provider's ID of the turn, once it has ended. `thread.revert` takes it. */
   turnId: string | null;
   /** Present when the result was pruned, which is then why `text` and `structuredOutput` are null. */
   isPruned?: true;
 }
 
-/** After `needs-approval`, `paused` and `timeout` the turn is still alive, and can be waited for again. */
+/**
+ * How a wait on a turn ended. After `needs-approval`, `paused` and `timeout` the turn is still alive, and can be waited
+ * for again.
+ */
 export type ITurnOutcome<Output = unknown> = IOutcomeFields &
   (
     | { status: 'completed'; turnId: string; structuredOutput: Output; approvalId: null; failure: null }
@@ -30,8 +34,10 @@ export type ITurnOutcome<Output = unknown> = IOutcomeFields &
       }
   );
 
+/** The `status` of a turn's outcome. */
 export type ITurnStatus = ITurnOutcome['status'];
 
+/** An outcome with no result, for a turn that has not ended. */
 export function unsettledOutcome(
   status: ITurnStatus,
   actionId: string,
@@ -52,6 +58,7 @@ export function unsettledOutcome(
   } as ITurnOutcome;
 }
 
+/** The outcome that a settled receipt stands for. */
 export function settledOutcome({
   id,
   threadId,

@@ -2,7 +2,13 @@ import { HqError, invalidRequest } from '../../../shared/base/errors.ts';
 import type { IJsonSchema, ISettingsChange } from '../../contracts/threads/settings.ts';
 import type { ITurnOutcome } from './outcome.ts';
 
-/** The part of the Standard Schema interfaces that we use. A zod schema has it, from zod 4.2 on. */
+/**
+ * A schema that can validate a value and describe itself as JSON Schema, as the Standard Schema interfaces define. A
+ * zod schema is one, from zod 4.2 on.
+ *
+ * @example
+ * const schema: ITypedSchema<{ count: number }> = z.object({ count: z.int() });
+ */
 export interface ITypedSchema<Output> {
   readonly '~standard': {
     readonly types?: { readonly output: Output } | undefined;
@@ -15,14 +21,17 @@ type IValidation<Output> =
   | { readonly value: Output; readonly issues?: undefined }
   | { readonly issues: readonly { readonly message: string }[] };
 
+/** The shape that an agent's answer must have: a zod schema or a plain JSON Schema. */
 export type IOutputSchema<Output> = ITypedSchema<Output> | IJsonSchema;
 
 function isTyped(schema: IOutputSchema<unknown>): schema is ITypedSchema<unknown> {
-  // zod marks the plain JSON Schemas that it makes as well, and those are to be sent as they are.
+  // zod also puts `~standard` on the plain JSON Schemas that it generates, and those must be sent unchanged.
   return '~standard' in schema && Object.getPrototypeOf(schema) !== Object.prototype;
 }
 
-/** OpenAI's strict mode wants every object closed. zod drops unknown keys anyway, so nothing is lost by it. */
+/**
+ * A JSON reviver that forbids additional properties, as OpenAI's strict mode requires. zod drops unknown keys anyway.
+ */
 function closeObjects(key: string, value: unknown): unknown {
   const node = value as { type?: unknown; properties?: unknown } | null;
   return key !== 'properties' && node?.type === 'object' && node.properties
@@ -34,7 +43,7 @@ export function toJsonSchema(schema: IOutputSchema<unknown>): IJsonSchema {
   if (!isTyped(schema)) return schema;
   try {
     const json = JSON.stringify(schema['~standard'].jsonSchema.input({ target: 'draft-07' }));
-    // The parts of an intersection would each refuse the other's keys.
+    // An intersection is left open, since each of its parts would refuse the keys of the others.
     return JSON.parse(json, json.includes('"allOf"') ? undefined : closeObjects);
   } catch (error) {
     throw invalidRequest(

@@ -15,18 +15,27 @@ import { type Channel, LOCAL_OPERATOR } from './channel.ts';
 
 const DEFAULT_MODE = 'step';
 
-/** Who decides through a handle, and where that can be seen. It is recorded with each decision. */
+/** Who makes the decisions that go through a plan's handle. It is recorded with each decision. */
 export interface IPlanOperator {
+  /** The person's name or ID. `local` unless set. */
   operatorId?: string | undefined;
+  /** Where the decision was made, such as a command line or a page. */
   source?: IOperatorEvent['source'] | undefined;
 }
 
-/** A change's fields. It gets a new `id`, and the handle's operator, unless it is given them. */
+/** The fields of `plan.change`. A change gets a new `id`, and the handle's operator, unless it is given its own. */
 export type IPlanChange<Kind extends IPlanChangeKind> = Omit<IPlanFields<Kind>, 'id' | 'operatorId' | 'source'> &
   IPlanOperator & { id?: string | undefined };
 
-/** A handle on the plan in one directory. It holds no connection, and stays good across restarts. */
+/**
+ * A handle on the plan in one folder. It holds no connection, and stays valid across restarts of the controller.
+ *
+ * @example
+ * const plan = hq.plans.at('plan');
+ * for (const { title, isCompleted } of await plan.milestones()) console.log(title, isCompleted);
+ */
 export class Plan {
+  /** The absolute path of the plan's folder. */
   readonly directory: string;
   readonly #channel: Channel;
   readonly #operator: IPlanOperator;
@@ -37,10 +46,22 @@ export class Plan {
     this.#operator = operator;
   }
 
+  /**
+   * Sends any plan command that only reads.
+   *
+   * @example
+   * const { current, approved } = await plan.read('review', {});
+   */
   read<Kind extends IPlanReadKind>(kind: Kind, fields: IPlanFields<Kind>): Promise<IPlanResult<Kind>> {
     return this.#send(kind, fields as object);
   }
 
+  /**
+   * Sends any plan command that changes something.
+   *
+   * @example
+   * await plan.change('revoke', {});
+   */
   change<Kind extends IPlanChangeKind>(kind: Kind, fields: IPlanChange<Kind>): Promise<IPlanResult<Kind>> {
     const {
       id = crypto.randomUUID(),
@@ -50,10 +71,12 @@ export class Plan {
     return this.#send(kind, { ...fields, id, operatorId, source });
   }
 
+  /** Reads the plan's state, its revision, its threads and whatever blocks it. */
   async status(): Promise<IPlanStatus> {
     return (await this.read('status', {})).status;
   }
 
+  /** Lists the milestones in order. */
   milestones(): Promise<IMilestone[]> {
     return this.#channel.readAll((cursor) => this.read('milestones', { cursor, limit: LIMITS.pageSize }));
   }
@@ -62,7 +85,8 @@ export class Plan {
    * Approves and finalizes the plan and its milestones, if they are still as a person saw them. If they have changed
    * since they were finalized, that counts as a revision, and the plan's threads are stopped first.
    *
-   * @param seen Without it, the plan is approved as it now stands, and the result's `finalization.revision` says how that was.
+   * @param seen The revision that the person saw. Without it, the plan is approved as it is now, and the result's
+   * `finalization.revision` says which revision that was.
    * @param hashes The `hashes` that were read with `seen`. They also cover what a revision leaves out, such as the statuses.
    *
    * @example
@@ -74,7 +98,7 @@ export class Plan {
     { hashes }: { hashes?: IPlanStatus['hashes'] | undefined } = {},
   ): Promise<IPlanStatus> {
     let status = await this.status();
-    // Null is the revision of a plan that could not be read, so nobody has seen it.
+    // A plan that could not be read has the revision null, and nobody can have seen it.
     const expected = seen === undefined ? status.revision : seen;
     const isEdited = hashes && (hashes.plan !== status.hashes.plan || hashes.milestones !== status.hashes.milestones);
     if (!expected || isEdited) {
@@ -91,7 +115,8 @@ export class Plan {
   }
 
   /**
-   * Allows work on these milestones, or on all that are unfinished, and gives the scope of each in order.
+   * Allows work on the given milestones, or on all that are unfinished. It gives a scope for each, in order, to which a
+   * thread can be bound.
    *
    * @example
    * const [first] = await plan.authorize(revision);
@@ -118,7 +143,12 @@ export class Plan {
   }
 }
 
-/** Plans, which bind agents to what a person approved. */
+/**
+ * Opens plans, which hold agents to what a person approved. It is a client's `plans`.
+ *
+ * @example
+ * const { state } = await hq.plans.at('plan', { operatorId: 'ada' }).status();
+ */
 export class Plans {
   readonly #channel: Channel;
   readonly #resolvePath: (path: string) => string;
@@ -128,7 +158,7 @@ export class Plans {
     this.#resolvePath = resolvePath;
   }
 
-  /** Nothing is read until the handle is used. */
+  /** Gives a handle on the plan in a folder. Nothing is read until the handle is used. */
   at(directory: string, operator: IPlanOperator = {}): Plan {
     return new Plan(this.#channel, this.#resolvePath(directory), operator);
   }

@@ -6,7 +6,13 @@ import { followLogin, type IPendingLogin } from './login.ts';
 
 const CONFIRMATION = 'Asked for through a provider handle';
 
-/** A handle on one provider, for what needs no thread. None of its reads calls a model. */
+/**
+ * A handle on one provider, for what needs no thread. None of its reads calls a model.
+ *
+ * @example
+ * const models = await hq.provider('claude').models();
+ * console.log(models.map(({ id }) => id));
+ */
 export class Provider {
   readonly id: string;
   readonly #channel: Channel;
@@ -18,15 +24,17 @@ export class Provider {
     this.#resolveWorkspace = resolveWorkspace;
   }
 
+  /** Reads which operations and settings the provider supports, and why any is unavailable. */
   capabilities(): Promise<IProviderCapabilities> {
     return this.#channel.read({ kind: 'capabilities', provider: this.id });
   }
 
+  /** Lists the provider's models, with the reasoning efforts of each. */
   models(): Promise<IModel[]> {
     return this.#channel.readAll((cursor) => this.#channel.read({ kind: 'models', provider: this.id, cursor }));
   }
 
-  /** What a new thread in the workspace would have. */
+  /** Reads the settings that a new thread in the workspace would have. */
   configuration(workspaceRoot?: string): Promise<IConfiguration> {
     return this.#channel.read({
       kind: 'configuration',
@@ -36,7 +44,7 @@ export class Provider {
     });
   }
 
-  /** What a new thread in the workspace would have. */
+  /** Lists the skills that a new thread in the workspace would have. */
   skills(workspaceRoot?: string): Promise<ISkill[]> {
     return this.#channel.readCatalog({
       kind: 'skills',
@@ -45,15 +53,17 @@ export class Provider {
     });
   }
 
+  /** Reads whether, and how, the provider's CLI is signed in. */
   account(): Promise<IAccount> {
     return this.#channel.read({ kind: 'account', provider: this.id });
   }
 
+  /** Reads the account's quota windows and credits. */
   usage(): Promise<IUsage> {
     return this.#channel.read({ kind: 'usage', provider: this.id });
   }
 
-  /** The provider's threads must be closed, and none can open until the sign-in has ended. */
+  /** Starts a sign-in. The provider's threads must be closed, and none can open until the sign-in has ended. */
   async login(): Promise<IPendingLogin> {
     return followLogin(
       this.#channel,
@@ -61,6 +71,7 @@ export class Provider {
     );
   }
 
+  /** Gives up a pending sign-in, by its `actionId`. */
   async cancelLogin(loginActionId: string): Promise<void> {
     await this.#channel.perform({
       kind: 'account-login-cancel',

@@ -5,13 +5,20 @@ import { LIMITS } from '../../contracts/limits.ts';
 import type { Channel } from './channel.ts';
 import { readHistory } from './history-read.ts';
 
+/** The options of `session.items`: filters, the order, and the length at which each text is cut. */
 export type IItemOptions = Pick<IHqRequest<'items'>, 'turnId' | 'kinds' | 'textLimit' | 'order'>;
 
 type IItemKey = Pick<IHistoryItem, 'id' | 'turnId'>;
 
-/** A handle on a saved conversation, whoever started it. None of its reads resumes the session or calls a model. */
+/**
+ * A handle on a saved conversation, whoever started it. None of its reads resumes the session or calls a model.
+ *
+ * @example
+ * const session = await hq.sessions.get('review');
+ * for await (const item of session.items({ kinds: ['agent-message'] })) console.log(await session.text(item));
+ */
 export class Session {
-  /** As it was when the handle was made. */
+  /** The session's title, state and location, as they were when the handle was created. */
   readonly summary: IThreadSummary;
   readonly #channel: Channel;
   readonly #address: Pick<IThreadSummary, 'provider' | 'workspaceRoot' | 'nativeId'>;
@@ -23,12 +30,14 @@ export class Session {
     this.#address = { provider, workspaceRoot, nativeId };
   }
 
+  /** Reads the session's current summary. */
   read(): Promise<IThreadSummary> {
     return readHistory(this.#channel, { kind: 'thread', ...this.#address });
   }
 
   /**
-   * Oldest first, unless `order` says otherwise. Pages are read as you go.
+   * Yields the messages, commands and tool calls, oldest first unless `order` says otherwise. Pages are read as they
+   * are needed.
    *
    * @example
    * for await (const { kind, text } of session.items()) console.log(kind, text);
@@ -38,28 +47,33 @@ export class Session {
     return this.#channel.rows((cursor) => readHistory(this.#channel, { ...request, cursor }));
   }
 
-  /** The conversation of a subagent, by the `subagentId` of the item that started it. Its items may start more. */
+  /**
+   * Gives a subagent's own conversation, by the `subagentId` of the item that started it. That conversation may start
+   * more subagents.
+   */
   async subagent(nativeId: string): Promise<Session> {
     return new Session(this.#channel, await this.#channel.read({ kind: 'thread', ...this.#address, nativeId }));
   }
 
-  /** In the provider's order. */
+  /** Yields the session's turns, in the order in which the provider lists them. */
   turns(): AsyncGenerator<IHistoryTurn, void> {
     const request = { ...this.#address, kind: 'turns', limit: LIMITS.pageSize } as const;
     return this.#channel.rows((cursor) => readHistory(this.#channel, { ...request, cursor }));
   }
 
-  /** The whole text, also of an item that came cut. */
+  /** Gives an item's whole text, reading it if the item was truncated. */
   async text(item: IHistoryItem): Promise<string> {
     return item.isTruncated
       ? (await readHistory(this.#channel, { kind: 'item-text', ...this.#at(item) })).text
       : item.text;
   }
 
+  /** Reads an item's command, tool call, diffs and list of images. Null if it has none of those. */
   detail(item: IItemKey): Promise<IItemDetail | null> {
     return readHistory(this.#channel, { kind: 'item-detail', ...this.#at(item) });
   }
 
+  /** Reads one of an item's images. */
   image(item: IItemKey, index: number = 0): Promise<IItemImage> {
     return readHistory(this.#channel, { kind: 'item-image', ...this.#at(item), index });
   }

@@ -7,31 +7,41 @@ import { type Channel, threadRequest } from './channel.ts';
 import { readHistory } from './history-read.ts';
 import { Session } from './session.ts';
 
+/** Narrows a look-up of sessions. */
 export interface ISessionScope {
-  /** Every provider that is installed, unless set. */
+  /** Only this provider's sessions. Those of every installed provider unless set. */
   provider?: string | undefined;
-  /** All that the controller allows, unless set. */
+  /** Only the sessions in this folder or under it. Those in every folder that the controller allows unless set. */
   workspaceRoot?: string | undefined;
 }
 
+/** The options of `sessions.list`. */
 export interface ISessionListOptions extends ISessionScope {
   /** Text in the title or the preview, in any letter case. */
   search?: string | undefined;
 }
 
+/** The options of `sessions.search`. */
 export interface ISearchOptions extends ISessionScope {
   /** How many hits to gather before any is yielded. */
   pageSize?: number | undefined;
-  /** Told of each session, or provider, that could not be searched. */
+  /** Called for each session, or whole provider, that could not be searched. */
   onSkipped?: ((skipped: ISearchPage['skipped'][number]) => void) | undefined;
 }
 
-/** A provider that is not installed, or keeps no history, has no sessions. */
+/**
+ * Whether an error only says that a provider is not installed or keeps no history, which means that it has no sessions.
+ */
 function hasNoHistory(error: unknown): boolean {
   return hasErrorCode(error, 'JG_AGENT_HQ_PROVIDER_MISSING', 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE');
 }
 
-/** Every conversation of the allowed workspaces, those from terminals included. */
+/**
+ * Every conversation in the allowed workspaces, those from terminals too. It is a client's `sessions`.
+ *
+ * @example
+ * for await (const { nativeId, excerpt } of hq.sessions.search('race condition')) console.log(nativeId, excerpt);
+ */
 export class Sessions {
   readonly #channel: Channel;
   readonly #resolveWorkspace: (path?: string) => string;
@@ -41,7 +51,7 @@ export class Sessions {
     this.#resolveWorkspace = resolveWorkspace;
   }
 
-  /** Latest activity first, across providers. Pages are read as you go. */
+  /** Yields the sessions of all providers, most recently active first. Pages are read as they are needed. */
   async *list({ search, ...scope }: ISessionListOptions = {}): AsyncGenerator<IThreadSummary, void> {
     const request = { kind: 'threads', workspaceRoot: this.#rootOf(scope), search, limit: LIMITS.pageSize } as const;
     const start = async (
@@ -56,7 +66,7 @@ export class Sessions {
         throw error;
       }
     };
-    const sources = (await Promise.all((await this.#reach(scope)).providers.map(start))).flat();
+    const sources = (await Promise.all((await this.#expandScope(scope)).providers.map(start))).flat();
     for (;;) {
       const source = sources.sort((a, b) => a.head.updatedAt - b.head.updatedAt).pop();
       if (!source) return;
@@ -66,12 +76,15 @@ export class Sessions {
     }
   }
 
-  /** Those that are running or waiting now, and with `includeIdle` all that are open. Latest change first. */
+  /**
+   * Lists the sessions that are running or waiting, most recently changed first. `includeIdle` adds the other open
+   * ones.
+   */
   async active({ includeIdle }: { includeIdle?: boolean | undefined } = {}): Promise<IThreadSummary[]> {
     return (await this.#channel.read({ kind: 'active-sessions', includeIdle })).data;
   }
 
-  /** Each item that holds the text, in any letter case. */
+  /** Yields each item that contains the text, in any letter case. */
   search(text: string, { onSkipped, pageSize, ...scope }: ISearchOptions = {}): AsyncGenerator<ISearchHit, void> {
     const request = { text, provider: scope.provider, workspaceRoot: this.#rootOf(scope), limit: pageSize };
     return this.#channel.rows(async (cursor): Promise<ISearchPage> => {
@@ -81,11 +94,11 @@ export class Sessions {
     });
   }
 
-  /** By the CLI's own ID of the session, or by a thread's name or ID. */
+  /** Gives a handle on a session, by the agent CLI's ID of it, or by its thread's name or ID. */
   async get(idOrName: string, scope: ISessionScope = {}): Promise<Session> {
     const thread = await this.#findThread(idOrName);
     const isThread = thread?.nativeId && (scope.provider?.toLowerCase() ?? thread.provider) === thread.provider;
-    const { providers, roots } = await this.#reach(isThread ? thread : scope);
+    const { providers, roots } = await this.#expandScope(isThread ? thread : scope);
     const nativeId = (isThread && thread.nativeId) || idOrName.trim();
     const reads = providers.flatMap((provider) =>
       roots.map((workspaceRoot) => readHistory(this.#channel, { kind: 'thread', provider, workspaceRoot, nativeId })),
@@ -93,7 +106,7 @@ export class Sessions {
     const summary = await Promise.any(reads).catch(({ errors }: AggregateError): never => {
       const isAbsence = (error: unknown): boolean =>
         hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND') || (providers.length > 1 && hasNoHistory(error));
-      const message = `There is no thread or session "${idOrName}" in ${roots.join(', ')}. See threads.`;
+      const message = `There is no thread or session "${idOrName}" in ${roots.join(', ')}. See "jg-agent-hq threads".`;
       throw errors.find((error) => !isAbsence(error)) ?? new HqError('JG_AGENT_HQ_NOT_FOUND', message);
     });
     return new Session(this.#channel, summary);
@@ -110,7 +123,7 @@ export class Sessions {
     return workspaceRoot === undefined ? undefined : this.#resolveWorkspace(workspaceRoot);
   }
 
-  async #reach(scope: ISessionScope): Promise<{ providers: string[]; roots: string[] }> {
+  async #expandScope(scope: ISessionScope): Promise<{ providers: string[]; roots: string[] }> {
     const root = this.#rootOf(scope);
     const { providers, allowedRoots } = await this.#channel.read({ kind: 'status' });
     return {

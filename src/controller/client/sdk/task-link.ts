@@ -12,15 +12,16 @@ import { ThreadLink } from './thread-link.ts';
 
 type IScoped = Extract<ICollaborationCommand, { taskId: string }>;
 
-/** The commands that are about one task. */
+/** The kinds of command that `task.read` and `task.change` take. */
 export type ITaskKind = IScoped['kind'];
 type IReadKind = Exclude<ITaskKind, IChangeKind>;
 type ITaskChangeKind = Extract<ITaskKind, IChangeKind>;
 
-/** A command's fields, without its task. A change gets a new `id` unless it is given one. */
+/** The fields of such a command, without the task's ID. A change gets a new `id` unless it is given one. */
 export type ITaskFields<Kind extends ITaskKind> = Omit<ICollaborationCommand<Kind>, 'kind' | 'taskId' | 'id'> &
   (Kind extends IChangeKind ? { id?: string | undefined } : unknown);
 
+/** Sends a task command on behalf of an owner. */
 export async function collaborate<Kind extends ICollaborationKind>(
   channel: Channel,
   operatorRef: string,
@@ -52,14 +53,14 @@ export class TaskLink {
     return operation.result as IChangeResult<Kind>;
   }
 
-  /** Oldest first. */
+  /** Lists the members, oldest first. */
   async members(): Promise<IMemberSummary[]> {
     const readPage = (cursor: string | undefined): Promise<ICollaborationResult<'members-list'>> =>
       this.read('members-list', { cursor, limit: LIMITS.pageSize });
     return (await this.channel.readAll(readPage)).reverse();
   }
 
-  /** Any member may be delegated to, so all that are closed are resumed, as a thread's handle resumes its own. */
+  /** Resumes the thread of every active member that is closed, since work may be delegated to any of them. */
   async openMembers(): Promise<void> {
     const active = (await this.members()).filter(({ state }) => state === 'active');
     await Promise.allSettled(active.map(({ agentId }) => new ThreadLink(this.channel, agentId).open()));

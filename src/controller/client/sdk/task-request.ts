@@ -6,32 +6,36 @@ import { type ITaskWaitOptions, TaskWait } from './task-wait.ts';
 
 type IPublication = ICollaborationCommand<'message-publish'>;
 
+/** The options of `task.request`. */
 export interface IRequestOptions
   extends Omit<NonNullable<IPublication['request']>, 'targetAgentId' | 'claimable'>,
     Pick<IPublication, 'references'> {
   /** A UUID of your own. Asking again with it, from any process, runs nothing twice. */
   id?: string | undefined;
-  /** The start of the text unless set. */
+  /** A line that stands for the request in lists. The start of its text unless set. */
   summary?: string | undefined;
-  /** The task's main stream unless set. */
+  /** The stream to which the request is published. The task's main stream unless set. */
   streamId?: string | undefined;
 }
 
+/** A report with all of its text. */
 export interface IWholeReport extends IReport {
   text: string;
 }
 
+/** How a wait on a request ended. */
 export interface IRequestOutcome {
   /**
-   * The first three are final. `needs-input` is this request's own question. `blocked`: nothing in the task is moving,
-   * and the states of its requests say why.
+   * `completed`, `failed` and `canceled` are final. `needs-input` means that this request's agent has asked a question.
+   * `blocked` means that no request of the task can make progress, and their states say why.
    */
   status: 'completed' | 'failed' | 'canceled' | 'needs-input' | 'needs-approval' | 'blocked' | 'timeout';
   request: IWorkRequest;
-  /** What the agent wrote with this outcome. Null when it was the controller or a person who ended the request. */
+  /** The report that the agent wrote with this outcome. Null if the controller or a person ended the request. */
   report: IWholeReport | null;
-  /** What that controller or person said. */
+  /** The message of the controller or the person who ended the request, if there is no report. */
   notice: string | null;
+  /** With `needs-approval`: the pending request. */
   approvalId: string | null;
 }
 
@@ -45,11 +49,17 @@ export async function readWholeReport(link: TaskLink, reportId: string): Promise
   return { ...page.report, text };
 }
 
-function isAtRest(request: IWorkRequest): boolean {
+function isFinishedOrAsking(request: IWorkRequest): boolean {
   return isRequestFinished(request) || request.state === 'needs-input';
 }
 
-/** A handle on one request. It holds no connection, and stays good across restarts. */
+/**
+ * A handle on one request of a task. It holds no connection, and stays valid across restarts of the controller.
+ *
+ * @example
+ * const request = await task.request('lead', 'Migrate the database');
+ * if ((await request.wait()).status === 'needs-input') await request.input('Use the staging copy');
+ */
 export class TaskRequest {
   readonly id: string;
   readonly #link: TaskLink;
@@ -59,16 +69,18 @@ export class TaskRequest {
     this.#link = link;
   }
 
+  /** Reads the request's current record. */
   read(): Promise<IWorkRequest> {
     return this.#link.read('request-read', { requestId: this.id });
   }
 
-  /** Until it ends, asks something, or can go no further. The handlers answer for every agent that works in the task. */
+  /** Waits until the request ends, asks a question or is blocked. The handlers answer for every agent in the task. */
   async wait(options: ITaskWaitOptions = {}): Promise<IRequestOutcome> {
-    const { status, approvalId } = await new TaskWait(this.#link, options, async () => isAtRest(await this.read()))
-      .outcome;
+    const { status, approvalId } = await new TaskWait(this.#link, options, async () =>
+      isFinishedOrAsking(await this.read()),
+    ).outcome;
     const request = await this.read();
-    if (!isAtRest(request))
+    if (!isFinishedOrAsking(request))
       return { status: status === 'idle' ? 'blocked' : status, request, report: null, notice: null, approvalId };
     const { reportId, body } = await this.#link.read('message-read', { messageId: request.lastReplyId ?? '' });
     const report = reportId === null ? null : await readWholeReport(this.#link, reportId);
@@ -81,19 +93,19 @@ export class TaskRequest {
     };
   }
 
-  /** Answers its question, or tells a paused or interrupted one how to go on. */
+  /** Answers the request's question, or tells a paused or interrupted request how to go on. */
   async input(text: string): Promise<void> {
     await this.#link.change('request-input', { requestId: this.id, text });
     await this.#link.openMembers();
   }
 
-  /** Allows its next turn, whatever the policy says of automatic ones. */
+  /** Allows the request's next turn, even if the task's policy would not start it automatically. */
   async dispatch(): Promise<void> {
     await this.#link.change('request-dispatch', { requestId: this.id });
     await this.#link.openMembers();
   }
 
-  /** Interrupts its turn. What it has delegated goes on. */
+  /** Cancels the request, and interrupts its turn. The requests that it has delegated go on. */
   async cancel(): Promise<void> {
     await this.#link.change('request-cancel', { requestId: this.id });
   }

@@ -6,16 +6,20 @@ import { ApprovalOffers, pendingApprovals } from './approvals.ts';
 import type { TaskLink } from './task-link.ts';
 import { type IWaitOptions, startTimeout } from './turn-wait.ts';
 
+/** The options of a wait on a task or on one of its requests. */
 export interface ITaskWaitOptions extends IWaitOptions {
   /** Called at the start, and after each change of the task. Calls never overlap. */
   onChange?: ((status: ITaskStatus) => void | Promise<void>) | undefined;
 }
 
-/** `idle`: nothing more happens until somebody acts. After the other two, the task goes on. */
+/**
+ * How a wait on a task ended. After `idle`, nothing more happens until somebody acts. After the other two, the task
+ * goes on.
+ */
 export type ITaskOutcome =
   { status: 'idle' | 'timeout'; approvalId: null } | { status: 'needs-approval'; approvalId: string };
 
-/** One wait on a task. Events only say when to look: what is reported comes from the present state. */
+/** One wait on a task. An event only triggers a read of the task's current state, so a stale event cannot mislead. */
 export class TaskWait {
   readonly outcome: Promise<ITaskOutcome>;
   readonly #link: TaskLink;
@@ -24,10 +28,10 @@ export class TaskWait {
   readonly #offers: ApprovalOffers;
   readonly #answer: IDeferred<ITaskOutcome> = deferred();
   readonly #done = new AbortController();
-  readonly #looks = new Lanes();
-  #isLookDue = false;
+  readonly #checks = new Lanes();
+  #isCheckDue = false;
 
-  /** With `isOver`, it also ends as `idle` as soon as that says so. */
+  /** `isOver` is asked at each change, and ends the wait as `idle` by giving true. */
   constructor(link: TaskLink, options: ITaskWaitOptions, isOver: () => Promise<boolean> = async () => false) {
     const { timeoutMs, onChange, onApproval, onQuestion, onElicitation, ...unknown } = options;
     if (Object.keys(unknown).length > 0) throw invalidRequest(`There is no option ${Object.keys(unknown).join(', ')}.`);
@@ -40,7 +44,7 @@ export class TaskWait {
       timer.clear();
       this.#done.abort();
       this.#offers.withdrawAllBut([]);
-      await this.#looks.drain();
+      await this.#checks.drain();
     });
     this.#follow().catch(this.#answer.reject);
   }
@@ -51,19 +55,19 @@ export class TaskWait {
       'taskId' in event
         ? event.taskId === taskId
         : 'headSequence' in event || 'approvalId' in event || event.type === 'session-state-changed';
-    // A stream ends when its controller is stopped. The task is still there for the next one.
+    // A stream ends when its controller stops. The task survives that, so subscribe to the next controller.
     while (!this.#done.signal.aborted) {
       for await (const event of channel.subscribe({}, this.#done.signal)) {
-        if (!concernsTask(event) || this.#isLookDue) continue;
-        this.#isLookDue = true;
-        this.#looks.run(taskId, () => this.#look()).catch(this.#answer.reject);
+        if (!concernsTask(event) || this.#isCheckDue) continue;
+        this.#isCheckDue = true;
+        this.#checks.run(taskId, () => this.#check()).catch(this.#answer.reject);
       }
       channel.checkOpen();
     }
   }
 
-  async #look(): Promise<void> {
-    this.#isLookDue = false;
+  async #check(): Promise<void> {
+    this.#isCheckDue = false;
     if (this.#done.signal.aborted) return;
     const link = this.#link;
     const isOver = await this.#isOver();

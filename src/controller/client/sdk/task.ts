@@ -8,7 +8,7 @@ import { type ITaskOutcome, type ITaskWaitOptions, TaskWait } from './task-wait.
 
 const SUMMARY_CHARACTERS = 120;
 
-/** The start of a text's first line. */
+/** The first line of a text, cut to the length of a request's summary. */
 export function summarize(text: string): string {
   const characters = [...(text.trim().split(/[\r\n]/, 1)[0] ?? '').slice(0, 4 * SUMMARY_CHARACTERS)];
   return characters.length > SUMMARY_CHARACTERS
@@ -16,17 +16,29 @@ export function summarize(text: string): string {
     : characters.join('');
 }
 
-/** A handle on one task, for its owner. It holds no connection, and stays good across restarts. */
+/**
+ * A handle on one task, for its owner. It holds no connection, and stays valid across restarts of the controller.
+ *
+ * @example
+ * const task = await hq.tasks.create({ title: 'Audit', members: { lead: 'claude', helper: 'codex' } });
+ * const { report } = await (await task.request('lead', 'Audit the parser')).wait();
+ * await task.stop();
+ */
 export class Task {
   readonly id: string;
   /**
-   * Any read of this task.
+   * Sends any task command that only reads.
    *
    * @example
    * const { data } = await task.read('messages-search', { text: 'race' });
    */
   readonly read: TaskLink['read'];
-  /** Any change of this task. It resolves to the operation's result. */
+  /**
+   * Sends any task command that changes something, and resolves to that operation's result.
+   *
+   * @example
+   * await task.change('member-resume', { agentId });
+   */
   readonly change: TaskLink['change'];
   readonly #link: TaskLink;
 
@@ -38,7 +50,7 @@ export class Task {
   }
 
   /**
-   * Asks a member, by its role, name or ID, for some work. Resolves once that is recorded.
+   * Asks a member for some work, and resolves once the request is recorded. `to` is the member's role, name or ID.
    *
    * @example
    * const request = await task.request('lead', 'Fix the test, and have the reviewer check it');
@@ -53,7 +65,7 @@ export class Task {
     return this.getRequest(message.id);
   }
 
-  /** A handle on a request that was made earlier, by anyone. */
+  /** Gives a handle on an earlier request, whoever made it. */
   getRequest(requestId: string): TaskRequest {
     return new TaskRequest(this.#link, requestId);
   }
@@ -64,40 +76,42 @@ export class Task {
     throw new HqError('JG_AGENT_HQ_NOT_FOUND', 'The owner has asked for nothing in this task.');
   }
 
-  /** Newest first. Pages are read as you go. */
+  /** Yields the task's requests, newest first. Pages are read as they are needed. */
   requests(): AsyncGenerator<IRequestSummary, void> {
     return this.#link.channel.rows((cursor) => this.read('requests-list', { cursor, limit: LIMITS.pageSize }));
   }
 
-  /** Oldest first. */
+  /** Lists the task's members, in the order in which they joined. */
   members(): Promise<IMemberSummary[]> {
     return this.#link.members();
   }
 
+  /** Reads the task's state, and whether anything in it is in progress. */
   status(): Promise<ITaskStatus> {
     return this.read('task-status', {});
   }
 
+  /** Reads a report with its whole text. */
   report(reportId: string): Promise<IWholeReport> {
     return readWholeReport(this.#link, reportId);
   }
 
-  /** Until nothing in the task is moving. */
+  /** Waits until no request of the task can make progress, or until one needs an approval that no handler gives. */
   async wait(options: ITaskWaitOptions = {}): Promise<ITaskOutcome> {
     return new TaskWait(this.#link, options).outcome;
   }
 
-  /** Starts no more turns. Those that run go on. */
+  /** Starts no more turns. Those that are running go on. */
   async pause(): Promise<void> {
     await this.change('task-pause', {});
   }
 
-  /** Reopens the members, and takes up what a pause, an interrupt or a restart stopped. */
+  /** Reopens the members, and continues the work that a pause, an interrupt or a restart stopped. */
   async resume(): Promise<void> {
     await this.change('task-resume', {});
   }
 
-  /** Cancels every unfinished request, for good. All that the task holds can still be read. */
+  /** Ends the task for good, and cancels every unfinished request. Its messages and reports can still be read. */
   async stop(): Promise<void> {
     await this.change('task-stop', {});
   }

@@ -2,10 +2,10 @@ import { ignore } from '../../../shared/base/async.ts';
 import type { ITaskSummary } from '../../contracts/tasks/records.ts';
 import type { IPlanReference, ITaskPolicy } from '../../contracts/tasks/values.ts';
 import { type Channel, LOCAL_OPERATOR } from './channel.ts';
-import type { ICreateThreadOptions, IThreads } from './client.ts';
 import { Task } from './task.ts';
 import { collaborate, TaskLink } from './task-link.ts';
 import { Thread } from './thread.ts';
+import type { ICreateThreadOptions, IThreads } from './threads.ts';
 
 const DEFAULT_POLICY = {
   effects: ['read', 'write'],
@@ -17,26 +17,37 @@ const DEFAULT_POLICY = {
   automaticTurnLimit: 20,
 } as const satisfies Partial<Record<keyof ITaskPolicy, unknown>>;
 
+/** Says whose tasks a call is about. */
 export interface ITaskOwner {
-  /** Whose tasks these are, if your program serves several people. */
+  /** The owner's ID, for a program that serves several people. `local` unless set. */
   operatorRef?: string | undefined;
 }
 
-/** A provider's ID or the options for a new thread, or a thread that exists. */
+/** A member of a new task: a provider's ID, the options of a new thread, or an existing thread. */
 export type ITaskMember = string | ICreateThreadOptions | Thread;
 
+/** The options of `tasks.create`. */
 export interface ICreateTaskOptions extends ITaskOwner {
   title: string;
-  /** By role. */
+  /** The task's agents, by role. */
   members: Record<string, ITaskMember>;
-  /** Unless set: the members' providers and workspaces, `read` and `write`, 4 turns at once, 20 in all, and no spawns. */
+  /**
+   * What the agents may do. The defaults are the members' providers and workspaces, the effects `read` and `write`, 4
+   * turns at once, 20 in all, and no spawning.
+   */
   policy?: { [Field in keyof ITaskPolicy]?: ITaskPolicy[Field] | undefined } | undefined;
-  /** The client's workspace unless set. */
+  /** The folder in which new members work. The client's workspace unless set. */
   workspaceRoot?: string | undefined;
+  /** The plan that the task works on, if any. */
   plan?: IPlanReference | undefined;
 }
 
-/** Tasks, in which agents delegate to each other. */
+/**
+ * Creates and finds tasks, in which agents delegate to each other. It is a client's `tasks`.
+ *
+ * @example
+ * for await (const { id, title, state } of hq.tasks.list()) console.log(id, title, state);
+ */
 export class Tasks {
   readonly #channel: Channel;
   readonly #threads: IThreads;
@@ -49,7 +60,8 @@ export class Tasks {
   }
 
   /**
-   * Resolves when every member is ready. No model is called. If it fails, the threads that it started are closed.
+   * Creates a task, and resolves when every member is ready. No model is called. If it fails, it closes the threads
+   * that it started.
    *
    * @example
    * const task = await hq.tasks.create({ title: 'Flaky test', members: { lead: 'claude', reviewer: 'codex' } });
@@ -102,12 +114,13 @@ export class Tasks {
     }
   }
 
+  /** Gives a handle on the task with this whole ID. It throws if the owner has no such task. */
   async get(taskId: string, { operatorRef = LOCAL_OPERATOR }: ITaskOwner = {}): Promise<Task> {
     const { id } = await collaborate(this.#channel, operatorRef, { kind: 'task-read', taskId });
     return new Task(new TaskLink(this.#channel, operatorRef, id));
   }
 
-  /** Newest first. Pages are read as you go. */
+  /** Yields the owner's tasks, newest first. Pages are read as they are needed. */
   list({ operatorRef = LOCAL_OPERATOR }: ITaskOwner = {}): AsyncGenerator<ITaskSummary, void> {
     return this.#channel.rows((cursor) => collaborate(this.#channel, operatorRef, { kind: 'tasks-list', cursor }));
   }

@@ -6,10 +6,13 @@ import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import type { Channel } from './channel.ts';
 import { type IWithTypedSchema, toPlainSettings } from './output-schema.ts';
 
-/** A thread can close again between our resume and our command: when it is evicted, or closes when idle. */
+/**
+ * How often one action resumes its thread. The thread can close again before the action arrives, if it is evicted or
+ * closes when idle.
+ */
 const MAX_RESUMES = 4;
 
-/** Reaches one thread's session, and resumes the thread first when it is closed. */
+/** Sends actions to one thread, and resumes the thread first if it is closed. */
 export class ThreadLink {
   readonly channel: Channel;
   readonly threadId: string;
@@ -39,12 +42,16 @@ export class ThreadLink {
     await this.channel.perform(command, undefined, plan);
   }
 
-  /** For a read, which does not say that the thread is closed. */
+  /**
+   * Resumes the thread if it is closed. A read needs this first, since it does not fail with "closed" as an action
+   * does.
+   */
   async open(): Promise<void> {
     const { state } = await this.read();
     if (state === 'closed' || state === 'closing') await this.#resume();
   }
 
+  /** Like `Channel.act`, but resumes a closed thread and tries again. */
   async act(
     command: IActionCommand,
     id: string = crypto.randomUUID(),
@@ -68,8 +75,8 @@ export class ThreadLink {
     await this.reopen('thread-resume', 'Resumed through a thread handle').catch(
       async (error: unknown): Promise<void> => {
         // Another client may have resumed it first, or the controller may have been replaced meanwhile.
-        const isPassing = hasErrorCode(error, 'JG_AGENT_HQ_THREAD_CLOSED', 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING');
-        if (!isPassing && (await this.read()).state === 'closed') throw error;
+        const isTransient = hasErrorCode(error, 'JG_AGENT_HQ_THREAD_CLOSED', 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING');
+        if (!isTransient && (await this.read()).state === 'closed') throw error;
       },
     );
   }

@@ -16,37 +16,44 @@ import { ThreadMcp } from './thread-mcp.ts';
 import { type ITurnOptions, Turn } from './turn.ts';
 import type { IWaitOptions } from './turn-wait.ts';
 
+/** The options of `thread.send`. */
 export interface ISendOptions<Output = unknown> extends ITurnOptions<Output> {
   /** A UUID of your own for the input. Sending again with it, from any process, runs nothing twice. */
   id?: string | undefined;
-  /** Absolute, or relative to the thread's workspace. */
+  /** Files to attach. A path is absolute, or relative to the thread's workspace. */
   files?: readonly (string | IFileReference)[] | undefined;
-  /** For this turn and the later ones. */
+  /** The model for this turn and the later ones. */
   model?: string | undefined;
-  /** For this turn and the later ones. */
+  /** The reasoning effort for this turn and the later ones. */
   effort?: string | undefined;
-  /** For this turn alone, on top of the thread's and the controller's. */
+  /** Approval rules for this turn alone, on top of the thread's and the controller's. */
   rules?: IRules | undefined;
-  /** Binds the thread to this authority, unless it has another. */
+  /** Binds the thread to this scope of a plan. It is refused if the thread is bound to another. */
   plan?: IActionPlanContext | undefined;
-  /** Runs only while the plan is at this revision. Null: only in a thread that is bound to none. */
+  /**
+   * Runs the input only while the thread's plan is at this revision. With null, only if the thread is bound to no plan.
+   */
   expectedPlan?: IExpectedPlan | null | undefined;
 }
 
-/** A skill, by its name or its ID. */
+/** A skill to run in place of a prompt. `skill` is its name or its ID. */
 export interface ISkillInvocation {
   skill: string;
   arguments?: string | undefined;
 }
 
-/** A turn, by its receipt's `turnId` or by its input's ID. */
+/** Names a turn, either by its `turnId` or by the action ID of its input. */
 export interface ITurnChoice {
   turnId?: string | undefined;
   actionId?: string | undefined;
 }
 
+/** The options of `thread.undo`. */
 export interface IUndoOptions extends ITurnChoice {
-  /** For files that changed during the turn and that the agent is not known to have written. Unless set, only `expectedDigest` lets them go. */
+  /**
+   * What to do with files that changed during the turn but that the agent is not known to have written. Unless set, the
+   * undo is refused without an `expectedDigest`.
+   */
   unattributed?: 'undo' | 'keep' | undefined;
   /** The `digest` of the preview that a person saw. The undo is refused if it would do anything else. */
   expectedDigest?: string | undefined;
@@ -54,11 +61,20 @@ export interface IUndoOptions extends ITurnChoice {
   id?: string | undefined;
 }
 
-/** A handle on one thread. It holds no connection, stays good across restarts, and resumes a closed thread when it must. */
+/**
+ * A handle on one conversation with an agent. It holds no connection, stays valid across restarts of the controller,
+ * and reopens a closed thread when a call needs that.
+ *
+ * @example
+ * const thread = await hq.threads.get('review');
+ * const { status, text } = await thread.send('Now check the tests').result;
+ * await thread.close();
+ */
 export class Thread {
   readonly id: string;
   readonly provider: string;
   readonly workspaceRoot: string;
+  /** The thread's MCP servers. */
   readonly mcp: ThreadMcp;
   readonly #channel: Channel;
   readonly #link: ThreadLink;
@@ -74,13 +90,13 @@ export class Thread {
     this.#name = record.name;
   }
 
-  /** The name as this handle last saw it. */
+  /** The thread's name, as of this handle's creation or its last `read`. */
   get name(): string {
     return this.#name;
   }
 
   /**
-   * Queues text or a skill, in call order.
+   * Queues text or a skill, and returns its turn at once. Inputs run in the order of the calls.
    *
    * @example
    * const outcome = await thread.send('Count the tests', { outputSchema: z.object({ count: z.int() }) }).result;
@@ -116,6 +132,7 @@ export class Thread {
     return this.#turn({ kind: 'thread-compact', threadId: this.id }, crypto.randomUUID(), options);
   }
 
+  /** Reads the thread's current record: its state, settings, rules and queue. */
   async read(): Promise<IManagedThread> {
     const record = await this.#link.read();
     this.#name = record.name;
@@ -129,17 +146,20 @@ export class Thread {
     return null;
   }
 
-  /** The plan scope that it is bound to. */
+  /** Reads the scope of the plan that the thread is bound to. Null if it is bound to none. */
   plan(): Promise<IActionPlanContext | null> {
     return this.#channel.read({ kind: 'thread-plan', threadId: this.id });
   }
 
-  /** The requests that wait for an answer, oldest first. */
+  /** Lists this thread's requests that wait for an answer, oldest first. */
   approvals(): Promise<IPendingApproval[]> {
     return pendingApprovals(this.#channel, this.id);
   }
 
-  /** Adds text to whichever turn is running. The receipt's `controlState` is `accepted` until the model has read it. */
+  /**
+   * Adds text to the running turn, and throws if there is none. The receipt's `controlState` is `accepted` until the
+   * model has read the text.
+   */
   async steer(text: string): Promise<IActionReceipt> {
     const { activeActionId, activeTurnId, name } = await this.read();
     const turnId =
@@ -150,27 +170,28 @@ export class Thread {
     return this.#channel.perform({ kind: 'steer', threadId: this.id, turnId, text });
   }
 
-  /** Stops whichever turn is running, and pauses the inputs queued behind it. */
+  /** Stops the running turn, and pauses the inputs that are queued behind it. */
   async interrupt(): Promise<void> {
     await this.#channel.perform({ kind: 'interrupt', threadId: this.id });
   }
 
-  /** Lets paused inputs run. */
+  /** Lets the inputs run that an interrupt, a failure or a restart paused. */
   async resumeQueue(): Promise<void> {
     await this.#link.act({ kind: 'queue-resume', threadId: this.id });
   }
 
+  /** Renames the thread. A name has up to 32 ASCII letters, digits or hyphens. */
   async rename(name: string): Promise<void> {
     await this.#channel.perform({ kind: 'thread-rename', threadId: this.id, name });
     await this.read();
   }
 
-  /** Replaces the thread's rules. They apply to requests from now on. */
+  /** Replaces the thread's approval rules, for the requests that come from now on. */
   async setRules(rules: IRules): Promise<void> {
     await this.#channel.perform({ kind: 'thread-rules-set', threadId: this.id, rules });
   }
 
-  /** A new thread with this one's conversation and settings, and none of its rules. */
+  /** Creates a thread with a copy of this one's conversation and settings. The rules are not copied. */
   async fork({ name, id }: { name?: string | undefined; id?: string | undefined } = {}): Promise<Thread> {
     const { threadId } = await this.#channel.perform(
       { kind: 'thread-fork', threadId: this.id, name, isEvictable: true },
@@ -179,24 +200,27 @@ export class Thread {
     return new Thread(this.#channel, await new ThreadLink(this.#channel, threadId ?? '').read());
   }
 
-  /** Drops that turn and all after it from the conversation. Files stay as they are. */
+  /** Drops a turn, and all after it, from the conversation. Files stay as they are. */
   async revert(beforeTurnId: string): Promise<void> {
     await this.#link.perform({ kind: 'thread-revert', threadId: this.id, beforeTurnId });
   }
 
-  /** What a turn changed on disk or, with none named, the whole thread. It needs a worktree or checkpoints. */
+  /**
+   * Reads what a turn changed on disk or, with none named, what the whole thread did. The thread needs a worktree or
+   * checkpoints.
+   */
   diff(turn: ITurnChoice = {}): Promise<ITurnDiff> {
     return this.#channel.read({ ...turn, kind: 'turn-diff', threadId: this.id });
   }
 
-  /** What `undo` would do. It throws what that would be refused with. */
+  /** Reads what `undo` would do, without doing it. If `undo` would be refused, this throws the same error. */
   previewUndo(options: Omit<IUndoOptions, 'expectedDigest' | 'id'> = {}): Promise<IUndoPreview> {
     return this.#channel.read({ ...options, kind: 'thread-undo-preview', threadId: this.id });
   }
 
   /**
-   * Puts back the files of a turn, or of the latest that changed any, and throws if they have changed since. It gives
-   * its own diff, whose `actionId` can be undone in turn, and in `change` what it undid and what it kept.
+   * Puts back the files of a turn, or of the latest turn that changed any. It throws if they have changed since. It
+   * gives the undo's own diff, whose `actionId` can be undone too, and in `change` what was undone and what was kept.
    *
    * @example
    * const { digest, files } = await thread.previewUndo();
@@ -211,15 +235,18 @@ export class Thread {
     return { ...diff, change: change as IUndoPreview };
   }
 
+  /** Archives the thread in the agent's CLI, and closes it. */
   async archive(): Promise<void> {
     await this.#channel.perform({ kind: 'thread-archive', threadId: this.id });
     await this.close();
   }
 
+  /** Brings an archived thread back, so that it can be opened again. */
   async unarchive(): Promise<void> {
     await this.#channel.perform({ kind: 'thread-unarchive', threadId: this.id });
   }
 
+  /** Reads the settings that are in effect in the agent, with their sources. */
   async configuration(): Promise<IConfiguration> {
     await this.#link.open();
     return this.#channel.read({
@@ -231,21 +258,26 @@ export class Thread {
     });
   }
 
+  /** Lists the thread's skills, or only those whose name or description has `search`. */
   async skills(search?: string): Promise<ISkill[]> {
     await this.#link.open();
     return this.#channel.readCatalog({ kind: 'skills', threadId: this.id, search });
   }
 
+  /** Reads what running a skill would send, without sending it. */
   async previewSkill({ skill, arguments: args }: ISkillInvocation): Promise<ISkillPreview> {
     await this.#link.open();
     return this.#channel.read({ kind: 'skill-preview', threadId: this.id, skillId: skill, arguments: args });
   }
 
+  /** Has the agent read its skills from disk again. */
   async reloadSkills(): Promise<void> {
     await this.#link.perform({ kind: 'skills-reload', threadId: this.id });
   }
 
-  /** The receipt's `controlState` is `held` when the CLI put the reload off. */
+  /**
+   * Has the agent read its plugins from disk again. The receipt's `controlState` is `held` if the agent postponed that.
+   */
   reloadPlugins(): Promise<IActionReceipt> {
     return this.#link.perform({ kind: 'plugins-reload', threadId: this.id });
   }
@@ -255,7 +287,10 @@ export class Thread {
     await this.#channel.perform({ kind: 'thread-close', threadId: this.id });
   }
 
-  /** Opens a closed thread. Settings given here replace those that it had, and the others stay. So does its plan. */
+  /**
+   * Opens a closed thread. The settings given here replace those that it had, and the others stay. Its plan stays
+   * unless `plan` is given, where null releases it.
+   */
   resume(
     settings?: IWithTypedSchema<ISettingsChange>,
     { plan }: { plan?: IActionPlanContext | null | undefined } = {},

@@ -2,15 +2,15 @@ import { weigh } from '../../contracts/events/event-weight.ts';
 import type { IHqEvent } from '../../contracts/events/events.ts';
 import type { ILiveItem } from '../../contracts/threads/items.ts';
 
-/** Roughly the bytes kept for a turn that nobody reads. Past it, the oldest events are dropped. */
+/** Roughly how many bytes of events are buffered for a turn that nobody iterates. Past that, the oldest are dropped. */
 const MAX_UNREAD = 16 * 1024 * 1024;
 
 /**
- * A turn's events, waiting to be read. Across reconnections and late starts it keeps the deltas of each message
- * whole: text that was missed is filled in from the live items, and text that was seen is not repeated.
+ * Buffers a turn's events until they are read. Across reconnections and late starts it keeps each message's deltas
+ * complete: missed text is filled in from the live items, and text that was already seen is not repeated.
  */
 export class TurnEvents {
-  /** Where a new subscription should carry on from. */
+  /** The journal sequence from which a new subscription should continue. */
   cursor: number | undefined;
   readonly #threadId: string;
   readonly #actionId: string;
@@ -41,6 +41,7 @@ export class TurnEvents {
     }
   }
 
+  /** Empties the buffer. If events were dropped, a `gap` event comes first. */
   take(): IHqEvent[] {
     const events = this.#unread;
     if (this.#hasDropped) {
@@ -59,7 +60,10 @@ export class TurnEvents {
     return events;
   }
 
-  /** A subagent's messages come whole, and never as deltas, which a reader takes for the agent's own words. */
+  /**
+   * Emits the unseen part of a message as a delta. A subagent's messages are skipped, since a reader would take their
+   * deltas for the agent's own words.
+   */
   #fillIn({ kind, id, replacesId, text, ofSubagentId }: ILiveItem): void {
     if (kind === 'agent-message' && !ofSubagentId) this.#delta(replacesId ?? id, 0, text);
   }

@@ -9,11 +9,15 @@ import type { Channel } from './channel.ts';
 import { type ITurnOutcome, type ITurnStatus, settledOutcome, unsettledOutcome } from './outcome.ts';
 import type { TurnEvents } from './turn-events.ts';
 
-/** How long another turn's approval may hold ours up before we report it. Its own client gets this long to answer. */
+/**
+ * How long an earlier turn's pending request may block this turn before it is reported. That turn's own client gets
+ * this long to answer.
+ */
 const FOREIGN_APPROVAL_MS = 2000;
 
+/** How to wait for a turn or a task: the handlers for its requests, and a timeout. */
 export interface IWaitOptions extends IApprovalHandlers {
-  /** Gives the status `timeout` after this long. The turn itself goes on. */
+  /** Ends the wait with the status `timeout` after this long. The work itself goes on. */
   timeoutMs?: number | undefined;
 }
 
@@ -36,7 +40,7 @@ export interface ITurnState {
 /** One wait on a turn: a subscription that lasts until there is something to report. */
 export class TurnWait {
   readonly outcome: Promise<ITurnOutcome>;
-  /** Resolves once nothing that happens from now on can be missed. */
+  /** Resolves once the subscription is live, so that no later event can be missed. */
   readonly subscribed: Promise<void>;
   readonly #turn: ITurnState;
   readonly #options: IWaitOptions;
@@ -71,7 +75,7 @@ export class TurnWait {
     });
   }
 
-  /** Ends a wait that can no longer follow the turn. The turn may run all the same, unless its input was refused. */
+  /** Ends a wait that can no longer follow the turn. The error is marked as in doubt, unless the input was refused. */
   #lose(error: unknown): void {
     this.#subscribed.resolve();
     this.#turn.accepted.then(() => this.#answer.reject(inDoubt(error, this.#turn.id)), this.#answer.reject);
@@ -80,10 +84,10 @@ export class TurnWait {
   async #follow(): Promise<void> {
     const { channel, id: actionId, threadId, events, accepted, onEvent } = this.#turn;
     const { signal } = this.#done;
-    // Only an action that its ledger has lost has no thread, and nothing more will be heard of it.
+    // An action has no thread only if the ledger has lost its record, and then no event will come.
     if (!threadId) return this.#answer.resolve(settledOutcome(await accepted));
     let isCheckDue = false;
-    // A stream ends when its controller is stopped. The turn's receipt is still there for the next one.
+    // A stream ends when its controller stops. The turn's receipt survives that, so subscribe to the next controller.
     while (!signal.aborted) {
       let isReplaying = true;
       for await (const event of channel.subscribe({ threadId, actionId, afterSequence: events.cursor }, signal)) {
@@ -101,9 +105,9 @@ export class TurnWait {
   }
 
   /**
-   * Events only say when to look: what is reported comes from the present state, so a stale event cannot mislead.
-   * State that is ahead of the stream waits for its event, so that a reader gets all that led up to it.
-   * Gives false when it must look again at that event.
+   * Reads the turn's current state, and reports it if it ends the wait. An event only triggers this, so a stale event
+   * cannot mislead. It gives false if the state is ahead of the stream: the caller must check again at a later event,
+   * so that a reader first gets all the events that led up to it.
    */
   async #check(): Promise<boolean> {
     const { channel, id, offers, events } = this.#turn;
@@ -141,7 +145,10 @@ export class TurnWait {
     }, FOREIGN_APPROVAL_MS);
   }
 
-  /** A turn that has already ended is left for the subscription to report, however short the time allowed. */
+  /**
+   * Reports the timeout, unless the turn has already ended. Then the subscription reports its outcome, however short
+   * the timeout was.
+   */
   #timeOut(): void {
     const { accepted, channel, id } = this.#turn;
     accepted
@@ -157,11 +164,15 @@ export class TurnWait {
   }
 }
 
+/** Whether an event can change the outcome of a wait. */
 function mayDecide(event: IHqEvent): boolean {
   return event.type === 'action-updated' || 'headSequence' in event || 'approvalId' in event;
 }
 
-/** An input that starts at once on an idle thread, and asks nothing, costs one read: that of its result. */
+/**
+ * Whether an event calls for a read of the receipt. In the usual case, where the turn starts at once and asks nothing,
+ * only its last event does.
+ */
 function needsCheck(event: IHqEvent, admitted: IActionReceipt): boolean {
   if (event.type === 'subscribed') return admitted.sequence <= event.headSequence || admitted.delivery !== 'submitted';
   return event.type !== 'action-updated' || event.receipt.isPaused || isReceiptSettled(event.receipt);

@@ -10,9 +10,13 @@ import { type IOutputSchema, parseOutput } from './output-schema.ts';
 import { TurnEvents } from './turn-events.ts';
 import { type ITurnState, type IWaitOptions, TurnWait } from './turn-wait.ts';
 
-/** Subscribing first lets a reader see the turn from its start, but a busy controller must not delay the input for that. */
+/**
+ * How long an input waits for its subscription. Subscribing first shows the turn from its start, but must not hold the
+ * input up for long.
+ */
 const SUBSCRIBE_FIRST_MS = 250;
 
+/** The options of a turn: its handlers, its timeout and the shape of its answer. */
 export interface ITurnOptions<Output = unknown> extends IWaitOptions {
   /** A zod schema, which also types and parses `structuredOutput`, or a plain JSON Schema. */
   outputSchema?: IOutputSchema<Output> | undefined;
@@ -28,15 +32,16 @@ export interface ITurnOptions<Output = unknown> extends IWaitOptions {
 export class Turn<Output = unknown> implements AsyncIterable<IHqEvent> {
   /** The input's action ID, known before anything is sent. */
   readonly id: string;
+  /** The ID of the turn's thread. */
   readonly threadId: string;
-  /** Resolves once the input is durable. */
+  /** Resolves to the input's receipt once the input is recorded. It rejects if the input is refused. */
   readonly accepted: Promise<IActionReceipt>;
   readonly #state: ITurnState;
   readonly #options: IWaitOptions;
   readonly #outputSchema: IOutputSchema<Output> | undefined;
   #first: Promise<ITurnOutcome<Output>> | undefined;
   #latest: Promise<ITurnOutcome<Output>> | undefined;
-  /** The wait that iteration runs to the end of, or undefined when the next iteration needs a new one. */
+  /** The wait at whose end the iteration stops. Undefined when the next iteration needs a new wait. */
   #current: Promise<ITurnOutcome<Output>> | undefined;
   #arrival = deferred();
 
@@ -77,17 +82,23 @@ export class Turn<Output = unknown> implements AsyncIterable<IHqEvent> {
     channel.sends.run(threadId, send).then(accepted.resolve, accepted.reject);
   }
 
-  /** The first answer of `wait`. It rejects only when the input is refused, a handler throws or the controller is out of reach. */
+  /**
+   * The outcome of the first wait. It rejects only if the input is refused, a handler throws or the controller is out
+   * of reach.
+   */
   get result(): Promise<ITurnOutcome<Output>> {
     return this.#first ?? this.wait();
   }
 
-  /** The answer of the latest wait, which is the one that ended the latest iteration. */
+  /** The outcome of the most recent wait. After a `for await` loop, that is the outcome that ended the loop. */
   get latest(): Promise<ITurnOutcome<Output>> {
     return this.#latest ?? this.wait();
   }
 
-  /** Waits until the turn ends or needs attention. Options not given here are those that the turn was made with. */
+  /**
+   * Waits until the turn ends or needs attention. Options that are not given here are those that the turn was created
+   * with.
+   */
   wait(options: IWaitOptions = {}): Promise<ITurnOutcome<Output>> {
     const wait = this.#newWait({ ...this.#options, ...options });
     wait.start();
@@ -95,8 +106,9 @@ export class Turn<Output = unknown> implements AsyncIterable<IHqEvent> {
   }
 
   /**
-   * Adds text to this turn, waiting for it to start if it is queued. It throws once the turn is over. The
-   * receipt's `controlState` is `accepted` until the model has read the text, which a stop before then drops.
+   * Adds text to this turn, first waiting for the turn to start if it is queued. It throws once the turn is over. The
+   * receipt's `controlState` is `accepted` until the model has read the text. If the turn is stopped before then, the
+   * text is dropped.
    */
   async steer(text: string): Promise<IActionReceipt> {
     const { channel } = this.#state;
@@ -108,7 +120,10 @@ export class Turn<Output = unknown> implements AsyncIterable<IHqEvent> {
     return channel.perform({ kind: 'steer', threadId: this.threadId, turnId: receipt.turnId, text });
   }
 
-  /** Stops this turn, or withdraws its input while that is queued. It touches no other turn, and an ended one is left alone. */
+  /**
+   * Stops this turn, or withdraws its input if that is still queued. It never affects another turn, and does nothing
+   * once this one has ended.
+   */
   async interrupt(): Promise<void> {
     await this.accepted;
     try {
@@ -118,7 +133,10 @@ export class Turn<Output = unknown> implements AsyncIterable<IHqEvent> {
     }
   }
 
-  /** Ends when a wait does. If the loop's own body has answered the approval that ended the wait, it goes on. */
+  /**
+   * Yields the turn's events until there is an outcome. If that is `needs-approval` and the loop's body has answered
+   * the request, it goes on.
+   */
   async *[Symbol.asyncIterator](): AsyncGenerator<IHqEvent, void> {
     const { channel, events } = this.#state;
     for (;;) {

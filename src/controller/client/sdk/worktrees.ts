@@ -3,10 +3,11 @@ import { checkRemovalConfirmed } from '../../contracts/worktrees/files-changes.t
 import type { IMergePreview, IRemovalPreview, IWorktreeStatus } from '../../contracts/worktrees/worktrees.ts';
 import { type Channel, threadRequest } from './channel.ts';
 
+/** The options of `worktrees.merge`. */
 export interface IMergeOptions {
-  /** For the commit of what was uncommitted. */
+  /** The commit message for work in the worktree that is not committed yet. */
   message?: string | undefined;
-  /** The branch that is checked out now, if that is not the one that the worktree began from. */
+  /** The branch that is checked out now. It is required if the worktree started from another. */
   into?: string | undefined;
   /** The `digest` of the preview that a person saw. The merge is refused if it would do anything else. */
   expectedDigest?: string | undefined;
@@ -14,14 +15,21 @@ export interface IMergeOptions {
   id?: string | undefined;
 }
 
+/** The options of `worktrees.remove`. */
 export interface IRemoveOptions {
-  /** Even if work would be lost. */
+  /** Removes the worktree even if work would be lost. */
   force?: boolean | undefined;
   /** The `digest` of the preview that a person saw. The removal is refused if it would lose anything else. */
   expectedDigest?: string | undefined;
 }
 
-/** The worktrees of threads. Each is named by its thread's name or ID. */
+/**
+ * The Git worktrees of threads. It is a client's `worktrees`. Each method takes a thread's name or ID.
+ *
+ * @example
+ * await hq.worktrees.merge('flaky', { message: 'Fix the login race' });
+ * await hq.worktrees.remove('flaky');
+ */
 export class Worktrees {
   readonly #channel: Channel;
 
@@ -29,19 +37,20 @@ export class Worktrees {
     this.#channel = channel;
   }
 
-  /** Newest first. */
+  /** Lists the worktrees, newest first, with how much of each is uncommitted or unmerged. */
   list(): Promise<IWorktreeStatus[]> {
     return this.#channel.readAll((cursor) => this.#channel.read({ kind: 'worktrees', cursor }));
   }
 
-  /** What `merge` would do to the checkout, or why it would be refused. */
+  /** Reads what `merge` would do to the checkout, or why it would be refused. */
   async previewMerge(thread: string, { into }: Pick<IMergeOptions, 'into'> = {}): Promise<IMergePreview> {
     const { id: threadId } = await this.#channel.read(threadRequest(thread));
     return this.#channel.read({ kind: 'worktree-merge-preview', threadId, into });
   }
 
   /**
-   * Merges all of its work, committed or not, into the checkout, and says what that was. A refusal throws, and changes neither side.
+   * Merges all of a worktree's work, committed or not, into the checkout, and gives what was merged. If it is refused,
+   * it throws and changes neither side.
    *
    * @example
    * const { digest, files } = await hq.worktrees.previewMerge('flaky');
@@ -53,21 +62,21 @@ export class Worktrees {
     return (await this.#channel.read({ kind: 'files-change', actionId })) as IMergePreview;
   }
 
-  /** What `remove` would lose. */
+  /** Reads what `remove` would lose. */
   async previewRemoval(thread: string): Promise<IRemovalPreview> {
     const { id: threadId } = await this.#channel.read(threadRequest(thread));
     return this.#channel.read({ kind: 'worktree-remove-preview', threadId });
   }
 
   /**
-   * Closes its thread for good, and deletes its folder and branch. Without `force`, it throws rather than lose work. It
-   * says what was lost, or gives null for a worktree that was gone already.
+   * Deletes a worktree's folder and branch, and closes its thread for good. Without `force`, it throws if work would be
+   * lost. It gives what was lost, or null if the worktree was already gone.
    */
   async remove(thread: string, { force, expectedDigest }: IRemoveOptions = {}): Promise<IRemovalPreview | null> {
     const { id: threadId, state, worktree } = await this.#channel.read(threadRequest(thread));
     if (worktree?.isRemoved) return null;
     if (state === 'idle' || state === 'closing') {
-      // A refusal must leave the thread open.
+      // Check before closing the thread, so that a refused removal leaves the thread open.
       checkRemovalConfirmed(await this.previewRemoval(threadId), { force, expectedDigest });
       await this.#channel.perform({ kind: 'thread-close', threadId });
     }

@@ -2,7 +2,6 @@
 // task. They run in the caller's process, on Node or Bun. The command line only adds flags and a display to them.
 export { describeFailedCheck, type IFailedCheck, validateChecks } from './checks.ts';
 export { completeMilestone, type ICompleteMilestoneOptions } from './complete-milestone.ts';
-export { defaultProvider } from './default-provider.ts';
 export { claimCheckout } from './evidence.ts';
 export type { IRunPlanOptions } from './milestone-runner.ts';
 export type { IPlanRunEvent, ITurnFollower } from './options.ts';

@@ -3,9 +3,9 @@
 import { HqError } from '../../../shared/base/errors.ts';
 import type { IActionPlanContext } from '../../contracts/plans/values.ts';
 import type { IRules, ISessionSettings } from '../../contracts/threads/settings.ts';
+import { defaultProvider } from '../default-provider.ts';
 import type { HqClient } from '../sdk/client.ts';
 import type { Thread } from '../sdk/thread.ts';
-import { defaultProvider } from './default-provider.ts';
 
 /** Which agent works on a plan, and how. */
 export interface IPlanAgentOptions {

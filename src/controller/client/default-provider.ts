@@ -1,6 +1,6 @@
-import { HqError } from '../../../shared/base/errors.ts';
-import type { HqClient } from '../sdk/client.ts';
-import type { Provider } from '../sdk/provider.ts';
+import { HqError } from '../../shared/base/errors.ts';
+import type { HqClient } from './sdk/client.ts';
+import type { Provider } from './sdk/provider.ts';
 
 async function isSignedIn(provider: Provider): Promise<boolean> {
   const { state, isAuthenticationRequired } = await provider.account();
