@@ -2,7 +2,6 @@ import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { COMMANDS } from 'jg-agent-hq/contracts';
 import { createWorld, FORMS, launch, say, scripted } from '../support/world.ts';
 
 describe.each(['executable', 'Node'])('on %s', (form) => {
@@ -145,7 +144,7 @@ describe.each(['executable', 'Node'])('on %s', (form) => {
 
   test.each([
     [['launch'], 'no command "launch"'],
-    [['status', '--verbose'], "'--verbose'"],
+    [['status', '--verbose'], 'There is no flag --verbose'],
     [['run'], 'nothing to send'],
     [['run', 'Hi', '--id', '7'], 'UUID'],
     [['run', 'Hi', '--timeout', 'soon'], '--timeout takes a number'],
@@ -175,19 +174,14 @@ describe.each(['executable', 'Node'])('on %s', (form) => {
     expect((await run(['Hello', '--workspace-root', 'sub 目录'])).status).toBe(0);
   });
 
-  test('every read is a subcommand with help', async () => {
-    const { stdout } = await world.cli(['--help']);
-    const renamed = {
-      subscribe: 'watch',
-      'snapshot-create': 'snapshot create',
-      collaboration: 'task show',
-      upload: 'request',
-      'http-open': 'ui',
-      'agent-tool': 'agent-bridge',
-    };
-    for (const kind of Object.keys(COMMANDS)) expect(stdout).toContain(renamed[kind] ?? kind);
-    expect((await world.cli(['task'])).stdout).toMatch(/^ {2}task run +Give a goal/);
-    expect((await world.cli(['action-wait', '--help'])).stdout).toMatch(/--until=<native-id\|delivered\|settled>/);
+  test('help lists commands by topic, and a wrong command names the right one', async () => {
+    expect((await world.cli(['--help'])).stdout).toMatch(/^ {2}run +Send a prompt/m);
+    for (const args of [['task'], ['help', 'task'], ['task', '--help']])
+      expect((await world.cli(args)).stdout).toMatch(/^ {2}task run +Give a goal/m);
+    expect((await world.cli(['thread'])).stdout).toMatch(/^ {2}thread list +List threads/m);
+    expect((await world.cli(['action', 'wait', '-h'])).stdout).toContain('--until <native-id|delivered|settled>');
+    expect((await world.cli(['login'])).error.message).toContain('Did you mean "account-login"');
+    expect((await world.cli(['aprove'])).error.message).toContain('Did you mean "approve"?');
   });
 
   test('a client warns when the controller is another version', async () => {

@@ -13,7 +13,9 @@ test('bash completes commands, flags, choices and thread names, and starts no co
   };
   const expected = {
     ta: 'task',
-    'worktree ': 'list merge remove',
+    'worktree ': 'list merge remove merge-preview remove-preview',
+    'thread c': 'create compact close',
+    'mcp-set-enabled t s of': 'off',
     'task run Goal --le': '--lead',
     'serve --codex-transport ': 'stdio daemon',
     'run --provider c': 'claude codex',

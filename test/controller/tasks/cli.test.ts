@@ -2,8 +2,10 @@ import { expect, test } from 'bun:test';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { asking, call, completed, role, waitingFor } from '../../support/delegation.ts';
+import { initRepository } from '../../support/git.ts';
 import { sharedWorld } from '../../support/shared-world.ts';
 import { openTerminal } from '../../support/terminal.ts';
+import { createWorld } from '../../support/world.ts';
 
 const shared = sharedWorld('executable');
 const HOSTILE = 'Fine \u001b]0;pwned\u0007\u001b[2J';
@@ -111,6 +113,34 @@ test('a goal that fails after its child has finished is retried with that report
   for (const { agentId } of members) expect((await world.thread(agentId)).state).toBe('closed');
 });
 
+test("task run gives run's settings to the lead's provider or to a role, and each member a worktree", async () => {
+  await using world = await createWorld();
+  initRepository(world.workspaceRoot);
+  const lead = role(world, () => completed('Set'));
+  const members = ['--lead=claude', '--with=twin=claude,codex'];
+  const settings = ['--permission-mode=acceptEdits', '--permission-mode=twin=default', '--sandbox=codex=read-only'];
+  const run = await world.cli([
+    'task',
+    'run',
+    lead.summary,
+    ...members,
+    ...settings,
+    '--developer-instructions=Be brief',
+    '--branch=led',
+  ]);
+  expect([run.status, run.stdout]).toEqual([0, 'Set']);
+  expect(run.stderr).toContain('--permission-mode does not apply to codex');
+  const threads = {};
+  for (const { role: name, agentId } of (await world.cli(['task', 'show'])).result.members)
+    threads[name] = (await world.cli(['managed-thread', agentId])).result;
+  expect(threads).toMatchObject({
+    lead: { settings: { permissionMode: 'acceptEdits' }, worktree: { branch: 'led' } },
+    twin: { settings: { permissionMode: 'default' }, worktree: { branch: `hq/${threads.twin.name}` } },
+    codex: { settings: { sandbox: 'read-only', developerInstructions: 'Be brief' }, worktree: { isRemoved: false } },
+  });
+  expect(threads.codex.settings.permissionMode).toBeUndefined();
+});
+
 test('a request that nobody claims is canceled as advised, and its parent goes on', async () => {
   const { world } = shared;
   const lead = role(world, function* ({ children: [child] }) {
@@ -137,6 +167,8 @@ test.each([
   [['task', 'run', 'Goal', '--lead=absent'], 'no provider "absent"'],
   [['task', 'run', 'Goal', '--lead=codex', '--with=a='], 'ROLE=PROVIDER'],
   [['task', 'run', 'Goal', '--lead=codex', '--turns=1.5'], 'whole number'],
+  [['task', 'run', 'Goal', '--lead=codex', '--model=helper=x'], 'names the role "helper"'],
+  [['task', 'run', 'Goal', '--lead=codex', '--model=a', '--model=b'], '--model is given more than once'],
   [['task', 'run', '検'.repeat(3000), '--lead=codex'], 'the limit is 8192'],
   [['task', 'show', 'zzz'], 'No task starts with'],
   [['task', 'stop', ''], 'ID is empty'],
