@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { PLAN_LIMITS as LIMITS } from '../limits.ts';
 import { AbsolutePathSchema, IdSchema, Sha256Schema, TimestampSchema, WellFormedSchema } from '../primitives.ts';
+import { EXCLUDED_FOLDERS, isEvidencePath } from './evidence-paths.ts';
 
 // The plan values that appear both in commands and in `coordination.json`.
 
@@ -54,16 +55,6 @@ export const PlanCheckSchema = z.strictObject({
   exitCode: z.literal(0, 'A check that failed is no evidence of completion').optional(),
 });
 export type IPlanCheck = z.infer<typeof PlanCheckSchema>;
-
-const EXCLUDED_FOLDERS = ['.git', '.archive', '.backup', '.backups'];
-
-/** Whether a relative path may stand in checkout evidence. */
-export function isEvidencePath(path: string): boolean {
-  const refused = ['', '.', '..', ...EXCLUDED_FOLDERS];
-  return (
-    path.length <= 1024 && !path.includes('\0') && !path.split('/').some((part) => refused.includes(part.toLowerCase()))
-  );
-}
 
 export const CheckoutClaimSchema = z.strictObject({
   repository: NoteSchema,

@@ -5,9 +5,10 @@ import { dirname, join, relative } from 'node:path';
 import { HqError, invalidRequest } from '../../../../shared/base/errors.ts';
 import type { IEnvironment } from '../../../../shared/node/environment.ts';
 import { realPathOf, systemCode } from '../../../../shared/node/files.ts';
-import { type ICheckoutClaim, type ICheckoutEvidence, isEvidencePath } from '../../../contracts/plans/values.ts';
+import { isEvidencePath } from '../../../contracts/plans/evidence-paths.ts';
+import type { ICheckoutClaim, ICheckoutEvidence } from '../../../contracts/plans/values.ts';
 import { authorizeWorkspace } from '../../../core/index.ts';
-import { isInRepository, readFromGit } from './git.ts';
+import { isInRepository, readFromGit } from '../../../system/read-from-git.ts';
 
 type IFingerprint = ICheckoutEvidence['files'][number];
 

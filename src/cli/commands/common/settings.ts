@@ -1,0 +1,59 @@
+// Converts the flags of `../flags.ts` into the settings, rules and worktree choices that requests take.
+
+import { LIMITS } from '../../../controller/contracts/limits.ts';
+import type { IActionCommandOf } from '../../../controller/contracts/threads/actions.ts';
+import type { IJsonSchema, IRules, ISessionSettings } from '../../../controller/contracts/threads/settings.ts';
+import { invalidRequest } from '../../../shared/base/errors.ts';
+import { decodeText, parseJson } from '../../../shared/node/json-lines.ts';
+import { readNamedFile, whyUnreadable } from '../../../shared/node/named-file.ts';
+import type { IAgentValues, IRuleValues, ISettingValues, IStartupValues, IWorktreeValues } from '../flags.ts';
+
+export type IFileChoices = Pick<IActionCommandOf<'thread-create'>, 'worktree' | 'checkpoints'>;
+
+/** Drops the settings that were not given. Undefined if none is left. */
+export function givenSettings(settings: ISessionSettings): ISessionSettings | undefined {
+  const given = Object.entries(settings).filter(([, value]) => value !== undefined);
+  return given.length > 0 ? Object.fromEntries(given) : undefined;
+}
+
+/** Reads `--output-schema`, whose value is a file or the JSON itself. */
+export function readOutputSchema(given: string | undefined): IJsonSchema | undefined {
+  if (given === undefined) return undefined;
+  const isInline = given.trimStart().startsWith('{');
+  const subject = isInline ? '--output-schema' : `The output schema ${given}`;
+  let schema: unknown;
+  try {
+    schema = parseJson(isInline ? given : decodeText(readNamedFile(given, LIMITS.requestBytes)));
+  } catch (error) {
+    throw invalidRequest(`${subject} ${whyUnreadable(error)}.`);
+  }
+  if (typeof schema !== 'object' || schema === null || Array.isArray(schema))
+    throw invalidRequest(`${subject} must be a JSON object.`);
+  return schema as IJsonSchema;
+}
+
+export function readStartupSettings(values: IStartupValues): ISessionSettings | undefined {
+  const { permissionMode, sandbox, nativeAgent, systemInstructions, developerInstructions } = values;
+  return givenSettings({ permissionMode, sandbox, nativeAgent, systemInstructions, developerInstructions });
+}
+
+export function readAgentSettings(values: IAgentValues): ISessionSettings | undefined {
+  return givenSettings({ ...readStartupSettings(values), model: values.model, effort: values.effort });
+}
+
+export function readAllSettings(values: ISettingValues): ISessionSettings | undefined {
+  return givenSettings({ ...readAgentSettings(values), outputSchema: readOutputSchema(values.outputSchema) });
+}
+
+export function readRules({ allow, deny }: IRuleValues): IRules | undefined {
+  return allow.length > 0 || deny.length > 0 ? { allow, deny } : undefined;
+}
+
+/** `--base` and `--branch` imply `--worktree`. */
+export function readFileChoices({ worktree, base, branch, checkpoints, noCheckpoints }: IWorktreeValues): IFileChoices {
+  if (checkpoints && noCheckpoints) throw invalidRequest('Give --checkpoints or --no-checkpoints, and not both.');
+  return {
+    worktree: base === undefined && branch === undefined ? worktree || undefined : { base, branch },
+    checkpoints: checkpoints || noCheckpoints ? checkpoints : undefined,
+  };
+}

@@ -1,0 +1,132 @@
+// `run`: finds or creates a thread, sends it the prompt, and follows the turn.
+
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { isatty } from 'node:tty';
+import {
+  type HqClient,
+  type ISkillInvocation,
+  isUuid,
+  type Thread,
+  unsettledOutcome,
+} from '../../../controller/client/index.ts';
+import { isInDoubt } from '../../../controller/contracts/doubt.ts';
+import { ignore, settlesWithin } from '../../../shared/base/async.ts';
+import { hasErrorCode, invalidRequest } from '../../../shared/base/errors.ts';
+import {
+  EXIT,
+  hasNotRun,
+  MIN_START_MS,
+  printEnvelope,
+  printText,
+  readPrompt,
+  TimeUp,
+  timeLeftMs,
+  UsageError,
+} from '../../framework/index.ts';
+import { followIndexing, type TurnSession } from '../../terminal/index.ts';
+import { readFileChoices, readOutputSchema, readRules, readStartupSettings, withTurnSession } from '../common/index.ts';
+import type { IRunInvocation } from './flags.ts';
+import { threadForRun } from './run-thread.ts';
+
+/**
+ * The prompt, or the skill to run. A skill ignores standard input, since its arguments become part of a slash command,
+ * and piped text must never act as one.
+ */
+async function readContent(invocation: IRunInvocation): Promise<string | ISkillInvocation> {
+  const { skill, prompt } = invocation.values;
+  return skill === undefined ? readPrompt(prompt) : { skill, arguments: prompt.join(' ') };
+}
+
+/** Whether the run is on a thread of its own, which nothing else will use or close. */
+function isOneOff({ values }: IRunInvocation): boolean {
+  return values.thread === undefined && !values.continue;
+}
+
+/** Whether the ledger once recorded this input, and has since lost everything about it but its ID. */
+async function isLost(hq: HqClient, actionId: string): Promise<boolean> {
+  try {
+    return (await hq.request({ kind: 'action-receipt', actionId })).result.failure?.reason === 'ledger-lost';
+  } catch (error) {
+    if (!hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND')) throw error;
+    hasNotRun(actionId);
+    return false;
+  }
+}
+
+/** Finds or creates the run's thread. If Ctrl-C comes before the thread is ready, it gives the exit status instead. */
+async function openThread(
+  hq: HqClient,
+  invocation: IRunInvocation,
+  session: TurnSession,
+  inputId: string | undefined,
+): Promise<Thread | number> {
+  const { values } = invocation;
+  const workspace = invocation.roots.workspaceRoot;
+  const fileChoices = readFileChoices(values);
+  let isAbandoned = false;
+  session.onInterrupt = (): void => {
+    isAbandoned = true;
+  };
+  const opening = threadForRun(hq, {
+    inputId,
+    thread: values.thread,
+    continueIn: values.continue ? invocation.location() : undefined,
+    provider: values.provider?.trim().toLowerCase(),
+    workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
+    settings: readStartupSettings(values),
+    fileChoices,
+  }).finally(followIndexing(hq, (status) => session.view.progress(status)));
+  if (!(await settlesWithin(opening, timeLeftMs(MIN_START_MS))))
+    throw new TimeUp('The time ran out before the thread was ready. Nothing was sent.');
+  const thread = await opening;
+  if (fileChoices.worktree && !invocation.isJson) {
+    const { name, worktree } = await thread.read();
+    session.view.note(
+      `Thread ${name} works on ${worktree?.branch}, without your uncommitted changes. Afterwards: jg-agent-hq diff ${name}`,
+    );
+  }
+  if (values.continue && isatty(2) && !invocation.isJson) session.view.note(`Continuing thread ${thread.name}.`);
+  if (!isAbandoned) return thread;
+  if (isOneOff(invocation)) await thread.close().catch(ignore);
+  session.view.note('Nothing was sent.');
+  return EXIT.interrupted;
+}
+
+export async function run(invocation: IRunInvocation): Promise<number> {
+  const { values } = invocation;
+  if (values.continue && values.thread !== undefined) throw new UsageError('Give --continue or --thread, not both');
+  const id = values.id?.trim().toLowerCase();
+  if (id !== undefined && !isUuid(id)) throw invalidRequest('--id takes a UUID. Make one with "uuidgen".');
+  const options = {
+    id,
+    model: values.model,
+    effort: values.effort,
+    outputSchema: readOutputSchema(values.outputSchema),
+    files: values.file.map((path) => resolve(path)),
+    rules: readRules(values),
+  };
+  await readContent(invocation);
+  return withTurnSession(invocation, id, async (hq: HqClient, session: TurnSession): Promise<number> => {
+    if (id && (await isLost(hq, id))) return session.follow(hq, await hq.turns.get(id));
+    const thread = await openThread(hq, invocation, session, id);
+    if (typeof thread === 'number') return thread;
+    const isDetached = values.detach;
+    if (options.outputSchema) session.view.expectStructuredOutput();
+    const abandon = async (error: unknown): Promise<never> => {
+      // A thread that was created for this input would otherwise stay open, waiting for its first turn.
+      if (isOneOff(invocation) && !isInDoubt(error)) await thread.close().catch(ignore);
+      throw error;
+    };
+    // The prompt is read again, to include piped input that arrived while the thread was opening.
+    const content = await readContent(invocation).catch(abandon);
+    const turn = session.own(thread.send(content, { ...options, ...(!isDetached && session.waitOptions()) }));
+    await turn.accepted.catch(abandon);
+    if (!isDetached) return session.follow(hq, turn);
+    session.view.stop();
+    if (invocation.isJson)
+      printEnvelope('run', { ...unsettledOutcome('timeout', turn.id, thread.id), status: 'detached' });
+    else printText(`${turn.id}\n`);
+    return 0;
+  });
+}

@@ -1,0 +1,63 @@
+// Tracks which actions this process has sent. If the controller is lost after that, the command must exit as uncertain
+// and not as failed, since the work may have run.
+
+import type { ILinkObserver } from '../../controller/client/link.ts';
+import { inDoubt, isInDoubt, isOutOfReach } from '../../controller/contracts/doubt.ts';
+import { LIMITS } from '../../controller/contracts/limits.ts';
+
+/** The IDs of the last two actions. The earlier one is needed if the later one turns out to have done nothing. */
+let sentIds: string[] = [];
+let firstLedgerId: string | undefined;
+let isLedgerReplaced = false;
+let isWaiting = false;
+let announceWait: (message: string) => void = (message: string): void => void process.stderr.write(`${message}\n`);
+
+/** Records that an action may have been carried out, whether this command sent it or an earlier one did. */
+export function mayHaveRun(id: string): void {
+  sentIds = [...sentIds.filter((each) => each !== id), id].slice(-2);
+}
+
+/** Records that an action is known to have done nothing. */
+export function hasNotRun(id: string): void {
+  sentIds = sentIds.filter((each) => each !== id);
+}
+
+/** Feeds this module. Pass it to every link through which the command sends actions. */
+export const SENT_OBSERVER: ILinkObserver = {
+  reaching: (ledgerId: string): void => {
+    isLedgerReplaced ||= firstLedgerId !== undefined && firstLedgerId !== ledgerId;
+  },
+  recorded: (id: string, ledgerId: string): void => {
+    mayHaveRun(id);
+    firstLedgerId ??= ledgerId;
+    isWaiting = false;
+  },
+  failed: hasNotRun,
+  waitingForPlace: (): void => {
+    if (!isWaiting) announceWait(`Waiting for a place: ${LIMITS.openThreads} threads are open and in use.`);
+    isWaiting = true;
+  },
+};
+
+/** Whether the command is held up by the cap on open threads, and so has yet to send its input. */
+export function isWaitingForPlace(): boolean {
+  return isWaiting;
+}
+
+/** Sets how the wait for a free place among the open threads is announced. */
+export function whenWaitingForPlace(announce: (message: string) => void): void {
+  announceWait = announce;
+}
+
+/** The ID of the latest action, or change to a task or a plan, that the controller has recorded for this command. */
+export function lastRecorded(): string | undefined {
+  return sentIds.at(-1);
+}
+
+/** Marks an error as in doubt if it only says that the controller or its ledger was lost, after work was sent. */
+export function withDoubt(error: unknown): unknown {
+  const id = lastRecorded();
+  return !isInDoubt(error) && id !== undefined && (isOutOfReach(error) || isLedgerReplaced)
+    ? inDoubt(error, id)
+    : error;
+}
