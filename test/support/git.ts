@@ -1,5 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fakeWorld } from './fake-provider.ts';
 
@@ -96,4 +105,17 @@ export function shell(cwd, script) {
   ]);
   const env = { PATH: '/usr/bin:/bin', ...Object.fromEntries(who) };
   return execFileSync('sh', ['-ec', script], { cwd, env, stdio: 'pipe' }).toString().trimEnd();
+}
+
+/** A `gitWorld` whose hooks and filters can run the system's tools. */
+export async function toolWorld(files?: Record<string, string>, variables: Record<string, string> = {}) {
+  const world = await gitWorld(files);
+  await world.runtime.close();
+  await world.start({ env: { HOME: world.root, PATH: '/usr/bin:/bin', ...variables } });
+  return world;
+}
+
+export function hook(root: string, name: string, script: string, folder: string = '.git/hooks'): void {
+  write(root, { [`${folder}/${name}`]: `${script}\n` });
+  chmodSync(join(root, folder, name), 0o755);
 }

@@ -14,6 +14,7 @@ export type { IFeatureStore, IRestoreStep } from './feature-store.ts';
 export {
   BUSY_TIMEOUT,
   checkStamp,
+  checkStateDatabase,
   type IMigration,
   type IStamp,
   openStateDatabase,

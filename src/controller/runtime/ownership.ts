@@ -1,9 +1,11 @@
-import { existsSync, type FSWatcher, mkdtempSync, readFileSync, rmdirSync, rmSync, watch } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { ignore } from '../../shared/base/async.ts';
 import { HqError } from '../../shared/base/errors.ts';
 import { unlessMissing, writePrivateFile } from '../../shared/node/files.ts';
 import { tryKernelLock } from '../../shared/node/kernel-lock.ts';
+import type { ILog } from '../../shared/node/log.ts';
+import { watchDirectory } from '../../shared/node/watch.ts';
 import { readHqLockState, releaseHqLock } from '../system/locks/lock-file.ts';
 import { endRecordedProcesses } from '../system/owned-process.ts';
 import { type IRuntimeOwner, readOwner, statePaths } from '../system/state-root.ts';
@@ -12,11 +14,13 @@ import type { IAgentHqOptions } from './options.ts';
 /** The shortest limit among the supported systems. Node silently cuts a longer path. */
 const MAX_SOCKET_PATH_BYTES = 103;
 const SOCKET_DIRECTORY_PREFIX = 'jg-agent-hq-';
+/** Lets an `rm -r` of the whole state root get further, which a new owner record would make fail. */
+const SETTLE_MS = 100;
 
 export interface IOwnership {
   socketPath: string;
-  /** Lets clients find this controller. `onLost` is called if the record is deleted, since then none ever can again. */
-  publish(owner: IRuntimeOwner, onLost: () => void): void;
+  /** Writes the record by which clients find this controller, and again if it is deleted. Calls `onLost` if the state root is. */
+  publish(owner: IRuntimeOwner, log: ILog, onLost: () => void): void;
   isLost(): boolean;
   /** After an unclean stop the owner record stays, as evidence for the next start. */
   release(isClean: boolean): void;
@@ -78,26 +82,58 @@ async function removeLeftovers(stateRoot: string, previous: ReturnType<typeof re
   if (lock.state === 'held' && lock.liveness === 'dead') await releaseHqLock(stateRoot, lock.owner.nonce);
 }
 
+/** Identifies a file without opening it, which would drop a lock that this process holds on it. */
+function inodeOf(path: string): number | null {
+  return unlessMissing(() => statSync(path).ino);
+}
+
 function ownershipOf(stateRoot: string, unlock: () => void): IOwnership {
-  const path = statePaths(stateRoot).owner;
+  const { owner: path, ownerLock, database } = statePaths(stateRoot);
   const socketPath = chooseSocketPath(stateRoot);
-  let published: { record: string; watcher: FSWatcher | undefined } | undefined;
+  const lockInode = inodeOf(ownerLock);
+  let record: string | undefined;
+  let wasRewritten = false;
+  let stopWatching: () => void = ignore;
+  let timer: NodeJS.Timeout | undefined;
+  const isRecordIntact = (): boolean => unlessMissing(() => readFileSync(path, 'utf8')) === record;
+  // While the lock file is the one that we hold, no other controller can have taken over.
   const isLost = (): boolean =>
-    published !== undefined && unlessMissing(() => readFileSync(path, 'utf8')) !== published.record;
+    record !== undefined &&
+    (wasRewritten || !isRecordIntact()) &&
+    (inodeOf(ownerLock) !== lockInode || !existsSync(database));
   return {
     socketPath,
     isLost,
-    publish: (owner: IRuntimeOwner, onLost: () => void): void => {
-      published = { record: JSON.stringify(owner), watcher: undefined };
-      writePrivateFile(path, published.record);
-      try {
-        published.watcher = watch(path, { persistent: false }, () => isLost() && onLost()).on('error', ignore);
-      } catch {
-        // The user has run out of watches, which is no reason not to serve.
-      }
+    publish: (owner: IRuntimeOwner, log: ILog, onLost: () => void): void => {
+      const text = JSON.stringify(owner);
+      record = text;
+      writePrivateFile(path, text);
+      const check = (): void => {
+        try {
+          if (isLost()) {
+            // Logging into a state root that is being deleted would leave a file behind.
+            if (existsSync(database)) log('The owner record and its lock were deleted, so the controller is stopping');
+            onLost();
+          } else if (!isRecordIntact()) {
+            writePrivateFile(path, text);
+            wasRewritten = true;
+            log('The owner record was deleted or changed, so the controller wrote it again');
+          }
+        } catch (error) {
+          log('The owner record could not be written again, so the controller is stopping', error);
+          onLost();
+        }
+      };
+      const watched = [path, ownerLock, database].map((each) => basename(each));
+      stopWatching = watchDirectory(stateRoot, (name: string | null): void => {
+        if (name !== null && !watched.includes(name)) return;
+        clearTimeout(timer);
+        timer = setTimeout(check, SETTLE_MS).unref();
+      });
     },
     release: (isClean: boolean): void => {
-      published?.watcher?.close();
+      stopWatching();
+      clearTimeout(timer);
       const isOurs = !isLost();
       if (isOurs || dirname(socketPath) !== stateRoot) removeSocket(stateRoot, socketPath);
       if (isOurs && isClean) rmSync(path, { force: true });

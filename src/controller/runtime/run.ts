@@ -140,6 +140,7 @@ export async function runController(
         socketPath,
         accountFingerprint: options.env && accountFingerprint(options.env, runtimeEpoch),
       },
+      log,
       beginClosing,
     );
   } catch (error) {

@@ -144,6 +144,7 @@ describe('on the command line', () => {
     ['a comment', ['<!-- later', '', ''], 'comment'],
     ['a fence that a later one ends', ['```js', '', '```sh\nls\n```'], 'code fence'],
     ['a bare fence before a whole one', ['```', '', '```\nls\n```'], 'code fence'],
+    ['a bare fence that the next open one ends', ['```', '```\nls', ''], 'code fence'],
     ['a comment that a later one ends', ['<!-- later', '', '<!-- note -->'], 'comment'],
     ['an element', ['<pre>', '', ''], 'HTML element'],
   ])('%s that swallows milestones is a problem on its line', async (_name, additions, kind) => {

@@ -5,6 +5,7 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { readWitness, Witness } from '../../../src/controller/core/store/witness.ts';
+import { checkStorage } from '../../../src/controller/runtime/storage-check.ts';
 import { checkStateDisk } from '../../../src/controller/system/state-disk.ts';
 import { connectedTeam } from '../../support/connector.ts';
 import { fakeWorld, temporaryRoot } from '../../support/fake-provider.ts';
@@ -22,6 +23,52 @@ test.each(['executable', 'Node'])('on %s, a controller listens again on a socket
     expect([status, result.pid ?? pid]).toEqual([0, pid]);
   }
   expect((await world.controller.finished).status).toBe(0);
+});
+
+test.each(['executable', 'Node'])(
+  'on %s, a deleted owner record is written again, and the turn goes on',
+  async (form) => {
+    await using world = await (await createWorld({ form })).serve();
+    const { stateRoot, pid } = await world.read('status');
+    const gate = Promise.withResolvers<void>();
+    const prompt = scripted(world, say('Done', { after: gate.promise }));
+    const run = world.start(['run', prompt, '--provider=codex']);
+    await world.model.waitForRequest(prompt);
+    const path = join(stateRoot, 'hq-owner.json');
+    for (const _round of [1, 2]) {
+      fs.rmSync(path);
+      const isBack = Promise.withResolvers<void>();
+      const watcher = fs.watch(stateRoot, () => fs.existsSync(path) && isBack.resolve());
+      await isBack.promise.finally(() => watcher.close());
+    }
+    gate.resolve();
+    expect([(await run.finished).stdout, (await world.cli(['status'])).result.pid]).toEqual(['Done\n', pid]);
+    expect(fs.readFileSync(join(stateRoot, 'hq.log'), 'utf8')).toContain('wrote it again');
+    fs.rmSync(stateRoot, { recursive: true });
+    await world.controller.finished;
+  },
+);
+
+test('the storage check finds a damaged database and a full disk, and changes nothing', async () => {
+  await using world = await fakeWorld();
+  const { stateRoot } = world.runtime;
+  await checkStorage(join(stateRoot, 'absent'));
+  await checkStorage(stateRoot);
+  await world.runtime.close();
+  const contents = (): unknown[] =>
+    fs.readdirSync(stateRoot).map((name) => [name, fs.statSync(join(stateRoot, name)).mtimeMs]);
+  const before = contents();
+  await checkStorage(stateRoot);
+  expect(contents()).toEqual(before);
+
+  const path = join(stateRoot, 'hq.sqlite');
+  const whole = fs.readFileSync(path);
+  for (const offset of [0, whole.length - 4096]) {
+    fs.writeFileSync(path, Buffer.from(whole).fill(7, offset, offset + 4096));
+    expect((await rejection(checkStorage(stateRoot))).message).toStartWith(`${path} is damaged`);
+  }
+  using _statfs = spyOn(fs, 'statfsSync').mockReturnValue({ type: 0, bsize: 4096, blocks: 9, bavail: 0 });
+  expect((await rejection(checkStorage(stateRoot))).message).toContain('is full');
 });
 
 test('a socket in a temporary folder comes back with that folder', async () => {

@@ -2,24 +2,11 @@ import { expect, test } from 'bun:test';
 import { chmodSync, existsSync, readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { HqResponseSchema } from 'jg-agent-hq';
-import { commit, filesOf, git, gitWorld, shell, stateOf, write } from '../../support/git.ts';
+import { commit, filesOf, git, gitWorld, hook, shell, stateOf, toolWorld, write } from '../../support/git.ts';
 import { rejection } from '../../support/world.ts';
 
 const summary = ({ files }) => files.map(({ status, path }) => `${status} ${path}`);
 const tracked = (root) => git(root, 'ls-tree', '-r', '--name-only', 'main').split('\n');
-
-/** Hooks and filters need the system's tools. */
-async function toolWorld(files, variables = {}) {
-  const world = await gitWorld(files);
-  await world.runtime.close();
-  await world.start({ env: { HOME: world.root, PATH: '/usr/bin:/bin', ...variables } });
-  return world;
-}
-
-function hook(root, name, script, folder = '.git/hooks') {
-  write(root, { [`${folder}/${name}`]: `${script}\n` });
-  chmodSync(join(root, folder, name), 0o755);
-}
 
 test('the diff of a worktree is what its merge does, and a merge with nothing in it says so', async () => {
   await using world = await gitWorld();

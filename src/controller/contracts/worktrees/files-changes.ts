@@ -11,7 +11,8 @@ const KEPT_REASONS: Record<IKeptReason, string> = {
   committed:
     'Left as they are, since another branch has those changes too, and only "git revert" should take them back',
   unattributed: 'Left as they are, since the agent is not known to have written them',
-  unrecorded: 'Left as they are, since they are too large for a checkpoint',
+  unrecorded:
+    'Left as they are, since checkpoints leave out files that are ignored, too large, in a nested repository or outside the workspace',
 };
 
 export function listSome(names: readonly string[]): string {

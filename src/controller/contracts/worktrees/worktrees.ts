@@ -82,7 +82,7 @@ export const TurnDiffSchema = z.object({
   ...comparisonFields,
   /** False when no checkpoint marks the end, so that the files were read as they were later, or are now. */
   isFinal: z.boolean(),
-  /** What the diff cannot show: turns that have no checkpoint, and changed files that are too large for one. */
+  /** What the diff cannot show: turns that have no checkpoint, and changed files that no checkpoint records. */
   warnings: z.array(z.string()),
 });
 export type ITurnDiff = z.infer<typeof TurnDiffSchema>;
@@ -94,6 +94,8 @@ const previewFields = {
   threadId: z.string(),
   /** Stands for exactly this change. An action with it as `expectedDigest` is refused if it would do anything else. */
   digest: z.string(),
+  /** Sentences to show with the preview, about effects that its lists of files and commits do not reveal. */
+  warnings: z.array(z.string()),
 };
 
 export const MergePreviewSchema = z.object({
@@ -106,6 +108,8 @@ export const MergePreviewSchema = z.object({
   commits: z.array(CommitSummarySchema),
   /** How its files change. */
   ...comparisonFields,
+  /** Files with content in those commits that the diff does not show, such as one that was committed and then deleted. */
+  historyOnly: z.array(z.string()),
   /** There is nothing to merge. */
   isEmpty: z.boolean(),
   /** Why the merge would be refused. After a conflict, `files` has the worktree's side alone. */
@@ -118,6 +122,10 @@ export const UndoPreviewSchema = z.object({
   ...previewFields,
   /** The turn, or the undo, whose files are put back. */
   actionId: z.string(),
+  /** Names that turn for a person, as in "turn 2 of 3 (action ID)". */
+  subject: z.string(),
+  /** Later turns that changed no recorded file but ran commands, by action ID. Empty when the request named a turn. */
+  skipped: z.array(z.string()),
   ...comparisonFields,
   /** The files among those that would be deleted or overwritten, and that the agent is not known to have written. */
   unattributed: z.array(z.string()),
@@ -137,6 +145,8 @@ export const RemovalPreviewSchema = z.object({
   commits: z.array(CommitSummarySchema),
   /** Submodules and nested repositories with commits or a stash that no remote has. */
   repositories: z.array(z.string()),
+  /** Ignored folders that are deleted without counting as a loss, because a tool rebuilds them. */
+  caches: z.array(z.string()),
   /** Why the removal needs `force`. Null when it loses nothing. */
   loss: z.string().nullable(),
 });

@@ -99,6 +99,36 @@ function loadActionKey(path: string, stamp: IStamp | null): Uint8Array {
   return fresh;
 }
 
+/**
+ * Throws what `openStateDatabase` would, and also for damage in any page, without writing. `copy` is read in place of
+ * the database, and may be the database itself.
+ */
+export async function checkStateDatabase(
+  stateRoot: string,
+  copy: string,
+  migrations: readonly IMigration[],
+): Promise<void> {
+  const paths = statePaths(stateRoot);
+  let db: IDatabase | undefined;
+  let stamp: Partial<IStamp>;
+  try {
+    db = await openDatabase(copy, { readonly: true });
+    db.exec(BUSY_TIMEOUT);
+    const verdict = db.get<{ quick_check: string }>('PRAGMA quick_check(1)')?.quick_check;
+    if (verdict !== 'ok') throw new Error(verdict);
+    if (!db.get('SELECT 1 FROM sqlite_master')) return;
+    stamp = readStampRow(db);
+  } catch (error) {
+    throw error instanceof HqError
+      ? error
+      : storageInvalid(paths.database, 'is damaged or is not a SQLite database', error);
+  } finally {
+    db?.close();
+  }
+  checkStamp(paths.database, stamp, migrations);
+  loadActionKey(paths.actionKey, stamp);
+}
+
 /** Checks the stamp and the key, and only then opens a writer and applies the missing migrations, all or none. */
 export async function openStateDatabase(
   { stateRoot, driver }: IStoreLocation,

@@ -29,8 +29,8 @@ export type IWatchStore = (db: IDatabase, stateRoot: string) => IStoreWatcher;
 function failedReply(id: number, thrown: unknown): IStoreReply {
   const isFull = thrown instanceof Error && /disk is full|ENOSPC/.test(thrown.message);
   const message = isFull
-    ? 'The disk that holds the state root is full, so nothing was recorded. Free some space.'
-    : 'The store failed, so nothing was recorded. The log, hq.log in the state root, has the cause.';
+    ? 'The disk that holds the state root is full. Free some space.'
+    : 'The store failed. The log, hq.log in the state root, has the cause.';
   const error = toHqError(thrown, 'JG_AGENT_HQ_STORE_FAILED', message);
   return { id, error: error.toJSON(), cause: error.cause === undefined ? undefined : inspect(error.cause) };
 }

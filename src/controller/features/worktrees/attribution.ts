@@ -8,6 +8,8 @@ import type { ILiveItem } from '../../contracts/threads/items.ts';
 /** Programs that write every file among their arguments, and those that write only the last. */
 const WRITE_ALL = new Set(['touch', 'tee', 'truncate', 'chmod']);
 const WRITE_LAST = new Set(['cp', 'mv', 'ln', 'install']);
+/** Claude Code's tools that write no file, or only the one that their input names. */
+const PREDICTABLE_TOOL = /^(Read|Grep|Glob|WebFetch|WebSearch|TodoWrite|AskUserQuestion|Write|Edit|NotebookEdit)\b/;
 
 function writtenBy([program = '', ...args]: string[]): string[] {
   const name = basename(program);
@@ -69,6 +71,8 @@ export class Attribution {
   readonly #workingDirectory: string;
   /** By call, so that one that is denied or fails takes its claim back. */
   readonly #claims = new Map<string, string[]>();
+  /** By call, whether it can write files that it does not name. */
+  readonly #isOpenEnded = new Map<string, boolean>();
 
   constructor(workingDirectory: string) {
     this.#workingDirectory = workingDirectory;
@@ -77,6 +81,9 @@ export class Attribution {
   note(item: ILiveItem): void {
     const { id, callId, kind, outcome } = item;
     const call = callId ?? id;
+    if (outcome === 'denied') this.#isOpenEnded.set(call, false);
+    else if (['command', 'tool', 'subagent'].includes(kind) && !this.#isOpenEnded.has(call))
+      this.#isOpenEnded.set(call, kind !== 'tool' || !PREDICTABLE_TOOL.test(item.text));
     // A tool's result could read like a call.
     if (kind === 'tool' && outcome === 'succeeded') return;
     if (outcome === 'succeeded' || outcome === null) {
@@ -87,7 +94,12 @@ export class Attribution {
     }
   }
 
-  /** Absolute paths. */
+  /** Whether the turn ran anything that may have written other files than `paths`. */
+  hasRunCommands(): boolean {
+    return [...this.#isOpenEnded.values()].includes(true);
+  }
+
+  /** The absolute paths that the turn is known to have written. */
   paths(): string[] {
     return [...new Set([...this.#claims.values()].flat().map((path) => resolve(this.#workingDirectory, path)))];
   }

@@ -14,6 +14,9 @@ export interface ISnapshot {
   largeFiles: Record<string, string>;
 }
 
+/** The index entries that differ from HEAD, each as a line for `git update-index --index-info`. */
+export type IStagedEntries = string[];
+
 /** The files around one action: a turn's input, or an undo. */
 export interface ICheckpoint {
   number: number;
@@ -28,6 +31,13 @@ export interface ICheckpoint {
   failure?: string;
   /** The paths that the agent's own tools and commands named as written. */
   written?: string[];
+  /** The paths known to have changed that neither tree records, such as ignored files. Large files are listed apart. */
+  unrecordedChanges?: string[];
+  /** Whether the agent ran a command or a tool that can write anywhere. Records of earlier versions lack it. */
+  hasRunCommands?: boolean;
+  /** What was staged in the checkout's own index at the start and at the end. */
+  stagedBefore?: IStagedEntries;
+  stagedAfter?: IStagedEntries;
   isUndone?: boolean;
   /** For an undo, the action that it undid. */
   undoes?: string;

@@ -5,6 +5,8 @@ export const MAX_FILES = 4096;
 const MAX_PATCH_BYTES = 8 * 1024 * 1024;
 /** Git treats a larger file as binary, so that one dump does not use up the room for all the others. */
 const LARGE_FILE = ['core.bigFileThreshold=4m'];
+/** Git's own default. Up to this size, the content decides whether a file is binary. */
+const HUGE_FILE = ['core.bigFileThreshold=512m'];
 const STATUSES: Record<string, IChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 const SECTION_START = 'diff --git ';
 
@@ -16,6 +18,8 @@ export const NO_COMPARISON: IComparison = {
   fileCount: 0,
   isTruncated: false,
 };
+
+type ILineCounts = Pick<IChangedFile, 'added' | 'removed'>;
 
 export const ABSENT = '000000';
 export const SUBMODULE = '160000';
@@ -34,6 +38,11 @@ export interface IChange {
 /** The line of `git update-index --index-info` that gives a path its new version. */
 export function newEntryOf({ newMode, newObject, path }: IChange): string {
   return `${newMode} ${newObject}\t${path}`;
+}
+
+/** The line of `git update-index --index-info` that gives a path its old version. */
+export function oldEntryOf({ oldMode, oldObject, path }: IChange): string {
+  return `${oldMode} ${oldObject}\t${path}`;
 }
 
 /** Takes the `--raw` records off the start of `fields`. */
@@ -70,12 +79,32 @@ export async function listChanges(
   );
 }
 
+/** How the index differs from `commit`, which is null on a branch that has no commit yet. */
+export async function listStaged(git: Git, commit: string | null, pathspecs: readonly string[]): Promise<IChange[]> {
+  const base = commit ?? (await git.text(['hash-object', '-t', 'tree', '--stdin']));
+  const options = ['--cached', '-z', '--raw', '--no-renames', '--ita-invisible-in-index'];
+  return takeChanges(await git.fields(['diff-index', ...options, base, '--', ...pathspecs]));
+}
+
 /** Every path that differs in any of the pairs of trees. */
 export async function touchedPaths(git: Git, pairs: [from: string, to: string][]): Promise<Set<string>> {
   const input = pairs.map((pair) => `${pair.join(' ')}\n`).join('');
   const fields = await git.fields(['diff-tree', '--stdin', '-r', '-z', '--name-only', '--no-renames'], { input });
   // Git repeats each pair on a line before its paths.
   return new Set(fields.map((field) => field.replace(/^([\da-f]{40,64} [\da-f]{40,64}\n)+/, '')));
+}
+
+/** Parses the output of `--raw --numstat -z`. Gives the lines added and removed by path, and omits binary files. */
+function parseCounts(fields: string[]): { changes: IChange[]; counts: Map<string, ILineCounts> } {
+  const changes = takeChanges(fields);
+  const counts = new Map<string, ILineCounts>();
+  let at = 0;
+  for (const { path, letter } of changes) {
+    const [added, removed] = fields[at]?.split('\t') ?? [];
+    at += letter === 'R' ? 3 : 1;
+    if (added !== '-') counts.set(path, { added: Number(added) || 0, removed: Number(removed) || 0 });
+  }
+  return { changes, counts };
 }
 
 /** `git` runs in one of our own repositories. With `only`, files that are at none of those paths are left out. */
@@ -95,11 +124,16 @@ export async function compareTrees(
     .replace(/\n$/, '')
     .split(`\n${SECTION_START}`)
     .slice(1, patch.isCut ? -1 : undefined);
-  const changes = takeChanges(fields);
-  let [countAt, sectionAt] = [0, 0];
+  const { changes, counts } = parseCounts(fields);
+  // A file without counts is either binary or large. A second pass, with a higher threshold, tells which.
+  const allCounts =
+    counts.size === changes.length
+      ? counts
+      : parseCounts(await git.fields(args('-z', '--raw', '--numstat'), { settings: HUGE_FILE })).counts;
+  let sectionAt = 0;
   const all = changes.flatMap(({ path, oldPath, letter }): IChangedFile[] => {
-    const [added, removed] = fields[countAt]?.split('\t') ?? [];
-    countAt += letter === 'R' ? 3 : 1;
+    const lines = allCounts.get(path);
+    const isLargeText = lines !== undefined && !counts.has(path) && lines.added + lines.removed > 0;
     // A file that became a link, or the other way round, is shown as one that went and one that came.
     const sectionCount = letter === 'T' ? 2 : 1;
     const own = sections.slice(sectionAt, sectionAt + sectionCount);
@@ -109,10 +143,13 @@ export async function compareTrees(
       path: readable(path),
       oldPath: letter === 'R' ? readable(oldPath) : null,
       status: STATUSES[letter] ?? 'modified',
-      isBinary: added === '-',
-      added: Number(added) || 0,
-      removed: Number(removed) || 0,
-      diff: own.length === sectionCount ? own.map((section) => `${SECTION_START}${section}\n`).join('') : null,
+      isBinary: lines === undefined,
+      added: lines?.added ?? 0,
+      removed: lines?.removed ?? 0,
+      diff:
+        own.length === sectionCount && !isLargeText
+          ? own.map((section) => `${SECTION_START}${section}\n`).join('')
+          : null,
     };
     return [file];
   });

@@ -7,6 +7,7 @@ import {
   constants,
   existsSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   rmSync,
   statSync,
@@ -14,14 +15,16 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { join, relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { refusal } from '../../contracts/worktrees/files-changes.ts';
 import { commonDirectoryOf, type ICheckout } from './checkout.ts';
 import { listChanges } from './diff.ts';
 import { type Git, nameSome } from './git.ts';
-import { listIgnored, onDisk, parentsOf, statsOf } from './paths.ts';
+import { provideIgnored } from './hook-files.ts';
 
 const TOOL_FOLDER = /(^|\/)(node_modules|vendor|\.?venv|\.yarn|\.bundle|\.husky|\.githooks|\.tools)\//;
+/** The entries of a `.git` folder that hold refs, objects or the state of one checkout. */
+const UNSHARED_ENTRY = /^(refs|packed-refs|reftable|logs|objects|worktrees|index|[A-Z_]+)$|\.(lock|pid)$/;
 
 export type IHookFinder = (name: string) => string | null;
 
@@ -45,13 +48,14 @@ export interface IProposedCommit {
   message: string;
 }
 
-/** The commit hooks, run in a checkout that is then thrown away, so that neither they nor a crash change anybody's files. */
+/** The commit hooks, run in a checkout that is then thrown away, so that they do not work on anybody's own files. */
 export class CommitHooks implements AsyncDisposable {
   readonly #find: IHookFinder;
   readonly #repository: Git;
   readonly #checkout: ICheckout;
   readonly #folder: string;
   readonly #gitDirectory: string;
+  readonly #commonDirectory: string;
   readonly #git: Git;
   #isMade = false;
 
@@ -61,11 +65,12 @@ export class CommitHooks implements AsyncDisposable {
     this.#checkout = checkout;
     this.#folder = join(scratch, randomUUID());
     this.#gitDirectory = join(this.#folder, 'git');
+    this.#commonDirectory = join(this.#folder, 'common');
     this.#git = repository.at(join(this.#folder, 'files'));
   }
 
   /** Throws if a hook refuses the commit or changes its files. Gives the message as the hooks left it. */
-  async pass({ tree, parents, message }: IProposedCommit, isNew: boolean): Promise<string> {
+  async pass({ tree, parents, message }: IProposedCommit, branch: string, isNew: boolean): Promise<string> {
     const messageFile = join(this.#gitDirectory, 'COMMIT_EDITMSG');
     const isMerge = parents.length > 1;
     const calls = [
@@ -77,7 +82,7 @@ export class CommitHooks implements AsyncDisposable {
       return path ? [{ path, args }] : [];
     });
     if (calls.length === 0) return message;
-    await this.#stage(tree, parents);
+    await this.#stage(tree, parents, branch);
     writeFileSync(messageFile, message);
     const env = { GIT_INDEX_FILE: join(this.#gitDirectory, 'index'), GIT_EDITOR: ':' };
     for (const { path, args } of calls)
@@ -98,39 +103,45 @@ export class CommitHooks implements AsyncDisposable {
     return rm(this.#folder, { recursive: true, force: true });
   }
 
-  /** Leaves the checkout as it would be just before `git commit`. */
-  async #stage(tree: string, [first, ...merged]: string[]): Promise<void> {
+  /** Leaves the checkout as it would be just before `git commit` on `branch`. */
+  async #stage(tree: string, [first, ...merged]: string[], branch: string): Promise<void> {
     const isFirst = !this.#isMade;
     this.#isMade = true;
-    if (isFirst) {
-      for (const folder of [this.#gitDirectory, this.#git.directory])
-        mkdirSync(folder, { recursive: true, mode: 0o700 });
-      // This is a worktree to Git, though the repository has no record of it.
-      writeFileSync(join(this.#gitDirectory, 'commondir'), `${commonDirectoryOf(this.#checkout)}\n`);
-      writeFileSync(join(this.#git.directory, '.git'), `gitdir: ${this.#gitDirectory}\n`);
-      shareFilterKeys(commonDirectoryOf(this.#checkout), this.#gitDirectory);
+    if (isFirst) await this.#makeRepository();
+    const ref = `refs/heads/${first ? branch : 'jg-agent-hq-unborn'}`;
+    for (const folder of [this.#commonDirectory, this.#gitDirectory])
+      writeFileSync(join(folder, 'HEAD'), `ref: ${ref}\n`);
+    if (first) {
+      mkdirSync(dirname(join(this.#commonDirectory, ref)), { recursive: true });
+      writeFileSync(join(this.#commonDirectory, ref), `${first}\n`);
     }
-    writeFileSync(join(this.#gitDirectory, 'HEAD'), `${first ?? 'ref: refs/heads/jg-agent-hq-unborn'}\n`);
     const mergeHead = join(this.#gitDirectory, 'MERGE_HEAD');
     if (merged.length > 0) writeFileSync(mergeHead, `${merged.join('\n')}\n`);
     else rmSync(mergeHead, { force: true });
     await this.#git.run(['read-tree', '--reset', '-u', '--no-sparse-checkout', '--no-recurse-submodules', tree]);
     if (!isFirst) return;
-    // A hook that builds must not write into the person's own output folders, so of theirs it gets only the tools.
-    await this.#linkIgnored(this.#repository, (entry) => !entry.endsWith('/') || TOOL_FOLDER.test(entry));
-    await this.#linkIgnored(this.#checkout.git, () => true);
+    // Of the person's ignored folders a hook gets only the tools, since their build output is not of this commit.
+    await provideIgnored(this.#repository, this.#git, (entry) => !entry.endsWith('/') || TOOL_FOLDER.test(entry));
+    await provideIgnored(this.#checkout.git, this.#git, () => true);
   }
 
-  /** A hook needs the project's installed tools, such as those in `node_modules`. */
-  async #linkIgnored(source: Git, isWanted: (entry: string) => boolean): Promise<void> {
-    for (const entry of (await listIgnored(source)).filter(isWanted)) {
-      const path = entry.replace(/\/$/, '');
-      if (
-        statsOf(this.#git, path) === null &&
-        parentsOf(path).every((folder) => statsOf(this.#git, folder)?.isDirectory())
-      )
-        symlinkSync(onDisk(source, path), onDisk(this.#git, path));
-    }
+  /**
+   * Makes a worktree of a stand-in for the repository. The stand-in shares its settings and borrows its objects, but has
+   * its own copy of the refs, so a branch can point at any commit's parent and no hook can move a real one.
+   */
+  async #makeRepository(): Promise<void> {
+    const real = commonDirectoryOf(this.#checkout);
+    const common = this.#commonDirectory;
+    for (const folder of [this.#gitDirectory, this.#git.directory, join(common, 'refs'), join(common, 'objects/info')])
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const name of readdirSync(real).filter((each) => !UNSHARED_ENTRY.test(each)))
+      symlinkSync(join(real, name), join(common, name));
+    writeFileSync(join(common, 'objects/info/alternates'), `${join(real, 'objects')}\n`);
+    const refs = await this.#repository.run(['for-each-ref', '--format=%(objectname) %(refname)']);
+    writeFileSync(join(common, 'packed-refs'), refs.stdout);
+    writeFileSync(join(this.#gitDirectory, 'commondir'), `${common}\n`);
+    writeFileSync(join(this.#git.directory, '.git'), `gitdir: ${this.#gitDirectory}\n`);
+    shareFilterKeys(real, this.#gitDirectory);
   }
 }
 

@@ -10,6 +10,7 @@ import { commitOf, commonDirectoryOf, type ICheckout, listCommits, worktreeCheck
 import type { Git } from './git.ts';
 import { findHooks, shareFilterKeys } from './hooks.ts';
 import { recordSetUpFiles } from './ignored-work.ts';
+import { listAbandonedTips } from './unmerged.ts';
 
 const REOPEN = 'Close the thread and resume it, to have it made again from its branch.';
 
@@ -43,13 +44,21 @@ function isHalfMade(gitDirectory: string): boolean {
   return unlessMissing(() => readFileSync(join(gitDirectory, 'locked'), 'utf8'))?.trim() === 'initializing';
 }
 
-/** Git's record of a deleted folder is all that keeps the commits of a detached HEAD. */
-async function keepDetachedCommits(repository: Git, { path, branch }: IWorktree): Promise<string[]> {
-  const [tip] = await listCommits(repository, [`worktrees/${basename(path)}/HEAD`, '--not', '--branches']);
-  if (!tip) return [];
-  const keeper = `${branch}-detached-${tip.id.slice(0, 8)}`;
-  await repository.run(['branch', keeper, tip.id]);
-  return [`The commits that it had on no branch are on ${keeper}.`];
+/** Puts each commit that was made on a detached HEAD on a branch, before Git's record of the worktree is deleted. */
+async function keepDetachedCommits(
+  repository: Git,
+  { path, branch }: IWorktree,
+  gitDirectory: string,
+): Promise<string[]> {
+  const warnings: string[] = [];
+  for (const revision of [`worktrees/${basename(path)}/HEAD`, ...listAbandonedTips(gitDirectory).reverse()]) {
+    const [tip] = await listCommits(repository, [revision, '--not', '--branches', '--tags', '--remotes']);
+    if (!tip) continue;
+    const keeper = `${branch}-detached-${tip.id.slice(0, 8)}`;
+    await repository.run(['branch', keeper, tip.id]);
+    warnings.push(`The commits that it had on no branch are on ${keeper}.`);
+  }
+  return warnings;
 }
 
 async function make(repository: Git, checkout: ICheckout, worktree: IWorktree, isNew: boolean): Promise<string[]> {
@@ -64,7 +73,9 @@ async function make(repository: Git, checkout: ICheckout, worktree: IWorktree, i
   if (tip && isNew && tip !== baseCommit && !existsSync(gitDirectory))
     throw refusal(`The branch ${branch} exists. Choose another.`);
   const warnings =
-    existsSync(gitDirectory) && !isHalfMade(gitDirectory) ? await keepDetachedCommits(repository, worktree) : [];
+    existsSync(gitDirectory) && !isHalfMade(gitDirectory)
+      ? await keepDetachedCommits(repository, worktree, gitDirectory)
+      : [];
   rmSync(gitDirectory, { recursive: true, force: true });
   ensureFolderFor(path);
   const source = tip ? [draft, branch] : ['--no-track', '-b', branch, draft, baseCommit];

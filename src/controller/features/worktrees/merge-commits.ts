@@ -29,7 +29,7 @@ async function readCommit(git: Git, id: string): Promise<IParsedCommit> {
 /** No branch moves. Gives the new tips of the worktree's branch and of the target. */
 export async function makeCommits(
   { worktree, repository, checkout, store, scratch }: IMergeSource,
-  { ours, head, workTree, tree }: IMergePlan,
+  { preview, ours, head, workTree, tree }: IMergePlan,
   message: string,
 ): Promise<{ work: string; result: string }> {
   const { branch } = worktree;
@@ -45,23 +45,23 @@ export async function makeCommits(
       env,
     });
   await using hooks = new CommitHooks(await findHooks(repository), git, checkout, scratch);
-  const commit = async (proposed: IProposedCommit): Promise<string> =>
-    write({ ...proposed, message: await hooks.pass(proposed, true) });
+  const commit = async (proposed: IProposedCommit, onBranch: string): Promise<string> =>
+    write({ ...proposed, message: await hooks.pass(proposed, onBranch, true) });
 
   // A commit that a branch of the person's or a remote has already is not this thread's to check or to sign.
   const others = [`--exclude=${branch}`, '--exclude=hq/*', '--exclude=hq-*', '--branches', '--remotes'];
   const signed = new Map<string, string>();
   for (const { id } of (await listCommits(repository, [head, `^${ours}`, '--not', ...others])).reverse()) {
     const own = await readCommit(repository, id);
-    await hooks.pass(own, false);
+    await hooks.pass(own, branch, false);
     const parents = own.parents.map((each) => signed.get(each) ?? each);
     if (mustSign && (!own.isSigned || own.parents.some((each) => signed.has(each))))
       signed.set(id, await write({ ...own, parents }, own.author));
   }
   const tip = signed.get(head) ?? head;
-  const work = workTree ? await commit({ tree: workTree, parents: [tip], message: `${message}\n` }) : tip;
+  const work = workTree ? await commit({ tree: workTree, parents: [tip], message: `${message}\n` }, branch) : tip;
   const result = isFastForward
     ? work
-    : await commit({ tree, parents: [ours, work], message: `Merge branch '${branch}'\n` });
+    : await commit({ tree, parents: [ours, work], message: `Merge branch '${branch}'\n` }, preview.into ?? branch);
   return { work, result };
 }

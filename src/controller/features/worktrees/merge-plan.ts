@@ -1,16 +1,17 @@
 // Works out what a merge would do, writing nothing to the person's repository. The diff of a worktree, the preview and the
 // merge itself all start here.
 
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { IMergePreview, IWorktree } from '../../contracts/worktrees/worktrees.ts';
 import { commitOf, currentBranch, draftCommit, type ICheckout, listCommits } from './checkout.ts';
-import { ABSENT, compareTrees, type IChange, listChanges, newEntryOf, SUBMODULE } from './diff.ts';
+import { ABSENT, compareTrees, type IChange, listChanges, newEntryOf, oldEntryOf, SUBMODULE } from './diff.ts';
 import { digestOf } from './digest.ts';
-import { type Git, nameSome } from './git.ts';
+import { type Git, nameSome, readable } from './git.ts';
 import { listNested } from './nested.ts';
 import { writingTo } from './object-store.ts';
-import { statsOf, toInput } from './paths.ts';
+import { fileAt, findApplied } from './partial-merge.ts';
+import { hasFile, parentsOf, statsOf } from './paths.ts';
 import { copyIndex, readStatus, stageAll } from './reading.ts';
 
 /** A file of this name in a worktree's Git directory says that its merge was cut off while it wrote the person's files. */
@@ -36,8 +37,10 @@ export interface IMergePlan {
   workTree: string | null;
   /** The files that the target will have. */
   tree: string;
-  /** The changes that are in the checkout already, and not in its index. */
-  written: IChange[];
+  /** How the target's files change. */
+  changes: IChange[];
+  /** After an interrupted merge, the `--index-info` lines that bring the checkout's index in line with its files. */
+  resumedEntries: string[];
 }
 
 function targetRefusal(repository: Git, current: string | null, wanted: string | null): string | null {
@@ -68,35 +71,41 @@ async function leftOutRefusal(staged: Git, changes: IChange[], { branch }: IWork
   return `A commit would leave out the work in ${nameSome([...left])}. Git takes no file from a submodule or a nested repository, and none that it cannot read. Deal with those, or merge ${branch} by hand.`;
 }
 
-/** The changes that a merge which was cut off has made, or begun, in the person's checkout. */
-async function findBegun({ repository, checkout, scratch }: IMergeSource, changes: IChange[]): Promise<Set<IChange>> {
-  if (!existsSync(join(checkout.gitDirectory, MERGE_MARK))) return new Set();
-  const draft = join(scratch, crypto.randomUUID());
-  const probe = repository.with({ GIT_INDEX_FILE: draft });
-  try {
-    await probe.run(['update-index', '-z', '--index-info'], toInput(changes.map(newEntryOf)));
-    await probe.run(['update-index', '-q', '--refresh'], { answers: [1] });
-    const differing = new Set(await probe.fields(['diff-files', '-z', '--name-only']));
-    // Git deletes a file just before it writes its new version.
-    return new Set(
-      changes.filter(({ path, newMode }) => !statsOf(repository, path) || (newMode !== ABSENT && !differing.has(path))),
-    );
-  } finally {
-    rmSync(draft, { force: true });
-  }
+/** Git refuses to merge into a checkout whose own merge or cherry-pick is unfinished. */
+async function unfinishedRefusal(repository: Git): Promise<string | null> {
+  const gitDirectory = await repository.text(['rev-parse', '--absolute-git-dir']);
+  const isUnfinished = ['MERGE_HEAD', 'CHERRY_PICK_HEAD'].some((name) => existsSync(join(gitDirectory, name)));
+  return isUnfinished ? `A merge or a cherry-pick is under way in ${repository.directory}. Finish it first.` : null;
 }
 
-/** Git checks this again as it merges, and more closely. */
-async function overwriteRefusal(repository: Git, changes: IChange[]): Promise<string | null> {
-  if (changes.length === 0) return null;
+/** Names the person's files that `pending` would overwrite. Git checks this again as it merges. */
+async function overwriteRefusal(repository: Git, changes: IChange[], pending: IChange[]): Promise<string | null> {
+  if (pending.length === 0) return null;
   const status = await readStatus(repository, '--untracked-files=no', '--ignore-submodules=all');
   const uncommitted = new Set(status.map((entry) => entry.slice(3)));
-  const isInTheWay = ({ path, oldMode, newMode }: IChange): boolean =>
-    uncommitted.has(path) ||
-    (oldMode === ABSENT && newMode !== SUBMODULE && statsOf(repository, path)?.isDirectory() === false);
-  const paths = changes.filter(isInTheWay).map(({ path }) => path);
+  const deleted = new Set(changes.filter(({ newMode }) => newMode === ABSENT).map(({ path }) => path));
+  const obstaclesOf = ({ path, oldMode, newMode }: IChange): string[] => {
+    if (uncommitted.has(path)) return [path];
+    if (oldMode !== ABSENT) return [];
+    const filesAbove = parentsOf(path).filter((parent) => fileAt(repository, parent));
+    if (filesAbove.length > 0) return filesAbove.filter((each) => !deleted.has(each));
+    return newMode !== SUBMODULE && hasFile(repository, path, deleted) ? [path] : [];
+  };
+  const paths = [...new Set(pending.flatMap(obstaclesOf))];
   if (paths.length === 0) return null;
   return `What you have not committed in ${repository.directory} would be overwritten: ${nameSome(paths)}. Commit, stash or move it first.`;
+}
+
+/** The paths of content that enters the target's history with `head`, other than those that the diff adds or modifies. */
+async function findHistoryOnly(
+  repository: Git,
+  { ours, head, tree, changes }: Pick<IMergePlan, 'ours' | 'head' | 'tree' | 'changes'>,
+): Promise<string[]> {
+  const revisions = [head, `^${ours}`, `^${ours}^{tree}`, `^${tree}`];
+  const { stdout } = await repository.run(['rev-list', '--objects', '--filter=object:type=blob', ...revisions, '--']);
+  const shown = new Set(changes.filter(({ newMode }) => newMode !== ABSENT).map(({ path }) => path));
+  const paths = [...stdout.toString('latin1').matchAll(/^\w+ (.+)$/gm)].map(([, path = '']) => path);
+  return [...new Set(paths)].filter((path) => !shown.has(path)).sort();
 }
 
 /** Works the merge out in memory, so that a conflict touches no file. Gives the tree, or why there is none. */
@@ -155,31 +164,40 @@ export async function planMerge(source: IMergeSource, chosen: string | undefined
     compareTrees(store, from, tree, []),
     listCommits(repository, [head, `^${ours}`]),
   ]);
-  const begun = await findBegun({ ...source, repository }, changes);
-  const written = [...begun].filter(({ path, newMode }) => newMode === ABSENT || statsOf(repository, path));
+  const wasInterrupted = existsSync(join(checkout.gitDirectory, MERGE_MARK));
+  const applied = new Set(wasInterrupted ? await findApplied(repository, changes, scratch) : []);
+  const pending = changes.filter((each) => !applied.has(each));
+  const resumedEntries = [...applied].map((each) =>
+    each.newMode === ABSENT || statsOf(repository, each.path) ? newEntryOf(each) : oldEntryOf(each),
+  );
   const refusal =
     targetRefusal(repository, current, into) ??
     (target === null ? `${into} has no commit to merge into.` : null) ??
     (await sourceRefusal(checkout, worktree)) ??
     (await leftOutRefusal(staged.git, changes, worktree)) ??
-    ('refusal' in merged
-      ? merged.refusal
-      : await overwriteRefusal(
-          repository,
-          changes.filter((each) => !begun.has(each)),
-        ));
+    (await unfinishedRefusal(repository)) ??
+    ('refusal' in merged ? merged.refusal : await overwriteRefusal(repository, changes, pending));
+  const historyOnly = commits.length > 0 ? await findHistoryOnly(repository, { ours, head, tree, changes }) : [];
+  const warnings =
+    historyOnly.length > 0
+      ? [
+          `The history of ${into} also gains content that the diff does not show, since it was committed and then deleted or reverted: ${nameSome(historyOnly)}.`,
+        ]
+      : [];
   const digest = digestOf('worktree-merge', threadId, into, 'tree' in merged, changes, commits);
   const isEmpty = changes.length === 0 && commits.length === 0;
   const preview: IMergePreview = {
     kind: 'worktree-merge',
     threadId,
     digest,
+    warnings,
     branch,
     into,
     commits,
     ...comparison,
+    historyOnly: historyOnly.map(readable),
     isEmpty,
     refusal,
   };
-  return { preview, ours, head, workTree, tree, written };
+  return { preview, ours, head, workTree, tree, changes, resumedEntries };
 }

@@ -4,14 +4,10 @@ import { HqError } from '../../../shared/base/errors.ts';
 import { checkExpected, refusal } from '../../contracts/worktrees/files-changes.ts';
 import { notSent } from '../../providers/native-cli.ts';
 import { commitOf, currentBranch } from './checkout.ts';
-import { newEntryOf } from './diff.ts';
 import { makeCommits } from './merge-commits.ts';
 import { type IMergePlan, type IMergeSource, MERGE_MARK } from './merge-plan.ts';
+import { type IMergeBaseline, readBaseline, rollBack } from './partial-merge.ts';
 import { toInput } from './paths.ts';
-
-/** What `git merge` says when it stops before it has written a file. */
-const REFUSED_WHOLE =
-  /Aborting|not possible|not concluded|signature|index\.lock|Another git process|unmerged files|ORIG_HEAD/i;
 
 export function checkMergeConfirmed({ preview }: IMergePlan, expectedDigest: string | undefined): void {
   checkExpected(preview.digest, expectedDigest, 'Nothing was merged');
@@ -23,8 +19,8 @@ export function checkMergeConfirmed({ preview }: IMergePlan, expectedDigest: str
  * at most the work committed on its own branch, and a refusal takes even that back.
  */
 export async function merge(source: IMergeSource, plan: IMergePlan, message: string): Promise<void> {
-  const { worktree, repository, checkout } = source;
-  const { preview, ours, head, written } = plan;
+  const { worktree, repository, checkout, scratch } = source;
+  const { preview, ours, head, changes, resumedEntries } = plan;
   const mark = join(checkout.gitDirectory, MERGE_MARK);
   if (preview.isEmpty) return rmSync(mark, { force: true });
   const { work, result } = await makeCommits(source, plan, message).catch((error: unknown) =>
@@ -33,8 +29,8 @@ export async function merge(source: IMergeSource, plan: IMergePlan, message: str
   const branch = `refs/heads/${worktree.branch}`;
   const index = join(checkout.gitDirectory, 'index');
   const oldIndex = `${index}.hq-old`;
-  const wasCutOff = existsSync(mark);
-  let isWriting = false;
+  const wasInterrupted = existsSync(mark);
+  let baseline: IMergeBaseline | undefined;
   rmSync(oldIndex, { force: true });
   try {
     linkSync(index, oldIndex);
@@ -46,25 +42,29 @@ export async function merge(source: IMergeSource, plan: IMergePlan, message: str
     // The hooks may have taken minutes.
     if ((await currentBranch(repository)) !== preview.into || (await commitOf(repository, 'HEAD')) !== ours)
       throw refusal(`${preview.into} has moved meanwhile. Merge again.`, 'changed');
+    baseline = await readBaseline(repository, ours, changes);
     // Git would take the files that an earlier attempt wrote for the person's own changes.
-    if (written.length > 0)
-      await repository.run(['update-index', '-z', '--index-info'], toInput(written.map(newEntryOf)));
+    if (resumedEntries.length > 0)
+      await repository.run(['update-index', '-z', '--index-info'], toInput(resumedEntries));
     writeFileSync(mark, '');
-    isWriting = true;
     // Git refuses this whole, if it would overwrite anything that is not committed.
     const options = ['--quiet', '--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore'];
     await repository.run(['merge', ...options, result], { runsHooks: true });
   } catch (error) {
     if ((await commitOf(repository, `refs/heads/${preview.into}`)) !== result) {
       const { message: cause, reason } = error as HqError;
-      if (isWriting && !REFUSED_WHOLE.test(cause))
-        throw new HqError(
-          'JG_AGENT_HQ_GIT_FAILED',
-          `${preview.into} did not move, but some of its files may have been written. Mend the cause, and merge again. ${cause}`,
-        );
+      // If somebody else has moved HEAD, the index is theirs to keep.
+      if (baseline && (await commitOf(repository, 'HEAD')) === ours)
+        await rollBack(repository, baseline, result, scratch).catch((failure: Error): never => {
+          throw new HqError(
+            'JG_AGENT_HQ_GIT_FAILED',
+            `${preview.into} did not move, but some of its files were changed and could not be restored. Fix the cause, and merge again. ${cause}`,
+            { cause: failure },
+          );
+        });
       if ((await commitOf(repository, branch)) === work) await checkout.git.run(['update-ref', branch, head, work]);
       if (existsSync(oldIndex)) renameSync(oldIndex, index);
-      if (!wasCutOff) rmSync(mark, { force: true });
+      if (!wasInterrupted) rmSync(mark, { force: true });
       throw refusal(`Nothing was merged. ${cause}`, reason === 'changed' ? reason : undefined);
     }
   } finally {

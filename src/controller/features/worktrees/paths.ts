@@ -25,6 +25,14 @@ export function statsOf(git: Git, path: string): Stats | null {
   }
 }
 
+/** Whether there is a file or a link at or under the path, other than those in `except`. */
+export function hasFile(git: Git, path: string, except: ReadonlySet<string> = new Set()): boolean {
+  const stats = statsOf(git, path);
+  if (!stats || except.has(path)) return false;
+  if (!stats.isDirectory()) return true;
+  return readdirSync(onDisk(git, path), 'latin1').some((name) => hasFile(git, `${path}/${name}`, except));
+}
+
 /** For a command with `-z --stdin`. */
 export function toInput(fields: readonly string[]): { input: Buffer } {
   return { input: Buffer.from(fields.map((field) => `${field}\0`).join(''), 'latin1') };

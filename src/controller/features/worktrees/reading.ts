@@ -13,7 +13,10 @@ export interface IPrivateIndex extends AsyncDisposable {
 }
 
 /** The real index is only copied, for what it knows to be unchanged, and without its orders to overlook a file. */
-export async function copyIndex({ git: own, gitDirectory }: ICheckout, scratch: string): Promise<IPrivateIndex> {
+export async function copyIndex(
+  { git: own, gitDirectory }: Pick<ICheckout, 'git' | 'gitDirectory'>,
+  scratch: string,
+): Promise<IPrivateIndex> {
   const real = join(gitDirectory, 'index');
   const index = join(scratch, randomUUID());
   const git = own.with({ GIT_INDEX_FILE: index });

@@ -7,12 +7,13 @@ import type { ITurnDiff, IWorktreeStatus } from '../../contracts/worktrees/workt
 import type { IPlace } from '../../core/index.ts';
 import type { ICheckpoint, ISnapshot } from './checkpoints.ts';
 import { compareTrees, NO_COMPARISON, touchedPaths } from './diff.ts';
+import { nameSome } from './git.ts';
 import { planMerge } from './merge-plan.ts';
 import { measureWork } from './removal.ts';
 import type { Repositories } from './repositories.ts';
 import { takeSnapshot } from './snapshot.ts';
 import { warningsOf } from './turn-checkpoints.ts';
-import { missingCheckpoint } from './undo-plan.ts';
+import { missingCheckpoint } from './undo-target.ts';
 
 export function noCheckpoints({ name }: IPlace): HqError {
   const message = `Thread ${name} keeps no checkpoints. Create a thread with a worktree, or with checkpoints.`;
@@ -41,8 +42,12 @@ export async function listWorktrees(
 function warningsOfThread(all: ICheckpoint[], inputIds: string[]): string[] {
   const recorded = new Set(all.map(({ actionId }) => actionId));
   const missing = inputIds.filter((id) => !recorded.has(id));
+  const unrecorded = [...new Set(all.flatMap((each) => each.unrecordedChanges ?? []))];
   return [
     ...all.flatMap((each) => warningsOf(each, `Action ${each.actionId}`)),
+    ...(unrecorded.length > 0
+      ? [`Files that checkpoints do not record changed too, and diff and undo leave them out: ${nameSome(unrecorded)}.`]
+      : []),
     ...(missing.length > 0 ? [`The checkpoints of these actions were pruned or lost: ${listSome(missing)}.`] : []),
   ];
 }
@@ -59,7 +64,7 @@ export async function readDiff(repositories: Repositories, request: IHqRequest<'
   if (!turn && worktree && !worktree.isRemoved && existsSync(worktree.path)) {
     const { preview } = await planMerge(await repositories.mergeSourceOf(place, worktree), undefined);
     const { fromTree, toTree, gitDirectory, files, fileCount, isTruncated, refusal } = preview;
-    const warnings = refusal ? [`It cannot be merged now. ${refusal}`] : [];
+    const warnings = [...(refusal ? [`It cannot be merged now. ${refusal}`] : []), ...preview.warnings];
     return { ...subject, fromTree, toTree, gitDirectory, files, fileCount, isTruncated, isFinal: false, warnings };
   }
 

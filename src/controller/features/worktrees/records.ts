@@ -60,6 +60,13 @@ function saveFilesChange(db: IDatabase, { actionId, change }: { actionId: string
   saveBody(db, actionId, 'files-change', change);
 }
 
+/** Defaults for the fields that a change stored by an earlier version lacks. */
+const LATER_FIELDS: Record<IFilesChange['kind'], object> = {
+  'worktree-merge': { warnings: [], historyOnly: [] },
+  'thread-undo': { warnings: [], subject: 'a turn', skipped: [] },
+  'worktree-remove': { warnings: [], caches: [] },
+};
+
 function readFilesChange(db: IDatabase, actionId: string): IFilesChange {
   const { threadId, delivery } = requireReceipt(db, actionId);
   checkVisible(db, threadId);
@@ -69,7 +76,7 @@ function readFilesChange(db: IDatabase, actionId: string): IFilesChange {
       'JG_AGENT_HQ_NOT_FOUND',
       `Action ${actionId} has no record of a merge, an undo or a removal. See its receipt.`,
     );
-  return change;
+  return { ...LATER_FIELDS[change.kind], ...change };
 }
 
 /** All that this feature runs in the store worker. It has no table of its own. */

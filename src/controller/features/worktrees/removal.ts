@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { HqError } from '../../../shared/base/errors.ts';
 import { listSome, refusal } from '../../contracts/worktrees/files-changes.ts';
 import type {
@@ -10,15 +10,16 @@ import type {
   IWorktreeStatus,
 } from '../../contracts/worktrees/worktrees.ts';
 import { notePathOf } from '../../system/worktree-notes.ts';
-import { commitOf, currentBranch, type ICheckout, listCommits, worktreeCheckout } from './checkout.ts';
+import { commitOf, type ICheckout, listCommits, worktreeCheckout } from './checkout.ts';
 import { digestOf } from './digest.ts';
 import { type Git, readable } from './git.ts';
-import { listIgnoredWork, listUnremade } from './ignored-work.ts';
+import { classifyIgnored, classifyWorktreeIgnored, type IIgnoredFiles } from './ignored-work.ts';
 import { checkNotMoved, transitPathOf } from './lifecycle.ts';
 import { listNested } from './nested.ts';
 import { stampOf } from './paths.ts';
 import { copyIndex, readStatus } from './reading.ts';
 import type { Repositories } from './repositories.ts';
+import { listUnmerged } from './unmerged.ts';
 
 interface IWork {
   checkout: ICheckout;
@@ -36,20 +37,15 @@ async function listUncommitted(checkout: ICheckout, scratch: string): Promise<st
 }
 
 async function findWork(repositories: Repositories, worktree: IWorktree): Promise<IWork> {
-  const { path, branch, baseCommit, baseBranch } = worktree;
   const repository = repositories.of(worktree);
-  const isMissing = !existsSync(path);
+  const isMissing = !existsSync(worktree.path);
   const checkout = await worktreeCheckout(repository, worktree);
   checkNotMoved(worktree, checkout.gitDirectory);
-  const tips = [`refs/heads/${branch}`, `worktrees/${basename(checkout.gitDirectory)}/HEAD`];
-  // A detached HEAD keeps no commit for long.
-  const keepers = [await currentBranch(repository), baseBranch].filter((each) => each !== null && each !== branch);
-  const merged = [baseCommit, ...keepers.map((each) => `refs/heads/${each}`)];
   return {
     checkout,
     isMissing,
     uncommitted: isMissing ? [] : await listUncommitted(checkout, repositories.scratch),
-    commits: await listCommits(repository, [...tips, '--not', ...merged]),
+    commits: await listUnmerged(repository, worktree, checkout.gitDirectory),
   };
 }
 
@@ -61,18 +57,27 @@ export async function measureWork(
   return { isMissing, uncommittedCount: uncommitted.length, unmergedCount: commits.length };
 }
 
-/** A worktree's submodules have repositories of their own, which go with it. Each comes with what only it has. */
-async function findNestedWork(
-  git: Git,
-  prefix: string = '',
-): Promise<{ path: string; commits: string[]; ignored: string[] }[]> {
-  const found: Awaited<ReturnType<typeof findNestedWork>> = [];
+interface INestedWork extends IIgnoredFiles {
+  path: string;
+  /** The commits that no remote has. */
+  commits: string[];
+}
+
+/** Lists a worktree's submodules and nested repositories, which are deleted with it, and what each alone holds. */
+async function findNestedWork(git: Git, prefix: string = ''): Promise<INestedWork[]> {
+  const found: INestedWork[] = [];
   for (const nested of (await listNested(git)).filter(({ isRepository }) => isRepository)) {
     const inner = git.at(join(git.directory, readable(nested.path)));
     const path = `${prefix}${nested.path}/`;
     const commits = await listCommits(inner, ['HEAD', '--branches', 'refs/stash', '--not', '--remotes']);
-    const ignored = (await listUnremade(inner)).map((each) => path + each);
-    found.push({ path, commits: commits.map(({ id }) => id), ignored }, ...(await findNestedWork(inner, path)));
+    const { work, caches } = await classifyIgnored(inner);
+    found.push({
+      path,
+      commits: commits.map(({ id }) => id),
+      work: work.map((each) => path + each),
+      caches: caches.map((each) => path + each),
+    });
+    found.push(...(await findNestedWork(inner, path)));
   }
   return found;
 }
@@ -91,7 +96,9 @@ export async function planRemoval(
   if (![path, transitPathOf(path), ''].includes(holder))
     throw refusal(`${holder} has ${branch} checked out. Switch it to another branch first.`);
   const nested = isMissing ? [] : await findNestedWork(checkout.git);
-  const ignored = isMissing ? [] : [...(await listIgnoredWork(checkout)), ...nested.flatMap((each) => each.ignored)];
+  const classified = isMissing ? [] : [await classifyWorktreeIgnored(checkout), ...nested];
+  const ignored = classified.flatMap(({ work }) => work);
+  const caches = classified.flatMap((each) => each.caches).map(readable);
   const unpushed = nested.filter((each) => each.commits.length > 0);
   const lists = {
     uncommitted: uncommitted.map(readable),
@@ -110,11 +117,21 @@ export async function planRemoval(
   return {
     kind: 'worktree-remove',
     threadId,
-    digest: digestOf('worktree-remove', threadId, stamps, commits, unpushed, isLocked),
+    digest: digestOf(
+      'worktree-remove',
+      threadId,
+      stamps,
+      commits,
+      unpushed.map((each) => [each.path, each.commits]),
+      isLocked,
+    ),
+    warnings:
+      caches.length > 0 ? [`These ignored folders count as caches, and are deleted too: ${listSome(caches)}.`] : [],
     path,
     branch,
     ...lists,
     commits,
+    caches,
     loss: losses.length > 0 ? `${branch} has work that would be lost (${losses.join('; ')}).` : null,
   };
 }

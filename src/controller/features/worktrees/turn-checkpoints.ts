@@ -8,12 +8,15 @@ import type { ICheckpoint } from './checkpoints.ts';
 import { nameSome, toField } from './git.ts';
 import type { Repositories } from './repositories.ts';
 import { type IIndexedCheckout, MAX_FILE_BYTES, takeSnapshot } from './snapshot.ts';
-import { changedLargeFiles } from './unrecorded.ts';
+import { readStagedEntries } from './staging.ts';
+import { changedLargeFiles, findUnrecordedChanges, stampUnrecorded } from './unrecorded.ts';
 
 interface IOpenTurn {
   place: IPlace;
   checkpoint: ICheckpoint;
   attribution: Attribution;
+  /** The stamps of the unrecorded paths when the turn began. */
+  stamps: Map<string, string>;
 }
 
 /** What a person should know of a checkpoint that is missing or leaves something out. `subject` names its turn. */
@@ -54,13 +57,15 @@ export class TurnCheckpoints {
       pathspecs: [],
       head: null,
     };
-    const turn = { place, checkpoint, attribution: new Attribution(directory) };
+    const turn: IOpenTurn = { place, checkpoint, attribution: new Attribution(directory), stamps: new Map() };
     this.#open.set(threadId, turn);
     await this.#record(turn, async (indexed): Promise<void> => {
       const { git, objectFormat, pathspecs } = indexed.checkout;
       const head = await commitOf(git, 'HEAD');
+      const stagedBefore = await readStagedEntries(indexed.checkout, head);
       const before = await takeSnapshot(indexed, scratch, { forgetsIgnored: isAlone, listsIgnored: true });
-      Object.assign(checkpoint, { objectFormat, pathspecs, head, before });
+      Object.assign(checkpoint, { objectFormat, pathspecs, head, before, stagedBefore });
+      turn.stamps = stampUnrecorded(git, before.unrecorded);
     });
   }
 
@@ -70,11 +75,18 @@ export class TurnCheckpoints {
     const { checkpoint, attribution } = turn;
     if (checkpoint.before)
       await this.#record(turn, async (indexed): Promise<void> => {
-        const { tree, largeFiles } = await takeSnapshot(indexed, this.#repositories.scratch, {});
+        const { checkout, git } = indexed;
+        const { tree, largeFiles, unrecorded } = await takeSnapshot(indexed, this.#repositories.scratch, {
+          listsIgnored: true,
+        });
+        checkpoint.stagedAfter = await readStagedEntries(checkout, await commitOf(checkout.git, 'HEAD'));
         checkpoint.after = { tree, largeFiles };
         // That list can be long, and only an undo reads it.
         if (checkpoint.before?.tree === tree) checkpoint.before.unrecorded = [];
-        checkpoint.written = attribution.paths().map((path) => toField(relative(indexed.git.directory, path)));
+        checkpoint.written = attribution.paths().map((path) => toField(relative(git.directory, path)));
+        checkpoint.hasRunCommands = attribution.hasRunCommands();
+        const stamps = stampUnrecorded(git, unrecorded);
+        checkpoint.unrecordedChanges = await findUnrecordedChanges(git, checkpoint, turn.stamps, stamps);
       });
     if (this.#open.get(threadId) === turn) this.#open.delete(threadId);
     const { actionId } = checkpoint;

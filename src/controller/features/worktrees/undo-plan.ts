@@ -3,25 +3,22 @@
 import { createHash } from 'node:crypto';
 import { copyFileSync, readdirSync, rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { describeKept, type IKeptReason, refusal } from '../../contracts/worktrees/files-changes.ts';
-import type { IUndoPreview } from '../../contracts/worktrees/worktrees.ts';
+import { counted, describeKept, type IKeptReason, refusal } from '../../contracts/worktrees/files-changes.ts';
+import type { ICommitSummary, IUndoPreview } from '../../contracts/worktrees/worktrees.ts';
 import { currentBranch, listCommits } from './checkout.ts';
 import type { ICheckpoint, ISnapshot } from './checkpoints.ts';
-import { ABSENT, compareTrees, type IChange, listChanges } from './diff.ts';
+import { ABSENT, compareTrees, type IChange, listChanges, oldEntryOf } from './diff.ts';
 import { digestOf } from './digest.ts';
 import { type Git, nameSome, readable } from './git.ts';
 import { isAtOrUnder, onDisk, parentsOf, statsOf, toInput, toLines } from './paths.ts';
 import { type IIndexedCheckout, takeSnapshot } from './snapshot.ts';
-import { changedLargeFiles, withoutUnrecorded } from './unrecorded.ts';
+import { type IIndexEdit, planIndexEdits } from './staging.ts';
+import { chooseTarget, type IThreadHistory } from './undo-target.ts';
 
-export interface IUndoRequest {
+export interface IUndoRequest extends IThreadHistory {
   threadId: string;
   targetId: string | undefined;
   unattributed: 'undo' | 'keep' | undefined;
-  /** The thread's, oldest first. */
-  checkpoints: ICheckpoint[];
-  /** Its inputs that ran, newest first. */
-  inputIds: string[];
   scratch: string;
 }
 
@@ -34,46 +31,21 @@ export interface IUndoPlan {
   tree: string;
   /** From the turn's start to its end, for the paths that are put back. */
   changes: IChange[];
+  /** What the turn staged at those paths. */
+  indexEdits: IIndexEdit[];
 }
 
-export function missingCheckpoint(actionId: string, checkpoint: ICheckpoint | undefined): string {
-  const cause =
-    checkpoint?.failure ??
-    (checkpoint ? 'Its end was not recorded.' : 'It has not run, or its checkpoint was pruned or lost.');
-  return `Action ${actionId} has no checkpoint. ${cause}`;
-}
-
-async function changesOf(
-  { git, store }: IIndexedCheckout,
-  { before, after, pathspecs }: ICheckpoint,
-): Promise<IChange[]> {
-  if (!before || !after || before.tree === after.tree) return [];
-  return withoutUnrecorded(git, await listChanges(store, before.tree, after.tree, pathspecs), before.unrecorded);
-}
-
-/** Newest first. A paused input runs after later ones, so those that have a checkpoint are put in its order. */
-function inOrderRun(inputIds: string[], byAction: Map<string, ICheckpoint>): string[] {
-  const recorded = inputIds.flatMap((id) => byAction.get(id) ?? []).sort((one, other) => one.number - other.number);
-  return inputIds.map((id) => (byAction.has(id) && recorded.pop()?.actionId) || id);
-}
-
-/** The one named, or else the latest turn that changed a file and has not been undone. It never passes over a turn whose changes are not known. */
-async function choose(
-  indexed: IIndexedCheckout,
-  { targetId, checkpoints, inputIds }: IUndoRequest,
-): Promise<ICheckpoint> {
-  const byAction = new Map(checkpoints.map((each) => [each.actionId, each]));
-  for (const actionId of targetId === undefined ? inOrderRun(inputIds, byAction) : [targetId]) {
-    const found = byAction.get(actionId);
-    if (!found?.before || !found.after) {
-      const advice = targetId === undefined ? ' To undo an earlier turn all the same, name it.' : '';
-      throw refusal(`Nothing was undone. ${missingCheckpoint(actionId, found)}${advice}`);
-    }
-    if (targetId !== undefined) return found;
-    if (!found.isUndone && (changedLargeFiles(found).length > 0 || (await changesOf(indexed, found)).length > 0))
-      return found;
+/**
+ * The paths that merge commits changed relative to `head`'s side. A merge can make changes of its own, or drop those of
+ * one parent, and then no ordinary commit shows them.
+ */
+async function findMerged(git: Git, head: string, merges: string[]): Promise<string[]> {
+  const paths: string[][] = [];
+  for (const tip of merges.length > 0 ? await git.lines(['merge-base', '--independent', ...merges]) : []) {
+    const base = await git.textOrNull(['merge-base', head, tip]);
+    if (base) paths.push((await listChanges(git, base, tip, [])).map(({ path }) => path));
   }
-  throw refusal('No turn is left that changed a file.');
+  return paths.flat();
 }
 
 /**
@@ -81,13 +53,19 @@ async function choose(
  * the turn merged in, or its own that were merged since. Putting those back would have the next merge revert them there.
  */
 async function findCommitted(git: Git, { head }: ICheckpoint): Promise<Set<string>> {
-  const arrived = head ? await listCommits(git, ['--no-merges', 'HEAD', 'MERGE_HEAD', `^${head}`]) : [];
+  if (!head) return new Set();
+  const range = ['HEAD', 'MERGE_HEAD', `^${head}`];
+  const arrived = await listCommits(git, range);
   if (arrived.length === 0) return new Set();
   const others = [`--exclude=${(await currentBranch(git)) ?? 'HEAD'}`, '--branches', '--remotes', '--tags'];
   const own = new Set((await listCommits(git, ['HEAD', `^${head}`, '--not', ...others])).map(({ id }) => id));
-  const shared = arrived.map(({ id }) => id).filter((id) => !own.has(id));
-  const args = ['diff-tree', '--stdin', '--root', '-r', '-z', '--name-only', '--no-renames', '--no-commit-id'];
-  return new Set(await git.fields(args, toLines(shared)));
+  const sharedAmong = (commits: ICommitSummary[]): string[] => commits.map(({ id }) => id).filter((id) => !own.has(id));
+  const args = ['diff-tree', '--stdin', '--root', '-c', '-r', '-z', '--name-only', '--no-renames', '--no-commit-id'];
+  const merges = sharedAmong(await listCommits(git, ['--merges', ...range]));
+  return new Set([
+    ...(await git.fields(args, toLines(sharedAmong(arrived)))),
+    ...(await findMerged(git, head, merges)),
+  ]);
 }
 
 /** The paths at which putting the old files back would lose something that the turn did not write. */
@@ -131,8 +109,7 @@ async function treeWithout({ store, index }: IIndexedCheckout, changes: IChange[
   const git = store.with({ GIT_INDEX_FILE: draft });
   copyFileSync(index, draft);
   try {
-    const entries = changes.map(({ oldMode, oldObject, path }) => `${oldMode} ${oldObject}\t${path}`);
-    await git.run(['update-index', '-z', '--index-info'], toInput(entries));
+    await git.run(['update-index', '-z', '--index-info'], toInput(changes.map(oldEntryOf)));
     return await git.text(['write-tree']);
   } finally {
     rmSync(draft, { force: true });
@@ -147,19 +124,24 @@ export function replacedFiles(changes: IChange[]): string[] {
 export async function planUndo(indexed: IIndexedCheckout, request: IUndoRequest): Promise<IUndoPlan> {
   const { checkout, store, git } = indexed;
   const { threadId, scratch } = request;
-  const target = await choose(indexed, request);
-  const all = await changesOf(indexed, target);
+  const {
+    checkpoint: target,
+    subject,
+    skipped,
+    recorded,
+    unrecorded,
+  } = await chooseTarget(indexed, request, request.targetId);
   const committed = await findCommitted(checkout.git, target);
   const written = new Set(target.written);
   // Bringing back a deleted file loses nothing, whoever deleted it.
   const isUnattributed = ({ path, newMode }: IChange): boolean =>
     !target.undoes && newMode !== ABSENT && !written.has(path);
-  const kept = new Map<string, IKeptReason>(changedLargeFiles(target).map((path) => [path, 'unrecorded']));
-  for (const change of all) {
+  const kept = new Map<string, IKeptReason>(unrecorded.map((path) => [path, 'unrecorded']));
+  for (const change of recorded) {
     if (committed.has(change.path)) kept.set(change.path, 'committed');
     else if (request.unattributed === 'keep' && isUnattributed(change)) kept.set(change.path, 'unattributed');
   }
-  const wanted = all.filter(({ path }) => !kept.has(path));
+  const wanted = recorded.filter(({ path }) => !kept.has(path));
   if (wanted.length === 0 && kept.size > 0) throw refusal(`Nothing was undone. ${explainKept(kept)}`);
 
   const paths = wanted.filter(({ newMode }) => newMode !== ABSENT).map(({ path }) => path);
@@ -176,7 +158,9 @@ export async function planUndo(indexed: IIndexedCheckout, request: IUndoRequest)
     since.delete(change.path);
     return isBack ? [] : [{ ...change, newMode: ABSENT }];
   });
-  const obstacles = findObstacles(git, changes, [...since.keys(), ...Object.keys(now.largeFiles), ...kept.keys()]);
+  // An ignored folder is no obstacle to a tracked file in it.
+  const keptFiles = [...kept.keys()].filter((path) => !statsOf(git, path)?.isDirectory());
+  const obstacles = findObstacles(git, changes, [...since.keys(), ...Object.keys(now.largeFiles), ...keptFiles]);
   if (obstacles.length > 0)
     throw refusal(`Nothing was undone, since these have changed after that turn: ${nameSome(obstacles)}.`);
   const draft = `${scratch}/${crypto.randomUUID()}`;
@@ -187,16 +171,30 @@ export async function planUndo(indexed: IIndexedCheckout, request: IUndoRequest)
     );
 
   const tree = await treeWithout(indexed, changes, draft);
+  const indexEdits = await planIndexEdits(
+    checkout,
+    target,
+    wanted.map(({ path }) => path),
+  );
+  const warnings =
+    skipped.length > 0
+      ? [
+          `This undoes ${subject}. It skips ${counted(skipped.length, 'later turn')} that changed no recorded file, but ran commands that may have changed others.`,
+        ]
+      : [];
   const preview: IUndoPreview = {
     kind: 'thread-undo',
     threadId,
-    digest: digestOf('thread-undo', threadId, target.actionId, changes),
+    digest: digestOf('thread-undo', threadId, target.actionId, changes, indexEdits),
+    warnings,
     actionId: target.actionId,
+    subject,
+    skipped,
     ...(await compareTrees(store, now.tree, tree, [])),
     unattributed: changes.filter(isUnattributed).map(({ path }) => readable(path)),
     kept: [...kept].map(([path, reason]) => ({ path: readable(path), reason })),
   };
-  return { preview, target, now, tree, changes };
+  return { preview, target, now, tree, changes, indexEdits };
 }
 
 function explainKept(kept: Map<string, IKeptReason>): string {

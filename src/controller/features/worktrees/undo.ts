@@ -6,6 +6,7 @@ import type { CheckpointRecords, ICheckpoint } from './checkpoints.ts';
 import type { Git } from './git.ts';
 import { onDisk, statsOf } from './paths.ts';
 import type { IIndexedCheckout } from './snapshot.ts';
+import { readStagedEntries, writeIndexEntries } from './staging.ts';
 import { type IUndoPlan, replacedFiles } from './undo-plan.ts';
 
 /** Git keeps only whether a file can be run. Gives the function that takes from the new files what the present ones deny. */
@@ -26,6 +27,11 @@ export function checkUndoConfirmed(
   { expectedDigest, unattributed }: { expectedDigest?: string | undefined; unattributed?: string | undefined },
 ): void {
   checkExpected(preview.digest, expectedDigest, 'Nothing was undone');
+  if (preview.skipped.length > 0 && expectedDigest === undefined)
+    throw refusal(
+      `Nothing was undone. ${preview.warnings.join(' ')} To confirm, name the turn: ${preview.actionId}`,
+      'needs-confirmation',
+    );
   if (preview.unattributed.length > 0 && (expectedDigest ?? unattributed) === undefined)
     throw refusal(
       `Nothing was undone. It would delete or overwrite files that changed during the turn, and that the agent is not known to have written: ${listSome(preview.unattributed)}. Choose with --unattributed keep, or --unattributed undo.`,
@@ -36,7 +42,7 @@ export function checkUndoConfirmed(
 /** The undo gets a checkpoint of its own, so it can be undone in turn. It replaces no byte that this one lacks. */
 export async function undo(
   { checkout, git }: IIndexedCheckout,
-  { preview: { threadId }, target, now, tree, changes }: IUndoPlan,
+  { preview: { threadId }, target, now, tree, changes, indexEdits }: IUndoPlan,
   records: CheckpointRecords,
   actionId: string,
 ): Promise<void> {
@@ -49,8 +55,17 @@ export async function undo(
     pathspecs,
     head,
     before: now,
+    stagedBefore: await readStagedEntries(checkout, head),
     undoes: target.actionId,
   };
+  // The index goes first, so that a locked one refuses the undo before any file has changed.
+  await writeIndexEntries(
+    checkout,
+    indexEdits.map(({ wanted }) => wanted),
+  ).catch((error: Error): never => {
+    throw refusal(`Nothing was undone. ${error.message}`);
+  });
+  const stagedAfter = await readStagedEntries(checkout, head);
   records.save(threadId, own);
   const restoreModes = keepPrivate(git, replacedFiles(changes));
   // Git checks each file once more just before it writes any.
@@ -59,16 +74,20 @@ export async function undo(
     .catch(async (error: Error): Promise<never> => {
       if (/not uptodate|would be overwritten|would be removed/.test(error.message)) {
         records.discard(threadId, own);
+        await writeIndexEntries(
+          checkout,
+          indexEdits.map(({ present }) => present),
+        );
         throw refusal(`Nothing was undone. ${error.message}`, 'changed');
       }
       throw new HqError(
         'JG_AGENT_HQ_GIT_FAILED',
-        `Only some files may be back. Mend the cause, and undo again. ${error.message}`,
+        `Only some files may be back. Fix the cause, and undo again. ${error.message}`,
       );
     });
   restoreModes();
   records.save(threadId, { ...target, isUndone: true });
-  records.save(threadId, { ...own, after: { tree, largeFiles: now.largeFiles } });
+  records.save(threadId, { ...own, stagedAfter, after: { tree, largeFiles: now.largeFiles } });
   // A redo makes its turn the next to be undone again.
   const redone = records.list(threadId).find((each) => each.actionId === target.undoes);
   if (redone) records.save(threadId, { ...redone, isUndone: false });

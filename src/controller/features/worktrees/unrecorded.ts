@@ -1,9 +1,12 @@
 // What was on disk at a checkpoint and is not in its tree. Such a file can come into sight during the turn, and then looks new.
 
+import { realpathSync } from 'node:fs';
+import { relative } from 'node:path';
 import type { ICheckpoint } from './checkpoints.ts';
-import { type IChange, SUBMODULE } from './diff.ts';
-import type { Git } from './git.ts';
-import { isAtOrUnder, parentsOf, statsOf } from './paths.ts';
+import { type IChange, MAX_FILES, SUBMODULE } from './diff.ts';
+import { type Git, toField } from './git.ts';
+import { hasCacheName } from './ignored-work.ts';
+import { isAtOrUnder, onDisk, parentsOf, statsOf } from './paths.ts';
 
 /** Stays the same when the file is moved. */
 function identityOf(git: Git, path: string): string {
@@ -31,4 +34,44 @@ export function changedLargeFiles({ before, after }: ICheckpoint): string[] {
   if (!before || !after) return [];
   const paths = Object.keys({ ...before.largeFiles, ...after.largeFiles });
   return paths.filter((path) => before.largeFiles[path] !== after.largeFiles[path]);
+}
+
+/** Unlike `stampOf`, this does not look inside a folder, which may hold any number of files. */
+function shallowStampOf(git: Git, path: string): string {
+  const stats = statsOf(git, path);
+  return stats ? `${stats.ino}:${stats.mode}:${stats.size}:${stats.mtimeMs}` : '';
+}
+
+/** Stamps a snapshot's unrecorded paths, other than caches, so that a change to one can be noticed. */
+export function stampUnrecorded(git: Git, unrecorded: readonly string[]): Map<string, string> {
+  const paths = unrecorded.map((entry) => entry.slice(entry.indexOf(' ') + 1)).filter((path) => !hasCacheName(path));
+  return new Map(paths.map((path) => [path, shallowStampOf(git, path)]));
+}
+
+/** The written paths that our index, which `git` uses, does not cover. `places` are the unrecorded paths. */
+async function findUnrecordedWrites(git: Git, written: string[], places: ReadonlySet<string>): Promise<string[]> {
+  if (written.length === 0) return [];
+  const recorded = new Set(await git.fields(['ls-files', '-z']));
+  return written.flatMap((path): string[] => {
+    const stats = statsOf(git, path);
+    // A parent that is in the index is a submodule.
+    if (!stats) return isAtOrUnder(path, places) || parentsOf(path).some((each) => recorded.has(each)) ? [path] : [];
+    if (!stats.isFile() || recorded.has(path)) return [];
+    const real = toField(relative(git.directory, realpathSync(onDisk(git, path))));
+    return recorded.has(real) ? [] : [real];
+  });
+}
+
+/** The unrecorded paths that a turn is known to have changed, from the stamps at its two ends and what its agent wrote. */
+export async function findUnrecordedChanges(
+  git: Git,
+  checkpoint: ICheckpoint,
+  before: ReadonlyMap<string, string>,
+  after: ReadonlyMap<string, string>,
+): Promise<string[]> {
+  const places = new Set([...before.keys(), ...after.keys()]);
+  const written = await findUnrecordedWrites(git, checkpoint.written ?? [], places);
+  const restamped = [...places].filter((path) => before.get(path) !== (after.get(path) ?? shallowStampOf(git, path)));
+  const listedElsewhere = new Set([...changedLargeFiles(checkpoint), ...written.flatMap(parentsOf)]);
+  return [...new Set([...written, ...restamped])].filter((path) => !listedElsewhere.has(path)).slice(0, MAX_FILES);
 }

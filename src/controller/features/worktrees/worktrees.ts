@@ -17,6 +17,7 @@ import type { IPlaceRecord } from './records.ts';
 import { removeWorktree } from './removal.ts';
 import { type IWorktreeServices, Repositories } from './repositories.ts';
 import { TurnCheckpoints } from './turn-checkpoints.ts';
+import { snapshotSubject } from './unmerged.ts';
 import { Whereabouts } from './whereabouts.ts';
 
 /** How long a start waits for old checkpoints to be moved. After that, only the threads that need them wait. */
@@ -111,7 +112,7 @@ export class Worktrees implements IFeature, IThreadFiles {
     await using staged = await copyIndex(checkout, this.#repositories.scratch);
     const tree = await stageAll(staged);
     const [head = '', headTree] = await git.lines(['rev-parse', 'HEAD', 'HEAD^{tree}']);
-    const message = `Work of thread ${parent.name} so far`;
+    const message = snapshotSubject(parent.name);
     const work = tree === headTree ? head : await draftCommit(git, tree, head, message, await identityFor(git));
     return { ...plan, baseCommit: work, baseBranch: parent.worktree.baseBranch };
   }

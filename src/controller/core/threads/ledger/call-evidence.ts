@@ -2,6 +2,7 @@ import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import { startsTurn } from '../../../contracts/threads/receipt-state.ts';
 import type { IReceiptSummary } from '../../../contracts/threads/receipts.ts';
 import { appendEvent } from '../../events/journal.ts';
+import { FILES_ADMITTERS } from './admit-files.ts';
 import { applyName } from './admit-thread.ts';
 import { expireAnsweredBy } from './approvals.ts';
 import type { IEffect } from './effects.ts';
@@ -86,7 +87,9 @@ export function notAcknowledged(
   const isHolding = thread.heldBy === actionId && thread.state !== 'closed' && thread.state !== 'failed';
   if (receipt.commandKind === 'reply') expireAnsweredBy(db, actionId);
   if (isActive || isHolding) setQueuePaused(db, thread.id, true);
-  if (kind === 'unconfirmed' && (isActive || isHolding)) {
+  // A merge, an undo or a removal that failed midway involves no agent, so only its receipt is uncertain.
+  const involvesAgent = !(receipt.commandKind in FILES_ADMITTERS);
+  if (kind === 'unconfirmed' && involvesAgent && (isActive || isHolding)) {
     thread.state = 'uncertain';
     thread.failure = failure;
     return [];

@@ -1,7 +1,8 @@
 import type { IReport } from './milestone.ts';
 import type { IBlock } from './outline.ts';
 
-const MILESTONE_HEADING = /^ {0,3}##[ \t]+milestone[ \t]+\d/i;
+const MILESTONE_HEADING = /^ {0,3}##[ \t]+milestone[ \t]+(\d+)/i;
+const MARKDOWN_FENCE = /^ {0,3}(`{3,}|~{3,})[ \t]*(md|markdown)\b/i;
 
 /** A kind of block that runs on, over blank lines and headings, until its own closing mark. */
 interface IEnclosure {
@@ -25,7 +26,8 @@ const HTML_ENCLOSURES: readonly IEnclosure[] = [
 
 /** Tells what a block is from its first line, and whether its last one closes it. */
 function enclosureOf(lines: readonly string[]): (IEnclosure & { isClosed: boolean }) | undefined {
-  const [first = '', last = ''] = [lines[0], lines.at(-1)];
+  const first = lines[0] ?? '';
+  const last = lines.at(-1) ?? '';
   const fence = first.match(/^ {0,3}(`{3,}|~{3,})/)?.[1];
   if (fence) {
     const mark = `^ {0,3}${fence}${fence[0]}*`;
@@ -35,6 +37,31 @@ function enclosureOf(lines: readonly string[]): (IEnclosure & { isClosed: boolea
   }
   const html = HTML_ENCLOSURES.find(({ opener }) => first.trimStart().search(opener) === 0);
   return html && { ...html, isClosed: html.closer.test(last) };
+}
+
+function milestoneNumberOf(line: string | undefined): number | undefined {
+  const digits = line?.match(MILESTONE_HEADING)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
+
+/**
+ * Finds a heading in a code fence whose number fits between those of the milestones around the fence. Two fences that
+ * were both left open read as one closed fence, and a milestone missing from the sequence is the only sign of it.
+ */
+function findMissingMilestone(
+  blocks: readonly IBlock[],
+  body: readonly string[],
+  start: number,
+  lines: readonly string[],
+): string | undefined {
+  const numbersIn = (some: readonly IBlock[]): number[] =>
+    some.flatMap((block) => (block.kind === 'heading' ? (milestoneNumberOf(body[block.start]) ?? []) : []));
+  const previous = numbersIn(blocks.filter((block) => block.start < start)).at(-1) ?? 0;
+  const next = numbersIn(blocks.filter((block) => block.start > start))[0] ?? Number.POSITIVE_INFINITY;
+  return lines.find((line): boolean => {
+    const number = milestoneNumberOf(line);
+    return number !== undefined && previous < number && number < next;
+  });
 }
 
 /**
@@ -53,10 +80,14 @@ export function checkUnclosed(blocks: readonly IBlock[], body: readonly string[]
     if (hidden === -1) continue;
     const tookAnotherMark =
       lines.slice(hidden).some((line) => opener.test(line)) || (last?.name === name && !last.isClosed);
-    if (!isClosed || tookAnotherMark)
-      report(
-        start,
-        `This ${name} is not closed, so it hides "${lines[hidden]?.trim().slice(0, 80)}". Close it, and every later one.`,
-      );
+    const describe = (heading: string | undefined): string =>
+      `This ${name} is not closed, so it hides "${heading?.trim().slice(0, 80)}". Close it, and every later one.`;
+    if (!isClosed || tookAnotherMark) {
+      report(start, describe(lines[hidden]));
+    } else if (name === 'code fence' && !MARKDOWN_FENCE.test(lines[0] ?? '')) {
+      const missing = findMissingMilestone(blocks, body, start, lines);
+      if (missing)
+        report(start, `${describe(missing)} If that heading is only an example, label the fence "markdown".`);
+    }
   }
 }

@@ -1,0 +1,47 @@
+// Finds the commits that depend on a worktree: those that its branch, its HEAD or its reflog would take with them.
+
+import { readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { unlessMissing } from '../../../shared/node/files.ts';
+import type { ICommitSummary, IWorktree } from '../../contracts/worktrees/worktrees.ts';
+import { currentBranch, listCommits } from './checkout.ts';
+import type { Git } from './git.ts';
+
+const SNAPSHOT_SUBJECT = /^Work of thread \S+ so far$/;
+
+/** The subject of the commit that copies a parent's uncommitted files for its child's worktree. */
+export function snapshotSubject(parentName: string): string {
+  return `Work of thread ${parentName} so far`;
+}
+
+/** The commits at which a worktree's HEAD was detached when it switched away. Only its reflog may hold them now. */
+export function listAbandonedTips(gitDirectory: string): string[] {
+  const reflog = unlessMissing(() => readFileSync(join(gitDirectory, 'logs/HEAD'), 'latin1')) ?? '';
+  const moves = reflog.matchAll(/\tcheckout: moving from ([\da-f]{40,64}) to /g);
+  return [...new Set([...moves].map(([, id = '']) => id))];
+}
+
+/**
+ * The worktree's own commits that the person's branch lacks, newest first. Commits that it started from, or left behind
+ * on a detached HEAD, count too once no other ref holds them.
+ */
+export async function listUnmerged(
+  repository: Git,
+  { branch, baseBranch, baseCommit }: IWorktree,
+  gitDirectory: string,
+): Promise<ICommitSummary[]> {
+  const tips = [`refs/heads/${branch}`, `worktrees/${basename(gitDirectory)}/HEAD`];
+  // The person's detached HEAD is no target, since it keeps no commit for long.
+  const targets = [await currentBranch(repository), baseBranch]
+    .filter((each) => each !== null && each !== branch)
+    .map((each) => `refs/heads/${each}`);
+  const otherRefs = [`--exclude=${branch}`, '--branches', '--tags', '--remotes', 'HEAD'];
+  const [own, unheld] = await Promise.all([
+    listCommits(repository, [...tips, '--not', baseCommit, ...targets]),
+    listCommits(repository, [...tips, ...listAbandonedTips(gitDirectory), '--not', ...otherRefs]),
+  ]);
+  const ownIds = new Set(own.map(({ id }) => id));
+  const isParentSnapshot = ({ id, subject }: ICommitSummary): boolean =>
+    id === baseCommit && SNAPSHOT_SUBJECT.test(subject);
+  return [...own, ...unheld.filter((commit) => !ownIds.has(commit.id) && !isParentSnapshot(commit))];
+}
