@@ -1,7 +1,7 @@
 // An undo takes back one known turn, with what it staged, and says what it cannot take back.
 import { expect, test } from 'bun:test';
-import { filesOf, git, gitWorld, shell, write } from '../../support/git.ts';
-import { rejection } from '../../support/world.ts';
+import { filesOf, git, gitWorld, initRepository, shell, write } from '../../support/git.ts';
+import { createWorld, rejection, say, scripted } from '../../support/world.ts';
 
 const CHECKPOINTS = { checkpoints: true };
 const ALL = { unattributed: 'undo' };
@@ -49,6 +49,24 @@ test('undo names the ignored file that it leaves, and asks before it skips a tur
   await thread.undo({ expectedDigest: digest });
   expect(Object.keys(filesOf(thread.path)).sort()).toEqual(['.env', '.gitignore']);
 });
+
+test.each(['claude', 'codex'])(
+  "on %s, undo tells a turn's ignored edit and its command from mere talk",
+  async (provider) => {
+    await using world = await (await createWorld()).serve();
+    initRepository(world.workspaceRoot, { '.gitignore': '.env\n' });
+    const flags = [`--provider=${provider}`, '--thread=job', '--checkpoints', '--allow=file:**', '--allow=command:ls'];
+    const run = async (step: object): Promise<string> =>
+      (await world.cli(['run', scripted(world, step, say('Done.')), '--json', ...flags])).result.actionId;
+    await run({ kind: 'write', path: 'b.txt', content: 'b\n' });
+    const thread = await world.hq.threads.get('job');
+    const listing = await run({ kind: 'command', command: 'ls' });
+    await run(say('Only talk.'));
+    expect((await thread.previewUndo()).skipped).toEqual([listing]);
+    await run({ kind: 'write', path: '.env', content: 'e\n' });
+    expect((await world.cli(['thread-undo', 'job'])).error.message).toContain('do not record: .env.');
+  },
+);
 
 test("undo unstages what the turn staged, keeps the person's staging, and a redo stages it again", async () => {
   await using world = await gitWorld({ 'a.txt': 'one\n', both: 'b\n', reset: 'r\n', later: 'l\n' });

@@ -167,7 +167,14 @@ class Sequence {
     const before = isStale ? this.observe() : untouched;
     const expectedDigest = isStale || this.chance(0.7) ? preview?.digest : undefined;
     this.note(step, { ...fields, isNamed: expectedDigest !== undefined });
+    // Git finds a locked branch only after it has written the merge's files.
+    const lock = join(this.root, '.git/refs/heads/main.lock');
+    if (step === 'merge' && this.chance(0.2)) {
+      this.note('lock');
+      writeFileSync(lock, '');
+    }
     const outcome = await this.attempt(step, { kind, threadId, ...fields, expectedDigest });
+    rmSync(lock, { force: true });
     const after = this.observe();
     const isRefused = outcome.delivery === 'failed';
     const isDone = outcome.delivery === 'acknowledged';

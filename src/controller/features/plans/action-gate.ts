@@ -18,7 +18,7 @@ function isDecline(command: IPreparedCommand): boolean {
   return Object.values(response).some((value) => value === 'decline' || value === 'cancel');
 }
 
-/** Looks at a plan's files at each step on an input's way to its agent, and while its turn runs. */
+/** Rechecks a plan's files at each step of an input's delivery to its agent, and while its turn runs. */
 export class PlanActionGate implements IActionGate {
   readonly #services: IPlanServices;
   readonly #keeper: PlanKeeper;
@@ -84,12 +84,14 @@ export class PlanActionGate implements IActionGate {
       kind: command.kind,
       threadId: 'threadId' in command ? command.threadId : undefined,
       reusedName: command.kind === 'thread-create' && command.ifExists === 'reuse' ? command.name : undefined,
-      ...{ plan, expected, skill },
+      plan,
+      expected,
+      skill,
       isAssessment: Boolean(expected) && (isAssessment || skill === ASSESSMENT_SKILL),
     };
   }
 
-  /** Progress is written first. The ledger then checks the gate again, in the commit that admits the input. */
+  /** Writes the plan's progress, then admits the input. The ledger rechecks the gate in that same commit. */
   #admitInput(directory: string, { id, digest }: IGatedAction, action: IPlanAction): Promise<void> {
     return this.#keeper.change(directory, { id, digest }, async ({ reading }: IObservation): Promise<IWrite | null> => {
       const { binding } = (await this.#services.store.call('resolvePlanAction', action)).scope;

@@ -11,16 +11,16 @@ export const REVISING: IPlanBlocker = {
   message: 'The plan is being revised. Once it is right, run "jg-agent-hq plan approve".',
 };
 
-/** What follows from a plan's documents and the decisions about them. */
+/** The state of a plan, derived from its documents and the decisions about them. */
 export interface IPlanAssessment {
   state: IPlanState;
-  /** Most urgent first. With none, the plan can be authorized. */
+  /** What prevents authorization, most urgent first. Empty when the plan can be authorized. */
   blockers: IPlanBlocker[];
   approvals: IPlanStatus['approvals'];
   isFinalized: boolean;
   /** The evidence for all that is done, by milestone ID, or under null for a plan without milestones. */
   completed: Map<string | null, IPlanCompletion>;
-  /** Each `done` marker that has none. */
+  /** One problem for each `done` marker that has no evidence. */
   unproved: IPlanProblem[];
 }
 

@@ -11,8 +11,8 @@ import { type IFileChange, PLAN_FILES } from './files/write.ts';
 import type { IPlanReading, IReadablePlan } from './reading.ts';
 import type { IWriteIntent } from './store/records.ts';
 
-// Works out the exact new content of a plan's files and its record. Markdown comes first: a marker without its evidence blocks the
-// plan, so a write that is cut off in between gives no credit.
+// Computes the new content of a plan's files and its record. Markdown is written first: a marker without its evidence
+// blocks the plan, so a write that is interrupted in between completes nothing.
 
 type IPlanUpdate = Pick<IWriteIntent, 'changes' | 'record'>;
 type ISources = Partial<Record<IFileChange['name'], string | undefined>>;
@@ -64,7 +64,7 @@ function planMarked(
   return withPlanStatus(files['plan.md']?.source ?? '', status, now);
 }
 
-/** For a change that depends on neither document, and so works even when they cannot be read. */
+/** Builds an update that depends on neither document, so it works even when they cannot be read. */
 export function recordChanges(reading: IPlanReading, next: ICoordination): IPlanUpdate {
   return withRecord(reading, next, {}, ['coordination.json']);
 }
@@ -92,7 +92,7 @@ export function decisionChanges(
   return withRecord(plan, next, { 'milestones.md': milestones, 'plan.md': planMarked(plan, status, now) });
 }
 
-/** Marks work as begun. Null when it is already. */
+/** Builds the update that marks work as begun. Returns null if it is already marked. */
 export function progressChanges(plan: IReadablePlan, milestoneId: string | null, now: number): IPlanUpdate | null {
   const { contract, coordination, files } = plan;
   const sources: ISources = { 'plan.md': planMarked(plan, 'in progress', now) };

@@ -10,7 +10,7 @@ import type { IOperatorEvent, IPlanCompletion, IPlanRevision } from '../../contr
 import type { ICoordination } from './coordination.ts';
 import type { IPlanReading } from './reading.ts';
 
-/** Together these bound how much of the record's room a file can take up. */
+/** These limits bound how much of the ledger's record a `coordination.json` can fill. */
 const MAX_COPIED_HISTORY = 512;
 const MAX_KIND_CHARACTERS = 64;
 
@@ -51,7 +51,7 @@ export function listClaims({ plan, sequence, completions }: IClaims): IPlanClaim
   ];
 }
 
-/** Null when the file says what the ledger does, or cannot be read at all. */
+/** Describes how `coordination.json` differs from the ledger. Null when they agree, or the file is unreadable. */
 export function disagreementOf(reading: IPlanReading): IPlanDisagreement | null {
   const { copy, coordination, files } = reading;
   if (!copy || isDeepStrictEqual(copy, coordination)) return null;
@@ -64,7 +64,7 @@ export function disagreementOf(reading: IPlanReading): IPlanDisagreement | null 
   return { message, sha256, claims };
 }
 
-/** Keeps the file's account of what others did, so that writing the file again does not erase it. It decides nothing. */
+/** Copies the file's history entries into the record, so that rewriting the file keeps them. They grant nothing. */
 export function withCopiedHistory(recorded: ICoordination, copy: ICoordination | null): ICoordination {
   const known = new Set(recorded.history.map(({ event }) => event.id));
   const room = MAX_COPIED_HISTORY - recorded.history.filter(({ isFromFile }) => isFromFile).length;
@@ -75,7 +75,7 @@ export function withCopiedHistory(recorded: ICoordination, copy: ICoordination |
   return { ...recorded, history: [...recorded.history, ...copied] };
 }
 
-/** The part of a file, from before the ledger held decisions, that was decided by one of these actions. */
+/** Extracts the decisions that these actions made from a `coordination.json` older than the ledger's record. */
 export function decidedBy(actionIds: ReadonlySet<string>, copy: ICoordination): ICoordination {
   const own = <Entry extends { event: IOperatorEvent }>(entry: Entry | null): Entry | null =>
     entry && actionIds.has(entry.event.id) ? entry : null;

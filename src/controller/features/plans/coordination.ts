@@ -30,7 +30,7 @@ const CoordinationSchema = z.object({
     })
     .nullable(),
   revising: z.object({ event: OperatorEventSchema, invocationId: z.string(), skill: z.string() }).nullable(),
-  /** That of the latest revision. */
+  /** The checkpoint of the latest revision. */
   checkpoint: CheckpointSchema.nullable(),
   completions: z.array(CompletionSchema),
   history: z.array(
@@ -38,7 +38,7 @@ const CoordinationSchema = z.object({
       kind: z.string(),
       event: OperatorEventSchema,
       revision: PlanRevisionSchema.nullable(),
-      /** It was copied from a `coordination.json` that was written elsewhere, and nothing vouches for it. */
+      /** True for an unverified entry, copied from a `coordination.json` that was written elsewhere. */
       isFromFile: z.literal(true).optional(),
     }),
   ),
@@ -78,7 +78,7 @@ export function parseCoordination(source: string): ICoordination {
   return data ?? refuse(`It is damaged at "${error?.issues[0]?.path.join('.').slice(0, 128)}"`);
 }
 
-/** Keeps the text of each document that a record names. `available` has those of the files as they are. */
+/** Serializes the record with the text of each document that it names. `available` holds the current files' texts. */
 export function serializeCoordination(coordination: ICoordination, available: Record<string, string>): string {
   const { approvals, finalization, checkpoint, history } = coordination;
   if (history.length > LIMITS.records)

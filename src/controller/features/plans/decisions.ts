@@ -20,7 +20,7 @@ export type IDecisionKind = Exclude<IPlanChangeKind, 'write-recover'>;
 export interface ICircumstances {
   reading: IPlanReading;
   view: IPlanView;
-  /** A copy, for the decision to change. */
+  /** A copy of the record, which the decision modifies. */
   next: ICoordination;
   event: IOperatorEvent;
   checkouts: ICheckoutEvidence[];
@@ -33,7 +33,7 @@ export interface IVerdict {
   grant?: IGrant;
 }
 
-/** It touches no file, and throws to refuse. */
+/** Applies one kind of decision to the record in memory. It touches no file, and throws to refuse. */
 type IDecider<Kind extends IDecisionKind> = (
   circumstances: ICircumstances,
   command: IPlanCommand<Kind>,
@@ -57,7 +57,7 @@ function inventoryOf({ sequence }: IContract): IPlanCheckpoint['milestones'] {
   );
 }
 
-/** The evidence of each of these no longer gives credit. */
+/** Reopens these milestones, so that their recorded evidence no longer counts. */
 export function reopen({ completions }: ICoordination, milestoneIds: readonly (string | null)[]): void {
   const ids = new Set(milestoneIds);
   for (const completion of completions) if (ids.has(completion.milestoneId)) completion.isReopened = true;
@@ -75,7 +75,7 @@ function fixContract({ next, event }: ICircumstances, { contract, files }: IRead
   reopen(next, milestones?.flatMap(({ id, status }) => (status === 'done' ? [] : id)) ?? []);
 }
 
-/** Null selects the whole of a plan that has no milestones, and nothing else. */
+/** Finds the milestone to work on. A null ID is valid only for a plan without milestones, and means all of it. */
 function select({ sequence }: IContract, milestoneId: string | null): ISequenceMilestone | undefined {
   if (Boolean(sequence) !== Boolean(milestoneId))
     throw invalidRequest(
@@ -141,7 +141,7 @@ function revoke({ next }: ICircumstances, { authorizationId }: IPlanCommand<'rev
   if (next.authorization) next.authorization.isRevoked = true;
 }
 
-/** It needs no authorization, so that work done by hand, or a bare `done` marker, can be given its evidence. */
+/** Records a completion. It needs no authorization, so manual work or a bare `done` marker can be given evidence. */
 function complete(circumstances: ICircumstances, command: IPlanCommand<'complete'>): IVerdict {
   const { reading, view, next, event, checkouts } = circumstances;
   const { milestoneId, authorizationId, checks, expected: revision } = command;
@@ -178,7 +178,9 @@ function invoke({ next, event }: ICircumstances, began: IOperatorEvent, skill: s
   };
 }
 
-/** The files may have been edited already, so the checkpoint starts from what was finalized, with the progress since. */
+/**
+ * Begins a revision. The files may already be edited, so its checkpoint is the finalized plan plus the progress since.
+ */
 function beginRevision(circumstances: ICircumstances, { skill }: IPlanCommand<'revision-begin'>): IVerdict {
   const { reading, next, event, checkouts } = circumstances;
   const { contract, assessment } = reading;
@@ -210,7 +212,7 @@ function invokeAgain(circumstances: ICircumstances, { revisionId, skill }: IPlan
   return invoke(circumstances, began, skill);
 }
 
-/** An accepted approval keeps its author's name. The history says who accepted it. */
+/** Accepts the file's claims. An approval keeps its author's name, and the history records who accepted it. */
 function acceptClaims(circumstances: ICircumstances): undefined {
   const { reading, next } = circumstances;
   const plan = requireReadable(reading);
@@ -239,7 +241,7 @@ const DECIDERS: { [Kind in IDecisionKind]: IDecider<Kind> } = {
 export function decide(circumstances: ICircumstances, command: IPlanCommand<IDecisionKind>): IVerdict {
   const { reading, next, event } = circumstances;
   const expected = 'expected' in command ? command.expected : undefined;
-  // Stopping work is right whatever the files now say.
+  // A revocation skips the revision check, since stopping work is safe whatever the files now say.
   if (expected && command.kind !== 'revoke' && !isSameRevision(expected, requireReadable(reading).contract.revision))
     throw ruledOut(STALE_REVISION);
   const expectedRecord = 'expectedRecord' in command ? command.expectedRecord : undefined;

@@ -25,14 +25,17 @@ export type IWrite = Pick<IWriteIntent, 'changes' | 'record' | 'grant' | 'isPass
 type IIdentity = Pick<IWriteIntent, 'id' | 'digest'>;
 
 /**
- * The one way to a plan's files. Whatever is read there is passed to the gate, and whatever is written is journalled
- * first. A lane for each plan keeps a read from seeing half of a write.
+ * The only access path to a plan's files. Every read is passed to the gate, and every write is journalled first. A
+ * queue for each plan keeps a read from seeing half of a write.
  */
 export class PlanKeeper {
   readonly #services: IPlanServices;
   readonly #reader = new PlanReader();
   readonly #lanes = new Lanes();
-  /** It names the state root, which has one owner. So a lock with this label that we do not hold is a dead owner's. */
+  /**
+   * The label of our locks. It names the state root, which has one owner, so a lock with it that we do not hold is
+   * stale.
+   */
   readonly #label: string;
 
   constructor(services: IPlanServices) {
@@ -43,7 +46,7 @@ export class PlanKeeper {
   async start(): Promise<void> {
     const { store, bus, coordinationRoot, allowedRoots } = this.#services;
     await bus.committed(store.call('endPlanAuthority', undefined));
-    // Before any agent runs, and could edit what is imported.
+    // Import before any agent runs, since an agent could edit the files.
     for (const directory of await store.call('plansAwaitingImport', undefined))
       if (isInsideAny(allowedRoots, directory)) await this.#import(directory);
     const lock = await readHqLockState(coordinationRoot);
@@ -55,12 +58,14 @@ export class PlanKeeper {
     return this.#lanes.drain();
   }
 
-  /** Holds the metadata lock. `work` gets the label under which it may take document locks. */
+  /** Runs `work` under the metadata lock, and passes it the label for any document locks that it takes. */
   whileUnwritten<Value>(work: (lockLabel: string) => Promise<Value>): Promise<Value> {
     return withHqLock(this.#services.coordinationRoot, this.#label, () => work(this.#label));
   }
 
-  /** Takes no lock. `isNeeded` registers a readable plan, since something is about to depend on it. */
+  /**
+   * Reads a plan without locking it. `isNeeded` registers a readable plan, because something is about to depend on it.
+   */
   observe(directory: string, { isNeeded = false }: { isNeeded?: boolean } = {}): Promise<IObservation> {
     return this.#lanes.run(directory, () => this.#observe(directory, isNeeded));
   }
@@ -93,13 +98,13 @@ export class PlanKeeper {
     });
   }
 
-  /** Finishes a pending write, or gives it up. It does nothing if that action is not the one pending. */
+  /** Replays or abandons a pending write. Does nothing if that action is not the pending one. */
   recover(directory: string, actionId: string, resolution: 'replay' | 'abandon'): Promise<void> {
     const { store, bus } = this.#services;
     return this.#locked(directory, async (): Promise<boolean> => {
       if ((await store.call('pendingPlanActionId', directory)) !== actionId) return false;
       if (resolution === 'replay') return this.#replay(directory);
-      // With nothing to write, this only removes what the cut write left.
+      // With no changes, this only removes the temporary files of the interrupted write.
       applyChanges(directory, []);
       await bus.committed(store.call('abandonPlanWrite', directory));
       return false;
@@ -129,14 +134,17 @@ export class PlanKeeper {
     return record;
   }
 
-  /** `work` says whether it wrote the pending change. That counts as done only once the documents are unlocked. */
+  /**
+   * Runs `work` under the plan's locks. It returns whether it wrote the pending change, which completes after the
+   * unlock.
+   */
   #locked(directory: string, work: () => Promise<boolean>): Promise<void> {
     const { store, bus, coordinationRoot, runtimeEpoch } = this.#services;
     const inLane = async (): Promise<void> => {
       const isWritten = await (existsSync(directory) ? withDocumentLocks(directory, this.#label, work) : work());
       if (isWritten) await bus.committed(store.call('completePlanWrite', { directory, runtimeEpoch }));
     };
-    // The metadata lock may be waited for, and no read must wait behind that.
+    // Take the metadata lock before joining the plan's queue, so that reads do not wait for that lock.
     return withHqLock(coordinationRoot, this.#label, () => this.#lanes.run(directory, inLane)).catch(
       (error: unknown): never => {
         if (error instanceof HqError || !systemCode(error)) throw error;
@@ -161,7 +169,7 @@ export class PlanKeeper {
       return true;
     } catch (error) {
       if (!(error instanceof HqError)) throw error;
-      // An edit got in the way. If nothing has been written, there is nothing to repair.
+      // A concurrent edit blocked the write. If no file was written, there is nothing to repair.
       if (isUntouched) await bus.committed(store.call('abandonPlanWrite', directory));
       const advice = isUntouched
         ? 'Try again.'

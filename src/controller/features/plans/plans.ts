@@ -25,7 +25,7 @@ const STOP_WAIT_MS = 15_000;
 
 const MAX_LISTED = 256;
 
-/** These stop work, and so must not depend on documents that may be broken. */
+/** The decisions that stop work, which must not depend on documents that may be broken. */
 const RECORD_ONLY: readonly IDecisionKind[] = ['revoke', 'revision-begin', 'revision-invoke'];
 
 function read(observation: IObservation, command: IPlanCommand<IPlanReadKind>): IPlanResult {
@@ -80,7 +80,7 @@ export class Plans implements IFeature {
   readonly gate: PlanActionGate;
   readonly #services: IPlanServices;
   readonly #keeper: PlanKeeper;
-  /** By invocation ID. They belong to the controller, and go on when a client leaves. */
+  /** The revision stops in progress, by invocation ID. They continue after their client disconnects. */
   readonly #stops = new Map<string, Promise<void>>();
 
   constructor(core: ICore<IPlanOperations>, coordinationRoot: string = core.stateRoot) {
@@ -103,7 +103,7 @@ export class Plans implements IFeature {
     return this.#keeper.drain();
   }
 
-  /** No plan is written while `work` runs. */
+  /** Blocks all plan writes while `work` runs. */
   whileUnwritten<Value>(work: (lockLabel: string) => Promise<Value>): Promise<Value> {
     return this.#keeper.whileUnwritten(work);
   }

@@ -17,7 +17,7 @@ export type IPlanFiles = Record<IPlanFileName, IPlanFile | null>;
 export interface IReadablePlan {
   directory: string;
   files: IPlanFiles;
-  /** The ledger's record, which alone decides. */
+  /** The ledger's record, which is the only authority. */
   coordination: ICoordination;
   /** What `coordination.json` says. */
   copy: ICoordination;
@@ -50,7 +50,7 @@ function requireDocuments(directory: string, plan: IPlanFile | null, milestones:
   return plan;
 }
 
-/** Reads plans. Every read hashes the files, and only their parsing is remembered. Never change what it returns. */
+/** Reads plans. Every read hashes the files, and only the parse is cached. Callers must not mutate the result. */
 export class PlanReader {
   readonly #contracts = new Map<string, IContract>();
   readonly #coordinations = new Map<string, ICoordination>();
@@ -106,7 +106,7 @@ export function blockersOf({ failure, assessment, coordination }: IPlanReading):
     : assessment.blockers;
 }
 
-/** What the gate needs to know of the files. */
+/** Extracts what the gate needs to know about a plan's files. */
 export function factsOf(reading: IPlanReading): IPlanFacts {
   const { directory, contract, coordination, assessment } = reading;
   return {

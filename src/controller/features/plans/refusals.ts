@@ -32,12 +32,12 @@ export function writePending(actionId: string): IPlanBlocker {
   return { reason: 'write-pending', message };
 }
 
-/** For work that the plan does not allow. */
+/** The error for work that the plan does not allow. */
 export function closed({ reason, message }: IPlanBlocker): HqError {
   return new HqError('JG_AGENT_HQ_PLAN_CLOSED', message, { reason });
 }
 
-/** For a change that the plan's state rules out. */
+/** The error for a change that the plan's state rules out. */
 export function ruledOut({ reason, message }: IPlanBlocker): HqError {
   return new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { reason });
 }

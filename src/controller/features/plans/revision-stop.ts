@@ -39,7 +39,7 @@ async function closeThreads(
   }
 }
 
-/** Agents may have written more between the revision's start and their stop. */
+/** Retakes the revision's checkpoint, since agents may have written more before they stopped. */
 async function refreshCheckpoint(
   services: IPlanServices,
   keeper: PlanKeeper,

@@ -2,7 +2,7 @@ import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { Dispatcher, ICore } from '../../core/index.ts';
 import type { IPlanOperations } from './store/operations.ts';
 
-/** The core, with what plans need besides. */
+/** The core's services, plus those that plans need. */
 export interface IPlanServices extends ICore<IPlanOperations> {
   transact: Dispatcher['transact'];
   /** The folder of the metadata lock. */

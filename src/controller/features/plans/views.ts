@@ -96,7 +96,7 @@ export function statusOf(observation: IObservation): IPlanStatus {
   };
 }
 
-/** A cursor fits only the same plan, page size and bytes of `milestones.md`. */
+/** Returns a page of milestones. A cursor is valid only for the same plan, page size and content of `milestones.md`. */
 export function milestonesOf(
   { directory, files, contract, coordination, assessment }: IReadablePlan,
   { limit = LIMITS.defaultPageSize, cursor }: IPlanCommand<'milestones'>,
@@ -131,9 +131,8 @@ export function milestonesOf(
 export function reviewOf(observation: IObservation): IPlanResults['review'] {
   const { files, coordination } = requireReadable(observation.reading);
   const { approvals, texts } = coordination;
-  const [plan = null, milestones = null] = [files['plan.md'], files['milestones.md']].map(
-    (file) => file && normalize(file.source),
-  );
+  const plan = files['plan.md'] ? normalize(files['plan.md'].source) : null;
+  const milestones = files['milestones.md'] ? normalize(files['milestones.md'].source) : null;
   const approved = {
     plan: texts[approvals.plan?.revision.planDigest ?? ''] ?? null,
     milestones: texts[approvals.sequence?.revision.breakdownDigest ?? ''] ?? null,

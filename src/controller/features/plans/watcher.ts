@@ -2,9 +2,12 @@ import { unwatchFile, watchFile } from 'node:fs';
 import { watchDirectory } from '../../../shared/node/watch.ts';
 import { PLAN_FILES } from './files/write.ts';
 
-/** An editor may empty or move a file before it writes it, and that moment must not pass for the plan. */
+/**
+ * The debounce delay. An editor may empty or move a file before writing it, and that state must not be read as the
+ * plan.
+ */
 const QUIET_MS = 150;
-/** Nothing announces that a folder above the plan was replaced, which leaves a watch on the old one. */
+/** The polling interval for a replaced parent folder, which raises no event and leaves the watch on the old folder. */
 const REPLACED_MS = 1000;
 
 /** Watches the plans of the threads whose turns are running. */

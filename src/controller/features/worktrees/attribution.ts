@@ -19,7 +19,10 @@ function writtenBy([program = '', ...args]: string[]): string[] {
   return WRITE_ALL.has(name) || isInPlace ? operands : WRITE_LAST.has(name) ? operands.slice(-1) : [];
 }
 
-/** The files that a command line plainly writes. It stops at a change of directory, after which a name could mean any file. */
+/**
+ * Lists the files that a command line clearly writes. It stops at a `cd`, after which a relative name could mean any
+ * file.
+ */
 function writtenByCommand(line: string): string[] {
   const written: string[] = [];
   let words: string[] = [];
@@ -47,7 +50,7 @@ function writtenByCommand(line: string): string[] {
   return written;
 }
 
-/** A field of a tool call's input. The JSON may be cut short, so it is not parsed whole. */
+/** Reads one field of a tool call's input. The JSON may be truncated, so it is not parsed whole. */
 function inputOf(call: string, field: string): string {
   try {
     return JSON.parse(call.match(new RegExp(`[{,]"${field}":("(?:[^"\\\\]|\\\\.)*")`))?.[1] ?? '""');
@@ -66,10 +69,10 @@ function writtenByItem({ kind, text, files }: ILiveItem): string[] {
   return [...files.map(({ path }) => path), ...writtenByCommand(command.split('\n', 1)[0] ?? '')];
 }
 
-/** Follows one turn's items. */
+/** Collects the files that one turn's items report as written. */
 export class Attribution {
   readonly #workingDirectory: string;
-  /** By call, so that one that is denied or fails takes its claim back. */
+  /** The written paths by call ID, so that those of a denied or failed call can be dropped. */
   readonly #claims = new Map<string, string[]>();
   /** By call, whether it can write files that it does not name. */
   readonly #isOpenEnded = new Map<string, boolean>();
@@ -84,7 +87,7 @@ export class Attribution {
     if (outcome === 'denied') this.#isOpenEnded.set(call, false);
     else if (['command', 'tool', 'subagent'].includes(kind) && !this.#isOpenEnded.has(call))
       this.#isOpenEnded.set(call, kind !== 'tool' || !PREDICTABLE_TOOL.test(item.text));
-    // A tool's result could read like a call.
+    // Skip a tool's result, whose text could look like a call.
     if (kind === 'tool' && outcome === 'succeeded') return;
     if (outcome === 'succeeded' || outcome === null) {
       const named = writtenByItem(item);

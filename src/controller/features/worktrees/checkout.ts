@@ -8,7 +8,7 @@ import type { Git } from './git.ts';
 
 /** A working tree, or the part of one that a thread works in. */
 export interface ICheckout {
-  /** At the top of the working tree. */
+  /** Runs at the top of the working tree. */
   git: Git;
   gitDirectory: string;
   /** `sha1` or `sha256`. */
@@ -16,7 +16,7 @@ export interface ICheckout {
   pathspecs: string[];
 }
 
-/** `git` runs in the workspace. Our own state root is never part of it. */
+/** Finds the checkout of the workspace in which `git` runs. Its pathspecs exclude our own state root. */
 export async function findCheckout(git: Git, stateRoot: string): Promise<ICheckout> {
   const workspace = git.directory;
   const asked = ['rev-parse', '--show-object-format', '--absolute-git-dir', '--show-toplevel'];
@@ -59,12 +59,12 @@ const OWN_IDENTITY: IEnvironment = Object.fromEntries(
   ]),
 );
 
-/** The variables that let Git commit. There are none where it knows who the user is. */
+/** The environment variables that give Git an identity to commit with. Empty if the user has configured one. */
 export async function identityFor(git: Git): Promise<IEnvironment> {
   return (await git.run(['var', 'GIT_COMMITTER_IDENT'], { answers: [128] })).status === 0 ? {} : OWN_IDENTITY;
 }
 
-/** Makes an unsigned commit of ours, which no branch has. It passes no hook, so a merge checks it like an agent's. */
+/** Creates an unsigned commit on no branch. No hook runs, so a merge later checks it like an agent's commit. */
 export function draftCommit(
   git: Git,
   tree: string,
@@ -83,7 +83,7 @@ export function commitOf(git: Git, revision: string): Promise<string | null> {
   return git.textOrNull(['rev-parse', '-q', '--verify', `${revision}^{commit}`]);
 }
 
-/** The commits that `git rev-list` finds with these arguments, newest first. A revision that is gone counts as none. */
+/** Lists the commits that `git rev-list` finds with these arguments, newest first. Missing revisions are ignored. */
 export async function listCommits(git: Git, revisions: readonly string[]): Promise<ICommitSummary[]> {
   const format = ['--no-commit-header', '--encoding=UTF-8', '--format=%H%x00%an%x00%s'];
   const lines = await git.lines(['rev-list', '--ignore-missing', '--topo-order', ...format, ...revisions, '--']);

@@ -27,14 +27,14 @@ export class CheckpointStore {
     this.records = new CheckpointRecords(join(this.folder, 'threads'));
   }
 
-  /** Clears away what a controller that was killed left half-written. */
+  /** Deletes the lock files and partial objects that a killed controller left. */
   recover(): void {
     for (const name of unlessMissing(() => readdirSync(this.#indexes)) ?? [])
       if (name.endsWith('.lock')) rmSync(join(this.#indexes, name), { force: true });
     this.#sweep();
   }
 
-  /** A Git for reading the objects. */
+  /** Returns a Git that runs in the checkpoint repository, which is created if it is missing. */
   open(git: Git, objectFormat: string): Git {
     if (!existsSync(this.#indexes)) {
       mkdirSync(this.#indexes, { recursive: true, mode: 0o700 });
@@ -60,7 +60,7 @@ export class CheckpointStore {
     }
   }
 
-  /** `write`, with sole use of the checkout's index. */
+  /** Like `write`, with exclusive use of our index of the checkout. */
   withIndex<Value>(checkout: ICheckout, work: (indexed: IIndexedCheckout) => Promise<Value>): Promise<Value> {
     const index = this.#indexOf(checkout);
     return this.#lanes.run(index, () =>
@@ -81,7 +81,7 @@ export class CheckpointStore {
     rmSync(this.#indexOf(checkout), { force: true });
   }
 
-  /** Frees the objects that no record needs. The indexes go too, since they may name such objects. */
+  /** Deletes the objects that no record needs, and all the indexes, which may refer to such objects. */
   async compact(git: Git): Promise<void> {
     while (this.#compaction) await this.#compaction;
     const compacting = Promise.allSettled(this.#writers).then(async (): Promise<void> => {

@@ -10,7 +10,7 @@ export interface ISnapshot {
   tree: string;
   /** What was on disk and is not in the tree, each as `INODE:BIRTH PATH`. */
   unrecorded: string[];
-  /** Those of them that are too large to record, each with a stamp that changes when the file does. */
+  /** The unrecorded files that are over the size limit, each with a stamp that changes when the file does. */
   largeFiles: Record<string, string>;
 }
 
@@ -27,7 +27,7 @@ export interface ICheckpoint {
   head: string | null;
   before?: ISnapshot;
   after?: Omit<ISnapshot, 'unrecorded'>;
-  /** Why one of those two is missing, if Git said. */
+  /** Why `before` or `after` is missing, if that is known. */
   failure?: string;
   /** The paths that the agent's own tools and commands named as written. */
   written?: string[];
@@ -54,7 +54,7 @@ export class CheckpointRecords {
     return unlessMissing(() => readdirSync(this.#folder)) ?? [];
   }
 
-  /** Oldest first. A record that a power cut left unreadable counts as missing. */
+  /** Lists a thread's checkpoints, oldest first. A record that a power cut left unreadable counts as missing. */
   list(threadId: string): ICheckpoint[] {
     return this.#names(threadId).flatMap((name): ICheckpoint[] => {
       const text = readFileSync(join(this.#folder, threadId, name), 'utf8');

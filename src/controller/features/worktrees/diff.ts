@@ -3,7 +3,7 @@ import { type Git, readable } from './git.ts';
 
 export const MAX_FILES = 4096;
 const MAX_PATCH_BYTES = 8 * 1024 * 1024;
-/** Git treats a larger file as binary, so that one dump does not use up the room for all the others. */
+/** Git omits the patch of a larger file, so that one data dump does not use up the room for all the others. */
 const LARGE_FILE = ['core.bigFileThreshold=4m'];
 /** Git's own default. Up to this size, the content decides whether a file is binary. */
 const HUGE_FILE = ['core.bigFileThreshold=512m'];
@@ -24,7 +24,7 @@ type ILineCounts = Pick<IChangedFile, 'added' | 'removed'>;
 export const ABSENT = '000000';
 export const SUBMODULE = '160000';
 
-/** One path that differs. Its texts are `Git.fields`. */
+/** One path that differs between two trees. Its paths are encoded as by `Git.fields`. */
 export interface IChange {
   path: string;
   oldPath: string;
@@ -67,7 +67,7 @@ function takeChanges(fields: string[]): IChange[] {
   return changes;
 }
 
-/** A rename counts as a deletion and an addition. */
+/** Lists the paths that differ between two trees. A rename counts as a deletion and an addition. */
 export async function listChanges(
   git: Git,
   from: string,
@@ -107,7 +107,7 @@ function parseCounts(fields: string[]): { changes: IChange[]; counts: Map<string
   return { changes, counts };
 }
 
-/** `git` runs in one of our own repositories. With `only`, files that are at none of those paths are left out. */
+/** Compares two trees in one of our own repositories, where `git` runs. `only` limits the result to those paths. */
 export async function compareTrees(
   git: Git,
   from: string,
@@ -134,7 +134,7 @@ export async function compareTrees(
   const all = changes.flatMap(({ path, oldPath, letter }): IChangedFile[] => {
     const lines = allCounts.get(path);
     const isLargeText = lines !== undefined && !counts.has(path) && lines.added + lines.removed > 0;
-    // A file that became a link, or the other way round, is shown as one that went and one that came.
+    // Git prints two sections, a deletion and an addition, for a file that became a link or the reverse.
     const sectionCount = letter === 'T' ? 2 : 1;
     const own = sections.slice(sectionAt, sectionAt + sectionCount);
     sectionAt += sectionCount;

@@ -25,7 +25,7 @@ function requireWorktree({ name, worktree }: IPlace): IWorktree {
   return worktree;
 }
 
-/** Merge, undo and removal. Each is planned by one function, whether to be shown or to be done. */
+/** Previews and performs merges, undos and removals. A preview and its action share one planning function. */
 export class FileChanges {
   readonly #repositories: Repositories;
 
@@ -45,7 +45,7 @@ export class FileChanges {
     return this.#withUndoPlan(place, request, async ({ preview }) => preview);
   }
 
-  /** Whatever fails before `begin` has changed nothing, so it is a refusal and leaves nothing uncertain. */
+  /** Performs an action. A failure before `begin` has changed nothing, so it is reported as a refusal. */
   async perform({ actionId, command, place }: IEffectOf<'files-call'>): Promise<void> {
     const repositories = this.#repositories;
     let hasBegun = false;

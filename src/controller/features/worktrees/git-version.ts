@@ -1,7 +1,7 @@
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import { Git, gitRefusal } from './git.ts';
 
-/** As `major * 1000 + minor`. */
+/** Git versions, encoded as `major * 1000 + minor`. */
 const LEAST_VERSION = 2034;
 const LEAST_FOR_DIVERGED_MERGES = 2038;
 
@@ -31,7 +31,7 @@ async function inspect(git: Git): Promise<IGitCheck> {
   return { version, isUsable, problem: `${need} or later, and this is ${version}. Install a newer one.` };
 }
 
-/** Says whether the Git on this environment's PATH will do. It never rejects. */
+/** Reports whether the Git on this environment's PATH is recent enough. It never rejects. */
 export function checkGit(env: IEnvironment): Promise<IGitCheck> {
   return inspect(Git.in('/', env));
 }

@@ -24,16 +24,16 @@ const SETTINGS = [
 
 export interface IGitOptions {
   input?: string | Buffer | Readable;
-  /** Takes what Git prints, which is then not kept. */
+  /** Receives Git's standard output, which is then not buffered. */
   output?: Writable;
   env?: IEnvironment;
-  /** Each is `name=value`, for this command alone. */
+  /** Git settings for this command alone, each as `name=value`. */
   settings?: readonly string[];
-  /** The exit statuses, besides 0, that are an answer and no failure. */
+  /** The exit statuses, besides 0, that count as success. */
   answers?: readonly number[];
-  /** Git is stopped once it has written this much, and that is no failure. */
+  /** Git is stopped once it has written this much, and the truncated output counts as success. */
   cutAtBytes?: number;
-  /** For a command that checks files out, which tools such as Git LFS hook into. */
+  /** Enables the repository's hooks, which tools such as Git LFS need when files are checked out. */
   runsHooks?: boolean;
 }
 
@@ -43,7 +43,7 @@ export interface IGitOutput {
   isCut: boolean;
 }
 
-/** Git said no. Nothing of ours had changed by then, unless the caller knows better. */
+/** The error for a failed Git command. It counts as a refusal, so a caller that has changed something must wrap it. */
 export function gitRefusal(message: string, cause?: unknown): HqError {
   return new HqError('JG_AGENT_HQ_GIT_FAILED', message, { cause, nativeRejection: true });
 }
@@ -75,33 +75,35 @@ export class Git {
     return new Git(directory, { ...this.#env, ...env }, this.#signal, this.#settings);
   }
 
-  /** The same, with more settings, each as `name=value`. */
+  /** Returns a copy with more settings, each as `name=value`. */
   configured(settings: readonly string[]): Git {
     return new Git(this.directory, this.#env, this.#signal, [...this.#settings, ...settings]);
   }
 
-  /** What it prints, without the last line feed. */
+  /** Runs a command and returns its output, without the last line feed. */
   async text(args: readonly string[], options?: IGitOptions): Promise<string> {
     return (await this.run(args, options)).stdout.toString().replace(/\n$/, '');
   }
 
-  /** Null when it answers with status 1. */
+  /** Like `text`, but returns null when the command exits with status 1. */
   async textOrNull(args: readonly string[]): Promise<string | null> {
     const { status, stdout } = await this.run(args, { answers: [1] });
     return status === 0 ? stdout.toString().replace(/\n$/, '') : null;
   }
 
-  /** The fields of a `-z` output, with one character for each byte, so that any file name can be given back to Git. */
+  /**
+   * Splits a command's `-z` output into fields. They are decoded as Latin-1, so that any file name round-trips to Git.
+   */
   async fields(args: readonly string[], options?: IGitOptions): Promise<string[]> {
     return (await this.run(args, options)).stdout.toString('latin1').split('\0').slice(0, -1);
   }
 
-  /** The lines that it prints. */
+  /** Runs a command and returns the non-empty lines of its output. */
   async lines(args: readonly string[], options?: IGitOptions): Promise<string[]> {
     return (await this.text(args, options)).split('\n').filter(Boolean);
   }
 
-  /** The same, without the variables that `with` added to choose a repository, an index or a store of objects. */
+  /** Returns a copy for `directory`, without the variables that choose a repository, an index or an object store. */
   at(directory: string): Git {
     return Git.in(directory, this.#env, this.#signal);
   }
@@ -154,7 +156,9 @@ export class Git {
       spawn(path, args, { cwd: '/', env: marked, signal: this.#signal }),
     );
     const chunks: Buffer[] = [];
-    let [size, stderr, isCut] = [0, '', false];
+    let size = 0;
+    let stderr = '';
+    let isCut = false;
     child.stdin.on('error', ignore);
     if (input instanceof Readable) input.pipe(child.stdin);
     else child.stdin.end(input);
@@ -191,7 +195,7 @@ export class Git {
   }
 }
 
-/** A field of `Git.fields`, for people. */
+/** Decodes a field of `Git.fields` for display. */
 export function readable(field: string): string {
   return Buffer.from(field, 'latin1').toString();
 }
@@ -200,7 +204,7 @@ export function nameSome(fields: readonly string[]): string {
   return listSome(fields.map(readable));
 }
 
-/** A path as `Git.fields` would give it. */
+/** Encodes a path as `Git.fields` does. */
 export function toField(path: string): string {
   return Buffer.from(path).toString('latin1');
 }

@@ -28,7 +28,7 @@ const UNSHARED_ENTRY = /^(refs|packed-refs|reftable|logs|objects|worktrees|index
 
 export type IHookFinder = (name: string) => string | null;
 
-/** Gives the function that finds a hook's file, if it has one that can be run. */
+/** Returns a function that gives the path of a named hook, or null if there is no executable one. */
 export async function findHooks(repository: Git): Promise<IHookFinder> {
   const folder = await repository.text(['rev-parse', '--git-path', 'hooks'], { runsHooks: true });
   return (name: string): string | null => {
@@ -69,7 +69,10 @@ export class CommitHooks implements AsyncDisposable {
     this.#git = repository.at(join(this.#folder, 'files'));
   }
 
-  /** Throws if a hook refuses the commit or changes its files. Gives the message as the hooks left it. */
+  /**
+   * Runs the hooks for a commit on `branch`, and returns the message as they left it. Throws if one refuses or edits
+   * the commit.
+   */
   async pass({ tree, parents, message }: IProposedCommit, branch: string, isNew: boolean): Promise<string> {
     const messageFile = join(this.#gitDirectory, 'COMMIT_EDITMSG');
     const isMerge = parents.length > 1;
@@ -94,7 +97,7 @@ export class CommitHooks implements AsyncDisposable {
     const rewritten = await listChanges(this.#git, tree, await this.#git.text(['write-tree']), []);
     if (rewritten.length > 0)
       throw refusal(
-        `Nothing was merged, since a hook rewrote ${nameSome(rewritten.map(({ path }) => path))}, which is then not what was shown. Run that hook's tool in ${this.#checkout.git.directory}, ${isNew ? '' : 'amend the commit, '}and merge again.`,
+        `Nothing was merged, since a hook rewrote ${nameSome(rewritten.map(({ path }) => path))}, so the commit would differ from the preview. Run that hook's tool in ${this.#checkout.git.directory}, ${isNew ? '' : 'amend the commit, '}and merge again.`,
       );
     return readFileSync(messageFile, 'utf8');
   }

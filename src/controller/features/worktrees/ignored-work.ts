@@ -1,4 +1,4 @@
-// Tells the ignored files that are somebody's work from those that set-up or a tool makes again.
+// Separates the ignored files that are somebody's work from those that set-up or a tool can recreate.
 
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -28,7 +28,7 @@ export function ensureFolderFor(path: string): void {
   writeFileSync(join(dirname(path), '.gitignore'), '*\n');
 }
 
-/** Where a worktree is while it is made, moved or deleted. So its own path never has a part of one. */
+/** Where a worktree is kept while it is created, moved or deleted, so that its real path never holds a partial one. */
 export function transitPathOf(path: string): string {
   return join(dirname(path), '.transit', basename(path));
 }
@@ -39,7 +39,7 @@ export function linkWorktree(path: string, gitDirectory: string): void {
   if (existsSync(path)) writePrivateFile(join(path, '.git'), `gitdir: ${gitDirectory}\n`);
 }
 
-/** Git leaves this lock when it is killed during `git worktree add`. The files that are missing then would look deleted. */
+/** Detects the lock that a killed `git worktree add` leaves. The files that it had not written would look deleted. */
 function isHalfMade(gitDirectory: string): boolean {
   return unlessMissing(() => readFileSync(join(gitDirectory, 'locked'), 'utf8'))?.trim() === 'initializing';
 }
@@ -96,7 +96,10 @@ async function make(repository: Git, checkout: ICheckout, worktree: IWorktree, i
   return warnings;
 }
 
-/** Makes the worktree, unless it is there, and then gives what a person should know. `isNew` says that no agent has worked in it. */
+/**
+ * Creates the worktree and returns warnings, or returns null if it exists. `isNew` means that no agent has worked in
+ * it.
+ */
 export async function ensureWorktree(repository: Git, worktree: IWorktree, isNew: boolean): Promise<string[] | null> {
   const { path, workingDirectory } = worktree;
   const checkout = await worktreeCheckout(repository, worktree);
@@ -123,7 +126,9 @@ export function checkFullyMade({ path }: IWorktree, gitDirectory: string): void 
   if (isHalfMade(gitDirectory)) throw refusal(`The checkout of the worktree ${path} was cut off. ${REOPEN}`);
 }
 
-/** Git's record of a worktree that was moved belongs to the new folder, so it must not be made again or deleted. */
+/**
+ * Throws if the worktree was moved. Git's record then belongs to the new folder, and must not be recreated or deleted.
+ */
 export function checkNotMoved({ path }: IWorktree, gitDirectory: string): void {
   const link = unlessMissing(() => readFileSync(join(gitDirectory, 'gitdir'), 'utf8'))?.trim();
   const place = link && dirname(resolve(gitDirectory, link));

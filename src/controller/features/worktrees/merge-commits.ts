@@ -26,7 +26,9 @@ async function readCommit(git: Git, id: string): Promise<IParsedCommit> {
   };
 }
 
-/** No branch moves. Gives the new tips of the worktree's branch and of the target. */
+/**
+ * Creates the merge's commits without moving a branch. Returns the new tips of the worktree's branch and of the target.
+ */
 export async function makeCommits(
   { worktree, repository, checkout, store, scratch }: IMergeSource,
   { preview, ours, head, workTree, tree }: IMergePlan,
@@ -48,7 +50,7 @@ export async function makeCommits(
   const commit = async (proposed: IProposedCommit, onBranch: string): Promise<string> =>
     write({ ...proposed, message: await hooks.pass(proposed, onBranch, true) });
 
-  // A commit that a branch of the person's or a remote has already is not this thread's to check or to sign.
+  // Commits that are already on one of the person's branches or a remote are neither checked nor signed.
   const others = [`--exclude=${branch}`, '--exclude=hq/*', '--exclude=hq-*', '--branches', '--remotes'];
   const signed = new Map<string, string>();
   for (const { id } of (await listCommits(repository, [head, `^${ours}`, '--not', ...others])).reverse()) {

@@ -14,7 +14,10 @@ import { fileAt, findApplied } from './partial-merge.ts';
 import { hasFile, parentsOf, statsOf } from './paths.ts';
 import { copyIndex, readStatus, stageAll } from './reading.ts';
 
-/** A file of this name in a worktree's Git directory says that its merge was cut off while it wrote the person's files. */
+/**
+ * A file of this name in a worktree's Git directory marks a merge that was interrupted while writing the person's
+ * files.
+ */
 export const MERGE_MARK = 'HQ_MERGING';
 
 export interface IMergeSource {
@@ -23,7 +26,7 @@ export interface IMergeSource {
   /** Runs in the checkout that takes the work. */
   repository: Git;
   checkout: ICheckout;
-  /** Takes the objects of the preview, and can read the repository's. */
+  /** The scratch repository that stores the preview's objects, and can read those of the real one. */
   store: Git;
   scratch: string;
 }
@@ -33,9 +36,9 @@ export interface IMergePlan {
   /** The tips of the target and of the worktree. */
   ours: string;
   head: string;
-  /** The worktree's files, or null when all of them are committed. */
+  /** The tree of the worktree's files, or null when all of them are committed. */
   workTree: string | null;
-  /** The files that the target will have. */
+  /** The tree that the target will have. */
   tree: string;
   /** How the target's files change. */
   changes: IChange[];
@@ -49,7 +52,10 @@ function targetRefusal(repository: Git, current: string | null, wanted: string |
   return `${repository.directory} is on ${current}, and not on ${wanted}. Switch to that, or merge with --into ${current}.`;
 }
 
-/** Anything else would be merged in the thread's name, and moved by the commit of its work. */
+/**
+ * Refuses a worktree that is off its branch or in mid-merge, since commits that are not the thread's would be merged or
+ * moved.
+ */
 async function sourceRefusal({ git, gitDirectory }: ICheckout, { path, branch }: IWorktree): Promise<string | null> {
   const current = await currentBranch(git);
   if (current !== branch)
@@ -59,7 +65,10 @@ async function sourceRefusal({ git, gitDirectory }: ICheckout, { path, branch }:
   return isUnfinished ? `A merge is under way in ${path}. Finish it first.` : null;
 }
 
-/** A commit holds only a pointer to a nested repository, and what it points at may exist nowhere else. */
+/**
+ * Refuses work that a commit would omit. A commit only points to a nested repository, whose content may exist nowhere
+ * else.
+ */
 async function leftOutRefusal(staged: Git, changes: IChange[], { branch }: IWorktree): Promise<string | null> {
   const changed = new Set(changes.map(({ path }) => path));
   const [nested, status] = await Promise.all([listNested(staged), readStatus(staged, '--ignore-submodules=none')]);
@@ -108,7 +117,7 @@ async function findHistoryOnly(
   return [...new Set(paths)].filter((path) => !shown.has(path)).sort();
 }
 
-/** Works the merge out in memory, so that a conflict touches no file. Gives the tree, or why there is none. */
+/** Merges in memory, so that a conflict touches no file. Returns the merged tree or a refusal. */
 async function mergeTrees(
   git: Git,
   ours: string,

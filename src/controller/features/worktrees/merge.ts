@@ -35,25 +35,25 @@ export async function merge(source: IMergeSource, plan: IMergePlan, message: str
   try {
     linkSync(index, oldIndex);
     if (work !== head) {
-      // A staged file under the old HEAD is still uncommitted work. The other order would show the work as deleted.
+      // Update the index before the branch. A crash in between then leaves the work staged, instead of looking deleted.
       await checkout.git.run(['read-tree', '--reset', work]);
       await checkout.git.run(['update-ref', '-m', 'jg-agent-hq: merge', branch, work, head]);
     }
-    // The hooks may have taken minutes.
+    // Recheck the target, since the hooks may have taken minutes.
     if ((await currentBranch(repository)) !== preview.into || (await commitOf(repository, 'HEAD')) !== ours)
       throw refusal(`${preview.into} has moved meanwhile. Merge again.`, 'changed');
     baseline = await readBaseline(repository, ours, changes);
-    // Git would take the files that an earlier attempt wrote for the person's own changes.
+    // Stage the files that an earlier attempt wrote, or Git would treat them as the person's own changes.
     if (resumedEntries.length > 0)
       await repository.run(['update-index', '-z', '--index-info'], toInput(resumedEntries));
     writeFileSync(mark, '');
-    // Git refuses this whole, if it would overwrite anything that is not committed.
+    // Git refuses the whole merge if it would overwrite anything uncommitted.
     const options = ['--quiet', '--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore'];
     await repository.run(['merge', ...options, result], { runsHooks: true });
   } catch (error) {
     if ((await commitOf(repository, `refs/heads/${preview.into}`)) !== result) {
       const { message: cause, reason } = error as HqError;
-      // If somebody else has moved HEAD, the index is theirs to keep.
+      // If somebody else has moved HEAD meanwhile, a rollback could undo their changes.
       if (baseline && (await commitOf(repository, 'HEAD')) === ours)
         await rollBack(repository, baseline, result, scratch).catch((failure: Error): never => {
           throw new HqError(

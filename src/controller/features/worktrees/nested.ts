@@ -3,7 +3,7 @@ import { SUBMODULE } from './diff.ts';
 import type { Git } from './git.ts';
 import { onDisk, statsOf } from './paths.ts';
 
-/** The folders that the index names as repositories of their own, and that hold anything. Git takes no file from them. */
+/** Lists the non-empty folders that the index records as submodules. Git commits no file inside them. */
 export async function listNested(git: Git): Promise<{ path: string; isRepository: boolean }[]> {
   return (await git.fields(['ls-files', '--stage', '-z']))
     .filter((entry) => entry.startsWith(SUBMODULE))

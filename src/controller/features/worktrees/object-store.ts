@@ -6,7 +6,10 @@ import { unlessMissing } from '../../../shared/node/files.ts';
 import type { Git } from './git.ts';
 import { toLines } from './paths.ts';
 
-/** Gives a Git that runs in the bare repository at `path`, which is made if it is missing. `lender` is a folder of objects that it may read. */
+/**
+ * Returns a Git for the bare repository at `path`, creating it if needed. `lender` becomes its alternate object
+ * directory.
+ */
 export function openStore(git: Git, path: string, objectFormat: string, lender?: string): Git {
   if (!existsSync(path)) {
     // This is all that `git init --bare` must write, and the rename keeps a crash from leaving half of it.
@@ -22,7 +25,7 @@ export function openStore(git: Git, path: string, objectFormat: string, lender?:
   return git.at(path).with({ GIT_DIR: path });
 }
 
-/** `git` keeps its repository's settings, filters and refs, and reads and writes the objects of `store`. */
+/** Returns a Git that keeps the settings, filters and refs of `git`, but reads and writes the objects of `store`. */
 export function writingTo(git: Git, store: Git): Git {
   return git.with({ GIT_OBJECT_DIRECTORY: join(store.directory, 'objects') });
 }
@@ -34,7 +37,8 @@ export function copyObjects(
   lines: readonly string[],
   ...options: string[]
 ): Promise<string> {
-  // Git would write the pack among the objects of `from` first, which may be on another disk, and is not ours to litter.
+  // Stream the pack. Otherwise Git writes it among the objects of `from` first, which may be on another disk and is not
+  // ours.
   return from
     .transfer(
       ['pack-objects', '--quiet', '--stdout', '--delta-base-offset', '--window=0', ...options],
@@ -45,7 +49,7 @@ export function copyObjects(
     .then((printed) => printed.replace(/^\w+\s+/, ''));
 }
 
-/** Deletes what a Git that was stopped had begun to write. No Git may be writing to the store. */
+/** Deletes the temporary files of an interrupted Git. No Git may be writing to the store. */
 export function sweepStore(path: string): void {
   const objects = join(path, 'objects');
   for (const folder of ['', ...(unlessMissing(() => readdirSync(objects)) ?? [])])

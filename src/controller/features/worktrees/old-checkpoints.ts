@@ -70,7 +70,9 @@ async function importRefs(
       (ref) => ref.mark === 'before' && !imported.has(ref.actionId),
     )) {
       const marks = new Map(own.filter((ref) => ref.actionId === actionId).map(({ mark, object }) => [mark, object]));
-      const [list, after, undoes] = ['unrecorded', 'after', 'undoes'].map((mark) => marks.get(mark));
+      const list = marks.get('unrecorded');
+      const after = marks.get('after');
+      const undoes = marks.get('undoes');
       const unrecorded = list ? await source.fields(['cat-file', 'blob', list]) : [];
       const checkpoint: ICheckpoint = {
         number,

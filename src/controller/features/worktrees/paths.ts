@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import { sha256 } from '../../../shared/node/hash.ts';
 import type { Git } from './git.ts';
 
-// A path here is one of `Git.fields`, from the top of a working tree.
+// Paths in this module are relative to the top of a working tree, and encoded as by `Git.fields`.
 
 export function parentsOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
@@ -16,7 +16,7 @@ export function onDisk({ directory }: Pick<Git, 'directory'>, path: string): Buf
   return Buffer.concat([Buffer.from(`${directory}/`), Buffer.from(path, 'latin1')]);
 }
 
-/** Null when nothing can be seen there. */
+/** The `lstat` of a path, or null if it is missing or inaccessible. */
 export function statsOf(git: Git, path: string): Stats | null {
   try {
     return lstatSync(onDisk(git, path));
@@ -33,17 +33,17 @@ export function hasFile(git: Git, path: string, except: ReadonlySet<string> = ne
   return readdirSync(onDisk(git, path), 'latin1').some((name) => hasFile(git, `${path}/${name}`, except));
 }
 
-/** For a command with `-z --stdin`. */
+/** Builds the input of a command run with `-z --stdin`. */
 export function toInput(fields: readonly string[]): { input: Buffer } {
   return { input: Buffer.from(fields.map((field) => `${field}\0`).join(''), 'latin1') };
 }
 
-/** For a command that reads one object or revision from each line. */
+/** Builds the input of a command that reads one object or revision from each line. */
 export function toLines(lines: readonly string[]): { input: string } {
   return { input: lines.map((line) => `${line}\n`).join('') };
 }
 
-/** Changes whenever a file at or under the path does. */
+/** A fingerprint that changes whenever a file at or under the path does. */
 export function stampOf(git: Git, path: string): string {
   const stats = statsOf(git, path);
   if (!stats?.isDirectory()) return stats ? `${stats.mode}:${stats.size}:${stats.mtimeMs}` : '';

@@ -12,7 +12,10 @@ export interface IPrivateIndex extends AsyncDisposable {
   git: Git;
 }
 
-/** The real index is only copied, for what it knows to be unchanged, and without its orders to overlook a file. */
+/**
+ * Copies the real index for its stat cache, and clears the flags that make Git overlook a file. The original is
+ * untouched.
+ */
 export async function copyIndex(
   { git: own, gitDirectory }: Pick<ICheckout, 'git' | 'gitDirectory'>,
   scratch: string,
@@ -26,7 +29,8 @@ export async function copyIndex(
   if (stats) await copyFile(real, index).then(() => utimes(index, stats.atime, Math.floor(stats.mtimeMs / 1000)));
   const entries = await git.fields(['ls-files', '-v', '-z']);
   const tagged = (tag: RegExp): string[] => entries.filter((each) => tag.test(each)).map((each) => each.slice(2));
-  const [assumed, skipped] = [tagged(/^[a-z]/), tagged(/^s/i)];
+  const assumed = tagged(/^[a-z]/);
+  const skipped = tagged(/^s/i);
   if (assumed.length > 0) await git.run(['update-index', '--no-assume-unchanged', '-z', '--stdin'], toInput(assumed));
   // A sparse checkout marks the files that it leaves out, and Git itself unmarks any that is there.
   if (skipped.length > 0 && (await git.textOrNull(['config', '--bool', 'core.sparseCheckout'])) !== 'true')
@@ -34,14 +38,14 @@ export async function copyIndex(
   return { index, git, [Symbol.asyncDispose]: () => rm(index, { force: true }) };
 }
 
-/** Each entry is two letters of state, a space and a path. */
+/** Runs `git status`. Each entry is two status letters, a space and a path. */
 export function readStatus(git: Git, ...options: string[]): Promise<string[]> {
   return git.fields(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', ...options]);
 }
 
 /** Adds to the index all that `git add --all` would, and gives the tree that a commit would have. */
 export async function stageAll({ git }: IPrivateIndex): Promise<string> {
-  // Status 1 says that it passed over something, such as an unreadable file or a nested repository with no commit.
+  // Status 1 means that Git skipped something, such as an unreadable file or a nested repository with no commit.
   await git.run(['add', '--all', '--sparse', '--ignore-errors'], { answers: [1] });
   return git.text(['write-tree']);
 }

@@ -38,7 +38,10 @@ export async function listWorktrees(
   return { data, nextCursor };
 }
 
-/** What a thread's checkpoints lack. A turn that has none is known from the ledger. */
+/**
+ * Warns of what a thread's checkpoints lack. `inputIds` comes from the ledger, and reveals turns that have no
+ * checkpoint.
+ */
 function warningsOfThread(all: ICheckpoint[], inputIds: string[]): string[] {
   const recorded = new Set(all.map(({ actionId }) => actionId));
   const missing = inputIds.filter((id) => !recorded.has(id));
@@ -60,7 +63,7 @@ export async function readDiff(repositories: Repositories, request: IHqRequest<'
   const turn = await services.store.call('findChosenTurn', request);
   if (!place.hasCheckpoints && (turn || !worktree)) throw noCheckpoints(place);
   const subject = { threadId, actionId: turn?.id ?? null, turnId: turn?.turnId ?? null };
-  // All that is in a worktree is its thread's work, and what matters of it is what a merge would do.
+  // Everything in a worktree is its thread's work, so its diff is what a merge would do.
   if (!turn && worktree && !worktree.isRemoved && existsSync(worktree.path)) {
     const { preview } = await planMerge(await repositories.mergeSourceOf(place, worktree), undefined);
     const { fromTree, toTree, gitDirectory, files, fileCount, isTruncated, refusal } = preview;

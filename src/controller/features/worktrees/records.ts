@@ -26,7 +26,7 @@ export interface ITurnChoice {
   actionId?: string | undefined;
 }
 
-/** Null when no turn is named. */
+/** Finds the receipt of the turn that a request names. Null when it names none. */
 function findChosenTurn(db: IDatabase, { threadId, turnId, actionId }: ITurnChoice): IReceiptSummary | null {
   if (turnId === undefined && actionId === undefined) return null;
   const receipt = actionId ? requireReceipt(db, actionId) : findTurnStarter(db, threadId, turnId ?? '');
@@ -36,7 +36,7 @@ function findChosenTurn(db: IDatabase, { threadId, turnId, actionId }: ITurnChoi
   return receipt;
 }
 
-/** A thread's place, with what a note or a migration needs besides. */
+/** A thread's place, plus what a worktree note or a migration needs. */
 export interface IPlaceRecord extends IPlace {
   provider: string;
   /** Where its worktree, or its workspace, was before it moved. Its CLI may have filed history under those. */
@@ -55,7 +55,7 @@ function listPlaces(db: IDatabase): IPlaceRecord[] {
   return threadsWithFiles(db).map(toPlaceRecord);
 }
 
-/** Saved before the change begins, so that it is known after a crash too. */
+/** Saves a change's preview before the change begins, so that it is known after a crash too. */
 function saveFilesChange(db: IDatabase, { actionId, change }: { actionId: string; change: IFilesChange }): void {
   saveBody(db, actionId, 'files-change', change);
 }
@@ -79,7 +79,7 @@ function readFilesChange(db: IDatabase, actionId: string): IFilesChange {
   return { ...LATER_FIELDS[change.kind], ...change };
 }
 
-/** All that this feature runs in the store worker. It has no table of its own. */
+/** The operations that this feature runs in the store worker. It has no table of its own. */
 export const WORKTREE_OPERATIONS = {
   readPlace,
   findChosenTurn,

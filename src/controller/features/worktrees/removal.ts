@@ -24,7 +24,7 @@ import { listUnmerged } from './unmerged.ts';
 interface IWork {
   checkout: ICheckout;
   isMissing: boolean;
-  /** As `Git.fields`. */
+  /** The uncommitted paths, encoded as by `Git.fields`. */
   uncommitted: string[];
   commits: ICommitSummary[];
 }
@@ -136,7 +136,7 @@ export async function planRemoval(
   };
 }
 
-/** Safe to repeat after a crash. */
+/** Deletes a worktree and its branch. It is safe to repeat after a crash. */
 export async function removeWorktree(repositories: Repositories, worktree: IWorktree): Promise<void> {
   const { path, branch } = worktree;
   const repository = repositories.of(worktree);
@@ -151,7 +151,7 @@ export async function removeWorktree(repositories: Repositories, worktree: IWork
     await repository.run(['branch', '--quiet', '-D', branch]).catch((error: Error): never => {
       throw new HqError(
         'JG_AGENT_HQ_GIT_FAILED',
-        `The folder is gone, and its branch is not. Remove it again. ${error.message}`,
+        `The worktree's folder was deleted, but its branch could not be. Run the removal again. ${error.message}`,
       );
     });
 }

@@ -14,9 +14,9 @@ import type { IWorktreeOperations } from './records.ts';
 
 export type IWorktreeServices = ICore<IWorktreeOperations>;
 
-/** Leads from a thread to its repository and its files. */
+/** Resolves a thread to its repository and its checkout. */
 export class Repositories {
-  /** For passing indexes and checkouts, and the objects of merge previews. Each start empties it. */
+  /** The folder for temporary indexes and checkouts, and for the objects of merge previews. Each start empties it. */
   readonly scratch: string;
   readonly checkpoints: CheckpointStore;
   readonly services: IWorktreeServices;

@@ -13,7 +13,7 @@ import { copyIndex } from './reading.ts';
 import { describeUnrecorded } from './unrecorded.ts';
 
 export const MAX_FILE_BYTES = 32 * 1024 * 1024;
-/** The index is saved after each batch, so a reading that runs out of time leaves less for the next. */
+/** The index is saved after each batch, so a snapshot that times out leaves less work for the next. */
 const BATCH_FILES = 8192;
 const BATCH_BYTES = 128 * 1024 * 1024;
 /** From this many files on, a batch is written as one pack in place of an object for each. */
@@ -91,15 +91,17 @@ async function addFiles(git: Git, files: [path: string, size: number][]): Promis
 }
 
 export interface ISnapshotOptions {
-  /** Forgets the files that have become ignored. Within a turn they are followed still, or they would look deleted. */
+  /**
+   * Drops files that have become ignored from our index. Within a turn they stay tracked, or they would look deleted.
+   */
   forgetsIgnored?: boolean;
   /** Lists the ignored files among the unrecorded ones. */
   listsIgnored?: boolean;
-  /** Recorded even if they are ignored. */
+  /** Paths to record even if they are ignored. */
   paths?: readonly string[];
 }
 
-/** Brings the index up to date with the files, and stores them as a tree. Callers exclude each other for each index. */
+/** Updates our index from the files, and stores them as a tree. The caller must have exclusive use of that index. */
 export async function takeSnapshot(
   indexed: IIndexedCheckout,
   scratch: string,
@@ -152,7 +154,7 @@ export async function takeSnapshot(
   };
 }
 
-/** Git takes no file that lies beyond a link. */
+/** Whether Git can add the path, which must not be a folder or lie behind a symbolic link. */
 function isPlainFile(git: Git, path: string): boolean {
   return (
     statsOf(git, path)?.isDirectory() === false &&

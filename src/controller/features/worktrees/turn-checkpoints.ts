@@ -19,7 +19,7 @@ interface IOpenTurn {
   stamps: Map<string, string>;
 }
 
-/** What a person should know of a checkpoint that is missing or leaves something out. `subject` names its turn. */
+/** Warns of a checkpoint that is missing or omits large files. `subject` names its turn. */
 export function warningsOf(checkpoint: ICheckpoint, subject: string): string[] {
   const large = changedLargeFiles(checkpoint);
   if (checkpoint.failure) return [`${subject} has no checkpoint, so it cannot be undone. ${checkpoint.failure}`];
@@ -32,7 +32,7 @@ export function warningsOf(checkpoint: ICheckpoint, subject: string): string[] {
 /** Takes the checkpoints at the start and the end of each turn. */
 export class TurnCheckpoints {
   readonly #repositories: Repositories;
-  /** By thread. */
+  /** The running turns, by thread ID. */
   readonly #open = new Map<string, IOpenTurn>();
 
   constructor(repositories: Repositories) {
@@ -81,7 +81,7 @@ export class TurnCheckpoints {
         });
         checkpoint.stagedAfter = await readStagedEntries(checkout, await commitOf(checkout.git, 'HEAD'));
         checkpoint.after = { tree, largeFiles };
-        // That list can be long, and only an undo reads it.
+        // The list of unrecorded paths can be long, and is needed only to undo a change.
         if (checkpoint.before?.tree === tree) checkpoint.before.unrecorded = [];
         checkpoint.written = attribution.paths().map((path) => toField(relative(git.directory, path)));
         checkpoint.hasRunCommands = attribution.hasRunCommands();
@@ -101,7 +101,10 @@ export class TurnCheckpoints {
       });
   }
 
-  /** A turn runs without its checkpoint rather than not at all. Half of its deadline is left for the agent. */
+  /**
+   * Runs `read` and saves the checkpoint, or its failure, which never stops the turn. It may use half of the provider's
+   * timeout.
+   */
   async #record({ place, checkpoint }: IOpenTurn, read: (indexed: IIndexedCheckout) => Promise<void>): Promise<void> {
     const { services, checkpoints } = this.#repositories;
     const { providerTimeoutMs, threadEnvironments, log } = services;
@@ -120,7 +123,7 @@ export class TurnCheckpoints {
       try {
         save();
       } catch {
-        // A turn that the ledger has and the records lack counts as missing too.
+        // A turn with no saved record is reported as lacking a checkpoint anyway.
       }
     }
   }

@@ -25,11 +25,11 @@ export interface IUndoRequest extends IThreadHistory {
 export interface IUndoPlan {
   preview: IUndoPreview;
   target: ICheckpoint;
-  /** The files as they are. */
+  /** A snapshot of the current files. */
   now: ISnapshot;
-  /** The tree that they will have. */
+  /** The tree of the files after the undo. */
   tree: string;
-  /** From the turn's start to its end, for the paths that are put back. */
+  /** The turn's changes, from its start to its end, at the paths that are restored. */
   changes: IChange[];
   /** What the turn staged at those paths. */
   indexEdits: IIndexEdit[];
@@ -120,7 +120,7 @@ export function replacedFiles(changes: IChange[]): string[] {
   return changes.filter(({ newMode }) => newMode.startsWith('100')).map(({ path }) => path);
 }
 
-/** Throws the refusal, if the undo cannot be done. */
+/** Plans an undo, or throws a refusal if it cannot be done. */
 export async function planUndo(indexed: IIndexedCheckout, request: IUndoRequest): Promise<IUndoPlan> {
   const { checkout, store, git } = indexed;
   const { threadId, scratch } = request;
@@ -149,7 +149,7 @@ export async function planUndo(indexed: IIndexedCheckout, request: IUndoRequest)
   const since = new Map(
     (await listChanges(store, target.after?.tree ?? '', now.tree, target.pathspecs)).map((each) => [each.path, each]),
   );
-  // An undo that a crash cut off has put some files back, and may have deleted one that it was about to write.
+  // An interrupted undo has restored some files, and may have deleted one that it was about to write.
   const isResumed = request.checkpoints.some(({ undoes, after }) => undoes === target.actionId && !after);
   const changes = wanted.flatMap((change): IChange[] => {
     const present = since.get(change.path);

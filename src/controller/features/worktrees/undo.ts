@@ -9,7 +9,10 @@ import type { IIndexedCheckout } from './snapshot.ts';
 import { readStagedEntries, writeIndexEntries } from './staging.ts';
 import { type IUndoPlan, replacedFiles } from './undo-plan.ts';
 
-/** Git keeps only whether a file can be run. Gives the function that takes from the new files what the present ones deny. */
+/**
+ * Git records only the executable bit. Returns a function that reapplies the files' current permissions after they are
+ * rewritten.
+ */
 function keepPrivate(git: Git, paths: string[]): () => void {
   const modes = paths.map((path): [string, number] => [path, statsOf(git, path)?.mode ?? 0]);
   return (): void => {
@@ -21,7 +24,10 @@ function keepPrivate(git: Git, paths: string[]): () => void {
   };
 }
 
-/** A file that may be a person's goes only if the caller has seen the preview that names it, or has said what to do with such files. */
+/**
+ * Throws unless the caller has confirmed, by digest or by option, each skipped turn and each file that may be a
+ * person's.
+ */
 export function checkUndoConfirmed(
   { preview }: IUndoPlan,
   { expectedDigest, unattributed }: { expectedDigest?: string | undefined; unattributed?: string | undefined },
@@ -39,7 +45,7 @@ export function checkUndoConfirmed(
     );
 }
 
-/** The undo gets a checkpoint of its own, so it can be undone in turn. It replaces no byte that this one lacks. */
+/** Performs an undo. It first saves a checkpoint of everything that it replaces, so that it can itself be undone. */
 export async function undo(
   { checkout, git }: IIndexedCheckout,
   { preview: { threadId }, target, now, tree, changes, indexEdits }: IUndoPlan,
@@ -82,7 +88,7 @@ export async function undo(
       }
       throw new HqError(
         'JG_AGENT_HQ_GIT_FAILED',
-        `Only some files may be back. Fix the cause, and undo again. ${error.message}`,
+        `The undo failed, and may have restored only some files. Fix the cause, and undo again. ${error.message}`,
       );
     });
   restoreModes();

@@ -1,4 +1,5 @@
-// What was on disk at a checkpoint and is not in its tree. Such a file can come into sight during the turn, and then looks new.
+// Tracks the files that were on disk at a checkpoint but are not in its tree, such as ignored ones. If a turn moves or
+// un-ignores one, it looks new.
 
 import { realpathSync } from 'node:fs';
 import { relative } from 'node:path';
@@ -8,7 +9,7 @@ import { type Git, toField } from './git.ts';
 import { hasCacheName } from './ignored-work.ts';
 import { isAtOrUnder, onDisk, parentsOf, statsOf } from './paths.ts';
 
-/** Stays the same when the file is moved. */
+/** A file's inode and birth time, which stay the same when it is moved. */
 function identityOf(git: Git, path: string): string {
   const stats = statsOf(git, path);
   return stats ? `${stats.ino}:${Math.floor(stats.birthtimeMs)}` : '';
@@ -18,7 +19,7 @@ export function describeUnrecorded(git: Git, paths: readonly string[]): string[]
   return paths.map((entry) => entry.replace(/\/$/, '')).map((path) => `${identityOf(git, path)} ${path}`);
 }
 
-/** Leaves out each change whose file the turn did not write but only brought into sight, and those of nested repositories. */
+/** Drops the changes to nested repositories, and to unrecorded files that the turn only moved or un-ignored. */
 export function withoutUnrecorded(git: Git, changes: IChange[], unrecorded: readonly string[]): IChange[] {
   const entries = unrecorded.map((entry) => entry.split(/ (.*)/s));
   const identities = new Set(entries.map(([identity]) => identity).filter(Boolean));

@@ -16,7 +16,7 @@ import { moveOldCheckpoints } from './old-checkpoints.ts';
 import type { IPlaceRecord } from './records.ts';
 import type { Repositories } from './repositories.ts';
 
-/** To another disk, the folder is copied, and appears only when it is whole. */
+/** Moves a folder. Across disks it is copied, and appears at its destination only when complete. */
 async function moveFolder(from: string, to: string): Promise<void> {
   try {
     renameSync(from, to);
@@ -37,14 +37,14 @@ export class Whereabouts {
   readonly #repositories: Repositories;
   /** The canonical `dataHome`, once started. */
   #home = '';
-  /** By directory. */
+  /** The migrations of old checkpoints, by directory. */
   readonly #checkpointMoves = new Map<string, Promise<void>>();
 
   constructor(repositories: Repositories) {
     this.#repositories = repositories;
   }
 
-  /** Holds the worktrees of a workspace. */
+  /** The folder that holds a workspace's worktrees. */
   folderFor(workspaceRoot: string): string {
     const label = basename(workspaceRoot)
       .replace(/[^\w-]+/g, '-')
@@ -72,7 +72,7 @@ export class Whereabouts {
         await this.moveOldCheckpoints(place);
   }
 
-  /** Once in a run for each repository, unless it fails. It never rejects. */
+  /** Migrates a repository's old checkpoints, once for each controller run unless it fails. It never rejects. */
   moveOldCheckpoints({ workspaceRoot, worktree }: Pick<IPlaceRecord, 'workspaceRoot' | 'worktree'>): Promise<void> {
     const { store, log } = this.#repositories.services;
     const directory = worktree?.repositoryRoot ?? workspaceRoot;
@@ -148,7 +148,7 @@ export class Whereabouts {
     return stateRoot === this.#repositories.services.stateRoot || !existsSync(statePaths(stateRoot).database);
   }
 
-  /** Whether a note may stand for a worktree that no ledger has. The store skips those that this one has. */
+  /** Whether a note may describe a worktree that no ledger has. The store skips those that this ledger has. */
   #isLost(note: IWorktreeNote): boolean {
     const { allowedRoots } = this.#repositories.services;
     const { threadId, name, provider, workspaceRoot, worktree } = note;
@@ -181,7 +181,7 @@ export class Whereabouts {
     if (readNote(path)?.threadId === threadId) return store.call('moveWorktree', { threadId, path });
     const old = join(statePaths(stateRoot).worktrees, basename(dirname(worktree.path)), basename(worktree.path));
     const stats = lstatSync(old, { throwIfNoEntry: false });
-    // Without its repository, Git's record of it could not follow. That waits for `attach`.
+    // If the repository is missing, Git's record of the worktree cannot be updated, so the move waits for `attach`.
     if ((old !== worktree.path && !stats) || !existsSync(worktree.repositoryRoot)) return;
     if (!stats && !existsSync(path))
       checkNotMoved(worktree, (await worktreeCheckout(this.#repositories.of(worktree), worktree)).gitDirectory);

@@ -40,7 +40,7 @@ export class Worktrees implements IFeature, IThreadFiles {
   readonly #whereabouts: Whereabouts;
   readonly #changes: FileChanges;
   readonly #turns: TurnCheckpoints;
-  /** One for each repository, whose branches and checkout take one change at a time. */
+  /** One queue for each repository, whose branches and checkout take one change at a time. */
   readonly #lanes = new Lanes();
 
   constructor(services: IWorktreeServices) {
@@ -97,7 +97,9 @@ export class Worktrees implements IFeature, IThreadFiles {
     };
   }
 
-  /** For an agent that another spawns. The child of one in a worktree gets its own, with the parent's files as they are. */
+  /**
+   * Plans the worktree of a spawned agent. If the parent has one, the child's starts from the parent's current files.
+   */
   async planForChild(
     parentId: string,
     workspaceRoot: string | undefined,

@@ -19,7 +19,7 @@ export interface ISkillsBinding {
   line: number;
 }
 
-/** Parts the `jg_skills` binding, which is no requirement, from the rest of a sequence's metadata. */
+/** Separates the `jg_skills` binding, which is not a requirement, from the rest of a sequence's metadata. */
 export function readBinding(front: IFrontMatter): { binding: ISkillsBinding | null; metadata: IMetadata } {
   const { jg_skills: given, ...metadata } = front.metadata;
   if (given === undefined) return { binding: null, metadata };

@@ -49,7 +49,7 @@ function checkCoverage({ criteria }: IPlanDocument, { milestones, overview }: IS
   return problems;
 }
 
-/** Takes the files as they were saved. */
+/** Parses both documents from their raw text, including any BOM and line ends. */
 export function parseContract(planSource: string, milestonesSource: string | null): IContract {
   const plan = parsePlan(normalize(planSource));
   const sequence = milestonesSource === null ? null : parseSequence(normalize(milestonesSource));

@@ -2,7 +2,7 @@ import { sha256 } from '../../../../shared/node/hash.ts';
 import { withSortedKeys } from '../../../core/index.ts';
 import type { IMetadata } from './front-matter.ts';
 
-// Approvals name these digests, so no recipe here may change.
+// Stored approvals refer to these digests, so the way that they are computed must never change.
 
 const ADMINISTRATIVE_FIELDS = ['created_at', 'updated_at', 'revision', 'status'];
 

@@ -11,7 +11,7 @@ const FENCE = /^\uFEFF?---[ \t]*[\r\n]*$/;
 
 export interface IFrontMatter {
   metadata: IMetadata;
-  /** The lines after it, and the index in the file of the first of them. */
+  /** The lines after the front matter. `bodyStart` is the index of the first of them in the file. */
   body: string[];
   bodyStart: number;
   /** The line, from 1, of a top-level field. */
@@ -65,7 +65,7 @@ function parseYaml(
   }
 }
 
-/** Blank lines may come before it. A file that has none has no metadata. */
+/** Parses a file's front matter, which may follow blank lines. A file without any has no metadata. */
 export function readFrontMatter(file: IPlanFileName, text: string): IFrontMatter {
   const lines = splitLines(text);
   if (lines.length > LIMITS.documentLines) throw invalidFile(file, `It has more than ${LIMITS.documentLines} lines.`);
@@ -81,7 +81,7 @@ export function readFrontMatter(file: IPlanFileName, text: string): IFrontMatter
   const last = lines.findIndex((line, index) => index > first && FENCE.test(line));
   if (last === -1) throw invalidFile(file, 'The front matter has no closing "---" line.', first + 1);
   const lineCounter = new LineCounter();
-  // The blank lines stay, so that the parser counts lines from the file's second.
+  // Leading blank lines are kept, so that the YAML parser's line numbers count from the file's second line.
   const yaml = '\n'.repeat(first) + lines.slice(first + 1, last).join('');
   const { metadata, map } = parseYaml(file, yaml, lineCounter);
   // To YAML, a heading between two rules is only a comment.

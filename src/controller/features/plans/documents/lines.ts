@@ -1,6 +1,6 @@
 const BOM = '\uFEFF';
 
-/** Each line keeps its own end, so joining them gives the text back. */
+/** Splits text into lines that keep their line ends, so that joining them restores the text. */
 export function splitLines(text: string): string[] {
   return text.match(/[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+/g) ?? [];
 }
@@ -12,10 +12,10 @@ export function normalize(source: string): string {
 
 /** A change to a normalized text. */
 export interface IEdit {
-  /** From 0. */
+  /** The line's index, from 0. */
   line: number;
   column: number;
-  /** How many characters of that line go. */
+  /** How many characters of that line are replaced. */
   length: number;
   text: string;
 }

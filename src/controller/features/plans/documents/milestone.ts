@@ -6,7 +6,7 @@ export const STATUS_MARKER = /^ {0,3}\*\*status:\*\*[ \t]*/i;
 export const ID_MARKER = /^ {0,3}\*\*milestone id:\*\*[ \t]*/i;
 export const CRITERIA_MARKER = /^ {0,3}\*\*acceptance criteria:\*\*[ \t]*/i;
 
-/** Lines are indexes into the file, from 0. */
+/** One milestone of `milestones.md`. Its line numbers are indexes into the file, from 0. */
 export interface IParsedMilestone {
   id: string | null;
   ordinal: number;
@@ -14,12 +14,12 @@ export interface IParsedMilestone {
   status: IProgress | null;
   line: number;
   statusLine: number;
-  /** Where its ID is, or belongs. `isIdMissing`: there is no attempt at one, so it can be given one. */
+  /** The line that has, or should have, the ID. `isIdMissing` means that no ID line exists, so one can be inserted. */
   idLine: number;
   isIdMissing: boolean;
-  /** The labels that it says it covers. Null without that line. */
+  /** The labels of the acceptance criteria that the milestone covers. Null when it has no such line. */
   criteria: string[] | null;
-  /** Every line of it but its heading, its status and its ID. */
+  /** The milestone's text, without its heading, status and ID. */
   text: string;
 }
 
@@ -32,7 +32,7 @@ function markedValue(line: string | undefined, marker: RegExp): string | undefin
 /**
  * Reads the lines under a milestone's heading. A marker that is wrong in any way stays in the text, as a requirement.
  *
- * @param paragraphLines The lines on which a marker would be Markdown's own, and no example in a fence or a quote.
+ * @param paragraphLines The lines in top-level paragraphs. A marker elsewhere, as in a fence or a quote, is an example.
  */
 export function readMilestone(
   heading: Pick<IParsedMilestone, 'ordinal' | 'title' | 'line'>,
@@ -46,7 +46,8 @@ export function readMilestone(
     0,
     lines.findIndex((line) => line.trim() !== ''),
   );
-  const [givenStatus, givenId] = [markedValue(lines[at], STATUS_MARKER), markedValue(lines[at + 1], ID_MARKER)];
+  const givenStatus = markedValue(lines[at], STATUS_MARKER);
+  const givenId = markedValue(lines[at + 1], ID_MARKER);
   const status = ProgressSchema.safeParse(givenStatus).data ?? null;
   const id = givenStatus === undefined ? null : (IdSchema.safeParse(givenId).data ?? null);
   const strays = [...lines.keys()].filter((index) => {

@@ -4,13 +4,13 @@ import type { IPlanFileName } from '../../../contracts/plans/records.ts';
 import type { IFrontMatter } from './front-matter.ts';
 import { invalidFile } from './problems.ts';
 
-/** A block that is inside no other. What a code fence, a quote or a comment holds is never one. */
+/** A top-level Markdown block. The content of a code fence, a quote or a comment is never one. */
 export interface IBlock {
   kind: 'heading' | 'paragraph' | 'table' | 'list' | 'other';
-  /** Indexes into the body's lines. `end` is past its last. */
+  /** Indexes into the body's lines. `end` is exclusive. */
   start: number;
   end: number;
-  /** For a heading. */
+  /** A heading's level. */
   depth: number;
   /** A heading's text, a table's column names, or the first paragraph of each item of a list, with its line. */
   parts: { text: string; line: number }[];

@@ -12,13 +12,13 @@ export interface IPlanDocument {
   digest: string;
   id: string | null;
   title: string | null;
-  /** From 1. */
+  /** The line of the status field, from 1. */
   statusLine: number;
-  /** Whether it declares protocol 0.2. */
+  /** Whether the plan declares protocol 0.2. */
   isChecked: boolean;
   /** The line of each acceptance criterion, by its label in capitals. */
   criteria: Map<string, number>;
-  /** That it is empty, or how it falls short of the protocol that it declares. */
+  /** Reports an empty plan, and each violation of the protocol that the plan declares. */
   problems: IPlanProblem[];
 }
 
@@ -41,7 +41,7 @@ function checkProtocol(front: IFrontMatter, blocks: IBlock[], plan: IPlanDocumen
   }
 }
 
-/** Throws only if the front matter, or the nesting, cannot be read. */
+/** Parses `plan.md`. Throws only if its front matter is unreadable or its nesting is too deep. */
 export function parsePlan(text: string): IPlanDocument {
   const front = readFrontMatter('plan.md', text);
   const { metadata } = front;
@@ -53,7 +53,7 @@ export function parsePlan(text: string): IPlanDocument {
     id: typeof metadata.id === 'string' || typeof metadata.id === 'number' ? String(metadata.id) : null,
     title: heading ? cutText(headingText(heading), TITLE_CHARACTERS) : null,
     statusLine: front.lineOf('status'),
-    // Without quotes, YAML reads it as a number.
+    // YAML reads an unquoted 0.2 as a number.
     isChecked: metadata.protocol === '0.2' || metadata.protocol === 0.2,
     criteria: new Map(),
     problems: [],

@@ -18,13 +18,13 @@ export interface ISequenceMilestone extends IParsedMilestone {
 
 export interface ISequenceDocument {
   digest: string;
-  /** Of all that is outside the milestones, and so binds each of them. */
+  /** The digest of the text outside the milestones, which applies to every one of them. */
   sharedDigest: string;
   binding: ISkillsBinding | null;
   milestones: ISequenceMilestone[];
-  /** `line` is from 1. */
+  /** The overview table, if there is one. `line` counts from 1. */
   overview: { line: number; rowCount: number } | null;
-  /** Faults of framing. With any, the sequence cannot be finalized. */
+  /** Structural problems. Any one of them prevents finalizing the sequence. */
   problems: IPlanProblem[];
 }
 
@@ -32,7 +32,10 @@ function linesOf({ start, end }: Pick<IBlock, 'start' | 'end'>): number[] {
   return Array.from({ length: end - start }, (_unused, index) => start + index);
 }
 
-/** Markdown takes prose that touches a table for more rows, and hides surplus cells. Here both stay requirements. */
+/**
+ * Finds the overview table's own lines. Adjoining prose and surplus cells, which Markdown would absorb, remain
+ * requirements.
+ */
 function overviewLines(blocks: readonly IBlock[], body: readonly string[]): number[] {
   const table = sectionOf(blocks, 'Overview')?.find(({ kind }) => kind === 'table');
   if (!table?.parts.every(({ text }) => OVERVIEW_COLUMNS.includes(text.toLowerCase()))) return [];
@@ -61,7 +64,7 @@ function checkOrder(milestones: readonly IParsedMilestone[], report: IReport): v
   }
 }
 
-/** Throws only if the front matter or the nesting cannot be read, or there are too many milestones. */
+/** Parses `milestones.md`. Throws only for unreadable front matter, too deep nesting or too many milestones. */
 export function parseSequence(text: string): ISequenceDocument {
   const file = 'milestones.md';
   const front = readFrontMatter(file, text);

@@ -24,7 +24,7 @@ const HTML_ENCLOSURES: readonly IEnclosure[] = [
   { name: '"<!"', opener: /<![A-Z]/i, closer: />/ },
 ];
 
-/** Tells what a block is from its first line, and whether its last one closes it. */
+/** Identifies a block's kind from its first line, and whether its last line closes it. */
 function enclosureOf(lines: readonly string[]): (IEnclosure & { isClosed: boolean }) | undefined {
   const first = lines[0] ?? '';
   const last = lines.at(-1) ?? '';

@@ -35,7 +35,7 @@ async function fingerprint(directory: string, path: string): Promise<IFingerprin
   }
 }
 
-/** What the claimed files hold at this moment. It changes nothing, in the files or in Git. */
+/** Captures the current content of the claimed files, without changing them or the repository. */
 export async function captureCheckouts(
   { allowedRoots, env }: { allowedRoots: readonly string[]; env: IEnvironment },
   claims: readonly ICheckoutClaim[],

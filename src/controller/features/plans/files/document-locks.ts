@@ -42,7 +42,7 @@ function take(path: string, label: string): Disposable {
 /**
  * Runs `work` under a plan's two document locks. It neither waits for another holder nor replaces one.
  *
- * @param label Nobody else may be running under it. So a lock that has it was left by a crash, and is removed.
+ * @param label Must be unique among live processes. A lock that already has it was left by a crash, and is removed.
  */
 export async function withDocumentLocks<Value>(
   directory: string,

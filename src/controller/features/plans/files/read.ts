@@ -7,7 +7,7 @@ import type { IPlanFileName } from '../../../contracts/plans/records.ts';
 import { invalidFile, PlanInvalid } from '../documents/problems.ts';
 
 export interface IPlanFile {
-  /** Exactly as it was saved, with any BOM. */
+  /** The file's raw text, with any BOM. */
   source: string;
   sha256: string;
 }
@@ -33,7 +33,10 @@ export function checkSize(
     );
 }
 
-/** Null when it does not exist. A file with another name too is refused, since replacing it would part the two. */
+/**
+ * Reads a plan file, or returns null if it is missing. A hard-linked file is refused, since replacing it would break
+ * the link.
+ */
 export function readPlanFile(directory: string, name: IPlanFileName): IPlanFile | null {
   try {
     using file = openFile(join(directory, name));

@@ -6,15 +6,15 @@ import { sha256 } from '../../../../shared/node/hash.ts';
 import type { IPlanFileName } from '../../../contracts/plans/records.ts';
 import { readPlanFile } from './read.ts';
 
-/** In the order in which they are written. */
+/** A plan's files, in the order in which they are written. */
 export const PLAN_FILES: readonly IPlanFileName[] = ['milestones.md', 'plan.md', 'coordination.json'];
 
 /** A file that a change depends on. */
 export interface IFileChange {
   name: IPlanFileName;
-  /** Its hash when the change was decided, or null if it did not exist. */
+  /** The file's hash when the change was decided, or null if it did not exist. */
   before: string | null;
-  /** Null to keep it as it is. */
+  /** The new content, or null to leave the file unchanged. */
   source: string | null;
 }
 
@@ -26,7 +26,7 @@ function removeDrafts(directory: string): void {
   for (const name of PLAN_FILES) rmSync(draftOf(directory, name), { force: true });
 }
 
-/** Whether the file has what the change gives it. Throws if it has neither that nor what it had before. */
+/** Whether the file already has its new content. Throws if it has neither the new nor the old. */
 function isApplied(directory: string, { name, before, source }: IFileChange): boolean {
   const found = readPlanFile(directory, name)?.sha256 ?? null;
   if (source !== null && found === sha256(source)) return true;

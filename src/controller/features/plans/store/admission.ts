@@ -35,15 +35,15 @@ export const INPUT_KINDS: readonly IKind[] = ['message', 'queue', 'steer'];
 /** An action as the gate sees it. */
 export interface IPlanAction {
   kind: IKind;
-  /** Its thread, or the source of a fork. */
+  /** The action's thread, or the source of a fork. */
   threadId: string | undefined;
   /** The name of a thread that a creation is to reuse. */
   reusedName: string | undefined;
   skill: string | undefined;
-  /** Null asks for no plan. */
+  /** The requested plan. Null explicitly requests none. */
   plan: IActionPlanContext | null | undefined;
   expected: IExpectedPlan | null | undefined;
-  /** It only reads, so it needs the expected revision and no authority. */
+  /** An assessment only reads, so it needs the expected revision but no authorization. */
   isAssessment: boolean;
 }
 
@@ -73,7 +73,7 @@ function threadOf(db: IDatabase, { threadId, reusedName }: IPlanAction): IThread
   return threadId ? requireThread(db, threadId) : reusedName ? findThreadByName(db, reusedName) : undefined;
 }
 
-/** A live thread may get its first scope, and never another. */
+/** Whether the action may change the thread's binding. A live thread may get a first scope, but never another. */
 function mayRebind(kind: IKind, thread: IThreadRecord | undefined, old: IBinding | null): boolean {
   if (!thread || kind === 'thread-fork') return true;
   if (!old) return INPUT_KINDS.includes(kind) || OPENING_KINDS.includes(kind);
@@ -129,7 +129,10 @@ export function checkAction(db: IDatabase, action: IPlanAction): IResolution {
   return resolution;
 }
 
-/** A control gives no authority, and needs none. It must only not be about a plan that has since changed. */
+/**
+ * Checks a control action, which needs no authorization. Throws only if the thread's plan has changed since it was
+ * bound.
+ */
 export function checkRevisionOfThread(db: IDatabase, threadId: string): void {
   const binding = findBinding(db, threadId);
   const objection = binding?.context.kind === 'execution' && guardObjection(db, { ...binding, ...binding.context });

@@ -53,7 +53,7 @@ function lapseOf(gate: IGate, facts: IPlanFacts): IPlanBlocker | null {
   return isSameRevision(facts.revision, gate.revision) ? null : STALE_REVISION;
 }
 
-/** Ends the authorization for good, and stops what ran under it. */
+/** Ends the authorization permanently, and stops the work that ran under it. */
 export function closeGate(
   db: IDatabase,
   record: IPlanRecord,

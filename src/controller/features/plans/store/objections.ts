@@ -5,7 +5,8 @@ import type { IExecutionContext } from '../../../contracts/plans/values.ts';
 import { COMPLETED, STALE_REVISION, SUPERSEDED, unauthorized } from '../refusals.ts';
 import { findPlan, type IBinding, type IGuard, type IInputScope, type IPlanRecord } from './records.ts';
 
-// Each function says why some work may not go on, as its plan was last seen, or gives null if it may.
+// Each function returns the reason why some work may not continue, given its plan's last known state, or null if it
+// may.
 
 export function executionObjection(
   record: IPlanRecord | null,

@@ -21,7 +21,7 @@ function listPlanDirectories(db: IDatabase): string[] {
   return db.all<{ directory: string }>('SELECT directory FROM hq_plan_registration').map(({ directory }) => directory);
 }
 
-/** All that this feature runs in the store worker. */
+/** The operations that this feature runs in the store worker. */
 export const PLAN_OPERATIONS = {
   endPlanAuthority: journalled(endPlanAuthority),
   observePlan: journalled(observePlan),

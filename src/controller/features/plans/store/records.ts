@@ -14,12 +14,14 @@ export const PLAN_TABLES: readonly string[] = [
   'CREATE INDEX hq_plan_input_by_thread ON hq_plan_input (thread_id)',
 ];
 
-/** An authorization that is in force. Only an `authorize` in this run makes one, so editing a file cannot. */
+/**
+ * An authorization in force. Only an `authorize` during this controller's run creates one, so editing a file cannot.
+ */
 export interface IGate {
   authorizationId: string;
   revision: IPlanRevision;
   mode: string;
-  /** Null stands for the whole of a plan without milestones. */
+  /** The IDs of the milestones that are open for work. Null stands for the whole of a plan without milestones. */
   openIds: (string | null)[];
   completedIds: (string | null)[];
 }
@@ -32,7 +34,7 @@ export interface ILease extends Pick<IPlanRevising, 'revisionId' | 'invocationId
 
 export interface IPlanRecord {
   directory: string;
-  /** As last seen. Null while it is unreadable or being revised. */
+  /** The last known revision. Null while the plan is unreadable or being revised. */
   revision: IPlanRevision | null;
   gate: IGate | null;
   /** How the last gate ended. */
@@ -40,7 +42,7 @@ export interface IPlanRecord {
   lease: ILease | null;
 }
 
-/** What follows from a plan's documents and its record. It can only take authority away. */
+/** The facts derived from a plan's documents and its record. They can revoke authority, but never grant it. */
 export interface IPlanFacts extends Pick<IPlanRecord, 'directory' | 'revision'> {
   blocker: IPlanBlocker | null;
   authorizationId: string | null;
@@ -57,11 +59,11 @@ export interface IWriteIntent {
   id: string;
   digest: string;
   changes: IFileChange[];
-  /** The plan's record in the ledger, once the files are written. Without one, that stays as it is. */
+  /** The plan's new record in the ledger, saved once the files are written. If omitted, the record is unchanged. */
   record?: string | undefined;
   grant?: IGrant | undefined;
   runtimeEpoch: string;
-  /** For a write that only prepares an action of the ledger. Nothing is kept of it once it is done. */
+  /** True for a write that only prepares a ledger action. No record of it is kept once it is done. */
   isPassing?: boolean;
 }
 
@@ -69,7 +71,7 @@ export interface IPlanView {
   record: IPlanRecord | null;
   pendingActionId: string | null;
   threads: IPlanThread[];
-  /** Those that may be changing files. */
+  /** The threads that may be changing files. */
   activeThreads: IPlanThread[];
 }
 
@@ -83,7 +85,7 @@ export interface IGuard {
   revision: IPlanRevision;
 }
 
-/** What an input was admitted under, and keeps until it runs. */
+/** The authority under which an input was admitted, which it keeps until it runs. */
 export interface IInputScope {
   binding: IBinding | null;
   guard: IGuard | null;
@@ -110,7 +112,7 @@ export function saveBinding(db: IDatabase, threadId: string, binding: IBinding |
     db.run('INSERT INTO hq_plan_binding (thread_id, record) VALUES (?, ?)', threadId, JSON.stringify(binding));
 }
 
-/** A turn that the agent began by itself, and input from before the thread was bound, follow the thread. */
+/** Returns an input's scope. A turn that the agent began itself, or input older than the binding, uses the thread's. */
 export function scopeOf(db: IDatabase, threadId: string, actionId: string | null): IInputScope {
   const own = getRecord<IInputScope>(db, 'SELECT record FROM hq_plan_input WHERE action_id = ?', actionId);
   return own ?? { binding: findBinding(db, threadId), guard: null };

@@ -19,7 +19,7 @@ export interface IBoundThread extends IThreadRecord {
   binding: IBinding;
 }
 
-/** Those of a plan that are not proved stopped. */
+/** Lists a plan's threads that are not proved stopped. */
 export function liveThreads(db: IDatabase, directory: string): IBoundThread[] {
   return threadsIn(db, [...OPEN_STATES, 'closing', 'uncertain']).flatMap((thread) => {
     const binding = findBinding(db, thread.id);
@@ -42,7 +42,7 @@ export function viewThreads(db: IDatabase, directory: string): Pick<IPlanView, '
   };
 }
 
-/** Takes each of a plan's threads one step toward closed, and gives those that have not got there. */
+/** Moves each of a plan's threads one step toward closed, and returns those that are not closed yet. */
 export function stopThreads(db: IDatabase, directory: string): { effects: IEffect[]; left: IPlanThread[] } {
   const threads = liveThreads(db, directory);
   const effects = threads.flatMap((thread): IEffect[] => {
@@ -54,7 +54,7 @@ export function stopThreads(db: IDatabase, directory: string): { effects: IEffec
   return { effects, left: threads.map(shown) };
 }
 
-/** The plans that a thread's work depends on. It also forgets the scopes of inputs that are over. */
+/** Lists the plans that a thread's work depends on, and deletes the scopes of its finished inputs. */
 export function plansOfThread(db: IDatabase, threadId: string): string[] {
   const inputs = db.all<{ id: string }>('SELECT action_id AS id FROM hq_plan_input WHERE thread_id = ?', threadId);
   for (const { id } of inputs)

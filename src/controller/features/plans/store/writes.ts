@@ -25,7 +25,7 @@ export function pendingPlanActionId(db: IDatabase, directory: string): string | 
   return db.get<{ id: string }>(`SELECT id FROM ${PENDING}`, directory)?.id ?? null;
 }
 
-/** The directory of any plan that has one. */
+/** The directory of some plan that has a pending write. */
 export function firstPendingWrite(db: IDatabase): string | undefined {
   return db.get<{ directory: string }>('SELECT directory FROM hq_plan_action WHERE pending IS NOT NULL')?.directory;
 }
@@ -49,7 +49,7 @@ export function observePlan(
   };
 }
 
-/** How far the same change got before. Throws when its ID was used for anything else. */
+/** Looks up an earlier attempt at the same change. Throws if its ID was used for anything else. */
 export function findPlanAction(
   db: IDatabase,
   { id, digest }: Pick<IWriteIntent, 'id' | 'digest'>,
@@ -61,7 +61,9 @@ export function findPlanAction(
   return found ? (found.isPending ? 'pending' : 'completed') : null;
 }
 
-/** `facts` are those of the files as they will be, so whatever the change takes away is gone before it is written. */
+/**
+ * Journals a write. `facts` describe the files as they will be, so any authority that the change removes ends first.
+ */
 export function preparePlanWrite(
   db: IDatabase,
   { intent, facts }: { intent: IWriteIntent; facts: IPlanFacts },
@@ -77,7 +79,7 @@ export function preparePlanWrite(
   return { effects: applyFacts(db, facts) };
 }
 
-/** An authority that an earlier controller was about to give is not given. */
+/** Marks a pending write as done. A grant that an earlier controller had prepared is dropped. */
 export function completePlanWrite(
   db: IDatabase,
   { directory, runtimeEpoch }: { directory: string; runtimeEpoch: string },
