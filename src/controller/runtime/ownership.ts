@@ -19,10 +19,16 @@ const SETTLE_MS = 100;
 
 export interface IOwnership {
   socketPath: string;
-  /** Writes the record by which clients find this controller, and again if it is deleted. Calls `onLost` if the state root is. */
+  /**
+   * Writes the owner record, by which clients find this controller, and rewrites it if it is deleted. `onLost` is called
+   * if the state root itself is deleted.
+   */
   publish(owner: IRuntimeOwner, log: ILog, onLost: () => void): void;
   isLost(): boolean;
-  /** After an unclean stop the owner record stays, as evidence for the next start. */
+  /**
+   * Gives up the state root. After an unclean stop the owner record stays, so that the next start knows to check for
+   * leftover processes.
+   */
   release(isClean: boolean): void;
 }
 
@@ -57,7 +63,8 @@ function chooseSocketPath(stateRoot: string): string {
   const fits = (path: string): boolean => Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES;
   const { socket } = statePaths(stateRoot);
   if (fits(socket)) return socket;
-  // Not TMPDIR, which may be too long as well, or be deleted when whatever started the controller has ended.
+  // The folder is under /tmp and not TMPDIR, which may be too long as well, or be deleted when whatever started the
+  // controller has ended.
   return join(mkdtempSync(join('/tmp', SOCKET_DIRECTORY_PREFIX)), basename(socket));
 }
 
@@ -69,7 +76,7 @@ function removeSocket(stateRoot: string, socketPath: string): void {
     rmSync(socketPath, { force: true });
     if (isSpare) rmdirSync(directory);
   } catch {
-    // What stays in a temporary directory is in nobody's way.
+    // A socket that stays behind in a temporary folder does no harm.
   }
 }
 
