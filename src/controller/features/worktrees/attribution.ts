@@ -8,6 +8,8 @@ import type { ILiveItem } from '../../contracts/threads/items.ts';
 /** Programs that write every file among their arguments, and those that write only the last. */
 const WRITE_ALL = new Set(['touch', 'tee', 'truncate', 'chmod']);
 const WRITE_LAST = new Set(['cp', 'mv', 'ln', 'install']);
+/** Claude Code's tools that write no file, or only the one that their input names. */
+const PREDICTABLE_TOOL = /^(Read|Grep|Glob|WebFetch|WebSearch|TodoWrite|AskUserQuestion|Write|Edit|NotebookEdit)\b/;
 
 function writtenBy([program = '', ...args]: string[]): string[] {
   const name = basename(program);
@@ -17,7 +19,10 @@ function writtenBy([program = '', ...args]: string[]): string[] {
   return WRITE_ALL.has(name) || isInPlace ? operands : WRITE_LAST.has(name) ? operands.slice(-1) : [];
 }
 
-/** The files that a command line plainly writes. It stops at a change of directory, after which a name could mean any file. */
+/**
+ * Lists the files that a command line clearly writes. It stops at a `cd`, after which a relative name could mean any
+ * file.
+ */
 function writtenByCommand(line: string): string[] {
   const written: string[] = [];
   let words: string[] = [];
@@ -45,7 +50,7 @@ function writtenByCommand(line: string): string[] {
   return written;
 }
 
-/** A field of a tool call's input. The JSON may be cut short, so it is not parsed whole. */
+/** Reads one field of a tool call's input. The JSON may be truncated, so it is not parsed whole. */
 function inputOf(call: string, field: string): string {
   try {
     return JSON.parse(call.match(new RegExp(`[{,]"${field}":("(?:[^"\\\\]|\\\\.)*")`))?.[1] ?? '""');
@@ -64,11 +69,13 @@ function writtenByItem({ kind, text, files }: ILiveItem): string[] {
   return [...files.map(({ path }) => path), ...writtenByCommand(command.split('\n', 1)[0] ?? '')];
 }
 
-/** Follows one turn's items. */
+/** Collects the files that one turn's items report as written. */
 export class Attribution {
   readonly #workingDirectory: string;
-  /** By call, so that one that is denied or fails takes its claim back. */
+  /** The written paths by call ID, so that those of a denied or failed call can be dropped. */
   readonly #claims = new Map<string, string[]>();
+  /** By call, whether it can write files that it does not name. */
+  readonly #isOpenEnded = new Map<string, boolean>();
 
   constructor(workingDirectory: string) {
     this.#workingDirectory = workingDirectory;
@@ -77,7 +84,10 @@ export class Attribution {
   note(item: ILiveItem): void {
     const { id, callId, kind, outcome } = item;
     const call = callId ?? id;
-    // A tool's result could read like a call.
+    if (outcome === 'denied') this.#isOpenEnded.set(call, false);
+    else if (['command', 'tool', 'subagent'].includes(kind) && !this.#isOpenEnded.has(call))
+      this.#isOpenEnded.set(call, kind !== 'tool' || !PREDICTABLE_TOOL.test(item.text));
+    // Skip a tool's result, whose text could look like a call.
     if (kind === 'tool' && outcome === 'succeeded') return;
     if (outcome === 'succeeded' || outcome === null) {
       const named = writtenByItem(item);
@@ -87,7 +97,12 @@ export class Attribution {
     }
   }
 
-  /** Absolute paths. */
+  /** Whether the turn ran anything that may have written other files than `paths`. */
+  hasRunCommands(): boolean {
+    return [...this.#isOpenEnded.values()].includes(true);
+  }
+
+  /** The absolute paths that the turn is known to have written. */
   paths(): string[] {
     return [...new Set([...this.#claims.values()].flat().map((path) => resolve(this.#workingDirectory, path)))];
   }
