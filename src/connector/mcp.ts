@@ -9,7 +9,7 @@ import { HUB_LIMITS } from '../hub/contracts/limits.ts';
 import type { IHubEvent } from '../hub/contracts/values.ts';
 import { VERSION } from '../shared/node/build.ts';
 import { Redactor } from '../shared/node/redact.ts';
-import { Reach } from './reach.ts';
+import { Reach } from './session-access.ts';
 import { notPaired, readState } from './state.ts';
 
 const MAX_MESSAGE_BYTES = 1024 * 1024;

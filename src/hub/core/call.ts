@@ -3,10 +3,10 @@ import type { IHubInput } from '../contracts/inputs.ts';
 import type { IHubResult } from '../contracts/results.ts';
 import type { HUB_ROUTES, IHubRouteName } from '../contracts/routes.ts';
 import type { IChallenge } from '../features/accounts/challenge.ts';
-import type { IActor } from '../features/accounts/credentials.ts';
 import type { IMailer } from '../features/accounts/mail.ts';
+import type { IActor } from './authentication/credentials.ts';
+import type { Store } from './database/store.ts';
 import type { AppendQueue } from './log/append-queue.ts';
-import type { Store } from './store/store.ts';
 
 /** What the handlers of one process share. */
 export interface IHub {

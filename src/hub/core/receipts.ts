@@ -1,7 +1,7 @@
 import { sha256 } from '../../shared/node/hash.ts';
 import { HubError } from '../contracts/errors.ts';
-import type { IStatement } from './store/engine.ts';
-import type { IDb, IReceiptRow } from './store/tables.ts';
+import type { IStatement } from './database/engine.ts';
+import type { IDb, IReceiptRow } from './database/tables.ts';
 
 /** A write under an idempotency key. */
 export type IAttempt = Pick<IReceiptRow, 'idempotency_key' | 'user_id' | 'operation'> & { digest: string };

@@ -2,8 +2,8 @@ import type { HonoRequest } from 'hono';
 import { sha256 } from '../../shared/node/hash.ts';
 import { HubError } from '../contracts/errors.ts';
 import type { IHubRoute } from '../contracts/routes.ts';
-import type { IDb } from '../core/store/tables.ts';
-import { findActors, type IActor, unauthorized } from '../features/accounts/credentials.ts';
+import { findActors, type IActor, unauthorized } from '../core/authentication/credentials.ts';
+import type { IDb } from '../core/database/tables.ts';
 import type { Visitor } from './visitor.ts';
 
 /** A program sends no Origin. A page always does, with any request that could change something. */

@@ -5,8 +5,8 @@ import { generateCookie, getCookie } from 'hono/cookie';
 import { sha256 } from '../../shared/node/hash.ts';
 import { HubError } from '../contracts/errors.ts';
 import { HUB_LIMITS } from '../contracts/limits.ts';
+import { newSecret } from '../core/authentication/credentials.ts';
 import type { IVisitor } from '../core/call.ts';
-import { newSecret } from '../features/accounts/credentials.ts';
 
 const [SESSION_COOKIE, MARKER_COOKIE] = ['hq_hub_session', 'hq_hub_browser'];
 

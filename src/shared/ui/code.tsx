@@ -15,7 +15,7 @@ import yaml from 'highlight.js/lib/languages/yaml';
 import { createLowlight } from 'lowlight';
 import type { ComponentChild, VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { words } from './words.ts';
+import { words } from './translate.ts';
 
 /** Longer code is shown plain, since highlighting it would make the page stutter. */
 const MAX_HIGHLIGHTED = 20_000;

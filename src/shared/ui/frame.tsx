@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { Icon } from './icon.tsx';
-import { words } from './words.ts';
+import { words } from './translate.ts';
 
 export interface IFrameProps {
   /** When it changes, the focus moves to the view. */

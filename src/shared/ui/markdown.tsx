@@ -2,7 +2,7 @@ import MarkdownIt from 'markdown-it';
 import { type ComponentChild, h, type VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { Code, Diff } from './code.tsx';
-import { words } from './words.ts';
+import { words } from './translate.ts';
 
 // Agents write this text, so it is built node by node from a fixed set of elements, and never parsed as HTML.
 

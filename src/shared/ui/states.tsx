@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { IQuery } from './hooks.ts';
 import { Icon, type IIconName } from './icon.tsx';
-import { words } from './words.ts';
+import { words } from './translate.ts';
 
 const TONES: [tone: string, states: string[]][] = [
   ['busy', ['running', 'starting', 'pending', 'in-progress', 'in progress', 'waiting-children', 'revising']],

@@ -8,8 +8,8 @@ import { isReceiptFinal, isSteeringUnread, startsTurn } from '../../contracts/th
 import type { IReceiptSummary } from '../../contracts/threads/receipts.ts';
 import { Approval } from '../parts/approval.tsx';
 import { connection, read } from '../state/connection.ts';
-import { dismiss, isDismissed, isOpenDoubt } from '../state/doubts.ts';
 import { useQuery } from '../state/queries.ts';
+import { dismiss, isDismissed, isOpenDoubt } from '../state/uncertain-actions.ts';
 
 function carriesText(kind: IReceiptSummary['commandKind']): boolean {
   return startsTurn(kind) || kind === 'steer';

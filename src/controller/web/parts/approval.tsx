@@ -11,8 +11,8 @@ import { type IReplyAnswer, isStaleApproval } from '../../client/sdk/approvals.t
 import type { IApproval, IFileChange, IShownPresentation } from '../../contracts/threads/approvals.ts';
 import { headingOf, revealedDiff } from '../../contracts/threads/file-changes.ts';
 import { fieldsOf } from '../../contracts/threads/forms.ts';
+import { useSteady } from '../state/click-guard.ts';
 import { connection, read } from '../state/connection.ts';
-import { useSteady } from '../state/steady.ts';
 import { answersIn, contentIn, FormField, Question } from './approval-forms.tsx';
 import { baseName } from './format.ts';
 

@@ -7,8 +7,8 @@ import { LIMITS } from '../../contracts/limits.ts';
 import type { IReceiptSummary } from '../../contracts/threads/receipts.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { connection, read } from './connection.ts';
-import { isOpenDoubt } from './doubts.ts';
 import { useQuery } from './queries.ts';
+import { isOpenDoubt } from './uncertain-actions.ts';
 
 const PAGE = 40;
 

@@ -3,11 +3,11 @@ import { isHubError, notFound } from '../../contracts/errors.ts';
 import type { IHubInput } from '../../contracts/inputs.ts';
 import type { IHubAppended } from '../../contracts/results.ts';
 import type { IHubRole } from '../../contracts/values.ts';
-import { type IActor, selectActors, unauthorized } from '../../features/accounts/credentials.ts';
+import { appendMessage } from '../../features/conversations/append.ts';
+import { type IActor, selectActors, unauthorized } from '../authentication/credentials.ts';
 import type { IAnswer, ICall } from '../call.ts';
-import type { IWrite, Store } from '../store/store.ts';
-import type { IDb, ISessionRow } from '../store/tables.ts';
-import { appendMessage } from './append.ts';
+import type { IWrite, Store } from '../database/store.ts';
+import type { IDb, ISessionRow } from '../database/tables.ts';
 import { SessionLog } from './session-log.ts';
 
 const BATCH = 32;

@@ -3,8 +3,8 @@ import { notFound } from '../../contracts/errors.ts';
 import { HUB_LIMITS } from '../../contracts/limits.ts';
 import { type IHubEvent, type IHubPage, MESSAGE_TYPES } from '../../contracts/values.ts';
 import type { IAnswer, ICall } from '../call.ts';
-import { canSee, requireSession } from '../permissions.ts';
-import type { IDb } from '../store/tables.ts';
+import type { IDb } from '../database/tables.ts';
+import { canSee, requireSession } from '../permissions/rules.ts';
 import { findEvent, presentEvent } from './session-log.ts';
 
 const CONTEXT_ROWS = 64;

@@ -1,11 +1,11 @@
 import { HubError, notFound } from '../../contracts/errors.ts';
 import { HUB_LIMITS } from '../../contracts/limits.ts';
 import type { IHubEvent, IHubPayload, IHubProvenance } from '../../contracts/values.ts';
-import { type IActor, requireActor } from '../../features/accounts/credentials.ts';
-import { type IReader, requireSession } from '../permissions.ts';
+import { type IActor, requireActor } from '../authentication/credentials.ts';
+import type { IWrite, Store } from '../database/store.ts';
+import { type IDb, type IEventRow, type IReceiptRow, type ISessionRow, stamp } from '../database/tables.ts';
+import { type IReader, requireSession } from '../permissions/rules.ts';
 import { type IAttempt, insertReceipts, keyConflict, loadReceipts, matchReceipt } from '../receipts.ts';
-import type { IWrite, Store } from '../store/store.ts';
-import { type IDb, type IEventRow, type IReceiptRow, type ISessionRow, stamp } from '../store/tables.ts';
 
 /** What a row costs beside its payload. */
 const ENVELOPE_BYTES = 512;

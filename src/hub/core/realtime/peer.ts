@@ -4,7 +4,7 @@ import { ignore } from '../../../shared/base/async.ts';
 import { HubError } from '../../contracts/errors.ts';
 import { HUB_LIMITS, SOCKET_CLOSE_CODES } from '../../contracts/limits.ts';
 import type { IHubSocketMessage } from '../../contracts/values.ts';
-import type { IReader } from '../permissions.ts';
+import type { IReader } from '../permissions/rules.ts';
 import type { ITicket } from './tickets.ts';
 
 const WHOLE_TEXT = { fin: true, opcode: 1, mask: false, readOnly: false, rsv1: false };

@@ -1,10 +1,10 @@
 import { sha256 } from '../../../shared/node/hash.ts';
 import { HubError } from '../../contracts/errors.ts';
 import { HUB_LIMITS } from '../../contracts/limits.ts';
-import { newSecret } from '../../features/accounts/credentials.ts';
+import { newSecret } from '../authentication/credentials.ts';
 import type { IAnswer, ICall } from '../call.ts';
-import { requireSession } from '../permissions.ts';
-import { type IDb, type ITables, stamp } from '../store/tables.ts';
+import { type IDb, type ITables, stamp } from '../database/tables.ts';
+import { requireSession } from '../permissions/rules.ts';
 
 export type ITicket = ITables['tickets'];
 

@@ -3,11 +3,11 @@ import { forbidden, HubError, notFound } from '../../contracts/errors.ts';
 import { HUB_LIMITS } from '../../contracts/limits.ts';
 import type { IHubResult } from '../../contracts/results.ts';
 import type { IHubDevice } from '../../contracts/values.ts';
+import { type IActor, newSecret, presentActor } from '../../core/authentication/credentials.ts';
 import type { IAnswer, ICall } from '../../core/call.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import { type IDb, stamp } from '../../core/store/tables.ts';
-import { changeAccess, requireRoom } from '../../server/access.ts';
-import { type IActor, newSecret, presentActor } from './credentials.ts';
+import type { IWrite } from '../../core/database/store.ts';
+import { type IDb, stamp } from '../../core/database/tables.ts';
+import { changeAccess, requireRoom } from '../../core/permissions/change-access.ts';
 
 const SHOWN = ['id', 'kind', 'name', 'created_at'] as const;
 

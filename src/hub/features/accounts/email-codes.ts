@@ -3,13 +3,13 @@ import { HubError } from '../../contracts/errors.ts';
 import { HUB_LIMITS } from '../../contracts/limits.ts';
 import type { IHubCodeStatus, IHubSignIn } from '../../contracts/results.ts';
 import type { IAnswer, ICall, IHub, IVisitor } from '../../core/call.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import { type ICodeRow, type IDb, stamp } from '../../core/store/tables.ts';
-import { changeAccess } from '../../server/access.ts';
-import { BUDGET_LOCK, type ISpending, spend } from './budgets.ts';
+import type { IWrite } from '../../core/database/store.ts';
+import { type ICodeRow, type IDb, stamp } from '../../core/database/tables.ts';
+import { changeAccess } from '../../core/permissions/change-access.ts';
 import { checkChallenge } from './challenge.ts';
 import type { IMailer } from './mail.ts';
 import { hashPassword } from './passwords.ts';
+import { BUDGET_LOCK, type ISpending, spend } from './rate-counters.ts';
 import { signIn } from './sign-in.ts';
 import { createUser, findUser, setPassword } from './users.ts';
 

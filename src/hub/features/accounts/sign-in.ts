@@ -1,13 +1,13 @@
 import { HubError } from '../../contracts/errors.ts';
 import { HUB_LIMITS } from '../../contracts/limits.ts';
 import type { IHubSignIn } from '../../contracts/results.ts';
+import { newSecret, presentActor } from '../../core/authentication/credentials.ts';
 import type { IAnswer, ICall, IVisitor } from '../../core/call.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import { type IDb, type IUserRow, stamp } from '../../core/store/tables.ts';
-import { changeAccess } from '../../server/access.ts';
-import { BUDGET_LOCK, type ISpending, refund, spend } from './budgets.ts';
-import { newSecret, presentActor } from './credentials.ts';
+import type { IWrite } from '../../core/database/store.ts';
+import { type IDb, type IUserRow, stamp } from '../../core/database/tables.ts';
+import { changeAccess } from '../../core/permissions/change-access.ts';
 import { isPassword } from './passwords.ts';
+import { BUDGET_LOCK, type ISpending, refund, spend } from './rate-counters.ts';
 import { findUser } from './users.ts';
 
 /** Gives this browser its device, or a new cookie for the one that it has. */

@@ -1,10 +1,10 @@
 import { HubError } from '../../contracts/errors.ts';
+import { presentActor } from '../../core/authentication/credentials.ts';
 import type { IAnswer, ICall } from '../../core/call.ts';
-import { DELETED_USER } from '../../core/permissions.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import { type IDb, type IUserRow, stamp } from '../../core/store/tables.ts';
-import { changeAccess } from '../../server/access.ts';
-import { presentActor } from './credentials.ts';
+import type { IWrite } from '../../core/database/store.ts';
+import { type IDb, type IUserRow, stamp } from '../../core/database/tables.ts';
+import { changeAccess } from '../../core/permissions/change-access.ts';
+import { DELETED_USER } from '../../core/permissions/rules.ts';
 
 export function findUser(db: IDb, email: string): Promise<IUserRow | undefined> {
   return db.selectFrom('users').selectAll().where('email', '=', email).executeTakeFirst();

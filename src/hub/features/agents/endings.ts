@@ -1,8 +1,8 @@
 import type { IHubEvent } from '../../contracts/values.ts';
+import type { IWrite } from '../../core/database/store.ts';
+import type { IDb, IRequestRow } from '../../core/database/tables.ts';
 import { type INewEvent, SessionLog } from '../../core/log/session-log.ts';
-import { canWrite } from '../../core/permissions.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import type { IDb, IRequestRow } from '../../core/store/tables.ts';
+import { canWrite } from '../../core/permissions/rules.ts';
 
 export const UNFINISHED = ['open', 'claimed'] as const;
 

@@ -3,7 +3,7 @@ import { HUB_LIMITS } from '../../contracts/limits.ts';
 import type { IHubEvent, IHubProvenance } from '../../contracts/values.ts';
 import type { IAnswer, ICall } from '../../core/call.ts';
 import { presentEvent, requireRevision, type SessionLog, writeSession } from '../../core/log/session-log.ts';
-import { type IReader, requireWriter } from '../../core/permissions.ts';
+import { type IReader, requireWriter } from '../../core/permissions/rules.ts';
 import { attemptOf } from '../../core/receipts.ts';
 import { requireForgetful, requireRuntime } from './runtimes.ts';
 

@@ -2,12 +2,12 @@ import { forbidden, HubError, notFound } from '../../contracts/errors.ts';
 import type { IHubInput } from '../../contracts/inputs.ts';
 import { HUB_LIMITS } from '../../contracts/limits.ts';
 import type { IHubClaim, IHubProvenance } from '../../contracts/values.ts';
+import type { IActor } from '../../core/authentication/credentials.ts';
 import type { IAnswer, ICall } from '../../core/call.ts';
+import { type IDb, type IRequestRow, type ISessionRow, stamp } from '../../core/database/tables.ts';
 import { requireRevision, type SessionLog, writeSession } from '../../core/log/session-log.ts';
-import { type IReader, requireSession, requireWriter } from '../../core/permissions.ts';
+import { type IReader, requireSession, requireWriter } from '../../core/permissions/rules.ts';
 import { attemptOf } from '../../core/receipts.ts';
-import { type IDb, type IRequestRow, type ISessionRow, stamp } from '../../core/store/tables.ts';
-import type { IActor } from '../accounts/credentials.ts';
 import { failRequest, finishRequest, pauseRequest } from './endings.ts';
 import { requireForgetful, requireRuntime } from './runtimes.ts';
 

@@ -4,12 +4,12 @@ import { forbidden, HubError, notFound } from '../../contracts/errors.ts';
 import type { IHubOffer, IHubProfile } from '../../contracts/inputs.ts';
 import { HUB_LIMITS } from '../../contracts/limits.ts';
 import type { IHubRuntime } from '../../contracts/values.ts';
+import { type IActor, requireActor } from '../../core/authentication/credentials.ts';
 import type { IAnswer, ICall } from '../../core/call.ts';
-import { requireProject } from '../../core/permissions.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import { type IDb, type IRuntimeRow, type ISessionRow, stamp } from '../../core/store/tables.ts';
-import { changeAccess, requireRoom } from '../../server/access.ts';
-import { type IActor, requireActor } from '../accounts/credentials.ts';
+import type { IWrite } from '../../core/database/store.ts';
+import { type IDb, type IRuntimeRow, type ISessionRow, stamp } from '../../core/database/tables.ts';
+import { changeAccess, requireRoom } from '../../core/permissions/change-access.ts';
+import { requireProject } from '../../core/permissions/rules.ts';
 import { UNFINISHED } from './endings.ts';
 
 async function runtimesOf(

@@ -2,12 +2,12 @@ import { sha256 } from '../../../shared/node/hash.ts';
 import { HubError, notFound } from '../../contracts/errors.ts';
 import { HUB_LIMITS, INVITATION_LIFETIMES } from '../../contracts/limits.ts';
 import type { IHubInvitation } from '../../contracts/values.ts';
+import { newSecret } from '../../core/authentication/credentials.ts';
 import type { IAnswer, ICall } from '../../core/call.ts';
-import { requireProject } from '../../core/permissions.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import { type IDb, type IInvitationRow, stamp } from '../../core/store/tables.ts';
-import { changeAccess, requireRoom } from '../../server/access.ts';
-import { newSecret } from '../accounts/credentials.ts';
+import type { IWrite } from '../../core/database/store.ts';
+import { type IDb, type IInvitationRow, stamp } from '../../core/database/tables.ts';
+import { changeAccess, requireRoom } from '../../core/permissions/change-access.ts';
+import { requireProject } from '../../core/permissions/rules.ts';
 import { audit, membersOf } from './members.ts';
 
 function unavailable(): HubError {

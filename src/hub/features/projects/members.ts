@@ -1,11 +1,11 @@
 import { forbidden, HubError, notFound } from '../../contracts/errors.ts';
 import type { IHubAuditEntry, IHubMember, IHubRole } from '../../contracts/values.ts';
 import type { IAnswer, ICall } from '../../core/call.ts';
-import { requireProject } from '../../core/permissions.ts';
+import type { IWrite } from '../../core/database/store.ts';
+import { type IDb, stamp } from '../../core/database/tables.ts';
+import { changeAccess } from '../../core/permissions/change-access.ts';
+import { requireProject } from '../../core/permissions/rules.ts';
 import { attemptOf, findReceipt, saveReceipt } from '../../core/receipts.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import { type IDb, stamp } from '../../core/store/tables.ts';
-import { changeAccess } from '../../server/access.ts';
 import { requireRoomToOwn } from './projects.ts';
 
 const AUDIT_ROWS = 200;

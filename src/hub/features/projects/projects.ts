@@ -1,10 +1,10 @@
 import { HUB_LIMITS } from '../../contracts/limits.ts';
 import type { IAnswer, ICall } from '../../core/call.ts';
-import { requireProject } from '../../core/permissions.ts';
+import type { IWrite } from '../../core/database/store.ts';
+import { type IDb, stamp } from '../../core/database/tables.ts';
+import { changeAccess, requireRoom } from '../../core/permissions/change-access.ts';
+import { requireProject } from '../../core/permissions/rules.ts';
 import { attemptOf, findReceipt, saveReceipt } from '../../core/receipts.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import { type IDb, stamp } from '../../core/store/tables.ts';
-import { changeAccess, requireRoom } from '../../server/access.ts';
 
 export function requireRoomToOwn(db: IDb, user_id: string): Promise<void> {
   const owned = db

@@ -1,4 +1,4 @@
-import { setDictionary, words } from '../../../shared/ui/words.ts';
+import { setDictionary, words } from '../../../shared/ui/translate.ts';
 import type { IHubLocale } from '../../contracts/values.ts';
 import { CHINESE } from './zh-CN.ts';
 

@@ -1,11 +1,11 @@
 import { forbidden, HubError, notFound } from '../../contracts/errors.ts';
 import { HUB_LIMITS } from '../../contracts/limits.ts';
 import { type IHubErasureReason, type IHubEvent, MESSAGE_TYPES } from '../../contracts/values.ts';
-import { failRequest, unfinishedRequests } from '../../features/agents/endings.ts';
-import type { IAnswer, ICall } from '../call.ts';
-import { canSee, type IReader, requireWriter } from '../permissions.ts';
-import { attemptOf } from '../receipts.ts';
-import { type SessionLog, writeSession } from './session-log.ts';
+import type { IAnswer, ICall } from '../../core/call.ts';
+import { type SessionLog, writeSession } from '../../core/log/session-log.ts';
+import { canSee, type IReader, requireWriter } from '../../core/permissions/rules.ts';
+import { attemptOf } from '../../core/receipts.ts';
+import { failRequest, unfinishedRequests } from '../agents/endings.ts';
 
 const TOMBSTONE = JSON.stringify({ content: '[Message deleted]' });
 const AGENT_TYPES = ['agent_response', 'agent_progress', 'tool_call', 'tool_result'] as const;

@@ -1,6 +1,6 @@
 import { sha256 } from '../../../shared/node/hash.ts';
 import { HubError } from '../../contracts/errors.ts';
-import { type IDb, stamp } from '../../core/store/tables.ts';
+import { type IDb, stamp } from '../../core/database/tables.ts';
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;

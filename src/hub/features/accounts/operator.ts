@@ -1,11 +1,11 @@
-import { conflict, HqError } from '../../shared/base/errors.ts';
-import { parseInput } from '../../shared/base/parse.ts';
-import { DisplayNameSchema, EmailSchema } from '../contracts/inputs.ts';
-import { WHOLE_HUB } from '../core/store/engine.ts';
-import type { IWrite, Store } from '../core/store/store.ts';
-import type { IDb, IUserRow } from '../core/store/tables.ts';
-import { createLink } from '../features/accounts/links.ts';
-import { createUser, findUser } from '../features/accounts/users.ts';
+import { conflict, HqError } from '../../../shared/base/errors.ts';
+import { parseInput } from '../../../shared/base/parse.ts';
+import { DisplayNameSchema, EmailSchema } from '../../contracts/inputs.ts';
+import { WHOLE_HUB } from '../../core/database/engine.ts';
+import type { IWrite, Store } from '../../core/database/store.ts';
+import type { IDb, IUserRow } from '../../core/database/tables.ts';
+import { createLink } from './links.ts';
+import { createUser, findUser } from './users.ts';
 
 // What "hub user" does. It writes to the database itself, so it works whether or not the hub is serving.
 

@@ -2,9 +2,9 @@ import { cutText } from '../../../shared/base/text.ts';
 import { HubError, notFound } from '../../contracts/errors.ts';
 import { HUB_LIMITS } from '../../contracts/limits.ts';
 import type { IHubEvent, IHubPayload } from '../../contracts/values.ts';
-import type { IAnswer, ICall } from '../call.ts';
-import { requireProject } from '../permissions.ts';
-import type { IDb } from '../store/tables.ts';
+import type { IAnswer, ICall } from '../../core/call.ts';
+import type { IDb } from '../../core/database/tables.ts';
+import { requireProject } from '../../core/permissions/rules.ts';
 
 export async function checkMentions(
   db: IDb,

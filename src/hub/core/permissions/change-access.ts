@@ -1,8 +1,8 @@
-import { HubError } from '../contracts/errors.ts';
-import { WHOLE_HUB } from '../core/store/engine.ts';
-import type { IWrite, Store } from '../core/store/store.ts';
-import { type IActor, requireActor } from '../features/accounts/credentials.ts';
-import { pauseStranded } from '../features/agents/endings.ts';
+import { HubError } from '../../contracts/errors.ts';
+import { pauseStranded } from '../../features/agents/endings.ts';
+import { type IActor, requireActor } from '../authentication/credentials.ts';
+import { WHOLE_HUB } from '../database/engine.ts';
+import type { IWrite, Store } from '../database/store.ts';
 
 /**
  * Runs a write that is not confined to one session's log. It has the hub to itself, and in the same commit ends what

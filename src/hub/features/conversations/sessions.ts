@@ -1,12 +1,18 @@
 import { forbidden } from '../../contracts/errors.ts';
 import { HUB_LIMITS } from '../../contracts/limits.ts';
 import type { IAnswer, ICall } from '../../core/call.ts';
+import type { IWrite } from '../../core/database/store.ts';
+import { type ISessionRow, stamp } from '../../core/database/tables.ts';
 import { SessionLog } from '../../core/log/session-log.ts';
-import { type IReader, isKeeper, presentSession, requireProject, requireSession } from '../../core/permissions.ts';
+import { changeAccess, requireRoom } from '../../core/permissions/change-access.ts';
+import {
+  type IReader,
+  isKeeper,
+  presentSession,
+  requireProject,
+  requireSession,
+} from '../../core/permissions/rules.ts';
 import { attemptOf, findReceipt, saveReceipt } from '../../core/receipts.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import { type ISessionRow, stamp } from '../../core/store/tables.ts';
-import { changeAccess, requireRoom } from '../../server/access.ts';
 
 const ONLY_OWNERS = "Only the project's owner makes multi sessions.";
 

@@ -1,11 +1,11 @@
 import { forbidden, HubError } from '../../contracts/errors.ts';
 import type { IAnswer, ICall } from '../../core/call.ts';
-import { findReaders, isKeeper, requireSession } from '../../core/permissions.ts';
+import type { IWrite } from '../../core/database/store.ts';
+import type { IDb } from '../../core/database/tables.ts';
+import { changeAccess } from '../../core/permissions/change-access.ts';
+import { findReaders, isKeeper, requireSession } from '../../core/permissions/rules.ts';
 import { attemptOf, findReceipt, saveReceipt } from '../../core/receipts.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import type { IDb } from '../../core/store/tables.ts';
-import { changeAccess } from '../../server/access.ts';
-import { membersOf, requireRole } from './members.ts';
+import { membersOf, requireRole } from '../projects/members.ts';
 
 /** How often each member's visibility has been set, by user ID. */
 async function revisionsOf(db: IDb, sessionId: string): Promise<Map<string, number>> {

@@ -1,12 +1,12 @@
 import { HubError } from '../../contracts/errors.ts';
 import type { IHubInput } from '../../contracts/inputs.ts';
 import type { IHubAppended } from '../../contracts/results.ts';
-import type { IActor } from '../../features/accounts/credentials.ts';
-import { requireOffered } from '../../features/agents/runtimes.ts';
-import { canSee, type IReader, requireWriter } from '../permissions.ts';
-import { attemptOf, keyConflict } from '../receipts.ts';
+import type { IActor } from '../../core/authentication/credentials.ts';
+import { findEvent, requireRevision, type SessionLog } from '../../core/log/session-log.ts';
+import { canSee, type IReader, requireWriter } from '../../core/permissions/rules.ts';
+import { attemptOf, keyConflict } from '../../core/receipts.ts';
+import { requireOffered } from '../agents/runtimes.ts';
 import { checkMentions, saveMentions } from './mentions.ts';
-import { findEvent, requireRevision, type SessionLog } from './session-log.ts';
 
 async function checkQuote({ db, session }: SessionLog, reader: IReader, input: IHubInput<'append'>): Promise<void> {
   if (!input.reply_to_event_id) return;

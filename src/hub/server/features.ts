@@ -2,8 +2,6 @@ import { HubError } from '../contracts/errors.ts';
 import type { IHubRouteName } from '../contracts/routes.ts';
 import type { IAnswer, ICall } from '../core/call.ts';
 import { append } from '../core/log/append-queue.ts';
-import { deleteMessage } from '../core/log/erasure.ts';
-import { listMentions } from '../core/log/mentions.ts';
 import * as reads from '../core/log/reads.ts';
 import { createTicket } from '../core/realtime/tickets.ts';
 import * as devices from '../features/accounts/devices.ts';
@@ -14,11 +12,13 @@ import * as users from '../features/accounts/users.ts';
 import * as localTurns from '../features/agents/local-turns.ts';
 import * as requests from '../features/agents/requests.ts';
 import * as runtimes from '../features/agents/runtimes.ts';
+import { deleteMessage } from '../features/conversations/deletion.ts';
+import { listMentions } from '../features/conversations/mentions.ts';
+import * as sessions from '../features/conversations/sessions.ts';
+import * as visibility from '../features/conversations/visibility.ts';
 import * as invitations from '../features/projects/invitations.ts';
 import * as members from '../features/projects/members.ts';
 import * as projects from '../features/projects/projects.ts';
-import * as sessions from '../features/projects/sessions.ts';
-import * as visibility from '../features/projects/visibility.ts';
 
 async function live(): IAnswer<'live'> {
   return { status: 'ok' };

@@ -3,7 +3,7 @@ import type { SelectQueryBuilder } from 'kysely';
 import { sha256 } from '../../../shared/node/hash.ts';
 import { HubError } from '../../contracts/errors.ts';
 import type { IHubActor, IHubDevice } from '../../contracts/values.ts';
-import { type IDb, type ITables, stamp } from '../../core/store/tables.ts';
+import { type IDb, type ITables, stamp } from '../database/tables.ts';
 
 /** The letter after `gt` says what a secret is: `a` device, `b` browser, `d` grant, `i` invitation, `l` link, `t` ticket. */
 export function newSecret(letter: 'a' | 'b' | 'd' | 'i' | 'l' | 't'): { secret: string; token_hash: string } {

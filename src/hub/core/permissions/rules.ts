@@ -1,6 +1,6 @@
-import { forbidden, notFound } from '../contracts/errors.ts';
-import type { IHubEvent, IHubProject, IHubRole, IHubSession } from '../contracts/values.ts';
-import type { IDb, ISessionRow } from './store/tables.ts';
+import { forbidden, notFound } from '../../contracts/errors.ts';
+import type { IHubEvent, IHubProject, IHubRole, IHubSession } from '../../contracts/values.ts';
+import type { IDb, ISessionRow } from '../database/tables.ts';
 
 /** Someone who can read a session. */
 export interface IReader {
