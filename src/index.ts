@@ -58,7 +58,7 @@ export type {
   IHqSnapshotOptions,
   IHqSnapshotProgress,
 } from './controller/contracts/storage/storage.ts';
-export { computePlanRevision, type IPlanSources } from './controller/features/plans/documents/contract.ts';
+export { computePlanRevision, type IPlanSources } from './controller/features/plans/index.ts';
 export {
   createHqSnapshot,
   type IHqRestoreOptions,
@@ -67,7 +67,7 @@ export {
   packHqSnapshot,
   restoreHqSnapshot,
   unpackHqSnapshot,
-} from './controller/features/snapshots/snapshots.ts';
+} from './controller/features/snapshots/index.ts';
 export type { IAcpAgent } from './controller/providers/acp/agents.ts';
 export type * from './controller/providers/port.ts';
 export type * from './controller/providers/port-context.ts';
@@ -75,7 +75,8 @@ export type * from './controller/providers/port-history.ts';
 export type * from './controller/providers/port-reads.ts';
 export type * from './controller/providers/port-tools.ts';
 export type * from './controller/providers/port-turns.ts';
-export { createAgentHq, type IAgentHq } from './controller/runtime/create.ts';
+export type { IAgentHq } from './controller/runtime/agent-hq.ts';
+export { createAgentHq } from './controller/runtime/create.ts';
 export type { IStorageDescriptor, IStorageMaintenanceOperation } from './controller/runtime/maintenance.ts';
 export type { IAgentHqOptions } from './controller/runtime/options.ts';
 export { isPreviousRuntimeStopped } from './controller/runtime/ownership.ts';

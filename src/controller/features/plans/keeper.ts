@@ -9,13 +9,13 @@ import { decidedBy } from './claims.ts';
 import { serializeCoordination } from './coordination.ts';
 import { withDocumentLocks } from './files/document-locks.ts';
 import { applyChanges } from './files/write.ts';
-import { factsOf, type IReading, PlanReader } from './reading.ts';
+import { factsOf, type IPlanReading, PlanReader } from './reading.ts';
 import { ruledOut, writePending } from './refusals.ts';
 import type { IPlanServices } from './services.ts';
 import type { IPlanView, IWriteIntent } from './store/records.ts';
 
 export interface IObservation {
-  reading: IReading;
+  reading: IPlanReading;
   /** The ledger's record, as it is stored. */
   record: string | null;
   view: IPlanView;
@@ -28,7 +28,7 @@ type IIdentity = Pick<IWriteIntent, 'id' | 'digest'>;
  * The one way to a plan's files. Whatever is read there is passed to the gate, and whatever is written is journalled
  * first. A lane for each plan keeps a read from seeing half of a write.
  */
-export class PlanDesk {
+export class PlanKeeper {
   readonly #services: IPlanServices;
   readonly #reader = new PlanReader();
   readonly #lanes = new Lanes();
