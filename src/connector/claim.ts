@@ -1,6 +1,5 @@
-import { isHubError } from '../hub/contracts/errors.ts';
-import type { IHubProgress, IHubResponse } from '../hub/contracts/inputs.ts';
-import type { IHubEvent } from '../hub/contracts/values.ts';
+import type { IHubEvent, IHubProgress, IHubResponse } from '../hub/contracts/index.ts';
+import { isHubError } from '../hub/contracts/index.ts';
 import type { IConnector } from './context.ts';
 
 /** Names one request, and the runtime that it is for. */

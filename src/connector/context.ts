@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { HqClient } from '../controller/client/sdk/client.ts';
 import type { IRules, ISessionSettings } from '../controller/contracts/threads/settings.ts';
-import type { IHubApi } from '../hub/client/api.ts';
-import { isHubError } from '../hub/contracts/errors.ts';
-import { HUB_LIMITS } from '../hub/contracts/limits.ts';
+import type { IHubApi } from '../hub/client/index.ts';
+import { HUB_LIMITS, isHubError } from '../hub/contracts/index.ts';
 import { cutUtf8 } from '../shared/base/text.ts';
 import type { Redactor } from '../shared/node/redact.ts';
 import type { IConnectorState } from './state.ts';
 
-const [FIRST_RETRY_MS, LAST_RETRY_MS] = [100, 5000];
+const FIRST_RETRY_MS = 100;
+const LAST_RETRY_MS = 5000;
 const CUT_NOTICE = '\n\n[Cut here. The rest is on the machine that answered.]';
 
 /** What the connector tells the person who runs it. */
@@ -46,7 +46,7 @@ export function insisting(api: IHubApi, stopping: AbortSignal, report: IConnecto
         isOffline = false;
         return result;
       } catch (error) {
-        if (!isHubError(error) || !error.isPassing) throw error;
+        if (!isHubError(error) || !error.isRetryable) throw error;
         if (!isOffline) report({ type: 'offline', message: `${error.message} Trying again.` });
         isOffline = true;
         await sleep(delay, undefined, { signal });

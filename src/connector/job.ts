@@ -1,9 +1,8 @@
 import type { IApprovalHandlers, IPendingApproval } from '../controller/client/sdk/approvals.ts';
 import type { ITurnOutcome } from '../controller/client/sdk/outcome.ts';
 import type { Turn } from '../controller/client/sdk/turn.ts';
-import { HubError } from '../hub/contracts/errors.ts';
-import type { IHubResponse } from '../hub/contracts/inputs.ts';
-import type { IHubRuntime } from '../hub/contracts/values.ts';
+import type { IHubResponse, IHubRuntime } from '../hub/contracts/index.ts';
+import { HubError } from '../hub/contracts/index.ts';
 import { deferred, onAbort } from '../shared/base/async.ts';
 import { HqError, hasErrorCode } from '../shared/base/errors.ts';
 import { Claim, type IWorkAddress } from './claim.ts';
@@ -99,7 +98,8 @@ async function run(
   const turn = earlier ?? (await send(connector, runtime, claim, handlers, signal));
   job.isSent = true;
   connector.save();
-  const [done, withdrawn] = [new AbortController(), deferred<never>()];
+  const done = new AbortController();
+  const withdrawn = deferred<never>();
   onAbort(signal, () => withdrawn.reject(signal.reason));
   const outcome = await Promise.race([
     follow(connector, turn, publisher),

@@ -3,10 +3,10 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import type { HqClient } from '../controller/client/sdk/client.ts';
-import { createHubApi, type IHubApi } from '../hub/client/api.ts';
-import { forbidden, HubError, notFound } from '../hub/contracts/errors.ts';
-import { HUB_LIMITS } from '../hub/contracts/limits.ts';
-import type { IHubEvent } from '../hub/contracts/values.ts';
+import type { IHubApi } from '../hub/client/index.ts';
+import { createHubApi } from '../hub/client/index.ts';
+import type { IHubEvent } from '../hub/contracts/index.ts';
+import { forbidden, HUB_LIMITS, HubError, notFound } from '../hub/contracts/index.ts';
 import { VERSION } from '../shared/node/build.ts';
 import { Redactor } from '../shared/node/redact.ts';
 import { Reach } from './session-access.ts';

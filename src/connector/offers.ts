@@ -1,8 +1,7 @@
 import type { Provider } from '../controller/client/sdk/provider.ts';
 import type { ISessionSettings } from '../controller/contracts/threads/settings.ts';
-import type { IHubOffer } from '../hub/contracts/inputs.ts';
-import { HUB_LIMITS } from '../hub/contracts/limits.ts';
-import type { IHubRuntime } from '../hub/contracts/values.ts';
+import type { IHubOffer, IHubRuntime } from '../hub/contracts/index.ts';
+import { HUB_LIMITS } from '../hub/contracts/index.ts';
 import { HqError, invalidRequest } from '../shared/base/errors.ts';
 import type { IConnector } from './context.ts';
 

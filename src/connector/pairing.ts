@@ -1,7 +1,8 @@
 import { hostname } from 'node:os';
-import { createHubApi, type IHubApi } from '../hub/client/api.ts';
-import { isHubError } from '../hub/contracts/errors.ts';
-import type { IHubProject } from '../hub/contracts/values.ts';
+import type { IHubApi } from '../hub/client/index.ts';
+import { createHubApi } from '../hub/client/index.ts';
+import type { IHubProject } from '../hub/contracts/index.ts';
+import { isHubError } from '../hub/contracts/index.ts';
 import { awakeTimeout } from '../shared/base/async.ts';
 import { conflict, invalidRequest } from '../shared/base/errors.ts';
 import { sha256 } from '../shared/node/hash.ts';
@@ -28,7 +29,8 @@ export interface IPairingChoices extends Pick<IConnector, 'hq' | 'report'> {
 /** Nothing will answer for the device that a new pairing replaces. Revoking it pauses its requests. */
 async function retire(choices: IPairingChoices, { url, token, jobs }: IConnectorState): Promise<void> {
   for (const requestId of Object.keys(jobs)) await (await findTurn(choices, requestId))?.interrupt();
-  const [api, deadline] = [createHubApi(url, token), awakeTimeout(RETIRE_MS)];
+  const api = createHubApi(url, token);
+  const deadline = awakeTimeout(RETIRE_MS);
   try {
     await api('revokeDevice', { device_id: (await api('me', {}, deadline)).device_id }, deadline);
   } catch (error) {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { IHqEvent } from '../controller/contracts/events/events.ts';
-import type { IHubProgress } from '../hub/contracts/inputs.ts';
-import { HUB_LIMITS } from '../hub/contracts/limits.ts';
+import type { IHubProgress } from '../hub/contracts/index.ts';
+import { HUB_LIMITS } from '../hub/contracts/index.ts';
 import { onAbort } from '../shared/base/async.ts';
 import { cutUtf8 } from '../shared/base/text.ts';
 import type { Redactor } from '../shared/node/redact.ts';

@@ -1,4 +1,4 @@
-import type { IHubEvent } from '../hub/contracts/values.ts';
+import type { IHubEvent } from '../hub/contracts/index.ts';
 import { printableJson } from '../shared/base/text.ts';
 
 /** With the longest request and a quote as long, a prompt stays under the controller's limit. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { RulesSchema } from '../controller/contracts/threads/settings.ts';
-import { createHubApi } from '../hub/client/api.ts';
-import type { IHubProject, IHubRuntime } from '../hub/contracts/values.ts';
+import { createHubApi } from '../hub/client/index.ts';
+import type { IHubProject, IHubRuntime } from '../hub/contracts/index.ts';
 import { onAbort } from '../shared/base/async.ts';
 import { conflict, HqError } from '../shared/base/errors.ts';
 import { parseInput } from '../shared/base/parse.ts';

@@ -5,8 +5,8 @@
 // So the limit holds for every caller in the folder, for as long as any of the hub's threads there is at work.
 
 import type { HqClient } from '../controller/client/sdk/client.ts';
-import type { IHubApi } from '../hub/client/api.ts';
-import { isHubError } from '../hub/contracts/errors.ts';
+import type { IHubApi } from '../hub/client/index.ts';
+import { isHubError } from '../hub/contracts/index.ts';
 import { hasErrorCode } from '../shared/base/errors.ts';
 import type { IBoundThread, IConnectorState } from './state.ts';
 

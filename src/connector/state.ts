@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { IHubFields, IHubResponse } from '../hub/contracts/inputs.ts';
+import type { IHubFields, IHubResponse } from '../hub/contracts/index.ts';
 import { HqError } from '../shared/base/errors.ts';
 import { checkPrivate, unlessMissing, writePrivateFile } from '../shared/node/files.ts';
 import type { IConnectorChoices } from './choices.ts';

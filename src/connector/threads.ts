@@ -1,7 +1,7 @@
 import type { Thread } from '../controller/client/sdk/thread.ts';
 import { LIMITS } from '../controller/contracts/limits.ts';
 import type { IReceiptSummary } from '../controller/contracts/threads/receipts.ts';
-import type { IHubEvent, IHubRuntime } from '../hub/contracts/values.ts';
+import type { IHubEvent, IHubRuntime } from '../hub/contracts/index.ts';
 import { ignore } from '../shared/base/async.ts';
 import { hasErrorCode } from '../shared/base/errors.ts';
 import { derivedUuid, sha256 } from '../shared/node/hash.ts';

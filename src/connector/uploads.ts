@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isHubError } from '../hub/contracts/errors.ts';
-import type { IHubFields } from '../hub/contracts/inputs.ts';
-import { HUB_LIMITS } from '../hub/contracts/limits.ts';
+import type { IHubFields } from '../hub/contracts/index.ts';
+import { HUB_LIMITS, isHubError } from '../hub/contracts/index.ts';
 import { type IConnector, shareable } from './context.ts';
 import { responseOf } from './job.ts';
 import type { IBoundThread, IConnectorState } from './state.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isHubError } from '../hub/contracts/errors.ts';
-import type { IHubRuntime } from '../hub/contracts/values.ts';
+import type { IHubRuntime } from '../hub/contracts/index.ts';
+import { isHubError } from '../hub/contracts/index.ts';
 import { ignore, Lanes, onAbort } from '../shared/base/async.ts';
 import type { IWorkAddress } from './claim.ts';
 import type { IConnector } from './context.ts';
@@ -43,7 +43,8 @@ export async function keepOnline({ api, stopping }: IConnector, runtime: IHubRun
 export async function serveRequests(connector: IConnector, runtime: IHubRuntime): Promise<never> {
   const { insist, state, stopping, report } = connector;
   const runtime_id = runtime.id;
-  const [known, sessions] = [new Map<string, AbortController>(), new Lanes()];
+  const known = new Map<string, AbortController>();
+  const sessions = new Lanes();
   const withdrawAllBut = async (listed: string[]): Promise<void> => {
     const leftOver = Object.keys(state.jobs).filter(
       (id) => state.jobs[id]?.runtime_id === runtime_id && !known.has(id),

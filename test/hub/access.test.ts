@@ -1,12 +1,13 @@
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
-import { HUB_ROUTES } from '../../src/hub/contracts/routes.ts';
+import { HUB_ROUTES } from '../../src/hub/contracts/index.ts';
 import {
   clientOf,
   createHub,
   createTeam,
   HUB_SETUPS,
   key,
+  lineOf,
   PASSWORD,
   pairDevice,
   requestTo,
@@ -22,75 +23,56 @@ const WRITERS = [OK, OK, 403, 404];
 const OWNER = [OK, 403, 403, 404];
 /** The thing is the owner's own, and does not exist for anybody else. */
 const PRIVATE = [OK, 404, 404, 404];
-const REQUEST = '/v1/sessions/:session_id/agent-requests/:event_id';
 
 const claimed = ({ runtime_id }) => ({ runtime_id, claim_attempt: 1, ...key() });
 
-/** Each route, the credentials that it takes, what each of `ROLES` gets, and its body. */
+/** The credentials that each kind of `access` takes. */
+const CREDENTIALS = { account: ['cookie', 'token'], browser: ['cookie'], device: ['token'] };
+
+/** Each route that needs an account, what each of `ROLES` gets, and its input. The rest comes from its declaration. */
 const TABLE = [
-  ['GET /v1/me', 'both', ANYONE],
-  ['PATCH /v1/me', 'cookie', ANYONE, () => ({ display_name: 'Renamed' })],
-  ['GET /v1/account/deletion-preview', 'cookie', ANYONE],
-  ['GET /v1/devices', 'both', ANYONE],
-  ['PATCH /v1/devices/:device_id', 'both', PRIVATE, () => ({ name: 'Renamed' })],
-  ['DELETE /v1/devices/:device_id', 'both', PRIVATE],
-  ['POST /v1/devices/:device_id/rotate', 'token', PRIVATE],
-  ['POST /v1/device-authorizations', 'cookie', ANYONE],
-  ['DELETE /v1/device-authorizations/:authorization_id', 'cookie', PRIVATE],
-  ['GET /v1/projects', 'both', ANYONE],
-  ['POST /v1/projects', 'both', ANYONE, () => ({ title: 'Own', ...key() })],
-  ['GET /v1/projects/:project_id', 'both', MEMBERS],
-  ['PATCH /v1/projects/:project_id', 'both', OWNER, () => ({ title: 'Renamed' })],
-  ['DELETE /v1/projects/:project_id', 'cookie', OWNER],
+  ['me', ANYONE],
+  ['renameAccount', ANYONE, () => ({ display_name: 'Renamed' })],
+  ['previewDeletion', ANYONE],
+  ['listDevices', ANYONE],
+  ['renameDevice', PRIVATE, () => ({ name: 'Renamed' })],
+  ['revokeDevice', PRIVATE],
+  ['rotateDevice', PRIVATE],
+  ['createGrant', ANYONE],
+  ['revokeGrant', PRIVATE],
+  ['listProjects', ANYONE],
+  ['createProject', ANYONE, () => ({ title: 'Own', ...key() })],
+  ['readProject', MEMBERS],
+  ['renameProject', OWNER, () => ({ title: 'Renamed' })],
+  ['deleteProject', OWNER],
+  ['transferProject', OWNER, ({ user_id }) => ({ target_user_id: user_id, ...key() })],
+  ['listMembers', MEMBERS],
+  ['setRole', OWNER, () => ({ role: 'viewer' })],
+  ['removeMember', OWNER],
+  ['readAudit', OWNER],
+  ['listMentions', MEMBERS],
+  ['listInvitations', OWNER],
+  ['invite', OWNER, () => ({})],
+  ['revokeInvitation', OWNER],
+  ['previewInvitation', ANYONE, ({ invite_token }) => ({ invite_token })],
+  ['acceptInvitation', [409, 409, 409, OK], ({ invite_token }) => ({ invite_token })],
+  ['listSessions', MEMBERS],
+  ['createSession', OWNER, () => ({ title: 'New', mode: 'multi', ...key() })],
+  ['createSession', WRITERS, () => ({ title: 'New', mode: 'solo', ...key() })],
+  ['readSession', MEMBERS],
+  ['changeSession', OWNER, () => ({ title: 'Renamed' })],
+  ['deleteSession', OWNER],
+  ['discardEmpty', OWNER, () => ({})],
+  ['listReaders', MEMBERS],
+  ['setVisibility', OWNER, () => ({ visible: false, expected_revision: 0, ...key() })],
+  ['replay', MEMBERS],
+  ['readEvent', MEMBERS],
+  ['readContext', MEMBERS],
+  ['append', WRITERS, () => ({ type: 'human_chat', payload: { content: 'Hi' }, ...key() })],
+  ['append', [OK, 409, 403, 404], ({ runtime }) => ({ ...requestTo(runtime, 'Hi'), ...key() })],
+  ['deleteMessage', OWNER, key],
   [
-    'POST /v1/projects/:project_id/transfer-ownership',
-    'cookie',
-    OWNER,
-    ({ user_id }) => ({ target_user_id: user_id, ...key() }),
-  ],
-  ['GET /v1/projects/:project_id/members', 'both', MEMBERS],
-  ['PATCH /v1/projects/:project_id/members/:user_id', 'both', OWNER, () => ({ role: 'viewer' })],
-  ['DELETE /v1/projects/:project_id/members/:user_id', 'both', OWNER],
-  ['GET /v1/projects/:project_id/audit', 'both', OWNER],
-  ['GET /v1/projects/:project_id/mentions', 'both', MEMBERS],
-  ['GET /v1/projects/:project_id/invitations', 'both', OWNER],
-  ['POST /v1/projects/:project_id/invitations', 'both', OWNER, () => ({})],
-  ['DELETE /v1/projects/:project_id/invitations/:invitation_id', 'both', OWNER],
-  ['POST /v1/invitations/preview', 'cookie', ANYONE, ({ invite_token }) => ({ invite_token })],
-  ['POST /v1/invitations/accept', 'both', [409, 409, 409, OK], ({ invite_token }) => ({ invite_token })],
-  ['GET /v1/projects/:project_id/sessions', 'both', MEMBERS],
-  ['POST /v1/projects/:project_id/sessions', 'both', OWNER, () => ({ title: 'New', mode: 'multi', ...key() })],
-  ['POST /v1/projects/:project_id/sessions', 'both', WRITERS, () => ({ title: 'New', mode: 'solo', ...key() })],
-  ['GET /v1/sessions/:session_id', 'both', MEMBERS],
-  ['PATCH /v1/sessions/:session_id', 'both', OWNER, () => ({ title: 'Renamed' })],
-  ['DELETE /v1/sessions/:session_id', 'cookie', OWNER],
-  ['POST /v1/sessions/:session_id/discard-empty', 'both', OWNER, () => ({})],
-  ['GET /v1/sessions/:session_id/members', 'both', MEMBERS],
-  [
-    'PUT /v1/sessions/:session_id/members/:user_id/visibility',
-    'both',
-    OWNER,
-    () => ({ visible: false, expected_revision: 0, ...key() }),
-  ],
-  ['GET /v1/sessions/:session_id/events', 'both', MEMBERS],
-  ['GET /v1/sessions/:session_id/events/:event_id', 'both', MEMBERS],
-  ['GET /v1/sessions/:session_id/context', 'both', MEMBERS],
-  [
-    'POST /v1/sessions/:session_id/events',
-    'both',
-    WRITERS,
-    () => ({ type: 'human_chat', payload: { content: 'Hi' }, ...key() }),
-  ],
-  [
-    'POST /v1/sessions/:session_id/events',
-    'both',
-    [OK, 409, 403, 404],
-    ({ runtime }) => ({ ...requestTo(runtime, 'Hi'), ...key() }),
-  ],
-  ['POST /v1/sessions/:session_id/events/:event_id/delete', 'cookie', OWNER, key],
-  [
-    'POST /v1/sessions/:session_id/local-turns',
-    'token',
+    'commitLocalTurn',
     [OK, 404, 403, 404],
     ({ runtime_id }) => ({
       runtime_id,
@@ -100,21 +82,16 @@ const TABLE = [
       ...key(),
     }),
   ],
-  ['POST /v1/realtime-ticket', 'both', MEMBERS, ({ session_id }) => ({ session_id })],
-  ['GET /v1/runtimes', 'both', ANYONE],
-  [
-    'POST /v1/runtimes',
-    'token',
-    WRITERS,
-    ({ project_id }) => ({ project_id, harness: 'h', provider: 'p', model: 'm' }),
-  ],
-  ['POST /v1/runtimes/:runtime_id/heartbeat', 'token', PRIVATE],
-  ['GET /v1/runtimes/:runtime_id/agent-requests', 'token', PRIVATE],
-  [`POST ${REQUEST}/claim`, 'token', OWNER, ({ runtime_id }) => ({ runtime_id })],
-  [`POST ${REQUEST}/progress`, 'token', OWNER, (scene) => ({ ...claimed(scene), payload: { content: 'So far' } })],
-  [`POST ${REQUEST}/complete`, 'token', OWNER, (scene) => ({ ...claimed(scene), payload: { content: 'Done' } })],
-  [`GET ${REQUEST}/execution?claim_attempt=1&runtime_id=:runtime_id`, 'token', OWNER],
-  [`POST ${REQUEST}/pause`, 'both', OWNER, () => ({})],
+  ['createTicket', MEMBERS, ({ session_id }) => ({ session_id })],
+  ['listRuntimes', ANYONE],
+  ['registerRuntime', WRITERS, ({ project_id }) => ({ project_id, harness: 'h', provider: 'p', model: 'm' })],
+  ['heartbeat', PRIVATE],
+  ['listWork', PRIVATE],
+  ['claim', OWNER, ({ runtime_id }) => ({ runtime_id })],
+  ['progress', OWNER, (scene) => ({ ...claimed(scene), payload: { content: 'So far' } })],
+  ['complete', OWNER, (scene) => ({ ...claimed(scene), payload: { content: 'Done' } })],
+  ['readExecution', OWNER, ({ runtime_id }) => ({ runtime_id, claim_attempt: 1 })],
+  ['pause', OWNER, () => ({})],
 ];
 
 const signInFields = { password: PASSWORD, device_name: 'Browser' };
@@ -123,45 +100,49 @@ const proof = { code: '00000000', password: PASSWORD };
 
 /** Those that need no account, and so treat every role alike, with what a hub without mail answers. */
 const OPEN = [
-  ['GET /health/live', 200],
-  ['GET /health/ready', 200],
-  ['GET /v1/registration', 200],
-  ['GET /v1/password-reset', 200],
-  ['GET /v1/email-login', 200],
-  ['POST /v1/email-login', 401, () => ({ email: `${randomUUID()}@example.com`, ...signInFields })],
-  ['POST /v1/registration/send', 503, codeFields],
+  ['live', 200],
+  ['ready', 200],
+  ['registrationStatus', 200],
+  ['resetStatus', 200],
+  ['loginStatus', 200],
+  ['login', 401, () => ({ email: `${randomUUID()}@example.com`, ...signInFields })],
+  ['sendRegistrationCode', 503, codeFields],
   [
-    'POST /v1/registration/verify',
+    'verifyRegistration',
     503,
     () => ({ registration_id: randomUUID(), ...proof, ...signInFields, display_name: 'A', privacy_acknowledged: true }),
   ],
-  ['POST /v1/password-reset/send', 503, codeFields],
+  ['sendResetCode', 503, codeFields],
   [
-    'POST /v1/password-reset/verify',
+    'verifyReset',
     503,
     () => ({ reset_id: randomUUID(), email: 'a@example.com', ...proof, password_confirmation: PASSWORD, locale: 'en' }),
   ],
-  ['POST /v1/account-links/preview', 410, () => ({ link_token: 'x' })],
-  ['POST /v1/account-links/redeem', 410, () => ({ link_token: 'x', ...signInFields })],
-  ['POST /v1/device-authorizations/claim', 410, () => ({ authorization_token: 'x', device_name: 'A' })],
+  ['previewLink', 410, () => ({ link_token: 'x' })],
+  ['redeemLink', 410, () => ({ link_token: 'x', ...signInFields })],
+  ['claimGrant', 410, () => ({ authorization_token: 'x', device_name: 'A' })],
 ];
 /** These end the credential, so they come last. */
 const FINAL = [
-  ['POST /v1/logout', ANYONE],
-  ['DELETE /v1/account', [409, OK, OK, OK], { confirmation: 'DELETE' }],
+  ['logout', ANYONE],
+  ['deleteAccount', [409, OK, OK, OK], { confirmation: 'DELETE' }],
 ];
 
 const FOREIGN = { headers: { origin: 'https://elsewhere.example' } };
 const gist = ({ status }) => (status < 300 ? OK : status);
 
 test('the tables have every route', () => {
-  const listed = new Set([...TABLE, ...OPEN, ...FINAL].map(([line]) => line.split('?')[0]));
-  expect(listed).toEqual(new Set(Object.values(HUB_ROUTES).map(({ line }) => line)));
+  const namesIn = (rows) => new Set(rows.map(([name]) => name));
+  const routes = Object.entries(HUB_ROUTES);
+  expect(namesIn([...TABLE, ...FINAL])).toEqual(namesIn(routes.filter(([, { access }]) => access in CREDENTIALS)));
+  expect(namesIn(OPEN)).toEqual(namesIn(routes.filter(([, { access }]) => !(access in CREDENTIALS))));
 });
 
 describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
   let hub;
-  const [cookies, tokens, revoked] = [{}, {}, {}];
+  const cookies = {};
+  const tokens = {};
+  const revoked = {};
   beforeAll(async () => {
     hub = await createHub({ database, form, args: ['--rate-limit=0'] });
     for (const role of [...ROLES, 'target']) {
@@ -200,11 +181,15 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
     return { ...team, ...ids, device, runtime, event_id, invite_token, authorization_id, [Symbol.asyncDispose]: clear };
   }
 
-  test.each(TABLE.map((row) => [row[0], row]))('%s', async (_, [pattern, takes, expected, bodyOf]) => {
+  test.each(TABLE.map((row) => [row[0], row]))('%s', async (_, [name, expected, inputOf]) => {
+    const route = HUB_ROUTES[name];
     for (const kind of ['cookie', 'token']) {
       await using scene = await createScene();
-      const line = pattern.replace(/:(\w+)/g, (_all, name) => scene[name]);
-      const call = (client, options) => client.send(line, bodyOf?.(scene), options);
+      const line = lineOf(route, scene);
+      const call = (client, options) =>
+        route.method === 'GET'
+          ? client.send(`${line}?${new URLSearchParams(inputOf?.(scene))}`, undefined, options)
+          : client.send(line, inputOf?.(scene), options);
       const clients = kind === 'cookie' ? cookies : { ...tokens, owner: scene.device };
       const refusals = [await call(clientOf(hub)), await call(revoked[kind]), await call(clients.owner, FOREIGN)];
       expect(refusals.map(({ status, code }) => `${status} ${code}`)).toEqual([
@@ -212,12 +197,12 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
         '401 unauthorized',
         '403 origin_forbidden',
       ]);
-      if (takes !== 'both' && takes !== kind) {
+      if (!CREDENTIALS[route.access].includes(kind)) {
         const code = kind === 'token' ? 'browser_session_required' : 'device_credential_required';
         for (const role of ROLES) expect([role, (await call(clients[role])).code]).toEqual([role, code]);
         continue;
       }
-      if (kind === 'cookie' && !line.startsWith('GET'))
+      if (kind === 'cookie' && route.method !== 'GET')
         expect((await call(clients.owner, { headers: { origin: null } })).code).toBe('csrf_origin_required');
       const seen = [];
       // Those who should be refused go first, while all is still there to be had.
@@ -229,12 +214,13 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
 
   test('what needs no account answers everyone alike, and no other site', async () => {
     const clients = [await visitorOf(hub), revoked.cookie, ...ROLES.map((role) => cookies[role])];
-    for (const [line, status, bodyOf] of OPEN) {
+    for (const [name, status, bodyOf] of OPEN) {
+      const line = lineOf(HUB_ROUTES[name]);
       for (const client of clients)
         expect([line, (await client.send(line, bodyOf?.())).status]).toEqual([line, status]);
       if (line.includes('/v1/'))
         expect([line, await clients[0].code(line, bodyOf?.(), FOREIGN)]).toEqual([line, 'origin_forbidden']);
-      if (bodyOf && !line.endsWith('claim'))
+      if (HUB_ROUTES[name].access === 'visitor')
         expect([line, await revoked.token.code(line, bodyOf())]).toEqual([line, 'csrf_origin_required']);
     }
   });
@@ -249,7 +235,8 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
     expect(await tokens.owner.code(`DELETE /v1/devices/${cookies.owner.device_id}`)).toBe('forbidden');
   });
 
-  test.each(FINAL.map((row) => [row[0], row]))('%s', async (_, [line, expected, body]) => {
+  test.each(FINAL.map((row) => [row[0], row]))('%s', async (_, [name, expected, body]) => {
+    const line = lineOf(HUB_ROUTES[name]);
     await createScene();
     const seen = [];
     for (const role of ROLES) {

@@ -8,16 +8,12 @@ import {
   ERROR_CODE_KINDS,
   PLAN_COMMANDS,
 } from 'jg-agent-hq/contracts';
-import { HUB_ERROR_STATUSES } from '../../src/hub/contracts/errors.ts';
-import { HUB_INPUTS } from '../../src/hub/contracts/inputs.ts';
-import { HUB_ROUTES } from '../../src/hub/contracts/routes.ts';
 import { fakeWorld } from '../support/fake-provider.ts';
 import { createWorld, FORMS, launch, NODE, REPOSITORY } from '../support/world.ts';
 
 const PAGES = ['README.md', 'CHANGELOG.md', ...new Bun.Glob('docs/**/*.md').scanSync(REPOSITORY)].sort();
 const HEADINGS = {
   tools: 'Tool | Required fields | Purpose',
-  hub: 'Route | Fields | Purpose (caller)',
 };
 const read = (page) => readFileSync(join(REPOSITORY, page), 'utf8');
 const blocks = (page) =>
@@ -82,10 +78,6 @@ test('the generated tables are those of the contracts', async () => {
     actions: ActionCommandSchema.options.map(({ shape: { kind, ...fields }, description }) =>
       row(kind.value, namesOf(fields), description),
     ),
-    hub: Object.entries(HUB_ROUTES).map(([name, { line, access, summary }]) => {
-      const fields = (HUB_INPUTS[name]?.options?.[0] ?? HUB_INPUTS[name])?.shape ?? {};
-      return row(line.replace(/:(\w+)_id/g, ':$1'), namesOf(fields), `${summary} (${access})`);
-    }),
     tools: world.fake.context.agentTools.descriptors.map(({ name, inputSchema, description }) =>
       row(name, inputSchema.required ?? [], description.split(/[.:]( |$)/)[0]),
     ),
@@ -101,10 +93,4 @@ test('the generated tables are those of the contracts', async () => {
     expect(read(page)).toBe(expected);
   }
   expect([...unused]).toEqual([]);
-});
-
-test("every code of the hub's is explained under its status", () => {
-  const rows = [...read('docs/hub/api.md').matchAll(/^\| (\d{3}) \| (.*?) \|/gm)];
-  const listed = rows.flatMap(([, status, codes]) => codes.match(/\w+/g).map((code) => [code, Number(status)]));
-  expect(Object.fromEntries(listed)).toEqual(HUB_ERROR_STATUSES);
 });

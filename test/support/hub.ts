@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
+import { HUB_ROUTES, successStatus } from '../../src/hub/contracts/index.ts';
 import { rows } from './matrix.ts';
 import { FORMS, launch } from './world.ts';
 
@@ -35,9 +36,28 @@ export async function queryPostgres(connectionString, text) {
   return (await client.query(text).finally(() => client.end())).rows;
 }
 
+const ROUTE_PATTERNS = Object.values(HUB_ROUTES).map((route) => ({
+  route,
+  pattern: new RegExp(`^${route.method} ${route.path.replace(/:\w+/g, '[^/?]+')}(\\?|$)`),
+}));
+
+/** Throws unless a successful answer has the status and the result that its route declares. */
+export function checkAnswer(line, { status, data }) {
+  const route = ROUTE_PATTERNS.find(({ pattern }) => pattern.test(line))?.route;
+  if (!route) throw new Error(`${line} succeeded, but no route declares it`);
+  if (status !== successStatus(route)) throw new Error(`${line} gave ${status}, not ${successStatus(route)}`);
+  const { error } = route.result.safeParse(data);
+  if (error) throw new Error(`${line} does not match its result schema: ${error.message}`);
+}
+
+/** A route's method and path, as `send` takes them, with its parameters filled in from `ids`. */
+export function lineOf({ method, path }, ids) {
+  return `${method} ${path.replace(/:(\w+)/g, (_all, name) => ids[name])}`;
+}
+
 /**
  * Speaks HTTP as a browser does or, given a token, as a program does. `send('GET /v1/me')` gives the whole answer, and
- * `ok` gives its data or throws.
+ * `ok` gives its data or throws. Both check every successful answer against its route's result schema.
  */
 export function clientOf(hub, token) {
   const cookies = new Map();
@@ -61,6 +81,7 @@ export function clientOf(hub, token) {
     for (const cookie of response.headers.getSetCookie()) cookies.set(...cookie.split(';')[0].split('='));
     const text = await response.text();
     const { data, error } = JSON.parse(text || '{}');
+    if (response.ok) checkAnswer(line, { status: response.status, data });
     return { status: response.status, headers: response.headers, text, data, error, code: error?.code };
   };
   const ok = async (line, ...rest) => {

@@ -5,11 +5,13 @@ import { onAbort } from '../../shared/base/async.ts';
 import { HqError, invalidRequest, toHqError } from '../../shared/base/errors.ts';
 import { parseInput } from '../../shared/base/parse.ts';
 import { requestTooLarge } from '../../shared/base/request-bounds.ts';
-import { printableJson } from '../../shared/base/text.ts';
+import { parseJsonBody } from '../../shared/http/bodies.ts';
+import { isOwnHostAndOrigin } from '../../shared/http/origins.ts';
 import type { IPageFiles } from '../../shared/http/pages/build.ts';
-import { servePage } from '../../shared/http/pages/files.ts';
+import { addPageRoutes, servePage } from '../../shared/http/pages/files.ts';
 import { securityHeaders } from '../../shared/http/pages/headers.ts';
-import { decodeText, FrameError, parseJson } from '../../shared/node/json-lines.ts';
+import { jsonResponse } from '../../shared/http/replies.ts';
+import { FrameError } from '../../shared/node/json-lines.ts';
 import type { IHqRequest, IHqRequestKind, IRequester } from '../contracts/commands.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { toServerSentEvents } from './event-stream.ts';
@@ -50,20 +52,17 @@ function denied(message: string): HqError {
   return new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
 }
 
-function jsonResponse(value: unknown, status: number = 200): Response {
-  const headers = { 'content-type': 'application/json', ...(status === 401 && { 'www-authenticate': 'Bearer' }) };
-  return new Response(`${printableJson(value)}\n`, { status, headers });
-}
-
 function failure(thrown: unknown): Response {
   const error = toHqError(thrown);
-  return jsonResponse({ error }, error.code === 'JG_AGENT_HQ_UNAUTHENTICATED' ? 401 : HTTP_STATUSES[error.kind]);
+  if (error.code === 'JG_AGENT_HQ_UNAUTHENTICATED')
+    return jsonResponse({ error }, 401, { 'www-authenticate': 'Bearer' });
+  return jsonResponse({ error }, HTTP_STATUSES[error.kind]);
 }
 
 async function readFields(request: Request): Promise<Record<string, unknown>> {
   let fields: unknown;
   try {
-    fields = parseJson(decodeText(new Uint8Array(await request.arrayBuffer())).trim() || '{}');
+    fields = parseJsonBody(new Uint8Array(await request.arrayBuffer()));
   } catch (error) {
     throw error instanceof FrameError ? invalidRequest(`The body ${error.message}.`) : error;
   }
@@ -79,13 +78,6 @@ function readSubscription({ req }: Context): Record<string, unknown> {
     ...(after && { afterSequence: /^\d+$/.test(after) ? Number(after) : after }),
     kind: 'subscribe',
   };
-}
-
-/** Checking the Host stops DNS rebinding, and checking the Origin stops other sites. */
-export function isOwnOrigin({ headers, url }: Request, origins: readonly string[]): boolean {
-  const host = (headers.get('host') ?? new URL(url).host).toLowerCase();
-  const origin = headers.get('origin');
-  return origins.some((each) => new URL(each).host === host) && (origin === null || origins.includes(origin));
 }
 
 /**
@@ -129,7 +121,8 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
   );
   app.use(async (context, next): Promise<void> => {
     for (const [name, value] of Object.entries(SECURITY_HEADERS)) context.res.headers.set(name, value);
-    if (!isOwnOrigin(context.req.raw, origins)) throw denied('This gateway does not answer that Host or Origin.');
+    if (!isOwnHostAndOrigin(context.req.raw, origins))
+      throw denied('This gateway does not answer that Host or Origin.');
     await next();
   });
   app.use(`${basePath}/api/*`, async (context, next): Promise<void> => {
@@ -174,11 +167,6 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
     document ??= openApiDocument(basePath);
     return jsonResponse(document);
   });
-  if (basePath) app.get(basePath, (context) => context.redirect(`${basePath}/`));
-  app.get(
-    `${basePath}/:name`,
-    async (context) => (await pageFile(context.req.param('name') ?? '')) ?? context.notFound(),
-  );
-  app.get(`${basePath}/`, async (context) => (await pageFile('index.html')) ?? context.notFound());
+  addPageRoutes(app, basePath, pageFile);
   return async (request: Request): Promise<Response> => app.fetch(request);
 }

@@ -3,6 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { conflict } from '../../shared/base/errors.ts';
 import { closeServer, listen } from '../../shared/http/listen.ts';
+import { httpOrigin, isOwnHostAndOrigin } from '../../shared/http/origins.ts';
 import { unlessMissing, writePrivateFile } from '../../shared/node/files.ts';
 import { LOCAL_OPERATOR } from '../client/sdk/channel.ts';
 import type { IHqResult, IRequester } from '../contracts/commands.ts';
@@ -10,7 +11,7 @@ import { LIMITS } from '../contracts/limits.ts';
 import { PAGE_KEY_FRAGMENT } from '../contracts/page-key.ts';
 import { fromConnection } from '../system/request-origin.ts';
 import { statePaths } from '../system/state-root.ts';
-import { createHqGateway, isOwnOrigin, SECURITY_HEADERS } from './gateway.ts';
+import { createHqGateway, SECURITY_HEADERS } from './gateway.ts';
 import { SignIn } from './sign-in.ts';
 
 const ADDRESS = '127.0.0.1';
@@ -34,7 +35,7 @@ export async function openLoopbackGateway(
     : listen(wanted, ADDRESS));
   server.maxConnections = LIMITS.connections + LIMITS.watchers;
   const { port } = server.address() as AddressInfo;
-  const origins = [ADDRESS, 'localhost'].map((host) => new URL(`http://${host}:${port}`).origin);
+  const origins = [ADDRESS, 'localhost'].map((host) => httpOrigin(host, port));
   const url = origins[0] ?? '';
   try {
     const signIn = new SignIn(tokenPath, port);
@@ -45,7 +46,8 @@ export async function openLoopbackGateway(
     });
     const handle = (request: Request): Response | Promise<Response> => {
       const { pathname, searchParams } = new URL(request.url);
-      if (pathname !== '/login' || request.method !== 'GET' || !isOwnOrigin(request, origins)) return gateway(request);
+      if (pathname !== '/login' || request.method !== 'GET' || !isOwnHostAndOrigin(request, origins))
+        return gateway(request);
       const session = signIn.redeem(searchParams.get('code') ?? '');
       const given = session && { location: `/${PAGE_KEY_FRAGMENT}${session.pageKey}`, 'set-cookie': session.cookie };
       if (given || signIn.validCookie(request.headers))

@@ -61,7 +61,9 @@ function View({
 }
 
 function Shell(): VNode {
-  const [route, sessions, questions] = [useRoute(), useSessions(), useTaskQuestions()];
+  const route = useRoute();
+  const sessions = useSessions();
+  const questions = useTaskQuestions();
   const keys = useRef<HTMLDialogElement>(null);
   const waitingCount = (sessions.rows?.filter(({ needsPerson }) => needsPerson).length ?? 0) + questions.length;
   const path = route.join('/');

@@ -1,10 +1,17 @@
 import { deferred, onAbort } from '../../shared/base/async.ts';
 import { HubError, type IHubErrorBody } from '../contracts/errors.ts';
-import type { IHubFields } from '../contracts/inputs.ts';
-import type { IHubResult } from '../contracts/results.ts';
-import { HUB_ROUTES, type IHubRouteName, splitRoute } from '../contracts/routes.ts';
+import type { IHubEndpoints, IHubFields, IHubResult, IHubRouteName } from '../contracts/index.ts';
+import { listEndpoints } from '../contracts/routes.ts' with { type: 'macro' };
 
-const ANSWER_MS = 45_000;
+const TIMEOUT_MS = 45_000;
+
+/** `listEndpoints` is a Bun macro: it runs when this file is compiled, so the routes' schemas stay out of the page. */
+const ENDPOINTS: IHubEndpoints = listEndpoints();
+
+/** Whether a route is a GET, and so changes nothing. */
+export function isReadRoute(name: IHubRouteName): boolean {
+  return ENDPOINTS[name].method === 'GET';
+}
 
 /** Calls one route, once. After `request_timeout` or `network_error`, a write may have been accepted. */
 export type IHubApi = <Name extends IHubRouteName>(
@@ -49,18 +56,19 @@ export function createHubApi(origin: string, token?: string): IHubApi {
     fields: IHubFields<Name>,
     signal?: AbortSignal,
   ): Promise<IHubResult<Name>> => {
-    const { method, path } = splitRoute(HUB_ROUTES[name]);
+    const { method, path } = ENDPOINTS[name];
     const rest = new Map(Object.entries(fields).filter(([, value]) => value !== undefined) as [string, string][]);
     const address = path.replace(/:(\w+)/g, (_: string, param: string): string => {
       const id = encodeURIComponent(rest.get(param) ?? '');
       rest.delete(param);
       return id;
     });
-    const isRead = method === 'GET';
-    const [transport, answer] = [new AbortController(), deferred<unknown>()];
+    const isRead = isReadRoute(name);
+    const transport = new AbortController();
+    const answer = deferred<unknown>();
     const timer = setTimeout(
       () => answer.reject(new HubError('request_timeout', 'The hub did not answer in time.')),
-      ANSWER_MS,
+      TIMEOUT_MS,
     );
     const stopListening = onAbort(signal, () => answer.reject(signal?.reason));
     exchange(`${origin}${address}${isRead && rest.size > 0 ? `?${new URLSearchParams([...rest])}` : ''}`, {

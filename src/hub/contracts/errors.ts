@@ -66,7 +66,7 @@ export class HubError extends Error {
   }
 
   /** Whether the same request could succeed later. */
-  get isPassing(): boolean {
+  get isRetryable(): boolean {
     return this.status === 0 || this.status === 429 || this.status >= 500;
   }
 

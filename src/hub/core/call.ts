@@ -1,26 +1,6 @@
-import type { ILog } from '../../shared/node/log.ts';
-import type { IHubInput } from '../contracts/inputs.ts';
-import type { IHubResult } from '../contracts/results.ts';
-import type { HUB_ROUTES, IHubRouteName } from '../contracts/routes.ts';
-import type { IChallenge } from '../features/accounts/challenge.ts';
-import type { IMailer } from '../features/accounts/mail.ts';
+import type { HUB_ROUTES, IHubInput, IHubResult, IHubRouteName } from '../contracts/index.ts';
 import type { IActor } from './authentication/credentials.ts';
-import type { Store } from './database/store.ts';
-import type { AppendQueue } from './log/append-queue.ts';
-
-/** What the handlers of one process share. */
-export interface IHub {
-  /** Where people reach it, without a final slash. */
-  url: string;
-  store: Store;
-  appends: AppendQueue;
-  /** Keys the hashes of mailed codes. */
-  pepper: string;
-  mailer: IMailer | undefined;
-  isSignUpOpen: boolean;
-  challenge: IChallenge | undefined;
-  log: ILog;
-}
+import type { IHub } from './hub.ts';
 
 /** The client of a request. */
 export interface IVisitor {

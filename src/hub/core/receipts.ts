@@ -1,13 +1,13 @@
 import { sha256 } from '../../shared/node/hash.ts';
-import { HubError } from '../contracts/errors.ts';
+import { HubError } from '../contracts/index.ts';
 import type { IStatement } from './database/engine.ts';
 import type { IDb, IReceiptRow } from './database/tables.ts';
 
 /** A write under an idempotency key. */
-export type IAttempt = Pick<IReceiptRow, 'idempotency_key' | 'user_id' | 'operation'> & { digest: string };
+export type IKeyedWrite = Pick<IReceiptRow, 'idempotency_key' | 'user_id' | 'operation'> & { digest: string };
 
 /** `input` must be as its schema gave it, which puts the fields in one order. */
-export function attemptOf(operation: string, user_id: string, input: { idempotency_key: string }): IAttempt {
+export function keyedWriteOf(operation: string, user_id: string, input: { idempotency_key: string }): IKeyedWrite {
   return { idempotency_key: input.idempotency_key, user_id, operation, digest: sha256(JSON.stringify(input)) };
 }
 
@@ -25,7 +25,7 @@ export function loadReceipts(db: IDb, keys: string[]): Promise<IReceiptRow[]> {
  */
 export function matchReceipt(
   receipts: IReceiptRow[],
-  attempt: IAttempt,
+  attempt: IKeyedWrite,
   place: string | null,
 ): IReceiptRow | undefined {
   const rivals = receipts.filter(
@@ -45,7 +45,7 @@ export function matchReceipt(
 
 export async function findReceipt(
   db: IDb,
-  attempt: IAttempt,
+  attempt: IKeyedWrite,
   projectId: string | null,
 ): Promise<IReceiptRow | undefined> {
   return matchReceipt(await loadReceipts(db, [attempt.idempotency_key]), attempt, projectId);
@@ -63,7 +63,7 @@ export function insertReceipts(db: IDb, receipts: IReceiptRow[]): IStatement {
 /** For a write that has the hub to itself, and appends nothing. */
 export async function saveReceipt(
   db: IDb,
-  attempt: IAttempt,
+  attempt: IKeyedWrite,
   project_id: string,
   session_id: string | null = null,
 ): Promise<void> {

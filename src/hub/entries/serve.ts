@@ -1,3 +1,4 @@
 // What the command line needs to serve a hub.
-export type { IChallenge } from '../features/accounts/challenge.ts';
-export { startHub } from '../server/start.ts';
+
+export type { IChallenge } from '../core/index.ts';
+export { startHub } from '../server/index.ts';

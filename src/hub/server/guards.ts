@@ -1,14 +1,15 @@
 import type { HonoRequest } from 'hono';
+import { isAllowedOrigin } from '../../shared/http/origins.ts';
 import { sha256 } from '../../shared/node/hash.ts';
-import { HubError } from '../contracts/errors.ts';
-import type { IHubRoute } from '../contracts/routes.ts';
-import { findActors, type IActor, unauthorized } from '../core/authentication/credentials.ts';
-import type { IDb } from '../core/database/tables.ts';
+import type { IHubRoute } from '../contracts/index.ts';
+import { HubError } from '../contracts/index.ts';
+import type { IActor, IDb } from '../core/index.ts';
+import { findActors, unauthorized } from '../core/index.ts';
 import type { Visitor } from './visitor.ts';
 
 /** A program sends no Origin. A page always does, with any request that could change something. */
 export function refuseForeignOrigin(origin: string | undefined, origins: readonly string[]): void {
-  if (origin !== undefined && !origins.includes(origin))
+  if (!isAllowedOrigin(origin, origins))
     throw new HubError(
       'origin_forbidden',
       `This hub answers only pages of ${origins[0]}. Its operator sets that with --public-url.`,
@@ -35,6 +36,6 @@ export function requireAccess(route: IHubRoute, request: HonoRequest, actor: IAc
   if (route.access === 'device' && actor?.kind !== 'native')
     throw new HubError('device_credential_required', "That needs a paired device's token.");
   const isFromPage = route.access === 'visitor' || actor?.kind === 'browser';
-  if (isFromPage && !route.line.startsWith('GET') && request.header('origin') === undefined)
+  if (isFromPage && route.method !== 'GET' && request.header('origin') === undefined)
     throw new HubError('csrf_origin_required', "A browser's write must have an Origin header.");
 }

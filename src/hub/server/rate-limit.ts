@@ -1,4 +1,4 @@
-import { HubError } from '../contracts/errors.ts';
+import { HubError } from '../contracts/index.ts';
 
 const WINDOW_MS = 60_000;
 

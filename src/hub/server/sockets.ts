@@ -4,19 +4,21 @@ import { type WebSocket, WebSocketServer } from 'ws-unshimmed';
 import { ignore } from '../../shared/base/async.ts';
 import { parseInput } from '../../shared/base/parse.ts';
 import { parseJson } from '../../shared/node/json-lines.ts';
-import { forbidden, HubError, notFound } from '../contracts/errors.ts';
-import { SubscribeSchema } from '../contracts/inputs.ts';
-import { HUB_LIMITS, SOCKET_PROTOCOL, TICKET_PROTOCOL_PREFIX } from '../contracts/limits.ts';
-import { requireActor } from '../core/authentication/credentials.ts';
-import type { IHub } from '../core/call.ts';
-import { readPage } from '../core/log/reads.ts';
-import { Peer } from '../core/realtime/peer.ts';
-import { Room } from '../core/realtime/room.ts';
-import { type ITicket, takeTicket } from '../core/realtime/tickets.ts';
-import { type IEdge, toHubError } from './app.ts';
+import {
+  forbidden,
+  HUB_LIMITS,
+  HubError,
+  notFound,
+  SOCKET_PROTOCOL,
+  SubscribeSchema,
+  TICKET_PROTOCOL_PREFIX,
+} from '../contracts/index.ts';
+import type { IHub, ITicket } from '../core/index.ts';
+import { Peer, Room, readPage, requireActor, takeTicket } from '../core/index.ts';
+import { toHubError, validated } from './errors.ts';
 import { refuseForeignOrigin } from './guards.ts';
-import { validated } from './input.ts';
-import { addressOf } from './visitor.ts';
+import type { INetworkOptions } from './network.ts';
+import { addressOf } from './network.ts';
 
 const MAX_MESSAGE_BYTES = 4096;
 const SUBSCRIBE_MS = 10_000;
@@ -34,7 +36,7 @@ function refuse(stream: Duplex, error: HubError): void {
 /** The WebSocket endpoint. */
 export class Sockets {
   readonly #hub: IHub;
-  readonly #edge: IEdge;
+  readonly #network: INetworkOptions;
   readonly #server = new WebSocketServer({
     noServer: true,
     clientTracking: false,
@@ -44,9 +46,9 @@ export class Sockets {
   readonly #rooms = new Map<string, Room>();
   readonly #rounds: NodeJS.Timeout;
 
-  constructor(hub: IHub, edge: IEdge) {
+  constructor(hub: IHub, network: INetworkOptions) {
     this.#hub = hub;
-    this.#edge = edge;
+    this.#network = network;
     this.#rounds = setInterval((): void => {
       for (const peer of this.#peers()) peer.ping();
       for (const room of this.#rooms.values()) room.wake(true);
@@ -88,11 +90,11 @@ export class Sockets {
       .find((each) => each.startsWith(TICKET_PROTOCOL_PREFIX))
       ?.slice(TICKET_PROTOCOL_PREFIX.length);
     const ticket = await takeTicket(db, secret ?? '').catch((error: unknown): never => {
-      this.#edge.rateLimit.charge(addressOf(request, this.#edge.clientIpHeader));
-      refuseForeignOrigin(request.headers.origin, this.#edge.origins);
+      this.#network.rateLimit.charge(addressOf(request, this.#network.clientIpHeader));
+      refuseForeignOrigin(request.headers.origin, this.#network.origins);
       throw error;
     });
-    refuseForeignOrigin(request.headers.origin, this.#edge.origins);
+    refuseForeignOrigin(request.headers.origin, this.#network.origins);
     if (!protocols.includes(SOCKET_PROTOCOL))
       throw new HubError('validation_error', `Offer the subprotocol ${SOCKET_PROTOCOL} too.`);
     await requireActor(db, ticket.credential_hash);

@@ -1,21 +1,17 @@
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { hostname, networkInterfaces } from 'node:os';
 import { getRequestListener } from '@hono/node-server';
 import { closeServer, listen } from '../../shared/http/listen.ts';
 import { compileEagerly } from '../../shared/node/build.ts';
 import type { ILog } from '../../shared/node/log.ts';
-import { HUB_LIMITS } from '../contracts/limits.ts';
-import type { IHub } from '../core/call.ts';
-import { WHOLE_HUB } from '../core/database/engine.ts';
-import { type IStoreLocation, type IWrite, Store } from '../core/database/store.ts';
-import { stamp } from '../core/database/tables.ts';
-import { AppendQueue } from '../core/log/append-queue.ts';
-import type { IChallenge } from '../features/accounts/challenge.ts';
-import { createLink } from '../features/accounts/links.ts';
-import { connectMail, type IMailer } from '../features/accounts/mail.ts';
-import { hasUsers } from '../features/accounts/users.ts';
-import { createApp, type IEdge } from './app.ts';
+import { HUB_LIMITS } from '../contracts/index.ts';
+import type { IChallenge, IHub, IMailer, IStoreLocation } from '../core/index.ts';
+import { AppendQueue, deleteExpiredRows, readHubState, Store, savePublicUrl } from '../core/index.ts';
+import { connectMail, createSetupLink } from '../features/accounts/index.ts';
+import { createApp } from './app.ts';
+import { ACCESS_HOOKS, EXPIRING_TABLES } from './features.ts';
+import type { INetworkOptions } from './network.ts';
+import { directOrigins } from './network.ts';
 import { RateLimit } from './rate-limit.ts';
 import { Sockets } from './sockets.ts';
 
@@ -23,15 +19,6 @@ const CLOSE_GRACE_MS = 2000;
 const SWEEP_MS = 10 * 60_000;
 /** Longer than a client or a proxy keeps an idle connection, so that they are the ones to close it. */
 const KEEP_ALIVE_MS = 130_000;
-const EXPIRING = [
-  'devices',
-  'device_grants',
-  'account_links',
-  'email_codes',
-  'rate_counters',
-  'invitations',
-  'tickets',
-] as const;
 
 export interface IHubOptions {
   location: IStoreLocation;
@@ -57,33 +44,16 @@ export interface IRunningHub {
   close(): Promise<void>;
 }
 
-/** Every way to spell the address that it listens on. */
-function directOrigins(host: string, port: number): string[] {
-  const loopback = ['127.0.0.1', 'localhost', '::1'];
-  const own = (): string[] =>
-    Object.values(networkInterfaces()).flatMap((all = []) => all.map(({ address }) => address));
-  const hosts = ['0.0.0.0', '::'].includes(host)
-    ? [...loopback, hostname(), ...own()]
-    : [host, ...(loopback.includes(host) ? loopback : [])];
-  return hosts.map((each) => new URL(`http://${each.includes(':') ? `[${each}]` : each}:${port}`).origin);
-}
-
-function dropExpired(store: Store): Promise<void> {
-  return store.write(WHOLE_HUB, async ({ db }: IWrite): Promise<void> => {
-    for (const table of EXPIRING) await db.deleteFrom(table).where('expires_at', '<=', stamp()).execute();
-  });
-}
-
 export async function startHub(options: IHubOptions): Promise<IRunningHub> {
   const { smtpUrl, mailFrom, log } = options;
   compileEagerly();
-  const mailerFor = smtpUrl === undefined ? undefined : connectMail(smtpUrl, mailFrom, log);
+  const mailerFor = smtpUrl === undefined ? undefined : await connectMail(smtpUrl, mailFrom, log);
   const store = await Store.open(options.location, log);
   let server: Server | undefined;
   try {
     await store.listen();
-    await dropExpired(store);
-    const { pepper } = await store.db.selectFrom('hub_state').select('pepper').executeTakeFirstOrThrow();
+    await deleteExpiredRows(store, EXPIRING_TABLES);
+    const { pepper } = await readHubState(store.db);
     server = await listen(options.port, options.host);
     return await serveOn(server, options, { store, pepper }, mailerFor);
   } catch (error) {
@@ -106,6 +76,7 @@ async function serveOn(
     url: origins[0] ?? '',
     store,
     appends: new AppendQueue(store),
+    accessHooks: ACCESS_HOOKS,
     pepper,
     mailer: mailerFor?.(origins[0] ?? ''),
     isSignUpOpen,
@@ -114,23 +85,24 @@ async function serveOn(
   };
   const stop = new AbortController();
   const rateLimit = new RateLimit(options.requestsPerMinute ?? HUB_LIMITS.requestsPerMinute);
-  const edge: IEdge = { origins, clientIpHeader, rateLimit, stopping: stop.signal };
-  const sockets = new Sockets(hub, edge);
+  const network: INetworkOptions = { origins, clientIpHeader, rateLimit, stopping: stop.signal };
+  const sockets = new Sockets(hub, network);
   server.keepAliveTimeout = KEEP_ALIVE_MS;
-  server.on('request', getRequestListener(createApp(hub, edge).fetch as Parameters<typeof getRequestListener>[0]));
+  server.on('request', getRequestListener(createApp(hub, network).fetch as Parameters<typeof getRequestListener>[0]));
   server.on('upgrade', (request, socket, head) => void sockets.upgrade(request, socket, head));
   const sweep = setInterval(
-    () => dropExpired(store).catch((cause: unknown) => log('Expired rows could not be dropped', cause)),
+    () =>
+      deleteExpiredRows(store, EXPIRING_TABLES).catch((cause: unknown) =>
+        log('Expired rows could not be dropped', cause),
+      ),
     SWEEP_MS,
   ).unref();
-  await store.db.updateTable('hub_state').set({ public_url: hub.url }).execute();
+  await savePublicUrl(store.db, hub.url);
   return {
     url: hub.url,
     port,
     database: store.engine.name,
-    setupLink: await store.write(WHOLE_HUB, async ({ db }: IWrite) =>
-      (await hasUsers(db)) ? null : createLink(db, hub.url, null),
-    ),
+    setupLink: await createSetupLink(store, hub.url),
     async close(): Promise<void> {
       stop.abort();
       clearInterval(sweep);

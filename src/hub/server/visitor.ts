@@ -1,20 +1,12 @@
-import type { IncomingMessage } from 'node:http';
-import { isIP } from 'node:net';
 import type { Context } from 'hono';
 import { generateCookie, getCookie } from 'hono/cookie';
 import { sha256 } from '../../shared/node/hash.ts';
-import { HubError } from '../contracts/errors.ts';
-import { HUB_LIMITS } from '../contracts/limits.ts';
-import { newSecret } from '../core/authentication/credentials.ts';
-import type { IVisitor } from '../core/call.ts';
+import { HUB_LIMITS, HubError } from '../contracts/index.ts';
+import type { IVisitor } from '../core/index.ts';
+import { newSecret } from '../core/index.ts';
 
-const [SESSION_COOKIE, MARKER_COOKIE] = ['hq_hub_session', 'hq_hub_browser'];
-
-/** A header counts only where the operator has named it, and of a list only the end, which the proxy wrote. */
-export function addressOf({ headers, socket }: IncomingMessage, trustedHeader: string | undefined): string {
-  const claimed = trustedHeader ? (String(headers[trustedHeader.toLowerCase()]).split(',').at(-1)?.trim() ?? '') : '';
-  return isIP(claimed) ? claimed : (socket.remoteAddress ?? '');
-}
+const SESSION_COOKIE = 'hq_hub_session';
+const MARKER_COOKIE = 'hq_hub_browser';
 
 export class Visitor implements IVisitor {
   readonly address: string;

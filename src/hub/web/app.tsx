@@ -5,8 +5,7 @@ import { useReading, useRedraw } from '../../shared/ui/hooks.ts';
 import { href, useRoute } from '../../shared/ui/route.ts';
 import { Loaded } from '../../shared/ui/states.tsx';
 import { isHubError } from '../contracts/errors.ts';
-import type { IHubSignIn } from '../contracts/results.ts';
-import type { IHubActor } from '../contracts/values.ts';
+import type { IHubActor, IHubSignIn } from '../contracts/index.ts';
 import { keepDraftsOf } from './conversation/draft.ts';
 import { Entrance } from './parts/preferences.tsx';
 import { Sidebar } from './sidebar.tsx';
@@ -73,7 +72,8 @@ export function App(): VNode {
   useEffect(() => listen(window, 'languagechange', () => [applyLanguage(), redraw()]), []);
   if (me.value) keepDraftsOf(me.value.user_id);
   const secrets = new URLSearchParams(location.hash.slice(1));
-  const [link, invitation] = [secrets.get('account'), secrets.get('invite')];
+  const link = secrets.get('account');
+  const invitation = secrets.get('invite');
   const onSignIn = ({ actor }: IHubSignIn): void => {
     me.value = actor;
     if (link) location.replace(href());

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { Icon, type IIconName } from '../../shared/ui/icon.tsx';
 import { go, href } from '../../shared/ui/route.ts';
-import type { IHubActor, IHubProject, IHubSession } from '../contracts/values.ts';
+import type { IHubActor, IHubProject, IHubSession } from '../contracts/index.ts';
 import { Dialog, Field, Form, type IEntered } from './parts/form.tsx';
 import { Preferences } from './parts/preferences.tsx';
 import { api, keyed, useRead } from './state/api.ts';

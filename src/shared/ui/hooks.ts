@@ -24,7 +24,8 @@ export function useReading<Value>(
 ): IQuery<Value> {
   const redraw = useRedraw();
   const query = useMemo((): IQuery<Value> => {
-    let [isReading, isStale] = [false, false];
+    let isReading = false;
+    let isStale = false;
     const run = async (): Promise<void> => {
       isStale = true;
       if (isReading) return;

@@ -31,7 +31,8 @@ function Card({ tone, title, children }: { tone: string; title: string; children
 }
 
 function Queued({ receipt }: { receipt: IReceiptSummary }): VNode {
-  const [text, work] = [useInputText(receipt), useWork()];
+  const text = useInputText(receipt);
+  const work = useWork();
   const command = { kind: 'queue-cancel', threadId: receipt.threadId ?? '', actionId: receipt.id } as const;
   return (
     <li>
@@ -116,7 +117,8 @@ export function Attention({
   detail: IBrowserThreadDetail;
   onEdit(text: string): void;
 }): VNode {
-  const [work, redraw] = [useWork(), useRedraw()];
+  const work = useWork();
+  const redraw = useRedraw();
   const withThread = (act: (handle: Thread) => Promise<unknown>) => async (): Promise<unknown> =>
     act(await connection.hq.threads.get(thread.id));
   const queued = actions.filter(({ delivery }) => delivery === 'queued').reverse();

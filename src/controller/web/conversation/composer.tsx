@@ -58,9 +58,12 @@ function Removable({ label, onRemove }: { label: string; onRemove(): void }): VN
 }
 
 export function Composer({ thread, draft, capabilities }: IComposerProps): VNode {
-  const [sending, stopping, attaching] = [useWork(), useWork(), useWork()];
+  const sending = useWork();
+  const stopping = useWork();
+  const attaching = useWork();
   const [isPickingSkill, setPickingSkill] = useState(false);
-  const [box, filePicker] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLInputElement>(null)];
+  const box = useRef<HTMLTextAreaElement>(null);
+  const filePicker = useRef<HTMLInputElement>(null);
   const offers = (kind: string): boolean => capabilities?.operations[kind]?.state === 'supported';
   const isWorking = thread.state === 'running' || thread.state === 'waiting';
   const isReady = (): boolean => (draft.text.trim() !== '' || draft.skill !== '') && !attaching.isBusy;

@@ -137,7 +137,8 @@ export class History {
       (actionId !== null && actionId === activeActionId) ||
       (turnId !== null && turnId === activeTurnId) ||
       (turnId === null && state === 'streaming');
-    const [savedIds, savedTurnIds] = [new Set(saved.map(({ id }) => id)), new Set(saved.map(({ turnId }) => turnId))];
+    const savedIds = new Set(saved.map(({ id }) => id));
+    const savedTurnIds = new Set(saved.map(({ turnId }) => turnId));
     const isAnonymous = lacksIds(saved.filter(({ turnId }) => turnId === saved.at(-1)?.turnId));
     const prompt = saved.findLast(({ kind }) => kind === 'user-message');
     const twin = live.findLast(({ kind, turnId }) => kind === 'user-message' && !savedTurnIds.has(turnId ?? ''));

@@ -12,7 +12,8 @@ const LOOK_MS = 100;
 export function useSteady(element: RefObject<HTMLElement | null>, work: IWork): IWork {
   const redraw = useRedraw();
   const place = useMemo(() => {
-    let [top, movedAt] = [Number.NaN, 0];
+    let top = Number.NaN;
+    let movedAt = 0;
     const state = {
       isSteady: false,
       look(): void {

@@ -1,4 +1,5 @@
 // The second half of a page's sign-in. Browsers send a cookie to every port of a host, but keep storage apart by port.
+
 import { PAGE_KEY_FRAGMENT, PAGE_KEY_HEADER } from '../../contracts/page-key.ts';
 
 const STORAGE_KEY = 'hq-page-key';

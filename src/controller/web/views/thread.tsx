@@ -59,7 +59,8 @@ function OpenThread({ detail, markedId }: { detail: IBrowserThreadDetail; marked
   const { thread } = detail;
   const { id, name, provider, state, worktree, workspaceRoot, hasCheckpoints, isArchived } = thread;
   const { value: capabilities } = useQuery(provider, () => connection.hq.provider(provider).capabilities());
-  const [draft, work] = [useDraft(id), useWork()];
+  const draft = useDraft(id);
+  const work = useWork();
   const [showsChanges, setShowsChanges] = useState(false);
   const withThread = (act: (handle: Thread) => Promise<unknown>) => async (): Promise<unknown> =>
     act(await connection.hq.threads.get(id));

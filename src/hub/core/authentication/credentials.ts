@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { SelectQueryBuilder } from 'kysely';
 import { sha256 } from '../../../shared/node/hash.ts';
-import { HubError } from '../../contracts/errors.ts';
-import type { IHubActor, IHubDevice } from '../../contracts/values.ts';
-import { type IDb, type ITables, stamp } from '../database/tables.ts';
+import type { IHubActor, IHubDevice } from '../../contracts/index.ts';
+import { HubError } from '../../contracts/index.ts';
+import { type IDb, type ITables, timestamp } from '../database/tables.ts';
 
 /** The letter after `gt` says what a secret is: `a` device, `b` browser, `d` grant, `i` invitation, `l` link, `t` ticket. */
 export function newSecret(letter: 'a' | 'b' | 'd' | 'i' | 'l' | 't'): { secret: string; token_hash: string } {
@@ -31,7 +31,7 @@ export function selectActors(db: IDb, tokenHashes: string[]): SelectQueryBuilder
     .innerJoin('users', 'users.id', 'devices.user_id')
     .select(['user_id', 'display_name', 'devices.id as device_id', 'kind', 'token_hash'])
     .where('token_hash', 'in', [...new Set(tokenHashes)])
-    .where((eb) => eb('expires_at', 'is', null).or('expires_at', '>', stamp()));
+    .where((eb) => eb('expires_at', 'is', null).or('expires_at', '>', timestamp()));
 }
 
 /** By their hashes. */

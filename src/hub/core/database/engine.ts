@@ -19,7 +19,7 @@ export interface IEngine {
   /** Begins a transaction's work. Two that name the same lock never overlap. */
   lock(transaction: IDb, name: string): Promise<void>;
   /** Runs two or more writes, in one exchange with a server, so none may read another's rows. Gives what the last returns. */
-  together(transaction: IDb, writes: IStatement[]): Promise<unknown[]>;
+  executeAll(transaction: IDb, writes: IStatement[]): Promise<unknown[]>;
   /** Tells the hub's other processes, when the transaction commits. */
   announce(transaction: IDb, notices: INotice[]): Promise<void>;
   /** Starts to hear those, for as long as the engine is open. */
@@ -27,6 +27,6 @@ export interface IEngine {
   /** Runs reads that all see one moment, and hold no writer up. */
   snapshot<Value>(read: (db: IDb) => Promise<Value>): Promise<Value>;
   /** Drops the copies of erased text that the engine still has, where it can. */
-  scrub(): Promise<void>;
+  purgeDeleted(): Promise<void>;
   close(): Promise<void>;
 }

@@ -9,7 +9,8 @@ import type { IDb, ITables } from './tables.ts';
 
 const CHANNEL = 'jg_agent_hq_hub';
 /** The first halves of the keys of our advisory locks. */
-const [HUB_LOCK, NAMED_LOCK] = [0x68_71_00, 0x68_71_01];
+const HUB_LOCK = 0x68_71_00;
+const NAMED_LOCK = 0x68_71_01;
 const CONNECTIONS = 10;
 const CONNECT_MS = 5000;
 const RELISTEN_MS = 500;
@@ -67,7 +68,7 @@ export async function openPostgres(connectionString: string, log: ILog): Promise
       const patience = sql`set_config('idle_in_transaction_session_timeout', ${String(IDLE_TRANSACTION_MS)}, true)`;
       await sql`select ${locks}, ${patience}`.execute(transaction);
     },
-    async together(transaction: IDb, writes: IStatement[]): Promise<unknown[]> {
+    async executeAll(transaction: IDb, writes: IStatement[]): Promise<unknown[]> {
       const steps = writes.slice(0, -1).map((write, index) => sql`${sql.id(`step_${index}`)} as (${write})`);
       return (await sql`with ${sql.join(steps)} ${writes.at(-1)}`.execute(transaction)).rows;
     },
@@ -79,7 +80,7 @@ export async function openPostgres(connectionString: string, log: ILog): Promise
     listen,
     snapshot: <Value>(read: (db: IDb) => Promise<Value>): Promise<Value> =>
       db.transaction().setIsolationLevel('repeatable read').execute(read),
-    scrub: (): Promise<void> => Promise.resolve(),
+    purgeDeleted: (): Promise<void> => Promise.resolve(),
     async close(): Promise<void> {
       isClosed = true;
       clearTimeout(retry);

@@ -41,7 +41,7 @@ export async function openSqlite(directory: string): Promise<IEngine> {
     name: 'sqlite',
     db,
     lock: (): Promise<void> => Promise.resolve(),
-    async together(transaction: IDb, writes: IStatement[]): Promise<unknown[]> {
+    async executeAll(transaction: IDb, writes: IStatement[]): Promise<unknown[]> {
       let rows: unknown[] = [];
       for (const write of writes) ({ rows } = await transaction.executeQuery(write));
       return rows;
@@ -59,7 +59,7 @@ export async function openSqlite(directory: string): Promise<IEngine> {
         await sql`begin deferred`.execute(connection);
         return read(connection).finally(() => sql`commit`.execute(connection));
       }),
-    async scrub(): Promise<void> {
+    async purgeDeleted(): Promise<void> {
       // A backup that is being read must not hold the hub up. The log is then emptied by a later erasure, or on closing.
       for (const pragma of ['busy_timeout = 0', 'wal_checkpoint(TRUNCATE)', 'busy_timeout = 10000'])
         await sql.raw(`pragma ${pragma}`).execute(db);

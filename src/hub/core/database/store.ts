@@ -18,7 +18,7 @@ export interface IStoreLocation {
 export interface IWrite {
   db: IDb;
   notices: Set<INotice>;
-  engine: Pick<IEngine, 'together'>;
+  engine: Pick<IEngine, 'executeAll'>;
 }
 
 async function openEngine({ directory, databaseUrl }: IStoreLocation, log: ILog): Promise<IEngine> {
@@ -60,7 +60,7 @@ export class Store {
     }
   }
 
-  async isAnswering(): Promise<boolean> {
+  async isReachable(): Promise<boolean> {
     const probe = this.db.selectFrom('hub_state').select('access_revision').execute();
     return (await settlesWithin(probe, PROBE_MS)) && probe.then(Boolean, () => false);
   }

@@ -1,4 +1,4 @@
-import type { Kysely } from 'kysely';
+import type { Kysely, SelectQueryBuilder } from 'kysely';
 import type {
   IHubAuditEntry,
   IHubDevice,
@@ -7,7 +7,7 @@ import type {
   IHubLocale,
   IHubRole,
   IHubSession,
-} from '../../contracts/values.ts';
+} from '../../contracts/index.ts';
 
 // Both databases hold the same three kinds of value: text, 32-bit integers and null. Times are ISO text, JSON is text,
 // and a secret is stored only as its hash.
@@ -140,7 +140,10 @@ export interface ITables {
 
 export type IDb = Kysely<ITables>;
 
+/** A read-only query over one of core's tables, which a feature can join under an alias of its own. */
+export type ISubquery<Table extends keyof ITables> = SelectQueryBuilder<ITables, Table, ITables[Table]>;
+
 /** The time now, or this much later. */
-export function stamp(laterMs: number = 0): string {
+export function timestamp(laterMs: number = 0): string {
   return new Date(Date.now() + laterMs).toISOString();
 }

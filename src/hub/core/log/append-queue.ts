@@ -1,20 +1,24 @@
 import { deferred, type IDeferred } from '../../../shared/base/async.ts';
-import { isHubError, notFound } from '../../contracts/errors.ts';
-import type { IHubInput } from '../../contracts/inputs.ts';
-import type { IHubAppended } from '../../contracts/results.ts';
-import type { IHubRole } from '../../contracts/values.ts';
-import { appendMessage } from '../../features/conversations/append.ts';
+import type { IHubAppended, IHubRole } from '../../contracts/index.ts';
+import { isHubError, notFound } from '../../contracts/index.ts';
 import { type IActor, selectActors, unauthorized } from '../authentication/credentials.ts';
-import type { IAnswer, ICall } from '../call.ts';
 import type { IWrite, Store } from '../database/store.ts';
 import type { IDb, ISessionRow } from '../database/tables.ts';
+import type { IReader } from '../permissions/rules.ts';
 import { SessionLog } from './session-log.ts';
 
-const BATCH = 32;
+const MAX_BATCH = 32;
+
+/**
+ * Appends one event inside a shared transaction. It must throw any `HubError` before its first write, because the
+ * transaction goes on to commit the other appends.
+ */
+export type IAppend = (log: SessionLog, reader: IReader) => Promise<IHubAppended>;
 
 interface IWaiting {
   actor: IActor;
-  input: IHubInput<'append'>;
+  key: string;
+  append: IAppend;
   answer: IDeferred<IHubAppended>;
 }
 
@@ -28,24 +32,24 @@ export class AppendQueue {
   }
 
   /** Resolves once the event is durable. */
-  add(actor: IActor, input: IHubInput<'append'>): Promise<IHubAppended> {
-    const entry = { actor, input, answer: deferred<IHubAppended>() };
-    const queue = this.#waiting.get(input.session_id);
+  add(actor: IActor, sessionId: string, key: string, append: IAppend): Promise<IHubAppended> {
+    const entry = { actor, key, append, answer: deferred<IHubAppended>() };
+    const queue = this.#waiting.get(sessionId);
     if (queue) queue.push(entry);
-    else void this.#drain(input.session_id, [entry]);
+    else void this.#drain(sessionId, [entry]);
     return entry.answer.promise;
   }
 
   async #drain(sessionId: string, queue: IWaiting[]): Promise<void> {
     this.#waiting.set(sessionId, queue);
-    while (queue.length > 0) await this.#commit(sessionId, queue.splice(0, BATCH));
+    while (queue.length > 0) await this.#commit(sessionId, queue.splice(0, MAX_BATCH));
     this.#waiting.delete(sessionId);
   }
 
   async #commit(sessionId: string, batch: IWaiting[]): Promise<void> {
     try {
-      for (const settle of await this.#store.write(sessionId, (write: IWrite) => appendAll(write, sessionId, batch)))
-        settle();
+      const settlers = await this.#store.write(sessionId, (write: IWrite) => appendAll(write, sessionId, batch));
+      for (const settle of settlers) settle();
     } catch (error) {
       // A key that another session took in the same instant fails the transaction, and must fail only its own append.
       if (batch.length > 1 && isHubError(error)) for (const entry of batch) await this.#commit(sessionId, [entry]);
@@ -80,14 +84,14 @@ async function readAccess(
 async function appendAll(write: IWrite, sessionId: string, batch: IWaiting[]): Promise<(() => void)[]> {
   const { session, roles } = await readAccess(write.db, sessionId, batch);
   const log = new SessionLog(write, session);
-  await log.expect(batch.map(({ input }) => input.idempotency_key));
+  await log.preloadReceipts(batch.map(({ key }) => key));
   const answers: (() => void)[] = [];
-  for (const { actor, input, answer } of batch) {
+  for (const { actor, append, answer } of batch) {
     const role = roles.get(actor.token_hash);
     try {
       if (role === undefined) throw unauthorized();
       if (role === null) throw notFound('session');
-      const appended = await appendMessage(log, actor, { user_id: actor.user_id, role }, input);
+      const appended = await append(log, { user_id: actor.user_id, role });
       answers.push(() => answer.resolve(appended));
     } catch (error) {
       if (!isHubError(error)) throw error;
@@ -96,8 +100,4 @@ async function appendAll(write: IWrite, sessionId: string, batch: IWaiting[]): P
   }
   await log.flush();
   return answers;
-}
-
-export function append({ hub, actor, input }: ICall<'append'>): IAnswer<'append'> {
-  return hub.appends.add(actor, input);
 }

@@ -1,15 +1,18 @@
 import { sql } from 'kysely';
-import { notFound } from '../../contracts/errors.ts';
-import { HUB_LIMITS } from '../../contracts/limits.ts';
-import { type IHubEvent, type IHubPage, MESSAGE_TYPES } from '../../contracts/values.ts';
-import type { IAnswer, ICall } from '../call.ts';
-import type { IDb } from '../database/tables.ts';
-import { canSee, requireSession } from '../permissions/rules.ts';
-import { findEvent, presentEvent } from './session-log.ts';
+import type { IHubEvent, IHubPage } from '../../contracts/index.ts';
+import { HUB_LIMITS, MESSAGE_TYPES } from '../../contracts/index.ts';
+import type { IDb, ISessionRow, ISubquery } from '../database/tables.ts';
+import { requireSession } from '../permissions/readers.ts';
+import { canSee } from '../permissions/rules.ts';
+import { presentEvent } from './session-log.ts';
 
 const CONTEXT_ROWS = 64;
 /** What a message costs beside its text, which bounds the number of short ones. */
-const LEAST_MESSAGE_BYTES = 64;
+const MESSAGE_OVERHEAD_BYTES = 64;
+
+export function selectEvents(db: IDb): ISubquery<'events'> {
+  return db.selectFrom('events').selectAll();
+}
 
 /**
  * The events after a sequence, whoever may see them. It is one statement, so its revisions are those of the moment at
@@ -72,45 +75,53 @@ export async function readPage(
   };
 }
 
-export function replay({ hub, actor, input }: ICall<'replay'>): IAnswer<'replay'> {
-  return readPage(hub.store.db, actor.user_id, input.session_id, input.after_sequence, input.limit);
-}
-
-export async function readEvent({ hub: { store }, actor, input }: ICall<'readEvent'>): IAnswer<'readEvent'> {
-  const { session, reader } = await requireSession(store.db, actor.user_id, input.session_id);
-  const event = await findEvent(store.db, session, input.event_id);
-  if (!event || !canSee(event, reader)) throw notFound('event');
-  return { event };
-}
-
-/** Only what every reader can see, since an agent's answer is for them all. The revision is from before the messages were read. */
-export async function readContext({ hub: { store }, actor, input }: ICall<'readContext'>): IAnswer<'readContext'> {
-  const { current_sequence, content_revision, id } = (await requireSession(store.db, actor.user_id, input.session_id))
-    .session;
+/**
+ * The latest messages in a range of sequences that fit in `HUB_LIMITS.contextBytes`, oldest first. This is an agent's
+ * context, and every reader gets the agent's answer, so it has only messages that every reader can see.
+ */
+export async function readSharedMessages(
+  db: IDb,
+  session: ISessionRow,
+  after: number,
+  through: number,
+): Promise<{ messages: IHubEvent[]; truncated: boolean }> {
   const messages: IHubEvent[] = [];
-  let [through, room] = [
-    Math.min(input.through_sequence ?? current_sequence, current_sequence),
-    HUB_LIMITS.contextBytes,
-  ];
-  for (let hasMore = true; hasMore && room >= 0; ) {
-    const rows = await store.db
-      .selectFrom('events')
-      .selectAll()
-      .where((eb) => eb.and({ session_id: id, visibility: 'session' }))
-      .where('sequence', '>', input.after_sequence)
-      .where('sequence', '<=', through)
+  let last = through;
+  let bytesLeft: number = HUB_LIMITS.contextBytes;
+  let hasMore = true;
+  while (hasMore && bytesLeft >= 0) {
+    const rows = await selectEvents(db)
+      .where((eb) => eb.and({ session_id: session.id, visibility: 'session' }))
+      .where('sequence', '>', after)
+      .where('sequence', '<=', last)
       .where('type', 'in', MESSAGE_TYPES)
       .where('deleted_at', 'is', null)
       .orderBy('sequence', 'desc')
       .limit(CONTEXT_ROWS)
       .execute();
     for (const row of rows) {
-      const message = presentEvent(row, content_revision);
-      room -= Buffer.byteLength(message.payload.content ?? '') + LEAST_MESSAGE_BYTES;
-      if (room >= 0) messages.push(message);
-      through = row.sequence - 1;
+      const message = presentEvent(row, session.content_revision);
+      bytesLeft -= Buffer.byteLength(message.payload.content ?? '') + MESSAGE_OVERHEAD_BYTES;
+      if (bytesLeft >= 0) messages.push(message);
+      last = row.sequence - 1;
     }
     hasMore = rows.length === CONTEXT_ROWS;
   }
-  return { messages: messages.reverse(), truncated: room < 0, current_sequence, content_revision };
+  return { messages: messages.reverse(), truncated: bytesLeft < 0 };
+}
+
+/** The next `limit` events after a sequence, whatever their size or visibility. */
+export async function readNextEvents(
+  db: IDb,
+  session: ISessionRow,
+  after: number,
+  limit: number,
+): Promise<IHubEvent[]> {
+  const rows = await selectEvents(db)
+    .where('session_id', '=', session.id)
+    .where('sequence', '>', after)
+    .orderBy('sequence')
+    .limit(limit)
+    .execute();
+  return rows.map((row) => presentEvent(row, session.content_revision));
 }

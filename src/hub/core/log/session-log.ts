@@ -1,11 +1,11 @@
-import { HubError, notFound } from '../../contracts/errors.ts';
-import { HUB_LIMITS } from '../../contracts/limits.ts';
-import type { IHubEvent, IHubPayload, IHubProvenance } from '../../contracts/values.ts';
+import type { IHubEvent, IHubPayload, IHubProvenance } from '../../contracts/index.ts';
+import { HUB_LIMITS, HubError, notFound } from '../../contracts/index.ts';
 import { type IActor, requireActor } from '../authentication/credentials.ts';
 import type { IWrite, Store } from '../database/store.ts';
-import { type IDb, type IEventRow, type IReceiptRow, type ISessionRow, stamp } from '../database/tables.ts';
-import { type IReader, requireSession } from '../permissions/rules.ts';
-import { type IAttempt, insertReceipts, keyConflict, loadReceipts, matchReceipt } from '../receipts.ts';
+import { type IDb, type IEventRow, type IReceiptRow, type ISessionRow, timestamp } from '../database/tables.ts';
+import { requireSession } from '../permissions/readers.ts';
+import type { IReader } from '../permissions/rules.ts';
+import { type IKeyedWrite, insertReceipts, keyConflict, loadReceipts, matchReceipt } from '../receipts.ts';
 
 /** What a row costs beside its payload. */
 const ENVELOPE_BYTES = 512;
@@ -80,7 +80,7 @@ export class SessionLog {
       payload: JSON.stringify(payload),
       runtime_provenance: provenance ? JSON.stringify(provenance) : null,
       bytes_before: session.used_bytes,
-      created_at: stamp(),
+      created_at: timestamp(),
       deleted_at: null,
       deleted_reason: null,
     };
@@ -100,20 +100,20 @@ export class SessionLog {
   }
 
   /** Reads the receipts of many keys in one query, for `repeated`. */
-  async expect(keys: string[]): Promise<void> {
+  async preloadReceipts(keys: string[]): Promise<void> {
     const receipts = await loadReceipts(this.db, keys);
     for (const key of keys) this.#earlier.set(key, receipts);
   }
 
   /** The event of the same write, made earlier. */
-  async repeated(attempt: IAttempt): Promise<IHubEvent | undefined> {
+  async findRepeat(attempt: IKeyedWrite): Promise<IHubEvent | undefined> {
     const earlier =
       this.#earlier.get(attempt.idempotency_key) ?? (await loadReceipts(this.db, [attempt.idempotency_key]));
     const receipt = matchReceipt([...earlier, ...this.#receipts], attempt, this.session.id);
     return receipt && this.event(receipt.event_id);
   }
 
-  remember(attempt: IAttempt, { id: event_id }: IHubEvent): void {
+  addReceipt(attempt: IKeyedWrite, { id: event_id }: IHubEvent): void {
     this.#receipts.push({ ...attempt, project_id: this.session.project_id, session_id: this.session.id, event_id });
   }
 
@@ -122,7 +122,7 @@ export class SessionLog {
     const { id, current_sequence, content_revision, used_bytes, updated_at } = this.session;
     const { db } = this;
     const receipts = this.#receipts.splice(0);
-    const saved = await this.write.engine.together(db, [
+    const saved = await this.write.engine.executeAll(db, [
       db.insertInto('events').values(this.#rows.splice(0)),
       db
         .updateTable('sessions')

@@ -1,9 +1,8 @@
 import type { Duplex } from 'node:stream';
 import { Sender, type WebSocket } from 'ws-unshimmed';
 import { ignore } from '../../../shared/base/async.ts';
-import { HubError } from '../../contracts/errors.ts';
-import { HUB_LIMITS, SOCKET_CLOSE_CODES } from '../../contracts/limits.ts';
-import type { IHubSocketMessage } from '../../contracts/values.ts';
+import type { IHubSocketMessage } from '../../contracts/index.ts';
+import { HUB_LIMITS, HubError, SOCKET_CLOSE_CODES } from '../../contracts/index.ts';
 import type { IReader } from '../permissions/rules.ts';
 import type { ITicket } from './tickets.ts';
 
@@ -62,6 +61,6 @@ export class Peer {
   end(error: HubError): void {
     if (!this.isOpen) return;
     void this.send({ type: 'error', error: error.toJSON() });
-    this.#socket.close(SOCKET_CLOSE_CODES[error.isPassing ? 'retry' : 'refused'], error.code);
+    this.#socket.close(SOCKET_CLOSE_CODES[error.isRetryable ? 'retry' : 'refused'], error.code);
   }
 }

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HubError, notFound } from '../../contracts/errors.ts';
-import { HUB_LIMITS } from '../../contracts/limits.ts';
-import type { IHubEvent } from '../../contracts/values.ts';
+import type { IHubEvent } from '../../contracts/index.ts';
+import { HUB_LIMITS, HubError, notFound } from '../../contracts/index.ts';
 import { findActors, unauthorized } from '../authentication/credentials.ts';
-import type { IHub } from '../call.ts';
+import type { IHub } from '../hub.ts';
 import { readAfter } from '../log/reads.ts';
-import { canSee, findReaders } from '../permissions/rules.ts';
+import { findReaders } from '../permissions/readers.ts';
+import { canSee } from '../permissions/rules.ts';
 import { frame, type Peer } from './peer.ts';
 
 /** A crowded room rests this long for each socket between two deliveries, so that one write carries several events. */

@@ -1,14 +1,8 @@
-import { HubError } from '../../contracts/errors.ts';
+import { HubError } from '../../contracts/index.ts';
+import type { IChallenge } from '../../core/index.ts';
 
 export const CHALLENGE_ORIGIN = 'https://challenges.cloudflare.com';
 const TIMEOUT_MS = 10_000;
-
-/** Cloudflare Turnstile, which stands before every mail that a visitor can cause. */
-export interface IChallenge {
-  siteKey: string;
-  secret: string;
-  verifyUrl?: string | undefined;
-}
 
 interface IVerdict {
   success?: boolean;

@@ -1,17 +1,13 @@
 import { createHmac, randomInt } from 'node:crypto';
-import { HubError } from '../../contracts/errors.ts';
-import { HUB_LIMITS } from '../../contracts/limits.ts';
-import type { IHubCodeStatus, IHubSignIn } from '../../contracts/results.ts';
-import type { IAnswer, ICall, IHub, IVisitor } from '../../core/call.ts';
-import type { IWrite } from '../../core/database/store.ts';
-import { type ICodeRow, type IDb, stamp } from '../../core/database/tables.ts';
-import { changeAccess } from '../../core/permissions/change-access.ts';
+import type { IHubCodeStatus, IHubSignIn } from '../../contracts/index.ts';
+import { HUB_LIMITS, HubError } from '../../contracts/index.ts';
+import type { IAnswer, ICall, ICodeRow, IDb, IHub, IMailer, IVisitor, IWrite } from '../../core/index.ts';
+import { changeAccess, findUserByEmail, timestamp } from '../../core/index.ts';
 import { checkChallenge } from './challenge.ts';
-import type { IMailer } from './mail.ts';
 import { hashPassword } from './passwords.ts';
-import { BUDGET_LOCK, type ISpending, spend } from './rate-counters.ts';
+import { charge, type IRateCounter, RATE_LOCK } from './rate-counters.ts';
 import { signIn } from './sign-in.ts';
-import { createUser, findUser, setPassword } from './users.ts';
+import { createUser, setPassword } from './users.ts';
 
 type IPurpose = ICodeRow['purpose'];
 
@@ -26,7 +22,7 @@ function undelivered(): HubError {
   return new HubError('registration_delivery', 'The mail may not have been sent. Ask again in a minute.');
 }
 
-function keyed({ pepper }: IHub, ...parts: string[]): string {
+function hmac({ pepper }: IHub, ...parts: string[]): string {
   return createHmac('sha256', pepper).update(parts.join('\n')).digest('hex');
 }
 
@@ -44,7 +40,7 @@ function requireMailer(hub: IHub, purpose: IPurpose): IMailer {
 
 function statusOf(hub: IHub, visitor: IVisitor, purpose: IPurpose): IHubCodeStatus {
   if (!mailerFor(hub, purpose)) return { enabled: false, site_key: null, challenge_binding: null };
-  const challenge_binding = keyed(hub, 'challenge', purpose, visitor.mark());
+  const challenge_binding = hmac(hub, 'challenge', purpose, visitor.mark());
   return { enabled: true, site_key: hub.challenge?.siteKey ?? null, challenge_binding };
 }
 
@@ -54,13 +50,14 @@ async function sendCode(
   purpose: IPurpose,
 ): Promise<string> {
   const { email, locale, idempotency_key, challenge_token } = input;
-  const [mailer, browser_hash] = [requireMailer(hub, purpose), visitor.browserHash()];
+  const mailer = requireMailer(hub, purpose);
+  const browser_hash = visitor.browserHash();
   const findRepeated = async (db: IDb): Promise<string | undefined> => {
     const earlier = await db
       .selectFrom('email_codes')
       .selectAll()
       .where((eb) => eb.and({ purpose, browser_hash, idempotency_key }))
-      .where('expires_at', '>', stamp())
+      .where('expires_at', '>', timestamp())
       .executeTakeFirst();
     if (!earlier) return undefined;
     if (earlier.email !== email || earlier.locale !== locale)
@@ -71,31 +68,32 @@ async function sendCode(
   const repeated = await findRepeated(hub.store.db);
   if (repeated) return repeated;
 
-  const costs: ISpending[] = [
+  const costs: IRateCounter[] = [
     ['codes for one mailbox in a minute', `${purpose} ${email}`],
     ['codes for one mailbox', email],
     ['codes from one address', visitor.address],
     ['mails', ''],
   ];
   if (hub.challenge) {
-    const cdata = keyed(hub, 'challenge', purpose, browser_hash);
+    const cdata = hmac(hub, 'challenge', purpose, browser_hash);
     const hostname = new URL(hub.url).hostname;
     await checkChallenge(hub.challenge, challenge_token, { hostname, action: CHALLENGE_ACTIONS[purpose], cdata });
     costs.push(['uses of one challenge', challenge_token ?? '']);
   }
-  const [id, code] = [crypto.randomUUID(), String(randomInt(1e8)).padStart(8, '0')];
-  const reserved = await hub.store.write(BUDGET_LOCK, async ({ db }: IWrite): Promise<string | ICodeRow> => {
+  const id = crypto.randomUUID();
+  const code = String(randomInt(1e8)).padStart(8, '0');
+  const reserved = await hub.store.write(RATE_LOCK, async ({ db }: IWrite): Promise<string | ICodeRow> => {
     const raced = await findRepeated(db);
     if (raced) return raced;
-    await spend(db, 'registration_limited', ...costs);
+    await charge(db, 'registration_limited', ...costs);
     await db
       .updateTable('email_codes')
       .set({ state: 'spent' })
       .where((eb) => eb.and({ purpose, email }))
       .execute();
-    const password_version = (await findUser(db, email))?.password_version ?? null;
-    const secrets = { browser_hash, idempotency_key, code_hash: keyed(hub, purpose, id, code), password_version };
-    const times = { created_at: stamp(), expires_at: stamp(HUB_LIMITS.codeMs) };
+    const password_version = (await findUserByEmail(db, email))?.password_version ?? null;
+    const secrets = { browser_hash, idempotency_key, code_hash: hmac(hub, purpose, id, code), password_version };
+    const times = { created_at: timestamp(), expires_at: timestamp(HUB_LIMITS.codeMs) };
     const row: ICodeRow = { id, purpose, email, locale, ...secrets, state: 'sending', attempts: 0, ...times };
     await db.insertInto('email_codes').values(row).execute();
     return row;
@@ -128,12 +126,12 @@ async function redeemCode<Value>(
     .set((eb) => ({ attempts: eb('attempts', '+', 1) }))
     .where((eb) => eb.and(usable))
     .where('attempts', '<', HUB_LIMITS.codeAttempts)
-    .where('expires_at', '>', stamp())
+    .where('expires_at', '>', timestamp())
     .returningAll()
     .executeTakeFirst();
-  if (attempt?.code_hash !== keyed(hub, purpose, id, input.code)) throw invalid();
+  if (attempt?.code_hash !== hmac(hub, purpose, id, input.code)) throw invalid();
   const passwordHash = await hashPassword(input.password);
-  return changeAccess(hub.store, undefined, async ({ db }: IWrite): Promise<Value> => {
+  return changeAccess(hub, undefined, async ({ db }: IWrite): Promise<Value> => {
     const spent = db
       .updateTable('email_codes')
       .set({ state: 'spent' })
@@ -162,7 +160,7 @@ export async function sendResetCode(call: ICall<'sendResetCode'>): IAnswer<'send
 export function verifyRegistration(call: ICall<'verifyRegistration'>): IAnswer<'verifyRegistration'> {
   const { input, visitor } = call;
   const finish = async (db: IDb, { email }: ICodeRow, password_hash: string): Promise<IHubSignIn> => {
-    if (await findUser(db, email)) throw invalid();
+    if (await findUserByEmail(db, email)) throw invalid();
     return signIn(db, visitor, await createUser(db, { email, display_name: input.display_name, password_hash }), input);
   };
   return redeemCode(call, 'registration', input.registration_id, finish);
@@ -171,12 +169,12 @@ export function verifyRegistration(call: ICall<'verifyRegistration'>): IAnswer<'
 export async function verifyReset(call: ICall<'verifyReset'>): IAnswer<'verifyReset'> {
   const { hub, input } = call;
   await redeemCode(call, 'reset', input.reset_id, async (db: IDb, attempt: ICodeRow, hash: string): Promise<void> => {
-    const user = await findUser(db, input.email);
+    const user = await findUserByEmail(db, input.email);
     if (user?.email !== attempt.email || user.password_version !== attempt.password_version) throw invalid();
     await setPassword(db, user, hash);
   });
   await hub.store
-    .write(BUDGET_LOCK, ({ db }: IWrite) => spend(db, 'registration_limited', ['mails', '']))
+    .write(RATE_LOCK, ({ db }: IWrite) => charge(db, 'registration_limited', ['mails', '']))
     .then(() => hub.mailer?.(input.email, 'changed', input.locale))
     .catch((cause: unknown) => hub.log('The notice of a changed password could not be sent', cause));
   return { reset: true };

@@ -1,12 +1,8 @@
 import { sha256 } from '../../../shared/node/hash.ts';
-import { HubError } from '../../contracts/errors.ts';
-import { HUB_LIMITS } from '../../contracts/limits.ts';
-import type { IHubSignIn } from '../../contracts/results.ts';
-import { newSecret } from '../../core/authentication/credentials.ts';
-import type { IAnswer, ICall } from '../../core/call.ts';
-import type { IWrite } from '../../core/database/store.ts';
-import { type IDb, type IUserRow, stamp } from '../../core/database/tables.ts';
-import { changeAccess } from '../../core/permissions/change-access.ts';
+import type { IHubSignIn } from '../../contracts/index.ts';
+import { HUB_LIMITS, HubError } from '../../contracts/index.ts';
+import type { IAnswer, ICall, IDb, IUserRow, IWrite } from '../../core/index.ts';
+import { changeAccess, findUserById, newSecret, timestamp, updateUser } from '../../core/index.ts';
 import { hashPassword } from './passwords.ts';
 import { signIn } from './sign-in.ts';
 import { createUser, setPassword } from './users.ts';
@@ -20,7 +16,7 @@ export async function createLink(db: IDb, hubUrl: string, user_id: string | null
   if (user_id) await db.deleteFrom('account_links').where('user_id', '=', user_id).execute();
   await db
     .insertInto('account_links')
-    .values({ token_hash, user_id, expires_at: stamp(HUB_LIMITS.linkMs) })
+    .values({ token_hash, user_id, expires_at: timestamp(HUB_LIMITS.linkMs) })
     .execute();
   return `${hubUrl}/app/#account=${secret}`;
 }
@@ -30,11 +26,11 @@ async function userOfLink(db: IDb, token: string): Promise<IUserRow | undefined>
     .selectFrom('account_links')
     .select('user_id')
     .where('token_hash', '=', sha256(token))
-    .where('expires_at', '>', stamp())
+    .where('expires_at', '>', timestamp())
     .executeTakeFirst();
   if (!link)
     throw new HubError('link_unavailable', 'This link has been used or replaced, or has expired. Ask for a new one.');
-  return db.selectFrom('users').selectAll().where('id', '=', link.user_id).executeTakeFirst();
+  return link.user_id === null ? undefined : findUserById(db, link.user_id);
 }
 
 export async function previewLink({ hub, input }: ICall<'previewLink'>): IAnswer<'previewLink'> {
@@ -42,11 +38,11 @@ export async function previewLink({ hub, input }: ICall<'previewLink'>): IAnswer
   return { email: user?.email ?? null, display_name: user?.display_name ?? null };
 }
 
-export async function redeemLink({ hub: { store }, visitor, input }: ICall<'redeemLink'>): IAnswer<'redeemLink'> {
+export async function redeemLink({ hub, visitor, input }: ICall<'redeemLink'>): IAnswer<'redeemLink'> {
   const { link_token, email, display_name } = input;
-  await userOfLink(store.db, link_token);
+  await userOfLink(hub.store.db, link_token);
   const password_hash = await hashPassword(input.password);
-  return changeAccess(store, undefined, async ({ db }: IWrite): Promise<IHubSignIn> => {
+  return changeAccess(hub, undefined, async ({ db }: IWrite): Promise<IHubSignIn> => {
     const user = await userOfLink(db, link_token);
     if (!user) {
       if (!email || !display_name)
@@ -56,7 +52,7 @@ export async function redeemLink({ hub: { store }, visitor, input }: ICall<'rede
     if ((email ?? user.email) !== user.email)
       throw new HubError('validation_error', 'This link is for another email address.');
     await setPassword(db, user, password_hash);
-    if (display_name) await db.updateTable('users').set({ display_name }).where('id', '=', user.id).execute();
+    if (display_name) await updateUser(db, user.id, { display_name });
     return signIn(db, visitor, { ...user, display_name: display_name ?? user.display_name }, input);
   });
 }

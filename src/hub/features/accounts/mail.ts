@@ -1,13 +1,13 @@
-import { createTransport } from 'nodemailer';
 import { invalidRequest } from '../../../shared/base/errors.ts';
 import type { ILog } from '../../../shared/node/log.ts';
-import type { IHubLocale } from '../../contracts/values.ts';
+import type { IHubLocale } from '../../contracts/index.ts';
+import type { IMailer, IMailKind } from '../../core/index.ts';
 
 const TIMEOUT_MS = 10_000;
 
-type ILetter = (hub: string, code: string) => [subject: string, text: string];
+type ITemplate = (hub: string, code: string) => [subject: string, text: string];
 
-const LETTERS = {
+const TEMPLATES = {
   registration: {
     en: (hub: string, code: string) => [
       'Your sign-up code',
@@ -45,13 +45,14 @@ const LETTERS = {
       `你在 ${hub} 的账号密码已重置，所有设备均已退出。如果不是你本人操作，请联系管理员。`,
     ],
   },
-} satisfies Record<string, Record<IHubLocale, ILetter>>;
-
-/** Tries once. It resolves when the server has taken the mail. */
-export type IMailer = (to: string, letter: keyof typeof LETTERS, locale: IHubLocale, code?: string) => Promise<void>;
+} satisfies Record<IMailKind, Record<IHubLocale, ITemplate>>;
 
 /** Checks the settings at once. The hub's URL is known only when it has its port. */
-export function connectMail(smtpUrl: string, from: string | undefined, log: ILog): (hubUrl: string) => IMailer {
+export async function connectMail(
+  smtpUrl: string,
+  from: string | undefined,
+  log: ILog,
+): Promise<(hubUrl: string) => IMailer> {
   if (!/^smtps?:\/\/./i.test(smtpUrl) || !URL.canParse(smtpUrl))
     throw invalidRequest('The SMTP URL must be like smtps://user:password@host:465 or smtp://host:587.');
   const url = new URL(smtpUrl);
@@ -59,12 +60,13 @@ export function connectMail(smtpUrl: string, from: string | undefined, log: ILog
     if (!url.searchParams.has(name)) url.searchParams.set(name, String(TIMEOUT_MS));
   if (from !== undefined && !/\S@\S/.test(from))
     throw invalidRequest('--mail-from must be like hub@example.com or "Team <hub@example.com>".');
+  const { createTransport } = await import('nodemailer');
   const transport = createTransport(url.href);
   return (hubUrl: string): IMailer => {
     const sender = from ?? { name: 'Agent HQ', address: `hub@${new URL(hubUrl).hostname}` };
     transport.verify().catch(({ message }: Error) => log(`The mail server cannot be used just now: ${message}`));
-    return async (to: string, letter: keyof typeof LETTERS, locale: IHubLocale, code: string = ''): Promise<void> => {
-      const [subject, text] = LETTERS[letter][locale](hubUrl, code);
+    return async (to: string, kind: IMailKind, locale: IHubLocale, code: string = ''): Promise<void> => {
+      const [subject, text] = TEMPLATES[kind][locale](hubUrl, code);
       await transport.sendMail({ from: sender, to: { name: '', address: to }, subject, text });
     };
   };

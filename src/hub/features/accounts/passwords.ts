@@ -1,6 +1,6 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 import { Lanes } from '../../../shared/base/async.ts';
-import { HubError } from '../../contracts/errors.ts';
+import { HubError } from '../../contracts/index.ts';
 
 /** One of the settings that OWASP's password storage guide gives for scrypt. Each hash names its own. */
 const COST = [2 ** 15, 8, 3];
@@ -8,10 +8,11 @@ const MAX_MEMORY = 64 * 1024 * 1024;
 const AT_ONCE = 2;
 const MAX_WAITING = 32;
 /** Checked in place of a missing one, so that an unknown address takes as long as a wrong password. */
-const NOBODYS = ['scrypt', ...COST, '', ''].join('$');
+const PLACEHOLDER_HASH = ['scrypt', ...COST, '', ''].join('$');
 
 const lanes = new Lanes();
-let [started, finished] = [0, 0];
+let started = 0;
+let finished = 0;
 
 function derive(password: string, salt: string, [N, r, p]: number[]): Promise<Buffer> {
   if (started - finished >= MAX_WAITING)
@@ -31,7 +32,7 @@ export async function hashPassword(password: string): Promise<string> {
 }
 
 export async function isPassword(password: string, hash: string | null | undefined): Promise<boolean> {
-  const [, N, r, p, salt = '', key] = (hash ?? NOBODYS).split('$');
+  const [, N, r, p, salt = '', key] = (hash ?? PLACEHOLDER_HASH).split('$');
   const derived = await derive(password, salt, [N, r, p].map(Number));
   return Boolean(key) && timingSafeEqual(derived, Buffer.from(key ?? '', 'hex'));
 }

@@ -1,12 +1,13 @@
 import { sha256 } from '../../../shared/node/hash.ts';
-import { HubError } from '../../contracts/errors.ts';
-import { type IDb, stamp } from '../../core/database/tables.ts';
+import { HubError } from '../../contracts/index.ts';
+import type { IDb } from '../../core/index.ts';
+import { timestamp } from '../../core/index.ts';
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 
 /** How many uses each allows, and in how long. They are in the database, so restarts and more processes add nothing. */
-const BUDGETS = {
+const RATE_LIMITS = {
   'failed sign-ins to one account from one address': [10, 15 * MINUTE],
   'failed sign-ins to one account': [100, 15 * MINUTE],
   'failed sign-ins from one address': [100, 15 * MINUTE],
@@ -17,24 +18,24 @@ const BUDGETS = {
   mails: [500, HOUR],
 } as const;
 
-export type ISpending = [budget: keyof typeof BUDGETS, subject: string];
+export type IRateCounter = [limitName: keyof typeof RATE_LIMITS, subject: string];
 
-function nameOf([budget, subject]: ISpending): string {
-  return sha256(`${budget}\n${subject}`);
+function nameOf([limitName, subject]: IRateCounter): string {
+  return sha256(`${limitName}\n${subject}`);
 }
 
 /** Throws when one is used up, so that the transaction charges none. */
-export async function spend(
+export async function charge(
   db: IDb,
   code: 'rate_limited' | 'registration_limited',
-  ...all: ISpending[]
+  ...counters: IRateCounter[]
 ): Promise<void> {
-  await db.deleteFrom('rate_counters').where('expires_at', '<=', stamp()).execute();
-  for (const spending of all) {
-    const [limit, windowMs] = BUDGETS[spending[0]];
+  await db.deleteFrom('rate_counters').where('expires_at', '<=', timestamp()).execute();
+  for (const counter of counters) {
+    const [limit, windowMs] = RATE_LIMITS[counter[0]];
     const { used, expires_at } = await db
       .insertInto('rate_counters')
-      .values({ name: nameOf(spending), used: 1, expires_at: stamp(windowMs) })
+      .values({ name: nameOf(counter), used: 1, expires_at: timestamp(windowMs) })
       .onConflict((conflict) =>
         conflict.column('name').doUpdateSet((eb) => ({ used: eb('rate_counters.used', '+', 1) })),
       )
@@ -42,18 +43,18 @@ export async function spend(
       .executeTakeFirstOrThrow();
     if (used <= limit) continue;
     const retry_after_seconds = Math.ceil((Date.parse(expires_at) - Date.now()) / 1000);
-    const message = `There have been too many ${spending[0]}. Try again in ${retry_after_seconds} seconds.`;
+    const message = `There have been too many ${counter[0]}. Try again in ${retry_after_seconds} seconds.`;
     throw new HubError(code, message, { details: { retry_after_seconds } });
   }
 }
 
-export async function refund(db: IDb, ...all: ISpending[]): Promise<void> {
+export async function refund(db: IDb, ...counters: IRateCounter[]): Promise<void> {
   await db
     .updateTable('rate_counters')
     .set((eb) => ({ used: eb('used', '-', 1) }))
-    .where('name', 'in', all.map(nameOf))
+    .where('name', 'in', counters.map(nameOf))
     .execute();
 }
 
 /** The lock of every transaction that spends, since two could otherwise take the same counters in opposite orders. */
-export const BUDGET_LOCK = 'budgets';
+export const RATE_LOCK = 'limitNames';

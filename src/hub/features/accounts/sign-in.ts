@@ -1,14 +1,19 @@
-import { HubError } from '../../contracts/errors.ts';
-import { HUB_LIMITS } from '../../contracts/limits.ts';
-import type { IHubSignIn } from '../../contracts/results.ts';
-import { newSecret, presentActor } from '../../core/authentication/credentials.ts';
-import type { IAnswer, ICall, IVisitor } from '../../core/call.ts';
-import type { IWrite } from '../../core/database/store.ts';
-import { type IDb, type IUserRow, stamp } from '../../core/database/tables.ts';
-import { changeAccess } from '../../core/permissions/change-access.ts';
+import type { IHubSignIn } from '../../contracts/index.ts';
+import { HUB_LIMITS, HubError } from '../../contracts/index.ts';
+import type { IAnswer, ICall, IDb, IUserRow, IVisitor, IWrite } from '../../core/index.ts';
+import {
+  changeAccess,
+  devicesOf,
+  findUserByEmail,
+  insertDevice,
+  newSecret,
+  presentActor,
+  removeDevice,
+  timestamp,
+  updateDevice,
+} from '../../core/index.ts';
 import { isPassword } from './passwords.ts';
-import { BUDGET_LOCK, type ISpending, refund, spend } from './rate-counters.ts';
-import { findUser } from './users.ts';
+import { charge, type IRateCounter, RATE_LOCK, refund } from './rate-counters.ts';
 
 /** Gives this browser its device, or a new cookie for the one that it has. */
 export async function signIn(
@@ -19,32 +24,27 @@ export async function signIn(
 ): Promise<IHubSignIn> {
   const browser_hash = visitor.browserHash();
   const { secret, token_hash } = newSecret('b');
-  const expires_at = stamp(remember_device ? HUB_LIMITS.rememberedMs : HUB_LIMITS.signInMs);
-  const browsers = await db
-    .selectFrom('devices')
-    .select(['id', 'browser_hash'])
-    .where((eb) => eb.and({ user_id, kind: 'browser' }))
-    .orderBy('expires_at', 'desc')
-    .execute();
-  // The limit must not lock a person out, so the browser whose cookie ends first makes room.
-  const surplus = browsers[HUB_LIMITS.devicesPerAccount - 1];
+  const expires_at = timestamp(remember_device ? HUB_LIMITS.rememberedMs : HUB_LIMITS.signInMs);
+  const browsers = (await devicesOf(db, user_id)).filter(({ kind }) => kind === 'browser');
   const known = browsers.find((device) => device.browser_hash === browser_hash);
   const id = known?.id ?? crypto.randomUUID();
-  if (surplus && !known) await db.deleteFrom('devices').where('id', '=', surplus.id).execute();
-  await db
-    .insertInto('devices')
-    .values({
+  if (known) await updateDevice(db, id, { token_hash, expires_at });
+  else {
+    // The device limit must not lock a user out, so the browser whose cookie expires first is signed out instead.
+    const latestFirst = browsers.toSorted((a, b) => Date.parse(b.expires_at ?? '') - Date.parse(a.expires_at ?? ''));
+    const surplus = latestFirst[HUB_LIMITS.devicesPerAccount - 1];
+    if (surplus) await removeDevice(db, surplus.id);
+    await insertDevice(db, {
       id,
       user_id,
       kind: 'browser',
       name: device_name,
       token_hash,
       browser_hash,
-      created_at: stamp(),
+      created_at: timestamp(),
       expires_at,
-    })
-    .onConflict((conflict) => conflict.column('id').doUpdateSet({ token_hash, expires_at }))
-    .execute();
+    });
+  }
   visitor.signIn(secret, remember_device ? HUB_LIMITS.rememberedMs : undefined);
   return { actor: presentActor({ user_id, display_name, device_id: id }), expires_at };
 }
@@ -54,20 +54,20 @@ export async function loginStatus({ visitor }: ICall<'loginStatus'>): IAnswer<'l
   return { enabled: true };
 }
 
-export async function login({ hub: { store }, visitor, input }: ICall<'login'>): IAnswer<'login'> {
+export async function login({ hub, visitor, input }: ICall<'login'>): IAnswer<'login'> {
   const invalid = new HubError('email_login_invalid', 'The email address or the password is wrong.');
-  const checked = await findUser(store.db, input.email);
+  const checked = await findUserByEmail(hub.store.db, input.email);
   // Guesses at an earlier password do not count against a new one.
   const account = `${input.email} ${checked?.password_version ?? 0}`;
-  const attempts: ISpending[] = [
+  const attempts: IRateCounter[] = [
     ['failed sign-ins to one account from one address', `${account} ${visitor.address}`],
     ['failed sign-ins to one account', account],
     ['failed sign-ins from one address', visitor.address],
   ];
-  await store.write(BUDGET_LOCK, ({ db }: IWrite) => spend(db, 'rate_limited', ...attempts));
+  await hub.store.write(RATE_LOCK, ({ db }: IWrite) => charge(db, 'rate_limited', ...attempts));
   if (!(await isPassword(input.password, checked?.password_hash))) throw invalid;
-  return changeAccess(store, undefined, async ({ db }: IWrite): Promise<IHubSignIn> => {
-    const user = await findUser(db, input.email);
+  return changeAccess(hub, undefined, async ({ db }: IWrite): Promise<IHubSignIn> => {
+    const user = await findUserByEmail(db, input.email);
     if (!user || user.password_hash !== checked?.password_hash) throw invalid;
     await refund(db, ...attempts);
     return signIn(db, visitor, user, input);
@@ -75,8 +75,6 @@ export async function login({ hub: { store }, visitor, input }: ICall<'login'>):
 }
 
 export async function logout({ hub, actor, visitor }: ICall<'logout'>): IAnswer<'logout'> {
-  await changeAccess(hub.store, actor, ({ db }: IWrite) =>
-    db.deleteFrom('devices').where('id', '=', actor.device_id).execute(),
-  );
+  await changeAccess(hub, actor, ({ db }: IWrite) => removeDevice(db, actor.device_id));
   visitor.signOut();
 }

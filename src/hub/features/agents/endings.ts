@@ -1,16 +1,8 @@
-import type { IHubEvent } from '../../contracts/values.ts';
-import type { IWrite } from '../../core/database/store.ts';
-import type { IDb, IRequestRow } from '../../core/database/tables.ts';
-import { type INewEvent, SessionLog } from '../../core/log/session-log.ts';
-import { canWrite } from '../../core/permissions/rules.ts';
+import type { IHubEvent } from '../../contracts/index.ts';
+import type { INewEvent, IRequestRow, IWrite } from '../../core/index.ts';
+import { canWrite, SessionLog, selectReaders, selectSessions } from '../../core/index.ts';
 
 export const UNFINISHED = ['open', 'claimed'] as const;
-
-/** Oldest first, in one session or in all. */
-export function unfinishedRequests(db: IDb, sessionId?: string): Promise<IRequestRow[]> {
-  const all = db.selectFrom('agent_requests').selectAll().where('state', 'in', UNFINISHED).orderBy('sequence');
-  return (sessionId ? all.where('session_id', '=', sessionId) : all).execute();
-}
 
 export async function finishRequest(
   log: SessionLog,
@@ -56,29 +48,37 @@ export function failRequest(
   });
 }
 
+/** Fails a session's unfinished requests as `context_changed`, oldest first, after a message has been deleted. */
+export async function failUnfinishedRequests(log: SessionLog): Promise<void> {
+  const requests = await log.db
+    .selectFrom('agent_requests')
+    .selectAll()
+    .where('state', 'in', UNFINISHED)
+    .where('session_id', '=', log.session.id)
+    .orderBy('sequence')
+    .execute();
+  for (const request of requests) await failRequest(log, request, 'context_changed');
+}
+
 /** Pauses each request whose author can no longer write, or whose runtime is gone. Access given back revives none. */
-export async function pauseStranded(write: IWrite): Promise<void> {
+export async function pauseUnauthorizedRequests(write: IWrite): Promise<void> {
   const { db } = write;
   const requests = await db
     .selectFrom('agent_requests as requests')
-    .innerJoin('sessions', 'sessions.id', 'requests.session_id')
+    .innerJoin(selectSessions(db).as('session'), 'session.id', 'requests.session_id')
     .leftJoin('runtimes', 'runtimes.id', 'runtime_id')
-    .leftJoin('session_readers as readers', (join) =>
+    .leftJoin(selectReaders(db).as('readers'), (join) =>
       join.onRef('readers.session_id', '=', 'requests.session_id').onRef('readers.user_id', '=', 'requests.user_id'),
     )
     .selectAll('requests')
-    .select(['role', 'mode', 'sessions.state as session_state', 'creator_user_id', 'runtimes.id as found_runtime'])
+    .select(['role', 'mode', 'session.state as session_state', 'creator_user_id', 'runtimes.id as found_runtime'])
     .where('requests.state', 'in', UNFINISHED)
     .orderBy('sequence')
     .execute();
   for (const { role, mode, session_state: state, creator_user_id, found_runtime, ...request } of requests) {
     if (found_runtime && role && canWrite({ mode, state, creator_user_id }, { user_id: request.user_id, role }))
       continue;
-    const session = await db
-      .selectFrom('sessions')
-      .selectAll()
-      .where('id', '=', request.session_id)
-      .executeTakeFirstOrThrow();
+    const session = await selectSessions(db).where('id', '=', request.session_id).executeTakeFirstOrThrow();
     const log = new SessionLog(write, session);
     await pauseRequest(log, request);
     await log.flush();

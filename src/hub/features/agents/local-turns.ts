@@ -1,11 +1,8 @@
-import { HubError } from '../../contracts/errors.ts';
-import { HUB_LIMITS } from '../../contracts/limits.ts';
-import type { IHubEvent, IHubProvenance } from '../../contracts/values.ts';
-import type { IAnswer, ICall } from '../../core/call.ts';
-import { presentEvent, requireRevision, type SessionLog, writeSession } from '../../core/log/session-log.ts';
-import { type IReader, requireWriter } from '../../core/permissions/rules.ts';
-import { attemptOf } from '../../core/receipts.ts';
-import { requireForgetful, requireRuntime } from './runtimes.ts';
+import type { IHubEvent, IHubProvenance } from '../../contracts/index.ts';
+import { HUB_LIMITS, HubError } from '../../contracts/index.ts';
+import type { IAnswer, ICall, IReader, SessionLog } from '../../core/index.ts';
+import { keyedWriteOf, readNextEvents, requireRevision, requireWriter, writeSession } from '../../core/index.ts';
+import { requireDeletionSupport, requireRuntime } from './runtimes.ts';
 
 /** Its request is a record of what was asked, and is never handed to a runtime. */
 export function commitLocalTurn({ hub, actor, input }: ICall<'commitLocalTurn'>): IAnswer<'commitLocalTurn'> {
@@ -15,12 +12,12 @@ export function commitLocalTurn({ hub, actor, input }: ICall<'commitLocalTurn'>)
     input.session_id,
     async (log: SessionLog, reader: IReader): IAnswer<'commitLocalTurn'> => {
       const { db, session } = log;
-      const attempt = attemptOf('commitLocalTurn', actor.user_id, input);
-      const earlier = await log.repeated(attempt);
+      const attempt = keyedWriteOf('commitLocalTurn', actor.user_id, input);
+      const earlier = await log.findRepeat(attempt);
       const appendAll = async (): Promise<IHubEvent> => {
         requireWriter(session, reader);
         const runtime = await requireRuntime(db, actor, input.runtime_id, session);
-        requireForgetful(runtime, session);
+        requireDeletionSupport(runtime, session);
         requireRevision(session, input.content_revision);
         if (input.base_sequence > session.current_sequence)
           throw new HubError('conflict', "base_sequence is past the session's last event.");
@@ -39,20 +36,12 @@ export function commitLocalTurn({ hub, actor, input }: ICall<'commitLocalTurn'>)
         });
         for (const event of [...input.tool_events, { type: 'agent_response', payload: input.response } as const])
           log.append(actor, { ...event, replyTo: request.id, provenance });
-        log.remember(attempt, request);
+        log.addReceipt(attempt, request);
         await log.flush();
         return request;
       };
       const request_event = earlier ?? (await appendAll());
-      const rows = await db
-        .selectFrom('events')
-        .selectAll()
-        .where('session_id', '=', session.id)
-        .where('sequence', '>', request_event.sequence)
-        .orderBy('sequence')
-        .limit(HUB_LIMITS.toolEvents + 1)
-        .execute();
-      const later = rows.map((row) => presentEvent(row, session.content_revision));
+      const later = await readNextEvents(db, session, request_event.sequence, HUB_LIMITS.toolEvents + 1);
       const end = later.findIndex(({ type }) => type === 'agent_response');
       return {
         request_event,

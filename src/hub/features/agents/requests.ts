@@ -1,15 +1,38 @@
-import { forbidden, HubError, notFound } from '../../contracts/errors.ts';
-import type { IHubInput } from '../../contracts/inputs.ts';
-import { HUB_LIMITS } from '../../contracts/limits.ts';
-import type { IHubClaim, IHubProvenance } from '../../contracts/values.ts';
-import type { IActor } from '../../core/authentication/credentials.ts';
-import type { IAnswer, ICall } from '../../core/call.ts';
-import { type IDb, type IRequestRow, type ISessionRow, stamp } from '../../core/database/tables.ts';
-import { requireRevision, type SessionLog, writeSession } from '../../core/log/session-log.ts';
-import { type IReader, requireSession, requireWriter } from '../../core/permissions/rules.ts';
-import { attemptOf } from '../../core/receipts.ts';
+import type { IHubClaim, IHubEvent, IHubInput, IHubProvenance } from '../../contracts/index.ts';
+import { forbidden, HUB_LIMITS, HubError, notFound } from '../../contracts/index.ts';
+import type { IActor, IAnswer, ICall, IDb, IReader, IRequestRow, ISessionRow, SessionLog } from '../../core/index.ts';
+import {
+  keyedWriteOf,
+  requireRevision,
+  requireSession,
+  requireWriter,
+  timestamp,
+  writeSession,
+} from '../../core/index.ts';
 import { failRequest, finishRequest, pauseRequest } from './endings.ts';
-import { requireForgetful, requireRuntime } from './runtimes.ts';
+import { requireDeletionSupport, requireRuntime } from './runtimes.ts';
+
+/** Puts a just appended `agent_request` event on its runtime's list of work. Call `requireOffered` before appending it. */
+export async function openRequest(
+  { db, write, session }: SessionLog,
+  event: IHubEvent,
+  runtime_id: string,
+): Promise<void> {
+  await db
+    .insertInto('agent_requests')
+    .values({
+      event_id: event.id,
+      session_id: session.id,
+      sequence: event.sequence,
+      user_id: event.actor_user_id,
+      runtime_id,
+      state: 'open',
+      attempt_count: 0,
+      content_revision: session.content_revision,
+    })
+    .execute();
+  write.notices.add(`runtime ${runtime_id}`);
+}
 
 async function requireRequest(db: IDb, { id: session_id }: ISessionRow, event_id: string): Promise<IRequestRow> {
   const request = await db
@@ -32,15 +55,15 @@ async function requireOwnWork(
   if (request.user_id !== actor.user_id) throw forbidden("Only its author's own agent runs a request.");
   const runtime = await requireRuntime(db, actor, input.runtime_id, session);
   if (request.runtime_id !== runtime.id) throw forbidden('That request is for another of your agents.');
-  requireForgetful(runtime, session);
+  requireDeletionSupport(runtime, session);
   return request;
 }
 
 function isLeased({ state, lease_expires_at }: IRequestRow): boolean {
-  return state === 'claimed' && (lease_expires_at ?? '') > stamp();
+  return state === 'claimed' && (lease_expires_at ?? '') > timestamp();
 }
 
-function overError({ state }: IRequestRow): HubError {
+function alreadyEnded({ state }: IRequestRow): HubError {
   if (state === 'paused') return new HubError('agent_request_paused', 'That request was paused.');
   return state === 'failed'
     ? new HubError('agent_request_failed', 'That request has failed. Ask again with a new one.')
@@ -48,7 +71,7 @@ function overError({ state }: IRequestRow): HubError {
 }
 
 async function lease({ db }: SessionLog, { event_id }: IRequestRow, attempt_count: number): Promise<string> {
-  const lease_expires_at = stamp(HUB_LIMITS.leaseMs);
+  const lease_expires_at = timestamp(HUB_LIMITS.leaseMs);
   await db
     .updateTable('agent_requests')
     .set({ state: 'claimed', attempt_count, lease_expires_at })
@@ -68,12 +91,12 @@ export async function claim({ hub, actor, input }: ICall<'claim'>): IAnswer<'cla
       const request = await requireOwnWork(db, session, actor, input);
       const { state, content_revision, runtime_id } = request;
       if (state === 'paused' || state === 'completed') return { status: state };
-      if (state === 'failed') return overError(request);
+      if (state === 'failed') return alreadyEnded(request);
       let { attempt_count, lease_expires_at } = request;
       if (!isLeased(request) || !lease_expires_at) {
         if (attempt_count >= HUB_LIMITS.claimAttempts) {
           await failRequest(log, request, 'attempts_exhausted');
-          return overError({ ...request, state: 'failed' });
+          return alreadyEnded({ ...request, state: 'failed' });
         }
         const others = db
           .selectFrom('agent_requests')
@@ -81,7 +104,8 @@ export async function claim({ hub, actor, input }: ICall<'claim'>): IAnswer<'cla
           .where((eb) => eb.and({ state: 'claimed', runtime_id, session_id: session.id }));
         if ((await others.execute()).some(isLeased))
           return new HubError('runtime_busy', 'That agent is at work on another request of this session.');
-        lease_expires_at = await lease(log, request, ++attempt_count);
+        attempt_count++;
+        lease_expires_at = await lease(log, request, attempt_count);
       }
       return {
         status: 'claimed',
@@ -105,7 +129,7 @@ async function requireHolder(
   const request = await requireOwnWork(log.db, log.session, actor, input);
   requireRevision(log.session, request.content_revision);
   requireRevision(log.session, input.content_revision ?? request.content_revision);
-  if (request.state !== 'open' && request.state !== 'claimed') throw overError(request);
+  if (request.state !== 'open' && request.state !== 'claimed') throw alreadyEnded(request);
   if (!isLeased(request) || (input.claim_attempt ?? 1) !== request.attempt_count)
     throw new HubError('agent_claim_lost', 'That claim has lapsed, or was replaced. Claim the request again.');
   const {
@@ -121,8 +145,8 @@ async function requireHolder(
 
 export function progress({ hub, actor, input }: ICall<'progress'>): IAnswer<'progress'> {
   return writeSession(hub.store, actor, input.session_id, async (log: SessionLog): IAnswer<'progress'> => {
-    const attempt = attemptOf('progress', actor.user_id, input);
-    const earlier = await log.repeated(attempt);
+    const attempt = keyedWriteOf('progress', actor.user_id, input);
+    const earlier = await log.findRepeat(attempt);
     if (earlier) {
       const { lease_expires_at } = await requireRequest(log.db, log.session, input.event_id);
       return { event: earlier, replayed: true, lease_expires_at };
@@ -134,15 +158,15 @@ export function progress({ hub, actor, input }: ICall<'progress'>): IAnswer<'pro
       replyTo: request.event_id,
       provenance,
     });
-    log.remember(attempt, event);
+    log.addReceipt(attempt, event);
     return { event, replayed: false, lease_expires_at: await lease(log, request, request.attempt_count) };
   });
 }
 
 export function complete({ hub, actor, input }: ICall<'complete'>): IAnswer<'complete'> {
   return writeSession(hub.store, actor, input.session_id, async (log: SessionLog): IAnswer<'complete'> => {
-    const attempt = attemptOf('complete', actor.user_id, input);
-    const earlier = await log.repeated(attempt);
+    const attempt = keyedWriteOf('complete', actor.user_id, input);
+    const earlier = await log.findRepeat(attempt);
     if (earlier) return { event: earlier, replayed: true };
     const { request, provenance } = await requireHolder(log, actor, input);
     // An answer that has been paid for is kept even when it takes the session past its size.
@@ -152,7 +176,7 @@ export function complete({ hub, actor, input }: ICall<'complete'>): IAnswer<'com
       replyTo: request.event_id,
       provenance,
     });
-    log.remember(attempt, event);
+    log.addReceipt(attempt, event);
     return { event: await finishRequest(log, request, 'completed', event), replayed: false };
   });
 }
@@ -176,7 +200,7 @@ export function pause({ hub, actor, input }: ICall<'pause'>): IAnswer<'pause'> {
       const request = await requireRequest(log.db, log.session, input.event_id);
       if (request.user_id !== actor.user_id) throw forbidden('Only its author pauses a request.');
       requireWriter(log.session, reader);
-      if (request.state === 'completed' || request.state === 'failed') throw overError(request);
+      if (request.state === 'completed' || request.state === 'failed') throw alreadyEnded(request);
       const event = await (request.state === 'paused' ? log.event(request.final_event_id) : pauseRequest(log, request));
       return { status: 'paused', event };
     },

@@ -1,15 +1,16 @@
 import { deferred, onAbort, settlesWithin } from '../../../shared/base/async.ts';
 import { sha256 } from '../../../shared/node/hash.ts';
-import { forbidden, HubError, notFound } from '../../contracts/errors.ts';
-import type { IHubOffer, IHubProfile } from '../../contracts/inputs.ts';
-import { HUB_LIMITS } from '../../contracts/limits.ts';
-import type { IHubRuntime } from '../../contracts/values.ts';
-import { type IActor, requireActor } from '../../core/authentication/credentials.ts';
-import type { IAnswer, ICall } from '../../core/call.ts';
-import type { IWrite } from '../../core/database/store.ts';
-import { type IDb, type IRuntimeRow, type ISessionRow, stamp } from '../../core/database/tables.ts';
-import { changeAccess, requireRoom } from '../../core/permissions/change-access.ts';
-import { requireProject } from '../../core/permissions/rules.ts';
+import type { IHubOffer, IHubProfile, IHubRuntime } from '../../contracts/index.ts';
+import { forbidden, HUB_LIMITS, HubError, notFound } from '../../contracts/index.ts';
+import type { IActor, IAnswer, ICall, IDb, IRuntimeRow, ISessionRow, IWrite } from '../../core/index.ts';
+import {
+  changeAccess,
+  requireActor,
+  requireProject,
+  requireQuota,
+  selectDevices,
+  timestamp,
+} from '../../core/index.ts';
 import { UNFINISHED } from './endings.ts';
 
 async function runtimesOf(
@@ -24,17 +25,17 @@ async function runtimesOf(
         .where((eb) => eb.and(wanted))
         .as('found'),
     )
-    .innerJoin('devices', 'devices.id', 'device_id')
+    .innerJoin(selectDevices(db).as('device'), 'device.id', 'device_id')
     .selectAll('found')
     .select('name as device_name')
-    .orderBy('devices.created_at')
+    .orderBy('device.created_at')
     .orderBy('harness')
     .execute();
   return rows.map(({ user_id: _, context_deletion_version: __, execution_profiles, ...row }) => ({
     ...row,
     purpose: 'execution',
     execution_profiles: JSON.parse(execution_profiles ?? 'null'),
-    status: row.last_seen_at > stamp(-HUB_LIMITS.presenceMs) ? 'online' : 'offline',
+    status: row.last_seen_at > timestamp(-HUB_LIMITS.presenceMs) ? 'online' : 'offline',
   }));
 }
 
@@ -61,7 +62,7 @@ export async function requireRuntime(
 }
 
 /** A runtime that does not know of erasures would answer from what it still remembers. */
-export function requireForgetful(runtime: IRuntimeRow, session: ISessionRow): void {
+export function requireDeletionSupport(runtime: IRuntimeRow, session: ISessionRow): void {
   if (session.content_revision > 0 && runtime.context_deletion_version < 1)
     throw new HubError(
       'connector_update_required',
@@ -94,22 +95,23 @@ export async function requireOffered(
   if (!runtime) throw new HubError('runtime_unavailable', 'You have no such agent in this project.');
   if (!offers(runtime, profile))
     throw new HubError('runtime_unavailable', 'That agent does not offer this model with this effort.');
-  requireForgetful(runtime, session);
-  await requireRoom(
-    workOf(db, runtime.id),
+  requireDeletionSupport(runtime, session);
+  requireQuota(
+    await unfinishedRequestsOf(db, runtime.id),
     HUB_LIMITS.unfinishedRequestsPerRuntime,
     'unfinished requests to one agent',
   );
 }
 
-function workOf(db: IDb, runtimeId: string): { execute(): Promise<{ event_id: string; session_id: string }[]> } {
+function unfinishedRequestsOf(db: IDb, runtimeId: string): Promise<{ event_id: string; session_id: string }[]> {
   return db
     .selectFrom('agent_requests')
     .select(['event_id', 'session_id'])
     .where('state', 'in', UNFINISHED)
     .where('runtime_id', '=', runtimeId)
     .orderBy('session_id')
-    .orderBy('sequence');
+    .orderBy('sequence')
+    .execute();
 }
 
 export async function listRuntimes({ hub, actor, input }: ICall<'listRuntimes'>): IAnswer<'listRuntimes'> {
@@ -120,7 +122,7 @@ export async function listRuntimes({ hub, actor, input }: ICall<'listRuntimes'>)
 export function registerRuntime({ hub, actor, input }: ICall<'registerRuntime'>): IAnswer<'registerRuntime'> {
   const { project_id, harness, provider, model, execution_profiles, context_deletion_version } = input;
   const { user_id, device_id } = actor;
-  return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'registerRuntime'> => {
+  return changeAccess(hub, actor, async ({ db }: IWrite): IAnswer<'registerRuntime'> => {
     if ((await requireProject(db, user_id, project_id)).role === 'viewer')
       throw forbidden('Viewers only read, and run no agents.');
     const others = db
@@ -128,8 +130,8 @@ export function registerRuntime({ hub, actor, input }: ICall<'registerRuntime'>)
       .select('id')
       .where('device_id', '=', device_id)
       .where((eb) => eb('project_id', '!=', project_id).or('harness', '!=', harness));
-    await requireRoom(others, HUB_LIMITS.runtimesPerDevice, 'runtimes on one device');
-    const declared = { provider, model, context_deletion_version, last_seen_at: stamp() };
+    requireQuota(await others.execute(), HUB_LIMITS.runtimesPerDevice, 'runtimes on one device');
+    const declared = { provider, model, context_deletion_version, last_seen_at: timestamp() };
     const changes = { ...declared, execution_profiles: execution_profiles ? JSON.stringify(execution_profiles) : null };
     const { id } = await db
       .insertInto('runtimes')
@@ -143,7 +145,7 @@ export function registerRuntime({ hub, actor, input }: ICall<'registerRuntime'>)
 
 export async function heartbeat({ hub: { store }, actor, input }: ICall<'heartbeat'>): IAnswer<'heartbeat'> {
   const { id } = await requireRuntime(store.db, actor, input.runtime_id);
-  await store.db.updateTable('runtimes').set({ last_seen_at: stamp() }).where('id', '=', id).execute();
+  await store.db.updateTable('runtimes').set({ last_seen_at: timestamp() }).where('id', '=', id).execute();
   return presentRuntime(store.db, id);
 }
 
@@ -157,7 +159,8 @@ export async function listWork({ hub: { store }, actor, input, signal }: ICall<'
     ];
     try {
       await requireActor(store.db, actor.token_hash);
-      const requests = await workOf(store.db, (await requireRuntime(store.db, actor, input.runtime_id)).id).execute();
+      const runtime = await requireRuntime(store.db, actor, input.runtime_id);
+      const requests = await unfinishedRequestsOf(store.db, runtime.id);
       const digest = sha256(JSON.stringify(requests)).slice(0, 32);
       const isStale =
         digest === input.unless_digest && (await settlesWithin(change.promise, Math.max(0, deadline - Date.now())));

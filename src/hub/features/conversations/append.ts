@@ -1,11 +1,8 @@
-import { HubError } from '../../contracts/errors.ts';
-import type { IHubInput } from '../../contracts/inputs.ts';
-import type { IHubAppended } from '../../contracts/results.ts';
-import type { IActor } from '../../core/authentication/credentials.ts';
-import { findEvent, requireRevision, type SessionLog } from '../../core/log/session-log.ts';
-import { canSee, type IReader, requireWriter } from '../../core/permissions/rules.ts';
-import { attemptOf, keyConflict } from '../../core/receipts.ts';
-import { requireOffered } from '../agents/runtimes.ts';
+import type { IHubAppended, IHubInput } from '../../contracts/index.ts';
+import { HubError } from '../../contracts/index.ts';
+import type { IActor, IAnswer, ICall, IReader, SessionLog } from '../../core/index.ts';
+import { canSee, findEvent, keyConflict, keyedWriteOf, requireRevision, requireWriter } from '../../core/index.ts';
+import { openRequest, requireOffered } from '../agents/index.ts';
 import { checkMentions, saveMentions } from './mentions.ts';
 
 async function checkQuote({ db, session }: SessionLog, reader: IReader, input: IHubInput<'append'>): Promise<void> {
@@ -18,15 +15,15 @@ async function checkQuote({ db, session }: SessionLog, reader: IReader, input: I
 }
 
 /** It shares a transaction with other appends, so every refusal comes before its first write. */
-export async function appendMessage(
+async function appendMessage(
   log: SessionLog,
   actor: IActor,
   reader: IReader,
   input: IHubInput<'append'>,
 ): Promise<IHubAppended> {
   const { db, session } = log;
-  const attempt = attemptOf('append', actor.user_id, input);
-  const earlier = await log.repeated(attempt);
+  const attempt = keyedWriteOf('append', actor.user_id, input);
+  const earlier = await log.findRepeat(attempt);
   // An erased message's receipt keeps no digest of its text, so less of it can be compared.
   if (earlier && (earlier.type !== input.type || earlier.visibility !== input.visibility)) throw keyConflict();
   if (earlier) return { event: earlier, replayed: true };
@@ -43,16 +40,14 @@ export async function appendMessage(
   const { type, visibility, reply_to_event_id: replyTo } = input;
   const payload = profile ? { ...input.payload, content_revision } : input.payload;
   const event = log.append(actor, { type, payload, visibility, replyTo });
-  log.remember(attempt, event);
+  log.addReceipt(attempt, event);
   await saveMentions(db, session.project_id, event);
-  if (profile) {
-    const { runtime_id } = profile;
-    const place = { event_id: event.id, session_id: session.id, sequence: event.sequence };
-    await db
-      .insertInto('agent_requests')
-      .values({ ...place, user_id: actor.user_id, runtime_id, state: 'open', attempt_count: 0, content_revision })
-      .execute();
-    log.write.notices.add(`runtime ${runtime_id}`);
-  }
+  if (profile) await openRequest(log, event, profile.runtime_id);
   return { event, replayed: false };
+}
+
+export function append({ hub, actor, input }: ICall<'append'>): IAnswer<'append'> {
+  return hub.appends.add(actor, input.session_id, input.idempotency_key, (log: SessionLog, reader: IReader) =>
+    appendMessage(log, actor, reader, input),
+  );
 }

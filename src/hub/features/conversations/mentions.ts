@@ -1,10 +1,8 @@
 import { cutText } from '../../../shared/base/text.ts';
-import { HubError, notFound } from '../../contracts/errors.ts';
-import { HUB_LIMITS } from '../../contracts/limits.ts';
-import type { IHubEvent, IHubPayload } from '../../contracts/values.ts';
-import type { IAnswer, ICall } from '../../core/call.ts';
-import type { IDb } from '../../core/database/tables.ts';
-import { requireProject } from '../../core/permissions/rules.ts';
+import type { IHubEvent, IHubPayload } from '../../contracts/index.ts';
+import { HUB_LIMITS, HubError, notFound } from '../../contracts/index.ts';
+import type { IAnswer, ICall, IDb } from '../../core/index.ts';
+import { findReaderNames, requireProject, selectEvents, selectReaders, selectSessions } from '../../core/index.ts';
 
 export async function checkMentions(
   db: IDb,
@@ -12,14 +10,9 @@ export async function checkMentions(
   { content = '', mentions = [] }: IHubPayload,
 ): Promise<void> {
   if (mentions.length === 0) return;
-  const readers = await db
-    .selectFrom('session_readers')
-    .innerJoin('users', 'id', 'user_id')
-    .select(['user_id', 'display_name'])
-    .where('session_id', '=', sessionId)
-    .execute();
+  const names = await findReaderNames(db, sessionId);
   for (const [index, { user_id, start, end }] of mentions.entries()) {
-    const name = readers.find((reader) => reader.user_id === user_id)?.display_name;
+    const name = names.get(user_id);
     const refuse = (problem: string): HubError => new HubError('validation_error', `Mention ${index + 1} ${problem}.`);
     if (start < (mentions[index - 1]?.end ?? 0)) throw refuse('is out of order, or overlaps another');
     if (name === undefined) throw refuse('is of someone who cannot read this session');
@@ -45,21 +38,13 @@ export async function listMentions({
   const { role } = await requireProject(store.db, user_id, input.project_id);
   const own = store.db
     .selectFrom('mentions')
-    .innerJoin('events', 'events.id', 'event_id')
+    .innerJoin(selectEvents(store.db).as('event'), 'event.id', 'event_id')
     .where('mentions.user_id', '=', user_id)
     .where('mentions.project_id', '=', input.project_id);
   let page = own
-    .innerJoin('sessions', 'sessions.id', 'events.session_id')
-    .innerJoin('session_readers as readers', 'readers.session_id', 'events.session_id')
-    .select([
-      'events.id',
-      'events.session_id',
-      'sequence',
-      'events.created_at',
-      'actor_display_name',
-      'title',
-      'payload',
-    ])
+    .innerJoin(selectSessions(store.db).as('session'), 'session.id', 'event.session_id')
+    .innerJoin(selectReaders(store.db).as('readers'), 'readers.session_id', 'event.session_id')
+    .select(['event.id', 'event.session_id', 'sequence', 'event.created_at', 'actor_display_name', 'title', 'payload'])
     .where('readers.user_id', '=', user_id)
     .where('deleted_at', 'is', null)
     .orderBy('mentions.created_at', 'desc')
@@ -67,10 +52,10 @@ export async function listMentions({
     .orderBy('event_id', 'desc')
     .limit(HUB_LIMITS.mentionPage + 1);
   if (role !== 'owner')
-    page = page.where((eb) => eb('events.visibility', '=', 'session').or('actor_user_id', '=', user_id));
+    page = page.where((eb) => eb('event.visibility', '=', 'session').or('actor_user_id', '=', user_id));
   if (input.before_event_id) {
     const last = await own
-      .select(['events.id', 'events.created_at', 'sequence'])
+      .select(['event.id', 'event.created_at', 'sequence'])
       .where('event_id', '=', input.before_event_id)
       .executeTakeFirst();
     if (!last) throw notFound('mention');

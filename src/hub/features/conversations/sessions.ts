@@ -1,26 +1,35 @@
-import { forbidden } from '../../contracts/errors.ts';
-import { HUB_LIMITS } from '../../contracts/limits.ts';
-import type { IAnswer, ICall } from '../../core/call.ts';
-import type { IWrite } from '../../core/database/store.ts';
-import { type ISessionRow, stamp } from '../../core/database/tables.ts';
-import { SessionLog } from '../../core/log/session-log.ts';
-import { changeAccess, requireRoom } from '../../core/permissions/change-access.ts';
+import type { IHubSession } from '../../contracts/index.ts';
+import { forbidden, HUB_LIMITS } from '../../contracts/index.ts';
+import type { IAnswer, ICall, IReader, ISessionRow, IWrite } from '../../core/index.ts';
 import {
-  type IReader,
-  isKeeper,
-  presentSession,
+  canWrite,
+  changeAccess,
+  controlsVisibility,
+  findReceipt,
+  insertSession,
+  keyedWriteOf,
+  readableSessions,
+  removeSession,
   requireProject,
+  requireQuota,
   requireSession,
-} from '../../core/permissions/rules.ts';
-import { attemptOf, findReceipt, saveReceipt } from '../../core/receipts.ts';
+  SessionLog,
+  saveReceipt,
+  sessionIdsOf,
+  timestamp,
+  updateSession,
+} from '../../core/index.ts';
 
-const ONLY_OWNERS = "Only the project's owner makes multi sessions.";
+function presentSession(session: ISessionRow, reader: IReader): IHubSession {
+  const { used_bytes: _, ...shown } = session;
+  return { ...shown, role: reader.role, can_write: canWrite(session, reader) };
+}
 
 /** Multi sessions are the owner's, whoever made them. The owner may remove a solo one too, whose creator may have left. */
 function requireManager(session: ISessionRow, reader: IReader, isRemoval: boolean): void {
   if (reader.role === 'owner' && (isRemoval || session.mode === 'multi')) return;
   if (session.mode === 'multi') throw forbidden("Only the project's owner can do that.");
-  if (!isKeeper(session, reader)) throw forbidden("That is for the session's creator.");
+  if (!controlsVisibility(session, reader)) throw forbidden("That is for the session's creator.");
 }
 
 export async function listSessions({
@@ -29,36 +38,39 @@ export async function listSessions({
   input,
 }: ICall<'listSessions'>): IAnswer<'listSessions'> {
   const { role } = await requireProject(store.db, user_id, input.project_id);
-  const sessions = await store.db
-    .selectFrom('sessions')
-    .innerJoin('session_readers', 'session_id', 'id')
-    .selectAll('sessions')
-    .where((eb) => eb.and({ user_id, project_id: input.project_id }))
-    .orderBy('created_at')
-    .execute();
+  const sessions = await readableSessions(store.db, user_id, input.project_id);
   return { sessions: sessions.map((session) => presentSession(session, { user_id, role })) };
 }
 
 export function createSession({ hub, actor, input }: ICall<'createSession'>): IAnswer<'createSession'> {
   const { project_id, title, mode, visibility } = input;
   const { user_id } = actor;
-  return changeAccess(hub.store, actor, async (write: IWrite): IAnswer<'createSession'> => {
+  return changeAccess(hub, actor, async (write: IWrite): IAnswer<'createSession'> => {
     const { db } = write;
     const { role } = await requireProject(db, user_id, project_id);
-    const attempt = attemptOf('createSession', user_id, input);
+    const attempt = keyedWriteOf('createSession', user_id, input);
     const earlier = (await findReceipt(db, attempt, project_id))?.session_id;
     if (earlier)
       return { session: presentSession((await requireSession(db, user_id, earlier)).session, { user_id, role }) };
     if (role === 'viewer') throw forbidden('Viewers only read.');
-    if (mode === 'multi' && role !== 'owner') throw forbidden(ONLY_OWNERS);
-    const others = db.selectFrom('sessions').select('id').where('project_id', '=', project_id);
-    await requireRoom(others, HUB_LIMITS.sessionsPerProject, 'sessions in a project');
+    if (mode === 'multi' && role !== 'owner') throw forbidden("Only the project's owner can create a multi session.");
+    requireQuota(await sessionIdsOf(db, project_id), HUB_LIMITS.sessionsPerProject, 'sessions in a project');
     const session: ISessionRow = {
-      ...{ id: crypto.randomUUID(), project_id, title, mode, state: 'active', visibility, creator_user_id: user_id },
-      ...{ current_sequence: 0, content_revision: 0, visibility_revision: 0, used_bytes: 0 },
-      ...{ created_at: stamp(), updated_at: stamp() },
+      id: crypto.randomUUID(),
+      project_id,
+      title,
+      mode,
+      state: 'active',
+      visibility,
+      creator_user_id: user_id,
+      current_sequence: 0,
+      content_revision: 0,
+      visibility_revision: 0,
+      used_bytes: 0,
+      created_at: timestamp(),
+      updated_at: timestamp(),
     };
-    await db.insertInto('sessions').values(session).execute();
+    await insertSession(db, session);
     const log = new SessionLog(write, session);
     log.appendControl(actor, { type: 'session_created', payload: { title, mode } });
     await log.flush();
@@ -73,11 +85,11 @@ export async function readSession({ hub, actor, input }: ICall<'readSession'>): 
 }
 
 export function changeSession({ hub, actor, input }: ICall<'changeSession'>): IAnswer<'changeSession'> {
-  return changeAccess(hub.store, actor, async (write: IWrite): IAnswer<'changeSession'> => {
+  return changeAccess(hub, actor, async (write: IWrite): IAnswer<'changeSession'> => {
     const { db } = write;
     const { session, reader } = await requireSession(db, actor.user_id, input.session_id);
     const { title = session.title, mode = session.mode, state = session.state, idempotency_key } = input;
-    const attempt = idempotency_key && attemptOf('changeSession', actor.user_id, { ...input, idempotency_key });
+    const attempt = idempotency_key && keyedWriteOf('changeSession', actor.user_id, { ...input, idempotency_key });
     if (attempt && (await findReceipt(db, attempt, session.project_id)))
       return { session: presentSession(session, reader) };
     requireManager(session, reader, false);
@@ -86,8 +98,9 @@ export function changeSession({ hub, actor, input }: ICall<'changeSession'>): IA
     if (mode !== session.mode && reader.role !== 'owner')
       throw forbidden("Only the project's owner changes a session's mode.");
     if (title !== session.title || mode !== session.mode || state !== session.state) {
-      await db.updateTable('sessions').set({ title, mode, state }).where('id', '=', session.id).execute();
-      const log = new SessionLog(write, Object.assign(session, { title, mode, state }));
+      await updateSession(db, session.id, { title, mode, state });
+      Object.assign(session, { title, mode, state });
+      const log = new SessionLog(write, session);
       log.appendControl(actor, { type: 'session_updated', payload: { title, mode, state } });
       await log.flush();
     }
@@ -97,20 +110,20 @@ export function changeSession({ hub, actor, input }: ICall<'changeSession'>): IA
 }
 
 export async function deleteSession({ hub, actor, input }: ICall<'deleteSession'>): IAnswer<'deleteSession'> {
-  await changeAccess(hub.store, actor, async ({ db }: IWrite): Promise<void> => {
+  await changeAccess(hub, actor, async ({ db }: IWrite): Promise<void> => {
     const { session, reader } = await requireSession(db, actor.user_id, input.session_id);
     requireManager(session, reader, true);
-    await db.deleteFrom('sessions').where('id', '=', session.id).execute();
+    await removeSession(db, session.id);
   });
-  await hub.store.engine.scrub();
+  await hub.store.engine.purgeDeleted();
 }
 
 export function discardEmpty({ hub, actor, input: { session_id } }: ICall<'discardEmpty'>): IAnswer<'discardEmpty'> {
-  return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'discardEmpty'> => {
+  return changeAccess(hub, actor, async ({ db }: IWrite): IAnswer<'discardEmpty'> => {
     const { session, reader } = await requireSession(db, actor.user_id, session_id);
-    if (!isKeeper(session, reader)) throw forbidden("That is for the session's creator.");
+    if (!controlsVisibility(session, reader)) throw forbidden("That is for the session's creator.");
     const discarded = session.mode === 'solo' && session.current_sequence === 1;
-    if (discarded) await db.deleteFrom('sessions').where('id', '=', session_id).execute();
+    if (discarded) await removeSession(db, session_id);
     return { session_id, discarded };
   });
 }

@@ -1,41 +1,45 @@
 import { sha256 } from '../../../shared/node/hash.ts';
-import { HubError, notFound } from '../../contracts/errors.ts';
-import { HUB_LIMITS, INVITATION_LIFETIMES } from '../../contracts/limits.ts';
-import type { IHubInvitation } from '../../contracts/values.ts';
-import { newSecret } from '../../core/authentication/credentials.ts';
-import type { IAnswer, ICall } from '../../core/call.ts';
-import type { IWrite } from '../../core/database/store.ts';
-import { type IDb, type IInvitationRow, stamp } from '../../core/database/tables.ts';
-import { changeAccess, requireRoom } from '../../core/permissions/change-access.ts';
-import { requireProject } from '../../core/permissions/rules.ts';
-import { audit, membersOf } from './members.ts';
+import type { IHubInvitation } from '../../contracts/index.ts';
+import { HUB_LIMITS, HubError, INVITATION_LIFETIMES, notFound } from '../../contracts/index.ts';
+import type { IAnswer, ICall, IDb, IInvitationRow, IWrite } from '../../core/index.ts';
+import {
+  changeAccess,
+  findProjectName,
+  findUserById,
+  insertMember,
+  membersOf,
+  newSecret,
+  requireProject,
+  requireQuota,
+  timestamp,
+} from '../../core/index.ts';
+import { audit } from './audit.ts';
 
 function unavailable(): HubError {
   return new HubError('invitation_unavailable', 'This invitation has been used, was withdrawn or has expired.');
 }
 
-function unused(db: IDb, projectId: string): { execute(): Promise<IHubInvitation[]> } {
+function unusedInvitations(db: IDb, projectId: string): Promise<IHubInvitation[]> {
   return db
     .selectFrom('invitations')
     .select(['id', 'role', 'created_at', 'expires_at'])
     .where('project_id', '=', projectId)
     .where('accepted_by', 'is', null)
-    .where('expires_at', '>', stamp())
-    .orderBy('created_at');
+    .where('expires_at', '>', timestamp())
+    .orderBy('created_at')
+    .execute();
 }
 
-async function findByToken(db: IDb, token: string): Promise<IInvitationRow & { title: string; display_name: string }> {
-  const found = await db
+/** Finds an invitation that has not expired, whether or not it has been used. */
+async function requireInvitation(db: IDb, token: string): Promise<IInvitationRow> {
+  const invitation = await db
     .selectFrom('invitations')
-    .innerJoin('projects', 'projects.id', 'project_id')
-    .innerJoin('users', 'users.id', 'created_by')
-    .selectAll('invitations')
-    .select(['title', 'display_name'])
+    .selectAll()
     .where('token_hash', '=', sha256(token))
-    .where('expires_at', '>', stamp())
+    .where('expires_at', '>', timestamp())
     .executeTakeFirst();
-  if (!found) throw unavailable();
-  return found;
+  if (!invitation) throw unavailable();
+  return invitation;
 }
 
 export async function listInvitations({
@@ -44,19 +48,19 @@ export async function listInvitations({
   input,
 }: ICall<'listInvitations'>): IAnswer<'listInvitations'> {
   await requireProject(store.db, actor.user_id, input.project_id, 'owner');
-  return { invitations: await unused(store.db, input.project_id).execute() };
+  return { invitations: await unusedInvitations(store.db, input.project_id) };
 }
 
 export function invite({ hub, actor, input: { project_id, role, ttl } }: ICall<'invite'>): IAnswer<'invite'> {
-  return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'invite'> => {
+  return changeAccess(hub, actor, async ({ db }: IWrite): IAnswer<'invite'> => {
     await requireProject(db, actor.user_id, project_id, 'owner');
-    await requireRoom(unused(db, project_id), HUB_LIMITS.invitationsPerProject, 'unused invitations');
+    requireQuota(await unusedInvitations(db, project_id), HUB_LIMITS.invitationsPerProject, 'unused invitations');
     const { secret, token_hash } = newSecret('i');
     const invitation = {
       id: crypto.randomUUID(),
       role,
-      created_at: stamp(),
-      expires_at: stamp(INVITATION_LIFETIMES[ttl]),
+      created_at: timestamp(),
+      expires_at: timestamp(INVITATION_LIFETIMES[ttl]),
     };
     await db
       .insertInto('invitations')
@@ -69,7 +73,7 @@ export function invite({ hub, actor, input: { project_id, role, ttl } }: ICall<'
 
 export function revokeInvitation({ hub, actor, input }: ICall<'revokeInvitation'>): IAnswer<'revokeInvitation'> {
   const { project_id, invitation_id: id } = input;
-  return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'revokeInvitation'> => {
+  return changeAccess(hub, actor, async ({ db }: IWrite): IAnswer<'revokeInvitation'> => {
     await requireProject(db, actor.user_id, project_id, 'owner');
     const deletion = db
       .deleteFrom('invitations')
@@ -86,31 +90,29 @@ export async function previewInvitation({
   actor,
   input,
 }: ICall<'previewInvitation'>): IAnswer<'previewInvitation'> {
-  const {
-    project_id: id,
-    title,
-    display_name,
-    role,
-    created_at,
-    expires_at,
-    accepted_by,
-  } = await findByToken(store.db, input.invite_token);
-  const already_member = (await membersOf(store.db, id)).some(({ user_id }) => user_id === actor.user_id);
+  const { project_id, created_by, role, created_at, expires_at, accepted_by } = await requireInvitation(
+    store.db,
+    input.invite_token,
+  );
+  const project = await findProjectName(store.db, project_id);
+  const inviter = await findUserById(store.db, created_by);
+  if (!project || !inviter) throw unavailable();
+  const already_member = (await membersOf(store.db, project_id)).some(({ user_id }) => user_id === actor.user_id);
   if (accepted_by !== null && !(accepted_by === actor.user_id && already_member)) throw unavailable();
-  return { project: { id, title }, inviter_display_name: display_name, role, created_at, expires_at, already_member };
+  return { project, inviter_display_name: inviter.display_name, role, created_at, expires_at, already_member };
 }
 
 export function acceptInvitation({ hub, actor, input }: ICall<'acceptInvitation'>): IAnswer<'acceptInvitation'> {
   const { user_id } = actor;
-  return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'acceptInvitation'> => {
-    const { id, project_id, role, accepted_by } = await findByToken(db, input.invite_token);
+  return changeAccess(hub, actor, async ({ db }: IWrite): IAnswer<'acceptInvitation'> => {
+    const { id, project_id, role, accepted_by } = await requireInvitation(db, input.invite_token);
     if (accepted_by !== null) throw unavailable();
     const members = await membersOf(db, project_id);
     if (members.some((member) => member.user_id === user_id))
       throw new HubError('conflict', 'You are a member already. The invitation is still good for someone else.');
-    await requireRoom({ execute: async () => members }, HUB_LIMITS.membersPerProject, 'members in a project');
+    requireQuota(members, HUB_LIMITS.membersPerProject, 'members in a project');
     await db.updateTable('invitations').set({ accepted_by: user_id }).where('id', '=', id).execute();
-    await db.insertInto('project_members').values({ project_id, user_id, role, joined_at: stamp() }).execute();
+    await insertMember(db, project_id, user_id, role);
     await audit(db, project_id, user_id, 'joined', id, role);
     return { project: await requireProject(db, user_id, project_id) };
   });

@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { IHubProfile } from '../../contracts/inputs.ts';
-import type { IHubRuntime } from '../../contracts/values.ts';
+import type { IHubProfile, IHubRuntime } from '../../contracts/index.ts';
 import { harnessName } from '../parts/names.ts';
 import { useRead } from '../state/api.ts';
 import { t } from '../state/language.ts';

@@ -1,4 +1,4 @@
-import type { IHubEvent } from '../../contracts/values.ts';
+import type { IHubEvent } from '../../contracts/index.ts';
 import { harnessName } from '../parts/names.ts';
 import { t } from '../state/language.ts';
 

@@ -1,5 +1,4 @@
-import type { IHubMention, IHubProfile } from '../../contracts/inputs.ts';
-import type { IHubMember } from '../../contracts/values.ts';
+import type { IHubMember, IHubMention, IHubProfile } from '../../contracts/index.ts';
 
 const OWNER_KEY = 'hq-drafts-of';
 

@@ -5,7 +5,7 @@ import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import { Markdown, TypedText } from '../../../shared/ui/markdown.tsx';
 import { Problem } from '../../../shared/ui/states.tsx';
-import type { IHubEvent } from '../../contracts/values.ts';
+import type { IHubEvent } from '../../contracts/index.ts';
 import { harnessName } from '../parts/names.ts';
 import { api } from '../state/api.ts';
 import { type IPhrase, t, timeOf } from '../state/language.ts';

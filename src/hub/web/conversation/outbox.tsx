@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { Action } from '../../../shared/ui/action.tsx';
 import type { IWork } from '../../../shared/ui/hooks.ts';
-import type { IHubFields } from '../../contracts/inputs.ts';
+import type { IHubFields } from '../../contracts/index.ts';
 import { api, isUnanswered, keyed } from '../state/api.ts';
 import { t } from '../state/language.ts';
 import { type Draft, type IUnsent, mentionsIn } from './draft.ts';

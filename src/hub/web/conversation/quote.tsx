@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { href } from '../../../shared/ui/route.ts';
-import type { IHubSession } from '../../contracts/values.ts';
+import type { IHubSession } from '../../contracts/index.ts';
 import { api, useOnce } from '../state/api.ts';
 import type { Transcript } from '../state/transcript.ts';
 import { deletionNote, speakerOf } from './bylines.ts';

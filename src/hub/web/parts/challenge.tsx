@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { IHubCodeStatus } from '../../contracts/results.ts';
+import type { IHubCodeStatus } from '../../contracts/index.ts';
 import { locale } from '../state/language.ts';
 
 const SCRIPT = 'https://challenges.cloudflare.com/turnstile/v0/api.js?render=explicit';

@@ -1,4 +1,4 @@
-import type { IHubRole } from '../../contracts/values.ts';
+import type { IHubRole } from '../../contracts/index.ts';
 import { t } from '../state/language.ts';
 
 const HARNESS_NAMES: Partial<Record<string, string>> = {

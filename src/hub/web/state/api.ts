@@ -1,9 +1,8 @@
 import { type IQuery, useReading } from '../../../shared/ui/hooks.ts';
-import { createHubApi, type IHubApi } from '../../client/api.ts';
+import type { IHubApi } from '../../client/index.ts';
+import { createHubApi, isReadRoute } from '../../client/index.ts';
 import { isHubError } from '../../contracts/errors.ts';
-import type { IHubFields } from '../../contracts/inputs.ts';
-import type { IHubResult } from '../../contracts/results.ts';
-import { HUB_ROUTES, type IHubRouteName } from '../../contracts/routes.ts';
+import type { IHubFields, IHubResult, IHubRouteName } from '../../contracts/index.ts';
 import { locale } from './language.ts';
 import { CHINESE_ERRORS } from './zh-CN.ts';
 
@@ -32,7 +31,7 @@ export function listen(target: EventTarget, type: string, listener: () => void):
 export const api: IHubApi = async (name, fields, signal) => {
   try {
     const result = await hub(name, fields, signal);
-    if (!HUB_ROUTES[name].line.startsWith('GET') && !QUIET.includes(name)) news.dispatchEvent(new Event('change'));
+    if (!isReadRoute(name) && !QUIET.includes(name)) news.dispatchEvent(new Event('change'));
     return result;
   } catch (error) {
     if (isHubError(error, 'unauthorized')) news.dispatchEvent(new Event('signed-out'));
@@ -96,10 +95,8 @@ export async function keyed<Fields, Value>(
   fields: Fields,
   write: (fields: Fields & { idempotency_key: string }) => Promise<Value>,
 ): Promise<Value> {
-  const [slot, said] = [
-    UNANSWERED_PREFIX + place,
-    JSON.stringify({ ...fields, content_revision: undefined, challenge_token: undefined }),
-  ];
+  const slot = UNANSWERED_PREFIX + place;
+  const said = JSON.stringify({ ...fields, content_revision: undefined, challenge_token: undefined });
   const earlier: { said: string; sent: Fields & { idempotency_key: string } } | null = JSON.parse(
     sessionStorage.getItem(slot) ?? 'null',
   );

@@ -1,12 +1,13 @@
+import type { IHubSession, IHubSocketMessage } from '../../contracts/index.ts';
 import { SOCKET_CLOSE_CODES, SOCKET_PROTOCOL, TICKET_PROTOCOL_PREFIX } from '../../contracts/limits.ts';
-import type { IHubSession, IHubSocketMessage } from '../../contracts/values.ts';
 import { api, refresh } from './api.ts';
 import { Transcript } from './transcript.ts';
 import { markRead } from './unread.ts';
 
 /** How many events are read at first, and for each "Show earlier". */
 const WINDOW = 1000;
-const [FIRST_RETRY_MS, LAST_RETRY_MS] = [200, 5000];
+const FIRST_RETRY_MS = 200;
+const LAST_RETRY_MS = 5000;
 
 /** Follows one session's log. It only ever advances by the next sequence, and settles every doubt by a replay. */
 export class Feed {

@@ -1,5 +1,5 @@
 import { setDictionary, words } from '../../../shared/ui/translate.ts';
-import type { IHubLocale } from '../../contracts/values.ts';
+import type { IHubLocale } from '../../contracts/index.ts';
 import { CHINESE } from './zh-CN.ts';
 
 const KEY = 'hq-language';

@@ -1,4 +1,5 @@
-import { type IHubEvent, MESSAGE_TYPES } from '../../contracts/values.ts';
+import { isMessageType } from '../../contracts/event-types.ts';
+import type { IHubEvent } from '../../contracts/index.ts';
 
 export type IRequestStatus =
   'waiting' | 'thinking' | 'running' | 'awaiting_approval' | 'paused' | 'failed' | 'answered';
@@ -31,7 +32,7 @@ export class Transcript {
   }
 
   add(event: IHubEvent): void {
-    if ((MESSAGE_TYPES as readonly string[]).includes(event.type)) {
+    if (isMessageType(event.type)) {
       this.messages.push(event);
       this.#byId.set(event.id, event);
     }

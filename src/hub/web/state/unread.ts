@@ -1,4 +1,4 @@
-import type { IHubSession } from '../../contracts/values.ts';
+import type { IHubSession } from '../../contracts/index.ts';
 
 function keyOf(id: string): string {
   return `hq-read ${id}`;

@@ -4,7 +4,7 @@ import { Action } from '../../../shared/ui/action.tsx';
 import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import { Loaded, Page, Problem } from '../../../shared/ui/states.tsx';
-import type { IHubActor } from '../../contracts/values.ts';
+import type { IHubActor } from '../../contracts/index.ts';
 import { forgetDrafts } from '../conversation/draft.ts';
 import { Dialog, Field, Form, type IEntered } from '../parts/form.tsx';
 import { api, useOnce, useRead } from '../state/api.ts';

@@ -4,7 +4,7 @@ import { ignore } from '../../../shared/base/async.ts';
 import { Code } from '../../../shared/ui/code.tsx';
 import { useInterval } from '../../../shared/ui/hooks.ts';
 import { Loaded } from '../../../shared/ui/states.tsx';
-import type { IHubRuntime } from '../../contracts/values.ts';
+import type { IHubRuntime } from '../../contracts/index.ts';
 import { Dialog } from '../parts/form.tsx';
 import { harnessName } from '../parts/names.ts';
 import { api, useOnce, useRead } from '../state/api.ts';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { href } from '../../../shared/ui/route.ts';
 import { Loaded } from '../../../shared/ui/states.tsx';
-import type { IHubActor } from '../../contracts/values.ts';
+import type { IHubActor } from '../../contracts/index.ts';
 import { Form } from '../parts/form.tsx';
 import { roleName } from '../parts/names.ts';
 import { Entrance } from '../parts/preferences.tsx';

@@ -4,7 +4,7 @@ import { Action } from '../../../shared/ui/action.tsx';
 import { Code } from '../../../shared/ui/code.tsx';
 import { useWork } from '../../../shared/ui/hooks.ts';
 import { Loaded, Problem } from '../../../shared/ui/states.tsx';
-import type { IHubActor, IHubMember, IHubProject } from '../../contracts/values.ts';
+import type { IHubActor, IHubMember, IHubProject } from '../../contracts/index.ts';
 import { Form, type IEntered, Select } from '../parts/form.tsx';
 import { roleName } from '../parts/names.ts';
 import { api, keyed, useRead } from '../state/api.ts';

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { href } from '../../../shared/ui/route.ts';
 import { Empty, Loaded, Page } from '../../../shared/ui/states.tsx';
-import type { IHubProject } from '../../contracts/values.ts';
+import type { IHubProject } from '../../contracts/index.ts';
 import { useRead } from '../state/api.ts';
 import { t, timeOf } from '../state/language.ts';
 import { markMentionSeen } from '../state/unread.ts';

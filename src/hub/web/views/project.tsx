@@ -5,7 +5,7 @@ import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import { go } from '../../../shared/ui/route.ts';
 import { Empty, Loading, Page, Problem } from '../../../shared/ui/states.tsx';
-import type { IHubActor, IHubProject } from '../../contracts/values.ts';
+import type { IHubActor, IHubProject } from '../../contracts/index.ts';
 import { Field, Form, type IEntered } from '../parts/form.tsx';
 import { NewSession } from '../sidebar.tsx';
 import { api, keyed, useRead } from '../state/api.ts';

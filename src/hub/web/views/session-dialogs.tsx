@@ -3,7 +3,7 @@ import { Action } from '../../../shared/ui/action.tsx';
 import { useWork } from '../../../shared/ui/hooks.ts';
 import { go } from '../../../shared/ui/route.ts';
 import { Loaded, Problem } from '../../../shared/ui/states.tsx';
-import type { IHubActor, IHubMember, IHubSession } from '../../contracts/values.ts';
+import type { IHubActor, IHubMember, IHubSession } from '../../contracts/index.ts';
 import { Dialog, Field, Form, type IEntered, Select } from '../parts/form.tsx';
 import { roleName } from '../parts/names.ts';
 import { api, keyed, useRead } from '../state/api.ts';

@@ -3,7 +3,7 @@ import { useEffect, useMemo, useState } from 'preact/hooks';
 import { useRedraw } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import { Empty, Loaded, Loading, Page, Scroller } from '../../../shared/ui/states.tsx';
-import type { IHubActor, IHubSession } from '../../contracts/values.ts';
+import type { IHubActor, IHubSession } from '../../contracts/index.ts';
 import { Composer } from '../conversation/composer.tsx';
 import { draftOf } from '../conversation/draft.ts';
 import { Message } from '../conversation/message.tsx';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { Loaded } from '../../../shared/ui/states.tsx';
-import type { IHubCodeStatus, IHubSignIn } from '../../contracts/results.ts';
+import type { IHubCodeStatus, IHubSignIn } from '../../contracts/index.ts';
 import { CHALLENGE_FIELD, Challenge } from '../parts/challenge.tsx';
 import { Field, Form, type IEntered } from '../parts/form.tsx';
 import { browserName } from '../parts/names.ts';
@@ -79,7 +79,8 @@ function ByCode({
       </Form>
     );
   const verify = async (entered: IEntered): Promise<void> => {
-    const [code, password] = [entered('code'), entered('password')];
+    const code = entered('code');
+    const password = entered('password');
     if (isSignUp)
       return onSignIn(
         await api('verifyRegistration', {

@@ -1,3 +1,4 @@
+import type { Env, Hono } from 'hono';
 import { getMimeType } from 'hono/utils/mime';
 import type { IPageFiles, IPageName } from './build.ts';
 
@@ -14,4 +15,18 @@ export function servePage(page: IPageName, embedded: IPageFiles | undefined): IP
       ? new Response(all[name], { headers: { 'content-type': getMimeType(name) ?? '' } })
       : undefined;
   };
+}
+
+/** Serves a page at `basePath/` with its files beside it, and redirects `basePath` there. `basePath` may be empty. */
+export function addPageRoutes<Bindings extends Env>(
+  app: Hono<Bindings>,
+  basePath: string,
+  pageFile: IPageServer,
+): void {
+  if (basePath) app.get(basePath, (context) => context.redirect(`${basePath}/`));
+  app.get(`${basePath}/`, async (context) => (await pageFile('index.html')) ?? context.notFound());
+  app.get(
+    `${basePath}/:name`,
+    async (context) => (await pageFile(context.req.param('name') ?? '')) ?? context.notFound(),
+  );
 }

@@ -5,8 +5,14 @@ export function securityHeaders(widgetOrigin?: string): Readonly<Record<string, 
     : ["script-src 'self'", "require-trusted-types-for 'script'"];
   return {
     'content-security-policy': [
-      ...["default-src 'none'", ...scripts, "style-src 'self'", "img-src 'self' data:", "connect-src 'self'"],
-      ...["base-uri 'none'", "form-action 'none'", "frame-ancestors 'none'"],
+      "default-src 'none'",
+      ...scripts,
+      "style-src 'self'",
+      "img-src 'self' data:",
+      "connect-src 'self'",
+      "base-uri 'none'",
+      "form-action 'none'",
+      "frame-ancestors 'none'",
     ].join('; '),
     'cache-control': 'no-store',
     'cross-origin-opener-policy': 'same-origin',
