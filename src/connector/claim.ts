@@ -31,23 +31,26 @@ export class Claim {
 
   /** Gives undefined for a request that is paused or answered. */
   static async take(connector: IConnector, address: IWorkAddress, signal: AbortSignal): Promise<Claim | undefined> {
-    const claimed = await connector.insist('claim', address, signal);
+    const claimed = await connector.retryingApi('claim', address, signal);
     return claimed.status === 'claimed' ? new Claim(connector, address, claimed) : undefined;
   }
 
   async isActive(signal: AbortSignal): Promise<boolean> {
-    return (await this.#connector.insist('readExecution', { ...this.address, claim_attempt: this.#attempt }, signal))
-      .active;
+    return (
+      await this.#connector.retryingApi('readExecution', { ...this.address, claim_attempt: this.#attempt }, signal)
+    ).active;
   }
 
   progress(payload: IHubProgress, signal: AbortSignal): Promise<void> {
     const key = crypto.randomUUID();
-    return this.#holding(signal, () => this.#connector.insist('progress', { ...this.#fields(key), payload }, signal));
+    return this.#holding(signal, () =>
+      this.#connector.retryingApi('progress', { ...this.#fields(key), payload }, signal),
+    );
   }
 
   complete(payload: IHubResponse, signal: AbortSignal): Promise<void> {
     return this.#holding(signal, () =>
-      this.#connector.insist('complete', { ...this.#fields(this.address.event_id), payload }, signal),
+      this.#connector.retryingApi('complete', { ...this.#fields(this.address.event_id), payload }, signal),
     );
   }
 

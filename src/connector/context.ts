@@ -1,14 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { HqClient } from '../controller/client/sdk/client.ts';
 import type { IRules, ISessionSettings } from '../controller/contracts/threads/settings.ts';
 import type { IHubApi } from '../hub/client/index.ts';
 import { HUB_LIMITS, isHubError } from '../hub/contracts/index.ts';
+import { retry } from '../shared/base/retry.ts';
 import { cutUtf8 } from '../shared/base/text.ts';
 import type { Redactor } from '../shared/node/redact.ts';
 import type { IConnectorState } from './state.ts';
 
-const FIRST_RETRY_MS = 100;
-const LAST_RETRY_MS = 5000;
+const BACKOFF = { firstDelayMs: 100, maxDelayMs: 5000 };
 const CUT_NOTICE = '\n\n[Cut here. The rest is on the machine that answered.]';
 
 /** What the connector tells the person who runs it. */
@@ -25,7 +24,7 @@ export interface IConnector {
   /** Tries once. */
   api: IHubApi;
   /** Tries until the hub gives an answer that trying again would not change. */
-  insist: IHubApi;
+  retryingApi: IHubApi;
   state: IConnectorState;
   save(): void;
   redactor: Redactor;
@@ -36,27 +35,24 @@ export interface IConnector {
   stopping: AbortSignal;
 }
 
-export function insisting(api: IHubApi, stopping: AbortSignal, report: IConnector['report']): IHubApi {
+export function withRetries(api: IHubApi, stopping: AbortSignal, report: IConnector['report']): IHubApi {
   let isOffline = false;
+  const shouldRetry = (error: unknown): boolean => {
+    if (!isHubError(error) || !error.isRetryable) return false;
+    if (!isOffline) report({ type: 'offline', message: `${error.message} Trying again.` });
+    isOffline = true;
+    return true;
+  };
   return async (name, fields, signal: AbortSignal = stopping) => {
-    for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 2, LAST_RETRY_MS)) {
-      try {
-        const result = await api(name, fields, signal);
-        if (isOffline) report({ type: 'online', message: 'The hub answers again.' });
-        isOffline = false;
-        return result;
-      } catch (error) {
-        if (!isHubError(error) || !error.isRetryable) throw error;
-        if (!isOffline) report({ type: 'offline', message: `${error.message} Trying again.` });
-        isOffline = true;
-        await sleep(delay, undefined, { signal });
-      }
-    }
+    const result = await retry(() => api(name, fields, signal), { ...BACKOFF, signal, shouldRetry });
+    if (isOffline) report({ type: 'online', message: 'The hub is reachable again.' });
+    isOffline = false;
+    return result;
   };
 }
 
 /** Redacted first, so that the cut cannot leave half a secret. */
-export function shareable({ redactor }: Pick<IConnector, 'redactor'>, text: string): string {
+export function redactForHub({ redactor }: Pick<IConnector, 'redactor'>, text: string): string {
   const redacted = redactor.whole(text);
   const bytes = Buffer.from(redacted);
   return bytes.length <= HUB_LIMITS.contentBytes

@@ -6,10 +6,10 @@ import { HubError } from '../hub/contracts/index.ts';
 import { deferred, onAbort } from '../shared/base/async.ts';
 import { HqError, hasErrorCode } from '../shared/base/errors.ts';
 import { Claim, type IWorkAddress } from './claim.ts';
-import { type IConnector, shareable } from './context.ts';
+import { type IConnector, redactForHub } from './context.ts';
 import { ProgressPublisher } from './progress.ts';
 import type { IJob } from './state.ts';
-import { actionIdOf, keyOf, promptFor, remember, threadFor } from './threads.ts';
+import { actionIdOf, keyOf, promptFor, rememberRequest, threadFor } from './threads.ts';
 
 /** The team gets a failure's code alone, since its message can name local paths and accounts. */
 function failureOf(code: string): IHubResponse {
@@ -17,12 +17,16 @@ function failureOf(code: string): IHubResponse {
 }
 
 export function responseOf(connector: IConnector, { status, text, failure, isPruned }: ITurnOutcome): IHubResponse {
-  if (status === 'completed' && !isPruned) return { content: shareable(connector, text ?? ''), status };
+  if (status === 'completed' && !isPruned) return { content: redactForHub(connector, text ?? ''), status };
   return failureOf(isPruned ? 'pruned' : status === 'failed' ? failure.code : status);
 }
 
 /** Handlers that answer nothing, and keep the wait open until the person has, on this machine. */
-function leaveToPerson({ report }: IConnector, requestId: string, publisher: ProgressPublisher): IApprovalHandlers {
+function localApprovalHandlers(
+  { report }: IConnector,
+  requestId: string,
+  publisher: ProgressPublisher,
+): IApprovalHandlers {
   const wait = ({ id, threadId }: IPendingApproval, signal: AbortSignal): Promise<undefined> => {
     publisher.awaitApproval(id, signal);
     report({
@@ -59,7 +63,7 @@ async function send(
   // A deletion while the prompt was put together has ended the request.
   if (!(await claim.isActive(signal)))
     throw new HubError('agent_claim_lost', 'The request was withdrawn before it started.');
-  remember(bound, request.id);
+  rememberRequest(bound, request.id);
   connector.save();
   const turn = thread.send(prompt, { id: actionIdOf(request.id), rules: connector.rules, ...handlers });
   await turn.accepted;
@@ -91,7 +95,7 @@ async function run(
 ): Promise<IHubResponse> {
   const { request } = claim;
   const publisher = new ProgressPublisher(claim, connector.redactor);
-  const handlers = leaveToPerson(connector, request.id, publisher);
+  const handlers = localApprovalHandlers(connector, request.id, publisher);
   const earlier = await findTurn(connector, request.id, handlers);
   // The controller's state was replaced, and with it the only record of what became of the input.
   if (!earlier && job.isSent) return failureOf('uncertain');

@@ -9,7 +9,7 @@ import type { IHubEvent } from '../hub/contracts/index.ts';
 import { forbidden, HUB_LIMITS, HubError, notFound } from '../hub/contracts/index.ts';
 import { VERSION } from '../shared/node/build.ts';
 import { Redactor } from '../shared/node/redact.ts';
-import { Reach } from './session-access.ts';
+import { SessionAccess } from './session-access.ts';
 import { notPaired, readState } from './state.ts';
 
 const MAX_MESSAGE_BYTES = 1024 * 1024;
@@ -35,7 +35,7 @@ const WHILE_ANSWERING = 'While an agent of this folder answers in a shared sessi
 interface IScope {
   api: IHubApi;
   project_id: string;
-  reach: Reach;
+  access: SessionAccess;
 }
 
 /** Read for each call, so that pairing again needs no restart of the agent. */
@@ -43,10 +43,10 @@ async function openScope(stateRoot: string, hq: HqClient, session_id: string | u
   const state = readState(stateRoot);
   if (!state?.projectId) throw notPaired();
   const api = createHubApi(state.url, state.token);
-  const reach = await Reach.find(api, hq, state);
+  const access = await SessionAccess.find(api, hq, state);
   if (session_id !== undefined) {
     // A session that is out of reach gets the same answer as one that does not exist.
-    if (!(await reach.mayRead(session_id)))
+    if (!(await access.mayRead(session_id)))
       throw new HubError(
         'not_found',
         `${WHILE_ANSWERING} only the sessions that all of its readers can read are found.`,
@@ -54,22 +54,22 @@ async function openScope(stateRoot: string, hq: HqClient, session_id: string | u
     if ((await api('readSession', { session_id })).session.project_id !== state.projectId)
       throw notFound('session in this project');
   }
-  return { api, project_id: state.projectId, reach };
+  return { api, project_id: state.projectId, access };
 }
 
-async function requireWritable({ reach }: IScope, session_id: string): Promise<void> {
-  if (!(await reach.mayWrite(session_id)))
+async function requireWritable({ access }: IScope, session_id: string): Promise<void> {
+  if (!(await access.mayWrite(session_id)))
     throw forbidden(`${WHILE_ANSWERING} nothing can be posted for people from whom that session is hidden.`);
 }
 
 /** It reads on past pages that are all out of reach, so that the cursor names no message of a hidden session. */
 async function listMentions(
-  { api, project_id, reach }: IScope,
+  { api, project_id, access }: IScope,
   { before_event_id }: { before_event_id?: string | undefined },
 ): Promise<object> {
   for (let cursor = before_event_id; ; ) {
     const page = await api('listMentions', { project_id, before_event_id: cursor });
-    const mentions = await reach.readable(page.mentions, ({ session_id }) => session_id);
+    const mentions = await access.readable(page.mentions, ({ session_id }) => session_id);
     if (page.next_before_id === null || mentions.length > 0)
       return { mentions, next_before_id: page.next_before_id && mentions.at(-1)?.id };
     cursor = page.next_before_id;
@@ -126,8 +126,8 @@ export async function serveTools(stateRoot: string, hq: HqClient): Promise<void>
     'list_sessions',
     "The project's shared conversations that your user can read. can_write says where you can post.",
     {},
-    async ({ api, project_id, reach }) => ({
-      sessions: await reach.readable((await api('listSessions', { project_id })).sessions, ({ id }) => id),
+    async ({ api, project_id, access }) => ({
+      sessions: await access.readable((await api('listSessions', { project_id })).sessions, ({ id }) => id),
     }),
   );
   tool(
@@ -159,8 +159,8 @@ export async function serveTools(stateRoot: string, hq: HqClient): Promise<void>
     'list_agents',
     "Your user's own connected agents, with the models that each offers.",
     {},
-    async ({ api, project_id, reach }) => {
-      if (reach.isLimited) throw forbidden(`${WHILE_ANSWERING} your user's own devices are not listed.`);
+    async ({ api, project_id, access }) => {
+      if (access.isLimited) throw forbidden(`${WHILE_ANSWERING} your user's own devices are not listed.`);
       return api('listRuntimes', { project_id });
     },
   );

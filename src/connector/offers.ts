@@ -38,9 +38,9 @@ async function requireReady(provider: Provider, settings: ISessionSettings): Pro
 }
 
 async function register(connector: IConnector, provider: Provider): Promise<IHubRuntime> {
-  const { insist, state, settings } = connector;
+  const { retryingApi, state, settings } = connector;
   await requireReady(provider, settings);
-  const { runtime } = await insist('registerRuntime', {
+  const { runtime } = await retryingApi('registerRuntime', {
     project_id: state.projectId ?? '',
     harness: HARNESSES[provider.id] ?? provider.id,
     provider: provider.id,

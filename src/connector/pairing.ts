@@ -84,10 +84,10 @@ function chooseProject(projects: IHubProject[], wanted: string | undefined): IHu
 /** Pairs the device if it must, and binds the folder to a project. */
 export async function bindFolder(
   choices: IPairingChoices,
-  insisting: (api: IHubApi) => IHubApi,
+  withRetries: (api: IHubApi) => IHubApi,
 ): Promise<{ state: IConnectorState; project: IHubProject }> {
   const state = await pair(choices);
-  const { projects } = await insisting(createHubApi(state.url, state.token))('listProjects', {});
+  const { projects } = await withRetries(createHubApi(state.url, state.token))('listProjects', {});
   const project = chooseProject(projects, choices.project ?? state.projectId);
   if (state.projectId !== undefined && state.projectId !== project.id)
     throw conflict('This folder is bound to another project. To change that, pair it again with a new --code.');

@@ -9,7 +9,7 @@ import { ensurePrivateDirectory } from '../shared/node/files.ts';
 import { tryKernelLock } from '../shared/node/kernel-lock.ts';
 import { Redactor } from '../shared/node/redact.ts';
 import { type IConnectorChoices, mergeChoices, NO_CHOICES } from './choices.ts';
-import { type IConnector, insisting } from './context.ts';
+import { type IConnector, withRetries } from './context.ts';
 import { registerAgents } from './offers.ts';
 import { bindFolder, type IPairingChoices } from './pairing.ts';
 import { connectorPaths, readState, saveState } from './state.ts';
@@ -47,12 +47,18 @@ export async function runConnector(options: IConnectorOptions): Promise<void> {
     const { settings } = choices;
     const rules = parseInput(RulesSchema.optional(), choices.rules, 'rules');
     const { state, project } = await bindFolder({ ...options, confinement: choices }, (api) =>
-      insisting(api, stopping, report),
+      withRetries(api, stopping, report),
     );
     const api = createHubApi(state.url, state.token);
     const connector: IConnector = {
-      ...{ hq, settings, rules, report, stopping, state, api },
-      insist: insisting(api, stopping, report),
+      hq,
+      settings,
+      rules,
+      report,
+      stopping,
+      state,
+      api,
+      retryingApi: withRetries(api, stopping, report),
       save: (): void => saveState(stateRoot, state),
       redactor: new Redactor(process.env),
     };

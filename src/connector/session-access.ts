@@ -39,7 +39,7 @@ function includesAll(readers: IReaders | null, others: IReaders | null): boolean
 }
 
 /** The sessions that one call of a tool may reach. */
-export class Reach {
+export class SessionAccess {
   readonly #api: IHubApi;
   /** The readers of each session in which an agent is answering. Null where that is unknown, which allows nothing. */
   readonly #audiences: readonly (IReaders | null)[];
@@ -49,11 +49,11 @@ export class Reach {
     this.#audiences = audiences;
   }
 
-  static async find(api: IHubApi, hq: HqClient, state: IConnectorState): Promise<Reach> {
+  static async find(api: IHubApi, hq: HqClient, state: IConnectorState): Promise<SessionAccess> {
     const answering = new Set<string>();
     for (const bound of Object.values(state.threads))
       if (await isAtWork(hq, state, bound)) answering.add(bound.session_id);
-    return new Reach(api, await Promise.all([...answering].map((session_id) => readersOf(api, session_id))));
+    return new SessionAccess(api, await Promise.all([...answering].map((session_id) => readersOf(api, session_id))));
   }
 
   get isLimited(): boolean {

@@ -22,7 +22,7 @@ export function keyOf({ session_id, runtime_id }: Omit<IWorkAddress, 'event_id'>
   return `${session_id}/${runtime_id}`;
 }
 
-export function remember(bound: IBoundThread, requestId: string): void {
+export function rememberRequest(bound: IBoundThread, requestId: string): void {
   bound.requestIds = [...new Set([...bound.requestIds, requestId])].slice(-REMEMBERED_REQUESTS);
 }
 
@@ -81,13 +81,13 @@ async function closeIfIdle({ hq }: IConnector, threadId: string): Promise<void> 
 
 /** The request, after what was said before it that the thread does not know yet. */
 export async function promptFor(
-  { insist }: IConnector,
+  { retryingApi }: IConnector,
   bound: IBoundThread,
   request: IHubEvent,
   signal: AbortSignal,
 ): Promise<string> {
   const { session_id, sequence, reply_to_event_id } = request;
-  const context = await insist(
+  const context = await retryingApi(
     'readContext',
     { session_id, after_sequence: bound.through, through_sequence: sequence - 1 },
     signal,
@@ -95,7 +95,7 @@ export async function promptFor(
   const isKnown = ({ id, type, reply_to_event_id }: IHubEvent): boolean =>
     bound.requestIds.includes(type === 'agent_response' ? (reply_to_event_id ?? '') : id);
   const quoted = reply_to_event_id
-    ? (await insist('readEvent', { session_id, event_id: reply_to_event_id }, signal)).event
+    ? (await retryingApi('readEvent', { session_id, event_id: reply_to_event_id }, signal)).event
     : undefined;
   const history = context.messages.filter((message) => !isKnown(message));
   return buildPrompt({

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { IHubFields } from '../hub/contracts/index.ts';
 import { HUB_LIMITS, isHubError } from '../hub/contracts/index.ts';
-import { type IConnector, shareable } from './context.ts';
+import { type IConnector, redactForHub } from './context.ts';
 import { responseOf } from './job.ts';
 import type { IBoundThread, IConnectorState } from './state.ts';
-import { actionIdOf, keyOf, remember } from './threads.ts';
+import { actionIdOf, keyOf, rememberRequest } from './threads.ts';
 
 const RESUBSCRIBE_MS = 1000;
 
@@ -20,7 +20,8 @@ async function readTurn(
 ): Promise<ILocalTurn | undefined> {
   const { hq } = connector;
   const session = await hq.sessions.get(bound.threadId);
-  const [said, tools]: [string[], string[]] = [[], []];
+  const said: string[] = [];
+  const tools: string[] = [];
   for await (const item of session.items({ turnId })) {
     if (item.kind === 'user-message') said.push(await session.text(item));
     else if (['command', 'tool', 'file-change'].includes(item.kind) && item.outcome) tools.push(item.kind);
@@ -28,19 +29,23 @@ async function readTurn(
   if (said.join('').trim() === '') return undefined;
   const { session_id, runtime_id, content_revision, through: base_sequence } = bound;
   return {
-    ...{ session_id, runtime_id, content_revision, base_sequence, idempotency_key: actionId },
-    request: { content: shareable(connector, said.join('\n\n')) },
+    session_id,
+    runtime_id,
+    content_revision,
+    base_sequence,
+    idempotency_key: actionId,
+    request: { content: redactForHub(connector, said.join('\n\n')) },
     tool_events: tools.slice(0, HUB_LIMITS.toolEvents).map((name) => ({ type: 'tool_call', payload: { name } })),
     response: responseOf(connector, await (await hq.turns.get(actionId)).result),
   };
 }
 
-async function emptyOutbox({ insist, state, save, report }: IConnector, { outbox }: IUploads): Promise<void> {
+async function emptyOutbox({ retryingApi, state, save, report }: IConnector, { outbox }: IUploads): Promise<void> {
   for (let turn = outbox[0]; turn; turn = outbox[0]) {
     try {
-      const { request_event } = await insist('commitLocalTurn', turn);
+      const { request_event } = await retryingApi('commitLocalTurn', turn);
       const bound = state.threads[keyOf(turn)];
-      if (bound && bound.content_revision === turn.content_revision) remember(bound, request_event.id);
+      if (bound && bound.content_revision === turn.content_revision) rememberRequest(bound, request_event.id);
       report({ type: 'uploaded', message: 'A local turn is in the session.', requestId: request_event.id });
     } catch (error) {
       if (!isHubError(error)) throw error;

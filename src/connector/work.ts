@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { IHubRuntime } from '../hub/contracts/index.ts';
 import { isHubError } from '../hub/contracts/index.ts';
 import { ignore, Lanes, onAbort } from '../shared/base/async.ts';
+import { retry } from '../shared/base/retry.ts';
 import type { IWorkAddress } from './claim.ts';
 import type { IConnector } from './context.ts';
 import { answer, dropJob } from './job.ts';
@@ -10,7 +11,7 @@ const HEARTBEAT_MS = 10_000;
 const RETRY_MS = 3000;
 
 /** Whatever goes wrong, it tries again for as long as the hub lists the request. */
-async function pursue(
+async function answerWithRetries(
   connector: IConnector,
   runtime: IHubRuntime,
   address: IWorkAddress,
@@ -18,14 +19,21 @@ async function pursue(
 ): Promise<void> {
   const { report, stopping, state } = connector;
   const requestId = address.event_id;
-  for (let complaint = ''; !signal.aborted; await sleep(RETRY_MS, undefined, { signal }).catch(ignore)) {
-    try {
-      return await answer(connector, runtime, address, signal);
-    } catch (error) {
-      const { message } = error as Error;
-      if (!signal.aborted && message !== complaint) report({ type: 'warning', message, requestId });
-      complaint = message;
-    }
+  let lastMessage = '';
+  const shouldRetry = (error: unknown): boolean => {
+    const { message } = error as Error;
+    if (!signal.aborted && message !== lastMessage) report({ type: 'warning', message, requestId });
+    lastMessage = message;
+    return true;
+  };
+  try {
+    return await retry(() => answer(connector, runtime, address, signal), {
+      firstDelayMs: RETRY_MS,
+      signal,
+      shouldRetry,
+    });
+  } catch (error) {
+    if (!signal.aborted) throw error;
   }
   if (stopping.aborted || !state.jobs[requestId]) return;
   await dropJob(connector, requestId);
@@ -41,7 +49,7 @@ export async function keepOnline({ api, stopping }: IConnector, runtime: IHubRun
 
 /** Runs an agent's requests until the connector stops: those of one session in order, and sessions side by side. */
 export async function serveRequests(connector: IConnector, runtime: IHubRuntime): Promise<never> {
-  const { insist, state, stopping, report } = connector;
+  const { retryingApi, state, stopping, report } = connector;
   const runtime_id = runtime.id;
   const known = new Map<string, AbortController>();
   const sessions = new Lanes();
@@ -58,7 +66,7 @@ export async function serveRequests(connector: IConnector, runtime: IHubRuntime)
   };
   onAbort(stopping, () => known.forEach((withdrawal) => void withdrawal.abort()));
   for (let unless_digest: string | undefined; ; ) {
-    const { requests, digest } = await insist('listWork', { runtime_id, unless_digest }).catch(
+    const { requests, digest } = await retryingApi('listWork', { runtime_id, unless_digest }).catch(
       async (error: unknown): Promise<never> => {
         // A device that is revoked, or a person who has left the project, has nobody to answer.
         if (isHubError(error)) await withdrawAllBut([]).then(() => sessions.drain());
@@ -71,7 +79,9 @@ export async function serveRequests(connector: IConnector, runtime: IHubRuntime)
       const withdrawal = new AbortController();
       known.set(request.event_id, withdrawal);
       sessions
-        .run(request.session_id, () => pursue(connector, runtime, { ...request, runtime_id }, withdrawal.signal))
+        .run(request.session_id, () =>
+          answerWithRetries(connector, runtime, { ...request, runtime_id }, withdrawal.signal),
+        )
         .catch(({ message }: Error) => report({ type: 'warning', message, requestId: request.event_id }));
     }
   }

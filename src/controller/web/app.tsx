@@ -3,16 +3,15 @@ import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
 import { ignore } from '../../shared/base/async.ts';
 import { Frame } from '../../shared/ui/frame.tsx';
 import { messageOf } from '../../shared/ui/hooks.ts';
-import { useRoute } from '../../shared/ui/route.ts';
+import { currentRoute } from '../../shared/ui/route.ts';
 import { Empty, Loading, Page, Problem } from '../../shared/ui/states.tsx';
 import { Keys } from './keys.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { connection } from './state/connection.ts';
 import { notifyOf } from './state/notifications.ts';
-import { useTopics } from './state/queries.ts';
 import { type ITaskQuestion, useTaskQuestions } from './state/questions.ts';
 import { type ISessionRow, useSessions } from './state/sessions.ts';
-import { MAX_FOLLOWERS } from './state/tabs.ts';
+import { MAX_SUBSCRIBERS } from './state/tabs.ts';
 import { Inbox } from './views/inbox.tsx';
 import { NewThread } from './views/new-thread.tsx';
 import { Plans, PlanView } from './views/plans.tsx';
@@ -23,7 +22,7 @@ import { ThreadView } from './views/thread.tsx';
 import { Usage } from './views/usage.tsx';
 
 const LOST = 'The controller is not answering. If it was stopped, run "jg-agent-hq ui", and this page will carry on.';
-const CROWDED = `Only ${MAX_FOLLOWERS} windows can follow the controller at once. Close or hide another.`;
+const CROWDED = `Only ${MAX_SUBSCRIBERS} windows can follow the controller at once. Close or hide another.`;
 
 function View({
   route: [place, first = '', second, third],
@@ -61,7 +60,7 @@ function View({
 }
 
 function Shell(): VNode {
-  const route = useRoute();
+  const route = currentRoute();
   const sessions = useSessions();
   const questions = useTaskQuestions();
   const keys = useRef<HTMLDialogElement>(null);
@@ -97,7 +96,6 @@ function Shell(): VNode {
 
 export function App(): VNode {
   const hasBeenLive = useRef(false);
-  useTopics('connection');
   useEffect(() => {
     connection.onEvent = (event): void => void notifyOf(event).catch(ignore);
     void connection.follow();

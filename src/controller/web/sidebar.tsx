@@ -1,10 +1,10 @@
+import { signal, useSignal } from '@preact/signals';
 import type { VNode } from 'preact';
-import { useInterval, useRedraw } from '../../shared/ui/hooks.ts';
+import { age } from '../../shared/base/time.ts';
 import { Icon, type IIconName } from '../../shared/ui/icon.tsx';
-import { href } from '../../shared/ui/route.ts';
+import { currentHash, href } from '../../shared/ui/route.ts';
 import { Loading, Problem, toneOf } from '../../shared/ui/states.tsx';
 import { toggleTheme } from '../../shared/ui/theme.ts';
-import { ago } from './parts/format.ts';
 import { canAskToNotify } from './state/notifications.ts';
 import type { ISessionList, ISessionRow } from './state/sessions.ts';
 
@@ -18,6 +18,12 @@ const PLACES: [path: string, label: string, icon: IIconName][] = [
 const GROUPS = ['Needs you', 'Working', 'Recent'] as const;
 const CLOCK_MS = 30_000;
 
+/** The time that the rows' ages are counted from. */
+const now = signal(Date.now());
+setInterval((): void => {
+  now.value = Date.now();
+}, CLOCK_MS);
+
 function groupOf({ needsPerson, state }: ISessionRow): (typeof GROUPS)[number] {
   return needsPerson ? 'Needs you' : state === 'running' || state === 'starting' ? 'Working' : 'Recent';
 }
@@ -30,11 +36,11 @@ function Row({ row: { link, title, preview, provider, state, isExternal, updated
         class="session"
         href={link}
         title={preview ?? undefined}
-        aria-current={`${location.hash}/`.startsWith(`${link}/`) && 'page'}
+        aria-current={`${currentHash()}/`.startsWith(`${link}/`) && 'page'}
       >
         <span class={`dot ${toneOf(state)}`} />
         <span class="title">{title}</span>
-        <span class="muted">{ago(updatedAt)}</span>
+        <span class="muted">{age(updatedAt, now.value)}</span>
         <span class="facts">{facts.filter(Boolean).join(' · ')}</span>
       </a>
     </li>
@@ -52,8 +58,11 @@ export function Sidebar({
   place: string;
   showKeys(): void;
 }): VNode {
-  const redraw = useRedraw();
-  useInterval(redraw, CLOCK_MS);
+  const canAsk = useSignal(canAskToNotify());
+  const askToNotify = async (): Promise<void> => {
+    await Notification.requestPermission();
+    canAsk.value = canAskToNotify();
+  };
   return (
     <nav class="sidebar" id="sidebar" aria-label="Main">
       <div class="brand">
@@ -108,8 +117,8 @@ export function Sidebar({
         >
           <Icon name="theme" />
         </button>
-        {canAskToNotify() && (
-          <button type="button" class="quiet" onClick={() => Notification.requestPermission().then(redraw)}>
+        {canAsk.value && (
+          <button type="button" class="quiet" onClick={askToNotify}>
             <Icon name="bell" /> Notify me
           </button>
         )}

@@ -52,7 +52,7 @@ export { anonymizeAuthor, countAuthored } from './log/authorship.ts';
 export { eraseMessage, listErasedIds } from './log/erasure.ts';
 export { readNextEvents, readPage, readSharedMessages, selectEvents } from './log/reads.ts';
 export type { INewEvent } from './log/session-log.ts';
-export { findEvent, presentEvent, requireRevision, SessionLog, writeSession } from './log/session-log.ts';
+export { findEvent, requireRevision, SessionLog, writeSession } from './log/session-log.ts';
 export { insertSession, removeSession, selectSessions, sessionIdsOf, updateSession } from './log/sessions.ts';
 export { changeAccess } from './permissions/change-access.ts';
 export {

@@ -1,16 +1,17 @@
 import { Fragment, type VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { Frame } from '../../shared/ui/frame.tsx';
-import { useReading, useRedraw } from '../../shared/ui/hooks.ts';
-import { href, useRoute } from '../../shared/ui/route.ts';
+import { useQuery } from '../../shared/ui/query.ts';
+import { currentHash, currentRoute, href } from '../../shared/ui/route.ts';
 import { Loaded } from '../../shared/ui/states.tsx';
 import { isHubError } from '../contracts/errors.ts';
 import type { IHubActor, IHubSignIn } from '../contracts/index.ts';
 import { keepDraftsOf } from './conversation/draft.ts';
 import { Entrance } from './parts/preferences.tsx';
 import { Sidebar } from './sidebar.tsx';
-import { api, listen, news, useRead } from './state/api.ts';
-import { applyLanguage, locale, t } from './state/language.ts';
+import { api, LISTS_TOPIC, SIGNED_OUT_TOPIC } from './state/api.ts';
+import { locale, t } from './state/language.ts';
+import { useRead } from './state/queries.ts';
 import { Account } from './views/account.tsx';
 import { Invitation } from './views/invitation.tsx';
 import { Mentions } from './views/mentions.tsx';
@@ -19,7 +20,7 @@ import { Session } from './views/session.tsx';
 import { AccountLink, SignIn } from './views/sign-in.tsx';
 
 function Workspace({ me }: { me: IHubActor }): VNode {
-  const route = useRoute();
+  const route = currentRoute();
   const [place, projectId, part, sessionId, sequence] = route;
   const projects = useRead('listProjects', {});
   const all = projects.value?.projects ?? [];
@@ -62,22 +63,18 @@ function readMe(): Promise<IHubActor | null> {
 }
 
 export function App(): VNode {
-  useRoute();
-  const redraw = useRedraw();
-  const me = useReading('me', readMe, (reload) => {
-    const whileSignedIn = (): void => void (me.value && reload());
-    const stops = ['change', 'signed-out'].map((type) => listen(news, type, whileSignedIn));
-    return (): void => stops.forEach((stop) => void stop());
+  // While nobody is signed in, reloading would only be refused again.
+  const me = useQuery('me', readMe, {
+    topics: [LISTS_TOPIC, SIGNED_OUT_TOPIC],
+    followsTopics: (actor) => Boolean(actor),
   });
-  useEffect(() => listen(window, 'languagechange', () => [applyLanguage(), redraw()]), []);
   if (me.value) keepDraftsOf(me.value.user_id);
-  const secrets = new URLSearchParams(location.hash.slice(1));
+  const secrets = new URLSearchParams(currentHash().slice(1));
   const link = secrets.get('account');
   const invitation = secrets.get('invite');
   const onSignIn = ({ actor }: IHubSignIn): void => {
-    me.value = actor;
+    me.setValue(actor);
     if (link) location.replace(href());
-    redraw();
   };
   if (link) return <AccountLink link_token={link} onSignIn={onSignIn} />;
   if (me.value === undefined)

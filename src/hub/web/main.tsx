@@ -5,4 +5,5 @@ import { applyLanguage } from './state/language.ts';
 
 applyTheme();
 applyLanguage();
+addEventListener('languagechange', applyLanguage);
 render(<App />, document.getElementById('app') as HTMLElement);

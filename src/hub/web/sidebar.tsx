@@ -1,12 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { Icon, type IIconName } from '../../shared/ui/icon.tsx';
-import { go, href } from '../../shared/ui/route.ts';
+import { currentHash, go, href } from '../../shared/ui/route.ts';
 import type { IHubActor, IHubProject, IHubSession } from '../contracts/index.ts';
 import { Dialog, Field, Form, type IEntered } from './parts/form.tsx';
 import { Preferences } from './parts/preferences.tsx';
-import { api, keyed, useRead } from './state/api.ts';
+import { api } from './state/api.ts';
+import { withIdempotencyKey } from './state/idempotency.ts';
 import { t } from './state/language.ts';
+import { useRead } from './state/queries.ts';
 import { isNewMention, isUnread } from './state/unread.ts';
 
 function Place({
@@ -20,7 +22,7 @@ function Place({
   text: string;
   hasNews?: boolean | undefined;
 }): VNode {
-  const isCurrent = location.hash === to || (to.includes('/s/') && location.hash.startsWith(to));
+  const isCurrent = currentHash() === to || (to.includes('/s/') && currentHash().startsWith(to));
   return (
     <li>
       <a href={to} aria-current={isCurrent && 'page'}>
@@ -35,7 +37,7 @@ export function NewSession({ project, close }: { project: IHubProject; close(): 
   const isOwner = project.role === 'owner';
   const create = async (entered: IEntered): Promise<void> => {
     const fields = { project_id: project.id, title: entered('title'), mode: entered('mode') as IHubSession['mode'] };
-    const { session } = await keyed('new session', fields, (body) => api('createSession', body));
+    const { session } = await withIdempotencyKey('new session', fields, (body) => api('createSession', body));
     close();
     go('p', project.id, 's', session.id);
   };

@@ -15,7 +15,7 @@ import yaml from 'highlight.js/lib/languages/yaml';
 import { createLowlight } from 'lowlight';
 import type { ComponentChild, VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { words } from './translate.ts';
+import { translate } from './translate.ts';
 
 /** Longer code is shown plain, since highlighting it would make the page stutter. */
 const MAX_HIGHLIGHTED = 20_000;
@@ -39,7 +39,7 @@ function Copy({ text }: { text: string }): VNode | null {
   if (!navigator.clipboard) return null;
   return (
     <button type="button" class="copy" onClick={copy} onBlur={() => setCopied(false)}>
-      {words(isCopied ? 'Copied' : 'Copy')}
+      {translate(isCopied ? 'Copied' : 'Copy')}
     </button>
   );
 }
@@ -75,7 +75,7 @@ export function Diff({ text }: { text: string }): VNode {
       </pre>
       {lines.length > limit && (
         <button type="button" class="quiet" onClick={() => setLimit(limit * 4)}>
-          {words('Show more of the {} lines', lines.length)}
+          {translate('Show more of the {} lines', lines.length)}
         </button>
       )}
     </div>

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { Icon } from './icon.tsx';
-import { words } from './translate.ts';
+import { translate } from './translate.ts';
 
 export interface IFrameProps {
   /** When it changes, the focus moves to the view. */
@@ -35,7 +35,7 @@ export function Frame({ path, menuLabel, hasNews, sidebar, dialogs, children }: 
   }, []);
   return (
     <div class={`shell${isMenuOpen ? ' menu-open' : ''}`}>
-      <aside class="menu" aria-label={words('Menu')}>
+      <aside class="menu" aria-label={translate('Menu')}>
         <button
           type="button"
           class="quiet"

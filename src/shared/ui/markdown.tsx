@@ -2,7 +2,7 @@ import MarkdownIt from 'markdown-it';
 import { type ComponentChild, h, type VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { Code, Diff } from './code.tsx';
-import { words } from './translate.ts';
+import { translate } from './translate.ts';
 
 // Agents write this text, so it is built node by node from a fixed set of elements, and never parsed as HTML.
 
@@ -30,7 +30,7 @@ function drawLeaf(token: IToken): ComponentChild {
   if (type.endsWith('break')) return <br />;
   // An image is never loaded: its address could carry anything that the agent has read.
   if (type === 'image')
-    return <Link to={String(token.attrGet('src'))}>{words('Image: {}', content || words('untitled'))}</Link>;
+    return <Link to={String(token.attrGet('src'))}>{translate('Image: {}', content || translate('untitled'))}</Link>;
   if (type !== 'fence' && type !== 'code_block') return content;
   const language = info.trim().split(/\s/)[0]?.toLowerCase();
   return language === 'diff' ? <Diff text={content} /> : <Code text={content.replace(/\n$/, '')} language={language} />;

@@ -1,5 +1,9 @@
-import { useEffect } from 'preact/hooks';
-import { useRedraw } from './hooks.ts';
+import { signal } from '@preact/signals';
+
+const hash = signal(location.hash);
+addEventListener('hashchange', (): void => {
+  hash.value = location.hash;
+});
 
 /** Routes are in the fragment, so that the page works wherever it is mounted. */
 export function href(...parts: string[]): string {
@@ -10,14 +14,22 @@ export function go(...parts: string[]): void {
   location.hash = href(...parts);
 }
 
-export function useRoute(): string[] {
-  const redraw = useRedraw();
-  useEffect(() => {
-    addEventListener('hashchange', redraw);
-    return (): void => removeEventListener('hashchange', redraw);
-  }, []);
+/** Removes the fragment without leaving it in the browser's history. */
+export function clearHash(): void {
+  history.replaceState(null, '', location.pathname);
+  hash.value = location.hash;
+}
+
+/** The address's fragment, with its `#`. Reading it in a component subscribes that component. */
+export function currentHash(): string {
+  return hash.value;
+}
+
+/** The parts that `href` was given for the current address. Reading them in a component subscribes that component. */
+export function currentRoute(): string[] {
+  const parts = currentHash().slice(2).split('/');
   try {
-    return location.hash.slice(2).split('/').map(decodeURIComponent);
+    return parts.map(decodeURIComponent);
   } catch {
     return [''];
   }

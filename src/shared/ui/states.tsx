@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { IQuery } from './hooks.ts';
 import { Icon, type IIconName } from './icon.tsx';
-import { words } from './translate.ts';
+import type { IQuery } from './query.ts';
+import { translate } from './translate.ts';
 
 const TONES: [tone: string, states: string[]][] = [
   ['busy', ['running', 'starting', 'pending', 'in-progress', 'in progress', 'waiting-children', 'revising']],
@@ -46,7 +46,7 @@ export function Problem({ message, retry }: { message: string | undefined; retry
       <span>{message}</span>
       {retry && (
         <button type="button" onClick={retry}>
-          {words('Try again')}
+          {translate('Try again')}
         </button>
       )}
     </div>

@@ -1,11 +1,13 @@
-let dictionary: Partial<Record<string, string>> = {};
+import { signal } from '@preact/signals';
+
+const dictionary = signal<Partial<Record<string, string>>>({});
 
 /** Keyed by the English text. */
 export function setDictionary(translations: Partial<Record<string, string>>): void {
-  dictionary = translations;
+  dictionary.value = translations;
 }
 
 /** The text in the page's language, with each `{}` replaced by the next value. */
-export function words(english: string, ...values: (string | number)[]): string {
-  return (dictionary[english] ?? english).replaceAll('{}', () => String(values.shift()));
+export function translate(english: string, ...values: (string | number)[]): string {
+  return (dictionary.value[english] ?? english).replaceAll('{}', () => String(values.shift()));
 }

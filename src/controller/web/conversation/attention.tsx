@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { Action } from '../../../shared/ui/action.tsx';
-import { useRedraw, useWork } from '../../../shared/ui/hooks.ts';
+import { useWork } from '../../../shared/ui/hooks.ts';
 import { Problem } from '../../../shared/ui/states.tsx';
 import type { Thread } from '../../client/sdk/thread.ts';
 import type { IBrowserThreadDetail } from '../../contracts/browser-actions/browser.ts';
@@ -8,8 +8,8 @@ import { isReceiptFinal, isSteeringUnread, startsTurn } from '../../contracts/th
 import type { IReceiptSummary } from '../../contracts/threads/receipts.ts';
 import { Approval } from '../parts/approval.tsx';
 import { connection, read } from '../state/connection.ts';
-import { useQuery } from '../state/queries.ts';
-import { dismiss, isDismissed, isOpenDoubt } from '../state/uncertain-actions.ts';
+import { useControllerQuery } from '../state/queries.ts';
+import { dismiss, isDismissed, needsReview } from '../state/uncertain-actions.ts';
 
 function carriesText(kind: IReceiptSummary['commandKind']): boolean {
   return startsTurn(kind) || kind === 'steer';
@@ -18,7 +18,7 @@ function carriesText(kind: IReceiptSummary['commandKind']): boolean {
 function useInputText({ id: actionId, commandKind }: IReceiptSummary): string | undefined {
   const load = async (): Promise<string | undefined> =>
     carriesText(commandKind) ? (await read({ kind: 'action-receipt', actionId })).queuedInput?.text : undefined;
-  return useQuery(actionId, load).value;
+  return useControllerQuery(actionId, load).value;
 }
 
 function Card({ tone, title, children }: { tone: string; title: string; children: ComponentChildren }): VNode {
@@ -75,7 +75,7 @@ function describe({ delivery, completion, commandKind }: IReceiptSummary): [titl
 }
 
 /** An action that failed, or whose outcome nobody knows. Sending again is always the person's choice, under a new ID. */
-function Doubt({
+function ActionProblem({
   receipt,
   onEdit,
   onDismiss,
@@ -118,23 +118,18 @@ export function Attention({
   onEdit(text: string): void;
 }): VNode {
   const work = useWork();
-  const redraw = useRedraw();
   const withThread = (act: (handle: Thread) => Promise<unknown>) => async (): Promise<unknown> =>
     act(await connection.hq.threads.get(thread.id));
   const queued = actions.filter(({ delivery }) => delivery === 'queued').reverse();
   const lastInput = actions.find(
     ({ commandKind, delivery }) => startsTurn(commandKind) && delivery !== 'queued' && delivery !== 'canceled',
   );
-  const doubts = actions.filter(
+  const problems = actions.filter(
     (receipt) =>
-      isOpenDoubt(receipt, thread) ||
+      needsReview(receipt, thread) ||
       (receipt.failure?.reason === 'not-delivered' && !isDismissed(receipt)) ||
       (receipt === lastInput && isReceiptFinal(receipt) && receipt.failure && !isDismissed(receipt)),
   );
-  const onDismiss = (receipt: IReceiptSummary) => (): void => {
-    dismiss(receipt);
-    redraw();
-  };
   return (
     <>
       {approvals.map((approval) => (
@@ -146,8 +141,8 @@ export function Attention({
         .map((receipt) => (
           <UnreadSteering key={receipt.id} receipt={receipt} />
         ))}
-      {doubts.map((receipt) => (
-        <Doubt key={receipt.id} receipt={receipt} onEdit={onEdit} onDismiss={onDismiss(receipt)} />
+      {problems.map((receipt) => (
+        <ActionProblem key={receipt.id} receipt={receipt} onEdit={onEdit} onDismiss={() => dismiss(receipt)} />
       ))}
       {thread.state === 'uncertain' && (
         <Card tone="bad" title="This thread's agent may still be at work">

@@ -8,17 +8,18 @@ import type { IProviderCapabilities } from '../../contracts/threads/providers.ts
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { baseName } from '../parts/format.ts';
 import { connection, read } from '../state/connection.ts';
-import { type IDraft, upload } from './draft.ts';
+import type { Draft } from './draft.ts';
 import { ModelPickers, SkillPicker } from './pickers.tsx';
+import { upload } from './upload.ts';
 
 interface IComposerProps {
   thread: IManagedThread;
-  draft: IDraft;
+  draft: Draft;
   capabilities: IProviderCapabilities | undefined;
 }
 
-async function send({ id: threadId }: IManagedThread, draft: IDraft): Promise<void> {
-  const sent = { ...draft };
+async function send({ id: threadId }: IManagedThread, draft: Draft): Promise<void> {
+  const sent = draft.content;
   const { id, text, skill, files, model, effort } = sent;
   const content = skill ? { skill, arguments: text } : text;
   await (await connection.hq.threads.get(threadId)).send(content, {
@@ -29,18 +30,18 @@ async function send({ id: threadId }: IManagedThread, draft: IDraft): Promise<vo
     model: model || undefined,
     effort: effort || undefined,
   }).accepted;
-  draft.sent(sent);
+  draft.removeSent(sent);
 }
 
-async function steer({ id: threadId, activeTurnId }: IManagedThread, draft: IDraft): Promise<void> {
-  const sent = { ...draft };
+async function steer({ id: threadId, activeTurnId }: IManagedThread, draft: Draft): Promise<void> {
+  const sent = draft.content;
   const { id, text } = sent;
   await read({
     kind: 'action',
     action: { id, command: { kind: 'steer', threadId, turnId: activeTurnId ?? '', text } },
   });
   const { failure } = await read({ kind: 'action-wait', actionId: id, until: 'settled' });
-  if (!failure) return draft.sent(sent);
+  if (!failure) return draft.removeSent(sent);
   // The ID is spent, and the text is kept for another try.
   draft.change({});
   throw new Error(failure.message);
@@ -66,9 +67,13 @@ export function Composer({ thread, draft, capabilities }: IComposerProps): VNode
   const filePicker = useRef<HTMLInputElement>(null);
   const offers = (kind: string): boolean => capabilities?.operations[kind]?.state === 'supported';
   const isWorking = thread.state === 'running' || thread.state === 'waiting';
-  const isReady = (): boolean => (draft.text.trim() !== '' || draft.skill !== '') && !attaching.isBusy;
+  const isReady = (): boolean => (draft.content.text.trim() !== '' || draft.content.skill !== '') && !attaching.isBusy;
   const canSteer =
-    isWorking && thread.activeTurnId !== null && offers('steer') && !draft.skill && draft.files.length === 0;
+    isWorking &&
+    thread.activeTurnId !== null &&
+    offers('steer') &&
+    !draft.content.skill &&
+    draft.content.files.length === 0;
   useEffect(() => void (matchMedia('(pointer: fine)').matches && box.current?.focus()), []);
 
   const submit = (how: typeof send): void => void (isReady() && sending.run(() => how(thread, draft)));
@@ -76,7 +81,7 @@ export function Composer({ thread, draft, capabilities }: IComposerProps): VNode
     attaching.run(async (): Promise<void> => {
       for (const file of files) {
         const path = await upload(file);
-        draft.change({ files: [...draft.files, path] });
+        draft.change({ files: [...draft.content.files, path] });
       }
     });
   const onFiles = (event: Event, transfer: DataTransfer | null): void => {
@@ -110,12 +115,14 @@ export function Composer({ thread, draft, capabilities }: IComposerProps): VNode
       <Problem message={sending.error ?? stopping.error ?? attaching.error} />
       {isPickingSkill && <SkillPicker threadId={thread.id} onPick={pickSkill} />}
       <div class="chips">
-        {draft.skill && <Removable label={`Skill: ${draft.skill}`} onRemove={() => draft.change({ skill: '' })} />}
-        {draft.files.map((path) => (
+        {draft.content.skill && (
+          <Removable label={`Skill: ${draft.content.skill}`} onRemove={() => draft.change({ skill: '' })} />
+        )}
+        {draft.content.files.map((path) => (
           <Removable
             key={path}
             label={baseName(path)}
-            onRemove={() => draft.change({ files: draft.files.filter((each) => each !== path) })}
+            onRemove={() => draft.change({ files: draft.content.files.filter((each) => each !== path) })}
           />
         ))}
         {attaching.isBusy && <span class="chip">Uploading…</span>}
@@ -126,7 +133,7 @@ export function Composer({ thread, draft, capabilities }: IComposerProps): VNode
         placeholder={
           isWorking ? `Queue a message${canSteer ? ', or steer this turn' : ''}` : `Message ${thread.provider}`
         }
-        value={draft.text}
+        value={draft.content.text}
         onInput={({ currentTarget }) => draft.change({ text: currentTarget.value })}
         onKeyDown={onKeyDown}
         onPaste={(event) => onFiles(event, event.clipboardData)}

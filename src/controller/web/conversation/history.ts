@@ -1,3 +1,4 @@
+import { signal } from '@preact/signals';
 import { hasErrorCode } from '../../../shared/base/errors.ts';
 import type { IHistoryItem } from '../../contracts/history/history.ts';
 import { LIMITS } from '../../contracts/limits.ts';
@@ -43,11 +44,9 @@ function lacksIds(saved: IHistoryItem[]): boolean {
 
 /** The part of a saved conversation that has been read, from its end backwards, and which live items it makes needless. */
 export class History {
-  /** Oldest first. */
-  chunks: IChunk[] = [];
-  /** Null once the start has been reached. */
-  cursor: string | null = null;
   readonly address: IAddress | null;
+  readonly #chunks = signal<IChunk[]>([]);
+  readonly #cursor = signal<string | null>(null);
   readonly #threadId: string | undefined;
   readonly #supersededIds = new Set<string>();
   #pageCount = 0;
@@ -77,6 +76,16 @@ export class History {
     return history;
   }
 
+  /** The saved items that have been read, oldest first. */
+  get chunks(): IChunk[] {
+    return this.#chunks.value;
+  }
+
+  /** The cursor of the next earlier page. Null once the start of the conversation has been read. */
+  get cursor(): string | null {
+    return this.#cursor.value;
+  }
+
   /** Those that follow the saved ones. A subagent's are drawn under the item that started it. */
   liveItems(): ILiveItem[] {
     const live = this.#threadId ? connection.items.of(this.#threadId) : [];
@@ -104,7 +113,7 @@ export class History {
         : chunk;
     const [last, ...earlier] = this.chunks.map(renew).reverse() as [IChunk, ...IChunk[]];
     const [first, ...more] = toChunks([...last.items, ...data.slice(known + 1)], `page ${this.#pageCount++}`);
-    this.chunks = [...earlier.reverse(), { ...last, items: first?.items ?? [] }, ...more];
+    this.#chunks.value = [...earlier.reverse(), { ...last, items: first?.items ?? [] }, ...more];
     return true;
   }
 
@@ -123,8 +132,8 @@ export class History {
     const [first, ...others] = this.chunks;
     const later = first ? [{ ...first, items: first.items.filter((item) => !isResult(item)) }, ...others] : [];
     const results = first?.items.filter(isResult) ?? [];
-    this.chunks = [...toChunks([...items, ...results], `page ${this.#pageCount++}`), ...later];
-    this.cursor = nextCursor;
+    this.#chunks.value = [...toChunks([...items, ...results], `page ${this.#pageCount++}`), ...later];
+    this.#cursor.value = nextCursor;
   }
 
   /** Notes the live items that the saved ones stand for, and gives the saved ones that the live ones do not. */

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { IItemDetail } from '../../contracts/history/history.ts';
 import { read } from '../state/connection.ts';
-import { useQuery } from '../state/queries.ts';
+import { useControllerQuery } from '../state/queries.ts';
 import type { IAddress, IItem } from './history.ts';
 
 /** Null for an item that has not been saved yet. */
@@ -23,7 +23,7 @@ function Image({ address, item: { id: nativeItemId, turnId }, index }: IImagePro
     const { mediaType, data } = await read({ kind: 'item-image', ...address, turnId, nativeItemId, index });
     return `data:${mediaType};base64,${data}`;
   };
-  const { value, error } = useQuery(`${nativeItemId} ${index}`, load);
+  const { value, error } = useControllerQuery(`${nativeItemId} ${index}`, load);
   if (value) return <img src={value} alt={`Attachment ${index + 1}`} />;
   return <span class="chip">{error ? 'This image cannot be shown' : 'Image'}</span>;
 }

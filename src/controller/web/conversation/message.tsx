@@ -7,7 +7,7 @@ import { Markdown } from '../../../shared/ui/markdown.tsx';
 import { Problem } from '../../../shared/ui/states.tsx';
 import { baseName } from '../parts/format.ts';
 import { read } from '../state/connection.ts';
-import { useQuery } from '../state/queries.ts';
+import { useControllerQuery } from '../state/queries.ts';
 import type { IAddress, IItem } from './history.ts';
 import { Images, readDetail } from './images.tsx';
 
@@ -23,7 +23,7 @@ interface IMessageProps {
 
 /** A live message may be saved only by the time that its turn ends. */
 function SentImages({ item, address }: IMessageProps): VNode {
-  const { value, error } = useQuery(item.id, () => readDetail(address, item), 'turns');
+  const { value, error } = useControllerQuery(item.id, () => readDetail(address, item), 'turns');
   return value && !error ? (
     <Images address={address} item={item} count={value.images.length} />
   ) : (

@@ -1,19 +1,20 @@
 import type { VNode } from 'preact';
+import { queryClient } from '../../../shared/ui/query.ts';
 import { Loaded } from '../../../shared/ui/states.tsx';
 import type { IModel } from '../../contracts/catalog/catalog.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { connection } from '../state/connection.ts';
-import { useQuery } from '../state/queries.ts';
-import type { IDraft } from './draft.ts';
+import { useControllerQuery } from '../state/queries.ts';
+import type { Draft } from './draft.ts';
 
-/** Listing them starts a CLI, so each provider is asked once. */
-const modelLists = new Map<string, Promise<IModel[]>>();
-
+/** Listing models starts a CLI, so each provider's list is cached for as long as the page is open. */
 function modelsOf(provider: string): Promise<IModel[]> {
-  const asked = modelLists.get(provider) ?? connection.hq.provider(provider).models();
-  modelLists.set(provider, asked);
-  asked.catch(() => modelLists.delete(provider));
-  return asked;
+  return queryClient.fetchQuery({
+    queryKey: ['models', provider],
+    queryFn: () => connection.hq.provider(provider).models(),
+    staleTime: Infinity,
+    gcTime: Infinity,
+  });
 }
 
 interface IPickerProps {
@@ -46,17 +47,17 @@ export function ModelPickers({
   draft,
 }: {
   thread: IManagedThread;
-  draft: IDraft;
+  draft: Draft;
 }): VNode {
-  const { value: models = [] } = useQuery(provider, () => modelsOf(provider));
-  const chosen = draft.model || settings.model;
+  const { value: models = [] } = useControllerQuery(provider, () => modelsOf(provider));
+  const chosen = draft.content.model || settings.model;
   const efforts =
     (models.find(({ id }) => id === chosen) ?? models.find(({ isDefault }) => isDefault) ?? models[0])?.efforts ?? [];
   return (
     <>
       <Picker
         label="Model"
-        value={draft.model}
+        value={draft.content.model}
         fallback={settings.model ?? 'Default model'}
         choices={models.map(({ id }) => id)}
         onChange={(model) => draft.change({ model })}
@@ -64,7 +65,7 @@ export function ModelPickers({
       {efforts.length > 0 && (
         <Picker
           label="Effort"
-          value={draft.effort}
+          value={draft.content.effort}
           fallback={settings.effort ?? 'Default effort'}
           choices={efforts}
           onChange={(effort) => draft.change({ effort })}
@@ -75,7 +76,7 @@ export function ModelPickers({
 }
 
 export function SkillPicker({ threadId, onPick }: { threadId: string; onPick(name: string): void }): VNode {
-  const query = useQuery(threadId, async () =>
+  const query = useControllerQuery(threadId, async () =>
     (await (await connection.hq.threads.get(threadId)).skills()).filter(
       ({ isEnabled, kind }) => isEnabled && kind === 'skill',
     ),

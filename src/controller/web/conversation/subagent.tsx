@@ -8,7 +8,7 @@ import type { IHistoryItem } from '../../contracts/history/history.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { IPage } from '../../contracts/primitives.ts';
 import { connection, read } from '../state/connection.ts';
-import { useQuery, useTopics } from '../state/queries.ts';
+import { useControllerQuery } from '../state/queries.ts';
 import type { IAddress, IItem } from './history.ts';
 
 interface ISubagentProps {
@@ -35,8 +35,11 @@ async function readSaved(address: IAddress | null): Promise<IPage<IHistoryItem>>
 function Work({ call: { subagentId, text }, address: parent, drawItems }: ISubagentProps): VNode {
   const threadId = connection.items.watchedId ?? '';
   const address = parent && subagentId ? { ...parent, nativeId: subagentId } : null;
-  const { value: saved, error, reload } = useQuery(`${address?.nativeId}`, () => readSaved(address), 'terminals');
-  useTopics(`items:${threadId}`);
+  const {
+    value: saved,
+    error,
+    reload,
+  } = useControllerQuery(`${address?.nativeId}`, () => readSaved(address), 'terminals');
   const live = connection.items.of(threadId).filter(({ ofSubagentId }) => subagentId && ofSubagentId === subagentId);
   const byId = new Map<string, IItem>([...(saved?.data ?? []), ...live].map((item) => [item.id, item]));
   const items = [...byId.values()].filter((item) => item.kind !== 'user-message' || !text.includes(item.text));

@@ -1,8 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { hasErrorCode } from '../../../shared/base/errors.ts';
-import { type IQuery, useWork } from '../../../shared/ui/hooks.ts';
+import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
+import type { IQuery } from '../../../shared/ui/query.ts';
 import { Empty, Loading, Problem } from '../../../shared/ui/states.tsx';
 import { Chunk } from './chunk.tsx';
 import { type History, toChunks } from './history.ts';

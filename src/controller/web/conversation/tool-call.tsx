@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { Code, Diff, LineCounts } from '../../../shared/ui/code.tsx';
 import { Icon, type IIconName } from '../../../shared/ui/icon.tsx';
 import { baseName } from '../parts/format.ts';
-import { useQuery } from '../state/queries.ts';
+import { useControllerQuery } from '../state/queries.ts';
 import type { IAddress, IItem } from './history.ts';
 import { Images, readDetail } from './images.tsx';
 
@@ -60,7 +60,7 @@ function summarize(call: IItem, end: IItem): ISummary {
 /** The item's own text serves until, or unless, history has more. */
 function Body({ call, result, address }: ICallProps): VNode {
   const end = result ?? call;
-  const { value: detail } = useQuery(`${end.id} ${end.outcome}`, async () =>
+  const { value: detail } = useControllerQuery(`${end.id} ${end.outcome}`, async () =>
     end.outcome ? readDetail(address, end) : null,
   );
   const { input, icon } = summarize(call, end);

@@ -11,7 +11,7 @@ import { type IReplyAnswer, isStaleApproval } from '../../client/sdk/approvals.t
 import type { IApproval, IFileChange, IShownPresentation } from '../../contracts/threads/approvals.ts';
 import { headingOf, revealedDiff } from '../../contracts/threads/file-changes.ts';
 import { fieldsOf } from '../../contracts/threads/forms.ts';
-import { useSteady } from '../state/click-guard.ts';
+import { useClickGuard } from '../state/click-guard.ts';
 import { connection, read } from '../state/connection.ts';
 import { answersIn, contentIn, FormField, Question } from './approval-forms.tsx';
 import { baseName } from './format.ts';
@@ -83,7 +83,7 @@ function Subject({ presentation }: { presentation: IShownPresentation }): VNode 
  */
 export function Approval({ approval: { id, kind, presentation: latest } }: { approval: IApproval }): VNode | null {
   const card = useRef<HTMLFormElement>(null);
-  const work = useSteady(card, useWork());
+  const work = useClickGuard(card, useWork());
   const [presentation, setPresentation] = useState(latest);
   const [isStale, setStale] = useState(false);
   useEffect(() => {

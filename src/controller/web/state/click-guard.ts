@@ -1,32 +1,30 @@
+import { useSignal } from '@preact/signals';
 import type { RefObject } from 'preact';
 import { useEffect, useMemo } from 'preact/hooks';
-import { type IWork, useInterval, useRedraw } from '../../../shared/ui/hooks.ts';
+import type { IWork } from '../../../shared/ui/hooks.ts';
+import { useInterval } from '../../../shared/ui/hooks.ts';
 
-const STEADY_MS = 500;
-const LOOK_MS = 100;
+/** How long an element must have stayed in one place before it takes a click. */
+const SETTLE_MS = 500;
+const CHECK_MS = 100;
 
 /**
- * The same work, which refuses to start while the element has only just appeared or moved: a click then was aimed at
- * whatever was there before. When the element goes with the focus, the composer gets that.
+ * Wraps `work` so that it refuses to start while the element has only just appeared or moved, since a click at that
+ * moment was aimed at whatever was there before. If the element is removed while it has the focus, the composer gets it.
  */
-export function useSteady(element: RefObject<HTMLElement | null>, work: IWork): IWork {
-  const redraw = useRedraw();
-  const place = useMemo(() => {
-    let top = Number.NaN;
+export function useClickGuard(element: RefObject<HTMLElement | null>, work: IWork): IWork {
+  const isSettled = useSignal(false);
+  const checkPosition = useMemo(() => {
+    let lastTop = Number.NaN;
     let movedAt = 0;
-    const state = {
-      isSteady: false,
-      look(): void {
-        const now = element.current?.offsetTop ?? 0;
-        if (now !== top) [top, movedAt] = [now, performance.now()];
-        const isSteady = performance.now() - movedAt >= STEADY_MS;
-        if (isSteady !== state.isSteady) redraw();
-        state.isSteady = isSteady;
-      },
+    return (): void => {
+      const top = element.current?.offsetTop ?? 0;
+      if (top !== lastTop) movedAt = performance.now();
+      lastTop = top;
+      isSettled.value = performance.now() - movedAt >= SETTLE_MS;
     };
-    return state;
   }, []);
-  useInterval(place.look, LOOK_MS);
+  useInterval(checkPosition, CHECK_MS);
   useEffect(
     () => (): void => {
       const isFocused = document.activeElement === document.body || element.current?.contains(document.activeElement);
@@ -35,8 +33,8 @@ export function useSteady(element: RefObject<HTMLElement | null>, work: IWork): 
     [],
   );
   const run: IWork['run'] = (task): void => {
-    place.look();
-    if (place.isSteady) work.run(task);
+    checkPosition();
+    if (isSettled.value) work.run(task);
   };
-  return { ...work, isBusy: work.isBusy || !place.isSteady, run };
+  return { isBusy: work.isBusy || !isSettled.value, error: work.error, run };
 }

@@ -1,26 +1,19 @@
+import { signal } from '@preact/signals';
 import { hasErrorCode } from '../../../shared/base/errors.ts';
+import { keepConnected } from '../../../shared/base/retry.ts';
+import { reloadQueries } from '../../../shared/ui/query.ts';
 import { connectHttp, type HqClient } from '../../client/http/index.ts';
 import type { IHqRequest, IHqResult, IStatus } from '../../contracts/commands.ts';
 import type { IHqEvent, IJournalEvent } from '../../contracts/events/events.ts';
+import { ChangeBatch } from './change-batch.ts';
 import { LiveItems } from './live-items.ts';
 import { pageKeyHeaders } from './page-key.ts';
-import { whenFollowing } from './tabs.ts';
+import { acquireSubscriptionSlot } from './tabs.ts';
 
 const RETRY_MS = 1000;
-/** Changes that come within this time are drawn together. */
-const BATCH_MS = 30;
-
 /** What a view can depend on. `sync` is for all: it follows each new subscription, before which anything may have happened. */
 export type ITopic =
-  | 'connection'
-  | 'sync'
-  | 'sessions'
-  | 'terminals'
-  | 'approvals'
-  | 'turns'
-  | 'tasks'
-  | 'plans'
-  | `${'thread' | 'items' | 'history'}:${string}`;
+  'sync' | 'sessions' | 'terminals' | 'approvals' | 'turns' | 'tasks' | 'plans' | `${'thread' | 'history'}:${string}`;
 
 function topicsOf(event: IJournalEvent): ITopic[] {
   if ('taskId' in event) return ['tasks'];
@@ -33,71 +26,70 @@ function topicsOf(event: IJournalEvent): ITopic[] {
   return topics;
 }
 
-/** The page's one subscription. Events only say what to read again, so nothing on the page can drift from the controller. */
+/** `crowded` means that other tabs hold every subscription slot. */
+type IConnectionState = 'connecting' | 'live' | 'lost' | 'signed-out' | 'crowded';
+
+/** The page's one subscription. Journal events only say what to reload, so the page cannot drift from the controller. */
 class Connection {
-  state: 'connecting' | 'live' | 'lost' | 'signed-out' | 'crowded' = 'connecting';
-  /** Both are set before any view is drawn. */
+  /** `hq` and `status` are set before any view is rendered. */
   hq!: HqClient;
   status!: IStatus;
   readonly items: LiveItems = new LiveItems();
   onEvent: ((event: IJournalEvent) => void) | undefined;
-  readonly #listeners = new Set<(topics: ReadonlySet<ITopic>) => void>();
-  #due = new Set<ITopic>();
+  readonly #state = signal<IConnectionState>('connecting');
+  readonly #changedTopics = new ChangeBatch<ITopic>(reloadQueries);
 
-  /** Gives the function that stops listening. */
-  listen(topics: readonly ITopic[], listener: () => void): () => void {
-    const filtered = (due: ReadonlySet<ITopic>): void => void (topics.some((topic) => due.has(topic)) && listener());
-    this.#listeners.add(filtered);
-    return (): void => void this.#listeners.delete(filtered);
+  get state(): IConnectionState {
+    return this.#state.value;
   }
 
-  async follow(): Promise<void> {
+  /** Subscribes, and resubscribes for as long as the page is open. */
+  follow(): Promise<void> {
+    return keepConnected(() => this.#followUntilLost(), { firstDelayMs: RETRY_MS });
+  }
+
+  /** Reloads the queries that depend on these topics, after a short wait for more changes. */
+  notify(...topics: ITopic[]): void {
+    for (const topic of topics) this.#changedTopics.add(topic);
+  }
+
+  /** Giving up the slot, as a hidden tab does, does not count as losing the connection. */
+  async #followUntilLost(): Promise<void> {
     for (;;) {
-      const released = await whenFollowing(() => this.#enter('crowded'));
-      try {
-        // Another tab may have signed in meanwhile, with a new key.
-        if (!this.hq || this.state === 'signed-out')
-          this.hq = await connectHttp({ url: new URL('.', location.href), headers: pageKeyHeaders() });
-        this.status = await read({ kind: 'status' });
-        for await (const event of (await this.hq.request({ kind: 'subscribe' }, released)).result) this.#take(event);
-        if (released.aborted) continue;
-        this.#enter('lost');
-      } catch (error) {
-        if (released.aborted) continue;
-        this.#enter(hasErrorCode(error, 'JG_AGENT_HQ_UNAUTHENTICATED') ? 'signed-out' : 'lost');
-      }
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      const released = await acquireSubscriptionSlot((): void => {
+        this.#state.value = 'crowded';
+      });
+      const ending = await this.#subscribe(released).then(
+        (): IConnectionState => 'lost',
+        (error: unknown): IConnectionState =>
+          hasErrorCode(error, 'JG_AGENT_HQ_UNAUTHENTICATED') ? 'signed-out' : 'lost',
+      );
+      if (released.aborted) continue;
+      this.#state.value = ending;
+      return;
     }
   }
 
-  #enter(state: Connection['state']): void {
-    this.state = state;
-    this.notify('connection');
+  async #subscribe(released: AbortSignal): Promise<void> {
+    // Another tab may have signed in meanwhile, with a new key.
+    if (!this.hq || this.state === 'signed-out')
+      this.hq = await connectHttp({ url: new URL('.', location.href), headers: pageKeyHeaders() });
+    this.status = await read({ kind: 'status' });
+    const { result: events } = await this.hq.request({ kind: 'subscribe' }, released);
+    for await (const event of events) this.#handle(event);
   }
 
-  #take(event: IHqEvent): void {
+  #handle(event: IHqEvent): void {
     if ('headSequence' in event) {
       this.items.reset(event);
-      this.#enter('live');
-      this.notify('sync');
-    } else if (event.sequence === null) {
-      this.items.take(event);
-      this.notify(`items:${event.threadId}`);
-    } else {
+      reloadQueries(['sync']);
+      this.#state.value = 'live';
+    } else if (event.sequence === null) this.items.apply(event);
+    else {
       if (event.type === 'thread-reverted' && event.threadId) this.items.clear(event.threadId);
       this.onEvent?.(event);
       this.notify(...topicsOf(event));
     }
-  }
-
-  notify(...topics: ITopic[]): void {
-    const flush = (): void => {
-      const due = this.#due;
-      this.#due = new Set();
-      for (const listener of [...this.#listeners]) listener(due);
-    };
-    if (this.#due.size === 0) setTimeout(flush, BATCH_MS);
-    for (const topic of topics) this.#due.add(topic);
   }
 }
 

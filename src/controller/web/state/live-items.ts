@@ -1,6 +1,8 @@
+import { type Signal, signal } from '@preact/signals';
 import type { ILiveEvent, ISyncEvent } from '../../contracts/events/events.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { ILiveItem } from '../../contracts/threads/items.ts';
+import { ChangeBatch } from './change-batch.ts';
 
 type IWindow = Map<string, ILiveItem>;
 
@@ -14,8 +16,15 @@ export class LiveItems {
   /** The thread on the screen, which keeps all that it is sent. */
   watchedId: string | undefined;
   readonly #windows = new Map<string, IWindow>();
+  /** Counts the batches of changes to each thread's items. */
+  readonly #revisions = new Map<string, Signal<number>>();
+  readonly #changedThreads = new ChangeBatch<string>((threadIds: ReadonlySet<string>): void => {
+    for (const threadId of threadIds) this.#revision(threadId).value++;
+  });
 
+  /** A thread's items, oldest first. Reading them in a component subscribes that component. */
   of(threadId: string): ILiveItem[] {
+    void this.#revision(threadId).value;
     return [...(this.#windows.get(threadId)?.values() ?? [])];
   }
 
@@ -26,13 +35,15 @@ export class LiveItems {
     this.#windows.clear();
     for (const item of kept) this.#window(this.watchedId ?? '').set(item.id, item);
     for (const { threadId, ...item } of items) this.#window(threadId).set(item.id, item);
+    if (this.watchedId) this.#changedThreads.add(this.watchedId);
   }
 
   clear(threadId: string): void {
     this.#windows.delete(threadId);
   }
 
-  take(event: ILiveEvent): void {
+  apply(event: ILiveEvent): void {
+    this.#changedThreads.add(event.threadId);
     const window = this.#window(event.threadId);
     if (event.type === 'item-discarded') window.delete(event.itemId);
     else if (event.type === 'item-updated') {
@@ -48,6 +59,12 @@ export class LiveItems {
       if (window.size <= LIMITS.liveItemsPerThread) break;
       window.delete(id);
     }
+  }
+
+  #revision(threadId: string): Signal<number> {
+    const revision = this.#revisions.get(threadId) ?? signal(0);
+    this.#revisions.set(threadId, revision);
+    return revision;
   }
 
   #window(threadId: string): IWindow {

@@ -1,5 +1,6 @@
 // The second half of a page's sign-in. Browsers send a cookie to every port of a host, but keep storage apart by port.
 
+import { clearHash } from '../../../shared/ui/route.ts';
 import { PAGE_KEY_FRAGMENT, PAGE_KEY_HEADER } from '../../contracts/page-key.ts';
 
 const STORAGE_KEY = 'hq-page-key';
@@ -8,7 +9,7 @@ const STORAGE_KEY = 'hq-page-key';
 export function keepPageKey(): void {
   if (!location.hash.startsWith(PAGE_KEY_FRAGMENT)) return;
   localStorage.setItem(STORAGE_KEY, location.hash.slice(PAGE_KEY_FRAGMENT.length));
-  history.replaceState(null, '', location.pathname);
+  clearHash();
 }
 
 /** None under a host that has its own authentication. */

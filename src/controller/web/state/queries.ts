@@ -1,17 +1,7 @@
-import { useEffect } from 'preact/hooks';
-import { type IQuery, useReading, useRedraw } from '../../../shared/ui/hooks.ts';
-import { connection, type ITopic } from './connection.ts';
+import { type IQuery, useQuery } from '../../../shared/ui/query.ts';
+import type { ITopic } from './connection.ts';
 
-/** Draws again whenever one of the topics changes. */
-export function useTopics(...topics: ITopic[]): void {
-  const redraw = useRedraw();
-  useEffect(() => {
-    redraw();
-    return connection.listen(topics, redraw);
-  }, [topics.join()]);
-}
-
-/** Reads from the controller for each `key`, and again when a topic changes. */
-export function useQuery<Value>(key: string, load: () => Promise<Value>, ...topics: ITopic[]): IQuery<Value> {
-  return useReading(key, load, (reload) => connection.listen(['sync', ...topics], reload));
+/** Loads for each `key`, and again after each reconnection and whenever one of the topics changes. */
+export function useControllerQuery<Value>(key: string, load: () => Promise<Value>, ...topics: ITopic[]): IQuery<Value> {
+  return useQuery(key, load, { topics: ['sync', ...topics] });
 }

@@ -1,6 +1,6 @@
 import type { IRequestSummary } from '../../contracts/tasks/records.ts';
 import { connection } from './connection.ts';
-import { useQuery } from './queries.ts';
+import { useControllerQuery } from './queries.ts';
 
 const MAX_TASKS = 32;
 
@@ -26,5 +26,5 @@ async function readQuestions(): Promise<ITaskQuestion[]> {
 
 /** The requests of the latest tasks that only a person can answer. */
 export function useTaskQuestions(): ITaskQuestion[] {
-  return useQuery('questions', readQuestions, 'tasks').value ?? [];
+  return useControllerQuery('questions', readQuestions, 'tasks').value ?? [];
 }

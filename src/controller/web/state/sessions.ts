@@ -7,8 +7,8 @@ import { LIMITS } from '../../contracts/limits.ts';
 import type { IReceiptSummary } from '../../contracts/threads/receipts.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { connection, read } from './connection.ts';
-import { useQuery } from './queries.ts';
-import { isOpenDoubt } from './uncertain-actions.ts';
+import { useControllerQuery } from './queries.ts';
+import { needsReview } from './uncertain-actions.ts';
 
 const PAGE = 40;
 
@@ -38,11 +38,11 @@ export function stateOfThread({ state, pausedCount, isArchived }: IManagedThread
   return isArchived ? 'archived' : isAtRest && pausedCount > 0 ? 'paused' : state;
 }
 
-function ofThread(thread: IManagedThread, preview: string | null, doubts: IReceiptSummary[]): ISessionRow {
+function ofThread(thread: IManagedThread, preview: string | null, uncertain: IReceiptSummary[]): ISessionRow {
   const { id, name: title, provider, updatedAt } = thread;
-  const hasDoubt = doubts.some((receipt) => receipt.threadId === id && isOpenDoubt(receipt, thread));
-  const state = hasDoubt && thread.state === 'closed' ? 'uncertain' : stateOfThread(thread);
-  const needsPerson = hasDoubt || ['waiting', 'uncertain', 'paused'].includes(state);
+  const hasUncertainAction = uncertain.some((receipt) => receipt.threadId === id && needsReview(receipt, thread));
+  const state = hasUncertainAction && thread.state === 'closed' ? 'uncertain' : stateOfThread(thread);
+  const needsPerson = hasUncertainAction || ['waiting', 'uncertain', 'paused'].includes(state);
   return {
     link: href('thread', id),
     title,
@@ -92,7 +92,7 @@ async function readSaved(count: number): Promise<{ sessions: IThreadSummary[]; e
 /** Saved sessions are slow to list, so the live ones are read apart and shown first. */
 export function useSessions(): ISessionList {
   const [wanted] = useState({ count: PAGE });
-  const live = useQuery(
+  const live = useControllerQuery(
     'live',
     () =>
       Promise.all([
@@ -102,10 +102,10 @@ export function useSessions(): ISessionList {
       ]),
     'sessions',
   );
-  const saved = useQuery('saved', () => readSaved(wanted.count), 'terminals');
+  const saved = useControllerQuery('saved', () => readSaved(wanted.count), 'terminals');
   const all = useMemo((): ISessionRow[] | undefined => {
     if (!live.value) return undefined;
-    const [threads, active, doubts] = live.value;
+    const [threads, active, uncertain] = live.value;
     const keyOf = ({ provider, nativeId }: { provider: string; nativeId: string | null }): string =>
       `${provider} ${nativeId}`;
     const sessions = new Map([...active.data, ...(saved.value?.sessions ?? [])].map((each) => [keyOf(each), each]));
@@ -113,7 +113,7 @@ export function useSessions(): ISessionList {
       sessions.set(keyOf(each), { ...each, preview: sessions.get(keyOf(each))?.preview ?? null });
     const own = threads
       .filter(({ state }) => state !== 'failed')
-      .map((thread) => ofThread(thread, sessions.get(keyOf(thread))?.preview ?? null, doubts.data));
+      .map((thread) => ofThread(thread, sessions.get(keyOf(thread))?.preview ?? null, uncertain.data));
     for (const thread of threads) sessions.delete(keyOf(thread));
     return [...own, ...[...sessions.values()].map(ofSession)].sort((a, b) => b.updatedAt - a.updatedAt);
   }, [live.value, saved.value]);

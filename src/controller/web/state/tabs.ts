@@ -1,43 +1,55 @@
+import { computed, effect, signal } from '@preact/signals';
+import { deferred } from '../../../shared/base/async.ts';
+import { delay } from '../../../shared/base/retry.ts';
 // A browser allows six connections to one server, and each subscription holds one. So only a few tabs subscribe: those
 // on the screen and, of the others, the one with the lock, which keeps notifications coming.
 
-export const MAX_FOLLOWERS = 4;
+export const MAX_SUBSCRIBERS = 4;
 const RETRY_MS = 1000;
 
-const changes = new EventTarget();
-let hasLock = false;
+const isHidden = signal(document.hidden);
+const hasLock = signal(false);
+const wantsSubscription = computed(() => !isHidden.value || hasLock.value);
+/** Aborting it releases this tab's slot. */
 let current = new AbortController();
 
-function update(): void {
-  if (document.hidden && !hasLock) current.abort();
-  changes.dispatchEvent(new Event('change'));
-}
-
-document.addEventListener('visibilitychange', update);
+document.addEventListener('visibilitychange', (): void => {
+  isHidden.value = document.hidden;
+});
 void navigator.locks.request('hq-notifier', (): Promise<never> => {
-  hasLock = true;
-  update();
+  hasLock.value = true;
   return new Promise(() => {});
 });
+effect((): void => {
+  if (!wantsSubscription.value) current.abort();
+});
 
-/** Holds the place, if it is free, until the signal aborts. */
-function takePlace(place: number, signal: AbortSignal): Promise<boolean> {
+function untilSubscriptionWanted(): Promise<void> {
+  const wanted = deferred();
+  const stop = effect((): void => {
+    if (wantsSubscription.value) wanted.resolve();
+  });
+  return wanted.promise.finally(stop);
+}
+
+/** Holds the slot, if it is free, until the signal aborts. */
+function takeSlot(slot: number, released: AbortSignal): Promise<boolean> {
   return new Promise((resolve): void => {
-    void navigator.locks.request(`hq-follower ${place}`, { ifAvailable: true }, async (lock): Promise<void> => {
+    void navigator.locks.request(`hq-follower ${slot}`, { ifAvailable: true }, async (lock): Promise<void> => {
       resolve(lock !== null);
-      if (lock && !signal.aborted) await new Promise((release) => signal.addEventListener('abort', release));
+      if (lock && !released.aborted) await new Promise((release) => released.addEventListener('abort', release));
     });
   });
 }
 
 /** Resolves once this tab may subscribe, with a signal that aborts when it no longer may. */
-export async function whenFollowing(onCrowded: () => void): Promise<AbortSignal> {
-  for (current.abort(); ; await new Promise((resolve) => setTimeout(resolve, RETRY_MS))) {
-    while (document.hidden && !hasLock)
-      await new Promise((resolve) => changes.addEventListener('change', resolve, { once: true }));
+export async function acquireSubscriptionSlot(onCrowded: () => void): Promise<AbortSignal> {
+  current.abort();
+  for (;;) {
+    await untilSubscriptionWanted();
     current = new AbortController();
-    for (let place = 0; place < MAX_FOLLOWERS; place++)
-      if (await takePlace(place, current.signal)) return current.signal;
+    for (let slot = 0; slot < MAX_SUBSCRIBERS; slot++) if (await takeSlot(slot, current.signal)) return current.signal;
     onCrowded();
+    await delay(RETRY_MS);
   }
 }

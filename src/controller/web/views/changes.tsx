@@ -1,14 +1,16 @@
+import { useSignal } from '@preact/signals';
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { Action } from '../../../shared/ui/action.tsx';
-import { type IWork, useRedraw, useWork } from '../../../shared/ui/hooks.ts';
+import type { IWork } from '../../../shared/ui/hooks.ts';
+import { useWork } from '../../../shared/ui/hooks.ts';
 import { Empty, Loaded, Problem, Scroller } from '../../../shared/ui/states.tsx';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { counted, describeKept, describeMerged } from '../../contracts/worktrees/files-changes.ts';
 import type { IMergePreview, IRemovalPreview, IUndoPreview } from '../../contracts/worktrees/worktrees.ts';
 import { ChangedFiles, Commits, NamedList } from '../parts/changed-files.tsx';
 import { connection, read } from '../state/connection.ts';
-import { useQuery } from '../state/queries.ts';
+import { useControllerQuery } from '../state/queries.ts';
 
 const TOO_MANY_FILES = 'There are more files than this page can list, so use the command line.';
 
@@ -24,16 +26,24 @@ interface IPanelProps {
 }
 
 function MergePanel({ threadId, work, change, children }: IPanelProps): VNode {
-  const query = useQuery(threadId, () => read({ kind: 'worktree-merge-preview', threadId }), `thread:${threadId}`);
+  const query = useControllerQuery(
+    threadId,
+    () => read({ kind: 'worktree-merge-preview', threadId }),
+    `thread:${threadId}`,
+  );
   const [message, setMessage] = useState('');
-  const redraw = useRedraw();
+  const replaced = useSignal<IMergePreview | undefined>(undefined);
   // A diff that is being read is never swapped for another unasked.
   const shown = useRef<IMergePreview | undefined>(undefined);
-  if (!shown.current || shown.current.isEmpty || shown.current.digest === query.value?.digest)
+  if (
+    shown.current === replaced.value ||
+    !shown.current ||
+    shown.current.isEmpty ||
+    shown.current.digest === query.value?.digest
+  )
     shown.current = query.value;
   const showLatest = (): void => {
-    shown.current = undefined;
-    redraw();
+    replaced.value = shown.current;
   };
   return (
     <Loaded query={query} what="Comparing files">
@@ -95,7 +105,7 @@ function MergePanel({ threadId, work, change, children }: IPanelProps): VNode {
 }
 
 function DiffPanel({ threadId, children }: IPanelProps): VNode {
-  const query = useQuery(threadId, () => read({ kind: 'turn-diff', threadId }), `thread:${threadId}`);
+  const query = useControllerQuery(threadId, () => read({ kind: 'turn-diff', threadId }), `thread:${threadId}`);
   return (
     <Loaded query={query} what="Comparing files">
       {(diff) => (

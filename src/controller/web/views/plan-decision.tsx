@@ -16,13 +16,13 @@ import { connection } from '../state/connection.ts';
 const MAX_EDIT_LINES = 2000;
 
 /** One reading of a plan. */
-interface IPlanReading {
+interface IPlanSnapshot {
   review: IPlanResults['review'];
   milestones: IMilestone[];
 }
 
 /** Differs whenever a document, or a claim in `coordination.json`, does. */
-function identityOf({ review: { status } }: IPlanReading): string {
+function identityOf({ review: { status } }: IPlanSnapshot): string {
   return JSON.stringify([status.hashes, status.disagreement?.claims ?? []]);
 }
 
@@ -59,7 +59,7 @@ function Review({
   );
 }
 
-function Texts({ review: { status, current, approved }, milestones }: IPlanReading): VNode {
+function Texts({ review: { status, current, approved }, milestones }: IPlanSnapshot): VNode {
   const noteOn = ({ ordinal, isUnmarked, isChangedSinceCompletion }: IMilestone): string[] => {
     if (isUnmarked)
       return [`Milestone ${ordinal} was completed, and is no longer marked done. Approving discards its credit.`];
@@ -83,7 +83,7 @@ function Texts({ review: { status, current, approved }, milestones }: IPlanReadi
  * What a person decides about. It stays as they opened it, and each decision names that. Once the files have changed,
  * nothing can be decided until they ask to read them again.
  */
-export function PlanDecision({ plan, latest, reload }: { plan: Plan; latest: IPlanReading; reload(): void }): VNode {
+export function PlanDecision({ plan, latest, reload }: { plan: Plan; latest: IPlanSnapshot; reload(): void }): VNode {
   const card = useRef<HTMLElement>(null);
   const work = useWork();
   const [opened, setOpened] = useState(latest);

@@ -9,7 +9,7 @@ import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
 import { isApproved } from '../../contracts/plans/revision.ts';
 import { baseName } from '../parts/format.ts';
 import { connection, read } from '../state/connection.ts';
-import { useQuery } from '../state/queries.ts';
+import { useControllerQuery } from '../state/queries.ts';
 import { PlanDecision } from './plan-decision.tsx';
 
 function Milestone({
@@ -35,7 +35,7 @@ function Milestone({
 export function PlanView({ directory }: { directory: string }): VNode {
   const plan = connection.hq.plans.at(directory);
   const work = useWork();
-  const query = useQuery(directory, () => Promise.all([plan.read('review', {}), plan.milestones()]), 'plans');
+  const query = useControllerQuery(directory, () => Promise.all([plan.read('review', {}), plan.milestones()]), 'plans');
   const status = query.value?.[0].status;
   return (
     <Page title={status?.title ?? baseName(directory)} aside={status && <Badge state={status.state} />}>
@@ -109,7 +109,7 @@ async function readPlans(): Promise<{ directory: string; status: IPlanStatus | u
 }
 
 export function Plans(): VNode {
-  const query = useQuery('plans', readPlans, 'plans');
+  const query = useControllerQuery('plans', readPlans, 'plans');
   const onSubmit = (event: SubmitEvent): void => {
     event.preventDefault();
     go('plans', String(new FormData(event.currentTarget as HTMLFormElement).get('directory')).trim());

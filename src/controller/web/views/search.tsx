@@ -1,10 +1,10 @@
 import type { ComponentChild, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { age } from '../../../shared/base/time.ts';
 import { useWork } from '../../../shared/ui/hooks.ts';
 import { go, href } from '../../../shared/ui/route.ts';
 import { Empty, Loading, Page, Problem } from '../../../shared/ui/states.tsx';
 import type { ISearchPage } from '../../contracts/history/history.ts';
-import { ago } from '../parts/format.ts';
 import { read } from '../state/connection.ts';
 
 function marked(excerpt: string, text: string): ComponentChild[] {
@@ -36,7 +36,7 @@ function Results({ text }: { text: string }): VNode {
               <span class="buttons">
                 <b>{name ?? 'Untitled session'}</b>
                 <span class="muted">
-                  {[provider, kind.replace('-', ' '), createdAt && ago(createdAt)].filter(Boolean).join(' · ')}
+                  {[provider, kind.replace('-', ' '), createdAt && age(createdAt)].filter(Boolean).join(' · ')}
                 </span>
               </span>
               <span>{marked(excerpt, text)}</span>

@@ -9,7 +9,7 @@ import { History } from '../conversation/history.ts';
 import { Timeline } from '../conversation/timeline.tsx';
 import { baseName } from '../parts/format.ts';
 import { connection } from '../state/connection.ts';
-import { useQuery } from '../state/queries.ts';
+import { useControllerQuery } from '../state/queries.ts';
 
 /** A terminal's session sends no events of its items. */
 const FOLLOW_MS = 2000;
@@ -47,7 +47,7 @@ function Adoption({
 
 function OpenSession({ summary, markedId }: { summary: IThreadSummary; markedId: string | undefined }): VNode {
   const { provider, workspaceRoot, nativeId, name, preview, state } = summary;
-  const history = useQuery(nativeId, () => History.ofSession({ provider, workspaceRoot, nativeId }));
+  const history = useControllerQuery(nativeId, () => History.ofSession({ provider, workspaceRoot, nativeId }));
   const following = useWork();
   const isOpen = ['running', 'waiting', 'idle'].includes(state);
   const follow = (): void =>
@@ -78,7 +78,7 @@ export function SessionView({
   nativeId: string;
   markedId: string | undefined;
 }): VNode {
-  const query = useQuery(
+  const query = useControllerQuery(
     nativeId,
     async () => (await connection.hq.sessions.get(nativeId, { provider })).summary,
     'terminals',

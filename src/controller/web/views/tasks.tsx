@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { age } from '../../../shared/base/time.ts';
 import { Action } from '../../../shared/ui/action.tsx';
 import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
@@ -9,9 +10,8 @@ import { Badge, Empty, Loaded, Page, Problem } from '../../../shared/ui/states.t
 import type { Task } from '../../client/sdk/task.ts';
 import type { IMemberSummary, IRequestSummary } from '../../contracts/tasks/records.ts';
 import { isRequestFinished } from '../../contracts/tasks/request-state.ts';
-import { ago } from '../parts/format.ts';
 import { connection } from '../state/connection.ts';
-import { useQuery } from '../state/queries.ts';
+import { useControllerQuery } from '../state/queries.ts';
 
 const MAX_ROWS = 512;
 
@@ -31,7 +31,7 @@ interface ITree {
 /** Its latest report, or the controller's notice in place of one. */
 function Reply({ task, request: { id, lastReplyId, state } }: { task: Task; request: IRequestSummary }): VNode {
   const work = useWork();
-  const query = useQuery(lastReplyId ?? '', async (): Promise<string> => {
+  const query = useControllerQuery(lastReplyId ?? '', async (): Promise<string> => {
     const { reportId, body } = await task.read('message-read', { messageId: lastReplyId ?? id });
     return reportId ? (await task.report(reportId)).text : body;
   });
@@ -114,7 +114,7 @@ function Requests({ tree, parentId }: { tree: ITree; parentId: string | null }):
 
 export function TaskView({ taskId }: { taskId: string }): VNode {
   const work = useWork();
-  const query = useQuery(
+  const query = useControllerQuery(
     taskId,
     async () => {
       const task = await connection.hq.tasks.get(taskId);
@@ -168,7 +168,7 @@ export function TaskView({ taskId }: { taskId: string }): VNode {
 }
 
 export function Tasks(): VNode {
-  const query = useQuery('tasks', () => firstRows(connection.hq.tasks.list()), 'tasks');
+  const query = useControllerQuery('tasks', () => firstRows(connection.hq.tasks.list()), 'tasks');
   return (
     <Page title="Tasks">
       <Loaded query={query} what="Reading tasks">
@@ -183,7 +183,7 @@ export function Tasks(): VNode {
               {tasks.map(({ id, title, state, updatedAt }) => (
                 <li key={id}>
                   <a href={href('tasks', id)} class="buttons">
-                    <b class="grow">{title}</b> <span class="muted">{ago(updatedAt)}</span> <Badge state={state} />
+                    <b class="grow">{title}</b> <span class="muted">{age(updatedAt)}</span> <Badge state={state} />
                   </a>
                 </li>
               ))}

@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { Action } from '../../../shared/ui/action.tsx';
-import { type IQuery, useWork } from '../../../shared/ui/hooks.ts';
+import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
+import type { IQuery } from '../../../shared/ui/query.ts';
 import { go } from '../../../shared/ui/route.ts';
 import { Badge, Loaded, Page, Problem } from '../../../shared/ui/states.tsx';
 import type { Thread } from '../../client/sdk/thread.ts';
@@ -15,7 +16,7 @@ import { History } from '../conversation/history.ts';
 import { Timeline } from '../conversation/timeline.tsx';
 import { baseName } from '../parts/format.ts';
 import { connection, read } from '../state/connection.ts';
-import { useQuery, useTopics } from '../state/queries.ts';
+import { useControllerQuery } from '../state/queries.ts';
 import { stateOfThread } from '../state/sessions.ts';
 import { Changes } from './changes.tsx';
 
@@ -27,7 +28,7 @@ export function useThreadDetail(threadId: string): IQuery<IBrowserThreadDetail> 
     afterRevision = detail.liveItems.revision;
     return detail;
   };
-  return useQuery(threadId, load, `thread:${threadId}`);
+  return useControllerQuery(threadId, load, `thread:${threadId}`);
 }
 
 function Conversation({
@@ -37,8 +38,7 @@ function Conversation({
   thread: IManagedThread;
   markedId: string | undefined;
 }): VNode {
-  const history = useQuery(`${id} ${nativeId}`, () => History.ofThread(id), `history:${id}`);
-  useTopics(`items:${id}`);
+  const history = useControllerQuery(`${id} ${nativeId}`, () => History.ofThread(id), `history:${id}`);
   useEffect(() => {
     connection.items.watchedId = id;
   }, [id]);
@@ -58,7 +58,7 @@ function Conversation({
 function OpenThread({ detail, markedId }: { detail: IBrowserThreadDetail; markedId: string | undefined }): VNode {
   const { thread } = detail;
   const { id, name, provider, state, worktree, workspaceRoot, hasCheckpoints, isArchived } = thread;
-  const { value: capabilities } = useQuery(provider, () => connection.hq.provider(provider).capabilities());
+  const { value: capabilities } = useControllerQuery(provider, () => connection.hq.provider(provider).capabilities());
   const draft = useDraft(id);
   const work = useWork();
   const [showsChanges, setShowsChanges] = useState(false);
@@ -117,7 +117,7 @@ function OpenThread({ detail, markedId }: { detail: IBrowserThreadDetail; marked
       <div class="dock column">
         <Problem message={work.error} />
         <div class="waiting stack tight">
-          <Attention detail={detail} onEdit={draft.append} />
+          <Attention detail={detail} onEdit={(text) => draft.append(text)} />
         </div>
         {ending ? (
           <p class="muted">{ending}</p>

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
+import { shortDuration } from '../../../shared/base/time.ts';
 import { useInterval } from '../../../shared/ui/hooks.ts';
 import { Badge, Loaded, Page } from '../../../shared/ui/states.tsx';
 import type { IUsageWindow } from '../../contracts/catalog/accounts.ts';
-import { span } from '../parts/format.ts';
 import { connection } from '../state/connection.ts';
-import { useQuery } from '../state/queries.ts';
+import { useControllerQuery } from '../state/queries.ts';
 
 const REFRESH_MS = 60_000;
 const PERIODS = { 'five-hour': '5 hours', 'seven-day': '7 days' };
@@ -14,9 +14,10 @@ function Meter({
 }: {
   window: IUsageWindow;
 }): VNode {
-  const length = period === 'other' ? span((windowMinutes ?? 0) * 60_000) || id : PERIODS[period];
+  const length = period === 'other' ? shortDuration((windowMinutes ?? 0) * 60_000) || id : PERIODS[period];
   const name = [length, label].filter(Boolean).join(' · ');
-  const reset = resetsAt && resetsAt > Date.now() ? ` · resets in ${span(resetsAt - Date.now()) || 'a moment'}` : '';
+  const reset =
+    resetsAt && resetsAt > Date.now() ? ` · resets in ${shortDuration(resetsAt - Date.now()) || 'a moment'}` : '';
   return (
     <div class="stack tight">
       <p class="buttons">
@@ -32,7 +33,7 @@ function Meter({
 
 function ProviderUsage({ id }: { id: string }): VNode {
   const provider = connection.hq.provider(id);
-  const query = useQuery(id, () => Promise.all([provider.usage(), provider.account()]));
+  const query = useControllerQuery(id, () => Promise.all([provider.usage(), provider.account()]));
   useInterval(query.reload, REFRESH_MS);
   const [usage, account] = query.value ?? [];
   return (

@@ -87,7 +87,8 @@ function linesOf(path: string): AsyncIterable<ILine> {
 async function verify(path: string): Promise<number> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw invalidRequest(`${path} is not a file.`);
   const hash = createHash('sha256');
-  let [first, last]: (ILine | undefined)[] = [];
+  let first: ILine | undefined;
+  let last: ILine | undefined;
   try {
     for await (const line of linesOf(path)) {
       first ??= line;

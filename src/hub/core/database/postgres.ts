@@ -2,6 +2,7 @@ import { Kysely, PostgresDialect, sql } from 'kysely';
 import pg from 'pg';
 import { ignore } from '../../../shared/base/async.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
+import { delay, retry } from '../../../shared/base/retry.ts';
 import type { ILog } from '../../../shared/node/log.ts';
 import { type IEngine, type INotice, type IStatement, WHOLE_HUB } from './engine.ts';
 import { preparingPool } from './preparing-pool.ts';
@@ -35,8 +36,7 @@ export async function openPostgres(connectionString: string, log: ILog): Promise
   });
   const sender = crypto.randomUUID();
   let listener: pg.Client | undefined;
-  let retry: NodeJS.Timeout | undefined;
-  let isClosed = false;
+  const closing = new AbortController();
 
   async function listen(onNotice: (notice: INotice) => void): Promise<void> {
     const client = new pg.Client(options).on('error', ignore);
@@ -47,12 +47,13 @@ export async function openPostgres(connectionString: string, log: ILog): Promise
     });
     await client.connect();
     await client.query(`LISTEN ${CHANNEL}`);
-    const again = (): void => {
-      if (!isClosed) retry = setTimeout(() => listen(onNotice).catch(again), RELISTEN_MS);
-    };
-    client.once('end', (): void => {
-      if (!isClosed) log('The connection that listens to PostgreSQL has ended');
-      again();
+    client.once('end', async (): Promise<void> => {
+      const { signal } = closing;
+      if (signal.aborted) return;
+      log('The connection that listens for notifications from PostgreSQL was lost. Reconnecting');
+      await delay(RELISTEN_MS, signal);
+      // This rejects only when the engine closes.
+      await retry(() => listen(onNotice), { firstDelayMs: RELISTEN_MS, signal }).catch(ignore);
     });
     onNotice('all');
   }
@@ -82,8 +83,7 @@ export async function openPostgres(connectionString: string, log: ILog): Promise
       db.transaction().setIsolationLevel('repeatable read').execute(read),
     purgeDeleted: (): Promise<void> => Promise.resolve(),
     async close(): Promise<void> {
-      isClosed = true;
-      clearTimeout(retry);
+      closing.abort();
       await Promise.all([listener?.end().catch(ignore), db.destroy()]);
     },
   };

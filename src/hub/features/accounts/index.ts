@@ -15,6 +15,5 @@ export const accounts: IFeature<'accounts'> = {
 };
 
 export { CHALLENGE_ORIGIN } from './challenge.ts';
-export { createLink } from './links.ts';
 export { connectMail } from './mail.ts';
 export { addAccount, createSetupLink, listAccounts, resetAccount } from './operator.ts';

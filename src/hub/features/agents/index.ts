@@ -12,6 +12,6 @@ export const agents: IFeature<'agents'> = {
   accessChanged: pauseUnauthorizedRequests,
 };
 
-export { failRequest, failUnfinishedRequests } from './endings.ts';
+export { failUnfinishedRequests } from './endings.ts';
 export { openRequest } from './requests.ts';
 export { requireOffered } from './runtimes.ts';

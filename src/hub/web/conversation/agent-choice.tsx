@@ -2,8 +2,8 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { IHubProfile, IHubRuntime } from '../../contracts/index.ts';
 import { harnessName } from '../parts/names.ts';
-import { useRead } from '../state/api.ts';
 import { t } from '../state/language.ts';
+import { useRead } from '../state/queries.ts';
 
 type IWish = Partial<Record<'runtime' | 'model' | 'effort', string>>;
 

@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { useRedraw, useWork } from '../../../shared/ui/hooks.ts';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import { Problem } from '../../../shared/ui/states.tsx';
 import type { IHubMember, IHubProfile, IHubSession } from '../../contracts/index.ts';
 import { HUB_LIMITS } from '../../contracts/limits.ts';
-import { listen, useRead } from '../state/api.ts';
 import type { Feed } from '../state/feed.ts';
 import { t } from '../state/language.ts';
+import { useRead } from '../state/queries.ts';
 import { ConnectAgent } from '../views/connect.tsx';
 import { useAgentChoice } from './agent-choice.tsx';
 import { type Draft, EMPTY_DRAFT } from './draft.ts';
@@ -18,6 +18,7 @@ const SUGGESTIONS = 6;
 
 export function Composer({ session, feed, draft }: { session: IHubSession; feed: Feed; draft: Draft }): VNode {
   const { id: session_id, project_id } = session;
+  const { transcript, revision } = feed.view;
   const box = useRef<HTMLTextAreaElement>(null);
   const work = useWork();
   const { profile, pickers } = useAgentChoice(project_id);
@@ -29,10 +30,8 @@ export function Composer({ session, feed, draft }: { session: IHubSession; feed:
   const fits = ({ display_name, session_visible }: IHubMember): boolean =>
     session_visible !== false && display_name.toLowerCase().includes(typed?.toLowerCase() ?? '');
   const suggested = typed === undefined ? [] : readers.filter(fits).slice(0, SUGGESTIONS);
-  const isTooLong = new Blob([draft.text]).size > HUB_LIMITS.contentBytes;
-  const redraw = useRedraw();
-  useLayoutEffect(() => listen(draft, 'change', redraw), [draft]);
-  useEffect(() => box.current?.focus(), [draft.quoteId]);
+  const isTooLong = new Blob([draft.content.text]).size > HUB_LIMITS.contentBytes;
+  useEffect(() => box.current?.focus(), [draft.content.quoteId]);
 
   const onInput = ({ value, selectionStart }: HTMLTextAreaElement): void => {
     draft.change({ text: value });
@@ -45,13 +44,13 @@ export function Composer({ session, feed, draft }: { session: IHubSession; feed:
     const area = box.current as HTMLTextAreaElement;
     area.setRangeText(`@${display_name} `, area.selectionStart - (typed?.length ?? 0) - 1, area.selectionStart, 'end');
     area.focus();
-    draft.change({ text: area.value, picked: [{ user_id, display_name }, ...draft.picked] });
+    draft.change({ text: area.value, picked: [{ user_id, display_name }, ...draft.content.picked] });
     setTyped(undefined);
   };
   const send = (chosen?: IHubProfile): void => {
-    const { text, quoteId, picked, unsent } = draft;
+    const { text, quoteId, picked, unsent } = draft.content;
     if (text.trim() === '' || isTooLong) return;
-    const request = chosen && { profile: chosen, content_revision: feed.revision };
+    const request = chosen && { profile: chosen, content_revision: revision };
     draft.change({ ...EMPTY_DRAFT, unsent: [...unsent, { text, quoteId, picked, request }] });
     setTyped(undefined);
     work.run(() => sendUnsent(session_id, draft));
@@ -70,7 +69,7 @@ export function Composer({ session, feed, draft }: { session: IHubSession; feed:
     else send();
     event.preventDefault();
   };
-  const isBlocked = isTooLong || draft.text.trim() === '';
+  const isBlocked = isTooLong || draft.content.text.trim() === '';
   return (
     <>
       <Problem
@@ -93,9 +92,9 @@ export function Composer({ session, feed, draft }: { session: IHubSession; feed:
             ))}
           </fieldset>
         )}
-        {draft.quoteId && feed.shown && (
+        {draft.content.quoteId && transcript && (
           <div class="buttons">
-            <Quote session={session} event_id={draft.quoteId} transcript={feed.shown} revision={feed.revision} />
+            <Quote session={session} event_id={draft.content.quoteId} transcript={transcript} revision={revision} />
             <button
               type="button"
               class="quiet"
@@ -110,7 +109,7 @@ export function Composer({ session, feed, draft }: { session: IHubSession; feed:
           ref={box}
           aria-label={t('Message')}
           placeholder={t('Write to the team, or ask your agent. @ mentions someone')}
-          value={draft.text}
+          value={draft.content.text}
           onInput={({ currentTarget }) => onInput(currentTarget)}
           onKeyDown={onKeyDown}
         />

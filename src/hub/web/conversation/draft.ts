@@ -1,12 +1,14 @@
-import type { IHubMember, IHubMention, IHubProfile } from '../../contracts/index.ts';
+import { type Signal, signal } from '@preact/signals';
+import { StoredDraft } from '../../../shared/ui/draft.ts';
+import type { IHubProfile } from '../../contracts/index.ts';
+import type { IPickedMember } from './mentions.ts';
 
 const OWNER_KEY = 'hq-drafts-of';
 
 export interface IDraftFields {
   text: string;
   quoteId: string | null;
-  /** Only a name that was picked from the list is a mention. */
-  picked: Pick<IHubMember, 'user_id' | 'display_name'>[];
+  picked: IPickedMember[];
 }
 
 /** A message that was sent, and that the hub has not confirmed. */
@@ -16,32 +18,28 @@ export interface IUnsent extends IDraftFields {
 
 export const EMPTY_DRAFT: IDraftFields = { text: '', quoteId: null, picked: [] };
 
-/** What a person is writing in a session. It outlives a reload, and not the tab. It emits `change`. */
-export class Draft extends EventTarget implements IDraftFields {
-  text = '';
-  quoteId: string | null = null;
-  picked: IDraftFields['picked'] = [];
-  /** Oldest first. */
-  unsent: IUnsent[] = [];
-  sending: Promise<void> | undefined;
-  readonly #key: string;
+interface IDraftContent extends IDraftFields {
+  /** The outbox, oldest first. */
+  unsent: IUnsent[];
+}
+
+/** The message that is being written in a session, and those that wait to be confirmed. */
+export class Draft extends StoredDraft<IDraftContent> {
+  /** Set while the outbox is being sent. */
+  readonly sending: Signal<Promise<void> | undefined> = signal(undefined);
 
   constructor(sessionId: string) {
-    super();
-    this.#key = `hq-draft ${sessionId}`;
-    Object.assign(this, JSON.parse(sessionStorage.getItem(this.#key) ?? '{}'));
+    super(sessionId, { ...EMPTY_DRAFT, unsent: [] });
   }
 
-  change(fields: Partial<IDraftFields> & { unsent?: IUnsent[] }): void {
-    const { text, quoteId, unsent } = Object.assign(this, fields);
-    this.picked = this.picked.filter(({ display_name }) => text.includes(`@${display_name}`));
-    this.dispatchEvent(new Event('change'));
-    sessionStorage.setItem(this.#key, JSON.stringify({ text, quoteId, picked: this.picked, unsent }));
+  change(fields: Partial<IDraftContent>): void {
+    const next = { ...this.content, ...fields };
+    this.save({ ...next, picked: next.picked.filter(({ display_name }) => next.text.includes(`@${display_name}`)) });
   }
 
-  /** Puts what is unsent back before what is being typed. */
+  /** Empties the outbox into the editor, in front of what is being typed. */
   takeBack(): void {
-    const all = [...this.unsent, this];
+    const all = [...this.content.unsent, this.content];
     this.change({
       text: all.flatMap(({ text }) => text || []).join('\n'),
       quoteId: all.find(({ quoteId }) => quoteId)?.quoteId ?? null,
@@ -69,19 +67,4 @@ export function forgetDrafts(): void {
 export function keepDraftsOf(userId: string): void {
   if (sessionStorage.getItem(OWNER_KEY) !== userId) forgetDrafts();
   sessionStorage.setItem(OWNER_KEY, userId);
-}
-
-/** Where the picked names stand now, other than inside a word. Of two that fit at one place, the longer wins. */
-export function mentionsIn({ text, picked }: IDraftFields): IHubMention[] {
-  const longestFirst = picked.toSorted((first, second) => second.display_name.length - first.display_name.length);
-  const mentions: IHubMention[] = [];
-  for (const { index: start } of text.matchAll(/(?<![\w.])@/g)) {
-    const endOf = (name: string): number => start + 1 + name.length;
-    const member = longestFirst.find(
-      ({ display_name: name }) => text.startsWith(name, start + 1) && !/^\w\w/.test(text.slice(endOf(name) - 1)),
-    );
-    if (member && start >= (mentions.at(-1)?.end ?? 0))
-      mentions.push({ user_id: member.user_id, start, end: endOf(member.display_name) });
-  }
-  return mentions;
 }

@@ -2,46 +2,47 @@ import type { VNode } from 'preact';
 import { Action } from '../../../shared/ui/action.tsx';
 import type { IWork } from '../../../shared/ui/hooks.ts';
 import type { IHubFields } from '../../contracts/index.ts';
-import { api, isUnanswered, keyed } from '../state/api.ts';
+import { api } from '../state/api.ts';
+import { mayHaveBeenAccepted, withIdempotencyKey } from '../state/idempotency.ts';
 import { t } from '../state/language.ts';
-import { type Draft, type IUnsent, mentionsIn } from './draft.ts';
+import type { Draft, IUnsent } from './draft.ts';
+import { mentionsIn } from './mentions.ts';
 
 function append(session_id: string, message: IUnsent): Promise<unknown> {
   const { text: content, quoteId: reply_to_event_id, request } = message;
-  const mentions = mentionsIn(message);
+  const mentions = mentionsIn(content, message.picked);
   const payload = { content, execution_profile: request?.profile, ...(mentions.length > 0 && { mentions }) };
   const kind = request ? { type: 'agent_request', content_revision: request.content_revision } : { type: 'human_chat' };
-  return keyed(session_id, { session_id, ...kind, reply_to_event_id, payload }, (body) =>
+  return withIdempotencyKey(session_id, { session_id, ...kind, reply_to_event_id, payload }, (body) =>
     api('append', body as IHubFields<'append'>),
   );
 }
 
 async function sendInOrder(session_id: string, draft: Draft): Promise<void> {
-  for (let next = draft.unsent[0]; next; next = draft.unsent[0]) {
+  for (let next = draft.content.unsent[0]; next; next = draft.content.unsent[0]) {
     await append(session_id, next).catch((error: unknown): never => {
-      if (!isUnanswered(error)) draft.takeBack();
+      if (!mayHaveBeenAccepted(error)) draft.takeBack();
       throw error;
     });
-    draft.change({ unsent: draft.unsent.filter((each) => each !== next) });
+    draft.change({ unsent: draft.content.unsent.filter((each) => each !== next) });
     document.querySelector('.scroller')?.scrollTo({ top: 0 });
   }
 }
 
 /** Sends what is added meanwhile too. A message that is refused goes back to be edited, and one in doubt stays. */
 export function sendUnsent(session_id: string, draft: Draft): Promise<void> {
-  draft.sending ??= sendInOrder(session_id, draft).finally((): void => {
-    draft.sending = undefined;
-    draft.change({});
+  draft.sending.value ??= sendInOrder(session_id, draft).finally((): void => {
+    draft.sending.value = undefined;
   });
-  return draft.sending;
+  return draft.sending.value;
 }
 
 export function Outbox({ session_id, draft, work }: { session_id: string; draft: Draft; work: IWork }): VNode | null {
-  if (draft.unsent.length === 0) return null;
+  if (draft.content.unsent.length === 0) return null;
   return (
     <div class="buttons unsent">
-      <span class="excerpt grow muted">{draft.unsent.map(({ text }) => text).join(' · ')}</span>
-      {draft.sending ? (
+      <span class="excerpt grow muted">{draft.content.unsent.map(({ text }) => text).join(' · ')}</span>
+      {draft.sending.value ? (
         <span class="spinner" role="status" aria-label={t('Sending')} />
       ) : (
         <>

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
+import { useQuery } from '../../../shared/ui/query.ts';
 import { href } from '../../../shared/ui/route.ts';
 import type { IHubSession } from '../../contracts/index.ts';
-import { api, useOnce } from '../state/api.ts';
+import { api } from '../state/api.ts';
 import type { Transcript } from '../state/transcript.ts';
 import { deletionNote, speakerOf } from './bylines.ts';
 
@@ -20,7 +21,7 @@ export function Quote({
   revision: number;
 }): VNode {
   const known = transcript.find(event_id);
-  const fetched = useOnce(
+  const fetched = useQuery(
     `${event_id} ${revision}`,
     async () => known ?? (await api('readEvent', { session_id, event_id })).event,
   );

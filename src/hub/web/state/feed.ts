@@ -1,37 +1,47 @@
+import { signal } from '@preact/signals';
+import { onAbort } from '../../../shared/base/async.ts';
+import { keepConnected } from '../../../shared/base/retry.ts';
 import type { IHubSession, IHubSocketMessage } from '../../contracts/index.ts';
 import { SOCKET_CLOSE_CODES, SOCKET_PROTOCOL, TICKET_PROTOCOL_PREFIX } from '../../contracts/limits.ts';
-import { api, refresh } from './api.ts';
+import { api, refreshLists } from './api.ts';
 import { Transcript } from './transcript.ts';
 import { markRead } from './unread.ts';
 
 /** How many events are read at first, and for each "Show earlier". */
 const WINDOW = 1000;
-const FIRST_RETRY_MS = 200;
-const LAST_RETRY_MS = 5000;
+const BACKOFF = { firstDelayMs: 200, maxDelayMs: 5000 };
 
-/** Follows one session's log. It only ever advances by the next sequence, and settles every doubt by a replay. */
+interface IFeedView {
+  /** Undefined until the feed has first caught up, and after access is lost. */
+  transcript: Transcript | undefined;
+  isLive: boolean;
+  /** The session's content revision when `transcript` was read. */
+  revision: number;
+}
+
+/** Follows one session's log over a WebSocket. It accepts only the next sequence, and replays the log after any gap. */
 export class Feed {
-  /** Undefined until it has first caught up, and once access is lost. */
-  shown: Transcript | undefined;
-  isLive = false;
-  /** The content revision of what is shown. */
-  revision = 0;
+  readonly #view = signal<IFeedView>({ transcript: undefined, isLive: false, revision: 0 });
   readonly #sessionId: string;
-  readonly #onChange: () => void;
+  /** The transcript holds the events after this sequence. */
   #start: number;
   #cursor: number;
-  #reading = new Transcript();
-  #readingRevision: number | undefined;
+  /** The transcript that events are added to. It replaces the one on the screen once it has caught up. */
+  #loading = new Transcript();
+  #loadingRevision: number | undefined;
   #lastHead = 0;
-  #retryMs = FIRST_RETRY_MS;
   #connection = new AbortController();
 
-  /** `from` is a sequence that must be among those shown. */
-  constructor({ id, current_sequence }: IHubSession, from: number, onChange: () => void) {
+  /** `from` is a sequence that the transcript must include. */
+  constructor({ id, current_sequence }: IHubSession, from: number) {
     this.#sessionId = id;
-    this.#onChange = onChange;
     this.#start = Math.max(0, Math.min(current_sequence - WINDOW, from - 1));
     this.#cursor = this.#start;
+  }
+
+  /** What to show. A component that reads it renders again after each message from the hub. */
+  get view(): IFeedView {
+    return this.#view.value;
   }
 
   get hasEarlier(): boolean {
@@ -43,9 +53,12 @@ export class Feed {
     this.#readAfresh();
   }
 
-  /** A browser is not told of a connection that has died in silence. One that stays behind the head has. */
-  compare(head: number): void {
-    if (this.isLive && this.#cursor < this.#lastHead) this.connect();
+  /**
+   * Detects a dead connection, which a browser does not always report. Call it with the session's latest sequence after
+   * each poll: if the feed is still behind the previous poll, it reconnects.
+   */
+  checkAgainst(head: number): void {
+    if (this.view.isLive && this.#cursor < this.#lastHead) this.connect();
     this.#lastHead = head;
   }
 
@@ -53,47 +66,55 @@ export class Feed {
     this.#connection.abort();
   }
 
+  /** Replaces any open connection, and keeps the new one open until `close`. */
   connect(): void {
     this.close();
     this.#connection = new AbortController();
-    const { signal } = this.#connection;
-    const session_id = this.#sessionId;
-    const open = ({ ticket }: { ticket: string }): void => {
-      if (signal.aborted) return;
-      const socket = new WebSocket(`${location.origin.replace('http', 'ws')}/v1/ws`, [
-        SOCKET_PROTOCOL,
-        TICKET_PROTOCOL_PREFIX + ticket,
-      ]);
-      signal.addEventListener('abort', () => socket.close());
-      socket.addEventListener(
-        'open',
-        () => socket.send(JSON.stringify({ type: 'subscribe', session_id, after_sequence: this.#cursor })),
-        { signal },
-      );
-      socket.addEventListener('message', ({ data }) => this.#receive(JSON.parse(data)), { signal });
-      socket.addEventListener('close', ({ code }) => this.#lose(signal, code === SOCKET_CLOSE_CODES.refused), {
-        signal,
+    const closed = this.#connection.signal;
+    const follow = (): Promise<void> =>
+      this.#follow(closed).finally((): void => {
+        if (!closed.aborted) this.#publish({ isLive: false });
       });
-    };
-    api('createTicket', { session_id }, signal).then(open, () => this.#lose(signal, false));
+    void keepConnected(follow, { ...BACKOFF, signal: closed });
   }
 
-  #lose(signal: AbortSignal, isRefused: boolean): void {
-    if (signal.aborted) return;
-    this.isLive = false;
-    if (isRefused) {
-      this.shown = undefined;
-      refresh();
+  /** Opens one socket. Resolves when it closes after having caught up, and rejects if it never got that far. */
+  async #follow(closed: AbortSignal): Promise<void> {
+    const session_id = this.#sessionId;
+    const { ticket } = await api('createTicket', { session_id }, closed);
+    closed.throwIfAborted();
+    const socket = new WebSocket(`${location.origin.replace('http', 'ws')}/v1/ws`, [
+      SOCKET_PROTOCOL,
+      TICKET_PROTOCOL_PREFIX + ticket,
+    ]);
+    const stopListening = onAbort(closed, () => socket.close());
+    let hasCaughtUp = false;
+    socket.onopen = (): void =>
+      socket.send(JSON.stringify({ type: 'subscribe', session_id, after_sequence: this.#cursor }));
+    socket.onmessage = ({ data }: MessageEvent<string>): void => {
+      if (closed.aborted) return;
+      const message: IHubSocketMessage = JSON.parse(data);
+      hasCaughtUp ||= message.type === 'subscribed';
+      this.#receive(message);
+    };
+    const { code } = await new Promise<CloseEvent>((resolve) => socket.addEventListener('close', resolve));
+    stopListening();
+    if (code === SOCKET_CLOSE_CODES.refused && !closed.aborted) {
+      this.#publish({ transcript: undefined });
+      refreshLists();
     }
-    setTimeout(() => signal.aborted || this.connect(), this.#retryMs);
-    this.#retryMs = Math.min(this.#retryMs * 2, LAST_RETRY_MS);
-    this.#onChange();
+    if (!hasCaughtUp) throw new Error('The socket closed before it had caught up.');
+  }
+
+  /** Updates the view. Call it after changing the transcript too, since that changes in place. */
+  #publish(changes: Partial<IFeedView> = {}): void {
+    this.#view.value = { ...this.view, ...changes };
   }
 
   #readAfresh(): void {
     this.#cursor = this.#start;
-    this.#reading = new Transcript();
-    this.#readingRevision = undefined;
+    this.#loading = new Transcript();
+    this.#loadingRevision = undefined;
     this.#lastHead = 0;
     this.connect();
   }
@@ -102,27 +123,25 @@ export class Feed {
     if (message.type === 'error') return;
     const events = message.type === 'replay' ? message.events : message.type === 'event' ? [message.event] : [];
     for (const { type, payload, created_at } of events) {
-      if (type === 'message_deleted' && (payload.content_revision ?? 0) > this.revision)
-        this.shown?.blank(payload.target_event_id ?? '', created_at);
-      if (type === 'session_updated' && message.type === 'event') refresh();
+      if (type === 'message_deleted' && (payload.content_revision ?? 0) > this.view.revision)
+        this.view.transcript?.blank(payload.target_event_id ?? '', created_at);
+      if (type === 'session_updated' && message.type === 'event') refreshLists();
     }
     const revision = 'content_revision' in message ? message.content_revision : events[0]?.content_revision;
-    this.#readingRevision ??= revision;
+    this.#loadingRevision ??= revision;
     // A head before the cursor means that the hub was restored from a backup.
     if (message.cursor < this.#cursor) this.#start = Math.max(0, message.cursor - WINDOW);
-    if (message.cursor < this.#cursor || (revision ?? this.#readingRevision) !== this.#readingRevision)
+    if (message.cursor < this.#cursor || (revision ?? this.#loadingRevision) !== this.#loadingRevision)
       this.#readAfresh();
     else if ((message.type === 'event' || message.type === 'cursor') && message.cursor !== this.#cursor + 1)
       this.connect();
     else {
-      for (const event of events) this.#reading.add(event);
+      for (const event of events) this.#loading.add(event);
       this.#cursor = message.cursor;
       markRead(this.#sessionId, message.cursor);
-      if (message.type === 'subscribed') {
-        Object.assign(this, { shown: this.#reading, isLive: true, revision });
-        this.#retryMs = FIRST_RETRY_MS;
-      }
+      if (message.type === 'subscribed')
+        this.#publish({ transcript: this.#loading, isLive: true, revision: message.content_revision });
     }
-    this.#onChange();
+    this.#publish();
   }
 }

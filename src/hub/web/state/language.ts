@@ -1,4 +1,5 @@
-import { setDictionary, words } from '../../../shared/ui/translate.ts';
+import { signal } from '@preact/signals';
+import { setDictionary, translate } from '../../../shared/ui/translate.ts';
 import type { IHubLocale } from '../../contracts/index.ts';
 import { CHINESE } from './zh-CN.ts';
 
@@ -7,14 +8,23 @@ const KEY = 'hq-language';
 /** English text that has a translation, so that the compiler finds one that is missing. */
 export type IPhrase = keyof typeof CHINESE;
 
-export const t: (english: IPhrase, ...values: (string | number)[]) => string = words;
+export const t: (english: IPhrase, ...values: (string | number)[]) => string = translate;
 
-/** Follows the browser until the person chooses. */
-export function locale(): IHubLocale {
+/** The language that the person has chosen or, until they choose, the browser's. */
+function preferredLocale(): IHubLocale {
   return /^zh\b/i.test(localStorage.getItem(KEY) ?? navigator.language) ? 'zh-CN' : 'en';
 }
 
+const currentLocale = signal(preferredLocale());
+
+/** The page's language. Reading it in a component subscribes that component. */
+export function locale(): IHubLocale {
+  return currentLocale.value;
+}
+
+/** Switches the page to the preferred language. */
 export function applyLanguage(): void {
+  currentLocale.value = preferredLocale();
   document.documentElement.lang = locale();
   setDictionary(locale() === 'en' ? {} : CHINESE);
 }
@@ -22,7 +32,6 @@ export function applyLanguage(): void {
 export function toggleLanguage(): void {
   localStorage.setItem(KEY, locale() === 'en' ? 'zh-CN' : 'en');
   applyLanguage();
-  dispatchEvent(new Event('languagechange'));
 }
 
 /** Today's are told by the clock alone. */

@@ -1,3 +1,4 @@
+import { signal } from '@preact/signals';
 import { isMessageType } from '../../contracts/event-types.ts';
 import type { IHubEvent } from '../../contracts/index.ts';
 
@@ -16,12 +17,18 @@ export interface IRequestProgress {
 /** A stretch of a session's log, as it is shown: its messages in order, with progress folded into their requests. */
 export class Transcript {
   readonly messages: IHubEvent[] = [];
-  /** How often messages that it already had were blanked. */
-  erasures = 0;
+  readonly #erasures = signal(0);
   readonly #byId = new Map<string, IHubEvent>();
   readonly #progress = new Map<string, IRequestProgress>();
 
+  /** How many times `blank` has been called. Reading it in a component subscribes that component. */
+  get erasures(): number {
+    return this.#erasures.value;
+  }
+
+  /** Finds a message. A component that calls this renders again when messages are blanked. */
   find(id: string): IHubEvent | undefined {
+    void this.erasures;
     return this.#byId.get(id);
   }
 
@@ -59,16 +66,20 @@ export class Transcript {
 
   /** Hides what a deletion takes with it, for the moment until the log has been read again. */
   blank(targetId: string, deleted_at: string): void {
-    this.erasures++;
     const from = this.#byId.get(targetId)?.sequence ?? 0;
-    for (const message of this.messages) {
+    for (const [index, message] of this.messages.entries()) {
       const isTarget = message.id === targetId;
-      if (isTarget || (message.sequence > from && message.type === 'agent_response' && message.runtime_provenance))
-        Object.assign(message, {
-          payload: {},
-          deleted: { deleted_at, reason: isTarget ? 'author' : 'summary_invalidated' },
-        });
+      const isLaterAnswer = message.sequence > from && message.type === 'agent_response' && message.runtime_provenance;
+      if (!isTarget && !isLaterAnswer) continue;
+      const blanked: IHubEvent = {
+        ...message,
+        payload: {},
+        deleted: { deleted_at, reason: isTarget ? 'author' : 'summary_invalidated' },
+      };
+      this.messages[index] = blanked;
+      this.#byId.set(message.id, blanked);
     }
     for (const progress of this.#progress.values()) progress.text = '';
+    this.#erasures.value++;
   }
 }

@@ -3,15 +3,17 @@ import { useState } from 'preact/hooks';
 import { Action } from '../../../shared/ui/action.tsx';
 import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
+import { useQuery } from '../../../shared/ui/query.ts';
 import { Loaded, Page, Problem } from '../../../shared/ui/states.tsx';
 import type { IHubActor } from '../../contracts/index.ts';
 import { forgetDrafts } from '../conversation/draft.ts';
 import { Dialog, Field, Form, type IEntered } from '../parts/form.tsx';
-import { api, useOnce, useRead } from '../state/api.ts';
+import { api } from '../state/api.ts';
 import { t, timeOf } from '../state/language.ts';
+import { useRead } from '../state/queries.ts';
 
 function Deletion({ close }: { close(): void }): VNode {
-  const preview = useOnce('deletion', () => api('previewDeletion', {}));
+  const preview = useQuery('deletion', () => api('previewDeletion', {}));
   const remove = (entered: IEntered): Promise<unknown> =>
     api('deleteAccount', { confirmation: entered('confirmation') as 'DELETE' });
   return (

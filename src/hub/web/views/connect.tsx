@@ -3,12 +3,14 @@ import { useEffect, useRef } from 'preact/hooks';
 import { ignore } from '../../../shared/base/async.ts';
 import { Code } from '../../../shared/ui/code.tsx';
 import { useInterval } from '../../../shared/ui/hooks.ts';
+import { useQuery } from '../../../shared/ui/query.ts';
 import { Loaded } from '../../../shared/ui/states.tsx';
 import type { IHubRuntime } from '../../contracts/index.ts';
 import { Dialog } from '../parts/form.tsx';
 import { harnessName } from '../parts/names.ts';
-import { api, useOnce, useRead } from '../state/api.ts';
+import { api } from '../state/api.ts';
 import { t } from '../state/language.ts';
+import { useRead } from '../state/queries.ts';
 
 const WATCH_MS = 1000;
 
@@ -27,7 +29,7 @@ export function Agents({ runtimes }: { runtimes: IHubRuntime[] }): VNode {
 
 /** Its code works for as long as it is open. */
 export function ConnectAgent({ project_id, close }: { project_id: string; close(): void }): VNode {
-  const grant = useOnce('grant', () => api('createGrant', {}));
+  const grant = useQuery('grant', () => api('createGrant', {}));
   const agents = useRead('listRuntimes', { project_id });
   const before = useRef<string[] | undefined>(undefined);
   before.current ??= agents.value?.runtimes.map(({ id }) => id);

@@ -1,16 +1,17 @@
 import type { VNode } from 'preact';
+import { useQuery } from '../../../shared/ui/query.ts';
 import { href } from '../../../shared/ui/route.ts';
 import { Loaded } from '../../../shared/ui/states.tsx';
 import type { IHubActor } from '../../contracts/index.ts';
 import { Form } from '../parts/form.tsx';
 import { roleName } from '../parts/names.ts';
 import { Entrance } from '../parts/preferences.tsx';
-import { api, useOnce } from '../state/api.ts';
+import { api } from '../state/api.ts';
 import { t } from '../state/language.ts';
 
 /** Leaving replaces the address, so that the invitation does not stay in the browser's history. */
 export function Invitation({ invite_token, me }: { invite_token: string; me: IHubActor }): VNode {
-  const preview = useOnce(invite_token, () => api('previewInvitation', { invite_token }));
+  const preview = useQuery(invite_token, () => api('previewInvitation', { invite_token }));
   const join = async (): Promise<void> => {
     // An earlier try may have been accepted, and its answer lost.
     const { already_member, project } = await api('previewInvitation', { invite_token });

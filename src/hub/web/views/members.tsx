@@ -7,8 +7,10 @@ import { Loaded, Problem } from '../../../shared/ui/states.tsx';
 import type { IHubActor, IHubMember, IHubProject } from '../../contracts/index.ts';
 import { Form, type IEntered, Select } from '../parts/form.tsx';
 import { roleName } from '../parts/names.ts';
-import { api, keyed, useRead } from '../state/api.ts';
+import { api } from '../state/api.ts';
+import { withIdempotencyKey } from '../state/idempotency.ts';
 import { t, timeOf } from '../state/language.ts';
+import { useRead } from '../state/queries.ts';
 
 const GUEST_ROLES = ['participant', 'viewer'] as const;
 type IGuestRole = (typeof GUEST_ROLES)[number];
@@ -18,7 +20,7 @@ function Member({ project, member, me }: { project: IHubProject; member: IHubMem
   const { user_id, display_name: name, role } = member;
   const project_id = project.id;
   const transfer = (): Promise<unknown> =>
-    keyed('transfer', { project_id, target_user_id: user_id }, (body) => api('transferProject', body));
+    withIdempotencyKey('transfer', { project_id, target_user_id: user_id }, (body) => api('transferProject', body));
   return (
     <li>
       <span class="grow title">

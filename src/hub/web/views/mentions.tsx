@@ -3,8 +3,8 @@ import { useEffect, useState } from 'preact/hooks';
 import { href } from '../../../shared/ui/route.ts';
 import { Empty, Loaded, Page } from '../../../shared/ui/states.tsx';
 import type { IHubProject } from '../../contracts/index.ts';
-import { useRead } from '../state/api.ts';
 import { t, timeOf } from '../state/language.ts';
+import { useRead } from '../state/queries.ts';
 import { markMentionSeen } from '../state/unread.ts';
 
 export function Mentions({ project: { id: project_id } }: { project: IHubProject }): VNode {

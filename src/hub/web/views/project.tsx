@@ -8,14 +8,18 @@ import { Empty, Loading, Page, Problem } from '../../../shared/ui/states.tsx';
 import type { IHubActor, IHubProject } from '../../contracts/index.ts';
 import { Field, Form, type IEntered } from '../parts/form.tsx';
 import { NewSession } from '../sidebar.tsx';
-import { api, keyed, useRead } from '../state/api.ts';
+import { api } from '../state/api.ts';
+import { withIdempotencyKey } from '../state/idempotency.ts';
 import { t } from '../state/language.ts';
+import { useRead } from '../state/queries.ts';
 import { Agents, ConnectAgent } from './connect.tsx';
 import { Invitations, Members } from './members.tsx';
 
 export function NewProject({ isFirst }: { isFirst: boolean }): VNode {
   const create = async (entered: IEntered): Promise<void> => {
-    const { project } = await keyed('new project', { title: entered('title') }, (body) => api('createProject', body));
+    const { project } = await withIdempotencyKey('new project', { title: entered('title') }, (body) =>
+      api('createProject', body),
+    );
     go('p', project.id);
   };
   return (

@@ -6,8 +6,10 @@ import { Loaded, Problem } from '../../../shared/ui/states.tsx';
 import type { IHubActor, IHubMember, IHubSession } from '../../contracts/index.ts';
 import { Dialog, Field, Form, type IEntered, Select } from '../parts/form.tsx';
 import { roleName } from '../parts/names.ts';
-import { api, keyed, useRead } from '../state/api.ts';
+import { api } from '../state/api.ts';
+import { withIdempotencyKey } from '../state/idempotency.ts';
 import { t } from '../state/language.ts';
+import { useRead } from '../state/queries.ts';
 
 interface IProps {
   session: IHubSession;
@@ -21,7 +23,7 @@ export function Readers({ session: { id: session_id }, me, close }: IProps): VNo
   const work = useWork();
   const toggle = ({ user_id, session_visible, visibility_revision: expected_revision = 0 }: IHubMember): void =>
     work.run(() =>
-      keyed('visibility', { session_id, user_id, visible: !session_visible, expected_revision }, (body) =>
+      withIdempotencyKey('visibility', { session_id, user_id, visible: !session_visible, expected_revision }, (body) =>
         api('setVisibility', body),
       ).finally(readers.reload),
     );

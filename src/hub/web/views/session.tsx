@@ -1,15 +1,14 @@
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import { useRedraw } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import { Empty, Loaded, Loading, Page, Scroller } from '../../../shared/ui/states.tsx';
 import type { IHubActor, IHubSession } from '../../contracts/index.ts';
 import { Composer } from '../conversation/composer.tsx';
 import { draftOf } from '../conversation/draft.ts';
 import { Message } from '../conversation/message.tsx';
-import { useRead } from '../state/api.ts';
 import { Feed } from '../state/feed.ts';
 import { t } from '../state/language.ts';
+import { useRead } from '../state/queries.ts';
 import { Readers, SessionSettings } from './session-dialogs.tsx';
 
 interface IProps {
@@ -29,16 +28,15 @@ function whyReadOnly({ state, role }: IHubSession): string {
 }
 
 function Conversation({ session, me, sequence }: IProps & { session: IHubSession }): VNode {
-  const redraw = useRedraw();
-  const feed = useMemo(() => new Feed(session, sequence ?? Infinity, redraw), []);
+  const feed = useMemo(() => new Feed(session, sequence ?? Infinity), []);
   const draft = draftOf(session.id);
   const [dialog, setDialog] = useState<'readers' | 'settings'>();
-  const { shown } = feed;
+  const { transcript: shown, isLive, revision } = feed.view;
   useEffect(() => {
     feed.connect();
     return (): void => feed.close();
   }, []);
-  useEffect(() => feed.compare(session.current_sequence), [session]);
+  useEffect(() => feed.checkAgainst(session.current_sequence), [session]);
   useEffect(() => void document.querySelector('.marked')?.scrollIntoView({ block: 'center' }), [shown !== undefined]);
   const isOwnSolo = session.mode === 'solo' && session.creator_user_id === me.user_id;
   const canManage = session.role === 'owner' || (isOwnSolo && session.role !== 'viewer');
@@ -48,7 +46,7 @@ function Conversation({ session, me, sequence }: IProps & { session: IHubSession
   const common = { session, me, close: (): void => setDialog(undefined) };
   return (
     <>
-      {shown && !feed.isLive && (
+      {shown && !isLive && (
         <p class="offline" role="status">
           <span class="spinner" /> {t('The hub is not answering. Reconnecting.')}
         </p>
@@ -79,7 +77,7 @@ function Conversation({ session, me, sequence }: IProps & { session: IHubSession
       </header>
       <div class="timeline">
         <Scroller label={t('Conversation')} class="scroller">
-          <div class="column" role="log" aria-busy={!feed.isLive}>
+          <div class="column" role="log" aria-busy={!isLive}>
             {!shown && <Loading what={t('Loading')} />}
             {shown && feed.hasEarlier && (
               <button type="button" class="quiet earlier" onClick={() => feed.showEarlier()}>
@@ -94,9 +92,11 @@ function Conversation({ session, me, sequence }: IProps & { session: IHubSession
             {shown?.messages.map((event, index) => (
               <Message
                 key={event.id}
-                {...{ event, session, me }}
+                event={event}
+                session={session}
+                me={me}
                 transcript={shown}
-                revision={feed.revision}
+                revision={revision}
                 isMarked={event.sequence === sequence}
                 previousId={shown.messages[index - 1]?.id}
                 isLatestOwn={event === latestOwn}

@@ -1,12 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { useQuery } from '../../../shared/ui/query.ts';
 import { Loaded } from '../../../shared/ui/states.tsx';
 import type { IHubCodeStatus, IHubSignIn } from '../../contracts/index.ts';
 import { CHALLENGE_FIELD, Challenge } from '../parts/challenge.tsx';
 import { Field, Form, type IEntered } from '../parts/form.tsx';
 import { browserName } from '../parts/names.ts';
 import { Entrance } from '../parts/preferences.tsx';
-import { api, keyed, useOnce } from '../state/api.ts';
+import { api } from '../state/api.ts';
+import { withIdempotencyKey } from '../state/idempotency.ts';
 import { locale, t } from '../state/language.ts';
 
 type IMode = 'sign-in' | 'sign-up' | 'reset' | 'reset-done';
@@ -62,7 +64,7 @@ function ByCode({
   const [tries, setTries] = useState(0);
   const send = async (entered: IEntered): Promise<void> => {
     const fields = { email: entered('email'), challenge_token: entered(CHALLENGE_FIELD) || null, locale: locale() };
-    const id = await keyed(isSignUp ? 'sign-up' : 'reset', fields, async (body) =>
+    const id = await withIdempotencyKey(isSignUp ? 'sign-up' : 'reset', fields, async (body) =>
       isSignUp
         ? (await api('sendRegistrationCode', body)).registration_id
         : (await api('sendResetCode', body)).reset_id,
@@ -127,7 +129,7 @@ function ByCode({
 export function SignIn({ isInvited, onSignIn }: { isInvited: boolean; onSignIn: IOnSignIn }): VNode {
   const [mode, setMode] = useState<IMode>('sign-in');
   // The first call sets the marker, which the others must not race to replace.
-  const ways = useOnce('ways', () =>
+  const ways = useQuery('ways', () =>
     api('loginStatus', {}).then(() => Promise.all([api('registrationStatus', {}), api('resetStatus', {})])),
   );
   const link = (to: IMode, text: string): VNode => (
@@ -198,7 +200,7 @@ export function SignIn({ isInvited, onSignIn }: { isInvited: boolean; onSignIn: 
 
 /** Where a link from the operator leads. */
 export function AccountLink({ link_token, onSignIn }: { link_token: string; onSignIn: IOnSignIn }): VNode {
-  const link = useOnce(link_token, () => api('loginStatus', {}).then(() => api('previewLink', { link_token })));
+  const link = useQuery(link_token, () => api('loginStatus', {}).then(() => api('previewLink', { link_token })));
   const redeem = (entered: IEntered): Promise<void> =>
     api('redeemLink', {
       link_token,

@@ -17,6 +17,7 @@ export async function buildPage(page: IPageName): Promise<{ files: IPageFiles; i
     target: 'browser',
     minify: true,
     metafile: true,
+    define: { 'process.env.NODE_ENV': '"production"' },
     jsx: { runtime: 'automatic', importSource: 'preact', development: false },
   });
   const text = async (ending: string): Promise<string> =>

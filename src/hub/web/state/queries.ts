@@ -1,0 +1,18 @@
+import type { IQuery } from '../../../shared/ui/query.ts';
+import { useQuery } from '../../../shared/ui/query.ts';
+import { isHubError } from '../../contracts/errors.ts';
+import type { IHubFields, IHubResult, IHubRouteName } from '../../contracts/index.ts';
+import { api, LISTS_TOPIC } from './api.ts';
+
+/** Keeps a route's answer up to date. It is null when there is no such thing, or it is no longer the person's to see. */
+export function useRead<Name extends IHubRouteName>(
+  name: Name,
+  fields: IHubFields<Name>,
+): IQuery<IHubResult<Name> | null> {
+  const load = (): Promise<IHubResult<Name> | null> =>
+    api(name, fields).catch((error: unknown): null => {
+      if (isHubError(error, 'not_found', 'forbidden')) return null;
+      throw error;
+    });
+  return useQuery(`${name} ${JSON.stringify(fields)}`, load, { topics: [LISTS_TOPIC] });
+}
