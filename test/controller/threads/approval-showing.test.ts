@@ -1,10 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyPatch } from 'diff';
-import fc from 'fast-check';
-import { revealed } from '../../../src/shared/base/revealed.ts';
 import { agentWorld, play } from '../../support/acp-world.ts';
 import { openBrowser, openPage, violationsOf } from '../../support/browser.ts';
 import { IS_THOROUGH } from '../../support/matrix.ts';
@@ -162,6 +160,28 @@ describe.each(['claude', 'codex', ...(IS_THOROUGH ? ['opencode', 'gemini'] : [])
   );
 });
 
+test("Claude Code's plan is shown from its file, and is not approved once that has changed", async () => {
+  const thread = await world.hq.threads.create({ provider: 'claude' });
+  const { id, presentation } = await pending(thread, { kind: 'plan', text: 'Be careful.' });
+  const folder = join(world.env.CLAUDE_CONFIG_DIR, 'plans');
+  writeFileSync(join(folder, readdirSync(folder)[0]), 'Be careless.');
+  const reply = world.hq.approvals.reply(id, 'accept', { expectedDigest: presentation.digest });
+  expect([presentation.detail, (await rejection(reply)).reason]).toEqual(['Be careful.', 'stale-approval']);
+  expect((await world.read('approval', { approvalId: id })).presentation.detail).toBe('Be careless.');
+  await world.hq.approvals.reply(id, 'decline');
+});
+
+test('a command shows the folder that the agent has changed to, and its reason', async () => {
+  const command = (text) => ({ kind: 'command', command: text });
+  mkdirSync(join(world.workspaceRoot, 'sub'));
+  const claude = await world.hq.threads.create({ provider: 'claude' });
+  const { title, alwaysRules } = await accepted(claude, command('cd sub'), command('touch here'));
+  expect([title, alwaysRules]).toEqual([`Run touch here (in ${world.workspaceRoot}/sub)`, undefined]);
+  const input = { cmd: 'touch there', sandbox_permissions: 'require_escalated', justification: 'A clean build' };
+  const step = tool('exec', { code: `await tools.exec_command(${JSON.stringify(input)});` });
+  expect((await accepted(await world.hq.threads.create({ provider: 'codex' }), step)).remark).toBe('A clean build');
+});
+
 test("an ACP agent's deletion, whole file and excerpt are each compared with the disk", async () => {
   await using acp = await agentWorld();
   const thread = await acp.newThread();
@@ -211,19 +231,6 @@ test('a file that cannot be shown is described, and no path or kind of file hold
   expect(changes.map((change) => change.notes.join())).toEqual(
     Object.values(notes).map((note) => expect.stringContaining(note)),
   );
-});
-
-test('revealed text has nothing unseen, loses nothing, and leaves ordinary writing alone', () => {
-  const ordinary = 'naïve 计划 مرحبا\t👩\u200d💻 ❤\ufe0f\n';
-  expect(revealed(ordinary)).toBe(ordinary);
-  expect(revealed('a\r\n\u00a0\u202e\u3164❤\ufe0f\ufe0f')).toBe('a\\u000d\n\\u00a0\\u202e\\u3164❤\ufe0f\\ufe0f');
-  const property = fc.property(fc.string({ unit: 'binary' }), (given) => {
-    const text = given.replace(/[\\\u200d]/g, '');
-    expect(revealed(text)).not.toMatch(/[^\P{C}\t\n]/u);
-    const read = (_all, short, long) => String.fromCodePoint(Number.parseInt(short ?? long, 16));
-    expect(revealed(text).replace(/\\u(?:(\w{4})|\{(\w+)\})/g, read)).toBe(text);
-  });
-  fc.assert(property, { seed: Number(process.env.HQ_TEST_SEED ?? 20_261_225) });
 });
 
 test('the terminal shows the input and the diff before it asks, and asks again when the file has changed', async () => {

@@ -33,8 +33,9 @@ export async function launchSession(provider: IAgentProvider, launch: ILaunch): 
   const { effect, services, env, events, signal } = launch;
   const { threadId, actionId, request } = effect;
   signal.throwIfAborted();
+  const hiddenPaths = effect.hidesHistory ? services.registry.historyPaths(env) : [];
   const native = await services.registry.environments.as(env, () =>
-    provider.openSession({ ...request, env }, events, { requestId: actionId, signal }),
+    provider.openSession({ ...request, env, hiddenPaths }, events, { requestId: actionId, signal }),
   );
   services.threadEnvironments.remember(threadId, env);
   const wantedId = native.isReplacement && !request.hasHistory ? null : request.nativeId;
@@ -48,7 +49,10 @@ export async function launchSession(provider: IAgentProvider, launch: ILaunch): 
   );
 }
 
-/** A CLI that hangs as it starts may have said why, and the error with which it was ended quotes that. */
+/**
+ * Adds a CLI's last output to a timeout. A CLI that hangs as it starts may have said why, and `error`, with which it
+ * was ended, quotes that.
+ */
 export function withLastWords(timeout: HqError, error: unknown): HqError {
   const words = error instanceof HqError ? error.message.match(/It said: .*/s)?.[0] : undefined;
   return words ? new HqError(timeout.code, `${timeout.message} ${words}`) : timeout;

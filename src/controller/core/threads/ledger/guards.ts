@@ -2,7 +2,7 @@
 
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { ISessionSettings } from '../../../contracts/threads/settings.ts';
-import { type IThreadRecord, requireThread } from './threads.ts';
+import { findThread, type IThreadRecord, requireThread } from './threads.ts';
 
 export const GUARD_TABLES: readonly string[] = [
   'CREATE TABLE hq_denial (position INTEGER PRIMARY KEY, rule TEXT NOT NULL UNIQUE) STRICT',
@@ -15,7 +15,7 @@ export interface IAgentRights extends Pick<IThreadRecord, 'id' | 'name' | 'provi
   settings: ISessionSettings;
   hasWorktree: boolean;
   threadAllowances: string[];
-  /** Those of the turn that is running. */
+  /** The allowances of the turn that is running. */
   turnAllowances: string[];
   denials: string[];
 }
@@ -34,9 +34,15 @@ function liftDenial(db: IDatabase, rule: string): string[] {
   return listDenials(db);
 }
 
-/** A thread's own, and its latest input's. Those go on holding for whatever that input left running. */
+/** A thread's own denials, and those of its latest input, which still hold for whatever that input left running. */
 export function denialsOf({ rules, internal }: IThreadRecord): string[] {
   return [...new Set([...(rules.deny ?? []), ...(internal.inputRules.deny ?? [])])];
+}
+
+/** A thread's denials and, if an agent opened it, those that this agent has now. */
+export function denialsInForce(db: IDatabase, thread: IThreadRecord): string[] {
+  const opener = findThread(db, readOpener(db, thread.id) ?? '');
+  return [...new Set([...denialsOf(thread), ...(opener ? denialsInForce(db, opener) : [])])];
 }
 
 function readAgentRights(db: IDatabase, threadId: string): IAgentRights {
@@ -51,7 +57,7 @@ function readAgentRights(db: IDatabase, threadId: string): IAgentRights {
     hasWorktree: Boolean(worktree),
     threadAllowances: rules.allow ?? [],
     turnAllowances: (activeActionId && internal.inputRules.allow) || [],
-    denials: denialsOf(thread),
+    denials: denialsInForce(db, thread),
   };
 }
 
@@ -59,7 +65,10 @@ function readOpener(db: IDatabase, threadId: string): string | undefined {
   return db.get<{ id: string }>('SELECT opener_id AS id FROM hq_agent_thread WHERE thread_id = ?', threadId)?.id;
 }
 
-/** A creation that was answered with an older thread of the same name makes that thread nobody's. */
+/**
+ * Records which agent opened a thread. If the creation reused an older thread of the same name, nothing is recorded, so
+ * the agent gains no right to it.
+ */
 function saveOpener(
   db: IDatabase,
   { threadId, openerId, since }: { threadId: string; openerId: string; since: number },

@@ -1,10 +1,11 @@
-import { resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
+import { isInside } from '../../../../shared/node/files.ts';
 import type { IApprovalKind, IApprovalPresentation } from '../../../contracts/threads/approvals.ts';
 import { type IRuleType, patternsOf } from '../../../contracts/threads/rule-syntax.ts';
 import { type IRules, RulesSchema } from '../../../contracts/threads/settings.ts';
 import type { IToolCall } from '../../../providers/port-denials.ts';
 import { filesNamedIn } from './command-files.ts';
-import { allowsCommand, deniesCommand, isSimpleCommand } from './commands.ts';
+import { allowsCommand, deniesCommand, isSimpleCommand, opensShell } from './commands.ts';
 import {
   allowsFile,
   deniesFile,
@@ -17,8 +18,11 @@ import {
 } from './files.ts';
 import { escapeWildcards, matchesWildcard } from './wildcard.ts';
 
-interface IRulePlace {
+export interface IRulePlace {
+  /** The folder in which the agent works. */
   workspaceRoot: string;
+  /** The thread's workspace, which differs from that for a thread in a worktree. */
+  projectRoot: string;
   /** The agent's home folder, for `~`. */
   home: string;
 }
@@ -46,6 +50,13 @@ function finderFor(rules: readonly string[], home: string): IRuleFinder {
   return (type, test) => rules.find((rule) => passes(rule, type, test));
 }
 
+/** A file and, for a thread in a worktree, its twin in the other checkout. A denial of either covers both. */
+function inBothCheckouts(path: string, workspaceRoot: string, projectRoot: string): IRulePath[] {
+  const roots = [...new Set([workspaceRoot, projectRoot])];
+  const holder = roots.length > 1 ? roots.find((root) => isInside(root, path)) : undefined;
+  return roots.map((root) => toRulePath(root, holder ? join(root, relative(holder, path)) : path));
+}
+
 /** The first of these denials that covers a call. A command counts as using every file that it names. */
 export function findDenial(
   rules: readonly string[],
@@ -54,19 +65,21 @@ export function findDenial(
     command,
     files,
     cwd,
-    isOpenShell = false,
+    takesTypedInput = false,
     workspaceRoot,
+    projectRoot,
     home,
   }: Omit<IToolCall, 'turnId' | 'tools'> & { tools: string[] } & IRulePlace,
 ): string | undefined {
   const find = finderFor(rules, home);
   const folder = resolve(workspaceRoot, cwd ?? '.');
+  const isOpenShell = takesTypedInput && command !== null && opensShell(command);
   let paths: IRulePath[] | undefined;
   const isDenied = (pattern: string): boolean => {
     paths ??= [
       ...files.map((path) => resolve(folder, expandHome(path, home))),
       ...filesNamedIn(command ?? '', folder, home),
-    ].map((path) => toRulePath(workspaceRoot, path));
+    ].flatMap((path) => inBothCheckouts(path, workspaceRoot, projectRoot));
     return isOpenShell || paths.some((path) => deniesFile(pattern, path));
   };
   return (
@@ -80,7 +93,8 @@ function findAllowance(
   find: IRuleFinder,
   { kind, presentation: { command, cwd, files, tool }, workspaceRoot }: IRuleSubject,
 ): string | undefined {
-  // The same words do something else in another folder.
+  // No rule allows a command outside the workspace or in a guarded folder, where the same words would do something
+  // else.
   if (cwd !== undefined && !isOrdinaryFile(toRulePath(workspaceRoot, cwd))) return undefined;
   const paths = files.map((path) => toRulePath(workspaceRoot, path));
   const forCommand =
@@ -88,14 +102,17 @@ function findAllowance(
   if (forCommand) return forCommand;
   const forFiles = kind === 'file' ? paths.map((path) => find('file', (pattern) => allowsFile(pattern, path))) : [];
   if (forFiles.length > 0 && forFiles.every(Boolean)) return [...new Set(forFiles)].join(', ');
-  // Naming the tool that runs commands or writes files is a wildcard over those, and is held to the same bounds.
+  // Allowing the tool that runs commands or writes files is like a wildcard over those, so it has a wildcard's limits.
   const isTame = (command === null || isSimpleCommand(command)) && paths.every(isOrdinaryFile);
   const isNamed = (pattern: string): boolean =>
     tool !== null && matchesWildcard(pattern.toLowerCase(), tool.toLowerCase());
   return find('tool', (pattern) => isTame && isNamed(pattern));
 }
 
-/** A denial in any of the sets beats every allowance. Null leaves the request to a person. */
+/**
+ * Decides a request by rules. A denial in any of the sets beats every allowance, and null leaves the request to a
+ * person.
+ */
 export function judge(sets: readonly IRules[], subject: IRuleSubject): IVerdict | null {
   if (!RULED_KINDS.includes(subject.kind)) return null;
   const { command, files, cwd, tool } = subject.presentation;
@@ -117,9 +134,11 @@ export function judge(sets: readonly IRules[], subject: IRuleSubject): IVerdict 
     : null;
 }
 
-/** The rules that allow this very command, these very files or this tool from now on, and nothing wider. */
+/** The rules for "always": they allow exactly this command, these files or this tool, and nothing wider. */
 export function exactRules(subject: IRuleSubject): string[] | undefined {
   const { kind, presentation, workspaceRoot } = subject;
+  // A rule names no folder, so one made from a command in a subfolder would allow the same words everywhere.
+  if ((presentation.cwd ?? workspaceRoot) !== workspaceRoot) return undefined;
   const candidates: Partial<Record<IApprovalKind, string[]>> = {
     command: [`command:${escapeWildcards(presentation.command?.trim() ?? '')}`],
     file: presentation.files.map((path) => `file:${exactFilePattern(toRulePath(workspaceRoot, path)) ?? ''}`),
