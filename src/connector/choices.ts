@@ -1,8 +1,10 @@
 import type { IRules, ISessionSettings } from '../controller/contracts/threads/settings.ts';
 
-/** How a person has confined a connector. It is kept with the pairing, so that a restart widens nothing. */
+/**
+ * The limits that a person has put on a connector. They are saved with the pairing, so a restart never loosens them.
+ */
 export interface IConnectorChoices {
-  /** None means all that are ready. */
+  /** The providers to offer. Empty means every provider that is ready. */
   providers: string[];
   settings: ISessionSettings;
   rules?: IRules | undefined;
@@ -10,7 +12,9 @@ export interface IConnectorChoices {
 
 export const NO_CHOICES: IConnectorChoices = { providers: [], settings: {} };
 
-/** What is given replaces its like, and leaves the rest. A denial is only ever added. */
+/**
+ * Applies new choices to the saved ones. Each given choice replaces the saved one, except that deny rules accumulate.
+ */
 export function mergeChoices(kept: IConnectorChoices, given: IConnectorChoices): IConnectorChoices {
   const allow = given.rules?.allow?.length ? given.rules.allow : (kept.rules?.allow ?? []);
   const deny = [...new Set([...(kept.rules?.deny ?? []), ...(given.rules?.deny ?? [])])];

@@ -1,15 +1,17 @@
-import type { IHubEvent, IHubProgress, IHubResponse } from '../hub/contracts/index.ts';
-import { isHubError } from '../hub/contracts/index.ts';
+import { type IHubEvent, type IHubProgress, type IHubResponse, isHubError } from '../hub/contracts/index.ts';
 import type { IConnector } from './context.ts';
 
-/** Names one request, and the runtime that it is for. */
+/** Identifies an agent request, and the runtime that it is for. */
 export interface IWorkAddress {
   session_id: string;
   event_id: string;
   runtime_id: string;
 }
 
-/** A runtime's hold on a request. When its lease has lapsed, as it does while a laptop sleeps, it is taken again. */
+/**
+ * A runtime's lease on a request. If the lease expires, as it does while a laptop sleeps, the next write claims it
+ * again.
+ */
 export class Claim {
   readonly request: IHubEvent;
   readonly address: IWorkAddress;
@@ -29,7 +31,7 @@ export class Claim {
     this.#attempt = claimed.attempt_count;
   }
 
-  /** Gives undefined for a request that is paused or answered. */
+  /** Claims a request. Returns undefined if it has been paused or answered. */
   static async take(connector: IConnector, address: IWorkAddress, signal: AbortSignal): Promise<Claim | undefined> {
     const claimed = await connector.retryingApi('claim', address, signal);
     return claimed.status === 'claimed' ? new Claim(connector, address, claimed) : undefined;
@@ -43,13 +45,13 @@ export class Claim {
 
   progress(payload: IHubProgress, signal: AbortSignal): Promise<void> {
     const key = crypto.randomUUID();
-    return this.#holding(signal, () =>
+    return this.#withLease(signal, () =>
       this.#connector.retryingApi('progress', { ...this.#fields(key), payload }, signal),
     );
   }
 
   complete(payload: IHubResponse, signal: AbortSignal): Promise<void> {
-    return this.#holding(signal, () =>
+    return this.#withLease(signal, () =>
       this.#connector.retryingApi('complete', { ...this.#fields(this.address.event_id), payload }, signal),
     );
   }
@@ -59,7 +61,7 @@ export class Claim {
     return { ...address, claim_attempt: this.#attempt, content_revision, idempotency_key: `${key}:${this.#attempt}` };
   }
 
-  async #holding(signal: AbortSignal, write: () => Promise<unknown>): Promise<void> {
+  async #withLease(signal: AbortSignal, write: () => Promise<unknown>): Promise<void> {
     try {
       await write();
     } catch (error) {

@@ -21,20 +21,22 @@ export interface IConnectorReport {
 /** What the parts of a running connector share. */
 export interface IConnector {
   hq: HqClient;
-  /** Tries once. */
+  /** Calls the hub once. */
   api: IHubApi;
-  /** Tries until the hub gives an answer that trying again would not change. */
+  /** Calls the hub, and retries for as long as the failure is temporary. */
   retryingApi: IHubApi;
   state: IConnectorState;
+  /** Writes `state` to disk. */
   save(): void;
   redactor: Redactor;
   settings: ISessionSettings;
   rules: IRules | undefined;
   report(report: IConnectorReport): void;
-  /** Aborts when the connector stops. Its turns belong to the controller, and go on. */
+  /** Aborts when the connector stops. Running turns belong to the controller, and continue. */
   stopping: AbortSignal;
 }
 
+/** Wraps a client so that it retries temporary failures, and reports when the hub goes offline and comes back. */
 export function withRetries(api: IHubApi, stopping: AbortSignal, report: IConnector['report']): IHubApi {
   let isOffline = false;
   const shouldRetry = (error: unknown): boolean => {
@@ -51,7 +53,7 @@ export function withRetries(api: IHubApi, stopping: AbortSignal, report: IConnec
   };
 }
 
-/** Redacted first, so that the cut cannot leave half a secret. */
+/** Prepares text for the hub. It is redacted before it is cut to size, so that the cut cannot leave half a secret. */
 export function redactForHub({ redactor }: Pick<IConnector, 'redactor'>, text: string): string {
   const redacted = redactor.whole(text);
   const bytes = Buffer.from(redacted);

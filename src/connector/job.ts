@@ -1,8 +1,9 @@
+// A job runs one agent request: it claims the request, sends it to a local thread, and posts the response.
+
 import type { IApprovalHandlers, IPendingApproval } from '../controller/client/sdk/approvals.ts';
 import type { ITurnOutcome } from '../controller/client/sdk/outcome.ts';
 import type { Turn } from '../controller/client/sdk/turn.ts';
-import type { IHubResponse, IHubRuntime } from '../hub/contracts/index.ts';
-import { HubError } from '../hub/contracts/index.ts';
+import { HubError, type IHubResponse, type IHubRuntime } from '../hub/contracts/index.ts';
 import { deferred, onAbort } from '../shared/base/async.ts';
 import { HqError, hasErrorCode } from '../shared/base/errors.ts';
 import { Claim, type IWorkAddress } from './claim.ts';
@@ -11,7 +12,7 @@ import { ProgressPublisher } from './progress.ts';
 import type { IJob } from './state.ts';
 import { actionIdOf, keyOf, promptFor, rememberRequest, threadFor } from './threads.ts';
 
-/** The team gets a failure's code alone, since its message can name local paths and accounts. */
+/** A failed response. It carries only a code, since an error's message can name local paths and accounts. */
 function failureOf(code: string): IHubResponse {
   return { content: '', status: 'failed', error: { code: code.replace('JG_AGENT_HQ_', '').toLowerCase() } };
 }
@@ -21,7 +22,7 @@ export function responseOf(connector: IConnector, { status, text, failure, isPru
   return failureOf(isPruned ? 'pruned' : status === 'failed' ? failure.code : status);
 }
 
-/** Handlers that answer nothing, and keep the wait open until the person has, on this machine. */
+/** Approval handlers that only report the request. The person answers it on this machine, never through the hub. */
 function localApprovalHandlers(
   { report }: IConnector,
   requestId: string,
@@ -31,7 +32,7 @@ function localApprovalHandlers(
     publisher.awaitApproval(id, signal);
     report({
       type: 'approval',
-      message: `The agent waits for you. See "jg-agent-hq approval --approval-id ${id}", or "jg-agent-hq ui".`,
+      message: `The agent needs your approval. Run "jg-agent-hq approval --approval-id ${id}", or "jg-agent-hq ui".`,
       threadId,
       requestId,
     });
@@ -40,6 +41,7 @@ function localApprovalHandlers(
   return { onApproval: wait, onQuestion: wait, onElicitation: wait };
 }
 
+/** Finds the controller's turn for a request, if the request was ever sent to it. */
 export function findTurn(
   { hq }: Pick<IConnector, 'hq'>,
   requestId: string,
@@ -60,7 +62,7 @@ async function send(
   const { request } = claim;
   const { thread, bound } = await threadFor(connector, runtime, claim);
   const prompt = await promptFor(connector, bound, request, signal);
-  // A deletion while the prompt was put together has ended the request.
+  // A message may have been deleted while the prompt was built, which ends the request.
   if (!(await claim.isActive(signal)))
     throw new HubError('agent_claim_lost', 'The request was withdrawn before it started.');
   rememberRequest(bound, request.id);
@@ -76,11 +78,12 @@ async function send(
   return turn;
 }
 
+/** Feeds a turn's events to the publisher until the turn ends. */
 async function follow({ hq }: IConnector, turn: Turn, publisher: ProgressPublisher): Promise<ITurnOutcome> {
   for (;;) {
-    for await (const event of turn) publisher.see(event);
+    for await (const event of turn) publisher.observe(event);
     const outcome = await turn.latest;
-    // An input that a restart of the controller has paused was never sent.
+    // A restart of the controller pauses queued input before it is sent, so resuming cannot run it twice.
     if (outcome.status === 'paused') await (await hq.threads.get(turn.threadId)).resumeQueue();
     else if (outcome.status !== 'needs-approval') return outcome;
   }
@@ -97,7 +100,7 @@ async function run(
   const publisher = new ProgressPublisher(claim, connector.redactor);
   const handlers = localApprovalHandlers(connector, request.id, publisher);
   const earlier = await findTurn(connector, request.id, handlers);
-  // The controller's state was replaced, and with it the only record of what became of the input.
+  // The controller's state has been replaced, so nothing records what became of the input. It must not be sent again.
   if (!earlier && job.isSent) return failureOf('uncertain');
   const turn = earlier ?? (await send(connector, runtime, claim, handlers, signal));
   job.isSent = true;
@@ -112,13 +115,13 @@ async function run(
   ]).finally(() => done.abort());
   const bound = connector.state.threads[keyOf(claim.address)];
   if (bound && outcome.status === 'completed') bound.through = Math.max(bound.through, request.sequence);
-  // Its agent may not have heard the input, so the next request starts afresh.
+  // The agent may not have received the input, so the next request gets a new thread.
   else delete connector.state.threads[keyOf(claim.address)];
   if (outcome.failure) connector.report({ type: 'warning', message: outcome.failure.message, requestId: request.id });
   return responseOf(connector, outcome);
 }
 
-/** Stops the local turn of a request that no longer wants an answer. */
+/** Interrupts the local turn of a request that no longer needs an answer, and forgets the job. */
 export async function dropJob(connector: IConnector, requestId: string): Promise<void> {
   if (!connector.state.jobs[requestId]) return;
   await (await findTurn(connector, requestId))?.interrupt();
@@ -127,8 +130,8 @@ export async function dropJob(connector: IConnector, requestId: string): Promise
 }
 
 /**
- * Takes one request to its response, from wherever an earlier connector left it. `signal` aborts when the hub no longer
- * lists the request.
+ * Answers a request, resuming from wherever an earlier run of the connector stopped. `signal` aborts when the hub no
+ * longer lists the request.
  */
 export async function answer(
   connector: IConnector,
@@ -146,13 +149,13 @@ export async function answer(
     async (error: unknown): Promise<IHubResponse> => {
       if (signal.aborted || !(error instanceof HqError)) throw error;
       report({ type: 'warning', message: error.message, requestId });
-      // Only a controller that has no such input proves that nothing ran. Otherwise the next try attaches to it.
+      // Report a failure only if the controller never got the input. Otherwise, the next try attaches to its turn.
       if (await findTurn(connector, requestId)) throw error;
       return failureOf(error.code);
     },
   );
   connector.save();
-  // Not `signal`: the hub stops listing the request as soon as it has this.
+  // `signal` would abort this call, since the hub stops listing the request as soon as it has the response.
   await claim.complete(job.response, stopping);
   const { error } = job.response;
   delete state.jobs[requestId];

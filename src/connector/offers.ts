@@ -1,7 +1,8 @@
+// Registers this machine's agents with the hub, each with the models that it offers.
+
 import type { Provider } from '../controller/client/sdk/provider.ts';
 import type { ISessionSettings } from '../controller/contracts/threads/settings.ts';
-import type { IHubOffer, IHubRuntime } from '../hub/contracts/index.ts';
-import { HUB_LIMITS } from '../hub/contracts/index.ts';
+import { HUB_LIMITS, type IHubOffer, type IHubRuntime } from '../hub/contracts/index.ts';
 import { HqError, invalidRequest } from '../shared/base/errors.ts';
 import type { IConnector } from './context.ts';
 
@@ -18,7 +19,9 @@ async function offersOf(provider: Provider): Promise<IHubOffer[]> {
     .map(({ id, efforts }) => ({ provider: provider.id, model: id, reasoning_efforts: efforts ?? [] }));
 }
 
-/** An agent that cannot be confined as the person asked is not offered unconfined. */
+/**
+ * Throws unless a provider is installed, signed in, and supports the person's settings. Those are never dropped to fit.
+ */
 async function requireReady(provider: Provider, settings: ISessionSettings): Promise<void> {
   const { operations, configurationSchema } = await provider.capabilities();
   const { state, reason } = operations['thread-create'] ?? {};
@@ -51,7 +54,7 @@ async function register(connector: IConnector, provider: Provider): Promise<IHub
   return runtime;
 }
 
-/** Registers the agents that are named or, with none named, all that are ready. */
+/** Registers the named providers or, if none is named, every provider that is ready. */
 export async function registerAgents(connector: IConnector, named: string[]): Promise<IHubRuntime[]> {
   const { hq, report } = connector;
   const known = (await hq.request({ kind: 'status' })).result.providers.map(({ provider }) => provider);
@@ -67,6 +70,6 @@ export async function registerAgents(connector: IConnector, named: string[]): Pr
     }
   }
   if (agents.length === 0)
-    throw new HqError('JG_AGENT_HQ_PROVIDER_MISSING', 'No agent is ready here. "jg-agent-hq doctor" says why.');
+    throw new HqError('JG_AGENT_HQ_PROVIDER_MISSING', 'No agent is ready here. Run "jg-agent-hq doctor" to see why.');
   return agents;
 }

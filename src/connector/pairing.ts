@@ -1,8 +1,8 @@
+// Pairs this device with a hub, and binds the folder to one project.
+
 import { hostname } from 'node:os';
-import type { IHubApi } from '../hub/client/index.ts';
-import { createHubApi } from '../hub/client/index.ts';
-import type { IHubProject } from '../hub/contracts/index.ts';
-import { isHubError } from '../hub/contracts/index.ts';
+import { createHubApi, type IHubApi } from '../hub/client/index.ts';
+import { type IHubProject, isHubError } from '../hub/contracts/index.ts';
 import { awakeTimeout } from '../shared/base/async.ts';
 import { conflict, invalidRequest } from '../shared/base/errors.ts';
 import { sha256 } from '../shared/node/hash.ts';
@@ -11,26 +11,26 @@ import type { IConnector } from './context.ts';
 import { findTurn } from './job.ts';
 import { type IConnectorState, newState, notPaired, readState, saveState } from './state.ts';
 
-const RETIRE_MS = 5000;
+const REVOKE_TIMEOUT_MS = 5000;
 
 export interface IPairingChoices extends Pick<IConnector, 'hq' | 'report'> {
   stateRoot: string;
-  /** Undefined keeps the folder that was bound. */
+  /** The folder that agents work in. Undefined keeps the one saved with the pairing. */
   workspaceRoot: string | undefined;
   defaultWorkspace(): string;
   url: string | undefined;
   code: string | undefined;
   project: string | undefined;
   deviceName: string | undefined;
-  /** To keep with the pairing. */
+  /** The choices to save with the pairing. */
   confinement: IConnectorChoices;
 }
 
-/** Nothing will answer for the device that a new pairing replaces. Revoking it pauses its requests. */
-async function retire(choices: IPairingChoices, { url, token, jobs }: IConnectorState): Promise<void> {
+/** Stops the turns of the device that a new pairing replaces, and revokes it, which pauses its requests on the hub. */
+async function revokeOldDevice(choices: IPairingChoices, { url, token, jobs }: IConnectorState): Promise<void> {
   for (const requestId of Object.keys(jobs)) await (await findTurn(choices, requestId))?.interrupt();
   const api = createHubApi(url, token);
-  const deadline = awakeTimeout(RETIRE_MS);
+  const deadline = awakeTimeout(REVOKE_TIMEOUT_MS);
   try {
     await api('revokeDevice', { device_id: (await api('me', {}, deadline)).device_id }, deadline);
   } catch (error) {
@@ -40,7 +40,10 @@ async function retire(choices: IPairingChoices, { url, token, jobs }: IConnector
   }
 }
 
-/** The token, whose code works only once, and the confinement are saved before anything else can fail. */
+/**
+ * Reuses the saved pairing, or claims a new one. A code works only once, so its token is saved before anything can
+ * fail.
+ */
 async function pair(choices: IPairingChoices): Promise<IConnectorState> {
   const { stateRoot, url, code, deviceName, defaultWorkspace, confinement } = choices;
   const saved = readState(stateRoot);
@@ -63,25 +66,25 @@ async function pair(choices: IPairingChoices): Promise<IConnectorState> {
   });
   const state = newState({ url: origin, token, codeHash, workspaceRoot, choices: confinement });
   saveState(stateRoot, state);
-  if (saved) await retire(choices, saved);
+  if (saved) await revokeOldDevice(choices, saved);
   return state;
 }
 
 function chooseProject(projects: IHubProject[], wanted: string | undefined): IHubProject {
-  const spell = (text: string): string => text.trim().normalize().toLowerCase();
+  const normalize = (text: string): string => text.trim().normalize().toLowerCase();
   const found = projects.filter(
-    ({ id, title }) => wanted === undefined || [id, title].map(spell).includes(spell(wanted)),
+    ({ id, title }) => wanted === undefined || [id, title].map(normalize).includes(normalize(wanted)),
   );
   if (found[0] && found.length === 1) return found[0];
   const problem =
-    found.length > 1 ? 'More than one project fits' : `You are in no project${wanted ? ` "${wanted}"` : ''}`;
+    found.length > 1 ? 'More than one project matches' : `You are in no project${wanted ? ` "${wanted}"` : ''}`;
   const choices = projects.map(({ id, title }) => `${id} (${title})`).join(', ');
   throw invalidRequest(
     `${problem}. This device is paired: run "hub connect --project ID"${choices && ` with one of ${choices}`}.`,
   );
 }
 
-/** Pairs the device if it must, and binds the folder to a project. */
+/** Pairs the device if necessary, and binds the folder to a project. */
 export async function bindFolder(
   choices: IPairingChoices,
   withRetries: (api: IHubApi) => IHubApi,

@@ -1,19 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { IHqEvent } from '../controller/contracts/events/events.ts';
-import type { IHubProgress } from '../hub/contracts/index.ts';
-import { HUB_LIMITS } from '../hub/contracts/index.ts';
+import { HUB_LIMITS, type IHubProgress } from '../hub/contracts/index.ts';
 import { onAbort } from '../shared/base/async.ts';
 import { cutUtf8 } from '../shared/base/text.ts';
 import type { Redactor } from '../shared/node/redact.ts';
 import type { Claim } from './claim.ts';
 
 const CADENCE_MS = 1500;
-/** While the controller says that a turn is alive, its lease is renewed well before it ends. */
+/** How often progress is sent even if nothing has changed, to renew the lease well before it expires. */
 const RENEW_MS = HUB_LIMITS.leaseMs / 3;
-/** What is redacted for one snapshot. It is more than is sent, so that a secret at the cut is seen whole. */
+/** How much text is redacted for one snapshot. It is more than is sent, so that a secret at the cut is seen whole. */
 const REDACTED_CHARACTERS = 2 * HUB_LIMITS.progressBytes;
 
-/** Tells the hub how a turn is going. Only the agent's messages leave: no reasoning, no command and no tool's output. */
+/**
+ * Sends a turn's progress to the hub: its status and the agent's messages, but no reasoning, commands or tool output.
+ */
 export class ProgressPublisher {
   readonly #claim: Claim;
   readonly #redactor: Redactor;
@@ -21,24 +22,24 @@ export class ProgressPublisher {
   #message = { itemId: '', text: '' };
   #isUsingTools = false;
   #stream = { id: crypto.randomUUID(), revision: 0, content: '' };
-  #said = { status: '', at: 0 };
+  #lastSent = { status: '', at: 0 };
 
   constructor(claim: Claim, redactor: Redactor) {
     this.#claim = claim;
     this.#redactor = redactor;
   }
 
-  /** The turn waits for its person until the signal aborts. */
+  /** Shows the turn as awaiting approval until the signal aborts. */
   awaitApproval(id: string, signal: AbortSignal): void {
     this.#approvals.add(id);
     onAbort(signal, () => this.#approvals.delete(id));
   }
 
-  see(event: IHqEvent): void {
+  observe(event: IHqEvent): void {
     if (event.type === 'item-updated')
       this.#isUsingTools ||= ['command', 'tool', 'file-change', 'subagent'].includes(event.item.kind);
     else if (event.type === 'item-delta') {
-      // Text whose start was missed could be the inside of a secret.
+      // Only text seen from its start is kept. A fragment could be the middle of a secret, which redaction would miss.
       if (event.offset === 0) this.#message = { itemId: event.itemId, text: '' };
       const { itemId, text } = this.#message;
       if (itemId === event.itemId && event.offset === text.length && text.length < REDACTED_CHARACTERS)
@@ -57,8 +58,8 @@ export class ProgressPublisher {
 
   #activity(): IHubProgress | undefined {
     const status = this.#approvals.size > 0 ? 'awaiting_approval' : this.#isUsingTools ? 'running' : 'thinking';
-    if (status === this.#said.status && Date.now() - this.#said.at < RENEW_MS) return undefined;
-    this.#said = { status, at: Date.now() };
+    if (status === this.#lastSent.status && Date.now() - this.#lastSent.at < RENEW_MS) return undefined;
+    this.#lastSent = { status, at: Date.now() };
     return { phase: 'activity', status };
   }
 
@@ -69,7 +70,7 @@ export class ProgressPublisher {
     const { id, revision } =
       this.#stream.revision < HUB_LIMITS.streamRevisions ? this.#stream : { id: crypto.randomUUID(), revision: 0 };
     this.#stream = { id, revision: revision + 1, content };
-    this.#said.at = Date.now();
+    this.#lastSent.at = Date.now();
     return {
       phase: 'stream',
       stream_id: id,

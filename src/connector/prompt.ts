@@ -1,11 +1,13 @@
+// Builds the prompt for an agent request, with the shared history quoted as untrusted text.
+
 import type { IHubEvent } from '../hub/contracts/index.ts';
 import { printableJson } from '../shared/base/text.ts';
 
-/** With the longest request and a quote as long, a prompt stays under the controller's limit. */
+/** These limits keep a prompt under the controller's, even with the longest request and quote. */
 const HISTORY_CHARACTERS = 400_000;
 const QUOTE_CHARACTERS = 300_000;
 
-/** One line of JSON, so that no text can pass for another message, or for the end of the quotation. */
+/** Encodes a message as one line of JSON without `<`, so its text cannot imitate another message or a closing tag. */
 function quote({ sequence, actor_display_name, type, runtime_provenance, payload }: IHubEvent): string {
   const kind = {
     agent_request: 'request to their agent',
@@ -34,7 +36,7 @@ export interface IPromptParts {
   quoted: IHubEvent | undefined;
 }
 
-/** It never starts with the request, which a CLI could take for a slash command. */
+/** Builds the prompt. The request comes last, since a CLI could take a leading slash for a command. */
 export function buildPrompt({ request, history, isHistoryCut, quoted }: IPromptParts): string {
   const all = history.filter(({ payload }) => payload.content).map(quote);
   const kept = latestThatFit(all);

@@ -17,10 +17,11 @@ import { setUploading, uploadLocalTurns } from './uploads.ts';
 import { keepOnline, serveRequests } from './work.ts';
 
 export interface IConnectorOptions extends Omit<IPairingChoices, 'confinement'>, Pick<IConnector, 'stopping'> {
-  /** They are added to those that are kept. */
+  /** The choices given for this run, which are merged into the saved ones. */
   given: IConnectorChoices;
-  /** Forgets those that are kept. */
+  /** Whether to discard the saved choices first. */
   isReset: boolean;
+  /** Whether to upload the turns that the person runs locally in the connector's threads. */
   isUploading: boolean;
   onReady(ready: {
     url: string;
@@ -31,7 +32,9 @@ export interface IConnectorOptions extends Omit<IPairingChoices, 'confinement'>,
   }): void;
 }
 
-/** Resolves when it is stopped, and rejects when the hub will have no more of it. */
+/**
+ * Runs a connector. Resolves when `stopping` aborts, and rejects if the hub refuses it, as after its device is revoked.
+ */
 export async function runConnector(options: IConnectorOptions): Promise<void> {
   const { stateRoot, hq, given, report } = options;
   parseInput(RulesSchema.optional(), given.rules, 'rules');

@@ -1,8 +1,7 @@
-// What `hub mcp` may reach. An agent that answers in a session has those tools too, and whatever it reads may end up
-// in an answer that all of the session's readers get.
-//
-// An MCP server cannot tell which thread calls it: Codex passes it no mark of the thread, and its daemon is nobody's child.
-// So the limit holds for every caller in the folder, for as long as any of the hub's threads there is at work.
+// Decides which sessions the `hub mcp` tools may use. An agent that answers in a session has those tools too, and
+// whatever it reads may end up in an answer that all of that session's readers get. An MCP server cannot tell which
+// thread is calling, since Codex does not say and its daemon serves every thread. So the limits apply to every caller
+// in the folder, for as long as any of the connector's threads is running.
 
 import type { HqClient } from '../controller/client/sdk/client.ts';
 import type { IHubApi } from '../hub/client/index.ts';
@@ -12,8 +11,8 @@ import type { IBoundThread, IConnectorState } from './state.ts';
 
 type IReaders = ReadonlySet<string>;
 
-/** A turn that the person types in a hub's thread counts too, since it may be uploaded to the session. */
-async function isAtWork(hq: HqClient, { jobs }: IConnectorState, bound: IBoundThread): Promise<boolean> {
+/** Whether a thread is running. A turn that the person typed counts too, since it may be uploaded to the session. */
+async function isRunning(hq: HqClient, { jobs }: IConnectorState, bound: IBoundThread): Promise<boolean> {
   if (bound.requestIds.some((id) => jobs[id])) return true;
   try {
     const { result: thread } = await hq.request({ kind: 'managed-thread', threadId: bound.threadId });
@@ -23,7 +22,7 @@ async function isAtWork(hq: HqClient, { jobs }: IConnectorState, bound: IBoundTh
   }
 }
 
-/** Null for a session that is gone, or hidden from the connector's own user. */
+/** The IDs of a session's readers. Null if the session is gone, or hidden from the connector's own user. */
 async function readersOf(api: IHubApi, session_id: string): Promise<IReaders | null> {
   try {
     const { members } = await api('listReaders', { session_id });
@@ -38,10 +37,10 @@ function includesAll(readers: IReaders | null, others: IReaders | null): boolean
   return readers !== null && others !== null && [...others].every((id) => readers.has(id));
 }
 
-/** The sessions that one call of a tool may reach. */
+/** The sessions that one tool call may read and write. */
 export class SessionAccess {
   readonly #api: IHubApi;
-  /** The readers of each session in which an agent is answering. Null where that is unknown, which allows nothing. */
+  /** The readers of each session in which an agent is answering. Null means unknown, and allows nothing. */
   readonly #audiences: readonly (IReaders | null)[];
 
   private constructor(api: IHubApi, audiences: readonly (IReaders | null)[]) {
@@ -52,7 +51,7 @@ export class SessionAccess {
   static async find(api: IHubApi, hq: HqClient, state: IConnectorState): Promise<SessionAccess> {
     const answering = new Set<string>();
     for (const bound of Object.values(state.threads))
-      if (await isAtWork(hq, state, bound)) answering.add(bound.session_id);
+      if (await isRunning(hq, state, bound)) answering.add(bound.session_id);
     return new SessionAccess(api, await Promise.all([...answering].map((session_id) => readersOf(api, session_id))));
   }
 
@@ -74,6 +73,7 @@ export class SessionAccess {
     return this.#audiences.every((audience) => includesAll(audience, readers));
   }
 
+  /** Filters entries to those of the sessions that may be read. */
   async readable<Entry>(entries: readonly Entry[], sessionOf: (entry: Entry) => string): Promise<Entry[]> {
     const allowed = new Set<string>();
     for (const id of new Set(entries.map(sessionOf))) if (await this.mayRead(id)) allowed.add(id);

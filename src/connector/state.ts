@@ -1,3 +1,5 @@
+// The connector's state file, which holds its device token and lets a restarted connector resume its jobs.
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { IHubFields, IHubResponse } from '../hub/contracts/index.ts';
@@ -13,18 +15,18 @@ export interface IBoundThread {
   session_id: string;
   runtime_id: string;
   content_revision: number;
-  /** Its model and settings. A request with others gets a new thread. */
+  /** A hash of the thread's provider, folder and settings. A request with different ones gets a new thread. */
   recipe: string;
-  /** It has been given the session up to this sequence. */
+  /** The last sequence of the session that the thread has been given. */
   through: number;
-  /** Its latest requests. It knows those, and what it answered. */
+  /** The thread's latest requests. It already knows those and its answers, so prompts leave them out. */
   requestIds: string[];
 }
 
-/** A request that has been claimed, until the hub has its response. */
+/** A claimed request. It is kept until the hub has its response. */
 export interface IJob {
   runtime_id: string;
-  /** The controller has accepted its input. */
+  /** Set once the controller has accepted the input. */
   isSent?: true;
   response?: IHubResponse;
 }
@@ -33,16 +35,19 @@ export interface IConnectorState {
   version: typeof VERSION;
   url: string;
   token: string;
-  /** Of the pairing code, so that the same command line works again. */
+  /** The hash of the pairing code, so that running the same command again reuses the pairing. */
   codeHash: string;
   projectId?: string;
   workspaceRoot: string;
   choices?: IConnectorChoices | undefined;
-  /** By session and runtime. */
+  /** The threads, keyed by `keyOf` their session and runtime. */
   threads: Record<string, IBoundThread>;
-  /** By the request's event ID. */
+  /** The jobs, keyed by the request's event ID. */
   jobs: Record<string, IJob>;
-  /** Present while local turns are uploaded. `cursor` is in the controller's journal, and `since` is when they began to be. */
+  /**
+   * Present while uploading is on. `cursor` is a position in the controller's journal, and `since` is when it was
+   * turned on.
+   */
   uploads?: { cursor: number; since?: number; outbox: IHubFields<'commitLocalTurn'>[] } | undefined;
 }
 
@@ -56,7 +61,7 @@ export function newState(
   return { version: VERSION, ...pairing, threads: {}, jobs: {} };
 }
 
-/** Null when the folder has never been paired. */
+/** Reads the state file. Returns null if the folder has never been paired. */
 export function readState(stateRoot: string): IConnectorState | null {
   const path = connectorPaths(stateRoot).state;
   const text = unlessMissing((): string => {
@@ -76,7 +81,7 @@ export function readState(stateRoot: string): IConnectorState | null {
   );
 }
 
-/** The caller holds the connector's lock. */
+/** Writes the state file durably. The caller must hold the connector's lock. */
 export function saveState(stateRoot: string, state: IConnectorState): void {
   writePrivateFile(connectorPaths(stateRoot).state, JSON.stringify(state), { isDurable: true });
 }

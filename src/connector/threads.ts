@@ -1,3 +1,5 @@
+// Chooses the local thread that answers a request, and gathers what that thread has not yet been told.
+
 import type { Thread } from '../controller/client/sdk/thread.ts';
 import { LIMITS } from '../controller/contracts/limits.ts';
 import type { IReceiptSummary } from '../controller/contracts/threads/receipts.ts';
@@ -13,7 +15,7 @@ import type { IBoundThread } from './state.ts';
 
 const REMEMBERED_REQUESTS = 100;
 
-/** The one input that a request ever becomes. Ledgers hold these, so the recipe must not change. */
+/** The ID of the action that sends a request. It makes a repeat run once. Ledgers store it, so it must never change. */
 export function actionIdOf(requestId: string): string {
   return derivedUuid(requestId, 'hub-request');
 }
@@ -26,7 +28,7 @@ export function rememberRequest(bound: IBoundThread, requestId: string): void {
   bound.requestIds = [...new Set([...bound.requestIds, requestId])].slice(-REMEMBERED_REQUESTS);
 }
 
-/** Whether the person has told the thread anything, since its last request, that the session does not get too. */
+/** Whether the person has sent the thread anything, since its last request, that is not uploaded to the session. */
 async function hasPrivateTurn({ hq, state: { uploads } }: IConnector, bound: IBoundThread): Promise<boolean> {
   const { data } = (await hq.request({ kind: 'actions', threadId: bound.threadId, limit: LIMITS.pageSize })).result;
   const requested = new Set(bound.requestIds.map(actionIdOf));
@@ -49,7 +51,10 @@ async function reuse(connector: IConnector, bound: IBoundThread): Promise<Thread
   }
 }
 
-/** A thread that knows what the session's readers may not, such as a deleted message or a private turn, is never asked again. */
+/**
+ * Returns the thread for a request. It creates a new one if the settings have changed, or if the old thread knows
+ * something that the session's readers may not, such as a deleted message or a private turn.
+ */
 export async function threadFor(
   connector: IConnector,
   runtime: IHubRuntime,
@@ -81,7 +86,7 @@ async function closeIfIdle({ hq }: IConnector, threadId: string): Promise<void> 
   if ((await thread.read()).state === 'idle') await thread.close();
 }
 
-/** The request, after what was said before it that the thread does not know yet. */
+/** Builds a request's prompt, with the earlier messages that the thread has not seen. */
 export async function promptFor(
   { retryingApi }: IConnector,
   bound: IBoundThread,

@@ -1,6 +1,7 @@
+// Uploads the turns that a person runs locally in one of the connector's threads to that thread's session.
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { IHubFields } from '../hub/contracts/index.ts';
-import { HUB_LIMITS, isHubError } from '../hub/contracts/index.ts';
+import { HUB_LIMITS, type IHubFields, isHubError } from '../hub/contracts/index.ts';
 import { type IConnector, redactForHub } from './context.ts';
 import { responseOf } from './job.ts';
 import type { IBoundThread, IConnectorState } from './state.ts';
@@ -11,7 +12,7 @@ const RESUBSCRIBE_MS = 1000;
 type IUploads = NonNullable<IConnectorState['uploads']>;
 type ILocalTurn = IHubFields<'commitLocalTurn'>;
 
-/** What the person typed, the kinds of tool that ran, and the answer. */
+/** Reads what is shared of a turn: what the person typed, the kinds of tool that ran, and the answer. */
 async function readTurn(
   connector: IConnector,
   bound: IBoundThread,
@@ -46,19 +47,19 @@ async function emptyOutbox({ retryingApi, state, save, report }: IConnector, { o
       const { request_event } = await retryingApi('commitLocalTurn', turn);
       const bound = state.threads[keyOf(turn)];
       if (bound && bound.content_revision === turn.content_revision) rememberRequest(bound, request_event.id);
-      report({ type: 'uploaded', message: 'A local turn is in the session.', requestId: request_event.id });
+      report({ type: 'uploaded', message: 'A local turn was uploaded to the session.', requestId: request_event.id });
     } catch (error) {
       if (!isHubError(error)) throw error;
       const why =
         error.code === 'context_changed' ? 'its thread knows a message that has been deleted.' : error.message;
-      report({ type: 'warning', message: `A local turn stays local: ${why}` });
+      report({ type: 'warning', message: `A local turn was not uploaded: ${why}` });
     }
     outbox.shift();
     save();
   }
 }
 
-/** Turns that ended while uploading was off are never looked at. */
+/** Turns uploading on or off. A turn that ended while it was off is never uploaded. */
 export async function setUploading({ hq, state, save }: IConnector, isOn: boolean): Promise<void> {
   if (isOn && !state.uploads) {
     for await (const event of hq.subscribe()) {
@@ -70,7 +71,7 @@ export async function setUploading({ hq, state, save }: IConnector, isOn: boolea
   save();
 }
 
-/** Shares each turn that the person completes in a thread of the hub's, until the connector stops. */
+/** Uploads each turn that the person completes in one of the connector's threads, until the connector stops. */
 export async function uploadLocalTurns(connector: IConnector, uploads: IUploads): Promise<never> {
   const { hq, state, save, stopping, report } = connector;
   for (;;) {
@@ -82,7 +83,7 @@ export async function uploadLocalTurns(connector: IConnector, uploads: IUploads)
       if (!bound || !actionId || !turnId || bound.requestIds.some((id) => actionIdOf(id) === actionId)) continue;
       const turn = await readTurn(connector, bound, actionId, turnId).catch(({ message }: Error): undefined => {
         stopping.throwIfAborted();
-        report({ type: 'warning', message: `A local turn stays local: ${message}`, threadId: bound.threadId });
+        report({ type: 'warning', message: `A local turn was not uploaded: ${message}`, threadId: bound.threadId });
       });
       if (turn) uploads.outbox.push(turn);
       uploads.cursor = sequence;

@@ -1,6 +1,7 @@
+// The connector's main loops for one runtime: sending heartbeats, and waiting for requests.
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { IHubRuntime } from '../hub/contracts/index.ts';
-import { isHubError } from '../hub/contracts/index.ts';
+import { type IHubRuntime, isHubError } from '../hub/contracts/index.ts';
 import { ignore, Lanes, onAbort } from '../shared/base/async.ts';
 import { retry } from '../shared/base/retry.ts';
 import type { IWorkAddress } from './claim.ts';
@@ -10,7 +11,7 @@ import { answer, dropJob } from './job.ts';
 const HEARTBEAT_MS = 10_000;
 const RETRY_MS = 3000;
 
-/** Whatever goes wrong, it tries again for as long as the hub lists the request. */
+/** Answers a request, retrying after any error for as long as the hub lists it. */
 async function answerWithRetries(
   connector: IConnector,
   runtime: IHubRuntime,
@@ -47,7 +48,7 @@ export async function keepOnline({ api, stopping }: IConnector, runtime: IHubRun
   }
 }
 
-/** Runs an agent's requests until the connector stops: those of one session in order, and sessions side by side. */
+/** Runs a runtime's requests until the connector stops: in order within a session, and concurrently across sessions. */
 export async function serveRequests(connector: IConnector, runtime: IHubRuntime): Promise<never> {
   const { retryingApi, state, stopping, report } = connector;
   const runtime_id = runtime.id;
@@ -68,7 +69,7 @@ export async function serveRequests(connector: IConnector, runtime: IHubRuntime)
   for (let unless_digest: string | undefined; ; ) {
     const { requests, digest } = await retryingApi('listWork', { runtime_id, unless_digest }).catch(
       async (error: unknown): Promise<never> => {
-        // A device that is revoked, or a person who has left the project, has nobody to answer.
+        // The device was revoked, or its user has left the project, so no answer could be delivered.
         if (isHubError(error)) await withdrawAllBut([]).then(() => sessions.drain());
         throw error;
       },

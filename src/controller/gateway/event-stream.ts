@@ -6,15 +6,15 @@ import { LIMITS } from '../contracts/limits.ts';
 const RECHECK_MS = 1000;
 const encoder = new TextEncoder();
 
-/** A live event has no ID, so a client's last one stays that of the journal. */
+/** Encodes an event. A live event gets no ID, so a client's `Last-Event-ID` is always a position in the journal. */
 function frameOf(event: IHqEvent): string {
   const id = 'headSequence' in event ? event.headSequence : event.sequence;
   return `${id === null ? '' : `id: ${id}\n`}data: ${printableJson(event)}\n\n`;
 }
 
 /**
- * It reads only as fast as the client does, and the controller bounds what waits. `recheck` throws once the client may
- * no longer read, and `onEnd` is called once.
+ * Streams events as server-sent events, only as fast as the client reads. The controller limits what is buffered.
+ * `recheck` must throw once the client may no longer read. `onEnd` is called once.
  */
 export function toServerSentEvents(
   events: IEventStream,
@@ -38,19 +38,24 @@ export function toServerSentEvents(
     checkedAt = performance.now();
     return result;
   };
+  const nextFrame = async (): Promise<{ text: string; isLast: boolean }> => {
+    try {
+      const { done, value } = await next();
+      return done ? { text: 'event: end\ndata: {}\n\n', isLast: true } : { text: frameOf(value), isLast: false };
+    } catch (error) {
+      return { text: `event: failure\ndata: ${printableJson(toHqError(error))}\n\n`, isLast: true };
+    }
+  };
   return new ReadableStream({
     start(controller: ReadableStreamDefaultController<Uint8Array>): void {
-      // It keeps proxies from closing a quiet stream, and shows each end that the other is gone.
+      // The heartbeat keeps proxies from closing an idle stream, and lets each end notice when the other is gone.
       heartbeat = setInterval(
         () => controller.desiredSize === 1 && controller.enqueue(encoder.encode(':\n\n')),
         LIMITS.heartbeatMs,
       ).unref();
     },
     async pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-      const [text, isLast] = await next().then(
-        ({ done, value }): [string, boolean] => (done ? ['event: end\ndata: {}\n\n', true] : [frameOf(value), false]),
-        (error: unknown): [string, boolean] => [`event: failure\ndata: ${printableJson(toHqError(error))}\n\n`, true],
-      );
+      const { text, isLast } = await nextFrame();
       if (isOver) return;
       controller.enqueue(encoder.encode(text));
       if (!isLast) return;

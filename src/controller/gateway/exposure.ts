@@ -1,3 +1,5 @@
+// Which requests are available over HTTP, and how they and their errors are translated.
+
 import { HqError, type IErrorKind } from '../../shared/base/errors.ts';
 import { COMMANDS, type IHqRequestKind } from '../contracts/commands.ts';
 
@@ -21,7 +23,7 @@ export function isObject(value: unknown): value is IFields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Who acts is whoever was authenticated, whatever the request says. */
+/** Builds a request in the name of the authenticated operator, replacing any actor or operator that the body names. */
 export function asOperator(kind: IHqRequestKind, fields: IFields, operatorId: string): IFields {
   const { actor, command } = fields;
   if (kind === 'collaboration') {

@@ -18,24 +18,38 @@ import { toServerSentEvents } from './event-stream.ts';
 import { asOperator, HTTP_KINDS, HTTP_STATUSES, isObject } from './exposure.ts';
 import { openApiDocument } from './openapi.ts';
 
-/** Set by `build.ts`. */
+/** The dashboard's files, which `build.ts` embeds. Undefined when Bun runs the sources. */
 declare const HQ_DASHBOARD_PAGE: IPageFiles | undefined;
 
 export const SECURITY_HEADERS: Readonly<Record<string, string>> = securityHeaders();
 const pageFile = servePage('dashboard', typeof HQ_DASHBOARD_PAGE === 'undefined' ? undefined : HQ_DASHBOARD_PAGE);
 
+/**
+ * The options of `createHqGateway`.
+ *
+ * @example
+ * const options: IHqGatewayOptions = {
+ *   hq: await connect(),
+ *   origins: ['https://tools.example.com'],
+ *   basePath: '/agents',
+ *   authenticate: async (request) => (await signedInUser(request))?.name ?? null,
+ * };
+ */
 export interface IHqGatewayOptions {
   /** What `createAgentHq` or `connect` returned. */
   hq: { request: IRequester };
   /**
-   * Says who sent a request, or gives null to refuse it. That name owns their tasks and signs their plan decisions.
-   * It is asked again, at most once a second, before an open stream gets an event.
-   * Whoever is let in can run any command through an agent, as the controller's user.
+   * Returns the name of whoever sent a request, or null to refuse it. That name owns their tasks and signs their plan
+   * decisions. It is called again, at most once a second, before an open stream gets an event. Anyone who is let in can
+   * run any command through an agent, as the controller's user.
    */
   authenticate(request: Request): string | null | Promise<string | null>;
-  /** Where browsers reach it, such as `https://hq.example.com`. Any other Host or Origin is refused. */
+  /**
+   * The origins at which browsers reach the gateway, such as `https://hq.example.com`. Any other Host or Origin is
+   * refused.
+   */
   origins: readonly string[];
-  /** Where it is mounted, such as `/agents`. The root unless set. */
+  /** The path at which the gateway is mounted, such as `/agents`. The default is the root. */
   basePath?: string | undefined;
 }
 
@@ -70,7 +84,9 @@ async function readFields(request: Request): Promise<Record<string, unknown>> {
   return fields;
 }
 
-/** What is no number is passed on as it is, for the controller to refuse by name. */
+/**
+ * Builds a `subscribe` request. A cursor that is not a number is passed on, so that the controller's error names it.
+ */
 function readSubscription({ req }: Context): Record<string, unknown> {
   const after = req.header('last-event-id')?.trim() || req.query('afterSequence');
   return {
@@ -81,7 +97,7 @@ function readSubscription({ req }: Context): Record<string, unknown> {
 }
 
 /**
- * The HTTP API and the dashboard, as a fetch handler for a server of your own.
+ * Creates a fetch handler that serves the HTTP API and the dashboard from a server of your own.
  *
  * @example
  * const gateway = createHqGateway({ hq, origins: ['https://hq.example.com'], authenticate: (request) => userOf(request) });
@@ -126,7 +142,7 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
     await next();
   });
   app.use(`${basePath}/api/*`, async (context, next): Promise<void> => {
-    // Another port of this host counts as the same site, and so gets the cookie.
+    // Another port on this host counts as the same site, so its pages would be sent with our cookie.
     if (/^(cross|same)-site$/.test(context.req.header('sec-fetch-site') ?? ''))
       throw denied('This gateway answers only its own pages.');
     context.set('operatorId', await requireOperator(context.req.raw));
@@ -134,20 +150,20 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
   });
 
   app.get(`${basePath}/api/subscribe`, async (context): Promise<Response> => {
-    const gone = new AbortController();
-    onAbort(gone.signal, beginWatch());
-    onAbort(context.req.raw.signal, () => gone.abort());
+    const ended = new AbortController();
+    onAbort(ended.signal, beginWatch());
+    onAbort(context.req.raw.signal, () => ended.abort());
     try {
-      const { result } = await hq.request(readSubscription(context) as IHqRequest<'subscribe'>, gone.signal);
+      const { result } = await hq.request(readSubscription(context) as IHqRequest<'subscribe'>, ended.signal);
       const headers = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
       // Hono answers HEAD by dropping the body, which would never be read or canceled.
-      if (context.req.raw.method === 'HEAD') gone.abort();
+      if (context.req.raw.method === 'HEAD') ended.abort();
       const recheck = (): Promise<unknown> => requireOperator(context.req.raw);
-      return new Response(gone.signal.aborted ? null : toServerSentEvents(result, recheck, () => gone.abort()), {
+      return new Response(ended.signal.aborted ? null : toServerSentEvents(result, recheck, () => ended.abort()), {
         headers,
       });
     } catch (error) {
-      gone.abort();
+      ended.abort();
       throw error;
     }
   });

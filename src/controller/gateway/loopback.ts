@@ -1,3 +1,5 @@
+// The gateway that a controller itself serves on 127.0.0.1, for `jg-agent-hq ui`.
+
 import { readFileSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
@@ -18,12 +20,14 @@ const ADDRESS = '127.0.0.1';
 const CLOSE_GRACE_MS = 250;
 
 export interface ILoopbackGateway {
-  /** Each call makes a new link. */
+  /** Returns the gateway's URL, with a new one-use sign-in link. Throws if it is not on the wanted port. */
   describe(wantedPort: number | undefined): IHqResult<'http-open'>;
   close(): Promise<void>;
 }
 
-/** Without a port, it tries the last one, so that a page which is still open finds it again. */
+/**
+ * Starts the gateway. Without a wanted port it tries the last one used, so that a page that is still open reconnects.
+ */
 export async function openLoopbackGateway(
   hq: { request: IRequester; stateRoot: string },
   wanted: number | undefined,

@@ -1,3 +1,5 @@
+// Builds the gateway's OpenAPI document from the declared requests.
+
 import { z } from 'zod';
 import { VERSION } from '../../shared/node/build.ts';
 import { COMMANDS, type IHqRequestKind } from '../contracts/commands.ts';
@@ -7,14 +9,14 @@ import { HTTP_KINDS, HTTP_STATUSES } from './exposure.ts';
 
 type ISchema = z.core.JSONSchema.BaseSchema;
 
-/** The gateway fills these in. */
+/** Fields that the gateway sets from the authenticated operator, and that callers therefore leave out. */
 const OWN_FIELDS = ['actor', 'operatorId', 'source'];
 
 function toSchema(schema: z.ZodType, io: 'input' | 'output'): ISchema {
   const override = ({ jsonSchema }: { jsonSchema: ISchema }): void => {
     const { properties = {}, required } = jsonSchema;
     if (io === 'output') {
-      // A result may gain fields.
+      // A later version may add fields to a result, so clients must not refuse unknown ones.
       if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
     } else if ('actor' in properties || 'operatorId' in properties) {
       for (const name of OWN_FIELDS) delete properties[name];

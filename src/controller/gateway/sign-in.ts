@@ -9,13 +9,15 @@ const LINK_MS = 10 * 60_000;
 const SESSION_SECONDS = 30 * 24 * 3600;
 const MAX_LINKS = 64;
 
+/** Compares two secrets in constant time. */
 function isSame(given: string, wanted: string): boolean {
   return timingSafeEqual(Buffer.from(sha256(given)), Buffer.from(sha256(wanted)));
 }
 
 /**
- * Lets in whoever has the token, or both the cookie and the page key that a one-use link gave. The cookie alone is not
- * enough, since every server on this host is sent it. Both are signed with the token, so they outlast a restart.
+ * Authentication for the loopback gateway. A program sends the token. A page sends a cookie and a page key, which it
+ * got from a one-use link. The cookie alone is not enough, since browsers send it to every port of this host. Both are
+ * signed with the token, so they survive a restart.
  */
 export class SignIn {
   readonly #tokenPath: string;
@@ -23,20 +25,21 @@ export class SignIn {
   /** When each unused code expires, by its hash. */
   readonly #codes = new Map<string, number>();
 
-  /** Browsers share cookies between ports, so each port has a name of its own. */
+  /** Browsers share cookies between ports, so the cookie's name includes the port. */
   constructor(tokenPath: string, port: number) {
     this.#tokenPath = tokenPath;
     this.#cookieName = `jg-agent-hq-${port}`;
     readToken(tokenPath);
   }
 
+  /** Creates the code of a one-use sign-in link. */
   newCode(): string {
     const code = randomBytes(24).toString('base64url');
     keepRecent(this.#codes, sha256(code), Date.now() + LINK_MS, MAX_LINKS);
     return code;
   }
 
-  /** The Set-Cookie header and the page key that a code is good for, once. */
+  /** Consumes a link's code, and returns a `Set-Cookie` value and a page key. Returns undefined for an invalid code. */
   redeem(code: string): { cookie: string; pageKey: string } | undefined {
     const expiresAt = this.#codes.get(sha256(code)) ?? 0;
     this.#codes.delete(sha256(code));
@@ -51,6 +54,7 @@ export class SignIn {
     return { cookie, pageKey: this.#sign(`page ${value}`) };
   }
 
+  /** Whether a request has the token, or both a valid cookie and its page key. */
   admits({ headers }: Request): boolean {
     const authorization = headers.get('authorization');
     if (authorization !== null)

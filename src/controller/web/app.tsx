@@ -24,6 +24,7 @@ import { Usage } from './views/usage.tsx';
 const LOST = 'The controller is not answering. If it was stopped, run "jg-agent-hq ui", and this page will carry on.';
 const CROWDED = `Only ${MAX_SUBSCRIBERS} windows can follow the controller at once. Close or hide another.`;
 
+/** The screen that the address selects, inside an error boundary. */
 function View({
   route: [place, first = '', second, third],
   ...inbox
@@ -94,6 +95,7 @@ function Shell(): VNode {
   );
 }
 
+/** Connects to the controller, and shows the dashboard once the connection has been live. */
 export function App(): VNode {
   const hasBeenLive = useRef(false);
   useEffect(() => {

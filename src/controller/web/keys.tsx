@@ -21,7 +21,7 @@ function stepThroughSessions(step: number): void {
   links.at(current === -1 && step < 0 ? -1 : (current + step) % links.length)?.click();
 }
 
-/** Listens for the shortcuts, and holds the dialog that lists them. */
+/** Handles the keyboard shortcuts, and renders the dialog that lists them. */
 export function Keys({ dialog }: { dialog: RefObject<HTMLDialogElement | null> }): VNode {
   useEffect(() => {
     const plain: Partial<Record<string, () => void>> = {

@@ -13,13 +13,16 @@ export function isReadRoute(name: IHubRouteName): boolean {
   return ENDPOINTS[name].method === 'GET';
 }
 
-/** Calls one route, once. After `request_timeout` or `network_error`, a write may have been accepted. */
+/**
+ * Calls a route once, without retrying. After a `request_timeout` or a `network_error`, a write may have been accepted.
+ */
 export type IHubApi = <Name extends IHubRouteName>(
   name: Name,
   fields: IHubFields<Name>,
   signal?: AbortSignal,
 ) => Promise<IHubResult<Name>>;
 
+/** Sends a request, and returns the response's `data` or throws its `error`. */
 async function exchange(url: string, init: RequestInit): Promise<unknown> {
   const response = await fetch(url, init);
   if (response.status === 204) return undefined;
@@ -31,11 +34,13 @@ async function exchange(url: string, init: RequestInit): Promise<unknown> {
   if (error?.code) throw new HubError(error.code, error.message, { details: error.details, status: response.status });
   throw new HubError(
     'network_error',
-    `${new URL(url).origin} answered with status ${response.status}, and not as a hub does.`,
+    `${new URL(url).origin} answered with status ${response.status}, but not in a hub's format. Check the URL.`,
   );
 }
 
-/** Bun names the cause on the error and Node on its `cause`. A browser does not say. */
+/**
+ * Where `fetch` puts the system's error code: on the error in Bun, and on its `cause` in Node. A browser gives none.
+ */
 interface IFetchFailure {
   code?: unknown;
   cause?: { code?: unknown };
@@ -49,7 +54,7 @@ function unreachable(origin: string, { code, cause }: IFetchFailure): HubError {
   );
 }
 
-/** Without a token, it relies on a browser's cookie. */
+/** Creates a client for the hub at `origin`. Without a device token, requests rely on the browser's cookie. */
 export function createHubApi(origin: string, token?: string): IHubApi {
   return async <Name extends IHubRouteName>(
     name: Name,

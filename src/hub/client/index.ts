@@ -1,4 +1,3 @@
 // A typed client for the hub's HTTP API, which the page and the connector share. It runs in a browser, and loads no zod.
 
-export type { IHubApi } from './api.ts';
-export { createHubApi, isReadRoute } from './api.ts';
+export { createHubApi, type IHubApi, isReadRoute } from './api.ts';

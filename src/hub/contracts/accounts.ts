@@ -3,8 +3,7 @@
 import { z } from 'zod';
 import { bytesAtMost, CountSchema, DisplayNameSchema, IdSchema, TimeSchema, TokenSchema } from './fields.ts';
 import { ProjectNameSchema } from './projects.ts';
-import type { IHubRoutes } from './route.ts';
-import { NO_CONTENT, NO_FIELDS } from './route.ts';
+import { type IHubRoutes, NO_CONTENT, NO_FIELDS } from './route.ts';
 
 export const LocaleSchema = z.enum(['en', 'zh-CN']);
 export type IHubLocale = z.infer<typeof LocaleSchema>;

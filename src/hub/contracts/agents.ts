@@ -13,8 +13,7 @@ import {
   TitleSchema,
 } from './fields.ts';
 import { HUB_LIMITS } from './limits.ts';
-import type { IHubRoutes } from './route.ts';
-import { NO_FIELDS } from './route.ts';
+import { type IHubRoutes, NO_FIELDS } from './route.ts';
 
 /** A model that a runtime can answer with. */
 export const OfferSchema = z.strictObject({

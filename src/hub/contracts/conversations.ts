@@ -22,8 +22,7 @@ import {
 } from './fields.ts';
 import { HUB_LIMITS } from './limits.ts';
 import { MemberSchema, RoleSchema } from './projects.ts';
-import type { IHubRoutes } from './route.ts';
-import { NO_CONTENT, NO_FIELDS } from './route.ts';
+import { type IHubRoutes, NO_CONTENT, NO_FIELDS } from './route.ts';
 
 const SessionVisibilitySchema = z.enum(['project', 'private']);
 

@@ -1,3 +1,5 @@
+// The hub's error codes and its error class. This file imports no zod, so the page can use it.
+
 /** Every code that a hub answers with, and its HTTP status. */
 export const HUB_ERROR_STATUSES = {
   validation_error: 400,
@@ -42,7 +44,7 @@ export const HUB_ERROR_STATUSES = {
   registration_delivery: 503,
 } as const;
 
-/** The last two are a client's own: no answer came, so a write may or may not have been accepted. */
+/** The hub's codes, and two that a client raises when no answer came. After those, a write may have been accepted. */
 export type IHubErrorCode = keyof typeof HUB_ERROR_STATUSES | 'request_timeout' | 'network_error';
 
 export interface IHubErrorBody {
@@ -51,10 +53,11 @@ export interface IHubErrorBody {
   details?: unknown;
 }
 
+/** A refusal or failure with a stable code. Handlers throw it, and the client rebuilds it from the response. */
 export class HubError extends Error {
   override readonly name: string = 'HubError';
   readonly code: IHubErrorCode;
-  /** 0 when the hub did not answer. */
+  /** The HTTP status, or 0 when the hub did not answer. */
   readonly status: number;
   readonly details: unknown;
 
@@ -79,7 +82,7 @@ export function isHubError(error: unknown, ...codes: IHubErrorCode[]): error is 
   return error instanceof HubError && (codes.length === 0 || codes.includes(error.code));
 }
 
-/** Also for what exists and is not the caller's to see. */
+/** The error for something that does not exist, and also for something that the caller may not see. */
 export function notFound(what: string): HubError {
   return new HubError('not_found', `There is no such ${what}.`);
 }

@@ -1,8 +1,7 @@
 // The routes that a load balancer or a supervisor probes.
 
 import { z } from 'zod';
-import type { IHubRoutes } from './route.ts';
-import { NO_FIELDS } from './route.ts';
+import { type IHubRoutes, NO_FIELDS } from './route.ts';
 
 const HealthSchema = z.strictObject({ status: z.literal('ok') });
 

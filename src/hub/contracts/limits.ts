@@ -1,3 +1,5 @@
+// The hub's limits, lifetimes and socket constants. This file imports no zod, so the page can use it.
+
 const KIB = 1024;
 const MIB = 1024 * KIB;
 const MINUTE = 60_000;
@@ -5,7 +7,7 @@ const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 
 export const HUB_LIMITS = {
-  /** Of a route that names no other. */
+  /** The largest body of a route that sets no `bodyBytes` of its own. */
   bodyBytes: 8 * KIB,
   eventBodyBytes: 2 * MIB,
   contentBytes: 256 * KIB,
@@ -34,7 +36,7 @@ export const HUB_LIMITS = {
   unfinishedRequestsPerRuntime: 100,
   sessionBytes: 512 * MIB,
   socketsPerAccount: 64,
-  /** A socket that has this much unsent is closed, and its client replays. */
+  /** A socket with this much unsent data is closed, and its client must replay. */
   socketBacklogBytes: 8 * MIB,
   claimAttempts: 3,
   requestsPerMinute: 6000,
@@ -54,7 +56,7 @@ export const HUB_LIMITS = {
 
 export const INVITATION_LIFETIMES = { '1h': HOUR, '24h': DAY, '7d': 7 * DAY } as const;
 
-/** After `refused`, a new ticket would be refused too. After `retry`, reconnect and replay. */
+/** After `refused`, a new ticket would be refused too. After `retry`, a client should reconnect and replay. */
 export const SOCKET_CLOSE_CODES = { refused: 1008, retry: 1013 } as const;
 export const SOCKET_PROTOCOL = 'gatherthread-v1';
 export const TICKET_PROTOCOL_PREFIX = 'gatherthread-ticket.';

@@ -2,8 +2,7 @@
 
 import { z } from 'zod';
 import { HUB_ERROR_STATUSES } from './errors.ts';
-import type { IHubAccess, IHubRoute, IHubRoutes } from './route.ts';
-import { NO_CONTENT, NO_FIELDS, successStatus } from './route.ts';
+import { type IHubAccess, type IHubRoute, type IHubRoutes, NO_CONTENT, NO_FIELDS, successStatus } from './route.ts';
 import { ROUTES_BY_FEATURE } from './routes.ts';
 
 type ISchema = z.core.JSONSchema.BaseSchema;

@@ -3,8 +3,7 @@
 import { z } from 'zod';
 import { CountSchema, IdSchema, TimeSchema, TitleSchema, TokenSchema } from './fields.ts';
 import { INVITATION_LIFETIMES } from './limits.ts';
-import type { IHubRoutes } from './route.ts';
-import { NO_CONTENT, NO_FIELDS } from './route.ts';
+import { type IHubRoutes, NO_CONTENT, NO_FIELDS } from './route.ts';
 
 export const RoleSchema = z.enum(['owner', 'participant', 'viewer']);
 export type IHubRole = z.infer<typeof RoleSchema>;

@@ -3,8 +3,14 @@
 //
 // Core owns the tables that decide who may do what, and the log. Features reach those only through these functions.
 
-export type { IActor } from './authentication/credentials.ts';
-export { findActors, newSecret, presentActor, requireActor, unauthorized } from './authentication/credentials.ts';
+export {
+  findActors,
+  type IActor,
+  newSecret,
+  presentActor,
+  requireActor,
+  unauthorized,
+} from './authentication/credentials.ts';
 export {
   devicesOf,
   findDevice,
@@ -27,32 +33,29 @@ export {
 export type { IAnswer, ICall, IVisitor } from './call.ts';
 export { backUp, restore } from './database/backup.ts';
 export { WHOLE_HUB } from './database/engine.ts';
-export type { IExpiringTable } from './database/expiry.ts';
-export { deleteExpiredRows } from './database/expiry.ts';
+export { deleteExpiredRows, type IExpiringTable } from './database/expiry.ts';
 export { readHubState, savePublicUrl } from './database/hub-state.ts';
 export { migrate } from './database/migrations.ts';
 export { DATABASE_FILE } from './database/sqlite.ts';
-export type { IStoreLocation, IWrite } from './database/store.ts';
-export { Store } from './database/store.ts';
-export type {
-  ICodeRow,
-  IDb,
-  IDeviceRow,
-  IInvitationRow,
-  IRequestRow,
-  IRuntimeRow,
-  ISessionRow,
-  IUserRow,
+export { type IStoreLocation, type IWrite, Store } from './database/store.ts';
+export {
+  type ICodeRow,
+  type IDb,
+  type IDeviceRow,
+  type IInvitationRow,
+  type IRequestRow,
+  type IRuntimeRow,
+  type ISessionRow,
+  type IUserRow,
+  timestamp,
 } from './database/tables.ts';
-export { timestamp } from './database/tables.ts';
 export type { IFeature } from './feature.ts';
 export type { IAccessHook, IChallenge, IHub, IMailer, IMailKind } from './hub.ts';
 export { AppendQueue } from './log/append-queue.ts';
 export { anonymizeAuthor, countAuthored } from './log/authorship.ts';
 export { eraseMessage, listErasedIds } from './log/erasure.ts';
 export { readNextEvents, readPage, readSharedMessages, selectEvents } from './log/reads.ts';
-export type { INewEvent } from './log/session-log.ts';
-export { findEvent, requireRevision, SessionLog, writeSession } from './log/session-log.ts';
+export { findEvent, type INewEvent, requireRevision, SessionLog, writeSession } from './log/session-log.ts';
 export { insertSession, removeSession, selectSessions, sessionIdsOf, updateSession } from './log/sessions.ts';
 export { changeAccess } from './permissions/change-access.ts';
 export {
@@ -78,11 +81,9 @@ export {
   selectReaders,
   visibilityRevisions,
 } from './permissions/readers.ts';
-export type { IReader } from './permissions/rules.ts';
-export { canSee, canWrite, controlsVisibility, requireWriter } from './permissions/rules.ts';
+export { canSee, canWrite, controlsVisibility, type IReader, requireWriter } from './permissions/rules.ts';
 export { requireQuota } from './quota.ts';
 export { Peer } from './realtime/peer.ts';
 export { Room } from './realtime/room.ts';
-export type { ITicket } from './realtime/tickets.ts';
-export { issueTicket, takeTicket } from './realtime/tickets.ts';
+export { type ITicket, issueTicket, takeTicket } from './realtime/tickets.ts';
 export { findReceipt, keyConflict, keyedWriteOf, saveReceipt } from './receipts.ts';

@@ -1,12 +1,14 @@
+// Idempotency. A write with a key stores a receipt in its transaction, and a repeat of the write finds that receipt.
+
 import { sha256 } from '../../shared/node/hash.ts';
 import { HubError } from '../contracts/index.ts';
 import type { IStatement } from './database/engine.ts';
 import type { IDb, IReceiptRow } from './database/tables.ts';
 
-/** A write under an idempotency key. */
+/** Identifies a write by its idempotency key, its user, its operation and a hash of its input. */
 export type IKeyedWrite = Pick<IReceiptRow, 'idempotency_key' | 'user_id' | 'operation'> & { digest: string };
 
-/** `input` must be as its schema gave it, which puts the fields in one order. */
+/** `input` must be the output of the route's schema, which fixes the order of its fields and so its hash. */
 export function keyedWriteOf(operation: string, user_id: string, input: { idempotency_key: string }): IKeyedWrite {
   return { idempotency_key: input.idempotency_key, user_id, operation, digest: sha256(JSON.stringify(input)) };
 }
@@ -20,29 +22,30 @@ export function loadReceipts(db: IDb, keys: string[]): Promise<IReceiptRow[]> {
 }
 
 /**
- * The receipt of the same write, made earlier. A key is taken once by each person, and once in each `place`, which is
- * a session or a project. Strangers elsewhere do not meet.
+ * Finds the receipt of an earlier, identical write, and throws if the key was used for a different one. A key must be
+ * unique for its user, and within its `scope`, which is a session or a project. Other users may use it elsewhere.
  */
 export function matchReceipt(
   receipts: IReceiptRow[],
   attempt: IKeyedWrite,
-  place: string | null,
+  scope: string | null,
 ): IReceiptRow | undefined {
-  const rivals = receipts.filter(
+  const sameKey = receipts.filter(
     ({ idempotency_key, user_id, session_id, project_id, event_id }) =>
       idempotency_key === attempt.idempotency_key &&
-      (user_id === attempt.user_id || place === (event_id ? session_id : project_id)),
+      (user_id === attempt.user_id || scope === (event_id ? session_id : project_id)),
   );
-  const same = rivals.find(
+  const same = sameKey.find(
     ({ user_id, operation, digest, session_id }) =>
       user_id === attempt.user_id &&
       operation === attempt.operation &&
-      (digest ? digest === attempt.digest : session_id === place),
+      (digest ? digest === attempt.digest : session_id === scope),
   );
-  if (!same && rivals.length > 0) throw keyConflict();
+  if (!same && sameKey.length > 0) throw keyConflict();
   return same;
 }
 
+/** Loads and matches the receipt of a write that appends no event. `projectId` is null when it creates a project. */
 export async function findReceipt(
   db: IDb,
   attempt: IKeyedWrite,
@@ -51,7 +54,7 @@ export async function findReceipt(
   return matchReceipt(await loadReceipts(db, [attempt.idempotency_key]), attempt, projectId);
 }
 
-/** It returns a row for each receipt, unless a write in another session has just taken its key. */
+/** A statement that returns a row for each receipt, except one whose key a write in another session has just taken. */
 export function insertReceipts(db: IDb, receipts: IReceiptRow[]): IStatement {
   return db
     .insertInto('receipts')
@@ -60,7 +63,7 @@ export function insertReceipts(db: IDb, receipts: IReceiptRow[]): IStatement {
     .returning('user_id');
 }
 
-/** For a write that has the hub to itself, and appends nothing. */
+/** Saves the receipt of a write that holds the `WHOLE_HUB` lock. Writes in a session use `SessionLog.addReceipt`. */
 export async function saveReceipt(
   db: IDb,
   attempt: IKeyedWrite,

@@ -5,22 +5,28 @@ import type { IPageFiles } from '../../shared/http/pages/build.ts';
 import { addPageRoutes, servePage } from '../../shared/http/pages/files.ts';
 import { securityHeaders } from '../../shared/http/pages/headers.ts';
 import { jsonResponse } from '../../shared/http/replies.ts';
-import type { IHubFeatureName, IHubRoute } from '../contracts/index.ts';
-import { HUB_LIMITS, HubError, notFound, ROUTES_BY_FEATURE, successStatus } from '../contracts/index.ts';
+import {
+  HUB_LIMITS,
+  HubError,
+  type IHubFeatureName,
+  type IHubRoute,
+  notFound,
+  ROUTES_BY_FEATURE,
+  successStatus,
+} from '../contracts/index.ts';
 import type { IActor, IHub } from '../core/index.ts';
 import { CHALLENGE_ORIGIN } from '../features/accounts/index.ts';
 import { errorResponse, toHubError } from './errors.ts';
 import { FEATURES } from './features.ts';
 import { identify, needsActor, refuseForeignOrigin, requireAccess } from './guards.ts';
 import { readInput } from './input.ts';
-import type { INetworkOptions } from './network.ts';
-import { addressOf } from './network.ts';
+import { addressOf, type INetworkOptions } from './network.ts';
 import { Visitor } from './visitor.ts';
 
-/** Set by `build.ts`. */
+/** The page's files, which `build.ts` embeds. Undefined when Bun runs the sources. */
 declare const HQ_HUB_PAGE: IPageFiles | undefined;
 
-/** Ways in that the protocol once had, and now answers with 410. */
+/** Sign-in routes that the protocol has dropped. They answer with 410. */
 const RETIRED = ['bootstrap', 'browser-sessions', 'invitations/claim', 'remembered-accounts/*'];
 
 interface IEnv {
@@ -31,6 +37,7 @@ interface IEnv {
 /** A handler whose types the server no longer needs: `IFeature` has already checked them against its route. */
 type IUntypedHandler = (call: never) => Promise<unknown>;
 
+/** Registers a route. Its caller is authenticated and rate-limited before its body is read. */
 function addRoute(
   app: Hono<IEnv>,
   hub: IHub,
@@ -62,10 +69,13 @@ function addRoute(
     bodyLimit({ maxSize: bodyBytes, onError: tooLarge }),
     async (context: Context<IEnv>): Promise<Response> => {
       const { actor, visitor } = context.var;
-      // A probe may add a query of its own.
+      // A health probe may add a query of its own, which must not be refused.
       const input = path.startsWith('/health/') ? {} : await readInput(context.req, route);
       let ending: AbortSignal | undefined;
-      const signal = (): AbortSignal => (ending ??= AbortSignal.any([context.req.raw.signal, network.stopping]));
+      const signal = (): AbortSignal => {
+        ending ??= AbortSignal.any([context.req.raw.signal, network.stopping]);
+        return ending;
+      };
       const data = await handler({ hub, actor, input, visitor, signal } as never);
       const response = status === 204 ? new Response(null, { status }) : jsonResponse({ data }, status);
       for (const cookie of visitor.cookies) response.headers.append('set-cookie', cookie);
@@ -74,7 +84,7 @@ function addRoute(
   );
 }
 
-/** The HTTP API and the page. */
+/** Creates the HTTP application: every feature's routes, and the page. */
 export function createApp(hub: IHub, network: INetworkOptions): Hono<IEnv> {
   const app = new Hono<IEnv>();
   const headers = Object.entries(securityHeaders(hub.challenge && CHALLENGE_ORIGIN));
@@ -83,7 +93,7 @@ export function createApp(hub: IHub, network: INetworkOptions): Hono<IEnv> {
     if (thrown instanceof HubError || (await hub.store.isReachable()))
       return errorResponse(toHubError(thrown, hub.log));
     return errorResponse(
-      new HubError('unavailable', 'The database does not answer. Repeat a write with the same key.'),
+      new HubError('unavailable', 'The database is unreachable. Retry, with the same idempotency key.'),
     );
   });
   app.notFound(({ req }) => errorResponse(notFound(`${req.method} route`)));
@@ -92,7 +102,7 @@ export function createApp(hub: IHub, network: INetworkOptions): Hono<IEnv> {
     for (const [name, value] of headers) context.res.headers.set(name, value);
   });
   app.use('/v1/*', async ({ req }, next): Promise<void> => {
-    // Another site's image or link has no Origin.
+    // A request for an image or a link on another site has no Origin, but the browser marks it as cross-site.
     refuseForeignOrigin(
       req.header('origin') ?? (req.header('sec-fetch-site') === 'cross-site' ? 'null' : undefined),
       network.origins,
@@ -108,7 +118,7 @@ export function createApp(hub: IHub, network: INetworkOptions): Hono<IEnv> {
     app.all(`/v1/${path}`, () =>
       errorResponse(new HubError('account_flow_retired', 'Sign in with an email address and a password.')),
     );
-  // A browser carries the fragment, and so an invitation, across a redirect.
+  // Browsers keep the fragment across a redirect, so an invitation link still works.
   app.get('/', (context) => context.redirect('/app/'));
   addPageRoutes(app, '/app', pageFile);
   return app;

@@ -6,6 +6,7 @@ import { FrameError } from '../../shared/node/json-lines.ts';
 import type { ILog } from '../../shared/node/log.ts';
 import { HubError } from '../contracts/index.ts';
 
+/** Passes a `HubError` through. Anything else is logged, and hidden behind `internal_error`. */
 export function toHubError(thrown: unknown, log: ILog): HubError {
   if (thrown instanceof HubError) return thrown;
   log('A request failed', thrown);
@@ -17,12 +18,12 @@ export function errorResponse(error: HubError): Response {
   return jsonResponse({ error }, error.status, wait === undefined ? {} : { 'retry-after': String(wait) });
 }
 
-/** Runs a check that the controller shares, and reports its refusal in the hub's terms. */
+/** Runs a validation from `shared`, and turns its errors into `validation_error`. */
 export function validated<Value>(check: () => Value): Value {
   try {
     return check();
   } catch (error) {
-    if (error instanceof FrameError) throw new HubError('validation_error', `What was sent ${error.message}.`);
+    if (error instanceof FrameError) throw new HubError('validation_error', `The input ${error.message}.`);
     if (error instanceof HqError)
       throw new HubError('validation_error', error.message, { details: error.toJSON().issues });
     throw error;

@@ -1,22 +1,22 @@
+// The checks that run before any handler: the request's origin, its credential, and the route's `access`.
+
 import type { HonoRequest } from 'hono';
 import { isAllowedOrigin } from '../../shared/http/origins.ts';
 import { sha256 } from '../../shared/node/hash.ts';
-import type { IHubRoute } from '../contracts/index.ts';
-import { HubError } from '../contracts/index.ts';
-import type { IActor, IDb } from '../core/index.ts';
-import { findActors, unauthorized } from '../core/index.ts';
+import { HubError, type IHubRoute } from '../contracts/index.ts';
+import { findActors, type IActor, type IDb, unauthorized } from '../core/index.ts';
 import type { Visitor } from './visitor.ts';
 
-/** A program sends no Origin. A page always does, with any request that could change something. */
+/** Throws for a request from a page of another origin. */
 export function refuseForeignOrigin(origin: string | undefined, origins: readonly string[]): void {
   if (!isAllowedOrigin(origin, origins))
     throw new HubError(
       'origin_forbidden',
-      `This hub answers only pages of ${origins[0]}. Its operator sets that with --public-url.`,
+      `This hub accepts requests only from pages at ${origins[0]}. Its operator sets that with --public-url.`,
     );
 }
 
-/** A cookie is no good as a bearer token, and a token is no good as a cookie. */
+/** Finds the actor of a request's bearer token or cookie. A cookie's value is refused as a token, and the reverse. */
 export async function identify(db: IDb, request: HonoRequest, visitor: Visitor): Promise<IActor | undefined> {
   const bearer = request.header('authorization')?.match(/^Bearer\b(.*)/i)?.[1];
   const token = (bearer ?? visitor.sessionToken)?.trim();
@@ -28,7 +28,7 @@ export function needsActor({ access }: IHubRoute): boolean {
   return access !== 'public' && access !== 'visitor';
 }
 
-/** Throws unless the route is open to this kind of caller. Their role is for its handler to check. */
+/** Throws unless the route accepts this kind of caller. The handler checks the caller's role. */
 export function requireAccess(route: IHubRoute, request: HonoRequest, actor: IActor | undefined): void {
   if (needsActor(route) && !actor) throw unauthorized();
   if (route.access === 'browser' && actor?.kind !== 'browser')

@@ -8,7 +8,7 @@ async function live(): IAnswer<'live'> {
 }
 
 async function ready({ hub }: ICall<'ready'>): IAnswer<'ready'> {
-  if (!(await hub.store.isReachable())) throw new HubError('unavailable', 'The database does not answer.');
+  if (!(await hub.store.isReachable())) throw new HubError('unavailable', 'The database is unreachable.');
   return { status: 'ok' };
 }
 

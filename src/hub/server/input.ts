@@ -1,9 +1,10 @@
+// Reads a request's input, and validates it against its route's schema.
+
 import type { HonoRequest } from 'hono';
 import { parseInput } from '../../shared/base/parse.ts';
 import { checkShape } from '../../shared/base/request-bounds.ts';
 import { parseJsonBody } from '../../shared/http/bodies.ts';
-import type { IHubRoute } from '../contracts/index.ts';
-import { HUB_ID_PATTERN, HubError, notFound } from '../contracts/index.ts';
+import { HUB_ID_PATTERN, HubError, type IHubRoute, notFound } from '../contracts/index.ts';
 import { validated } from './errors.ts';
 
 async function readBody(request: HonoRequest, route: IHubRoute): Promise<unknown> {
@@ -15,7 +16,7 @@ async function readBody(request: HonoRequest, route: IHubRoute): Promise<unknown
   return validated(() => parseJsonBody(bytes));
 }
 
-/** A route's checked fields, with the parameters of its path. */
+/** Returns the validated body or query, together with the path's parameters. */
 export async function readInput(request: HonoRequest, route: IHubRoute): Promise<object> {
   const params: Record<string, string> = request.param();
   for (const [param, id] of Object.entries(params))

@@ -2,7 +2,7 @@ import { HubError } from '../contracts/index.ts';
 
 const WINDOW_MS = 60_000;
 
-/** Counts each caller's requests to this process, a minute at a time. A limit of 0 is none. */
+/** Limits each caller's requests to this process, in fixed one-minute windows. A limit of 0 turns it off. */
 export class RateLimit {
   readonly #limit: number;
   readonly #counts = new Map<string, number>();
@@ -12,6 +12,7 @@ export class RateLimit {
     this.#limit = limit;
   }
 
+  /** Counts one request, and throws `rate_limited` if the caller is over the limit. */
   charge(caller: string): void {
     if (this.#limit === 0) return;
     const now = Date.now();

@@ -13,18 +13,17 @@ import {
   SubscribeSchema,
   TICKET_PROTOCOL_PREFIX,
 } from '../contracts/index.ts';
-import type { IHub, ITicket } from '../core/index.ts';
-import { Peer, Room, readPage, requireActor, takeTicket } from '../core/index.ts';
+import { type IHub, type ITicket, Peer, Room, readPage, requireActor, takeTicket } from '../core/index.ts';
 import { toHubError, validated } from './errors.ts';
 import { refuseForeignOrigin } from './guards.ts';
-import type { INetworkOptions } from './network.ts';
-import { addressOf } from './network.ts';
+import { addressOf, type INetworkOptions } from './network.ts';
 
 const MAX_MESSAGE_BYTES = 4096;
 const SUBSCRIBE_MS = 10_000;
-/** Pings, and looks for cookies that have expired. */
-const ROUND_MS = 20_000;
+/** How often sockets are pinged, and checked for expired credentials. */
+const PING_MS = 20_000;
 
+/** Answers an upgrade request with an HTTP error, and closes the connection. */
 function refuse(stream: Duplex, error: HubError): void {
   const body = JSON.stringify({ error });
   const headers = ['Connection: close', 'Content-Type: application/json', `Content-Length: ${Buffer.byteLength(body)}`];
@@ -33,7 +32,9 @@ function refuse(stream: Duplex, error: HubError): void {
   );
 }
 
-/** The WebSocket endpoint. */
+/**
+ * The WebSocket endpoint. It checks a socket's ticket, replays the log to it, and then leaves it to its session's room.
+ */
 export class Sockets {
   readonly #hub: IHub;
   readonly #network: INetworkOptions;
@@ -44,15 +45,15 @@ export class Sockets {
     handleProtocols: () => SOCKET_PROTOCOL,
   });
   readonly #rooms = new Map<string, Room>();
-  readonly #rounds: NodeJS.Timeout;
+  readonly #pingTimer: NodeJS.Timeout;
 
   constructor(hub: IHub, network: INetworkOptions) {
     this.#hub = hub;
     this.#network = network;
-    this.#rounds = setInterval((): void => {
+    this.#pingTimer = setInterval((): void => {
       for (const peer of this.#peers()) peer.ping();
       for (const room of this.#rooms.values()) room.wake(true);
-    }, ROUND_MS).unref();
+    }, PING_MS).unref();
   }
 
   async upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
@@ -70,7 +71,7 @@ export class Sockets {
   }
 
   close(): void {
-    clearInterval(this.#rounds);
+    clearInterval(this.#pingTimer);
     this.#server.close();
     for (const peer of this.#peers()) peer.end(new HubError('unavailable', 'The hub is stopping.'));
   }
@@ -81,7 +82,7 @@ export class Sockets {
 
   async #admit(request: IncomingMessage): Promise<ITicket> {
     const { db } = this.#hub.store;
-    // Only a Node without `shouldUpgradeCallback`, such as 20, lets one come here.
+    // Other upgrades, such as h2c, get here only on a Node without `shouldUpgradeCallback`, such as Node 20.
     if (request.headers.upgrade?.toLowerCase() !== 'websocket')
       throw new HubError('validation_error', 'This hub speaks HTTP/1.1. Send no Upgrade header.');
     if (request.url !== '/v1/ws') throw notFound('socket. It is at /v1/ws, and takes no query');
@@ -106,12 +107,12 @@ export class Sockets {
     const room = this.#rooms.get(session_id) ?? new Room(this.#hub, session_id);
     this.#rooms.set(session_id, room);
     room.peers.add(peer);
-    const refuseUse = (): void =>
-      peer.end(new HubError('validation_error', 'A socket sends one message, subscribe, as soon as it opens.'));
-    const deadline = setTimeout(refuseUse, SUBSCRIBE_MS);
+    const endForMisuse = (): void =>
+      peer.end(new HubError('validation_error', 'Send one subscribe message when the socket opens, and nothing else.'));
+    const deadline = setTimeout(endForMisuse, SUBSCRIBE_MS);
     socket.once('message', (data: Buffer): void => {
       clearTimeout(deadline);
-      socket.on('message', refuseUse);
+      socket.on('message', endForMisuse);
       this.#subscribe(peer, room, data).catch((error: unknown) => peer.end(toHubError(error, this.#hub.log)));
     });
     socket.once('close', (): void => {

@@ -1,3 +1,5 @@
+// Starts and stops a hub process.
+
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
@@ -5,26 +7,36 @@ import { closeServer, listen } from '../../shared/http/listen.ts';
 import { compileEagerly } from '../../shared/node/build.ts';
 import type { ILog } from '../../shared/node/log.ts';
 import { HUB_LIMITS } from '../contracts/index.ts';
-import type { IChallenge, IHub, IMailer, IStoreLocation } from '../core/index.ts';
-import { AppendQueue, deleteExpiredRows, readHubState, Store, savePublicUrl } from '../core/index.ts';
+import {
+  AppendQueue,
+  deleteExpiredRows,
+  type IChallenge,
+  type IHub,
+  type IMailer,
+  type IStoreLocation,
+  readHubState,
+  Store,
+  savePublicUrl,
+} from '../core/index.ts';
 import { connectMail, createSetupLink } from '../features/accounts/index.ts';
 import { createApp } from './app.ts';
 import { ACCESS_HOOKS, EXPIRING_TABLES } from './features.ts';
-import type { INetworkOptions } from './network.ts';
-import { directOrigins } from './network.ts';
+import { directOrigins, type INetworkOptions } from './network.ts';
 import { RateLimit } from './rate-limit.ts';
 import { Sockets } from './sockets.ts';
 
 const CLOSE_GRACE_MS = 2000;
 const SWEEP_MS = 10 * 60_000;
-/** Longer than a client or a proxy keeps an idle connection, so that they are the ones to close it. */
+/**
+ * Longer than clients and proxies keep an idle connection, so that the hub never closes one that is about to be used.
+ */
 const KEEP_ALIVE_MS = 130_000;
 
 export interface IHubOptions {
   location: IStoreLocation;
   host: string;
   port: number;
-  /** An origin. */
+  /** The origin at which people reach the hub, if that differs from the address that it listens on. */
   publicUrl: string | undefined;
   clientIpHeader: string | undefined;
   requestsPerMinute: number | undefined;
@@ -39,11 +51,12 @@ export interface IRunningHub {
   url: string;
   port: number;
   database: string;
-  /** Makes the first account. Null once there is one. */
+  /** A link that creates the first account. Null once there is an account. */
   setupLink: string | null;
   close(): Promise<void>;
 }
 
+/** Opens and migrates the database, and starts serving. If any step fails, it closes what it had opened. */
 export async function startHub(options: IHubOptions): Promise<IRunningHub> {
   const { smtpUrl, mailFrom, log } = options;
   compileEagerly();

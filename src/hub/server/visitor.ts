@@ -2,15 +2,15 @@ import type { Context } from 'hono';
 import { generateCookie, getCookie } from 'hono/cookie';
 import { sha256 } from '../../shared/node/hash.ts';
 import { HUB_LIMITS, HubError } from '../contracts/index.ts';
-import type { IVisitor } from '../core/index.ts';
-import { newSecret } from '../core/index.ts';
+import { type IVisitor, newSecret } from '../core/index.ts';
 
 const SESSION_COOKIE = 'hq_hub_session';
 const MARKER_COOKIE = 'hq_hub_browser';
 
+/** Reads a request's cookies, and collects those to set. Over HTTPS, their names have the `__Host-` prefix. */
 export class Visitor implements IVisitor {
   readonly address: string;
-  /** `Set-Cookie` values, which are sent only with a success: a sign-in that was rolled back must not replace a cookie. */
+  /** `Set-Cookie` values. They are sent only on success, so a sign-in that was rolled back replaces no cookie. */
   readonly cookies: string[] = [];
   readonly #context: Context;
   readonly #prefix: 'host' | undefined;

@@ -19,6 +19,7 @@ import { MissingProject, NewProject, Project } from './views/project.tsx';
 import { Session } from './views/session.tsx';
 import { AccountLink, SignIn } from './views/sign-in.tsx';
 
+/** The signed-in page: the sidebar, and the view that the address selects. */
 function Workspace({ me }: { me: IHubActor }): VNode {
   const route = currentRoute();
   const [place, projectId, part, sessionId, sequence] = route;
@@ -55,6 +56,7 @@ function Workspace({ me }: { me: IHubActor }): VNode {
   );
 }
 
+/** Returns the signed-in user, or null if there is none. */
 function readMe(): Promise<IHubActor | null> {
   return api('me', {}).catch((error: unknown): null => {
     if (isHubError(error, 'unauthorized')) return null;
@@ -62,6 +64,7 @@ function readMe(): Promise<IHubActor | null> {
   });
 }
 
+/** Chooses between an account link, the sign-in form, an invitation and the workspace. */
 export function App(): VNode {
   // While nobody is signed in, reloading would only be refused again.
   const me = useQuery('me', readMe, {

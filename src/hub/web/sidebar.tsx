@@ -11,7 +11,8 @@ import { t } from './state/language.ts';
 import { useRead } from './state/queries.ts';
 import { isNewMention, isUnread } from './state/unread.ts';
 
-function Place({
+/** A link in the sidebar, with a dot if it has something unread. */
+function NavLink({
   to,
   icon,
   text,
@@ -75,7 +76,7 @@ function Sessions({ project }: { project: IHubProject }): VNode {
     sessions
       .filter((session) => session.state === state)
       .map((session) => (
-        <Place
+        <NavLink
           key={session.id}
           to={href('p', project.id, 's', session.id)}
           icon={session.mode === 'solo' ? 'person' : 'chat'}
@@ -86,8 +87,8 @@ function Sessions({ project }: { project: IHubProject }): VNode {
   return (
     <>
       <ul class="places">
-        <Place to={href('p', project.id)} icon="people" text={t('People and agents')} />
-        <Place
+        <NavLink to={href('p', project.id)} icon="people" text={t('People and agents')} />
+        <NavLink
           to={href('p', project.id, 'mentions')}
           icon="bell"
           text={t('Mentions')}

@@ -4,9 +4,9 @@ import { ignore, settlesWithin } from '../base/async.ts';
 import { HqError } from '../base/errors.ts';
 import { systemCode } from '../node/files.ts';
 
-/** An HTTP server that has its port, and no handler yet. */
+/** Creates an HTTP server and binds it. The caller adds its handlers, once it knows the port. */
 export async function listen(port: number, host: string): Promise<Server> {
-  // Some clients offer h2c with every request, and expect a plain answer when it is not taken.
+  // Some clients offer an h2c upgrade with every request, and expect an ordinary response when it is declined.
   const server = Object.assign(createServer(), {
     shouldUpgradeCallback: ({ headers }: IncomingMessage): boolean => /^websocket$/i.test(headers.upgrade ?? ''),
   });
@@ -21,7 +21,7 @@ export async function listen(port: number, host: string): Promise<Server> {
   return server.on('error', ignore);
 }
 
-/** Requests that are under way get this long to finish. */
+/** Closes a server, giving running requests `graceMs` to finish. */
 export async function closeServer(server: Server, graceMs: number): Promise<void> {
   await settlesWithin(once(server.close(), 'close'), graceMs);
   server.closeAllConnections();

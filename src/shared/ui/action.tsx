@@ -5,12 +5,15 @@ export interface IActionProps {
   work: IWork;
   act(): Promise<unknown>;
   class?: string;
-  /** Asked before anything is done. */
+  /** A question to confirm before acting. */
   question?: string;
   children: ComponentChildren;
 }
 
-/** A button that acts once, however often it is clicked. The second click of a pair may land on what has taken its place. */
+/**
+ * A button that runs `act` once at a time. It ignores the second click of a double click, which may have been aimed at
+ * a button that was in the same place.
+ */
 export function Action({ work, act, question, ...rest }: IActionProps): VNode {
   const onClick = ({ detail }: MouseEvent): void => {
     if (detail < 2 && (question === undefined || confirm(question))) work.run(act);

@@ -1,3 +1,5 @@
+// Components for code and diffs.
+
 import bash from 'highlight.js/lib/languages/bash';
 import c from 'highlight.js/lib/languages/c';
 import css from 'highlight.js/lib/languages/css';
@@ -35,7 +37,7 @@ function draw(node: INode): ComponentChild {
 function Copy({ text }: { text: string }): VNode | null {
   const [isCopied, setCopied] = useState(false);
   const copy = (): Promise<void> => navigator.clipboard.writeText(text).then(() => setCopied(true));
-  // A page without TLS has none, unless it is on loopback.
+  // The clipboard API is missing on a page without TLS, unless the page is on loopback.
   if (!navigator.clipboard) return null;
   return (
     <button type="button" class="copy" onClick={copy} onBlur={() => setCopied(false)}>
@@ -82,7 +84,7 @@ export function Diff({ text }: { text: string }): VNode {
   );
 }
 
-/** A diff that is to be approved, so every line is drawn. Neighbours of one kind share an element, which keeps that quick. */
+/** A diff for approval, which renders every line. Adjacent lines of one kind share an element, to keep that fast. */
 export function WholeDiff({ text }: { text: string }): VNode {
   const runs = useMemo(() => {
     const found: { kind: string | undefined; text: string }[] = [];

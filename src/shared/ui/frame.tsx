@@ -4,17 +4,17 @@ import { Icon } from './icon.tsx';
 import { translate } from './translate.ts';
 
 export interface IFrameProps {
-  /** When it changes, the focus moves to the view. */
+  /** The current route. When it changes, the menu closes and the focus moves to the view. */
   path: string;
   menuLabel: string;
   hasNews?: boolean;
-  /** Has the ID `sidebar`. */
+  /** The sidebar, whose root element must have the ID `sidebar`. */
   sidebar: ComponentChildren;
   dialogs?: ComponentChildren;
   children: ComponentChildren;
 }
 
-/** A sidebar and a view. On a phone, a button switches between them. */
+/** The layout of both pages: a sidebar and a view. On a phone, a button switches between them. */
 export function Frame({ path, menuLabel, hasNews, sidebar, dialogs, children }: IFrameProps): VNode {
   const [isMenuOpen, setMenuOpen] = useState(false);
   const main = useRef<HTMLElement>(null);

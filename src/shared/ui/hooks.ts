@@ -5,7 +5,9 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The state of something that a person starts, such as submitting a form. Reading it in a component subscribes that. */
+/**
+ * The state of an operation that a person starts. Reading `isBusy` or `error` in a component subscribes that component.
+ */
 export interface IWork {
   readonly isBusy: boolean;
   /** Why the last run failed. */
@@ -41,7 +43,7 @@ export function useWork(): IWork {
   return useMemo(createWork, []);
 }
 
-/** Calls `tick` at this interval, or never for null. */
+/** Calls `tick` every `ms` while the component is mounted. Null turns it off. */
 export function useInterval(tick: () => void, ms: number | null): void {
   useEffect(() => {
     if (ms === null) return undefined;

@@ -4,7 +4,7 @@ import { useMemo } from 'preact/hooks';
 import { Code, Diff } from './code.tsx';
 import { translate } from './translate.ts';
 
-// Agents write this text, so it is built node by node from a fixed set of elements, and never parsed as HTML.
+// Agents write this text, so it is rendered node by node from a fixed set of elements, and never parsed as HTML.
 
 const parser = new MarkdownIt({ html: false, linkify: true });
 const typedParser = new MarkdownIt('zero', { linkify: true }).enable(['fence', 'backticks', 'linkify']);
@@ -12,7 +12,7 @@ const ELEMENTS = new Set('p ul ol li blockquote strong em s table thead tbody tr
 
 type IToken = ReturnType<typeof parser.parse>[number];
 
-/** Anything but a web or mail address stays text. */
+/** A link to a web or mail address. Any other address is shown as plain text. */
 export function Link({ to, children }: { to: string; children: ComponentChild }): VNode {
   if (!/^(https?:\/\/|mailto:)/i.test(to)) return <span title={to}>{children}</span>;
   return (
@@ -28,7 +28,7 @@ function drawLeaf(token: IToken): ComponentChild {
   if (type === 'code_inline') return <code>{content}</code>;
   if (type === 'hr') return <hr />;
   if (type.endsWith('break')) return <br />;
-  // An image is never loaded: its address could carry anything that the agent has read.
+  // Images are never loaded, since an image's URL could leak anything that the agent has read.
   if (type === 'image')
     return <Link to={String(token.attrGet('src'))}>{translate('Image: {}', content || translate('untitled'))}</Link>;
   if (type !== 'fence' && type !== 'code_block') return content;
@@ -59,13 +59,16 @@ export function Markdown({ text }: { text: string }): VNode {
   return <div class="markdown">{useMemo(() => drawAll(parser.parse(text, {})), [text])}</div>;
 }
 
-/** What follows a fence would not be drawn, so more than the name of a language there becomes the first line. */
+/** A fence's opening line is not rendered, so anything on it other than a language name is moved into the code. */
 function withOpeningLine(token: IToken): IToken {
   const isHiding = token.type === 'fence' && !/^[\w+#-]{0,12}$/.test(token.info.trim());
   return isHiding ? Object.assign(token, { info: '', content: `${token.info}\n${token.content}` }) : token;
 }
 
-/** Shows every word as it was typed, with only code and addresses marked. Markdown can hide words, and eats `_`, `*` and `\`. */
+/**
+ * Renders a person's text as typed, marking only code and links. Full Markdown can hide words, and drops `_`, `*` and
+ * `\`.
+ */
 export function TypedText({ text }: { text: string }): VNode {
   const nodes = useMemo(() => drawAll(typedParser.parse(text, {}).map(withOpeningLine)), [text]);
   return <div class="markdown typed">{nodes}</div>;

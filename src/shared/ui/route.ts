@@ -1,3 +1,5 @@
+// Routing by the address's fragment, which lets a page work wherever it is mounted.
+
 import { signal } from '@preact/signals';
 
 const hash = signal(location.hash);
@@ -5,7 +7,7 @@ addEventListener('hashchange', (): void => {
   hash.value = location.hash;
 });
 
-/** Routes are in the fragment, so that the page works wherever it is mounted. */
+/** The link to a route, such as `#/thread/ID`. */
 export function href(...parts: string[]): string {
   return `#/${parts.map(encodeURIComponent).join('/')}`;
 }

@@ -1,3 +1,5 @@
+// Components for the states that any view can be in: loading, empty, failed and loaded.
+
 import type { ComponentChildren, VNode } from 'preact';
 import { Icon, type IIconName } from './icon.tsx';
 import type { IQuery } from './query.ts';
@@ -22,6 +24,7 @@ const TONES: [tone: string, states: string[]][] = [
   ['good', ['idle', 'completed', 'ready', 'done', 'active', 'available']],
 ];
 
+/** The CSS class that gives a state its colour. */
 export function toneOf(state: string): string {
   return TONES.find(([, states]) => states.includes(state))?.[0] ?? 'plain';
 }
@@ -71,7 +74,7 @@ export function Empty({
   );
 }
 
-/** Draws a query's value, or that it is loading or has failed. */
+/** Renders a query's value, or that it is loading, with any error above it. */
 export function Loaded<Value>({
   query,
   what,
@@ -112,7 +115,7 @@ export function Page({
   );
 }
 
-/** It takes the focus, so that the keyboard can scroll it. */
+/** A scrolling region that can take the focus, so that the keyboard can scroll it. */
 export function Scroller({ label, ...rest }: { label: string; class: string; children: ComponentChildren }): VNode {
   // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard
   return <section aria-label={label} tabIndex={0} {...rest} />;

@@ -1,6 +1,6 @@
 const KEY = 'hq-theme';
 
-/** Follows the system until the person chooses. */
+/** Applies the theme that the person has chosen or, until they choose, the system's. */
 export function applyTheme(): void {
   document.documentElement.dataset.theme = localStorage.getItem(KEY) ?? 'system';
 }

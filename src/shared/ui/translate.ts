@@ -2,7 +2,7 @@ import { signal } from '@preact/signals';
 
 const dictionary = signal<Partial<Record<string, string>>>({});
 
-/** Keyed by the English text. */
+/** Sets the page's translations, keyed by their English text. */
 export function setDictionary(translations: Partial<Record<string, string>>): void {
   dictionary.value = translations;
 }

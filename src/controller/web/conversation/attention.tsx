@@ -15,6 +15,7 @@ function carriesText(kind: IReceiptSummary['commandKind']): boolean {
   return startsTurn(kind) || kind === 'steer';
 }
 
+/** Loads the text that an action sent or queued, if it has any. */
 function useInputText({ id: actionId, commandKind }: IReceiptSummary): string | undefined {
   const load = async (): Promise<string | undefined> =>
     carriesText(commandKind) ? (await read({ kind: 'action-receipt', actionId })).queuedInput?.text : undefined;
@@ -74,7 +75,9 @@ function describe({ delivery, completion, commandKind }: IReceiptSummary): [titl
   return [delivery === 'failed' ? 'This message was not sent' : 'The last turn failed', ''];
 }
 
-/** An action that failed, or whose outcome nobody knows. Sending again is always the person's choice, under a new ID. */
+/**
+ * A card for an action that failed, or whose outcome is unknown. Only the person can send it again, as a new action.
+ */
 function ActionProblem({
   receipt,
   onEdit,
@@ -109,7 +112,7 @@ function ActionProblem({
   );
 }
 
-/** All in a thread that waits, or that waits for a person. `onEdit` puts text in the composer. */
+/** A thread's approvals, queued input and failed or uncertain actions. `onEdit` puts text in the composer. */
 export function Attention({
   detail: { thread, approvals, actions },
   onEdit,

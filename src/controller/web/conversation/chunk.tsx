@@ -1,3 +1,5 @@
+// Renders a conversation in chunks, leaving out those that are far from the screen.
+
 import { Component, type RefObject, type VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { Icon } from '../../../shared/ui/icon.tsx';
@@ -13,14 +15,14 @@ interface IChunkProps {
   items: IItem[];
   address: IAddress | null;
   scroller: RefObject<HTMLElement | null>;
-  /** Whether it is drawn before its place on the screen is known. */
+  /** Whether to render the chunk at once, before its position on the screen is known. */
   isEager: boolean;
   markedId: string | undefined;
 }
 
 interface IRowProps {
   item: IItem;
-  /** From a CLI that reports a call's end apart. */
+  /** The call's result, if the CLI reports that as a separate item. */
   result: IItem | undefined;
   address: IAddress | null;
 }
@@ -55,7 +57,7 @@ function Content({ item, result, address }: IRowProps): VNode {
   }
 }
 
-/** A call and its result make one row. */
+/** Renders items, joining each tool call and its result in one row. */
 function Rows({ items, address, markedId }: Pick<IChunkProps, 'items' | 'address' | 'markedId'>): VNode {
   const firstOf = ({ callId }: IItem): IItem | undefined =>
     callId === null ? undefined : items.find((each) => each.callId === callId);
@@ -74,7 +76,7 @@ function Rows({ items, address, markedId }: Pick<IChunkProps, 'items' | 'address
   return <>{rows}</>;
 }
 
-/** Far from the screen it is an empty box of the same height, so the page stays small however long the conversation is. */
+/** Renders a chunk or, far from the screen, an empty box of its height. This keeps a long conversation's DOM small. */
 function Windowed({ items, address, scroller, isEager, markedId }: IChunkProps): VNode {
   const box = useRef<HTMLDivElement>(null);
   const [height, setHeight] = useState(isEager ? null : items.length * GUESSED_ITEM_HEIGHT);
@@ -95,7 +97,7 @@ function Windowed({ items, address, scroller, isEager, markedId }: IChunkProps):
   );
 }
 
-/** It is drawn again only when one of its items is replaced. */
+/** A chunk that renders again only when one of its items is replaced. */
 export class Chunk extends Component<IChunkProps> {
   override shouldComponentUpdate({ items, address, markedId }: IChunkProps): boolean {
     const old = this.props;

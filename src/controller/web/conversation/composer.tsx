@@ -25,7 +25,7 @@ async function send({ id: threadId }: IManagedThread, draft: Draft): Promise<voi
   await (await connection.hq.threads.get(threadId)).send(content, {
     id,
     files,
-    // The page has its own subscription, and a browser allows only six connections.
+    // Wait for nothing: the page has its own subscription, and a browser allows only six connections.
     timeoutMs: 0,
     model: model || undefined,
     effort: effort || undefined,
@@ -42,7 +42,7 @@ async function steer({ id: threadId, activeTurnId }: IManagedThread, draft: Draf
   });
   const { failure } = await read({ kind: 'action-wait', actionId: id, until: 'settled' });
   if (!failure) return draft.removeSent(sent);
-  // The ID is spent, and the text is kept for another try.
+  // The action's ID has been used, so the draft needs a new one. Its text is kept for another try.
   draft.change({});
   throw new Error(failure.message);
 }
@@ -58,6 +58,7 @@ function Removable({ label, onRemove }: { label: string; onRemove(): void }): VN
   );
 }
 
+/** The editor at the bottom of a thread, which sends, queues or steers. */
 export function Composer({ thread, draft, capabilities }: IComposerProps): VNode {
   const sending = useWork();
   const stopping = useWork();
@@ -74,9 +75,13 @@ export function Composer({ thread, draft, capabilities }: IComposerProps): VNode
     offers('steer') &&
     !draft.content.skill &&
     draft.content.files.length === 0;
-  useEffect(() => void (matchMedia('(pointer: fine)').matches && box.current?.focus()), []);
+  useEffect(() => {
+    if (matchMedia('(pointer: fine)').matches) box.current?.focus();
+  }, []);
 
-  const submit = (how: typeof send): void => void (isReady() && sending.run(() => how(thread, draft)));
+  const submit = (how: typeof send): void => {
+    if (isReady()) sending.run(() => how(thread, draft));
+  };
   const attach = (files: File[]): void =>
     attaching.run(async (): Promise<void> => {
       for (const file of files) {

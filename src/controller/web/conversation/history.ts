@@ -7,6 +7,7 @@ import type { ILiveItem } from '../../contracts/threads/items.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { connection, read } from '../state/connection.ts';
 
+/** Identifies a conversation that a CLI has saved. */
 export interface IAddress {
   provider: string;
   workspaceRoot: string;
@@ -15,7 +16,7 @@ export interface IAddress {
 
 export type IItem = IHistoryItem | ILiveItem;
 
-/** Items that are drawn, or left out while far off the screen, together. */
+/** Consecutive items that are rendered together, or left out together while far from the screen. */
 export interface IChunk {
   key: string;
   items: IItem[];
@@ -23,7 +24,7 @@ export interface IChunk {
 
 const CHUNK_ITEMS = 32;
 
-/** A tool's result stays with its call. */
+/** Splits items into chunks, keeping each tool result in the chunk of its call. */
 export function toChunks(items: IItem[], prefix: string): IChunk[] {
   const chunks: IChunk[] = [];
   const byCall = new Map<string | null, IChunk>();
@@ -37,12 +38,12 @@ export function toChunks(items: IItem[], prefix: string): IChunk[] {
   return chunks;
 }
 
-/** Some agents save no IDs, so that their saved items cannot be told from the live ones by those. */
+/** Whether the agent saved these items without input IDs, so that they cannot be matched to live items by ID. */
 function lacksIds(saved: IHistoryItem[]): boolean {
   return saved.some(({ kind, provenance }) => kind === 'user-message' && provenance.nativeInputId === null);
 }
 
-/** The part of a saved conversation that has been read, from its end backwards, and which live items it makes needless. */
+/** The part of a saved conversation that has been read, from its end backwards, and the live items that follow it. */
 export class History {
   readonly address: IAddress | null;
   readonly #chunks = signal<IChunk[]>([]);
@@ -62,7 +63,7 @@ export class History {
     return history;
   }
 
-  /** A turn that had ended when the reading began is shown as it was saved. Any later one is shown live. */
+  /** Reads a thread's latest page. Turns that had already ended are shown as saved, and later ones as live items. */
   static async ofThread(threadId: string): Promise<History> {
     const live = connection.items.of(threadId).filter(({ ofSubagentId }) => !ofSubagentId);
     const thread = await read({ kind: 'managed-thread', threadId });
@@ -86,7 +87,9 @@ export class History {
     return this.#cursor.value;
   }
 
-  /** Those that follow the saved ones. A subagent's are drawn under the item that started it. */
+  /**
+   * The live items that follow the saved ones. A subagent's items are left out, since they are shown under its call.
+   */
   liveItems(): ILiveItem[] {
     const live = this.#threadId ? connection.items.of(this.#threadId) : [];
     return live.filter(({ id, ofSubagentId }) => !this.#supersededIds.has(id) && !ofSubagentId);
@@ -100,7 +103,7 @@ export class History {
     if (this.cursor) this.#prepend(await this.#readPage(this.cursor));
   }
 
-  /** For a session that sends no events. Gives false when so much has changed that it must be read afresh. */
+  /** Polls a session that sends no events. Returns false if so much has changed that it must be read from scratch. */
   async readLater(): Promise<boolean> {
     const { data } = await this.#readPage();
     const fresh = new Map(data.map((item) => [item.id, item]));
@@ -117,7 +120,7 @@ export class History {
     return true;
   }
 
-  /** Oldest first. */
+  /** Reads one page, and returns its items oldest first. */
   async #readPage(cursor?: string): Promise<IPage<IHistoryItem>> {
     if (!this.address) return { data: [], nextCursor: null };
     const { data, nextCursor } = await read({ kind: 'items', ...this.address, limit: LIMITS.pageSize, cursor });
@@ -136,7 +139,7 @@ export class History {
     this.#cursor.value = nextCursor;
   }
 
-  /** Notes the live items that the saved ones stand for, and gives the saved ones that the live ones do not. */
+  /** Removes duplicates: marks the live items that saved ones replace, and returns the saved items to show. */
   #reconcile(
     saved: IHistoryItem[],
     live: ILiveItem[],
@@ -150,14 +153,14 @@ export class History {
     const savedTurnIds = new Set(saved.map(({ turnId }) => turnId));
     const isAnonymous = lacksIds(saved.filter(({ turnId }) => turnId === saved.at(-1)?.turnId));
     const prompt = saved.findLast(({ kind }) => kind === 'user-message');
-    const twin = live.findLast(({ kind, turnId }) => kind === 'user-message' && !savedTurnIds.has(turnId ?? ''));
-    const isTwin = isAnonymous && twin !== undefined && twin.text === prompt?.text;
+    const livePrompt = live.findLast(({ kind, turnId }) => kind === 'user-message' && !savedTurnIds.has(turnId ?? ''));
+    const hasLiveCopy = isAnonymous && livePrompt !== undefined && livePrompt.text === prompt?.text;
     for (const item of live.filter((each) => !isActive(each))) {
-      // A CLI saves the end of a turn a moment after it reports it, and some notices never.
+      // A CLI saves the end of a turn shortly after reporting it, and never saves some notices.
       const mayBeUnsaved =
-        item.turnId === lastTurnId && !savedIds.has(item.id) && !(isTwin && item.turnId !== twin.turnId);
-      if (!mayBeUnsaved && !(isTwin && item.turnId === twin.turnId)) this.#supersededIds.add(item.id);
+        item.turnId === lastTurnId && !savedIds.has(item.id) && !(hasLiveCopy && item.turnId !== livePrompt.turnId);
+      if (!mayBeUnsaved && !(hasLiveCopy && item.turnId === livePrompt.turnId)) this.#supersededIds.add(item.id);
     }
-    return isTwin ? saved.filter(({ turnId }) => turnId !== prompt.turnId) : saved;
+    return hasLiveCopy ? saved.filter(({ turnId }) => turnId !== prompt.turnId) : saved;
   }
 }

@@ -4,7 +4,7 @@ import { read } from '../state/connection.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import type { IAddress, IItem } from './history.ts';
 
-/** Null for an item that has not been saved yet. */
+/** Reads an item's full detail. Returns null if the item has not been saved yet. */
 export async function readDetail(
   address: IAddress | null,
   { id: nativeItemId, turnId }: IItem,

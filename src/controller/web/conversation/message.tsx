@@ -21,7 +21,7 @@ interface IMessageProps {
   address: IAddress | null;
 }
 
-/** A live message may be saved only by the time that its turn ends. */
+/** The images of a user's message. They are reloaded after each turn, since a CLI may save the message only then. */
 function SentImages({ item, address }: IMessageProps): VNode {
   const { value, error } = useControllerQuery(item.id, () => readDetail(address, item), 'turns');
   return value && !error ? (

@@ -20,7 +20,7 @@ function modelsOf(provider: string): Promise<IModel[]> {
 interface IPickerProps {
   label: string;
   value: string;
-  /** What is in force when nothing is chosen. */
+  /** The label of the setting that applies when nothing is chosen. */
   fallback: string;
   choices: string[];
   onChange(value: string): void;

@@ -12,17 +12,17 @@ import { useControllerQuery } from '../state/queries.ts';
 import type { IAddress, IItem } from './history.ts';
 
 interface ISubagentProps {
-  /** The item that started it. */
+  /** The item that started the subagent. */
   call: IItem;
-  /** From a CLI that reports the call's end apart. */
+  /** The call's result, if the CLI reports that as a separate item. */
   result: IItem | undefined;
-  /** Of the conversation that started it. */
+  /** The address of the parent conversation. */
   address: IAddress | null;
-  /** Draws its own conversation, which may start more subagents. */
+  /** Renders the subagent's items, which may start more subagents. */
   drawItems(items: IItem[], address: IAddress | null): VNode;
 }
 
-/** Its latest items, oldest first. One that has only just been started has saved none. */
+/** Reads a subagent's latest saved items, oldest first. One that has only just started has none. */
 async function readSaved(address: IAddress | null): Promise<IPage<IHistoryItem>> {
   const nothing = { data: [], nextCursor: null };
   if (!address) return nothing;

@@ -20,7 +20,10 @@ interface ITimelineProps {
   children?: ComponentChildren;
 }
 
-/** The box is laid out from its end, so it stays there while text streams in, and earlier items shift nothing. */
+/**
+ * A scrolling conversation. It is laid out from the bottom, so it follows streaming text, and loading earlier items
+ * moves nothing.
+ */
 export function Timeline({ query, markedId, children }: ITimelineProps): VNode {
   const { value: history, error, reload } = query;
   const scroller = useRef<HTMLElement>(null);
@@ -40,7 +43,7 @@ export function Timeline({ query, markedId, children }: ITimelineProps): VNode {
           hasErrorCode(thrown, 'JG_AGENT_HQ_CURSOR_INVALID') ? reload() : Promise.reject(thrown),
         ),
     );
-  const look = (): void => {
+  const checkScroll = (): void => {
     const box = scroller.current;
     if (!box) return;
     setAway(box.scrollTop < -AWAY_FROM_END);
@@ -48,7 +51,7 @@ export function Timeline({ query, markedId, children }: ITimelineProps): VNode {
     if (history?.cursor && !earlier.error && (isSeeking || toTop < READ_AHEAD)) readEarlier();
   };
   useEffect(() => {
-    look();
+    checkScroll();
     const marked = hasJumped.current ? null : scroller.current?.querySelector('.marked');
     marked?.scrollIntoView({ block: 'center' });
     hasJumped.current ||= Boolean(marked);
@@ -57,7 +60,7 @@ export function Timeline({ query, markedId, children }: ITimelineProps): VNode {
   return (
     <div class="timeline">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard */}
-      <section class="scroller" aria-label="Conversation" tabIndex={0} ref={scroller} onScroll={look}>
+      <section class="scroller" aria-label="Conversation" tabIndex={0} ref={scroller} onScroll={checkScroll}>
         <div class="column">
           <Problem message={error} retry={reload} />
           <Problem message={earlier.error} retry={readEarlier} />

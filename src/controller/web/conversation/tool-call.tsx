@@ -18,12 +18,12 @@ const SUBJECT_FIELDS = [
   'summary',
   'description',
 ];
-/** They stay open while their chunk is off the screen. */
+/** The calls that are expanded. This is kept outside the component, which is unmounted while far from the screen. */
 const openIds = new Set<string>();
 
 interface ICallProps {
   call: IItem;
-  /** From a CLI that reports it apart. */
+  /** The call's result, if the CLI reports that as a separate item. */
   result: IItem | undefined;
   address: IAddress | null;
 }
@@ -45,7 +45,8 @@ function parseInput(text: string): Record<string, unknown> | undefined {
 
 function summarize(call: IItem, end: IItem): ISummary {
   const [firstLine = ''] = call.text.split('\n', 1);
-  const [ran, changed] = end.outcome === 'succeeded' ? ['Ran', 'Changed'] : ['Run', 'Change'];
+  const ran = end.outcome === 'succeeded' ? 'Ran' : 'Run';
+  const changed = end.outcome === 'succeeded' ? 'Changed' : 'Change';
   if (end.kind === 'file-change' && end.files.length > 0)
     return { icon: 'file', name: changed, subject: end.files.map(({ path }) => baseName(path)).join(', ') };
   if (call.kind === 'command') return { icon: 'terminal', name: ran, subject: firstLine };
@@ -57,7 +58,7 @@ function summarize(call: IItem, end: IItem): ISummary {
   return { icon: 'tool', name: name.replace(/^mcp__/, '').replace('__', ' · '), subject, input };
 }
 
-/** The item's own text serves until, or unless, history has more. */
+/** A call's input and output. It shows the item's own text until the saved detail has loaded, or if there is none. */
 function Body({ call, result, address }: ICallProps): VNode {
   const end = result ?? call;
   const { value: detail } = useControllerQuery(`${end.id} ${end.outcome}`, async () =>
@@ -92,6 +93,7 @@ function Body({ call, result, address }: ICallProps): VNode {
   );
 }
 
+/** A tool call, as one line that expands. */
 export function ToolCall(props: ICallProps): VNode {
   const { call, result: end = call } = props;
   const [isOpen, setOpen] = useState(openIds.has(call.id));

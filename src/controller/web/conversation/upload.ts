@@ -3,7 +3,7 @@
 import { LIMITS } from '../../contracts/limits.ts';
 import { read } from '../state/connection.ts';
 
-/** As base64, it fits in a request. */
+/** The size of one part, chosen so that its base64 fits in a request. */
 const PART_BYTES = 2 * 1024 * 1024;
 
 function toBase64(blob: Blob): Promise<string> {
@@ -15,7 +15,7 @@ function toBase64(blob: Blob): Promise<string> {
   });
 }
 
-/** Gives the path under which an input can attach it. */
+/** Uploads a file, and returns the path by which a message can attach it. */
 export async function upload(file: File): Promise<string> {
   const { name, size } = file;
   if (size === 0 || size > LIMITS.fileBytes)

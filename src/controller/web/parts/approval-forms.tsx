@@ -1,3 +1,5 @@
+// The forms for an agent's questions, and for an MCP server's requests for input.
+
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import { revealed } from '../../../shared/base/revealed.ts';
@@ -6,10 +8,10 @@ import type { IQuestion } from '../../contracts/threads/approvals.ts';
 import { choicesOf, fieldsOf, type IFormField, readField } from '../../contracts/threads/forms.ts';
 import type { IJsonSchema } from '../../contracts/threads/settings.ts';
 
-/** The value of the choice that stands for the typed answer. Options go by their places, so no label can be taken for it. */
+/** The form value of the choice for a typed answer. Other choices use their index, so no label can collide with it. */
 const OWN = 'own';
 
-/** What is checked is what is sent: typed text counts only while its own choice is. */
+/** Reads the answers from a form. Typed text counts only while its own choice is checked. */
 export function answersIn(form: FormData, questions: IQuestion[]): IAnswers {
   const answersTo = ({ id, options }: IQuestion): string[] =>
     (options.length === 0 ? [OWN] : form.getAll(`choice ${id}`))
@@ -82,7 +84,7 @@ export function Question({ id, question, options, allowsMultiple, allowsFreeText
   );
 }
 
-/** A field that is left empty is left out. */
+/** Reads the content of an MCP form, leaving out empty fields. */
 export function contentIn(form: FormData, schema: IJsonSchema): Record<string, unknown> {
   const entries = fieldsOf(schema).flatMap((field): [string, unknown][] => {
     const given = form.getAll(field.name).map(String).filter(Boolean);

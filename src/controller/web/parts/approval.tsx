@@ -51,7 +51,7 @@ function Subject({ presentation }: { presentation: IShownPresentation }): VNode 
         )}
       </>
     );
-  // A plan is shown as its source too, since rendered Markdown can hide a link's target or a comment.
+  // A plan is shown as source text, since rendered Markdown can hide a link's target or a comment.
   const more = changes.length === 0 && detail.trim() !== '' && detail !== command && detail !== input && (
     <Code text={revealed(detail)} />
   );
@@ -78,8 +78,8 @@ function Subject({ presentation }: { presentation: IShownPresentation }): VNode 
 }
 
 /**
- * A request that waits for a person. What it shows stays as it was first drawn, and a reply names that. If the request
- * changes, it can only be denied until the person asks to see it again.
+ * The card of an approval request. It keeps showing the version that it first rendered, and a reply sends that
+ * version's digest. If the request changes, it can only be denied until the person asks to see the new version.
  */
 export function Approval({ approval: { id, kind, presentation: latest } }: { approval: IApproval }): VNode | null {
   const card = useRef<HTMLFormElement>(null);

@@ -4,7 +4,7 @@ import { Diff, LineCounts } from '../../../shared/ui/code.tsx';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import type { IChangedFile, ICommitSummary, IComparison } from '../../contracts/worktrees/worktrees.ts';
 
-/** With more files than this, each patch is drawn when it is opened. */
+/** With more files than this, the diffs start collapsed. */
 const MAX_OPEN_FILES = 12;
 
 function ChangedFile({ file, startsOpen }: { file: IChangedFile; startsOpen: boolean }): VNode {
@@ -27,7 +27,7 @@ function ChangedFile({ file, startsOpen }: { file: IChangedFile; startsOpen: boo
   );
 }
 
-/** Every file of a comparison, by name at least. */
+/** Lists the files of a comparison, each with its diff unless that was too large. */
 export function ChangedFiles({ comparison }: { comparison: IComparison }): VNode {
   const { files, isTruncated, gitDirectory, fromTree, toTree } = comparison;
   return (

@@ -1,8 +1,7 @@
 import { useSignal } from '@preact/signals';
 import type { RefObject } from 'preact';
 import { useEffect, useMemo } from 'preact/hooks';
-import type { IWork } from '../../../shared/ui/hooks.ts';
-import { useInterval } from '../../../shared/ui/hooks.ts';
+import { type IWork, useInterval } from '../../../shared/ui/hooks.ts';
 
 /** How long an element must have stayed in one place before it takes a click. */
 const SETTLE_MS = 500;

@@ -11,7 +11,10 @@ import { pageKeyHeaders } from './page-key.ts';
 import { acquireSubscriptionSlot } from './tabs.ts';
 
 const RETRY_MS = 1000;
-/** What a view can depend on. `sync` is for all: it follows each new subscription, before which anything may have happened. */
+/**
+ * What a query can depend on. Every query has `sync`, which follows each reconnection, since events may have been
+ * missed.
+ */
 export type ITopic =
   'sync' | 'sessions' | 'terminals' | 'approvals' | 'turns' | 'tasks' | 'plans' | `${'thread' | 'history'}:${string}`;
 
@@ -95,6 +98,7 @@ class Connection {
 
 export const connection: Connection = new Connection();
 
+/** Sends a request to the controller, and returns its result. */
 export async function read<Request extends IHqRequest>(request: Request): Promise<IHqResult<Request['kind']>> {
   return (await connection.hq.request(request)).result as IHqResult<Request['kind']>;
 }

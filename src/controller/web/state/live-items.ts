@@ -11,9 +11,12 @@ function emptyMessage({ itemId: id, actionId, recordedAt: createdAt }: ILiveEven
   return { ...blank, id, actionId, createdAt, kind: 'agent-message', text: '', files: [], state: 'streaming' };
 }
 
-/** Each thread's recent items, as the events tell them. An item is replaced and never changed, so a view can compare it. */
+/**
+ * Each thread's recent items, built from live events. An item is replaced, never mutated, so views can compare by
+ * identity.
+ */
 export class LiveItems {
-  /** The thread on the screen, which keeps all that it is sent. */
+  /** The thread on the screen. Its items are not trimmed to `liveItemsPerThread`. */
   watchedId: string | undefined;
   readonly #windows = new Map<string, IWindow>();
   /** Counts the batches of changes to each thread's items. */
@@ -28,7 +31,9 @@ export class LiveItems {
     return [...(this.#windows.get(threadId)?.values() ?? [])];
   }
 
-  /** What is finished and on the screen stays there, until history has been read again and takes its place. */
+  /**
+   * Replaces all items after a reconnection. The watched thread keeps its finished ones until its history has reloaded.
+   */
   reset({ items }: ISyncEvent): void {
     const sentIds = new Set(items.map(({ id }) => id));
     const kept = this.of(this.watchedId ?? '').filter(({ id, state }) => state !== 'streaming' && !sentIds.has(id));
@@ -51,7 +56,7 @@ export class LiveItems {
       window.set(event.item.id, event.item);
     } else {
       const item = window.get(event.itemId) ?? emptyMessage(event);
-      // Text that does not continue what is here comes again with the whole item.
+      // A delta that does not continue the known text is skipped. The finished item will bring all of it.
       if (item.text.length === event.offset && event.offset < LIMITS.itemTextCharacters)
         window.set(item.id, { ...item, text: item.text + event.text });
     }

@@ -8,7 +8,9 @@ export function canAskToNotify(): boolean {
   return 'Notification' in globalThis && Notification.permission === 'default';
 }
 
-/** Tells the desktop of each request that waits for a person who is not looking at it, and takes that back once it is settled. */
+/**
+ * Shows a desktop notification for an approval in a thread that is not in view, and closes it once that is answered.
+ */
 export async function notifyOf(event: IJournalEvent): Promise<void> {
   if (!('approvalId' in event) || !('Notification' in globalThis) || Notification.permission !== 'granted') return;
   const { approvalId, threadId } = event;

@@ -1,4 +1,5 @@
-// The second half of a page's sign-in. Browsers send a cookie to every port of a host, but keep storage apart by port.
+// The page key, which a page sends along with its cookie. Browsers send a cookie to every port of a host, but keep
+// storage separate for each port.
 
 import { clearHash } from '../../../shared/ui/route.ts';
 import { PAGE_KEY_FRAGMENT, PAGE_KEY_HEADER } from '../../contracts/page-key.ts';
@@ -12,7 +13,7 @@ export function keepPageKey(): void {
   clearHash();
 }
 
-/** None under a host that has its own authentication. */
+/** The header with the page key. It is empty in a host application that has its own authentication. */
 export function pageKeyHeaders(): Record<string, string> {
   const key = localStorage.getItem(STORAGE_KEY);
   return key ? { [PAGE_KEY_HEADER]: key } : {};

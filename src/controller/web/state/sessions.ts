@@ -12,7 +12,7 @@ import { needsReview } from './uncertain-actions.ts';
 
 const PAGE = 40;
 
-/** A thread of ours, or a session that something else started. */
+/** A row of the session list: one of the controller's threads, or a session that another program started. */
 export interface ISessionRow {
   link: string;
   title: string;
@@ -29,7 +29,7 @@ export interface ISessionList {
   /** Undefined until the first answer. */
   rows: ISessionRow[] | undefined;
   errors: string[];
-  /** Undefined when all are shown. */
+  /** Loads older sessions. Undefined when all are shown. */
   showMore: (() => void) | undefined;
 }
 
@@ -89,7 +89,7 @@ async function readSaved(count: number): Promise<{ sessions: IThreadSummary[]; e
   return { sessions, errors, hasMore };
 }
 
-/** Saved sessions are slow to list, so the live ones are read apart and shown first. */
+/** Lists threads and sessions, newest first. Saved sessions are slow to list, so live ones are loaded separately. */
 export function useSessions(): ISessionList {
   const [wanted] = useState({ count: PAGE });
   const live = useControllerQuery(

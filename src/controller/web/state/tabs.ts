@@ -1,8 +1,8 @@
 import { computed, effect, signal } from '@preact/signals';
 import { deferred } from '../../../shared/base/async.ts';
 import { delay } from '../../../shared/base/retry.ts';
-// A browser allows six connections to one server, and each subscription holds one. So only a few tabs subscribe: those
-// on the screen and, of the others, the one with the lock, which keeps notifications coming.
+// Limits how many tabs subscribe, since a browser allows six connections to a server and each subscription holds one.
+// Visible tabs subscribe, and so does the one tab that holds the notifier lock, which keeps notifications coming.
 
 export const MAX_SUBSCRIBERS = 4;
 const RETRY_MS = 1000;
@@ -32,7 +32,7 @@ function untilSubscriptionWanted(): Promise<void> {
   return wanted.promise.finally(stop);
 }
 
-/** Holds the slot, if it is free, until the signal aborts. */
+/** Takes a slot if it is free, and holds it until `released` aborts. */
 function takeSlot(slot: number, released: AbortSignal): Promise<boolean> {
   return new Promise((resolve): void => {
     void navigator.locks.request(`hq-follower ${slot}`, { ifAvailable: true }, async (lock): Promise<void> => {
@@ -42,7 +42,7 @@ function takeSlot(slot: number, released: AbortSignal): Promise<boolean> {
   });
 }
 
-/** Resolves once this tab may subscribe, with a signal that aborts when it no longer may. */
+/** Waits until this tab has a slot. Returns a signal that aborts when the tab gives it up. */
 export async function acquireSubscriptionSlot(onCrowded: () => void): Promise<AbortSignal> {
   current.abort();
   for (;;) {

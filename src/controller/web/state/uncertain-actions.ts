@@ -1,3 +1,5 @@
+// Tracks which failed or uncertain actions the person has dismissed.
+
 import { signal } from '@preact/signals';
 import { isReceiptUncertain } from '../../contracts/threads/receipt-state.ts';
 import type { IReceiptSummary } from '../../contracts/threads/receipts.ts';
@@ -19,7 +21,7 @@ export function dismiss({ id }: IReceiptSummary): void {
   connection.notify('sessions');
 }
 
-/** Whether nobody knows what became of it, and a person has yet to deal with that. A later turn settles a lost one. */
+/** Whether an action's outcome is unknown and not yet dismissed. A lost turn stops counting once a later one starts. */
 export function needsReview(receipt: IReceiptSummary, { lastTurnId, activeActionId }: IManagedThread): boolean {
   const isOvertaken = receipt.completion === 'unknown' && (activeActionId !== null || lastTurnId !== receipt.turnId);
   return isReceiptUncertain(receipt) && !isOvertaken && !isDismissed(receipt);

@@ -2,8 +2,7 @@ import { useSignal } from '@preact/signals';
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { Action } from '../../../shared/ui/action.tsx';
-import type { IWork } from '../../../shared/ui/hooks.ts';
-import { useWork } from '../../../shared/ui/hooks.ts';
+import { type IWork, useWork } from '../../../shared/ui/hooks.ts';
 import { Empty, Loaded, Problem, Scroller } from '../../../shared/ui/states.tsx';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { counted, describeKept, describeMerged } from '../../contracts/worktrees/files-changes.ts';
@@ -19,7 +18,7 @@ type IReview = (IUndoPreview & { keepsUnattributed: boolean }) | IRemovalPreview
 interface IPanelProps {
   threadId: string;
   work: IWork;
-  /** Runs a change, and then says what it did and reads the files afresh, whether or not it was refused. */
+  /** Runs a change and shows its outcome. The files are compared again even if the change was refused. */
   change(act: () => Promise<string>): Promise<void>;
   /** The buttons that open a review. */
   children: ComponentChildren;
@@ -33,7 +32,7 @@ function MergePanel({ threadId, work, change, children }: IPanelProps): VNode {
   );
   const [message, setMessage] = useState('');
   const replaced = useSignal<IMergePreview | undefined>(undefined);
-  // A diff that is being read is never swapped for another unasked.
+  // The diff on the screen is replaced only when the person asks, so they never merge what they have not seen.
   const shown = useRef<IMergePreview | undefined>(undefined);
   if (
     shown.current === replaced.value ||
@@ -185,7 +184,7 @@ function RemovalReview({ threadId, work, change, children, review }: IPanelProps
   );
 }
 
-/** What a thread has changed on disk. A merge, an undo and a removal each name the preview that is drawn. */
+/** What a thread has changed on disk. A merge, an undo or a removal sends the digest of the preview on the screen. */
 export function Changes({ thread: { id: threadId, worktree, hasCheckpoints } }: { thread: IManagedThread }): VNode {
   const work = useWork();
   const [review, setReview] = useState<IReview | null>(null);

@@ -18,11 +18,11 @@ function Waiting({ threadId }: { threadId: string }): VNode | null {
   return value ? <Attention detail={value} onEdit={onEdit} /> : null;
 }
 
-/** Everything that waits for a person, to be settled in place. */
+/** The inbox: everything that waits for a person, with the controls to answer it. */
 export function Inbox({ rows, questions }: { rows: ISessionRow[] | undefined; questions: ITaskQuestion[] }): VNode {
   const order = useMemo(() => new Set<string>(), []);
   const byLink = new Map(rows?.filter(({ needsPerson }) => needsPerson).map((row) => [row.link, row]));
-  // A newcomer goes last, so that it cannot take the place of what the pointer is on.
+  // New rows go last, so that none moves under the pointer just before a click.
   for (const link of order) if (!byLink.has(link)) order.delete(link);
   for (const link of byLink.keys()) order.add(link);
   const waiting = rows && [...order].flatMap((link) => byLink.get(link) ?? []);

@@ -25,7 +25,7 @@ export function NewThread(): VNode {
       go('thread', (await connection.hq.threads.create({ ...options, id: id.current })).id);
       localStorage.setItem(LAST_PROVIDER, options.provider);
     } catch (error) {
-      // Only a creation that may have been recorded is tried again under its ID.
+      // After a transport failure the thread may exist, so a retry keeps its ID. Any other retry needs a new one.
       if (!hasErrorCode(error, 'JG_AGENT_HQ_TRANSPORT_FAILED')) id.current = crypto.randomUUID();
       throw error;
     }

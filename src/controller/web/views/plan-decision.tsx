@@ -15,18 +15,18 @@ import { connection } from '../state/connection.ts';
 
 const MAX_EDIT_LINES = 2000;
 
-/** One reading of a plan. */
+/** A plan as it was at one moment. */
 interface IPlanSnapshot {
   review: IPlanResults['review'];
   milestones: IMilestone[];
 }
 
-/** Differs whenever a document, or a claim in `coordination.json`, does. */
+/** A fingerprint that changes with any of the plan's documents, or any claim in `coordination.json`. */
 function identityOf({ review: { status } }: IPlanSnapshot): string {
   return JSON.stringify([status.hashes, status.disagreement?.claims ?? []]);
 }
 
-/** The source is shown and not its rendering, which could hide some of what is approved. */
+/** Shows a document, or its changes since approval, as source text. Rendered Markdown could hide part of it. */
 function Review({
   name,
   approved,
@@ -80,8 +80,8 @@ function Texts({ review: { status, current, approved }, milestones }: IPlanSnaps
 }
 
 /**
- * What a person decides about. It stays as they opened it, and each decision names that. Once the files have changed,
- * nothing can be decided until they ask to read them again.
+ * The card for approving a plan. It keeps showing the version that was opened, and each decision names that version. If
+ * the files change, nothing can be decided until the person reads them again.
  */
 export function PlanDecision({ plan, latest, reload }: { plan: Plan; latest: IPlanSnapshot; reload(): void }): VNode {
   const card = useRef<HTMLElement>(null);
@@ -89,7 +89,7 @@ export function PlanDecision({ plan, latest, reload }: { plan: Plan; latest: IPl
   const [opened, setOpened] = useState(latest);
   const [isStale, setStale] = useState(false);
   useEffect(() => {
-    // The steps of the person's own decision change the plan too.
+    // The person's own decision changes the plan too, and must not make it stale.
     if (!work.isBusy && identityOf(latest) !== identityOf(opened)) setStale(true);
   }, [identityOf(latest)]);
   const { status } = opened.review;

@@ -94,7 +94,7 @@ export function PlanView({ directory }: { directory: string }): VNode {
   );
 }
 
-/** Those in use, and one in the usual place that has not been used yet. */
+/** Lists the plans that the controller knows, and any unused plan in an allowed root or its `plan` folder. */
 async function readPlans(): Promise<{ directory: string; status: IPlanStatus | undefined }[]> {
   const known = (await read({ kind: 'plans' })).data.map(({ directory }) => directory);
   const usual = connection.status.allowedRoots.flatMap((root) => [root, `${root}/plan`]);

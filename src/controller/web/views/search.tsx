@@ -22,11 +22,11 @@ function Results({ text }: { text: string }): VNode {
     work.run(async () =>
       setPages([...pages, await read({ kind: 'history-search', text, cursor: last?.nextCursor ?? undefined })]),
     );
-  // A page may run out of time before it has found anything.
-  useEffect(
-    () => void (!work.error && (!last || (last.nextCursor && last.data.length === 0)) && readMore()),
-    [last, work.isBusy],
-  );
+  // A page of results may time out before it finds anything, so an empty one is followed at once by the next.
+  useEffect(() => {
+    const needsMore = !last || (last.nextCursor && last.data.length === 0);
+    if (needsMore && !work.error) readMore();
+  }, [last, work.isBusy]);
   return (
     <>
       <ul class="list">

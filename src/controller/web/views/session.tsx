@@ -11,7 +11,7 @@ import { baseName } from '../parts/format.ts';
 import { connection } from '../state/connection.ts';
 import { useControllerQuery } from '../state/queries.ts';
 
-/** A terminal's session sends no events of its items. */
+/** How often an open terminal session is polled, since it sends no item events. */
 const FOLLOW_MS = 2000;
 
 function Adoption({
@@ -69,6 +69,7 @@ function OpenSession({ summary, markedId }: { summary: IThreadSummary; markedId:
   );
 }
 
+/** A session that another program started. It redirects to the thread if the controller has adopted the session. */
 export function SessionView({
   provider,
   nativeId,

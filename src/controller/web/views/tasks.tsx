@@ -28,7 +28,7 @@ interface ITree {
   requests: IRequestSummary[];
 }
 
-/** Its latest report, or the controller's notice in place of one. */
+/** A request's latest report or, without one, the controller's notice or the request's own text. */
 function Reply({ task, request: { id, lastReplyId, state } }: { task: Task; request: IRequestSummary }): VNode {
   const work = useWork();
   const query = useControllerQuery(lastReplyId ?? '', async (): Promise<string> => {

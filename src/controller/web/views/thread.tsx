@@ -22,7 +22,7 @@ import { Changes } from './changes.tsx';
 
 export function useThreadDetail(threadId: string): IQuery<IBrowserThreadDetail> {
   let afterRevision: number | undefined;
-  // The items come as events, so there is no need to be sent them again.
+  // Live items arrive as events, so `afterRevision` keeps the controller from sending them again.
   const load = async (): Promise<IBrowserThreadDetail> => {
     const detail = await read({ kind: 'thread-detail', threadId, afterRevision });
     afterRevision = detail.liveItems.revision;

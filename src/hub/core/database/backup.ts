@@ -1,3 +1,5 @@
+// Backup and restore. A backup is JSON lines: a header, one line for each row, and a checksum.
+
 import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream, existsSync, linkSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
@@ -14,7 +16,10 @@ const FORMAT = 'jg-agent-hq-hub-backup';
 const PAGE_ROWS = 100;
 const MAX_LINE_BYTES = 8 * 1024 * 1024;
 
-/** What lasts, parents first, each with the columns that order it. Codes, tickets and counters are gone in minutes. */
+/**
+ * The tables to back up, parents before children, each with the columns that order its rows. Mailed codes, pairing
+ * codes, tickets and rate counters are left out, since they are short-lived.
+ */
 const TABLES: Partial<Record<keyof ITables, string[]>> = {
   hub_state: ['pepper'],
   users: ['id'],
@@ -36,6 +41,7 @@ const TABLES: Partial<Record<keyof ITables, string[]>> = {
 type IRow = Record<string, unknown>;
 type ILine = { format?: string; version?: number; table?: string; row?: IRow; sha256?: string } | null;
 
+/** Reads a whole table in pages, using `key` for keyset pagination. */
 async function* readRows(db: IDb, table: string, key: string[]): AsyncGenerator<IRow, void> {
   const columns = sql.join(key.map((name) => sql.ref(name)));
   for (let last: IRow | undefined; ; ) {
@@ -48,7 +54,7 @@ async function* readRows(db: IDb, table: string, key: string[]): AsyncGenerator<
   }
 }
 
-/** Writes one moment of the database as JSON lines, which either engine can restore, and gives the number of rows. */
+/** Writes a consistent snapshot that either engine can restore, and returns the number of rows. */
 export async function backUp(store: Store, path: string): Promise<number> {
   if (existsSync(path)) throw conflict(`${path} exists already.`);
   if (!existsSync(dirname(path))) throw invalidRequest(`There is no folder ${dirname(path)}.`);
@@ -83,7 +89,7 @@ function linesOf(path: string): AsyncIterable<ILine> {
   return readJsonLines(createReadStream(path), MAX_LINE_BYTES) as AsyncIterable<ILine>;
 }
 
-/** Gives the version of a backup that is whole. */
+/** Checks a backup's header and checksum, and returns its schema version. */
 async function verify(path: string): Promise<number> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw invalidRequest(`${path} is not a file.`);
   const hash = createHash('sha256');
@@ -105,7 +111,7 @@ async function verify(path: string): Promise<number> {
   return first.version;
 }
 
-/** Fills a database that no hub has used, and gives the number of rows. Call it in a transaction. */
+/** Restores a backup into a database that no hub has used, and returns the number of rows. Call it in a transaction. */
 export async function restore(db: IDb, path: string): Promise<number> {
   if ((await migrate(db, await verify(path))) > 0)
     throw conflict('A hub has used that database. Restore into a new one.');

@@ -1,32 +1,34 @@
+// The interface that hides the differences between SQLite and PostgreSQL.
+
 import type { Compilable, OperationNodeSource } from 'kysely';
 import type { IDb } from './tables.ts';
 
 /**
- * What a commit may have changed: the log of a session, or the work of a runtime. `all` is for a change of access, and
- * for when notices may have been missed. A notice only says where to look again.
+ * A change notification. It names what a commit may have changed: a session's log, or a runtime's list of requests.
+ * `all` follows a change of access, or a time when notifications may have been missed. It carries no data, so the
+ * receiver reads the database again.
  */
 export type INotice = `session ${string}` | `runtime ${string}` | 'all';
 
-/** The lock of a transaction that waits for every other, and holds every other up. */
+/** The name of the exclusive lock. A transaction that takes it runs with no other locking transaction. */
 export const WHOLE_HUB = '*';
 
 export type IStatement = Compilable & OperationNodeSource;
 
-/** All that differs between SQLite and PostgreSQL. */
 export interface IEngine {
   readonly name: 'sqlite' | 'postgresql';
   readonly db: IDb;
-  /** Begins a transaction's work. Two that name the same lock never overlap. */
+  /** Takes a lock until the transaction ends. Two transactions with the same lock never overlap. */
   lock(transaction: IDb, name: string): Promise<void>;
-  /** Runs two or more writes, in one exchange with a server, so none may read another's rows. Gives what the last returns. */
+  /** Runs two or more writes in one round trip, and returns the last one's rows. None may read what another writes. */
   executeAll(transaction: IDb, writes: IStatement[]): Promise<unknown[]>;
-  /** Tells the hub's other processes, when the transaction commits. */
+  /** Sends change notifications to the hub's other processes when the transaction commits. */
   announce(transaction: IDb, notices: INotice[]): Promise<void>;
-  /** Starts to hear those, for as long as the engine is open. */
+  /** Subscribes to other processes' change notifications until the engine closes. */
   listen(onNotice: (notice: INotice) => void): Promise<void>;
-  /** Runs reads that all see one moment, and hold no writer up. */
+  /** Runs reads against one consistent snapshot, without blocking writers. */
   snapshot<Value>(read: (db: IDb) => Promise<Value>): Promise<Value>;
-  /** Drops the copies of erased text that the engine still has, where it can. */
+  /** Removes leftover copies of deleted rows from the database's files, if the engine can. */
   purgeDeleted(): Promise<void>;
   close(): Promise<void>;
 }

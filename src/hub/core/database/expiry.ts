@@ -1,7 +1,6 @@
 import { WHOLE_HUB } from './engine.ts';
 import type { IWrite, Store } from './store.ts';
-import type { ITables } from './tables.ts';
-import { timestamp } from './tables.ts';
+import { type ITables, timestamp } from './tables.ts';
 
 /** A table with an `expires_at` column. */
 export type IExpiringTable = {

@@ -1,3 +1,5 @@
+// The hub's schema, as an ordered list of migrations.
+
 import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
 import { HqError } from '../../../shared/base/errors.ts';
@@ -86,7 +88,7 @@ CREATE TABLE tickets (
   token_hash TEXT PRIMARY KEY, credential_hash TEXT NOT NULL, user_id TEXT NOT NULL, session_id TEXT NOT NULL,
   expires_at TEXT NOT NULL)`;
 
-/** Append-only: a database at version N has had the first N. Each must run on SQLite and on PostgreSQL. */
+/** Add to the end, and never edit: a database at version N has run the first N. Each must work on both engines. */
 const MIGRATIONS: ((db: IDb) => Promise<void>)[] = [
   async (db: IDb): Promise<void> => {
     for (const statement of FIRST_SCHEMA.split(';')) await sql.raw(statement).execute(db);
@@ -97,6 +99,7 @@ const MIGRATIONS: ((db: IDb) => Promise<void>)[] = [
 
 export const SCHEMA_VERSION: number = MIGRATIONS.length;
 
+/** Throws if a database or a backup was made by a newer version of the hub. */
 export function requireKnownVersion(version: number, what: string): void {
   if (version > SCHEMA_VERSION) {
     const message = `${what} is at version ${version}, and this jg-agent-hq knows up to ${SCHEMA_VERSION}. Upgrade it.`;
@@ -104,7 +107,7 @@ export function requireKnownVersion(version: number, what: string): void {
   }
 }
 
-/** Brings a database to a version, and gives the one that it had. Call it in a transaction that excludes all others. */
+/** Migrates a database to `target`, and returns the version that it had. Call it under the `WHOLE_HUB` lock. */
 export async function migrate(db: IDb, target: number = SCHEMA_VERSION): Promise<number> {
   await sql`CREATE TABLE IF NOT EXISTS hub_migrations (version INTEGER PRIMARY KEY)`.execute(db);
   const found = (await db.selectFrom('hub_migrations').select('version').execute()).length;

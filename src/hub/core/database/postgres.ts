@@ -1,3 +1,5 @@
+// The PostgreSQL engine. Advisory locks and LISTEN/NOTIFY let several hub processes share one database.
+
 import { Kysely, PostgresDialect, sql } from 'kysely';
 import pg from 'pg';
 import { ignore } from '../../../shared/base/async.ts';
@@ -9,13 +11,13 @@ import { preparingPool } from './preparing-pool.ts';
 import type { IDb, ITables } from './tables.ts';
 
 const CHANNEL = 'jg_agent_hq_hub';
-/** The first halves of the keys of our advisory locks. */
+/** An advisory lock has a two-part key. These are the first parts of the hub-wide lock and of the named locks. */
 const HUB_LOCK = 0x68_71_00;
 const NAMED_LOCK = 0x68_71_01;
 const CONNECTIONS = 10;
 const CONNECT_MS = 5000;
 const RELISTEN_MS = 500;
-/** A process that froze while it held a lock must not stop the others for ever. */
+/** PostgreSQL ends a transaction that is idle this long, so a frozen process cannot hold a lock for ever. */
 const IDLE_TRANSACTION_MS = 30_000;
 
 async function requireUnicode(db: IDb): Promise<void> {
@@ -66,15 +68,15 @@ export async function openPostgres(connectionString: string, log: ILog): Promise
         name === WHOLE_HUB
           ? sql`pg_advisory_xact_lock(${HUB_LOCK}, 0)`
           : sql`pg_advisory_xact_lock_shared(${HUB_LOCK}, 0), pg_advisory_xact_lock(${NAMED_LOCK}, hashtext(${name}))`;
-      const patience = sql`set_config('idle_in_transaction_session_timeout', ${String(IDLE_TRANSACTION_MS)}, true)`;
-      await sql`select ${locks}, ${patience}`.execute(transaction);
+      const idleTimeout = sql`set_config('idle_in_transaction_session_timeout', ${String(IDLE_TRANSACTION_MS)}, true)`;
+      await sql`select ${locks}, ${idleTimeout}`.execute(transaction);
     },
     async executeAll(transaction: IDb, writes: IStatement[]): Promise<unknown[]> {
       const steps = writes.slice(0, -1).map((write, index) => sql`${sql.id(`step_${index}`)} as (${write})`);
       return (await sql`with ${sql.join(steps)} ${writes.at(-1)}`.execute(transaction)).rows;
     },
     async announce(transaction: IDb, notices: INotice[]): Promise<void> {
-      // A payload holds 8,000 bytes.
+      // A notification's payload is limited to 8,000 bytes.
       const payload = [sender, ...(notices.length > 100 ? ['all'] : notices)].join('\n');
       await sql`select pg_notify(${CHANNEL}, ${payload})`.execute(transaction);
     },

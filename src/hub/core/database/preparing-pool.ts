@@ -1,7 +1,9 @@
 import type { PostgresPool, PostgresPoolClient } from 'kysely';
 import type pg from 'pg';
 
-/** A list of another length makes another text, and the server keeps each plan until the connection ends. */
+/**
+ * Prepared statements per connection. Each length of an `IN` list is a new statement, kept until the connection ends.
+ */
 const MAX_PLANS = 200;
 const MAX_VALUES = 256;
 
@@ -12,14 +14,17 @@ function preparing(client: pg.PoolClient): PostgresPoolClient {
     if (isWorthKeeping && !names.has(text)) names.set(text, `hub_${names.size}`);
     return client.query({ text, values, name: names.get(text) });
   };
-  // Kysely's type also takes a cursor, which only a dialect that is given one sends.
+  // Kysely's type for `query` also accepts a cursor, which it passes only if the dialect is configured with one.
   return {
     query: query as unknown as PostgresPoolClient['query'],
     release: (destroy?: boolean): void => client.release(destroy),
   };
 }
 
-/** A pool whose connections plan a statement once. Planning costs PostgreSQL more than running the hub's statements does. */
+/**
+ * Wraps a pool so that its connections use prepared statements. Planning the hub's queries costs more than running
+ * them.
+ */
 export function preparingPool(pool: pg.Pool): PostgresPool {
   const clients = new WeakMap<pg.PoolClient, PostgresPoolClient>();
   return {

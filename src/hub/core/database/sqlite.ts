@@ -1,3 +1,5 @@
+// The SQLite engine, for a hub that runs as one process.
+
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement, sql } from 'kysely';
@@ -10,7 +12,9 @@ import type { IDb, ITables } from './tables.ts';
 
 export const DATABASE_FILE = 'hub.sqlite';
 
-/** Kysely is never asked how many rows changed, since `returning` says so on both engines. */
+/**
+ * Adapts our SQLite wrapper to Kysely. It reports no count of changed rows: queries use `returning` on both engines.
+ */
 function forKysely(database: IDatabase): SqliteDatabase {
   return {
     close: (): void => database.close(),
@@ -19,7 +23,7 @@ function forKysely(database: IDatabase): SqliteDatabase {
       all: (values: readonly unknown[]): unknown[] => database.all(text, ...(values as ISqlValue[])),
       iterate: (values: readonly unknown[]) => database.all(text, ...(values as ISqlValue[])).values(),
       run(values: readonly unknown[]): ReturnType<SqliteStatement['run']> {
-        // "hub user" writes from another process, and a transaction that began as a reader could not wait for it.
+        // "hub user" writes from another process. A deferred transaction would fail on meeting it, instead of waiting.
         database.run(text === 'begin' ? 'begin immediate' : text, ...(values as ISqlValue[]));
         return { changes: 0, lastInsertRowid: 0 };
       },
@@ -34,7 +38,7 @@ export async function openSqlite(directory: string): Promise<IEngine> {
   chmodSync(path, 0o600);
   const pragmas = ['busy_timeout = 10000', 'journal_mode = WAL', 'synchronous = FULL', 'fullfsync = ON'];
   for (const pragma of [...pragmas, 'foreign_keys = ON', 'secure_delete = ON']) database.exec(`PRAGMA ${pragma}`);
-  // One connection, on which Kysely runs one transaction at a time: that is every lock.
+  // Kysely runs one transaction at a time on this single connection, so `lock` has nothing to do.
   const db = new Kysely<ITables>({ dialect: new SqliteDialect({ database: forKysely(database) }) });
   let release: (() => void) | null = null;
   return {
@@ -43,7 +47,7 @@ export async function openSqlite(directory: string): Promise<IEngine> {
     lock: (): Promise<void> => Promise.resolve(),
     async executeAll(transaction: IDb, writes: IStatement[]): Promise<unknown[]> {
       let rows: unknown[] = [];
-      for (const write of writes) ({ rows } = await transaction.executeQuery(write));
+      for (const write of writes) rows = (await transaction.executeQuery(write)).rows;
       return rows;
     },
     announce: (): Promise<void> => Promise.resolve(),
@@ -60,7 +64,7 @@ export async function openSqlite(directory: string): Promise<IEngine> {
         return read(connection).finally(() => sql`commit`.execute(connection));
       }),
     async purgeDeleted(): Promise<void> {
-      // A backup that is being read must not hold the hub up. The log is then emptied by a later erasure, or on closing.
+      // Skip the checkpoint rather than wait for a running backup. A later purge, or closing, then empties the WAL.
       for (const pragma of ['busy_timeout = 0', 'wal_checkpoint(TRUNCATE)', 'busy_timeout = 10000'])
         await sql.raw(`pragma ${pragma}`).execute(db);
     },

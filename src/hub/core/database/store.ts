@@ -9,12 +9,12 @@ import type { IDb } from './tables.ts';
 const PROBE_MS = 3000;
 
 export interface IStoreLocation {
-  /** For SQLite. */
+  /** The folder of the SQLite database, which is used when there is no `databaseUrl`. */
   directory: string;
   databaseUrl: string | undefined;
 }
 
-/** A transaction under way. Nothing hears of its notices unless it commits. */
+/** An open write transaction. Its `notices` are delivered only if it commits. */
 export interface IWrite {
   db: IDb;
   notices: Set<INotice>;
@@ -27,10 +27,10 @@ async function openEngine({ directory, databaseUrl }: IStoreLocation, log: ILog)
   return (await import('./postgres.ts')).openPostgres(databaseUrl, log);
 }
 
-/** The hub's database, and word of what is committed to it by this process or another. */
+/** The hub's database, with notifications of what this process or another commits to it. */
 export class Store {
   readonly engine: IEngine;
-  /** For reads. Inside `write`, use the transaction's own: on SQLite this one would wait for it. */
+  /** For reads outside a transaction. Inside `write`, use the transaction's `db`: on SQLite this one would deadlock. */
   readonly db: IDb;
   readonly #notices = new EventEmitter().setMaxListeners(0);
 
@@ -39,7 +39,7 @@ export class Store {
     this.db = engine.db;
   }
 
-  /** `prepare` has the database to itself. */
+  /** Opens the database, and runs `prepare` under the `WHOLE_HUB` lock. By default, that migrates it. */
   static async open(
     location: IStoreLocation,
     log: ILog,
@@ -60,23 +60,27 @@ export class Store {
     }
   }
 
+  /** Whether the database answers a query within `PROBE_MS`. */
   async isReachable(): Promise<boolean> {
     const probe = this.db.selectFrom('hub_state').select('access_revision').execute();
     return (await settlesWithin(probe, PROBE_MS)) && probe.then(Boolean, () => false);
   }
 
-  /** A serving process calls this once. */
+  /**
+   * Starts receiving other processes' notifications. On SQLite, it instead refuses a second serving process. Call it
+   * once.
+   */
   listen(): Promise<void> {
     return this.engine.listen((notice: INotice) => this.#notices.emit(notice, notice === 'all'));
   }
 
-  /** Calls `listener` for that notice and for `all`. Returns the function that stops it. */
+  /** Calls `listener` for this notice and for `all`. Returns the function that unsubscribes. */
   watch(notice: INotice, listener: (isAll: boolean) => void): () => void {
     this.#notices.on(notice, listener).on('all', listener);
     return (): void => void this.#notices.off(notice, listener).off('all', listener);
   }
 
-  /** Runs one transaction, under a lock of that name. */
+  /** Runs a transaction under a lock: a session's ID, `WHOLE_HUB`, or any other name. */
   async write<Value>(lock: string, work: (write: IWrite) => Promise<Value>): Promise<Value> {
     const notices = new Set<INotice>();
     const value = await this.db.transaction().execute(async (db: IDb): Promise<Value> => {

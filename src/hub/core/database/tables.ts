@@ -1,3 +1,5 @@
+// The row type of every table, for Kysely. The SQL that creates them is in migrations.ts.
+
 import type { Kysely, SelectQueryBuilder } from 'kysely';
 import type {
   IHubAuditEntry,
@@ -16,7 +18,7 @@ export interface IUserRow {
   id: string;
   email: string;
   display_name: string;
-  /** Null until the link of an account that the operator made is used. */
+  /** Null for an account that the operator created, until its link is used. */
   password_hash: string | null;
   password_version: number;
   created_at: string;
@@ -25,11 +27,12 @@ export interface IUserRow {
 export interface IDeviceRow extends IHubDevice {
   user_id: string;
   token_hash: string;
-  /** These two are a browser's. */
+  /** `browser_hash` and `expires_at` are set only for a browser. */
   browser_hash: string | null;
   expires_at: string | null;
 }
 
+/** A mailed sign-up or reset code. */
 export interface ICodeRow {
   id: string;
   purpose: 'registration' | 'reset';
@@ -38,7 +41,7 @@ export interface ICodeRow {
   browser_hash: string;
   idempotency_key: string;
   code_hash: string;
-  /** Null when the address had no account. */
+  /** The account's password version when the code was sent. Null if the address had no account. */
   password_version: number | null;
   state: 'sending' | 'sent' | 'spent';
   attempts: number;
@@ -52,23 +55,26 @@ export interface ISessionRow extends Omit<IHubSession, 'role' | 'can_write'> {
 
 export interface IEventRow extends Omit<IHubEvent, 'payload' | 'runtime_provenance' | 'content_revision' | 'deleted'> {
   payload: string;
-  /** Only on what an agent wrote or was asked locally. */
+  /** JSON. Set only on an agent's events, and on the request of a local turn. */
   runtime_provenance: string | null;
-  /** How much the session had used before this event, which lets a query cut a page by size. */
+  /** The session's size before this event, which lets a query limit a page by size. */
   bytes_before: number;
   deleted_at: string | null;
   deleted_reason: IHubErasureReason | null;
 }
 
+/** The record that a write with an idempotency key has been done. */
 export interface IReceiptRow {
   idempotency_key: string;
   user_id: string;
   project_id: string;
   session_id: string | null;
   operation: string;
-  /** Null once the message is erased, since a short text could be guessed from it. */
+  /**
+   * A hash of the write's input. Null once the message is erased, since a short text could be guessed from its hash.
+   */
   digest: string | null;
-  /** The event that it appended, or the first of them. */
+  /** The event that the write appended, or the first of them. */
   event_id: string | null;
 }
 
@@ -91,12 +97,14 @@ export interface IRequestRow {
   sequence: number;
   user_id: string;
   runtime_id: string;
-  /** `failed` is the hub's own verdict. A response from the agent makes it `completed`, whatever that says. */
+  /**
+   * `failed` means that the hub gave up on the request. Any response from the agent, even a failure, means `completed`.
+   */
   state: 'open' | 'claimed' | 'paused' | 'completed' | 'failed';
   attempt_count: number;
   lease_expires_at: string | null;
   content_revision: number;
-  /** The response, or the marker of the pause. */
+  /** The response, or the event that records the pause. */
   final_event_id: string | null;
 }
 
@@ -118,7 +126,7 @@ export interface ITables {
   users: IUserRow;
   devices: IDeviceRow;
   device_grants: { id: string; device_id: string; token_hash: string; expires_at: string };
-  /** Without a user, it makes the first account. */
+  /** A link without a user creates the first account. */
   account_links: { token_hash: string; user_id: string | null; expires_at: string };
   email_codes: ICodeRow;
   rate_counters: { name: string; used: number; expires_at: string };
@@ -128,7 +136,7 @@ export interface ITables {
   invitations: IInvitationRow;
   sessions: ISessionRow;
   session_member_visibility: { session_id: string; user_id: string; is_visible: 0 | 1; revision: number };
-  /** A view, and the one answer to who can read a session. */
+  /** A view. It is the only definition of who can read a session. */
   session_readers: { session_id: string; user_id: string; role: IHubRole };
   events: IEventRow;
   mentions: { event_id: string; user_id: string; project_id: string; created_at: string };
@@ -143,7 +151,7 @@ export type IDb = Kysely<ITables>;
 /** A read-only query over one of core's tables, which a feature can join under an alias of its own. */
 export type ISubquery<Table extends keyof ITables> = SelectQueryBuilder<ITables, Table, ITables[Table]>;
 
-/** The time now, or this much later. */
+/** The current time plus an offset, in the format that the tables use. */
 export function timestamp(laterMs: number = 0): string {
   return new Date(Date.now() + laterMs).toISOString();
 }

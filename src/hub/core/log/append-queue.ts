@@ -1,6 +1,5 @@
 import { deferred, type IDeferred } from '../../../shared/base/async.ts';
-import type { IHubAppended, IHubRole } from '../../contracts/index.ts';
-import { isHubError, notFound } from '../../contracts/index.ts';
+import { type IHubAppended, type IHubRole, isHubError, notFound } from '../../contracts/index.ts';
 import { type IActor, selectActors, unauthorized } from '../authentication/credentials.ts';
 import type { IWrite, Store } from '../database/store.ts';
 import type { IDb, ISessionRow } from '../database/tables.ts';
@@ -22,7 +21,9 @@ interface IWaiting {
   answer: IDeferred<IHubAppended>;
 }
 
-/** A session takes one transaction at a time, so the appends that arrive during one share the next. */
+/**
+ * Group commit for appends. A session runs one transaction at a time, so appends that arrive during one share the next.
+ */
 export class AppendQueue {
   readonly #store: Store;
   readonly #waiting = new Map<string, IWaiting[]>();
@@ -31,7 +32,7 @@ export class AppendQueue {
     this.#store = store;
   }
 
-  /** Resolves once the event is durable. */
+  /** Queues an append with its idempotency key, and resolves once the event is committed. */
   add(actor: IActor, sessionId: string, key: string, append: IAppend): Promise<IHubAppended> {
     const entry = { actor, key, append, answer: deferred<IHubAppended>() };
     const queue = this.#waiting.get(sessionId);
@@ -51,14 +52,17 @@ export class AppendQueue {
       const settlers = await this.#store.write(sessionId, (write: IWrite) => appendAll(write, sessionId, batch));
       for (const settle of settlers) settle();
     } catch (error) {
-      // A key that another session took in the same instant fails the transaction, and must fail only its own append.
+      // A key that another session took at the same moment fails the whole batch. Retrying singly isolates that append.
       if (batch.length > 1 && isHubError(error)) for (const entry of batch) await this.#commit(sessionId, [entry]);
       else for (const { answer } of batch) answer.reject(error);
     }
   }
 }
 
-/** The session, and the role in it of each credential that still holds. It is one statement, since the lock is held. */
+/**
+ * Reads the session, and the role of each credential in the batch: absent if the credential is invalid, and null if its
+ * user cannot read the session. It uses one statement, to keep the time under the lock short.
+ */
 async function readAccess(
   db: IDb,
   sessionId: string,
@@ -80,7 +84,7 @@ async function readAccess(
   return { session, roles: new Map(rows.map(({ token_hash, role }) => [token_hash, role])) };
 }
 
-/** Gives the functions that answer, for when the transaction has committed. */
+/** Runs a batch of appends. Returns the functions that settle their promises, to be called after the commit. */
 async function appendAll(write: IWrite, sessionId: string, batch: IWaiting[]): Promise<(() => void)[]> {
   const { session, roles } = await readAccess(write.db, sessionId, batch);
   const log = new SessionLog(write, session);

@@ -7,7 +7,7 @@ const TOMBSTONE = JSON.stringify({ content: '[Message deleted]' });
 
 const AGENT_TYPES = ['agent_response', 'agent_progress', 'tool_call', 'tool_result'] as const;
 
-/** Erases a message, the work that belongs to it, and all that agents wrote after it, since any of that may repeat it. */
+/** Erases a message, the agent events of its request, and every later agent event, since those may repeat its text. */
 export async function eraseMessage({ db, session }: SessionLog, target: IHubEvent, deleted_at: string): Promise<void> {
   const eraseEvents = (deleted_reason: IHubErasureReason) =>
     db
@@ -20,7 +20,7 @@ export async function eraseMessage({ db, session }: SessionLog, target: IHubEven
   await eraseEvents('author').where('id', '=', target.id).execute();
   const requestId = target.type === 'agent_response' ? target.reply_to_event_id : target.id;
   await eraseAgentEvents('request').where('reply_to_event_id', '=', requestId).execute();
-  // No agent is given a message that only the owner sees.
+  // An `owner_only` message is never given to an agent, so no agent can have repeated it.
   if (target.visibility === 'session')
     await eraseAgentEvents('summary_invalidated').where('sequence', '>', target.sequence).execute();
   const erased = db

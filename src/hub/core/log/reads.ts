@@ -1,13 +1,14 @@
+// Reads ranges of a session's log.
+
 import { sql } from 'kysely';
-import type { IHubEvent, IHubPage } from '../../contracts/index.ts';
-import { HUB_LIMITS, MESSAGE_TYPES } from '../../contracts/index.ts';
+import { HUB_LIMITS, type IHubEvent, type IHubPage, MESSAGE_TYPES } from '../../contracts/index.ts';
 import type { IDb, ISessionRow, ISubquery } from '../database/tables.ts';
 import { requireSession } from '../permissions/readers.ts';
 import { canSee } from '../permissions/rules.ts';
 import { presentEvent } from './session-log.ts';
 
 const CONTEXT_ROWS = 64;
-/** What a message costs beside its text, which bounds the number of short ones. */
+/** Added to each message's size, so that the number of short messages is bounded too. */
 const MESSAGE_OVERHEAD_BYTES = 64;
 
 export function selectEvents(db: IDb): ISubquery<'events'> {
@@ -15,8 +16,8 @@ export function selectEvents(db: IDb): ISubquery<'events'> {
 }
 
 /**
- * The events after a sequence, whoever may see them. It is one statement, so its revisions are those of the moment at
- * which the events were read.
+ * Reads about one page of events after a sequence, without filtering by visibility. It uses one statement, so the
+ * revisions that it returns are consistent with the events.
  */
 export async function readAfter(
   db: IDb,
@@ -43,7 +44,7 @@ export async function readAfter(
     .execute();
   const last = rows.at(-1);
   return {
-    events: rows.map(({ content_revision, current_sequence: _head, access_revision: _, ...row }) =>
+    events: rows.map(({ content_revision, current_sequence: _head, access_revision: _access, ...row }) =>
       presentEvent(row, content_revision),
     ),
     hasMore: last !== undefined && last.sequence < last.current_sequence,
@@ -51,7 +52,10 @@ export async function readAfter(
   };
 }
 
-/** It ends at the head that the check of access saw, so it holds nothing that was written after a reader was shut out. */
+/**
+ * Reads a page of the events that a user can see. The page ends at the last sequence that the access check saw, so it
+ * never holds an event written after the user lost access.
+ */
 export async function readPage(
   db: IDb,
   userId: string,

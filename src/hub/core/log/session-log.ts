@@ -1,5 +1,13 @@
-import type { IHubEvent, IHubPayload, IHubProvenance } from '../../contracts/index.ts';
-import { HUB_LIMITS, HubError, notFound } from '../../contracts/index.ts';
+// Appends to a session's log, and finds single events in it.
+
+import {
+  HUB_LIMITS,
+  HubError,
+  type IHubEvent,
+  type IHubPayload,
+  type IHubProvenance,
+  notFound,
+} from '../../contracts/index.ts';
 import { type IActor, requireActor } from '../authentication/credentials.ts';
 import type { IWrite, Store } from '../database/store.ts';
 import { type IDb, type IEventRow, type IReceiptRow, type ISessionRow, timestamp } from '../database/tables.ts';
@@ -7,7 +15,7 @@ import { requireSession } from '../permissions/readers.ts';
 import type { IReader } from '../permissions/rules.ts';
 import { type IKeyedWrite, insertReceipts, keyConflict, loadReceipts, matchReceipt } from '../receipts.ts';
 
-/** What a row costs beside its payload. */
+/** Added to each payload's size when counting a session's bytes. */
 const ENVELOPE_BYTES = 512;
 
 export type IAuthor = Pick<IActor, 'user_id' | 'display_name'>;
@@ -19,6 +27,7 @@ export interface INewEvent extends Pick<IHubEvent, 'type'> {
   provenance?: IHubProvenance;
 }
 
+/** A row as the API shows it. */
 export function presentEvent(row: IEventRow, content_revision: number): IHubEvent {
   const { bytes_before: _, deleted_at, deleted_reason: reason, payload, runtime_provenance, ...envelope } = row;
   return {
@@ -39,11 +48,14 @@ export async function findEvent(db: IDb, session: ISessionRow, id: string): Prom
   return row && presentEvent(row, session.content_revision);
 }
 
-/** A session's log, in a transaction that holds its lock. Events get their sequences at once, and their rows at `flush`. */
+/**
+ * A session's log, inside a transaction that holds its lock. An event gets its sequence at once, and is saved by
+ * `flush`.
+ */
 export class SessionLog {
   readonly write: IWrite;
   readonly db: IDb;
-  /** Kept up to date with what is appended. */
+  /** The session's row, updated in memory as events are appended. */
   readonly session: ISessionRow;
   readonly #rows: IEventRow[] = [];
   readonly #receipts: IReceiptRow[] = [];
@@ -55,17 +67,19 @@ export class SessionLog {
     this.session = session;
   }
 
-  /** Throws before it changes anything when the session is full. */
+  /** Appends an event. If the session is full, it throws before changing anything. */
   append(author: IAuthor, event: INewEvent): IHubEvent {
     if (this.session.used_bytes >= HUB_LIMITS.sessionBytes)
       throw new HubError(
         'quota_exceeded',
-        `This session has used its ${HUB_LIMITS.sessionBytes} bytes. Start another.`,
+        `This session has reached its limit of ${HUB_LIMITS.sessionBytes} bytes. Start a new one.`,
       );
     return this.appendControl(author, event);
   }
 
-  /** For the hub's own small events, which a full session must still take. */
+  /**
+   * Appends an event even if the session is full. It is for the hub's own events, and for an agent's final response.
+   */
   appendControl(author: IAuthor, { type, payload, visibility = 'session', replyTo, provenance }: INewEvent): IHubEvent {
     const { session } = this;
     const row: IEventRow = {
@@ -92,6 +106,7 @@ export class SessionLog {
 
   async event(id: string | null): Promise<IHubEvent> {
     const row = this.#rows.find((each) => each.id === id);
+    /** Finds an event of this session, whether or not it has been flushed. Throws `not_found` if there is none. */
     const event = row
       ? presentEvent(row, this.session.content_revision)
       : await findEvent(this.db, this.session, id ?? '');
@@ -99,13 +114,13 @@ export class SessionLog {
     return event;
   }
 
-  /** Reads the receipts of many keys in one query, for `repeated`. */
+  /** Loads the receipts of many keys in one query, which saves `findRepeat` a query for each. */
   async preloadReceipts(keys: string[]): Promise<void> {
     const receipts = await loadReceipts(this.db, keys);
     for (const key of keys) this.#earlier.set(key, receipts);
   }
 
-  /** The event of the same write, made earlier. */
+  /** Returns the event that this same write appended earlier, if any. Throws if its key was used for something else. */
   async findRepeat(attempt: IKeyedWrite): Promise<IHubEvent | undefined> {
     const earlier =
       this.#earlier.get(attempt.idempotency_key) ?? (await loadReceipts(this.db, [attempt.idempotency_key]));
@@ -113,10 +128,12 @@ export class SessionLog {
     return receipt && this.event(receipt.event_id);
   }
 
+  /** Records that a write appended this event, so that a repeat finds it. */
   addReceipt(attempt: IKeyedWrite, { id: event_id }: IHubEvent): void {
     this.#receipts.push({ ...attempt, project_id: this.session.project_id, session_id: this.session.id, event_id });
   }
 
+  /** Saves the new events and receipts and the session's counters, and queues a notification for its sockets. */
   async flush(): Promise<void> {
     if (this.#rows.length === 0) return;
     const { id, current_sequence, content_revision, used_bytes, updated_at } = this.session;
@@ -135,7 +152,7 @@ export class SessionLog {
   }
 }
 
-/** Runs one write of a reader of the session, whose credential and access are checked again under its lock. */
+/** Runs a write under a session's lock, after checking again that the actor is valid and can read the session. */
 export function writeSession<Value>(
   store: Store,
   actor: IActor,
@@ -152,9 +169,9 @@ export function writeSession<Value>(
   });
 }
 
-/** Text that was prepared before an erasure may hold what was erased. */
-export function requireRevision({ content_revision }: ISessionRow, pinned: number | undefined): void {
-  if ((pinned ?? 0) === content_revision) return;
-  const message = 'A message has been deleted since. Read the session again, and send its content_revision.';
+/** Throws `context_changed` if a message was deleted after the caller's revision, since their text may repeat it. */
+export function requireRevision({ content_revision }: ISessionRow, callerRevision: number | undefined): void {
+  if ((callerRevision ?? 0) === content_revision) return;
+  const message = 'A message was deleted after you read this session. Read it again, and send its content_revision.';
   throw new HubError('context_changed', message, { details: { content_revision } });
 }

@@ -1,5 +1,4 @@
-import type { IActor } from '../authentication/credentials.ts';
-import { requireActor } from '../authentication/credentials.ts';
+import { type IActor, requireActor } from '../authentication/credentials.ts';
 import { WHOLE_HUB } from '../database/engine.ts';
 import type { IWrite } from '../database/store.ts';
 import type { IHub } from '../hub.ts';

@@ -1,10 +1,9 @@
 // Queries of projects and their members, which every permission check starts from.
 
-import type { IHubMember, IHubProject, IHubRole } from '../../contracts/index.ts';
-import { forbidden, notFound } from '../../contracts/index.ts';
-import type { IDb } from '../database/tables.ts';
-import { timestamp } from '../database/tables.ts';
+import { forbidden, type IHubMember, type IHubProject, type IHubRole, notFound } from '../../contracts/index.ts';
+import { type IDb, timestamp } from '../database/tables.ts';
 
+/** Returns a project with the user's role. Throws `not_found` for a non-member, and `forbidden` for a lesser role. */
 export async function requireProject(
   db: IDb,
   user_id: string,
@@ -56,6 +55,7 @@ export async function removeProject(db: IDb, id: string): Promise<void> {
   await db.deleteFrom('projects').where('id', '=', id).execute();
 }
 
+/** A project's members, in the order of joining. */
 export function membersOf(db: IDb, projectId: string): Promise<IHubMember[]> {
   return db
     .selectFrom('project_members')
@@ -66,6 +66,7 @@ export function membersOf(db: IDb, projectId: string): Promise<IHubMember[]> {
     .execute();
 }
 
+/** Returns a member's role. Throws `not_found` if the user is not a member. */
 export async function requireRole(db: IDb, projectId: string, userId: string): Promise<IHubRole> {
   const member = (await membersOf(db, projectId)).find(({ user_id }) => user_id === userId);
   if (!member) throw notFound('member');

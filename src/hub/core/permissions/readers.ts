@@ -8,6 +8,7 @@ export function selectReaders(db: IDb): ISubquery<'session_readers'> {
   return db.selectFrom('session_readers').selectAll();
 }
 
+/** Returns a session with the user's role. Throws `not_found` unless the user can read it. */
 export async function requireSession(
   db: IDb,
   user_id: string,
@@ -25,7 +26,7 @@ export async function requireSession(
   return { session, reader: { user_id, role } };
 }
 
-/** By user ID. With `userIds`, only those of them who can read it. */
+/** A session's readers, by user ID. */
 export async function findReaders(db: IDb, sessionId: string): Promise<Map<string, IReader>> {
   const readers = await db
     .selectFrom('session_readers')
@@ -57,7 +58,7 @@ export function readableSessions(db: IDb, user_id: string, project_id: string): 
     .execute();
 }
 
-/** How often each member's visibility has been set, by user ID. */
+/** How many times each member's visibility has been set for a session, by user ID. */
 export async function visibilityRevisions(db: IDb, sessionId: string): Promise<Map<string, number>> {
   const rows = await db
     .selectFrom('session_member_visibility')

@@ -1,24 +1,23 @@
 import type { Duplex } from 'node:stream';
 import { Sender, type WebSocket } from 'ws-unshimmed';
 import { ignore } from '../../../shared/base/async.ts';
-import type { IHubSocketMessage } from '../../contracts/index.ts';
-import { HUB_LIMITS, HubError, SOCKET_CLOSE_CODES } from '../../contracts/index.ts';
+import { HUB_LIMITS, HubError, type IHubSocketMessage, SOCKET_CLOSE_CODES } from '../../contracts/index.ts';
 import type { IReader } from '../permissions/rules.ts';
 import type { ITicket } from './tickets.ts';
 
 const WHOLE_TEXT = { fin: true, opcode: 1, mask: false, readOnly: false, rsv1: false };
 
-/** The message as it goes over the wire. A server's frames are not masked, so one serves every socket. */
+/** Encodes a message as a WebSocket frame. A server's frames are not masked, so the same bytes suit every socket. */
 export function frame(message: IHubSocketMessage): Buffer {
   return Buffer.concat(Sender.frame(Buffer.from(JSON.stringify(message)), WHOLE_TEXT));
 }
 
-/** One open socket. */
+/** One client's open WebSocket. */
 export class Peer {
   readonly ticket: ITicket;
-  /** The last sequence that it has been sent. Undefined until it has caught up. */
+  /** The last sequence sent to this socket. Undefined until its replay has caught up. */
   cursor: number | undefined;
-  /** As its room last found them. */
+  /** The socket's user and role, as of the room's last access check. */
   reader: IReader | undefined;
   readonly #socket: WebSocket;
   readonly #stream: Duplex;
@@ -36,12 +35,15 @@ export class Peer {
     return this.#socket.readyState === this.#socket.OPEN;
   }
 
-  /** Resolves once the system has taken it, or the socket is gone. */
+  /** Sends a message. Resolves once the operating system has accepted it, or the socket has closed. */
   send(message: IHubSocketMessage): Promise<unknown> {
     return new Promise((resolve) => this.#socket.send(JSON.stringify(message), resolve));
   }
 
-  /** One write, which never waits. Without compression `ws` queues nothing itself, so this keeps its place among `send`s. */
+  /**
+   * Writes encoded frames without waiting, or closes a socket that has fallen too far behind. Compression is off, so
+   * `ws` has no queue of its own, and these frames stay in order with those of `send`.
+   */
   push(frames: Buffer): void {
     if (!this.isOpen) return;
     if (this.#socket.bufferedAmount > HUB_LIMITS.socketBacklogBytes) {
@@ -51,13 +53,14 @@ export class Peer {
     this.#stream.write(frames);
   }
 
-  /** Drops a socket that has not answered the ping before this one. */
+  /** Sends a ping, or terminates the socket if it has not answered the previous one. */
   ping(): void {
     if (this.#hasAnswered) this.#socket.ping();
     else this.#socket.terminate();
     this.#hasAnswered = false;
   }
 
+  /** Sends an error, and closes the socket with a code that says whether to reconnect. */
   end(error: HubError): void {
     if (!this.isOpen) return;
     void this.send({ type: 'error', error: error.toJSON() });

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { IHubEvent } from '../../contracts/index.ts';
-import { HUB_LIMITS, HubError, notFound } from '../../contracts/index.ts';
+import { HUB_LIMITS, HubError, type IHubEvent, notFound } from '../../contracts/index.ts';
 import { findActors, unauthorized } from '../authentication/credentials.ts';
 import type { IHub } from '../hub.ts';
 import { readAfter } from '../log/reads.ts';
@@ -8,14 +7,14 @@ import { findReaders } from '../permissions/readers.ts';
 import { canSee } from '../permissions/rules.ts';
 import { frame, type Peer } from './peer.ts';
 
-/** A crowded room rests this long for each socket between two deliveries, so that one write carries several events. */
-const REST_MS_PER_PEER = 0.12;
-const MAX_REST_MS = 40;
+/** The pause between two deliveries, for each socket in the room. It lets one write carry several events. */
+const PAUSE_MS_PER_PEER = 0.12;
+const MAX_PAUSE_MS = 40;
 
-/** A run of events as one kind of reader gets it. */
+/** Consecutive events, encoded for readers who can see the same ones. */
 interface IBatch {
   bytes: Buffer;
-  /** Where each event begins. */
+  /** The offset in `bytes` of each event's frame. */
   starts: number[];
 }
 
@@ -30,7 +29,7 @@ function batchOf(events: IHubEvent[], isVisible: boolean[]): IBatch {
   return { bytes: Buffer.concat(frames), starts };
 }
 
-/** Sockets whose readers see the same events share one buffer. */
+/** Sends each socket the events after its cursor. Sockets whose readers see the same events share one buffer. */
 function deliver(events: IHubEvent[], peers: Peer[]): void {
   const batches = new Map<string, IBatch>();
   for (const peer of peers) {
@@ -47,8 +46,8 @@ function deliver(events: IHubEvent[], peers: Peer[]): void {
 }
 
 /**
- * This process's sockets on one session. What they are sent is read from the database, once for them all, so the order
- * is the log's whichever process wrote, and a missed notice costs only time.
+ * This process's sockets on one session. New events are read from the database, once for all sockets. They therefore
+ * arrive in the log's order whichever process wrote them, and a missed notification only delays them.
  */
 export class Room {
   readonly peers = new Set<Peer>();
@@ -66,7 +65,7 @@ export class Room {
     this.close = hub.store.watch(`session ${sessionId}`, (isAll: boolean) => this.wake(isAll));
   }
 
-  /** Sends what is new. With `mayAccessDiffer`, it also closes the sockets that have lost their right to it. */
+  /** Delivers any new events. With `mayAccessDiffer`, it also closes the sockets of users who have lost access. */
   wake(mayAccessDiffer: boolean): void {
     this.#isDue = true;
     this.#isCheckDue ||= mayAccessDiffer;
@@ -79,17 +78,19 @@ export class Room {
       while (this.#isDue && this.peers.size > 0) {
         this.#isDue = false;
         await this.#step([...this.peers].filter(({ isOpen }) => isOpen));
-        const restMs = Math.min(this.peers.size * REST_MS_PER_PEER, MAX_REST_MS);
-        if (restMs >= 1) await sleep(restMs);
+        const pauseMs = Math.min(this.peers.size * PAUSE_MS_PER_PEER, MAX_PAUSE_MS);
+        if (pauseMs >= 1) await sleep(pauseMs);
       }
     } catch (cause) {
-      this.#hub.log('A session could not be read for its sockets', cause);
-      for (const peer of this.peers) peer.end(new HubError('unavailable', 'The database does not answer.'));
+      this.#hub.log('New events could not be read for the sockets of a session', cause);
+      for (const peer of this.peers) peer.end(new HubError('unavailable', 'The database is unreachable.'));
     }
     this.#isPumping = false;
   }
 
-  /** Access is checked after the events are read, so nobody gets one that was written after they were shut out. */
+  /**
+   * Reads and delivers one page. Access is checked after the read, so nobody gets an event written after they lost it.
+   */
   async #step(peers: Peer[]): Promise<void> {
     if (peers.length === 0) return;
     const isCheckDue = this.#isCheckDue;

@@ -1,7 +1,8 @@
+// One-use tickets that authenticate a WebSocket, since a browser cannot give one an Authorization header.
+
 import { sha256 } from '../../../shared/node/hash.ts';
 import { HUB_LIMITS, HubError } from '../../contracts/index.ts';
-import type { IActor } from '../authentication/credentials.ts';
-import { newSecret } from '../authentication/credentials.ts';
+import { type IActor, newSecret } from '../authentication/credentials.ts';
 import { type IDb, type ITables, timestamp } from '../database/tables.ts';
 
 export type ITicket = ITables['tickets'];
@@ -19,7 +20,7 @@ export async function issueTicket(
   return { ticket: secret, expires_at };
 }
 
-/** The ticket is gone from here on, whatever a later check finds. */
+/** Consumes a ticket. It is deleted even if it has expired, or a later check refuses the socket. */
 export async function takeTicket(db: IDb, secret: string): Promise<ITicket> {
   const ticket = await db
     .deleteFrom('tickets')

@@ -1,4 +1,6 @@
-/** The `ws` package under another name. Bun answers `ws` with its own version, which makes a system call for each frame. */
+/**
+ * The `ws` package under an alias. Bun replaces `ws` with its own version, which makes a system call for each frame.
+ */
 declare module 'ws-unshimmed' {
   export { WebSocket, WebSocketServer } from 'ws';
   export const Sender: {

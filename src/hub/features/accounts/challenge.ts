@@ -1,3 +1,5 @@
+// Verifies Cloudflare Turnstile tokens.
+
 import { HubError } from '../../contracts/index.ts';
 import type { IChallenge } from '../../core/index.ts';
 
@@ -11,7 +13,7 @@ interface IVerdict {
   cdata?: string;
 }
 
-/** Throws unless the token was earned on this hub, for this action, by this browser. */
+/** Throws unless Turnstile issued the token for this hub, this action and this browser. */
 export async function checkChallenge(
   { secret, verifyUrl = `${CHALLENGE_ORIGIN}/turnstile/v0/siteverify` }: IChallenge,
   token: string | null | undefined,

@@ -1,7 +1,20 @@
-import type { IHubDevice } from '../../contracts/index.ts';
-import { forbidden, notFound } from '../../contracts/index.ts';
-import type { IActor, IAnswer, ICall, IDb, IDeviceRow, IWrite } from '../../core/index.ts';
-import { changeAccess, devicesOf, findDevice, newSecret, removeDevice, updateDevice } from '../../core/index.ts';
+// The routes that list, rename and revoke an account's devices.
+
+import { forbidden, type IHubDevice, notFound } from '../../contracts/index.ts';
+import {
+  changeAccess,
+  devicesOf,
+  findDevice,
+  type IActor,
+  type IAnswer,
+  type ICall,
+  type IDb,
+  type IDeviceRow,
+  type IWrite,
+  newSecret,
+  removeDevice,
+  updateDevice,
+} from '../../core/index.ts';
 
 function presentDevice({ id, kind, name, created_at }: IDeviceRow): IHubDevice {
   return { id, kind, name, created_at };

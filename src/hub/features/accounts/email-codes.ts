@@ -1,8 +1,20 @@
+// Sign-up and password reset, which both mail a code and then take it back with a new password.
+
 import { createHmac, randomInt } from 'node:crypto';
-import type { IHubCodeStatus, IHubSignIn } from '../../contracts/index.ts';
-import { HUB_LIMITS, HubError } from '../../contracts/index.ts';
-import type { IAnswer, ICall, ICodeRow, IDb, IHub, IMailer, IVisitor, IWrite } from '../../core/index.ts';
-import { changeAccess, findUserByEmail, timestamp } from '../../core/index.ts';
+import { HUB_LIMITS, HubError, type IHubCodeStatus, type IHubSignIn } from '../../contracts/index.ts';
+import {
+  changeAccess,
+  findUserByEmail,
+  type IAnswer,
+  type ICall,
+  type ICodeRow,
+  type IDb,
+  type IHub,
+  type IMailer,
+  type IVisitor,
+  type IWrite,
+  timestamp,
+} from '../../core/index.ts';
 import { checkChallenge } from './challenge.ts';
 import { hashPassword } from './passwords.ts';
 import { charge, type IRateCounter, RATE_LOCK } from './rate-counters.ts';
@@ -14,7 +26,7 @@ type IPurpose = ICodeRow['purpose'];
 const TIMES = { expires_in_seconds: HUB_LIMITS.codeMs / 1000, resend_after_seconds: HUB_LIMITS.resendMs / 1000 };
 const CHALLENGE_ACTIONS = { registration: 'gt_registration', reset: 'gt_password_reset' };
 
-function invalid(): HubError {
+function invalidCode(): HubError {
   return new HubError('registration_invalid', 'The code is wrong, or no longer works. Ask for a new one.');
 }
 
@@ -26,6 +38,7 @@ function hmac({ pepper }: IHub, ...parts: string[]): string {
   return createHmac('sha256', pepper).update(parts.join('\n')).digest('hex');
 }
 
+/** The mailer, if the hub has this purpose turned on. */
 function mailerFor({ mailer, isSignUpOpen }: IHub, purpose: IPurpose): IMailer | undefined {
   return purpose === 'reset' || isSignUpOpen ? mailer : undefined;
 }
@@ -44,7 +57,9 @@ function statusOf(hub: IHub, visitor: IVisitor, purpose: IPurpose): IHubCodeStat
   return { enabled: true, site_key: hub.challenge?.siteKey ?? null, challenge_binding };
 }
 
-/** Gives the ID of the attempt. The answer never says whether the address has an account. */
+/**
+ * Mails a code, and returns the ID to redeem it with. The response never reveals whether the address has an account.
+ */
 async function sendCode(
   { hub, visitor, input }: ICall<'sendRegistrationCode' | 'sendResetCode'>,
   purpose: IPurpose,
@@ -62,7 +77,7 @@ async function sendCode(
     if (!earlier) return undefined;
     if (earlier.email !== email || earlier.locale !== locale)
       throw new HubError('idempotency_conflict', 'That idempotency_key was used for another address or language.');
-    if (earlier.state !== 'sent') throw earlier.state === 'sending' ? undelivered() : invalid();
+    if (earlier.state !== 'sent') throw earlier.state === 'sending' ? undelivered() : invalidCode();
     return earlier.id;
   };
   const repeated = await findRepeated(hub.store.db);
@@ -112,7 +127,9 @@ async function sendCode(
   return id;
 }
 
-/** Counts the attempt first, whatever follows. `finish` runs in the one transaction that spends the code. */
+/**
+ * Checks a code, counting the attempt even if it fails. `finish` runs in the transaction that marks the code as used.
+ */
 async function redeemCode<Value>(
   { hub, visitor, input }: ICall<'verifyRegistration' | 'verifyReset'>,
   purpose: IPurpose,
@@ -129,14 +146,14 @@ async function redeemCode<Value>(
     .where('expires_at', '>', timestamp())
     .returningAll()
     .executeTakeFirst();
-  if (attempt?.code_hash !== hmac(hub, purpose, id, input.code)) throw invalid();
+  if (attempt?.code_hash !== hmac(hub, purpose, id, input.code)) throw invalidCode();
   const passwordHash = await hashPassword(input.password);
   return changeAccess(hub, undefined, async ({ db }: IWrite): Promise<Value> => {
     const spent = db
       .updateTable('email_codes')
       .set({ state: 'spent' })
       .where((eb) => eb.and(usable));
-    if (!(await spent.returning('id').executeTakeFirst())) throw invalid();
+    if (!(await spent.returning('id').executeTakeFirst())) throw invalidCode();
     return finish(db, attempt, passwordHash);
   });
 }
@@ -160,7 +177,7 @@ export async function sendResetCode(call: ICall<'sendResetCode'>): IAnswer<'send
 export function verifyRegistration(call: ICall<'verifyRegistration'>): IAnswer<'verifyRegistration'> {
   const { input, visitor } = call;
   const finish = async (db: IDb, { email }: ICodeRow, password_hash: string): Promise<IHubSignIn> => {
-    if (await findUserByEmail(db, email)) throw invalid();
+    if (await findUserByEmail(db, email)) throw invalidCode();
     return signIn(db, visitor, await createUser(db, { email, display_name: input.display_name, password_hash }), input);
   };
   return redeemCode(call, 'registration', input.registration_id, finish);
@@ -170,7 +187,7 @@ export async function verifyReset(call: ICall<'verifyReset'>): IAnswer<'verifyRe
   const { hub, input } = call;
   await redeemCode(call, 'reset', input.reset_id, async (db: IDb, attempt: ICodeRow, hash: string): Promise<void> => {
     const user = await findUserByEmail(db, input.email);
-    if (user?.email !== attempt.email || user.password_version !== attempt.password_version) throw invalid();
+    if (user?.email !== attempt.email || user.password_version !== attempt.password_version) throw invalidCode();
     await setPassword(db, user, hash);
   });
   await hub.store

@@ -1,15 +1,26 @@
+// Account links, which the operator gives out so that people can set a password without any mail.
+
 import { sha256 } from '../../../shared/node/hash.ts';
-import type { IHubSignIn } from '../../contracts/index.ts';
-import { HUB_LIMITS, HubError } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IDb, IUserRow, IWrite } from '../../core/index.ts';
-import { changeAccess, findUserById, newSecret, timestamp, updateUser } from '../../core/index.ts';
+import { HUB_LIMITS, HubError, type IHubSignIn } from '../../contracts/index.ts';
+import {
+  changeAccess,
+  findUserById,
+  type IAnswer,
+  type ICall,
+  type IDb,
+  type IUserRow,
+  type IWrite,
+  newSecret,
+  timestamp,
+  updateUser,
+} from '../../core/index.ts';
 import { hashPassword } from './passwords.ts';
 import { signIn } from './sign-in.ts';
 import { createUser, setPassword } from './users.ts';
 
 /**
- * A link that sets a user's password, and replaces any that they had. Without a user, it makes the first account, and
- * those that other processes printed stay good until one is used.
+ * Creates a link that sets a user's password, and withdraws their earlier links. Without a user, the link creates the
+ * first account. Each hub process prints one of those, and they all work until one is used.
  */
 export async function createLink(db: IDb, hubUrl: string, user_id: string | null): Promise<string> {
   const { secret, token_hash } = newSecret('l');
@@ -21,6 +32,7 @@ export async function createLink(db: IDb, hubUrl: string, user_id: string | null
   return `${hubUrl}/app/#account=${secret}`;
 }
 
+/** Returns a link's user, or undefined if the link creates the first account. Throws if the link no longer works. */
 async function userOfLink(db: IDb, token: string): Promise<IUserRow | undefined> {
   const link = await db
     .selectFrom('account_links')

@@ -1,3 +1,5 @@
+// The mails that the hub sends, and the SMTP connection that sends them.
+
 import { invalidRequest } from '../../../shared/base/errors.ts';
 import type { ILog } from '../../../shared/node/log.ts';
 import type { IHubLocale } from '../../contracts/index.ts';
@@ -47,7 +49,7 @@ const TEMPLATES = {
   },
 } satisfies Record<IMailKind, Record<IHubLocale, ITemplate>>;
 
-/** Checks the settings at once. The hub's URL is known only when it has its port. */
+/** Validates the mail settings at once. The mailer is created in a second step, once the hub knows its own URL. */
 export async function connectMail(
   smtpUrl: string,
   from: string | undefined,
@@ -64,7 +66,7 @@ export async function connectMail(
   const transport = createTransport(url.href);
   return (hubUrl: string): IMailer => {
     const sender = from ?? { name: 'Agent HQ', address: `hub@${new URL(hubUrl).hostname}` };
-    transport.verify().catch(({ message }: Error) => log(`The mail server cannot be used just now: ${message}`));
+    transport.verify().catch(({ message }: Error) => log(`The mail server cannot be used at the moment: ${message}`));
     return async (to: string, kind: IMailKind, locale: IHubLocale, code: string = ''): Promise<void> => {
       const [subject, text] = TEMPLATES[kind][locale](hubUrl, code);
       await transport.sendMail({ from: sender, to: { name: '', address: to }, subject, text });

@@ -1,12 +1,21 @@
+// The "hub user" commands. They write to the database directly, so they work whether or not the hub is serving.
+
 import { conflict, HqError } from '../../../shared/base/errors.ts';
 import { parseInput } from '../../../shared/base/parse.ts';
 import { DisplayNameSchema, EmailSchema } from '../../contracts/index.ts';
-import type { IDb, IUserRow, IWrite, Store } from '../../core/index.ts';
-import { findUserByEmail, hasUsers, listUsers, readHubState, WHOLE_HUB } from '../../core/index.ts';
+import {
+  findUserByEmail,
+  hasUsers,
+  type IDb,
+  type IUserRow,
+  type IWrite,
+  listUsers,
+  readHubState,
+  type Store,
+  WHOLE_HUB,
+} from '../../core/index.ts';
 import { createLink } from './links.ts';
 import { createUser } from './users.ts';
-
-// What "hub user" does. It writes to the database itself, so it works whether or not the hub is serving.
 
 export interface IAccountLink {
   email: string;
@@ -18,7 +27,9 @@ async function linkFor(db: IDb, { id, email }: IUserRow, defaultUrl: string): Pr
   return { email, link: await createLink(db, public_url ?? defaultUrl, id) };
 }
 
-/** `defaultUrl` starts the link when the hub has never served. */
+/**
+ * Creates an account without a password, and a link that sets one. `defaultUrl` is used if the hub has never served.
+ */
 export function addAccount(
   store: Store,
   address: string,
@@ -29,16 +40,17 @@ export function addAccount(
   const display_name = parseInput(DisplayNameSchema, name ?? email.split('@')[0], '--name');
   return store.write(WHOLE_HUB, async ({ db }: IWrite): Promise<IAccountLink> => {
     if (await findUserByEmail(db, email))
-      throw conflict(`${email} has an account. "hub user reset" gives it a new link.`);
+      throw conflict(`${email} already has an account. Run "hub user reset" for a new link.`);
     return linkFor(db, await createUser(db, { email, display_name, password_hash: null }), defaultUrl);
   });
 }
 
+/** Creates a link that sets a new password. The old password works until the link is used. */
 export function resetAccount(store: Store, address: string, defaultUrl: string): Promise<IAccountLink> {
   const email = parseInput(EmailSchema, address, 'EMAIL');
   return store.write(WHOLE_HUB, async ({ db }: IWrite): Promise<IAccountLink> => {
     const user = await findUserByEmail(db, email);
-    if (!user) throw new HqError('JG_AGENT_HQ_NOT_FOUND', `${email} has no account. "hub user add" makes one.`);
+    if (!user) throw new HqError('JG_AGENT_HQ_NOT_FOUND', `${email} has no account. Run "hub user add" to create one.`);
     return linkFor(db, user, defaultUrl);
   });
 }

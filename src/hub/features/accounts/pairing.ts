@@ -3,11 +3,15 @@
 
 import { sha256 } from '../../../shared/node/hash.ts';
 import { HUB_LIMITS, HubError, notFound } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IDb, IUserRow, IWrite } from '../../core/index.ts';
 import {
   changeAccess,
   devicesOf,
   findUserById,
+  type IAnswer,
+  type ICall,
+  type IDb,
+  type IUserRow,
+  type IWrite,
   insertDevice,
   newSecret,
   presentActor,

@@ -1,13 +1,15 @@
+// Hashes and checks passwords with scrypt. It runs two at a time, and refuses more when too many are waiting.
+
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 import { Lanes } from '../../../shared/base/async.ts';
 import { HubError } from '../../contracts/index.ts';
 
-/** One of the settings that OWASP's password storage guide gives for scrypt. Each hash names its own. */
+/** scrypt's N, r and p, from OWASP's password storage guide. Each hash records its own, so these can change. */
 const COST = [2 ** 15, 8, 3];
 const MAX_MEMORY = 64 * 1024 * 1024;
 const AT_ONCE = 2;
 const MAX_WAITING = 32;
-/** Checked in place of a missing one, so that an unknown address takes as long as a wrong password. */
+/** Checked when there is no hash, so that an unknown address takes as long to refuse as a wrong password. */
 const PLACEHOLDER_HASH = ['scrypt', ...COST, '', ''].join('$');
 
 const lanes = new Lanes();

@@ -1,12 +1,15 @@
+// Rate limits on sign-ins and mails. The counters are in the database, so they survive restarts and span processes.
+
 import { sha256 } from '../../../shared/node/hash.ts';
 import { HubError } from '../../contracts/index.ts';
-import type { IDb } from '../../core/index.ts';
-import { timestamp } from '../../core/index.ts';
+import { type IDb, timestamp } from '../../core/index.ts';
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 
-/** How many uses each allows, and in how long. They are in the database, so restarts and more processes add nothing. */
+/**
+ * Each limit's number of uses, and its window in milliseconds. A name is shown in errors and is part of a stored key.
+ */
 const RATE_LIMITS = {
   'failed sign-ins to one account from one address': [10, 15 * MINUTE],
   'failed sign-ins to one account': [100, 15 * MINUTE],
@@ -24,7 +27,7 @@ function nameOf([limitName, subject]: IRateCounter): string {
   return sha256(`${limitName}\n${subject}`);
 }
 
-/** Throws when one is used up, so that the transaction charges none. */
+/** Adds one to each counter. Throws if any passes its limit, which rolls all of them back. */
 export async function charge(
   db: IDb,
   code: 'rate_limited' | 'registration_limited',
@@ -48,6 +51,7 @@ export async function charge(
   }
 }
 
+/** Takes back a `charge`, so that a successful sign-in does not count as a failed one. */
 export async function refund(db: IDb, ...counters: IRateCounter[]): Promise<void> {
   await db
     .updateTable('rate_counters')
@@ -56,5 +60,5 @@ export async function refund(db: IDb, ...counters: IRateCounter[]): Promise<void
     .execute();
 }
 
-/** The lock of every transaction that spends, since two could otherwise take the same counters in opposite orders. */
-export const RATE_LOCK = 'limitNames';
+/** The lock for every transaction that calls `charge`. Without it, two could deadlock on the same counters. */
+export const RATE_LOCK = 'budgets';

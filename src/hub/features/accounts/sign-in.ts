@@ -1,10 +1,16 @@
-import type { IHubSignIn } from '../../contracts/index.ts';
-import { HUB_LIMITS, HubError } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IDb, IUserRow, IVisitor, IWrite } from '../../core/index.ts';
+// Signing a browser in with a password, and out again.
+
+import { HUB_LIMITS, HubError, type IHubSignIn } from '../../contracts/index.ts';
 import {
   changeAccess,
   devicesOf,
   findUserByEmail,
+  type IAnswer,
+  type ICall,
+  type IDb,
+  type IUserRow,
+  type IVisitor,
+  type IWrite,
   insertDevice,
   newSecret,
   presentActor,
@@ -15,7 +21,7 @@ import {
 import { isPassword } from './passwords.ts';
 import { charge, type IRateCounter, RATE_LOCK, refund } from './rate-counters.ts';
 
-/** Gives this browser its device, or a new cookie for the one that it has. */
+/** Sets a new sign-in cookie. A browser that the user has signed in from before keeps its device. */
 export async function signIn(
   db: IDb,
   visitor: IVisitor,

@@ -1,10 +1,16 @@
+// Creating, renaming and deleting an account.
+
 import { HubError } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IDb, IUserRow, IWrite } from '../../core/index.ts';
 import {
   anonymizeAuthor,
   changeAccess,
   countAuthored,
   devicesOf,
+  type IAnswer,
+  type ICall,
+  type IDb,
+  type IUserRow,
+  type IWrite,
   insertUser,
   presentActor,
   projectsOwnedBy,
@@ -15,6 +21,7 @@ import {
 } from '../../core/index.ts';
 import { anonymizeAudit } from '../projects/index.ts';
 
+/** Creates an account, and withdraws any link that would create the first one. */
 export async function createUser(
   db: IDb,
   fields: Pick<IUserRow, 'email' | 'display_name' | 'password_hash'>,
@@ -25,7 +32,7 @@ export async function createUser(
   return user;
 }
 
-/** Whatever the old password could have let in is revoked with it. */
+/** Sets a password, and revokes the user's devices and links, which someone with the old password may have obtained. */
 export async function setPassword(db: IDb, { id, password_version }: IUserRow, password_hash: string): Promise<void> {
   await updateUser(db, id, { password_hash, password_version: password_version + 1 });
   await removeDevicesOf(db, id);

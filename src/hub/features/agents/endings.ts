@@ -1,9 +1,19 @@
+// The ways in which an agent request ends: with a response, a pause, or a failure that the hub declares.
+
 import type { IHubEvent } from '../../contracts/index.ts';
-import type { INewEvent, IRequestRow, IWrite } from '../../core/index.ts';
-import { canWrite, SessionLog, selectReaders, selectSessions } from '../../core/index.ts';
+import {
+  canWrite,
+  type INewEvent,
+  type IRequestRow,
+  type IWrite,
+  SessionLog,
+  selectReaders,
+  selectSessions,
+} from '../../core/index.ts';
 
 export const UNFINISHED = ['open', 'claimed'] as const;
 
+/** Records a request's final state and event, and notifies its runtime. */
 export async function finishRequest(
   log: SessionLog,
   request: IRequestRow,
@@ -19,7 +29,7 @@ export async function finishRequest(
   return event;
 }
 
-/** The hub's own word on a request stands in the name of whoever asked, and claims no runtime. */
+/** Ends a request with an event that the hub writes. The event has the request's author, and no runtime provenance. */
 async function endByHub(
   log: SessionLog,
   request: IRequestRow,
@@ -60,7 +70,9 @@ export async function failUnfinishedRequests(log: SessionLog): Promise<void> {
   for (const request of requests) await failRequest(log, request, 'context_changed');
 }
 
-/** Pauses each request whose author can no longer write, or whose runtime is gone. Access given back revives none. */
+/**
+ * Pauses each request whose author can no longer write, or whose runtime is gone. Restoring access does not resume it.
+ */
 export async function pauseUnauthorizedRequests(write: IWrite): Promise<void> {
   const { db } = write;
   const requests = await db

@@ -1,10 +1,20 @@
-import type { IHubEvent, IHubProvenance } from '../../contracts/index.ts';
-import { HUB_LIMITS, HubError } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IReader, SessionLog } from '../../core/index.ts';
-import { keyedWriteOf, readNextEvents, requireRevision, requireWriter, writeSession } from '../../core/index.ts';
+import { HUB_LIMITS, HubError, type IHubEvent, type IHubProvenance } from '../../contracts/index.ts';
+import {
+  type IAnswer,
+  type ICall,
+  type IReader,
+  keyedWriteOf,
+  readNextEvents,
+  requireRevision,
+  requireWriter,
+  type SessionLog,
+  writeSession,
+} from '../../core/index.ts';
 import { requireDeletionSupport, requireRuntime } from './runtimes.ts';
 
-/** Its request is a record of what was asked, and is never handed to a runtime. */
+/**
+ * Appends a turn that has already run on the caller's machine. Its request is only a record, and no runtime gets it.
+ */
 export function commitLocalTurn({ hub, actor, input }: ICall<'commitLocalTurn'>): IAnswer<'commitLocalTurn'> {
   return writeSession(
     hub.store,

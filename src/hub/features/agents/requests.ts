@@ -1,11 +1,28 @@
-import type { IHubClaim, IHubEvent, IHubInput, IHubProvenance } from '../../contracts/index.ts';
-import { forbidden, HUB_LIMITS, HubError, notFound } from '../../contracts/index.ts';
-import type { IActor, IAnswer, ICall, IDb, IReader, IRequestRow, ISessionRow, SessionLog } from '../../core/index.ts';
+// The life of an agent request: it is opened, claimed under a lease, given progress, and completed or paused.
+
 import {
+  forbidden,
+  HUB_LIMITS,
+  HubError,
+  type IHubClaim,
+  type IHubEvent,
+  type IHubInput,
+  type IHubProvenance,
+  notFound,
+} from '../../contracts/index.ts';
+import {
+  type IActor,
+  type IAnswer,
+  type ICall,
+  type IDb,
+  type IReader,
+  type IRequestRow,
+  type ISessionRow,
   keyedWriteOf,
   requireRevision,
   requireSession,
   requireWriter,
+  type SessionLog,
   timestamp,
   writeSession,
 } from '../../core/index.ts';
@@ -44,7 +61,7 @@ async function requireRequest(db: IDb, { id: session_id }: ISessionRow, event_id
   return request;
 }
 
-/** A request, for the one runtime that it names. */
+/** Returns a request, after checking that the caller's runtime is the one that the request names. */
 async function requireOwnWork(
   db: IDb,
   session: ISessionRow,
@@ -52,7 +69,7 @@ async function requireOwnWork(
   input: IHubInput<'claim'>,
 ): Promise<IRequestRow> {
   const request = await requireRequest(db, session, input.event_id);
-  if (request.user_id !== actor.user_id) throw forbidden("Only its author's own agent runs a request.");
+  if (request.user_id !== actor.user_id) throw forbidden("Only an agent of the request's author can run it.");
   const runtime = await requireRuntime(db, actor, input.runtime_id, session);
   if (request.runtime_id !== runtime.id) throw forbidden('That request is for another of your agents.');
   requireDeletionSupport(runtime, session);
@@ -67,9 +84,10 @@ function alreadyEnded({ state }: IRequestRow): HubError {
   if (state === 'paused') return new HubError('agent_request_paused', 'That request was paused.');
   return state === 'failed'
     ? new HubError('agent_request_failed', 'That request has failed. Ask again with a new one.')
-    : new HubError('agent_request_completed', 'That request has its response already.');
+    : new HubError('agent_request_completed', 'That request has already been answered.');
 }
 
+/** Starts or renews a request's lease, and returns when it expires. */
 async function lease({ db }: SessionLog, { event_id }: IRequestRow, attempt_count: number): Promise<string> {
   const lease_expires_at = timestamp(HUB_LIMITS.leaseMs);
   await db
@@ -81,7 +99,7 @@ async function lease({ db }: SessionLog, { event_id }: IRequestRow, attempt_coun
 }
 
 export async function claim({ hub, actor, input }: ICall<'claim'>): IAnswer<'claim'> {
-  // The refusal is returned, since throwing it would undo the failure that it reports.
+  // Refusals are returned and thrown after the commit. Throwing inside would roll back `failRequest`.
   const outcome = await writeSession(
     hub.store,
     actor,
@@ -103,7 +121,7 @@ export async function claim({ hub, actor, input }: ICall<'claim'>): IAnswer<'cla
           .selectAll()
           .where((eb) => eb.and({ state: 'claimed', runtime_id, session_id: session.id }));
         if ((await others.execute()).some(isLeased))
-          return new HubError('runtime_busy', 'That agent is at work on another request of this session.');
+          return new HubError('runtime_busy', 'That agent is working on another request in this session.');
         attempt_count++;
         lease_expires_at = await lease(log, request, attempt_count);
       }
@@ -120,7 +138,7 @@ export async function claim({ hub, actor, input }: ICall<'claim'>): IAnswer<'cla
   return outcome;
 }
 
-/** Throws unless the caller holds the request now, and says whose work it is. */
+/** Throws unless the caller holds the request's lease. Returns the request, and the provenance for its events. */
 async function requireHolder(
   log: SessionLog,
   actor: IActor,
@@ -131,7 +149,7 @@ async function requireHolder(
   requireRevision(log.session, input.content_revision ?? request.content_revision);
   if (request.state !== 'open' && request.state !== 'claimed') throw alreadyEnded(request);
   if (!isLeased(request) || (input.claim_attempt ?? 1) !== request.attempt_count)
-    throw new HubError('agent_claim_lost', 'That claim has lapsed, or was replaced. Claim the request again.');
+    throw new HubError('agent_claim_lost', 'That claim has expired or been replaced. Claim the request again.');
   const {
     harness = '',
     provider = '',
@@ -169,7 +187,7 @@ export function complete({ hub, actor, input }: ICall<'complete'>): IAnswer<'com
     const earlier = await log.findRepeat(attempt);
     if (earlier) return { event: earlier, replayed: true };
     const { request, provenance } = await requireHolder(log, actor, input);
-    // An answer that has been paid for is kept even when it takes the session past its size.
+    // A response has already cost tokens, so it is kept even if the session is full.
     const event = log.appendControl(actor, {
       type: 'agent_response',
       payload: input.payload,
@@ -198,7 +216,7 @@ export function pause({ hub, actor, input }: ICall<'pause'>): IAnswer<'pause'> {
     input.session_id,
     async (log: SessionLog, reader: IReader): IAnswer<'pause'> => {
       const request = await requireRequest(log.db, log.session, input.event_id);
-      if (request.user_id !== actor.user_id) throw forbidden('Only its author pauses a request.');
+      if (request.user_id !== actor.user_id) throw forbidden('Only its author can pause a request.');
       requireWriter(log.session, reader);
       if (request.state === 'completed' || request.state === 'failed') throw alreadyEnded(request);
       const event = await (request.state === 'paused' ? log.event(request.final_event_id) : pauseRequest(log, request));

@@ -1,10 +1,25 @@
+// Runtimes: registering them, tracking whether they are online, and listing their requests.
+
 import { deferred, onAbort, settlesWithin } from '../../../shared/base/async.ts';
 import { sha256 } from '../../../shared/node/hash.ts';
-import type { IHubOffer, IHubProfile, IHubRuntime } from '../../contracts/index.ts';
-import { forbidden, HUB_LIMITS, HubError, notFound } from '../../contracts/index.ts';
-import type { IActor, IAnswer, ICall, IDb, IRuntimeRow, ISessionRow, IWrite } from '../../core/index.ts';
+import {
+  forbidden,
+  HUB_LIMITS,
+  HubError,
+  type IHubOffer,
+  type IHubProfile,
+  type IHubRuntime,
+  notFound,
+} from '../../contracts/index.ts';
 import {
   changeAccess,
+  type IActor,
+  type IAnswer,
+  type ICall,
+  type IDb,
+  type IRuntimeRow,
+  type ISessionRow,
+  type IWrite,
   requireActor,
   requireProject,
   requireQuota,
@@ -31,7 +46,7 @@ async function runtimesOf(
     .orderBy('device.created_at')
     .orderBy('harness')
     .execute();
-  return rows.map(({ user_id: _, context_deletion_version: __, execution_profiles, ...row }) => ({
+  return rows.map(({ user_id: _user, context_deletion_version: _version, execution_profiles, ...row }) => ({
     ...row,
     purpose: 'execution',
     execution_profiles: JSON.parse(execution_profiles ?? 'null'),
@@ -45,7 +60,7 @@ async function presentRuntime(db: IDb, id: string): Promise<{ runtime: IHubRunti
   return { runtime };
 }
 
-/** Only the device that registered a runtime acts as it. */
+/** Returns a runtime that the actor's device registered and, given a session, that belongs to the session's project. */
 export async function requireRuntime(
   db: IDb,
   { device_id }: IActor,
@@ -61,12 +76,12 @@ export async function requireRuntime(
   return runtime;
 }
 
-/** A runtime that does not know of erasures would answer from what it still remembers. */
+/** Refuses a runtime that cannot discard deleted messages, in a session that has some. It could repeat their text. */
 export function requireDeletionSupport(runtime: IRuntimeRow, session: ISessionRow): void {
   if (session.content_revision > 0 && runtime.context_deletion_version < 1)
     throw new HubError(
       'connector_update_required',
-      'A message was deleted here, and that connector cannot forget it. Update it.',
+      'A message was deleted in this session, and that connector cannot discard it. Update the connector.',
     );
 }
 
@@ -79,7 +94,9 @@ function offers(runtime: IRuntimeRow, { harness, provider, model, reasoning_effo
   );
 }
 
-/** Throws unless the person's own runtime has declared exactly this. Nothing is ever chosen in its place. */
+/**
+ * Throws unless the user's own runtime offers exactly this profile and has room for a request. There is no fallback.
+ */
 export async function requireOffered(
   db: IDb,
   session: ISessionRow,
@@ -124,7 +141,7 @@ export function registerRuntime({ hub, actor, input }: ICall<'registerRuntime'>)
   const { user_id, device_id } = actor;
   return changeAccess(hub, actor, async ({ db }: IWrite): IAnswer<'registerRuntime'> => {
     if ((await requireProject(db, user_id, project_id)).role === 'viewer')
-      throw forbidden('Viewers only read, and run no agents.');
+      throw forbidden('Viewers cannot register agents.');
     const others = db
       .selectFrom('runtimes')
       .select('id')
@@ -149,6 +166,7 @@ export async function heartbeat({ hub: { store }, actor, input }: ICall<'heartbe
   return presentRuntime(store.db, id);
 }
 
+/** Lists a runtime's requests. If the list's digest is `unless_digest`, it first waits up to `waitMs` for a change. */
 export async function listWork({ hub: { store }, actor, input, signal }: ICall<'listWork'>): IAnswer<'listWork'> {
   const deadline = Date.now() + HUB_LIMITS.waitMs;
   for (;;) {
@@ -162,9 +180,9 @@ export async function listWork({ hub: { store }, actor, input, signal }: ICall<'
       const runtime = await requireRuntime(store.db, actor, input.runtime_id);
       const requests = await unfinishedRequestsOf(store.db, runtime.id);
       const digest = sha256(JSON.stringify(requests)).slice(0, 32);
-      const isStale =
+      const hasChanged =
         digest === input.unless_digest && (await settlesWithin(change.promise, Math.max(0, deadline - Date.now())));
-      if (!isStale || signal().aborted) return { requests, digest };
+      if (!hasChanged || signal().aborted) return { requests, digest };
     } finally {
       for (const stop of stops) stop();
     }

@@ -1,20 +1,33 @@
-import type { IHubAppended, IHubInput } from '../../contracts/index.ts';
-import { HubError } from '../../contracts/index.ts';
-import type { IActor, IAnswer, ICall, IReader, SessionLog } from '../../core/index.ts';
-import { canSee, findEvent, keyConflict, keyedWriteOf, requireRevision, requireWriter } from '../../core/index.ts';
+// Appending a chat message or an agent request.
+
+import { HubError, type IHubAppended, type IHubInput } from '../../contracts/index.ts';
+import {
+  canSee,
+  findEvent,
+  type IActor,
+  type IAnswer,
+  type ICall,
+  type IReader,
+  keyConflict,
+  keyedWriteOf,
+  requireRevision,
+  requireWriter,
+  type SessionLog,
+} from '../../core/index.ts';
 import { openRequest, requireOffered } from '../agents/index.ts';
 import { checkMentions, saveMentions } from './mentions.ts';
 
+/** Throws unless the writer can see the quoted event, and quoting it would reveal nothing to other readers. */
 async function checkQuote({ db, session }: SessionLog, reader: IReader, input: IHubInput<'append'>): Promise<void> {
   if (!input.reply_to_event_id) return;
   const quoted = await findEvent(db, session, input.reply_to_event_id);
   if (!quoted || !canSee(quoted, reader))
-    throw new HubError('validation_error', 'reply_to_event_id is no event of this session.');
+    throw new HubError('validation_error', 'reply_to_event_id is not an event of this session.');
   if (quoted.visibility !== 'session' && input.visibility === 'session')
     throw new HubError('validation_error', 'A shared message cannot quote one that only the owner sees.');
 }
 
-/** It shares a transaction with other appends, so every refusal comes before its first write. */
+/** Runs in a transaction shared with other appends, so every check comes before the first write. */
 async function appendMessage(
   log: SessionLog,
   actor: IActor,
@@ -24,7 +37,7 @@ async function appendMessage(
   const { db, session } = log;
   const attempt = keyedWriteOf('append', actor.user_id, input);
   const earlier = await log.findRepeat(attempt);
-  // An erased message's receipt keeps no digest of its text, so less of it can be compared.
+  // An erased message's receipt has no digest, so the type and the visibility are compared here.
   if (earlier && (earlier.type !== input.type || earlier.visibility !== input.visibility)) throw keyConflict();
   if (earlier) return { event: earlier, replayed: true };
   requireWriter(session, reader);

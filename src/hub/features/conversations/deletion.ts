@@ -1,7 +1,18 @@
-import type { IHubEvent } from '../../contracts/index.ts';
-import { forbidden, HUB_LIMITS, HubError, isMessageType, notFound } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IReader, SessionLog } from '../../core/index.ts';
-import { canSee, eraseMessage, keyedWriteOf, listErasedIds, requireWriter, writeSession } from '../../core/index.ts';
+// Deleting a message.
+
+import { forbidden, HUB_LIMITS, HubError, type IHubEvent, isMessageType, notFound } from '../../contracts/index.ts';
+import {
+  canSee,
+  eraseMessage,
+  type IAnswer,
+  type ICall,
+  type IReader,
+  keyedWriteOf,
+  listErasedIds,
+  requireWriter,
+  type SessionLog,
+  writeSession,
+} from '../../core/index.ts';
 import { failUnfinishedRequests } from '../agents/index.ts';
 
 /** The result of the deletion that `event` records. */

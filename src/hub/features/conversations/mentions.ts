@@ -1,9 +1,21 @@
-import { cutText } from '../../../shared/base/text.ts';
-import type { IHubEvent, IHubPayload } from '../../contracts/index.ts';
-import { HUB_LIMITS, HubError, notFound } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IDb } from '../../core/index.ts';
-import { findReaderNames, requireProject, selectEvents, selectReaders, selectSessions } from '../../core/index.ts';
+// Mentions: validating and indexing them when a message is written, and listing a user's own.
 
+import { cutText } from '../../../shared/base/text.ts';
+import { HUB_LIMITS, HubError, type IHubEvent, type IHubPayload, notFound } from '../../contracts/index.ts';
+import {
+  findReaderNames,
+  type IAnswer,
+  type ICall,
+  type IDb,
+  requireProject,
+  selectEvents,
+  selectReaders,
+  selectSessions,
+} from '../../core/index.ts';
+
+/**
+ * Throws unless the mentions are in order, and each covers `@` and the current name of one of the session's readers.
+ */
 export async function checkMentions(
   db: IDb,
   sessionId: string,
@@ -15,7 +27,7 @@ export async function checkMentions(
     const name = names.get(user_id);
     const refuse = (problem: string): HubError => new HubError('validation_error', `Mention ${index + 1} ${problem}.`);
     if (start < (mentions[index - 1]?.end ?? 0)) throw refuse('is out of order, or overlaps another');
-    if (name === undefined) throw refuse('is of someone who cannot read this session');
+    if (name === undefined) throw refuse('names someone who cannot read this session');
     if (end > content.length || content.slice(start, end) !== `@${name}`) throw refuse(`must cover exactly "@${name}"`);
   }
 }

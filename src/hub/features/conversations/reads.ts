@@ -1,8 +1,16 @@
 // The routes that read a session's log, or give a ticket for following it.
 
 import { notFound } from '../../contracts/index.ts';
-import type { IAnswer, ICall } from '../../core/index.ts';
-import { canSee, findEvent, issueTicket, readPage, readSharedMessages, requireSession } from '../../core/index.ts';
+import {
+  canSee,
+  findEvent,
+  type IAnswer,
+  type ICall,
+  issueTicket,
+  readPage,
+  readSharedMessages,
+  requireSession,
+} from '../../core/index.ts';
 
 export function replay({ hub, actor, input }: ICall<'replay'>): IAnswer<'replay'> {
   return readPage(hub.store.db, actor.user_id, input.session_id, input.after_sequence, input.limit);

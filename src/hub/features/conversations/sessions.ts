@@ -1,11 +1,16 @@
-import type { IHubSession } from '../../contracts/index.ts';
-import { forbidden, HUB_LIMITS } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IReader, ISessionRow, IWrite } from '../../core/index.ts';
+// Creating, changing and deleting sessions.
+
+import { forbidden, HUB_LIMITS, type IHubSession } from '../../contracts/index.ts';
 import {
   canWrite,
   changeAccess,
   controlsVisibility,
   findReceipt,
+  type IAnswer,
+  type ICall,
+  type IReader,
+  type ISessionRow,
+  type IWrite,
   insertSession,
   keyedWriteOf,
   readableSessions,
@@ -20,16 +25,20 @@ import {
   updateSession,
 } from '../../core/index.ts';
 
+/** A session as the API shows it to one reader. */
 function presentSession(session: ISessionRow, reader: IReader): IHubSession {
   const { used_bytes: _, ...shown } = session;
   return { ...shown, role: reader.role, can_write: canWrite(session, reader) };
 }
 
-/** Multi sessions are the owner's, whoever made them. The owner may remove a solo one too, whose creator may have left. */
+/**
+ * Throws unless the reader may change or delete the session. The owner manages every multi session, and a creator their
+ * solo one. The owner may also delete a solo session, since its creator may have left.
+ */
 function requireManager(session: ISessionRow, reader: IReader, isRemoval: boolean): void {
   if (reader.role === 'owner' && (isRemoval || session.mode === 'multi')) return;
   if (session.mode === 'multi') throw forbidden("Only the project's owner can do that.");
-  if (!controlsVisibility(session, reader)) throw forbidden("That is for the session's creator.");
+  if (!controlsVisibility(session, reader)) throw forbidden("Only the session's creator can do that.");
 }
 
 export async function listSessions({
@@ -52,7 +61,7 @@ export function createSession({ hub, actor, input }: ICall<'createSession'>): IA
     const earlier = (await findReceipt(db, attempt, project_id))?.session_id;
     if (earlier)
       return { session: presentSession((await requireSession(db, user_id, earlier)).session, { user_id, role }) };
-    if (role === 'viewer') throw forbidden('Viewers only read.');
+    if (role === 'viewer') throw forbidden('Viewers cannot create sessions.');
     if (mode === 'multi' && role !== 'owner') throw forbidden("Only the project's owner can create a multi session.");
     requireQuota(await sessionIdsOf(db, project_id), HUB_LIMITS.sessionsPerProject, 'sessions in a project');
     const session: ISessionRow = {
@@ -94,9 +103,9 @@ export function changeSession({ hub, actor, input }: ICall<'changeSession'>): IA
       return { session: presentSession(session, reader) };
     requireManager(session, reader, false);
     if (mode !== session.mode && session.creator_user_id !== actor.user_id)
-      throw forbidden("Only its creator changes a session's mode.");
+      throw forbidden("Only its creator can change a session's mode.");
     if (mode !== session.mode && reader.role !== 'owner')
-      throw forbidden("Only the project's owner changes a session's mode.");
+      throw forbidden("Only the project's owner can change a session's mode.");
     if (title !== session.title || mode !== session.mode || state !== session.state) {
       await updateSession(db, session.id, { title, mode, state });
       Object.assign(session, { title, mode, state });
@@ -121,7 +130,7 @@ export async function deleteSession({ hub, actor, input }: ICall<'deleteSession'
 export function discardEmpty({ hub, actor, input: { session_id } }: ICall<'discardEmpty'>): IAnswer<'discardEmpty'> {
   return changeAccess(hub, actor, async ({ db }: IWrite): IAnswer<'discardEmpty'> => {
     const { session, reader } = await requireSession(db, actor.user_id, session_id);
-    if (!controlsVisibility(session, reader)) throw forbidden("That is for the session's creator.");
+    if (!controlsVisibility(session, reader)) throw forbidden("Only the session's creator can do that.");
     const discarded = session.mode === 'solo' && session.current_sequence === 1;
     if (discarded) await removeSession(db, session_id);
     return { session_id, discarded };

@@ -1,10 +1,14 @@
+// Who can read a session: listing its readers, and showing it to or hiding it from one member.
+
 import { forbidden, HubError } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IWrite } from '../../core/index.ts';
 import {
   changeAccess,
   controlsVisibility,
   findReaders,
   findReceipt,
+  type IAnswer,
+  type ICall,
+  type IWrite,
   keyedWriteOf,
   membersOf,
   requireRole,
@@ -35,17 +39,21 @@ export function setVisibility({ hub, actor, input }: ICall<'setVisibility'>): IA
   const { session_id, user_id, visible } = input;
   return changeAccess(hub, actor, async ({ db }: IWrite): IAnswer<'setVisibility'> => {
     const { session, reader } = await requireSession(db, actor.user_id, session_id);
-    if (!controlsVisibility(session, reader)) throw forbidden('Only its creator decides who reads a session.');
-    if (user_id === actor.user_id) throw forbidden('A creator always reads their own session.');
+    if (!controlsVisibility(session, reader)) throw forbidden('Only its creator can choose who reads a session.');
+    if (user_id === actor.user_id) throw forbidden('You cannot change your own access to your session.');
     await requireRole(db, session.project_id, user_id);
     const attempt = keyedWriteOf('setVisibility', actor.user_id, input);
     const current = (await visibilityRevisions(db, session_id)).get(user_id) ?? 0;
     if (await findReceipt(db, attempt, session.project_id))
       return { user_id, visible: (await findReaders(db, session_id)).has(user_id), revision: current, replayed: true };
     if (input.expected_revision !== current)
-      throw new HubError('session_visibility_conflict', 'That choice has changed since you read it.', {
-        details: { revision: current },
-      });
+      throw new HubError(
+        'session_visibility_conflict',
+        'The visibility has changed since you read it. Read it again.',
+        {
+          details: { revision: current },
+        },
+      );
     const revision = current + 1;
     await saveVisibility(db, session, user_id, visible, revision);
     await saveReceipt(db, attempt, session.project_id, session_id);

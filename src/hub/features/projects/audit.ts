@@ -1,11 +1,11 @@
 // The audit log, which records every change to a project's membership.
 
 import type { IHubAuditEntry, IHubRole } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IDb } from '../../core/index.ts';
-import { DELETED_USER, requireProject, timestamp } from '../../core/index.ts';
+import { DELETED_USER, type IAnswer, type ICall, type IDb, requireProject, timestamp } from '../../core/index.ts';
 
 const AUDIT_ROWS = 200;
 
+/** Adds an entry. `subject_id` is the member or the invitation that the action was about. */
 export async function audit(
   db: IDb,
   project_id: string,

@@ -1,11 +1,16 @@
+// Invitations, each of which lets one person join a project.
+
 import { sha256 } from '../../../shared/node/hash.ts';
-import type { IHubInvitation } from '../../contracts/index.ts';
-import { HUB_LIMITS, HubError, INVITATION_LIFETIMES, notFound } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IDb, IInvitationRow, IWrite } from '../../core/index.ts';
+import { HUB_LIMITS, HubError, type IHubInvitation, INVITATION_LIFETIMES, notFound } from '../../contracts/index.ts';
 import {
   changeAccess,
   findProjectName,
   findUserById,
+  type IAnswer,
+  type ICall,
+  type IDb,
+  type IInvitationRow,
+  type IWrite,
   insertMember,
   membersOf,
   newSecret,
@@ -84,7 +89,10 @@ export function revokeInvitation({ hub, actor, input }: ICall<'revokeInvitation'
   });
 }
 
-/** Whoever used it can still preview it, which tells them that an acceptance whose answer was lost has held. */
+/**
+ * Whoever used an invitation can still preview it. That tells them that they joined, if the acceptance's answer was
+ * lost.
+ */
 export async function previewInvitation({
   hub: { store },
   actor,
@@ -109,7 +117,7 @@ export function acceptInvitation({ hub, actor, input }: ICall<'acceptInvitation'
     if (accepted_by !== null) throw unavailable();
     const members = await membersOf(db, project_id);
     if (members.some((member) => member.user_id === user_id))
-      throw new HubError('conflict', 'You are a member already. The invitation is still good for someone else.');
+      throw new HubError('conflict', 'You are already a member. Someone else can still use the invitation.');
     requireQuota(members, HUB_LIMITS.membersPerProject, 'members in a project');
     await db.updateTable('invitations').set({ accepted_by: user_id }).where('id', '=', id).execute();
     await insertMember(db, project_id, user_id, role);

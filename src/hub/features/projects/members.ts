@@ -1,9 +1,13 @@
+// A project's members: their roles, removing them, and transferring ownership.
+
 import { forbidden, HubError } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IWrite } from '../../core/index.ts';
 import {
   changeAccess,
   deleteMember,
   findReceipt,
+  type IAnswer,
+  type ICall,
+  type IWrite,
   keyedWriteOf,
   membersOf,
   requireProject,
@@ -56,7 +60,7 @@ export function transferProject({ hub, actor, input }: ICall<'transferProject'>)
     await requireOwnerQuota(db, target_user_id);
     await updateRole(db, project_id, actor.user_id, 'participant');
     await updateRole(db, project_id, target_user_id, 'owner');
-    // They were the former owner's to give.
+    // Invitations were issued on the former owner's authority, so they end with it.
     await db.deleteFrom('invitations').where('project_id', '=', project_id).execute();
     await audit(db, project_id, actor.user_id, 'ownership_transferred', target_user_id, 'owner');
     await saveReceipt(db, attempt, project_id);

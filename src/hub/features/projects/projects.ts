@@ -1,8 +1,13 @@
+// Creating, renaming and deleting projects.
+
 import { HUB_LIMITS } from '../../contracts/index.ts';
-import type { IAnswer, ICall, IDb, IWrite } from '../../core/index.ts';
 import {
   changeAccess,
   findReceipt,
+  type IAnswer,
+  type ICall,
+  type IDb,
+  type IWrite,
   insertMember,
   insertProject,
   keyedWriteOf,

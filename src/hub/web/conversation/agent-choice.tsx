@@ -5,7 +5,8 @@ import { harnessName } from '../parts/names.ts';
 import { t } from '../state/language.ts';
 import { useRead } from '../state/queries.ts';
 
-type IWish = Partial<Record<'runtime' | 'model' | 'effort', string>>;
+/** What the person last picked. Any part that is no longer offered is ignored. */
+type IPreference = Partial<Record<'runtime' | 'model' | 'effort', string>>;
 
 function Picker({
   label,
@@ -29,23 +30,27 @@ function Picker({
   );
 }
 
-/** What the pickers show is exactly what is asked for. The profile is undefined until the person has an agent. */
+/**
+ * The pickers for agent, model and effort, and the profile that they show. It is undefined until the user has an agent.
+ */
 export function useAgentChoice(project_id: string): { profile: IHubProfile | undefined; pickers: VNode | null } {
   const key = `hq-agent ${project_id}`;
   const runtimes = useRead('listRuntimes', { project_id }).value?.runtimes ?? [];
-  const [wish, setWish] = useState<IWish>(() => JSON.parse(localStorage.getItem(key) ?? '{}'));
+  const [preference, setPreference] = useState<IPreference>(() => JSON.parse(localStorage.getItem(key) ?? '{}'));
   const runtime =
-    runtimes.find(({ id }) => id === wish.runtime) ?? runtimes.find(({ status }) => status === 'online') ?? runtimes[0];
+    runtimes.find(({ id }) => id === preference.runtime) ??
+    runtimes.find(({ status }) => status === 'online') ??
+    runtimes[0];
   if (!runtime) return { profile: undefined, pickers: null };
   const fixed = { provider: runtime.provider, model: runtime.model, reasoning_efforts: [] };
   const offers = runtime.execution_profiles ?? [fixed];
   const { provider, model, reasoning_efforts } =
-    offers.find((offer) => offer.model === wish.model) ?? offers[0] ?? fixed;
-  const effort = reasoning_efforts.find((each) => each === wish.effort);
-  const choose = (next: IWish): void => {
+    offers.find((offer) => offer.model === preference.model) ?? offers[0] ?? fixed;
+  const effort = reasoning_efforts.find((each) => each === preference.effort);
+  const choose = (next: IPreference): void => {
     const whole = { runtime: runtime.id, ...next };
     localStorage.setItem(key, JSON.stringify(whole));
-    setWish(whole);
+    setPreference(whole);
   };
   const hasSeveralDevices = runtimes.some(({ device_id }) => device_id !== runtime.device_id);
   const nameOf = ({ id, harness, device_name, status }: IHubRuntime): string =>

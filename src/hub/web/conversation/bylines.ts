@@ -1,3 +1,5 @@
+// The labels on a message: who wrote it, or why it is gone.
+
 import type { IHubEvent } from '../../contracts/index.ts';
 import { harnessName } from '../parts/names.ts';
 import { t } from '../state/language.ts';

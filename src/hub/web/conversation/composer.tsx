@@ -16,6 +16,7 @@ import { Quote } from './quote.tsx';
 
 const SUGGESTIONS = 6;
 
+/** The editor at the bottom of a session, which sends a chat message or asks an agent. */
 export function Composer({ session, feed, draft }: { session: IHubSession; feed: Feed; draft: Draft }): VNode {
   const { id: session_id, project_id } = session;
   const { transcript, revision } = feed.view;

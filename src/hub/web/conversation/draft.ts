@@ -11,7 +11,7 @@ export interface IDraftFields {
   picked: IPickedMember[];
 }
 
-/** A message that was sent, and that the hub has not confirmed. */
+/** A message in the outbox: the person has sent it, and the hub has not yet confirmed it. */
 export interface IUnsent extends IDraftFields {
   request?: { profile: IHubProfile; content_revision: number } | undefined;
 }
@@ -51,7 +51,7 @@ export class Draft extends StoredDraft<IDraftContent> {
 
 const drafts = new Map<string, Draft>();
 
-/** The same one each time, since it goes on sending while the person looks elsewhere. */
+/** Returns a session's draft. It is cached, because its outbox goes on sending while another session is shown. */
 export function draftOf(sessionId: string): Draft {
   const draft = drafts.get(sessionId) ?? new Draft(sessionId);
   drafts.set(sessionId, draft);
@@ -63,7 +63,7 @@ export function forgetDrafts(): void {
   drafts.clear();
 }
 
-/** Drafts wait for a person whose sign-in has lapsed, and are not for whoever signs in instead. */
+/** Discards the drafts unless they are this user's. They survive an expired sign-in, but not a change of user. */
 export function keepDraftsOf(userId: string): void {
   if (sessionStorage.getItem(OWNER_KEY) !== userId) forgetDrafts();
   sessionStorage.setItem(OWNER_KEY, userId);

@@ -3,7 +3,7 @@ import type { IHubMember, IHubMention } from '../../contracts/index.ts';
 /** A member whose name was picked from the composer's list. Only such a name counts as a mention. */
 export type IPickedMember = Pick<IHubMember, 'user_id' | 'display_name'>;
 
-/** Where the picked names stand now, other than inside a word. Of two that fit at one place, the longer wins. */
+/** Finds the picked names in a text, except inside a word. If two names start at the same place, the longer wins. */
 export function mentionsIn(text: string, picked: readonly IPickedMember[]): IHubMention[] {
   const longestFirst = picked.toSorted((first, second) => second.display_name.length - first.display_name.length);
   const mentions: IHubMention[] = [];

@@ -122,7 +122,7 @@ function Article(props: IMessageProps): VNode {
   );
 }
 
-/** Drawn again only when what it shows has changed, since thousands can be on the page. */
+/** A message. It is memoized, since a page can hold thousands. */
 export function Message(props: IMessageProps): VNode {
   const { event, session, me, transcript, revision, isMarked, isLatestOwn } = props;
   const { status, text, tools } = transcript.progressOf(event.id);

@@ -1,3 +1,5 @@
+// The outbox, which sends a session's messages in order and shows those that the hub has not confirmed.
+
 import type { VNode } from 'preact';
 import { Action } from '../../../shared/ui/action.tsx';
 import type { IWork } from '../../../shared/ui/hooks.ts';
@@ -29,7 +31,10 @@ async function sendInOrder(session_id: string, draft: Draft): Promise<void> {
   }
 }
 
-/** Sends what is added meanwhile too. A message that is refused goes back to be edited, and one in doubt stays. */
+/**
+ * Sends the outbox, including messages added meanwhile. After a refusal, they return to the editor. After a failure
+ * that may have been accepted, they stay, to be sent again with the same key.
+ */
 export function sendUnsent(session_id: string, draft: Draft): Promise<void> {
   draft.sending.value ??= sendInOrder(session_id, draft).finally((): void => {
     draft.sending.value = undefined;

@@ -8,7 +8,7 @@ import { deletionNote, speakerOf } from './bylines.ts';
 
 const EXCERPT_CHARACTERS = 200;
 
-/** A quote is a reference, so it shows its message as that is now. */
+/** An excerpt of a quoted message. A quote stores only an ID, so deleting the message blanks the quote too. */
 export function Quote({
   session: { id: session_id, project_id },
   event_id,

@@ -23,10 +23,11 @@ export interface IRequestProps {
   me: IHubActor;
   transcript: Transcript;
   revision: number;
-  /** The latest of this person's requests, which alone can be asked again. */
+  /** Whether this is the user's latest request, the only one that can be asked again. */
   isLatestOwn: boolean;
 }
 
+/** The progress of an agent request, with its author's buttons to pause it or ask again. */
 export function RequestState({
   event,
   session,
@@ -43,7 +44,7 @@ export function RequestState({
   const askAgain = async (): Promise<unknown> => {
     const { content, execution_profile } = event.payload;
     const { members } = await api('listReaders', { session_id });
-    // Someone who has since left or been renamed stays as plain text.
+    // A mention of someone who has since left, or been renamed, becomes plain text.
     const mentions = event.payload.mentions?.filter(({ user_id, start, end }) => {
       const member = members.find((each) => each.user_id === user_id && each.session_visible !== false);
       return member?.display_name === content?.slice(start + 1, end);

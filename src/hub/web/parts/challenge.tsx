@@ -11,7 +11,7 @@ declare const turnstile: { render(container: HTMLElement, options: object): stri
 
 let loaded: Promise<unknown> | undefined;
 
-/** Turnstile's widget. A token works once, so draw it with a new key after each use. */
+/** Cloudflare Turnstile's widget. Its token works once, so give the component a new `key` after each use. */
 export function Challenge({
   status: { site_key, challenge_binding },
   action,

@@ -5,7 +5,7 @@ import { Icon } from '../../../shared/ui/icon.tsx';
 import { Problem } from '../../../shared/ui/states.tsx';
 import { t } from '../state/language.ts';
 
-/** Gives what was entered under a name, or the empty string. */
+/** Returns the value of a form's field, or the empty string. */
 export type IEntered = (name: string) => string;
 
 export interface IFormProps {
@@ -14,7 +14,7 @@ export interface IFormProps {
   children?: ComponentChildren;
 }
 
-/** It submits once, however often it is asked to, and keeps what was typed when that fails. */
+/** A form that ignores a second submit while the first is running, and keeps its values if that fails. */
 export function Form({ action, submit, children }: IFormProps): VNode {
   const work = useWork();
   const onSubmit = (event: SubmitEvent): void => {
@@ -79,7 +79,7 @@ export function Select({
   );
 }
 
-/** Modal for as long as it is drawn. */
+/** A modal dialog, which is open for as long as it is rendered. */
 export function Dialog({
   title,
   close,

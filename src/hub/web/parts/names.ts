@@ -1,3 +1,5 @@
+// Display names for harnesses, roles and this browser.
+
 import type { IHubRole } from '../../contracts/index.ts';
 import { t } from '../state/language.ts';
 

@@ -3,6 +3,7 @@ import { Icon } from '../../../shared/ui/icon.tsx';
 import { toggleTheme } from '../../../shared/ui/theme.ts';
 import { locale, t, toggleLanguage } from '../state/language.ts';
 
+/** The buttons that switch the language and the theme. */
 export function Preferences(): VNode {
   const isEnglish = locale() === 'en';
   return (
@@ -17,7 +18,7 @@ export function Preferences(): VNode {
   );
 }
 
-/** A page with one card on it, for whoever is not in the workspace yet. */
+/** The layout of the screens before the workspace, such as signing in: a title and one card. */
 export function Entrance({ title, children }: { title: string; children: ComponentChildren }): VNode {
   return (
     <main class="entrance">

@@ -129,7 +129,7 @@ export class Feed {
     }
     const revision = 'content_revision' in message ? message.content_revision : events[0]?.content_revision;
     this.#loadingRevision ??= revision;
-    // A head before the cursor means that the hub was restored from a backup.
+    // A cursor that goes backwards means that the hub was restored from a backup.
     if (message.cursor < this.#cursor) this.#start = Math.max(0, message.cursor - WINDOW);
     if (message.cursor < this.#cursor || (revision ?? this.#loadingRevision) !== this.#loadingRevision)
       this.#readAfresh();

@@ -2,10 +2,10 @@
 
 import { isHubError } from '../../contracts/errors.ts';
 
-/** Writes whose answer never came, by what they said. */
+/** The prefix of the storage keys of writes that the hub has not answered. */
 const UNANSWERED_PREFIX = 'hq-unanswered ';
 
-/** A UUID. `crypto.randomUUID` is missing on a page without TLS. */
+/** Creates a UUID. `crypto.randomUUID` is not available on a page without TLS. */
 function newKey(): string {
   const hex = [...crypto.getRandomValues(new Uint8Array(16))]
     .map((byte) => byte.toString(16).padStart(2, '0'))
@@ -13,7 +13,7 @@ function newKey(): string {
   return hex.replace(/(.{8})(.{4}).(.{3}).(.{3})(.{12})/, '$1-$2-4$3-8$4-$5');
 }
 
-/** Whether an earlier try of the write may have been done, for all that this failure says. */
+/** Whether the write, or an earlier try of it, may have been accepted despite this error. */
 export function mayHaveBeenAccepted(error: unknown): boolean {
   return (
     !isHubError(error) ||
@@ -30,15 +30,15 @@ export function mayHaveBeenAccepted(error: unknown): boolean {
 }
 
 /**
- * Gives a write its idempotency key. Until the hub has answered, the same write in the same `place` gets the same key,
- * after a reload too, so trying again cannot do it twice.
+ * Runs a write with an idempotency key. Until the hub has answered, the same fields in the same `scope` get the same
+ * key, even after a reload.
  */
 export async function withIdempotencyKey<Fields, Value>(
-  place: string,
+  scope: string,
   fields: Fields,
   write: (fields: Fields & { idempotency_key: string }) => Promise<Value>,
 ): Promise<Value> {
-  const slot = UNANSWERED_PREFIX + place;
+  const slot = UNANSWERED_PREFIX + scope;
   const said = JSON.stringify({ ...fields, content_revision: undefined, challenge_token: undefined });
   const earlier: { said: string; sent: Fields & { idempotency_key: string } } | null = JSON.parse(
     sessionStorage.getItem(slot) ?? 'null',

@@ -1,3 +1,5 @@
+// The page's language, which is English or Simplified Chinese.
+
 import { signal } from '@preact/signals';
 import { setDictionary, translate } from '../../../shared/ui/translate.ts';
 import type { IHubLocale } from '../../contracts/index.ts';
@@ -8,6 +10,7 @@ const KEY = 'hq-language';
 /** English text that has a translation, so that the compiler finds one that is missing. */
 export type IPhrase = keyof typeof CHINESE;
 
+/** Translates a phrase, and replaces each `{}` in it with the next value. */
 export const t: (english: IPhrase, ...values: (string | number)[]) => string = translate;
 
 /** The language that the person has chosen or, until they choose, the browser's. */
@@ -34,7 +37,7 @@ export function toggleLanguage(): void {
   applyLanguage();
 }
 
-/** Today's are told by the clock alone. */
+/** Formats a time in the page's language, leaving out the date if it is today. */
 export function timeOf(iso: string): string {
   const date = new Date(iso);
   const isToday = date.toDateString() === new Date().toDateString();

@@ -1,10 +1,9 @@
-import type { IQuery } from '../../../shared/ui/query.ts';
-import { useQuery } from '../../../shared/ui/query.ts';
+import { type IQuery, useQuery } from '../../../shared/ui/query.ts';
 import { isHubError } from '../../contracts/errors.ts';
 import type { IHubFields, IHubResult, IHubRouteName } from '../../contracts/index.ts';
 import { api, LISTS_TOPIC } from './api.ts';
 
-/** Keeps a route's answer up to date. It is null when there is no such thing, or it is no longer the person's to see. */
+/** Reads a route, and keeps the result up to date. The value is null if the thing is gone, or hidden from the user. */
 export function useRead<Name extends IHubRouteName>(
   name: Name,
   fields: IHubFields<Name>,

@@ -5,7 +5,7 @@ import type { IHubEvent } from '../../contracts/index.ts';
 export type IRequestStatus =
   'waiting' | 'thinking' | 'running' | 'awaiting_approval' | 'paused' | 'failed' | 'answered';
 
-/** What the log says of a request. */
+/** The state of an agent request, as built up from its events. */
 export interface IRequestProgress {
   status: IRequestStatus;
   /** The answer so far. */
@@ -14,7 +14,7 @@ export interface IRequestProgress {
   revisions: Map<string, number>;
 }
 
-/** A stretch of a session's log, as it is shown: its messages in order, with progress folded into their requests. */
+/** A range of a session's log, ready to show: its messages in order, and the progress of each agent request. */
 export class Transcript {
   readonly messages: IHubEvent[] = [];
   readonly #erasures = signal(0);
@@ -64,7 +64,7 @@ export class Transcript {
     }
   }
 
-  /** Hides what a deletion takes with it, for the moment until the log has been read again. */
+  /** Hides a deleted message and the agents' answers after it, until the log has been read again. */
   blank(targetId: string, deleted_at: string): void {
     const from = this.#byId.get(targetId)?.sequence ?? 0;
     for (const [index, message] of this.messages.entries()) {

@@ -1,10 +1,11 @@
+// What the user has read. It is kept in local storage, so only this browser knows it.
+
 import type { IHubSession } from '../../contracts/index.ts';
 
 function keyOf(id: string): string {
   return `hq-read ${id}`;
 }
 
-/** What has been read is known only to this browser. */
 export function markRead(sessionId: string, sequence: number): void {
   localStorage.setItem(keyOf(sessionId), String(sequence));
 }
@@ -17,7 +18,7 @@ export function markMentionSeen(projectId: string, eventId: string): void {
   localStorage.setItem(keyOf(projectId), eventId);
 }
 
-/** A mention is seen in the list of them, or by reading its session. */
+/** Whether a mention is unseen. Opening the list of mentions, or reading the session, marks it as seen. */
 export function isNewMention(
   projectId: string,
   { id, session_id, sequence }: { id: string; session_id: string; sequence: number },

@@ -46,6 +46,7 @@ function Deletion({ close }: { close(): void }): VNode {
   );
 }
 
+/** The user's name and devices, with signing out and deleting the account. */
 export function Account({ me }: { me: IHubActor }): VNode {
   const devices = useRead('listDevices', {});
   const [isDeleting, setDeleting] = useState(false);

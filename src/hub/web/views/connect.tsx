@@ -27,7 +27,7 @@ export function Agents({ runtimes }: { runtimes: IHubRuntime[] }): VNode {
   );
 }
 
-/** Its code works for as long as it is open. */
+/** Shows the command that pairs a connector. Closing the dialog withdraws its pairing code. */
 export function ConnectAgent({ project_id, close }: { project_id: string; close(): void }): VNode {
   const grant = useQuery('grant', () => api('createGrant', {}));
   const agents = useRead('listRuntimes', { project_id });
@@ -35,11 +35,10 @@ export function ConnectAgent({ project_id, close }: { project_id: string; close(
   before.current ??= agents.value?.runtimes.map(({ id }) => id);
   const added = agents.value?.runtimes.filter(({ id }) => !before.current?.includes(id)) ?? [];
   useInterval(agents.reload, WATCH_MS);
-  useEffect(
-    () => (): void =>
-      void (grant.value && api('revokeGrant', { authorization_id: grant.value.authorization_id }).catch(ignore)),
-    [],
-  );
+  const withdrawCode = (): void => {
+    if (grant.value) api('revokeGrant', { authorization_id: grant.value.authorization_id }).catch(ignore);
+  };
+  useEffect(() => withdrawCode, []);
   return (
     <Dialog title={t('Connect an agent')} close={close}>
       <p>

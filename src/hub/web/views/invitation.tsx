@@ -9,7 +9,7 @@ import { Entrance } from '../parts/preferences.tsx';
 import { api } from '../state/api.ts';
 import { t } from '../state/language.ts';
 
-/** Leaving replaces the address, so that the invitation does not stay in the browser's history. */
+/** The screen that an invitation link opens. Leaving it replaces the address, to keep the secret out of the history. */
 export function Invitation({ invite_token, me }: { invite_token: string; me: IHubActor }): VNode {
   const preview = useQuery(invite_token, () => api('previewInvitation', { invite_token }));
   const join = async (): Promise<void> => {

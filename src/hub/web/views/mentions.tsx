@@ -12,7 +12,9 @@ export function Mentions({ project: { id: project_id } }: { project: IHubProject
   const page = useRead('listMentions', { project_id, before_event_id });
   const older = page.value?.next_before_id;
   const newest = before_event_id ? undefined : page.value?.mentions[0]?.id;
-  useEffect(() => void (newest && markMentionSeen(project_id, newest)), [newest]);
+  useEffect(() => {
+    if (newest) markMentionSeen(project_id, newest);
+  }, [newest]);
   return (
     <Page title={t('Mentions')}>
       <Loaded query={page} what={t('Loading')}>

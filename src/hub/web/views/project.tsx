@@ -35,7 +35,7 @@ export function NewProject({ isFirst }: { isFirst: boolean }): VNode {
   );
 }
 
-/** For a project that is not in the person's list, which may only be behind. */
+/** Shown for a project that is not in the user's list. It asks the hub, since the list may only be out of date. */
 export function MissingProject({ project_id }: { project_id: string }): VNode {
   const isGone = useRead('readProject', { project_id }).value === null;
   return (
@@ -70,6 +70,7 @@ function OwnAgents({ project_id }: { project_id: string }): VNode {
   );
 }
 
+/** A project's members, invitations and settings, and the user's own agents. */
 export function Project({ project, me }: { project: IHubProject; me: IHubActor }): VNode {
   const { id: project_id, title, role } = project;
   const [isCreating, setCreating] = useState(false);

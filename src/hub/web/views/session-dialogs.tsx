@@ -17,7 +17,9 @@ interface IProps {
   close(): void;
 }
 
-/** There are switches only where the hub has said that this person decides. */
+/**
+ * Lists a session's readers. The hub sends `session_visible` only to whoever may change it, and only they get switches.
+ */
 export function Readers({ session: { id: session_id }, me, close }: IProps): VNode {
   const readers = useRead('listReaders', { session_id });
   const work = useWork();

@@ -13,7 +13,7 @@ import { Readers, SessionSettings } from './session-dialogs.tsx';
 
 interface IProps {
   me: IHubActor;
-  /** Of a message to scroll to. */
+  /** The sequence of a message to scroll to. */
   sequence: number | undefined;
 }
 

@@ -48,7 +48,7 @@ function NewPassword({
   return <Field label={label} name={name} type="password" autocomplete="new-password" minLength={8} />;
 }
 
-/** Sign-up and reset both mail a code, and then take it with a password. */
+/** The two steps of signing up or resetting a password: mail a code, and then enter it with a new password. */
 function ByCode({
   isSignUp,
   status,
@@ -128,7 +128,7 @@ function ByCode({
 
 export function SignIn({ isInvited, onSignIn }: { isInvited: boolean; onSignIn: IOnSignIn }): VNode {
   const [mode, setMode] = useState<IMode>('sign-in');
-  // The first call sets the marker, which the others must not race to replace.
+  // `loginStatus` goes first and sets the marker cookie. In parallel, each call would set a different marker.
   const ways = useQuery('ways', () =>
     api('loginStatus', {}).then(() => Promise.all([api('registrationStatus', {}), api('resetStatus', {})])),
   );
@@ -198,7 +198,7 @@ export function SignIn({ isInvited, onSignIn }: { isInvited: boolean; onSignIn: 
   );
 }
 
-/** Where a link from the operator leads. */
+/** The screen that an operator's account link opens. */
 export function AccountLink({ link_token, onSignIn }: { link_token: string; onSignIn: IOnSignIn }): VNode {
   const link = useQuery(link_token, () => api('loginStatus', {}).then(() => api('previewLink', { link_token })));
   const redeem = (entered: IEntered): Promise<void> =>

@@ -8,7 +8,7 @@ export type IPageName = keyof typeof FOLDERS;
 /** A page's files, by name. */
 export type IPageFiles = Record<string, string>;
 
-/** Needs Bun and the sources. A build runs it once for each page, and embeds the result. */
+/** Bundles a page. It needs Bun and the sources, so `build.ts` runs it once for each page and embeds the result. */
 export async function buildPage(page: IPageName): Promise<{ files: IPageFiles; inputs: string[] }> {
   const source = (name: string, folder: string = FOLDERS[page]): string =>
     join(import.meta.dirname, '../../..', folder, name);

@@ -1,11 +1,15 @@
+// Serves the files of the dashboard or of the hub's page.
+
 import type { Env, Hono } from 'hono';
 import { getMimeType } from 'hono/utils/mime';
 import type { IPageFiles, IPageName } from './build.ts';
 
-/** Gives undefined when the page has no such file. */
+/** Returns one of a page's files, or undefined if there is no such file. */
 export type IPageServer = (name: string) => Promise<Response | undefined>;
 
-/** `embedded` is what `build.ts` put in the bundle, and is absent when Bun runs the sources. */
+/**
+ * Serves the files that `build.ts` embedded. When Bun runs the sources there are none, and the page is built on demand.
+ */
 export function servePage(page: IPageName, embedded: IPageFiles | undefined): IPageServer {
   let files: IPageFiles | Promise<IPageFiles> | undefined = embedded;
   return async (name: string): Promise<Response | undefined> => {

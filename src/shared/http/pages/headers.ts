@@ -1,4 +1,6 @@
-/** For every answer of a server that has a page. `widgetOrigin` may add a script and a frame of its own to that page. */
+/**
+ * The security headers for every response of a server with a page. `widgetOrigin` may add a script and a frame to it.
+ */
 export function securityHeaders(widgetOrigin?: string): Readonly<Record<string, string>> {
   const scripts = widgetOrigin
     ? [`script-src 'self' ${widgetOrigin}`, `frame-src ${widgetOrigin}`]
