@@ -16,13 +16,28 @@ import type { ProviderRegistry } from './registry.ts';
 export type IOffer = Pick<IProviderCapabilities, 'operations' | 'inputSchema' | 'configurationSchema'>;
 
 const HISTORY_READS = [
-  ...['threads', 'thread', 'turns', 'items', 'item-detail', 'item-text', 'item-image'],
-  ...['sessions', 'session-evidence', 'history-search'],
+  'threads',
+  'thread',
+  'turns',
+  'items',
+  'item-detail',
+  'item-text',
+  'item-image',
+  'sessions',
+  'session-evidence',
+  'history-search',
 ];
 const OPERATIONS = [
   ...ActionCommandSchema.options.map(({ shape }) => shape.kind.value),
   ...HISTORY_READS,
-  ...['models', 'configuration', 'skills', 'mcp-servers', 'mcp-tools', 'mcp-resources', 'account', 'usage'],
+  'models',
+  'configuration',
+  'skills',
+  'mcp-servers',
+  'mcp-tools',
+  'mcp-resources',
+  'account',
+  'usage',
   'agentTools',
 ];
 
@@ -59,7 +74,10 @@ function uniformOffer(state: IOperationSupport['state'], code: string, message: 
   return toOffer(DescriptionSchema.parse({}), () => ({ state, reason: { code, message } }));
 }
 
-/** A provider that fails to describe itself leaves its operations unknown. That does not stop anyone trying them. */
+/**
+ * Reads a provider's capabilities. If it fails to describe itself, its operations are `unknown`, and may still be
+ * tried.
+ */
 export async function readOffer(provider: IAgentProvider, timeoutMs: number): Promise<IOffer> {
   const deadline = new AbortController();
   const ask = async (): Promise<IDescription> =>
@@ -111,7 +129,10 @@ export async function readCapabilities(
   return { provider, scope: threadId ? 'session' : 'provider', threadId, observedAt: Date.now(), ...offer };
 }
 
-/** A provider that offers the agent tools may have been unable to give them to a session that it did not create. */
+/**
+ * Adjusts the capabilities for one session. A provider may have been unable to give the agent tools to a session that
+ * it did not create.
+ */
 export function forSession(
   capabilities: IProviderCapabilities,
   hasAgentTools: boolean | undefined,

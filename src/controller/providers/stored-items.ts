@@ -49,7 +49,8 @@ export function toStoredItem(
 /** Like `createMatcher`. A tool's input is shown as JSON, so there the text may also stand escaped. */
 export function createItemMatcher(wanted: string): (item: Pick<IItemContent, 'kind' | 'text'>) => string | null {
   const escaped = JSON.stringify(wanted).slice(1, -1);
-  const [match, matchEscaped] = [createMatcher(wanted), createMatcher(escaped)];
+  const match = createMatcher(wanted);
+  const matchEscaped = createMatcher(escaped);
   return ({ kind, text }) => match(text) ?? (kind === 'tool' && escaped !== wanted ? matchEscaped(text) : null);
 }
 
@@ -66,7 +67,10 @@ export function toPreview(prompt: string): string | null {
   return cutText(start.trimEnd(), LIMITS.previewCharacters).toWellFormed() || null;
 }
 
-/** For a call that has waited long enough for work that goes on without it. The SDK's history reads ask again. */
+/**
+ * The error for a read that has timed out while indexing goes on in the background. The SDK's history reads retry on
+ * it.
+ */
 export function stillIndexing(what: string, bytes?: IIndexedBytes | null): HqError {
   const share = bytes ? `, and is ${Math.floor((100 * bytes.indexedBytes) / (bytes.totalBytes || 1))}% done` : '';
   const message = `${what}${share}. That goes on in the background, so try again shortly.`;

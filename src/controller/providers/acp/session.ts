@@ -1,7 +1,7 @@
 import { AGENT_TOOLS_SERVER } from '../../contracts/tasks/bridge.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import type { INativeLineage } from '../../contracts/threads/threads.ts';
-import { notSent, processEnded, promptGone } from '../native-cli.ts';
+import { notSent, processEnded, promptGone } from '../cli-errors.ts';
 import type {
   IAgentProcess,
   IProviderCall,
@@ -144,7 +144,10 @@ export class AcpSession implements IProviderSession {
     };
   }
 
-  /** Makes sure that the session is still saved, or else replaces it. What a dropped one went on to write could never be loaded. */
+  /**
+   * Checks that the agent still has the session saved, and otherwise starts a new one. Nothing that a deleted session
+   * went on to write could ever be loaded.
+   */
   async #renew(): Promise<void> {
     const { nativeId } = this;
     const settings = this.#selectors.current();

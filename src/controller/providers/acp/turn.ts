@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { RequestError, type RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { AwakeTimer, deferred, type IDeferred, ignore, onAbort, settlesWithin } from '../../../shared/base/async.ts';
 import type { IApprovalPresentation, IApprovalResponse } from '../../contracts/threads/approvals.ts';
-import { promptGone } from '../native-cli.ts';
+import { promptGone } from '../cli-errors.ts';
 import type { IProviderInput, IProviderSessionEvents } from '../port.ts';
 import type { IProviderTurnOutcome } from '../port-turns.ts';
 import { toBase64 } from '../wire.ts';
@@ -40,7 +40,7 @@ export interface ITurnPlace {
   isOwnTool(name: string): boolean;
 }
 
-/** One prompt, from its sending to its answer. The protocol has no turn IDs, so it goes by its action's. */
+/** One prompt, from its sending to its answer. The protocol has no turn IDs, so the turn has its action's ID. */
 export class AcpTurn {
   readonly id: string;
   isCompleted = false;
@@ -51,7 +51,7 @@ export class AcpTurn {
     string,
     { presentation: IApprovalPresentation; answer: IDeferred<RequestPermissionResponse> }
   >();
-  /** By ID. */
+  /** The turn's notices, by ID. */
   readonly #notices = new Map<string, ISavedNotice>();
   #prompt = identifyPrompt('');
   readonly #started = deferred();
@@ -111,7 +111,8 @@ export class AcpTurn {
     const { kind, presentation, edits } = presentPermission(request, call, dialect, cwd);
     if (kind === 'tool' && isOwnTool(presentation.tool ?? '') && presentation.decisions.includes('accept'))
       return answerWith(presentation, { kind: 'decision', decision: 'accept' });
-    const [id, answer] = [randomUUID(), deferred<RequestPermissionResponse>()];
+    const id = randomUUID();
+    const answer = deferred<RequestPermissionResponse>();
     this.#asked.set(id, { presentation, answer });
     events.prompt({ id, turnId: this.id, kind, isBlocking: true, presentation, edits });
     const stopWatching = onAbort(signal, () => this.#withdraw(id));
@@ -144,7 +145,10 @@ export class AcpTurn {
     for (const id of this.#asked.keys()) this.#withdraw(id);
   }
 
-  /** The request says what is asked. The turn's items keep its diff, and supply the folder of a command. */
+  /**
+   * Completes the tool call of a permission request from the turn's earlier updates, which have its diff and a
+   * command's folder.
+   */
   async #wholeCall(asked: IToolCall): Promise<IToolCall> {
     const { dialect } = this.#place;
     const known = (): IToolCall | undefined => this.#items.call(asked.toolCallId);
@@ -225,7 +229,7 @@ export class AcpTurn {
     events.turnCompleted({ turnId: id, requestId: id, text: this.#items.answer, ...outcome });
   }
 
-  /** Where the process has ended, the session reports its loss. */
+  /** Gives up on the turn after an error. If the process has ended, the session reports that itself. */
   #abandon(error: unknown): void {
     const { savedNotices, sessionId } = this.#place;
     if (this.#state === 'started')

@@ -3,7 +3,8 @@ import { ignore } from '../../../shared/base/async.ts';
 import { HqError } from '../../../shared/base/errors.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { IOwnedProcess } from '../../system/owned-process.ts';
-import { PendingCalls, processEnded, refused, stopOrThrow } from '../native-cli.ts';
+import { processEnded, refused, stopOrThrow } from '../cli-errors.ts';
+import { PendingCalls } from '../pending-calls.ts';
 import type { IProviderContext } from '../port-context.ts';
 import { CLAUDE } from './cli.ts';
 import { type IFrame, parseFrame } from './frames.ts';
@@ -65,7 +66,8 @@ export class ClaudeConnection {
       command: path,
       args: [...STREAM_ARGUMENTS, ...args],
       cwd,
-      // Only its going idle shows that the CLI has dealt with the report of every subagent.
+      // The state events are turned on because only the CLI's going idle shows that it has dealt with every subagent's
+      // report.
       env: { ...env, ...STARTUP_FAILURE_ENVIRONMENT, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
       skipsText: true,
       onFrame: (value: unknown): void => {

@@ -2,8 +2,9 @@ import { Lanes } from '../../../shared/base/async.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { IModel } from '../../contracts/catalog/catalog.ts';
 import { projectDirectoryOf } from '../../system/project-directory.ts';
+import { runCli } from '../cli-command.ts';
 import { hiddenPaths, historyIn } from '../hidden-paths.ts';
-import { agentToolsSupport, locateCli, runCli } from '../native-cli.ts';
+import { agentToolsSupport, locateCli } from '../native-cli.ts';
 import type {
   IAgentProvider,
   IAgentProviderFactory,
@@ -40,7 +41,7 @@ import { readUsage } from './usage.ts';
 
 const PARK_AFTER_MS = 3_600_000;
 const READ_PROCESSES = 4;
-/** The CLI would make its worktree in the person's own checkout, where no diff of the thread's looks. */
+/** Turns the CLI's own worktrees off. It would make one in the person's checkout, outside the thread's diffs. */
 const NO_WORKTREES = '--disallowedTools=EnterWorktree,Agent(isolation:worktree)';
 
 export interface IClaudeOptions {
