@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { RulesSchema } from '../controller/contracts/threads/settings.ts';
-import { createHubApi } from '../hub/client/api.ts';
-import type { IHubProject, IHubRuntime } from '../hub/contracts/values.ts';
+import { createHubApi } from '../hub/client/index.ts';
+import type { IHubProject, IHubRuntime } from '../hub/contracts/index.ts';
 import { onAbort } from '../shared/base/async.ts';
 import { conflict, HqError } from '../shared/base/errors.ts';
 import { parseInput } from '../shared/base/parse.ts';
@@ -9,7 +9,7 @@ import { ensurePrivateDirectory } from '../shared/node/files.ts';
 import { tryKernelLock } from '../shared/node/kernel-lock.ts';
 import { Redactor } from '../shared/node/redact.ts';
 import { type IConnectorChoices, mergeChoices, NO_CHOICES } from './choices.ts';
-import { type IConnector, insisting } from './context.ts';
+import { type IConnector, withRetries } from './context.ts';
 import { registerAgents } from './offers.ts';
 import { bindFolder, type IPairingChoices } from './pairing.ts';
 import { connectorPaths, readState, saveState } from './state.ts';
@@ -17,10 +17,11 @@ import { setUploading, uploadLocalTurns } from './uploads.ts';
 import { keepOnline, serveRequests } from './work.ts';
 
 export interface IConnectorOptions extends Omit<IPairingChoices, 'confinement'>, Pick<IConnector, 'stopping'> {
-  /** They are added to those that are kept. */
+  /** The choices given for this run, which are merged into the saved ones. */
   given: IConnectorChoices;
-  /** Forgets those that are kept. */
+  /** Whether to discard the saved choices first. */
   isReset: boolean;
+  /** Whether to upload the turns that the person runs locally in the connector's threads. */
   isUploading: boolean;
   onReady(ready: {
     url: string;
@@ -31,7 +32,9 @@ export interface IConnectorOptions extends Omit<IPairingChoices, 'confinement'>,
   }): void;
 }
 
-/** Resolves when it is stopped, and rejects when the hub will have no more of it. */
+/**
+ * Runs a connector. Resolves when `stopping` aborts, and rejects if the hub refuses it, as after its device is revoked.
+ */
 export async function runConnector(options: IConnectorOptions): Promise<void> {
   const { stateRoot, hq, given, report } = options;
   parseInput(RulesSchema.optional(), given.rules, 'rules');
@@ -47,12 +50,18 @@ export async function runConnector(options: IConnectorOptions): Promise<void> {
     const { settings } = choices;
     const rules = parseInput(RulesSchema.optional(), choices.rules, 'rules');
     const { state, project } = await bindFolder({ ...options, confinement: choices }, (api) =>
-      insisting(api, stopping, report),
+      withRetries(api, stopping, report),
     );
     const api = createHubApi(state.url, state.token);
     const connector: IConnector = {
-      ...{ hq, settings, rules, report, stopping, state, api },
-      insist: insisting(api, stopping, report),
+      hq,
+      settings,
+      rules,
+      report,
+      stopping,
+      state,
+      api,
+      retryingApi: withRetries(api, stopping, report),
       save: (): void => saveState(stateRoot, state),
       redactor: new Redactor(process.env),
     };

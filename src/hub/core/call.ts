@@ -1,45 +1,30 @@
-import type { ILog } from '../../shared/node/log.ts';
-import type { IHubInput } from '../contracts/inputs.ts';
-import type { IHubResult } from '../contracts/results.ts';
-import type { HUB_ROUTES, IHubRouteName } from '../contracts/routes.ts';
-import type { IChallenge } from '../features/accounts/challenge.ts';
-import type { IActor } from '../features/accounts/credentials.ts';
-import type { IMailer } from '../features/accounts/mail.ts';
-import type { AppendQueue } from './log/append-queue.ts';
-import type { Store } from './store/store.ts';
+// What a route's handler is given, and what it returns.
 
-/** What the handlers of one process share. */
-export interface IHub {
-  /** Where people reach it, without a final slash. */
-  url: string;
-  store: Store;
-  appends: AppendQueue;
-  /** Keys the hashes of mailed codes. */
-  pepper: string;
-  mailer: IMailer | undefined;
-  isSignUpOpen: boolean;
-  challenge: IChallenge | undefined;
-  log: ILog;
-}
+import type { HUB_ROUTES, IHubInput, IHubResult, IHubRouteName } from '../contracts/index.ts';
+import type { IActor } from './authentication/credentials.ts';
+import type { IHub } from './hub.ts';
 
-/** The client of a request. */
+/** The network address and the cookies of whoever sent a request. */
 export interface IVisitor {
   address: string;
-  /** Tells browsers apart, and proves nothing. Throws when this one has no marker. */
+  /**
+   * The hash of the marker cookie, which tells browsers apart and authenticates nobody. Throws if there is no marker.
+   */
   browserHash(): string;
-  /** Gives it a marker if it has none, and returns the hash. */
+  /** Sets the marker cookie, creating a marker if the browser has none, and returns its hash. */
   mark(): string;
-  /** Without a lifetime, the cookie goes when the browser closes. */
+  /** Sets the sign-in cookie. Without a lifetime, the cookie is deleted when the browser closes. */
   signIn(token: string, lifetimeMs: number | undefined): void;
   signOut(): void;
 }
 
 export interface ICall<Name extends IHubRouteName> {
   hub: IHub;
+  /** The authenticated caller. The server has already checked the route's `access`, but not the caller's role. */
   actor: (typeof HUB_ROUTES)[Name]['access'] extends 'public' | 'visitor' ? undefined : IActor;
   input: IHubInput<Name>;
   visitor: IVisitor;
-  /** Aborts when the client leaves, or the hub stops. */
+  /** Returns a signal that aborts when the client disconnects or the hub stops. */
   signal(): AbortSignal;
 }
 

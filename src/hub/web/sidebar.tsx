@@ -1,15 +1,18 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { Icon, type IIconName } from '../../shared/ui/icon.tsx';
-import { go, href } from '../../shared/ui/route.ts';
-import type { IHubActor, IHubProject, IHubSession } from '../contracts/values.ts';
+import { currentHash, go, href } from '../../shared/ui/route.ts';
+import type { IHubActor, IHubProject, IHubSession } from '../contracts/index.ts';
 import { Dialog, Field, Form, type IEntered } from './parts/form.tsx';
 import { Preferences } from './parts/preferences.tsx';
-import { api, keyed, useRead } from './state/api.ts';
+import { api } from './state/api.ts';
+import { withIdempotencyKey } from './state/idempotency.ts';
 import { t } from './state/language.ts';
+import { useRead } from './state/queries.ts';
 import { isNewMention, isUnread } from './state/unread.ts';
 
-function Place({
+/** A link in the sidebar, with a dot if it has something unread. */
+function NavLink({
   to,
   icon,
   text,
@@ -20,7 +23,7 @@ function Place({
   text: string;
   hasNews?: boolean | undefined;
 }): VNode {
-  const isCurrent = location.hash === to || (to.includes('/s/') && location.hash.startsWith(to));
+  const isCurrent = currentHash() === to || (to.includes('/s/') && currentHash().startsWith(to));
   return (
     <li>
       <a href={to} aria-current={isCurrent && 'page'}>
@@ -35,7 +38,7 @@ export function NewSession({ project, close }: { project: IHubProject; close(): 
   const isOwner = project.role === 'owner';
   const create = async (entered: IEntered): Promise<void> => {
     const fields = { project_id: project.id, title: entered('title'), mode: entered('mode') as IHubSession['mode'] };
-    const { session } = await keyed('new session', fields, (body) => api('createSession', body));
+    const { session } = await withIdempotencyKey('new session', fields, (body) => api('createSession', body));
     close();
     go('p', project.id, 's', session.id);
   };
@@ -73,7 +76,7 @@ function Sessions({ project }: { project: IHubProject }): VNode {
     sessions
       .filter((session) => session.state === state)
       .map((session) => (
-        <Place
+        <NavLink
           key={session.id}
           to={href('p', project.id, 's', session.id)}
           icon={session.mode === 'solo' ? 'person' : 'chat'}
@@ -84,8 +87,8 @@ function Sessions({ project }: { project: IHubProject }): VNode {
   return (
     <>
       <ul class="places">
-        <Place to={href('p', project.id)} icon="people" text={t('People and agents')} />
-        <Place
+        <NavLink to={href('p', project.id)} icon="people" text={t('People and agents')} />
+        <NavLink
           to={href('p', project.id, 'mentions')}
           icon="bell"
           text={t('Mentions')}

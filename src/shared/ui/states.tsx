@@ -1,7 +1,9 @@
+// Components for the states that any view can be in: loading, empty, failed and loaded.
+
 import type { ComponentChildren, VNode } from 'preact';
-import type { IQuery } from './hooks.ts';
 import { Icon, type IIconName } from './icon.tsx';
-import { words } from './words.ts';
+import type { IQuery } from './query.ts';
+import { translate } from './translate.ts';
 
 const TONES: [tone: string, states: string[]][] = [
   ['busy', ['running', 'starting', 'pending', 'in-progress', 'in progress', 'waiting-children', 'revising']],
@@ -22,6 +24,7 @@ const TONES: [tone: string, states: string[]][] = [
   ['good', ['idle', 'completed', 'ready', 'done', 'active', 'available']],
 ];
 
+/** The CSS class that gives a state its colour. */
 export function toneOf(state: string): string {
   return TONES.find(([, states]) => states.includes(state))?.[0] ?? 'plain';
 }
@@ -46,7 +49,7 @@ export function Problem({ message, retry }: { message: string | undefined; retry
       <span>{message}</span>
       {retry && (
         <button type="button" onClick={retry}>
-          {words('Try again')}
+          {translate('Try again')}
         </button>
       )}
     </div>
@@ -71,7 +74,7 @@ export function Empty({
   );
 }
 
-/** Draws a query's value, or that it is loading or has failed. */
+/** Renders a query's value, or that it is loading, with any error above it. */
 export function Loaded<Value>({
   query,
   what,
@@ -112,7 +115,7 @@ export function Page({
   );
 }
 
-/** It takes the focus, so that the keyboard can scroll it. */
+/** A scrolling region that can take the focus, so that the keyboard can scroll it. */
 export function Scroller({ label, ...rest }: { label: string; class: string; children: ComponentChildren }): VNode {
   // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard
   return <section aria-label={label} tabIndex={0} {...rest} />;

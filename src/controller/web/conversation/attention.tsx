@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { Action } from '../../../shared/ui/action.tsx';
-import { useRedraw, useWork } from '../../../shared/ui/hooks.ts';
+import { useWork } from '../../../shared/ui/hooks.ts';
 import { Problem } from '../../../shared/ui/states.tsx';
 import type { Thread } from '../../client/sdk/thread.ts';
 import type { IBrowserThreadDetail } from '../../contracts/browser-actions/browser.ts';
@@ -8,17 +8,18 @@ import { isReceiptFinal, isSteeringUnread, startsTurn } from '../../contracts/th
 import type { IReceiptSummary } from '../../contracts/threads/receipts.ts';
 import { Approval } from '../parts/approval.tsx';
 import { connection, read } from '../state/connection.ts';
-import { dismiss, isDismissed, isOpenDoubt } from '../state/doubts.ts';
-import { useQuery } from '../state/queries.ts';
+import { useControllerQuery } from '../state/queries.ts';
+import { dismiss, isDismissed, needsReview } from '../state/uncertain-actions.ts';
 
 function carriesText(kind: IReceiptSummary['commandKind']): boolean {
   return startsTurn(kind) || kind === 'steer';
 }
 
+/** Loads the text that an action sent or queued, if it has any. */
 function useInputText({ id: actionId, commandKind }: IReceiptSummary): string | undefined {
   const load = async (): Promise<string | undefined> =>
     carriesText(commandKind) ? (await read({ kind: 'action-receipt', actionId })).queuedInput?.text : undefined;
-  return useQuery(actionId, load).value;
+  return useControllerQuery(actionId, load).value;
 }
 
 function Card({ tone, title, children }: { tone: string; title: string; children: ComponentChildren }): VNode {
@@ -31,7 +32,8 @@ function Card({ tone, title, children }: { tone: string; title: string; children
 }
 
 function Queued({ receipt }: { receipt: IReceiptSummary }): VNode {
-  const [text, work] = [useInputText(receipt), useWork()];
+  const text = useInputText(receipt);
+  const work = useWork();
   const command = { kind: 'queue-cancel', threadId: receipt.threadId ?? '', actionId: receipt.id } as const;
   return (
     <li>
@@ -73,8 +75,10 @@ function describe({ delivery, completion, commandKind }: IReceiptSummary): [titl
   return [delivery === 'failed' ? 'This message was not sent' : 'The last turn failed', ''];
 }
 
-/** An action that failed, or whose outcome nobody knows. Sending again is always the person's choice, under a new ID. */
-function Doubt({
+/**
+ * A card for an action that failed, or whose outcome is unknown. Only the person can send it again, as a new action.
+ */
+function ActionProblem({
   receipt,
   onEdit,
   onDismiss,
@@ -108,7 +112,7 @@ function Doubt({
   );
 }
 
-/** All in a thread that waits, or that waits for a person. `onEdit` puts text in the composer. */
+/** A thread's approvals, queued input and failed or uncertain actions. `onEdit` puts text in the composer. */
 export function Attention({
   detail: { thread, approvals, actions },
   onEdit,
@@ -116,23 +120,19 @@ export function Attention({
   detail: IBrowserThreadDetail;
   onEdit(text: string): void;
 }): VNode {
-  const [work, redraw] = [useWork(), useRedraw()];
+  const work = useWork();
   const withThread = (act: (handle: Thread) => Promise<unknown>) => async (): Promise<unknown> =>
     act(await connection.hq.threads.get(thread.id));
   const queued = actions.filter(({ delivery }) => delivery === 'queued').reverse();
   const lastInput = actions.find(
     ({ commandKind, delivery }) => startsTurn(commandKind) && delivery !== 'queued' && delivery !== 'canceled',
   );
-  const doubts = actions.filter(
+  const problems = actions.filter(
     (receipt) =>
-      isOpenDoubt(receipt, thread) ||
+      needsReview(receipt, thread) ||
       (receipt.failure?.reason === 'not-delivered' && !isDismissed(receipt)) ||
       (receipt === lastInput && isReceiptFinal(receipt) && receipt.failure && !isDismissed(receipt)),
   );
-  const onDismiss = (receipt: IReceiptSummary) => (): void => {
-    dismiss(receipt);
-    redraw();
-  };
   return (
     <>
       {approvals.map((approval) => (
@@ -144,8 +144,8 @@ export function Attention({
         .map((receipt) => (
           <UnreadSteering key={receipt.id} receipt={receipt} />
         ))}
-      {doubts.map((receipt) => (
-        <Doubt key={receipt.id} receipt={receipt} onEdit={onEdit} onDismiss={onDismiss(receipt)} />
+      {problems.map((receipt) => (
+        <ActionProblem key={receipt.id} receipt={receipt} onEdit={onEdit} onDismiss={() => dismiss(receipt)} />
       ))}
       {thread.state === 'uncertain' && (
         <Card tone="bad" title="This thread's agent may still be at work">

@@ -1,10 +1,10 @@
 import type { ComponentChild, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { age } from '../../../shared/base/time.ts';
 import { useWork } from '../../../shared/ui/hooks.ts';
 import { go, href } from '../../../shared/ui/route.ts';
 import { Empty, Loading, Page, Problem } from '../../../shared/ui/states.tsx';
 import type { ISearchPage } from '../../contracts/history/history.ts';
-import { ago } from '../parts/format.ts';
 import { read } from '../state/connection.ts';
 
 function marked(excerpt: string, text: string): ComponentChild[] {
@@ -22,11 +22,11 @@ function Results({ text }: { text: string }): VNode {
     work.run(async () =>
       setPages([...pages, await read({ kind: 'history-search', text, cursor: last?.nextCursor ?? undefined })]),
     );
-  // A page may run out of time before it has found anything.
-  useEffect(
-    () => void (!work.error && (!last || (last.nextCursor && last.data.length === 0)) && readMore()),
-    [last, work.isBusy],
-  );
+  // A page of results may time out before it finds anything, so an empty one is followed at once by the next.
+  useEffect(() => {
+    const needsMore = !last || (last.nextCursor && last.data.length === 0);
+    if (needsMore && !work.error) readMore();
+  }, [last, work.isBusy]);
   return (
     <>
       <ul class="list">
@@ -36,7 +36,7 @@ function Results({ text }: { text: string }): VNode {
               <span class="buttons">
                 <b>{name ?? 'Untitled session'}</b>
                 <span class="muted">
-                  {[provider, kind.replace('-', ' '), createdAt && ago(createdAt)].filter(Boolean).join(' · ')}
+                  {[provider, kind.replace('-', ' '), createdAt && age(createdAt)].filter(Boolean).join(' · ')}
                 </span>
               </span>
               <span>{marked(excerpt, text)}</span>

@@ -1,14 +1,10 @@
-import { HubError } from '../../contracts/errors.ts';
+// Verifies Cloudflare Turnstile tokens.
+
+import { HubError } from '../../contracts/index.ts';
+import type { IChallenge } from '../../core/index.ts';
 
 export const CHALLENGE_ORIGIN = 'https://challenges.cloudflare.com';
 const TIMEOUT_MS = 10_000;
-
-/** Cloudflare Turnstile, which stands before every mail that a visitor can cause. */
-export interface IChallenge {
-  siteKey: string;
-  secret: string;
-  verifyUrl?: string | undefined;
-}
 
 interface IVerdict {
   success?: boolean;
@@ -17,7 +13,7 @@ interface IVerdict {
   cdata?: string;
 }
 
-/** Throws unless the token was earned on this hub, for this action, by this browser. */
+/** Throws unless Turnstile issued the token for this hub, this action and this browser. */
 export async function checkChallenge(
   { secret, verifyUrl = `${CHALLENGE_ORIGIN}/turnstile/v0/siteverify` }: IChallenge,
   token: string | null | undefined,

@@ -1,17 +1,19 @@
-import type { IHubEvent } from '../../contracts/values.ts';
-import { type INewEvent, SessionLog } from '../../core/log/session-log.ts';
-import { canWrite } from '../../core/permissions.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import type { IDb, IRequestRow } from '../../core/store/tables.ts';
+// The ways in which an agent request ends: with a response, a pause, or a failure that the hub declares.
+
+import type { IHubEvent } from '../../contracts/index.ts';
+import {
+  canWrite,
+  type INewEvent,
+  type IRequestRow,
+  type IWrite,
+  SessionLog,
+  selectReaders,
+  selectSessions,
+} from '../../core/index.ts';
 
 export const UNFINISHED = ['open', 'claimed'] as const;
 
-/** Oldest first, in one session or in all. */
-export function unfinishedRequests(db: IDb, sessionId?: string): Promise<IRequestRow[]> {
-  const all = db.selectFrom('agent_requests').selectAll().where('state', 'in', UNFINISHED).orderBy('sequence');
-  return (sessionId ? all.where('session_id', '=', sessionId) : all).execute();
-}
-
+/** Records a request's final state and event, and notifies its runtime. */
 export async function finishRequest(
   log: SessionLog,
   request: IRequestRow,
@@ -27,7 +29,7 @@ export async function finishRequest(
   return event;
 }
 
-/** The hub's own word on a request stands in the name of whoever asked, and claims no runtime. */
+/** Ends a request with an event that the hub writes. The event has the request's author, and no runtime provenance. */
 async function endByHub(
   log: SessionLog,
   request: IRequestRow,
@@ -56,29 +58,39 @@ export function failRequest(
   });
 }
 
-/** Pauses each request whose author can no longer write, or whose runtime is gone. Access given back revives none. */
-export async function pauseStranded(write: IWrite): Promise<void> {
+/** Fails a session's unfinished requests as `context_changed`, oldest first, after a message has been deleted. */
+export async function failUnfinishedRequests(log: SessionLog): Promise<void> {
+  const requests = await log.db
+    .selectFrom('agent_requests')
+    .selectAll()
+    .where('state', 'in', UNFINISHED)
+    .where('session_id', '=', log.session.id)
+    .orderBy('sequence')
+    .execute();
+  for (const request of requests) await failRequest(log, request, 'context_changed');
+}
+
+/**
+ * Pauses each request whose author can no longer write, or whose runtime is gone. Restoring access does not resume it.
+ */
+export async function pauseUnauthorizedRequests(write: IWrite): Promise<void> {
   const { db } = write;
   const requests = await db
     .selectFrom('agent_requests as requests')
-    .innerJoin('sessions', 'sessions.id', 'requests.session_id')
+    .innerJoin(selectSessions(db).as('session'), 'session.id', 'requests.session_id')
     .leftJoin('runtimes', 'runtimes.id', 'runtime_id')
-    .leftJoin('session_readers as readers', (join) =>
+    .leftJoin(selectReaders(db).as('readers'), (join) =>
       join.onRef('readers.session_id', '=', 'requests.session_id').onRef('readers.user_id', '=', 'requests.user_id'),
     )
     .selectAll('requests')
-    .select(['role', 'mode', 'sessions.state as session_state', 'creator_user_id', 'runtimes.id as found_runtime'])
+    .select(['role', 'mode', 'session.state as session_state', 'creator_user_id', 'runtimes.id as found_runtime'])
     .where('requests.state', 'in', UNFINISHED)
     .orderBy('sequence')
     .execute();
   for (const { role, mode, session_state: state, creator_user_id, found_runtime, ...request } of requests) {
     if (found_runtime && role && canWrite({ mode, state, creator_user_id }, { user_id: request.user_id, role }))
       continue;
-    const session = await db
-      .selectFrom('sessions')
-      .selectAll()
-      .where('id', '=', request.session_id)
-      .executeTakeFirstOrThrow();
+    const session = await selectSessions(db).where('id', '=', request.session_id).executeTakeFirstOrThrow();
     const log = new SessionLog(write, session);
     await pauseRequest(log, request);
     await log.flush();

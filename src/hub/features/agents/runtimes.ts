@@ -1,15 +1,31 @@
+// Runtimes: registering them, tracking whether they are online, and listing their requests.
+
 import { deferred, onAbort, settlesWithin } from '../../../shared/base/async.ts';
 import { sha256 } from '../../../shared/node/hash.ts';
-import { forbidden, HubError, notFound } from '../../contracts/errors.ts';
-import type { IHubOffer, IHubProfile } from '../../contracts/inputs.ts';
-import { HUB_LIMITS } from '../../contracts/limits.ts';
-import type { IHubRuntime } from '../../contracts/values.ts';
-import type { IAnswer, ICall } from '../../core/call.ts';
-import { requireProject } from '../../core/permissions.ts';
-import type { IWrite } from '../../core/store/store.ts';
-import { type IDb, type IRuntimeRow, type ISessionRow, stamp } from '../../core/store/tables.ts';
-import { changeAccess, requireRoom } from '../../server/access.ts';
-import { type IActor, requireActor } from '../accounts/credentials.ts';
+import {
+  forbidden,
+  HUB_LIMITS,
+  HubError,
+  type IHubOffer,
+  type IHubProfile,
+  type IHubRuntime,
+  notFound,
+} from '../../contracts/index.ts';
+import {
+  changeAccess,
+  type IActor,
+  type IAnswer,
+  type ICall,
+  type IDb,
+  type IRuntimeRow,
+  type ISessionRow,
+  type IWrite,
+  requireActor,
+  requireProject,
+  requireQuota,
+  selectDevices,
+  timestamp,
+} from '../../core/index.ts';
 import { UNFINISHED } from './endings.ts';
 
 async function runtimesOf(
@@ -24,17 +40,17 @@ async function runtimesOf(
         .where((eb) => eb.and(wanted))
         .as('found'),
     )
-    .innerJoin('devices', 'devices.id', 'device_id')
+    .innerJoin(selectDevices(db).as('device'), 'device.id', 'device_id')
     .selectAll('found')
     .select('name as device_name')
-    .orderBy('devices.created_at')
+    .orderBy('device.created_at')
     .orderBy('harness')
     .execute();
-  return rows.map(({ user_id: _, context_deletion_version: __, execution_profiles, ...row }) => ({
+  return rows.map(({ user_id: _user, context_deletion_version: _version, execution_profiles, ...row }) => ({
     ...row,
     purpose: 'execution',
     execution_profiles: JSON.parse(execution_profiles ?? 'null'),
-    status: row.last_seen_at > stamp(-HUB_LIMITS.presenceMs) ? 'online' : 'offline',
+    status: row.last_seen_at > timestamp(-HUB_LIMITS.presenceMs) ? 'online' : 'offline',
   }));
 }
 
@@ -44,7 +60,7 @@ async function presentRuntime(db: IDb, id: string): Promise<{ runtime: IHubRunti
   return { runtime };
 }
 
-/** Only the device that registered a runtime acts as it. */
+/** Returns a runtime that the actor's device registered and, given a session, that belongs to the session's project. */
 export async function requireRuntime(
   db: IDb,
   { device_id }: IActor,
@@ -60,12 +76,12 @@ export async function requireRuntime(
   return runtime;
 }
 
-/** A runtime that does not know of erasures would answer from what it still remembers. */
-export function requireForgetful(runtime: IRuntimeRow, session: ISessionRow): void {
+/** Refuses a runtime that cannot discard deleted messages, in a session that has some. It could repeat their text. */
+export function requireDeletionSupport(runtime: IRuntimeRow, session: ISessionRow): void {
   if (session.content_revision > 0 && runtime.context_deletion_version < 1)
     throw new HubError(
       'connector_update_required',
-      'A message was deleted here, and that connector cannot forget it. Update it.',
+      'A message was deleted in this session, and that connector cannot discard it. Update the connector.',
     );
 }
 
@@ -78,7 +94,9 @@ function offers(runtime: IRuntimeRow, { harness, provider, model, reasoning_effo
   );
 }
 
-/** Throws unless the person's own runtime has declared exactly this. Nothing is ever chosen in its place. */
+/**
+ * Throws unless the user's own runtime offers exactly this profile and has room for a request. There is no fallback.
+ */
 export async function requireOffered(
   db: IDb,
   session: ISessionRow,
@@ -94,22 +112,23 @@ export async function requireOffered(
   if (!runtime) throw new HubError('runtime_unavailable', 'You have no such agent in this project.');
   if (!offers(runtime, profile))
     throw new HubError('runtime_unavailable', 'That agent does not offer this model with this effort.');
-  requireForgetful(runtime, session);
-  await requireRoom(
-    workOf(db, runtime.id),
+  requireDeletionSupport(runtime, session);
+  requireQuota(
+    await unfinishedRequestsOf(db, runtime.id),
     HUB_LIMITS.unfinishedRequestsPerRuntime,
     'unfinished requests to one agent',
   );
 }
 
-function workOf(db: IDb, runtimeId: string): { execute(): Promise<{ event_id: string; session_id: string }[]> } {
+function unfinishedRequestsOf(db: IDb, runtimeId: string): Promise<{ event_id: string; session_id: string }[]> {
   return db
     .selectFrom('agent_requests')
     .select(['event_id', 'session_id'])
     .where('state', 'in', UNFINISHED)
     .where('runtime_id', '=', runtimeId)
     .orderBy('session_id')
-    .orderBy('sequence');
+    .orderBy('sequence')
+    .execute();
 }
 
 export async function listRuntimes({ hub, actor, input }: ICall<'listRuntimes'>): IAnswer<'listRuntimes'> {
@@ -120,16 +139,16 @@ export async function listRuntimes({ hub, actor, input }: ICall<'listRuntimes'>)
 export function registerRuntime({ hub, actor, input }: ICall<'registerRuntime'>): IAnswer<'registerRuntime'> {
   const { project_id, harness, provider, model, execution_profiles, context_deletion_version } = input;
   const { user_id, device_id } = actor;
-  return changeAccess(hub.store, actor, async ({ db }: IWrite): IAnswer<'registerRuntime'> => {
+  return changeAccess(hub, actor, async ({ db }: IWrite): IAnswer<'registerRuntime'> => {
     if ((await requireProject(db, user_id, project_id)).role === 'viewer')
-      throw forbidden('Viewers only read, and run no agents.');
+      throw forbidden('Viewers cannot register agents.');
     const others = db
       .selectFrom('runtimes')
       .select('id')
       .where('device_id', '=', device_id)
       .where((eb) => eb('project_id', '!=', project_id).or('harness', '!=', harness));
-    await requireRoom(others, HUB_LIMITS.runtimesPerDevice, 'runtimes on one device');
-    const declared = { provider, model, context_deletion_version, last_seen_at: stamp() };
+    requireQuota(await others.execute(), HUB_LIMITS.runtimesPerDevice, 'runtimes on one device');
+    const declared = { provider, model, context_deletion_version, last_seen_at: timestamp() };
     const changes = { ...declared, execution_profiles: execution_profiles ? JSON.stringify(execution_profiles) : null };
     const { id } = await db
       .insertInto('runtimes')
@@ -143,10 +162,11 @@ export function registerRuntime({ hub, actor, input }: ICall<'registerRuntime'>)
 
 export async function heartbeat({ hub: { store }, actor, input }: ICall<'heartbeat'>): IAnswer<'heartbeat'> {
   const { id } = await requireRuntime(store.db, actor, input.runtime_id);
-  await store.db.updateTable('runtimes').set({ last_seen_at: stamp() }).where('id', '=', id).execute();
+  await store.db.updateTable('runtimes').set({ last_seen_at: timestamp() }).where('id', '=', id).execute();
   return presentRuntime(store.db, id);
 }
 
+/** Lists a runtime's requests. If the list's digest is `unless_digest`, it first waits up to `waitMs` for a change. */
 export async function listWork({ hub: { store }, actor, input, signal }: ICall<'listWork'>): IAnswer<'listWork'> {
   const deadline = Date.now() + HUB_LIMITS.waitMs;
   for (;;) {
@@ -157,11 +177,12 @@ export async function listWork({ hub: { store }, actor, input, signal }: ICall<'
     ];
     try {
       await requireActor(store.db, actor.token_hash);
-      const requests = await workOf(store.db, (await requireRuntime(store.db, actor, input.runtime_id)).id).execute();
+      const runtime = await requireRuntime(store.db, actor, input.runtime_id);
+      const requests = await unfinishedRequestsOf(store.db, runtime.id);
       const digest = sha256(JSON.stringify(requests)).slice(0, 32);
-      const isStale =
+      const hasChanged =
         digest === input.unless_digest && (await settlesWithin(change.promise, Math.max(0, deadline - Date.now())));
-      if (!isStale || signal().aborted) return { requests, digest };
+      if (!hasChanged || signal().aborted) return { requests, digest };
     } finally {
       for (const stop of stops) stop();
     }

@@ -1,4 +1,6 @@
-import type { IHubEvent } from '../../contracts/values.ts';
+// The labels on a message: who wrote it, or why it is gone.
+
+import type { IHubEvent } from '../../contracts/index.ts';
 import { harnessName } from '../parts/names.ts';
 import { t } from '../state/language.ts';
 

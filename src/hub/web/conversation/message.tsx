@@ -5,7 +5,7 @@ import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import { Markdown, TypedText } from '../../../shared/ui/markdown.tsx';
 import { Problem } from '../../../shared/ui/states.tsx';
-import type { IHubEvent } from '../../contracts/values.ts';
+import type { IHubEvent } from '../../contracts/index.ts';
 import { harnessName } from '../parts/names.ts';
 import { api } from '../state/api.ts';
 import { type IPhrase, t, timeOf } from '../state/language.ts';
@@ -122,7 +122,7 @@ function Article(props: IMessageProps): VNode {
   );
 }
 
-/** Drawn again only when what it shows has changed, since thousands can be on the page. */
+/** A message. It is memoized, since a page can hold thousands. */
 export function Message(props: IMessageProps): VNode {
   const { event, session, me, transcript, revision, isMarked, isLatestOwn } = props;
   const { status, text, tools } = transcript.progressOf(event.id);

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { IHubCodeStatus } from '../../contracts/results.ts';
+import type { IHubCodeStatus } from '../../contracts/index.ts';
 import { locale } from '../state/language.ts';
 
 const SCRIPT = 'https://challenges.cloudflare.com/turnstile/v0/api.js?render=explicit';
@@ -11,7 +11,7 @@ declare const turnstile: { render(container: HTMLElement, options: object): stri
 
 let loaded: Promise<unknown> | undefined;
 
-/** Turnstile's widget. A token works once, so draw it with a new key after each use. */
+/** Cloudflare Turnstile's widget. Its token works once, so give the component a new `key` after each use. */
 export function Challenge({
   status: { site_key, challenge_binding },
   action,

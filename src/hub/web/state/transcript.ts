@@ -1,9 +1,11 @@
-import { type IHubEvent, MESSAGE_TYPES } from '../../contracts/values.ts';
+import { signal } from '@preact/signals';
+import { isMessageType } from '../../contracts/event-types.ts';
+import type { IHubEvent } from '../../contracts/index.ts';
 
 export type IRequestStatus =
   'waiting' | 'thinking' | 'running' | 'awaiting_approval' | 'paused' | 'failed' | 'answered';
 
-/** What the log says of a request. */
+/** The state of an agent request, as built up from its events. */
 export interface IRequestProgress {
   status: IRequestStatus;
   /** The answer so far. */
@@ -12,15 +14,21 @@ export interface IRequestProgress {
   revisions: Map<string, number>;
 }
 
-/** A stretch of a session's log, as it is shown: its messages in order, with progress folded into their requests. */
+/** A range of a session's log, ready to show: its messages in order, and the progress of each agent request. */
 export class Transcript {
   readonly messages: IHubEvent[] = [];
-  /** How often messages that it already had were blanked. */
-  erasures = 0;
+  readonly #erasures = signal(0);
   readonly #byId = new Map<string, IHubEvent>();
   readonly #progress = new Map<string, IRequestProgress>();
 
+  /** How many times `blank` has been called. Reading it in a component subscribes that component. */
+  get erasures(): number {
+    return this.#erasures.value;
+  }
+
+  /** Finds a message. A component that calls this renders again when messages are blanked. */
   find(id: string): IHubEvent | undefined {
+    void this.erasures;
     return this.#byId.get(id);
   }
 
@@ -31,7 +39,7 @@ export class Transcript {
   }
 
   add(event: IHubEvent): void {
-    if ((MESSAGE_TYPES as readonly string[]).includes(event.type)) {
+    if (isMessageType(event.type)) {
       this.messages.push(event);
       this.#byId.set(event.id, event);
     }
@@ -56,18 +64,22 @@ export class Transcript {
     }
   }
 
-  /** Hides what a deletion takes with it, for the moment until the log has been read again. */
+  /** Hides a deleted message and the agents' answers after it, until the log has been read again. */
   blank(targetId: string, deleted_at: string): void {
-    this.erasures++;
     const from = this.#byId.get(targetId)?.sequence ?? 0;
-    for (const message of this.messages) {
+    for (const [index, message] of this.messages.entries()) {
       const isTarget = message.id === targetId;
-      if (isTarget || (message.sequence > from && message.type === 'agent_response' && message.runtime_provenance))
-        Object.assign(message, {
-          payload: {},
-          deleted: { deleted_at, reason: isTarget ? 'author' : 'summary_invalidated' },
-        });
+      const isLaterAnswer = message.sequence > from && message.type === 'agent_response' && message.runtime_provenance;
+      if (!isTarget && !isLaterAnswer) continue;
+      const blanked: IHubEvent = {
+        ...message,
+        payload: {},
+        deleted: { deleted_at, reason: isTarget ? 'author' : 'summary_invalidated' },
+      };
+      this.messages[index] = blanked;
+      this.#byId.set(message.id, blanked);
     }
     for (const progress of this.#progress.values()) progress.text = '';
+    this.#erasures.value++;
   }
 }

@@ -3,11 +3,13 @@ import { Action } from '../../../shared/ui/action.tsx';
 import { useWork } from '../../../shared/ui/hooks.ts';
 import { go } from '../../../shared/ui/route.ts';
 import { Loaded, Problem } from '../../../shared/ui/states.tsx';
-import type { IHubActor, IHubMember, IHubSession } from '../../contracts/values.ts';
+import type { IHubActor, IHubMember, IHubSession } from '../../contracts/index.ts';
 import { Dialog, Field, Form, type IEntered, Select } from '../parts/form.tsx';
 import { roleName } from '../parts/names.ts';
-import { api, keyed, useRead } from '../state/api.ts';
+import { api } from '../state/api.ts';
+import { withIdempotencyKey } from '../state/idempotency.ts';
 import { t } from '../state/language.ts';
+import { useRead } from '../state/queries.ts';
 
 interface IProps {
   session: IHubSession;
@@ -15,13 +17,15 @@ interface IProps {
   close(): void;
 }
 
-/** There are switches only where the hub has said that this person decides. */
+/**
+ * Lists a session's readers. The hub sends `session_visible` only to whoever may change it, and only they get switches.
+ */
 export function Readers({ session: { id: session_id }, me, close }: IProps): VNode {
   const readers = useRead('listReaders', { session_id });
   const work = useWork();
   const toggle = ({ user_id, session_visible, visibility_revision: expected_revision = 0 }: IHubMember): void =>
     work.run(() =>
-      keyed('visibility', { session_id, user_id, visible: !session_visible, expected_revision }, (body) =>
+      withIdempotencyKey('visibility', { session_id, user_id, visible: !session_visible, expected_revision }, (body) =>
         api('setVisibility', body),
       ).finally(readers.reload),
     );
