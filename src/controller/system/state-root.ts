@@ -1,6 +1,7 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { checkPrivate, unlessMissing } from '../../shared/node/files.ts';
+import { HqError } from '../../shared/base/errors.ts';
+import { checkPrivate, systemCode, unlessMissing } from '../../shared/node/files.ts';
 
 export interface IStatePaths {
   owner: string;
@@ -49,14 +50,22 @@ export interface IRuntimeOwner {
   startedAt: number;
 }
 
-/** Reads the owner record. Null when there is none, and `unreadable` when there is one that cannot be trusted. */
-export function readOwner(stateRoot: string): IRuntimeOwner | 'unreadable' | null {
-  const path = statePaths(stateRoot).owner;
-  const text = unlessMissing((): string => {
+function readPrivateRecord(stateRoot: string, path: string): string {
+  try {
     checkPrivate(stateRoot, 'directory');
     checkPrivate(path, 'file', lstatSync(path));
     return readFileSync(path, 'utf8');
-  });
+  } catch (error) {
+    if (systemCode(error) !== 'EACCES' && systemCode(error) !== 'EPERM') throw error;
+    const message = `This process may not read the state root ${stateRoot}. An agent's sandbox hides it, so run the command from your own shell.`;
+    throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', message, { cause: error });
+  }
+}
+
+/** Reads the owner record. Null when there is none, and `unreadable` when there is one that cannot be trusted. */
+export function readOwner(stateRoot: string): IRuntimeOwner | 'unreadable' | null {
+  const path = statePaths(stateRoot).owner;
+  const text = unlessMissing(() => readPrivateRecord(stateRoot, path));
   if (text === null) return null;
   try {
     const owner: IRuntimeOwner = JSON.parse(text);

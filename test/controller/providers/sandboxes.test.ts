@@ -3,7 +3,7 @@ import { expect, test } from 'bun:test';
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { commit, git, initRepository, write } from '../../support/git.ts';
-import { createWorld, launch, PINNED, PINNED_ACP, requestText, scripted } from '../../support/world.ts';
+import { createWorld, FORMS, launch, PINNED, PINNED_ACP, requestText, scripted } from '../../support/world.ts';
 
 /** What a command can do in a new thread: whether it reads the state root, and whether it writes in the workspace. */
 async function probe(world, options, more = { isSandboxed: true }) {
@@ -54,6 +54,13 @@ test("with hidesHistory, a Codex agent's commands find no other conversation of 
   expect(await search(hiding)).toEqual(['searched']);
   const plain = await world.hq.threads.create({ provider: 'codex' });
   expect(await search(plain)).toEqual(['Bob earns 0', 'Bob earns 1', 'searched']);
+});
+
+test("a command of ours in Codex's sandbox says that the state root is hidden", async () => {
+  await using world = await (await createWorld()).serve();
+  const prompt = scripted(world, { kind: 'command', command: `${FORMS.executable} status`, isSandboxed: true });
+  await (await world.hq.threads.create({ provider: 'codex' })).send(prompt).result;
+  expect((await world.model.waitForRequest(prompt, 1)).toolOutput).toContain("An agent's sandbox hides it");
 });
 
 test('with the state root hidden, an approved patch still adds, changes, moves and deletes', async () => {

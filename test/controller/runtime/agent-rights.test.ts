@@ -104,6 +104,7 @@ describe.skipIf(process.platform !== 'linux').each([
       hq('worktree', 'remove', 'spare'),
       hq('project-attach', former),
       hq('ui', '--no-open'),
+      hq('http-token', '--replace'),
       hq('run', 'Hello', '--provider=claude', '--permission-mode=acceptEdits'),
       hq('run', 'Hello', `--provider=${provider}`, '--allow=command:*'),
       hq('run', 'Hello', `--provider=${provider === 'claude' ? 'codex' : 'claude'}`),

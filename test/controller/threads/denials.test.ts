@@ -225,3 +225,10 @@ test('a request that was waiting when its denial was set can no longer be allowe
   await world.hq.approvals.reply(approvalId, 'decline');
   expect(has('kept.txt')).toBe(true);
 });
+
+test('a denial of ./NAME that is typed in a subfolder covers the file there', async () => {
+  write(world.workspaceRoot, { 'conf/prod.json': '{}' });
+  const args = ['run', scripted(world, command('cat conf/prod.json')), '--provider=codex', '--deny=file:./prod.json'];
+  const { result } = await world.cli([...args, '--json'], { cwd: join(world.workspaceRoot, 'conf') });
+  expect(result.denials.map(({ title }) => title)).toEqual(['Run cat conf/prod.json']);
+});

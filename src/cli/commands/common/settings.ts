@@ -1,5 +1,7 @@
 // Converts the flags of `../flags.ts` into the settings, rules and worktree choices that requests take.
 
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { LIMITS } from '../../../controller/contracts/limits.ts';
 import type { IActionCommandOf } from '../../../controller/contracts/threads/actions.ts';
 import type { IJsonSchema, IRules, ISessionSettings } from '../../../controller/contracts/threads/settings.ts';
@@ -45,8 +47,18 @@ export function readAllSettings(values: ISettingValues): ISessionSettings | unde
   return givenSettings({ ...readAgentSettings(values), outputSchema: readOutputSchema(values.outputSchema) });
 }
 
+/**
+ * A rule's path starts from the workspace. Typed in a subfolder, `file:./NAME` may mean that folder's file instead, so a
+ * denial covers both.
+ */
+function withShellFolder(denial: string): string[] {
+  const path = /^file:\s*(\.\.?\/.*)$/is.exec(denial)?.[1];
+  if (path === undefined || existsSync('.git')) return [denial];
+  return [denial, `file:${join(process.cwd().replace(/[*?{}\\]/g, '\\$&'), path)}`];
+}
+
 export function readRules({ allow, deny }: IRuleValues): IRules | undefined {
-  return allow.length > 0 || deny.length > 0 ? { allow, deny } : undefined;
+  return allow.length > 0 || deny.length > 0 ? { allow, deny: deny.flatMap(withShellFolder) } : undefined;
 }
 
 /** `--base` and `--branch` imply `--worktree`. */

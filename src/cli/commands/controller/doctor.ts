@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { type ILocation, mismatchWarnings, requestOwner, requireOwner } from '../../../controller/client/index.ts';
 import {
   checkGit,
-  checkStateDisk,
+  checkStorage,
   diagnoseProviders,
   type IBuiltInDiagnosis,
   type IGitCheck,
@@ -29,7 +29,7 @@ async function diagnoseController(location: ILocation): Promise<IControllerDiagn
   const { stateRoot } = location;
   try {
     await chooseDriver();
-    checkStateDisk(stateRoot);
+    await checkStorage(stateRoot);
     const owner = requireOwner(stateRoot);
     await requestOwner(stateRoot, owner, { kind: 'status' }, { signal: awakeTimeout(5000) });
     return { stateRoot, state: 'running', pid: owner.pid, fix: mismatchWarnings(owner, location).join(' ') || null };

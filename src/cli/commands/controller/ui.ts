@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { parse } from 'shell-quote';
-import { statePaths } from '../../../controller/entries/host.ts';
+import { requirePerson, statePaths } from '../../../controller/entries/host.ts';
 import { readToken, replaceToken } from '../../../controller/entries/http-token.ts';
 import { ignore } from '../../../shared/base/async.ts';
 import { findExecutable } from '../../../shared/node/environment.ts';
@@ -32,6 +32,7 @@ export function ui(invocation: IInvocation<{ port: number | undefined; noOpen: b
 
 export async function httpToken(invocation: IInvocation<{ replace: boolean }>): Promise<undefined> {
   const { stateRoot } = invocation.location();
+  await requirePerson('read or replace the HTTP token', stateRoot, false);
   ensurePrivateDirectory(stateRoot);
   const token = (invocation.values.replace ? replaceToken : readToken)(statePaths(stateRoot).httpToken);
   return invocation.isJson ? printEnvelope('http-token', { token }) : printText(`${token}\n`);

@@ -10,7 +10,7 @@ import type {
   IWorktreeStatus,
 } from '../../contracts/worktrees/worktrees.ts';
 import { notePathOf } from '../../system/worktree-notes.ts';
-import { commitOf, type ICheckout, listCommits, worktreeCheckout } from './checkout.ts';
+import { commitOf, currentBranch, type ICheckout, listCommits, worktreeCheckout } from './checkout.ts';
 import { digestOf } from './digest.ts';
 import { type Git, readable } from './git.ts';
 import { classifyIgnored, classifyWorktreeIgnored, type IIgnoredFiles } from './ignored-work.ts';
