@@ -1,5 +1,5 @@
 import { expect, test } from 'bun:test';
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import {
   ActionCommandSchema,
@@ -8,40 +8,16 @@ import {
   ERROR_CODE_KINDS,
   PLAN_COMMANDS,
 } from 'jg-agent-hq/contracts';
+import { blocksOf, PAGES, readPage as read } from '../support/docs.ts';
 import { fakeWorld } from '../support/fake-provider.ts';
-import { createWorld, FORMS, launch, NODE, REPOSITORY } from '../support/world.ts';
+import { REPOSITORY } from '../support/world.ts';
 
-const PAGES = ['README.md', 'CHANGELOG.md', ...new Bun.Glob('docs/**/*.md').scanSync(REPOSITORY)].sort();
 const HEADINGS = {
   tools: 'Tool | Required fields | Purpose',
 };
-const read = (page) => readFileSync(join(REPOSITORY, page), 'utf8');
-const blocks = (page) =>
-  [...read(page).matchAll(/^```(ts|sh)\n(.*?)^```/gms)].map(([, language, code]) => ({ language, code }));
-
-test.each(PAGES.filter((page) => blocks(page).length > 0))('the examples in %s run', async (page) => {
-  await using world = await createWorld();
-  const options = { cwd: world.workspaceRoot, env: world.env };
-  mkdirSync(join(world.workspaceRoot, 'node_modules'));
-  symlinkSync(REPOSITORY, join(world.workspaceRoot, 'node_modules/jg-agent-hq'));
-  symlinkSync(join(REPOSITORY, 'node_modules/zod'), join(world.workspaceRoot, 'node_modules/zod'));
-  symlinkSync(FORMS.executable[0], join(world.root, 'bin/jg-agent-hq'));
-  await launch(['git', 'init'], options).finished;
-  for (const { language, code } of blocks(page)) {
-    writeFileSync(join(world.workspaceRoot, 'example.mts'), code);
-    const command = language === 'ts' ? [NODE, 'example.mts'] : ['bash', '-eo', 'pipefail', '-c', code];
-    const { status, stdout, stderr } = await launch(command, options).finished;
-    expect({ code, status, stderr, hasOutput: stdout !== '' }).toEqual({
-      code,
-      status: 0,
-      stderr: '',
-      hasOutput: true,
-    });
-  }
-});
 
 test('the README opens with the first example', () => {
-  expect(blocks('README.md')[0].code).toBe(read('examples/first.ts'));
+  expect(blocksOf('README.md')[0].code).toBe(read('examples/first.ts'));
 });
 
 test('every link leads to a file, and to a heading that it has', () => {
@@ -93,4 +69,21 @@ test('the generated tables are those of the contracts', async () => {
     expect(read(page)).toBe(expected);
   }
   expect([...unused]).toEqual([]);
+});
+
+test('every page is listed in the index of the docs', () => {
+  const linked = [...read('docs/README.md').matchAll(/\]\(([^)#]+\.md)/g)].map(([, path]) => `docs/${path}`);
+  expect(PAGES.filter((page) => page.startsWith('docs/') && page !== 'docs/README.md')).toEqual(
+    [...new Set(linked)].sort(),
+  );
+});
+
+test('a block of commands is marked so that it is run, or calls only scripts of package.json', () => {
+  const { scripts } = JSON.parse(read('package.json'));
+  const isScript = (line) => Object.hasOwn(scripts, line.match(/^npm (?:run )?([\w:]+)/)?.[1]);
+  const isCovered = ({ language, code }) =>
+    language === 'console'
+      ? code.trimEnd().split('\n').every(isScript)
+      : ['sh', 'ts', 'typescript', 'json', 'markdown', 'mermaid', 'nginx', 'text'].includes(language);
+  expect(PAGES.flatMap(blocksOf).filter((block) => !isCovered(block))).toEqual([]);
 });
