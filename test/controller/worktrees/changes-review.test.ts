@@ -112,3 +112,29 @@ test('a terminal asks about exactly what it then does, and a script is told', as
   expect((await world.cli([...merge, `--expect=${digest}`])).result.change).toMatchObject({ digest, fileCount: 3 });
   expect(await converse(merge, ['There was nothing to merge'])).toBe(0);
 });
+
+test('a preview hides nothing: not the end of a long diff, an invisible character, or what only its history holds', async () => {
+  await using world = await worldWithWork('codex');
+  const { path, job } = world;
+  write(path, { 'secret.txt': 's\n' });
+  git(path, 'add', 'secret.txt');
+  git(path, 'commit', '-m', 'Add');
+  write(path, { 'secret.txt': null, 'long\u200b.txt': `${'line\n'.repeat(2000)}last\u200bline\n` });
+  const hidden = [
+    'the diff does not show, since it was committed and then deleted or reverted: secret.txt',
+    'long\\u200b.txt',
+  ];
+
+  await using browser = await openBrowser();
+  await using page = await openPage(browser, (await world.read('http-open')).link);
+  await page.visit('thread', job.id);
+  await page.button('Changes').click();
+  for (const text of [...hidden, '+last\\u200bline']) await page.getByText(text).first().waitFor();
+
+  await using terminal = openTerminal(world, ['worktree', 'merge', 'job']);
+  for (const text of [...hidden.toReversed(), '[d]iff: ']) await terminal.shows(text);
+  terminal.type('d\n');
+  await terminal.shows('+last\\u200bline');
+  terminal.type('n\n');
+  expect(await terminal.exited).toBe(1);
+});

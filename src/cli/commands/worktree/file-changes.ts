@@ -13,10 +13,10 @@ import type {
   IRemovalPreview,
   IUndoPreview,
 } from '../../../controller/contracts/worktrees/worktrees.ts';
+import { revealed, revealedLine } from '../../../shared/base/revealed.ts';
 import { type IInvocation, oneLine, plain, printNote, printText } from '../../framework/index.ts';
 import { readLine } from '../../terminal/index.ts';
 
-const PATH_WIDTH = 4096;
 const SUBJECT_WIDTH = 200;
 const COLORS: [start: RegExp, paint: (line: string) => string][] = [
   [/^(diff --git|\+\+\+|---) /, colors.bold],
@@ -27,14 +27,14 @@ const COLORS: [start: RegExp, paint: (line: string) => string][] = [
 
 export function describeFiles(files: IChangedFile[]): string {
   const lines = files.map(({ status, path, oldPath, isBinary, added, removed }): string => {
-    const name = oneLine(oldPath === null ? path : `${oldPath} -> ${path}`, PATH_WIDTH);
+    const name = revealedLine(oldPath === null ? path : `${oldPath} -> ${path}`);
     return `${status.padEnd(8)}  ${name}  ${isBinary ? '(binary)' : `+${added} -${removed}`}\n`;
   });
   return lines.join('');
 }
 
 export function paint(patch: string): string {
-  return plain(patch)
+  return revealed(patch.replaceAll('\r\n', '\n'))
     .split('\n')
     .map((line) => COLORS.find(([start]) => start.test(line))?.[1](line) ?? line)
     .join('\n');
@@ -66,7 +66,7 @@ function describeCommits(commits: ICommitSummary[]): string {
 }
 
 function listed(heading: string, paths: string[]): string {
-  return paths.length === 0 ? '' : `${heading}:\n${paths.map((path) => `  ${oneLine(path, PATH_WIDTH)}\n`).join('')}`;
+  return paths.length === 0 ? '' : `${heading}:\n${paths.map((path) => `  ${revealedLine(path)}\n`).join('')}`;
 }
 
 function describeMerge(preview: IMergePreview): string {
@@ -94,10 +94,14 @@ function describeRemoval({ uncommitted, ignored, repositories, commits }: IRemov
   );
 }
 
-/** Lists everything that a merge, an undo or a removal touches. Each line ends with a line feed. */
-export function describeChange(change: IFilesChange): string {
+function describeTouched(change: IFilesChange): string {
   if (change.kind === 'worktree-merge') return describeMerge(change);
   return change.kind === 'thread-undo' ? describeUndo(change) : describeRemoval(change);
+}
+
+/** Lists everything that a merge, an undo or a removal touches, and its warnings. Each line ends with a line feed. */
+export function describeChange(change: IFilesChange): string {
+  return describeTouched(change) + change.warnings.map((warning) => `${revealedLine(warning)}\n`).join('');
 }
 
 /** Whether to show a preview and ask: only on a terminal, and only if no flag has answered already. */

@@ -49,7 +49,7 @@ export function diff(invocation: IInvocation<ITurnValues & { last: boolean; stat
     if (invocation.isJson) return printEnvelope('turn-diff', result);
     const patch = patchOf(result);
     printText(stat ? describeFiles(files) : isatty(1) ? paint(patch) : patch);
-    if (files.length === 0 && isatty(1)) printNote('No file was changed.');
+    if (files.length === 0 && warnings.length === 0 && isatty(1)) printNote('No file was changed.');
     if (isTruncated) printNote(describeCut(result));
     for (const warning of warnings) printWarning(warning);
   });
@@ -79,7 +79,7 @@ export function undo(
       const preview = await thread.previewUndo({ ...turn, unattributed });
       const answer = await askAbout(
         preview,
-        'Undo all of this?',
+        `Undo ${preview.subject}?`,
         preview.unattributed.length > 0 ? { keep: '[k]eep those' } : {},
       );
       if (answer === 'no') return declined();
@@ -93,7 +93,7 @@ export function undo(
     });
     if (!result) return EXIT.needsPerson;
     const redo = `jg-agent-hq thread-undo ${thread.name} ${result.actionId}`;
-    const sentence = `${isAsked ? '' : describeChange(result.change)}Undone. The agent was not told. To redo: ${redo}`;
+    const sentence = `${isAsked ? '' : describeChange(result.change)}Undid ${result.change.subject}. The agent was not told. To redo: ${redo}`;
     return printResult(invocation, 'thread-undo', result, () => sentence);
   });
 }

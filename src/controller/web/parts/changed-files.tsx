@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { Diff, LineCounts } from '../../../shared/ui/code.tsx';
+import { revealed, revealedLine } from '../../../shared/base/revealed.ts';
+import { LineCounts, WholeDiff } from '../../../shared/ui/code.tsx';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import type { IChangedFile, ICommitSummary, IComparison } from '../../contracts/worktrees/worktrees.ts';
 
@@ -16,12 +17,14 @@ function ChangedFile({ file, startsOpen }: { file: IChangedFile; startsOpen: boo
     <details class="call" open={isOpen} onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>
       <summary>
         <Icon name="chevron" />
-        <code>{oldPath ? `${oldPath} → ${path}` : path}</code>
+        <code>{revealedLine(oldPath ? `${oldPath} → ${path}` : path)}</code>
         {status !== 'modified' && <span class={status === 'deleted' ? 'badge bad' : 'badge'}>{status}</span>}
         {modes && <span class="badge">{modes[2] === '100755' ? 'now executable' : 'no longer executable'}</span>}
         {isBinary ? <span class="badge">binary</span> : <LineCounts added={added} removed={removed} />}
       </summary>
-      {isOpen && diff && hunksAt !== -1 && <Diff text={diff.slice(hunksAt + 1)} />}
+      {isOpen && diff && hunksAt !== -1 && (
+        <WholeDiff text={revealed(diff.slice(hunksAt + 1).replaceAll('\r\n', '\n'))} />
+      )}
       {isOpen && diff === null && <p class="muted">Its patch is left out for size.</p>}
     </details>
   );
@@ -51,7 +54,7 @@ export function NamedList({ title, names }: { title: string; names: string[] }):
     <div class="card stack tight">
       <strong>{title}</strong>
       {names.map((name) => (
-        <code key={name}>{name}</code>
+        <code key={name}>{revealedLine(name)}</code>
       ))}
     </div>
   );

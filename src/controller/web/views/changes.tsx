@@ -1,6 +1,7 @@
 import { useSignal } from '@preact/signals';
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
+import { revealedLine } from '../../../shared/base/revealed.ts';
 import { Action } from '../../../shared/ui/action.tsx';
 import { type IWork, useWork } from '../../../shared/ui/hooks.ts';
 import { Empty, Loaded, Problem, Scroller } from '../../../shared/ui/states.tsx';
@@ -22,6 +23,16 @@ interface IPanelProps {
   change(act: () => Promise<string>): Promise<void>;
   /** The buttons that open a review. */
   children: ComponentChildren;
+}
+
+function Warnings({ of: { warnings } }: { of: { warnings: string[] } }): VNode {
+  return (
+    <>
+      {warnings.map((warning) => (
+        <Problem key={warning} message={revealedLine(warning)} />
+      ))}
+    </>
+  );
 }
 
 function MergePanel({ threadId, work, change, children }: IPanelProps): VNode {
@@ -82,6 +93,7 @@ function MergePanel({ threadId, work, change, children }: IPanelProps): VNode {
               </div>
             )}
             <Problem message={refusal ?? undefined} />
+            <Warnings of={preview} />
             {isEmpty && <Empty icon="file" title="Nothing to merge" />}
             {!isEmpty && !refusal && (
               <label class="field">
@@ -113,10 +125,8 @@ function DiffPanel({ threadId, children }: IPanelProps): VNode {
             <span class="grow muted">{diff.fileCount > 0 && `${counted(diff.fileCount, 'file')} changed`}</span>
             {children}
           </div>
-          {diff.warnings.map((warning) => (
-            <Problem key={warning} message={warning} />
-          ))}
-          {diff.fileCount === 0 && <Empty icon="file" title="No file has changed" />}
+          <Warnings of={diff} />
+          {diff.fileCount === 0 && diff.warnings.length === 0 && <Empty icon="file" title="No file has changed" />}
           <ChangedFiles comparison={diff} />
         </>
       )}
@@ -140,7 +150,9 @@ function UndoReview({
   return (
     <>
       <div class="buttons">
-        <span class="grow">The undo changes {counted(fileCount, 'file')} as shown here.</span>
+        <span class="grow">
+          Undoing {review.subject} changes {counted(fileCount, 'file')} as shown here.
+        </span>
         {children}
         {fileCount === files.length && (
           <Action work={work} act={() => change(undo)} class="primary">
@@ -149,6 +161,7 @@ function UndoReview({
         )}
       </div>
       {fileCount > files.length && <Problem message={TOO_MANY_FILES} />}
+      <Warnings of={review} />
       <NamedList title="The agent is not known to have written these, so they may be yours" names={unattributed} />
       {describeKept(kept).map((sentence) => (
         <p key={sentence}>{sentence}</p>
@@ -176,6 +189,7 @@ function RemovalReview({ threadId, work, change, children, review }: IPanelProps
         </Action>
       </div>
       <Problem message={loss ?? undefined} />
+      <Warnings of={review} />
       <NamedList title="Uncommitted files" names={review.uncommitted} />
       <NamedList title="Ignored files" names={review.ignored} />
       <NamedList title="Repositories with commits that no remote has" names={review.repositories} />
