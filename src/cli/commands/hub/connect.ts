@@ -1,7 +1,6 @@
 import { quote } from 'shell-quote';
-import type { IConnectorChoices } from '../../../connector/choices.ts';
-import type { IConnectorReport } from '../../../connector/context.ts';
-import { type IConnectorOptions, runConnector } from '../../../connector/run.ts';
+import type { IConnectorChoices, IConnectorReport } from '../../../connector/index.ts';
+import { type IConnectorOptions, runConnector } from '../../../connector/index.ts';
 import type { HqClient } from '../../../controller/client/index.ts';
 import { requirePerson } from '../../../controller/entries/host.ts';
 import { type HubError, isHubError } from '../../../hub/contracts/errors.ts';

@@ -1,4 +1,4 @@
-import { serveTools } from '../../../connector/mcp.ts';
+import { serveTools } from '../../../connector/index.ts';
 import { createClient } from '../../../controller/client/index.ts';
 import { ignore } from '../../../shared/base/async.ts';
 import type { IInvocation } from '../../framework/index.ts';
