@@ -23,6 +23,12 @@ const controllerFeature = (...others) => [
   CORE_ENTRIES,
   ...others.map((name) => `controller/features/${name}/{index,store}.ts`),
 ];
+const hubFeature = (...others) => [
+  ...SERVER_SHARED,
+  'hub/contracts/',
+  'hub/core/index.ts',
+  ...others.map((name) => `hub/features/${name}/index.ts`),
+];
 
 /** For each folder, what it may import besides itself. */
 const ALLOWED = {
@@ -50,7 +56,16 @@ const ALLOWED = {
   'controller/gateway/': [...SERVER_SHARED, 'shared/http/', 'controller/{contracts,system,client}/'],
   'controller/web/': ['shared/{base,ui}/', 'controller/contracts/', 'controller/client/{http,sdk}/'],
 
-  'hub/': ['shared/'],
+  'hub/contracts/': ['shared/base/'],
+  'hub/client/': ['shared/base/', 'hub/contracts/'],
+  'hub/core/': [...SERVER_SHARED, 'hub/contracts/'],
+  'hub/features/accounts/': hubFeature('projects'),
+  'hub/features/agents/': hubFeature(),
+  'hub/features/conversations/': hubFeature('agents'),
+  'hub/features/projects/': hubFeature(),
+  'hub/server/': [...hubFeature('*'), 'shared/http/'],
+  'hub/entries/': ['hub/{core,server,features/*}/index.ts'],
+  'hub/web/': ['shared/{base,ui}/', 'hub/{contracts,client}/'],
 
   'connector/': [...SERVER_SHARED, ...CLIENTS],
   'cli/': [...SERVER_SHARED, ...CLIENTS, 'connector/', '{controller,hub}/entries/'],
@@ -104,8 +119,7 @@ test('a folder imports only what its rule allows', () => {
 });
 
 test('no files and no folders import each other in a circle', () => {
-  const settled = files.filter(({ path }) => !/^(hub)\//.test(path));
-  expect(findCircle(new Map(settled.map(({ path, imports }) => [path, imports])))).toBeUndefined();
+  expect(findCircle(new Map(files.map(({ path, imports }) => [path, imports])))).toBeUndefined();
   const byFolder = Map.groupBy(files, ({ path }) => folderOf(path));
   const edges = [...byFolder].map(([folder, members]) => [
     folder,

@@ -1,6 +1,4 @@
 // What a person sees and types: tables, spinners, a turn as it runs, and the prompts for approvals and questions.
-// Text from people and agents is escaped before it is printed, so that it cannot control the terminal.
-export { ago } from './age.ts';
 export { readAnswer } from './answers.ts';
 export { askQuestions, fillInForm, type ILineReader, type IPausableView, terminalHandlers } from './ask.ts';
 export { drawBar } from './bar.ts';

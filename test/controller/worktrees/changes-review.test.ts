@@ -135,6 +135,7 @@ test('a preview hides nothing: not the end of a long diff, an invisible characte
   for (const text of [...hidden.toReversed(), '[d]iff: ']) await terminal.shows(text);
   terminal.type('d\n');
   await terminal.shows('+last\\u200bline');
+  await terminal.shows('[d]iff: ');
   terminal.type('n\n');
   expect(await terminal.exited).toBe(1);
 });

@@ -1,8 +1,9 @@
 import type { HqClient } from '../../../controller/client/index.ts';
 import type { IApproval, IApprovalState } from '../../../controller/contracts/threads/approvals.ts';
 import { revealed } from '../../../shared/base/revealed.ts';
+import { ago } from '../../../shared/base/time.ts';
 import { type IInvocation, printResult, printText, wantsJson } from '../../framework/index.ts';
-import { ago, describeFolder, shortId, table } from '../../terminal/index.ts';
+import { describeFolder, shortId, table } from '../../terminal/index.ts';
 import { findThread, withClient } from '../common/index.ts';
 import type { IPageValues } from '../flags.ts';
 

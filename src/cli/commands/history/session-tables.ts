@@ -3,8 +3,9 @@ import type { HqClient } from '../../../controller/client/index.ts';
 import type { ISearchHit } from '../../../controller/contracts/history/history.ts';
 import type { IThreadSummary } from '../../../controller/contracts/history/sessions.ts';
 import { ignore } from '../../../shared/base/async.ts';
+import { ago } from '../../../shared/base/time.ts';
 import { oneLine } from '../../framework/index.ts';
-import { ago, describeFolder, table } from '../../terminal/index.ts';
+import { describeFolder, table } from '../../terminal/index.ts';
 import { readLastInput } from '../common/index.ts';
 
 const EXCERPT_WIDTH = 400;

@@ -7,6 +7,7 @@ import { isatty } from 'node:tty';
 import type { IMachineLock } from '../../../controller/contracts/storage/storage.ts';
 import { acquireMachineLock, listMachineLocks, lockName } from '../../../controller/entries/locks.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
+import { ago } from '../../../shared/base/time.ts';
 import { systemCode } from '../../../shared/node/files.ts';
 import {
   type IInvocation,
@@ -18,7 +19,7 @@ import {
   STOP_SIGNALS,
   wantsJson,
 } from '../../framework/index.ts';
-import { ago, table } from '../../terminal/index.ts';
+import { table } from '../../terminal/index.ts';
 
 const LABEL_WIDTH = 200;
 

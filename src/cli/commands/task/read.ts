@@ -1,8 +1,9 @@
 import { LIMITS } from '../../../controller/contracts/limits.ts';
 import type { ITaskSummary } from '../../../controller/contracts/tasks/records.ts';
 import { HqError } from '../../../shared/base/errors.ts';
+import { ago } from '../../../shared/base/time.ts';
 import { type IInvocation, printEnvelope, printNote, printText, wantsJson } from '../../framework/index.ts';
-import { ago, shortId, table } from '../../terminal/index.ts';
+import { shortId, table } from '../../terminal/index.ts';
 import { withClient } from '../common/index.ts';
 import { adviseOnTask } from './advice.ts';
 import { printReport, waitOptions } from './follow.ts';

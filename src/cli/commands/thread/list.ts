@@ -1,6 +1,7 @@
 import type { IManagedThread } from '../../../controller/contracts/threads/threads.ts';
+import { ago } from '../../../shared/base/time.ts';
 import { type IInvocation, printResult, printText, wantsJson } from '../../framework/index.ts';
-import { ago, describeFolder, shortId, table } from '../../terminal/index.ts';
+import { describeFolder, shortId, table } from '../../terminal/index.ts';
 import { type ILastInput, readLastInput, withClient } from '../common/index.ts';
 import type { IPageValues } from '../flags.ts';
 

@@ -1,6 +1,7 @@
 import type { IWorktreeStatus } from '../../../controller/contracts/worktrees/worktrees.ts';
+import { ago } from '../../../shared/base/time.ts';
 import { type IInvocation, printResult, printText, printWarning, wantsJson } from '../../framework/index.ts';
-import { ago, table } from '../../terminal/index.ts';
+import { table } from '../../terminal/index.ts';
 import { readLastInput, withClient } from '../common/index.ts';
 
 export function list(invocation: IInvocation): Promise<undefined> {
