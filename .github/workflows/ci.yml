@@ -40,6 +40,8 @@ jobs:
           node-version: 24
       - name: Check the tag against the package's version
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
+      - name: Name this repository in the package, as trusted publishing requires
+        run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
       - run: npm run release
       - uses: actions/upload-artifact@v4
         with:
@@ -71,6 +73,7 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: write
+      id-token: write
     steps:
       - uses: actions/download-artifact@v5
         with:
@@ -78,12 +81,17 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*
+      # Each step skips what is done, so a job that failed halfway can be run again.
+      - name: Publish to npm
+        if: vars.PUBLISH_TO_NPM == 'true'
+        run: |
+          published=$(npm view "jg-agent-hq@${GITHUB_REF_NAME#v}" version || true)
+          [ -n "$published" ] || npm publish ./jg-agent-hq-*.tgz
+      - name: Publish to GitHub
+        run: |
+          gh release view "$GITHUB_REF_NAME" || gh release create "$GITHUB_REF_NAME" --draft --generate-notes
+          gh release upload "$GITHUB_REF_NAME" --clobber ./*
+          gh release edit "$GITHUB_REF_NAME" --draft=false
         env:
+          GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}
-      - run: |
-          [ -n "$NPM_TOKEN" ] || exit 0
-          npm config set "$(npm config get registry | sed 's/^https://'):_authToken" "$NPM_TOKEN"
-          npm publish ./jg-agent-hq-*.tgz
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}

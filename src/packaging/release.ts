@@ -3,6 +3,7 @@ import { cp, mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { $ } from 'bun';
+import { unsign } from 'macho-unsign';
 import { buildAll, buildExecutable, DIST, NOTICES } from '../../build.ts';
 import { name, version } from '../../package.json';
 
@@ -16,13 +17,24 @@ const RUNTIMES = {
 const ROOT = join(import.meta.dir, '../..');
 const RELEASE = join(DIST, 'release');
 
+/**
+ * Bun signs an arm64 executable afresh, but leaves its own signature on an x64 one, where it no longer matches. macOS
+ * runs an unsigned x64 program, and may kill one whose signature is wrong.
+ */
+async function removeSignature(executable: string): Promise<void> {
+  const unsigned = unsign(await Bun.file(executable).arrayBuffer());
+  if (unsigned) await Bun.write(executable, unsigned);
+}
+
 async function buildArchive(platform: keyof typeof RUNTIMES, scratch: string): Promise<void> {
   const folder = `${name}-${version}-${platform}`;
   // Through npm, which knows the user's registry and checks what it downloads.
   const packed = await $`npm pack --silent ${RUNTIMES[platform]}@${Bun.version}`.cwd(scratch).text();
   await $`tar -xzf ${packed.trim()}`.cwd(scratch);
   const executablePath = join(scratch, 'package/bin/bun');
-  await buildExecutable({ target: `bun-${platform}`, executablePath, outfile: join(scratch, folder, name) });
+  const outfile = join(scratch, folder, name);
+  await buildExecutable({ target: `bun-${platform}`, executablePath, outfile });
+  if (platform === 'darwin-x64') await removeSignature(outfile);
   for (const file of [join(ROOT, 'LICENSE'), NOTICES]) await $`cp ${file} ${folder}`.cwd(scratch);
   await cp(join(ROOT, 'examples/services'), join(scratch, folder, 'services'), { recursive: true });
   await $`tar -czf ${join(RELEASE, `${name}-${platform}.tar.gz`)} ${folder}`.cwd(scratch);
