@@ -77,11 +77,14 @@ test('a prefix that two IDs share is refused, and a name wins over a prefix', as
 
 test("approve takes a thread's name only on a terminal, where it shows the request and asks", async () => {
   const { world } = shared;
-  const { approvalId } = await waitingThread(
+  const { approvalId, actionId } = await waitingThread(
     'asks-first',
     { kind: 'command', command: 'touch by-name' },
     say('Touched.'),
   );
+  const queued = (await world.cli(['run', 'Behind it', '--thread=asks-first', '--detach'])).stdout;
+  expect((await world.cli(['queue-cancel', queued.slice(0, 8)])).status).toBe(0);
+  expect((await world.cli(['wait', 'asks-first', '--json'])).result.approvalId).toBe(approvalId);
   const piped = await world.cli(['approve', 'asks-first']);
   expect([piped.status, piped.error.message]).toEqual([
     1,
@@ -102,7 +105,7 @@ test("approve takes a thread's name only on a terminal, where it shows the reque
     terminal.type(typed);
     expect(await terminal.exited).toBe(status);
   }
-  expect((await world.cli(['wait', 'asks-first'])).stdout).toBe('Touched.\n');
+  expect((await world.cli(['wait', actionId])).stdout).toBe('Touched.\n');
   expect(existsSync(join(world.workspaceRoot, 'by-name'))).toBe(true);
   expect((await world.cli(['deny', 'asks-first'])).error.message).toContain('is not waiting for an answer');
 });

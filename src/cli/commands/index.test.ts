@@ -74,6 +74,8 @@ describe('guesses', () => {
     ['login claude', 'account-login'],
     ['rename x y', 'thread-rename'],
     ['thread ls', 'thread list'],
+    ['thread diff x', 'diff'],
+    ['thread logs x', 'show'],
     ['list tasks', 'task list'],
     ['worktrees list', 'worktree list'],
     ['worktree rm x', 'worktree remove'],

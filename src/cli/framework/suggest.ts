@@ -59,7 +59,7 @@ function meaningsOfPair(first: string, second: string, commands: readonly INamed
 }
 
 /** The commands that the start of a command line may have meant, best first. */
-export function suggestCommands(program: IProgram, line: readonly string[]): string[] {
+function suggestCommands(program: IProgram, line: readonly string[]): string[] {
   const commands = listCommands(program);
   const names = commands.map(({ name }) => name);
   const typed = line[0]?.toLowerCase() ?? '';
@@ -70,8 +70,13 @@ export function suggestCommands(program: IProgram, line: readonly string[]): str
     meaningsOfPair(first, second, commands),
     isOneWord && /^\w/.test(second) ? nearestInSpelling(`${first} ${second}`, names) : [],
   );
-  // After a topic's name, the second word is the wrong one.
-  if (topics.includes(line[0] ?? '')) return ofTwoWords;
+  // After a topic's name, the second word is the wrong one. It may be meant for another topic, as in `thread diff`.
+  if (topics.includes(line[0] ?? ''))
+    return firstNonEmpty(
+      ofTwoWords,
+      names.filter((name) => name === second),
+      meaningsOf(second, commands),
+    );
   return firstNonEmpty(
     names.filter((name) => name === typed),
     ofTwoWords,
@@ -83,7 +88,7 @@ export function suggestCommands(program: IProgram, line: readonly string[]): str
 }
 
 /** The flags of a command that an unknown flag may have meant, best first, with their dashes. */
-export function suggestFlags(command: ICommand, unknownFlag: string): string[] {
+function suggestFlags(command: ICommand, unknownFlag: string): string[] {
   const typed = unknownFlag.toLowerCase();
   const flags = Object.entries(allFlags(command));
   const names = flags.map(([key]) => flagName(key));

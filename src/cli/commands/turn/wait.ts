@@ -7,6 +7,8 @@ import { findThreadNamed, matchPrefix, nullIfNotFound, withTurnSession } from '.
 async function findInput(hq: HqClient, given: string): Promise<string> {
   const latestOf = async (thread: Thread): Promise<string> => {
     const input = await thread.lastInput();
+    // After `queue-cancel`, the turn that the withdrawn input was queued behind may still be running.
+    if (input?.delivery === 'canceled') return (await thread.read()).activeActionId ?? input.id;
     if (input) return input.id;
     throw conflict(`Thread ${thread.name} has had no input, so there is nothing to wait for.`);
   };

@@ -45,8 +45,8 @@ export interface IApprovals {
    * Answers a pending request, and resolves once the reply is recorded. It throws if the request is no longer pending.
    *
    * @example
-   * const [{ id, presentation }] = await hq.approvals.pending();
-   * if (await confirm(presentation)) await hq.approvals.reply(id, 'accept', { expectedDigest: presentation.digest });
+   * for (const { id, presentation } of await hq.approvals.pending())
+   *   if (await confirm(presentation)) await hq.approvals.reply(id, 'accept', { expectedDigest: presentation.digest });
    */
   reply(approvalId: string, answer: IReplyAnswer, options?: IReplyOptions): Promise<IReplyReceipt>;
 }

@@ -91,7 +91,7 @@ export class Plan {
    *
    * @example
    * const { status, current } = await plan.read('review', {});
-   * if (await confirm(current)) await plan.approve(status.revision);
+   * if (status.revision && (await confirm(current))) await plan.approve(status.revision);
    */
   async approve(
     seen?: IPlanRevision,
