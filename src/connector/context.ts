@@ -1,14 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { HqClient } from '../controller/client/sdk/client.ts';
 import type { IRules, ISessionSettings } from '../controller/contracts/threads/settings.ts';
-import type { IHubApi } from '../hub/client/api.ts';
-import { isHubError } from '../hub/contracts/errors.ts';
-import { HUB_LIMITS } from '../hub/contracts/limits.ts';
+import type { IHubApi } from '../hub/client/index.ts';
+import { HUB_LIMITS, isHubError } from '../hub/contracts/index.ts';
+import { retry } from '../shared/base/retry.ts';
 import { cutUtf8 } from '../shared/base/text.ts';
 import type { Redactor } from '../shared/node/redact.ts';
 import type { IConnectorState } from './state.ts';
 
-const [FIRST_RETRY_MS, LAST_RETRY_MS] = [100, 5000];
+const BACKOFF = { firstDelayMs: 100, maxDelayMs: 5000 };
 const CUT_NOTICE = '\n\n[Cut here. The rest is on the machine that answered.]';
 
 /** What the connector tells the person who runs it. */
@@ -22,41 +21,40 @@ export interface IConnectorReport {
 /** What the parts of a running connector share. */
 export interface IConnector {
   hq: HqClient;
-  /** Tries once. */
+  /** Calls the hub once. */
   api: IHubApi;
-  /** Tries until the hub gives an answer that trying again would not change. */
-  insist: IHubApi;
+  /** Calls the hub, and retries for as long as the failure is temporary. */
+  retryingApi: IHubApi;
   state: IConnectorState;
+  /** Writes `state` to disk. */
   save(): void;
   redactor: Redactor;
   settings: ISessionSettings;
   rules: IRules | undefined;
   report(report: IConnectorReport): void;
-  /** Aborts when the connector stops. Its turns belong to the controller, and go on. */
+  /** Aborts when the connector stops. Running turns belong to the controller, and continue. */
   stopping: AbortSignal;
 }
 
-export function insisting(api: IHubApi, stopping: AbortSignal, report: IConnector['report']): IHubApi {
+/** Wraps a client so that it retries temporary failures, and reports when the hub goes offline and comes back. */
+export function withRetries(api: IHubApi, stopping: AbortSignal, report: IConnector['report']): IHubApi {
   let isOffline = false;
+  const shouldRetry = (error: unknown): boolean => {
+    if (!isHubError(error) || !error.isRetryable) return false;
+    if (!isOffline) report({ type: 'offline', message: `${error.message} Trying again.` });
+    isOffline = true;
+    return true;
+  };
   return async (name, fields, signal: AbortSignal = stopping) => {
-    for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 2, LAST_RETRY_MS)) {
-      try {
-        const result = await api(name, fields, signal);
-        if (isOffline) report({ type: 'online', message: 'The hub answers again.' });
-        isOffline = false;
-        return result;
-      } catch (error) {
-        if (!isHubError(error) || !error.isPassing) throw error;
-        if (!isOffline) report({ type: 'offline', message: `${error.message} Trying again.` });
-        isOffline = true;
-        await sleep(delay, undefined, { signal });
-      }
-    }
+    const result = await retry(() => api(name, fields, signal), { ...BACKOFF, signal, shouldRetry });
+    if (isOffline) report({ type: 'online', message: 'The hub is reachable again.' });
+    isOffline = false;
+    return result;
   };
 }
 
-/** Redacted first, so that the cut cannot leave half a secret. */
-export function shareable({ redactor }: Pick<IConnector, 'redactor'>, text: string): string {
+/** Prepares text for the hub. It is redacted before it is cut to size, so that the cut cannot leave half a secret. */
+export function redactForHub({ redactor }: Pick<IConnector, 'redactor'>, text: string): string {
   const redacted = redactor.whole(text);
   const bytes = Buffer.from(redacted);
   return bytes.length <= HUB_LIMITS.contentBytes

@@ -1,18 +1,18 @@
+// Uploads the turns that a person runs locally in one of the connector's threads to that thread's session.
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isHubError } from '../hub/contracts/errors.ts';
-import type { IHubFields } from '../hub/contracts/inputs.ts';
-import { HUB_LIMITS } from '../hub/contracts/limits.ts';
-import { type IConnector, shareable } from './context.ts';
+import { HUB_LIMITS, type IHubFields, isHubError } from '../hub/contracts/index.ts';
+import { type IConnector, redactForHub } from './context.ts';
 import { responseOf } from './job.ts';
 import type { IBoundThread, IConnectorState } from './state.ts';
-import { actionIdOf, keyOf, remember } from './threads.ts';
+import { actionIdOf, keyOf, rememberRequest } from './threads.ts';
 
 const RESUBSCRIBE_MS = 1000;
 
 type IUploads = NonNullable<IConnectorState['uploads']>;
 type ILocalTurn = IHubFields<'commitLocalTurn'>;
 
-/** What the person typed, the kinds of tool that ran, and the answer. */
+/** Reads what is shared of a turn: what the person typed, the kinds of tool that ran, and the answer. */
 async function readTurn(
   connector: IConnector,
   bound: IBoundThread,
@@ -21,7 +21,8 @@ async function readTurn(
 ): Promise<ILocalTurn | undefined> {
   const { hq } = connector;
   const session = await hq.sessions.get(bound.threadId);
-  const [said, tools]: [string[], string[]] = [[], []];
+  const said: string[] = [];
+  const tools: string[] = [];
   for await (const item of session.items({ turnId })) {
     if (item.kind === 'user-message') said.push(await session.text(item));
     else if (['command', 'tool', 'file-change'].includes(item.kind) && item.outcome) tools.push(item.kind);
@@ -29,32 +30,36 @@ async function readTurn(
   if (said.join('').trim() === '') return undefined;
   const { session_id, runtime_id, content_revision, through: base_sequence } = bound;
   return {
-    ...{ session_id, runtime_id, content_revision, base_sequence, idempotency_key: actionId },
-    request: { content: shareable(connector, said.join('\n\n')) },
+    session_id,
+    runtime_id,
+    content_revision,
+    base_sequence,
+    idempotency_key: actionId,
+    request: { content: redactForHub(connector, said.join('\n\n')) },
     tool_events: tools.slice(0, HUB_LIMITS.toolEvents).map((name) => ({ type: 'tool_call', payload: { name } })),
     response: responseOf(connector, await (await hq.turns.get(actionId)).result),
   };
 }
 
-async function emptyOutbox({ insist, state, save, report }: IConnector, { outbox }: IUploads): Promise<void> {
+async function emptyOutbox({ retryingApi, state, save, report }: IConnector, { outbox }: IUploads): Promise<void> {
   for (let turn = outbox[0]; turn; turn = outbox[0]) {
     try {
-      const { request_event } = await insist('commitLocalTurn', turn);
+      const { request_event } = await retryingApi('commitLocalTurn', turn);
       const bound = state.threads[keyOf(turn)];
-      if (bound && bound.content_revision === turn.content_revision) remember(bound, request_event.id);
-      report({ type: 'uploaded', message: 'A local turn is in the session.', requestId: request_event.id });
+      if (bound && bound.content_revision === turn.content_revision) rememberRequest(bound, request_event.id);
+      report({ type: 'uploaded', message: 'A local turn was uploaded to the session.', requestId: request_event.id });
     } catch (error) {
       if (!isHubError(error)) throw error;
       const why =
         error.code === 'context_changed' ? 'its thread knows a message that has been deleted.' : error.message;
-      report({ type: 'warning', message: `A local turn stays local: ${why}` });
+      report({ type: 'warning', message: `A local turn was not uploaded: ${why}` });
     }
     outbox.shift();
     save();
   }
 }
 
-/** Turns that ended while uploading was off are never looked at. */
+/** Turns uploading on or off. A turn that ended while it was off is never uploaded. */
 export async function setUploading({ hq, state, save }: IConnector, isOn: boolean): Promise<void> {
   if (isOn && !state.uploads) {
     for await (const event of hq.subscribe()) {
@@ -66,7 +71,7 @@ export async function setUploading({ hq, state, save }: IConnector, isOn: boolea
   save();
 }
 
-/** Shares each turn that the person completes in a thread of the hub's, until the connector stops. */
+/** Uploads each turn that the person completes in one of the connector's threads, until the connector stops. */
 export async function uploadLocalTurns(connector: IConnector, uploads: IUploads): Promise<never> {
   const { hq, state, save, stopping, report } = connector;
   for (;;) {
@@ -78,7 +83,7 @@ export async function uploadLocalTurns(connector: IConnector, uploads: IUploads)
       if (!bound || !actionId || !turnId || bound.requestIds.some((id) => actionIdOf(id) === actionId)) continue;
       const turn = await readTurn(connector, bound, actionId, turnId).catch(({ message }: Error): undefined => {
         stopping.throwIfAborted();
-        report({ type: 'warning', message: `A local turn stays local: ${message}`, threadId: bound.threadId });
+        report({ type: 'warning', message: `A local turn was not uploaded: ${message}`, threadId: bound.threadId });
       });
       if (turn) uploads.outbox.push(turn);
       uploads.cursor = sequence;

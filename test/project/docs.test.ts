@@ -1,5 +1,5 @@
 import { expect, test } from 'bun:test';
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import {
   ActionCommandSchema,
@@ -8,44 +8,16 @@ import {
   ERROR_CODE_KINDS,
   PLAN_COMMANDS,
 } from 'jg-agent-hq/contracts';
-import { HUB_ERROR_STATUSES } from '../../src/hub/contracts/errors.ts';
-import { HUB_INPUTS } from '../../src/hub/contracts/inputs.ts';
-import { HUB_ROUTES } from '../../src/hub/contracts/routes.ts';
+import { blocksOf, PAGES, readPage as read } from '../support/docs.ts';
 import { fakeWorld } from '../support/fake-provider.ts';
-import { createWorld, FORMS, launch, NODE, REPOSITORY } from '../support/world.ts';
+import { REPOSITORY } from '../support/world.ts';
 
-const PAGES = ['README.md', 'CHANGELOG.md', ...new Bun.Glob('docs/**/*.md').scanSync(REPOSITORY)].sort();
 const HEADINGS = {
   tools: 'Tool | Required fields | Purpose',
-  hub: 'Route | Fields | Purpose (caller)',
 };
-const read = (page) => readFileSync(join(REPOSITORY, page), 'utf8');
-const blocks = (page) =>
-  [...read(page).matchAll(/^```(ts|sh)\n(.*?)^```/gms)].map(([, language, code]) => ({ language, code }));
-
-test.each(PAGES.filter((page) => blocks(page).length > 0))('the examples in %s run', async (page) => {
-  await using world = await createWorld();
-  const options = { cwd: world.workspaceRoot, env: world.env };
-  mkdirSync(join(world.workspaceRoot, 'node_modules'));
-  symlinkSync(REPOSITORY, join(world.workspaceRoot, 'node_modules/jg-agent-hq'));
-  symlinkSync(join(REPOSITORY, 'node_modules/zod'), join(world.workspaceRoot, 'node_modules/zod'));
-  symlinkSync(FORMS.executable[0], join(world.root, 'bin/jg-agent-hq'));
-  await launch(['git', 'init'], options).finished;
-  for (const { language, code } of blocks(page)) {
-    writeFileSync(join(world.workspaceRoot, 'example.mts'), code);
-    const command = language === 'ts' ? [NODE, 'example.mts'] : ['bash', '-eo', 'pipefail', '-c', code];
-    const { status, stdout, stderr } = await launch(command, options).finished;
-    expect({ code, status, stderr, hasOutput: stdout !== '' }).toEqual({
-      code,
-      status: 0,
-      stderr: '',
-      hasOutput: true,
-    });
-  }
-});
 
 test('the README opens with the first example', () => {
-  expect(blocks('README.md')[0].code).toBe(read('examples/first.ts'));
+  expect(blocksOf('README.md')[0].code).toBe(read('examples/first.ts'));
 });
 
 test('every link leads to a file, and to a heading that it has', () => {
@@ -82,10 +54,6 @@ test('the generated tables are those of the contracts', async () => {
     actions: ActionCommandSchema.options.map(({ shape: { kind, ...fields }, description }) =>
       row(kind.value, namesOf(fields), description),
     ),
-    hub: Object.entries(HUB_ROUTES).map(([name, { line, access, summary }]) => {
-      const fields = (HUB_INPUTS[name]?.options?.[0] ?? HUB_INPUTS[name])?.shape ?? {};
-      return row(line.replace(/:(\w+)_id/g, ':$1'), namesOf(fields), `${summary} (${access})`);
-    }),
     tools: world.fake.context.agentTools.descriptors.map(({ name, inputSchema, description }) =>
       row(name, inputSchema.required ?? [], description.split(/[.:]( |$)/)[0]),
     ),
@@ -103,8 +71,19 @@ test('the generated tables are those of the contracts', async () => {
   expect([...unused]).toEqual([]);
 });
 
-test("every code of the hub's is explained under its status", () => {
-  const rows = [...read('docs/hub/api.md').matchAll(/^\| (\d{3}) \| (.*?) \|/gm)];
-  const listed = rows.flatMap(([, status, codes]) => codes.match(/\w+/g).map((code) => [code, Number(status)]));
-  expect(Object.fromEntries(listed)).toEqual(HUB_ERROR_STATUSES);
+test('every page is listed in the index of the docs', () => {
+  const linked = [...read('docs/README.md').matchAll(/\]\(([^)#]+\.md)/g)].map(([, path]) => `docs/${path}`);
+  expect(PAGES.filter((page) => page.startsWith('docs/') && page !== 'docs/README.md')).toEqual(
+    [...new Set(linked)].sort(),
+  );
+});
+
+test('a block of commands is marked so that it is run, or calls only scripts of package.json', () => {
+  const { scripts } = JSON.parse(read('package.json'));
+  const isScript = (line) => Object.hasOwn(scripts, line.match(/^npm (?:run )?([\w:]+)/)?.[1]);
+  const isCovered = ({ language, code }) =>
+    language === 'console'
+      ? code.trimEnd().split('\n').every(isScript)
+      : ['sh', 'ts', 'typescript', 'json', 'markdown', 'mermaid', 'nginx', 'text'].includes(language);
+  expect(PAGES.flatMap(blocksOf).filter((block) => !isCovered(block))).toEqual([]);
 });

@@ -5,35 +5,51 @@ import { onAbort } from '../../shared/base/async.ts';
 import { HqError, invalidRequest, toHqError } from '../../shared/base/errors.ts';
 import { parseInput } from '../../shared/base/parse.ts';
 import { requestTooLarge } from '../../shared/base/request-bounds.ts';
-import { printableJson } from '../../shared/base/text.ts';
+import { parseJsonBody } from '../../shared/http/bodies.ts';
+import { isOwnHostAndOrigin } from '../../shared/http/origins.ts';
 import type { IPageFiles } from '../../shared/http/pages/build.ts';
-import { servePage } from '../../shared/http/pages/files.ts';
+import { addPageRoutes, servePage } from '../../shared/http/pages/files.ts';
 import { securityHeaders } from '../../shared/http/pages/headers.ts';
-import { decodeText, FrameError, parseJson } from '../../shared/node/json-lines.ts';
+import { jsonResponse } from '../../shared/http/replies.ts';
+import { FrameError } from '../../shared/node/json-lines.ts';
 import type { IHqRequest, IHqRequestKind, IRequester } from '../contracts/commands.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { toServerSentEvents } from './event-stream.ts';
 import { asOperator, HTTP_KINDS, HTTP_STATUSES, isObject } from './exposure.ts';
 import { openApiDocument } from './openapi.ts';
 
-/** Set by `build.ts`. */
+/** The dashboard's files, which `build.ts` embeds. Undefined when Bun runs the sources. */
 declare const HQ_DASHBOARD_PAGE: IPageFiles | undefined;
 
 export const SECURITY_HEADERS: Readonly<Record<string, string>> = securityHeaders();
 const pageFile = servePage('dashboard', typeof HQ_DASHBOARD_PAGE === 'undefined' ? undefined : HQ_DASHBOARD_PAGE);
 
+/**
+ * The options of `createHqGateway`.
+ *
+ * @example
+ * const options: IHqGatewayOptions = {
+ *   hq: await connect(),
+ *   origins: ['https://tools.example.com'],
+ *   basePath: '/agents',
+ *   authenticate: async (request) => (await signedInUser(request))?.name ?? null,
+ * };
+ */
 export interface IHqGatewayOptions {
   /** What `createAgentHq` or `connect` returned. */
   hq: { request: IRequester };
   /**
-   * Says who sent a request, or gives null to refuse it. That name owns their tasks and signs their plan decisions.
-   * It is asked again, at most once a second, before an open stream gets an event.
-   * Whoever is let in can run any command through an agent, as the controller's user.
+   * Returns the name of whoever sent a request, or null to refuse it. That name owns their tasks and signs their plan
+   * decisions. It is called again, at most once a second, before an open stream gets an event. Anyone who is let in can
+   * run any command through an agent, as the controller's user.
    */
   authenticate(request: Request): string | null | Promise<string | null>;
-  /** Where browsers reach it, such as `https://hq.example.com`. Any other Host or Origin is refused. */
+  /**
+   * The origins at which browsers reach the gateway, such as `https://hq.example.com`. Any other Host or Origin is
+   * refused.
+   */
   origins: readonly string[];
-  /** Where it is mounted, such as `/agents`. The root unless set. */
+  /** The path at which the gateway is mounted, such as `/agents`. The default is the root. */
   basePath?: string | undefined;
 }
 
@@ -50,20 +66,17 @@ function denied(message: string): HqError {
   return new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
 }
 
-function jsonResponse(value: unknown, status: number = 200): Response {
-  const headers = { 'content-type': 'application/json', ...(status === 401 && { 'www-authenticate': 'Bearer' }) };
-  return new Response(`${printableJson(value)}\n`, { status, headers });
-}
-
 function failure(thrown: unknown): Response {
   const error = toHqError(thrown);
-  return jsonResponse({ error }, error.code === 'JG_AGENT_HQ_UNAUTHENTICATED' ? 401 : HTTP_STATUSES[error.kind]);
+  if (error.code === 'JG_AGENT_HQ_UNAUTHENTICATED')
+    return jsonResponse({ error }, 401, { 'www-authenticate': 'Bearer' });
+  return jsonResponse({ error }, HTTP_STATUSES[error.kind]);
 }
 
 async function readFields(request: Request): Promise<Record<string, unknown>> {
   let fields: unknown;
   try {
-    fields = parseJson(decodeText(new Uint8Array(await request.arrayBuffer())).trim() || '{}');
+    fields = parseJsonBody(new Uint8Array(await request.arrayBuffer()));
   } catch (error) {
     throw error instanceof FrameError ? invalidRequest(`The body ${error.message}.`) : error;
   }
@@ -71,7 +84,9 @@ async function readFields(request: Request): Promise<Record<string, unknown>> {
   return fields;
 }
 
-/** What is no number is passed on as it is, for the controller to refuse by name. */
+/**
+ * Builds a `subscribe` request. A cursor that is not a number is passed on, so that the controller's error names it.
+ */
 function readSubscription({ req }: Context): Record<string, unknown> {
   const after = req.header('last-event-id')?.trim() || req.query('afterSequence');
   return {
@@ -81,15 +96,8 @@ function readSubscription({ req }: Context): Record<string, unknown> {
   };
 }
 
-/** Checking the Host stops DNS rebinding, and checking the Origin stops other sites. */
-export function isOwnOrigin({ headers, url }: Request, origins: readonly string[]): boolean {
-  const host = (headers.get('host') ?? new URL(url).host).toLowerCase();
-  const origin = headers.get('origin');
-  return origins.some((each) => new URL(each).host === host) && (origin === null || origins.includes(origin));
-}
-
 /**
- * The HTTP API and the dashboard, as a fetch handler for a server of your own.
+ * Creates a fetch handler that serves the HTTP API and the dashboard from a server of your own.
  *
  * @example
  * const gateway = createHqGateway({ hq, origins: ['https://hq.example.com'], authenticate: (request) => userOf(request) });
@@ -129,11 +137,12 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
   );
   app.use(async (context, next): Promise<void> => {
     for (const [name, value] of Object.entries(SECURITY_HEADERS)) context.res.headers.set(name, value);
-    if (!isOwnOrigin(context.req.raw, origins)) throw denied('This gateway does not answer that Host or Origin.');
+    if (!isOwnHostAndOrigin(context.req.raw, origins))
+      throw denied('This gateway does not answer that Host or Origin.');
     await next();
   });
   app.use(`${basePath}/api/*`, async (context, next): Promise<void> => {
-    // Another port of this host counts as the same site, and so gets the cookie.
+    // Another port on this host counts as the same site, so its pages would be sent with our cookie.
     if (/^(cross|same)-site$/.test(context.req.header('sec-fetch-site') ?? ''))
       throw denied('This gateway answers only its own pages.');
     context.set('operatorId', await requireOperator(context.req.raw));
@@ -141,20 +150,20 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
   });
 
   app.get(`${basePath}/api/subscribe`, async (context): Promise<Response> => {
-    const gone = new AbortController();
-    onAbort(gone.signal, beginWatch());
-    onAbort(context.req.raw.signal, () => gone.abort());
+    const ended = new AbortController();
+    onAbort(ended.signal, beginWatch());
+    onAbort(context.req.raw.signal, () => ended.abort());
     try {
-      const { result } = await hq.request(readSubscription(context) as IHqRequest<'subscribe'>, gone.signal);
+      const { result } = await hq.request(readSubscription(context) as IHqRequest<'subscribe'>, ended.signal);
       const headers = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
       // Hono answers HEAD by dropping the body, which would never be read or canceled.
-      if (context.req.raw.method === 'HEAD') gone.abort();
+      if (context.req.raw.method === 'HEAD') ended.abort();
       const recheck = (): Promise<unknown> => requireOperator(context.req.raw);
-      return new Response(gone.signal.aborted ? null : toServerSentEvents(result, recheck, () => gone.abort()), {
+      return new Response(ended.signal.aborted ? null : toServerSentEvents(result, recheck, () => ended.abort()), {
         headers,
       });
     } catch (error) {
-      gone.abort();
+      ended.abort();
       throw error;
     }
   });
@@ -174,11 +183,6 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
     document ??= openApiDocument(basePath);
     return jsonResponse(document);
   });
-  if (basePath) app.get(basePath, (context) => context.redirect(`${basePath}/`));
-  app.get(
-    `${basePath}/:name`,
-    async (context) => (await pageFile(context.req.param('name') ?? '')) ?? context.notFound(),
-  );
-  app.get(`${basePath}/`, async (context) => (await pageFile('index.html')) ?? context.notFound());
+  addPageRoutes(app, basePath, pageFile);
   return async (request: Request): Promise<Response> => app.fetch(request);
 }

@@ -1,8 +1,11 @@
+// The gateway that a controller itself serves on 127.0.0.1, for `jg-agent-hq ui`.
+
 import { readFileSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { conflict } from '../../shared/base/errors.ts';
 import { closeServer, listen } from '../../shared/http/listen.ts';
+import { httpOrigin, isOwnHostAndOrigin } from '../../shared/http/origins.ts';
 import { unlessMissing, writePrivateFile } from '../../shared/node/files.ts';
 import { LOCAL_OPERATOR } from '../client/sdk/channel.ts';
 import type { IHqResult, IRequester } from '../contracts/commands.ts';
@@ -10,19 +13,21 @@ import { LIMITS } from '../contracts/limits.ts';
 import { PAGE_KEY_FRAGMENT } from '../contracts/page-key.ts';
 import { fromConnection } from '../system/request-origin.ts';
 import { statePaths } from '../system/state-root.ts';
-import { createHqGateway, isOwnOrigin, SECURITY_HEADERS } from './gateway.ts';
+import { createHqGateway, SECURITY_HEADERS } from './gateway.ts';
 import { SignIn } from './sign-in.ts';
 
 const ADDRESS = '127.0.0.1';
 const CLOSE_GRACE_MS = 250;
 
 export interface ILoopbackGateway {
-  /** Each call makes a new link. */
+  /** Returns the gateway's URL, with a new one-use sign-in link. Throws if it is not on the wanted port. */
   describe(wantedPort: number | undefined): IHqResult<'http-open'>;
   close(): Promise<void>;
 }
 
-/** Without a port, it tries the last one, so that a page which is still open finds it again. */
+/**
+ * Starts the gateway. Without a wanted port it tries the last one used, so that a page that is still open reconnects.
+ */
 export async function openLoopbackGateway(
   hq: { request: IRequester; stateRoot: string },
   wanted: number | undefined,
@@ -34,7 +39,7 @@ export async function openLoopbackGateway(
     : listen(wanted, ADDRESS));
   server.maxConnections = LIMITS.connections + LIMITS.watchers;
   const { port } = server.address() as AddressInfo;
-  const origins = [ADDRESS, 'localhost'].map((host) => new URL(`http://${host}:${port}`).origin);
+  const origins = [ADDRESS, 'localhost'].map((host) => httpOrigin(host, port));
   const url = origins[0] ?? '';
   try {
     const signIn = new SignIn(tokenPath, port);
@@ -45,7 +50,8 @@ export async function openLoopbackGateway(
     });
     const handle = (request: Request): Response | Promise<Response> => {
       const { pathname, searchParams } = new URL(request.url);
-      if (pathname !== '/login' || request.method !== 'GET' || !isOwnOrigin(request, origins)) return gateway(request);
+      if (pathname !== '/login' || request.method !== 'GET' || !isOwnHostAndOrigin(request, origins))
+        return gateway(request);
       const session = signIn.redeem(searchParams.get('code') ?? '');
       const given = session && { location: `/${PAGE_KEY_FRAGMENT}${session.pageKey}`, 'set-cookie': session.cookie };
       if (given || signIn.validCookie(request.headers))

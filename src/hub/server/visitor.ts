@@ -1,24 +1,16 @@
-import type { IncomingMessage } from 'node:http';
-import { isIP } from 'node:net';
 import type { Context } from 'hono';
 import { generateCookie, getCookie } from 'hono/cookie';
 import { sha256 } from '../../shared/node/hash.ts';
-import { HubError } from '../contracts/errors.ts';
-import { HUB_LIMITS } from '../contracts/limits.ts';
-import type { IVisitor } from '../core/call.ts';
-import { newSecret } from '../features/accounts/credentials.ts';
+import { HUB_LIMITS, HubError } from '../contracts/index.ts';
+import { type IVisitor, newSecret } from '../core/index.ts';
 
-const [SESSION_COOKIE, MARKER_COOKIE] = ['hq_hub_session', 'hq_hub_browser'];
+const SESSION_COOKIE = 'hq_hub_session';
+const MARKER_COOKIE = 'hq_hub_browser';
 
-/** A header counts only where the operator has named it, and of a list only the end, which the proxy wrote. */
-export function addressOf({ headers, socket }: IncomingMessage, trustedHeader: string | undefined): string {
-  const claimed = trustedHeader ? (String(headers[trustedHeader.toLowerCase()]).split(',').at(-1)?.trim() ?? '') : '';
-  return isIP(claimed) ? claimed : (socket.remoteAddress ?? '');
-}
-
+/** Reads a request's cookies, and collects those to set. Over HTTPS, their names have the `__Host-` prefix. */
 export class Visitor implements IVisitor {
   readonly address: string;
-  /** `Set-Cookie` values, which are sent only with a success: a sign-in that was rolled back must not replace a cookie. */
+  /** `Set-Cookie` values. They are sent only on success, so a sign-in that was rolled back replaces no cookie. */
   readonly cookies: string[] = [];
   readonly #context: Context;
   readonly #prefix: 'host' | undefined;

@@ -1,20 +1,20 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { Icon } from './icon.tsx';
-import { words } from './words.ts';
+import { translate } from './translate.ts';
 
 export interface IFrameProps {
-  /** When it changes, the focus moves to the view. */
+  /** The current route. When it changes, the menu closes and the focus moves to the view. */
   path: string;
   menuLabel: string;
   hasNews?: boolean;
-  /** Has the ID `sidebar`. */
+  /** The sidebar, whose root element must have the ID `sidebar`. */
   sidebar: ComponentChildren;
   dialogs?: ComponentChildren;
   children: ComponentChildren;
 }
 
-/** A sidebar and a view. On a phone, a button switches between them. */
+/** The layout of both pages: a sidebar and a view. On a phone, a button switches between them. */
 export function Frame({ path, menuLabel, hasNews, sidebar, dialogs, children }: IFrameProps): VNode {
   const [isMenuOpen, setMenuOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
@@ -35,7 +35,7 @@ export function Frame({ path, menuLabel, hasNews, sidebar, dialogs, children }: 
   }, []);
   return (
     <div class={`shell${isMenuOpen ? ' menu-open' : ''}`}>
-      <aside class="menu" aria-label={words('Menu')}>
+      <aside class="menu" aria-label={translate('Menu')}>
         <button
           type="button"
           class="quiet"

@@ -10,9 +10,12 @@ export interface ISnapshot {
   tree: string;
   /** What was on disk and is not in the tree, each as `INODE:BIRTH PATH`. */
   unrecorded: string[];
-  /** Those of them that are too large to record, each with a stamp that changes when the file does. */
+  /** The unrecorded files that are over the size limit, each with a stamp that changes when the file does. */
   largeFiles: Record<string, string>;
 }
+
+/** The index entries that differ from HEAD, each as a line for `git update-index --index-info`. */
+export type IStagedEntries = string[];
 
 /** The files around one action: a turn's input, or an undo. */
 export interface ICheckpoint {
@@ -24,10 +27,17 @@ export interface ICheckpoint {
   head: string | null;
   before?: ISnapshot;
   after?: Omit<ISnapshot, 'unrecorded'>;
-  /** Why one of those two is missing, if Git said. */
+  /** Why `before` or `after` is missing, if that is known. */
   failure?: string;
   /** The paths that the agent's own tools and commands named as written. */
   written?: string[];
+  /** The paths known to have changed that neither tree records, such as ignored files. Large files are listed apart. */
+  unrecordedChanges?: string[];
+  /** Whether the agent ran a command or a tool that can write anywhere. Records of earlier versions lack it. */
+  hasRunCommands?: boolean;
+  /** What was staged in the checkout's own index at the start and at the end. */
+  stagedBefore?: IStagedEntries;
+  stagedAfter?: IStagedEntries;
   isUndone?: boolean;
   /** For an undo, the action that it undid. */
   undoes?: string;
@@ -44,7 +54,7 @@ export class CheckpointRecords {
     return unlessMissing(() => readdirSync(this.#folder)) ?? [];
   }
 
-  /** Oldest first. A record that a power cut left unreadable counts as missing. */
+  /** Lists a thread's checkpoints, oldest first. A record that a power cut left unreadable counts as missing. */
   list(threadId: string): ICheckpoint[] {
     return this.#names(threadId).flatMap((name): ICheckpoint[] => {
       const text = readFileSync(join(this.#folder, threadId, name), 'utf8');

@@ -10,6 +10,7 @@ import { commitOf, commonDirectoryOf, type ICheckout, listCommits, worktreeCheck
 import type { Git } from './git.ts';
 import { findHooks, shareFilterKeys } from './hooks.ts';
 import { recordSetUpFiles } from './ignored-work.ts';
+import { listAbandonedTips } from './unmerged.ts';
 
 const REOPEN = 'Close the thread and resume it, to have it made again from its branch.';
 
@@ -27,7 +28,7 @@ export function ensureFolderFor(path: string): void {
   writeFileSync(join(dirname(path), '.gitignore'), '*\n');
 }
 
-/** Where a worktree is while it is made, moved or deleted. So its own path never has a part of one. */
+/** Where a worktree is kept while it is created, moved or deleted, so that its real path never holds a partial one. */
 export function transitPathOf(path: string): string {
   return join(dirname(path), '.transit', basename(path));
 }
@@ -38,18 +39,26 @@ export function linkWorktree(path: string, gitDirectory: string): void {
   if (existsSync(path)) writePrivateFile(join(path, '.git'), `gitdir: ${gitDirectory}\n`);
 }
 
-/** Git leaves this lock when it is killed during `git worktree add`. The files that are missing then would look deleted. */
+/** Detects the lock that a killed `git worktree add` leaves. The files that it had not written would look deleted. */
 function isHalfMade(gitDirectory: string): boolean {
   return unlessMissing(() => readFileSync(join(gitDirectory, 'locked'), 'utf8'))?.trim() === 'initializing';
 }
 
-/** Git's record of a deleted folder is all that keeps the commits of a detached HEAD. */
-async function keepDetachedCommits(repository: Git, { path, branch }: IWorktree): Promise<string[]> {
-  const [tip] = await listCommits(repository, [`worktrees/${basename(path)}/HEAD`, '--not', '--branches']);
-  if (!tip) return [];
-  const keeper = `${branch}-detached-${tip.id.slice(0, 8)}`;
-  await repository.run(['branch', keeper, tip.id]);
-  return [`The commits that it had on no branch are on ${keeper}.`];
+/** Puts each commit that was made on a detached HEAD on a branch, before Git's record of the worktree is deleted. */
+async function keepDetachedCommits(
+  repository: Git,
+  { path, branch }: IWorktree,
+  gitDirectory: string,
+): Promise<string[]> {
+  const warnings: string[] = [];
+  for (const revision of [`worktrees/${basename(path)}/HEAD`, ...listAbandonedTips(gitDirectory).reverse()]) {
+    const [tip] = await listCommits(repository, [revision, '--not', '--branches', '--tags', '--remotes']);
+    if (!tip) continue;
+    const keeper = `${branch}-detached-${tip.id.slice(0, 8)}`;
+    await repository.run(['branch', keeper, tip.id]);
+    warnings.push(`The commits that it had on no branch are on ${keeper}.`);
+  }
+  return warnings;
 }
 
 async function make(repository: Git, checkout: ICheckout, worktree: IWorktree, isNew: boolean): Promise<string[]> {
@@ -64,7 +73,9 @@ async function make(repository: Git, checkout: ICheckout, worktree: IWorktree, i
   if (tip && isNew && tip !== baseCommit && !existsSync(gitDirectory))
     throw refusal(`The branch ${branch} exists. Choose another.`);
   const warnings =
-    existsSync(gitDirectory) && !isHalfMade(gitDirectory) ? await keepDetachedCommits(repository, worktree) : [];
+    existsSync(gitDirectory) && !isHalfMade(gitDirectory)
+      ? await keepDetachedCommits(repository, worktree, gitDirectory)
+      : [];
   rmSync(gitDirectory, { recursive: true, force: true });
   ensureFolderFor(path);
   const source = tip ? [draft, branch] : ['--no-track', '-b', branch, draft, baseCommit];
@@ -85,7 +96,10 @@ async function make(repository: Git, checkout: ICheckout, worktree: IWorktree, i
   return warnings;
 }
 
-/** Makes the worktree, unless it is there, and then gives what a person should know. `isNew` says that no agent has worked in it. */
+/**
+ * Creates the worktree and returns warnings, or returns null if it exists. `isNew` means that no agent has worked in
+ * it.
+ */
 export async function ensureWorktree(repository: Git, worktree: IWorktree, isNew: boolean): Promise<string[] | null> {
   const { path, workingDirectory } = worktree;
   const checkout = await worktreeCheckout(repository, worktree);
@@ -112,7 +126,9 @@ export function checkFullyMade({ path }: IWorktree, gitDirectory: string): void 
   if (isHalfMade(gitDirectory)) throw refusal(`The checkout of the worktree ${path} was cut off. ${REOPEN}`);
 }
 
-/** Git's record of a worktree that was moved belongs to the new folder, so it must not be made again or deleted. */
+/**
+ * Throws if the worktree was moved. Git's record then belongs to the new folder, and must not be recreated or deleted.
+ */
 export function checkNotMoved({ path }: IWorktree, gitDirectory: string): void {
   const link = unlessMissing(() => readFileSync(join(gitDirectory, 'gitdir'), 'utf8'))?.trim();
   const place = link && dirname(resolve(gitDirectory, link));

@@ -8,15 +8,18 @@ import type { ICheckpoint } from './checkpoints.ts';
 import { nameSome, toField } from './git.ts';
 import type { Repositories } from './repositories.ts';
 import { type IIndexedCheckout, MAX_FILE_BYTES, takeSnapshot } from './snapshot.ts';
-import { changedLargeFiles } from './unrecorded.ts';
+import { readStagedEntries } from './staging.ts';
+import { changedLargeFiles, findUnrecordedChanges, stampUnrecorded } from './unrecorded.ts';
 
 interface IOpenTurn {
   place: IPlace;
   checkpoint: ICheckpoint;
   attribution: Attribution;
+  /** The stamps of the unrecorded paths when the turn began. */
+  stamps: Map<string, string>;
 }
 
-/** What a person should know of a checkpoint that is missing or leaves something out. `subject` names its turn. */
+/** Warns of a checkpoint that is missing or omits large files. `subject` names its turn. */
 export function warningsOf(checkpoint: ICheckpoint, subject: string): string[] {
   const large = changedLargeFiles(checkpoint);
   if (checkpoint.failure) return [`${subject} has no checkpoint, so it cannot be undone. ${checkpoint.failure}`];
@@ -29,7 +32,7 @@ export function warningsOf(checkpoint: ICheckpoint, subject: string): string[] {
 /** Takes the checkpoints at the start and the end of each turn. */
 export class TurnCheckpoints {
   readonly #repositories: Repositories;
-  /** By thread. */
+  /** The running turns, by thread ID. */
   readonly #open = new Map<string, IOpenTurn>();
 
   constructor(repositories: Repositories) {
@@ -54,13 +57,15 @@ export class TurnCheckpoints {
       pathspecs: [],
       head: null,
     };
-    const turn = { place, checkpoint, attribution: new Attribution(directory) };
+    const turn: IOpenTurn = { place, checkpoint, attribution: new Attribution(directory), stamps: new Map() };
     this.#open.set(threadId, turn);
     await this.#record(turn, async (indexed): Promise<void> => {
       const { git, objectFormat, pathspecs } = indexed.checkout;
       const head = await commitOf(git, 'HEAD');
+      const stagedBefore = await readStagedEntries(indexed.checkout, head);
       const before = await takeSnapshot(indexed, scratch, { forgetsIgnored: isAlone, listsIgnored: true });
-      Object.assign(checkpoint, { objectFormat, pathspecs, head, before });
+      Object.assign(checkpoint, { objectFormat, pathspecs, head, before, stagedBefore });
+      turn.stamps = stampUnrecorded(git, before.unrecorded);
     });
   }
 
@@ -70,11 +75,18 @@ export class TurnCheckpoints {
     const { checkpoint, attribution } = turn;
     if (checkpoint.before)
       await this.#record(turn, async (indexed): Promise<void> => {
-        const { tree, largeFiles } = await takeSnapshot(indexed, this.#repositories.scratch, {});
+        const { checkout, git } = indexed;
+        const { tree, largeFiles, unrecorded } = await takeSnapshot(indexed, this.#repositories.scratch, {
+          listsIgnored: true,
+        });
+        checkpoint.stagedAfter = await readStagedEntries(checkout, await commitOf(checkout.git, 'HEAD'));
         checkpoint.after = { tree, largeFiles };
-        // That list can be long, and only an undo reads it.
+        // The list of unrecorded paths can be long, and is needed only to undo a change.
         if (checkpoint.before?.tree === tree) checkpoint.before.unrecorded = [];
-        checkpoint.written = attribution.paths().map((path) => toField(relative(indexed.git.directory, path)));
+        checkpoint.written = attribution.paths().map((path) => toField(relative(git.directory, path)));
+        checkpoint.hasRunCommands = attribution.hasRunCommands();
+        const stamps = stampUnrecorded(git, unrecorded);
+        checkpoint.unrecordedChanges = await findUnrecordedChanges(git, checkpoint, turn.stamps, stamps);
       });
     if (this.#open.get(threadId) === turn) this.#open.delete(threadId);
     const { actionId } = checkpoint;
@@ -89,7 +101,10 @@ export class TurnCheckpoints {
       });
   }
 
-  /** A turn runs without its checkpoint rather than not at all. Half of its deadline is left for the agent. */
+  /**
+   * Runs `read` and saves the checkpoint, or its failure, which never stops the turn. It may use half of the provider's
+   * timeout.
+   */
   async #record({ place, checkpoint }: IOpenTurn, read: (indexed: IIndexedCheckout) => Promise<void>): Promise<void> {
     const { services, checkpoints } = this.#repositories;
     const { providerTimeoutMs, threadEnvironments, log } = services;
@@ -108,7 +123,7 @@ export class TurnCheckpoints {
       try {
         save();
       } catch {
-        // A turn that the ledger has and the records lack counts as missing too.
+        // A turn with no saved record is reported as lacking a checkpoint anyway.
       }
     }
   }

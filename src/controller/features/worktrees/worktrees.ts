@@ -17,6 +17,7 @@ import type { IPlaceRecord } from './records.ts';
 import { removeWorktree } from './removal.ts';
 import { type IWorktreeServices, Repositories } from './repositories.ts';
 import { TurnCheckpoints } from './turn-checkpoints.ts';
+import { snapshotSubject } from './unmerged.ts';
 import { Whereabouts } from './whereabouts.ts';
 
 /** How long a start waits for old checkpoints to be moved. After that, only the threads that need them wait. */
@@ -39,7 +40,7 @@ export class Worktrees implements IFeature, IThreadFiles {
   readonly #whereabouts: Whereabouts;
   readonly #changes: FileChanges;
   readonly #turns: TurnCheckpoints;
-  /** One for each repository, whose branches and checkout take one change at a time. */
+  /** One queue for each repository, whose branches and checkout take one change at a time. */
   readonly #lanes = new Lanes();
 
   constructor(services: IWorktreeServices) {
@@ -96,7 +97,9 @@ export class Worktrees implements IFeature, IThreadFiles {
     };
   }
 
-  /** For an agent that another spawns. The child of one in a worktree gets its own, with the parent's files as they are. */
+  /**
+   * Plans the worktree of a spawned agent. If the parent has one, the child's starts from the parent's current files.
+   */
   async planForChild(
     parentId: string,
     workspaceRoot: string | undefined,
@@ -111,7 +114,7 @@ export class Worktrees implements IFeature, IThreadFiles {
     await using staged = await copyIndex(checkout, this.#repositories.scratch);
     const tree = await stageAll(staged);
     const [head = '', headTree] = await git.lines(['rev-parse', 'HEAD', 'HEAD^{tree}']);
-    const message = `Work of thread ${parent.name} so far`;
+    const message = snapshotSubject(parent.name);
     const work = tree === headTree ? head : await draftCommit(git, tree, head, message, await identityFor(git));
     return { ...plan, baseCommit: work, baseBranch: parent.worktree.baseBranch };
   }

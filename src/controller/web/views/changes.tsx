@@ -1,14 +1,15 @@
+import { useSignal } from '@preact/signals';
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { Action } from '../../../shared/ui/action.tsx';
-import { type IWork, useRedraw, useWork } from '../../../shared/ui/hooks.ts';
+import { type IWork, useWork } from '../../../shared/ui/hooks.ts';
 import { Empty, Loaded, Problem, Scroller } from '../../../shared/ui/states.tsx';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { counted, describeKept, describeMerged } from '../../contracts/worktrees/files-changes.ts';
 import type { IMergePreview, IRemovalPreview, IUndoPreview } from '../../contracts/worktrees/worktrees.ts';
 import { ChangedFiles, Commits, NamedList } from '../parts/changed-files.tsx';
 import { connection, read } from '../state/connection.ts';
-import { useQuery } from '../state/queries.ts';
+import { useControllerQuery } from '../state/queries.ts';
 
 const TOO_MANY_FILES = 'There are more files than this page can list, so use the command line.';
 
@@ -17,23 +18,31 @@ type IReview = (IUndoPreview & { keepsUnattributed: boolean }) | IRemovalPreview
 interface IPanelProps {
   threadId: string;
   work: IWork;
-  /** Runs a change, and then says what it did and reads the files afresh, whether or not it was refused. */
+  /** Runs a change and shows its outcome. The files are compared again even if the change was refused. */
   change(act: () => Promise<string>): Promise<void>;
   /** The buttons that open a review. */
   children: ComponentChildren;
 }
 
 function MergePanel({ threadId, work, change, children }: IPanelProps): VNode {
-  const query = useQuery(threadId, () => read({ kind: 'worktree-merge-preview', threadId }), `thread:${threadId}`);
+  const query = useControllerQuery(
+    threadId,
+    () => read({ kind: 'worktree-merge-preview', threadId }),
+    `thread:${threadId}`,
+  );
   const [message, setMessage] = useState('');
-  const redraw = useRedraw();
-  // A diff that is being read is never swapped for another unasked.
+  const replaced = useSignal<IMergePreview | undefined>(undefined);
+  // The diff on the screen is replaced only when the person asks, so they never merge what they have not seen.
   const shown = useRef<IMergePreview | undefined>(undefined);
-  if (!shown.current || shown.current.isEmpty || shown.current.digest === query.value?.digest)
+  if (
+    shown.current === replaced.value ||
+    !shown.current ||
+    shown.current.isEmpty ||
+    shown.current.digest === query.value?.digest
+  )
     shown.current = query.value;
   const showLatest = (): void => {
-    shown.current = undefined;
-    redraw();
+    replaced.value = shown.current;
   };
   return (
     <Loaded query={query} what="Comparing files">
@@ -95,7 +104,7 @@ function MergePanel({ threadId, work, change, children }: IPanelProps): VNode {
 }
 
 function DiffPanel({ threadId, children }: IPanelProps): VNode {
-  const query = useQuery(threadId, () => read({ kind: 'turn-diff', threadId }), `thread:${threadId}`);
+  const query = useControllerQuery(threadId, () => read({ kind: 'turn-diff', threadId }), `thread:${threadId}`);
   return (
     <Loaded query={query} what="Comparing files">
       {(diff) => (
@@ -175,7 +184,7 @@ function RemovalReview({ threadId, work, change, children, review }: IPanelProps
   );
 }
 
-/** What a thread has changed on disk. A merge, an undo and a removal each name the preview that is drawn. */
+/** What a thread has changed on disk. A merge, an undo or a removal sends the digest of the preview on the screen. */
 export function Changes({ thread: { id: threadId, worktree, hasCheckpoints } }: { thread: IManagedThread }): VNode {
   const work = useWork();
   const [review, setReview] = useState<IReview | null>(null);

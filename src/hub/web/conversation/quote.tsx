@@ -1,13 +1,14 @@
 import type { VNode } from 'preact';
+import { useQuery } from '../../../shared/ui/query.ts';
 import { href } from '../../../shared/ui/route.ts';
-import type { IHubSession } from '../../contracts/values.ts';
-import { api, useOnce } from '../state/api.ts';
+import type { IHubSession } from '../../contracts/index.ts';
+import { api } from '../state/api.ts';
 import type { Transcript } from '../state/transcript.ts';
 import { deletionNote, speakerOf } from './bylines.ts';
 
 const EXCERPT_CHARACTERS = 200;
 
-/** A quote is a reference, so it shows its message as that is now. */
+/** An excerpt of a quoted message. A quote stores only an ID, so deleting the message blanks the quote too. */
 export function Quote({
   session: { id: session_id, project_id },
   event_id,
@@ -20,7 +21,7 @@ export function Quote({
   revision: number;
 }): VNode {
   const known = transcript.find(event_id);
-  const fetched = useOnce(
+  const fetched = useQuery(
     `${event_id} ${revision}`,
     async () => known ?? (await api('readEvent', { session_id, event_id })).event,
   );

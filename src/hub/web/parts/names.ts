@@ -1,4 +1,6 @@
-import type { IHubRole } from '../../contracts/values.ts';
+// Display names for harnesses, roles and this browser.
+
+import type { IHubRole } from '../../contracts/index.ts';
 import { t } from '../state/language.ts';
 
 const HARNESS_NAMES: Partial<Record<string, string>> = {

@@ -2,9 +2,9 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { href } from '../../../shared/ui/route.ts';
 import { Empty, Loaded, Page } from '../../../shared/ui/states.tsx';
-import type { IHubProject } from '../../contracts/values.ts';
-import { useRead } from '../state/api.ts';
+import type { IHubProject } from '../../contracts/index.ts';
 import { t, timeOf } from '../state/language.ts';
+import { useRead } from '../state/queries.ts';
 import { markMentionSeen } from '../state/unread.ts';
 
 export function Mentions({ project: { id: project_id } }: { project: IHubProject }): VNode {
@@ -12,7 +12,9 @@ export function Mentions({ project: { id: project_id } }: { project: IHubProject
   const page = useRead('listMentions', { project_id, before_event_id });
   const older = page.value?.next_before_id;
   const newest = before_event_id ? undefined : page.value?.mentions[0]?.id;
-  useEffect(() => void (newest && markMentionSeen(project_id, newest)), [newest]);
+  useEffect(() => {
+    if (newest) markMentionSeen(project_id, newest);
+  }, [newest]);
   return (
     <Page title={t('Mentions')}>
       <Loaded query={page} what={t('Loading')}>

@@ -5,17 +5,21 @@ import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import { go } from '../../../shared/ui/route.ts';
 import { Empty, Loading, Page, Problem } from '../../../shared/ui/states.tsx';
-import type { IHubActor, IHubProject } from '../../contracts/values.ts';
+import type { IHubActor, IHubProject } from '../../contracts/index.ts';
 import { Field, Form, type IEntered } from '../parts/form.tsx';
 import { NewSession } from '../sidebar.tsx';
-import { api, keyed, useRead } from '../state/api.ts';
+import { api } from '../state/api.ts';
+import { withIdempotencyKey } from '../state/idempotency.ts';
 import { t } from '../state/language.ts';
+import { useRead } from '../state/queries.ts';
 import { Agents, ConnectAgent } from './connect.tsx';
 import { Invitations, Members } from './members.tsx';
 
 export function NewProject({ isFirst }: { isFirst: boolean }): VNode {
   const create = async (entered: IEntered): Promise<void> => {
-    const { project } = await keyed('new project', { title: entered('title') }, (body) => api('createProject', body));
+    const { project } = await withIdempotencyKey('new project', { title: entered('title') }, (body) =>
+      api('createProject', body),
+    );
     go('p', project.id);
   };
   return (
@@ -31,7 +35,7 @@ export function NewProject({ isFirst }: { isFirst: boolean }): VNode {
   );
 }
 
-/** For a project that is not in the person's list, which may only be behind. */
+/** Shown for a project that is not in the user's list. It asks the hub, since the list may only be out of date. */
 export function MissingProject({ project_id }: { project_id: string }): VNode {
   const isGone = useRead('readProject', { project_id }).value === null;
   return (
@@ -66,6 +70,7 @@ function OwnAgents({ project_id }: { project_id: string }): VNode {
   );
 }
 
+/** A project's members, invitations and settings, and the user's own agents. */
 export function Project({ project, me }: { project: IHubProject; me: IHubActor }): VNode {
   const { id: project_id, title, role } = project;
   const [isCreating, setCreating] = useState(false);

@@ -1,12 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { useQuery } from '../../../shared/ui/query.ts';
 import { Loaded } from '../../../shared/ui/states.tsx';
-import type { IHubCodeStatus, IHubSignIn } from '../../contracts/results.ts';
+import type { IHubCodeStatus, IHubSignIn } from '../../contracts/index.ts';
 import { CHALLENGE_FIELD, Challenge } from '../parts/challenge.tsx';
 import { Field, Form, type IEntered } from '../parts/form.tsx';
 import { browserName } from '../parts/names.ts';
 import { Entrance } from '../parts/preferences.tsx';
-import { api, keyed, useOnce } from '../state/api.ts';
+import { api } from '../state/api.ts';
+import { withIdempotencyKey } from '../state/idempotency.ts';
 import { locale, t } from '../state/language.ts';
 
 type IMode = 'sign-in' | 'sign-up' | 'reset' | 'reset-done';
@@ -46,7 +48,7 @@ function NewPassword({
   return <Field label={label} name={name} type="password" autocomplete="new-password" minLength={8} />;
 }
 
-/** Sign-up and reset both mail a code, and then take it with a password. */
+/** The two steps of signing up or resetting a password: mail a code, and then enter it with a new password. */
 function ByCode({
   isSignUp,
   status,
@@ -62,7 +64,7 @@ function ByCode({
   const [tries, setTries] = useState(0);
   const send = async (entered: IEntered): Promise<void> => {
     const fields = { email: entered('email'), challenge_token: entered(CHALLENGE_FIELD) || null, locale: locale() };
-    const id = await keyed(isSignUp ? 'sign-up' : 'reset', fields, async (body) =>
+    const id = await withIdempotencyKey(isSignUp ? 'sign-up' : 'reset', fields, async (body) =>
       isSignUp
         ? (await api('sendRegistrationCode', body)).registration_id
         : (await api('sendResetCode', body)).reset_id,
@@ -79,7 +81,8 @@ function ByCode({
       </Form>
     );
   const verify = async (entered: IEntered): Promise<void> => {
-    const [code, password] = [entered('code'), entered('password')];
+    const code = entered('code');
+    const password = entered('password');
     if (isSignUp)
       return onSignIn(
         await api('verifyRegistration', {
@@ -125,8 +128,8 @@ function ByCode({
 
 export function SignIn({ isInvited, onSignIn }: { isInvited: boolean; onSignIn: IOnSignIn }): VNode {
   const [mode, setMode] = useState<IMode>('sign-in');
-  // The first call sets the marker, which the others must not race to replace.
-  const ways = useOnce('ways', () =>
+  // `loginStatus` goes first and sets the marker cookie. In parallel, each call would set a different marker.
+  const ways = useQuery('ways', () =>
     api('loginStatus', {}).then(() => Promise.all([api('registrationStatus', {}), api('resetStatus', {})])),
   );
   const link = (to: IMode, text: string): VNode => (
@@ -195,9 +198,9 @@ export function SignIn({ isInvited, onSignIn }: { isInvited: boolean; onSignIn: 
   );
 }
 
-/** Where a link from the operator leads. */
+/** The screen that an operator's account link opens. */
 export function AccountLink({ link_token, onSignIn }: { link_token: string; onSignIn: IOnSignIn }): VNode {
-  const link = useOnce(link_token, () => api('loginStatus', {}).then(() => api('previewLink', { link_token })));
+  const link = useQuery(link_token, () => api('loginStatus', {}).then(() => api('previewLink', { link_token })));
   const redeem = (entered: IEntered): Promise<void> =>
     api('redeemLink', {
       link_token,
