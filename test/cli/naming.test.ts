@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { fakeWorld } from '../support/fake-provider.ts';
-import { git, initRepository } from '../support/git.ts';
+import { git, initRepository, write } from '../support/git.ts';
 import { sharedWorld } from '../support/shared-world.ts';
 import { openTerminal } from '../support/terminal.ts';
 import { createWorld, FORMS, launch, say, scripted } from '../support/world.ts';
@@ -177,3 +177,38 @@ test("worktree list shows a renamed branch and the whole path, and --continue in
   expect(screen).toMatch(/name +feature\/renamed-to-something-else +completed +now/);
   expect(screen).toContain(path);
 });
+
+test('merge and remove follow a renamed branch, and do not take a switch for a rename', async () => {
+  await using world = await createWorld();
+  const root = world.workspaceRoot;
+  initRepository(root);
+  await world.cli(['run', 'Hello', '--provider=codex', '--thread=job', '--worktree']);
+  const [{ path, branch }] = (await world.cli(['worktree', 'list'])).result.data;
+  write(path, { 'new.txt': 'n\n' });
+  git(path, 'switch', '-c', 'other');
+  git(root, 'branch', '-m', branch, 'first-name');
+  expect((await world.cli(['worktree', 'merge', 'job'])).error.message).toContain(`is on other, and not on ${branch}`);
+  git(path, 'switch', 'first-name');
+  git(path, 'branch', '-m', 'second-name');
+  expect((await world.cli(['worktree', 'merge', 'job'])).result.change).toMatchObject({
+    branch: 'second-name',
+    fileCount: 1,
+  });
+  git(path, 'branch', '-m', 'third-name');
+  expect((await world.cli(['worktree', 'remove', 'job'])).result.worktree).toMatchObject({
+    branch: 'third-name',
+    isRemoved: true,
+  });
+  expect(git(root, 'branch', '--format=%(refname:short)').split('\n')).toEqual(['main', 'other']);
+});
+
+test.each(['claude', 'codex'])(
+  "a history read on %s takes the start of a turn's and an item's ID",
+  async (provider) => {
+    await using world = await createWorld();
+    await world.cli(['run', 'Hello there', `--provider=${provider}`, '--thread=job']);
+    const { id, turnId } = (await world.cli(['items', 'job'])).result.data.find(({ text }) => text === 'Hello there');
+    const ids = ['--turn-id', turnId.slice(0, 8).toUpperCase(), '--native-item-id', id.slice(0, -2)];
+    expect((await world.cli(['item-text', 'job', ...ids])).result.text).toBe('Hello there');
+  },
+);

@@ -1,10 +1,10 @@
 // Runs a command that mirrors a request: its flags become the request's fields, with names and ID prefixes resolved.
 
-import type { HqClient } from '../../../controller/client/index.ts';
+import { type HqClient, isUuid } from '../../../controller/client/index.ts';
 import type { IHqRequest } from '../../../controller/contracts/commands.ts';
 import { type IInvocation, type IRunner, printJson, printStream, wantsJson } from '../../framework/index.ts';
 import { HistoryProgress, printEvent, printLaidOut } from '../../terminal/index.ts';
-import { findId, findSession, findThread, findTurn, sessionScope, withClient } from '../common/index.ts';
+import { completeId, findId, findSession, findThread, findTurn, sessionScope, withClient } from '../common/index.ts';
 import { DEFAULT_READ_PROVIDER } from '../flags.ts';
 import type { IManifestEntry } from './manifest.ts';
 
@@ -15,6 +15,7 @@ interface IFields extends Record<string, unknown> {
   approvalId?: string;
   turnId?: string;
   nativeId?: string;
+  nativeItemId?: string;
   provider?: string;
   workspaceRoot?: string;
 }
@@ -35,8 +36,16 @@ function givenFields({ values }: IInvocation<Record<string, unknown>>): IFields 
 async function readSession(hq: HqClient, kind: string, invocation: IInvocation, fields: IFields): Promise<unknown> {
   using _progress = new HistoryProgress(hq);
   const scope = sessionScope({ ...invocation, values: { provider: fields.provider } });
-  const { provider, workspaceRoot, nativeId } = (await findSession(hq, fields.nativeId ?? '', scope)).summary;
-  return (await hq.request({ ...fields, provider, workspaceRoot, nativeId, kind } as IHqRequest)).result;
+  const session = await findSession(hq, fields.nativeId ?? '', scope);
+  const { provider, workspaceRoot, nativeId } = session.summary;
+  const request = { ...fields, provider, workspaceRoot, nativeId, kind };
+  if (fields.turnId !== undefined)
+    request.turnId = isUuid(fields.turnId)
+      ? fields.turnId.trim().toLowerCase()
+      : await completeId(fields.turnId, session.turns());
+  if (fields.nativeItemId !== undefined && request.turnId !== undefined)
+    request.nativeItemId = await completeId(fields.nativeItemId, session.items({ turnId: request.turnId }));
+  return (await hq.request(request as IHqRequest)).result;
 }
 
 /** A thread that is named supplies the provider and the workspace. Without one, those have defaults. */

@@ -3,6 +3,7 @@
 export { withClient, withThread } from './client.ts';
 export { type ILastInput, readLastInput } from './last-outcome.ts';
 export {
+  completeId,
   findId,
   findSession,
   findThread,

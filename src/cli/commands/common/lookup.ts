@@ -137,3 +137,14 @@ export async function findSession(hq: HqClient, given: string, scope: ISessionSc
     return hq.sessions.get(id, scope);
   }
 }
+
+/** The one ID among `rows` that is the text, or starts with it. Text that matches none is given back, for the controller to refuse. */
+export async function completeId(given: string, rows: AsyncIterable<{ id: string }>): Promise<string> {
+  const wanted = normalize(given);
+  const ids: string[] = [];
+  for await (const { id } of rows) {
+    if (id.toLowerCase() === wanted) return id;
+    if (wanted.length >= MIN_PREFIX && id.toLowerCase().startsWith(wanted)) ids.push(id);
+  }
+  return onlyMatch(given, ids) ?? given;
+}

@@ -4,6 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import { conflict } from '../../../shared/base/errors.ts';
 import { isInside } from '../../../shared/node/files.ts';
 import type { IDatabase } from '../../../shared/node/sqlite.ts';
+import type { IWorktree } from '../../contracts/worktrees/worktrees.ts';
 import {
   allThreads,
   draftThread,
@@ -23,12 +24,12 @@ function rewrite(db: IDatabase, thread: IThreadRecord, formerFolder?: string): v
   overwriteThread(db, thread);
 }
 
-function setWorktreeWarning(
+function updateWorktree(
   db: IDatabase,
-  { threadId, warning }: { threadId: string; warning: string | undefined },
+  { threadId, changes }: { threadId: string; changes: Partial<Pick<IWorktree, 'branch' | 'warning'>> },
 ): void {
   const thread = findThread(db, threadId);
-  if (thread?.worktree) rewrite(db, { ...thread, worktree: { ...thread.worktree, warning } });
+  if (thread?.worktree) rewrite(db, { ...thread, worktree: { ...thread.worktree, ...changes } });
 }
 
 function moveWorktree(db: IDatabase, { threadId, path }: { threadId: string; path: string }): void {
@@ -65,7 +66,7 @@ function moveProject(db: IDatabase, { from, to }: { from: string; to: string }):
 }
 
 export const PLACE_OPERATIONS = {
-  setWorktreeWarning,
+  updateWorktree,
   moveWorktree,
   adoptWorktrees: journalled(adoptWorktrees),
   moveProject,

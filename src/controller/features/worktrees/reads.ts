@@ -10,6 +10,7 @@ import { compareTrees, NO_COMPARISON, touchedPaths } from './diff.ts';
 import { nameSome } from './git.ts';
 import { planMerge } from './merge-plan.ts';
 import { measureWork } from './removal.ts';
+import { followRenamedBranch } from './renamed-branch.ts';
 import type { Repositories } from './repositories.ts';
 import { takeSnapshot } from './snapshot.ts';
 import { warningsOf } from './turn-checkpoints.ts';
@@ -27,8 +28,9 @@ export async function listWorktrees(
   const { store, log } = repositories.services;
   const { data: threads, nextCursor } = await store.call('listWorktrees', page);
   const data: IWorktreeStatus[] = [];
-  for (const { id: threadId, name, provider, state, worktree } of threads) {
-    if (!worktree || (state === 'failed' && !existsSync(worktree.path))) continue;
+  for (const { id: threadId, name, provider, state, worktree: recorded } of threads) {
+    if (!recorded || (state === 'failed' && !existsSync(recorded.path))) continue;
+    const worktree = await followRenamedBranch(repositories, threadId, recorded);
     const work = await measureWork(repositories, worktree).catch((error: unknown) => {
       log(`The worktree of thread ${threadId} could not be read`, error);
       return {

@@ -15,6 +15,7 @@ import { copyIndex, stageAll } from './reading.ts';
 import { listWorktrees, readDiff } from './reads.ts';
 import type { IPlaceRecord } from './records.ts';
 import { removeWorktree } from './removal.ts';
+import { followRenamedBranch } from './renamed-branch.ts';
 import { type IWorktreeServices, Repositories } from './repositories.ts';
 import { TurnCheckpoints } from './turn-checkpoints.ts';
 import { snapshotSubject } from './unmerged.ts';
@@ -131,7 +132,8 @@ export class Worktrees implements IFeature, IThreadFiles {
       ensureWorktree(this.#repositories.of(worktree, signal), worktree, isNew),
     );
     const warning = warnings?.join(' ') || undefined;
-    if (warnings && warning !== worktree.warning) await store.call('setWorktreeWarning', { threadId, warning });
+    if (warnings && warning !== worktree.warning)
+      await store.call('updateWorktree', { threadId, changes: { warning } });
   }
 
   async discard(place: IPlace): Promise<void> {
@@ -159,7 +161,7 @@ export class Worktrees implements IFeature, IThreadFiles {
     const { worktree, workspaceRoot } = effect.place;
     await this.#lanes.run(worktree?.repositoryRoot ?? workspaceRoot, async (): Promise<void> => {
       await this.#whereabouts.moveOldCheckpoints(effect.place);
-      await this.#changes.perform(effect);
+      await this.#changes.perform({ ...effect, place: await this.#withPresentBranch(effect.place) });
     });
   }
 
@@ -180,6 +182,11 @@ export class Worktrees implements IFeature, IThreadFiles {
   async #placeOf(threadId: string): Promise<IPlaceRecord> {
     const place = await this.#services.store.call('readPlace', threadId);
     if (place.hasCheckpoints) await this.#whereabouts.moveOldCheckpoints(place);
-    return place;
+    return this.#withPresentBranch(place);
+  }
+
+  async #withPresentBranch<Place extends IPlace>(place: Place): Promise<Place> {
+    const { threadId, worktree } = place;
+    return { ...place, worktree: worktree && (await followRenamedBranch(this.#repositories, threadId, worktree)) };
   }
 }
