@@ -88,7 +88,7 @@ test("approve takes a thread's name only on a terminal, where it shows the reque
   const piped = await world.cli(['approve', 'asks-first']);
   expect([piped.status, piped.error.message]).toEqual([
     1,
-    expect.stringContaining(`Give the request's ID: ${approvalId}`),
+    expect.stringContaining(`Give the approval's ID: ${approvalId}`),
   ]);
   expect(await screenOf(world, 'approvals', '--state=pending')).toMatch(
     new RegExp(`${approvalId.slice(0, 8)} +asks-first +command +pending +now +Run touch by-name`),
@@ -212,3 +212,28 @@ test.each(['claude', 'codex'])(
     expect((await world.cli(['item-text', 'job', ...ids])).result.text).toBe('Hello there');
   },
 );
+
+test("a session's ID stands for its thread, and run takes neither a short prefix nor a typo for the old thread", async () => {
+  await using world = await createWorld();
+  const { threadId, actionId } = (await world.cli(['run', 'Hello', '--provider=claude', '--thread=mine', '--json']))
+    .result;
+  const { nativeId } = (await world.cli(['thread', 'list'])).result.data[0];
+  for (const id of [nativeId, nativeId.slice(0, 6).toUpperCase()]) {
+    expect((await world.cli(['wait', id, '--json'])).result.actionId).toBe(actionId);
+    expect((await world.cli(['approve', id])).error.message).toContain('Thread mine is not waiting');
+    expect((await world.cli(['thread-rename', id, 'mine'])).result.id).toBe(threadId);
+  }
+  for (const id of [threadId, nativeId]) {
+    expect((await world.cli(['run', 'Hi', '--thread', id.slice(0, 6)])).error.message).toContain('Give --thread mine');
+    expect((await world.cli(['run', 'Hi', '--thread', id.slice(0, 8), '--json'])).result.threadId).toBe(threadId);
+  }
+  expect(await screenOf(world, 'run', 'Hi', '--thread=mien', '--provider=claude')).toContain(
+    'Started thread mien on claude.',
+  );
+  expect(await screenOf(world, 'thread', '--help')).toBe(await screenOf(world, 'help', 'thread'));
+
+  const prompt = scripted(world, say('Never.', { after: new Promise(() => {}) }));
+  await world.cli(['run', prompt, '--thread=mine', '--detach']);
+  await world.model.waitForRequest(prompt);
+  expect(await screenOf(world, 'interrupt', 'mine')).toContain('The turn was interrupted. Thread mine is idle.');
+});

@@ -237,6 +237,13 @@ test('a person loses nothing that they type, and every word that an agent is giv
     'js unseen\ncode',
   ]);
 
+  await hub.kill();
+  await enter('while away');
+  await page.button('Send again').waitFor();
+  await hub.start();
+  await message(page, 'while away').waitFor();
+  expect((await log()).filter(({ payload }) => payload.content === 'while away')).toHaveLength(1);
+
   await page.goto(`${hub.url}/app/#/p/${session_id}`);
   await shows(page, 'This project is gone');
 });

@@ -22,7 +22,7 @@ export function providerFlag(description: string): IFlag & { type: 'string' } {
 }
 
 export const NEW_THREAD_PROVIDER = providerFlag(
-  'The agent of a new thread. The first that is ready, codex then claude, unless set',
+  'The provider of a new thread. The first that is ready, codex then claude, unless set',
 );
 
 /** `--timeout`, which bounds the whole command. */
@@ -63,7 +63,7 @@ export const STARTUP_FLAGS = {
     type: 'string',
     valueHint: 'mode',
     description: 'When the agent asks for approval. "capabilities" lists the modes',
-    suggestFor: ['approval-policy', 'ask-for-approval', 'yolo', 'dangerously-skip-permissions'],
+    suggestFor: ['approval-policy', 'ask-for-approval', 'yes', 'yolo', 'dangerously-skip-permissions'],
   },
   sandbox: {
     type: 'string',

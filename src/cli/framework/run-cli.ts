@@ -26,7 +26,8 @@ async function dispatch(program: IProgram, words: readonly string[]): Promise<nu
     return printText((await import('./help.ts')).renderHelp(program, words.slice(1)));
 
   const found = findCommand(program, words);
-  const isTopicAlone = second === undefined || second === 'help' || (!found && second.startsWith('-'));
+  const isTopicAlone =
+    second === undefined || ['help', ...HELP_FLAGS].includes(second) || (!found && second.startsWith('-'));
   if (isTopicAlone && findTopic(program, first))
     return printText((await import('./help.ts')).renderHelp(program, [first]));
   if (!found) throw (await import('./suggest.ts')).unknownCommandError(program, words);

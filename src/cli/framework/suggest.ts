@@ -39,12 +39,21 @@ function firstNonEmpty(...lists: string[][]): string[] {
   return [...new Set(lists.find((list) => list.length > 0))].slice(0, MAX_SUGGESTIONS);
 }
 
+/** A command's name, followed by the switch that makes it mean `word`, if it has one: `run --continue` for "resume". */
+function withFlagFor(word: string, { name, command }: INamedCommand): string {
+  const [key] =
+    Object.entries(command.flags).find(
+      ([each, { type, suggestFor }]) => type === 'boolean' && (flagName(each) === word || suggestFor?.includes(word)),
+    ) ?? [];
+  return key ? `${name} --${flagName(key)}` : name;
+}
+
 /** The commands that one word may mean: those that declare it in `suggestFor`, then those whose name has it. */
 function meaningsOf(word: string, commands: readonly INamedCommand[]): string[] {
   const declared = commands.filter(({ command }) => command.suggestFor?.includes(word));
   const named = commands.filter(({ name }) => wordsOf(name).includes(word));
   const featuredFirst = declared.toSorted((a, b) => Number(!a.command.isFeatured) - Number(!b.command.isFeatured));
-  return (declared.length > 0 ? featuredFirst : named).map(({ name }) => name);
+  return declared.length > 0 ? featuredFirst.map((each) => withFlagFor(word, each)) : named.map(({ name }) => name);
 }
 
 /** The commands that a noun and a verb may mean, in either order and with the noun in the singular or the plural. */
@@ -117,16 +126,18 @@ export function unknownCommandError(program: IProgram, line: readonly string[], 
   return invalidRequest(`There is no ${noun} "${oneLine(typed, 80)}".${advice} See "${program.name} ${help}".`);
 }
 
-function adviseOnFlag(command: ICommand, unknownFlag: string): string {
+function adviseOnFlag(command: ICommand, unknownFlag: string, commands: readonly INamedCommand[]): string {
   const argument = Object.values(command.args).find(
     ({ name }) => name.toLowerCase() === unknownFlag.replaceAll('-', '_'),
   );
   if (argument) return ` Give ${argument.name} as an argument, with no flag.`;
   const takesText = Object.values(command.args).some(({ isRest }) => isRest);
   const suggestions = suggestFlags(command, unknownFlag);
-  return suggestions.length === 0 && takesText
-    ? ' Put -- before text that starts with a dash.'
-    : didYouMean(suggestions);
+  if (suggestions.length > 0) return didYouMean(suggestions);
+  if (takesText) return ' Put -- before text that starts with a dash.';
+  // What the flag asks for may be another command's job, as with `ps --all`.
+  const others = commands.filter((each) => each.command !== command && each.command.suggestFor?.includes(unknownFlag));
+  return didYouMean(firstNonEmpty(meaningsOf(unknownFlag, others)));
 }
 
 /** The error for a command line that does not fit its command. */
@@ -145,6 +156,6 @@ export function explainUsageError(
     meaningsOfPair(name, next ?? '', commands),
     commands.filter((each) => each.command.suggestFor?.includes(name)).map((each) => each.name),
   ).filter((each) => each !== name);
-  const advice = unknownFlag === undefined ? didYouMean(meant) : adviseOnFlag(command, unknownFlag);
+  const advice = unknownFlag === undefined ? didYouMean(meant) : adviseOnFlag(command, unknownFlag, commands);
   return invalidRequest(`${message}.${advice} See "${program.name} ${name} --help".`);
 }

@@ -26,7 +26,7 @@ export function modelFailed(
     return new HqError('JG_AGENT_HQ_PROVIDER_SIGNED_OUT', message, { cause });
   }
   const facts = [httpStatus && `HTTP ${httpStatus}`, reason?.match(/^\w{1,64}$/)?.[0]].filter(Boolean).join(', ');
-  const message = `The model request of ${cli.name} failed${facts && ` (${facts})`}. The thread's last notice has the details. To retry, send the input again under a new ID.`;
+  const message = `The model request of ${cli.name} failed${facts && ` (${facts})`}. The details are at the end of the conversation, which "jg-agent-hq show THREAD" prints. To retry, send a new input.`;
   return new HqError('JG_AGENT_HQ_MODEL_FAILED', message, { cause });
 }
 

@@ -39,7 +39,7 @@ export function credentialsRefused({ name, signInCommand }: INativeCli, cause: u
 
 /** A failure that sending the same input again would only repeat. `why` completes "… because", with any advice. */
 export function modelRefused({ name }: INativeCli, why: string, cause: unknown): HqError {
-  const message = `The model request of ${name} was refused, because ${why}. The thread's last notice has the details.`;
+  const message = `The model request of ${name} was refused, because ${why}. The details are at the end of the conversation, which "jg-agent-hq show THREAD" prints.`;
   return new HqError('JG_AGENT_HQ_MODEL_FAILED', message, { cause });
 }
 

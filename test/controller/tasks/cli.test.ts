@@ -29,6 +29,8 @@ test('task run prints the exact report, and list, show and report read it back',
 
   const [task] = (await world.cli(['task', 'list'])).result.data;
   expect(task).toMatchObject({ title: lead.summary, state: 'stopped', automaticTurnCount: 3 });
+  await using terminal = openTerminal(world, ['task', 'list']);
+  await terminal.shows('stopped  completed');
   const start = task.id.slice(0, 6).toUpperCase();
   const [parent, delegated] = (await world.cli(['task', 'show', start])).result.requests;
   expect(delegated).toMatchObject({ parentRequestId: parent.id, state: 'completed' });

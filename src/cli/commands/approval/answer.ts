@@ -16,11 +16,11 @@ import {
 } from '../../terminal/index.ts';
 import { confirmReply, sendReply, wantsAnswers } from './target.ts';
 
-/** Matches the typed answers to the request's questions or fields. With none, they are read from standard input. */
+/** Matches the typed answers to the approval's questions or fields. With none, they are read from standard input. */
 async function readAnswers({ presentation }: IApproval, given: string[]): Promise<IReplyAnswer> {
   const { questions = [], elicitation } = presentation ?? {};
-  if (elicitation?.mode === 'url') throw invalidRequest('This request has no form. Visit its link, then use approve.');
-  // Any other request takes no answers. It is sent none, and the controller's refusal says why.
+  if (elicitation?.mode === 'url') throw invalidRequest('This approval has no form. Visit its link, then use approve.');
+  // Any other approval takes no answers. It is sent none, and the controller's refusal says why.
   if (questions.length === 0 && !elicitation) return {};
   const typed =
     given.length > 0 || isatty(0) ? given : (await readStdin()).split('\n').filter((line) => line.trim() !== '');

@@ -6,7 +6,7 @@ import { PAGE_FLAGS, THREAD } from '../flags.ts';
 const APPROVAL = {
   name: 'APPROVAL_ID',
   description:
-    "A pending request's ID. On a terminal, a thread's name shows that thread's requests and asks about each",
+    "A pending approval's ID. On a terminal, a thread's name shows that thread's approvals and asks about each",
   isRequired: true,
   completes: 'thread',
 } as const satisfies IArgument;
@@ -47,18 +47,22 @@ export const APPROVAL_TOPIC: ITopic = {
       suggestFor: ['allow', 'accept', 'yes', 'ok', 'permit'],
       args: { approval: APPROVAL },
       flags: {
-        always: { type: 'boolean', description: 'Also allow this same request in this thread from now on' },
-        expect: { type: 'string', valueHint: 'digest', description: 'Refuse unless the request still has this digest' },
+        always: { type: 'boolean', description: 'Also allow this same call in this thread from now on' },
+        expect: {
+          type: 'string',
+          valueHint: 'digest',
+          description: 'Refuse unless the approval still has this digest',
+        },
         forSession: {
           type: 'boolean',
-          description: 'Allow similar requests for the rest of the session, where the agent offers that',
+          description: 'Allow similar calls for the rest of the session, where the agent offers that',
         },
         option: OPTION_FLAG,
       },
       load: async () => (await import('./reply.ts')).approve,
     }),
     deny: defineCommand({
-      summary: 'Decline a request, a question or a form',
+      summary: 'Decline a command, a file change, a question or a form',
       details: 'The turn goes on without it.',
       examples: ['deny flaky', 'deny 3f2a9c1e'],
       isFeatured: true,

@@ -20,9 +20,9 @@ function chooseOption({ presentation }: IApproval, given: string, isAllowing: bo
   const [alike, another] = options.filter(({ id }) => id.toLowerCase() === given.trim().toLowerCase());
   const option = another ? options.find(({ id }) => id === given) : alike;
   if (isAllowing && option?.kind.startsWith('reject'))
-    throw invalidRequest('That option rejects the request. Choose it with "deny".');
+    throw invalidRequest('That option declines what was asked. Choose it with "deny".');
   if (!isAllowing && option && !option.kind.startsWith('reject'))
-    throw invalidRequest('That option may allow the request. Choose it with "approve".');
+    throw invalidRequest('That option may allow what was asked. Choose it with "approve".');
   return { optionId: option?.id ?? given };
 }
 

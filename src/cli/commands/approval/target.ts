@@ -1,7 +1,7 @@
-// Finds the requests that a reply is for, and sends the reply.
+// Finds the approvals that a reply is for, and sends the reply.
 //
-// An ID names one request, and is answered at once. A thread's name stands for whatever that thread asks at this
-// moment, which the person may not have seen. So it works only on a terminal, where each request is shown first.
+// An ID names one approval, and is answered at once. A thread's name stands for whatever that thread asks at this
+// moment, which the person may not have seen. So it works only on a terminal, where each approval is shown first.
 
 import {
   type HqClient,
@@ -15,15 +15,23 @@ import type { IApproval } from '../../../controller/contracts/threads/approvals.
 import { conflict, HqError, invalidRequest } from '../../../shared/base/errors.ts';
 import { EXIT, type IInvocation, printNote, printResult } from '../../framework/index.ts';
 import { askYesOrNo, describeRequest, describeSubject, openKeyboard } from '../../terminal/index.ts';
-import { findThreadNamed, matchPrefix, nullIfNotFound, withClient } from '../common/index.ts';
+import {
+  findThreadById,
+  findThreadNamed,
+  findThreadOfSession,
+  MIN_PREFIX,
+  matchPrefix,
+  nullIfNotFound,
+  withClient,
+} from '../common/index.ts';
 
 /** One way to reply: `approve`, `deny` or `answer`. */
 export interface IReplier {
-  /** The answer for a request that was named by its ID. */
+  /** The answer for an approval that was named by its ID. */
   answerFor(approval: IApproval): Promise<IReplyAnswer>;
-  /** Shows a request and asks about it. Undefined leaves the request pending. */
+  /** Shows an approval and asks about it. Undefined leaves the approval pending. */
   ask(approval: IPendingApproval, keyboard: number): Promise<IReplyAnswer | undefined>;
-  /** Whether this reply fits a request. Those that it does not fit are skipped when a thread is named. */
+  /** Whether this reply fits an approval. Those that it does not fit are skipped when a thread is named. */
   fits(approval: IPendingApproval): boolean;
   /** The digest that `--expect` gave. */
   expectedDigest?: string | undefined;
@@ -55,17 +63,17 @@ async function replyInThread(
   if (keyboard === null) {
     const ids = fitting.map(({ id }) => id).join(', ');
     throw invalidRequest(
-      `A thread's name works only on a terminal, where its request can be shown first. Give the request's ID: ${ids}.`,
+      `A thread's name works only on a terminal, where its approval can be shown first. Give the approval's ID: ${ids}.`,
     );
   }
   let status: number = EXIT.done;
   for (const approval of fitting) {
     const answer = await replier.ask(approval, keyboard);
     if (answer === undefined) {
-      printNote('The request is still waiting.');
+      printNote('The approval is still waiting.');
       status = EXIT.needsPerson;
     } else {
-      // The digest makes the controller refuse the reply if the request has changed since it was shown.
+      // The digest makes the controller refuse the reply if the approval has changed since it was shown.
       const expectedDigest = replier.expectedDigest ?? approval.presentation.digest;
       printReceipt(invocation, await hq.approvals.reply(approval.id, answer, { expectedDigest }), false);
     }
@@ -73,21 +81,26 @@ async function replyInThread(
   return status;
 }
 
-/** Tells a request's ID from a thread's name or ID. A name wins over a prefix. */
+/** Tells an approval's ID from a thread's name or ID. A name wins over a prefix. */
 async function findTarget(hq: HqClient, given: string): Promise<Thread | string> {
-  if (isUuid(given)) return (await hq.threads.get(given).catch(nullIfNotFound)) ?? given;
+  if (isUuid(given)) {
+    const approval = await hq.request({ kind: 'approval', approvalId: given }).catch(nullIfNotFound);
+    return approval ? given : ((await findThreadById(hq, given)) ?? given);
+  }
   const named = await findThreadNamed(hq, given);
   if (named) return named;
   const match = await matchPrefix(hq, given, ['approval', 'thread']);
-  if (!match)
-    throw new HqError(
-      'JG_AGENT_HQ_NOT_FOUND',
-      `There is no request or thread "${given}". See "jg-agent-hq approvals".`,
-    );
-  return match.type === 'thread' ? hq.threads.get(match.id) : match.id;
+  if (match) return match.type === 'thread' ? hq.threads.get(match.id) : match.id;
+  const thread = await findThreadOfSession(hq, given);
+  if (thread) return thread;
+  const hint = given.trim().length < MIN_PREFIX ? ` The start of an ID needs ${MIN_PREFIX} characters.` : '';
+  throw new HqError(
+    'JG_AGENT_HQ_NOT_FOUND',
+    `There is no approval or thread "${given}".${hint} See "jg-agent-hq approvals".`,
+  );
 }
 
-/** Replies to the request, or to the requests of the thread, that the command's first argument names. */
+/** Replies to the approval, or to the approvals of the thread, that the command's first argument names. */
 export function sendReply(
   invocation: IInvocation<{ approval: string }>,
   replier: IReplier,
@@ -98,18 +111,18 @@ export function sendReply(
     const { result: approval } = await hq.request({ kind: 'approval', approvalId: target });
     const { expectedDigest } = replier;
     const receipt = await hq.approvals.reply(approval.id, await replier.answerFor(approval), { expectedDigest });
-    // Without a digest, the person may have seen an earlier state of the request or none, so print what was allowed.
+    // Without a digest, the person may have seen an earlier state of the approval or none, so print what was allowed.
     return printReceipt(invocation, receipt, invocation.name === 'approve' && expectedDigest === undefined);
   });
 }
 
-/** Shows all of a request, and asks whether to send the answer. */
+/** Shows all of an approval, and asks whether to send the answer. */
 export async function confirmReply(approval: IPendingApproval, keyboard: number, question: string): Promise<boolean> {
   printNote(describeRequest(approval));
   return askYesOrNo(keyboard, question);
 }
 
-/** Whether a request wants typed answers, as a question or a form does, and not a yes or a no. */
+/** Whether an approval wants typed answers, as a question or a form does, and not a yes or a no. */
 export function wantsAnswers({ kind, presentation }: IPendingApproval): boolean {
   return kind === 'question' || presentation.elicitation?.mode === 'form';
 }

@@ -14,7 +14,7 @@ import { HqError, hasErrorCode, invalidRequest } from '../../../shared/base/erro
 import type { IInvocation } from '../../framework/index.ts';
 
 /** A shorter prefix could too easily be a mistyped name, and match something by chance. */
-const MIN_PREFIX = 4;
+export const MIN_PREFIX = 4;
 
 type IIdMatch = IHqResult<'find-ids'>['data'][number];
 
@@ -64,7 +64,7 @@ export async function findId(hq: HqClient, type: 'action' | 'approval', given: s
   if (isUuid(given)) return normalize(given);
   if (!isIdPrefix(given))
     throw invalidRequest(
-      `"${given}" is not an ${type}'s ID. Give the ID, or at least its first ${MIN_PREFIX} characters.`,
+      `"${given}" is not an ${type}'s ID. Give the ID, or at least its first ${MIN_PREFIX} characters. See "jg-agent-hq ${type}s".`,
     );
   const match = await matchPrefix(hq, given, [type]);
   if (match) return match.id;
@@ -79,10 +79,30 @@ export async function findThreadNamed(hq: HqClient, given: string): Promise<Thre
     .catch((error: unknown) => (hasErrorCode(error, 'JG_AGENT_HQ_REQUEST_INVALID') ? null : nullIfNotFound(error)));
 }
 
-/** Finds a thread by its name, its ID or the start of its ID. A name wins over a prefix. */
+/** The thread whose session has this ID, or one that starts with it, as `ps` prints it. Null if there is none. */
+export async function findThreadOfSession(hq: HqClient, given: string): Promise<Thread | null> {
+  if (!isUuid(given) && !isIdPrefix(given)) return null;
+  const threads = (await hq.threads.list()).filter(({ nativeId }) =>
+    nativeId?.toLowerCase().startsWith(normalize(given)),
+  );
+  onlyMatch(
+    given,
+    threads.flatMap(({ nativeId }) => nativeId ?? []),
+  );
+  return threads[0] ? hq.threads.get(threads[0].id) : null;
+}
+
+/** The thread that has this ID or whose session has, given whole or as its start. Null if there is none. */
+export async function findThreadById(hq: HqClient, given: string): Promise<Thread | null> {
+  const id = isUuid(given) ? given : (await matchPrefix(hq, given, ['thread']))?.id;
+  const thread = id === undefined ? null : await hq.threads.get(id).catch(nullIfNotFound);
+  return thread ?? findThreadOfSession(hq, given);
+}
+
+/** Finds a thread by its name, or as `findThreadById` does. A name wins over a prefix. */
 export async function findThread(hq: HqClient, given: string): Promise<Thread> {
-  if (!isIdPrefix(given)) return hq.threads.get(given);
-  return (await findThreadNamed(hq, given)) ?? hq.threads.get((await matchPrefix(hq, given, ['thread']))?.id ?? given);
+  if (!isUuid(given) && !isIdPrefix(given)) return hq.threads.get(given);
+  return (await findThreadNamed(hq, given)) ?? (await findThreadById(hq, given)) ?? hq.threads.get(given);
 }
 
 /**

@@ -1,7 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type ILocation, mismatchWarnings, requestOwner, requireOwner } from '../../../controller/client/index.ts';
+import { type ILocation, mismatchWarnings } from '../../../controller/client/index.ts';
+import { requestOwner, requireOwner } from '../../../controller/client/socket.ts';
 import {
   checkGit,
   checkStorage,

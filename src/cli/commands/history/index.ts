@@ -42,7 +42,7 @@ export const HISTORY_TOPIC: ITopic = {
     threads: defineCommand({
       summary: 'List all saved sessions, latest first, those from terminals too',
       examples: ['threads --search login'],
-      suggestFor: ['ls', 'list', 'conversations', 'sessions'],
+      suggestFor: ['ls', 'list', 'conversations', 'sessions', 'all', 'a'],
       flags: {
         provider: PROVIDER_FILTER,
         workspaceRoot: { type: 'string', valueHint: 'dir', description: 'Only this folder, with those under it' },

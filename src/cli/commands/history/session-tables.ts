@@ -24,8 +24,8 @@ export async function sessionTable(hq: HqClient, sessions: readonly IThreadSumma
     sessions.map(({ managedId }) => (managedId ? readLastInput(hq, managedId).catch(ignore) : undefined)),
   );
   const rows = sessions.map((session, index) => ({
-    id: session.nativeId,
-    agent: session.provider,
+    session: session.nativeId,
+    provider: session.provider,
     state: session.historyState === 'unavailable' ? 'unreadable' : session.state,
     last: inputs[index]?.lastOutcome,
     in: holderOf(session),
@@ -34,7 +34,16 @@ export async function sessionTable(hq: HqClient, sessions: readonly IThreadSumma
     title: [...new Set([session.name, session.preview])].filter(Boolean).join(': ') || null,
   }));
   const isElsewhere = rows.some(({ folder }) => folder !== '.');
-  return table(rows, 0, ['id', 'agent', 'state', 'last', 'in', 'active', ...(isElsewhere ? ['folder'] : []), 'title']);
+  return table(rows, 0, [
+    'session',
+    'provider',
+    'state',
+    'last',
+    'in',
+    'active',
+    ...(isElsewhere ? ['folder'] : []),
+    'title',
+  ]);
 }
 
 /** A search hit, under a heading for its session unless the previous hit was in the same one. */

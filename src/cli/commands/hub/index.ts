@@ -14,6 +14,7 @@ export const HUB_TOPIC: ITopic = {
     'hub serve': defineCommand({
       summary: 'Run the server where a team shares conversations',
       examples: ['hub serve --public-url https://hub.example.com'],
+      suggestFor: ['start', 'up'],
       commonFlags: ['json'],
       flags: HUB_SERVE_FLAGS,
       load: async () => (await import('./serve.ts')).serve,

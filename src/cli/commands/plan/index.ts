@@ -101,7 +101,7 @@ export const PLAN_TOPIC: ITopic = {
     'plan status': defineCommand({
       summary: "Show a plan's progress, and what blocks it",
       examples: ['plan status'],
-      suggestFor: ['progress'],
+      suggestFor: ['progress', 'show'],
       args: { directory: DIRECTORY },
       load: async () => (await reading()).status,
     }),

@@ -51,7 +51,7 @@ function readSetting(
     // A person who restricts the lead may well believe that the whole task is restricted.
     else if (byRole.has(undefined) && (setting === 'permissionMode' || setting === 'sandbox'))
       printWarning(
-        `${flag} does not apply to ${role}, which runs on ${provider}. Set its own with ${flag} ${role}=MODE.`,
+        `${flag} does not apply to ${role}, since the lead is on another provider. Set its own with ${flag} ${role}=MODE.`,
       );
   }
   return values;

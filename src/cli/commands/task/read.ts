@@ -1,15 +1,25 @@
+import type { HqClient } from '../../../controller/client/index.ts';
 import { LIMITS } from '../../../controller/contracts/limits.ts';
 import type { ITaskSummary } from '../../../controller/contracts/tasks/records.ts';
 import { HqError } from '../../../shared/base/errors.ts';
 import { ago } from '../../../shared/base/time.ts';
 import { type IInvocation, printEnvelope, printNote, printText, wantsJson } from '../../framework/index.ts';
 import { shortId, table } from '../../terminal/index.ts';
-import { withClient } from '../common/index.ts';
+import { nullIfNotFound, withClient } from '../common/index.ts';
 import { adviseOnTask } from './advice.ts';
 import { printReport, waitOptions } from './follow.ts';
 import { findRequest, type ITaskValues, withTask } from './lookup.ts';
 import { drawTree, readTree } from './tree.ts';
 import { TreeView } from './tree-view.ts';
+
+/** A task's row. `goal` is the state of its main request, since a task that succeeded and one that was given up are both stopped. */
+async function toRow(
+  hq: HqClient,
+  { id, state, automaticTurnCount: turns, updatedAt, title }: ITaskSummary,
+): Promise<Record<string, unknown>> {
+  const request = await (await hq.tasks.get(id)).mainRequest().catch(nullIfNotFound);
+  return { id: shortId(id), state, goal: (await request?.read())?.state, turns, active: ago(updatedAt), title };
+}
 
 export function list(
   invocation: IInvocation<{ limit: number | undefined; operator: string | undefined }>,
@@ -22,13 +32,7 @@ export function list(
     const result = { data: all.slice(0, limit), hasMore: all.length > limit };
     if (wantsJson(invocation)) return printEnvelope('task-list', result);
     if (all.length === 0) return printText('There is no task yet. "task run" starts one.\n');
-    const rows = result.data.map(({ id, state, automaticTurnCount: turns, updatedAt, title }) => ({
-      id: shortId(id),
-      state,
-      turns,
-      active: ago(updatedAt),
-      title,
-    }));
+    const rows = await Promise.all(result.data.map((summary) => toRow(hq, summary)));
     return printText(`${table(rows, 0)}\n${result.hasMore ? 'There are more: raise --limit.\n' : ''}`);
   });
 }

@@ -12,7 +12,7 @@ function threadTable(threads: readonly IThreadRow[]): string {
   const rows = threads.map((thread) => ({
     thread: thread.name,
     id: shortId(thread.id),
-    agent: thread.provider,
+    provider: thread.provider,
     state: thread.isArchived ? 'archived' : thread.state,
     last: thread.lastOutcome,
     active: ago(thread.activeAt),
@@ -21,7 +21,7 @@ function threadTable(threads: readonly IThreadRow[]): string {
   }));
   const folder = new Set(rows.map((row) => row.folder)).size > 1 ? ['folder'] : [];
   const branch = rows.some((row) => row.branch !== null) ? ['branch'] : [];
-  return table(rows, 0, ['thread', 'id', 'agent', 'state', 'last', 'active', ...folder, ...branch]);
+  return table(rows, 0, ['thread', 'id', 'provider', 'state', 'last', 'active', ...folder, ...branch]);
 }
 
 export function list(invocation: IInvocation<IPageValues>): Promise<undefined> {

@@ -4,6 +4,8 @@ import { type IInvocation, printResult, readPrompt } from '../../framework/index
 import { describeSteering, describeUndelivered, steeringDroppedBy } from '../../terminal/index.ts';
 import { changeThread, findId, printThread, withClient, withThread } from '../common/index.ts';
 
+const ENDING_WAIT_MS = 5000;
+
 export function steer(invocation: IInvocation<{ thread: string; text: string[] }>): Promise<undefined> {
   return withThread(invocation, async (thread): Promise<undefined> => {
     const steering = await thread.steer(await readPrompt(invocation.values.text));
@@ -13,9 +15,15 @@ export function steer(invocation: IInvocation<{ thread: string; text: string[] }
 
 export function interrupt(invocation: IInvocation<{ thread: string }>): Promise<undefined> {
   return withThread(invocation, async (thread, hq): Promise<undefined> => {
+    const { activeActionId: actionId } = await thread.read();
     const dropped = await steeringDroppedBy(hq, thread.id, () => thread.interrupt());
+    // The agent acknowledges an interrupt before its turn has ended, and the state that is printed should be the later one.
+    const ending =
+      actionId && (await hq.request({ kind: 'action-wait', actionId, until: 'settled', timeoutMs: ENDING_WAIT_MS }));
+    const isEnded = ending && ending.result.completion === 'interrupted';
+    const outcome = isEnded ? 'The turn was interrupted.' : 'The agent was told to stop.';
     return printThread(invocation, thread, {
-      before: dropped.map((each) => `${describeUndelivered(each)}\n`).join(''),
+      before: dropped.map((each) => `${describeUndelivered(each)}\n`).join('') + outcome,
       fields: dropped.length > 0 ? { undeliveredSteering: dropped } : {},
     });
   });

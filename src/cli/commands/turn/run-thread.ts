@@ -12,10 +12,10 @@ import type { ISessionSettings, ISettingName } from '../../../controller/contrac
 import { conflict } from '../../../shared/base/errors.ts';
 import { derivedUuid } from '../../../shared/node/hash.ts';
 import { printWarning } from '../../framework/index.ts';
-import { type IFileChoices, matchPrefix, nullIfNotFound } from '../common/index.ts';
+import { findThread, findThreadById, type IFileChoices, nullIfNotFound } from '../common/index.ts';
 import { findLatestThread } from './latest-thread.ts';
 
-/** `--thread` creates a thread that it does not find, so only a long prefix is taken for an ID and not for a new name. */
+/** `--thread` creates a thread that it does not find, so only a long prefix is taken for an ID. A shorter one may be a new name. */
 const MIN_THREAD_PREFIX = 8;
 
 export interface IRunTarget {
@@ -30,6 +30,8 @@ export interface IRunTarget {
   /** The settings that only creating or resuming a thread can set. */
   settings: ISessionSettings | undefined;
   fileChoices?: IFileChoices;
+  /** Called if no thread was found, and one was created. */
+  onCreated?(thread: Thread): void;
 }
 
 function findReceipt(hq: HqClient, actionId: string): Promise<IActionReceipt | null> {
@@ -85,12 +87,15 @@ async function checkSameFiles(
  * name.
  */
 async function findNamed(hq: HqClient, idOrName: string): Promise<Thread | null> {
-  if (isUuid(idOrName)) return hq.threads.get(idOrName);
+  if (isUuid(idOrName)) return findThread(hq, idOrName);
   const named = await hq.threads.get(idOrName).catch(nullIfNotFound);
-  const match =
-    !named && idOrName.trim().length >= MIN_THREAD_PREFIX ? await matchPrefix(hq, idOrName, ['thread']) : undefined;
-  if (match) return hq.threads.get(match.id);
-  return named && (await named.read()).worktree?.isRemoved ? null : named;
+  if (named) return (await named.read()).worktree?.isRemoved ? null : named;
+  const match = await findThreadById(hq, idOrName);
+  if (match && idOrName.trim().length < MIN_THREAD_PREFIX)
+    throw conflict(
+      `"${idOrName}" is the start of an ID of thread ${match.name}. Give --thread ${match.name} to continue it, or another name for a new thread.`,
+    );
+  return match;
 }
 
 async function findExisting(
@@ -125,6 +130,7 @@ export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<Th
       });
     const warning = fileChoices.worktree && (await created.read()).worktree?.warning;
     if (warning) printWarning(warning);
+    target.onCreated?.(created);
     return created;
   }
   if (settings) await checkSameSettings(found, settings);

@@ -64,6 +64,7 @@ async function openThread(
   const { values } = invocation;
   const workspace = invocation.roots.workspaceRoot;
   const fileChoices = readFileChoices(values);
+  const isWatched = isatty(2) && !invocation.isJson;
   let isAbandoned = false;
   session.onInterrupt = (): void => {
     isAbandoned = true;
@@ -76,6 +77,10 @@ async function openThread(
     workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
     settings: readStartupSettings(values),
     fileChoices,
+    onCreated: ({ name, provider }): void => {
+      // A mistyped name starts a new conversation, which must not pass for the old one.
+      if (values.thread !== undefined && isWatched) session.view.note(`Started thread ${name} on ${provider}.`);
+    },
   }).finally(followIndexing(hq, (status) => session.view.progress(status)));
   if (!(await settlesWithin(opening, timeLeftMs(MIN_START_MS))))
     throw new TimeUp('The time ran out before the thread was ready. Nothing was sent.');
@@ -86,7 +91,7 @@ async function openThread(
       `Thread ${name} works on ${worktree?.branch}, without your uncommitted changes. Afterwards: jg-agent-hq diff ${name}`,
     );
   }
-  if (values.continue && isatty(2) && !invocation.isJson) session.view.note(`Continuing thread ${thread.name}.`);
+  if (values.continue && isWatched) session.view.note(`Continuing thread ${thread.name}.`);
   if (!isAbandoned) return thread;
   if (isOneOff(invocation)) await thread.close().catch(ignore);
   session.view.note('Nothing was sent.');

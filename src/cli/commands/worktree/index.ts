@@ -73,7 +73,8 @@ export const WORKTREE_TOPIC: ITopic = {
     }),
     'worktree merge': defineCommand({
       summary: "Merge a thread's worktree into your checkout",
-      details: 'A conflict changes neither.',
+      details:
+        'On a terminal it shows the changes and asks first, and in a script it merges at once. A conflict changes neither side.',
       examples: ['worktree merge flaky --message "Fix the login race"'],
       isFeatured: true,
       suggestFor: ['merge', 'apply', 'land', 'commit'],

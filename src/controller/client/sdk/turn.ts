@@ -41,7 +41,7 @@ export class Turn<Output = unknown> implements AsyncIterable<IHqEvent> {
   readonly #outputSchema: IOutputSchema<Output> | undefined;
   #first: Promise<ITurnOutcome<Output>> | undefined;
   #latest: Promise<ITurnOutcome<Output>> | undefined;
-  /** The wait at whose end the iteration stops. Undefined when the next iteration needs a new wait. */
+  /** The outcome that ends a `for await` over this turn. Undefined when the next such loop must wait for a later one. */
   #current: Promise<ITurnOutcome<Output>> | undefined;
   #arrival = deferred();
 

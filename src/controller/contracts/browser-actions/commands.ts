@@ -9,7 +9,7 @@ const FileNameSchema = WellFormedSchema.regex(
   'Expected the name of a file, with no folder',
 ).refine((name: string): boolean => new TextEncoder().encode(name).length <= 255, 'Expected a name of up to 255 bytes');
 
-/** The further requests that pages and HTTP clients need. */
+/** The requests that exist for browser pages and other HTTP clients. */
 export const HOST_COMMANDS = {
   'thread-detail': httpCommand(
     'Read a thread with its plan scope, pending approvals, live items and latest receipts',

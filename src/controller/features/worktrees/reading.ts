@@ -5,7 +5,7 @@ import type { ICheckout } from './checkout.ts';
 import type { Git } from './git.ts';
 import { toInput } from './paths.ts';
 
-/** A checkout, seen through an index of our own. */
+/** A checkout with a private Git index, so that staging in it leaves the person's index alone. */
 export interface IPrivateIndex extends AsyncDisposable {
   index: string;
   /** Uses that index. */

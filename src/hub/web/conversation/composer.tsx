@@ -19,7 +19,7 @@ const SUGGESTIONS = 6;
 /** The editor at the bottom of a session, which sends a chat message or asks an agent. */
 export function Composer({ session, feed, draft }: { session: IHubSession; feed: Feed; draft: Draft }): VNode {
   const { id: session_id, project_id } = session;
-  const { transcript, revision } = feed.view;
+  const { transcript, revision, isLive } = feed.view;
   const box = useRef<HTMLTextAreaElement>(null);
   const work = useWork();
   const { profile, pickers } = useAgentChoice(project_id);
@@ -33,6 +33,10 @@ export function Composer({ session, feed, draft }: { session: IHubSession; feed:
   const suggested = typed === undefined ? [] : readers.filter(fits).slice(0, SUGGESTIONS);
   const isTooLong = new Blob([draft.content.text]).size > HUB_LIMITS.contentBytes;
   useEffect(() => box.current?.focus(), [draft.content.quoteId]);
+  // What failed while the hub was away goes when it is back. An outbox left by an earlier visit waits for a click.
+  useEffect(() => {
+    if (isLive && work.error && draft.content.unsent.length > 0) work.run(() => sendUnsent(session_id, draft));
+  }, [isLive]);
 
   const onInput = ({ value, selectionStart }: HTMLTextAreaElement): void => {
     draft.change({ text: value });

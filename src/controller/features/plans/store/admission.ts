@@ -32,7 +32,7 @@ const REOPENING_KINDS: readonly IKind[] = ['thread-resume', 'thread-recover'];
 export const OPENING_KINDS: readonly IKind[] = ['thread-create', 'thread-adopt', 'thread-fork', ...REOPENING_KINDS];
 export const INPUT_KINDS: readonly IKind[] = ['message', 'queue', 'steer'];
 
-/** An action as the gate sees it. */
+/** The parts of an action that decide whether a plan lets it through. */
 export interface IPlanAction {
   kind: IKind;
   /** The action's thread, or the source of a fork. */
