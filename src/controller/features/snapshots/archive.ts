@@ -4,18 +4,8 @@ import { collectAfter } from '../../system/memory.ts';
 import { ByteReader } from './byte-reader.ts';
 import { decrypt, encrypt } from './cipher.ts';
 import { invalid } from './errors.ts';
-import {
-  chunksInside,
-  chunksOf,
-  factsOf,
-  type IListedFile,
-  type IReportProgress,
-  measured,
-  openInside,
-  verified,
-  writeAndSync,
-  writeInside,
-} from './files.ts';
+import type { IListedFile, IReportProgress } from './file-facts.ts';
+import { chunksInside, chunksOf, factsOf, measured, openInside, verified, writeAndSync, writeInside } from './files.ts';
 import { COMPLETE, listedFiles, MANIFEST, readManifest } from './manifest.ts';
 
 // What an archive encrypts: the manifest, `complete.json` and then each listed file, each behind its path and size.

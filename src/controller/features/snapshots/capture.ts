@@ -10,7 +10,8 @@ import { BUSY_TIMEOUT, type IStamp, readStampRow } from '../../core/store.ts';
 import { statePaths } from '../../system/state-root.ts';
 import { PLAN_FILES, withDocumentLocks } from '../plans/index.ts';
 import { boundRevisions, registeredPlans } from '../plans/store.ts';
-import { chunksInside, chunksOf, factsOf, type IReportProgress, measured, writeAndSync, writeInside } from './files.ts';
+import type { IReportProgress } from './file-facts.ts';
+import { chunksInside, chunksOf, factsOf, measured, writeAndSync, writeInside } from './files.ts';
 import {
   ACTION_KEY,
   COMPLETE,

@@ -5,20 +5,9 @@ import { syncDirectory } from '../../../shared/node/files.ts';
 import { type IOpenFile, openFile } from '../../../shared/node/regular-file.ts';
 import type { IHqSnapshotProgress } from '../../contracts/storage/storage.ts';
 import { invalid } from './errors.ts';
+import type { IFileFacts, IListedFile, IReportProgress } from './file-facts.ts';
 
 export const CHUNK_BYTES = 65_536;
-
-export interface IFileFacts {
-  byteCount: number;
-  sha256: string;
-}
-
-/** A file that the manifest lists, by its path relative to the snapshot. */
-export interface IListedFile extends IFileFacts {
-  path: string;
-}
-
-export type IReportProgress = (progress: IHqSnapshotProgress) => void;
 
 /** Opens a snapshot's file, and refuses a link at any step of the way to it. */
 export function openInside(root: string, path: string): IOpenFile & Disposable {

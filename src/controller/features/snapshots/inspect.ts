@@ -9,7 +9,8 @@ import { checkStamp, countActions, type IMigration, readStampRow } from '../../c
 import { boundRevisions, registeredPlans } from '../plans/store.ts';
 import { verifyReports } from '../tasks/store.ts';
 import { invalid } from './errors.ts';
-import { chunksInside, factsOf, type IListedFile, type IReportProgress, measured, verified } from './files.ts';
+import type { IListedFile, IReportProgress } from './file-facts.ts';
+import { chunksInside, factsOf, measured, verified } from './files.ts';
 import {
   COMPLETE,
   DATABASE,

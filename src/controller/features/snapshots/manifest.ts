@@ -5,7 +5,8 @@ import { readBytes } from '../../../shared/node/regular-file.ts';
 import { PlanRevisionSchema } from '../../contracts/plans/values.ts';
 import type { IHqSnapshotHeader } from '../../contracts/storage/storage.ts';
 import { invalid } from './errors.ts';
-import { chunksInside, type IListedFile, openInside } from './files.ts';
+import type { IListedFile } from './file-facts.ts';
+import { chunksInside, openInside } from './files.ts';
 
 // A snapshot's inventory. It is a stored format.
 

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { inTransaction } from '../../../shared/node/sqlite.ts';
 import type { IRestoreStep } from '../../core/index.ts';
 import { hideThreads, type IMigration, openStateDatabase, setLedgerId } from '../../core/store.ts';
-import { chunksInside, type IListedFile, type IReportProgress, measured, verified, writeInside } from './files.ts';
+import type { IListedFile, IReportProgress } from './file-facts.ts';
+import { chunksInside, measured, verified, writeInside } from './files.ts';
 import { filesOfPlan, MANIFEST, readManifest } from './manifest.ts';
 
 /** The name of a restored state root until it is complete, so that a crash leaves nothing that looks like one. */

@@ -165,7 +165,7 @@ const ConfiguredServersSchema = z.object({ config: z.object({ mcp_servers: z.rec
 /**
  * Lists a thread's MCP servers. Codex answers only once every server has started or timed out, which takes 30 seconds
  * for a silent one. When the list is late, each server is asked about alone, and one that is late again is reported in
- * its last announced state.
+ * its last announced state. One that has connected is waited for, since only a busy machine makes its answer late.
  */
 export async function readMcpServers(
   connection: CodexConnection,
@@ -179,8 +179,17 @@ export async function readMcpServers(
 
   const readOne = async (name: string): Promise<IProviderMcpServer> => {
     const reading = list(name).then(({ rows }) => rows.find((row) => row.name === name), ignore);
-    const server = (await settlesWithin(reading, MCP_LIST_WAIT_MS)) && (await reading);
-    return server || { name, state: announced().get(name) ?? 'unknown', version: null, tools: null, resources: null };
+    const isWorthWaiting = (await settlesWithin(reading, MCP_LIST_WAIT_MS)) || announced().get(name) === 'connected';
+    const server = isWorthWaiting && (await reading);
+    return (
+      server || {
+        name,
+        state: announced().get(name) ?? (isWorthWaiting ? 'unknown' : 'pending'),
+        version: null,
+        tools: null,
+        resources: null,
+      }
+    );
   };
   const { data } = ConfiguredServersSchema.safeParse(await connection.request('config/read', { cwd }));
   const names = new Set([...Object.keys(data?.config.mcp_servers ?? {}), ...announced().keys()]);
