@@ -9,7 +9,10 @@ const command = [
   process.execPath,
   'test',
   '--timeout=120000',
-  '--parallel=2',
+  // One more worker than CI has cores, since tests also wait: for a CLI, a browser or a deadline.
+  '--parallel=3',
+  // The slowest files start first. `npm test -- --update-timings` measures them again.
+  `--timings=${join(import.meta.dir, 'timings.json')}`,
   '--reporter=junit',
   `--reporter-outfile=${report.name}`,
 ];

@@ -41,7 +41,7 @@ export function writeSkill(folder, name, lineEnd = '\n') {
   writeFileSync(join(folder, name, 'SKILL.md'), lines.join(lineEnd));
 }
 
-/** Gives the sandbox what a real user has: instructions, a secret in the settings, and skills of the operator's. Returns the flags for those. */
+/** Gives the sandbox what a real user has: instructions, a secret in the settings, and skills of the operator's. Returns each provider's flag for those. */
 export function plantUserSettings(world) {
   const { env, root, workspaceRoot } = world;
   writeFileSync(join(env.CLAUDE_CONFIG_DIR, 'settings.json'), '{"env":{"TOKEN":"planted-secret"}}');
@@ -53,7 +53,10 @@ export function plantUserSettings(world) {
   for (const name of ['CLAUDE.md', 'AGENTS.md']) writeFileSync(join(workspaceRoot, name), 'Work neatly.\n');
   const skills = join(root, 'house/.claude/skills');
   writeSkill(skills, 'house-style', '\r\n');
-  return [`--claude-additional-directory=${join(root, 'house')}`, `--codex-extra-skill-root=${skills}`];
+  return {
+    claude: `--claude-additional-directory=${join(root, 'house')}`,
+    codex: `--codex-extra-skill-root=${skills}`,
+  };
 }
 
 /** Puts a shell script in the place of one of the sandbox's CLIs. */

@@ -42,6 +42,10 @@ export function inputCases(context) {
     expect(world.model.timesPrompted(prompt)).toBe(0);
   });
 
+  context.withOperatorSkills(() => skillCases(context));
+}
+
+function skillCases(context) {
   context.given('skills')(
     "lists, previews and runs a workspace's skills and the operator's, and finds a new one after a reload",
     async () => {

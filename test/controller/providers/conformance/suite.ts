@@ -69,6 +69,15 @@ export function conformance({
         const missing = needs.filter(context.lacks);
         return missing.length > 0 ? skipping(`${provider} lacks ${missing.join(' and ')}`) : test;
       },
+      /** Declares cases that have the operator's skills. The others do without, since they add seconds to each Codex thread. */
+      withOperatorSkills: (cases) =>
+        describe("with the operator's skills", () => {
+          if (!context.lacks('skills')) {
+            beforeAll(() => restart(skillFlags[provider]));
+            afterAll(() => restart());
+          }
+          cases();
+        }),
       newThread: (options) => context.world.hq.threads.create({ provider, ...options }),
       /** For an operation that the provider is listed as lacking, checks that it is reported and refused, and gives true. */
       async refuses(kind, attempt) {
@@ -83,14 +92,19 @@ export function conformance({
       },
     };
     let daemon;
+    let skillFlags;
+    const serve = (...flags) =>
+      context.world.serve([
+        ...flags,
+        ...(context.lacks('denials') ? [] : ['--deny=command:* forbidden']),
+        ...(transport ? ['--codex-transport', transport] : []),
+      ]);
+    const restart = (...flags) => context.world.cli(['stop']).then(() => serve(...flags));
     beforeAll(async () => {
       context.world = await createWorld({ form, ...programs });
-      const flags = [
-        ...plantUserSettings(context.world),
-        ...(context.lacks('denials') ? [] : ['--deny=command:* forbidden']),
-      ];
+      skillFlags = plantUserSettings(context.world);
       if (transport) daemon = await startCodexDaemon(context.world);
-      await context.world.serve(transport ? [...flags, '--codex-transport', transport] : flags);
+      await serve();
     });
     afterEach(async () => {
       const { hq } = context.world;
