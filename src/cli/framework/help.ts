@@ -113,6 +113,13 @@ export function renderCommand(program: IProgram, named: INamedCommand): string {
   );
 }
 
+/** The page for `COMMAND --help`. Where a topic has the same name, as `thread` does, its commands come first. */
+export function renderCommandHelp(program: IProgram, named: INamedCommand): string {
+  const topic = findTopic(program, named.name);
+  const intro = topic ? `${renderTopic(program, topic)}\n"${named.name}" is also a command of its own. ` : '';
+  return intro + renderCommand(program, named);
+}
+
 /** The page for the words after `help`. A topic is preferred to a command of the same name. */
 export function renderHelp(program: IProgram, words: readonly string[]): string {
   const subject = words.filter((word) => !word.startsWith('-') && word !== 'help');

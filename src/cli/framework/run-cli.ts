@@ -26,13 +26,12 @@ async function dispatch(program: IProgram, words: readonly string[]): Promise<nu
     return printText((await import('./help.ts')).renderHelp(program, words.slice(1)));
 
   const found = findCommand(program, words);
-  const isTopicAlone =
-    second === undefined || ['help', ...HELP_FLAGS].includes(second) || (!found && second.startsWith('-'));
+  const isTopicAlone = second === undefined || second === 'help' || (!found && second.startsWith('-'));
   if (isTopicAlone && findTopic(program, first))
     return printText((await import('./help.ts')).renderHelp(program, [first]));
   if (!found) throw (await import('./suggest.ts')).unknownCommandError(program, words);
   if (beforeDashes(found.rest).some((word) => HELP_FLAGS.includes(word)))
-    return printText((await import('./help.ts')).renderCommand(program, found));
+    return printText((await import('./help.ts')).renderCommandHelp(program, found));
 
   try {
     const invocation = parseInvocation(program, found, found.rest);
