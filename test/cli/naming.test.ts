@@ -230,7 +230,7 @@ test("a session's ID stands for its thread, and run takes neither a short prefix
   expect(await screenOf(world, 'run', 'Hi', '--thread=mien', '--provider=claude')).toContain(
     'Started thread mien on claude.',
   );
-  expect(await screenOf(world, 'thread', '--help')).toMatch(/thread list[^]*--native-id/);
+  expect(await screenOf(world, 'thread', '--help')).toMatch(/thread list.*--native-id/s);
 
   const prompt = scripted(world, say('Never.', { after: new Promise(() => {}) }));
   await world.cli(['run', prompt, '--thread=mine', '--detach']);
