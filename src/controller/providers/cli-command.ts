@@ -21,7 +21,7 @@ const COMMAND_OUTPUT_BYTES = 1024 * 1024;
 export interface ICommandOutput {
   isSuccess: boolean;
   stdout: string;
-  /** For a caller that cannot use the output: how the command ended, and what it said. */
+  /** Builds an error that says how the command ended and what it printed, for a caller that cannot use the output. */
   toError(): HqError;
 }
 

@@ -17,7 +17,7 @@ interface IClient {
 export class Environments {
   /** The controller's own environment, for work that has no local client, such as a request over HTTP. */
   readonly own: IEnvironment;
-  /** The controller was given its environment, which then wins over every client's. */
+  /** Whether the controller was started with a fixed environment, which is then used in place of every client's. */
   readonly isFixed: boolean;
   readonly #client = new AsyncLocalStorage<IClient | undefined>();
   readonly #project: string | undefined;
@@ -39,9 +39,12 @@ export class Environments {
     return this.client ?? this.own;
   }
 
-  /** Runs `work`, and all that it awaits, as for a client with this environment. Undefined means no local client. */
+  /**
+   * Runs `work`, and all that it awaits, on behalf of a client with this environment. Undefined means no local client.
+   */
   as<Value>(given: IEnvironment | undefined, work: () => Value): Value {
-    // A test that calls its sandbox from outside must not give the agents there its real home and account.
+    // A controller in a test sandbox ignores the environment of a client outside that sandbox, so that its agents never
+    // get the real home folder and account.
     const sandbox = this.own[SANDBOX_VARIABLE];
     const isTaken = given && !this.isFixed && (!sandbox || given[SANDBOX_VARIABLE] === sandbox);
     return this.#client.run(isTaken ? { given } : undefined, work);

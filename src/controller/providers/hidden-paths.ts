@@ -3,7 +3,10 @@ import { join } from 'node:path';
 import { isInside, unlessMissing } from '../../shared/node/files.ts';
 import type { ISessionRequest } from './port.ts';
 
-/** What a CLI's sandbox is to hide: what the request names, and the state root but for a workspace that lies in it. */
+/**
+ * The paths that a CLI's sandbox must hide: those that the request names, and the state root. If the workspace lies in
+ * the state root, only the state root's other entries are hidden.
+ */
 export function hiddenPaths(stateRoot: string, { workspaceRoot, hiddenPaths: named }: ISessionRequest): string[] {
   if (!isInside(stateRoot, workspaceRoot)) return [stateRoot, ...named];
   return [...entriesMatching(stateRoot, /./).filter((path) => !isInside(path, workspaceRoot)), ...named];
@@ -16,8 +19,8 @@ function entriesMatching(folder: string, pattern: RegExp): string[] {
 }
 
 /**
- * The conversations in a CLI's home: its folder of transcripts, and the other entries that match. A sandbox can hide only
- * what exists, so that folder is made if the CLI has yet to save its first transcript.
+ * The paths that hold conversations in a CLI's home: its folder of transcripts, and the entries that match `others`. A
+ * sandbox can hide only what exists, so the folder of transcripts is created if it is missing.
  */
 export function historyIn(home: string, transcripts: string, others: RegExp): string[] {
   if (!existsSync(home)) return [];

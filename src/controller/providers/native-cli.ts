@@ -24,13 +24,15 @@ export type IDiagnosisContext = Pick<IProviderContext, 'env' | 'spawn'>;
 /** What `doctor` learns from a CLI that starts. */
 export interface ISetup {
   isSignedIn: boolean;
-  /** The policy that withholds the agent tools from the CLI's threads, as a clause. */
+  /**
+   * A clause that names the policy which withholds the agent tools from the CLI's threads. Undefined when none does.
+   */
   whyNoAgentTools: string | undefined;
 }
 
 export type INamed = Pick<INativeCli, 'name'>;
 
-/** What to state as the `agentTools` operation. */
+/** The value of `agentTools` in a provider's `operations`: true, or the reason why the tools are unavailable. */
 export function agentToolsSupport({ agentTools }: IProviderContext): true | string {
   return agentTools !== undefined || 'The controller was started without them.';
 }

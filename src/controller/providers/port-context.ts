@@ -32,6 +32,9 @@ export interface IProviderContext {
 export interface IAgentProviderEvents {
   /** Updates what `status` shows. An omitted field keeps its value. */
   status(change: Partial<Omit<IProviderStatus, 'provider'>>): void;
-  /** The last usage reading is out of date. With `isNewAccount` it is dropped, since it was another account's. */
+  /**
+   * Reports that the last usage reading is out of date. With `isNewAccount` that reading is dropped, since it was
+   * another account's.
+   */
   usageChanged(change: { isNewAccount: boolean }): void;
 }

@@ -12,7 +12,8 @@ import type { INativeLineage, ISessionState } from '../contracts/threads/threads
 import type { IProviderContext } from './port-context.ts';
 import type { IProviderTurnOutcome } from './port-turns.ts';
 
-// What a provider knows of sessions that it need not have open: their saved history, and who is driving them.
+// The interfaces through which a provider reads sessions that it need not have open: their saved history, and which
+// other clients have them open.
 
 export interface IStoredSession {
   nativeId: string;
@@ -20,7 +21,7 @@ export interface IStoredSession {
   workspaceRoot: string;
   name: string | null;
   preview: string | null;
-  /** What to report while no observer has seen the session. */
+  /** The state to report for the session while no observer has seen it. */
   state: ISessionState;
   /** False for a session whose history is there, and cannot be read. */
   isReadable: boolean;
@@ -44,7 +45,7 @@ export interface IStoredItem extends Omit<IHistoryItem, 'provenance'> {
   turnItemIds?: readonly string[] | undefined;
 }
 
-/** Base64, a local file, or null for an image that is somewhere else. */
+/** Where an image's bytes are: inline as Base64, or in a local file. Null for an image that is somewhere else. */
 export type IImageSource = { data: string } | { path: string } | null;
 
 /** An item's whole detail. Do not shorten anything in it: the controller does that. */
@@ -57,7 +58,10 @@ export interface IStoredDetail extends Pick<IItemDetail, 'files'> {
 
 export type IStoredHit = Pick<ISearchHit, 'turnId' | 'nativeItemId' | 'kind' | 'excerpt' | 'createdAt'>;
 
-/** `cursor` is a `nextCursor` of the provider's own, of up to 300 characters. A page may be short, or empty. */
+/**
+ * A request for one page of history. `cursor` is a `nextCursor` that the provider gave, of up to 300 characters. A page
+ * may be short, or empty.
+ */
 export interface IHistoryPageRequest {
   limit: number;
   cursor: string | undefined;
@@ -85,10 +89,10 @@ export interface IItemAddress {
 export interface IInputQuery {
   /** The `requestId` with which the input was sent. */
   inputId: string;
-  /** Its turn, if that was acknowledged. */
+  /** The ID of the input's turn, if the agent acknowledged the input. */
   turnId: string | null;
   isSteering: boolean;
-  /** The `requestId`s of the steering that its turn was sent, in order. */
+  /** The `requestId`s of the steering that was sent to the input's turn, in order. */
   steerIds: string[];
   /** The input was not sent before this time, so older history can be skipped. */
   notBefore: number;
@@ -98,7 +102,7 @@ export type IIndexedBytes = Pick<IIndexProgress, 'indexedBytes' | 'totalBytes'>;
 
 export interface IInputTrace {
   turnId: string;
-  /** Null unless the history shows that the turn ended. */
+  /** How the input's turn ended. Null unless the history shows that it ended. */
   outcome: Omit<IProviderTurnOutcome, 'turnId' | 'requestId'> | null;
 }
 
@@ -108,8 +112,8 @@ export interface IInputTrace {
  */
 export interface IProviderHistory {
   /**
-   * Set it if the other reads do not need the result of `readSession`, which is then skipped for a session of one of
-   * our threads.
+   * Set it if the other reads need only a session's address, and not the result of `readSession`. That call is then
+   * skipped for a session of one of our threads.
    */
   readonly needsOnlyAddress?: boolean;
   /** A page of sessions, with the latest activity first. */

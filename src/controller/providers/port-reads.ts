@@ -9,17 +9,17 @@ import type {
   ISkill,
 } from '../contracts/catalog/catalog.ts';
 
-// What a provider can be asked about. Each list comes whole: the controller bounds, sorts and pages it. No read may
-// call a model, and each should give up when its signal aborts.
+// The optional reads that a provider can offer, such as its models and skills. Return each list whole: the controller
+// bounds, sorts and pages it. No read may call a model, and each should give up when its signal aborts.
 
 export interface IInventory<Row> {
   rows: Row[];
-  /** Entries that the CLI listed and that could not be read. */
+  /** How many entries the CLI listed that could not be read. */
   unavailableCount: number;
 }
 
 export interface IProviderSkill extends Omit<ISkill, 'id'> {
-  /** The text that runs it, such as `/name`. Arguments follow after a space. */
+  /** The text that runs the skill, such as `/name`. Arguments follow after a space. */
   invocation: string;
 }
 
@@ -28,7 +28,7 @@ export interface IProviderConfiguration extends Pick<IConfiguration, 'instructio
 }
 
 export interface IProviderMcpServer extends Pick<IMcpServer, 'name' | 'state' | 'version'> {
-  /** Null when the CLI does not list them. */
+  /** The MCP server's tools. Null when the CLI does not list them. */
   tools: IInventory<IMcpTool> | null;
   resources: IInventory<IMcpResource> | null;
 }

@@ -22,7 +22,7 @@ export interface IAgentToolResult {
   isError: boolean;
 }
 
-/** A stdio MCP server that offers the tools as one session. */
+/** How to start a stdio MCP server that offers the agent tools, and whose calls count as those of one session. */
 export interface IAgentToolsLease {
   server: { name: string; command: string; args: string[]; env: Record<string, string> };
   /** Invalidates the server's credential, and removes its file. Safe to repeat. */
@@ -34,6 +34,9 @@ export interface IProviderAgentTools {
   descriptors: readonly IAgentToolDescriptor[];
   /** Runs a tool call. It never rejects: a failure comes back with `isError`. */
   call(call: IAgentToolCall): Promise<IAgentToolResult>;
-  /** Pass a function where the server must be named before the session has an ID. */
+  /**
+   * Creates the command and the credential of an MCP server for one session. Pass a function as `nativeId` if the
+   * server must be configured before the session has an ID.
+   */
   lease(nativeId: string | (() => string)): IAgentToolsLease;
 }

@@ -27,7 +27,10 @@ export interface IAgentProviderFactory {
   create(context: IProviderContext): Promise<IAgentProvider>;
   /** While this returns false, the provider is left out of `status`, and so out of reads across providers. */
   isInstalled?(env: IEnvironment): boolean;
-  /** The names of the variables that choose its account. A thread is not resumed unasked where one of those is lost. */
+  /**
+   * The names of the variables that choose the provider's account. If a thread was opened with one that is now unset,
+   * resuming the thread is refused.
+   */
   accountVariables?(env: IEnvironment): string[];
   /** The folder in which its CLI keeps sessions. With this, `create` is called once for each folder that clients have. */
   homeOf?(env: IEnvironment): string;
@@ -38,7 +41,7 @@ export interface IAgentProviderFactory {
 }
 
 export interface IProviderCall {
-  /** Echo it unchanged in the events of a turn that this call starts. */
+  /** The ID of this call. Echo it unchanged in the events of a turn that the call starts. */
   requestId: string;
   /** Aborts at the deadline. A call that still settles later is recorded, so give up on it only when that is safe. */
   signal: AbortSignal;
@@ -56,7 +59,10 @@ export interface IProviderDescription {
 }
 
 export interface IAgentProvider extends IProviderReads {
-  /** With it, the provider's sessions can be listed, read, searched and adopted. */
+  /**
+   * The reader of the provider's saved history. With it, the provider's sessions can be listed, read, searched and
+   * adopted.
+   */
   readonly history?: IProviderHistory;
   capabilities?(call: IProviderCall): Promise<IProviderDescription>;
   /** Throws an `HqError` for input that the transport cannot carry. Runs before admission and again before delivery. */
@@ -95,7 +101,10 @@ export interface IProviderInputFile extends IBoundFile {
 
 export interface IProviderInput extends Pick<IPreparedInput, 'text' | 'skill'> {
   files: IProviderInputFile[];
-  /** Confirm `model` and `effort` before sending, or refuse. `outputSchema` is this turn's, or else the thread's. */
+  /**
+   * The turn's settings. Confirm that the CLI took `model` and `effort` before sending the input, or refuse it.
+   * `outputSchema` is this turn's, or else the thread's.
+   */
   settings: ITurnSettings;
 }
 
@@ -106,9 +115,12 @@ export interface ITurnStart {
 }
 
 export interface IControlOutcome {
-  /** `accepted`: it takes effect shortly. `held`: the CLI chose to put it off. */
+  /**
+   * How far the requested change has got. `accepted` means that it takes effect shortly, and `held` that the CLI chose
+   * to put it off.
+   */
   controlState: 'accepted' | 'applied' | 'held';
-  /** Set when the change was applied, and part of it failed. */
+  /** The error of a change that was applied although a part of it failed. */
   error?: HqError;
 }
 
@@ -145,14 +157,21 @@ export interface ISessionRequest {
  */
 export interface IProviderSession extends ISessionReads, ISessionDenials {
   readonly nativeId: string;
-  /** The session asked for had no history and was never saved, so this is a new one with another ID. */
+  /**
+   * True when the requested session had no history and was never saved, so that this is a new session with another ID.
+   */
   readonly isReplacement?: boolean;
   readonly lineage?: INativeLineage;
   /** True when the session runs in a process that survives the controller. A crash then leaves its thread uncertain. */
   readonly outlivesRuntime?: boolean;
-  /** Variables that choose its account besides the factory's, such as one that the CLI's settings name. */
+  /**
+   * The names of further variables that choose this session's account, beyond the factory's `accountVariables`, such as
+   * one that the CLI's settings name.
+   */
   readonly accountVariables?: readonly string[];
-  /** Whether its agent has `agentTools`. Leave it out when the session keeps whatever it was created with. */
+  /**
+   * Whether the session's agent has the agent tools. Leave it out when the session keeps whatever it was created with.
+   */
   readonly hasAgentTools?: boolean | undefined;
   /** Sends an input. It is called only when the previous one has ended. */
   startTurn(input: IProviderInput, call: IProviderCall): Promise<ITurnStart>;
@@ -174,14 +193,19 @@ export interface IProviderSession extends ISessionReads, ISessionDenials {
   rename?(name: string, call: IProviderCall): Promise<void>;
   /** Whether a process that has called the controller is this session's. Without it, such a process may only read. */
   ownsProcess?(process: IAgentProcess): boolean;
-  /** Says that a terminal has this session open too. The next turn must take in whatever that adds. */
+  /**
+   * Called when a terminal has this session open too. The next turn must include whatever the terminal adds to the
+   * conversation.
+   */
   sharedWithTerminal?(): void;
   /** Resolves once the session's work has stopped, and rejects if it cannot confirm that. Safe to repeat. */
   close(): Promise<void>;
 }
 
 export interface IAgentProcess {
-  /** The PID of the process from `context.spawn` that it descends from, if any. */
+  /**
+   * The PID of the process, started with `context.spawn`, that this process descends from. Undefined if there is none.
+   */
   rootPid: number | undefined;
   /** The process's environment, as text to search for `NAME=VALUE`. */
   environment: string;
@@ -196,9 +220,9 @@ export type IProviderItem = Pick<ILiveItem, 'id' | 'turnId' | 'kind' | 'text'> &
   };
 
 export interface IProviderPrompt {
-  /** Unique in this session. */
+  /** The prompt's ID, which must be unique in this session. */
   id: string;
-  /** Null when the prompt can outlive the current turn. */
+  /** The turn that the prompt belongs to. Null when the prompt can outlive the current turn. */
   turnId: string | null;
   /**
    * The turn that started the subagent which asks, where that is not `turnId`. Only that turn's handlers and rules may
@@ -217,10 +241,16 @@ export interface IProviderPrompt {
   detailPath?: string | undefined;
 }
 
-/** Report in the order in which things happened. None of these throws; a malformed report ends the session. */
+/**
+ * The callbacks through which a session reports to the controller. Call them in the order in which things happened.
+ * None of them throws; a malformed report ends the session.
+ */
 export interface IProviderSessionEvents extends IDenialEvents {
   turnStarted(turn: IProviderTurn): void;
-  /** Report it only once the turn's subagents have ended too. Their prompts, items and usage count as the turn's. */
+  /**
+   * Reports the end of a turn. Call it only once the turn's subagents have ended too. Their prompts, items and usage
+   * count as the turn's.
+   */
   turnCompleted(outcome: IProviderTurnOutcome): void;
   item(item: IProviderItem): void;
   /** More text of an agent message. */
@@ -234,7 +264,10 @@ export interface IProviderSessionEvents extends IDenialEvents {
   prompt(prompt: IProviderPrompt): void;
   /** The prompt can no longer be answered. Do not report this for one whose reply was acknowledged. */
   promptExpired(promptId: string): void;
-  /** Work that no turn waits for, such as a background command or a scheduled wake-up. Subagents belong to their turn. */
+  /**
+   * Reports whether the session has work that no turn waits for, such as a background command or a scheduled wake-up.
+   * Subagents belong to their turn, and do not count.
+   */
   backgroundWork(isActive: boolean): void;
   /** The agent changed its own permission mode, as by entering plan mode. */
   permissionModeChanged(mode: string): void;
@@ -243,7 +276,9 @@ export interface IProviderSessionEvents extends IDenialEvents {
    * return that too.
    */
   replaced(nativeId: string): void;
-  /** The session's process has died, and `lost` will follow once what it left has been ended. */
+  /**
+   * Reports that the session's process has died. `lost` follows once the processes that it left behind have been ended.
+   */
   dying(): void;
   /** The session ended without being closed. `isStopped` says whether its processes are known to have ended. */
   lost(loss: { error: HqError; isStopped: boolean }): void;

@@ -1,4 +1,4 @@
-// The one wording for things that each CLI reports in a shape of its own.
+// Formats to-do lists and answers to questions as text, so that they read the same whichever CLI reported them.
 
 import type { IApprovalResponse, IQuestion } from '../contracts/threads/approvals.ts';
 

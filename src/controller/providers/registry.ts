@@ -49,7 +49,7 @@ export class ProviderRegistry {
   readonly #registrations = new Map<string, IRegistration>();
   readonly #context: ISharedContext;
   readonly #closing = new AbortController();
-  /** Told when a provider's last usage reading is out of date. */
+  /** Called when a provider's last usage reading is out of date. */
   onUsageChanged: (provider: string, isNewAccount: boolean) => void = ignore;
   #tools: IToolSource | undefined;
 

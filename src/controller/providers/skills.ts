@@ -12,7 +12,10 @@ export function publicSkill({ invocation: _invocation, ...skill }: IProviderSkil
   };
 }
 
-/** Finds a skill by its ID or by its name, with or without the CLI's sigil, and spells out what would be sent. */
+/**
+ * Finds a skill by its ID, or by its name with or without a leading `/` or `$`, and returns the text that would be sent
+ * to run it.
+ */
 export function previewSkill(catalog: readonly IProviderSkill[], idOrName: string, args: string = ''): ISkillPreview {
   const wanted = idOrName.replace(/^[/$]/, '');
   const found =

@@ -6,7 +6,10 @@ import { LIMITS } from '../contracts/limits.ts';
 import type { IProviderItem } from './port.ts';
 import type { IIndexedBytes, IStoredHit, IStoredItem } from './port-history.ts';
 
-/** What a provider's one mapping makes of a native item, live or saved. */
+/**
+ * The content of an item, as a provider converts it from its CLI's format. Live and saved items use the same
+ * conversion.
+ */
 export interface IItemContent extends Omit<IProviderItem, 'id' | 'turnId' | 'ofSubagentId' | 'unsavedAfter'> {
   /** For a user's message: its text as it was sent, without attachments. */
   sentText?: string;

@@ -38,7 +38,7 @@ export function validateToolRules({ allow = [], deny = [] }: IRules): void {
   );
 }
 
-/** `why` completes "… because". */
+/** The error for a denial that cannot be enforced on a provider. `why` completes "… because". */
 export function denialCannotHold(provider: string, rule: string | undefined, why: string): HqError {
   const message = `Nothing was sent: the denial "${rule}" cannot be made to hold on ${provider}, because ${why}.`;
   return new HqError('JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', message, {

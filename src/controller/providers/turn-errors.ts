@@ -1,4 +1,5 @@
-// The ways in which a turn can end early that a caller must tell apart, in the same words for every CLI.
+// The errors for a turn that ends early, for the causes that a caller must tell apart. They use the same words for
+// every CLI.
 
 import { HqError } from '../../shared/base/errors.ts';
 import { cutText } from '../../shared/base/text.ts';
@@ -6,7 +7,10 @@ import type { INativeCli } from './native-cli.ts';
 
 const REASON_CHARACTERS = 500;
 
-/** Something that the person set up, or a guard of the CLI's, ended the turn. `why` completes "… because". */
+/**
+ * The error for a turn that was ended by something that the person set up, or by a guard of the CLI's. `why` completes
+ * "… because".
+ */
 export function turnStopped({ name }: INativeCli, why: string, cause?: unknown): HqError {
   return new HqError('JG_AGENT_HQ_TURN_STOPPED', `${name} stopped before it had finished, because ${why}.`, { cause });
 }
@@ -15,7 +19,10 @@ export function quoteReason(reason: string): string {
   return JSON.stringify(cutText(reason, REASON_CHARACTERS));
 }
 
-/** `reason` is the hook's own text, which its author wrote for the person to read. */
+/**
+ * The error for a turn that a hook stopped. `reason` is the hook's own text, which its author wrote for the person to
+ * read.
+ */
 export function stoppedByHook(cli: INativeCli, reason: string | undefined): HqError {
   const quoted = reason ? `: ${quoteReason(reason)}` : ', and gave no reason';
   return turnStopped(cli, `a hook told it to${quoted}`);
@@ -26,7 +33,7 @@ export function contextFull({ name }: INativeCli, cause: unknown): HqError {
   return new HqError('JG_AGENT_HQ_CONTEXT_FULL', message, { cause });
 }
 
-/** A quota that no waiting restores. `what` completes "The account has …". */
+/** The error for an exhausted quota that waiting does not restore. `what` completes "The account has …". */
 export function outOfCredit({ name }: INativeCli, what: string, cause: unknown): HqError {
   const message = `The account of ${name} has ${what}. Sending again will not help until that is changed.`;
   return new HqError('JG_AGENT_HQ_QUOTA_EXHAUSTED', message, { cause });
@@ -37,7 +44,10 @@ export function credentialsRefused({ name, signInCommand }: INativeCli, cause: u
   return new HqError('JG_AGENT_HQ_PROVIDER_SIGNED_OUT', message, { cause });
 }
 
-/** A failure that sending the same input again would only repeat. `why` completes "… because", with any advice. */
+/**
+ * The error for a failure that sending the same input again would only repeat. `why` completes "… because", with any
+ * advice.
+ */
 export function modelRefused({ name }: INativeCli, why: string, cause: unknown): HqError {
   const message = `The model request of ${name} was refused, because ${why}. The details are at the end of the conversation, which "jg-agent-hq show THREAD" prints.`;
   return new HqError('JG_AGENT_HQ_MODEL_FAILED', message, { cause });

@@ -23,7 +23,7 @@ export function knownMembers<Value>(member: z.ZodType<Value>): z.ZodType<Value[]
     .transform((members): Value[] => members.filter((each) => each !== undefined));
 }
 
-/** Like `knownMembers`, and it counts the rest. */
+/** Like `knownMembers`, and also counts the members that it drops. */
 export function countedMembers<Value>(member: z.ZodType<Value>): z.ZodType<IInventory<Value>> {
   return z.array(optional(member)).transform((members): IInventory<Value> => {
     const rows = members.filter((each) => each !== undefined);
@@ -41,7 +41,7 @@ export function ignoredBecause(reason: string, names: readonly string[]): Record
   return Object.fromEntries(names.map((name) => [name, reason]));
 }
 
-/** Text that a CLI may leave out, as null. */
+/** A schema for text that a CLI may leave out. A missing or malformed value reads as null. */
 export const textOrNull: z.ZodType<string | null> = z.string().nullable().catch(null);
 
 /** A text file as the model gets it: whole, under a line that says which file it is. */

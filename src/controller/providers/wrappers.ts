@@ -1,7 +1,7 @@
 // Editors and CLIs wrap a person's prompt in text that is meant for the model. These functions give the person's words
 // back. One list serves every provider, because Codex imports Claude Code's sessions and some editors drive both.
 
-/** Elements that hold nothing that the person wrote. */
+/** The tags of the elements that an editor or a CLI adds to a prompt, and that hold nothing that the person wrote. */
 const CONTEXT_TAGS: ReadonlySet<string> = new Set([
   // Claude Code, its editor extensions and its desktop app.
   'available-deferred-tools',
@@ -37,7 +37,7 @@ const CONTEXT_TAGS: ReadonlySet<string> = new Set([
   'user_instructions',
 ]);
 
-/** Holds a person's answers to Codex's questions, as JSON. */
+/** The tag of the element that holds a person's answers to Codex's questions, as JSON. */
 const QUESTION_REPLY = 'send_user_message_question_reply';
 
 /** Elements that enclose a message. Where one has several fields, the value names the field that is the message. */
@@ -65,7 +65,10 @@ const PASTE_TAG = /<pasted_content id="[^"\n]{0,64}">\n?|\n?<\/pasted_content(?:
 /** Codex's editor extension and desktop app put sections of context first, and the prompt under this heading. */
 const REQUEST_HEADING = /^## My request(?: for Codex)?:/gm;
 const CONTEXT_HEADING = /^\s*(#{1,2} [^\n]{1,120}:|## My request)/;
-/** Other sections, such as comments on a diff, hold the person's words, and are all there is when the prompt is empty. */
+/**
+ * Matches the headings of context sections that hold none of the person's words. Other sections, such as comments on a
+ * diff, do hold them, and are all there is when the prompt is empty.
+ */
 const WORDLESS_HEADING = /^\s*# (Context from my IDE setup|Files mentioned by the user):/;
 
 interface IElement {

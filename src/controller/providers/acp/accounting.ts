@@ -1,5 +1,5 @@
-// What we do not act on in version 1 of the protocol, and why. A test compares these lists, and the tables that handle
-// the rest, with the SDK's schema. Whatever is in neither is logged as unknown.
+// The parts of version 1 of the Agent Client Protocol that we ignore, each with its reason. A test compares these
+// lists, and the tables that handle the rest, with the SDK's schema. Whatever is in neither is logged as unknown.
 
 const NO_FILES = 'We offer no file system, so the agent uses its own tools.';
 const NO_TERMINAL = 'We offer no terminal, so the agent runs commands itself.';
@@ -10,7 +10,7 @@ const NO_NAMED_PLANS = 'We do not advertise named plans, so the agent sends its 
 export const HANDLED_METHODS = {
   update: 'session/update',
   permission: 'session/request_permission',
-  /** The SDK aborts the signal of the request that it names. */
+  /** The SDK handles this method, by aborting the signal of the request that it names. */
   withdrawal: '$/cancel_request',
 } as const;
 

@@ -118,7 +118,7 @@ export class AcpConnection {
       .connect({ readable, writable: new WritableStream({ write: (frame: AnyMessage) => this.process.send(frame) }) });
   }
 
-  /** Resolves once every frame of a process that has ended was dealt with. */
+  /** Resolves once the process has ended and all of its messages have been handled. */
   get drained(): Promise<void> {
     return this.#sdk.closed;
   }

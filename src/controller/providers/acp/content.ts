@@ -1,7 +1,10 @@
 // Turns ACP content blocks into text.
 import type { IBlock, IToolCall } from './frames.ts';
 
-/** The text that stands for each kind of content. Without one, the kind's name is shown in brackets. */
+/**
+ * For each kind of content block, a function that gives its text. A block with no text is shown as its kind's name in
+ * brackets.
+ */
 export const CONTENT_KINDS: ReadonlyMap<string, (block: IBlock) => string | undefined> = new Map([
   ['text', ({ text }: IBlock) => text],
   ['image', ({ uri }: IBlock) => `[${uri ?? 'image'}]`],

@@ -3,7 +3,7 @@ import { optionalText } from '../wire.ts';
 import { textOf } from './content.ts';
 import type { IHandshake, IToolCall } from './frames.ts';
 
-/** What a call would run, as far as the agent says. */
+/** The command and the folder of a shell tool call, as far as the agent reports them. */
 export interface IShellCall {
   command: string;
   cwd?: string | undefined;
@@ -47,7 +47,10 @@ const PLAIN: IDialect = {
 };
 
 const GEMINI: IDialect = {
-  /** The title is the command. The content is `[in FOLDER] (DESCRIPTION)` for one that runs elsewhere. */
+  /**
+   * This agent puts the command in the call's title. For a command that runs in another folder, the call's content is
+   * `[in FOLDER] (DESCRIPTION)`.
+   */
   shellCallOf(call: IToolCall): IShellCall | undefined {
     const explanation = textOf(call);
     const cwd = explanation.match(/^\[in ([^\]]*)\]/)?.[1];

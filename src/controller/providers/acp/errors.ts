@@ -8,7 +8,7 @@ const MAX_DATA_DEPTH = 4;
 const MARK = '[redacted]';
 
 interface IErrorMeaning {
-  /** Shown when the agent sends no message. */
+  /** The text to show when the agent's error has no message. */
   words: string;
   isSignInNeeded?: true;
 }

@@ -12,7 +12,7 @@ const AuthMethodSchema = z.object({
   id: z.string(),
   ...described,
   type: optionalText,
-  /** For the type `env_var`, which drafts of the protocol had. */
+  /** The variables of a sign-in method of the type `env_var`, which drafts of the protocol had. */
   vars: knownMembers(z.object({ name: z.string() })),
   /** How agents marked a terminal method before the protocol had that type. */
   _meta: optional(z.object({ type: optionalText, 'terminal-auth': z.unknown().optional() })),
@@ -43,7 +43,10 @@ const ConfigOptionSchema = z.object({
   options: knownMembers(z.union([ChoiceSchema, z.object({ options: knownMembers(ChoiceSchema) })])),
 });
 
-/** What opening a session, or changing an option, answers. `modes` and `models` are the protocol's earlier way. */
+/**
+ * The agent's response to opening a session or changing an option. `modes` and `models` are the protocol's older form
+ * of `configOptions`.
+ */
 export const SessionStateSchema = z.object({
   sessionId: optionalText,
   configOptions: knownMembers(ConfigOptionSchema),
@@ -74,7 +77,7 @@ export const ToolContentSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('diff'), path: z.string(), oldText: optionalText, newText: z.string() }),
 ]);
 
-/** A whole call, or the fields of one that have changed. */
+/** A tool call: either all of it, or only the fields that have changed. */
 const ToolCallSchema = z.object({
   toolCallId: z.string(),
   title: optionalText,
@@ -132,7 +135,7 @@ export const CallFrameSchema = z.object({
 
 export const UpdateParamsSchema = z.object({ sessionId: z.string(), update: UpdateSchema });
 
-/** The kinds in an update, whether or not we know them. */
+/** Reads only the kind of a session update and the types of its content, whether or not we know them. */
 export const UpdateKindsSchema = z.object({
   update: z.object({ sessionUpdate: z.string(), content: knownMembers(z.object({ type: z.string() })) }),
 });

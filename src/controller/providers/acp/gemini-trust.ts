@@ -19,7 +19,10 @@ function mainCheckoutOf(folder: string): string | undefined {
   return checkout ? resolve(folder, checkout) : undefined;
 }
 
-/** The level of the longest entry that covers a folder, as Gemini CLI chooses it. */
+/**
+ * The trust level that Gemini CLI gives a folder: that of the longest path in its list of trusted folders that covers
+ * the folder.
+ */
 function trustLevelOf(folder: string, entries: Record<string, string>): string | undefined {
   const covering = Object.entries(entries).filter(([path, level]) =>
     isInside(level === 'TRUST_PARENT' ? dirname(path) : path, folder),
@@ -27,7 +30,10 @@ function trustLevelOf(folder: string, entries: Record<string, string>): string |
   return covering.sort(([a], [b]) => b.length - a.length)[0]?.[1];
 }
 
-/** The variable that trusts a worktree, where the person trusts its checkout and has said nothing of the worktree. */
+/**
+ * The environment variable that makes Gemini CLI trust a worktree. It is returned only if the person trusts the main
+ * checkout and no entry of their list covers the worktree.
+ */
 export function inheritedTrust(cwd: string, env: IEnvironment): IEnvironment {
   const home = env.GEMINI_CLI_HOME || env.HOME || homedir();
   try {
@@ -37,7 +43,7 @@ export function inheritedTrust(cwd: string, env: IEnvironment): IEnvironment {
     const isTrusted = checkout && trustLevelOf(checkout, entries)?.startsWith('TRUST') && !trustLevelOf(cwd, entries);
     return isTrusted ? { GEMINI_CLI_TRUST_WORKSPACE: 'true' } : {};
   } catch {
-    // Without a list that can be read, nothing is trusted.
+    // If the list of trusted folders cannot be read, no trust is passed on.
     return {};
   }
 }

@@ -29,11 +29,11 @@ const MAX_SESSIONS = 4096;
 export interface IHistorySource {
   name: string;
   handshake(signal: AbortSignal): Promise<IHandshake>;
-  /** Runs `read` on a process of its own, which gets no prompt and no MCP server. */
+  /** Runs `read` on a new process of the agent, which gets no prompt and no MCP server. */
   withReader<Value>(cwd: string, signal: AbortSignal, read: (opening: IOpening) => Promise<Value>): Promise<Value>;
 }
 
-/** Shares a read between callers, each of which says how old a result it accepts. */
+/** A cache of recent reads that callers share. Each caller says how old a result it accepts. */
 class RecentReads<Value> {
   readonly #reads = new Map<string, { value: Promise<Value>; endedAt: number }>();
 
@@ -66,7 +66,7 @@ function pageOf<Row>(rows: Row[], keyOf: (row: Row) => string, { limit, cursor }
 
 function toItem(entry: ISavedEntry, textLimit: number | null): IStoredItem {
   const { id, turnId, createdAt, kind } = entry;
-  // A turn that we saw being sent has its action's ID.
+  // Only a turn that we sent ourselves has a creation time, and its turn ID is the ID of its action.
   const place = { id, turnId, createdAt, nativeType: kind, inputId: createdAt === null ? null : turnId };
   return toStoredItem(place, entry, textLimit);
 }

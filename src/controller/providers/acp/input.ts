@@ -16,8 +16,8 @@ function fileBlock(file: IProviderInputFile): ContentBlock {
 }
 
 /**
- * Turns an input into a prompt. The protocol has no output schemas, so the model is asked for one in words, and the
- * controller checks the answer.
+ * Turns an input into a prompt. The protocol has no output schemas, so the prompt's text asks the model to follow the
+ * schema, and the controller checks the answer.
  */
 export function toPrompt({ text, files, settings: { outputSchema } }: IProviderInput): ContentBlock[] {
   const notes = outputSchema
@@ -38,7 +38,7 @@ export function withoutNote(text: string): string {
   return text.startsWith(SCHEMA_NOTE) ? text.slice(text.indexOf('\n', SCHEMA_NOTE.length) + 1) : text;
 }
 
-/** The value in the code block that ends an answer, where models put it however they are asked. */
+/** Parses the JSON in the code block that ends an answer. Models put JSON in a code block however they are asked. */
 export function fencedValue(answer: string): unknown {
   const opening = FENCED.exec(answer);
   const text = answer.trimEnd();

@@ -63,8 +63,8 @@ export function answerWith({ options }: IApprovalPresentation, response: IApprov
 }
 
 /**
- * The protocol's diff has the whole file from some agents, and a part of it from others. A move does not say which of its
- * paths is the destination, so it has no edits, and its input is shown.
+ * The file edits that a tool call proposes. Some agents put the whole file in the protocol's diff, and others only a
+ * part. A move does not say which of its paths is the destination, so it has no edits, and its input is shown.
  */
 function editsOf(
   { kind, content = [] }: IToolCall,

@@ -133,11 +133,15 @@ export class AcpProvider implements IAgentProvider {
     );
   }
 
-  /** Starts a process and shakes hands. It is ended if `use` fails, or the signal aborts before that is over. */
+  /**
+   * Starts an agent process, completes the handshake and calls `use`. The process is ended if any of that fails, or if
+   * the signal aborts before it is over.
+   */
   async #start<Value>(cwd: string, signal: AbortSignal, use: (opening: IOpening) => Promise<Value>): Promise<Value> {
     const { events, signal: closing } = this.#context;
     for (const each of [signal, closing]) each.throwIfAborted();
-    // A conversation is still read under its folder's name once that is gone, as a removed worktree is.
+    // A session's folder may be gone, as a removed worktree is. The process then starts in an empty folder, and the
+    // session is still read under the old path.
     const connection = new AcpConnection(this.#agent, this.#context, existsSync(cwd) ? cwd : this.#emptyDirectory());
     this.#connections.add(connection);
     void connection.process.ended.then(({ isStopped }): void => {

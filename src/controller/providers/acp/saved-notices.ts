@@ -15,8 +15,8 @@ const MAX_NOTICE_CHARACTERS = 8000;
 
 const SavedTurnSchema = z.object({
   /**
-   * With the field below, identifies the turn by the end of its prompt, since a replay has no turn IDs. Attachments
-   * come before that end.
+   * `promptLength` and `promptDigest` identify the turn by the text that ends its prompt, since a replay has no turn
+   * IDs. Attachments come before that text.
    */
   promptLength: z.int(),
   promptDigest: z.string(),
@@ -28,7 +28,7 @@ export type ISavedTurn = z.infer<typeof SavedTurnSchema>;
 
 export type ISavedNotice = ISavedTurn['notices'][number];
 
-/** Undefined for an item of a kind that is not saved. */
+/** The form in which a notice or a to-do list is saved. Undefined for any other kind of item. */
 export function toSavedNotice({ kind, text }: Pick<IItemContent, 'kind' | 'text'>): ISavedNotice | undefined {
   return kind === 'notice' || kind === 'todo-list' ? { kind, text } : undefined;
 }

@@ -15,7 +15,10 @@ const NAMES = Object.keys(CATEGORIES) as ISelectorName[];
 const MAX_LISTING = 600;
 
 interface ISelector {
-  /** Absent for one that is set by `session/set_mode` or `session/set_model`. */
+  /**
+   * The ID of the config option that changes this setting. Absent for a setting that is changed by `session/set_mode`
+   * or `session/set_model`.
+   */
   configId?: string;
   current: string;
   choices: IChoice[];

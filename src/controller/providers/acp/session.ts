@@ -24,7 +24,7 @@ export interface ISessionHost {
   events: IProviderSessionEvents;
   /** The names of the controller's own tools. */
   ownTools: readonly string[];
-  /** Resolves once the agent's processes that are starting now have done so. */
+  /** Resolves once every process of this agent that is starting now has finished its handshake, or failed to. */
   startsEnded(): Promise<unknown>;
 }
 
@@ -84,7 +84,8 @@ export class AcpSession implements IProviderSession {
   async startTurn(input: IProviderInput, { requestId }: IProviderCall): Promise<ITurnStart> {
     this.#hasHistory ||= this.#turn?.isCompleted === true;
     try {
-      // A refused prompt is never sent again, so the sign-in that it asked for serves the next one.
+      // If the last prompt was refused for want of a sign-in, sign in before this one. The refused prompt is never sent
+      // again.
       if (this.#turn?.wasSignedOut) await this.#place.connection.signIn();
       if (!this.#hasHistory && this.#place.dialect.dropsEmptySessions) await this.#renew();
       await this.#selectors.apply(input.settings);
@@ -145,8 +146,8 @@ export class AcpSession implements IProviderSession {
   }
 
   /**
-   * Checks that the agent still has the session saved, and otherwise starts a new one. Nothing that a deleted session
-   * went on to write could ever be loaded.
+   * Checks that the agent still has the session saved, and otherwise starts a new one. Later turns of a session that
+   * the agent has deleted could never be loaded.
    */
   async #renew(): Promise<void> {
     const { nativeId } = this;

@@ -28,7 +28,10 @@ function hasItsKey({ id, description, vars }: IAuthMethod, env: IEnvironment): b
   );
 }
 
-/** The configured method. Without one, the only method that needs no person, or the only such one whose key is set. */
+/**
+ * Chooses a sign-in method. That is the configured method or, with none configured, the only method that needs no
+ * person, or the only such method whose key is set.
+ */
 export function chooseAuthMethod(
   { authMethod }: INamedAgent,
   handshake: IHandshake,

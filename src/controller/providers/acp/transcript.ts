@@ -7,7 +7,7 @@ import { type ISavedNotice, type ISavedTurn, isPromptOf } from './saved-notices.
 import { type IEntry, isConversation, TurnItems } from './turn-items.ts';
 
 const MAX_CHARACTERS = 16 * 1024 * 1024;
-/** The size that an item is counted as having, besides its text. */
+/** The number of characters that each item counts toward the size limit, in addition to its text. */
 const ENTRY_CHARACTERS = 256;
 
 export interface ISavedEntry extends IEntry {

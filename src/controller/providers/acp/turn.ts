@@ -132,7 +132,8 @@ export class AcpTurn {
     this.#asked.delete(promptId);
     asked.answer.resolve(answerWith(asked.presentation, response));
     if (response.kind === 'decision' && response.decision === 'cancel') this.cancel();
-    // The SDK writes the answer a few microtasks later, and it must go first.
+    // The SDK writes our reply a few microtasks later, and that reply must be sent before the request that `caughtUp`
+    // makes.
     await new Promise(setImmediate);
     await connection.caughtUp();
   }
@@ -197,7 +198,7 @@ export class AcpTurn {
     this.#start();
     items.end();
     const usage = dialect.countsLastRequestOnly && items.hasCalls ? null : usageOf(answer);
-    // opencode answers `end_turn` to a cancel that comes before its model has.
+    // opencode reports `end_turn`, and not a cancellation, when the cancel arrives before its model has answered.
     if (
       STOP_REASONS.get(answer.stopReason)?.state === 'interrupted' ||
       (this.#canceling && (items.answer === null || items.hasCalls))

@@ -61,7 +61,9 @@ async function answer(
   return { result: { content: [{ type: 'text', text }], isError } };
 }
 
-/** Gives a process that has had no turn the agent tools, unless its settings forbid that. Says whether it did. */
+/**
+ * Gives the agent tools to a process that has had no turn yet, unless its settings forbid that. Returns whether it did.
+ */
 export async function offerAgentTools(
   connection: ClaudeConnection,
   handshake: IHandshake,

@@ -18,7 +18,7 @@ export const CLAUDE: IVersionedCli = {
  */
 export const USER_SETTINGS_ONLY = '--setting-sources=user';
 
-/** A folder of the CLI's own. */
+/** The path of a named folder in Claude Code's configuration directory. */
 export function claudeDirectory({ CLAUDE_CONFIG_DIR, HOME }: IEnvironment, name: string): string {
   return resolve(CLAUDE_CONFIG_DIR || join(HOME || homedir(), '.claude'), name);
 }
@@ -26,7 +26,10 @@ export function claudeDirectory({ CLAUDE_CONFIG_DIR, HOME }: IEnvironment, name:
 const ACCOUNT_VARIABLE =
   /^(CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|USE_(BEDROCK|VERTEX|FOUNDRY))|ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS|\w*BASE_URL|VERTEX_PROJECT_ID|FOUNDRY_\w+))$/;
 
-/** The variables that choose the account. A cloud's own count only when the model runs in that cloud. */
+/**
+ * The names of the variables that choose Claude Code's account. The AWS and Google Cloud variables count only when the
+ * model runs in that cloud.
+ */
 export function claudeAccountVariables(env: IEnvironment): string[] {
   return [
     ...Object.keys(env).filter((name) => ACCOUNT_VARIABLE.test(name)),

@@ -112,7 +112,7 @@ export class ClaudeConnection {
     this.#servers.push(server);
   }
 
-  /** Ends the processes that its commands have detached since this `processClock` time. */
+  /** Ends the processes that the CLI's commands have detached since this `processClock` time. */
   endDetachedSince(time: number): Promise<unknown> {
     return this.#child.endDetachedSince(time);
   }
@@ -121,7 +121,10 @@ export class ClaudeConnection {
     return stopOrThrow(CLAUDE, this.#child);
   }
 
-  /** Deals with the answer to a call of ours, or with a request that is served here. Says whether the frame was either. */
+  /**
+   * Handles a frame that is the response to one of our control requests, or a control request that one of the
+   * registered servers answers. Returns whether it handled the frame.
+   */
   #takeControlFrame(frame: IFrame): boolean {
     if (frame.type === 'control_request') {
       const answer = this.#servers.map((serve) => serve(frame.request)).find(Boolean);

@@ -19,8 +19,8 @@ const RewindSchema = z.object({ rewound: z.boolean(), reason: optionalText });
 const PluginsSchema = z.object({ held: optionalFlag, error_count: optionalNumber });
 
 /**
- * Rewinds the conversation. The CLI requires the ID of the newest message, so that nothing unseen is dropped. We write
- * a record just before, and name that.
+ * Rewinds the conversation to before a turn. The CLI requires the ID of the newest message, so that nothing unseen is
+ * dropped. To know that ID, we write a record to the transcript just before.
  */
 async function revert(process: ClaudeProcess, name: string, beforeTurnId: string): Promise<IControlOutcome> {
   const newest = await process.writeNameRecord(name).catch((error: unknown) => Promise.reject(notSent(error)));

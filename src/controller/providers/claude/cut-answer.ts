@@ -15,7 +15,9 @@ export class CutAnswer {
     this.#message += text;
   }
 
-  /** Call it with the stop reason of each stream event. Most have none. */
+  /**
+   * Notes the end of a message. Call it with the stop reason of each stream event, which for most events is undefined.
+   */
   messageEnded(stopReason: string | undefined): void {
     if (stopReason === undefined) return;
     if (isContinuedAfter(stopReason)) this.#earlierParts += this.#message;
@@ -23,7 +25,7 @@ export class CutAnswer {
     this.#message = '';
   }
 
-  /** Gives the whole answer, and is then ready for the next. */
+  /** Joins the earlier parts of the answer with its last part, and resets for the next answer. */
   endWith(lastPart: string): string {
     const whole = this.#earlierParts + lastPart;
     this.#earlierParts = '';

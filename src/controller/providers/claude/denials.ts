@@ -1,4 +1,5 @@
-// Denials hold in every permission mode through a `PreToolUse` hook, which the CLI calls for subagents too.
+// Enforces denials on Claude Code in every permission mode, through a `PreToolUse` hook that the CLI calls for
+// subagents too.
 
 import { homedir } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
@@ -36,7 +37,10 @@ const ListingSchema = z.object({ policy: z.object({ disabledByPolicy: optionalFl
 
 const REMEMBERED_CALLS = 256;
 
-/** The commands with which the agent does the work of a reading tool. Some builds have no other way to search. */
+/**
+ * For each tool that reads files, a pattern of the shell commands that do the same work. Some builds of the CLI have no
+ * other way to search.
+ */
 const READING_COMMANDS: Readonly<Record<string, RegExp>> = {
   Read: /(?:^|[;&(\n])\s*(?:cat|head|tail|less|more|nl|sed -n)\s+[^\s<>]/,
   Grep: /(?:^|[;&(\n])\s*(?:[eu]?grep|rg|git grep)\s/,

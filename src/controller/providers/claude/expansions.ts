@@ -1,6 +1,6 @@
 // Claude Code reads files and runs commands without any tool call when it expands a skill or an instruction file:
-// `@PATH` includes a file, and !`COMMAND` in a skill includes a command's output. No hook sees those, so while a thread
-// has denials, the CLI's own settings hold them there.
+// `@PATH` includes a file, and !`COMMAND` in a skill includes a command's output. No hook sees those, so a thread's
+// denials are enforced on them through the CLI's own settings.
 
 import { isAbsolute, join } from 'node:path';
 import { z } from 'zod';
@@ -19,10 +19,15 @@ const SettingsSchema = z.object({
 
 const ContextSchema = z.object({ memoryFiles: knownMembers(z.object({ path: z.string() })) });
 
-/** The files that the CLI reads for their own name. A denial of one keeps the agent from changing it, not from following it. */
+/**
+ * Matches the instruction files that the CLI loads because of their name. Denying one keeps the agent from changing it,
+ * but not from following it.
+ */
 const INSTRUCTION_FILE = /\/(CLAUDE(\.local)?|AGENTS|MEMORY)\.md$|\/\.claude\/rules\//;
 
-/** The settings that a wrapper may have given with `--settings`, and that ours would otherwise replace. */
+/**
+ * The settings that a wrapper script may have given the CLI with `--settings`, and that ours would otherwise replace.
+ */
 export type IGivenSettings = Partial<z.infer<typeof FlagSettingsSchema>>;
 
 export function givenSettingsIn(reply: unknown): IGivenSettings {
@@ -44,7 +49,7 @@ export function deniedGlobs(rule: string, workspaceRoot: string, home: string): 
   );
 }
 
-/** The settings for a turn under these denials. With no denials, they put the given settings back. */
+/** The CLI settings that enforce these denials during a turn. With no denials, they restore the `given` settings. */
 export function turnSettings(rules: readonly string[], globs: string[], given: IGivenSettings): object {
   const limitsCommands = rules
     .flatMap(patternsOf)

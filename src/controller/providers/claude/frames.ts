@@ -35,7 +35,10 @@ export type IStreamFrame = z.infer<typeof StreamFrameSchema>;
 
 const TaskSchema = z.object({ task_id: optionalText, task_type: optionalText, ambient: optionalFlag });
 
-/** Each subtype has fields of its own. Those that are only shown are read in `notices.ts`. */
+/**
+ * A `system` frame. Each subtype has fields of its own, and the subtypes that only become notices are read in
+ * `notices.ts`.
+ */
 const SystemFrameSchema = z.looseObject({
   type: z.literal('system'),
   subtype: optionalText,

@@ -1,5 +1,5 @@
-// All that the Agent SDK's types declare and we do nothing with, each with its reason. A test holds these lists, and the
-// tables of what is handled, to the types of the pinned version.
+// The messages that the Agent SDK's types declare and that we ignore, each with its reason. A test compares these
+// lists, and the tables of handled messages, with the types of the pinned version.
 
 import { ignoredBecause } from '../wire.ts';
 

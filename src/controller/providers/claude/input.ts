@@ -1,7 +1,9 @@
 import type { IProviderInput, IProviderInputFile } from '../port.ts';
 import { labelTextFile, toBase64 } from '../wire.ts';
 
-/** A message for the CLI. Only a command's text may be interpreted. */
+/**
+ * A user message to send to the CLI. The CLI may interpret its text, as a slash command, only when `isCommand` is set.
+ */
 export interface IUserMessage {
   content: string | object[];
   isCommand: boolean;

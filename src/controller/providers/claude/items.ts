@@ -31,7 +31,7 @@ const DENIAL =
   /^(PreToolUse:\S+ hook |The user declined this\.|The user doesn't want to proceed with this tool use|Permission (to use|for this) [\s\S]*(has been|was) denied|Claude requested permissions to |File is (in a directory that is )?(denied|covered) by)/;
 export const ATTACHMENT_LABEL = /^Attached file "[^\n]*" \(sha256 [\da-f]{64}\):\n/;
 
-/** A message's content is a bare string when it is only text. */
+/** A message's content as a list of blocks. The CLI gives content that is only text as a bare string. */
 export function blocksOf(content: unknown): IJsonObject[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : asList(content).map(asObject);
 }
@@ -54,7 +54,10 @@ export function blockText(block: IJsonObject): string {
   return `Output too large (${saved[1]}), saved to a file${preview}`;
 }
 
-/** What an Edit or a Write did, with the lines to show for it. */
+/**
+ * The diff that an Edit or a Write tool call made, with the lines to show for it. Null for the result of any other
+ * tool.
+ */
 export function changedFile(toolResult: unknown): { file: IFileDiff; body: string } | null {
   const { filePath: path, structuredPatch, content } = asObject(toolResult);
   if (typeof path !== 'string' || !Array.isArray(structuredPatch)) return null;
@@ -93,7 +96,9 @@ function joinTags(text: string, names: string[]): string {
     .join('\n');
 }
 
-/** Presents the markup that the CLI itself writes in the user's role. Undefined for any other text. */
+/**
+ * Turns the markup that the CLI itself writes in user messages into an item's content. Undefined for any other text.
+ */
 function presentMarkup(text: string): IItemContent | null | undefined {
   if (/^<(task-notification|local-command-caveat)>/.test(text)) return null;
   if (text.startsWith(INTERRUPTION_MARKER)) return { kind: 'notice', text };

@@ -1,4 +1,4 @@
-// The `system` frames that tell a person something.
+// Turns the `system` frames that are meant for a person into notices.
 
 import { cutText } from '../../../shared/base/text.ts';
 import type { ISystemFrame } from './frames.ts';

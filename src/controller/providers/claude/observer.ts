@@ -59,7 +59,7 @@ export class ClaudeObserver implements ISessionObserver {
   readonly #closing = new AbortController();
   readonly #stopWatching: () => void;
   #latest: Promise<void> = Promise.resolve();
-  /** When the latest run began. Infinite while it waits for the one before. */
+  /** When the latest run of `claude agents` began. Infinite while that run waits for the previous one to end. */
   #latestAt = Number.NEGATIVE_INFINITY;
   #hint: ReturnType<typeof setTimeout> | undefined;
   #pids: number[] = [];

@@ -1,4 +1,5 @@
-// The CLI's own tools whose calls are part of the conversation, and would otherwise be shown as raw JSON.
+// Presents the calls of Claude Code's built-in tools that are part of the conversation, such as starting a subagent.
+// They would otherwise be shown as raw JSON.
 
 import { describeTodos, type ITodo } from '../readable.ts';
 import type { IItemContent } from '../stored-items.ts';
@@ -26,7 +27,10 @@ function todoList(todos: readonly unknown[]): Pick<IItemContent, 'kind' | 'text'
   return { kind: 'todo-list', text: describeTodos(todos.map(asObject).map(read)) };
 }
 
-/** What to show in place of a plain tool call. Undefined for any other tool. */
+/**
+ * The item to show for a call of one of these built-in tools, in place of a plain tool call. Undefined for any other
+ * tool.
+ */
 export function presentOwnTool(
   { id, name, input }: IJsonObject,
   sessionId: string | undefined,
@@ -54,7 +58,10 @@ export function presentOwnTool(
   }
 }
 
-/** The result of such a call, without the instructions that the CLI adds for the model. */
+/**
+ * The text to show for the result of one of these built-in tools, without the instructions that the CLI adds for the
+ * model.
+ */
 export function describeOwnResult(toolResult: unknown): string | undefined {
   const { status, agentId, content, answers, questions, newTodos } = asObject(toolResult);
   if (agentId !== undefined && status === 'async_launched') return 'Started in the background.';
@@ -64,7 +71,10 @@ export function describeOwnResult(toolResult: unknown): string | undefined {
   return newTodos === undefined ? undefined : 'The list was updated.';
 }
 
-/** The report in the result of an Agent call. A subagent's transcript has only this text for a subagent of its own. */
+/**
+ * Extracts a subagent's report from the result text of an Agent call. For a nested subagent, that text is all that its
+ * parent's transcript has.
+ */
 export function subagentReportIn(result: string): string | undefined {
   const [, indented] = /^\[Subagent hand-back\].*\n((?: {2}.*\n)*)agentId: /m.exec(result) ?? [];
   return indented?.replace(/^ {2}/gm, '').trimEnd();

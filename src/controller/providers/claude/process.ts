@@ -22,7 +22,7 @@ import { asText } from './untyped-json.ts';
 import { UsageMeter } from './usage-meter.ts';
 import { WindDown } from './wind-down.ts';
 
-/** How long the end of a turn may wait for the last questions to the CLI, such as its usage. */
+/** How long the end of a turn may wait for the last requests to the CLI, such as the one that reads its usage. */
 const LEFTOVERS_MS = 6000;
 
 /** The `system` frames that change a process's state. Those that are only shown are in `NOTICE_READERS`. */
@@ -208,7 +208,10 @@ export class ClaudeProcess {
     }
   }
 
-  /** The running turn, if the thread's own agent is meant or a subagent that this turn set to work. */
+  /**
+   * The ID of the running turn, if `agentId` is the thread's own agent or a subagent that this turn gave work to.
+   * Otherwise null.
+   */
   #turnIdOf(agentId: string | undefined): string | null {
     const turnId = this.#current?.identity.turnId ?? null;
     return (this.tasks.subagent(agentId)?.turnId ?? turnId) === turnId ? turnId : null;
@@ -242,7 +245,8 @@ export class ClaudeProcess {
     turn.isRunning = true;
     turn.begun.resolve();
     if (turn === this.#current) return;
-    // A turn of the CLI's own that was only waiting for its steering gives way to the next.
+    // If a turn that the CLI began by itself is still open, it was only waiting for its steering, and it ends when the
+    // next turn begins.
     const previous = this.#current;
     if (previous && previous !== this.#ours) this.#finish(previous);
     this.#current = turn;
@@ -256,7 +260,8 @@ export class ClaudeProcess {
         const named = frame.user_message_uuids.map((uuid) => this.#turnOf(uuid)).find(Boolean);
         if (!named && turn?.isFinishing) this.#finish(turn);
         this.#begin(named ?? this.#current ?? new ClaudeTurn({ turnId: randomUUID(), requestId: null }));
-        // A subagent's report was queued just before the interrupt.
+        // A subagent's report that was queued just before the interrupt has started the model again, so the interrupt
+        // is repeated.
         if (!named && this.#current?.isStopping) this.#stop(this.#current).catch(ignore);
         break;
       }

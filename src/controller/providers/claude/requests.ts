@@ -1,4 +1,4 @@
-// Reads the requests that the CLI puts to a person, and writes the replies to them.
+// Parses the requests that the CLI sends for a person to answer, and builds the replies to them.
 
 import { z } from 'zod';
 import type { IApprovalPresentation, IApprovalResponse, IQuestion } from '../../contracts/threads/approvals.ts';

@@ -63,11 +63,11 @@ export class ClaudeSession implements IProviderSession {
   #hasHistory: boolean;
   readonly #hooks: IHookHandlers;
   readonly #place: Pick<ISessionRequest, 'env' | 'workspaceRoot'>;
-  /** The denials that every process of the session must hold to. */
+  /** The denials that every process of the session must enforce. */
   #denials: readonly string[] = [];
   #settings: ISessionSettings;
   #running: IRunning | undefined;
-  /** The cached answers to reads, for while the session is parked. */
+  /** The cached handshake and configuration, which answer reads while the session is parked. */
   #kept: { handshake: IHandshake; configuration: IProviderConfiguration } | undefined;
   /** Another process has written to the transcript since ours read it, so ours would continue from an old message. */
   #isOutdated = false;
@@ -294,7 +294,7 @@ export class ClaudeSession implements IProviderSession {
     void connection.dying.then(() => this.#running?.process === process && this.#events.dying());
     const stopWatching = onAbort(signal, () => void connection.close().catch(ignore));
     try {
-      // Naming the session also checks that the process has the right one, which nothing else does.
+      // `rename_session` also verifies that the process has opened the right session, which no other request does.
       const [handshake] = await Promise.all([
         shakeHands(connection, {
           ...instructionFields(settings),

@@ -5,7 +5,7 @@ import { type IApplied, type IHandshake, readApplied } from './catalog.ts';
 import { CLAUDE } from './cli.ts';
 import type { ClaudeConnection } from './connection.ts';
 
-/** Aliases that name no family, and stand for whichever models the account and its policy allow. */
+/** The model aliases that name no model family, and stand for whichever models the account and its policy allow. */
 const OPEN_ALIASES = ['default', 'best', 'opusplan'];
 
 /**

@@ -21,7 +21,7 @@ type IOpener = (
 type IShape = Pick<ISessionRequest, 'workspaceRoot' | 'settings' | 'mustStayInWorkspace' | 'env' | 'hiddenPaths'>;
 
 interface ISpare {
-  /** Undefined when it could not start. */
+  /** Resolves to the spare session, or to undefined if it could not start. */
   session: Promise<ClaudeSession | undefined>;
   /** Gets the session's events. */
   listener: Partial<IProviderSessionEvents>;

@@ -47,7 +47,10 @@ const EXPLANATIONS = {
 
 type IExplainedReason = keyof typeof EXPLANATIONS;
 
-/** A reason that is not listed is shown by its name, with the CLI's own words. */
+/**
+ * The start-up failure reasons that we have an explanation for. Any other reason is shown by its name, with the CLI's
+ * own words.
+ */
 export const EXPLAINED_STARTUP_FAILURES: readonly string[] = Object.keys(EXPLANATIONS);
 
 const CODES: Partial<Record<IExplainedReason, IErrorCode>> = {

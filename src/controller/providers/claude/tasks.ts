@@ -78,7 +78,10 @@ export class ClaudeTasks {
     await Promise.all([...this.#subagentWork.values()].map(({ promise }) => promise));
   }
 
-  /** An `ambient` task is the CLI's own housekeeping, and no work of the thread's. */
+  /**
+   * Takes in the CLI's list of running tasks. An `ambient` task is the CLI's own housekeeping, and does not count as
+   * the thread's work.
+   */
   listed({ tasks, waiting_task_ids }: ISystemFrame): void {
     this.#sleepingIds = waiting_task_ids;
     this.#tasks = tasks.filter(({ ambient }) => !ambient);

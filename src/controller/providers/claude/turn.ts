@@ -14,13 +14,16 @@ export class ClaudeTurn {
   readonly identity: IProviderTurn;
   /** The turn's messages that no result has answered yet, each with a promise of the CLI's acknowledgement. */
   readonly unanswered: Map<string, IDeferred<void>> = new Map();
-  /** Resolves when the CLI begins it, or when it ends without beginning. */
+  /** Resolves when the CLI begins the turn, or when the turn ends without beginning. */
   readonly begun: IDeferred<void> = deferred();
   readonly ended: IDeferred<IProviderTurnOutcome> = deferred();
-  /** `housekeeping` is a local command that we run for our own ends. It is not reported. */
+  /**
+   * What the turn is for. `housekeeping` is a local command that we run for our own purposes, and is not reported as a
+   * turn.
+   */
   readonly purpose: 'conversation' | 'compaction' | 'housekeeping';
   readonly startedAt: number = processClock();
-  /** Whether the CLI is at work on it and owes a result. */
+  /** Whether the CLI is working on the turn and has yet to send its result. */
   isRunning = false;
   /** Whether the input is a slash command, which the CLI may answer without the model. */
   isCommand = false;

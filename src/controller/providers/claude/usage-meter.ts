@@ -36,7 +36,7 @@ function totalOf(modelUsage: unknown): ITokenUsage | undefined {
   );
 }
 
-/** What the result says of the main agent's own requests. */
+/** The token usage of the main agent's own model requests, as a result frame reports it. */
 function ownUsageOf({ usage }: IResultFrame): ITokenUsage | null {
   if (!usage) return null;
   const { cache_read_input_tokens: cachedInputTokens = 0, cache_creation_input_tokens: cacheWriteInputTokens = 0 } =
@@ -50,7 +50,9 @@ function ownUsageOf({ usage }: IResultFrame): ITokenUsage | null {
  * takes the difference between two totals.
  */
 export class UsageMeter {
-  /** Undefined while the total that a resumed session began with is not known. */
+  /**
+   * The CLI's latest running total of tokens. Undefined while the total that a resumed session began with is not known.
+   */
   #total: ITokenUsage | undefined = NO_USAGE;
 
   /** Reads the totals with which a resumed session starts. The CLI answers this before it reads any later input. */
@@ -63,7 +65,7 @@ export class UsageMeter {
     return this.#advanceTo(totalOf(frame.modelUsage)) ?? ownUsageOf(frame);
   }
 
-  /** What was used since the last result. */
+  /** Asks the CLI for its totals, and returns the tokens used since the last result. */
   async read(connection: ClaudeConnection): Promise<ITokenUsage | null> {
     const reply = await connection.control('get_usage', { skip_behaviors: true });
     return this.#advanceTo(totalOf(ReplySchema.safeParse(reply).data?.session.model_usage));
@@ -71,7 +73,7 @@ export class UsageMeter {
 
   #advanceTo(total: ITokenUsage | undefined): ITokenUsage | null {
     const before = this.#total;
-    // The result of a crash carries zeros.
+    // After a crash, the CLI's result reports totals of zero, which are ignored.
     if (!total || (before && total.inputTokens < before.inputTokens)) return null;
     this.#total = total;
     return before ? addUsage(total, before, -1) : null;

@@ -23,7 +23,10 @@ const ReplySchema = z.object({
   rate_limits: optional(z.looseObject({ limits: knownMembers(RowSchema), model_scoped: knownMembers(MeterSchema) })),
 });
 
-/** The CLI declares two shapes: rows under `limits`, and meters with names such as `five_hour`. */
+/**
+ * Converts named usage meters, such as `five_hour`, to rows like those under `limits`. The CLI may report its rate
+ * limits in either shape.
+ */
 function metersAsRows({ model_scoped, ...meters }: NonNullable<z.infer<typeof ReplySchema>['rate_limits']>): IRow[] {
   const toRow = (kind: string, { utilization, resets_at, display_name }: z.infer<typeof MeterSchema>): IRow => ({
     kind,

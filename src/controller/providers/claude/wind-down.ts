@@ -1,5 +1,5 @@
-// The end of a turn that has had subagents. A subagent that reports while a command of its own is still running is
-// only asleep: the CLI goes idle, and wakes it when the command ends.
+// Ends a turn that has had subagents. A subagent that reports while a command of its own is still running is only
+// asleep: the CLI goes idle, and wakes it when the command ends.
 
 import { randomUUID } from 'node:crypto';
 import { AwakeTimer, ignore } from '../../../shared/base/async.ts';

@@ -75,7 +75,7 @@ const LimitsSchema = z.object({
   rateLimitResetCredits: optional(z.object({ availableCount: z.int().min(0) })),
 });
 
-/** Reads the reply to `account/rateLimits/read`, or the notification that has its single bucket. */
+/** Parses the reply to `account/rateLimits/read`, or a rate-limit notification, which reports only one limit. */
 export function readUsage(reply: unknown): IProviderUsage {
   const {
     ordinaryUsageAllowed = null,

@@ -22,13 +22,17 @@ const LEASE_SECONDS = 900;
  */
 export const WAITING_SHARE = 0.8;
 
-/** Gives the result of some indexing, or throws `JG_AGENT_HQ_BUSY` with its progress once `budgetMs` has passed. */
+/**
+ * Waits for `indexing` and returns its result. If it is still under way after `budgetMs`, throws `JG_AGENT_HQ_BUSY`
+ * with its progress.
+ */
 export async function waitForIndexing<Value>(
   indexing: Promise<Value>,
   budgetMs: number,
   progress: () => IIndexedBytes | null,
 ): Promise<Value> {
-  // With no progress, the files are still being looked at, and there may be nothing to index.
+  // While there is no progress to report, the files are still being checked and there may be nothing to index, so the
+  // wait goes on.
   while (!(await settlesWithin(indexing, budgetMs)))
     if (progress()) throw stillIndexing('Codex is indexing its saved sessions', progress());
   return indexing;
@@ -71,7 +75,8 @@ export class Backfill {
         hasSpoken = true;
         receive(message);
       });
-      // A newer Codex may begin an index of a new format, although the old one was complete.
+      // A server that has not answered yet may be building an index, as a newer Codex does for a new format. It is not
+      // ended while the index's lease is held.
       const close = async (): Promise<void> => {
         while (!hasSpoken && !transport.isShared && (await this.#isLeased()))
           if (await settlesWithin(transport.ended, POLL_MS)) break;

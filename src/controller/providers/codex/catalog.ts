@@ -14,7 +14,7 @@ import type { CodexConnection } from './connection.ts';
 import type { IMcpStartupStates } from './mcp-startup.ts';
 
 const MAX_PAGES = 64;
-/** How long a list of MCP servers waits for all of them, and then for each. */
+/** How long to wait for Codex's list of all MCP servers, and after that for its answer about each single server. */
 const MCP_LIST_WAIT_MS = 1000;
 
 async function readAllPages<Row>(

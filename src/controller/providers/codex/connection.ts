@@ -63,7 +63,8 @@ export class CodexConnection {
 
   static async open(openTransport: ITransportOpener, signal: AbortSignal, timeoutMs: number): Promise<CodexConnection> {
     const connection = new CodexConnection();
-    // This leaves time for a slow call, a probe and the server's end within the controller's deadline for one call.
+    // A call counts as slow after this long. That leaves time to probe the server and end it within the controller's
+    // deadline for one call.
     connection.#patienceMs = timeoutMs * 0.4;
     connection.#transport = await openTransport((message: unknown): void => connection.#receive(message));
     void connection.#transport.dying.then((): void => {
@@ -130,7 +131,10 @@ export class CodexConnection {
     return (): void => void this.#observers.delete(listener);
   }
 
-  /** Resolves at the next such notification, or after a short while without one. */
+  /**
+   * Resolves with the parameters of the thread's next notification of this method, or with undefined if none comes
+   * within a short time.
+   */
   async nextNotification(method: string, threadId: string): Promise<unknown> {
     const arrival = deferred<unknown>();
     const receive = (message: IServerMessage): void => {

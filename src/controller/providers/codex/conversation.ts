@@ -1,4 +1,4 @@
-// Puts together the conversation of a thread whose items the app-server does not list.
+// Reconstructs the conversation of a thread whose items the app-server does not list.
 
 import type { IPage } from '../../contracts/primitives.ts';
 import { staleCursor } from '../stored-items.ts';
@@ -36,7 +36,10 @@ export interface IConversation {
 export interface IConversationRequest {
   reader: CodexReader;
   thread: IThread;
-  /** The ID that a prompt had as a live item, by the ID that it was sent under. A legacy rollout does not save it. */
+  /**
+   * Maps the ID under which each prompt was sent to the ID that it had as a live item. A legacy rollout does not save
+   * the live ID.
+   */
   livePromptIds: ReadonlyMap<string, string>;
   /** The ID of an item whose images are kept whatever their size. */
   wholeItemId?: string;
@@ -65,7 +68,10 @@ function createLightener(lightenedIds: Set<string>, wholeItemId: string | undefi
   };
 }
 
-/** A legacy thread's turns, oldest first. Of one that is too large, the prompt and the answer are read if they fit. */
+/**
+ * Reads a legacy thread's turns, oldest first. For a turn that is too large for one reply, only its prompt and its
+ * answer are read, if those fit.
+ */
 async function readLegacyTurns(
   { reader, thread }: IConversationRequest,
   prepare: (item: IItem) => IItem,
@@ -106,7 +112,8 @@ function weave({ id: turnId, items }: ISavedTurn, saved: IRolloutTurn | undefine
       const place = places.get(step.call.call_id);
       if (place === undefined)
         entries.push({ turnId, item: itemOfCall(step.call, step.output, cwd), startedAtMs: step.at });
-      // A call that ended after a later message is listed there, and is taken with it.
+      // If the app-server lists this call after a later message, as it does when the call ended late, the call is added
+      // with that message instead.
       else if (!items.slice(next, place).some(isMessage)) takeThrough(place, step.at);
     }
   }
@@ -134,7 +141,7 @@ function legacyEntries(turns: ISavedTurn[], rollout: Rollout | null, cwd: string
   return rollout || !turns[0] ? entries : [gap(turns[0].id, 'calls', GAPS.noCalls), ...entries];
 }
 
-/** The turns of a newer rollout, which saves each item whole. */
+/** Builds the conversation from a rollout of the newer format, which saves each item whole. */
 function copiedConversation({ turns, isContinuation }: Rollout): Omit<IConversation, 'lightenedIds'> {
   const seconds = (ms: number | undefined): number | undefined => ms && ms / 1000;
   const entries: IEntry[] = isContinuation ? [gap(turns[0]?.id ?? 'start', 'start', GAPS.elsewhere)] : [];
@@ -168,7 +175,7 @@ export async function readConversation(request: IConversationRequest): Promise<I
   const isLegacy = thread.historyMode !== 'paginated';
   const [turns, rollout] = await Promise.all([
     isLegacy ? readLegacyTurns(request, prepare) : [],
-    // A compressed rollout, which the app-server can read, is no use to us.
+    // Only the app-server can read a compressed rollout, so we skip one.
     thread.path?.endsWith('.jsonl') ? Rollout.read(thread.path, lighten).catch(() => null) : null,
   ]);
   const conversation =

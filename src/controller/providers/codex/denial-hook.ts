@@ -1,5 +1,6 @@
-// Denials hold in every sandbox and approval policy through a `PreToolUse` hook, which Codex runs for subagents too.
-// A thread cannot gain a hook once it is loaded, so every thread has it. Until the first denial it is one shell test.
+// Enforces denials on Codex under every sandbox and approval policy, through a `PreToolUse` hook that Codex runs for
+// subagents too. A thread cannot gain a hook once it is loaded, so every thread has it. Until the first denial is set,
+// the hook only tests in the shell whether a file exists.
 
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -20,7 +21,10 @@ const ListingSchema = z.object({
 });
 
 export class DenialHook {
-  /** The hook does nothing while this file exists. If it is lost, calls are only checked needlessly. */
+  /**
+   * The path of a flag file. The hook does nothing while it exists, so losing it only means that calls are checked
+   * needlessly.
+   */
   readonly #idleFlag: string;
   readonly #command: string;
   readonly #configs = new WeakMap<CodexConnection, Promise<object | undefined>>();

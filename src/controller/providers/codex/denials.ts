@@ -1,4 +1,4 @@
-// Reads the calls that `DenialHook` brings, and says which denials can hold on Codex.
+// Parses the tool calls that `DenialHook` reports, and decides which denials can be enforced on Codex.
 
 import { z } from 'zod';
 import { hookVerdict, type IToolCall } from '../port-denials.ts';
@@ -28,7 +28,9 @@ const DONE_OTHERWISE: readonly [tools: RegExp, why: string][] = [
   ],
 ];
 
-/** Throws unless these can hold on a thread. `hasHook` says whether Codex runs our hook for it. */
+/**
+ * Throws unless these denials can be enforced on a thread. `hasHook` says whether Codex runs our hook for that thread.
+ */
 export function requireEnforceable(rules: readonly string[], hasHook: boolean, isOnDaemon: boolean): void {
   if (isOnDaemon)
     throw denialCannotHold(CODEX.name, rules[0], 'the thread runs in the shared daemon, which takes no hook of ours');

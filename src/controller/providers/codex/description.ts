@@ -42,7 +42,8 @@ export function describeCodex(isOnDaemon: boolean, agentTools: true | string): I
       sandbox: { changeMode: 'idle-restart', choices: ['read-only', 'workspace-write', 'danger-full-access'] },
       // Codex does not report instructions back, and on the daemon it ignores new ones while another client has the thread.
       systemInstructions: { changeMode: isOnDaemon ? 'create-only' : 'idle-restart', choices: null },
-      // A resumed thread accepts new ones, and keeps the old ones before the model until it is compacted.
+      // A resumed thread accepts new developer instructions, but the model still sees the old ones until the thread is
+      // compacted.
       developerInstructions: { changeMode: 'create-only', choices: null },
     },
     input: {

@@ -17,7 +17,7 @@ function resultParts({ result, contentItems }: IItem): IPart[] {
   return [...(McpResultSchema.safeParse(result).data?.content ?? []), ...contentItems];
 }
 
-/** What a tool answered, which the item's own text leaves out. */
+/** The text of a tool's result, which the item's own text leaves out. */
 export function resultText(item: IItem): string {
   return resultParts(item)
     .flatMap(({ text }) => text ?? [])

@@ -139,7 +139,8 @@ export class CodexHistory implements IProviderHistory {
   }
 
   async findInput({ nativeId }: ISessionAddress, query: IInputQuery): Promise<IInputTrace | null> {
-    // Steering names a turn that was there before it, so only its own item shows that it arrived.
+    // Steering is added to a turn that already exists, so the turn's ID proves nothing. Only the steering's own item
+    // shows that it arrived.
     const turnId = query.isSteering || !query.turnId ? await this.#findTurnId(nativeId, query) : query.turnId;
     if (!turnId) return null;
     for await (const turn of rowsOf(this.saved.turns(nativeId, 'summary'))) {

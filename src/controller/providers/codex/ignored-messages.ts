@@ -1,5 +1,5 @@
-// All that Codex's schema declares and we do nothing with, each with its reason. A test holds these lists, and the
-// tables of what is handled, to the schema of the pinned CLI.
+// The messages that Codex's schema declares and that we ignore, each with its reason. A test compares these lists, and
+// the tables of handled messages, with the schema of the pinned CLI.
 
 import { ignoredBecause } from '../wire.ts';
 

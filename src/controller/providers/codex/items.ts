@@ -111,7 +111,7 @@ export function subagentsNamedIn({ agentThreadId, receiverThreadIds }: IItem): s
   return agentThreadId ? [agentThreadId] : receiverThreadIds;
 }
 
-/** The last part of a path such as `/root/worker`. */
+/** A subagent's name, which is the last part of its agent path, such as `/root/worker`. */
 export function subagentNameIn({ agentPath }: Pick<IItem, 'agentPath'>): string | undefined {
   return agentPath?.split('/').at(-1);
 }

@@ -33,7 +33,10 @@ export class CodexLink {
     return this.#users > 0;
   }
 
-  /** Keeps the connection open for `use`, and after that for as long as `until` says. */
+  /**
+   * Opens the connection if necessary, and calls `use`. The connection then stays open until the promise that `until`
+   * returns has settled.
+   */
   async use<Value>(
     signal: AbortSignal,
     use: (connection: CodexConnection) => Promise<Value>,
@@ -48,7 +51,8 @@ export class CodexLink {
         .then(() => this.#leave(LINGER_MS));
       return value;
     } catch (error) {
-      // A new server reads the sign-in and the settings afresh, so a retry sees what the user has fixed.
+      // After a failure, an unused server is closed at once. A new one reads the sign-in and the settings afresh, so a
+      // retry sees what the user has fixed.
       this.#leave(0);
       throw error;
     }

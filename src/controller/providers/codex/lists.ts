@@ -24,7 +24,7 @@ export interface IList<Row> {
 export type IPageSource<Row> = (cursor: string | null, limit: number) => Promise<IPage<Row | undefined>>;
 
 interface IFillRequest<Kept> extends IHistoryPageRequest {
-  /** Most rows will be left out, so they are fetched in full pages. */
+  /** Set when most rows will be filtered out, so that they are fetched in pages of the largest size. */
   isSparse?: boolean;
   /** A size limit. The page ends with the row that reaches it. */
   budget?: { bytes: number; weigh(row: Kept): number };

@@ -22,7 +22,7 @@ export class CodexLiveOutput {
   readonly #events: IProviderSessionEvents;
   readonly #ofSubagentId: string | undefined;
   readonly #unfinished = new Map<string, IItem>();
-  /** The latest item that Codex has saved, after which history is to show whatever it does not save. */
+  /** The latest item that Codex has saved. In history, the items that Codex does not save are inserted after it. */
   #lastSaved: IItemAddress | undefined;
   /** The notices that came before a turn's first item. They are shown after that item, as a part of that turn. */
   #early: IItemContent[] = [];
@@ -36,7 +36,7 @@ export class CodexLiveOutput {
     return [...this.#unfinished.values()].some(({ type }) => type === 'commandExecution');
   }
 
-  /** Whether an unsaved item that is added now will have a place in history. */
+  /** Whether Codex has saved an item yet. History can show an unsaved item only after a saved one. */
   get hasSavedItem(): boolean {
     return this.#lastSaved !== undefined;
   }
@@ -46,7 +46,7 @@ export class CodexLiveOutput {
   }
 
   item(item: IItem, { turnId, nativeTurnId }: ITurnPlace, isFinished: boolean): void {
-    // Steering cuts the message that was being written.
+    // Steering cuts off the message that the model was writing.
     if (item.type === 'userMessage') this.#endCutMessages(turnId);
     if (isFinished) this.#unfinished.delete(item.id);
     else this.#unfinished.set(item.id, item);
@@ -74,7 +74,7 @@ export class CodexLiveOutput {
     this.addUnsaved({ kind: 'notice', text: data.error.message }, turnId);
   }
 
-  /** Shows something that Codex keeps no item for. */
+  /** Reports an item that Codex does not save, and marks it so that the controller keeps it for history. */
   addUnsaved(content: IItemContent, turnId: string | null, id: string = randomUUID()): void {
     this.#events.item({ ...content, id, turnId, ofSubagentId: this.#ofSubagentId, unsavedAfter: this.#lastSaved });
   }

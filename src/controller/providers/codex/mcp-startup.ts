@@ -15,7 +15,10 @@ const STATES: Partial<Record<string, IMcpServer['state']>> = {
 
 export type IMcpStartupStates = ReadonlyMap<string, IMcpServer['state']>;
 
-/** Remembers what a server has announced about each thread's MCP servers. The first news can precede the thread's ID. */
+/**
+ * Tracks the start-up states that Codex announces for each thread's MCP servers. The first announcement can arrive
+ * before we know the thread's ID.
+ */
 export class McpStartup {
   static readonly #byConnection = new WeakMap<CodexConnection, McpStartup>();
   readonly #threads = new Map<string, Map<string, IMcpServer['state']>>();

@@ -1,6 +1,9 @@
 import type { IInventory, IProviderSkill } from '../port-reads.ts';
 
-/** The point between the label and the target of `[$name](…/SKILL.md)`. Stopping at the next label keeps it linear. */
+/**
+ * Matches the point between the label and the target of a skill link, `[$name](…/SKILL.md)`. The lookahead stops at the
+ * next label, which keeps matching linear in time.
+ */
 const SKILL_LINK_SEAM = /(?<=\[\$[\w:-]+\])(?=\s*\(\s*(?!\s)(?:(?!\[\$)[^)]){0,4096}SKILL\.md)/;
 const LINK_TARGET = /^\s*\([^)]*SKILL\.md/;
 

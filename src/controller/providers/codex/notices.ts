@@ -1,4 +1,4 @@
-// The notifications that tell a person something, and have no item of Codex's own.
+// Turns the notifications that are meant for a person, and for which Codex has no item, into notices.
 
 import { z } from 'zod';
 import { describeTodos } from '../readable.ts';

@@ -28,7 +28,7 @@ const ScopeSchema = z.object({
   requestId: optional(z.union([z.string(), z.number()])),
 });
 
-/** One open thread, as its messages change it. */
+/** The state of one open thread, which the handlers of its notifications read and change. */
 export interface IThreadState {
   readonly threadId: string;
   readonly connection: CodexConnection;
@@ -50,7 +50,7 @@ interface IPlacedMessage extends ITurnPlace {
   params: unknown;
   item: IItem | undefined;
   requestId: IRequestId | undefined;
-  /** Undefined for the thread's own agent. */
+  /** The subagent that the message comes from. Undefined for the thread's own agent. */
   subagentId: string | undefined;
   output: CodexLiveOutput;
   /** The running turn, if the message belongs to it, as every message of a subagent does. */

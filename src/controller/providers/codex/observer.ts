@@ -25,7 +25,7 @@ export class CodexObserver implements ISessionObserver {
   readonly #context: IObserverContext;
   readonly #closing = new AbortController();
   readonly #stopWatching: () => void;
-  /** The loaded threads. Null is for one that is not a session of its own. */
+  /** The threads that the daemon has loaded, by ID. The value is null for a thread that is not a session of its own. */
   readonly #loaded = new Map<string, IObservedSession | null>();
   #connection: CodexConnection | undefined;
   /** Serializes joining and the notifications, so that a thread's states are reported in order. */
@@ -41,7 +41,10 @@ export class CodexObserver implements ISessionObserver {
     void this.refresh();
   }
 
-  /** The daemon sends each change, so there is nothing to renew while it is joined. */
+  /**
+   * Joins the daemon if one is running and we are not connected. While we are, the daemon sends each change, so there
+   * is nothing to refresh.
+   */
   refresh(): Promise<void> {
     return this.#step(async (): Promise<void> => {
       if (!this.#connection && existsSync(daemonSocketPath(this.#context.env))) await this.#join();

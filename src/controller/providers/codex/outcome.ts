@@ -37,14 +37,14 @@ const UsageSchema = z.object({
 const HOOKS_AFTER_THE_ANSWER = ['stop', 'subagentStop', 'sessionEnd', 'interrupt'];
 
 /**
- * How well a message serves as the turn's result: a final answer best, then an unmarked message, and last one that was
- * sent in passing.
+ * Ranks a message as a candidate for the turn's result: 2 for a final answer, 1 for an unmarked message, and 0 for one
+ * that was delivered asynchronously.
  */
 function rankAsAnswer({ phase, delivery }: IItem): number {
   return delivery === 'async' ? 0 : phase === 'final_answer' ? 2 : 1;
 }
 
-/** Gathers, while a turn runs, what its outcome needs. */
+/** Collects the answer, the token usage and the hook runs of a running turn, from which its outcome is built. */
 export class TurnRecord {
   #usage: ITokenUsage | null = null;
   /** The last usage total seen, by thread, since each subagent has a total of its own. */
@@ -67,7 +67,7 @@ export class TurnRecord {
   addItem(item: IItem): void {
     if (item.type !== 'agentMessage') return;
     if (!this.#message || rankAsAnswer(item) >= rankAsAnswer(this.#message)) this.#message = item;
-    // The model has answered since, so the hook did not end the turn.
+    // A final answer that follows a hook's stop shows that the hook did not end the turn.
     if (rankAsAnswer(item) === 2) this.#hookStop = undefined;
   }
 

@@ -105,7 +105,7 @@ class CodexProvider implements IAgentProvider {
           : stdioTransport(locate(env), { spawn: context.spawn, env }, this.#denialHook.serverArguments);
       return new CodexLink(context, {
         transport: () => indexed(open()),
-        // One server's end says nothing of the provider while another runs.
+        // The end of one server does not change the provider's status while another server is running.
         status: (change): void => {
           if (change.state === 'ready' || this.#servers.connections.length === 0) context.events.status(change);
         },
@@ -179,7 +179,7 @@ class CodexProvider implements IAgentProvider {
   }
 
   login({ signal }: IProviderCall): Promise<IProviderLogin> {
-    // Any other server would go on with the sign-in that it read at its start.
+    // Idle servers are closed, since they would go on with the sign-in that they read at their start.
     this.#servers.closeIdle(0);
     return this.#link.use(signal, startLogin, (login) => login.completion);
   }
@@ -246,7 +246,8 @@ class CodexProvider implements IAgentProvider {
 
   #watchAccount(connection: CodexConnection): void {
     const receive = ({ method, params }: IServerMessage): void => {
-      // This reason only says that the account which Codex started with is ready.
+      // An update with this reason only announces that the account which Codex started with is ready, so the account
+      // has not changed.
       const isSameAccount = (params as { reason?: unknown } | null)?.reason === 'workspaceRoutingReady';
       if (method === 'account/updated' && !isSameAccount) this.#context.events.usageChanged({ isNewAccount: true });
     };
@@ -259,7 +260,8 @@ export function codexFactory(options: ICodexOptions): IAgentProviderFactory {
     id: CODEX.name,
     accountVariables: (env: IEnvironment): string[] => [...ACCOUNT_VARIABLES, ...(env.CODEX_HOME ? [] : ['HOME'])],
     homeOf: codexHome,
-    // Its databases may not exist yet. Codex's sandbox expands a glob anew for each command.
+    // Codex's databases may not exist yet, so they are given as a glob, which its sandbox expands anew for each
+    // command.
     historyPaths: (env: IEnvironment): string[] => [
       ...historyIn(codexHome(env), 'sessions', /^(archived_sessions|memories|history\.jsonl|session_index\.jsonl)$/),
       join(codexHome(env), '*.sqlite*'),

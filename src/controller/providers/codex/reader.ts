@@ -12,8 +12,8 @@ const KEPT_PAGE_SIZES = 64;
 type IUse<Value> = (connection: CodexConnection) => Promise<Value>;
 
 /**
- * Lends a connection for a read. With a thread's ID it may be the one that runs that thread, so the reply must be
- * small. With null it is one that carries no thread.
+ * Lends a connection for a read. With a thread's ID, it may be the connection that runs that thread, so the reply must
+ * be small. With null, it is a connection that runs no thread.
  */
 export type IReach = <Value>(threadId: string | null, use: IUse<Value>) => Promise<Value>;
 
@@ -58,7 +58,10 @@ export class CodexReader {
     throw new ReplyTooLargeError();
   }
 
-  /** The pages of a list, which shrink when a reply is too large. `threadId` is as for `IReach`. */
+  /**
+   * Returns a source of a list's pages, which asks for fewer rows when a reply is too large. `threadId` chooses the
+   * connection, as in `IReach`.
+   */
   pages<Row>(list: IList<Row>, threadId: string | null = null): IPageSource<Row> {
     const key = `${list.method} ${JSON.stringify(list.params)}`;
     return (cursor: string | null, limit: number) =>

@@ -17,7 +17,7 @@ const CommandSchema = optional(z.union([z.string(), z.array(z.string())]));
 const ArgumentsSchema = z.object({ cmd: CommandSchema, command: CommandSchema, input: optionalText });
 const OldOutputSchema = z.object({ output: z.string(), metadata: z.object({ exit_code: optionalNumber }) });
 
-/** A call that the model made. */
+/** A tool call that the model made, as a rollout saves it. */
 export const CallSchema = z.object({
   call_id: z.string(),
   name: z.string().catch('shell'),
@@ -27,7 +27,7 @@ export const CallSchema = z.object({
 });
 export type ICall = z.infer<typeof CallSchema>;
 
-/** What the model was told of a call, as text. */
+/** The output of a tool call as the model got it, converted to text. */
 export const OutputSchema = z.object({
   call_id: z.string(),
   output: z.union([
@@ -89,7 +89,10 @@ function changesIn(patch: string, cwd: string): object[] {
   return changes;
 }
 
-/** A call with its output, which is undefined if none was saved. Paths in a patch are relative to `cwd`. */
+/**
+ * Builds an item from a tool call and its output, which is undefined if none was saved. Paths in a patch are relative
+ * to `cwd`.
+ */
 export function itemOfCall(call: ICall, output: string | undefined, cwd: string): IItem {
   const { call_id: id, name } = call;
   const input = call.action ?? call.input ?? parsedOrText(call.arguments ?? '');

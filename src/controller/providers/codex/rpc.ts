@@ -16,9 +16,9 @@ export interface IThreadListener {
   lost(loss: { error: HqError; isStopped: boolean }): void;
 }
 
-/** What a helper needs in order to talk over a connection. */
+/** The part of an app-server connection that other modules need in order to send requests over it. */
 export interface IRpcPeer {
-  /** Whether it is the daemon, which other clients use too. */
+  /** Whether the server is the daemon, which other clients use too. */
   readonly isShared: boolean;
   request(method: string, params: object): Promise<unknown>;
   refuse(id: IRequestId): void;

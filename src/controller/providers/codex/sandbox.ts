@@ -1,4 +1,4 @@
-// A thread is opened read-only, and given its sandbox just afterwards. Two habits of Codex's call for that:
+// A thread is opened read-only, and given its sandbox just afterwards. There are two reasons for that:
 // - Starting a thread that may write marks its project as trusted, for good, in the person's config.toml.
 // - Only a named profile can hide a folder, but a thread saves that name, and the plain CLI then refuses to resume it.
 //   A policy that is set later keeps the folder hidden, and drops the name.
@@ -141,7 +141,8 @@ export async function planSandbox(
   const isRecent = (connection.version ?? '').localeCompare(HIDING_VERSION, 'en', { numeric: true }) >= 0;
   const mayHide = isWorking && isRecent && mode !== 'danger-full-access' && !managed?.allowedPermissionProfiles;
   const filesystem = Object.fromEntries(hiddenPaths(stateRoot, request).map((path) => [path, 'deny']));
-  // A profile of the person's own is given the hidden folder under its own name, which their CLI knows.
+  // If the person uses a permission profile of their own, the hidden folder is added to it under the same name, so that
+  // their CLI still knows the profile.
   const profiles = mode ? { [PROFILE]: { extends: ':read-only', filesystem } } : { [named ?? '']: { filesystem } };
   const change = mode
     ? { sandboxPolicy: policyFor(mode, named ? undefined : config.sandbox_workspace_write) }

@@ -50,7 +50,10 @@ export class SavedThreads {
     this.#budgetMs = budgetMs;
   }
 
-  /** Notes the IDs of the prompts that a connection reports live, so that the saved ones can have the same. */
+  /**
+   * Records the live item ID of each prompt that a connection reports, so that history can give the saved prompt the
+   * same ID.
+   */
   follow(connection: CodexConnection): void {
     if (this.#followed.has(connection)) return;
     this.#followed.add(connection);

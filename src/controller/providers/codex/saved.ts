@@ -9,7 +9,10 @@ import type { IList } from './lists.ts';
 import { TurnSchema } from './outcome.ts';
 import { toMilliseconds } from './threads.ts';
 
-/** The type of an item that we put in place of history that cannot be read. Its text says what is missing. */
+/**
+ * The item type of a placeholder, which we insert where history cannot be read. The placeholder's text says what is
+ * missing.
+ */
 export const GAP = 'gap';
 
 export const EntrySchema = z.object({ turnId: z.string(), item: ItemSchema, startedAtMs: optionalNumber });

@@ -39,7 +39,7 @@ export class CodexServers {
     return [...this.#links.values()].find(({ current }) => current?.isListeningTo(threadId));
   }
 
-  /** Ends the servers that nothing uses, but for the latest few. */
+  /** Ends the servers that are not in use, except for the `keptCount` most recently used. */
   closeIdle(keptCount: number): void {
     const idle = [...this.#links].filter(([, link]) => !link.isInUse);
     for (const [key, link] of idle.slice(0, Math.max(0, idle.length - keptCount))) {

@@ -51,7 +51,7 @@ const MAX_UNLOAD_PAUSE_MS = 6000;
 
 const TurnListSchema = z.object({ data: z.array(TurnSchema) });
 
-/** What the provider adds to every thread. */
+/** The settings and services that the provider passes to every session. */
 export interface ISessionExtras {
   extraRoots: ExtraSkillRoots;
   agentTools: IProviderAgentTools | undefined;

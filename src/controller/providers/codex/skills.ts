@@ -61,7 +61,10 @@ async function readHostSkill(path: string): Promise<IProviderSkill | null> {
   });
 }
 
-/** The operator's skill roots, which Codex gives to one thread at a time and leaves out of its own list. */
+/**
+ * The extra skill folders from `codexExtraSkillRoots`. Codex is given them for each thread, and leaves their skills out
+ * of its own list.
+ */
 export class ExtraSkillRoots {
   readonly #roots: readonly string[];
 
@@ -108,7 +111,7 @@ export class ExtraSkillRoots {
   }
 }
 
-/** Lists a workspace's skills. One of Codex's own hides one of the same name in an extra root. */
+/** Lists a workspace's skills. A skill that Codex lists itself hides one of the same name in an extra root. */
 export async function readSkills(
   connection: CodexConnection,
   cwd: string,

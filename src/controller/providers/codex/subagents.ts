@@ -19,7 +19,10 @@ interface ISubagent {
   id: string;
   name: string;
   output: CodexLiveOutput;
-  /** Its own turn, while it is at work. `pending` is for one that was announced, and has not begun yet. */
+  /**
+   * The ID of the subagent's running turn, or null when it has none. `pending` is for a subagent that was announced and
+   * has not begun yet.
+   */
   nativeTurnId: string | 'pending' | null;
   hasRun: boolean;
   /** Resolves when the subagent's `nativeTurnId` next changes. */
@@ -85,7 +88,8 @@ export class CodexSubagents {
       for (const subagent of working) stopped.add(subagent);
       await Promise.all(working.map((subagent) => this.#stop(subagent)));
     }
-    // One that was found on the daemon may have begun a command that was never announced to this connection.
+    // Stopped subagents are included, since one that was found on the daemon may have begun a command that was never
+    // announced to this connection.
     const withCommands = [...this.#known.values()].filter((each) => each.output.hasCommands || stopped.has(each));
     await Promise.all(withCommands.map(({ id }) => this.#request('thread/backgroundTerminals/clean', id)));
     for (const { output } of withCommands) output.forgetCommands();

@@ -79,7 +79,10 @@ export async function readThread(connection: CodexConnection, threadId: string):
   return reply === null ? null : z.object({ thread: ThreadSchema }).parse(reply).thread;
 }
 
-/** The first prompt's own words. Codex joins a prompt's parts, so ours are followed by the text files that we attached. */
+/**
+ * The text that the person wrote in a thread's first prompt. Codex joins a prompt's parts in its preview, so the text
+ * files that we attached are cut off here.
+ */
 function firstWords({ preview, originator }: IThread): string {
   const [prompt = ''] = (preview ?? '').split(/(?!^)Attached file "[^\n]*" \(sha256 [\da-f]{64}\):\n/, 1);
   return originator === 'jg-agent-hq' ? prompt : (titleWithoutWrappers(prompt) ?? '');
@@ -87,7 +90,8 @@ function firstWords({ preview, originator }: IThread): string {
 
 export async function toStoredSession(thread: IThread, home: string): Promise<IStoredSession> {
   const { id, cwd, status, sessionId, parentThreadId, forkedFromId } = thread;
-  // A process that has a thread open keeps this file, and one such as `codex exec` tells nobody what it is doing.
+  // A process that has a thread open keeps this lock file. It may be one that reports its state to nobody, such as
+  // `codex exec`.
   const mayBeOpen = existsSync(join(home, 'thread-writer-locks', `${id}.lock`));
   const name = titleWithoutWrappers(thread.name ?? '');
   return {

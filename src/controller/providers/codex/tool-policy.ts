@@ -15,8 +15,9 @@ const NoRequirementsSchema = z.object({ requirements: z.null() });
 const ServerSchema = z.object({ enabled: z.boolean(), disabled_reason: optionalText });
 
 /**
- * The requirement that forbids the agent tools, as a clause, or undefined when none does. The server does not report
- * the list, which has several sources. So the CLI is asked to judge a server of our name, which it does not start.
+ * A clause that names the managed requirement which forbids the agent tools, or undefined when none does. The server
+ * does not report its list of allowed MCP servers, which has several sources. So the CLI is asked whether it would
+ * allow a server with our name, which it does not start.
  */
 export async function whyToolsAreForbidden(
   connection: CodexConnection,

@@ -2,7 +2,7 @@ import { deferred, type IDeferred } from '../../../shared/base/async.ts';
 import type { IProviderTurn } from '../port-turns.ts';
 import { type ITurn, TurnRecord } from './outcome.ts';
 
-/** One turn of Codex's own. */
+/** A turn as Codex counts it. One of our turns can span several of these native turns. */
 interface INativeTurn {
   id: string;
   /** Resolves when Codex reports it as started, or as over. */

@@ -32,7 +32,10 @@ export class CodexTurns implements IThreadState {
   turn: CodexTurn | null = null;
   /** Steering and replies are sent one at a time, since either may have to start a native turn. */
   readonly #additions = new Lanes();
-  /** A compaction is answered without its turn's ID, so it is the next turn that starts. */
+  /**
+   * The compaction that is waiting for its turn. Codex acknowledges a compaction without a turn ID, so the next turn
+   * that starts is taken to be it.
+   */
   #compaction: { requestId: string; turn: IDeferred<IProviderTurn> } | null = null;
   /** Messages that are queued while a call is open, because its answer says which turn they belong to. */
   #held: IServerMessage[] | null = null;
@@ -103,7 +106,7 @@ export class CodexTurns implements IThreadState {
     const text = this.questions.replyText(promptId, response);
     if (text === undefined || !turn) return this.prompts.reply(promptId, response);
     try {
-      // A model that has finished need not be woken only to hear that no answer will come.
+      // If the question was declined and the model has finished, no turn is started only to tell it so.
       if (response.kind === 'answers' || turn.native) await this.#addText(turn, text, requestId);
     } finally {
       this.questions.close(promptId);
@@ -176,7 +179,8 @@ export class CodexTurns implements IThreadState {
   }
 
   started({ id }: ITurn, isRecovered: boolean = false): void {
-    // Codex has gone on by itself, as it does toward a goal, while the last turn's subagents were being stopped.
+    // Codex has started a turn by itself, as it does to pursue a goal, while the last turn's subagents were being
+    // stopped. So the last turn is reported now.
     if (this.turn?.isFinishing) this.#report(this.turn);
     this.turn ??= new CodexTurn({ turnId: id, requestId: this.#compaction?.requestId ?? null });
     this.turn.isRecovered ||= isRecovered;
@@ -236,7 +240,8 @@ export class CodexTurns implements IThreadState {
     this.questions.expireAll();
     const isInterrupted = turn.ending?.status === 'interrupted';
     if (!(this.isOurs || turn.isStopping) || !(isInterrupted || this.subagents.isBusy)) this.#report(turn);
-    // When the connection is lost on the way, so is the turn, and its end must not be reported.
+    // If the connection is lost while the leftovers are being stopped, the turn is lost too, and its end must not be
+    // reported.
     else this.#stopLeftovers(turn, isInterrupted).then(() => this.#report(turn), ignore);
   }
 

@@ -15,7 +15,10 @@ function blocksIn(record: IChainRecord | null): IJsonObject[] {
   return record ? blocksOf(contentOf(record.raw)) : [];
 }
 
-/** The first thing that `pick` finds in the visible records before this one in its turn. */
+/**
+ * Walks back through the visible ancestors of an entry within its turn, and returns the first value that `pick` finds
+ * in one.
+ */
 function findBefore<Found>(
   transcript: Transcript,
   entry: IEntry,

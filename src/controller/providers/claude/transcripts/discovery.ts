@@ -27,7 +27,10 @@ interface IKnownFile extends ITranscriptFile {
    * repeats the file.
    */
   rank: number;
-  /** Null for a file that is no session of the scan's roots. It is kept in memory only, while the file is unchanged. */
+  /**
+   * The session that the file holds, cached in memory while the file is unchanged. Null for a file that is no session
+   * of the scan's roots.
+   */
   session?: IStoredSession | null;
 }
 
@@ -177,7 +180,10 @@ export class Discovery {
   }
 }
 
-/** A file that cannot say where it was written is listed, as unreadable, only from the very folder of a root. */
+/**
+ * The workspace of a transcript, or undefined if the file is not to be listed. A damaged file does not say where it was
+ * written, so it is listed, as unreadable, only if it lies in the project folder of one of the roots.
+ */
 async function workspaceOf(
   { path, summary, isLinked }: IKnownFile,
   roots: readonly string[],

@@ -21,7 +21,7 @@ export interface IEntry extends ISpan {
 }
 
 export interface IEntryQuery {
-  /** Only entries past this position, which is itself left out. */
+  /** Limits the query to the entries that come after this position, in the order of reading. */
   after: number | undefined;
   isAscending: boolean;
   turn?: number | undefined;
@@ -71,13 +71,13 @@ export class Entries {
     if (branch === position) this.#newBranches.set(branch, parentBranch);
   }
 
-  /** Gives an entry new content, in its old place. */
+  /** Points an entry at a new span of the file, and keeps its position in the conversation. */
   replace(position: number, { start, length }: ISpan, kind: IItemKind | null): void {
     const sql = 'UPDATE hq_entry SET start = ?, length = ?, kind = ? WHERE file = ? AND position = ?';
     this.#db.run(sql, start, length, kind, this.#file, position);
   }
 
-  /** Whether a gap's branch has anything to show, or has been built on. */
+  /** Whether the branch of a gap has a visible entry or a child branch. */
   isInUse({ branch }: IEntry): boolean {
     const condition = '(branch = ? AND kind IS NOT NULL) OR (parent_branch = ? AND branch = position)';
     const sql = `SELECT 1 FROM hq_entry WHERE file = ? AND position > ? AND (${condition})`;
@@ -131,7 +131,7 @@ export class Entries {
     );
   }
 
-  /** All that follows an entry in its turn, hidden or abandoned too. */
+  /** The entries that follow this one in its turn, including hidden ones and those on abandoned branches. */
   restOfTurn({ turn, position }: IEntry): IEntry[] {
     const source = 'hq_entry INDEXED BY hq_entry_by_turn WHERE file = ? AND turn = ? AND position > ?';
     return this.#db.all(`SELECT ${COLUMNS} FROM ${source} ORDER BY position`, this.#file, turn, position);

@@ -35,7 +35,7 @@ export class Library {
   async read<Value>({ nativeId, workspaceRoot }: ISessionAddress, read: (open: Transcript) => Value): Promise<Value> {
     const deadline = performance.now() + this.#options.budgetMs;
     const attempt = async (isLast: boolean): Promise<Value> => {
-      // Looked up afresh, since the file may have been replaced by another workspace's.
+      // The file is looked up afresh, since it may have been replaced by another workspace's.
       const found = await this.discovery.find(nativeId, [workspaceRoot]);
       if (!found?.session.isReadable)
         throw new HqError('JG_AGENT_HQ_UNAVAILABLE', `The transcript of session ${nativeId} can no longer be read.`);
@@ -77,7 +77,7 @@ export class Library {
     } finally {
       onProgress(nativeId, null);
     }
-    // A title from the middle of the file is known only now.
+    // Indexing may have found a title in the middle of the file, so the cached summary is cleared.
     if (Object.keys(progress.titles).length > 0) db.run('UPDATE hq_transcript SET summary = NULL WHERE id = ?', fileId);
     return progress;
   }

@@ -128,7 +128,8 @@ export class Linker {
     if (original) {
       this.#entries.replace(original.position, { start, length }, kind);
       this.hasRewritten = true;
-      // A copy under another parent also becomes a hidden link there, for what follows it.
+      // A duplicate record that names another parent is also indexed there, as a hidden entry, so that later records
+      // can follow it.
       const parent = record.parentId ? this.#find(record.parentId) : undefined;
       if (parent && copies.every((copy) => copy.parent !== parent.position && copy.position !== parent.position))
         this.#insert({ ...parent, position: start, start, length, id, parent: parent.position, kind: null });

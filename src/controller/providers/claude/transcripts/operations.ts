@@ -17,7 +17,7 @@ import { readDetail } from './detail.ts';
 import type { Library } from './library.ts';
 import { traceInput } from './trace.ts';
 
-/** All that the transcript worker can be asked. */
+/** The operations that the transcript worker offers. */
 export interface ITranscriptOperations {
   listSessions(query: ISessionQuery): Promise<IPage<IStoredSession>>;
   readSession(nativeId: string, roots: readonly string[]): Promise<IStoredSession | null>;

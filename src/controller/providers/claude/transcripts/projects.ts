@@ -10,7 +10,7 @@ export interface ITranscriptFile {
   nativeId: string;
   path: string;
   stats: Stats;
-  /** Whether its project's folder is a link. */
+  /** Whether the transcript's project folder is a symbolic link. */
   isLinked?: boolean;
 }
 
@@ -26,7 +26,10 @@ function folderKeyOf(transcriptPath: string): string {
   return basename(dirname(transcriptPath)).slice(0, KEY_CHARACTERS);
 }
 
-/** Returns the test for a folder that may hold sessions started in or under the roots. */
+/**
+ * Returns a function that says, from a project folder's name, whether it may hold sessions started in or under the
+ * roots.
+ */
 export function folderTest(roots: readonly string[]): (folder: string) => boolean {
   const exact = roots.map((root) => keyOf(root));
   const prefixes = roots.map((root) => keyOf(root.replace(/\/?$/, '/')));
@@ -37,7 +40,10 @@ export function isInFolderOf(directory: string, transcriptPath: string): boolean
   return keyOf(directory) === folderKeyOf(transcriptPath);
 }
 
-/** Where a session was started. A record's `cwd` follows the agent's shell, so it may lie under that. */
+/**
+ * The folder in which a session was started. A record's `cwd` follows the agent's shell, so it may be a subfolder of
+ * that one.
+ */
 export function startDirectoryOf(transcriptPath: string, cwd: string): string {
   for (let path = resolve(cwd); path !== '/'; path = dirname(path)) if (isInFolderOf(path, transcriptPath)) return path;
   return resolve(cwd);

@@ -9,8 +9,8 @@ const MAX_ID_CHARACTERS = 256;
 const FILLER = 'No response requested.';
 
 /**
- * How a record bears on the conversation's shape. A `prompt` starts a turn. It, a `step` and a `response` can each
- * start a branch. A `follower` goes wherever its parent does.
+ * A record's role in the conversation's tree. A `prompt` starts a turn. A `prompt`, a `step` and a `response` can each
+ * start a branch. A `follower` joins the branch of its parent.
  */
 export type IRole = 'prompt' | 'step' | 'response' | 'follower';
 
@@ -18,14 +18,17 @@ export type IRole = 'prompt' | 'step' | 'response' | 'follower';
 export interface IChainRecord {
   /** The item's ID, which for steering is the ID that it was sent under. */
   id: string;
-  /** The record's other IDs: its own where `id` is not that, and those of the inputs that were merged into it. */
+  /**
+   * The record's other IDs: its own UUID where `id` differs from that, and the IDs of the inputs that were merged into
+   * it.
+   */
   aliases: string[];
-  /** Null for a first record, and undefined when it does not say. */
+  /** The ID of the parent record. Null for a first record, and undefined when the record does not say. */
   parentId: string | null | undefined;
   role: IRole;
-  /** The model's message, of which each block has a record of its own. */
+  /** The ID of the model's message that the record belongs to. Each block of a message has a record of its own. */
   responseId: string | null;
-  /** Null for a record that the CLI hides. */
+  /** The item that the record is shown as. Null for a record that the CLI hides. */
   content: IItemContent | null;
   nativeType: string;
   createdAt: number | null;
@@ -111,16 +114,20 @@ function roleOf(raw: IJsonObject, content: IItemContent | null): IRole {
 }
 
 /**
- * A compaction cuts the chain, and names the record that it follows in a field of its own. When it keeps some messages
- * as they are, that field names the record before them or, if it is the later part that was summarized, the last of
- * them. Then nothing names the conversation's end.
+ * The ID of the record that a compaction follows. A compaction cuts the chain of parents, and names that record in a
+ * field of its own. When it keeps some messages as they are, that field names the record before them or, if it is the
+ * later part that was summarized, the last of them. In that last case no field names the conversation's end, and this
+ * returns undefined.
  */
 function parentOfBoundary({ uuid, logicalParentUuid, compactMetadata }: IJsonObject): unknown {
   const { anchorUuid, tailUuid } = asObject(asObject(compactMetadata).preservedSegment);
   return anchorUuid === uuid ? undefined : (tailUuid ?? logicalParentUuid ?? undefined);
 }
 
-/** Null for a record that is no part of the conversation, and `damaged` for a message that cannot be used. */
+/**
+ * Parses one record of a transcript. Returns null for a record that is no part of the conversation, and `damaged` for a
+ * message that cannot be used.
+ */
 export function readRecord(raw: IJsonObject): IChainRecord | 'damaged' | null {
   const uuid = asId(raw.uuid);
   const isMessage = raw.type === 'user' || raw.type === 'assistant';

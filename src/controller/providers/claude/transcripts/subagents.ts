@@ -38,7 +38,10 @@ function agentIdByResult(session: IOpenFile, callId: string): string | undefined
   return undefined;
 }
 
-/** The transcript of a subagent of one session's file, if it has begun one. */
+/**
+ * Finds the transcript of the subagent that a tool call of this session started. Undefined if the subagent has not
+ * begun one.
+ */
 export function findSubagentTranscript(
   sessionPath: string,
   nativeId: string,

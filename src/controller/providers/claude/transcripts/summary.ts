@@ -9,7 +9,10 @@ import { isInFolderOf, startDirectoryOf } from './projects.ts';
 import { readRecord, timeOf } from './records.ts';
 import { readTail } from './tail.ts';
 
-/** How far past the first record to look for a prompt, and the largest one that is read again for a preview. */
+/**
+ * How many bytes past the first record are searched for a prompt. It is also the size of the largest prompt that is
+ * used for a preview.
+ */
 const PROMPT_BYTES = 1024 * 1024;
 /** How much of a file's start is read. A transcript can open with two copies of a prompt of the largest size. */
 const HEAD_BYTES = 2 * LIMITS.frameBytes;

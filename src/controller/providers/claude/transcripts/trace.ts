@@ -9,7 +9,10 @@ import type { Transcript } from './transcript.ts';
 /** An outcome in a form that can be posted from the worker. */
 export type IEnding = Omit<NonNullable<IInputTrace['outcome']>, 'error'> & { httpStatus?: number };
 
-/** How the turn stands after this record. Undefined when the record says nothing about that. */
+/**
+ * The turn's outcome after this record. Null means that the turn goes on, and undefined that the record says nothing
+ * about its outcome.
+ */
 function endingAfter({ raw, role, content }: IChainRecord): IEnding | null | undefined {
   const attachment = asObject(raw.attachment);
   if (attachment.type === 'structured_output')
@@ -34,7 +37,10 @@ function subagentsIn({ raw }: IChainRecord): { started: unknown; reported: strin
   };
 }
 
-/** A turn ends with the answer to its last subagent's report. An answer from before that is not its result. */
+/**
+ * Reads how an input's turn ended. A turn ends with the answer to its last subagent's report, so an earlier answer is
+ * not its result.
+ */
 function readEnding(transcript: Transcript, input: IEntry): IEnding | null {
   const unreported = new Set<unknown>();
   let ending: IEnding | null = null;

@@ -110,7 +110,7 @@ function contentOf(entry: IEntry, record: IChainRecord | null): IItemContent {
   return record?.content ?? { kind: 'notice', text: describeGap(entry) };
 }
 
-/** The first entry whatever its size, and as many more as fit. */
+/** The first entry, whatever its size, and as many of the following entries as fit in `budget` bytes. */
 function withinBytes(entries: readonly IEntry[], budget: number): readonly IEntry[] {
   let bytes = -(entries[0]?.length ?? 0);
   const over = entries.findIndex(({ length }): boolean => {
