@@ -2,12 +2,20 @@ import type { IDatabase } from '../../shared/node/sqlite.ts';
 import type { IOperations } from './store/protocol.ts';
 import type { ILedgerGate } from './threads/ledger/gate.ts';
 
-/** Makes records safe when the world may have gone on without them, as after a snapshot's restore. */
+/**
+ * Adjusts a feature's records in a database that may be out of date, such as a restored snapshot, so that the
+ * controller can safely run on them.
+ */
 export type IRestoreStep = (db: IDatabase) => void;
 
-/** A feature, as the runtime sees it in the store worker. */
+/**
+ * The part of a feature that runs in the store worker: its database operations, its ledger gate and its restore step.
+ */
 export interface IFeatureStore {
-  /** Each runs as one transaction. Their names must differ from those of every other feature. */
+  /**
+   * The feature's database operations, each of which runs as one transaction. Their names must differ from those of
+   * every other feature.
+   */
   operations: IOperations;
   gate?: ILedgerGate;
   restore?: IRestoreStep;

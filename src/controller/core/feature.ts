@@ -17,7 +17,10 @@ export interface ICore<Operations extends IOperations = Record<never, never>> ex
   trackWork<Value>(work: Promise<Value>): Promise<Value>;
 }
 
-/** A feature, as the runtime sees it on the main thread. The runtime calls each hook in the order of its list. */
+/**
+ * The part of a feature that runs on the main thread: its request handlers and its hooks. The runtime calls each hook
+ * on the features in the order in which it lists them.
+ */
 export interface IFeature {
   /** The requests that the feature answers. A request that no feature answers is a type error in the runtime. */
   handlers: Partial<IHandlers>;
@@ -26,7 +29,7 @@ export interface IFeature {
   tools?: IAgentTools;
   /** Whether the controller must not exit for being idle. */
   hasWork?(): boolean;
-  /** Drops what was last used before this time. */
+  /** Deletes the feature's data that was last used before this time. */
   prune?(before: number): Promise<void>;
   /** Runs before the controller takes requests, when every thread is closed. */
   start?(): Promise<void>;

@@ -59,13 +59,16 @@ export function oldestSequence(db: IDatabase): number {
   return db.get<{ oldest: number | null }>(sql)?.oldest ?? journalHead(db) + 1;
 }
 
-/** Makes the next event follow this sequence, so that no sequence that a subscriber has seen is used again. */
+/**
+ * Makes the journal's next event get the sequence number `head + 1`, so that no number that a subscriber has seen is
+ * used again.
+ */
 export function skipToSequence(db: IDatabase, head: number): void {
   db.run("DELETE FROM sqlite_sequence WHERE name = 'hq_event'");
   db.run("INSERT INTO sqlite_sequence VALUES ('hq_event', ?)", head);
 }
 
-/** The workspaces under which `appendEvent` has filed events. */
+/** The workspace paths under which `appendEvent` has stored events about sessions that have no thread. */
 export function workspacesInJournal(db: IDatabase): string[] {
   const sql = "SELECT DISTINCT thread_id AS path FROM hq_event WHERE thread_id GLOB '/*'";
   return db.all<{ path: string }>(sql).map(({ path }) => path);

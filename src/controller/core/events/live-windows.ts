@@ -22,7 +22,10 @@ export class LiveWindows {
   #bytes = 0;
   #revision = 0;
 
-  /** Starts a thread's window afresh. `hasGap` says whether the thread has items from before. */
+  /**
+   * Empties a thread's window of recent items. `hasGap` says whether the thread has earlier items, which the window
+   * then lacks.
+   */
   reset(threadId: string, hasGap: boolean): void {
     const window = this.#touch(threadId);
     for (const itemId of window.entries.keys()) this.#remove(window, itemId);

@@ -1,4 +1,4 @@
-// Reads the journal's `session-state-changed` events, through an index of their own.
+// Reads the journal's `session-state-changed` events, using an SQL index that covers only those events.
 
 import type { IDatabase } from '../../../shared/node/sqlite.ts';
 import type { IHqRequest, IHqResult } from '../../contracts/commands.ts';

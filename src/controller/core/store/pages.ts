@@ -37,7 +37,10 @@ export function seekPage<Found extends { position: number }, Row>(
   return { data, nextCursor: found.length > data.length ? `${binding}-${found[data.length - 1]?.position}` : null };
 }
 
-/** A page of a table's records. `select` selects `position` and `record`, and ends in a WHERE clause. */
+/**
+ * Reads a page of a table's records. `select` is an SQL query for the columns `position` and `record`, and ends in a
+ * WHERE clause.
+ */
 export function readPage<Row>(
   db: IDatabase,
   page: IPageRequest,

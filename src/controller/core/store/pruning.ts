@@ -1,4 +1,4 @@
-// Pruning works in steps. Each does a bounded share, so that no receipt waits long behind it.
+// Pruning deletes old rows in steps of bounded size, so that no write of a receipt waits long behind it.
 
 /** How many rows a step removed. `next` is the `after` of the following step, or null at the end. */
 export interface IPruneStep {

@@ -16,7 +16,7 @@ import {
 type ICall = Exclude<IStoreRequest, 'close'>;
 
 export interface IStoreWatcher {
-  /** The parts of the database's identity that the watcher has changed. */
+  /** The fields of the database's identity that the watcher changed as it started. */
   identity: Partial<IStoreIdentity>;
   /** Called after each commit, before its replies are sent. It must not throw. */
   committed(): void;

@@ -18,8 +18,8 @@ export interface IFileScope {
 }
 
 /**
- * The folders from which a thread's inputs may attach files. Those include its own worktree, where its relative paths
- * start.
+ * The folders from which a thread's inputs may attach files: the allowed roots and the thread's worktree. A relative
+ * path starts in the thread's working directory.
  */
 export function fileScopeOf(roots: readonly string[], place: Pick<IPlace, 'workspaceRoot' | 'worktree'>): IFileScope {
   return {

@@ -59,7 +59,8 @@ export class Dispatcher {
     admit: IAdmit = (admitting) => this.#services.store.call('admit', admitting),
   ): Promise<IActionReceipt> {
     const { command } = action;
-    // Whatever stops or unblocks a turn must not wait behind the checks of other commands.
+    // An interrupt or a reply skips the queue of arrivals, so that it never waits behind the slow checks of other
+    // commands.
     if (command.kind === 'interrupt' || command.kind === 'reply') return this.#submit(action, command.threadId, admit);
     const key = 'threadId' in command ? command.threadId : 'workspaceRoot' in command ? action.id : command.provider;
     return this.#arrivals.run(key, () => this.#submit(action, key, admit));
@@ -91,7 +92,10 @@ export class Dispatcher {
     };
   }
 
-  /** Commits evidence that comes from outside any session, such as from history, in order with the session's own. */
+  /**
+   * Commits evidence that did not come from an open session, such as what was read in history. It runs in the thread's
+   * lane, in order with the session's evidence.
+   */
   record(threadId: string, evidence: IEvidence): Promise<void> {
     return this.#lanes.run(threadId, () => this.#commit(threadId, evidence));
   }

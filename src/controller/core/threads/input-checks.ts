@@ -21,8 +21,8 @@ async function askProvider(id: string, validate: () => void | Promise<void>): Pr
 }
 
 /**
- * Refuses what the provider would not take, and returns the settings with each choice in the provider's own spelling.
- * `current` is what an existing thread has.
+ * Throws for settings that the provider would not take. Otherwise returns them with each choice in the provider's own
+ * spelling. `current` holds the settings of an existing thread.
  */
 export async function checkSettings(
   { id, provider, offer }: IOfferingProvider,
@@ -52,7 +52,10 @@ export async function checkSettings(
   return settings;
 }
 
-/** Refuses what the provider's transport cannot carry. */
+/**
+ * Throws for an input that the provider cannot take, such as one with an attachment that is too large or of an
+ * unsupported type.
+ */
 export async function checkInput(
   { id, provider, offer: { inputSchema: limits } }: IOfferingProvider,
   input: IProviderInput,

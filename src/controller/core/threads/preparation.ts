@@ -17,7 +17,8 @@ import type { ThreadSession } from './thread-session.ts';
 import { authorizeWorkspace } from './workspace.ts';
 
 /**
- * Makes the checks before admission that need the file system, a provider or a live session. The ledger makes the rest.
+ * Runs the checks before an action's admission that need the file system, a provider or a live session. The ledger runs
+ * the other checks.
  */
 export class Preparation {
   readonly #services: IActionServices;
@@ -28,7 +29,9 @@ export class Preparation {
     this.#sessions = sessions;
   }
 
-  /** Returns the command in the form in which to carry it out. */
+  /**
+   * Checks an action, and returns its command with the values that the checks computed, ready for the ledger to admit.
+   */
   async prepare({ id, command }: IAction): Promise<IPreparedCommand> {
     const { store, allowedRoots } = this.#services;
     const { files, access } = this.#services.hooks();

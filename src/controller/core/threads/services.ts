@@ -16,8 +16,8 @@ import type { ControllerRules } from './rules/controller-rules.ts';
 import type { ThreadEnvironments } from './thread-environments.ts';
 
 /**
- * The checks that actions need on sessions which other clients may have open. Each method throws the reason for a
- * refusal.
+ * The checks that an action must pass when other clients may have its session open. Each method throws an error that
+ * says why the action is refused.
  */
 export interface ISessionAccess {
   findAdoptable(session: { provider: string; nativeId: string; workspaceRoot: string }): Promise<IStoredSession>;
@@ -35,7 +35,10 @@ export interface IGatedAction extends ISubmission {
   digest: string;
 }
 
-/** The steps at which a feature may hold an action back, on the main thread. Only the last runs in the thread's lane. */
+/**
+ * The hooks with which a feature can delay or refuse an action, on the main thread. Only `beforeNextInput` runs in the
+ * thread's lane.
+ */
 export interface IActionGate {
   /** Runs before admission, and throws to refuse. What it returns reaches the ledger gates as `clearances`. */
   prepare?(action: IGatedAction, command: IPreparedCommand): Promise<IClearances | undefined>;
@@ -45,7 +48,7 @@ export interface IActionGate {
   beforeNextInput?(threadId: string): Promise<void>;
 }
 
-/** What actions need done to a thread's files, for its worktree and its checkpoints. */
+/** The operations on a thread's worktree and checkpoints that actions need. */
 export interface IThreadFiles {
   /** Throws unless the workspace can have checkpoints and, if one is asked for, that worktree. It changes nothing. */
   plan(workspaceRoot: string, worktree: IWorktreeOption): Promise<IWorktreePlan | undefined>;
@@ -61,15 +64,15 @@ export interface IThreadFiles {
   perform(effect: IEffectOf<'files-call'>): Promise<void>;
 }
 
-/** What the features add to the handling of threads. */
+/** The hooks that features add to the handling of threads. */
 export interface IThreadHooks {
-  /** In the order of the runtime's list of features. */
+  /** The features' action gates, in the order in which the runtime lists the features. */
   gates: readonly IActionGate[];
   access: ISessionAccess;
   files: IThreadFiles;
 }
 
-/** What the runtime gives the dispatcher and its sessions. */
+/** The services that the runtime gives the dispatcher and its sessions. */
 export interface IActionServices {
   store: IStore<ILedgerOperations> & IStoreIdentity;
   bus: EventBus;

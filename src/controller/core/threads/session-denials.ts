@@ -18,7 +18,10 @@ const LISTED_DENIALS = 64;
 const TITLE_CHARACTERS = 1000;
 const REMEMBERED_TURNS = 4;
 
-/** Whether a reply keeps something from running. Skipping a question or a form does not. */
+/**
+ * Whether a reply to an approval keeps something from running. Skipping a question or a form does not count as a
+ * denial.
+ */
 export function isDenial(
   kind: IApprovalKind,
   { options }: IApprovalPresentation,
@@ -48,7 +51,7 @@ export class SessionDenials {
     };
   }
 
-  /** Has the provider enforce the denials in force, and `more`. It throws if the provider cannot. */
+  /** Has the provider enforce the thread's current denials and those in `more`. It throws if the provider cannot. */
   async enforce(native: IProviderSession, more: readonly string[] = []): Promise<void> {
     const rules = [...more, ...(await this.#inForce())];
     if (rules.length === 0) return native.liftDenials?.();
@@ -67,7 +70,7 @@ export class SessionDenials {
     }
   }
 
-  /** The rule that denies a request which is waiting for a person. It may have been set after the request was made. */
+  /** The denial that covers a pending approval, if one does. The denial may have been added after the agent asked. */
   async denying(subject: IRuleSubject): Promise<string | undefined> {
     return judge([{ deny: await this.#inForce() }], subject)?.rule;
   }

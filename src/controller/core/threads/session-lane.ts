@@ -31,8 +31,8 @@ export class SessionLane {
   }
 
   /**
-   * Queues evidence about the thread, and returns false when the backlog is full. A function is called in the lane, and
-   * must not reject.
+   * Queues evidence about the thread, and returns false when the backlog is full. If `evidence` is a function, it is
+   * called in the lane and must not reject.
    */
   report(evidence: IEvidence | (() => Promise<IEvidence>)): boolean {
     if (this.#backlog >= MAX_BACKLOG) return false;

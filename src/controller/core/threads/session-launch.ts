@@ -1,4 +1,5 @@
-// The two steps that give a thread a provider's session. Only the second counts against the provider's deadline.
+// The two steps that open a provider's session for a thread: `prepareLaunch` and `launchSession`. Only the second
+// counts against the provider's deadline.
 
 import { HqError } from '../../../shared/base/errors.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
@@ -16,7 +17,10 @@ export interface ILaunch {
   signal: AbortSignal;
 }
 
-/** Does all that comes before the agent's start, which can take long: a large checkout, or a CLI's indexing. */
+/**
+ * Does the work that must precede the agent's start and can take long, such as checking out a large worktree or waiting
+ * for a CLI to index its sessions.
+ */
 export async function prepareLaunch({ effect, services, env, signal }: ILaunch): Promise<IAgentProvider> {
   const { request, place, account } = effect;
   const { registry, threadEnvironments } = services;
@@ -50,8 +54,8 @@ export async function launchSession(provider: IAgentProvider, launch: ILaunch): 
 }
 
 /**
- * Adds a CLI's last output to a timeout. A CLI that hangs as it starts may have said why, and `error`, with which it
- * was ended, quotes that.
+ * Appends a CLI's last output to a timeout error, since a CLI that hangs as it starts may have printed why. The output
+ * is taken from `error`, with which the CLI was ended.
  */
 export function withLastWords(timeout: HqError, error: unknown): HqError {
   const words = error instanceof HqError ? error.message.match(/It said: .*/s)?.[0] : undefined;

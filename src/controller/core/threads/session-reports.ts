@@ -85,7 +85,10 @@ export interface IReportSink {
 }
 
 interface IOpenPrompt {
-  /** Null for a call that a denial has stopped already, and for which the provider awaits no reply. */
+  /**
+   * The provider's ID of the request. Null for a call that a denial has stopped already, and for which the provider
+   * awaits no reply.
+   */
   promptId: string | null;
   /** The rule that answers the request, if one does. */
   rule?: string | null | undefined;

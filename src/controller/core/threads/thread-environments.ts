@@ -28,7 +28,10 @@ export class ThreadEnvironments {
     return remembered ? this.#registry.environments.as(remembered, work) : work();
   }
 
-  /** The environment in which a thread would open now. A fork with no local client has its source's. */
+  /**
+   * The environment in which a thread would open now: that of the local client, or else the one that the thread last
+   * had, or else that of the fork's source, or else the controller's own.
+   */
   forOpening(threadId: string, sourceId?: string | null): IEnvironment {
     const { client, own } = this.#registry.environments;
     return client ?? this.#remembered.get(threadId) ?? this.#remembered.get(sourceId ?? '') ?? own;
@@ -46,7 +49,7 @@ export class ThreadEnvironments {
     return Object.fromEntries(names.filter((name) => env[name]).map((name) => [name, markOf(name)]));
   }
 
-  /** The account variables that are not as they were, whether they are missing, changed or new. */
+  /** The names of the account variables that have been removed, changed or added since `before` was recorded. */
   changedVariables(provider: string, before: IAccountMarks | undefined, env: IEnvironment): string[] {
     if (!before || this.#registry.environments.isFixed) return [];
     const now = this.marksOf(provider, env, Object.keys(before));

@@ -112,7 +112,7 @@ export class ThreadSession {
     if (rules.deny?.length) await this.#denials.enforce(this.#native, rules.deny);
   }
 
-  /** What a pending approval asks, given its files as they now are. */
+  /** A pending approval's request, computed afresh from the present content of the files that it would change. */
   prompt(approvalId: string): (IRuleSubject & { presentation: IShownPresentation }) | undefined {
     const prompt = this.#reports.prompts.get(approvalId);
     return (

@@ -12,7 +12,10 @@ const WORST_ESCAPE_BYTES = 6;
 /** Deeper values overflow the stack of whatever copies or stores them. */
 const MAX_OUTPUT_DEPTH = 256;
 
-/** What a turn is to produce: a value that fits a schema, nothing, or by default text. */
+/**
+ * The result that a turn is expected to produce: a value that fits a JSON schema, nothing for a compaction, or text
+ * when undefined.
+ */
 export type IExpectation = IJsonSchema | 'compaction' | undefined;
 
 interface IStoredOutcome {

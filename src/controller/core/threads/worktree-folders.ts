@@ -8,7 +8,7 @@ export class WorktreeFolders {
     this.#workspaces.set(folder, workspaceRoot);
   }
 
-  /** The roots, and the folders that hold the worktrees of the workspaces in them. */
+  /** The given roots, plus the folders that hold the worktrees of workspaces inside those roots. */
   expand(roots: readonly string[]): string[] {
     const owned = [...this.#workspaces].filter(([, workspaceRoot]) => isInsideAny(roots, workspaceRoot));
     return [...roots, ...owned.map(([folder]) => folder)];

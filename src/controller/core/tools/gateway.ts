@@ -37,7 +37,9 @@ function withoutNulls(args: unknown): unknown {
   return Object.fromEntries(Object.entries(args ?? {}).filter(([, value]) => value !== null));
 }
 
-/** Runs agents' calls to the tools of all features, within a limit of number and time. */
+/**
+ * Runs agents' calls to the tools of all features. It limits how many calls run at once, and how long each may take.
+ */
 export class ToolGateway {
   readonly #services: IToolServices;
   readonly #tools: IAgentTools;

@@ -3,7 +3,7 @@ import type { z } from 'zod';
 /** Who is calling a tool. It comes from the provider's connection or a credential, never from the arguments. */
 export interface IToolCaller {
   threadId: string;
-  /** The ID for the change that this call makes. A call that the CLI repeats has the same one. */
+  /** The ID under which this call's change is recorded. A call that the CLI repeats gets the same ID. */
   id: string;
 }
 

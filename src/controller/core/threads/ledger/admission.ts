@@ -21,19 +21,24 @@ export type IPreparedCommand<Kind extends IActionCommandKind = IActionCommandKin
 export interface IAdmission extends Partial<Pick<IReceiptSummary, 'turnId' | 'relatedActionId' | 'rule'>> {
   /** Null for a command that concerns a provider and no thread, such as a sign-in. */
   thread: IThreadRecord | null;
-  /** `acknowledged` is for a command that is done once it is recorded. */
+  /** The receipt's first delivery state. `acknowledged` is for a command that is done as soon as it is recorded. */
   delivery: 'queued' | 'submitted' | 'acknowledged';
   effects?: IEffect[];
 }
 
-/** Decides on one kind of command. It throws to refuse, and then nothing at all is recorded. */
+/**
+ * Decides whether to admit one kind of command. It throws to refuse the command, and then nothing at all is recorded.
+ */
 export type IAdmitter<Kind extends IActionCommandKind> = (
   db: IDatabase,
   command: IPreparedCommand<Kind>,
   actionId: string,
 ) => IAdmission;
 
-/** What is known of a worktree before its thread has a name. */
+/**
+ * The details of a new worktree that are known before its thread has a name, from which its folder and branch are
+ * derived.
+ */
 export interface IWorktreePlan extends Pick<IWorktree, 'repositoryRoot' | 'baseCommit' | 'baseBranch'> {
   /** The folder that holds the worktrees of this workspace. */
   folder: string;
@@ -43,7 +48,10 @@ export interface IWorktreePlan extends Pick<IWorktree, 'repositoryRoot' | 'baseC
   takenBranches: string[];
 }
 
-/** What each feature's action gate found out, for that feature's ledger gate. A feature uses its own name as the key. */
+/**
+ * The result of each feature's `IActionGate.prepare`, keyed by the feature's name. It is passed to that feature's
+ * ledger gate in the store worker.
+ */
 export type IClearances = Readonly<Record<string, unknown>>;
 
 export interface IActionIdentity {
@@ -62,5 +70,8 @@ export interface IAdmitted {
   effects: IEffect[];
 }
 
-/** The admitters of some kinds of action. `admit.ts` joins the groups, and a kind without an admitter is a type error there. */
+/**
+ * An admitter for each kind of action. `admit.ts` builds this table from several partial ones, so a kind without an
+ * admitter is a type error there.
+ */
 export type IAdmitters = { [Kind in IActionCommandKind]: IAdmitter<Kind> };

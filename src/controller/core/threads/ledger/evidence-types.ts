@@ -10,10 +10,10 @@ import type { IAccountMarks } from './threads.ts';
 export interface IAcknowledgement {
   nativeId?: string | undefined;
   turnId?: string | undefined;
-  /** What the provider confirmed for this turn and later ones. */
+  /** The settings that the provider confirmed for this turn and later ones. */
   settings?: ITurnSettings | undefined;
   controlState?: IReceiptSummary['controlState'];
-  /** Set when the change was applied, and part of it failed. */
+  /** The error of a change that was applied although a part of it failed. */
   failure?: IErrorBody | undefined;
   revertedTurnId?: string | undefined;
 }
@@ -64,7 +64,7 @@ export type IEvidence =
   | {
       kind: 'history-read';
       actionId: string;
-      /** Null when the history does not have the input. */
+      /** The turn of the input, or null when the history does not have the input. */
       turnId: string | null;
       outcome: { result: ITurnResult; failure: IErrorBody | null } | null;
       isStopped: boolean;

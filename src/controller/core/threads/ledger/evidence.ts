@@ -62,7 +62,10 @@ function sessionEnded(db: IDatabase, thread: IThreadRecord, isStopped: boolean, 
   return released;
 }
 
-/** The input that a turn belongs to. A recovered thread may finish a turn that was sent before the loss. */
+/**
+ * The receipt of the input that a turn belongs to. With no action ID it is looked up by turn ID, since a recovered
+ * thread may finish a turn that was sent before its session was lost.
+ */
 function inputOfTurn(
   db: IDatabase,
   thread: IThreadRecord,

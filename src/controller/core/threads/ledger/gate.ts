@@ -10,7 +10,7 @@ import { findThread } from './threads.ts';
 export interface ILedgerGate {
   /** Wraps the admission of an action. It may throw to refuse, and may save records of its own after `next`. */
   admit?(db: IDatabase, admitting: IAdmitting, next: () => IAdmitted): IAdmitted;
-  /** Keeps the feature's records in step with a thread that this commit has changed. */
+  /** Updates the feature's records for a thread that this commit has changed. */
   threadChanged?(db: IDatabase, threadId: string, events: readonly IJournalEvent[]): void;
 }
 

@@ -1,4 +1,5 @@
-// What limits agents across restarts: the controller's denials, and which threads an agent's own process opened.
+// Stores the limits on agents that must survive a restart: the controller's denials, and which agent opened which
+// thread.
 
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { ISessionSettings } from '../../../contracts/threads/settings.ts';
@@ -10,7 +11,7 @@ export const GUARD_TABLES: readonly string[] = [
     opener_id TEXT NOT NULL REFERENCES hq_thread (thread_id)) STRICT`,
 ];
 
-/** What an agent may do, and so the most that a thread which it opens may. */
+/** An agent's settings and rules. A thread that the agent opens may not get more rights than these. */
 export interface IAgentRights extends Pick<IThreadRecord, 'id' | 'name' | 'provider' | 'workspaceRoot'> {
   settings: ISessionSettings;
   hasWorktree: boolean;
@@ -39,7 +40,7 @@ export function denialsOf({ rules, internal }: IThreadRecord): string[] {
   return [...new Set([...(rules.deny ?? []), ...(internal.inputRules.deny ?? [])])];
 }
 
-/** A thread's denials and, if an agent opened it, those that this agent has now. */
+/** A thread's denials and, if an agent opened the thread, the denials that apply to that agent now. */
 export function denialsInForce(db: IDatabase, thread: IThreadRecord): string[] {
   const opener = findThread(db, readOpener(db, thread.id) ?? '');
   return [...new Set([...denialsOf(thread), ...(opener ? denialsInForce(db, opener) : [])])];

@@ -76,7 +76,7 @@ export function endSession(db: IDatabase, thread: IThreadRecord, isStopped: bool
   thread.internal.hasRunSinceOpen = false;
 }
 
-/** The thread's active input, if this turn belongs to it or may yet prove to. */
+/** The receipt of the thread's active input, if that input has this turn ID or has no turn ID yet. */
 export function inputOfActiveTurn(
   db: IDatabase,
   thread: IThreadRecord,

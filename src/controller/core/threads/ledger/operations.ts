@@ -100,7 +100,10 @@ function listProviderReceipts(db: IDatabase, request: IHqRequest<'provider-actio
   return readPage(db, request, 'provider-actions', select, [request.provider ?? null]);
 }
 
-/** The thread's rules and, for a request of its active input's turn, that input's. */
+/**
+ * The rule sets that apply to an approval: the thread's rules, the active input's rules if the approval comes from that
+ * input's turn, and all denials in force.
+ */
 function readRules(
   db: IDatabase,
   { threadId, originTurnId }: { threadId: string; originTurnId: string | null },

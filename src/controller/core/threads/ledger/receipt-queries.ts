@@ -1,4 +1,4 @@
-// The searches of the receipt table that features need.
+// The queries of the receipt table that features use.
 
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IReceiptSummary } from '../../../contracts/threads/receipts.ts';
@@ -12,14 +12,14 @@ export function listRanInputs(db: IDatabase, threadId: string): string[] {
   return db.all<{ id: string }>(sql, threadId).map(({ id }) => id);
 }
 
-/** The action that started a turn of this thread. */
+/** The receipt of the action that started this turn of the thread. */
 export function findTurnStarter(db: IDatabase, threadId: string, turnId: string): IReceiptSummary | undefined {
   const sql = `SELECT record FROM hq_action WHERE thread_id = ? AND json_extract(record, '$.turnId') = ?
     AND json_extract(record, '$.commandKind') IN ('message', 'queue', 'thread-compact')`;
   return getRecord(db, sql, threadId, turnId);
 }
 
-/** Undefined for an unknown action. */
+/** The stage of an action's receipt, or undefined for an unknown action. */
 export function stageOfAction(db: IDatabase, actionId: string): IStage | undefined {
   return db.get<{ stage: IStage }>('SELECT stage FROM hq_action WHERE id = ?', actionId)?.stage;
 }

@@ -12,13 +12,13 @@ import { type IReceiptChange, type IStage, stageOf, transition } from './transit
 interface IBodies {
   input: IPreparedInput;
   result: ITurnResult;
-  /** What is needed to recognize the input in its CLI's history, and to check the result found there. */
+  /** The data needed to recognize the input in its CLI's history, and to check the result found there. */
   sent: { fingerprint: string; outputSchema: IJsonSchema | undefined };
   /** Set once history has been searched for the input after its processes ended, so that it is not searched again. */
   'looked-up': true;
   /** Set when pruning has dropped the result or the input. */
   pruned: true;
-  /** What a merge, an undo or a removal was about to change. */
+  /** The change to the thread's files that a merge, an undo or a removal was about to make. */
   'files-change': IFilesChange;
 }
 

@@ -1,4 +1,4 @@
-// The searches of the thread table that features need.
+// The queries of the thread table that features use.
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IPage } from '../../../contracts/primitives.ts';
 import type { IPageRequest } from '../../store/pages.ts';
@@ -17,7 +17,7 @@ export function threadIdsInWorkspace(db: IDatabase, workspaceRoot: string): stri
   return db.all<{ id: string }>(sql, workspaceRoot).map(({ id }) => id);
 }
 
-/** Every thread, the hidden ones too. */
+/** Every thread, including those that are hidden for lying outside the allowed roots. */
 export function allThreads(db: IDatabase): IThreadRecord[] {
   return allRecords(db, 'SELECT record FROM hq_thread');
 }
@@ -29,7 +29,7 @@ export function idleThreads(db: IDatabase, provider: string | undefined): IThrea
   return allRecords(db, sql, provider ?? null);
 }
 
-/** Those of a provider's sessions that belong to a thread. */
+/** Filters a provider's session IDs to those that belong to a thread. */
 export function sessionsWithThread(db: IDatabase, provider: string, nativeIds: readonly string[]): string[] {
   const sql =
     'SELECT native_id AS id FROM hq_thread WHERE provider = ? AND native_id IN (SELECT value FROM json_each(?))';
@@ -42,7 +42,7 @@ export function pageOfWorktreeThreads(db: IDatabase, page: IPageRequest): IPage<
   return readPage(db, page, 'worktrees', select, []);
 }
 
-/** Every thread with a worktree, with checkpoints or with a former folder, the hidden ones too. */
+/** Every thread that has a worktree, checkpoints or a former folder, including threads outside the allowed roots. */
 export function threadsWithFiles(db: IDatabase): IThreadRecord[] {
   const sql = `SELECT record FROM hq_thread WHERE json_extract(record, '$.hasCheckpoints')
     OR json_extract(record, '$.worktree.path') IS NOT NULL OR json_extract(record, '$.internal.formerFolders') IS NOT NULL`;

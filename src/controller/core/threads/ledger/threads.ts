@@ -13,7 +13,7 @@ import { countQueue } from './receipts.ts';
  */
 type IFileFields = Pick<IManagedThread, 'worktree' | 'hasCheckpoints'>;
 
-/** Where a thread's files are. */
+/** A thread's ID and name, with the fields that locate its files: its workspace, worktree and checkpoints. */
 export interface IPlace extends IFileFields, Pick<IManagedThread, 'name' | 'workspaceRoot'> {
   threadId: string;
 }
@@ -25,7 +25,7 @@ export type IAccountMarks = Readonly<Record<string, string>>;
 export interface IThreadRecord
   extends Omit<IManagedThread, 'queuedCount' | 'pausedCount' | keyof IFileFields>,
     Partial<IFileFields> {
-  /** Reserved for a rename that the provider has not confirmed yet. */
+  /** The new name of a rename that the provider has not confirmed yet. It is reserved for this thread meanwhile. */
   pendingName: string | null;
   /** The action whose outcome must be known before another turn or change may start. */
   heldBy: string | null;
@@ -42,15 +42,15 @@ export interface IThreadRecord
     outlivesRuntime: boolean;
     /** The account with which the thread last opened. Undefined when that is not known. */
     account?: IAccountMarks | undefined;
-    /** Whether its agent has our tools. Undefined when we cannot tell. */
+    /** Whether the thread's agent has the controller's agent tools. Undefined when we cannot tell. */
     hasAgentTools?: boolean | undefined;
     /**
      * Set by a feature that may need the thread at any moment, so that it is not closed to make room or for being idle.
      */
     isKeptOpen?: boolean;
-    /** Its sandbox hides the CLIs' saved conversations. */
+    /** Whether the thread's sandbox hides the CLIs' saved conversations from its agent. */
     hidesHistory?: boolean | undefined;
-    /** The folders that held its worktree or its workspace before they moved. */
+    /** The folders that held the thread's worktree or workspace before that was moved. */
     formerFolders?: string[];
     /** The state in the thread's last `session-state-changed` event. */
     reportedState: ISessionState | null;
@@ -134,7 +134,10 @@ export function saveThread(db: IDatabase, thread: IThreadRecord, reason: string)
   });
 }
 
-/** Saves the record alone. No event is journalled, and the age by which the thread is pruned stays as it is. */
+/**
+ * Saves a thread's record without journalling an event, and without changing the time from which its age for pruning is
+ * counted.
+ */
 export function overwriteThread(db: IDatabase, thread: IThreadRecord): void {
   db.run('UPDATE hq_thread SET record = ? WHERE thread_id = ?', JSON.stringify(thread), thread.id);
 }
@@ -146,7 +149,7 @@ export function publicThread(
   return { worktree: null, hasCheckpoints: false, ...thread, ...countQueue(db, thread.id) };
 }
 
-/** The error for a command that the thread's present state rules out. It names the way forward. */
+/** The error for a command that the thread's present state rules out. Its message says what to do next. */
 export function stateConflict({ name, state, failure, isArchived }: IThreadRecord): HqError {
   if (isArchived)
     return new HqError('JG_AGENT_HQ_ACTION_CONFLICT', `Thread ${name} is archived. Send thread-unarchive first.`);

@@ -5,14 +5,20 @@ import { join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { expandHome } from './files.ts';
 
-/** How many folders of a command's `cd`s are followed. Each one is tried with every word of the command. */
+/**
+ * The most folders that are tracked from a command's `cd`s. Every word of the command is tried as a path from each of
+ * them.
+ */
 const MAX_FOLDERS = 8;
 const MAX_PATH_CHARACTERS = 1024;
-/** How many folders a glob is followed into at each level. */
+/** The most folders that are searched at each level of a glob. */
 const MAX_GLOB_FOLDERS = 1024;
 const GLOB = /[*?[{]/;
 const PRESENT_FOLDER = /\$PWD\b|\$\{PWD\}|\$\(pwd\)|`pwd`/g;
-/** A word with its quoted parts, and the pieces of one, as in `--file=.env`, `open('.env')` or `HEAD:.env`. */
+/**
+ * Matches a shell word with its quoted parts. The next pattern splits a word into pieces that may be paths, as in
+ * `--file=.env`, `open('.env')` or `HEAD:.env`.
+ */
 const WORD = /(?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()`'"\\])+/gs;
 const PIECE = /[^\s;&|<>()`'"=,:@]+/g;
 
@@ -25,7 +31,7 @@ function matchesIn(folder: string, glob: string): string[] {
     const isMatch = picomatch(glob);
     return readdirSync(folder).flatMap((entry) => (isMatch(entry) ? [join(folder, entry)] : []));
   } catch {
-    // A folder that cannot be listed gives the shell no files either.
+    // The shell's glob would match no files either in a folder that cannot be listed.
     return [];
   }
 }

@@ -61,8 +61,9 @@ function commandsIn(part: string): string[] {
 }
 
 /**
- * A denial catches any part of a chain, whatever its quotes and spacing, and with more arguments or with none. Quotes are
- * read both ways: as holding commands, as in `sh -c "rm x"`, and as making one word, as in `NAME="a b" rm x`.
+ * Whether a denial's pattern covers a command. It matches any part of a chain, whatever its quotes and spacing, and
+ * with more arguments or with none. Quotes are read both ways: as holding commands, as in `sh -c "rm x"`, and as making
+ * one word, as in `NAME="a b" rm x`.
  */
 export function deniesCommand(pattern: string, command: string): boolean {
   const whole = command.normalize().replaceAll('\\\n', '');

@@ -17,7 +17,10 @@ export class ControllerRules {
     return this.#current;
   }
 
-  /** Remembers the denials that were given, and takes up those of earlier runs. Call it before any thread opens. */
+  /**
+   * Stores the denials that this controller was started with, and loads those that earlier runs stored. Call it before
+   * any thread opens.
+   */
   async start(): Promise<void> {
     this.#current = { ...this.#current, deny: await this.#store.call('addDenials', this.#current.deny) };
   }

@@ -8,7 +8,10 @@ const GUARDED_FOLDER = /(^|\/)\.(git|claude|codex)(\/|$)/i;
 const GLOB_SYNTAX = /[*?{}\\]/g;
 /** Unescaped, these would make a rule read as a list of files, which is refused. */
 const LIST_SEPARATOR = /[,\s](?=\.)|\|/g;
-/** picomatch gives these a meaning, but projects have folders named `[id]` and `(auth)`. */
+/**
+ * The characters that are special to picomatch and literal in our patterns, since projects have folders named `[id]`
+ * and `(auth)`.
+ */
 const LITERAL_TO_US = /\\.|[[\]()!+@|]/g;
 
 /** A path that an agent wants to use, both as it was spelled and with its links resolved. */

@@ -21,7 +21,7 @@ import { escapeWildcards, matchesWildcard } from './wildcard.ts';
 export interface IRulePlace {
   /** The folder in which the agent works. */
   workspaceRoot: string;
-  /** The thread's workspace, which differs from that for a thread in a worktree. */
+  /** The thread's workspace. It differs from `workspaceRoot` when the thread has a worktree. */
   projectRoot: string;
   /** The agent's home folder, for `~`. */
   home: string;
@@ -50,7 +50,10 @@ function finderFor(rules: readonly string[], home: string): IRuleFinder {
   return (type, test) => rules.find((rule) => passes(rule, type, test));
 }
 
-/** A file and, for a thread in a worktree, its twin in the other checkout. A denial of either covers both. */
+/**
+ * A file's path and, for a thread in a worktree, the path of the same file in the other checkout. A denial of either
+ * covers both.
+ */
 function inBothCheckouts(path: string, workspaceRoot: string, projectRoot: string): IRulePath[] {
   const roots = [...new Set([workspaceRoot, projectRoot])];
   const holder = roots.length > 1 ? roots.find((root) => isInside(root, path)) : undefined;
@@ -102,7 +105,8 @@ function findAllowance(
   if (forCommand) return forCommand;
   const forFiles = kind === 'file' ? paths.map((path) => find('file', (pattern) => allowsFile(pattern, path))) : [];
   if (forFiles.length > 0 && forFiles.every(Boolean)) return [...new Set(forFiles)].join(', ');
-  // Allowing the tool that runs commands or writes files is like a wildcard over those, so it has a wildcard's limits.
+  // A `tool:` allowance for a tool that runs commands or writes files acts as a wildcard. So, like a wildcard, it
+  // covers only simple commands and ordinary files.
   const isTame = (command === null || isSimpleCommand(command)) && paths.every(isOrdinaryFile);
   const isNamed = (pattern: string): boolean =>
     tool !== null && matchesWildcard(pattern.toLowerCase(), tool.toLowerCase());
@@ -137,7 +141,8 @@ export function judge(sets: readonly IRules[], subject: IRuleSubject): IVerdict 
 /** The rules for "always": they allow exactly this command, these files or this tool, and nothing wider. */
 export function exactRules(subject: IRuleSubject): string[] | undefined {
   const { kind, presentation, workspaceRoot } = subject;
-  // A rule names no folder, so one made from a command in a subfolder would allow the same words everywhere.
+  // A command rule names no folder, so a rule made from a command that runs in a subfolder would allow that command in
+  // every folder.
   if ((presentation.cwd ?? workspaceRoot) !== workspaceRoot) return undefined;
   const candidates: Partial<Record<IApprovalKind, string[]>> = {
     command: [`command:${escapeWildcards(presentation.command?.trim() ?? '')}`],

@@ -75,7 +75,7 @@ function deleted(before: IFileState): IEffect {
 export class FileChanges {
   readonly #workspaceRoot: string;
   readonly #edits: readonly IProposedEdit[];
-  /** By real path: what each file held when it was first looked at. */
+  /** The state of each file when it was first read, by real path. */
   readonly #first = new Map<string, IFileState>();
 
   constructor(workspaceRoot: string, edits: readonly IProposedEdit[]) {

@@ -12,7 +12,7 @@ const MAX_PATH_CHARACTERS = 4096;
 
 /** What a path holds at one moment. */
 export type IFileState = {
-  /** Differs whenever the content, or the file that the path leads to, does. */
+  /** A string that changes whenever the file's content changes, or the path comes to lead to another file. */
   identity: string;
 } & (
   | { kind: 'missing' }

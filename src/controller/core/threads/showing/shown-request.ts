@@ -20,8 +20,8 @@ export class ShownRequest {
   readonly #files: FileChanges | undefined;
   readonly #detailPath: string | undefined;
   /**
-   * Stands for the request's fixed text in its digest. The ledger stores that digest, which must reveal nothing of the
-   * text.
+   * A random value that replaces the request's fixed text in the input of its digest. The ledger stores that digest,
+   * which must reveal nothing of the text.
    */
   readonly #secret = randomUUID();
   #shown: IShownPresentation | undefined;
