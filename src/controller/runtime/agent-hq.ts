@@ -1,4 +1,4 @@
-// The controller, as the program that created it holds it.
+// The handle that `createAgentHq` returns to a host, with which the host uses and stops its controller.
 
 import type { IBrowserAction, IBrowserDispatcher, IBrowserReceipt } from '../contracts/browser-actions/browser.ts';
 import type { IRequester } from '../contracts/commands.ts';

@@ -88,7 +88,8 @@ export function boundCommand(command: IActionCommand, agent: IAgentRights): IAct
   const inherited = Object.keys(boundSettings(undefined, agent.settings));
   if (command.provider !== agent.provider && inherited[0])
     throw refuseAgent(`carry its ${inherited[0]} over to ${command.provider}`, `Use ${agent.provider}.`);
-  // The CLIs' defaults differ: one may run unasked what the other would ask about.
+  // One CLI's default settings may allow what the other's would ask about, so an agent may open a thread on another
+  // provider only with the strictest setting.
   if (
     command.provider !== agent.provider &&
     !CONFINING_SETTINGS.some((name) => STRICTEST.includes(command.settings?.[name]))

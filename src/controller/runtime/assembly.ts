@@ -1,4 +1,4 @@
-// Joins the core and the features into one whole, by the hooks that each feature offers.
+// Connects the core and the features, through the handlers and hooks that each feature offers.
 
 import type { IHandlers } from '../contracts/commands.ts';
 import {

@@ -22,7 +22,7 @@ export interface IFeatures {
   /** Features start, gate actions and shut down in this order. */
   list: readonly IFeature[];
   handlers: Omit<IHandlers, ICoreRequestKind | IRuntimeRequestKind>;
-  /** The features of which the runtime uses more than their hooks. */
+  /** The features whose own methods the runtime calls, besides their hooks. */
   named: {
     browserActions: BrowserActions;
     worktrees: Worktrees;

@@ -5,7 +5,7 @@ import type { ProviderRegistry } from '../providers/registry.ts';
 import type { IAgentHqOptions } from './options.ts';
 import type { IAllOperations } from './stores.ts';
 
-/** What exists before the core and the features do. */
+/** The options and basic services that are set up first, and from which the core and the features are built. */
 export interface IFoundation {
   stateRoot: string;
   runtimeEpoch: string;

@@ -8,7 +8,10 @@ import type { EventBus } from '../core/index.ts';
 import type { IOwnership } from './ownership.ts';
 import type { SocketServer } from './socket-server.ts';
 
-/** How long to wait before making the socket again. A new socket would make an `rm -r` of the whole state root fail. */
+/**
+ * How long to wait before recreating a deleted socket. Recreating it at once would make an `rm -r` of the whole state
+ * root fail.
+ */
 const SETTLE_MS = 250;
 
 /** Listens again whenever the socket is deleted, as by a cleaner of `/tmp`, until the bus closes. */

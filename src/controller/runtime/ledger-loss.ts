@@ -1,4 +1,5 @@
-// Runs in the store worker. It notices a database that has lost commits, and treats it as a restored one.
+// Runs in the store worker. It notices a database that has lost commits, and treats that database as it would a
+// restored snapshot.
 
 import { randomUUID } from 'node:crypto';
 import { type IDatabase, inTransaction } from '../../shared/node/sqlite.ts';

@@ -14,7 +14,7 @@ function findMaintenanceObstacle(db: IDatabase): { message: string; isPassing: b
     : null;
 }
 
-/** What maintenance runs in the store worker. */
+/** The operations that storage maintenance runs in the store worker. */
 export const MAINTENANCE_OPERATIONS = { findMaintenanceObstacle };
 
 export type IMaintenanceOperations = typeof MAINTENANCE_OPERATIONS;

@@ -11,10 +11,13 @@ import { endRecordedProcesses } from '../system/owned-process.ts';
 import { type IRuntimeOwner, readOwner, statePaths } from '../system/state-root.ts';
 import type { IAgentHqOptions } from './options.ts';
 
-/** The shortest limit among the supported systems. Node silently cuts a longer path. */
+/** The longest socket path that every supported system takes. Node silently cuts a longer path. */
 const MAX_SOCKET_PATH_BYTES = 103;
 const SOCKET_DIRECTORY_PREFIX = 'jg-agent-hq-';
-/** Lets an `rm -r` of the whole state root get further, which a new owner record would make fail. */
+/**
+ * How long to wait before rewriting a deleted owner record. Rewriting it at once would make an `rm -r` of the whole
+ * state root fail.
+ */
 const SETTLE_MS = 100;
 
 export interface IOwnership {
@@ -155,7 +158,8 @@ export async function takeOwnership(
 ): Promise<IOwnership> {
   const paths = statePaths(stateRoot);
   const previous = readOwner(stateRoot);
-  // The check comes before our own lock, since it may need to take that lock itself.
+  // The host's check that the previous controller has stopped runs before we take the lock, since the check may need
+  // that lock itself.
   const isFree = previous === null || (await check?.(stateRoot)) === true;
   const unlock = await tryKernelLock(paths.ownerLock);
   try {

@@ -22,7 +22,10 @@ function parseRequest(input: unknown): IHqRequest {
   return parseInput(HqRequestSchema, input, 'request');
 }
 
-/** Answers a valid request by calling `answer`, or in another way, or refuses it. */
+/**
+ * Wraps the handling of a valid request. It may call `answer`, answer the request in another way, or throw to refuse
+ * it.
+ */
 export type IRequestGuard = (
   request: IHqRequest,
   answer: () => Promise<unknown>,

@@ -118,7 +118,8 @@ export async function runController(
   const idleExit = idleExitMs === undefined ? undefined : new IdleExit(idleExitMs, bus, assembly.hasWork, beginClosing);
   const answerWhileOpen: IRouter = async (request: unknown, signal?: AbortSignal): Promise<IHqResponse> => {
     if (state === 'stopped') throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller has stopped.');
-    // A snapshot that maintenance is waiting for must still be able to tell its caller how it ended.
+    // Requests about a snapshot are let through during maintenance, so that a snapshot that maintenance is waiting for
+    // can still tell its caller how it ended.
     if (!snapshots.isAbout(request)) maintenance.requireFree();
     return isWatch(request) ? answer(request, signal) : maintenance.track(answer(request, signal));
   };

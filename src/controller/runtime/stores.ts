@@ -1,4 +1,4 @@
-// The runtime's list of what runs in the store worker. Nothing here may load zod.
+// The runtime's list of the parts of each feature that run in the store worker. Nothing here may load zod.
 
 import {
   type IFeatureStore,
@@ -35,5 +35,7 @@ export type IAllOperations = typeof OPERATIONS;
 
 export const LEDGER_GATES: readonly ILedgerGate[] = stores.flatMap(({ gate }) => gate ?? []);
 
-/** What makes a database safe to open when the world may have gone on without it: a snapshot, or one that lost records. */
+/**
+ * The steps that make an out-of-date database safe to open: a restored snapshot, or a database that has lost records.
+ */
 export const RESTORE_STEPS: readonly IRestoreStep[] = stores.flatMap(({ restore }) => restore ?? []);

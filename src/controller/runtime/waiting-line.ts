@@ -47,7 +47,8 @@ export class WaitingLine {
     let waiter = this.#waiters.get(actionId);
     try {
       for (;;) {
-        // Made before the attempt, so that a place that comes free during it is not missed.
+        // The wake-up is set up before the attempt, so that room for a thread that comes free during the attempt is not
+        // missed.
         const wake = deferred();
         if (waiter) waiter.wake = wake;
         try {
