@@ -35,7 +35,7 @@ export function startAsAgent<Child>(
   start: (env: IEnvironment) => Child,
   marker: string = randomUUID(),
 ): Child {
-  // With a test sandbox's variable, the child would pass for the test.
+  // The test sandbox's variable is removed, since with it the child would be taken for the test and not for an agent.
   const { [SANDBOX_VARIABLE]: _sandbox, ...rest } = given;
   const env = { ...rest, [TREE_VARIABLE]: marker };
   const own = new BigUint64Array(2);

@@ -22,7 +22,8 @@ const AGENT_SESSION = [
   /^CLAUDE_CODE_(CHILD_\w+|SESSION_(ID|ATTENDED)|MESSAGING_\w+|STARTER_\w+|STARTUP_FAILURE_RESULTS|PERSONS_\w+|ENTRYPOINT|EXECPATH|EMIT_SESSION_STATE_EVENTS)$/,
   /^CODEX_(THREAD_ID|PERMISSION_PROFILE|SESSION_ID|TOOL_CALL_ID|CI|VERSION|SANDBOX\w*|MANAGED_\w+|APPLY_PATCH_\w+|INTERNAL_ORIGINATOR_OVERRIDE)$/,
   /^(GEMINI_CLI|GEMINI_CLI_NO_RELAUNCH|QWEN_CODE|OPENCODE|OPENCODE_PID)$/,
-  // Our own marks would tie a process to another agent's lifetime, or keep a machine lock held for as long as it lives.
+  // Our own marker variables would tie a process to another agent's lifetime, or keep a machine lock held for as long
+  // as the process lives.
   /^JG_AGENT_HQ_(PROCESS_TREE|PROJECT|BRIDGE_\w+|LOCK_[\da-f]{32})$/,
 ];
 

@@ -18,7 +18,10 @@ import { underUmaskOf } from './umask.ts';
 import { skipBanner } from './wrapper-output.ts';
 
 const OUTPUT_TAIL_CHARACTERS = 4096;
-/** How long output may trail an exit, or an exit the end of output. A surviving child can hold the pipe for ever. */
+/**
+ * How long to wait for the end of output after an exit, or for the exit after the end of output. A surviving child can
+ * hold the pipe open for ever.
+ */
 const SETTLE_MS = 250;
 
 export interface ISpawnOptions {
@@ -36,11 +39,17 @@ export interface ISpawnOptions {
 }
 
 export interface IProcessEnd {
-  /** Completes a sentence that begins with the program's name: "was killed by SIGKILL". Safe to show. */
+  /**
+   * How the process ended, as the rest of a sentence that begins with the program's name: "was killed by SIGKILL". Safe
+   * to show.
+   */
   description: string;
   /** Whether the process and all that it started are known to have ended. */
   isStopped: boolean;
-  /** What it printed besides frames, if it failed or never sent one. Safe to show, and often empty. */
+  /**
+   * The text that the process printed besides its JSON lines, if it failed or never sent one. Safe to show, and often
+   * empty.
+   */
   lastWords: string;
   /** The raw standard error and cause. They are for the log only, and may hold secrets. */
   detail: { stderr: string; cause: unknown };
@@ -53,7 +62,7 @@ export interface IOwnedProcess {
   /** The value of `JG_AGENT_HQ_PROCESS_TREE` that its descendants inherit. */
   readonly marker?: string;
   send(frame: unknown): void;
-  /** Resolves as soon as the process is no longer worth writing to. */
+  /** Resolves at the first sign that the process is ending, after which nothing should be written to it. */
   readonly dying: Promise<unknown>;
   /** Resolves after the last frame, once the process has ended and its descendants were dealt with. */
   readonly ended: Promise<IProcessEnd>;
@@ -63,7 +72,10 @@ export interface IOwnedProcess {
   endDetachedSince(time: number): Promise<unknown>;
 }
 
-/** Keeps the end of a program's output. A word that is cut goes whole, since half a credential would not be recognized. */
+/**
+ * Appends to a program's output, and keeps only its end. A word that the limit cuts is dropped whole, since redaction
+ * would not recognize half a credential.
+ */
 function appendToTail(tail: string, text: string): string {
   const whole = tail + text;
   return whole.length > OUTPUT_TAIL_CHARACTERS ? whole.slice(-OUTPUT_TAIL_CHARACTERS).replace(/^\S*/, '') : whole;
@@ -186,7 +198,8 @@ export async function endRecordedProcesses(recordDirectory: string): Promise<boo
     try {
       tree = JSON.parse(readFileSync(path, 'utf8'));
     } catch {
-      // Records are replaced whole, so only a draft or a power cut leaves a torn one, and a power cut ends processes too.
+      // A damaged record is skipped. Records are replaced atomically, so only an unfinished temporary file or a power
+      // cut leaves one, and a power cut ends processes too.
     }
     const isStopped = !tree || (await endProcessTree(tree));
     if (isStopped) rmSync(path, { force: true });

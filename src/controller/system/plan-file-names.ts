@@ -10,16 +10,17 @@ export function listFolder(directory: string): string[] {
   try {
     return readdirSync(directory);
   } catch (error) {
-    // Reading the documents reports a folder that is missing or closed to us.
+    // A folder that is missing or cannot be read is reported later, when the plan's documents are read.
     if (systemCode(error)) return [];
     throw error;
   }
 }
 
 /**
- * A file that was plainly meant to be this document, and is not the one that is read.
+ * Finds a misnamed plan document: a folder entry whose name resembles `name`, but which is not the file that is read.
  *
- * @param wasRead Whether the name opened a file. Where the file system ignores letter case, that is the lookalike.
+ * @param wasRead Whether opening `name` found a file. Where the file system ignores letter case, that file may be the
+ * entry with the similar name, which then does not count as misnamed.
  */
 export function findMisnamed(
   entries: readonly string[],

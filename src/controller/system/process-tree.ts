@@ -43,8 +43,9 @@ function findMembers(tree: IProcessTree, known: Map<number, number>): IProcessEn
   const members = new Set(
     candidates.filter(({ pid, startedAt }) => known.get(pid) === startedAt || environments.get(pid)?.includes(marker)),
   );
-  // A parent or sibling whose environment shows no marker is somebody else's, such as a build daemon that ran a job
-  // for the agent. Until the root is known, one as old as the spawner may be what started the spawner.
+  // A parent or sibling with a readable environment and no marker is not the agent's. It may be a build daemon that ran
+  // a job for the agent. Until the root's PID is known, a process as old as the spawner is left out too, since it may
+  // be what started the spawner.
   const mayHideMarker = ({ pid, startedAt }: IProcessEntry): boolean =>
     pid !== INIT_PID && (tree.pid !== null || startedAt > tree.startedAt) && isConcealed(environments.get(pid));
   for (const member of members) {

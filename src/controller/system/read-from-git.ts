@@ -12,14 +12,20 @@ const TIMEOUT_MS = 30_000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const MAX_REASON_CHARACTERS = 1000;
 
-/** Git is not asked, since it gives the same answer for a damaged repository as for none. */
+/**
+ * Whether a folder is inside a Git repository, judged by looking for `.git`. Git is not asked, since it gives the same
+ * answer for a damaged repository as for none.
+ */
 export function isInRepository(directory: string): boolean {
   const marker = join(directory, '.git');
   if (existsSync(marker) && (statSync(marker).isFile() || existsSync(join(marker, 'objects')))) return true;
   return dirname(directory) !== directory && isInRepository(dirname(directory));
 }
 
-/** Runs a Git command that only reads. Null is its silent "no", as from `rev-parse -q`. A failure throws. */
+/**
+ * Runs a Git command that only reads. Returns null when Git says "no" without a message, as `rev-parse -q` does. Any
+ * other failure throws.
+ */
 export function readFromGit(directory: string, args: readonly string[], given: IEnvironment): Promise<string | null> {
   const options = { cwd: directory, signal: awakeTimeout(TIMEOUT_MS), maxBuffer: MAX_OUTPUT_BYTES };
   const command = ['--no-optional-locks', '-c', 'core.fsmonitor=false', ...args];
@@ -33,7 +39,7 @@ export function readFromGit(directory: string, args: readonly string[], given: I
         reject(new HqError('JG_AGENT_HQ_GIT_FAILED', message, { cause: error }));
       }
     };
-    // Git may run the repository's filters.
+    // Git may run the repository's filter programs, so it is marked as an agent's process.
     startAsAgent(withoutGitLocation(given), (env) => execFile('git', command, { ...options, env }, finish));
   });
 }

@@ -6,7 +6,7 @@ const JSON_START = /\{(?=\s*")|\[(?=\s*(?:\{\s*"|\]))/g;
 const STRING_OR_BRACKET = /"(?:[^"\\]|\\.)*"|[[\]{}]/g;
 /** How many places that only look like the start of JSON are tried. Each can cost a pass over the rest of the text. */
 const MAX_FALSE_STARTS = 32;
-/** Every message of stream-json and of JSON-RPC has one of these. */
+/** Every message of stream-json and of JSON-RPC has one of these keys. */
 const FRAME_KEYS = ['type', 'id', 'method'];
 
 export interface IEmbeddedJson {

@@ -23,7 +23,7 @@ export type IOwnerLiveness = 'alive' | 'dead' | 'unknown';
 export type IHqLockState =
   | { state: 'free' }
   | { state: 'held'; owner: IHqLockOwner; liveness: IOwnerLiveness; ageMs: number }
-  /** `isEmpty`: its creator may still be about to write the owner. */
+  /** With `isEmpty`, the process that created the lock file may still be about to write the owner into it. */
   | { state: 'unreadable'; isEmpty: boolean; ageMs: number };
 
 export function lockPath(root: string): string {

@@ -12,7 +12,10 @@ import { getOwnerLiveness, type IHqLockOwner, MAX_OWNER_BYTES, parseOwner } from
 const SUFFIX = '.lock';
 const MAX_LISTED = 256;
 
-/** What `with-lock` adds to its lock file, so that others can tell for certain when the holder has gone. */
+/**
+ * The facts about the holder's process that `with-lock` adds to its lock file, so that others can tell for certain when
+ * the holder has gone.
+ */
 export interface ILockProof {
   bootId: string;
   pidNamespace: string | null;
@@ -54,8 +57,9 @@ export function ownProof(): ILockProof {
 }
 
 /**
- * Whether a process that ran under the lock is still there. One whose environment is hidden or cleared counts if it is
- * an orphan in the holder's process group. A later command of the script that ran the holder has its parent there.
+ * Whether a process that ran under the lock is still alive. A process whose environment is hidden or cleared counts if
+ * it is an orphan in the holder's process group. Only orphans count, because the script that ran the holder may run
+ * later commands in the same group.
  */
 export function isAnyMarked(owner: Pick<IHqLockOwner, 'nonce'>, proof: ILockProof): boolean {
   const processes = listProcesses();
