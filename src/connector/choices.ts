@@ -4,7 +4,7 @@ import type { IRules, ISessionSettings } from '../controller/contracts/threads/s
  * The limits that a person has put on a connector. They are saved with the pairing, so a restart never loosens them.
  */
 export interface IConnectorChoices {
-  /** The providers to offer. Empty means every provider that is ready. */
+  /** The providers to offer to the hub. An empty list means every provider that is ready. */
   providers: string[];
   settings: ISessionSettings;
   rules?: IRules | undefined;

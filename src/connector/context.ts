@@ -18,7 +18,7 @@ export interface IConnectorReport {
   requestId?: string;
 }
 
-/** What the parts of a running connector share. */
+/** The clients, state and settings that all parts of a running connector share. */
 export interface IConnector {
   hq: HqClient;
   /** Calls the hub once. */

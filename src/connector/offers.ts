@@ -6,7 +6,7 @@ import { HUB_LIMITS, type IHubOffer, type IHubRuntime } from '../hub/contracts/i
 import { HqError, invalidRequest } from '../shared/base/errors.ts';
 import type { IConnector } from './context.ts';
 
-/** Stands for whichever model the agent is set up to use. */
+/** The model name that stands for whichever model the agent is set up to use. */
 export const DEFAULT_MODEL = 'default';
 const HARNESSES: Partial<Record<string, string>> = { claude: 'claude-code' };
 

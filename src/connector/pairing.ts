@@ -26,7 +26,9 @@ export interface IPairingChoices extends Pick<IConnector, 'hq' | 'report'> {
   confinement: IConnectorChoices;
 }
 
-/** Stops the turns of the device that a new pairing replaces, and revokes it, which pauses its requests on the hub. */
+/**
+ * When a new pairing replaces a device, stops that device's turns and revokes it, which pauses its requests on the hub.
+ */
 async function revokeOldDevice(choices: IPairingChoices, { url, token, jobs }: IConnectorState): Promise<void> {
   for (const requestId of Object.keys(jobs)) await (await findTurn(choices, requestId))?.interrupt();
   const api = createHubApi(url, token);

@@ -3,7 +3,10 @@
 import type { IHubEvent } from '../hub/contracts/index.ts';
 import { printableJson } from '../shared/base/text.ts';
 
-/** These limits keep a prompt under the controller's, even with the longest request and quote. */
+/**
+ * The limits on the history in a prompt. They keep the prompt within the controller's limit on an input, even with the
+ * longest request and quote.
+ */
 const HISTORY_CHARACTERS = 400_000;
 const QUOTE_CHARACTERS = 300_000;
 
@@ -30,7 +33,7 @@ function latestThatFit(lines: string[]): string[] {
 
 export interface IPromptParts {
   request: IHubEvent;
-  /** Oldest first. */
+  /** The session's earlier messages, oldest first. */
   history: IHubEvent[];
   isHistoryCut: boolean;
   quoted: IHubEvent | undefined;

@@ -73,7 +73,7 @@ export class SessionAccess {
     return this.#audiences.every((audience) => includesAll(audience, readers));
   }
 
-  /** Filters entries to those of the sessions that may be read. */
+  /** Keeps only the entries that belong to a session which may be read. */
   async readable<Entry>(entries: readonly Entry[], sessionOf: (entry: Entry) => string): Promise<Entry[]> {
     const allowed = new Set<string>();
     for (const id of new Set(entries.map(sessionOf))) if (await this.mayRead(id)) allowed.add(id);

@@ -17,9 +17,12 @@ export interface IBoundThread {
   content_revision: number;
   /** A hash of the thread's provider, folder and settings. A request with different ones gets a new thread. */
   recipe: string;
-  /** The last sequence of the session that the thread has been given. */
+  /** The sequence number of the newest hub event that the thread has been given. */
   through: number;
-  /** The thread's latest requests. It already knows those and its answers, so prompts leave them out. */
+  /**
+   * The IDs of the latest requests that the thread answered. It already knows those requests and its answers to them,
+   * so prompts leave them out.
+   */
   requestIds: string[];
 }
 
@@ -73,7 +76,7 @@ export function readState(stateRoot: string): IConnectorState | null {
     const state: IConnectorState = JSON.parse(text);
     if (state.version === VERSION) return state;
   } catch {
-    // Reported below.
+    // A file that does not parse is reported by the error below.
   }
   throw new HqError(
     'JG_AGENT_HQ_STORAGE_INVALID',
