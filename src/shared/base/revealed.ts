@@ -24,8 +24,8 @@ function isPartOfEmoji(text: string, index: number): boolean {
 }
 
 /**
- * Text for a person to approve, with every character that they could not see spelled out. A model or a shell reads
- * those all the same.
+ * Replaces each invisible character with a visible escape, for text that a person is asked to approve. A model or a
+ * shell would read those characters even though the person cannot see them.
  *
  * @example
  * revealed('rm\u200b -rf') // rm\u200b -rf, with the escape as six visible characters

@@ -31,7 +31,7 @@ export function printedBytes(value: unknown): number {
   return Buffer.byteLength(printableJson(value));
 }
 
-/** As much of the UTF-8 text as takes no more than `room` bytes once it is printed. */
+/** Cuts UTF-8 text so that it takes no more than `room` bytes, as `printedBytes` counts them. */
 export function fitUtf8(bytes: Uint8Array, room: number): string {
   let size = Math.min(room, bytes.length);
   let text = cutUtf8(bytes, size);

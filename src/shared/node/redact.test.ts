@@ -12,7 +12,7 @@ const redactor = new Redactor({
 });
 const RUN = 'ZZ9'.repeat(8);
 
-/** Every secret part has a Z, and nothing else does. */
+/** Texts that hold a secret. Only the secret parts contain a Z, so a Z that survives redaction is a leak. */
 const SECRETS = [
   ...[
     'sk-ant-',

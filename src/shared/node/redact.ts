@@ -10,7 +10,7 @@ const SECRET_VARIABLE = new RegExp(`${VARIABLE}$`, 'i');
 /** A secret's name and its `:` or `=`, with the quotes of JSON or the stars of Markdown. */
 const ASSIGNMENT = `${NAME}["'*]{0,2} {0,8}[:=](?:\\*\\*)? {0,8}`;
 const PLACEHOLDER = String.raw`\$\{|\$[A-Z_]+\b|\{\{|<\w`;
-/** What looks like code and not a value: a call, an index or a type. */
+/** Matches what looks like source code and not like a secret's value: a call, an index or a type. */
 const CODE = String.raw`[\w.]{1,64}(?:\(|\[\w{0,32}\]|<\w|Array\b)`;
 const BARE_VALUE = `(?!${PLACEHOLDER}|${CODE})[^\\s"'\`]{8,}`;
 
@@ -58,7 +58,10 @@ export class Redactor {
     return this.whole(text.slice(0, end));
   }
 
-  /** Where the last word, a short quoted value or the first part of a known secret begins. `end` if none ends there. */
+  /**
+   * The index at which a possible unfinished secret begins: the last word, a short quoted value or the first part of a
+   * known secret. Returns `end` if the text before `end` ends with none of those.
+   */
   #startOfDoubt(text: string, end: number): number {
     if (/[!-~]/.test(text.charAt(end - 1))) return end - 1;
     const opened = text.slice(Math.max(0, end - 24), end).match(OPENED_VALUE)?.[0];

@@ -31,7 +31,7 @@ export interface IQuery<Value> {
 }
 
 export interface IQueryOptions<Value> {
-  /** `reloadQueries` reloads the query when it is given one of these. */
+  /** The topics that the query depends on. `reloadQueries` reloads the query when it is given one of them. */
   topics?: readonly string[];
   /** Returning false makes the query ignore its topics while it has this value. */
   followsTopics?(value: Value | undefined): boolean;
