@@ -8,8 +8,8 @@ const FOREGROUND_MS = 30_000;
 const WAIT_MS = 600_000;
 
 /**
- * The ID prefixes that say what the model must still wait for in a step. The calls that it makes while it waits do not
- * count as steps.
+ * The prefixes of tool call IDs that mark what the model must still wait for in a step. The calls that it makes while
+ * it waits do not count as steps.
  */
 export const CALL_PREFIXES = { question: 'call_question', subagent: 'call_subagent', waiting: 'call_waiting' } as const;
 
@@ -79,7 +79,7 @@ function toolCall(step: Extract<IToolStep, { kind: 'tool' }>, tools: IDirectTool
   return codeModeCall(namespace ? `${namespace}__${name}` : name, input, output);
 }
 
-/** The output item with which the model carries a step out. */
+/** The tool call with which the model carries out a step, as an output item of the Responses API. */
 export function callFor(step: ICallStep, tools: IDirectTools): object {
   const isCodeMode = tools.has('exec');
   switch (step.kind) {

@@ -39,7 +39,7 @@ function textOf(parts: string | IPart[] = []): string {
   return typeof parts === 'string' ? parts : parts.map((part) => part.text ?? part.encrypted_content ?? '').join('');
 }
 
-/** The payload of a message of this type from another agent. */
+/** The payload of an input item, if the item is a message of `messageType` from another agent. */
 function agentMessageIn({ type, content }: IInputItem, messageType: 'NEW_TASK' | 'FINAL_ANSWER'): string | undefined {
   const [, found, payload] = (type === 'agent_message' && textOf(content).match(AGENT_MESSAGE)) || [];
   return found === messageType ? payload : undefined;

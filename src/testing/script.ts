@@ -1,7 +1,7 @@
 export interface IScriptedQuestion {
   question: string;
   options: string[];
-  /** Only Claude Code offers several choices at once. */
+  /** Whether several options may be chosen at once. Only Claude Code supports that. */
   allowsMultiple?: boolean;
 }
 
@@ -44,7 +44,10 @@ export type IScriptStep = (
       prompt: string;
       /** Lowercase letters, digits and underscores. */
       name?: string;
-      /** Goes on to the next step at once. Otherwise that waits, and has the subagent's answer as its `toolOutput`. */
+      /**
+       * Whether the next step runs at once. Otherwise the next step waits for the subagent, and has its answer as
+       * `toolOutput`.
+       */
       isBackground?: boolean;
     }
   /** Claude Code enters plan mode, writes this plan, and asks for its approval. */
@@ -76,7 +79,7 @@ export interface IModelRequest {
   prompt: string;
   /** How many steps the model has taken since that prompt. */
   step: number;
-  /** The result of the last tool call, when that is what the CLI has come back with. */
+  /** The result of the last tool call, if the CLI made this request to deliver one. Otherwise null. */
   toolOutput: string | null;
   /** The request as it was sent. */
   body: unknown;
