@@ -95,7 +95,7 @@ export interface IInvocation<Values = unknown> {
 export type IRunner<Values> = (invocation: IInvocation<Values>) => Promise<number | undefined>;
 
 interface IDescription {
-  /** One line, which starts with a verb and has no full stop. */
+  /** The command's line in lists of commands. It starts with a verb and has no full stop. */
   summary: string;
   /** Sentences that only the command's own help shows. */
   details?: string;
@@ -110,7 +110,7 @@ interface IDescription {
 }
 
 interface IDeclaration<Args, Flags> extends IDescription {
-  /** In the order in which they are typed. */
+  /** The positional arguments, in the order in which they are typed. */
   args?: Args;
   flags?: Flags;
   /** Imports the implementation, so that a start loads only the one command that runs. */
@@ -128,9 +128,9 @@ export interface ICommand extends IDescription {
 export interface ITopic {
   name: string;
   summary: string;
-  /** Sentences for the end of its page. */
+  /** Sentences for the end of the topic's help page. */
   details?: string;
-  /** By name, in the order in which help lists them. */
+  /** The topic's commands by name, in the order in which help lists them. */
   commands: Readonly<Record<string, ICommand>>;
 }
 

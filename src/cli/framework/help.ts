@@ -62,7 +62,7 @@ export function usageLine({ name, command: { args, flags } }: INamedCommand): st
   return [name, ...words, ...required.map(([key, flag]) => flagLabel(key, flag))].join(' ');
 }
 
-/** The first page: what people do most, and the topics that have the rest. */
+/** Renders the first page of help: the most used commands, and the topics that have the rest. */
 export function renderOverview(program: IProgram): string {
   const featured = listCommands(program).filter(({ command }) => command.isFeatured);
   return page(

@@ -22,7 +22,10 @@ export function hasNotRun(id: string): void {
   sentIds = sentIds.filter((each) => each !== id);
 }
 
-/** Feeds this module. Pass it to every link through which the command sends actions. */
+/**
+ * Records which actions this process has sent, for `withDoubt` and `lastRecorded`. Pass it to every link through which
+ * the command sends actions.
+ */
 export const SENT_OBSERVER: ILinkObserver = {
   reaching: (ledgerId: string): void => {
     isLedgerReplaced ||= firstLedgerId !== undefined && firstLedgerId !== ledgerId;
@@ -39,12 +42,14 @@ export const SENT_OBSERVER: ILinkObserver = {
   },
 };
 
-/** Whether the command is held up by the cap on open threads, and so has yet to send its input. */
+/** Whether the command has yet to send its input, because the limit of open threads is reached. */
 export function isWaitingForPlace(): boolean {
   return isWaiting;
 }
 
-/** Sets how the wait for a free place among the open threads is announced. */
+/**
+ * Sets the function that tells the person when the command starts to wait because the limit of open threads is reached.
+ */
 export function whenWaitingForPlace(announce: (message: string) => void): void {
   announceWait = announce;
 }

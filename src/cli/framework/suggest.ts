@@ -7,7 +7,7 @@ import { oneLine } from './plain.ts';
 import { findTopic, type INamedCommand, listCommands, wordsOf } from './tree.ts';
 
 const MAX_SUGGESTIONS = 3;
-/** Longer text is no mistyped name, and comparing it would only take time. */
+/** A word longer than this is not a mistyped name, so no time is spent comparing its spelling. */
 const MAX_NAME_LENGTH = 40;
 
 /** The number of insertions, deletions, substitutions and swaps of neighbours that turn one text into the other. */

@@ -8,7 +8,10 @@ import { printError } from './output.ts';
 
 /** The least time that the controller and a thread get to start, however short `--timeout` is. */
 export const MIN_START_MS = 5000;
-/** The grace period in which a command can report its own timeout, which it does best, before it is cut off. */
+/**
+ * How long after `--timeout` a command is cut off. In that time it can report the timeout itself, with a better
+ * message.
+ */
 const REPORT_MS = 2000;
 const STARTED_AT = performance.now();
 

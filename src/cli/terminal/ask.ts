@@ -106,12 +106,12 @@ async function askElicitation(approval: IPendingApproval, read: ILineReader): Pr
   return decision === 'accept' && elicitation?.mode === 'form' ? fillInForm(elicitation.schema, read) : decision;
 }
 
-/** Handlers that ask the person at the terminal, one request at a time. Without a terminal there are none. */
+/** Handlers that ask the person at the terminal, one approval at a time. Without a terminal there are none. */
 export function terminalHandlers(view: IPausableView): IApprovalHandlers {
   const keyboard = openKeyboard();
   if (keyboard === null) return {};
   const queue = new Lanes();
-  /** The digest with which each request was last shown, by its ID. */
+  /** The digest with which each approval was last shown, by its ID. */
   const shownDigests = new Map<string, string>();
   const oneAtATime =
     <Answer>(ask: (approval: IPendingApproval, read: ILineReader) => Promise<Answer | undefined>) =>

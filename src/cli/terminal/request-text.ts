@@ -29,7 +29,7 @@ function describeChange(change: IFileChange, isHeaded: boolean): string[] {
   return [...lines, ...(change.diff ? [revealedDiff(change).replace(/\n$/, '')] : [])];
 }
 
-/** Everything that accepting the request would allow, with nothing shortened. */
+/** Describes everything that accepting the approval would allow, with nothing shortened. */
 export function describeSubject({ presentation }: Pick<IApproval, 'presentation'>): string {
   if (!presentation) return '';
   const { title, detail, command, input, remark, changes = [], questions, elicitation } = presentation;

@@ -22,7 +22,7 @@ export const TURN_EXIT_STATUSES: Record<ITurnStatus, number> = {
   canceled: EXIT.interrupted,
 };
 
-/** Describes a pending request, with the commands that answer it. `whose` names the agent that asks. */
+/** Describes a pending approval, with the commands that answer it. `whose` names the agent that asks. */
 export function adviseOnApproval(approval: IApproval, whose: string): string {
   const { id: approvalId } = approval;
   const isForm = approval.presentation?.elicitation?.mode === 'form';

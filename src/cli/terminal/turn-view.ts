@@ -19,7 +19,7 @@ function describeActivity({ kind, text, files, outcome, state }: ILiveItem): str
     return state === 'streaming' ? null : `${kind === 'subagent' ? '┌ Subagent:' : '• To do:'} ${text}`;
   if (kind !== 'command' && kind !== 'tool') return null;
   if (outcome === null) return `• ${text}`;
-  // A command's text is its command line and then its output, and the first was shown when it began.
+  // A command item's text is its command line and then its output. The command line was already shown when it began.
   const output = kind === 'command' ? text.split('\n').slice(1).join('\n') : text;
   return `  ${outcomeMark(outcome)} ${output}`;
 }

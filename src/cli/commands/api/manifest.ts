@@ -26,7 +26,7 @@ export interface IManifestEntry {
 /** The fields that the command fills in from the thread or session, or with a default. */
 const DEFAULTED_FIELDS = ['provider', 'workspaceRoot'];
 
-/** The fields that may also be given as the one argument, in order of preference. */
+/** The request fields that may also be given as a command's only positional argument, in order of preference. */
 const ARGUMENT_NAMES = {
   threadId: 'THREAD',
   actionId: 'ACTION_ID',
@@ -35,7 +35,10 @@ const ARGUMENT_NAMES = {
   provider: 'PROVIDER',
 };
 
-/** `login claude` and `thread list` are guesses at other commands, and must not be read as these requests with an argument. */
+/**
+ * The requests that take no positional argument. Someone who types `login claude` or `thread list` means another
+ * command, so the second word must not be read as an argument of these.
+ */
 const KINDS_WITHOUT_ARGUMENT = ['login', 'thread'];
 
 const COMPLETIONS: Partial<Record<string, ICompletion>> = {

@@ -48,7 +48,10 @@ async function readSession(hq: HqClient, kind: string, invocation: IInvocation, 
   return (await hq.request(request as IHqRequest)).result;
 }
 
-/** A thread that is named supplies the provider and the workspace. Without one, those have defaults. */
+/**
+ * Builds the request from a command's fields. If they name a thread, it supplies the provider and the workspace.
+ * Otherwise those take their defaults.
+ */
 async function toRequest(
   hq: HqClient,
   { kind, flags }: IManifestEntry,

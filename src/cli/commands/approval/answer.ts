@@ -20,7 +20,8 @@ import { confirmReply, sendReply, wantsAnswers } from './target.ts';
 async function readAnswers({ presentation }: IApproval, given: string[]): Promise<IReplyAnswer> {
   const { questions = [], elicitation } = presentation ?? {};
   if (elicitation?.mode === 'url') throw invalidRequest('This approval has no form. Visit its link, then use approve.');
-  // Any other approval takes no answers. It is sent none, and the controller's refusal says why.
+  // An approval with neither questions nor a form takes no answers. Send it none, so that the controller's refusal says
+  // why.
   if (questions.length === 0 && !elicitation) return {};
   const typed =
     given.length > 0 || isatty(0) ? given : (await readStdin()).split('\n').filter((line) => line.trim() !== '');

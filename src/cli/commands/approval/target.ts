@@ -25,7 +25,7 @@ import {
   withClient,
 } from '../common/index.ts';
 
-/** One way to reply: `approve`, `deny` or `answer`. */
+/** How one of the commands `approve`, `deny` and `answer` gets its answer to an approval. */
 export interface IReplier {
   /** The answer for an approval that was named by its ID. */
   answerFor(approval: IApproval): Promise<IReplyAnswer>;

@@ -48,8 +48,8 @@ export function readAllSettings(values: ISettingValues): ISessionSettings | unde
 }
 
 /**
- * A rule's path starts from the workspace. Typed in a subfolder, `file:./NAME` may mean that folder's file instead, so a
- * denial covers both.
+ * Expands a denial of a relative file path. A rule's path is relative to the workspace, but a person in a subfolder may
+ * mean `file:./NAME` relative to that subfolder, so the result denies both.
  */
 function withShellFolder(denial: string): string[] {
   const path = /^file:\s*(\.\.?\/.*)$/is.exec(denial)?.[1];

@@ -9,7 +9,10 @@ export interface IEntry extends IHistoryItem {
   toolResult: string | null;
   /** The command line, where the item's text is a command followed by its output. It may have several lines. */
   command: string | null;
-  /** The start of the call that this result belongs to, if the result does not directly follow that call. */
+  /**
+   * For a tool result that does not directly follow its call: the first words of that call, to show which one it
+   * answers.
+   */
   answers: string | null;
 }
 

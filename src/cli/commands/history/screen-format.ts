@@ -48,7 +48,9 @@ function activity(entry: IEntry, fold: (text: string) => string): string {
   return indented(fold(text), '  • ') + result(toolResult ?? '');
 }
 
-/** For a person at a terminal. Unless `isFull`, tool calls, their output and notices are cut to a few lines. */
+/**
+ * The format for a person at a terminal. Unless `isFull`, tool calls, their output and notices are cut to a few lines.
+ */
 export function screenFormat(isFull: boolean): IConversationFormat {
   const fold = isFull ? withoutColours : (text: string): string => folded(withoutColours(text));
   return {

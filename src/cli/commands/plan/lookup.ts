@@ -3,7 +3,9 @@ import type { IInvocation } from '../../framework/index.ts';
 import { withClient } from '../common/index.ts';
 import { planDirectory } from './directory.ts';
 
-/** What every plan command takes. Those that decide nothing have no `--operator`. */
+/**
+ * The flags and arguments that every plan command takes. Only the commands that record a decision have `--operator`.
+ */
 export interface IPlanValues {
   directory: string | undefined;
   operator?: string | undefined;

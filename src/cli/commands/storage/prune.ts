@@ -5,7 +5,7 @@ import { withClient } from '../common/index.ts';
 
 const UNITS: [name: RegExp, ms: number][] = [
   [/^(s|secs?|seconds?)$/i, 1000],
-  // A capital M could be meant as months.
+  // A lone capital M is not accepted for minutes, since it could be meant as months.
   [/^(m|[Mm]ins?|[Mm]inutes?)$/, 60_000],
   [/^(h|hours?)$/i, 3_600_000],
   [/^(d|days?)$/i, 86_400_000],

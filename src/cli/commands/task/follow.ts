@@ -27,8 +27,8 @@ const STATUSES: Record<IRequestOutcome['status'], number> = {
 };
 
 /**
- * The ID of the request that `task run` makes. It marks a task as one that the command line is to stop once that is
- * completed.
+ * The ID of the task request that `task run` makes for its goal. A task that has a request with this ID was created by
+ * `task run`, so the command line stops the task once that request is completed.
  */
 export function goalId(task: Task): string {
   return derivedUuid(task.id, 'goal');

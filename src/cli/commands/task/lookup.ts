@@ -28,7 +28,7 @@ export function findRequest(task: Task, given: string): Promise<IRequestSummary>
   return findByStart('request', task.requests(), given);
 }
 
-/** What every task command but `task run` and `task list` takes. */
+/** The flags and arguments that every task command takes, except `task run` and `task list`. */
 export interface ITaskValues {
   task: string | undefined;
   operator: string | undefined;

@@ -48,7 +48,7 @@ function readSetting(
   for (const [role, provider] of roles) {
     const value = byRole.get(role) ?? (provider === roles.get('lead') ? byRole.get(undefined) : undefined);
     if (value !== undefined) values.set(role, value);
-    // A person who restricts the lead may well believe that the whole task is restricted.
+    // Warn, since a person who restricts the lead may well believe that the whole task is restricted.
     else if (byRole.has(undefined) && (setting === 'permissionMode' || setting === 'sandbox'))
       printWarning(
         `${flag} does not apply to ${role}, since the lead is on another provider. Set its own with ${flag} ${role}=MODE.`,

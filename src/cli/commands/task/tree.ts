@@ -27,7 +27,7 @@ const MARKS: Partial<Record<IRequestState, string>> = {
 export interface ITaskTree extends Omit<ITaskStatus, 'task'> {
   task: ITask;
   members: IMemberSummary[];
-  /** The latest `MAX_REQUESTS` requests, oldest first. */
+  /** The latest `MAX_REQUESTS` task requests, oldest first. */
   requests: IRequestSummary[];
   isTruncated: boolean;
 }
@@ -58,7 +58,7 @@ function describe(tree: ITaskTree, request: IRequestSummary): string {
   return `${MARKS[state] ?? '○'} ${parts.join('  ')}`;
 }
 
-/** A heading, and then a line for each request, under the one that delegated it. */
+/** A heading, and then a line for each task request, under the one that delegated it. */
 export function drawTree(tree: ITaskTree): string[] {
   const { task, requests, isTruncated } = tree;
   const ids = new Set(requests.map(({ id }) => id));

@@ -38,7 +38,10 @@ async function readContent(invocation: IRunInvocation): Promise<string | ISkillI
   return skill === undefined ? readPrompt(prompt) : { skill, arguments: prompt.join(' ') };
 }
 
-/** Whether the run is on a thread of its own, which nothing else will use or close. */
+/**
+ * Whether the run gets a new thread that nothing else will use or close, as it does without `--thread` and
+ * `--continue`.
+ */
 function isOneOff({ values }: IRunInvocation): boolean {
   return values.thread === undefined && !values.continue;
 }
