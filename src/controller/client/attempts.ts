@@ -35,8 +35,8 @@ export class Attempts {
   }
 
   /**
-   * Records a failed attempt, and says whether there is time for another. Waiting for a free place among the open
-   * threads has no time limit.
+   * Records a failed attempt, and says whether there is time for another. An action that waits because the limit of
+   * open threads is reached is retried without a time limit.
    */
   hasTimeAfter(error: unknown): boolean {
     if (isNoPlace(error)) {

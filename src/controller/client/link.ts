@@ -20,15 +20,15 @@ const RESTART_INTERVAL_MS = 1000;
 /** Limits the retries after a dropped connection, in case the request itself is what crashes the controller. */
 const MAX_DROPPED_CONNECTIONS = 3;
 
-/** Is told what happens to a link's requests. The command line uses it to choose its exit status. */
+/** Callbacks that report what happens to a link's requests. The command line uses them to choose its exit status. */
 export interface ILinkObserver {
-  /** A request is about to go to the controller that has this ledger. */
+  /** Called just before a request is sent, with the ID of the receiving controller's ledger. */
   reaching(ledgerId: string): void;
-  /** That ledger has recorded an action, or a change to a task or a plan. */
+  /** Called when a ledger has recorded an action, or a change to a task or a plan. */
   recorded(id: string, ledgerId: string): void;
-  /** An action's receipt says that it was not delivered. */
+  /** Called when an action's receipt says that it was not delivered. */
   failed(id: string): void;
-  /** An action found the cap on open threads reached, and will be sent again. */
+  /** Called when an action was turned away because the limit of open threads is reached. It will be sent again. */
   waitingForPlace(): void;
 }
 

@@ -31,7 +31,7 @@ export interface ILocationOptions {
   env?: IEnvironment | undefined;
 }
 
-/** Where a client is, and which controller it talks to. */
+/** A client's project and workspace, and the state root of the controller that it talks to. */
 export interface ILocation {
   stateRoot: string;
   /** Whether the state root was named by the caller, and is not the default. */
@@ -70,7 +70,7 @@ function findProject(directory: string, isTooWide: (path: string) => boolean): s
 export function ownerOfWorktree(project: string): { project: string; stateRoot: string; name?: string } | undefined {
   const note = readNote(project);
   if (note) return { project: note.worktree.repositoryRoot, stateRoot: note.stateRoot, name: note.name };
-  // Earlier versions kept worktrees in the state root, where they stay until its controller next starts.
+  // A worktree that an earlier version made is inside the state root, until that state root's controller next starts.
   const stateRoot = resolve(project, '../../..');
   const { worktrees, database } = statePaths(stateRoot);
   if (resolve(project, '../..') !== worktrees || !existsSync(database)) return undefined;

@@ -92,8 +92,8 @@ async function openOnceBack(stateRoot: string, owner: IRuntimeOwner): Promise<IC
 }
 
 /**
- * Whether a request needs the client's environment. The most frequent requests, which only follow a turn, are spared
- * sending it.
+ * Whether a request may start a process, and so needs the client's environment. The most frequent requests only follow
+ * a turn, and are sent without it.
  */
 function mayStartProcess({ kind }: IHqRequest): boolean {
   return !['subscribe', 'action-wait', 'action-receipt', 'approvals', 'managed-thread', 'agent-hook'].includes(kind);

@@ -3,7 +3,7 @@ import type { IApproval, IApprovalResponse, IDecision, IShownPresentation } from
 import type { IActionReceipt } from '../../contracts/threads/receipts.ts';
 import type { Channel } from './channel.ts';
 
-/** How often a reply without an expected digest is tried, if the request's files keep changing. */
+/** How many times a reply without an expected digest is tried, if the approval's files keep changing. */
 const MAX_TRIES = 5;
 
 /** An approval, question or form that waits for an answer. `presentation` is what to show a person. */
@@ -12,7 +12,10 @@ export type IPendingApproval = IApproval & { presentation: IShownPresentation };
 /** The answers to an agent's questions, by each question's ID. */
 export type IAnswers = Record<string, string | string[]>;
 
-/** A yes or a no. `always` accepts, and adds a rule to the thread for this same command, these files or this tool. */
+/**
+ * A yes or a no to an approval. `always` accepts, and adds a rule to the thread for this same command, these files or
+ * this tool.
+ */
 export type IApprovalDecision = IDecision | 'always';
 
 /** Chooses one of `presentation.options`, the replies that the agent itself offers. */
@@ -21,22 +24,24 @@ export type IOptionChoice = { optionId: string };
 /** The answer to an MCP server: a form's values or, for a link, `accept` once the person has visited it. */
 export type IElicitationAnswer = Record<string, unknown> | 'accept' | 'decline' | 'cancel';
 
-/** Any answer that `approvals.reply` takes. It must fit the kind of the request. */
+/** Any answer that `approvals.reply` takes. It must fit the kind of the approval. */
 export type IReplyAnswer = IApprovalDecision | IOptionChoice | IAnswers | IElicitationAnswer;
 
 /** The options of `approvals.reply`. */
 export interface IReplyOptions {
-  /** The `presentation.digest` that a person saw. If the request has changed since, a reply that allows it is refused. */
+  /**
+   * The `presentation.digest` that a person saw. If the approval has changed since, a reply that allows it is refused.
+   */
   expectedDigest?: string | undefined;
 }
 
-/** The receipt of a reply. `answered` is the request as it was when the reply was taken. */
+/** The receipt of a reply. `answered` is the approval as it was when the reply was taken. */
 export type IReplyReceipt = IActionReceipt & { answered: IShownPresentation | null };
 
 /**
- * Answers one request. Return undefined to leave it for someone else. `signal` aborts once the request no longer needs
- * an answer. If a file that the request would change is modified meanwhile, the handler is called again with the new
- * diff.
+ * Answers one approval. Return undefined to leave it for someone else. `signal` aborts once the approval no longer
+ * needs an answer. If a file that the agent asks to change is modified meanwhile, the handler is called again with the
+ * new diff.
  *
  * @example
  * const onApproval: IApprovalHandler<IApprovalDecision> = ({ kind }) => (kind === 'file' ? 'accept' : undefined);
@@ -47,7 +52,8 @@ export type IApprovalHandler<Answer> = (
 ) => Answer | undefined | Promise<Answer | undefined>;
 
 /**
- * The handlers of a wait. A request that no handler answers ends the wait with the status `needs-approval`.
+ * The handlers that answer approvals during a wait. An approval that no handler answers ends the wait with the status
+ * `needs-approval`.
  *
  * @example
  * await thread.send('Tidy the imports', { onApproval: () => 'accept', onQuestion: () => 'decline' }).result;
@@ -72,7 +78,7 @@ function toResponse({ kind }: IApproval, answer: IReplyAnswer): IApprovalRespons
   };
 }
 
-/** Whether a reply was refused because its request is no longer as it was shown. */
+/** Whether a reply was refused because its approval is no longer as it was shown. */
 export function isStaleApproval(error: unknown): boolean {
   return hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT') && error.reason === 'stale-approval';
 }
@@ -95,7 +101,7 @@ function reply(
 }
 
 /**
- * Replies to a request. Without an expected digest it sends the digest that it has just read, so that `answered` is
+ * Replies to an approval. Without an expected digest it sends the digest that it has just read, so that `answered` is
  * exactly what was allowed.
  */
 export async function replyTo(
@@ -114,7 +120,7 @@ export async function replyTo(
   }
 }
 
-/** Lists the pending requests of one thread or of all, oldest first. */
+/** Lists the pending approvals of one thread or of all, oldest first. */
 export async function pendingApprovals(channel: Channel, threadId: string | undefined): Promise<IPendingApproval[]> {
   const all = await channel.readAll((cursor) =>
     channel.read({ kind: 'approvals', threadId, state: 'pending', cursor }),
@@ -122,7 +128,7 @@ export async function pendingApprovals(channel: Channel, threadId: string | unde
   return all.filter((approval): approval is IPendingApproval => approval.presentation !== null).reverse();
 }
 
-/** Passes each pending request to its handler once, however many waits see that request. */
+/** Passes each pending approval to its handler once, however many waits see that approval. */
 export class ApprovalOffers {
   readonly #channel: Channel;
   readonly #offers = new Map<string, { isTaken: Promise<boolean>; withdrawal: AbortController }>();
@@ -131,7 +137,7 @@ export class ApprovalOffers {
     this.#channel = channel;
   }
 
-  /** Resolves to whether the request has been dealt with. If it has not, a later wait may offer it again. */
+  /** Resolves to whether the approval has been dealt with. If it has not, a later wait may offer it again. */
   offer(approval: IPendingApproval, { onApproval, onQuestion, onElicitation }: IApprovalHandlers): Promise<boolean> {
     const existing = this.#offers.get(approval.id);
     if (existing) return existing.isTaken;
@@ -146,7 +152,7 @@ export class ApprovalOffers {
     return isTaken;
   }
 
-  /** Aborts the handlers of the requests that are no longer pending. */
+  /** Aborts the handlers of the approvals that are no longer pending. */
   withdrawAllBut(pending: readonly IApproval[]): void {
     for (const [id, { withdrawal }] of this.#offers)
       if (!pending.some((approval) => approval.id === id)) withdrawal.abort();

@@ -38,7 +38,7 @@ type ICatalogKind = 'skills' | 'mcp-servers' | 'mcp-tools' | 'mcp-resources';
 export class Channel {
   /** One queue for each thread, so that its inputs are recorded in the order of the calls. */
   readonly sends: Lanes = new Lanes();
-  /** The IDs of the inputs whose requests a handler of this client will answer. */
+  /** The IDs of the inputs whose approvals a handler of this client will answer. */
   readonly attended: Set<string> = new Set();
   readonly #requester: IRequester;
   readonly #open = new Set<AbortController>();

@@ -42,7 +42,8 @@ export interface IApprovals {
   /** Lists the approvals, questions and forms that wait for an answer, oldest first. */
   pending(): Promise<IPendingApproval[]>;
   /**
-   * Answers a pending request, and resolves once the reply is recorded. It throws if the request is no longer pending.
+   * Answers a pending approval, and resolves once the reply is recorded. It throws if the approval is no longer
+   * pending.
    *
    * @example
    * for (const { id, presentation } of await hq.approvals.pending())

@@ -12,9 +12,9 @@ export interface IRequestOptions
     Pick<IPublication, 'references'> {
   /** A UUID of your own. Asking again with it, from any process, runs nothing twice. */
   id?: string | undefined;
-  /** A line that stands for the request in lists. The start of its text unless set. */
+  /** A line that stands for the task request in lists. The start of its text unless set. */
   summary?: string | undefined;
-  /** The stream to which the request is published. The task's main stream unless set. */
+  /** The stream to which the task request is published. The task's main stream unless set. */
   streamId?: string | undefined;
 }
 
@@ -23,7 +23,7 @@ export interface IWholeReport extends IReport {
   text: string;
 }
 
-/** How a wait on a request ended. */
+/** How a wait on a task request ended. */
 export interface IRequestOutcome {
   /**
    * `completed`, `failed` and `canceled` are final. `needs-input` means that this request's agent has asked a question.
@@ -35,7 +35,7 @@ export interface IRequestOutcome {
   report: IWholeReport | null;
   /** The message of the controller or the person who ended the request, if there is no report. */
   notice: string | null;
-  /** With `needs-approval`: the pending request. */
+  /** With `needs-approval`: the ID of the pending approval. */
   approvalId: string | null;
 }
 
@@ -69,12 +69,14 @@ export class TaskRequest {
     this.#link = link;
   }
 
-  /** Reads the request's current record. */
+  /** Reads the task request's current record. */
   read(): Promise<IWorkRequest> {
     return this.#link.read('request-read', { requestId: this.id });
   }
 
-  /** Waits until the request ends, asks a question or is blocked. The handlers answer for every agent in the task. */
+  /**
+   * Waits until the task request ends, asks a question or is blocked. The handlers answer for every agent in the task.
+   */
   async wait(options: ITaskWaitOptions = {}): Promise<IRequestOutcome> {
     const { status, approvalId } = await new TaskWait(this.#link, options, async () =>
       isFinishedOrAsking(await this.read()),
@@ -93,19 +95,19 @@ export class TaskRequest {
     };
   }
 
-  /** Answers the request's question, or tells a paused or interrupted request how to go on. */
+  /** Answers the task request's question, or tells a paused or interrupted request how to go on. */
   async input(text: string): Promise<void> {
     await this.#link.change('request-input', { requestId: this.id, text });
     await this.#link.openMembers();
   }
 
-  /** Allows the request's next turn, even if the task's policy would not start it automatically. */
+  /** Allows the task request's next turn, even if the task's policy would not start it automatically. */
   async dispatch(): Promise<void> {
     await this.#link.change('request-dispatch', { requestId: this.id });
     await this.#link.openMembers();
   }
 
-  /** Cancels the request, and interrupts its turn. The requests that it has delegated go on. */
+  /** Cancels the task request, and interrupts its turn. The requests that it has delegated go on. */
   async cancel(): Promise<void> {
     await this.#link.change('request-cancel', { requestId: this.id });
   }

@@ -8,7 +8,7 @@ import { type ITaskOutcome, type ITaskWaitOptions, TaskWait } from './task-wait.
 
 const SUMMARY_CHARACTERS = 120;
 
-/** The first line of a text, cut to the length of a request's summary. */
+/** The first line of a text, cut to the length of a task request's summary. */
 export function summarize(text: string): string {
   const characters = [...(text.trim().split(/[\r\n]/, 1)[0] ?? '').slice(0, 4 * SUMMARY_CHARACTERS)];
   return characters.length > SUMMARY_CHARACTERS
@@ -65,12 +65,12 @@ export class Task {
     return this.getRequest(message.id);
   }
 
-  /** Gives a handle on an earlier request, whoever made it. */
+  /** Gives a handle on an earlier task request, whoever made it. */
   getRequest(requestId: string): TaskRequest {
     return new TaskRequest(this.#link, requestId);
   }
 
-  /** A handle on the latest request that the owner made, as opposed to those that agents delegated. */
+  /** A handle on the latest task request that the owner made, as opposed to those that agents delegated. */
   async mainRequest(): Promise<TaskRequest> {
     for await (const { id, requester } of this.requests()) if (requester.kind === 'host') return this.getRequest(id);
     throw new HqError('JG_AGENT_HQ_NOT_FOUND', 'The owner has asked for nothing in this task.');

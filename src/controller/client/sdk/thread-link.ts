@@ -7,8 +7,8 @@ import type { Channel } from './channel.ts';
 import { type IWithTypedSchema, toPlainSettings } from './output-schema.ts';
 
 /**
- * How often one action resumes its thread. The thread can close again before the action arrives, if it is evicted or
- * closes when idle.
+ * How many times one action may resume its thread. The thread can close again before the action arrives, if it is
+ * evicted or closes when idle.
  */
 const MAX_RESUMES = 4;
 

@@ -151,7 +151,7 @@ export class Thread {
     return this.#channel.read({ kind: 'thread-plan', threadId: this.id });
   }
 
-  /** Lists this thread's requests that wait for an answer, oldest first. */
+  /** Lists this thread's approvals that wait for an answer, oldest first. */
   approvals(): Promise<IPendingApproval[]> {
     return pendingApprovals(this.#channel, this.id);
   }
@@ -186,7 +186,7 @@ export class Thread {
     await this.read();
   }
 
-  /** Replaces the thread's approval rules, for the requests that come from now on. */
+  /** Replaces the thread's approval rules, for the approvals that come from now on. */
   async setRules(rules: IRules): Promise<void> {
     await this.#channel.perform({ kind: 'thread-rules-set', threadId: this.id, rules });
   }

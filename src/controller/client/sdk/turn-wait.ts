@@ -10,12 +10,12 @@ import { type ITurnOutcome, type ITurnStatus, settledOutcome, unsettledOutcome }
 import type { TurnEvents } from './turn-events.ts';
 
 /**
- * How long an earlier turn's pending request may block this turn before it is reported. That turn's own client gets
+ * How long an earlier turn's pending approval may block this turn before it is reported. That turn's own client gets
  * this long to answer.
  */
 const FOREIGN_APPROVAL_MS = 2000;
 
-/** How to wait for a turn or a task: the handlers for its requests, and a timeout. */
+/** How to wait for a turn or a task: the handlers for its approvals, and a timeout. */
 export interface IWaitOptions extends IApprovalHandlers {
   /** Ends the wait with the status `timeout` after this long. The work itself goes on. */
   timeoutMs?: number | undefined;
@@ -26,7 +26,7 @@ export function startTimeout(timeoutMs: number | undefined, expire: () => void):
   return new AwakeTimer(timeoutMs ?? Number.POSITIVE_INFINITY, expire);
 }
 
-/** What all waits on one turn share. */
+/** The state that all waits on one turn share. */
 export interface ITurnState {
   channel: Channel;
   id: string;

@@ -135,7 +135,7 @@ export class Turn<Output = unknown> implements AsyncIterable<IHqEvent> {
 
   /**
    * Yields the turn's events until there is an outcome. If that is `needs-approval` and the loop's body has answered
-   * the request, it goes on.
+   * the approval, it goes on.
    */
   async *[Symbol.asyncIterator](): AsyncGenerator<IHqEvent, void> {
     const { channel, events } = this.#state;

@@ -4,7 +4,9 @@ import { HqError, invalidRequest } from '../../../shared/base/errors.ts';
 import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
 import type { IPlanRevision } from '../../contracts/plans/values.ts';
 
-/** The least that the start of a milestone's ID must have, so that it is not mistaken for a milestone's number. */
+/**
+ * The shortest prefix of a milestone's ID that is accepted. A shorter one could be mistaken for a milestone's number.
+ */
 const MIN_ID_PREFIX = 4;
 
 /** Finds a milestone by its number, its ID or the start of its ID. */

@@ -8,7 +8,7 @@ import type { TaskRequest } from '../sdk/task-request.ts';
 const RETRY_NOTE =
   'An earlier attempt failed, perhaps with part of the work done. targetReferences has the reports that it was sent.';
 
-/** References to the latest reports of the completed requests that this request delegated. */
+/** References to the latest reports of the completed task requests that this request delegated. */
 async function reportsOfChildren(task: Task, parentRequestId: string): Promise<IWorkRequest['targetReferences']> {
   const children = await task.read('requests-list', { parentRequestId, state: 'completed' });
   const reportIds = children.data.flatMap(({ lastReportId }) => lastReportId ?? []);
