@@ -61,7 +61,10 @@ export type IStatus = z.infer<typeof StatusSchema>;
 
 const StopResultSchema = z.object({
   state: z.enum(['stopping', 'stopped']),
-  /** The threads that had work, as they stood when the stop began. Null when the store did not answer within a second. */
+  /**
+   * The threads that had work in progress, as they were when the stop began. Null when the store did not answer within
+   * a second.
+   */
   threads: z
     .array(
       ManagedThreadSchema.pick({
@@ -289,12 +292,12 @@ function unionOfCommands<Value>(
   return z.discriminatedUnion('kind', variants as [z.ZodObject, ...z.ZodObject[]]) as z.ZodType<Value>;
 }
 
-/** Requests are closed: an unknown field is an error. */
+/** The schema of every request. An unknown field is an error. */
 export const HqRequestSchema: z.ZodType<IHqRequest> = unionOfCommands((kind, { fields }) =>
   z.strictObject({ kind: z.literal(kind), ...fields }),
 );
 
-/** Responses may gain fields. */
+/** The schema of every response. A later version may add fields to a response. */
 export const HqResponseSchema: z.ZodType<IHqResponse> = unionOfCommands((kind, { result }) =>
   z.object({ kind: z.literal(kind), result }),
 );

@@ -9,7 +9,7 @@ import { LiveItemsSchema } from '../threads/items.ts';
 import { ActionReceiptSchema, ReceiptSummarySchema } from '../threads/receipts.ts';
 import { ManagedThreadSchema } from '../threads/threads.ts';
 
-// What a host's own pages and its server exchange, around `performBrowserAction`.
+// The schemas of what a host's own pages and its server exchange when the host uses `performBrowserAction`.
 
 const PlanChangeSchema = PlanCommandSchema.refine(
   (command: IPlanCommand): boolean => 'id' in command,
@@ -37,7 +37,7 @@ export const BrowserReceiptSchema = z.strictObject({
   commandKind: z.enum(['native', 'plan']),
   /** `acknowledged`: the host's dispatcher returned, which says nothing of a turn. `uncertain`: it threw, or was cut off. */
   delivery: z.enum(['submitted', 'acknowledged', 'uncertain']),
-  /** Only the kind of error, with its fixed sentence. */
+  /** What the host's dispatcher threw: only the kind of error and a fixed sentence, never the host's own message. */
   failure: ErrorBodySchema.nullable(),
   nativeActionId: z.string(),
   /** The receipt of the action whose ID is `nativeActionId`, if the host's dispatcher has sent one. */
@@ -47,7 +47,7 @@ export const BrowserReceiptSchema = z.strictObject({
 });
 export type IBrowserReceipt = z.infer<typeof BrowserReceiptSchema>;
 
-/** All that a page needs of one thread. The `thread-detail` request gives it. */
+/** The result of the `thread-detail` request: everything that a page needs to show one thread. */
 export const BrowserThreadDetailSchema = z.strictObject({
   thread: ManagedThreadSchema,
   plan: ActionPlanContextSchema.nullable(),

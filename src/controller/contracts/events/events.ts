@@ -51,7 +51,7 @@ export const JournalEventSchema = z.discriminatedUnion('type', [
     requestId: z.string(),
     state: RequestStateSchema,
     dispatchBlockedReason: BlockedReasonSchema.nullable(),
-    /** Whether the request's next turn is about to be sent. */
+    /** Whether the task request's next turn is about to be sent. */
     isReady: z.boolean(),
   }),
 ]);

@@ -30,7 +30,10 @@ function declare<Fields extends z.ZodRawShape, Tag extends keyof IPlanResults>(
 
 const change = { id: IdSchema, ...operatorFields };
 const expected = PlanRevisionSchema;
-/** The `sha256` of the disagreement that a person saw. */
+/**
+ * The `sha256` of `coordination.json` as a person saw it. If given, the change is refused when the file has changed
+ * since.
+ */
 const expectedRecord = Sha256Schema.optional();
 const milestoneId = IdSchema.nullable();
 const checkouts = z.array(CheckoutClaimSchema).max(LIMITS.checkouts);

@@ -10,7 +10,7 @@ import type {
   IProgress,
 } from './values.ts';
 
-// What plan commands return.
+// The types of the records that plan commands return.
 
 export type IPlanFileName = 'plan.md' | 'milestones.md' | 'coordination.json';
 
@@ -21,7 +21,7 @@ export interface IPlanProblem {
   message: string;
 }
 
-/** Why work may not go on. */
+/** A reason why work on a plan may not go on. */
 export interface IPlanBlocker {
   reason:
     | 'invalid'
@@ -119,7 +119,10 @@ export interface IPlanStatus {
   planId: string | null;
   title: string | null;
   state: IPlanState;
-  /** Null only in the answer to a change that works on unreadable files. */
+  /**
+   * The plan's current revision. Null only in the result of a change that is allowed while the plan's files are
+   * unreadable.
+   */
   revision: IPlanRevision | null;
   /** The SHA-256 of each file's exact bytes. */
   hashes: { plan: string | null; milestones: string | null };
@@ -136,9 +139,9 @@ export interface IPlanStatus {
   /** The latest authorization. */
   authorization: IPlanAuthorization | null;
   revising: IPlanRevising | null;
-  /** Evidence for milestones that have left the sequence. */
+  /** The recorded completions of milestones that are no longer in `milestones.md`. */
   unmatchedEvidence: { milestoneId: string; completionId: string }[];
-  /** A change whose files may be only partly written. */
+  /** The ID of a change to the plan whose files may be only partly written. Null if there is none. */
   pendingActionId: string | null;
   /** The latest threads that are bound to the plan. */
   threads: IPlanThread[];

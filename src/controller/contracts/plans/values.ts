@@ -8,7 +8,10 @@ import { EXCLUDED_FOLDERS, isEvidencePath } from './evidence-paths.ts';
 const LabelSchema = WellFormedSchema.trim().min(1).max(128);
 const NoteSchema = WellFormedSchema.trim().min(1).max(LIMITS.noteCharacters);
 
-/** What a plan requires, as two digests. `breakdownDigest` is null when it has no milestones. */
+/**
+ * Identifies one version of a plan's requirements by two digests. `breakdownDigest` is null when the plan has no
+ * milestones.
+ */
 export const PlanRevisionSchema = z.strictObject({
   planDigest: Sha256Schema,
   breakdownDigest: Sha256Schema.nullable(),
@@ -25,7 +28,10 @@ export const ExecutionContextSchema = z.strictObject({
 });
 export type IExecutionContext = z.infer<typeof ExecutionContextSchema>;
 
-/** The authority under which a thread works. */
+/**
+ * What lets a thread work on a plan: an authorization to carry it out or, with the kind `planning`, a revision under
+ * way.
+ */
 export const ActionPlanContextSchema = z.discriminatedUnion('kind', [
   ExecutionContextSchema,
   z.strictObject({ kind: z.literal('planning'), revisionId: IdSchema, invocationId: IdSchema }),
@@ -36,7 +42,7 @@ export type IActionPlanContext = z.infer<typeof ActionPlanContextSchema>;
 export const ExpectedPlanSchema = PlanRevisionSchema.extend({ directory: AbsolutePathSchema.optional() });
 export type IExpectedPlan = z.infer<typeof ExpectedPlanSchema>;
 
-/** Who decided, and where that can be seen. Both are taken on trust. */
+/** The fields that say who made a decision, and where it was made. The controller verifies neither. */
 export const operatorFields = {
   operatorId: LabelSchema,
   source: z.strictObject({ kind: z.enum(['user-action', 'user-message']), reference: NoteSchema }),
@@ -90,7 +96,7 @@ export type ICheckoutEvidence = z.infer<typeof CheckoutEvidenceSchema>;
 export const ProgressSchema = z.enum(['pending', 'in progress', 'done']);
 export type IProgress = z.infer<typeof ProgressSchema>;
 
-/** A milestone as it stood at some moment. */
+/** A plan's milestones as they were at one moment, each with its status and digest. */
 export const InventorySchema = z.array(
   z.object({ id: z.string(), title: z.string(), status: ProgressSchema, digest: z.string() }),
 );

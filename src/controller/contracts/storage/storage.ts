@@ -71,7 +71,7 @@ export interface IHqSnapshotOptions {
 export type ICaptureState =
   { state: 'running'; progress: IHqSnapshotProgress } | { state: 'completed'; inspection: IHqSnapshotInspection };
 
-/** The commands about the state root and this machine. None is for a browser or an agent. */
+/** The requests about the state root and this machine. Neither a browser nor an agent is meant to send them. */
 export const STORAGE_COMMANDS = {
   prune: command(
     'Drop the results, approvals and events that are older than this',

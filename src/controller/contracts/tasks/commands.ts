@@ -283,7 +283,7 @@ export type ICollaborationResult<Kind extends ICollaborationKind = ICollaboratio
   ICommands[Kind]
 >['result'];
 
-/** The kinds that change something. */
+/** The kinds of `collaboration` command that change something. */
 export type IChangeKind = Extract<ICollaborationCommand, { id: string }>['kind'];
 export type IReadKind = Exclude<ICollaborationKind, IChangeKind>;
 /** The `result` in the operation that a change returns. */

@@ -15,7 +15,8 @@ import type {
   ITaskState,
 } from './values.ts';
 
-// What collaboration commands return. A list gives summaries, and a read of one record gives all of it.
+// The types of the records that collaboration commands return. A list gives summaries, and a read of one record gives
+// all of it.
 
 interface IRecord {
   id: string;
@@ -43,7 +44,7 @@ export interface ITask extends ITaskSummary {
 
 /** Counts of what is pending: an agent's own, or for the host, the whole task's. */
 export interface IPendingCounts {
-  /** How many requests are assigned and unfinished. */
+  /** How many task requests are assigned and unfinished. */
   requests: number;
   claimable: number;
   unacknowledged: number;
@@ -68,7 +69,7 @@ export interface IMemberSummary {
   provider: string;
   /** A label for the member. It grants nothing. */
   role: string;
-  /** The agent that spawned it, and what for. */
+  /** The agent that spawned this member, if one did. `purpose` says what for. */
   parentAgentId: string | null;
   purpose: string | null;
   state: IMemberState;
@@ -141,8 +142,8 @@ export interface INotification {
 }
 
 /**
- * Why a request failed. `agent-reported` and `host-resolved` mean that the agent or the host said so. With any other
- * reason, the controller failed it.
+ * Why a task request failed. `agent-reported` and `host-resolved` mean that the agent or the host said so. With any
+ * other reason, the controller failed it.
  */
 export type IFailureReason =
   | 'agent-reported'
@@ -167,7 +168,7 @@ export interface IRequestSummary extends IRecord {
   parentRequestId: string | null;
   state: IRequestState;
   dispatchBlockedReason: IBlockedReason | null;
-  /** Who must answer, while the request needs input. */
+  /** Who must answer, while the task request needs input. */
   requiredAuthority: IAuthority | null;
   failureReason: IFailureReason | null;
   lastReportId: string | null;
@@ -186,19 +187,19 @@ export interface IWorkRequest extends IRequestSummary, IReach {
   arguments: string;
   plan: IPlanReference | null;
   targetReferences: IArtifactReference[];
-  /** The turn of the parent request in which this one was published. */
+  /** The turn of the parent task request in which this one was published. */
   parentActionId: string | null;
-  /** Why the request is blocked, in words, where the reason alone does not say. */
+  /** Why the task request is blocked, in words, where the reason alone does not say. */
   dispatchBlockedDetail: string | null;
   /**
-   * The action that is reserved for the request's next turn. The two fields below are the one under way, and the last
-   * that was admitted.
+   * The ID of the action that is reserved for the task request's next turn. `currentActionId` is that of the turn under
+   * way, and `lastActionId` that of the last turn that was admitted.
    */
   pendingActionId: string | null;
   currentActionId: string | null;
   lastActionId: string | null;
   recoveryActionId: string | null;
-  /** The children that the request last waited for. */
+  /** The IDs of the delegated task requests that this one last waited for. */
   childRequestIds: string[];
   waitGeneration: number;
   continuationActionId: string | null;
@@ -222,7 +223,7 @@ export interface IReportPage {
   nextCursor: string | null;
 }
 
-/** How an agent ends each turn of a request. */
+/** The structured answer with which an agent ends each turn of a task request. */
 export interface IEnvelope {
   requestId: string | null;
   outcome: 'completed' | 'waiting-children' | 'needs-input' | 'paused' | 'failed';
@@ -231,7 +232,7 @@ export interface IEnvelope {
   requiredAuthority: IAuthority | null;
 }
 
-/** The request that an agent is working on, as the controller has it. */
+/** An agent's current turn on a task request, with what the agent may do in it. */
 export interface IInvocation {
   task: ITaskSummary;
   request: IWorkRequest;
@@ -255,7 +256,8 @@ export interface IAgentIdentity {
     tasks: ITaskSummary[];
     nextCursor: string | null;
     /**
-     * The task of the request that the agent is working on, or else the one that was asked for, or else its only one.
+     * The task of the task request that the agent is working on. Without one, it is the task that the caller named, or
+     * else the agent's only task.
      */
     selectedTask: ITaskSummary | null;
     membership: IMemberSummary | null;

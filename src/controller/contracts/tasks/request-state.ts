@@ -3,7 +3,8 @@ import type { IRequestState } from './values.ts';
 export const FINISHED_STATES: readonly IRequestState[] = ['completed', 'failed', 'canceled'];
 
 /**
- * Whether the request's state will never change again. Only that satisfies a parent's wait.
+ * Whether a task request's state will never change again. A parent that waits for it counts only such a state as
+ * finished.
  *
  * @example
  * const open = requests.filter((request) => !isRequestFinished(request));

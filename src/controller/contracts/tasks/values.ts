@@ -22,7 +22,10 @@ export const LabelSchema = WellFormedSchema.trim().min(1).max(LIMITS.labelCharac
 export const SummarySchema = textOfBytes(LIMITS.summaryBytes).regex(/\S/, 'Expected some text');
 export const BodySchema = textOfBytes(LIMITS.bodyBytes);
 
-/** Who acts. It is taken on trust: a host must authenticate its own users, and agents are named by their credential. */
+/**
+ * Who sends a task command: a host or an agent. The controller does not verify it, so a host must authenticate its own
+ * users. An agent is identified by its credential.
+ */
 export const ActorSchema = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('host'), operatorRef: LabelSchema }),
   z.strictObject({ kind: z.literal('agent'), agentId: IdSchema }),
@@ -53,7 +56,7 @@ export const ScopeSchema = z.strictObject({ workspaceRoot: AbsolutePathSchema, p
 export type IScope = z.infer<typeof ScopeSchema>;
 export const ScopesSchema = z.array(ScopeSchema).max(LIMITS.scopes);
 
-/** What a piece of work may do, and where. */
+/** The effects that a piece of work may have, and the parts of workspaces in which it may have them. */
 export interface IReach {
   effects: IWorkEffect[];
   scopes: IScope[];
@@ -73,13 +76,13 @@ export const TaskPolicySchema = z.strictObject({
   workspaceRoots: z.array(AbsolutePathSchema).min(1).max(LIMITS.scopes),
   effects: EffectsSchema,
   ...abilities,
-  /** Whether a request runs as soon as it can. Otherwise each turn waits for `request-dispatch`. */
+  /** Whether a task request runs as soon as it can. Otherwise each turn waits for `request-dispatch`. */
   automaticDispatch: z.boolean(),
   /** How many turns may run at once. */
   concurrencyLimit: z.int().min(1),
   /**
-   * How many agents may be spawned over the task's whole life. The next limit is the same for turns that the host did
-   * not ask for.
+   * How many agents may be spawned over the task's whole life. `automaticTurnLimit` likewise limits the turns that the
+   * host did not ask for.
    */
   spawnLimit: z.int().min(0),
   automaticTurnLimit: z.int().min(0),

@@ -49,8 +49,8 @@ export const ApprovalOptionSchema = z.object({
 export type IApprovalOption = z.infer<typeof ApprovalOptionSchema>;
 
 /**
- * What a request would do to one file, compared with the file as it now is on disk. A path is relative if it is in the
- * workspace.
+ * What an approval would do to one file if it were accepted, compared with the file as it now is on disk. A path is
+ * relative if it is in the workspace.
  */
 export const FileChangeSchema = z.object({
   action: z.enum(['create', 'change', 'move', 'delete']),
@@ -84,20 +84,20 @@ export const ApprovalPresentationSchema = z.object({
   options: z.array(ApprovalOptionSchema).optional(),
   questions: z.array(QuestionSchema),
   elicitation: ElicitationSchema.optional(),
-  /** The CLI wants a person's own decision, so no rule allows the request. */
+  /** The CLI wants a person's own decision, so no rule allows the approval. */
   needsPerson: z.literal(true).optional(),
-  /** What a reply with `isAlways` would add to the thread's rules. Absent when no rule can stand for the request. */
+  /** What a reply with `isAlways` would add to the thread's rules. Absent when no rule can stand for the approval. */
   alwaysRules: z.array(z.string()).optional(),
 });
 export type IApprovalPresentation = z.infer<typeof ApprovalPresentationSchema>;
 
-/** A pending request as the controller shows it. */
+/** What a person is shown of a pending approval: the agent's own presentation, plus the file changes and a digest. */
 export const ShownPresentationSchema = ApprovalPresentationSchema.extend({
   /** Absent unless the agent has said how it would change its `files`. */
   changes: z.array(FileChangeSchema).optional(),
   /**
-   * Identifies the request as it is shown here. A reply with this as its `expectedDigest` is refused if the request has
-   * changed.
+   * Identifies the approval as it is shown here. A reply with this as its `expectedDigest` is refused if the approval
+   * has changed.
    */
   digest: z.string(),
 });
@@ -106,22 +106,24 @@ export type IShownPresentation = z.infer<typeof ShownPresentationSchema>;
 export const ApprovalSchema = z.object({
   id: z.string(),
   threadId: z.string(),
-  /** The input whose turn made the request. Null when the agent asks outside any input's turn. */
+  /**
+   * The ID of the input in whose turn the agent asked for the approval. Null when it asked outside any input's turn.
+   */
   actionId: z.string().nullable(),
   turnId: z.string().nullable(),
   kind: ApprovalKindSchema,
   isBlocking: z.boolean(),
   state: ApprovalStateSchema,
   replyActionId: z.string().nullable(),
-  /** The rule that answered it, if one did. */
+  /** The rule that answered the approval, if one did. */
   rule: z.string().nullable(),
-  /** The `digest` that its presentation had when a reply was taken. Absent if a rule answered. */
+  /** The `digest` that the approval's presentation had when a reply was accepted. Absent if a rule answered. */
   answeredDigest: z.string().optional(),
-  /** The journal sequence of its latest change. */
+  /** The journal sequence of the approval's latest change. */
   sequence: SequenceSchema,
   createdAt: TimestampSchema,
   updatedAt: TimestampSchema,
-  /** What the request asks. It is held in memory while the request is pending, and never stored. */
+  /** What the agent asks, to show to a person. It is held in memory while the approval is pending, and never stored. */
   presentation: ShownPresentationSchema.nullable(),
 });
 export type IApproval = z.infer<typeof ApprovalSchema>;

@@ -1,4 +1,5 @@
-// The error that tells a caller to wait: the limit of open threads is reached, and one of them will make room.
+// The error that tells a caller to send its action again, because the limit of open threads is reached and the action
+// must wait for one of them to close.
 import { HqError, hasErrorCode } from '../../../shared/base/errors.ts';
 import { LIMITS } from '../limits.ts';
 

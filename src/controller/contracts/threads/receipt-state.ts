@@ -29,7 +29,7 @@ export function isReceiptSettled({ commandKind, delivery, completion }: IReceipt
   return delivery !== 'queued' && delivery !== 'submitted';
 }
 
-/** Whether it is steering that the agent holds, and has yet to give to its model. */
+/** Whether a receipt is for steering that the agent has accepted, and has yet to give to its model. */
 export function isSteeringUnread({ commandKind, delivery, controlState }: IReceiptState): boolean {
   return commandKind === 'steer' && delivery === 'acknowledged' && controlState === 'accepted';
 }

@@ -1,5 +1,5 @@
-// How a rule is written. People also bring the spellings of Claude Code's permission rules, which are either read for
-// what they mean or refused with ours. No rule may be taken that could never match.
+// The syntax of approval rules. A rule that is written like one of Claude Code's permission rules is either understood,
+// or refused with a message that shows our syntax. A rule that could never match is refused.
 
 export type IRuleType = 'command' | 'file' | 'tool';
 
@@ -12,14 +12,14 @@ const TYPED = /^(command|file|tool):\s*(\S.*)$/is;
 const TOOL_CALL = /^([\w-]+)\((.*)\)$/s;
 const FILE_TOOL = /^(Read|Edit|MultiEdit|Write|NotebookEdit|Glob|Grep)$/i;
 
-/** Our spelling of `Tool(argument)`, or of a tool's bare name. */
+/** Converts a rule in Claude Code's syntax, `Tool(argument)` or a tool's bare name, to our syntax. */
 function respell(text: string): string {
   const [, tool = text, argument] = TOOL_CALL.exec(text) ?? [];
   if (argument && /^bash$/i.test(tool)) return `command:${argument}`;
   return argument && FILE_TOOL.test(tool) ? `file:${argument.replace(/^\/\//, '/')}` : `tool:${tool}`;
 }
 
-/** Why a rule cannot be taken, or undefined if it can. */
+/** Why a rule is invalid, or undefined if it is valid. */
 export function ruleProblem(rule: string): string | undefined {
   const [, given, pattern = ''] = TYPED.exec(rule) ?? [];
   const type = given?.toLowerCase();
@@ -54,7 +54,8 @@ export function patternsOf(rule: string): IRulePattern[] {
   const [, given = '', pattern = ''] = TYPED.exec(rule.normalize()) ?? [];
   const type = given.toLowerCase() as IRuleType;
   if (type === 'tool' && /^bash\(.+\)$/is.test(pattern)) return patternsOf(respell(pattern));
-  // `git push:*` is Claude Code's way to say "with any arguments". `npm run test:*` is also just what it says.
+  // `git push:*` is Claude Code's way to say "with any arguments". The pattern is also kept as written, since `npm run
+  // test:*` may mean the scripts whose names start with `test:`.
   const prefix = type === 'command' && /^(.+):\*$/s.exec(pattern)?.[1];
   const isWholeServer = type === 'tool' && /^mcp__(?:(?!__)[^*])+$/.test(pattern);
   const more = prefix ? [prefix, `${prefix} *`] : isWholeServer ? [`${pattern}__*`] : [];

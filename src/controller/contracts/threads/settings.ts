@@ -46,7 +46,7 @@ export const TurnSettingsSchema = z.strictObject({
 });
 export type ITurnSettings = z.infer<typeof TurnSettingsSchema>;
 
-/** `capabilities` says which of these a provider takes, and their choices. */
+/** A thread's settings. The `capabilities` request says which of them a provider takes, and their choices. */
 export const SessionSettingsSchema = TurnSettingsSchema.extend({
   permissionMode: word.optional(),
   systemInstructions: instructions.optional(),
@@ -57,7 +57,7 @@ export const SessionSettingsSchema = TurnSettingsSchema.extend({
 export type ISessionSettings = z.infer<typeof SessionSettingsSchema>;
 export type ISettingName = keyof ISessionSettings;
 
-/** On a resume, null hands one of these back to the CLI's own configuration. */
+/** The settings that a resume may change. Null clears a setting, so that the CLI's own configuration applies. */
 export const SettingsChangeSchema = SessionSettingsSchema.extend({
   effort: word.toLowerCase().nullish(),
   outputSchema: JsonSchemaSchema.nullish(),
@@ -80,7 +80,10 @@ const ruleList = z.array(RuleSchema).max(LIMITS.rules).optional();
 export const RulesSchema = z.strictObject({ allow: ruleList, deny: ruleList });
 export type IRules = z.infer<typeof RulesSchema>;
 
-/** Rules as they are read back, which an earlier version may have taken in other spellings. */
+/**
+ * Approval rules as they are read from the ledger. Their syntax is not checked, since an earlier version may have
+ * stored a spelling that is now refused.
+ */
 export const StoredRulesSchema = z.object({
   allow: z.array(z.string()).optional(),
   deny: z.array(z.string()).optional(),

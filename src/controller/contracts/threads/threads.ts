@@ -19,7 +19,10 @@ export type IThreadState = z.infer<typeof ThreadStateSchema>;
 export const SessionStateSchema = z.enum(['running', 'waiting', 'idle', 'closed', 'failed', 'unknown']);
 export type ISessionState = z.infer<typeof SessionStateSchema>;
 
-/** A session's origin, as the CLI reports it. A session's ID can differ from its thread's. */
+/**
+ * Where a session came from, as the CLI reports it. These are Codex's own IDs, where a session's ID can differ from its
+ * thread's.
+ */
 export const NativeLineageSchema = z.object({
   sessionId: z.string().nullable(),
   parentThreadId: z.string().nullable(),

@@ -39,7 +39,7 @@ export function describeMerged({ isEmpty, branch, into, fileCount }: IMergePrevi
     : `Merged ${branch} into ${into}, which changed ${counted(fileCount, 'file')}.`;
 }
 
-/** For a change that was ruled out before it touched anything. */
+/** The error for a merge, an undo or a removal that was refused before it changed anything. */
 export function refusal(message: string, reason?: 'changed' | 'needs-confirmation'): HqError {
   return new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { reason, nativeRejection: true });
 }

@@ -2,7 +2,10 @@ import { z } from 'zod';
 import { command, httpCommand } from '../declaration.ts';
 import { AbsolutePathSchema, IdSchema, NativeIdSchema, pageFields, pageOf, WellFormedSchema } from '../primitives.ts';
 
-/** Git checks the rest. */
+/**
+ * The name of a branch, a tag or a commit. This refuses only a leading hyphen, control or invisible characters and
+ * excess length, and leaves the other checks to Git.
+ */
 export const RevisionSchema = WellFormedSchema.trim().regex(
   /^[^\p{C}-]\P{C}{0,199}$/u,
   'Expected a branch, a tag or a commit',
@@ -11,9 +14,9 @@ export const RevisionSchema = WellFormedSchema.trim().regex(
 export const WorktreeOptionSchema = z.union([
   z.boolean(),
   z.strictObject({
-    /** Where it starts. The checkout's HEAD unless set. */
+    /** The branch, tag or commit from which the worktree starts. The checkout's HEAD unless set. */
     base: RevisionSchema.optional(),
-    /** A new branch. `hq/` and the thread's name unless set. */
+    /** The name of the worktree's new branch. `hq/` and the thread's name unless set. */
     branch: RevisionSchema.optional(),
   }),
 ]);
@@ -21,16 +24,16 @@ export type IWorktreeOption = z.infer<typeof WorktreeOptionSchema>;
 
 export const WorktreeSchema = z.object({
   path: z.string(),
-  /** Where the agent works: `path`, or the folder in it that stands for the thread's workspace. */
+  /** Where the agent works: `path`, or the folder in it that corresponds to the thread's workspace. */
   workingDirectory: z.string(),
   branch: z.string(),
-  /** The top of the checkout that it was made from, and is merged into. */
+  /** The top folder of the checkout that the worktree was made from, and is merged into. */
   repositoryRoot: z.string(),
   baseCommit: z.string(),
-  /** What was checked out there at the time. Null for a detached HEAD. */
+  /** The branch that `repositoryRoot` had checked out when the worktree was made. Null for a detached HEAD. */
   baseBranch: z.string().nullable(),
   isRemoved: z.boolean(),
-  /** What went wrong when it was last made, such as a post-checkout hook that failed. */
+  /** What went wrong when the worktree was last created, such as a post-checkout hook that failed. */
   warning: z.string().optional(),
 });
 export type IWorktree = z.infer<typeof WorktreeSchema>;
@@ -39,25 +42,31 @@ export const WorktreeStatusSchema = WorktreeSchema.extend({
   threadId: z.string(),
   name: z.string(),
   provider: z.string(),
-  /** Its folder is gone. Opening the thread makes it again from its branch. */
+  /** Whether the worktree's folder is gone. Opening the thread creates it again from its branch. */
   isMissing: z.boolean(),
-  /** The branch that it has checked out now, which differs from `branch` after a rename. Null if it has none, or Git cannot tell. */
+  /**
+   * The branch that the worktree has checked out now, which differs from `branch` after a rename. Null if it has none,
+   * or Git cannot tell.
+   */
   currentBranch: z.string().nullable(),
-  /** Files that are changed or untracked, and commits that the checkout lacks. Null when Git cannot tell. */
+  /**
+   * How many files are changed or untracked. `unmergedCount` counts the commits that the person's checkout lacks. Each
+   * is null when Git cannot tell.
+   */
   uncommittedCount: z.int().nullable(),
   unmergedCount: z.int().nullable(),
 });
 export type IWorktreeStatus = z.infer<typeof WorktreeStatusSchema>;
 
 export const ChangedFileSchema = z.object({
-  /** From the top of the repository. */
+  /** The file's path, relative to the top of the repository. */
   path: z.string(),
   oldPath: z.string().nullable(),
   status: z.enum(['added', 'modified', 'deleted', 'renamed']),
   isBinary: z.boolean(),
   added: z.int(),
   removed: z.int(),
-  /** Its part of a Git patch, with the header. Null when it was left out for size. */
+  /** The file's part of a Git patch, with the header. Null when it was left out for size. */
   diff: z.string().nullable(),
 });
 export type IChangedFile = z.infer<typeof ChangedFileSchema>;
@@ -69,7 +78,7 @@ const comparisonFields = {
   /** The private repository that has those trees, for `git --git-dir`. */
   gitDirectory: z.string().nullable(),
   files: z.array(ChangedFileSchema),
-  /** How many files differ, with those that `files` has no room for. */
+  /** How many files differ, including those that were left out of `files`. */
   fileCount: z.int(),
   /** Whether a file, or a file's `diff`, was left out. */
   isTruncated: z.boolean(),
@@ -78,11 +87,11 @@ export type IComparison = z.infer<z.ZodObject<typeof comparisonFields>>;
 
 export const TurnDiffSchema = z.object({
   threadId: z.string(),
-  /** Both are null for a whole thread. */
+  /** The action ID of the turn's input. This and `turnId` are null in the diff of a whole thread. */
   actionId: z.string().nullable(),
   turnId: z.string().nullable(),
   ...comparisonFields,
-  /** False when no checkpoint marks the end, so that the files were read as they were later, or are now. */
+  /** Whether the diff ends at a checkpoint. If not, it ends at the files as they were later, or are now. */
   isFinal: z.boolean(),
   /** What the diff cannot show: turns that have no checkpoint, and changed files that no checkpoint records. */
   warnings: z.array(z.string()),
@@ -94,7 +103,7 @@ export type ICommitSummary = z.infer<typeof CommitSummarySchema>;
 
 const previewFields = {
   threadId: z.string(),
-  /** Stands for exactly this change. An action with it as `expectedDigest` is refused if it would do anything else. */
+  /** A hash of exactly this change. An action with it as `expectedDigest` is refused if it would do anything else. */
   digest: z.string(),
   /** Sentences to show with the preview, about effects that its lists of files and commits do not reveal. */
   warnings: z.array(z.string()),
@@ -104,15 +113,18 @@ export const MergePreviewSchema = z.object({
   kind: z.literal('worktree-merge'),
   ...previewFields,
   branch: z.string(),
-  /** The branch that takes the work. Null when there is none. */
+  /** The branch into which the work is merged. Null when there is none. */
   into: z.string().nullable(),
-  /** The commits that it gains, newest first, besides those that the merge makes. */
+  /** The commits that the branch `into` gains, newest first, besides those that the merge itself creates. */
   commits: z.array(CommitSummarySchema),
-  /** How its files change. */
+  /** How the merge changes the files of the branch `into`. */
   ...comparisonFields,
-  /** Files with content in those commits that the diff does not show, such as one that was committed and then deleted. */
+  /**
+   * The files that have content in `commits` that the diff does not show, such as one that was committed and then
+   * deleted.
+   */
   historyOnly: z.array(z.string()),
-  /** There is nothing to merge. */
+  /** Whether there is nothing to merge. */
   isEmpty: z.boolean(),
   /** Why the merge would be refused. After a conflict, `files` has the worktree's side alone. */
   refusal: z.string().nullable(),
@@ -122,14 +134,14 @@ export type IMergePreview = z.infer<typeof MergePreviewSchema>;
 export const UndoPreviewSchema = z.object({
   kind: z.literal('thread-undo'),
   ...previewFields,
-  /** The turn, or the undo, whose files are put back. */
+  /** The action ID of the turn, or of the earlier undo, whose changes are reverted. */
   actionId: z.string(),
-  /** Names that turn for a person, as in "turn 2 of 3 (action ID)". */
+  /** A name for the undone turn to show a person, as in "turn 2 of 3 (action ID)". */
   subject: z.string(),
   /** Later turns that changed no recorded file but ran commands, by action ID. Empty when the request named a turn. */
   skipped: z.array(z.string()),
   ...comparisonFields,
-  /** The files among those that would be deleted or overwritten, and that the agent is not known to have written. */
+  /** The files that the undo would delete or overwrite, and that the agent is not known to have written. */
   unattributed: z.array(z.string()),
   /** Files that changed during the turn and stay as they are. `committed`: another branch has that change too. */
   kept: z.array(z.object({ path: z.string(), reason: z.enum(['committed', 'unattributed', 'unrecorded']) })),
@@ -141,7 +153,7 @@ export const RemovalPreviewSchema = z.object({
   ...previewFields,
   path: z.string(),
   branch: z.string(),
-  /** What would be lost. A folder ends in a slash. */
+  /** The uncommitted files and folders that the removal would lose. A folder ends in a slash. */
   uncommitted: z.array(z.string()),
   ignored: z.array(z.string()),
   commits: z.array(CommitSummarySchema),
