@@ -79,7 +79,9 @@ export class BrowserActions implements IFeature {
     });
   }
 
-  /** The IDs of those inputs that a signed-in operator sent, to this thread and with this text. */
+  /**
+   * Of the given inputs, returns the IDs of those that a signed-in operator sent, to this thread and with this text.
+   */
   findOperatorInputs(sent: Parameters<IBrowserActionOperations['matchOperatorInputs']>[1]): Promise<string[]> {
     return this.#services.store.call('matchOperatorInputs', sent);
   }

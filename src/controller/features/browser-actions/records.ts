@@ -3,7 +3,10 @@ import type { IDatabase } from '../../../shared/node/sqlite.ts';
 import type { IBrowserReceipt } from '../../contracts/browser-actions/browser.ts';
 import { findReceipt, getRecord, isHidden, withBodies } from '../../core/store.ts';
 
-/** `thread_id` and `fingerprint` are those of an input, by which history can tell that an operator wrote it. */
+/**
+ * The table of browser actions. For an action that sends an input, `thread_id` and `fingerprint` identify that input,
+ * so that history can tell that an operator wrote it.
+ */
 export const BROWSER_ACTION_TABLES: readonly string[] = [
   `CREATE TABLE hq_browser_action (id TEXT PRIMARY KEY, operator_id TEXT NOT NULL, digest TEXT NOT NULL,
     native_action_id TEXT NOT NULL, thread_id TEXT, fingerprint TEXT, record TEXT NOT NULL) STRICT`,
@@ -81,7 +84,7 @@ function settleBrowserAction(
   return readBrowserAction(db, query) as IBrowserReceipt;
 }
 
-/** Those of the inputs that a signed-in operator sent, to this thread and with this text. */
+/** Of the given inputs, returns the IDs of those that a signed-in operator sent, to this thread and with this text. */
 function matchOperatorInputs(
   db: IDatabase,
   { threadId, inputs }: { threadId: string; inputs: { actionId: string; fingerprint: string }[] },
@@ -90,7 +93,7 @@ function matchOperatorInputs(
   return inputs.flatMap(({ actionId, fingerprint }) => (db.get(sql, actionId, threadId, fingerprint) ? actionId : []));
 }
 
-/** All that this feature runs in the store worker. */
+/** The operations that this feature runs in the store worker. */
 export const BROWSER_ACTION_OPERATIONS = {
   readBrowserAction,
   admitBrowserAction,

@@ -33,7 +33,7 @@ export class CatalogReader {
     return support?.state === 'unsupported' ? (support.reason?.message ?? '') : null;
   }
 
-  /** The thread, which must be of the provider and workspace that the request also names. */
+  /** Reads a thread, and throws if the request also names a provider or a workspace that is not the thread's. */
   async thread(
     threadId: string,
     { provider, workspaceRoot }: { provider?: string | undefined; workspaceRoot?: string | undefined } = {},

@@ -178,7 +178,10 @@ export class SessionDirectory {
     return { data, isTruncated: threads.length > shown.length };
   }
 
-  /** A thread that we control is described from its record, and any other session by its provider, if that can. */
+  /**
+   * Builds a session's summary. A session that we control is described from its thread's record. Any other is read from
+   * its provider, and falls back on our records if that fails.
+   */
   async #describe(known: IKnownSession): Promise<IThreadSummary> {
     const provider = known.thread?.provider ?? known.observed?.provider ?? '';
     const standIn = fromRecords(known) as IStoredSession;

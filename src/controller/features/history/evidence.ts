@@ -12,9 +12,9 @@ import { readStoredItems } from './items.ts';
 import { listSessions } from './listing.ts';
 import { withProvenance } from './provenance.ts';
 
-/** The bytes that a response needs besides its rows, with a cursor. */
+/** The bytes of a response that are reserved for everything but its rows, including a cursor. */
 const ENVELOPE_BYTES = 2048;
-/** With less room than this, the next fragment waits for the next response. */
+/** The least room for text in which a fragment is started. With less, the fragment goes in the next response. */
 const MIN_TEXT_BYTES = 256;
 
 /** A position in the evidence: the provider's page and, within it, the item to go on from, its hash and the offset. */

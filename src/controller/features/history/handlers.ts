@@ -11,7 +11,7 @@ import { listSessions } from './listing.ts';
 import type { Observation } from './observation.ts';
 import { type IRoutes, Search } from './search.ts';
 
-/** The commands that this feature answers. */
+/** Builds the handlers of the requests that read sessions and their history. */
 export function historyHandlers(
   directory: SessionDirectory,
   observation: Observation,

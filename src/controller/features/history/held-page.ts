@@ -6,7 +6,7 @@ import type { IStoredItem } from '../../providers/port-history.ts';
 const WORTH_BYTES = 1024 * 1024;
 const HOLD_MS = 10_000;
 
-/** An item whose text is in `bytes`. */
+/** A history item, with its text as bytes and the hash of those bytes. */
 export interface IHashedItem extends IStoredItem {
   bytes: Buffer;
   hash: string;

@@ -43,7 +43,8 @@ export class History implements IFeature, ISessionAccess {
       released: (session): void => {
         for (const listener of this.#terminalListeners) listener(session);
       },
-      // A shared server can finish a turn long after we lost contact with it.
+      // A session's state has changed, so look up its uncertain inputs again. A CLI's shared server can finish a turn
+      // long after we lost contact with it.
       changed: (session): void => void this.#reconciler.reconcile(session),
     });
     await settlesWithin(this.reconcile(), RECONCILE_MS);

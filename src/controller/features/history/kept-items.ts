@@ -1,4 +1,5 @@
-// Puts the items that a CLI does not save, and the ledger has kept, back among those that it does.
+// Merges kept items into a session's saved history. A kept item is one that the CLI does not save, and that the ledger
+// stores instead.
 
 import type { IPage } from '../../contracts/primitives.ts';
 import type { IKeptItem } from '../../core/index.ts';
@@ -59,7 +60,7 @@ export async function listWithKeptItems(
 ): Promise<IPage<IStoredItem>> {
   const { kinds, limit } = query;
   const [, lastId = '', savedCursor = ''] = query.cursor?.match(/^(.*)\n([\s\S]*)$/) ?? [];
-  // The item that a kept one follows may be of any kind.
+  // Read items of every kind, since a kept item is placed after a saved one, which the filter might leave out.
   const needsEveryKind =
     threadId !== undefined &&
     kinds?.some((kind) => KEPT_KINDS.includes(kind)) === true &&

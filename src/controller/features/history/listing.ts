@@ -16,7 +16,10 @@ function emptyWithoutHistory(error: unknown): IPage<IThreadSummary> {
   return { data: [], nextCursor: null };
 }
 
-/** The latest rows of these pages, as far as no provider's next page could hold a later one. */
+/**
+ * Picks up to `limit` of the latest sessions from several providers' pages. It stops early when it uses up a page that
+ * has a successor, since that next page could hold the next latest session.
+ */
 function latestOf(pages: IPage<IThreadSummary>[], limit: number): Set<IThreadSummary> {
   const rests = pages.map(({ data }) => [...data]);
   const chosen = new Set<IThreadSummary>();
@@ -61,7 +64,8 @@ export async function listSessions(
       next[provider] = cursor;
       continue;
     }
-    // A provider's cursor is opaque, so one that points into the middle of its page takes a shorter read.
+    // A provider's cursor is opaque. To get one that points into the middle of its page, read that page again with a
+    // smaller limit.
     const page = count === whole.data.length ? whole : await read(source, count);
     data.push(...page.data);
     if (page.nextCursor !== null) next[provider] = page.nextCursor;

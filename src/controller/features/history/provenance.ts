@@ -17,7 +17,10 @@ const ORIGINS: Record<IItemKind, IProvenance['origin']> = {
   unsupported: 'unknown',
 };
 
-/** Adds each item's provenance. That one of our actions sent a message does not say who wrote it. */
+/**
+ * Adds each item's provenance: which of our actions sent it, if any, and whether an operator is known to have written
+ * it.
+ */
 export async function withProvenance<Item extends IStoredItem>(
   { store, findOperatorInputs }: IHistoryServices,
   threadId: string | undefined,

@@ -35,7 +35,10 @@ export interface IObservedRecord extends ISessionKey {
   changedAt: number;
 }
 
-/** What the state root knows of a session. */
+/**
+ * What the state root knows of a session: its thread, and the state in which it was last observed. Either may be
+ * missing.
+ */
 export interface IKnownSession {
   thread: IThreadRecord | undefined;
   observed: IObservedRecord | undefined;
@@ -43,7 +46,7 @@ export interface IKnownSession {
 
 export interface IObservation {
   provider: string;
-  /** The sessions that are in another state or folder than before. */
+  /** The sessions whose state or folder differs from the previous observation. */
   changed: Pick<IObservedRecord, 'nativeId' | 'workspaceRoot' | 'state'>[];
   /** Every session that is open in an allowed workspace. Null when they can no longer be seen. */
   openIds: string[] | null;
@@ -62,7 +65,7 @@ function lookUp(db: IDatabase, { provider, nativeId }: ISessionKey): IKnownSessi
   };
 }
 
-/** Those of a page's sessions that the state root knows at all, by native ID. */
+/** Looks up the given sessions, and returns those that have a thread or an observed state, by native ID. */
 function lookUpSessions(
   db: IDatabase,
   { provider, nativeIds }: { provider: string; nativeIds: string[] },
@@ -133,7 +136,10 @@ function isUnstarted({ activeTurnId, lastTurnId, forkedFromThreadId, internal }:
   return (activeTurnId ?? lastTurnId ?? forkedFromThreadId) === null && !internal.hasHistory;
 }
 
-/** The inputs that this thread sent, and its agent acknowledged, exactly as given. Steering can have a turn of its own. */
+/**
+ * Of the given inputs, returns the IDs of those that match an acknowledged receipt of this thread in both turn and
+ * text. Steering may be saved as a turn of its own, under its action's ID.
+ */
 function matchInputs(db: IDatabase, { threadId, inputs }: { threadId: string; inputs: ISentInput[] }): string[] {
   const isOurs = ({ actionId, turnId, fingerprint }: ISentInput): boolean => {
     const receipt = findReceipt(db, actionId);
@@ -144,7 +150,7 @@ function matchInputs(db: IDatabase, { threadId, inputs }: { threadId: string; in
   return inputs.filter(isOurs).map(({ actionId }) => actionId);
 }
 
-/** All that this feature runs in the store worker. */
+/** The operations that this feature runs in the store worker. */
 export const HISTORY_OPERATIONS = {
   lookUpSession: lookUp,
   lookUpSessions,

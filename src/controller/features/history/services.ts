@@ -1,9 +1,9 @@
 import type { ICore } from '../../core/index.ts';
 import type { IHistoryOperations } from './records.ts';
 
-/** The core, and what history needs of the browser actions. */
+/** The services that the history feature uses: the core's, and one look-up in the browser actions. */
 export interface IHistoryServices extends ICore<IHistoryOperations> {
-  /** The IDs of those inputs that a host recorded as an authenticated operator's. */
+  /** Of the given inputs, returns the IDs of those that a host recorded as an authenticated operator's. */
   findOperatorInputs(sent: {
     threadId: string;
     inputs: { actionId: string; fingerprint: string }[];

@@ -9,7 +9,10 @@ export function isControlled(thread: IThreadRecord | undefined): thread is IThre
   return thread !== undefined && thread.state !== 'closed';
 }
 
-/** Stands in for a session that its provider has not saved, or has not been asked about. */
+/**
+ * Builds a session's description from our own records, for when its provider has not saved it or has not been asked.
+ * Null if the records lack its ID or its folder.
+ */
 export function fromRecords({ thread, observed }: IKnownSession): IStoredSession | null {
   const { nativeId } = thread ?? observed ?? {};
   const workspaceRoot = thread ? workingDirectoryOf(thread) : observed?.workspaceRoot;

@@ -83,7 +83,8 @@ export function assess(contract: IContract, coordination: ICoordination): IPlanA
   const unproved = (sequence?.milestones ?? [])
     .filter(({ id, status }) => status === 'done' && !completed.has(id))
     .map(unprovedMarker);
-  // Once anything has been completed, the controller may have written that marker itself, for an earlier text.
+  // Report a `done` status only if the plan has no completion at all. Otherwise the controller may have written that
+  // status itself, for an earlier text of the plan.
   if (!sequence && plan.metadata.status === 'done' && coordination.completions.length === 0) {
     const message =
       'The plan is marked done, but no check is recorded for it. Set it back to pending, or run "jg-agent-hq plan complete --check COMMAND".';

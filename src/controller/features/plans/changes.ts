@@ -40,7 +40,10 @@ function serialized({ contract, files }: IPlanReading, next: ICoordination): str
   return record;
 }
 
-/** A `coordination.json` with claims that nobody has accepted or rejected is left as it is. Only the ledger changes then. */
+/**
+ * Builds an update that saves `next` as the plan's record. If `coordination.json` has claims that nobody has accepted
+ * or rejected, that file is left as it is, and the record is saved only in the ledger.
+ */
 function withRecord(
   reading: IPlanReading,
   next: ICoordination,

@@ -27,7 +27,10 @@ export interface ICircumstances {
   runtimeEpoch: string;
 }
 
-/** What a decision asks for, besides its changes to the record. */
+/**
+ * What a decision does besides changing the record: the milestone that it marks as done, and the authority that it
+ * grants.
+ */
 export interface IVerdict {
   done?: ISequenceMilestone | undefined;
   grant?: IGrant;

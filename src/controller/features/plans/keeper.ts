@@ -46,7 +46,7 @@ export class PlanKeeper {
   async start(): Promise<void> {
     const { store, bus, coordinationRoot, allowedRoots } = this.#services;
     await bus.committed(store.call('endPlanAuthority', undefined));
-    // Import before any agent runs, since an agent could edit the files.
+    // Import each plan's decisions from `coordination.json` before any agent runs, since an agent could edit that file.
     for (const directory of await store.call('plansAwaitingImport', undefined))
       if (isInsideAny(allowedRoots, directory)) await this.#import(directory);
     const lock = await readHqLockState(coordinationRoot);
@@ -121,8 +121,9 @@ export class PlanKeeper {
   }
 
   /**
-   * Until format 6, only `coordination.json` held a plan's decisions. This moves into the ledger those that this state
-   * root is known to have made, and the rest become claims. It gives null, and is tried again, while there is no such file to read.
+   * Imports the decisions of a plan from a ledger older than format 6, which left them in `coordination.json` alone.
+   * Those that this state root is known to have made move into the ledger, and the rest become claims. It gives null,
+   * and is tried again later, while there is no such file to read.
    */
   async #import(directory: string): Promise<string | null> {
     const { store } = this.#services;
@@ -135,8 +136,8 @@ export class PlanKeeper {
   }
 
   /**
-   * Runs `work` under the plan's locks. It returns whether it wrote the pending change, which completes after the
-   * unlock.
+   * Runs `work` under the plan's locks. `work` returns whether it wrote the pending change to the files. If so, the
+   * write is marked as complete once the document locks are released.
    */
   #locked(directory: string, work: () => Promise<boolean>): Promise<void> {
     const { store, bus, coordinationRoot, runtimeEpoch } = this.#services;

@@ -37,7 +37,8 @@ function read(observation: IObservation, command: IPlanCommand<IPlanReadKind>): 
   }
   if (command.kind === 'milestones') return { kind: 'milestones', ...milestonesOf(requireReadable(reading), command) };
   if (command.kind === 'review') return { kind: 'review', ...reviewOf(observation) };
-  // A pending write must be visible, or it could not be repaired.
+  // With a pending write, the status is given even if the files are unreadable. Otherwise nobody could see the write to
+  // repair it.
   if (!view.pendingActionId) requireReadable(reading);
   return { kind: 'status', status: statusOf(observation) };
 }
@@ -116,7 +117,10 @@ export class Plans implements IFeature {
       throw new HqError('JG_AGENT_HQ_NOT_FOUND', `The plan has no milestone ${milestoneId}.`);
   }
 
-  /** The authority that a thread already has for exactly this part of a plan. */
+  /**
+   * Returns the thread's existing authorization for exactly this revision and milestone of a plan. Throws if it has
+   * none.
+   */
   async requireContext(threadId: string, reference: IPlanReference): Promise<IExecutionContext> {
     const { directory, context } = (await this.#services.store.call('readPlanBinding', threadId)) ?? {};
     const isForIt =

@@ -35,7 +35,7 @@ function releasePages(db: IDatabase): IPruneStep {
   return { count, next: count > 0 && count < free ? 0 : null };
 }
 
-/** All that this feature runs in the store worker. */
+/** The operations that this feature runs in the store worker. */
 export const RETENTION_OPERATIONS = {
   readStorageUse,
   pruneEvents,

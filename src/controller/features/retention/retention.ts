@@ -11,7 +11,10 @@ import type { IRetentionOperations } from './records.ts';
 const JOURNAL_AGE_MS = 7 * 24 * 3_600_000;
 const JOURNAL_EVENTS = 200_000;
 const TRIM_EVERY_EVENTS = 1000;
-/** The time limits of a prune, which must answer before a client gives up, and below of the read for `status`. */
+/**
+ * The time limit of a prune, which must answer before a client gives up. `READ_MS` limits the read of sizes for
+ * `status`.
+ */
 const PRUNE_MS = 20_000;
 const READ_MS = 1000;
 

@@ -8,7 +8,8 @@ import type { IListedFile, IReportProgress } from './file-facts.ts';
 import { chunksInside, chunksOf, factsOf, measured, openInside, verified, writeAndSync, writeInside } from './files.ts';
 import { COMPLETE, listedFiles, MANIFEST, readManifest } from './manifest.ts';
 
-// What an archive encrypts: the manifest, `complete.json` and then each listed file, each behind its path and size.
+// Packs a snapshot into an encrypted archive, and unpacks it. The archive holds the manifest, `complete.json` and then
+// each listed file, each preceded by its path and size.
 
 export interface IArchiving {
   directory: string;

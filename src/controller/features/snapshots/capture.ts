@@ -26,7 +26,7 @@ import { describeCopies, isChanged } from './plan-entries.ts';
 
 export interface ICapture {
   stateRoot: string;
-  /** An empty directory. */
+  /** The empty directory in which the snapshot is written. */
   destination: string;
   allowedRoots: readonly string[];
   driver: ISqliteDriver;
@@ -92,7 +92,8 @@ async function capturePlan(
     };
     const copying = exists ? withDocumentLocks(directory, lockLabel, copy) : Promise.resolve();
     await copying.catch((error: unknown): void => {
-      // Where no lock can be made, no write can be under way either.
+      // If the folder is read-only, no lock can be created in it. No write can be under way there either, so copy
+      // without one.
       if (isLocked || !['EACCES', 'EROFS'].includes(systemCode(error) ?? '')) throw error;
       copy();
     });

@@ -5,7 +5,10 @@ export function invalid(message: string, cause?: unknown): HqError {
   return new HqError('JG_AGENT_HQ_SNAPSHOT_INVALID', message, { cause });
 }
 
-/** Keeps an `HqError` as it is. Anything else is a failure of the machine, and not of the snapshot. */
+/**
+ * Converts an error to an `HqError`, unless it is one. Any other error is blamed on the machine, such as a full disk,
+ * and not on the snapshot.
+ */
 export function failed(error: unknown): HqError {
   if (error instanceof HqError) return error;
   const code = systemCode(error);

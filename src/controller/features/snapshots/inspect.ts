@@ -41,7 +41,8 @@ function checkPlan(root: string, db: IDatabase, entry: IPlanEntry): void {
   for (const file of filesOfPlan(entry)) verify(chunksInside(root, file.path), file);
   const hasUnlisted = Object.entries(files).some(([name, listed]) => !listed && isThere(root, `${folder}/${name}`));
   const found = describeCopies(join(root, folder));
-  // A later version may read a file that this one could not, or the other way round.
+  // Compare the revisions only if both are known, since the version that took the snapshot and this one may differ in
+  // which files they can parse.
   const isSamePlan =
     !revision || !found.revision || (isSameRevision(revision, found.revision) && planId === found.planId);
   const isSameBinding = isDeepStrictEqual(entry.boundRevisions, boundRevisions(db, directory));

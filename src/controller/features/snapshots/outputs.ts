@@ -8,7 +8,7 @@ function isPath(path: unknown): path is string {
   return typeof path === 'string' && path !== '' && !path.includes('\0');
 }
 
-/** The real path of something that exists. */
+/** Returns the real path of a file or folder. Throws if it does not exist, cannot be read or is a pipe. */
 export function existing(path: string): string {
   try {
     if (isPath(path) && !statSync(path).isFIFO()) return realpathSync(path);
@@ -22,7 +22,10 @@ function occupied(path: string): Error {
   return invalid(`${path} exists, and is left as it is. Choose a new name.`);
 }
 
-/** The real path of something new, in a folder that exists. */
+/**
+ * Returns the real path at which a new file or folder can be created. Throws if the path is taken, or its parent folder
+ * is missing.
+ */
 export function vacant(given: string): string {
   if (!isPath(given)) throw invalid('The destination must be a path.');
   const parent = existing(dirname(resolve(given)));

@@ -14,7 +14,10 @@ export function isChanged({
   return bound.some((each) => !isSameRevision(each, revision));
 }
 
-/** What the copies in a snapshot's folder say. A file that cannot be parsed is noted, and kept as it is. */
+/**
+ * Reads the plan's ID and revision from the copies of its files in a snapshot. A file that cannot be parsed is noted in
+ * the diagnostics, and kept as it is.
+ */
 export function describeCopies(folder: string): Pick<IPlanEntry, 'planId' | 'revision' | 'diagnostics'> {
   const diagnostics: IPlanEntry['diagnostics'] = [];
   const attempt = <Value>(read: () => Value): Value | undefined => {

@@ -13,7 +13,7 @@ const STAGE = 'state.partial';
 
 export interface IRestore {
   snapshotDirectory: string;
-  /** An empty directory. */
+  /** The empty directory into which the snapshot is restored. */
   destination: string;
   /** The manifest's hash, from the inspection that came before the restore. */
   manifestSha256: string;

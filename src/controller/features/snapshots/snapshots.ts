@@ -45,8 +45,8 @@ export async function createHqSnapshot(
   const request = { kind: 'snapshot-create', id: randomUUID(), destination: vacant(destination) } as const;
   for (let isBegun = false; ; isBegun = true) {
     const { result } = await hq.request(request).catch((error: unknown): never => {
-      // The destination did not exist when we began. If a restarted controller finds it taken, it has found this
-      // snapshot's own remains.
+      // The destination did not exist at the first request. If a later one finds it taken, the controller has restarted
+      // and found this snapshot's own partial output.
       const isDebris =
         isBegun && hasErrorCode(error, 'JG_AGENT_HQ_SNAPSHOT_INVALID') && existsSync(request.destination);
       if (!isDebris) throw error;
@@ -75,7 +75,7 @@ export async function inspectHqSnapshot(
 }
 
 /**
- * Makes a new state root from a snapshot. Nothing in it runs until you say so.
+ * Makes a new state root from a snapshot. No work in it starts again until you resume it.
  *
  * @example
  * const { stateRoot } = await restoreHqSnapshot({ snapshotDirectory: '/backups/monday', destination: '/restored' });

@@ -9,9 +9,12 @@ import type { ITaskServices } from './services.ts';
 import type { IDispatchPlan } from './store/dispatch.ts';
 import { ENVELOPE_SCHEMA } from './store/envelope.ts';
 
-/** Sends the turn of each request that the store finds ready. It is woken by commits, and keeps no queue of its own. */
+/**
+ * Sends the turn of each task request that the store finds ready. It is woken by commits, and keeps no queue of its
+ * own.
+ */
 export class Scheduler {
-  /** Set when a dispatch failed. The ready requests then wait until `recover` is called. */
+  /** Set when a dispatch failed. The ready task requests then wait until `recover` is called. */
   failure: IErrorCode | null = null;
   readonly #services: ITaskServices;
   readonly #lanes = new Lanes();
@@ -70,8 +73,8 @@ export class Scheduler {
     } catch (error) {
       if (hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING')) return;
       if (hasErrorCode(error, 'JG_AGENT_HQ_STORE_FAILED')) throw error;
-      // The store ignores the obstacle if the request has changed meanwhile. That change triggers another dispatch, if
-      // the request is ready.
+      // The store ignores the obstacle if the task request has changed meanwhile. That change triggers another
+      // dispatch, if the request is ready.
       if (hasErrorCode(error, 'JG_AGENT_HQ_PLAN_CLOSED')) reason = 'plan-closed';
       const detail = toHqError(error).message;
       await bus.committed(store.call('obstruct', { requestId, revision: plan.revision, reason, detail }));
@@ -93,8 +96,8 @@ export class Scheduler {
   }
 
   /**
-   * The input for a request's turn. Its skill must exist exactly once under exactly that name, and plain text is never
-   * sent in its place.
+   * The input for a task request's turn. Its skill must exist exactly once under exactly that name, and plain text is
+   * never sent in its place.
    */
   async #inputOf({ agentId, skill, text }: IDispatchPlan): Promise<IInput> {
     if (!skill) return { kind: 'text', text };

@@ -4,7 +4,7 @@ import type { Plans } from '../plans/index.ts';
 import type { Worktrees } from '../worktrees/index.ts';
 import type { ITaskOperations } from './store/operations.ts';
 
-/** The core, and the features that tasks build on. */
+/** The services that the tasks feature uses: the core's, and the features that it builds on. */
 export interface ITaskServices extends ICore<ITaskOperations> {
   history: History;
   plans: Plans;

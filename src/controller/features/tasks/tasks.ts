@@ -39,14 +39,16 @@ export class Tasks implements IFeature {
     services.history.onTerminalClosed((session) => this.#retry(session));
   }
 
-  /** Brings the requests up to date after a restart. Every thread is closed at this point, so this starts no agent. */
+  /**
+   * Brings the task requests up to date after a restart. Every thread is closed at this point, so this starts no agent.
+   */
   async start(): Promise<void> {
     const { store, bus } = this.#services;
     await bus.committed(store.call('followAllThreads', undefined));
     this.#fanout.recover();
   }
 
-  /** Retries the requests that were blocked because a terminal had this session open. */
+  /** Retries the task requests that were blocked because a terminal had this session open. */
   #retry(session: ISessionKey): void {
     const { store, bus, log } = this.#services;
     bus.committed(store.call('retrySession', session)).catch((error: unknown) => log('The store failed', error));

@@ -74,7 +74,7 @@ export class Attribution {
   readonly #workingDirectory: string;
   /** The written paths by call ID, so that those of a denied or failed call can be dropped. */
   readonly #claims = new Map<string, string[]>();
-  /** By call, whether it can write files that it does not name. */
+  /** Whether each tool call can write files that it does not name, by call ID. */
   readonly #isOpenEnded = new Map<string, boolean>();
 
   constructor(workingDirectory: string) {

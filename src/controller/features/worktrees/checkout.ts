@@ -8,7 +8,7 @@ import type { Git } from './git.ts';
 
 /** A working tree, or the part of one that a thread works in. */
 export interface ICheckout {
-  /** Runs at the top of the working tree. */
+  /** Runs Git at the top of the working tree. */
   git: Git;
   gitDirectory: string;
   /** `sha1` or `sha256`. */

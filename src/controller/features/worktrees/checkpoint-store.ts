@@ -11,7 +11,9 @@ import { type IIndexedCheckout, withIndex } from './snapshot.ts';
 
 const OBJECT_FORMATS = ['sha1', 'sha256'];
 
-/** The `checkpoints/` folder of a state root: the records, the objects, and our index of each checkout. */
+/**
+ * The `checkpoints/` folder of a state root: the records, the Git objects, and a private Git index for each checkout.
+ */
 export class CheckpointStore {
   readonly records: CheckpointRecords;
   readonly folder: string;
@@ -38,7 +40,7 @@ export class CheckpointStore {
   open(git: Git, objectFormat: string): Git {
     if (!existsSync(this.#indexes)) {
       mkdirSync(this.#indexes, { recursive: true, mode: 0o700 });
-      // The state root may lie in a checkout.
+      // Have Git ignore this folder, since the state root may lie inside a checkout.
       writeFileSync(join(this.folder, '.gitignore'), '*\n');
     }
     return openStore(git, this.#pathOf(objectFormat), objectFormat);
@@ -60,7 +62,7 @@ export class CheckpointStore {
     }
   }
 
-  /** Like `write`, with exclusive use of our index of the checkout. */
+  /** Like `write`, with exclusive use of the checkout's private Git index. */
   withIndex<Value>(checkout: ICheckout, work: (indexed: IIndexedCheckout) => Promise<Value>): Promise<Value> {
     const index = this.#indexOf(checkout);
     return this.#lanes.run(index, () =>

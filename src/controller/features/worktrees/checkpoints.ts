@@ -17,7 +17,7 @@ export interface ISnapshot {
 /** The index entries that differ from HEAD, each as a line for `git update-index --index-info`. */
 export type IStagedEntries = string[];
 
-/** The files around one action: a turn's input, or an undo. */
+/** The record of a checkout's files before and after one action: a turn's input, or an undo. */
 export interface ICheckpoint {
   number: number;
   actionId: string;

@@ -29,7 +29,10 @@ function namesIn(source: Git, folder: string): Promise<string[]> {
   return readdir(onDisk(source, folder), 'latin1').catch(() => []);
 }
 
-/** A link that stays inside `root` leads to the copy. Any other leads where the original does. */
+/**
+ * Copies a symbolic link. A relative link that stays inside `root` leads to the copy of its target. Any other leads
+ * where the original does.
+ */
 async function copyLink(source: Git, target: Git, path: string, root: string): Promise<void> {
   const text = await readlink(onDisk(source, path), 'latin1');
   const destination = posix.join(posix.dirname(path), text);

@@ -123,7 +123,8 @@ export class CommitHooks implements AsyncDisposable {
     else rmSync(mergeHead, { force: true });
     await this.#git.run(['read-tree', '--reset', '-u', '--no-sparse-checkout', '--no-recurse-submodules', tree]);
     if (!isFirst) return;
-    // Of the person's ignored folders a hook gets only the tools, since their build output is not of this commit.
+    // Of the ignored folders in the person's checkout, a hook gets only those that hold tools. The others may be build
+    // output of another commit.
     await provideIgnored(this.#repository, this.#git, (entry) => !entry.endsWith('/') || TOOL_FOLDER.test(entry));
     await provideIgnored(this.#checkout.git, this.#git, () => true);
   }

@@ -24,7 +24,7 @@ export async function checkNewBranch(repository: Git, branch: string): Promise<v
 /** Makes the folder that holds a project's worktrees. */
 export function ensureFolderFor(path: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  // The folder may lie in a checkout.
+  // Have Git ignore this folder, since it may lie inside a checkout.
   writeFileSync(join(dirname(path), '.gitignore'), '*\n');
 }
 
@@ -111,7 +111,7 @@ export async function ensureWorktree(repository: Git, worktree: IWorktree, isNew
   }
   const isMissing = !existsSync(path);
   if (isMissing) warnings.push(...(await make(repository, checkout, worktree, isNew)));
-  // The workspace may be a folder that no commit has.
+  // Create the working directory, since the workspace may be a folder that is in no commit.
   mkdirSync(workingDirectory, { recursive: true });
   checkInPlace(worktree);
   return isMissing ? warnings : null;

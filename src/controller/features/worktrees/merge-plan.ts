@@ -23,7 +23,7 @@ export const MERGE_MARK = 'HQ_MERGING';
 export interface IMergeSource {
   threadId: string;
   worktree: IWorktree;
-  /** Runs in the checkout that takes the work. */
+  /** Runs Git in the checkout into which the work is merged. */
   repository: Git;
   checkout: ICheckout;
   /** The scratch repository that stores the preview's objects, and can read those of the real one. */
@@ -33,7 +33,7 @@ export interface IMergeSource {
 
 export interface IMergePlan {
   preview: IMergePreview;
-  /** The tips of the target and of the worktree. */
+  /** The commit at the tip of the target branch. `head` is the one at the tip of the worktree's branch. */
   ours: string;
   head: string;
   /** The tree of the worktree's files, or null when all of them are committed. */

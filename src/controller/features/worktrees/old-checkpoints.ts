@@ -1,5 +1,6 @@
-// Earlier versions kept checkpoints in the person's repository, as `refs/jg-agent-hq/THREAD/NUMBER-ACTION/MARK`, where
-// `git push --mirror` published them. This moves them out. Refs are deleted last, so it can be repeated after a crash.
+// Moves the checkpoints that an earlier version stored in the person's repository, as
+// `refs/jg-agent-hq/THREAD/NUMBER-ACTION/MARK`, out of it, since `git push --mirror` would publish them. Refs are
+// deleted last, so the move can be repeated after a crash.
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -95,8 +96,9 @@ async function importRefs(
 }
 
 /**
- * Takes every old checkpoint out of the repository at `directory`. Those of `places` join this state root's. The others
- * are another state root's, or a deleted one's, and wait in a repository under `dataHome` for their owner.
+ * Takes every old checkpoint out of the repository at `directory`. Those of the threads in `places` move into this
+ * state root. The others belong to another state root, or a deleted one, and are kept for it in a repository under
+ * `dataHome`.
  */
 export async function moveOldCheckpoints(
   repositories: Repositories,

@@ -40,7 +40,10 @@ function moveWorktree(db: IDatabase, { threadId, path }: { threadId: string; pat
   rewrite(db, { ...thread, worktree: { ...old, path, workingDirectory } }, dirname(old.path));
 }
 
-/** Gives a worktree whose state root was lost a closed thread, with a new conversation and no settings or rules. */
+/**
+ * Creates a closed thread for each worktree whose state root was lost. The thread has a new conversation, and no
+ * settings or rules.
+ */
 function adoptWorktrees(db: IDatabase, notes: IWorktreeNote[]): void {
   for (const { threadId, name, provider, workspaceRoot, hasCheckpoints, worktree } of notes) {
     if (findThread(db, threadId)) continue;
@@ -49,7 +52,7 @@ function adoptWorktrees(db: IDatabase, notes: IWorktreeNote[]): void {
   }
 }
 
-/** Gives the IDs of the threads that were in the folder `from`, and are now in `to`. */
+/** Changes the paths of the threads in the folder `from` to the folder `to`, and returns those threads' IDs. */
 function moveProject(db: IDatabase, { from, to }: { from: string; to: string }): string[] {
   const moved = (path: string): string => (isInside(from, path) ? join(to, relative(from, path)) : path);
   const threads = allThreads(db).filter(({ workspaceRoot }) => isInside(from, workspaceRoot));

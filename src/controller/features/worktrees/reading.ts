@@ -8,7 +8,7 @@ import { toInput } from './paths.ts';
 /** A checkout with a private Git index, so that staging in it leaves the person's index alone. */
 export interface IPrivateIndex extends AsyncDisposable {
   index: string;
-  /** Uses that index. */
+  /** Runs Git with the private index. */
   git: Git;
 }
 

@@ -79,7 +79,8 @@ export async function readDiff(repositories: Repositories, request: IHqRequest<'
   }
 
   const inputIds = await services.store.call('listRanInputs', threadId);
-  // An input that failed unsent has a checkpoint too, and what changed after it is not the thread's doing.
+  // Count only the inputs that ran. One that failed before it was sent has a checkpoint too, but the changes after it
+  // are not the thread's.
   const counted = new Set([...inputIds, turn?.id]);
   const records = checkpoints.records.list(threadId).filter(({ actionId, undoes }) => undoes || counted.has(actionId));
   const all = records.filter((each): each is ICheckpoint & { before: ISnapshot } => each.before !== undefined);

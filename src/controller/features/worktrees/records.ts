@@ -36,10 +36,13 @@ function findChosenTurn(db: IDatabase, { threadId, turnId, actionId }: ITurnChoi
   return receipt;
 }
 
-/** A thread's place, plus what a worktree note or a migration needs. */
+/** Where a thread's files are, plus what is needed to write its worktree's note or to migrate it. */
 export interface IPlaceRecord extends IPlace {
   provider: string;
-  /** Where its worktree, or its workspace, was before it moved. Its CLI may have filed history under those. */
+  /**
+   * The folders in which the thread's worktree or workspace was before it moved. Its CLI may have filed history under
+   * those.
+   */
   formerFolders: string[];
 }
 

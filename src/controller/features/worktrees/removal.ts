@@ -68,7 +68,10 @@ interface INestedWork extends IIgnoredFiles {
   commits: string[];
 }
 
-/** Lists a worktree's submodules and nested repositories, which are deleted with it, and what each alone holds. */
+/**
+ * Lists a worktree's submodules and nested repositories, which are deleted with it, and the work in each that exists
+ * nowhere else.
+ */
 async function findNestedWork(git: Git, prefix: string = ''): Promise<INestedWork[]> {
   const found: INestedWork[] = [];
   for (const nested of (await listNested(git)).filter(({ isRepository }) => isRepository)) {

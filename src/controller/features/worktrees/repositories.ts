@@ -27,12 +27,12 @@ export class Repositories {
     this.checkpoints = new CheckpointStore(services.stateRoot);
   }
 
-  /** Git in the environment of the present client or thread. */
+  /** Returns a Git that runs in `directory`, with the environment variables of the current client or thread. */
   git(directory: string, signal?: AbortSignal): Git {
     return Git.in(directory, this.services.registry.environments.current, signal);
   }
 
-  /** The checkout that a worktree was made from. */
+  /** Returns a Git that runs in the checkout that a worktree was made from. */
   of({ repositoryRoot }: IWorktree, signal?: AbortSignal): Git {
     return this.git(repositoryRoot, signal);
   }

@@ -1,6 +1,6 @@
-// Reads a checkout's files into the checkpoint store. Each checkout has an index of ours that is kept between turns, so a
-// file is read again only when it has changed. The store borrows nothing from the person's repository, whose objects
-// a rebase and a `git gc` can take away.
+// Reads a checkout's files into the checkpoint store. Each checkout has a private Git index that is kept between turns,
+// so a file is read again only when it has changed. The store borrows nothing from the person's repository, whose
+// objects a rebase and a `git gc` can take away.
 
 import { accessSync, constants, existsSync, renameSync } from 'node:fs';
 import type { ICheckout } from './checkout.ts';
@@ -18,7 +18,10 @@ const BATCH_FILES = 8192;
 const BATCH_BYTES = 128 * 1024 * 1024;
 /** From this many files on, a batch is written as one pack in place of an object for each. */
 const PACK_FROM_FILES = 128;
-/** The person's settings must not make our index overlook a change, or ask a partial clone's remote for our objects. */
+/**
+ * Overrides of the person's Git settings, which must not make the private index overlook a change, or ask a partial
+ * clone's remote for the checkpoint store's objects.
+ */
 const INDEX_SETTINGS = [
   'core.checkStat=default',
   'core.trustctime=true',
@@ -29,12 +32,14 @@ const INDEX_SETTINGS = [
   'protocol.allow=never',
 ];
 
-/** A checkout, seen through our index of it. */
+/** A checkout with the private Git index and the object store in which its checkpoints are taken. */
 export interface IIndexedCheckout {
   checkout: ICheckout;
   store: Git;
   index: string;
-  /** Uses that index and the store's objects, with the repository's own filters and ignore rules. */
+  /**
+   * Runs Git with the private index and the store's objects, and with the repository's own filters and ignore rules.
+   */
   git: Git;
 }
 
@@ -43,7 +48,10 @@ export function withIndex(checkout: ICheckout, store: Git, index: string): IInde
   return { checkout, store, index, git: git.configured(INDEX_SETTINGS) };
 }
 
-/** Starts from the person's index, which knows the tracked files without reading them, and copies their objects. */
+/**
+ * Fills a new private index from the person's index, which knows the tracked files without reading them, and copies
+ * their objects into the store.
+ */
 async function seedIndex({ checkout, store, index }: IIndexedCheckout, scratch: string): Promise<void> {
   await using copy = await copyIndex(checkout, scratch);
   const git = copy.git.configured(['index.sparse=false', 'core.sparseCheckout=false']);
@@ -92,7 +100,8 @@ async function addFiles(git: Git, files: [path: string, size: number][]): Promis
 
 export interface ISnapshotOptions {
   /**
-   * Drops files that have become ignored from our index. Within a turn they stay tracked, or they would look deleted.
+   * Drops files that have become ignored from the private index. Within a turn they stay tracked, or they would look
+   * deleted.
    */
   forgetsIgnored?: boolean;
   /** Lists the ignored files among the unrecorded ones. */
@@ -101,7 +110,10 @@ export interface ISnapshotOptions {
   paths?: readonly string[];
 }
 
-/** Updates our index from the files, and stores them as a tree. The caller must have exclusive use of that index. */
+/**
+ * Updates the private index from the files, and stores them as a tree. The caller must have exclusive use of that
+ * index.
+ */
 export async function takeSnapshot(
   indexed: IIndexedCheckout,
   scratch: string,

@@ -81,7 +81,8 @@ function findObstacles(git: Git, changes: IChange[], changedSince: string[]): st
   };
   const isNoFolder = (path: string): boolean => statsOf(git, path)?.isDirectory() === false && !added.has(path);
   const changed = changedSince.filter((path) => folders.has(path) || isAtOrUnder(path, paths));
-  // No tree shows an ignored file that stands where one is to come back.
+  // Deleted paths are also checked on disk, since no tree shows an ignored file that is in the way of one to be
+  // restored.
   return [...new Set([...changed, ...deleted.filter(isInTheWay), ...deleted.flatMap(parentsOf).filter(isNoFolder)])];
 }
 
@@ -104,7 +105,7 @@ async function findConverted(git: Git, paths: string[], directory: string): Prom
   }
 }
 
-/** The present files, with the old version at each of the changed paths. */
+/** Writes a tree of the present files in which each changed path has its old version, and returns the tree's ID. */
 async function treeWithout({ store, index }: IIndexedCheckout, changes: IChange[], draft: string): Promise<string> {
   const git = store.with({ GIT_INDEX_FILE: draft });
   copyFileSync(index, draft);

@@ -94,7 +94,7 @@ export async function undo(
   restoreModes();
   records.save(threadId, { ...target, isUndone: true });
   records.save(threadId, { ...own, stagedAfter, after: { tree, largeFiles: now.largeFiles } });
-  // A redo makes its turn the next to be undone again.
+  // Undoing an undo restores the original turn, so mark that turn as one that can be undone again.
   const redone = records.list(threadId).find((each) => each.actionId === target.undoes);
   if (redone) records.save(threadId, { ...redone, isUndone: false });
 }

@@ -31,7 +31,7 @@ export async function listUnmerged(
   gitDirectory: string,
 ): Promise<ICommitSummary[]> {
   const tips = [`refs/heads/${branch}`, `worktrees/${basename(gitDirectory)}/HEAD`];
-  // The person's detached HEAD is no target, since it keeps no commit for long.
+  // Only branches count as merge targets. The person's detached HEAD does not, since it keeps no commit for long.
   const targets = [await currentBranch(repository), baseBranch]
     .filter((each) => each !== null && each !== branch)
     .map((each) => `refs/heads/${each}`);

@@ -49,13 +49,16 @@ export function stampUnrecorded(git: Git, unrecorded: readonly string[]): Map<st
   return new Map(paths.map((path) => [path, shallowStampOf(git, path)]));
 }
 
-/** The written paths that our index, which `git` uses, does not cover. `places` are the unrecorded paths. */
+/**
+ * The written paths that are not in the private index, which `git` uses. `places` are the paths that the checkpoint did
+ * not record.
+ */
 async function findUnrecordedWrites(git: Git, written: string[], places: ReadonlySet<string>): Promise<string[]> {
   if (written.length === 0) return [];
   const recorded = new Set(await git.fields(['ls-files', '-z']));
   return written.flatMap((path): string[] => {
     const stats = statsOf(git, path);
-    // A parent that is in the index is a submodule.
+    // If a parent folder of the path is itself in the index, the path is inside a submodule.
     if (!stats) return isAtOrUnder(path, places) || parentsOf(path).some((each) => recorded.has(each)) ? [path] : [];
     if (!stats.isFile() || recorded.has(path)) return [];
     const real = toField(relative(git.directory, realpathSync(onDisk(git, path))));

@@ -32,7 +32,10 @@ async function moveFolder(from: string, to: string): Promise<void> {
   }
 }
 
-/** Keeps threads and their files together when a state root is deleted, a project is renamed, or an earlier version stored them. */
+/**
+ * Keeps each thread linked to its worktree and checkpoints when a state root is deleted or a project is renamed, and
+ * moves those that an earlier version stored elsewhere.
+ */
 export class Whereabouts {
   readonly #repositories: Repositories;
   /** The canonical `dataHome`, once started. */
@@ -89,7 +92,7 @@ export class Whereabouts {
     return moving;
   }
 
-  /** Writes the note by which the thread's worktree is found again. */
+  /** Writes a note beside the thread's worktree, from which the thread can be recreated if the state root is lost. */
   remember({ threadId, name, provider, workspaceRoot, hasCheckpoints, worktree }: IPlaceRecord): void {
     if (!worktree || worktree.isRemoved || !isInside(this.#home, worktree.path)) return;
     const { stateRoot } = this.#repositories.services;
@@ -98,7 +101,10 @@ export class Whereabouts {
     writePrivateFile(notePathOf(worktree.path), JSON.stringify(note));
   }
 
-  /** Notes the allowed roots that have these workspaces, so that they are recognized under another name. */
+  /**
+   * Records the allowed roots that contain these workspaces, so that each project is recognized after it is renamed or
+   * moved.
+   */
   rememberProjects(workspaces: readonly string[]): void {
     const { stateRoot, allowedRoots } = this.#repositories.services;
     rememberProjects(
@@ -120,7 +126,8 @@ export class Whereabouts {
     rememberProjects(stateRoot, [], from);
     for (const threadId of threadIds) {
       const place = await store.call('readPlace', threadId);
-      // The state root was renamed with the project, and an earlier version kept the worktrees in it.
+      // A worktree that an earlier version made is inside the state root, which was renamed with the project. Move it
+      // out first.
       await this.#leaveStateRoot(place);
       const { worktree } = await store.call('readPlace', threadId);
       if (worktree && !worktree.isRemoved) await this.#link(worktree);
@@ -139,7 +146,7 @@ export class Whereabouts {
         if (!isInsideAny(allowedRoots, folder) || isInside(this.#home, folder) || isInside(stateRoot, folder))
           folders.add(folder, workspaceRoot);
       const note = worktree && existsSync(worktree.path) ? readNote(worktree.path) : undefined;
-      // A restored snapshot names the worktrees of a state root that may still be in use.
+      // Do not take over every note: a restored snapshot lists the worktrees of a state root that may still be in use.
       if (note === null || (note && this.#mayClaim(note))) this.remember(place);
     }
   }

@@ -178,7 +178,10 @@ export class Worktrees implements IFeature, IThreadFiles {
         .catch((error: unknown) => log('The objects of pruned checkpoints could not be freed', error));
   }
 
-  /** Resolves once the thread's checkpoints are where this version looks for them. */
+  /**
+   * Reads where a thread's files are, after moving any checkpoints that an earlier version left in the person's
+   * repository.
+   */
   async #placeOf(threadId: string): Promise<IPlaceRecord> {
     const place = await this.#services.store.call('readPlace', threadId);
     if (place.hasCheckpoints) await this.#whereabouts.moveOldCheckpoints(place);

@@ -11,7 +11,7 @@ const BindingSchema = z.looseObject({
   plan_fingerprint: Sha256Schema,
 });
 
-/** Which version of the plan a sequence says that it was made for. */
+/** The version of the plan that `milestones.md` says it was written for. */
 export interface ISkillsBinding {
   planId: string;
   revision: number;

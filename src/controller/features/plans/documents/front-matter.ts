@@ -84,7 +84,8 @@ export function readFrontMatter(file: IPlanFileName, text: string): IFrontMatter
   // Leading blank lines are kept, so that the YAML parser's line numbers count from the file's second line.
   const yaml = '\n'.repeat(first) + lines.slice(first + 1, last).join('');
   const { metadata, map } = parseYaml(file, yaml, lineCounter);
-  // To YAML, a heading between two rules is only a comment.
+  // Text between two `---` lines that holds no YAML mapping is not front matter. It may be a Markdown heading, which
+  // YAML reads as a comment.
   if (!map && yaml.trim() !== '') return none;
   const placeOf = (offset: number): Pick<IEdit, 'line' | 'column'> => {
     const { line, col } = lineCounter.linePos(offset);

@@ -90,7 +90,8 @@ export function parseSequence(text: string): ISequenceDocument {
     shared.push(lines.map((line) => body[line]).join(''));
   };
 
-  // A rule directly under a milestone's markers would make a heading of them.
+  // Skip false headings: Markdown reads a milestone's status line as a heading if a `---` line follows directly under
+  // it.
   const sections = blocks.filter((block) => startsSection(block) && !/^\*\*status:/i.test(headingText(block)));
   for (const [index, block] of sections.entries()) {
     if (!isMilestoneHeading(block)) continue;

@@ -32,7 +32,7 @@ const REOPENING_KINDS: readonly IKind[] = ['thread-resume', 'thread-recover'];
 export const OPENING_KINDS: readonly IKind[] = ['thread-create', 'thread-adopt', 'thread-fork', ...REOPENING_KINDS];
 export const INPUT_KINDS: readonly IKind[] = ['message', 'queue', 'steer'];
 
-/** The parts of an action that decide whether a plan lets it through. */
+/** The fields of an action that decide whether a plan allows it. */
 export interface IPlanAction {
   kind: IKind;
   /** The action's thread, or the source of a fork. */
@@ -48,9 +48,9 @@ export interface IPlanAction {
 }
 
 export interface IResolution {
-  /** What the action's thread is bound to afterwards. */
+  /** The plan that the action's thread is bound to once the action is admitted. */
   binding: IBinding | null;
-  /** What the action itself depends on. */
+  /** The plan authority that the action itself needs in order to run. */
   scope: IInputScope;
 }
 

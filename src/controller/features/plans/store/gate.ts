@@ -68,7 +68,10 @@ export function closeGate(
   return effects;
 }
 
-/** Brings a registered plan's authority into line with its files. */
+/**
+ * Updates a registered plan's record from the current state of its files. It ends an authorization or an editing lease
+ * that the files no longer support.
+ */
 export function applyFacts(db: IDatabase, facts: IPlanFacts): IEffect[] {
   const old = findPlan(db, facts.directory);
   if (!old) return [];

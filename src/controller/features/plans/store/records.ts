@@ -28,7 +28,7 @@ export interface IGate {
 
 export interface ILease extends Pick<IPlanRevising, 'revisionId' | 'invocationId' | 'skill' | 'detail'> {
   state: Exclude<IPlanRevising['lease'], 'expired'>;
-  /** Whether its skill has been invoked. */
+  /** Whether the revision's skill has been invoked. */
   hasStarted: boolean;
 }
 
@@ -37,7 +37,7 @@ export interface IPlanRecord {
   /** The last known revision. Null while the plan is unreadable or being revised. */
   revision: IPlanRevision | null;
   gate: IGate | null;
-  /** How the last gate ended. */
+  /** Why the plan's last authorization ended. */
   closure: (NonNullable<IPlanAuthorization['closure']> & { authorizationId: string }) | null;
   lease: ILease | null;
 }

@@ -125,7 +125,10 @@ export function settleLease(
   savePlan(db, { ...record, lease: { ...record.lease, state: detail === null ? 'editing' : 'blocked', detail } });
 }
 
-/** The first step of a run: no authority outlives the controller that gave it. */
+/**
+ * Ends every plan's authorization and editing lease. It runs when a controller starts, since neither may outlive the
+ * controller that granted it.
+ */
 export function endPlanAuthority(db: IDatabase): void {
   const sql =
     "SELECT record FROM hq_plan_registration WHERE coalesce(json_extract(record, '$.gate'), json_extract(record, '$.lease')) IS NOT NULL";

@@ -8,20 +8,20 @@ import { grantObjection, narrow, permissionsOf, policyPermissions, workObjection
 import { collision, forbidden } from './refusals.ts';
 import { currentRequestOf, type IMemberRecord, type IRequestRecord, MEMBERS, TASKS } from './rows.ts';
 
-/** An actor inside one task, with what it may do there at this moment. */
+/** An actor's access to one task: who the actor is, and what it may do there at this moment. */
 export interface IAccess {
   db: IDatabase;
   actor: IActor;
   task: ITask;
-  /** Null for the host. */
+  /** The acting agent's membership of the task. Null when the actor is the host. */
   member: IMemberRecord | null;
-  /** The request that the agent is working on. Its permissions are narrowed to that. */
+  /** The task request that the agent is working on. The agent's permissions are narrowed to that request's. */
   invocation: IRequestRecord | null;
   permissions: IPermissions;
 }
 
 /**
- * The request whose turn the agent is running. A turn with an unknown outcome counts only while it may still be
+ * The task request whose turn the agent is running. A turn with an unknown outcome counts only while it may still be
  * running.
  */
 export function invocationOf(db: IDatabase, agentId: string): IRequestRecord | null {

@@ -18,7 +18,7 @@ const OUTCOME_UNKNOWN =
 
 /**
  * Records that the messages in a turn's input have reached the model. That neither acknowledges them nor resolves a
- * request.
+ * task request.
  */
 function markDelivered(db: IDatabase, request: IRequestRecord, nativeActionId: string): void {
   for (const messageId of request.internal.carriedMessageIds) {
@@ -54,7 +54,7 @@ function takeAnswer(db: IDatabase, request: IRequestRecord, receipt: IReceiptSum
   const envelope = readEnvelope(db, request, withBodies(db, receipt));
   const isValid = !Array.isArray(envelope);
   if (isValid) keepReport(db, request, receipt, envelope);
-  // A request that was canceled or resolved meanwhile keeps its state, and the late report can still be read.
+  // A task request that was canceled or resolved meanwhile keeps its state, and the late report can still be read.
   if (isRequestFinished(request)) saveRequest(db, request);
   else if (!isValid) {
     const [reason, why] = envelope;
@@ -86,8 +86,8 @@ function takeRefusal(db: IDatabase, request: IRequestRecord, { failure }: IRecei
 }
 
 /**
- * Handles a turn with an unknown outcome. It is detached from its request once the request no longer waits for it and
- * it cannot be running.
+ * Handles a turn with an unknown outcome. It is detached from its task request once the request no longer waits for it
+ * and it cannot be running.
  */
 function takeDoubt(db: IDatabase, request: IRequestRecord, recoveryActionId: string | null): boolean {
   const agentId = request.assigneeAgentId ?? '';
@@ -103,8 +103,8 @@ function takeDoubt(db: IDatabase, request: IRequestRecord, recoveryActionId: str
 }
 
 /**
- * Updates a request from the receipt of its turn, in the transaction that changed that receipt. It is idempotent, and
- * returns whether the turn is now detached from the request.
+ * Updates a task request from the receipt of its turn, in the transaction that changed that receipt. It is idempotent,
+ * and returns whether the turn is now detached from the request.
  */
 export function collect(db: IDatabase, request: IRequestRecord, recoveryActionId: string | null): boolean {
   const receipt = requireReceipt(db, request.currentActionId ?? '');

@@ -7,7 +7,7 @@ import { collision } from './refusals.ts';
 import { type IRequestRecord, REQUESTS, TASKS } from './rows.ts';
 import { saveTask } from './tasks.ts';
 
-/** A turn that is ready, as it stood when it was read. */
+/** Everything needed to send the next turn of a ready task request, as read at one revision of that request. */
 export interface IDispatchPlan extends IPacket {
   requestId: string;
   revision: number;
@@ -27,8 +27,8 @@ export function planDispatch(db: IDatabase, requestId: string): IDispatchPlan | 
 }
 
 /**
- * The request, if it is still ready and at the revision from which its turn was prepared. Any change to it, or to what
- * blocks it, raises that revision.
+ * The task request, if it is still ready and at the revision from which its turn was prepared. Any change to it, or to
+ * what blocks it, raises that revision.
  */
 function unchanged(
   db: IDatabase,
@@ -39,7 +39,9 @@ function unchanged(
   return isReady(request) && request.internal.revision === revision ? request : null;
 }
 
-/** Admits a request's turn. The same commit marks its agent as busy, and counts the turn against the task's limits. */
+/**
+ * Admits a task request's turn. The same commit marks its agent as busy, and counts the turn against the task's limits.
+ */
 export function dispatch(
   db: IDatabase,
   { plan, action }: { plan: Omit<IDispatchPlan, 'text'>; action: IAdmitting },

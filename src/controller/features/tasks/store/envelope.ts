@@ -9,7 +9,7 @@ import { type IRequestRecord, REQUESTS } from './rows.ts';
 export type IFault = [reason: IFailureReason, why: string];
 
 /**
- * The output schema of a request's turn. It names no dialect, and uses only keywords that both CLIs take in their
+ * The output schema of a task request's turn. It names no dialect, and uses only keywords that both CLIs take in their
  * strict modes.
  */
 export const ENVELOPE_SCHEMA: IJsonSchema = {
@@ -80,8 +80,8 @@ function childFault(
 }
 
 /**
- * The agent's answer to a request, or why the turn gave no valid one. The ledger has already checked it against the
- * schema.
+ * The agent's answer to a task request, or why the turn gave no valid one. The ledger has already checked it against
+ * the schema.
  */
 export function readEnvelope(db: IDatabase, request: IRequestRecord, receipt: IActionReceipt): IEnvelope | IFault {
   const fault = turnFault(receipt);

@@ -21,7 +21,7 @@ function findAcknowledged(events: readonly IJournalEvent[], threadId: string, ki
   return found?.type === 'action-updated' ? found.actionId : null;
 }
 
-/** Updates an agent's requests after its thread has changed. */
+/** Updates an agent's task requests after its thread has changed. */
 export function followThread(db: IDatabase, agentId: string, events: readonly IJournalEvent[] = []): void {
   const current = currentRequestOf(db, agentId);
   const isReleased = current && collect(db, current, findAcknowledged(events, agentId, REOPENINGS));
@@ -35,8 +35,8 @@ export function followThread(db: IDatabase, agentId: string, events: readonly IJ
 }
 
 /**
- * Updates all requests after a restart. Those that were under way become uncertain, and those that were ready become
- * blocked.
+ * Updates all task requests after a restart. Those that were under way become uncertain, and those that were ready
+ * become blocked.
  */
 export function followAllThreads(db: IDatabase): void {
   const agents = db.all<{ assignee: string }>(

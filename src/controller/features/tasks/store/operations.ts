@@ -7,7 +7,7 @@ import { readyRequests } from './readiness.ts';
 import { read } from './reads.ts';
 import { findPeer, mayReadSessions, readToolScope } from './tool-scope.ts';
 
-/** All that this feature runs in the store worker. */
+/** The operations that this feature runs in the store worker. */
 export const TASK_OPERATIONS = {
   readCollaboration: read,
   findReplay,

@@ -14,7 +14,7 @@ export const RUNTIME: IAuthor = { kind: 'runtime' };
 
 type IReply = Pick<IDraft, 'author' | 'body'> & Partial<IDraft>;
 
-/** Sends the requester a reply with the request's state. `label` starts the reply's summary. */
+/** Sends the requester a reply with the task request's state. `label` starts the reply's summary. */
 export function sendReply(db: IDatabase, request: IRequestRecord, label: string, reply: IReply, report?: string): void {
   const { id: replyToMessageId, taskId, returnStreamId: streamId, requester } = request;
   const summary = cutUtf8(Buffer.from(`${label}: ${request.summary}`), COLLABORATION_LIMITS.summaryBytes);
@@ -39,7 +39,8 @@ export function wakeIfDue(db: IDatabase, parent: IRequestRecord): boolean {
 }
 
 /**
- * Saves a request that has finished or needs input, and in the same commit wakes a parent that was waiting for that.
+ * Saves a task request that has finished or needs input, and in the same commit wakes a parent that was waiting for
+ * that.
  */
 export function saveOutcome(db: IDatabase, request: IRequestRecord): IRequestRecord {
   saveRequest(db, request);
@@ -60,13 +61,13 @@ export function finish(
   return saveOutcome(db, request);
 }
 
-/** Fails a request on the controller's own decision. It stores no report, since the agent gave no valid one. */
+/** Fails a task request on the controller's own decision. It stores no report, since the agent gave no valid one. */
 export function failByRuntime(db: IDatabase, request: IRequestRecord, reason: IFailureReason, why: string): void {
   const body = cutUtf8(Buffer.from(`The controller failed this request. ${why}`), COLLABORATION_LIMITS.bodyBytes);
   finish(db, request, ['failed', reason], { author: RUNTIME, body });
 }
 
-/** Cancels a request. A turn that is under way is interrupted, and stays attached to the request until it ends. */
+/** Cancels a task request. A turn that is under way is interrupted, and stays attached to the request until it ends. */
 export function cancel(db: IDatabase, request: IRequestRecord, author: IAuthor, body: string): IEffect[] {
   finish(db, request, ['canceled'], { author, body });
   const { assigneeAgentId, currentActionId: actionId } = request;

@@ -78,7 +78,9 @@ function assignmentOf(db: IDatabase, request: IRequestRecord): object {
   return { requester, body, arguments: request.arguments, references, targetReferences, plan, peers };
 }
 
-/** The input of a request's next turn: our own instructions, and then on one line, as JSON, all that others wrote. */
+/**
+ * The input of a task request's next turn: our own instructions, and then on one line, as JSON, all that others wrote.
+ */
 export function writePacket(db: IDatabase, request: IRequestRecord): IPacket {
   const { id: requestId, taskId, summary, effects, scopes, skill, internal } = request;
   const input = internal.inputMessageId === null ? undefined : MESSAGES.get(db, internal.inputMessageId);

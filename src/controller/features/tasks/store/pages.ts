@@ -6,7 +6,7 @@ import type { IActor } from '../../../contracts/tasks/values.ts';
 import { type IPageRequest, seekPage } from '../../../core/store.ts';
 import type { Rows } from './rows.ts';
 
-/** What is left of a response for its rows. */
+/** The bytes of a response that its rows may take. */
 const ROW_BYTES = COLLABORATION_LIMITS.responseBytes - 2048;
 
 export interface IAsker {

@@ -87,7 +87,7 @@ function describeMismatch(grant: IGrant, request: IGranted): string | null {
   return excess && `does not cover ${excess}`;
 }
 
-/** Why a request's grant does not cover it. Null if it does, or if none is needed. */
+/** Why a task request's grant does not cover it. Null if it does, or if none is needed. */
 export function grantObjection(db: IDatabase, request: IGranted): string | null {
   if (!request.grantId) return null;
   const mismatch = describeMismatch(GRANTS.require(db, request.taskId, request.grantId), request);

@@ -36,8 +36,8 @@ function checkReferences({ db, task }: IAccess, references: readonly IArtifactRe
 }
 
 /**
- * Requires that an agent which is working on a request delegates only as part of that request, so that a child cannot
- * exceed its parent's limits.
+ * Requires that an agent which is working on a task request delegates only as part of that request, so that a child
+ * cannot exceed its parent's limits.
  */
 function checkParent({ invocation }: IAccess, parentRequestId: string | undefined): void {
   if (parentRequestId === invocation?.id) return;
@@ -48,7 +48,7 @@ function checkParent({ invocation }: IAccess, parentRequestId: string | undefine
   );
 }
 
-/** A new request's effects and scopes: those that were asked for, or else the most that everyone involved has. */
+/** A new task request's effects and scopes: those that were asked for, or else the most that everyone involved has. */
 function reachOf(
   { db, task, permissions }: IAccess,
   { targetAgentId, grantId, effects, scopes }: IRequestFields,
@@ -65,7 +65,8 @@ function reachOf(
 }
 
 /**
- * The plan of a new request. A child has its parent's, and any other request has its task's, or one milestone of that.
+ * The plan of a new task request. A child has its parent's, and any other request has its task's, or one milestone of
+ * that.
  */
 function planOf({ task, invocation }: IAccess, fields: IRequestFields): IPlanReference | null {
   const inherited = invocation ? invocation.plan : task.plan;
@@ -77,7 +78,7 @@ function planOf({ task, invocation }: IAccess, fields: IRequestFields): IPlanRef
   return plan;
 }
 
-/** Gives a request to an agent, if that agent may have it. */
+/** Gives a task request to an agent, if that agent may have it. */
 export function assign({ db, task }: IAccess, request: IRequestRecord, agentId: string): IRequestRecord {
   request.assigneeAgentId = agentId;
   const objection = workObjection(db, task, MEMBERS.get(db, task.id, agentId), request) ?? grantObjection(db, request);

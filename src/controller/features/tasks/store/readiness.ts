@@ -23,8 +23,8 @@ function runningTurns(db: IDatabase, taskId: string): number {
 }
 
 /**
- * The requests whose next turn can start. Each reserves its agent and a place among the task's turns, so that requests
- * run in order.
+ * The task requests whose next turn can start. Each reserves its agent and a place among the task's turns, so that
+ * requests run in order.
  */
 export function readyRequests(db: IDatabase): { id: string; taskId: string; agentId: string }[] {
   return db.all(
@@ -42,7 +42,8 @@ function threadBlock(db: IDatabase, thread: IThreadRecord): IBlockedReason | nul
 }
 
 /**
- * Why a request's next turn cannot start now. A cause that needs a person is named before one that will pass by itself.
+ * Why a task request's next turn cannot start now. A cause that needs a person is named before one that will pass by
+ * itself.
  */
 function blockOf(db: IDatabase, task: ITask, request: IRequestRecord): [IBlockedReason, detail?: string] | null {
   const { policy } = task;
@@ -73,7 +74,9 @@ export function isReady({ pendingActionId, dispatchBlockedReason }: IRequestReco
   return pendingActionId !== null && dispatchBlockedReason === null;
 }
 
-/** Saves a request, recomputes what blocks it, and journals the change. Every write of a request goes through here. */
+/**
+ * Saves a task request, recomputes what blocks it, and journals the change. Every write of a request goes through here.
+ */
 export function saveRequest(db: IDatabase, request: IRequestRecord): IRequestRecord {
   const task = TASKS.get(db, request.taskId);
   const wasReady = readyRequests(db).some(({ id }) => id === request.id);
@@ -93,7 +96,7 @@ export function saveRequest(db: IDatabase, request: IRequestRecord): IRequestRec
   return request;
 }
 
-/** Reserves the action of a request's next turn. It runs once nothing blocks it. */
+/** Reserves the action of a task request's next turn. It runs once nothing blocks it. */
 export function reserveTurn(request: IRequestRecord, { isAuthorized }: { isAuthorized: boolean }): IRequestRecord {
   request.state = 'pending';
   request.requiredAuthority = null;
@@ -103,7 +106,7 @@ export function reserveTurn(request: IRequestRecord, { isAuthorized }: { isAutho
   return request;
 }
 
-/** The IDs of an agent's requests that wait for a turn, oldest first. */
+/** The IDs of an agent's task requests that wait for a turn, oldest first. */
 export function pendingOfAgent(db: IDatabase, agentId: string): string[] {
   const source = 'hq_request INDEXED BY hq_request_pending WHERE pending_action IS NOT NULL AND assignee = ?';
   return db.all<{ key: string }>(`SELECT key FROM ${source} ORDER BY position`, agentId).map(({ key }) => key);
@@ -114,7 +117,9 @@ export function pendingOfTask(db: IDatabase, taskId: string): string[] {
   return db.all<{ key: string }>(`SELECT key FROM ${source} ORDER BY position`, taskId).map(({ key }) => key);
 }
 
-/** Recomputes what blocks these requests. With `isRetry`, it also clears the obstacle that the last attempt found. */
+/**
+ * Recomputes what blocks these task requests. With `isRetry`, it also clears the obstacle that the last attempt found.
+ */
 export function review(db: IDatabase, requestIds: readonly string[], isRetry: boolean = false): void {
   for (const id of requestIds) {
     const request = REQUESTS.get(db, id);

@@ -9,7 +9,7 @@ import type { IAccess } from './access.ts';
 import { REPORTS } from './rows.ts';
 
 const CONTEXT_BYTES = 120;
-/** What is left of a response for a report's text, once that is escaped. */
+/** The bytes of a response that a report's text may take, once it is escaped as JSON. */
 const TEXT_BYTES = LIMITS.responseBytes - 4096;
 
 export function storeReport(

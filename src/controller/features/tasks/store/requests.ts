@@ -23,13 +23,15 @@ function requireIn(
   throw collision(`Request ${requestId} is ${request.state}, so it cannot be ${verb}.`);
 }
 
-/** Requires that an agent changes only a request that it made, and only from within the work in which it made it. */
+/**
+ * Requires that an agent changes only a task request that it made, and only from within the work in which it made it.
+ */
 function checkRequester({ actor, member, invocation }: IAccess, request: IRequestRecord): void {
   const isOwn = isDeepStrictEqual(request.requester, actor) && request.parentRequestId === (invocation?.id ?? null);
   if (member && !isOwn) throw forbidden(`Request ${request.id} was not made for the work that you are doing.`);
 }
 
-/** Reviews the requests that may be unblocked now that this one has ended. */
+/** Reviews the task requests that may be unblocked now that this one has ended. */
 function afterEnd({ db }: IAccess, { id, assigneeAgentId }: IRequestRecord): IRequestRecord {
   if (assigneeAgentId) followThread(db, assigneeAgentId);
   return REQUESTS.get(db, id);

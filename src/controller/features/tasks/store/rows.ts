@@ -26,13 +26,13 @@ export interface IRequestRecord extends IWorkRequest {
     isAuthorized: boolean;
     /** Whether any turn has reached the agent. */
     hasStarted: boolean;
-    /** The answer that its next turn is to carry. */
+    /** The ID of the message that answers the task request's question, for its next turn to carry. */
     inputMessageId: string | null;
     /** The messages that the turn under way carries, until they are marked as delivered. */
     carriedMessageIds: string[];
-    /** What kept the request's turn from being sent, as the main thread reported it. */
+    /** What kept the task request's turn from being sent, as the main thread reported it. */
     obstacle: IBlockedReason | null;
-    /** The host has given up waiting to learn how its uncertain turn ended. */
+    /** Whether the host has given up waiting to learn how the task request's uncertain turn ended. */
     isGivenUp: boolean;
   };
 }
@@ -43,7 +43,7 @@ export interface IFanout {
   messageId: string;
   streamId: string;
   exceptAgentId: string | null;
-  /** Positions of subscriptions: the last that was notified, and the last that is to be. */
+  /** The position of the last subscription that was notified. `until` is that of the last one to notify. */
   after: number;
   until: number;
 }
@@ -123,7 +123,7 @@ export const REQUESTS: Rows<IRequestRecord> = new Rows<IRequestRecord>('request'
 export const REPORTS: Rows<IReport> = new Rows<IReport>('report', byId);
 export const OPERATIONS: Rows<IOperation> = new Rows<IOperation>('operation', byId);
 
-/** The request whose turn an agent has, in any task. */
+/** The task request, in any task, whose turn an agent is running. */
 export function currentRequestOf(db: IDatabase, agentId: string): IRequestRecord | undefined {
   return REQUESTS.where(db, 'assignee = ? AND current_action IS NOT NULL', agentId)[0];
 }

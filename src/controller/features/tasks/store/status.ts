@@ -20,7 +20,7 @@ import { memberSummary, publicRequest, taskSummary } from './views.ts';
 /** The bytes that the list of tasks may take in a response to `identity-read`. */
 const IDENTITY_TASK_BYTES = 16_384;
 
-/** What only the main thread knows. */
+/** The parts of a task's status that only the controller's main thread knows, and passes to the store worker. */
 export interface IRuntimeFacts {
   runtimeEpoch: string;
   fanoutFailure: IErrorCode | null;
@@ -47,7 +47,7 @@ export function readStatus(access: IAccess, { fanoutFailure, dispatchFailure }: 
   const unfinished = unfinishedRequests(db, task.id);
   const isMoving = ({ state, dispatchBlockedReason }: IRequestRecord): boolean =>
     state === 'running' || (state === 'pending' && (dispatchBlockedReason ?? 'agent-busy') === 'agent-busy');
-  // A canceled request's turn still counts as running until its interrupt has taken effect.
+  // A canceled task request's turn still counts as running until its interrupt has taken effect.
   const sql = `SELECT current_action AS actionId FROM hq_request INDEXED BY hq_request_current
     WHERE current_action IS NOT NULL AND task_id = ?`;
   const stages = db.all<{ actionId: string }>(sql, task.id).map(({ actionId }) => stageOfAction(db, actionId));
@@ -62,7 +62,7 @@ export function readStatus(access: IAccess, { fanoutFailure, dispatchFailure }: 
   };
 }
 
-/** Lists an actor's tasks. While an agent works on a request, it sees only that request's task. */
+/** Lists an actor's tasks. While an agent works on a task request, it sees only that request's task. */
 export function listTasks(asker: IAsker, command: IPageRequest, bytes?: number): IPage<ITaskSummary> {
   const { db, actor } = asker;
   const only = actor.kind === 'agent' ? (invocationOf(db, actor.agentId)?.taskId ?? null) : null;

@@ -13,7 +13,7 @@ import { memberSummary } from './views.ts';
 
 export interface IToolScope {
   taskId: string;
-  /** The request that the agent is working on. */
+  /** The task request that the agent is working on. */
   parentRequestId: string | undefined;
   /** That request's stream, or else the task's main one. */
   streamId: string;
@@ -49,7 +49,10 @@ export interface ISessionCheck {
   sessions: { managedId: string | null; workspaceRoot: string }[];
 }
 
-/** Which of these sessions an agent may read. One that has been in another task holds that task's messages. */
+/**
+ * Says for each session whether an agent may read it. The session must be within the agent's scopes, and must not be
+ * that of another agent who has been in another task, since it holds that task's messages.
+ */
 export function mayReadSessions(db: IDatabase, { agentId, scope, sessions }: ISessionCheck): boolean[] {
   const isInOtherTask = (id: string | null): boolean =>
     id !== agentId && MEMBERS.count(db, 'agent_id = ? AND task_id != ?', id, scope.taskId) > 0;

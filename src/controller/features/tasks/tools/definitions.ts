@@ -7,7 +7,7 @@ import { EffectSchema, RequestStateSchema } from '../../../contracts/tasks/value
 import { SESSION_TOOLS } from './sessions.ts';
 import { CHANGE, commandTool, fitted, IN_TASK, type ITool, LIST, RESULT_BYTES, runInTask, text, tool } from './tool.ts';
 
-/** What is left of a result for a message's body, beside its other fields. */
+/** The bytes of a tool's result that a message's body may take. The rest is left for the other fields. */
 const BODY_BYTES = RESULT_BYTES - 3000;
 
 const requestId = text('The ID of a request');

@@ -12,7 +12,10 @@ const where = {
   workspaceRoot: text('A folder within your scopes. The first of those unless set').optional(),
 };
 
-/** The request's fields as the read takes them, with a folder that the agent may read. */
+/**
+ * Parses a session tool's arguments into a request, with the agent's first scope as the default folder. Throws if the
+ * agent may not read that folder.
+ */
 async function checked<Shape extends z.ZodRawShape>(
   shape: Shape,
   { taskId: _taskId, workspaceRoot, ...fields }: { taskId?: string | undefined; workspaceRoot?: string | undefined },

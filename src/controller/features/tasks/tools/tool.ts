@@ -47,7 +47,10 @@ export const CHANGE = {
 /** The size limit of a tool's result. With some models, Codex cuts the middle out of a longer one. */
 export const RESULT_BYTES = 9000;
 
-/** Asks for less until the page fits in a result. `size` is the field that says how much a page holds. */
+/**
+ * Reads a page, and reads it again with a smaller size until it fits in a tool's result. `size` names the field that
+ * limits the page.
+ */
 export async function fitted<Page>(
   read: (smaller: object) => Promise<Page>,
   size: 'limit' | 'maxBytes',
