@@ -25,7 +25,7 @@ async function send({ id: threadId }: IManagedThread, draft: Draft): Promise<voi
   await (await connection.hq.threads.get(threadId)).send(content, {
     id,
     files,
-    // Wait for nothing: the page has its own subscription, and a browser allows only six connections.
+    // Do not wait for the turn. The page has its own subscription, and a browser allows only six connections.
     timeoutMs: 0,
     model: model || undefined,
     effort: effort || undefined,

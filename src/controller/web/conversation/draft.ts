@@ -47,7 +47,8 @@ export function useDraft(threadId: string): Draft {
   const draft = useMemo(() => new Draft(threadId), [threadId]);
   useEffect(() => {
     const saved = draft.content;
-    // The page may have been reloaded after sending the draft and before the answer. A receipt proves that it was.
+    // The page may have been reloaded after it sent the draft and before the answer came. If the draft's action has a
+    // receipt, it was sent, so clear it.
     if (saved.text || saved.skill)
       read({ kind: 'action-receipt', actionId: saved.id }).then(() => draft.removeSent(saved), ignore);
   }, [draft]);

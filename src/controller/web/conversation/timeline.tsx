@@ -16,7 +16,7 @@ interface ITimelineProps {
   query: IQuery<History>;
   /** An item to scroll to. */
   markedId: string | undefined;
-  /** What follows the last item. */
+  /** Content to render after the last item. */
   children?: ComponentChildren;
 }
 

@@ -78,8 +78,8 @@ function Subject({ presentation }: { presentation: IShownPresentation }): VNode 
 }
 
 /**
- * The card of an approval request. It keeps showing the version that it first rendered, and a reply sends that
- * version's digest. If the request changes, it can only be denied until the person asks to see the new version.
+ * The card of an approval. It keeps showing the version that it first rendered, and a reply sends that version's
+ * digest. If the approval changes, it can only be denied until the person asks to see the new version.
  */
 export function Approval({ approval: { id, kind, presentation: latest } }: { approval: IApproval }): VNode | null {
   const card = useRef<HTMLFormElement>(null);

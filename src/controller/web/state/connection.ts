@@ -12,8 +12,8 @@ import { acquireSubscriptionSlot } from './tabs.ts';
 
 const RETRY_MS = 1000;
 /**
- * What a query can depend on. Every query has `sync`, which follows each reconnection, since events may have been
- * missed.
+ * A kind of change that makes a query reload. Every query depends on `sync`, which fires after each reconnection, since
+ * events may have been missed.
  */
 export type ITopic =
   'sync' | 'sessions' | 'terminals' | 'approvals' | 'turns' | 'tasks' | 'plans' | `${'thread' | 'history'}:${string}`;
@@ -56,7 +56,10 @@ class Connection {
     for (const topic of topics) this.#changedTopics.add(topic);
   }
 
-  /** Giving up the slot, as a hidden tab does, does not count as losing the connection. */
+  /**
+   * Stays subscribed until the connection is lost. Giving up the subscription slot, as a hidden tab does, does not
+   * count as losing it.
+   */
   async #followUntilLost(): Promise<void> {
     for (;;) {
       const released = await acquireSubscriptionSlot((): void => {

@@ -24,7 +24,7 @@ async function readQuestions(): Promise<ITaskQuestion[]> {
   return found;
 }
 
-/** The requests of the latest tasks that only a person can answer. */
+/** Lists the task requests, in the latest tasks, that wait for an answer which only a person can give. */
 export function useTaskQuestions(): ITaskQuestion[] {
   return useControllerQuery('questions', readQuestions, 'tasks').value ?? [];
 }

@@ -24,11 +24,11 @@ async function firstRows<Row>(rows: AsyncIterable<Row>): Promise<Row[]> {
 interface ITree {
   task: Task;
   members: IMemberSummary[];
-  /** Oldest first. */
+  /** The task's requests, oldest first. */
   requests: IRequestSummary[];
 }
 
-/** A request's latest report or, without one, the controller's notice or the request's own text. */
+/** A task request's latest report or, without one, the controller's notice or the request's own text. */
 function Reply({ task, request: { id, lastReplyId, state } }: { task: Task; request: IRequestSummary }): VNode {
   const work = useWork();
   const query = useControllerQuery(lastReplyId ?? '', async (): Promise<string> => {
