@@ -109,7 +109,7 @@ export const AppendedSchema = z
   .meta({ id: 'Appended' });
 export type IHubAppended = z.infer<typeof AppendedSchema>;
 
-/** A stretch of a session's log. */
+/** A page of consecutive events from a session's log. */
 export const PageSchema = z
   .strictObject({
     events: z.array(EventSchema),

@@ -56,7 +56,10 @@ export const HUB_LIMITS = {
 
 export const INVITATION_LIFETIMES = { '1h': HOUR, '24h': DAY, '7d': 7 * DAY } as const;
 
-/** After `refused`, a new ticket would be refused too. After `retry`, a client should reconnect and replay. */
+/**
+ * The codes with which the hub closes a WebSocket. After `refused`, a new ticket would be refused too. After `retry`, a
+ * client should reconnect and replay.
+ */
 export const SOCKET_CLOSE_CODES = { refused: 1008, retry: 1013 } as const;
 export const SOCKET_PROTOCOL = 'gatherthread-v1';
 export const TICKET_PROTOCOL_PREFIX = 'gatherthread-ticket.';

@@ -1,4 +1,4 @@
-// What a feature gives the server.
+// The interface between a hub feature and the server: the feature's handlers and hooks.
 
 import type { IHubFeatureName, IHubRouteName, IHubRouteNameOf } from '../contracts/index.ts';
 import type { IAnswer, ICall } from './call.ts';

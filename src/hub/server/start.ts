@@ -28,7 +28,8 @@ import { Sockets } from './sockets.ts';
 const CLOSE_GRACE_MS = 2000;
 const SWEEP_MS = 10 * 60_000;
 /**
- * Longer than clients and proxies keep an idle connection, so that the hub never closes one that is about to be used.
+ * How long the hub keeps an idle connection. It is longer than clients and proxies keep one, so that the hub never
+ * closes one that is about to be used.
  */
 const KEEP_ALIVE_MS = 130_000;
 

@@ -21,7 +21,7 @@ export interface IActor extends Omit<IHubActor, 'can_create_projects'> {
   token_hash: string;
 }
 
-/** An actor as the API shows it. */
+/** Converts an actor to the form that the API returns. */
 export function presentActor({ user_id, display_name, device_id }: Omit<IHubActor, 'can_create_projects'>): IHubActor {
   return { user_id, display_name, device_id, can_create_projects: true };
 }

@@ -121,7 +121,7 @@ export interface IInvitationRow {
 
 export interface ITables {
   hub_migrations: { version: number };
-  /** One row. `access_revision` counts the commits that may have changed who can read what. */
+  /** A table with a single row. `access_revision` counts the commits that may have changed who can read what. */
   hub_state: { pepper: string; public_url: string | null; access_revision: number };
   users: IUserRow;
   devices: IDeviceRow;

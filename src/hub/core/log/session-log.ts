@@ -27,7 +27,7 @@ export interface INewEvent extends Pick<IHubEvent, 'type'> {
   provenance?: IHubProvenance;
 }
 
-/** A row as the API shows it. */
+/** Converts a row of the `events` table to the event that the API returns. */
 export function presentEvent(row: IEventRow, content_revision: number): IHubEvent {
   const { bytes_before: _, deleted_at, deleted_reason: reason, payload, runtime_provenance, ...envelope } = row;
   return {

@@ -38,7 +38,10 @@ function hmac({ pepper }: IHub, ...parts: string[]): string {
   return createHmac('sha256', pepper).update(parts.join('\n')).digest('hex');
 }
 
-/** The mailer, if the hub has this purpose turned on. */
+/**
+ * Returns the mailer for sign-up or reset codes. Undefined if the hub has no mailer or, for sign-up, if sign-up is
+ * closed.
+ */
 function mailerFor({ mailer, isSignUpOpen }: IHub, purpose: IPurpose): IMailer | undefined {
   return purpose === 'reset' || isSignUpOpen ? mailer : undefined;
 }

@@ -63,7 +63,8 @@ export async function loginStatus({ visitor }: ICall<'loginStatus'>): IAnswer<'l
 export async function login({ hub, visitor, input }: ICall<'login'>): IAnswer<'login'> {
   const invalid = new HubError('email_login_invalid', 'The email address or the password is wrong.');
   const checked = await findUserByEmail(hub.store.db, input.email);
-  // Guesses at an earlier password do not count against a new one.
+  // The rate limit's key includes the password's version, so guesses at an earlier password do not count against a new
+  // one.
   const account = `${input.email} ${checked?.password_version ?? 0}`;
   const attempts: IRateCounter[] = [
     ['failed sign-ins to one account from one address', `${account} ${visitor.address}`],

@@ -15,7 +15,7 @@ import {
 } from '../../core/index.ts';
 import { failUnfinishedRequests } from '../agents/index.ts';
 
-/** The result of the deletion that `event` records. */
+/** Builds the response of `deleteMessage` from the event that recorded the deletion. */
 async function describeDeletion(log: SessionLog, event: IHubEvent): IAnswer<'deleteMessage'> {
   const { target_event_id = '', content_revision = 0 } = event.payload;
   const erasedIds = await listErasedIds(log, event.created_at, HUB_LIMITS.affectedIds + 1);

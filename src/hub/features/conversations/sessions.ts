@@ -25,7 +25,7 @@ import {
   updateSession,
 } from '../../core/index.ts';
 
-/** A session as the API shows it to one reader. */
+/** Converts a session's row to the form that the API returns to one reader. */
 function presentSession(session: ISessionRow, reader: IReader): IHubSession {
   const { used_bytes: _, ...shown } = session;
   return { ...shown, role: reader.role, can_write: canWrite(session, reader) };

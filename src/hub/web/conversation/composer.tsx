@@ -33,7 +33,8 @@ export function Composer({ session, feed, draft }: { session: IHubSession; feed:
   const suggested = typed === undefined ? [] : readers.filter(fits).slice(0, SUGGESTIONS);
   const isTooLong = new Blob([draft.content.text]).size > HUB_LIMITS.contentBytes;
   useEffect(() => box.current?.focus(), [draft.content.quoteId]);
-  // What failed while the hub was away goes when it is back. An outbox left by an earlier visit waits for a click.
+  // When the hub is reachable again, resend the messages that failed meanwhile. An outbox left by an earlier visit
+  // waits for a click.
   useEffect(() => {
     if (isLive && work.error && draft.content.unsent.length > 0) work.run(() => sendUnsent(session_id, draft));
   }, [isLive]);

@@ -184,7 +184,7 @@ export const CHINESE = {
   Delete: '删除',
 };
 
-/** `{}` is the hub's own message, which is in English. */
+/** The Chinese message for each error code. `{}` is replaced with the hub's own message, which is in English. */
 export const CHINESE_ERRORS: Record<IHubErrorCode, string> = {
   validation_error: '输入有误：{}',
   registration_browser: '请允许 Cookie，然后刷新页面。',
