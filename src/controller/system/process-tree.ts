@@ -43,9 +43,10 @@ function findMembers(tree: IProcessTree, known: Map<number, number>): IProcessEn
   const members = new Set(
     candidates.filter(({ pid, startedAt }) => known.get(pid) === startedAt || environments.get(pid)?.includes(marker)),
   );
-  // A parent or sibling with a readable environment and no marker is not the agent's. It may be a build daemon that ran
-  // a job for the agent. Until the root's PID is known, a process as old as the spawner is left out too, since it may
-  // be what started the spawner.
+  // A member's parent, or a process in its group, counts as the agent's if its environment is hidden or cleared, so
+  // that `TREE_VARIABLE` cannot be checked. One whose ordinary environment lacks this tree's value may be a build
+  // daemon that ran a job for the agent. Until the agent's PID is recorded, the process must also have started after
+  // the one that spawns the agent, or it could be that one's parent.
   const mayHideMarker = ({ pid, startedAt }: IProcessEntry): boolean =>
     pid !== INIT_PID && (tree.pid !== null || startedAt > tree.startedAt) && isConcealed(environments.get(pid));
   for (const member of members) {

@@ -90,7 +90,10 @@ export class Channel {
     return this.read({ kind: 'action', action: { id, command, plan } });
   }
 
-  /** Waits until a recorded action is settled. An error during the wait is marked as in doubt. */
+  /**
+   * Waits until a recorded action is settled. If the wait fails, the error names the action and says that it may have
+   * been carried out.
+   */
   async settle(admitted: IActionReceipt): Promise<IActionReceipt> {
     let receipt = admitted;
     while (!isReceiptSettled(receipt))

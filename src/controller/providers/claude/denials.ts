@@ -104,7 +104,10 @@ export class ClaudeDenials {
     await this.#connection.control('apply_flag_settings', { settings });
   }
 
-  /** Answers the hook. It asks about every call, since the agent that opened this thread can gain a denial at any time. */
+  /**
+   * Answers the hook that Claude Code runs before a tool call. The controller checks each call even when `#rules` is
+   * empty, since a thread that an agent opened inherits that agent's denials, including those added later.
+   */
   async check(input: unknown): Promise<object> {
     const { data: call } = CallSchema.safeParse(input);
     if (!call) return hookVerdict(this.#rules.length > 0 ? 'The call could not be checked against the denials.' : null);

@@ -71,7 +71,8 @@ export async function failUnfinishedRequests(log: SessionLog): Promise<void> {
 }
 
 /**
- * Pauses each request whose author can no longer write, or whose runtime is gone. Restoring access does not resume it.
+ * Pauses each unfinished agent request whose author can no longer write to its hub session, or whose runtime is no
+ * longer registered. Restoring access does not resume the request.
  */
 export async function pauseUnauthorizedRequests(write: IWrite): Promise<void> {
   const { db } = write;
