@@ -4,7 +4,10 @@ import { cleanEnvironment, SANDBOX_VARIABLE, withAbsoluteHomes } from '../system
 import { inProject } from '../system/project-directory.ts';
 import { withOwnUmask } from '../system/umask.ts';
 
-/** A request's client. Its environment is cleaned only when something needs it, which most requests do not. */
+/**
+ * The local client that sent a request. `cleanEnvironment` is applied to its environment only when something needs
+ * that, which most requests do not.
+ */
 interface IClient {
   given: IEnvironment;
   cleaned?: IEnvironment;

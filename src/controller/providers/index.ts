@@ -1,5 +1,5 @@
-// Providers: the adapters that translate between the controller and an agent's CLI. This is the port that each of them
-// implements, as the package exports it. `built-in.ts` lists ours, and `registry.ts` starts each on first use.
+// Providers: the adapters that translate between the controller and an agent's CLI. This file exports the interfaces
+// that each of them implements. `built-in.ts` lists ours, and `registry.ts` starts each on first use.
 export type { IAcpAgent } from './acp/index.ts';
 export type * from './port.ts';
 export type * from './port-context.ts';

@@ -6,7 +6,10 @@ export interface IToolCall {
   command: string | null;
   /** The files that the call would read or change. */
   files: string[];
-  /** The agent can type into the running command unchecked. If that is a shell, any denial of a command or file covers it. */
+  /**
+   * Whether the agent can type into the running command unchecked. If the command starts a shell, any `command:` or
+   * `file:` denial blocks it, since anything could be typed there.
+   */
   takesTypedInput?: boolean;
   /** Where relative paths start. */
   cwd: string | undefined;
@@ -34,7 +37,10 @@ export interface ISessionDenials {
   answerHook?(input: unknown): Promise<object> | undefined;
 }
 
-/** Starts the text that the model gets for a denied call. History tells a denial from a failure by it. */
+/**
+ * The start of the text that the model gets for a denied call. Readers of saved history use it to tell a denied call
+ * from a failed one.
+ */
 export const DENIAL_PREFIX = 'Denied by the rule';
 
 /** The output of a `PreToolUse` hook, which Claude Code and Codex spell alike. */

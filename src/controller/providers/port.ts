@@ -65,11 +65,17 @@ export interface IAgentProvider extends IProviderReads {
    */
   readonly history?: IProviderHistory;
   capabilities?(call: IProviderCall): Promise<IProviderDescription>;
-  /** Throws an `HqError` for input that the transport cannot carry. Runs before admission and again before delivery. */
+  /**
+   * Throws an `HqError` for input that the transport cannot carry. Runs before the action is recorded, and again before
+   * delivery.
+   */
   validateInput?(input: IProviderInput): void | Promise<void>;
-  /** Throws an `HqError` for settings that are known to be wrong without asking the CLI. Runs before admission. */
+  /**
+   * Throws an `HqError` for settings that are known to be wrong without asking the CLI. Runs before the action is
+   * recorded.
+   */
   validateSettings?(settings: ISessionSettings): void | Promise<void>;
-  /** Throws an `HqError` for a rule that can match nothing here. Runs before admission. */
+  /** Throws an `HqError` for a rule that can match nothing on this provider. Runs before the action is recorded. */
   validateRules?(rules: IRules): void;
   /** Waits for work that must come before any session and has no deadline, such as the CLI's first indexing. */
   getReady?(signal: AbortSignal): Promise<void>;
@@ -186,8 +192,8 @@ export interface IProviderSession extends ISessionReads, ISessionDenials {
    */
   interrupt(turnId: string, call: IProviderCall): Promise<void>;
   /**
-   * Answers a prompt, against which the response has been checked. This call has no deadline, since some agents confirm
-   * only after the tool has run.
+   * Answers a request for approval. The controller has already checked that the response fits the request. This call
+   * has no deadline, since some agents confirm only after the tool has run.
    */
   reply(promptId: string, response: IApprovalResponse, call: IProviderCall): Promise<void>;
   rename?(name: string, call: IProviderCall): Promise<void>;
@@ -220,9 +226,9 @@ export type IProviderItem = Pick<ILiveItem, 'id' | 'turnId' | 'kind' | 'text'> &
   };
 
 export interface IProviderPrompt {
-  /** The prompt's ID, which must be unique in this session. */
+  /** The ID of this request for approval, which must be unique in the session. */
   id: string;
-  /** The turn that the prompt belongs to. Null when the prompt can outlive the current turn. */
+  /** The turn that this request for approval belongs to. Null when the request can outlive the current turn. */
   turnId: string | null;
   /**
    * The turn that started the subagent which asks, where that is not `turnId`. Only that turn's handlers and rules may
@@ -262,7 +268,10 @@ export interface IProviderSessionEvents extends IDenialEvents {
    */
   steering(progress: { requestId: string; state: 'waiting' | 'read' }): void;
   prompt(prompt: IProviderPrompt): void;
-  /** The prompt can no longer be answered. Do not report this for one whose reply was acknowledged. */
+  /**
+   * Reports that a request for approval can no longer be answered. Do not report this for one whose reply was
+   * acknowledged.
+   */
   promptExpired(promptId: string): void;
   /**
    * Reports whether the session has work that no turn waits for, such as a background command or a scheduled wake-up.

@@ -15,7 +15,10 @@ export const ProposedEditSchema = z.discriminatedUnion('kind', [
     oldText: z.string(),
     newText: z.string(),
     isEverywhere: z.boolean().optional(),
-    /** If `oldText` is all of the file when the agent asks, `newText` will be written whatever the file holds by then. */
+    /**
+     * Set when the agent may mean to replace the whole file. If `oldText` is all of the file when the agent asks,
+     * `newText` will be written whatever the file holds by then.
+     */
     mayBeWhole: z.boolean().optional(),
     /** Even a whole new text gets the line ends that the file has. */
     keepsLineEnds: z.boolean().optional(),

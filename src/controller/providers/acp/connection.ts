@@ -175,7 +175,8 @@ export class AcpConnection {
   }
 
   notSignedIn(error: RequestError): HqError {
-    // The text of an HTTP 401 is the model API's own, and is the likeliest to quote the credential.
+    // A positive code is the model API's HTTP status. Its text is left out unless the agent added a cause, since it is
+    // the likeliest to quote the credential.
     return this.#signedOut(error.code < 0 || hasCauseInData(error) ? this.explain(error) : undefined, error);
   }
 

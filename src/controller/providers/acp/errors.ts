@@ -64,7 +64,8 @@ export function explainError({ code, message, data }: RequestError, env: IEnviro
     .flatMap(([name, value = '']) => (SECRET_NAME.test(name) && value.length >= 8 ? [value] : []))
     .sort((first, second) => second.length - first.length);
   const whole = secrets.reduce((text, secret) => text.replaceAll(secret, MARK), [heading, ...causes].join(': '));
-  // The margin keeps whole any credential that starts within the part that is shown.
+  // The text is first cut to several times the length that is shown, so that a credential which starts within the shown
+  // part is still whole when it is redacted.
   const line = cutText(whole.replace(/\s+/g, ' '), 8 * MAX_CAUSE_CHARACTERS);
   const safe = SECRET_SHAPES.reduce((text, shape) => text.replace(shape, `$1${MARK}`), line);
   return cutText(safe, MAX_CAUSE_CHARACTERS)

@@ -20,7 +20,10 @@ import { type IHandshake, SessionListSchema } from './frames.ts';
 import { type IOpening, readTranscript } from './opening.ts';
 import type { ISavedEntry, Transcript } from './transcript.ts';
 
-/** How long a read is cached. Each starts a process, which takes seconds, so later pages reuse what it found. */
+/**
+ * How long a read of history is cached. Each read starts a process, which takes seconds, so later pages reuse its
+ * result.
+ */
 const KEEP_MS = 60_000;
 const FRESH_MS = 3000;
 const KEPT = 4;
@@ -73,7 +76,8 @@ function toItem(entry: ISavedEntry, textLimit: number | null): IStoredItem {
 
 async function listFrom({ connection }: IOpening, roots: readonly string[]): Promise<IStoredSession[]> {
   const found = new Map<string, IStoredSession>();
-  // A filter matches one folder exactly, and without one an agent may list only the project that it runs in.
+  // Sessions are listed with no filter and then for each root. A `cwd` filter matches one folder exactly, and without
+  // one an agent may list only the project that it runs in.
   for (const filter of [{}, ...roots.map((cwd) => ({ cwd }))]) {
     const cursors = new Set<string>();
     let cursor: string | undefined;

@@ -46,8 +46,8 @@ export async function loadSession(
 }
 
 /**
- * Loads a session's conversation. An agent may have saved nothing of one in which no turn completed, and our saved
- * notices are then all there is.
+ * Loads a session's conversation. An agent may have saved nothing of a session in which no turn completed. The
+ * conversation is then rebuilt from the notices that we saved for its turns.
  */
 export async function readTranscript(opening: IOpening, sessionId: string): Promise<Transcript> {
   try {

@@ -30,8 +30,8 @@ export function stopError({ name }: INamedAgent, { stopReason }: IPromptAnswer):
 }
 
 /**
- * The error for a prompt that the agent refused. One that has only a message holds the model API's own text, which is
- * shown as a notice and not stored.
+ * The error for a prompt that the agent refused. If the agent's error has only a message, that is the model API's own
+ * text, which can quote a credential. It is shown as a notice, and left out of the error, which is stored.
  */
 export function promptError(connection: AcpConnection, error: RequestError): HqError {
   const { name } = connection.agent;

@@ -28,8 +28,8 @@ export const OPTION_KINDS: ReadonlyMap<string | undefined, IApprovalOption['kind
 const FOR_THIS_SESSION = /\b(for|in|during) (the rest of )?(this|the( current)?) session\b/i;
 
 /**
- * An agent's reply options. One is mapped to a plain decision only when no other has its kind, and it means what the
- * decision says.
+ * The reply options that an agent offers. An option is mapped to a plain decision, such as `accept`, only when no other
+ * option is of the same kind, and it means just what that decision does.
  */
 function presentOptions(request: IPermissionRequest, dialect: IDialect): IApprovalOption[] {
   return request.options.map((option): IApprovalOption => {
@@ -128,7 +128,7 @@ export function presentPermission(
     const title = `${call.kind === 'move' ? 'Move' : 'Change'} ${shared.files.join(', ')}`;
     return { kind: 'file', edits, presentation: { ...shared, title, detail, tool: null } };
   }
-  // A rule for tools must not allow a command or a change that could not be read.
+  // A command or a file change that could not be parsed gets no tool name, so that no `tool:` rule can allow it.
   const tool = runsCommand(call) || changesFiles(call) ? null : (dialect.toolNameOf(call) ?? null);
   const presentation = { ...shared, title: call.title ?? 'Use a tool', detail, tool };
   return { kind: 'tool', edits, presentation: detail ? { ...presentation, input: detail } : presentation };

@@ -140,7 +140,8 @@ export class AcpSession implements IProviderSession {
         this.#selectors.take(update);
         this.#running?.take(update);
       },
-      // A subagent asks under a session ID of its own. The process is this thread's alone, so the request is too.
+      // The request's session ID is not checked: a subagent asks under an ID of its own, and this process serves only
+      // this thread.
       permission: async (request, signal) => this.#running?.permission(request, signal) ?? CANCELLED,
     };
   }

@@ -93,7 +93,7 @@ export class TurnItems {
       case 'current_mode_update':
         this.add({ kind: 'notice', text: `The agent switched to its mode "${update.currentModeId}".` });
         break;
-      // `Replay` handles user messages, and `Selectors` changes of options.
+      // These updates make no item here: `Replay` handles user messages, and `Selectors` handles changes of options.
       case 'user_message_chunk':
       case 'config_option_update':
         break;

@@ -35,7 +35,10 @@ export interface IClaudeLaunch extends IClaudeCommand {
   context: IProviderContext;
 }
 
-/** Gives the response to one of the CLI's control requests, or undefined to leave it to `onFrame`. It must not reject. */
+/**
+ * Gives the response to one of the CLI's control requests, or undefined to leave the request to the connection's
+ * general message handler, `onFrame`. It must not reject.
+ */
 type IRequestServer = (request: unknown) => Promise<object> | undefined;
 
 function refusal(reason: string, env: IEnvironment): HqError {
@@ -66,7 +69,7 @@ export class ClaudeConnection {
       command: path,
       args: [...STREAM_ARGUMENTS, ...args],
       cwd,
-      // The state events are turned on because only the CLI's going idle shows that it has dealt with every subagent's
+      // The CLI is told to report its state, because only its going idle shows that it has dealt with every subagent's
       // report.
       env: { ...env, ...STARTUP_FAILURE_ENVIRONMENT, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
       skipsText: true,
@@ -122,8 +125,8 @@ export class ClaudeConnection {
   }
 
   /**
-   * Handles a frame that is the response to one of our control requests, or a control request that one of the
-   * registered servers answers. Returns whether it handled the frame.
+   * Handles a message from the CLI that answers one of our control requests, or that is a control request for which a
+   * handler is registered. Returns whether it handled the message.
    */
   #takeControlFrame(frame: IFrame): boolean {
     if (frame.type === 'control_request') {

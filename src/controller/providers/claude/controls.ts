@@ -20,7 +20,7 @@ const PluginsSchema = z.object({ held: optionalFlag, error_count: optionalNumber
 
 /**
  * Rewinds the conversation to before a turn. The CLI requires the ID of the newest message, so that nothing unseen is
- * dropped. To know that ID, we write a record to the transcript just before.
+ * dropped. To know that ID, we first write a message of our own to the transcript.
  */
 async function revert(process: ClaudeProcess, name: string, beforeTurnId: string): Promise<IControlOutcome> {
   const newest = await process.writeNameRecord(name).catch((error: unknown) => Promise.reject(notSent(error)));

@@ -61,11 +61,20 @@ export class ClaudeDenials {
   readonly #connection: ClaudeConnection;
   readonly #events: IProviderSessionEvents;
   readonly #turnOf: ITurnFinder;
-  /** The calls whose denial has been reported. A result lists all denied calls, and these are not reported twice. */
+  /**
+   * The IDs of the tool calls whose denial has been reported, or about which the CLI asked us. The CLI lists all denied
+   * calls at the end of a turn, and these are skipped so that none is reported twice.
+   */
   readonly #accounted = new Set<string>();
-  /** The folder of each recent call, by its ID. Only the hook is told that, and a request for approval is not. */
+  /**
+   * The folder of each recent tool call, by the call's ID. The CLI gives the folder to our `PreToolUse` hook, and
+   * leaves it out of its requests for approval.
+   */
   readonly #folders = new Map<string, string | undefined>();
-  /** The settings that a wrapper gave. Undefined until the CLI has been checked to run hooks. */
+  /**
+   * The settings that a wrapper script gave the CLI with `--settings`. Undefined until we have checked that the CLI
+   * runs hooks.
+   */
   #givenSettings: IGivenSettings | undefined;
   #rules: readonly string[] = [];
   #deniedGlobs: string[] = [];

@@ -74,7 +74,8 @@ export function changedFile(toolResult: unknown): { file: IFileDiff; body: strin
 
 function presentResults(results: IJsonObject[], text: string, toolResult: unknown): IItemContent {
   const change = changedFile(toolResult);
-  // A command's own output may look like one of the CLI's wrappers.
+  // If the command itself printed tags like those that the CLI adds to a result, its raw output is used, so that they
+  // are not stripped.
   const printed = asText(asObject(toolResult).stdout) ?? '';
   const result = resultWithoutWrappers(printed) === printed ? text.replace(OUR_HOOK, '') : printed;
   return {
@@ -114,7 +115,7 @@ function presentMarkup(text: string): IItemContent | null | undefined {
 
 function presentUserText(blocks: IJsonObject[], text: string, isLiteral: boolean | undefined): IItemContent | null {
   const texts = blocks.filter(({ type }) => type === 'text').map(blockText);
-  // We put an input's files before its text.
+  // An input's text is its first block that is not an attached file, since we send the files before the text.
   const sentText = texts.find((each) => !ATTACHMENT_LABEL.test(each)) ?? texts.at(-1) ?? '';
   const markup = isLiteral ? undefined : presentMarkup(sentText);
   return markup === undefined ? { kind: 'user-message', text, sentText } : markup;

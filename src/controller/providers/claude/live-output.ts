@@ -11,11 +11,14 @@ interface IMessageSource {
   turnId: string | null;
   /** For a subagent's message: the tool call that started the subagent. */
   subagentCallId: string | undefined;
-  /** The frame is the echo of text that we sent as text. */
+  /**
+   * Whether the message is the CLI's echo of plain text that we sent, so that anything in it that looks like the CLI's
+   * markup is only text.
+   */
   isLiteral: boolean;
 }
 
-/** Turns frames into live items. */
+/** Turns the CLI's stream-json messages into the items that are shown while a turn runs. */
 export class ClaudeLiveOutput {
   readonly #events: IProviderSessionEvents;
   /** The temporary ID of the text being streamed. Its real ID comes only with the finished block. */

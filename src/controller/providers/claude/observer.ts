@@ -82,7 +82,7 @@ export class ClaudeObserver implements ISessionObserver {
   }
 
   refresh(maxAgeMs: number): Promise<void> {
-    // A process that is killed changes no file.
+    // A killed CLI process changes no file, so the watcher misses it. The listed PIDs are therefore checked too.
     const isOutdated = this.#hint || this.#pids.some((pid) => !findProcess(pid));
     return isOutdated || performance.now() - this.#latestAt >= maxAgeMs ? this.#run() : this.#latest;
   }

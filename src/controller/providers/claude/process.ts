@@ -84,7 +84,8 @@ export class ClaudeProcess {
     const turn = new ClaudeTurn({ turnId: uuid, requestId: uuid }, purpose);
     turn.isCommand = message.isCommand;
     this.#ours = turn;
-    // If the CLI has just begun a turn of its own, `later` waits for its end instead of steering it.
+    // If the CLI has just begun a turn of its own, the priority `later` makes our message wait for that turn's end
+    // instead of steering it.
     await this.#write(turn, uuid, message, { priority: 'later' });
     return turn;
   }

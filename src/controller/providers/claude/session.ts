@@ -42,7 +42,7 @@ export interface ISessionOptions {
 interface IRunning {
   process: ClaudeProcess;
   handshake: IHandshake;
-  /** A process has one output schema for all its turns. */
+  /** The process's output schema, which is fixed for all of its turns. */
   outputSchema: IJsonSchema | undefined;
 }
 
@@ -56,7 +56,7 @@ export class ClaudeSession implements IProviderSession {
   hasAgentTools = false;
   readonly #options: ISessionOptions;
   readonly #events: IProviderSessionEvents;
-  /** Serializes starting, parking and every use of the process. */
+  /** Serializes starting the process, ending it when it is idle, and every use of it. */
   readonly #steps = new Lanes();
   readonly #closing = new AbortController();
   #name: string;
@@ -67,11 +67,14 @@ export class ClaudeSession implements IProviderSession {
   #denials: readonly string[] = [];
   #settings: ISessionSettings;
   #running: IRunning | undefined;
-  /** The cached handshake and configuration, which answer reads while the session is parked. */
+  /** The CLI's last `initialize` reply and configuration, which answer reads while the idle session has no process. */
   #kept: { handshake: IHandshake; configuration: IProviderConfiguration } | undefined;
   /** Another process has written to the transcript since ours read it, so ours would continue from an old message. */
   #isOutdated = false;
-  /** When our process last read the transcript or ended a turn. A later reply there is another process's. */
+  /**
+   * When our process last read the transcript or ended a turn. A reply in the transcript after this time was written by
+   * another process.
+   */
   #inStepAt = 0;
   #pendingLogins = 0;
   #parking: ReturnType<typeof setTimeout> | undefined;
@@ -249,7 +252,8 @@ export class ClaudeSession implements IProviderSession {
 
   async #wake(signal: AbortSignal, outputSchema: IJsonSchema | undefined): Promise<IRunning> {
     this.#parking?.refresh();
-    // Another process may have used the session between two checks for terminals, so the transcript is checked too.
+    // Terminals that have the session open are looked for only at intervals, and one may have used it in between. So
+    // the transcript is checked too.
     if (this.#running && !this.#running.process.isBusy)
       this.#isOutdated ||= this.#options.hasReplySince(this.nativeId, this.#inStepAt);
     if (this.#isOutdated) await this.#park();

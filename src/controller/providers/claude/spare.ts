@@ -6,11 +6,14 @@ import type { IProviderContext } from '../port-context.ts';
 import type { ClaudeSession } from './session.ts';
 
 /**
- * How long to wait before starting the next spare, so that its start does not slow the first turn of the one just
- * taken.
+ * How long to wait before pre-starting another session, so that its start does not slow the first turn of the one that
+ * was just handed to a thread.
  */
 const REFILL_MS = 1000;
-/** How often an unused spare is replaced. A process reads its settings and instructions only when it starts. */
+/**
+ * How often an unused pre-started session is replaced. A process reads its settings and instructions only when it
+ * starts.
+ */
 const RENEW_MS = 10 * 60_000;
 
 type IOpener = (
@@ -21,7 +24,7 @@ type IOpener = (
 type IShape = Pick<ISessionRequest, 'workspaceRoot' | 'settings' | 'mustStayInWorkspace' | 'env' | 'hiddenPaths'>;
 
 interface ISpare {
-  /** Resolves to the spare session, or to undefined if it could not start. */
+  /** Resolves to the pre-started session, or to undefined if it could not start. */
   session: Promise<ClaudeSession | undefined>;
   /** Gets the session's events. */
   listener: Partial<IProviderSessionEvents>;
@@ -63,7 +66,10 @@ export class SpareSession {
     this.renew();
   }
 
-  /** Hands over the spare for a new thread. Undefined when there is none, or it was started with other settings. */
+  /**
+   * Hands over the pre-started session for a new thread. Undefined when there is none, or it was started with other
+   * settings.
+   */
   async take(
     request: ISessionRequest,
     events: IProviderSessionEvents,
@@ -71,13 +77,15 @@ export class SpareSession {
   ): Promise<ClaudeSession | undefined> {
     const { nativeId, forkOf, name, workspaceRoot, settings, mustStayInWorkspace, env, hiddenPaths } = request;
     const shape = { workspaceRoot, settings, mustStayInWorkspace, env, hiddenPaths };
-    // A spare is of no use for a worktree, since no two threads have the same one.
+    // A session cannot be pre-started for a worktree, which lies outside the allowed roots, since each thread has a new
+    // one.
     if (nativeId || forkOf || !isInsideAny(this.#context.allowedRoots, workspaceRoot)) return undefined;
     const spare = isDeepStrictEqual(this.#shape, shape) ? this.#spare : undefined;
     if (spare) this.#spare = undefined;
     else this.#drop();
     this.#shape = shape;
-    // The timer is not restarted, or a steady flow of new threads would put the refill off for ever.
+    // A running timer is not restarted, or a steady flow of new threads would put off pre-starting the next session for
+    // ever.
     if (!this.#isRefillDue) this.#renewAfter(REFILL_MS);
     this.#isRefillDue = true;
     const session = await spare?.session;
@@ -97,7 +105,8 @@ export class SpareSession {
     this.#drop();
     this.#isRefillDue = false;
     if (closing.aborted) return;
-    // A spare that asks for something or starts a turn is dropped, since it has no thread that could answer.
+    // A pre-started session that asks for approval or starts a turn is dropped, since it has no thread that could
+    // answer.
     const giveUp = (): void => void (this.#spare === spare && this.#drop());
     const spare: ISpare = {
       session: Promise.resolve(undefined),

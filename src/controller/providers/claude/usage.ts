@@ -62,7 +62,7 @@ function toWindow({ kind, group, percent, resets_at, scope }: IRow): IProviderUs
   };
 }
 
-/** Reads the reply to `get_usage`. An API key has no windows. */
+/** Parses the reply to `get_usage`. With an API key it has no rate-limit windows. */
 export function readUsage(reply: unknown): IProviderUsage {
   const limits = ReplySchema.parse(reply).rate_limits;
   const rows = !limits ? [] : limits.limits.length > 0 ? limits.limits : metersAsRows(limits);

@@ -9,7 +9,10 @@ import type { ClaudeTasks } from './tasks.ts';
 import type { ClaudeTurn } from './turn.ts';
 import type { UsageMeter } from './usage-meter.ts';
 
-/** How long `claude -p` waits for a sleeping subagent's command before it ends it. */
+/**
+ * How long a command may run on after the subagent that started it has reported, before it is ended. `claude -p` waits
+ * just as long.
+ */
 const SLEEPER_MS = 10_000;
 
 export interface IProcessParts {

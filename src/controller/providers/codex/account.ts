@@ -137,7 +137,10 @@ export async function signOut(connection: CodexConnection): Promise<void> {
 const StartSchema = z.object({ loginId: optionalText, authUrl: optionalText, authorizationUrl: optionalText });
 const EndSchema = z.object({ loginId: optionalText, name: optionalText, success: z.boolean() });
 
-/** Begins a browser sign-in, to the account or, with `server`, to one MCP server. Only its own completion ends it. */
+/**
+ * Begins a browser sign-in, to the account or, with `server`, to one MCP server. The completion of any other sign-in is
+ * ignored.
+ */
 export async function startLogin(
   connection: CodexConnection,
   server?: { name: string; threadId: string },

@@ -21,7 +21,8 @@ export function apiKeyArguments(env: IEnvironment): string[] {
 
 async function signIn(connection: IRpcPeer, apiKey: string): Promise<string | undefined> {
   if (connection.isShared) return 'The shared daemon uses only the saved sign-in.';
-  // requirements.toml outranks our flag, and the key would then replace the saved sign-in.
+  // Codex's requirements.toml can override our flag that keeps credentials in memory. Sending the key would then
+  // overwrite the saved sign-in.
   if (!InMemorySchema.safeParse(await connection.request('config/read', {})).success)
     return 'Its requirements set cli_auth_credentials_store, so it would save the key.';
   await connection.request('account/login/start', { type: 'apiKey', apiKey });

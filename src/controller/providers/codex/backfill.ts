@@ -75,8 +75,8 @@ export class Backfill {
         hasSpoken = true;
         receive(message);
       });
-      // A server that has not answered yet may be building an index, as a newer Codex does for a new format. It is not
-      // ended while the index's lease is held.
+      // A server that has not answered yet may be building its index of sessions, as a newer Codex does for a new
+      // format. Ending it then would lock every Codex out for 15 minutes, so it is not ended while the index is locked.
       const close = async (): Promise<void> => {
         while (!hasSpoken && !transport.isShared && (await this.#isLeased()))
           if (await settlesWithin(transport.ended, POLL_MS)) break;
@@ -105,7 +105,8 @@ export class Backfill {
       this.progress = { indexedBytes: bytesUpTo(watermark ?? ''), totalBytes };
     };
     report(state?.watermark);
-    // While another process holds the lease, a server waits for 30 seconds and then gives up.
+    // While another process has the index locked, a server waits for 30 seconds and then exits. So it is run again for
+    // as long as the index makes progress.
     for (;;) {
       const before = state?.watermark ?? null;
       await this.#runServer(report);
@@ -116,8 +117,8 @@ export class Backfill {
   }
 
   /**
-   * Runs a server with no input, which builds the index and then exits. It is not an owned process, so it outlives our
-   * stop or crash.
+   * Runs a Codex server with no input, which builds its index of sessions and then exits. It is detached and not
+   * tracked, so it outlives the controller's stop or crash.
    */
   async #runServer(report: (watermark: string | null) => void): Promise<void> {
     const options = { cwd: projectDirectoryOf(this.#env), env: this.#env, detached: true, stdio: 'ignore' } as const;

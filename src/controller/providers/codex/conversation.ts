@@ -37,8 +37,8 @@ export interface IConversationRequest {
   reader: CodexReader;
   thread: IThread;
   /**
-   * Maps the ID under which each prompt was sent to the ID that it had as a live item. A legacy rollout does not save
-   * the live ID.
+   * Maps the ID under which each prompt was sent to the ID that it had as a live item. Codex's older format of session
+   * file does not save the live ID.
    */
   livePromptIds: ReadonlyMap<string, string>;
   /** The ID of an item whose images are kept whatever their size. */
@@ -131,7 +131,7 @@ function weave({ id: turnId, items }: ISavedTurn, saved: IRolloutTurn | undefine
 
 function legacyEntries(turns: ISavedTurn[], rollout: Rollout | null, cwd: string): IEntry[] {
   const byId = new Map(rollout?.turns.map((turn) => [turn.id, turn]));
-  // The oldest rollouts name no turn, so theirs are matched in order, by their prompts.
+  // The oldest session files have no turn IDs, so their turns are matched in order, by their prompts.
   const unnamed = rollout?.turns.filter(({ id }) => id === undefined) ?? [];
   const entries = turns.flatMap((turn): IEntry[] => {
     const prompt = turn.items.find(isMessage)?.content[0]?.text ?? '';
@@ -141,7 +141,7 @@ function legacyEntries(turns: ISavedTurn[], rollout: Rollout | null, cwd: string
   return rollout || !turns[0] ? entries : [gap(turns[0].id, 'calls', GAPS.noCalls), ...entries];
 }
 
-/** Builds the conversation from a rollout of the newer format, which saves each item whole. */
+/** Builds the conversation from a session file of Codex's newer format, which saves each item whole. */
 function copiedConversation({ turns, isContinuation }: Rollout): Omit<IConversation, 'lightenedIds'> {
   const seconds = (ms: number | undefined): number | undefined => ms && ms / 1000;
   const entries: IEntry[] = isContinuation ? [gap(turns[0]?.id ?? 'start', 'start', GAPS.elsewhere)] : [];
@@ -175,7 +175,7 @@ export async function readConversation(request: IConversationRequest): Promise<I
   const isLegacy = thread.historyMode !== 'paginated';
   const [turns, rollout] = await Promise.all([
     isLegacy ? readLegacyTurns(request, prepare) : [],
-    // Only the app-server can read a compressed rollout, so we skip one.
+    // A compressed session file is skipped, since only Codex's app-server can read one.
     thread.path?.endsWith('.jsonl') ? Rollout.read(thread.path, lighten).catch(() => null) : null,
   ]);
   const conversation =

@@ -46,7 +46,7 @@ export async function commandEnvironmentConfig(
   return {
     'shell_environment_policy.inherit': 'none',
     'shell_environment_policy.set': { ...Object.fromEntries(inherited), ...set },
-    // A snapshot of the daemon's own shell would put its variables back.
+    // Codex's shell snapshot is taken from the daemon's own shell, and would bring the daemon's variables back.
     'features.shell_snapshot': false,
   };
 }

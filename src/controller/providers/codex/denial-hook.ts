@@ -22,8 +22,8 @@ const ListingSchema = z.object({
 
 export class DenialHook {
   /**
-   * The path of a flag file. The hook does nothing while it exists, so losing it only means that calls are checked
-   * needlessly.
+   * The path of a flag file. Our `PreToolUse` hook does nothing while the file exists, so losing the file only means
+   * that calls are checked needlessly.
    */
   readonly #idleFlag: string;
   readonly #command: string;
@@ -36,7 +36,7 @@ export class DenialHook {
     writePrivateFile(this.#idleFlag, '');
   }
 
-  /** The arguments that declare the hook to a server of our own. */
+  /** The arguments that declare our `PreToolUse` hook to a Codex server that we start. */
   get serverArguments(): string[] {
     return [
       '-c',
@@ -44,14 +44,17 @@ export class DenialHook {
     ];
   }
 
-  /** The `config` with which a thread trusts the hook, in memory only. Undefined when Codex would not run it. */
+  /**
+   * The `config` with which a thread trusts our `PreToolUse` hook, in memory only. Undefined when Codex would not run
+   * the hook.
+   */
   configFor(connection: CodexConnection): Promise<object | undefined> {
     const config = this.#configs.get(connection) ?? this.#readConfig(connection);
     this.#configs.set(connection, config);
     return config;
   }
 
-  /** Has the hook check every call from now on. */
+  /** Makes our `PreToolUse` hook check every tool call against the denials from now on. */
   activate(): void {
     rmSync(this.#idleFlag, { force: true });
   }

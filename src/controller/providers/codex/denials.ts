@@ -45,7 +45,7 @@ export function requireEnforceable(rules: readonly string[], hasHook: boolean, i
 function toToolCall({ tool_name: name, tool_input: input, cwd }: IHookInput, turnId: string | null): IToolCall {
   const { command = '', path, workdir } = input ?? {};
   const base = { turnId, cwd: workdir ?? cwd, command: null, files: [] };
-  // Codex runs no hook for what its model then types with `write_stdin`.
+  // The model can type into a running command with `write_stdin`, and Codex runs no hook for that input.
   if (name === 'Bash') return { ...base, tools: namesOfTool(name), command, takesTypedInput: true };
   if (name === 'apply_patch') {
     const files = [...command.matchAll(PATCHED_FILE)].map(([, file = '']) => file);
@@ -56,7 +56,10 @@ function toToolCall({ tool_name: name, tool_input: input, cwd }: IHookInput, tur
   return { ...base, tools, files: name === 'view_image' && path ? [path] : [] };
 }
 
-/** Answers the hook for a call of this thread's, or of one of its subagents'. */
+/**
+ * Answers Codex's `PreToolUse` hook, by checking a tool call of this thread or of one of its subagents against the
+ * denials.
+ */
 export function answerHook(thread: IThreadState, given: unknown): Promise<object> | undefined {
   const { data: input } = HookInputSchema.safeParse(given);
   const ids = [thread.threadId, ...thread.subagents.ids];

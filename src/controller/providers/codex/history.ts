@@ -39,8 +39,8 @@ const CLOCK_SLACK_MS = 600_000;
 const INDEXING_SHARE = 0.25;
 
 /**
- * The `thread/list` request. Without `useStateDbOnly` Codex scans the rollouts themselves, which is slow and lists a
- * reverted thread twice.
+ * The `thread/list` request. Without `useStateDbOnly` Codex scans its session files instead of its index, which is slow
+ * and lists a reverted thread twice.
  */
 function threadList(useStateDbOnly: boolean): IList<z.infer<typeof ThreadSchema>> {
   // By default Codex leaves out `codex exec` and other model providers.

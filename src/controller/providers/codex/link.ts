@@ -69,7 +69,7 @@ export class CodexLink {
     const { status, onOpen } = this.#options;
     this.#context.signal.throwIfAborted();
     const transport = this.#options.transport();
-    // The server before this one holds its threads' write locks until it is gone.
+    // Wait for the previous server to exit, since it holds its threads' write locks until then.
     const opening = this.#disconnecting
       .catch(ignore)
       .then(() => CodexConnection.open(transport, signal, this.#context.timeoutMs));

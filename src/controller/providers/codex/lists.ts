@@ -68,7 +68,10 @@ export async function fillPage<Row, Kept>(
   const data: Kept[] = [];
   let bytes = 0;
   let cursor = first ?? null;
-  /** Set when a native page went past the end of ours. Codex has a cursor only for where its own page ends. */
+  /**
+   * Set when a page from Codex had more rows than our page takes. It is then read again at this size, since Codex gives
+   * a cursor only for the end of its own page.
+   */
   let exactSize: number | undefined;
   while (true) {
     const size = exactSize ?? Math.min(NATIVE_PAGE, isSparse ? NATIVE_PAGE : limit - data.length);

@@ -25,8 +25,8 @@ export async function mentionBlockers(
 }
 
 /**
- * Splits text at each Markdown link to a skill. No blocker stops such a link, but Codex sees none that spans two text
- * parts.
+ * Splits text in the middle of each Markdown link to a skill. Codex runs a linked skill despite `mentionBlockers`, but
+ * does not recognize a link that spans two text parts.
  */
 export function splitSkillLinks(text: string): string[] {
   return text.split(SKILL_LINK_SEAM);

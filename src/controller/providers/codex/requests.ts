@@ -97,7 +97,8 @@ function commandApproval(params: unknown): IAnswerable {
     ...extras
   } = CommandSchema.parse(params);
   const script = wrapped === undefined ? undefined : unwrapShell(wrapped);
-  // Input for a running command, or a command that wants more rights too, is more than its text says, so no rule may match it.
+  // A rule may match only an ordinary command. A request to type into a running command, or for extra permissions or
+  // network access, does more than its text says.
   const isPlain = kind === 'command' && !extras.additionalPermissions && !extras.networkApprovalContext;
   const command = isPlain ? (script ?? null) : null;
   // Codex honours `decline` even when it does not list it.

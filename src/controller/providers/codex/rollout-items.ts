@@ -1,4 +1,5 @@
-// Turns the records of a rollout into items of the shape that the app-server gives.
+// Turns the records of a rollout, which is Codex's file of a saved session, into items of the shape that the app-server
+// gives.
 
 import { resolve } from 'node:path';
 import { quote } from 'shell-quote';

@@ -1,5 +1,6 @@
-// Reads from a rollout what the app-server leaves out: the commands and tool calls of a "legacy" session, and all of
-// a newer session that was copied here and has not been resumed since.
+// Reads from a rollout, which is Codex's file of a saved session, what the app-server leaves out: the commands and tool
+// calls of a session in the older "legacy" format, and all of a newer session that was copied to this machine and has
+// not been resumed since.
 
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { z } from 'zod';
@@ -34,7 +35,7 @@ export type IStep = { at: number | undefined } & (
 );
 
 export interface IRolloutTurn {
-  /** Undefined in the oldest rollouts, where each prompt begins a turn. */
+  /** The turn's ID. Undefined in the oldest session files, where each prompt begins a turn. */
   id: string | undefined;
   prompt?: string | undefined;
   /** The turn's status in the app-server's terms, which is `interrupted` for a turn with no recorded end. */
@@ -46,7 +47,7 @@ export interface IRolloutTurn {
   messageIds: { text: string; id: string }[];
 }
 
-/** What one rollout holds, gathered a record at a time. */
+/** The content of one of Codex's session files, gathered a record at a time. */
 export class Rollout {
   readonly turns: IRolloutTurn[] = [];
   /** Whether the conversation begins in another file, as that of a fork does. */

@@ -27,7 +27,7 @@ export class ThreadRouter {
     const listener = this.#listenerOf(threadId);
     if (waiting) waiting.push(message);
     else if (listener) listener.receive(message);
-    // A subagent can begin before its parent has announced it.
+    // An unknown thread may be a subagent, which can begin before its parent has announced it.
     else if (message.id !== undefined || message.method === 'turn/started') void this.#findOwner(threadId, message);
   }
 

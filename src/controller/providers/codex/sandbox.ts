@@ -17,7 +17,10 @@ import type { IAnswerable } from './requests.ts';
 import { type IOpened, OpenedSchema } from './settings.ts';
 
 const PROFILE = 'jg-agent-hq';
-/** The oldest Codex that is known to let an approved command write while a folder is hidden. In 0.160 it could not. */
+/**
+ * The oldest Codex that is known to let an approved command write files while its sandbox hides a folder from the
+ * agent. In 0.160 such a command could not write.
+ */
 const HIDING_VERSION = '0.177.3';
 const BUILT_IN_MODES: Partial<Record<string, string>> = {
   ':read-only': 'read-only',
@@ -59,8 +62,8 @@ export interface ISandboxPlan {
 const sandboxChecks = new WeakMap<CodexConnection, Promise<boolean>>();
 
 /**
- * Whether Codex's sandbox can start here. Where it cannot, only approved commands run, outside it, and hiding a folder
- * would force those into it too.
+ * Whether Codex's sandbox can start on this machine. Where it cannot, only approved commands run, outside the sandbox.
+ * Hiding a folder from the agent would force those into the sandbox too, where they would fail.
  */
 function canSandbox(connection: CodexConnection): Promise<boolean> {
   const probe = (): Promise<boolean> =>
@@ -100,8 +103,8 @@ function policyFor(mode: string, options: IConfig['sandbox_workspace_write']): o
 }
 
 /**
- * Makes the folders that an approved patch needs. With a folder hidden, Codex applies even an approved patch in its
- * sandbox, where it cannot make them.
+ * Creates the folders that an approved patch needs. When its sandbox hides a folder from the agent, Codex applies even
+ * an approved patch inside the sandbox, where it cannot create them.
  */
 export function makeApprovedFolders({ kind, presentation }: IAnswerable, response: IApprovalResponse): void {
   if (kind !== 'file' || response.kind !== 'decision' || !response.decision.startsWith('accept')) return;

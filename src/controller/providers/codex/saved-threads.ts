@@ -22,12 +22,14 @@ const NOTHING: IConversation = { turns: [], entries: [], lightenedIds: new Set()
 const LivePromptSchema = z.object({ item: z.object({ id: z.string(), clientId: z.string() }) });
 
 interface IKeptConversation {
-  /** The rollout's signature when the reading began. */
+  /**
+   * The `signatureOf` the thread's session file when the reading began, which shows whether the file has changed since.
+   */
   signature: string;
   reading: Promise<IConversation>;
   /**
-   * Set when a caller timed out waiting for this reading. It is returned at the next try, even if the rollout has
-   * grown.
+   * Set when a caller timed out waiting for this reading. The caller's next try then gets this reading, even if the
+   * session file has grown.
    */
   isOwed: boolean;
 }

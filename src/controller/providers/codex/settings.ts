@@ -102,7 +102,7 @@ export async function applyModelAndEffort(
   await checkEffort(connection, model ?? before.model, effort ?? before.effort ?? undefined);
   const announced = connection.nextNotification('thread/settings/updated', threadId);
   await connection.request('thread/settings/update', { threadId, model, effort });
-  // The reply comes before the change is made.
+  // Codex replies to the update before it has applied the settings, so wait for its notification.
   await announced;
   checkTaken({ model, effort }, await readLiveSettings(connection, threadId));
 }

@@ -138,7 +138,7 @@ export class CodexSubagents {
     const [last] =
       TurnListSchema.safeParse(await this.#request('thread/turns/list', id, { limit: 1, itemsView: 'notLoaded' })).data
         ?.data ?? [];
-    // A notification that came meanwhile is newer than this reply.
+    // If a notification has changed the subagent's state meanwhile, it is newer than this reply, which is then ignored.
     if (this.#subagent(id).changed === changed) this.noteTurn(id, last?.status === 'inProgress' ? last.id : null);
   }
 

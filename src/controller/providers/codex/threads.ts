@@ -22,7 +22,7 @@ export const ThreadSchema = z.object({
   cwd: z.string().startsWith('/'),
   name: textOrNull,
   preview: textOrNull,
-  /** The path of the thread's rollout. */
+  /** The path of the file in which Codex saves the thread. */
   path: textOrNull,
   historyMode: textOrNull,
   /** The name of the client that started it. */
@@ -99,8 +99,8 @@ export async function toStoredSession(thread: IThread, home: string): Promise<IS
     workspaceRoot: await realPathOf(cwd),
     name: name && cutText(name, LIMITS.titleCharacters),
     preview: toPreview(firstWords(thread)),
-    // Only the observer can say whether a client has a loaded thread, since a server keeps one loaded for a while after
-    // it is closed.
+    // A thread that Codex has loaded still counts as closed here, since a server keeps one loaded for a while after it
+    // is closed. Only `CodexObserver` can tell whether a client has it open.
     state: status.type === 'unknown' || mayBeOpen ? 'unknown' : 'closed',
     isReadable: true,
     lineage: { sessionId, parentThreadId, forkedFromId },

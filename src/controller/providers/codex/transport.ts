@@ -50,7 +50,8 @@ export function stdioTransport(
   return async (receive: (message: unknown) => void): Promise<ITransport> => {
     const child = context.spawn({
       command: path,
-      // Otherwise a closed thread stays locked for a minute, and no terminal can continue it.
+      // Without `thread_unload_delay_secs=0`, a closed thread stays locked for a minute, and no terminal can continue
+      // it.
       args: ['app-server', '-c', 'thread_unload_delay_secs=0', ...apiKeyArguments(context.env), ...moreArguments],
       cwd: projectDirectoryOf(context.env),
       env: context.env,
@@ -71,7 +72,7 @@ export function stdioTransport(
 
 async function startDaemon(path: string, env: IEnvironment): Promise<string> {
   const output = await runCli(CODEX, path, ['app-server', 'daemon', 'start'], env);
-  // The announced path is a link, and can be too long for a socket address.
+  // The socket path that Codex prints is resolved, since it is a link and can be too long for a socket address.
   return realpath(parseCliJson(output, z.object({ socketPath: z.string() })).socketPath);
 }
 

@@ -37,7 +37,10 @@ export class CodexTurns implements IThreadState {
    * that starts is taken to be it.
    */
   #compaction: { requestId: string; turn: IDeferred<IProviderTurn> } | null = null;
-  /** Messages that are queued while a call is open, because its answer says which turn they belong to. */
+  /**
+   * Messages from Codex that are queued while one of our calls awaits its answer, because that answer says which turn
+   * they belong to.
+   */
   #held: IServerMessage[] | null = null;
   #hasBackgroundWork = false;
   readonly #unreadSteering = new Set<string>();
@@ -240,8 +243,8 @@ export class CodexTurns implements IThreadState {
     this.questions.expireAll();
     const isInterrupted = turn.ending?.status === 'interrupted';
     if (!(this.isOurs || turn.isStopping) || !(isInterrupted || this.subagents.isBusy)) this.#report(turn);
-    // If the connection is lost while the leftovers are being stopped, the turn is lost too, and its end must not be
-    // reported.
+    // If the connection is lost while the turn's remaining subagents and commands are being stopped, the turn is lost
+    // too, and its end must not be reported.
     else this.#stopLeftovers(turn, isInterrupted).then(() => this.#report(turn), ignore);
   }
 

@@ -7,7 +7,10 @@ import { whenRefused } from './threads.ts';
 
 const READS_AT_ONCE = 8;
 
-/** Finds rollouts that appeared after Codex built its index, such as copied ones. Codex indexes one when it is asked for it. */
+/**
+ * Finds session files that appeared after Codex built its index, such as copied ones. Codex indexes such a file when it
+ * is asked for that session.
+ */
 export class UnindexedRollouts {
   /** How far the indexing has got. Null unless some rollouts are being indexed. */
   progress: IIndexedBytes | null = null;
@@ -22,7 +25,10 @@ export class UnindexedRollouts {
     this.#reader = reader;
   }
 
-  /** Says whether the index now holds every rollout, which is false when we cannot tell. Past `budgetMs` it throws `JG_AGENT_HQ_BUSY`. */
+  /**
+   * Has Codex index the session files that its index lacks. Returns whether the index now has them all, which is false
+   * when we cannot tell. Past `budgetMs` it throws `JG_AGENT_HQ_BUSY`.
+   */
   async catchUp(budgetMs: number): Promise<boolean> {
     this.#indexing ??= this.#index().finally((): void => {
       this.#indexing = undefined;

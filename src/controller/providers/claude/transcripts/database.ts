@@ -9,9 +9,9 @@ const NAME = 'claude-index';
  */
 const VERSION = 2;
 
-// `position` orders a file's entries and `start` locates their content: they differ once a record has been rewritten.
-// A branch is a record that can start one together with its followers, and is named for its first position.
-// `hq_chain` lists the branches that make up the conversation as it stands.
+// In `hq_entry`, `position` orders a file's entries and `start` locates their content: they differ once a record has
+// been rewritten. A branch is a group of records, such as a prompt or one message of the model with its tool results,
+// and is identified by its first position. `hq_chain` lists the branches that make up the current conversation.
 const TABLES = `
   CREATE TABLE IF NOT EXISTS hq_transcript (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE,
     summary TEXT, progress TEXT) STRICT;

@@ -4,13 +4,16 @@ import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IItemKind } from '../../../contracts/threads/items.ts';
 import { clearEntries } from './database.ts';
 
-/** The index entry of one record. A gap, where a record is missing or damaged, has an entry too, of length 0. */
+/**
+ * The index entry of one transcript record. A missing or damaged record gets a placeholder entry of length 0, called a
+ * gap.
+ */
 export interface IEntry extends ISpan {
   position: number;
   id: string;
   parent: number | null;
   branch: number;
-  /** The branch that this one grows from. It is set on a branch's first entry. */
+  /** The parent of this entry's branch in the conversation's tree. It is set only on a branch's first entry. */
   parentBranch: number | null;
   /** The position of the turn's first entry. */
   turn: number | null;
@@ -41,11 +44,11 @@ export class Entries {
   readonly #db: IDatabase;
   readonly #file: number;
   /**
-   * A filter of hashed IDs. Once every entry has been added through it, a zero proves an ID new, which saves a query
-   * for each record.
+   * A Bloom-style filter of the entries' IDs. Once every entry is in it, a zero at an ID's hash proves that the ID is
+   * new, which saves a query for each record.
    */
   #hashes: Uint8Array | undefined;
-  /** The parent of each branch that was added since the chain was last ended. */
+  /** The parent of each branch of the conversation's tree that was added since the last call of `endChainAt`. */
   readonly #newBranches = new Map<number, number | null>();
 
   constructor(db: IDatabase, fileId: number) {
@@ -77,14 +80,19 @@ export class Entries {
     this.#db.run(sql, start, length, kind, this.#file, position);
   }
 
-  /** Whether the branch of a gap has a visible entry or a child branch. */
+  /**
+   * Whether anything depends on the placeholder for a missing record: a visible entry in its branch, or a child branch.
+   */
   isInUse({ branch }: IEntry): boolean {
     const condition = '(branch = ? AND kind IS NOT NULL) OR (parent_branch = ? AND branch = position)';
     const sql = `SELECT 1 FROM hq_entry WHERE file = ? AND position > ? AND (${condition})`;
     return this.#db.get(sql, this.#file, branch, branch, branch) !== undefined;
   }
 
-  /** Moves the descendants of a gap to the branch and the turn of the record that has filled it. */
+  /**
+   * Once a missing record has been found, moves the descendants of its placeholder, `gap`, to that record's branch and
+   * turn.
+   */
   rehang(gap: IEntry, { branch, turn }: IEntry): void {
     const sql = 'UPDATE hq_entry SET branch = ?, turn = ? WHERE file = ? AND position > ? AND branch = ? AND turn IS ?';
     this.#db.run(sql, branch, turn, this.#file, gap.position, gap.branch, gap.turn);
@@ -138,8 +146,8 @@ export class Entries {
   }
 
   /**
-   * Makes the conversation end at a branch, and returns whether that dropped any entries. It visits only the branches
-   * that are new.
+   * Makes the current conversation the path from the root of its tree to the branch `leaf`, and returns whether that
+   * dropped any entries. It visits only the branches that are new to the path.
    */
   endChainAt(leaf: number | null): boolean {
     const added: number[] = [];

@@ -6,8 +6,8 @@ const SUBAGENT_PATH = /\/subagents\/agent-[^/]+$/;
 type IValue = fileLines.ILine['value'];
 
 /**
- * Clears the side-chain mark in a subagent's own transcript. The CLI marks every record there, but in that file they
- * are the conversation.
+ * Clears `isSidechain` on a record of a subagent's own transcript. The CLI sets it on every record there, to mean "not
+ * the main conversation", but in that file they are the conversation.
  */
 function inItsFile({ path }: IOpenFile, value: IValue): IValue {
   const isSubagents = typeof value === 'object' && value.isSidechain === true && SUBAGENT_PATH.test(path);

@@ -9,9 +9,9 @@ const DAMAGED = 'damaged-';
 
 /** The state that linking carries from one batch of a file to the next. */
 export interface ILinkState {
-  /** The branch at which the conversation ends. */
+  /** The last branch of the current conversation, in the tree that the transcript's records form. */
   leaf: number | null;
-  /** The position of the newest entry of that branch. */
+  /** The position of the newest entry in the branch `leaf`. */
   tip: number | null;
   /** Whether any record has named a parent that was not there. */
   hasOrphans: boolean;
@@ -67,8 +67,8 @@ export class Linker {
   }
 
   /**
-   * Follows a rewind, which is a leaf record marked as explicit. Ordinary leaf records lag behind, or name a record
-   * that is yet to come.
+   * Follows a rewind of the conversation, which the CLI saves as a `last-prompt` record marked `explicit`. Other
+   * `last-prompt` records are ignored, since they lag behind, or name a record that is yet to come.
    */
   #followRewind({ type, explicit, rewound, leafUuid }: IJsonObject): void {
     if (type !== 'last-prompt' || explicit !== true) return;
@@ -77,9 +77,9 @@ export class Linker {
   }
 
   /**
-   * Adds a gap at the end of the conversation, and merges it with one that it touches. A damaged line could have held
-   * anything, so its gap always stays. The gap of a missing parent is a branch of its own, and shows only if records
-   * follow it.
+   * Adds a gap, which is a placeholder for a damaged or missing record, at the end of the conversation, and merges it
+   * with an adjacent one. A damaged line could have held anything, so its gap always stays. The gap for a missing
+   * parent is a branch of its own, and shows only if records follow it.
    */
   #addGap(id: string, position: number): IEntry {
     const tip = this.#tip;
@@ -107,11 +107,15 @@ export class Linker {
     if (parentId === undefined) return this.#tip;
     const parent = this.#find(parentId);
     if (!parent) this.#state.hasOrphans = true;
-    // The byte before a record is a line feed, so no other entry has that position.
+    // The placeholder for the missing parent takes the position of the line feed before this record, which no other
+    // entry can have.
     return parent ?? this.#addGap(MISSING + parentId, start - 1);
   }
 
-  /** Takes over the gap that this record's children left by being written before it. */
+  /**
+   * If this record's children were written before it, hides and returns the placeholder that stood in for it as their
+   * parent.
+   */
   #fillGap({ id }: IChainRecord): IEntry | undefined {
     const gap = this.#state.hasOrphans ? this.#find(MISSING + id) : undefined;
     if (!gap) return undefined;
@@ -137,8 +141,8 @@ export class Linker {
     }
 
     const gap = this.#fillGap(record);
-    // The record's children came first. Usually those are a hidden record or two, which can be moved. Otherwise this
-    // record is put where they are.
+    // `gap` is set when the record's children were written before it. Usually those are a hidden record or two, which
+    // can be moved under it. Otherwise this record is put where they are.
     const host = gap && this.#entries.isInUse(gap) ? gap : undefined;
     const parent = host ?? this.#parentOf(record, { start, length });
     const joins = host || role === 'follower' || (role === 'response' && parent?.responseId === record.responseId);
@@ -159,14 +163,15 @@ export class Linker {
     if (gap) this.#entries.rehang(gap, entry);
     if (gap?.branch === this.#state.leaf) this.#setTip(entry);
     this.#insert(entry);
-    // The record's line contains each alias, so it has more bytes than aliases, and these positions stay inside it.
+    // Each alias, or further ID of the record, gets a hidden entry at its own position. The record's line contains
+    // every alias, so it is long enough for these positions to stay inside it.
     for (const [index, alias] of record.aliases.entries())
       this.#entries.insert({ ...entry, position: start + 1 + index, id: alias, kind: null });
   }
 
   /**
-   * Inserts an entry. A new branch becomes the end of the conversation, while a late follower of an old branch does not
-   * move that end back.
+   * Inserts an entry. One that starts a new branch becomes the end of the conversation, while one that is added late to
+   * an old branch does not move that end back.
    */
   #insert(entry: IEntry): void {
     this.#entries.insert(entry);

@@ -79,7 +79,7 @@ function present(raw: IJsonObject): IItemContent | null {
         role: 'assistant',
         content,
         isApiError: raw.isApiErrorMessage === true,
-        // A fork's copy of a record names the session that ran it, which has its subagents.
+        // In a fork, a copied record names the original session, in whose folder the transcripts of its subagents are.
         sessionId: asId(raw.requestSessionId ?? raw.sessionId),
       });
       return shown?.text === FILLER ? null : shown;

@@ -8,8 +8,8 @@ import { timeOf } from './records.ts';
 const TAIL_BYTES = 64 * 1024;
 
 /**
- * Reads a file's end, and returns a function that finds the last record with a token in it. That returns null for none,
- * and `{}` for a record that is cut off.
+ * Reads a file's end, and returns a function that finds the last record there that contains a given string. That
+ * function returns null for none, and `{}` for a record that is cut off.
  */
 export function readTail(file: IOpenFile): (token: string) => IJsonObject | null {
   const length = Math.min(TAIL_BYTES, file.stats.size);

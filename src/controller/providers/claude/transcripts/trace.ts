@@ -50,7 +50,8 @@ function readEnding(transcript: Transcript, input: IEntry): IEnding | null {
     if (!record || record.content?.kind === 'command') break;
     const { started, reported } = subagentsIn(record);
     const isOwnReport = reported.filter((id) => unreported.delete(id)).length > 0;
-    // Past a gap, or past something else that the model was given to answer, no answer is known to be this input's.
+    // After a missing record, or after a notification of a task that this input did not start, no answer is known to be
+    // this input's.
     if (isTaskNotification(record.raw) && !isOwnReport) break;
     if (started !== undefined) unreported.add(started);
     const after = isOwnReport ? null : endingAfter(record);

@@ -28,7 +28,7 @@ export class Transcript {
     this.#revision = revision;
   }
 
-  /** Reads an entry's record. Null for a gap. */
+  /** Reads an entry's record. Null when the entry is the placeholder for a missing or damaged record. */
   record(entry: IEntry): IChainRecord | null {
     if (entry.length === 0) return null;
     const value = readLine(this.#file, entry);
