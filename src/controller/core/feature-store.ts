@@ -9,7 +9,8 @@ import type { ILedgerGate } from './threads/ledger/gate.ts';
 export type IRestoreStep = (db: IDatabase) => void;
 
 /**
- * The part of a feature that runs in the store worker: its database operations, its ledger gate and its restore step.
+ * The part of a feature that runs in the database's worker thread: its database operations, its hooks into the ledger's
+ * commits, and its adjustments to a restored database.
  */
 export interface IFeatureStore {
   /**

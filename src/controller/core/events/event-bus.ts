@@ -13,7 +13,8 @@ export interface IEventListener {
 type IItemIdentity = Pick<ILiveItem, 'id' | 'turnId' | 'actionId'>;
 
 /**
- * Publishes committed and live events to listeners, and applies the live ones to each thread's window of recent items.
+ * Publishes events to listeners: those committed to the journal, and live ones, which are not stored. It also applies
+ * the live ones to each thread's cache of recent items.
  */
 export class EventBus {
   readonly windows: LiveWindows = new LiveWindows();

@@ -17,14 +17,14 @@ function serializedBytes(value: unknown): number {
  * one.
  */
 export class LiveWindows {
-  /** The windows by thread ID, least recently written first. */
+  /** Each thread's cache of recent items, by thread ID, least recently written first. */
   readonly #windows = new Map<string, IWindow>();
   #bytes = 0;
   #revision = 0;
 
   /**
-   * Empties a thread's window of recent items. `hasGap` says whether the thread has earlier items, which the window
-   * then lacks.
+   * Empties a thread's cache of recent items. `hasGap` says whether the thread has earlier items, which the cache then
+   * lacks.
    */
   reset(threadId: string, hasGap: boolean): void {
     const window = this.#touch(threadId);
@@ -50,8 +50,8 @@ export class LiveWindows {
   }
 
   /**
-   * Appends streamed text to an item. Text whose offset does not continue the item is dropped, and the window is marked
-   * as having a gap.
+   * Appends streamed text to an item. Text whose offset does not continue the item is dropped, and the thread's cache
+   * is marked as incomplete.
    */
   append(threadId: string, itemId: string, offset: number, more: string): void {
     const window = this.#touch(threadId);
@@ -72,8 +72,8 @@ export class LiveWindows {
   }
 
   /**
-   * Drops the finished items that the CLI's saved history now has too. A CLI may shorten output as it saves it, so an
-   * equal outcome counts as a match.
+   * Drops the finished items that the CLI's saved history now has too. An item with an outcome, such as a command, is
+   * compared by that outcome and not by its text, since a CLI may shorten output as it saves it.
    */
   release(threadId: string, saved: readonly Pick<ILiveItem, 'id' | 'kind' | 'text' | 'outcome'>[]): void {
     const window = this.#windows.get(threadId);
@@ -86,7 +86,7 @@ export class LiveWindows {
     }
   }
 
-  /** The thread's recent items, or null when it has no window. */
+  /** The thread's recent items, or null when none are cached for it. */
   read(threadId: string): Omit<ILiveItems, 'unchanged'> | null {
     const window = this.#windows.get(threadId);
     if (!window) return null;

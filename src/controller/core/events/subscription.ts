@@ -18,9 +18,9 @@ function matches({ threadId, actionId }: IFilter, event: IJournalEvent | ILiveEv
 }
 
 /**
- * One subscriber's stream of events. It notes the journal's head and the live items, and starts to buffer. It then
- * replays the journal up to that head, and follows the buffer. When the buffer overflows it starts over from a new
- * head, so a slow reader costs bounded memory and still misses no journal event.
+ * One subscriber's stream of events. It notes the journal's newest sequence number and the items in progress, and
+ * starts to buffer new events. It then replays the journal up to that number, and continues from the buffer. When the
+ * buffer overflows it repeats these steps, so a slow reader costs bounded memory and still misses no journal event.
  */
 class Subscription {
   readonly #bus: EventBus;

@@ -97,7 +97,7 @@ function loadActionKey(path: string, stamp: IStamp | null): Uint8Array {
     );
   }
   const fresh = randomBytes(KEY_BYTES);
-  // A state root may lie in a checkout, where the key must not be committed.
+  // A state root may lie in a Git checkout, and its secret key must not be committed.
   const ignoreFile = join(dirname(path), '.gitignore');
   if (!existsSync(ignoreFile)) writePrivateFile(ignoreFile, '*\n');
   writePrivateFile(path, fresh, { isDurable: true });
@@ -134,7 +134,10 @@ export async function checkStateDatabase(
   loadActionKey(paths.actionKey, stamp);
 }
 
-/** Checks the stamp and the key, and only then opens a writer and applies the missing migrations, all or none. */
+/**
+ * Opens a state root's database. It checks the database's recorded format and identity, and the state root's key file,
+ * before it opens the database for writing. It then applies the missing migrations, all or none.
+ */
 export async function openStateDatabase(
   { stateRoot, driver }: IStoreLocation,
   migrations: readonly IMigration[],
@@ -159,7 +162,8 @@ export async function openStateDatabase(
     db.exec(`${BUSY_TIMEOUT}; PRAGMA journal_mode = wal; PRAGMA synchronous = full; PRAGMA foreign_keys = on`);
     // On macOS a plain fsync stops at the drive's cache. Other systems ignore this.
     db.exec('PRAGMA fullfsync = on');
-    // Each call's savepoint keeps the pages that it changes, which would otherwise spill into a temporary file.
+    // Each store call runs in a savepoint, for which SQLite copies the pages that the call changes. Without this, those
+    // copies would spill into a temporary file.
     db.exec('PRAGMA temp_store = memory');
     db.exec(`PRAGMA journal_size_limit = ${WAL_BYTES}`);
     // Without this, the text of a delivered input would linger in the file's free pages.

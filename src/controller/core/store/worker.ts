@@ -16,7 +16,7 @@ import {
 type ICall = Exclude<IStoreRequest, 'close'>;
 
 export interface IStoreWatcher {
-  /** The fields of the database's identity that the watcher changed as it started. */
+  /** The fields of the database's identity, such as its ledger ID, that the watcher changed when it started. */
   identity: Partial<IStoreIdentity>;
   /** Called after each commit, before its replies are sent. It must not throw. */
   committed(): void;

@@ -8,8 +8,8 @@ import type { ICallAnswer } from './provider-call.ts';
 import { authorizeWorkspace } from './workspace.ts';
 
 /**
- * Loads a queued input's attachments for delivery. If anything that admission checked on disk has changed meanwhile, it
- * throws an error that marks the input as not sent.
+ * Loads a queued input's attachments for delivery. If anything on disk that was checked when the input was accepted has
+ * changed since, it throws an error that marks the input as not sent.
  */
 export async function loadInput(
   scope: IFileScope,

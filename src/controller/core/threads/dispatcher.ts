@@ -39,8 +39,8 @@ export class Dispatcher {
   readonly #preparation: Preparation;
   readonly #lanes = new Lanes();
   /**
-   * A second set of lanes, which keeps a thread's commands in order of arrival while their slow checks run outside the
-   * thread's main lane.
+   * A serial queue for each thread, which keeps its commands in order of arrival during their slow checks. It is
+   * separate from the queue for the thread's commits, so that those checks delay no commit.
    */
   readonly #arrivals = new Lanes();
   #state: 'running' | 'stopping' | 'stopped' = 'running';
@@ -51,8 +51,8 @@ export class Dispatcher {
   }
 
   /**
-   * Checks and records an action, and starts its effects. A feature whose own records must change in the same commit
-   * passes its own `admit`.
+   * Checks and records an action, and starts the work that it asks for, such as a provider call. A feature whose own
+   * records must change in the same commit passes its own `admit`.
    */
   submit(
     action: ISubmission,
@@ -67,8 +67,8 @@ export class Dispatcher {
   }
 
   /**
-   * Runs a store operation in a lane, and then carries out the effects that it returns. It is refused while the
-   * controller is stopping.
+   * Runs a store operation in a serial queue, such as a thread's, and then makes the provider calls and file changes
+   * that the operation returns as `effects`. It is refused while the controller is stopping.
    */
   transact<Value extends { effects: IEffect[] }>(
     lane: string,
@@ -93,14 +93,14 @@ export class Dispatcher {
   }
 
   /**
-   * Commits evidence that did not come from an open session, such as what was read in history. It runs in the thread's
-   * lane, in order with the session's evidence.
+   * Commits a fact about a thread that did not come from its open session, such as one read from saved history. It runs
+   * in the thread's serial queue, in order with the session's own reports.
    */
   record(threadId: string, evidence: IEvidence): Promise<void> {
     return this.#lanes.run(threadId, () => this.#commit(threadId, evidence));
   }
 
-  /** Stops admission, interrupts every running turn, and closes every session. */
+  /** Refuses new actions, interrupts every running turn, and closes every session. */
   async shutDown(): Promise<void> {
     const { store, bus, log } = this.#services;
     const commit = (name: 'pauseAllQueues' | 'endRun'): Promise<void> =>
@@ -192,7 +192,8 @@ export class Dispatcher {
   }
 
   /**
-   * Runs a merge, an undo or a removal. It has no deadline, and runs in a lane of its own, which a shutdown waits for.
+   * Merges or removes a thread's worktree, or undoes a turn's file changes. The work has no deadline, and runs in a
+   * serial queue of its own, which a shutdown waits for.
    */
   #changeFiles(effect: IEffectOf<'files-call'>): void {
     const { log, providerTimeoutMs: timeoutMs } = this.#services;

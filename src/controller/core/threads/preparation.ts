@@ -55,7 +55,8 @@ export class Preparation {
     const { needs, sessionUse } = traitsOf(command.kind) ?? {};
     if (needs === 'nothing') return command as IPreparedCommand;
 
-    // Wait for a session that is ending, so that the answer is "closed" and no input is written to a dead process.
+    // Wait for a session that is ending, so that the caller is told that the thread is closed, and no input is written
+    // to a dead process.
     const session = this.#sessions.get(command.threadId);
     if (session?.isEnding) await session.ended;
     const thread = await store.call('readThread', command.threadId);

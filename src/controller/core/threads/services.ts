@@ -37,10 +37,13 @@ export interface IGatedAction extends ISubmission {
 
 /**
  * The hooks with which a feature can delay or refuse an action, on the main thread. Only `beforeNextInput` runs in the
- * thread's lane.
+ * thread's serial queue, where it delays the thread's other work.
  */
 export interface IActionGate {
-  /** Runs before admission, and throws to refuse. What it returns reaches the ledger gates as `clearances`. */
+  /**
+   * Runs before an action is recorded, and throws to refuse it. What it returns is passed, as `clearances`, to the
+   * `ILedgerGate` hooks in the transaction that records the action.
+   */
   prepare?(action: IGatedAction, command: IPreparedCommand): Promise<IClearances | undefined>;
   /** Runs just before an input is sent to the agent, and throws to have it fail unsent. */
   beforeDelivery?(threadId: string, actionId: string): Promise<void>;
@@ -60,13 +63,16 @@ export interface IThreadFiles {
   beforeTurn(place: IPlace, actionId: string): Promise<void>;
   /** Takes the checkpoint once the thread's latest input can change nothing more. It never rejects. */
   afterTurn(threadId: string): Promise<void>;
-  /** Carries out a merge, an undo or a removal. If it fails and changed nothing, its error has `nativeRejection`. */
+  /**
+   * Merges or removes a worktree, or undoes a turn's file changes. If it fails and changed nothing, its error has
+   * `nativeRejection`.
+   */
   perform(effect: IEffectOf<'files-call'>): Promise<void>;
 }
 
 /** The hooks that features add to the handling of threads. */
 export interface IThreadHooks {
-  /** The features' action gates, in the order in which the runtime lists the features. */
+  /** The features' hooks for delaying or refusing actions, in the order in which the runtime lists the features. */
   gates: readonly IActionGate[];
   access: ISessionAccess;
   files: IThreadFiles;
@@ -78,7 +84,10 @@ export interface IActionServices {
   bus: EventBus;
   registry: ProviderRegistry;
   threadEnvironments: ThreadEnvironments;
-  /** Features are created after the core, so this may be called only once the controller has started. */
+  /**
+   * Returns the features' hooks. Features are created after the core, so this may be called only once the controller
+   * has started.
+   */
   hooks(): IThreadHooks;
   allowedRoots: readonly string[];
   /** The allowed roots, and the folder of uploads. */
@@ -89,8 +98,8 @@ export interface IActionServices {
   rules: ControllerRules;
   log: ILog;
   /**
-   * Stops the controller. It is called when evidence cannot be committed, since the ledger then no longer matches what
-   * happened.
+   * Stops the controller. It is called when a provider's report cannot be committed, since the ledger then no longer
+   * matches what happened.
    */
   onFatal(error: unknown): void;
 }

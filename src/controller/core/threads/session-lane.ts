@@ -6,15 +6,18 @@ const MAX_BACKLOG = 4096;
 
 export interface ILaneHost {
   bus: EventBus;
-  /** Runs a task in the thread's lane. */
+  /** Runs a task in the thread's serial queue. */
   inLane(task: () => void | Promise<void>): Promise<void>;
-  /** Commits the evidence and carries out its effects. Call it only in the lane. It never rejects. */
+  /**
+   * Commits a fact that the provider reported, and starts the work that follows from it. Call it only from a task of
+   * `inLane`. It never rejects.
+   */
   commit(evidence: IEvidence): Promise<void>;
 }
 
 /**
- * Queues one session's evidence and live events in its thread's lane, which keeps them in the order in which they
- * happened.
+ * Puts one session's reports for the ledger, and its live events, in its thread's serial queue, which keeps them in the
+ * order in which they happened.
  */
 export class SessionLane {
   /**
@@ -31,8 +34,8 @@ export class SessionLane {
   }
 
   /**
-   * Queues evidence about the thread, and returns false when the backlog is full. If `evidence` is a function, it is
-   * called in the lane and must not reject.
+   * Queues a fact about the thread for the ledger to record, and returns false when too many are waiting. If `evidence`
+   * is a function, it is called when it reaches the front of the queue, and must not reject.
    */
   report(evidence: IEvidence | (() => Promise<IEvidence>)): boolean {
     if (this.#backlog >= MAX_BACKLOG) return false;
@@ -44,7 +47,10 @@ export class SessionLane {
     return true;
   }
 
-  /** Queues evidence about one action. It is recorded even after the session is over. */
+  /**
+   * Queues a fact about one action, such as the answer to its provider call, for the ledger. It is recorded even after
+   * the session is over.
+   */
   record(evidence: IEvidence): void {
     void this.#run(() => this.#host.commit(evidence));
   }
@@ -57,7 +63,7 @@ export class SessionLane {
     });
   }
 
-  /** Queues a live event. Those that arrive while the lane is busy are published as one batch. */
+  /** Queues a live event. Those that arrive while the thread's queue is busy are published as one batch. */
   publish(publish: (bus: EventBus) => void): void {
     if (this.#liveBatch) {
       this.#liveBatch.push(publish);

@@ -76,7 +76,7 @@ export interface IReportSink {
     originTurnId: string | null,
   ): Promise<IRuling | undefined>;
   dying(): void;
-  /** Runs `publish` in order with the evidence, after all that came before it has been committed. */
+  /** Runs `publish` once all of the session's earlier reports have been committed to the ledger. */
   live(publish: (bus: EventBus) => void): void;
   turnEnded(turnId: string): void;
   lost(error: HqError, isStopped: boolean): void;
@@ -99,8 +99,8 @@ interface IOpenPrompt {
 }
 
 /**
- * Validates what a provider reports about one session, and turns it into evidence for the ledger and events for the
- * bus.
+ * Validates what a provider reports about one session, and turns it into facts for the ledger to record and live events
+ * for subscribers.
  */
 export class SessionReports {
   /** The pending requests, by approval ID. */
@@ -217,7 +217,8 @@ export class SessionReports {
     if (this.runningTurnId === turnId) this.runningTurnId = null;
     for (const [id, stream] of this.#streams) if (stream.turnId === turnId) this.#streams.delete(id);
     for (const [id, prompt] of this.prompts) {
-      // The deletion waits in the lane, since a reply that is being admitted right now still needs the request.
+      // The deletion goes through the thread's serial queue, since a reply that is being recorded right now still needs
+      // the request.
       if (prompt.turnId === turnId) this.#sink.live(() => this.prompts.delete(id));
     }
     const expected = this.#expectation?.actionId === requestId ? this.#expectation.expected : undefined;

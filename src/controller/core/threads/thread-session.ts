@@ -30,8 +30,9 @@ const SHUTDOWN_INTERRUPT_MS = 3000;
 type ISend = (native: IProviderSession, call: IProviderCall) => Promise<ICallAnswer>;
 
 /**
- * One opening of a thread, from the agent's launch to its end. It makes each provider call once, and records the
- * outcome as evidence, even a late one. No provider call is awaited in the lane, so none can delay an interrupt.
+ * One opening of a thread, from the agent's launch to its end. It makes each provider call once, and has the ledger
+ * record the outcome, even a late one. No provider call is awaited in the thread's serial queue, so none can delay an
+ * interrupt.
  */
 export class ThreadSession {
   /** Resolves once the session's end has been committed. */
@@ -201,8 +202,8 @@ export class ThreadSession {
   }
 
   /**
-   * Ends the session as far as possible, and records nothing. It is for a recovery, whose admission has already settled
-   * this session's actions.
+   * Ends the session as far as possible, and records nothing. It is for `thread-recover`, which settled this session's
+   * actions in the ledger when it was accepted.
    */
   async abandon(): Promise<void> {
     this.#lane.isOver = true;
@@ -349,7 +350,7 @@ export class ThreadSession {
   }
 
   #lost(error: HqError, isStopped: boolean): void {
-    // If a session dies while it opens, the failure of the opening call reports that.
+    // If a session dies while it opens, the call that is opening it fails, and reports that.
     if (!this.#native) {
       void this.#opening.then(() => this.#native && this.#lost(error, isStopped));
       return;

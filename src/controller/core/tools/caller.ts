@@ -6,7 +6,10 @@ export function forbiddenTool(message: string): HqError {
   return new HqError('JG_AGENT_HQ_COLLABORATION_FORBIDDEN', message);
 }
 
-/** The ID of the open thread whose session made a tool call. The call also proves that the session has our tools. */
+/**
+ * The ID of the open thread whose session called one of the controller's agent tools. The thread is also marked as
+ * having those tools, which the call proves.
+ */
 export function findToolCaller(db: IDatabase, { provider, nativeId }: { provider: string; nativeId: string }): string {
   const thread = findThreadBySession(db, provider, nativeId);
   if (!thread || !OPEN_STATES.includes(thread.state))

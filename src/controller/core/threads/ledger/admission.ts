@@ -17,7 +17,10 @@ export type IPreparedCommand<Kind extends IActionCommandKind = IActionCommandKin
         ? IActionCommandOf<'thread-create'> & { worktreePlan?: IWorktreePlan | undefined }
         : IActionCommandOf<Kind>;
 
-/** An admitter's decision: the first state of the receipt, the changed thread, and the effects to carry out. */
+/**
+ * What accepting a command results in: the first state of its receipt, the changed thread, and the provider calls or
+ * file changes to make after the commit.
+ */
 export interface IAdmission extends Partial<Pick<IReceiptSummary, 'turnId' | 'relatedActionId' | 'rule'>> {
   /** Null for a command that concerns a provider and no thread, such as a sign-in. */
   thread: IThreadRecord | null;
@@ -49,8 +52,8 @@ export interface IWorktreePlan extends Pick<IWorktree, 'repositoryRoot' | 'baseC
 }
 
 /**
- * The result of each feature's `IActionGate.prepare`, keyed by the feature's name. It is passed to that feature's
- * ledger gate in the store worker.
+ * What each feature's `IActionGate.prepare` returned for an action, keyed by the feature's name. The feature's
+ * `ILedgerGate` gets it in the transaction that records the action.
  */
 export type IClearances = Readonly<Record<string, unknown>>;
 
@@ -71,7 +74,7 @@ export interface IAdmitted {
 }
 
 /**
- * An admitter for each kind of action. `admit.ts` builds this table from several partial ones, so a kind without an
- * admitter is a type error there.
+ * For each kind of action, the function that accepts or refuses it. `admit.ts` builds this table from several partial
+ * ones, so a missing kind is a type error there.
  */
 export type IAdmitters = { [Kind in IActionCommandKind]: IAdmitter<Kind> };

@@ -37,8 +37,8 @@ function admitArchiving(
   const thread = requireThread(db, threadId);
   const { provider, nativeId } = thread;
   const isArchived = kind === 'thread-archive';
-  // The provider of a closed thread is asked even when our record already has the wanted state, since an uncertain call
-  // may have left that record wrong.
+  // Unarchiving an idle thread needs no provider call. For a closed thread the provider is always called, since an
+  // earlier call with an uncertain outcome may have left our record of the archived state wrong.
   if (!isArchived && thread.state === 'idle' && !thread.heldBy) return { thread, delivery: 'acknowledged' };
   hold(thread, actionId, ['idle', 'closed']);
   if (!nativeId) throw conflict(`Thread ${thread.name} has no session to archive.`);

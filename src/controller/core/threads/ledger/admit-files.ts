@@ -23,7 +23,10 @@ export function requireUnremoved({ name, worktree }: IThreadRecord): void {
   if (worktree?.isRemoved) throw conflict(`The worktree of thread ${name} was removed. Create a new thread.`);
 }
 
-/** Admits a merge, an undo or a removal, and holds the thread so that no turn changes the files meanwhile. */
+/**
+ * Accepts a worktree's merge or removal, or the undo of a turn, and locks the thread so that no turn changes its files
+ * meanwhile.
+ */
 function admitFilesChange(db: IDatabase, command: IFilesCommand, actionId: string): IAdmission {
   const thread = requireThread(db, command.threadId);
   const { name, state, worktree } = thread;

@@ -235,8 +235,8 @@ function admitAdopt(db: IDatabase, command: IPreparedCommand<'thread-adopt'>, ac
 }
 
 /**
- * Admits a fork. The copy gets the source's settings and denials, and none of its allowances. The source is held, so
- * that no turn starts while it is copied.
+ * Accepts a fork. The copy gets the source thread's settings and denials, and none of its allowances. The source is
+ * locked, so that no turn starts while it is copied.
  */
 function admitFork(
   db: IDatabase,
@@ -247,7 +247,8 @@ function admitFork(
   requireState(source, source.isArchived ? [] : ['idle', 'closing', 'closed']);
   requireNoHold(source);
   if (!source.nativeId) throw conflict(`Thread ${source.name} has no session to copy.`);
-  // The conversation names the worktree's paths, so a copy would go on working there.
+  // The conversation mentions paths in the source's worktree, so a fork's agent would go on working in that same
+  // worktree.
   if (source.worktree) throw conflict(`Thread ${source.name} has a worktree of its own, and cannot be forked.`);
   saveThread(db, { ...source, heldBy: actionId }, 'thread-fork');
   const { provider, workspaceRoot, settings, hasCheckpoints: checkpoints } = source;
@@ -269,8 +270,8 @@ function admitFork(
 }
 
 /**
- * Holds a fork's source for a second attempt at copying it. It throws if the source's conversation has changed since
- * the fork was asked for.
+ * Locks a fork's source thread for a second attempt at copying it. It throws if the source's conversation has changed
+ * since the fork was asked for.
  */
 function holdForkSource(db: IDatabase, fork: IThreadRecord, actionId: string): void {
   const source = requireThread(db, fork.forkedFromThreadId ?? '');
@@ -300,7 +301,7 @@ function admitReopen(
       new HqError('JG_AGENT_HQ_PROVIDER_FAILED', 'The thread was recovered before this was confirmed.').toJSON(),
     );
   }
-  // A thread that is being forked may be opened, since the fork's hold still keeps turns from starting.
+  // A thread that is locked by a fork may still be opened, since the lock goes on keeping turns from starting.
   if (thread.heldBy && requireReceipt(db, thread.heldBy).commandKind !== 'thread-fork') requireNoHold(thread);
   if (thread.internal.forkOf) holdForkSource(db, thread, actionId);
   thread.isEvictable = command.isEvictable ?? false;

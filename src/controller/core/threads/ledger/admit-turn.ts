@@ -101,7 +101,8 @@ function admitInterrupt(db: IDatabase, command: IActionCommandOf<'interrupt'>, a
   }
   if (thread.state === 'uncertain') requireState(thread, OPEN_STATES);
   const input = thread.activeActionId ? requireReceipt(db, thread.activeActionId) : null;
-  // Our input can be waiting behind a turn that the agent began by itself, so there may be two turns to choose from.
+  // An interrupt has up to two possible targets, since our input can be waiting behind a turn that the agent began by
+  // itself.
   const chosen = [
     ...(input ? [{ target: { actionId: input.id }, relatedActionId: input.id, turnId: input.turnId }] : []),
     ...(thread.activeTurnId

@@ -87,7 +87,8 @@ export function notAcknowledged(
   const isHolding = thread.heldBy === actionId && thread.state !== 'closed' && thread.state !== 'failed';
   if (receipt.commandKind === 'reply') expireAnsweredBy(db, actionId);
   if (isActive || isHolding) setQueuePaused(db, thread.id, true);
-  // A merge, an undo or a removal that failed midway involves no agent, so only its receipt is uncertain.
+  // A worktree's merge or removal, or an undo, involves no agent. If one fails midway, its receipt becomes uncertain
+  // and its thread does not.
   const involvesAgent = !(receipt.commandKind in FILES_ADMITTERS);
   if (kind === 'unconfirmed' && involvesAgent && (isActive || isHolding)) {
     thread.state = 'uncertain';

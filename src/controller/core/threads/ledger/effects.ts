@@ -4,7 +4,7 @@ import type { IPreparedInput } from '../../../contracts/threads/inputs.ts';
 import type { ISessionRequest } from '../../../providers/port.ts';
 import type { IAccountMarks, IPlace } from './threads.ts';
 
-/** An effect that a thread's open session carries out. */
+/** A provider call that a thread's open session makes after a commit. */
 export type ISessionEffect = { threadId: string } & (
   | { kind: 'start-turn'; actionId: string; input: IPreparedInput }
   | { kind: 'compact'; actionId: string }
@@ -26,8 +26,8 @@ export type IProviderRequest =
   | { kind: 'account-login-cancel'; loginActionId: string };
 
 /**
- * Work that a commit asks for: a call to a provider, or a change to a thread's files. The ledger returns each effect
- * once, from the commit that records it as sent.
+ * Work to do after a commit: a call to a provider, or a change to a thread's files. The ledger returns each piece of
+ * work only once, from the commit that records its action as sent.
  */
 export type IEffect =
   | ISessionEffect

@@ -25,7 +25,8 @@ export type ICallEvidence =
   | { kind: 'login-ended'; actionId: string; completion: ICompletion; failure: IErrorBody | null };
 
 /**
- * A rule's reply. It is admitted in the same commit as its approval, so that no client ever sees that approval pending.
+ * The reply that a rule gives to an approval. It is recorded in the same commit as the approval, so that no client ever
+ * sees that approval pending.
  */
 export interface IRuling {
   id: string;

@@ -24,7 +24,8 @@ function opened(
   thread.state = 'idle';
   thread.failure = null;
   thread.settings = settings;
-  // The lineage that a session reports when it is created is kept, since a resumed session may no longer know it.
+  // The session's lineage (its parent, and the session that it was forked from) is kept as first reported, since a
+  // resumed session may no longer know it.
   thread.nativeLineage ??= lineage;
   thread.internal.outlivesRuntime = outlivesRuntime;
   thread.internal.hasAgentTools = hasAgentTools ?? thread.internal.hasAgentTools;
@@ -187,8 +188,8 @@ function apply(db: IDatabase, thread: IThreadRecord, evidence: IEvidence): IEffe
 }
 
 /**
- * Records evidence, and returns the effects that follow. With no thread, it concerns a call to the provider itself,
- * such as a sign-in.
+ * Records a fact that a provider reported, and returns the work that follows from it, such as sending the next queued
+ * input. With no thread, the fact concerns a call to the provider itself, such as a sign-in.
  */
 export function recordEvidence(
   db: IDatabase,

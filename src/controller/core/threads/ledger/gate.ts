@@ -14,14 +14,20 @@ export interface ILedgerGate {
   threadChanged?(db: IDatabase, threadId: string, events: readonly IJournalEvent[]): void;
 }
 
-/** A worker serves one database, so its gates are set once, before its first operation. */
+/**
+ * The features' hooks into the ledger's commits. A worker serves one database, so they are set once, before its first
+ * operation.
+ */
 let gates: readonly ILedgerGate[] = [];
 
 export function setLedgerGates(all: readonly ILedgerGate[]): void {
   gates = all;
 }
 
-/** Admits an action through every feature's gate. The first gate of the list is the outermost. */
+/**
+ * Admits an action through every feature's `admit` hook. The hooks nest like middleware, and the first in the list is
+ * the outermost.
+ */
 export function admitThroughGates(db: IDatabase, admitting: IAdmitting): IAdmitted {
   const admitFrom = (index: number): IAdmitted => {
     const gate = gates[index];
@@ -31,7 +37,10 @@ export function admitThroughGates(db: IDatabase, admitting: IAdmitting): IAdmitt
   return admitFrom(0);
 }
 
-/** Like `journalled`, and tells the gates of each thread that the operation changed. */
+/**
+ * Wraps an operation as `journalled` does, and also calls every feature's `threadChanged` hook for each thread that the
+ * operation changed.
+ */
 export function gated<Input, Value>(
   operation: (db: IDatabase, input: Input) => Value,
 ): (db: IDatabase, input: Input) => IJournalled<Value> {
@@ -39,7 +48,8 @@ export function gated<Input, Value>(
   return journalled((db: IDatabase, input: Input): Value => {
     const { value, events } = inner(db, input);
     const threadIds = new Set(events.flatMap(({ threadId }) => threadId ?? []));
-    // A fork holds its source thread, and releases it without an event on that thread.
+    // A fork locks its source thread, and unlocks it without an event on that thread, so the source counts as changed
+    // too.
     const sources = [...threadIds].flatMap((id) => findThread(db, id)?.forkedFromThreadId ?? []);
     for (const threadId of [...threadIds, ...sources])
       for (const gate of gates) gate.threadChanged?.(db, threadId, events);

@@ -14,7 +14,7 @@ export function requireNoHold({ name, heldBy }: IThreadRecord): void {
 }
 
 /**
- * Releases the threads that an action holds. `except` is a thread that the caller is already changing and will save
+ * Unlocks the threads that an action has locked. `except` is a thread that the caller is already changing and will save
  * itself.
  */
 export function releaseHolds(db: IDatabase, actionId: string, except: IThreadRecord): IEffect[] {

@@ -27,21 +27,27 @@ export function keepItem(db: IDatabase, threadId: string, item: IKeptItem): void
   db.run('INSERT INTO hq_kept_item (thread_id, record) VALUES (?, ?)', threadId, JSON.stringify(item));
 }
 
-/** Drops up to `limit` of the items that are older than a time, and says how many. */
+/**
+ * Deletes up to `limit` of the items that were stored here before a time, because their CLI did not save them. Returns
+ * how many it deleted.
+ */
 export function dropKeptItems(db: IDatabase, before: number, limit: number): number {
   const oldest = 'SELECT position FROM hq_kept_item ORDER BY position LIMIT ?';
   const sql = `DELETE FROM hq_kept_item WHERE position IN (${oldest}) AND json_extract(record, '$.createdAt') < ? RETURNING 1`;
   return db.all(sql, limit, before).length;
 }
 
-/** Whether a thread has kept items, counting those of the thread that it was forked from. */
+/**
+ * Whether the ledger stores any items for a thread that its CLI showed and did not save, counting those of the thread
+ * that it was forked from.
+ */
 export function hasKeptItems(db: IDatabase, threadId: string): boolean {
   const hasOwn = db.get('SELECT 1 FROM hq_kept_item WHERE thread_id = ?', threadId) !== undefined;
   const source = findThread(db, threadId)?.forkedFromThreadId;
   return hasOwn || (Boolean(source) && hasKeptItems(db, source ?? ''));
 }
 
-/** The items of some turns, or of a whole thread, oldest first. */
+/** The items that a CLI showed and did not save, for some turns or a whole thread, oldest first. */
 export function readKeptItems(db: IDatabase, scope: { turnIds: string[] } | { threadId: string }): IKeptItem[] {
   const [condition, value] =
     'threadId' in scope

@@ -17,13 +17,19 @@ export function lastActionPosition(db: IDatabase): number {
   return db.get<{ position: number | null }>('SELECT max(position) AS position FROM hq_action')?.position ?? 0;
 }
 
-/** The witness's notes for the actions admitted after this position: one line each, with all that `markLost` needs. */
+/**
+ * One line for each action recorded after this position, with its ID and kind. The lines are kept in a file outside the
+ * database, so that `markLost` can tell which actions a damaged database has lost.
+ */
 export function noteActionsAfter(db: IDatabase, position: number): string[] {
   const sql = "SELECT id || ' ' || json_extract(record, '$.commandKind') AS note FROM hq_action WHERE position > ?";
   return db.all<{ note: string }>(sql, position).map(({ note }) => note);
 }
 
-/** Gives each noted action that has no receipt an uncertain one, and returns how many there were. */
+/**
+ * Takes lines from `noteActionsAfter`, gives each action in them that has no receipt an uncertain one, and returns how
+ * many there were.
+ */
 export function markLost(db: IDatabase, notes: readonly string[]): number {
   let count = 0;
   for (const note of notes) {

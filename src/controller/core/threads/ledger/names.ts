@@ -4,8 +4,8 @@ import { getRecord } from '../../store/records.ts';
 import type { IThreadRecord } from './threads.ts';
 
 /**
- * Finds a thread by its name. A thread that never started has none, so that the command which made it can be tried
- * again.
+ * Finds a thread by its name. A thread that never started is not found, so that the command which created it can be
+ * tried again with the same name.
  */
 export function findThreadByName(db: IDatabase, name: string): IThreadRecord | undefined {
   return getRecord(db, "SELECT record FROM hq_thread WHERE name = ? AND state != 'failed'", name);

@@ -1,4 +1,5 @@
-// Drops what the ledger no longer needs: old results, answered approvals and kept items.
+// Deletes what the ledger no longer needs: old results, answered approvals, and old copies of items that a CLI did not
+// save.
 
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IPruneRange, IPruneStep } from '../../store/pruning.ts';
@@ -9,8 +10,8 @@ const ROWS_AT_ONCE = 512;
 const BYTES_AT_ONCE = 8 * 1024 * 1024;
 
 /**
- * Drops the results and inputs of old, final actions. Each receipt stays, since its digest keeps the ID from running
- * again.
+ * Drops the results and inputs of old, finished actions. Each receipt stays, since it is what keeps a repeat of the
+ * action from running again.
  */
 export function pruneResults(db: IDatabase, { before, after }: IPruneRange): IPruneStep {
   const rows = db.all<{ position: number; id: string; isDue: number }>(

@@ -30,8 +30,8 @@ const CUT_OFF = new HqError(
 ).toJSON();
 
 /**
- * The last operation before a controller stops. It settles the calls that belong to no session, such as a sign-in, and
- * releases their holds.
+ * The last operation before a controller stops. It marks unfinished calls that belong to no session, such as a sign-in,
+ * as uncertain, and unlocks every thread.
  */
 export function endRun(db: IDatabase): void {
   const sql =
@@ -43,8 +43,8 @@ export function endRun(db: IDatabase): void {
 }
 
 /**
- * The first operation after a controller starts. It settles what the previous one left under way, and returns the
- * journal's head.
+ * The first operation after a controller starts. It settles the actions that the previous controller left under way,
+ * and returns the journal's newest sequence number.
  */
 export function beginRun(db: IDatabase, { allowedRoots, areProcessesGone }: IRunStart): number {
   hideOutsideRoots(db, allowedRoots);

@@ -6,14 +6,15 @@ import type { IEffect } from './effects.ts';
 import { type IThreadRecord, OPEN_STATES, saveThread, threadsIn } from './threads.ts';
 
 /**
- * How long a newly opened thread is safe from eviction while it waits for its first input. A one-off thread exists only
- * for that input.
+ * How long a newly opened thread is safe from being closed to make room for another, while it waits for its first
+ * input. `oneOff` is for a thread that exists only for that input.
  */
 const FIRST_INPUT_MS = { oneOff: 30_000, other: 5000 };
 
 function canBeEvicted(thread: IThreadRecord): boolean {
   const { state, isEvictable, hasBackgroundWork, pendingName, heldBy, internal, closeWhenIdle, updatedAt } = thread;
-  // The absolute value keeps a clock that was set back from reserving the place for long.
+  // The age is an absolute value, so that a clock that was set back cannot protect the thread from being closed for
+  // long.
   const awaitsInput =
     !internal.hasRunSinceOpen && Math.abs(Date.now() - updatedAt) < FIRST_INPUT_MS[closeWhenIdle ? 'oneOff' : 'other'];
   const isNeeded = awaitsInput || hasBackgroundWork || pendingName || heldBy || internal.isKeptOpen;
@@ -21,8 +22,8 @@ function canBeEvicted(thread: IThreadRecord): boolean {
 }
 
 /**
- * At the limit of open threads, closes the evictable thread that has been idle longest. If there is none, it throws an
- * error that tells the caller to wait.
+ * At the limit of open threads, closes the longest-idle thread that may be closed to make room. If there is none, it
+ * throws an error that tells the caller to wait.
  */
 export function makeRoom(db: IDatabase): IEffect[] {
   const open = threadsIn(db, OPEN_STATES);

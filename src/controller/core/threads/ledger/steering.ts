@@ -31,8 +31,8 @@ export function steeringProgressed(
 }
 
 /**
- * Settles the unread steering of a turn that has ended. A provider reports a turn as completed only once its steering
- * has been read.
+ * Settles the steering that was not yet confirmed as read when its turn ended. It counts as read if the turn completed,
+ * since a provider reports that only once the steering has been read, and otherwise as not delivered.
  */
 export function settleSteering(db: IDatabase, threadId: string, turnId: string, state: ITurnState): void {
   for (const receipt of receiptsAt(db, threadId, 'running').filter(isSteeringUnread)) {

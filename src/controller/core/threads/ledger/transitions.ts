@@ -80,7 +80,10 @@ function changedFields(receipt: IReceiptSummary, change: IReceiptChange): Partia
   }
 }
 
-/** The receipt after the change, or null when the change does not apply, as with evidence that comes twice or too late. */
+/**
+ * The receipt after the change, or null when the change does not apply, as with a provider's report that comes twice or
+ * too late.
+ */
 export function transition(receipt: IReceiptSummary, change: IReceiptChange, now: number): IReceiptSummary | null {
   if (!TRANSITIONS[stageOf(receipt)].includes(change.kind)) return null;
   if (change.kind === 'complete' && !hasCompletion(receipt.commandKind)) return null;

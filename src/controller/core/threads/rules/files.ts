@@ -3,10 +3,15 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:pat
 import picomatch from 'picomatch';
 import { isInside } from '../../../../shared/node/files.ts';
 
-/** The folders in which a write changes what Git or the agent itself will run. */
+/**
+ * Matches the folders in which a write changes what Git or the agent itself will run, as through a hook or a setting.
+ */
 const GUARDED_FOLDER = /(^|\/)\.(git|claude|codex)(\/|$)/i;
 const GLOB_SYNTAX = /[*?{}\\]/g;
-/** Unescaped, these would make a rule read as a list of files, which is refused. */
+/**
+ * Matches the characters that would, unescaped, make a `file:` rule look like a list of several files. Such a rule is
+ * refused.
+ */
 const LIST_SEPARATOR = /[,\s](?=\.)|\|/g;
 /**
  * The characters that are special to picomatch and literal in our patterns, since projects have folders named `[id]`
@@ -65,8 +70,8 @@ export function withHome(pattern: string, home: string): string {
 }
 
 /**
- * The globs that a pattern may mean. Brackets are a folder's name, as in `app/[id]`, or a choice of letters, as in
- * `*.[ch]`. A denial takes them both ways, and an allowance only beside a star.
+ * The globs that a pattern may mean. Brackets can be part of a folder's name, as in `app/[id]`, or a choice of letters,
+ * as in `*.[ch]`. A denial is read both ways. An allowance is read as a choice of letters only in a name with a star.
  */
 function globsOf(pattern: string, isDenial: boolean): { glob: string; isLiteral: boolean }[] {
   const path = pattern.replace(/^(\.\/)+|(?<=.)\/+$|(?<=\/)(\.?\/)+/g, '');

@@ -96,8 +96,8 @@ function findAllowance(
   find: IRuleFinder,
   { kind, presentation: { command, cwd, files, tool }, workspaceRoot }: IRuleSubject,
 ): string | undefined {
-  // No rule allows a command outside the workspace or in a guarded folder, where the same words would do something
-  // else.
+  // No rule allows a command that runs outside the workspace, or in `.git`, `.claude` or `.codex`, since the same
+  // command would do something else there.
   if (cwd !== undefined && !isOrdinaryFile(toRulePath(workspaceRoot, cwd))) return undefined;
   const paths = files.map((path) => toRulePath(workspaceRoot, path));
   const forCommand =
@@ -105,8 +105,8 @@ function findAllowance(
   if (forCommand) return forCommand;
   const forFiles = kind === 'file' ? paths.map((path) => find('file', (pattern) => allowsFile(pattern, path))) : [];
   if (forFiles.length > 0 && forFiles.every(Boolean)) return [...new Set(forFiles)].join(', ');
-  // A `tool:` allowance for a tool that runs commands or writes files acts as a wildcard. So, like a wildcard, it
-  // covers only simple commands and ordinary files.
+  // A `tool:` allowance for a tool that runs commands or writes files would allow any command or file. So it covers
+  // only commands with no chaining or redirection, and files in the workspace outside `.git`, `.claude` and `.codex`.
   const isTame = (command === null || isSimpleCommand(command)) && paths.every(isOrdinaryFile);
   const isNamed = (pattern: string): boolean =>
     tool !== null && matchesWildcard(pattern.toLowerCase(), tool.toLowerCase());
@@ -138,7 +138,10 @@ export function judge(sets: readonly IRules[], subject: IRuleSubject): IVerdict 
     : null;
 }
 
-/** The rules for "always": they allow exactly this command, these files or this tool, and nothing wider. */
+/**
+ * The rules to add when a person answers an approval with "always": they allow exactly this command, these files or
+ * this tool, and nothing wider.
+ */
 export function exactRules(subject: IRuleSubject): string[] | undefined {
   const { kind, presentation, workspaceRoot } = subject;
   // A command rule names no folder, so a rule made from a command that runs in a subfolder would allow that command in

@@ -20,8 +20,8 @@ export class ShownRequest {
   readonly #files: FileChanges | undefined;
   readonly #detailPath: string | undefined;
   /**
-   * A random value that replaces the request's fixed text in the input of its digest. The ledger stores that digest,
-   * which must reveal nothing of the text.
+   * A random value that is hashed in place of the request's fixed text to make the request's digest. The ledger stores
+   * that digest, which must reveal nothing of the text.
    */
   readonly #secret = randomUUID();
   #shown: IShownPresentation | undefined;
@@ -39,7 +39,7 @@ export class ShownRequest {
     this.#detailPath = detailPath;
     this.#isOnlyFiles = kind === 'file';
     this.#files = edits.length > 0 ? new FileChanges(workspaceRoot, edits) : undefined;
-    // The first reading records the files as they were when the agent made its edit.
+    // This first read of the files records them as they were when the agent proposed its edit.
     this.#files?.look();
   }
 
