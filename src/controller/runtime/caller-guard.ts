@@ -32,8 +32,8 @@ export function createCallerGuard(
       throw refuseAgent('drive a thread that it did not open');
     const bounded = { ...action, command: boundCommand(command, await store.call('readAgentRights', agentId)) };
     const since = Date.now();
-    // The thread gets the agent's environment and not the sending process's, which could point the CLI at other
-    // settings.
+    // A thread that an agent opens gets the environment of that agent's own thread. The sending process's environment
+    // is not used, since it could point the CLI at other settings.
     const receipt = await threadEnvironments.asThread(agentId, () =>
       handlers.action({ kind: 'action', action: bounded }, signal),
     );

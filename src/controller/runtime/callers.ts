@@ -19,11 +19,14 @@ const UNKNOWN_AGENT: ICaller = { kind: 'agent', threadId: null };
 
 export class Callers {
   readonly #libc: ILibc;
-  /** The PID at the root of each agent's process tree, by the tree's marker. */
+  /**
+   * The PID of each agent process that this controller started, by the value of `JG_AGENT_HQ_PROCESS_TREE` that its
+   * descendants inherit.
+   */
   readonly #roots = new Map<string, number>();
   /**
-   * The agent marks that this controller itself inherited, as it does when an agent's test starts it. The test has them
-   * too, so they do not count against a caller.
+   * The signs of being an agent's process that this controller itself inherited, as it does when an agent runs a test
+   * that starts it. The test has them too, so they do not make a caller count as an agent.
    */
   readonly #inherited = traceProcess(process.pid);
   readonly #traces = new WeakMap<Socket, IAgentTrace[] | null>();

@@ -32,7 +32,8 @@ const PROVIDER_TIMEOUT_MS = 30_000;
  */
 export async function createAgentHq(given: IAgentHqOptions): Promise<IAgentHq> {
   const options = checkOptions(given);
-  // An agent that started a controller would choose its rules, and be the parent of the person's own agents.
+  // An agent may not start a controller: it could then choose the controller's rules, and the person's own agents would
+  // descend from it.
   await requirePerson('start a controller', options.stateRoot, true);
   const [driver, callers] = await Promise.all([chooseDriver(options.sqliteDriver), Callers.create()]);
   const { providerTimeoutMs = PROVIDER_TIMEOUT_MS } = options;

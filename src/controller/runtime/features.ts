@@ -19,7 +19,7 @@ import type { IAllOperations } from './stores.ts';
 type IRuntimeRequestKind = 'status' | 'stop' | 'http-open' | 'thread-detail' | 'agent-tool' | 'locks';
 
 export interface IFeatures {
-  /** Features start, gate actions and shut down in this order. */
+  /** The features, in the order in which they start, check each action and shut down. */
   list: readonly IFeature[];
   handlers: Omit<IHandlers, ICoreRequestKind | IRuntimeRequestKind>;
   /** The features whose own methods the runtime calls, besides their hooks. */

@@ -49,8 +49,8 @@ export function watchLedger(db: IDatabase, stateRoot: string): IStoreWatcher {
       count = head;
       position = lastActionPosition(db);
     } catch {
-      // The witness could not be written, as on a disk that has just filled. The commit stands, and the witness catches
-      // up after the next one.
+      // The file that counts commits, by which a loss is detected, could not be written, as on a disk that has just
+      // filled. The commit stands, and the file catches up after the next one.
     }
   };
   return { identity, committed, close: () => witness.close() };

@@ -90,7 +90,7 @@ export class Maintenance {
     try {
       for (;;) {
         news = deferred();
-        // The pause is queued right behind the check, so nothing can be committed between the two.
+        // The store is paused right behind the check for running work, so nothing can be committed between the two.
         const checked = this.#store.call('findMaintenanceObstacle', undefined);
         const hold = this.#store.hold();
         const obstacle = await checked.catch((error: unknown): never => {

@@ -38,7 +38,7 @@ export interface IAgentHqOptions extends IBuiltInProviderOptions {
   journalEventLimit?: number | undefined;
   /** Answers `http-open`, and so `jg-agent-hq ui`, for a host that serves the dashboard itself. */
   openHttp?: ((port: number | undefined) => Promise<IHqResult<'http-open'>>) | undefined;
-  /** The providers that keep a spare process, so that a new thread need not wait for one to start. */
+  /** The providers that keep a process started in advance, so that a new thread need not wait for one to start. */
   warm?: readonly string[] | undefined;
   /** Stop after this long with no work and no client. Never, unless set. */
   idleExitMs?: number | undefined;

@@ -106,7 +106,8 @@ function ownershipOf(stateRoot: string, unlock: () => void): IOwnership {
   let stopWatching: () => void = ignore;
   let timer: NodeJS.Timeout | undefined;
   const isRecordIntact = (): boolean => unlessMissing(() => readFileSync(path, 'utf8')) === record;
-  // While the lock file is the one that we hold, no other controller can have taken over.
+  // Whether this controller has lost its state root. While the lock file is still the one that we locked, no other
+  // controller can have taken over.
   const isLost = (): boolean =>
     record !== undefined &&
     (wasRewritten || !isRecordIntact()) &&

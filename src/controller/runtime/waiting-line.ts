@@ -9,7 +9,8 @@ import type { EventBus } from '../core/index.ts';
 /** How long one request waits in the queue. Its caller then sends it again, and keeps its position. */
 const HOLD_MS = 5000;
 /**
- * How often the queue tries again unprompted. A new thread becomes evictable by age alone, which no event announces.
+ * How often the queue tries again unprompted. A newly opened thread may be closed to make room once it is old enough,
+ * and no event announces that.
  */
 const RECHECK_MS = 1000;
 /**
