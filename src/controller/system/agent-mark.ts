@@ -18,7 +18,8 @@ const MARKED_LIMIT = 0x6a676871n;
 let libc: ILibc | undefined;
 
 /**
- * Loads the system calls that set the mark. Until it has resolved, `startAsAgent` marks a child by the variable alone.
+ * Loads the system calls that set the resource limit by which an agent's process is recognized. Until it has resolved,
+ * `startAsAgent` marks a child only with an environment variable.
  */
 export async function prepareAgentMark(): Promise<ILibc> {
   libc ??= await loadLibc();
@@ -49,7 +50,8 @@ export function startAsAgent<Child>(
 }
 
 /**
- * Whether a process has an agent's mark itself, which is quicker to find out than its whole ancestry. Only for Linux.
+ * Whether a process itself carries the environment variable or resource limit that marks an agent's. That is quicker to
+ * find out than checking its ancestors too. Only for Linux.
  */
 export function bearsMark(pid: number): boolean {
   return (
@@ -62,7 +64,10 @@ export interface IAgentTrace {
   pids: number[];
   /** The process's own environment, as text to search. */
   environment: string;
-  /** The agent markers in its environment and in its ancestors', nearest first. */
+  /**
+   * The values of `JG_AGENT_HQ_PROCESS_TREE`, each of which identifies an agent, in the process's environment and in
+   * its ancestors', nearest first.
+   */
   markers: string[];
   isMarked: boolean;
 }

@@ -22,12 +22,15 @@ const AGENT_SESSION = [
   /^CLAUDE_CODE_(CHILD_\w+|SESSION_(ID|ATTENDED)|MESSAGING_\w+|STARTER_\w+|STARTUP_FAILURE_RESULTS|PERSONS_\w+|ENTRYPOINT|EXECPATH|EMIT_SESSION_STATE_EVENTS)$/,
   /^CODEX_(THREAD_ID|PERMISSION_PROFILE|SESSION_ID|TOOL_CALL_ID|CI|VERSION|SANDBOX\w*|MANAGED_\w+|APPLY_PATCH_\w+|INTERNAL_ORIGINATOR_OVERRIDE)$/,
   /^(GEMINI_CLI|GEMINI_CLI_NO_RELAUNCH|QWEN_CODE|OPENCODE|OPENCODE_PID)$/,
-  // Our own marker variables would tie a process to another agent's lifetime, or keep a machine lock held for as long
-  // as the process lives.
+  // Inherited, these variables of ours would get a process ended along with another agent, or keep a `with-lock` lock
+  // held for as long as the process lives.
   /^JG_AGENT_HQ_(PROCESS_TREE|PROJECT|BRIDGE_\w+|LOCK_[\da-f]{32})$/,
 ];
 
-/** The values that an agent gives its shell so that no command stops for a person, by the variable that marks the agent. */
+/**
+ * The variables that an agent's CLI sets in its shell so that no command waits for a person. The key is a variable
+ * whose presence identifies that CLI.
+ */
 const AGENT_SHELL_VALUES: Readonly<Record<string, IEnvironment>> = {
   CLAUDECODE: { GIT_EDITOR: 'true', COREPACK_ENABLE_AUTO_PIN: '0', NoDefaultCurrentDirectoryInExePath: '1' },
   CODEX_CI: { NO_COLOR: '1', TERM: 'dumb', COLORTERM: '', PAGER: 'cat', GIT_PAGER: 'cat', GH_PAGER: 'cat' },
@@ -39,7 +42,10 @@ const AGENT_SHELL_VALUES: Readonly<Record<string, IEnvironment>> = {
  */
 const SHELL_STATE = /^(_|PWD|OLDPWD|SHLVL)$/;
 
-/** A controller with this variable takes the environment only of a client that has the same value. */
+/**
+ * Set in a test sandbox. A controller that has this variable uses a client's environment only if that has the same
+ * value.
+ */
 export const SANDBOX_VARIABLE = 'JG_AGENT_HQ_SANDBOX';
 
 /**

@@ -64,7 +64,10 @@ export interface IOwnedProcess {
   send(frame: unknown): void;
   /** Resolves at the first sign that the process is ending, after which nothing should be written to it. */
   readonly dying: Promise<unknown>;
-  /** Resolves after the last frame, once the process has ended and its descendants were dealt with. */
+  /**
+   * Resolves after the last line of output has been handled, once the process has ended and we have tried to end its
+   * descendants.
+   */
   readonly ended: Promise<IProcessEnd>;
   /** Ends the process and its descendants. Safe to repeat. `reason` becomes the end's description. */
   stop(reason?: string): Promise<IProcessEnd>;

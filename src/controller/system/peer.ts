@@ -69,10 +69,11 @@ export function peersOfTcpSocket(
   if (process.platform !== 'linux') return askLsof(remotePort, localPort);
   if (remotePort === 0) return null;
   const client = findTcpSocket(remotePort, localPort);
-  // The host of a virtual machine can reach its loopback interface, and has no socket in it.
+  // The client has no socket on this machine. If our end is still connected, the client is outside it, as the host of a
+  // virtual machine can be.
   if (!client) return findTcpSocket(localPort, remotePort)?.state === TCP_ESTABLISHED ? [] : null;
   const holders = listProcesses().flatMap(({ pid }) => (isOfInterest(pid) && holds(pid, client.inode) ? [pid] : []));
-  // A client that has closed its end meanwhile may have been any process.
+  // If the client closed its socket during the search, finding no holder proves nothing, so the peer is unknown.
   const isStillHeld = client.inode !== '0' && findTcpSocket(remotePort, localPort)?.inode === client.inode;
   return holders.length > 0 || isStillHeld ? holders : null;
 }

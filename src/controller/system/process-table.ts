@@ -102,8 +102,8 @@ export function readEnvironments(processes: readonly IProcessEntry[]): Map<numbe
 }
 
 /**
- * Whether an environment is hidden or was cleared, so that the lack of a marker in it proves nothing. macOS hides those of
- * its own programs, such as /bin/zsh and /bin/bash. Any ordinary environment has HOME.
+ * Whether a process's environment is hidden or was cleared, so that the lack of one of our variables in it proves
+ * nothing. macOS hides those of its own programs, such as /bin/zsh and /bin/bash. Any ordinary environment has HOME.
  */
 export function isConcealed(environment: string = ''): boolean {
   return !/(?:^|[\0 ])HOME=/.test(environment);

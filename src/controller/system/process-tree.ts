@@ -23,9 +23,11 @@ const MAX_CHECK_INTERVAL_MS = 100;
 export interface IProcessTree {
   marker: string;
   bootId: string;
-  /** The root's PID. Null between the writing of the record and the spawn. */
+  /** The PID of the tree's first process. Null from when this record is written until that process has been spawned. */
   pid: number | null;
-  /** The root's start time or, while `pid` is null, that of the process about to spawn it. */
+  /**
+   * The start time of the tree's first process or, while `pid` is null, that of the process which is about to spawn it.
+   */
   startedAt: number;
   spawnerPid: number;
 }
@@ -64,7 +66,7 @@ function signal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch {
-    // It ended by itself, or it is beyond our rights and will be reported as a survivor.
+    // The process has ended by itself, or we may not signal it, in which case it is later reported as still running.
   }
 }
 

@@ -45,7 +45,10 @@ export interface IRuntimeOwner {
   ledgerId: string;
   version: string;
   socketPath: string;
-  /** A hash of the account variables. It is set only by a controller that gives every agent one fixed environment. */
+  /**
+   * A hash of the environment variables that choose the providers' accounts. It is set only by a controller that gives
+   * every agent one fixed environment.
+   */
   accountFingerprint?: string | undefined;
   startedAt: number;
 }

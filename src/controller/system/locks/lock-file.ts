@@ -3,9 +3,9 @@ import { dirname, resolve } from 'node:path';
 import { HqError } from '../../../shared/base/errors.ts';
 import { checkPrivate, systemCode, unlessMissing } from '../../../shared/node/files.ts';
 
-/** The folder, under a root, that holds its metadata lock. */
+/** The folder, under a root, that holds the lock file which `withHqLock` takes. */
 export const RUNTIME_DIRECTORY = '.runtime';
-/** The name of the metadata lock's file. */
+/** The name of the lock file that `withHqLock` takes. */
 export const HQ_LOCK_FILE = 'hq.lock';
 export const MAX_OWNER_BYTES = 16_384;
 
