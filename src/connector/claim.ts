@@ -9,8 +9,8 @@ export interface IWorkAddress {
 }
 
 /**
- * A runtime's lease on a request. If the lease expires, as it does while a laptop sleeps, the next write claims it
- * again.
+ * A runtime's lease on an agent request: its right, for a limited time, to answer it. If the lease expires, as it does
+ * while a laptop sleeps, the next write to the hub claims the request again.
  */
 export class Claim {
   readonly request: IHubEvent;

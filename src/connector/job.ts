@@ -62,7 +62,7 @@ async function send(
   const { request } = claim;
   const { thread, bound } = await threadFor(connector, runtime, claim);
   const prompt = await promptFor(connector, bound, request, signal);
-  // A message may have been deleted while the prompt was built, which ends the request.
+  // Deleting a message on the hub can end the request, and may have happened while the prompt was being built.
   if (!(await claim.isActive(signal)))
     throw new HubError('agent_claim_lost', 'The request was withdrawn before it started.');
   rememberRequest(bound, request.id);
@@ -78,7 +78,7 @@ async function send(
   return turn;
 }
 
-/** Feeds a turn's events to the publisher until the turn ends. */
+/** Passes a turn's events to `publisher`, which reports progress to the hub, until the turn ends. */
 async function follow({ hq }: IConnector, turn: Turn, publisher: ProgressPublisher): Promise<ITurnOutcome> {
   for (;;) {
     for await (const event of turn) publisher.observe(event);
@@ -100,7 +100,8 @@ async function run(
   const publisher = new ProgressPublisher(claim, connector.redactor);
   const handlers = localApprovalHandlers(connector, request.id, publisher);
   const earlier = await findTurn(connector, request.id, handlers);
-  // The controller's state has been replaced, so nothing records what became of the input. It must not be sent again.
+  // The input was sent, but the controller has no record of it, so its state root has been replaced. The input may have
+  // run, and must not be sent again.
   if (!earlier && job.isSent) return failureOf('uncertain');
   const turn = earlier ?? (await send(connector, runtime, claim, handlers, signal));
   job.isSent = true;

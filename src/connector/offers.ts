@@ -20,7 +20,8 @@ async function offersOf(provider: Provider): Promise<IHubOffer[]> {
 }
 
 /**
- * Throws unless a provider is installed, signed in, and supports the person's settings. Those are never dropped to fit.
+ * Throws unless a provider is installed, signed in, and supports the person's settings. An unsupported setting is an
+ * error, and is never left out to make the provider usable.
  */
 async function requireReady(provider: Provider, settings: ISessionSettings): Promise<void> {
   const { operations, configurationSchema } = await provider.capabilities();

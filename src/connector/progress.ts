@@ -7,9 +7,15 @@ import type { Redactor } from '../shared/node/redact.ts';
 import type { Claim } from './claim.ts';
 
 const CADENCE_MS = 1500;
-/** How often progress is sent even if nothing has changed, to renew the lease well before it expires. */
+/**
+ * How often progress is sent even if nothing has changed. Sending it renews the connector's claim on the agent request,
+ * which would otherwise expire.
+ */
 const RENEW_MS = HUB_LIMITS.leaseMs / 3;
-/** How much text is redacted for one snapshot. It is more than is sent, so that a secret at the cut is seen whole. */
+/**
+ * How much text is redacted for one progress update. It is more than is sent, so that a secret which spans the point
+ * where the text is cut is still recognized.
+ */
 const REDACTED_CHARACTERS = 2 * HUB_LIMITS.progressBytes;
 
 /**
@@ -47,7 +53,7 @@ export class ProgressPublisher {
     }
   }
 
-  /** Publishes until the signal aborts, and then rejects. */
+  /** Sends progress to the hub until the signal aborts, and then rejects. */
   async run(signal: AbortSignal): Promise<never> {
     for (;;) {
       const payload = this.#activity() ?? this.#snapshot();

@@ -4,8 +4,8 @@ import type { IHubEvent } from '../hub/contracts/index.ts';
 import { printableJson } from '../shared/base/text.ts';
 
 /**
- * The limits on the history in a prompt. They keep the prompt within the controller's limit on an input, even with the
- * longest request and quote.
+ * The limits on the hub session's history in a prompt. They keep the prompt within the controller's limit on an input,
+ * even with the longest agent request and quoted message.
  */
 const HISTORY_CHARACTERS = 400_000;
 const QUOTE_CHARACTERS = 300_000;

@@ -40,7 +40,10 @@ function includesAll(readers: IReaders | null, others: IReaders | null): boolean
 /** The sessions that one tool call may read and write. */
 export class SessionAccess {
   readonly #api: IHubApi;
-  /** The readers of each session in which an agent is answering. Null means unknown, and allows nothing. */
+  /**
+   * The readers of each hub session in which an agent is answering. Null means that a session's readers are unknown,
+   * and then all access is refused.
+   */
   readonly #audiences: readonly (IReaders | null)[];
 
   private constructor(api: IHubApi, audiences: readonly (IReaders | null)[]) {
@@ -59,14 +62,20 @@ export class SessionAccess {
     return this.#audiences.length > 0;
   }
 
-  /** Whether everyone who will read an answer may read this session. */
+  /**
+   * Whether a tool may read this hub session. It may only if everyone who will see a running agent's answer can read
+   * the session too.
+   */
   async mayRead(session_id: string): Promise<boolean> {
     if (!this.isLimited) return true;
     const readers = await readersOf(this.#api, session_id);
     return this.#audiences.every((audience) => includesAll(readers, audience));
   }
 
-  /** Whether everyone who reads this session may read what the answering agents have been told. */
+  /**
+   * Whether a tool may write to this hub session. It may only if all of the session's readers can also read each
+   * session in which an agent is answering.
+   */
   async mayWrite(session_id: string): Promise<boolean> {
     if (!this.isLimited) return true;
     const readers = await readersOf(this.#api, session_id);

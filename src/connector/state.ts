@@ -26,7 +26,7 @@ export interface IBoundThread {
   requestIds: string[];
 }
 
-/** A claimed request. It is kept until the hub has its response. */
+/** An agent request that this connector has claimed. It is kept until the hub has the response. */
 export interface IJob {
   runtime_id: string;
   /** Set once the controller has accepted the input. */
@@ -48,8 +48,8 @@ export interface IConnectorState {
   /** The jobs, keyed by the request's event ID. */
   jobs: Record<string, IJob>;
   /**
-   * Present while uploading is on. `cursor` is a position in the controller's journal, and `since` is when it was
-   * turned on.
+   * Present while the person's local turns are being uploaded to the hub. `cursor` is a position in the controller's
+   * journal, and `since` is when uploading was turned on.
    */
   uploads?: { cursor: number; since?: number; outbox: IHubFields<'commitLocalTurn'>[] } | undefined;
 }

@@ -15,7 +15,10 @@ import type { IBoundThread } from './state.ts';
 
 const REMEMBERED_REQUESTS = 100;
 
-/** The ID of the action that sends a request. It makes a repeat run once. Ledgers store it, so it must never change. */
+/**
+ * The ID of the action that sends an agent request to a thread. It is derived from the request's ID, so a request that
+ * is sent twice runs once. Ledgers store these IDs, so the derivation must never change.
+ */
 export function actionIdOf(requestId: string): string {
   return derivedUuid(requestId, 'hub-request');
 }
@@ -64,7 +67,8 @@ export async function threadFor(
   const { request, address, content_revision } = claim;
   const { model, reasoning_effort: effort } = request.payload.execution_profile ?? {};
   const settings = { ...connector.settings, ...(model !== DEFAULT_MODEL && { model }), ...(effort && { effort }) };
-  // Other hub sessions are among the CLI's saved conversations, and this session's readers may have no right to them.
+  // `hidesHistory` keeps the agent from reading the CLI's saved conversations. Those include other hub sessions, which
+  // this session's readers may not be allowed to see.
   const choices = { provider: runtime.provider, workspaceRoot: state.workspaceRoot, settings, hidesHistory: true };
   const recipe = sha256(JSON.stringify(choices));
   const known = state.threads[keyOf(address)];

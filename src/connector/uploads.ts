@@ -59,7 +59,10 @@ async function emptyOutbox({ retryingApi, state, save, report }: IConnector, { o
   }
 }
 
-/** Turns uploading on or off. A turn that ended while it was off is never uploaded. */
+/**
+ * Turns the uploading of the person's local turns to the hub on or off. A turn that ended while it was off is never
+ * uploaded.
+ */
 export async function setUploading({ hq, state, save }: IConnector, isOn: boolean): Promise<void> {
   if (isOn && !state.uploads) {
     for await (const event of hq.subscribe()) {
