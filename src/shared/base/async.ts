@@ -15,10 +15,13 @@ export function deferred<Value = void>(): IDeferred<Value> {
 export function ignore(): void {}
 
 /**
- * The longest that an `AwakeTimer` waits in one slice, and so about the shortest machine sleep that it always notices.
+ * An `AwakeTimer` waits in a series of short timeouts, called slices. This is the longest slice, and so about the
+ * shortest machine sleep that it always notices.
  */
 const SLICE_MS = 500;
-/** A slice that ends this much later than it should have is taken to have been spent in machine sleep. */
+/**
+ * If one of an `AwakeTimer`'s short timeouts fires this much too late, the machine is taken to have slept during it.
+ */
 const LATE_MS = 250;
 
 /**
@@ -32,7 +35,7 @@ const LATE_MS = 250;
 export class AwakeTimer {
   readonly #onExpiry: () => void;
   #handle: ReturnType<typeof setTimeout> | undefined;
-  /** The time that was left when the present slice began. */
+  /** The time that was left when the present one of the timer's short timeouts began. */
   #leftMs: number;
   #sliceMs = 0;
   #sliceStart = 0;
@@ -46,8 +49,8 @@ export class AwakeTimer {
   }
 
   get remainingMs(): number {
-    // The second late slice in a row counts as time awake. Otherwise a timer would never expire where all timers run
-    // late, as in a hidden tab.
+    // A wait that ends late is normally taken for machine sleep, but the second in a row counts as time awake.
+    // Otherwise a timer would never expire where all timers run late, as in a hidden tab.
     const lateMs = this.#wasLate ? this.#sliceMs : 0;
     return Math.max(0, this.#leftMs - (this.#isLate ? lateMs : performance.now() - this.#sliceStart));
   }
@@ -83,14 +86,14 @@ export class AwakeTimer {
   }
 }
 
-/** Like `AbortSignal.timeout`, except that time asleep does not count. */
+/** Like `AbortSignal.timeout`, except that time during which the machine sleeps does not count. */
 export function awakeTimeout(ms: number): AbortSignal {
   const controller = new AbortController();
   new AwakeTimer(ms, () => controller.abort(new DOMException('The operation timed out.', 'TimeoutError'))).unref();
   return controller.signal;
 }
 
-/** Whether the promise settles, either way, within the time. Time asleep does not count. */
+/** Whether the promise settles, either way, within the time. Time during which the machine sleeps does not count. */
 export async function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
   const outcome = deferred<boolean>();
   const timer = new AwakeTimer(ms, () => outcome.resolve(false));
@@ -140,7 +143,7 @@ export class Lanes {
     return result;
   }
 
-  /** Resolves once every lane is empty, counting tasks that were added meanwhile. */
+  /** Resolves once the queue of every key is empty, counting tasks that were added meanwhile. */
   async drain(): Promise<void> {
     while (this.#tails.size > 0) await Promise.all(this.#tails.values());
   }

@@ -12,7 +12,10 @@ export function spelledOut(character: string): string {
   return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex}`;
 }
 
-/** Whether the character at `index` is the one selector after an emoji, or the one joiner between two. */
+/**
+ * Whether the character at `index` is a single variation selector after an emoji, or a single zero-width joiner between
+ * two.
+ */
 function isPartOfEmoji(text: string, index: number): boolean {
   const before = text.slice(Math.max(0, index - 3), index);
   if (text[index] === '\ufe0f') return ENDS_WITH_EMOJI.test(before);

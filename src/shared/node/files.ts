@@ -70,7 +70,7 @@ export function writePrivateFile(
 
 /**
  * Creates a private file with its content atomically, unless it exists. `writer` must be unique among concurrent
- * callers. A draft that a crash leaves is removed when the same writer calls again.
+ * callers. A temporary file that a crash leaves is removed when the same writer calls again.
  */
 export function tryCreateFile(path: string, data: string, writer: string): boolean {
   const draft = `${path}.${sha256(writer).slice(0, 16)}`;

@@ -75,7 +75,8 @@ export async function openDatabase(
   const prepare = (sql: string): IStatement => {
     const known = statements.get(sql);
     if (known) return known;
-    // SQLite compiles a statement again at every run if a bare parameter could change its plan, as near a partial index.
+    // SQLite recompiles a statement at every run if a bare `?` could change its query plan, as with a partial index.
+    // Writing `+?` prevents that.
     const statement = connection.prepare(sql.replaceAll('?', '+?'));
     statements.set(sql, statement);
     return statement;

@@ -14,7 +14,8 @@ export const queryClient: QueryClient = new QueryClient({
       retry: false,
       // The server may be on this machine, and so reachable while the browser says that it is offline.
       networkMode: 'always',
-      // Each load gives a new object, which effects use as the sign that the server has answered again.
+      // Each load gives a new object, even for equal data, so that a `useEffect` can tell that the server has answered
+      // again.
       structuralSharing: false,
     },
   },
