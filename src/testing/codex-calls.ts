@@ -29,8 +29,8 @@ function execCall(code: string): object {
 }
 
 /**
- * A call of a tool through code mode. `output` is a JavaScript expression of `result`, which becomes the text that the
- * model gets back.
+ * A tool call in Codex's code mode, in which the model writes JavaScript for the `exec` tool. `output` is a JavaScript
+ * expression of `result`, which becomes the text that the model gets back.
  */
 function codeModeCall(name: string, input: unknown, output: string = 'result'): object {
   const code = [

@@ -31,7 +31,7 @@ interface IBody {
 
 /** Codex sends context of its own in the user's role: an element with a snake_case name, or the AGENTS.md text. */
 const CONTEXT = /^(<(\w+_\w+|skill)>[\s\S]*<\/\w+>\s*$|# AGENTS\.md instructions)/;
-/** What code mode puts before a script's own output. */
+/** Matches what Codex's `exec` tool, which runs the model's JavaScript, puts before a script's own output. */
 const SCRIPT_HEADER = /^Script \w+\nWall time .*\nOutput:\n/;
 const AGENT_MESSAGE = /^Message Type: (\w+)\n[\s\S]*?\nPayload:\n([\s\S]*)$/;
 
