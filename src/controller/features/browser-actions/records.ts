@@ -18,7 +18,7 @@ type IRecord = Omit<IBrowserReceipt, 'nativeReceipt'>;
 export interface IBrowserActionQuery {
   id: string;
   operatorId: string;
-  /** The epoch of the running controller. */
+  /** Identifies the current run of the controller. It changes with each restart. */
   runtimeEpoch: string;
 }
 

@@ -17,7 +17,10 @@ const ENVELOPE_BYTES = 2048;
 /** The least room for text in which a fragment is started. With less, the fragment goes in the next response. */
 const MIN_TEXT_BYTES = 256;
 
-/** A position in the evidence: the provider's page and, within it, the item to go on from, its hash and the offset. */
+/**
+ * Where a read of a session's text goes on: the provider's page cursor, an item in that page, the hash of the item's
+ * text, and an offset in that text.
+ */
 type IPosition = [page: string | null, itemId?: string, sha256?: string, offsetBytes?: number];
 
 function sourceLimit(limit: number = LIMITS.defaultPageSize): number {

@@ -17,7 +17,10 @@ function toHashed(item: IStoredItem): IHashedItem {
   return { ...item, text: '', bytes, hash: sha256(bytes) };
 }
 
-/** Caches the last large page of evidence briefly, so that it is not read again for each of its fragments. */
+/**
+ * Briefly caches the last large page of history items, since `session-evidence` returns one page's text over many
+ * responses.
+ */
 export class HeldPage {
   #held: { key: string; page: IPage<IHashedItem>; timer: ReturnType<typeof setTimeout> } | undefined;
 

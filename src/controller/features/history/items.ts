@@ -77,7 +77,8 @@ export async function listItems(
     limit,
     cursor: cursors.position,
   });
-  // A running turn's live items are kept, since a subscriber that joins late fills in its text from them.
+  // Drop the in-memory copies of items that the CLI has now saved, except those of the running turn: a subscriber that
+  // joins late gets the turn's text from them.
   const saved = data.filter((item) => item.turnId !== found.thread?.activeTurnId);
   if (found.thread) directory.services.bus.windows.release(found.thread.id, saved);
   return { data: await present(directory, found, data), nextCursor: cursors.at(nextCursor) };

@@ -16,7 +16,9 @@ import type { IHistoryServices } from './services.ts';
 
 type IStore = IHistoryServices['store'];
 
-/** Only these kinds are ever kept, so a page of any others needs no merging. */
+/**
+ * The kinds of item that the ledger may store because a CLI does not save them. A page of other kinds needs no merging.
+ */
 const KEPT_KINDS: readonly unknown[] = ['agent-message', 'question', 'todo-list', 'notice', 'command', 'tool'];
 
 function toItem(
@@ -39,7 +41,8 @@ async function merge(store: IStore, saved: IStoredItem[], query: IItemQuery): Pr
   const kept = await store.call('readKeptItems', { turnIds: [...new Set(saved.map(({ turnId }) => turnId))] });
   const savedIds = new Set(saved.map(({ id }) => id));
   return saved.flatMap((item): IStoredItem[] => {
-    // A kept item goes at its turn's end if the item that it follows was not saved under that ID.
+    // An item from the ledger goes after the saved item that it followed or, if no saved item has that ID, at the end
+    // of its turn.
     const follows = ({ turnId, nativeItemId }: IItemAddress): boolean =>
       nativeItemId === item.id || (turnId === item.turnId && item.turnItemIds?.includes(nativeItemId) === false);
     const following = kept.filter(({ id, after }) => follows(after) && !savedIds.has(id));
@@ -49,8 +52,9 @@ async function merge(store: IStore, saved: IStoredItem[], query: IItemQuery): Pr
 }
 
 /**
- * Reads a page through `listSaved`, with the kept items in their places. Those can push a page past its limit, so a
- * cursor is the ID of the last item given, if the provider's page has more, and then the provider's own cursor.
+ * Reads a page of the CLI's history through `listSaved`, and merges in the items that only the ledger stores. Those can
+ * push a page past its limit, so a cursor is the ID of the last item given, if the provider's page has more, and then
+ * the provider's own cursor.
  */
 export async function listWithKeptItems(
   store: IStore,
@@ -60,7 +64,8 @@ export async function listWithKeptItems(
 ): Promise<IPage<IStoredItem>> {
   const { kinds, limit } = query;
   const [, lastId = '', savedCursor = ''] = query.cursor?.match(/^(.*)\n([\s\S]*)$/) ?? [];
-  // Read items of every kind, since a kept item is placed after a saved one, which the filter might leave out.
+  // Read items of every kind, since an item from the ledger is placed after a saved one, which the filter might leave
+  // out.
   const needsEveryKind =
     threadId !== undefined &&
     kinds?.some((kind) => KEPT_KINDS.includes(kind)) === true &&
@@ -79,7 +84,10 @@ export async function listWithKeptItems(
   return listWithKeptItems(store, threadId, { ...query, cursor: nextCursor }, listSaved);
 }
 
-/** A search's cursor once it has passed the saved items. The number of kept hits already given follows it. */
+/**
+ * Starts a search's cursor once the CLI's saved items are done and the items that only the ledger stores are next. The
+ * number of hits already given among those follows it.
+ */
 const KEPT_STAGE = '\nkept ';
 
 /** How a search reads one session's saved history. */
@@ -88,7 +96,10 @@ export interface ISavedHistory {
   has(item: IItemAddress): Promise<boolean>;
 }
 
-/** A page of hits among a session's saved items and, after those, among the items that were kept for its thread. */
+/**
+ * A page of hits among the items that a session's CLI saved and, after those, among the items that only the ledger
+ * stores.
+ */
 export async function searchWithKeptItems(
   store: IStore,
   threadId: string | null,

@@ -55,7 +55,8 @@ export class Observation {
     this.#observers = registry.observe((provider, sessions) => this.#report(provider, sessions));
     bus.listen({ event: (event) => this.#followOwnership(event) });
     this.#schedule('background');
-    // Each state that the previous controller recorded is confirmed now, or becomes unknown.
+    // Check again each session state that the previous controller recorded. If the provider cannot be observed, its
+    // sessions' states become unknown.
     const confirm = async (provider: string): Promise<void> => {
       await this.#refresh(provider, 0);
       if (!this.#seen.has(provider)) this.#report(provider, null);
@@ -83,8 +84,8 @@ export class Observation {
   }
 
   /**
-   * Throws if a terminal has the session. For an input, it waits for a fresh check only when the last one would refuse
-   * it.
+   * Throws if a terminal or another client is using the session. For an input, the provider is asked afresh only if the
+   * last observation showed a terminal.
    */
   async requireFree(session: ISessionKey, use: ISessionUse): Promise<void> {
     const { provider, nativeId } = session;

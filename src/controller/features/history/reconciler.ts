@@ -49,8 +49,8 @@ export class Reconciler {
     // again later.
     const { thread } = await store.call('lookUpSession', input);
     if (!trace && this.#directory.changedVariablesOf(thread).length > 0) return;
-    // A turn that our own crash or disconnection cut off has an unknown outcome, even if the CLI marked it as
-    // interrupted on its way down.
+    // Believe a saved `interrupted` only if an interrupt was requested. A CLI also saves that when our crash or
+    // disconnection cuts a turn off, and then the outcome is unknown.
     const ended = trace?.outcome && (trace.outcome.state !== 'interrupted' || wasInterrupted) ? trace.outcome : null;
     const outcome =
       trace && ended && !query.isSteering

@@ -31,10 +31,13 @@ interface IRoute {
   cursor: string | null | undefined;
 }
 
-/** The routes of unfinished searches, by ID, least recently used first. */
+/** The order in which each unfinished search visits its sessions, by that order's ID, least recently used first. */
 export type IRoutes = Map<string, IRoute>;
 
-/** Where a search goes on: a provider, a route through its sessions, a session, and a position in that. */
+/**
+ * Where a search goes on: a provider, the ID of the order in which its sessions are visited, an index into that order,
+ * and a cursor in that session's items.
+ */
 interface IPosition {
   provider: string;
   routeId?: string;

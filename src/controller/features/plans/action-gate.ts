@@ -91,7 +91,10 @@ export class PlanActionGate implements IActionGate {
     };
   }
 
-  /** Writes the plan's progress, then admits the input. The ledger rechecks the gate in that same commit. */
+  /**
+   * Marks the input's milestone as begun in the plan's files, before the input is admitted. The ledger checks the
+   * plan's authorization again in the commit that admits the input.
+   */
   #admitInput(directory: string, { id, digest }: IGatedAction, action: IPlanAction): Promise<void> {
     return this.#keeper.change(directory, { id, digest }, async ({ reading }: IObservation): Promise<IWrite | null> => {
       const { binding } = (await this.#services.store.call('resolvePlanAction', action)).scope;

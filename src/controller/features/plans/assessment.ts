@@ -20,7 +20,7 @@ export interface IPlanAssessment {
   isFinalized: boolean;
   /** The evidence for all that is done, by milestone ID, or under null for a plan without milestones. */
   completed: Map<string | null, IPlanCompletion>;
-  /** One problem for each `done` marker that has no evidence. */
+  /** One problem for each `done` status that has no evidence. */
   unproved: IPlanProblem[];
 }
 

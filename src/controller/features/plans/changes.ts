@@ -11,8 +11,8 @@ import { type IFileChange, PLAN_FILES } from './files/write.ts';
 import type { IPlanReading, IReadablePlan } from './reading.ts';
 import type { IWriteIntent } from './store/records.ts';
 
-// Computes the new content of a plan's files and its record. Markdown is written first: a marker without its evidence
-// blocks the plan, so a write that is interrupted in between completes nothing.
+// Computes the new content of a plan's files, and of the ledger's record of its decisions. Markdown is written first: a
+// `done` status without recorded evidence blocks the plan, so a write that is interrupted in between completes nothing.
 
 type IPlanUpdate = Pick<IWriteIntent, 'changes' | 'record'>;
 type ISources = Partial<Record<IFileChange['name'], string | undefined>>;
@@ -41,8 +41,8 @@ function serialized({ contract, files }: IPlanReading, next: ICoordination): str
 }
 
 /**
- * Builds an update that saves `next` as the plan's record. If `coordination.json` has claims that nobody has accepted
- * or rejected, that file is left as it is, and the record is saved only in the ledger.
+ * Builds an update that saves `next` as the record of the plan's decisions. If `coordination.json` has decisions that
+ * the ledger lacks and nobody has accepted or rejected, that file is left as it is, and only the ledger changes.
  */
 function withRecord(
   reading: IPlanReading,
@@ -67,7 +67,9 @@ function planMarked(
   return withPlanStatus(files['plan.md']?.source ?? '', status, now);
 }
 
-/** Builds an update that depends on neither document, so it works even when they cannot be read. */
+/**
+ * Builds an update that depends on neither `plan.md` nor `milestones.md`, so it works even when they cannot be read.
+ */
 export function recordChanges(reading: IPlanReading, next: ICoordination): IPlanUpdate {
   return withRecord(reading, next, {}, ['coordination.json']);
 }

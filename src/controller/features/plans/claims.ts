@@ -21,8 +21,8 @@ export interface IClaims {
 }
 
 /**
- * The approvals of the present text, and the completions, that the file has and `recorded` lacks.
- * While the documents cannot be read, any approval may be of the present text.
+ * The completions, and the approvals of the plan's present text, that `coordination.json` has and `recorded` lacks.
+ * While the plan cannot be read, every approval is taken to be of its present text.
  */
 export function claimsOf({ copy, contract }: IPlanReading, recorded: ICoordination): IClaims {
   const approvalOf = (subject: 'plan' | 'sequence'): IClaims['plan'] => {
@@ -64,7 +64,10 @@ export function disagreementOf(reading: IPlanReading): IPlanDisagreement | null 
   return { message, sha256, claims };
 }
 
-/** Copies the file's history entries into the record, so that rewriting the file keeps them. They grant nothing. */
+/**
+ * Copies the history entries of `coordination.json` into the ledger's record, so that rewriting the file keeps them.
+ * They grant nothing.
+ */
 export function withCopiedHistory(recorded: ICoordination, copy: ICoordination | null): ICoordination {
   const known = new Set(recorded.history.map(({ event }) => event.id));
   const room = MAX_COPIED_HISTORY - recorded.history.filter(({ isFromFile }) => isFromFile).length;
@@ -75,7 +78,10 @@ export function withCopiedHistory(recorded: ICoordination, copy: ICoordination |
   return { ...recorded, history: [...recorded.history, ...copied] };
 }
 
-/** Extracts the decisions that these actions made from a `coordination.json` older than the ledger's record. */
+/**
+ * Keeps only those decisions of a `coordination.json` that the given actions made. It is for a plan from before the
+ * ledger stored decisions.
+ */
 export function decidedBy(actionIds: ReadonlySet<string>, copy: ICoordination): ICoordination {
   const own = <Entry extends { event: IOperatorEvent }>(entry: Entry | null): Entry | null =>
     entry && actionIds.has(entry.event.id) ? entry : null;

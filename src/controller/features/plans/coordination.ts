@@ -30,7 +30,7 @@ const CoordinationSchema = z.object({
     })
     .nullable(),
   revising: z.object({ event: OperatorEventSchema, invocationId: z.string(), skill: z.string() }).nullable(),
-  /** The checkpoint of the latest revision. */
+  /** The state of the plan when a person last began to revise it. */
   checkpoint: CheckpointSchema.nullable(),
   completions: z.array(CompletionSchema),
   history: z.array(

@@ -20,7 +20,7 @@ export type IDecisionKind = Exclude<IPlanChangeKind, 'write-recover'>;
 export interface ICircumstances {
   reading: IPlanReading;
   view: IPlanView;
-  /** A copy of the record, which the decision modifies. */
+  /** A copy of the ledger's record of the plan's decisions, which this decision modifies. */
   next: ICoordination;
   event: IOperatorEvent;
   checkouts: ICheckoutEvidence[];
@@ -28,8 +28,8 @@ export interface ICircumstances {
 }
 
 /**
- * What a decision does besides changing the record: the milestone that it marks as done, and the authority that it
- * grants.
+ * What a decision does besides being recorded: the milestone that it marks as done, and the permission that it gives to
+ * carry out or edit the plan.
  */
 export interface IVerdict {
   done?: ISequenceMilestone | undefined;
@@ -144,7 +144,10 @@ function revoke({ next }: ICircumstances, { authorizationId }: IPlanCommand<'rev
   if (next.authorization) next.authorization.isRevoked = true;
 }
 
-/** Records a completion. It needs no authorization, so manual work or a bare `done` marker can be given evidence. */
+/**
+ * Records a completion. It needs no authorization, so that evidence can be given for manual work, or for a milestone
+ * that was only marked `done`.
+ */
 function complete(circumstances: ICircumstances, command: IPlanCommand<'complete'>): IVerdict {
   const { reading, view, next, event, checkouts } = circumstances;
   const { milestoneId, authorizationId, checks, expected: revision } = command;
@@ -182,7 +185,8 @@ function invoke({ next, event }: ICircumstances, began: IOperatorEvent, skill: s
 }
 
 /**
- * Begins a revision. The files may already be edited, so its checkpoint is the finalized plan plus the progress since.
+ * Begins the revising of a plan, and records the state that it starts from. The files may already be edited, so that
+ * state is the last finalized plan plus the progress since.
  */
 function beginRevision(circumstances: ICircumstances, { skill }: IPlanCommand<'revision-begin'>): IVerdict {
   const { reading, next, event, checkouts } = circumstances;
@@ -215,7 +219,10 @@ function invokeAgain(circumstances: ICircumstances, { revisionId, skill }: IPlan
   return invoke(circumstances, began, skill);
 }
 
-/** Accepts the file's claims. An approval keeps its author's name, and the history records who accepted it. */
+/**
+ * Accepts the decisions that `coordination.json` has and the ledger lacks. An approval keeps its author's name, and the
+ * history records who accepted it.
+ */
 function acceptClaims(circumstances: ICircumstances): undefined {
   const { reading, next } = circumstances;
   const plan = requireReadable(reading);

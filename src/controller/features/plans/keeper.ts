@@ -25,16 +25,17 @@ export type IWrite = Pick<IWriteIntent, 'changes' | 'record' | 'grant' | 'isPass
 type IIdentity = Pick<IWriteIntent, 'id' | 'digest'>;
 
 /**
- * The only access path to a plan's files. Every read is passed to the gate, and every write is journalled first. A
- * queue for each plan keeps a read from seeing half of a write.
+ * The only access path to a plan's files. Every read is reported to the store, which stops work that the files no
+ * longer allow, and every write is recorded in the ledger first. A queue for each plan keeps a read from seeing half of
+ * a write.
  */
 export class PlanKeeper {
   readonly #services: IPlanServices;
   readonly #reader = new PlanReader();
   readonly #lanes = new Lanes();
   /**
-   * The label of our locks. It names the state root, which has one owner, so a lock with it that we do not hold is
-   * stale.
+   * The label of the locks that this controller takes. It names the state root, which only one controller runs at a
+   * time, so a lock that has this label and that we do not hold is stale.
    */
   readonly #label: string;
 
@@ -58,13 +59,17 @@ export class PlanKeeper {
     return this.#lanes.drain();
   }
 
-  /** Runs `work` under the metadata lock, and passes it the label for any document locks that it takes. */
+  /**
+   * Runs `work` under the lock that every write of a plan takes, and passes it the label for any locks that it takes on
+   * a plan's files.
+   */
   whileUnwritten<Value>(work: (lockLabel: string) => Promise<Value>): Promise<Value> {
     return withHqLock(this.#services.coordinationRoot, this.#label, () => work(this.#label));
   }
 
   /**
-   * Reads a plan without locking it. `isNeeded` registers a readable plan, because something is about to depend on it.
+   * Reads a plan without locking it. With `isNeeded`, a readable plan is also registered in the ledger, because
+   * something is about to depend on it.
    */
   observe(directory: string, { isNeeded = false }: { isNeeded?: boolean } = {}): Promise<IObservation> {
     return this.#lanes.run(directory, () => this.#observe(directory, isNeeded));
@@ -121,9 +126,9 @@ export class PlanKeeper {
   }
 
   /**
-   * Imports the decisions of a plan from a ledger older than format 6, which left them in `coordination.json` alone.
-   * Those that this state root is known to have made move into the ledger, and the rest become claims. It gives null,
-   * and is tried again later, while there is no such file to read.
+   * Imports a plan's decisions from `coordination.json`, the only place where a ledger older than format 6 kept them.
+   * Those that this state root is known to have made move into the ledger, and the rest count only once a person
+   * accepts them. It gives null, and is tried again later, while there is no such file to read.
    */
   async #import(directory: string): Promise<string | null> {
     const { store } = this.#services;
@@ -145,7 +150,8 @@ export class PlanKeeper {
       const isWritten = await (existsSync(directory) ? withDocumentLocks(directory, this.#label, work) : work());
       if (isWritten) await bus.committed(store.call('completePlanWrite', { directory, runtimeEpoch }));
     };
-    // Take the metadata lock before joining the plan's queue, so that reads do not wait for that lock.
+    // Take the lock that all plans' writes share before joining this plan's queue, so that the reads in that queue do
+    // not wait for the lock.
     return withHqLock(coordinationRoot, this.#label, () => this.#lanes.run(directory, inLane)).catch(
       (error: unknown): never => {
         if (error instanceof HqError || !systemCode(error)) throw error;

@@ -20,7 +20,10 @@ import { executionObjection } from './store/objections.ts';
 import type { IPlanOperations } from './store/operations.ts';
 import { milestonesOf, reviewOf, statusOf } from './views.ts';
 
-/** How long a revision's start waits for its threads to stop, so that it answers before a client gives up. */
+/**
+ * How long a request to revise a plan waits for the plan's threads to stop, so that it answers before a client gives
+ * up.
+ */
 const STOP_WAIT_MS = 15_000;
 
 const MAX_LISTED = 256;
@@ -61,7 +64,7 @@ function explained(error: unknown, { kind }: IPlanCommand): unknown {
   });
 }
 
-/** Plans, and their gate on actions, as a feature of the controller. */
+/** Plans, and the check that a plan allows each action of its threads, as a feature of the controller. */
 export class Plans implements IFeature {
   readonly handlers: Pick<IHandlers, 'plan' | 'plans' | 'thread-plan'> = {
     plans: async () => {
@@ -81,7 +84,10 @@ export class Plans implements IFeature {
   readonly gate: PlanActionGate;
   readonly #services: IPlanServices;
   readonly #keeper: PlanKeeper;
-  /** The revision stops in progress, by invocation ID. They continue after their client disconnects. */
+  /**
+   * The jobs that are stopping a plan's threads so that it can be revised, by `invocationId`. They continue after their
+   * client disconnects.
+   */
   readonly #stops = new Map<string, Promise<void>>();
 
   constructor(core: ICore<IPlanOperations>, coordinationRoot: string = core.stateRoot) {
@@ -159,7 +165,7 @@ export class Plans implements IFeature {
     const checkouts = await captureCheckouts(this.#services, claims ?? []);
     await this.#keeper.change(directory, identity, async ({ reading, record, view }): Promise<IWrite> => {
       const hasNoPlan = reading.failure?.kind === 'not-found' && !reading.files['coordination.json'] && !record;
-      // A rejection replaces a damaged file, as long as there is a regular file to replace.
+      // `record-reject` replaces a damaged `coordination.json`, as long as there is a regular file to replace.
       const isReplaceable = kind === 'record-reject' && reading.files['coordination.json'];
       if (!(reading.copy ?? isReplaceable) || hasNoPlan) throw reading.failure;
       const next = structuredClone(reading.coordination);

@@ -106,7 +106,7 @@ export function blockersOf({ failure, assessment, coordination }: IPlanReading):
     : assessment.blockers;
 }
 
-/** Extracts what the gate needs to know about a plan's files. */
+/** Extracts the facts about a plan's files from which the store decides whether work on the plan may go on. */
 export function factsOf(reading: IPlanReading): IPlanFacts {
   const { directory, contract, coordination, assessment } = reading;
   return {

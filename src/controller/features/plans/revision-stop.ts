@@ -39,7 +39,10 @@ async function closeThreads(
   }
 }
 
-/** Retakes the revision's checkpoint, since agents may have written more before they stopped. */
+/**
+ * Records again the workspace files that were noted when the revising of a plan began, since agents may have written
+ * more before they stopped.
+ */
 async function refreshCheckpoint(
   services: IPlanServices,
   keeper: PlanKeeper,
@@ -61,7 +64,10 @@ async function refreshCheckpoint(
   });
 }
 
-/** Grants a revision's editing lease once every thread of the plan is proved stopped, and otherwise says why not. */
+/**
+ * Stops a plan's threads so that it can be revised. Editing is allowed once every thread is known to have stopped.
+ * Otherwise the reason is recorded.
+ */
 export async function stopForRevision(
   services: IPlanServices,
   keeper: PlanKeeper,

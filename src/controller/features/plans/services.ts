@@ -5,7 +5,7 @@ import type { IPlanOperations } from './store/operations.ts';
 /** The core's services, plus those that plans need. */
 export interface IPlanServices extends ICore<IPlanOperations> {
   transact: Dispatcher['transact'];
-  /** The folder of the metadata lock. */
+  /** The folder of the lock that every write of a plan takes. */
   coordinationRoot: string;
   env: IEnvironment;
 }

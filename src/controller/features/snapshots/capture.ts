@@ -106,8 +106,8 @@ async function capturePlan(
 }
 
 /**
- * Takes a snapshot. The caller holds the metadata lock, so no plan is written between the copy of the database and that
- * of the plans.
+ * Takes a snapshot. The caller holds the lock that every write of a plan takes, so no plan is written between the copy
+ * of the database and that of the plans.
  */
 export async function capture(job: ICapture, report: IReportProgress): Promise<void> {
   const { stateRoot, destination } = job;

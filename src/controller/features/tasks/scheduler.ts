@@ -73,8 +73,8 @@ export class Scheduler {
     } catch (error) {
       if (hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING')) return;
       if (hasErrorCode(error, 'JG_AGENT_HQ_STORE_FAILED')) throw error;
-      // The store ignores the obstacle if the task request has changed meanwhile. That change triggers another
-      // dispatch, if the request is ready.
+      // Record why the turn could not be sent. The store ignores this if the task request has changed meanwhile, and
+      // that change triggers another dispatch if the request is ready.
       if (hasErrorCode(error, 'JG_AGENT_HQ_PLAN_CLOSED')) reason = 'plan-closed';
       const detail = toHqError(error).message;
       await bus.committed(store.call('obstruct', { requestId, revision: plan.revision, reason, detail }));

@@ -99,7 +99,7 @@ export class Tasks implements IFeature {
   async #prepareSpawn(actor: IActor, command: ICollaborationCommand<'agent-spawn'>): Promise<IPreparedSpawn> {
     const { registry, worktrees } = this.#services;
     await registry.get(command.provider);
-    // The store refuses any other actor.
+    // Only an agent may spawn another. The store refuses this command from any other actor.
     if (actor.kind !== 'agent') return command;
     const worktreePlan = await worktrees.planForChild(actor.agentId, command.workspaceRoot, command.worktree === true);
     return { ...command, worktreePlan };

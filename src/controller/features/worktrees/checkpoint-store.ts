@@ -70,7 +70,8 @@ export class CheckpointStore {
         work(withIndex(checkout, this.open(checkout.git, checkout.objectFormat), index)).catch(
           (error: unknown): never => {
             rmSync(`${index}.lock`, { force: true });
-            // A power cut can leave an index damaged, or naming objects that were never saved. The next reading starts afresh.
+            // A power cut can leave a Git index damaged, or naming objects that were never saved. Delete it, so that
+            // the next checkpoint builds a new one.
             if (/index file|invalid object|bad signature/.test(String(error))) rmSync(index, { force: true });
             throw error;
           },

@@ -5,10 +5,10 @@ import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessMissing, writePrivateFile } from '../../../shared/node/files.ts';
 
-/** The files of a checkout at one moment. Its paths are `Git.fields`. */
+/** The files of a checkout at one moment. Its paths are encoded as by `Git.fields`. */
 export interface ISnapshot {
   tree: string;
-  /** What was on disk and is not in the tree, each as `INODE:BIRTH PATH`. */
+  /** The paths that were on disk and are not in `tree`, such as ignored files, each as `INODE:BIRTH_TIME PATH`. */
   unrecorded: string[];
   /** The unrecorded files that are over the size limit, each with a stamp that changes when the file does. */
   largeFiles: Record<string, string>;
@@ -23,7 +23,7 @@ export interface ICheckpoint {
   actionId: string;
   objectFormat: string;
   pathspecs: string[];
-  /** The commit that was checked out at the start. Null when there was none, or it is not known. */
+  /** The commit that was checked out when the action began. Null when there was none, or it is not known. */
   head: string | null;
   before?: ISnapshot;
   after?: Omit<ISnapshot, 'unrecorded'>;

@@ -45,7 +45,10 @@ export class FileChanges {
     return this.#withUndoPlan(place, request, async ({ preview }) => preview);
   }
 
-  /** Performs an action. A failure before `begin` has changed nothing, so it is reported as a refusal. */
+  /**
+   * Performs a merge, an undo or a removal. A failure before its preview is saved has changed nothing, so the action is
+   * reported as refused.
+   */
   async perform({ actionId, command, place }: IEffectOf<'files-call'>): Promise<void> {
     const repositories = this.#repositories;
     let hasBegun = false;

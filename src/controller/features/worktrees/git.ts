@@ -43,7 +43,10 @@ export interface IGitOutput {
   isCut: boolean;
 }
 
-/** The error for a failed Git command. It counts as a refusal, so a caller that has changed something must wrap it. */
+/**
+ * The error for a failed Git command. It reports the action as refused with nothing changed, so a caller that has
+ * already changed something must wrap it.
+ */
 export function gitRefusal(message: string, cause?: unknown): HqError {
   return new HqError('JG_AGENT_HQ_GIT_FAILED', message, { cause, nativeRejection: true });
 }
@@ -176,7 +179,7 @@ export class Git {
     return new Promise((resolve, reject): void => {
       child.on('error', (cause): void => {
         const fail = (): void => reject(gitRefusal(`${name} was stopped, or could not start.`, cause));
-        // The caller cleans up after a Git that was stopped, so it must have ended by then.
+        // Reject only once Git has exited, since the caller then cleans up the files that Git was writing.
         if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) fail();
         else child.once('exit', fail);
       });

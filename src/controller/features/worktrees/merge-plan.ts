@@ -38,9 +38,9 @@ export interface IMergePlan {
   head: string;
   /** The tree of the worktree's files, or null when all of them are committed. */
   workTree: string | null;
-  /** The tree that the target will have. */
+  /** The tree that the target branch will have after the merge. */
   tree: string;
-  /** How the target's files change. */
+  /** How the merge changes the target branch's files. */
   changes: IChange[];
   /** After an interrupted merge, the `--index-info` lines that bring the checkout's index in line with its files. */
   resumedEntries: string[];

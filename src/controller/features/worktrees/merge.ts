@@ -15,8 +15,9 @@ export function checkMergeConfirmed({ preview }: IMergePlan, expectedDigest: str
 }
 
 /**
- * Commits what is uncommitted in the worktree, and merges it into the checkout. The target moves last, so a crash leaves
- * at most the work committed on its own branch, and a refusal takes even that back.
+ * Commits what is uncommitted in the worktree, and merges it into the person's checkout. The target branch moves last,
+ * so a crash leaves at most the work committed on the worktree's branch. If the merge is refused, that commit is taken
+ * back too.
  */
 export async function merge(source: IMergeSource, plan: IMergePlan, message: string): Promise<void> {
   const { worktree, repository, checkout, scratch } = source;
@@ -39,7 +40,7 @@ export async function merge(source: IMergeSource, plan: IMergePlan, message: str
       await checkout.git.run(['read-tree', '--reset', work]);
       await checkout.git.run(['update-ref', '-m', 'jg-agent-hq: merge', branch, work, head]);
     }
-    // Recheck the target, since the hooks may have taken minutes.
+    // Check that the target branch has not moved, since the commit hooks may have taken minutes.
     if ((await currentBranch(repository)) !== preview.into || (await commitOf(repository, 'HEAD')) !== ours)
       throw refusal(`${preview.into} has moved meanwhile. Merge again.`, 'changed');
     baseline = await readBaseline(repository, ours, changes);

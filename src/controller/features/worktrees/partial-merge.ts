@@ -11,7 +11,7 @@ import { copyIndex } from './reading.ts';
 
 /** The state of a merge's paths in the checkout, just before Git writes them. */
 export interface IMergeBaseline {
-  /** The tip of the target. */
+  /** The commit at the tip of the branch that is merged into. */
   ours: string;
   changes: IChange[];
   files: Map<string, Stats | null>;

@@ -36,7 +36,10 @@ function findChosenTurn(db: IDatabase, { threadId, turnId, actionId }: ITurnChoi
   return receipt;
 }
 
-/** Where a thread's files are, plus what is needed to write its worktree's note or to migrate it. */
+/**
+ * Where a thread's files are, plus what is needed to move its worktree, or to recreate the thread if the state root is
+ * lost.
+ */
 export interface IPlaceRecord extends IPlace {
   provider: string;
   /**

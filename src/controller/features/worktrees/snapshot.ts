@@ -104,7 +104,7 @@ export interface ISnapshotOptions {
    * deleted.
    */
   forgetsIgnored?: boolean;
-  /** Lists the ignored files among the unrecorded ones. */
+  /** Includes ignored files in the snapshot's `unrecorded` list. */
   listsIgnored?: boolean;
   /** Paths to record even if they are ignored. */
   paths?: readonly string[];

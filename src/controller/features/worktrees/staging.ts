@@ -62,7 +62,8 @@ export async function planIndexEdits(
       const isTurnsEntry = !isConflict(now) && newEntryOf(now) === after.get(path);
       return isTurnsEntry ? [{ present: newEntryOf(now), wanted: earlier ?? oldEntryOf(now) }] : [];
     }
-    // Nothing is staged here now. Unless that is because of a commit, the turn unstaged the person's version.
+    // Nothing is staged at this path now. If something was before the turn, and no commit explains the difference, the
+    // turn unstaged the person's version, so restore it.
     if (!earlier || after.has(path) || tip !== head) return [];
     return [{ present: tracked.get(path) ?? earlier.replace(/^\d+/, ABSENT), wanted: earlier }];
   });

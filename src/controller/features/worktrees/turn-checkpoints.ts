@@ -15,7 +15,10 @@ interface IOpenTurn {
   place: IPlace;
   checkpoint: ICheckpoint;
   attribution: Attribution;
-  /** The stamps of the unrecorded paths when the turn began. */
+  /**
+   * For each path that the turn's first checkpoint left out, such as an ignored file, a fingerprint that changes when
+   * the path does.
+   */
   stamps: Map<string, string>;
 }
 
@@ -81,7 +84,8 @@ export class TurnCheckpoints {
         });
         checkpoint.stagedAfter = await readStagedEntries(checkout, await commitOf(checkout.git, 'HEAD'));
         checkpoint.after = { tree, largeFiles };
-        // The list of unrecorded paths can be long, and is needed only to undo a change.
+        // If the turn changed no recorded file, drop the list of paths that the checkpoint left out. It can be long,
+        // and only an undo needs it.
         if (checkpoint.before?.tree === tree) checkpoint.before.unrecorded = [];
         checkpoint.written = attribution.paths().map((path) => toField(relative(git.directory, path)));
         checkpoint.hasRunCommands = attribution.hasRunCommands();
@@ -123,7 +127,7 @@ export class TurnCheckpoints {
       try {
         save();
       } catch {
-        // A turn with no saved record is reported as lacking a checkpoint anyway.
+        // Ignore the failed save: a turn with no saved record is reported as lacking a checkpoint anyway.
       }
     }
   }

@@ -43,7 +43,7 @@ function shallowStampOf(git: Git, path: string): string {
   return stats ? `${stats.ino}:${stats.mode}:${stats.size}:${stats.mtimeMs}` : '';
 }
 
-/** Stamps a snapshot's unrecorded paths, other than caches, so that a change to one can be noticed. */
+/** Fingerprints the paths that a checkpoint left out, other than caches, so that a change to one can be noticed. */
 export function stampUnrecorded(git: Git, unrecorded: readonly string[]): Map<string, string> {
   const paths = unrecorded.map((entry) => entry.slice(entry.indexOf(' ') + 1)).filter((path) => !hasCacheName(path));
   return new Map(paths.map((path) => [path, shallowStampOf(git, path)]));
@@ -66,7 +66,10 @@ async function findUnrecordedWrites(git: Git, written: string[], places: Readonl
   });
 }
 
-/** The unrecorded paths that a turn is known to have changed, from the stamps at its two ends and what its agent wrote. */
+/**
+ * The paths that no checkpoint records and that a turn is known to have changed, going by their fingerprints before and
+ * after the turn and by what its agent wrote.
+ */
 export async function findUnrecordedChanges(
   git: Git,
   checkpoint: ICheckpoint,

@@ -146,7 +146,8 @@ export class Whereabouts {
         if (!isInsideAny(allowedRoots, folder) || isInside(this.#home, folder) || isInside(stateRoot, folder))
           folders.add(folder, workspaceRoot);
       const note = worktree && existsSync(worktree.path) ? readNote(worktree.path) : undefined;
-      // Do not take over every note: a restored snapshot lists the worktrees of a state root that may still be in use.
+      // The note beside a worktree names its state root. Do not overwrite one that names another existing state root: a
+      // restored snapshot lists the worktrees of its original, which may still be in use.
       if (note === null || (note && this.#mayClaim(note))) this.remember(place);
     }
   }
@@ -155,7 +156,10 @@ export class Whereabouts {
     return stateRoot === this.#repositories.services.stateRoot || !existsSync(statePaths(stateRoot).database);
   }
 
-  /** Whether a note may describe a worktree that no ledger has. The store skips those that this ledger has. */
+  /**
+   * Whether the note beside a worktree may describe one whose state root was lost. The store skips the worktrees that
+   * this ledger has.
+   */
   #isLost(note: IWorktreeNote): boolean {
     const { allowedRoots } = this.#repositories.services;
     const { threadId, name, provider, workspaceRoot, worktree } = note;
@@ -184,7 +188,8 @@ export class Whereabouts {
     const { store, stateRoot } = this.#repositories.services;
     if (!worktree || worktree.isRemoved || isInside(this.#home, worktree.path)) return;
     const path = join(this.folderFor(workspaceRoot), basename(worktree.path));
-    // A snapshot was restored, and the state root that it came from has moved the worktree since.
+    // The worktree is already at its new path if this state root was restored from a snapshot, and the original has
+    // moved the worktree since.
     if (readNote(path)?.threadId === threadId) return store.call('moveWorktree', { threadId, path });
     const old = join(statePaths(stateRoot).worktrees, basename(dirname(worktree.path)), basename(worktree.path));
     const stats = lstatSync(old, { throwIfNoEntry: false });
@@ -195,7 +200,7 @@ export class Whereabouts {
     ensureFolderFor(path);
     if (stats?.isDirectory()) await moveFolder(old, path);
     await this.#link({ ...worktree, path });
-    // The conversation names the old path, and so may a shell or an editor.
+    // Leave a link at the old path, since the agent's conversation names that path, and so may a shell or an editor.
     if (existsSync(path) && !stats?.isSymbolicLink()) symlinkSync(path, old);
     await store.call('moveWorktree', { threadId, path });
   }

@@ -19,7 +19,10 @@ export interface ISkillsBinding {
   line: number;
 }
 
-/** Separates the `jg_skills` binding, which is not a requirement, from the rest of a sequence's metadata. */
+/**
+ * Separates the `jg_skills` field, which names the plan version that `milestones.md` was written for and is not a
+ * requirement, from the rest of that file's metadata.
+ */
 export function readBinding(front: IFrontMatter): { binding: ISkillsBinding | null; metadata: IMetadata } {
   const { jg_skills: given, ...metadata } = front.metadata;
   if (given === undefined) return { binding: null, metadata };

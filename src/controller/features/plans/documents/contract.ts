@@ -13,7 +13,10 @@ export interface IContract {
   plan: IPlanDocument;
   sequence: ISequenceDocument | null;
   revision: IPlanRevision;
-  /** What keeps the sequence from being finalized, apart from its binding. */
+  /**
+   * The problems that keep `milestones.md` from being finalized, other than that it was written for another version of
+   * the plan.
+   */
   sequenceProblems: IPlanProblem[];
   staleBinding: IPlanProblem | null;
 }

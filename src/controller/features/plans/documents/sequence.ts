@@ -18,13 +18,13 @@ export interface ISequenceMilestone extends IParsedMilestone {
 
 export interface ISequenceDocument {
   digest: string;
-  /** The digest of the text outside the milestones, which applies to every one of them. */
+  /** The digest of the text outside the milestones, since that text applies to every milestone. */
   sharedDigest: string;
   binding: ISkillsBinding | null;
   milestones: ISequenceMilestone[];
   /** The overview table, if there is one. `line` counts from 1. */
   overview: { line: number; rowCount: number } | null;
-  /** Structural problems. Any one of them prevents finalizing the sequence. */
+  /** Structural problems. Any one of them prevents finalizing `milestones.md`. */
   problems: IPlanProblem[];
 }
 

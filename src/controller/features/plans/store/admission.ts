@@ -43,14 +43,17 @@ export interface IPlanAction {
   /** The requested plan. Null explicitly requests none. */
   plan: IActionPlanContext | null | undefined;
   expected: IExpectedPlan | null | undefined;
-  /** An assessment only reads, so it needs the expected revision but no authorization. */
+  /**
+   * Whether the action only reads, as the skill that assesses a plan does. It then needs the expected revision but no
+   * authorization.
+   */
   isAssessment: boolean;
 }
 
 export interface IResolution {
   /** The plan that the action's thread is bound to once the action is admitted. */
   binding: IBinding | null;
-  /** The plan authority that the action itself needs in order to run. */
+  /** The plan authorization, or the plan revision, that the action itself needs in order to run. */
   scope: IInputScope;
 }
 
@@ -73,7 +76,10 @@ function threadOf(db: IDatabase, { threadId, reusedName }: IPlanAction): IThread
   return threadId ? requireThread(db, threadId) : reusedName ? findThreadByName(db, reusedName) : undefined;
 }
 
-/** Whether the action may change the thread's binding. A live thread may get a first scope, but never another. */
+/**
+ * Whether the action may change which plan work the thread is bound to. An open thread that is bound to none may be
+ * bound, but one that is bound must be closed and reopened.
+ */
 function mayRebind(kind: IKind, thread: IThreadRecord | undefined, old: IBinding | null): boolean {
   if (!thread || kind === 'thread-fork') return true;
   if (!old) return INPUT_KINDS.includes(kind) || OPENING_KINDS.includes(kind);

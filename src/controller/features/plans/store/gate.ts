@@ -24,7 +24,10 @@ export function interrupt(
     : admitOwn(db, { kind: 'interrupt', threadId });
 }
 
-/** Pauses each queued input that has lost its authority, and interrupts each such turn, unless its work was completed. */
+/**
+ * Pauses each queued input that its plan no longer allows, and interrupts each such turn, unless the reason is that its
+ * work was completed.
+ */
 export function enforce(db: IDatabase, directory: string): { effects: IEffect[]; interruptedActionIds: string[] } {
   const effects: IEffect[] = [];
   const interruptedActionIds: string[] = [];
@@ -69,8 +72,8 @@ export function closeGate(
 }
 
 /**
- * Updates a registered plan's record from the current state of its files. It ends an authorization or an editing lease
- * that the files no longer support.
+ * Updates the ledger's record of a plan from the current state of its files. It ends any permission to carry out or
+ * edit the plan that the files no longer support.
  */
 export function applyFacts(db: IDatabase, facts: IPlanFacts): IEffect[] {
   const old = findPlan(db, facts.directory);

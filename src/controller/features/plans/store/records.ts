@@ -28,7 +28,7 @@ export interface IGate {
 
 export interface ILease extends Pick<IPlanRevising, 'revisionId' | 'invocationId' | 'skill' | 'detail'> {
   state: Exclude<IPlanRevising['lease'], 'expired'>;
-  /** Whether the revision's skill has been invoked. */
+  /** Whether the skill that revises the plan has been invoked. */
   hasStarted: boolean;
 }
 
@@ -42,7 +42,10 @@ export interface IPlanRecord {
   lease: ILease | null;
 }
 
-/** The facts derived from a plan's documents and its record. They can revoke authority, but never grant it. */
+/**
+ * The facts derived from a plan's documents and its recorded decisions. They can end a permission to work on the plan,
+ * but never give one.
+ */
 export interface IPlanFacts extends Pick<IPlanRecord, 'directory' | 'revision'> {
   blocker: IPlanBlocker | null;
   authorizationId: string | null;
@@ -51,7 +54,10 @@ export interface IPlanFacts extends Pick<IPlanRecord, 'directory' | 'revision'> 
   invocationId: string | null;
 }
 
-/** The authority that a change gives, once its files are written. */
+/**
+ * The permission that a change gives once its files are written: to carry out the plan (`gate`), or to edit it
+ * (`lease`).
+ */
 export type IGrant = { gate: IGate } | { lease: ILease };
 
 /** A change of a plan's files, stored before the first of them is touched. */
@@ -63,7 +69,10 @@ export interface IWriteIntent {
   record?: string | undefined;
   grant?: IGrant | undefined;
   runtimeEpoch: string;
-  /** True for a write that only prepares a ledger action. No record of it is kept once it is done. */
+  /**
+   * True for a write that only marks work as begun before an input is admitted. No record of the write is kept once it
+   * is done.
+   */
   isPassing?: boolean;
 }
 
@@ -85,7 +94,10 @@ export interface IGuard {
   revision: IPlanRevision;
 }
 
-/** The authority under which an input was admitted, which it keeps until it runs. */
+/**
+ * The plan authorization, or the expected plan revision, under which an input was admitted. The input keeps it until it
+ * runs.
+ */
 export interface IInputScope {
   binding: IBinding | null;
   guard: IGuard | null;
@@ -112,7 +124,10 @@ export function saveBinding(db: IDatabase, threadId: string, binding: IBinding |
     db.run('INSERT INTO hq_plan_binding (thread_id, record) VALUES (?, ?)', threadId, JSON.stringify(binding));
 }
 
-/** Returns an input's scope. A turn that the agent began itself, or input older than the binding, uses the thread's. */
+/**
+ * Returns the plan conditions under which an input was admitted. A turn that the agent began itself, or an input sent
+ * before its thread was bound to a plan, gets those of the thread.
+ */
 export function scopeOf(db: IDatabase, threadId: string, actionId: string | null): IInputScope {
   const own = getRecord<IInputScope>(db, 'SELECT record FROM hq_plan_input WHERE action_id = ?', actionId);
   return own ?? { binding: findBinding(db, threadId), guard: null };

@@ -54,7 +54,10 @@ export function stopThreads(db: IDatabase, directory: string): { effects: IEffec
   return { effects, left: threads.map(shown) };
 }
 
-/** Lists the plans that a thread's work depends on, and deletes the scopes of its finished inputs. */
+/**
+ * Lists the plans that a thread's work depends on, and deletes the plan conditions that were stored for its finished
+ * inputs.
+ */
 export function plansOfThread(db: IDatabase, threadId: string): string[] {
   const inputs = db.all<{ id: string }>('SELECT action_id AS id FROM hq_plan_input WHERE thread_id = ?', threadId);
   for (const { id } of inputs)

@@ -62,7 +62,8 @@ export function findPlanAction(
 }
 
 /**
- * Journals a write. `facts` describe the files as they will be, so any authority that the change removes ends first.
+ * Records a write of a plan's files before it is made. `facts` describe the files as they will be, so work that the
+ * change disallows stops first.
  */
 export function preparePlanWrite(
   db: IDatabase,
@@ -79,7 +80,10 @@ export function preparePlanWrite(
   return { effects: applyFacts(db, facts) };
 }
 
-/** Marks a pending write as done. A grant that an earlier controller had prepared is dropped. */
+/**
+ * Marks a pending write as done. If an earlier controller prepared the write, any permission that it was to give is
+ * dropped.
+ */
 export function completePlanWrite(
   db: IDatabase,
   { directory, runtimeEpoch }: { directory: string; runtimeEpoch: string },
@@ -126,8 +130,8 @@ export function settleLease(
 }
 
 /**
- * Ends every plan's authorization and editing lease. It runs when a controller starts, since neither may outlive the
- * controller that granted it.
+ * Ends every permission to carry out or edit a plan. It runs when a controller starts, since none may outlive the
+ * controller that gave it.
  */
 export function endPlanAuthority(db: IDatabase): void {
   const sql =

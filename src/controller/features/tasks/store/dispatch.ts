@@ -66,7 +66,10 @@ export function dispatch(
   return admitted;
 }
 
-/** Notes why a turn could not be prepared. Nothing was admitted, so no budget is spent. */
+/**
+ * Records why a task request's turn could not be prepared. No turn was admitted, so nothing counts against the task's
+ * turn limit.
+ */
 export function obstruct(
   db: IDatabase,
   {

@@ -87,7 +87,10 @@ function describeMismatch(grant: IGrant, request: IGranted): string | null {
   return excess && `does not cover ${excess}`;
 }
 
-/** Why a task request's grant does not cover it. Null if it does, or if none is needed. */
+/**
+ * Why the permission to run a skill that a task request cites by `grantId` does not cover that request. Null if it
+ * does, or if the request cites none.
+ */
 export function grantObjection(db: IDatabase, request: IGranted): string | null {
   if (!request.grantId) return null;
   const mismatch = describeMismatch(GRANTS.require(db, request.taskId, request.grantId), request);

@@ -118,7 +118,8 @@ export function pendingOfTask(db: IDatabase, taskId: string): string[] {
 }
 
 /**
- * Recomputes what blocks these task requests. With `isRetry`, it also clears the obstacle that the last attempt found.
+ * Recomputes what blocks these task requests. With `isRetry`, it also forgets why the last attempt to send each one's
+ * turn failed.
  */
 export function review(db: IDatabase, requestIds: readonly string[], isRetry: boolean = false): void {
   for (const id of requestIds) {

@@ -22,7 +22,10 @@ export interface IRequestRecord extends IWorkRequest {
   internal: {
     /** Rises with each save, so that a turn that was prepared from an older record is not sent. */
     revision: number;
-    /** The host asked for the next turn, so it needs no automatic dispatch and spends no budget. */
+    /**
+     * Whether the host asked for the next turn. Such a turn runs without `automaticDispatch`, and does not count
+     * against `automaticTurnLimit`.
+     */
     isAuthorized: boolean;
     /** Whether any turn has reached the agent. */
     hasStarted: boolean;

@@ -80,7 +80,10 @@ function agentIdOf({ actor }: IAsker): string {
   return actor.agentId;
 }
 
-/** The task that an agent means when it names none: its invocation's, its only one, or its only one that is not stopped. */
+/**
+ * The task that an agent means when it names none: that of the task request it is working on, its only one, or its only
+ * one that is not stopped.
+ */
 export function defaultTaskOf(db: IDatabase, agentId: string): string | null {
   const all = MEMBERS.where(db, "agent_id = ? AND state != 'revoked'", agentId).map(({ taskId }) => taskId);
   const [only, another] = all.length > 1 ? all.filter((id) => TASKS.get(db, id).state !== 'stopped') : all;

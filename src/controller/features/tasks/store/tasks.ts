@@ -76,7 +76,7 @@ export function resumeTask(
 export function stopTask(access: IAccess, command: ICollaborationCommand<'task-stop'>, effects: IEffect[]): ITask {
   const { db, actor } = access;
   const task = changeTask(access, command, { state: 'stopped' });
-  // Parents come first, so none is woken by its children's end.
+  // Parents are canceled first, so that the end of a delegated request does not start another turn of its parent.
   for (const request of unfinishedRequests(db, task.id))
     effects.push(...cancel(db, request, actor, 'The task was stopped.'));
   return task;

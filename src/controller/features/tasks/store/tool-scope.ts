@@ -9,7 +9,7 @@ import { MEMBERS } from './rows.ts';
 import { defaultTaskOf } from './status.ts';
 import { memberSummary } from './views.ts';
 
-// What the tool gateway needs in order to turn a model's short arguments into a whole command.
+// What the agent tools need in order to turn a model's short arguments into a whole command.
 
 export interface IToolScope {
   taskId: string;
@@ -50,8 +50,8 @@ export interface ISessionCheck {
 }
 
 /**
- * Says for each session whether an agent may read it. The session must be within the agent's scopes, and must not be
- * that of another agent who has been in another task, since it holds that task's messages.
+ * Says for each session whether an agent may read it. The session must be in a folder that the agent may read. Nor may
+ * it belong to another agent that has been in another task, since it would hold that task's messages.
  */
 export function mayReadSessions(db: IDatabase, { agentId, scope, sessions }: ISessionCheck): boolean[] {
   const isInOtherTask = (id: string | null): boolean =>

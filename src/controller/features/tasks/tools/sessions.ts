@@ -13,8 +13,8 @@ const where = {
 };
 
 /**
- * Parses a session tool's arguments into a request, with the agent's first scope as the default folder. Throws if the
- * agent may not read that folder.
+ * Parses a session tool's arguments into a request. The folder defaults to the first one that the agent may read.
+ * Throws if the agent may not read the folder.
  */
 async function checked<Shape extends z.ZodRawShape>(
   shape: Shape,

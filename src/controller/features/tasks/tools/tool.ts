@@ -5,7 +5,7 @@ import type { ICollaborationKind, ICollaborationResult } from '../../../contract
 import type { ITaskServices } from '../services.ts';
 import type { IToolScope } from '../store/tool-scope.ts';
 
-/** One call of a tool, by an agent whose identity the gateway has established. */
+/** One call of an agent tool, by an agent whose identity the controller has verified. */
 export interface IToolContext {
   services: ITaskServices;
   agentId: string;
