@@ -42,7 +42,10 @@ export const LIMITS = {
   heartbeatMs: 5000,
   /** Connections that carry an ordinary request. */
   connections: 512,
-  /** Subscriptions and waits, counted apart so that they cannot lock out a reply or an interrupt. */
+  /**
+   * Connections that carry a subscription or a wait. They have their own limit, so that they cannot lock out a reply or
+   * an interrupt.
+   */
   watchers: 1024,
   itemTextCharacters: 65_536,
   itemFiles: 128,
@@ -84,7 +87,10 @@ export const COLLABORATION_LIMITS = {
   searchCharacters: 256,
   reportBytes: MIB,
   reportPageBytes: 32 * KIB,
-  /** How much of a report its reply and its parent's next turn carry. */
+  /**
+   * How much of a report is quoted in the reply to the requester, and in the next turn of the task request that
+   * delegated the work.
+   */
   excerptBytes: 2 * KIB,
   fanoutBatch: 32,
   waitChildren: 32,

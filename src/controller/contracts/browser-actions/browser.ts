@@ -24,7 +24,10 @@ export type IBrowserCommand = z.infer<typeof BrowserCommandSchema>;
 
 export const BrowserActionSchema = z.strictObject({
   id: IdSchema,
-  /** The controller's epoch, from `status`. A new action is refused unless this is the current one. */
+  /**
+   * The `runtimeEpoch` from `status`, which identifies one run of the controller. A new action is refused if the
+   * controller has restarted since.
+   */
   runtimeEpoch: IdSchema,
   command: BrowserCommandSchema,
 });
@@ -32,15 +35,24 @@ export type IBrowserAction = z.infer<typeof BrowserActionSchema>;
 
 export const BrowserReceiptSchema = z.strictObject({
   id: z.string(),
-  /** The epoch of the controller that recorded the action. */
+  /** Identifies the run of the controller that recorded the action. It changes with each restart. */
   runtimeEpoch: z.string(),
   commandKind: z.enum(['native', 'plan']),
-  /** `acknowledged`: the host's dispatcher returned, which says nothing of a turn. `uncertain`: it threw, or was cut off. */
+  /**
+   * `acknowledged`: the host's function for this action returned, which does not mean that a turn ran. `uncertain`:
+   * that function threw, or was cut off.
+   */
   delivery: z.enum(['submitted', 'acknowledged', 'uncertain']),
-  /** What the host's dispatcher threw: only the kind of error and a fixed sentence, never the host's own message. */
+  /**
+   * What the host's function for this action threw: only the kind of error and a fixed sentence, never the host's own
+   * message.
+   */
   failure: ErrorBodySchema.nullable(),
   nativeActionId: z.string(),
-  /** The receipt of the action whose ID is `nativeActionId`, if the host's dispatcher has sent one. */
+  /**
+   * The receipt of the controller action with the ID `nativeActionId`, if the host has sent one to carry out this
+   * browser action.
+   */
   nativeReceipt: ActionReceiptSchema.nullable(),
   createdAt: TimestampSchema,
   updatedAt: TimestampSchema,
@@ -60,8 +72,9 @@ export const BrowserThreadDetailSchema = z.strictObject({
 export type IBrowserThreadDetail = z.infer<typeof BrowserThreadDetailSchema>;
 
 /**
- * A host's own function, which checks that the operator may do this and then does it. For a native command it must use
- * `nativeActionId` as the action's ID. What it returns is not kept.
+ * A host's own function, which checks that the operator may perform a browser action and then performs it. For a
+ * command of the kind `native`, it must send the controller an action with the ID `nativeActionId`. What it returns is
+ * not kept.
  */
 export type IBrowserDispatcher = (
   action: IBrowserAction,

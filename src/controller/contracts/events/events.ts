@@ -80,7 +80,10 @@ export const LiveEventSchema = z.discriminatedUnion('type', [
 ]);
 export type ILiveEvent = z.infer<typeof LiveEventSchema>;
 
-/** `subscribed` ends the replay. `gap` says that live events were dropped for a slow reader. Both give the items so far. */
+/**
+ * An event that brings a subscriber up to date with the items of live threads. `subscribed` follows the replay of the
+ * journal. `gap` says that live events were dropped because the subscriber read too slowly.
+ */
 export const SyncEventSchema = z.object({
   type: z.enum(['subscribed', 'gap']),
   sequence: z.null(),

@@ -12,14 +12,20 @@ export const HistoryTurnSchema = z.object({
 });
 export type IHistoryTurn = z.infer<typeof HistoryTurnSchema>;
 
-/** Where an item came from, as far as that can be proved. A user's role alone does not make its writer the operator. */
+/**
+ * Where an item came from, as far as that can be proved. A message with the role `user` was not necessarily written by
+ * an operator.
+ */
 export const ProvenanceSchema = z.object({
   origin: z.enum(['operator', 'agent', 'tool', 'system', 'unknown']),
   source: z.enum(['native', 'host-action', 'authenticated-host-action']),
   nativeInputId: z.string().nullable(),
   /** The SHA-256 of the text that was sent, without its attachments. */
   nativeInputSha256: z.string().nullable(),
-  /** The action that sent it, when its ID, thread, turn and text all match the ledger. */
+  /**
+   * The ID of the action that sent the item. Null unless the item's input ID, thread, turn and text all match the
+   * ledger.
+   */
   actionId: z.string().nullable(),
   contentBoundary: z.literal('untrusted'),
   grantsAuthority: z.literal(false),

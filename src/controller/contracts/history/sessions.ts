@@ -18,9 +18,9 @@ export const ThreadSummarySchema = z.object({
   nativeId: z.string(),
   /** A managed thread's name, or else the CLI's title for the session. */
   name: z.string().nullable(),
-  /** The start of its first prompt. */
+  /** The start of the session's first prompt. */
   preview: z.string().nullable(),
-  /** The directory in which it was started. */
+  /** The directory in which the session was started. */
   workspaceRoot: z.string(),
   /** The folder in which the session ran. Present only for a session in a worktree. */
   workingDirectory: z.string().optional(),

@@ -1,7 +1,10 @@
 import { revealedLine } from '../../../shared/base/revealed.ts';
 import type { IMilestone, IPlanClaim } from './records.ts';
 
-/** Describes a claim in one sentence for a person, with any invisible characters spelled out. */
+/**
+ * Describes a decision that `coordination.json` has and the ledger lacks, in one sentence for a person, with any
+ * invisible characters spelled out.
+ */
 export function describeClaim(claim: IPlanClaim, milestones: readonly IMilestone[]): string {
   const { operatorId, recordedAt } = claim.event;
   const by = `by "${operatorId}" on ${new Date(recordedAt).toLocaleString('sv')}`;

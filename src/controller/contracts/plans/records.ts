@@ -48,7 +48,7 @@ export interface IMilestone {
   id: string | null;
   ordinal: number;
   title: string;
-  /** The status that the milestone's marker shows, or null if the marker cannot be read. */
+  /** The status that the milestone's status line shows, or null if that line cannot be read. */
   status: IProgress | null;
   /** Whether the milestone is marked done, and has evidence. */
   isCompleted: boolean;
@@ -90,11 +90,11 @@ export interface IPlanRevising {
   invocationId: string;
   skill: string;
   /**
-   * The stage of the revision. A planning thread is admitted only in `editing`. `blocked` means that a thread is not
-   * known to have stopped, and `expired` that the controller has restarted.
+   * How far the revising of the plan has got. An agent may edit the plan only in `editing`. `blocked` means that one of
+   * the plan's threads is not known to have stopped, and `expired` that the controller has restarted.
    */
   lease: 'stopping' | 'editing' | 'blocked' | 'expired';
-  /** Why the revision is blocked. */
+  /** Why `lease` is `blocked`. */
   detail: string | null;
   checkpoint: IPlanCheckpoint;
 }

@@ -29,8 +29,8 @@ export const ExecutionContextSchema = z.strictObject({
 export type IExecutionContext = z.infer<typeof ExecutionContextSchema>;
 
 /**
- * What lets a thread work on a plan: an authorization to carry it out or, with the kind `planning`, a revision under
- * way.
+ * What lets a thread work on a plan: an authorization to carry it out or, with the kind `planning`, permission to edit
+ * it while it is being revised.
  */
 export const ActionPlanContextSchema = z.discriminatedUnion('kind', [
   ExecutionContextSchema,
@@ -115,10 +115,10 @@ export const CompletionSchema = z.object({
 });
 export type IPlanCompletion = z.infer<typeof CompletionSchema>;
 
-/** The plan as it was when a revision began: the finalized one, if there is one. */
+/** The state of a plan when a person began to revise it. It describes the last finalized version, if there is one. */
 export const CheckpointSchema = z.object({
   revision: PlanRevisionSchema.nullable(),
-  /** The milestones at that time. Null when the plan had none. */
+  /** The milestones when the revising began. Null when the plan had none. */
   milestones: InventorySchema.nullable(),
   completionIds: z.array(z.string()),
   checkouts: z.array(CheckoutEvidenceSchema),

@@ -88,8 +88,8 @@ function change<Result>(): <Fields extends z.ZodRawShape>(
 }
 
 /**
- * The terms of a request for work. Effects and scopes that are left out default to those that the requester and the
- * recipient both have.
+ * The terms of a task request. `effects` says what the work may do, such as read or write, and `scopes` in which
+ * folders. Each defaults to what both the requester and the recipient are allowed.
  */
 export const RequestFieldsSchema = z.strictObject({
   targetAgentId: agentId.nullish(),

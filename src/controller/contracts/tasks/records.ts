@@ -42,7 +42,7 @@ export interface ITask extends ITaskSummary {
   plan: IPlanReference | null;
 }
 
-/** Counts of what is pending: an agent's own, or for the host, the whole task's. */
+/** Counts of what is pending in a task. An agent gets its own counts, and the host those of the whole task. */
 export interface IPendingCounts {
   /** How many task requests are assigned and unfinished. */
   requests: number;

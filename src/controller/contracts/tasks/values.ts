@@ -56,7 +56,7 @@ export const ScopeSchema = z.strictObject({ workspaceRoot: AbsolutePathSchema, p
 export type IScope = z.infer<typeof ScopeSchema>;
 export const ScopesSchema = z.array(ScopeSchema).max(LIMITS.scopes);
 
-/** The effects that a piece of work may have, and the parts of workspaces in which it may have them. */
+/** What a piece of work may do, such as read or write, and the parts of workspaces in which it may do that. */
 export interface IReach {
   effects: IWorkEffect[];
   scopes: IScope[];

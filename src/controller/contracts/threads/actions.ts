@@ -274,12 +274,18 @@ export type IActionCommandOf<Kind extends IActionCommandKind> = Extract<IActionC
 export const ActionSchema = z.strictObject({
   /** One UUID for each intent. Sending it again with the same command returns the first receipt. */
   id: IdSchema,
-  /** When set, a new action is refused unless the controller has this epoch. A repeat still returns its receipt. */
+  /**
+   * When set, a new action is refused if the controller has restarted since `status` gave this value. A repeat still
+   * returns its receipt.
+   */
   runtimeEpoch: IdSchema.optional(),
   /** When set, a new action is refused unless the ledger has this identity. A repeat still returns its receipt. */
   ledgerId: IdSchema.optional(),
   command: ActionCommandSchema,
-  /** Binds the thread to a plan's authority. Null, on a resume or a fork, asks for none. */
+  /**
+   * Binds the thread to authorized work on a plan. Null, on a resume or a fork, asks for a thread that is bound to no
+   * plan.
+   */
   plan: ActionPlanContextSchema.nullish(),
 });
 export type IAction = z.infer<typeof ActionSchema>;

@@ -47,7 +47,7 @@ export type ILiveItem = z.infer<typeof LiveItemSchema>;
 
 export const LiveItemsSchema = z.object({
   data: z.array(LiveItemSchema),
-  /** Whether the thread has had items that this window missed or had no room for. */
+  /** Whether the thread has had items that `data` lacks, because they were missed or there was no room for them. */
   hasGap: z.boolean(),
   revision: z.int(),
   unchanged: z.boolean(),
