@@ -50,8 +50,9 @@ export class Attempts {
   }
 
   /**
-   * Gives the error to throw after the last attempt, marked as in doubt if an earlier attempt may have been recorded.
-   * `isRefusal` means that the controller looked for the request's ID and then refused it, which removes the doubt.
+   * Gives the error to throw after the last attempt. If an earlier attempt may have been recorded, the error says that
+   * the request may have been carried out. `isRefusal` rules that out: the controller looked for the request's ID, and
+   * then refused the request.
    */
   conclude(error: unknown, isRefusal: boolean): unknown {
     const id = effectIdOf(this.#request);

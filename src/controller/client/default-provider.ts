@@ -19,7 +19,7 @@ export async function defaultProvider(hq: HqClient): Promise<string> {
     reasons.push(support?.reason?.message);
     if (support?.state !== 'supported') continue;
     installed.push(provider);
-    // The first one's account matters only once there is a second to choose from.
+    // Do not ask whether the first installed provider is signed in until there is a second to choose from.
     if (installed.length === 1) continue;
     const unasked = installed.length === 2 ? installed : [provider];
     for (const each of unasked) if (await isSignedIn(each)) return each.id;

@@ -19,7 +19,7 @@ export class KeptConnections {
   #runtimeEpoch: string | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  /** Gives an idle connection to this run of the controller, if there is one. */
+  /** Gives an idle connection to the given controller process, if there is one. */
   take({ runtimeEpoch }: IRuntimeOwner): IConnection | undefined {
     if (runtimeEpoch !== this.#runtimeEpoch) this.clear();
     const connection = this.#idle.pop();

@@ -91,7 +91,10 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
   const retry = async (request: IHqRequest, attempts: Attempts, signal?: AbortSignal): Promise<IHqResponse> => {
     const id = effectIdOf(request);
     let droppedConnections = 0;
-    /** The ledger that an unanswered attempt went to. Only that one can say whether it was recorded. */
+    /**
+     * The ID of the ledger that an unanswered attempt went to. Only that ledger can say whether the request was
+     * recorded.
+     */
     let ledgerId: string | undefined;
     for (let pause = 5; ; pause = Math.min(pause * 2, MAX_RETRY_DELAY_MS)) {
       let owner: IRuntimeOwner | undefined;

@@ -41,7 +41,8 @@ export function guardProject(requester: IRequester, location: ILocation): IReque
       path !== undefined && (isInside(path, workspaceRoot) || isInside(workspaceRoot, path));
     if (here === undefined || isRelated(here)) return;
     if (isRelated(location.project) && isInside(location.project ?? '', here)) return;
-    // Outside all of the controller's projects the name is unambiguous, so it is allowed.
+    // A thread's name is refused only if the caller is in another of this controller's projects, where it could be
+    // meant for a thread of that project.
     const { allowedRoots } = (await requester({ kind: 'status' })).result;
     const real = await realPathOf(here);
     const isServedProject =

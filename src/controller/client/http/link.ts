@@ -123,7 +123,8 @@ export function createHttpLink({ url, token, headers: given }: IHttpLinkOptions)
     return answer;
   };
   const retry = async (first: IHqRequest, attempts: Attempts, signal?: AbortSignal): Promise<IHqResponse> => {
-    // Retries name the ledger that the first attempt went to, so that a restored copy cannot run the action again.
+    // A retried action carries the ID of the ledger that the first attempt went to, so that a controller restored from
+    // a snapshot refuses it instead of running it again.
     const fenced = first.kind === 'action' ? { ...first, action: { ledgerId, ...first.action } } : first;
     for (let pause = 25; ; pause = Math.min(pause * 2, MAX_RETRY_DELAY_MS)) {
       try {
@@ -137,7 +138,8 @@ export function createHttpLink({ url, token, headers: given }: IHttpLinkOptions)
           'JG_AGENT_HQ_BUSY',
         );
         const hasTime = attempts.hasTimeAfter(error);
-        // Over HTTP a conflict may only mean that the ledger was replaced, so it does not prove that nothing ran.
+        // A conflict may only mean that the ledger was replaced since the first attempt, so it does not prove that the
+        // action never ran.
         const isRefusal =
           !isOutOfReach(error) && !hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT', 'JG_AGENT_HQ_UNAUTHENTICATED');
         if (!isTransient || ledgerId === undefined || signal?.aborted || !hasTime)

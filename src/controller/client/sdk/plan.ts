@@ -98,7 +98,8 @@ export class Plan {
     { hashes }: { hashes?: IPlanStatus['hashes'] | undefined } = {},
   ): Promise<IPlanStatus> {
     let status = await this.status();
-    // A plan that could not be read has the revision null, and nobody can have seen it.
+    // `seen` is null if the plan was unreadable when it was shown. It stays null, so that the approval is refused
+    // below.
     const expected = seen === undefined ? status.revision : seen;
     const isEdited = hashes && (hashes.plan !== status.hashes.plan || hashes.milestones !== status.hashes.milestones);
     if (!expected || isEdited) {

@@ -13,7 +13,7 @@ export interface ITaskWaitOptions extends IWaitOptions {
 }
 
 /**
- * How a wait on a task ended. After `idle`, nothing more happens until somebody acts. After the other two, the task
+ * How a wait on a task ended. After `idle`, nothing more happens until somebody acts. After any other status, the task
  * goes on.
  */
 export type ITaskOutcome =

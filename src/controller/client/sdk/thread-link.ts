@@ -43,8 +43,8 @@ export class ThreadLink {
   }
 
   /**
-   * Resumes the thread if it is closed. A read needs this first, since it does not fail with "closed" as an action
-   * does.
+   * Resumes the thread if it is closed. Call it before a read that needs a live agent: only actions resume the thread
+   * by themselves.
    */
   async open(): Promise<void> {
     const { state } = await this.read();
@@ -74,7 +74,8 @@ export class ThreadLink {
   async #resume(): Promise<void> {
     await this.reopen('thread-resume', 'Resumed through a thread handle').catch(
       async (error: unknown): Promise<void> => {
-        // Another client may have resumed it first, or the controller may have been replaced meanwhile.
+        // A failed resume may be harmless: another client may have resumed the thread first, or the controller may have
+        // been replaced meanwhile.
         const isTransient = hasErrorCode(error, 'JG_AGENT_HQ_THREAD_CLOSED', 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING');
         if (!isTransient && (await this.read()).state === 'closed') throw error;
       },

@@ -28,7 +28,10 @@ export interface ISendOptions<Output = unknown> extends ITurnOptions<Output> {
   effort?: string | undefined;
   /** Approval rules for this turn alone, on top of the thread's and the controller's. */
   rules?: IRules | undefined;
-  /** Binds the thread to this scope of a plan. It is refused if the thread is bound to another. */
+  /**
+   * Binds the thread to the plan work that `plan.authorize` allowed. The input is refused if the thread is bound to
+   * other work.
+   */
   plan?: IActionPlanContext | undefined;
   /**
    * Runs the input only while the thread's plan is at this revision. With null, only if the thread is bound to no plan.
@@ -146,7 +149,7 @@ export class Thread {
     return null;
   }
 
-  /** Reads the scope of the plan that the thread is bound to. Null if it is bound to none. */
+  /** Reads which work of a plan the thread is bound to. Null if it is bound to no plan. */
   plan(): Promise<IActionPlanContext | null> {
     return this.#channel.read({ kind: 'thread-plan', threadId: this.id });
   }

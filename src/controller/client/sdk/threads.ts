@@ -15,7 +15,7 @@ export interface ICreateThreadOptions
   settings?: IWithTypedSchema<ISessionSettings> | undefined;
   /** The folder in which the agent works. The client's workspace unless set. */
   workspaceRoot?: string | undefined;
-  /** Binds the thread to a plan, with a scope from `plan.authorize`. */
+  /** Binds the thread to a plan. Pass one of the values that `plan.authorize` returns. */
   plan?: IActionPlanContext | undefined;
   /** A UUID of your own for the creation. Creating again with it gives the same thread. */
   id?: string | undefined;
@@ -69,7 +69,8 @@ export function createThreads(
       workspaceRoot: resolveWorkspace(workspaceRoot),
     } as const;
     const { delivery, failure, threadId } = await channel.settle(await channel.act(command, id, plan));
-    // An uncertain creation still leaves a thread. Its first input either opens it or fails with what to do.
+    // Throw only if the creation is known to have failed. An uncertain one still leaves a thread, whose first input
+    // either opens it or fails with advice.
     if (delivery === 'failed' && failure) throw HqError.fromBody(failure);
     return get(threadId ?? '');
   };

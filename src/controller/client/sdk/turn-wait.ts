@@ -75,7 +75,10 @@ export class TurnWait {
     });
   }
 
-  /** Ends a wait that can no longer follow the turn. The error is marked as in doubt, unless the input was refused. */
+  /**
+   * Ends a wait that can no longer follow the turn. Unless the input was refused, the error says that the turn may have
+   * run.
+   */
   #lose(error: unknown): void {
     this.#subscribed.resolve();
     this.#turn.accepted.then(() => this.#answer.reject(inDoubt(error, this.#turn.id)), this.#answer.reject);
@@ -105,9 +108,9 @@ export class TurnWait {
   }
 
   /**
-   * Reads the turn's current state, and reports it if it ends the wait. An event only triggers this, so a stale event
-   * cannot mislead. It gives false if the state is ahead of the stream: the caller must check again at a later event,
-   * so that a reader first gets all the events that led up to it.
+   * Reads the turn's receipt, and ends the wait if there is an outcome. It gives false if the receipt is newer than the
+   * events received so far. The caller must then check again at a later event, so that whoever iterates the turn gets
+   * all its events before its outcome.
    */
   async #check(): Promise<boolean> {
     const { channel, id, offers, events } = this.#turn;
@@ -146,8 +149,8 @@ export class TurnWait {
   }
 
   /**
-   * Reports the timeout, unless the turn has already ended. Then the subscription reports its outcome, however short
-   * the timeout was.
+   * Ends the wait with `timeout`. If the turn has already ended, it does nothing, and the subscription reports the
+   * turn's real outcome.
    */
   #timeOut(): void {
     const { accepted, channel, id } = this.#turn;

@@ -8,8 +8,8 @@ import { isInRepository, readFromGit } from '../../system/read-from-git.ts';
 import type { IWorkflowOptions } from './options.ts';
 
 /**
- * The most paths to list. It is below a claim's own limit, so that the record of a long plan stays within its size
- * limit.
+ * The most paths to list as a milestone's evidence. It is below what the controller accepts, so that the record of a
+ * long plan stays within its size limit.
  */
 const CLAIMED_PATHS = 128;
 

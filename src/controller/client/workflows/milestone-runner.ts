@@ -49,7 +49,10 @@ export class MilestoneRunner {
     this.#options = options;
   }
 
-  /** Resolves to null once the milestone is recorded as completed. A plan with no milestones passes undefined. */
+  /**
+   * Carries out a milestone. Resolves to null once it is recorded as completed, or else to why the work stopped.
+   * `milestone` is undefined for a plan that has none.
+   */
   async run(scope: IExecutionContext, milestone: IMilestone | undefined): Promise<IHalt | null> {
     const thread = await this.#threadFor(scope);
     const last = await thread.lastInput();
@@ -83,7 +86,7 @@ export class MilestoneRunner {
     return followTurn ? followTurn((options) => start({ ...defaults, ...options })) : (await start(defaults)).result;
   }
 
-  /** The thread that an earlier run made for this scope, or a new one. */
+  /** The thread that an earlier run made for this milestone under the same authorization, or else a new one. */
   async #threadFor(scope: IExecutionContext): Promise<Thread> {
     const provider = this.#options.provider?.trim().toLowerCase();
     const earlier = (await this.#plan.status()).threads.filter(({ plan }) => isDeepStrictEqual(plan, scope));
@@ -103,7 +106,10 @@ export class MilestoneRunner {
     return workPrompt(directory, milestone, checks);
   }
 
-  /** Runs the checks. It holds a subscription meanwhile, since an idle controller would exit and end the authorization. */
+  /**
+   * Runs the check commands. A subscription stays open meanwhile, since an idle controller would exit, and a plan's
+   * authorization ends with its controller.
+   */
   async #check(
     { id: threadId, workspaceRoot }: Thread,
     milestone: IMilestone | undefined,

@@ -20,7 +20,10 @@ export function findMilestone(milestones: readonly IMilestone[], given: string |
   throw new HqError('JG_AGENT_HQ_NOT_FOUND', `The plan has no milestone "${given}". See "jg-agent-hq plan status".`);
 }
 
-/** Gives the plan's revision, or throws what blocks the plan. A blocker with the reason `excused` is ignored. */
+/**
+ * Gives the plan's revision, or throws what blocks the plan. A blocker whose `reason` equals the argument `excused` is
+ * ignored.
+ */
 export function requireUnblocked({ blockers, revision, disagreement }: IPlanStatus, excused?: string): IPlanRevision {
   const blocker = blockers.find(({ reason }) => reason !== excused);
   if (revision && !blocker) return revision;

@@ -30,7 +30,10 @@ export interface IPlanRunResult {
   plan: IPlanStatus | null;
 }
 
-/** Gives the scope of each chosen milestone. An active authorization that covers them all is kept, with its threads. */
+/**
+ * Authorizes work on the chosen milestones, and gives for each the value that binds a thread to it. An active
+ * authorization that covers them all is kept, with its threads.
+ */
 async function authorize(plan: Plan, status: IPlanStatus, chosen: readonly IMilestone[]): Promise<IExecutionContext[]> {
   const revision = requireUnblocked(status);
   const { authorization, threads } = status;
@@ -50,7 +53,10 @@ async function authorize(plan: Plan, status: IPlanStatus, chosen: readonly IMile
   return plan.authorize(revision, { milestoneIds });
 }
 
-/** Turns a refusal by the plan into a halt. Any other error, and any that leaves work in doubt, is thrown on. */
+/**
+ * Turns an error with which the plan refused a step into the reason why the run stopped. Any other error is rethrown,
+ * as is one after which the step may have been carried out.
+ */
 function haltOnRefusal(error: unknown): IHalt {
   const isByPlan =
     error instanceof HqError && (error.code === 'JG_AGENT_HQ_PLAN_INVALID' || error.reason !== undefined);
