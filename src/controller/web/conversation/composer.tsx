@@ -25,7 +25,8 @@ async function send({ id: threadId }: IManagedThread, draft: Draft): Promise<voi
   await (await connection.hq.threads.get(threadId)).send(content, {
     id,
     files,
-    // Do not wait for the turn. The page has its own subscription, and a browser allows only six connections.
+    // Do not wait for the turn, which would open a second subscription beside the page's own. A browser allows only six
+    // connections to a server.
     timeoutMs: 0,
     model: model || undefined,
     effort: effort || undefined,

@@ -29,7 +29,10 @@ function topicsOf(event: IJournalEvent): ITopic[] {
   return topics;
 }
 
-/** `crowded` means that other tabs hold every subscription slot. */
+/**
+ * `crowded` means that this tab cannot subscribe, because other tabs use all the connections that are set aside for
+ * that.
+ */
 type IConnectionState = 'connecting' | 'live' | 'lost' | 'signed-out' | 'crowded';
 
 /** The page's one subscription. Journal events only say what to reload, so the page cannot drift from the controller. */

@@ -10,7 +10,7 @@ const RETRY_MS = 1000;
 const isHidden = signal(document.hidden);
 const hasLock = signal(false);
 const wantsSubscription = computed(() => !isHidden.value || hasLock.value);
-/** Aborting it releases this tab's slot. */
+/** Aborting this controller ends the tab's subscription, and lets another tab subscribe. */
 let current = new AbortController();
 
 document.addEventListener('visibilitychange', (): void => {

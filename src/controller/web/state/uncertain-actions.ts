@@ -21,7 +21,10 @@ export function dismiss({ id }: IReceiptSummary): void {
   connection.notify('sessions');
 }
 
-/** Whether an action's outcome is unknown and not yet dismissed. A lost turn stops counting once a later one starts. */
+/**
+ * Whether an action's outcome is unknown and the person has not dismissed it. A turn whose end was never seen stops
+ * counting once a later turn starts.
+ */
 export function needsReview(receipt: IReceiptSummary, { lastTurnId, activeActionId }: IManagedThread): boolean {
   const isOvertaken = receipt.completion === 'unknown' && (activeActionId !== null || lastTurnId !== receipt.turnId);
   return isReceiptUncertain(receipt) && !isOvertaken && !isDismissed(receipt);
