@@ -43,7 +43,10 @@ export const RuntimeSchema = z
   .meta({ id: 'Runtime' });
 export type IHubRuntime = z.infer<typeof RuntimeSchema>;
 
-/** The outcome of a claim: a lease on the request, or the reason why it needs no answer. */
+/**
+ * The answer to a runtime that asks to work on an agent request: a time-limited lease on the request, or the reason why
+ * it needs no answer.
+ */
 export const ClaimSchema = z.discriminatedUnion('status', [
   z.strictObject({ status: z.enum(['paused', 'completed']) }),
   z.strictObject({

@@ -12,7 +12,10 @@ export const SubscribeSchema = z.strictObject({
   after_sequence: CountSchema,
 });
 
-/** What the hub sends: `replay` pages, then `subscribed`, then an `event` or, if it is hidden, a `cursor` for each sequence. */
+/**
+ * What the hub sends: `replay` pages, then `subscribed`, and then one message for each new event. That is an `event`
+ * or, if the reader may not see the event, only a `cursor`.
+ */
 export type IHubSocketMessage =
   | ({ type: 'replay'; session_id: string } & IHubPage)
   | { type: 'subscribed'; session_id: string; cursor: number; content_revision: number }

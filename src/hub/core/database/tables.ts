@@ -55,7 +55,10 @@ export interface ISessionRow extends Omit<IHubSession, 'role' | 'can_write'> {
 
 export interface IEventRow extends Omit<IHubEvent, 'payload' | 'runtime_provenance' | 'content_revision' | 'deleted'> {
   payload: string;
-  /** JSON. Set only on an agent's events, and on the request of a local turn. */
+  /**
+   * JSON. Set only on an agent's events, and on the request of a turn that ran on a person's machine and was uploaded
+   * afterwards.
+   */
   runtime_provenance: string | null;
   /** The session's size before this event, which lets a query limit a page by size. */
   bytes_before: number;

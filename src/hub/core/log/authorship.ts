@@ -3,7 +3,7 @@
 import { DELETED_USER } from '../authentication/users.ts';
 import type { IDb } from '../database/tables.ts';
 
-/** Counts a user's solo sessions, and the events that they wrote anywhere else. */
+/** Counts a user's solo sessions, in which only they write, and the events that they wrote anywhere else. */
 export async function countAuthored(
   db: IDb,
   userId: string,
@@ -28,8 +28,8 @@ export async function countAuthored(
 }
 
 /**
- * Deletes the sessions that a user created if they are solo or have no other reader. The user's other sessions and
- * events stay, attributed to `DELETED_USER`.
+ * Deletes the sessions that a user created, if only that user can write in them or nobody else can read them. The
+ * user's other sessions and events stay, attributed to `DELETED_USER`.
  */
 export async function anonymizeAuthor(db: IDb, userId: string): Promise<void> {
   const { id, name } = DELETED_USER;

@@ -169,7 +169,10 @@ export function writeSession<Value>(
   });
 }
 
-/** Throws `context_changed` if a message was deleted after the caller's revision, since their text may repeat it. */
+/**
+ * Throws `context_changed` if a message was deleted after the caller read the session, since the text that the caller
+ * is writing may repeat that message.
+ */
 export function requireRevision({ content_revision }: ISessionRow, callerRevision: number | undefined): void {
   if ((callerRevision ?? 0) === content_revision) return;
   const message = 'A message was deleted after you read this session. Read it again, and send its content_revision.';

@@ -17,7 +17,7 @@ export class Peer {
   readonly ticket: ITicket;
   /** The last sequence sent to this socket. Undefined until its replay has caught up. */
   cursor: number | undefined;
-  /** The socket's user and role, as of the room's last access check. */
+  /** The socket's user and role, as of the last check of their access to the session. */
   reader: IReader | undefined;
   readonly #socket: WebSocket;
   readonly #stream: Duplex;

@@ -7,7 +7,10 @@ import { findReaders } from '../permissions/readers.ts';
 import { canSee } from '../permissions/rules.ts';
 import { frame, type Peer } from './peer.ts';
 
-/** The pause between two deliveries, for each socket in the room. It lets one write carry several events. */
+/**
+ * The pause between two deliveries of a session's events grows by this much for each of its sockets. A pause lets one
+ * write carry several events.
+ */
 const PAUSE_MS_PER_PEER = 0.12;
 const MAX_PAUSE_MS = 40;
 

@@ -29,7 +29,10 @@ export async function finishRequest(
   return event;
 }
 
-/** Ends a request with an event that the hub writes. The event has the request's author, and no runtime provenance. */
+/**
+ * Ends an agent request with an event that the hub writes. The event is attributed to the request's author, and names
+ * no agent or model.
+ */
 async function endByHub(
   log: SessionLog,
   request: IRequestRow,

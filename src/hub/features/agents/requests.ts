@@ -99,7 +99,8 @@ async function lease({ db }: SessionLog, { event_id }: IRequestRow, attempt_coun
 }
 
 export async function claim({ hub, actor, input }: ICall<'claim'>): IAnswer<'claim'> {
-  // Refusals are returned and thrown after the commit. Throwing inside would roll back `failRequest`.
+  // The transaction returns its errors, and they are thrown after the commit. Throwing inside would roll back the
+  // record that the request has failed.
   const outcome = await writeSession(
     hub.store,
     actor,

@@ -135,7 +135,10 @@ export async function listRuntimes({ hub, actor, input }: ICall<'listRuntimes'>)
   return { runtimes: await runtimesOf(hub.store.db, { ...input, user_id: actor.user_id }) };
 }
 
-/** A device has one runtime for each harness in a project, so registering again keeps its ID and its requests. */
+/**
+ * A device has one runtime for each agent program (`harness`) in a project, so registering again keeps the runtime's ID
+ * and its requests.
+ */
 export function registerRuntime({ hub, actor, input }: ICall<'registerRuntime'>): IAnswer<'registerRuntime'> {
   const { project_id, harness, provider, model, execution_profiles, context_deletion_version } = input;
   const { user_id, device_id } = actor;

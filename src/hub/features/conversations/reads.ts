@@ -25,7 +25,8 @@ export async function readEvent({ hub: { store }, actor, input }: ICall<'readEve
 
 export async function readContext({ hub: { store }, actor, input }: ICall<'readContext'>): IAnswer<'readContext'> {
   const { session } = await requireSession(store.db, actor.user_id, input.session_id);
-  // The revision is read before the messages, so a deletion in between makes the caller's next write fail.
+  // Read `content_revision` before the messages. If one is deleted in between, the caller gets an outdated revision,
+  // and its next write is refused.
   const { current_sequence, content_revision } = session;
   const through = Math.min(input.through_sequence ?? current_sequence, current_sequence);
   const { messages, truncated } = await readSharedMessages(store.db, session, input.after_sequence, through);

@@ -32,8 +32,9 @@ function presentSession(session: ISessionRow, reader: IReader): IHubSession {
 }
 
 /**
- * Throws unless the reader may change or delete the session. The owner manages every multi session, and a creator their
- * solo one. The owner may also delete a solo session, since its creator may have left.
+ * Throws unless the reader may change or delete the session. The project's owner manages every `multi` session, and a
+ * `solo` session, in which only its creator writes, is managed by that creator. The owner may also delete a solo
+ * session, since its creator may have left.
  */
 function requireManager(session: ISessionRow, reader: IReader, isRemoval: boolean): void {
   if (reader.role === 'owner' && (isRemoval || session.mode === 'multi')) return;

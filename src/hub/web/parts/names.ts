@@ -1,4 +1,4 @@
-// Display names for harnesses, roles and this browser.
+// Display names for agent programs, roles and this browser.
 
 import type { IHubRole } from '../../contracts/index.ts';
 import { t } from '../state/language.ts';

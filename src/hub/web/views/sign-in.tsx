@@ -128,7 +128,8 @@ function ByCode({
 
 export function SignIn({ isInvited, onSignIn }: { isInvited: boolean; onSignIn: IOnSignIn }): VNode {
   const [mode, setMode] = useState<IMode>('sign-in');
-  // `loginStatus` goes first and sets the marker cookie. In parallel, each call would set a different marker.
+  // `loginStatus` goes first, and sets the cookie that tells this browser from others. In parallel, each call would set
+  // that cookie to a different value.
   const ways = useQuery('ways', () =>
     api('loginStatus', {}).then(() => Promise.all([api('registrationStatus', {}), api('resetStatus', {})])),
   );
