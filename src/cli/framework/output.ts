@@ -21,7 +21,8 @@ process.stdout.on('error', (error: Error): void => {
     printNote(
       `The output could not be written (${systemCode(error)}).${id ? ` Action ${id} was recorded all the same.` : ''}`,
     );
-    // The command sets its own status later, and a 0 from it must not hide the lost output.
+    // Set the status at exit, since the command may yet finish with status 0, which would hide that its output was
+    // lost.
     process.once('exit', (): void => {
       process.exitCode ||= id ? EXIT.uncertain : EXIT.failed;
     });

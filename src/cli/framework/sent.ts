@@ -23,8 +23,8 @@ export function hasNotRun(id: string): void {
 }
 
 /**
- * Records which actions this process has sent, for `withDoubt` and `lastRecorded`. Pass it to every link through which
- * the command sends actions.
+ * Records which actions this process has sent, for `withDoubt` and `lastRecorded`. Pass it as the `observer` of every
+ * client through which the command sends actions.
  */
 export const SENT_OBSERVER: ILinkObserver = {
   reaching: (ledgerId: string): void => {
@@ -59,7 +59,10 @@ export function lastRecorded(): string | undefined {
   return sentIds.at(-1);
 }
 
-/** Marks an error as in doubt if it only says that the controller or its ledger was lost, after work was sent. */
+/**
+ * Once this command has sent an action, turns an error about losing the controller or its ledger into one that says
+ * that the action may have been carried out.
+ */
 export function withDoubt(error: unknown): unknown {
   const id = lastRecorded();
   return !isInDoubt(error) && id !== undefined && (isOutOfReach(error) || isLedgerReplaced)

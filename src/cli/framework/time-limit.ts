@@ -39,7 +39,7 @@ async function exitTimedOut(message: string, isJson: boolean): Promise<never> {
   const { listProcesses } = await import('../../controller/entries/host.ts');
   printError(new HqError('JG_AGENT_HQ_UNAVAILABLE', message).toJSON(), isJson);
   await new Promise((resolve) => process.stderr.write('', resolve));
-  // A controller that this command started leads its own process group, and must go on running.
+  // Leave out process group leaders. A controller that this command started is one, and must go on running.
   const processes = listProcesses().filter(({ pid, groupId }) => pid !== groupId);
   const family = new Set([process.pid]);
   for (const parent of family) for (const { pid, parentPid } of processes) if (parentPid === parent) family.add(pid);

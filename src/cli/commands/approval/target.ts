@@ -111,7 +111,7 @@ export function sendReply(
     const { result: approval } = await hq.request({ kind: 'approval', approvalId: target });
     const { expectedDigest } = replier;
     const receipt = await hq.approvals.reply(approval.id, await replier.answerFor(approval), { expectedDigest });
-    // Without a digest, the person may have seen an earlier state of the approval or none, so print what was allowed.
+    // Without `--expect`, the person may have seen an earlier state of the approval or none, so print what was allowed.
     return printReceipt(invocation, receipt, invocation.name === 'approve' && expectedDigest === undefined);
   });
 }

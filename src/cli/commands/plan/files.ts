@@ -70,7 +70,7 @@ export async function check(invocation: IInvocation<{ directory: string | undefi
   const assignedIds = isFixing ? await withDocumentLocks(directory, label, () => assignIds(reader, directory)) : 0;
   const { contract, copy, failure } = reader.read(directory, null);
   if (failure && !(failure instanceof PlanInvalid)) throw failure;
-  // With no ledger to ask, each `done` marker is checked against the evidence in coordination.json.
+  // This command has no ledger to ask, so a `done` status is checked against the evidence in coordination.json.
   const problems = failure ? failure.problems : [...allProblems(contract), ...assess(contract, copy).unproved];
   const lines = [
     ...(assignedIds > 0 ? [`Milestones that were given an ID: ${assignedIds}.`] : []),

@@ -19,8 +19,8 @@ import type { IPlanAgentValues } from './flags.ts';
 import { withPlan } from './lookup.ts';
 
 /**
- * Starts a revision, or a new invocation of the one under way, and waits until the plan's threads have stopped and it
- * may be edited.
+ * Starts to revise a plan, or continues the revising that is under way, and waits until the plan's threads have stopped
+ * and its files may be edited.
  */
 async function takeLease(plan: Plan, workspaceRoot: string, skill: string | undefined): Promise<IPlanRevising> {
   // The agents must be stopped even if Git cannot list their files.

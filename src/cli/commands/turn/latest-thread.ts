@@ -20,7 +20,8 @@ export async function findLatestThread(
     .sort((a, b) => b.updatedAt - a.updatedAt);
   let latest: { thread: Thread; sentAt: number } | undefined;
   for (const { id, updatedAt, queuedCount } of candidates) {
-    // `updatedAt` also changes when a thread closes, so it is only an upper bound on when its last turn was sent.
+    // Skip a thread that cannot have a later input than the best so far: with an empty queue, its `updatedAt` is no
+    // earlier than its last input.
     if (latest && updatedAt < latest.sentAt && queuedCount === 0) continue;
     const thread = await hq.threads.get(id);
     const sentAt = (await thread.lastInput())?.createdAt;

@@ -39,8 +39,8 @@ function findReceipt(hq: HqClient, actionId: string): Promise<IActionReceipt | n
 }
 
 /**
- * Derives the ID of the thread's creation from `--id`, so that a repeat finds the same thread. A creation that failed
- * made nothing, so the repeat moves on to the next derived ID.
+ * Derives the action ID that creates a run's thread from the run's `--id`, so that a repeated run finds the same
+ * thread. If the creation under one derived ID failed, the next ID is used.
  */
 async function creationId(hq: HqClient, inputId: string): Promise<string> {
   for (let attempt = 1; ; attempt++) {
@@ -77,7 +77,8 @@ async function checkSameFiles(
   const isSameWorktree = !wanted || (worktree && (branch?.trim() ?? worktree.branch) === worktree.branch);
   if (!isSameWorktree || (checkpoints ?? hasCheckpoints) !== hasCheckpoints)
     throw conflict(`Thread ${name} was created with another choice of worktree or checkpoints. Use a new thread.`);
-  // Only the controller can resolve the base to a commit. It refuses this reuse unless the thread started there.
+  // Only the controller can resolve `--base` to a commit, so ask it to reuse the thread. It refuses unless the thread's
+  // worktree started at that commit.
   if (base !== undefined && !isRepeat && !worktree?.isRemoved)
     await hq.threads.create({ provider, workspaceRoot, name, ifExists: 'reuse', worktree: { base } });
 }

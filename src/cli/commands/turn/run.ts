@@ -81,7 +81,8 @@ async function openThread(
     settings: readStartupSettings(values),
     fileChoices,
     onCreated: ({ name, provider }): void => {
-      // A mistyped name starts a new conversation, which must not pass for the old one.
+      // Say that the thread is new. A mistyped `--thread` name creates one, and the person might take it for the old
+      // one.
       if (values.thread !== undefined && isWatched) session.view.note(`Started thread ${name} on ${provider}.`);
     },
   }).finally(followIndexing(hq, (status) => session.view.progress(status)));
@@ -122,7 +123,7 @@ export async function run(invocation: IRunInvocation): Promise<number> {
     const isDetached = values.detach;
     if (options.outputSchema) session.view.expectStructuredOutput();
     const abandon = async (error: unknown): Promise<never> => {
-      // A thread that was created for this input would otherwise stay open, waiting for its first turn.
+      // Close a thread that was created only for this input, or it would stay open with no turn to run.
       if (isOneOff(invocation) && !isInDoubt(error)) await thread.close().catch(ignore);
       throw error;
     };
