@@ -7,7 +7,10 @@ import { type Channel, threadRequest } from './channel.ts';
 export interface IMergeOptions {
   /** The commit message for work in the worktree that is not committed yet. */
   message?: string | undefined;
-  /** The branch that is checked out now. It is required if the worktree started from another. */
+  /**
+   * The branch to merge into, which must be checked out in your own checkout. It is required if the worktree started
+   * from another branch.
+   */
   into?: string | undefined;
   /** The `digest` of the preview that a person saw. The merge is refused if it would do anything else. */
   expectedDigest?: string | undefined;

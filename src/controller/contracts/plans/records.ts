@@ -99,7 +99,10 @@ export interface IPlanRevising {
   checkpoint: IPlanCheckpoint;
 }
 
-/** A decision that `coordination.json` has and this ledger lacks. Anyone may have written it, under any name. */
+/**
+ * An approval or a completion that is in the plan's `coordination.json` but not in the ledger. Agents and Git can write
+ * that file, so its author is unverified, and it counts only once a person accepts it.
+ */
 export type IPlanClaim = { event: IOperatorEvent } & (
   | { kind: 'approve-plan' | 'approve-sequence' }
   | { kind: 'complete'; milestoneId: string | null; checks: IPlanCheck[] }

@@ -120,7 +120,10 @@ class CodexProvider implements IAgentProvider {
     this.#daemon = new CodexLink(context, { transport: () => runningDaemonTransport(context.env) });
   }
 
-  /** The server for the client whose request is being served. */
+  /**
+   * The link to the Codex server for the current request's environment, which is normally its client's. Each
+   * environment has a server of its own.
+   */
   get #link(): CodexLink {
     return this.#servers.for(this.#context.env);
   }

@@ -104,9 +104,9 @@ export class SessionLog {
     return presentEvent(row, session.content_revision);
   }
 
+  /** Finds an event of this session, whether or not it has been flushed. Throws `not_found` if there is none. */
   async event(id: string | null): Promise<IHubEvent> {
     const row = this.#rows.find((each) => each.id === id);
-    /** Finds an event of this session, whether or not it has been flushed. Throws `not_found` if there is none. */
     const event = row
       ? presentEvent(row, this.session.content_revision)
       : await findEvent(this.db, this.session, id ?? '');
