@@ -8,7 +8,12 @@ import { rejection, say, scripted } from '../../../support/world.ts';
 
 const ACCEPT = { onApproval: () => 'accept' };
 
+/** A CLI may save the workspace's instructions as a message, which history must not take for the person's. */
 export function historyCases(context) {
+  context.withInstructions(() => savedCases(context));
+}
+
+function savedCases(context) {
   const sessionOf = async (thread) => {
     const { provider, workspaceRoot, nativeId } = await thread.read();
     return { address: { provider, workspaceRoot, nativeId } };

@@ -107,39 +107,41 @@ export function settingCases(context) {
     expect(await sendAndSee(thread)).toContain(`"model":"${models[0]}"`);
   });
 
-  context.given('efforts', 'instructions')(
-    'lists models and describes a workspace without calling the model, and leaks no environment value',
-    async () => {
-      const { world, provider } = context;
-      const before = world.model.requests.length;
-      const first = await world.read('models', { provider, limit: 1 });
-      const second = await world.read('models', { provider, limit: 1, cursor: first.nextCursor });
-      expect([...first.data, ...second.data]).toEqual((await world.hq.provider(provider).models()).slice(0, 2));
-      expect(first.data[0].efforts).toContain('high');
+  context.withInstructions(() => {
+    context.given('efforts', 'instructions')(
+      'lists models and describes a workspace without calling the model, and leaks no environment value',
+      async () => {
+        const { world, provider } = context;
+        const before = world.model.requests.length;
+        const first = await world.read('models', { provider, limit: 1 });
+        const second = await world.read('models', { provider, limit: 1, cursor: first.nextCursor });
+        expect([...first.data, ...second.data]).toEqual((await world.hq.provider(provider).models()).slice(0, 2));
+        expect(first.data[0].efforts).toContain('high');
 
-      const thread = await context.newThread();
-      for (const threadId of [undefined, thread.id]) {
-        const response = await world.hq.request({
-          kind: 'configuration',
-          provider,
-          workspaceRoot: world.workspaceRoot,
-          threadId,
-        });
-        expect(HqResponseSchema.parse(response)).toEqual(response);
-        expect([response.result.settings.model, response.result.choices.length > 0]).toEqual([
-          expect.any(String),
-          true,
+        const thread = await context.newThread();
+        for (const threadId of [undefined, thread.id]) {
+          const response = await world.hq.request({
+            kind: 'configuration',
+            provider,
+            workspaceRoot: world.workspaceRoot,
+            threadId,
+          });
+          expect(HqResponseSchema.parse(response)).toEqual(response);
+          expect([response.result.settings.model, response.result.choices.length > 0]).toEqual([
+            expect.any(String),
+            true,
+          ]);
+          expect(JSON.stringify(response)).not.toContain('planted-secret');
+        }
+        expect((await thread.configuration()).instructionSources.paths).toEqual([
+          expect.stringMatching(/(CLAUDE|AGENTS)\.md$/),
         ]);
-        expect(JSON.stringify(response)).not.toContain('planted-secret');
-      }
-      expect((await thread.configuration()).instructionSources.paths).toEqual([
-        expect.stringMatching(/(CLAUDE|AGENTS)\.md$/),
-      ]);
-      expect((await world.hq.provider(provider).account()).state).not.toBe('unavailable');
-      expect(await world.hq.provider(provider).usage()).toMatchObject({ state: 'unavailable', windows: [] });
-      expect(world.model.requests.length).toBe(before);
-    },
-  );
+        expect((await world.hq.provider(provider).account()).state).not.toBe('unavailable');
+        expect(await world.hq.provider(provider).usage()).toMatchObject({ state: 'unavailable', windows: [] });
+        expect(world.model.requests.length).toBe(before);
+      },
+    );
+  });
 
   test('returns a typed value for an output schema, which holds for that turn alone', async () => {
     const { world } = context;

@@ -1,4 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'bun:test';
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { IS_THOROUGH } from '../../../support/matrix.ts';
 import { plantUserSettings, startCodexDaemon } from '../../../support/native-setup.ts';
 import { createWorld, rejection } from '../../../support/world.ts';
@@ -78,6 +80,13 @@ export function conformance({
           }
           cases();
         }),
+      /** Declares cases that need the workspace's instructions. Only they give Codex any, since it starts sandboxes to read them for each thread. */
+      withInstructions: (cases) =>
+        describe('with instructions in the workspace', () => {
+          beforeAll(() => moveCodexInstructions('AGENTS.off', 'AGENTS.md'));
+          afterAll(() => moveCodexInstructions('AGENTS.md', 'AGENTS.off'));
+          cases();
+        }),
       newThread: (options) => context.world.hq.threads.create({ provider, ...options }),
       /** For an operation that the provider is listed as lacking, checks that it is reported and refused, and gives true. */
       async refuses(kind, attempt) {
@@ -99,10 +108,15 @@ export function conformance({
         ...(context.lacks('denials') ? [] : ['--deny=command:* forbidden']),
         ...(transport ? ['--codex-transport', transport] : []),
       ]);
+    const moveCodexInstructions = (from, to) => {
+      const { workspaceRoot } = context.world;
+      if (provider === 'codex') renameSync(join(workspaceRoot, from), join(workspaceRoot, to));
+    };
     const restart = (...flags) => context.world.cli(['stop']).then(() => serve(...flags));
     beforeAll(async () => {
       context.world = await createWorld({ form, ...programs });
       skillFlags = plantUserSettings(context.world);
+      moveCodexInstructions('AGENTS.md', 'AGENTS.off');
       if (transport) daemon = await startCodexDaemon(context.world);
       await serve();
     });
