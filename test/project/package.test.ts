@@ -11,6 +11,12 @@ const INSTALL_MS = 480_000;
 const HOST_NODE = process.env.npm_node_execpath ?? NODE;
 const NPM = process.env.npm_execpath ?? Bun.which('npm');
 
+const { version: KOFFI_VERSION } = await Bun.file(join(REPOSITORY, 'node_modules/koffi/package.json')).json();
+/** `--omit=optional` also leaves out koffi's prebuilt library. Unless it is named, koffi takes half a minute to compile it. */
+const PREBUILT_KOFFI = ['koffi', `@koromix/koffi-${process.platform}-${process.arch}`].map(
+  (name) => `${name}@${KOFFI_VERSION}`,
+);
+
 const PROGRAM = `
 import { connect, HqError } from 'jg-agent-hq';
 import { ActionReceiptSchema, type IActionReceipt, PUBLIC_ERROR_CODES } from 'jg-agent-hq/contracts';
@@ -107,7 +113,7 @@ test(
     const tool = (name) => join(REPOSITORY, 'node_modules/.bin', name);
     await run(NODE, [tool('publint'), 'run', '--strict', tarball], scratch);
     await run(NODE, [tool('attw'), '--profile=esm-only', tarball], scratch);
-    expect(await installAndUse(NODE, tarball, '--omit=optional')).toBe(false);
+    expect(await installAndUse(NODE, tarball, '--omit=optional', ...PREBUILT_KOFFI)).toBe(false);
   },
   INSTALL_MS,
 );
