@@ -3,13 +3,38 @@ import { chromium } from 'playwright-core';
 import { findChromium } from '../programs.mjs';
 
 const QUIET = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'].map((name) => `--disable-${name}`);
+/** Chromium heeds only the last `--disable-features`, so ours has to repeat these from Playwright's. */
+const OFF_IN_PLAYWRIGHT = [
+  'AimEnabled',
+  'AvoidCorsURLLoaderRestartOnRedirect',
+  'AvoidUnnecessaryBeforeUnloadCheckSync',
+  'DestroyProfileOnBrowserClose',
+  'HttpsFirstBalancedModeAutoEnable',
+  'HttpsUpgrades',
+  'LensOverlay',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PaintHolding',
+  'PreconnectToSearch',
+  'SuppressFullscreenFromUnfocusedView',
+  'ThirdPartyStoragePartitioning',
+];
+/** Each window would load the address bar's pop-ups as pages of their own, which takes a second of processor time. */
+const POPUPS = ['WebUIOmniboxPopup', 'WebUIOmniboxAimPopup'];
+const FLAGS = [...QUIET, `--disable-features=${[...OFF_IN_PLAYWRIGHT, ...POPUPS]}`];
 const AXE = readFileSync(new URL(import.meta.resolve('axe-core/axe.min.js')), 'utf8');
 
-export const openBrowser = () => chromium.launch({ executablePath: findChromium(), args: QUIET });
+export const openBrowser = () => chromium.launch({ executablePath: findChromium(), args: FLAGS });
 
 /** A page that is signed in. `problems` has its uncaught errors, and every request that it made of another server. */
 export async function openPage(browser, link, options = {}) {
-  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
+  // Without a GPU, a spinner keeps the processor busy for as long as it shows.
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 800 },
+    reducedMotion: 'reduce',
+    ...options,
+  });
   const page = await context.newPage();
   const { origin } = new URL(link);
   const problems = [];
