@@ -9,9 +9,15 @@ export const PNG = Buffer.from(
   'base64',
 );
 
+/** The command of the test server. Bun starts it in less than half the time that Node takes. */
+const mcpServerCommand = (...flags) => ({
+  command: process.execPath,
+  args: ['--no-env-file', '--config=/dev/null', join(import.meta.dir, 'mcp-server.ts'), ...flags],
+});
+
 /** Adds an MCP server to the user-level settings of both CLIs: the test server, or the one at `url`. */
 export function addMcpServer({ env }, name = 'demo', url = undefined, flags = []) {
-  const server = url ? { url } : { command: NODE, args: [join(import.meta.dir, 'mcp-server.ts'), ...flags] };
+  const server = url ? { url } : mcpServerCommand(...flags);
   const claudePath = join(env.CLAUDE_CONFIG_DIR, '.claude.json');
   const claude = existsSync(claudePath) ? JSON.parse(readFileSync(claudePath, 'utf8')) : {};
   writeFileSync(
