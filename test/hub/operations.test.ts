@@ -70,7 +70,7 @@ test.each(DATABASES)(
   'killing a hub on %s amid appends loses none that it accepted, and a retry adds none twice',
   async (database) => {
     await using hub = await createHub({ database });
-    const owner = await hub.person('Owner');
+    const owner = await hub.enrol('Owner');
     const { session, log } = await createTeam(owner);
     const bodies = Array.from({ length: 150 }, (_, index) => ({
       type: 'human_chat',
@@ -99,7 +99,7 @@ test.each(firstOrAll(DATABASES.map((to, index) => [DATABASES.at(index - 1), to])
   async (from, to) => {
     await using hub = await createHub({ database: from });
     await using copy = await createHub({ database: to, form: 'Node', isStarted: false });
-    const owner = await hub.person('Owner');
+    const owner = await hub.enrol('Owner');
     const [team, device] = [await createTeam(owner), await pairDevice(hub, owner)];
     const keyed = key();
     await Promise.all(
@@ -144,7 +144,7 @@ test.if(Boolean(POSTGRES_URL))(
   async () => {
     await using hub = await createHub({ database: 'postgresql', isStarted: false });
     const [, second] = await Promise.all([hub.start(), hub.serve(0, 'Node')]);
-    const [owner, writer] = [await hub.person('Owner'), await hub.person('Writer')];
+    const [owner, writer] = [await hub.enrol('Owner'), await hub.enrol('Writer')];
     const { session, session_id, chat, log } = await createTeam(owner, [writer, 'participant']);
     using near = await openSocket(hub, owner, session_id);
     using far = await openSocket(hub, writer, session_id, { url: second.url });

@@ -1,5 +1,5 @@
 import { Database } from 'bun:sqlite';
-import { randomUUID } from 'node:crypto';
+import { randomUUID, scryptSync } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -11,6 +11,8 @@ import { FORMS, launch } from './world.ts';
 
 export const POSTGRES_URL = process.env.HQ_TEST_POSTGRES_URL;
 export const PASSWORD = 'correct horse 电池';
+/** A hash records its own cost, so the hub checks this one at once. One of its own takes a third of a second. */
+const CHEAP_HASH = `scrypt$2$1$1$salt$${scryptSync(PASSWORD, 'salt', 32, { N: 2, r: 1, p: 1 }).toString('hex')}`;
 export const LONG_AGO = '2001-01-01T00:00:00.000Z';
 
 /** Each database and form that the API suite runs on. */
@@ -171,7 +173,17 @@ export async function createHub({
       db.run('PRAGMA busy_timeout = 10000');
       return db.query(text).all();
     },
+    /** A signed-in browser, whose account is written straight into the database. */
     async person(displayName) {
+      const email = `${randomUUID()}@example.com`;
+      await hub.sql(
+        `INSERT INTO users (id, email, display_name, password_hash, password_version, created_at)
+         VALUES ('${randomUUID()}', '${email}', '${displayName.replaceAll("'", "''")}', '${CHEAP_HASH}', 1, '${new Date().toISOString()}')`,
+      );
+      return signIn(hub, email);
+    },
+    /** The same, by way of the operator's command and its link, for tests of accounts and of how they are stored. */
+    async enrol(displayName) {
       const email = `${randomUUID()}@example.com`;
       return Object.assign(
         await redeem(hub, (await hub.cli(['user', 'add', email, '--name', displayName])).result.link),

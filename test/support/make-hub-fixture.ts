@@ -6,7 +6,7 @@ import { createHub, createTeam, key, pairDevice } from './hub.ts';
 const folder = resolve(process.argv[2]);
 mkdirSync(folder);
 await using hub = await createHub();
-const [owner, writer, viewer] = [await hub.person('Owner'), await hub.person('写手'), await hub.person('Viewer')];
+const [owner, writer, viewer] = [await hub.enrol('Owner'), await hub.enrol('写手'), await hub.enrol('Viewer')];
 const { project, session, chat, ask, register } = await createTeam(owner, [writer, 'participant'], [viewer, 'viewer']);
 const device = await pairDevice(hub, owner);
 const runtime = await register(device);
