@@ -35,6 +35,25 @@ export function checkNoChildIsLeft({ workspaceRoot }) {
   assert.deepEqual(processesIn(workspaceRoot), [], 'A child was left');
 }
 
+function descendsFromThisProcess(pid) {
+  if (pid === process.pid) return true;
+  return (
+    pid > 1 && descendsFromThisProcess(Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(/^PPid:\s*(\d+)/m)[1]))
+  );
+}
+
+/** For a controller that has just started in this process. It may already have a child of its own, which reads history. */
+export function checkNoEarlierChildIsLeft({ workspaceRoot }) {
+  const isEarlier = (pid) => {
+    try {
+      return !descendsFromThisProcess(Number(pid));
+    } catch {
+      return existsSync(`/proc/${pid}`);
+    }
+  };
+  assert.deepEqual(processesIn(workspaceRoot).filter(isEarlier), [], 'A child was left');
+}
+
 /** For a controller that has just started, and so has no agent. */
 export async function checkNothingIsRunning(client, { provider }) {
   const states = (await client.readAll('managed-threads')).map(({ state }) => state);

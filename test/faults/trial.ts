@@ -199,7 +199,7 @@ async function recover(client, place) {
   const hq = await createAgentHq({ ...place.options, providerFactories, isPreviousRuntimeStopped });
   let following;
   try {
-    if (!place.isDaemon) check.checkNoChildIsLeft(place);
+    if (!place.isDaemon) check.checkNoEarlierChildIsLeft(place);
     following = await client.follow();
     await check.checkNothingIsRunning(client, place);
     await check.checkNothingIsLost(client);

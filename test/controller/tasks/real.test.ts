@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'bun:test';
 import { on } from 'node:events';
-import { readFileSync, watch } from 'node:fs';
+import { readFileSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { asking, call, completed, inTurn, requestReached, role, sha256, waitingFor } from '../../support/delegation.ts';
 import { IS_THOROUGH, rows } from '../../support/matrix.ts';
@@ -252,6 +252,12 @@ describe.each([
     async () => {
       await using world = await createWorld();
       await world.serve();
+      // Claude Code reports through a tool call, which waits for the controller's check. So its own hook freezes the
+      // controller just after that.
+      const freeze = { type: 'command', command: `kill -STOP ${world.controller.child.pid}` };
+      const hooks = { PostToolUse: [{ matcher: 'StructuredOutput', hooks: [freeze] }] };
+      if (provider === 'claude')
+        writeFileSync(join(world.env.CLAUDE_CONFIG_DIR, 'settings.json'), JSON.stringify({ hooks }));
       const frozen = Promise.withResolvers();
       const child = role(world, () => ({ ...completed(REVIEW), after: frozen.promise }));
       const parent = relay(world, child);
@@ -259,7 +265,7 @@ describe.each([
       const request = await task.request('lead', parent.summary);
       await requestReached(world, request.id, 'waiting-children');
       await world.model.waitForRequest(child.summary);
-      world.controller.child.kill('SIGSTOP');
+      if (provider === 'codex') world.controller.child.kill('SIGSTOP');
       frozen.resolve();
       await savedEnd(world, provider);
       await world.killController();
