@@ -9,7 +9,7 @@ const ACCEPT = { onApproval: () => 'accept' };
 const OWN = {
   opencode: { models: ['scripted/a', 'scripted/b'], shell: (dir) => ({ name: 'bash', input: { workdir: dir } }) },
   gemini: {
-    models: ['gemini-2.5-flash', 'gemini-2.5-pro'],
+    models: ['gemini-3.5-flash-lite', 'gemini-2.5-pro'],
     shell: (dir) => ({ name: 'run_shell_command', input: { dir_path: dir } }),
   },
 };
@@ -31,7 +31,7 @@ export function acpCases(context) {
     async () => {
       const { world } = context;
       expect((await world.hq.provider(provider).models()).map(({ id }) => id)).toEqual(expect.arrayContaining(models));
-      const thread = await context.newThread({ settings: { permissionMode: 'PLAN' } });
+      const thread = await context.newThread({ settings: { model: models[0], permissionMode: 'PLAN' } });
       const modelOf = async (options) => {
         const prompt = scripted(world, say('Plain.'));
         expect((await thread.send(prompt, options).result).text).toBe('Plain.');
