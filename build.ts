@@ -68,6 +68,7 @@ async function buildPackage(): Promise<void> {
     'yaml',
     '@noble/ciphers',
     'markdown-it',
+    '@photostructure/sqlite',
     'better-sqlite3',
     'bun:sqlite',
     'bun:ffi',
@@ -87,7 +88,7 @@ export async function buildExecutable(compile: Bun.CompileBuildOptions): Promise
     target: 'bun',
     minify: true,
     bytecode: true,
-    external: ['better-sqlite3', 'koffi'],
+    external: ['@photostructure/sqlite', 'better-sqlite3', 'koffi'],
     // Otherwise the executable would load the .env, and run the bunfig.toml preloads, of any folder that it starts in.
     compile: { ...compile, autoloadDotenv: false, autoloadBunfig: false, jitPolicy: JIT_RELUCTANCE },
   });

@@ -47,6 +47,8 @@ jobs:
         with:
           name: release
           path: dist/release
+          # A rerun of this job finds the artifact of its earlier attempt.
+          overwrite: true
 
   start:
     needs: build
@@ -66,6 +68,7 @@ jobs:
         run: |
           shasum -a 256 -c SHA256SUMS
           tar -xzf jg-agent-hq-${{ matrix.platform }}.tar.gz --strip-components 1
+          if [ "$RUNNER_OS" = macOS ]; then codesign --verify --strict jg-agent-hq; fi
           for _ in 1 2; do ./jg-agent-hq managed-threads; ./jg-agent-hq stop; done
 
   publish:
@@ -74,6 +77,8 @@ jobs:
     permissions:
       contents: write
       id-token: write
+    env:
+      GH_REPO: ${{ github.repository }}
     steps:
       - uses: actions/download-artifact@v5
         with:
@@ -81,17 +86,25 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      # Each step skips what is done, so a job that failed halfway can be run again.
+          check-latest: true
+      # Each step skips what is done, so the job can be run again after any of them fails. npm cannot be undone, so it
+      # comes after the draft, and the draft is made public last.
+      - name: Put the files in a draft release
+        run: |
+          is_draft=$(gh release view "$GITHUB_REF_NAME" --json isDraft --jq .isDraft || true)
+          [ -n "$is_draft" ] || gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes
+          [ "$is_draft" = false ] || gh release upload "$GITHUB_REF_NAME" --clobber ./*
+        env:
+          GH_TOKEN: ${{ github.token }}
       - name: Publish to npm
         if: vars.PUBLISH_TO_NPM == 'true'
+        # Trusted publishing needs npm 11.5.1 or later, which the latest Node 24 has. npm refuses a prerelease without a tag.
         run: |
-          published=$(npm view "jg-agent-hq@${GITHUB_REF_NAME#v}" version || true)
-          [ -n "$published" ] || npm publish ./jg-agent-hq-*.tgz
-      - name: Publish to GitHub
-        run: |
-          gh release view "$GITHUB_REF_NAME" || gh release create "$GITHUB_REF_NAME" --draft --generate-notes
-          gh release upload "$GITHUB_REF_NAME" --clobber ./*
-          gh release edit "$GITHUB_REF_NAME" --draft=false
+          version=${GITHUB_REF_NAME#v}
+          if [[ $version == *-* ]]; then tag=next; else tag=latest; fi
+          published=$(npm view "jg-agent-hq@$version" version || true)
+          [ -n "$published" ] || npm publish --tag "$tag" "./jg-agent-hq-$version.tgz"
+      - name: Make the release public
+        run: gh release edit "$GITHUB_REF_NAME" --draft=false
         env:
-          GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}

@@ -1,11 +1,11 @@
 // Fills `dist/release/` with an archive for each platform, the npm tarball and their checksums.
-import { cp, mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { $ } from 'bun';
-import { unsign } from 'macho-unsign';
 import { buildAll, buildExecutable, DIST, NOTICES } from '../../build.ts';
 import { name, version } from '../../package.json';
+import { signAdHoc, verifySignature } from './macos-signature.ts';
 
 /** Each platform, with the npm package that holds Bun for it. */
 const RUNTIMES = {
@@ -19,11 +19,11 @@ const RELEASE = join(DIST, 'release');
 
 /**
  * Bun signs an arm64 executable afresh, but leaves its own signature on an x64 one, where it no longer matches. macOS
- * runs an unsigned x64 program, and may kill one whose signature is wrong.
+ * may kill a program whose signature is wrong, so the release fails rather than ship one.
  */
-async function removeSignature(executable: string): Promise<void> {
-  const unsigned = unsign(await Bun.file(executable).arrayBuffer());
-  if (unsigned) await Bun.write(executable, unsigned);
+async function finishForMacos(executable: string, needsSigning: boolean): Promise<void> {
+  if (needsSigning) await writeFile(executable, signAdHoc(await readFile(executable), name));
+  verifySignature(await readFile(executable));
 }
 
 async function buildArchive(platform: keyof typeof RUNTIMES, scratch: string): Promise<void> {
@@ -34,7 +34,7 @@ async function buildArchive(platform: keyof typeof RUNTIMES, scratch: string): P
   const executablePath = join(scratch, 'package/bin/bun');
   const outfile = join(scratch, folder, name);
   await buildExecutable({ target: `bun-${platform}`, executablePath, outfile });
-  if (platform === 'darwin-x64') await removeSignature(outfile);
+  if (platform.startsWith('darwin-')) await finishForMacos(outfile, platform === 'darwin-x64');
   for (const file of [join(ROOT, 'LICENSE'), NOTICES]) await $`cp ${file} ${folder}`.cwd(scratch);
   await cp(join(ROOT, 'examples/services'), join(scratch, folder, 'services'), { recursive: true });
   await $`tar -czf ${join(RELEASE, `${name}-${platform}.tar.gz`)} ${folder}`.cwd(scratch);

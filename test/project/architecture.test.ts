@@ -97,7 +97,7 @@ async function bundledFiles(entry, options) {
   const { metafile } = await Bun.build({
     entrypoints: [join(SOURCE, entry)],
     metafile: true,
-    external: ['better-sqlite3', 'koffi'],
+    external: ['@photostructure/sqlite', 'better-sqlite3', 'koffi'],
     ...options,
   });
   return Object.keys(metafile.inputs).join('\n');

@@ -1,67 +1,77 @@
+import { ignore, onAbort } from '../../shared/base/async.ts';
 import { toHqError } from '../../shared/base/errors.ts';
 import { printableJson } from '../../shared/base/text.ts';
-import type { IEventStream, IHqEvent } from '../contracts/events/events.ts';
+import type { IEventStream } from '../contracts/events/events.ts';
 import { LIMITS } from '../contracts/limits.ts';
 
 const RECHECK_MS = 1000;
 const encoder = new TextEncoder();
 
-/** Encodes an event. A live event gets no ID, so a client's `Last-Event-ID` is always a position in the journal. */
-function frameOf(event: IHqEvent): string {
-  const id = 'headSequence' in event ? event.headSequence : event.sequence;
-  return `${id === null ? '' : `id: ${id}\n`}data: ${printableJson(event)}\n\n`;
+/** One server-sent event. `event` is its name, which the controller's own events lack. */
+export interface IFrame {
+  event?: string;
+  id?: number | null;
+  data: unknown;
+}
+
+function encode({ event, id = null, data }: IFrame): Uint8Array {
+  const head = `${event ? `event: ${event}\n` : ''}${id === null ? '' : `id: ${id}\n`}`;
+  return encoder.encode(`${head}data: ${printableJson(data)}\n\n`);
+}
+
+/** Frames a subscription. A live event gets no ID, so a client's `Last-Event-ID` is always a position in the journal. */
+export async function* subscriptionFrames(events: IEventStream): AsyncGenerator<IFrame, void> {
+  for await (const data of events) yield { id: 'headSequence' in data ? data.headSequence : data.sequence, data };
+  yield { event: 'end', data: {} };
 }
 
 /**
- * Streams events as server-sent events, only as fast as the client reads. The controller limits what is buffered.
- * `recheck` must throw once the client may no longer read. `onEnd` is called once.
+ * Streams frames as server-sent events, only as fast as the client reads. If reading them throws, the last event is
+ * `failure`. `recheck` must throw once the client may no longer read. `ended` is aborted when the stream ends, and aborting
+ * it ends the stream. That must also make a pending read of `frames` settle.
  */
 export function toServerSentEvents(
-  events: IEventStream,
+  frames: AsyncGenerator<IFrame, void>,
   recheck: () => Promise<unknown>,
-  onEnd: () => void,
+  ended: AbortController,
 ): ReadableStream<Uint8Array> {
-  let heartbeat: NodeJS.Timeout | undefined;
-  let isOver = false;
-  const end = (): void => {
-    if (isOver) return;
-    isOver = true;
-    clearInterval(heartbeat);
-    void events.return();
-    onEnd();
-  };
+  let isCanceled = false;
   let checkedAt = performance.now();
-  const next = async (): Promise<IteratorResult<IHqEvent>> => {
-    const result = await events.next();
-    if (performance.now() - checkedAt < RECHECK_MS) return result;
-    await recheck();
-    checkedAt = performance.now();
-    return result;
-  };
-  const nextFrame = async (): Promise<{ text: string; isLast: boolean }> => {
+  const next = async (): Promise<{ frame?: IFrame; isLast: boolean }> => {
     try {
-      const { done, value } = await next();
-      return done ? { text: 'event: end\ndata: {}\n\n', isLast: true } : { text: frameOf(value), isLast: false };
+      const { done, value } = await frames.next();
+      if (done) return { isLast: true };
+      if (performance.now() - checkedAt >= RECHECK_MS) {
+        await recheck();
+        checkedAt = performance.now();
+      }
+      return { frame: value, isLast: false };
     } catch (error) {
-      return { text: `event: failure\ndata: ${printableJson(toHqError(error))}\n\n`, isLast: true };
+      return { frame: { event: 'failure', data: toHqError(error) }, isLast: true };
     }
   };
   return new ReadableStream({
     start(controller: ReadableStreamDefaultController<Uint8Array>): void {
       // The heartbeat keeps proxies from closing an idle stream, and lets each end notice when the other is gone.
-      heartbeat = setInterval(
+      const heartbeat = setInterval(
         () => controller.desiredSize === 1 && controller.enqueue(encoder.encode(':\n\n')),
         LIMITS.heartbeatMs,
       ).unref();
+      onAbort(ended.signal, (): void => {
+        clearInterval(heartbeat);
+        frames.return().catch(ignore);
+        if (!isCanceled) controller.close();
+      });
     },
     async pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-      const { text, isLast } = await nextFrame();
-      if (isOver) return;
-      controller.enqueue(encoder.encode(text));
-      if (!isLast) return;
-      end();
-      controller.close();
+      const { frame, isLast } = await next();
+      if (ended.signal.aborted) return;
+      if (frame) controller.enqueue(encode(frame));
+      if (isLast) ended.abort();
     },
-    cancel: end,
+    cancel(): void {
+      isCanceled = true;
+      ended.abort();
+    },
   });
 }

@@ -17,7 +17,7 @@ export const HTTP_STATUSES = {
   unavailable: 503,
 } as const satisfies Record<IErrorKind, number>;
 
-type IFields = Record<string, unknown>;
+export type IFields = Record<string, unknown>;
 
 export function isObject(value: unknown): value is IFields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);

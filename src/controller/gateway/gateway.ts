@@ -13,15 +13,20 @@ import { securityHeaders } from '../../shared/http/pages/headers.ts';
 import { jsonResponse } from '../../shared/http/replies.ts';
 import { FrameError } from '../../shared/node/json-lines.ts';
 import type { IHqRequest, IHqRequestKind, IRequester } from '../contracts/commands.ts';
+import { inDoubt } from '../contracts/doubt.ts';
 import { LIMITS } from '../contracts/limits.ts';
-import { toServerSentEvents } from './event-stream.ts';
+import type { IRunResult } from '../contracts/run/run.ts';
+import { subscriptionFrames, toServerSentEvents } from './event-stream.ts';
 import { asOperator, HTTP_KINDS, HTTP_STATUSES, isObject } from './exposure.ts';
-import { openApiDocument } from './openapi.ts';
+import { openApiDocument } from './openapi/document.ts';
+import { parseRunRequest, runFrames, startRun, wantsStream } from './run.ts';
+import { withThreadIds } from './thread-names.ts';
 
 /** The dashboard's files, which `build.ts` embeds. Undefined when Bun runs the sources. */
 declare const HQ_DASHBOARD_PAGE: IPageFiles | undefined;
 
 export const SECURITY_HEADERS: Readonly<Record<string, string>> = securityHeaders();
+const STREAM_HEADERS = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
 const pageFile = servePage('dashboard', typeof HQ_DASHBOARD_PAGE === 'undefined' ? undefined : HQ_DASHBOARD_PAGE);
 
 /**
@@ -40,8 +45,8 @@ export interface IHqGatewayOptions {
   hq: { request: IRequester };
   /**
    * Returns the name of whoever sent a request, or null to refuse it. That name owns their tasks and signs their plan
-   * decisions. It is called again, at most once a second, before an open stream gets an event. Anyone who is let in can
-   * run any command through an agent, as the controller's user.
+   * decisions. It is called again, at most once a second, before an open stream gets an event, and before a run
+   * gives its outcome. Anyone who is let in can run any command through an agent, as the controller's user.
    */
   authenticate(request: Request): string | null | Promise<string | null>;
   /**
@@ -112,7 +117,7 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
   let watchCount = 0;
   let document: object | undefined;
 
-  /** Counts a subscription or a wait until the function that it returns is called. */
+  /** Counts a subscription, a wait or a run until the function that it returns is called. */
   const beginWatch = (): (() => void) => {
     if (watchCount >= LIMITS.watchers)
       throw new HqError(
@@ -154,30 +159,52 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
     onAbort(ended.signal, beginWatch());
     onAbort(context.req.raw.signal, () => ended.abort());
     try {
-      const { result } = await hq.request(readSubscription(context) as IHqRequest<'subscribe'>, ended.signal);
-      const headers = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
+      const request = await withThreadIds(hq, 'subscribe', readSubscription(context));
+      const { result } = await hq.request(request as IHqRequest<'subscribe'>, ended.signal);
+      onAbort(ended.signal, () => void result.return());
       // Hono answers HEAD by dropping the body, which would never be read or canceled.
       if (context.req.raw.method === 'HEAD') ended.abort();
       const recheck = (): Promise<unknown> => requireOperator(context.req.raw);
-      return new Response(ended.signal.aborted ? null : toServerSentEvents(result, recheck, () => ended.abort()), {
-        headers,
-      });
+      return new Response(toServerSentEvents(subscriptionFrames(result), recheck, ended), { headers: STREAM_HEADERS });
     } catch (error) {
       ended.abort();
       throw error;
     }
   });
+
   app.post(
-    `${basePath}/api/:kind`,
+    `${basePath}/api/*`,
     bodyLimit({ maxSize: LIMITS.requestBytes, onError: () => jsonResponse({ error: requestTooLarge() }, 413) }),
-    async (context): Promise<Response> => {
-      const kind = context.req.param('kind') as IHqRequestKind;
-      if (!HTTP_KINDS.includes(kind) || kind === 'subscribe') return context.notFound();
-      const request = asOperator(kind, await readFields(context.req.raw), context.get('operatorId'));
-      const endWatch = kind === 'action-wait' ? beginWatch() : undefined;
-      return jsonResponse(await hq.request(request as IHqRequest, context.req.raw.signal).finally(endWatch));
-    },
   );
+  app.post(`${basePath}/api/run`, async ({ req, var: { operatorId } }): Promise<Response> => {
+    const request = parseRunRequest(await readFields(req.raw));
+    const ended = new AbortController();
+    onAbort(ended.signal, beginWatch());
+    try {
+      const turn = await startRun(hq, request, operatorId, ended.signal);
+      // Only now may a client that has left end the wait. Earlier, that could leave a new thread without its input.
+      onAbort(req.raw.signal, () => ended.abort());
+      const recheck = (): Promise<unknown> =>
+        requireOperator(req.raw).catch((error: unknown) => Promise.reject(inDoubt(error, turn.id)));
+      if (request.stream ?? wantsStream(req.header('accept')))
+        return new Response(toServerSentEvents(runFrames(turn), recheck, ended), { headers: STREAM_HEADERS });
+      const result: IRunResult = await turn.result;
+      await recheck();
+      ended.abort();
+      return jsonResponse({ kind: 'run', result });
+    } catch (error) {
+      ended.abort();
+      throw error;
+    }
+  });
+  app.post(`${basePath}/api/:kind`, async (context): Promise<Response> => {
+    const kind = context.req.param('kind') as IHqRequestKind;
+    if (!HTTP_KINDS.includes(kind) || kind === 'subscribe') return context.notFound();
+    const fields = await withThreadIds(hq, kind, await readFields(context.req.raw));
+    const request = asOperator(kind, fields, context.get('operatorId'));
+    const endWatch = kind === 'action-wait' ? beginWatch() : undefined;
+    return jsonResponse(await hq.request(request as IHqRequest, context.req.raw.signal).finally(endWatch));
+  });
 
   app.get(`${basePath}/openapi.json`, (): Response => {
     document ??= openApiDocument(basePath);

@@ -176,3 +176,9 @@ export function invalidRequest(message: string): HqError {
 export function conflict(message: string): HqError {
   return new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message);
 }
+
+/** For `.catch()`: turns "not found" into null, and throws any other error on. */
+export function nullIfNotFound(error: unknown): null {
+  if (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND')) return null;
+  throw error;
+}

@@ -142,7 +142,7 @@ test('the OpenAPI document is valid, and has each request that HTTP may make', a
   const validator = new Validator();
   expect([await validator.validate(document), validator.version]).toEqual([{ valid: true }, '3.1']);
   const exposed = Object.keys(COMMANDS).filter((kind) => COMMANDS[kind].exposure === 'http');
-  expect(Object.keys(document.paths).sort()).toEqual(exposed.map((kind) => `/api/${kind}`).sort());
+  expect(Object.keys(document.paths).sort()).toEqual([...exposed, 'run'].map((kind) => `/api/${kind}`).sort());
   const second = await world.cli([
     'serve',
     `--state-root=${world.root}/other`,

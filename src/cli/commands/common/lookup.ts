@@ -10,19 +10,15 @@ import {
 } from '../../../controller/client/index.ts';
 import type { IHqResult } from '../../../controller/contracts/commands.ts';
 import { LIMITS } from '../../../controller/contracts/limits.ts';
-import { HqError, hasErrorCode, invalidRequest } from '../../../shared/base/errors.ts';
+import { HqError, hasErrorCode, invalidRequest, nullIfNotFound } from '../../../shared/base/errors.ts';
 import type { IInvocation } from '../../framework/index.ts';
+
+export { nullIfNotFound };
 
 /** A shorter prefix could too easily be a mistyped name, and match something by chance. */
 export const MIN_PREFIX = 4;
 
 type IIdMatch = IHqResult<'find-ids'>['data'][number];
-
-/** For `.catch()`: turns "not found" into null, and throws any other error on. */
-export function nullIfNotFound(error: unknown): null {
-  if (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND')) return null;
-  throw error;
-}
 
 function normalize(given: string): string {
   return given.trim().toLowerCase();

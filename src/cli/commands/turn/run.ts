@@ -10,24 +10,36 @@ import {
   type Thread,
   unsettledOutcome,
 } from '../../../controller/client/index.ts';
+import { findReceipt, isReceiptLost, threadForRun } from '../../../controller/client/run-thread.ts';
 import { isInDoubt } from '../../../controller/contracts/doubt.ts';
 import { ignore, settlesWithin } from '../../../shared/base/async.ts';
-import { hasErrorCode, invalidRequest } from '../../../shared/base/errors.ts';
+import { conflict, invalidRequest } from '../../../shared/base/errors.ts';
 import {
   EXIT,
   hasNotRun,
   MIN_START_MS,
   printEnvelope,
   printText,
+  printWarning,
   readPrompt,
   TimeUp,
   timeLeftMs,
   UsageError,
 } from '../../framework/index.ts';
 import { followIndexing, type TurnSession } from '../../terminal/index.ts';
-import { readFileChoices, readOutputSchema, readRules, readStartupSettings, withTurnSession } from '../common/index.ts';
+import {
+  findThreadById,
+  readFileChoices,
+  readOutputSchema,
+  readRules,
+  readStartupSettings,
+  withTurnSession,
+} from '../common/index.ts';
 import type { IRunInvocation } from './flags.ts';
-import { threadForRun } from './run-thread.ts';
+import { findLatestThread } from './latest-thread.ts';
+
+/** `--thread` creates a thread that it does not find, so only a long prefix is taken for an ID. A shorter one may be a new name. */
+const MIN_THREAD_PREFIX = 8;
 
 /**
  * The prompt, or the skill to run. A skill ignores standard input, since its arguments become part of a slash command,
@@ -46,15 +58,20 @@ function isOneOff({ values }: IRunInvocation): boolean {
   return values.thread === undefined && !values.continue;
 }
 
-/** Whether the ledger once recorded this input, and has since lost everything about it but its ID. */
 async function isLost(hq: HqClient, actionId: string): Promise<boolean> {
-  try {
-    return (await hq.request({ kind: 'action-receipt', actionId })).result.failure?.reason === 'ledger-lost';
-  } catch (error) {
-    if (!hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND')) throw error;
-    hasNotRun(actionId);
-    return false;
-  }
+  const receipt = await findReceipt(hq, actionId);
+  if (!receipt) hasNotRun(actionId);
+  return isReceiptLost(receipt);
+}
+
+/** The thread whose ID, or whose session's, starts with the value of `--thread`. Null if there is none. */
+async function findByPrefix(hq: HqClient, given: string): Promise<Thread | null> {
+  const match = await findThreadById(hq, given);
+  if (match && given.trim().length < MIN_THREAD_PREFIX)
+    throw conflict(
+      `"${given}" is the start of an ID of thread ${match.name}. Give --thread ${match.name} to continue it, or another name for a new thread.`,
+    );
+  return match;
 }
 
 /** Finds or creates the run's thread. If Ctrl-C comes before the thread is ready, it gives the exit status instead. */
@@ -72,18 +89,23 @@ async function openThread(
   session.onInterrupt = (): void => {
     isAbandoned = true;
   };
+  const provider = values.provider?.trim().toLowerCase();
   const opening = threadForRun(hq, {
     inputId,
     thread: values.thread,
-    continueIn: values.continue ? invocation.location() : undefined,
-    provider: values.provider?.trim().toLowerCase(),
+    provider,
     workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
     settings: readStartupSettings(values),
-    fileChoices,
-    onCreated: ({ name, provider }): void => {
+    choices: fileChoices,
+    findOtherwise: (given) => findByPrefix(hq, given),
+    findUnnamed: values.continue ? () => findLatestThread(hq, invocation.location(), provider) : undefined,
+    onCreated: async (created): Promise<void> => {
+      const warning = fileChoices.worktree && (await created.read()).worktree?.warning;
+      if (warning) printWarning(warning);
       // Say that the thread is new. A mistyped `--thread` name creates one, and the person might take it for the old
       // one.
-      if (values.thread !== undefined && isWatched) session.view.note(`Started thread ${name} on ${provider}.`);
+      if (values.thread !== undefined && isWatched)
+        session.view.note(`Started thread ${created.name} on ${created.provider}.`);
     },
   }).finally(followIndexing(hq, (status) => session.view.progress(status)));
   if (!(await settlesWithin(opening, timeLeftMs(MIN_START_MS))))
