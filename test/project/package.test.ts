@@ -5,17 +5,13 @@ import { delimiter, dirname, join } from 'node:path';
 import { IS_THOROUGH } from '../support/matrix.ts';
 import { createWorld, launch, NODE, PINNED, REPOSITORY } from '../support/world.ts';
 
-/** On Node 20, better-sqlite3 may have to be compiled. */
-const INSTALL_MS = 480_000;
+const INSTALL_MS = 240_000;
 /** The Node that was installed before this project brought its own. */
 const HOST_NODE = process.env.npm_node_execpath ?? NODE;
 const NPM = process.env.npm_execpath ?? Bun.which('npm');
 
-const { version: KOFFI_VERSION } = await Bun.file(join(REPOSITORY, 'node_modules/koffi/package.json')).json();
-/** `--omit=optional` also leaves out koffi's prebuilt library. Unless it is named, koffi takes half a minute to compile it. */
-const PREBUILT_KOFFI = ['koffi', `@koromix/koffi-${process.platform}-${process.arch}`].map(
-  (name) => `${name}@${KOFFI_VERSION}`,
-);
+/** These are replaced by programs that fail and leave a mark, since npm hides the failure of an optional package. */
+const COMPILERS = ['cc', 'c++', 'gcc', 'g++', 'clang', 'clang++', 'make', 'cmake'];
 
 const PROGRAM = `
 import { connect, HqError } from 'jg-agent-hq';
@@ -54,9 +50,9 @@ async function run(node, command, cwd) {
   const path = process.env.PATH.split(delimiter).filter((directory) => !directory.includes('node_modules'));
   const env = {
     ...Object.fromEntries(inherited),
-    // Optimizing SQLite would take minutes.
-    ...{ CFLAGS: '-O0', CXXFLAGS: '-O0' },
-    PATH: [join(scratch, node === NODE ? 'bin' : 'none'), dirname(HOST_NODE), ...path].join(delimiter),
+    PATH: [join(scratch, node === NODE ? 'bin' : 'none'), join(scratch, 'compilers'), dirname(HOST_NODE), ...path].join(
+      delimiter,
+    ),
   };
   const { status, stdout, stderr } = await launch(command, { cwd, env }).finished;
   if (status !== 0) throw new Error(`${command.join(' ')} exited with ${status}\n${stdout}${stderr}`);
@@ -67,6 +63,11 @@ beforeAll(async () => {
   scratch = mkdtempSync(join(tmpdir(), 'hq-package-'));
   mkdirSync(join(scratch, 'bin'));
   await Bun.$`ln -s ${NODE} ${join(scratch, 'bin/node')}`;
+  mkdirSync(join(scratch, 'compilers'));
+  for (const name of COMPILERS)
+    writeFileSync(join(scratch, 'compilers', name), `#!/bin/sh\ntouch '${scratch}/compiled'\nexit 1\n`, {
+      mode: 0o755,
+    });
   await run(NODE, [NODE, NPM, 'pack', '--ignore-scripts', '--pack-destination', scratch], REPOSITORY);
   tarball = join(
     scratch,
@@ -79,6 +80,7 @@ async function installAndUse(node, specifier, ...flags) {
   const folder = mkdtempSync(join(scratch, 'consumer-'));
   writeFileSync(join(folder, 'package.json'), '{"type":"module"}');
   await run(node, [node, NPM, 'install', '--no-audit', '--no-fund', ...flags, specifier], folder);
+  expect(existsSync(join(scratch, 'compiled'))).toBe(false);
   expect(readdirSync(join(folder, 'node_modules/jg-agent-hq/dist')).sort()).toEqual([
     'THIRD-PARTY-NOTICES.txt',
     'node',
@@ -94,8 +96,7 @@ async function installAndUse(node, specifier, ...flags) {
   });
 
   await using world = await createWorld();
-  // Node 24 runs it, whichever installed it: a driver that was built for another Node is passed over.
-  // The host's Node is then a client of the controller that this started.
+  // Node 24 runs it, whichever installed it. The host's Node is then a client of the controller that this started.
   for (const runtime of [NODE, HOST_NODE]) {
     const cli = [runtime, join(folder, 'node_modules/.bin/jg-agent-hq'), 'run', 'Hello', '--provider=claude'];
     expect(await launch(cli, { cwd: world.workspaceRoot, env: world.env }).finished).toMatchObject({
@@ -104,23 +105,22 @@ async function installAndUse(node, specifier, ...flags) {
       status: 0,
     });
   }
-  return existsSync(join(folder, 'node_modules/better-sqlite3'));
 }
 
 test(
-  'the tarball passes both linters, installs, type-checks and runs a turn on node:sqlite, without its optional driver',
+  'the tarball passes both linters, installs with no compiler or optional package, type-checks and runs a turn',
   async () => {
     const tool = (name) => join(REPOSITORY, 'node_modules/.bin', name);
     await run(NODE, [tool('publint'), 'run', '--strict', tarball], scratch);
     await run(NODE, [tool('attw'), '--profile=esm-only', tarball], scratch);
-    expect(await installAndUse(NODE, tarball, '--omit=optional', ...PREBUILT_KOFFI)).toBe(false);
+    await installAndUse(NODE, tarball, '--omit=optional');
   },
   INSTALL_MS,
 );
 
 test.if(IS_THOROUGH)(
-  "the tarball installs, type-checks and runs a turn on the host's Node, with its optional driver",
-  async () => expect(await installAndUse(HOST_NODE, tarball)).toBe(true),
+  "the tarball installs, type-checks and runs a turn on the host's Node, with no install script",
+  () => installAndUse(HOST_NODE, tarball, '--ignore-scripts'),
   INSTALL_MS,
 );
 
@@ -134,7 +134,7 @@ test.if(IS_THOROUGH)(
     await Bun.$`git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm Source`.cwd(
       join(scratch, 'source'),
     );
-    expect(await installAndUse(NODE, `git+file://${join(scratch, 'source')}`)).toBe(true);
+    await installAndUse(NODE, `git+file://${join(scratch, 'source')}`);
   },
   INSTALL_MS,
 );

@@ -3,15 +3,22 @@ import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
 import Ajv from 'ajv/dist/2020.js';
 import { COLLABORATION_COMMANDS, PLAN_COMMANDS } from 'jg-agent-hq/contracts';
+import { completed, taskWorld } from '../../support/delegation.ts';
 import { CHECKS, IDS, planWorld } from '../../support/plans.ts';
 import { eventsOf, mountedGateway } from './support.ts';
 
-const ajv = new Ajv({ strict: false, validateFormats: false, inlineRefs: false });
+const ajv = new Ajv({
+  strict: false,
+  validateFormats: false,
+  validateSchema: false,
+  inlineRefs: false,
+  code: { optimize: false },
+});
 let world;
 let api;
 let document;
 beforeAll(async () => {
-  world = await planWorld({ isApproved: false });
+  world = await planWorld({ isApproved: false, world: await taskWorld() });
   api = mountedGateway(world);
   const text = await (await api.send('/openapi.json')).text();
   document = JSON.parse(text);
@@ -111,7 +118,7 @@ test('every kind of plan result fits', async () => {
 
 test('a task command gets the result that its description names', async () => {
   const { schemas } = document.components;
-  const task = await world.hq.tasks.create({ title: 'Audit', members: { lead: 'fake' } });
+  const task = world.task;
   const taskId = task.id;
   const send = async (kind, fields = {}) => {
     const declared = COLLABORATION_COMMANDS[kind].fields;
@@ -141,21 +148,7 @@ test('a task command gets the result that its description names', async () => {
   const requestId = (
     await send('message-publish', { ...message, id, messageKind: 'request', request: { targetAgentId: agentId } })
   ).request.id;
-  const turn = await world.fake.turnThat(({ text }) => text.includes(requestId));
-  const envelope = {
-    requestId,
-    outcome: 'completed',
-    childRequestIds: [],
-    report: 'The parser is sound',
-    requiredAuthority: null,
-  };
-  turn.session.events.turnCompleted({
-    turnId: turn.turnId,
-    requestId: turn.requestId,
-    state: 'completed',
-    text: JSON.stringify(envelope),
-    structuredOutput: envelope,
-  });
+  await (await world.turnOf({ requestId })).answer(completed('The parser is sound'));
   await world.event(undefined, (event) => event.requestId === requestId && event.state === 'completed');
 
   await send('report-read', { reportId: (await send('request-read', { requestId })).lastReportId });

@@ -4,12 +4,13 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { initRepository } from '../../support/git.ts';
-import { PROVIDERS_AND_FORMS } from '../../support/matrix.ts';
+import { rows } from '../../support/matrix.ts';
 import { sharedWorld } from '../../support/shared-world.ts';
 import { requestText, say, scripted } from '../../support/world.ts';
 import { eventsOf, httpApi } from './support.ts';
 
-describe.each(PROVIDERS_AND_FORMS)('%s on %s', (provider, form) => {
+// The test of the Python example has a run on Claude Code and the executable.
+describe.each(rows([['codex', 'Node']], [['claude', 'executable']]))('%s on %s', (provider, form) => {
   const shared = sharedWorld(form);
   let api;
   let gateway;
@@ -54,8 +55,12 @@ describe.each(PROVIDERS_AND_FORMS)('%s on %s', (provider, form) => {
   test.each([true, false])('a client that disconnects does not stop the turn, with stream %p', async (stream) => {
     const { world } = shared;
     const release = Promise.withResolvers();
-    const request = { prompt: `Held ${randomUUID()}`, provider, thread: 'work', id: randomUUID() };
-    world.model.on(request.prompt, () => release.promise);
+    const request = {
+      prompt: scripted(world, say('Finished.', { holdUntil: release.promise })),
+      provider,
+      thread: 'work',
+      id: randomUUID(),
+    };
     const leaving = new AbortController();
     const answer = api
       .post('run', { ...request, stream }, { signal: leaving.signal })
@@ -64,7 +69,7 @@ describe.each(PROVIDERS_AND_FORMS)('%s on %s', (provider, form) => {
     leaving.abort();
     await expect(answer).rejects.toThrow();
     const repeat = await api.post('run', { ...request, stream: true });
-    release.resolve(say('Finished.'));
+    release.resolve();
     expect((await Array.fromAsync(eventsOf(repeat))).at(-1).data).toMatchObject({
       status: 'completed',
       text: 'Finished.',

@@ -1,6 +1,7 @@
 // `POST /api/run` and thread names, on a mounted gateway with the fake provider.
 import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { HqError } from 'jg-agent-hq';
@@ -104,13 +105,35 @@ test('a timeout and an approval are outcomes, and a repeat takes the turn up aga
   expect([(await last).result.status, timesSent(request)]).toEqual(['completed', 1]);
 });
 
-test('a stop during a run never reads as a failure, and the repeat sends nothing', async () => {
-  const { request, answer } = await begin({ id: randomUUID() });
+test('a stop that the agent does not confirm leaves the turn in doubt, and the repeat sends nothing', async () => {
+  const { request, answer, turn } = await begin({ id: randomUUID() });
+  turn.session.interrupt = () => Promise.reject(new Error('No answer'));
   await world.runtime.close();
   const { result, error } = await answer;
-  expect(['uncertain', 'in-doubt']).toContain(result?.status ?? error.reason);
   await world.start();
+  expect(['uncertain', 'in-doubt']).toContain(result?.status ?? error.reason);
   expect([(await api.run(request)).result.status, timesSent(request)]).toEqual(['uncertain', 1]);
+});
+
+test.each([true, false])('a client that leaves ends its subscription, with stream %p', async (stream) => {
+  const subscribed = Promise.withResolvers();
+  const request = (each, signal) => {
+    if (each.kind === 'subscribe') subscribed.resolve(once(signal, 'abort'));
+    return world.runtime.request(each, signal);
+  };
+  const leaving = new AbortController();
+  const prompt = randomUUID();
+  const answer = mountedGateway(world, { hq: { request } }).post(
+    'run',
+    { provider: 'fake', prompt, stream },
+    { signal: leaving.signal },
+  );
+  const turn = await world.fake.turn(prompt);
+  if (stream) await (await answer).body.cancel();
+  else leaving.abort();
+  await subscribed.promise;
+  turn.complete();
+  expect((await world.settled({ id: turn.requestId })).completion).toBe('completed');
 });
 
 test('a stream has the receipt, the text as it is written, and the outcome', async () => {
