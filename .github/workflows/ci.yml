@@ -101,9 +101,9 @@ jobs:
         # Trusted publishing needs npm 11.5.1 or later, which the latest Node 24 has. npm refuses a prerelease without a tag.
         run: |
           version=${GITHUB_REF_NAME#v}
-          if [[ $version == *-* ]]; then tag=next; else tag=latest; fi
+          if [[ $version == *-* ]]; then export NPM_CONFIG_TAG=next; fi
           published=$(npm view "jg-agent-hq@$version" version || true)
-          [ -n "$published" ] || npm publish --tag "$tag" "./jg-agent-hq-$version.tgz"
+          [ -n "$published" ] || npm publish "./jg-agent-hq-$version.tgz"
       - name: Make the release public
         run: gh release edit "$GITHUB_REF_NAME" --draft=false
         env:
