@@ -28,12 +28,15 @@ async function install(directory, command) {
 }
 
 const folder = (path) => fileURLToPath(new URL(path, import.meta.url));
+/** A thorough run of the tests drives `acp serve` with acpx, which is one of the rivals. */
+const needsRivals =
+  process.argv.includes('--rivals') || (process.env.HQ_TEST_ALL && process.argv.includes('--programs'));
 await Promise.all([
   install(folder('..'), ['ci']),
   process.argv.includes('--clis') && install(folder('native'), FROM_PARTIAL_LOCK),
   // Only its types are read, so the copy of the CLI that it would bring is left out.
   process.argv.includes('--clis') && install(folder('native/types'), [...FROM_PARTIAL_LOCK, '--omit=optional']),
-  process.argv.includes('--rivals') && install(folder('bench/rivals'), FROM_PARTIAL_LOCK),
+  needsRivals && install(folder('bench/rivals'), FROM_PARTIAL_LOCK),
 ]);
 
 if (process.argv.includes('--programs') && !process.exitCode)

@@ -52,7 +52,13 @@ const ALLOWED = {
   'controller/features/uploads/': controllerFeature(),
   'controller/features/worktrees/': controllerFeature(),
   'controller/runtime/': [...CONTROLLER_BELOW_CORE, CORE_ENTRIES, FEATURE_ENTRIES],
-  'controller/entries/': ['controller/{system,providers,runtime,gateway}/', FEATURE_ENTRIES],
+  'controller/acp-server/': [...SERVER_SHARED, 'controller/{contracts,client}/'],
+  'controller/mcp-server/': [...SERVER_SHARED, 'controller/{contracts,system,client}/'],
+  'controller/entries/': [
+    'controller/{system,providers,runtime,gateway}/',
+    'controller/{acp-server,mcp-server}/index.ts',
+    FEATURE_ENTRIES,
+  ],
   'controller/gateway/': [...SERVER_SHARED, 'shared/http/', 'controller/{contracts,system,client}/'],
   'controller/web/': ['shared/{base,ui}/', 'controller/contracts/', 'controller/client/{http,sdk}/'],
 

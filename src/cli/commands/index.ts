@@ -8,6 +8,7 @@ import { CONTROLLER_TOPIC } from './controller/index.ts';
 import { HISTORY_TOPIC } from './history/index.ts';
 import { HUB_TOPIC } from './hub/index.ts';
 import { PLAN_TOPIC } from './plan/index.ts';
+import { PROTOCOL_TOPIC } from './protocol/index.ts';
 import { PROVIDER_TOPIC } from './provider/index.ts';
 import { SNAPSHOT_TOPIC } from './snapshot/index.ts';
 import { STORAGE_TOPIC } from './storage/index.ts';
@@ -25,6 +26,7 @@ const TOPICS: readonly ITopic[] = [
   TASK_TOPIC,
   PLAN_TOPIC,
   PROVIDER_TOPIC,
+  PROTOCOL_TOPIC,
   HUB_TOPIC,
   SNAPSHOT_TOPIC,
   STORAGE_TOPIC,
