@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { quote } from 'shell-quote';
 import { acpEditor, choose, text } from '../../support/acp-editor.ts';
+import { write } from '../../support/git.ts';
 import { IS_THOROUGH } from '../../support/matrix.ts';
 import { sharedWorld } from '../../support/shared-world.ts';
 import { FORMS, launch, NODE, REPOSITORY, rejection, requestText, say, scripted } from '../../support/world.ts';
@@ -111,6 +112,20 @@ describe.each(['claude', 'codex'])('on %s', (provider) => {
   });
 });
 
+test("Claude Code's numbered tasks add up to one plan", async () => {
+  const cwd = shared.folder();
+  write(cwd, { '.claude/settings.json': '{"env": {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}}' });
+  const session = await editors.claude.open({ cwd });
+  const create = (subject) => ({ kind: 'tool', name: 'TaskCreate', input: { subject, description: subject } });
+  const finish = { kind: 'tool', name: 'TaskUpdate', input: { taskId: '1', status: 'completed' } };
+  await session.prompt(scripted(world, create('Sand'), create('Paint'), finish));
+  expect(session.seen('plan').at(-1).entries).toMatchObject([
+    { content: 'Sand', status: 'completed' },
+    { content: 'Paint', status: 'pending' },
+  ]);
+  expect(session.calls()).toEqual([]);
+});
+
 describe('approvals', () => {
   test('one that is answered elsewhere is withdrawn, a declined one fails, and a denial asks nobody', async () => {
     const editor = editors.codex;
@@ -171,12 +186,13 @@ describe('approvals', () => {
 
   test('a question is a choice of buttons where there are no forms', async () => {
     const editor = editors.codex;
-    const ending = (await editor.open()).prompt(scripted(world, QUESTION));
+    const session = await editor.open();
+    const ending = session.prompt(scripted(world, QUESTION));
     const { options, answer } = await editor.asked();
     expect(options.map(({ name }) => name)).toEqual(['Red', 'Blue', 'Decline']);
     answer({ outcome: { outcome: 'selected', optionId: options[1].optionId } });
     expect(await ending).toEqual(END_TURN);
-    expect(await requestText(world, 'In reply to your question')).toContain('Which colour?\\n\\nBlue');
+    expect((await editor.load(session.sessionId)).said('user_message_chunk')).toEndWith('Which colour?\n\nBlue');
   });
 
   test("an approved plan changes the editor's mode", async () => {

@@ -243,6 +243,8 @@ describe('rights', () => {
         writeFileSync(join(workspaceRoot, '.mcp.json'), config);
         const settings = { permissionMode: 'acceptEdits' };
         const agent = await world.hq.threads.create({ provider: 'claude', workspaceRoot, settings });
+        // This waits until the server is connected.
+        await agent.mcp.tools('agents');
         return JSON.parse((await agent.send(callsTools(...calls), { onApproval: () => 'accept' }).result).text);
       };
       const touch = scripted(world, { kind: 'command', command: 'touch borrowed' });
