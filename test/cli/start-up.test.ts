@@ -37,6 +37,8 @@ test('only serving, diagnosis and offline administration load zod or the control
     'controller/doctor.ts',
     'controller/serve.ts',
     'plan/files.ts',
+    'protocol/acp-serve.ts',
+    'protocol/mcp-serve.ts',
     'snapshot/snapshot.ts',
   ]);
 });

@@ -57,11 +57,17 @@ export async function replay(
   editor: Editor,
   view: ConversationView,
 ): Promise<void> {
+  const warn = async (cause: string): Promise<void> => {
+    if (thread.lastTurnId !== null)
+      await editor.notice('warning', `The earlier conversation may be incomplete. ${cause}`);
+  };
   try {
     await replayItems(await hq.sessions.get(thread.id), editor, view, thread);
+    // For an agent that cannot give its history, the controller has only what it saw or kept itself.
+    const { items } = (await hq.provider(thread.provider).capabilities()).operations;
+    if (items?.state === 'unsupported') await warn(`${thread.provider} cannot read its own history back.`);
   } catch (error) {
     if (!hasErrorCode(error, 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', 'JG_AGENT_HQ_NOT_FOUND')) throw error;
-    if (thread.lastTurnId !== null)
-      await editor.notice('warning', `The earlier conversation cannot be shown. ${error.message}`);
+    await warn(error.message);
   }
 }

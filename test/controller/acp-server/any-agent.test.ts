@@ -70,6 +70,7 @@ test("a prompt behind another client's turn gets that turn's approval, and is wi
   // The call stands only for the asking, so that its success is not taken for the command's.
   expect(session.calls()).toMatchObject([{ title: 'Asked: Run touch x', status: 'completed' }]);
 
+  await session.request('close');
   const loaded = await editor.load(session.sessionId);
-  expect(loaded.said()).toContain('The earlier conversation cannot be shown');
+  expect(loaded.said()).toContain('The earlier conversation may be incomplete');
 });

@@ -23,8 +23,11 @@ afterAll(() => mcp.close());
 const start = (client, ...steps) => client.call('start_thread', { prompt: scripted(world, ...steps) });
 const inputsOf = async (threadId) =>
   (await world.read('actions', { threadId })).data.map(({ commandKind }) => commandKind).reverse();
+/** With `alwaysLoad`, Claude Code waits for the server before its first request to the model. */
 const serverConfig = (...flags) =>
-  JSON.stringify({ mcpServers: { agents: { command: FORMS.executable[0], args: ['mcp', 'serve', ...flags] } } });
+  JSON.stringify({
+    mcpServers: { agents: { command: FORMS.executable[0], args: ['mcp', 'serve', ...flags], alwaysLoad: true } },
+  });
 
 /** Scripts a model that makes the calls in turn, and then says what the last one returned. */
 function callsTools(...calls) {
@@ -243,8 +246,6 @@ describe('rights', () => {
         writeFileSync(join(workspaceRoot, '.mcp.json'), config);
         const settings = { permissionMode: 'acceptEdits' };
         const agent = await world.hq.threads.create({ provider: 'claude', workspaceRoot, settings });
-        // This waits until the server is connected.
-        await agent.mcp.tools('agents');
         return JSON.parse((await agent.send(callsTools(...calls), { onApproval: () => 'accept' }).result).text);
       };
       const touch = scripted(world, { kind: 'command', command: 'touch borrowed' });
