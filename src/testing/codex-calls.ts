@@ -1,11 +1,13 @@
 // How a script's steps become the tool calls of Codex's models. Its default models write JavaScript for an `exec` tool,
 // which is called code mode. A model that Codex does not know calls each tool directly.
 
+import { AGENT_TOOLS_SERVER } from '../controller/contracts/tasks/bridge.ts';
 import { type IToolStep, wireId } from './wire-format.ts';
 
 const BACKGROUND_AFTER_MS = 250;
 const FOREGROUND_MS = 30_000;
 const WAIT_MS = 600_000;
+const MCP_TEXT = "result.content.map((part) => part.text).join('\\n')";
 
 /**
  * The prefixes of tool call IDs that mark what the model must still wait for in a step. The calls that it makes while
@@ -29,13 +31,13 @@ function execCall(code: string): object {
 }
 
 /**
- * A tool call in Codex's code mode, in which the model writes JavaScript for the `exec` tool. `output` is a JavaScript
- * expression of `result`, which becomes the text that the model gets back.
+ * A tool call in Codex's code mode, in which the model writes JavaScript for the `exec` tool. `tool` is an expression for
+ * the function, and `output` one of `result`, which becomes the text that the model gets back.
  */
-function codeModeCall(name: string, input: unknown, output: string = 'result'): object {
+function codeModeCall(tool: string, input: unknown, output: string = 'result'): object {
   const code = [
     `// @exec: {"yield_time_ms": ${WAIT_MS}}`,
-    `const result = await tools.${name.replace(/\W/g, '_')}(${JSON.stringify(input)});`,
+    `const result = await ${tool}(${JSON.stringify(input)});`,
     `text(${output});`,
   ].join('\n');
   return execCall(code);
@@ -73,10 +75,21 @@ function questionCall({ questions }: Extract<IToolStep, { kind: 'ask' }>, tools:
 function toolCall(step: Extract<IToolStep, { kind: 'tool' }>, tools: IDirectTools): object {
   const { name, server, input = {} } = step;
   if (name === 'exec' && 'code' in input) return execCall(String(input.code));
-  const namespace = server ? `mcp__${server}` : (step.namespace ?? tools.get(name));
-  if (!tools.has('exec') || (!server && tools.has(name))) return functionCall(name, namespace, input);
-  const output = server ? "result.content.map((part) => part.text).join('\\n')" : undefined;
-  return codeModeCall(namespace ? `${namespace}__${name}` : name, input, output);
+  const namespace = server ? `mcp__${server.replace(/\W/g, '_')}` : (step.namespace ?? tools.get(name));
+  if (!tools.has('exec') || (!server && tools.has(name)))
+    return functionCall(server ? name.replace(/\W/g, '_') : name, namespace, input);
+  const whole = namespace ? `${namespace}__${name}` : name;
+  return codeModeCall(`tools.${whole.replace(/\W/g, '_')}`, input, server ? MCP_TEXT : undefined);
+}
+
+/** A call of a tool that the controller serves: as a dynamic tool where the thread has one, and otherwise over MCP. */
+function agentToolCall(step: Extract<IToolStep, { kind: 'agent-tool' }>, tools: IDirectTools): object {
+  const { name, input = {} } = step;
+  const viaMcp = { ...step, kind: 'tool', server: AGENT_TOOLS_SERVER } as const;
+  if (!tools.has('exec'))
+    return toolCall(tools.has(name) && !tools.get(name) ? { ...step, kind: 'tool' } : viaMcp, tools);
+  const [dynamic, mcp] = [name, `mcp__${AGENT_TOOLS_SERVER}__${name}`].map((each) => each.replace(/\W/g, '_'));
+  return codeModeCall(`(tools.${dynamic} ?? tools.${mcp})`, input, `result.content ? ${MCP_TEXT} : result`);
 }
 
 /** The tool call with which the model carries out a step, as an output item of the Responses API. */
@@ -85,18 +98,18 @@ export function callFor(step: ICallStep, tools: IDirectTools): object {
   switch (step.kind) {
     case 'command':
       return isCodeMode
-        ? codeModeCall('exec_command', commandInput(step), 'result.output')
+        ? codeModeCall('tools.exec_command', commandInput(step), 'result.output')
         : functionCall('exec_command', undefined, commandInput(step));
     case 'write': {
       const patch = addFilePatch(step.path, step.content);
       return isCodeMode
-        ? codeModeCall('apply_patch', patch)
+        ? codeModeCall('tools.apply_patch', patch)
         : functionCall('exec_command', undefined, { cmd: `apply_patch <<'EOF'\n${patch}\nEOF`, login: false });
     }
     case 'tool':
       return toolCall(step, tools);
     case 'agent-tool':
-      return toolCall({ ...step, kind: 'tool' }, tools);
+      return agentToolCall(step, tools);
     case 'ask':
       return questionCall(step, tools);
     case 'subagent': {

@@ -46,6 +46,7 @@ const ALLOWED = {
   'controller/features/catalog/': controllerFeature(),
   'controller/features/history/': controllerFeature(),
   'controller/features/plans/': controllerFeature(),
+  'controller/features/program-tools/': controllerFeature(),
   'controller/features/retention/': controllerFeature(),
   'controller/features/snapshots/': controllerFeature('plans', 'tasks'),
   'controller/features/tasks/': controllerFeature('history', 'plans', 'worktrees'),

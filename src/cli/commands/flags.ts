@@ -107,6 +107,32 @@ export const SETTING_FLAGS = {
 } as const satisfies IFlags;
 export type ISettingValues = IValues<typeof SETTING_FLAGS>;
 
+/** The flags that give one thread its own variables, MCP servers and metadata. */
+export const SETUP_FLAGS = {
+  env: {
+    type: 'string',
+    valueHint: 'name[=value]',
+    isRepeatable: true,
+    description: "Give the thread a variable for good. With no value, it takes this shell's, and keeps it out of ps",
+    suggestFor: ['e', 'set-env', 'environment'],
+  },
+  mcpConfig: {
+    type: 'string',
+    valueHint: 'file|json',
+    isRepeatable: true,
+    description: 'Give the thread these MCP servers, written as in .mcp.json',
+    suggestFor: ['mcp', 'mcp-server', 'mcp-servers'],
+  },
+  metadata: {
+    type: 'string',
+    valueHint: 'key=value',
+    isRepeatable: true,
+    description: 'Label the thread, for your own use',
+    suggestFor: ['meta', 'label', 'tag'],
+  },
+} as const satisfies IFlags;
+export type ISetupValues = IValues<typeof SETUP_FLAGS>;
+
 export const WORKTREE_FLAGS = {
   worktree: { type: 'boolean', description: 'Give a new thread a Git worktree and a branch of its own' },
   base: { type: 'string', valueHint: 'commit', description: 'Where that worktree starts, if not at HEAD' },

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
@@ -22,19 +23,38 @@ function readCredential(path: string | undefined): IBridgeCredential {
 
 /**
  * Serves the agent tools over MCP on standard input and output, until the input ends. Each call is forwarded to the
- * controller once, with no retry.
+ * controller under one ID, and a request that fails is not retried.
  */
 export async function serveBridge(env: IEnvironment): Promise<void> {
   const { stateRoot, token, tools } = readCredential(env[BRIDGE_FILE_VARIABLE]);
   const server = new Server({ name: AGENT_TOOLS_SERVER, version: VERSION }, { capabilities: { tools: {} } });
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools }));
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }): Promise<CallToolResult> => {
-    const request = { kind: 'agent-tool', token, name: params.name, arguments: params.arguments } as const;
-    const { text, isError } = await requestAgentHq(stateRoot, request, signal).then(
-      ({ result }) => result,
-      (error: unknown) => ({ text: JSON.stringify({ error: toHqError(error) }), isError: true }),
-    );
-    return { content: [{ type: 'text', text }], isError };
-  });
+  server.setRequestHandler(
+    CallToolRequestSchema,
+    async ({ params }, { signal, sendNotification }): Promise<CallToolResult> => {
+      const request = {
+        kind: 'agent-tool',
+        token,
+        name: params.name,
+        arguments: params.arguments,
+        callId: randomUUID(),
+      } as const;
+      try {
+        for (;;) {
+          const { text, isError, isPending } = (await requestAgentHq(stateRoot, request, signal)).result;
+          if (!isPending) return { content: [{ type: 'text', text }], isError };
+          // Progress keeps the agent's own time limit for a call from running out.
+          const progressToken = params._meta?.progressToken;
+          if (progressToken !== undefined)
+            await sendNotification({
+              method: 'notifications/progress',
+              params: { progressToken, progress: Date.now() },
+            });
+        }
+      } catch (error) {
+        return { content: [{ type: 'text', text: JSON.stringify({ error: toHqError(error) }) }], isError: true };
+      }
+    },
+  );
   await server.connect(new StdioServerTransport());
 }

@@ -90,6 +90,8 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
 
   const retry = async (request: IHqRequest, attempts: Attempts, signal?: AbortSignal): Promise<IHqResponse> => {
     const id = effectIdOf(request);
+    // A program that only stands by to run its tools must not undo a `stop`.
+    const mayStart = autoStart && !request.kind.match(/^tool-calls?-/);
     let droppedConnections = 0;
     /**
      * The ID of the ledger that an unanswered attempt went to. Only that ledger can say whether the request was
@@ -127,7 +129,7 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
         if (!isTransient || request.kind === 'stop' || signal?.aborted || !hasTime)
           throw attempts.conclude(error, !isOutOfReach(error) && owner?.ledgerId === ledgerId);
         if (isNoPlace(error)) observer?.waitingForPlace();
-        if (isAbsent && autoStart && performance.now() - lastStartAt > RESTART_INTERVAL_MS) {
+        if (isAbsent && mayStart && performance.now() - lastStartAt > RESTART_INTERVAL_MS) {
           starting ??= start();
           await starting.catch((failure: unknown) => Promise.reject(attempts.conclude(failure, false)));
         } else {

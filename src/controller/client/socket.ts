@@ -96,7 +96,15 @@ async function openOnceBack(stateRoot: string, owner: IRuntimeOwner): Promise<IC
  * a turn, and are sent without it.
  */
 function mayStartProcess({ kind }: IHqRequest): boolean {
-  return !['subscribe', 'action-wait', 'action-receipt', 'approvals', 'managed-thread', 'agent-hook'].includes(kind);
+  return ![
+    'subscribe',
+    'action-wait',
+    'action-receipt',
+    'approvals',
+    'managed-thread',
+    'agent-hook',
+    'tool-calls-wait',
+  ].includes(kind);
 }
 
 export interface ISocketSendOptions {

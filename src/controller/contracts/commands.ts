@@ -27,6 +27,7 @@ import {
   ThreadNameSchema,
   TimestampSchema,
 } from './primitives.ts';
+import { PROGRAM_TOOL_COMMANDS } from './program-tools/commands.ts';
 import { STORAGE_COMMANDS, StorageUseSchema } from './storage/storage.ts';
 import { CollaborationCommandSchema, type ICollaborationResult } from './tasks/commands.ts';
 import { ActorSchema } from './tasks/values.ts';
@@ -229,6 +230,7 @@ export const COMMANDS = {
     pageOf(ReceiptSummarySchema),
   ),
   ...DENIAL_COMMANDS,
+  ...PROGRAM_TOOL_COMMANDS,
   ...WORKTREE_COMMANDS,
   ...STORAGE_COMMANDS,
   ...HOST_COMMANDS,
@@ -250,8 +252,13 @@ export const COMMANDS = {
   ),
   'agent-tool': command(
     'Call an agent tool as the session that a bridge credential stands for',
-    { token: z.string().max(256), name: z.string().max(256), arguments: z.unknown().optional() },
-    z.object({ text: z.string(), isError: z.boolean() }),
+    {
+      token: z.string().max(256),
+      name: z.string().max(256),
+      arguments: z.unknown().optional(),
+      callId: IdSchema.optional().describe('A UUID for the call. While the result is pending, ask again with it'),
+    },
+    z.object({ text: z.string(), isError: z.boolean(), isPending: z.boolean().optional() }),
   ),
   'agent-hook': command(
     "Answer a hook that an agent's CLI runs before a tool call",

@@ -15,7 +15,7 @@ export * from './commands.ts';
 export * from './events/events.ts';
 export * from './history/history.ts';
 export * from './history/sessions.ts';
-export { COLLABORATION_LIMITS, LIMITS, PLAN_LIMITS } from './limits.ts';
+export { COLLABORATION_LIMITS, LIMITS, PLAN_LIMITS, PROGRAM_TOOL_LIMITS } from './limits.ts';
 export type {
   IPlanChangeKind,
   IPlanCommand,
@@ -42,6 +42,7 @@ export type {
 export { ActionPlanContextSchema, PlanRevisionSchema } from './plans/values.ts';
 export type { IPage } from './primitives.ts';
 export { ErrorBodySchema, ProviderIdSchema, ThreadNameSchema } from './primitives.ts';
+export { type IToolCallRecord, ToolCallSchema } from './program-tools/commands.ts';
 export type { IMachineLock, IPruneResult, IStorageUse } from './storage/storage.ts';
 export type {
   IChangeKind,
@@ -79,6 +80,7 @@ export * from './threads/providers.ts';
 export { isReceiptFinal, isReceiptSettled } from './threads/receipt-state.ts';
 export * from './threads/receipts.ts';
 export * from './threads/settings.ts';
+export type { IMcpServerConfig, ISetupChange, IToolDefinition } from './threads/setup.ts';
 export * from './threads/threads.ts';
 export {
   ChangedFileSchema,

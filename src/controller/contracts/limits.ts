@@ -27,6 +27,12 @@ export const LIMITS = {
   schemaBytes: 8 * KIB,
   schemaDepth: 16,
   schemaNodes: 1024,
+  /** The number of a thread's variables, of its MCP servers, of its tools and of its metadata's keys. */
+  setupEntries: 128,
+  variableCharacters: 32 * KIB,
+  metadataCharacters: KIB,
+  /** All of a thread's metadata, as JSON. It is part of every listing. */
+  metadataBytes: 8 * KIB,
   /** The number of rules in one list of `allow` or of `deny`. */
   rules: 256,
   ruleCharacters: 4096,
@@ -66,6 +72,25 @@ export const LIMITS = {
   liveItemsPerThread: 128,
   liveWindows: 32,
   liveBytes: 4 * MIB,
+} as const;
+
+/** The limits of the tools that a program gives a thread. */
+export const PROGRAM_TOOL_LIMITS = {
+  /** Claude Code cuts a longer description. */
+  descriptionCharacters: 2 * KIB,
+  argumentBytes: MIB,
+  /** Claude Code puts a result of about 50,000 characters in a file, and shows the model only its start. */
+  resultBytes: 32 * KIB,
+  /** How long a call waits for a program that is away, unless the tool has `waitMs`. */
+  waitMs: 30_000,
+  /** How long a call may run, unless the tool has `timeoutMs`. */
+  timeoutMs: 600_000,
+  /** The most that `waitMs` and `timeoutMs` may be. */
+  longestMs: 6 * 3_600_000,
+  /** The unfinished calls of one thread. */
+  callsPerThread: 64,
+  /** The threads whose tools one client runs at a time. */
+  threads: 4096,
 } as const;
 
 /** The limits of tasks and their messages. */

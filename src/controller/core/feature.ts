@@ -5,7 +5,7 @@ import type { Dispatcher } from './threads/dispatcher.ts';
 import type { ILedgerOperations } from './threads/ledger/operations.ts';
 import type { IActionGate, IActionServices } from './threads/services.ts';
 import type { WorktreeFolders } from './threads/worktree-folders.ts';
-import type { IAgentTools } from './tools/tool.ts';
+import type { IToolSet } from './tools/tool.ts';
 
 /** What the core gives every feature. `Operations` are those of the feature's own `store.ts`, and of any that it calls. */
 export interface ICore<Operations extends IOperations = Record<never, never>> extends Omit<IActionServices, 'store'> {
@@ -25,8 +25,7 @@ export interface IFeature {
   /** The requests that the feature answers. A request that no feature answers is a type error in the runtime. */
   handlers: Partial<IHandlers>;
   gate?: IActionGate;
-  /** Tools for agents, by name. */
-  tools?: IAgentTools;
+  tools?: IToolSet;
   /** Whether the controller must not exit for being idle. */
   hasWork?(): boolean;
   /** Deletes the feature's data that was last used before this time. */

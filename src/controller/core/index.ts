@@ -33,4 +33,4 @@ export { waitForReceipt } from './threads/wait.ts';
 export { authorizeWorkspace, resolveInside } from './threads/workspace.ts';
 export { WorktreeFolders } from './threads/worktree-folders.ts';
 export { ToolGateway } from './tools/gateway.ts';
-export type { IAgentTool, IAgentTools, IToolCaller } from './tools/tool.ts';
+export type { IAgentTool, IAgentTools, IProgramToolRunner, IToolCaller, IToolSet } from './tools/tool.ts';

@@ -21,7 +21,7 @@ export {
   readStampRow,
   setLedgerId,
 } from './store/open.ts';
-export { type IPageRequest, seekPage } from './store/pages.ts';
+export { type IPageRequest, readPage, seekPage } from './store/pages.ts';
 export type { IStoreIdentity } from './store/protocol.ts';
 export type { IPruneStep } from './store/pruning.ts';
 export { allRecords, field, getRecord, hasTable } from './store/records.ts';
@@ -50,6 +50,7 @@ export {
   withBodies,
 } from './threads/ledger/receipts.ts';
 export { hasWork, restoreLedger } from './threads/ledger/restart.ts';
+export { noteToolsChanged, SETUP_TABLES } from './threads/ledger/setup.ts';
 export { LEDGER_TABLES } from './threads/ledger/tables.ts';
 export {
   allThreads,

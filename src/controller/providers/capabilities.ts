@@ -39,6 +39,10 @@ const OPERATIONS = [
   'account',
   'usage',
   'agentTools',
+  'programTools',
+  'mcpServers',
+  'httpMcpServers',
+  'sseMcpServers',
 ];
 
 const DescriptionSchema = z.object({
@@ -140,7 +144,7 @@ export function forSession(
   const { operations } = capabilities;
   if (hasAgentTools || operations.agentTools?.state !== 'supported') return capabilities;
   const message =
-    'The session was not created with the tools, or a policy forbids them, which "jg-agent-hq doctor" would name.';
+    'The session could not be given the tools, as when a policy forbids them, which "jg-agent-hq doctor" would name.';
   const reason = { code: 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', message };
   const agentTools = { state: hasAgentTools === false ? 'unsupported' : 'unknown', reason } as const;
   return { ...capabilities, operations: { ...operations, agentTools } };

@@ -34,7 +34,7 @@ export type INamed = Pick<INativeCli, 'name'>;
 
 /** The value of `agentTools` in a provider's `operations`: true, or the reason why the tools are unavailable. */
 export function agentToolsSupport({ agentTools }: IProviderContext): true | string {
-  return agentTools !== undefined || 'The controller was started without them.';
+  return agentTools.descriptors.length > 0 || 'The controller was started without them.';
 }
 
 export function locateCli(cli: INativeCli, path: string | undefined, env: IEnvironment): string {

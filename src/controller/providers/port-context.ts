@@ -21,8 +21,7 @@ export interface IProviderContext {
   /** The environment of the client whose request is being served. Read it at the moment when a process starts. */
   readonly env: IEnvironment;
   events: IAgentProviderEvents;
-  /** The agent tools. Absent when the controller has them turned off. */
-  agentTools?: IProviderAgentTools | undefined;
+  agentTools: IProviderAgentTools;
   /** Starts a process that is ended, with all its descendants, even if the controller is killed. */
   spawn(options: ISpawnOptions): IOwnedProcess;
   /** Writes to the controller's private log. */

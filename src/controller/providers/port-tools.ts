@@ -5,6 +5,8 @@ export interface IAgentToolDescriptor {
   description: string;
   inputSchema: IJsonSchema;
   isReadOnly: boolean;
+  /** True for a tool that a program gave the thread. A session that cannot offer it must not open. */
+  isProgramTool?: boolean | undefined;
 }
 
 export interface IAgentToolCall {
@@ -14,9 +16,11 @@ export interface IAgentToolCall {
   arguments: unknown;
   /** The CLI's ID of the call. With it, a call that the CLI repeats changes nothing twice. */
   callId?: string | undefined;
+  /** Aborts when the agent no longer waits for the result. */
+  signal?: AbortSignal | undefined;
 }
 
-/** `text` is JSON: the result, or `{"error": …}`. */
+/** What the model is told. From one of the controller's own tools, `text` is JSON: the result, or `{"error": …}`. */
 export interface IAgentToolResult {
   text: string;
   isError: boolean;
@@ -29,14 +33,18 @@ export interface IAgentToolsLease {
   revoke(): void;
 }
 
-/** The tools through which agents delegate to each other, bound to one provider. Use `call` or `lease`. */
+/** The tools that the controller serves, bound to one provider. Use `call` or `lease`. */
 export interface IProviderAgentTools {
+  /**
+   * All the tools through which agents delegate to each other, or none when the controller has them turned off. A
+   * session's request says which its thread can use.
+   */
   descriptors: readonly IAgentToolDescriptor[];
   /** Runs a tool call. It never rejects: a failure comes back with `isError`. */
   call(call: IAgentToolCall): Promise<IAgentToolResult>;
   /**
    * Creates the command and the credential of an MCP server for one session. Pass a function as `nativeId` if the
-   * server must be configured before the session has an ID.
+   * server must be configured before the session has an ID. The server lists `tools`, or else `descriptors`.
    */
-  lease(nativeId: string | (() => string)): IAgentToolsLease;
+  lease(nativeId: string | (() => string), tools?: readonly IAgentToolDescriptor[]): IAgentToolsLease;
 }

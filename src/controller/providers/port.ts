@@ -7,11 +7,13 @@ import type { ILiveItem } from '../contracts/threads/items.ts';
 import type { IInputSupport, ISettingSupport } from '../contracts/threads/providers.ts';
 import type { ITurnState } from '../contracts/threads/receipts.ts';
 import type { IRules, ISessionSettings, ISettingName, ITurnSettings } from '../contracts/threads/settings.ts';
+import type { IMcpServerConfig } from '../contracts/threads/setup.ts';
 import type { INativeLineage } from '../contracts/threads/threads.ts';
 import type { IProviderContext } from './port-context.ts';
 import type { IDenialEvents, ISessionDenials } from './port-denials.ts';
 import type { IItemAddress, IObserverContext, IProviderHistory, ISessionObserver } from './port-history.ts';
 import type { IProviderReads, ISessionReads } from './port-reads.ts';
+import type { IAgentToolDescriptor } from './port-tools.ts';
 import type { IProviderTurn, IProviderTurnOutcome } from './port-turns.ts';
 import type { IProposedEdit } from './proposed-edits.ts';
 
@@ -137,6 +139,12 @@ export interface ISessionRequest {
   workspaceRoot: string;
   /** The environment for every process of the session, however late that starts. */
   env: IEnvironment;
+  /** The variables in `env` that were given to this thread alone. They may be secrets, so keep them off the disk. */
+  ownEnvNames: string[];
+  /** The thread's own MCP servers, by name. Keep them out of files and command lines. */
+  mcpServers: Record<string, IMcpServerConfig>;
+  /** The tools that the thread can use now: some of the agent tools, and its program's. `context.agentTools` runs them. */
+  tools: readonly IAgentToolDescriptor[];
   /** Whether a turn has completed. If not, a session that the CLI never saved may be made afresh. */
   hasHistory: boolean;
   /** For a fork: the session to copy. `hasHistory` is then that session's. */
@@ -179,6 +187,11 @@ export interface IProviderSession extends ISessionReads, ISessionDenials {
    * Whether the session's agent has the agent tools. Leave it out when the session keeps whatever it was created with.
    */
   readonly hasAgentTools?: boolean | undefined;
+  /**
+   * Offers these tools in place of the request's, between two turns. If it returns false, the controller closes the
+   * session and opens it again with them. Leave it out if the session has all the agent tools, and no program's.
+   */
+  changeTools?(tools: readonly IAgentToolDescriptor[]): Promise<boolean>;
   /** Sends an input. It is called only when the previous one has ended. */
   startTurn(input: IProviderInput, call: IProviderCall): Promise<ITurnStart>;
   /** Has the agent summarize its context. It runs as a turn, like `startTurn`. */

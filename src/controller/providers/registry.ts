@@ -51,7 +51,7 @@ export class ProviderRegistry {
   readonly #closing = new AbortController();
   /** Called when a provider's last usage reading is out of date. */
   onUsageChanged: (provider: string, isNewAccount: boolean) => void = ignore;
-  #tools: IToolSource | undefined;
+  #tools!: IToolSource;
 
   constructor(
     factories: readonly IAgentProviderFactory[],
@@ -149,7 +149,7 @@ export class ProviderRegistry {
     return [...this.#registrations.values()].flatMap(({ factory }) => factory.historyPaths?.(env) ?? []);
   }
 
-  /** Gives the agent tools to every provider that is created from now on. Without this call, they have none. */
+  /** Sets the tools of every provider. It must be called before the first is created. */
   offerTools(tools: IToolSource): void {
     this.#tools = tools;
   }
@@ -169,7 +169,7 @@ export class ProviderRegistry {
         isUsualHome ? factory.id : `${factory.id}-${sha256(home ?? '').slice(0, 12)}`,
       ),
       signal: this.#closing.signal,
-      agentTools: this.#tools?.boundTo(factory.id),
+      agentTools: this.#tools.boundTo(factory.id),
       events: {
         usageChanged: ({ isNewAccount }): void => this.onUsageChanged(factory.id, isNewAccount),
         status: ({ state = status.state, version = status.version }): void => {

@@ -20,8 +20,12 @@ const OTHER_NAMES = `Read Write Edit MultiEdit NotebookEdit Glob Grep LSP PowerS
 
 const KNOWN_NAMES = [...SYNONYMS.flat(), ...OTHER_NAMES];
 
+/** Matches the MCP name of one of the controller's agent tools, which a rule may also give without the server. */
+const OWN_TOOL = /^mcp__jg[-_]agent[-_]hq__(hq_\w+)$/;
+
 export function namesOfTool(name: string, ...more: string[]): [string, ...string[]] {
-  return [name, ...(SYNONYMS.find((names) => names.includes(name)) ?? []), ...more];
+  const own = OWN_TOOL.exec(name)?.slice(1) ?? [];
+  return [name, ...(SYNONYMS.find((names) => names.includes(name)) ?? []), ...own, ...more];
 }
 
 export function toolPatternsIn(rules: readonly string[]): string[] {

@@ -6,6 +6,7 @@ import type { IHqRequest, IHqRequestKind } from '../contracts/commands.ts';
 import { traitsOf } from '../contracts/threads/action-declaration.ts';
 import type { IActionCommand } from '../contracts/threads/actions.ts';
 import type { IRules, ISessionSettings, ISettingsChange } from '../contracts/threads/settings.ts';
+import { findPrivilegedSetup } from '../contracts/threads/setup-rights.ts';
 import type { IAgentRights } from '../core/index.ts';
 
 /** The requests, other than actions, that only a person may send, because they decide, change or reveal something. */
@@ -17,6 +18,9 @@ const PERSONS_REQUESTS: readonly IHqRequestKind[] = [
   'snapshot-create',
   'login',
   'workspace-move',
+  'tool-calls-wait',
+  'tool-call-claim',
+  'tool-call-finish',
 ];
 
 const CONFINING_SETTINGS = ['permissionMode', 'sandbox', 'nativeAgent'] as const;
@@ -75,6 +79,8 @@ function boundSettings(given: ISettingsChange | undefined, own: ISessionSettings
 /** The command with the agent's own limits added. It throws if the command asks for more than the agent has. */
 export function boundCommand(command: IActionCommand, agent: IAgentRights): IActionCommand {
   const { threadAllowances, turnAllowances, denials } = agent;
+  const privileged = findPrivilegedSetup(command);
+  if (privileged) throw refuseAgent(`give a thread ${privileged} of its own`);
   if (command.kind === 'message' || command.kind === 'queue') {
     const rules = boundRules(command.rules, [...threadAllowances, ...turnAllowances], denials);
     return rules ? { ...command, rules } : command;

@@ -57,13 +57,15 @@ export function assemble(foundation: IFoundation, bus: EventBus, onFatal: (error
   };
 
   const { list, named: features, handlers: featureHandlers } = createFeatures(core, foundation);
+  const toolSets = (options.agentTools ?? true) ? list.flatMap((feature) => feature.tools ?? []) : [];
+  const tools = new ToolGateway(core, toolSets, (call, caller) => features.programTools.run(call, caller));
+  registry.offerTools(tools);
   const hooks: IThreadHooks = {
     gates: list.flatMap(({ gate }) => gate ?? []),
     access: features.history,
     files: features.worktrees,
+    tools,
   };
-  const tools = new ToolGateway(core, mergeTables(list.map((feature) => feature.tools ?? {})));
-  if (options.agentTools ?? true) registry.offerTools(tools);
   const handlers = mergeTables([actionHandlers(dispatcher, services), featureHandlers]);
 
   return {
@@ -73,7 +75,7 @@ export function assemble(foundation: IFoundation, bus: EventBus, onFatal: (error
     handlers: {
       ...handlers,
       'thread-detail': (request) => readThreadDetail(handlers, request),
-      'agent-tool': (request) => tools.callWithToken(request),
+      'agent-tool': (request, signal) => tools.callWithToken(request, signal),
       locks: async () => listMachineLocks(registry.environments.own),
     },
     hasWork: async (): Promise<boolean> =>

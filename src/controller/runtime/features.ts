@@ -6,6 +6,7 @@ import { BrowserActions } from '../features/browser-actions/index.ts';
 import { createCatalog } from '../features/catalog/index.ts';
 import { History } from '../features/history/index.ts';
 import { Plans } from '../features/plans/index.ts';
+import { ProgramTools } from '../features/program-tools/index.ts';
 import { Retention } from '../features/retention/index.ts';
 import { Captures } from '../features/snapshots/index.ts';
 import { Tasks } from '../features/tasks/index.ts';
@@ -29,6 +30,7 @@ export interface IFeatures {
     retention: Retention;
     history: History;
     snapshots: Captures;
+    programTools: ProgramTools;
   };
 }
 
@@ -41,6 +43,7 @@ export function createFeatures(core: ICore<IAllOperations>, { options, driver }:
   const retention = new Retention({ ...core, journalEventLimit: options.journalEventLimit, pruneFeatures });
   const history = new History({ ...core, findOperatorInputs: (sent) => browserActions.findOperatorInputs(sent) });
   const snapshots = new Captures({ ...core, driver, plans });
+  const programTools = new ProgramTools(core);
   const list = [
     browserActions,
     worktrees,
@@ -51,10 +54,11 @@ export function createFeatures(core: ICore<IAllOperations>, { options, driver }:
     snapshots,
     createCatalog(core),
     new Uploads(core),
+    programTools,
   ];
   return {
     list,
     handlers: mergeTables(list.map(({ handlers }) => handlers)),
-    named: { browserActions, worktrees, retention, history, snapshots },
+    named: { browserActions, worktrees, retention, history, snapshots, programTools },
   };
 }

@@ -7,10 +7,10 @@ import { COMMANDS, HqRequestSchema, type IHandlers, type IHqRequest, type IHqRes
 /** Validates a request and answers it. Whatever it throws is an `HqError`. */
 export type IRouter = (request: unknown, signal?: AbortSignal) => Promise<IHqResponse>;
 
-/** Whether a request, not yet validated, is a subscription or a wait, and so may last long. */
+/** Whether a request, not yet validated, is a subscription, a wait or a bridge's tool call, and so may last long. */
 export function isWatch(request: unknown): boolean {
   const kind = (request as { kind?: unknown } | null)?.kind;
-  return kind === 'subscribe' || kind === 'action-wait';
+  return kind === 'subscribe' || kind === 'action-wait' || kind === 'tool-calls-wait' || kind === 'agent-tool';
 }
 
 function parseRequest(input: unknown): IHqRequest {

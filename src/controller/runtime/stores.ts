@@ -10,6 +10,7 @@ import {
 import { BROWSER_ACTION_STORE } from '../features/browser-actions/store.ts';
 import { HISTORY_STORE } from '../features/history/store.ts';
 import { PLAN_STORE } from '../features/plans/store.ts';
+import { PROGRAM_TOOL_STORE } from '../features/program-tools/store.ts';
 import { RETENTION_STORE } from '../features/retention/store.ts';
 import { TASK_STORE } from '../features/tasks/store.ts';
 import { WORKTREE_STORE } from '../features/worktrees/store.ts';
@@ -25,6 +26,7 @@ const STORES = [
   WORKTREE_STORE,
   RETENTION_STORE,
   BROWSER_ACTION_STORE,
+  PROGRAM_TOOL_STORE,
 ] as const;
 
 const stores: readonly IFeatureStore[] = STORES;

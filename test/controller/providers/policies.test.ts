@@ -15,7 +15,7 @@ async function tryThread(world, provider) {
   expect((await thread.send(prompt).result).status).toBe('completed');
   const { operations } = await world.read('capabilities', { provider, threadId: thread.id });
   await thread.close();
-  return [operations.agentTools.state, (await requestText(world, prompt)).includes('hq_delegate')];
+  return [operations.agentTools.state, /mcp__jg.agent.hq/.test(await requestText(world, prompt))];
 }
 
 describe.skipIf(!CAN_OVERLAY_ETC)('managed policies (these need a private mount namespace)', () => {
@@ -51,6 +51,17 @@ describe.skipIf(!CAN_OVERLAY_ETC)('managed policies (these need a private mount 
     await own.delete();
   });
 
+  test("a policy holds for a thread's own servers and tools too", async () => {
+    overlayEtc(world, 'claude', managed({ allowedMcpServers: [{ serverName: 'other' }] }));
+    const tools = { mine: { description: 'Mine', run() {} } };
+    expect((await rejection(world.hq.threads.create({ provider: 'claude', tools }))).message).toContain(
+      'allowedMcpServers',
+    );
+    const marker = join(world.root, 'started');
+    await world.hq.threads.create({ provider: 'claude', mcpServers: { mine: { command: 'touch', args: [marker] } } });
+    expect(existsSync(marker)).toBe(false);
+  });
+
   test('where only managed rules may allow a tool, a call of ours is put to a person', async () => {
     overlayEtc(world, 'claude', managed({ allowManagedPermissionRulesOnly: true }));
     const thread = await world.hq.threads.create({ provider: 'claude' });
@@ -74,7 +85,7 @@ describe.skipIf(!CAN_OVERLAY_ETC)('managed policies (these need a private mount 
 
   test.each([
     ['[mcp_servers.other.identity]\ncommand = "other"', false],
-    ['[mcp_servers.jg-agent-hq.identity]\ncommand = "jg-agent-hq"', true],
+    ['[mcp_servers.jg-agent-hq.identity]\nurl = { match = "prefix", value = "http://127.0.0.1:" }', true],
     ['allowed_sandbox_modes = ["read-only"]', true],
   ])('under %j, codex has our tools: %p', async (text, isAllowed) => {
     await using world = await createWorld();

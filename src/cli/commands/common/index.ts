@@ -26,5 +26,6 @@ export {
   readRules,
   readStartupSettings,
 } from './settings.ts';
+export { type IFlagSetup, readSetup } from './setup.ts';
 export { changeThread, printThread } from './thread-result.ts';
 export { withTurnSession } from './turn-following.ts';

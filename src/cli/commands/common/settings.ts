@@ -18,20 +18,23 @@ export function givenSettings(settings: ISessionSettings): ISessionSettings | un
   return given.length > 0 ? Object.fromEntries(given) : undefined;
 }
 
-/** Reads `--output-schema`, whose value is a file or the JSON itself. */
-export function readOutputSchema(given: string | undefined): IJsonSchema | undefined {
-  if (given === undefined) return undefined;
+/** Reads a flag whose value is a JSON object, or a file that has one. `noun` names such a file in an error. */
+export function readJsonFlag(given: string, flag: string, noun: string): Record<string, unknown> {
   const isInline = given.trimStart().startsWith('{');
-  const subject = isInline ? '--output-schema' : `The output schema ${given}`;
-  let schema: unknown;
+  const subject = isInline ? flag : `${noun} ${given}`;
+  let value: unknown;
   try {
-    schema = parseJson(isInline ? given : decodeText(readNamedFile(given, LIMITS.requestBytes)));
+    value = parseJson(isInline ? given : decodeText(readNamedFile(given, LIMITS.requestBytes)));
   } catch (error) {
     throw invalidRequest(`${subject} ${whyUnreadable(error)}.`);
   }
-  if (typeof schema !== 'object' || schema === null || Array.isArray(schema))
+  if (typeof value !== 'object' || value === null || Array.isArray(value))
     throw invalidRequest(`${subject} must be a JSON object.`);
-  return schema as IJsonSchema;
+  return value as Record<string, unknown>;
+}
+
+export function readOutputSchema(given: string | undefined): IJsonSchema | undefined {
+  return given === undefined ? undefined : readJsonFlag(given, '--output-schema', 'The output schema');
 }
 
 export function readStartupSettings(values: IStartupValues): ISessionSettings | undefined {

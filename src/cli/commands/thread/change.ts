@@ -2,9 +2,17 @@
 
 import type { ISettingsChange } from '../../../controller/contracts/threads/settings.ts';
 import { conflict } from '../../../shared/base/errors.ts';
-import type { IInvocation } from '../../framework/index.ts';
-import { changeThread, findThread, findTurn, readAllSettings, readRules, withTurnSession } from '../common/index.ts';
-import type { IRuleValues, ISettingValues } from '../flags.ts';
+import { type IInvocation, UsageError } from '../../framework/index.ts';
+import {
+  changeThread,
+  findThread,
+  findTurn,
+  readAllSettings,
+  readRules,
+  readSetup,
+  withTurnSession,
+} from '../common/index.ts';
+import type { IRuleValues, ISettingValues, ISetupValues } from '../flags.ts';
 
 const UNSETTABLE = {
   effort: 'effort',
@@ -53,3 +61,21 @@ export function compact(invocation: IInvocation<{ thread: string; stream: boolea
     return session.follow(hq, session.own(thread.compact(session.waitOptions())));
   });
 }
+
+type IRemovals = Record<'removeEnv' | 'removeMcpServer' | 'removeMetadata', string[]>;
+
+function withRemoved<Value>(
+  entries: Record<string, Value> | undefined,
+  names: string[],
+): Record<string, Value | null> | undefined {
+  return names.length > 0 ? { ...Object.fromEntries(names.map((name) => [name, null])), ...entries } : entries;
+}
+
+export const update = changeThread((thread, values: ISetupValues & IRemovals): Promise<void> => {
+  const given = readSetup(values);
+  const env = withRemoved(given?.env, values.removeEnv);
+  const mcpServers = withRemoved(given?.mcpServers, values.removeMcpServer);
+  const metadata = withRemoved(given?.metadata, values.removeMetadata);
+  if (!env && !mcpServers && !metadata) throw new UsageError('Say what to change, with a flag');
+  return thread.update({ env, mcpServers, metadata });
+}, 'The setup was changed.');

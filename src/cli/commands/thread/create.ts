@@ -7,16 +7,19 @@ import {
   readAllSettings,
   readFileChoices,
   readRules,
+  readSetup,
   sessionScope,
   withClient,
   withThread,
 } from '../common/index.ts';
-import type { IRuleValues, ISettingValues, IWorktreeValues } from '../flags.ts';
+import type { IRuleValues, ISettingValues, ISetupValues, IWorktreeValues } from '../flags.ts';
 
 type INamed = { name: string | undefined };
 
 export function create(
-  invocation: IInvocation<INamed & { provider: string } & ISettingValues & IWorktreeValues & IRuleValues>,
+  invocation: IInvocation<
+    INamed & { provider: string } & ISettingValues & ISetupValues & IWorktreeValues & IRuleValues
+  >,
 ): Promise<undefined> {
   const { values } = invocation;
   const options = {
@@ -25,6 +28,7 @@ export function create(
     settings: readAllSettings(values),
     rules: readRules(values),
     ...readFileChoices(values),
+    ...readSetup(values),
   };
   return withClient(invocation, async (hq) => printThread(invocation, await hq.threads.create(options)));
 }

@@ -7,6 +7,7 @@ import {
   providerFlag,
   ruleFlags,
   SETTING_FLAGS,
+  SETUP_FLAGS,
   THREAD,
   WAIT_FLAGS,
   WORKTREE_FLAGS,
@@ -23,6 +24,13 @@ const RESUME_FLAGS = {
     isRepeatable: true,
     description: "Go back to the agent's own effort, output-schema, permission-mode or sandbox",
   },
+} as const satisfies IFlags;
+
+const UPDATE_FLAGS = {
+  ...SETUP_FLAGS,
+  removeEnv: { type: 'string', valueHint: 'name', isRepeatable: true, description: 'Take this variable away' },
+  removeMcpServer: { type: 'string', valueHint: 'name', isRepeatable: true, description: 'Take this MCP server away' },
+  removeMetadata: { type: 'string', valueHint: 'key', isRepeatable: true, description: 'Take this label away' },
 } as const satisfies IFlags;
 
 const changes = (): Promise<typeof import('./change.ts')> => import('./change.ts');
@@ -47,7 +55,7 @@ export const THREAD_TOPIC: ITopic = {
       examples: ['thread-create claude review --permission-mode plan'],
       suggestFor: ['new', 'create', 'start', 'add'],
       args: { provider: PROVIDER, name: NEW_NAME },
-      flags: { ...SETTING_FLAGS, ...WORKTREE_FLAGS, ...ruleFlags('in this thread') },
+      flags: { ...SETTING_FLAGS, ...SETUP_FLAGS, ...WORKTREE_FLAGS, ...ruleFlags('in this thread') },
       load: async () => (await creation()).create,
     }),
     'thread-adopt': defineCommand({
@@ -116,6 +124,14 @@ export const THREAD_TOPIC: ITopic = {
       examples: ['thread-unarchive flaky'],
       args: { thread: THREAD },
       load: async () => (await changes()).unarchive,
+    }),
+    'thread-update': defineCommand({
+      summary: "Change a thread's variables, MCP servers or metadata, from its next turn on",
+      examples: ['thread-update flaky --metadata ticket=481 --remove-env DEBUG'],
+      suggestFor: ['set', 'label', 'tag'],
+      args: { thread: THREAD },
+      flags: UPDATE_FLAGS,
+      load: async () => (await changes()).update,
     }),
     'thread-close': defineCommand({
       summary: 'End the processes of an idle thread',

@@ -1,5 +1,5 @@
 import type { IFlags, IInvocation, IValues } from '../../framework/index.ts';
-import { NEW_THREAD_PROVIDER, ruleFlags, SETTING_FLAGS, WAIT_FLAGS, WORKTREE_FLAGS } from '../flags.ts';
+import { NEW_THREAD_PROVIDER, ruleFlags, SETTING_FLAGS, SETUP_FLAGS, WAIT_FLAGS, WORKTREE_FLAGS } from '../flags.ts';
 
 export const RUN_FLAGS = {
   provider: NEW_THREAD_PROVIDER,
@@ -42,6 +42,7 @@ export const RUN_FLAGS = {
   ...WORKTREE_FLAGS,
   ...ruleFlags('in this run'),
   ...SETTING_FLAGS,
+  ...SETUP_FLAGS,
 } as const satisfies IFlags;
 
 export type IRunInvocation = IInvocation<IValues<typeof RUN_FLAGS> & { prompt: string[] }>;

@@ -12,7 +12,7 @@ import type { ISessionSettings, ISettingName } from '../../../controller/contrac
 import { conflict } from '../../../shared/base/errors.ts';
 import { derivedUuid } from '../../../shared/node/hash.ts';
 import { printWarning } from '../../framework/index.ts';
-import { findThread, findThreadById, type IFileChoices, nullIfNotFound } from '../common/index.ts';
+import { findThread, findThreadById, type IFileChoices, type IFlagSetup, nullIfNotFound } from '../common/index.ts';
 import { findLatestThread } from './latest-thread.ts';
 
 /** `--thread` creates a thread that it does not find, so only a long prefix is taken for an ID. A shorter one may be a new name. */
@@ -30,6 +30,8 @@ export interface IRunTarget {
   /** The settings that only creating or resuming a thread can set. */
   settings: ISessionSettings | undefined;
   fileChoices?: IFileChoices;
+  /** The variables, MCP servers and metadata to give the thread, whether it is new or not. */
+  setup?: IFlagSetup | undefined;
   /** Called if no thread was found, and one was created. */
   onCreated?(thread: Thread): void;
 }
@@ -117,13 +119,13 @@ async function findExisting(
 
 /** The thread that a `run` is for: the one that its ID was sent to before, the one that it names, or a new one. */
 export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<Thread> {
-  const { inputId, thread: name, provider, workspaceRoot, settings, fileChoices = {} } = target;
+  const { inputId, thread: name, provider, workspaceRoot, settings, fileChoices = {}, setup } = target;
   const { found, isRepeat } = await findExisting(hq, target);
   if (!found) {
     const id = inputId && (await creationId(hq, inputId));
     const naming = name === undefined ? { closeWhenIdle: true } : ({ name, ifExists: 'reuse' } as const);
     const created = await hq.threads
-      .create({ id, provider: provider ?? (await defaultProvider(hq)), settings, ...fileChoices, ...naming })
+      .create({ id, provider: provider ?? (await defaultProvider(hq)), settings, ...fileChoices, ...setup, ...naming })
       .catch((error: unknown): never => {
         throw id && String(error).includes(id)
           ? conflict(`Action ID ${inputId} was already used for another thread. Use a new ID.`)
@@ -144,5 +146,6 @@ export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<Th
       `This run belongs to thread ${found.name}, which is on ${found.provider} in ${found.workspaceRoot}. Use those, or another thread and ID.`,
     );
   }
+  if (setup && !isRepeat) await found.update(setup);
   return found;
 }

@@ -25,7 +25,14 @@ import {
   UsageError,
 } from '../../framework/index.ts';
 import { followIndexing, type TurnSession } from '../../terminal/index.ts';
-import { readFileChoices, readOutputSchema, readRules, readStartupSettings, withTurnSession } from '../common/index.ts';
+import {
+  readFileChoices,
+  readOutputSchema,
+  readRules,
+  readSetup,
+  readStartupSettings,
+  withTurnSession,
+} from '../common/index.ts';
 import type { IRunInvocation } from './flags.ts';
 import { threadForRun } from './run-thread.ts';
 
@@ -80,6 +87,7 @@ async function openThread(
     workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
     settings: readStartupSettings(values),
     fileChoices,
+    setup: readSetup(values),
     onCreated: ({ name, provider }): void => {
       // Say that the thread is new. A mistyped `--thread` name creates one, and the person might take it for the old
       // one.

@@ -8,6 +8,7 @@ import type { IPage } from '../../contracts/primitives.ts';
 import type { IAction, IActionCommand } from '../../contracts/threads/actions.ts';
 import { isReceiptSettled, isReceiptUncertain } from '../../contracts/threads/receipt-state.ts';
 import type { IActionReceipt } from '../../contracts/threads/receipts.ts';
+import { ToolRunner } from './tool-runner.ts';
 
 /** The operator who owns a task, or decides on a plan, when none is named. */
 export const LOCAL_OPERATOR = 'local';
@@ -40,6 +41,7 @@ export class Channel {
   readonly sends: Lanes = new Lanes();
   /** The IDs of the inputs whose approvals a handler of this client will answer. */
   readonly attended: Set<string> = new Set();
+  readonly tools: ToolRunner = new ToolRunner((request, signal) => this.request(request, signal));
   readonly #requester: IRequester;
   readonly #open = new Set<AbortController>();
   #isClosed = false;
@@ -154,6 +156,7 @@ export class Channel {
   async close(): Promise<void> {
     await this.sends.drain();
     this.#isClosed = true;
+    this.tools.close();
     for (const controller of this.#open) controller.abort();
   }
 

@@ -18,6 +18,7 @@ export type { IPendingLogin } from './login.ts';
 export { type ITurnOutcome, type ITurnStatus, unsettledOutcome } from './outcome.ts';
 export type { IOutputSchema, ITypedSchema } from './output-schema.ts';
 export { type IPlanChange, type IPlanOperator, Plan, Plans } from './plan.ts';
+export type { IProgramTool, IProgramTools, IToolContext } from './program-tools.ts';
 export { Provider } from './provider.ts';
 export { type IItemOptions, Session } from './session.ts';
 export { type ISearchOptions, type ISessionListOptions, type ISessionScope, Sessions } from './sessions.ts';
@@ -26,7 +27,14 @@ export type { ITaskFields, ITaskKind } from './task-link.ts';
 export { type IRequestOptions, type IRequestOutcome, type IWholeReport, TaskRequest } from './task-request.ts';
 export type { ITaskOutcome, ITaskWaitOptions } from './task-wait.ts';
 export { type ICreateTaskOptions, type ITaskMember, type ITaskOwner, Tasks } from './tasks.ts';
-export { type ISendOptions, type ISkillInvocation, type ITurnChoice, type IUndoOptions, Thread } from './thread.ts';
+export {
+  type ISendOptions,
+  type ISkillInvocation,
+  type IThreadUpdate,
+  type ITurnChoice,
+  type IUndoOptions,
+  Thread,
+} from './thread.ts';
 export { ThreadMcp } from './thread-mcp.ts';
 export type { IAdoptOptions, ICreateThreadOptions, IThreads } from './threads.ts';
 export { type ITurnOptions, Turn } from './turn.ts';

@@ -13,7 +13,7 @@ export interface ITypedSchema<Output> {
   readonly '~standard': {
     readonly types?: { readonly output: Output } | undefined;
     validate(value: unknown): IValidation<Output> | Promise<IValidation<Output>>;
-    readonly jsonSchema: { input(options: { target: 'draft-07' }): Record<string, unknown> };
+    readonly jsonSchema: { input(options: { target: 'draft-07' | 'draft-2020-12' }): Record<string, unknown> };
   };
 }
 
@@ -24,7 +24,7 @@ type IValidation<Output> =
 /** The shape that an agent's answer must have: a zod schema or a plain JSON Schema. */
 export type IOutputSchema<Output> = ITypedSchema<Output> | IJsonSchema;
 
-function isTyped(schema: IOutputSchema<unknown>): schema is ITypedSchema<unknown> {
+export function isTyped(schema: IOutputSchema<unknown>): schema is ITypedSchema<unknown> {
   // zod also puts `~standard` on the plain JSON Schemas that it generates, and those must be sent unchanged.
   return '~standard' in schema && Object.getPrototypeOf(schema) !== Object.prototype;
 }

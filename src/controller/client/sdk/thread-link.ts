@@ -5,6 +5,7 @@ import type { ISettingsChange } from '../../contracts/threads/settings.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import type { Channel } from './channel.ts';
 import { type IWithTypedSchema, toPlainSettings } from './output-schema.ts';
+import type { IProgramTools } from './program-tools.ts';
 
 /**
  * How many times one action may resume its thread. The thread can close again before the action arrives, if it is
@@ -16,6 +17,8 @@ const MAX_RESUMES = 4;
 export class ThreadLink {
   readonly channel: Channel;
   readonly threadId: string;
+  /** The functions of the thread's tools, if this program has them. */
+  tools: IProgramTools | undefined;
 
   constructor(channel: Channel, threadId: string) {
     this.channel = channel;
@@ -24,6 +27,11 @@ export class ThreadLink {
 
   read(): Promise<IManagedThread> {
     return this.channel.read({ kind: 'managed-thread', threadId: this.threadId });
+  }
+
+  /** Has the client run the thread's tool calls, if this handle was given the functions. */
+  supplyTools(): void {
+    if (this.tools) this.channel.tools.supply(this.threadId, this.tools);
   }
 
   async reopen(
@@ -39,6 +47,7 @@ export class ThreadLink {
       settings: toPlainSettings(settings),
       isEvictable: true,
     };
+    this.supplyTools();
     await this.channel.perform(command, undefined, plan);
   }
 
@@ -57,6 +66,7 @@ export class ThreadLink {
     id: string = crypto.randomUUID(),
     plan?: IAction['plan'],
   ): Promise<IActionReceipt> {
+    this.supplyTools();
     for (let resumes = 0; ; resumes++) {
       try {
         return await this.channel.act(command, id, plan);

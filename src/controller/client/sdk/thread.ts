@@ -1,16 +1,19 @@
 import { conflict, invalidRequest } from '../../../shared/base/errors.ts';
 import type { IConfiguration, ISkill, ISkillPreview } from '../../contracts/catalog/catalog.ts';
 import type { IActionPlanContext, IExpectedPlan } from '../../contracts/plans/values.ts';
+import type { IToolCallRecord } from '../../contracts/program-tools/commands.ts';
 import type { IActionCommand } from '../../contracts/threads/actions.ts';
 import type { IFileReference, IInput } from '../../contracts/threads/inputs.ts';
 import { startsTurn } from '../../contracts/threads/receipt-state.ts';
 import type { IActionReceipt, IReceiptSummary } from '../../contracts/threads/receipts.ts';
 import type { IRules, ISettingsChange } from '../../contracts/threads/settings.ts';
+import type { ISetupChange } from '../../contracts/threads/setup.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import type { ITurnDiff, IUndoPreview } from '../../contracts/worktrees/worktrees.ts';
 import { type IPendingApproval, pendingApprovals } from './approvals.ts';
 import { type Channel, isUuid } from './channel.ts';
 import { type IWithTypedSchema, toJsonSchema } from './output-schema.ts';
+import { type IProgramTools, toDefinitions } from './program-tools.ts';
 import { ThreadLink } from './thread-link.ts';
 import { ThreadMcp } from './thread-mcp.ts';
 import { type ITurnOptions, Turn } from './turn.ts';
@@ -37,6 +40,12 @@ export interface ISendOptions<Output = unknown> extends ITurnOptions<Output> {
    * Runs the input only while the thread's plan is at this revision. With null, only if the thread is bound to no plan.
    */
   expectedPlan?: IExpectedPlan | null | undefined;
+}
+
+/** The options of `thread.update`. */
+export interface IThreadUpdate<Schemas = Record<string, unknown>> extends Omit<ISetupChange, 'tools'> {
+  /** Functions of this program that the agent can call. The client runs them until it, or the thread, is closed. */
+  tools?: IProgramTools<Schemas> | undefined;
 }
 
 /** A skill to run in place of a prompt. `skill` is its name or its ID. */
@@ -83,9 +92,11 @@ export class Thread {
   readonly #link: ThreadLink;
   #name: string;
 
-  constructor(channel: Channel, record: IManagedThread) {
+  constructor(channel: Channel, record: IManagedThread, tools?: IProgramTools) {
     this.#channel = channel;
     this.#link = new ThreadLink(channel, record.id);
+    this.#link.tools = tools;
+    this.#link.supplyTools();
     this.id = record.id;
     this.provider = record.provider;
     this.workspaceRoot = record.workspaceRoot;
@@ -194,13 +205,37 @@ export class Thread {
     await this.#channel.perform({ kind: 'thread-rules-set', threadId: this.id, rules });
   }
 
-  /** Creates a thread with a copy of this one's conversation and settings. The rules are not copied. */
+  /**
+   * Changes the thread's variables, MCP servers, metadata or tools, from its next turn on. An entry replaces the one of
+   * the same name, and null removes it. `tools` replaces all the tools, and this client runs them.
+   *
+   * @example
+   * await thread.update({ env: { API_TOKEN: rotated }, metadata: { ticket: null } });
+   */
+  async update<Schemas>({ tools: typed, ...change }: IThreadUpdate<Schemas>): Promise<void> {
+    const tools = typed as IProgramTools | undefined;
+    await this.#channel.perform({
+      ...change,
+      kind: 'thread-update',
+      threadId: this.id,
+      tools: tools && toDefinitions(tools),
+    });
+    this.#link.tools = tools ?? this.#link.tools;
+    this.#link.supplyTools();
+  }
+
+  /** Lists the record of each call of the thread's own tools, newest first. */
+  toolCalls(): Promise<IToolCallRecord[]> {
+    return this.#channel.readAll((cursor) => this.#channel.read({ kind: 'tool-calls', threadId: this.id, cursor }));
+  }
+
+  /** Creates a thread with a copy of this one's conversation, settings, setup and denials. */
   async fork({ name, id }: { name?: string | undefined; id?: string | undefined } = {}): Promise<Thread> {
     const { threadId } = await this.#channel.perform(
       { kind: 'thread-fork', threadId: this.id, name, isEvictable: true },
       id,
     );
-    return new Thread(this.#channel, await new ThreadLink(this.#channel, threadId ?? '').read());
+    return new Thread(this.#channel, await new ThreadLink(this.#channel, threadId ?? '').read(), this.#link.tools);
   }
 
   /** Drops a turn, and all after it, from the conversation. Files stay as they are. */
@@ -285,9 +320,13 @@ export class Thread {
     return this.#link.perform({ kind: 'plugins-reload', threadId: this.id });
   }
 
-  /** Ends the processes of an idle thread. Its history and receipts stay, and `send` opens it again. */
+  /**
+   * Ends the processes of an idle thread. Its history and receipts stay, and `send` opens it again. Until then, this
+   * client does not run its tools.
+   */
   async close(): Promise<void> {
     await this.#channel.perform({ kind: 'thread-close', threadId: this.id });
+    if (this.#link.tools) this.#channel.tools.supply(this.id, undefined);
   }
 
   /**

@@ -5,12 +5,14 @@ import type { ISessionSettings } from '../../contracts/threads/settings.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { type Channel, threadRequest } from './channel.ts';
 import { type IWithTypedSchema, toPlainSettings } from './output-schema.ts';
+import { type IProgramTools, toDefinitions } from './program-tools.ts';
 import type { ISessionScope, Sessions } from './sessions.ts';
-import { Thread } from './thread.ts';
+import { type IThreadUpdate, Thread } from './thread.ts';
 
 /** The options of `threads.create`: the fields of the `thread-create` action, and these. */
-export interface ICreateThreadOptions
-  extends Omit<IActionCommandOf<'thread-create'>, 'kind' | 'workspaceRoot' | 'settings'> {
+export interface ICreateThreadOptions<Schemas = Record<string, unknown>>
+  extends Omit<IActionCommandOf<'thread-create'>, 'kind' | 'workspaceRoot' | 'settings' | 'tools'>,
+    Pick<IThreadUpdate<Schemas>, 'tools'> {
   /** The model, permission mode and other settings. `outputSchema` may be a zod schema. */
   settings?: IWithTypedSchema<ISessionSettings> | undefined;
   /** The folder in which the agent works. The client's workspace unless set. */
@@ -39,14 +41,17 @@ export interface IAdoptOptions extends ISessionScope {
  */
 export interface IThreads {
   /** Starts a thread, and resolves when its agent is ready. No model is called. */
-  create(options: ICreateThreadOptions): Promise<Thread>;
+  create<Schemas>(options: ICreateThreadOptions<Schemas>): Promise<Thread>;
   /**
    * Turns a session that was started elsewhere into a thread. `nativeId` is the agent CLI's ID of it. Close the session
    * there first.
    */
   adopt(nativeId: string, options?: IAdoptOptions): Promise<Thread>;
-  /** Gives a handle on the thread with this name or whole ID. It throws if there is none. */
-  get(idOrName: string): Promise<Thread>;
+  /**
+   * Gives a handle on the thread with this name or whole ID. It throws if there is none. A program that has started again
+   * supplies the thread's `tools` here, as it would to `thread.update`.
+   */
+  get<Schemas>(idOrName: string, options?: Pick<IThreadUpdate<Schemas>, 'tools'>): Promise<Thread>;
   /** Lists the record of every thread, newest first. */
   list(): Promise<IManagedThread[]>;
 }
@@ -57,14 +62,19 @@ export function createThreads(
   sessions: Sessions,
   resolveWorkspace: (path?: string) => string,
 ): IThreads {
-  const get = async (idOrName: string): Promise<Thread> =>
-    new Thread(channel, await channel.read(threadRequest(idOrName)));
+  const get: IThreads['get'] = async (idOrName, { tools } = {}) => {
+    const thread = new Thread(channel, await channel.read(threadRequest(idOrName)));
+    if (tools) await thread.update({ tools });
+    return thread;
+  };
 
-  const create = async ({ id, plan, workspaceRoot, settings, ...options }: ICreateThreadOptions): Promise<Thread> => {
+  const create: IThreads['create'] = async ({ id, plan, workspaceRoot, settings, tools: typed, ...options }) => {
+    const tools = typed as IProgramTools | undefined;
     const command = {
       isEvictable: true,
       ...options,
       kind: 'thread-create',
+      tools: tools && toDefinitions(tools),
       settings: toPlainSettings<ISessionSettings>(settings),
       workspaceRoot: resolveWorkspace(workspaceRoot),
     } as const;
@@ -72,7 +82,7 @@ export function createThreads(
     // Throw only if the creation is known to have failed. An uncertain one still leaves a thread, whose first input
     // either opens it or fails with advice.
     if (delivery === 'failed' && failure) throw HqError.fromBody(failure);
-    return get(threadId ?? '');
+    return new Thread(channel, await channel.read(threadRequest(threadId ?? '')), tools);
   };
 
   const adopt = async (nativeId: string, options: IAdoptOptions = {}): Promise<Thread> => {

@@ -7,6 +7,7 @@ import { ActionSchema } from '../threads/actions.ts';
 import { ApprovalSchema } from '../threads/approvals.ts';
 import { LiveItemsSchema } from '../threads/items.ts';
 import { ActionReceiptSchema, ReceiptSummarySchema } from '../threads/receipts.ts';
+import { findPrivilegedSetup } from '../threads/setup-rights.ts';
 import { ManagedThreadSchema } from '../threads/threads.ts';
 
 // The schemas of what a host's own pages and its server exchange when the host uses `performBrowserAction`.
@@ -16,8 +17,14 @@ const PlanChangeSchema = PlanCommandSchema.refine(
   'Expected a command that changes the plan',
 ) as z.ZodType<IPlanCommand<IPlanChangeKind>>;
 
+// A host checks which thread or workspace a page may touch, and may not expect a field that runs any program.
+const NativeCommandSchema = ActionSchema.shape.command.refine(
+  (command) => !findPrivilegedSetup(command),
+  'A page cannot give a thread env, mcpServers or tools. Add them in the host',
+);
+
 export const BrowserCommandSchema = z.discriminatedUnion('kind', [
-  z.strictObject({ kind: z.literal('native'), command: ActionSchema.shape.command, plan: ActionSchema.shape.plan }),
+  z.strictObject({ kind: z.literal('native'), command: NativeCommandSchema, plan: ActionSchema.shape.plan }),
   z.strictObject({ kind: z.literal('plan'), command: PlanChangeSchema }),
 ]);
 export type IBrowserCommand = z.infer<typeof BrowserCommandSchema>;

@@ -15,6 +15,7 @@ import { action } from './action-declaration.ts';
 import { ApprovalResponseSchema } from './approvals.ts';
 import { InputSchema } from './inputs.ts';
 import { RulesSchema, SessionSettingsSchema, SettingsChangeSchema, TurnSettingsSchema } from './settings.ts';
+import { setupFields } from './setup.ts';
 
 const threadId = IdSchema;
 const isEvictable = z.boolean().optional();
@@ -88,6 +89,7 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
       checkpoints: z.boolean().optional(),
       /** Where the CLI has a sandbox on, hides the saved conversations of every CLI from the agent's commands. */
       hidesHistory: z.boolean().optional(),
+      ...setupFields,
       isEvictable,
     },
     needs: 'provider',
@@ -123,6 +125,12 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
     summary: "Replace a thread's approval rules",
     fields: { threadId, rules: RulesSchema },
     needs: 'nothing',
+  }),
+  action('thread-update', {
+    summary: "Change a thread's variables, MCP servers, tools or metadata, from its next turn on",
+    fields: { threadId, ...setupFields },
+    needs: 'nothing',
+    isOpenToAgents: true,
   }),
   action('thread-close', {
     summary: 'End the processes of an idle thread',

@@ -54,6 +54,12 @@ export const ManagedThreadSchema = z.object({
    */
   settings: SessionSettingsSchema,
   rules: StoredRulesSchema,
+  /** Labels of the caller's own. No agent is sent them. */
+  metadata: z.record(z.string(), z.string()).default({}),
+  /** The names of the thread's own variables, MCP servers and tools. No request reads the first two back. */
+  envNames: z.array(z.string()).default([]),
+  mcpServerNames: z.array(z.string()).default([]),
+  toolNames: z.array(z.string()).default([]),
   isArchived: z.boolean(),
   hasBackgroundWork: z.boolean(),
   closeWhenIdle: z.boolean(),

@@ -3,6 +3,7 @@ import type { ISessionUse } from '../../contracts/threads/action-declaration.ts'
 import { traitsOf } from '../../contracts/threads/action-declaration.ts';
 import type { IAction, IActionCommand, IActionCommandOf } from '../../contracts/threads/actions.ts';
 import type { IPreparedInput } from '../../contracts/threads/inputs.ts';
+import { findPrivilegedSetup } from '../../contracts/threads/setup-rights.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { readOffer, requireOperation } from '../../providers/capabilities.ts';
 import { previewSkill } from '../../providers/skills.ts';
@@ -12,7 +13,9 @@ import type { IPreparedCommand } from './ledger/admission.ts';
 import { OPEN_STATES } from './ledger/threads.ts';
 import { checkResponse, isRefusal } from './responses.ts';
 import { exactRules } from './rules/judge.ts';
+import { sealSetup } from './sealed-setup.ts';
 import type { IActionServices } from './services.ts';
+import { checkSetup } from './setup-checks.ts';
 import type { ThreadSession } from './thread-session.ts';
 import { authorizeWorkspace } from './workspace.ts';
 
@@ -33,18 +36,18 @@ export class Preparation {
    * Checks an action, and returns its command with the values that the checks computed, ready for the ledger to admit.
    */
   async prepare({ id, command }: IAction): Promise<IPreparedCommand> {
-    const { store, allowedRoots } = this.#services;
+    const { store, allowedRoots, registry, threadEnvironments } = this.#services;
     const { files, access } = this.#services.hooks();
     if (command.kind === 'thread-create') {
       const workspaceRoot = await authorizeWorkspace(allowedRoots, command.workspaceRoot);
       const { worktree = false, checkpoints } = command;
-      return {
-        ...command,
-        workspaceRoot,
-        worktreePlan: worktree || checkpoints ? await files.plan(workspaceRoot, worktree) : undefined,
-        settings: await checkSettings(await this.#providerFor(command.provider, command), command.settings),
-      };
+      const worktreePlan = worktree || checkpoints ? await files.plan(workspaceRoot, worktree) : undefined;
+      const provider = await this.#providerFor(command.provider, command);
+      await checkSetup(registry, provider, command);
+      const settings = await checkSettings(provider, command.settings);
+      return { ...sealSetup(store.actionKey, command), workspaceRoot, worktreePlan, settings };
     }
+    if (command.kind === 'thread-update') return this.#update(command);
     if (command.kind === 'thread-adopt') return this.#adopt(command);
     if (!('threadId' in command)) {
       await this.#providerFor(command.provider, command);
@@ -66,7 +69,6 @@ export class Preparation {
     }
     if (command.kind === 'queue-resume' || (command.kind === 'thread-rename' && !session)) return command;
     const isOpening = ['thread-resume', 'thread-recover', 'thread-fork'].includes(command.kind);
-    const { registry, threadEnvironments } = this.#services;
     const findProvider = (): Promise<IOfferingProvider> => this.#providerFor(thread.provider, command);
     const provider = await (isOpening
       ? registry.environments.as(threadEnvironments.forOpening(thread.id), findProvider)
@@ -92,6 +94,17 @@ export class Preparation {
       default:
         return command;
     }
+  }
+
+  async #update(command: IActionCommandOf<'thread-update'>): Promise<IPreparedCommand> {
+    const { store, registry, threadEnvironments } = this.#services;
+    if (findPrivilegedSetup(command)) {
+      const { id, provider } = await store.call('readThread', command.threadId);
+      await threadEnvironments.asThread(id, async () =>
+        checkSetup(registry, await this.#providerFor(provider, command), command),
+      );
+    }
+    return sealSetup(store.actionKey, command);
   }
 
   async #adopt(command: IActionCommandOf<'thread-adopt'>): Promise<IPreparedCommand> {

@@ -4,6 +4,7 @@ import type { IAction } from '../../contracts/threads/actions.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import type { IWorktreeOption } from '../../contracts/worktrees/worktrees.ts';
 import type { IStoredSession } from '../../providers/port-history.ts';
+import type { IAgentToolDescriptor } from '../../providers/port-tools.ts';
 import type { ProviderRegistry } from '../../providers/registry.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import type { IStore } from '../store/client.ts';
@@ -70,12 +71,21 @@ export interface IThreadFiles {
   perform(effect: IEffectOf<'files-call'>): Promise<void>;
 }
 
+/** The agent tools of the controller's features. */
+export interface IOwnTools {
+  /** All of them. There are none when the controller has them turned off. */
+  readonly descriptors: readonly IAgentToolDescriptor[];
+  /** Those that a thread can use now. */
+  usableBy(threadId: string): Promise<IAgentToolDescriptor[]>;
+}
+
 /** The hooks that features add to the handling of threads. */
 export interface IThreadHooks {
   /** The features' hooks for delaying or refusing actions, in the order in which the runtime lists the features. */
   gates: readonly IActionGate[];
   access: ISessionAccess;
   files: IThreadFiles;
+  tools: IOwnTools;
 }
 
 /** The services that the runtime gives the dispatcher and its sessions. */

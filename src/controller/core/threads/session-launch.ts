@@ -4,44 +4,62 @@
 import { HqError } from '../../../shared/base/errors.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import { NativeIdSchema } from '../../contracts/primitives.ts';
+import { NativeLineageSchema } from '../../contracts/threads/threads.ts';
 import type { IAgentProvider, IProviderSession, IProviderSessionEvents } from '../../providers/port.ts';
 import type { IEffectOf } from './ledger/effects.ts';
+import type { IEvidenceOf } from './ledger/evidence-types.ts';
 import type { IActionServices } from './services.ts';
+import { type ISessionSetup, readSessionSetup } from './session-setup.ts';
 
 export interface ILaunch {
   effect: IEffectOf<'open'>;
   services: IActionServices;
+  /** The environment of whoever opens the thread, without the thread's own variables. */
   env: IEnvironment;
   events: IProviderSessionEvents;
   /** Aborts when the opening is given up. */
   signal: AbortSignal;
 }
 
+export interface IPreparedLaunch {
+  provider: IAgentProvider;
+  setup: ISessionSetup;
+}
+
+/** The record without the entries that the thread's own variables replace. */
+export function withoutOwn<Values extends IEnvironment>(values: Values, { env }: ISessionSetup): Values {
+  return Object.fromEntries(Object.entries(values).filter(([name]) => !Object.hasOwn(env, name))) as Values;
+}
+
 /**
  * Does the work that must precede the agent's start and can take long, such as checking out a large worktree or waiting
  * for a CLI to index its sessions.
  */
-export async function prepareLaunch({ effect, services, env, signal }: ILaunch): Promise<IAgentProvider> {
-  const { request, place, account } = effect;
+export async function prepareLaunch({ effect, services, env, signal }: ILaunch): Promise<IPreparedLaunch> {
+  const { threadId, request, place, account } = effect;
   const { registry, threadEnvironments } = services;
   const { files } = services.hooks();
-  threadEnvironments.requireAccount(effect.provider, account, env);
+  const setup = await readSessionSetup(services, threadId);
+  threadEnvironments.requireAccount(effect.provider, account && withoutOwn(account, setup), withoutOwn(env, setup));
   await registry.environments.as(env, () => files.open(place, request.nativeId === null, signal));
   const provider = await registry.environments.as(env, () => registry.get(effect.provider));
   await provider.getReady?.(signal);
-  return provider;
+  return { provider, setup };
 }
 
 /** Opens the session, and closes it again if it is not the one that was asked for. */
-export async function launchSession(provider: IAgentProvider, launch: ILaunch): Promise<IProviderSession> {
-  const { effect, services, env, events, signal } = launch;
+export async function launchSession({ provider, setup }: IPreparedLaunch, launch: ILaunch): Promise<IProviderSession> {
+  const { effect, services, events, signal } = launch;
   const { threadId, actionId, request } = effect;
+  const { mcpServers, tools } = setup;
   signal.throwIfAborted();
+  const env = { ...launch.env, ...setup.env };
   const hiddenPaths = effect.hidesHistory ? services.registry.historyPaths(env) : [];
+  const whole = { ...request, env, ownEnvNames: Object.keys(setup.env), hiddenPaths, mcpServers, tools };
   const native = await services.registry.environments.as(env, () =>
-    provider.openSession({ ...request, env, hiddenPaths }, events, { requestId: actionId, signal }),
+    provider.openSession(whole, events, { requestId: actionId, signal }),
   );
-  services.threadEnvironments.remember(threadId, env);
+  services.threadEnvironments.remember(threadId, { opener: launch.env, whole: env });
   const wantedId = native.isReplacement && !request.hasHistory ? null : request.nativeId;
   const isAskedFor = (wantedId ?? native.nativeId) === native.nativeId && native.nativeId !== request.forkOf;
   const isRightCopy = !request.forkOf || (native.lineage?.forkedFromId ?? request.forkOf) === request.forkOf;
@@ -51,6 +69,26 @@ export async function launchSession(provider: IAgentProvider, launch: ILaunch): 
     'JG_AGENT_HQ_PROVIDER_FAILED',
     `The ${effect.provider} provider opened a session other than the one asked for.`,
   );
+}
+
+/** The ledger's evidence that a session has opened. */
+export function describeOpened(
+  native: IProviderSession,
+  setup: ISessionSetup,
+  { effect, services, env }: ILaunch,
+): IEvidenceOf<'opened'> {
+  const { actionId, provider, request } = effect;
+  const { nativeId, outlivesRuntime = false } = native;
+  return {
+    kind: 'opened',
+    actionId,
+    nativeId,
+    outlivesRuntime,
+    hasAgentTools: services.hooks().tools.descriptors.length > 0 && native.hasAgentTools,
+    lineage: NativeLineageSchema.safeParse(native.lineage).data ?? null,
+    account: services.threadEnvironments.marksOf(provider, withoutOwn(env, setup), native.accountVariables),
+    settings: request.settings,
+  };
 }
 
 /**

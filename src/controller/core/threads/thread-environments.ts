@@ -11,11 +11,18 @@ import type { IAccountMarks } from './ledger/threads.ts';
  */
 const REMEMBERED_THREADS = 1024;
 
-/** The environment variables of each thread. They are held in memory only, so a restart forgets them all. */
+interface IThreadEnvironment {
+  /** The environment of whoever opened the thread. */
+  opener: IEnvironment;
+  /** The same with the thread's own variables. */
+  whole: IEnvironment;
+}
+
+/** The environment that each thread was opened in. It is held in memory only, so a restart forgets it. */
 export class ThreadEnvironments {
   readonly #registry: ProviderRegistry;
   readonly #actionKey: Uint8Array;
-  readonly #remembered = new Map<string, IEnvironment>();
+  readonly #remembered = new Map<string, IThreadEnvironment>();
 
   constructor(registry: ProviderRegistry, actionKey: Uint8Array) {
     this.#registry = registry;
@@ -25,7 +32,7 @@ export class ThreadEnvironments {
   /** Runs `work` with the environment that a thread was last opened with or, if that is not known, the present one. */
   asThread<Value>(threadId: string | null | undefined, work: () => Value): Value {
     const remembered = this.#remembered.get(threadId ?? '');
-    return remembered ? this.#registry.environments.as(remembered, work) : work();
+    return remembered ? this.#registry.environments.as(remembered.whole, work) : work();
   }
 
   /**
@@ -34,10 +41,10 @@ export class ThreadEnvironments {
    */
   forOpening(threadId: string, sourceId?: string | null): IEnvironment {
     const { client, own } = this.#registry.environments;
-    return client ?? this.#remembered.get(threadId) ?? this.#remembered.get(sourceId ?? '') ?? own;
+    return client ?? (this.#remembered.get(threadId) ?? this.#remembered.get(sourceId ?? ''))?.opener ?? own;
   }
 
-  remember(threadId: string, env: IEnvironment): void {
+  remember(threadId: string, env: IThreadEnvironment): void {
     keepRecent(this.#remembered, threadId, env, REMEMBERED_THREADS);
   }
 

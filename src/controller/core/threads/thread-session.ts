@@ -1,17 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { awakeTimeout, deferred, type IDeferred, ignore, onAbort, settlesWithin } from '../../../shared/base/async.ts';
+import { awakeTimeout, deferred, type IDeferred, ignore, settlesWithin } from '../../../shared/base/async.ts';
 import { HqError } from '../../../shared/base/errors.ts';
-import type { IEnvironment } from '../../../shared/node/environment.ts';
 import { NativeIdSchema } from '../../contracts/primitives.ts';
 import type { IShownPresentation } from '../../contracts/threads/approvals.ts';
 import type { IJsonSchema, IRules } from '../../contracts/threads/settings.ts';
-import { NativeLineageSchema } from '../../contracts/threads/threads.ts';
 import { unsupported } from '../../providers/capabilities.ts';
 import { notSent, turnOver } from '../../providers/cli-errors.ts';
-import type { IAgentProvider, IProviderCall, IProviderLogin, IProviderSession } from '../../providers/port.ts';
+import type { IProviderCall, IProviderLogin, IProviderSession } from '../../providers/port.ts';
 import { providerError, readWithin } from '../../providers/registry.ts';
-import { fileScopeOf } from './attachments.ts';
-import { loadInput, sendCommand } from './delivery.ts';
+import { sendCommand } from './delivery.ts';
 import type { IEffectOf, ISessionEffect } from './ledger/effects.ts';
 import type { IEvidence } from './ledger/evidence-types.ts';
 import { callProvider, type ICallAnswer, type ICallContext, timedOut } from './provider-call.ts';
@@ -20,11 +17,12 @@ import { findRuling } from './rules/ruling.ts';
 import type { IActionServices } from './services.ts';
 import { SessionDenials } from './session-denials.ts';
 import { type ILaneHost, SessionLane } from './session-lane.ts';
-import { launchSession, prepareLaunch, withLastWords } from './session-launch.ts';
+import { type ILaunch, launchSession } from './session-launch.ts';
+import { type IOpenSession, openInTime } from './session-opening.ts';
 import { SessionReports } from './session-reports.ts';
+import { applyInPlace, type ISessionSetup, readSessionSetup } from './session-setup.ts';
+import { readyInput } from './turn-checks.ts';
 
-/** How long a provider gets to clean up after it was told to give up on opening a session. */
-const ABORT_GRACE_MS = 6000;
 const SHUTDOWN_INTERRUPT_MS = 3000;
 
 type ISend = (native: IProviderSession, call: IProviderCall) => Promise<ICallAnswer>;
@@ -37,18 +35,16 @@ type ISend = (native: IProviderSession, call: IProviderCall) => Promise<ICallAns
 export class ThreadSession {
   /** Resolves once the session's end has been committed. */
   readonly ended: Promise<void>;
-  readonly #services: IActionServices;
-  readonly #effect: IEffectOf<'open'>;
-  readonly #env: IEnvironment;
+  readonly #launch: ILaunch;
   readonly #calls: ICallContext;
   readonly #lane: SessionLane;
   readonly #reports: SessionReports;
   readonly #denials: SessionDenials;
   readonly #giveUp = new AbortController();
   readonly #endCommitted = deferred();
-  readonly #opening: Promise<void>;
-  #provider!: IAgentProvider;
-  #native: IProviderSession | undefined;
+  /** Resolves when the provider's session has opened, or been replaced for a new setup, or has failed to. */
+  #opening: Promise<void>;
+  #session: IOpenSession | undefined;
   /** The latest input's turn ID, once it is acknowledged. */
   #inputTurnId: Promise<string | undefined> = Promise.resolve(undefined);
   /** By turn ID, a promise for the end of each turn that is known to be running. */
@@ -67,13 +63,11 @@ export class ThreadSession {
   ) {
     const { log, providerTimeoutMs: timeoutMs } = services;
     const { threadId, provider } = effect;
-    this.#services = services;
-    this.#effect = effect;
-    this.#env = services.threadEnvironments.forOpening(threadId, effect.sourceId);
+    const env = services.threadEnvironments.forOpening(threadId, effect.sourceId);
     this.#lane = new SessionLane(host);
     this.#calls = { provider, timeoutMs, log, logins, record: (evidence) => this.#lane.record(evidence) };
     this.ended = this.#endCommitted.promise;
-    this.#denials = new SessionDenials(services, effect, this.#env);
+    this.#denials = new SessionDenials(services, effect, env);
     this.#reports = new SessionReports(effect, this.#denials, {
       evidence: (evidence): void => {
         if (!this.#lane.report(evidence)) this.#quarantine('reported faster than could be recorded');
@@ -93,6 +87,7 @@ export class ThreadSession {
       malformed: (cause: unknown): void => this.#quarantine('reported something that could not be understood', cause),
       log,
     });
+    this.#launch = { effect, services, env, events: this.#reports.events, signal: this.#giveUp.signal };
     this.#opening = this.#open(predecessorGone);
   }
 
@@ -102,15 +97,15 @@ export class ThreadSession {
 
   /** The provider's session, once it is open. */
   get native(): IProviderSession | undefined {
-    return this.#native;
+    return this.#session?.native;
   }
 
   /** Throws unless these rules can take effect at once, even in the middle of a turn. */
   async acceptRules(rules: IRules): Promise<void> {
     await this.#opening;
-    if (!this.#native || this.isEnding) return;
-    this.#provider.validateRules?.(rules);
-    if (rules.deny?.length) await this.#denials.enforce(this.#native, rules.deny);
+    if (!this.#session || this.isEnding) return;
+    this.#session.provider.validateRules?.(rules);
+    if (rules.deny?.length) await this.#denials.enforce(this.#session.native, rules.deny);
   }
 
   /** A pending approval's request, computed afresh from the present content of the files that it would change. */
@@ -137,7 +132,7 @@ export class ThreadSession {
     ask: (native: IProviderSession, signal: AbortSignal) => Promise<Value> | undefined,
   ): Promise<Value | undefined> {
     await this.#opening;
-    const native = this.#native;
+    const { native } = this;
     return native && !this.isEnding
       ? readWithin(this.#calls.provider, this.#calls.timeoutMs, async (signal) => ask(native, signal))
       : undefined;
@@ -145,7 +140,7 @@ export class ThreadSession {
 
   /** Called for each session that a terminal has open. If it is this one, the provider's session is told. */
   noteTerminal(provider: string, nativeId: string): void {
-    if (provider === this.#calls.provider && nativeId === this.#native?.nativeId) this.#native.sharedWithTerminal?.();
+    if (provider === this.#calls.provider && nativeId === this.native?.nativeId) this.native.sharedWithTerminal?.();
   }
 
   perform(effect: ISessionEffect): void {
@@ -191,7 +186,7 @@ export class ThreadSession {
       await this.#inputTurnId;
       const turnIds = new Set([...this.#turnEnds.keys(), this.#reports.runningTurnId ?? []].flat());
       await Promise.all(
-        [...turnIds].map((turnId) => Promise.all([this.#endOf(turnId), this.#native?.interrupt(turnId, call)])),
+        [...turnIds].map((turnId) => Promise.all([this.#endOf(turnId), this.native?.interrupt(turnId, call)])),
       );
     };
     if (!this.#ending) await settlesWithin(stopTurns(), SHUTDOWN_INTERRUPT_MS);
@@ -213,82 +208,58 @@ export class ThreadSession {
   }
 
   async #open(predecessorGone: Promise<void> | undefined): Promise<void> {
-    const { actionId, request, place } = this.#effect;
-    const { threadEnvironments } = this.#services;
-    const { files } = this.#services.hooks();
-    const { provider, timeoutMs, log } = this.#calls;
-    const { signal } = this.#giveUp;
-    const isNew = request.nativeId === null;
-    const launch = {
-      effect: this.#effect,
-      services: this.#services,
-      env: this.#env,
-      events: this.#reports.events,
-      signal,
-    };
-    const prepared = prepareLaunch(launch).then((ready: IAgentProvider): void => {
-      this.#provider = ready;
-    });
-    await prepared.catch(ignore);
-    const launched = Promise.all([prepared, predecessorGone]).then(() => launchSession(this.#provider, launch));
-    const abortion = new Promise<void>((resolve) => onAbort(signal, resolve));
-    const isInTime = await settlesWithin(Promise.race([launched, abortion]), timeoutMs);
-    if (!isInTime) this.#giveUp.abort();
-    const whyGivenUp = isInTime
-      ? new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller was stopped.')
-      : timedOut(this.#calls, 'open the session');
-    if (!(await settlesWithin(launched, Math.min(ABORT_GRACE_MS, timeoutMs)))) {
-      launched.then((late) => late.close()).catch(ignore);
-      this.#ending = this.#finish({ kind: 'provider-lost', isStopped: false, failure: whyGivenUp.toJSON() });
-      return;
-    }
-    try {
-      this.#native = await launched;
-      const { nativeId, outlivesRuntime = false, hasAgentTools } = this.#native;
-      const lineage = NativeLineageSchema.safeParse(this.#native.lineage).data ?? null;
-      const account = threadEnvironments.marksOf(provider, this.#env, this.#native.accountVariables);
-      const facts = { nativeId, outlivesRuntime, hasAgentTools, lineage, account, settings: request.settings };
-      this.#lane.report({ kind: 'opened', actionId, ...facts });
-    } catch (error) {
-      log(`Action ${actionId} could not open a session`, error);
-      if (isNew) await files.discard(place);
-      const failure = signal.aborted
-        ? withLastWords(whyGivenUp, isInTime ? undefined : error)
-        : threadEnvironments.explainFailure(provider, this.#effect.account, this.#env, providerError(provider, error));
-      this.#ending = this.#finish({ kind: 'open-failed', actionId, failure: failure.toJSON() });
-    }
+    const { evidence, session } = await openInTime(this.#launch, this.#giveUp, predecessorGone);
+    this.#session = session;
+    if (session) this.#lane.report(evidence);
+    else this.#ending = this.#finish(evidence);
   }
 
-  #startTurn({ threadId, actionId, input }: IEffectOf<'start-turn'>): void {
-    const { attachmentRoots } = this.#services;
-    const { access, gates, files } = this.#services.hooks();
-    const {
-      place,
-      request: { settings },
-    } = this.#effect;
-    const { outputSchema = settings.outputSchema, model, effort } = input.settings ?? {};
-    this.#beginTurn(actionId, outputSchema, async (native, call): Promise<ICallAnswer> => {
-      await this.#denials
-        .enforce(native)
-        .then(() => files.beforeTurn(place, actionId))
-        .catch((error: unknown) => Promise.reject(notSent(error)));
-      const loaded = await loadInput(
-        fileScopeOf(attachmentRoots, place),
-        this.#provider,
-        input,
-        outputSchema ? { outputSchema } : {},
-      );
-      const session = { provider: this.#calls.provider, nativeId: native.nativeId };
-      await access
-        .requireFree(session, 'input')
-        .then(async (): Promise<void> => {
-          for (const gate of gates) await gate.beforeDelivery?.(threadId, actionId);
-        })
-        .catch((error: unknown) => Promise.reject(notSent(error)));
-      this.#requireOpen();
-      const { turnId, isEffortDropped } = await native.startTurn(loaded, call);
+  #startTurn(effect: IEffectOf<'start-turn'>): void {
+    const { services, effect: opening } = this.#launch;
+    const { outputSchema = opening.request.settings.outputSchema, model, effort } = effect.input.settings ?? {};
+    this.#beginTurn(effect.actionId, outputSchema, async (_native, call): Promise<ICallAnswer> => {
+      if (effect.setupRevision > this.#requireOpen().setup.revision)
+        await this.#takeNewSetup(call).catch((error: unknown) => Promise.reject(notSent(error)));
+      const input = await readyInput({ ...this.#requireOpen(), services, opening, denials: this.#denials }, effect);
+      const { turnId, isEffortDropped } = await this.#requireOpen().native.startTurn(input, call);
       return { turnId, settings: { ...(model && { model }), ...((effort || isEffortDropped) && { effort }) } };
     });
+  }
+
+  /** Gives the idle agent the thread's present variables, MCP servers and tools, before the turn of this call. */
+  async #takeNewSetup(call: IProviderCall): Promise<void> {
+    const { services, effect } = this.#launch;
+    const before = this.#requireOpen();
+    const setup = await readSessionSetup(services, effect.threadId);
+    if (await applyInPlace(before.native, before.setup, setup)) {
+      before.setup = setup;
+      return;
+    }
+    this.#requireOpen();
+    const reopening = this.#reopen(before, setup, call);
+    this.#opening = reopening.catch(ignore);
+    await reopening;
+  }
+
+  /** Replaces the provider's session with one that resumes it. If that fails, the input fails and the thread closes. */
+  async #reopen({ provider, native: old }: IOpenSession, setup: ISessionSetup, call: IProviderCall): Promise<void> {
+    const signal = AbortSignal.any([this.#launch.signal, call.signal]);
+    const launch = { ...this.#launch, signal, effect: { ...this.#launch.effect, request: setup.request } };
+    const stopping = this.#stopNative();
+    this.#session = undefined;
+    const isStopped = await stopping;
+    try {
+      if (!isStopped) throw timedOut(this.#calls, 'confirm that it stopped');
+      const native = await launchSession({ provider, setup }, launch);
+      this.#session = { provider, setup, native };
+      if (native.nativeId !== old.nativeId) this.#lane.report({ kind: 'replaced', nativeId: native.nativeId });
+    } catch (cause) {
+      const failure = notSent(providerError(this.#calls.provider, cause)).toJSON();
+      this.#lane.record({ kind: 'rejected', actionId: call.requestId, failure });
+      const ending = this.#finish({ kind: 'provider-lost', isStopped, failure });
+      this.#ending ??= ending;
+      throw cause;
+    }
   }
 
   #beginTurn(actionId: string, expected: IJsonSchema | 'compaction' | undefined, send: ISend): void {
@@ -312,14 +283,15 @@ export class ThreadSession {
 
   #interrupt({ actionId, target }: IEffectOf<'interrupt'>): void {
     const inputTurnId = this.#inputTurnId;
-    void this.#call(actionId, async (native, call): Promise<undefined> => {
+    void this.#call(actionId, async (_native, call): Promise<undefined> => {
       const turnId = 'turnId' in target ? target.turnId : await inputTurnId;
       if (!turnId) return;
       // An acknowledged interrupt may still not stop the turn. If the turn outlasts the timeout, its session is ended.
       void settlesWithin(this.#endOf(turnId), this.#calls.timeoutMs).then((hasEnded: boolean): void => {
         if (!hasEnded) void this.#close('provider-lost', timedOut(this.#calls, 'stop the interrupted turn'));
       });
-      await native.interrupt(turnId, call);
+      // The input may have had the provider's session replaced while this waited for it.
+      await this.#requireOpen().native.interrupt(turnId, call);
     });
   }
 
@@ -338,21 +310,25 @@ export class ThreadSession {
     return end.promise;
   }
 
-  #requireOpen(): IProviderSession {
-    if (this.#native && !this.isEnding) return this.#native;
+  #requireOpen(): IOpenSession {
+    if (this.#session && !this.isEnding) return this.#session;
     throw new HqError('JG_AGENT_HQ_THREAD_CLOSED', 'The session ended first, so this was not sent.', {
       nativeRejection: true,
     });
   }
 
   #call(actionId: string, send: ISend, hasDeadline?: boolean): Promise<ICallAnswer> {
-    return callProvider(this.#calls, actionId, async (call) => send(this.#requireOpen(), call), hasDeadline);
+    const sendOnceOpen = async (call: IProviderCall): Promise<ICallAnswer> => {
+      if (!this.#session) await this.#opening;
+      return send(this.#requireOpen().native, call);
+    };
+    return callProvider(this.#calls, actionId, sendOnceOpen, hasDeadline);
   }
 
   #lost(error: HqError, isStopped: boolean): void {
     // If a session dies while it opens, the call that is opening it fails, and reports that.
-    if (!this.#native) {
-      void this.#opening.then(() => this.#native && this.#lost(error, isStopped));
+    if (!this.#session) {
+      void this.#opening.then(() => this.#session && this.#lost(error, isStopped));
       return;
     }
     if (this.#ending) return;
@@ -384,7 +360,7 @@ export class ThreadSession {
   async #stopNative(): Promise<boolean> {
     let isStopped = false;
     const stop = async (): Promise<void> => {
-      await this.#native?.close();
+      await this.native?.close();
       isStopped = true;
     };
     await settlesWithin(

@@ -7,14 +7,17 @@ export function forbiddenTool(message: string): HqError {
 }
 
 /**
- * The ID of the open thread whose session called one of the controller's agent tools. The thread is also marked as
- * having those tools, which the call proves.
+ * The ID of the open thread whose session called a tool. For one of the controller's own agent tools, the thread is also
+ * marked as having those, which the call proves.
  */
-export function findToolCaller(db: IDatabase, { provider, nativeId }: { provider: string; nativeId: string }): string {
+export function findToolCaller(
+  db: IDatabase,
+  { provider, nativeId, isAgentTool }: { provider: string; nativeId: string; isAgentTool: boolean },
+): string {
   const thread = findThreadBySession(db, provider, nativeId);
   if (!thread || !OPEN_STATES.includes(thread.state))
     throw forbiddenTool('This session is not open in the controller.');
-  if (!thread.internal.hasAgentTools) {
+  if (isAgentTool && !thread.internal.hasAgentTools) {
     thread.internal.hasAgentTools = true;
     saveThread(db, thread, 'agent-tools');
   }

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { settlesWithin } from '../../../shared/base/async.ts';
-import { HqError, invalidRequest, toHqError } from '../../../shared/base/errors.ts';
+import { onAbort, settlesWithin } from '../../../shared/base/async.ts';
+import { HqError, toHqError } from '../../../shared/base/errors.ts';
 import { parseInput } from '../../../shared/base/parse.ts';
 import { serializeRequest } from '../../../shared/base/request-bounds.ts';
 import { printableJson } from '../../../shared/base/text.ts';
 import { derivedUuid } from '../../../shared/node/hash.ts';
-import type { IHqRequest } from '../../contracts/commands.ts';
+import type { IHqRequest, IHqResult } from '../../contracts/commands.ts';
 import { COLLABORATION_LIMITS as LIMITS } from '../../contracts/limits.ts';
 import { IdSchema } from '../../contracts/primitives.ts';
 import type {
@@ -18,7 +18,7 @@ import type {
 import type { IActionServices } from '../threads/services.ts';
 import { forbiddenTool } from './caller.ts';
 import { Credentials } from './credentials.ts';
-import type { IAgentTools } from './tool.ts';
+import type { IAgentTool, IAgentTools, IProgramToolRunner, IToolCaller, IToolSet } from './tool.ts';
 
 type IToolServices = Pick<IActionServices, 'store' | 'log'> & { stateRoot: string };
 
@@ -38,37 +38,68 @@ function withoutNulls(args: unknown): unknown {
 }
 
 /**
- * Runs agents' calls to the tools of all features. It limits how many calls run at once, and how long each may take.
+ * Says which tools a thread is offered, and passes each call to the feature that runs it. For the controller's own
+ * tools, it limits how many calls run at once, and how long each may take.
  */
 export class ToolGateway {
   readonly #services: IToolServices;
+  readonly #sets: readonly IToolSet[];
   readonly #tools: IAgentTools;
+  readonly #runProgramTool: IProgramToolRunner;
   readonly #credentials: Credentials;
   readonly #calls = new Set<Promise<unknown>>();
+  #described: IAgentToolDescriptor[] | undefined;
 
-  constructor(services: IToolServices, tools: IAgentTools) {
+  constructor(services: IToolServices, sets: readonly IToolSet[], runProgramTool: IProgramToolRunner) {
     this.#services = services;
-    this.#tools = tools;
+    this.#sets = sets;
+    this.#tools = Object.assign({}, ...sets.map(({ all }) => all));
+    this.#runProgramTool = runProgramTool;
     this.#credentials = new Credentials(services.stateRoot, services.log);
   }
 
+  /** The controller's own tools. There are none when it has them turned off. */
+  get descriptors(): readonly IAgentToolDescriptor[] {
+    this.#described ??= describeTools(this.#tools);
+    return this.#described;
+  }
+
+  /** The controller's own tools that a thread can use now. */
+  async usableBy(threadId: string): Promise<IAgentToolDescriptor[]> {
+    const names = (await Promise.all(this.#sets.map((set) => set.usableBy(threadId)))).flat();
+    return this.descriptors.filter(({ name }) => names.includes(name));
+  }
+
   boundTo(provider: string): IProviderAgentTools {
-    const descriptors = describeTools(this.#tools);
     return {
-      descriptors,
+      descriptors: this.descriptors,
       call: (call) => this.#answer(provider, call),
-      lease: (nativeId) =>
+      lease: (nativeId, tools = this.descriptors) =>
         this.#credentials.lease(
           () => ({ provider, nativeId: typeof nativeId === 'string' ? nativeId : nativeId() }),
-          descriptors,
+          tools,
         ),
     };
   }
 
-  async callWithToken({ token, name, arguments: args }: IHqRequest<'agent-tool'>): Promise<IAgentToolResult> {
+  /**
+   * Runs a call from a bridge. A program's tool may take longer than a request may, so the bridge asks again under the
+   * same `callId` while the result is pending. The call is canceled if the bridge leaves while it waits.
+   */
+  async callWithToken(
+    { token, name, arguments: args, callId }: IHqRequest<'agent-tool'>,
+    signal: AbortSignal | undefined,
+  ): Promise<IHqResult<'agent-tool'>> {
     const session = this.#credentials.sessionOf(token);
     if (!session) throw forbiddenTool('This credential has been revoked.');
-    return this.#answer(session.provider, { nativeId: session.nativeId, name, arguments: args });
+    const canceling = new AbortController();
+    const stopWatching = onAbort(signal, () => canceling.abort());
+    const call = { nativeId: session.nativeId, name, arguments: args, callId, signal: canceling.signal };
+    const answer = this.#answer(session.provider, call);
+    const mayBePending = callId !== undefined && !Object.hasOwn(this.#tools, name);
+    const isAnswered = await settlesWithin(answer, mayBePending ? LIMITS.toolCallMs : Number.POSITIVE_INFINITY);
+    stopWatching();
+    return isAnswered ? answer : { text: '', isError: false, isPending: true };
   }
 
   async close(): Promise<void> {
@@ -77,10 +108,12 @@ export class ToolGateway {
   }
 
   async #answer(provider: string, call: IAgentToolCall): Promise<IAgentToolResult> {
+    const tool = Object.hasOwn(this.#tools, call.name) ? this.#tools[call.name] : undefined;
     try {
+      if (!tool) return await this.#runProgramTool(call, await this.#findCaller(provider, call, false));
       if (this.#calls.size >= LIMITS.toolCalls)
         throw new HqError('JG_AGENT_HQ_BUSY', 'Too many tool calls are under way, so this one was not run. Try again.');
-      const work = this.#perform(provider, call).finally(() => this.#calls.delete(work));
+      const work = this.#perform(provider, tool, call).finally(() => this.#calls.delete(work));
       this.#calls.add(work);
       if (await settlesWithin(work, LIMITS.toolCallMs)) return { text: printableJson(await work), isError: false };
       throw new HqError(
@@ -94,17 +127,20 @@ export class ToolGateway {
     }
   }
 
-  async #perform(provider: string, { nativeId, name, arguments: given, callId }: IAgentToolCall): Promise<unknown> {
-    const { store } = this.#services;
-    const threadId = await store.call('findToolCaller', { provider, nativeId });
-    const tool = Object.hasOwn(this.#tools, name) ? this.#tools[name] : undefined;
-    if (!tool) throw invalidRequest(`There is no tool ${name}.`);
-    serializeRequest({ arguments: given });
-    const args = parseInput(z.strictObject(tool.fields), withoutNulls(given), 'arguments');
-    const { id } = parseInput(ChosenIdSchema, args, 'arguments');
-    return tool.run(args, {
-      threadId,
-      id: id ?? (callId === undefined ? randomUUID() : derivedUuid(threadId, callId)),
-    });
+  async #findCaller(
+    provider: string,
+    { nativeId, callId }: IAgentToolCall,
+    isAgentTool: boolean,
+  ): Promise<IToolCaller> {
+    const threadId = await this.#services.store.call('findToolCaller', { provider, nativeId, isAgentTool });
+    return { threadId, id: callId === undefined ? randomUUID() : derivedUuid(threadId, callId) };
+  }
+
+  async #perform(provider: string, tool: IAgentTool, call: IAgentToolCall): Promise<unknown> {
+    const caller = await this.#findCaller(provider, call, true);
+    serializeRequest({ arguments: call.arguments });
+    const args = parseInput(z.strictObject(tool.fields), withoutNulls(call.arguments), 'arguments');
+    const { id = caller.id } = parseInput(ChosenIdSchema, args, 'arguments');
+    return tool.run(args, { ...caller, id });
   }
 }

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { IAgentToolCall, IAgentToolResult } from '../../providers/port-tools.ts';
 
 /** Who is calling a tool. It comes from the provider's connection or a credential, never from the arguments. */
 export interface IToolCaller {
@@ -16,3 +17,16 @@ export interface IAgentTool {
 }
 
 export type IAgentTools = Readonly<Record<string, IAgentTool>>;
+
+/** A feature's tools for agents. */
+export interface IToolSet {
+  all: IAgentTools;
+  /**
+   * The names of the tools that a thread can use now. It is offered no others. When the answer changes, call
+   * `noteToolsChanged` in that commit.
+   */
+  usableBy(threadId: string): Promise<readonly string[]>;
+}
+
+/** Runs a call of a tool that a program gave the calling thread. */
+export type IProgramToolRunner = (call: IAgentToolCall, caller: IToolCaller) => Promise<IAgentToolResult>;

@@ -9,7 +9,7 @@ import type {
 } from '../../contracts/tasks/commands.ts';
 import type { IOperation } from '../../contracts/tasks/records.ts';
 import type { IActor } from '../../contracts/tasks/values.ts';
-import { digestCommand, type IAgentTools, type IFeature, waitForReceipt } from '../../core/index.ts';
+import { digestCommand, type IFeature, type IToolSet, waitForReceipt } from '../../core/index.ts';
 import type { ISessionKey } from '../history/index.ts';
 import { canonicalChange } from './canonical.ts';
 import { Fanout } from './fanout.ts';
@@ -26,7 +26,7 @@ export class Tasks implements IFeature {
   readonly handlers: Pick<IHandlers, 'collaboration'> = {
     collaboration: ({ actor, command }) => this.#run(actor, command),
   };
-  readonly tools: IAgentTools;
+  readonly tools: IToolSet;
   readonly #services: ITaskServices;
   readonly #scheduler: Scheduler;
   readonly #fanout: Fanout;

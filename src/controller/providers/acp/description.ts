@@ -27,14 +27,16 @@ const ABSENT = [
  * that opens.
  */
 export function describeAgent({ agentCapabilities }: IHandshake, agentTools: true | string): IProviderDescription {
-  const { loadSession, promptCapabilities, sessionCapabilities } = agentCapabilities ?? {};
+  const { loadSession, mcpCapabilities, promptCapabilities, sessionCapabilities } = agentCapabilities ?? {};
   const { list, resume, fork } = sessionCapabilities ?? {};
   const stated = (isOffered: boolean | undefined, ...kinds: string[]): [string, true | string][] =>
     kinds.map((kind) => [kind, isOffered || NOT_OFFERED]);
   return {
     operations: Object.fromEntries([
       ...ABSENT.map((kind) => [kind, NOT_IN_PROTOCOL]),
-      ...stated(true, 'models', 'configuration'),
+      ...stated(true, 'models', 'configuration', 'programTools', 'mcpServers'),
+      ...stated(mcpCapabilities?.http, 'httpMcpServers'),
+      ...stated(mcpCapabilities?.sse, 'sseMcpServers'),
       ...stated(fork, 'thread-fork'),
       ...stated(resume || loadSession, 'thread-resume', 'thread-recover'),
       ...stated(list, 'threads', 'sessions'),

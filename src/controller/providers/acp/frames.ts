@@ -26,6 +26,7 @@ export const HandshakeSchema = z.object({
   agentCapabilities: optional(
     z.object({
       loadSession: optionalFlag,
+      mcpCapabilities: optional(z.object({ http: optionalFlag, sse: optionalFlag })),
       promptCapabilities: optional(z.object({ image: optionalFlag })),
       sessionCapabilities: optional(z.object({ list: offered, resume: offered, fork: offered })),
     }),

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { McpServer } from '@agentclientprotocol/sdk';
 import { ignore, Lanes, onAbort, settlesWithin } from '../../../shared/base/async.ts';
+import type { IEnvironment } from '../../../shared/node/environment.ts';
 import { ensurePrivateDirectory } from '../../../shared/node/files.ts';
 import type { IModel } from '../../contracts/catalog/catalog.ts';
 import { agentToolsSupport } from '../native-cli.ts';
@@ -15,13 +15,13 @@ import type {
 } from '../port.ts';
 import type { IProviderContext } from '../port-context.ts';
 import type { IProviderConfiguration } from '../port-reads.ts';
-import type { IAgentToolsLease } from '../port-tools.ts';
 import type { INamedAgent } from './agents.ts';
 import { AcpConnection } from './connection.ts';
 import { describeAgent } from './description.ts';
 import type { IHandshake } from './frames.ts';
 import { HandshakeCache } from './handshake-cache.ts';
 import { AcpHistory } from './history.ts';
+import { toMcpServer, toolsToOffer } from './mcp-servers.ts';
 import { type IOpening, newSession, openSession } from './opening.ts';
 import { SavedNotices } from './saved-notices.ts';
 import { Selectors } from './selectors.ts';
@@ -29,10 +29,6 @@ import { AcpSession } from './session.ts';
 
 /** How many processes may read history at once. An agent can take half a gigabyte. */
 const READ_PROCESSES = 2;
-
-function toMcpServer({ server }: IAgentToolsLease): McpServer {
-  return { ...server, env: Object.entries(server.env).map(([name, value]) => ({ name, value })) };
-}
 
 /** Runs one process for each open thread, since some agents share MCP servers between the sessions of one. */
 export class AcpProvider implements IAgentProvider {
@@ -72,23 +68,33 @@ export class AcpProvider implements IAgentProvider {
       history.forget();
       events.turnCompleted(outcome);
     };
-    return this.#start(request.workspaceRoot, signal, async (bare): Promise<IProviderSession> => {
-      let session: AcpSession | undefined;
-      const lease = agentTools?.lease(() => session?.nativeId ?? '');
-      const opening = { ...bare, mcpServers: lease ? [toMcpServer(lease)] : [] };
-      const { dying, ended } = opening.connection.process;
-      void ended.then(lease?.revoke);
-      session = new AcpSession(opening, await openSession(opening, request), request, {
-        events: { ...events, turnCompleted },
-        ownTools: agentTools?.descriptors.map(({ name }) => name) ?? [],
-        startsEnded: () => settlesWithin(Promise.allSettled(this.#starts), this.#context.timeoutMs / 3),
-      });
-      await session.selectors.apply(request.settings);
-      history.forget();
-      history.open.add(session);
-      void dying.then(() => history.open.delete(session));
-      return session;
-    });
+    return this.#start(
+      { cwd: request.workspaceRoot, env: request.env },
+      signal,
+      async (bare): Promise<IProviderSession> => {
+        let session: AcpSession | undefined;
+        const tools = toolsToOffer(bare.handshake, request.tools, agentTools);
+        const lease = tools.length > 0 ? agentTools.lease(() => session?.nativeId ?? '', tools) : undefined;
+        const servers = { ...request.mcpServers, ...(lease && { [lease.server.name]: lease.server }) };
+        const opening = {
+          ...bare,
+          mcpServers: Object.entries(servers).map(([name, server]) => toMcpServer(name, server)),
+        };
+        const { dying, ended } = opening.connection.process;
+        void ended.then(lease?.revoke);
+        session = new AcpSession(opening, await openSession(opening, request), request, {
+          events: { ...events, turnCompleted },
+          ownTools: tools,
+          toolsToOffer: (usable) => toolsToOffer(bare.handshake, usable, agentTools),
+          startsEnded: () => settlesWithin(Promise.allSettled(this.#starts), this.#context.timeoutMs / 3),
+        });
+        await session.selectors.apply(request.settings);
+        history.forget();
+        history.open.add(session);
+        void dying.then(() => history.open.delete(session));
+        return session;
+      },
+    );
   }
 
   async readModels(signal: AbortSignal): Promise<IModel[]> {
@@ -129,7 +135,9 @@ export class AcpProvider implements IAgentProvider {
 
   #withReader<Value>(cwd: string, signal: AbortSignal, read: (opening: IOpening) => Promise<Value>): Promise<Value> {
     return this.#readers.run(String(this.#readCount++ % READ_PROCESSES), () =>
-      this.#start(cwd, signal, (opening) => read(opening).finally(() => opening.connection.close())),
+      this.#start({ cwd, env: this.#context.env }, signal, (opening) =>
+        read(opening).finally(() => opening.connection.close()),
+      ),
     );
   }
 
@@ -137,12 +145,20 @@ export class AcpProvider implements IAgentProvider {
    * Starts an agent process, completes the handshake and calls `use`. The process is ended if any of that fails, or if
    * the signal aborts before it is over.
    */
-  async #start<Value>(cwd: string, signal: AbortSignal, use: (opening: IOpening) => Promise<Value>): Promise<Value> {
+  async #start<Value>(
+    { cwd, env }: { cwd: string; env: IEnvironment },
+    signal: AbortSignal,
+    use: (opening: IOpening) => Promise<Value>,
+  ): Promise<Value> {
     const { events, signal: closing } = this.#context;
     for (const each of [signal, closing]) each.throwIfAborted();
     // A session's folder may be gone, as a removed worktree is. The process then starts in an empty folder, and the
     // session is still read under the old path.
-    const connection = new AcpConnection(this.#agent, this.#context, existsSync(cwd) ? cwd : this.#emptyDirectory());
+    const connection = new AcpConnection(
+      this.#agent,
+      { ...this.#context, env },
+      existsSync(cwd) ? cwd : this.#emptyDirectory(),
+    );
     this.#connections.add(connection);
     void connection.process.ended.then(({ isStopped }): void => {
       if (isStopped) this.#connections.delete(connection);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { AGENT_TOOLS_SERVER } from '../../contracts/tasks/bridge.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import type { INativeLineage } from '../../contracts/threads/threads.ts';
@@ -12,6 +13,7 @@ import type {
   ITurnStart,
 } from '../port.ts';
 import type { IProviderConfiguration } from '../port-reads.ts';
+import type { IAgentToolDescriptor } from '../port-tools.ts';
 import { CANCELLED } from './connection.ts';
 import { dialectOf } from './dialects.ts';
 import { type IOpened, type IOpening, openSession } from './opening.ts';
@@ -22,8 +24,10 @@ import { AcpTurn, type ITurnPlace } from './turn.ts';
 /** What a session needs from its provider. */
 export interface ISessionHost {
   events: IProviderSessionEvents;
-  /** The names of the controller's own tools. */
-  ownTools: readonly string[];
+  /** The tools that the session's bridge lists. */
+  ownTools: readonly IAgentToolDescriptor[];
+  /** What a new bridge would list for a thread that can use these tools. */
+  toolsToOffer(usable: readonly IAgentToolDescriptor[]): readonly IAgentToolDescriptor[];
   /** Resolves once every process of this agent that is starting now has finished its handshake, or failed to. */
   startsEnded(): Promise<unknown>;
 }
@@ -81,6 +85,10 @@ export class AcpSession implements IProviderSession {
     return this.#turn?.isOver ? undefined : this.#turn;
   }
 
+  async changeTools(tools: readonly IAgentToolDescriptor[]): Promise<boolean> {
+    return isDeepStrictEqual(this.#host.toolsToOffer(tools), this.#host.ownTools);
+  }
+
   async startTurn(input: IProviderInput, { requestId }: IProviderCall): Promise<ITurnStart> {
     this.#hasHistory ||= this.#turn?.isCompleted === true;
     try {
@@ -122,7 +130,9 @@ export class AcpSession implements IProviderSession {
     const { events, ownTools } = this.#host;
     const { transcript } = this;
     const isOwnTool = (name: string): boolean =>
-      ownTools.some((own) => name === `mcp__${AGENT_TOOLS_SERVER}__${own}` || name === `${AGENT_TOOLS_SERVER}_${own}`);
+      ownTools.some(
+        ({ name: own }) => name === `mcp__${AGENT_TOOLS_SERVER}__${own}` || name === `${AGENT_TOOLS_SERVER}_${own}`,
+      );
     this.#selectors = new Selectors(connection, sessionId, state);
     this.#place = {
       connection,

@@ -32,6 +32,10 @@ export const CLAUDE_DESCRIPTION: IProviderDescription = {
     'mcp-resources': "Claude Code does not list a server's resources.",
     account: true,
     usage: true,
+    programTools: true,
+    mcpServers: true,
+    httpMcpServers: true,
+    sseMcpServers: true,
   },
   settings: {
     model: { changeMode: 'live', choices: null },

@@ -44,6 +44,8 @@ export class ClaudeProcess {
   readonly denials: ClaudeDenials;
   readonly tasks: ClaudeTasks;
   readonly usage: UsageMeter = new UsageMeter();
+  /** The thread's own MCP servers that did not start. The next turn says so. */
+  failedServers: string[] = [];
   readonly #events: IProviderSessionEvents;
   readonly #providerEvents: IAgentProviderEvents;
   readonly #output: ClaudeLiveOutput;
@@ -251,7 +253,12 @@ export class ClaudeProcess {
     const previous = this.#current;
     if (previous && previous !== this.#ours) this.#finish(previous);
     this.#current = turn;
-    if (turn.purpose !== 'housekeeping') this.#events.turnStarted(turn.identity);
+    if (turn.purpose === 'housekeeping') return;
+    this.#events.turnStarted(turn.identity);
+    for (const name of this.failedServers.splice(0)) {
+      const text = `The MCP server ${name} did not start.`;
+      this.#events.item({ id: randomUUID(), turnId: turn.identity.turnId, kind: 'notice', text });
+    }
   }
 
   #system(frame: ISystemFrame): void {

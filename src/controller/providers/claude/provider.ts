@@ -41,6 +41,8 @@ import { readUsage } from './usage.ts';
 
 const PARK_AFTER_MS = 3_600_000;
 const READ_PROCESSES = 4;
+/** The share of the deadline for opening a session that its own MCP servers may take. */
+const SERVER_START_SHARE = 0.8;
 /** Turns the CLI's own worktrees off. It would make one in the person's checkout, outside the thread's diffs. */
 const NO_WORKTREES = '--disallowedTools=EnterWorktree,Agent(isolation:worktree)';
 
@@ -130,9 +132,10 @@ class ClaudeProvider implements IAgentProvider {
   }
 
   async #open(request: ISessionRequest, events: IProviderSessionEvents, signal: AbortSignal): Promise<ClaudeSession> {
-    const { agentTools } = this.#context;
+    const { agentTools, timeoutMs } = this.#context;
     const session: ClaudeSession = new ClaudeSession(request, events, {
       agentTools,
+      serverStartMs: timeoutMs * SERVER_START_SHARE,
       hiddenPaths: hiddenPaths(this.#context.stateRoot, request),
       parkAfterMs: this.#options.claudeParkAfterMs ?? PARK_AFTER_MS,
       onReady: (handshake: IHandshake): void => this.#ready(handshake),
@@ -141,7 +144,7 @@ class ClaudeProvider implements IAgentProvider {
       spawn: (args: string[], processEvents: IProviderSessionEvents): ClaudeProcess => {
         const launch = this.#launch(request.workspaceRoot, request.env, args);
         if (request.mustStayInWorkspace) launch.args.push(NO_WORKTREES);
-        if (agentTools) launch.args.push(ALLOW_AGENT_TOOLS);
+        if (request.tools.length > 0) launch.args.push(ALLOW_AGENT_TOOLS);
         const process = new ClaudeProcess(launch, processEvents);
         this.#own(process.connection);
         return process;

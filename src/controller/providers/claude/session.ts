@@ -7,6 +7,7 @@ import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import type { IJsonSchema, ISessionSettings, ITurnSettings } from '../../contracts/threads/settings.ts';
 import type { INativeLineage } from '../../contracts/threads/threads.ts';
 import { notSent, promptGone, turnOver } from '../cli-errors.ts';
+import { SessionToolServer } from '../mcp-tools.ts';
 import type {
   IAgentProcess,
   IControlOutcome,
@@ -19,21 +20,25 @@ import type {
   ITurnStart,
 } from '../port.ts';
 import type { IInventory, IProviderConfiguration, IProviderMcpServer, IProviderSkill } from '../port-reads.ts';
-import type { IProviderAgentTools } from '../port-tools.ts';
-import { offerAgentTools } from './agent-tools.ts';
+import type { IAgentToolDescriptor, IProviderAgentTools } from '../port-tools.ts';
+import { announceToolChange, offerTools } from './agent-tools.ts';
 import { type IHandshake, readConfiguration, readMcpServers, shakeHands, skillsOf } from './catalog.ts';
 import { CLAUDE } from './cli.ts';
 import { runControl, startMcpLogin } from './controls.ts';
 import { type IHookHandlers, REFUSE_WORKTREES, serveHooks } from './hooks.ts';
 import { toUserMessage } from './input.ts';
+import { startOwnServers } from './own-servers.ts';
 import type { ClaudeProcess } from './process.ts';
 import { hideFromSandbox } from './sandbox.ts';
 import { applyModelAndEffort, checkStartup, instructionFields, settingArguments } from './settings.ts';
+import { whyToolsAreForbidden } from './tool-policy.ts';
 
 export interface ISessionOptions {
   parkAfterMs: number;
   hiddenPaths: string[];
-  agentTools: IProviderAgentTools | undefined;
+  agentTools: IProviderAgentTools;
+  /** How long the thread's own MCP servers may take to start. */
+  serverStartMs: number;
   spawn(args: string[], events: IProviderSessionEvents): ClaudeProcess;
   onReady(handshake: IHandshake): void;
   hasReplySince(nativeId: string, time: number): boolean;
@@ -63,6 +68,8 @@ export class ClaudeSession implements IProviderSession {
   #hasHistory: boolean;
   readonly #hooks: IHookHandlers;
   readonly #place: Pick<ISessionRequest, 'env' | 'workspaceRoot'>;
+  readonly #toolServer: SessionToolServer;
+  readonly #mcpServers: ISessionRequest['mcpServers'];
   /** The denials that every process of the session must enforce. */
   #denials: readonly string[] = [];
   #settings: ISessionSettings;
@@ -87,6 +94,8 @@ export class ClaudeSession implements IProviderSession {
     this.#settings = request.settings;
     this.#options = options;
     this.#place = request;
+    this.#toolServer = new SessionToolServer(options.agentTools, request.tools, () => this.nativeId);
+    this.#mcpServers = request.mcpServers;
     this.#hooks = request.mustStayInWorkspace ? REFUSE_WORKTREES : {};
     this.#events = {
       ...events,
@@ -128,6 +137,17 @@ export class ClaudeSession implements IProviderSession {
       );
       if (input.skill) await process.denials.beforeSkill().catch((error: unknown) => Promise.reject(notSent(error)));
       return { turnId: (await process.startTurn(requestId, toUserMessage(input))).identity.turnId, isEffortDropped };
+    });
+  }
+
+  changeTools(tools: readonly IAgentToolDescriptor[]): Promise<boolean> {
+    return this.#step(async (): Promise<boolean> => {
+      if (isDeepStrictEqual(tools, this.#toolServer.tools)) return true;
+      // A process that was given no server cannot gain one. Only a program's tools are worth another try.
+      if (!this.hasAgentTools) return !tools.some(({ isProgramTool }) => isProgramTool);
+      this.#toolServer.tools = tools;
+      if (this.#running) await announceToolChange(this.#running.process.connection);
+      return true;
     });
   }
 
@@ -311,8 +331,14 @@ export class ClaudeSession implements IProviderSession {
       await process.denials.enforce(this.#denials, this.#place);
       await applyModelAndEffort(connection, handshake, settings, settings.model);
       await hideFromSandbox(connection, this.#options.hiddenPaths);
-      const { agentTools } = this.#options;
-      if (agentTools) this.hasAgentTools = await offerAgentTools(connection, handshake, agentTools, this.nativeId);
+      const hasTools = await offerTools(
+        connection,
+        this.#toolServer,
+        await whyToolsAreForbidden(connection, handshake),
+      );
+      this.hasAgentTools = hasTools;
+      const waitMs = this.#options.serverStartMs;
+      process.failedServers = await startOwnServers(connection, this.#mcpServers, { hasTools, waitMs });
       if (identity[0]?.startsWith('--resume')) process.usage.resume(connection);
       signal.throwIfAborted();
       return { process, handshake, outputSchema };

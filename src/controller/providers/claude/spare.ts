@@ -21,7 +21,10 @@ type IOpener = (
   events: IProviderSessionEvents,
   signal: AbortSignal,
 ) => Promise<ClaudeSession>;
-type IShape = Pick<ISessionRequest, 'workspaceRoot' | 'settings' | 'mustStayInWorkspace' | 'env' | 'hiddenPaths'>;
+type IShape = Pick<
+  ISessionRequest,
+  'workspaceRoot' | 'settings' | 'mustStayInWorkspace' | 'env' | 'ownEnvNames' | 'hiddenPaths' | 'mcpServers'
+>;
 
 interface ISpare {
   /** Resolves to the pre-started session, or to undefined if it could not start. */
@@ -55,6 +58,8 @@ export class SpareSession {
   readonly #context: IProviderContext;
   readonly #open: IOpener;
   #shape: IShape;
+  /** The tools of the latest new thread. A thread with others still gets the spare, whose tools can be changed. */
+  #tools: ISessionRequest['tools'];
   #spare: ISpare | undefined;
   #timer: NodeJS.Timeout | undefined;
   #isRefillDue = false;
@@ -62,7 +67,16 @@ export class SpareSession {
   constructor(context: IProviderContext, open: IOpener, workspaceRoot: string) {
     this.#context = context;
     this.#open = open;
-    this.#shape = { workspaceRoot, settings: {}, mustStayInWorkspace: false, env: context.env, hiddenPaths: [] };
+    this.#shape = {
+      workspaceRoot,
+      settings: {},
+      mustStayInWorkspace: false,
+      env: context.env,
+      ownEnvNames: [],
+      hiddenPaths: [],
+      mcpServers: {},
+    };
+    this.#tools = context.agentTools.descriptors;
     this.renew();
   }
 
@@ -75,24 +89,23 @@ export class SpareSession {
     events: IProviderSessionEvents,
     signal: AbortSignal,
   ): Promise<ClaudeSession | undefined> {
-    const { nativeId, forkOf, name, workspaceRoot, settings, mustStayInWorkspace, env, hiddenPaths } = request;
-    const shape = { workspaceRoot, settings, mustStayInWorkspace, env, hiddenPaths };
+    const { nativeId, forkOf, name, tools, hasHistory: _hasHistory, lostTurnIds: _lostTurnIds, ...shape } = request;
     // A session cannot be pre-started for a worktree, which lies outside the allowed roots, since each thread has a new
     // one.
-    if (nativeId || forkOf || !isInsideAny(this.#context.allowedRoots, workspaceRoot)) return undefined;
+    if (nativeId || forkOf || !isInsideAny(this.#context.allowedRoots, shape.workspaceRoot)) return undefined;
     const spare = isDeepStrictEqual(this.#shape, shape) ? this.#spare : undefined;
     if (spare) this.#spare = undefined;
     else this.#drop();
     this.#shape = shape;
+    this.#tools = tools;
     // A running timer is not restarted, or a steady flow of new threads would put off pre-starting the next session for
     // ever.
     if (!this.#isRefillDue) this.#renewAfter(REFILL_MS);
     this.#isRefillDue = true;
     const session = await spare?.session;
     if (!spare || !session) return undefined;
-    try {
-      await session.rename(name, { requestId: '', signal });
-    } catch {
+    const adapting = session.rename(name, { requestId: '', signal }).then(() => session.changeTools(tools));
+    if (!(await adapting.catch(() => false))) {
       await session.close();
       return undefined;
     }
@@ -112,7 +125,15 @@ export class SpareSession {
       session: Promise.resolve(undefined),
       listener: { prompt: giveUp, turnStarted: giveUp, dying: giveUp, lost: giveUp },
     };
-    const request = { ...this.#shape, name: 'spare', nativeId: null, forkOf: null, hasHistory: false, lostTurnIds: [] };
+    const request = {
+      ...this.#shape,
+      tools: this.#tools,
+      name: 'spare',
+      nativeId: null,
+      forkOf: null,
+      hasHistory: false,
+      lostTurnIds: [],
+    };
     spare.session = this.#open(request, relayTo(spare), AbortSignal.any([closing, awakeTimeout(timeoutMs)])).catch(
       (error: unknown): undefined => void (closing.aborted || log('The spare claude could not start', error)),
     );

@@ -1,3 +1,6 @@
+// Dynamic tools, whose calls travel on our connection to Codex. A thread on the daemon has the agent tools in this form,
+// since it outlives the controller's HTTP server. Codex saves them with a thread, so it may call them wherever it resumes.
+
 import { z } from 'zod';
 import type { IProviderAgentTools } from '../port-tools.ts';
 import { optionalText } from '../wire.ts';
@@ -6,10 +9,7 @@ export const TOOL_CALL_METHOD = 'item/tool/call';
 
 const CallSchema = z.object({ tool: z.string(), callId: optionalText, arguments: z.unknown().optional() });
 
-/**
- * The agent tools in the form that `thread/start` takes. Codex saves them with the thread, and a resume or a fork takes
- * no others.
- */
+/** All the agent tools, in the form that `thread/start` takes. A thread's list can never change. */
 export function dynamicTools({ descriptors }: IProviderAgentTools): object[] {
   return descriptors.map(({ name, description, inputSchema }) => ({
     type: 'function',

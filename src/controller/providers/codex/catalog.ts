@@ -8,10 +8,12 @@ import type {
   IModel,
 } from '../../contracts/catalog/catalog.ts';
 import { LIMITS } from '../../contracts/limits.ts';
+import { AGENT_TOOLS_SERVER } from '../../contracts/tasks/bridge.ts';
 import type { IInventory, IProviderConfiguration, IProviderMcpServer } from '../port-reads.ts';
 import { countedMembers, knownMembers, optional, optionalFlag, optionalText, textOrNull } from '../wire.ts';
 import type { CodexConnection } from './connection.ts';
 import type { IMcpStartupStates } from './mcp-startup.ts';
+import { readConfiguredServers } from './thread-servers.ts';
 
 const MAX_PAGES = 64;
 /** How long to wait for Codex's list of all MCP servers, and after that for its answer about each single server. */
@@ -160,8 +162,6 @@ const McpServerSchema = z
     }),
   );
 
-const ConfiguredServersSchema = z.object({ config: z.object({ mcp_servers: z.record(z.string(), z.unknown()) }) });
-
 /**
  * Lists a thread's MCP servers. Codex answers only once every server has started or timed out, which takes 30 seconds
  * for a silent one. When the list is late, each server is asked about alone, and one that is late again is reported in
@@ -173,7 +173,10 @@ export async function readMcpServers(
   announced: () => IMcpStartupStates,
 ): Promise<IInventory<IProviderMcpServer>> {
   const list = (serverName?: string): Promise<IInventory<IProviderMcpServer>> =>
-    readAllPages(connection, 'mcpServerStatus/list', { threadId, serverName }, McpServerSchema);
+    readAllPages(connection, 'mcpServerStatus/list', { threadId, serverName }, McpServerSchema).then((all) => ({
+      ...all,
+      rows: all.rows.filter(({ name }) => name !== AGENT_TOOLS_SERVER),
+    }));
   const whole = list();
   if (await settlesWithin(whole, MCP_LIST_WAIT_MS)) return whole;
 
@@ -191,7 +194,7 @@ export async function readMcpServers(
       }
     );
   };
-  const { data } = ConfiguredServersSchema.safeParse(await connection.request('config/read', { cwd }));
-  const names = new Set([...Object.keys(data?.config.mcp_servers ?? {}), ...announced().keys()]);
+  const names = new Set([...(await readConfiguredServers(connection, cwd)), ...announced().keys()]);
+  names.delete(AGENT_TOOLS_SERVER);
   return names.size === 0 ? whole : { rows: await Promise.all([...names].map(readOne)), unavailableCount: 0 };
 }

@@ -5,6 +5,7 @@ const MAX_TOTAL_CHARACTERS = 1_012_000;
 /** The daemon drops a connection whose message passes 16 MiB, and images grow by a third in base64. */
 const MAX_DAEMON_FILE_BYTES = 7 * 1024 * 1024;
 const WHOLE_RELOAD = 'Codex takes MCP settings only from its config.toml. Edit that, then use mcp-reload.';
+const FIXED_ON_DAEMON = 'The shared daemon keeps a thread loaded, and takes no servers for it meanwhile.';
 
 export function describeCodex(isOnDaemon: boolean, agentTools: true | string): IProviderDescription {
   return {
@@ -33,6 +34,10 @@ export function describeCodex(isOnDaemon: boolean, agentTools: true | string): I
       account: true,
       usage: true,
       agentTools,
+      programTools: !isOnDaemon || FIXED_ON_DAEMON,
+      mcpServers: !isOnDaemon || FIXED_ON_DAEMON,
+      httpMcpServers: !isOnDaemon || FIXED_ON_DAEMON,
+      sseMcpServers: "Codex has no SSE transport. Use the server's streamable HTTP address.",
     },
     settings: {
       model: { changeMode: 'live', choices: null },

@@ -45,6 +45,7 @@ import { CodexServers } from './servers.ts';
 import { CodexSession } from './session.ts';
 import { ExtraSkillRoots, readSkills } from './skills.ts';
 import { readThread } from './threads.ts';
+import { ToolEndpoint, withoutLoopbackProxy } from './tool-endpoint.ts';
 import { whyToolsAreForbidden } from './tool-policy.ts';
 import {
   daemonSocketPath,
@@ -77,6 +78,7 @@ class CodexProvider implements IAgentProvider {
   readonly #extraRoots: ExtraSkillRoots;
   readonly #backfill: Backfill;
   readonly #denialHook: DenialHook;
+  readonly #toolEndpoint = new ToolEndpoint();
   readonly #servers: CodexServers;
   readonly #daemon: CodexLink;
   /**
@@ -102,7 +104,11 @@ class CodexProvider implements IAgentProvider {
       const open = (): ITransportOpener =>
         this.#isOnDaemon
           ? daemonTransport(locate(env), env)
-          : stdioTransport(locate(env), { spawn: context.spawn, env }, this.#denialHook.serverArguments);
+          : stdioTransport(
+              locate(env),
+              { spawn: context.spawn, env: withoutLoopbackProxy(env) },
+              this.#denialHook.serverArguments,
+            );
       return new CodexLink(context, {
         transport: () => indexed(open()),
         // The end of one server does not change the provider's status while another server is running.
@@ -146,12 +152,12 @@ class CodexProvider implements IAgentProvider {
       if (!(await isSignedIn(connection))) throw signedOut(CODEX);
       const { agentTools } = this.#context;
       const { env } = request;
-      const isForbidden = agentTools && (await whyToolsAreForbidden(connection, this.#locate(env), env));
+      const whyUnavailable = await whyToolsAreForbidden(connection, this.#locate(env), env);
       const accountVariables = await requireProviderKey(connection, env);
       this.history.saved.follow(connection);
       const session = await CodexSession.open(connection, request, events, {
         extraRoots: this.#extraRoots,
-        agentTools: isForbidden ? undefined : agentTools,
+        toolOffer: { agentTools, endpoint: this.#toolEndpoint, whyUnavailable, isOnDaemon: this.#isOnDaemon },
         servers: this.#servers,
         denialHook: this.#denialHook,
         stateRoot: this.#context.stateRoot,
@@ -221,7 +227,8 @@ class CodexProvider implements IAgentProvider {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#servers, this.#daemon, this.#private, this.#daemonReader].map((link) => link.close()));
+    const parts = [this.#servers, this.#daemon, this.#private, this.#daemonReader, this.#toolEndpoint];
+    await Promise.all(parts.map((part) => part.close()));
   }
 
   async #isDaemonUp(signal: AbortSignal): Promise<boolean> {

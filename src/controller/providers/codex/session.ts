@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { deferred, type IDeferred, ignore } from '../../../shared/base/async.ts';
 import type { HqError } from '../../../shared/base/errors.ts';
+import { AGENT_TOOLS_SERVER } from '../../contracts/tasks/bridge.ts';
 import type { ISessionControl } from '../../contracts/threads/actions.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import type { INativeLineage } from '../../contracts/threads/threads.ts';
@@ -17,10 +18,9 @@ import type {
   ISessionRequest,
 } from '../port.ts';
 import type { IInventory, IProviderConfiguration, IProviderMcpServer, IProviderSkill } from '../port-reads.ts';
-import type { IProviderAgentTools } from '../port-tools.ts';
+import type { IAgentToolDescriptor } from '../port-tools.ts';
 import { labelTextFile, toBase64 } from '../wire.ts';
 import { startLogin } from './account.ts';
-import { dynamicTools } from './agent-tools.ts';
 import { readMcpServers, readProfiles } from './catalog.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection } from './connection.ts';
@@ -33,6 +33,7 @@ import { TurnSchema } from './outcome.ts';
 import type { IThreadListener } from './rpc.ts';
 import { planSandbox } from './sandbox.ts';
 import type { CodexServers } from './servers.ts';
+import { type ISessionTools, type IToolOffer, prepareTools } from './session-tools.ts';
 import {
   applyModelAndEffort,
   checkEffort,
@@ -44,28 +45,34 @@ import {
   settingParams,
 } from './settings.ts';
 import { type ExtraSkillRoots, readSkills } from './skills.ts';
+import { ownSetupConfig } from './thread-servers.ts';
 import { whenRefused } from './threads.ts';
 import { CodexTurns } from './turns.ts';
 
 const MAX_UNLOAD_PAUSE_MS = 6000;
+
+/** Matches Codex's refusal to open a thread when it cannot reach our tools, as when a firewall is in the way. */
+const TOOLS_UNREACHABLE = new RegExp(`required MCP servers failed to initialize: ${AGENT_TOOLS_SERVER}:`);
 
 const TurnListSchema = z.object({ data: z.array(TurnSchema) });
 
 /** The settings and services that the provider passes to every session. */
 export interface ISessionExtras {
   extraRoots: ExtraSkillRoots;
-  agentTools: IProviderAgentTools | undefined;
+  toolOffer: IToolOffer;
   servers: CodexServers;
   denialHook: DenialHook;
   stateRoot: string;
 }
+
+type IOpeningExtras = ISessionExtras & { tools: ISessionTools };
 
 export class CodexSession implements IProviderSession {
   readonly nativeId: string;
   readonly outlivesRuntime: boolean;
   isReplacement = false;
   lineage: INativeLineage | undefined;
-  hasAgentTools: boolean | undefined;
+  readonly hasAgentTools: boolean | undefined;
   /** Resolves when the session needs its connection no more. */
   readonly released: IDeferred<void> = deferred();
   readonly #connection: CodexConnection;
@@ -74,6 +81,7 @@ export class CodexSession implements IProviderSession {
   readonly #servers: CodexServers;
   readonly #denialHook: DenialHook;
   readonly #turns: CodexTurns;
+  readonly #tools: ISessionTools;
   #opened: IOpened | undefined;
   #loss: { error: HqError; isStopped: boolean } | undefined;
   #closing: Promise<void> | undefined;
@@ -85,7 +93,20 @@ export class CodexSession implements IProviderSession {
     extras: ISessionExtras,
   ): Promise<CodexSession> {
     McpStartup.of(connection);
-    const open = (each: ISessionRequest): Promise<CodexSession> => CodexSession.#open(connection, each, events, extras);
+    const openWith = async (each: ISessionRequest, offer: IToolOffer): Promise<CodexSession> => {
+      let session: CodexSession | undefined;
+      const tools = await prepareTools(connection, each, offer, () => session?.nativeId ?? each.nativeId ?? '');
+      try {
+        session = await CodexSession.#open(connection, each, events, { ...extras, tools });
+        return session;
+      } catch (error) {
+        tools.revoke?.();
+        throw error;
+      }
+    };
+    const open = async (each: ISessionRequest): Promise<CodexSession> =>
+      (await openWith(each, extras.toolOffer).catch(whenRefused(TOOLS_UNREACHABLE, null))) ??
+      openWith(each, { ...extras.toolOffer, whyUnavailable: 'it cannot reach their server on 127.0.0.1' });
     if (request.hasHistory) return open(request);
     // Codex 0.160 saves a thread only with its first turn, so an unused one is made again.
     const saved = await open(request).catch(whenRefused(/no rollout found/, null));
@@ -96,28 +117,32 @@ export class CodexSession implements IProviderSession {
     connection: CodexConnection,
     request: ISessionRequest,
     events: IProviderSessionEvents,
-    extras: ISessionExtras,
+    extras: IOpeningExtras,
   ): Promise<CodexSession> {
-    const { extraRoots, agentTools } = extras;
+    const { extraRoots, tools } = extras;
     const { nativeId, forkOf, workspaceRoot: cwd, settings } = request;
-    const [config, sandbox] = await Promise.all([
+    const [config, sandbox, own] = await Promise.all([
       connection.isShared
         ? commandEnvironmentConfig(connection, cwd, request.env)
         : extras.denialHook.configFor(connection),
       planSandbox(connection, request, extras.stateRoot),
+      ownSetupConfig(connection, request),
     ]);
-    const params = { cwd, ...settingParams(settings, { ...config, ...sandbox.config }), ...sandbox.params };
+    const params = {
+      cwd,
+      ...settingParams(settings, { ...config, ...sandbox.config, ...own, ...tools.config }),
+      ...sandbox.params,
+    };
     const create = (): Promise<unknown> =>
       forkOf
         ? connection.request('thread/fork', { ...params, threadId: forkOf, excludeTurns: true })
         : connection.request('thread/start', {
             ...params,
             selectedCapabilityRoots: extraRoots.capabilityRoots,
-            dynamicTools: agentTools && dynamicTools(agentTools),
+            dynamicTools: tools.dynamic,
           });
     const created = nativeId ? null : OpenedSchema.parse(await create());
     const session = new CodexSession(connection, nativeId ?? created?.thread.id ?? '', cwd, events, extras);
-    if (!agentTools || (!nativeId && !forkOf)) session.hasAgentTools = agentTools !== undefined;
     try {
       const opened = await sandbox.apply(created ?? (await session.#resume(params, request.lostTurnIds)));
       const { id: _id, ...lineage } = opened.thread;
@@ -140,7 +165,7 @@ export class CodexSession implements IProviderSession {
     nativeId: string,
     cwd: string,
     events: IProviderSessionEvents,
-    { extraRoots, agentTools, servers, denialHook }: ISessionExtras,
+    { extraRoots, tools, servers, denialHook }: IOpeningExtras,
   ) {
     this.nativeId = nativeId;
     this.outlivesRuntime = connection.isShared;
@@ -149,7 +174,9 @@ export class CodexSession implements IProviderSession {
     this.#extraRoots = extraRoots;
     this.#servers = servers;
     this.#denialHook = denialHook;
-    this.#turns = new CodexTurns(connection, nativeId, events, agentTools);
+    this.#tools = tools;
+    this.hasAgentTools = tools.hasAgentTools;
+    this.#turns = new CodexTurns(connection, nativeId, events, tools.agentTools);
     const lost: IThreadListener['lost'] = (loss): void => {
       this.#loss = loss;
       if (!this.#closing) events.lost(loss);
@@ -162,6 +189,11 @@ export class CodexSession implements IProviderSession {
   async startTurn(input: IProviderInput, { requestId }: IProviderCall): Promise<{ turnId: string }> {
     const parts = await this.#prepare(input).catch((error: unknown) => Promise.reject(notSent(error)));
     return this.#turns.start({ input: parts, outputSchema: input.settings.outputSchema }, requestId);
+  }
+
+  /** Codex lists an MCP server's tools only when it loads a thread. Dynamic tools are all there from the start. */
+  async changeTools(tools: readonly IAgentToolDescriptor[]): Promise<boolean> {
+    return this.#tools.revoke === undefined && !tools.some(({ isProgramTool }) => isProgramTool);
   }
 
   async enforceDenials(rules: readonly string[]): Promise<void> {
@@ -309,6 +341,7 @@ export class CodexSession implements IProviderSession {
   }
 
   #release(): void {
+    this.#tools.revoke?.();
     this.#connection.forget(this.nativeId);
     this.released.resolve();
   }

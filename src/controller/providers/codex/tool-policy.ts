@@ -1,5 +1,5 @@
-// Codex does not apply its list of allowed MCP servers to a client's dynamic tools. An administrator who limits MCP
-// servers means our tools too, so we apply the list to ourselves.
+// Asks whether Codex's list of allowed MCP servers has ours. Codex turns any other server off without a word, and does
+// not apply the list to dynamic tools, though an administrator who limits MCP servers means those too.
 
 import { z } from 'zod';
 import { ignore } from '../../../shared/base/async.ts';
@@ -10,6 +10,7 @@ import { parseCliJson, runCli } from '../cli-command.ts';
 import { optionalText } from '../wire.ts';
 import { CODEX } from './cli.ts';
 import type { CodexConnection } from './connection.ts';
+import { LOOPBACK } from './tool-endpoint.ts';
 
 const NoRequirementsSchema = z.object({ requirements: z.null() });
 const ServerSchema = z.object({ enabled: z.boolean(), disabled_reason: optionalText });
@@ -27,7 +28,7 @@ export async function whyToolsAreForbidden(
   if (NoRequirementsSchema.safeParse(await connection.request('configRequirements/read').catch(ignore)).success)
     return undefined;
   const name = AGENT_TOOLS_SERVER;
-  const args = ['mcp', 'get', name, '--json', '-c', `mcp_servers.${name}.command="${name}"`];
+  const args = ['mcp', 'get', name, '--json', '-c', `mcp_servers.${name}.url="http://${LOOPBACK}:1/mcp"`];
   const server = await runCli(CODEX, path, args, env)
     .then((output) => parseCliJson(output, ServerSchema))
     .catch(ignore);

@@ -4,6 +4,7 @@ import type { IPreparedInput } from '../../../contracts/threads/inputs.ts';
 import type { IActionReceipt, IReceiptSummary } from '../../../contracts/threads/receipts.ts';
 import type { IWorktree } from '../../../contracts/worktrees/worktrees.ts';
 import type { IEffect } from './effects.ts';
+import type { ISealedChange } from './setup.ts';
 import type { IThreadRecord } from './threads.ts';
 
 /** A command that has passed the checks on the main thread, with the values that those checks computed. */
@@ -14,8 +15,12 @@ export type IPreparedCommand<Kind extends IActionCommandKind = IActionCommandKin
     : Kind extends 'thread-adopt'
       ? IActionCommandOf<'thread-adopt'> & { title: string | null; preview: string | null }
       : Kind extends 'thread-create'
-        ? IActionCommandOf<'thread-create'> & { worktreePlan?: IWorktreePlan | undefined }
-        : IActionCommandOf<Kind>;
+        ? ISealed<'thread-create'> & { worktreePlan?: IWorktreePlan | undefined }
+        : Kind extends 'thread-update'
+          ? ISealed<'thread-update'>
+          : IActionCommandOf<Kind>;
+
+type ISealed<Kind extends IActionCommandKind> = Omit<IActionCommandOf<Kind>, keyof ISealedChange> & ISealedChange;
 
 /**
  * What accepting a command results in: the first state of its receipt, the changed thread, and the provider calls or

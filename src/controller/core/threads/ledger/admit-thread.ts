@@ -12,8 +12,10 @@ import type { IEffect } from './effects.ts';
 import { releaseHolds, requireNoHold, requireSettledAccount } from './holds.ts';
 import { endSession } from './lifecycle.ts';
 import { findThreadByName, freeName, isNameTaken, suggestName, withSuffix } from './names.ts';
-import { receiptsAt, requireReceipt } from './receipts.ts';
+import { requireReceipt } from './receipts.ts';
 import { makeRoom } from './room.ts';
+import { requestFor } from './session-request.ts';
+import { changeSetup, readStoredSetup } from './setup.ts';
 import {
   checkVisible,
   type IThreadRecord,
@@ -22,26 +24,16 @@ import {
   requireState,
   requireThread,
   saveThread,
-  workingDirectoryOf,
 } from './threads.ts';
 
 function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: ISettingsChange = {}): IAdmission {
   const chosen = Object.entries(change).filter(([, value]) => value !== undefined);
   const merged = Object.entries({ ...thread.settings, ...Object.fromEntries(chosen) });
   const settings: ISessionSettings = Object.fromEntries(merged.filter(([, value]) => value !== null));
-  const { id: threadId, provider, nativeId, name, internal } = thread;
+  const { id: threadId, provider, internal } = thread;
   requireUnremoved(thread);
   requireSettledAccount(db, provider);
-  const request = {
-    nativeId,
-    name: internal.nativeTitle ?? name,
-    workspaceRoot: workingDirectoryOf(thread),
-    hasHistory: internal.hasHistory,
-    forkOf: internal.forkOf,
-    mustStayInWorkspace: Boolean(thread.worktree || thread.hasCheckpoints),
-    lostTurnIds: receiptsAt(db, threadId, 'unknown').flatMap(({ turnId }) => turnId ?? []),
-    settings,
-  };
+  const request = { ...requestFor(db, thread), settings };
   const effects: IEffect[] = [
     ...makeRoom(db),
     {
@@ -62,21 +54,10 @@ function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: IS
 
 /**
  * Answers `ifExists: 'reuse'` with an existing thread. It refuses one that differs from the request, so that no setting
- * or rule is dropped in silence.
+ * or rule is dropped in silence. The request's setup is applied, as by `thread-update`.
  */
-function reuse(
-  db: IDatabase,
-  thread: IThreadRecord,
-  {
-    provider,
-    workspaceRoot,
-    settings = {},
-    rules,
-    worktree,
-    worktreePlan,
-    checkpoints,
-  }: IPreparedCommand<'thread-create'>,
-): IAdmission {
+function reuse(db: IDatabase, thread: IThreadRecord, command: IPreparedCommand<'thread-create'>): IAdmission {
+  const { provider, workspaceRoot, settings = {}, rules, worktree, worktreePlan, checkpoints } = command;
   checkVisible(db, thread.id);
   if (thread.provider !== provider || thread.workspaceRoot !== workspaceRoot) {
     throw conflict(
@@ -107,6 +88,7 @@ function reuse(
   );
   if (lacksRule)
     throw conflict(`Thread ${thread.name} exists without those rules. Use thread-rules-set, or choose another name.`);
+  changeSetup(db, thread, command);
   return { thread, delivery: 'acknowledged' };
 }
 
@@ -196,6 +178,7 @@ function newThread(
   origin: IThreadOrigin = {},
 ): IAdmission {
   const thread = draftThread(db, command, origin);
+  changeSetup(db, thread, command);
   const admission = open(db, thread, actionId);
   saveNewThread(db, thread, origin.adopted !== undefined);
   return admission;
@@ -235,7 +218,7 @@ function admitAdopt(db: IDatabase, command: IPreparedCommand<'thread-adopt'>, ac
 }
 
 /**
- * Accepts a fork. The copy gets the source thread's settings and denials, and none of its allowances. The source is
+ * Accepts a fork. The copy gets the source thread's settings, setup and denials, and none of its allowances. The source is
  * locked, so that no turn starts while it is copied.
  */
 function admitFork(
@@ -251,7 +234,7 @@ function admitFork(
   // worktree.
   if (source.worktree) throw conflict(`Thread ${source.name} has a worktree of its own, and cannot be forked.`);
   saveThread(db, { ...source, heldBy: actionId }, 'thread-fork');
-  const { provider, workspaceRoot, settings, hasCheckpoints: checkpoints } = source;
+  const { provider, workspaceRoot, settings, hasCheckpoints: checkpoints, metadata } = source;
   const rules = source.rules.deny && { deny: source.rules.deny };
   return newThread(
     db,
@@ -262,6 +245,8 @@ function admitFork(
       rules,
       checkpoints,
       isEvictable,
+      metadata,
+      ...readStoredSetup(db, source.id),
       name: name ?? withSuffix(source.name, 'fork'),
     },
     actionId,
@@ -343,10 +328,17 @@ function admitRename(db: IDatabase, command: IActionCommandOf<'thread-rename'>, 
   return { thread, delivery: 'submitted', effects: [{ kind: 'session-call', threadId, actionId, command }] };
 }
 
+function admitUpdate(db: IDatabase, command: IPreparedCommand<'thread-update'>): IAdmission {
+  const thread = requireThread(db, command.threadId);
+  changeSetup(db, thread, command);
+  return { thread, delivery: 'acknowledged' };
+}
+
 export const THREAD_ADMITTERS = {
   'thread-create': admitCreate,
   'thread-adopt': admitAdopt,
   'thread-rename': admitRename,
+  'thread-update': admitUpdate,
   'thread-close': admitClose,
   'thread-resume': admitReopen,
   'thread-recover': admitReopen,

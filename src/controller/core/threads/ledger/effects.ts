@@ -6,7 +6,7 @@ import type { IAccountMarks, IPlace } from './threads.ts';
 
 /** A provider call that a thread's open session makes after a commit. */
 export type ISessionEffect = { threadId: string } & (
-  | { kind: 'start-turn'; actionId: string; input: IPreparedInput }
+  | { kind: 'start-turn'; actionId: string; input: IPreparedInput; setupRevision: number }
   | { kind: 'compact'; actionId: string }
   | { kind: 'steer'; actionId: string; turnId: string; text: string }
   | { kind: 'interrupt'; actionId: string; target: { actionId: string } | { turnId: string } }
@@ -18,6 +18,9 @@ export type ISessionEffect = { threadId: string } & (
     }
   | { kind: 'close' }
 );
+
+/** The part of a session's request that a thread's record holds. */
+export type IStoredRequest = Omit<ISessionRequest, 'env' | 'ownEnvNames' | 'hiddenPaths' | 'mcpServers' | 'tools'>;
 
 /** A request to a provider that needs no session. */
 export type IProviderRequest =
@@ -36,7 +39,7 @@ export type IEffect =
       threadId: string;
       actionId: string;
       provider: string;
-      request: Omit<ISessionRequest, 'env' | 'hiddenPaths'>;
+      request: IStoredRequest;
       hidesHistory: boolean;
       place: IPlace;
       account: IAccountMarks | undefined;

@@ -24,7 +24,13 @@ export function startTurn(thread: IThreadRecord, actionId: string, input: IPrepa
   thread.activeActionId = actionId;
   thread.state = 'running';
   thread.internal.inputRules = input.rules ?? {};
-  return { kind: 'start-turn', threadId: thread.id, actionId, input };
+  return {
+    kind: 'start-turn',
+    threadId: thread.id,
+    actionId,
+    input,
+    setupRevision: thread.internal.setupRevision ?? 0,
+  };
 }
 
 function takeNextStep(db: IDatabase, thread: IThreadRecord): IEffect[] {

@@ -21,6 +21,7 @@ import { findThreadByName, suggestName } from './names.ts';
 import { requireReceipt, withBodies } from './receipts.ts';
 import { listUnresolved } from './reconciliation.ts';
 import { beginRun, endRun, hasWork, pauseAllQueues } from './restart.ts';
+import { readSetup } from './session-request.ts';
 import {
   checkVisible,
   type IThreadRecord,
@@ -158,6 +159,7 @@ export const LEDGER_OPERATIONS = {
   hasKeptItems,
   explainState,
   hasAgentTools,
+  readSetup,
   readThread,
   readThreadByName,
   listThreads,

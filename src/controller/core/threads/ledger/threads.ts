@@ -13,6 +13,9 @@ import { countQueue } from './receipts.ts';
  */
 type IFileFields = Pick<IManagedThread, 'worktree' | 'hasCheckpoints'>;
 
+/** The fields about a thread's setup. A record from an older release lacks them. */
+type ISetupFields = Pick<IManagedThread, 'metadata' | 'envNames' | 'mcpServerNames' | 'toolNames'>;
+
 /** A thread's ID and name, with the fields that locate its files: its workspace, worktree and checkpoints. */
 export interface IPlace extends IFileFields, Pick<IManagedThread, 'name' | 'workspaceRoot'> {
   threadId: string;
@@ -23,8 +26,8 @@ export type IAccountMarks = Readonly<Record<string, string>>;
 
 /** A thread as it is stored. An operation changes its copy freely, and saves it once. */
 export interface IThreadRecord
-  extends Omit<IManagedThread, 'queuedCount' | 'pausedCount' | keyof IFileFields>,
-    Partial<IFileFields> {
+  extends Omit<IManagedThread, 'queuedCount' | 'pausedCount' | keyof IFileFields | keyof ISetupFields>,
+    Partial<IFileFields & ISetupFields> {
   /** The new name of a rename that the provider has not confirmed yet. It is reserved for this thread meanwhile. */
   pendingName: string | null;
   /** The action whose outcome must be known before another turn or change may start. */
@@ -50,6 +53,8 @@ export interface IThreadRecord
     isKeptOpen?: boolean;
     /** Whether the thread's sandbox hides the CLIs' saved conversations from its agent. */
     hidesHistory?: boolean | undefined;
+    /** Rises whenever the thread's variables, MCP servers or tools change. */
+    setupRevision?: number;
     /** The folders that held the thread's worktree or workspace before that was moved. */
     formerFolders?: string[];
     /** The state in the thread's last `session-state-changed` event. */
@@ -146,7 +151,9 @@ export function publicThread(
   db: IDatabase,
   { pendingName: _name, heldBy: _holder, internal: _internal, ...thread }: IThreadRecord,
 ): IManagedThread {
-  return { worktree: null, hasCheckpoints: false, ...thread, ...countQueue(db, thread.id) };
+  const { metadata = {}, envNames = [], mcpServerNames = [], toolNames = [] } = thread;
+  const setup = { metadata, envNames, mcpServerNames, toolNames };
+  return { worktree: null, hasCheckpoints: false, ...thread, ...setup, ...countQueue(db, thread.id) };
 }
 
 /** The error for a command that the thread's present state rules out. Its message says what to do next. */

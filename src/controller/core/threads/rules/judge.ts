@@ -60,6 +60,11 @@ function inBothCheckouts(path: string, workspaceRoot: string, projectRoot: strin
   return roots.map((root) => toRulePath(root, holder ? join(root, relative(holder, path)) : path));
 }
 
+/** A tool's name as denials compare it. Codex writes each hyphen in the name of an MCP server or tool as an underscore. */
+function foldToolName(name: string): string {
+  return name.toLowerCase().replaceAll('-', '_');
+}
+
 /** The first of these denials that covers a call. A command counts as using every file that it names. */
 export function findDenial(
   rules: readonly string[],
@@ -88,7 +93,7 @@ export function findDenial(
   return (
     find('command', (pattern) => isOpenShell || (command !== null && deniesCommand(pattern, command))) ??
     find('file', isDenied) ??
-    find('tool', (pattern) => tools.some((tool) => matchesWildcard(pattern.toLowerCase(), tool.toLowerCase())))
+    find('tool', (pattern) => tools.some((tool) => matchesWildcard(foldToolName(pattern), foldToolName(tool))))
   );
 }
 

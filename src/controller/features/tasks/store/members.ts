@@ -12,6 +12,7 @@ import {
   type IEffect,
   type IThreadRecord,
   type IWorktreePlan,
+  noteToolsChanged,
   requireThread,
 } from '../../../core/store.ts';
 import { type IAccess, requireAgent } from './access.ts';
@@ -29,6 +30,7 @@ export type IPreparedSpawn = ICollaborationCommand<'agent-spawn'> & { worktreePl
 function saveMember({ db, task }: IAccess, member: IMemberRecord): IMember {
   const { taskId, agentId, state } = MEMBERS.save(db, member);
   appendEvent(db, { type: 'member-updated', threadId: null, taskId, agentId, state }, task.workspaceRoot);
+  noteToolsChanged(db, agentId);
   updateEviction(db, agentId);
   review(db, pendingOfAgent(db, agentId));
   return publicMember(db, member);

@@ -5,7 +5,7 @@ import { followAllThreads } from './gate.ts';
 import { fanOut } from './messages.ts';
 import { readyRequests } from './readiness.ts';
 import { read } from './reads.ts';
-import { findPeer, mayReadSessions, readToolScope } from './tool-scope.ts';
+import { findPeer, isInAnyTask, mayReadSessions, readToolScope } from './tool-scope.ts';
 
 /** The operations that this feature runs in the store worker. */
 export const TASK_OPERATIONS = {
@@ -19,6 +19,7 @@ export const TASK_OPERATIONS = {
   dispatch: journalled(dispatch),
   obstruct: journalled(obstruct),
   retrySession: journalled(retrySession),
+  isInAnyTask,
   readToolScope,
   findPeer,
   mayReadSessions,

@@ -21,13 +21,17 @@ export interface IToolScope {
   paths: string[];
 }
 
+export function isInAnyTask(db: IDatabase, agentId: string): boolean {
+  return MEMBERS.count(db, "agent_id = ? AND state != 'revoked'", agentId) > 0;
+}
+
 export function readToolScope(
   db: IDatabase,
   { agentId, taskId: chosen }: { agentId: string; taskId: string | undefined },
 ): IToolScope {
   const taskId = chosen ?? defaultTaskOf(db, agentId);
   if (taskId === null) {
-    if (MEMBERS.count(db, "agent_id = ? AND state != 'revoked'", agentId) > 0)
+    if (isInAnyTask(db, agentId))
       throw invalidRequest('You are in several tasks, so give a taskId. hq_identity lists them.');
     throw forbidden('You are not a member of any task, so only hq_identity is of use. Do the work yourself.');
   }

@@ -22,12 +22,12 @@ const references = z
   .optional();
 
 /**
- * Every agent tool. Codex keeps the names and fields that a thread was created with, so a tool or a field that has been
+ * Every agent tool. Codex saves the names and fields of dynamic tools with a thread, so a tool or a field that has been
  * released must go on working.
  */
 export const TOOLS: Record<string, ITool> = {
   hq_identity: tool(
-    'Read who you are in jg-agent-hq: your agentId, your tasks, your permissions and the request that you are working on. With no task, the other hq_ tools are of no use to you.',
+    'Read who you are in jg-agent-hq: your agentId, your tasks, your permissions and the request that you are working on. You get the other hq_ tools when you join a task.',
     LIST,
     (args, { run }) => run('identity-read', args),
   ),

@@ -1,0 +1,46 @@
+import { notSent } from '../../providers/cli-errors.ts';
+import type { IAgentProvider, IProviderInput, IProviderSession } from '../../providers/port.ts';
+import { fileScopeOf } from './attachments.ts';
+import { loadInput } from './delivery.ts';
+import type { IEffectOf } from './ledger/effects.ts';
+import type { IActionServices } from './services.ts';
+import type { SessionDenials } from './session-denials.ts';
+
+export interface IInputDestination {
+  services: IActionServices;
+  opening: IEffectOf<'open'>;
+  provider: IAgentProvider;
+  native: IProviderSession;
+  denials: SessionDenials;
+}
+
+/**
+ * The last steps before an input is sent: puts the denials in force, takes the checkpoint, reads the attachments, and asks
+ * the features. Whatever it throws, the input has not been sent.
+ */
+export async function readyInput(
+  { services, opening, provider, native, denials }: IInputDestination,
+  { threadId, actionId, input }: IEffectOf<'start-turn'>,
+): Promise<IProviderInput> {
+  const { access, gates, files } = services.hooks();
+  const { place, request } = opening;
+  const { outputSchema = request.settings.outputSchema } = input.settings ?? {};
+  const unsent = (error: unknown): Promise<never> => Promise.reject(notSent(error));
+  await denials
+    .enforce(native)
+    .then(() => files.beforeTurn(place, actionId))
+    .catch(unsent);
+  const loaded = await loadInput(
+    fileScopeOf(services.attachmentRoots, place),
+    provider,
+    input,
+    outputSchema ? { outputSchema } : {},
+  );
+  await access
+    .requireFree({ provider: opening.provider, nativeId: native.nativeId }, 'input')
+    .then(async (): Promise<void> => {
+      for (const gate of gates) await gate.beforeDelivery?.(threadId, actionId);
+    })
+    .catch(unsent);
+  return loaded;
+}
