@@ -10,7 +10,7 @@ export const PNG = Buffer.from(
 );
 
 /** The command of the test server. Bun starts it in less than half the time that Node takes. */
-const mcpServerCommand = (...flags) => ({
+export const mcpServerCommand = (...flags) => ({
   command: process.execPath,
   args: ['--no-env-file', '--config=/dev/null', join(import.meta.dir, 'mcp-server.ts'), ...flags],
 });

@@ -20,6 +20,8 @@ const NAME = 'jg-agent-hq';
 const CAPABILITIES: AgentCapabilities = {
   loadSession: true,
   promptCapabilities: { image: true, embeddedContext: true },
+  // SSE is left out, since Codex lacks it and the provider is not known until a session opens.
+  mcpCapabilities: { http: true },
   sessionCapabilities: { list: {}, resume: {}, close: {} },
 };
 

@@ -1,6 +1,6 @@
 // One thread, as a session of the editor: its prompts, its cancellation, and what the editor is told when it returns.
 
-import type { ContentBlock, StopReason } from '@agentclientprotocol/sdk';
+import type { ContentBlock, McpServer, StopReason } from '@agentclientprotocol/sdk';
 import { ignore, Lanes, onAbort } from '../../shared/base/async.ts';
 import { cutText } from '../../shared/base/text.ts';
 import type { ITurnOutcome, Thread, Turn } from '../client/index.ts';
@@ -10,6 +10,7 @@ import type { IRules } from '../contracts/threads/settings.ts';
 import type { IManagedThread } from '../contracts/threads/threads.ts';
 import type { Editor } from './editor.ts';
 import { toRequestError } from './errors.ts';
+import { changeOfServers } from './mcp-servers.ts';
 import { type IProject, workingDirectoryOf } from './projects.ts';
 import { toInput } from './prompt-input.ts';
 import { replay } from './replay.ts';
@@ -58,6 +59,15 @@ export class EditorSession {
   async setOption(configId: string, value: string | boolean): Promise<ISettingsState> {
     await this.#settings.set(configId, value);
     return this.#announceSettings();
+  }
+
+  /** Replaces the servers that an editor gave the thread. If that is refused, a notice says so, and the session opens. */
+  async setMcpServers(servers: readonly McpServer[]): Promise<void> {
+    const change = changeOfServers(servers, await this.#thread.read());
+    if (change)
+      await this.#thread
+        .update(change)
+        .catch((error: unknown) => this.#reportError("The thread did not get the editor's MCP servers.", error));
   }
 
   /**

@@ -8,6 +8,7 @@ import { defaultProvider, isUuid, type Thread } from '../client/index.ts';
 import { ProviderIdSchema } from '../contracts/primitives.ts';
 import { RulesSchema, SessionSettingsSchema } from '../contracts/threads/settings.ts';
 import type { Editor } from './editor.ts';
+import { changeOfServers } from './mcp-servers.ts';
 import type { IProject, Projects } from './projects.ts';
 import { EditorSession } from './session.ts';
 import type { ISettingsState } from './settings.ts';
@@ -49,7 +50,12 @@ export class EditorSessions {
     refuseUnsupported(request);
     const project = await this.#projects.at(request.cwd);
     const { provider = await defaultProvider(project.hq), settings, checkpoints } = this.#choices;
-    const thread = await project.hq.threads.create({ provider, settings, checkpoints });
+    const thread = await project.hq.threads.create({
+      provider,
+      settings,
+      checkpoints,
+      ...changeOfServers(request.mcpServers),
+    });
     const session = await this.#attach(project, thread);
     return { sessionId: thread.id, ...(await session.readSettings()) };
   }
@@ -61,7 +67,9 @@ export class EditorSessions {
     const thread = isUuid(request.sessionId) ? await project.hq.threads.get(request.sessionId) : undefined;
     if (thread?.id !== request.sessionId || !isInside(project.workspaceRoot, thread.workspaceRoot))
       throw new HqError('JG_AGENT_HQ_NOT_FOUND', `${project.workspaceRoot} has no session ${request.sessionId}.`);
-    return (await this.#attach(project, thread)).reopen(isReplayed);
+    const session = await this.#attach(project, thread);
+    if (request.mcpServers) await session.setMcpServers(request.mcpServers);
+    return session.reopen(isReplayed);
   }
 
   async close(sessionId: string): Promise<void> {

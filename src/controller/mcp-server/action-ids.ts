@@ -6,7 +6,7 @@ const CHECKSUM_LENGTH = 8;
 /**
  * Makes the IDs of the actions that `mcp serve` sends. Each ends with a checksum of its start and of the server's
  * modes, so the ledger itself shows which threads and turns came from a server with the same modes. A caller chooses
- * only the key, which is hashed. Ledgers hold these IDs, so the recipe must not change.
+ * only the key, which is hashed. A thread's metadata could not show that, since it can be changed. Ledgers hold these IDs, so the recipe must not change.
  */
 export class ActionIds {
   readonly #workspaceRoot: string;

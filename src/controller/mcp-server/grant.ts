@@ -23,6 +23,11 @@ export type IGrant = z.infer<typeof GrantSchema>;
 const MODES = ['permissionMode', 'sandbox', 'nativeAgent'] as const;
 type IMode = (typeof MODES)[number];
 
+/** One spelling for each mode. Claude Code takes `manual`, and reports it as `default`. */
+function spellMode(value: string | undefined): string | null {
+  return value?.toLowerCase().replace(/^manual$/, 'default') ?? null;
+}
+
 /** Checks a grant, and gives its rules in the spelling in which a thread's record has them. */
 export function parseGrant(given: IGrant): IGrant {
   return parseInput(GrantSchema, given, 'flags');
@@ -30,12 +35,14 @@ export function parseGrant(given: IGrant): IGrant {
 
 /** A text that is the same for two grants exactly when they set the same modes. */
 export function describeModes({ settings }: IGrant): string {
-  return JSON.stringify(MODES.map((name) => settings?.[name]?.toLowerCase() ?? null));
+  return JSON.stringify(MODES.map((name) => spellMode(settings?.[name])));
 }
 
-/** How a thread's worktree or rules exceed the grant, to follow "it". Undefined if they do not. */
-export function findWiderRule({ rules, worktree }: IGrant, thread: IManagedThread): string | undefined {
+/** How a thread's worktree, setup or rules exceed the grant, to follow "it". Undefined if they do not. */
+export function findWiderRight({ rules, worktree }: IGrant, thread: IManagedThread): string | undefined {
   if (worktree && !thread.worktree) return 'works outside a worktree';
+  if ([thread.envNames, thread.mcpServerNames, thread.toolNames].some((names) => names.length > 0))
+    return 'has variables, MCP servers or tools of its own';
   const allowance = thread.rules.allow?.find((rule) => !rules?.allow?.includes(rule));
   if (allowance) return `allows "${allowance}"`;
   const denial = rules?.deny?.find((rule) => !thread.rules.deny?.includes(rule));
@@ -49,7 +56,7 @@ export function findWiderRule({ rules, worktree }: IGrant, thread: IManagedThrea
 export function findChangedModes({ settings: granted }: IGrant, { settings }: IManagedThread): IMode[] {
   return MODES.filter(
     (name) =>
-      settings[name]?.toLowerCase() !== granted?.[name]?.toLowerCase() &&
+      spellMode(settings[name]) !== spellMode(granted?.[name]) &&
       !(name === 'permissionMode' && settings[name] === 'plan'),
   );
 }

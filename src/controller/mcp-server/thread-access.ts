@@ -8,7 +8,7 @@ import type { IHqResult } from '../contracts/commands.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import type { IManagedThread } from '../contracts/threads/threads.ts';
 import { ActionIds } from './action-ids.ts';
-import { describeModes, findChangedModes, findWiderRule, type IGrant, isDefaultMode } from './grant.ts';
+import { describeModes, findChangedModes, findWiderRight, type IGrant, isDefaultMode } from './grant.ts';
 
 function refuse(message: string): HqError {
   return new HqError('JG_AGENT_HQ_ACCESS_DENIED', message, { reason: 'wider-rights' });
@@ -78,7 +78,7 @@ export class ThreadAccess {
     if (!this.ids.isOwn(await this.#creationOf(thread.id)))
       return 'was not started by an "mcp serve" with this permission mode and sandbox';
     if (thread.provider !== (await this.provider())) return `is on ${thread.provider}`;
-    const wider = findWiderRule(this.grant, thread) ?? (await this.#findWiderMode(thread));
+    const wider = findWiderRight(this.grant, thread) ?? (await this.#findWiderMode(thread));
     return wider && `${wider}, unlike this server's own threads`;
   }
 

@@ -7,6 +7,7 @@ import { quote } from 'shell-quote';
 import { acpEditor, choose, text } from '../../support/acp-editor.ts';
 import { write } from '../../support/git.ts';
 import { IS_THOROUGH } from '../../support/matrix.ts';
+import { mcpServerCommand } from '../../support/native-setup.ts';
 import { sharedWorld } from '../../support/shared-world.ts';
 import { FORMS, launch, NODE, REPOSITORY, rejection, requestText, say, scripted } from '../../support/world.ts';
 
@@ -124,6 +125,36 @@ test("Claude Code's numbered tasks add up to one plan", async () => {
     { content: 'Paint', status: 'pending' },
   ]);
   expect(session.calls()).toEqual([]);
+});
+
+test("the editor's MCP servers reach the thread, with their forms and links, and a load replaces only those", async () => {
+  const editor = editors.claude;
+  const server = { ...mcpServerCommand(), env: [] };
+  const session = await editor.open({ mcpServers: [{ ...server, name: 'My demo!' }] });
+  const call = (name) => ({ kind: 'tool', server: 'My-demo', name });
+  const ending = session.prompt(scripted(world, call('form'), call('link')));
+  const tool = await editor.asked();
+  tool.answer(choose(tool, 'allow_always'));
+  const form = await editor.asked();
+  expect(form).toMatchObject({ mode: 'form', message: 'My-demo: Who are you?' });
+  form.answer({ action: 'accept', content: { name: 'Ada' } });
+  const secondTool = await editor.asked();
+  secondTool.answer(choose(secondTool, 'allow_once'));
+  const link = await editor.asked();
+  expect(JSON.stringify(link.toolCall.content)).toContain('https://example.com/go');
+  link.answer(choose(link, 'allow_once'));
+  expect(await ending).toEqual(END_TURN);
+  expect(JSON.stringify(session.calls())).toContain('Ada');
+
+  const thread = await world.hq.threads.get(session.sessionId);
+  await thread.update({ mcpServers: { own: mcpServerCommand() } });
+  await editor.load(thread.id, 'resume', { mcpServers: ['own', 'next'].map((name) => ({ ...server, name })) });
+  expect(await thread.read()).toMatchObject({
+    mcpServerNames: ['own', 'next'],
+    rules: { allow: ['tool:mcp__My-demo__form'] },
+  });
+  await editor.load(thread.id, 'resume', { mcpServers: [] });
+  expect((await thread.read()).mcpServerNames).toEqual(['own']);
 });
 
 describe('approvals', () => {

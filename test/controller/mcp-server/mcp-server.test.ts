@@ -203,6 +203,9 @@ describe('rights', () => {
     await handle.setRules({ allow: ['command:rm *'] });
     expect(await mcp.refusal('send_message', { thread, prompt: 'Hi' })).toContain('it allows');
     await handle.setRules({});
+    await handle.update({ env: { TOKEN: 'secret' } });
+    expect(await mcp.refusal('send_message', { thread, prompt: 'Hi' })).toContain('has variables');
+    await handle.update({ env: { TOKEN: null } });
     await handle.close();
     await handle.resume({ sandbox: 'danger-full-access' });
     expect(await mcp.refusal('send_message', { thread, prompt: 'Hi' })).toContain('the sandbox danger-full-access');
