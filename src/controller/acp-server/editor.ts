@@ -62,6 +62,11 @@ export class Editor {
     });
   }
 
+  /** Notes that the editor has drawn a prompt, so that the next message needs no blank line before it. */
+  notePrompt(): void {
+    this.#openMessageId = undefined;
+  }
+
   /** Shows text that is not the agent's own: as a notice where the editor has those, and otherwise as a quotation. */
   notice(severity: 'info' | 'warning' | 'error', text: string): Promise<void> {
     if (!this.capabilities.session?.notices) return this.say(randomUUID(), text.replace(/^/gm, '> '));

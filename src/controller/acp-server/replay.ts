@@ -26,12 +26,24 @@ async function readImages(session: Session, item: IHistoryItem): Promise<Content
   return blocks;
 }
 
+/** The IDs of the turns that are known to have completed. */
+async function findCompletedTurns(session: Session): Promise<Set<string>> {
+  const completed = new Set<string>();
+  try {
+    for await (const { id, state } of session.turns()) if (state === 'completed') completed.add(id);
+  } catch (error) {
+    if (!hasErrorCode(error, 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE')) throw error;
+  }
+  return completed;
+}
+
 async function replayItems(
   session: Session,
   editor: Editor,
   view: ConversationView,
   { activeActionId }: IManagedThread,
 ): Promise<void> {
+  const completedTurns = await findCompletedTurns(session);
   let turnId: string | undefined;
   /** The action ID of the running turn, once the replay has reached it. Its calls may still get their results. */
   let actionId: string | null = null;
@@ -41,7 +53,10 @@ async function replayItems(
     if (saved.provenance.actionId === activeActionId) actionId = activeActionId;
     const isMessage = saved.kind === 'user-message' || saved.kind === 'agent-message';
     const item = isMessage ? { ...saved, text: await session.text(saved) } : saved;
-    await view.showItem(item, actionId);
+    // A saved call with no outcome has finished only if its turn has. Otherwise it is running, or was cut off.
+    const isCall = item.kind === 'command' || item.kind === 'tool' || item.kind === 'file-change';
+    const isUnfinished = isCall && item.outcome === null && !completedTurns.has(item.turnId);
+    await view.showItem(isUnfinished ? { ...item, state: 'streaming' } : item, actionId);
     if (item.kind !== 'user-message') continue;
     const images = IMAGE_MARK.test(item.text) ? await readImages(session, item) : [];
     for (const content of [{ type: 'text', text: item.text } as const, ...images])

@@ -94,6 +94,7 @@ export class EditorSession {
 
   /** Runs a prompt as a turn. `signal` aborts when the editor cancels this one request, or leaves. */
   prompt(blocks: readonly ContentBlock[], signal: AbortSignal): Promise<StopReason> {
+    this.#editor.notePrompt();
     return this.#track(this.#prompt(blocks, signal));
   }
 

@@ -6,7 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { quote } from 'shell-quote';
 import { acpEditor, choose, text } from '../../support/acp-editor.ts';
 import { write } from '../../support/git.ts';
-import { IS_THOROUGH } from '../../support/matrix.ts';
+import { IS_THOROUGH, rows } from '../../support/matrix.ts';
 import { mcpServerCommand } from '../../support/native-setup.ts';
 import { sharedWorld } from '../../support/shared-world.ts';
 import { FORMS, launch, NODE, REPOSITORY, rejection, requestText, say, scripted } from '../../support/world.ts';
@@ -69,36 +69,40 @@ describe.each(['claude', 'codex'])('on %s', (provider) => {
     });
   });
 
-  test('links, embedded text and images reach the model, and a model and a mode can be chosen', async () => {
-    const editor = editors[provider];
-    const session = await editor.open();
-    const optionOf = ({ configOptions }, id) => configOptions.find((each) => each.id === id);
-    const { currentValue: usual, options } = optionOf(session, 'model');
-    const value = options.find((each) => /haiku|sol/.test(each.value)).value;
-    expect(
-      optionOf(await session.request('set_config_option', { configId: 'model', value }), 'model').currentValue,
-    ).toBe(value);
-    const modeId = { claude: 'acceptEdits', codex: 'never' }[provider];
-    await session.request('set_mode', { modeId });
-    expect((await world.thread(session.sessionId)).settings.permissionMode).toBe(modeId);
-    expect(session.seen('current_mode_update')).toMatchObject([{}, { currentModeId: modeId }]);
-    expect((await rejection(session.request('set_mode', { modeId: 'wild' }))).code).toBe(-32602);
+  test.if(IS_THOROUGH || provider === 'codex')(
+    'links, embedded text and images reach the model, and a model and a mode can be chosen',
+    async () => {
+      const editor = editors[provider];
+      const session = await editor.open();
+      const optionOf = ({ configOptions }, id) => configOptions.find((each) => each.id === id);
+      const { currentValue: usual, options } = optionOf(session, 'model');
+      const value = options.find((each) => /haiku|sol/.test(each.value)).value;
+      expect(
+        optionOf(await session.request('set_config_option', { configId: 'model', value }), 'model').currentValue,
+      ).toBe(value);
+      const modeId = { claude: 'acceptEdits', codex: 'never' }[provider];
+      await session.request('set_mode', { modeId });
+      expect((await world.thread(session.sessionId)).settings.permissionMode).toBe(modeId);
+      expect(session.seen('current_mode_update')).toMatchObject([{}, { currentModeId: modeId }]);
+      expect((await rejection(session.request('set_mode', { modeId: 'wild' }))).code).toBe(-32602);
 
-    const prompt = scripted(world, say('Seen.'));
-    const uri = pathToFileURL(join(world.workspaceRoot, 'a b.ts')).href;
-    await session.prompt(
-      prompt,
-      { type: 'resource_link', name: 'a b.ts', uri },
-      { type: 'resource', resource: { uri: 'untitled:1', text: 'Unsaved words' } },
-      { type: 'image', mimeType: 'image/png', data: PNG },
-    );
-    const sent = await requestText(world, prompt);
-    for (const part of [`(${world.workspaceRoot}/a b.ts)`, 'Unsaved words', 'image/png']) expect(sent).toContain(part);
-    expect((await world.model.waitForRequest(prompt)).model).not.toBe(usual);
-    expect(optionOf(session.seen('config_option_update').at(-1), 'model').currentValue).not.toBe(usual);
-    const loaded = await editor.load(session.sessionId);
-    expect(loaded.seen('user_message_chunk').map(({ content }) => content.type)).toEqual(['text', 'image']);
-  });
+      const prompt = scripted(world, say('Seen.'));
+      const uri = pathToFileURL(join(world.workspaceRoot, 'a b.ts')).href;
+      await session.prompt(
+        prompt,
+        { type: 'resource_link', name: 'a b.ts', uri },
+        { type: 'resource', resource: { uri: 'untitled:1', text: 'Unsaved words' } },
+        { type: 'image', mimeType: 'image/png', data: PNG },
+      );
+      const sent = await requestText(world, prompt);
+      for (const part of [`(${world.workspaceRoot}/a b.ts)`, 'Unsaved words', 'image/png'])
+        expect(sent).toContain(part);
+      expect((await world.model.waitForRequest(prompt)).model).not.toBe(usual);
+      expect(optionOf(session.seen('config_option_update').at(-1), 'model').currentValue).not.toBe(usual);
+      const loaded = await editor.load(session.sessionId);
+      expect(loaded.seen('user_message_chunk').map(({ content }) => content.type)).toEqual(['text', 'image']);
+    },
+  );
 
   test.skipIf(!IS_THOROUGH)('acpx runs a turn with an approval', async () => {
     const made = newFile();
@@ -264,22 +268,26 @@ describe('endings', () => {
     expect(await resumed.prompt(scripted(world, say('Back.')))).toEqual(END_TURN);
   });
 
-  test('a turn outlives its editor, and the next editor is asked what it waits for', async () => {
-    const first = await acpEditor(world, ['--provider', 'claude']);
-    const { sessionId, prompt } = await first.open();
-    const path = newFile();
-    prompt(scripted(world, touch(path), say('Finished.'))).catch(() => {});
-    await first.asked();
-    expect(await first.leave()).toBe(0);
+  test.each(rows(['codex'], ['claude']))(
+    'a turn on %s outlives its editor, and the next editor is asked what it waits for',
+    async (provider) => {
+      const first = await acpEditor(world, ['--provider', provider]);
+      const { sessionId, prompt } = await first.open();
+      const path = newFile();
+      prompt(scripted(world, touch(path), say('Finished.'))).catch(() => {});
+      await first.asked();
+      expect(await first.leave()).toBe(0);
 
-    const session = await editors.claude.load(sessionId);
-    const asked = await editors.claude.asked();
-    asked.answer(choose(asked, 'allow_once'));
-    await session.hears('Finished.');
-    expect(await session.prompt(scripted(world, say('Next.')))).toEqual(END_TURN);
-    expect([session.said(), existsSync(path)]).toEqual(['Finished.\n\nNext.', true]);
-    expect(session.calls()).toMatchObject([{ status: 'completed' }]);
-  });
+      const session = await editors.claude.load(sessionId);
+      const asked = await editors.claude.asked();
+      expect(session.calls()).toMatchObject([{ toolCallId: asked.toolCall.toolCallId, status: 'in_progress' }]);
+      asked.answer(choose(asked, 'allow_once'));
+      await session.hears('Finished.');
+      expect(await session.prompt(scripted(world, say('Next.')))).toEqual(END_TURN);
+      expect([session.said(), existsSync(path)]).toEqual(['Finished.Next.', true]);
+      expect(session.calls()).toMatchObject([{ status: 'completed' }]);
+    },
+  );
 
   test('bad input gets a clear error', async () => {
     const editor = editors.codex;
@@ -310,6 +318,10 @@ describe('endings', () => {
     });
     await withdrawn;
     expect(session.calls()).toMatchObject([{ status: 'failed' }]);
+    await using next = await acpEditor(world);
+    const loaded = await next.load(session.sessionId);
+    expect(loaded.said()).toContain('It is uncertain how the turn ended');
+    expect(loaded.calls().filter(({ status }) => status !== 'failed')).toEqual([]);
     expect(await session.prompt(scripted(world, say('Still here.')))).toEqual(END_TURN);
   });
 });

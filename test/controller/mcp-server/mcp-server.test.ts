@@ -95,20 +95,13 @@ describe('turns', () => {
     const input = { prompt, id: randomUUID() };
     const leaving = await mcpClient(world, CODEX);
     const cancel = new AbortController();
-    const progress = [];
-    const onprogress = ({ message }) => {
-      progress.push(message);
-      cancel.abort();
-    };
-    const command = scripted(world, { kind: 'command', command: 'echo one', isSandboxed: true }, say('Done.'));
-    await rejection(leaving.call('start_thread', { prompt: command }, { signal: cancel.signal, onprogress }));
-    expect(progress[0]).toBe('echo one');
-    expect(
-      await leaving.call(
-        'wait_for_turn',
-        (await leaving.call('list_threads')).threads.map(({ thread }) => ({ thread }))[0],
-      ),
-    ).toMatchObject({ text: 'Done.' });
+    const canceled = Promise.withResolvers();
+    const onprogress = ({ message }) => message === 'echo one' && cancel.abort();
+    const echo = { kind: 'command', command: 'echo one', isSandboxed: true };
+    const noisy = { prompt: scripted(world, echo, say('Went on.', { after: canceled.promise })), name: 'noisy' };
+    await rejection(leaving.call('start_thread', noisy, { signal: cancel.signal, onprogress }));
+    canceled.resolve();
+    expect((await leaving.call('wait_for_turn', { thread: 'noisy' })).text).toBe('Went on.');
 
     const { thread, threadId, turn, status } = await leaving.call('start_thread', { ...input, waitSeconds: 0 });
     expect(status).toBe('still-running');
