@@ -12,6 +12,7 @@ import type { IRuntimeOwner } from '../system/state-root.ts';
 import { Attempts, effectIdOf } from './attempts.ts';
 import { KeptConnections } from './kept-connections.ts';
 import type { ILocation } from './location.ts';
+import { BACKGROUND_REQUESTS } from './sdk/background.ts';
 import { requestOwner, requireOwner } from './socket.ts';
 
 const MAX_RETRY_DELAY_MS = 250;
@@ -90,8 +91,9 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
 
   const retry = async (request: IHqRequest, attempts: Attempts, signal?: AbortSignal): Promise<IHqResponse> => {
     const id = effectIdOf(request);
-    // A program that only stands by to run its tools must not undo a `stop`.
-    const mayStart = autoStart && !request.kind.match(/^tool-calls?-/);
+    // The end of a tool call is no reason to undo a `stop`.
+    const mayStart = autoStart && request.kind !== 'tool-call-claim' && request.kind !== 'tool-call-finish';
+    const mayRetry = request.kind !== 'stop' && !BACKGROUND_REQUESTS.has(request);
     let droppedConnections = 0;
     /**
      * The ID of the ledger that an unanswered attempt went to. Only that ledger can say whether the request was
@@ -126,7 +128,7 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
           hasErrorCode(error, 'JG_AGENT_HQ_BUSY');
         const hasTime = attempts.hasTimeAfter(error);
         ledgerId = attempts.mayBeRecorded ? (ledgerId ?? owner?.ledgerId) : undefined;
-        if (!isTransient || request.kind === 'stop' || signal?.aborted || !hasTime)
+        if (!isTransient || !mayRetry || signal?.aborted || !hasTime)
           throw attempts.conclude(error, !isOutOfReach(error) && owner?.ledgerId === ledgerId);
         if (isNoPlace(error)) observer?.waitingForPlace();
         if (isAbsent && mayStart && performance.now() - lastStartAt > RESTART_INTERVAL_MS) {

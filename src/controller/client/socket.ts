@@ -19,6 +19,7 @@ import { type IRuntimeOwner, readOwner } from '../system/state-root.ts';
 import { withOwnUmask } from '../system/umask.ts';
 import { RESPONSE_DEADLINE_MS } from './attempts.ts';
 import type { IConnection, KeptConnections } from './kept-connections.ts';
+import { BACKGROUND_REQUESTS } from './sdk/background.ts';
 
 /** How long to wait for a running controller to notice that its socket was deleted, and to listen again. */
 const SOCKET_RETURN_MS = 2000;
@@ -146,6 +147,7 @@ export async function requestOwner(
     socket.destroy();
   };
   const deadline = new AwakeTimer(RESPONSE_DEADLINE_MS, () => socket.destroy());
+  if (BACKGROUND_REQUESTS.has(request)) for (const handle of [socket, deadline]) handle.unref();
   try {
     socket.write(line);
     const response = (await frames.next()).value as ISocketResponse | undefined;

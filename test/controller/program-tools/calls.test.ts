@@ -65,7 +65,8 @@ test('a call whose program dies is uncertain, and is not given to the next', asy
     const hq = await connect({ stateRoot: process.argv[1], autoStart: false });
     const run = () => { setTimeout(() => process.exit(), 0); return new Promise(() => {}); };
     await hq.threads.get(process.argv[2], { tools: { tool: { description: 'Dies', waitMs: 1500, run } } });
-    console.log('ready');`;
+    console.log('ready');
+    await hq.serveTools();`;
   const program = launch([NODE, '--input-type=module', '-e', script, world.stateRoot, threadId], {
     cwd: REPOSITORY,
     env: world.options.env,
@@ -77,6 +78,17 @@ test('a call whose program dies is uncertain, and is not given to the next', asy
   await world.hq.threads.get(threadId, { tools: { tool: { ...DEFINITION, run: () => ++runs } } });
   expect(await answer).toEqual({ isError: true, text: expect.stringMatching(/went away.*may have taken effect/) });
   expect([runs, await world.records(threadId)]).toMatchObject([0, [{ state: 'uncertain', reason: 'program-lost' }]]);
+});
+
+test.each([NODE, process.execPath])('tools alone do not keep a program running, on %s', async (runtime) => {
+  await using world = await toolWorld();
+  const script = `
+    import { connect } from 'jg-agent-hq';
+    const hq = await connect({ stateRoot: ${JSON.stringify(world.stateRoot)}, autoStart: false });
+    const thread = await hq.threads.get('${await world.unattended()}', { tools: { tool: { description: 'Is idle', run() {} } } });
+    console.log(...(await thread.read()).toolNames);`;
+  const program = launch([runtime, '--input-type=module', '-e', script], { cwd: REPOSITORY, env: world.options.env });
+  expect(await program.finished).toMatchObject({ status: 0, stdout: 'tool\n' });
 });
 
 test('a call that outlasts its time or its controller is uncertain, until the program says how it ended', async () => {
@@ -161,9 +173,8 @@ test('a program that stands by does not start a controller that was stopped', as
     tools: { tool: { ...DEFINITION, run: () => 'Back' } },
   });
   await world.runtime.close();
-  await rejection(
-    program.request({ kind: 'tool-calls-wait', programId: randomUUID(), threadIds: [] }, AbortSignal.timeout(100)),
-  );
+  const late = { kind: 'tool-call-finish', programId: randomUUID(), callId: randomUUID(), text: '' };
+  await rejection(program.request(late, AbortSignal.timeout(300)));
   // This would be refused if another controller had the state root.
   await world.start();
   await world.perform({ kind: 'thread-resume', threadId: thread.id, operatorConfirmation: 'Test' });

@@ -1,6 +1,6 @@
 import { Database } from 'bun:sqlite';
 import { describe, expect, test } from 'bun:test';
-import { createHmac } from 'node:crypto';
+import { createDecipheriv, createHmac } from 'node:crypto';
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createHqSnapshot, inspectHqSnapshot, restoreHqSnapshot, unpackHqSnapshot } from 'jg-agent-hq';
@@ -15,8 +15,23 @@ test('the schema is the one that its version stands for', async () => {
   await world.runtime.close();
   using db = new Database(join(world.stateRoot, 'hq.sqlite'));
   expect(db.query('SELECT version, schema_hash FROM hq_schema').values()).toEqual([
-    [6, 'aefecf901cdfa0d31b44a6c4a66f87edac116a2b635829a32e11c5a3a815e6fb'],
+    [7, 'bb4b081631a3bd05b20fbaa7a1984d83d1d24e784cd8fb1d0a5c9591b05abdd9'],
   ]);
+});
+
+test("a thread's variable is stored under the released recipe", async () => {
+  await using world = await fakeWorld();
+  await world.create({ env: { TOKEN: '秘密' } });
+  using db = new Database(world.runtime.storage.databasePath);
+  const bytes = Buffer.from(
+    JSON.parse(db.query('SELECT record FROM hq_thread_setup').get().record).env.TOKEN,
+    'base64',
+  );
+  const key = createHmac('sha256', readFileSync(join(world.stateRoot, 'action.key')))
+    .update('thread setup')
+    .digest();
+  const decipher = createDecipheriv('aes-256-gcm', key, bytes.subarray(0, 12)).setAuthTag(bytes.subarray(-16));
+  expect(`${decipher.update(bytes.subarray(12, -16))}${decipher.final()}`).toBe('"秘密"');
 });
 
 function writeFormat1({ stateRoot, workspaceRoot }) {

@@ -130,6 +130,18 @@ export class HqClient implements AsyncDisposable {
   }
 
   /**
+   * Keeps your program running, so that it runs its threads' tools for turns that other clients send. It resolves when
+   * the client is closed or the signal aborts. A program that waits for its own turns does not need it.
+   *
+   * @example
+   * await hq.threads.get('support', { tools });
+   * await hq.serveTools();
+   */
+  serveTools(signal?: AbortSignal): Promise<void> {
+    return this.#channel.tools.standBy(signal);
+  }
+
+  /**
    * Waits until the inputs already sent are recorded, and then ends this client's waits. The controller and its turns
    * go on.
    */

@@ -1,17 +1,15 @@
-import { ignore } from '../../../shared/base/async.ts';
+import { AwakeTimer, deferred, ignore, onAbort } from '../../../shared/base/async.ts';
 import { conflict, hasErrorCode } from '../../../shared/base/errors.ts';
 import type { IHqResult, IRequester } from '../../contracts/commands.ts';
 import { PROGRAM_TOOL_LIMITS } from '../../contracts/limits.ts';
+import { BACKGROUND_REQUESTS } from './background.ts';
 import { type IProgramTools, runTool } from './program-tools.ts';
 
-/** How long to pause after a request has failed even with its retries, as it does while no controller runs. */
+/** How long to pause after a request has failed, as it does while no controller runs. */
 const PAUSE_MS = 250;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type IOffer = IHqResult<'tool-calls-wait'>['offered'][number];
-
-function pause(): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
-}
 
 /**
  * Runs the tools of one client's threads. While it has any, it keeps one request open on which the controller offers
@@ -26,8 +24,8 @@ export class ToolRunner {
    * which keeps this program from running it twice.
    */
   readonly #known = new Map<string, AbortController>();
+  readonly #closing = new AbortController();
   #waiting: AbortController | undefined;
-  #isClosed = false;
 
   constructor(request: IRequester) {
     this.#request = request;
@@ -48,21 +46,30 @@ export class ToolRunner {
     else void this.#serve();
   }
 
+  /** Keeps the process running until the client is closed, or the signal aborts. */
+  async standBy(signal: AbortSignal | undefined): Promise<void> {
+    const over = deferred();
+    const keepingAlive = setInterval(ignore, LONGEST_TIMER_MS);
+    const stopWatching = [signal, this.#closing.signal].map((each) => onAbort(each, over.resolve));
+    await over.promise;
+    clearInterval(keepingAlive);
+    for (const stop of stopWatching) stop();
+  }
+
   close(): void {
-    this.#isClosed = true;
+    this.#closing.abort();
     for (const call of this.#known.values()) call.abort();
   }
 
   async #serve(): Promise<void> {
-    while (!this.#isClosed && (this.#threads.size > 0 || this.#known.size > 0)) {
+    while (!this.#closing.signal.aborted && (this.#threads.size > 0 || this.#known.size > 0)) {
       this.#waiting = new AbortController();
       const { signal } = this.#waiting;
       const lists = { threadIds: [...this.#threads.keys()], knownCallIds: [...this.#known.keys()] };
+      const request = { kind: 'tool-calls-wait', programId: this.#programId, ...lists } as const;
+      BACKGROUND_REQUESTS.add(request);
       try {
-        const { result } = await this.#request(
-          { kind: 'tool-calls-wait', programId: this.#programId, ...lists },
-          signal,
-        );
+        const { result } = await this.#request(request, signal);
         for (const id of result.endedCallIds) {
           this.#known.get(id)?.abort();
           this.#known.delete(id);
@@ -71,7 +78,7 @@ export class ToolRunner {
       } catch (error) {
         // A refusal would only be repeated. The model is then told that the program is away.
         if (hasErrorCode(error, 'JG_AGENT_HQ_ACCESS_DENIED', 'JG_AGENT_HQ_REQUEST_INVALID')) break;
-        if (!signal.aborted && !this.#isClosed) await pause();
+        if (!signal.aborted) await new Promise<void>((resolve) => new AwakeTimer(PAUSE_MS, resolve).unref());
       }
     }
     this.#waiting = undefined;

@@ -7,7 +7,7 @@ import { allRecords, field, getRecord, readPage, requireThread } from '../../cor
 
 export const TOOL_CALL_TABLES: readonly string[] = [
   `CREATE TABLE hq_tool_call (position INTEGER PRIMARY KEY, id TEXT NOT NULL,
-    thread_id TEXT NOT NULL REFERENCES hq_thread (thread_id), program_id TEXT, record TEXT NOT NULL,
+    thread_id TEXT NOT NULL, program_id TEXT, record TEXT NOT NULL,
     ${field('state', 'state')}) STRICT`,
   'CREATE UNIQUE INDEX hq_tool_call_by_id ON hq_tool_call (id)',
   'CREATE INDEX hq_tool_call_by_thread ON hq_tool_call (thread_id)',
