@@ -5,6 +5,7 @@ import { ignore } from '../../shared/base/async.ts';
 import { conflict, hasErrorCode } from '../../shared/base/errors.ts';
 import { VERSION } from '../../shared/node/build.ts';
 import { accountFingerprint } from '../../shared/node/environment.ts';
+import { BACKGROUND_REQUESTS } from '../contracts/background.ts';
 import type { IHqRequest, IHqResponse, IRequester } from '../contracts/commands.ts';
 import { isOutOfReach } from '../contracts/doubt.ts';
 import { isNoPlace } from '../contracts/threads/places.ts';
@@ -12,7 +13,6 @@ import type { IRuntimeOwner } from '../system/state-root.ts';
 import { Attempts, effectIdOf } from './attempts.ts';
 import { KeptConnections } from './kept-connections.ts';
 import type { ILocation } from './location.ts';
-import { BACKGROUND_REQUESTS } from './sdk/background.ts';
 import { requestOwner, requireOwner } from './socket.ts';
 
 const MAX_RETRY_DELAY_MS = 250;

@@ -11,6 +11,7 @@ import { serializeRequest } from '../../shared/base/request-bounds.ts';
 import type { IEnvironment } from '../../shared/node/environment.ts';
 import { checkPrivate, systemCode, unlessMissing } from '../../shared/node/files.ts';
 import { readJsonLines } from '../../shared/node/json-lines.ts';
+import { BACKGROUND_REQUESTS } from '../contracts/background.ts';
 import type { IHqRequest, IHqResponse } from '../contracts/commands.ts';
 import type { IHqEvent } from '../contracts/events/events.ts';
 import { LIMITS } from '../contracts/limits.ts';
@@ -19,7 +20,6 @@ import { type IRuntimeOwner, readOwner } from '../system/state-root.ts';
 import { withOwnUmask } from '../system/umask.ts';
 import { RESPONSE_DEADLINE_MS } from './attempts.ts';
 import type { IConnection, KeptConnections } from './kept-connections.ts';
-import { BACKGROUND_REQUESTS } from './sdk/background.ts';
 
 /** How long to wait for a running controller to notice that its socket was deleted, and to listen again. */
 const SOCKET_RETURN_MS = 2000;

@@ -1,8 +1,8 @@
 import { AwakeTimer, deferred, ignore, onAbort } from '../../../shared/base/async.ts';
 import { conflict, hasErrorCode } from '../../../shared/base/errors.ts';
+import { BACKGROUND_REQUESTS } from '../../contracts/background.ts';
 import type { IHqResult, IRequester } from '../../contracts/commands.ts';
 import { PROGRAM_TOOL_LIMITS } from '../../contracts/limits.ts';
-import { BACKGROUND_REQUESTS } from './background.ts';
 import { type IProgramTools, runTool } from './program-tools.ts';
 
 /** How long to pause after a request has failed, as it does while no controller runs. */

@@ -1,7 +1,7 @@
-import { Lanes } from '../../../shared/base/async.ts';
+import { ignore, Lanes } from '../../../shared/base/async.ts';
 import { conflict, HqError } from '../../../shared/base/errors.ts';
 import { sha256 } from '../../../shared/node/hash.ts';
-import type { IAction } from '../../contracts/threads/actions.ts';
+import type { IAction, IActionCommand } from '../../contracts/threads/actions.ts';
 import type { IApproval } from '../../contracts/threads/approvals.ts';
 import type { IActionReceipt } from '../../contracts/threads/receipts.ts';
 import { unsupported } from '../../providers/capabilities.ts';
@@ -20,6 +20,10 @@ import type { IActionServices, ISubmission } from './services.ts';
 import { ThreadSession } from './thread-session.ts';
 
 type IAdmit = (admitting: IAdmitting) => Promise<IJournalled<IAdmitted>>;
+
+function isPlainText(command: IActionCommand): boolean {
+  return 'input' in command && command.input.kind === 'text' && !command.input.files;
+}
 
 function endsInput(evidence: IEvidence): boolean {
   if (evidence.kind === 'turn-completed') return evidence.actionId !== null;
@@ -119,10 +123,14 @@ export class Dispatcher {
     const { store, hooks } = this.#services;
     const intent = { ...action.command, plan: action.plan };
     const identity = { id: action.id, digest: digestCommand(store.actionKey, intent) };
-    const repeat = await store.call('findRepeat', identity);
+    const finding = store.call('findRepeat', identity);
+    // The checks of plain text change nothing and cost little, so their read shares a trip to the store with that one.
+    const early = isPlainText(action.command) ? this.#preparation.prepare(action) : undefined;
+    early?.catch(ignore);
+    const repeat = await finding;
     if (repeat) return repeat;
     this.#checkFences(action);
-    const command = await this.#preparation.prepare(action);
+    const command = await (early ?? this.#preparation.prepare(action));
     const clearances = {};
     for (const gate of hooks().gates)
       Object.assign(clearances, await gate.prepare?.({ ...action, ...identity }, command));

@@ -89,7 +89,10 @@ export function actionHandlers(dispatcher: Dispatcher, services: IActionServices
     events: readJournal,
     subscribe: async (request, signal) => {
       // Reading one event checks the thread and the cursor, so that a wrong one fails the request and not the stream.
-      await readJournal({ afterSequence: request.afterSequence, threadId: request.threadId, limit: 1 });
+      // An open thread with no cursor, as every new turn has, needs no check.
+      const { afterSequence, threadId } = request;
+      if (afterSequence !== undefined || !dispatcher.sessions.has(threadId ?? ''))
+        await readJournal({ afterSequence, threadId, limit: 1 });
       return subscribe(bus, request, readJournal, signal);
     },
     'live-items': async ({ threadId, afterRevision }) => {

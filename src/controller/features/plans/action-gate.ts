@@ -23,11 +23,20 @@ export class PlanActionGate implements IActionGate {
   readonly #services: IPlanServices;
   readonly #keeper: PlanKeeper;
   readonly #watcher = new PlanWatcher((directory) => this.#inBackground(this.#keeper.observe(directory)));
+  /**
+   * False while no thread or input can be tied to a plan, which spares every turn three reads. A tie begins only with an
+   * action that names a plan.
+   */
+  #mayHaveTies = true;
 
   constructor(services: IPlanServices, keeper: PlanKeeper) {
     this.#services = services;
     this.#keeper = keeper;
     services.bus.listen({ event: (event) => this.#follow(event), closed: () => this.#watcher.close() });
+  }
+
+  async start(): Promise<void> {
+    this.#mayHaveTies = await this.#services.store.call('hasPlanTies', undefined);
   }
 
   async prepare(gated: IGatedAction, command: IPreparedCommand): Promise<{ plans: IPlanAction } | undefined> {
@@ -39,6 +48,8 @@ export class PlanActionGate implements IActionGate {
       return undefined;
     }
     const action = await this.#describe(gated, command);
+    this.#mayHaveTies ||= Boolean(action.plan ?? action.expected);
+    if (!this.#mayHaveTies) return { plans: action };
     const { threadId = '' } = action;
     const { binding, scope } = await store.call('resolvePlanAction', action);
     const directories = new Set([scope.binding, scope.guard].flatMap((tie) => tie?.directory ?? []));
@@ -64,8 +75,7 @@ export class PlanActionGate implements IActionGate {
 
   async beforeNextInput(threadId: string): Promise<void> {
     const look = async (): Promise<void> => {
-      for (const directory of await this.#services.store.call('plansOfThread', threadId))
-        await this.#keeper.observe(directory);
+      for (const directory of await this.#plansOf(threadId)) await this.#keeper.observe(directory);
     };
     await this.#inBackground(look());
   }
@@ -113,8 +123,12 @@ export class PlanActionGate implements IActionGate {
     }
   }
 
+  async #plansOf(threadId: string): Promise<string[]> {
+    return this.#mayHaveTies ? this.#services.store.call('plansOfThread', threadId) : [];
+  }
+
   async #watch(threadId: string): Promise<string[]> {
-    const directories = await this.#services.store.call('plansOfThread', threadId);
+    const directories = await this.#plansOf(threadId);
     for (const directory of directories) this.#watcher.watch(threadId, directory);
     return directories;
   }

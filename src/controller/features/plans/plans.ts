@@ -102,8 +102,8 @@ export class Plans implements IFeature {
     this.gate = new PlanActionGate(services, this.#keeper);
   }
 
-  start(): Promise<void> {
-    return this.#keeper.start();
+  async start(): Promise<void> {
+    await Promise.all([this.#keeper.start(), this.gate.start()]);
   }
 
   close(): Promise<void> {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { awakeTimeout } from '../../../shared/base/async.ts';
+import { awakeTimeout, ignore } from '../../../shared/base/async.ts';
 import { projectDirectoryOf } from '../../system/project-directory.ts';
 import { parseCliJson, runCli } from '../cli-command.ts';
 import { DIAGNOSIS_MS, type IDiagnosisContext, type ISetup } from '../native-cli.ts';
@@ -17,7 +17,8 @@ export async function inspectClaude(path: string, context: IDiagnosisContext): P
     (args: string[]) =>
       new ClaudeConnection({ context, env, path, cwd: projectDirectoryOf(env), args: [USER_SETTINGS_ONLY, ...args] }),
     awakeTimeout(DIAGNOSIS_MS),
-    (handshake, connection) => whyToolsAreForbidden(connection, handshake),
+    async (handshake, connection) =>
+      whyToolsAreForbidden(handshake, await connection.control('get_settings').catch(ignore)),
   );
   const { loggedIn } = parseCliJson(
     await runCli(CLAUDE, path, [USER_SETTINGS_ONLY, 'auth', 'status'], env),

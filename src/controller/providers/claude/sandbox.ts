@@ -15,9 +15,12 @@ const SettingsSchema = z.object({
   sources: knownMembers(z.object({ source: z.string(), settings: SandboxSchema })),
 });
 
-/** Where the person has turned the CLI's sandbox on, keeps its commands from reading these paths. */
-export async function hideFromSandbox(connection: ClaudeConnection, paths: string[]): Promise<void> {
-  const { data } = SettingsSchema.safeParse(await connection.control('get_settings'));
+/**
+ * Where the person has turned the CLI's sandbox on, keeps its commands from reading these paths. `settings` is the CLI's
+ * reply to `get_settings`.
+ */
+export async function hideFromSandbox(connection: ClaudeConnection, settings: unknown, paths: string[]): Promise<void> {
+  const { data } = SettingsSchema.safeParse(settings);
   if (!data?.effective.sandbox?.enabled) return;
   // This replaces the whole `sandbox` that a wrapper may have given with `--settings`.
   const given = data.sources.find(({ source }) => source === 'flagSettings')?.settings.sandbox;

@@ -144,9 +144,9 @@ export class ClaudeSession implements IProviderSession {
     return this.#step(async (): Promise<boolean> => {
       if (isDeepStrictEqual(tools, this.#toolServer.tools)) return true;
       // A process that was given no server cannot gain one. Only a program's tools are worth another try.
-      if (!this.hasAgentTools) return !tools.some(({ isProgramTool }) => isProgramTool);
+      if (!this.hasAgentTools && tools.some(({ isProgramTool }) => isProgramTool)) return false;
       this.#toolServer.tools = tools;
-      if (this.#running) await announceToolChange(this.#running.process.connection);
+      if (this.#running && this.hasAgentTools) await announceToolChange(this.#running.process.connection);
       return true;
     });
   }
@@ -319,23 +319,20 @@ export class ClaudeSession implements IProviderSession {
     const stopWatching = onAbort(signal, () => void connection.close().catch(ignore));
     try {
       // `rename_session` also verifies that the process has opened the right session, which no other request does.
-      const [handshake] = await Promise.all([
+      const [handshake, reported] = await Promise.all([
         shakeHands(connection, {
           ...instructionFields(settings),
           forwardSubagentText: true,
           hooks: serveHooks(connection, { ...this.#hooks, PreToolUse: (input) => process.denials.check(input) }),
         }),
+        connection.control('get_settings'),
         connection.control('rename_session', { title: this.#name, session_id: this.nativeId }),
       ]);
       checkStartup(settings, handshake);
       await process.denials.enforce(this.#denials, this.#place);
       await applyModelAndEffort(connection, handshake, settings, settings.model);
-      await hideFromSandbox(connection, this.#options.hiddenPaths);
-      const hasTools = await offerTools(
-        connection,
-        this.#toolServer,
-        await whyToolsAreForbidden(connection, handshake),
-      );
+      await hideFromSandbox(connection, reported, this.#options.hiddenPaths);
+      const hasTools = await offerTools(connection, this.#toolServer, whyToolsAreForbidden(handshake, reported));
       this.hasAgentTools = hasTools;
       const waitMs = this.#options.serverStartMs;
       process.failedServers = await startOwnServers(connection, this.#mcpServers, { hasTools, waitMs });

@@ -3,11 +3,9 @@
 
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { ignore } from '../../../shared/base/async.ts';
 import { AGENT_TOOLS_SERVER } from '../../contracts/tasks/bridge.ts';
 import { knownMembers, optional, optionalFlag, optionalText } from '../wire.ts';
 import type { IHandshake } from './catalog.ts';
-import type { ClaudeConnection } from './connection.ts';
 
 const MANAGED_MCP_FILE =
   process.platform === 'darwin'
@@ -44,13 +42,13 @@ function hasManagedMcpFile({ pid }: IHandshake): boolean {
   return existsSync(MANAGED_MCP_FILE) || existsSync(`/proc/${pid}/root${MANAGED_MCP_FILE}`);
 }
 
-/** The setting that forbids the agent tools in this process, as a clause, or undefined when none does. */
-export async function whyToolsAreForbidden(
-  connection: ClaudeConnection,
-  handshake: IHandshake,
-): Promise<string | undefined> {
+/**
+ * The setting that forbids the agent tools in a process, as a clause, or undefined when none does. `settings` is the
+ * process's reply to `get_settings`.
+ */
+export function whyToolsAreForbidden(handshake: IHandshake, settings: unknown): string | undefined {
   if (hasManagedMcpFile(handshake)) return `${MANAGED_MCP_FILE} has exclusive control of MCP servers`;
-  const { data } = SettingsSchema.safeParse(await connection.control('get_settings').catch(ignore));
+  const { data } = SettingsSchema.safeParse(settings);
   if (!data) return 'it did not report its settings, which may forbid them';
   const { effective, sources } = data;
   const managed = sources.find(({ source }) => source === 'policySettings')?.settings;

@@ -13,7 +13,7 @@ import type { IInventory, IProviderConfiguration, IProviderMcpServer } from '../
 import { countedMembers, knownMembers, optional, optionalFlag, optionalText, textOrNull } from '../wire.ts';
 import type { CodexConnection } from './connection.ts';
 import type { IMcpStartupStates } from './mcp-startup.ts';
-import { readConfiguredServers } from './thread-servers.ts';
+import { configuredServersIn } from './thread-servers.ts';
 
 const MAX_PAGES = 64;
 /** How long to wait for Codex's list of all MCP servers, and after that for its answer about each single server. */
@@ -194,7 +194,10 @@ export async function readMcpServers(
       }
     );
   };
-  const names = new Set([...(await readConfiguredServers(connection, cwd)), ...announced().keys()]);
+  const names = new Set([
+    ...configuredServersIn(await connection.request('config/read', { cwd })),
+    ...announced().keys(),
+  ]);
   names.delete(AGENT_TOOLS_SERVER);
   return names.size === 0 ? whole : { rows: await Promise.all([...names].map(readOne)), unavailableCount: 0 };
 }

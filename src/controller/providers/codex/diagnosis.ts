@@ -3,6 +3,7 @@ import { DIAGNOSIS_MS, type IDiagnosisContext, type ISetup } from '../native-cli
 import { isSignedIn } from './account.ts';
 import { useApiKey } from './api-key.ts';
 import { onceIndexed } from './backfill.ts';
+import { readRequirements } from './configuration.ts';
 import { CodexConnection } from './connection.ts';
 import { whyToolsAreForbidden } from './tool-policy.ts';
 import { stdioTransport } from './transport.ts';
@@ -18,7 +19,7 @@ export async function inspectCodex(path: string, context: IDiagnosisContext): Pr
     useApiKey(connection, context.env);
     return {
       isSignedIn: await isSignedIn(connection),
-      whyNoAgentTools: await whyToolsAreForbidden(connection, path, context.env),
+      whyNoAgentTools: await whyToolsAreForbidden(await readRequirements(connection), path, context.env),
     };
   } finally {
     await connection.close();

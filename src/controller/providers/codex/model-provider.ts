@@ -4,7 +4,6 @@ import { z } from 'zod';
 import { HqError } from '../../../shared/base/errors.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import { entryOf, optional, optionalText } from '../wire.ts';
-import type { CodexConnection } from './connection.ts';
 
 const ConfigSchema = z.object({
   config: z.object({
@@ -15,12 +14,11 @@ const ConfigSchema = z.object({
 
 /**
  * The name of the variable with the model provider's key, if there is one. It throws when `env` lacks it, since every
- * turn would then fail.
+ * turn would then fail. `configuration` is the reply to `config/read`.
  */
-export async function requireProviderKey(connection: CodexConnection, env: IEnvironment): Promise<string[]> {
-  if (connection.isShared) return [];
+export function requireProviderKey(configuration: unknown, env: IEnvironment): string[] {
   const { model_provider: id, model_providers: providers = {} } =
-    ConfigSchema.safeParse(await connection.request('config/read', {})).data?.config ?? {};
+    ConfigSchema.safeParse(configuration).data?.config ?? {};
   const name = entryOf(providers, id)?.env_key;
   if (name === undefined || env[name]?.trim()) return name ? [name] : [];
   const message = `codex's model provider ${id} takes its key from ${name}, which this environment lacks.`;

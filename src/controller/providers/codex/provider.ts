@@ -33,6 +33,7 @@ import { useApiKey } from './api-key.ts';
 import { Backfill } from './backfill.ts';
 import { readModels, readWorkspaceConfiguration } from './catalog.ts';
 import { CODEX, codexHome } from './cli.ts';
+import { readConfigurationReplies } from './configuration.ts';
 import type { CodexConnection } from './connection.ts';
 import { DenialHook } from './denial-hook.ts';
 import { describeCodex } from './description.ts';
@@ -148,12 +149,15 @@ class CodexProvider implements IAgentProvider {
     { signal }: IProviderCall,
   ): Promise<IProviderSession> {
     const open = async (connection: CodexConnection): Promise<CodexSession> => {
+      const reading = readConfigurationReplies(connection, request.workspaceRoot);
+      reading.catch(ignore);
       // Signed out, a turn would only fail after minutes of retries.
       if (!(await isSignedIn(connection))) throw signedOut(CODEX);
+      const configuration = await reading;
       const { agentTools } = this.#context;
       const { env } = request;
-      const whyUnavailable = await whyToolsAreForbidden(connection, this.#locate(env), env);
-      const accountVariables = await requireProviderKey(connection, env);
+      const whyUnavailable = await whyToolsAreForbidden(configuration.requirements, this.#locate(env), env);
+      const accountVariables = connection.isShared ? [] : requireProviderKey(configuration.workspace, env);
       this.history.saved.follow(connection);
       const session = await CodexSession.open(connection, request, events, {
         extraRoots: this.#extraRoots,
@@ -161,6 +165,7 @@ class CodexProvider implements IAgentProvider {
         servers: this.#servers,
         denialHook: this.#denialHook,
         stateRoot: this.#context.stateRoot,
+        configuration,
       });
       return Object.assign(session, { accountVariables });
     };

@@ -2,16 +2,19 @@
 // - Starting a thread that may write marks its project as trusted, for good, in the person's config.toml.
 // - Only a named profile can hide a folder, but a thread saves that name, and the plain CLI then refuses to resume it.
 //   A policy that is set later keeps the folder hidden, and drops the name.
+//
+// While a folder is hidden, Codex starts a sandbox for each file that it reads. So a new thread, which runs nothing until
+// its first turn, gets the profile only after its start. That turn reads the instructions again, with the folder hidden.
 
 import { mkdirSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { z } from 'zod';
-import { ignore } from '../../../shared/base/async.ts';
 import { askGit } from '../../../shared/node/git.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import { hiddenPaths } from '../hidden-paths.ts';
 import type { ISessionRequest } from '../port.ts';
 import { knownMembers, optional, optionalFlag, optionalText } from '../wire.ts';
+import type { IConfigurationReplies } from './configuration.ts';
 import type { CodexConnection } from './connection.ts';
 import type { IAnswerable } from './requests.ts';
 import { type IOpened, OpenedSchema } from './settings.ts';
@@ -120,20 +123,14 @@ export function makeApprovedFolders({ kind, presentation }: IAnswerable, respons
 export async function planSandbox(
   connection: CodexConnection,
   request: ISessionRequest,
-  stateRoot: string,
+  { stateRoot, configuration }: { stateRoot: string; configuration: IConfigurationReplies },
 ): Promise<ISandboxPlan> {
-  const { workspaceRoot: cwd, settings } = request;
+  const { settings } = request;
   // The daemon may have the thread open for a terminal, whose sandbox is not ours to change.
   if (connection.isShared && request.nativeId)
     return { config: {}, params: { sandbox: settings.sandbox }, apply: async (opened) => opened };
-  const [reply, managed, isWorking] = await Promise.all([
-    connection.request('config/read', { cwd }),
-    connection
-      .request('configRequirements/read')
-      .then((each) => RequirementsSchema.safeParse(each).data?.requirements, ignore),
-    canSandbox(connection),
-  ]);
-  const { config } = z.object({ config: ConfigSchema }).parse(reply);
+  const managed = RequirementsSchema.safeParse(configuration.requirements).data?.requirements;
+  const { config } = z.object({ config: ConfigSchema }).parse(configuration.workspace);
   const named =
     settings.sandbox || config.sandbox_mode ? undefined : (config.default_permissions ?? managed?.defaultPermissions);
   const wanted =
@@ -142,7 +139,10 @@ export async function planSandbox(
   const mode =
     wanted && !settings.sandbox && managed?.allowedSandboxModes?.includes(wanted) === false ? 'read-only' : wanted;
   const isRecent = (connection.version ?? '').localeCompare(HIDING_VERSION, 'en', { numeric: true }) >= 0;
-  const mayHide = isWorking && isRecent && mode !== 'danger-full-access' && !managed?.allowedPermissionProfiles;
+  const mayHide =
+    isRecent && mode !== 'danger-full-access' && !managed?.allowedPermissionProfiles && (await canSandbox(connection));
+  const isNew = !request.nativeId && !request.forkOf;
+  const hidesLate = mayHide && mode && isNew;
   const filesystem = Object.fromEntries(hiddenPaths(stateRoot, request).map((path) => [path, 'deny']));
   // If the person uses a permission profile of their own, the hidden folder is added to it under the same name, so that
   // their CLI still knows the profile.
@@ -152,12 +152,16 @@ export async function planSandbox(
     : { permissions: named };
   return {
     config: mayHide ? { permissions: profiles, default_permissions: mode ? PROFILE : named } : {},
-    params: { permissions: mayHide && mode ? PROFILE : ':read-only' },
+    params: { permissions: mayHide && mode && !isNew ? PROFILE : ':read-only' },
     apply: async (opened: IOpened): Promise<IOpened> => {
       const threadId = opened.thread.id;
-      const announced = connection.nextNotification('thread/settings/updated', threadId);
-      await connection.request('thread/settings/update', { threadId, ...change });
-      return { ...opened, sandbox: UpdatedSchema.parse(await announced).threadSettings.sandboxPolicy };
+      const update = async (fields: object): Promise<unknown> => {
+        const announced = connection.nextNotification('thread/settings/updated', threadId);
+        await connection.request('thread/settings/update', { threadId, ...fields });
+        return announced;
+      };
+      if (hidesLate) UpdatedSchema.parse(await update({ permissions: PROFILE }));
+      return { ...opened, sandbox: UpdatedSchema.parse(await update(change)).threadSettings.sandboxPolicy };
     },
   };
 }

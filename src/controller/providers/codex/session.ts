@@ -23,6 +23,7 @@ import { labelTextFile, toBase64 } from '../wire.ts';
 import { startLogin } from './account.ts';
 import { readMcpServers, readProfiles } from './catalog.ts';
 import { CODEX } from './cli.ts';
+import type { IConfigurationReplies } from './configuration.ts';
 import type { CodexConnection } from './connection.ts';
 import { commandEnvironmentConfig } from './daemon-environment.ts';
 import type { DenialHook } from './denial-hook.ts';
@@ -63,6 +64,7 @@ export interface ISessionExtras {
   servers: CodexServers;
   denialHook: DenialHook;
   stateRoot: string;
+  configuration: IConfigurationReplies;
 }
 
 type IOpeningExtras = ISessionExtras & { tools: ISessionTools };
@@ -121,12 +123,12 @@ export class CodexSession implements IProviderSession {
   ): Promise<CodexSession> {
     const { extraRoots, tools } = extras;
     const { nativeId, forkOf, workspaceRoot: cwd, settings } = request;
-    const [config, sandbox, own] = await Promise.all([
+    const own = ownSetupConfig(request, extras.configuration.workspace);
+    const [config, sandbox] = await Promise.all([
       connection.isShared
         ? commandEnvironmentConfig(connection, cwd, request.env)
         : extras.denialHook.configFor(connection),
-      planSandbox(connection, request, extras.stateRoot),
-      ownSetupConfig(connection, request),
+      planSandbox(connection, request, extras),
     ]);
     const params = {
       cwd,

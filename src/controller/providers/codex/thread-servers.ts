@@ -6,7 +6,6 @@ import { PROGRAM_TOOL_LIMITS } from '../../contracts/limits.ts';
 import { AGENT_TOOLS_SERVER } from '../../contracts/tasks/bridge.ts';
 import type { IMcpServerConfig } from '../../contracts/threads/setup.ts';
 import type { ISessionRequest } from '../port.ts';
-import type { CodexConnection } from './connection.ts';
 import type { IToolAddress } from './tool-endpoint.ts';
 
 /** Longer than a call can wait and then run, so that the controller's own limits decide. */
@@ -29,10 +28,9 @@ export function toolServerConfig({ url, authorization }: IToolAddress, tools: IS
   };
 }
 
-/** The names of the MCP servers in the settings of a workspace. */
-export async function readConfiguredServers(connection: CodexConnection, cwd: string): Promise<string[]> {
-  const { data } = ConfiguredSchema.safeParse(await connection.request('config/read', { cwd }));
-  return Object.keys(data?.config.mcp_servers ?? {});
+/** The names of the MCP servers in a reply to `config/read`. */
+export function configuredServersIn(configuration: unknown): string[] {
+  return Object.keys(ConfiguredSchema.safeParse(configuration).data?.config.mcp_servers ?? {});
 }
 
 function toNative(server: IMcpServerConfig, ownEnvNames: string[]): object {
@@ -41,14 +39,10 @@ function toNative(server: IMcpServerConfig, ownEnvNames: string[]): object {
   return { command: server.command, args: server.args, env: server.env, env_vars: ownEnvNames };
 }
 
-export async function ownSetupConfig(
-  connection: CodexConnection,
-  { mcpServers, ownEnvNames, workspaceRoot }: ISessionRequest,
-): Promise<object> {
+export function ownSetupConfig({ mcpServers, ownEnvNames }: ISessionRequest, configuration: unknown): object {
   const servers = Object.entries(mcpServers);
   // Codex would merge the two entries, and so could send the headers or variables of one to the other.
-  const configured = servers.length > 0 ? await readConfiguredServers(connection, workspaceRoot) : [];
-  const taken = configured.find((name) => Object.hasOwn(mcpServers, name));
+  const taken = configuredServersIn(configuration).find((name) => Object.hasOwn(mcpServers, name));
   if (taken) {
     const message = `codex's own settings have an MCP server named ${taken}. Give this thread's another name.`;
     throw new HqError('JG_AGENT_HQ_ACTION_CONFLICT', message, { nativeRejection: true });

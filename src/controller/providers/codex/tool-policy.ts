@@ -9,7 +9,6 @@ import { quoteOutput } from '../../system/quote-output.ts';
 import { parseCliJson, runCli } from '../cli-command.ts';
 import { optionalText } from '../wire.ts';
 import { CODEX } from './cli.ts';
-import type { CodexConnection } from './connection.ts';
 import { LOOPBACK } from './tool-endpoint.ts';
 
 const NoRequirementsSchema = z.object({ requirements: z.null() });
@@ -21,12 +20,11 @@ const ServerSchema = z.object({ enabled: z.boolean(), disabled_reason: optionalT
  * allow a server with our name, which it does not start.
  */
 export async function whyToolsAreForbidden(
-  connection: CodexConnection,
+  requirements: unknown,
   path: string,
   env: IEnvironment,
 ): Promise<string | undefined> {
-  if (NoRequirementsSchema.safeParse(await connection.request('configRequirements/read').catch(ignore)).success)
-    return undefined;
+  if (NoRequirementsSchema.safeParse(requirements).success) return undefined;
   const name = AGENT_TOOLS_SERVER;
   const args = ['mcp', 'get', name, '--json', '-c', `mcp_servers.${name}.url="http://${LOOPBACK}:1/mcp"`];
   const server = await runCli(CODEX, path, args, env)

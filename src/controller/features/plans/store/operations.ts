@@ -3,7 +3,7 @@ import { journalled } from '../../../core/store.ts';
 import { checkAction, checkDelivery, checkRevisionOfThread, resolveAction } from './admission.ts';
 import { finishedPlanActionIds, plansAwaitingImport, readPlanDecisions, savePlanDecisions } from './decision-tables.ts';
 import { enforce } from './gate.ts';
-import { plansOfThread, readBinding, stopThreads } from './threads.ts';
+import { hasPlanTies, plansOfThread, readBinding, stopThreads } from './threads.ts';
 import {
   abandonPlanWrite,
   completePlanWrite,
@@ -43,6 +43,7 @@ export const PLAN_OPERATIONS = {
   checkPlanAction: checkAction,
   checkPlanDelivery: checkDelivery,
   checkRevisionOfThread,
+  hasPlanTies,
   plansOfThread,
   listPlanDirectories,
   readPlanBinding: readBinding,

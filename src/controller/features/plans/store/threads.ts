@@ -67,6 +67,11 @@ export function plansOfThread(db: IDatabase, threadId: string): string[] {
   return [...new Set(ties.flatMap((tie) => tie?.directory ?? []))];
 }
 
+/** Whether any thread is bound to a plan, or any input was sent under one. */
+export function hasPlanTies(db: IDatabase): boolean {
+  return db.get('SELECT 1 FROM hq_plan_binding UNION ALL SELECT 1 FROM hq_plan_input LIMIT 1') !== undefined;
+}
+
 export function readBinding(db: IDatabase, threadId: string): IBinding | null {
   return findBinding(db, requireThread(db, threadId).id);
 }
