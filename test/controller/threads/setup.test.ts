@@ -177,7 +177,8 @@ test.each([
   [{ mcpServers: { jg_agent_hq: DEMO } }, 'other than jg-agent-hq'],
   [{ mcpServers: { 'a.b': DEMO } }, 'Expected a name'],
   [{ mcpServers: { a: { url: 'file:///x' } } }, 'url'],
-  [{ mcpServers: { a: { comand: 'x' } } }, 'command'],
+  [{ mcpServers: { a: { comand: 'x' } } }, 'Unrecognized key: "comand"'],
+  [{ mcpServers: { a: { url: 'https://example.com', type: 'ws' } } }, 'type: Invalid option'],
   [{ metadata: { a: 1 } }, 'metadata.a'],
   [{ metadata: Object.fromEntries(Array.from({ length: 9 }, (_, index) => [index, 'x'.repeat(1000)])) }, '8192 bytes'],
 ])('bad setup %# is refused, and nothing is recorded', async (setup, message) => {

@@ -1,5 +1,5 @@
 import type { IFlag, IFlags, IValues } from '../../framework/index.ts';
-import { AGENT_FLAGS, ruleFlags, timeoutFlag, WORKTREE_FLAGS } from '../flags.ts';
+import { AGENT_FLAGS, ruleFlags, SETUP_FLAGS, timeoutFlag, WORKTREE_FLAGS } from '../flags.ts';
 
 /** A setting whose values differ from one provider to another, and so can be given for each member. */
 function memberSetting(flag: IFlag): IFlag & { type: 'string'; isRepeatable: true } {
@@ -52,6 +52,9 @@ export const TASK_RUN_FLAGS = {
   nativeAgent: memberSetting(AGENT_FLAGS.nativeAgent),
   systemInstructions: { ...AGENT_FLAGS.systemInstructions, description: "Replaces every member's system prompt" },
   developerInstructions: { ...AGENT_FLAGS.developerInstructions, description: "Adds to every member's system prompt" },
+  env: { ...SETUP_FLAGS.env, description: "Give every member a variable. With no value, it takes this shell's" },
+  mcpConfig: { ...SETUP_FLAGS.mcpConfig, description: 'Give every member these MCP servers, written as in .mcp.json' },
+  metadata: { ...SETUP_FLAGS.metadata, description: "Label every member's thread" },
   ...WORKTREE_FLAGS,
   worktree: { type: 'boolean', description: 'Give each member a Git worktree and a branch of its own' },
   base: { ...WORKTREE_FLAGS.base, description: 'Where those worktrees start, if not at HEAD' },

@@ -3,7 +3,7 @@
 import type { ICreateThreadOptions } from '../../../controller/client/index.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
 import { flagName, printWarning } from '../../framework/index.ts';
-import { givenSettings, readFileChoices, readRules } from '../common/index.ts';
+import { givenSettings, readFileChoices, readRules, readSetup } from '../common/index.ts';
 import type { ITaskRunValues } from './flags.ts';
 
 const MEMBER_SETTINGS = ['model', 'effort', 'permissionMode', 'sandbox', 'nativeAgent'] as const;
@@ -65,6 +65,7 @@ export function readMembers(values: ITaskRunValues): Record<string, ICreateThrea
     byRole: readSetting(setting, values[setting], roles),
   }));
   const { systemInstructions, developerInstructions } = values;
+  const setup = readSetup(values);
   const members = [...roles].map(([role, provider]): [string, ICreateThreadOptions] => {
     const own = Object.fromEntries(settings.map(({ setting, byRole }) => [setting, byRole.get(role)]));
     // Git lets only one worktree have a branch, so `--branch` is the lead's alone.
@@ -79,6 +80,7 @@ export function readMembers(values: ITaskRunValues): Record<string, ICreateThrea
         settings: givenSettings({ ...own, systemInstructions, developerInstructions }),
         rules: readRules(values),
         ...readFileChoices(files),
+        ...setup,
       },
     ];
   });

@@ -51,7 +51,14 @@ const RemoteMcpServerSchema = z.strictObject({
 });
 
 /** How to start or reach an MCP server, as in Claude Code's `.mcp.json`. */
-export const McpServerConfigSchema = z.union([LocalMcpServerSchema, RemoteMcpServerSchema]);
+export const McpServerConfigSchema = z.union([LocalMcpServerSchema, RemoteMcpServerSchema], {
+  // The problems are those of the form that was plainly meant, since a union would only say that neither fits.
+  error: ({ input, errors }): string => {
+    const problems = errors[typeof input === 'object' && input !== null && 'url' in input ? 1 : 0] ?? [];
+    const details = problems.map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+    return `Expected { command, args, env } or { url, headers, type }. ${details.join('; ')}`;
+  },
+});
 export type IMcpServerConfig = z.infer<typeof McpServerConfigSchema>;
 
 /** What the controller knows of a tool that a program runs. The function itself stays in the program. */
