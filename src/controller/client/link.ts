@@ -5,6 +5,7 @@ import { ignore } from '../../shared/base/async.ts';
 import { conflict, hasErrorCode } from '../../shared/base/errors.ts';
 import { VERSION } from '../../shared/node/build.ts';
 import { accountFingerprint } from '../../shared/node/environment.ts';
+import { BACKGROUND_REQUESTS } from '../contracts/background.ts';
 import type { IHqRequest, IHqResponse, IRequester } from '../contracts/commands.ts';
 import { isOutOfReach } from '../contracts/doubt.ts';
 import { isNoPlace } from '../contracts/threads/places.ts';
@@ -90,6 +91,9 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
 
   const retry = async (request: IHqRequest, attempts: Attempts, signal?: AbortSignal): Promise<IHqResponse> => {
     const id = effectIdOf(request);
+    // The end of a tool call is no reason to undo a `stop`.
+    const mayStart = autoStart && request.kind !== 'tool-call-claim' && request.kind !== 'tool-call-finish';
+    const mayRetry = request.kind !== 'stop' && !BACKGROUND_REQUESTS.has(request);
     let droppedConnections = 0;
     /**
      * The ID of the ledger that an unanswered attempt went to. Only that ledger can say whether the request was
@@ -124,10 +128,10 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
           hasErrorCode(error, 'JG_AGENT_HQ_BUSY');
         const hasTime = attempts.hasTimeAfter(error);
         ledgerId = attempts.mayBeRecorded ? (ledgerId ?? owner?.ledgerId) : undefined;
-        if (!isTransient || request.kind === 'stop' || signal?.aborted || !hasTime)
+        if (!isTransient || !mayRetry || signal?.aborted || !hasTime)
           throw attempts.conclude(error, !isOutOfReach(error) && owner?.ledgerId === ledgerId);
         if (isNoPlace(error)) observer?.waitingForPlace();
-        if (isAbsent && autoStart && performance.now() - lastStartAt > RESTART_INTERVAL_MS) {
+        if (isAbsent && mayStart && performance.now() - lastStartAt > RESTART_INTERVAL_MS) {
           starting ??= start();
           await starting.catch((failure: unknown) => Promise.reject(attempts.conclude(failure, false)));
         } else {

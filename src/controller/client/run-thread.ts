@@ -5,13 +5,14 @@ import { conflict, nullIfNotFound } from '../../shared/base/errors.ts';
 import { derivedUuid } from '../../shared/node/hash.ts';
 import type { IActionReceipt } from '../contracts/threads/receipts.ts';
 import type { ISessionSettings, ISettingName } from '../contracts/threads/settings.ts';
+import type { ISetupChange } from '../contracts/threads/setup.ts';
 import { defaultProvider } from './default-provider.ts';
 import { type HqClient, type ICreateThreadOptions, isUuid, type Thread } from './sdk/index.ts';
 
 /** The fields of `thread-create` that a run passes on as they are. */
 export type IThreadChoices = Omit<
   ICreateThreadOptions,
-  'id' | 'plan' | 'name' | 'ifExists' | 'provider' | 'workspaceRoot' | 'settings' | 'rules'
+  'id' | 'plan' | 'name' | 'ifExists' | 'provider' | 'workspaceRoot' | 'settings' | 'rules' | keyof ISetupChange
 >;
 
 export interface IRunTarget {
@@ -25,6 +26,8 @@ export interface IRunTarget {
   /** The settings that only creating or resuming a thread can set. */
   settings: ISessionSettings | undefined;
   choices: IThreadChoices;
+  /** The variables, MCP servers and metadata to give the thread, whether it is new or not. */
+  setup: Omit<ISetupChange, 'tools'> | undefined;
   /** Looks `thread` up in other ways, when no thread has it as its name or ID. */
   findOtherwise?(thread: string): Promise<Thread | null>;
   /** Finds the thread to continue, for a run that names none. Without it, such a run gets a new thread. */
@@ -112,13 +115,13 @@ async function findExisting(hq: HqClient, target: IRunTarget): Promise<{ found: 
 
 /** The thread that a run is for: the one that its ID was sent to before, the one that it names, or a new one. */
 export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<Thread> {
-  const { inputId, thread: name, provider, workspaceRoot, settings, choices } = target;
+  const { inputId, thread: name, provider, workspaceRoot, settings, choices, setup } = target;
   const { found, isRepeat } = await findExisting(hq, target);
   if (!found) {
     const id = inputId && (await creationId(hq, inputId));
     const naming = name === undefined ? { closeWhenIdle: true } : ({ name, ifExists: 'reuse' } as const);
     const created = await hq.threads
-      .create({ id, provider: provider ?? (await defaultProvider(hq)), settings, ...naming, ...choices })
+      .create({ id, provider: provider ?? (await defaultProvider(hq)), settings, ...naming, ...choices, ...setup })
       .catch((error: unknown): never => {
         throw id && String(error).includes(id)
           ? conflict(`Action ID ${inputId} was already used for another thread. Use a new ID.`)
@@ -137,5 +140,6 @@ export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<Th
       `This run belongs to thread ${found.name}, which is on ${found.provider} in ${found.workspaceRoot}. Use those, or another thread and ID.`,
     );
   }
+  if (setup && !isRepeat) await found.update(setup);
   return found;
 }

@@ -11,6 +11,7 @@ import { serializeRequest } from '../../shared/base/request-bounds.ts';
 import type { IEnvironment } from '../../shared/node/environment.ts';
 import { checkPrivate, systemCode, unlessMissing } from '../../shared/node/files.ts';
 import { readJsonLines } from '../../shared/node/json-lines.ts';
+import { BACKGROUND_REQUESTS } from '../contracts/background.ts';
 import type { IHqRequest, IHqResponse } from '../contracts/commands.ts';
 import type { IHqEvent } from '../contracts/events/events.ts';
 import { LIMITS } from '../contracts/limits.ts';
@@ -96,7 +97,15 @@ async function openOnceBack(stateRoot: string, owner: IRuntimeOwner): Promise<IC
  * a turn, and are sent without it.
  */
 function mayStartProcess({ kind }: IHqRequest): boolean {
-  return !['subscribe', 'action-wait', 'action-receipt', 'approvals', 'managed-thread', 'agent-hook'].includes(kind);
+  return ![
+    'subscribe',
+    'action-wait',
+    'action-receipt',
+    'approvals',
+    'managed-thread',
+    'agent-hook',
+    'tool-calls-wait',
+  ].includes(kind);
 }
 
 export interface ISocketSendOptions {
@@ -138,6 +147,7 @@ export async function requestOwner(
     socket.destroy();
   };
   const deadline = new AwakeTimer(RESPONSE_DEADLINE_MS, () => socket.destroy());
+  if (BACKGROUND_REQUESTS.has(request)) for (const handle of [socket, deadline]) handle.unref();
   try {
     socket.write(line);
     const response = (await frames.next()).value as ISocketResponse | undefined;

@@ -46,13 +46,24 @@ async function sendInput(
   waitTimer: AwakeTimer,
   startTimer: AwakeTimer,
 ): Promise<Turn> {
-  const { id, thread: name, provider, workspaceRoot, settings: allSettings = {}, ...rest } = request;
+  const {
+    id,
+    thread: name,
+    provider,
+    workspaceRoot,
+    settings: allSettings = {},
+    env,
+    mcpServers,
+    metadata,
+    ...rest
+  } = request;
   const { prompt = '', skill, files, rules, outputSchema, timeoutMs: _timeoutMs, stream: _stream, ...choices } = rest;
   const { model, effort, outputSchema: schemaSetting, ...startup } = allSettings;
   if (id && isReceiptLost(await findReceipt(hq, id))) return hq.turns.get(id);
 
   const settings = Object.keys(startup).length > 0 ? startup : undefined;
-  const opening = threadForRun(hq, { inputId: id, thread: name, provider, workspaceRoot, settings, choices });
+  const setup = (env ?? mcpServers ?? metadata) && { env, mcpServers, metadata };
+  const opening = threadForRun(hq, { inputId: id, thread: name, provider, workspaceRoot, settings, choices, setup });
   if (!(await settlesWithin(opening, startTimer.remainingMs))) throw timeUp('the thread was ready. Nothing was sent.');
   const thread: Thread = await opening;
 

@@ -66,10 +66,10 @@ test('every object is a named component, and every component is used', () => {
   expect(Object.keys(schemas.CollaborationCommand.discriminator.mapping)).toEqual(Object.keys(COLLABORATION_COMMANDS));
 });
 
-test('a run takes every field of thread-create that it does not set itself', () => {
+test('a run takes every field of thread-create but its own and `tools`', () => {
   const { RunRequest, ThreadCreateCommand } = document.components.schemas;
   const missing = Object.keys(ThreadCreateCommand.properties).filter((field) => !(field in RunRequest.properties));
-  expect(missing.sort()).toEqual(['ifExists', 'isEvictable', 'kind', 'name']);
+  expect(missing.sort()).toEqual(['ifExists', 'isEvictable', 'kind', 'name', 'tools']);
 });
 
 test("a run, its events, a thread's reads and an error fit", async () => {

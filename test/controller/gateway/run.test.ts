@@ -59,6 +59,16 @@ test('a name creates a thread, continues it in any letter case, and reopens it i
   expect(actions.find(({ kind }) => kind === 'thread-resume').operatorConfirmation).toStartWith('operator-7');
 });
 
+test("a run changes an existing thread's setup, and its repeat does not", async () => {
+  const first = await complete({ thread: 'labelled', id: randomUUID(), metadata: { step: '1', kept: 'yes' } });
+  await complete({ thread: 'labelled', metadata: { step: '2' }, env: { STEP: '2' } });
+  expect((await api.run(first.request)).result).toEqual(first.result);
+  expect(await world.thread(first.result.threadId)).toMatchObject({
+    metadata: { step: '2', kept: 'yes' },
+    envNames: ['STEP'],
+  });
+});
+
 test('a run without a name gets a thread that closes, also when its input is refused', async () => {
   await world.reached((await complete()).result.threadId, 'closed');
   const { error } = await api.run({ provider: 'fake', prompt: 'Read it', files: ['missing.txt'] });

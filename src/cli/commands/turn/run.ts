@@ -32,6 +32,7 @@ import {
   readFileChoices,
   readOutputSchema,
   readRules,
+  readSetup,
   readStartupSettings,
   withTurnSession,
 } from '../common/index.ts';
@@ -97,6 +98,7 @@ async function openThread(
     workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
     settings: readStartupSettings(values),
     choices: fileChoices,
+    setup: readSetup(values),
     findOtherwise: (given) => findByPrefix(hq, given),
     findUnnamed: values.continue ? () => findLatestThread(hq, invocation.location(), provider) : undefined,
     onCreated: async (created): Promise<void> => {

@@ -33,8 +33,14 @@ const ThreadCreateSchema = ActionCommandSchema.options.find(
 ) as IThreadCreateSchema;
 const { provider, workspaceRoot, rules, settings } = ThreadCreateSchema.shape;
 
-/** A run takes every field of `thread-create`, except those that it sets itself. */
-export const RunRequestSchema = ThreadCreateSchema.omit({ kind: true, name: true, ifExists: true, isEvictable: true })
+/** A run takes every field of `thread-create`, except those that it sets itself, and `tools`, which need a program to run them. */
+export const RunRequestSchema = ThreadCreateSchema.omit({
+  kind: true,
+  name: true,
+  ifExists: true,
+  isEvictable: true,
+  tools: true,
+})
   .extend({
     // A prompt that was read from a file may start with that file's byte order mark.
     prompt: TextSchema.overwrite((text: string): string => text.replace(/^\ufeff/, ''))

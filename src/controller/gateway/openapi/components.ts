@@ -12,6 +12,7 @@ function membersOf(schema: ISchema): ISchema[] {
 }
 
 export function tagValues(schema: ISchema, tag: string): string[] {
+  if (!schema.required?.includes(tag)) return [];
   const { const: only, enum: several = [] } = (schema.properties?.[tag] ?? {}) as ISchema;
   return (only === undefined ? several : [only]).map(String);
 }
@@ -87,9 +88,11 @@ export class Components {
     const members = membersOf(schema);
     const propertyName = tagOf(members);
     if (!propertyName) {
-      // A nullable object has no name apart from the object's.
-      const suggested = members.filter(({ type }) => type !== 'null').length === 1 ? name : `${name}Fields`;
-      return { [schema.oneOf ? 'oneOf' : 'anyOf']: members.map((member) => this.#lift(member, io, suggested)) };
+      // A nullable object has no name apart from the object's. Other members are named after a field that they require.
+      const isNullable = members.filter(({ type }) => type !== 'null').length === 1;
+      const nameOf = ({ required: [field] = [] }: ISchema): string =>
+        isNullable ? name : field ? memberName(name, field) : `${name}Fields`;
+      return { [schema.oneOf ? 'oneOf' : 'anyOf']: members.map((member) => this.#lift(member, io, nameOf(member))) };
     }
     const mapping: Record<string, string | undefined> = {};
     const references = members.map((member) => {

@@ -12,6 +12,7 @@ import * as taskRecords from '../../contracts/tasks/record-schemas.ts';
 import * as taskResults from '../../contracts/tasks/results.ts';
 import * as taskValues from '../../contracts/tasks/values.ts';
 import * as denials from '../../contracts/threads/denials.ts';
+import * as setup from '../../contracts/threads/setup.ts';
 import * as worktrees from '../../contracts/worktrees/worktrees.ts';
 
 const MODULES: readonly object[] = [
@@ -25,6 +26,7 @@ const MODULES: readonly object[] = [
   taskResults,
   taskValues,
   denials,
+  setup,
   worktrees,
 ];
 

@@ -33,6 +33,7 @@ import { useApiKey } from './api-key.ts';
 import { Backfill } from './backfill.ts';
 import { readModels, readWorkspaceConfiguration } from './catalog.ts';
 import { CODEX, codexHome } from './cli.ts';
+import { readConfigurationReplies } from './configuration.ts';
 import type { CodexConnection } from './connection.ts';
 import { DenialHook } from './denial-hook.ts';
 import { describeCodex } from './description.ts';
@@ -45,6 +46,7 @@ import { CodexServers } from './servers.ts';
 import { CodexSession } from './session.ts';
 import { ExtraSkillRoots, readSkills } from './skills.ts';
 import { readThread } from './threads.ts';
+import { ToolEndpoint, withoutLoopbackProxy } from './tool-endpoint.ts';
 import { whyToolsAreForbidden } from './tool-policy.ts';
 import {
   daemonSocketPath,
@@ -77,6 +79,7 @@ class CodexProvider implements IAgentProvider {
   readonly #extraRoots: ExtraSkillRoots;
   readonly #backfill: Backfill;
   readonly #denialHook: DenialHook;
+  readonly #toolEndpoint = new ToolEndpoint();
   readonly #servers: CodexServers;
   readonly #daemon: CodexLink;
   /**
@@ -102,7 +105,11 @@ class CodexProvider implements IAgentProvider {
       const open = (): ITransportOpener =>
         this.#isOnDaemon
           ? daemonTransport(locate(env), env)
-          : stdioTransport(locate(env), { spawn: context.spawn, env }, this.#denialHook.serverArguments);
+          : stdioTransport(
+              locate(env),
+              { spawn: context.spawn, env: withoutLoopbackProxy(env) },
+              this.#denialHook.serverArguments,
+            );
       return new CodexLink(context, {
         transport: () => indexed(open()),
         // The end of one server does not change the provider's status while another server is running.
@@ -142,19 +149,23 @@ class CodexProvider implements IAgentProvider {
     { signal }: IProviderCall,
   ): Promise<IProviderSession> {
     const open = async (connection: CodexConnection): Promise<CodexSession> => {
+      const reading = readConfigurationReplies(connection, request.workspaceRoot);
+      reading.catch(ignore);
       // Signed out, a turn would only fail after minutes of retries.
       if (!(await isSignedIn(connection))) throw signedOut(CODEX);
+      const configuration = await reading;
       const { agentTools } = this.#context;
       const { env } = request;
-      const isForbidden = agentTools && (await whyToolsAreForbidden(connection, this.#locate(env), env));
-      const accountVariables = await requireProviderKey(connection, env);
+      const whyUnavailable = await whyToolsAreForbidden(configuration.requirements, this.#locate(env), env);
+      const accountVariables = connection.isShared ? [] : requireProviderKey(configuration.workspace, env);
       this.history.saved.follow(connection);
       const session = await CodexSession.open(connection, request, events, {
         extraRoots: this.#extraRoots,
-        agentTools: isForbidden ? undefined : agentTools,
+        toolOffer: { agentTools, endpoint: this.#toolEndpoint, whyUnavailable, isOnDaemon: this.#isOnDaemon },
         servers: this.#servers,
         denialHook: this.#denialHook,
         stateRoot: this.#context.stateRoot,
+        configuration,
       });
       return Object.assign(session, { accountVariables });
     };
@@ -221,7 +232,8 @@ class CodexProvider implements IAgentProvider {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#servers, this.#daemon, this.#private, this.#daemonReader].map((link) => link.close()));
+    const parts = [this.#servers, this.#daemon, this.#private, this.#daemonReader, this.#toolEndpoint];
+    await Promise.all(parts.map((part) => part.close()));
   }
 
   async #isDaemonUp(signal: AbortSignal): Promise<boolean> {
