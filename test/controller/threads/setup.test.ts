@@ -187,6 +187,13 @@ test.each([
   expect(await world.hq.threads.list()).toEqual([]);
 });
 
+test('a thread that shows the history is not reused by a caller who asks to hide it', async () => {
+  await using world = await fakeWorld();
+  await world.create({ name: 'open' });
+  const reuse = world.create({ name: 'open', ifExists: 'reuse', hidesHistory: true });
+  expect((await rejection(reuse)).message).toContain('exists without hidesHistory');
+});
+
 test("a host's page may label a thread, and may not give it a program to run", () => {
   const isValid = (setup) => {
     const command = {

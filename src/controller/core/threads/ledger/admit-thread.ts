@@ -83,6 +83,8 @@ function reuse(db: IDatabase, thread: IThreadRecord, command: IPreparedCommand<'
     throw conflict(
       `Thread ${thread.name} exists with another ${differing[0]}. Close it and resume it with the new one, or choose another name.`,
     );
+  if (command.hidesHistory && !thread.internal.hidesHistory)
+    throw conflict(`Thread ${thread.name} exists without hidesHistory. Choose another name.`);
   const lacksRule = (['allow', 'deny'] as const).some((list) =>
     rules?.[list]?.some((rule) => !thread.rules[list]?.includes(rule)),
   );
