@@ -136,7 +136,8 @@ export async function requestOwner(
     ...(env && mayStartProcess(request) && { env: withOwnUmask(env) }),
   };
   const line = `${JSON.stringify(head).slice(0, -1)},"request":${serializeRequest(request)}}\n`;
-  const reused = kept?.take(owner);
+  // A subscription would use a kept connection up, and the controller would have to trace the next one's sender again.
+  const reused = request.kind === 'subscribe' || BACKGROUND_REQUESTS.has(request) ? undefined : kept?.take(owner);
   const { socket, frames } =
     reused ?? (existsSync(owner.socketPath) ? open(owner) : await openOnceBack(stateRoot, owner));
   const stopWatching = onAbort(signal, () => socket.destroy());

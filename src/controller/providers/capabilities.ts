@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { settlesWithin } from '../../shared/base/async.ts';
+import { ignore, settlesWithin } from '../../shared/base/async.ts';
 import { HqError, toHqError } from '../../shared/base/errors.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { traitsOf } from '../contracts/threads/action-declaration.ts';
@@ -10,7 +10,7 @@ import {
   type IProviderCapabilities,
   SettingSupportSchema,
 } from '../contracts/threads/providers.ts';
-import type { IAgentProvider } from './port.ts';
+import type { IAgentProvider, IProviderDescription } from './port.ts';
 import type { ProviderRegistry } from './registry.ts';
 
 export type IOffer = Pick<IProviderCapabilities, 'operations' | 'inputSchema' | 'configurationSchema'>;
@@ -78,25 +78,15 @@ function uniformOffer(state: IOperationSupport['state'], code: string, message: 
   return toOffer(DescriptionSchema.parse({}), () => ({ state, reason: { code, message } }));
 }
 
-/**
- * Reads a provider's capabilities. If it fails to describe itself, its operations are `unknown`, and may still be
- * tried.
- */
-export async function readOffer(provider: IAgentProvider, timeoutMs: number): Promise<IOffer> {
-  const deadline = new AbortController();
-  const ask = async (): Promise<IDescription> =>
-    DescriptionSchema.parse(
-      (await provider.capabilities?.({ requestId: crypto.randomUUID(), signal: deadline.signal })) ?? {},
-    );
-  const answer = ask().catch(() => null);
-  const description = (await settlesWithin(answer, timeoutMs)) ? await answer : deadline.abort();
-  if (!description)
-    return uniformOffer(
-      'unknown',
-      'JG_AGENT_HQ_PROVIDER_FAILED',
-      'The provider did not describe itself in a usable way.',
-    );
-  return toOffer(description, (kind: string): IOperationSupport => {
+/** The offer that was last made of each provider's description, with that description as JSON. Every action needs one. */
+const latestOffers = new WeakMap<IAgentProvider, { json: string; offer: IOffer }>();
+
+function offerOf(provider: IAgentProvider, given: IProviderDescription): IOffer {
+  const json = JSON.stringify(given);
+  const latest = latestOffers.get(provider);
+  if (latest?.json === json) return latest.offer;
+  const description = DescriptionSchema.parse(given);
+  const offer = toOffer(description, (kind: string): IOperationSupport => {
     const hasHistory = provider.history !== undefined && (kind === 'thread-adopt' || HISTORY_READS.includes(kind));
     const isBasic = (traitsOf(kind)?.needs ?? 'capability') !== 'capability';
     const stated = description.operations[kind] ?? (isBasic || hasHistory || 'The provider does not offer it.');
@@ -104,6 +94,27 @@ export async function readOffer(provider: IAgentProvider, timeoutMs: number): Pr
       ? { state: 'supported', reason: null }
       : { state: 'unsupported', reason: { code: 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', message: stated } };
   });
+  latestOffers.set(provider, { json, offer });
+  return offer;
+}
+
+/**
+ * Reads a provider's capabilities. If it fails to describe itself, its operations are `unknown`, and may still be
+ * tried.
+ */
+export async function readOffer(provider: IAgentProvider, timeoutMs: number): Promise<IOffer> {
+  const deadline = new AbortController();
+  const ask = async (): Promise<IOffer> =>
+    offerOf(
+      provider,
+      (await provider.capabilities?.({ requestId: crypto.randomUUID(), signal: deadline.signal })) ?? {},
+    );
+  const answer = ask().catch(ignore);
+  const offer = (await settlesWithin(answer, timeoutMs)) ? await answer : deadline.abort();
+  return (
+    offer ||
+    uniformOffer('unknown', 'JG_AGENT_HQ_PROVIDER_FAILED', 'The provider did not describe itself in a usable way.')
+  );
 }
 
 export function unsupported(provider: string, what: string, reason: string = ''): HqError {
@@ -130,7 +141,14 @@ export async function readCapabilities(
       return uniformOffer('unavailable', code, message);
     },
   );
-  return { provider, scope: threadId ? 'session' : 'provider', threadId, observedAt: Date.now(), ...offer };
+  // The offer is copied, since a host in this process could change what it is given.
+  return {
+    provider,
+    scope: threadId ? 'session' : 'provider',
+    threadId,
+    observedAt: Date.now(),
+    ...structuredClone(offer),
+  };
 }
 
 /**

@@ -17,8 +17,10 @@ export const optionalFlag = optional(z.boolean());
 
 /** A schema for a list that drops the members which do not parse. */
 export function knownMembers<Value>(member: z.ZodType<Value>): z.ZodType<Value[]> {
+  // The default is for speed: a list that is absent, as most are, would otherwise be made into an error and then caught.
   return z
     .array(optional(member))
+    .default([])
     .catch([])
     .transform((members): Value[] => members.filter((each) => each !== undefined));
 }
@@ -42,7 +44,7 @@ export function ignoredBecause(reason: string, names: readonly string[]): Record
 }
 
 /** A schema for text that a CLI may leave out. A missing or malformed value reads as null. */
-export const textOrNull: z.ZodType<string | null> = z.string().nullable().catch(null);
+export const textOrNull: z.ZodType<string | null> = z.string().nullable().default(null).catch(null);
 
 /** A text file as the model gets it: whole, under a line that says which file it is. */
 export function labelTextFile({ path, sha256, bytes }: IProviderInputFile): string {

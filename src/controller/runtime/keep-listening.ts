@@ -3,7 +3,7 @@ import { basename, dirname } from 'node:path';
 import { ignore } from '../../shared/base/async.ts';
 import { ensurePrivateDirectory } from '../../shared/node/files.ts';
 import type { ILog } from '../../shared/node/log.ts';
-import { watchDirectory } from '../../shared/node/watch.ts';
+import { watchEntries } from '../../shared/node/watch.ts';
 import type { EventBus } from '../core/index.ts';
 import type { IOwnership } from './ownership.ts';
 import type { SocketServer } from './socket-server.ts';
@@ -24,8 +24,7 @@ export function keepListening(server: SocketServer, ownership: IOwnership, bus: 
     await server.listen(socketPath);
     log('The socket was deleted, so the controller listens again');
   };
-  const stopWatching = watchDirectory(dirname(socketPath), (name: string | null): void => {
-    if (name !== null && name !== basename(socketPath)) return;
+  const stopWatching = watchEntries(dirname(socketPath), [basename(socketPath)], (): void => {
     clearTimeout(timer);
     timer = setTimeout(
       () => listenAgain().catch((error) => log('The socket could not be made again', error)),

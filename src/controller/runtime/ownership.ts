@@ -5,7 +5,7 @@ import { HqError } from '../../shared/base/errors.ts';
 import { unlessMissing, writePrivateFile } from '../../shared/node/files.ts';
 import { tryKernelLock } from '../../shared/node/kernel-lock.ts';
 import type { ILog } from '../../shared/node/log.ts';
-import { watchDirectory } from '../../shared/node/watch.ts';
+import { watchEntries } from '../../shared/node/watch.ts';
 import { readHqLockState, releaseHqLock } from '../system/locks/lock-file.ts';
 import { endRecordedProcesses } from '../system/owned-process.ts';
 import { type IRuntimeOwner, readOwner, statePaths } from '../system/state-root.ts';
@@ -136,8 +136,7 @@ function ownershipOf(stateRoot: string, unlock: () => void): IOwnership {
         }
       };
       const watched = [path, ownerLock, database].map((each) => basename(each));
-      stopWatching = watchDirectory(stateRoot, (name: string | null): void => {
-        if (name !== null && !watched.includes(name)) return;
+      stopWatching = watchEntries(stateRoot, watched, (): void => {
         clearTimeout(timer);
         timer = setTimeout(check, SETTLE_MS).unref();
       });

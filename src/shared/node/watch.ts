@@ -33,3 +33,32 @@ export function watchDirectory(path: string, onChange: (name: string | null) => 
   arm();
   return (): void => watcher?.close();
 }
+
+/** How long `watchEntries` stops watching after a change to an entry that is not its concern. */
+const REST_MS = 500;
+
+/**
+ * Watches a few entries of a directory whose other files are written all the time, as a database's log is. After such a
+ * write it rests, since each would wake this thread. So `onChange` is also called after a rest, when nothing may have
+ * changed. Returns the function that stops it.
+ */
+export function watchEntries(path: string, names: readonly string[], onChange: () => void): () => void {
+  let resting: NodeJS.Timeout | undefined;
+  const changed = (name: string | null): void => {
+    if (name === null || names.includes(name)) onChange();
+    else if (!resting) rest();
+  };
+  const rest = (): void => {
+    stop();
+    resting = setTimeout((): void => {
+      resting = undefined;
+      stop = watchDirectory(path, changed);
+      onChange();
+    }, REST_MS).unref();
+  };
+  let stop = watchDirectory(path, changed);
+  return (): void => {
+    clearTimeout(resting);
+    stop();
+  };
+}
