@@ -2,6 +2,7 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { version } from './package.json';
+import { recordProfiles } from './src/packaging/bytecode-profile.ts';
 import { noticesFor } from './src/packaging/notices.ts';
 import { buildPage } from './src/shared/http/pages/build.ts';
 import { WORKERS } from './src/shared/node/build.ts';
@@ -83,6 +84,9 @@ async function buildPackage(): Promise<void> {
   await Bun.$`${join(import.meta.dir, 'node_modules/.bin/tsc')} -p ${import.meta.dir}`;
 }
 
+/** What `buildAll` recorded of the executable for this machine. It orders the bytecode for every platform. */
+let bytecodeOrder: string[] | null = null;
+
 export async function buildExecutable(compile: Bun.CompileBuildOptions): Promise<void> {
   await bundle('executable', ['main', ...Object.keys(WORKERS)], {
     target: 'bun',
@@ -90,13 +94,18 @@ export async function buildExecutable(compile: Bun.CompileBuildOptions): Promise
     bytecode: true,
     external: ['@photostructure/sqlite', 'better-sqlite3', 'koffi'],
     // Otherwise the executable would load the .env, and run the bunfig.toml preloads, of any folder that it starts in.
-    compile: { ...compile, autoloadDotenv: false, autoloadBunfig: false, jitPolicy: JIT_RELUCTANCE },
+    compile: { ...compile, bytecodeOrder, autoloadDotenv: false, autoloadBunfig: false, jitPolicy: JIT_RELUCTANCE },
   });
 }
 
 export async function buildAll(hasExecutable: boolean = true): Promise<void> {
   await buildPackage();
-  if (hasExecutable) await buildExecutable({ outfile: join(DIST, 'jg-agent-hq') });
+  if (hasExecutable) {
+    const outfile = join(DIST, 'jg-agent-hq');
+    await buildExecutable({ outfile });
+    bytecodeOrder = await recordProfiles(outfile, join(DIST, 'profiles'));
+    await buildExecutable({ outfile });
+  }
   await writeFile(NOTICES, noticesFor(inputs));
 }
 

@@ -1,6 +1,6 @@
 // A CLI's own sandbox hides the state root, and a run changes none of the person's configuration.
 import { expect, test } from 'bun:test';
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { commit, git, initRepository, write } from '../../support/git.ts';
 import { createWorld, FORMS, launch, PINNED, PINNED_ACP, requestText, scripted } from '../../support/world.ts';
@@ -37,6 +37,18 @@ test("Codex's sandbox hides the state root, its config stays as it was, and the 
   const args = ['exec', 'resume', (await thread.read()).nativeId, 'Go on'];
   const bare = await launch([PINNED.codexPath, ...args], { cwd: world.workspaceRoot, env: world.env }).finished;
   expect([bare.status, bare.stdout.trim()]).toEqual([0, 'Done.']);
+});
+
+test("an AGENTS.md that links into the state root does not bring that file to Codex's model", async () => {
+  await using world = await (await createWorld()).serve();
+  const told = async (sandbox) => {
+    const thread = await world.hq.threads.create({ provider: 'codex', settings: { sandbox } });
+    const before = world.model.requests.length;
+    await thread.send('Hello').result.catch(() => {});
+    return world.model.requests.slice(before).some(({ body }) => JSON.stringify(body).includes('runtimeEpoch'));
+  };
+  symlinkSync(join(world.stateRoot, 'hq-owner.json'), join(world.workspaceRoot, 'AGENTS.md'));
+  expect([await told(undefined), await told('danger-full-access')]).toEqual([false, true]);
 });
 
 test("with hidesHistory, a Codex agent's commands find no other conversation of either CLI", async () => {
