@@ -75,12 +75,11 @@ async function buildPackage(): Promise<void> {
     'bun:ffi',
     'koffi',
   ];
-  await bundle('package', Object.keys(ENTRIES), {
-    target: 'node',
-    outdir: join(DIST, 'node'),
-    external,
-    naming: { chunk: 'chunk-[hash].js' },
-  });
+  const common = { target: 'node', outdir: join(DIST, 'node'), external } as const;
+  const entries = Object.keys(ENTRIES).filter((name) => !(name in WORKERS));
+  await bundle('package', entries, { ...common, naming: { chunk: 'chunk-[hash].js' } });
+  // A worker shares no module with its parent, and starts sooner from one file.
+  await bundle('package', Object.keys(WORKERS), { ...common, splitting: false });
   await Bun.$`${join(import.meta.dir, 'node_modules/.bin/tsc')} -p ${import.meta.dir}`;
 }
 
