@@ -1,7 +1,7 @@
 // Each way to run a turn. Given a sandbox of its own, it gives `open`, which starts a conversation with `send` and `close`.
 import { spawn } from 'node:child_process';
 import { EventEmitter, on, once } from 'node:events';
-import { chmodSync, symlinkSync } from 'node:fs';
+import { chmodSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { launch, NODE, PINNED } from '../support/world.ts';
@@ -26,7 +26,7 @@ function jsonProcess(command, args, { env, workspaceRoot: cwd }) {
   };
 }
 
-async function codexServer(world) {
+async function codexServer(world, threadOptions = {}) {
   const server = jsonProcess('codex', ['app-server'], world);
   let lastId = 0;
   const call = (method, params, isAnswer = ({ id }) => id === lastId) =>
@@ -34,7 +34,7 @@ async function codexServer(world) {
   await call('initialize', { clientInfo: { name: 'bench', version: '0' } });
   server.write({ method: 'initialized' });
   const open = async () => {
-    const threadId = (await call('thread/start', { cwd: world.workspaceRoot })).result.thread.id;
+    const threadId = (await call('thread/start', { cwd: world.workspaceRoot, ...threadOptions })).result.thread.id;
     const send = (text) =>
       call('turn/start', { threadId, input: [{ type: 'text', text }] }, ({ method }) => method === 'turn/completed');
     return { send, close: () => call('thread/unsubscribe', { threadId }) };
@@ -70,15 +70,17 @@ async function succeed(running) {
   if (status !== 0) throw new Error(stderr);
 }
 
-export function ours(provider, ...flags) {
-  return async (world) => {
-    await world.serve(flags);
-    const open = async () => {
-      const thread = await world.hq.threads.create({ provider });
-      return { send: (text) => thread.send(text).result, close: () => thread.close() };
-    };
-    return { open };
+async function threadsOf(world, options, flags = []) {
+  await world.serve(flags);
+  const open = async () => {
+    const thread = await world.hq.threads.create(options);
+    return { send: (text) => thread.send(text).result, close: () => thread.close() };
   };
+  return { open };
+}
+
+export function ours(provider, ...flags) {
+  return (world) => threadsOf(world, { provider }, flags);
 }
 
 /** Each conversation gets a new controller, which is not timed, and so a new app server, which is. */
@@ -112,7 +114,19 @@ export function rawClaude(world) {
   return { open };
 }
 
-export const rawCodex = codexServer;
+export const rawCodex = (world) => codexServer(world);
+
+export const rawOpenCodex = (world) => codexServer(world, { sandbox: 'danger-full-access' });
+
+/** What Codex itself spends on keeping a folder from its agent, as it keeps the state root. */
+export function rawHidingCodex(world) {
+  const hidden = mkdtempSync(join(world.root, 'hidden-'));
+  const hiding = { extends: ':read-only', filesystem: { [hidden]: 'deny' } };
+  return codexServer(world, { config: { permissions: { hiding }, default_permissions: 'hiding' } });
+}
+
+export const oursWithOpenCodex = (world) =>
+  threadsOf(world, { provider: 'codex', settings: { sandbox: 'danger-full-access' } });
 
 export function rawColdCodex(world) {
   const open = async () => {

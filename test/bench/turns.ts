@@ -3,12 +3,12 @@
 import { createWorld, PINNED_ACP } from '../support/world.ts';
 import { writeChart } from './chart.ts';
 import * as ways from './contenders.ts';
-import { median, summarize, timed } from './measure.ts';
+import { ratioOf, summarize, timed } from './measure.ts';
 
-const ROUNDS = Number(process.env.HQ_BENCH_ROUNDS ?? 7);
+const ROUNDS = Number(process.env.HQ_BENCH_ROUNDS ?? 60);
 const LATER_TURNS = 5;
 /** Long enough for a spare to start, and for what the last contender ran to end. */
-const SETTLE_MS = 1500;
+const SETTLE_MS = 600;
 
 const onBoth = (name, way, baseline) =>
   ['executable', 'Node'].map((form) => ({ name: `${name}, ${form}`, way, baseline, options: { form } }));
@@ -16,7 +16,6 @@ const ALL = [
   { name: 'raw claude', way: ways.rawClaude },
   ...onBoth('jg-agent-hq --warm claude', ways.ours('claude', '--warm=claude'), 'raw claude'),
   ...onBoth('jg-agent-hq claude', ways.ours('claude'), 'raw claude'),
-  { name: 'jg-agent-hq claude, no tools', way: ways.ours('claude', '--no-agent-tools'), baseline: 'raw claude' },
   { name: 'Claude Agent SDK', way: ways.agentSdk, baseline: 'raw claude' },
   { name: 'sandbox-agent', way: ways.sandboxAgent, baseline: 'raw claude' },
   {
@@ -31,10 +30,12 @@ const ALL = [
   ...onBoth('jg-agent-hq codex, new server', ways.oursWithColdCodex, 'raw codex, new server'),
   { name: 'raw codex, server up', way: ways.rawCodex },
   ...onBoth('jg-agent-hq codex, server up', ways.ours('codex'), 'raw codex, server up'),
+  { name: 'raw codex, server up, hiding a folder', way: ways.rawHidingCodex, baseline: 'raw codex, server up' },
+  { name: 'raw codex, server up, no sandbox', way: ways.rawOpenCodex },
   {
-    name: 'jg-agent-hq codex, server up, no tools',
-    way: ways.ours('codex', '--no-agent-tools'),
-    baseline: 'raw codex, server up',
+    name: 'jg-agent-hq codex, server up, no sandbox',
+    way: ways.oursWithOpenCodex,
+    baseline: 'raw codex, server up, no sandbox',
   },
 ];
 const wanted = process.argv.slice(2);
@@ -71,16 +72,16 @@ for (let round = 0; round <= ROUNDS; round++) {
       throw new Error(`${name} lost or repeated a turn`);
     // Round 0 warms the page cache and the servers.
     if (round === 0) continue;
-    first.push(times[0]);
-    later.push(...times.slice(1));
+    first.push(times.slice(0, 1));
+    later.push(times.slice(1));
   }
 }
 
 for (const { name, first, later, peer } of contenders) {
-  const ratio = (own, field) => (peer() ? ` ×${(median(own) / median(peer()[field])).toFixed(2)}` : '');
-  console.log(
-    `${name.padEnd(42)} new: ${summarize(first)}${ratio(first, 'first')}; open: ${summarize(later)}${ratio(later, 'later')}`,
-  );
+  const report = (own, field) => `${summarize(own.flat())} ${peer() ? ratioOf(own, peer()[field]) : ''}`;
+  console.log(`${name.padEnd(48)} new: ${report(first, 'first')}; open: ${report(later, 'later')}`);
 }
-if (process.env.HQ_UPDATE_DOCS)
-  writeChart(contenders.filter(({ name }) => !/codex|Node|run|opencode|no tools/.test(name)));
+if (process.env.HQ_UPDATE_DOCS) {
+  const charted = contenders.filter(({ name }) => !/codex|Node|run|opencode/.test(name));
+  writeChart(charted.map(({ name, first }) => ({ name, first: first.flat() })));
+}
