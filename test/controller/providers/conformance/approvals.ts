@@ -75,7 +75,7 @@ export function approvalCases(context) {
         kind: 'ask',
         questions: [{ question: 'Which colour?', options: ['Red', 'Blue'] }],
       });
-      const thread = await context.newThread();
+      const thread = await context.anyThread();
       const turn = thread.send(prompt, { onApproval: () => 'accept' });
       const { approvalId } = await turn.result;
       const [{ id, question, options }] = (await world.read('approval', { approvalId })).presentation.questions;

@@ -13,7 +13,7 @@ export function conversationCases(context) {
     // Claude Code wraps steering that joins a turn in a reminder, so the reply goes by what the request holds.
     const reply = (request) => (JSON.stringify(request.body).includes(steering) ? say('Steered.') : step(gate.promise));
     for (const pattern of [prompt, steering]) world.model.on(pattern, reply);
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     const [turn, queued] = [thread.send(prompt, { onApproval: () => 'accept' }), thread.send(later)];
     await Promise.all([queued.accepted, world.model.waitForRequest(prompt)]);
     await turn.steer(steering);
@@ -22,7 +22,8 @@ export function conversationCases(context) {
     expect(await turn.result).toMatchObject({ status: 'completed', text: 'Steered.' });
     expect((await queued.result).text).toBe('My own turn.');
     expect((await requestText(world, later)).split(steering)).toHaveLength(2);
-    const { data } = await world.read('events', { threadId: thread.id, limit: 128 });
+    const { sequence: afterSequence } = await world.event(thread.id, ({ actionId }) => actionId === turn.id);
+    const { data } = await world.read('events', { threadId: thread.id, afterSequence, limit: 128 });
     expect(data.filter(({ type }) => type === 'turn-completed').map(({ actionId }) => actionId)).toEqual([
       turn.id,
       queued.id,
@@ -33,7 +34,7 @@ export function conversationCases(context) {
   context.given('steer')('an interrupt stops steering that has not been answered too', async () => {
     const { world } = context;
     const prompt = scripted(world, { kind: 'hang' });
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     const turn = thread.send(prompt);
     await world.model.waitForRequest(prompt);
     await thread.steer(scripted(world, { kind: 'hang' }));
@@ -122,7 +123,7 @@ export function conversationCases(context) {
 
   context.given('thread-archive')('archives and unarchives', async () => {
     const { world } = context;
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     await thread.send(scripted(world, say('From before.'))).result;
     await thread.archive();
     expect(await thread.read()).toMatchObject({ state: 'closed', isArchived: true });

@@ -1,5 +1,5 @@
 import { expect, test } from 'bun:test';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PNG, writeSkill } from '../../../support/native-setup.ts';
 import { rejection, requestText, say, scripted } from '../../../support/world.ts';
@@ -94,12 +94,13 @@ function skillCases(context) {
     'runs no skill that %s names or links to',
     async (carrier) => {
       const { world, provider } = context;
-      const workspaceRoot = join(world.workspaceRoot, `named in ${carrier}`);
+      const workspaceRoot = join(world.workspaceRoot, 'named skills');
       const folder = join(workspaceRoot, { claude: '.claude/skills', codex: '.agents/skills' }[provider]);
-      for (const name of ['plain', 'linked', 'aliased']) writeSkill(folder, name);
+      for (const name of ['plain', 'linked', 'aliased']) if (!existsSync(join(folder, name))) writeSkill(folder, name);
+      // Codex starts a hundred sandboxes to find these skills for each new thread, so the carriers share one.
+      const thread = await context.anyThread({}, { workspaceRoot });
       const links = `[$linked](${folder}/linked/SKILL.md) [$other] (skill://${folder}/aliased/SKILL.md)`;
-      const mentions = `/plain $plain $house-style ${links}`;
-      const thread = await context.newThread({ workspaceRoot });
+      const mentions = `/plain $plain $house-style in ${carrier} ${links} in ${carrier}`;
       const prompt = scripted(world);
       if (carrier === 'steering') {
         const gate = Promise.withResolvers();
@@ -118,8 +119,8 @@ function skillCases(context) {
           expect(JSON.stringify(await world.read('live-items', { threadId: thread.id }))).toContain(mentions);
       }
       const seen = JSON.stringify(world.model.requests.at(-1).body);
-      expect(seen).toContain('/plain $plain $house-style [$linked]');
-      expect(seen).toContain(`(skill://${folder}/aliased/SKILL.md)`);
+      expect(seen).toContain(`/plain $plain $house-style in ${carrier} [$linked]`);
+      expect(seen).toContain(`(skill://${folder}/aliased/SKILL.md) in ${carrier}`);
       expect(seen.match(/Body of [\w-]+/g)).toBeNull();
     },
   );

@@ -27,7 +27,8 @@ export function interruptCases(context) {
 
   test('never misses with an interrupt sent straight after the input', async () => {
     const { world } = context;
-    const thread = await context.anyThread();
+    // A thread's first input takes the longest to become a turn.
+    const thread = await (context.isSlowToStart ? context.anyThread() : context.newThread());
     for (let round = 0; round < 6; round++) {
       const input = await world.send('message', thread.id, scripted(world, { kind: 'hang' }));
       const interrupt = await world.act({ kind: 'interrupt', threadId: thread.id });

@@ -8,34 +8,26 @@ export function mcpCases(context) {
   const test = context.given('mcp-servers');
   const call = (name, input) => scripted(context.world, { kind: 'tool', server: 'demo', name, input });
   const outputOf = async (prompt) => (await context.world.model.waitForRequest(prompt, 1)).toolOutput;
+  let hasServer = false;
+  const threadWithServer = async (rules) => {
+    if (!hasServer) {
+      hasServer = true;
+      addMcpServer(context.world);
+      await context.retireThread();
+    }
+    return context.anyThread(rules);
+  };
   /** A first turn waits for the servers to start. */
-  const readyThread = async () => {
-    const thread = await context.newThread();
+  const ready = async (pending) => {
+    const thread = await pending;
     await thread.send('Hello').result;
     return thread;
   };
   const stateOf = async (thread, serverName) =>
     (await thread.mcp.servers()).find(({ name }) => name === serverName)?.state;
 
-  test('asks before it calls an MCP tool, unless a rule answers', async () => {
-    addMcpServer(context.world);
-    const thread = await context.newThread();
-    const outputs = [];
-    for (const decision of ['accept', 'decline']) {
-      const asked = [];
-      const prompt = call('shout', { word: 'hello' });
-      await thread.send(prompt, { onApproval: (approval) => asked.push(approval) && decision }).result;
-      expect(asked).toMatchObject([{ kind: 'tool', presentation: { tool: 'mcp__demo__shout' } }]);
-      outputs.push((await outputOf(prompt)).includes('HELLO'));
-    }
-    expect(outputs).toEqual([true, false]);
-    const ruled = call('shout', { word: 'ruled' });
-    await thread.send(ruled, { rules: { allow: ['tool:mcp__demo__*'] } }).result;
-    expect(await outputOf(ruled)).toContain('RULED');
-  });
-
   test("lists a server's tools and resources, or says that it cannot", async () => {
-    const thread = await context.newThread();
+    const thread = await threadWithServer();
     await thread.mcp.tools('demo');
     expect(await thread.mcp.servers()).toMatchObject([
       { name: 'demo', state: 'connected', version: '1.0.0', toolCount: 4 },
@@ -53,9 +45,25 @@ export function mcpCases(context) {
     ]);
   });
 
+  test('asks before it calls an MCP tool, unless a rule answers', async () => {
+    const thread = await threadWithServer();
+    const outputs = [];
+    for (const decision of ['accept', 'decline']) {
+      const asked = [];
+      const prompt = call('shout', { word: 'hello' });
+      await thread.send(prompt, { onApproval: (approval) => asked.push(approval) && decision }).result;
+      expect(asked).toMatchObject([{ kind: 'tool', presentation: { tool: 'mcp__demo__shout' } }]);
+      outputs.push((await outputOf(prompt)).includes('HELLO'));
+    }
+    expect(outputs).toEqual([true, false]);
+    const ruled = call('shout', { word: 'ruled' });
+    await thread.send(ruled, { rules: { allow: ['tool:mcp__demo__*'] } }).result;
+    expect(await outputOf(ruled)).toContain('RULED');
+  });
+
   test('passes a form and a link to the person, checks the answer, and refuses a link that holds credentials', async () => {
     const { world } = context;
-    const thread = await context.newThread({ rules: { allow: ['tool:mcp__demo__*'] } });
+    const thread = await threadWithServer({ allow: ['tool:mcp__demo__*'] });
     const form = call('form');
     const turn = thread.send(form, { onApproval: () => 'accept' });
     const { approvalId } = await turn.result;
@@ -83,7 +91,7 @@ export function mcpCases(context) {
 
   test('reconnects and switches a server, reloads the settings and the plugins, or says why it cannot', async () => {
     const { world } = context;
-    const thread = await readyThread();
+    const thread = await ready(threadWithServer());
     if (!(await context.refuses('mcp-reconnect', () => thread.mcp.reconnect('demo')))) {
       await thread.mcp.reconnect('demo');
       expect((await rejection(thread.mcp.reconnect('absent'))).kind).toBe('not-found');
@@ -112,7 +120,7 @@ export function mcpCases(context) {
     const { world } = context;
     using server = await startOAuthMcpServer();
     addMcpServer(world, 'guarded', server.url);
-    const thread = await readyThread();
+    const thread = await ready(context.newThread());
     expect((await rejection(thread.mcp.login('absent'))).kind).toBe('not-found');
     const login = await thread.mcp.login('guarded');
     expect(await world.receipt(login.actionId)).toMatchObject({
@@ -128,7 +136,7 @@ export function mcpCases(context) {
     await server.decide(login.authorizationUrl, true);
     expect(await login.wait()).toBe('completed');
     expect((await world.read('login', { actionId: login.actionId })).authorizationUrl).toBeNull();
-    expect(await stateOf(await readyThread(), 'guarded')).toBe('connected');
+    expect(await stateOf(await ready(context.newThread()), 'guarded')).toBe('connected');
     expect(await Bun.file(`${world.stateRoot}/hq.sqlite-wal`).text()).not.toContain('/authorize');
   });
 }

@@ -88,8 +88,11 @@ export function subagentCases(context) {
     const { world } = context;
     const { command, started, ended } = longCommand(world);
     const child = scripted(world, { kind: 'command', command }, say('Too late.'));
-    const thread = await context.newThread();
-    const turn = thread.send(scripted(world, subagent(child, { isBackground }), { kind: 'hang' }), accept);
+    const thread = await context.anyThread();
+    const turn = thread.send(
+      scripted(world, subagent(child, { isBackground, name: isBackground ? 'beside' : 'awaited' }), { kind: 'hang' }),
+      accept,
+    );
     await started;
     await turn.interrupt();
 

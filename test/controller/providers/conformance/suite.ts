@@ -36,8 +36,8 @@ const skipping = (reason) =>
 
 /**
  * What every provider must do, through the public API, with only the model scripted. `unsupported` lists the operations
- * that it reports and refuses, and `lacks` what else its CLI cannot do. `more` adds cases of its own. With `isSlowToStart`,
- * the cases that can do with any idle thread share one, and those that start several wait for a thorough run. So do all but
+ * that it reports and refuses, and `lacks` what else its CLI cannot do. `more` adds cases of its own. The cases that can do
+ * with any idle thread share one. With `isSlowToStart`, those that start several wait for a thorough run. So do all but
  * the basic cases with `isRepeat`, which marks a provider's second form.
  */
 export function conformance({
@@ -55,12 +55,19 @@ export function conformance({
     let shared;
     const context = {
       provider,
+      isSlowToStart,
       world: undefined,
-      async anyThread(rules = {}) {
-        if (!isSlowToStart) return context.newThread({ rules });
-        shared ??= await context.newThread();
+      /** An idle thread with these rules, which may have had turns in earlier cases. */
+      async anyThread(rules = {}, { workspaceRoot = context.world.workspaceRoot } = {}) {
+        if (shared && (await shared.read()).workspaceRoot !== workspaceRoot) await context.retireThread();
+        shared ??= await context.newThread({ workspaceRoot });
         await shared.setRules(rules);
         return shared;
+      },
+      /** Makes the next `anyThread` a new one, for a change that a CLI reads only when a thread starts. */
+      async retireThread() {
+        await shared?.close();
+        shared = undefined;
       },
       lacks: (what) =>
         lacks.includes(what) ||
@@ -112,7 +119,11 @@ export function conformance({
       const { workspaceRoot } = context.world;
       if (provider === 'codex') renameSync(join(workspaceRoot, from), join(workspaceRoot, to));
     };
-    const restart = (...flags) => context.world.cli(['stop']).then(() => serve(...flags));
+    const restart = async (...flags) => {
+      shared = undefined;
+      await context.world.cli(['stop']);
+      await serve(...flags);
+    };
     beforeAll(async () => {
       context.world = await createWorld({ form, ...programs });
       skillFlags = plantUserSettings(context.world);
@@ -126,7 +137,10 @@ export function conformance({
         ? (await context.world.read('actions', { threadId: shared.id })).data
         : [])
         if (delivery === 'queued') await context.world.perform({ kind: 'queue-cancel', threadId, actionId });
-      const idle = (await hq.threads.list()).filter(({ id, state }) => state === 'idle' && id !== shared?.id);
+      const threads = await hq.threads.list();
+      // A case that fails in the middle of a turn must not take the next ones with it.
+      if (threads.some(({ id, state }) => id === shared?.id && state !== 'idle')) shared = undefined;
+      const idle = threads.filter(({ id, state }) => state === 'idle' && id !== shared?.id);
       await Promise.all(idle.map(async ({ id }) => (await hq.threads.get(id)).close()));
     });
     afterAll(async () => {

@@ -53,7 +53,7 @@ export function threadCases(context) {
   context.given('background work')('ends background commands when it closes a thread', async () => {
     const { world } = context;
     const { command, started, ended } = longCommand(world);
-    const thread = await context.newThread();
+    const thread = await context.anyThread();
     await thread.send(scripted(world, { kind: 'command', command, isBackground: true }), { onApproval: () => 'accept' })
       .result;
     await started;
