@@ -1,5 +1,5 @@
 import { expect, test } from 'bun:test';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PNG, writeSkill } from '../../../support/native-setup.ts';
 import { rejection, requestText, say, scripted } from '../../../support/world.ts';
@@ -46,20 +46,56 @@ export function inputCases(context) {
 }
 
 function skillCases(context) {
+  /** The cases share a workspace and a thread, since Codex starts a hundred sandboxes to find the skills for a new one. */
+  async function skilled() {
+    const workspaceRoot = join(context.world.workspaceRoot, 'with skills');
+    const folder = join(workspaceRoot, { claude: '.claude/skills', codex: '.agents/skills' }[context.provider]);
+    if (!existsSync(folder)) for (const name of ['tidy', 'plain', 'linked', 'aliased']) writeSkill(folder, name);
+    return { workspaceRoot, folder, thread: await context.anyThread({}, { workspaceRoot }) };
+  }
+
+  context.given('skills').each(['a message', 'a file', 'steering'])(
+    'runs no skill that %s names or links to',
+    async (carrier) => {
+      const { world, provider } = context;
+      const { workspaceRoot, folder, thread } = await skilled();
+      const links = `[$linked](${folder}/linked/SKILL.md) [$other] (skill://${folder}/aliased/SKILL.md)`;
+      const mentions = `/plain $plain $house-style in ${carrier} ${links} in ${carrier}`;
+      const prompt = scripted(world);
+      if (carrier === 'steering') {
+        const gate = Promise.withResolvers();
+        const first = scripted(world, say('First.', { after: gate.promise }));
+        const turn = thread.send(first);
+        await world.model.waitForRequest(first);
+        await thread.steer(`${mentions} ${prompt}`);
+        gate.resolve();
+        await turn.result;
+      } else if (carrier === 'a file') {
+        writeFileSync(join(workspaceRoot, 'notes.md'), mentions);
+        await thread.send(prompt, { files: ['notes.md'] }).result;
+      } else {
+        await thread.send(`${mentions} ${prompt}`).result;
+        if (provider === 'codex')
+          expect(JSON.stringify(await world.read('live-items', { threadId: thread.id }))).toContain(mentions);
+      }
+      const seen = JSON.stringify(world.model.requests.at(-1).body);
+      expect(seen).toContain(`/plain $plain $house-style in ${carrier} [$linked]`);
+      expect(seen).toContain(`(skill://${folder}/aliased/SKILL.md) in ${carrier}`);
+      expect(seen.match(/Body of [\w-]+/g)).toBeNull();
+    },
+  );
+
+  // It comes last, since it leaves the skills' bodies in the conversation.
   context.given('skills')(
     "lists, previews and runs a workspace's skills and the operator's, and finds a new one after a reload",
     async () => {
       const { world, provider } = context;
-      const workspaceRoot = join(world.workspaceRoot, 'skilled');
-      mkdirSync(workspaceRoot);
-      const folder = join(workspaceRoot, { claude: '.claude/skills', codex: '.agents/skills' }[provider]);
-      writeSkill(folder, 'tidy');
+      const { workspaceRoot, folder, thread } = await skilled();
       const names = (skills) => skills.map(({ name }) => name);
       expect(names(await world.hq.provider(provider).skills(workspaceRoot))).toEqual(
         expect.arrayContaining(['tidy', 'house-style']),
       );
 
-      const thread = await context.newThread({ workspaceRoot });
       const [tidy] = await thread.skills('ABOUT TIDY');
       expect(tidy).toMatchObject({
         name: 'tidy',
@@ -87,41 +123,6 @@ function skillCases(context) {
       }
       await thread.close();
       expect(await world.read('skills', { threadId: thread.id })).toMatchObject({ state: 'unavailable', data: [] });
-    },
-  );
-
-  context.given('skills').each(['a message', 'a file', 'steering'])(
-    'runs no skill that %s names or links to',
-    async (carrier) => {
-      const { world, provider } = context;
-      const workspaceRoot = join(world.workspaceRoot, 'named skills');
-      const folder = join(workspaceRoot, { claude: '.claude/skills', codex: '.agents/skills' }[provider]);
-      for (const name of ['plain', 'linked', 'aliased']) if (!existsSync(join(folder, name))) writeSkill(folder, name);
-      // Codex starts a hundred sandboxes to find these skills for each new thread, so the carriers share one.
-      const thread = await context.anyThread({}, { workspaceRoot });
-      const links = `[$linked](${folder}/linked/SKILL.md) [$other] (skill://${folder}/aliased/SKILL.md)`;
-      const mentions = `/plain $plain $house-style in ${carrier} ${links} in ${carrier}`;
-      const prompt = scripted(world);
-      if (carrier === 'steering') {
-        const gate = Promise.withResolvers();
-        const first = scripted(world, say('First.', { after: gate.promise }));
-        const turn = thread.send(first);
-        await world.model.waitForRequest(first);
-        await thread.steer(`${mentions} ${prompt}`);
-        gate.resolve();
-        await turn.result;
-      } else if (carrier === 'a file') {
-        writeFileSync(join(workspaceRoot, 'notes.md'), mentions);
-        await thread.send(prompt, { files: ['notes.md'] }).result;
-      } else {
-        await thread.send(`${mentions} ${prompt}`).result;
-        if (provider === 'codex')
-          expect(JSON.stringify(await world.read('live-items', { threadId: thread.id }))).toContain(mentions);
-      }
-      const seen = JSON.stringify(world.model.requests.at(-1).body);
-      expect(seen).toContain(`/plain $plain $house-style in ${carrier} [$linked]`);
-      expect(seen).toContain(`(skill://${folder}/aliased/SKILL.md) in ${carrier}`);
-      expect(seen.match(/Body of [\w-]+/g)).toBeNull();
     },
   );
 }
