@@ -18,9 +18,13 @@ function onPath(name) {
     .find((path) => existsSync(path));
 }
 
+/** Chromium's engine without its windows, which draws the same pages with less processor time. */
+const HEADLESS_SHELL = 'chromium-headless-shell';
+
 function installedChromium() {
   const named =
-    process.env.CHROMIUM_PATH ?? ['chromium', 'chromium-browser', 'google-chrome'].map(onPath).find(Boolean);
+    process.env.CHROMIUM_PATH ??
+    [HEADLESS_SHELL, 'chromium', 'chromium-browser', 'google-chrome'].map(onPath).find(Boolean);
   if (named) return named;
   const onMac = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
   return [onMac, require('playwright-core').chromium.executablePath()].find((path) => existsSync(path));
@@ -56,8 +60,12 @@ export function installPrograms({ needsPostgres }) {
   if (needsPostgres && !hasPostgres()) missing.push('postgresql');
   if (onPath('apt-get') && (missing.length > 0 || !installedChromium())) {
     aptGet('update');
-    const hasPackage = /^Package: chromium$/m.test(spawnSync('apt-cache', ['show', 'chromium']).stdout);
-    const packages = hasPackage && !installedChromium() ? [...missing, 'chromium'] : missing;
+    const browser = [HEADLESS_SHELL, 'chromium'].find((name) =>
+      String(spawnSync('apt-cache', ['show', name]).stdout)
+        .split('\n')
+        .includes(`Package: ${name}`),
+    );
+    const packages = browser && !installedChromium() ? [...missing, browser] : missing;
     console.log(`Installing with apt: ${packages.join(', ')}`);
     aptGet('install', '--no-install-recommends', ...packages);
   } else if (missing.length > 0) {
