@@ -14,5 +14,6 @@ control() { "${as_owner[@]}" "$(dirname "$initdb")/pg_ctl" --silent --wait -D "$
 trap 'control stop -m immediate || true; rm -rf "$folder"' EXIT
 
 "${as_owner[@]}" "$initdb" -D "$folder/data" -U postgres -A trust -E UTF8 --locale=C --no-sync >/dev/null
-control start -l "$folder/log" -o "-c listen_addresses= -k $folder"
+# No test stops the server, and its data is thrown away, so nothing has to reach the disk.
+control start -l "$folder/log" -o "-c listen_addresses= -k $folder -c fsync=off -c full_page_writes=off"
 HQ_TEST_POSTGRES_URL="postgres://postgres@localhost/postgres?host=$folder" "$@"

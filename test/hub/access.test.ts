@@ -181,10 +181,20 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
     return { ...team, ...ids, device, runtime, event_id, invite_token, authorization_id, [Symbol.asyncDispose]: clear };
   }
 
+  let unchanging;
+  /** One scene for all calls that change nothing in it. */
+  const sharedScene = async () => {
+    unchanging ??= await createScene();
+    return { ...unchanging, [Symbol.asyncDispose]: async () => {} };
+  };
+
   test.each(TABLE.map((row) => [row[0], row]))('%s', async (_, [name, expected, inputOf]) => {
     const route = HUB_ROUTES[name];
     for (const kind of ['cookie', 'token']) {
-      await using scene = await createScene();
+      const isRefused = !CREDENTIALS[route.access].includes(kind);
+      // `readExecution` needs a claim whose lease has not run out.
+      const isRead = route.method === 'GET' && name !== 'readExecution';
+      await using scene = await (isRefused || isRead || expected === ANYONE ? sharedScene() : createScene());
       const line = lineOf(route, scene);
       const call = (client, options) =>
         route.method === 'GET'
@@ -197,7 +207,7 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
         '401 unauthorized',
         '403 origin_forbidden',
       ]);
-      if (!CREDENTIALS[route.access].includes(kind)) {
+      if (isRefused) {
         const code = kind === 'token' ? 'browser_session_required' : 'device_credential_required';
         for (const role of ROLES) expect([role, (await call(clients[role])).code]).toEqual([role, code]);
         continue;

@@ -125,7 +125,7 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
   });
 
   test('a reset revokes every device, grant and socket, keeps the projects, and tells a stranger nothing', async () => {
-    const person = await hub.enrol('Forgetful');
+    const person = await hub.person('Forgetful');
     const [visitor, device, { session_id }] = [
       await visitorOf(hub),
       await pairDevice(hub, person),
@@ -162,7 +162,7 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
   });
 
   test('a browser keeps one device, a wrong address and a wrong password look alike, and guessing is limited', async () => {
-    const person = await hub.enrol('Careful');
+    const person = await hub.person('Careful');
     const login = (email, password) => person.send('POST /v1/email-login', { email, password, device_name: 'Browser' });
     const before = person.cookies.get('hq_hub_session');
     expect((await login(person.email, PASSWORD)).data.actor.device_id).toBe(person.device_id);
@@ -205,7 +205,7 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
   });
 
   test('deleting an account takes its solos and its name, and leaves what the team shares', async () => {
-    const [owner, leaver] = [await hub.enrol('Owner'), await hub.enrol('Leaver')];
+    const [owner, leaver] = [await hub.person('Owner'), await hub.person('Leaver')];
     const { chat, log, open } = await createTeam(owner, [leaver, 'participant']);
     const [solo, own, device] = [
       await open(leaver, { mode: 'solo' }),
@@ -240,7 +240,7 @@ describe.each(HUB_SETUPS)('on %s and %s', (database, form) => {
   });
 
   test("the operator's link sets a password once, and revokes what the old one let in", async () => {
-    const person = await hub.enrol('Locked out');
+    const person = await hub.person('Locked out');
     const linkOf = async () => (await hub.cli(['user', 'Reset', ` ${person.email.toUpperCase()}`])).result.link;
     const [replaced, link] = [await linkOf(), await linkOf()];
     expect(link).toStartWith(`${hub.url}/app/#account=`);
