@@ -2,17 +2,16 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { launch, NODE, PINNED } from './world.ts';
+import { BUN, launch, NODE, PINNED } from './world.ts';
 
 export const PNG = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
   'base64',
 );
 
-/** The command of the test server. Bun starts it in less than half the time that Node takes. */
-const mcpServerCommand = (...flags) => ({
-  command: process.execPath,
-  args: ['--no-env-file', '--config=/dev/null', join(import.meta.dir, 'mcp-server.ts'), ...flags],
+export const mcpServerCommand = (...flags) => ({
+  command: BUN[0],
+  args: [...BUN.slice(1), join(import.meta.dir, 'mcp-server.ts'), ...flags],
 });
 
 /** Adds an MCP server to the user-level settings of both CLIs: the test server, or the one at `url`. */

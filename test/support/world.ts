@@ -7,9 +7,22 @@ import { createSandbox } from 'jg-agent-hq/testing';
 
 export const REPOSITORY = join(import.meta.dir, '../..');
 export const NODE = join(REPOSITORY, 'node_modules/.bin/node');
+/** Runs a script on Bun, which starts in a quarter of the time that Node takes for TypeScript. */
+export const BUN = [process.execPath, '--no-env-file', '--config=/dev/null'];
+
+/** The pinned Codex as npm installs it: a Node script that sets a few variables and then becomes the program. */
+export const CODEX_LAUNCHER = join(REPOSITORY, 'test/native/node_modules/.bin/codex');
+const CODEX_PROGRAM = join(
+  REPOSITORY,
+  `test/native/node_modules/@openai/codex-${process.platform}-${process.arch}/vendor`,
+  `${process.arch === 'arm64' ? 'aarch64' : 'x86_64'}-${process.platform === 'darwin' ? 'apple-darwin' : 'unknown-linux-musl'}`,
+  'bin/codex',
+);
+
 export const PINNED = {
   claudePath: join(REPOSITORY, 'test/native/node_modules/.bin/claude'),
-  codexPath: join(REPOSITORY, 'test/native/node_modules/.bin/codex'),
+  // Tests spare Node's start, unless they ask for the launcher. The benchmarks measure what a person has installed.
+  codexPath: process.env.NODE_ENV === 'test' ? CODEX_PROGRAM : CODEX_LAUNCHER,
 };
 
 export const PINNED_ACP = {
@@ -20,7 +33,7 @@ export const PINNED_ACP = {
 /** The three ways in which the product runs. */
 export const FORMS = {
   executable: [join(REPOSITORY, 'dist/jg-agent-hq')],
-  'Bun from source': [process.execPath, '--no-env-file', '--config=/dev/null', join(REPOSITORY, 'src/cli/main.ts')],
+  'Bun from source': [...BUN, join(REPOSITORY, 'src/cli/main.ts')],
   Node: [NODE, join(REPOSITORY, 'bin/jg-agent-hq.js')],
 };
 

@@ -19,7 +19,7 @@ import { cleanEnvironment } from '../../../src/controller/system/clean-environme
 import { call, completed, role, waitingFor } from '../../support/delegation.ts';
 import { git, initRepository, write } from '../../support/git.ts';
 import { editCodexConfig, replaceCli, startCodexDaemon } from '../../support/native-setup.ts';
-import { createWorld, FORMS, launch, PINNED, rawApi, say, scripted } from '../../support/world.ts';
+import { CODEX_LAUNCHER, createWorld, FORMS, launch, PINNED, rawApi, say, scripted } from '../../support/world.ts';
 
 const PROVIDERS = ['claude', 'codex'];
 const accept = { onApproval: () => 'accept' };
@@ -63,7 +63,7 @@ const actOverHttp = (world, command) =>
 describe('a controller that a Git hook started', () => {
   let world;
   beforeAll(async () => {
-    world = await createWorld();
+    world = await createWorld({ codexPath: CODEX_LAUNCHER });
     const { workspaceRoot, root } = world;
     initRepository(workspaceRoot, { 'a.txt': 'one\n', 'b.txt': 'two\n' });
     const hook = `#!/bin/sh\numask 077\nexec ${FORMS.executable[0]} run hello --provider=codex >/dev/null\n`;

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROVIDERS_AND_FORMS } from '../../support/matrix.ts';
 import { agentPids, DETACHED, isAlive, longCommand } from '../../support/processes.ts';
-import { createWorld, rejection, say, scripted } from '../../support/world.ts';
+import { CODEX_LAUNCHER, createWorld, rejection, say, scripted } from '../../support/world.ts';
 
 describe.each(PROVIDERS_AND_FORMS)('%s on %s', (provider, form) => {
   /** A thread in the middle of a shell command, with one input done before it and one queued behind it. */
@@ -20,7 +20,7 @@ describe.each(PROVIDERS_AND_FORMS)('%s on %s', (provider, form) => {
   }
 
   test('after kill -9, the next serve ends what was left, keeps every receipt and sends nothing again', async () => {
-    await using world = await createWorld({ form });
+    await using world = await createWorld({ form, codexPath: CODEX_LAUNCHER });
     await world.serve();
     const { threadId, done, running, queued, prompts, shellPid } = await busyThread(world);
     const leftovers = [...agentPids(world), shellPid];
@@ -52,7 +52,7 @@ describe.each(PROVIDERS_AND_FORMS)('%s on %s', (provider, form) => {
   });
 
   test('a provider killed mid-turn takes its shell children with it, and leaves the other provider alone', async () => {
-    await using world = await createWorld({ form });
+    await using world = await createWorld({ form, codexPath: CODEX_LAUNCHER });
     await world.serve();
     const other = await world.hq.threads.create({ provider: provider === 'claude' ? 'codex' : 'claude' });
     const gate = Promise.withResolvers();
@@ -75,7 +75,7 @@ describe.each(PROVIDERS_AND_FORMS)('%s on %s', (provider, form) => {
   });
 
   test('stop interrupts a running turn, pauses the queue and leaves no process', async () => {
-    await using world = await createWorld({ form });
+    await using world = await createWorld({ form, codexPath: CODEX_LAUNCHER });
     await world.serve();
     const { running, queued, shellPid } = await busyThread(world);
     const pids = [...agentPids(world), shellPid];

@@ -5,8 +5,9 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { SCRIPTED_USAGE } from 'jg-agent-hq/testing';
 import { commit, initRepository, write } from '../../../support/git.ts';
+import { mcpServerCommand } from '../../../support/native-setup.ts';
 import { longCommand } from '../../../support/processes.ts';
-import { createWorld, NODE, REPOSITORY, say, scripted, subagent } from '../../../support/world.ts';
+import { createWorld, say, scripted, subagent } from '../../../support/world.ts';
 
 let world;
 beforeAll(async () => {
@@ -109,7 +110,7 @@ test('a plan is put to a person whatever the rules allow, and the recorded mode 
 
 test('an MCP tool that wants a person is put to one, and no rule allows it', async () => {
   const workspaceRoot = projectWith({});
-  const demo = { command: NODE, args: [join(REPOSITORY, 'test/support/mcp-server.ts'), '--confirm'] };
+  const demo = mcpServerCommand('--confirm');
   write(workspaceRoot, { '.mcp.json': JSON.stringify({ mcpServers: { demo } }) });
   const thread = await newThread({ workspaceRoot, rules: { allow: ['tool:*'] } });
   const prompt = scripted(world, { kind: 'tool', server: 'demo', name: 'confirm' });

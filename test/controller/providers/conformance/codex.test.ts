@@ -1,6 +1,11 @@
+import { CODEX_LAUNCHER } from '../../../support/world.ts';
 import { conformance } from './suite.ts';
 
-const codex = { provider: 'codex', unsupported: ['plugins-reload', 'mcp-reconnect', 'mcp-set-enabled'] };
+const codex = {
+  provider: 'codex',
+  programs: { codexPath: CODEX_LAUNCHER },
+  unsupported: ['plugins-reload', 'mcp-reconnect', 'mcp-set-enabled'],
+};
 
 conformance({ ...codex, form: 'executable' });
 conformance({
