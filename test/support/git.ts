@@ -12,10 +12,11 @@ import {
 import { dirname, join } from 'node:path';
 import { fakeWorld } from './fake-provider.ts';
 
-const IDENTITY = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
+/** Git would otherwise start its maintenance, in a process of its own, after each commit. */
+const SETTINGS = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', '-c', 'maintenance.auto=false'];
 
 export function git(cwd, ...args) {
-  return execFileSync('git', [...IDENTITY, ...args], { cwd, env: { PATH: '/usr/bin:/bin' }, stdio: 'pipe' })
+  return execFileSync('git', [...SETTINGS, ...args], { cwd, env: { PATH: '/usr/bin:/bin' }, stdio: 'pipe' })
     .toString()
     .trimEnd();
 }
