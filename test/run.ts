@@ -1,11 +1,20 @@
 // Runs `bun test` and ends with one line of totals. A run that leaves no report has failed, whatever its status.
+import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 const directory = mkdtempSync(join(tmpdir(), 'hq-report-'));
 const report = Bun.file(join(directory, 'junit.xml'));
+const temporary = mkdtempSync(join(tmpdir(), 'hq-'));
+/**
+ * Runs what follows with its temporary files in memory, which spares the work of syncing thousands of databases to a disk.
+ * Only root may mount, and /dev/shm will not do, since Codex's sandbox has a /dev of its own.
+ */
+const IN_MEMORY = ['unshare', '-m', 'sh', '-c', 'mount -t tmpfs tmpfs "$0" && TMPDIR="$0" exec "$@"', temporary];
+const canMount = spawnSync(IN_MEMORY[0], [...IN_MEMORY.slice(1), 'true']).status === 0;
 const command = [
+  ...(canMount ? IN_MEMORY : []),
   process.execPath,
   'test',
   '--timeout=120000',
@@ -19,7 +28,7 @@ const command = [
 const status = await Bun.spawn([...command, ...process.argv.slice(2)], { stdio: ['ignore', 'inherit', 'inherit'] })
   .exited;
 const totals = (await report.exists()) ? (await report.text()).match(/<testsuites [^>]*>/)?.[0] : undefined;
-rmSync(directory, { recursive: true });
+for (const each of [directory, temporary]) rmSync(each, { recursive: true });
 
 const count = (name) => Number(totals?.match(new RegExp(` ${name}="(\\d+)"`))?.[1] ?? 0);
 const passed = count('tests') - count('failures') - count('skipped');
