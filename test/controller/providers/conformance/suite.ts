@@ -137,10 +137,13 @@ export function conformance({
         ? (await context.world.read('actions', { threadId: shared.id })).data
         : [])
         if (delivery === 'queued') await context.world.perform({ kind: 'queue-cancel', threadId, actionId });
-      const threads = await hq.threads.list();
-      // A case that fails in the middle of a turn must not take the next ones with it.
-      if (threads.some(({ id, state }) => id === shared?.id && state !== 'idle')) shared = undefined;
-      const idle = threads.filter(({ id, state }) => state === 'idle' && id !== shared?.id);
+      // A case that ends in the middle of a turn must not hold up the next ones.
+      const activeActionId = (await shared?.read())?.activeActionId;
+      if (activeActionId) {
+        await shared.interrupt().catch(() => {});
+        await context.world.settled({ id: activeActionId });
+      }
+      const idle = (await hq.threads.list()).filter(({ id, state }) => state === 'idle' && id !== shared?.id);
       await Promise.all(idle.map(async ({ id }) => (await hq.threads.get(id)).close()));
     });
     afterAll(async () => {
