@@ -1,4 +1,5 @@
-import { isMap, isNode, isScalar, LineCounter, parseDocument, type YAMLMap } from 'yaml';
+import type { LineCounter, YAMLMap } from 'yaml';
+import { loadYaml } from '../../../../shared/node/lazy-libraries.ts';
 import { PLAN_LIMITS as LIMITS } from '../../../contracts/limits.ts';
 import type { IPlanFileName } from '../../../contracts/plans/records.ts';
 import { type IEdit, splitLines } from './lines.ts';
@@ -42,6 +43,7 @@ function parseYaml(
 ): { metadata: IMetadata; map?: YAMLMap } {
   if (text.length > LIMITS.frontMatterCharacters)
     throw invalidFile(file, `The front matter is longer than ${LIMITS.frontMatterCharacters} characters.`);
+  const { isMap, parseDocument } = loadYaml();
   const document = parseDocument(text, { lineCounter, intAsBigInt: true, prettyErrors: false });
   const [error] = [...document.errors, ...document.warnings];
   if (error)
@@ -80,6 +82,7 @@ export function readFrontMatter(file: IPlanFileName, text: string): IFrontMatter
   if (!FENCE.test(lines[first] ?? '')) return none;
   const last = lines.findIndex((line, index) => index > first && FENCE.test(line));
   if (last === -1) throw invalidFile(file, 'The front matter has no closing "---" line.', first + 1);
+  const { isNode, isScalar, LineCounter } = loadYaml();
   const lineCounter = new LineCounter();
   // Leading blank lines are kept, so that the YAML parser's line numbers count from the file's second line.
   const yaml = '\n'.repeat(first) + lines.slice(first + 1, last).join('');

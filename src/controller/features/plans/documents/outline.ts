@@ -1,4 +1,5 @@
-import MarkdownIt from 'markdown-it';
+import type { MarkdownIt } from 'markdown-it';
+import { loadMarkdownIt } from '../../../../shared/node/lazy-libraries.ts';
 import { PLAN_LIMITS as LIMITS } from '../../../contracts/limits.ts';
 import type { IPlanFileName } from '../../../contracts/plans/records.ts';
 import type { IFrontMatter } from './front-matter.ts';
@@ -24,12 +25,18 @@ const KINDS: Record<string, IBlock['kind']> = {
   ordered_list_open: 'list',
 };
 
-// Only the block structure matters, and the inline rules are where parsing is slow.
-const parser = new MarkdownIt({ html: true, maxNesting: LIMITS.depth });
-parser.core.ruler.enableOnly(['normalize', 'block']);
+let parser: MarkdownIt | undefined;
+
+function createParser(): MarkdownIt {
+  const created = new (loadMarkdownIt())({ html: true, maxNesting: LIMITS.depth });
+  // Only the block structure matters, and the inline rules are where parsing is slow.
+  created.core.ruler.enableOnly(['normalize', 'block']);
+  return created;
+}
 
 export function outline(file: IPlanFileName, { body, bodyStart }: IFrontMatter): IBlock[] {
   const blocks: IBlock[] = [];
+  parser ??= createParser();
   const tokens = parser.parse(body.join(''), {});
   for (const [index, { type, tag, level, map, content }] of tokens.entries()) {
     const [start = 0, end = 0] = map ?? [];
