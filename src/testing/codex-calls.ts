@@ -89,7 +89,7 @@ function agentToolCall(step: Extract<IToolStep, { kind: 'agent-tool' }>, tools: 
   if (!tools.has('exec'))
     return toolCall(tools.has(name) && !tools.get(name) ? { ...step, kind: 'tool' } : viaMcp, tools);
   const [dynamic, mcp] = [name, `mcp__${AGENT_TOOLS_SERVER}__${name}`].map((each) => each.replace(/\W/g, '_'));
-  return codeModeCall(`(tools.${dynamic} ?? tools.${mcp})`, input, `result.content ? ${MCP_TEXT} : result`);
+  return codeModeCall(`(tools.${mcp} ?? tools.${dynamic})`, input, `result.content ? ${MCP_TEXT} : result`);
 }
 
 /** The tool call with which the model carries out a step, as an output item of the Responses API. */

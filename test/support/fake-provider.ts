@@ -19,9 +19,10 @@ export function fakeProvider(overrides = {}) {
     return fake.turns.findLast(test);
   };
   fake.turn = (text) => fake.turnThat((turn) => turn.text === text);
-  const openSession = async ({ nativeId }, events) => {
+  const openSession = async ({ nativeId, env }, events) => {
     const session = {
       nativeId: nativeId ?? randomUUID(),
+      env,
       events,
       isClosed: false,
       acknowledge: async (turn) => turn.start(),

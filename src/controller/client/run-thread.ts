@@ -26,7 +26,7 @@ export interface IRunTarget {
   /** The settings that only creating or resuming a thread can set. */
   settings: ISessionSettings | undefined;
   choices: IThreadChoices;
-  /** The variables, MCP servers and metadata to give the thread, whether it is new or not. */
+  /** The variables, MCP servers and metadata for a new thread to open with. The run's input must carry them too. */
   setup: Omit<ISetupChange, 'tools'> | undefined;
   /** Looks `thread` up in other ways, when no thread has it as its name or ID. */
   findOtherwise?(thread: string): Promise<Thread | null>;
@@ -140,6 +140,5 @@ export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<Th
       `This run belongs to thread ${found.name}, which is on ${found.provider} in ${found.workspaceRoot}. Use those, or another thread and ID.`,
     );
   }
-  if (setup && !isRepeat) await found.update(setup);
   return found;
 }

@@ -63,11 +63,25 @@ async function sendInput(
 
   const settings = Object.keys(startup).length > 0 ? startup : undefined;
   const setup = (env ?? mcpServers ?? metadata) && { env, mcpServers, metadata };
-  const opening = threadForRun(hq, { inputId: id, thread: name, provider, workspaceRoot, settings, choices, setup });
+  let isNew = false;
+  const onCreated = async (): Promise<void> => {
+    isNew = true;
+  };
+  const opening = threadForRun(hq, {
+    inputId: id,
+    thread: name,
+    provider,
+    workspaceRoot,
+    settings,
+    choices,
+    setup,
+    onCreated,
+  });
   if (!(await settlesWithin(opening, startTimer.remainingMs))) throw timeUp('the thread was ready. Nothing was sent.');
   const thread: Thread = await opening;
 
   const turn = thread.send(skill === undefined ? prompt : { skill, arguments: prompt }, {
+    ...setup,
     id,
     files,
     rules,
@@ -79,8 +93,8 @@ async function sendInput(
   if (!(await settlesWithin(turn.accepted, startTimer.remainingMs)))
     throw inDoubt(timeUp('the input was recorded.'), turn.id);
   await turn.accepted.catch(async (error: unknown): Promise<never> => {
-    // Close a thread that was created only for this input, or it would stay open with no turn to run.
-    if (name === undefined && !isInDoubt(error)) await thread.close().catch(ignore);
+    // Close a thread that was created for this input, or it would stay open with no turn to run.
+    if (isNew && !isInDoubt(error)) await thread.close().catch(ignore);
     throw error;
   });
   return turn;

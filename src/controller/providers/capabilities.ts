@@ -117,6 +117,14 @@ export async function readOffer(provider: IAgentProvider, timeoutMs: number): Pr
   );
 }
 
+/** The operations whose keys are not the name of a request, in words. */
+const OPERATION_NAMES: Partial<Record<string, string>> = {
+  programTools: "a program's tools",
+  mcpServers: "a thread's own MCP servers",
+  httpMcpServers: 'MCP servers of the type http',
+  sseMcpServers: 'MCP servers of the type sse',
+};
+
 export function unsupported(provider: string, what: string, reason: string = ''): HqError {
   return new HqError('JG_AGENT_HQ_CAPABILITY_UNAVAILABLE', `${provider} does not support ${what}. ${reason}`.trim(), {
     nativeRejection: true,
@@ -124,7 +132,8 @@ export function unsupported(provider: string, what: string, reason: string = '')
 }
 
 export function requireOperation(provider: string, { operations }: IOffer, kind: string): void {
-  if (operations[kind]?.state === 'unsupported') throw unsupported(provider, kind, operations[kind].reason?.message);
+  if (operations[kind]?.state === 'unsupported')
+    throw unsupported(provider, OPERATION_NAMES[kind] ?? kind, operations[kind].reason?.message);
 }
 
 export async function readCapabilities(

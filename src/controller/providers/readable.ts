@@ -32,3 +32,6 @@ export function describeAnswers(questions: readonly IQuestion[], response: IAppr
   };
   return questions.map((each) => `${each.question}\n${answerTo(each)}`).join('\n');
 }
+
+/** What is shown for a tool call that had begun, and had no result when its turn ended. */
+export const CALL_CUT_SHORT = 'The turn ended while this call ran, so it may have taken effect.';

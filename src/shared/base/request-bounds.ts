@@ -33,6 +33,8 @@ export function checkShape(request: unknown): void {
 export function serializeRequest(request: unknown): string {
   checkShape(request);
   const json = JSON.stringify(request) ?? 'null';
+  // The schemas would drop this key in silence. Inside a string, its closing quote would be escaped.
+  if (json.includes('"__proto__":')) throw invalidRequest('Nothing in a request can be named __proto__.');
   // A UTF-16 code unit takes at most three bytes, so most requests need no counting.
   const mayExceed = json.length * 3 > REQUEST_LIMITS.requestBytes;
   if (mayExceed && new TextEncoder().encode(json).length > REQUEST_LIMITS.requestBytes) throw requestTooLarge();

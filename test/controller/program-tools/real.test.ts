@@ -20,9 +20,12 @@ function adder() {
   const runs = [];
   const add = {
     description: 'Adds two numbers, exactly',
-    inputSchema: z.object({ a: z.number(), b: z.number().default(10) }).refine(({ a }) => a !== 13, 'Unlucky'),
-    run: ({ a, b }, { callId }) => {
+    inputSchema: z
+      .object({ a: z.number(), b: z.number().default(10), unit: z.string().regex(/^kg$/i).optional() })
+      .refine(({ a }) => a !== 13, 'Unlucky'),
+    run: ({ a, b }, { callId, signal }) => {
       runs.push(callId);
+      signal.onabort = () => runs.push('aborted after its end');
       return { sum: a + b };
     },
   };
@@ -37,7 +40,7 @@ describe.each(PROVIDERS_AND_FORMS)('%s, %s', (provider, form) => {
     const { runs, tools } = adder();
     await using program = await connect({ cwd: world.workspaceRoot, env: world.env, autoStart: false });
     const thread = await program.threads.create({ provider, tools });
-    const sum = async (each, a) => (await outputsOf(world, each, call('add-up', { a })))[0];
+    const sum = async (each, a) => (await outputsOf(world, each, call('add-up', { a, unit: 'KG' })))[0];
     expect(await sum(thread, 1)).toBe('{"sum":11}');
     expect(JSON.stringify(world.model.requests.at(-1).body)).toContain('Adds two numbers, exactly');
     const inner = scripted(world, call('add-up', { a: 2, b: 2 }), say('Added'));
@@ -72,7 +75,7 @@ describe.each(PROVIDERS_AND_FORMS)('%s, %s', (provider, form) => {
     });
     const steps = [call('add-up', { a: 'one' }), call('add-up', { a: 13 }), call('broken'), call('huge')];
     expect(await outputsOf(world, thread, ...steps, call('for-bidden'), call('hq_identity'))).toEqual([
-      expect.stringContaining('arguments are wrong: value/a must be number'),
+      expect.stringContaining('arguments are wrong: a: Invalid input: expected number'),
       expect.stringContaining('arguments are wrong: Unlucky'),
       expect.stringContaining('The printer is on fire'),
       expect.stringContaining('more than 32768 bytes'),
@@ -106,6 +109,8 @@ describe.each(PROVIDERS_AND_FORMS)('%s, %s', (provider, form) => {
     expect((await turn.result).status).toBe('interrupted');
     expect(await thread.toolCalls()).toMatchObject([{ state: 'uncertain', reason: 'canceled' }]);
     await thread.close();
+    const shown = (await world.cli(['show', thread.name])).stdout;
+    expect([shown.includes('may have taken effect'), /denied/i.test(shown)]).toEqual([true, false]);
   });
 
   test('a plain thread is offered one agent tool, which adds under 2 KB, and the rest once it joins a task', async () => {

@@ -52,8 +52,9 @@ describe.each(PROVIDERS_AND_FORMS)('%s, %s', (provider, form) => {
     const secret = `secret-${randomUUID()}`;
     using remote = remoteServer(secret);
     const servers = {
-      'my-demo': { ...DEMO, env: { KEY: `\${TOKEN}` } },
-      remote: { type: 'http', url: remote.url.href, headers: { Authorization: `Bearer \${TOKEN}` } },
+      'my-demo': { ...DEMO, env: { KEY: `\${TOKEN}` }, description: 'Has no effect' },
+      off: { command: `\${UNSET}`, disabled: true },
+      remote: { type: 'streamable-http', url: remote.url.href, headers: { Authorization: `Bearer \${TOKEN}` } },
     };
     const file = join(shared.folder(), '服务 器.json');
     writeFileSync(file, `\ufeff${JSON.stringify({ mcpServers: servers }, null, 2).replaceAll('\n', '\r\n')}`);
@@ -123,12 +124,44 @@ describe.each(PROVIDERS_AND_FORMS)('%s, %s', (provider, form) => {
     expect(JSON.stringify(world.model.requests.at(-1).body)).toContain('walrus');
     const { data } = await world.read('live-items', { threadId: thread.id });
     expect(data.map(({ text }) => text)).toContain('The MCP server gone did not start.');
+    expect((await world.cli(['thread-update', thread.name, '--remove-env=one'])).error.message).toContain(
+      'There is: ONE',
+    );
     const home = provider === 'claude' ? 'CLAUDE_CONFIG_DIR' : 'CODEX_HOME';
     expect((await rejection(thread.update({ env: { [home]: '/elsewhere' } }))).message).toContain(
       `${home} moves the folder`,
     );
     await thread.close();
   });
+});
+
+test('each queued input gets the variables that it came with, and a refused or canceled one changes nothing', async () => {
+  await using world = await fakeWorld();
+  const thread = await world.hq.threads.create({ provider: 'fake' });
+  const send = (target, options) => thread.send(`Deploy ${target}`, { env: { TARGET: target }, ...options });
+  const refused = send('refused', { files: ['/no/such'], metadata: { was: 'refused' } });
+  await rejection(refused.accepted);
+  expect(await thread.read()).toMatchObject({ envNames: [], metadata: {} });
+
+  const turns = ['staging', 'canceled', 'production'].map((target) =>
+    send(target, { env: { TARGET: target, [target]: '1' } }),
+  );
+  await Promise.all(turns.map((turn) => turn.accepted));
+  await world.act({ kind: 'queue-cancel', threadId: thread.id, actionId: turns[1].id });
+  const targets = [];
+  for (const [target, turn] of [
+    ['staging', turns[0]],
+    ['production', turns[2]],
+  ]) {
+    const running = await world.fake.turn(`Deploy ${target}`);
+    targets.push(running.session.env.TARGET);
+    running.complete();
+    await turn.result;
+  }
+  expect([targets, (await thread.read()).envNames]).toEqual([
+    ['staging', 'production'],
+    ['TARGET', 'staging', 'production'],
+  ]);
 });
 
 test('an agent that cannot start again fails the input unsent, and background work is never ended for a change', async () => {
@@ -174,6 +207,7 @@ test.each([
   [{ env: { 'A B': '1' } }, "a variable's name"],
   [{ env: { JG_AGENT_HQ_STATE_ROOT: '/' } }, 'does not start with JG_AGENT_HQ_'],
   [{ env: { A: 'a\0b' } }, 'NUL'],
+  [{ env: { ['__proto__']: '1' } }, 'can be named __proto__'],
   [{ mcpServers: { jg_agent_hq: DEMO } }, 'other than jg-agent-hq'],
   [{ mcpServers: { 'a.b': DEMO } }, 'Expected a name'],
   [{ mcpServers: { a: { url: 'file:///x' } } }, 'url'],

@@ -2,6 +2,7 @@
 
 import type { IMcpServerConfig, ISetupChange } from '../../../controller/contracts/threads/setup.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
+import { printWarning } from '../../framework/index.ts';
 import type { ISetupValues } from '../flags.ts';
 import { readJsonFlag } from './settings.ts';
 
@@ -9,22 +10,38 @@ export type IFlagSetup = Omit<ISetupChange, 'tools'>;
 
 const VARIABLE_REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
-function splitPair(pair: string): [name: string, value: string | undefined] {
-  const at = pair.indexOf('=');
-  return at === -1 ? [pair.trim(), undefined] : [pair.slice(0, at).trim(), pair.slice(at + 1)];
+const SERVER_FIELDS = ['type', 'command', 'args', 'env', 'url', 'headers'];
+
+function splitPair(flag: string, pair: string): [name: string, value: string | undefined] {
+  const [, name = '', value] = /^([^=]*)(?:=(.*))?$/s.exec(pair) ?? [];
+  if (name.trim() === '') throw invalidRequest(`${flag} needs a name before the "=".`);
+  return [name.trim(), value];
 }
 
 function readVariable(pair: string): [string, string] {
-  const [name, value = process.env[name]] = splitPair(pair);
-  if (value === undefined)
+  const [name, value = process.env[name]] = splitPair('--env', pair);
+  if (typeof value !== 'string')
     throw invalidRequest(`--env ${name}: this shell has no such variable. Export it, or give NAME=VALUE.`);
   return [name, value];
 }
 
 function readLabel(pair: string): [string, string] {
-  const [key, value] = splitPair(pair);
+  const [key, value] = splitPair('--metadata', pair);
   if (value === undefined) throw invalidRequest(`--metadata takes KEY=VALUE, and "${pair}" has no "=".`);
   return [key, value];
+}
+
+/** Reads a server as people's files have it, with the fields that other programs add. A disabled one gives no entry. */
+function toServerEntry([name, written]: [string, unknown]): [string, IMcpServerConfig][] {
+  const { disabled, ...fields } = Object(written) as Record<string, unknown>;
+  if (disabled === true) return [];
+  const others = Object.keys(fields).filter((field) => !SERVER_FIELDS.includes(field));
+  if (!fields.command && !fields.url)
+    throw invalidRequest(`--mcp-config: the server ${name} needs a command or a url.`);
+  if (others.length > 0) printWarning(`--mcp-config: these fields of ${name} have no effect: ${others.join(', ')}.`);
+  for (const field of others) delete fields[field];
+  if (/^streamable-?http$/i.test(String(fields.type))) fields.type = 'http';
+  return [[name, fields as IMcpServerConfig]];
 }
 
 /** Reads the servers of one `--mcp-config`. As in Claude Code, `${NAME}` and `${NAME:-DEFAULT}` stand for variables. */
@@ -37,7 +54,8 @@ function readServers(given: string, env: Record<string, string | undefined>): [s
   };
   const expand = (_key: string, value: unknown): unknown =>
     typeof value === 'string' ? value.replace(VARIABLE_REFERENCE, lookUp) : value;
-  return Object.entries(JSON.parse(JSON.stringify(whole.mcpServers ?? whole, expand)));
+  const entries = Object.entries(whole.mcpServers ?? whole.servers ?? whole).flatMap(toServerEntry);
+  return JSON.parse(JSON.stringify(entries, expand));
 }
 
 function recordOf<Value>(entries: [string, Value][]): Record<string, Value> | undefined {

@@ -64,18 +64,26 @@ export function compact(invocation: IInvocation<{ thread: string; stream: boolea
 
 type IRemovals = Record<'removeEnv' | 'removeMcpServer' | 'removeMetadata', string[]>;
 
+/** Adds a null entry for each removal. It throws for a name that is not `present`, since a mistyped one would pass for removed. */
 function withRemoved<Value>(
   entries: Record<string, Value> | undefined,
-  names: string[],
+  removed: string[],
+  present: string[],
 ): Record<string, Value | null> | undefined {
-  return names.length > 0 ? { ...Object.fromEntries(names.map((name) => [name, null])), ...entries } : entries;
+  const absent = removed.find((name) => !present.includes(name));
+  if (absent !== undefined)
+    throw conflict(
+      `Nothing was changed, since there is no ${absent} to remove. There is: ${present.join(', ') || 'none'}.`,
+    );
+  return removed.length > 0 ? { ...Object.fromEntries(removed.map((name) => [name, null])), ...entries } : entries;
 }
 
-export const update = changeThread((thread, values: ISetupValues & IRemovals): Promise<void> => {
+export const update = changeThread(async (thread, values: ISetupValues & IRemovals): Promise<void> => {
   const given = readSetup(values);
-  const env = withRemoved(given?.env, values.removeEnv);
-  const mcpServers = withRemoved(given?.mcpServers, values.removeMcpServer);
-  const metadata = withRemoved(given?.metadata, values.removeMetadata);
+  const record = await thread.read();
+  const env = withRemoved(given?.env, values.removeEnv, record.envNames);
+  const mcpServers = withRemoved(given?.mcpServers, values.removeMcpServer, record.mcpServerNames);
+  const metadata = withRemoved(given?.metadata, values.removeMetadata, Object.keys(record.metadata));
   if (!env && !mcpServers && !metadata) throw new UsageError('Say what to change, with a flag');
   return thread.update({ env, mcpServers, metadata });
 }, 'The setup was changed.');

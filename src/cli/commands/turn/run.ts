@@ -10,7 +10,7 @@ import {
   type Thread,
   unsettledOutcome,
 } from '../../../controller/client/index.ts';
-import { findReceipt, isReceiptLost, threadForRun } from '../../../controller/client/run-thread.ts';
+import { findReceipt, type IRunTarget, isReceiptLost, threadForRun } from '../../../controller/client/run-thread.ts';
 import { isInDoubt } from '../../../controller/contracts/doubt.ts';
 import { ignore, settlesWithin } from '../../../shared/base/async.ts';
 import { conflict, invalidRequest } from '../../../shared/base/errors.ts';
@@ -51,14 +51,6 @@ async function readContent(invocation: IRunInvocation): Promise<string | ISkillI
   return skill === undefined ? readPrompt(prompt) : { skill, arguments: prompt.join(' ') };
 }
 
-/**
- * Whether the run gets a new thread that nothing else will use or close, as it does without `--thread` and
- * `--continue`.
- */
-function isOneOff({ values }: IRunInvocation): boolean {
-  return values.thread === undefined && !values.continue;
-}
-
 async function isLost(hq: HqClient, actionId: string): Promise<boolean> {
   const receipt = await findReceipt(hq, actionId);
   if (!receipt) hasNotRun(actionId);
@@ -80,13 +72,14 @@ async function openThread(
   hq: HqClient,
   invocation: IRunInvocation,
   session: TurnSession,
-  inputId: string | undefined,
-): Promise<Thread | number> {
+  { inputId, setup }: Pick<IRunTarget, 'inputId' | 'setup'>,
+): Promise<{ thread: Thread; isNew: boolean } | number> {
   const { values } = invocation;
   const workspace = invocation.roots.workspaceRoot;
   const fileChoices = readFileChoices(values);
   const isWatched = isatty(2) && !invocation.isJson;
   let isAbandoned = false;
+  let isNew = false;
   session.onInterrupt = (): void => {
     isAbandoned = true;
   };
@@ -98,10 +91,11 @@ async function openThread(
     workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
     settings: readStartupSettings(values),
     choices: fileChoices,
-    setup: readSetup(values),
+    setup,
     findOtherwise: (given) => findByPrefix(hq, given),
     findUnnamed: values.continue ? () => findLatestThread(hq, invocation.location(), provider) : undefined,
     onCreated: async (created): Promise<void> => {
+      isNew = true;
       const warning = fileChoices.worktree && (await created.read()).worktree?.warning;
       if (warning) printWarning(warning);
       // Say that the thread is new. A mistyped `--thread` name creates one, and the person might take it for the old
@@ -120,8 +114,8 @@ async function openThread(
     );
   }
   if (values.continue && isWatched) session.view.note(`Continuing thread ${thread.name}.`);
-  if (!isAbandoned) return thread;
-  if (isOneOff(invocation)) await thread.close().catch(ignore);
+  if (!isAbandoned) return { thread, isNew };
+  if (isNew) await thread.close().catch(ignore);
   session.view.note('Nothing was sent.');
   return EXIT.interrupted;
 }
@@ -139,21 +133,23 @@ export async function run(invocation: IRunInvocation): Promise<number> {
     files: values.file.map((path) => resolve(path)),
     rules: readRules(values),
   };
+  const setup = readSetup(values);
   await readContent(invocation);
   return withTurnSession(invocation, id, async (hq: HqClient, session: TurnSession): Promise<number> => {
     if (id && (await isLost(hq, id))) return session.follow(hq, await hq.turns.get(id));
-    const thread = await openThread(hq, invocation, session, id);
-    if (typeof thread === 'number') return thread;
+    const opened = await openThread(hq, invocation, session, { inputId: id, setup });
+    if (typeof opened === 'number') return opened;
+    const { thread, isNew } = opened;
     const isDetached = values.detach;
     if (options.outputSchema) session.view.expectStructuredOutput();
     const abandon = async (error: unknown): Promise<never> => {
-      // Close a thread that was created only for this input, or it would stay open with no turn to run.
-      if (isOneOff(invocation) && !isInDoubt(error)) await thread.close().catch(ignore);
+      // Close a thread that was created for this input, or it would stay open with no turn to run.
+      if (isNew && !isInDoubt(error)) await thread.close().catch(ignore);
       throw error;
     };
     // The prompt is read again, to include piped input that arrived while the thread was opening.
     const content = await readContent(invocation).catch(abandon);
-    const turn = session.own(thread.send(content, { ...options, ...(!isDetached && session.waitOptions()) }));
+    const turn = session.own(thread.send(content, { ...options, ...setup, ...(!isDetached && session.waitOptions()) }));
     await turn.accepted.catch(abandon);
     if (!isDetached) return session.follow(hq, turn);
     session.view.stop();

@@ -18,8 +18,20 @@ export interface ITypedSchema<Output> {
 }
 
 type IValidation<Output> =
-  | { readonly value: Output; readonly issues?: undefined }
-  | { readonly issues: readonly { readonly message: string }[] };
+  { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly IIssue[] };
+
+interface IIssue {
+  readonly message: string;
+  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
+}
+
+export function describeIssues(issues: readonly IIssue[]): string {
+  const describe = ({ message, path = [] }: IIssue): string => {
+    const place = path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.');
+    return place ? `${place}: ${message}` : message;
+  };
+  return issues.map(describe).join('; ');
+}
 
 /** The shape that an agent's answer must have: a zod schema or a plain JSON Schema. */
 export type IOutputSchema<Output> = ITypedSchema<Output> | IJsonSchema;
@@ -39,17 +51,26 @@ function closeObjects(key: string, value: unknown): unknown {
     : value;
 }
 
+/** The JSON Schema of what a typed schema takes. `subject` names the schema in an error. */
+export function convertSchema(
+  schema: ITypedSchema<unknown>,
+  target: 'draft-07' | 'draft-2020-12',
+  subject: string,
+): IJsonSchema {
+  const { jsonSchema } = schema['~standard'];
+  try {
+    return jsonSchema.input({ target });
+  } catch (error) {
+    const why = jsonSchema ? (error as Error).message : 'That needs zod 4.2 or later';
+    throw invalidRequest(`${subject} cannot be turned into a JSON Schema. ${why}.`);
+  }
+}
+
 export function toJsonSchema(schema: IOutputSchema<unknown>): IJsonSchema {
   if (!isTyped(schema)) return schema;
-  try {
-    const json = JSON.stringify(schema['~standard'].jsonSchema.input({ target: 'draft-07' }));
-    // An intersection is left open, since each of its parts would refuse the keys of the others.
-    return JSON.parse(json, json.includes('"allOf"') ? undefined : closeObjects);
-  } catch (error) {
-    throw invalidRequest(
-      `outputSchema cannot be turned into a JSON Schema, which needs zod 4.2 or later: ${(error as Error).message}`,
-    );
-  }
+  const json = JSON.stringify(convertSchema(schema, 'draft-07', 'outputSchema'));
+  // An intersection is left open, since each of its parts would refuse the keys of the others.
+  return JSON.parse(json, json.includes('"allOf"') ? undefined : closeObjects);
 }
 
 /** Runs the schema's own parse, for the refinements and transforms that JSON Schema cannot express. */

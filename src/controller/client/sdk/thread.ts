@@ -19,8 +19,8 @@ import { ThreadMcp } from './thread-mcp.ts';
 import { type ITurnOptions, Turn } from './turn.ts';
 import type { IWaitOptions } from './turn-wait.ts';
 
-/** The options of `thread.send`. */
-export interface ISendOptions<Output = unknown> extends ITurnOptions<Output> {
+/** The options of `thread.send`. `env` and `mcpServers` change the thread's when this turn starts, and stay. */
+export interface ISendOptions<Output = unknown> extends ITurnOptions<Output>, Omit<ISetupChange, 'tools'> {
   /** A UUID of your own for the input. Sending again with it, from any process, runs nothing twice. */
   id?: string | undefined;
   /** Files to attach. A path is absolute, or relative to the thread's workspace. */
@@ -126,6 +126,9 @@ export class Thread {
       rules,
       plan,
       expectedPlan,
+      env,
+      mcpServers,
+      metadata,
       ...options
     }: ISendOptions<Output> = {},
   ): Turn<Output> {
@@ -137,7 +140,8 @@ export class Thread {
         : { kind: 'text', text: content, files };
     const outputSchema = options.outputSchema && toJsonSchema(options.outputSchema);
     const settings = (model ?? effort ?? outputSchema) === undefined ? undefined : { model, effort, outputSchema };
-    const command = { kind: 'queue', threadId: this.id, input, settings, rules, expectedPlan } as const;
+    const setup = { env, mcpServers, metadata };
+    const command = { kind: 'queue', threadId: this.id, input, settings, rules, expectedPlan, ...setup } as const;
     return this.#turn(command, id.trim().toLowerCase(), options, plan);
   }
 

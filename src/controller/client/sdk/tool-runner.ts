@@ -96,6 +96,8 @@ export class ToolRunner {
     const { result: claim } = await this.#request({ kind: 'tool-call-claim', ...call });
     if (!claim.arguments) return;
     const outcome = await runTool(tool, claim.arguments, { callId, threadId, signal: ending.signal });
+    // The tool has ended, so the news that its call is over must not abort its signal.
+    if (this.#known.has(callId)) this.#known.set(callId, new AbortController());
     await this.#request({ kind: 'tool-call-finish', ...call, ...outcome });
   }
 }

@@ -20,6 +20,7 @@ export const ToolCallSchema = z.object({
       'program-lost',
       'threw',
       'result-too-large',
+      'result-not-json',
       'timeout',
       'canceled',
       'controller-stopped',
@@ -67,7 +68,10 @@ export const PROGRAM_TOOL_COMMANDS = {
       programId,
       callId,
       text: z.string().describe('The result, or what went wrong'),
-      isError: z.boolean().optional().describe('Whether the tool failed'),
+      error: z
+        .enum(['invalid-arguments', 'threw', 'result-not-json'])
+        .optional()
+        .describe('Why the text is an error, and not the result'),
     },
     ToolCallSchema,
   ),

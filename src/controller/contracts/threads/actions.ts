@@ -28,6 +28,10 @@ const inputFields = {
   settings: TurnSettingsSchema.optional(),
   rules: RulesSchema.optional(),
   expectedPlan: ExpectedPlanSchema.nullish(),
+  // An input's variables and servers change the thread's when its turn starts, and its metadata when it is accepted.
+  env: setupFields.env,
+  mcpServers: setupFields.mcpServers,
+  metadata: setupFields.metadata,
 };
 const accountFields = { provider: ProviderIdSchema, operatorConfirmation };
 

@@ -66,8 +66,10 @@ export const ToolDefinitionSchema = z.strictObject({
   description: WellFormedSchema.trim().min(1).max(PROGRAM_TOOL_LIMITS.descriptionCharacters),
   inputSchema: JsonSchemaSchema.refine(
     ({ type }) => type === 'object',
-    'A tool takes an object, so the type of its schema must be "object"',
+    'A tool takes an object, so the type of its schema must be "object". Put a union inside one',
   ),
+  /** Leaves the check of the arguments to the program, whose own schema may allow more than `inputSchema` can say. */
+  isCheckedByProgram: z.boolean().optional(),
   /** Tells the CLI that the tool changes nothing, so that it may run calls side by side, and in plan mode. */
   isReadOnly: z.boolean().optional(),
   /** How long a call waits for a program that is away. */

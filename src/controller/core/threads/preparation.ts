@@ -79,7 +79,9 @@ export class Preparation {
       case 'queue':
         await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
         await access.requireUnsent(thread, id);
-        return { ...command, input: await this.#input(command, thread, provider) };
+        if (findPrivilegedSetup(command))
+          await threadEnvironments.asThread(thread.id, () => checkSetup(registry, provider, command));
+        return { ...sealSetup(store.actionKey, command), input: await this.#input(command, thread, provider) };
       case 'thread-resume':
       case 'thread-recover':
         await authorizeWorkspace(allowedRoots, thread.workspaceRoot);

@@ -27,10 +27,13 @@ function endsCalls(event: IHqEvent): boolean {
   return event.type === 'session-state-changed' && (event.state === 'closed' || event.state === 'failed');
 }
 
-async function findArgumentProblem({ inputSchema }: IToolDefinition, args: unknown): Promise<string | null> {
+async function findArgumentProblem(
+  { inputSchema, isCheckedByProgram }: IToolDefinition,
+  args: unknown,
+): Promise<string | null> {
   const { argumentBytes } = PROGRAM_TOOL_LIMITS;
   if (Buffer.byteLength(JSON.stringify(args)) > argumentBytes) return `they take more than ${argumentBytes} bytes`;
-  return (await compileJsonSchema(inputSchema))(args);
+  return (await compileJsonSchema(isCheckedByProgram ? { type: 'object' } : inputSchema))(args);
 }
 
 /**
@@ -170,11 +173,12 @@ export class ProgramTools implements IFeature {
   }
 
   async #finish(request: IHqRequest<'tool-call-finish'>): Promise<IHqResult<'tool-call-finish'>> {
-    const { callId, programId, text, isError = false } = request;
+    const { callId, programId, text, error } = request;
+    const isError = error !== undefined;
     const { resultBytes } = PROGRAM_TOOL_LIMITS;
     const bytes = Buffer.from(text);
     const isTooLarge = !isError && bytes.length > resultBytes;
-    const reason = isError ? 'threw' : isTooLarge ? 'result-too-large' : null;
+    const reason = error ?? (isTooLarge ? 'result-too-large' : null);
     const record = await this.#services.store.call('finishToolCall', { callId, programId, reason });
     const tooLarge = `The tool ran, but its result takes more than ${resultBytes} bytes, which is the limit. Ask it for less.`;
     this.#end(callId, isTooLarge ? failure(tooLarge) : { text: cutUtf8(bytes, resultBytes), isError });

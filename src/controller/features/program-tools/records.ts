@@ -75,12 +75,13 @@ function abandonAllToolCalls(db: IDatabase): void {
 /** Records how the program says that a call ended. That also settles a call which had become uncertain. */
 function finishToolCall(
   db: IDatabase,
-  { callId, programId, reason }: { callId: string; programId: string; reason: 'threw' | 'result-too-large' | null },
+  { callId, programId, reason }: { callId: string; programId: string; reason: IFailureReason | null },
 ): IToolCallRecord {
   const call = findClaimed(db, callId, programId);
   if (!call) throw new HqError('JG_AGENT_HQ_NOT_FOUND', `This program has not claimed a call ${callId}.`);
   if (call.state !== 'running' && call.state !== 'uncertain') return call;
-  return change(db, call, { state: reason === 'threw' ? 'failed' : 'completed', reason: call.reason ?? reason });
+  const hasFailed = reason === 'threw' || reason === 'invalid-arguments';
+  return change(db, call, { state: hasFailed ? 'failed' : 'completed', reason: call.reason ?? reason });
 }
 
 function listToolCalls(db: IDatabase, request: IHqRequest<'tool-calls'>): IPage<IToolCallRecord> {

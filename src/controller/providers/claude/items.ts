@@ -1,5 +1,6 @@
 import { editedFile, type IFileDiff, wholeFile, withoutDiff } from '../diffs.ts';
 import { DENIAL_PREFIX } from '../port-denials.ts';
+import { CALL_CUT_SHORT } from '../readable.ts';
 import type { IItemContent } from '../stored-items.ts';
 import { resultWithoutWrappers } from '../wrappers.ts';
 import { describeOwnResult, presentOwnTool, subagentReportIn } from './own-tools.ts';
@@ -29,6 +30,8 @@ const SAVED_OUTPUT = /^<persisted-output>\s*Output too large \(([^)\n]*)\)[^\n]*
  */
 const DENIAL =
   /^(PreToolUse:\S+ hook |The user declined this\.|The user doesn't want to proceed with this tool use|Permission (to use|for this) [\s\S]*(has been|was) denied|Claude requested permissions to |File is (in a directory that is )?(denied|covered) by)/;
+/** The CLI words a call that was interrupted as a denial, and then adds this. */
+const STOPPED_WHILE_RUNNING = 'this call was stopped while running';
 export const ATTACHMENT_LABEL = /^Attached file "[^\n]*" \(sha256 [\da-f]{64}\):\n/;
 
 /** A message's content as a list of blocks. The CLI gives content that is only text as a bare string. */
@@ -73,6 +76,10 @@ export function changedFile(toolResult: unknown): { file: IFileDiff; body: strin
 }
 
 function presentResults(results: IJsonObject[], text: string, toolResult: unknown): IItemContent {
+  const callId = results.length === 1 ? asText(results[0]?.tool_use_id) : null;
+  const isError = results.some(({ is_error }) => is_error);
+  if (isError && DENIAL.test(text) && text.includes(STOPPED_WHILE_RUNNING))
+    return { kind: 'tool', text: CALL_CUT_SHORT, callId, outcome: 'failed' };
   const change = changedFile(toolResult);
   // If the command itself printed tags like those that the CLI adds to a result, its raw output is used, so that they
   // are not stripped.
@@ -84,8 +91,8 @@ function presentResults(results: IJsonObject[], text: string, toolResult: unknow
       ? `${change.file.path}\n${change.body}`
       : (describeOwnResult(toolResult) ?? subagentReportIn(result) ?? result),
     files: change ? [withoutDiff(change.file)] : [],
-    callId: results.length === 1 ? asText(results[0]?.tool_use_id) : null,
-    outcome: results.some(({ is_error }) => is_error) ? (DENIAL.test(text) ? 'denied' : 'failed') : 'succeeded',
+    callId,
+    outcome: isError ? (DENIAL.test(text) ? 'denied' : 'failed') : 'succeeded',
     isPreview: results.some(({ content }) => SAVED_OUTPUT.test(asText(blocksOf(content)[0]?.text) ?? '')),
   };
 }

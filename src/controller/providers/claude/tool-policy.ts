@@ -20,8 +20,9 @@ const PolicySchema = z.object({
   disableSideloadFlags: optionalFlag,
   strictPluginOnlyCustomization: optional(z.union([z.boolean(), z.array(z.string())])),
   allowManagedMcpServersOnly: optionalFlag,
-  allowedMcpServers: ServerListSchema.optional(),
-  deniedMcpServers: ServerListSchema.optional(),
+  // An absent list allows every server, and an empty or malformed one allows none.
+  allowedMcpServers: z.union([z.undefined(), ServerListSchema]).optional(),
+  deniedMcpServers: ServerListSchema,
   permissions: optional(z.object({ deny: knownMembers(z.string()) })),
 });
 const SettingsSchema = z.object({
@@ -56,7 +57,7 @@ export function whyToolsAreForbidden(handshake: IHandshake, settings: unknown): 
   const pluginOnly = managed?.strictPluginOnlyCustomization;
   if (Array.isArray(pluginOnly) ? pluginOnly.includes('mcp') : pluginOnly)
     return 'its managed settings set strictPluginOnlyCustomization';
-  if (effective.deniedMcpServers?.some(namesUs)) return `deniedMcpServers in its settings lists ${AGENT_TOOLS_SERVER}`;
+  if (effective.deniedMcpServers.some(namesUs)) return `deniedMcpServers in its settings lists ${AGENT_TOOLS_SERVER}`;
   const { allowedMcpServers } = managed?.allowManagedMcpServersOnly ? managed : effective;
   if (allowedMcpServers && !allowedMcpServers.some(namesUs))
     return `allowedMcpServers in its settings does not list the serverName ${AGENT_TOOLS_SERVER}`;

@@ -7,8 +7,13 @@ import { unwrapShell } from './shell.ts';
 const McpResultSchema = z.object({ content: knownMembers(PartSchema), structuredContent: z.unknown().optional() });
 const McpErrorSchema = optional(z.object({ message: optionalText }));
 
-function resultOf({ result, error, contentItems }: IItem): string | null {
+/** A tool's result: its text if it has nothing else, and otherwise all of it as JSON. */
+function resultOf(item: IItem): string | null {
+  const { result, error, contentItems } = item;
   const failure = McpErrorSchema.parse(error);
+  const parts = resultParts(item);
+  const isOnlyText = parts.length > 0 && parts.every(({ text }) => text !== undefined);
+  if (!failure && isOnlyText && !McpResultSchema.safeParse(result).data?.structuredContent) return resultText(item);
   const value = failure ?? result ?? (contentItems.length > 0 ? contentItems : null);
   return value === null ? null : JSON.stringify(value);
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { IProviderSessionEvents } from '../port.ts';
 import type { IItemAddress } from '../port-history.ts';
+import { CALL_CUT_SHORT } from '../readable.ts';
 import type { IItemContent } from '../stored-items.ts';
 import { optionalFlag } from '../wire.ts';
 import { type IChange, type IItem, presentItem } from './items.ts';
@@ -92,7 +93,16 @@ export class CodexLiveOutput {
   turnEnded(turnId: string | null): void {
     this.#showEarly(turnId);
     this.#endCutMessages(turnId);
-    for (const { id, type } of this.#unfinished.values()) if (type !== 'commandExecution') this.#unfinished.delete(id);
+    for (const item of this.#unfinished.values()) {
+      // Codex saves a tool call only with its result.
+      if (item.type === 'mcpToolCall' || item.type === 'dynamicToolCall')
+        this.addUnsaved(
+          { kind: 'tool', text: `${presentItem(item)?.text}\n${CALL_CUT_SHORT}`, outcome: 'failed' },
+          turnId,
+          item.id,
+        );
+      if (item.type !== 'commandExecution') this.#unfinished.delete(item.id);
+    }
   }
 
   forgetCommands(): void {

@@ -9,7 +9,7 @@ import type { IThreadRecord } from './threads.ts';
 
 /** A command that has passed the checks on the main thread, with the values that those checks computed. */
 export type IPreparedCommand<Kind extends IActionCommandKind = IActionCommandKind> = Kind extends 'message' | 'queue'
-  ? { kind: Kind; threadId: string; input: IPreparedInput }
+  ? { kind: Kind; threadId: string; input: IPreparedInput } & ISealedChange
   : Kind extends 'reply'
     ? IActionCommandOf<'reply'> & { rule?: string | null; newRules?: string[] }
     : Kind extends 'thread-adopt'

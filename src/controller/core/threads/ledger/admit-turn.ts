@@ -8,6 +8,7 @@ import { requireApproval, saveApproval } from './approvals.ts';
 import { requireNoHold } from './holds.ts';
 import { inputOfActiveTurn, startTurn } from './lifecycle.ts';
 import { changeReceipt, countQueue, requireReceipt, setQueuePaused } from './receipts.ts';
+import { changeSetup } from './setup.ts';
 import { type IThreadRecord, OPEN_STATES, requireState, requireThread } from './threads.ts';
 
 function notInThread(what: string, thread: IThreadRecord): HqError {
@@ -27,9 +28,10 @@ function requireFreeThread(db: IDatabase, threadId: string): IThreadRecord {
   return thread;
 }
 
-function admitMessage(db: IDatabase, { threadId, input }: IPreparedCommand<'message'>, actionId: string): IAdmission {
-  const thread = requireFreeThread(db, threadId);
-  return { thread, delivery: 'submitted', effects: [startTurn(thread, actionId, input)] };
+function admitMessage(db: IDatabase, command: IPreparedCommand<'message'>, actionId: string): IAdmission {
+  const thread = requireFreeThread(db, command.threadId);
+  changeSetup(db, thread, command);
+  return { thread, delivery: 'submitted', effects: [startTurn(thread, actionId, command.input)] };
 }
 
 function admitCompact(db: IDatabase, { threadId }: IActionCommandOf<'thread-compact'>, actionId: string): IAdmission {
@@ -61,7 +63,7 @@ function admitSteer(
   };
 }
 
-function admitQueue(db: IDatabase, { threadId }: IPreparedCommand<'queue'>): IAdmission {
+function admitQueue(db: IDatabase, { threadId, metadata }: IPreparedCommand<'queue'>): IAdmission {
   const thread = requireThread(db, threadId);
   requireState(thread, OPEN_STATES);
   if (countQueue(db, threadId).queuedCount >= LIMITS.queuedInputsPerThread) {
@@ -69,6 +71,7 @@ function admitQueue(db: IDatabase, { threadId }: IPreparedCommand<'queue'>): IAd
       `Thread ${thread.name} has ${LIMITS.queuedInputsPerThread} queued inputs, which is the limit. Wait, or cancel some.`,
     );
   }
+  if (metadata) changeSetup(db, thread, { metadata });
   return { thread, delivery: 'queued' };
 }
 

@@ -60,6 +60,8 @@ export function admit(db: IDatabase, { id, digest, command, fingerprint }: IAdmi
     updatedAt: now,
   });
   if (command.kind === 'queue') saveBody(db, id, 'input', command.input);
+  if (command.kind === 'queue' && (command.env ?? command.mcpServers))
+    saveBody(db, id, 'setup', { env: command.env, mcpServers: command.mcpServers });
   if (command.kind === 'steer') saveBody(db, id, 'input', { kind: 'text', text: command.text, files: [] });
   const outputSchema = 'input' in command ? command.input.settings?.outputSchema : undefined;
   if (fingerprint) saveBody(db, id, 'sent', { fingerprint, outputSchema });

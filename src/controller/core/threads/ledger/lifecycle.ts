@@ -1,4 +1,4 @@
-import type { IErrorBody } from '../../../../shared/base/errors.ts';
+import { hasErrorCode, type IErrorBody } from '../../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IPreparedInput } from '../../../contracts/threads/inputs.ts';
 import type { IReceiptSummary } from '../../../contracts/threads/receipts.ts';
@@ -13,6 +13,7 @@ import {
   requireReceipt,
   setQueuePaused,
 } from './receipts.ts';
+import { changeSetup } from './setup.ts';
 import { type IThreadRecord, saveThread } from './threads.ts';
 
 function deriveLiveState(db: IDatabase, thread: IThreadRecord): void {
@@ -33,10 +34,28 @@ export function startTurn(thread: IThreadRecord, actionId: string, input: IPrepa
   };
 }
 
+/** Gives a thread the variables and MCP servers that came with a queued input. Returns why not, if they are too many. */
+function applyInputSetup(db: IDatabase, thread: IThreadRecord, actionId: string): IErrorBody | null {
+  const change = readBody(db, actionId, 'setup');
+  try {
+    if (change) changeSetup(db, thread, change);
+    return null;
+  } catch (error) {
+    if (hasErrorCode(error, 'JG_AGENT_HQ_REQUEST_INVALID')) return error.toJSON();
+    throw error;
+  }
+}
+
 function takeNextStep(db: IDatabase, thread: IThreadRecord): IEffect[] {
   const threadId = thread.id;
   const next = nextRunnableInput(db, threadId);
   if (next) {
+    const failure = applyInputSetup(db, thread, next.id);
+    if (failure) {
+      changeReceipt(db, next, { kind: 'reject', failure });
+      setQueuePaused(db, threadId, true);
+      return [];
+    }
     changeReceipt(db, { ...next, nativeId: thread.nativeId }, { kind: 'submit' });
     return [startTurn(thread, next.id, readBody(db, next.id, 'input') as IPreparedInput)];
   }

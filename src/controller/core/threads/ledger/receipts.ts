@@ -7,10 +7,13 @@ import type { IJsonSchema } from '../../../contracts/threads/settings.ts';
 import type { IFilesChange } from '../../../contracts/worktrees/worktrees.ts';
 import { appendEvent, journalHead } from '../../events/journal.ts';
 import { allRecords, getRecord } from '../../store/records.ts';
+import type { ISealedChange } from './setup.ts';
 import { type IReceiptChange, type IStage, stageOf, transition } from './transitions.ts';
 
 interface IBodies {
   input: IPreparedInput;
+  /** The change of variables and MCP servers that a queued input makes when its turn starts. */
+  setup: ISealedChange;
   result: ITurnResult;
   /** The data needed to recognize the input in its CLI's history, and to check the result found there. */
   sent: { fingerprint: string; outputSchema: IJsonSchema | undefined };
@@ -74,7 +77,7 @@ export function changeReceipt(db: IDatabase, receipt: IReceiptSummary, change: I
   const changed = transition(receipt, change, Date.now());
   if (!changed) return null;
   if ((changed.delivery === 'acknowledged' && !isSteeringUnread(changed)) || changed.delivery === 'canceled') {
-    db.run("DELETE FROM hq_action_body WHERE action_id = ? AND part = 'input'", changed.id);
+    db.run("DELETE FROM hq_action_body WHERE action_id = ? AND part IN ('input', 'setup')", changed.id);
   }
   return saveReceipt(db, changed);
 }
