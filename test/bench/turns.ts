@@ -5,10 +5,10 @@ import { writeChart } from './chart.ts';
 import * as ways from './contenders.ts';
 import { ratioOf, summarize, timed } from './measure.ts';
 
-const ROUNDS = Number(process.env.HQ_BENCH_ROUNDS ?? 60);
+const ROUNDS = Number(process.env.HQ_BENCH_ROUNDS ?? 40);
 const LATER_TURNS = 5;
 /** Long enough for a spare to start, and for what the last contender ran to end. */
-const SETTLE_MS = 600;
+const SETTLE_MS = 300;
 
 const onBoth = (name, way, baseline) =>
   ['executable', 'Node'].map((form) => ({ name: `${name}, ${form}`, way, baseline, options: { form } }));

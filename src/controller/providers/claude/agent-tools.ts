@@ -22,16 +22,11 @@ const McpRequestSchema = z.object({
 });
 
 /**
- * Gives the tools to a process that has had no turn yet, and returns whether it did. `whyForbidden` names the setting
- * that rules them out, if one does.
+ * Answers a process's messages to the tools' server, and returns the fields of `initialize` that announce it. The
+ * settings that could forbid the tools are known only after that request, so `settleTools` must follow before any turn.
  */
-export async function offerTools(
-  connection: ClaudeConnection,
-  server: SessionToolServer,
-  whyForbidden: string | undefined,
-): Promise<boolean> {
-  if (whyForbidden) requireNoProgramTools(CLAUDE.name, server.tools, whyForbidden);
-  if (whyForbidden || server.tools.length === 0) return false;
+export function serveTools(connection: ClaudeConnection, server: SessionToolServer): { sdkMcpServers?: string[] } {
+  if (server.tools.length === 0) return {};
   const unanswered = new Map<string | number | undefined, AbortController>();
   connection.serve((request: unknown): Promise<object> | undefined => {
     const message = McpRequestSchema.safeParse(request).data?.message;
@@ -47,8 +42,19 @@ export async function offerTools(
       return { mcp_response: response };
     });
   });
-  await connection.control('initialize', { sdkMcpServers: [AGENT_TOOLS_SERVER] });
-  return true;
+  return { sdkMcpServers: [AGENT_TOOLS_SERVER] };
+}
+
+/** Takes the tools away again if `whyForbidden` names a setting that rules them out. Returns whether the process has them. */
+export async function settleTools(
+  connection: ClaudeConnection,
+  { tools }: SessionToolServer,
+  whyForbidden: string | undefined,
+): Promise<boolean> {
+  if (tools.length === 0 || !whyForbidden) return tools.length > 0;
+  requireNoProgramTools(CLAUDE.name, tools, whyForbidden);
+  await connection.control('mcp_set_servers', { servers: {} });
+  return false;
 }
 
 /** Has the CLI list the tools again. It answers once it has. */

@@ -21,7 +21,7 @@ import type {
 } from '../port.ts';
 import type { IInventory, IProviderConfiguration, IProviderMcpServer, IProviderSkill } from '../port-reads.ts';
 import type { IAgentToolDescriptor, IProviderAgentTools } from '../port-tools.ts';
-import { announceToolChange, offerTools } from './agent-tools.ts';
+import { announceToolChange, serveTools, settleTools } from './agent-tools.ts';
 import { type IHandshake, readConfiguration, readMcpServers, shakeHands, skillsOf } from './catalog.ts';
 import { CLAUDE } from './cli.ts';
 import { runControl, startMcpLogin } from './controls.ts';
@@ -322,6 +322,7 @@ export class ClaudeSession implements IProviderSession {
       const [handshake, reported] = await Promise.all([
         shakeHands(connection, {
           ...instructionFields(settings),
+          ...serveTools(connection, this.#toolServer),
           forwardSubagentText: true,
           hooks: serveHooks(connection, { ...this.#hooks, PreToolUse: (input) => process.denials.check(input) }),
         }),
@@ -332,7 +333,7 @@ export class ClaudeSession implements IProviderSession {
       await process.denials.enforce(this.#denials, this.#place);
       await applyModelAndEffort(connection, handshake, settings, settings.model);
       await hideFromSandbox(connection, reported, this.#options.hiddenPaths);
-      const hasTools = await offerTools(connection, this.#toolServer, whyToolsAreForbidden(handshake, reported));
+      const hasTools = await settleTools(connection, this.#toolServer, whyToolsAreForbidden(handshake, reported));
       this.hasAgentTools = hasTools;
       const waitMs = this.#options.serverStartMs;
       process.failedServers = await startOwnServers(connection, this.#mcpServers, { hasTools, waitMs });
