@@ -6,6 +6,9 @@ import * as ways from './contenders.ts';
 import { ratioOf, summarize, timed } from './measure.ts';
 
 const ROUNDS = Number(process.env.HQ_BENCH_ROUNDS ?? 40);
+/** The contenders that take seconds for a conversation, and are far from any target, run only this many rounds. */
+const SLOW_ROUNDS = 4;
+const SLOW = /acpx|sandbox-agent|opencode|hq run|new server/;
 const LATER_TURNS = 5;
 /** Long enough for a spare to start, and for what the last contender ran to end. */
 const SETTLE_MS = 300;
@@ -57,6 +60,7 @@ for (const each of contenders) {
 
 for (let round = 0; round <= ROUNDS; round++) {
   const shuffled = contenders
+    .filter(({ name }) => round <= SLOW_ROUNDS || !SLOW.test(name))
     .map((each) => [Bun.hash(`${round} ${each.name}`), each])
     .sort(([a], [b]) => (a < b ? -1 : 1));
   for (const [, { name, world, open, first, later }] of shuffled) {
