@@ -4,7 +4,7 @@ import { createWorld, FORMS, NODE } from '../support/world.ts';
 import { summarize } from './measure.ts';
 
 const ROUNDS = 60;
-const IDLE_SECONDS = 30;
+const IDLE_SECONDS = 10;
 
 await using world = await createWorld();
 await world.serve();
