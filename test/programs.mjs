@@ -7,7 +7,15 @@ import { delimiter, dirname, join } from 'node:path';
 const require = createRequire(import.meta.url);
 
 /** Each program, with the name of its package in apt. */
-const TOOLS = { curl: 'curl', jq: 'jq', uuidgen: 'uuid-runtime', pgrep: 'procps', perl: 'perl', python3: 'python3' };
+const TOOLS = {
+  curl: 'curl',
+  jq: 'jq',
+  uuidgen: 'uuid-runtime',
+  pgrep: 'procps',
+  perl: 'perl',
+  python3: 'python3',
+  gh: 'gh',
+};
 /** Claude Code's sandbox needs these on Linux. */
 const LINUX_TOOLS = { bwrap: 'bubblewrap', socat: 'socat' };
 

@@ -154,7 +154,14 @@ async function worktrees(client, place) {
   await client.reached(holding);
   await client.perform({ kind: 'thread-undo', threadId, unattributed: 'undo' });
   write(path, { merged: 'm\n' });
-  for (const kind of ['worktree-merge', 'thread-close', 'worktree-remove']) await client.perform({ kind, threadId });
+  await client.perform({ kind: 'worktree-exec', threadId, shellCommand: ':' });
+  for (const kind of ['worktree-setup', 'worktree-commit', 'worktree-update']) await client.perform({ kind, threadId });
+  // The repository has no remote, so this is recorded and then refused.
+  await client.reached(client.act({ kind: 'worktree-pr', threadId }));
+  await client.perform({ kind: 'thread-update', threadId, metadata: { step: 'handoff' } });
+  const successor = await client.perform({ kind: 'thread-handoff', threadId, provider: place.provider });
+  for (const kind of ['worktree-merge', 'thread-close', 'worktree-remove'])
+    await client.perform({ kind, threadId: successor.threadId });
 }
 
 /** For a real CLI: one command that is allowed, one of a subagent's that is not, and an input queued behind both. */

@@ -37,6 +37,12 @@ export const YES_FLAG = {
   suggestFor: ['confirm', 'no-confirm'],
 } as const satisfies IFlag;
 
+export const PROFILE_FLAG = {
+  type: 'string',
+  valueHint: 'name',
+  description: 'Take the choices of this profile of the configuration',
+} as const satisfies IFlag;
+
 export const PAGE_FLAGS = {
   limit: {
     type: 'integer',
@@ -137,6 +143,12 @@ export const WORKTREE_FLAGS = {
   worktree: { type: 'boolean', description: 'Give a new thread a Git worktree and a branch of its own' },
   base: { type: 'string', valueHint: 'commit', description: 'Where that worktree starts, if not at HEAD' },
   branch: { type: 'string', valueHint: 'name', description: "The worktree's new branch, if not hq/THREAD" },
+  withChanges: {
+    type: 'boolean',
+    description: 'Start that worktree from your uncommitted work',
+    suggestFor: ['dirty', 'uncommitted'],
+  },
+  noSetup: { type: 'boolean', description: "Do not run the worktree's set-up commands", suggestFor: ['skip-setup'] },
   checkpoints: { type: 'boolean', description: 'Record what each turn of a new thread changes, without a worktree' },
   noCheckpoints: { type: 'boolean', description: 'Do not record that in a worktree' },
 } as const satisfies IFlags;

@@ -4,6 +4,7 @@
 import type { IProgram, ITopic } from '../framework/index.ts';
 import { apiTopic } from './api/index.ts';
 import { APPROVAL_TOPIC } from './approval/index.ts';
+import { CONFIG_TOPIC } from './config/index.ts';
 import { CONTROLLER_TOPIC } from './controller/index.ts';
 import { HISTORY_TOPIC } from './history/index.ts';
 import { HUB_TOPIC } from './hub/index.ts';
@@ -23,6 +24,7 @@ const TOPICS: readonly ITopic[] = [
   THREAD_TOPIC,
   HISTORY_TOPIC,
   WORKTREE_TOPIC,
+  CONFIG_TOPIC,
   TASK_TOPIC,
   PLAN_TOPIC,
   PROVIDER_TOPIC,

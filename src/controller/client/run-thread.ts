@@ -1,39 +1,40 @@
 // Decides which thread a run is for, and checks that an existing thread fits what the run asks for. The command `run`
 // and the gateway's `POST /api/run` both use it.
 
-import { conflict, nullIfNotFound } from '../../shared/base/errors.ts';
+import { conflict, HqError, nullIfNotFound } from '../../shared/base/errors.ts';
 import { derivedUuid } from '../../shared/node/hash.ts';
 import type { IActionReceipt } from '../contracts/threads/receipts.ts';
-import type { ISessionSettings, ISettingName } from '../contracts/threads/settings.ts';
-import type { ISetupChange } from '../contracts/threads/setup.ts';
+import type { IRules, ISessionSettings, ISettingName } from '../contracts/threads/settings.ts';
 import { defaultProvider } from './default-provider.ts';
-import { type HqClient, type ICreateThreadOptions, isUuid, type Thread } from './sdk/index.ts';
+import { definedIn, type IRunChoices, type IThreadChoices, providerIn, withLayers } from './run-choices.ts';
+import { type HqClient, type ISendOptions, isUuid, type Thread } from './sdk/index.ts';
 
-/** The fields of `thread-create` that a run passes on as they are. */
-export type IThreadChoices = Omit<
-  ICreateThreadOptions,
-  'id' | 'plan' | 'name' | 'ifExists' | 'provider' | 'workspaceRoot' | 'settings' | 'rules' | keyof ISetupChange
->;
-
-export interface IRunTarget {
+export interface IRunTarget extends IRunChoices {
   /** The action ID that the caller chose for the input. */
   inputId: string | undefined;
   /** A thread's name or ID. */
   thread: string | undefined;
   provider: string | undefined;
+  /** Has a new thread on `provider` take over the work of `thread`. */
+  isHandoff?: boolean;
   /** The real path of the workspace, if the caller named one. */
   workspaceRoot: string | undefined;
-  /** The settings that only creating or resuming a thread can set. */
-  settings: ISessionSettings | undefined;
-  choices: IThreadChoices;
-  /** The variables, MCP servers and metadata for a new thread to open with. The run's input must carry them too. */
-  setup: Omit<ISetupChange, 'tools'> | undefined;
+  profile: string | undefined;
+  rules: IRules | undefined;
   /** Looks `thread` up in other ways, when no thread has it as its name or ID. */
   findOtherwise?(thread: string): Promise<Thread | null>;
   /** Finds the thread to continue, for a run that names none. Without it, such a run gets a new thread. */
   findUnnamed?: (() => Promise<Thread>) | undefined;
-  /** Called if no thread was found, and one was created. */
-  onCreated?(thread: Thread): Promise<void>;
+}
+
+export interface IRunThread {
+  thread: Thread;
+  /** Whether the run created the thread. */
+  isNew: boolean;
+  /** The options for the run's input, with what the configuration adds. */
+  input: Pick<ISendOptions, 'model' | 'effort' | 'rules' | 'env' | 'mcpServers' | 'metadata'>;
+  /** Says what was left out of the configuration for lack of trust. */
+  warning: string | null;
 }
 
 export function findReceipt(hq: HqClient, actionId: string): Promise<IActionReceipt | null> {
@@ -75,14 +76,16 @@ async function checkSameSettings(thread: Thread, wanted: ISessionSettings): Prom
 async function checkSameChoices(
   hq: HqClient,
   thread: Thread,
-  choices: IThreadChoices,
+  { onProgress: _onProgress, ...choices }: IThreadChoices,
   isRepeat: boolean,
 ): Promise<void> {
   if (Object.values(choices).every((value) => value === undefined)) return;
   const { worktree: wanted, checkpoints, ...others } = choices;
   const { name, provider, workspaceRoot, worktree, hasCheckpoints } = await thread.read();
   const { base, branch } = typeof wanted === 'object' ? wanted : {};
-  const isSameWorktree = !wanted || (worktree && (branch?.trim() ?? worktree.branch) === worktree.branch);
+  const isSameWorktree = wanted
+    ? worktree && (branch?.trim() ?? worktree.branch) === worktree.branch
+    : wanted === undefined || !worktree;
   if (!isSameWorktree || (checkpoints ?? hasCheckpoints) !== hasCheckpoints)
     throw conflict(`Thread ${name} was created with another choice of worktree or checkpoints. Use a new thread.`);
   // Only the controller can resolve `base` to a commit and compare the other choices, so ask it to reuse the thread. It
@@ -113,32 +116,84 @@ async function findExisting(hq: HqClient, target: IRunTarget): Promise<{ found: 
   return { found: current, isRepeat: true };
 }
 
+function startupSettingsOf({
+  settings: { model: _model, effort: _effort, ...startup },
+}: IRunChoices): ISessionSettings | undefined {
+  return definedIn(startup);
+}
+
+/** The thread that a repeated handoff has made already, if its input was not recorded. */
+async function findSuccessor(hq: HqClient, id: string | undefined): Promise<Thread | null> {
+  const threadId = id && (await findReceipt(hq, id))?.threadId;
+  return threadId ? hq.threads.get(threadId) : null;
+}
+
+/** Creates the run's thread or, given `source`, one that takes over that thread's work. */
+async function createThread(
+  hq: HqClient,
+  target: IRunTarget,
+  provider: string,
+  chosen: IRunChoices,
+  source: Thread | null,
+): Promise<Thread> {
+  const { inputId, thread: name } = target;
+  const id = inputId && (await creationId(hq, inputId));
+  // The run's own model and effort go with its input.
+  const { model, effort } = target.settings;
+  const settings = definedIn({
+    ...chosen.settings,
+    ...(model && { model: undefined }),
+    ...(effort && { effort: undefined }),
+  });
+  const common = { id, provider, settings, ...chosen.setup };
+  const naming = name === undefined ? { closeWhenIdle: true } : ({ name, ifExists: 'reuse' } as const);
+  const creating = source
+    ? findSuccessor(hq, id).then((successor) => successor ?? source.handOff(common))
+    : hq.threads.create({ ...common, ...naming, ...chosen.choices });
+  return creating.catch((error: unknown): never => {
+    throw id && String(error).includes(id)
+      ? conflict(`Action ID ${inputId} was already used for another thread. Use a new ID.`)
+      : error;
+  });
+}
+
 /** The thread that a run is for: the one that its ID was sent to before, the one that it names, or a new one. */
-export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<Thread> {
-  const { inputId, thread: name, provider, workspaceRoot, settings, choices, setup } = target;
+export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<IRunThread> {
+  const { workspaceRoot, profile, rules: own } = target;
   const { found, isRepeat } = await findExisting(hq, target);
-  if (!found) {
-    const id = inputId && (await creationId(hq, inputId));
-    const naming = name === undefined ? { closeWhenIdle: true } : ({ name, ifExists: 'reuse' } as const);
-    const created = await hq.threads
-      .create({ id, provider: provider ?? (await defaultProvider(hq)), settings, ...naming, ...choices, ...setup })
-      .catch((error: unknown): never => {
-        throw id && String(error).includes(id)
-          ? conflict(`Action ID ${inputId} was already used for another thread. Use a new ID.`)
-          : error;
-      });
-    await target.onCreated?.(created);
-    return created;
+  if (target.isHandoff && !found)
+    throw new HqError('JG_AGENT_HQ_NOT_FOUND', `There is no thread ${target.thread} to hand off.`);
+  const { warning, ...config } = await hq.config.runDefaults({ workspaceRoot: found?.workspaceRoot, profile });
+  const provider =
+    target.provider?.trim().toLowerCase() ??
+    providerIn(config.profile) ??
+    found?.provider ??
+    providerIn(config.defaults) ??
+    (await defaultProvider(hq));
+  const asked = withLayers(target, config.profile, provider);
+  const [allow, deny] = [
+    [...(own?.allow ?? []), ...config.rules.allow],
+    [...(own?.deny ?? []), ...config.rules.deny],
+  ];
+  const rules = config.rules.allow.length + config.rules.deny.length > 0 ? { allow, deny } : own;
+  const input = { model: asked.settings.model, effort: asked.settings.effort, rules, ...asked.setup };
+  if (!found || (target.isHandoff && !isRepeat)) {
+    const chosen = withLayers(target, [...config.profile, ...config.defaults], provider);
+    return {
+      thread: await createThread(hq, { ...target, settings: asked.settings }, provider, chosen, found),
+      isNew: true,
+      input,
+      warning,
+    };
   }
-  if (settings) await checkSameSettings(found, settings);
-  await checkSameChoices(hq, found, choices, isRepeat);
-  if (
-    (provider ?? found.provider) !== found.provider ||
-    (workspaceRoot ?? found.workspaceRoot) !== found.workspaceRoot
-  ) {
+  if (provider !== found.provider || (workspaceRoot ?? found.workspaceRoot) !== found.workspaceRoot) {
     throw conflict(
       `This run belongs to thread ${found.name}, which is on ${found.provider} in ${found.workspaceRoot}. Use those, or another thread and ID.`,
     );
   }
-  return found;
+  const settings = startupSettingsOf(asked);
+  if (settings) await checkSameSettings(found, settings);
+  // A profile's choice of worktree or checkpoints is for the thread that it creates.
+  await checkSameChoices(hq, found, target.choices, isRepeat);
+  return { thread: found, isNew: false, input, warning };
 }

@@ -11,6 +11,7 @@ import {
   SkillPreviewSchema,
   SkillSchema,
 } from './catalog/catalog.ts';
+import { CONFIG_COMMANDS } from './config/config.ts';
 import { command, httpCommand, type ICommandDeclaration } from './declaration.ts';
 import { type IEventStream, JournalEventSchema } from './events/events.ts';
 import { SESSION_COMMANDS } from './history/commands.ts';
@@ -40,6 +41,7 @@ import { ProviderCapabilitiesSchema, ProviderStatusSchema } from './threads/prov
 import { ActionReceiptSchema, ReceiptSummarySchema } from './threads/receipts.ts';
 import { StoredRulesSchema } from './threads/settings.ts';
 import { ManagedThreadSchema } from './threads/threads.ts';
+import { DELIVERY_COMMANDS } from './worktrees/delivery.ts';
 import { WORKTREE_COMMANDS } from './worktrees/worktrees.ts';
 
 export type { ICommandDeclaration };
@@ -231,7 +233,9 @@ export const COMMANDS = {
   ),
   ...DENIAL_COMMANDS,
   ...PROGRAM_TOOL_COMMANDS,
+  ...CONFIG_COMMANDS,
   ...WORKTREE_COMMANDS,
+  ...DELIVERY_COMMANDS,
   ...STORAGE_COMMANDS,
   ...HOST_COMMANDS,
   plans: httpCommand(

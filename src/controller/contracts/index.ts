@@ -12,6 +12,13 @@ export * from './browser-actions/browser.ts';
 export * from './catalog/accounts.ts';
 export * from './catalog/catalog.ts';
 export * from './commands.ts';
+export {
+  ConfigFileSchema,
+  type IConfigFile,
+  type IConfigValue,
+  type IProjectConfig,
+  ProjectConfigSchema,
+} from './config/config.ts';
 export * from './events/events.ts';
 export * from './history/history.ts';
 export * from './history/sessions.ts';
@@ -82,6 +89,12 @@ export * from './threads/receipts.ts';
 export * from './threads/settings.ts';
 export type { IMcpServerConfig, ISetupChange, IToolDefinition } from './threads/setup.ts';
 export * from './threads/threads.ts';
+export {
+  type IWorkDescription,
+  type IWorktreeLog,
+  type IWorktreeResult,
+  WorktreeResultSchema,
+} from './worktrees/delivery.ts';
 export {
   ChangedFileSchema,
   FilesChangeSchema,

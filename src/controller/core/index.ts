@@ -20,6 +20,8 @@ export { ControllerRules } from './threads/rules/controller-rules.ts';
 export type {
   IActionGate,
   IActionServices,
+  IBriefs,
+  IConfiguredDenials,
   IGatedAction,
   ISessionAccess,
   ISubmission,

@@ -30,6 +30,7 @@ export { type ITestimony, readWitness, Witness } from './store/witness.ts';
 export { type IStoreWatcher, serveStore } from './store/worker.ts';
 export type { IAdmitted, IAdmitting, IPreparedCommand, IWorktreePlan } from './threads/ledger/admission.ts';
 export { admitOwn } from './threads/ledger/admit.ts';
+export { requireNotHandedOff } from './threads/ledger/admit-files.ts';
 export { draftThread, saveNewThread } from './threads/ledger/admit-thread.ts';
 export type { IEffect } from './threads/ledger/effects.ts';
 export { admitThroughGates, type ILedgerGate, setLedgerGates } from './threads/ledger/gate.ts';
@@ -73,4 +74,5 @@ export {
   requireThread,
   saveThread,
   threadsIn,
+  withPredecessors,
 } from './threads/ledger/threads.ts';

@@ -7,7 +7,7 @@ import { parseInput } from '../../shared/base/parse.ts';
 import { serializeRequest } from '../../shared/base/request-bounds.ts';
 import { realPathOf } from '../../shared/node/files.ts';
 import { findReceipt, isReceiptLost, threadForRun } from '../client/run-thread.ts';
-import { HqClient, type Thread, type Turn } from '../client/sdk/index.ts';
+import { HqClient, type Turn } from '../client/sdk/index.ts';
 import type { IRequester } from '../contracts/commands.ts';
 import { inDoubt, isInDoubt } from '../contracts/doubt.ts';
 import { type IRunRequest, RUN_LIMITS, RunRequestSchema } from '../contracts/run/run.ts';
@@ -50,6 +50,7 @@ async function sendInput(
     id,
     thread: name,
     provider,
+    profile,
     workspaceRoot,
     settings: allSettings = {},
     env,
@@ -58,35 +59,28 @@ async function sendInput(
     ...rest
   } = request;
   const { prompt = '', skill, files, rules, outputSchema, timeoutMs: _timeoutMs, stream: _stream, ...choices } = rest;
-  const { model, effort, outputSchema: schemaSetting, ...startup } = allSettings;
+  const { outputSchema: schemaSetting, ...settings } = allSettings;
   if (id && isReceiptLost(await findReceipt(hq, id))) return hq.turns.get(id);
 
-  const settings = Object.keys(startup).length > 0 ? startup : undefined;
-  const setup = (env ?? mcpServers ?? metadata) && { env, mcpServers, metadata };
-  let isNew = false;
-  const onCreated = async (): Promise<void> => {
-    isNew = true;
-  };
+  const setup = { env, mcpServers, metadata };
   const opening = threadForRun(hq, {
     inputId: id,
     thread: name,
     provider,
+    profile,
     workspaceRoot,
     settings,
     choices,
     setup,
-    onCreated,
+    rules,
   });
   if (!(await settlesWithin(opening, startTimer.remainingMs))) throw timeUp('the thread was ready. Nothing was sent.');
-  const thread: Thread = await opening;
+  const { thread, isNew, input } = await opening;
 
   const turn = thread.send(skill === undefined ? prompt : { skill, arguments: prompt }, {
-    ...setup,
+    ...input,
     id,
     files,
-    rules,
-    model,
-    effort,
     outputSchema: outputSchema ?? schemaSetting,
     timeoutMs: waitTimer.remainingMs,
   });

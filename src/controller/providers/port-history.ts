@@ -36,8 +36,8 @@ export interface IStoredItem extends Omit<IHistoryItem, 'provenance'> {
   nativeType: string;
   /** Whether the CLI saved only a part of the item. */
   isPreview: boolean;
-  /** For a user's message: the ID that it was sent under, and the SHA-256 of its text without attachments. */
-  input: { id: string | null; sha256: string } | null;
+  /** For a user's message: the ID that it was sent under, and the SHA-256 of its text without attachments. Where it has any, that text too. */
+  input: { id: string | null; sha256: string; text?: string } | null;
   /**
    * The IDs of the turn's saved items. Set only on the last item of a turn whose saved IDs may differ from its live
    * ones.

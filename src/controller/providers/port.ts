@@ -38,6 +38,8 @@ export interface IAgentProviderFactory {
   homeOf?(env: IEnvironment): string;
   /** The files and folders, or globs of them, in which its CLI keeps the text of conversations. */
   historyPaths?(env: IEnvironment): string[];
+  /** The files from which its CLI reads instructions, as lines of a `.gitignore`. A worktree gets those that Git does not track. */
+  instructionFiles?: readonly string[];
   /** Called once, when the controller starts, so it must be cheap. It is independent of `create`. */
   observe?(context: IObserverContext): ISessionObserver;
 }
@@ -141,6 +143,8 @@ export interface ISessionRequest {
   env: IEnvironment;
   /** The variables in `env` that were given to this thread alone. They may be secrets, so keep them off the disk. */
   ownEnvNames: string[];
+  /** The variables in `env` that describe the thread's worktree, such as its ports. Only the agent's commands need them. */
+  worktreeEnvNames: string[];
   /** The thread's own MCP servers, by name. Keep them out of files and command lines. */
   mcpServers: Record<string, IMcpServerConfig>;
   /** The tools that the thread can use now: some of the agent tools, and its program's. `context.agentTools` runs them. */

@@ -149,6 +149,11 @@ export class ProviderRegistry {
     return [...this.#registrations.values()].flatMap(({ factory }) => factory.historyPaths?.(env) ?? []);
   }
 
+  /** The files from which any provider's CLI reads instructions, as lines of a `.gitignore`. */
+  instructionFiles(): string[] {
+    return [...this.#registrations.values()].flatMap(({ factory }) => factory.instructionFiles ?? []);
+  }
+
   /** Sets the tools of every provider. It must be called before the first is created. */
   offerTools(tools: IToolSource): void {
     this.#tools = tools;

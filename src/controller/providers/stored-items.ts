@@ -35,6 +35,8 @@ export function toStoredItem(
   textLimit: number | null,
 ): IStoredItem {
   const text = cutText(whole, textLimit ?? whole.length).toWellFormed();
+  const own = sentText !== undefined &&
+    sentText !== whole && { text: cutText(sentText, textLimit ?? sentText.length).toWellFormed() };
   return {
     ...place,
     kind,
@@ -45,7 +47,7 @@ export function toStoredItem(
     files: files.slice(0, LIMITS.itemFiles),
     ...(subagentId && { subagentId }),
     isPreview,
-    input: sentText === undefined ? null : { id: inputId, sha256: sha256(sentText) },
+    input: sentText === undefined ? null : { id: inputId, sha256: sha256(sentText), ...own },
   };
 }
 

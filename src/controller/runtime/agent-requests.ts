@@ -6,7 +6,7 @@ import type { IHqRequest, IHqRequestKind } from '../contracts/commands.ts';
 import { traitsOf } from '../contracts/threads/action-declaration.ts';
 import type { IActionCommand } from '../contracts/threads/actions.ts';
 import type { IRules, ISessionSettings, ISettingsChange } from '../contracts/threads/settings.ts';
-import { findPrivilegedSetup } from '../contracts/threads/setup-rights.ts';
+import { findPrivilegedSetup, isStrictestSetting } from '../contracts/threads/setup-rights.ts';
 import type { IAgentRights } from '../core/index.ts';
 
 /** The requests, other than actions, that only a person may send, because they decide, change or reveal something. */
@@ -14,6 +14,7 @@ const PERSONS_REQUESTS: readonly IHqRequestKind[] = [
   'stop',
   'http-open',
   'denial-lift',
+  'config-trust',
   'prune',
   'snapshot-create',
   'login',
@@ -24,8 +25,6 @@ const PERSONS_REQUESTS: readonly IHqRequestKind[] = [
 ];
 
 const CONFINING_SETTINGS = ['permissionMode', 'sandbox', 'nativeAgent'] as const;
-/** The strictest permission mode and sandbox. An agent may always choose these, since they add no right. */
-const STRICTEST: readonly unknown[] = ['plan', 'read-only'];
 
 export function refuseAgent(
   what: string,
@@ -38,7 +37,7 @@ export function refuseAgent(
 /** Whether a request needs its sender to be checked. The others only read, or carry a credential of their own. */
 export function dependsOnCaller(request: IHqRequest): boolean {
   if (request.kind === 'plan' || request.kind === 'collaboration') return 'id' in request.command;
-  return request.kind === 'action' || PERSONS_REQUESTS.includes(request.kind);
+  return request.kind === 'action' || request.kind === 'run-defaults' || PERSONS_REQUESTS.includes(request.kind);
 }
 
 export function showsApprovals({ kind }: IHqRequest): boolean {
@@ -69,7 +68,7 @@ function boundRules(given: IRules | undefined, allowances: string[], denials: st
 function boundSettings(given: ISettingsChange | undefined, own: ISessionSettings): Partial<ISessionSettings> {
   const entries = CONFINING_SETTINGS.map((name) => {
     const wanted = given?.[name];
-    if (wanted !== undefined && wanted !== own[name] && !STRICTEST.includes(wanted))
+    if (wanted !== undefined && wanted !== own[name] && !isStrictestSetting(wanted))
       throw refuseAgent(`give a thread another ${name} than its own`);
     return [name, wanted ?? own[name]];
   });
@@ -98,12 +97,14 @@ export function boundCommand(command: IActionCommand, agent: IAgentRights): IAct
   // provider only with the strictest setting.
   if (
     command.provider !== agent.provider &&
-    !CONFINING_SETTINGS.some((name) => STRICTEST.includes(command.settings?.[name]))
+    !CONFINING_SETTINGS.some((name) => isStrictestSetting(command.settings?.[name]))
   )
     throw refuseAgent(
       `open a thread on ${command.provider} with that provider's default rights`,
       'Add --sandbox read-only or --permission-mode plan, whichever it has.',
     );
   const settings = { ...command.settings, ...boundSettings(command.settings, agent.settings) };
-  return { ...command, settings, rules: boundRules(command.rules, threadAllowances, denials) };
+  // Set-up commands run outside the agent's sandbox, so they must not run on files that the agent chose.
+  const worktree = typeof command.worktree === 'object' ? { ...command.worktree, setup: false } : command.worktree;
+  return { ...command, settings, worktree, rules: boundRules(command.rules, threadAllowances, denials) };
 }

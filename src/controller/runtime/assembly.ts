@@ -64,6 +64,8 @@ export function assemble(foundation: IFoundation, bus: EventBus, onFatal: (error
     gates: list.flatMap(({ gate }) => gate ?? []),
     access: features.history,
     files: features.worktrees,
+    config: features.config,
+    briefs: features.handoffs,
     tools,
   };
   const handlers = mergeTables([actionHandlers(dispatcher, services), featureHandlers]);

@@ -48,6 +48,7 @@ export function createCallerGuard(
     const caller = dependsOnCaller(request) ? callers.current(sessions) : undefined;
     if (caller?.kind !== 'agent') return answer();
     if (request.kind === 'action') return actAsAgent(request.action, caller.threadId, signal);
+    if (request.kind === 'run-defaults') return handlers['run-defaults']({ ...request, withoutRights: true });
     if (request.kind === 'plan') throw refuseAgent(`send the plan command "${request.command.kind}"`);
     if (request.kind !== 'collaboration') throw refuseAgent(`send "${request.kind}"`);
     if (request.actor.kind === 'agent' && request.actor.agentId === caller.threadId) return answer();

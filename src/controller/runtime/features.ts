@@ -4,6 +4,8 @@ import type { IHandlers } from '../contracts/commands.ts';
 import type { ICore, ICoreRequestKind, IFeature } from '../core/index.ts';
 import { BrowserActions } from '../features/browser-actions/index.ts';
 import { createCatalog } from '../features/catalog/index.ts';
+import { Config } from '../features/config/index.ts';
+import { Handoffs } from '../features/handoffs/index.ts';
 import { History } from '../features/history/index.ts';
 import { Plans } from '../features/plans/index.ts';
 import { ProgramTools } from '../features/program-tools/index.ts';
@@ -26,6 +28,8 @@ export interface IFeatures {
   /** The features whose own methods the runtime calls, besides their hooks. */
   named: {
     browserActions: BrowserActions;
+    config: Config;
+    handoffs: Handoffs;
     worktrees: Worktrees;
     retention: Retention;
     history: History;
@@ -38,14 +42,17 @@ export function createFeatures(core: ICore<IAllOperations>, { options, driver }:
   const pruneFeatures = (before: number): Promise<unknown> =>
     Promise.all(list.map((feature: IFeature) => feature.prune?.(before)));
   const browserActions = new BrowserActions(core);
-  const worktrees = new Worktrees(core);
+  const config = new Config(core);
   const plans = new Plans(core, options.coordinationRoot);
   const retention = new Retention({ ...core, journalEventLimit: options.journalEventLimit, pruneFeatures });
   const history = new History({ ...core, findOperatorInputs: (sent) => browserActions.findOperatorInputs(sent) });
+  const worktrees = new Worktrees({ ...core, config, history });
+  const handoffs = new Handoffs({ ...core, history, worktrees });
   const snapshots = new Captures({ ...core, driver, plans });
   const programTools = new ProgramTools(core);
   const list = [
     browserActions,
+    config,
     worktrees,
     plans,
     retention,
@@ -55,10 +62,11 @@ export function createFeatures(core: ICore<IAllOperations>, { options, driver }:
     createCatalog(core),
     new Uploads(core),
     programTools,
+    handoffs,
   ];
   return {
     list,
     handlers: mergeTables(list.map(({ handlers }) => handlers)),
-    named: { browserActions, worktrees, retention, history, snapshots, programTools },
+    named: { browserActions, config, handoffs, worktrees, retention, history, snapshots, programTools },
   };
 }

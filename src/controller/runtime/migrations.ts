@@ -8,6 +8,7 @@ import {
   TRANSITION_INDEX,
 } from '../core/store.ts';
 import { BROWSER_ACTION_TABLES } from '../features/browser-actions/store.ts';
+import { CONFIG_TABLES } from '../features/config/store.ts';
 import { HISTORY_TABLES } from '../features/history/store.ts';
 import { PLAN_DECISION_TABLES, PLAN_TABLES } from '../features/plans/store.ts';
 import { TOOL_CALL_TABLES } from '../features/program-tools/store.ts';
@@ -24,5 +25,5 @@ export const MIGRATIONS: readonly IMigration[] = [
   PLAN_TABLES,
   BROWSER_ACTION_TABLES,
   [...KEPT_ITEM_TABLES, ...GUARD_TABLES, ...PLAN_DECISION_TABLES],
-  [...SETUP_TABLES, ...TOOL_CALL_TABLES],
+  [...SETUP_TABLES, ...TOOL_CALL_TABLES, ...CONFIG_TABLES],
 ];

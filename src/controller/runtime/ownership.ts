@@ -7,7 +7,7 @@ import { tryKernelLock } from '../../shared/node/kernel-lock.ts';
 import type { ILog } from '../../shared/node/log.ts';
 import { watchEntries } from '../../shared/node/watch.ts';
 import { readHqLockState, releaseHqLock } from '../system/locks/lock-file.ts';
-import { endRecordedProcesses } from '../system/owned-process.ts';
+import { endRecordedProcesses } from '../system/process-record.ts';
 import { type IRuntimeOwner, readOwner, statePaths } from '../system/state-root.ts';
 import type { IAgentHqOptions } from './options.ts';
 

@@ -6,7 +6,7 @@ import { accountFingerprint } from '../../shared/node/environment.ts';
 import type { IHandlers, IHqResponse, IRequester } from '../contracts/commands.ts';
 import { EventBus } from '../core/index.ts';
 import { trimMemoryWhenQuiet } from '../system/memory.ts';
-import { endRecordedProcesses } from '../system/owned-process.ts';
+import { endRecordedProcesses } from '../system/process-record.ts';
 import { fromThisProcess } from '../system/request-origin.ts';
 import { statePaths } from '../system/state-root.ts';
 import type { IAgentHq } from './agent-hq.ts';

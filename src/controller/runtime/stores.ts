@@ -8,6 +8,7 @@ import {
   restoreLedger,
 } from '../core/store.ts';
 import { BROWSER_ACTION_STORE } from '../features/browser-actions/store.ts';
+import { CONFIG_STORE } from '../features/config/store.ts';
 import { HISTORY_STORE } from '../features/history/store.ts';
 import { PLAN_STORE } from '../features/plans/store.ts';
 import { PROGRAM_TOOL_STORE } from '../features/program-tools/store.ts';
@@ -27,6 +28,7 @@ const STORES = [
   RETENTION_STORE,
   BROWSER_ACTION_STORE,
   PROGRAM_TOOL_STORE,
+  CONFIG_STORE,
 ] as const;
 
 const stores: readonly IFeatureStore[] = STORES;

@@ -1,17 +1,13 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { deferred, ignore, settlesWithin } from '../../shared/base/async.ts';
 import type { IEnvironment } from '../../shared/node/environment.ts';
-import { ensurePrivateDirectory, unlessMissing, writePrivateFile } from '../../shared/node/files.ts';
 import { FrameError, jsonLine, readJsonLines } from '../../shared/node/json-lines.ts';
 import { Redactor } from '../../shared/node/redact.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import { startAsAgent } from './agent-mark.ts';
 import { withoutMissingTemporaryFolder } from './clean-environment.ts';
-import { bootId, findProcess } from './process-table.ts';
-import { endDetachedMembers, endProcessTree, type IProcessTree } from './process-tree.ts';
+import { ProcessRecord } from './process-record.ts';
+import { endDetachedMembers } from './process-tree.ts';
 import { quoteOutput } from './quote-output.ts';
 import { describeSpawnFailure, startAsShellWould } from './start-program.ts';
 import { underUmaskOf } from './umask.ts';
@@ -90,18 +86,8 @@ function neverStarted(description: string, cause: unknown): IOwnedProcess {
 }
 
 export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOwnedProcess {
-  const tree: IProcessTree = {
-    marker: randomUUID(),
-    bootId: bootId(),
-    pid: null,
-    startedAt: findProcess(process.pid)?.startedAt ?? 0,
-    spawnerPid: process.pid,
-  };
-  const recordPath = join(recordDirectory, `${tree.marker}.json`);
-  ensurePrivateDirectory(recordDirectory);
-  // The process is recorded before it is spawned, so that no crash can leave one that the next controller cannot find.
-  writePrivateFile(recordPath, JSON.stringify(tree));
-
+  const record = new ProcessRecord(recordDirectory);
+  const { tree } = record;
   const env = withoutMissingTemporaryFolder(options.env);
   const { command, args, cwd, skipsText } = options;
   let child: ChildProcessWithoutNullStreams;
@@ -111,7 +97,7 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
     child = startAsAgent(env, (marked) => underUmaskOf(marked, start), tree.marker);
   } catch (error) {
     // `spawn` throws some failures, as here, and emits others.
-    rmSync(recordPath, { force: true });
+    record.delete();
     return neverStarted(describeSpawnFailure(error, command, cwd), error);
   }
   const exited = deferred<string>();
@@ -135,9 +121,7 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
   };
   const read = async (): Promise<void> => {
     if (child.pid === undefined) return;
-    const root = findProcess(child.pid);
-    if (root)
-      writePrivateFile(recordPath, JSON.stringify(Object.assign(tree, { pid: root.pid, startedAt: root.startedAt })));
+    record.noteStarted(child.pid);
     const output = skipsText ? skipBanner(child.stdout, LIMITS.frameBytes, keepBanner) : child.stdout;
     for await (const frame of readJsonLines(output, LIMITS.frameBytes, skipsText)) {
       hasSentFrame = true;
@@ -159,11 +143,10 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
   const end = async (): Promise<IProcessEnd> => {
     await dying;
     const hasFailed = Boolean(child.exitCode);
-    const isStopped = await endProcessTree(tree).catch((): boolean => false);
+    const isStopped = await record.end();
     await settlesWithin(Promise.all([reading, exited.promise]), SETTLE_MS);
     const description = fault ?? (await Promise.race([exited.promise, 'did not stop']));
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
-    if (isStopped) rmSync(recordPath, { force: true });
     // The output of a process that worked and was then stopped is not quoted, since it says nothing about why it ended.
     const words = hasSentFrame ? (hasFailed ? detail.stderr : '') : `${banner}\n${detail.stderr}`;
     return {
@@ -188,26 +171,4 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
     },
     endDetachedSince: (time: number) => endDetachedMembers(tree, time),
   };
-}
-
-/**
- * Ends every process recorded in the directory, and says whether all are gone. Only the holder of the state root's lock
- * may call it.
- */
-export async function endRecordedProcesses(recordDirectory: string): Promise<boolean> {
-  const endRecord = async (name: string): Promise<boolean> => {
-    const path = join(recordDirectory, name);
-    let tree: IProcessTree | undefined;
-    try {
-      tree = JSON.parse(readFileSync(path, 'utf8'));
-    } catch {
-      // A damaged record is skipped. Records are replaced atomically, so only an unfinished temporary file or a power
-      // cut leaves one, and a power cut ends processes too.
-    }
-    const isStopped = !tree || (await endProcessTree(tree));
-    if (isStopped) rmSync(path, { force: true });
-    return isStopped;
-  };
-  const names = unlessMissing(() => readdirSync(recordDirectory)) ?? [];
-  return (await Promise.all(names.map(endRecord))).every(Boolean);
 }

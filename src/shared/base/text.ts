@@ -28,7 +28,7 @@ export function printableJson(value: unknown): string {
 
 /** A value's size as the CLI prints it, which is never less than the socket carries. */
 export function printedBytes(value: unknown): number {
-  return Buffer.byteLength(printableJson(value));
+  return new TextEncoder().encode(printableJson(value)).length;
 }
 
 /** Cuts UTF-8 text so that it takes no more than `room` bytes, as `printedBytes` counts them. */

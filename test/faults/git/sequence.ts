@@ -1,4 +1,4 @@
-// One seeded sequence of turns, a person's edits and commits, rebases, undo, merge, removal, failing hooks and kills.
+// One seeded sequence of turns, a person's edits and commits, rebases, set-up, handoffs, undo, merge, removal, failing hooks and kills.
 // The invariants, checked around every step of ours:
 //  1. The target changes by exactly the diff that was shown.
 //  2. Nothing that anyone wrote becomes unrecoverable without a confirmation that named it.
@@ -16,7 +16,7 @@ const PATHS = ['a.txt', 'b.txt', 'new.txt', 'dir/c.txt', 'dir/名 d.txt'];
 const STEP_COUNT = 8;
 const KILL_SHARE = 0.12;
 /** About how many Git commands each step runs, so that a kill can fall on any of them. */
-const COMMAND_COUNTS = { create: 18, turn: 20, merge: 38, undo: 20, remove: 12 };
+const COMMAND_COUNTS = { create: 26, turn: 20, merge: 50, undo: 20, remove: 14, handoff: 6, setup: 10 };
 const AGENT_SCRIPTS = [
   'git add -A; git commit -qm Work --no-verify',
   'git add -A; git commit -qm Work --no-verify; git merge -q --no-edit --no-verify main || git merge --abort',
@@ -29,6 +29,7 @@ class Sequence {
   #written = 0;
   #isHookFailing = false;
   #isRemoved = false;
+  #hasSquashed = false;
 
   constructor(stage, seed, counts) {
     // Neighbouring seeds would otherwise begin alike.
@@ -87,13 +88,14 @@ class Sequence {
     mkdirSync(this.root);
     write(this.root, {
       '.gitignore': '*.out\n',
+      '.worktreeinclude': 'secret.out\n',
       'a.txt': this.content(),
       'b.txt': this.content(),
       'dir/c.txt': this.content(),
     });
     shell(this.root, 'git init -qb main --template=; mkdir .git/hooks; git add -A; git commit -qm Start');
     this.secret = this.content();
-    write(this.root, { 'creds.txt': this.secret });
+    write(this.root, { 'creds.txt': this.secret, 'secret.out': this.secret });
     const hasWorktree = this.chance(0.75);
     const id = randomUUID();
     this.note('create', hasWorktree ? 'worktree' : 'checkpoints');
@@ -107,6 +109,44 @@ class Sequence {
     this.worktree = (await this.stage.read('managed-thread', { threadId: this.threadId })).worktree?.path;
     this.place = this.worktree ?? this.root;
     if (this.worktree) assert.equal(git(this.worktree, 'status', '--porcelain'), '', 'A new worktree is not whole');
+    this.checkSetUp();
+  }
+
+  checkSetUp() {
+    if (!this.worktree) return;
+    const { 'secret.out': copied, 'set-up.out': made } = this.observe().worktree;
+    assert.deepEqual([copied, made], [this.secret, 'ready\n'], 'An agent started in a worktree that is not set up');
+  }
+
+  async setUp() {
+    this.note('setup');
+    const before = this.observe();
+    await this.attempt('setup', { kind: 'worktree-setup', threadId: this.threadId });
+    await this.open();
+    assert.deepEqual(this.observe(), before, 'A second set-up changed something');
+  }
+
+  /** Whatever becomes of a handoff, exactly one thread has the name and the work. */
+  async handOff() {
+    const { stage, threadId } = this;
+    this.note('handoff');
+    await this.open();
+    const { name } = await stage.read('managed-thread', { threadId });
+    const [before, diff] = [this.observe(), await stage.read('turn-diff', { threadId })];
+    await this.attempt('handoff', { kind: 'thread-handoff', threadId, provider: 'fake' });
+    this.threadId = (await stage.read('managed-thread-name', { name })).id;
+    await this.open();
+    assert.deepEqual(this.observe(), before, 'A handoff changed something');
+    assert.deepEqual(
+      (await stage.read('turn-diff', { threadId: this.threadId })).files,
+      diff.files,
+      'The diff did not follow',
+    );
+    const owners = (await stage.read('worktrees')).data.filter(({ path }) => path === this.worktree);
+    assert.deepEqual(
+      owners.map((each) => each.threadId),
+      this.worktree ? [this.threadId] : [],
+    );
   }
 
   async turn() {
@@ -181,7 +221,8 @@ class Sequence {
     assert(isRefused || isDone || outcome === 'killed', `Uncertain with no kill: ${outcome.failure?.message}`);
     if (isRefused) {
       this.note('refusal', outcome.failure.message);
-      assert.equal(outcome.failure.kind, 'state-conflict', outcome.failure.message);
+      const isFailedCheck = fields.check?.endsWith('false') && outcome.failure.code === 'JG_AGENT_HQ_COMMAND_FAILED';
+      if (!isFailedCheck) assert.equal(outcome.failure.kind, 'state-conflict', outcome.failure.message);
       assert.deepEqual(after, before, 'A refusal changed something');
       if (!isStale) assert.notEqual(outcome.failure.reason, 'changed', 'A preview that still held was called stale');
     }
@@ -206,12 +247,22 @@ class Sequence {
   }
 
   async merge() {
+    const squash = this.chance(0.3) || undefined;
+    // The check runs Git, so that a kill can fall inside it.
+    const check = this.pick([undefined, undefined, 'git status && test -f set-up.out', 'git status && false']);
     const { files: inDiff } = await this.stage.read('turn-diff', { threadId: this.threadId });
-    const { preview, before, after, isDone, lost } = await this.change('merge', 'worktree-merge', {});
+    const { preview, before, after, isDone, lost } = await this.change(
+      'merge',
+      'worktree-merge',
+      { squash, check },
+      { squash },
+    );
     assert.deepEqual(inDiff, preview.files, 'The diff is not what the merge does');
     assert.deepEqual(lost, [], 'A merge lost something');
     assert.deepEqual(after.worktree, before.worktree, "A merge changed the worktree's files");
+    assert(!check?.endsWith('false') || after.main === before.main, 'A merge passed a failing check');
     if (!isDone && after.main === before.main) return;
+    this.#hasSquashed ||= squash;
     const [tree, ...names] = shell(this.root, 'git rev-parse main^{tree}; git ls-tree --name-only main').split('\n');
     assert.equal(
       tree,
@@ -256,7 +307,9 @@ class Sequence {
     const { preview, before, after, isDone, lost } = await this.change('remove', 'worktree-remove', { force }, {});
     assert.deepEqual(after.checkout, before.checkout, 'A removal reached the checkout');
     const named = [...preview.uncommitted, ...preview.ignored];
-    for (const [path] of lost)
+    // A squash is asked for in order to drop the earlier versions of a file, and set-up can make its own file again.
+    const isExpendable = (path) => path === 'set-up.out' || (this.#hasSquashed && path.startsWith('committed:'));
+    for (const [path] of lost.filter(([each]) => !isExpendable(each)))
       assert(force && (named.includes(path) || preview.commits.length > 0), `${path} was lost unnamed`);
     this.#isRemoved = isDone || !existsSync(this.worktree);
     if (this.#isRemoved && !isDone) {
@@ -267,7 +320,7 @@ class Sequence {
 
   /** The worktree's folder is deleted while all of its work is on its branch, and a resume makes it again. */
   async remake() {
-    if (git(this.worktree, 'status', '--porcelain', '--ignored') !== '') return;
+    if (git(this.worktree, 'status', '--porcelain', '--ignored') !== '!! secret.out\n!! set-up.out') return;
     this.note('remake');
     const before = this.observe();
     await this.stage.perform({ kind: 'thread-close', threadId: this.threadId });
@@ -279,8 +332,11 @@ class Sequence {
 
   async run() {
     await this.begin();
-    const everywhere = ['turn', 'turn', 'turn', 'undo', 'undo', 'edit', 'commit', 'commit', 'rewrite'];
-    const choices = [...everywhere, ...(this.worktree ? ['merge', 'merge', 'merge', 'hook', 'remake', 'remove'] : [])];
+    const everywhere = ['turn', 'turn', 'turn', 'undo', 'undo', 'edit', 'commit', 'commit', 'rewrite', 'handOff'];
+    const choices = [
+      ...everywhere,
+      ...(this.worktree ? ['merge', 'merge', 'merge', 'hook', 'remake', 'remove', 'setUp'] : []),
+    ];
     await this.turn();
     for (let step = 1; step < STEP_COUNT && !this.#isRemoved; step++) await this[this.pick(choices)]();
     const { refs, objects } = mirrored(this.root, this.scratch);

@@ -1,24 +1,26 @@
 // A controller in a process of its own, and a `git` that can kill it: before or after its Nth command, or together with
 // Git itself in the middle of a checkout.
+
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect, isReceiptSettled } from 'jg-agent-hq';
+import { write } from '../../support/git.ts';
 import { launch } from '../../support/world.ts';
 
 const GIT = Bun.which('git');
 
-// The only processes that these end are the Git that runs them and its parent, the controller.
+// The only processes that these end are the Git that runs them and the stage's own controller.
 const shim = (root) => `#!/bin/sh
 [ -e ${root}/armed ] || exec ${GIT} "$@"
 read when at < ${root}/armed
-[ $when = during ] && exec ${GIT} -c core.attributesFile=${root}/attributes -c "filter.cut.smudge=${root}/cut $$ $PPID" "$@"
+[ $when = during ] && exec ${GIT} -c core.attributesFile=${root}/attributes -c "filter.cut.smudge=${root}/cut $$ $(cat ${root}/controller)" "$@"
 echo >> ${root}/count
 [ $(wc -l < ${root}/count) -lt $at ] && exec ${GIT} "$@"
 [ $when = after ] && ${GIT} "$@"
 : > ${root}/fired
-kill -9 $PPID
+kill -9 $(cat ${root}/controller)
 `;
 const cut = (root) => `#!/bin/sh
 read when at < ${root}/armed
@@ -37,6 +39,8 @@ export async function createStage(more = {}) {
   writeFileSync(join(root, 'cut'), cut(root), { mode: 0o755 });
   writeFileSync(join(root, 'attributes'), '* filter=cut\n');
   writeFileSync(join(root, '.gitconfig'), '[user]\nname = Test\nemail = test@example.com\n');
+  // The set-up runs Git, so that a kill can fall inside it.
+  write(root, { '.config/jg-agent-hq/config.yaml': 'worktree: { setup: git status && echo ready > set-up.out }\n' });
   const env = { HOME: root, PATH: `${root}/bin:/usr/bin:/bin` };
   const options = JSON.stringify({ stateRoot, allowedRoots: [projects], env });
   let controller;
@@ -49,6 +53,7 @@ export async function createStage(more = {}) {
       controller = launch([process.execPath, join(import.meta.dir, 'controller.ts'), options], {
         env: { ...env, ...variables },
       });
+      writeFileSync(join(root, 'controller'), String(controller.child.pid));
       await controller.printed('ready');
       await hq?.close();
       hq = await connect({ stateRoot, cwd: projects, env, autoStart: false });

@@ -1,6 +1,7 @@
 // What the implementations of several topics share: a client for the command, the look-up of names and ID prefixes,
 // and the conversion of flags into settings.
 export { withClient, withThread } from './client.ts';
+export { choose, confirm, declined, shouldAsk } from './confirm.ts';
 export { type ILastInput, readLastInput } from './last-outcome.ts';
 export {
   completeId,
@@ -14,10 +15,10 @@ export {
   MIN_PREFIX,
   matchPrefix,
   nullIfNotFound,
+  receiptsOfWork,
   sessionScope,
 } from './lookup.ts';
 export {
-  givenSettings,
   type IFileChoices,
   readAgentSettings,
   readAllSettings,
@@ -29,3 +30,4 @@ export {
 export { type IFlagSetup, readSetup } from './setup.ts';
 export { changeThread, printThread } from './thread-result.ts';
 export { withTurnSession } from './turn-following.ts';
+export { describeProgress, withSpinner } from './worktree-progress.ts';

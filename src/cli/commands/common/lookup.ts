@@ -112,16 +112,11 @@ export async function findTurn(hq: HqClient, threadId: string, given: string): P
     (id.toLowerCase() === wanted || (wanted.length >= MIN_PREFIX && id.toLowerCase().startsWith(wanted)));
   const actionIds: string[] = [];
   const turnIds: string[] = [];
-  for (let cursor: string | null | undefined; cursor !== null; ) {
-    const page: IHqResult<'actions'> = (await hq.request({ kind: 'actions', threadId, cursor, limit: LIMITS.pageSize }))
-      .result;
-    for (const { id, turnId } of page.data) {
-      if (id === wanted) return { actionId: id };
-      if (turnId?.toLowerCase() === wanted) turnIds.push(turnId);
-      else if (matches(id)) actionIds.push(id);
-      else if (matches(turnId)) turnIds.push(turnId);
-    }
-    cursor = page.nextCursor;
+  for await (const { id, turnId } of receiptsOfWork(hq, threadId)) {
+    if (id === wanted) return { actionId: id };
+    if (turnId?.toLowerCase() === wanted) turnIds.push(turnId);
+    else if (matches(id)) actionIds.push(id);
+    else if (matches(turnId)) turnIds.push(turnId);
   }
   const id = onlyMatch(given, [...actionIds, ...turnIds]);
   if (id === undefined) return { turnId: isUuid(given) ? wanted : given.trim() };
@@ -163,4 +158,19 @@ export async function completeId(given: string, rows: AsyncIterable<{ id: string
     if (wanted.length >= MIN_PREFIX && id.toLowerCase().startsWith(wanted)) ids.push(id);
   }
   return onlyMatch(given, ids) ?? given;
+}
+
+/** Yields a thread's receipts, and then those of each thread that handed it the work, newest first. */
+export async function* receiptsOfWork(
+  hq: HqClient,
+  threadId: string,
+): AsyncGenerator<IHqResult<'actions'>['data'][number], void> {
+  for (let cursor: string | null | undefined; cursor !== null; ) {
+    const page: IHqResult<'actions'> = (await hq.request({ kind: 'actions', threadId, cursor, limit: LIMITS.pageSize }))
+      .result;
+    yield* page.data;
+    cursor = page.nextCursor;
+  }
+  const { handedOffFromThreadId } = (await hq.request({ kind: 'managed-thread', threadId })).result;
+  if (handedOffFromThreadId) yield* receiptsOfWork(hq, handedOffFromThreadId);
 }

@@ -2,6 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { definedIn } from '../../../controller/client/run-choices.ts';
 import { LIMITS } from '../../../controller/contracts/limits.ts';
 import type { IActionCommandOf } from '../../../controller/contracts/threads/actions.ts';
 import type { IJsonSchema, IRules, ISessionSettings } from '../../../controller/contracts/threads/settings.ts';
@@ -11,12 +12,6 @@ import { readNamedFile, whyUnreadable } from '../../../shared/node/named-file.ts
 import type { IAgentValues, IRuleValues, ISettingValues, IStartupValues, IWorktreeValues } from '../flags.ts';
 
 export type IFileChoices = Pick<IActionCommandOf<'thread-create'>, 'worktree' | 'checkpoints'>;
-
-/** Drops the settings that were not given. Undefined if none is left. */
-export function givenSettings(settings: ISessionSettings): ISessionSettings | undefined {
-  const given = Object.entries(settings).filter(([, value]) => value !== undefined);
-  return given.length > 0 ? Object.fromEntries(given) : undefined;
-}
 
 /** Reads a flag whose value is a JSON object, or a file that has one. `noun` names such a file in an error. */
 export function readJsonFlag(given: string, flag: string, noun: string): Record<string, unknown> {
@@ -39,15 +34,15 @@ export function readOutputSchema(given: string | undefined): IJsonSchema | undef
 
 export function readStartupSettings(values: IStartupValues): ISessionSettings | undefined {
   const { permissionMode, sandbox, nativeAgent, systemInstructions, developerInstructions } = values;
-  return givenSettings({ permissionMode, sandbox, nativeAgent, systemInstructions, developerInstructions });
+  return definedIn({ permissionMode, sandbox, nativeAgent, systemInstructions, developerInstructions });
 }
 
 export function readAgentSettings(values: IAgentValues): ISessionSettings | undefined {
-  return givenSettings({ ...readStartupSettings(values), model: values.model, effort: values.effort });
+  return definedIn({ ...readStartupSettings(values), model: values.model, effort: values.effort });
 }
 
 export function readAllSettings(values: ISettingValues): ISessionSettings | undefined {
-  return givenSettings({ ...readAgentSettings(values), outputSchema: readOutputSchema(values.outputSchema) });
+  return definedIn({ ...readAgentSettings(values), outputSchema: readOutputSchema(values.outputSchema) });
 }
 
 /**
@@ -64,11 +59,20 @@ export function readRules({ allow, deny }: IRuleValues): IRules | undefined {
   return allow.length > 0 || deny.length > 0 ? { allow, deny: deny.flatMap(withShellFolder) } : undefined;
 }
 
-/** `--base` and `--branch` imply `--worktree`. */
-export function readFileChoices({ worktree, base, branch, checkpoints, noCheckpoints }: IWorktreeValues): IFileChoices {
+/** Every flag that describes a worktree implies `--worktree`. */
+export function readFileChoices(values: Partial<IWorktreeValues> & { noWorktree?: boolean }): IFileChoices {
+  const { worktree, noWorktree, base, branch, withChanges, noSetup, checkpoints = false, noCheckpoints } = values;
+  const details = definedIn({
+    base,
+    branch,
+    withChanges: withChanges || undefined,
+    setup: noSetup ? false : undefined,
+  });
+  if (noWorktree && (worktree || details))
+    throw invalidRequest('--no-worktree goes with no flag that describes a worktree.');
   if (checkpoints && noCheckpoints) throw invalidRequest('Give --checkpoints or --no-checkpoints, and not both.');
   return {
-    worktree: base === undefined && branch === undefined ? worktree || undefined : { base, branch },
+    worktree: noWorktree ? false : (details ?? (worktree || undefined)),
     checkpoints: checkpoints || noCheckpoints ? checkpoints : undefined,
   };
 }

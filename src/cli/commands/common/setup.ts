@@ -2,13 +2,12 @@
 
 import type { IMcpServerConfig, ISetupChange } from '../../../controller/contracts/threads/setup.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
+import { expandVariables } from '../../../shared/base/variables.ts';
 import { printWarning } from '../../framework/index.ts';
 import type { ISetupValues } from '../flags.ts';
 import { readJsonFlag } from './settings.ts';
 
 export type IFlagSetup = Omit<ISetupChange, 'tools'>;
-
-const VARIABLE_REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
 const SERVER_FIELDS = ['type', 'command', 'args', 'env', 'url', 'headers'];
 
@@ -47,15 +46,8 @@ function toServerEntry([name, written]: [string, unknown]): [string, IMcpServerC
 /** Reads the servers of one `--mcp-config`. As in Claude Code, `${NAME}` and `${NAME:-DEFAULT}` stand for variables. */
 function readServers(given: string, env: Record<string, string | undefined>): [string, IMcpServerConfig][] {
   const whole = readJsonFlag(given, '--mcp-config', 'The MCP configuration');
-  const lookUp = (_reference: string, name: string, fallback: string | undefined): string => {
-    const value = fallback === undefined ? env[name] : env[name] || fallback;
-    if (value === undefined) throw invalidRequest(`--mcp-config needs the variable ${name}, which is not set.`);
-    return value;
-  };
-  const expand = (_key: string, value: unknown): unknown =>
-    typeof value === 'string' ? value.replace(VARIABLE_REFERENCE, lookUp) : value;
   const entries = Object.entries(whole.mcpServers ?? whole.servers ?? whole).flatMap(toServerEntry);
-  return JSON.parse(JSON.stringify(entries, expand));
+  return expandVariables(entries, env, '--mcp-config');
 }
 
 function recordOf<Value>(entries: [string, Value][]): Record<string, Value> | undefined {

@@ -2,11 +2,12 @@ import { quote } from 'shell-quote';
 import type { IConnectorChoices, IConnectorReport } from '../../../connector/index.ts';
 import { type IConnectorOptions, runConnector } from '../../../connector/index.ts';
 import type { HqClient } from '../../../controller/client/index.ts';
+import { definedIn } from '../../../controller/client/run-choices.ts';
 import { requirePerson } from '../../../controller/entries/host.ts';
 import { type HubError, isHubError } from '../../../hub/contracts/errors.ts';
 import { HqError, type IErrorCode } from '../../../shared/base/errors.ts';
 import { type IInvocation, printResult, printWarning, untilStopped } from '../../framework/index.ts';
-import { givenSettings, readRules, withClient } from '../common/index.ts';
+import { readRules, withClient } from '../common/index.ts';
 import type { IHubConnectValues } from './flags.ts';
 import { isExposed, parseHubUrl } from './settings.ts';
 
@@ -74,7 +75,7 @@ export async function connect(
       deviceName: values.deviceName,
       given: {
         providers: values.provider,
-        settings: givenSettings({ permissionMode: values.permissionMode, sandbox: values.sandbox }) ?? {},
+        settings: definedIn({ permissionMode: values.permissionMode, sandbox: values.sandbox }) ?? {},
         rules: readRules(values),
       },
       isReset: values.reset,

@@ -8,7 +8,7 @@ export async function mcpServe({ values, location }: IInvocation<IValues<typeof 
     provider: values.provider,
     settings: readAgentSettings(values),
     rules: readRules(values),
-    ...readFileChoices({ ...values, branch: undefined, checkpoints: false }),
+    ...readFileChoices(values),
   };
   await serveMcp(location(), grant, printWarning);
 }

@@ -1,9 +1,10 @@
 // Works out the members of a new task, and the settings of each, from the flags of `task run`.
 
 import type { ICreateThreadOptions } from '../../../controller/client/index.ts';
+import { definedIn } from '../../../controller/client/run-choices.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
 import { flagName, printWarning } from '../../framework/index.ts';
-import { givenSettings, readFileChoices, readRules, readSetup } from '../common/index.ts';
+import { readFileChoices, readRules, readSetup } from '../common/index.ts';
 import type { ITaskRunValues } from './flags.ts';
 
 const MEMBER_SETTINGS = ['model', 'effort', 'permissionMode', 'sandbox', 'nativeAgent'] as const;
@@ -77,7 +78,7 @@ export function readMembers(values: ITaskRunValues): Record<string, ICreateThrea
       role,
       {
         provider,
-        settings: givenSettings({ ...own, systemInstructions, developerInstructions }),
+        settings: definedIn({ ...own, systemInstructions, developerInstructions }),
         rules: readRules(values),
         ...readFileChoices(files),
         ...setup,

@@ -1,6 +1,7 @@
 // The commands that make a new thread.
 
-import type { IInvocation } from '../../framework/index.ts';
+import { setupWarning } from '../../../controller/contracts/worktrees/files-changes.ts';
+import { type IInvocation, printWarning } from '../../framework/index.ts';
 import {
   findSession,
   printThread,
@@ -10,6 +11,7 @@ import {
   readSetup,
   sessionScope,
   withClient,
+  withSpinner,
   withThread,
 } from '../common/index.ts';
 import type { IRuleValues, ISettingValues, ISetupValues, IWorktreeValues } from '../flags.ts';
@@ -30,7 +32,13 @@ export function create(
     ...readFileChoices(values),
     ...readSetup(values),
   };
-  return withClient(invocation, async (hq) => printThread(invocation, await hq.threads.create(options)));
+  return withClient(invocation, async (hq): Promise<undefined> => {
+    const thread = await withSpinner((progress) => hq.threads.create({ ...options, ...progress }));
+    const { name, worktree } = await thread.read();
+    const warning = worktree && setupWarning(name, worktree);
+    if (warning) printWarning(warning);
+    return printThread(invocation, thread);
+  });
 }
 
 export function adopt(

@@ -1,7 +1,16 @@
 import type { IFlags, IInvocation, IValues } from '../../framework/index.ts';
-import { NEW_THREAD_PROVIDER, ruleFlags, SETTING_FLAGS, SETUP_FLAGS, WAIT_FLAGS, WORKTREE_FLAGS } from '../flags.ts';
+import {
+  NEW_THREAD_PROVIDER,
+  PROFILE_FLAG,
+  providerFlag,
+  ruleFlags,
+  SETTING_FLAGS,
+  SETUP_FLAGS,
+  WAIT_FLAGS,
+  WORKTREE_FLAGS,
+} from '../flags.ts';
 
-export const RUN_FLAGS = {
+const THREAD_CHOICE_FLAGS = {
   provider: NEW_THREAD_PROVIDER,
   thread: {
     type: 'string',
@@ -16,6 +25,13 @@ export const RUN_FLAGS = {
     description: "Continue the project's thread that was last sent an input",
     suggestFor: ['resume', 'last', 'latest'],
   },
+  ...WORKTREE_FLAGS,
+  noWorktree: { type: 'boolean', description: 'Give a new thread no worktree, whatever is configured' },
+} as const satisfies IFlags;
+
+/** The flags of `run` that do not choose its thread. */
+const INPUT_FLAGS = {
+  profile: PROFILE_FLAG,
   id: {
     type: 'string',
     valueHint: 'uuid',
@@ -39,10 +55,18 @@ export const RUN_FLAGS = {
     valueHint: 'name',
     description: 'Run this skill, with PROMPT as its arguments. Standard input is not read',
   },
-  ...WORKTREE_FLAGS,
   ...ruleFlags('in this run'),
   ...SETTING_FLAGS,
   ...SETUP_FLAGS,
 } as const satisfies IFlags;
 
-export type IRunInvocation = IInvocation<IValues<typeof RUN_FLAGS> & { prompt: string[] }>;
+export const RUN_FLAGS = { ...THREAD_CHOICE_FLAGS, ...INPUT_FLAGS } as const satisfies IFlags;
+
+export const HANDOFF_FLAGS = {
+  to: { ...providerFlag('The provider that takes over'), isRequired: true, suggestFor: ['provider', 'with', 'agent'] },
+  ...INPUT_FLAGS,
+} as const satisfies IFlags;
+
+export type IRunValues = IValues<typeof INPUT_FLAGS> &
+  Partial<IValues<typeof THREAD_CHOICE_FLAGS>> & { prompt: string[]; isHandoff?: boolean };
+export type IRunInvocation = IInvocation<IRunValues>;

@@ -2,7 +2,7 @@
 
 import { defineCommand, type ITopic } from '../../framework/index.ts';
 import { THREAD, timeoutFlag, WAIT_FLAGS } from '../flags.ts';
-import { RUN_FLAGS } from './flags.ts';
+import { HANDOFF_FLAGS, RUN_FLAGS } from './flags.ts';
 
 export const TURN_TOPIC: ITopic = {
   name: 'turn',
@@ -21,6 +21,20 @@ export const TURN_TOPIC: ITopic = {
       args: { prompt: { name: 'PROMPT', description: 'What to ask. Piped input is appended', isRest: true } },
       flags: RUN_FLAGS,
       load: async () => (await import('./run.ts')).run,
+    }),
+    handoff: defineCommand({
+      summary: "Have another agent continue a thread's work",
+      details:
+        'It gets a brief of the goal, what was said and what changed. The name, diff, undo and merge follow the work.',
+      examples: ['handoff flaky --to codex "Finish the tests"'],
+      isFeatured: true,
+      suggestFor: ['switch', 'transfer', 'handover', 'takeover'],
+      args: {
+        thread: THREAD,
+        prompt: { name: 'PROMPT', description: 'What to ask. To continue the work unless set', isRest: true },
+      },
+      flags: HANDOFF_FLAGS,
+      load: async () => (await import('./run.ts')).handOff,
     }),
     wait: defineCommand({
       summary: "Follow a thread's latest turn, or an earlier input, and print its answer",

@@ -1,22 +1,33 @@
-// `run`: finds or creates a thread, sends it the prompt, and follows the turn.
+// `run` and `handoff`: each finds or creates a thread, sends it the prompt, and follows the turn.
 
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isatty } from 'node:tty';
 import {
+  HANDOFF_PROMPT,
   type HqClient,
   type ISkillInvocation,
+  type IWorktreeProgress,
   isUuid,
   type Thread,
   unsettledOutcome,
 } from '../../../controller/client/index.ts';
-import { findReceipt, type IRunTarget, isReceiptLost, threadForRun } from '../../../controller/client/run-thread.ts';
+import {
+  findReceipt,
+  type IRunTarget,
+  type IRunThread,
+  isReceiptLost,
+  threadForRun,
+} from '../../../controller/client/run-thread.ts';
 import { isInDoubt } from '../../../controller/contracts/doubt.ts';
+import type { IManagedThread } from '../../../controller/contracts/threads/threads.ts';
+import { setupWarning } from '../../../controller/contracts/worktrees/files-changes.ts';
 import { ignore, settlesWithin } from '../../../shared/base/async.ts';
 import { conflict, invalidRequest } from '../../../shared/base/errors.ts';
 import {
   EXIT,
   hasNotRun,
+  type IInvocation,
   MIN_START_MS,
   printEnvelope,
   printText,
@@ -28,15 +39,17 @@ import {
 } from '../../framework/index.ts';
 import { followIndexing, type TurnSession } from '../../terminal/index.ts';
 import {
+  describeProgress,
+  findThread,
   findThreadById,
+  readAgentSettings,
   readFileChoices,
   readOutputSchema,
   readRules,
   readSetup,
-  readStartupSettings,
   withTurnSession,
 } from '../common/index.ts';
-import type { IRunInvocation } from './flags.ts';
+import type { IRunInvocation, IRunValues } from './flags.ts';
 import { findLatestThread } from './latest-thread.ts';
 
 /** `--thread` creates a thread that it does not find, so only a long prefix is taken for an ID. A shorter one may be a new name. */
@@ -47,8 +60,10 @@ const MIN_THREAD_PREFIX = 8;
  * and piped text must never act as one.
  */
 async function readContent(invocation: IRunInvocation): Promise<string | ISkillInvocation> {
-  const { skill, prompt } = invocation.values;
-  return skill === undefined ? readPrompt(prompt) : { skill, arguments: prompt.join(' ') };
+  const { skill, prompt, isHandoff } = invocation.values;
+  return skill === undefined
+    ? readPrompt(isHandoff && prompt.length === 0 ? [HANDOFF_PROMPT] : prompt)
+    : { skill, arguments: prompt.join(' ') };
 }
 
 async function isLost(hq: HqClient, actionId: string): Promise<boolean> {
@@ -67,54 +82,67 @@ async function findByPrefix(hq: HqClient, given: string): Promise<Thread | null>
   return match;
 }
 
+/** Says where the thread works, and what went wrong with a new worktree. */
+function announce(
+  { values, isJson }: IRunInvocation,
+  { view }: TurnSession,
+  thread: IManagedThread,
+  isNew: boolean,
+): void {
+  const { name, provider, worktree } = thread;
+  for (const warning of isNew && worktree ? [worktree.warning, setupWarning(name, worktree)] : [])
+    if (warning) printWarning(warning);
+  if (isJson) return;
+  if (values.isHandoff) {
+    view.note(`Thread ${name} is now on ${provider}.`);
+    return;
+  }
+  // A mistyped `--thread` name creates a thread, and the person might take it for the old one.
+  if (isNew && values.thread !== undefined && isatty(2)) view.note(`Started thread ${name} on ${provider}.`);
+  const changes = `${worktree?.hasCarriedChanges ? 'with' : 'without'} your uncommitted changes`;
+  if (worktree)
+    view.note(`Thread ${name} works on ${worktree.branch}, ${changes}. Afterwards: jg-agent-hq diff ${name}`);
+}
+
 /** Finds or creates the run's thread. If Ctrl-C comes before the thread is ready, it gives the exit status instead. */
 async function openThread(
   hq: HqClient,
   invocation: IRunInvocation,
   session: TurnSession,
-  { inputId, setup }: Pick<IRunTarget, 'inputId' | 'setup'>,
-): Promise<{ thread: Thread; isNew: boolean } | number> {
+  asked: Pick<IRunTarget, 'inputId' | 'setup' | 'rules'>,
+): Promise<IRunThread | number> {
   const { values } = invocation;
   const workspace = invocation.roots.workspaceRoot;
   const fileChoices = readFileChoices(values);
   const isWatched = isatty(2) && !invocation.isJson;
   let isAbandoned = false;
-  let isNew = false;
   session.onInterrupt = (): void => {
     isAbandoned = true;
   };
   const provider = values.provider?.trim().toLowerCase();
+  const onProgress = isWatched
+    ? (progress: IWorktreeProgress): void => session.view.progress(describeProgress(progress))
+    : undefined;
   const opening = threadForRun(hq, {
-    inputId,
+    ...asked,
     thread: values.thread,
     provider,
+    isHandoff: values.isHandoff ?? false,
+    profile: values.profile,
     workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
-    settings: readStartupSettings(values),
-    choices: fileChoices,
-    setup,
-    findOtherwise: (given) => findByPrefix(hq, given),
+    settings: readAgentSettings(values) ?? {},
+    choices: { ...fileChoices, onProgress },
+    findOtherwise: (given) => (values.isHandoff ? findThread(hq, given) : findByPrefix(hq, given)),
     findUnnamed: values.continue ? () => findLatestThread(hq, invocation.location(), provider) : undefined,
-    onCreated: async (created): Promise<void> => {
-      isNew = true;
-      const warning = fileChoices.worktree && (await created.read()).worktree?.warning;
-      if (warning) printWarning(warning);
-      // Say that the thread is new. A mistyped `--thread` name creates one, and the person might take it for the old
-      // one.
-      if (values.thread !== undefined && isWatched)
-        session.view.note(`Started thread ${created.name} on ${created.provider}.`);
-    },
   }).finally(followIndexing(hq, (status) => session.view.progress(status)));
   if (!(await settlesWithin(opening, timeLeftMs(MIN_START_MS))))
     throw new TimeUp('The time ran out before the thread was ready. Nothing was sent.');
-  const thread = await opening;
-  if (fileChoices.worktree && !invocation.isJson) {
-    const { name, worktree } = await thread.read();
-    session.view.note(
-      `Thread ${name} works on ${worktree?.branch}, without your uncommitted changes. Afterwards: jg-agent-hq diff ${name}`,
-    );
-  }
+  const opened = await opening;
+  const { thread, isNew } = opened;
+  if (opened.warning) printWarning(opened.warning);
+  if (isNew || fileChoices.worktree) announce(invocation, session, await thread.read(), isNew);
   if (values.continue && isWatched) session.view.note(`Continuing thread ${thread.name}.`);
-  if (!isAbandoned) return { thread, isNew };
+  if (!isAbandoned) return opened;
   if (isNew) await thread.close().catch(ignore);
   session.view.note('Nothing was sent.');
   return EXIT.interrupted;
@@ -127,19 +155,16 @@ export async function run(invocation: IRunInvocation): Promise<number> {
   if (id !== undefined && !isUuid(id)) throw invalidRequest('--id takes a UUID. Make one with "uuidgen".');
   const options = {
     id,
-    model: values.model,
-    effort: values.effort,
     outputSchema: readOutputSchema(values.outputSchema),
     files: values.file.map((path) => resolve(path)),
-    rules: readRules(values),
   };
-  const setup = readSetup(values);
+  const asked = { inputId: id, setup: readSetup(values) ?? {}, rules: readRules(values) };
   await readContent(invocation);
   return withTurnSession(invocation, id, async (hq: HqClient, session: TurnSession): Promise<number> => {
     if (id && (await isLost(hq, id))) return session.follow(hq, await hq.turns.get(id));
-    const opened = await openThread(hq, invocation, session, { inputId: id, setup });
+    const opened = await openThread(hq, invocation, session, asked);
     if (typeof opened === 'number') return opened;
-    const { thread, isNew } = opened;
+    const { thread, isNew, input } = opened;
     const isDetached = values.detach;
     if (options.outputSchema) session.view.expectStructuredOutput();
     const abandon = async (error: unknown): Promise<never> => {
@@ -149,7 +174,7 @@ export async function run(invocation: IRunInvocation): Promise<number> {
     };
     // The prompt is read again, to include piped input that arrived while the thread was opening.
     const content = await readContent(invocation).catch(abandon);
-    const turn = session.own(thread.send(content, { ...options, ...setup, ...(!isDetached && session.waitOptions()) }));
+    const turn = session.own(thread.send(content, { ...options, ...input, ...(!isDetached && session.waitOptions()) }));
     await turn.accepted.catch(abandon);
     if (!isDetached) return session.follow(hq, turn);
     session.view.stop();
@@ -158,4 +183,9 @@ export async function run(invocation: IRunInvocation): Promise<number> {
     else printText(`${turn.id}\n`);
     return 0;
   });
+}
+
+export function handOff(invocation: IInvocation<IRunValues & { to: string }>): Promise<number> {
+  const { values } = invocation;
+  return run({ ...invocation, values: { ...values, provider: values.to, isHandoff: true } });
 }

@@ -1,6 +1,5 @@
 // How a terminal shows changed files, and asks before a merge, an undo or a removal.
 
-import { isatty } from 'node:tty';
 import { colors } from 'consola/utils';
 import { quote } from 'shell-quote';
 import { counted, describeKept } from '../../../controller/contracts/worktrees/files-changes.ts';
@@ -14,8 +13,8 @@ import type {
   IUndoPreview,
 } from '../../../controller/contracts/worktrees/worktrees.ts';
 import { revealed, revealedLine } from '../../../shared/base/revealed.ts';
-import { type IInvocation, oneLine, plain, printNote, printText } from '../../framework/index.ts';
-import { readLine } from '../../terminal/index.ts';
+import { oneLine, plain, printText } from '../../framework/index.ts';
+import { choose } from '../common/index.ts';
 
 const SUBJECT_WIDTH = 200;
 const COLORS: [start: RegExp, paint: (line: string) => string][] = [
@@ -104,11 +103,6 @@ export function describeChange(change: IFilesChange): string {
   return describeTouched(change) + change.warnings.map((warning) => `${revealedLine(warning)}\n`).join('');
 }
 
-/** Whether to show a preview and ask: only on a terminal, and only if no flag has answered already. */
-export function shouldAsk({ isJson, values }: IInvocation<{ yes: boolean; expect: string | undefined }>): boolean {
-  return isatty(0) && isatty(1) && !isJson && !values.yes && values.expect === undefined;
-}
-
 /** Shows a change, and gives the word of the choice that the person made. The end of input is a no. */
 export async function askAbout(
   change: IFilesChange,
@@ -118,12 +112,8 @@ export async function askAbout(
   const choices = { yes: '[y]es', no: '[n]o', ...more, ...('files' in change && { diff: '[d]iff' }) };
   printText(plain(describeChange(change)));
   for (;;) {
-    const prompt = `${plain(question)} ${Object.values(choices).join(', ')}: `;
-    const typed = (await readLine(0, prompt, new AbortController().signal))?.trim().toLowerCase() ?? 'no';
-    const word = typed === '' ? undefined : Object.keys(choices).find((each) => each.startsWith(typed));
-    if (word === undefined) printNote('Type one of the letters in brackets.');
-    else if (word !== 'diff') return word;
-    else if ('files' in change)
-      printText(paint(patchOf(change)) + (change.isTruncated ? `${describeCut(change)}\n` : ''));
+    const word = await choose(question, choices);
+    if (word !== 'diff') return word;
+    if ('files' in change) printText(paint(patchOf(change)) + (change.isTruncated ? `${describeCut(change)}\n` : ''));
   }
 }

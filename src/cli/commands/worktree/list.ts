@@ -1,3 +1,4 @@
+import { setupWarning } from '../../../controller/contracts/worktrees/files-changes.ts';
 import type { IWorktreeStatus } from '../../../controller/contracts/worktrees/worktrees.ts';
 import { ago } from '../../../shared/base/time.ts';
 import { type IInvocation, printResult, printText, printWarning, wantsJson } from '../../framework/index.ts';
@@ -17,13 +18,15 @@ export function list(invocation: IInvocation): Promise<undefined> {
         last: lastOutcome,
         active: ago(activeAt),
         uncommitted: worktree.uncommittedCount,
-        unmerged: worktree.unmergedCount,
+        unmerged: worktree.isMerged ? 'merged' : worktree.unmergedCount,
         path: worktree.isMissing ? '(missing)' : worktree.path,
       };
     };
     printText(`${table(await Promise.all(data.map(toRow)), 0)}\n`);
-    for (const { name, warning, branch, currentBranch } of data) {
-      if (warning) printWarning(`${name}: ${warning}`);
+    for (const worktree of data) {
+      const { name, branch, currentBranch } = worktree;
+      for (const warning of [worktree.warning, setupWarning(name, worktree)])
+        if (warning) printWarning(`${name}: ${warning}`);
       if (currentBranch !== null && currentBranch !== branch)
         printWarning(`${name}: its worktree is on ${currentBranch}, and "worktree merge" needs it on ${branch}.`);
     }

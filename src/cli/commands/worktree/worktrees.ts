@@ -15,8 +15,8 @@ import {
   printText,
   printWarning,
 } from '../../framework/index.ts';
-import { findTurn, withThread } from '../common/index.ts';
-import { askAbout, describeChange, describeCut, describeFiles, paint, patchOf, shouldAsk } from './file-changes.ts';
+import { declined, findThread, findTurn, receiptsOfWork, shouldAsk, withSpinner, withThread } from '../common/index.ts';
+import { askAbout, describeChange, describeCut, describeFiles, paint, patchOf } from './file-changes.ts';
 
 type ITurnValues = { thread: string; turn: string | undefined };
 type IPreviewValues = { thread: string; dryRun: boolean; expect: string | undefined; yes: boolean };
@@ -30,21 +30,21 @@ async function chosenTurn(hq: HqClient, thread: Thread, given: string | undefine
  * checkpoint.
  */
 async function latestTurn(hq: HqClient, { id: threadId, name }: Thread): Promise<ITurnChoice> {
-  for (let cursor: string | undefined; ; ) {
-    const { data, nextCursor } = (await hq.request({ kind: 'actions', threadId, cursor })).result;
-    const input = data.find(({ commandKind, turnId }) => turnId && ['message', 'queue'].includes(commandKind));
-    if (input) return { actionId: input.id };
-    if (!nextCursor) throw conflict(`Thread ${name} has no latest turn.`);
-    cursor = nextCursor;
-  }
+  for await (const { id, commandKind, turnId } of receiptsOfWork(hq, threadId))
+    if (turnId && ['message', 'queue'].includes(commandKind)) return { actionId: id };
+  throw conflict(`Thread ${name} has no latest turn.`);
 }
 
 /** Prints a patch. When piped it is exact, so that `git apply` can take it. */
-export function diff(invocation: IInvocation<ITurnValues & { last: boolean; stat: boolean }>): Promise<undefined> {
-  const { turn: given, last, stat } = invocation.values;
+export function diff(
+  invocation: IInvocation<ITurnValues & { last: boolean; stat: boolean; against: string | undefined }>,
+): Promise<undefined> {
+  const { turn: given, last, stat, against } = invocation.values;
   if (last && given !== undefined) throw invalidRequest('Give TURN or --last, and not both.');
   return withThread(invocation, async (thread, hq): Promise<undefined> => {
-    const result = await thread.diff(await (last ? latestTurn(hq, thread) : chosenTurn(hq, thread, given)));
+    const againstThreadId = against === undefined ? undefined : (await findThread(hq, against)).id;
+    const turn = await (last ? latestTurn(hq, thread) : chosenTurn(hq, thread, given));
+    const result = await thread.diff({ ...turn, againstThreadId });
     const { files, isTruncated, warnings } = result;
     if (invocation.isJson) return printEnvelope('turn-diff', result);
     const patch = patchOf(result);
@@ -58,11 +58,6 @@ export function diff(invocation: IInvocation<ITurnValues & { last: boolean; stat
 function printPreview(invocation: IInvocation, change: IFilesChange, remark: string | null): undefined {
   const advice = remark ?? `To do exactly this, run it again with: --expect ${change.digest}`;
   return printResult(invocation, `${change.kind}-preview`, change, () => describeChange(change) + advice);
-}
-
-function declined(): number {
-  printNote('Nothing was changed.');
-  return EXIT.failed;
 }
 
 export function undo(
@@ -99,13 +94,16 @@ export function undo(
 }
 
 export function merge(
-  invocation: IInvocation<IPreviewValues & { message: string | undefined; into: string | undefined }>,
+  invocation: IInvocation<
+    IPreviewValues & Record<'message' | 'into' | 'check', string | undefined> & { squash: boolean }
+  >,
 ): Promise<number | undefined> {
   return withThread(invocation, async (thread, hq): Promise<number | undefined> => {
-    const { into } = invocation.values;
+    const { into, check, message } = invocation.values;
+    const squash = invocation.values.squash || undefined;
     const preview =
       invocation.values.dryRun || shouldAsk(invocation)
-        ? await hq.worktrees.previewMerge(thread.id, { into })
+        ? await hq.worktrees.previewMerge(thread.id, { into, squash })
         : undefined;
     if (preview && invocation.values.dryRun) {
       const remark = preview.refusal ?? (preview.isEmpty ? describeMerged(preview) : null);
@@ -113,10 +111,16 @@ export function merge(
       return preview.refusal ? EXIT.failed : EXIT.done;
     }
     if (preview?.refusal) throw conflict(`Nothing was merged. ${preview.refusal}`);
-    if (preview && !preview.isEmpty && (await askAbout(preview, `Merge this into ${preview.into}?`)) === 'no')
+    if (
+      preview &&
+      !preview.isEmpty &&
+      (await askAbout(preview, `Merge this into ${preview.into}${squash ? ', as one commit' : ''}?`)) === 'no'
+    )
       return declined();
     const expectedDigest = preview?.digest ?? invocation.values.expect;
-    const change = await hq.worktrees.merge(thread.id, { message: invocation.values.message, into, expectedDigest });
+    const change = await withSpinner((progress) =>
+      hq.worktrees.merge(thread.id, { message, into, squash, check, expectedDigest, ...progress }),
+    );
     const record = await thread.read();
     const sentence = `${preview ? '' : describeChange(change)}${describeMerged(change)} When you are done with it: jg-agent-hq worktree remove ${record.name}`;
     return printResult(invocation, 'worktree-merge', { ...record, change }, () => sentence);
@@ -137,10 +141,10 @@ export function remove(invocation: IInvocation<IPreviewValues & { force: boolean
     if (preview?.loss && (await askAbout(preview, `${preview.loss} Remove it all the same?`)) === 'no')
       return declined();
     const force = invocation.values.force || Boolean(preview?.loss) || undefined;
-    const change = await hq.worktrees.remove(thread.id, {
-      force,
-      expectedDigest: preview?.digest ?? invocation.values.expect,
-    });
+    const expectedDigest = preview?.digest ?? invocation.values.expect;
+    const change = await withSpinner((progress) =>
+      hq.worktrees.remove(thread.id, { force, expectedDigest, ...progress }),
+    );
     const record = await thread.read();
     const sentence = `${change && !preview ? describeChange(change) : ''}The worktree and the branch ${record.worktree?.branch} are gone.`;
     return printResult(invocation, 'worktree-remove', { ...record, change }, () => sentence);

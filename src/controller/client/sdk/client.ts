@@ -12,6 +12,7 @@ import {
 } from './approvals.ts';
 import { Channel, type ISubscribeOptions } from './channel.ts';
 import { Plans } from './plan.ts';
+import { ProjectConfig } from './project-config.ts';
 import { Provider } from './provider.ts';
 import { Sessions } from './sessions.ts';
 import { Tasks } from './tasks.ts';
@@ -69,7 +70,9 @@ export class HqClient implements AsyncDisposable {
   readonly tasks: Tasks;
   /** Opens plans. */
   readonly plans: Plans;
-  /** Lists, merges and removes the Git worktrees of threads. */
+  /** Reads and trusts the configuration files. */
+  readonly config: ProjectConfig;
+  /** Sets up, commits, reviews, merges and removes the Git worktrees of threads. */
   readonly worktrees: Worktrees;
   /** Finds the turns of earlier inputs. */
   readonly turns: ITurns;
@@ -87,7 +90,8 @@ export class HqClient implements AsyncDisposable {
     this.threads = createThreads(channel, this.sessions, resolveWorkspace);
     this.tasks = new Tasks(channel, this.threads, resolveWorkspace);
     this.plans = new Plans(channel, resolveWorkspace);
-    this.worktrees = new Worktrees(channel);
+    this.worktrees = new Worktrees(channel, this.threads);
+    this.config = new ProjectConfig(channel, resolveWorkspace);
     this.turns = {
       get: async <Output>(actionId: string, options: ITurnOptions<Output> = {}): Promise<Turn<Output>> => {
         const receipt = await channel.read({ kind: 'action-receipt', actionId });

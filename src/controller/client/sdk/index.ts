@@ -19,7 +19,10 @@ export { type ITurnOutcome, type ITurnStatus, unsettledOutcome } from './outcome
 export type { IOutputSchema, ITypedSchema } from './output-schema.ts';
 export { type IPlanChange, type IPlanOperator, Plan, Plans } from './plan.ts';
 export type { IProgramTool, IProgramTools, IToolContext } from './program-tools.ts';
+export type { IProgressOptions, IWorktreeProgress } from './progress.ts';
+export { type IConfigScopeOptions, ProjectConfig } from './project-config.ts';
 export { Provider } from './provider.ts';
+export type { IFinding, IReview, IReviewOptions } from './review.ts';
 export { type IItemOptions, Session } from './session.ts';
 export { type ISearchOptions, type ISessionListOptions, type ISessionScope, Sessions } from './sessions.ts';
 export { summarize, Task } from './task.ts';
@@ -28,6 +31,8 @@ export { type IRequestOptions, type IRequestOutcome, type IWholeReport, TaskRequ
 export type { ITaskOutcome, ITaskWaitOptions } from './task-wait.ts';
 export { type ICreateTaskOptions, type ITaskMember, type ITaskOwner, Tasks } from './tasks.ts';
 export {
+  HANDOFF_PROMPT,
+  type IHandoffOptions,
   type ISendOptions,
   type ISkillInvocation,
   type IThreadUpdate,
@@ -39,4 +44,11 @@ export { ThreadMcp } from './thread-mcp.ts';
 export type { IAdoptOptions, ICreateThreadOptions, IThreads } from './threads.ts';
 export { type ITurnOptions, Turn } from './turn.ts';
 export type { IWaitOptions } from './turn-wait.ts';
-export { type IMergeOptions, type IRemoveOptions, Worktrees } from './worktrees.ts';
+export {
+  conflictPrompt,
+  type IMergeOptions,
+  type IPruneResult,
+  type IRemoveOptions,
+  type IWorktreeOptions,
+  Worktrees,
+} from './worktrees.ts';

@@ -2,7 +2,7 @@ import { conflict, invalidRequest } from '../../../shared/base/errors.ts';
 import type { IConfiguration, ISkill, ISkillPreview } from '../../contracts/catalog/catalog.ts';
 import type { IActionPlanContext, IExpectedPlan } from '../../contracts/plans/values.ts';
 import type { IToolCallRecord } from '../../contracts/program-tools/commands.ts';
-import type { IActionCommand } from '../../contracts/threads/actions.ts';
+import type { IActionCommand, IActionCommandOf } from '../../contracts/threads/actions.ts';
 import type { IFileReference, IInput } from '../../contracts/threads/inputs.ts';
 import { startsTurn } from '../../contracts/threads/receipt-state.ts';
 import type { IActionReceipt, IReceiptSummary } from '../../contracts/threads/receipts.ts';
@@ -46,6 +46,15 @@ export interface ISendOptions<Output = unknown> extends ITurnOptions<Output>, Om
 export interface IThreadUpdate<Schemas = Record<string, unknown>> extends Omit<ISetupChange, 'tools'> {
   /** Functions of this program that the agent can call. The client runs them until it, or the thread, is closed. */
   tools?: IProgramTools<Schemas> | undefined;
+}
+
+/** The first input after a handoff, where a person gives none. */
+export const HANDOFF_PROMPT = 'Continue this work, as the brief describes it.';
+
+/** The options of `thread.handOff`. */
+export interface IHandoffOptions extends Omit<IActionCommandOf<'thread-handoff'>, 'kind' | 'threadId' | 'isEvictable'> {
+  /** A UUID of your own for the handoff. */
+  id?: string | undefined;
 }
 
 /** A skill to run in place of a prompt. `skill` is its name or its ID. */
@@ -233,7 +242,23 @@ export class Thread {
     return this.#channel.readAll((cursor) => this.#channel.read({ kind: 'tool-calls', threadId: this.id, cursor }));
   }
 
-  /** Creates a thread with a copy of this one's conversation, settings, setup and denials. */
+  /**
+   * Starts a thread on another provider that takes over this one's name, folder, diff and undo. Its first input comes with
+   * a brief of the work so far. This thread is renamed, and can then only be read.
+   *
+   * @example
+   * const successor = await thread.handOff({ provider: 'codex' });
+   * await successor.send('Finish the tests').result;
+   */
+  async handOff({ id, ...options }: IHandoffOptions): Promise<Thread> {
+    const { threadId } = await this.#channel.perform(
+      { ...options, kind: 'thread-handoff', threadId: this.id, isEvictable: true },
+      id,
+    );
+    return new Thread(this.#channel, await new ThreadLink(this.#channel, threadId ?? '').read(), this.#link.tools);
+  }
+
+  /** Creates a thread with a copy of this one's conversation, settings, setup and denials, and of its worktree if it has one. */
   async fork({ name, id }: { name?: string | undefined; id?: string | undefined } = {}): Promise<Thread> {
     const { threadId } = await this.#channel.perform(
       { kind: 'thread-fork', threadId: this.id, name, isEvictable: true },
@@ -249,9 +274,9 @@ export class Thread {
 
   /**
    * Reads what a turn changed on disk or, with none named, what the whole thread did. The thread needs a worktree or
-   * checkpoints.
+   * checkpoints. With `againstThreadId`, it reads how this worktree's files differ from that thread's.
    */
-  diff(turn: ITurnChoice = {}): Promise<ITurnDiff> {
+  diff(turn: ITurnChoice & { againstThreadId?: string | undefined } = {}): Promise<ITurnDiff> {
     return this.#channel.read({ ...turn, kind: 'turn-diff', threadId: this.id });
   }
 

@@ -6,13 +6,15 @@ import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { type Channel, threadRequest } from './channel.ts';
 import { type IWithTypedSchema, toPlainSettings } from './output-schema.ts';
 import { type IProgramTools, toDefinitions } from './program-tools.ts';
+import { type IProgressOptions, withProgress } from './progress.ts';
 import type { ISessionScope, Sessions } from './sessions.ts';
 import { type IThreadUpdate, Thread } from './thread.ts';
 
 /** The options of `threads.create`: the fields of the `thread-create` action, and these. */
 export interface ICreateThreadOptions<Schemas = Record<string, unknown>>
   extends Omit<IActionCommandOf<'thread-create'>, 'kind' | 'workspaceRoot' | 'settings' | 'tools'>,
-    Pick<IThreadUpdate<Schemas>, 'tools'> {
+    Pick<IThreadUpdate<Schemas>, 'tools'>,
+    IProgressOptions {
   /** The model, permission mode and other settings. `outputSchema` may be a zod schema. */
   settings?: IWithTypedSchema<ISessionSettings> | undefined;
   /** The folder in which the agent works. The client's workspace unless set. */
@@ -68,7 +70,15 @@ export function createThreads(
     return thread;
   };
 
-  const create: IThreads['create'] = async ({ id, plan, workspaceRoot, settings, tools: typed, ...options }) => {
+  const create: IThreads['create'] = async ({
+    id,
+    plan,
+    workspaceRoot,
+    settings,
+    tools: typed,
+    onProgress,
+    ...options
+  }) => {
     const tools = typed as IProgramTools | undefined;
     const command = {
       isEvictable: true,
@@ -78,7 +88,14 @@ export function createThreads(
       settings: toPlainSettings<ISessionSettings>(settings),
       workspaceRoot: resolveWorkspace(workspaceRoot),
     } as const;
-    const { delivery, failure, threadId } = await channel.settle(await channel.act(command, id, plan));
+    const admitted = await channel.act(command, id, plan);
+    const progress = command.worktree ? { onProgress } : {};
+    const { delivery, failure, threadId } = await withProgress(
+      channel,
+      admitted.threadId ?? '',
+      progress,
+      channel.settle(admitted),
+    );
     // Throw only if the creation is known to have failed. An uncertain one still leaves a thread, whose first input
     // either opens it or fails with advice.
     if (delivery === 'failed' && failure) throw HqError.fromBody(failure);

@@ -20,7 +20,7 @@ const PlanChangeSchema = PlanCommandSchema.refine(
 // A host checks which thread or workspace a page may touch, and may not expect a field that runs any program.
 const NativeCommandSchema = ActionSchema.shape.command.refine(
   (command) => !findPrivilegedSetup(command),
-  'A page cannot give a thread env, mcpServers or tools. Add them in the host',
+  'A page cannot give a thread env, mcpServers or tools, or a command to run. Add them in the host',
 );
 
 export const BrowserCommandSchema = z.discriminatedUnion('kind', [

@@ -1,6 +1,7 @@
 // The request and the result of `POST /api/run`. Only the gateway loads this file.
 
 import { z } from 'zod';
+import { ProfileNameSchema } from '../config/config.ts';
 import { LIMITS } from '../limits.ts';
 import { ErrorBodySchema, IdSchema, TextSchema, ThreadNameSchema } from '../primitives.ts';
 import { ActionCommandSchema } from '../threads/actions.ts';
@@ -51,6 +52,7 @@ export const RunRequestSchema = ThreadCreateSchema.omit({
       'The thread to continue or to create, by its name or ID. Without one, a new thread closes after the turn',
     ),
     id: IdSchema.optional().describe("The input's action ID. A repeat sends nothing, and waits for the same turn"),
+    profile: ProfileNameSchema.optional().describe('A profile of the configuration'),
     provider: provider.optional().describe('The first that is installed and signed in unless set'),
     workspaceRoot: workspaceRoot.optional().describe("The controller's first allowed root unless set"),
     settings: settings.describe(

@@ -10,7 +10,15 @@ import {
   ThreadNameSchema,
   WellFormedSchema,
 } from '../primitives.ts';
-import { ExpectedDigestSchema, RevisionSchema, undoFields, WorktreeOptionSchema } from '../worktrees/worktrees.ts';
+import { WORKTREE_ACTIONS } from '../worktrees/delivery.ts';
+import {
+  CommitMessageSchema,
+  ExpectedDigestSchema,
+  RevisionSchema,
+  ShellCommandSchema,
+  undoFields,
+  WorktreeOptionSchema,
+} from '../worktrees/worktrees.ts';
 import { action } from './action-declaration.ts';
 import { ApprovalResponseSchema } from './approvals.ts';
 import { InputSchema } from './inputs.ts';
@@ -119,6 +127,19 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
     },
     needs: 'capability',
   }),
+  action('thread-handoff', {
+    summary: "Start a thread that takes over another's name, files and work",
+    fields: {
+      threadId,
+      provider: ProviderIdSchema,
+      settings: SessionSettingsSchema.optional(),
+      env: setupFields.env,
+      mcpServers: setupFields.mcpServers,
+      metadata: setupFields.metadata,
+      isEvictable,
+    },
+    needs: 'provider',
+  }),
   action('thread-rename', {
     summary: 'Rename a thread',
     fields: { threadId, name: ThreadNameSchema },
@@ -175,10 +196,10 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
     summary: "Merge a worktree's work into its checkout",
     fields: {
       threadId,
-      message: WellFormedSchema.trim()
-        .regex(/^[^\0]+$/, 'Expected a commit message')
-        .max(65_536)
-        .optional(),
+      message: CommitMessageSchema.optional(),
+      squash: z.boolean().optional(),
+      /** A shell command that must succeed on the merged files before the branch moves. */
+      check: ShellCommandSchema.optional(),
       into: RevisionSchema.optional(),
       expectedDigest: ExpectedDigestSchema.optional(),
     },
@@ -193,6 +214,7 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
     },
     needs: 'files',
   }),
+  ...WORKTREE_ACTIONS,
   action('thread-archive', {
     summary: 'Archive an idle or closed thread, which closes it',
     fields: { threadId },

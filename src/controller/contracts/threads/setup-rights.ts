@@ -1,8 +1,13 @@
 /**
  * The name of the first field of a command that would run a program or change what an agent's CLI does: `env`,
- * `mcpServers` or `tools`. Only a caller who could run any command may send those.
+ * `mcpServers`, `tools`, `check` or `shellCommand`. Only a caller who could run any command may send those.
  */
 export function findPrivilegedSetup(command: object): string | undefined {
   const given = command as Record<string, object | undefined>;
-  return ['env', 'mcpServers', 'tools'].find((field) => given[field] !== undefined);
+  return ['env', 'mcpServers', 'tools', 'check', 'shellCommand'].find((field) => given[field] !== undefined);
+}
+
+/** Whether a permission mode or a sandbox is the strictest of its kind, and so adds no right. */
+export function isStrictestSetting(value: unknown): boolean {
+  return value === 'plan' || value === 'read-only';
 }

@@ -24,13 +24,10 @@ function named<Value extends z.ZodType>(
 
 const ProcessTextSchema = WellFormedSchema.max(LIMITS.variableCharacters).regex(/^[^\0]*$/, 'Text holds a NUL');
 
-function variables<Value extends z.ZodType>(value: Value): z.ZodRecord<z.ZodString, Value> {
-  return named(
-    value,
-    /^(?!JG_AGENT_HQ_)[A-Za-z_]\w{0,255}$/,
-    "a variable's name of letters, digits and underscores that does not start with JG_AGENT_HQ_",
-  );
-}
+const VARIABLE_NAME = /^(?!JG_AGENT_HQ_)[A-Za-z_]\w{0,255}$/;
+const VARIABLE_NAME_RULE = "a variable's name of letters, digits and underscores that does not start with JG_AGENT_HQ_";
+
+export const VariableNameSchema = z.string().regex(VARIABLE_NAME, `Expected ${VARIABLE_NAME_RULE}`);
 
 const LocalMcpServerSchema = z.strictObject({
   type: z.literal('stdio').optional(),
@@ -84,7 +81,7 @@ export type IToolDefinition = z.infer<typeof ToolDefinitionSchema>;
  * and null removes it. `tools` replaces all of the thread's tools.
  */
 export const setupFields = {
-  env: variables(ProcessTextSchema.nullable()).optional(),
+  env: named(ProcessTextSchema.nullable(), VARIABLE_NAME, VARIABLE_NAME_RULE).optional(),
   mcpServers: named(
     McpServerConfigSchema.nullable(),
     new RegExp(`^(?!${AGENT_TOOLS_SERVER.replaceAll('-', '[-_]')}$|.*__)[A-Za-z\\d][\\w-]{0,63}$`, 'i'),

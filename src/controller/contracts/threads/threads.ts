@@ -48,6 +48,10 @@ export const ManagedThreadSchema = z.object({
   failure: ErrorBodySchema.nullable(),
   nativeLineage: NativeLineageSchema.nullable(),
   forkedFromThreadId: z.string().nullable(),
+  /** The thread whose work this one took over. */
+  handedOffFromThreadId: z.string().optional(),
+  /** The thread that took over this one's name, files and work. This one can then only be read. */
+  handedOffToThreadId: z.string().optional(),
   /**
    * The settings that were chosen and confirmed. They are applied again whenever the thread opens. `configuration` has
    * the CLI's other settings.

@@ -1,7 +1,8 @@
 // What the controller, the SDK, the terminal and the page share about a merge, an undo or a removal: its checks and its sentences.
 
 import { HqError } from '../../../shared/base/errors.ts';
-import type { IMergePreview, IRemovalPreview, IUndoPreview } from './worktrees.ts';
+import type { IWorktreeResult } from './delivery.ts';
+import type { IMergePreview, IRemovalPreview, IUndoPreview, IWorktree } from './worktrees.ts';
 
 export type IKeptReason = IUndoPreview['kept'][number]['reason'];
 
@@ -33,10 +34,10 @@ export function describeKept(kept: IUndoPreview['kept']): string[] {
 }
 
 /** Says what a merge did. */
-export function describeMerged({ isEmpty, branch, into, fileCount }: IMergePreview): string {
+export function describeMerged({ isEmpty, isSquash, branch, into, fileCount }: IMergePreview): string {
   return isEmpty
     ? `There was nothing to merge: ${into} already has all of ${branch}.`
-    : `Merged ${branch} into ${into}, which changed ${counted(fileCount, 'file')}.`;
+    : `Merged ${branch} into ${into}${isSquash ? ' as one commit' : ''}, which changed ${counted(fileCount, 'file')}.`;
 }
 
 /** The error for a merge, an undo or a removal that was refused before it changed anything. */
@@ -58,4 +59,27 @@ export function checkRemovalConfirmed(
   checkExpected(digest, expectedDigest, 'Nothing was removed');
   if (loss !== null && !force)
     throw refusal(`${loss} Merge or move it first, or drop it with --force.`, 'needs-confirmation');
+}
+
+/** Says what a commit, an update or a push did. */
+export function describeResult(result: IWorktreeResult<'worktree-commit' | 'worktree-update' | 'worktree-pr'>): string {
+  const { commit } = result;
+  const committed = commit ? `Committed ${commit.id.slice(0, 12)}: ${commit.subject}\n` : '';
+  if (result.kind === 'worktree-commit') return committed.trimEnd() || 'There was nothing to commit.';
+  if (result.kind === 'worktree-pr') return `${committed}${result.isNew ? 'Opened' : 'Updated'} ${result.url}`;
+  const { from, commitCount, conflicts } = result;
+  if (conflicts.length > 0)
+    return `${committed}The merge of ${from} left conflicts in ${listSome(conflicts)}. A commit finishes it, once they are resolved.`;
+  return (
+    committed +
+    (commitCount === 0 ? `It already has all of ${from}.` : `Brought in ${counted(commitCount, 'commit')} of ${from}.`)
+  );
+}
+
+/** Says why a worktree's set-up commands have not run, where that needs a person. */
+export function setupWarning(name: string, { setup }: IWorktree): string | null {
+  if (setup === 'failed')
+    return `Its set-up failed. "jg-agent-hq worktree log ${name}" has the output, and "worktree setup" tries again.`;
+  if (setup !== 'untrusted') return null;
+  return `Its set-up did not run, since the project's configuration is not trusted. Run "jg-agent-hq config trust", then "jg-agent-hq worktree setup ${name}".`;
 }

@@ -11,6 +11,14 @@ export const RevisionSchema = WellFormedSchema.trim().regex(
   'Expected a branch, a tag or a commit',
 );
 
+export const ShellCommandSchema = WellFormedSchema.trim()
+  .regex(/^[^\0]+$/, 'Expected a command')
+  .max(16_384);
+
+export const CommitMessageSchema = WellFormedSchema.trim()
+  .regex(/^[^\0]+$/, 'Expected a commit message')
+  .max(65_536);
+
 export const WorktreeOptionSchema = z.union([
   z.boolean(),
   z.strictObject({
@@ -18,6 +26,12 @@ export const WorktreeOptionSchema = z.union([
     base: RevisionSchema.optional(),
     /** The name of the worktree's new branch. `hq/` and the thread's name unless set. */
     branch: RevisionSchema.optional(),
+    /** Starts from the checkout's uncommitted work, which becomes the branch's first commit. */
+    withChanges: z.boolean().optional(),
+    /** Starts from the present files of the thread with this ID, committed or not. */
+    fromThreadId: IdSchema.optional(),
+    /** With false, the configured set-up commands do not run. Files are still copied. */
+    setup: z.boolean().optional(),
   }),
 ]);
 export type IWorktreeOption = z.infer<typeof WorktreeOptionSchema>;
@@ -35,6 +49,20 @@ export const WorktreeSchema = z.object({
   isRemoved: z.boolean(),
   /** What went wrong when the worktree was last created, such as a post-checkout hook that failed. */
   warning: z.string().optional(),
+  /**
+   * How far the set-up got. It is `pending` until it has ended. After `untrusted` and `skipped` its commands did not
+   * run. Absent on a worktree that was made before there was any set-up.
+   */
+  setup: z.enum(['pending', 'done', 'failed', 'untrusted', 'skipped']).optional(),
+  /** Set when the worktree was asked for without its set-up commands. */
+  skipsCommands: z.boolean().optional(),
+  /** The ports that no other worktree has, and the configured variables that get the first of them. */
+  ports: z.object({ first: z.int(), last: z.int(), variables: z.array(z.string()) }).optional(),
+  /** Set when `baseCommit` holds the work that was uncommitted in the checkout. */
+  hasCarriedChanges: z.boolean().optional(),
+  /** The Git tree of the files that the worktree starts with, where those are not `baseCommit`'s. */
+  startTree: z.string().optional(),
+  pullRequest: z.object({ number: z.int(), url: z.string() }).optional(),
 });
 export type IWorktree = z.infer<typeof WorktreeSchema>;
 
@@ -55,6 +83,8 @@ export const WorktreeStatusSchema = WorktreeSchema.extend({
    */
   uncommittedCount: z.int().nullable(),
   unmergedCount: z.int().nullable(),
+  /** Whether it has had commits, and the person's branch now has all of its work, even if by a squash. */
+  isMerged: z.boolean(),
 });
 export type IWorktreeStatus = z.infer<typeof WorktreeStatusSchema>;
 
@@ -124,6 +154,8 @@ export const MergePreviewSchema = z.object({
    * deleted.
    */
   historyOnly: z.array(z.string()),
+  /** Whether `commits` are replaced by a single one. */
+  isSquash: z.boolean(),
   /** Whether there is nothing to merge. */
   isEmpty: z.boolean(),
   /** Why the merge would be refused. After a conflict, `files` has the worktree's side alone. */
@@ -198,13 +230,21 @@ export const WORKTREE_COMMANDS = {
   worktrees: httpCommand("List the threads' worktrees, newest first", pageFields, pageOf(WorktreeStatusSchema)),
   'turn-diff': httpCommand(
     'Show what a turn changed on disk or, with none named, the whole thread',
-    { threadId, ...turnChoiceFields },
+    {
+      threadId,
+      ...turnChoiceFields,
+      againstThreadId: IdSchema.optional().describe("Compare with this thread's worktree"),
+    },
     TurnDiffSchema,
   ),
   'thread-undo-preview': httpCommand('Show what thread-undo would do', { threadId, ...undoFields }, UndoPreviewSchema),
   'worktree-merge-preview': httpCommand(
     'Show what worktree-merge would do',
-    { threadId, into: RevisionSchema.optional().describe('The branch that is checked out, if it is another by now') },
+    {
+      threadId,
+      into: RevisionSchema.optional().describe('The branch that is checked out, if it is another by now'),
+      squash: z.boolean().optional().describe('As one commit'),
+    },
     MergePreviewSchema,
   ),
   'worktree-remove-preview': httpCommand('Show what worktree-remove would lose', { threadId }, RemovalPreviewSchema),

@@ -200,7 +200,7 @@ export class Dispatcher {
   }
 
   /**
-   * Merges or removes a thread's worktree, or undoes a turn's file changes. The work has no deadline, and runs in a
+   * Carries out an action on a thread's worktree, or undoes a turn's file changes. The work has no deadline, and runs in a
    * serial queue of its own, which a shutdown waits for.
    */
   #changeFiles(effect: IEffectOf<'files-call'>): void {

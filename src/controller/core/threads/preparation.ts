@@ -67,6 +67,7 @@ export class Preparation {
       if (thread.state === 'closing') await session?.ended;
       return command as IPreparedCommand;
     }
+    if (command.kind === 'thread-handoff') return this.#handoff(command, thread, session);
     if (command.kind === 'queue-resume' || (command.kind === 'thread-rename' && !session)) return command;
     const isOpening = ['thread-resume', 'thread-recover', 'thread-fork'].includes(command.kind);
     const findProvider = (): Promise<IOfferingProvider> => this.#providerFor(thread.provider, command);
@@ -92,10 +93,26 @@ export class Preparation {
         };
       case 'thread-fork':
         await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
-        return command;
+        if (!thread.worktree || thread.worktree.isRemoved) return command;
+        return { ...command, worktreePlan: await files.plan(thread.workspaceRoot, { fromThreadId: thread.id }) };
       default:
         return command;
     }
+  }
+
+  async #handoff(
+    command: IActionCommandOf<'thread-handoff'>,
+    source: IManagedThread,
+    session: ThreadSession | undefined,
+  ): Promise<IPreparedCommand> {
+    const { store, registry, allowedRoots } = this.#services;
+    await authorizeWorkspace(allowedRoots, source.workspaceRoot);
+    const provider = await this.#providerFor(command.provider, command);
+    await checkSetup(registry, provider, command);
+    const settings = await checkSettings(provider, command.settings);
+    await this.#requireFree(source, 'input');
+    if (source.state === 'closing') await session?.ended;
+    return { ...sealSetup(store.actionKey, command), settings };
   }
 
   async #update(command: IActionCommandOf<'thread-update'>): Promise<IPreparedCommand> {

@@ -1,3 +1,4 @@
+import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { ILog } from '../../../shared/node/log.ts';
 import type { ISessionUse } from '../../contracts/threads/action-declaration.ts';
 import type { IAction } from '../../contracts/threads/actions.ts';
@@ -56,8 +57,11 @@ export interface IActionGate {
 export interface IThreadFiles {
   /** Throws unless the workspace can have checkpoints and, if one is asked for, that worktree. It changes nothing. */
   plan(workspaceRoot: string, worktree: IWorktreeOption): Promise<IWorktreePlan | undefined>;
-  /** Makes the thread's worktree ready before its agent starts. `isNew` says that no agent has worked there yet. */
-  open(place: IPlace, isNew: boolean, signal: AbortSignal): Promise<void>;
+  /**
+   * Makes the thread's worktree ready before its agent starts, and returns the variables that the agent gets from it.
+   * `isNew` says that no agent has worked there yet.
+   */
+  open(place: IPlace, isNew: boolean, signal: AbortSignal): Promise<Record<string, string>>;
   /** Removes the worktree of a new thread whose agent did not start. It never rejects. */
   discard(place: IPlace): Promise<void>;
   /** Takes the checkpoint before a turn. It throws to have the input fail unsent. */
@@ -65,10 +69,22 @@ export interface IThreadFiles {
   /** Takes the checkpoint once the thread's latest input can change nothing more. It never rejects. */
   afterTurn(threadId: string): Promise<void>;
   /**
-   * Merges or removes a worktree, or undoes a turn's file changes. If it fails and changed nothing, its error has
+   * Carries out an action on a worktree, or undoes a turn's file changes. If it fails and changed nothing, its error has
    * `nativeRejection`.
    */
   perform(effect: IEffectOf<'files-call'>): Promise<void>;
+}
+
+/** The denials in the configuration files. */
+export interface IConfiguredDenials {
+  /** Those for a workspace, and for the user whose environment this is. It throws if a file cannot be read. */
+  denialsFor(workspaceRoot: string, env: IEnvironment): Promise<string[]>;
+}
+
+/** Tells a thread's agent where its work came from. */
+export interface IBriefs {
+  /** The text to attach to an input of a thread that was handed work, or was forked into another worktree. */
+  briefFor(threadId: string): Promise<string>;
 }
 
 /** The agent tools of the controller's features. */
@@ -85,6 +101,8 @@ export interface IThreadHooks {
   gates: readonly IActionGate[];
   access: ISessionAccess;
   files: IThreadFiles;
+  config: IConfiguredDenials;
+  briefs: IBriefs;
   tools: IOwnTools;
 }
 

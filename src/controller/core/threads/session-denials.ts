@@ -1,4 +1,5 @@
 import { homedir } from 'node:os';
+import { ignore } from '../../../shared/base/async.ts';
 import { keepRecent } from '../../../shared/base/recent.ts';
 import { cutText } from '../../../shared/base/text.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
@@ -38,11 +39,15 @@ export class SessionDenials {
   readonly place: IRulePlace;
   readonly #services: IActionServices;
   readonly #effect: IEffectOf<'open'>;
+  readonly #env: IEnvironment;
+  /** The configuration's denials, as they were last read. */
+  #configured: string[] = [];
   readonly #byTurn = new Map<string, IDenial[]>();
 
   constructor(services: IActionServices, effect: IEffectOf<'open'>, env: IEnvironment) {
     this.#services = services;
     this.#effect = effect;
+    this.#env = env;
     const { request, place } = effect;
     this.place = {
       workspaceRoot: request.workspaceRoot,
@@ -51,8 +56,9 @@ export class SessionDenials {
     };
   }
 
-  /** Has the provider enforce the thread's current denials and those in `more`. It throws if the provider cannot. */
+  /** Has the provider enforce the thread's current denials and those in `more`. It throws if the provider cannot, or a configuration file cannot be read. */
   async enforce(native: IProviderSession, more: readonly string[] = []): Promise<void> {
+    await this.#readConfigured();
     const rules = [...more, ...(await this.#inForce())];
     if (rules.length === 0) return native.liftDenials?.();
     if (native.enforceDenials) return native.enforceDenials(rules);
@@ -92,9 +98,19 @@ export class SessionDenials {
     return this.#byTurn.get(turnId) ?? [];
   }
 
+  /** The configuration's denials. While a file cannot be read, as in the middle of an edit, its last ones hold. */
+  async configured(): Promise<string[]> {
+    await this.#readConfigured().catch(ignore);
+    return this.#configured;
+  }
+
+  async #readConfigured(): Promise<void> {
+    this.#configured = await this.#services.hooks().config.denialsFor(this.#effect.place.workspaceRoot, this.#env);
+  }
+
   async #inForce(): Promise<string[]> {
     const { store, rules } = this.#services;
     const { denials } = await store.call('readAgentRights', this.#effect.threadId);
-    return [...(rules.current.deny ?? []), ...denials];
+    return [...(rules.current.deny ?? []), ...(await this.configured()), ...denials];
   }
 }

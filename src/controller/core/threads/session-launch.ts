@@ -24,6 +24,7 @@ export interface ILaunch {
 export interface IPreparedLaunch {
   provider: IAgentProvider;
   setup: ISessionSetup;
+  worktreeEnv: Record<string, string>;
 }
 
 /** The record without the entries that the thread's own variables replace. */
@@ -41,21 +42,27 @@ export async function prepareLaunch({ effect, services, env, signal }: ILaunch):
   const { files } = services.hooks();
   const setup = await readSessionSetup(services, threadId);
   threadEnvironments.requireAccount(effect.provider, account && withoutOwn(account, setup), withoutOwn(env, setup));
-  await registry.environments.as(env, () => files.open(place, request.nativeId === null, signal));
+  const isNew = request.nativeId === null && !place.isHandedOff;
+  const worktreeEnv = await registry.environments.as(env, () => files.open(place, isNew, signal));
   const provider = await registry.environments.as(env, () => registry.get(effect.provider));
   await provider.getReady?.(signal);
-  return { provider, setup };
+  return { provider, setup, worktreeEnv };
 }
 
 /** Opens the session, and closes it again if it is not the one that was asked for. */
-export async function launchSession({ provider, setup }: IPreparedLaunch, launch: ILaunch): Promise<IProviderSession> {
+export async function launchSession(
+  { provider, setup, worktreeEnv }: IPreparedLaunch,
+  launch: ILaunch,
+): Promise<IProviderSession> {
   const { effect, services, events, signal } = launch;
   const { threadId, actionId, request } = effect;
   const { mcpServers, tools } = setup;
   signal.throwIfAborted();
   const env = { ...launch.env, ...setup.env };
   const hiddenPaths = effect.hidesHistory ? services.registry.historyPaths(env) : [];
-  const whole = { ...request, env, ownEnvNames: Object.keys(setup.env), hiddenPaths, mcpServers, tools };
+  const ofWorktree = withoutOwn(worktreeEnv, setup);
+  const names = { ownEnvNames: Object.keys(setup.env), worktreeEnvNames: Object.keys(ofWorktree) };
+  const whole = { ...request, env: { ...env, ...ofWorktree }, ...names, hiddenPaths, mcpServers, tools };
   const native = await services.registry.environments.as(env, () =>
     provider.openSession(whole, events, { requestId: actionId, signal }),
   );

@@ -54,7 +54,7 @@ export async function openInTime(
     return { evidence: describeOpened(session.native, session.setup, launch), session };
   } catch (error) {
     log(`Action ${actionId} could not open a session`, error);
-    if (request.nativeId === null) await services.hooks().files.discard(place);
+    if (request.nativeId === null && !place.isHandedOff) await services.hooks().files.discard(place);
     const failure = signal.aborted
       ? withLastWords(whyGivenUp(), isInTime ? undefined : error)
       : threadEnvironments.explainFailure(provider, account, env, providerError(provider, error));

@@ -74,7 +74,12 @@ export class ThreadSession {
       },
       live: (publish): void => this.#lane.publish(publish),
       rule: (prompt, approvalId, originTurnId) =>
-        findRuling(services, { ...prompt, ...this.#denials.place }, { threadId, approvalId, originTurnId }),
+        findRuling(
+          services,
+          { ...prompt, ...this.#denials.place },
+          { threadId, approvalId, originTurnId },
+          this.#denials,
+        ),
       turnEnded: (turnId: string): void => {
         this.#lastEndedTurnId = turnId;
         this.#turnEnds.get(turnId)?.resolve();
@@ -242,7 +247,7 @@ export class ThreadSession {
   }
 
   /** Replaces the provider's session with one that resumes it. If that fails, the input fails and the thread closes. */
-  async #reopen({ provider, native: old }: IOpenSession, setup: ISessionSetup, call: IProviderCall): Promise<void> {
+  async #reopen({ native: old, ...prepared }: IOpenSession, setup: ISessionSetup, call: IProviderCall): Promise<void> {
     const signal = AbortSignal.any([this.#launch.signal, call.signal]);
     const launch = { ...this.#launch, signal, effect: { ...this.#launch.effect, request: setup.request } };
     const stopping = this.#stopNative();
@@ -250,8 +255,8 @@ export class ThreadSession {
     const isStopped = await stopping;
     try {
       if (!isStopped) throw timedOut(this.#calls, 'confirm that it stopped');
-      const native = await launchSession({ provider, setup }, launch);
-      this.#session = { provider, setup, native };
+      const native = await launchSession({ ...prepared, setup }, launch);
+      this.#session = { ...prepared, setup, native };
       if (native.nativeId !== old.nativeId) this.#lane.report({ kind: 'replaced', nativeId: native.nativeId });
     } catch (cause) {
       const failure = notSent(providerError(this.#calls.provider, cause)).toJSON();

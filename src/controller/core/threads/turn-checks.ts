@@ -1,5 +1,6 @@
+import { sha256 } from '../../../shared/node/hash.ts';
 import { notSent } from '../../providers/cli-errors.ts';
-import type { IAgentProvider, IProviderInput, IProviderSession } from '../../providers/port.ts';
+import type { IAgentProvider, IProviderInput, IProviderInputFile, IProviderSession } from '../../providers/port.ts';
 import { fileScopeOf } from './attachments.ts';
 import { loadInput } from './delivery.ts';
 import type { IEffectOf } from './ledger/effects.ts';
@@ -14,15 +15,21 @@ export interface IInputDestination {
   denials: SessionDenials;
 }
 
+/** A brief goes as an attachment, so that the input's own text stays what its sender wrote. */
+function toAttachment(brief: string): IProviderInputFile {
+  const bytes = Buffer.from(brief);
+  return { path: 'brief.md', mediaType: 'text/plain', bytes, byteCount: bytes.length, sha256: sha256(bytes) };
+}
+
 /**
  * The last steps before an input is sent: puts the denials in force, takes the checkpoint, reads the attachments, and asks
  * the features. Whatever it throws, the input has not been sent.
  */
 export async function readyInput(
   { services, opening, provider, native, denials }: IInputDestination,
-  { threadId, actionId, input }: IEffectOf<'start-turn'>,
+  { threadId, actionId, input, isBriefDue }: IEffectOf<'start-turn'>,
 ): Promise<IProviderInput> {
-  const { access, gates, files } = services.hooks();
+  const { access, gates, files, briefs } = services.hooks();
   const { place, request } = opening;
   const { outputSchema = request.settings.outputSchema } = input.settings ?? {};
   const unsent = (error: unknown): Promise<never> => Promise.reject(notSent(error));
@@ -36,6 +43,7 @@ export async function readyInput(
     input,
     outputSchema ? { outputSchema } : {},
   );
+  if (isBriefDue) loaded.files.unshift(toAttachment(await briefs.briefFor(threadId).catch(unsent)));
   await access
     .requireFree({ provider: opening.provider, nativeId: native.nativeId }, 'input')
     .then(async (): Promise<void> => {

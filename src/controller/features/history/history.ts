@@ -1,9 +1,11 @@
 import { settlesWithin } from '../../../shared/base/async.ts';
 import { conflict } from '../../../shared/base/errors.ts';
+import type { IPage } from '../../contracts/primitives.ts';
 import type { ISessionUse } from '../../contracts/threads/action-declaration.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
-import { type IFeature, type ISessionAccess, workingDirectoryOf } from '../../core/index.ts';
-import type { IStoredSession } from '../../providers/port-history.ts';
+import { type IFeature, type ISessionAccess, type IThreadRecord, workingDirectoryOf } from '../../core/index.ts';
+import type { IItemQuery, IStoredItem, IStoredSession } from '../../providers/port-history.ts';
+import { type IConversation, readConversation, readThreadItems } from './conversation.ts';
 import { type ISessionRequest, SessionDirectory } from './directory.ts';
 import { historyHandlers } from './handlers.ts';
 import { Observation } from './observation.ts';
@@ -72,6 +74,15 @@ export class History implements IFeature, ISessionAccess {
     await this.requireFree(request, 'open');
     if (!isSaved) throw conflict(`Session ${request.nativeId} has no history yet, so there is nothing to adopt.`);
     return stored;
+  }
+
+  /** What was said in a thread, and in those that handed it their work. */
+  async readConversation(threadId: string): Promise<IConversation> {
+    return readConversation(this.#directory, await this.#directory.services.store.call('withPredecessors', threadId));
+  }
+
+  readItems(thread: IThreadRecord, query: Omit<IItemQuery, 'turnId'>): Promise<IPage<IStoredItem>> {
+    return readThreadItems(this.#directory, thread, query);
   }
 
   requireFree(session: ISessionKey, use: ISessionUse): Promise<void> {

@@ -1,4 +1,4 @@
-import { hasErrorCode, invalidRequest } from '../../../shared/base/errors.ts';
+import { conflict, hasErrorCode, invalidRequest } from '../../../shared/base/errors.ts';
 import type { IJournalEvent, ILiveEvent } from '../../contracts/events/events.ts';
 import { type IActionGate, type IGatedAction, type IPreparedCommand, resolveInside } from '../../core/index.ts';
 import { progressChanges } from './changes.ts';
@@ -42,6 +42,11 @@ export class PlanActionGate implements IActionGate {
   async prepare(gated: IGatedAction, command: IPreparedCommand): Promise<{ plans: IPlanAction } | undefined> {
     const { store } = this.#services;
     const { kind } = command;
+    // The new thread would go on with the plan's work, outside the plan's authorization.
+    if (command.kind === 'thread-handoff' && (await this.#plansOf(command.threadId)).length > 0)
+      throw conflict(
+        'A thread that is bound to a plan cannot be handed off. Release it first, with "thread-resume --no-plan".',
+      );
     const isControl = CONTROL_KINDS.includes(kind);
     if (!isControl && kind !== 'queue-resume' && !INPUT_KINDS.includes(kind) && !OPENING_KINDS.includes(kind)) {
       if (gated.plan !== undefined) throw invalidRequest(`The action ${kind} takes no plan.`);

@@ -5,6 +5,7 @@ import type { IEnvironment } from '../../../shared/node/environment.ts';
 import { isInside } from '../../../shared/node/files.ts';
 import type { ICommitSummary, IWorktree } from '../../contracts/worktrees/worktrees.ts';
 import type { Git } from './git.ts';
+import { findPrivatePaths } from './private-files.ts';
 
 /** A working tree, or the part of one that a thread works in. */
 export interface ICheckout {
@@ -14,6 +15,8 @@ export interface ICheckout {
   /** `sha1` or `sha256`. */
   objectFormat: string;
   pathspecs: string[];
+  /** The files and folders that must enter no diff, checkpoint or commit, encoded as by `Git.fields`. */
+  privatePaths: ReadonlySet<string>;
 }
 
 /** Finds the checkout of the workspace in which `git` runs. Its pathspecs exclude our own state root. */
@@ -29,14 +32,17 @@ export async function findCheckout(git: Git, stateRoot: string): Promise<IChecko
   const top = await realpath(found);
   const pathspecs = [`:(literal)${relative(top, workspace) || '.'}`];
   if (isInside(workspace, stateRoot)) pathspecs.push(`:(exclude,literal)${relative(top, stateRoot)}`);
-  return { git: git.with({}, top), gitDirectory, objectFormat, pathspecs };
+  return { git: git.with({}, top), gitDirectory, objectFormat, pathspecs, privatePaths: new Set() };
 }
 
 /**
  * `repository` runs in the checkout that the worktree was made from. The worktree's own `.git` file is not trusted: an
  * agent could point it at settings that run its code outside its sandbox.
  */
-export async function worktreeCheckout(repository: Git, { path }: Pick<IWorktree, 'path'>): Promise<ICheckout> {
+export async function worktreeCheckout(
+  repository: Git,
+  { path, baseBranch }: Pick<IWorktree, 'path' | 'baseBranch'>,
+): Promise<ICheckout> {
   const [objectFormat = '', common = ''] = await repository.lines([
     'rev-parse',
     '--show-object-format',
@@ -44,7 +50,13 @@ export async function worktreeCheckout(repository: Git, { path }: Pick<IWorktree
   ]);
   const gitDirectory = resolve(repository.directory, common, 'worktrees', basename(path));
   const git = repository.with({ GIT_DIR: gitDirectory, GIT_WORK_TREE: path }, path);
-  return { git, gitDirectory, objectFormat, pathspecs: ['.'] };
+  return {
+    git,
+    gitDirectory,
+    objectFormat,
+    pathspecs: ['.'],
+    privatePaths: await findPrivatePaths(repository, gitDirectory, baseBranch),
+  };
 }
 
 /** The `.git` folder that a worktree shares with the checkout that it was made from. */
@@ -68,11 +80,14 @@ export async function identityFor(git: Git): Promise<IEnvironment> {
 export function draftCommit(
   git: Git,
   tree: string,
-  parent: string,
+  parents: string | string[],
   message: string,
   env: IEnvironment = OWN_IDENTITY,
 ): Promise<string> {
-  return git.text(['commit-tree', tree, '-p', parent], { input: `${message}\n`, env });
+  return git.text(['commit-tree', tree, ...[parents].flat().flatMap((each) => ['-p', each])], {
+    input: `${message}\n`,
+    env,
+  });
 }
 
 export async function currentBranch(git: Git): Promise<string | null> {

@@ -46,17 +46,42 @@ export async function classifyIgnored(git: Git): Promise<IIgnoredFiles> {
   return { work, caches: [...caches] };
 }
 
-/** Notes what the post-checkout hook left in a new worktree. */
-export async function recordSetUpFiles({ git, gitDirectory }: ICheckout): Promise<void> {
-  const stamps = (await classifyIgnored(git)).work.map((path) => [path, stampOf(git, path)]);
-  writePrivateFile(join(gitDirectory, SET_UP_FILE), JSON.stringify(stamps));
+function readSetUpStamps(gitDirectory: string): Map<string, string> {
+  return new Map(JSON.parse(unlessMissing(() => readFileSync(join(gitDirectory, SET_UP_FILE), 'utf8')) || '[]'));
 }
 
-/** `classifyIgnored` for a worktree, where what the post-checkout hook left is not work until it changes. */
-export async function classifyWorktreeIgnored({ git, gitDirectory }: ICheckout): Promise<IIgnoredFiles> {
-  const setUp = new Map<string, string>(
-    JSON.parse(unlessMissing(() => readFileSync(join(gitDirectory, SET_UP_FILE), 'utf8')) || '[]'),
-  );
-  const { work, caches } = await classifyIgnored(git);
-  return { work: work.filter((path) => !setUp.has(path) || setUp.get(path) !== stampOf(git, path)), caches };
+/** Notes that set-up made these files and folders as they are now. */
+export function recordSetUpFiles({ git, gitDirectory }: ICheckout, paths: string[]): void {
+  if (paths.length === 0) return;
+  const stamps = paths.map((path) => [
+    statsOf(git, path)?.isDirectory() ? path.replace(/\/?$/, '/') : path,
+    stampOf(git, path),
+  ]);
+  writePrivateFile(join(gitDirectory, SET_UP_FILE), JSON.stringify([...readSetUpStamps(gitDirectory), ...stamps]));
+}
+
+/** Returns a function that says whether a path is as set-up left it, and so is nobody's work. */
+export function setUpFileTest({ git, gitDirectory }: ICheckout): (path: string) => boolean {
+  const stamps = readSetUpStamps(gitDirectory);
+  return (path: string): boolean => stamps.has(path) && stamps.get(path) === stampOf(git, path);
+}
+
+/** `classifyIgnored` for a worktree, where what set-up left is not work until it changes. */
+export async function classifyWorktreeIgnored(checkout: ICheckout): Promise<IIgnoredFiles> {
+  const isFromSetUp = setUpFileTest(checkout);
+  const { work, caches } = await classifyIgnored(checkout.git);
+  return { work: work.filter((path) => !isFromSetUp(path)), caches };
+}
+
+/** Runs a step of a worktree's set-up, and notes the ignored files that it leaves. Whatever was work before stays work. */
+export async function recordingSetUpFiles(checkout: ICheckout, step: () => Promise<unknown>): Promise<void> {
+  const before = new Set((await classifyWorktreeIgnored(checkout)).work);
+  try {
+    await step();
+  } finally {
+    recordSetUpFiles(
+      checkout,
+      (await classifyIgnored(checkout.git)).work.filter((path) => !before.has(path)),
+    );
+  }
 }

@@ -8,8 +8,9 @@ import { refusal } from '../../contracts/worktrees/files-changes.ts';
 import type { IWorktree } from '../../contracts/worktrees/worktrees.ts';
 import { commitOf, commonDirectoryOf, type ICheckout, listCommits, worktreeCheckout } from './checkout.ts';
 import type { Git } from './git.ts';
-import { findHooks, shareFilterKeys } from './hooks.ts';
-import { recordSetUpFiles } from './ignored-work.ts';
+import { findHooks } from './hooks.ts';
+import { recordingSetUpFiles } from './ignored-work.ts';
+import { shareFilterKeys } from './trial-checkout.ts';
 import { listAbandonedTips } from './unmerged.ts';
 
 const REOPEN = 'Close the thread and resume it, to have it made again from its branch.';
@@ -81,18 +82,28 @@ async function make(repository: Git, checkout: ICheckout, worktree: IWorktree, i
   const source = tip ? [draft, branch] : ['--no-track', '-b', branch, draft, baseCommit];
   await repository.run(['worktree', 'add', '--quiet', '--no-checkout', ...source]);
   shareFilterKeys(commonDirectoryOf(checkout), gitDirectory);
-  await repository.at(draft).run(['reset', '--quiet', '--hard', '--no-recurse-submodules']);
+  const files = repository.at(draft);
+  // With 0, Git writes files on every core.
+  const workers = (await repository.textOrNull(['config', 'checkout.workers'])) ?? '0';
+  await files.run(['reset', '--quiet', '--hard', '--no-recurse-submodules'], {
+    settings: [`checkout.workers=${workers}`],
+  });
+  if (isNew && worktree.startTree) {
+    await files.run(['read-tree', '--reset', '-u', '--no-recurse-submodules', worktree.startTree]);
+    await files.run(['reset', '--quiet']);
+  }
   writeFileSync(join(gitDirectory, 'gitdir'), `${join(path, '.git')}\n`);
   renameSync(draft, path);
 
   const head = tip ?? baseCommit;
   const hook = (await findHooks(repository))('post-checkout');
   if (hook)
-    await repository
-      .at(path)
-      .runHook(hook, ['0'.repeat(head.length), head, '1'])
-      .catch((error: Error) => warnings.push(error.message));
-  await recordSetUpFiles(checkout);
+    await recordingSetUpFiles(checkout, () =>
+      repository
+        .at(path)
+        .runHook(hook, ['0'.repeat(head.length), head, '1'])
+        .catch((error: Error) => warnings.push(error.message)),
+    );
   return warnings;
 }
 
@@ -100,7 +111,12 @@ async function make(repository: Git, checkout: ICheckout, worktree: IWorktree, i
  * Creates the worktree and returns warnings, or returns null if it exists. `isNew` means that no agent has worked in
  * it.
  */
-export async function ensureWorktree(repository: Git, worktree: IWorktree, isNew: boolean): Promise<string[] | null> {
+export async function ensureWorktree(
+  repository: Git,
+  worktree: IWorktree,
+  isNew: boolean,
+  beforeMaking: () => Promise<void>,
+): Promise<string[] | null> {
   const { path, workingDirectory } = worktree;
   const checkout = await worktreeCheckout(repository, worktree);
   const warnings: string[] = [];
@@ -110,6 +126,7 @@ export async function ensureWorktree(repository: Git, worktree: IWorktree, isNew
     warnings.push(`Its checkout had been cut off, so it was made again. The files that it had are in ${aside}.`);
   }
   const isMissing = !existsSync(path);
+  if (isMissing) await beforeMaking();
   if (isMissing) warnings.push(...(await make(repository, checkout, worktree, isNew)));
   // Create the working directory, since the workspace may be a folder that is in no commit.
   mkdirSync(workingDirectory, { recursive: true });

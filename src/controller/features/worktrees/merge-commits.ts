@@ -1,11 +1,13 @@
 // Makes the commits of a merge. Each one that reaches the person's branch passes their hooks and their signing, whether
 // the agent made it or we do.
 
-import { commonDirectoryOf, identityFor, listCommits } from './checkout.ts';
+import { commonDirectoryOf, listCommits } from './checkout.ts';
+import { CommitWriter } from './commit-writer.ts';
 import type { Git } from './git.ts';
-import { CommitHooks, findHooks, type IProposedCommit } from './hooks.ts';
+import type { IProposedCommit } from './hooks.ts';
 import type { IMergePlan, IMergeSource } from './merge-plan.ts';
 import { copyObjects } from './object-store.ts';
+import { isAncestor } from './squashes.ts';
 
 interface IParsedCommit extends IProposedCommit {
   isSigned: boolean;
@@ -30,40 +32,44 @@ async function readCommit(git: Git, id: string): Promise<IParsedCommit> {
  * Creates the merge's commits without moving a branch. Returns the new tips of the worktree's branch and of the target.
  */
 export async function makeCommits(
-  { worktree, repository, checkout, store, scratch }: IMergeSource,
+  source: IMergeSource,
   { preview, ours, head, workTree, tree }: IMergePlan,
   message: string,
 ): Promise<{ work: string; result: string }> {
+  const { worktree, repository, checkout, store } = source;
   const { branch } = worktree;
   const commonDirectory = commonDirectoryOf(checkout);
-  const isFastForward = (await repository.textOrNull(['merge-base', '--is-ancestor', ours, head])) !== null;
+  const isFastForward = await isAncestor(repository, ours, head);
   if (workTree || !isFastForward)
     await copyObjects(store, commonDirectory, [tree, workTree ?? tree, `^${ours}^{tree}`, `^${head}^{tree}`], '--revs');
-  const mustSign = (await repository.textOrNull(['config', '--bool', 'commit.gpgsign'])) === 'true';
-  const git = repository.with(await identityFor(repository));
-  const write = ({ tree, parents, message }: IProposedCommit, env: Record<string, string> = {}): Promise<string> =>
-    git.text(['commit-tree', ...(mustSign ? ['-S'] : []), ...parents.flatMap((each) => ['-p', each]), tree], {
-      input: message,
-      env,
-    });
-  await using hooks = new CommitHooks(await findHooks(repository), git, checkout, scratch);
-  const commit = async (proposed: IProposedCommit, onBranch: string): Promise<string> =>
-    write({ ...proposed, message: await hooks.pass(proposed, onBranch, true) });
+  await using writer = await CommitWriter.for(source, 'Nothing was merged');
+  const into = preview.into ?? branch;
+  const uncommitted = (tip: string): IProposedCommit => ({
+    tree: workTree ?? tree,
+    parents: [tip],
+    message: `${message}\n`,
+  });
+  // A squash adds one commit to the target, so the hooks see no other.
+  if (preview.isSquash)
+    return {
+      work: workTree ? await writer.write(uncommitted(head)) : head,
+      result: await writer.commit({ tree, parents: [ours], message: `${message}\n` }, into),
+    };
 
   // Commits that are already on one of the person's branches or a remote are neither checked nor signed.
   const others = [`--exclude=${branch}`, '--exclude=hq/*', '--exclude=hq-*', '--branches', '--remotes'];
   const signed = new Map<string, string>();
   for (const { id } of (await listCommits(repository, [head, `^${ours}`, '--not', ...others])).reverse()) {
     const own = await readCommit(repository, id);
-    await hooks.pass(own, branch, false);
+    await writer.hooks.pass(own, branch, false);
     const parents = own.parents.map((each) => signed.get(each) ?? each);
-    if (mustSign && (!own.isSigned || own.parents.some((each) => signed.has(each))))
-      signed.set(id, await write({ ...own, parents }, own.author));
+    if (writer.mustSign && (!own.isSigned || own.parents.some((each) => signed.has(each))))
+      signed.set(id, await writer.write({ ...own, parents }, own.author));
   }
   const tip = signed.get(head) ?? head;
-  const work = workTree ? await commit({ tree: workTree, parents: [tip], message: `${message}\n` }, branch) : tip;
+  const work = workTree ? await writer.commit(uncommitted(tip), branch) : tip;
   const result = isFastForward
     ? work
-    : await commit({ tree, parents: [ours, work], message: `Merge branch '${branch}'\n` }, preview.into ?? branch);
+    : await writer.commit({ tree, parents: [ours, work], message: `Merge branch '${branch}'\n` }, into);
   return { work, result };
 }

@@ -4,6 +4,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { IMergePreview, IWorktree } from '../../contracts/worktrees/worktrees.ts';
+import { findCarried, type ICarriedFile } from './carried-changes.ts';
 import { commitOf, currentBranch, draftCommit, type ICheckout, listCommits } from './checkout.ts';
 import { ABSENT, compareTrees, type IChange, listChanges, newEntryOf, oldEntryOf, SUBMODULE } from './diff.ts';
 import { digestOf } from './digest.ts';
@@ -11,8 +12,10 @@ import { type Git, nameSome, readable } from './git.ts';
 import { listNested } from './nested.ts';
 import { writingTo } from './object-store.ts';
 import { fileAt, findApplied } from './partial-merge.ts';
-import { hasFile, parentsOf, statsOf } from './paths.ts';
+import { hasFile, isAtOrUnder, parentsOf, statsOf } from './paths.ts';
+import { committedPrivateRefusal } from './private-files.ts';
 import { copyIndex, readStatus, stageAll } from './reading.ts';
+import { findOwnSquash } from './squashes.ts';
 
 /**
  * A file of this name in a worktree's Git directory marks a merge that was interrupted while writing the person's
@@ -44,6 +47,8 @@ export interface IMergePlan {
   changes: IChange[];
   /** After an interrupted merge, the `--index-info` lines that bring the checkout's index in line with its files. */
   resumedEntries: string[];
+  /** The person's uncommitted files that the merge may replace, since the worktree started from them. */
+  carried: ICarriedFile[];
 }
 
 function targetRefusal(repository: Git, current: string | null, wanted: string | null): string | null {
@@ -52,29 +57,36 @@ function targetRefusal(repository: Git, current: string | null, wanted: string |
   return `${repository.directory} is on ${current}, and not on ${wanted}. Switch to that, or merge with --into ${current}.`;
 }
 
-/**
- * Refuses a worktree that is off its branch or in mid-merge, since commits that are not the thread's would be merged or
- * moved.
- */
-async function sourceRefusal({ git, gitDirectory }: ICheckout, { path, branch }: IWorktree): Promise<string | null> {
+/** Refuses a worktree that is off its branch, since commits that are not the thread's would be merged or moved. */
+export async function offBranchRefusal({ git }: ICheckout, { path, branch }: IWorktree): Promise<string | null> {
   const current = await currentBranch(git);
-  if (current !== branch)
-    return `${path} is on ${current ?? 'no branch, as during a rebase'}, and not on ${branch}. Bring it back to that, or merge by hand.`;
+  if (current === branch) return null;
+  return `${path} is on ${current ?? 'no branch, as during a rebase'}, and not on ${branch}. Bring it back to that, or merge by hand.`;
+}
+
+async function midMergeRefusal({ git, gitDirectory }: ICheckout, { path }: IWorktree): Promise<string | null> {
   const isUnfinished =
     existsSync(join(gitDirectory, 'MERGE_HEAD')) || (await git.text(['ls-files', '--unmerged'])) !== '';
-  return isUnfinished ? `A merge is under way in ${path}. Finish it first.` : null;
+  return isUnfinished ? `A merge is under way in ${path}. Finish it first, as "worktree commit" does.` : null;
 }
 
 /**
  * Refuses work that a commit would omit. A commit only points to a nested repository, whose content may exist nowhere
  * else.
  */
-async function leftOutRefusal(staged: Git, changes: IChange[], { branch }: IWorktree): Promise<string | null> {
+export async function leftOutRefusal(
+  staged: Git,
+  changes: IChange[],
+  { worktree: { branch }, checkout }: IMergeSource,
+): Promise<string | null> {
   const changed = new Set(changes.map(({ path }) => path));
   const [nested, status] = await Promise.all([listNested(staged), readStatus(staged, '--ignore-submodules=none')]);
   const left = new Set([
     ...nested.filter(({ path, isRepository }) => !isRepository || changed.has(path)).map(({ path }) => path),
-    ...status.filter((entry) => entry[1] !== ' ').map((entry) => entry.slice(3)),
+    ...status
+      .filter((entry) => entry[1] !== ' ')
+      .map((entry) => entry.slice(3))
+      .filter((path) => !isAtOrUnder(path, checkout.privatePaths)),
   ]);
   if (left.size === 0) return null;
   return `A commit would leave out the work in ${nameSome([...left])}. Git takes no file from a submodule or a nested repository, and none that it cannot read. Deal with those, or merge ${branch} by hand.`;
@@ -118,24 +130,22 @@ async function findHistoryOnly(
 }
 
 /** Merges in memory, so that a conflict touches no file. Returns the merged tree or a refusal. */
-async function mergeTrees(
+export async function mergeTrees(
   git: Git,
   ours: string,
   theirs: string,
-  branch: string,
-  into: string | null,
-): Promise<{ tree: string } | { refusal: string }> {
+): Promise<{ tree: string } | { conflicts: string[] } | { refusal: string }> {
   const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, theirs];
   const { status, stdout } = await git.run(args, { answers: [1, 129] });
   if (status === 129) return { refusal: 'A merge of branches that have diverged needs Git 2.38 or later.' };
   const [tree = '', ...conflicts] = stdout.toString('latin1').split('\0').filter(Boolean);
-  if (status === 0) return { tree };
-  return {
-    refusal: `${branch} conflicts with ${into} in ${nameSome(conflicts)}. Commit in the worktree and merge ${into} there, or have its agent do that, and then try again.`,
-  };
+  return status === 0 ? { tree } : { conflicts };
 }
 
-export async function planMerge(source: IMergeSource, chosen: string | undefined): Promise<IMergePlan> {
+export async function planMerge(
+  source: IMergeSource,
+  { into: chosen, squash: isSquash = false }: { into?: string | undefined; squash?: boolean | undefined },
+): Promise<IMergePlan> {
   const { threadId, worktree, checkout, store, scratch } = source;
   const { branch, baseBranch, baseCommit } = worktree;
   const repository = writingTo(source.repository, store);
@@ -151,50 +161,68 @@ export async function planMerge(source: IMergeSource, chosen: string | undefined
     'HEAD^{tree}',
     `${ours}^{tree}`,
   ]);
-  const files = await stageAll(staged);
+  const files = await stageAll(staged, checkout);
   const workTree = files === headTree ? null : files;
-  const base = await repository.textOrNull(['merge-base', ours, head]);
+  // After an earlier squash, only the work since then is merged. A stand-in commit with both as parents tells Git that.
+  const squashed = await findOwnSquash(repository, checkout.gitDirectory, ours);
+  const known = squashed ? await draftCommit(repository, ourTree, [ours, squashed], 'Preview') : ours;
+  const base = await repository.textOrNull(['merge-base', known, head]);
   let merged: Awaited<ReturnType<typeof mergeTrees>>;
   if (base === null) merged = { refusal: `${branch} and ${into} have no commit in common.` };
   else if (base === ours) merged = { tree: files };
   else
     merged = await mergeTrees(
       repository,
-      ours,
+      known,
       workTree ? await draftCommit(repository, files, head, 'Preview') : head,
-      branch,
-      into,
     );
+  if ('conflicts' in merged)
+    merged = {
+      refusal: `${branch} conflicts with ${into} in ${nameSome(merged.conflicts)}. "worktree update --resolve" has its agent resolve that.`,
+    };
 
   const from = 'tree' in merged ? ourTree : await repository.text(['rev-parse', `${base ?? baseCommit}^{tree}`]);
   const tree = 'tree' in merged ? merged.tree : files;
   const [changes, comparison, commits] = await Promise.all([
     listChanges(store, from, tree, []),
     compareTrees(store, from, tree, []),
-    listCommits(repository, [head, `^${ours}`]),
+    listCommits(repository, [head, `^${isSquash ? known : ours}`]),
   ]);
   const wasInterrupted = existsSync(join(checkout.gitDirectory, MERGE_MARK));
   const applied = new Set(wasInterrupted ? await findApplied(repository, changes, scratch) : []);
-  const pending = changes.filter((each) => !applied.has(each));
-  const resumedEntries = [...applied].map((each) =>
-    each.newMode === ABSENT || statsOf(repository, each.path) ? newEntryOf(each) : oldEntryOf(each),
-  );
+  const carried = await findCarried(repository, worktree, { ours, changes, scratch });
+  const replaceable = new Set([...applied, ...carried.map((each) => each.merged)]);
+  const pending = changes.filter((each) => !replaceable.has(each));
+  const resumedEntries = [...applied]
+    .filter((each) => !carried.some((file) => file.merged === each))
+    .map((each) => (each.newMode === ABSENT || statsOf(repository, each.path) ? newEntryOf(each) : oldEntryOf(each)));
   const refusal =
     targetRefusal(repository, current, into) ??
     (target === null ? `${into} has no commit to merge into.` : null) ??
-    (await sourceRefusal(checkout, worktree)) ??
-    (await leftOutRefusal(staged.git, changes, worktree)) ??
+    (await offBranchRefusal(checkout, worktree)) ??
+    (await midMergeRefusal(checkout, worktree)) ??
+    (await leftOutRefusal(staged.git, changes, source)) ??
+    (isSquash ? null : await committedPrivateRefusal(repository, checkout.privatePaths, [head, `^${ours}`])) ??
     (await unfinishedRefusal(repository)) ??
     ('refusal' in merged ? merged.refusal : await overwriteRefusal(repository, changes, pending));
-  const historyOnly = commits.length > 0 ? await findHistoryOnly(repository, { ours, head, tree, changes }) : [];
+  const historyOnly =
+    commits.length > 0 && !isSquash ? await findHistoryOnly(repository, { ours, head, tree, changes }) : [];
   const warnings =
     historyOnly.length > 0
       ? [
           `The history of ${into} also gains content that the diff does not show, since it was committed and then deleted or reverted: ${nameSome(historyOnly)}.`,
         ]
       : [];
-  const digest = digestOf('worktree-merge', threadId, into, 'tree' in merged, changes, commits);
-  const isEmpty = changes.length === 0 && commits.length === 0;
+  const digest = digestOf(
+    'worktree-merge',
+    threadId,
+    into,
+    'tree' in merged,
+    changes,
+    commits,
+    ...(isSquash ? ['squash'] : []),
+  );
+  const isEmpty = changes.length === 0 && (commits.length === 0 || isSquash || head === squashed);
   const preview: IMergePreview = {
     kind: 'worktree-merge',
     threadId,
@@ -205,8 +233,9 @@ export async function planMerge(source: IMergeSource, chosen: string | undefined
     commits,
     ...comparison,
     historyOnly: historyOnly.map(readable),
+    isSquash,
     isEmpty,
     refusal,
   };
-  return { preview, ours, head, workTree, tree, changes, resumedEntries };
+  return { preview, ours, head, workTree, tree, changes, resumedEntries, carried };
 }

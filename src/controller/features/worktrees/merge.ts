@@ -3,15 +3,23 @@ import { join } from 'node:path';
 import { HqError } from '../../../shared/base/errors.ts';
 import { checkExpected, refusal } from '../../contracts/worktrees/files-changes.ts';
 import { notSent } from '../../providers/cli-errors.ts';
+import { findCarried, mergeCarried, restoreCarried } from './carried-changes.ts';
 import { commitOf, currentBranch } from './checkout.ts';
 import { makeCommits } from './merge-commits.ts';
 import { type IMergePlan, type IMergeSource, MERGE_MARK } from './merge-plan.ts';
 import { type IMergeBaseline, readBaseline, rollBack } from './partial-merge.ts';
 import { toInput } from './paths.ts';
+import { noteSquash } from './squashes.ts';
 
 export function checkMergeConfirmed({ preview }: IMergePlan, expectedDigest: string | undefined): void {
   checkExpected(preview.digest, expectedDigest, 'Nothing was merged');
   if (preview.refusal) throw refusal(`Nothing was merged. ${preview.refusal}`);
+}
+
+export interface IMergeSteps {
+  message: string;
+  /** Gets the commit that the target branch is about to move to, and throws to refuse the merge. */
+  check?: ((result: string) => Promise<void>) | undefined;
 }
 
 /**
@@ -19,19 +27,21 @@ export function checkMergeConfirmed({ preview }: IMergePlan, expectedDigest: str
  * so a crash leaves at most the work committed on the worktree's branch. If the merge is refused, that commit is taken
  * back too.
  */
-export async function merge(source: IMergeSource, plan: IMergePlan, message: string): Promise<void> {
+export async function merge(source: IMergeSource, plan: IMergePlan, { message, check }: IMergeSteps): Promise<void> {
   const { worktree, repository, checkout, scratch } = source;
-  const { preview, ours, head, changes, resumedEntries } = plan;
+  const { preview, ours, head, changes, resumedEntries, carried } = plan;
   const mark = join(checkout.gitDirectory, MERGE_MARK);
   if (preview.isEmpty) return rmSync(mark, { force: true });
   const { work, result } = await makeCommits(source, plan, message).catch((error: unknown) =>
     Promise.reject(notSent(error)),
   );
+  await check?.(result).catch((error: unknown) => Promise.reject(notSent(error)));
   const branch = `refs/heads/${worktree.branch}`;
   const index = join(checkout.gitDirectory, 'index');
   const oldIndex = `${index}.hq-old`;
   const wasInterrupted = existsSync(mark);
   let baseline: IMergeBaseline | undefined;
+  let hasTouchedCarried = false;
   rmSync(oldIndex, { force: true });
   try {
     linkSync(index, oldIndex);
@@ -40,14 +50,22 @@ export async function merge(source: IMergeSource, plan: IMergePlan, message: str
       await checkout.git.run(['read-tree', '--reset', work]);
       await checkout.git.run(['update-ref', '-m', 'jg-agent-hq: merge', branch, work, head]);
     }
-    // Check that the target branch has not moved, since the commit hooks may have taken minutes.
+    // Check that the target branch has not moved, since the commit hooks and the check may have taken minutes.
     if ((await currentBranch(repository)) !== preview.into || (await commitOf(repository, 'HEAD')) !== ours)
       throw refusal(`${preview.into} has moved meanwhile. Merge again.`, 'changed');
+    if (preview.isSquash) noteSquash(checkout.gitDirectory, work, result);
+    if (
+      carried.length > 0 &&
+      (await findCarried(repository, worktree, { ours, changes, scratch })).length < carried.length
+    )
+      throw refusal('Your uncommitted files have changed meanwhile. Merge again.', 'changed');
+    writeFileSync(mark, '');
+    hasTouchedCarried = true;
+    await mergeCarried(repository, carried);
     baseline = await readBaseline(repository, ours, changes);
     // Stage the files that an earlier attempt wrote, or Git would treat them as the person's own changes.
     if (resumedEntries.length > 0)
       await repository.run(['update-index', '-z', '--index-info'], toInput(resumedEntries));
-    writeFileSync(mark, '');
     // Git refuses the whole merge if it would overwrite anything uncommitted.
     const options = ['--quiet', '--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore'];
     await repository.run(['merge', ...options, result], { runsHooks: true });
@@ -63,6 +81,7 @@ export async function merge(source: IMergeSource, plan: IMergePlan, message: str
             { cause: failure },
           );
         });
+      if (hasTouchedCarried && (await commitOf(repository, 'HEAD')) === ours) await restoreCarried(repository, carried);
       if ((await commitOf(repository, branch)) === work) await checkout.git.run(['update-ref', branch, head, work]);
       if (existsSync(oldIndex)) renameSync(oldIndex, index);
       if (!wasInterrupted) rmSync(mark, { force: true });

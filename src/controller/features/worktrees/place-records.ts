@@ -24,10 +24,7 @@ function rewrite(db: IDatabase, thread: IThreadRecord, formerFolder?: string): v
   overwriteThread(db, thread);
 }
 
-function updateWorktree(
-  db: IDatabase,
-  { threadId, changes }: { threadId: string; changes: Partial<Pick<IWorktree, 'branch' | 'warning'>> },
-): void {
+function updateWorktree(db: IDatabase, { threadId, changes }: { threadId: string; changes: Partial<IWorktree> }): void {
   const thread = findThread(db, threadId);
   if (thread?.worktree) rewrite(db, { ...thread, worktree: { ...thread.worktree, ...changes } });
 }

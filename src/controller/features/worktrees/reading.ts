@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { copyFile, mkdir, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ICheckout } from './checkout.ts';
-import type { Git } from './git.ts';
-import { toInput } from './paths.ts';
+import { type Git, toField } from './git.ts';
+import { isAtOrUnder, toInput } from './paths.ts';
 
 /** A checkout with a private Git index, so that staging in it leaves the person's index alone. */
 export interface IPrivateIndex extends AsyncDisposable {
@@ -43,9 +43,17 @@ export function readStatus(git: Git, ...options: string[]): Promise<string[]> {
   return git.fields(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', ...options]);
 }
 
-/** Adds to the index all that `git add --all` would, and gives the tree that a commit would have. */
-export async function stageAll({ git }: IPrivateIndex): Promise<string> {
+/** Adds to the index all that `git add --all` would, but for the private paths, and gives the tree that a commit would have. */
+export async function stageAll({ git }: IPrivateIndex, { pathspecs, privatePaths }: ICheckout): Promise<string> {
+  const excluded = pathspecs.filter((each) => each.startsWith(':(exclude')).map(toField);
+  const paths = toInput(['.', ...excluded, ...[...privatePaths].map((path) => `:(exclude,literal)${path}`)]);
+  const options = ['--all', '--sparse', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
   // Status 1 means that Git skipped something, such as an unreadable file or a nested repository with no commit.
-  await git.run(['add', '--all', '--sparse', '--ignore-errors'], { answers: [1] });
+  await git.run(['add', ...options], { ...paths, answers: [1] });
+  const forced =
+    privatePaths.size > 0
+      ? (await git.fields(['ls-files', '-z'])).filter((path) => isAtOrUnder(path, privatePaths))
+      : [];
+  if (forced.length > 0) await git.run(['update-index', '--force-remove', '-z', '--stdin'], toInput(forced));
   return git.text(['write-tree']);
 }

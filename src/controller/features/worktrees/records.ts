@@ -1,6 +1,7 @@
 import { HqError, invalidRequest } from '../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../shared/node/sqlite.ts';
 import type { IReceiptSummary } from '../../contracts/threads/receipts.ts';
+import type { IWorktreeResult } from '../../contracts/worktrees/delivery.ts';
 import type { IFilesChange } from '../../contracts/worktrees/worktrees.ts';
 import {
   checkVisible,
@@ -13,10 +14,12 @@ import {
   pageOfWorktreeThreads,
   placeOf,
   readBody,
+  requireNotHandedOff,
   requireReceipt,
   requireThread,
   saveBody,
   threadsWithFiles,
+  withPredecessors,
 } from '../../core/store.ts';
 import { PLACE_OPERATIONS } from './place-records.ts';
 
@@ -29,8 +32,11 @@ export interface ITurnChoice {
 /** Finds the receipt of the turn that a request names. Null when it names none. */
 function findChosenTurn(db: IDatabase, { threadId, turnId, actionId }: ITurnChoice): IReceiptSummary | null {
   if (turnId === undefined && actionId === undefined) return null;
-  const receipt = actionId ? requireReceipt(db, actionId) : findTurnStarter(db, threadId, turnId ?? '');
-  if (receipt?.threadId !== threadId)
+  const ids = withPredecessors(db, threadId).map(({ id }) => id);
+  const receipt = actionId
+    ? requireReceipt(db, actionId)
+    : ids.map((id) => findTurnStarter(db, id, turnId ?? '')).find(Boolean);
+  if (!receipt || !ids.includes(receipt.threadId ?? ''))
     throw new HqError('JG_AGENT_HQ_NOT_FOUND', `The thread has no turn ${actionId ?? turnId}. See actions.`);
   if ((turnId ?? receipt.turnId) !== receipt.turnId) throw invalidRequest('turnId and actionId name different turns.');
   return receipt;
@@ -57,6 +63,28 @@ function readPlace(db: IDatabase, threadId: string): IPlaceRecord {
   return toPlaceRecord(requireThread(db, threadId));
 }
 
+/** Like `readPlace`, but throws for a thread whose files are now another's. */
+function readOwnPlace(db: IDatabase, threadId: string): IPlaceRecord {
+  requireNotHandedOff(db, requireThread(db, threadId));
+  return readPlace(db, threadId);
+}
+
+/** The IDs of the inputs that ran on a thread's files, those of the threads that handed it the work included, newest first. */
+function listInputsOfWork(db: IDatabase, threadId: string): string[] {
+  return withPredecessors(db, threadId).flatMap(({ id }) => listRanInputs(db, id));
+}
+
+function saveWorktreeResult(db: IDatabase, { actionId, result }: { actionId: string; result: IWorktreeResult }): void {
+  saveBody(db, actionId, 'worktree-result', result);
+}
+
+function readWorktreeResult(db: IDatabase, actionId: string): IWorktreeResult {
+  checkVisible(db, requireReceipt(db, actionId).threadId);
+  const result = readBody(db, actionId, 'worktree-result');
+  if (!result) throw new HqError('JG_AGENT_HQ_NOT_FOUND', `Action ${actionId} has no such result. See its receipt.`);
+  return result;
+}
+
 function listPlaces(db: IDatabase): IPlaceRecord[] {
   return threadsWithFiles(db).map(toPlaceRecord);
 }
@@ -68,7 +96,7 @@ function saveFilesChange(db: IDatabase, { actionId, change }: { actionId: string
 
 /** Defaults for the fields that a change stored by an earlier version lacks. */
 const LATER_FIELDS: Record<IFilesChange['kind'], object> = {
-  'worktree-merge': { warnings: [], historyOnly: [] },
+  'worktree-merge': { warnings: [], historyOnly: [], isSquash: false },
   'thread-undo': { warnings: [], subject: 'a turn', skipped: [] },
   'worktree-remove': { warnings: [], caches: [] },
 };
@@ -92,7 +120,10 @@ export const WORKTREE_OPERATIONS = {
   listWorktrees: pageOfWorktreeThreads,
   listPlaces,
   listWorkspaces,
-  listRanInputs,
+  listRanInputs: listInputsOfWork,
+  readOwnPlace,
+  saveWorktreeResult,
+  readWorktreeResult,
   saveFilesChange,
   readFilesChange,
   listOldCheckpointed,

@@ -11,14 +11,16 @@ import type {
 } from '../../contracts/worktrees/worktrees.ts';
 import { notePathOf } from '../../system/worktree-notes.ts';
 import { commitOf, currentBranch, type ICheckout, listCommits, worktreeCheckout } from './checkout.ts';
+import { logPathOf } from './command-runs.ts';
 import { digestOf } from './digest.ts';
 import { type Git, readable } from './git.ts';
-import { classifyIgnored, classifyWorktreeIgnored, type IIgnoredFiles } from './ignored-work.ts';
+import { classifyIgnored, classifyWorktreeIgnored, type IIgnoredFiles, setUpFileTest } from './ignored-work.ts';
 import { checkNotMoved, transitPathOf } from './lifecycle.ts';
 import { listNested } from './nested.ts';
 import { stampOf } from './paths.ts';
 import { copyIndex, readStatus } from './reading.ts';
 import type { Repositories } from './repositories.ts';
+import { releasePorts } from './setup/ports.ts';
 import { listUnmerged } from './unmerged.ts';
 
 interface IWork {
@@ -33,7 +35,11 @@ async function listUncommitted(checkout: ICheckout, scratch: string): Promise<st
   await using copy = await copyIndex(checkout, scratch);
   const [nested, status] = await Promise.all([listNested(copy.git), readStatus(copy.git, '--ignore-submodules=none')]);
   const strays = nested.filter(({ isRepository }) => !isRepository).map(({ path }) => `${path}/`);
-  return [...new Set([...status.map((entry) => entry.slice(3)), ...strays])];
+  const isFromSetUp = setUpFileTest(checkout);
+  const paths = status
+    .map((entry) => entry.slice(3))
+    .filter((path) => !checkout.privatePaths.has(path) || !isFromSetUp(path));
+  return [...new Set([...paths, ...strays])];
 }
 
 async function findWork(repositories: Repositories, worktree: IWorktree): Promise<IWork> {
@@ -45,16 +51,23 @@ async function findWork(repositories: Repositories, worktree: IWorktree): Promis
     checkout,
     isMissing,
     uncommitted: isMissing ? [] : await listUncommitted(checkout, repositories.scratch),
-    commits: await listUnmerged(repository, worktree, checkout.gitDirectory),
+    commits: await listUnmerged(
+      repository,
+      worktree,
+      checkout.gitDirectory,
+      repositories.scratchStoreOf(repository, checkout),
+    ),
   };
 }
 
 export async function measureWork(
   repositories: Repositories,
   worktree: IWorktree,
-): Promise<Pick<IWorktreeStatus, 'isMissing' | 'currentBranch' | 'uncommittedCount' | 'unmergedCount'>> {
+): Promise<Pick<IWorktreeStatus, 'isMissing' | 'currentBranch' | 'uncommittedCount' | 'unmergedCount' | 'isMerged'>> {
   const { checkout, isMissing, uncommitted, commits } = await findWork(repositories, worktree);
+  const tip = await commitOf(repositories.of(worktree), `refs/heads/${worktree.branch}`);
   return {
+    isMerged: uncommitted.length === 0 && commits.length === 0 && tip !== null && tip !== worktree.baseCommit,
     isMissing,
     currentBranch: isMissing ? null : await currentBranch(checkout.git),
     uncommittedCount: uncommitted.length,
@@ -154,7 +167,9 @@ export async function removeWorktree(repositories: Repositories, worktree: IWork
   mkdirSync(dirname(trash), { recursive: true, mode: 0o700 });
   if (existsSync(path)) renameSync(path, trash);
   repositories.checkpoints.dropIndex(checkout);
-  for (const each of [checkout.gitDirectory, trash, notePathOf(path)]) await rm(each, { recursive: true, force: true });
+  for (const each of [checkout.gitDirectory, trash, notePathOf(path), logPathOf(path)])
+    await rm(each, { recursive: true, force: true });
+  releasePorts(worktree);
   if (await commitOf(repository, `refs/heads/${branch}`))
     await repository.run(['branch', '--quiet', '-D', branch]).catch((error: Error): never => {
       throw new HqError(

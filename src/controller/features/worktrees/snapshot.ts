@@ -8,7 +8,7 @@ import type { ISnapshot } from './checkpoints.ts';
 import { SUBMODULE } from './diff.ts';
 import type { Git } from './git.ts';
 import { copyObjects, writingTo } from './object-store.ts';
-import { listIgnored, onDisk, parentsOf, stampOf, statsOf, toInput, toLines } from './paths.ts';
+import { isAtOrUnder, listIgnored, onDisk, parentsOf, stampOf, statsOf, toInput, toLines } from './paths.ts';
 import { copyIndex } from './reading.ts';
 import { describeUnrecorded } from './unrecorded.ts';
 
@@ -64,7 +64,8 @@ async function seedIndex({ checkout, store, index }: IIndexedCheckout, scratch: 
   for (const entry of inside) {
     // Left out: what a sparse checkout lacks, what is in conflict, and the empty object, which `git add -N` also leaves.
     const [, mode, object, path] = entry.match(/^H (\d+) (\w+) 0\t(.*)$/s) ?? [];
-    if (path && object && object !== empty) objects.set(path, mode === SUBMODULE ? null : object);
+    if (path && object && object !== empty && !isAtOrUnder(path, checkout.privatePaths))
+      objects.set(path, mode === SUBMODULE ? null : object);
   }
   const outside = all.filter((path) => !objects.has(path));
   await git.run(['update-index', '--force-write-index', '--force-remove', '-z', '--stdin'], toInput(outside));
@@ -148,6 +149,10 @@ export async function takeSnapshot(
   for (const path of new Set([...changed, ...untracked, ...unknown])) {
     const stats = statsOf(git, path);
     if (!stats) continue;
+    if (isAtOrUnder(path, checkout.privatePaths)) {
+      passedOver.push(path);
+      continue;
+    }
     const isLarge = stats.isFile() && stats.size > MAX_FILE_BYTES;
     if (isLarge) largeFiles.push([path, stampOf(git, path)]);
     // A nested repository is listed as its folder.

@@ -54,7 +54,7 @@ export class TurnCheckpoints {
     this.#open.delete(threadId);
     const isAlone = [...this.#open.values()].every((other) => workingDirectoryOf(other.place) !== directory);
     const checkpoint: ICheckpoint = {
-      number: checkpoints.records.nextNumber(threadId),
+      number: checkpoints.records.nextNumber(place.checkpointsId),
       actionId,
       objectFormat: 'sha1',
       pathspecs: [],
@@ -114,7 +114,7 @@ export class TurnCheckpoints {
     const { providerTimeoutMs, threadEnvironments, log } = services;
     const allowedMs = Math.ceil(providerTimeoutMs / 2);
     const deadline = awakeTimeout(allowedMs);
-    const save = (): void => checkpoints.records.save(place.threadId, checkpoint);
+    const save = (): void => checkpoints.records.save(place.checkpointsId, checkpoint);
     try {
       const checkout = await threadEnvironments.asThread(place.threadId, () =>
         this.#repositories.checkoutOf(place, deadline),

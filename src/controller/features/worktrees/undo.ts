@@ -48,14 +48,14 @@ export function checkUndoConfirmed(
 /** Performs an undo. It first saves a checkpoint of everything that it replaces, so that it can itself be undone. */
 export async function undo(
   { checkout, git }: IIndexedCheckout,
-  { preview: { threadId }, target, now, tree, changes, indexEdits }: IUndoPlan,
+  { target, now, tree, changes, indexEdits }: IUndoPlan,
   records: CheckpointRecords,
-  actionId: string,
+  { actionId, checkpointsId }: { actionId: string; checkpointsId: string },
 ): Promise<void> {
   const { objectFormat, pathspecs } = checkout;
   const head = await commitOf(checkout.git, 'HEAD');
   const own: ICheckpoint = {
-    number: records.nextNumber(threadId),
+    number: records.nextNumber(checkpointsId),
     actionId,
     objectFormat,
     pathspecs,
@@ -72,14 +72,14 @@ export async function undo(
     throw refusal(`Nothing was undone. ${error.message}`);
   });
   const stagedAfter = await readStagedEntries(checkout, head);
-  records.save(threadId, own);
+  records.save(checkpointsId, own);
   const restoreModes = keepPrivate(git, replacedFiles(changes));
   // Git checks each file once more just before it writes any.
   await git
     .run(['read-tree', '-m', '-u', '--no-sparse-checkout', '--no-recurse-submodules', now.tree, tree])
     .catch(async (error: Error): Promise<never> => {
       if (/not uptodate|would be overwritten|would be removed/.test(error.message)) {
-        records.discard(threadId, own);
+        records.discard(checkpointsId, own);
         await writeIndexEntries(
           checkout,
           indexEdits.map(({ present }) => present),
@@ -92,9 +92,9 @@ export async function undo(
       );
     });
   restoreModes();
-  records.save(threadId, { ...target, isUndone: true });
-  records.save(threadId, { ...own, stagedAfter, after: { tree, largeFiles: now.largeFiles } });
+  records.save(checkpointsId, { ...target, isUndone: true });
+  records.save(checkpointsId, { ...own, stagedAfter, after: { tree, largeFiles: now.largeFiles } });
   // Undoing an undo restores the original turn, so mark that turn as one that can be undone again.
-  const redone = records.list(threadId).find((each) => each.actionId === target.undoes);
-  if (redone) records.save(threadId, { ...redone, isUndone: false });
+  const redone = records.list(checkpointsId).find((each) => each.actionId === target.undoes);
+  if (redone) records.save(checkpointsId, { ...redone, isUndone: false });
 }

@@ -71,7 +71,7 @@ export class Whereabouts {
   async moveAllOldCheckpoints(): Promise<void> {
     const { services, checkpoints } = this.#repositories;
     for (const place of await services.store.call('listPlaces', undefined))
-      if (place.hasCheckpoints && checkpoints.records.nextNumber(place.threadId) === 1)
+      if (place.hasCheckpoints && checkpoints.records.nextNumber(place.checkpointsId) === 1)
         await this.moveOldCheckpoints(place);
   }
 

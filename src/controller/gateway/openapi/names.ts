@@ -2,6 +2,7 @@
 // contracts themselves spend nothing on names.
 
 import { z } from 'zod';
+import * as config from '../../contracts/config/config.ts';
 import * as contracts from '../../contracts/index.ts';
 import * as planResults from '../../contracts/plans/results.ts';
 import * as planValues from '../../contracts/plans/values.ts';
@@ -13,6 +14,7 @@ import * as taskResults from '../../contracts/tasks/results.ts';
 import * as taskValues from '../../contracts/tasks/values.ts';
 import * as denials from '../../contracts/threads/denials.ts';
 import * as setup from '../../contracts/threads/setup.ts';
+import * as delivery from '../../contracts/worktrees/delivery.ts';
 import * as worktrees from '../../contracts/worktrees/worktrees.ts';
 
 const MODULES: readonly object[] = [
@@ -28,6 +30,8 @@ const MODULES: readonly object[] = [
   denials,
   setup,
   worktrees,
+  delivery,
+  config,
 ];
 
 /** The `target` that every plan command has. */

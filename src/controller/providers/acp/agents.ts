@@ -18,6 +18,8 @@ export interface INamedAgent extends IAcpAgent {
   name: string;
   /** What to tell the person when the command is not found. */
   installAdvice: string;
+  /** The files from which it reads instructions, besides those that Claude Code and Codex read. */
+  instructionFiles?: readonly string[];
 }
 
 export const KNOWN_AGENTS: readonly INamedAgent[] = [
@@ -26,6 +28,7 @@ export const KNOWN_AGENTS: readonly INamedAgent[] = [
     name: 'gemini',
     command: 'gemini',
     args: ['--acp'],
+    instructionFiles: ['GEMINI.md'],
     installAdvice: 'Install it (npm install -g @google/gemini-cli).',
   },
 ];

@@ -29,6 +29,7 @@ export function acpFactories({ acpAgents = {} }: IAcpOptions, takenIds: readonly
   return [
     ...known.map((agent) => ({
       ...factoryOf(agent),
+      instructionFiles: agent.instructionFiles ?? [],
       isInstalled: (env: IEnvironment): boolean => findExecutable(agent.command, env) !== undefined,
     })),
     ...Object.entries(acpAgents).map(([name, agent]) => factoryOf({ ...agent, name, installAdvice })),

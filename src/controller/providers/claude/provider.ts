@@ -205,6 +205,7 @@ export function claudeFactory(options: IClaudeOptions): IAgentProviderFactory {
   return {
     id: CLAUDE.name,
     accountVariables: claudeAccountVariables,
+    instructionFiles: ['CLAUDE.md', 'CLAUDE.local.md'],
     homeOf: (env: IEnvironment): string => claudeDirectory(env, '.'),
     historyPaths: (env: IEnvironment): string[] =>
       historyIn(claudeDirectory(env, '.'), 'projects', /^(history\.jsonl|file-history|plans|debug)$/),

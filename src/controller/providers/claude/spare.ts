@@ -23,7 +23,14 @@ type IOpener = (
 ) => Promise<ClaudeSession>;
 type IShape = Pick<
   ISessionRequest,
-  'workspaceRoot' | 'settings' | 'mustStayInWorkspace' | 'env' | 'ownEnvNames' | 'hiddenPaths' | 'mcpServers'
+  | 'workspaceRoot'
+  | 'settings'
+  | 'mustStayInWorkspace'
+  | 'env'
+  | 'ownEnvNames'
+  | 'worktreeEnvNames'
+  | 'hiddenPaths'
+  | 'mcpServers'
 >;
 
 interface ISpare {
@@ -73,6 +80,7 @@ export class SpareSession {
       mustStayInWorkspace: false,
       env: context.env,
       ownEnvNames: [],
+      worktreeEnvNames: [],
       hiddenPaths: [],
       mcpServers: {},
     };

@@ -55,6 +55,7 @@ import {
   runningDaemonTransport,
   stdioTransport,
 } from './transport.ts';
+import { serverEnvironment } from './worktree-environment.ts';
 
 export interface ICodexOptions {
   /** The `codex` executable. Unless set, it is looked up on PATH. */
@@ -173,7 +174,7 @@ class CodexProvider implements IAgentProvider {
     const link =
       request.nativeId && (await this.#isLoadedInDaemon(request.nativeId, signal))
         ? this.#daemon
-        : this.#servers.for(request.env);
+        : this.#servers.for(serverEnvironment(request));
     return link.use(signal, open, (session) => session.released.promise);
   }
 
@@ -275,6 +276,7 @@ export function codexFactory(options: ICodexOptions): IAgentProviderFactory {
     id: CODEX.name,
     accountVariables: (env: IEnvironment): string[] => [...ACCOUNT_VARIABLES, ...(env.CODEX_HOME ? [] : ['HOME'])],
     homeOf: codexHome,
+    instructionFiles: ['AGENTS.md', 'AGENTS.override.md'],
     // Codex's databases may not exist yet, so they are given as a glob, which its sandbox expands anew for each
     // command.
     historyPaths: (env: IEnvironment): string[] => [

@@ -49,6 +49,7 @@ import { type ExtraSkillRoots, readSkills } from './skills.ts';
 import { ownSetupConfig } from './thread-servers.ts';
 import { whenRefused } from './threads.ts';
 import { CodexTurns } from './turns.ts';
+import { worktreeConfig } from './worktree-environment.ts';
 
 const MAX_UNLOAD_PAUSE_MS = 6000;
 
@@ -127,7 +128,7 @@ export class CodexSession implements IProviderSession {
     const [config, sandbox] = await Promise.all([
       connection.isShared
         ? commandEnvironmentConfig(connection, cwd, request.env)
-        : extras.denialHook.configFor(connection),
+        : extras.denialHook.configFor(connection).then((hooks) => ({ ...hooks, ...worktreeConfig(request) })),
       planSandbox(connection, request, extras),
     ]);
     const params = {

@@ -4,11 +4,12 @@ import { Action } from '../../../shared/ui/action.tsx';
 import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import type { IQuery } from '../../../shared/ui/query.ts';
-import { go } from '../../../shared/ui/route.ts';
+import { go, href } from '../../../shared/ui/route.ts';
 import { Badge, Loaded, Page, Problem } from '../../../shared/ui/states.tsx';
 import type { Thread } from '../../client/sdk/thread.ts';
 import type { IBrowserThreadDetail } from '../../contracts/browser-actions/browser.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
+import { Changes } from '../changes/changes.tsx';
 import { Attention } from '../conversation/attention.tsx';
 import { Composer } from '../conversation/composer.tsx';
 import { useDraft } from '../conversation/draft.ts';
@@ -18,7 +19,6 @@ import { baseName } from '../parts/format.ts';
 import { connection, read } from '../state/connection.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import { stateOfThread } from '../state/sessions.ts';
-import { Changes } from './changes.tsx';
 
 export function useThreadDetail(threadId: string): IQuery<IBrowserThreadDetail> {
   let afterRevision: number | undefined;
@@ -55,9 +55,17 @@ function Conversation({
   );
 }
 
+/** Why a thread takes no more input, if it does not. */
+function endingOf({ handedOffToThreadId, worktree, state, failure }: IManagedThread): VNode | string | undefined {
+  if (handedOffToThreadId) return <a href={href('thread', handedOffToThreadId)}>Another thread took this work over.</a>;
+  if (worktree?.isRemoved) return 'Its worktree was removed, so this thread has ended.';
+  return state === 'failed' ? failure?.message : undefined;
+}
+
 function OpenThread({ detail, markedId }: { detail: IBrowserThreadDetail; markedId: string | undefined }): VNode {
   const { thread } = detail;
-  const { id, name, provider, state, worktree, workspaceRoot, hasCheckpoints, isArchived } = thread;
+  const { id, name, provider, state, worktree, workspaceRoot, hasCheckpoints, isArchived, handedOffToThreadId } =
+    thread;
   const { value: capabilities } = useControllerQuery(provider, () => connection.hq.provider(provider).capabilities());
   const draft = useDraft(id);
   const work = useWork();
@@ -66,14 +74,11 @@ function OpenThread({ detail, markedId }: { detail: IBrowserThreadDetail; marked
     act(await connection.hq.threads.get(id));
   const canFork =
     (state === 'idle' || state === 'closed') &&
-    !worktree &&
+    !worktree?.isRemoved &&
+    !handedOffToThreadId &&
     !isArchived &&
     capabilities?.operations['thread-fork']?.state === 'supported';
-  const ending = worktree?.isRemoved
-    ? 'Its worktree was removed, so this thread has ended.'
-    : state === 'failed'
-      ? thread.failure?.message
-      : undefined;
+  const ending = endingOf(thread);
   return (
     <>
       <header class="bar">
@@ -88,7 +93,7 @@ function OpenThread({ detail, markedId }: { detail: IBrowserThreadDetail; marked
             </>
           )}
         </span>
-        {(hasCheckpoints || worktree) && (
+        {(hasCheckpoints || worktree) && !handedOffToThreadId && (
           <button
             type="button"
             class="quiet"
@@ -113,7 +118,11 @@ function OpenThread({ detail, markedId }: { detail: IBrowserThreadDetail; marked
           </Action>
         )}
       </header>
-      {showsChanges ? <Changes thread={thread} /> : <Conversation thread={thread} markedId={markedId} />}
+      {showsChanges && !handedOffToThreadId ? (
+        <Changes key={id} thread={thread} />
+      ) : (
+        <Conversation thread={thread} markedId={markedId} />
+      )}
       <div class="dock column">
         <Problem message={work.error} />
         <div class="waiting stack tight">

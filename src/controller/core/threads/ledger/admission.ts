@@ -16,9 +16,11 @@ export type IPreparedCommand<Kind extends IActionCommandKind = IActionCommandKin
       ? IActionCommandOf<'thread-adopt'> & { title: string | null; preview: string | null }
       : Kind extends 'thread-create'
         ? ISealed<'thread-create'> & { worktreePlan?: IWorktreePlan | undefined }
-        : Kind extends 'thread-update'
-          ? ISealed<'thread-update'>
-          : IActionCommandOf<Kind>;
+        : Kind extends 'thread-update' | 'thread-handoff'
+          ? ISealed<Kind>
+          : Kind extends 'thread-fork'
+            ? IActionCommandOf<Kind> & { worktreePlan?: IWorktreePlan | undefined }
+            : IActionCommandOf<Kind>;
 
 type ISealed<Kind extends IActionCommandKind> = Omit<IActionCommandOf<Kind>, keyof ISealedChange> & ISealedChange;
 
@@ -47,7 +49,11 @@ export type IAdmitter<Kind extends IActionCommandKind> = (
  * The details of a new worktree that are known before its thread has a name, from which its folder and branch are
  * derived.
  */
-export interface IWorktreePlan extends Pick<IWorktree, 'repositoryRoot' | 'baseCommit' | 'baseBranch'> {
+export interface IWorktreePlan
+  extends Pick<
+    IWorktree,
+    'repositoryRoot' | 'baseCommit' | 'baseBranch' | 'startTree' | 'hasCarriedChanges' | 'skipsCommands'
+  > {
   /** The folder that holds the worktrees of this workspace. */
   folder: string;
   /** The path from the top of the repository to the workspace. */

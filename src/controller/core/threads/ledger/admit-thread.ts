@@ -26,12 +26,12 @@ import {
   saveThread,
 } from './threads.ts';
 
-function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: ISettingsChange = {}): IAdmission {
+export function open(db: IDatabase, thread: IThreadRecord, actionId: string, change: ISettingsChange = {}): IAdmission {
   const chosen = Object.entries(change).filter(([, value]) => value !== undefined);
   const merged = Object.entries({ ...thread.settings, ...Object.fromEntries(chosen) });
   const settings: ISessionSettings = Object.fromEntries(merged.filter(([, value]) => value !== null));
   const { id: threadId, provider, internal } = thread;
-  requireUnremoved(thread);
+  requireUnremoved(db, thread);
   requireSettledAccount(db, provider);
   const request = { ...requestFor(db, thread), settings };
   const effects: IEffect[] = [
@@ -155,6 +155,7 @@ export function draftThread(
       account: source?.internal.account,
       hasAgentTools: source?.internal.hasAgentTools,
       hidesHistory: command.hidesHistory ?? source?.internal.hidesHistory,
+      isBriefDue: source?.worktree ? true : undefined,
       reportedState: null,
     },
   };
@@ -189,7 +190,7 @@ function newThread(
 /** Frees a name for a new thread, by renaming the thread that has it if that thread's worktree was removed. */
 function releaseName(db: IDatabase, name: string): void {
   const ended = findThreadByName(db, name);
-  if (!ended?.worktree?.isRemoved || isHidden(db, ended.id)) return;
+  if (!ended?.worktree?.isRemoved || ended.handedOffToThreadId || isHidden(db, ended.id)) return;
   applyName(db, ended, freeName(db, withSuffix(name, 'removed')));
   saveThread(db, ended, 'thread-rename');
 }
@@ -225,16 +226,14 @@ function admitAdopt(db: IDatabase, command: IPreparedCommand<'thread-adopt'>, ac
  */
 function admitFork(
   db: IDatabase,
-  { threadId, name, isEvictable }: IActionCommandOf<'thread-fork'>,
+  { threadId, name, isEvictable, worktreePlan }: IPreparedCommand<'thread-fork'>,
   actionId: string,
 ): IAdmission {
   const source = requireThread(db, threadId);
   requireState(source, source.isArchived ? [] : ['idle', 'closing', 'closed']);
   requireNoHold(source);
   if (!source.nativeId) throw conflict(`Thread ${source.name} has no session to copy.`);
-  // The conversation mentions paths in the source's worktree, so a fork's agent would go on working in that same
-  // worktree.
-  if (source.worktree) throw conflict(`Thread ${source.name} has a worktree of its own, and cannot be forked.`);
+  requireUnremoved(db, source);
   saveThread(db, { ...source, heldBy: actionId }, 'thread-fork');
   const { provider, workspaceRoot, settings, hasCheckpoints: checkpoints, metadata } = source;
   const rules = source.rules.deny && { deny: source.rules.deny };
@@ -246,6 +245,7 @@ function admitFork(
       settings,
       rules,
       checkpoints,
+      worktreePlan,
       isEvictable,
       metadata,
       ...readStoredSetup(db, source.id),

@@ -9,12 +9,19 @@ import { FILES_ADMITTERS } from './admit-files.ts';
 import { THREAD_ADMITTERS } from './admit-thread.ts';
 import { TURN_ADMITTERS } from './admit-turn.ts';
 import type { IEffect } from './effects.ts';
+import { admitHandoff } from './handoff.ts';
 import { settleThread } from './lifecycle.ts';
 import { refuseIfLost } from './lost-actions.ts';
 import { findReceipt, requireReceipt, saveBody, saveReceipt, withBodies } from './receipts.ts';
 import { checkVisible } from './threads.ts';
 
-const ADMITTERS: IAdmitters = { ...THREAD_ADMITTERS, ...TURN_ADMITTERS, ...CONTROL_ADMITTERS, ...FILES_ADMITTERS };
+const ADMITTERS: IAdmitters = {
+  ...THREAD_ADMITTERS,
+  ...TURN_ADMITTERS,
+  ...CONTROL_ADMITTERS,
+  ...FILES_ADMITTERS,
+  'thread-handoff': admitHandoff,
+};
 
 /** The receipt of an earlier send of this same action, or null. It throws when the ID was used for anything else. */
 export function findRepeat(db: IDatabase, { id, digest }: IActionIdentity): IActionReceipt | null {

@@ -1,12 +1,13 @@
 import type { IActionCommandOf, ISessionControl } from '../../../contracts/threads/actions.ts';
 import type { IApprovalResponse } from '../../../contracts/threads/approvals.ts';
 import type { IPreparedInput } from '../../../contracts/threads/inputs.ts';
+import type { IWorktreeAction } from '../../../contracts/worktrees/delivery.ts';
 import type { ISessionRequest } from '../../../providers/port.ts';
 import type { IAccountMarks, IPlace } from './threads.ts';
 
 /** A provider call that a thread's open session makes after a commit. */
 export type ISessionEffect = { threadId: string } & (
-  | { kind: 'start-turn'; actionId: string; input: IPreparedInput; setupRevision: number }
+  | { kind: 'start-turn'; actionId: string; input: IPreparedInput; setupRevision: number; isBriefDue: boolean }
   | { kind: 'compact'; actionId: string }
   | { kind: 'steer'; actionId: string; turnId: string; text: string }
   | { kind: 'interrupt'; actionId: string; target: { actionId: string } | { turnId: string } }
@@ -20,7 +21,10 @@ export type ISessionEffect = { threadId: string } & (
 );
 
 /** The part of a session's request that a thread's record holds. */
-export type IStoredRequest = Omit<ISessionRequest, 'env' | 'ownEnvNames' | 'hiddenPaths' | 'mcpServers' | 'tools'>;
+export type IStoredRequest = Omit<
+  ISessionRequest,
+  'env' | 'ownEnvNames' | 'worktreeEnvNames' | 'hiddenPaths' | 'mcpServers' | 'tools'
+>;
 
 /** A request to a provider that needs no session. */
 export type IProviderRequest =
@@ -51,4 +55,4 @@ export type IEffect =
 
 export type IEffectOf<Kind extends IEffect['kind']> = Extract<IEffect, { kind: Kind }>;
 
-export type IFilesCommand = IActionCommandOf<'thread-undo' | 'worktree-merge' | 'worktree-remove'>;
+export type IFilesCommand = IActionCommandOf<'thread-undo' | 'worktree-merge' | 'worktree-remove'> | IWorktreeAction;

@@ -7,6 +7,7 @@ import { expireApproval, pendingApprovals, requireApproval, saveApproval } from 
 import { acknowledged, notAcknowledged, recordCall, regainControl } from './call-evidence.ts';
 import type { IEffect } from './effects.ts';
 import type { ICallEvidence, IEvidence, IEvidenceOf } from './evidence-types.ts';
+import { undoHandoff } from './handoff.ts';
 import { releaseHolds } from './holds.ts';
 import { keepItem } from './kept-items.ts';
 import { endSession, inputOfActiveTurn, settleThread } from './lifecycle.ts';
@@ -42,7 +43,11 @@ function openFailed(
 ): IEffect[] {
   const receipt = requireReceipt(db, actionId);
   changeReceipt(db, receipt, { kind: 'reject', failure });
-  const isNew = ['thread-create', 'thread-fork', 'thread-adopt'].includes(receipt.commandKind);
+  const isHandoff = receipt.commandKind === 'thread-handoff';
+  // A thread whose worktree's set-up failed is kept, closed, so that the set-up can be looked into and tried again.
+  const isSetupFailure = !isHandoff && thread.worktree?.setup === 'failed';
+  const isNew =
+    isHandoff || (!isSetupFailure && ['thread-create', 'thread-fork', 'thread-adopt'].includes(receipt.commandKind));
   // A thread that never started cannot be resumed, so its queue would wait for ever.
   if (isNew)
     for (const input of receiptsAt(db, thread.id, 'queued')) changeReceipt(db, input, { kind: 'reject', failure });
@@ -50,6 +55,9 @@ function openFailed(
   thread.failure = failure;
   // The thread also gives up its session ID, so that an adoption can be tried again.
   if (isNew) Object.assign(thread, { state: 'failed', nativeId: null });
+  if (isHandoff) undoHandoff(db, thread);
+  // The provider was never asked, so a fork is known not to have been made.
+  if (isSetupFailure && receipt.commandKind !== 'thread-recover') thread.state = 'closed';
   return releaseHolds(db, actionId, thread);
 }
 
@@ -114,6 +122,7 @@ function turnCompleted(
   }
   thread.lastTurnId = turnId;
   thread.internal.hasHistory ||= state === 'completed';
+  if (state === 'completed') thread.internal.isBriefDue = undefined;
   thread.internal.hasRunSinceOpen = true;
   thread.internal.isInterrupting = false;
 }

@@ -31,6 +31,7 @@ export function startTurn(thread: IThreadRecord, actionId: string, input: IPrepa
     actionId,
     input,
     setupRevision: thread.internal.setupRevision ?? 0,
+    isBriefDue: thread.internal.isBriefDue ?? false,
   };
 }
 

@@ -30,6 +30,7 @@ import {
   requireThread,
   stateConflict,
   threadsIn,
+  withPredecessors,
 } from './threads.ts';
 
 function readThread(db: IDatabase, threadId: string): IManagedThread {
@@ -162,6 +163,7 @@ export const LEDGER_OPERATIONS = {
   readSetup,
   readThread,
   readThreadByName,
+  withPredecessors,
   listThreads,
   findIds,
   suggestName,

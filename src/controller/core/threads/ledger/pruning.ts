@@ -21,7 +21,7 @@ export function pruneResults(db: IDatabase, { before, after }: IPruneRange): IPr
     after,
     ROWS_AT_ONCE,
   );
-  const bodies = "hq_action_body WHERE action_id = ? AND part IN ('result', 'input', 'setup')";
+  const bodies = "hq_action_body WHERE action_id = ? AND part IN ('result', 'input', 'setup', 'worktree-result')";
   let count = 0;
   let bytes = 0;
   for (const { position, id } of rows.filter(({ isDue }) => isDue)) {

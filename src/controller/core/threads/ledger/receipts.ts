@@ -4,16 +4,16 @@ import type { IPreparedInput } from '../../../contracts/threads/inputs.ts';
 import { isSteeringUnread } from '../../../contracts/threads/receipt-state.ts';
 import type { IActionReceipt, IReceiptSummary, ITurnResult } from '../../../contracts/threads/receipts.ts';
 import type { IJsonSchema } from '../../../contracts/threads/settings.ts';
+import type { IWorktreeResult } from '../../../contracts/worktrees/delivery.ts';
 import type { IFilesChange } from '../../../contracts/worktrees/worktrees.ts';
 import { appendEvent, journalHead } from '../../events/journal.ts';
 import { allRecords, getRecord } from '../../store/records.ts';
-import type { ISealedChange } from './setup.ts';
 import { type IReceiptChange, type IStage, stageOf, transition } from './transitions.ts';
 
 interface IBodies {
   input: IPreparedInput;
   /** The change of variables and MCP servers that a queued input makes when its turn starts. */
-  setup: ISealedChange;
+  setup: Partial<Record<'env' | 'mcpServers', Record<string, string | null> | undefined>>;
   result: ITurnResult;
   /** The data needed to recognize the input in its CLI's history, and to check the result found there. */
   sent: { fingerprint: string; outputSchema: IJsonSchema | undefined };
@@ -23,6 +23,7 @@ interface IBodies {
   pruned: true;
   /** The change to the thread's files that a merge, an undo or a removal was about to make. */
   'files-change': IFilesChange;
+  'worktree-result': IWorktreeResult;
 }
 
 const UNFINISHED = "hq_action INDEXED BY hq_action_unfinished WHERE stage != 'final' AND thread_id = ? AND stage = ?";

@@ -19,6 +19,10 @@ type ISetupFields = Pick<IManagedThread, 'metadata' | 'envNames' | 'mcpServerNam
 /** A thread's ID and name, with the fields that locate its files: its workspace, worktree and checkpoints. */
 export interface IPlace extends IFileFields, Pick<IManagedThread, 'name' | 'workspaceRoot'> {
   threadId: string;
+  /** The ID under which its checkpoints are kept. After a handoff, that is the ID of the thread that began the work. */
+  checkpointsId: string;
+  /** Whether it took its files over from another thread. */
+  isHandedOff: boolean;
 }
 
 /** For each variable that chose a thread's account, a keyed hash of its value. */
@@ -55,6 +59,10 @@ export interface IThreadRecord
     hidesHistory?: boolean | undefined;
     /** Rises whenever the thread's variables, MCP servers or tools change. */
     setupRevision?: number;
+    /** After a handoff, the ID of the thread that began the work. */
+    checkpointsId?: string | undefined;
+    /** Set until a turn has completed, on a thread whose inputs must say where its work came from. */
+    isBriefDue?: boolean | undefined;
     /** The folders that held the thread's worktree or workspace before that was moved. */
     formerFolders?: string[];
     /** The state in the thread's last `session-state-changed` event. */
@@ -96,8 +104,25 @@ export function findThreadBySession(db: IDatabase, provider: string, nativeId: s
   return getRecord(db, sql, provider, nativeId);
 }
 
-export function placeOf({ id, name, workspaceRoot, worktree = null, hasCheckpoints = false }: IThreadRecord): IPlace {
-  return { threadId: id, name, workspaceRoot, worktree, hasCheckpoints };
+export function placeOf(thread: IThreadRecord): IPlace {
+  const { id, name, workspaceRoot, worktree = null, hasCheckpoints = false, handedOffFromThreadId, internal } = thread;
+  const checkpointsId = internal.checkpointsId ?? id;
+  return {
+    threadId: id,
+    name,
+    workspaceRoot,
+    worktree,
+    hasCheckpoints,
+    checkpointsId,
+    isHandedOff: Boolean(handedOffFromThreadId),
+  };
+}
+
+/** A thread, and then each earlier one whose work was handed on to it, newest first. */
+export function withPredecessors(db: IDatabase, threadId: string): IThreadRecord[] {
+  const threads = [requireThread(db, threadId)];
+  for (const { handedOffFromThreadId: id } of threads) if (id) threads.push(requireThread(db, id));
+  return threads;
 }
 
 /** The folder in which a thread's agent runs, and under which its CLI therefore saves its history. */

@@ -35,10 +35,12 @@ export async function findRuling(
   { store, rules, log }: IActionServices,
   subject: IRuleSubject,
   { threadId, approvalId, originTurnId }: { threadId: string; approvalId: string; originTurnId: string | null },
+  denials: { configured(): Promise<string[]> },
 ): Promise<IRuling | undefined> {
   try {
+    const deny = await denials.configured();
     const verdict =
-      judge([rules.current, ...(await store.call('readRules', { threadId, originTurnId }))], subject) ??
+      judge([rules.current, { deny }, ...(await store.call('readRules', { threadId, originTurnId }))], subject) ??
       (await refuseBrokenForm(subject));
     if (!verdict) return undefined;
     const response = await checkResponse(subject, { kind: 'decision', decision: verdict.decision });

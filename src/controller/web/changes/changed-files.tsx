@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { revealed, revealedLine } from '../../../shared/base/revealed.ts';
-import { LineCounts, WholeDiff } from '../../../shared/ui/code.tsx';
+import { LineCounts } from '../../../shared/ui/code.tsx';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import type { IChangedFile, ICommitSummary, IComparison } from '../../contracts/worktrees/worktrees.ts';
+import { LineDiff } from './line-diff.tsx';
 
 /** With more files than this, the diffs start collapsed. */
 const MAX_OPEN_FILES = 12;
@@ -23,7 +24,7 @@ function ChangedFile({ file, startsOpen }: { file: IChangedFile; startsOpen: boo
         {isBinary ? <span class="badge">binary</span> : <LineCounts added={added} removed={removed} />}
       </summary>
       {isOpen && diff && hunksAt !== -1 && (
-        <WholeDiff text={revealed(diff.slice(hunksAt + 1).replaceAll('\r\n', '\n'))} />
+        <LineDiff path={path} hunks={revealed(diff.slice(hunksAt + 1).replaceAll('\r\n', '\n'))} />
       )}
       {isOpen && diff === null && <p class="muted">Its patch is left out for size.</p>}
     </details>
