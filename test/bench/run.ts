@@ -2,7 +2,18 @@
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 
-const ALL = ['turns', 'checkpoints', 'footprint', 'load', 'history', 'messages', 'archive', 'hub', 'install'];
+const ALL = [
+  'turns',
+  'checkpoints',
+  'worktrees',
+  'footprint',
+  'load',
+  'history',
+  'messages',
+  'archive',
+  'hub',
+  'install',
+];
 const [chosen, ...args] = process.argv.slice(2);
 if (chosen && !ALL.includes(chosen)) throw new Error(`The benchmarks are: ${ALL.join(', ')}`);
 

@@ -1,10 +1,12 @@
 // Runs every `sh` and `ts` block of the docs on the real CLIs. The blocks of one page share a project, and run in order.
+// A `yaml` block becomes that project's configuration file.
 import { expect, test } from 'bun:test';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { completed, packetOf } from '../support/delegation.ts';
 import { blocksOf, PAGES } from '../support/docs.ts';
 import { initRepository, write } from '../support/git.ts';
+import { serveGitHub } from '../support/github.ts';
 import { createHub, createTeam, pairDevice } from '../support/hub.ts';
 import { createWorld, FORMS, launch, NODE, PINNED, PINNED_ACP, REPOSITORY, say } from '../support/world.ts';
 
@@ -20,13 +22,23 @@ async function hubWithTeam(stack) {
   return { hub, owner, team: await createTeam(owner) };
 }
 
+function fixesTheTest({ env, model }) {
+  write(env.CLAUDE_CONFIG_DIR, { 'settings.json': '{"permissions": {"defaultMode": "acceptEdits"}}' });
+  model.on(/Fix the flaky test$/, [{ kind: 'write', path: 'fix.txt', content: 'Fixed\n' }, say('Done.')]);
+}
+
 /** What a page takes for granted. Each may script the model, and return variables and texts to `replace` in the blocks. */
 const SETUPS = {
   'docs/getting-started.md': ({ model }) =>
     model.on('Add a note', [{ kind: 'write', path: 'BUILD.md', content: 'npm ci\n' }, say('Done.')]),
-  'docs/guides/worktrees.md': (world) => {
-    write(world.env.CLAUDE_CONFIG_DIR, { 'settings.json': '{"permissions": {"defaultMode": "acceptEdits"}}' });
-    world.model.on('Fix the flaky test', [{ kind: 'write', path: 'fix.txt', content: 'Fixed\n' }, say('Done.')]);
+  'docs/guides/worktrees.md': fixesTheTest,
+  'docs/guides/pull-requests.md': (world, stack) => {
+    fixesTheTest(world);
+    stack.use(serveGitHub(world));
+  },
+  'docs/guides/handoff.md': (world) => {
+    fixesTheTest(world);
+    world.model.on('Review the change below', [{ kind: 'json', value: { summary: 'Fine.', findings: [] } }]);
   },
   'docs/guides/delegation.md': ({ model }) =>
     model.on(/\{"reason":/, ({ prompt }) => ({
@@ -61,7 +73,7 @@ const SETUPS = {
   },
 };
 
-const examplesOf = (page) => blocksOf(page).filter(({ language }) => language === 'sh' || language === 'ts');
+const examplesOf = (page) => blocksOf(page).filter(({ language }) => ['sh', 'ts', 'yaml'].includes(language));
 
 async function runServer(code, options) {
   const [line, name] = code.match(SERVER);
@@ -85,6 +97,10 @@ test.each(PAGES.filter((page) => examplesOf(page).length > 0))('the examples in 
 
   for (const { language, code: written } of examplesOf(page)) {
     const code = Object.entries(replace).reduce((text, [from, to]) => text.replaceAll(from, to), written);
+    if (language === 'yaml') {
+      write(cwd, { 'jg-agent-hq.yaml': code });
+      continue;
+    }
     if (SERVER.test(code)) {
       await runServer(code, options);
       continue;

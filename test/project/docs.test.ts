@@ -84,6 +84,6 @@ test('a block of commands is marked so that it is run, or calls only scripts of 
   const isCovered = ({ language, code }) =>
     language === 'console'
       ? code.trimEnd().split('\n').every(isScript)
-      : ['sh', 'ts', 'typescript', 'json', 'markdown', 'mermaid', 'nginx', 'text'].includes(language);
+      : ['sh', 'ts', 'typescript', 'json', 'markdown', 'mermaid', 'nginx', 'text', 'yaml'].includes(language);
   expect(PAGES.flatMap(blocksOf).filter((block) => !isCovered(block))).toEqual([]);
 });

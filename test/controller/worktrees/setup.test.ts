@@ -213,3 +213,17 @@ test('a worktree starts from uncommitted work, and a merge replaces only the fil
   await world.hq.worktrees.merge(thread.id);
   expect(state()).toEqual([{ a: '3\n', b: '2\n', gone: '3\n', new: '2\n' }, '?? new']);
 });
+
+test('the proposed configuration fetches a submodule that the checkout has not initialized', async () => {
+  await using world = await toolWorld();
+  const root = world.workspaceRoot;
+  write(world.root, { '.gitconfig': '[protocol "file"]\nallow = always\n' });
+  addSubmodule(world, 'lib');
+  expect((await world.hq.config.propose()).text).not.toContain('submodule');
+  git(root, 'clone', '-q', 'lib', join(world.root, 'library'));
+  git(root, 'submodule', 'deinit', '--all');
+  write(root, { 'jg-agent-hq.yaml': (await world.hq.config.propose()).text });
+  await world.hq.config.trust();
+  const { path } = await world.newThread();
+  expect([root, path].map((folder) => existsSync(join(folder, 'lib/index.js')))).toEqual([false, true]);
+});

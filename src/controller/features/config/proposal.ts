@@ -1,7 +1,8 @@
 // Proposes a project's configuration file from the files in its folder.
 
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { unlessMissing } from '../../../shared/node/files.ts';
 
 /** For each kind of project, the files that reveal its tool, most specific first, and the command that installs its dependencies. */
 const INSTALLERS: readonly Record<string, string>[] = [
@@ -37,9 +38,20 @@ const LOCAL_FILES = [
   '.envrc',
 ];
 
+/** Whether a submodule is not initialized in the checkout, so that a worktree cannot get it from there. */
+function lacksSubmodule(folder: string): boolean {
+  const text = unlessMissing(() => readFileSync(join(folder, '.gitmodules'), 'utf8')) ?? '';
+  return [...text.matchAll(/^\s*path\s*=\s*"?(.*?)"?\s*$/gm)].some(
+    ([, path = '']) => !existsSync(join(folder, path, '.git')),
+  );
+}
+
 export function proposeConfig(folder: string): string {
   const has = (name: string): boolean => existsSync(join(folder, name));
-  const commands = INSTALLERS.flatMap((tools) => Object.entries(tools).find(([file]) => has(file))?.[1] ?? []);
+  const commands = [
+    ...(lacksSubmodule(folder) ? ['git submodule update --init --recursive'] : []),
+    ...INSTALLERS.flatMap((tools) => Object.entries(tools).find(([file]) => has(file))?.[1] ?? []),
+  ];
   const localFiles = has('.worktreeinclude') ? [] : LOCAL_FILES.filter(has);
   const lines = [
     '# "jg-agent-hq config show" lists what is in force, and "jg-agent-hq config schema" every key.',
