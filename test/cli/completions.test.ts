@@ -13,7 +13,7 @@ test('bash completes commands, flags, choices and thread names, and starts no co
   };
   const expected = {
     ta: 'task',
-    'worktree ': 'list merge remove merge-preview remove-preview',
+    'worktree re': 'remove remove-preview result',
     'thread c': 'create compact close',
     'mcp-set-enabled t s of': 'off',
     'task run Goal --le': '--lead',

@@ -73,7 +73,7 @@ describe('guesses', () => {
     ['merge x', 'worktree merge'],
     ['fork x', 'thread-fork'],
     ['search x', 'history-search'],
-    ['config', 'configuration'],
+    ['settings', 'config show'],
     ['init', 'doctor'],
     ['login', 'account-login'],
     ['login claude', 'account-login'],
@@ -151,6 +151,8 @@ test('every request is a command with a flag for each field, or is listed here w
     'http-open': 'ui',
     'agent-tool': 'agent-bridge',
     'agent-hook': 'agent-hook',
+    'config-trust': 'config trust',
+    'config-schema': 'config schema',
   };
   const problems = Object.entries(COMMANDS).flatMap(([kind, { fields }]) => {
     const found = ALL.find(({ name }) => name === (sentBy[kind] ?? kind));

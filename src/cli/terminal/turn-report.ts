@@ -67,6 +67,7 @@ async function adviseOnBackgroundWork(hq: HqClient, threadId: string): Promise<s
 }
 
 function describeDenial({ title, by, rule }: IDenial): string {
+  if (by === 'unmatched') return oneLine(`Declined, since no rule allows it: ${title}`, DENIAL_WIDTH);
   const who = { rule: `the rule ${rule}`, person: 'a person', cli: "the agent's own permission settings" }[by];
   return oneLine(`Denied by ${who}: ${title}`, DENIAL_WIDTH);
 }

@@ -3,6 +3,7 @@
 
 import { conflict, HqError, nullIfNotFound } from '../../shared/base/errors.ts';
 import { derivedUuid } from '../../shared/node/hash.ts';
+import { isInDoubt } from '../contracts/doubt.ts';
 import type { IActionReceipt } from '../contracts/threads/receipts.ts';
 import type { IRules, ISessionSettings, ISettingName } from '../contracts/threads/settings.ts';
 import { defaultProvider } from './default-provider.ts';
@@ -76,7 +77,7 @@ async function checkSameSettings(thread: Thread, wanted: ISessionSettings): Prom
 async function checkSameChoices(
   hq: HqClient,
   thread: Thread,
-  { onProgress: _onProgress, ...choices }: IThreadChoices,
+  { onProgress: _onProgress, signal: _signal, ...choices }: IThreadChoices,
   isRepeat: boolean,
 ): Promise<void> {
   if (Object.values(choices).every((value) => value === undefined)) return;
@@ -98,7 +99,8 @@ async function checkSameChoices(
 /** The thread that a run names, or null if it is to be created. A thread whose worktree was removed gives up its name. */
 async function findNamed(hq: HqClient, idOrName: string, { findOtherwise }: IRunTarget): Promise<Thread | null> {
   const named = await hq.threads.get(idOrName).catch(nullIfNotFound);
-  if (named) return !isUuid(idOrName) && (await named.read()).worktree?.isRemoved ? null : named;
+  const record = await named?.read();
+  if (record) return !isUuid(idOrName) && record.worktree?.isRemoved && !record.handedOffToThreadId ? null : named;
   // An ID is never the name of a new thread, so the last lookup throws the controller's "not found".
   return (await findOtherwise?.(idOrName)) ?? (isUuid(idOrName) ? hq.threads.get(idOrName) : null);
 }
@@ -157,6 +159,16 @@ async function createThread(
   });
 }
 
+/** Adds to an error that names a setting which the run did not give that it came from a configuration file. */
+function withSource(error: unknown, target: IRunTarget, chosen: Record<string, unknown>): unknown {
+  if (!(error instanceof HqError) || isInDoubt(error)) return error;
+  const given: Record<string, unknown> = { ...target.settings, provider: target.provider };
+  const name = Object.keys(chosen).find((each) => given[each] === undefined && error.message.includes(each));
+  if (!name || !/INVALID|REJECTED|CAPABILITY/.test(error.code)) return error;
+  const message = `${error.message} The configuration gives that ${name}, and "jg-agent-hq config show" says where.`;
+  return HqError.fromBody({ ...error.toJSON(), message });
+}
+
 /** The thread that a run is for: the one that its ID was sent to before, the one that it names, or a new one. */
 export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<IRunThread> {
   const { workspaceRoot, profile, rules: own } = target;
@@ -175,12 +187,22 @@ export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<IR
     [...(own?.allow ?? []), ...config.rules.allow],
     [...(own?.deny ?? []), ...config.rules.deny],
   ];
-  const rules = config.rules.allow.length + config.rules.deny.length > 0 ? { allow, deny } : own;
+  const unmatched = own?.unmatched ?? config.rules.unmatched;
+  const isConfigured = config.rules.allow.length + config.rules.deny.length > 0 || config.rules.unmatched;
+  const rules = isConfigured ? { allow, deny, unmatched } : own;
   const input = { model: asked.settings.model, effort: asked.settings.effort, rules, ...asked.setup };
   if (!found || (target.isHandoff && !isRepeat)) {
     const chosen = withLayers(target, [...config.profile, ...config.defaults], provider);
     return {
-      thread: await createThread(hq, { ...target, settings: asked.settings }, provider, chosen, found),
+      thread: await createThread(hq, { ...target, settings: asked.settings }, provider, chosen, found).catch(
+        (error: unknown) =>
+          Promise.reject(
+            withSource(error, target, {
+              ...chosen.settings,
+              ...(providerIn([...config.profile, ...config.defaults]) === provider && { provider }),
+            }),
+          ),
+      ),
       isNew: true,
       input,
       warning,

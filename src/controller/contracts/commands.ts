@@ -40,6 +40,7 @@ import { LiveItemsSchema } from './threads/items.ts';
 import { ProviderCapabilitiesSchema, ProviderStatusSchema } from './threads/providers.ts';
 import { ActionReceiptSchema, ReceiptSummarySchema } from './threads/receipts.ts';
 import { StoredRulesSchema } from './threads/settings.ts';
+import { COST_COMMANDS } from './threads/spending.ts';
 import { ManagedThreadSchema } from './threads/threads.ts';
 import { DELIVERY_COMMANDS } from './worktrees/delivery.ts';
 import { WORKTREE_COMMANDS } from './worktrees/worktrees.ts';
@@ -232,6 +233,7 @@ export const COMMANDS = {
     pageOf(ReceiptSummarySchema),
   ),
   ...DENIAL_COMMANDS,
+  ...COST_COMMANDS,
   ...PROGRAM_TOOL_COMMANDS,
   ...CONFIG_COMMANDS,
   ...WORKTREE_COMMANDS,

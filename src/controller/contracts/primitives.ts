@@ -33,6 +33,9 @@ export const ThreadNameSchema = z
     'Expected a name of 1 to 32 ASCII letters, digits or hyphens that starts with a letter or digit',
   );
 
+/** `default` stands for the CLIs' usual homes. */
+export const AccountNameSchema = ThreadNameSchema.clone();
+
 export const AbsolutePathSchema = z
   .string()
   .max(4096)

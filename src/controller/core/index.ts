@@ -16,12 +16,14 @@ export type { IAgentRights } from './threads/ledger/guards.ts';
 export type { IKeptItem } from './threads/ledger/kept-items.ts';
 export type { IUnresolvedInput } from './threads/ledger/reconciliation.ts';
 export { type IPlace, type IThreadRecord, sessionState, workingDirectoryOf } from './threads/ledger/threads.ts';
+export { hasPrice, type IPrices, withCost } from './threads/prices.ts';
 export { ControllerRules } from './threads/rules/controller-rules.ts';
+export { sealSetup, unsealAll } from './threads/sealed-setup.ts';
 export type {
   IActionGate,
   IActionServices,
   IBriefs,
-  IConfiguredDenials,
+  IConfigured,
   IGatedAction,
   ISessionAccess,
   ISubmission,

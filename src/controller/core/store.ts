@@ -52,6 +52,13 @@ export {
 } from './threads/ledger/receipts.ts';
 export { hasWork, restoreLedger } from './threads/ledger/restart.ts';
 export { noteToolsChanged, SETUP_TABLES } from './threads/ledger/setup.ts';
+export {
+  type ISpendingSlice,
+  SPENDING_TABLES,
+  sliceSpending,
+  spendingOf,
+  toSpending,
+} from './threads/ledger/spending.ts';
 export { LEDGER_TABLES } from './threads/ledger/tables.ts';
 export {
   allThreads,

@@ -43,6 +43,8 @@ const OPERATIONS = [
   'mcpServers',
   'httpMcpServers',
   'sseMcpServers',
+  'metering',
+  'ownCost',
 ];
 
 const DescriptionSchema = z.object({
@@ -122,6 +124,7 @@ const OPERATION_NAMES: Partial<Record<string, string>> = {
   programTools: "a program's tools",
   mcpServers: "a thread's own MCP servers",
   httpMcpServers: 'MCP servers of the type http',
+  metering: 'a limit on cost or tokens',
   sseMcpServers: 'MCP servers of the type sse',
 };
 

@@ -2,6 +2,7 @@
 
 import type { HqError } from '../../shared/base/errors.ts';
 import type { ITokenUsage, ITurnState } from '../contracts/threads/receipts.ts';
+import type { IModelSpending } from './port-spending.ts';
 
 /** `requestId` is null for a turn that the agent, or another client, started. */
 export interface IProviderTurn {
@@ -16,6 +17,8 @@ export interface IProviderTurnOutcome extends IProviderTurn {
   /** The structured output, from a CLI that returns it apart from the text. */
   structuredOutput?: unknown;
   usage?: ITokenUsage | null;
+  /** The same tokens by model, from which the turn's cost is computed. */
+  spending?: IModelSpending[] | undefined;
   /** Why a turn failed. Its message is shown to callers. */
   error?: HqError;
 }

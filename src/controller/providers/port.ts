@@ -13,6 +13,7 @@ import type { IProviderContext } from './port-context.ts';
 import type { IDenialEvents, ISessionDenials } from './port-denials.ts';
 import type { IItemAddress, IObserverContext, IProviderHistory, ISessionObserver } from './port-history.ts';
 import type { IProviderReads, ISessionReads } from './port-reads.ts';
+import type { ISpendingEvents } from './port-spending.ts';
 import type { IAgentToolDescriptor } from './port-tools.ts';
 import type { IProviderTurn, IProviderTurnOutcome } from './port-turns.ts';
 import type { IProposedEdit } from './proposed-edits.ts';
@@ -149,6 +150,8 @@ export interface ISessionRequest {
   mcpServers: Record<string, IMcpServerConfig>;
   /** The tools that the thread can use now: some of the agent tools, and its program's. `context.agentTools` runs them. */
   tools: readonly IAgentToolDescriptor[];
+  /** Whether a limit on spending may apply. The session must then call `checkSpending`, or reject. */
+  isMetered: boolean;
   /** Whether a turn has completed. If not, a session that the CLI never saved may be made afresh. */
   hasHistory: boolean;
   /** For a fork: the session to copy. `hasHistory` is then that session's. */
@@ -210,9 +213,11 @@ export interface IProviderSession extends ISessionReads, ISessionDenials {
   interrupt(turnId: string, call: IProviderCall): Promise<void>;
   /**
    * Answers a request for approval. The controller has already checked that the response fits the request. This call
-   * has no deadline, since some agents confirm only after the tool has run.
+   * has no deadline, since some agents confirm only after the tool has run. `reason` is what to tell the model with a refusal.
    */
-  reply(promptId: string, response: IApprovalResponse, call: IProviderCall): Promise<void>;
+  reply(promptId: string, response: IApprovalResponse, call: IProviderCall, reason?: string): Promise<void>;
+  /** Whether `reply` passes its `reason` on. If not, the agent is told with its input what will be declined. */
+  readonly explainsRefusals?: boolean;
   rename?(name: string, call: IProviderCall): Promise<void>;
   /** Whether a process that has called the controller is this session's. Without it, such a process may only read. */
   ownsProcess?(process: IAgentProcess): boolean;
@@ -268,7 +273,7 @@ export interface IProviderPrompt {
  * The callbacks through which a session reports to the controller. Call them in the order in which things happened.
  * None of them throws; a malformed report ends the session.
  */
-export interface IProviderSessionEvents extends IDenialEvents {
+export interface IProviderSessionEvents extends IDenialEvents, ISpendingEvents {
   turnStarted(turn: IProviderTurn): void;
   /**
    * Reports the end of a turn. Call it only once the turn's subagents have ended too. Their prompts, items and usage

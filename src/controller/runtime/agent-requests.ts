@@ -15,6 +15,7 @@ const PERSONS_REQUESTS: readonly IHqRequestKind[] = [
   'http-open',
   'denial-lift',
   'config-trust',
+  'worktree-stop',
   'prune',
   'snapshot-create',
   'login',

@@ -5,6 +5,7 @@ import type { ICore, ICoreRequestKind, IFeature } from '../core/index.ts';
 import { BrowserActions } from '../features/browser-actions/index.ts';
 import { createCatalog } from '../features/catalog/index.ts';
 import { Config } from '../features/config/index.ts';
+import { createCosts } from '../features/costs/index.ts';
 import { Handoffs } from '../features/handoffs/index.ts';
 import { History } from '../features/history/index.ts';
 import { Plans } from '../features/plans/index.ts';
@@ -63,6 +64,7 @@ export function createFeatures(core: ICore<IAllOperations>, { options, driver }:
     new Uploads(core),
     programTools,
     handoffs,
+    createCosts(core),
   ];
   return {
     list,

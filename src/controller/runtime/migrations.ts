@@ -5,6 +5,7 @@ import {
   KEPT_ITEM_TABLES,
   LEDGER_TABLES,
   SETUP_TABLES,
+  SPENDING_TABLES,
   TRANSITION_INDEX,
 } from '../core/store.ts';
 import { BROWSER_ACTION_TABLES } from '../features/browser-actions/store.ts';
@@ -25,5 +26,6 @@ export const MIGRATIONS: readonly IMigration[] = [
   PLAN_TABLES,
   BROWSER_ACTION_TABLES,
   [...KEPT_ITEM_TABLES, ...GUARD_TABLES, ...PLAN_DECISION_TABLES],
-  [...SETUP_TABLES, ...TOOL_CALL_TABLES, ...CONFIG_TABLES],
+  [...SETUP_TABLES, ...TOOL_CALL_TABLES],
+  [...CONFIG_TABLES, ...SPENDING_TABLES],
 ];

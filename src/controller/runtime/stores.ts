@@ -9,6 +9,7 @@ import {
 } from '../core/store.ts';
 import { BROWSER_ACTION_STORE } from '../features/browser-actions/store.ts';
 import { CONFIG_STORE } from '../features/config/store.ts';
+import { COST_STORE } from '../features/costs/store.ts';
 import { HISTORY_STORE } from '../features/history/store.ts';
 import { PLAN_STORE } from '../features/plans/store.ts';
 import { PROGRAM_TOOL_STORE } from '../features/program-tools/store.ts';
@@ -29,6 +30,7 @@ const STORES = [
   BROWSER_ACTION_STORE,
   PROGRAM_TOOL_STORE,
   CONFIG_STORE,
+  COST_STORE,
 ] as const;
 
 const stores: readonly IFeatureStore[] = STORES;

@@ -10,3 +10,7 @@ export function loadYaml(): typeof import('yaml') {
 export function loadMarkdownIt(): typeof MarkdownIt {
   return require('markdown-it');
 }
+
+export function loadUnbash(): typeof import('unbash') {
+  return require('unbash');
+}

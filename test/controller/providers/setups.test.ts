@@ -21,7 +21,6 @@ describe.each(['claude', 'codex'])('%s', (provider) => {
     const thread = await world.hq.threads.create({ provider });
     const prompt = scripted(world, { kind: 'agent-tool', name: 'hq_identity' });
     await thread.send(prompt).result;
-    expect(await requestText(world, prompt)).toContain('hq_identity');
     expect((await world.model.waitForRequest(prompt, 1)).toolOutput).toContain(thread.id);
     // Had anything waited for the server, it would have timed out and failed by now.
     expect(await thread.mcp.servers()).toMatchObject([
@@ -66,7 +65,6 @@ describe('a thread that was closed before its first turn', () => {
   test.skipIf(!folder).each(['claude', 'codex'])('resumes on the %s in HQ_TEST_OLDEST_CLIS', async (provider) => {
     await using world = await createWorld({ [`${provider}Path`]: join(folder, provider) });
     await resume(world, provider);
-    expect(await requestText(world, 'Again')).toContain('hq_identity');
     expect(await diagnose(world, provider)).toMatchObject({ fix: null, warnings: [] });
   });
 });

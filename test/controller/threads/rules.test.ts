@@ -114,7 +114,9 @@ test.each([
   ['tool:Read', 'tool', { tool: 'Read', files: ['/etc/passwd'] }, 'ask'],
   ['tool:*', 'tool', { tool: 'WebFetch' }, 'accept'],
   ['tool:*', 'tool', { tool: 'Read', files: ['/etc/passwd'] }, 'ask'],
-  ['tool:Bash', 'command', { tool: 'Bash', command: 'ls; id' }, 'ask'],
+  ['tool:Bash', 'command', { tool: 'Bash', command: 'ls; id' }, 'accept'],
+  ['tool:Bash', 'command', { tool: 'Bash', command: 'ls $(id)' }, 'ask'],
+  ['tool:Bash', 'command', { tool: 'Bash', command: 'ls > x' }, 'ask'],
   ['tool:Write', 'file', { tool: 'Write', files: ['.git/config'] }, 'ask'],
   ['tool:*', 'question', { tool: 'AskUserQuestion' }, 'ask'],
   ['command:*', 'permission', { command: 'ls' }, 'ask'],
@@ -234,6 +236,12 @@ test('whatever a wildcard allows, bash runs nothing else for it', async () => {
     ')',
     '`',
     '>made',
+    '|',
+    '2>&1',
+    '>&made',
+    '(',
+    ' true ',
+    '<<',
     '{',
     '}',
   );
@@ -251,3 +259,41 @@ test('whatever a wildcard allows, bash runs nothing else for it', async () => {
   });
   expect(allowed).toBeGreaterThan(20);
 });
+
+test.each([
+  ['npm test 2>&1 | tail -5', 'accept'],
+  ['npm   test >/dev/null && tail x || tail y; tail z\ntail w # done', 'accept'],
+  ['(npm test; tail "$?") 2>&- | { tail -1; }', 'accept'],
+  ['npm test > "logs/a b.txt" 2>> logs/errors < logs/in', 'accept'],
+  ['cd logs && npm test > logs/out', 'accept'],
+  ['npm test | sh', 'ask'],
+  ['npm test --watch', 'ask'],
+  ['PATH=. npm test', 'ask'],
+  ['npm test > src.ts', 'ask'],
+  ['npm test >& src.ts', 'ask'],
+  ['{ npm test; } > src.ts', 'ask'],
+  ['tail < secret', 'ask'],
+  ['npm test > logs/../src.ts', 'ask'],
+  ['npm test > logs/*', 'ask'],
+  ['npm test > ~/logs/x', 'ask'],
+  ['cd out && npm test > logs/x', 'ask'],
+  ['cd - && npm test > logs/x', 'ask'],
+  ['tail <<END\nx\nEND', 'ask'],
+  ['tail x &', 'ask'],
+  ['tail {a,$(id)}', 'ask'],
+  ['tail *(e:id:)', 'ask'],
+  ['for a in b; do tail x; done', 'ask'],
+  ['tail x &&', 'ask'],
+  [`tail x; $'\\x72m' y`, 'decline'],
+])('each part of %j needs a rule: %s', async (command, expected) => {
+  const rules = { allow: ['command:npm test', 'command:tail *', 'command:cd *', 'file:logs/**'], deny: ['command:rm'] };
+  expect(await verdict(rules, 'command', { command })).toBe(expected);
+});
+
+test.each(['command', 'file', 'tool', 'plan'])(
+  'with unmatched set to deny, nobody is asked about a %s',
+  async (kind) => {
+    expect(await verdict({ unmatched: 'deny' }, kind, { command: 'ls' })).toBe('decline');
+    expect(await verdict({ unmatched: 'ask' }, kind, { command: 'ls' })).toBe('ask');
+  },
+);

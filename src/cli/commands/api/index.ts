@@ -10,7 +10,6 @@ import type { IManifestEntry } from './manifest.ts';
 const UNMIRRORED_KINDS: readonly string[] = ['action', 'plan', 'collaboration', 'agent-tool', 'upload', 'http-open'];
 
 const GUESSES: Partial<Record<string, readonly string[]>> = {
-  configuration: ['config', 'settings'],
   account: ['whoami'],
   models: ['model'],
 };

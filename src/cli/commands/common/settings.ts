@@ -55,8 +55,9 @@ function withShellFolder(denial: string): string[] {
   return [denial, `file:${join(process.cwd().replace(/[*?{}\\]/g, '\\$&'), path)}`];
 }
 
-export function readRules({ allow, deny }: IRuleValues): IRules | undefined {
-  return allow.length > 0 || deny.length > 0 ? { allow, deny: deny.flatMap(withShellFolder) } : undefined;
+export function readRules({ allow, deny, unmatched }: IRuleValues & Pick<IRules, 'unmatched'>): IRules | undefined {
+  if (allow.length === 0 && deny.length === 0 && !unmatched) return undefined;
+  return { allow, deny: deny.flatMap(withShellFolder), ...(unmatched && { unmatched }) };
 }
 
 /** Every flag that describes a worktree implies `--worktree`. */

@@ -15,7 +15,10 @@ export function steer(invocation: IInvocation<{ thread: string; text: string[] }
 
 export function interrupt(invocation: IInvocation<{ thread: string }>): Promise<undefined> {
   return withThread(invocation, async (thread, hq): Promise<undefined> => {
-    const { activeActionId: actionId } = await thread.read();
+    const { activeActionId: actionId, worktree } = await thread.read();
+    const mayRunCommand = !actionId && worktree && !worktree.isRemoved;
+    if (mayRunCommand && (await hq.request({ kind: 'worktree-stop', threadId: thread.id })).result.wasRunning)
+      return printThread(invocation, thread, { before: "The worktree's command was told to stop." });
     const dropped = await steeringDroppedBy(hq, thread.id, () => thread.interrupt());
     // The agent acknowledges an interrupt before its turn has ended, and the state that is printed should be the later one.
     const ending =

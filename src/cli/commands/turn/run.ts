@@ -100,7 +100,7 @@ function announce(
   // A mistyped `--thread` name creates a thread, and the person might take it for the old one.
   if (isNew && values.thread !== undefined && isatty(2)) view.note(`Started thread ${name} on ${provider}.`);
   const changes = `${worktree?.hasCarriedChanges ? 'with' : 'without'} your uncommitted changes`;
-  if (worktree)
+  if (worktree && !worktree.isRemoved)
     view.note(`Thread ${name} works on ${worktree.branch}, ${changes}. Afterwards: jg-agent-hq diff ${name}`);
 }
 
@@ -115,10 +115,8 @@ async function openThread(
   const workspace = invocation.roots.workspaceRoot;
   const fileChoices = readFileChoices(values);
   const isWatched = isatty(2) && !invocation.isJson;
-  let isAbandoned = false;
-  session.onInterrupt = (): void => {
-    isAbandoned = true;
-  };
+  const abandoning = new AbortController();
+  session.onInterrupt = () => abandoning.abort();
   const provider = values.provider?.trim().toLowerCase();
   const onProgress = isWatched
     ? (progress: IWorktreeProgress): void => session.view.progress(describeProgress(progress))
@@ -131,7 +129,7 @@ async function openThread(
     profile: values.profile,
     workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
     settings: readAgentSettings(values) ?? {},
-    choices: { ...fileChoices, onProgress },
+    choices: { ...fileChoices, onProgress, signal: abandoning.signal },
     findOtherwise: (given) => (values.isHandoff ? findThread(hq, given) : findByPrefix(hq, given)),
     findUnnamed: values.continue ? () => findLatestThread(hq, invocation.location(), provider) : undefined,
   }).finally(followIndexing(hq, (status) => session.view.progress(status)));
@@ -142,7 +140,7 @@ async function openThread(
   if (opened.warning) printWarning(opened.warning);
   if (isNew || fileChoices.worktree) announce(invocation, session, await thread.read(), isNew);
   if (values.continue && isWatched) session.view.note(`Continuing thread ${thread.name}.`);
-  if (!isAbandoned) return opened;
+  if (!abandoning.signal.aborted) return opened;
   if (isNew) await thread.close().catch(ignore);
   session.view.note('Nothing was sent.');
   return EXIT.interrupted;

@@ -1,6 +1,7 @@
 // The commands that carry a worktree's work onwards: commit, update, pull request, review and prune.
 
 import { conflictPrompt, type IFinding, type IPruneResult, type IReview } from '../../../controller/client/index.ts';
+import type { IWorktreeResult } from '../../../controller/contracts/worktrees/delivery.ts';
 import { counted, describeResult } from '../../../controller/contracts/worktrees/files-changes.ts';
 import { hasErrorCode } from '../../../shared/base/errors.ts';
 import { revealedLine } from '../../../shared/base/revealed.ts';
@@ -26,6 +27,7 @@ import {
   withTurnSession,
 } from '../common/index.ts';
 import type { IRuleValues } from '../flags.ts';
+import { describeFiles } from './file-changes.ts';
 
 type IText = string | undefined;
 type ICommitValues = { thread: string; message: IText };
@@ -74,7 +76,9 @@ export async function update(
 
 export function pullRequest(
   invocation: IInvocation<
-    ICommitValues & Record<'title' | 'body' | 'into' | 'remote', IText> & Record<'draft' | 'dryRun' | 'yes', boolean>
+    ICommitValues &
+      Record<'title' | 'body' | 'into' | 'remote', IText> &
+      Record<'draft' | 'withMine' | 'dryRun' | 'yes', boolean>
   >,
 ): Promise<number | undefined> {
   const { title, body, into, remote, message, draft, dryRun } = invocation.values;
@@ -82,19 +86,21 @@ export function pullRequest(
     if (dryRun || (shouldAsk(invocation) && !(await thread.read()).worktree?.pullRequest)) {
       const proposed = await hq.worktrees.describe(thread.id, 'pull-request');
       const shown = { title: title ?? proposed.title, body: body ?? proposed.body };
+      const files = describeFiles((await thread.diff()).files);
       const text = `${shown.title}\n\n${shown.body}`.trim();
-      if (dryRun) return printResult(invocation, 'worktree-description', shown, () => text);
-      printText(`${plain(text)}\n\n`);
+      if (dryRun) return printResult(invocation, 'worktree-description', shown, () => `${text}\n\n${files}`);
+      printText(`${plain(text)}\n\n${files}\n`);
       if (!(await confirm('Push the work, and open a pull request with this text?'))) return declined();
     }
-    const result = await hq.worktrees.openPullRequest(thread.id, {
-      title,
-      body,
-      into,
-      remote,
-      message,
-      isDraft: draft || undefined,
+    const options = { title, body, into, remote, message, isDraft: draft || undefined };
+    const open = (withMine: boolean): Promise<IWorktreeResult<'worktree-pr'>> =>
+      hq.worktrees.openPullRequest(thread.id, { ...options, withMine: withMine || undefined });
+    const result = await open(invocation.values.withMine).catch(async (error: unknown) => {
+      if (!hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT') || error.reason !== 'needs-confirmation') throw error;
+      printError(error.toJSON(), invocation.isJson);
+      return shouldAsk(invocation) && (await confirm('Publish that too?')) ? open(true) : null;
     });
+    if (!result) return EXIT.needsPerson;
     return printResult(invocation, result.kind, result, () => describeResult(result));
   });
 }

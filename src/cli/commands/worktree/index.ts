@@ -175,6 +175,7 @@ export const WORKTREE_TOPIC: ITopic = {
         },
         remote: { type: 'string', valueHint: 'name', description: 'Where to push, if not where that branch is pushed' },
         draft: { type: 'boolean', description: 'Open it as a draft' },
+        withMine: { type: 'boolean', description: 'Also publish your unpushed commits that the work builds on' },
         message: MESSAGE_FLAG,
         dryRun: { type: 'boolean', description: 'Print the title and the body, and push nothing' },
         yes: YES_FLAG,

@@ -15,7 +15,7 @@ export function list(invocation: IInvocation): Promise<undefined> {
       return {
         thread: worktree.name,
         branch: worktree.currentBranch ?? worktree.branch,
-        last: lastOutcome,
+        last: worktree.setup === 'pending' ? 'setting up' : lastOutcome,
         active: ago(activeAt),
         uncommitted: worktree.uncommittedCount,
         unmerged: worktree.isMerged ? 'merged' : worktree.unmergedCount,

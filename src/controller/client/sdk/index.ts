@@ -1,5 +1,7 @@
 // The SDK's handles: the client, and its threads, turns, sessions, tasks, plans and providers. They hold no connection
 // and know no transport, so the same code runs over the socket and over HTTP, in a browser too.
+
+export { HANDOFF_PROMPT } from '../../contracts/threads/own-prompts.ts';
 export type {
   IAnswers,
   IApprovalDecision,
@@ -31,7 +33,6 @@ export { type IRequestOptions, type IRequestOutcome, type IWholeReport, TaskRequ
 export type { ITaskOutcome, ITaskWaitOptions } from './task-wait.ts';
 export { type ICreateTaskOptions, type ITaskMember, type ITaskOwner, Tasks } from './tasks.ts';
 export {
-  HANDOFF_PROMPT,
   type IHandoffOptions,
   type ISendOptions,
   type ISkillInvocation,

@@ -1,12 +1,15 @@
 import type { IErrorBody } from '../../../shared/base/errors.ts';
 import type { IDenial } from '../../contracts/threads/denials.ts';
 import type { IActionReceipt, ITokenUsage } from '../../contracts/threads/receipts.ts';
+import type { ICost } from '../../contracts/threads/spending.ts';
 
 interface IOutcomeFields {
   /** The whole final message, unless the turn had an output schema. */
   text: string | null;
   /** The tokens that the turn used, if the agent reports them. */
   usage: ITokenUsage | null;
+  /** What those tokens cost, if the model's price is known. */
+  cost: ICost | null;
   /** The calls that a rule, a person or the CLI kept from running, even in a turn that completed. */
   denials: IDenial[];
   actionId: string;
@@ -49,6 +52,7 @@ export function unsettledOutcome(
     text: null,
     structuredOutput: null,
     usage: null,
+    cost: null,
     denials: [] as IDenial[],
     actionId,
     threadId,
@@ -74,12 +78,13 @@ export function settledOutcome({
     ending === 'completed' || ending === 'failed' || ending === 'interrupted' || ending === 'canceled'
       ? ending
       : 'uncertain';
-  const { text = null, structuredOutput = null, usage = null, denials = [] } = result ?? {};
+  const { text = null, structuredOutput = null, usage = null, cost = null, denials = [] } = result ?? {};
   return {
     ...unsettledOutcome(status, id, threadId ?? ''),
     text,
     structuredOutput,
     usage,
+    cost,
     denials,
     turnId,
     failure,

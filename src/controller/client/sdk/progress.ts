@@ -14,18 +14,22 @@ export interface IWorktreeProgress {
 export interface IProgressOptions {
   /** Called a few times a second while a set-up, a clean-up, a check or a command runs. */
   onProgress?: ((progress: IWorktreeProgress) => void) | undefined;
+  /** Aborts to end that command, which then counts as failed. Any other step of the call goes on. */
+  signal?: AbortSignal | undefined;
 }
 
 /** Reports a thread's progress until `work` has settled. */
 export function withProgress<Value>(
   channel: Channel,
   threadId: string,
-  { onProgress }: IProgressOptions,
+  { onProgress, signal }: IProgressOptions,
   work: Promise<Value>,
 ): Promise<Value> {
-  if (!onProgress) return work;
+  if (!onProgress && !signal) return work;
   let isOver = false;
   const ask = async (): Promise<void> => {
+    if (signal?.aborted) await channel.read({ kind: 'worktree-stop', threadId });
+    if (!onProgress) return;
     const { step, text } = await channel.read({ kind: 'worktree-output', threadId, limit: TAIL_CHARACTERS });
     const lastLine =
       text

@@ -170,7 +170,8 @@ export async function reviewThread(
     const stopWatching = onAbort(signal, () => void turn.interrupt().catch(ignore));
     const outcome = await turn.result.finally(stopWatching);
     signal?.throwIfAborted();
-    if (outcome.failure) throw HqError.fromBody(outcome.failure);
+    if (outcome.failure && outcome.failure.code !== 'JG_AGENT_HQ_OUTPUT_INVALID')
+      throw HqError.fromBody(outcome.failure);
     const { summary = '', findings } = (outcome.status === 'completed' && readAnswer(outcome)) || {};
     if (!Array.isArray(findings))
       throw new HqError(

@@ -48,9 +48,6 @@ export interface IThreadUpdate<Schemas = Record<string, unknown>> extends Omit<I
   tools?: IProgramTools<Schemas> | undefined;
 }
 
-/** The first input after a handoff, where a person gives none. */
-export const HANDOFF_PROMPT = 'Continue this work, as the brief describes it.';
-
 /** The options of `thread.handOff`. */
 export interface IHandoffOptions extends Omit<IActionCommandOf<'thread-handoff'>, 'kind' | 'threadId' | 'isEvictable'> {
   /** A UUID of your own for the handoff. */

@@ -77,6 +77,7 @@ export function createThreads(
     settings,
     tools: typed,
     onProgress,
+    signal,
     ...options
   }) => {
     const tools = typed as IProgramTools | undefined;
@@ -89,7 +90,7 @@ export function createThreads(
       workspaceRoot: resolveWorkspace(workspaceRoot),
     } as const;
     const admitted = await channel.act(command, id, plan);
-    const progress = command.worktree ? { onProgress } : {};
+    const progress = command.worktree ? { onProgress, signal } : {};
     const { delivery, failure, threadId } = await withProgress(
       channel,
       admitted.threadId ?? '',

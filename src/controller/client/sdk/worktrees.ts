@@ -2,6 +2,7 @@ import { hasErrorCode } from '../../../shared/base/errors.ts';
 import type { IHqRequest } from '../../contracts/commands.ts';
 import { isInDoubt } from '../../contracts/doubt.ts';
 import type { IActionCommand, IActionCommandOf } from '../../contracts/threads/actions.ts';
+import { OPENINGS } from '../../contracts/threads/own-prompts.ts';
 import type { IActionReceipt } from '../../contracts/threads/receipts.ts';
 import type {
   IWorkDescription,
@@ -54,10 +55,15 @@ export interface IPruneResult {
   kept: (IWorktreeStatus & { reason: string })[];
 }
 
-/** The prompt that has an agent resolve the conflicts that `update` left, after which `commit` finishes the update. */
+/**
+ * The prompt that has an agent resolve the conflicts that `update` left, after which `commit` finishes the update.
+ *
+ * @example
+ * await thread.send(conflictPrompt(await hq.worktrees.update('flaky', { keepConflicts: true }))).result;
+ */
 export function conflictPrompt({ from, conflicts }: IWorktreeResult<'worktree-update'>): string {
   const files = conflicts.map((path) => `- ${JSON.stringify(path)}`).join('\n');
-  return `Resolve the conflicts with ${from}.\n\nIt is being merged into your branch, and these files, named from the top of the repository, have conflicts:\n${files}\n\nEdit each so that it keeps what both sides meant, and has no conflict markers. You need not stage or commit, and must not abort the merge.`;
+  return `${OPENINGS.conflicts} ${from}.\n\nIt is being merged into your branch, and these files, named from the top of the repository, have conflicts:\n${files}\n\nEdit each so that it keeps what both sides meant, and has no conflict markers. Where there are none, as in a binary file, change the file or stage it with git add. You need not commit, and must not abort the merge.`;
 }
 
 /**
@@ -98,9 +104,12 @@ export class Worktrees {
    * const { digest, files } = await hq.worktrees.previewMerge('flaky');
    * if (await confirm(files)) await hq.worktrees.merge('flaky', { expectedDigest: digest });
    */
-  async merge(thread: string, { id, onProgress, ...options }: IMergeOptions = {}): Promise<IMergePreview> {
+  async merge(thread: string, { id, onProgress, signal, ...options }: IMergeOptions = {}): Promise<IMergePreview> {
     const { id: threadId } = await this.#channel.read(threadRequest(thread));
-    const { id: actionId } = await this.#perform({ ...options, kind: 'worktree-merge', threadId }, { id, onProgress });
+    const { id: actionId } = await this.#perform(
+      { ...options, kind: 'worktree-merge', threadId },
+      { id, onProgress, signal },
+    );
     return (await this.#channel.read({ kind: 'files-change', actionId })) as IMergePreview;
   }
 
@@ -116,7 +125,7 @@ export class Worktrees {
    */
   async remove(
     thread: string,
-    { force, expectedDigest, onProgress }: IRemoveOptions = {},
+    { force, expectedDigest, onProgress, signal }: IRemoveOptions = {},
   ): Promise<IRemovalPreview | null> {
     const { id: threadId, state, worktree, handedOffToThreadId } = await this.#channel.read(threadRequest(thread));
     if (worktree?.isRemoved && !handedOffToThreadId) return null;
@@ -127,7 +136,7 @@ export class Worktrees {
     }
     const { id: actionId } = await this.#perform(
       { kind: 'worktree-remove', threadId, force, expectedDigest },
-      { onProgress },
+      { onProgress, signal },
     );
     return this.#channel.read({ kind: 'files-change', actionId }).then(
       (change) => change as IRemovalPreview,
@@ -232,18 +241,22 @@ export class Worktrees {
 
   #perform(
     command: IActionCommand & { threadId: string },
-    { id, onProgress }: IProgressOptions & { id?: string | undefined },
+    { id, onProgress, signal }: IProgressOptions & { id?: string | undefined },
   ): Promise<IActionReceipt> {
-    return withProgress(this.#channel, command.threadId, { onProgress }, this.#channel.perform(command, id));
+    return withProgress(this.#channel, command.threadId, { onProgress, signal }, this.#channel.perform(command, id));
   }
 
   async #act<Kind extends IWorktreeAction['kind']>(
     kind: Kind,
     thread: string,
-    { id, onProgress, ...fields }: IWorktreeOptions<Kind>,
+    { id, onProgress, signal, ...fields }: IWorktreeOptions<Kind>,
   ): Promise<IWorktreeResult<Kind>> {
     const { id: threadId } = await this.#channel.read(threadRequest(thread));
-    const { id: actionId } = await this.#perform({ ...fields, kind, threadId } as IWorktreeAction, { id, onProgress });
+    const { id: actionId } = await this.#perform({ ...fields, kind, threadId } as IWorktreeAction, {
+      id,
+      onProgress,
+      signal,
+    });
     return (await this.#channel.read({ kind: 'worktree-result', actionId })) as IWorktreeResult<Kind>;
   }
 }

@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { command, httpCommand } from '../declaration.ts';
-import { AbsolutePathSchema, ProviderIdSchema } from '../primitives.ts';
+import { AbsolutePathSchema, AccountNameSchema, ProviderIdSchema } from '../primitives.ts';
 import { RulesSchema, SessionSettingsSchema } from '../threads/settings.ts';
 import { setupFields, VariableNameSchema } from '../threads/setup.ts';
 import { PORTS_PER_WORKTREE } from '../worktrees/worktree-variables.ts';
@@ -10,10 +10,11 @@ import { ExpectedDigestSchema, RevisionSchema, ShellCommandSchema } from '../wor
 
 const { model, effort, permissionMode, sandbox, nativeAgent, systemInstructions, developerInstructions } =
   SessionSettingsSchema.shape;
-const { allow, deny } = RulesSchema.shape;
+const { allow, deny, unmatched } = RulesSchema.shape;
 
 export const RunDefaultsSchema = z.strictObject({
   provider: ProviderIdSchema.optional().describe('The provider. The settings beside it then apply only to that one'),
+  account: AccountNameSchema.optional().describe('As --account'),
   model: model.describe('As --model'),
   effort: effort.describe('As --effort'),
   permissionMode: permissionMode.describe('As --permission-mode'),
@@ -33,6 +34,7 @@ export type IRunDefaults = z.infer<typeof RunDefaultsSchema>;
 const ruleFields = {
   allow: allow.describe('What "run" approves unasked: command:GLOB, file:GLOB or tool:GLOB'),
   deny: deny.describe('What is declined, whatever allows it'),
+  unmatched: unmatched.describe('As --unmatched'),
 };
 
 export const ProfileNameSchema = z
@@ -43,6 +45,8 @@ export const ProfileNameSchema = z
 const commands = z.union([ShellCommandSchema, z.array(ShellCommandSchema).max(64)], {
   error: 'Expected a command, or a list of up to 64. Put quotes around a command that has ": " in it',
 });
+
+const price = z.number().min(0);
 
 export const ConfigFileSchema = z.strictObject({
   run: RunDefaultsSchema.optional().describe('The defaults for a thread that "run" creates'),
@@ -74,6 +78,22 @@ export const ConfigFileSchema = z.strictObject({
     })
     .optional()
     .describe('How a worktree is made ready'),
+  prices: z
+    .record(z.string(), z.strictObject({ input: price, cachedInput: price.optional(), output: price }))
+    .optional()
+    .describe('US dollars for a million tokens, by model, where the built-in prices are missing or wrong'),
+  notify: z
+    .strictObject({
+      command: ShellCommandSchema.optional().describe('Runs with the notice in JG_AGENT_HQ_NOTICE'),
+      webhook: z
+        .string()
+        .trim()
+        .regex(/^(https?:\/\/\S|\$\{)/i, 'Expected an http or https address')
+        .optional()
+        .describe('Gets the notice as JSON, in a POST'),
+    })
+    .optional()
+    .describe('Who is told when a job or a batch ends, or needs a person'),
 });
 export type IConfigFile = z.infer<typeof ConfigFileSchema>;
 
@@ -84,7 +104,7 @@ export const ConfigValueSchema = z.object({
   /** Such as `run.model`. Each rule and each command is a value of its own, under the key of its list. */
   key: z.string(),
   /** Null for the user's variables and servers, which may be secrets. */
-  value: z.json(),
+  value: z.unknown(),
   scope: ConfigScopeSchema,
   file: z.string(),
   /** Null for a denial that the file no longer has. */
@@ -145,7 +165,7 @@ export const CONFIG_COMMANDS = {
       profile: z.array(RunLayerSchema),
       defaults: z.array(RunLayerSchema),
       /** The allowances, and the profile's denials. The controller enforces the other denials by itself. */
-      rules: z.object({ allow: z.array(z.string()), deny: z.array(z.string()) }),
+      rules: z.object({ allow: z.array(z.string()), deny: z.array(z.string()), unmatched }),
       warning: z.string().nullable(),
     }),
   ),

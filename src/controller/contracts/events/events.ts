@@ -37,6 +37,7 @@ export const JournalEventSchema = z.discriminatedUnion('type', [
     reason: z.string(),
   }),
   z.object({ type: z.literal('turn-started'), ...ofTurn }),
+  z.object({ type: z.literal('spending-updated'), ...ofTurn }),
   z.object({ type: z.literal('turn-completed'), ...ofTurn, state: TurnStateSchema }),
   z.object({ type: z.literal('approval-requested'), ...ofApproval }),
   z.object({ type: z.literal('approval-answered'), ...ofApproval, rule: z.string().nullable() }),

@@ -9,6 +9,7 @@ import { DenialSchema } from '../threads/denials.ts';
 import { FileReferenceSchema, skillFields } from '../threads/inputs.ts';
 import { TokenUsageSchema } from '../threads/receipts.ts';
 import { JsonSchemaSchema } from '../threads/settings.ts';
+import { CostSchema } from '../threads/spending.ts';
 
 export const RUN_LIMITS = {
   defaultTimeoutMs: 10 * 60_000,
@@ -40,6 +41,7 @@ export const RunRequestSchema = ThreadCreateSchema.omit({
   name: true,
   ifExists: true,
   isEvictable: true,
+  isMetered: true,
   tools: true,
 })
   .extend({
@@ -91,6 +93,7 @@ export const TurnOutcomeSchema = z.object({
   text: z.string().nullable(),
   structuredOutput: z.unknown(),
   usage: TokenUsageSchema.nullable(),
+  cost: CostSchema.nullable(),
   denials: z.array(DenialSchema),
   actionId: z.string(),
   threadId: z.string(),

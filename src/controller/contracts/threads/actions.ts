@@ -27,6 +27,8 @@ import { setupFields } from './setup.ts';
 
 const threadId = IdSchema;
 const isEvictable = z.boolean().optional();
+/** Has the agent record its spending, and ask, before each model request. A job with a limit on spending sets it. */
+const isMetered = z.boolean().optional();
 const operatorConfirmation = z.string().trim().min(1, 'Say who confirmed this').max(1024);
 const serverName = WellFormedSchema.trim().min(1).max(256);
 const reopenFields = { threadId, operatorConfirmation, settings: SettingsChangeSchema.optional(), isEvictable };
@@ -102,6 +104,7 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
       /** Where the CLI has a sandbox on, hides the saved conversations of every CLI from the agent's commands. */
       hidesHistory: z.boolean().optional(),
       ...setupFields,
+      isMetered,
       isEvictable,
     },
     needs: 'provider',
@@ -136,6 +139,7 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
       env: setupFields.env,
       mcpServers: setupFields.mcpServers,
       metadata: setupFields.metadata,
+      isMetered,
       isEvictable,
     },
     needs: 'provider',
@@ -153,7 +157,7 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
   }),
   action('thread-update', {
     summary: "Change a thread's variables, MCP servers, tools or metadata, from its next turn on",
-    fields: { threadId, ...setupFields },
+    fields: { threadId, ...setupFields, isMetered },
     needs: 'nothing',
     isOpenToAgents: true,
   }),

@@ -6,8 +6,8 @@ import { StoredRulesSchema } from './settings.ts';
 export const DenialSchema = z.object({
   /** The agent's own text for the call, such as the command. Show it as text. */
   title: z.string(),
-  /** Who denied the call. `cli` is the agent's own program, by its permission mode or its settings. */
-  by: z.enum(['rule', 'person', 'cli']),
+  /** Who denied the call. `cli` is the agent's own program, by its permission mode or its settings. `unmatched` is for a request that no rule allowed, where nobody was to be asked. */
+  by: z.enum(['rule', 'person', 'cli', 'unmatched']),
   rule: z.string().nullable(),
 });
 export type IDenial = z.infer<typeof DenialSchema>;

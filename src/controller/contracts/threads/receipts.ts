@@ -3,6 +3,7 @@ import { ErrorBodySchema, SequenceSchema, TimestampSchema } from '../primitives.
 import type { IActionCommandKind } from './actions.ts';
 import { DenialSchema } from './denials.ts';
 import { PreparedInputSchema } from './inputs.ts';
+import { CostSchema } from './spending.ts';
 
 export const DeliverySchema = z.enum(['queued', 'submitted', 'acknowledged', 'uncertain', 'failed', 'canceled']);
 export type IDelivery = z.infer<typeof DeliverySchema>;
@@ -36,6 +37,8 @@ export const TurnResultSchema = z.object({
   isComplete: z.boolean(),
   failure: z.enum(['native-error', 'invalid-structured-output', 'result-too-large', 'missing-result']).nullable(),
   usage: TokenUsageSchema.nullable(),
+  /** Absent when the agent gave no count, or its model has no known price. */
+  cost: CostSchema.optional(),
   /** The first 64 calls that were denied. Absent when none was. */
   denials: z.array(DenialSchema).optional(),
 });

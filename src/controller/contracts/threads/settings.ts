@@ -77,7 +77,10 @@ const RuleSchema = z
   .overwrite((rule: string): string => rule.replace(/^\w+:\s*/, (prefix) => prefix.trim().toLowerCase()));
 const ruleList = z.array(RuleSchema).max(LIMITS.rules).optional();
 
-export const RulesSchema = z.strictObject({ allow: ruleList, deny: ruleList });
+/** What becomes of a request that no rule answers: a person is asked, unless this is `deny`. */
+const unmatched = z.enum(['ask', 'deny']).optional();
+
+export const RulesSchema = z.strictObject({ allow: ruleList, deny: ruleList, unmatched });
 export type IRules = z.infer<typeof RulesSchema>;
 
 /**
@@ -87,4 +90,5 @@ export type IRules = z.infer<typeof RulesSchema>;
 export const StoredRulesSchema = z.object({
   allow: z.array(z.string()).optional(),
   deny: z.array(z.string()).optional(),
+  unmatched,
 });

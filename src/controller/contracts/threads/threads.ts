@@ -34,6 +34,8 @@ export const ManagedThreadSchema = z.object({
   id: z.string(),
   name: z.string(),
   provider: z.string(),
+  /** The named account that it runs under. Absent for the default one. */
+  account: z.string().optional(),
   nativeId: z.string().nullable(),
   /** The project's own folder, even when the agent works in a worktree. */
   workspaceRoot: z.string(),

@@ -39,6 +39,8 @@ export const WORKTREE_ACTIONS = [
       into: RevisionSchema.optional(),
       remote: RevisionSchema.optional(),
       isDraft: z.boolean().optional(),
+      /** Allows the push to publish the person's unpushed commits, and uncommitted work that the worktree started from. */
+      withMine: z.boolean().optional(),
       message,
     },
     needs: 'files',
@@ -108,6 +110,11 @@ export const DELIVERY_COMMANDS = {
       purpose: z.enum(['commit', 'squash', 'pull-request']).optional().describe('What it is for, commit unless set'),
     },
     WorkDescriptionSchema,
+  ),
+  'worktree-stop': httpCommand(
+    "End a worktree's running set-up, clean-up, check or command, which then counts as failed",
+    ofThread,
+    z.object({ wasRunning: z.boolean() }),
   ),
   'worktree-output': httpCommand(
     "Read the output of a worktree's latest set-up, clean-up, check or command",

@@ -62,6 +62,10 @@ export const WorktreeSchema = z.object({
   hasCarriedChanges: z.boolean().optional(),
   /** The Git tree of the files that the worktree starts with, where those are not `baseCommit`'s. */
   startTree: z.string().optional(),
+  /** The full name of the branch that `base` named, if it named one. An update and a pull request go by it. */
+  startRef: z.string().optional(),
+  /** The worktree whose files this one started from. */
+  sourcePath: z.string().optional(),
   pullRequest: z.object({ number: z.int(), url: z.string() }).optional(),
 });
 export type IWorktree = z.infer<typeof WorktreeSchema>;

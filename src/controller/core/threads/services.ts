@@ -14,6 +14,7 @@ import type { IClearances, IPreparedCommand, IWorktreePlan } from './ledger/admi
 import type { IEffectOf } from './ledger/effects.ts';
 import type { ILedgerOperations } from './ledger/operations.ts';
 import type { IPlace } from './ledger/threads.ts';
+import type { IPrices } from './prices.ts';
 import type { ControllerRules } from './rules/controller-rules.ts';
 import type { ThreadEnvironments } from './thread-environments.ts';
 
@@ -51,6 +52,8 @@ export interface IActionGate {
   beforeDelivery?(threadId: string, actionId: string): Promise<void>;
   /** Runs before a turn's end is committed, which may release the next input. It must be quick, and never reject. */
   beforeNextInput?(threadId: string): Promise<void>;
+  /** Runs between a metered thread's model requests, once its spending is recorded. Text stops the turn, and is the reason. */
+  beforeModelRequest?(threadId: string): Promise<string | null>;
 }
 
 /** The operations on a thread's worktree and checkpoints that actions need. */
@@ -75,10 +78,11 @@ export interface IThreadFiles {
   perform(effect: IEffectOf<'files-call'>): Promise<void>;
 }
 
-/** The denials in the configuration files. */
-export interface IConfiguredDenials {
-  /** Those for a workspace, and for the user whose environment this is. It throws if a file cannot be read. */
+/** What the core needs of the configuration files. */
+export interface IConfigured {
+  /** The denials for a workspace, and for the user whose environment this is. It throws if a file cannot be read. */
   denialsFor(workspaceRoot: string, env: IEnvironment): Promise<string[]>;
+  pricesFor(workspaceRoot: string, env: IEnvironment): IPrices;
 }
 
 /** Tells a thread's agent where its work came from. */
@@ -101,7 +105,7 @@ export interface IThreadHooks {
   gates: readonly IActionGate[];
   access: ISessionAccess;
   files: IThreadFiles;
-  config: IConfiguredDenials;
+  config: IConfigured;
   briefs: IBriefs;
   tools: IOwnTools;
 }

@@ -55,6 +55,13 @@ export class SessionLane {
     void this.#run(() => this.#host.commit(evidence));
   }
 
+  /** Like `report`, for a fact whose commit the caller waits for. */
+  commit(evidence: () => Promise<IEvidence>): Promise<void> {
+    return this.#run(async (): Promise<void> => {
+      if (!this.isOver) await this.#host.commit(await evidence());
+    });
+  }
+
   finish(last: IEvidence): Promise<void> {
     return this.#run(async (): Promise<void> => {
       if (this.isOver) return;

@@ -4,6 +4,7 @@ import type { IProviderSession } from '../../providers/port.ts';
 import { providerError } from '../../providers/registry.ts';
 import type { IEvidence } from './ledger/evidence-types.ts';
 import { timedOut } from './provider-call.ts';
+import type { SessionDenials } from './session-denials.ts';
 import {
   describeOpened,
   type ILaunch,
@@ -28,6 +29,7 @@ export async function openInTime(
   launch: ILaunch,
   giveUp: AbortController,
   predecessorGone: Promise<void> | undefined,
+  denials: SessionDenials,
 ): Promise<{ evidence: IEvidence; session?: IOpenSession }> {
   const { effect, services, env, signal } = launch;
   const { actionId, provider, request, place, account } = effect;
@@ -51,6 +53,11 @@ export async function openInTime(
   }
   try {
     const session = await launched;
+    // Work that was handed to an agent which can take no input would be stranded, so such an opening fails.
+    if (place.isHandedOff && request.nativeId === null)
+      await denials
+        .enforce(session.native)
+        .catch((error: unknown) => session.native.close().then(() => Promise.reject(error)));
     return { evidence: describeOpened(session.native, session.setup, launch), session };
   } catch (error) {
     log(`Action ${actionId} could not open a session`, error);

@@ -21,7 +21,10 @@ import { providerError } from '../../providers/registry.ts';
 import type { EventBus } from '../events/event-bus.ts';
 import type { IEffectOf } from './ledger/effects.ts';
 import type { IEvidence, IRuling } from './ledger/evidence-types.ts';
+import { totalCost } from './prices.ts';
+import { UNMATCHED_RULE } from './rules/unmatched.ts';
 import { isDenial, type SessionDenials } from './session-denials.ts';
+import { ModelSpendingSchema, type SessionSpending } from './session-spending.ts';
 import { ShownRequest } from './showing/shown-request.ts';
 import { type IExpectation, toTurnResult } from './turn-result.ts';
 
@@ -35,6 +38,7 @@ const OutcomeSchema = TurnSchema.extend({
   text: z.string().nullable(),
   structuredOutput: z.unknown().optional(),
   usage: TokenUsageSchema.nullish().catch(null),
+  spending: ModelSpendingSchema.optional().catch(undefined),
   error: z.instanceof(HqError).optional().catch(undefined),
 });
 const ItemSchema = LiveItemSchema.pick({
@@ -92,6 +96,8 @@ interface IOpenPrompt {
   promptId: string | null;
   /** The rule that answers the request, if one does. */
   rule?: string | null | undefined;
+  /** What to tell the agent with that rule's refusal. */
+  reason?: string | undefined;
   kind: IApprovalKind;
   turnId: string | null;
   presentation: IApprovalPresentation;
@@ -113,11 +119,18 @@ export class SessionReports {
   readonly #workspaceRoot: string;
   readonly #sink: IReportSink;
   readonly #denials: SessionDenials;
+  readonly #spending: SessionSpending;
   #expectation: { actionId: string; expected: IExpectation } | undefined;
   readonly #inputOfTurn = new Map<string, string>();
   readonly #streams = new Map<string, { turnId: string | null; length: number }>();
 
-  constructor({ threadId, provider, request }: IEffectOf<'open'>, denials: SessionDenials, sink: IReportSink) {
+  constructor(
+    { threadId, provider, request }: IEffectOf<'open'>,
+    denials: SessionDenials,
+    spending: SessionSpending,
+    sink: IReportSink,
+  ) {
+    this.#spending = spending;
     this.#denials = denials;
     this.#workspaceRoot = request.workspaceRoot;
     this.#threadId = threadId;
@@ -147,6 +160,8 @@ export class SessionReports {
       ),
       replaced: checked(NativeIdSchema, (nativeId) => sink.evidence({ kind: 'replaced', nativeId })),
       checkCall: (call: IToolCall) => this.#checkCall(call),
+      checkSpending: (progress) =>
+        spending.check(progress.turnId, this.#inputOfTurn.get(progress.turnId) ?? null, progress.spending),
       denied: checked(z.object({ turnId, title: z.string() }), ({ turnId, title }) =>
         denials.note(turnId, { title, by: 'cli', rule: null }),
       ),
@@ -170,7 +185,8 @@ export class SessionReports {
     const prompt = this.prompts.get(approvalId);
     if (!prompt) return '';
     const { promptId, turnId, kind, presentation, rule = null } = prompt;
-    if (promptId !== null && isDenial(kind, presentation, response))
+    if (rule === UNMATCHED_RULE) this.#denials.note(turnId, { title: presentation.title, by: 'unmatched', rule: null });
+    else if (promptId !== null && isDenial(kind, presentation, response))
       this.#denials.note(turnId, { title: presentation.title, by: rule === null ? 'person' : 'rule', rule });
     return promptId;
   }
@@ -222,12 +238,20 @@ export class SessionReports {
       if (prompt.turnId === turnId) this.#sink.live(() => this.prompts.delete(id));
     }
     const expected = this.#expectation?.actionId === requestId ? this.#expectation.expected : undefined;
-    this.#sink.evidence(async () => ({
-      kind: 'turn-completed',
-      actionId: requestId,
-      turnId,
-      ...(await toTurnResult(this.#provider, outcome, expected, this.#denials.of(turnId))),
-    }));
+    this.#sink.evidence(async () => {
+      const { usage, spending = usage ? [{ model: null, usage }] : [] } = outcome;
+      const models = await this.#spending.price(spending);
+      const { result, failure } = await toTurnResult(this.#provider, outcome, expected, this.#denials.of(turnId));
+      const cost = totalCost(models);
+      return {
+        kind: 'turn-completed',
+        actionId: requestId,
+        turnId,
+        result: cost ? { ...result, cost } : result,
+        failure,
+        models,
+      };
+    });
     this.#sink.turnEnded(turnId);
   }
 
@@ -280,6 +304,7 @@ export class SessionReports {
     this.#sink.evidence(async () => {
       const ruling = await this.#sink.rule({ kind, presentation }, approvalId, originTurnId);
       open.rule = ruling?.command.rule;
+      open.reason = ruling?.reason;
       return { kind: 'approval-requested', approvalId, turnId, originTurnId, approvalKind: kind, isBlocking, ruling };
     });
   }

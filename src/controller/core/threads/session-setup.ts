@@ -42,10 +42,16 @@ export async function applyInPlace(
   now: ISessionSetup,
 ): Promise<boolean> {
   const isSame = (field: 'env' | 'mcpServers' | 'tools'): boolean => isDeepStrictEqual(before[field], now[field]);
-  if (isSame('env') && isSame('mcpServers') && (isSame('tools') || ((await native.changeTools?.(now.tools)) ?? true)))
+  const needsMeter = now.request.isMetered && !before.request.isMetered;
+  if (
+    !needsMeter &&
+    isSame('env') &&
+    isSame('mcpServers') &&
+    (isSame('tools') || ((await native.changeTools?.(now.tools)) ?? true))
+  )
     return true;
   if (!now.hasBackgroundWork) return false;
   throw conflict(
-    "The thread's variables, MCP servers or tools have changed. Its agent must start again to get them, which would end its background work. Wait for that, or close the thread.",
+    "The thread's variables, MCP servers, tools or limits have changed. Its agent must start again to get them, which would end its background work. Wait for that, or close the thread.",
   );
 }

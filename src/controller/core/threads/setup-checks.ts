@@ -9,7 +9,7 @@ import type { IOfferingProvider } from './input-checks.ts';
 export async function checkSetup(
   registry: ProviderRegistry,
   { id, offer }: IOfferingProvider,
-  { env = {}, mcpServers = {}, tools = {} }: ISetupChange,
+  { env = {}, mcpServers = {}, tools = {}, isMetered }: ISetupChange & { isMetered?: boolean | undefined },
 ): Promise<void> {
   const { factory } = registry.check(id);
   const { current } = registry.environments;
@@ -23,6 +23,7 @@ export async function checkSetup(
     throw invalidRequest(
       `${moving} moves the folder in which ${id} keeps its sessions, so it cannot be in a thread's env. Set it in the environment of the client that opens the thread.`,
     );
+  if (isMetered) requireOperation(id, offer, 'metering');
   const servers = Object.values(mcpServers).filter((server) => server !== null);
   if (servers.length > 0) requireOperation(id, offer, 'mcpServers');
   if (servers.some(({ type }) => type === 'sse')) requireOperation(id, offer, 'sseMcpServers');

@@ -21,6 +21,7 @@ import { type ILaunch, launchSession } from './session-launch.ts';
 import { type IOpenSession, openInTime } from './session-opening.ts';
 import { SessionReports } from './session-reports.ts';
 import { applyInPlace, type ISessionSetup, readSessionSetup } from './session-setup.ts';
+import { SessionSpending } from './session-spending.ts';
 import { readyInput } from './turn-checks.ts';
 
 const SHUTDOWN_INTERRUPT_MS = 3000;
@@ -68,7 +69,8 @@ export class ThreadSession {
     this.#calls = { provider, timeoutMs, log, logins, record: (evidence) => this.#lane.record(evidence) };
     this.ended = this.#endCommitted.promise;
     this.#denials = new SessionDenials(services, effect, env);
-    this.#reports = new SessionReports(effect, this.#denials, {
+    const spending = new SessionSpending(services, effect, env, (evidence) => this.#lane.commit(evidence));
+    this.#reports = new SessionReports(effect, this.#denials, spending, {
       evidence: (evidence): void => {
         if (!this.#lane.report(evidence)) this.#quarantine('reported faster than could be recorded');
       },
@@ -213,7 +215,7 @@ export class ThreadSession {
   }
 
   async #open(predecessorGone: Promise<void> | undefined): Promise<void> {
-    const { evidence, session } = await openInTime(this.#launch, this.#giveUp, predecessorGone);
+    const { evidence, session } = await openInTime(this.#launch, this.#giveUp, predecessorGone, this.#denials);
     this.#session = session;
     if (session) this.#lane.report(evidence);
     else this.#ending = this.#finish(evidence);
@@ -302,8 +304,9 @@ export class ThreadSession {
 
   #reply({ actionId, approvalId, response }: IEffectOf<'reply'>): void {
     const promptId = this.#reports.answered(approvalId, response);
+    const reason = this.#reports.prompts.get(approvalId)?.reason;
     const reply: ISend = async (native, call): Promise<undefined> => {
-      if (promptId !== null) await native.reply(promptId, response, call);
+      if (promptId !== null) await native.reply(promptId, response, call, reason);
     };
     void this.#call(actionId, reply, false).then(() => this.#reports.prompts.delete(approvalId));
   }

@@ -4,6 +4,7 @@ import type { IAgentProvider, IProviderInput, IProviderInputFile, IProviderSessi
 import { fileScopeOf } from './attachments.ts';
 import { loadInput } from './delivery.ts';
 import type { IEffectOf } from './ledger/effects.ts';
+import { explainUnmatched } from './rules/unmatched.ts';
 import type { IActionServices } from './services.ts';
 import type { SessionDenials } from './session-denials.ts';
 
@@ -15,10 +16,10 @@ export interface IInputDestination {
   denials: SessionDenials;
 }
 
-/** A brief goes as an attachment, so that the input's own text stays what its sender wrote. */
-function toAttachment(brief: string): IProviderInputFile {
-  const bytes = Buffer.from(brief);
-  return { path: 'brief.md', mediaType: 'text/plain', bytes, byteCount: bytes.length, sha256: sha256(bytes) };
+/** A text of ours goes as an attachment, so that the input's own text stays what its sender wrote. */
+function toAttachment(path: string, text: string): IProviderInputFile {
+  const bytes = Buffer.from(text);
+  return { path, mediaType: 'text/plain', bytes, byteCount: bytes.length, sha256: sha256(bytes) };
 }
 
 /**
@@ -43,7 +44,12 @@ export async function readyInput(
     input,
     outputSchema ? { outputSchema } : {},
   );
-  if (isBriefDue) loaded.files.unshift(toAttachment(await briefs.briefFor(threadId).catch(unsent)));
+  if (isBriefDue) loaded.files.unshift(toAttachment('brief.md', await briefs.briefFor(threadId).catch(unsent)));
+  if (!native.explainsRefusals) {
+    const sets = await services.store.call('readRules', { threadId, originTurnId: actionId }).catch(unsent);
+    const explanation = explainUnmatched([services.rules.current, ...sets]);
+    if (explanation) loaded.files.push(toAttachment('approvals.md', explanation));
+  }
   await access
     .requireFree({ provider: opening.provider, nativeId: native.nativeId }, 'input')
     .then(async (): Promise<void> => {

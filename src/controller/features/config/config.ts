@@ -1,4 +1,4 @@
-import { dirname } from 'node:path';
+import { dirname, relative } from 'node:path';
 import { z } from 'zod';
 import { HqError } from '../../../shared/base/errors.ts';
 import { expandVariables } from '../../../shared/base/variables.ts';
@@ -11,8 +11,9 @@ import {
   type IProjectConfig,
   type IRunLayer,
 } from '../../contracts/config/config.ts';
-import { authorizeWorkspace, type IConfiguredDenials, type IFeature } from '../../core/index.ts';
-import { ConfigFiles } from './files.ts';
+import type { IRules } from '../../contracts/threads/settings.ts';
+import { authorizeWorkspace, type IConfigured, type IFeature, type IPrices } from '../../core/index.ts';
+import { ConfigFiles, projectFolders } from './files.ts';
 import type { ISetting } from './parse.ts';
 import { proposeConfig } from './proposal.ts';
 import { type IWeighedSource, layerOf, listValues, profileSection, usableSettings, valuesNamed } from './resolve.ts';
@@ -29,10 +30,24 @@ export interface IWorktreeConfig {
   timeoutMs: number;
   /** The project's file, if it has a set-up that was left out for lack of trust. */
   untrustedFile: string | null;
+  /** Whether that file has a clean-up. */
+  hasUntrustedCleanup: boolean;
+}
+
+export interface IReceiver {
+  kind: 'command' | 'webhook';
+  target: string;
+}
+
+/** Makes a pattern of a file in a subfolder mean from the repository's top what it would in a `.gitignore` there. */
+function fromTop(pattern: string, subfolder: string): string {
+  if (subfolder === '') return pattern;
+  const [, negation = '', rest = ''] = /^(!?)\/?(.*)$/s.exec(pattern) ?? [];
+  return `${negation}/${subfolder.replace(/[*?[\\]/g, '\\$&')}/${/\/./.test(pattern) ? '' : '**/'}${rest}`;
 }
 
 /** The configuration files, as a feature of the controller. They are read when they are needed, so an edit applies at once. */
-export class Config implements IFeature, IConfiguredDenials {
+export class Config implements IFeature, IConfigured {
   readonly handlers: Pick<IHandlers, keyof typeof CONFIG_COMMANDS> = {
     config: async ({ workspaceRoot, profile }) => this.#describe(await this.#authorize(workspaceRoot), profile),
     'config-trust': (request) => this.#trust(request),
@@ -61,20 +76,43 @@ export class Config implements IFeature, IConfiguredDenials {
     return [...this.#records.denialsOf(workspaceRoot), ...denialsIn(this.#files.ofUser(env))];
   }
 
+  /** A file that cannot be read gives none, since this is asked when a turn has already spent its tokens. */
+  pricesFor(workspaceRoot: string, env: IEnvironment): IPrices {
+    try {
+      const tables = this.#read(workspaceRoot, env).map((source) => layerOf(source, 'prices') as IPrices);
+      return Object.assign({}, ...tables.reverse());
+    } catch {
+      return {};
+    }
+  }
+
+  /** Who is told of the workspace's jobs. The project's file and the user's both count. */
+  receiversFor(workspaceRoot: string, env: IEnvironment): IReceiver[] {
+    return this.#read(workspaceRoot, env).flatMap((source) =>
+      usableSettings(source, 'notify').map(({ name, value }) => ({
+        kind: name as IReceiver['kind'],
+        target: name === 'webhook' ? expandVariables(String(value), env, source.path) : String(value),
+      })),
+    );
+  }
+
   forWorktree(workspaceRoot: string): IWorktreeConfig {
     const sources = this.#read(workspaceRoot);
     const [project] = sources;
     const lists = (name: string): string[][] =>
       sources.map((each) => valuesNamed(usableSettings(each, 'worktree'), name));
     const strongest = (name: string): string[] => lists(name).find((values) => values.length > 0) ?? [];
+    const subfolder = relative(projectFolders(workspaceRoot).at(-1) ?? '', dirname(project.path));
     const isWithheld = (setting: ISetting): boolean => setting.section === 'worktree' && grantsRight(setting);
     return {
-      include: lists('include').reverse().flat(),
+      include: [...(lists('include')[1] ?? []), ...(lists('include')[0] ?? []).map((each) => fromTop(each, subfolder))],
       setup: strongest('setup'),
       cleanup: strongest('cleanup'),
       portVariables: strongest('portVariables'),
       timeoutMs: 1000 * Number(strongest('timeout')[0] ?? DEFAULT_TIMEOUT_SECONDS),
       untrustedFile: !project.isTrusted && project.settings.some(isWithheld) ? project.path : null,
+      hasUntrustedCleanup:
+        !project.isTrusted && project.settings.some((each) => isWithheld(each) && each.name === 'cleanup'),
     };
   }
 
@@ -82,9 +120,12 @@ export class Config implements IFeature, IConfiguredDenials {
     return authorizeWorkspace(this.#services.allowedRoots, workspaceRoot);
   }
 
-  #read(workspaceRoot: string): [project: IWeighedSource, user: IWeighedSource] {
+  #read(
+    workspaceRoot: string,
+    env: IEnvironment = this.#services.registry.environments.current,
+  ): [project: IWeighedSource, user: IWeighedSource] {
     const project = this.#files.ofProject(workspaceRoot);
-    const user = this.#files.ofUser(this.#services.registry.environments.current);
+    const user = this.#files.ofUser(env);
     const isTrusted = project.exists && this.#records.trustedDigestOf(project) === rightsDigestOf(project);
     return [
       { ...project, isTrusted },
@@ -164,6 +205,7 @@ export class Config implements IFeature, IConfiguredDenials {
       rules: {
         allow: valuesNamed([...settingsOf('rules'), ...ofProfile], 'allow'),
         deny: valuesNamed(ofProfile, 'deny'),
+        unmatched: valuesNamed([...ofProfile, ...settingsOf('rules')], 'unmatched')[0] as IRules['unmatched'],
       },
       warning: keys ? `${project.path} is not trusted as it is now, so this is left out: ${keys}. ${advice}` : null,
     };

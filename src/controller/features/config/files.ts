@@ -51,7 +51,7 @@ export class ConfigFiles {
   /** `stems` are the places where the file may be, without its extension. */
   #read(scope: IConfigScope, stems: string[]): IConfigSource {
     const [path, other] = stems.flatMap((stem) => [`${stem}.yaml`, `${stem}.yml`]).filter((each) => existsSync(each));
-    if (!path) return { scope, path: `${stems.at(-1)}.yaml`, exists: false, settings: [] };
+    if (!path) return { scope, path: `${stems[0]}.yaml`, exists: false, settings: [] };
     if (other) throw invalidConfig(path, `There is also ${other}. Keep one of them.`);
     const stats = statSync(path);
     const signature = signatureOf(stats);

@@ -20,12 +20,14 @@ export interface ISetting {
 }
 
 /** The tables and lists whose values are text, even where YAML would read a number or a boolean. */
-const TEXT_KEYS = ['env', 'metadata', 'args', 'headers', 'setup', 'cleanup', 'model', 'base'];
+const TEXT_KEYS = ['env', 'metadata', 'args', 'headers', 'setup', 'cleanup', 'command', 'model', 'base'];
 const KEYS = [
   ConfigFileSchema,
   RunDefaultsSchema,
   ConfigFileSchema.shape.rules.unwrap(),
   ConfigFileSchema.shape.worktree.unwrap(),
+  ConfigFileSchema.shape.notify.unwrap(),
+  ConfigFileSchema.shape.prices.unwrap().valueType,
 ].flatMap(({ shape }) => Object.keys(shape));
 
 export function invalidConfig(file: string, problem: string, line?: number): HqError {
@@ -99,6 +101,13 @@ export function parseConfig(file: string, text: string): ISetting[] {
   const [error] = [...document.errors, ...document.warnings];
   if (error)
     throw invalidConfig(file, `This is not valid YAML: ${error.message}.`, lineCounter.linePos(error.pos[0]).line);
+  const { visit } = loadYaml();
+  visit(document, {
+    Alias: (_key, alias): void => {
+      const problem = `YAML takes *${alias.source} for a reference. Put quotes around a value that starts with a star.`;
+      if (!alias.resolve(document)) throw invalidConfig(file, problem, lineCounter.linePos(alias.range?.[0] ?? 0).line);
+    },
+  });
   const findLine = (path: IPath): number => lineOf(document, lineCounter, path);
   let data: unknown;
   try {

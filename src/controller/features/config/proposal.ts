@@ -1,6 +1,6 @@
 // Proposes a project's configuration file from the files in its folder.
 
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessMissing } from '../../../shared/node/files.ts';
 
@@ -46,11 +46,23 @@ function lacksSubmodule(folder: string): boolean {
   );
 }
 
+/** The command for the folder itself or, if it has none, for each folder in it that has a lock file. */
+function installCommands(folder: string, tools: Record<string, string>): string[] {
+  const commandIn = (inner: string, files: RegExp): string | undefined =>
+    Object.entries(tools).find(([file]) => files.test(file) && existsSync(join(folder, inner, file)))?.[1];
+  const own = commandIn('.', /./);
+  if (own) return [own];
+  return readdirSync(folder).flatMap((name): string[] => {
+    const command = /^\w[\w.-]*$/.test(name) && name !== 'node_modules' && commandIn(name, /lock/);
+    return command ? [`cd ${name} && ${command}`] : [];
+  });
+}
+
 export function proposeConfig(folder: string): string {
   const has = (name: string): boolean => existsSync(join(folder, name));
   const commands = [
     ...(lacksSubmodule(folder) ? ['git submodule update --init --recursive'] : []),
-    ...INSTALLERS.flatMap((tools) => Object.entries(tools).find(([file]) => has(file))?.[1] ?? []),
+    ...INSTALLERS.flatMap((tools) => installCommands(folder, tools)),
   ];
   const localFiles = has('.worktreeinclude') ? [] : LOCAL_FILES.filter(has);
   const lines = [

@@ -38,7 +38,7 @@ export function layerOf(source: IWeighedSource, section: string): IRunLayer {
   const named = source.settings.find((setting) => setting.section === section && setting.name === 'provider');
   const layer: Record<string, unknown> = { forProvider: named?.value };
   for (const { name, entry, value } of usableSettings(source, section)) {
-    if (RULE_LISTS.includes(name)) continue;
+    if (RULE_LISTS.includes(name) || name === 'unmatched') continue;
     layer[name] = entry === undefined ? value : { ...(layer[name] as object | undefined), [entry]: value };
   }
   return layer;
@@ -61,10 +61,10 @@ export function listValues(sources: IWeighedSource[], profile: string | undefine
     const needsTrust = scope === 'project' && grantsRight(setting);
     const winner = winners.get(slotOf(setting));
     const isInForce = RULE_LISTS.includes(name) || (winner?.source === source && winner.setting.section === section);
-    const isSecret = scope === 'user' && (name === 'env' || name === 'mcpServers');
+    const isSecret = scope === 'user' && ['env', 'mcpServers', 'webhook'].includes(name);
     return {
       key: [section, name, entry].filter(Boolean).join('.'),
-      value: isSecret ? null : (value as IConfigValue['value']),
+      value: isSecret ? null : value,
       scope,
       file,
       line,

@@ -13,6 +13,7 @@ export type IConfigServices = ICore<typeof CONFIG_STORE.operations>;
 /** The settings that run nothing and grant nothing. Any other needs trust, so a new one does until it is listed here. */
 const HARMLESS = [
   'deny',
+  'unmatched',
   'model',
   'effort',
   'developerInstructions',
@@ -24,7 +25,11 @@ const HARMLESS = [
   'timeout',
 ];
 
-export function grantsRight({ name, value }: ISetting): boolean {
+export function grantsRight({ section, name, value }: ISetting): boolean {
+  // A price of nothing would lift a limit on cost.
+  if (section === 'prices') return true;
+  // These would take away a protection that the user's own file asks for.
+  if (['worktree', 'checkpoints'].includes(name) && value === false) return true;
   return !HARMLESS.includes(name) && !((name === 'sandbox' || name === 'permissionMode') && isStrictestSetting(value));
 }
 

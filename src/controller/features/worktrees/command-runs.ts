@@ -35,6 +35,8 @@ interface IRunOptions {
 /** One set-up, clean-up, check or command in a worktree. Its log replaces that of the one before. */
 export class CommandRun implements Disposable {
   step: string | null = null;
+  /** Aborts when a person ends the run. */
+  readonly canceling: AbortController = new AbortController();
   readonly #options: IRunOptions;
   #text = '';
 
@@ -58,7 +60,7 @@ export class CommandRun implements Disposable {
     const { worktree, recordDirectory, timeoutMs } = this.#options;
     const env = { ...withoutGitLocation(this.#options.env), ...worktreeVariables(worktree) };
     const deadline = awakeTimeout(timeoutMs);
-    const signal = AbortSignal.any([this.#options.signal, deadline]);
+    const signal = AbortSignal.any([this.#options.signal, this.canceling.signal, deadline]);
     this.begin(`$ ${command}`);
     const exitCode = await runShellCommand(recordDirectory, {
       command,
@@ -71,7 +73,7 @@ export class CommandRun implements Disposable {
       this.begin(
         deadline.aborted
           ? `It was ended after ${timeoutMs / 1000} seconds, which is worktree.timeout.`
-          : 'It was ended, since the controller stopped.',
+          : `It was ended, ${this.canceling.signal.aborted ? 'as you asked' : 'since the controller stopped'}.`,
       );
     return exitCode;
   }
@@ -128,6 +130,12 @@ export class CommandRuns {
     const run = this.#running.get(path);
     if (run) return { step: run.step, text: run.tail(Math.min(limit, LOG_CHARACTERS)) };
     return { step: null, text: lastOfText(unlessMissing(() => readFileSync(logPathOf(path), 'utf8')) ?? '', limit) };
+  }
+
+  /** Ends a worktree's run, and returns whether it had one. */
+  cancel({ path }: IWorktree): boolean {
+    this.#running.get(path)?.canceling.abort();
+    return this.#running.has(path);
   }
 
   /** Ends every command, now and from now on. */

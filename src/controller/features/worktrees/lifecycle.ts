@@ -10,6 +10,7 @@ import { commitOf, commonDirectoryOf, type ICheckout, listCommits, worktreeCheck
 import type { Git } from './git.ts';
 import { findHooks } from './hooks.ts';
 import { recordingSetUpFiles } from './ignored-work.ts';
+import { addCopied, readCopied } from './private-files.ts';
 import { shareFilterKeys } from './trial-checkout.ts';
 import { listAbandonedTips } from './unmerged.ts';
 
@@ -82,6 +83,7 @@ async function make(repository: Git, checkout: ICheckout, worktree: IWorktree, i
   const source = tip ? [draft, branch] : ['--no-track', '-b', branch, draft, baseCommit];
   await repository.run(['worktree', 'add', '--quiet', '--no-checkout', ...source]);
   shareFilterKeys(commonDirectoryOf(checkout), gitDirectory);
+  if (worktree.sourcePath) addCopied(gitDirectory, readCopied(join(gitDirectory, '..', basename(worktree.sourcePath))));
   const files = repository.at(draft);
   // With 0, Git writes files on every core.
   const workers = (await repository.textOrNull(['config', 'checkout.workers'])) ?? '0';

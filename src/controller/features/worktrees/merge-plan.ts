@@ -9,6 +9,7 @@ import { commitOf, currentBranch, draftCommit, type ICheckout, listCommits } fro
 import { ABSENT, compareTrees, type IChange, listChanges, newEntryOf, oldEntryOf, SUBMODULE } from './diff.ts';
 import { digestOf } from './digest.ts';
 import { type Git, nameSome, readable } from './git.ts';
+import { setUpFileTest } from './ignored-work.ts';
 import { listNested } from './nested.ts';
 import { writingTo } from './object-store.ts';
 import { fileAt, findApplied } from './partial-merge.ts';
@@ -202,7 +203,7 @@ export async function planMerge(
     (await offBranchRefusal(checkout, worktree)) ??
     (await midMergeRefusal(checkout, worktree)) ??
     (await leftOutRefusal(staged.git, changes, source)) ??
-    (isSquash ? null : await committedPrivateRefusal(repository, checkout.privatePaths, [head, `^${ours}`])) ??
+    (isSquash ? null : await committedPrivateRefusal(repository, checkout, [head, `^${ours}`])) ??
     (await unfinishedRefusal(repository)) ??
     ('refusal' in merged ? merged.refusal : await overwriteRefusal(repository, changes, pending));
   const historyOnly =
@@ -213,6 +214,14 @@ export async function planMerge(
           `The history of ${into} also gains content that the diff does not show, since it was committed and then deleted or reverted: ${nameSome(historyOnly)}.`,
         ]
       : [];
+  const isFromSetUp = setUpFileTest(checkout);
+  const leftOut = [...checkout.privatePaths].filter(
+    (path) => statsOf(checkout.git, path)?.isFile() && !isFromSetUp(path),
+  );
+  if (leftOut.length > 0)
+    warnings.push(
+      `These come from private files of your checkout, so their changes are left out: ${nameSome(leftOut)}.`,
+    );
   const digest = digestOf(
     'worktree-merge',
     threadId,

@@ -7,13 +7,14 @@ import type { ICore, IPlace } from '../../core/index.ts';
 import { statePaths } from '../../system/state-root.ts';
 import type { Config } from '../config/index.ts';
 import type { History } from '../history/index.ts';
-import { commonDirectoryOf, findCheckout, type ICheckout, worktreeCheckout } from './checkout.ts';
+import { commitOf, commonDirectoryOf, findCheckout, type ICheckout, worktreeCheckout } from './checkout.ts';
 import { CheckpointStore } from './checkpoint-store.ts';
 import { CommandRuns } from './command-runs.ts';
 import { Git } from './git.ts';
 import { checkFullyMade, checkInPlace } from './lifecycle.ts';
 import type { IMergeSource } from './merge-plan.ts';
 import { openStore } from './object-store.ts';
+import { findRenamedCopies } from './private-files.ts';
 import type { IWorktreeOperations } from './records.ts';
 
 export type IWorktreeServices = ICore<IWorktreeOperations> & { config: Config; history: History };
@@ -59,7 +60,9 @@ export class Repositories {
     checkInPlace(worktree);
     const checkout = await worktreeCheckout(git, worktree);
     checkFullyMade(worktree, checkout.gitDirectory);
-    return checkout;
+    if (checkout.privatePaths.size === 0) return checkout;
+    const renamed = await findRenamedCopies(checkout, (await commitOf(git, 'HEAD')) ?? worktree.baseCommit);
+    return { ...checkout, privatePaths: new Set([...checkout.privatePaths, ...renamed]) };
   }
 
   async mergeSourceOf({ threadId, workspaceRoot }: IPlace, worktree: IWorktree): Promise<IMergeSource> {

@@ -1,14 +1,18 @@
 // Decides which commit and which files a new worktree starts from.
 
 import { invalidRequest } from '../../../shared/base/errors.ts';
-import type { IWorktreeOption } from '../../contracts/worktrees/worktrees.ts';
+import type { IWorktree, IWorktreeOption } from '../../contracts/worktrees/worktrees.ts';
 import type { IPlace, IWorktreePlan } from '../../core/index.ts';
 import { commitOf, currentBranch, draftCommit, type ICheckout, identityFor } from './checkout.ts';
+import type { Git } from './git.ts';
 import { copyIndex, stageAll } from './reading.ts';
 import type { Repositories } from './repositories.ts';
 import { findInstructionFiles } from './setup/included-files.ts';
 
-export type IStartingPoint = Pick<IWorktreePlan, 'baseCommit' | 'baseBranch' | 'startTree' | 'hasCarriedChanges'>;
+export type IStartingPoint = Pick<
+  IWorktreePlan,
+  'baseCommit' | 'baseBranch' | 'startTree' | 'startRef' | 'sourcePath' | 'hasCarriedChanges'
+>;
 
 /** The commit that a checkout is at, and the tree of its files if some are uncommitted. The checkout stays as it is. */
 export async function readWork(
@@ -31,8 +35,15 @@ async function fromThread(repositories: Repositories, source: IPlace, own: IChec
   return {
     baseCommit: head,
     startTree: tree,
+    startRef: source.worktree?.startRef,
+    sourcePath: source.worktree?.path,
     baseBranch: source.worktree ? source.worktree.baseBranch : await currentBranch(own.git),
   };
+}
+
+/** The full name of the branch that a worktree started from, while that exists, or else of the one that it merges into. */
+export async function startingBranchOf(repository: Git, { startRef, baseBranch }: IWorktree): Promise<string | null> {
+  return startRef && (await commitOf(repository, startRef)) ? startRef : baseBranch && `refs/heads/${baseBranch}`;
 }
 
 /** `own` is the person's checkout. */
@@ -53,6 +64,8 @@ export async function findStartingPoint(
     );
   if (fromThreadId)
     return fromThread(repositories, await repositories.services.store.call('readOwnPlace', fromThreadId), own);
+  const named = base && (await git.textOrNull(['rev-parse', '--symbolic-full-name', base]));
+  if (named && /^refs\/(heads|remotes)\//.test(named)) return { baseCommit, baseBranch, startRef: named };
   if (!withChanges) return { baseCommit, baseBranch };
   if ((await git.text(['ls-files', '--unmerged'])) !== '')
     throw invalidRequest(

@@ -45,6 +45,11 @@ export class Worktrees implements IFeature, IThreadFiles {
         requireWorktree(await this.#services.store.call('readOwnPlace', threadId)),
         limit,
       ),
+    'worktree-stop': async ({ threadId }) => ({
+      wasRunning: this.#repositories.runs.cancel(
+        requireWorktree(await this.#services.store.call('readOwnPlace', threadId)),
+      ),
+    }),
     'workspace-move': ({ from, to }) => this.#whereabouts.attach(from, to),
   };
   readonly #services: IWorktreeServices;
@@ -129,7 +134,8 @@ export class Worktrees implements IFeature, IThreadFiles {
       : head;
     // Set-up commands run outside any sandbox, so they must not run on files that an agent wrote.
     const skipsCommands = baseCommit !== plan.baseCommit || undefined;
-    return { ...plan, baseCommit, baseBranch: parent.worktree.baseBranch, skipsCommands };
+    const { baseBranch, startRef, path: sourcePath } = parent.worktree;
+    return { ...plan, baseCommit, baseBranch, startRef, sourcePath, skipsCommands };
   }
 
   async open(

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { IProviderInput, IProviderInputFile } from '../port.ts';
 import { labelTextFile, toBase64 } from '../wire.ts';
@@ -47,4 +48,20 @@ export function fencedValue(answer: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** A loaded prompt without the text files before it. The agent joins the blocks, so only a file's hash shows where it ends. */
+export function withoutAttachments(text: string): string {
+  const [label = '', digest] = /^Attached file ".*" \(sha256 (\w+)\):\n/.exec(text) ?? [];
+  const hash = createHash('sha256');
+  for (
+    let start = label.length, end = text.indexOf('\n', start);
+    digest && end !== -1;
+    end = text.indexOf('\n', start + 1)
+  ) {
+    hash.update(text.slice(start, end));
+    if (hash.copy().digest('hex') === digest) return withoutAttachments(text.slice(end + 1));
+    start = end;
+  }
+  return text;
 }

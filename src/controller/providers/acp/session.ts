@@ -143,6 +143,7 @@ export class AcpSession implements IProviderSession {
       transcript,
       savedNotices,
       isOwnTool,
+      currentModel: () => this.#selectors.current().model ?? null,
     };
     connection.listener = {
       update: (id, update): void => {

@@ -2,7 +2,7 @@ import type { IHistoryTurn } from '../../contracts/history/history.ts';
 import { blockText } from './content.ts';
 import type { IDialect } from './dialects.ts';
 import type { IBlock, IUpdate } from './frames.ts';
-import { withoutNote } from './input.ts';
+import { withoutAttachments, withoutNote } from './input.ts';
 import { type ISavedNotice, type ISavedTurn, isPromptOf } from './saved-notices.ts';
 import { type IEntry, isConversation, TurnItems } from './turn-items.ts';
 
@@ -138,6 +138,6 @@ export class Replay {
     const saved = index === -1 ? undefined : this.#savedTurns.shift();
     const turn = this.#beginTurn(saved?.notices);
     for (const id of saved?.deniedCallIds ?? []) turn.deniedCallIds.add(id);
-    turn.add({ kind: 'user-message', text, sentText: text, images });
+    turn.add({ kind: 'user-message', text, sentText: withoutAttachments(text), images });
   }
 }

@@ -38,6 +38,7 @@ export interface ITurnPlace {
   savedNotices: SavedNotices;
   /** Whether a tool is one of the controller's own, which checks each call itself. */
   isOwnTool(name: string): boolean;
+  currentModel(): string | null;
 }
 
 /** One prompt, from its sending to its answer. The protocol has no turn IDs, so the turn has its action's ID. */
@@ -227,7 +228,8 @@ export class AcpTurn {
     this.isCompleted = outcome.state === 'completed';
     this.#abandon(undefined);
     Object.assign(transcript?.turns.get(id) ?? {}, { state: outcome.state, completedAt: Date.now() });
-    events.turnCompleted({ turnId: id, requestId: id, text: this.#items.answer, ...outcome });
+    const spending = outcome.usage ? [{ model: this.#place.currentModel(), usage: outcome.usage }] : [];
+    events.turnCompleted({ turnId: id, requestId: id, text: this.#items.answer, spending, ...outcome });
   }
 
   /** Gives up on the turn after an error. If the process has ended, the session reports that itself. */

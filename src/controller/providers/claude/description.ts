@@ -36,6 +36,8 @@ export const CLAUDE_DESCRIPTION: IProviderDescription = {
     mcpServers: true,
     httpMcpServers: true,
     sseMcpServers: true,
+    metering: true,
+    ownCost: true,
   },
   settings: {
     model: { changeMode: 'live', choices: null },

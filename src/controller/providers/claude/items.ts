@@ -29,7 +29,7 @@ const SAVED_OUTPUT = /^<persisted-output>\s*Output too large \(([^)\n]*)\)[^\n]*
  * the CLI.
  */
 const DENIAL =
-  /^(PreToolUse:\S+ hook |The user declined this\.|The user doesn't want to proceed with this tool use|Permission (to use|for this) [\s\S]*(has been|was) denied|Claude requested permissions to |File is (in a directory that is )?(denied|covered) by)/;
+  /^(PreToolUse:\S+ hook |Denied by the rule "|The user declined this\.|The user doesn't want to proceed with this tool use|Permission (to use|for this) [\s\S]*(has been|was) denied|Claude requested permissions to |File is (in a directory that is )?(denied|covered) by)/;
 /** The CLI words a call that was interrupted as a denial, and then adds this. */
 const STOPPED_WHILE_RUNNING = 'this call was stopped while running';
 export const ATTACHMENT_LABEL = /^Attached file "[^\n]*" \(sha256 [\da-f]{64}\):\n/;

@@ -78,6 +78,10 @@ export class ClaudeProcess {
     });
   }
 
+  get runningTurn(): ClaudeTurn | null {
+    return this.#current;
+  }
+
   get isBusy(): boolean {
     return this.#turns.length > 0 || this.tasks.isBusy || this.prompts.isWaiting;
   }
@@ -329,7 +333,7 @@ export class ClaudeProcess {
     const usage = this.usage.afterResult(frame);
     this.denials.result(frame);
     const namesNoSource = frame.user_message_uuids.length === 0 && !frame.origin;
-    (this.#current ?? this.#ours)?.addUsage(usage);
+    (this.#current ?? this.#ours)?.addSpending(usage);
     for (const turn of this.#turns) {
       const named = namesNoSource && turn === this.#current ? [turn.identity.turnId] : frame.user_message_uuids;
       if (turn !== this.#current && !named.some((uuid) => turn.unanswered.has(uuid))) continue;

@@ -50,11 +50,11 @@ export class ClaudePrompts {
     this.#events.prompt({ id, turnId, isBlocking, kind, presentation, edits, detailPath });
   }
 
-  async reply(id: string, response: IApprovalResponse): Promise<void> {
+  async reply(id: string, response: IApprovalResponse, reason: string | undefined): Promise<void> {
     const prompt = this.#open.get(id);
     if (!prompt) throw promptGone(CLAUDE, true);
     prompt.acknowledgement = deferred();
-    this.#connection.respond(id, { response: prompt.request.nativeResponse(response) });
+    this.#connection.respond(id, { response: prompt.request.nativeResponse(response, reason) });
     return prompt.acknowledgement.promise;
   }
 

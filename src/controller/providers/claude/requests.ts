@@ -143,14 +143,18 @@ function present(
   };
 }
 
-function nativeResponse(request: IToolRequest, response: IApprovalResponse): object {
+function nativeResponse(
+  request: IToolRequest,
+  response: IApprovalResponse,
+  message: string = 'The user declined this.',
+): object {
   if (response.kind === 'answers') {
     const answers = Object.entries(response.answers).map(([question, chosen]) => [question, chosen.join(', ')]);
     return { behavior: 'allow', updatedInput: { ...request.input, answers: Object.fromEntries(answers) } };
   }
   return response.kind === 'decision' && response.decision === 'accept'
     ? { behavior: 'allow' }
-    : { behavior: 'deny', message: 'The user declined this.' };
+    : { behavior: 'deny', message };
 }
 
 export interface IAnswerable
@@ -159,7 +163,7 @@ export interface IAnswerable
   toolUseId: string | null;
   /** The subagent that asks, if one does. */
   agentId?: string | undefined;
-  nativeResponse(response: IApprovalResponse): object;
+  nativeResponse(response: IApprovalResponse, reason: string | undefined): object;
 }
 
 function readElicitation(native: unknown): IAnswerable | null {
@@ -181,7 +185,7 @@ function readToolRequest(native: unknown): IAnswerable | null {
     isBlocking: !request.non_blocking,
     toolUseId: request.tool_use_id,
     agentId: request.agent_id,
-    nativeResponse: (response) => nativeResponse(request, response),
+    nativeResponse: (response, reason) => nativeResponse(request, response, reason),
   };
 }
 

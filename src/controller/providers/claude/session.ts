@@ -27,6 +27,7 @@ import { CLAUDE } from './cli.ts';
 import { runControl, startMcpLogin } from './controls.ts';
 import { type IHookHandlers, REFUSE_WORKTREES, serveHooks } from './hooks.ts';
 import { toUserMessage } from './input.ts';
+import { meteringHooks } from './metering.ts';
 import { startOwnServers } from './own-servers.ts';
 import type { ClaudeProcess } from './process.ts';
 import { hideFromSandbox } from './sandbox.ts';
@@ -58,6 +59,7 @@ interface IRunning {
 export class ClaudeSession implements IProviderSession {
   readonly nativeId: string;
   readonly lineage: INativeLineage;
+  readonly explainsRefusals = true;
   hasAgentTools = false;
   readonly #options: ISessionOptions;
   readonly #events: IProviderSessionEvents;
@@ -66,7 +68,7 @@ export class ClaudeSession implements IProviderSession {
   readonly #closing = new AbortController();
   #name: string;
   #hasHistory: boolean;
-  readonly #hooks: IHookHandlers;
+  readonly #hooksOf: (process: ClaudeProcess) => IHookHandlers;
   readonly #place: Pick<ISessionRequest, 'env' | 'workspaceRoot'>;
   readonly #toolServer: SessionToolServer;
   readonly #mcpServers: ISessionRequest['mcpServers'];
@@ -96,7 +98,10 @@ export class ClaudeSession implements IProviderSession {
     this.#place = request;
     this.#toolServer = new SessionToolServer(options.agentTools, request.tools, () => this.nativeId);
     this.#mcpServers = request.mcpServers;
-    this.#hooks = request.mustStayInWorkspace ? REFUSE_WORKTREES : {};
+    this.#hooksOf = (process) => ({
+      ...(request.mustStayInWorkspace && REFUSE_WORKTREES),
+      ...(request.isMetered && meteringHooks(process, events)),
+    });
     this.#events = {
       ...events,
       permissionModeChanged: (permissionMode: string): void => {
@@ -179,9 +184,9 @@ export class ClaudeSession implements IProviderSession {
     await this.#running?.process.interrupt(turnId);
   }
 
-  async reply(promptId: string, response: IApprovalResponse): Promise<void> {
+  async reply(promptId: string, response: IApprovalResponse, _call: IProviderCall, reason?: string): Promise<void> {
     if (!this.#running) throw promptGone(CLAUDE, true);
-    await this.#running.process.prompts.reply(promptId, response);
+    await this.#running.process.prompts.reply(promptId, response, reason);
   }
 
   rename(name: string, { signal }: IProviderCall): Promise<void> {
@@ -324,7 +329,10 @@ export class ClaudeSession implements IProviderSession {
           ...instructionFields(settings),
           ...serveTools(connection, this.#toolServer),
           forwardSubagentText: true,
-          hooks: serveHooks(connection, { ...this.#hooks, PreToolUse: (input) => process.denials.check(input) }),
+          hooks: serveHooks(connection, {
+            ...this.#hooksOf(process),
+            PreToolUse: (input) => process.denials.check(input),
+          }),
         }),
         connection.control('get_settings'),
         connection.control('rename_session', { title: this.#name, session_id: this.nativeId }),

@@ -26,6 +26,7 @@ type IShape = Pick<
   | 'workspaceRoot'
   | 'settings'
   | 'mustStayInWorkspace'
+  | 'isMetered'
   | 'env'
   | 'ownEnvNames'
   | 'worktreeEnvNames'
@@ -54,6 +55,7 @@ function relayTo(spare: ISpare): IProviderSessionEvents {
     permissionModeChanged: (mode) => spare.listener.permissionModeChanged?.(mode),
     replaced: (id) => spare.listener.replaced?.(id),
     checkCall: async (call) => (await spare.listener.checkCall?.(call)) ?? null,
+    checkSpending: async (progress) => (await spare.listener.checkSpending?.(progress)) ?? null,
     denied: (denial) => spare.listener.denied?.(denial),
     dying: () => spare.listener.dying?.(),
     lost: (loss) => spare.listener.lost?.(loss),
@@ -78,6 +80,7 @@ export class SpareSession {
       workspaceRoot,
       settings: {},
       mustStayInWorkspace: false,
+      isMetered: false,
       env: context.env,
       ownEnvNames: [],
       worktreeEnvNames: [],

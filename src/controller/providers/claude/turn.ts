@@ -1,9 +1,10 @@
 import { deferred, type IDeferred } from '../../../shared/base/async.ts';
-import type { ITokenUsage } from '../../contracts/threads/receipts.ts';
 import { processClock } from '../../system/process-table.ts';
+import type { IModelSpending } from '../port-spending.ts';
 import type { IProviderTurn, IProviderTurnOutcome } from '../port-turns.ts';
-import { addUsage } from '../token-usage.ts';
+import { addUsage, NO_USAGE } from '../token-usage.ts';
 import { CutAnswer } from './cut-answer.ts';
+import { combineSpending } from './usage-meter.ts';
 
 /**
  * A turn as callers see it. The CLI runs a second turn, with a result of its own, for steering that comes while the
@@ -40,7 +41,9 @@ export class ClaudeTurn {
   /** Why a hook stopped the turn, which the result does not repeat. */
   hookStopReason: string | undefined;
   readonly answer: CutAnswer = new CutAnswer();
-  #usage: ITokenUsage | null = null;
+  /** What the turn has spent so far. */
+  spending: IModelSpending[] = [];
+  #isCounted = false;
   #outcome: IProviderTurnOutcome | undefined;
   /** The outcome is fixed, whatever results follow while the turn's subagents are being stopped. */
   #isDecided = false;
@@ -56,7 +59,9 @@ export class ClaudeTurn {
 
   /** The turn's outcome. With no result, its input was withdrawn before it ran. */
   get outcome(): IProviderTurnOutcome {
-    return { ...(this.#outcome ?? { ...this.identity, state: 'interrupted', text: null }), usage: this.#usage };
+    const { spending } = this;
+    const usage = this.#isCounted ? spending.reduce((sum, each) => addUsage(sum, each.usage), NO_USAGE) : null;
+    return { ...(this.#outcome ?? { ...this.identity, state: 'interrupted', text: null }), usage, spending };
   }
 
   expect(uuid: string): Promise<void> {
@@ -85,8 +90,9 @@ export class ClaudeTurn {
     this.#isDecided = true;
   }
 
-  addUsage(usage: ITokenUsage | null): void {
-    if (usage) this.#usage = addUsage(this.#usage, usage);
+  addSpending(more: IModelSpending[] | null): void {
+    this.#isCounted ||= more !== null;
+    this.spending = combineSpending(this.spending, more ?? []);
   }
 
   fail(error: unknown): void {

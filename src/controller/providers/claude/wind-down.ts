@@ -71,7 +71,7 @@ export class WindDown {
         ? [
             ...[...sleeping, ...(turn.isStopping ? running : [])].map(stop),
             tasks.stopped(),
-            usage.read(connection).then((used) => turn.addUsage(used)),
+            usage.read(connection).then((used) => turn.addSpending(used)),
             turn.isStopping ? connection.endDetachedSince(turn.startedAt) : Promise.resolve(),
           ]
         : []),

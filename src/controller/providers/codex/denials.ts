@@ -1,4 +1,4 @@
-// Parses the tool calls that `DenialHook` reports, and decides which denials can be enforced on Codex.
+// Parses the tool calls that `OwnHooks` reports, and decides which denials can be enforced on Codex.
 
 import { z } from 'zod';
 import { hookVerdict, type IToolCall } from '../port-denials.ts';

@@ -128,7 +128,7 @@ function receiveRequest(thread: IThreadState, id: IRequestId, method: string, me
     output.addUnsaved({ kind: 'question', text: describeAnswers(request.presentation.questions, response) }, turnId);
   };
   prompts.noteAsked(params);
-  if (request) prompts.receive(id, request, turnId, onReplied);
+  if (request) prompts.receive(id, request, message, onReplied);
   else if (toolResult) void toolResult.then((result) => connection.respond(id, result));
   else if (thread.isOurs) connection.refuse(id);
 }

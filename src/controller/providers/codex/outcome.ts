@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { HqError } from '../../../shared/base/errors.ts';
 import type { ITokenUsage } from '../../contracts/threads/receipts.ts';
+import type { IModelSpending } from '../port-spending.ts';
 import type { IProviderTurn, IProviderTurnOutcome } from '../port-turns.ts';
 import { addUsage } from '../token-usage.ts';
 import { stoppedByHook, unknownEnding } from '../turn-errors.ts';
@@ -47,8 +48,8 @@ function rankAsAnswer({ phase, delivery }: IItem): number {
 /** Collects the answer, the token usage and the hook runs of a running turn, from which its outcome is built. */
 export class TurnRecord {
   #usage: ITokenUsage | null = null;
-  /** The last usage total seen, by thread, since each subagent has a total of its own. */
-  readonly #lastTotals = new Map<string, string>();
+  /** What each agent has spent, by thread, with the last total that Codex gave for it. */
+  readonly #byThread = new Map<string, { total: string; usage: ITokenUsage; requestCount: number }>();
   #message: IItem | undefined;
   #hookStop: HqError | undefined;
 
@@ -59,9 +60,15 @@ export class TurnRecord {
   addUsage(params: unknown): void {
     const { data } = UsageSchema.safeParse(params);
     const total = JSON.stringify(data?.tokenUsage.total);
-    if (!data || total === this.#lastTotals.get(data.threadId)) return;
-    this.#lastTotals.set(data.threadId, total);
+    const before = this.#byThread.get(data?.threadId ?? '');
+    if (!data || total === before?.total) return;
+    const usage = addUsage(before?.usage ?? null, data.tokenUsage.last);
+    this.#byThread.set(data.threadId, { total, usage, requestCount: (before?.requestCount ?? 0) + 1 });
     this.#usage = addUsage(this.#usage, data.tokenUsage.last);
+  }
+
+  spending(modelOf: (threadId: string) => string | null): IModelSpending[] {
+    return [...this.#byThread].map(([id, { usage, requestCount }]) => ({ model: modelOf(id), usage, requestCount }));
   }
 
   addItem(item: IItem): void {

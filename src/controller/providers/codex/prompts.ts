@@ -1,4 +1,4 @@
-import { deferred, type IDeferred } from '../../../shared/base/async.ts';
+import { deferred, type IDeferred, ignore } from '../../../shared/base/async.ts';
 import type { HqError } from '../../../shared/base/errors.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import { promptGone } from '../cli-errors.ts';
@@ -12,6 +12,8 @@ import { makeApprovedFolders } from './sandbox.ts';
 interface IOpenPrompt {
   requestId: IRequestId;
   request: IAnswerable;
+  /** The subagent that asks, if one does. */
+  subagentId: string | undefined;
   onReplied(response: IApprovalResponse): void;
   acknowledgement?: IDeferred<void>;
 }
@@ -40,13 +42,13 @@ export class CodexPrompts {
   receive(
     requestId: IRequestId,
     request: IAnswerable,
-    turnId: string | null,
+    { turnId, subagentId }: { turnId: string | null; subagentId: string | undefined },
     onReplied: IOpenPrompt['onReplied'],
   ): void {
     const id = String(requestId);
     // A resume replays the requests that are still open.
     if (this.#open.has(id)) return;
-    this.#open.set(id, { requestId, request, onReplied });
+    this.#open.set(id, { requestId, request, subagentId, onReplied });
     this.#events.prompt({
       id,
       turnId,
@@ -55,6 +57,13 @@ export class CodexPrompts {
       presentation: request.presentation,
       edits: request.edits,
     });
+  }
+
+  /** Adds a note to what the asking agent's model reads next, since Codex takes no reason with a refusal. */
+  async explain(id: string, ownThreadId: string, text: string): Promise<void> {
+    const threadId = this.#open.get(id)?.subagentId ?? ownThreadId;
+    const items = [{ type: 'message', role: 'developer', content: [{ type: 'input_text', text }] }];
+    await this.#connection.request('thread/inject_items', { threadId, items }).catch(ignore);
   }
 
   async reply(id: string, response: IApprovalResponse): Promise<void> {

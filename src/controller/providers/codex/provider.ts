@@ -35,12 +35,12 @@ import { readModels, readWorkspaceConfiguration } from './catalog.ts';
 import { CODEX, codexHome } from './cli.ts';
 import { readConfigurationReplies } from './configuration.ts';
 import type { CodexConnection } from './connection.ts';
-import { DenialHook } from './denial-hook.ts';
 import { describeCodex } from './description.ts';
 import { CodexHistory } from './history.ts';
 import { CodexLink } from './link.ts';
 import { requireProviderKey } from './model-provider.ts';
 import { CodexObserver } from './observer.ts';
+import { OwnHooks } from './own-hooks.ts';
 import type { IServerMessage } from './rpc.ts';
 import { CodexServers } from './servers.ts';
 import { CodexSession } from './session.ts';
@@ -79,7 +79,7 @@ class CodexProvider implements IAgentProvider {
   readonly #isOnDaemon: boolean;
   readonly #extraRoots: ExtraSkillRoots;
   readonly #backfill: Backfill;
-  readonly #denialHook: DenialHook;
+  readonly #ownHooks: OwnHooks;
   readonly #toolEndpoint = new ToolEndpoint();
   readonly #servers: CodexServers;
   readonly #daemon: CodexLink;
@@ -95,7 +95,7 @@ class CodexProvider implements IAgentProvider {
     locate();
     this.#context = context;
     this.#locate = locate;
-    this.#denialHook = new DenialHook(context);
+    this.#ownHooks = new OwnHooks(context);
     this.#isOnDaemon = codexTransport === 'daemon';
     this.#extraRoots = new ExtraSkillRoots(codexExtraSkillRoots);
     const backfill = new Backfill(locate, context.env, context.signal);
@@ -109,7 +109,7 @@ class CodexProvider implements IAgentProvider {
           : stdioTransport(
               locate(env),
               { spawn: context.spawn, env: withoutLoopbackProxy(env) },
-              this.#denialHook.serverArguments,
+              this.#ownHooks.serverArguments,
             );
       return new CodexLink(context, {
         transport: () => indexed(open()),
@@ -164,7 +164,7 @@ class CodexProvider implements IAgentProvider {
         extraRoots: this.#extraRoots,
         toolOffer: { agentTools, endpoint: this.#toolEndpoint, whyUnavailable, isOnDaemon: this.#isOnDaemon },
         servers: this.#servers,
-        denialHook: this.#denialHook,
+        ownHooks: this.#ownHooks,
         stateRoot: this.#context.stateRoot,
         configuration,
       });

@@ -6,6 +6,7 @@ import { AGENT_TOOLS_SERVER } from '../../contracts/tasks/bridge.ts';
 import type { ISessionControl } from '../../contracts/threads/actions.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import type { INativeLineage } from '../../contracts/threads/threads.ts';
+import { unsupported } from '../capabilities.ts';
 import { notSent, refused } from '../cli-errors.ts';
 import type {
   IAgentProcess,
@@ -26,11 +27,12 @@ import { CODEX } from './cli.ts';
 import type { IConfigurationReplies } from './configuration.ts';
 import type { CodexConnection } from './connection.ts';
 import { commandEnvironmentConfig } from './daemon-environment.ts';
-import type { DenialHook } from './denial-hook.ts';
 import { answerHook, requireEnforceable } from './denials.ts';
 import { McpStartup } from './mcp-startup.ts';
 import { mentionBlockers, splitSkillLinks } from './mentions.ts';
+import { answerMeter } from './metering.ts';
 import { TurnSchema } from './outcome.ts';
+import type { OwnHooks } from './own-hooks.ts';
 import type { IThreadListener } from './rpc.ts';
 import { planSandbox } from './sandbox.ts';
 import type { CodexServers } from './servers.ts';
@@ -63,7 +65,7 @@ export interface ISessionExtras {
   extraRoots: ExtraSkillRoots;
   toolOffer: IToolOffer;
   servers: CodexServers;
-  denialHook: DenialHook;
+  ownHooks: OwnHooks;
   stateRoot: string;
   configuration: IConfigurationReplies;
 }
@@ -73,6 +75,7 @@ type IOpeningExtras = ISessionExtras & { tools: ISessionTools };
 export class CodexSession implements IProviderSession {
   readonly nativeId: string;
   readonly outlivesRuntime: boolean;
+  readonly explainsRefusals = true;
   isReplacement = false;
   lineage: INativeLineage | undefined;
   readonly hasAgentTools: boolean | undefined;
@@ -82,7 +85,7 @@ export class CodexSession implements IProviderSession {
   readonly #cwd: string;
   readonly #extraRoots: ExtraSkillRoots;
   readonly #servers: CodexServers;
-  readonly #denialHook: DenialHook;
+  readonly #ownHooks: OwnHooks;
   readonly #turns: CodexTurns;
   readonly #tools: ISessionTools;
   #opened: IOpened | undefined;
@@ -125,10 +128,17 @@ export class CodexSession implements IProviderSession {
     const { extraRoots, tools } = extras;
     const { nativeId, forkOf, workspaceRoot: cwd, settings } = request;
     const own = ownSetupConfig(request, extras.configuration.workspace);
+    const hooks = await extras.ownHooks.configFor(connection, request.isMetered);
+    if (request.isMetered && !hooks)
+      throw unsupported(
+        CODEX.name,
+        'a limit on cost or tokens here',
+        'Its daemon, settings or managed requirements leave our hook out.',
+      );
     const [config, sandbox] = await Promise.all([
       connection.isShared
         ? commandEnvironmentConfig(connection, cwd, request.env)
-        : extras.denialHook.configFor(connection).then((hooks) => ({ ...hooks, ...worktreeConfig(request) })),
+        : { ...hooks, ...worktreeConfig(request) },
       planSandbox(connection, request, extras),
     ]);
     const params = {
@@ -150,6 +160,7 @@ export class CodexSession implements IProviderSession {
       const opened = await sandbox.apply(created ?? (await session.#resume(params, request.lostTurnIds)));
       const { id: _id, ...lineage } = opened.thread;
       session.#opened = opened;
+      session.#turns.model = opened.model;
       session.lineage = lineage;
       checkTaken(settings, effectiveSettings(opened));
       await checkEffort(connection, opened.model, settings.effort);
@@ -168,7 +179,7 @@ export class CodexSession implements IProviderSession {
     nativeId: string,
     cwd: string,
     events: IProviderSessionEvents,
-    { extraRoots, tools, servers, denialHook }: IOpeningExtras,
+    { extraRoots, tools, servers, ownHooks }: IOpeningExtras,
   ) {
     this.nativeId = nativeId;
     this.outlivesRuntime = connection.isShared;
@@ -176,7 +187,7 @@ export class CodexSession implements IProviderSession {
     this.#cwd = cwd;
     this.#extraRoots = extraRoots;
     this.#servers = servers;
-    this.#denialHook = denialHook;
+    this.#ownHooks = ownHooks;
     this.#tools = tools;
     this.hasAgentTools = tools.hasAgentTools;
     this.#turns = new CodexTurns(connection, nativeId, events, tools.agentTools);
@@ -200,9 +211,9 @@ export class CodexSession implements IProviderSession {
   }
 
   async enforceDenials(rules: readonly string[]): Promise<void> {
-    const hasHook = (await this.#denialHook.configFor(this.#connection)) !== undefined;
+    const hasHook = (await this.#ownHooks.configFor(this.#connection, false)) !== undefined;
     requireEnforceable(rules, hasHook, this.#connection.isShared);
-    this.#denialHook.activate();
+    this.#ownHooks.activate();
   }
 
   /**
@@ -218,7 +229,7 @@ export class CodexSession implements IProviderSession {
   }
 
   answerHook(input: unknown): Promise<object> | undefined {
-    return answerHook(this.#turns, input);
+    return answerMeter(this.#turns, input) ?? answerHook(this.#turns, input);
   }
 
   compact({ requestId }: IProviderCall): Promise<{ turnId: string }> {
@@ -233,7 +244,13 @@ export class CodexSession implements IProviderSession {
     return this.#turns.interrupt(turnId);
   }
 
-  reply(promptId: string, response: IApprovalResponse, { requestId }: IProviderCall): Promise<void> {
+  async reply(
+    promptId: string,
+    response: IApprovalResponse,
+    { requestId }: IProviderCall,
+    reason?: string,
+  ): Promise<void> {
+    if (reason) await this.#turns.prompts.explain(promptId, this.nativeId, reason);
     return this.#turns.reply(promptId, response, requestId);
   }
 
@@ -311,6 +328,7 @@ export class CodexSession implements IProviderSession {
     const images = files.filter(({ mediaType }) => mediaType !== 'text/plain');
     const blockers = await mentionBlockers(texts, skill?.name, () => this.readSkills());
     await applyModelAndEffort(this.#connection, this.nativeId, settings);
+    this.#turns.model = settings.model ?? this.#turns.model;
     return [
       ...texts.flatMap(splitSkillLinks).map((each) => ({ type: 'text', text: each })),
       ...images.map((file) => ({ type: 'image', url: `data:${file.mediaType};base64,${toBase64(file)}` })),

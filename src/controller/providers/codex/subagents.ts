@@ -8,6 +8,7 @@ import { type IItem, subagentNameIn, subagentsNamedIn } from './items.ts';
 import { listAll } from './lists.ts';
 import { CodexLiveOutput } from './live-output.ts';
 import { TurnSchema } from './outcome.ts';
+import { readLiveSettings } from './settings.ts';
 import { readThread } from './threads.ts';
 
 /** How long to wait for news of a subagent before asking Codex whether it is still at work. */
@@ -25,6 +26,8 @@ interface ISubagent {
    */
   nativeTurnId: string | 'pending' | null;
   hasRun: boolean;
+  /** Its model, once Codex has said. */
+  model?: string | null;
   /** Resolves when the subagent's `nativeTurnId` next changes. */
   changed: IDeferred<void>;
 }
@@ -59,6 +62,10 @@ export class CodexSubagents {
     return this.#subagent(id).name;
   }
 
+  modelOf(id: string): string | null {
+    return this.#known.get(id)?.model ?? null;
+  }
+
   nativeTurnOf(id: string): string | null {
     return this.#subagent(id).nativeTurnId;
   }
@@ -77,6 +84,8 @@ export class CodexSubagents {
   noteTurn(id: string, nativeTurnId: string | null): void {
     const subagent = this.#subagent(id);
     subagent.changed.resolve();
+    if (nativeTurnId !== null)
+      readLiveSettings(this.#connection, id).then(({ model }) => Object.assign(subagent, { model }), ignore);
     Object.assign(subagent, { nativeTurnId, hasRun: true, changed: deferred() });
   }
 

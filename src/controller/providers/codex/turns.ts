@@ -5,6 +5,7 @@ import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import { endProcessesMarked } from '../../system/process-tree.ts';
 import { turnOver } from '../cli-errors.ts';
 import type { IProviderSessionEvents } from '../port.ts';
+import type { IModelSpending } from '../port-spending.ts';
 import type { IProviderAgentTools } from '../port-tools.ts';
 import type { IProviderTurn } from '../port-turns.ts';
 import { AsyncQuestions } from './async-questions.ts';
@@ -30,6 +31,8 @@ export class CodexTurns implements IThreadState {
   readonly output: CodexLiveOutput;
   readonly events: IProviderSessionEvents;
   turn: CodexTurn | null = null;
+  /** The model of the thread's own agent. */
+  model: string | null = null;
   /** Steering and replies are sent one at a time, since either may have to start a native turn. */
   readonly #additions = new Lanes();
   /**
@@ -150,6 +153,10 @@ export class CodexTurns implements IThreadState {
       throw new HqError('JG_AGENT_HQ_PROVIDER_FAILED', 'A process started by codex survived SIGKILL. End it by hand.');
   }
 
+  spendingOf({ record }: CodexTurn): IModelSpending[] {
+    return record.spending((threadId) => this.subagents.modelOf(threadId) ?? this.model);
+  }
+
   /** Fails every pending call, when the connection is gone. */
   abandon(error: HqError): void {
     this.turn?.fail(error);
@@ -265,7 +272,7 @@ export class CodexTurns implements IThreadState {
     this.turn = null;
     if (ending.status === 'interrupted') this.output.forgetCommands();
     this.#reportBackgroundWork();
-    this.events.turnCompleted(record.finish(identity, ending));
+    this.events.turnCompleted({ ...record.finish(identity, ending), spending: this.spendingOf(turn) });
     turn.ended.resolve();
   }
 

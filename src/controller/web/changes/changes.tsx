@@ -103,7 +103,9 @@ export function Changes({ thread }: { thread: IManagedThread }): VNode {
             {cancel}
           </RemovalReview>
         )}
-        {!review && hasWorktree && <WorktreeFacts {...tools} worktree={worktree} />}
+        {!review && hasWorktree && (
+          <WorktreeFacts {...tools} worktree={worktree} showsOutput={outcome.sentence.startsWith('The command')} />
+        )}
         {!review && !worktree?.isRemoved && <Tools {...tools} open={tool} onOpen={setTool} />}
         {!review && (
           <DiffOptions.Provider value={{ comments, isSideBySide }}>

@@ -1,5 +1,6 @@
 import { cutText } from '../../../shared/base/text.ts';
 import { StoredDraft } from '../../../shared/ui/draft.ts';
+import { OPENINGS } from '../../contracts/threads/own-prompts.ts';
 
 const QUOTED_CHARACTERS = 200;
 
@@ -50,7 +51,7 @@ export class Comments extends StoredDraft<{ list: IComment[]; actionId: string }
       ]
         .filter(Boolean)
         .join('\n');
-    return ['Address these comments on your change.', ...this.written().map(describe)].join('\n\n');
+    return [OPENINGS.comments, ...this.written().map(describe)].join('\n\n');
   }
 
   /** The action ID changes with the comments, so sending the same ones twice runs them once. */

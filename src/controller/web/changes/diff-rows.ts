@@ -30,7 +30,9 @@ export function parseHunks(hunks: string): IDiffLine[] {
 export function sideBySide(lines: IDiffLine[]): [old: IDiffLine | null, now: IDiffLine | null][] {
   const rows: [IDiffLine | null, IDiffLine | null][] = [];
   let firstUnpaired = 0;
-  for (const line of lines) {
+  for (const [at, line] of lines.entries()) {
+    // The remark that the old version has no last line feed would part a removed line from its replacement.
+    if (line.text.startsWith('\\') && line.kind === 'hunk' && lines[at + 1]?.kind === 'added') continue;
     const unpaired = line.kind === 'added' ? rows[firstUnpaired] : undefined;
     if (unpaired) unpaired[1] = line;
     else rows.push([line.kind === 'added' ? null : line, line.kind === 'removed' ? null : line]);

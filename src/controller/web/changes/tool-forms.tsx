@@ -3,8 +3,8 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { go } from '../../../shared/ui/route.ts';
 import { Loaded } from '../../../shared/ui/states.tsx';
-import { HANDOFF_PROMPT } from '../../client/sdk/thread.ts';
 import { conflictPrompt } from '../../client/sdk/worktrees.ts';
+import { HANDOFF_PROMPT } from '../../contracts/threads/own-prompts.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { counted, describeResult } from '../../contracts/worktrees/files-changes.ts';
 import { connection } from '../state/connection.ts';
@@ -84,18 +84,21 @@ export function CommitForm(props: IToolProps): VNode {
 }
 
 export function UpdateForm(props: IToolProps): VNode {
-  const { id, worktree } = props.thread;
+  const { id, workspaceRoot } = props.thread;
   const act = async (read: IRead): Promise<string> => {
     const { hq } = connection;
     const result = await hq.worktrees.update(id, { from: read('from'), keepConflicts: read('resolve') !== undefined });
     if (result.conflicts.length === 0) return describeResult(result);
-    await (await hq.threads.get(id)).send(conflictPrompt(result)).accepted;
+    const { values } = await hq.config.read({ workspaceRoot });
+    const allow = values.filter(({ key, state }) => key === 'rules.allow' && state === 'in-force');
+    const rules = { allow: allow.map(({ value }) => String(value)) };
+    await (await hq.threads.get(id)).send(conflictPrompt(result), { rules }).accepted;
     return `${describeResult(result)} The agent is resolving them.`;
   };
   return (
     <Form {...props} submit="Bring it in" act={act}>
       <Field label="Branch to bring in">
-        <input type="text" name="from" defaultValue={worktree?.baseBranch ?? ''} />
+        <input type="text" name="from" placeholder="The one that it started from" />
       </Field>
       <Checkbox name="resolve">Have the agent resolve any conflicts</Checkbox>
     </Form>
@@ -112,7 +115,12 @@ export function PullRequestForm(props: IToolProps): VNode {
         const act = async (read: IRead): Promise<string> => {
           const edited = (name: 'title' | 'body'): string | undefined =>
             read(name) === proposed[name] ? undefined : (read(name) ?? '');
-          const options = { title: edited('title'), body: edited('body'), isDraft: read('draft') !== undefined };
+          const options = {
+            title: edited('title'),
+            body: edited('body'),
+            isDraft: read('draft') !== undefined,
+            withMine: read('mine') !== undefined,
+          };
           return describeResult(await connection.hq.worktrees.openPullRequest(id, options));
         };
         return (
@@ -124,6 +132,7 @@ export function PullRequestForm(props: IToolProps): VNode {
               <textarea name="body" rows={6} defaultValue={proposed.body} />
             </Field>
             {!worktree?.pullRequest && <Checkbox name="draft">Open it as a draft</Checkbox>}
+            <Checkbox name="mine">Also publish my unpushed commits that the work builds on</Checkbox>
           </Form>
         );
       }}

@@ -20,7 +20,7 @@ const ASK_MS = 500;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour codes start with an escape character.
 const COLOUR_CODE = /\u001b\[[\d;]*m/g;
 
-function Log({ threadId, isRunning }: { threadId: string; isRunning: boolean }): VNode | null {
+function Log({ threadId, isRunning, isOpen }: { threadId: string; isRunning: boolean; isOpen: boolean }): VNode | null {
   const [log, setLog] = useState<IWorktreeLog | undefined>();
   const refresh = useCallback(
     () => void read({ kind: 'worktree-output', threadId, limit: LOG_CHARACTERS }).then(setLog, ignore),
@@ -30,7 +30,7 @@ function Log({ threadId, isRunning }: { threadId: string; isRunning: boolean }):
   useInterval(refresh, isRunning ? ASK_MS : null);
   if (!log?.text) return null;
   return (
-    <details class="call">
+    <details open={isOpen}>
       <summary>{log.step === null ? 'Output of the latest commands' : `Running: ${revealedLine(log.step)}`}</summary>
       <Code text={revealed(log.text.replace(COLOUR_CODE, '').replace(/\r\n?/g, '\n'))} />
     </details>
@@ -75,7 +75,11 @@ function UnfinishedSetup({ thread: { id, workspaceRoot, worktree }, work, change
   );
 }
 
-export function WorktreeFacts({ worktree, ...props }: IToolProps & { worktree: IWorktree }): VNode {
+export function WorktreeFacts({
+  worktree,
+  showsOutput,
+  ...props
+}: IToolProps & { worktree: IWorktree; showsOutput: boolean }): VNode {
   const { workingDirectory, ports, pullRequest, setup } = worktree;
   const { id, state } = props.thread;
   const isUnfinished = setup === 'failed' || setup === 'untrusted' || (setup === 'pending' && state === 'closed');
@@ -94,7 +98,11 @@ export function WorktreeFacts({ worktree, ...props }: IToolProps & { worktree: I
         )}
       </p>
       {isUnfinished && <UnfinishedSetup {...props} />}
-      <Log threadId={id} isRunning={props.work.isBusy || state === 'starting'} />
+      <Log
+        threadId={id}
+        isRunning={props.work.isBusy || state === 'starting'}
+        isOpen={showsOutput || setup === 'failed'}
+      />
     </>
   );
 }

@@ -52,7 +52,14 @@ export type IAdmitter<Kind extends IActionCommandKind> = (
 export interface IWorktreePlan
   extends Pick<
     IWorktree,
-    'repositoryRoot' | 'baseCommit' | 'baseBranch' | 'startTree' | 'hasCarriedChanges' | 'skipsCommands'
+    | 'repositoryRoot'
+    | 'baseCommit'
+    | 'baseBranch'
+    | 'startTree'
+    | 'startRef'
+    | 'sourcePath'
+    | 'hasCarriedChanges'
+    | 'skipsCommands'
   > {
   /** The folder that holds the worktrees of this workspace. */
   folder: string;

@@ -20,7 +20,10 @@ export function toWorktree(plan: IWorktreePlan, threadId: string, name: string):
 }
 
 export function requireNotHandedOff(db: IDatabase, { name, handedOffToThreadId: id }: IThreadRecord): void {
-  if (id) throw conflict(`Thread ${name} handed its work to ${requireThread(db, id).name}. Use that one.`);
+  if (!id) return;
+  let holder = requireThread(db, id);
+  while (holder.handedOffToThreadId) holder = requireThread(db, holder.handedOffToThreadId);
+  throw conflict(`Thread ${name} handed its work to ${holder.name}. Use that one.`);
 }
 
 /** Throws for a thread that has no files to work on any more. */

@@ -5,6 +5,7 @@ import type { ISessionSettings, ITurnSettings } from '../../../contracts/threads
 import type { INativeLineage } from '../../../contracts/threads/threads.ts';
 import type { IPreparedCommand } from './admission.ts';
 import type { IKeptItem } from './kept-items.ts';
+import type { IModelCost } from './spending.ts';
 import type { IAccountMarks } from './threads.ts';
 
 export interface IAcknowledgement {
@@ -32,6 +33,8 @@ export interface IRuling {
   id: string;
   digest: string;
   command: IPreparedCommand<'reply'>;
+  /** What to tell the agent with a refusal. */
+  reason?: string | undefined;
 }
 
 /**
@@ -52,7 +55,15 @@ export type IEvidence =
     }
   | { kind: 'open-failed'; actionId: string; failure: IErrorBody }
   | { kind: 'turn-started'; actionId: string | null; turnId: string }
-  | { kind: 'turn-completed'; actionId: string | null; turnId: string; result: ITurnResult; failure: IErrorBody | null }
+  | { kind: 'spent'; actionId: string | null; turnId: string; models: IModelCost[] }
+  | {
+      kind: 'turn-completed';
+      actionId: string | null;
+      turnId: string;
+      result: ITurnResult;
+      failure: IErrorBody | null;
+      models: IModelCost[];
+    }
   | {
       kind: 'approval-requested';
       approvalId: string;

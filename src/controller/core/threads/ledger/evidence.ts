@@ -13,6 +13,7 @@ import { keepItem } from './kept-items.ts';
 import { endSession, inputOfActiveTurn, settleThread } from './lifecycle.ts';
 import { changeReceipt, findReceipt, receiptsAt, requireReceipt, saveBody, setQueuePaused } from './receipts.ts';
 import { historyRead } from './reconciliation.ts';
+import { saveSpending } from './spending.ts';
 import { settleSteering, steeringProgressed } from './steering.ts';
 import { type IThreadRecord, requireThread } from './threads.ts';
 
@@ -101,13 +102,16 @@ function turnStarted(db: IDatabase, thread: IThreadRecord, { actionId, turnId }:
 function turnCompleted(
   db: IDatabase,
   thread: IThreadRecord,
-  { actionId, turnId, result, failure }: IEvidenceOf<'turn-completed'>,
+  { actionId, turnId, result, failure, models }: IEvidenceOf<'turn-completed'>,
 ): void {
   const { state } = result;
   const input = inputOfTurn(db, thread, actionId, turnId);
   const isActiveInput = input?.id === thread.activeActionId;
   for (const approval of pendingApprovals(db, thread.id)) if (approval.turnId === turnId) expireApproval(db, approval);
   settleSteering(db, thread.id, turnId, state);
+  // A turn that failed with no count was refused before it spent anything. An interrupt can cut a model request short.
+  const isComplete = state === 'failed' || (state === 'completed' && result.usage !== null);
+  saveSpending(db, { threadId: thread.id, turnId, actionId: input?.id ?? null }, { models, isComplete });
   appendEvent(db, { type: 'turn-completed', threadId: thread.id, actionId: input?.id ?? null, turnId, state });
   if (input && changeReceipt(db, input, { kind: 'complete', turnId, completion: state, failure }))
     saveBody(db, input.id, 'result', result);
@@ -167,6 +171,15 @@ function apply(db: IDatabase, thread: IThreadRecord, evidence: IEvidence): IEffe
       break;
     case 'turn-completed':
       turnCompleted(db, thread, evidence);
+      break;
+    case 'spent':
+      saveSpending(db, { ...evidence, threadId: thread.id }, { models: evidence.models, isComplete: false });
+      appendEvent(db, {
+        type: 'spending-updated',
+        threadId: thread.id,
+        actionId: evidence.actionId,
+        turnId: evidence.turnId,
+      });
       break;
     case 'approval-requested':
       approvalRequested(db, thread, evidence);

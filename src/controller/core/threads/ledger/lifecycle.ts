@@ -14,6 +14,7 @@ import {
   setQueuePaused,
 } from './receipts.ts';
 import { changeSetup } from './setup.ts';
+import { noteUncounted } from './spending.ts';
 import { type IThreadRecord, saveThread } from './threads.ts';
 
 function deriveLiveState(db: IDatabase, thread: IThreadRecord): void {
@@ -86,6 +87,8 @@ export function endSession(db: IDatabase, thread: IThreadRecord, isStopped: bool
     const isFulfilled = isStopped && receipt.commandKind === 'thread-close';
     changeReceipt(db, receipt, isFulfilled ? { kind: 'acknowledge' } : { kind: 'lose', failure });
     expireAnsweredBy(db, receipt.id);
+    if (receipt.id === thread.activeActionId)
+      noteUncounted(db, { threadId: thread.id, turnId: receipt.turnId ?? receipt.id, actionId: receipt.id });
   }
   for (const approval of pendingApprovals(db, thread.id)) expireApproval(db, approval);
   setQueuePaused(db, thread.id, true);

@@ -112,7 +112,9 @@ function readRules(
 ): IRules[] {
   const thread = requireThread(db, threadId);
   const ofInput = inputOfActiveTurn(db, thread, originTurnId) ? [thread.internal.inputRules] : [];
-  return [thread.rules, ...ofInput, { deny: denialsInForce(db, thread) }];
+  // What an input left running is as unattended as the input was.
+  const { unmatched } = thread.internal.inputRules;
+  return [thread.rules, ...ofInput, { deny: denialsInForce(db, thread), unmatched }];
 }
 
 /** The error that explains why a thread has no open session. */

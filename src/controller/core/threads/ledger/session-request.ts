@@ -12,6 +12,7 @@ export function requestFor(db: IDatabase, thread: IThreadRecord): IStoredRequest
     name: internal.nativeTitle ?? name,
     workspaceRoot: workingDirectoryOf(thread),
     hasHistory: internal.hasHistory,
+    isMetered: internal.isMetered ?? false,
     forkOf: internal.forkOf,
     mustStayInWorkspace: Boolean(thread.worktree || thread.hasCheckpoints),
     lostTurnIds: receiptsAt(db, id, 'unknown').flatMap(({ turnId }) => turnId ?? []),

@@ -27,6 +27,7 @@ export interface ISealedChange {
   mcpServers?: IChanges;
   metadata?: IChanges;
   tools?: IStoredSetup['tools'] | undefined;
+  isMetered?: boolean | undefined;
 }
 
 export function readStoredSetup(db: IDatabase, threadId: string): IStoredSetup {
@@ -53,6 +54,10 @@ export function changeSetup(db: IDatabase, thread: IThreadRecord, change: ISeale
   thread.metadata = merge('metadata', thread.metadata ?? {}, change.metadata);
   if (Buffer.byteLength(JSON.stringify(thread.metadata)) > LIMITS.metadataBytes)
     throw invalidRequest(`A thread's metadata may take ${LIMITS.metadataBytes} bytes at most, as JSON.`);
+  if (change.isMetered !== undefined && change.isMetered !== (thread.internal.isMetered ?? false)) {
+    thread.internal.isMetered = change.isMetered;
+    raiseRevision(thread);
+  }
   if (!change.env && !change.mcpServers && !change.tools) return;
   const present = readStoredSetup(db, thread.id);
   const setup: IStoredSetup = {

@@ -57,6 +57,8 @@ export interface IThreadRecord
     isKeptOpen?: boolean;
     /** Whether the thread's sandbox hides the CLIs' saved conversations from its agent. */
     hidesHistory?: boolean | undefined;
+    /** Whether the agent asks before each model request, so that a limit on spending can stop it. */
+    isMetered?: boolean | undefined;
     /** Rises whenever the thread's variables, MCP servers or tools change. */
     setupRevision?: number;
     /** After a handoff, the ID of the thread that began the work. */

@@ -1,13 +1,9 @@
-import { basename } from 'node:path';
-import { hasWildcard, matchesWildcard } from './wildcard.ts';
+// Finds the commands that a denial covers. This errs toward a match, so it reads a line in every way that a shell might.
 
-/** Quoted text that the shell leaves alone, and escaped characters. */
-const INERT = /'[^']*'|"(?:[^"`$\\]|\\[^\n])*"|\\[^\n]/g;
-/**
- * Characters that chain, substitute or redirect, that start a comment (inside which quotes mean nothing), or that leave
- * a quote open.
- */
-const ACTIVE = /[;&|<>()`$#'"\\\p{Cc}]/u;
+import { basename } from 'node:path';
+import { commandsAnywhereIn } from './shell-syntax.ts';
+import { matchesWildcard } from './wildcard.ts';
+
 /** Keywords and assignments that can stand before a command's name. */
 const PREAMBLE = /^(?:(?:if|then|elif|else|while|until|do|!|\w+=\S*) )+/;
 const SHELL = /^(ba|da|z|k|fi)?sh$/;
@@ -23,18 +19,6 @@ const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"|\\ /gs;
 const REDIRECTION = /(?:(?<!\S)\d)?(?:&?>>?|<)&?[ \t]*[^\s;&|()<>]+/g;
 const SEPARATOR = /[;&|()`{}\n]/;
 const MAX_WRAPPER_WORDS = 32;
-const MAX_SIMPLE_CHARACTERS = 16_384;
-
-/** Whether a command is one program with plain arguments. This errs toward no, which only means that a person is asked. */
-export function isSimpleCommand(command: string): boolean {
-  return (
-    command.length <= MAX_SIMPLE_CHARACTERS && !ACTIVE.test(command.trim().replace(INERT, '_').replaceAll('\t', ' '))
-  );
-}
-
-export function allowsCommand(pattern: string, command: string): boolean {
-  return matchesWildcard(pattern, command.normalize().trim()) && (!hasWildcard(pattern) || isSimpleCommand(command));
-}
 
 function tidy(text: string): string {
   return text
@@ -67,7 +51,8 @@ function commandsIn(part: string): string[] {
  */
 export function deniesCommand(pattern: string, command: string): boolean {
   const whole = command.normalize().replaceAll('\\\n', '');
-  const parts = [whole, withPlainWords(whole)].flatMap((reading) => reading.split(SEPARATOR)).flatMap(commandsIn);
+  const pieces = [whole, withPlainWords(whole)].flatMap((reading) => reading.split(SEPARATOR));
+  const parts = [...new Set([...pieces, ...commandsAnywhereIn(whole)])].flatMap(commandsIn);
   const patterns = [pattern, tidy(pattern), `${tidy(pattern)} *`, tidy(pattern).replace(/ \*$/, '')];
   return [whole.trim(), ...parts].some((part) => part !== '' && patterns.some((each) => matchesWildcard(each, part)));
 }

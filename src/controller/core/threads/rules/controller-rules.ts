@@ -6,11 +6,11 @@ import type { IGuardOperations } from '../ledger/guards.ts';
 /** The rules for every thread. Allowances last as long as the controller, and denials until a person lifts them. */
 export class ControllerRules {
   readonly #store: IStore<IGuardOperations>;
-  #current: Required<IRules>;
+  #current: IRules;
 
-  constructor(store: IStore<IGuardOperations>, { allow = [], deny = [] }: IRules = {}) {
+  constructor(store: IStore<IGuardOperations>, { allow = [], deny = [], unmatched }: IRules = {}) {
     this.#store = store;
-    this.#current = { allow, deny };
+    this.#current = { allow, deny, ...(unmatched && { unmatched }) };
   }
 
   get current(): IRules {

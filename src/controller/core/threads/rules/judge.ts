@@ -4,8 +4,9 @@ import type { IApprovalKind, IApprovalPresentation } from '../../../contracts/th
 import { type IRuleType, patternsOf } from '../../../contracts/threads/rule-syntax.ts';
 import { type IRules, RulesSchema } from '../../../contracts/threads/settings.ts';
 import type { IToolCall } from '../../../providers/port-denials.ts';
+import { allowCommand, type IAllowanceFinders } from './command-allowance.ts';
 import { filesNamedIn } from './command-files.ts';
-import { allowsCommand, deniesCommand, isSimpleCommand, opensShell } from './commands.ts';
+import { deniesCommand, opensShell } from './commands.ts';
 import {
   allowsFile,
   deniesFile,
@@ -105,17 +106,20 @@ function findAllowance(
   // command would do something else there.
   if (cwd !== undefined && !isOrdinaryFile(toRulePath(workspaceRoot, cwd))) return undefined;
   const paths = files.map((path) => toRulePath(workspaceRoot, path));
-  const forCommand =
-    kind === 'command' && command !== null && find('command', (pattern) => allowsCommand(pattern, command));
-  if (forCommand) return forCommand;
-  const forFiles = kind === 'file' ? paths.map((path) => find('file', (pattern) => allowsFile(pattern, path))) : [];
+  const forPath = (path: IRulePath): string | undefined => find('file', (pattern) => allowsFile(pattern, path));
+  const forFiles = kind === 'file' ? paths.map(forPath) : [];
   if (forFiles.length > 0 && forFiles.every(Boolean)) return [...new Set(forFiles)].join(', ');
-  // A `tool:` allowance for a tool that runs commands or writes files would allow any command or file. So it covers
-  // only commands with no chaining or redirection, and files in the workspace outside `.git`, `.claude` and `.codex`.
-  const isTame = (command === null || isSimpleCommand(command)) && paths.every(isOrdinaryFile);
+  // A `tool:` allowance for a tool that runs commands or writes files would allow any command or file. So it is held to
+  // the bounds of a wildcard.
   const isNamed = (pattern: string): boolean =>
     tool !== null && matchesWildcard(pattern.toLowerCase(), tool.toLowerCase());
-  return find('tool', (pattern) => isTame && isNamed(pattern));
+  const forTool = paths.every(isOrdinaryFile) ? find('tool', isNamed) : undefined;
+  if (command === null) return forTool;
+  const finders: IAllowanceFinders = {
+    forCommand: (test) => (kind === 'command' ? find('command', test) : undefined),
+    forFile: (path) => forPath(toRulePath(workspaceRoot, path)),
+  };
+  return allowCommand(command, resolve(workspaceRoot, cwd ?? '.'), finders, forTool);
 }
 
 /**

@@ -6,6 +6,7 @@ import type { IRuling } from '../ledger/evidence-types.ts';
 import { checkResponse } from '../responses.ts';
 import type { IActionServices } from '../services.ts';
 import { type IRuleSubject, type IVerdict, judge } from './judge.ts';
+import { explainUnmatched, toRefusal, UNMATCHED_RULE } from './unmatched.ts';
 
 /**
  * Declines a form whose schema does not compile. No answer to it could be checked, so nobody is asked to fill it in.
@@ -39,12 +40,14 @@ export async function findRuling(
 ): Promise<IRuling | undefined> {
   try {
     const deny = await denials.configured();
-    const verdict =
-      judge([rules.current, { deny }, ...(await store.call('readRules', { threadId, originTurnId }))], subject) ??
-      (await refuseBrokenForm(subject));
+    const sets = [rules.current, { deny }, ...(await store.call('readRules', { threadId, originTurnId }))];
+    const ruled = judge(sets, subject) ?? (await refuseBrokenForm(subject));
+    const explanation = ruled ? undefined : explainUnmatched(sets);
+    const verdict = ruled ?? (explanation && ({ decision: 'decline', rule: UNMATCHED_RULE } as const));
     if (!verdict) return undefined;
     const response = await checkResponse(subject, { kind: 'decision', decision: verdict.decision });
-    return toRuling(store.actionKey, { threadId, approvalId, response }, verdict.rule);
+    const reason = explanation && toRefusal(explanation);
+    return { ...toRuling(store.actionKey, { threadId, approvalId, response }, verdict.rule), reason };
   } catch (error) {
     log('Rules could not be applied', error);
     return undefined;

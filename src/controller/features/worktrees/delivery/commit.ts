@@ -7,14 +7,19 @@ import type { ICommitSummary } from '../../../contracts/worktrees/worktrees.ts';
 import { commitOf, listCommits } from '../checkout.ts';
 import { CommitWriter } from '../commit-writer.ts';
 import { listChanges } from '../diff.ts';
-import { nameSome } from '../git.ts';
+import { type Git, nameSome } from '../git.ts';
 import { type IMergeSource, leftOutRefusal, offBranchRefusal } from '../merge-plan.ts';
 import { copyIndex, stageAll } from '../reading.ts';
 import { isAncestor } from '../squashes.ts';
 
 const MERGE_FILES = ['MERGE_HEAD', 'MERGE_MSG', 'MERGE_MODE', 'AUTO_MERGE'];
 
-/** Throws if a file that a merge changed on both sides still has conflict markers. */
+export async function listUnmergedPaths(git: Git): Promise<string[]> {
+  const entries = await git.fields(['ls-files', '--unmerged', '-z']);
+  return [...new Set(entries.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
+}
+
+/** Throws if a file that a merge changed on both sides still has conflict markers, or has not been dealt with. */
 async function requireResolved({ checkout: { git } }: IMergeSource, tree: string, parents: string[]): Promise<void> {
   const [ours = [], theirs = []] = await Promise.all(
     parents.map(async (parent) =>
@@ -26,6 +31,14 @@ async function requireResolved({ checkout: { git } }: IMergeSource, tree: string
   const marked = ours.filter((path) => path !== '' && theirs.includes(path));
   if (marked.length > 0)
     throw refusal(`Nothing was committed. There are still conflict markers in ${nameSome(marked)}.`);
+  // A binary file, or one that a side deleted, has no markers. Git notes in AUTO_MERGE how it left each file.
+  const left = await git.textOrNull(['rev-parse', '-q', '--verify', 'AUTO_MERGE']);
+  const changed = new Set(left ? await git.fields(['diff-tree', '-r', '-z', '--name-only', left, tree]) : []);
+  const untouched = (await listUnmergedPaths(git)).filter((path) => !changed.has(path));
+  if (untouched.length > 0)
+    throw refusal(
+      `Nothing was committed. The conflict in ${nameSome(untouched)} is as Git left it. Change the file, or keep it as it is with "git add" in ${git.directory}.`,
+    );
 }
 
 /**

@@ -1,24 +1,26 @@
 // Words a commit's message or a pull request from the thread's conversation. No model is asked.
 
-import { readFileSync } from 'node:fs';
 import { cutText } from '../../../../shared/base/text.ts';
 import { Redactor } from '../../../../shared/node/redact.ts';
+import { isContinuation, isRepair, OPENINGS } from '../../../contracts/threads/own-prompts.ts';
 import type { IWorkDescription } from '../../../contracts/worktrees/delivery.ts';
 import type { IPlace } from '../../../core/index.ts';
+import type { IMessage } from '../../history/index.ts';
 import type { ICheckout } from '../checkout.ts';
 import { listCommits } from '../checkout.ts';
-import { onDisk, statsOf } from '../paths.ts';
+import type { Git } from '../git.ts';
+import { readSmallFiles } from '../private-files.ts';
 import type { Repositories } from '../repositories.ts';
 
 const TITLE_CHARACTERS = 72;
 const BODY_CHARACTERS = { commit: 1500, squash: 1500, 'pull-request': 8000 } as const;
 const LISTED_REQUESTS = 10;
-const SECRET_FILE_BYTES = 64 * 1024;
 
 export type IPurpose = keyof typeof BODY_CHARACTERS;
 
 /** A prompt's first sentence, as the subject of a commit. */
 function titleOf(prompt: string): string {
+  if (prompt.startsWith(OPENINGS.comments)) return 'Address review comments';
   const [line = ''] = prompt.trim().split(/\r?\n/);
   const [sentence = ''] = line
     .replace(/^[#>*\s-]+/, '')
@@ -34,25 +36,27 @@ function titleOf(prompt: string): string {
 }
 
 /** The values in the small files that set-up copied, such as `.env`, which an agent's answer may quote. */
-function copiedSecrets({ git, privatePaths }: ICheckout): Record<string, string> {
-  const isSmallFile = (path: string): boolean => {
-    const stats = statsOf(git, path);
-    return stats?.isFile() === true && stats.size <= SECRET_FILE_BYTES && !/\.md$/i.test(path);
-  };
-  const lines = [...privatePaths]
-    .filter(isSmallFile)
-    .flatMap((path) => readFileSync(onDisk(git, path), 'utf8').split(/\r?\n/));
-  // Each line gives what follows its first `=` or `:`, or else all of itself. Plain words and paths are not secrets.
-  const values = lines.map((line) =>
-    line
-      .replace(/^[^=:]*[=:]/, '')
-      .trim()
-      .replace(/^["']|["'],?$/g, ''),
-  );
-  const secrets = values.filter(
-    (value, index) => /\d|:\/\/.*@/.test(value) || /key|secret|token|pass/i.test(lines[index] ?? ''),
-  );
-  return Object.fromEntries(secrets.map((value, index) => [`${index}_SECRET`, value]));
+function copiedSecrets(checkouts: Git[], { privatePaths }: ICheckout): Record<string, string> {
+  const lines = checkouts
+    .flatMap((git) => readSmallFiles(git, privatePaths))
+    .flatMap((file) => String(file).split(/\r?\n/));
+  const secrets = lines.flatMap((line): string[] => {
+    // Each line gives what follows its first `=` or `:`, or else all of itself. Plain words and paths are not secrets.
+    const rest = line.replace(/^[^=:]*[=:]/, '').trim();
+    const value = /^(["'])(.*?)\1/.exec(rest)?.[2] ?? rest.replace(/\s+#.*|,$/, '');
+    const password = /:\/\/[^\s:/@]*:([^\s/]+)@/.exec(value)?.[1];
+    return password ? [value, password] : /\d/.test(value) || /key|secret|token|pass/i.test(line) ? [value] : [];
+  });
+  return Object.fromEntries([...new Set(secrets)].map((value, index) => [`${index}_SECRET`, value]));
+}
+
+/** The messages without the repairs that we asked for, and their answers. */
+function withoutRepairs(messages: IMessage[]): IMessage[] {
+  let isInRepair = false;
+  return messages.filter(({ role, text }): boolean => {
+    if (role === 'user') isInRepair = isRepair(text) || (isInRepair && isContinuation(text));
+    return !isInRepair;
+  });
 }
 
 /** Describes the work since the last commit that was worded here or, for a pull request, all of it. */
@@ -63,10 +67,13 @@ export async function describeWork(
 ): Promise<IWorkDescription> {
   const { history, registry } = repositories.services;
   const checkout = await repositories.checkoutOf(place);
-  const { goal, recent } = await history.readConversation(place.threadId);
-  const redactor = new Redactor({ ...registry.environments.current, ...copiedSecrets(checkout) });
+  const { goal, recent: all } = await history.readConversation(place.threadId);
+  const recent = withoutRepairs(all);
+  const checkouts = [checkout.git, ...(place.worktree ? [repositories.of(place.worktree)] : [])];
+  const redactor = new Redactor({ ...registry.environments.current, ...copiedSecrets(checkouts, checkout) });
   const prompts = [goal ?? '', ...recent.filter(({ role }) => role === 'user').map(({ text }) => text)];
-  const titles = [...new Set(prompts.map((text) => titleOf(redactor.whole(text))))].filter(Boolean);
+  const asked = prompts.filter((text) => !isRepair(text) && !isContinuation(text));
+  const titles = [...new Set(asked.map((text) => titleOf(redactor.whole(text))))].filter(Boolean);
   const { baseCommit = 'HEAD', baseBranch } = place.worktree ?? {};
   const tip = purpose === 'squash' && baseBranch ? `refs/heads/${baseBranch}` : 'HEAD';
   const earlier =

@@ -13,10 +13,11 @@ import { commitOf, listCommits } from '../checkout.ts';
 import type { Git } from '../git.ts';
 import type { IMergeSource } from '../merge-plan.ts';
 import { committedPrivateRefusal } from '../private-files.ts';
+import { startingBranchOf } from '../starting-point.ts';
 import { commitWork } from './commit.ts';
 import { type IGitHubRepository, type IPullRequest, PullRequests, parseRemote } from './github.ts';
+import { NOT_PUSHED, push, readRemote, requireOnlyOwnWork } from './push.ts';
 
-const NOT_PUSHED = 'Nothing was pushed.';
 const RECORD_FILE = 'hq-pushed.json';
 
 /** What was last sent, kept in the worktree's Git directory. `title` and `body` are set only while they are our own wording. */
@@ -51,27 +52,11 @@ async function repositoryAt(git: Git, remote: string): Promise<IGitHubRepository
 async function findPullRequest(
   { worktree, checkout }: IMergeSource,
   pulls: PullRequests,
-  head: string,
+  all: IPullRequest[],
 ): Promise<IPullRequest | undefined> {
-  const all = await pulls.ofBranch(head);
   const own = new Set((await listCommits(checkout.git, ['HEAD', `^${worktree.baseCommit}`])).map(({ id }) => id));
   const found = all.find(({ state }) => state === 'open') ?? all.find((each) => own.has(each.head.sha));
   return found ?? (worktree.pullRequest && pulls.read(worktree.pullRequest.number));
-}
-
-/** Pushes `commit`. It replaces the remote's branch only if that is still what this worktree last pushed. */
-async function push(
-  { repository, worktree }: IMergeSource,
-  remote: string,
-  commit: string,
-  last: string | undefined,
-): Promise<void> {
-  const ref = `refs/heads/${worktree.branch}`;
-  const [present] = (await repository.text(['ls-remote', '--', remote, ref])).split('\t');
-  const lease = last && present === last ? [`--force-with-lease=${ref}:${last}`] : [];
-  await repository.run(['push', '--quiet', '--no-follow-tags', ...lease, '--', remote, `${commit}:${ref}`], {
-    runsHooks: true,
-  });
 }
 
 export async function openPullRequest(
@@ -80,8 +65,9 @@ export async function openPullRequest(
   { env, getMessage, describe }: IPullRequestInputs,
 ): Promise<IWorktreeResult<'worktree-pr'>> {
   const { worktree, repository, checkout } = source;
-  const { branch, baseBranch } = worktree;
-  const base = command.into ?? baseBranch;
+  const { branch } = worktree;
+  const base =
+    command.into ?? (await startingBranchOf(repository, worktree))?.replace(/^refs\/(heads|remotes\/[^/]+)\//, '');
   if (!base) throw refusal(`${NOT_PUSHED} The worktree started on no branch, so name one with --into.`);
   const baseRemote = await firstSetting(repository, [`branch.${base}.remote`]);
   const remote =
@@ -91,7 +77,8 @@ export async function openPullRequest(
     'origin';
   const head = `${(await repositoryAt(repository, remote)).owner}:${branch}`;
   const pulls = new PullRequests(await repositoryAt(repository, baseRemote ?? remote), env);
-  const existing = await findPullRequest(source, pulls, head);
+  const ofBranch = await pulls.ofBranch(head);
+  const existing = await findPullRequest(source, pulls, ofBranch);
   if (existing && existing.state !== 'open')
     throw refusal(
       `${NOT_PUSHED} The pull request ${existing.html_url} was ${existing.merged_at ? 'merged. Start a new thread for more work.' : 'closed. Reopen it to go on.'}`,
@@ -106,8 +93,10 @@ export async function openPullRequest(
     '--remotes',
     ...((await commitOf(repository, `refs/heads/${base}`)) ? [`refs/heads/${base}`] : []),
   ];
-  const leak = await committedPrivateRefusal(checkout.git, checkout.privatePaths, unpublished);
+  const leak = await committedPrivateRefusal(checkout.git, checkout, unpublished);
   if (leak) throw refusal(`${NOT_PUSHED} ${leak}`);
+  const branches = await readRemote(source, remote);
+  if (!command.withMine) await requireOnlyOwnWork(source, branches, base);
   const commit = await commitWork(source, getMessage);
   if (
     !existing &&
@@ -124,7 +113,9 @@ export async function openPullRequest(
   const last: IPushRecord = JSON.parse(unlessMissing(() => readFileSync(recordPath, 'utf8')) || '{}');
   const tip = await checkout.git.text(['rev-parse', 'HEAD']);
   const proposed = await describe();
-  await push(source, remote, tip, last.commit);
+  // A merged pull request keeps its commits, so the branch that it left behind may be replaced.
+  const merged = ofBranch.filter(({ merged_at }) => merged_at).map((each) => each.head.sha);
+  await push(source, branches, tip, [last.commit, ...merged]);
   // A title or a body that a person gave, or edited on GitHub, stays.
   const present = existing && { title: existing.title, body: existing.body ?? '' };
   const isOurs = (field: keyof IWorkDescription): boolean =>

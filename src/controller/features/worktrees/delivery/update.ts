@@ -12,11 +12,11 @@ import { type IMergeSource, mergeTrees } from '../merge-plan.ts';
 import { writingTo } from '../object-store.ts';
 import { copyIndex, stageAll } from '../reading.ts';
 import { listSubmodules, provideSubmodules } from '../setup/submodules.ts';
-import { commitWork } from './commit.ts';
+import { startingBranchOf } from '../starting-point.ts';
+import { commitWork, listUnmergedPaths } from './commit.ts';
 
 async function listConflicts({ checkout }: IMergeSource): Promise<string[]> {
-  const entries = await checkout.git.fields(['ls-files', '--unmerged', '-z']);
-  return [...new Set(entries.map((entry) => readable(entry.slice(entry.indexOf('\t') + 1))))];
+  return (await listUnmergedPaths(checkout.git)).map(readable);
 }
 
 /** The files in which `tip` conflicts with the worktree's, committed or not. Nothing is written to the repository. */
@@ -39,7 +39,8 @@ export async function updateWorktree(
 ): Promise<IWorktreeResult<'worktree-update'>> {
   const { worktree, repository, checkout } = source;
   const { git, gitDirectory } = checkout;
-  const from = chosen ?? worktree.baseBranch ?? (await currentBranch(repository)) ?? 'HEAD';
+  const start = (await startingBranchOf(repository, worktree))?.replace(/^refs\/\w+\//, '');
+  const from = chosen ?? start ?? (await currentBranch(repository)) ?? 'HEAD';
   const tip = (await commitOf(repository, `refs/heads/${from}`)) ?? (await commitOf(repository, from));
   if (!tip) throw refusal(`Nothing was updated. ${repository.directory} has no commit "${from}".`);
   const commitCount = (await listCommits(git, [tip, '^HEAD'])).length;

@@ -11,7 +11,7 @@ import type { ICheckout } from '../checkout.ts';
 import { copyTree } from '../copying.ts';
 import { type Git, readable } from '../git.ts';
 import { isAtOrUnder, listIgnored, onDisk, parentsOf, statsOf } from '../paths.ts';
-import { addPrivatePaths } from '../private-files.ts';
+import { addCopied, privateContents, readCopied, readSmallFiles } from '../private-files.ts';
 
 function readIncludeFile({ directory }: Git): string[] {
   using file = unlessMissing(() => openFile(realpathSync(`${directory}/.worktreeinclude`)));
@@ -83,17 +83,21 @@ export async function findFilesToCopy(
 /** Copies each path that the worktree lacks, whole or not at all, and returns those that it copied. */
 export async function copyFiles(
   source: Git,
-  { git: target, gitDirectory }: ICheckout,
+  { git: target, gitDirectory, objectFormat }: ICheckout,
   paths: string[],
   draftFolder: string,
 ): Promise<string[]> {
   // A link among the parents, which a commit can have, would lead the copy out of the worktree.
   const isFree = (path: string): boolean =>
     !statsOf(target, path) && parentsOf(path).every((folder) => statsOf(target, folder)?.isDirectory() ?? true);
-  const tracked = paths.length > 0 ? new Set(await target.fields(['ls-files', '-z'])) : new Set();
-  const missing = paths.filter((path) => isFree(path) && !tracked.has(path));
+  const entries = paths.length > 0 ? await target.fields(['ls-files', '--stage', '-z']) : [];
+  const tracked = new Map(entries.map((entry) => [entry.slice(entry.indexOf('\t') + 1), entry.split(' ')[1] ?? '']));
+  // A path that is listed already and tracked was committed by the agent whose files this worktree starts from.
+  const listed = new Set(readCopied(gitDirectory).paths);
+  const missing = paths.filter((path) => isFree(path) && (!tracked.has(path) || listed.has(path)));
   if (missing.length === 0) return [];
-  addPrivatePaths(gitDirectory, missing);
+  const contents = privateContents(readSmallFiles(source, missing), objectFormat, new Set(tracked.values()));
+  addCopied(gitDirectory, { paths: missing, contents });
   const draft = target.at(draftFolder);
   rmSync(draftFolder, { recursive: true, force: true });
   for (const path of missing) {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { HqError } from '../../../../shared/base/errors.ts';
-import { listSome } from '../../../contracts/worktrees/files-changes.ts';
+import { listSome, refusal } from '../../../contracts/worktrees/files-changes.ts';
 import { PORTS_PER_WORKTREE } from '../../../contracts/worktrees/worktree-variables.ts';
 import type { IWorktree } from '../../../contracts/worktrees/worktrees.ts';
 import type { IPlace } from '../../../core/index.ts';
@@ -68,7 +68,11 @@ export class WorktreeSetup {
   async cleanUp({ workspaceRoot, worktree }: IWorktreePlace): Promise<void> {
     const hasRun = ['pending', 'done', 'failed'].includes(worktree.setup ?? '') && !worktree.skipsCommands;
     if (!hasRun || !existsSync(worktree.workingDirectory)) return;
-    const { cleanup, timeoutMs } = this.#repositories.services.config.forWorktree(workspaceRoot);
+    const { cleanup, timeoutMs, ...config } = this.#repositories.services.config.forWorktree(workspaceRoot);
+    if (config.hasUntrustedCleanup)
+      throw refusal(
+        `Nothing was removed, since ${config.untrustedFile} is not trusted as it is now, and its clean-up cannot run. Run "jg-agent-hq config trust", or remove with --force.`,
+      );
     using run = this.#repositories.runs.start(worktree, timeoutMs);
     for (const command of cleanup)
       await run.require(command, 'Nothing was removed, since the clean-up failed. With --force it is removed anyway.');

@@ -1,0 +1,3 @@
+// Costs: sums what the ledger has recorded of each turn's tokens and cost.
+
+export { createCosts } from './costs.ts';

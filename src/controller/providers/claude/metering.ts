@@ -1,0 +1,22 @@
+// Checks a metered session's spending at the hooks that come between two model requests.
+
+import { type ISpendingEvents, spendingVerdict } from '../port-spending.ts';
+import type { IHookHandlers } from './hooks.ts';
+import type { ClaudeProcess } from './process.ts';
+import { asObject } from './untyped-json.ts';
+
+export function meteringHooks(process: ClaudeProcess, events: ISpendingEvents): IHookHandlers {
+  const check = async (): Promise<object> => {
+    const turn = process.runningTurn;
+    if (!turn) return {};
+    const spent = await process.usage.read(process.connection).catch(() => null);
+    if (!spent) return spendingVerdict('Claude Code did not say what it has spent.');
+    turn.addSpending(spent);
+    const reason = await events.checkSpending({ turnId: turn.identity.turnId, spending: turn.spending });
+    turn.hookStopReason = reason ?? turn.hookStopReason;
+    return spendingVerdict(reason);
+  };
+  // A person's own `Stop` hook can send the model back to work with no tool call in between.
+  const checkIfSentBack = async (input: unknown): Promise<object> => (asObject(input).stop_hook_active ? check() : {});
+  return { PostToolBatch: check, Stop: checkIfSentBack, SubagentStop: checkIfSentBack };
+}
