@@ -2,9 +2,11 @@
 // The package `jg-agent-hq`: the SDK, the embedded controller, backups, locks, and the types for a provider of your own.
 
 export {
+  type Accounts,
   conflictPrompt,
   connect,
   type HqClient,
+  type IAddScheduleOptions,
   type IAdoptOptions,
   type IAnswers,
   type IApprovalDecision,
@@ -19,6 +21,7 @@ export {
   type IFinding,
   type IHandoffOptions,
   type IItemOptions,
+  type IJobWaitOptions,
   type IMergeOptions,
   type IOptionChoice,
   type IOutputSchema,
@@ -43,6 +46,11 @@ export {
   type ISessionListOptions,
   type ISessionScope,
   type ISkillInvocation,
+  type IStartBatchOptions,
+  type IStartComparisonOptions,
+  type IStarted,
+  type IStartJobOptions,
+  type IStartPlanOptions,
   type ISubscribeOptions,
   type ITaskFields,
   type ITaskKind,
@@ -64,11 +72,13 @@ export {
   type IWholeReport,
   type IWorktreeOptions,
   type IWorktreeProgress,
+  type Jobs,
   type Plan,
   type Plans,
   type ProjectConfig,
   type Provider,
   requestAgentHq,
+  type Schedules,
   type Session,
   type Sessions,
   type Task,
@@ -83,6 +93,7 @@ export {
   completeMilestone,
   type ICompleteMilestoneOptions,
   type IFailedCheck,
+  type IPlannedTurn,
   type IPlanRunEvent,
   type IPlanRunResult,
   type IRunPlanOptions,
@@ -116,6 +127,7 @@ export {
   type IStorageMaintenanceOperation,
   isPreviousRuntimeStopped,
 } from './controller/runtime/index.ts';
+export type { IClock } from './controller/system/clock.ts';
 export {
   acquireHqLock,
   getOwnerLiveness,

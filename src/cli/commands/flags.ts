@@ -154,10 +154,12 @@ export const WORKTREE_FLAGS = {
 } as const satisfies IFlags;
 export type IWorktreeValues = IValues<typeof WORKTREE_FLAGS>;
 
-type IRuleFlags = Record<'allow' | 'deny', IFlag & { type: 'string'; isRepeatable: true }>;
+type IRuleFlags = Record<'allow' | 'deny', IFlag & { type: 'string'; isRepeatable: true }> & {
+  unmatched: IFlag & { type: 'string'; choices: readonly ['ask', 'deny'] };
+};
 export type IRuleValues = IValues<IRuleFlags>;
 
-/** `--allow` and `--deny`. `scope` completes their descriptions, as in "in this run". */
+/** `--allow`, `--deny` and `--unmatched`. `scope` completes their descriptions, as in "in this run". */
 export function ruleFlags(scope: string): IRuleFlags {
   const flag = { type: 'string', valueHint: 'rule', isRepeatable: true } as const;
   return {
@@ -171,8 +173,85 @@ export function ruleFlags(scope: string): IRuleFlags {
       description: `Decline what matches, ${scope}. It overrides --allow`,
       suggestFor: ['disallowed-tools', 'disallowedtools', 'block'],
     },
+    unmatched: {
+      type: 'string',
+      choices: ['ask', 'deny'],
+      description: 'With deny, decline what no rule allows, and do not wait for a person',
+      suggestFor: ['unattended', 'non-interactive', 'no-ask'],
+    },
   };
 }
 
 /** The provider that a command which reads from one provider uses when none is named. */
 export const DEFAULT_READ_PROVIDER = 'codex';
+
+/** `withClient` applies it to every request of the command. */
+export const ACCOUNT_FLAG = {
+  type: 'string',
+  valueHint: 'name',
+  description: 'Use this named account',
+} as const satisfies IFlag;
+
+type ILimitFlags = Record<'maxCost' | 'maxTokens' | 'timeLimit', IFlag & { type: 'string' }>;
+export type ILimitValues = IValues<ILimitFlags>;
+
+/** `subject` completes the descriptions, as in "the job". */
+export function limitFlags(subject: string): ILimitFlags {
+  return {
+    maxCost: {
+      type: 'string',
+      valueHint: 'usd',
+      description: `Stop once ${subject} has cost this many US dollars`,
+      suggestFor: ['budget', 'max-budget-usd'],
+    },
+    maxTokens: {
+      type: 'string',
+      valueHint: 'n',
+      description: `Stop once ${subject} has used this many tokens, as in 2M`,
+    },
+    timeLimit: {
+      type: 'string',
+      valueHint: 'time',
+      description: `Stop once ${subject} has run this long, as in 30m`,
+      suggestFor: ['max-time', 'deadline'],
+    },
+  };
+}
+
+export const RETRY_FLAGS = {
+  retries: {
+    type: 'integer',
+    description: 'How often a failed check goes back to the agent, 2 unless set',
+    suggestFor: ['retry', 'attempts'],
+  },
+  waitForQuota: { type: 'boolean', description: 'When the quota is used up, go on at its reset' },
+} as const satisfies IFlags;
+
+/** The flags, besides the limits, that give a job its goal and keep it going. */
+export const GOAL_FLAGS = {
+  check: {
+    type: 'string',
+    valueHint: 'command',
+    isRepeatable: true,
+    description: 'A shell command that must succeed afterwards',
+    suggestFor: ['test', 'verify', 'until'],
+  },
+  ...RETRY_FLAGS,
+  fallback: {
+    type: 'string',
+    valueHint: 'agent',
+    isRepeatable: true,
+    isCommaSeparated: true,
+    description: 'Who may take over when the quota is used up: a provider, an account or PROVIDER@ACCOUNT',
+  },
+} as const satisfies IFlags;
+export type IGoalValues = IValues<typeof GOAL_FLAGS>;
+
+export const ON_FLAG = {
+  type: 'string',
+  valueHint: 'agents',
+  isRepeatable: true,
+  isCommaSeparated: true,
+  description: 'Give the prompt to each of these, as in claude,claude/opus,codex, and compare their work',
+  suggestFor: ['best-of', 'providers', 'compare'],
+} as const satisfies IFlag;

@@ -153,6 +153,25 @@ test('every request is a command with a flag for each field, or is listed here w
     'agent-hook': 'agent-hook',
     'config-trust': 'config trust',
     'config-schema': 'config schema',
+    'job-start': 'run',
+    'batch-preview': 'batch',
+    ...Object.fromEntries(
+      [
+        'job-wait',
+        'job-cancel',
+        'job-retry',
+        'batch-wait',
+        'batch-cancel',
+        'schedule-add',
+        'schedule-pause',
+        'schedule-remove',
+        'schedule-run',
+        'account-add',
+        'account-remove',
+      ].map((kind) => [kind, kind.replace('-', ' ')]),
+    ),
+    cost: 'cost',
+    pick: 'pick',
   };
   const problems = Object.entries(COMMANDS).flatMap(([kind, { fields }]) => {
     const found = ALL.find(({ name }) => name === (sentBy[kind] ?? kind));

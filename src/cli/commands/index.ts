@@ -8,6 +8,7 @@ import { CONFIG_TOPIC } from './config/index.ts';
 import { CONTROLLER_TOPIC } from './controller/index.ts';
 import { HISTORY_TOPIC } from './history/index.ts';
 import { HUB_TOPIC } from './hub/index.ts';
+import { JOB_TOPIC } from './job/index.ts';
 import { PLAN_TOPIC } from './plan/index.ts';
 import { PROTOCOL_TOPIC } from './protocol/index.ts';
 import { PROVIDER_TOPIC } from './provider/index.ts';
@@ -24,6 +25,7 @@ const TOPICS: readonly ITopic[] = [
   THREAD_TOPIC,
   HISTORY_TOPIC,
   WORKTREE_TOPIC,
+  JOB_TOPIC,
   CONFIG_TOPIC,
   TASK_TOPIC,
   PLAN_TOPIC,

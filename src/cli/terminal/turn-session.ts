@@ -22,6 +22,7 @@ export class TurnSession implements Disposable {
   /** What the next Ctrl-C does. A Ctrl-C after that exits at once. */
   onInterrupt: (() => void) | undefined;
   readonly #invocation: IInvocation;
+  readonly #farewell: string | undefined;
   #turn: Turn | undefined;
   #isOver = false;
   readonly #onSignal = (signal: NodeJS.Signals): void => {
@@ -33,7 +34,9 @@ export class TurnSession implements Disposable {
     handle();
   };
 
-  constructor(invocation: IInvocation<{ stream: boolean }>) {
+  /** `farewell` replaces the advice that is given when a signal ends the command. */
+  constructor(invocation: IInvocation<{ stream: boolean }>, farewell?: string) {
+    this.#farewell = farewell;
     this.#invocation = invocation;
     this.view = new TurnView({ isJson: invocation.isJson, isStreamed: invocation.values.stream });
     for (const signal of STOP_SIGNALS) process.on(signal, this.#onSignal);
@@ -88,7 +91,8 @@ export class TurnSession implements Disposable {
 
   #leave(signal: NodeJS.Signals): never {
     this.view.stop();
-    if (this.actionId) printNote(`Left without waiting. Follow the turn with: jg-agent-hq wait ${this.actionId}`);
+    if (this.#farewell) printNote(this.#farewell);
+    else if (this.actionId) printNote(`Left without waiting. Follow the turn with: jg-agent-hq wait ${this.actionId}`);
     process.exit(128 + constants.signals[signal]);
   }
 }

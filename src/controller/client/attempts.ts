@@ -17,7 +17,8 @@ const RETRY_WINDOW_MS = 20_000;
 
 /** The caller's ID of a request that changes something: an action, a snapshot, or a change to a task or a plan. */
 export function effectIdOf(request: IHqRequest): string | undefined {
-  if (request.kind === 'snapshot-create') return request.id;
+  if (['snapshot-create', 'job-start', 'job-retry', 'pick', 'schedule-add', 'schedule-run'].includes(request.kind))
+    return (request as { id: string }).id;
   const { action, command } = request as { action?: { id?: unknown }; command?: { id?: unknown } };
   const id = (action ?? command)?.id;
   return typeof id === 'string' ? id : undefined;

@@ -8,7 +8,7 @@ import type { ICreateThreadOptions } from './sdk/index.ts';
 /** The fields of `thread-create` that a run passes on as they are. */
 export type IThreadChoices = Omit<
   ICreateThreadOptions,
-  'id' | 'plan' | 'name' | 'ifExists' | 'provider' | 'workspaceRoot' | 'settings' | 'rules' | keyof ISetupChange
+  'id' | 'plan' | 'provider' | 'workspaceRoot' | 'settings' | 'rules' | keyof ISetupChange
 >;
 
 /** What a run asks of its thread. Whatever is undefined is left open. */
@@ -32,6 +32,7 @@ function fillIn(given: IRunChoices, layer: IRunLayer, provider: string): IRunCho
   const {
     forProvider = provider,
     provider: _provider,
+    account,
     worktree,
     base,
     checkpoints,
@@ -51,6 +52,7 @@ function fillIn(given: IRunChoices, layer: IRunLayer, provider: string): IRunCho
       ...choices,
       worktree: wanted && base && !hasStart ? { ...own, base } : wanted,
       checkpoints: choices.checkpoints ?? checkpoints,
+      account: choices.account ?? (forProvider === provider ? account : undefined),
     },
     setup: {
       env: definedIn({ ...env, ...setup.env }),

@@ -58,6 +58,16 @@ async function creationId(hq: HqClient, inputId: string): Promise<string> {
   }
 }
 
+/** The thread that an earlier attempt made for this input, if it can still be opened. One whose set-up failed can. */
+export async function findCreatedFor(hq: HqClient, inputId: string): Promise<Thread | null> {
+  for (let attempt = 1; ; attempt++) {
+    const threadId = (await findReceipt(hq, derivedUuid(inputId, `thread-create/${attempt}`)))?.threadId;
+    if (!threadId) return null;
+    const thread = await hq.threads.get(threadId);
+    if ((await thread.read()).state !== 'failed') return thread;
+  }
+}
+
 async function checkSameSettings(thread: Thread, wanted: ISessionSettings): Promise<void> {
   const { settings, name } = await thread.read();
   const spell = (value: unknown): string => String(value).trim().toLowerCase();
@@ -81,8 +91,12 @@ async function checkSameChoices(
   isRepeat: boolean,
 ): Promise<void> {
   if (Object.values(choices).every((value) => value === undefined)) return;
-  const { worktree: wanted, checkpoints, ...others } = choices;
-  const { name, provider, workspaceRoot, worktree, hasCheckpoints } = await thread.read();
+  const { worktree: wanted, checkpoints, account, ...others } = choices;
+  const { name, provider, workspaceRoot, worktree, hasCheckpoints, account: own = 'default' } = await thread.read();
+  if ((account?.trim().toLowerCase() ?? own) !== own)
+    throw conflict(
+      `Thread ${name} runs under the account ${own}. To move its work, run: jg-agent-hq handoff ${name} --to ${provider} --account ${account}`,
+    );
   const { base, branch } = typeof wanted === 'object' ? wanted : {};
   const isSameWorktree = wanted
     ? worktree && (branch?.trim() ?? worktree.branch) === worktree.branch
@@ -147,7 +161,8 @@ async function createThread(
     ...(model && { model: undefined }),
     ...(effort && { effort: undefined }),
   });
-  const common = { id, provider, settings, ...chosen.setup };
+  const { account, isMetered } = chosen.choices;
+  const common = { id, provider, account, isMetered, settings, ...chosen.setup };
   const naming = name === undefined ? { closeWhenIdle: true } : ({ name, ifExists: 'reuse' } as const);
   const creating = source
     ? findSuccessor(hq, id).then((successor) => successor ?? source.handOff(common))
@@ -216,6 +231,6 @@ export async function threadForRun(hq: HqClient, target: IRunTarget): Promise<IR
   const settings = startupSettingsOf(asked);
   if (settings) await checkSameSettings(found, settings);
   // A profile's choice of worktree or checkpoints is for the thread that it creates.
-  await checkSameChoices(hq, found, target.choices, isRepeat);
+  await checkSameChoices(hq, found, { ...target.choices, account: asked.choices.account }, isRepeat);
   return { thread: found, isNew: false, input, warning };
 }

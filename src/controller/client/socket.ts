@@ -100,6 +100,9 @@ function mayStartProcess({ kind }: IHqRequest): boolean {
   return ![
     'subscribe',
     'action-wait',
+    'job-wait',
+    'job-output',
+    'batch-wait',
     'action-receipt',
     'approvals',
     'managed-thread',

@@ -11,15 +11,19 @@ import {
   SkillPreviewSchema,
   SkillSchema,
 } from './catalog/catalog.ts';
+import { NAMED_ACCOUNT_COMMANDS } from './catalog/named-accounts.ts';
 import { CONFIG_COMMANDS } from './config/config.ts';
 import { command, httpCommand, type ICommandDeclaration } from './declaration.ts';
 import { type IEventStream, JournalEventSchema } from './events/events.ts';
 import { SESSION_COMMANDS } from './history/commands.ts';
+import { JOB_COMMANDS } from './jobs/commands.ts';
+import { SCHEDULE_COMMANDS } from './jobs/schedules.ts';
 import { LIMITS } from './limits.ts';
 import { type IPlanResult, PlanCommandSchema } from './plans/commands.ts';
 import { ActionPlanContextSchema } from './plans/values.ts';
 import {
   AbsolutePathSchema,
+  accountField,
   IdSchema,
   ProviderIdSchema,
   pageFields,
@@ -190,7 +194,11 @@ export const COMMANDS = {
     z.custom<IEventStream>(),
   ),
   ...SESSION_COMMANDS,
-  models: httpCommand("List a provider's models and their efforts", { provider, ...pageFields }, pageOf(ModelSchema)),
+  models: httpCommand(
+    "List a provider's models and their efforts",
+    { provider, ...accountField, ...pageFields },
+    pageOf(ModelSchema),
+  ),
   configuration: httpCommand(
     'Show the settings in effect in a workspace or a thread',
     { provider, workspaceRoot, threadId: threadId.optional(), ...pageFields },
@@ -219,8 +227,8 @@ export const COMMANDS = {
   ),
   'mcp-tools': httpCommand("List an MCP server's tools", mcpServerFields, catalogOf(McpToolSchema)),
   'mcp-resources': httpCommand("List an MCP server's resources", mcpServerFields, catalogOf(McpResourceSchema)),
-  account: httpCommand('Show how a provider is signed in', { provider }, AccountSchema),
-  usage: httpCommand("Show a provider's quota windows and credits", { provider }, UsageSchema),
+  account: httpCommand('Show how a provider is signed in', { provider, ...accountField }, AccountSchema),
+  usage: httpCommand("Show a provider's quota windows and credits", { provider, ...accountField }, UsageSchema),
   login: httpCommand('Read a sign-in, with its link while it is pending', { actionId }, LoginSchema),
   'uncertain-actions': httpCommand(
     'List the receipts, of every thread, whose delivery is uncertain or whose turn was lost, newest first',
@@ -234,6 +242,9 @@ export const COMMANDS = {
   ),
   ...DENIAL_COMMANDS,
   ...COST_COMMANDS,
+  ...JOB_COMMANDS,
+  ...SCHEDULE_COMMANDS,
+  ...NAMED_ACCOUNT_COMMANDS,
   ...PROGRAM_TOOL_COMMANDS,
   ...CONFIG_COMMANDS,
   ...WORKTREE_COMMANDS,

@@ -11,6 +11,7 @@ export {
 export * from './browser-actions/browser.ts';
 export * from './catalog/accounts.ts';
 export * from './catalog/catalog.ts';
+export { type INamedAccount, NamedAccountSchema } from './catalog/named-accounts.ts';
 export * from './commands.ts';
 export {
   ConfigFileSchema,
@@ -22,7 +23,28 @@ export {
 export * from './events/events.ts';
 export * from './history/history.ts';
 export * from './history/sessions.ts';
-export { COLLABORATION_LIMITS, LIMITS, PLAN_LIMITS, PROGRAM_TOOL_LIMITS } from './limits.ts';
+export { hasJobEnded } from './jobs/job-state.ts';
+export {
+  BacklogEntrySchema,
+  BatchSchema,
+  ComparisonSchema,
+  type IBacklogEntry,
+  type IBatch,
+  type IComparison,
+  type IJob,
+  type IJobAgent,
+  type IJobCheck,
+  type IJobReport,
+  type IJobState,
+  type IJobTurn,
+  type IPick,
+  JobReportSchema,
+  JobSchema,
+  PickSchema,
+} from './jobs/jobs.ts';
+export { type IJobLimits, type IJobOptions, type IWork, WorkSchema } from './jobs/options.ts';
+export { type ISchedule, ScheduleSchema } from './jobs/schedules.ts';
+export { COLLABORATION_LIMITS, JOB_LIMITS, LIMITS, PLAN_LIMITS, PROGRAM_TOOL_LIMITS } from './limits.ts';
 export type {
   IPlanChangeKind,
   IPlanCommand,
@@ -88,6 +110,14 @@ export { isReceiptFinal, isReceiptSettled } from './threads/receipt-state.ts';
 export * from './threads/receipts.ts';
 export * from './threads/settings.ts';
 export type { IMcpServerConfig, ISetupChange, IToolDefinition } from './threads/setup.ts';
+export {
+  CostReportSchema,
+  CostSchema,
+  type ICost,
+  type ICostReport,
+  type ISpending,
+  SpendingSchema,
+} from './threads/spending.ts';
 export * from './threads/threads.ts';
 export {
   type IWorkDescription,

@@ -145,3 +145,22 @@ export const PLAN_LIMITS = {
   /** How many problems, and how many threads, a status lists. */
   listed: 64,
 } as const;
+
+export const JOB_LIMITS = {
+  /** The jobs that run at once, of all batches. It leaves half of the open threads to other work. */
+  running: 16,
+  checks: 32,
+  retries: 20,
+  defaultRetries: 2,
+  /** The agents of a comparison, or of a fallback. */
+  agents: 16,
+  /** The turns of one run of a job, and how many of them may be cut off. */
+  turns: 64,
+  cutOffTurns: 5,
+  timeLimitMs: 30 * 86_400_000,
+  backlogCharacters: 3_000_000,
+  entries: 20_000,
+  needs: 64,
+  schedules: 256,
+  reportedJobs: 500,
+} as const;

@@ -90,3 +90,6 @@ export interface IPage<Row> {
 export function pageOf<Row>(row: z.ZodType<Row>): z.ZodType<IPage<Row>> {
   return z.object({ data: z.array(row), nextCursor: z.string().nullable() });
 }
+
+/** The field of a read that may be for a named account. */
+export const accountField = { account: AccountNameSchema.optional().describe('Under this named account') };

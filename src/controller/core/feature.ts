@@ -1,6 +1,8 @@
-import type { IHandlers } from '../contracts/commands.ts';
+import type { IHandlers, IRequester } from '../contracts/commands.ts';
+import type { IClock } from '../system/clock.ts';
 import type { IStore } from './store/client.ts';
 import type { IOperations, IStoreIdentity } from './store/protocol.ts';
+import type { StoredEnvironments } from './stored-environments.ts';
 import type { Dispatcher } from './threads/dispatcher.ts';
 import type { ILedgerOperations } from './threads/ledger/operations.ts';
 import type { IActionGate, IActionServices } from './threads/services.ts';
@@ -13,6 +15,13 @@ export interface ICore<Operations extends IOperations = Record<never, never>> ex
   dispatcher: Dispatcher;
   folders: WorktreeFolders;
   stateRoot: string;
+  clock: IClock;
+  storedEnvironments: StoredEnvironments;
+  /**
+   * Sends requests with a person's rights, in the environment of the present work. It resolves once the controller takes
+   * requests, and rejects if that cannot start.
+   */
+  ownRequester: Promise<IRequester>;
   /** Makes a host's storage maintenance wait for this work. */
   trackWork<Value>(work: Promise<Value>): Promise<Value>;
 }

@@ -1,11 +1,13 @@
 // The core of the controller: the store, the event journal, threads with their ledger of actions, and the gateway for
 // agent tools. This is its entry for the main thread. Code in the store worker imports `store.ts` instead.
+export { BackgroundLoop } from './background-loop.ts';
 export { EventBus } from './events/event-bus.ts';
 export type { ICore, IFeature } from './feature.ts';
 export type { IRestoreStep } from './feature-store.ts';
 export { type IOpenStore, openStore } from './store/client.ts';
 export type { IPageRequest } from './store/pages.ts';
 export type { IPruneStep } from './store/pruning.ts';
+export { StoredEnvironments } from './stored-environments.ts';
 export { digestCommand, fingerprintInput, withSortedKeys } from './threads/digest.ts';
 export { Dispatcher } from './threads/dispatcher.ts';
 export { actionHandlers, type ICoreRequestKind } from './threads/handlers.ts';
@@ -18,7 +20,7 @@ export type { IUnresolvedInput } from './threads/ledger/reconciliation.ts';
 export { type IPlace, type IThreadRecord, sessionState, workingDirectoryOf } from './threads/ledger/threads.ts';
 export { hasPrice, type IPrices, withCost } from './threads/prices.ts';
 export { ControllerRules } from './threads/rules/controller-rules.ts';
-export { sealSetup, unsealAll } from './threads/sealed-setup.ts';
+export { sealSetup, unsealAll, unsealSetup } from './threads/sealed-setup.ts';
 export type {
   IActionGate,
   IActionServices,

@@ -37,7 +37,7 @@ export { admitThroughGates, type ILedgerGate, setLedgerGates } from './threads/l
 export { denialsOf, GUARD_TABLES } from './threads/ledger/guards.ts';
 export { KEPT_ITEM_TABLES } from './threads/ledger/kept-items.ts';
 export { lastActionPosition, markLost, noteActionsAfter } from './threads/ledger/lost-actions.ts';
-export { findThreadByName } from './threads/ledger/names.ts';
+export { findThreadByName, toName, withSuffix } from './threads/ledger/names.ts';
 export { LEDGER_OPERATIONS } from './threads/ledger/operations.ts';
 export { pruneApprovals, pruneKeptItems, pruneResults } from './threads/ledger/pruning.ts';
 export { countActions, findTurnStarter, listRanInputs, stageOfAction } from './threads/ledger/receipt-queries.ts';
@@ -51,7 +51,7 @@ export {
   withBodies,
 } from './threads/ledger/receipts.ts';
 export { hasWork, restoreLedger } from './threads/ledger/restart.ts';
-export { noteToolsChanged, SETUP_TABLES } from './threads/ledger/setup.ts';
+export { type ISealedChange, noteToolsChanged, SETUP_TABLES } from './threads/ledger/setup.ts';
 export {
   type ISpendingSlice,
   SPENDING_TABLES,

@@ -202,7 +202,7 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
     if (!HTTP_KINDS.includes(kind) || kind === 'subscribe') return context.notFound();
     const fields = await withThreadIds(hq, kind, await readFields(context.req.raw));
     const request = asOperator(kind, fields, context.get('operatorId'));
-    const endWatch = kind === 'action-wait' ? beginWatch() : undefined;
+    const endWatch = ['action-wait', 'job-wait', 'batch-wait'].includes(kind) ? beginWatch() : undefined;
     return jsonResponse(await hq.request(request as IHqRequest, context.req.raw.signal).finally(endWatch));
   });
 

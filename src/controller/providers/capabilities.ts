@@ -45,6 +45,7 @@ const OPERATIONS = [
   'sseMcpServers',
   'metering',
   'ownCost',
+  'namedAccounts',
 ];
 
 const DescriptionSchema = z.object({

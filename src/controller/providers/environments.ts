@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { IEnvironment } from '../../shared/node/environment.ts';
+import { ACCOUNT_VARIABLE, DEFAULT_ACCOUNT } from '../system/account-homes.ts';
 import { cleanEnvironment, SANDBOX_VARIABLE, withAbsoluteHomes } from '../system/clean-environment.ts';
 import { inProject } from '../system/project-directory.ts';
 import { withOwnUmask } from '../system/umask.ts';
@@ -22,24 +23,46 @@ export class Environments {
   readonly own: IEnvironment;
   /** Whether the controller was started with a fixed environment, which is then used in place of every client's. */
   readonly isFixed: boolean;
-  readonly #client = new AsyncLocalStorage<IClient | undefined>();
+  /** Points an environment's CLIs at a named account's homes. The registry, which knows the CLIs, sets it. */
+  toAccount: (env: IEnvironment, account: string) => IEnvironment = (env) => env;
+  readonly #scope = new AsyncLocalStorage<{ client?: IClient | undefined; account?: string | undefined }>();
   readonly #project: string | undefined;
 
   constructor(fixed: IEnvironment | undefined, project: string | undefined) {
     this.#project = project;
     this.isFixed = fixed !== undefined;
-    this.own = inProject(fixed ?? cleanEnvironment(withOwnUmask(withAbsoluteHomes(process.env))), project);
+    // The account of whichever client started the controller is not that of the others.
+    const own = fixed ?? cleanEnvironment(withOwnUmask(withAbsoluteHomes(process.env)));
+    this.own = inProject(this.under(own, undefined), project);
   }
 
   /** The environment of the present request's client. Undefined when there is no local client. */
   get client(): IEnvironment | undefined {
-    const client = this.#client.getStore();
+    const client = this.#scope.getStore()?.client;
     if (client) client.cleaned ??= inProject(cleanEnvironment(client.given), this.#project);
     return client?.cleaned;
   }
 
   get current(): IEnvironment {
-    return this.client ?? this.own;
+    return this.under(this.client ?? this.own, this.account);
+  }
+
+  /** The named account that the present work runs under. Undefined for the default one. */
+  get account(): string | undefined {
+    const account = this.#scope.getStore()?.account?.trim().toLowerCase();
+    return account && account !== DEFAULT_ACCOUNT ? account : undefined;
+  }
+
+  under(env: IEnvironment, account: string | undefined): IEnvironment {
+    if (account) return { ...this.toAccount(env, account), [ACCOUNT_VARIABLE]: account };
+    if (env[ACCOUNT_VARIABLE] === undefined) return env;
+    const { [ACCOUNT_VARIABLE]: _account, ...rest } = env;
+    return rest;
+  }
+
+  /** Runs `work` for the same client, under this account. */
+  asAccount<Value>(account: string | undefined, work: () => Value): Value {
+    return this.#scope.run({ ...this.#scope.getStore(), account }, work);
   }
 
   /**
@@ -50,6 +73,6 @@ export class Environments {
     // get the real home folder and account.
     const sandbox = this.own[SANDBOX_VARIABLE];
     const isTaken = given && !this.isFixed && (!sandbox || given[SANDBOX_VARIABLE] === sandbox);
-    return this.#client.run(isTaken ? { given } : undefined, work);
+    return this.#scope.run({ client: isTaken ? { given } : undefined, account: given?.[ACCOUNT_VARIABLE] }, work);
   }
 }

@@ -37,6 +37,8 @@ export interface IAgentProviderFactory {
   accountVariables?(env: IEnvironment): string[];
   /** The folder in which its CLI keeps sessions. With this, `create` is called once for each folder that clients have. */
   homeOf?(env: IEnvironment): string;
+  /** The variable that chooses that folder, and with it the sign-in. With this, the provider can run under named accounts. */
+  homeVariable?: string;
   /** The files and folders, or globs of them, in which its CLI keeps the text of conversations. */
   historyPaths?(env: IEnvironment): string[];
   /** The files from which its CLI reads instructions, as lines of a `.gitignore`. A worktree gets those that Git does not track. */

@@ -3,7 +3,9 @@ import { ignore, settlesWithin } from '../../shared/base/async.ts';
 import { HqError, invalidRequest, toHqError } from '../../shared/base/errors.ts';
 import type { IEnvironment } from '../../shared/node/environment.ts';
 import { sha256 } from '../../shared/node/hash.ts';
+import type { INamedAccount } from '../contracts/catalog/named-accounts.ts';
 import type { IProviderStatus } from '../contracts/threads/providers.ts';
+import { accountFolder, requireAccountFolder } from '../system/account-homes.ts';
 import type { Environments } from './environments.ts';
 import type { IAgentProvider, IAgentProviderFactory } from './port.ts';
 import type { IProviderContext } from './port-context.ts';
@@ -59,6 +61,7 @@ export class ProviderRegistry {
   ) {
     this.environments = environments;
     this.#context = context;
+    environments.toAccount = (env, account) => this.#toAccount(env, account);
     for (const factory of factories) {
       if (this.#registrations.has(factory.id))
         throw invalidRequest(`The provider ID "${factory.id}" is registered twice.`);
@@ -92,6 +95,26 @@ export class ProviderRegistry {
     return observers;
   }
 
+  has(id: string): boolean {
+    return this.#registrations.has(id);
+  }
+
+  /** Where a named account keeps the home of each CLI that can have several. */
+  homesOf(env: IEnvironment, account: string): INamedAccount['homes'] {
+    return [...this.#registrations.values()].flatMap(({ factory: { id: provider, homeVariable: variable } }) =>
+      variable ? [{ provider, variable, path: join(accountFolder(env, account), provider) }] : [],
+    );
+  }
+
+  /** Drops the keys and addresses that would outrank an account's own sign-in, or send it elsewhere. */
+  #toAccount(env: IEnvironment, account: string): IEnvironment {
+    const homes = this.homesOf(env, account);
+    if (homes.every(({ variable, path }) => env[variable] === path)) return env;
+    const dropped = homes.flatMap(({ provider }) => this.check(provider).factory.accountVariables?.(env) ?? []);
+    const kept = Object.entries(env).filter(([name]) => name === 'HOME' || !dropped.includes(name));
+    return Object.fromEntries([...kept, ...homes.map(({ variable, path }) => [variable, path])]);
+  }
+
   /** Throws unless there is such a provider. It does not start it. */
   check(id: string): IRegistration {
     const registration = this.#registrations.get(id);
@@ -107,7 +130,9 @@ export class ProviderRegistry {
     if (this.#closing.signal.aborted)
       throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller is stopping.');
     const { factory, providers } = registration;
-    const home = factory.homeOf?.(this.environments.current);
+    const { account, current } = this.environments;
+    if (account) requireAccountFolder(current, account);
+    const home = factory.homeOf?.(current);
     const provider =
       providers.get(home) ??
       this.#create(registration, home).catch((error: unknown): never => {

@@ -16,6 +16,17 @@ const PERSONS_REQUESTS: readonly IHqRequestKind[] = [
   'denial-lift',
   'config-trust',
   'worktree-stop',
+  'job-start',
+  'job-cancel',
+  'job-retry',
+  'batch-cancel',
+  'pick',
+  'schedule-add',
+  'schedule-pause',
+  'schedule-remove',
+  'schedule-run',
+  'account-add',
+  'account-remove',
   'prune',
   'snapshot-create',
   'login',
@@ -87,6 +98,8 @@ export function boundCommand(command: IActionCommand, agent: IAgentRights): IAct
   }
   if (command.kind === 'thread-resume') boundSettings(command.settings, agent.settings);
   if (command.kind !== 'thread-create') return command;
+  if (command.account !== undefined) throw refuseAgent('choose an account');
+  if (agent.isMetered) throw refuseAgent('open a thread, whose spending its limit would not count', 'Use a subagent.');
   if (command.workspaceRoot !== agent.workspaceRoot)
     throw refuseAgent('open a thread in another workspace than its own');
   if (agent.hasWorktree && !command.worktree)

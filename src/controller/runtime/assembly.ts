@@ -1,6 +1,6 @@
 // Connects the core and the features, through the handlers and hooks that each feature offers.
 
-import type { IHandlers } from '../contracts/commands.ts';
+import type { IHandlers, IRequester } from '../contracts/commands.ts';
 import {
   actionHandlers,
   ControllerRules,
@@ -8,10 +8,12 @@ import {
   type EventBus,
   type ICore,
   type IThreadHooks,
+  StoredEnvironments,
   ThreadEnvironments,
   ToolGateway,
   WorktreeFolders,
 } from '../core/index.ts';
+import { SYSTEM_CLOCK } from '../system/clock.ts';
 import { listMachineLocks } from '../system/locks/machine.ts';
 import { statePaths } from '../system/state-root.ts';
 import type { IFeatures } from './features.ts';
@@ -34,7 +36,12 @@ export interface IAssembly {
   close(): Promise<boolean>;
 }
 
-export function assemble(foundation: IFoundation, bus: EventBus, onFatal: (error: unknown) => void): IAssembly {
+export function assemble(
+  foundation: IFoundation,
+  bus: EventBus,
+  ownRequester: Promise<IRequester>,
+  onFatal: (error: unknown) => void,
+): IAssembly {
   const { options, driver: _driver, ...base } = foundation;
   const { stateRoot, store, registry, providerTimeoutMs } = base;
   const maintenance = new Maintenance(store, bus, providerTimeoutMs);
@@ -53,6 +60,9 @@ export function assemble(foundation: IFoundation, bus: EventBus, onFatal: (error
     ...services,
     dispatcher,
     folders: new WorktreeFolders(),
+    clock: options.clock ?? SYSTEM_CLOCK,
+    storedEnvironments: new StoredEnvironments(stateRoot, store.actionKey),
+    ownRequester,
     trackWork: (work) => maintenance.track(work),
   };
 

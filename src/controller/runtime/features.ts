@@ -2,15 +2,19 @@
 
 import type { IHandlers } from '../contracts/commands.ts';
 import type { ICore, ICoreRequestKind, IFeature } from '../core/index.ts';
+import { createAccounts } from '../features/accounts/index.ts';
 import { BrowserActions } from '../features/browser-actions/index.ts';
 import { createCatalog } from '../features/catalog/index.ts';
 import { Config } from '../features/config/index.ts';
 import { createCosts } from '../features/costs/index.ts';
 import { Handoffs } from '../features/handoffs/index.ts';
 import { History } from '../features/history/index.ts';
+import { Jobs } from '../features/jobs/index.ts';
+import { Notifications } from '../features/notifications/index.ts';
 import { Plans } from '../features/plans/index.ts';
 import { ProgramTools } from '../features/program-tools/index.ts';
 import { Retention } from '../features/retention/index.ts';
+import { Schedules } from '../features/schedules/index.ts';
 import { Captures } from '../features/snapshots/index.ts';
 import { Tasks } from '../features/tasks/index.ts';
 import { Uploads } from '../features/uploads/index.ts';
@@ -51,6 +55,7 @@ export function createFeatures(core: ICore<IAllOperations>, { options, driver }:
   const handoffs = new Handoffs({ ...core, history, worktrees });
   const snapshots = new Captures({ ...core, driver, plans });
   const programTools = new ProgramTools(core);
+  const jobs = new Jobs({ ...core, config, history, worktrees });
   const list = [
     browserActions,
     config,
@@ -65,6 +70,10 @@ export function createFeatures(core: ICore<IAllOperations>, { options, driver }:
     programTools,
     handoffs,
     createCosts(core),
+    createAccounts(core),
+    jobs,
+    new Schedules({ ...core, jobs }),
+    new Notifications({ ...core, config }),
   ];
   return {
     list,

@@ -11,8 +11,11 @@ import {
 import { BROWSER_ACTION_TABLES } from '../features/browser-actions/store.ts';
 import { CONFIG_TABLES } from '../features/config/store.ts';
 import { HISTORY_TABLES } from '../features/history/store.ts';
+import { JOB_TABLES } from '../features/jobs/store.ts';
+import { NOTICE_TABLES } from '../features/notifications/store.ts';
 import { PLAN_DECISION_TABLES, PLAN_TABLES } from '../features/plans/store.ts';
 import { TOOL_CALL_TABLES } from '../features/program-tools/store.ts';
+import { SCHEDULE_TABLES } from '../features/schedules/store.ts';
 import { TASK_TABLES } from '../features/tasks/store.ts';
 
 /**
@@ -27,5 +30,5 @@ export const MIGRATIONS: readonly IMigration[] = [
   BROWSER_ACTION_TABLES,
   [...KEPT_ITEM_TABLES, ...GUARD_TABLES, ...PLAN_DECISION_TABLES],
   [...SETUP_TABLES, ...TOOL_CALL_TABLES],
-  [...CONFIG_TABLES, ...SPENDING_TABLES],
+  [...CONFIG_TABLES, ...SPENDING_TABLES, ...JOB_TABLES, ...NOTICE_TABLES, ...SCHEDULE_TABLES],
 ];

@@ -9,6 +9,7 @@ import { AbsolutePathSchema, ProviderIdSchema } from '../contracts/primitives.ts
 import { type IRules, RulesSchema } from '../contracts/threads/settings.ts';
 import type { IBuiltInProviderOptions } from '../providers/built-in.ts';
 import type { IAgentProviderFactory } from '../providers/port.ts';
+import type { IClock } from '../system/clock.ts';
 
 export interface IAgentHqOptions extends IBuiltInProviderOptions {
   /** An absolute path. The directory is created, private, when it does not exist. */
@@ -42,6 +43,8 @@ export interface IAgentHqOptions extends IBuiltInProviderOptions {
   warm?: readonly string[] | undefined;
   /** Stop after this long with no work and no client. Never, unless set. */
   idleExitMs?: number | undefined;
+  /** The time by which jobs, quotas and schedules go, for a test. The system's unless set. */
+  clock?: IClock | undefined;
 }
 
 const callback = z.custom((value: unknown) => typeof value === 'function', 'Expected a function');
@@ -79,6 +82,7 @@ const OptionsSchema = z.strictObject({
   codexTransport: z.enum(['stdio', 'daemon']).optional(),
   providerTimeoutMs: duration,
   idleExitMs: duration,
+  clock: z.object({ now: callback, until: callback }).optional(),
   warm: z.array(ProviderIdSchema).optional(),
   claudeParkAfterMs: duration,
   claudeAdditionalDirectories: z.array(AbsolutePathSchema).optional(),

@@ -1,8 +1,8 @@
 import { invalidRequest, toHqError } from '../../shared/base/errors.ts';
 import { parseInput } from '../../shared/base/parse.ts';
 import { serializeRequest } from '../../shared/base/request-bounds.ts';
-import type { ILog } from '../../shared/node/log.ts';
 import { COMMANDS, HqRequestSchema, type IHandlers, type IHqRequest, type IHqResponse } from '../contracts/commands.ts';
+import type { ICore } from '../core/index.ts';
 
 /** Validates a request and answers it. Whatever it throws is an `HqError`. */
 export type IRouter = (request: unknown, signal?: AbortSignal) => Promise<IHqResponse>;
@@ -10,7 +10,9 @@ export type IRouter = (request: unknown, signal?: AbortSignal) => Promise<IHqRes
 /** Whether a request, not yet validated, is a subscription, a wait or a bridge's tool call, and so may last long. */
 export function isWatch(request: unknown): boolean {
   const kind = (request as { kind?: unknown } | null)?.kind;
-  return kind === 'subscribe' || kind === 'action-wait' || kind === 'tool-calls-wait' || kind === 'agent-tool';
+  return ['subscribe', 'action-wait', 'job-wait', 'batch-wait', 'tool-calls-wait', 'agent-tool'].includes(
+    kind as string,
+  );
 }
 
 function parseRequest(input: unknown): IHqRequest {
@@ -32,14 +34,26 @@ export type IRequestGuard = (
   signal?: AbortSignal,
 ) => Promise<unknown>;
 
-export function createRouter(handlers: IHandlers, guard: IRequestGuard, log: ILog): IRouter {
+/** The named account that a request, or its action, chooses. */
+function accountOf(request: IHqRequest): string | undefined {
+  const fields = request.kind === 'action' ? request.action.command : request;
+  return 'account' in fields ? fields.account : undefined;
+}
+
+export function createRouter(
+  handlers: IHandlers,
+  guard: IRequestGuard,
+  { log, registry }: Pick<ICore, 'log' | 'registry'>,
+): IRouter {
   return async (input: unknown, signal?: AbortSignal): Promise<IHqResponse> => {
     try {
       const request = parseRequest(input);
       const handler = handlers[request.kind] as (request: IHqRequest, signal?: AbortSignal) => Promise<unknown>;
+      const { environments } = registry;
+      const answer = (): Promise<unknown> => guard(request, () => handler(request, signal), signal);
       return {
         kind: request.kind,
-        result: await guard(request, () => handler(request, signal), signal),
+        result: await environments.asAccount(accountOf(request) ?? environments.account, answer),
       } as IHqResponse;
     } catch (thrown) {
       const error = toHqError(thrown);

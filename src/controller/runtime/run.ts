@@ -17,6 +17,7 @@ import type { IFoundation } from './foundation.ts';
 import { IdleExit } from './idle-exit.ts';
 import { keepListening } from './keep-listening.ts';
 import type { IStorageDescriptor, IStorageMaintenanceOperation } from './maintenance.ts';
+import { createOwnRequester } from './own-requester.ts';
 import type { IOwnership } from './ownership.ts';
 import type { IRouter } from './router.ts';
 import { createRouter, isWatch } from './router.ts';
@@ -86,7 +87,9 @@ export async function runController(
     beginClosing();
   };
 
-  const assembly = assemble(foundation, bus, onFatal);
+  const serving = deferred<IRequester>();
+  serving.promise.catch(ignore);
+  const assembly = assemble(foundation, bus, serving.promise, onFatal);
   const { core, maintenance } = assembly;
   const { retention, snapshots, browserActions } = assembly.features;
   const line = new WaitingLine(bus);
@@ -114,7 +117,7 @@ export async function runController(
     action: (request, signal) =>
       line.admit(request.action.id, async () => assembly.handlers.action(request, signal), signal),
   };
-  const answer = createRouter(handlers, createCallerGuard(callers, core, handlers), log);
+  const answer = createRouter(handlers, createCallerGuard(callers, core, handlers), core);
   const idleExit = idleExitMs === undefined ? undefined : new IdleExit(idleExitMs, bus, assembly.hasWork, beginClosing);
   const answerWhileOpen: IRouter = async (request: unknown, signal?: AbortSignal): Promise<IHqResponse> => {
     if (state === 'stopped') throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller has stopped.');
@@ -145,12 +148,14 @@ export async function runController(
       beginClosing,
     );
   } catch (error) {
+    serving.reject(error);
     await assembly.close();
     bus.close();
     await server.close(0).catch(ignore);
     throw error;
   }
   void store.ended.then(onFatal);
+  serving.resolve(createOwnRequester(handlers, core, maintenance));
   const asHost = async <Value>(work: () => Promise<Value>): Promise<Value> => {
     if (state === 'stopped') throw new HqError('JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'The controller has stopped.');
     maintenance.requireFree();

@@ -11,9 +11,12 @@ import { BROWSER_ACTION_STORE } from '../features/browser-actions/store.ts';
 import { CONFIG_STORE } from '../features/config/store.ts';
 import { COST_STORE } from '../features/costs/store.ts';
 import { HISTORY_STORE } from '../features/history/store.ts';
+import { JOB_STORE } from '../features/jobs/store.ts';
+import { NOTICE_STORE } from '../features/notifications/store.ts';
 import { PLAN_STORE } from '../features/plans/store.ts';
 import { PROGRAM_TOOL_STORE } from '../features/program-tools/store.ts';
 import { RETENTION_STORE } from '../features/retention/store.ts';
+import { SCHEDULE_STORE } from '../features/schedules/store.ts';
 import { TASK_STORE } from '../features/tasks/store.ts';
 import { WORKTREE_STORE } from '../features/worktrees/store.ts';
 import { MAINTENANCE_OPERATIONS } from './maintenance-check.ts';
@@ -31,6 +34,9 @@ const STORES = [
   PROGRAM_TOOL_STORE,
   CONFIG_STORE,
   COST_STORE,
+  JOB_STORE,
+  NOTICE_STORE,
+  SCHEDULE_STORE,
 ] as const;
 
 const stores: readonly IFeatureStore[] = STORES;

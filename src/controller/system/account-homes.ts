@@ -10,6 +10,9 @@ import { dataHome } from './worktree-notes.ts';
 /** The name that stands for the CLIs' usual homes. */
 export const DEFAULT_ACCOUNT = 'default';
 
+/** Chooses a named account for every request of a client that has it in its environment. */
+export const ACCOUNT_VARIABLE = 'JG_AGENT_HQ_ACCOUNT';
+
 export function accountFolder(env: IEnvironment, name: string): string {
   return join(dataHome(env), 'accounts', name);
 }

@@ -14,6 +14,9 @@ export interface IStatePaths {
   cache: string;
   worktrees: string;
   uploads: string;
+  environments: string;
+  due: string;
+  service: string;
   httpToken: string;
   httpPort: string;
   log: string;
@@ -31,6 +34,9 @@ export function statePaths(stateRoot: string): IStatePaths {
     cache: join(stateRoot, 'cache'),
     worktrees: join(stateRoot, 'worktrees'),
     uploads: join(stateRoot, 'uploads'),
+    environments: join(stateRoot, 'environments'),
+    due: join(stateRoot, 'due'),
+    service: join(stateRoot, 'service'),
     httpToken: join(stateRoot, 'http.token'),
     httpPort: join(stateRoot, 'http.port'),
     log: join(stateRoot, 'hq.log'),

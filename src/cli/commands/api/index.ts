@@ -7,7 +7,16 @@ import { describeRequests } from './manifest.ts' with { type: 'macro' };
 import type { IManifestEntry } from './manifest.ts';
 
 /** The requests whose fields do not fit flags, or that only the product itself sends. `request` can send any of them. */
-const UNMIRRORED_KINDS: readonly string[] = ['action', 'plan', 'collaboration', 'agent-tool', 'upload', 'http-open'];
+const UNMIRRORED_KINDS: readonly string[] = [
+  'action',
+  'plan',
+  'collaboration',
+  'agent-tool',
+  'upload',
+  'http-open',
+  'job-start',
+  'batch-preview',
+];
 
 const GUESSES: Partial<Record<string, readonly string[]>> = {
   account: ['whoami'],

@@ -1,4 +1,6 @@
 import { createClient, type HqClient, type Thread } from '../../../controller/client/index.ts';
+import { ACCOUNT_VARIABLE } from '../../../controller/system/account-homes.ts';
+import { invalidRequest } from '../../../shared/base/errors.ts';
 import { type IInvocation, printWarning, SENT_OBSERVER } from '../../framework/index.ts';
 import { findThread } from './lookup.ts';
 
@@ -7,7 +9,10 @@ export async function withClient<Value>(
   invocation: IInvocation,
   work: (hq: HqClient) => Promise<Value>,
 ): Promise<Value> {
-  const hq = createClient(invocation.location(), { onWarning: printWarning, observer: SENT_OBSERVER });
+  const location = invocation.location();
+  const { account } = invocation.values as { account?: string | undefined };
+  const env = account === undefined ? location.env : { ...location.env, [ACCOUNT_VARIABLE]: readAccountName(account) };
+  const hq = createClient({ ...location, env }, { onWarning: printWarning, observer: SENT_OBSERVER });
   try {
     return await work(hq);
   } finally {
@@ -21,4 +26,9 @@ export function withThread<Value>(
   work: (thread: Thread, hq: HqClient) => Promise<Value>,
 ): Promise<Value> {
   return withClient(invocation, async (hq) => work(await findThread(hq, invocation.values.thread), hq));
+}
+
+function readAccountName(given: string): string {
+  if (/^[a-z\d][a-z\d-]{0,31}$/i.test(given.trim())) return given.trim().toLowerCase();
+  throw invalidRequest(`"${given}" is no account's name. "jg-agent-hq account list" lists them.`);
 }

@@ -55,7 +55,7 @@ function withShellFolder(denial: string): string[] {
   return [denial, `file:${join(process.cwd().replace(/[*?{}\\]/g, '\\$&'), path)}`];
 }
 
-export function readRules({ allow, deny, unmatched }: IRuleValues & Pick<IRules, 'unmatched'>): IRules | undefined {
+export function readRules({ allow, deny, unmatched }: IRuleValues): IRules | undefined {
   if (allow.length === 0 && deny.length === 0 && !unmatched) return undefined;
   return { allow, deny: deny.flatMap(withShellFolder), ...(unmatched && { unmatched }) };
 }

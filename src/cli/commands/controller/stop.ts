@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { stopController } from '../../../controller/client/stop.ts';
 import type { IHqResult } from '../../../controller/contracts/commands.ts';
+import { statePaths } from '../../../controller/system/state-root.ts';
 import { type IInvocation, printResult } from '../../framework/index.ts';
 
 type IBusyThread = NonNullable<IHqResult<'stop'>['threads']>[number];
@@ -16,9 +18,15 @@ function describeThread({ name, state, activeActionId, queuedCount, hasBackgroun
 }
 
 export async function stop(invocation: IInvocation): Promise<undefined> {
-  const threads = await stopController(invocation.location().stateRoot);
+  const { stateRoot } = invocation.location();
+  const threads = await stopController(stateRoot);
+  const paths = statePaths(stateRoot);
+  const when = existsSync(paths.service) ? 'the service or a command starts it' : 'a command starts it';
+  const unfinished = existsSync(paths.due)
+    ? [`Its jobs and schedules go on when ${when} again. "jg-agent-hq job cancel --all" ends the jobs.`]
+    : [];
   const lines = threads?.map(describeThread) ?? ['It did not say which turns were running. Any that were are stopped.'];
   return printResult(invocation, 'stop', { state: 'stopped', threads }, () =>
-    ['The controller has stopped.', ...lines].join('\n'),
+    ['The controller has stopped.', ...lines, ...unfinished].join('\n'),
   );
 }

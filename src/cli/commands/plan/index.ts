@@ -1,7 +1,7 @@
 // The commands for plans: Markdown files that a person approves, and that agents then carry out a milestone at a time.
 
 import { defineCommand, type IArgument, type IFlag, type IFlags, type ITopic } from '../../framework/index.ts';
-import { PAGE_FLAGS, YES_FLAG } from '../flags.ts';
+import { limitFlags, PAGE_FLAGS, RETRY_FLAGS, YES_FLAG } from '../flags.ts';
 import { OPERATOR_FLAGS, PLAN_AGENT_FLAGS } from './flags.ts';
 
 const DIRECTORY = {
@@ -75,7 +75,8 @@ export const PLAN_TOPIC: ITopic = {
     }),
     'plan run': defineCommand({
       summary: 'Have an agent carry out an approved plan, a milestone at a time',
-      details: 'It stops at the first failure. Run it again to continue.',
+      details:
+        'It is a job, which goes on without this terminal. It stops at the first failure: run it again to continue.',
       examples: ['plan run --check "npm test"'],
       isFeatured: true,
       suggestFor: ['execute'],
@@ -94,6 +95,17 @@ export const PLAN_TOPIC: ITopic = {
           valueHint: 'name',
           description: 'Start each milestone with this skill, such as jg-execute',
         },
+        worktree: {
+          type: 'boolean',
+          description: 'Work in Git worktrees. The last has the work of all the milestones',
+        },
+        ...RETRY_FLAGS,
+        retries: {
+          ...RETRY_FLAGS.retries,
+          description: "How often a milestone's failed check goes back to the agent, 0 unless set",
+        },
+        ...limitFlags('the plan'),
+        detach: { type: 'boolean', description: "Print the job's ID once it is recorded, and exit" },
         ...PLAN_AGENT_FLAGS,
       },
       load: async () => (await running()).run,

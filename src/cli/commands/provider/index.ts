@@ -1,13 +1,15 @@
 // The commands for a provider's account and quota, and for a thread's skills, plugins and MCP servers.
 
 import { defineCommand, type IArgument, type IFlags, type ITopic } from '../../framework/index.ts';
-import { PROVIDER, providerFlag, THREAD } from '../flags.ts';
+import { ACCOUNT_FLAG, PROVIDER, providerFlag, THREAD } from '../flags.ts';
 
 const SERVER = {
   name: 'SERVER',
   description: 'The name of an MCP server',
   isRequired: true,
 } as const satisfies IArgument;
+
+const ACCOUNT = { name: 'NAME', description: "The account's name", isRequired: true } as const satisfies IArgument;
 
 const LOGIN_FLAGS = {
   detach: { type: 'boolean', description: 'Print the link and exit. "login --action-id" reads the outcome' },
@@ -25,7 +27,7 @@ export const PROVIDER_TOPIC: ITopic = {
     usage: defineCommand({
       summary: "Show a provider's quota windows and credits",
       examples: ['usage claude'],
-      suggestFor: ['quota', 'cost', 'limits', 'credits'],
+      suggestFor: ['quota', 'limits', 'credits'],
       args: {
         provider: {
           ...PROVIDER,
@@ -33,7 +35,7 @@ export const PROVIDER_TOPIC: ITopic = {
           isRequired: false,
         },
       },
-      flags: { provider: providerFlag('In place of PROVIDER') },
+      flags: { provider: providerFlag('In place of PROVIDER'), account: ACCOUNT_FLAG },
       load: async () => (await import('./usage.ts')).usage,
     }),
     'account-login': defineCommand({
@@ -41,7 +43,7 @@ export const PROVIDER_TOPIC: ITopic = {
       examples: ['account-login codex'],
       suggestFor: ['login', 'auth', 'signin', 'sign-in'],
       args: { provider: PROVIDER },
-      flags: LOGIN_FLAGS,
+      flags: { ...LOGIN_FLAGS, account: ACCOUNT_FLAG },
       load: async () => (await accounts()).loginToAccount,
     }),
     'account-login-cancel': defineCommand({
@@ -55,7 +57,27 @@ export const PROVIDER_TOPIC: ITopic = {
       examples: ['account-logout codex'],
       suggestFor: ['logout', 'signout', 'sign-out'],
       args: { provider: PROVIDER },
+      flags: { account: ACCOUNT_FLAG },
       load: async () => (await accounts()).logout,
+    }),
+    'account add': defineCommand({
+      summary: 'Make a named account, with its own sign-ins, history and quota',
+      details: '--account NAME then chooses it, in any project.',
+      examples: ['account add work'],
+      args: { name: ACCOUNT },
+      load: async () => (await import('./named-accounts.ts')).add,
+    }),
+    'account list': defineCommand({
+      summary: 'List the named accounts',
+      examples: ['account list'],
+      load: async () => (await import('./named-accounts.ts')).list,
+    }),
+    'account remove': defineCommand({
+      summary: 'Delete a named account, with its sign-ins',
+      examples: ['account remove work'],
+      args: { name: ACCOUNT },
+      flags: { force: { type: 'boolean', description: 'Delete its conversations too' } },
+      load: async () => (await import('./named-accounts.ts')).remove,
     }),
     'skills-reload': defineCommand({
       summary: "Read a thread's skills from disk again",

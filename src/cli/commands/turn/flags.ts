@@ -1,6 +1,10 @@
 import type { IFlags, IInvocation, IValues } from '../../framework/index.ts';
 import {
+  ACCOUNT_FLAG,
+  GOAL_FLAGS,
+  limitFlags,
   NEW_THREAD_PROVIDER,
+  ON_FLAG,
   PROFILE_FLAG,
   providerFlag,
   ruleFlags,
@@ -32,6 +36,7 @@ const THREAD_CHOICE_FLAGS = {
 /** The flags of `run` that do not choose its thread. */
 const INPUT_FLAGS = {
   profile: PROFILE_FLAG,
+  account: ACCOUNT_FLAG,
   id: {
     type: 'string',
     valueHint: 'uuid',
@@ -60,7 +65,10 @@ const INPUT_FLAGS = {
   ...SETUP_FLAGS,
 } as const satisfies IFlags;
 
-export const RUN_FLAGS = { ...THREAD_CHOICE_FLAGS, ...INPUT_FLAGS } as const satisfies IFlags;
+/** The flags of `run` that make it a job. */
+const JOB_FLAGS = { ...GOAL_FLAGS, ...limitFlags('the job'), on: ON_FLAG } as const satisfies IFlags;
+
+export const RUN_FLAGS = { ...THREAD_CHOICE_FLAGS, ...INPUT_FLAGS, ...JOB_FLAGS } as const satisfies IFlags;
 
 export const HANDOFF_FLAGS = {
   to: { ...providerFlag('The provider that takes over'), isRequired: true, suggestFor: ['provider', 'with', 'agent'] },
@@ -70,3 +78,5 @@ export const HANDOFF_FLAGS = {
 export type IRunValues = IValues<typeof INPUT_FLAGS> &
   Partial<IValues<typeof THREAD_CHOICE_FLAGS>> & { prompt: string[]; isHandoff?: boolean };
 export type IRunInvocation = IInvocation<IRunValues>;
+
+export type IJobRunValues = IValues<typeof RUN_FLAGS> & { prompt: string[] };

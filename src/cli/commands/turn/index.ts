@@ -11,16 +11,19 @@ export const TURN_TOPIC: ITopic = {
   commands: {
     run: defineCommand({
       summary: 'Send a prompt to an agent and print its answer',
+      details:
+        'With a check, a limit, --wait-for-quota, --fallback or --on, it is a job, which goes on without this terminal.',
       examples: [
         'run "What does this project do?"',
         'run --continue "Now add a test for it"',
         'run "Fix the flaky test" --provider claude --thread flaky --worktree',
+        'run "Make the tests pass" --check "npm test" --time-limit 30m',
       ],
       isFeatured: true,
       suggestFor: ['send', 'ask', 'exec', 'chat', 'prompt', 'start', 'new', 'continue', 'resume', 'message'],
       args: { prompt: { name: 'PROMPT', description: 'What to ask. Piped input is appended', isRest: true } },
       flags: RUN_FLAGS,
-      load: async () => (await import('./run.ts')).run,
+      load: async () => (await import('./run.ts')).runOrStartJob,
     }),
     handoff: defineCommand({
       summary: "Have another agent continue a thread's work",

@@ -23,7 +23,7 @@ import { isInDoubt } from '../../../controller/contracts/doubt.ts';
 import type { IManagedThread } from '../../../controller/contracts/threads/threads.ts';
 import { setupWarning } from '../../../controller/contracts/worktrees/files-changes.ts';
 import { ignore, settlesWithin } from '../../../shared/base/async.ts';
-import { conflict, invalidRequest } from '../../../shared/base/errors.ts';
+import { conflict, invalidRequest, nullIfNotFound } from '../../../shared/base/errors.ts';
 import {
   EXIT,
   hasNotRun,
@@ -49,7 +49,7 @@ import {
   readSetup,
   withTurnSession,
 } from '../common/index.ts';
-import type { IRunInvocation, IRunValues } from './flags.ts';
+import type { IJobRunValues, IRunInvocation, IRunValues } from './flags.ts';
 import { findLatestThread } from './latest-thread.ts';
 
 /** `--thread` creates a thread that it does not find, so only a long prefix is taken for an ID. A shorter one may be a new name. */
@@ -129,7 +129,7 @@ async function openThread(
     profile: values.profile,
     workspaceRoot: workspace && existsSync(workspace) ? realpathSync(workspace) : workspace,
     settings: readAgentSettings(values) ?? {},
-    choices: { ...fileChoices, onProgress, signal: abandoning.signal },
+    choices: { ...fileChoices, account: values.account, onProgress, signal: abandoning.signal },
     findOtherwise: (given) => (values.isHandoff ? findThread(hq, given) : findByPrefix(hq, given)),
     findUnnamed: values.continue ? () => findLatestThread(hq, invocation.location(), provider) : undefined,
   }).finally(followIndexing(hq, (status) => session.view.progress(status)));
@@ -146,11 +146,37 @@ async function openThread(
   return EXIT.interrupted;
 }
 
-export async function run(invocation: IRunInvocation): Promise<number> {
-  const { values } = invocation;
-  if (values.continue && values.thread !== undefined) throw new UsageError('Give --continue or --thread, not both');
-  const id = values.id?.trim().toLowerCase();
+function readId({ id: given, thread, continue: isContinued }: IRunValues): string | undefined {
+  if (isContinued && thread !== undefined) throw new UsageError('Give --continue or --thread, not both');
+  const id = given?.trim().toLowerCase();
   if (id !== undefined && !isUuid(id)) throw invalidRequest('--id takes a UUID. Make one with "uuidgen".');
+  return id;
+}
+
+export async function runOrStartJob(invocation: IInvocation<IJobRunValues>): Promise<number> {
+  const { values } = invocation;
+  const { check, fallback, on, waitForQuota, maxCost, maxTokens, timeLimit, retries, thread } = values;
+  if (retries !== undefined && check.length === 0) throw new UsageError('--retries goes with --check');
+  const isJob =
+    check.length + fallback.length + on.length > 0 || waitForQuota || (maxCost ?? maxTokens ?? timeLimit) !== undefined;
+  if (!isJob) return run(invocation);
+  const findNamed = async (hq: HqClient): Promise<string | undefined> => {
+    if (values.continue)
+      return (await findLatestThread(hq, invocation.location(), values.provider?.trim().toLowerCase())).id;
+    const isName = thread === undefined || (await hq.threads.get(thread).catch(nullIfNotFound));
+    return isName ? thread : ((await findByPrefix(hq, thread))?.id ?? thread);
+  };
+  const { startJob } = await import('../job/start.ts');
+  return startJob(invocation, {
+    id: readId(values),
+    readContent: () => readContent(invocation),
+    findThread: findNamed,
+  });
+}
+
+async function run(invocation: IRunInvocation): Promise<number> {
+  const { values } = invocation;
+  const id = readId(values);
   const options = {
     id,
     outputSchema: readOutputSchema(values.outputSchema),

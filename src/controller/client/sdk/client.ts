@@ -2,6 +2,8 @@ import { invalidRequest } from '../../../shared/base/errors.ts';
 import type { IHqRequest, IHqResponse, IRequester } from '../../contracts/commands.ts';
 import type { IEventStream } from '../../contracts/events/events.ts';
 import { startsTurn } from '../../contracts/threads/receipt-state.ts';
+import type { ICostReport } from '../../contracts/threads/spending.ts';
+import { Accounts } from './accounts.ts';
 import {
   type IPendingApproval,
   type IReplyAnswer,
@@ -11,9 +13,11 @@ import {
   replyTo,
 } from './approvals.ts';
 import { Channel, type ISubscribeOptions } from './channel.ts';
+import { Jobs } from './jobs.ts';
 import { Plans } from './plan.ts';
 import { ProjectConfig } from './project-config.ts';
 import { Provider } from './provider.ts';
+import { Schedules } from './schedules.ts';
 import { Sessions } from './sessions.ts';
 import { Tasks } from './tasks.ts';
 import { createThreads, type IThreads } from './threads.ts';
@@ -74,6 +78,12 @@ export class HqClient implements AsyncDisposable {
   readonly config: ProjectConfig;
   /** Sets up, commits, reviews, merges and removes the Git worktrees of threads. */
   readonly worktrees: Worktrees;
+  /** Starts and follows jobs, batches and comparisons. */
+  readonly jobs: Jobs;
+  /** Starts jobs at set times. */
+  readonly schedules: Schedules;
+  /** Adds, lists and removes named accounts. */
+  readonly accounts: Accounts;
   /** Finds the turns of earlier inputs. */
   readonly turns: ITurns;
   /** Lists and answers what agents are waiting for. */
@@ -92,6 +102,9 @@ export class HqClient implements AsyncDisposable {
     this.plans = new Plans(channel, resolveWorkspace);
     this.worktrees = new Worktrees(channel, this.threads);
     this.config = new ProjectConfig(channel, resolveWorkspace);
+    this.jobs = new Jobs(channel, resolveWorkspace);
+    this.schedules = new Schedules(channel, resolveWorkspace);
+    this.accounts = new Accounts(channel);
     this.turns = {
       get: async <Output>(actionId: string, options: ITurnOptions<Output> = {}): Promise<Turn<Output>> => {
         const receipt = await channel.read({ kind: 'action-receipt', actionId });
@@ -107,9 +120,14 @@ export class HqClient implements AsyncDisposable {
     };
   }
 
-  /** Gives a handle on a provider's models, skills, account and quota. */
-  provider(id: string): Provider {
-    return new Provider(this.#channel, id, this.#resolveWorkspace);
+  /** Gives a handle on a provider's models, skills, account and quota, under a named account if one is given. */
+  provider(id: string, { account }: { account?: string | undefined } = {}): Provider {
+    return new Provider(this.#channel, id, this.#resolveWorkspace, account);
+  }
+
+  /** Sums the tokens and the cost of turns, by day unless `by` says otherwise. */
+  cost(options: Omit<IHqRequest<'cost'>, 'kind'> = {}): Promise<ICostReport> {
+    return this.#channel.read({ timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone, ...options, kind: 'cost' });
   }
 
   /**

@@ -2,6 +2,7 @@
 // and know no transport, so the same code runs over the socket and over HTTP, in a browser too.
 
 export { HANDOFF_PROMPT } from '../../contracts/threads/own-prompts.ts';
+export { Accounts } from './accounts.ts';
 export type {
   IAnswers,
   IApprovalDecision,
@@ -16,6 +17,15 @@ export type {
 } from './approvals.ts';
 export { type ISubscribeOptions, isUuid } from './channel.ts';
 export { HqClient, type IApprovals, type ITurns } from './client.ts';
+export {
+  type IJobWaitOptions,
+  type IStartBatchOptions,
+  type IStartComparisonOptions,
+  type IStarted,
+  type IStartJobOptions,
+  type IStartPlanOptions,
+  Jobs,
+} from './jobs.ts';
 export type { IPendingLogin } from './login.ts';
 export { type ITurnOutcome, type ITurnStatus, unsettledOutcome } from './outcome.ts';
 export type { IOutputSchema, ITypedSchema } from './output-schema.ts';
@@ -25,6 +35,7 @@ export type { IProgressOptions, IWorktreeProgress } from './progress.ts';
 export { type IConfigScopeOptions, ProjectConfig } from './project-config.ts';
 export { Provider } from './provider.ts';
 export type { IFinding, IReview, IReviewOptions } from './review.ts';
+export { type IAddScheduleOptions, Schedules } from './schedules.ts';
 export { type IItemOptions, Session } from './session.ts';
 export { type ISearchOptions, type ISessionListOptions, type ISessionScope, Sessions } from './sessions.ts';
 export { summarize, Task } from './task.ts';

@@ -15,10 +15,12 @@ const CONFIRMATION = 'Asked for through a provider handle';
  */
 export class Provider {
   readonly id: string;
+  readonly #scope: { provider: string; account: string | undefined };
   readonly #channel: Channel;
   readonly #resolveWorkspace: (path?: string) => string;
 
-  constructor(channel: Channel, id: string, resolveWorkspace: (path?: string) => string) {
+  constructor(channel: Channel, id: string, resolveWorkspace: (path?: string) => string, account?: string) {
+    this.#scope = { provider: id, account };
     this.id = id;
     this.#channel = channel;
     this.#resolveWorkspace = resolveWorkspace;
@@ -31,7 +33,7 @@ export class Provider {
 
   /** Lists the provider's models, with the reasoning efforts of each. */
   models(): Promise<IModel[]> {
-    return this.#channel.readAll((cursor) => this.#channel.read({ kind: 'models', provider: this.id, cursor }));
+    return this.#channel.readAll((cursor) => this.#channel.read({ kind: 'models', ...this.#scope, cursor }));
   }
 
   /** Reads the settings that a new thread in the workspace would have. */
@@ -55,19 +57,19 @@ export class Provider {
 
   /** Reads whether, and how, the provider's CLI is signed in. */
   account(): Promise<IAccount> {
-    return this.#channel.read({ kind: 'account', provider: this.id });
+    return this.#channel.read({ kind: 'account', ...this.#scope });
   }
 
   /** Reads the account's quota windows and credits. */
   usage(): Promise<IUsage> {
-    return this.#channel.read({ kind: 'usage', provider: this.id });
+    return this.#channel.read({ kind: 'usage', ...this.#scope });
   }
 
   /** Starts a sign-in. The provider's threads must be closed, and none can open until the sign-in has ended. */
   async login(): Promise<IPendingLogin> {
     return followLogin(
       this.#channel,
-      await this.#channel.act({ kind: 'account-login', provider: this.id, operatorConfirmation: CONFIRMATION }),
+      await this.#channel.act({ kind: 'account-login', ...this.#scope, operatorConfirmation: CONFIRMATION }),
     );
   }
 
@@ -83,6 +85,6 @@ export class Provider {
 
   /** Signs the CLI itself out, for every program that uses it. The provider's threads must be closed. */
   async logout(): Promise<void> {
-    await this.#channel.perform({ kind: 'account-logout', provider: this.id, operatorConfirmation: CONFIRMATION });
+    await this.#channel.perform({ kind: 'account-logout', ...this.#scope, operatorConfirmation: CONFIRMATION });
   }
 }

@@ -145,7 +145,7 @@ export interface IReviewServices {
 
 export async function reviewThread(
   { channel, threads, removeWorktree }: IReviewServices,
-  { id: threadId, name, workspaceRoot, provider: author, rules }: IManagedThread,
+  { id: threadId, name, workspaceRoot, provider: author, account, rules }: IManagedThread,
   { provider: chosen, model, effort, focus, signal }: IReviewOptions,
 ): Promise<IReview> {
   const diff = await channel.read({ kind: 'turn-diff', threadId });
@@ -154,6 +154,7 @@ export async function reviewThread(
   const { provider, configurationSchema } = capabilities;
   const reviewer = await threads.create({
     provider,
+    account: capabilities.operations.namedAccounts?.state === 'supported' ? account : undefined,
     workspaceRoot,
     name: `${name.slice(0, LIMITS.nameCharacters - '-review'.length).replace(/-+$/, '')}-review`,
     ifExists: 'suffix',

@@ -1,9 +1,10 @@
 // Runs the shell commands whose success is the evidence that a milestone is done.
 
+import type { ChildProcess } from 'node:child_process';
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { ignore, settlesWithin } from '../../../shared/base/async.ts';
+import { ignore, onAbort, settlesWithin } from '../../../shared/base/async.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
 import { lastOfText } from '../../../shared/base/text.ts';
 import { PLAN_LIMITS } from '../../contracts/limits.ts';
@@ -24,6 +25,14 @@ export interface IFailedCheck {
   output: string;
 }
 
+function killGroup({ pid }: ChildProcess): void {
+  try {
+    if (pid) process.kill(-pid, 'SIGKILL');
+  } catch {
+    // The command has just ended by itself.
+  }
+}
+
 /**
  * Runs the commands in order, and stops at the first that fails. They run code that an agent wrote, so they are marked
  * as an agent's processes.
@@ -32,7 +41,7 @@ export async function runChecks(
   commands: readonly string[],
   cwd: string,
   milestone: IMilestone | undefined,
-  { env: given = process.env, onEvent }: IWorkflowOptions,
+  { env: given = process.env, onEvent, signal: ending }: IWorkflowOptions,
 ): Promise<IPlanCheck[] | IFailedCheck> {
   const env = { ...given, JG_AGENT_HQ_MILESTONE: String(milestone?.ordinal ?? '') };
   const passed: IPlanCheck[] = [];
@@ -40,8 +49,14 @@ export async function runChecks(
   for (const command of commands) {
     onEvent?.({ type: 'check-started', command });
     const child = startAsAgent(env, (marked) =>
-      spawn('/bin/sh', ['-c', command], { cwd, env: marked, stdio: ['ignore', 'pipe', 'pipe'] }),
+      spawn('/bin/sh', ['-c', command], {
+        cwd,
+        env: marked,
+        detached: ending !== undefined,
+        stdio: ['ignore', 'pipe', 'pipe'],
+      }),
     );
+    const stopWatching = onAbort(ending, () => killGroup(child));
     const hash = createHash('sha256');
     let output = '';
     for (const stream of [child.stdout, child.stderr]) {
@@ -52,7 +67,7 @@ export async function runChecks(
       });
     }
     const closed = once(child, 'close').catch(ignore);
-    const [exitCode, signal] = await once(child, 'exit');
+    const [exitCode, signal] = await once(child, 'exit').finally(stopWatching);
     await settlesWithin(closed, OUTPUT_GRACE_MS);
     for (const stream of [child.stdout, child.stderr]) stream.destroy();
     if (exitCode !== 0) return { command, exitCode: exitCode ?? signal, output };

@@ -3,9 +3,9 @@
 export { describeFailedCheck, type IFailedCheck, validateChecks } from './checks.ts';
 export { completeMilestone, type ICompleteMilestoneOptions } from './complete-milestone.ts';
 export { claimCheckout } from './evidence.ts';
-export type { IRunPlanOptions } from './milestone-runner.ts';
+export type { IPlannedTurn, IRunPlanOptions } from './milestone-runner.ts';
 export type { IPlanRunEvent, ITurnFollower } from './options.ts';
-export { requireUnblocked } from './plan-status.ts';
+export { findMilestone, requireUnblocked } from './plan-status.ts';
 export { checkProvider, createPlanThread, type IPlanAgentOptions, requireSkills } from './plan-thread.ts';
 export { retryTask } from './retry-task.ts';
 export { type IPlanRunResult, runPlan } from './run-plan.ts';

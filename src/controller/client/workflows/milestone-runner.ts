@@ -1,9 +1,11 @@
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { quote } from 'shell-quote';
 import { ignore } from '../../../shared/base/async.ts';
 import { derivedUuid } from '../../../shared/node/hash.ts';
-import type { IMilestone } from '../../contracts/plans/records.ts';
+import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
 import type { IExecutionContext, IPlanCheck } from '../../contracts/plans/values.ts';
+import type { IWorktreeOption } from '../../contracts/worktrees/worktrees.ts';
 import type { HqClient } from '../sdk/client.ts';
 import type { ITurnOutcome } from '../sdk/outcome.ts';
 import type { Plan } from '../sdk/plan.ts';
@@ -26,6 +28,18 @@ export interface IRunPlanOptions extends IPlanAgentOptions, IWorkflowOptions, IW
   skill?: string | undefined;
   /** Replaces the wait for each turn, for a caller that shows the turn's events. */
   followTurn?: ITurnFollower | undefined;
+  /** Has the work done in worktrees. Each milestone's starts from the files of the one before, so the last has all the work. */
+  worktree?: IWorktreeOption | undefined;
+  /** Called before a turn is sent or joined. If it throws, so does the run. */
+  beforeTurn?: ((turn: IPlannedTurn) => Promise<void>) | undefined;
+}
+
+/** A turn that a run of a plan is about to send, or to join. */
+export interface IPlannedTurn {
+  threadId: string;
+  actionId: string;
+  /** Whether it asks the agent to mend a failed check. */
+  isMend: boolean;
 }
 
 /** Why a milestone was not completed. */
@@ -56,25 +70,34 @@ export class MilestoneRunner {
   async run(scope: IExecutionContext, milestone: IMilestone | undefined): Promise<IHalt | null> {
     const thread = await this.#threadFor(scope);
     const last = await thread.lastInput();
-    const { activeActionId } = await thread.read();
+    const { activeActionId, worktree } = await thread.read();
+    const directory = worktree?.workingDirectory ?? thread.workspaceRoot;
     const isWorkDone = !activeActionId && last?.completion === 'completed';
-    let checks = isWorkDone ? await this.#check(thread, milestone) : undefined;
+    let checks = isWorkDone ? await this.#check(thread, directory, milestone) : undefined;
     if (!Array.isArray(checks)) {
       const content = checks ? mendPrompt(checks) : this.#firstInput(scope, milestone);
       if (typeof content === 'object' && !activeActionId) await requireSkills(thread, [content.skill]);
       // Two concurrent runs derive the same ID for the next turn, and so share that turn.
       const id = derivedUuid(thread.id, `after ${last?.id}`);
+      await this.#options.beforeTurn?.({
+        threadId: thread.id,
+        actionId: activeActionId ?? id,
+        isMend: checks !== undefined,
+      });
+      // The plan's own files lie outside a worktree, where an agent would have to ask before it reads them.
+      const names = worktree && !checks ? ['plan.md', ...(milestone ? ['milestones.md'] : [])] : [];
+      const files = names.map((name) => join(this.#plan.directory, name));
       const outcome = await this.#follow(async (options) =>
         activeActionId
           ? this.#hq.turns.get(activeActionId, options)
-          : thread.send(content, { ...options, id, rules: this.#options.rules }),
+          : thread.send(content, { ...options, id, files, rules: this.#options.rules }),
       );
       if (outcome.status !== 'completed') return { outcome };
-      checks = await this.#check(thread, milestone);
+      checks = await this.#check(thread, directory, milestone);
       if (!Array.isArray(checks)) return { outcome, check: checks };
     }
     const { authorizationId, milestoneId, revision: expected } = scope;
-    const checkouts = [await claimCheckout(thread.workspaceRoot, this.#options)];
+    const checkouts = [await claimCheckout(directory, this.#options)];
     await this.#plan.change('complete', { authorizationId, milestoneId, expected, checks, checkouts });
     await thread.close().catch(ignore);
     return null;
@@ -89,14 +112,27 @@ export class MilestoneRunner {
   /** The thread that an earlier run made for this milestone under the same authorization, or else a new one. */
   async #threadFor(scope: IExecutionContext): Promise<Thread> {
     const provider = this.#options.provider?.trim().toLowerCase();
-    const earlier = (await this.#plan.status()).threads.filter(({ plan }) => isDeepStrictEqual(plan, scope));
+    const { threads } = await this.#plan.status();
+    const earlier = threads.filter(({ plan }) => isDeepStrictEqual(plan, scope));
     const found = earlier.find(({ state }) => state !== 'failed');
     const thread = found && (await this.#hq.threads.get(found.threadId));
     if (thread && (provider ?? thread.provider) === thread.provider) return thread;
     // Two agents must not work on one milestone. Closing the other provider's thread fails unless it is idle.
     await thread?.close();
     const id = derivedUuid(scope.authorizationId, `${scope.milestoneId} after ${earlier[0]?.threadId}`);
-    return createPlanThread(this.#hq, this.#options, scope, id);
+    return createPlanThread(this.#hq, this.#options, scope, id, await this.#nextWorktree(threads));
+  }
+
+  /** `threads` are those of the plan, newest first. */
+  async #nextWorktree(threads: IPlanStatus['threads']): Promise<IWorktreeOption | undefined> {
+    const { worktree: wanted } = this.#options;
+    for (const { threadId: fromThreadId } of wanted ? threads.filter(({ state }) => state !== 'failed') : []) {
+      const { worktree } = await (await this.#hq.threads.get(fromThreadId)).read();
+      // A worktree that was removed has been merged or given up, and so have the older ones.
+      if (worktree?.isRemoved) break;
+      if (worktree) return { fromThreadId, setup: typeof wanted === 'object' ? wanted.setup : undefined };
+    }
+    return wanted;
   }
 
   #firstInput({ mode, milestoneId }: IExecutionContext, milestone: IMilestone | undefined): string | ISkillInvocation {
@@ -111,13 +147,14 @@ export class MilestoneRunner {
    * authorization ends with its controller.
    */
   async #check(
-    { id: threadId, workspaceRoot }: Thread,
+    { id: threadId }: Thread,
+    directory: string,
     milestone: IMilestone | undefined,
   ): Promise<IPlanCheck[] | IFailedCheck> {
     const events = this.#hq.subscribe({ threadId });
     try {
       await events.next();
-      return await runChecks(this.#options.checks, workspaceRoot, milestone, this.#options);
+      return await runChecks(this.#options.checks, directory, milestone, this.#options);
     } finally {
       await events.return();
     }

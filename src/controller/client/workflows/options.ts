@@ -18,6 +18,8 @@ export interface IWorkflowOptions {
   env?: IEnvironment | undefined;
   /** Called for each step as it happens. It must not throw. */
   onEvent?: ((event: IPlanRunEvent) => void) | undefined;
+  /** Ends a check that is running, with all that it started. The check then counts as failed. */
+  signal?: AbortSignal | undefined;
 }
 
 /**

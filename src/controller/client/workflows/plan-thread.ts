@@ -3,6 +3,7 @@
 import { HqError } from '../../../shared/base/errors.ts';
 import type { IActionPlanContext } from '../../contracts/plans/values.ts';
 import type { IRules, ISessionSettings } from '../../contracts/threads/settings.ts';
+import type { IWorktreeOption } from '../../contracts/worktrees/worktrees.ts';
 import { defaultProvider } from '../default-provider.ts';
 import type { HqClient } from '../sdk/client.ts';
 import type { Thread } from '../sdk/thread.ts';
@@ -28,8 +29,9 @@ export async function createPlanThread(
   { provider, settings, rules }: IPlanAgentOptions,
   plan: IActionPlanContext,
   id?: string,
+  worktree?: IWorktreeOption,
 ): Promise<Thread> {
-  return hq.threads.create({ id, provider: provider ?? (await defaultProvider(hq)), plan, settings, rules });
+  return hq.threads.create({ id, provider: provider ?? (await defaultProvider(hq)), plan, settings, rules, worktree });
 }
 
 /**

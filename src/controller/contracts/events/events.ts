@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { OwnershipSchema } from '../history/sessions.ts';
+import { JobStateSchema } from '../jobs/jobs.ts';
 import { SequenceSchema, TimestampSchema } from '../primitives.ts';
 import { BlockedReasonSchema, MemberStateSchema, RequestStateSchema, TaskStateSchema } from '../tasks/values.ts';
 import { ApprovalKindSchema } from '../threads/approvals.ts';
@@ -42,6 +43,16 @@ export const JournalEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('approval-requested'), ...ofApproval }),
   z.object({ type: z.literal('approval-answered'), ...ofApproval, rule: z.string().nullable() }),
   z.object({ type: z.literal('approval-expired'), ...ofApproval }),
+  z.object({
+    type: z.literal('job-updated'),
+    ...journalled,
+    jobId: z.string(),
+    batchId: z.string().nullable(),
+    state: JobStateSchema,
+  }),
+  /** A batch was run or has ended, or many of its jobs have changed at once. */
+  z.object({ type: z.literal('batch-updated'), ...journalled, batchId: z.string() }),
+  z.object({ type: z.literal('schedule-updated'), ...journalled, scheduleId: z.string() }),
   z.object({ type: z.literal('plan-updated'), ...journalled, directory: z.string() }),
   z.object({ type: z.literal('task-updated'), ...ofTask, state: TaskStateSchema }),
   z.object({ type: z.literal('member-updated'), ...ofTask, agentId: z.string(), state: MemberStateSchema }),

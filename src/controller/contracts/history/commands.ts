@@ -3,6 +3,7 @@ import { httpCommand } from '../declaration.ts';
 import { LIMITS } from '../limits.ts';
 import {
   AbsolutePathSchema,
+  accountField,
   NativeIdSchema,
   ProviderIdSchema,
   pageFields,
@@ -35,12 +36,18 @@ const turnId = NativeIdSchema.describe('The ID of a turn');
 const nativeItemId = NativeIdSchema.describe('The ID of an item');
 const searchText = WellFormedSchema.max(LIMITS.searchCharacters).regex(/\S/, 'Expected some text to look for');
 const listFields = {
+  ...accountField,
   provider: provider.optional().describe('Only this provider'),
   workspaceRoot: workspaceRoot.optional(),
   search: searchText.optional().describe('Only sessions whose title or preview has this text'),
   ...pageFields,
 };
-const sessionFields = { provider, workspaceRoot, nativeId: SessionIdSchema.describe("The CLI's own ID of a session") };
+const sessionFields = {
+  ...accountField,
+  provider,
+  workspaceRoot,
+  nativeId: SessionIdSchema.describe("The CLI's own ID of a session"),
+};
 const itemFields = { ...sessionFields, turnId, nativeItemId };
 const itemFilters = {
   ...sessionFields,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ActionPlanContextSchema, ExpectedPlanSchema } from '../plans/values.ts';
 import {
   AbsolutePathSchema,
+  AccountNameSchema,
   IdSchema,
   NativeIdSchema,
   ProviderIdSchema,
@@ -43,7 +44,8 @@ const inputFields = {
   mcpServers: setupFields.mcpServers,
   metadata: setupFields.metadata,
 };
-const accountFields = { provider: ProviderIdSchema, operatorConfirmation };
+const account = AccountNameSchema.optional();
+const accountFields = { provider: ProviderIdSchema, account, operatorConfirmation };
 
 /** The actions that a provider's `control` method carries out on an idle session. */
 const SESSION_CONTROLS = [
@@ -93,6 +95,7 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
     summary: 'Start a thread',
     fields: {
       provider: ProviderIdSchema,
+      account,
       workspaceRoot: AbsolutePathSchema,
       name: ThreadNameSchema.optional(),
       ifExists: z.enum(['suffix', 'reuse']).optional(),
@@ -113,6 +116,7 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
     summary: 'Take over a session that another client started',
     fields: {
       provider: ProviderIdSchema,
+      account,
       workspaceRoot: AbsolutePathSchema,
       nativeId: SessionIdSchema,
       operatorConfirmation,
@@ -135,6 +139,7 @@ export const ActionCommandSchema = z.discriminatedUnion('kind', [
     fields: {
       threadId,
       provider: ProviderIdSchema,
+      account,
       settings: SessionSettingsSchema.optional(),
       env: setupFields.env,
       mcpServers: setupFields.mcpServers,

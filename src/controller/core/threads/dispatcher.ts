@@ -181,7 +181,7 @@ export class Dispatcher {
     });
   }
 
-  #callProvider({ threadId, actionId, provider: id, request }: IEffectOf<'provider-call'>): void {
+  #callProvider({ threadId, actionId, provider: id, request, account }: IEffectOf<'provider-call'>): void {
     const { registry, log, providerTimeoutMs: timeoutMs } = this.#services;
     const record = (evidence: IEvidence): void =>
       void this.#lanes.run(threadId ?? id, () => this.#commit(threadId, evidence));
@@ -196,7 +196,9 @@ export class Dispatcher {
       return { controlState: 'applied' };
     };
     const context = { provider: id, timeoutMs, log, logins: this.logins, record };
-    void this.#services.threadEnvironments.asThread(threadId, () => callProvider(context, actionId, send));
+    void this.#services.threadEnvironments.asThread({ id: threadId ?? '', account }, () =>
+      callProvider(context, actionId, send),
+    );
   }
 
   /**

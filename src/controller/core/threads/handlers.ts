@@ -106,7 +106,7 @@ export function actionHandlers(dispatcher: Dispatcher, services: IActionServices
       const thread = threadId ? await store.call('readThread', threadId) : null;
       if (thread && thread.provider !== provider)
         throw invalidRequest(`Thread ${thread.name} runs on ${thread.provider}, not ${provider}.`);
-      const capabilities = await services.threadEnvironments.asThread(threadId, () =>
+      const capabilities = await services.threadEnvironments.asThread(thread, () =>
         readCapabilities(registry, provider, thread?.id ?? null, providerTimeoutMs),
       );
       return thread ? forSession(capabilities, await store.call('hasAgentTools', thread.id)) : capabilities;

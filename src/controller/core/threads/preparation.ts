@@ -5,7 +5,7 @@ import type { IAction, IActionCommand, IActionCommandOf } from '../../contracts/
 import type { IPreparedInput } from '../../contracts/threads/inputs.ts';
 import { findPrivilegedSetup } from '../../contracts/threads/setup-rights.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
-import { readOffer, requireOperation } from '../../providers/capabilities.ts';
+import { readOffer, requireOperation, unsupported } from '../../providers/capabilities.ts';
 import { previewSkill } from '../../providers/skills.ts';
 import { fileScopeOf, readAttachments } from './attachments.ts';
 import { checkInput, checkSettings, type IOfferingProvider } from './input-checks.ts';
@@ -45,13 +45,19 @@ export class Preparation {
       const provider = await this.#providerFor(command.provider, command);
       await checkSetup(registry, provider, command);
       const settings = await checkSettings(provider, command.settings);
-      return { ...sealSetup(store.actionKey, command), workspaceRoot, worktreePlan, settings };
+      return {
+        ...sealSetup(store.actionKey, command),
+        workspaceRoot,
+        worktreePlan,
+        settings,
+        account: this.#accountFor(command.provider),
+      };
     }
     if (command.kind === 'thread-update') return this.#update(command);
     if (command.kind === 'thread-adopt') return this.#adopt(command);
     if (!('threadId' in command)) {
       await this.#providerFor(command.provider, command);
-      return command;
+      return { ...command, account: this.#accountFor(command.provider) };
     }
     if (command.kind === 'reply') return this.#reply(command);
     if (command.kind === 'thread-rules-set') await this.#sessions.get(command.threadId)?.acceptRules(command.rules);
@@ -67,13 +73,17 @@ export class Preparation {
       if (thread.state === 'closing') await session?.ended;
       return command as IPreparedCommand;
     }
-    if (command.kind === 'thread-handoff') return this.#handoff(command, thread, session);
+    if (command.kind === 'thread-handoff') {
+      // Work stays under its account, where the new provider can have one, unless another is chosen.
+      const own = registry.check(command.provider).factory.homeVariable && thread.account;
+      return registry.environments.asAccount(command.account ?? own, () => this.#handoff(command, thread, session));
+    }
     if (command.kind === 'queue-resume' || (command.kind === 'thread-rename' && !session)) return command;
     const isOpening = ['thread-resume', 'thread-recover', 'thread-fork'].includes(command.kind);
     const findProvider = (): Promise<IOfferingProvider> => this.#providerFor(thread.provider, command);
     const provider = await (isOpening
-      ? registry.environments.as(threadEnvironments.forOpening(thread.id), findProvider)
-      : threadEnvironments.asThread(thread.id, findProvider));
+      ? registry.environments.as(threadEnvironments.forOpening(thread), findProvider)
+      : threadEnvironments.asThread(thread, findProvider));
     await this.#requireFree(thread, sessionUse);
     switch (command.kind) {
       case 'message':
@@ -81,7 +91,7 @@ export class Preparation {
         await authorizeWorkspace(allowedRoots, thread.workspaceRoot);
         await access.requireUnsent(thread, id);
         if (findPrivilegedSetup(command))
-          await threadEnvironments.asThread(thread.id, () => checkSetup(registry, provider, command));
+          await threadEnvironments.asThread(thread, () => checkSetup(registry, provider, command));
         return { ...sealSetup(store.actionKey, command), input: await this.#input(command, thread, provider) };
       case 'thread-resume':
       case 'thread-recover':
@@ -112,15 +122,23 @@ export class Preparation {
     const settings = await checkSettings(provider, command.settings);
     await this.#requireFree(source, 'input');
     if (source.state === 'closing') await session?.ended;
-    return { ...sealSetup(store.actionKey, command), settings };
+    return { ...sealSetup(store.actionKey, command), settings, account: this.#accountFor(command.provider) };
+  }
+
+  /** The named account that the present request has chosen. It throws if the provider cannot run under one. */
+  #accountFor(provider: string): string | undefined {
+    const { registry } = this.#services;
+    const { account } = registry.environments;
+    if (account && !registry.check(provider).factory.homeVariable) throw unsupported(provider, 'named accounts');
+    return account;
   }
 
   async #update(command: IActionCommandOf<'thread-update'>): Promise<IPreparedCommand> {
     const { store, registry, threadEnvironments } = this.#services;
     if (findPrivilegedSetup(command)) {
-      const { id, provider } = await store.call('readThread', command.threadId);
-      await threadEnvironments.asThread(id, async () =>
-        checkSetup(registry, await this.#providerFor(provider, command), command),
+      const thread = await store.call('readThread', command.threadId);
+      await threadEnvironments.asThread(thread, async () =>
+        checkSetup(registry, await this.#providerFor(thread.provider, command), command),
       );
     }
     return sealSetup(store.actionKey, command);
@@ -131,7 +149,14 @@ export class Preparation {
     const { access } = this.#services.hooks();
     await this.#providerFor(command.provider, command);
     const { workspaceRoot, name: title, preview } = await access.findAdoptable(command);
-    return { ...command, workspaceRoot: await authorizeWorkspace(allowedRoots, workspaceRoot), title, preview };
+    const account = this.#accountFor(command.provider);
+    return {
+      ...command,
+      workspaceRoot: await authorizeWorkspace(allowedRoots, workspaceRoot),
+      title,
+      preview,
+      account,
+    };
   }
 
   async #requireFree({ provider, nativeId, state }: IManagedThread, use: ISessionUse | undefined): Promise<void> {

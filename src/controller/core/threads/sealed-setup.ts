@@ -14,7 +14,7 @@ function keyFrom(actionKey: Uint8Array): Uint8Array {
   return createHmac('sha256', actionKey).update('thread setup').digest();
 }
 
-function sealAll(actionKey: Uint8Array, values: Record<string, unknown>): Record<string, string | null> {
+export function sealAll(actionKey: Uint8Array, values: Record<string, unknown>): Record<string, string | null> {
   const seal = (value: unknown): string => {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(CIPHER, keyFrom(actionKey), nonce);
@@ -33,7 +33,16 @@ export function sealSetup<Command extends ISetupChange>(
   return { ...rest, env: env && sealAll(actionKey, env), mcpServers: mcpServers && sealAll(actionKey, mcpServers) };
 }
 
-export function unsealAll<Value>(actionKey: Uint8Array, sealed: Record<string, string>): Record<string, Value> {
+/** Undoes `sealSetup`. */
+export function unsealSetup(
+  actionKey: Uint8Array,
+  { env, mcpServers }: ISealedChange,
+): Pick<ISetupChange, 'env' | 'mcpServers'> {
+  return { env: env && unsealAll(actionKey, env), mcpServers: mcpServers && unsealAll(actionKey, mcpServers) };
+}
+
+/** A null, which stands for a removal, stays null. */
+export function unsealAll<Value>(actionKey: Uint8Array, sealed: Record<string, string | null>): Record<string, Value> {
   const unseal = (text: string): Value => {
     const bytes = Buffer.from(text, 'base64');
     const decipher = createDecipheriv(CIPHER, keyFrom(actionKey), bytes.subarray(0, NONCE_BYTES));
@@ -42,5 +51,5 @@ export function unsealAll<Value>(actionKey: Uint8Array, sealed: Record<string, s
       Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString(),
     );
   };
-  return Object.fromEntries(Object.entries(sealed).map(([name, text]) => [name, unseal(text)]));
+  return Object.fromEntries(Object.entries(sealed).map(([name, text]) => [name, (text && unseal(text)) as Value]));
 }

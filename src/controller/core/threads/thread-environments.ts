@@ -3,13 +3,15 @@ import { HqError } from '../../../shared/base/errors.ts';
 import { keepRecent } from '../../../shared/base/recent.ts';
 import type { IEnvironment } from '../../../shared/node/environment.ts';
 import type { ProviderRegistry } from '../../providers/registry.ts';
-import type { IAccountMarks } from './ledger/threads.ts';
+import type { IAccountMarks, IThreadRecord } from './ledger/threads.ts';
 
 /**
  * How many environments are kept. Those of closed threads count too, so that a thread resumed from the dashboard gets
  * its own back.
  */
 const REMEMBERED_THREADS = 1024;
+
+type IThreadAccount = Pick<IThreadRecord, 'id' | 'account'>;
 
 interface IThreadEnvironment {
   /** The environment of whoever opened the thread. */
@@ -29,19 +31,26 @@ export class ThreadEnvironments {
     this.#actionKey = actionKey;
   }
 
-  /** Runs `work` with the environment that a thread was last opened with or, if that is not known, the present one. */
-  asThread<Value>(threadId: string | null | undefined, work: () => Value): Value {
-    const remembered = this.#remembered.get(threadId ?? '');
-    return remembered ? this.#registry.environments.as(remembered.whole, work) : work();
+  /**
+   * Runs `work` with the environment that a thread was last opened with or, if that is not known, the present one. Pass the
+   * thread's record where it may be closed, so that its named account applies either way.
+   */
+  asThread<Value>(thread: string | IThreadAccount | null | undefined, work: () => Value): Value {
+    const { environments } = this.#registry;
+    const record = typeof thread === 'object' ? thread : null;
+    const remembered = this.#remembered.get(record?.id ?? String(thread));
+    if (remembered) return environments.as(remembered.whole, work);
+    return record ? environments.asAccount(record.account, work) : work();
   }
 
   /**
    * The environment in which a thread would open now: that of the local client, or else the one that the thread last
    * had, or else that of the fork's source, or else the controller's own.
    */
-  forOpening(threadId: string, sourceId?: string | null): IEnvironment {
-    const { client, own } = this.#registry.environments;
-    return client ?? (this.#remembered.get(threadId) ?? this.#remembered.get(sourceId ?? ''))?.opener ?? own;
+  forOpening({ id, account }: IThreadAccount, sourceId?: string | null): IEnvironment {
+    const { environments } = this.#registry;
+    const earlier = (this.#remembered.get(id) ?? this.#remembered.get(sourceId ?? ''))?.opener;
+    return environments.under(environments.client ?? earlier ?? environments.own, account);
   }
 
   remember(threadId: string, env: IThreadEnvironment): void {

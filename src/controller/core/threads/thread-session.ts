@@ -64,7 +64,7 @@ export class ThreadSession {
   ) {
     const { log, providerTimeoutMs: timeoutMs } = services;
     const { threadId, provider } = effect;
-    const env = services.threadEnvironments.forOpening(threadId, effect.sourceId);
+    const env = services.threadEnvironments.forOpening({ id: threadId, account: effect.accountName }, effect.sourceId);
     this.#lane = new SessionLane(host);
     this.#calls = { provider, timeoutMs, log, logins, record: (evidence) => this.#lane.record(evidence) };
     this.ended = this.#endCommitted.promise;

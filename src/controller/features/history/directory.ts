@@ -55,7 +55,7 @@ export class SessionDirectory {
    * may differ.
    */
   askAbout<Value>({ provider, thread }: Pick<IFoundSession, 'provider' | 'thread'>, ask: IAsk<Value>): Promise<Value> {
-    return this.services.threadEnvironments.asThread(thread?.id, () => this.ask(provider, ask));
+    return this.services.threadEnvironments.asThread(thread, () => this.ask(provider, ask));
   }
 
   /**
@@ -65,7 +65,7 @@ export class SessionDirectory {
     const { threadEnvironments, registry } = this.services;
     if (!thread) return [];
     return threadEnvironments
-      .asThread(thread.id, () =>
+      .asThread(thread, () =>
         threadEnvironments.changedVariables(thread.provider, thread.internal.account, registry.environments.current),
       )
       .filter((name) => /(HOME|_DIR)$/.test(name));
@@ -187,7 +187,9 @@ export class SessionDirectory {
     const standIn = fromRecords(known) as IStoredSession;
     const read: IAsk<IStoredSession | null> = (history, signal) =>
       history.readSession(standIn.nativeId, this.services.folders.expand(this.services.allowedRoots), signal);
-    const stored = isControlled(known.thread) ? null : await this.ask(provider, read).catch(() => null);
+    const stored = isControlled(known.thread)
+      ? null
+      : await this.askAbout({ provider, thread: known.thread }, read).catch(() => null);
     return this.#summarize(provider, stored ?? standIn, known);
   }
 

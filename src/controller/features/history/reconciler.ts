@@ -44,10 +44,10 @@ export class Reconciler {
   async #resolve(input: IUnresolvedInput): Promise<void> {
     const { threadId, provider, query, expected, wasInterrupted, isStopped } = input;
     const { store, threadEnvironments } = this.#directory.services;
-    const trace = await threadEnvironments.asThread(threadId, () => this.#directory.trace(input));
+    const { thread } = await store.call('lookUpSession', input);
+    const trace = await threadEnvironments.asThread(thread ?? threadId, () => this.#directory.trace(input));
     // If the environment now points at another history folder, a miss there means nothing, so the input is looked up
     // again later.
-    const { thread } = await store.call('lookUpSession', input);
     if (!trace && this.#directory.changedVariablesOf(thread).length > 0) return;
     // Believe a saved `interrupted` only if an interrupt was requested. A CLI also saves that when our crash or
     // disconnection cuts a turn off, and then the outcome is unknown.

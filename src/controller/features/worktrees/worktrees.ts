@@ -18,6 +18,8 @@ import { listWorktrees, readDiff, requireWorktree } from './reads.ts';
 import type { IPlaceRecord } from './records.ts';
 import { followRenamedBranch } from './renamed-branch.ts';
 import { type IWorktreeServices, Repositories } from './repositories.ts';
+import type { IKeptWork } from './set-aside.ts';
+import { setWorkAside } from './set-aside.ts';
 import { type IWorktreePlace, setupAdvice, WorktreeSetup } from './setup/worktree-setup.ts';
 import { findStartingPoint, readWork } from './starting-point.ts';
 import { TurnCheckpoints } from './turn-checkpoints.ts';
@@ -188,6 +190,10 @@ export class Worktrees implements IFeature, IThreadFiles {
     if (command.kind === 'worktree-setup') own.worktree = await this.#checkOut(own, own.worktree.setup === 'pending');
     const result = await performWorktreeAction(this.#repositories, own, command);
     await this.#services.store.call('saveWorktreeResult', { actionId, result });
+  }
+
+  async setWorkAside(threadId: string): Promise<IKeptWork> {
+    return setWorkAside(this.#repositories, await this.#placeOf(threadId));
   }
 
   async stop(): Promise<void> {

@@ -4,6 +4,9 @@
 import { z } from 'zod';
 import * as config from '../../contracts/config/config.ts';
 import * as contracts from '../../contracts/index.ts';
+import * as jobCommands from '../../contracts/jobs/commands.ts';
+import * as jobs from '../../contracts/jobs/jobs.ts';
+import * as jobOptions from '../../contracts/jobs/options.ts';
 import * as planResults from '../../contracts/plans/results.ts';
 import * as planValues from '../../contracts/plans/values.ts';
 import * as run from '../../contracts/run/run.ts';
@@ -32,6 +35,9 @@ const MODULES: readonly object[] = [
   worktrees,
   delivery,
   config,
+  jobs,
+  jobOptions,
+  jobCommands,
 ];
 
 /** The `target` that every plan command has. */

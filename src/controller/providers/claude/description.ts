@@ -38,6 +38,7 @@ export const CLAUDE_DESCRIPTION: IProviderDescription = {
     sseMcpServers: true,
     metering: true,
     ownCost: true,
+    namedAccounts: true,
   },
   settings: {
     model: { changeMode: 'live', choices: null },

@@ -206,6 +206,7 @@ export function claudeFactory(options: IClaudeOptions): IAgentProviderFactory {
     id: CLAUDE.name,
     accountVariables: claudeAccountVariables,
     instructionFiles: ['CLAUDE.md', 'CLAUDE.local.md'],
+    homeVariable: 'CLAUDE_CONFIG_DIR',
     homeOf: (env: IEnvironment): string => claudeDirectory(env, '.'),
     historyPaths: (env: IEnvironment): string[] =>
       historyIn(claudeDirectory(env, '.'), 'projects', /^(history\.jsonl|file-history|plans|debug)$/),

@@ -37,6 +37,7 @@ export function describeCodex(isOnDaemon: boolean, agentTools: true | string): I
       programTools: !isOnDaemon || FIXED_ON_DAEMON,
       mcpServers: !isOnDaemon || FIXED_ON_DAEMON,
       httpMcpServers: !isOnDaemon || FIXED_ON_DAEMON,
+      namedAccounts: true,
       metering: !isOnDaemon || 'The shared daemon takes no hook of ours.',
       sseMcpServers: "Codex has no SSE transport. Use the server's streamable HTTP address.",
     },

@@ -276,6 +276,7 @@ export function codexFactory(options: ICodexOptions): IAgentProviderFactory {
     id: CODEX.name,
     accountVariables: (env: IEnvironment): string[] => [...ACCOUNT_VARIABLES, ...(env.CODEX_HOME ? [] : ['HOME'])],
     homeOf: codexHome,
+    homeVariable: 'CODEX_HOME',
     instructionFiles: ['AGENTS.md', 'AGENTS.override.md'],
     // Codex's databases may not exist yet, so they are given as a glob, which its sandbox expands anew for each
     // command.

@@ -46,7 +46,14 @@ function admitArchiving(
     thread,
     delivery: 'submitted',
     effects: [
-      { kind: 'provider-call', threadId, actionId, provider, request: { kind: 'set-archived', nativeId, isArchived } },
+      {
+        kind: 'provider-call',
+        threadId,
+        actionId,
+        provider,
+        account: thread.account,
+        request: { kind: 'set-archived', nativeId, isArchived },
+      },
     ],
   };
 }
@@ -57,10 +64,10 @@ function admitRules(db: IDatabase, { threadId, rules }: IActionCommandOf<'thread
 
 function admitAccountChange(
   db: IDatabase,
-  { kind, provider }: IActionCommandOf<'account-login' | 'account-logout'>,
+  { kind, provider, account }: IActionCommandOf<'account-login' | 'account-logout'>,
   actionId: string,
 ): IAdmission {
-  const open = openThreadsOf(db, provider).filter(({ state }) => state !== 'closing');
+  const open = openThreadsOf(db, provider).filter((each) => each.state !== 'closing' && each.account === account);
   if (open.length > 0)
     throw conflict(
       `Close the ${provider} threads before its account is changed: ${open.map(({ name }) => name).join(', ')}.`,
@@ -69,7 +76,7 @@ function admitAccountChange(
   return {
     thread: null,
     delivery: 'submitted',
-    effects: [{ kind: 'provider-call', threadId: null, actionId, provider, request: { kind } }],
+    effects: [{ kind: 'provider-call', threadId: null, actionId, provider, account, request: { kind } }],
   };
 }
 

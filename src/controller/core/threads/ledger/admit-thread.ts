@@ -44,6 +44,7 @@ export function open(db: IDatabase, thread: IThreadRecord, actionId: string, cha
       request,
       place: placeOf(thread),
       account: internal.account,
+      accountName: thread.account,
       hidesHistory: internal.hidesHistory ?? false,
       sourceId: thread.forkedFromThreadId,
     },
@@ -64,6 +65,10 @@ function reuse(db: IDatabase, thread: IThreadRecord, command: IPreparedCommand<'
       `Thread ${thread.name} exists, on ${thread.provider} in ${thread.workspaceRoot}. Use those, or choose another name.`,
     );
   }
+  if ((command.account ?? thread.account) !== thread.account)
+    throw conflict(
+      `Thread ${thread.name} exists, under the account ${thread.account ?? 'default'}. Use that, or choose another name.`,
+    );
   const { hasCheckpoints, worktree: own } = placeOf(thread);
   if (Boolean(worktree ?? own) !== Boolean(own) || (checkpoints ?? hasCheckpoints) !== hasCheckpoints)
     throw conflict(
@@ -123,6 +128,7 @@ export function draftThread(
     id,
     name: ownName,
     provider,
+    account: command.account,
     nativeId: adopted?.nativeId ?? null,
     workspaceRoot,
     worktree: worktreePlan ? toWorktree(worktreePlan, id, ownName) : null,
@@ -208,7 +214,7 @@ function admitCreate(db: IDatabase, command: IPreparedCommand<'thread-create'>, 
 }
 
 function admitAdopt(db: IDatabase, command: IPreparedCommand<'thread-adopt'>, actionId: string): IAdmission {
-  const { provider, nativeId, workspaceRoot, isEvictable, title, preview } = command;
+  const { provider, account, nativeId, workspaceRoot, isEvictable, title, preview } = command;
   const owner = db.get<{ name: string }>(
     'SELECT name FROM hq_thread WHERE provider = ? AND native_id = ?',
     provider,
@@ -217,7 +223,7 @@ function admitAdopt(db: IDatabase, command: IPreparedCommand<'thread-adopt'>, ac
   if (owner) throw conflict(`Session ${nativeId} is already thread ${owner.name}. Use that.`);
   const name = command.name ?? suggestName(db, title ?? preview ?? '');
   const adopted = { nativeId, title: (command.name === undefined && title) || undefined };
-  return newThread(db, { provider, workspaceRoot, name, isEvictable }, actionId, { adopted });
+  return newThread(db, { provider, account, workspaceRoot, name, isEvictable }, actionId, { adopted });
 }
 
 /**
@@ -235,12 +241,13 @@ function admitFork(
   if (!source.nativeId) throw conflict(`Thread ${source.name} has no session to copy.`);
   requireUnremoved(db, source);
   saveThread(db, { ...source, heldBy: actionId }, 'thread-fork');
-  const { provider, workspaceRoot, settings, hasCheckpoints: checkpoints, metadata } = source;
+  const { provider, account, workspaceRoot, settings, hasCheckpoints: checkpoints, metadata } = source;
   const rules = source.rules.deny && { deny: source.rules.deny };
   return newThread(
     db,
     {
       provider,
+      account,
       workspaceRoot,
       settings,
       rules,

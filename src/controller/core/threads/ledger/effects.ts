@@ -47,11 +47,19 @@ export type IEffect =
       hidesHistory: boolean;
       place: IPlace;
       account: IAccountMarks | undefined;
+      accountName: string | undefined;
       /** For a fork, the thread that it copies. */
       sourceId: string | null;
     }
   | { kind: 'files-call'; threadId: string; actionId: string; command: IFilesCommand; place: IPlace }
-  | { kind: 'provider-call'; threadId: string | null; actionId: string; provider: string; request: IProviderRequest };
+  | {
+      kind: 'provider-call';
+      threadId: string | null;
+      actionId: string;
+      provider: string;
+      request: IProviderRequest;
+      account?: string | undefined;
+    };
 
 export type IEffectOf<Kind extends IEffect['kind']> = Extract<IEffect, { kind: Kind }>;
 

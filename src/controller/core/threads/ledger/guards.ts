@@ -15,6 +15,7 @@ export const GUARD_TABLES: readonly string[] = [
 export interface IAgentRights extends Pick<IThreadRecord, 'id' | 'name' | 'provider' | 'workspaceRoot'> {
   settings: ISessionSettings;
   hasWorktree: boolean;
+  isMetered: boolean;
   threadAllowances: string[];
   /** The allowances of the turn that is running. */
   turnAllowances: string[];
@@ -56,6 +57,7 @@ function readAgentRights(db: IDatabase, threadId: string): IAgentRights {
     workspaceRoot,
     settings,
     hasWorktree: Boolean(worktree),
+    isMetered: internal.isMetered ?? false,
     threadAllowances: rules.allow ?? [],
     turnAllowances: (activeActionId && internal.inputRules.allow) || [],
     denials: denialsInForce(db, thread),

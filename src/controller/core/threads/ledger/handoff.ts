@@ -27,7 +27,7 @@ function requireAtRest(db: IDatabase, source: IThreadRecord): void {
 
 /** Accepts a handoff. The new thread keeps the rules and the setup, which mean the same on every provider, and no setting. */
 export function admitHandoff(db: IDatabase, command: IPreparedCommand<'thread-handoff'>, actionId: string): IAdmission {
-  const { threadId, provider, settings, isEvictable } = command;
+  const { threadId, provider, account, settings, isEvictable } = command;
   const source = requireThread(db, threadId);
   requireAtRest(db, source);
   const { name, workspaceRoot, worktree, hasCheckpoints: checkpoints, checkpointsId } = placeOf(source);
@@ -43,6 +43,7 @@ export function admitHandoff(db: IDatabase, command: IPreparedCommand<'thread-ha
   const { hidesHistory } = internal;
   const fields = {
     provider,
+    account,
     workspaceRoot,
     name,
     settings,

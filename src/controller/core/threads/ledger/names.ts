@@ -25,11 +25,16 @@ export function freeName(db: IDatabase, base: string): string {
   return name;
 }
 
-export function suggestName(db: IDatabase, topic: string): string {
-  const words = topic
+/** The ASCII letters and digits of a text, as a name. Empty if it has none. */
+export function toName(text: string): string {
+  const words = text
     .normalize('NFKD')
     .replace(/\p{M}/gu, '')
     .toLowerCase()
-    .match(/[a-z0-9]+/g) ?? ['session'];
-  return freeName(db, words.join('-').slice(0, LIMITS.nameCharacters).replace(/-$/, ''));
+    .match(/[a-z0-9]+/g);
+  return words?.join('-').slice(0, LIMITS.nameCharacters).replace(/-$/, '') ?? '';
+}
+
+export function suggestName(db: IDatabase, topic: string): string {
+  return freeName(db, toName(topic) || 'session');
 }

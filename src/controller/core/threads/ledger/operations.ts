@@ -142,6 +142,11 @@ function listBusyThreads(db: IDatabase): IHqResult<'stop'>['threads'] {
     }));
 }
 
+/** The names of the open threads that run under a named account. */
+function listOpenUnder(db: IDatabase, account: string): string[] {
+  return threadsIn(db, [...OPEN_STATES, 'closing']).flatMap((each) => (each.account === account ? [each.name] : []));
+}
+
 /** All that the core runs in the store worker. */
 export const LEDGER_OPERATIONS = {
   admit: gated(admitThroughGates),
@@ -152,6 +157,7 @@ export const LEDGER_OPERATIONS = {
   beginRun,
   hasWork,
   listBusyThreads,
+  listOpenUnder,
   findRepeat,
   listProviderReceipts,
   listUncertainReceipts,

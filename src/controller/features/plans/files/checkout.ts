@@ -7,6 +7,7 @@ import type { IEnvironment } from '../../../../shared/node/environment.ts';
 import { realPathOf, systemCode } from '../../../../shared/node/files.ts';
 import { isEvidencePath } from '../../../contracts/plans/evidence-paths.ts';
 import type { ICheckoutClaim, ICheckoutEvidence } from '../../../contracts/plans/values.ts';
+import type { ICore } from '../../../core/index.ts';
 import { authorizeWorkspace } from '../../../core/index.ts';
 import { isInRepository, readFromGit } from '../../../system/read-from-git.ts';
 
@@ -38,12 +39,12 @@ async function fingerprint(directory: string, path: string): Promise<IFingerprin
 
 /** Captures the current content of the claimed files, without changing them or the repository. */
 export async function captureCheckouts(
-  { allowedRoots, env }: { allowedRoots: readonly string[]; env: IEnvironment },
+  { allowedRoots, folders, env }: Pick<ICore, 'allowedRoots' | 'folders'> & { env: IEnvironment },
   claims: readonly ICheckoutClaim[],
 ): Promise<ICheckoutEvidence[]> {
   const captured: ICheckoutEvidence[] = [];
   for (const { paths, ...claim } of claims) {
-    const directory = await authorizeWorkspace(allowedRoots, claim.directory);
+    const directory = await authorizeWorkspace(folders.expand(allowedRoots), claim.directory);
     const ask = async (...args: string[]): Promise<string | null> =>
       isInRepository(directory) ? ((await readFromGit(directory, args, env))?.trim() ?? null) : null;
     const [branch, head] = await Promise.all([

@@ -134,7 +134,17 @@ export function spawnAgent(
   const action: IAdmitting = {
     id,
     digest,
-    command: { kind: 'thread-create', provider, workspaceRoot, name, rules, settings, worktreePlan, isEvictable: true },
+    command: {
+      kind: 'thread-create',
+      provider,
+      account: parent.account,
+      workspaceRoot,
+      name,
+      rules,
+      settings,
+      worktreePlan,
+      isEvictable: true,
+    },
   };
   const admitted = admitThroughGates(db, action);
   effects.push(...admitted.effects);

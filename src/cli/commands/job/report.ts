@@ -1,0 +1,67 @@
+// `report`.
+
+import { nameAgent, stateLabel } from '../../../controller/contracts/jobs/job-state.ts';
+import type { IJobReport } from '../../../controller/contracts/jobs/jobs.ts';
+import { formatCost } from '../../../controller/contracts/threads/spending-sums.ts';
+import { formatDuration } from '../../../shared/base/time.ts';
+import type { IInvocation } from '../../framework/index.ts';
+import { oneLine, plain, printEnvelope, printText, wantsJson } from '../../framework/index.ts';
+import { withClient } from '../common/index.ts';
+import { describeJobs, describeTotals, localTime, remarksFor } from './describe.ts';
+import { readSince } from './options.ts';
+
+/** Makes text mean nothing in Markdown, or in a table's cell. */
+function asMarkdown(text: string): string {
+  return oneLine(text, 1000).replace(/[\\`*_[\]<>|~&@#!$]|:(?=\/\/)|(?<=www)\./gi, '\\$&');
+}
+
+function footnotes({ counts, jobs, undelivered }: IJobReport): string[] {
+  const hidden = Object.values(counts).reduce((sum, count) => sum + count, 0) - jobs.length;
+  return [
+    ...(hidden > 0 ? [`${hidden} more are left out. "jg-agent-hq job list" has them all.`] : []),
+    ...undelivered.map(({ text, problem }) => `A notice may not have arrived: "${text}" ${problem}`),
+  ];
+}
+
+function toMarkdown(report: IJobReport): string {
+  const row = (cells: string[]): string => `| ${cells.join(' | ')} |`;
+  const rows = report.jobs.map((job) =>
+    row([
+      ...[
+        job.name,
+        stateLabel(job),
+        nameAgent(job.agent),
+        formatDuration(job.elapsedMs),
+        formatCost(job.spending),
+        remarksFor(job).join(' '),
+      ].map(asMarkdown),
+      job.nextCommand ? `\`${job.nextCommand}\`` : '',
+    ]),
+  );
+  const head = ['Job', 'State', 'Agent', 'Time', 'Cost', 'Remarks', 'Next'];
+  const grid = rows.length > 0 ? [[row(head), row(head.map(() => '---')), ...rows].join('\n')] : [];
+  return [
+    `# Jobs since ${localTime(report.since)}`,
+    asMarkdown(describeTotals(report)),
+    ...grid,
+    ...footnotes(report).map(asMarkdown),
+  ].join('\n\n');
+}
+
+function toTable(report: IJobReport): string {
+  const totals = `Since ${localTime(report.since)}: ${describeTotals(report)}`;
+  return [...(report.jobs.length > 0 ? [describeJobs(report.jobs), ''] : []), totals, ...footnotes(report)].join('\n');
+}
+
+export function report(
+  invocation: IInvocation<{ since: string | undefined; format: 'table' | 'markdown' | 'json' | undefined }>,
+): Promise<undefined> {
+  const { format = wantsJson(invocation) ? 'json' : 'table' } = invocation.values;
+  const since = readSince(invocation.values.since);
+  return withClient(invocation, async (hq): Promise<undefined> => {
+    const result = await hq.jobs.report({ since });
+    return format === 'json'
+      ? printEnvelope('report', result)
+      : printText(`${plain(format === 'markdown' ? toMarkdown(result) : toTable(result))}\n`);
+  });
+}

@@ -1,0 +1,57 @@
+// Turns stored jobs and batches into what a client reads.
+
+import type { IDatabase, ISqlValue } from '../../../../shared/node/sqlite.ts';
+import { hasJobEnded, waitsForPerson } from '../../../contracts/jobs/job-state.ts';
+import type { IBatch, IJob, IJobCounts, IJobState } from '../../../contracts/jobs/jobs.ts';
+import type { ISpending } from '../../../contracts/threads/spending.ts';
+import { addSpending, NOTHING_SPENT } from '../../../contracts/threads/spending-sums.ts';
+import { allRecords, findThread, type IThreadRecord } from '../../../core/store.ts';
+import { elapsedAt } from '../limits.ts';
+import { type IBatchRecord, type IJobRecord, requireBatch } from './records.ts';
+
+function nextStepOf(job: IJobRecord, thread: IThreadRecord | undefined, batch: IBatchRecord | null): string | null {
+  const { id, state, needs } = job;
+  const short = id.slice(0, 8);
+  if (waitsForPerson(job)) return `wait ${thread?.name}`;
+  if (!hasJobEnded(job)) return `job wait ${short}`;
+  if (batch?.pickedJobId) return null;
+  if (thread?.state === 'uncertain') return `recover ${thread.name}`;
+  if (state === 'skipped') return `job show ${needs[0]}`;
+  if (state !== 'passed') return thread?.worktree?.isRemoved ? null : `job retry ${short}`;
+  if (!thread || thread.worktree?.isRemoved) return null;
+  if (batch?.kind === 'comparison') return `pick ${thread.name}`;
+  return `${thread.worktree ? 'worktree merge' : thread.hasCheckpoints ? 'diff' : 'show'} ${thread.name}`;
+}
+
+export function viewJob(db: IDatabase, record: IJobRecord, now: number): IJob {
+  const { internal: _internal, ...job } = record;
+  const thread = findThread(db, job.threadId ?? '');
+  const step = nextStepOf(record, thread, job.batchId ? requireBatch(db, job.batchId) : null);
+  return {
+    ...job,
+    elapsedMs: elapsedAt(record, now),
+    threadName: thread?.name ?? null,
+    nextCommand: step && `jg-agent-hq ${step}`,
+  };
+}
+
+/** Counts the jobs that an SQL condition selects, and sums what they spent. */
+export function sumJobs(
+  db: IDatabase,
+  condition: string,
+  ...values: ISqlValue[]
+): { counts: IJobCounts; spending: ISpending } {
+  const rows = db.all<{ state: IJobState; count: number }>(
+    `SELECT state, count(*) AS count FROM hq_job WHERE ${condition} GROUP BY state`,
+    ...values,
+  );
+  const begun = `SELECT record -> 'spending' AS record FROM hq_job INDEXED BY hq_job_by_thread WHERE thread_id IS NOT NULL AND ${condition}`;
+  return {
+    counts: Object.fromEntries(rows.map(({ state, count }) => [state, count])),
+    spending: allRecords<ISpending>(db, begun, ...values).reduce(addSpending, NOTHING_SPENT),
+  };
+}
+
+export function viewBatch(db: IDatabase, { used: _used, ...batch }: IBatchRecord): IBatch {
+  return { ...batch, ...sumJobs(db, 'batch_id = ?', batch.id) };
+}
