@@ -7,7 +7,7 @@ import { quoteOutput } from '../system/quote-output.ts';
 import type { INamed, INativeCli } from './native-cli.ts';
 
 export function signedOut(cli: INativeCli): HqError {
-  const message = `${cli.name} is not signed in. Run "${cli.signInCommand}", then try again.`;
+  const message = `${cli.name} is not signed in. Run "${cli.signInCommand}", then try again. For a named account, "jg-agent-hq account list" says how.`;
   return new HqError('JG_AGENT_HQ_PROVIDER_SIGNED_OUT', message, { nativeRejection: true });
 }
 

@@ -20,8 +20,3 @@ export interface ISpendingEvents {
    */
   checkSpending(progress: { turnId: string; spending: IModelSpending[] }): Promise<string | null>;
 }
-
-/** The output of a hook that runs before a model request, which Claude Code and Codex spell alike. */
-export function spendingVerdict(stopReason: string | null): object {
-  return stopReason === null ? {} : { continue: false, stopReason };
-}

@@ -1,19 +1,22 @@
 // `account add`, `list` and `remove`.
 
 import { quote } from 'shell-quote';
+import type { INamedAccount } from '../../../controller/contracts/catalog/named-accounts.ts';
 import type { IInvocation } from '../../framework/index.ts';
 import { printResult } from '../../framework/index.ts';
-import { table } from '../../terminal/index.ts';
 import { withClient } from '../common/index.ts';
+
+function describeHomes({ homes }: INamedAccount): string[] {
+  return homes.map(({ provider, variable, path }) => `  ${variable}=${quote([path])} ${provider}`);
+}
 
 export function add(invocation: IInvocation<{ name: string }>): Promise<undefined> {
   return withClient(invocation, async (hq): Promise<undefined> => {
     const account = await hq.accounts.add(invocation.values.name);
-    const starts = account.homes.map(({ provider, variable, path }) => `  ${variable}=${quote([path])} ${provider}`);
     return printResult(invocation, 'account-add', account, () =>
       [
         `Sign in with each CLI that you use under ${account.name}, by starting it as:`,
-        ...starts,
+        ...describeHomes(account),
         `Then: jg-agent-hq run PROMPT --account ${account.name}`,
       ].join('\n'),
     );
@@ -23,9 +26,12 @@ export function add(invocation: IInvocation<{ name: string }>): Promise<undefine
 export function list(invocation: IInvocation): Promise<undefined> {
   return withClient(invocation, async (hq): Promise<undefined> => {
     const data = await hq.accounts.list();
-    const rows = data.flatMap(({ name, homes }) => homes.map(({ provider, path }) => ({ name, provider, path })));
+    const advice =
+      data.length > 0
+        ? 'To sign in under one, start its CLI as shown.'
+        : 'There is no named account. "jg-agent-hq account add NAME" makes one.';
     return printResult(invocation, 'accounts', { data }, () =>
-      rows.length > 0 ? table(rows, 0) : 'There is no named account. "jg-agent-hq account add NAME" makes one.',
+      [...data.flatMap((account) => [account.name, ...describeHomes(account)]), advice].join('\n'),
     );
   });
 }

@@ -1,6 +1,6 @@
 // Checks a metered session's spending at the hooks that come between two model requests.
 
-import { type ISpendingEvents, spendingVerdict } from '../port-spending.ts';
+import type { ISpendingEvents } from '../port-spending.ts';
 import type { IHookHandlers } from './hooks.ts';
 import type { ClaudeProcess } from './process.ts';
 import { asObject } from './untyped-json.ts';
@@ -19,4 +19,9 @@ export function meteringHooks(process: ClaudeProcess, events: ISpendingEvents): 
   // A person's own `Stop` hook can send the model back to work with no tool call in between.
   const checkIfSentBack = async (input: unknown): Promise<object> => (asObject(input).stop_hook_active ? check() : {});
   return { PostToolBatch: check, Stop: checkIfSentBack, SubagentStop: checkIfSentBack };
+}
+
+/** The output of a hook that runs before a model request, which Claude Code and Codex spell alike. */
+function spendingVerdict(stopReason: string | null): object {
+  return stopReason === null ? {} : { continue: false, stopReason };
 }

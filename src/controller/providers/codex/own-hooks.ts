@@ -41,9 +41,10 @@ export class OwnHooks {
 
   /** The arguments that declare our hooks to a Codex server that we start. */
   get serverArguments(): string[] {
+    // Codex drops a hook with `onFailure` unless it is of a kind that can block.
     return Object.entries(this.#commands).flatMap(([event, command]) => [
       '-c',
-      `hooks.${event}=[{hooks=[{type="command",onFailure="block",command=${JSON.stringify(command)}}]}]`,
+      `hooks.${event}=[{hooks=[{type="command",${event === 'PreToolUse' ? 'onFailure="block",' : ''}command=${JSON.stringify(command)}}]}]`,
     ]);
   }
 

@@ -229,7 +229,7 @@ export class CodexSession implements IProviderSession {
   }
 
   answerHook(input: unknown): Promise<object> | undefined {
-    return answerMeter(this.#turns, input) ?? answerHook(this.#turns, input);
+    return answerMeter(this.#turns, this.#connection, input) ?? answerHook(this.#turns, input);
   }
 
   compact({ requestId }: IProviderCall): Promise<{ turnId: string }> {

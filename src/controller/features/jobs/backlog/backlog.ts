@@ -48,7 +48,7 @@ export function formatOf(source: string | null, text: string): IBacklogFormat {
   if (/^(\{.*\}|".*")$/.test(start)) return 'jsonl';
   // JSON is YAML too.
   return /^[[{]/.test(start) ||
-    /^(jobs|tasks|entries):\s*$|^\s*-\s+(prompt|task|name|id):\s.*\s+[\w-]+:\s|^-\s+prompt:\s/im.test(text)
+    /^(jobs|tasks|entries):\s*$|^\s*-\s+(prompt|task|name|id):\s.*\s+[\w-]+:\s|^-\s+prompt:\s/im.test(text.trimStart())
     ? 'yaml'
     : 'markdown';
 }

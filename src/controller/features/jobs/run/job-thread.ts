@@ -103,17 +103,20 @@ export class JobThread {
       if (!worktree.isRemoved) await lanes.run(id, () => worktrees.commit(id));
       const from = worktree.isRemoved ? (worktree.baseBranch ?? 'HEAD') : worktree.branch;
       const update = await worktrees.update(threadId, { from, keepConflicts: true });
-      if (update.conflicts.length > 0) return update;
+      // While a merge is under way, an update from a result that is in already names its conflicts too.
+      if (update.conflicts.length > 0 && update.commitCount > 0) return update;
     }
     if (typeof this.#spec.worktree !== 'object' || this.#spec.worktree.setup !== false) await this.#setUp(threadId);
     return null;
   }
 
-  /** Finishes a merge whose conflicts the agent was asked to resolve. If some are left, `bringIn` finds them again. */
-  async commitResolved(threadId: string): Promise<void> {
-    await this.#hq.worktrees.commit(threadId).catch((error: unknown): void => {
-      if (!hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT')) throw error;
-    });
+  /** Finishes a merge whose conflicts the agent was asked to resolve. It returns the refusal, if there is one. */
+  commitResolved(threadId: string): Promise<unknown> {
+    return this.#hq.worktrees
+      .commit(threadId)
+      .then(ignore, (error: unknown) =>
+        hasErrorCode(error, 'JG_AGENT_HQ_ACTION_CONFLICT') ? error : Promise.reject(error),
+      );
   }
 
   /** Leaves the thread of a job that is ending as an ordinary one, closed if it was made for the job. */

@@ -160,9 +160,10 @@ export class PromptRunner {
     const threadId =
       (await this.#threads.find(job))?.id ?? (await this.#threads.open(subject, job.agent, job.id)).thread.id;
     await this.#run.change({ threadId });
-    if (job.turns.length > 0) await this.#threads.commitResolved(threadId);
+    const refusal = job.turns.length > 0 && (await this.#threads.commitResolved(threadId));
     const update = await this.#threads.bringIn(threadId, this.#inputs.neededThreadIds, this.#run.lanes);
     if (update) return afterConflicts(await this.#run.read(), update.conflicts, this.#run.services.clock.now());
+    if (refusal) throw refusal;
     await this.#run.change({ internal: { hasNeeds: true } });
     return undefined;
   }
