@@ -18,9 +18,10 @@ export const NO_CHOICES: IConnectorChoices = { providers: [], settings: {} };
 export function mergeChoices(kept: IConnectorChoices, given: IConnectorChoices): IConnectorChoices {
   const allow = given.rules?.allow?.length ? given.rules.allow : (kept.rules?.allow ?? []);
   const deny = [...new Set([...(kept.rules?.deny ?? []), ...(given.rules?.deny ?? [])])];
+  const unmatched = given.rules?.unmatched ?? kept.rules?.unmatched;
   return {
     providers: given.providers.length > 0 ? given.providers : kept.providers,
     settings: { ...kept.settings, ...given.settings },
-    rules: allow.length + deny.length > 0 ? { allow, deny } : undefined,
+    rules: allow.length + deny.length > 0 || unmatched ? { allow, deny, unmatched } : undefined,
   };
 }

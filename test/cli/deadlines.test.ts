@@ -80,13 +80,22 @@ describe('standard input and --timeout', () => {
     expect(data[0].text).toBe('Hi\n\nMore');
   });
 
-  test("--timeout ends a plan's check with its command", async () => {
+  test("a plan's check outlives the command that started it, and ends when its job is canceled", async () => {
     const { directory } = planFiles(world.workspaceRoot);
     const { command, started, ended } = longCommand(world);
     await world.cli(['plan', 'approve', directory, '--yes']);
-    const run = world.cli(['plan', 'run', directory, '--provider=claude', `--check=${command}`, '--timeout=10']);
-    await Promise.race([started, run.then(({ stderr }) => Promise.reject(new Error(stderr)))]);
-    expect((await run).status).toBe(4);
+    const run = await world.cli([
+      'plan',
+      'run',
+      directory,
+      '--provider=claude',
+      `--check=${command}`,
+      '--timeout=1',
+      '--json',
+    ]);
+    expect([run.status, run.result.status]).toEqual([4, 'timeout']);
+    await started;
+    expect((await world.cli(['job', 'cancel', run.result.job.id])).result.state).toBe('canceled');
     await ended;
     expect((await world.cli(['plan', 'status', directory])).result.status.completedCount).toBe(0);
   });

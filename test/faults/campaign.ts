@@ -1,18 +1,10 @@
+import { randomFrom } from './random.ts';
 import { ECHO_SCENARIOS } from './scenarios.ts';
 import { runTrial } from './trial.ts';
 
 const RECOVERY_SHARE = 0.3;
 /** How many more moments a start can have when it has something to recover. */
 const RECOVERY_MOMENTS = 5;
-
-/** The same seed gives the same trials. Which call a moment falls on can still vary with the machine's timing. */
-export function randomFrom(seed) {
-  let state = seed;
-  return () => {
-    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
-    return state / 2 ** 32;
-  };
-}
 
 /** Plays each scenario with nothing going wrong, to count its moments. */
 export async function survey(subjects) {

@@ -1,7 +1,10 @@
-// `npm run faults [-- --faults 1000 --real 60 --git 10000 --seed N]`. `--trial JSON` and `--sequence N` repeat one that it printed.
+// `npm run faults [-- --faults 1000 --real 60 --git 10000 --jobs 10000 --seed N]`. `--trial JSON`, `--sequence N` and
+// `--night N` repeat one that it printed.
+
 import { parseArgs } from 'node:util';
 import { campaign, ECHO_SUBJECTS, REAL_SUBJECTS, survey, trialsFor } from './campaign.ts';
 import { runSequences } from './git/campaign.ts';
+import { runNight, runNights } from './jobs/campaign.ts';
 import { runTrial } from './trial.ts';
 
 const text = (fallback) => ({ type: 'string', default: fallback });
@@ -10,6 +13,8 @@ const { values } = parseArgs({
     faults: text('1000'),
     real: text('60'),
     git: text('10000'),
+    jobs: text('10000'),
+    night: { type: 'string' },
     seed: text('1'),
     sequence: { type: 'string' },
     trial: { type: 'string' },
@@ -25,6 +30,11 @@ if (values.sequence) {
   const { broken } = await runSequences({ first: Number(values.sequence), count: 1 });
   console.log(broken[0] ?? 'It broke no invariant');
   process.exit(broken.length);
+}
+
+if (values.night) {
+  console.log(await runNight(Number(values.night)));
+  process.exit(0);
 }
 
 let brokenCount = 0;
@@ -49,6 +59,23 @@ for (const [name, subjects, count] of [
   });
   console.log(
     `${count} faults ${JSON.stringify(faults)}, and ${duringRecovery} more kills during recovery: ${broken.length} broke an invariant`,
+  );
+  brokenCount += broken.length;
+}
+if (Number(values.jobs) > 0) {
+  const onNight = ({ nightCount, faultCount }, failure) => {
+    if (failure) console.log(`Broken: --night ${failure.seed}\n${failure.error.message}`);
+    else if (nightCount % 25 === 0) console.log(`${faultCount} of ${values.jobs}`);
+  };
+  const first = Number(values.seed) * 1_000_000;
+  const { nightCount, faultCount, faults, broken } = await runNights({
+    first,
+    count: Number(values.jobs),
+    lanes: 2,
+    onNight,
+  });
+  console.log(
+    `${faultCount} faults in ${nightCount} nights of jobs ${JSON.stringify(faults)}: ${broken.length} broke an invariant`,
   );
   brokenCount += broken.length;
 }

@@ -6,9 +6,9 @@ import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { Worker } from 'node:worker_threads';
 
-const { options, echo, fault, at } = JSON.parse(process.argv[2]);
+const { options, echo, night, fault, at } = JSON.parse(process.argv[2]);
 const WRITES =
-  /^(admit|recordEvidence|changeCollaboration|dispatch|(prepare|complete)PlanWrite|beginRun|endRun|fanOut|prune[RA])/;
+  /^(admit|recordEvidence|changeCollaboration|dispatch|(prepare|complete)PlanWrite|beginRun|endRun|fanOut|prune[RA]|startWork|(change|finish)Job|addSchedule|takeDueTime|saveNotice)/;
 const print = (value) => fs.writeSync(1, `${JSON.stringify(value)}\n`);
 const processes = new Set();
 let store;
@@ -68,7 +68,7 @@ if (!process.versions.bun) {
   const { spawn } = childProcess;
   childProcess.spawn = (command, args, given) => {
     const child = spawn(command, args, given);
-    if (echo || !given?.detached) return child;
+    if (echo || night || !given?.detached) return child;
     const entry = { pid: child.pid };
     const write = child.stdin.write.bind(child.stdin);
     processes.add(entry);
@@ -87,14 +87,17 @@ if (!process.versions.bun) {
 process.on('SIGXFSZ', () => {});
 const { createAgentHq, isPreviousRuntimeStopped } = await import('jg-agent-hq');
 const providerFactories = echo ? [(await import('./agent.ts')).echoAgent({ ...echo, point, processes })] : [];
+const jobs = night && (await import('./jobs/night.ts')).prepareNight(night, print, point);
 try {
-  const hq = await createAgentHq({ ...options, providerFactories, isPreviousRuntimeStopped });
+  const hq = await createAgentHq({ ...options, providerFactories, ...jobs?.options, isPreviousRuntimeStopped });
   process.on('SIGTERM', () => {
     print({ pointCount: count });
     hq.close().catch(() => {});
   });
   print({ isReady: true, startCount: count });
-  await hq.closed;
+  // A request that fails, as on a full disk, ends this controller. The next one is asked again.
+  await jobs?.play(hq).catch((error) => print({ refusedBy: error.code ?? String(error) }));
+  await (jobs ? hq.close() : hq.closed);
 } catch (error) {
   print({ stoppedBy: error.code ?? String(error) });
 }

@@ -170,6 +170,7 @@ test('every request is a command with a flag for each field, or is listed here w
         'account-remove',
       ].map((kind) => [kind, kind.replace('-', ' ')]),
     ),
+    compare: 'compare',
     cost: 'cost',
     pick: 'pick',
   };

@@ -5,6 +5,11 @@ import { Frame } from '../../shared/ui/frame.tsx';
 import { messageOf } from '../../shared/ui/hooks.ts';
 import { currentRoute } from '../../shared/ui/route.ts';
 import { Empty, Loading, Page, Problem } from '../../shared/ui/states.tsx';
+import { JobBoard } from './jobs/board.tsx';
+import { ComparisonView } from './jobs/comparison.tsx';
+import { Cost } from './jobs/cost.tsx';
+import { JobView } from './jobs/job.tsx';
+import { NewJob } from './jobs/new-job.tsx';
 import { Keys } from './keys.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { connection } from './state/connection.ts';
@@ -51,6 +56,12 @@ function View({
       return <Search text={first} />;
     case 'tasks':
       return first ? <TaskView taskId={first} /> : <Tasks />;
+    case 'jobs':
+      return first === 'new' ? <NewJob /> : first ? <JobView jobId={first} /> : <JobBoard />;
+    case 'compare':
+      return <ComparisonView batchId={first} />;
+    case 'cost':
+      return <Cost />;
     case 'plans':
       return first ? <PlanView directory={first} /> : <Plans />;
     case 'quotas':

@@ -11,8 +11,10 @@ import type { ISessionList, ISessionRow } from './state/sessions.ts';
 const PLACES: [path: string, label: string, icon: IIconName][] = [
   ['', 'Inbox', 'inbox'],
   ['search', 'Search', 'search'],
+  ['jobs', 'Jobs', 'board'],
   ['tasks', 'Tasks', 'tasks'],
   ['plans', 'Plans', 'plans'],
+  ['cost', 'Cost', 'chart'],
   ['quotas', 'Quotas', 'gauge'],
 ];
 const GROUPS = ['Needs you', 'Working', 'Recent'] as const;

@@ -5,6 +5,8 @@ const PATHS = {
   search: 'M11 4a7 7 0 100 14 7 7 0 000-14zM21 21l-5-5',
   tasks: 'M5 4v11a3 3 0 003 3h5M5 9h8M13 6h7v6h-7zM13 15h7v6h-7z',
   plans: 'M4 6l1.5 1.5L8 5M4 12l1.5 1.5L8 11M4 18h4M12 6h8M12 12h8M12 18h8',
+  board: 'M4 4h4v16H4zM10 4h4v10h-4zM16 4h4v13h-4z',
+  chart: 'M4 20h16M7 16v-4M12 16V5M17 16V9',
   gauge: 'M4.5 18a9 9 0 1115 0M12 14l4-5',
   plus: 'M12 5v14M5 12h14',
   menu: 'M4 6h16M4 12h16M4 18h16',

@@ -6,7 +6,10 @@ import type { IQuery } from './query.ts';
 import { translate } from './translate.ts';
 
 const TONES: [tone: string, states: string[]][] = [
-  ['busy', ['running', 'starting', 'pending', 'in-progress', 'in progress', 'waiting-children', 'revising']],
+  [
+    'busy',
+    ['running', 'checking', 'starting', 'pending', 'in-progress', 'in progress', 'waiting-children', 'revising'],
+  ],
   [
     'warn',
     [
@@ -18,10 +21,11 @@ const TONES: [tone: string, states: string[]][] = [
       'needs-sequence-approval',
       'interrupted',
       'stale',
+      'stopped',
     ],
   ],
   ['bad', ['uncertain', 'failed', 'blocked', 'exhausted']],
-  ['good', ['idle', 'completed', 'ready', 'done', 'active', 'available']],
+  ['good', ['idle', 'passed', 'completed', 'ready', 'done', 'active', 'available']],
 ];
 
 /** The CSS class that gives a state its colour. */
@@ -96,10 +100,12 @@ export function Loaded<Value>({
 export function Page({
   title,
   aside,
+  isWide = false,
   children,
 }: {
   title: string;
   aside?: ComponentChildren;
+  isWide?: boolean;
   children: ComponentChildren;
 }): VNode {
   return (
@@ -109,7 +115,7 @@ export function Page({
         {aside}
       </header>
       <Scroller label={title} class="page">
-        <div class="column stack">{children}</div>
+        <div class={isWide ? 'column wide stack' : 'column stack'}>{children}</div>
       </Scroller>
     </>
   );

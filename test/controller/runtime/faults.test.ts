@@ -1,6 +1,7 @@
 import { expect, test } from 'bun:test';
 import { ActionCommandSchema } from 'jg-agent-hq';
 import { campaign, ECHO_SUBJECTS, REAL_SUBJECTS, survey, trialsFor } from '../../faults/campaign.ts';
+import { runNights } from '../../faults/jobs/campaign.ts';
 import { runTrial } from '../../faults/trial.ts';
 import { IS_THOROUGH } from '../../support/matrix.ts';
 import { rejection } from '../../support/world.ts';
@@ -45,3 +46,12 @@ onLinux('the harness notices a provider that is sent an action twice', async () 
     'saw an action twice',
   );
 });
+
+onLinux(
+  `nor do the faults that a night of jobs and schedules meets, with the seed ${seed}`,
+  async () => {
+    const { faults, broken } = await runNights({ first: 3 * seed, count: 25 * scale });
+    expect([broken, faults['controller killed'] > 0]).toEqual([[], true]);
+  },
+  3 * MINUTES * scale,
+);

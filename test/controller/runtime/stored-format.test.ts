@@ -15,7 +15,7 @@ test('the schema is the one that its version stands for', async () => {
   await world.runtime.close();
   using db = new Database(join(world.stateRoot, 'hq.sqlite'));
   expect(db.query('SELECT version, schema_hash FROM hq_schema').values()).toEqual([
-    [7, 'bb4b081631a3bd05b20fbaa7a1984d83d1d24e784cd8fb1d0a5c9591b05abdd9'],
+    [8, 'b493f2538afcbf3f326a6b47174b89e2a1d9cecb4c8c9a75fb5f8e9440100611'],
   ]);
 });
 

@@ -9,7 +9,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { git, shell, write } from '../../support/git.ts';
-import { randomFrom } from '../campaign.ts';
+import { randomFrom } from '../random.ts';
 import { blobOf, lostBetween, mirrored, observe, patched, patchedTree } from './observations.ts';
 
 const PATHS = ['a.txt', 'b.txt', 'new.txt', 'dir/c.txt', 'dir/名 d.txt'];

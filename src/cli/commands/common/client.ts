@@ -1,5 +1,4 @@
-import { createClient, type HqClient, type Thread } from '../../../controller/client/index.ts';
-import { ACCOUNT_VARIABLE } from '../../../controller/system/account-homes.ts';
+import { ACCOUNT_VARIABLE, createClient, type HqClient, type Thread } from '../../../controller/client/index.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
 import { type IInvocation, printWarning, SENT_OBSERVER } from '../../framework/index.ts';
 import { findThread } from './lookup.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
+import { statePaths } from '../../../controller/client/index.ts';
 import { stopController } from '../../../controller/client/stop.ts';
 import type { IHqResult } from '../../../controller/contracts/commands.ts';
-import { statePaths } from '../../../controller/system/state-root.ts';
 import { type IInvocation, printResult } from '../../framework/index.ts';
 
 type IBusyThread = NonNullable<IHqResult<'stop'>['threads']>[number];

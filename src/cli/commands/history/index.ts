@@ -1,7 +1,7 @@
 // The commands that list, search and print conversations, whether a controller or a terminal started them.
 
 import { defineCommand, type IArgument, type IFlags, type ITopic } from '../../framework/index.ts';
-import { PAGE_FLAGS, providerFlag } from '../flags.ts';
+import { ACCOUNT_FLAG, PAGE_FLAGS, providerFlag } from '../flags.ts';
 
 const PROVIDER_FILTER = providerFlag("Look only among this provider's sessions");
 
@@ -44,6 +44,7 @@ export const HISTORY_TOPIC: ITopic = {
       examples: ['threads --search login'],
       suggestFor: ['ls', 'list', 'conversations', 'sessions', 'all', 'a'],
       flags: {
+        account: ACCOUNT_FLAG,
         provider: PROVIDER_FILTER,
         workspaceRoot: { type: 'string', valueHint: 'dir', description: 'Only this folder, with those under it' },
         search: {
@@ -62,6 +63,7 @@ export const HISTORY_TOPIC: ITopic = {
       suggestFor: ['logs', 'log', 'cat', 'view', 'read', 'transcript', 'get'],
       args: { nativeId: SESSION },
       flags: {
+        account: ACCOUNT_FLAG,
         full: { type: 'boolean', description: 'Do not shorten tool calls and output', suggestFor: ['verbose', 'all'] },
         ...CONVERSATION_FLAGS,
       },
@@ -73,6 +75,7 @@ export const HISTORY_TOPIC: ITopic = {
       suggestFor: ['dump', 'save', 'transcript'],
       args: { nativeId: SESSION },
       flags: {
+        account: ACCOUNT_FLAG,
         format: {
           type: 'string',
           valueHint: 'markdown|json',
@@ -90,6 +93,7 @@ export const HISTORY_TOPIC: ITopic = {
       suggestFor: ['search', 'grep', 'find'],
       args: { words: { name: 'TEXT', description: 'What to find, in any letter case', isRest: true } },
       flags: {
+        account: ACCOUNT_FLAG,
         text: { type: 'string', description: 'In place of TEXT', suggestFor: ['query'] },
         provider: PROVIDER_FILTER,
         workspaceRoot: { type: 'string', valueHint: 'dir', description: 'Only this folder, with those under it' },

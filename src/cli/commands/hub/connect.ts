@@ -32,6 +32,7 @@ function describeChoices({ providers, settings, rules }: IConnectorChoices): str
     sandbox: settings.sandbox,
     allow: rules?.allow,
     deny: rules?.deny,
+    unmatched: rules?.unmatched,
   };
   const flags = Object.entries(given).flatMap(([flag, values = []]) =>
     [values].flat().map((value) => `--${flag} ${quote([value])}`),

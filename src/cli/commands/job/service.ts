@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { statePaths } from '../../../controller/system/state-root.ts';
+import { statePaths } from '../../../controller/client/index.ts';
 import { HqError } from '../../../shared/base/errors.ts';
 import { ownCommand } from '../../../shared/node/build.ts';
 import { unlessMissing, writePrivateFile } from '../../../shared/node/files.ts';

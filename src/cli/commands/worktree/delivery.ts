@@ -60,7 +60,8 @@ export async function update(
   const status = await withTurnSession(invocation, undefined, async (hq, session): Promise<number> => {
     const thread = await findThread(hq, invocation.values.thread);
     const { rules: configured } = await hq.config.runDefaults({ workspaceRoot: thread.workspaceRoot });
-    const rules = readRules({ ...invocation.values, allow: [...invocation.values.allow, ...configured.allow] });
+    const { allow, deny, unmatched = configured.unmatched } = invocation.values;
+    const rules = readRules({ allow: [...allow, ...configured.allow], deny, unmatched });
     return session.follow(hq, session.own(thread.send(conflictPrompt(result), { rules, ...session.waitOptions() })));
   });
   if (status !== EXIT.done) {

@@ -1,4 +1,5 @@
 import type { HqClient } from '../../client/sdk/index.ts';
+import type { IHqRequest, IHqResponse, IRequester } from '../../contracts/commands.ts';
 import type { ICore } from '../../core/index.ts';
 import type { Config } from '../config/index.ts';
 import type { History } from '../history/index.ts';
@@ -11,8 +12,16 @@ export interface IJobServices extends ICore<typeof JOB_STORE.operations> {
   worktrees: Worktrees;
 }
 
-/** A client of this controller, with a person's rights. Close it when its work is done. */
-export async function ownClient({ ownRequester }: IJobServices, workspaceRoot: string): Promise<HqClient> {
-  const { HqClient } = await import('../../client/sdk/index.ts');
-  return new HqClient(await ownRequester, (path) => path ?? workspaceRoot);
+/** A client of this controller, with a person's rights. Close it when its work is done. `leaving` ends its waits at once. */
+export async function ownClient(
+  { ownRequester }: IJobServices,
+  workspaceRoot: string,
+  leaving?: AbortSignal,
+): Promise<HqClient> {
+  const [{ HqClient }, requester] = await Promise.all([import('../../client/sdk/index.ts'), ownRequester]);
+  const request = async (given: IHqRequest, signal?: AbortSignal): Promise<IHqResponse> => {
+    leaving?.throwIfAborted();
+    return requester(given, AbortSignal.any([signal, leaving].filter((each) => each !== undefined)));
+  };
+  return new HqClient(request as IRequester, (path) => path ?? workspaceRoot);
 }

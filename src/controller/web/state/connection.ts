@@ -16,11 +16,21 @@ const RETRY_MS = 1000;
  * events may have been missed.
  */
 export type ITopic =
-  'sync' | 'sessions' | 'terminals' | 'approvals' | 'turns' | 'tasks' | 'plans' | `${'thread' | 'history'}:${string}`;
+  | 'sync'
+  | 'sessions'
+  | 'terminals'
+  | 'approvals'
+  | 'turns'
+  | 'tasks'
+  | 'plans'
+  | 'jobs'
+  | `${'thread' | 'history'}:${string}`;
 
 function topicsOf(event: IJournalEvent): ITopic[] {
   if ('taskId' in event) return ['tasks'];
   if (event.type === 'plan-updated') return ['plans'];
+  if (event.type === 'job-updated' || event.type === 'batch-updated' || event.type === 'schedule-updated')
+    return ['jobs'];
   if (event.threadId === null) return ['sessions', 'terminals'];
   const topics: ITopic[] = ['sessions', `thread:${event.threadId}`];
   if ('approvalId' in event) topics.push('approvals');

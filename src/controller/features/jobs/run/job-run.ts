@@ -86,7 +86,6 @@ export class JobRun {
         // A restart pauses what is queued. Such an input is withdrawn, so that the person's own paused inputs stay paused.
         if (receipt.isPaused) await act('queue-cancel', withdrawalId(actionId));
         receipt = (await hq.request({ kind: 'action-wait', actionId, until: 'settled' })).result;
-        this.leaving.throwIfAborted();
       }
       return receipt;
     } finally {

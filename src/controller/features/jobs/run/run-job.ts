@@ -1,6 +1,5 @@
 // Runs one job to its end, or until the controller stops.
 
-import { onAbort } from '../../../../shared/base/async.ts';
 import { HqError, toHqError } from '../../../../shared/base/errors.ts';
 import { isInDoubt } from '../../../contracts/doubt.ts';
 import { ownClient } from '../services.ts';
@@ -27,18 +26,13 @@ export async function runJob(run: JobRun, { workspaceRoot, plan }: IJobRecord, i
   const { services, jobId, leaving } = run;
   const { spec, neededThreadIds } = await services.store.call('readJobInputs', jobId);
   if (!spec) return run.end({ state: 'failed', reason: 'Its prompt was pruned.' });
-  await using hq = await ownClient(services, workspaceRoot);
-  const stopWatching = onAbort(leaving, () => void hq.close());
-  try {
-    const runner = plan ? new PlanRunner(run, hq, spec) : new PromptRunner(run, hq, { spec, neededThreadIds });
-    const ending = await runner.finish(isRecovered).catch(async (error: unknown): Promise<IEnding> => {
-      if (leaving.aborted || isPassing(error)) throw error;
-      if (!(error instanceof HqError)) services.log(`Job ${jobId} failed`, error);
-      return endingAfter(error, (await run.read()).job);
-    });
-    await runner.release(await run.read());
-    await run.end(ending.failure?.code === 'JG_AGENT_HQ_THREAD_UNCERTAIN' ? { ...ending, state: 'uncertain' } : ending);
-  } finally {
-    stopWatching();
-  }
+  await using hq = await ownClient(services, workspaceRoot, leaving);
+  const runner = plan ? new PlanRunner(run, hq, spec) : new PromptRunner(run, hq, { spec, neededThreadIds });
+  const ending = await runner.finish(isRecovered).catch(async (error: unknown): Promise<IEnding> => {
+    if (leaving.aborted || isPassing(error)) throw error;
+    if (!(error instanceof HqError)) services.log(`Job ${jobId} failed`, error);
+    return endingAfter(error, (await run.read()).job);
+  });
+  await runner.release(await run.read());
+  await run.end(ending.failure?.code === 'JG_AGENT_HQ_THREAD_UNCERTAIN' ? { ...ending, state: 'uncertain' } : ending);
 }
