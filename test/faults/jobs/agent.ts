@@ -12,7 +12,7 @@ export function fastClock({ start, random, print }) {
   let time = start;
   setInterval(() => {
     const draw = random();
-    const fault = draw < 0.04 ? 'clock set back' : draw < 0.08 ? 'clock set forward' : undefined;
+    const fault = draw < 0.12 ? 'clock set back' : draw < 0.24 ? 'clock set forward' : undefined;
     time += { 'clock set back': -5 * MINUTE, 'clock set forward': 180 * MINUTE }[fault] ?? MINUTE / 2;
     print({ time, fault });
     for (const waiter of waiters) waiter();

@@ -184,7 +184,7 @@ export const JobReportSchema = z.object({
   /** The jobs that ended since then, and all that have not ended. */
   counts: JobCountsSchema,
   spending: SpendingSchema,
-  /** Up to 500 of those: first what needs a person, then what failed, what is under way, and what passed. */
+  /** Up to 500 of those: first what needs a person, then what failed, what is under way, what passed, and the first that wait. */
   jobs: z.array(JobSchema),
   /** The notices that did not reach a receiver, or may not have. */
   undelivered: z.array(z.object({ text: z.string(), problem: z.string() })),

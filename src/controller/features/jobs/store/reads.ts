@@ -3,7 +3,7 @@
 import { conflict } from '../../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IHqRequest, IHqResult } from '../../../contracts/commands.ts';
-import type { IBatch, IJob, IJobReport, IJobState } from '../../../contracts/jobs/jobs.ts';
+import type { IBatch, IJob, IJobCounts, IJobReport, IJobState } from '../../../contracts/jobs/jobs.ts';
 import { JOB_LIMITS } from '../../../contracts/limits.ts';
 import type { IPage } from '../../../contracts/primitives.ts';
 import {
@@ -16,9 +16,11 @@ import {
 } from '../../../core/store.ts';
 import { listUndelivered } from '../../notifications/store.ts';
 import { type IBatchRecord, type IJobRecord, IS_OPEN, notFound, readSpec, sqlList } from './records.ts';
-import { sumJobs, viewBatch, viewJob } from './views.ts';
+import { countJobs, spendingOfJobs, viewBatch, viewJob } from './views.ts';
 
 const MIN_PREFIX = 4;
+/** A report counts every job that waits for a place, and lists this many. */
+const LISTED_UNSTARTED = 32;
 /** The order of a report: what needs a person, what failed, what is under way, and what passed. */
 const REPORT_ORDER: readonly IJobState[] = [
   'waiting',
@@ -116,13 +118,30 @@ export function readComparison(
   return { batch: viewBatch(db, record), jobs: jobs.map((job) => viewJob(db, job, now)) };
 }
 
+/** Each workspace's visibility is tested once, and not once for each of thousands of waiting jobs. */
+function countOpenJobs(db: IDatabase): IJobCounts {
+  const sql = `WITH open AS MATERIALIZED (SELECT state, workspace_root, count(*) AS count FROM hq_job WHERE ${IS_OPEN} GROUP BY 1, 2)
+    SELECT state, sum(count) AS count FROM open WHERE ${IS_WORKSPACE_VISIBLE} GROUP BY state`;
+  return Object.fromEntries(db.all<{ state: IJobState; count: number }>(sql).map(({ state, count }) => [state, count]));
+}
+
 export function readReport(db: IDatabase, { since, now }: { since: number; now: number }): IJobReport {
-  const condition = `(ended_at >= ? OR ${IS_OPEN}) AND ${IS_WORKSPACE_VISIBLE}`;
-  const sums = sumJobs(db, condition, since);
+  const spending = spendingOfJobs(db, `coalesce(ended_at, ?) >= ? AND ${IS_WORKSPACE_VISIBLE}`, since, since);
+  const counts = { ...countOpenJobs(db), ...countJobs(db, `ended_at >= ? AND ${IS_WORKSPACE_VISIBLE}`, since) };
   const jobs: IJobRecord[] = [];
-  for (const state of REPORT_ORDER.filter((each) => sums.counts[each])) {
+  for (const state of REPORT_ORDER.filter((each) => counts[each])) {
+    const room = Math.min(
+      JOB_LIMITS.reportedJobs - jobs.length,
+      state === 'queued' || state === 'blocked' ? LISTED_UNSTARTED : JOB_LIMITS.reportedJobs,
+    );
     const sql = `SELECT record FROM hq_job WHERE state = ? AND coalesce(ended_at, ?) >= ? AND ${IS_WORKSPACE_VISIBLE} ORDER BY position LIMIT ?`;
-    jobs.push(...allRecords<IJobRecord>(db, sql, state, since, since, JOB_LIMITS.reportedJobs - jobs.length));
+    jobs.push(...allRecords<IJobRecord>(db, sql, state, since, since, room));
   }
-  return { since, ...sums, jobs: jobs.map((job) => viewJob(db, job, now)), undelivered: listUndelivered(db, since) };
+  return {
+    since,
+    counts,
+    spending,
+    jobs: jobs.map((job) => viewJob(db, job, now)),
+    undelivered: listUndelivered(db, since),
+  };
 }

@@ -12,6 +12,8 @@ export const JOB_TABLES: readonly string[] = [
   `CREATE TABLE hq_job (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, workspace_root TEXT NOT NULL, name TEXT NOT NULL,
     batch_id TEXT, state TEXT NOT NULL, thread_id TEXT, ended_at INTEGER, environment_key TEXT, record TEXT NOT NULL) STRICT`,
   'CREATE INDEX hq_job_by_state ON hq_job (state, environment_key)',
+  'CREATE INDEX hq_job_by_workspace ON hq_job (state, workspace_root)',
+  'CREATE INDEX hq_job_in_state ON hq_job (state)',
   'CREATE INDEX hq_job_by_batch ON hq_job (batch_id, state)',
   'CREATE INDEX hq_job_in_order ON hq_job (batch_id)',
   'CREATE INDEX hq_job_by_name ON hq_job (name)',

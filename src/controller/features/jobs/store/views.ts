@@ -35,23 +35,24 @@ export function viewJob(db: IDatabase, record: IJobRecord, now: number): IJob {
   };
 }
 
-/** Counts the jobs that an SQL condition selects, and sums what they spent. */
-export function sumJobs(
-  db: IDatabase,
-  condition: string,
-  ...values: ISqlValue[]
-): { counts: IJobCounts; spending: ISpending } {
-  const rows = db.all<{ state: IJobState; count: number }>(
-    `SELECT state, count(*) AS count FROM hq_job WHERE ${condition} GROUP BY state`,
-    ...values,
+/** Counts the jobs that an SQL condition selects, by state. */
+export function countJobs(db: IDatabase, condition: string, ...values: ISqlValue[]): IJobCounts {
+  const sql = `SELECT state, count(*) AS count FROM hq_job WHERE ${condition} GROUP BY state`;
+  return Object.fromEntries(
+    db.all<{ state: IJobState; count: number }>(sql, ...values).map(({ state, count }) => [state, count]),
   );
-  const begun = `SELECT record -> 'spending' AS record FROM hq_job INDEXED BY hq_job_by_thread WHERE thread_id IS NOT NULL AND ${condition}`;
-  return {
-    counts: Object.fromEntries(rows.map(({ state, count }) => [state, count])),
-    spending: allRecords<ISpending>(db, begun, ...values).reduce(addSpending, NOTHING_SPENT),
-  };
+}
+
+/** What the jobs that an SQL condition selects have spent. Only those that have begun are read. */
+export function spendingOfJobs(db: IDatabase, condition: string, ...values: ISqlValue[]): ISpending {
+  const sql = `SELECT record -> 'spending' AS record FROM hq_job INDEXED BY hq_job_by_thread WHERE thread_id IS NOT NULL AND ${condition}`;
+  return allRecords<ISpending>(db, sql, ...values).reduce(addSpending, NOTHING_SPENT);
 }
 
 export function viewBatch(db: IDatabase, { used: _used, ...batch }: IBatchRecord): IBatch {
-  return { ...batch, ...sumJobs(db, 'batch_id = ?', batch.id) };
+  return {
+    ...batch,
+    counts: countJobs(db, 'batch_id = ?', batch.id),
+    spending: spendingOfJobs(db, 'batch_id = ?', batch.id),
+  };
 }
