@@ -69,7 +69,7 @@ test('every object is a named component, and every component is used', () => {
 test('a run takes every field of thread-create but its own and `tools`', () => {
   const { RunRequest, ThreadCreateCommand } = document.components.schemas;
   const missing = Object.keys(ThreadCreateCommand.properties).filter((field) => !(field in RunRequest.properties));
-  expect(missing.sort()).toEqual(['ifExists', 'isEvictable', 'kind', 'name', 'tools']);
+  expect(missing.sort()).toEqual(['ifExists', 'isEvictable', 'isMetered', 'kind', 'name', 'tools']);
 });
 
 test("a run, its events, a thread's reads and an error fit", async () => {

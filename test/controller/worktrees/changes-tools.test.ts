@@ -66,7 +66,10 @@ test('the page sets a worktree up, sends comments as one message, and takes the 
   await submit('Commit', 'Commit on its branch', 'Committed');
   commit(root, { 'main.txt': 'main\n' });
   await submit('Update', 'Bring it in', '1 commit');
-  await submit('Pull request', 'Push and open it', 'Pull request 1');
+  await submit('Pull request', 'Push and open it', 'Nothing was pushed');
+  await page.getByLabel('Also publish my unpushed commits').check();
+  await page.button('Push and open it').click();
+  await shows('Pull request 1');
   expect([github.pulls.map(({ title }) => title), existsSync(`${path}/main.txt`)]).toEqual([
     ['Count the walruses'],
     true,

@@ -1,6 +1,7 @@
 import { ignore } from '../../../shared/base/async.ts';
 import { notSent } from '../cli-errors.ts';
 import type { IAgentProviderEvents, IProviderContext } from '../port-context.ts';
+import { apiKeyFailure } from './api-key.ts';
 import { CodexConnection } from './connection.ts';
 import type { ITransportOpener } from './transport.ts';
 
@@ -45,7 +46,10 @@ export class CodexLink {
     this.#users++;
     clearTimeout(this.#linger);
     try {
-      const value = await use(await this.#connect(signal).catch((error: unknown) => Promise.reject(notSent(error))));
+      const connection = await this.#connect(signal).catch((error: unknown) => Promise.reject(notSent(error)));
+      // A sign-in makes Codex fail the reads of its configuration that are under way, so nothing is asked until then.
+      await apiKeyFailure(connection);
+      const value = await use(connection);
       void Promise.resolve(until?.(value))
         .catch(ignore)
         .then(() => this.#leave(LINGER_MS));

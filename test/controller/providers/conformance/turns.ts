@@ -42,6 +42,7 @@ export function turnCases(context) {
       usage: context.lacks('usage across tool calls')
         ? null
         : expect.objectContaining({ inputTokens: 200, cachedInputTokens: 40, outputTokens: 20, scope: 'turn' }),
+      ...(thread.provider === 'claude' && { cost: { usd: expect.closeTo(0.001048, 6), isEstimate: false } }),
     });
     const { data, hasGap } = await world.read('live-items', { threadId: thread.id });
     expect(hasGap).toBe(false);

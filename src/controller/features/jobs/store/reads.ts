@@ -120,7 +120,8 @@ export function readComparison(
 
 /** Each workspace's visibility is tested once, and not once for each of thousands of waiting jobs. */
 function countOpenJobs(db: IDatabase): IJobCounts {
-  const sql = `WITH open AS MATERIALIZED (SELECT state, workspace_root, count(*) AS count FROM hq_job WHERE ${IS_OPEN} GROUP BY 1, 2)
+  const sql = `WITH open AS MATERIALIZED (SELECT state, workspace_root, count(*) AS count FROM hq_job INDEXED BY hq_job_by_workspace
+    WHERE ${IS_OPEN} GROUP BY 1, 2)
     SELECT state, sum(count) AS count FROM open WHERE ${IS_WORKSPACE_VISIBLE} GROUP BY state`;
   return Object.fromEntries(db.all<{ state: IJobState; count: number }>(sql).map(({ state, count }) => [state, count]));
 }
