@@ -128,7 +128,9 @@ function countOpenJobs(db: IDatabase): IJobCounts {
 
 export function readReport(db: IDatabase, { since, now }: { since: number; now: number }): IJobReport {
   const spending = spendingOfJobs(db, `coalesce(ended_at, ?) >= ? AND ${IS_WORKSPACE_VISIBLE}`, since, since);
-  const counts = { ...countOpenJobs(db), ...countJobs(db, `ended_at >= ? AND ${IS_WORKSPACE_VISIBLE}`, since) };
+  // Without `unlikely`, SQLite walks every job in the order of their states, and not only the ended ones.
+  const ended = countJobs(db, `unlikely(ended_at >= ?) AND ${IS_WORKSPACE_VISIBLE}`, since);
+  const counts = { ...countOpenJobs(db), ...ended };
   const jobs: IJobRecord[] = [];
   for (const state of REPORT_ORDER.filter((each) => counts[each])) {
     const room = Math.min(
