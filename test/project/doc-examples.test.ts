@@ -16,6 +16,8 @@ const READY = { serve: '"kind":"ready"', 'hub serve': '"hub-ready"', 'hub connec
 
 const ON_ANY_PORT = { replace: { 'hub serve': 'hub serve --port 0' } };
 
+const WITH_PASSING_TESTS = { replace: { '"npm test"': 'true' } };
+
 async function hubWithTeam(stack) {
   const hub = stack.use(await createHub());
   const owner = await hub.person('Owner');
@@ -50,7 +52,11 @@ const SETUPS = {
         ...completed('Fixed.'),
       },
     })),
-  'docs/guides/plans.md': () => ({ replace: { '"npm test"': 'true' } }),
+  'docs/guides/plans.md': () => WITH_PASSING_TESTS,
+  'docs/guides/jobs.md': (world) => {
+    fixesTheTest(world);
+    return WITH_PASSING_TESTS;
+  },
   'docs/guides/terminals.md': async ({ env, workspaceRoot }) => {
     const SESSION_ID = crypto.randomUUID();
     await launch([PINNED.claudePath, '-p', 'Hello', '--session-id', SESSION_ID], { cwd: workspaceRoot, env }).finished;

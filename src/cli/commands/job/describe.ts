@@ -42,12 +42,12 @@ export function printDetached(invocation: IInvocation, kind: 'job' | 'batch', st
   return EXIT.done;
 }
 
-export function localTime(time: number): string {
+export function localMinute(time: number): string {
   return new Date(time).toLocaleString('sv').slice(0, -3);
 }
 
 export function remarksFor(job: IJob): string[] {
-  const resumption = job.resumesAt === null ? [] : [`It goes on at ${localTime(job.resumesAt)}.`];
+  const resumption = job.resumesAt === null ? [] : [`It goes on at ${localMinute(job.resumesAt)}.`];
   return [...remarksOn(job), ...resumption].map((remark) => oneLine(remark, REMARK_WIDTH));
 }
 

@@ -7,7 +7,7 @@ import { formatDuration } from '../../../shared/base/time.ts';
 import type { IInvocation } from '../../framework/index.ts';
 import { oneLine, plain, printEnvelope, printText, wantsJson } from '../../framework/index.ts';
 import { withClient } from '../common/index.ts';
-import { describeJobs, describeTotals, localTime, remarksFor } from './describe.ts';
+import { describeJobs, describeTotals, localMinute, remarksFor } from './describe.ts';
 import { readSince } from './options.ts';
 
 /** Makes text mean nothing in Markdown, or in a table's cell. */
@@ -41,7 +41,7 @@ function toMarkdown(report: IJobReport): string {
   const head = ['Job', 'State', 'Agent', 'Time', 'Cost', 'Remarks', 'Next'];
   const grid = rows.length > 0 ? [[row(head), row(head.map(() => '---')), ...rows].join('\n')] : [];
   return [
-    `# Jobs since ${localTime(report.since)}`,
+    `# Jobs since ${localMinute(report.since)}`,
     asMarkdown(describeTotals(report)),
     ...grid,
     ...footnotes(report).map(asMarkdown),
@@ -49,7 +49,7 @@ function toMarkdown(report: IJobReport): string {
 }
 
 function toTable(report: IJobReport): string {
-  const totals = `Since ${localTime(report.since)}: ${describeTotals(report)}`;
+  const totals = `Since ${localMinute(report.since)}: ${describeTotals(report)}`;
   return [...(report.jobs.length > 0 ? [describeJobs(report.jobs), ''] : []), totals, ...footnotes(report)].join('\n');
 }
 
