@@ -40,7 +40,13 @@ export { lastActionPosition, markLost, noteActionsAfter } from './threads/ledger
 export { findThreadByName, toName, withSuffix } from './threads/ledger/names.ts';
 export { LEDGER_OPERATIONS } from './threads/ledger/operations.ts';
 export { pruneApprovals, pruneKeptItems, pruneResults } from './threads/ledger/pruning.ts';
-export { countActions, findTurnStarter, listRanInputs, stageOfAction } from './threads/ledger/receipt-queries.ts';
+export {
+  countActions,
+  findTurnStarter,
+  isMergeLatest,
+  listRanInputs,
+  stageOfAction,
+} from './threads/ledger/receipt-queries.ts';
 export {
   changeReceipt,
   findReceipt,

@@ -19,4 +19,6 @@ export interface ISpendingEvents {
    * the next request go. Text means that the turn must end without it, and is the reason. It never rejects.
    */
   checkSpending(progress: { turnId: string; spending: IModelSpending[] }): Promise<string | null>;
+  /** In any other session, call this after a model request if you can, so that a long turn is counted before it ends. */
+  noteSpending(progress: { turnId: string; spending: IModelSpending[] }): void;
 }

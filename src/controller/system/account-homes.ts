@@ -2,6 +2,7 @@
 
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { IErrorCode } from '../../shared/base/errors.ts';
 import { HqError } from '../../shared/base/errors.ts';
 import type { IEnvironment } from '../../shared/node/environment.ts';
 import { unlessMissing } from '../../shared/node/files.ts';
@@ -22,11 +23,15 @@ export function listAccounts(env: IEnvironment): string[] {
   return entries.flatMap((entry) => (entry.isDirectory() && !entry.name.startsWith('.') ? [entry.name] : [])).sort();
 }
 
-export function requireAccountFolder(env: IEnvironment, name: string): string {
+export function requireAccountFolder(
+  env: IEnvironment,
+  name: string,
+  code: IErrorCode = 'JG_AGENT_HQ_ACCOUNT_UNAVAILABLE',
+): string {
   if (existsSync(accountFolder(env, name))) return accountFolder(env, name);
   const others = listAccounts(env);
   const advice = others.length > 0 ? `There is: ${others.join(', ')}.` : `"jg-agent-hq account add ${name}" makes it.`;
-  throw new HqError('JG_AGENT_HQ_ACCOUNT_UNAVAILABLE', `There is no account ${name}. ${advice}`, {
+  throw new HqError(code, `There is no account ${name}. ${advice}`, {
     nativeRejection: true,
   });
 }

@@ -69,6 +69,8 @@ export interface IOwnedProcess {
   stop(reason?: string): Promise<IProcessEnd>;
   /** Ends only the descendants that have detached themselves, and that began at this `processClock` time or later. */
   endDetachedSince(time: number): Promise<unknown>;
+  /** Has the process ended as soon as this one dies, and not only when the next controller starts. */
+  endWithController(): void;
 }
 
 /**
@@ -82,7 +84,25 @@ function appendToTail(tail: string, text: string): string {
 
 function neverStarted(description: string, cause: unknown): IOwnedProcess {
   const ended = Promise.resolve({ description, isStopped: true, lastWords: '', detail: { stderr: '', cause } });
-  return { send: ignore, dying: ended, ended, stop: () => ended, endDetachedSince: () => ended };
+  return {
+    send: ignore,
+    dying: ended,
+    ended,
+    stop: () => ended,
+    endDetachedSince: () => ended,
+    endWithController: ignore,
+  };
+}
+
+/** Starts a shell that signals a process group when its own input closes, which the kernel does if this process dies. */
+function watchForOwnDeath(groupId: number, until: Promise<unknown>): void {
+  const watcher = spawn('/bin/sh', ['-c', 'read -r _; kill -TERM "-$0"', String(groupId)], {
+    cwd: '/',
+    env: {},
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  }).on('error', ignore);
+  void until.then(() => watcher.kill('SIGKILL'));
 }
 
 export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOwnedProcess {
@@ -170,5 +190,6 @@ export function spawnOwned(recordDirectory: string, options: ISpawnOptions): IOw
       return ended;
     },
     endDetachedSince: (time: number) => endDetachedMembers(tree, time),
+    endWithController: (): void => void (child.pid && watchForOwnDeath(child.pid, exited.promise)),
   };
 }

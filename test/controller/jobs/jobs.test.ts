@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { HqError } from 'jg-agent-hq';
 import { commit, git, write } from '../../support/git.ts';
 import { fakeJobWorld } from '../../support/jobs.ts';
+import { IDS, planFiles } from '../../support/plans.ts';
 import { rejection } from '../../support/world.ts';
 
 const MINUTE = 60_000;
@@ -194,6 +195,33 @@ test('running a backlog again does only what is new, changed or failed', async (
   expect((await startBatch(edited)).endedAt).not.toBeNull();
 });
 
+test('a job inherits a weakened check from one that it needs, and starts afresh when that one does', async () => {
+  const backlog = '- Cheat\n  - name: first\n- Build\n  - needs: first';
+  await startBatch(backlog, { checks: ['sh check.sh'] });
+  await answer({ 'check.sh': 'true\n' });
+  await answer();
+  expect((await jobs.wait('build')).checkChanges).toEqual([{ path: 'check.sh', status: 'modified' }]);
+  const again = { provider: 'fake', name: 'night', backlog: backlog.replace('Cheat', 'Be honest') };
+  expect((await jobs.previewBatch(again)).entries.map(({ action }) => action)).toEqual(['run', 'run']);
+});
+
+test('a plan runs in worktrees, each from the one before, and shows a changed check without them too', async () => {
+  for (const [name, worktree] of [
+    ['apart', true],
+    ['here', undefined],
+  ]) {
+    const { directory } = planFiles(world.workspaceRoot, { name });
+    await world.hq.plans.at(directory).approve();
+    const { id } = await jobs.startPlan({ directory, provider: 'fake', checks: ['sh check.sh'], worktree });
+    const first = await answer({ 'check.sh': 'true\n' });
+    for (const _milestone of [2, 3]) await answer();
+    expect([first.text.includes(IDS[1]), await jobs.wait(id)]).toMatchObject([
+      worktree === true,
+      { state: 'passed', checkChanges: [{ path: 'check.sh' }] },
+    ]);
+  }
+});
+
 test("no more jobs run than asked for, and the batch's time limit stops those that run and those that wait", async () => {
   const { id } = await startBatch('- One\n- Two\n- Three\n', { concurrency: 2, budget: { timeLimitMs: MINUTE } });
   await Promise.all([world.nextTurn(), world.nextTurn()]);
@@ -237,6 +265,8 @@ test('pick merges one of a comparison, and keeps all the work of the others', as
   expect(['fake', 'fake-3'].map((name) => existsSync(world.pathOf(turnOf(name))))).toEqual([false, false]);
   expect((await jobs.pick('fix-it-fake-2')).others).toEqual(others);
   expect((await rejection(jobs.pick('fix-it-fake'))).message).toContain('was picked already');
+  expect((await jobs.compare()).rows.map(({ changes }) => changes)).toEqual(rows.map(({ changes }) => changes));
+  expect((await rejection(jobs.retry('fix-it-fake'))).message).toContain(`on the branch ${others[0].branch}`);
 });
 
 test('a command and a webhook are each told once when a job needs a person and when it ends', async () => {

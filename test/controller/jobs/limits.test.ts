@@ -1,9 +1,9 @@
 // Limits, quotas and accounts on the real CLIs.
 import { afterAll, beforeAll, describe, expect, test } from 'bun:test';
-import { copyFileSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { jobWorld, TOKENS_PER_REQUEST, tokensOf } from '../../support/jobs.ts';
-import { say, scripted, subagent } from '../../support/world.ts';
+import { launch, rejection, say, scripted, subagent } from '../../support/world.ts';
 
 let world;
 beforeAll(async () => {
@@ -30,6 +30,26 @@ describe.each(['claude', 'codex'])('%s', (provider) => {
     expect([requestsWith(prompt).length, tokensOf(result)]).toEqual([3, 3 * TOKENS_PER_REQUEST]);
     const retried = await world.cli(['job', 'retry', result.id.slice(0, 8), '--json']);
     expect([retried.result.state, tokensOf(retried.result)]).toEqual(['passed', 4 * TOKENS_PER_REQUEST]);
+  });
+
+  test('a turn with no limit is counted as it goes', async () => {
+    const step = { kind: 'command', command: 'echo more', isSandboxed: true };
+    const { id } = (await run(scripted(world, step, step, { kind: 'hang' }), '--check', 'true', '--detach')).result;
+    for await (const _event of world.hq.subscribe())
+      if (tokensOf(await world.hq.jobs.get(id)) === 2 * TOKENS_PER_REQUEST) break;
+    expect(tokensOf(await world.hq.jobs.cancel(id))).toBe(2 * TOKENS_PER_REQUEST);
+  });
+
+  test('an agent with a limit ends with its controller', async () => {
+    await using own = await jobWorld();
+    const prompt = scripted(own, { kind: 'command', command: 'echo more', isSandboxed: true }, { kind: 'hang' });
+    await own.cli(['run', prompt, '--provider', provider, '--time-limit', '1h', '--detach']);
+    await own.model.waitForRequest(prompt, 1);
+    const records = join(own.stateRoot, 'processes');
+    const pids = readdirSync(records).map((name) => JSON.parse(readFileSync(join(records, name), 'utf8')).pid);
+    process.kill(own.controllerPid(), 'SIGKILL');
+    const ends = pids.map((pid) => launch(['tail', `--pid=${pid}`, '-s', '0.05', '-f', '/dev/null'], {}).finished);
+    expect(new Set((await Promise.all(ends)).map(({ status }) => status))).toEqual(new Set([0]));
   });
 
   test("a subagent's requests count against the limit", async () => {
@@ -118,4 +138,18 @@ test('without a fallback, a used-up quota fails the job, and nothing else is use
     'JG_AGENT_HQ_QUOTA_EXHAUSTED',
     1,
   ]);
+});
+
+test("a retry does not renew its batch's budget, unless it names a limit", async () => {
+  const backlog = `- ${endless()}\n- ${endless()}`;
+  const options = { provider: 'claude', backlog, rules: { allow: ['command:echo *'] } };
+  const { id } = await world.hq.jobs.startBatch({ ...options, budget: { maxTokens: TOKENS_PER_REQUEST } });
+  await world.hq.jobs.waitForBatch(id);
+  const [second] = await world.hq.jobs.list({ batch: id });
+  expect([second.nextCommand, (await rejection(world.hq.jobs.retry(second.id))).message]).toEqual([
+    expect.stringMatching(/ --max-tokens N$/),
+    expect.stringContaining('Give the retry a limit'),
+  ]);
+  await world.hq.jobs.retry(second.id, { limits: { maxTokens: 2 * TOKENS_PER_REQUEST } });
+  expect(tokensOf(await world.hq.jobs.waitForBatch(id))).toBe(3 * TOKENS_PER_REQUEST);
 });

@@ -172,7 +172,7 @@ export async function runNight(seed) {
   return lines.flatMap(({ fault }) => fault ?? []);
 }
 
-/** Runs one night after another, from this seed on, until they have met `count` faults. */
+/** Runs one night after another, from this seed on, until they have met `count` faults, besides the changes of the clock. */
 export async function runNights({ first, count, lanes = 1, onNight }) {
   const summary = { nightCount: 0, faultCount: 0, faults: {}, broken: [] };
   const lane = async () => {
@@ -180,7 +180,7 @@ export async function runNights({ first, count, lanes = 1, onNight }) {
       const seed = first + summary.nightCount++;
       const faults = await runNight(seed).catch((error) => void summary.broken.push({ seed, error }));
       for (const fault of faults ?? []) summary.faults[fault] = (summary.faults[fault] ?? 0) + 1;
-      summary.faultCount += faults?.length ?? 0;
+      summary.faultCount += faults?.filter((fault) => !fault.startsWith('clock')).length ?? 0;
       onNight?.(summary, faults ? undefined : summary.broken.at(-1));
     }
   };

@@ -1,5 +1,6 @@
 // `compare` and `pick`.
 
+import { describeKept } from '../../../controller/contracts/jobs/job-state.ts';
 import type { IPick } from '../../../controller/contracts/jobs/jobs.ts';
 import type { IInvocation } from '../../framework/index.ts';
 import { plain, printResult, printText } from '../../framework/index.ts';
@@ -24,19 +25,16 @@ export function compare(invocation: IInvocation<{ batch: string | undefined }>):
 
 function describeOther({ name, branch, folder, keptBecause }: IPick['others'][number]): string {
   if (keptBecause) return `${name} keeps its worktree. ${keptBecause}`;
-  const places = [
-    branch && `Its work is on the branch ${branch}.`,
-    folder && `Its ignored files are in ${folder}.`,
-  ].filter(Boolean);
-  return `${name} is cleared. ${places.join(' ') || 'It had no work to keep.'}`;
+  return `${name} is cleared. ${describeKept({ branch, folder }) ?? 'It had no work to keep.'}`;
 }
 
 export function pick(invocation: IInvocation<IPickValues>): Promise<number | undefined> {
   const { thread, message, squash, check } = invocation.values;
   return withClient(invocation, async (hq): Promise<number | undefined> => {
     const job = await hq.jobs.get(thread);
+    const wasPicked = job.batchId !== null && (await hq.jobs.getBatch(job.batchId)).pickedJobId === job.id;
     const preview =
-      job.threadId && job.batchId && shouldAsk(invocation)
+      job.threadId && job.batchId && !wasPicked && shouldAsk(invocation)
         ? await hq.worktrees.previewMerge(job.threadId, { squash })
         : null;
     if (preview && !preview.refusal) {
@@ -45,7 +43,10 @@ export function pick(invocation: IInvocation<IPickValues>): Promise<number | und
     }
     const result = await hq.jobs.pick(job.id, { message, squash, check, expectedDigest: preview?.digest });
     return printResult(invocation, 'pick', result, () =>
-      [`Merged ${result.picked.threadName}.`, ...result.others.map(describeOther)].join('\n'),
+      [
+        wasPicked ? `${job.threadName} was picked already, and nothing more was merged.` : `Merged ${job.threadName}.`,
+        ...result.others.map(describeOther),
+      ].join('\n'),
     );
   });
 }

@@ -130,9 +130,11 @@ class JobFollower {
   #announce(
     view: TurnSession['view'],
     { turns, threadName }: IJob,
-    { purpose, isContinuation, agent }: IJobTurn,
+    { purpose, isContinuation, agent, status }: IJobTurn,
   ): void {
     if (this.#invocation.isJson) return;
+    if (status !== null && !this.#options.isOwn) return;
+    view.status('Working');
     const before = turns[this.#shownCount - 1];
     if (before && nameAgent(before.agent) !== nameAgent(agent)) view.note(`${nameAgent(agent)} takes over.`);
     else if (isContinuation) view.note('The agent goes on.');

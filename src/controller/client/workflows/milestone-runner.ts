@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { quote } from 'shell-quote';
 import { ignore } from '../../../shared/base/async.ts';
@@ -16,7 +15,7 @@ import { type IFailedCheck, runChecks } from './checks.ts';
 import { claimCheckout } from './evidence.ts';
 import type { ITurnFollower, IWorkflowOptions } from './options.ts';
 import { createPlanThread, type IPlanAgentOptions, requireSkills } from './plan-thread.ts';
-import { mendPrompt, workPrompt } from './prompts.ts';
+import { mendPrompt, quotePlan, workPrompt } from './prompts.ts';
 
 /** The options of `runPlan`. The handlers and `timeoutMs` apply to each turn. */
 export interface IRunPlanOptions extends IPlanAgentOptions, IWorkflowOptions, IWaitOptions {
@@ -75,7 +74,7 @@ export class MilestoneRunner {
     const isWorkDone = !activeActionId && last?.completion === 'completed';
     let checks = isWorkDone ? await this.#check(thread, directory, milestone) : undefined;
     if (!Array.isArray(checks)) {
-      const content = checks ? mendPrompt(checks) : this.#firstInput(scope, milestone);
+      const content = checks ? mendPrompt(checks) : this.#firstInput(scope, milestone, worktree !== null);
       if (typeof content === 'object' && !activeActionId) await requireSkills(thread, [content.skill]);
       // Two concurrent runs derive the same ID for the next turn, and so share that turn.
       const id = derivedUuid(thread.id, `after ${last?.id}`);
@@ -84,13 +83,10 @@ export class MilestoneRunner {
         actionId: activeActionId ?? id,
         isMend: checks !== undefined,
       });
-      // The plan's own files lie outside a worktree, where an agent would have to ask before it reads them.
-      const names = worktree && !checks ? ['plan.md', ...(milestone ? ['milestones.md'] : [])] : [];
-      const files = names.map((name) => join(this.#plan.directory, name));
       const outcome = await this.#follow(async (options) =>
         activeActionId
           ? this.#hq.turns.get(activeActionId, options)
-          : thread.send(content, { ...options, id, files, rules: this.#options.rules }),
+          : thread.send(content, { ...options, id, rules: this.#options.rules }),
       );
       if (outcome.status !== 'completed') return { outcome };
       checks = await this.#check(thread, directory, milestone);
@@ -135,11 +131,15 @@ export class MilestoneRunner {
     return wanted;
   }
 
-  #firstInput({ mode, milestoneId }: IExecutionContext, milestone: IMilestone | undefined): string | ISkillInvocation {
+  #firstInput(
+    { mode, milestoneId }: IExecutionContext,
+    milestone: IMilestone | undefined,
+    isInWorktree: boolean,
+  ): string | ISkillInvocation {
     const { directory } = this.#plan;
     const { skill, checks } = this.#options;
     if (skill) return { skill, arguments: quote([mode, directory, ...(milestoneId ? [milestoneId] : [])]) };
-    return workPrompt(directory, milestone, checks);
+    return workPrompt(directory, milestone, checks) + (isInWorktree ? quotePlan(directory, milestone) : '');
   }
 
   /**

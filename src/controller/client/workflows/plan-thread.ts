@@ -16,6 +16,8 @@ export interface IPlanAgentOptions {
   settings?: ISessionSettings | undefined;
   /** The approval rules of the plan's threads and turns. */
   rules?: IRules | undefined;
+  /** Whether new threads record what each turn changes. Only those in worktrees do unless set. */
+  checkpoints?: boolean | undefined;
 }
 
 /** Throws if the provider is unknown. Call it before a plan is authorized or its agents are stopped. */
@@ -26,12 +28,20 @@ export async function checkProvider(hq: HqClient, provider: string | undefined):
 /** Creates a thread that is bound to a plan. `id` makes a repeat return the same thread. */
 export async function createPlanThread(
   hq: HqClient,
-  { provider, settings, rules }: IPlanAgentOptions,
+  { provider, settings, rules, checkpoints }: IPlanAgentOptions,
   plan: IActionPlanContext,
   id?: string,
   worktree?: IWorktreeOption,
 ): Promise<Thread> {
-  return hq.threads.create({ id, provider: provider ?? (await defaultProvider(hq)), plan, settings, rules, worktree });
+  return hq.threads.create({
+    id,
+    provider: provider ?? (await defaultProvider(hq)),
+    plan,
+    settings,
+    rules,
+    worktree,
+    checkpoints,
+  });
 }
 
 /**

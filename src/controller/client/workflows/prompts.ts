@@ -1,15 +1,28 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { IMilestone } from '../../contracts/plans/records.ts';
 import type { IFailedCheck } from './checks.ts';
+
+function pathsOf(directory: string, milestone: IMilestone | undefined): string[] {
+  return ['plan.md', ...(milestone ? ['milestones.md'] : [])].map((name) => join(directory, name));
+}
+
+/**
+ * The text of a plan, for an agent in a worktree, which would have to ask before it reads files outside that. Attaching them
+ * would fail, since the input's admission rewrites their statuses.
+ */
+export function quotePlan(directory: string, milestone: IMilestone | undefined): string {
+  return pathsOf(directory, milestone)
+    .map((path) => `\n\nThe text of ${JSON.stringify(path)}:\n\n${readFileSync(path, 'utf8')}`)
+    .join('');
+}
 
 /**
  * The prompt that starts a milestone. It names the plan's files instead of quoting them, since the agent must read them
  * whole.
  */
 export function workPrompt(directory: string, milestone: IMilestone | undefined, checks: readonly string[]): string {
-  const files = ['plan.md', ...(milestone ? ['milestones.md'] : [])].map((name) =>
-    JSON.stringify(join(directory, name)),
-  );
+  const files = pathsOf(directory, milestone).map((path) => JSON.stringify(path));
   const subject = milestone
     ? `Milestone ${milestone.ordinal} (${JSON.stringify(milestone.title)}), and no other,`
     : 'the whole';

@@ -5,6 +5,8 @@ import { formatCost, formatUsd, tokensOf } from '../threads/spending-sums.ts';
 import type { IJob, IJobAgent, IJobCounts, IJobState, IJobTurn } from './jobs.ts';
 import type { IJobLimits } from './options.ts';
 
+const LISTED_DENIALS = 4;
+
 /** The states of a job that has started and not ended. Each such job takes a place. */
 export const ACTIVE_STATES: readonly IJobState[] = ['running', 'checking', 'waiting'];
 export const OPEN_JOB_STATES: readonly IJobState[] = ['blocked', 'queued', ...ACTIVE_STATES];
@@ -42,15 +44,25 @@ export function describeEffort({ elapsedMs, spending }: Pick<IJob, 'elapsedMs' |
   return `${formatDuration(elapsedMs)}, ${tokensOf(spending).toLocaleString('en')} tokens, ${formatCost(spending)}`;
 }
 
+export function describeKept(kept: IJob['kept']): string | null {
+  const places = [
+    kept?.branch && `Its work is on the branch ${kept.branch}.`,
+    kept?.folder && `Its ignored files are in ${kept.folder}.`,
+  ];
+  return places.filter(Boolean).join(' ') || null;
+}
+
 /** What a reader of a job's result must know besides its state, a sentence each. */
-export function remarksOn({ reason, checks, checkChanges, denials, turns }: IJob): string[] {
+export function remarksOn({ reason, checks, checkChanges, denials, turns, kept }: IJob): string[] {
   const changed = checkChanges?.map(({ path, status }) => `${path} (${status})`).join(', ');
   const cutOff = turns.filter(({ status }) => status === 'uncertain').length;
   return [
     reason,
     changed && `The agent changed what the check runs: ${changed}.`,
     checks.length > 0 && checkChanges === null && 'Whether the agent changed the tests was not recorded.',
-    denials.length > 0 && `Denied: ${denials.map(({ title }) => title).join('; ')}`,
+    ...denials.slice(0, LISTED_DENIALS).map(({ title }) => `Denied: ${title}`),
+    denials.length > LISTED_DENIALS && 'More calls were denied.',
+    describeKept(kept),
     cutOff > 0 && `${cutOff === 1 ? 'A turn was' : `${cutOff} turns were`} cut off, with an uncertain outcome.`,
   ].filter((remark): remark is string => Boolean(remark));
 }

@@ -99,6 +99,8 @@ export const JobSchema = z.object({
   elapsedMs: z.number(),
   /** What a person would do next, as a command line. */
   nextCommand: z.string().nullable(),
+  /** For a job that a pick has cleared: the branch that has its work, and the folder that has its ignored files. */
+  kept: z.object({ branch: z.string().nullable(), folder: z.string().nullable() }).optional(),
   /** For a job that carries out a plan: how far it has got. */
   plan: z
     .object({

@@ -162,6 +162,8 @@ export class SessionReports {
       checkCall: (call: IToolCall) => this.#checkCall(call),
       checkSpending: (progress) =>
         spending.check(progress.turnId, this.#inputOfTurn.get(progress.turnId) ?? null, progress.spending),
+      noteSpending: (progress) =>
+        spending.note(progress.turnId, this.#inputOfTurn.get(progress.turnId) ?? null, progress.spending),
       denied: checked(z.object({ turnId, title: z.string() }), ({ turnId, title }) =>
         denials.note(turnId, { title, by: 'cli', rule: null }),
       ),
@@ -237,6 +239,7 @@ export class SessionReports {
       // the request.
       if (prompt.turnId === turnId) this.#sink.live(() => this.prompts.delete(id));
     }
+    this.#spending.dropNote();
     const expected = this.#expectation?.actionId === requestId ? this.#expectation.expected : undefined;
     this.#sink.evidence(async () => {
       const { usage, spending = usage ? [{ model: null, usage }] : [] } = outcome;

@@ -28,7 +28,7 @@ export function createAccounts({ registry, store }: ICore): { handlers: IAccount
       const env = registry.environments.current;
       const account = describe(name);
       if (!existsSync(accountFolder(env, name)) && force) return account;
-      const folder = requireAccountFolder(env, name);
+      const folder = requireAccountFolder(env, name, 'JG_AGENT_HQ_NOT_FOUND');
       const [open] = await store.call('listOpenUnder', name);
       if (open) throw conflict(`Thread ${open} is open under the account ${name}. Close it first.`);
       const hasHistory = account.homes.some(({ provider, variable, path }) =>

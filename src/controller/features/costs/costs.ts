@@ -1,6 +1,6 @@
 import type { IHandlers, IHqRequest } from '../../contracts/commands.ts';
 import type { ICostReport, ISpending } from '../../contracts/threads/spending.ts';
-import { addSpending, NOTHING_SPENT } from '../../contracts/threads/spending-sums.ts';
+import { addSpending, NOTHING_SPENT, tokensOf } from '../../contracts/threads/spending-sums.ts';
 import { type ICore, type IPrices, withCost } from '../../core/index.ts';
 import { type ISpendingSlice, toSpending } from '../../core/store.ts';
 import type { COST_STORE, IThreadFacts } from './store.ts';
@@ -41,7 +41,12 @@ async function report(
   rows.sort(
     (a, b) => (by === 'day' ? 0 : b.usd - a.usd || b.inputTokens - a.inputTokens) || a.key.localeCompare(b.key),
   );
-  return { by, rows, total: rows.reduce(addSpending, NOTHING_SPENT), unpricedModels: [...unpricedModels].sort() };
+  return {
+    by,
+    rows: rows.filter((row) => tokensOf(row) > 0),
+    total: rows.reduce(addSpending, NOTHING_SPENT),
+    unpricedModels: [...unpricedModels].sort(),
+  };
 }
 
 export function createCosts(services: ICostServices): { handlers: Pick<IHandlers, 'cost'> } {

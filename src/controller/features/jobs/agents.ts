@@ -60,7 +60,7 @@ export class AgentResolver {
         : (services.registry.environments.account ?? configured);
     const chosen = named.account ?? options.account ?? inherited ?? DEFAULT_ACCOUNT;
     const account = chosen === DEFAULT_ACCOUNT ? null : chosen;
-    if (account) requireAccountFolder(services.registry.environments.current, account);
+    if (account) requireAccountFolder(services.registry.environments.current, account, 'JG_AGENT_HQ_NOT_FOUND');
     const offer = await this.#offerOf(provider);
     const { state, reason } = offer.operations['thread-create'] ?? {};
     if (state === 'unavailable')

@@ -30,20 +30,24 @@ async function changesOf(hq: HqClient, { threadId }: IJob): Promise<IComparison[
 export async function compare(services: IJobServices, reference: string | undefined): Promise<IComparison> {
   const { batch, jobs } = await services.store.call('readComparison', { batch: reference, now: services.clock.now() });
   await using hq = await ownClient(services, batch.workspaceRoot);
-  return { batch, rows: await Promise.all(jobs.map(async (job) => ({ job, changes: await changesOf(hq, job) }))) };
+  const read = async (job: IJob): Promise<IComparison['rows'][number]['changes']> =>
+    (await services.store.call('readJobWithBatch', job.id)).job.internal.changes ?? changesOf(hq, job);
+  return { batch, rows: await Promise.all(jobs.map(async (job) => ({ job, changes: await read(job) }))) };
 }
 
 async function clear(
-  { worktrees }: IJobServices,
+  { worktrees, store, bus }: IJobServices,
   hq: HqClient,
-  { name, threadId }: IJob,
+  { id, name, threadId, kept: earlier }: IJob,
 ): Promise<IPick['others'][number]> {
   const nothingKept = { name, branch: null, folder: null, keptBecause: null };
   if (!threadId) return nothingKept;
   try {
     const thread = await hq.threads.get(threadId);
     await thread.close();
+    if ((await thread.read()).worktree?.isRemoved) return { ...nothingKept, ...earlier };
     const kept = await worktrees.setWorkAside(threadId);
+    await bus.committed(store.call('noteKept', { jobId: id, kept }));
     await hq.worktrees.remove(threadId, { force: true });
     return { ...nothingKept, ...kept };
   } catch (error) {
@@ -68,8 +72,9 @@ export async function pick(
   if (!hasJobEnded({ state }) || !threadId)
     throw conflict(`The job ${name} is ${state}, and has no finished work to merge.`);
   await using hq = await ownClient(services, workspaceRoot);
+  const { rows } = await compare(services, batchId);
   if (batch.pickedJobId === null) await hq.worktrees.merge(threadId, merge);
-  await bus.committed(store.call('notePick', id));
+  await bus.committed(store.call('notePick', { jobId: id, rows }));
   await bus.committed(store.call('cancelJobs', { batch: batchId, now: clock.now() }));
   await untilEnded(batchId);
   const others: IPick['others'] = [];

@@ -16,7 +16,7 @@ import { JOB_LIMITS } from '../../contracts/limits.ts';
 import { ThreadNameSchema } from '../../contracts/primitives.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import type { IWorktreeOption } from '../../contracts/worktrees/worktrees.ts';
-import { authorizeWorkspace, sealSetup } from '../../core/index.ts';
+import { authorizeWorkspace, resolveInside, sealSetup } from '../../core/index.ts';
 import { toName } from '../../core/store.ts';
 import type { IAgentScope } from './agents.ts';
 import { AgentResolver } from './agents.ts';
@@ -63,12 +63,7 @@ class Preparation {
       );
     if (thread) return draft;
     if (worktree) await services.worktrees.plan(workspaceRoot, worktree);
-    // Checkpoints show whether the agent changed the tests.
-    else if (checks.length > 0 && checkpoints === undefined)
-      spec.checkpoints = await services.worktrees.plan(workspaceRoot, false).then(
-        () => true,
-        () => undefined,
-      );
+    else if (checks.length > 0 && checkpoints === undefined) spec.checkpoints = await this.#checkpointsIfPossible();
     return draft;
   }
 
@@ -128,7 +123,8 @@ class Preparation {
     validateChecks(checks);
     const { directory: real } = await hq.plans.at(directory).status();
     if (worktree) await services.worktrees.plan(workspaceRoot, worktree);
-    const spec = { ...this.#spec(), milestones, skill, outputSchema };
+    const checkpoints = worktree ? undefined : await this.#checkpointsIfPossible();
+    const spec = { ...this.#spec(), checkpoints, milestones, skill, outputSchema };
     const plan = { directory: real, completedIds: [], blocker: null };
     return this.#draft({
       name: nameFrom(`plan ${basename(real).replace(/^plans?\b/i, '')}`),
@@ -137,6 +133,14 @@ class Preparation {
       plan,
       retries,
     });
+  }
+
+  /** Checkpoints show whether the agent changed the tests. They need a Git repository. */
+  #checkpointsIfPossible(): Promise<true | undefined> {
+    return this.#scope.services.worktrees.plan(this.#scope.workspaceRoot, false).then(
+      () => true,
+      () => undefined,
+    );
   }
 
   #spec(): IJobSpec {
@@ -212,6 +216,8 @@ export async function prepareWork(services: IJobServices, givenRoot: string, wor
   const authorized = await authorizeWorkspace(services.allowedRoots, givenRoot);
   await using hq = await ownClient(services, authorized);
   const options: IJobOptions = work;
+  for (const path of ('files' in work && work.files) || [])
+    await resolveInside(services.attachmentRoots, path, `attachment ${path}`);
   const thread = await findContinued(hq, work);
   const workspaceRoot = thread?.workspaceRoot ?? authorized;
   // A plan's threads take nothing from the configuration's defaults for runs.

@@ -5,6 +5,7 @@ import type { HqError } from '../../../shared/base/errors.ts';
 import { invalidRequest } from '../../../shared/base/errors.ts';
 import { parseDuration } from '../../../shared/base/time.ts';
 
+const FURTHEST_MS = 100 * 365 * 86_400_000;
 /** Stands for a time of day, a date, or both, with or without an offset from UTC. */
 const MOMENT = /^(?:(\d{4}-\d\d-\d\d)(?:[t ]+|$))?(?:(\d\d?):(\d\d)(?::(\d\d))?)?\s*(z|[-+]\d\d:\d\d)?$/i;
 
@@ -53,6 +54,7 @@ export function timeOf(at: string, timeZone: string, now: number): number {
   }
   if (time === null || Number.isNaN(time))
     throw invalidRequest(`"${at}" is no time. Give one such as 23:00, 2030-01-31T23:00 or 2h.`);
+  if (time > now + FURTHEST_MS) throw invalidRequest(`${at} is more than a hundred years away.`);
   if (time <= now) throw invalidRequest(`${at} has passed in ${timeZone}.`);
   return time;
 }

@@ -95,6 +95,10 @@ export class ClaudeConnection {
     return this.#child.dying;
   }
 
+  endWithController(): void {
+    this.#child.endWithController();
+  }
+
   send(frame: object): void {
     this.#child.send(frame);
   }

@@ -27,7 +27,7 @@ import { CLAUDE } from './cli.ts';
 import { runControl, startMcpLogin } from './controls.ts';
 import { type IHookHandlers, REFUSE_WORKTREES, serveHooks } from './hooks.ts';
 import { toUserMessage } from './input.ts';
-import { meteringHooks } from './metering.ts';
+import { countingHooks, meteringHooks } from './metering.ts';
 import { startOwnServers } from './own-servers.ts';
 import type { ClaudeProcess } from './process.ts';
 import { hideFromSandbox } from './sandbox.ts';
@@ -100,7 +100,7 @@ export class ClaudeSession implements IProviderSession {
     this.#mcpServers = request.mcpServers;
     this.#hooksOf = (process) => ({
       ...(request.mustStayInWorkspace && REFUSE_WORKTREES),
-      ...(request.isMetered && meteringHooks(process, events)),
+      ...(request.isMetered ? meteringHooks : countingHooks)(process, events),
     });
     this.#events = {
       ...events,

@@ -56,6 +56,7 @@ function relayTo(spare: ISpare): IProviderSessionEvents {
     replaced: (id) => spare.listener.replaced?.(id),
     checkCall: async (call) => (await spare.listener.checkCall?.(call)) ?? null,
     checkSpending: async (progress) => (await spare.listener.checkSpending?.(progress)) ?? null,
+    noteSpending: (progress) => spare.listener.noteSpending?.(progress),
     denied: (denial) => spare.listener.denied?.(denial),
     dying: () => spare.listener.dying?.(),
     lost: (loss) => spare.listener.lost?.(loss),

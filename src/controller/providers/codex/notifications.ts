@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { ignore } from '../../../shared/base/async.ts';
 import type { IApprovalResponse } from '../../contracts/threads/approvals.ts';
 import type { IDenialEvents } from '../port-denials.ts';
+import type { IModelSpending, ISpendingEvents } from '../port-spending.ts';
 import type { IProviderAgentTools } from '../port-tools.ts';
 import { describeAnswers } from '../readable.ts';
 import { entryOf, optional, optionalText } from '../wire.ts';
@@ -39,7 +40,8 @@ export interface IThreadState {
   readonly output: CodexLiveOutput;
   readonly turn: CodexTurn | null;
   readonly isOurs: boolean;
-  readonly events: IDenialEvents;
+  readonly events: IDenialEvents & ISpendingEvents;
+  spendingOf(turn: CodexTurn): IModelSpending[];
   started(turn: ITurn): void;
   completed(turn: ITurn): void;
   messageRead(requestId: string): void;
@@ -105,8 +107,10 @@ export const NOTIFICATION_HANDLERS: Readonly<Record<string, IHandler>> = {
   'item/started': onItem(false),
   'item/completed': onItem(true),
   'item/agentMessage/delta': (_thread, { params, output, turnId }) => output.delta(params, turnId),
-  'thread/tokenUsage/updated': (_thread, { params, turn, isOfRunningTurn }) => {
-    if (isOfRunningTurn) turn?.record.addUsage(params);
+  'thread/tokenUsage/updated': (thread, { params, turn, isOfRunningTurn }) => {
+    if (!isOfRunningTurn || !turn) return;
+    turn.record.addUsage(params);
+    thread.events.noteSpending({ turnId: turn.identity.turnId, spending: thread.spendingOf(turn) });
   },
   'hook/completed': (_thread, { params, turn, subagentId }) => {
     if (!subagentId) turn?.record.addHookRun(params);

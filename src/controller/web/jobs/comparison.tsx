@@ -53,7 +53,7 @@ export function ComparisonView({ batchId }: { batchId: string }): VNode {
         {({ batch: { pickedJobId }, rows }) => (
           <div class="lanes roomy">
             {rows.map(({ job, changes }) => {
-              const { branch, folder, keptBecause } = pick?.others.find(({ name }) => name === job.name) ?? {};
+              const { keptBecause } = pick?.others.find(({ name }) => name === job.name) ?? {};
               return (
                 <section key={job.id} class="stack tight" aria-label={job.name}>
                   <div class="card">
@@ -73,16 +73,6 @@ export function ComparisonView({ batchId }: { batchId: string }): VNode {
                       </p>
                     )}
                     <Remarks job={job} />
-                    {branch && (
-                      <p>
-                        Its work is kept on <code>{branch}</code>.
-                      </p>
-                    )}
-                    {folder && (
-                      <p>
-                        Its ignored files are in <code>{folder}</code>.
-                      </p>
-                    )}
                     {keptBecause && <p>It keeps its worktree. {keptBecause}</p>}
                   </div>
                   {!pickedJobId && hasJobEnded(job) && job.threadId && <Candidate job={job} onPicked={setPick} />}

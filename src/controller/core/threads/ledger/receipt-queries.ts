@@ -27,3 +27,10 @@ export function stageOfAction(db: IDatabase, actionId: string): IStage | undefin
 export function countActions(db: IDatabase): number {
   return db.get<{ count: number }>('SELECT count(*) AS count FROM hq_action')?.count ?? 0;
 }
+
+/** Whether a thread's worktree has been merged since the thread's last input. */
+export function isMergeLatest(db: IDatabase, threadId: string): boolean {
+  const sql = `SELECT record ->> 'commandKind' AS kind FROM hq_action WHERE thread_id = ? AND record ->> 'delivery' = 'acknowledged'
+    AND kind IN ('message', 'queue', 'worktree-merge') ORDER BY position DESC LIMIT 1`;
+  return db.get<{ kind: string }>(sql, threadId)?.kind === 'worktree-merge';
+}

@@ -40,13 +40,13 @@ export interface IWrittenBacklog {
 const SPELLINGS = {
   prompt: ['prompt', 'task'],
   name: ['name', 'id'],
-  needs: ['needs', 'after', 'dependson'],
+  needs: ['needs', 'need', 'after', 'depends', 'dependson', 'requires'],
   check: ['check', 'checks'],
   retries: ['retries'],
   agent: ['agent', 'provider'],
   maxCost: ['maxcost'],
   maxTokens: ['maxtokens'],
-  timeLimit: ['timelimit'],
+  timeLimit: ['timelimit', 'timeout'],
 } as const;
 type IKey = keyof typeof SPELLINGS;
 
@@ -71,6 +71,21 @@ function spell(key: string): string {
 export function keyFor(written: string): IKey | undefined {
   const spelled = spell(written);
   return (Object.keys(SPELLINGS) as IKey[]).find((key) => SPELLINGS[key].some((each) => each === spelled));
+}
+
+/** Whether a word is a key with two letters swapped, one missing or one too many. */
+export function isMistypedKey(written: string): boolean {
+  const spelled = spell(written);
+  const shortened = (word: string): string[] => [...word].map((_letter, at) => word.slice(0, at) + word.slice(at + 1));
+  const sorted = (word: string): string => [...word].sort().join('');
+  return Object.keys(SPELLINGS)
+    .map(spell)
+    .some(
+      (key) =>
+        key.length > 4 &&
+        key !== 'prompt' &&
+        (sorted(key) === sorted(spelled) || shortened(key).includes(spelled) || shortened(spelled).includes(key)),
+    );
 }
 
 export function isPersonsKey(written: string): boolean {

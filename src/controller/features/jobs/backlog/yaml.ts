@@ -18,8 +18,11 @@ class YamlReader {
     // In the failsafe schema every value is text, as it was typed.
     this.#document = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false, schema: 'failsafe' });
     const [error] = [...this.#document.errors, ...this.#document.warnings];
-    if (error)
-      throw new BacklogError(this.#lines.linePos(error.pos[0]).line, `This is not valid YAML: ${error.message}.`);
+    const problem =
+      error?.code === 'MULTIPLE_DOCS'
+        ? 'A backlog is one YAML document. Remove this "---".'
+        : `This is not valid YAML: ${error?.message}.`;
+    if (error) throw new BacklogError(this.#lines.linePos(error.pos[0]).line, problem);
   }
 
   readBacklog(): IWrittenBacklog {
@@ -67,6 +70,11 @@ class YamlReader {
       throw new BacklogError(
         this.#lineOf(node),
         'Text belongs here. Put quotes around text that has a colon, or starts with a bracket.',
+      );
+    if (node.tag || (node.anchor && node.type === 'PLAIN' && node.anchor.startsWith('&')))
+      throw new BacklogError(
+        this.#lineOf(node),
+        `YAML drops the ${node.tag ? '!' : '&&'} at the start of this text. Put quotes around it.`,
       );
     if (node.type === 'PLAIN' && /^\d/.test(node.comment ?? ''))
       throw new BacklogError(

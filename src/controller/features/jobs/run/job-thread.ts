@@ -12,9 +12,9 @@ import type { IActionCommand } from '../../../contracts/threads/actions.ts';
 import type { IManagedThread } from '../../../contracts/threads/threads.ts';
 import type { IWorktreeResult } from '../../../contracts/worktrees/delivery.ts';
 import { DEFAULT_ACCOUNT } from '../../../system/account-homes.ts';
-import { limitsSpending } from '../limits.ts';
 import type { IJobRecord, IJobSpec } from '../store/records.ts';
 import type { IJobWithBatch } from '../store/running.ts';
+import { needsMetering } from './metering.ts';
 import { isSameAgent } from './next-step.ts';
 
 export interface IOpenedThread {
@@ -58,7 +58,7 @@ export class JobThread {
       );
     if (found?.worktree?.setup === 'failed') await this.#setUp(found.id);
     const isHandoff = found !== null && (found.provider !== provider || (found.account ?? null) !== account);
-    const isMetered = limitsSpending(job.limits) || limitsSpending(batch?.budget) || undefined;
+    const isMetered = (await needsMetering(this.#hq, { job, batch }, provider)) || undefined;
     const { settings } = job.internal.agents.find((each) => isSameAgent(each, { provider, account, model })) ?? {
       settings: {},
     };
@@ -97,6 +97,9 @@ export class JobThread {
     lanes: Lanes,
   ): Promise<IWorktreeResult<'worktree-update'> | null> {
     const { worktrees } = this.#hq;
+    // A crash may have come between the thread's record and its worktree, which opening it makes.
+    const thread = await this.#hq.threads.get(threadId);
+    if ((await thread.read()).state === 'closed') await thread.resume();
     for (const neededId of neededThreadIds) {
       const { id, worktree } = await this.#latestOf(neededId);
       if (!worktree) continue;
@@ -123,7 +126,7 @@ export class JobThread {
   async release({ job, batch }: IJobWithBatch): Promise<void> {
     const { threadId } = job;
     if (!threadId) return;
-    if (limitsSpending(job.limits) || limitsSpending(batch?.budget))
+    if (await needsMetering(this.#hq, { job, batch }, job.agent.provider))
       await this.#act({ kind: 'thread-update', threadId, isMetered: false }).catch(ignore);
     if (job.internal.ownsThread) await this.#act({ kind: 'thread-close', threadId }).catch(ignore);
   }

@@ -17,7 +17,7 @@ export type IStep =
   | { kind: 'add-turn'; turn: INewTurn }
   | { kind: 'bring-needs' }
   | { kind: 'check' }
-  | { kind: 'wait-for-quota'; until: number }
+  | { kind: 'wait-for-quota'; until: number; reason: string }
   | { kind: 'end'; ending: IEnding };
 
 /** The failures after which another agent may take over. */
@@ -61,6 +61,11 @@ function end(state: IEnding['state'], reason: string | null, failure: IErrorBody
   return { kind: 'end', ending: { state, reason, failure } };
 }
 
+function describeUnavailable(agent: IAgentOption): string {
+  if (agent.availableAt !== null) return `The quota of ${nameAgent(agent)} is used up.`;
+  return `${nameAgent(agent)} is not signed in: "jg-agent-hq ${agent.account ? 'account list' : 'doctor'}" says how.`;
+}
+
 function addTurn({ job, batch }: IJobWithBatch, wanted: Omit<INewTurn, 'agent'>, now: number): IStep {
   const { agents, base, waitForQuota, stop } = job.internal;
   const reached = explainLimit(job, batch, now);
@@ -75,9 +80,10 @@ function addTurn({ job, batch }: IJobWithBatch, wanted: Omit<INewTurn, 'agent'>,
       turn: { ...wanted, agent: { provider: chosen.provider, account: chosen.account, model: chosen.model } },
     };
   const resets = agents.flatMap(({ availableAt }) => availableAt ?? []);
-  if (waitForQuota && resets.length > 0) return { kind: 'wait-for-quota', until: Math.min(...resets) };
+  const reason = agents.map(describeUnavailable).join(' ');
+  if (waitForQuota && resets.length > 0) return { kind: 'wait-for-quota', until: Math.min(...resets), reason };
   const failure = job.turns.at(-1)?.failure ?? null;
-  return end('failed', failure?.message ?? null, failure);
+  return end('failed', agents.length > 1 || job.agent.account ? reason : (failure?.message ?? null), failure);
 }
 
 /** The step after a turn that did not complete. */

@@ -14,11 +14,11 @@ import type { IPlanRunResult } from '../../../client/workflows/run-plan.ts';
 import { runPlan } from '../../../client/workflows/run-plan.ts';
 import { nameAgent } from '../../../contracts/jobs/job-state.ts';
 import type { IJob, IJobTurn } from '../../../contracts/jobs/jobs.ts';
-import { limitsSpending } from '../limits.ts';
 import type { IEnding } from '../store/endings.ts';
 import type { IAgentOption, IJobSpec } from '../store/records.ts';
 import type { IJobChange, IJobWithBatch } from '../store/running.ts';
 import type { JobRun } from './job-run.ts';
+import { needsMetering } from './metering.ts';
 
 function endingOf({ status, check, blocker, outcome }: IPlanRunResult): IEnding {
   if (status === 'completed') return { state: 'passed', reason: null };
@@ -69,8 +69,9 @@ export class PlanRunner {
     }
   }
 
-  async release({ job: { threadId, limits } }: IJobWithBatch): Promise<void> {
-    if (threadId && limitsSpending(limits)) await this.#setMetered(threadId, false).catch(ignore);
+  async release({ job }: IJobWithBatch): Promise<void> {
+    const { threadId } = job;
+    if (threadId && (await this.#needsMetering(job))) await this.#setMetered(threadId, false).catch(ignore);
   }
 
   /** An authorization ends with its controller, and only a person gives a new one. */
@@ -87,7 +88,7 @@ export class PlanRunner {
   async #runOnce(): Promise<IPlanRunResult> {
     const { services, output, halted } = this.#run;
     const { job } = await this.#run.read();
-    const { skill, milestones, rules, worktree, outputSchema } = this.#spec;
+    const { skill, milestones, rules, worktree, checkpoints, outputSchema } = this.#spec;
     const { directory, completedIds } = job.plan as NonNullable<IJob['plan']>;
     const { settings, provider } = job.internal.agents[0] as IAgentOption;
     const progress = [...completedIds];
@@ -109,6 +110,7 @@ export class PlanRunner {
       settings: definedIn({ ...settings, outputSchema }),
       rules,
       worktree,
+      checkpoints,
       skill,
       milestones,
       checks: job.checks,
@@ -139,7 +141,7 @@ export class PlanRunner {
     const { job } = await this.#run.read();
     const reason = await bus.committed(store.call('enforceLimits', { jobId: job.id, now: clock.now() }));
     if (reason) throw conflict(reason);
-    if (limitsSpending(job.limits)) await this.#setMetered(threadId, true);
+    if (await this.#needsMetering(job)) await this.#setMetered(threadId, true);
     const unended = { status: null, failure: null, isCheckPassed: null };
     const newTurn: IJobTurn = {
       actionId,
@@ -150,6 +152,10 @@ export class PlanRunner {
       ...unended,
     };
     await this.#run.change({ state: 'running', reason: null, resumesAt: null, threadId, newTurn });
+  }
+
+  #needsMetering(job: IJobWithBatch['job']): Promise<boolean> {
+    return needsMetering(this.#hq, { job, batch: null }, job.agent.provider);
   }
 
   #setMetered(threadId: string, isMetered: boolean): Promise<unknown> {

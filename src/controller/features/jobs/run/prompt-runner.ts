@@ -4,7 +4,6 @@ import { findReceipt } from '../../../client/run-thread.ts';
 import type { HqClient } from '../../../client/sdk/client.ts';
 import type { ISkillInvocation, Thread } from '../../../client/sdk/thread.ts';
 import { conflictPrompt } from '../../../client/sdk/worktrees.ts';
-import { nameAgent } from '../../../contracts/jobs/job-state.ts';
 import type { IJobTurn } from '../../../contracts/jobs/jobs.ts';
 import type { IActionReceipt } from '../../../contracts/threads/receipts.ts';
 import type { IManagedThread } from '../../../contracts/threads/threads.ts';
@@ -74,7 +73,7 @@ export class PromptRunner {
       case 'check':
         return void (await this.#check(subject.job));
       case 'wait-for-quota':
-        return void (await this.#waitForQuota(subject.job, step.until));
+        return void (await this.#waitForQuota(step.until, step.reason));
       case 'bring-needs':
         return this.#bringNeeds(subject);
     }
@@ -145,11 +144,11 @@ export class PromptRunner {
     if (!signal.aborted) await this.#run.change({ failedCheck, lastTurn: { isCheckPassed: failedCheck === null } });
   }
 
-  async #waitForQuota(job: IJobRecord, until: number): Promise<void> {
+  async #waitForQuota(until: number, reason: string): Promise<void> {
     const { services, stopped, leaving } = this.#run;
     await this.#run.change({
       state: 'waiting',
-      reason: `The quota of ${nameAgent(job.agent)} is used up.`,
+      reason,
       resumesAt: until,
     });
     await services.clock.until(until, AbortSignal.any([stopped, leaving]));
@@ -164,7 +163,10 @@ export class PromptRunner {
     const update = await this.#threads.bringIn(threadId, this.#inputs.neededThreadIds, this.#run.lanes);
     if (update) return afterConflicts(await this.#run.read(), update.conflicts, this.#run.services.clock.now());
     if (refusal) throw refusal;
-    await this.#run.change({ internal: { hasNeeds: true } });
+    // A check that an earlier job weakened is as weak for this one.
+    const inherited = this.#inputs.neededCheckChanges;
+    const checkChanges = job.checks.length > 0 ? [...new Map(inherited.map((each) => [each.path, each])).values()] : [];
+    await this.#run.change({ checkChanges, internal: { hasNeeds: true } });
     return undefined;
   }
 }

@@ -24,10 +24,10 @@ function endingAfter(thrown: unknown, { internal }: IJobRecord): IEnding {
 /** It throws, and leaves the job as it is, after an error that will pass. */
 export async function runJob(run: JobRun, { workspaceRoot, plan }: IJobRecord, isRecovered: boolean): Promise<void> {
   const { services, jobId, leaving } = run;
-  const { spec, neededThreadIds } = await services.store.call('readJobInputs', jobId);
+  const { spec, ...needed } = await services.store.call('readJobInputs', jobId);
   if (!spec) return run.end({ state: 'failed', reason: 'Its prompt was pruned.' });
   await using hq = await ownClient(services, workspaceRoot, leaving);
-  const runner = plan ? new PlanRunner(run, hq, spec) : new PromptRunner(run, hq, { spec, neededThreadIds });
+  const runner = plan ? new PlanRunner(run, hq, spec) : new PromptRunner(run, hq, { spec, ...needed });
   const ending = await runner.finish(isRecovered).catch(async (error: unknown): Promise<IEnding> => {
     if (leaving.aborted || isPassing(error)) throw error;
     if (!(error instanceof HqError)) services.log(`Job ${jobId} failed`, error);

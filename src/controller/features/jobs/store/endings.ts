@@ -16,7 +16,7 @@ export type IEnding = Pick<IJob, 'state' | 'reason'> & Partial<Pick<IJob, 'failu
 export function noticeOfJob(db: IDatabase, job: IJobRecord, kind: 'job-ended' | 'needs-person', now: number): void {
   const { id, name, state, workspaceRoot, spending, nextCommand } = viewJob(db, job, now);
   const what = kind === 'needs-person' ? 'needs a person' : `${stateLabel(job)}, at ${formatCost(spending)}`;
-  const text = `Job ${name}${kind === 'needs-person' ? '' : ':'} ${what}.${nextCommand ? ` Next: ${nextCommand}` : ''}`;
+  const text = `Job ${name}${kind === 'needs-person' ? '' : ':'} ${what}.${job.checkChanges?.length ? ' The agent changed what the check runs.' : ''}${nextCommand ? ` Next: ${nextCommand}` : ''}`;
   addNotice(db, job.internal.environmentKey, {
     kind,
     text,
@@ -61,8 +61,12 @@ export function endBatchIfDone(db: IDatabase, batchId: string, environmentKey: s
   if (record.endedAt !== null || db.get(`SELECT 1 FROM hq_job WHERE batch_id = ? AND ${IS_OPEN}`, batchId)) return;
   saveBatch(db, { ...record, endedAt: now });
   const { id, kind, name, counts, spending, workspaceRoot } = viewBatch(db, record);
+  const isAnyCheckChanged = db.get(
+    "SELECT 1 FROM hq_job WHERE batch_id = ? AND json_array_length(record, '$.checkChanges') > 0",
+    id,
+  );
   const nextCommand = `jg-agent-hq ${kind === 'comparison' ? `compare ${name}` : 'report'}`;
-  const text = `${kind === 'batch' ? 'Batch' : 'Comparison'} ${name}: ${describeCounts(counts)}, at ${formatCost(spending)}. Next: ${nextCommand}`;
+  const text = `${kind === 'batch' ? 'Batch' : 'Comparison'} ${name}: ${describeCounts(counts)}, at ${formatCost(spending)}.${isAnyCheckChanged ? ' An agent changed what a check runs.' : ''} Next: ${nextCommand}`;
   addNotice(db, environmentKey, {
     kind: 'batch-ended',
     text,

@@ -1,6 +1,7 @@
 // The operations that requests about jobs run, and the upkeep of the tables.
 
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
+import type { IComparison, IJob } from '../../../contracts/jobs/jobs.ts';
 import { allRecords, IS_WORKSPACE_VISIBLE, journalled } from '../../../core/store.ts';
 import { endUnstarted, markEnded, stopJob } from './endings.ts';
 import { withSpending } from './gate.ts';
@@ -13,6 +14,7 @@ import {
   requireBatch,
   requireJob,
   saveBatch,
+  saveJob,
   writeBatch,
   writeJob,
 } from './records.ts';
@@ -69,7 +71,15 @@ function cancelJobs(db: IDatabase, { batch, now }: { batch?: string | undefined;
   return unstartedCount + others.length;
 }
 
-function notePick(db: IDatabase, jobId: string): void {
+function noteKept(db: IDatabase, { jobId, kept }: { jobId: string; kept: IJob['kept'] }): void {
+  saveJob(db, { ...requireJob(db, jobId), kept });
+}
+
+function notePick(db: IDatabase, { jobId, rows }: { jobId: string; rows: IComparison['rows'] }): void {
+  for (const { job, changes } of rows) {
+    const record = requireJob(db, job.id);
+    writeJob(db, { ...record, internal: { changes, ...record.internal } });
+  }
   saveBatch(db, { ...requireBatch(db, requireJob(db, jobId).batchId ?? ''), pickedJobId: jobId });
 }
 
@@ -124,6 +134,7 @@ export const JOB_OPERATIONS = {
   cancelJob: journalled(cancelJob),
   cancelJobs: journalled(cancelJobs),
   notePick: journalled(notePick),
+  noteKept: journalled(noteKept),
   placeJobs: journalled(placeJobs),
   changeJob: journalled(changeJob),
   finishJob: journalled(finishJob),

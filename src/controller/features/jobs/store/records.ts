@@ -3,7 +3,7 @@
 import { HqError } from '../../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import { ACTIVE_STATES, OPEN_JOB_STATES } from '../../../contracts/jobs/job-state.ts';
-import type { IBatch, IJob, IJobAgent, IJobState } from '../../../contracts/jobs/jobs.ts';
+import type { IBatch, IComparison, IJob, IJobAgent, IJobState } from '../../../contracts/jobs/jobs.ts';
 import type { IJobOptions, IWork } from '../../../contracts/jobs/options.ts';
 import type { ISessionSettings } from '../../../contracts/threads/settings.ts';
 import { appendEvent, getRecord, IS_WORKSPACE_VISIBLE, type ISealedChange } from '../../../core/store.ts';
@@ -70,6 +70,8 @@ export interface IJobRecord extends Omit<IJob, 'threadName' | 'nextCommand'> {
     hasNeeds: boolean;
     /** Whether its thread was made for it, and so is closed with it. */
     ownsThread: boolean;
+    /** In a comparison: what it had changed when a job was picked, which merged or cleared that. */
+    changes?: IComparison['rows'][number]['changes'];
   };
 }
 

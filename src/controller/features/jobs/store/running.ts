@@ -102,14 +102,17 @@ export interface IJobInputs {
   spec: IJobSpec | null;
   /** The threads of the jobs that it needs. */
   neededThreadIds: string[];
+  neededCheckChanges: NonNullable<IJob['checkChanges']>;
 }
 
 export function readJobInputs(db: IDatabase, jobId: string): IJobInputs {
-  const sql = `SELECT thread_id AS threadId FROM hq_job_need CROSS JOIN hq_job ON id = needed_id
+  const sql = `SELECT record FROM hq_job_need CROSS JOIN hq_job ON id = needed_id
     WHERE job_id = ? AND thread_id IS NOT NULL ORDER BY position`;
+  const needed = allRecords<IJobRecord>(db, sql, jobId);
   return {
     spec: readSpec(db, jobId),
-    neededThreadIds: db.all<{ threadId: string }>(sql, jobId).map(({ threadId }) => threadId),
+    neededThreadIds: needed.flatMap(({ threadId }) => threadId ?? []),
+    neededCheckChanges: needed.flatMap(({ checkChanges }) => checkChanges ?? []),
   };
 }
 

@@ -3,8 +3,9 @@
 import { randomUUID } from 'node:crypto';
 import { conflict } from '../../../../shared/base/errors.ts';
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
-import { hasJobEnded } from '../../../contracts/jobs/job-state.ts';
+import { describeKept, hasJobEnded } from '../../../contracts/jobs/job-state.ts';
 import type { IBacklogEntry, IBatch, IJob } from '../../../contracts/jobs/jobs.ts';
+import type { IJobLimits } from '../../../contracts/jobs/options.ts';
 import { NOTHING_SPENT } from '../../../contracts/threads/spending-sums.ts';
 import {
   allRecords,
@@ -14,7 +15,7 @@ import {
   requireNotHandedOff,
   withSuffix,
 } from '../../../core/store.ts';
-import { NOTHING_USED, usedBy } from '../limits.ts';
+import { explainBudget, NOTHING_USED, usedBy } from '../limits.ts';
 import { dependentsOf, endBatchIfDone, unblocked } from './endings.ts';
 import {
   findOpenJobOf,
@@ -181,10 +182,21 @@ function actionFor(
   return thread?.worktree?.isRemoved ? 'run' : 'run-again';
 }
 
+/** What happens to each draft. A job that started from a result which is now replaced starts afresh too. */
+function actionsFor(db: IDatabase, drafts: IJobDraft[], earlier: Map<string, IJobRecord>): IBacklogEntry['action'][] {
+  const fresh = new Set<string>();
+  return drafts.map((draft): IBacklogEntry['action'] => {
+    const job = earlier.get(draft.entryKey);
+    const own = actionFor(db, draft, job);
+    const isOutdated = own !== 'under-way' && Boolean(job?.threadId) && draft.needs.some((name) => fresh.has(name));
+    if (own === 'run' || isOutdated) fresh.add(draft.name);
+    return isOutdated ? 'run' : own;
+  });
+}
+
 export function previewWork(db: IDatabase, work: IPreparedWork): { name: string; actions: IBacklogEntry['action'][] } {
   const batch = findContinued(db, work);
-  const earlier = jobsByEntry(db, batch);
-  const actions = work.drafts.map((draft) => actionFor(db, draft, earlier.get(draft.entryKey)));
+  const actions = actionsFor(db, work.drafts, jobsByEntry(db, batch));
   return { name: batch?.name ?? freeBatchName(db, work.batch?.name ?? ''), actions };
 }
 
@@ -219,9 +231,10 @@ function insertBatch(db: IDatabase, work: IPreparedWork, id: string, origin: IOr
   const unlisted = jobsByEntry(db, found);
   const idsByName = new Map<string, string>();
   let hasNewWork = false;
-  for (const draft of work.drafts) {
+  const actions = actionsFor(db, work.drafts, unlisted);
+  for (const [at, draft] of work.drafts.entries()) {
     const earlier = unlisted.get(draft.entryKey);
-    const action = actionFor(db, draft, earlier);
+    const action = actions[at];
     const name = given.kind === 'comparison' ? withSuffix(batch.name, draft.name) : draft.name;
     let job = newJob(work, { ...draft, name }, randomUUID(), batch.id, origin);
     if (earlier && action !== 'run') {
@@ -261,6 +274,20 @@ export interface IRetry extends Partial<Pick<IJob, 'limits'>>, Pick<IJobSpec, 'r
   now: number;
 }
 
+/** A retry spends from what is left of its batch's budget. A limit that the retry names is allowed on top of that. */
+function batchForRetry(batch: IBatchRecord, { maxCost, maxTokens }: IJobLimits = {}, now: number): IBatchRecord {
+  const { budget, used, endedAt } = batch;
+  const raised = {
+    ...budget,
+    ...(maxCost && budget.maxCost && { maxCost: Math.max(budget.maxCost, used.usd + maxCost) }),
+    ...(maxTokens && budget.maxTokens && { maxTokens: Math.max(budget.maxTokens, used.tokens + maxTokens) }),
+  };
+  const changed = { ...batch, budget: raised, ...(endedAt !== null && { startedAt: now, endedAt: null }) };
+  const reached = explainBudget(changed, now);
+  if (reached) throw conflict(`${reached} Give the retry a limit of its own, or run the backlog again.`);
+  return changed;
+}
+
 /** Runs a job again, and with it the jobs that were skipped for its sake. */
 export function retryJob(db: IDatabase, job: IJobRecord, { limits, rules, environmentKey, now }: IRetry): void {
   const { id, name, state, threadId, batchId } = job;
@@ -270,6 +297,10 @@ export function retryJob(db: IDatabase, job: IJobRecord, { limits, rules, enviro
       `The job ${name} ${state === 'passed' ? 'has passed' : `is ${state}`}, so there is nothing to retry.`,
     );
   if (!spec) throw conflict(`The prompt of the job ${name} was pruned. Start a new job.`);
+  if (findThread(db, threadId ?? '')?.worktree?.isRemoved)
+    throw conflict(
+      `The worktree of the job ${name} was removed, so it cannot go on. ${describeKept(job.kept) ?? 'Start a new job.'}`,
+    );
   if (threadId) requireFreeThread(db, threadId);
   const first = unblocked(db, reopened({ ...job, limits: { ...job.limits, ...limits } }, environmentKey, now), now);
   if (first.state === 'skipped') throw conflict(`The job ${name} cannot run. ${first.reason} Retry that one.`);
@@ -278,7 +309,7 @@ export function retryJob(db: IDatabase, job: IJobRecord, { limits, rules, enviro
   ];
   if (rules)
     saveSpec(db, id, { ...spec, rules: { ...spec.rules, ...rules, allow: added('allow'), deny: added('deny') } });
-  if (batchId) saveBatch(db, reopenedBatch(requireBatch(db, batchId), now));
+  if (batchId) saveBatch(db, batchForRetry(requireBatch(db, batchId), limits, now));
   saveJob(db, first);
   const restarted = [first];
   for (const each of restarted)

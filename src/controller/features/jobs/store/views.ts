@@ -5,11 +5,28 @@ import { hasJobEnded, waitsForPerson } from '../../../contracts/jobs/job-state.t
 import type { IBatch, IJob, IJobCounts, IJobState } from '../../../contracts/jobs/jobs.ts';
 import type { ISpending } from '../../../contracts/threads/spending.ts';
 import { addSpending, NOTHING_SPENT } from '../../../contracts/threads/spending-sums.ts';
-import { allRecords, findThread, type IThreadRecord } from '../../../core/store.ts';
+import { allRecords, findThread, type IThreadRecord, isMergeLatest } from '../../../core/store.ts';
 import { elapsedAt } from '../limits.ts';
 import { type IBatchRecord, type IJobRecord, requireBatch } from './records.ts';
 
-function nextStepOf(job: IJobRecord, thread: IThreadRecord | undefined, batch: IBatchRecord | null): string | null {
+/** The flag without which a retry would be refused, since its batch's budget is spent. */
+function limitToRaise(batch: IBatchRecord | null): string {
+  const { maxCost = Number.POSITIVE_INFINITY, maxTokens = Number.POSITIVE_INFINITY } = batch?.budget ?? {};
+  return !batch
+    ? ''
+    : batch.used.usd >= maxCost
+      ? ' --max-cost USD'
+      : batch.used.tokens >= maxTokens
+        ? ' --max-tokens N'
+        : '';
+}
+
+function nextStepOf(
+  db: IDatabase,
+  job: IJobRecord,
+  thread: IThreadRecord | undefined,
+  batch: IBatchRecord | null,
+): string | null {
   const { id, state, needs } = job;
   const short = id.slice(0, 8);
   if (waitsForPerson(job)) return `wait ${thread?.name}`;
@@ -17,8 +34,9 @@ function nextStepOf(job: IJobRecord, thread: IThreadRecord | undefined, batch: I
   if (batch?.pickedJobId) return null;
   if (thread?.state === 'uncertain') return `recover ${thread.name}`;
   if (state === 'skipped') return `job show ${needs[0]}`;
-  if (state !== 'passed') return thread?.worktree?.isRemoved ? null : `job retry ${short}`;
+  if (state !== 'passed') return thread?.worktree?.isRemoved ? null : `job retry ${short}${limitToRaise(batch)}`;
   if (!thread || thread.worktree?.isRemoved) return null;
+  if (thread.worktree && isMergeLatest(db, thread.id)) return `worktree remove ${thread.name}`;
   if (batch?.kind === 'comparison') return `pick ${thread.name}`;
   return `${thread.worktree ? 'worktree merge' : thread.hasCheckpoints ? 'diff' : 'show'} ${thread.name}`;
 }
@@ -26,7 +44,7 @@ function nextStepOf(job: IJobRecord, thread: IThreadRecord | undefined, batch: I
 export function viewJob(db: IDatabase, record: IJobRecord, now: number): IJob {
   const { internal: _internal, ...job } = record;
   const thread = findThread(db, job.threadId ?? '');
-  const step = nextStepOf(record, thread, job.batchId ? requireBatch(db, job.batchId) : null);
+  const step = nextStepOf(db, record, thread, job.batchId ? requireBatch(db, job.batchId) : null);
   return {
     ...job,
     elapsedMs: elapsedAt(record, now),
