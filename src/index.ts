@@ -89,6 +89,7 @@ export {
   type Turn,
   type Worktrees,
 } from './controller/client/index.ts';
+export { listProjects, readInboxes } from './controller/client/projects/index.ts';
 export {
   completeMilestone,
   type ICompleteMilestoneOptions,

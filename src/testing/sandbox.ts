@@ -2,10 +2,13 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { connect } from '../controller/client/connect.ts';
+import { listProjects } from '../controller/client/projects/index.ts';
 import type { HqClient } from '../controller/client/sdk/client.ts';
 import { stopController } from '../controller/client/stop.ts';
+import { stopDashboard } from '../controller/dashboard-server/control.ts';
 import { isPreviousRuntimeStopped } from '../controller/runtime/ownership.ts';
 import { SANDBOX_VARIABLE } from '../controller/system/clean-environment.ts';
+import { ignore } from '../shared/base/async.ts';
 import { HqError, hasErrorCode } from '../shared/base/errors.ts';
 import { findExecutable } from '../shared/node/environment.ts';
 import { ACP_SETUPS } from './acp-agents.ts';
@@ -134,6 +137,9 @@ export async function createSandbox(options: ISandboxOptions = {}): Promise<ISan
   const close = async (): Promise<void> => {
     try {
       await Promise.all(clients.map((client) => client.close()));
+      await stopDashboard(env);
+      for (const project of listProjects(env))
+        if (project.stateRoot !== stateRoot) await stopController(project.stateRoot).catch(ignore);
       await stopController(stateRoot).catch(async (error: unknown): Promise<void> => {
         if (!hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_NOT_RUNNING', 'JG_AGENT_HQ_TRANSPORT_FAILED')) throw error;
         // A test may have killed the controller, and left its agents behind.

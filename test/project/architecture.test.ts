@@ -53,6 +53,7 @@ const ALLOWED = {
   'controller/features/uploads/': controllerFeature(),
   'controller/features/worktrees/': controllerFeature('config', 'history'),
   'controller/features/config/': controllerFeature(),
+  'controller/features/inbox/': controllerFeature(),
   'controller/features/accounts/': controllerFeature(),
   'controller/features/costs/': controllerFeature(),
   'controller/features/notifications/': controllerFeature('config'),
@@ -66,11 +67,12 @@ const ALLOWED = {
   'controller/acp-server/': [...SERVER_SHARED, 'controller/{contracts,client}/'],
   'controller/mcp-server/': [...SERVER_SHARED, 'controller/{contracts,system,client}/'],
   'controller/entries/': [
-    'controller/{system,providers,runtime,gateway}/',
+    'controller/{system,providers,runtime,gateway,dashboard-server}/',
     'controller/{acp-server,mcp-server}/index.ts',
     FEATURE_ENTRIES,
   ],
   'controller/gateway/': [...SERVER_SHARED, 'shared/http/', 'controller/{contracts,system,client}/'],
+  'controller/dashboard-server/': [...SERVER_SHARED, 'shared/http/', 'controller/{contracts,system,client,gateway}/'],
   'controller/web/': ['shared/{base,ui}/', 'controller/contracts/', 'controller/client/{http,sdk}/'],
 
   'hub/contracts/': ['shared/base/'],
@@ -86,7 +88,11 @@ const ALLOWED = {
 
   'connector/': [...SERVER_SHARED, ...CLIENTS],
   'cli/': [...SERVER_SHARED, ...CLIENTS, 'connector/', '{controller,hub}/entries/'],
-  'testing/': [...SERVER_SHARED, 'controller/{contracts,client,system,providers,runtime}/'],
+  'testing/': [
+    ...SERVER_SHARED,
+    'controller/{contracts,client,system,providers,runtime}/',
+    'controller/dashboard-server/control.ts',
+  ],
   'packaging/': ['../{build.ts,package.json}'],
   'index.ts': [...SERVER_SHARED, 'controller/{contracts,client,system,providers,runtime}/', FEATURE_ENTRIES],
 };

@@ -255,3 +255,5 @@ export const ON_FLAG = {
   description: 'Give the prompt to each of these, as in claude,claude/opus,codex, and compare their work',
   suggestFor: ['best-of', 'providers', 'compare'],
 } as const satisfies IFlag;
+
+export const ALL_FLAG = { type: 'boolean', description: 'In every project, as outside one' } as const satisfies IFlag;

@@ -8,6 +8,7 @@ import { CONFIG_TOPIC } from './config/index.ts';
 import { CONTROLLER_TOPIC } from './controller/index.ts';
 import { HISTORY_TOPIC } from './history/index.ts';
 import { HUB_TOPIC } from './hub/index.ts';
+import { INBOX_TOPIC } from './inbox/index.ts';
 import { JOB_TOPIC } from './job/index.ts';
 import { PLAN_TOPIC } from './plan/index.ts';
 import { PROTOCOL_TOPIC } from './protocol/index.ts';
@@ -21,6 +22,7 @@ import { WORKTREE_TOPIC } from './worktree/index.ts';
 
 const TOPICS: readonly ITopic[] = [
   TURN_TOPIC,
+  INBOX_TOPIC,
   APPROVAL_TOPIC,
   THREAD_TOPIC,
   HISTORY_TOPIC,

@@ -58,6 +58,11 @@ export type IValues<Declared> = { [Key in keyof Declared]: IValue<Declared[Key]>
 
 /** The flags that every command accepts. */
 export const COMMON_FLAGS = {
+  project: {
+    type: 'string',
+    valueHint: 'name',
+    description: 'Act in this project, from any folder. "project list" has the names',
+  },
   stateRoot: {
     type: 'string',
     valueHint: 'dir',
@@ -67,7 +72,7 @@ export const COMMON_FLAGS = {
     type: 'string',
     valueHint: 'dir',
     description: 'Where agents work, if not the project',
-    suggestFor: ['cwd', 'dir', 'directory', 'project', 'repo'],
+    suggestFor: ['cwd', 'dir', 'directory', 'repo'],
   },
   json: { type: 'boolean', description: 'Print JSON on a terminal too', suggestFor: ['format', 'output'] },
 } as const satisfies IFlags;
@@ -83,6 +88,8 @@ export interface IInvocation<Values = unknown> {
   roots: { stateRoot: string | undefined; workspaceRoot: string | undefined };
   /** Finds the project and its state root. */
   location(): ILocation;
+  /** `--project` as it was typed. */
+  project: string | undefined;
   /** How many arguments came before `--`. Undefined if there was no `--`. */
   countBeforeDashes: number | undefined;
   /** The value of the command's `isTimeLimit` flag. */
@@ -107,6 +114,10 @@ interface IDescription {
   suggestFor?: readonly string[];
   /** The common flags that have an effect on this command, and so appear in its help. All of them unless set. */
   commonFlags?: readonly (keyof typeof COMMON_FLAGS)[];
+  /** Whether its first argument may be an ID from any project. */
+  findsIdsAnywhere?: boolean;
+  /** Whether it lists work, and so says outside a repository that something waits elsewhere. */
+  listsWork?: boolean;
 }
 
 interface IDeclaration<Args, Flags> extends IDescription {

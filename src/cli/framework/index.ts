@@ -17,6 +17,7 @@ export {
 } from './command.ts';
 export { completeLine, type ICandidate } from './complete.ts';
 export { EXIT } from './exit-status.ts';
+export { isAboveProjects } from './other-projects.ts';
 export {
   printEnvelope,
   printError,

@@ -121,7 +121,7 @@ export function parseInvocation(
   const flags = allFlags(command);
   const tokens = tokenize(flags, args);
   const values = readValues(command, tokens);
-  const readRoot = (key: keyof IInvocation['roots']): string | undefined => {
+  const readRoot = (key: keyof IInvocation['roots'] | 'project'): string | undefined => {
     const texts = tokens.flagTexts.get(key) ?? [];
     // A command that redeclares the flag has checked it already, and may allow several.
     if (!(key in command.flags)) readFlag(key, COMMON_FLAGS[key], texts);
@@ -136,6 +136,7 @@ export function parseInvocation(
     isJson: tokens.flagTexts.has('json'),
     roots,
     location: (): ILocation => locate(roots),
+    project: 'project' in command.flags ? undefined : readRoot('project'),
     countBeforeDashes: tokens.countBeforeDashes,
     timeLimitMs: typeof seconds === 'number' ? seconds * 1000 : undefined,
     program,

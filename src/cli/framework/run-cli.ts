@@ -3,7 +3,7 @@
 import { isInDoubt } from '../../controller/contracts/doubt.ts';
 import { toHqError } from '../../shared/base/errors.ts';
 import { VERSION } from '../../shared/node/build.ts';
-import type { IProgram } from './command.ts';
+import type { ICommand, IInvocation, IProgram } from './command.ts';
 import { EXIT } from './exit-status.ts';
 import { printError, printText } from './output.ts';
 import { parseInvocation, UsageError } from './parse.ts';
@@ -17,6 +17,16 @@ const HELP_FLAGS = ['--help', '-h'];
 /** The words before any `--`, which are the only ones that can be flags. */
 function beforeDashes(words: readonly string[]): readonly string[] {
   return words.includes('--') ? words.slice(0, words.indexOf('--')) : words;
+}
+
+function mayConcernOtherProjects(
+  command: ICommand,
+  { project, values }: IInvocation<Record<string, unknown>>,
+): boolean {
+  const hasSlash = Object.keys(command.args).some(
+    (key) => command.args[key]?.completes === 'thread' && String(values[key]).includes('/'),
+  );
+  return project !== undefined || hasSlash || Boolean(command.findsIdsAnywhere ?? command.listsWork);
 }
 
 async function dispatch(program: IProgram, words: readonly string[]): Promise<number | undefined> {
@@ -36,7 +46,12 @@ async function dispatch(program: IProgram, words: readonly string[]): Promise<nu
   try {
     const invocation = parseInvocation(program, found, found.rest);
     const run = await found.command.load();
-    return await withinTimeLimit(invocation, () => refusingLateInput(() => run(invocation)));
+    const runAt = (placed: typeof invocation): Promise<number | undefined> => refusingLateInput(() => run(placed));
+    return await withinTimeLimit(invocation, async () =>
+      mayConcernOtherProjects(found.command, invocation)
+        ? (await import('./other-projects.ts')).runInItsProject(found.command, invocation, runAt)
+        : runAt(invocation),
+    );
   } catch (error) {
     throw error instanceof UsageError ? (await import('./suggest.ts')).explainUsageError(program, found, error) : error;
   }

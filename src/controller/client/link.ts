@@ -36,6 +36,8 @@ export interface ILinkObserver {
 export interface ILinkOptions {
   /** @internal Only the command line sets it. */
   observer?: ILinkObserver | undefined;
+  /** @internal Whether the threads that it opens get the controller's environment, in place of the client's. */
+  withholdsEnvironment?: boolean | undefined;
   /** Whether to start a controller when none answers. True unless set. */
   autoStart?: boolean | undefined;
   /**
@@ -108,7 +110,7 @@ export function createLink(location: ILocation, options: ILinkOptions): IRequest
         const fenced = id && ledgerId ? fence(request, ledgerId, owner) : request;
         const response = await requestOwner(location.stateRoot, owner, fenced, {
           signal,
-          env: location.env,
+          ...(!options.withholdsEnvironment && { env: location.env }),
           kept: request.kind === 'stop' ? undefined : kept,
         });
         if (knownEpoch !== owner.runtimeEpoch)

@@ -51,6 +51,8 @@ export interface ILocation {
   project: string | undefined;
   /** The folder that a controller started from here may work in. It throws as `workspaceRoot` does. */
   allowedRoot(): string;
+  /** More folders that such a controller may work in. */
+  otherRoots?: string[];
 }
 
 function canonical(path: string): string {

@@ -99,6 +99,7 @@ async function openOnceBack(stateRoot: string, owner: IRuntimeOwner): Promise<IC
 function mayStartProcess({ kind }: IHqRequest): boolean {
   return ![
     'subscribe',
+    'inbox',
     'action-wait',
     'job-wait',
     'job-output',

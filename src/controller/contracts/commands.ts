@@ -16,6 +16,7 @@ import { CONFIG_COMMANDS } from './config/config.ts';
 import { command, httpCommand, type ICommandDeclaration } from './declaration.ts';
 import { type IEventStream, JournalEventSchema } from './events/events.ts';
 import { SESSION_COMMANDS } from './history/commands.ts';
+import { INBOX_COMMANDS } from './inbox/inbox.ts';
 import { JOB_COMMANDS } from './jobs/commands.ts';
 import { SCHEDULE_COMMANDS } from './jobs/schedules.ts';
 import { LIMITS } from './limits.ts';
@@ -190,6 +191,7 @@ export const COMMANDS = {
     {
       ...journalFields,
       actionId: actionId.optional().describe('Only this action, and the approvals that can hold it up'),
+      isPassive: z.boolean().optional().describe('Do not keep the controller from exiting when idle'),
     },
     z.custom<IEventStream>(),
   ),
@@ -241,6 +243,7 @@ export const COMMANDS = {
     pageOf(ReceiptSummarySchema),
   ),
   ...DENIAL_COMMANDS,
+  ...INBOX_COMMANDS,
   ...COST_COMMANDS,
   ...JOB_COMMANDS,
   ...SCHEDULE_COMMANDS,

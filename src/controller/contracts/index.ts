@@ -23,6 +23,8 @@ export {
 export * from './events/events.ts';
 export * from './history/history.ts';
 export * from './history/sessions.ts';
+export { type IInbox, type IInboxItem, InboxSchema } from './inbox/inbox.ts';
+export type { IProject, IProjectInbox } from './inbox/projects.ts';
 export { hasJobEnded } from './jobs/job-state.ts';
 export {
   BacklogEntrySchema,

@@ -10,6 +10,7 @@ const MIB = 1024 * KIB;
  * if (prompt.length > LIMITS.textCharacters) throw new Error('The prompt is too long.');
  */
 export const LIMITS = {
+  inboxItems: 512,
   ...REQUEST_LIMITS,
   /** The size of a local client's environment variables. No operating system starts a program with more. */
   environmentBytes: 2 * MIB,

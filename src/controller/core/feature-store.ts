@@ -1,6 +1,16 @@
 import type { IDatabase } from '../../shared/node/sqlite.ts';
+import type { IInboxItem, IInboxWork } from '../contracts/inbox/inbox.ts';
 import type { IOperations } from './store/protocol.ts';
 import type { ILedgerGate } from './threads/ledger/gate.ts';
+
+/** One feature's share of the inbox. An entry with an `owner` is shown only to that operator. */
+export interface IInboxPart {
+  waiting: (IInboxItem & { owner?: string })[];
+  working?: (IInboxWork & { owner?: string })[];
+  ended?: (IInboxWork & { owner?: string })[];
+  /** The IDs of the threads and inputs that the feature speaks for, so that their turns are not listed as well. */
+  covers?: string[];
+}
 
 /**
  * Adjusts a feature's records in a database that may be out of date, such as a restored snapshot, so that the

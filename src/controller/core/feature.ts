@@ -1,5 +1,6 @@
 import type { IHandlers, IRequester } from '../contracts/commands.ts';
 import type { IClock } from '../system/clock.ts';
+import type { IInboxPart } from './feature-store.ts';
 import type { IStore } from './store/client.ts';
 import type { IOperations, IStoreIdentity } from './store/protocol.ts';
 import type { StoredEnvironments } from './stored-environments.ts';
@@ -35,6 +36,8 @@ export interface IFeature {
   handlers: Partial<IHandlers>;
   gate?: IActionGate;
   tools?: IToolSet;
+  /** What of the feature's needs a person, is under way or has ended. It is also called as the controller closes. */
+  inbox?(): Promise<IInboxPart>;
   /** Whether the controller must not exit for being idle. */
   hasWork?(): boolean;
   /** Deletes the feature's data that was last used before this time. */

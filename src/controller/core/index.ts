@@ -3,7 +3,7 @@
 export { BackgroundLoop } from './background-loop.ts';
 export { EventBus } from './events/event-bus.ts';
 export type { ICore, IFeature } from './feature.ts';
-export type { IRestoreStep } from './feature-store.ts';
+export type { IInboxPart, IRestoreStep } from './feature-store.ts';
 export { type IOpenStore, openStore } from './store/client.ts';
 export type { IPageRequest } from './store/pages.ts';
 export type { IPruneStep } from './store/pruning.ts';

@@ -10,7 +10,7 @@ export {
 } from './events/journal.ts';
 export { pruneEvents } from './events/pruning.ts';
 export { listTransitions, TRANSITION_INDEX } from './events/transitions.ts';
-export type { IFeatureStore, IRestoreStep } from './feature-store.ts';
+export type { IFeatureStore, IInboxPart, IRestoreStep } from './feature-store.ts';
 export {
   BUSY_TIMEOUT,
   checkStamp,
@@ -35,6 +35,7 @@ export { draftThread, saveNewThread } from './threads/ledger/admit-thread.ts';
 export type { IEffect } from './threads/ledger/effects.ts';
 export { admitThroughGates, type ILedgerGate, setLedgerGates } from './threads/ledger/gate.ts';
 export { denialsOf, GUARD_TABLES } from './threads/ledger/guards.ts';
+export { findIds } from './threads/ledger/id-prefixes.ts';
 export { KEPT_ITEM_TABLES } from './threads/ledger/kept-items.ts';
 export { lastActionPosition, markLost, noteActionsAfter } from './threads/ledger/lost-actions.ts';
 export { findThreadByName, toName, withSuffix } from './threads/ledger/names.ts';
@@ -44,6 +45,7 @@ export {
   countActions,
   findTurnStarter,
   isMergeLatest,
+  listHeldUpReceipts,
   listRanInputs,
   stageOfAction,
 } from './threads/ledger/receipt-queries.ts';

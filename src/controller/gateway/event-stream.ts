@@ -3,6 +3,7 @@ import { toHqError } from '../../shared/base/errors.ts';
 import { printableJson } from '../../shared/base/text.ts';
 import type { IEventStream } from '../contracts/events/events.ts';
 import { LIMITS } from '../contracts/limits.ts';
+import { STREAM_HEADERS } from './replies.ts';
 
 const RECHECK_MS = 1000;
 const encoder = new TextEncoder();
@@ -74,4 +75,23 @@ export function toServerSentEvents(
       ended.abort();
     },
   });
+}
+
+/** Answers a request with the frames that `open` gives. `ended` aborts when the client leaves, and when `open` throws. */
+export async function streamTo(
+  request: Request,
+  ended: AbortController,
+  open: (ended: AbortController) => Promise<AsyncGenerator<IFrame, void>>,
+  recheck: () => Promise<unknown>,
+): Promise<Response> {
+  onAbort(request.signal, () => ended.abort());
+  try {
+    const frames = await open(ended);
+    // Hono answers HEAD by dropping the body, which would never be read or canceled.
+    if (request.method === 'HEAD') ended.abort();
+    return new Response(toServerSentEvents(frames, recheck, ended), { headers: STREAM_HEADERS });
+  } catch (error) {
+    ended.abort();
+    throw error;
+  }
 }

@@ -31,6 +31,7 @@ export function asOperator(kind: IHqRequestKind, fields: IFields, operatorId: st
       throw new HqError('JG_AGENT_HQ_ACCESS_DENIED', 'Nobody acts as an agent over HTTP.');
     return { ...fields, kind, actor: { kind: 'host', operatorRef: operatorId } };
   }
+  if (kind === 'inbox') return { ...fields, kind, operatorRef: operatorId };
   if (kind !== 'plan' || !isObject(command) || !('id' in command)) return { ...fields, kind };
   const source = { kind: 'user-action', reference: 'The HTTP gateway' };
   return { ...fields, kind, command: { ...command, operatorId, source } };

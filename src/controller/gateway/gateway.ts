@@ -2,32 +2,40 @@ import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import { onAbort } from '../../shared/base/async.ts';
-import { HqError, invalidRequest, toHqError } from '../../shared/base/errors.ts';
+import { HqError } from '../../shared/base/errors.ts';
 import { parseInput } from '../../shared/base/parse.ts';
 import { requestTooLarge } from '../../shared/base/request-bounds.ts';
-import { parseJsonBody } from '../../shared/http/bodies.ts';
 import { isOwnHostAndOrigin } from '../../shared/http/origins.ts';
 import type { IPageFiles } from '../../shared/http/pages/build.ts';
-import { addPageRoutes, servePage } from '../../shared/http/pages/files.ts';
-import { securityHeaders } from '../../shared/http/pages/headers.ts';
+import { addPageRoutes, type IPageServer, servePage } from '../../shared/http/pages/files.ts';
 import { jsonResponse } from '../../shared/http/replies.ts';
-import { FrameError } from '../../shared/node/json-lines.ts';
 import type { IHqRequest, IHqRequestKind, IRequester } from '../contracts/commands.ts';
 import { inDoubt } from '../contracts/doubt.ts';
 import { LIMITS } from '../contracts/limits.ts';
 import type { IRunResult } from '../contracts/run/run.ts';
-import { subscriptionFrames, toServerSentEvents } from './event-stream.ts';
-import { asOperator, HTTP_KINDS, HTTP_STATUSES, isObject } from './exposure.ts';
+import { type IFrame, streamTo, subscriptionFrames, toServerSentEvents } from './event-stream.ts';
+import { asOperator, HTTP_KINDS } from './exposure.ts';
 import { openApiDocument } from './openapi/document.ts';
+import { pageFrames, singleProjectSource } from './page-stream.ts';
+import {
+  denied,
+  failure,
+  readFields,
+  requireOwnPage,
+  SECURITY_HEADERS,
+  STREAM_HEADERS,
+  unauthenticated,
+} from './replies.ts';
 import { parseRunRequest, runFrames, startRun, wantsStream } from './run.ts';
 import { withThreadIds } from './thread-names.ts';
 
 /** The dashboard's files, which `build.ts` embeds. Undefined when Bun runs the sources. */
 declare const HQ_DASHBOARD_PAGE: IPageFiles | undefined;
 
-export const SECURITY_HEADERS: Readonly<Record<string, string>> = securityHeaders();
-const STREAM_HEADERS = { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' };
-const pageFile = servePage('dashboard', typeof HQ_DASHBOARD_PAGE === 'undefined' ? undefined : HQ_DASHBOARD_PAGE);
+export const pageFile: IPageServer = servePage(
+  'dashboard',
+  typeof HQ_DASHBOARD_PAGE === 'undefined' ? undefined : HQ_DASHBOARD_PAGE,
+);
 
 /**
  * The options of `createHqGateway`.
@@ -66,28 +74,6 @@ const OptionsSchema = z.object({
     .regex(/^(\/[\w.~-]+)*\/?$/, 'Expected a path such as /agents')
     .optional(),
 });
-
-function denied(message: string): HqError {
-  return new HqError('JG_AGENT_HQ_ACCESS_DENIED', message);
-}
-
-function failure(thrown: unknown): Response {
-  const error = toHqError(thrown);
-  if (error.code === 'JG_AGENT_HQ_UNAUTHENTICATED')
-    return jsonResponse({ error }, 401, { 'www-authenticate': 'Bearer' });
-  return jsonResponse({ error }, HTTP_STATUSES[error.kind]);
-}
-
-async function readFields(request: Request): Promise<Record<string, unknown>> {
-  let fields: unknown;
-  try {
-    fields = parseJsonBody(new Uint8Array(await request.arrayBuffer()));
-  } catch (error) {
-    throw error instanceof FrameError ? invalidRequest(`The body ${error.message}.`) : error;
-  }
-  if (!isObject(fields)) throw invalidRequest('The body must be a JSON object.');
-  return fields;
-}
 
 /**
  * Builds a `subscribe` request. A cursor that is not a number is passed on, so that the controller's error names it.
@@ -131,7 +117,7 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
   const requireOperator = async (request: Request): Promise<string> => {
     const operatorId = await authenticate(request);
     if (typeof operatorId === 'string' && operatorId !== '') return operatorId;
-    throw new HqError('JG_AGENT_HQ_UNAUTHENTICATED', 'This needs a valid token, or a page that is signed in.');
+    throw unauthenticated();
   };
 
   app.onError(failure);
@@ -147,30 +133,30 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
     await next();
   });
   app.use(`${basePath}/api/*`, async (context, next): Promise<void> => {
-    // Another port on this host counts as the same site, so its pages would be sent with our cookie.
-    if (/^(cross|same)-site$/.test(context.req.header('sec-fetch-site') ?? ''))
-      throw denied('This gateway answers only its own pages.');
+    requireOwnPage(context.req.raw);
     context.set('operatorId', await requireOperator(context.req.raw));
     await next();
   });
 
-  app.get(`${basePath}/api/subscribe`, async (context): Promise<Response> => {
+  const stream = async (
+    request: Request,
+    open: (ended: AbortController) => Promise<AsyncGenerator<IFrame, void>>,
+  ): Promise<Response> => {
     const ended = new AbortController();
     onAbort(ended.signal, beginWatch());
-    onAbort(context.req.raw.signal, () => ended.abort());
-    try {
+    return streamTo(request, ended, open, () => requireOperator(request));
+  };
+  app.get(`${basePath}/api/subscribe`, (context) =>
+    stream(context.req.raw, async ({ signal }) => {
       const request = await withThreadIds(hq, 'subscribe', readSubscription(context));
-      const { result } = await hq.request(request as IHqRequest<'subscribe'>, ended.signal);
-      onAbort(ended.signal, () => void result.return());
-      // Hono answers HEAD by dropping the body, which would never be read or canceled.
-      if (context.req.raw.method === 'HEAD') ended.abort();
-      const recheck = (): Promise<unknown> => requireOperator(context.req.raw);
-      return new Response(toServerSentEvents(subscriptionFrames(result), recheck, ended), { headers: STREAM_HEADERS });
-    } catch (error) {
-      ended.abort();
-      throw error;
-    }
-  });
+      const { result } = await hq.request(request as IHqRequest<'subscribe'>, signal);
+      onAbort(signal, () => void result.return());
+      return subscriptionFrames(result);
+    }),
+  );
+  app.get(`${basePath}/api/page/stream`, ({ req, var: { operatorId } }) =>
+    stream(req.raw, async (ended) => pageFrames(await singleProjectSource(hq, operatorId, ended), ended.signal)),
+  );
 
   app.post(
     `${basePath}/api/*`,
@@ -202,7 +188,7 @@ export function createHqGateway(options: IHqGatewayOptions): (request: Request) 
     if (!HTTP_KINDS.includes(kind) || kind === 'subscribe') return context.notFound();
     const fields = await withThreadIds(hq, kind, await readFields(context.req.raw));
     const request = asOperator(kind, fields, context.get('operatorId'));
-    const endWatch = ['action-wait', 'job-wait', 'batch-wait'].includes(kind) ? beginWatch() : undefined;
+    const endWatch = ['action-wait', 'job-wait', 'batch-wait', 'inbox'].includes(kind) ? beginWatch() : undefined;
     return jsonResponse(await hq.request(request as IHqRequest, context.req.raw.signal).finally(endWatch));
   });
 

@@ -1,49 +1,57 @@
-import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHmac, timingSafeEqual } from 'node:crypto';
 import { parse, serialize } from 'hono/utils/cookie';
-import { keepRecent } from '../../shared/base/recent.ts';
 import { sha256 } from '../../shared/node/hash.ts';
-import { PAGE_KEY_HEADER } from '../contracts/page-key.ts';
+import { PAGE_KEY_FRAGMENT, PAGE_KEY_HEADER } from '../contracts/page-key.ts';
+import { takeCode } from './one-use-codes.ts';
+import { SECURITY_HEADERS } from './replies.ts';
 import { readToken } from './token.ts';
 
-const LINK_MS = 10 * 60_000;
 const SESSION_SECONDS = 30 * 24 * 3600;
-const MAX_LINKS = 64;
 
 /** Compares two secrets in constant time. */
-function isSame(given: string, wanted: string): boolean {
+export function isSame(given: string, wanted: string): boolean {
   return timingSafeEqual(Buffer.from(sha256(given)), Buffer.from(sha256(wanted)));
 }
 
+/** Whether a request carries this token. */
+export function bearsToken({ headers }: Request, token: string): boolean {
+  return token !== '' && isSame(headers.get('authorization')?.match(/^bearer +(\S+)/i)?.[1] ?? '', token);
+}
+
 /**
- * Authentication for the loopback gateway. A program sends the token. A page sends a cookie and a page key, which it
+ * Signs pages in on the loopback interface. A page sends a cookie and a page key, which it
  * got from a one-use link. The cookie alone is not enough, since browsers send it to every port of this host. Both are
  * signed with the token, so they survive a restart.
  */
 export class SignIn {
   readonly #tokenPath: string;
   readonly #cookieName: string;
-  /** When each unused code expires, by its hash. */
-  readonly #codes = new Map<string, number>();
+  readonly #codeFolder: string;
 
   /** Browsers share cookies between ports, so the cookie's name includes the port. */
-  constructor(tokenPath: string, port: number) {
+  constructor(tokenPath: string, codeFolder: string, port: number) {
+    this.#codeFolder = codeFolder;
     this.#tokenPath = tokenPath;
     this.#cookieName = `jg-agent-hq-${port}`;
     readToken(tokenPath);
   }
 
-  /** Creates the code of a one-use sign-in link. */
-  newCode(): string {
-    const code = randomBytes(24).toString('base64url');
-    keepRecent(this.#codes, sha256(code), Date.now() + LINK_MS, MAX_LINKS);
-    return code;
+  /** Answers the visit of a sign-in link: it uses up the link's code, and sends the browser on with a cookie and a page key. */
+  answerLink({ url, headers }: Request): Response {
+    const session = takeCode(this.#codeFolder, new URL(url).searchParams.get('code') ?? '')
+      ? this.#startSession()
+      : undefined;
+    const given = session && { location: `/${PAGE_KEY_FRAGMENT}${session.pageKey}`, 'set-cookie': session.cookie };
+    const advice = 'This link has been used, or has expired. Run "jg-agent-hq ui" for a new one.\n';
+    if (!given && !this.#validCookie(headers))
+      return new Response(advice, { status: 401, headers: { ...SECURITY_HEADERS, 'content-type': 'text/plain' } });
+    // The link may name a route, such as the project in which it was made.
+    const route = new URL(url).searchParams.get('route')?.match(/^[\w/]{1,64}$/)?.[0];
+    const location = given ? `${given.location}${route ? `/${route}` : ''}` : `/${route ? `#/${route}` : ''}`;
+    return new Response(null, { status: 303, headers: { ...SECURITY_HEADERS, ...given, location } });
   }
 
-  /** Consumes a link's code, and returns a `Set-Cookie` value and a page key. Returns undefined for an invalid code. */
-  redeem(code: string): { cookie: string; pageKey: string } | undefined {
-    const expiresAt = this.#codes.get(sha256(code)) ?? 0;
-    this.#codes.delete(sha256(code));
-    if (expiresAt < Date.now()) return undefined;
+  #startSession(): { cookie: string; pageKey: string } {
     const value = this.#session(String(Date.now() + SESSION_SECONDS * 1000));
     const cookie = serialize(this.#cookieName, value, {
       httpOnly: true,
@@ -54,16 +62,13 @@ export class SignIn {
     return { cookie, pageKey: this.#sign(`page ${value}`) };
   }
 
-  /** Whether a request has the token, or both a valid cookie and its page key. */
+  /** Whether a request has both a valid cookie and its page key. */
   admits({ headers }: Request): boolean {
-    const authorization = headers.get('authorization');
-    if (authorization !== null)
-      return isSame(authorization.match(/^bearer +(\S+)/i)?.[1] ?? '', readToken(this.#tokenPath));
-    const cookie = this.validCookie(headers);
+    const cookie = this.#validCookie(headers);
     return cookie !== undefined && isSame(headers.get(PAGE_KEY_HEADER) ?? '', this.#sign(`page ${cookie}`));
   }
 
-  validCookie(headers: Headers): string | undefined {
+  #validCookie(headers: Headers): string | undefined {
     const cookie = parse(headers.get('cookie') ?? '', this.#cookieName)[this.#cookieName] ?? '';
     const [expiresAt = ''] = cookie.split('.');
     return Number(expiresAt) > Date.now() && isSame(cookie, this.#session(expiresAt)) ? cookie : undefined;

@@ -14,6 +14,7 @@ const PERSONS_REQUESTS: readonly IHqRequestKind[] = [
   'stop',
   'http-open',
   'denial-lift',
+  'inbox-dismiss',
   'config-trust',
   'worktree-stop',
   'job-start',

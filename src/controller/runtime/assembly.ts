@@ -1,6 +1,8 @@
 // Connects the core and the features, through the handlers and hooks that each feature offers.
 
 import type { IHandlers, IRequester } from '../contracts/commands.ts';
+import { LIMITS } from '../contracts/limits.ts';
+import type { IApproval } from '../contracts/threads/approvals.ts';
 import {
   actionHandlers,
   ControllerRules,
@@ -66,7 +68,9 @@ export function assemble(
     trackWork: (work) => maintenance.track(work),
   };
 
-  const { list, named: features, handlers: featureHandlers } = createFeatures(core, foundation);
+  const listPendingApprovals = async (): Promise<IApproval[]> =>
+    (await handlers.approvals({ kind: 'approvals', state: 'pending', limit: LIMITS.pageSize })).data;
+  const { list, named: features, handlers: featureHandlers } = createFeatures(core, foundation, listPendingApprovals);
   const toolSets = (options.agentTools ?? true) ? list.flatMap((feature) => feature.tools ?? []) : [];
   const tools = new ToolGateway(core, toolSets, (call, caller) => features.programTools.run(call, caller));
   registry.offerTools(tools);
@@ -86,7 +90,7 @@ export function assemble(
     maintenance,
     handlers: {
       ...handlers,
-      'thread-detail': (request) => readThreadDetail(handlers, request),
+      'thread-detail': (request) => readThreadDetail(handlers, features.inbox, request),
       'agent-tool': (request, signal) => tools.callWithToken(request, signal),
       locks: async () => listMachineLocks(registry.environments.own),
     },

@@ -2,7 +2,7 @@
 
 import type { Socket } from 'node:net';
 import type { ThreadSession } from '../core/index.ts';
-import { bearsMark, type IAgentTrace, prepareAgentMark, traceProcess } from '../system/agent-mark.ts';
+import { bearsMark, hasOwnMark, type IAgentTrace, prepareAgentMark, traceProcess } from '../system/agent-mark.ts';
 import type { ILibc } from '../system/libc.ts';
 import type { IOwnedProcess } from '../system/owned-process.ts';
 import { peersOfTcpSocket, peersOfUnixSocket } from '../system/peer.ts';
@@ -74,8 +74,8 @@ export class Callers {
       pids.find((pid) => roots.includes(pid)) ?? markers.map((each) => this.#roots.get(each)).find(Boolean);
     const owner = [...sessions].find(([, { native }]) => native?.ownsProcess?.({ rootPid, environment }));
     if (owner) return { kind: 'agent', threadId: owner[0] };
-    const inherited = this.#inherited;
-    const hasOwnMark = inherited.isMarked ? markers.some((each) => !inherited.markers.includes(each)) : isMarked;
-    return pids.length === 0 || rootPid !== undefined || hasOwnMark ? UNKNOWN_AGENT : PERSON;
+    return pids.length === 0 || rootPid !== undefined || hasOwnMark({ markers, isMarked }, this.#inherited)
+      ? UNKNOWN_AGENT
+      : PERSON;
   }
 }

@@ -1,7 +1,8 @@
 // The runtime's list of features on the main thread.
 
 import type { IHandlers } from '../contracts/commands.ts';
-import type { ICore, ICoreRequestKind, IFeature } from '../core/index.ts';
+import type { IApproval } from '../contracts/threads/approvals.ts';
+import type { ICore, ICoreRequestKind, IFeature, IInboxPart } from '../core/index.ts';
 import { createAccounts } from '../features/accounts/index.ts';
 import { BrowserActions } from '../features/browser-actions/index.ts';
 import { createCatalog } from '../features/catalog/index.ts';
@@ -9,6 +10,7 @@ import { Config } from '../features/config/index.ts';
 import { createCosts } from '../features/costs/index.ts';
 import { Handoffs } from '../features/handoffs/index.ts';
 import { History } from '../features/history/index.ts';
+import { Inbox } from '../features/inbox/index.ts';
 import { Jobs } from '../features/jobs/index.ts';
 import { Notifications } from '../features/notifications/index.ts';
 import { Plans } from '../features/plans/index.ts';
@@ -40,10 +42,15 @@ export interface IFeatures {
     history: History;
     snapshots: Captures;
     programTools: ProgramTools;
+    inbox: Inbox;
   };
 }
 
-export function createFeatures(core: ICore<IAllOperations>, { options, driver }: IFoundation): IFeatures {
+export function createFeatures(
+  core: ICore<IAllOperations>,
+  { options, driver }: IFoundation,
+  listPendingApprovals: () => Promise<IApproval[]>,
+): IFeatures {
   const pruneFeatures = (before: number): Promise<unknown> =>
     Promise.all(list.map((feature: IFeature) => feature.prune?.(before)));
   const browserActions = new BrowserActions(core);
@@ -56,6 +63,11 @@ export function createFeatures(core: ICore<IAllOperations>, { options, driver }:
   const snapshots = new Captures({ ...core, driver, plans });
   const programTools = new ProgramTools(core);
   const jobs = new Jobs({ ...core, config, history, worktrees });
+  const inbox = new Inbox({
+    ...core,
+    readParts: (): Promise<IInboxPart[]> => Promise.all(list.flatMap((feature: IFeature) => feature.inbox?.() ?? [])),
+    listPendingApprovals,
+  });
   const list = [
     browserActions,
     config,
@@ -74,10 +86,11 @@ export function createFeatures(core: ICore<IAllOperations>, { options, driver }:
     jobs,
     new Schedules({ ...core, jobs }),
     new Notifications({ ...core, config }),
+    inbox,
   ];
   return {
     list,
     handlers: mergeTables(list.map(({ handlers }) => handlers)),
-    named: { browserActions, config, handoffs, worktrees, retention, history, snapshots, programTools },
+    named: { browserActions, config, handoffs, worktrees, retention, history, snapshots, programTools, inbox },
   };
 }

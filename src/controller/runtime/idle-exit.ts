@@ -1,7 +1,7 @@
 import { ignore, onAbort } from '../../shared/base/async.ts';
 import type { IHqResponse } from '../contracts/commands.ts';
 import type { EventBus } from '../core/index.ts';
-import type { IRouter } from './router.ts';
+import { type IRouter, isPassive } from './router.ts';
 
 /** Calls `exit` after a stretch with no request, no subscriber, no event and no work. */
 export class IdleExit {
@@ -37,6 +37,7 @@ export class IdleExit {
       this.#touch();
     };
     return async (request: unknown, signal?: AbortSignal): Promise<IHqResponse> => {
+      if (isPassive(request)) return route(request, signal);
       this.#clients++;
       this.#activity++;
       let response: IHqResponse | undefined;

@@ -11,6 +11,7 @@ import {
 import { BROWSER_ACTION_TABLES } from '../features/browser-actions/store.ts';
 import { CONFIG_TABLES } from '../features/config/store.ts';
 import { HISTORY_TABLES } from '../features/history/store.ts';
+import { INBOX_TABLES } from '../features/inbox/store.ts';
 import { JOB_TABLES } from '../features/jobs/store.ts';
 import { NOTICE_TABLES } from '../features/notifications/store.ts';
 import { PLAN_DECISION_TABLES, PLAN_TABLES } from '../features/plans/store.ts';
@@ -31,4 +32,5 @@ export const MIGRATIONS: readonly IMigration[] = [
   [...KEPT_ITEM_TABLES, ...GUARD_TABLES, ...PLAN_DECISION_TABLES],
   [...SETUP_TABLES, ...TOOL_CALL_TABLES],
   [...CONFIG_TABLES, ...SPENDING_TABLES, ...JOB_TABLES, ...NOTICE_TABLES, ...SCHEDULE_TABLES],
+  INBOX_TABLES,
 ];

@@ -9,10 +9,17 @@ export type IRouter = (request: unknown, signal?: AbortSignal) => Promise<IHqRes
 
 /** Whether a request, not yet validated, is a subscription, a wait or a bridge's tool call, and so may last long. */
 export function isWatch(request: unknown): boolean {
-  const kind = (request as { kind?: unknown } | null)?.kind;
+  const { kind, afterRevision } = (request ?? {}) as { kind?: unknown; afterRevision?: unknown };
+  if (kind === 'inbox') return afterRevision !== undefined;
   return ['subscribe', 'action-wait', 'job-wait', 'batch-wait', 'tool-calls-wait', 'agent-tool'].includes(
     kind as string,
   );
+}
+
+/** Whether a request, not yet validated, only looks on, and so is no reason for an idle controller to stay. */
+export function isPassive(request: unknown): boolean {
+  const { kind, isPassive: isMarked } = (request ?? {}) as { kind?: unknown; isPassive?: unknown };
+  return kind === 'inbox' || isMarked === true;
 }
 
 function parseRequest(input: unknown): IHqRequest {

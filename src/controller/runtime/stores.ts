@@ -11,6 +11,7 @@ import { BROWSER_ACTION_STORE } from '../features/browser-actions/store.ts';
 import { CONFIG_STORE } from '../features/config/store.ts';
 import { COST_STORE } from '../features/costs/store.ts';
 import { HISTORY_STORE } from '../features/history/store.ts';
+import { INBOX_STORE } from '../features/inbox/store.ts';
 import { JOB_STORE } from '../features/jobs/store.ts';
 import { NOTICE_STORE } from '../features/notifications/store.ts';
 import { PLAN_STORE } from '../features/plans/store.ts';
@@ -37,6 +38,7 @@ const STORES = [
   JOB_STORE,
   NOTICE_STORE,
   SCHEDULE_STORE,
+  INBOX_STORE,
 ] as const;
 
 const stores: readonly IFeatureStore[] = STORES;

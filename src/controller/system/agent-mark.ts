@@ -81,6 +81,14 @@ export function traceProcess(pid: number): IAgentTrace {
   return { pids, environment: environments.get(pid) ?? '', markers, isMarked: markers.length > 0 || bearsMark(pid) };
 }
 
+/** Whether a process bears an agent's mark, other than those that this process has `inherited` too, as under an agent's test. */
+export function hasOwnMark(
+  { markers, isMarked }: Pick<IAgentTrace, 'markers' | 'isMarked'>,
+  inherited: IAgentTrace,
+): boolean {
+  return inherited.isMarked ? markers.some((each) => !inherited.markers.includes(each)) : isMarked;
+}
+
 /**
  * Throws if this process is an agent's, unless it is only running a test. A test's state root is in its sandbox or,
  * with `isEmbedded`, any temporary folder. `what` completes "An agent's process cannot …".

@@ -108,3 +108,8 @@ export function readEnvironments(processes: readonly IProcessEntry[]): Map<numbe
 export function isConcealed(environment: string = ''): boolean {
   return !/(?:^|[\0 ])HOME=/.test(environment);
 }
+
+/** Whether a process has been stopped, as by Ctrl-Z or SIGSTOP. Known only on Linux. */
+export function isSuspended(pid: number): boolean {
+  return /\) [Tt] [^)]*$/.test(readProc(`${pid}/stat`));
+}

@@ -17,8 +17,11 @@ export interface IStatePaths {
   environments: string;
   due: string;
   service: string;
+  inbox: string;
+  variables: string;
   httpToken: string;
   httpPort: string;
+  httpCodes: string;
   log: string;
 }
 
@@ -37,8 +40,11 @@ export function statePaths(stateRoot: string): IStatePaths {
     environments: join(stateRoot, 'environments'),
     due: join(stateRoot, 'due'),
     service: join(stateRoot, 'service'),
+    inbox: join(stateRoot, 'inbox.json'),
+    variables: join(stateRoot, 'variables.json'),
     httpToken: join(stateRoot, 'http.token'),
     httpPort: join(stateRoot, 'http.port'),
+    httpCodes: join(stateRoot, 'http.codes'),
     log: join(stateRoot, 'hq.log'),
   };
 }

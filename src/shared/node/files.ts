@@ -5,6 +5,7 @@ import {
   lstatSync,
   mkdirSync,
   openSync,
+  readFileSync,
   renameSync,
   rmSync,
   type Stats,
@@ -109,4 +110,13 @@ export function isInsideAny(roots: readonly string[], path: string): boolean {
 /** Resolves every link in an absolute path, which need not exist. */
 export async function realPathOf(path: string): Promise<string> {
   return realpath(path).catch(async () => join(await realPathOf(dirname(path)), basename(path)));
+}
+
+/** Reads a JSON file of ours that can be made again. Undefined if it is gone or damaged. */
+export function readRecord<Value>(path: string): Value | undefined {
+  try {
+    return JSON.parse(readFileSync(path, 'utf8'));
+  } catch {
+    return undefined;
+  }
 }

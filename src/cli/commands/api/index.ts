@@ -41,7 +41,7 @@ const PROGRAM_COMMANDS: ITopic['commands'] = {
     details: 'It starts no controller.',
     examples: ['request < status.json'],
     suggestFor: ['raw', 'rpc', 'call'],
-    commonFlags: ['stateRoot', 'json'],
+    commonFlags: ['project', 'stateRoot', 'json'],
     load: async () => (await import('./request.ts')).request,
   }),
   'agent-bridge': defineCommand({
@@ -55,7 +55,7 @@ const PROGRAM_COMMANDS: ITopic['commands'] = {
     summary: 'Check a tool call against the deny rules',
     details: "An agent's CLI runs it as a hook.",
     examples: ['agent-hook < call.json'],
-    commonFlags: ['stateRoot'],
+    commonFlags: ['project', 'stateRoot'],
     load: async () => (await import('./agent-hook.ts')).agentHook,
   }),
 };

@@ -25,8 +25,9 @@ export const APPROVAL_TOPIC: ITopic = {
     approvals: defineCommand({
       summary: 'List the approvals and questions of agents, newest first',
       examples: ['approvals --state pending'],
+      listsWork: true,
       isFeatured: true,
-      suggestFor: ['pending', 'inbox', 'questions', 'requests'],
+      suggestFor: ['pending', 'questions', 'requests'],
       args: { threadId: { ...THREAD, description: 'Only this thread', isRequired: false } },
       flags: {
         threadId: { type: 'string', valueHint: 'thread', description: 'In place of THREAD', completes: 'thread' },
@@ -43,6 +44,7 @@ export const APPROVAL_TOPIC: ITopic = {
     approve: defineCommand({
       summary: 'Allow a command, file change, tool call or permission',
       examples: ['approve flaky', 'approve 3f2a9c1e --always'],
+      findsIdsAnywhere: true,
       isFeatured: true,
       suggestFor: ['allow', 'accept', 'yes', 'ok', 'permit'],
       args: { approval: APPROVAL },
@@ -65,6 +67,7 @@ export const APPROVAL_TOPIC: ITopic = {
       summary: 'Decline a command, a file change, a question or a form',
       details: 'The turn goes on without it.',
       examples: ['deny flaky', 'deny 3f2a9c1e'],
+      findsIdsAnywhere: true,
       isFeatured: true,
       suggestFor: ['reject', 'decline', 'refuse', 'no'],
       args: { approval: APPROVAL },
@@ -76,6 +79,7 @@ export const APPROVAL_TOPIC: ITopic = {
       details:
         'With no ANSWER, it reads one from each line of standard input, which keeps a secret off the command line.',
       examples: ['answer flaky', 'answer 3f2a9c1e Blue "Cat, Owl"'],
+      findsIdsAnywhere: true,
       isFeatured: true,
       suggestFor: ['reply', 'respond'],
       args: {

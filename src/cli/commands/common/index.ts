@@ -1,5 +1,7 @@
 // What the implementations of several topics share: a client for the command, the look-up of names and ID prefixes,
 // and the conversion of flags into settings.
+
+export { fromAnywhere, readEveryProject, wantsAll, wasUsedSince } from './all-projects.ts';
 export { withClient, withThread } from './client.ts';
 export { choose, confirm, declined, shouldAsk } from './confirm.ts';
 export { type ILastInput, readLastInput } from './last-outcome.ts';

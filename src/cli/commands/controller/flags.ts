@@ -72,3 +72,34 @@ export const SERVE_FLAGS = {
   idleExit: { type: 'number', valueHint: 'seconds', description: 'Stop after this long with no work and no client' },
 } as const satisfies IFlags;
 export type IServeValues = IValues<typeof SERVE_FLAGS>;
+
+export const UI_FLAGS = {
+  port: {
+    type: 'string',
+    valueHint: 'port',
+    isRepeatable: true,
+    description: 'The last one used, or any that is free, unless set',
+  },
+  noOpen: { type: 'boolean', description: 'Only print the link' },
+  origin: {
+    type: 'string',
+    valueHint: 'url',
+    description: 'Also serve paired devices at this https address of your proxy or tunnel, from now on',
+  },
+  noOrigin: { type: 'boolean', description: 'No longer serve devices' },
+  qr: { type: 'boolean', description: 'Print a code that pairs one device', suggestFor: ['pair', 'phone'] },
+  listen: {
+    type: 'string',
+    valueHint: 'address',
+    description: 'With --origin, also listen here, for a proxy on another host',
+    suggestFor: ['host', 'bind'],
+  },
+  foreground: { type: 'boolean', description: 'Run the server in this process, as under a service manager' },
+  idleExit: {
+    type: 'number',
+    valueHint: 'seconds',
+    description: 'With --foreground and no origin, stop after this long with no page',
+  },
+  stop: { type: 'boolean', description: 'Stop the server. The controllers go on' },
+} as const satisfies IFlags;
+export type IUiValues = IValues<typeof UI_FLAGS>;

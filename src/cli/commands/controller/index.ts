@@ -1,7 +1,7 @@
 // The commands that check the set-up, and that run, inspect and stop the controller and its dashboard.
 
 import { defineCommand, type ITopic } from '../../framework/index.ts';
-import { CLI_PATH_FLAGS, SERVE_FLAGS } from './flags.ts';
+import { CLI_PATH_FLAGS, SERVE_FLAGS, UI_FLAGS } from './flags.ts';
 
 export const CONTROLLER_TOPIC: ITopic = {
   name: 'controller',
@@ -10,14 +10,11 @@ export const CONTROLLER_TOPIC: ITopic = {
     'The controller is the background process that runs agents and records their work. A command that needs one starts it. Each project has its own state root, which --state-root overrides. --workspace-root chooses where agents work, and --json prints JSON on a terminal too.',
   commands: {
     ui: defineCommand({
-      summary: 'Open the dashboard in a browser',
-      examples: ['ui'],
+      summary: 'Open the dashboard of all your projects, in a browser or on a phone',
+      examples: ['ui', 'ui --origin https://desk.example.com --port 4100 --qr'],
       isFeatured: true,
       suggestFor: ['dashboard', 'web', 'open', 'gui'],
-      flags: {
-        port: { type: 'integer', valueHint: 'port', description: 'The last one used, or any that is free, unless set' },
-        noOpen: { type: 'boolean', description: 'Only print the link' },
-      },
+      flags: UI_FLAGS,
       load: async () => (await import('./ui.ts')).ui,
     }),
     doctor: defineCommand({
@@ -32,7 +29,7 @@ export const CONTROLLER_TOPIC: ITopic = {
       summary: 'Show the running controller and its providers',
       examples: ['status'],
       suggestFor: ['info', 'providers'],
-      commonFlags: ['stateRoot', 'json'],
+      commonFlags: ['project', 'stateRoot', 'json'],
       load: async () => (await import('./status.ts')).status,
     }),
     serve: defineCommand({
@@ -45,15 +42,16 @@ export const CONTROLLER_TOPIC: ITopic = {
     stop: defineCommand({
       summary: 'Shut the controller down, with all its turns, and wait until it is gone',
       examples: ['stop'],
+      flags: { all: { type: 'boolean', description: "Every project's, and the dashboard" } },
       isFeatured: true,
       suggestFor: ['shutdown', 'quit', 'exit', 'down', 'restart'],
-      commonFlags: ['stateRoot', 'json'],
+      commonFlags: ['project', 'stateRoot', 'json'],
       load: async () => (await import('./stop.ts')).stop,
     }),
     'http-token': defineCommand({
       summary: 'Print the bearer token of the HTTP API',
       examples: ['http-token'],
-      commonFlags: ['stateRoot', 'json'],
+      commonFlags: ['project', 'stateRoot', 'json'],
       flags: {
         replace: {
           type: 'boolean',
@@ -61,7 +59,7 @@ export const CONTROLLER_TOPIC: ITopic = {
           suggestFor: ['rotate'],
         },
       },
-      load: async () => (await import('./ui.ts')).httpToken,
+      load: async () => (await import('./http-token.ts')).httpToken,
     }),
     completions: defineCommand({
       summary: 'Print the script that completes commands, flags and thread names in a shell',

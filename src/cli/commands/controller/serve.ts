@@ -1,8 +1,10 @@
 import { resolve } from 'node:path';
+import { recordVariables, registerProject } from '../../../controller/client/projects/index.ts';
+import type { IStatus } from '../../../controller/contracts/commands.ts';
 import { requirePerson } from '../../../controller/entries/host.ts';
 import { createAgentHq, type IAgentHq, isPreviousRuntimeStopped } from '../../../controller/entries/serve.ts';
 import { deferred, onAbort } from '../../../shared/base/async.ts';
-import { type IInvocation, printResult, untilStopped } from '../../framework/index.ts';
+import { type IInvocation, printResult, printWarning, untilStopped } from '../../framework/index.ts';
 import { readRules } from '../common/index.ts';
 import { readAcpAgents } from './acp-agents.ts';
 import type { IServeValues } from './flags.ts';
@@ -14,6 +16,16 @@ function absolutePaths(paths: readonly string[]): string[] {
 
 function toMilliseconds(seconds: number | undefined): number | undefined {
   return seconds === undefined ? undefined : seconds * 1000;
+}
+
+/** A controller works without the registry, as under a service whose home folder is read-only. */
+function register({ stateRoot, allowedRoots }: IStatus): void {
+  try {
+    recordVariables(stateRoot, process.env);
+    registerProject(process.env, stateRoot, allowedRoots);
+  } catch (error) {
+    printWarning(`This project could not be registered, so "inbox" will not show it. ${(error as Error).message}`);
+  }
 }
 
 export async function serve(invocation: IInvocation<IServeValues>): Promise<undefined> {
@@ -49,6 +61,7 @@ export async function serve(invocation: IInvocation<IServeValues>): Promise<unde
     const port = values.http;
     const gateway = port === undefined ? undefined : (await hq.request({ kind: 'http-open', port })).result;
     const { result } = await hq.request({ kind: 'status' });
+    register(result);
     const lines = [`Ready. State: ${result.stateRoot}`, `Agents may work in: ${result.allowedRoots.join(', ')}`];
     if (gateway)
       lines.push(`HTTP: ${gateway.url}, with the token in ${gateway.tokenPath}`, `Dashboard, once: ${gateway.link}`);

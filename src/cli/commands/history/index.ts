@@ -1,7 +1,7 @@
 // The commands that list, search and print conversations, whether a controller or a terminal started them.
 
 import { defineCommand, type IArgument, type IFlags, type ITopic } from '../../framework/index.ts';
-import { ACCOUNT_FLAG, PAGE_FLAGS, providerFlag } from '../flags.ts';
+import { ACCOUNT_FLAG, ALL_FLAG, PAGE_FLAGS, providerFlag } from '../flags.ts';
 
 const PROVIDER_FILTER = providerFlag("Look only among this provider's sessions");
 
@@ -35,6 +35,8 @@ export const HISTORY_TOPIC: ITopic = {
     ps: defineCommand({
       summary: 'List the sessions that are open now, those in terminals too',
       examples: ['ps'],
+      flags: { all: ALL_FLAG },
+      listsWork: true,
       isFeatured: true,
       suggestFor: ['ls', 'list', 'top', 'running', 'active', 'agents'],
       load: async () => (await sessions()).ps,
@@ -59,6 +61,7 @@ export const HISTORY_TOPIC: ITopic = {
     show: defineCommand({
       summary: 'Print a conversation',
       examples: ['show flaky --last 2'],
+      findsIdsAnywhere: true,
       isFeatured: true,
       suggestFor: ['logs', 'log', 'cat', 'view', 'read', 'transcript', 'get'],
       args: { nativeId: SESSION },

@@ -53,3 +53,16 @@ export function describeHit(hit: ISearchHit, previous: ISearchHit | undefined): 
   const heading = previous?.nativeId === nativeId ? '' : `${previous ? '\n' : ''}${title}\n`;
   return `${heading}  ${colors.dim(`${kind}${createdAt ? `, ${ago(createdAt)}` : ''}:`)} ${oneLine(excerpt, EXCERPT_WIDTH)}\n`;
 }
+
+export function projectSessionTable(sessions: readonly (IThreadSummary & { project: string })[]): string {
+  const rows = sessions.map((session) => ({
+    project: session.project,
+    session: session.nativeId,
+    provider: session.provider,
+    state: session.state,
+    in: holderOf(session),
+    active: ago(session.updatedAt),
+    title: [...new Set([session.name, session.preview])].filter(Boolean).join(': ') || null,
+  }));
+  return table(rows, 0);
+}

@@ -14,16 +14,38 @@ import {
   wantsJson,
 } from '../../framework/index.ts';
 import { HistoryProgress, printLaidOut } from '../../terminal/index.ts';
-import { sessionScope, withClient } from '../common/index.ts';
+import { readEveryProject, sessionScope, wantsAll, withClient } from '../common/index.ts';
 import type { IPageValues } from '../flags.ts';
-import { describeHit, sessionTable } from './session-tables.ts';
+import { describeHit, projectSessionTable, sessionTable } from './session-tables.ts';
 
 /** The order of `ps`, in which the sessions that need a person come first. */
 const URGENCY: readonly ISessionState[] = ['waiting', 'unknown', 'failed', 'running', 'idle', 'closed'];
 
 type IListValues = IPageValues & { provider: string | undefined };
 
-export function ps(invocation: IInvocation): Promise<undefined> {
+/** A project also sees, as a terminal's, the agents of any project inside its folder. Those are listed once, as threads. */
+async function psOfAll(invocation: IInvocation): Promise<undefined> {
+  const { answers, unread } = await readEveryProject(
+    invocation,
+    async (hq) => (await hq.request({ kind: 'active-sessions', includeIdle: true })).result,
+  );
+  const all = answers.flatMap(({ project, result }) =>
+    result.data.map((session) => ({ ...session, project: project.name })),
+  );
+  const byId = new Map(
+    all
+      .sort((a, b) => Number(a.managedId !== null) - Number(b.managedId !== null))
+      .map((each) => [each.nativeId, each]),
+  );
+  const data = [...byId.values()].sort((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state));
+  const isTruncated = answers.some(({ result }) => result.isTruncated);
+  if (wantsJson(invocation)) return printEnvelope('ps', { data, isTruncated, unread });
+  const lines = data.length > 0 ? projectSessionTable(data) : 'No running controller has an open session.';
+  return printText(`${lines}\n${isTruncated ? 'There are more.\n' : ''}`);
+}
+
+export function ps(invocation: IInvocation<{ all: boolean }>): Promise<undefined> {
+  if (wantsAll(invocation)) return psOfAll(invocation);
   return withClient(invocation, async (hq): Promise<undefined> => {
     const { result } = await hq.request({ kind: 'active-sessions', includeIdle: true });
     result.data.sort((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state));

@@ -30,7 +30,7 @@ export const HUB_TOPIC: ITopic = {
     'hub mcp': defineCommand({
       summary: "Serve the connected project's sessions to your own agent, over MCP",
       examples: ['hub mcp'],
-      commonFlags: ['stateRoot'],
+      commonFlags: ['project', 'stateRoot'],
       load: async () => (await import('./mcp.ts')).mcp,
     }),
     'hub user': defineCommand({

@@ -1,11 +1,17 @@
 // `cost`.
 
-import type { ICostReport } from '../../../controller/contracts/threads/spending.ts';
-import { formatCost } from '../../../controller/contracts/threads/spending-sums.ts';
+import type { HqClient } from '../../../controller/client/sdk/index.ts';
+import type { ICostReport, ISpending } from '../../../controller/contracts/threads/spending.ts';
+import {
+  addSpending,
+  formatCost,
+  NOTHING_SPENT,
+  toCostRows,
+} from '../../../controller/contracts/threads/spending-sums.ts';
 import type { IInvocation } from '../../framework/index.ts';
-import { printResult } from '../../framework/index.ts';
+import { printResult, UsageError } from '../../framework/index.ts';
 import { table } from '../../terminal/index.ts';
-import { findThread, withClient } from '../common/index.ts';
+import { findThread, readEveryProject, wantsAll, wasUsedSince, withClient } from '../common/index.ts';
 import { readSince } from './options.ts';
 
 function describeCosts({ by, rows, total, unpricedModels }: ICostReport): string {
@@ -21,22 +27,49 @@ function describeCosts({ by, rows, total, unpricedModels }: ICostReport): string
     total.isEstimate && '~ marks an estimate from list prices.',
     unpricedModels.length > 0 &&
       `No price is known for ${unpricedModels.join(', ')}. Give one under "prices" in the configuration.`,
-    total.isIncomplete && 'A turn was cut off before all its tokens were counted.',
+    total.isIncomplete && '+ marks a sum that lacks something, such as a turn that still runs or was cut off.',
   ];
   return [table(lines, 0), ...notes.filter(Boolean)].join('\n');
 }
 
-export function cost(
-  invocation: IInvocation<{ by: ICostReport['by'] | undefined; since: string | undefined; thread: string | undefined }>,
-): Promise<undefined> {
-  const { by, thread } = invocation.values;
+type ICostValues = {
+  by: ICostReport['by'] | undefined;
+  since: string | undefined;
+  thread: string | undefined;
+  all: boolean;
+};
+
+async function costOfAll(
+  invocation: IInvocation,
+  by: ICostReport['by'],
+  since: number | undefined,
+): Promise<ICostReport> {
+  const { answers, unread } = await readEveryProject(
+    invocation,
+    (hq) => hq.cost({ by, since }),
+    (project) => wasUsedSince(project, since),
+  );
+  const sums = new Map<string, ISpending>();
+  for (const { project, result } of answers)
+    for (const { key: own, ...spending } of result.rows) {
+      const key = by === 'thread' ? `${project.name}/${own}` : own;
+      sums.set(key, addSpending(sums.get(key) ?? NOTHING_SPENT, spending));
+    }
+  const total = answers
+    .map(({ result }) => result.total)
+    .reduce(addSpending, { ...NOTHING_SPENT, isIncomplete: unread.length > 0 });
+  const unpricedModels = [...new Set(answers.flatMap(({ result }) => result.unpricedModels))].sort();
+  return Object.assign({ by, rows: toCostRows(by, sums), total, unpricedModels }, { unread });
+}
+
+export async function cost(invocation: IInvocation<ICostValues>): Promise<undefined> {
+  const { by = 'day', thread, all } = invocation.values;
   const since = readSince(invocation.values.since);
-  return withClient(invocation, async (hq): Promise<undefined> => {
-    const result = await hq.cost({
-      by,
-      since,
-      threadId: thread === undefined ? undefined : (await findThread(hq, thread)).id,
-    });
-    return printResult(invocation, 'cost', result, () => describeCosts(result));
-  });
+  if (all && thread !== undefined) throw new UsageError('Give --all or --thread, not both');
+  const readOwn = async (hq: HqClient): Promise<ICostReport> =>
+    hq.cost({ by, since, threadId: thread === undefined ? undefined : (await findThread(hq, thread)).id });
+  const result = await (thread === undefined && wantsAll(invocation)
+    ? costOfAll(invocation, by, since)
+    : withClient(invocation, readOwn));
+  return printResult(invocation, 'cost', result, () => describeCosts(result));
 }

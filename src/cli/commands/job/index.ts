@@ -2,7 +2,7 @@
 
 import { OPEN_JOB_STATES, UNPASSED_STATES } from '../../../controller/contracts/jobs/job-state.ts';
 import { defineCommand, type IArgument, type ITopic } from '../../framework/index.ts';
-import { limitFlags, PAGE_FLAGS, ruleFlags, THREAD, WAIT_FLAGS, YES_FLAG } from '../flags.ts';
+import { ALL_FLAG, limitFlags, PAGE_FLAGS, ruleFlags, THREAD, WAIT_FLAGS, YES_FLAG } from '../flags.ts';
 import { BATCH_FLAGS, DETACH_FLAG, FOLLOW_FLAGS, SINCE_FLAG } from './flags.ts';
 import { TIMING_COMMANDS } from './schedule-commands.ts';
 
@@ -57,9 +57,11 @@ export const JOB_TOPIC: ITopic = {
     report: defineCommand({
       summary: 'Say what passed, failed, waits and cost, and what to do next',
       examples: ['report --since 12h', 'report --format markdown'],
+      listsWork: true,
       isFeatured: true,
       suggestFor: ['summary', 'morning', 'results'],
       flags: {
+        all: ALL_FLAG,
         since: { ...SINCE_FLAG, description: `${SINCE_FLAG.description}. A day unless set` },
         format: {
           type: 'string',
@@ -75,6 +77,7 @@ export const JOB_TOPIC: ITopic = {
       examples: ['cost', 'cost --by model --since 7d'],
       suggestFor: ['spend', 'spending', 'tokens', 'bill'],
       flags: {
+        all: ALL_FLAG,
         by: {
           type: 'string',
           choices: ['day', 'project', 'thread', 'model'],
@@ -89,6 +92,7 @@ export const JOB_TOPIC: ITopic = {
     'job list': defineCommand({
       summary: 'List jobs, newest first',
       examples: ['job list --state failed'],
+      listsWork: true,
       flags: {
         batch: { type: 'string', valueHint: 'name', description: 'Only those of this batch' },
         state: {

@@ -33,6 +33,7 @@ export const TASK_TOPIC: ITopic = {
     'task list': defineCommand({
       summary: 'List tasks, newest first',
       examples: ['task list'],
+      listsWork: true,
       suggestFor: ['ls', 'tasks'],
       flags: { limit: { ...PAGE_FLAGS.limit, description: 'How many, 32 unless set' }, ...OWNER_FLAGS },
       load: async () => (await reading()).list,

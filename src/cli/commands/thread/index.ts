@@ -45,6 +45,7 @@ export const THREAD_TOPIC: ITopic = {
     'thread list': defineCommand({
       summary: 'List threads, with how the last turn of each ended',
       examples: ['thread list --limit 10'],
+      listsWork: true,
       isFeatured: true,
       suggestFor: ['ls', 'list', 'jobs', 'runs'],
       flags: PAGE_FLAGS,

@@ -43,6 +43,7 @@ export const TURN_TOPIC: ITopic = {
       summary: "Follow a thread's latest turn, or an earlier input, and print its answer",
       details: 'Ctrl-C leaves the turn running.',
       examples: ['wait flaky', 'wait 3f2a9c1e --timeout 600'],
+      findsIdsAnywhere: true,
       isFeatured: true,
       suggestFor: ['attach', 'follow', 'tail', 'join', 'result'],
       args: { input: { ...THREAD, description: "A thread's name or ID, or the action ID of an input" } },

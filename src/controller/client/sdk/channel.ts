@@ -10,9 +10,6 @@ import { isReceiptSettled, isReceiptUncertain } from '../../contracts/threads/re
 import type { IActionReceipt } from '../../contracts/threads/receipts.ts';
 import { ToolRunner } from './tool-runner.ts';
 
-/** The operator who owns a task, or decides on a plan, when none is named. */
-export const LOCAL_OPERATOR = 'local';
-
 /** The options of `subscribe`: where in the journal to start, and which thread or action to follow. */
 export type ISubscribeOptions = Omit<IHqRequest<'subscribe'>, 'kind'>;
 

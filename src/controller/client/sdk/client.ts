@@ -1,6 +1,7 @@
 import { invalidRequest } from '../../../shared/base/errors.ts';
 import type { IHqRequest, IHqResponse, IRequester } from '../../contracts/commands.ts';
 import type { IEventStream } from '../../contracts/events/events.ts';
+import type { IInbox } from '../../contracts/inbox/inbox.ts';
 import { startsTurn } from '../../contracts/threads/receipt-state.ts';
 import type { ICostReport } from '../../contracts/threads/spending.ts';
 import { Accounts } from './accounts.ts';
@@ -123,6 +124,16 @@ export class HqClient implements AsyncDisposable {
   /** Gives a handle on a provider's models, skills, account and quota, under a named account if one is given. */
   provider(id: string, { account }: { account?: string | undefined } = {}): Provider {
     return new Provider(this.#channel, id, this.#resolveWorkspace, account);
+  }
+
+  /** Lists what needs a person in this project. With `afterRevision`, it first waits up to 30 seconds for a change. */
+  inbox({ afterRevision }: { afterRevision?: string | undefined } = {}): Promise<IInbox> {
+    return this.#channel.read({ kind: 'inbox', afterRevision });
+  }
+
+  /** Takes items out of the inbox, for everybody. It throws for an approval or a question, which has to be answered. */
+  async dismiss(...ids: string[]): Promise<void> {
+    await this.#channel.read({ kind: 'inbox-dismiss', ids });
   }
 
   /** Sums the tokens and the cost of turns, by day unless `by` says otherwise. */

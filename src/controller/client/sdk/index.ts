@@ -15,6 +15,7 @@ export type {
   IReplyOptions,
   IReplyReceipt,
 } from './approvals.ts';
+export { isStaleApproval } from './approvals.ts';
 export { type ISubscribeOptions, isUuid } from './channel.ts';
 export { HqClient, type IApprovals, type ITurns } from './client.ts';
 export {

@@ -1,5 +1,6 @@
 import { HqError } from '../../../shared/base/errors.ts';
 import { LIMITS } from '../../contracts/limits.ts';
+import { LOCAL_OPERATOR } from '../../contracts/operators.ts';
 import type {
   IPlanChangeKind,
   IPlanCommand,
@@ -11,7 +12,7 @@ import type {
 import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
 import { isSameRevision } from '../../contracts/plans/revision.ts';
 import type { IExecutionContext, IOperatorEvent, IPlanRevision } from '../../contracts/plans/values.ts';
-import { type Channel, LOCAL_OPERATOR } from './channel.ts';
+import type { Channel } from './channel.ts';
 
 const DEFAULT_MODE = 'step';
 

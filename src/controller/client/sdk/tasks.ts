@@ -1,7 +1,8 @@
 import { ignore } from '../../../shared/base/async.ts';
+import { LOCAL_OPERATOR } from '../../contracts/operators.ts';
 import type { ITaskSummary } from '../../contracts/tasks/records.ts';
 import type { IPlanReference, ITaskPolicy } from '../../contracts/tasks/values.ts';
-import { type Channel, LOCAL_OPERATOR } from './channel.ts';
+import type { Channel } from './channel.ts';
 import { Task } from './task.ts';
 import { collaborate, TaskLink } from './task-link.ts';
 import { Thread } from './thread.ts';

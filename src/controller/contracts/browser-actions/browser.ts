@@ -75,6 +75,8 @@ export const BrowserThreadDetailSchema = z.strictObject({
   liveItems: LiveItemsSchema,
   /** The latest receipts, newest first. */
   actions: z.array(ReceiptSummarySchema).max(LIMITS.pageSize),
+  /** Those of `actions` that a person has taken out of the inbox. */
+  dismissedActionIds: z.array(z.string()).optional(),
 });
 export type IBrowserThreadDetail = z.infer<typeof BrowserThreadDetailSchema>;
 

@@ -53,6 +53,7 @@ export const JournalEventSchema = z.discriminatedUnion('type', [
   /** A batch was run or has ended, or many of its jobs have changed at once. */
   z.object({ type: z.literal('batch-updated'), ...journalled, batchId: z.string() }),
   z.object({ type: z.literal('schedule-updated'), ...journalled, scheduleId: z.string() }),
+  z.object({ type: z.literal('inbox-dismissed'), ...journalled }),
   z.object({ type: z.literal('plan-updated'), ...journalled, directory: z.string() }),
   z.object({ type: z.literal('task-updated'), ...ofTask, state: TaskStateSchema }),
   z.object({ type: z.literal('member-updated'), ...ofTask, agentId: z.string(), state: MemberStateSchema }),

@@ -48,3 +48,12 @@ export function isReceiptUncertain({ delivery, completion }: IReceiptState): boo
 export function isReceiptFinal(receipt: IReceiptState): boolean {
   return isReceiptSettled(receipt) && !isReceiptUncertain(receipt) && !isSteeringUnread(receipt);
 }
+
+/** Whether a person has to look at an action whose outcome is unknown. A lost turn stops counting once a later one starts. */
+export function needsReview(
+  receipt: IReceiptSummary,
+  { lastTurnId, activeActionId }: { lastTurnId: string | null; activeActionId: string | null },
+): boolean {
+  const isOvertaken = receipt.completion === 'unknown' && (activeActionId !== null || lastTurnId !== receipt.turnId);
+  return isReceiptUncertain(receipt) && !isOvertaken;
+}

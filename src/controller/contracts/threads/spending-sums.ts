@@ -1,6 +1,6 @@
 // Adds up and words what was spent. Nothing here loads zod.
 
-import type { ISpending } from './spending.ts';
+import type { ICostReport, ISpending } from './spending.ts';
 
 export const NOTHING_SPENT: ISpending = {
   inputTokens: 0,
@@ -35,4 +35,12 @@ export function formatUsd(usd: number): string {
 export function formatCost({ usd, isEstimate, unpricedTokens, isIncomplete }: ISpending): string {
   if (usd === 0 && unpricedTokens > 0) return 'no price';
   return `${isEstimate ? '~' : ''}${formatUsd(usd)}${unpricedTokens > 0 || isIncomplete ? '+' : ''}`;
+}
+
+/** The rows of a report of cost: days in their order, and anything else with the dearest first. */
+export function toCostRows(by: ICostReport['by'], sums: ReadonlyMap<string, ISpending>): ICostReport['rows'] {
+  return [...sums]
+    .map(([key, spending]) => ({ key, ...spending }))
+    .filter((row) => tokensOf(row) > 0)
+    .sort((a, b) => (by === 'day' ? 0 : b.usd - a.usd || b.inputTokens - a.inputTokens) || a.key.localeCompare(b.key));
 }

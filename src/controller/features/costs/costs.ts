@@ -1,6 +1,6 @@
 import type { IHandlers, IHqRequest } from '../../contracts/commands.ts';
 import type { ICostReport, ISpending } from '../../contracts/threads/spending.ts';
-import { addSpending, NOTHING_SPENT, tokensOf } from '../../contracts/threads/spending-sums.ts';
+import { addSpending, NOTHING_SPENT, toCostRows } from '../../contracts/threads/spending-sums.ts';
 import { type ICore, type IPrices, withCost } from '../../core/index.ts';
 import { type ISpendingSlice, toSpending } from '../../core/store.ts';
 import type { COST_STORE, IThreadFacts } from './store.ts';
@@ -37,16 +37,8 @@ async function report(
     if (spending.unpricedTokens > 0) unpricedModels.add(model);
     sums.set(key, addSpending(sums.get(key) ?? NOTHING_SPENT, spending));
   }
-  const rows = [...sums].map(([key, spending]) => ({ key, ...spending }));
-  rows.sort(
-    (a, b) => (by === 'day' ? 0 : b.usd - a.usd || b.inputTokens - a.inputTokens) || a.key.localeCompare(b.key),
-  );
-  return {
-    by,
-    rows: rows.filter((row) => tokensOf(row) > 0),
-    total: rows.reduce(addSpending, NOTHING_SPENT),
-    unpricedModels: [...unpricedModels].sort(),
-  };
+  const total = [...sums.values()].reduce(addSpending, NOTHING_SPENT);
+  return { by, rows: toCostRows(by, sums), total, unpricedModels: [...unpricedModels].sort() };
 }
 
 export function createCosts(services: ICostServices): { handlers: Pick<IHandlers, 'cost'> } {

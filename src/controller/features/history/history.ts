@@ -1,8 +1,11 @@
 import { settlesWithin } from '../../../shared/base/async.ts';
 import { conflict } from '../../../shared/base/errors.ts';
+import { derivedUuid } from '../../../shared/node/hash.ts';
+import type { IInboxItem } from '../../contracts/inbox/inbox.ts';
 import type { IPage } from '../../contracts/primitives.ts';
 import type { ISessionUse } from '../../contracts/threads/action-declaration.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
+import type { IInboxPart } from '../../core/index.ts';
 import { type IFeature, type ISessionAccess, type IThreadRecord, workingDirectoryOf } from '../../core/index.ts';
 import type { IItemQuery, IStoredItem, IStoredSession } from '../../providers/port-history.ts';
 import { type IConversation, readConversation, readThreadItems } from './conversation.ts';
@@ -50,6 +53,28 @@ export class History implements IFeature, ISessionAccess {
       changed: (session): void => void this.#reconciler.reconcile(session),
     });
     await settlesWithin(this.reconcile(), RECONCILE_MS);
+  }
+
+  async inbox(): Promise<IInboxPart> {
+    const live = await this.#directory.services.store.call('listLive', undefined);
+    const waiting = live.flatMap(({ thread, observed }): IInboxItem[] => {
+      if (observed?.state !== 'waiting') return [];
+      const { provider, nativeId, changedAt: since } = observed;
+      const subject = {
+        type: 'session',
+        id: `${provider}/${nativeId}`,
+        name: thread?.name ?? `${provider} ${nativeId.slice(0, 8)}`,
+      } as const;
+      const texts = {
+        summary: 'It waits for you in its terminal',
+        detail: null,
+        nextCommand: `jg-agent-hq show ${nativeId}`,
+      };
+      return [
+        { id: derivedUuid(nativeId, `waiting ${since}`), kind: 'terminal', subject, threadId: null, since, ...texts },
+      ];
+    });
+    return { waiting };
   }
 
   /** Calls `listener` for each session that a terminal had open and has now closed. */

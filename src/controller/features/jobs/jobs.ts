@@ -7,6 +7,7 @@ import { hasJobEnded, waitsForPerson } from '../../contracts/jobs/job-state.ts';
 import type { IBacklogEntry, IBatch, IJob } from '../../contracts/jobs/jobs.ts';
 import type { IWork } from '../../contracts/jobs/options.ts';
 import { LIMITS } from '../../contracts/limits.ts';
+import type { IInboxPart } from '../../core/index.ts';
 import { digestCommand, type IActionGate, type IFeature } from '../../core/index.ts';
 import { JobEngine } from './engine.ts';
 import { limitsSpending } from './limits.ts';
@@ -68,6 +69,10 @@ export class Jobs implements IFeature {
 
   start(): Promise<void> {
     return this.#engine.start();
+  }
+
+  inbox(): Promise<IInboxPart> {
+    return this.#services.store.call('readJobInbox', this.#now);
   }
 
   hasWork(): boolean {

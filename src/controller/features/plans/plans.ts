@@ -1,16 +1,17 @@
 import { settlesWithin } from '../../../shared/base/async.ts';
 import { HqError } from '../../../shared/base/errors.ts';
-import { isInsideAny } from '../../../shared/node/files.ts';
 import type { IHandlers } from '../../contracts/commands.ts';
 import type { IPlanChangeKind, IPlanCommand, IPlanReadKind, IPlanResult } from '../../contracts/plans/commands.ts';
 import { isSameRevision } from '../../contracts/plans/revision.ts';
 import type { IExecutionContext } from '../../contracts/plans/values.ts';
 import type { IPlanReference } from '../../contracts/tasks/values.ts';
+import type { IInboxPart } from '../../core/index.ts';
 import { digestCommand, type ICore, type IFeature, resolveInside } from '../../core/index.ts';
 import { PlanActionGate } from './action-gate.ts';
 import { decisionChanges, recordChanges, rejectionChanges } from './changes.ts';
 import { decide, type IDecisionKind } from './decisions.ts';
 import { captureCheckouts } from './files/checkout.ts';
+import { MAX_LISTED, PlanInbox } from './inbox.ts';
 import { type IObservation, type IWrite, PlanKeeper } from './keeper.ts';
 import { requireReadable } from './reading.ts';
 import { closed, STALE_REVISION, unauthorized } from './refusals.ts';
@@ -25,8 +26,6 @@ import { milestonesOf, reviewOf, statusOf } from './views.ts';
  * up.
  */
 const STOP_WAIT_MS = 15_000;
-
-const MAX_LISTED = 256;
 
 /** The decisions that stop work, which must not depend on documents that may be broken. */
 const RECORD_ONLY: readonly IDecisionKind[] = ['revoke', 'revision-begin', 'revision-invoke'];
@@ -68,10 +67,7 @@ function explained(error: unknown, { kind }: IPlanCommand): unknown {
 export class Plans implements IFeature {
   readonly handlers: Pick<IHandlers, 'plan' | 'plans' | 'thread-plan'> = {
     plans: async () => {
-      const { store, allowedRoots } = this.#services;
-      const all = (await store.call('listPlanDirectories', undefined)).filter((each) =>
-        isInsideAny(allowedRoots, each),
-      );
+      const all = [...(await this.#inbox.listDirectories()).keys()];
       return {
         data: all.slice(0, MAX_LISTED).map((directory) => ({ directory })),
         isTruncated: all.length > MAX_LISTED,
@@ -84,6 +80,7 @@ export class Plans implements IFeature {
   readonly gate: PlanActionGate;
   readonly #services: IPlanServices;
   readonly #keeper: PlanKeeper;
+  readonly #inbox: PlanInbox;
   /**
    * The jobs that are stopping a plan's threads so that it can be revised, by `invocationId`. They continue after their
    * client disconnects.
@@ -99,11 +96,20 @@ export class Plans implements IFeature {
     };
     this.#services = services;
     this.#keeper = new PlanKeeper(services);
+    this.#inbox = new PlanInbox(services, this.#keeper);
     this.gate = new PlanActionGate(services, this.#keeper);
   }
 
   async start(): Promise<void> {
     await Promise.all([this.#keeper.start(), this.gate.start()]);
+  }
+
+  inbox(): Promise<IInboxPart> {
+    return this.#inbox.read();
+  }
+
+  async stop(): Promise<void> {
+    this.#inbox.stop();
   }
 
   close(): Promise<void> {

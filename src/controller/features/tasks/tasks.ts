@@ -9,6 +9,7 @@ import type {
 } from '../../contracts/tasks/commands.ts';
 import type { IOperation } from '../../contracts/tasks/records.ts';
 import type { IActor } from '../../contracts/tasks/values.ts';
+import type { IInboxPart } from '../../core/index.ts';
 import { digestCommand, type IFeature, type IToolSet, waitForReceipt } from '../../core/index.ts';
 import type { ISessionKey } from '../history/index.ts';
 import { canonicalChange } from './canonical.ts';
@@ -42,6 +43,10 @@ export class Tasks implements IFeature {
   /**
    * Brings the task requests up to date after a restart. Every thread is closed at this point, so this starts no agent.
    */
+  inbox(): Promise<IInboxPart> {
+    return this.#services.store.call('readTaskInbox', undefined);
+  }
+
   async start(): Promise<void> {
     const { store, bus } = this.#services;
     await bus.committed(store.call('followAllThreads', undefined));

@@ -2,7 +2,8 @@
 
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IReceiptSummary } from '../../../contracts/threads/receipts.ts';
-import { getRecord } from '../../store/records.ts';
+import { allRecords, getRecord } from '../../store/records.ts';
+import { IS_VISIBLE } from '../../store/visibility.ts';
 import type { IStage } from './transitions.ts';
 
 /** The IDs of the inputs that reached the agent or may have, newest first. */
@@ -33,4 +34,16 @@ export function isMergeLatest(db: IDatabase, threadId: string): boolean {
   const sql = `SELECT record ->> 'commandKind' AS kind FROM hq_action WHERE thread_id = ? AND record ->> 'delivery' = 'acknowledged'
     AND kind IN ('message', 'queue', 'worktree-merge') ORDER BY position DESC LIMIT 1`;
   return db.get<{ kind: string }>(sql, threadId)?.kind === 'worktree-merge';
+}
+
+/** The latest receipts whose outcome is unknown, and the paused inputs, newest first. */
+export function listHeldUpReceipts(db: IDatabase, limit: number): IReceiptSummary[] {
+  const latest = (condition: string): IReceiptSummary[] =>
+    allRecords(
+      db,
+      `SELECT record FROM hq_action INDEXED BY hq_action_unfinished WHERE stage != 'final' AND ${condition}
+       AND thread_id IS NOT NULL AND ${IS_VISIBLE} ORDER BY position DESC LIMIT ?`,
+      limit,
+    );
+  return [...latest("stage IN ('uncertain', 'unknown')"), ...latest("stage = 'queued' AND is_paused")];
 }

@@ -5,6 +5,7 @@ import type { IComparison, IJob } from '../../../contracts/jobs/jobs.ts';
 import { allRecords, IS_WORKSPACE_VISIBLE, journalled } from '../../../core/store.ts';
 import { endUnstarted, markEnded, stopJob } from './endings.ts';
 import { withSpending } from './gate.ts';
+import { readJobInbox } from './inbox.ts';
 import { findBatch, findJob, listBatches, listJobs, readBatch, readComparison, readJob, readReport } from './reads.ts';
 import {
   type IBatchRecord,
@@ -148,6 +149,7 @@ export const JOB_OPERATIONS = {
   readBatch,
   readComparison,
   readReport,
+  readJobInbox,
   listJobs,
   listBatches,
   listJobEnvironments,

@@ -1,5 +1,5 @@
 import type { IDatabase } from '../../../../shared/node/sqlite.ts';
-import { journalled } from '../../../core/store.ts';
+import { appendEvent, journalled } from '../../../core/store.ts';
 import { checkAction, checkDelivery, checkRevisionOfThread, resolveAction } from './admission.ts';
 import { finishedPlanActionIds, plansAwaitingImport, readPlanDecisions, savePlanDecisions } from './decision-tables.ts';
 import { enforce } from './gate.ts';
@@ -19,6 +19,10 @@ import {
 
 function listPlanDirectories(db: IDatabase): string[] {
   return db.all<{ directory: string }>('SELECT directory FROM hq_plan_registration').map(({ directory }) => directory);
+}
+
+function notePlanEdit(db: IDatabase, directory: string): void {
+  appendEvent(db, { type: 'plan-updated', threadId: null, directory }, directory);
 }
 
 /** The operations that this feature runs in the store worker. */
@@ -46,6 +50,7 @@ export const PLAN_OPERATIONS = {
   hasPlanTies,
   plansOfThread,
   listPlanDirectories,
+  notePlanEdit: journalled(notePlanEdit),
   readPlanBinding: readBinding,
 };
 

@@ -2,6 +2,7 @@ import { journalled } from '../../../core/store.ts';
 import { change, findReplay } from './changes.ts';
 import { dispatch, obstruct, planDispatch, retrySession } from './dispatch.ts';
 import { followAllThreads } from './gate.ts';
+import { readTaskInbox } from './inbox.ts';
 import { fanOut } from './messages.ts';
 import { readyRequests } from './readiness.ts';
 import { read } from './reads.ts';
@@ -23,6 +24,7 @@ export const TASK_OPERATIONS = {
   readToolScope,
   findPeer,
   mayReadSessions,
+  readTaskInbox,
 };
 
 export type ITaskOperations = typeof TASK_OPERATIONS;

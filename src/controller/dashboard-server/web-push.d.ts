@@ -1,0 +1,10 @@
+// The part of `web-push` that we use. The package has no types of its own.
+
+declare module 'web-push' {
+  export function generateVAPIDKeys(): { publicKey: string; privateKey: string };
+  export function generateRequestDetails(
+    subscription: { endpoint: string; keys: { p256dh: string; auth: string } },
+    payload: string,
+    options: { vapidDetails: { subject: string; publicKey: string; privateKey: string }; TTL: number; urgency: 'high' },
+  ): { endpoint: string; headers: Record<string, string | number>; body: Uint8Array<ArrayBuffer> };
+}

@@ -1,0 +1,2 @@
+// For `ui --foreground`.
+export { serveDashboard } from '../dashboard-server/index.ts';
