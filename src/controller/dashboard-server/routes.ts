@@ -8,6 +8,7 @@ import { requestTooLarge } from '../../shared/base/request-bounds.ts';
 import { addPageRoutes } from '../../shared/http/pages/files.ts';
 import { jsonResponse } from '../../shared/http/replies.ts';
 import { listProjects, requesterOf } from '../client/projects/index.ts';
+import { NOT_PAIRED } from '../contracts/inbox/page.ts';
 import { streamTo } from '../gateway/event-stream.ts';
 import { pageFile } from '../gateway/gateway.ts';
 import { type IPageSource, pageFrames } from '../gateway/page-stream.ts';
@@ -21,6 +22,12 @@ const CALL_BYTES = 16_384;
 const PairSchema = z.object({ code: z.string().max(64), name: z.string().trim().min(1).max(60) });
 
 type IApp = Hono<{ Bindings: HttpBindings; Variables: { entrance: IEntrance; deviceId: string } }>;
+
+function notPaired(): HqError {
+  return new HqError('JG_AGENT_HQ_UNAUTHENTICATED', 'Only a paired device is let in at this address.', {
+    reason: NOT_PAIRED,
+  });
+}
 
 /** A proxy may drop the port from `Host`, or put its own there. The door has checked it, and a gateway checks it again. */
 function addressedTo(origin: string, request: Request): Request {
@@ -81,7 +88,7 @@ export function createRoutes(services: IDashboardServices, door: Door, answers: 
       } = context;
       requireOwnPage(req.raw);
       const deviceId = entrance.identify(req.raw);
-      if (deviceId === undefined) throw unauthenticated();
+      if (deviceId === undefined) throw entrance.isRemote ? notPaired() : unauthenticated();
       if (!entrance.isRemote) door.refuseAgents(node.incoming.socket);
       answers.add(node.outgoing, () => entrance.identify(req.raw) !== undefined);
       context.set('deviceId', deviceId);
@@ -109,7 +116,7 @@ export function createRoutes(services: IDashboardServices, door: Door, answers: 
 
   for (const path of ['/api/*', '/openapi.json'])
     app.all(path, ({ req, env: node, var: { entrance } }): Promise<Response> => {
-      if (entrance.isRemote) throw unauthenticated();
+      if (entrance.isRemote) throw notPaired();
       const project = listProjects(env).find((each) => hasTokenOf(req.raw, each));
       if (project) door.refuseAgents(node.incoming.socket);
       if (project) answers.add(node.outgoing, () => true);

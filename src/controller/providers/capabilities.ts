@@ -45,6 +45,7 @@ const OPERATIONS = [
   'sseMcpServers',
   'metering',
   'ownCost',
+  'sharedHistory',
   'namedAccounts',
 ];
 
@@ -125,6 +126,7 @@ const OPERATION_NAMES: Partial<Record<string, string>> = {
   programTools: "a program's tools",
   mcpServers: "a thread's own MCP servers",
   httpMcpServers: 'MCP servers of the type http',
+  sharedHistory: 'following sessions that other programs write',
   metering: 'a limit on cost or tokens',
   sseMcpServers: 'MCP servers of the type sse',
 };

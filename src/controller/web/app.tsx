@@ -1,86 +1,50 @@
 import type { VNode } from 'preact';
-import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { ignore } from '../../shared/base/async.ts';
 import { Frame } from '../../shared/ui/frame.tsx';
-import { messageOf } from '../../shared/ui/hooks.ts';
 import { currentRoute } from '../../shared/ui/route.ts';
-import { Empty, Loading, Page, Problem } from '../../shared/ui/states.tsx';
-import { JobBoard } from './jobs/board.tsx';
-import { ComparisonView } from './jobs/comparison.tsx';
-import { Cost } from './jobs/cost.tsx';
-import { JobView } from './jobs/job.tsx';
-import { NewJob } from './jobs/new-job.tsx';
+import { Empty, Loading } from '../../shared/ui/states.tsx';
 import { Keys } from './keys.tsx';
+import { Palette } from './palette.tsx';
+import { View } from './routes.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { connection } from './state/connection.ts';
-import { notifyOf } from './state/notifications.ts';
-import { type ITaskQuestion, useTaskQuestions } from './state/questions.ts';
-import { type ISessionRow, useSessions } from './state/sessions.ts';
-import { MAX_SUBSCRIBERS } from './state/tabs.ts';
-import { Inbox } from './views/inbox.tsx';
-import { NewThread } from './views/new-thread.tsx';
-import { Plans, PlanView } from './views/plans.tsx';
-import { Search } from './views/search.tsx';
-import { SessionView } from './views/session.tsx';
-import { Tasks, TaskView } from './views/tasks.tsx';
-import { ThreadView } from './views/thread.tsx';
-import { Usage } from './views/usage.tsx';
+import type { Project } from './state/project.ts';
+import { startWorker } from './state/push.ts';
+import { Pairing } from './views/pairing.tsx';
 
-const LOST = 'The controller is not answering. If it was stopped, run "jg-agent-hq ui", and this page will carry on.';
-const CROWDED = `Only ${MAX_SUBSCRIBERS} windows can follow the controller at once. Close or hide another.`;
+const LAST_PROJECT = 'hq-project';
+const IS_REMOTE = location.protocol === 'https:';
+const LOST = IS_REMOTE
+  ? 'There is no connection. What you send now goes out when it is back.'
+  : 'The dashboard is not answering. If it was stopped, run "jg-agent-hq ui", and this page will carry on.';
 
-/** The screen that the address selects, inside an error boundary. */
-function View({
-  route: [place, first = '', second, third],
-  ...inbox
-}: {
-  route: string[];
-  rows: ISessionRow[] | undefined;
-  questions: ITaskQuestion[];
-}): VNode {
-  const [error, retry] = useErrorBoundary();
-  if (error)
-    return (
-      <Page title="This view has failed">
-        <Problem message={messageOf(error)} retry={retry} />
-      </Page>
-    );
-  switch (place) {
-    case 'thread':
-      return <ThreadView threadId={first} markedId={second} />;
-    case 'session':
-      return <SessionView provider={first} nativeId={second ?? ''} markedId={third} />;
-    case 'new':
-      return <NewThread />;
-    case 'search':
-      return <Search text={first} />;
-    case 'tasks':
-      return first ? <TaskView taskId={first} /> : <Tasks />;
-    case 'jobs':
-      return first === 'new' ? <NewJob /> : first ? <JobView jobId={first} /> : <JobBoard />;
-    case 'compare':
-      return <ComparisonView batchId={first} />;
-    case 'cost':
-      return <Cost />;
-    case 'plans':
-      return first ? <PlanView directory={first} /> : <Plans />;
-    case 'quotas':
-      return <Usage />;
-    default:
-      return <Inbox {...inbox} />;
-  }
+/** The project that the address names or, if it names none, the one that was last shown. */
+function useRoute(): { project: Project | undefined; route: string[] } {
+  const whole = currentRoute();
+  const { projects, site } = connection;
+  const namedId = whole[0] === 'p' && site?.isShared ? whole[1] : undefined;
+  const wantedId = namedId ?? sessionStorage.getItem(LAST_PROJECT) ?? localStorage.getItem(LAST_PROJECT);
+  const usual = namedId ? undefined : (projects.find(({ view }) => view.state === 'running') ?? projects[0]);
+  const project = projects.find(({ id }) => id === wantedId) ?? usual;
+  useEffect(() => {
+    for (const storage of project ? [sessionStorage, localStorage] : [])
+      storage.setItem(LAST_PROJECT, project?.id ?? '');
+  }, [project]);
+  return { project, route: whole[0] === 'p' ? whole.slice(2) : whole };
 }
 
 function Shell(): VNode {
-  const route = currentRoute();
-  const sessions = useSessions();
-  const questions = useTaskQuestions();
+  const { project, route } = useRoute();
   const keys = useRef<HTMLDialogElement>(null);
-  const waitingCount = (sessions.rows?.filter(({ needsPerson }) => needsPerson).length ?? 0) + questions.length;
-  const path = route.join('/');
+  const [showsPalette, setShowsPalette] = useState(false);
+  const waitingCount = connection.projects.reduce((sum, { inbox }) => sum + inbox.data.length, 0);
+  const path = currentRoute().join('/');
   useEffect(() => {
     document.title = `${waitingCount ? `(${waitingCount}) ` : ''}Agent HQ`;
+    if (connection.site?.deviceId) navigator.setAppBadge?.(waitingCount).catch(ignore);
   }, [waitingCount]);
+  useEffect(() => void (connection.site?.deviceId && startWorker()), []);
   return (
     <Frame
       path={path}
@@ -88,42 +52,49 @@ function Shell(): VNode {
       hasNews={waitingCount > 0}
       sidebar={
         <Sidebar
-          sessions={sessions}
+          project={project}
           waitingCount={waitingCount}
           place={route[0] ?? ''}
           showKeys={() => keys.current?.showModal()}
+          showPalette={() => setShowsPalette(true)}
         />
       }
-      dialogs={<Keys dialog={keys} />}
+      dialogs={
+        <>
+          <Keys dialog={keys} showPalette={() => setShowsPalette(true)} />
+          {showsPalette && <Palette current={project} onClose={() => setShowsPalette(false)} />}
+        </>
+      }
     >
       {connection.state !== 'live' && (
         <p class="offline" role="status">
-          <span class="spinner" /> {connection.state === 'crowded' ? CROWDED : LOST}
+          <span class="spinner" /> {LOST}
         </p>
       )}
-      <View key={path} route={route} rows={sessions.rows} questions={questions} />
+      <View key={path} route={route} project={project} />
     </Frame>
   );
 }
 
-/** Connects to the controller, and shows the dashboard once the connection has been live. */
-export function App(): VNode {
-  const hasBeenLive = useRef(false);
-  useEffect(() => {
-    connection.onEvent = (event): void => void notifyOf(event).catch(ignore);
-    void connection.follow();
-  }, []);
-  const { state } = connection;
-  hasBeenLive.current ||= state === 'live';
-  if (hasBeenLive.current && state !== 'signed-out') return <Shell />;
+/** Shows the dashboard once the connection has been live. `pairingCode` is the one that a link has brought. */
+export function App({ pairingCode }: { pairingCode: string | undefined }): VNode {
+  const { state, site } = connection;
+  if (site && state !== 'signed-out' && state !== 'unpaired') return <Shell />;
   return (
     <main class="alone">
+      <img src="icon.svg" alt="" />
       <h1>Agent HQ</h1>
-      {state === 'connecting' || state === 'crowded' ? (
-        <Loading what={state === 'crowded' ? CROWDED : 'Connecting'} />
+      {state === 'connecting' ? (
+        <Loading what="Connecting" />
+      ) : state === 'unpaired' ? (
+        <Pairing code={pairingCode} />
+      ) : IS_REMOTE ? (
+        <Empty icon="alert" title={state === 'lost' ? 'Your computer cannot be reached' : 'This page is not signed in'}>
+          <p>This page carries on by itself once it can.</p>
+        </Empty>
       ) : (
-        <Empty icon="alert" title={state === 'lost' ? 'The controller is not answering' : 'This page is not signed in'}>
-          <p>Run this in your project, and open the link that it gives:</p>
+        <Empty icon="alert" title={state === 'lost' ? 'The dashboard is not answering' : 'This page is not signed in'}>
+          <p>Run this, and open the link that it gives:</p>
           <code>jg-agent-hq ui</code>
         </Empty>
       )}

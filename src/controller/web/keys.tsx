@@ -3,6 +3,7 @@ import { useEffect } from 'preact/hooks';
 import { go } from '../../shared/ui/route.ts';
 
 const KEYS = [
+  ['Ctrl+K', 'Go to a thread, a project or a place'],
   ['n', 'New thread'],
   ['i', 'Inbox'],
   ['/', 'Search'],
@@ -11,6 +12,7 @@ const KEYS = [
   ['Enter', 'Send, or queue'],
   ['Shift+Enter', 'New line'],
   ['Ctrl+Enter', 'Steer the running turn'],
+  ['Home, End', 'The start or the end of a conversation'],
   ['Esc', 'Leave a text box'],
   ['?', 'This list'],
 ];
@@ -22,12 +24,21 @@ function stepThroughSessions(step: number): void {
 }
 
 /** Handles the keyboard shortcuts, and renders the dialog that lists them. */
-export function Keys({ dialog }: { dialog: RefObject<HTMLDialogElement | null> }): VNode {
+export function Keys({
+  dialog,
+  showPalette,
+}: {
+  dialog: RefObject<HTMLDialogElement | null>;
+  showPalette(): void;
+}): VNode {
   useEffect(() => {
     const plain: Partial<Record<string, () => void>> = {
       n: () => go('new'),
       i: () => go(''),
-      a: () => document.querySelector<HTMLElement>('.approval :is(input, button)')?.focus(),
+      a: () =>
+        document
+          .querySelector<HTMLElement>('.approval :is(input, select, textarea), .approval > .buttons button')
+          ?.focus(),
       '/': () => go('search'),
       '?': () => dialog.current?.showModal(),
     };
@@ -36,7 +47,16 @@ export function Keys({ dialog }: { dialog: RefObject<HTMLDialogElement | null> }
       const { key, altKey, ctrlKey, metaKey, target } = event;
       const field = target instanceof HTMLElement && target.matches('input, textarea, select') ? target : undefined;
       if (key === 'Escape') field?.blur();
-      const act = ctrlKey || metaKey ? undefined : altKey ? withAlt[key] : field ? undefined : plain[key];
+      const act =
+        ctrlKey || metaKey
+          ? key === 'k'
+            ? showPalette
+            : undefined
+          : altKey
+            ? withAlt[key]
+            : field
+              ? undefined
+              : plain[key];
       if (!act) return;
       event.preventDefault();
       act();

@@ -1,3 +1,4 @@
+import { uuidFromHash } from '../base/uuid.ts';
 /** The SHA-256 of the data, in hex. Text is hashed as UTF-8. */
 export function sha256(data: string | Uint8Array): string {
   // Importing the module would add to the start of a worker that may never hash anything.
@@ -6,5 +7,5 @@ export function sha256(data: string | Uint8Array): string {
 
 /** A version 8 UUID that is always the same for the same parts. Ledgers hold these, so the recipe must not change. */
 export function derivedUuid(base: string, purpose: string): string {
-  return sha256(`${base}/${purpose}`).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5');
+  return uuidFromHash(sha256(`${base}/${purpose}`));
 }

@@ -1,14 +1,16 @@
 import { type Signal, signal } from '@preact/signals';
 
-/** What a person is writing in one conversation. It is kept in session storage, so it survives a reload of the tab. */
+/** What a person is writing in one conversation. It is kept in storage, the tab's unless another is given, so it survives a reload. */
 export class StoredDraft<Content extends object> {
   readonly #key: string;
+  readonly #storage: Storage;
   readonly #content: Signal<Content>;
 
   /** `blank` gives the fields that storage does not have. */
-  constructor(conversationId: string, blank: Content) {
+  constructor(conversationId: string, blank: Content, storage: Storage = sessionStorage) {
+    this.#storage = storage;
     this.#key = `hq-draft ${conversationId}`;
-    this.#content = signal({ ...blank, ...JSON.parse(sessionStorage.getItem(this.#key) ?? '{}') });
+    this.#content = signal({ ...blank, ...JSON.parse(storage.getItem(this.#key) ?? '{}') });
   }
 
   /** A snapshot, which later changes leave alone. Reading it in a component subscribes that component. */
@@ -19,6 +21,6 @@ export class StoredDraft<Content extends object> {
   protected save(content: Content): void {
     // The page is updated first, so that typing still works when the storage is full.
     this.#content.value = content;
-    sessionStorage.setItem(this.#key, JSON.stringify(content));
+    this.#storage.setItem(this.#key, JSON.stringify(content));
   }
 }

@@ -16,9 +16,9 @@ export function go(...parts: string[]): void {
   location.hash = href(...parts);
 }
 
-/** Removes the fragment without leaving it in the browser's history. */
-export function clearHash(): void {
-  history.replaceState(null, '', location.pathname);
+/** Removes the fragment, or puts another in its place, without leaving it in the browser's history. */
+export function clearHash(replacement: string = ''): void {
+  history.replaceState(null, '', location.pathname + replacement);
   hash.value = location.hash;
 }
 

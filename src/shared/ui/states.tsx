@@ -14,6 +14,12 @@ const TONES: [tone: string, states: string[]][] = [
     'warn',
     [
       'waiting',
+      'approval',
+      'question',
+      'plan',
+      'terminal',
+      'out-of-turns',
+      'not-answering',
       'paused',
       'needs-input',
       'needs-plan-approval',
@@ -45,12 +51,19 @@ export function Loading({ what }: { what: string }): VNode {
   );
 }
 
+let reword = (message: string): string => message;
+
+/** Has every error pass through this before it is shown. */
+export function rewordProblems(how: typeof reword): void {
+  reword = how;
+}
+
 export function Problem({ message, retry }: { message: string | undefined; retry?: () => void }): VNode | null {
   if (!message) return null;
   return (
     <div class="problem" role="alert">
       <Icon name="alert" />
-      <span>{message}</span>
+      <span>{reword(message)}</span>
       {retry && (
         <button type="button" onClick={retry}>
           {translate('Try again')}

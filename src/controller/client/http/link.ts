@@ -10,7 +10,7 @@ import { Attempts, RESPONSE_DEADLINE_MS } from '../attempts.ts';
 import { readText } from './body.ts';
 
 /** A stream that stays silent for this long, which is four heartbeats, is treated as dropped. */
-const SILENCE_MS = 4 * LIMITS.heartbeatMs;
+export const SILENCE_MS = 4 * LIMITS.heartbeatMs;
 /** The slowest upload that is allowed for. A request's deadline grows with its size at this rate. */
 const SLOW_BYTES_PER_MS = 10;
 const MAX_RETRY_DELAY_MS = 1000;
@@ -26,14 +26,19 @@ export interface IHttpLinkOptions {
   headers?: Record<string, string> | undefined;
 }
 
-function toTransportError(cause: unknown): HqError {
+export function toTransportError(cause: unknown): HqError {
   const message = 'The gateway did not answer.';
   return cause instanceof HqError ? cause : new HqError('JG_AGENT_HQ_TRANSPORT_FAILED', message, { cause });
 }
 
-async function toResponseError(response: Response): Promise<HqError> {
+export async function toResponseError(response: Response): Promise<HqError> {
   const body = (await response.json().catch(ignore)) as { error?: IErrorBody } | undefined;
   if (typeof body?.error?.code === 'string') return HqError.fromBody(body.error);
+  if (response.status === 413)
+    return new HqError(
+      'JG_AGENT_HQ_REQUEST_INVALID',
+      'A proxy in front of the gateway refused this as too large. It has to allow requests of 4 MiB.',
+    );
   // A proxy gives these statuses while the server behind it restarts.
   if (response.status >= 502) return toTransportError(`HTTP ${response.status}`);
   const code = response.status === 401 ? 'JG_AGENT_HQ_UNAUTHENTICATED' : 'JG_AGENT_HQ_UNAVAILABLE';

@@ -12,6 +12,8 @@ export const AccountSchema = z.object({
   organization: known,
   subscription: known,
   isAuthenticationRequired: z.boolean().nullable(),
+  /** Why the account could not be read, such as a missing CLI or a mistake in its configuration. */
+  problem: z.string().optional(),
   observedAt: TimestampSchema,
   source: z.literal('native'),
 });

@@ -111,6 +111,8 @@ export const SearchHitSchema = z.object({
   provider: z.string(),
   nativeId: z.string(),
   name: z.string().nullable(),
+  /** The start of the session's first prompt. */
+  preview: z.string().nullable(),
   workspaceRoot: z.string(),
   turnId: z.string(),
   nativeItemId: z.string(),

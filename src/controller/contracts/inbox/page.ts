@@ -75,6 +75,9 @@ export interface IPageCalls {
 /** How a pairing link hands over its code: in the fragment, which neither a proxy's log nor a link's preview gets. */
 export const PAIRING_FRAGMENT = '#pair=';
 
+/** The `reason` of the error that a device gets when it is not paired, or no longer. */
+export const NOT_PAIRED = 'not-paired';
+
 const PLACES = { thread: 'thread', job: 'jobs', batch: 'batch', task: 'tasks', plan: 'plans', session: 'session' };
 
 /** The parts of the page's route for something in a project. */

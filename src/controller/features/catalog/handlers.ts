@@ -1,3 +1,5 @@
+import { ignore } from '../../../shared/base/async.ts';
+import { toHqError } from '../../../shared/base/errors.ts';
 import type { IAccount } from '../../contracts/catalog/accounts.ts';
 import type { IConfiguration, IEffectiveSettings } from '../../contracts/catalog/catalog.ts';
 import type { IHandlers, IHqRequest } from '../../contracts/commands.ts';
@@ -52,9 +54,9 @@ async function readConfiguration(reader: CatalogReader, request: IHqRequest<'con
 }
 
 async function readAccount(reader: CatalogReader, provider: string): Promise<IAccount> {
-  const account = await reader.orNull(
-    reader.fromProvider(provider, 'account', (each, signal) => each.readAccount?.(signal)),
-  );
+  const reading = reader.fromProvider(provider, 'account', (each, signal) => each.readAccount?.(signal));
+  const account = await reader.orNull(reading);
+  const problem = await reading.then(ignore, (error: unknown) => toHqError(error).message);
   const {
     state = 'unavailable',
     accountType = null,
@@ -64,6 +66,7 @@ async function readAccount(reader: CatalogReader, provider: string): Promise<IAc
     isAuthenticationRequired = null,
   } = account ?? {};
   return {
+    ...(problem && { problem }),
     provider,
     state,
     accountType,

@@ -17,7 +17,7 @@ const KEPT_ROUTES = 16;
 
 type IStop = Pick<
   IThreadSummary,
-  'provider' | 'nativeId' | 'managedId' | 'name' | 'workspaceRoot' | 'workingDirectory'
+  'provider' | 'nativeId' | 'managedId' | 'name' | 'preview' | 'workspaceRoot' | 'workingDirectory'
 >;
 
 /**
@@ -117,8 +117,8 @@ export class Search {
       });
       // The provider is still indexing its sessions, and the next page asks again.
       if (!page) return { provider, routeId: this.#keep(route) };
-      for (const { nativeId, managedId, name, workspaceRoot, workingDirectory } of page.data)
-        route.stops.set(nativeId, { provider, nativeId, managedId, name, workspaceRoot, workingDirectory });
+      for (const { nativeId, managedId, name, preview, workspaceRoot, workingDirectory } of page.data)
+        route.stops.set(nativeId, { provider, nativeId, managedId, name, preview, workspaceRoot, workingDirectory });
       route.cursor = page.nextCursor;
     }
     for (const [offset, session] of [...route.stops.values()].slice(first).entries()) {
@@ -135,7 +135,7 @@ export class Search {
   }
 
   async #inSession(session: IStop, from: string | undefined): Promise<{ items: string | undefined } | null> {
-    const { provider, nativeId, managedId, name, workspaceRoot, workingDirectory = workspaceRoot } = session;
+    const { provider, nativeId, managedId, name, preview, workspaceRoot, workingDirectory = workspaceRoot } = session;
     const { data, skipped } = this.#page;
     const address = { nativeId, workspaceRoot: workingDirectory };
     const saved: ISavedHistory = {
@@ -153,7 +153,7 @@ export class Search {
         if (this.#isDone) return { items: cursor };
         const query = { text: this.#request.text, limit: this.#limit - data.length, cursor };
         const page = await searchWithKeptItems(this.#directory.services.store, managedId, query, saved);
-        data.push(...page.data.map((hit) => ({ provider, nativeId, name, workspaceRoot, ...hit })));
+        data.push(...page.data.map((hit) => ({ provider, nativeId, name, preview, workspaceRoot, ...hit })));
         cursor = page.nextCursor ?? undefined;
       } while (cursor);
     } catch (error) {

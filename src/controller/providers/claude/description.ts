@@ -37,6 +37,7 @@ export const CLAUDE_DESCRIPTION: IProviderDescription = {
     httpMcpServers: true,
     sseMcpServers: true,
     metering: true,
+    sharedHistory: true,
     ownCost: true,
     namedAccounts: true,
   },

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { IProviderInput, IProviderInputFile } from '../port.ts';
 import { labelTextFile, toBase64 } from '../wire.ts';
 
@@ -12,7 +13,9 @@ export interface IUserMessage {
 function fileBlock(file: IProviderInputFile): object {
   if (file.mediaType === 'text/plain') return { type: 'text', text: labelTextFile(file) };
   const source = { type: 'base64', media_type: file.mediaType, data: toBase64(file) };
-  return { type: file.mediaType === 'application/pdf' ? 'document' : 'image', source };
+  return file.mediaType === 'application/pdf'
+    ? { type: 'document', source, title: basename(file.path) }
+    : { type: 'image', source };
 }
 
 /**

@@ -49,6 +49,7 @@ export function tagContent(text: string, name: string): string | null {
 export function blockText(block: IJsonObject): string {
   if (block.type === 'tool_use') return `${asText(block.name)} ${JSON.stringify(block.input)}`;
   if (block.type === 'text') return asText(block.text) ?? '';
+  if (block.type === 'document' && asText(block.title)) return `[document: ${asText(block.title)}]`;
   if (block.type !== 'tool_result') return `[${asText(block.type) ?? 'unknown'}]`;
   const text = resultWithoutWrappers(blocksOf(block.content).map(blockText).join('\n'));
   const saved = text.match(SAVED_OUTPUT);
@@ -125,7 +126,12 @@ function presentUserText(blocks: IJsonObject[], text: string, isLiteral: boolean
   // An input's text is its first block that is not an attached file, since we send the files before the text.
   const sentText = texts.find((each) => !ATTACHMENT_LABEL.test(each)) ?? texts.at(-1) ?? '';
   const markup = isLiteral ? undefined : presentMarkup(sentText);
-  return markup === undefined ? { kind: 'user-message', text, sentText } : markup;
+  if (markup !== undefined) return markup;
+  // A reader gets the person's words first, which a long file would otherwise push past the end of the item's text.
+  const parts = blocks.map(blockText);
+  const files = parts.filter((each) => ATTACHMENT_LABEL.test(each));
+  const reordered = [...parts.filter((each) => !files.includes(each)), ...files].join('\n');
+  return { kind: 'user-message', text: files.length > 0 ? reordered : text, sentText };
 }
 
 /** A message as the CLI would show it, or null for one that it hides. */

@@ -38,6 +38,7 @@ export function describeCodex(isOnDaemon: boolean, agentTools: true | string): I
       mcpServers: !isOnDaemon || FIXED_ON_DAEMON,
       httpMcpServers: !isOnDaemon || FIXED_ON_DAEMON,
       namedAccounts: true,
+      sharedHistory: true,
       metering: !isOnDaemon || 'The shared daemon takes no hook of ours.',
       sseMcpServers: "Codex has no SSE transport. Use the server's streamable HTTP address.",
     },

@@ -210,7 +210,11 @@ class CodexProvider implements IAgentProvider {
   }
 
   readAccount(signal: AbortSignal): Promise<IProviderAccount> {
-    return this.#link.use(signal, readAccount);
+    return this.#link.use(signal, async (connection): Promise<IProviderAccount> => {
+      // With a configuration that it cannot read, Codex says that it is signed out. This throws the real cause.
+      await isSignedIn(connection);
+      return readAccount(connection);
+    });
   }
 
   readUsage(signal: AbortSignal): Promise<IProviderUsage> {

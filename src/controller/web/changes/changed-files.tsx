@@ -19,7 +19,9 @@ function ChangedFile({ file, startsOpen }: { file: IChangedFile; startsOpen: boo
       <summary>
         <Icon name="chevron" />
         <code>{revealedLine(oldPath ? `${oldPath} → ${path}` : path)}</code>
-        {status !== 'modified' && <span class={status === 'deleted' ? 'badge bad' : 'badge'}>{status}</span>}
+        {status !== 'modified' && (
+          <span class={status === 'deleted' ? 'badge bad' : 'badge'}>{status === 'added' ? 'new' : status}</span>
+        )}
         {modes && <span class="badge">{modes[2] === '100755' ? 'now executable' : 'no longer executable'}</span>}
         {isBinary ? <span class="badge">binary</span> : <LineCounts added={added} removed={removed} />}
       </summary>

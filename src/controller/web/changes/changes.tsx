@@ -7,7 +7,7 @@ import { Empty, Loaded, Problem, Scroller } from '../../../shared/ui/states.tsx'
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { counted } from '../../contracts/worktrees/files-changes.ts';
 import type { IRemovalPreview, IUndoPreview } from '../../contracts/worktrees/worktrees.ts';
-import { read } from '../state/connection.ts';
+import { useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import { ChangedFiles } from './changed-files.tsx';
 import { Comments } from './comments.ts';
@@ -23,7 +23,8 @@ const SIDE_BY_SIDE = 'hq-side-by-side';
 type IReview = (IUndoPreview & { keepsUnattributed: boolean }) | IRemovalPreview;
 
 function DiffPanel({ threadId, children }: IPanelProps): VNode {
-  const query = useControllerQuery(threadId, () => read({ kind: 'turn-diff', threadId }), `thread:${threadId}`);
+  const project = useProject();
+  const query = useControllerQuery(threadId, () => project.read({ kind: 'turn-diff', threadId }), `thread:${threadId}`);
   return (
     <Loaded query={query} what="Comparing files">
       {(diff) => (
@@ -43,6 +44,7 @@ function DiffPanel({ threadId, children }: IPanelProps): VNode {
 
 /** What a thread has changed on disk. A merge, an undo or a removal sends the digest of the preview on the screen. */
 export function Changes({ thread }: { thread: IManagedThread }): VNode {
+  const project = useProject();
   const { id: threadId, worktree, hasCheckpoints } = thread;
   const comments = useMemo(() => new Comments(threadId), [threadId]);
   const choices = useSignal<IMergeChoices>({ message: '', check: '', squash: false });
@@ -65,7 +67,7 @@ export function Changes({ thread }: { thread: IManagedThread }): VNode {
     const keepsUnattributed = actionId !== undefined;
     const unattributed = keepsUnattributed ? 'keep' : undefined;
     setReview({
-      ...(await read({ kind: 'thread-undo-preview', threadId, actionId, unattributed })),
+      ...(await project.read({ kind: 'thread-undo-preview', threadId, actionId, unattributed })),
       keepsUnattributed,
     });
   };
@@ -121,7 +123,7 @@ export function Changes({ thread }: { thread: IManagedThread }): VNode {
               {hasWorktree && (
                 <Action
                   work={work}
-                  act={async () => setReview(await read({ kind: 'worktree-remove-preview', threadId }))}
+                  act={async () => setReview(await project.read({ kind: 'worktree-remove-preview', threadId }))}
                 >
                   Remove worktree
                 </Action>

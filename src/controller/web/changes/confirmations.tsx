@@ -5,7 +5,7 @@ import { Action } from '../../../shared/ui/action.tsx';
 import { Problem } from '../../../shared/ui/states.tsx';
 import { counted, describeKept } from '../../contracts/worktrees/files-changes.ts';
 import type { IRemovalPreview, IUndoPreview } from '../../contracts/worktrees/worktrees.ts';
-import { connection } from '../state/connection.ts';
+import { useProject } from '../state/project.ts';
 import { ChangedFiles, Commits, NamedList } from './changed-files.tsx';
 import { type IPanelProps, TOO_MANY_FILES, Warnings } from './panel.tsx';
 
@@ -16,9 +16,10 @@ export function UndoReview({
   children,
   review,
 }: IPanelProps & { review: IUndoPreview & { keepsUnattributed: boolean } }): VNode {
+  const project = useProject();
   const { actionId, digest: expectedDigest, fileCount, files, unattributed, kept, keepsUnattributed } = review;
   const undo = async (): Promise<string> => {
-    const thread = await connection.hq.threads.get(threadId);
+    const thread = await project.hq.threads.get(threadId);
     await thread.undo({ actionId, expectedDigest, unattributed: keepsUnattributed ? 'keep' : undefined });
     return `Put back ${counted(fileCount, 'file')}. The agent was not told.`;
   };
@@ -53,9 +54,10 @@ export function RemovalReview({
   children,
   review,
 }: IPanelProps & { review: IRemovalPreview }): VNode {
+  const project = useProject();
   const { digest: expectedDigest, branch, loss } = review;
   const remove = async (): Promise<string> => {
-    await connection.hq.worktrees.remove(threadId, { expectedDigest, force: loss !== null });
+    await project.hq.worktrees.remove(threadId, { expectedDigest, force: loss !== null });
     return `The worktree and the branch ${branch} are gone.`;
   };
   return (

@@ -5,7 +5,7 @@ import { Action } from '../../../shared/ui/action.tsx';
 import { Empty, Loaded, Problem } from '../../../shared/ui/states.tsx';
 import { counted, describeMerged } from '../../contracts/worktrees/files-changes.ts';
 import type { IMergePreview } from '../../contracts/worktrees/worktrees.ts';
-import { connection, read } from '../state/connection.ts';
+import { useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import { ChangedFiles, Commits } from './changed-files.tsx';
 import { Field, type IPanelProps, TOO_MANY_FILES, Warnings } from './panel.tsx';
@@ -24,13 +24,14 @@ export function MergePanel({
   children,
   choices,
 }: IPanelProps & { choices: Signal<IMergeChoices> }): VNode {
+  const project = useProject();
   const { message, check, squash } = choices.value;
   const choose = (fields: Partial<IMergeChoices>): void => {
     choices.value = { ...choices.value, ...fields };
   };
   const query = useControllerQuery(
     `${threadId} ${squash}`,
-    () => read({ kind: 'worktree-merge-preview', threadId, squash }),
+    () => project.read({ kind: 'worktree-merge-preview', threadId, squash }),
     `thread:${threadId}`,
   );
   const replaced = useSignal<IMergePreview | undefined>(undefined);
@@ -59,7 +60,7 @@ export function MergePanel({
             message: message.trim() || undefined,
             check: check.trim() || undefined,
           };
-          const merged = await connection.hq.worktrees.merge(threadId, { ...options, expectedDigest: digest });
+          const merged = await project.hq.worktrees.merge(threadId, { ...options, expectedDigest: digest });
           choose({ message: '' });
           return describeMerged(merged);
         };

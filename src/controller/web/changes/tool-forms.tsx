@@ -1,13 +1,12 @@
 // The forms of the Changes view: each asks for what one command of the worktree needs, and runs it.
 
 import type { ComponentChildren, VNode } from 'preact';
-import { go } from '../../../shared/ui/route.ts';
 import { Loaded } from '../../../shared/ui/states.tsx';
 import { conflictPrompt } from '../../client/sdk/worktrees.ts';
 import { HANDOFF_PROMPT } from '../../contracts/threads/own-prompts.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { counted, describeResult } from '../../contracts/worktrees/files-changes.ts';
-import { connection } from '../state/connection.ts';
+import { useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import type { Comments } from './comments.ts';
 import { Field, type IPanelProps } from './panel.tsx';
@@ -53,7 +52,8 @@ function Checkbox({ name, children }: { name: string; children: ComponentChildre
 }
 
 function ProviderField({ label, other }: { label: string; other: string }): VNode {
-  const ids = connection.status.providers.map(({ provider }) => provider);
+  const project = useProject();
+  const ids = project.status.providers.map(({ provider }) => provider);
   return (
     <Field label={label}>
       <select name="provider">
@@ -66,10 +66,11 @@ function ProviderField({ label, other }: { label: string; other: string }): VNod
 }
 
 export function CommitForm(props: IToolProps): VNode {
+  const project = useProject();
   const { id } = props.thread;
-  const query = useControllerQuery(id, () => connection.hq.worktrees.describe(id));
+  const query = useControllerQuery(id, () => project.hq.worktrees.describe(id));
   const act = async (read: IRead): Promise<string> =>
-    describeResult(await connection.hq.worktrees.commit(id, { message: read('message') }));
+    describeResult(await project.hq.worktrees.commit(id, { message: read('message') }));
   return (
     <Loaded query={query} what="Wording the message">
       {({ title, body }) => (
@@ -84,9 +85,10 @@ export function CommitForm(props: IToolProps): VNode {
 }
 
 export function UpdateForm(props: IToolProps): VNode {
+  const project = useProject();
   const { id, workspaceRoot } = props.thread;
   const act = async (read: IRead): Promise<string> => {
-    const { hq } = connection;
+    const { hq } = project;
     const result = await hq.worktrees.update(id, { from: read('from'), keepConflicts: read('resolve') !== undefined });
     if (result.conflicts.length === 0) return describeResult(result);
     const { values } = await hq.config.read({ workspaceRoot });
@@ -106,8 +108,9 @@ export function UpdateForm(props: IToolProps): VNode {
 }
 
 export function PullRequestForm(props: IToolProps): VNode {
+  const project = useProject();
   const { id, worktree } = props.thread;
-  const query = useControllerQuery(id, () => connection.hq.worktrees.describe(id, 'pull-request'));
+  const query = useControllerQuery(id, () => project.hq.worktrees.describe(id, 'pull-request'));
   return (
     <Loaded query={query} what="Wording the pull request">
       {(proposed) => {
@@ -121,7 +124,7 @@ export function PullRequestForm(props: IToolProps): VNode {
             isDraft: read('draft') !== undefined,
             withMine: read('mine') !== undefined,
           };
-          return describeResult(await connection.hq.worktrees.openPullRequest(id, options));
+          return describeResult(await project.hq.worktrees.openPullRequest(id, options));
         };
         return (
           <Form {...props} submit={worktree?.pullRequest ? 'Push and update it' : 'Push and open it'} act={act}>
@@ -141,8 +144,9 @@ export function PullRequestForm(props: IToolProps): VNode {
 }
 
 export function CommandForm(props: IToolProps): VNode {
+  const project = useProject();
   const act = async (read: IRead): Promise<string> => {
-    const { exitCode } = await connection.hq.worktrees.exec(props.thread.id, read('command') ?? '');
+    const { exitCode } = await project.hq.worktrees.exec(props.thread.id, read('command') ?? '');
     return exitCode === null ? 'The command did not finish.' : `The command exited with status ${exitCode}.`;
   };
   return (
@@ -155,9 +159,10 @@ export function CommandForm(props: IToolProps): VNode {
 }
 
 export function ReviewForm(props: IToolProps): VNode {
+  const project = useProject();
   const { thread, comments } = props;
   const act = async (read: IRead): Promise<string> => {
-    const { provider, summary, findings } = await connection.hq.worktrees.review(thread.id, {
+    const { provider, summary, findings } = await project.hq.worktrees.review(thread.id, {
       provider: read('provider'),
       focus: read('focus'),
     });
@@ -177,10 +182,11 @@ export function ReviewForm(props: IToolProps): VNode {
 }
 
 export function HandoffForm(props: IToolProps): VNode {
+  const project = useProject();
   const { id, provider } = props.thread;
   const act = async (read: IRead): Promise<string> => {
-    const successor = await (await connection.hq.threads.get(id)).handOff({ provider: read('provider') ?? '' });
-    await successor.send(read('prompt') ?? HANDOFF_PROMPT).accepted.finally(() => go('thread', successor.id));
+    const successor = await (await project.hq.threads.get(id)).handOff({ provider: read('provider') ?? '' });
+    await successor.send(read('prompt') ?? HANDOFF_PROMPT).accepted.finally(() => project.go('thread', successor.id));
     return '';
   };
   return (
@@ -194,12 +200,13 @@ export function HandoffForm(props: IToolProps): VNode {
 }
 
 export function PruneForm(props: IToolProps): VNode {
-  const query = useControllerQuery('prune', () => connection.hq.worktrees.prune({ dryRun: true }));
+  const project = useProject();
+  const query = useControllerQuery('prune', () => project.hq.worktrees.prune({ dryRun: true }));
   return (
     <Loaded query={query} what="Looking for merged worktrees">
       {({ removed, kept }) => {
         const act = async (): Promise<string> => {
-          for (const { threadId } of removed) await connection.hq.worktrees.remove(threadId);
+          for (const { threadId } of removed) await project.hq.worktrees.remove(threadId);
           return `Removed ${counted(removed.length, 'worktree')}.`;
         };
         const stays = kept.map(({ name, reason }) => <p key={name}>{`${name} is merged, and stays. ${reason}`}</p>);

@@ -4,7 +4,7 @@ import type { VNode } from 'preact';
 import { revealedLine } from '../../../shared/base/revealed.ts';
 import { Action } from '../../../shared/ui/action.tsx';
 import { counted } from '../../contracts/worktrees/files-changes.ts';
-import { connection } from '../state/connection.ts';
+import { useProject } from '../state/project.ts';
 import { placeOf } from './comments.ts';
 import { CommentField } from './line-diff.tsx';
 import {
@@ -56,12 +56,13 @@ export function Tools({
 
 /** Lists every comment, since one whose line the diff no longer shows would otherwise be sent unseen. */
 export function UnsentComments({ thread, comments, work, change }: IToolProps): VNode | null {
+  const project = useProject();
   const written = comments.written();
   if (written.length === 0) return null;
   const send = async (): Promise<string> => {
     const { list, actionId: id } = comments.content;
     const message = comments.toMessage();
-    await (await connection.hq.threads.get(thread.id)).send(message, { id }).accepted;
+    await (await project.hq.threads.get(thread.id)).send(message, { id }).accepted;
     comments.remove(list.map((each) => each.id));
     return `Sent ${counted(written.length, 'comment')} to the agent.`;
   };

@@ -10,7 +10,7 @@ import { useInterval } from '../../../shared/ui/hooks.ts';
 import { Problem } from '../../../shared/ui/states.tsx';
 import type { IWorktreeLog } from '../../contracts/worktrees/delivery.ts';
 import type { IWorktree } from '../../contracts/worktrees/worktrees.ts';
-import { connection, read } from '../state/connection.ts';
+import { useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import { NamedList } from './changed-files.tsx';
 import type { IToolProps } from './tool-forms.tsx';
@@ -21,9 +21,10 @@ const ASK_MS = 500;
 const COLOUR_CODE = /\u001b\[[\d;]*m/g;
 
 function Log({ threadId, isRunning, isOpen }: { threadId: string; isRunning: boolean; isOpen: boolean }): VNode | null {
+  const project = useProject();
   const [log, setLog] = useState<IWorktreeLog | undefined>();
   const refresh = useCallback(
-    () => void read({ kind: 'worktree-output', threadId, limit: LOG_CHARACTERS }).then(setLog, ignore),
+    () => void project.read({ kind: 'worktree-output', threadId, limit: LOG_CHARACTERS }).then(setLog, ignore),
     [threadId],
   );
   useEffect(refresh, [refresh, isRunning]);
@@ -39,7 +40,8 @@ function Log({ threadId, isRunning, isOpen }: { threadId: string; isRunning: boo
 
 /** Offers to run a set-up that has not succeeded, after showing whatever must be trusted for that. */
 function UnfinishedSetup({ thread: { id, workspaceRoot, worktree }, work, change }: IToolProps): VNode {
-  const { hq } = connection;
+  const project = useProject();
+  const { hq } = project;
   const { value: config, error } = useControllerQuery(id, () => hq.config.read({ workspaceRoot }), `thread:${id}`);
   const needsTrust = config?.trust === 'untrusted' || config?.trust === 'changed';
   const asked = (needsTrust ? config.values : []).filter((each) => each.needsTrust);

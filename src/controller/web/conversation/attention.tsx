@@ -4,22 +4,44 @@ import { useWork } from '../../../shared/ui/hooks.ts';
 import { Problem } from '../../../shared/ui/states.tsx';
 import type { Thread } from '../../client/sdk/thread.ts';
 import type { IBrowserThreadDetail } from '../../contracts/browser-actions/browser.ts';
-import { isReceiptFinal, isSteeringUnread, startsTurn } from '../../contracts/threads/receipt-state.ts';
+import type { IPreparedInput } from '../../contracts/threads/inputs.ts';
+import { isReceiptFinal, isSteeringUnread, needsReview, startsTurn } from '../../contracts/threads/receipt-state.ts';
 import type { IReceiptSummary } from '../../contracts/threads/receipts.ts';
 import { Approval } from '../parts/approval.tsx';
-import { connection, read } from '../state/connection.ts';
+import { baseName } from '../parts/format.ts';
+import { useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
-import { dismiss, isDismissed, needsReview } from '../state/uncertain-actions.ts';
+import { inPageWords } from '../state/wording.ts';
+import { useDraft } from './draft.ts';
 
 function carriesText(kind: IReceiptSummary['commandKind']): boolean {
   return startsTurn(kind) || kind === 'steer';
 }
 
-/** Loads the text that an action sent or queued, if it has any. */
-function useInputText({ id: actionId, commandKind }: IReceiptSummary): string | undefined {
-  const load = async (): Promise<string | undefined> =>
-    carriesText(commandKind) ? (await read({ kind: 'action-receipt', actionId })).queuedInput?.text : undefined;
+/** Loads what an action sent or queued, if that is still kept. */
+function useInput({ id: actionId, commandKind }: IReceiptSummary): IPreparedInput | undefined {
+  const project = useProject();
+  const load = async (): Promise<IPreparedInput | undefined> =>
+    carriesText(commandKind)
+      ? ((await project.read({ kind: 'action-receipt', actionId })).queuedInput ?? undefined)
+      : undefined;
   return useControllerQuery(actionId, load).value;
+}
+
+function Files({ input }: { input: IPreparedInput | undefined }): VNode {
+  const labels = [
+    ...(input?.skill ? [`Skill: ${input.skill.name}`] : []),
+    ...(input?.files ?? []).map(({ path }) => baseName(path)),
+  ];
+  return (
+    <>
+      {labels.map((label) => (
+        <span class="chip" key={label}>
+          {label}
+        </span>
+      ))}
+    </>
+  );
 }
 
 function Card({ tone, title, children }: { tone: string; title: string; children: ComponentChildren }): VNode {
@@ -32,15 +54,17 @@ function Card({ tone, title, children }: { tone: string; title: string; children
 }
 
 function Queued({ receipt }: { receipt: IReceiptSummary }): VNode {
-  const text = useInputText(receipt);
+  const project = useProject();
+  const input = useInput(receipt);
   const work = useWork();
   const command = { kind: 'queue-cancel', threadId: receipt.threadId ?? '', actionId: receipt.id } as const;
   return (
     <li>
-      <span class="excerpt">{text ?? '…'}</span>
+      <span class="excerpt">{input?.text ?? '…'}</span>
+      <Files input={input} />
       <Action
         work={work}
-        act={() => read({ kind: 'action', action: { id: crypto.randomUUID(), command } })}
+        act={() => project.read({ kind: 'action', action: { id: crypto.randomUUID(), command } })}
         class="quiet"
       >
         Withdraw
@@ -53,7 +77,7 @@ function Queued({ receipt }: { receipt: IReceiptSummary }): VNode {
 function UnreadSteering({ receipt }: { receipt: IReceiptSummary }): VNode {
   return (
     <Card tone="" title="Waiting for the model to read this">
-      <blockquote class="excerpt">{useInputText(receipt) ?? '…'}</blockquote>
+      <blockquote class="excerpt">{useInput(receipt)?.text ?? '…'}</blockquote>
     </Card>
   );
 }
@@ -61,7 +85,7 @@ function UnreadSteering({ receipt }: { receipt: IReceiptSummary }): VNode {
 function describe({ delivery, completion, commandKind }: IReceiptSummary): [title: string, advice: string] {
   const what = carriesText(commandKind) ? 'message' : commandKind;
   if (commandKind === 'steer' && delivery === 'failed')
-    return ['This message was not delivered', 'The turn was stopped before the model had read it.'];
+    return ['This message was not delivered', 'The turn ended before the model had read it.'];
   if (delivery === 'uncertain' || (commandKind === 'steer' && completion === 'unknown'))
     return [
       `It is uncertain whether this ${what} arrived`,
@@ -78,60 +102,74 @@ function describe({ delivery, completion, commandKind }: IReceiptSummary): [titl
 /**
  * A card for an action that failed, or whose outcome is unknown. Only the person can send it again, as a new action.
  */
-function ActionProblem({
-  receipt,
-  onEdit,
-  onDismiss,
-}: {
-  receipt: IReceiptSummary;
-  onEdit(text: string): void;
-  onDismiss(): void;
-}): VNode {
-  const text = useInputText(receipt);
+function ActionProblem({ receipt, onEdited }: { receipt: IReceiptSummary; onEdited: (() => void) | undefined }): VNode {
+  const project = useProject();
+  const work = useWork();
+  const draft = useDraft(receipt.threadId ?? '');
+  const input = useInput(receipt);
   const [title, advice] = describe(receipt);
-  const followUp = text ?? 'Your last turn was cut off. Check what is done, then carry on.';
-  const edit = (): void => {
-    onEdit(followUp);
-    onDismiss();
+  const dismiss = (): Promise<void> => project.hq.dismiss(receipt.id);
+  const edit = async (): Promise<void> => {
+    const {
+      text = 'Your last turn did not finish. Check what is done, then carry on.',
+      skill,
+      files = [],
+      settings,
+    } = input ?? {};
+    await dismiss();
+    draft.restore({
+      text,
+      skill: skill?.name ?? '',
+      files: files.map(({ path }) => path),
+      model: settings?.model ?? '',
+      effort: settings?.effort ?? '',
+    });
+    onEdited?.();
   };
   return (
     <Card tone="bad" title={title}>
-      {text && <blockquote class="excerpt">{text}</blockquote>}
-      <p>{advice || receipt.failure?.message.replace(/ To retry, .*/, '')}</p>
+      {input?.text && <blockquote class="excerpt">{input.text}</blockquote>}
+      <div class="chips">
+        <Files input={input} />
+      </div>
+      <p>{advice || inPageWords(receipt.failure?.message ?? '')}</p>
+      <Problem message={work.error} />
       <div class="buttons">
-        {(text || startsTurn(receipt.commandKind)) && (
-          <button type="button" onClick={edit}>
-            {text ? 'Edit and send again' : 'Ask it to carry on'}
-          </button>
+        {(input || startsTurn(receipt.commandKind)) && (
+          <Action work={work} act={edit}>
+            {input ? 'Edit and send again' : 'Ask it to carry on'}
+          </Action>
         )}
-        <button type="button" onClick={onDismiss}>
+        <Action work={work} act={dismiss}>
           Dismiss
-        </button>
+        </Action>
       </div>
     </Card>
   );
 }
 
-/** A thread's approvals, queued input and failed or uncertain actions. `onEdit` puts text in the composer. */
+/** A thread's approvals, queued input and failed or uncertain actions. `onEdited` is called when one is put back in its draft. */
 export function Attention({
-  detail: { thread, approvals, actions },
-  onEdit,
+  detail: { thread, approvals, actions, dismissedActionIds },
+  onEdited,
 }: {
   detail: IBrowserThreadDetail;
-  onEdit(text: string): void;
+  onEdited?(): void;
 }): VNode {
+  const project = useProject();
   const work = useWork();
   const withThread = (act: (handle: Thread) => Promise<unknown>) => async (): Promise<unknown> =>
-    act(await connection.hq.threads.get(thread.id));
+    act(await project.hq.threads.get(thread.id));
   const queued = actions.filter(({ delivery }) => delivery === 'queued').reverse();
   const lastInput = actions.find(
     ({ commandKind, delivery }) => startsTurn(commandKind) && delivery !== 'queued' && delivery !== 'canceled',
   );
   const problems = actions.filter(
     (receipt) =>
-      needsReview(receipt, thread) ||
-      (receipt.failure?.reason === 'not-delivered' && !isDismissed(receipt)) ||
-      (receipt === lastInput && isReceiptFinal(receipt) && receipt.failure && !isDismissed(receipt)),
+      !dismissedActionIds?.includes(receipt.id) &&
+      (needsReview(receipt, thread) ||
+        (receipt.commandKind === 'steer' && receipt.delivery === 'failed') ||
+        (receipt === lastInput && isReceiptFinal(receipt) && receipt.failure)),
   );
   return (
     <>
@@ -145,7 +183,7 @@ export function Attention({
           <UnreadSteering key={receipt.id} receipt={receipt} />
         ))}
       {problems.map((receipt) => (
-        <ActionProblem key={receipt.id} receipt={receipt} onEdit={onEdit} onDismiss={() => dismiss(receipt)} />
+        <ActionProblem key={receipt.id} receipt={receipt} onEdited={onEdited} />
       ))}
       {thread.state === 'uncertain' && (
         <Card tone="bad" title="This thread's agent may still be at work">

@@ -4,6 +4,7 @@ import { Component, type RefObject, type VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import type { IAddress, IItem } from './history.ts';
+import { IsMarked } from './mark.ts';
 import { Message } from './message.tsx';
 import { Subagent } from './subagent.tsx';
 import { ToolCall } from './tool-call.tsx';
@@ -69,7 +70,9 @@ function Rows({ items, address, markedId }: Pick<IChunkProps, 'items' | 'address
       const isStreaming = 'state' in item && item.state === 'streaming';
       return (
         <div key={item.id} class={`item ${item.kind}${isStreaming ? ' streaming' : ''}${isMarked ? ' marked' : ''}`}>
-          <Content item={item} result={result} address={address} />
+          <IsMarked value={isMarked}>
+            <Content item={item} result={result} address={address} />
+          </IsMarked>
         </div>
       );
     });

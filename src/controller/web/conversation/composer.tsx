@@ -7,10 +7,9 @@ import { Problem } from '../../../shared/ui/states.tsx';
 import type { IProviderCapabilities } from '../../contracts/threads/providers.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
 import { baseName } from '../parts/format.ts';
-import { connection, read } from '../state/connection.ts';
-import type { Draft } from './draft.ts';
+import { useProject } from '../state/project.ts';
+import type { Draft, IMessageContent } from './draft.ts';
 import { ModelPickers, SkillPicker } from './pickers.tsx';
-import { upload } from './upload.ts';
 
 interface IComposerProps {
   thread: IManagedThread;
@@ -18,34 +17,24 @@ interface IComposerProps {
   capabilities: IProviderCapabilities | undefined;
 }
 
-async function send({ id: threadId }: IManagedThread, draft: Draft): Promise<void> {
-  const sent = draft.content;
-  const { id, text, skill, files, model, effort } = sent;
-  const content = skill ? { skill, arguments: text } : text;
-  await (await connection.hq.threads.get(threadId)).send(content, {
-    id,
-    files,
-    // Do not wait for the turn, which would open a second subscription beside the page's own. A browser allows only six
-    // connections to a server.
-    timeoutMs: 0,
-    model: model || undefined,
-    effort: effort || undefined,
-  }).accepted;
-  draft.removeSent(sent);
-}
+const HAS_KEYBOARD = matchMedia('(pointer: fine)');
 
-async function steer({ id: threadId, activeTurnId }: IManagedThread, draft: Draft): Promise<void> {
-  const sent = draft.content;
-  const { id, text } = sent;
-  await read({
-    kind: 'action',
-    action: { id, command: { kind: 'steer', threadId, turnId: activeTurnId ?? '', text } },
-  });
-  const { failure } = await read({ kind: 'action-wait', actionId: id, until: 'settled' });
-  if (!failure) return draft.removeSent(sent);
-  // The action's ID has been used, so the draft needs a new one. Its text is kept for another try.
-  draft.change({});
-  throw new Error(failure.message);
+function Outbox({ draft }: { draft: Draft }): VNode | null {
+  const { outbox } = draft.content;
+  if (outbox.length === 0) return null;
+  return (
+    <ul class="rows outbox" aria-label="Not confirmed yet">
+      {outbox.map((message) => (
+        <li key={message.id}>
+          <span class="spinner" />
+          <span class="excerpt">Sending: {message.text || message.skill}</span>
+          <button type="button" class="quiet" onClick={() => draft.giveUp(message)}>
+            Stop trying
+          </button>
+        </li>
+      ))}
+    </ul>
+  );
 }
 
 function Removable({ label, onRemove }: { label: string; onRemove(): void }): VNode {
@@ -61,48 +50,46 @@ function Removable({ label, onRemove }: { label: string; onRemove(): void }): VN
 
 /** The editor at the bottom of a thread, which sends, queues or steers. */
 export function Composer({ thread, draft, capabilities }: IComposerProps): VNode {
-  const sending = useWork();
+  const project = useProject();
   const stopping = useWork();
-  const attaching = useWork();
   const [isPickingSkill, setPickingSkill] = useState(false);
   const box = useRef<HTMLTextAreaElement>(null);
   const filePicker = useRef<HTMLInputElement>(null);
   const offers = (kind: string): boolean => capabilities?.operations[kind]?.state === 'supported';
   const isWorking = thread.state === 'running' || thread.state === 'waiting';
-  const isReady = (): boolean => (draft.content.text.trim() !== '' || draft.content.skill !== '') && !attaching.isBusy;
-  const canSteer =
-    isWorking &&
-    thread.activeTurnId !== null &&
-    offers('steer') &&
-    !draft.content.skill &&
-    draft.content.files.length === 0;
+  const isWritten = ({ text, skill, files }: IMessageContent): boolean =>
+    text.trim() !== '' || skill !== '' || files.length > 0;
+  const isUploading = draft.uploads.value.length > 0;
+  const isReady = isWritten(draft.content) && !isUploading;
+  const canSteer = isWorking && thread.activeTurnId !== null && offers('steer');
   useEffect(() => {
-    if (matchMedia('(pointer: fine)').matches) box.current?.focus();
+    if (HAS_KEYBOARD.matches) box.current?.focus();
   }, []);
 
-  const submit = (how: typeof send): void => {
-    if (isReady()) sending.run(() => how(thread, draft));
+  const submit = (steers: boolean): void => {
+    const { skill, files } = draft.content;
+    if (isUploading) draft.problems.value = ['A file is still being uploaded. Send this when it is there.'];
+    else if (steers && (skill || files.length > 0))
+      draft.problems.value = [
+        `A running turn takes only text. Queue this, or remove the ${skill ? 'skill' : 'files'} to steer.`,
+      ];
+    else if (isWritten(draft.content)) draft.send(steers ? thread.activeTurnId : null);
   };
-  const attach = (files: File[]): void =>
-    attaching.run(async (): Promise<void> => {
-      for (const file of files) {
-        const path = await upload(file);
-        draft.change({ files: [...draft.content.files, path] });
-      }
-    });
   const onFiles = (event: Event, transfer: DataTransfer | null): void => {
     if (!transfer?.files.length) return;
     event.preventDefault();
-    attach([...transfer.files]);
+    draft.attach([...transfer.files]);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+    const hasControl = event.ctrlKey || event.metaKey;
+    // A phone's keyboard has no other way to start a line.
+    if (event.key !== 'Enter' || event.shiftKey || event.isComposing || !(HAS_KEYBOARD.matches || hasControl)) return;
     event.preventDefault();
-    submit((event.ctrlKey || event.metaKey) && canSteer ? steer : send);
+    submit(hasControl && canSteer);
   };
   const onSubmit = (event: SubmitEvent): void => {
     event.preventDefault();
-    submit(send);
+    submit(false);
   };
   const pickSkill = (skill: string): void => {
     draft.change({ skill });
@@ -118,7 +105,9 @@ export function Composer({ thread, draft, capabilities }: IComposerProps): VNode
       onDragOver={(event) => event.preventDefault()}
       onDrop={(event) => onFiles(event, event.dataTransfer)}
     >
-      <Problem message={sending.error ?? stopping.error ?? attaching.error} />
+      <Outbox draft={draft} />
+      <Problem message={draft.problems.value.join('\n')} />
+      <Problem message={isWorking ? stopping.error : undefined} />
       {isPickingSkill && <SkillPicker threadId={thread.id} onPick={pickSkill} />}
       <div class="chips">
         {draft.content.skill && (
@@ -131,7 +120,9 @@ export function Composer({ thread, draft, capabilities }: IComposerProps): VNode
             onRemove={() => draft.change({ files: draft.content.files.filter((each) => each !== path) })}
           />
         ))}
-        {attaching.isBusy && <span class="chip">Uploading…</span>}
+        {draft.uploads.value.map(({ file, stop }) => (
+          <Removable key={stop} label={`Uploading ${file.name}`} onRemove={() => stop.abort()} />
+        ))}
       </div>
       <textarea
         ref={box}
@@ -151,7 +142,7 @@ export function Composer({ thread, draft, capabilities }: IComposerProps): VNode
           multiple
           hidden
           onChange={({ currentTarget }) => {
-            attach([...(currentTarget.files ?? [])]);
+            draft.attach([...(currentTarget.files ?? [])]);
             currentTarget.value = '';
           }}
         />
@@ -179,21 +170,16 @@ export function Composer({ thread, draft, capabilities }: IComposerProps): VNode
         {offers('models') && <ModelPickers thread={thread} draft={draft} />}
         <span class="grow" />
         {isWorking && (
-          <Action work={stopping} act={async () => (await connection.hq.threads.get(thread.id)).interrupt()}>
+          <Action work={stopping} act={async () => (await project.hq.threads.get(thread.id)).interrupt()}>
             <Icon name="stop" /> Stop
           </Action>
         )}
         {canSteer && (
-          <button
-            type="button"
-            title="Ctrl+Enter"
-            aria-disabled={!isReady() || sending.isBusy}
-            onClick={() => submit(steer)}
-          >
+          <button type="button" title="Ctrl+Enter" aria-disabled={!isReady} onClick={() => submit(true)}>
             Steer
           </button>
         )}
-        <button type="submit" class="primary" title="Enter" aria-disabled={!isReady() || sending.isBusy}>
+        <button type="submit" class="primary" title="Enter" aria-disabled={!isReady}>
           {isWorking ? 'Queue' : 'Send'}
         </button>
       </div>

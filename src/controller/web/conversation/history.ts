@@ -5,7 +5,7 @@ import { LIMITS } from '../../contracts/limits.ts';
 import type { IPage } from '../../contracts/primitives.ts';
 import type { ILiveItem } from '../../contracts/threads/items.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
-import { connection, read } from '../state/connection.ts';
+import type { Project } from '../state/project.ts';
 
 /** Identifies a conversation that a CLI has saved. */
 export interface IAddress {
@@ -48,27 +48,30 @@ export class History {
   readonly address: IAddress | null;
   readonly #chunks = signal<IChunk[]>([]);
   readonly #cursor = signal<string | null>(null);
+  readonly #project: Project;
   readonly #threadId: string | undefined;
   readonly #supersededIds = new Set<string>();
   #pageCount = 0;
+  #latestPageText = '';
 
-  private constructor(address: IAddress | null, threadId: string | undefined) {
+  private constructor(project: Project, address: IAddress | null, threadId: string | undefined) {
+    this.#project = project;
     this.address = address;
     this.#threadId = threadId;
   }
 
-  static async ofSession(address: IAddress): Promise<History> {
-    const history = new History(address, undefined);
+  static async ofSession(project: Project, address: IAddress): Promise<History> {
+    const history = new History(project, address, undefined);
     history.#prepend(await history.#readPage());
     return history;
   }
 
   /** Reads a thread's latest page. Turns that had already ended are shown as saved, and later ones as live items. */
-  static async ofThread(threadId: string): Promise<History> {
-    const live = connection.items.of(threadId).filter(({ ofSubagentId }) => !ofSubagentId);
-    const thread = await read({ kind: 'managed-thread', threadId });
+  static async ofThread(project: Project, threadId: string): Promise<History> {
+    const live = project.items.of(threadId).filter(({ ofSubagentId }) => !ofSubagentId);
+    const thread = await project.read({ kind: 'managed-thread', threadId });
     const { provider, workspaceRoot, nativeId } = thread;
-    const history = new History(nativeId ? { provider, workspaceRoot, nativeId } : null, threadId);
+    const history = new History(project, nativeId ? { provider, workspaceRoot, nativeId } : null, threadId);
     const page = await history.#readPage().catch((error: unknown): null => {
       if (hasErrorCode(error, 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE')) return null;
       throw error;
@@ -91,7 +94,7 @@ export class History {
    * The live items that follow the saved ones. A subagent's items are left out, since they are shown under its call.
    */
   liveItems(): ILiveItem[] {
-    const live = this.#threadId ? connection.items.of(this.#threadId) : [];
+    const live = this.#threadId ? this.#project.items.of(this.#threadId) : [];
     return live.filter(({ id, ofSubagentId }) => !this.#supersededIds.has(id) && !ofSubagentId);
   }
 
@@ -100,7 +103,16 @@ export class History {
   }
 
   async readEarlier(): Promise<void> {
-    if (this.cursor) this.#prepend(await this.#readPage(this.cursor));
+    const { cursor } = this;
+    const page = cursor && (await this.#readPage(cursor));
+    // Two calls may have read the same page.
+    if (page && cursor === this.cursor) this.#prepend(page);
+  }
+
+  /** Whether the saved conversation now ends with an item that is not shown, as when a terminal has continued it. */
+  async isOutdated(): Promise<boolean> {
+    const [newest] = this.address ? (await this.#project.read({ kind: 'items', ...this.address, limit: 1 })).data : [];
+    return newest !== undefined && !this.has(newest.id) && !this.liveItems().some(({ id }) => id === newest.id);
   }
 
   /** Polls a session that sends no events. Returns false if so much has changed that it must be read from scratch. */
@@ -110,6 +122,9 @@ export class History {
     const shownIds = new Set(this.chunks.slice(-2).flatMap(({ items }) => items.map(({ id }) => id)));
     const known = data.findLastIndex(({ id }) => shownIds.has(id));
     if (known === -1) return shownIds.size === 0 && data.length === 0;
+    const text = JSON.stringify(data);
+    if (text === this.#latestPageText) return true;
+    this.#latestPageText = text;
     const renew = (chunk: IChunk): IChunk =>
       chunk.items.some(({ id }) => fresh.has(id))
         ? { ...chunk, items: chunk.items.map((item) => fresh.get(item.id) ?? item) }
@@ -123,7 +138,12 @@ export class History {
   /** Reads one page, and returns its items oldest first. */
   async #readPage(cursor?: string): Promise<IPage<IHistoryItem>> {
     if (!this.address) return { data: [], nextCursor: null };
-    const { data, nextCursor } = await read({ kind: 'items', ...this.address, limit: LIMITS.pageSize, cursor });
+    const { data, nextCursor } = await this.#project.read({
+      kind: 'items',
+      ...this.address,
+      limit: LIMITS.pageSize,
+      cursor,
+    });
     return { data: data.reverse(), nextCursor };
   }
 

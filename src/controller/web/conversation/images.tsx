@@ -1,15 +1,16 @@
 import type { VNode } from 'preact';
 import type { IItemDetail } from '../../contracts/history/history.ts';
-import { read } from '../state/connection.ts';
+import { type Project, useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import type { IAddress, IItem } from './history.ts';
 
 /** Reads an item's full detail. Returns null if the item has not been saved yet. */
 export async function readDetail(
+  project: Project,
   address: IAddress | null,
   { id: nativeItemId, turnId }: IItem,
 ): Promise<IItemDetail | null> {
-  return address && turnId ? read({ kind: 'item-detail', ...address, turnId, nativeItemId }) : null;
+  return address && turnId ? project.read({ kind: 'item-detail', ...address, turnId, nativeItemId }) : null;
 }
 
 interface IImageProps {
@@ -18,9 +19,10 @@ interface IImageProps {
 }
 
 function Image({ address, item: { id: nativeItemId, turnId }, index }: IImageProps & { index: number }): VNode {
+  const project = useProject();
   const load = async (): Promise<string | null> => {
     if (!address || !turnId) return null;
-    const { mediaType, data } = await read({ kind: 'item-image', ...address, turnId, nativeItemId, index });
+    const { mediaType, data } = await project.read({ kind: 'item-image', ...address, turnId, nativeItemId, index });
     return `data:${mediaType};base64,${data}`;
   };
   const { value, error } = useControllerQuery(`${nativeItemId} ${index}`, load);

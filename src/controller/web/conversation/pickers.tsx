@@ -3,15 +3,15 @@ import { queryClient } from '../../../shared/ui/query.ts';
 import { Loaded } from '../../../shared/ui/states.tsx';
 import type { IModel } from '../../contracts/catalog/catalog.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
-import { connection } from '../state/connection.ts';
+import { type Project, useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import type { Draft } from './draft.ts';
 
 /** Listing models starts a CLI, so each provider's list is cached for as long as the page is open. */
-function modelsOf(provider: string): Promise<IModel[]> {
+function modelsOf(project: Project, provider: string): Promise<IModel[]> {
   return queryClient.fetchQuery({
-    queryKey: ['models', provider],
-    queryFn: () => connection.hq.provider(provider).models(),
+    queryKey: ['models', project.id, provider],
+    queryFn: () => project.hq.provider(provider).models(),
     staleTime: Infinity,
     gcTime: Infinity,
   });
@@ -49,7 +49,8 @@ export function ModelPickers({
   thread: IManagedThread;
   draft: Draft;
 }): VNode {
-  const { value: models = [] } = useControllerQuery(provider, () => modelsOf(provider));
+  const project = useProject();
+  const { value: models = [] } = useControllerQuery(provider, () => modelsOf(project, provider));
   const chosen = draft.content.model || settings.model;
   const efforts =
     (models.find(({ id }) => id === chosen) ?? models.find(({ isDefault }) => isDefault) ?? models[0])?.efforts ?? [];
@@ -76,8 +77,9 @@ export function ModelPickers({
 }
 
 export function SkillPicker({ threadId, onPick }: { threadId: string; onPick(name: string): void }): VNode {
+  const project = useProject();
   const query = useControllerQuery(threadId, async () =>
-    (await (await connection.hq.threads.get(threadId)).skills()).filter(
+    (await (await project.hq.threads.get(threadId)).skills()).filter(
       ({ isEnabled, kind }) => isEnabled && kind === 'skill',
     ),
   );

@@ -2,12 +2,11 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { hasErrorCode } from '../../../shared/base/errors.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
-import { href } from '../../../shared/ui/route.ts';
 import { Problem } from '../../../shared/ui/states.tsx';
 import type { IHistoryItem } from '../../contracts/history/history.ts';
 import { LIMITS } from '../../contracts/limits.ts';
 import type { IPage } from '../../contracts/primitives.ts';
-import { connection, read } from '../state/connection.ts';
+import { type Project, useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import type { IAddress, IItem } from './history.ts';
 
@@ -23,30 +22,33 @@ interface ISubagentProps {
 }
 
 /** Reads a subagent's latest saved items, oldest first. One that has only just started has none. */
-async function readSaved(address: IAddress | null): Promise<IPage<IHistoryItem>> {
+async function readSaved(project: Project, address: IAddress | null): Promise<IPage<IHistoryItem>> {
   const nothing = { data: [], nextCursor: null };
   if (!address) return nothing;
-  const { data, nextCursor } = await read({ kind: 'items', ...address, limit: LIMITS.pageSize }).catch(
-    (error: unknown) => (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND') ? nothing : Promise.reject(error)),
-  );
+  const { data, nextCursor } = await project
+    .read({ kind: 'items', ...address, limit: LIMITS.pageSize })
+    .catch((error: unknown) => (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND') ? nothing : Promise.reject(error)));
   return { data: data.toReversed(), nextCursor };
 }
 
 function Work({ call: { subagentId, text }, address: parent, drawItems }: ISubagentProps): VNode {
-  const threadId = connection.items.watchedId ?? '';
+  const project = useProject();
+  const threadId = project.items.watchedId ?? '';
   const address = parent && subagentId ? { ...parent, nativeId: subagentId } : null;
   const {
     value: saved,
     error,
     reload,
-  } = useControllerQuery(`${address?.nativeId}`, () => readSaved(address), 'terminals');
-  const live = connection.items.of(threadId).filter(({ ofSubagentId }) => subagentId && ofSubagentId === subagentId);
+  } = useControllerQuery(`${address?.nativeId}`, () => readSaved(project, address), 'terminals');
+  const live = project.items.of(threadId).filter(({ ofSubagentId }) => subagentId && ofSubagentId === subagentId);
   const byId = new Map<string, IItem>([...(saved?.data ?? []), ...live].map((item) => [item.id, item]));
   const items = [...byId.values()].filter((item) => item.kind !== 'user-message' || !text.includes(item.text));
   return (
     <>
       <Problem message={error} retry={reload} />
-      {address && saved?.nextCursor && <a href={href('session', address.provider, address.nativeId)}>Earlier work</a>}
+      {address && saved?.nextCursor && (
+        <a href={project.href('session', address.provider, address.nativeId)}>Earlier work</a>
+      )}
       {drawItems(items, address)}
     </>
   );

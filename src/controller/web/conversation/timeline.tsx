@@ -7,15 +7,17 @@ import type { IQuery } from '../../../shared/ui/query.ts';
 import { Empty, Loading, Problem } from '../../../shared/ui/states.tsx';
 import { Chunk } from './chunk.tsx';
 import { type History, toChunks } from './history.ts';
+import { type IMark, markPhrase } from './mark.ts';
 
 /** Earlier items are read while the top is within this many pixels. */
 const READ_AHEAD = 2500;
 const AWAY_FROM_END = 400;
+const SETTLING_FRAMES = 6;
 
 interface ITimelineProps {
   query: IQuery<History>;
   /** An item to scroll to. */
-  markedId: string | undefined;
+  mark: IMark | undefined;
   /** Content to render after the last item. */
   children?: ComponentChildren;
 }
@@ -24,10 +26,12 @@ interface ITimelineProps {
  * A scrolling conversation. It is laid out from the bottom, so it follows streaming text, and loading earlier items
  * moves nothing.
  */
-export function Timeline({ query, markedId, children }: ITimelineProps): VNode {
+export function Timeline({ query, mark, children }: ITimelineProps): VNode {
+  const markedId = mark?.id;
   const { value: history, error, reload } = query;
   const scroller = useRef<HTMLElement>(null);
   const hasJumped = useRef(false);
+  const unmark = useRef<() => void>(undefined);
   const [isAway, setAway] = useState(false);
   const earlier = useWork();
   const live = history?.liveItems() ?? [];
@@ -53,17 +57,42 @@ export function Timeline({ query, markedId, children }: ITimelineProps): VNode {
   useEffect(() => {
     checkScroll();
     const marked = hasJumped.current ? null : scroller.current?.querySelector('.marked');
-    marked?.scrollIntoView({ block: 'center' });
+    if (marked) unmark.current = markPhrase(marked, mark?.phrase);
     hasJumped.current ||= Boolean(marked);
   }, [history, history?.chunks, earlier.isBusy]);
+  useEffect(() => () => unmark.current?.(), []);
+
+  const jumping = useWork();
+  const goToStart = (): void =>
+    jumping.run(async (): Promise<void> => {
+      while (history?.cursor) await history.readEarlier();
+      // A part of the conversation takes its real height only once it is in view, which moves the top again.
+      for (let frame = 0; frame < SETTLING_FRAMES; frame++) {
+        await new Promise(requestAnimationFrame);
+        scroller.current?.scrollTo({ top: -scroller.current.scrollHeight });
+      }
+    });
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.key !== 'Home') return;
+    event.preventDefault();
+    goToStart();
+  };
 
   return (
     <div class="timeline">
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard */}
-      <section class="scroller" aria-label="Conversation" tabIndex={0} ref={scroller} onScroll={checkScroll}>
+      <section
+        class="scroller"
+        aria-label="Conversation"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard
+        tabIndex={0}
+        ref={scroller}
+        onScroll={checkScroll}
+        onKeyDown={onKeyDown}
+      >
         <div class="column">
           <Problem message={error} retry={reload} />
           <Problem message={earlier.error} retry={readEarlier} />
+          <Problem message={jumping.error} retry={goToStart} />
           {(history ? history.cursor && !earlier.error : !error) && <Loading what="Reading the conversation" />}
           {history && chunks.length === 0 && !history.cursor && (
             <Empty icon="spark" title="Nothing has been said yet" />
@@ -82,9 +111,14 @@ export function Timeline({ query, markedId, children }: ITimelineProps): VNode {
         </div>
       </section>
       {isAway && (
-        <button type="button" class="to-end" onClick={() => scroller.current?.scrollTo({ top: 0 })}>
-          <Icon name="down" /> Latest
-        </button>
+        <div class="jumps">
+          <button type="button" aria-disabled={jumping.isBusy} onClick={goToStart}>
+            <Icon name="up" /> Start
+          </button>
+          <button type="button" onClick={() => scroller.current?.scrollTo({ top: 0 })}>
+            <Icon name="down" /> Latest
+          </button>
+        </div>
       )}
     </div>
   );

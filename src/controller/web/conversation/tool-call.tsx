@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useContext, useState } from 'preact/hooks';
 import { Code, Diff, LineCounts } from '../../../shared/ui/code.tsx';
 import { Icon, type IIconName } from '../../../shared/ui/icon.tsx';
 import { baseName } from '../parts/format.ts';
+import { useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import type { IAddress, IItem } from './history.ts';
 import { Images, readDetail } from './images.tsx';
+import { IsMarked } from './mark.ts';
 
 const SUBJECT_FIELDS = [
   'command',
@@ -60,9 +62,10 @@ function summarize(call: IItem, end: IItem): ISummary {
 
 /** A call's input and output. It shows the item's own text until the saved detail has loaded, or if there is none. */
 function Body({ call, result, address }: ICallProps): VNode {
+  const project = useProject();
   const end = result ?? call;
   const { value: detail } = useControllerQuery(`${end.id} ${end.outcome}`, async () =>
-    end.outcome ? readDetail(address, end) : null,
+    end.outcome ? readDetail(project, address, end) : null,
   );
   const { input, icon } = summarize(call, end);
   if (detail?.files.length)
@@ -96,7 +99,7 @@ function Body({ call, result, address }: ICallProps): VNode {
 /** A tool call, as one line that expands. */
 export function ToolCall(props: ICallProps): VNode {
   const { call, result: end = call } = props;
-  const [isOpen, setOpen] = useState(openIds.has(call.id));
+  const [isOpen, setOpen] = useState(useContext(IsMarked) || openIds.has(call.id));
   const { icon, name, subject } = summarize(call, end);
   const total = (field: 'added' | 'removed'): number => end.files.reduce((sum, file) => sum + file[field], 0);
   const onToggle = ({ currentTarget }: Event): void => {

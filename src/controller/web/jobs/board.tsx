@@ -1,16 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { Action } from '../../../shared/ui/action.tsx';
-import { useInterval, useWork } from '../../../shared/ui/hooks.ts';
-import { href } from '../../../shared/ui/route.ts';
-import { Badge, Empty, Loaded, Page, Problem } from '../../../shared/ui/states.tsx';
-import { describeCounts, describeEffort, nameAgent, UNPASSED_STATES } from '../../contracts/jobs/job-state.ts';
-import type { IBatch, IJob, IJobReport, IJobState } from '../../contracts/jobs/jobs.ts';
+import { Empty, Loaded, Page, Problem } from '../../../shared/ui/states.tsx';
+import { describeCounts, UNPASSED_STATES } from '../../contracts/jobs/job-state.ts';
+import type { IBatch, IJobReport, IJobState } from '../../contracts/jobs/jobs.ts';
 import type { ISchedule } from '../../contracts/jobs/schedules.ts';
 import { formatCost } from '../../contracts/threads/spending-sums.ts';
-import { connection } from '../state/connection.ts';
-import { useControllerQuery } from '../state/queries.ts';
-import { Choice, JobBadge, Remarks, timeText } from './parts.tsx';
+import { useProject } from '../state/project.ts';
+import { useControllerQuery, usePolling } from '../state/queries.ts';
+import { BatchRow, JobCard, ScheduleRow } from './cards.tsx';
+import { Choice } from './parts.tsx';
 
 const HOUR_MS = 3_600_000;
 const PERIODS = [
@@ -29,24 +27,6 @@ const LANES: [title: string, states: readonly IJobState[]][] = [
   ['Passed', ['passed']],
 ];
 
-function JobCard({ job }: { job: IJob }): VNode {
-  return (
-    <li class="card">
-      <p class="buttons">
-        <a class="grow strong" href={href('jobs', job.id)}>
-          {job.name}
-        </a>{' '}
-        <JobBadge job={job} />
-      </p>
-      <p class="muted">
-        {nameAgent(job.agent)}
-        {job.turns.length > 0 && ` · ${describeEffort(job)}`}
-      </p>
-      <Remarks job={job} />
-    </li>
-  );
-}
-
 function Lanes({ report: { jobs, counts } }: { report: IJobReport }): VNode {
   return (
     <div class="lanes">
@@ -63,7 +43,9 @@ function Lanes({ report: { jobs, counts } }: { report: IJobReport }): VNode {
                 <JobCard key={job.id} job={job} />
               ))}
             </ul>
-            {count > shown.length && <p class="muted">And {count - shown.length} more</p>}
+            {count > shown.length && (
+              <p class="muted">And {count - shown.length} more. A batch's page has all of its own.</p>
+            )}
           </section>
         );
       })}
@@ -71,76 +53,11 @@ function Lanes({ report: { jobs, counts } }: { report: IJobReport }): VNode {
   );
 }
 
-function BatchRow({ batch: { id, name, kind, counts, spending, endedAt } }: { batch: IBatch }): VNode {
-  const work = useWork();
-  return (
-    <li class="card">
-      <div class="buttons">
-        {kind === 'comparison' ? (
-          <a class="strong" href={href('compare', id)}>
-            Compare {name}
-          </a>
-        ) : (
-          <b>{name}</b>
-        )}
-        <span class="grow muted">
-          {describeCounts(counts)} · {formatCost(spending)}
-        </span>
-        {endedAt === null && (
-          <Action work={work} act={() => connection.hq.jobs.cancelAll(id)} question={`Cancel every job of ${name}?`}>
-            Cancel
-          </Action>
-        )}
-      </div>
-      <Problem message={work.error} />
-    </li>
-  );
-}
-
-function ScheduleRow({
-  schedule: { id, name, title, cron, timeZone, nextAt, isPaused, last, hasService },
-}: {
-  schedule: ISchedule;
-}): VNode {
-  const work = useWork();
-  const { schedules } = connection.hq;
-  const isDue = !isPaused && nextAt !== null;
-  return (
-    <li class="card">
-      <div class="buttons">
-        <b>{name}</b>
-        <span class="grow muted">
-          {cron ? `${cron} (${timeZone})` : 'once'}
-          {isDue && ` · next ${timeText(nextAt)}`}
-        </span>
-        {isPaused ? <Badge state="paused" /> : last && <Badge state={last.state} />}
-        <Action work={work} act={() => schedules.run(id)}>
-          Run now
-        </Action>
-        {nextAt !== null && (
-          <Action work={work} act={() => (isPaused ? schedules.resume(id) : schedules.pause(id))}>
-            {isPaused ? 'Resume' : 'Pause'}
-          </Action>
-        )}
-        <Action work={work} act={() => schedules.remove(id)} class="quiet" question={`Remove the schedule ${name}?`}>
-          Remove
-        </Action>
-      </div>
-      <p>{title}</p>
-      {isDue && !hasService && (
-        <p class="muted">
-          It runs only while the controller does, until <code>jg-agent-hq service install</code>.
-        </p>
-      )}
-      <Problem message={work.error ?? last?.problem ?? undefined} />
-    </li>
-  );
-}
-
 export function JobBoard(): VNode {
+  const project = useProject();
   const [hours, setHours] = useState<number>(24);
   const load = async (): Promise<{ report: IJobReport; batches: IBatch[]; schedules: ISchedule[] }> => {
-    const { hq } = connection;
+    const { hq } = project;
     const since = Date.now() - hours * HOUR_MS;
     const [report, { result }, schedules] = await Promise.all([
       hq.jobs.report({ since }),
@@ -150,9 +67,17 @@ export function JobBoard(): VNode {
     return { report, schedules, batches: result.data.filter(({ endedAt }) => (endedAt ?? since) >= since) };
   };
   const query = useControllerQuery(String(hours), load, 'jobs');
-  useInterval(query.reload, REFRESH_MS);
+  usePolling(query.reload, REFRESH_MS);
   return (
-    <Page title="Jobs" isWide aside={<a href={href('jobs', 'new')}>New job</a>}>
+    <Page
+      title="Jobs"
+      isWide
+      aside={
+        <a class="button end" href={project.href('jobs', 'new')}>
+          New job
+        </a>
+      }
+    >
       <div class="buttons">
         <Choice label="Period" value={hours} options={PERIODS} choose={setHours} />
         {query.value && (
@@ -167,6 +92,16 @@ export function JobBoard(): VNode {
             {report.undelivered.map(({ text, problem }) => (
               <Problem key={text} message={`A notice may not have arrived: "${text}" ${problem}`} />
             ))}
+            {batches.length + schedules.length > 0 && (
+              <ul class="stack tight cards" aria-label="Batches and schedules">
+                {batches.map((batch) => (
+                  <BatchRow key={batch.id} batch={batch} />
+                ))}
+                {schedules.map((schedule) => (
+                  <ScheduleRow key={schedule.id} schedule={schedule} />
+                ))}
+              </ul>
+            )}
             {report.jobs.length > 0 ? (
               <Lanes report={report} />
             ) : (
@@ -175,18 +110,6 @@ export function JobBoard(): VNode {
                 <code>jg-agent-hq run "Make the tests pass" --check "npm test"</code>
               </Empty>
             )}
-            {batches.length > 0 && <h2>Batches and comparisons</h2>}
-            <ul class="stack tight cards">
-              {batches.map((batch) => (
-                <BatchRow key={batch.id} batch={batch} />
-              ))}
-            </ul>
-            {schedules.length > 0 && <h2>Schedules</h2>}
-            <ul class="stack tight cards">
-              {schedules.map((schedule) => (
-                <ScheduleRow key={schedule.id} schedule={schedule} />
-              ))}
-            </ul>
           </>
         )}
       </Loaded>

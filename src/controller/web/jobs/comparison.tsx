@@ -3,19 +3,19 @@ import { useState } from 'preact/hooks';
 import { Action } from '../../../shared/ui/action.tsx';
 import { LineCounts } from '../../../shared/ui/code.tsx';
 import { useWork } from '../../../shared/ui/hooks.ts';
-import { href } from '../../../shared/ui/route.ts';
 import { Loaded, Page, Problem } from '../../../shared/ui/states.tsx';
 import { describeEffort, hasJobEnded, nameAgent } from '../../contracts/jobs/job-state.ts';
 import type { IJob, IPick } from '../../contracts/jobs/jobs.ts';
 import { ChangedFiles } from '../changes/changed-files.tsx';
-import { connection } from '../state/connection.ts';
+import { useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import { JobBadge, Remarks } from './parts.tsx';
 
 /** What a pick would merge. It is not read again by itself, so that nobody merges what they have not seen. */
 function Candidate({ job, onPicked }: { job: IJob; onPicked(result: IPick): void }): VNode {
+  const project = useProject();
   const work = useWork();
-  const { jobs, worktrees } = connection.hq;
+  const { jobs, worktrees } = project.hq;
   const query = useControllerQuery(`${job.id} ${job.endedAt}`, () => worktrees.previewMerge(job.threadId ?? ''));
   return (
     <Loaded query={query} what="Comparing files">
@@ -31,7 +31,8 @@ function Candidate({ job, onPicked }: { job: IJob; onPicked(result: IPick): void
               Pick {job.name}
             </Action>
           )}
-          <Problem message={work.error ?? preview.refusal ?? undefined} retry={query.reload} />
+          <Problem message={preview.refusal ?? undefined} retry={query.reload} />
+          <Problem message={work.error} retry={query.reload} />
           {preview.warnings.map((warning) => (
             <p key={warning} class="remark">
               {warning}
@@ -45,8 +46,9 @@ function Candidate({ job, onPicked }: { job: IJob; onPicked(result: IPick): void
 }
 
 export function ComparisonView({ batchId }: { batchId: string }): VNode {
+  const project = useProject();
   const [pick, setPick] = useState<IPick>();
-  const query = useControllerQuery(batchId, () => connection.hq.jobs.compare(batchId), 'jobs');
+  const query = useControllerQuery(batchId, () => project.hq.jobs.compare(batchId), 'jobs');
   return (
     <Page title={`Compare ${query.value?.batch.name ?? ''}`} isWide>
       <Loaded query={query} what="Reading the comparison">
@@ -59,7 +61,7 @@ export function ComparisonView({ batchId }: { batchId: string }): VNode {
                   <div class="card">
                     <div class="buttons">
                       <h2 class="grow">
-                        <a href={href('jobs', job.id)}>{nameAgent(job.agent)}</a>
+                        <a href={project.href('jobs', job.id)}>{nameAgent(job.agent)}</a>
                       </h2>
                       {job.id === pickedJobId ? <span class="badge good">picked</span> : <JobBadge job={job} />}
                     </div>

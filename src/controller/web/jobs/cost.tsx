@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { Empty, Loaded, Page } from '../../../shared/ui/states.tsx';
 import type { ICostReport, ISpending } from '../../contracts/threads/spending.ts';
 import { formatCost, tokensOf } from '../../contracts/threads/spending-sums.ts';
-import { connection } from '../state/connection.ts';
+import { useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import { Choice } from './parts.tsx';
 
@@ -21,9 +21,9 @@ const PERIODS = [
 ] as const;
 const SHOWN_ROWS = 366;
 
-/** The bars show cost or, where some of it is unknown, tokens. */
+/** The bars show cost or, where most of it is unknown, tokens. */
 function Chart({ report: { by, rows, total, unpricedModels } }: { report: ICostReport }): VNode {
-  const showsCost = total.unpricedTokens === 0;
+  const showsCost = total.unpricedTokens < tokensOf(total) / 2;
   const sizeOf = (row: ISpending): number => (showsCost ? row.usd : tokensOf(row));
   const shown = rows.slice(0, SHOWN_ROWS);
   const largest = Math.max(...shown.map(sizeOf));
@@ -65,7 +65,9 @@ function Chart({ report: { by, rows, total, unpricedModels } }: { report: ICostR
       </table>
       {rows.length > shown.length && <p class="muted">The total includes {rows.length - shown.length} more.</p>}
       {total.isEstimate && <p class="muted">~ marks an estimate from list prices.</p>}
-      {total.isIncomplete && <p class="muted">A turn was cut off before all its tokens were counted.</p>}
+      {total.isIncomplete && (
+        <p class="muted">+ marks a sum that lacks something, such as a turn that still runs or was cut off.</p>
+      )}
       {unpricedModels.length > 0 && (
         <p class="muted">
           No price is known for {unpricedModels.join(', ')}. Give one under "prices" in the configuration.
@@ -76,10 +78,11 @@ function Chart({ report: { by, rows, total, unpricedModels } }: { report: ICostR
 }
 
 export function Cost(): VNode {
+  const project = useProject();
   const [by, setBy] = useState<ICostReport['by']>('day');
   const [days, setDays] = useState<number>(30);
   const since = new Date(Date.now() - (days - 1) * DAY_MS).setHours(0, 0, 0, 0);
-  const query = useControllerQuery(`${by} ${since}`, () => connection.hq.cost({ by, since }), 'turns');
+  const query = useControllerQuery(`${by} ${since}`, () => project.hq.cost({ by, since }), 'turns');
   return (
     <Page title="Cost">
       <div class="buttons">

@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
+import { Action } from '../../../shared/ui/action.tsx';
 import { useWork } from '../../../shared/ui/hooks.ts';
-import { go } from '../../../shared/ui/route.ts';
 import { Page, Problem } from '../../../shared/ui/states.tsx';
-import { parseLimits } from '../../contracts/jobs/amounts.ts';
+import type { IBacklogEntry } from '../../contracts/jobs/jobs.ts';
 import type { IWork } from '../../contracts/jobs/options.ts';
-import { connection } from '../state/connection.ts';
+import { useKeptForm } from '../parts/kept-form.ts';
+import { useProject } from '../state/project.ts';
+import { LimitFields, limitsIn, listIn, RuleFields, rulesIn, Switch, TextField, textIn } from './fields.tsx';
 
 type IKind = 'job' | 'batch' | 'comparison';
 
@@ -14,101 +16,111 @@ const KINDS: [IKind, string][] = [
   ['batch', 'A backlog'],
   ['comparison', 'Best of several'],
 ];
-const LIMIT_LABELS = { maxCost: 'Cost limit', maxTokens: 'Token limit', timeLimit: 'Time limit' };
-
-function TextField({
-  label,
-  ...input
-}: {
-  label: string;
-  name: string;
-  placeholder?: string;
-  defaultValue?: string | undefined;
-  required?: boolean;
-}): VNode {
-  return (
-    <label class="field grow">
-      <span>{label}</span>
-      <input type="text" {...input} />
-    </label>
-  );
-}
-
-function Switch({ label, ...input }: { label: string; name: string; defaultChecked?: boolean }): VNode {
-  return (
-    <label class="choice">
-      <input type="checkbox" {...input} /> {label}
-    </label>
-  );
-}
+const LAST_KIND = 'hq-job-kind';
 
 function readWork(kind: IKind, form: FormData): IWork<IKind> {
-  const text = (name: string): string | undefined => String(form.get(name) ?? '').trim() || undefined;
-  const list = (name: string, separator: string): string[] =>
-    text(name)
-      ?.split(separator)
-      .map((each) => each.trim())
-      .filter(Boolean) ?? [];
-  const limits = parseLimits(
-    { maxCost: text('maxCost'), maxTokens: text('maxTokens'), timeLimit: text('timeLimit') },
-    (key) => LIMIT_LABELS[key],
-  );
+  const number = (name: string): number | undefined =>
+    textIn(form, name) === undefined ? undefined : Number(textIn(form, name));
+  const [, provider, model, account] =
+    /^([^/@]+)?(?:\/(.+?))?(?:@([a-z\d-]+))?$/i.exec(textIn(form, 'agent') ?? '') ?? [];
   const prompt = String(form.get('text'));
   const common = {
-    provider: text('provider'),
-    checks: list('check', '\n'),
-    rules: { allow: list('allow', '\n'), unmatched: form.has('isUnattended') ? ('deny' as const) : undefined },
+    provider,
+    account,
+    ...(model && { settings: { model } }),
+    checks: listIn(form, 'check', '\n'),
+    retries: number('retries'),
+    rules: rulesIn(form),
+    limits: limitsIn(form, 'each'),
     waitForQuota: form.has('waitForQuota'),
+    fallback: listIn(form, 'fallback', ','),
   };
-  if (kind === 'batch')
-    return {
-      ...common,
-      kind,
-      backlog: prompt,
-      name: text('name'),
-      concurrency: Number(text('concurrency') ?? 1),
-      budget: limits,
-    };
-  return kind === 'job'
-    ? { ...common, kind, prompt, limits, worktree: form.has('worktree') }
-    : { ...common, kind, prompt, limits, agents: list('agents', ',') };
+  if (kind === 'job') return { ...common, kind, prompt, worktree: form.has('worktree') };
+  const several = { ...common, name: textIn(form, 'name'), budget: limitsIn(form, 'all') };
+  return kind === 'batch'
+    ? { ...several, kind, backlog: prompt, concurrency: number('concurrency') }
+    : { ...several, kind, prompt, agents: listIn(form, 'agents', ',') };
+}
+
+function Preview({ entries }: { entries: IBacklogEntry[] }): VNode {
+  return (
+    <ul class="rows" aria-label="What was read">
+      {entries.map(({ name, action, needs, checks }) => (
+        <li key={name}>
+          <b>{name}</b>
+          <span class="muted">
+            {[action.replace('-', ' '), needs.length > 0 && `after ${needs.join(', ')}`].filter(Boolean).join(' · ')}
+          </span>
+          {checks.map((check) => (
+            <code key={check}>{check}</code>
+          ))}
+        </li>
+      ))}
+    </ul>
+  );
 }
 
 export function NewJob(): VNode {
-  const [kind, setKind] = useState<IKind>('job');
+  const project = useProject();
+  const { hq, status } = project;
+  const [kind, setKind] = useState((sessionStorage.getItem(LAST_KIND) ?? 'job') as IKind);
+  const [entries, setEntries] = useState<IBacklogEntry[]>();
   const work = useWork();
+  const element = useRef<HTMLFormElement>(null);
+  const forget = useKeptForm(`job ${project.id}`, element);
   // The same form again has the same ID, so that it starts nothing twice if the first answer was lost.
   const attempt = useRef({ content: '', id: '' });
-  const { hq, status } = connection;
+  const readForm = (): FormData => new FormData(element.current as HTMLFormElement);
   const start = async (form: FormData): Promise<void> => {
     const content = JSON.stringify([kind, ...form.entries()]);
     if (attempt.current.content !== content) attempt.current = { content, id: crypto.randomUUID() };
     const fields = {
       id: attempt.current.id,
-      workspaceRoot: String(form.get('workspaceRoot')).trim(),
+      workspaceRoot: textIn(form, 'workspaceRoot') ?? '',
       work: readWork(kind, form),
     };
-    const when = String(form.get('when')).trim();
-    if (when) {
-      await hq.schedules.add({ ...fields, ...(/^@|^(\S+\s+){4}/.test(when) ? { cron: when } : { at: when }) });
-      return go('jobs');
-    }
-    const { job, batch } = (await hq.request({ ...fields, kind: 'job-start' })).result;
-    go(...(job ? ['jobs', job.id] : batch?.kind === 'comparison' ? ['compare', batch.id] : ['jobs']));
+    const when = textIn(form, 'when');
+    if (when)
+      await hq.schedules.add({
+        ...fields,
+        name: textIn(form, 'name'),
+        ...(/^@|^(\S+\s+){4}/.test(when) ? { cron: when } : { at: when }),
+      });
+    const { job, batch } = when ? { job: null, batch: null } : await project.read({ ...fields, kind: 'job-start' });
+    forget();
+    project.go(
+      ...(job ? ['jobs', job.id] : batch ? [batch.kind === 'comparison' ? 'compare' : 'batch', batch.id] : ['jobs']),
+    );
+  };
+  const preview = async (): Promise<void> => {
+    const form = readForm();
+    setEntries(undefined);
+    setEntries(
+      (
+        await project.read({
+          kind: 'batch-preview',
+          workspaceRoot: textIn(form, 'workspaceRoot') ?? '',
+          work: readWork('batch', form) as IWork<'batch'>,
+        })
+      ).entries,
+    );
   };
   const onSubmit = (event: SubmitEvent): void => {
-    const form = new FormData(event.currentTarget as HTMLFormElement);
     event.preventDefault();
-    work.run(() => start(form));
+    work.run(() => start(readForm()));
+  };
+  const choose = (chosen: IKind): void => {
+    sessionStorage.setItem(LAST_KIND, chosen);
+    setKind(chosen);
   };
   return (
-    <Page title="New job">
-      <form class="stack" aria-label="New job" onSubmit={onSubmit}>
+    <Page title="New job" aside={<span class="chip">{project.name}</span>}>
+      <form ref={element} class="stack" aria-label="New job" onSubmit={onSubmit}>
         <fieldset class="tiles">
           <legend>What to run</legend>
           {KINDS.map(([each, label]) => (
             <label key={each} class="choice">
-              <input type="radio" name="kind" checked={each === kind} onChange={() => setKind(each)} /> {label}
+              <input type="radio" name="kind" checked={each === kind} onChange={() => choose(each)} /> {label}
             </label>
           ))}
         </fieldset>
@@ -129,36 +141,42 @@ export function NewJob(): VNode {
               required
             />
           ) : (
-            <TextField key="provider" label="Provider" name="provider" placeholder="The configured one" />
+            <TextField key="agent" label="Agent" name="agent" placeholder="claude, or claude/opus@work" />
           )}
-          {kind === 'batch' && <TextField label="Name" name="name" placeholder="The same again continues it" />}
+          {kind !== 'job' && (
+            <TextField label="Name" name="name" placeholder={kind === 'batch' ? 'The same again continues it' : ''} />
+          )}
           {kind === 'batch' && <TextField label="Jobs at once" name="concurrency" placeholder="1" />}
         </div>
         <label class="field">
           <span>Checks, a shell command on each line</span>
-          <textarea name="check" rows={2} placeholder="npm test" />
+          <textarea name="check" rows={2} placeholder="npm test" autocapitalize="none" />
         </label>
-        <label class="field">
-          <span>Allow, a rule on each line</span>
-          <textarea name="allow" rows={2} placeholder="file:**" />
-        </label>
-        <div class="buttons">
-          <TextField label={LIMIT_LABELS.maxCost} name="maxCost" placeholder="$5" />
-          <TextField label={LIMIT_LABELS.maxTokens} name="maxTokens" placeholder="2M" />
-          <TextField label={LIMIT_LABELS.timeLimit} name="timeLimit" placeholder="30m" />
-        </div>
-        {kind === 'job' && <Switch label="Work in a Git worktree" name="worktree" defaultChecked />}
+        <RuleFields />
         <Switch label="Decline what no rule allows, and do not wait for me" name="isUnattended" />
+        <LimitFields group="each" legend={kind === 'job' ? 'Limits' : 'Limits for each job'} />
+        {kind !== 'job' && <LimitFields group="all" legend="Limits for all together" />}
+        {kind === 'job' && <Switch label="Work in a Git worktree" name="worktree" defaultChecked />}
         <Switch label="Go on when a used-up quota resets" name="waitForQuota" />
         <div class="buttons">
-          <TextField label="When" name="when" placeholder="Now, or 23:00, or 0 2 * * 1-5" />
-          <TextField label="Workspace" name="workspaceRoot" defaultValue={status.allowedRoots[0]} required />
+          <TextField label="Retries of a failed check" name="retries" placeholder="2" />
+          <TextField label="Who may take over at a quota" name="fallback" placeholder="codex, claude@work" />
         </div>
+        <div class="buttons">
+          <TextField label="When" name="when" placeholder="Now, or 23:00, or 0 2 * * 1-5" />
+          <TextField label="Folder" name="workspaceRoot" defaultValue={status.allowedRoots[0]} required />
+        </div>
+        {kind === 'batch' && entries && <Preview entries={entries} />}
         <Problem message={work.error} />
         <div class="buttons">
           <button type="submit" class="primary" aria-disabled={work.isBusy}>
             Start
           </button>
+          {kind === 'batch' && (
+            <Action work={work} act={preview}>
+              Show what it would run
+            </Action>
+          )}
         </div>
       </form>
     </Page>

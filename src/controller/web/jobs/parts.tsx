@@ -4,6 +4,7 @@ import type { VNode } from 'preact';
 import { Badge } from '../../../shared/ui/states.tsx';
 import { remarksOn, stateLabel } from '../../contracts/jobs/job-state.ts';
 import type { IJob } from '../../contracts/jobs/jobs.ts';
+import { inPageWords } from '../state/wording.ts';
 
 export function timeText(time: number): string {
   return new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
@@ -11,20 +12,20 @@ export function timeText(time: number): string {
 
 export function JobBadge({ job }: { job: IJob }): VNode {
   // A blocked job only waits for others, so it does not get the colour of a blocked plan.
-  return job.state === 'blocked' ? (
-    <span class="badge plain">after {job.needs.join(', ')}</span>
-  ) : (
-    <Badge state={stateLabel(job)} />
-  );
+  return job.state === 'blocked' ? <span class="badge plain">waits its turn</span> : <Badge state={stateLabel(job)} />;
 }
 
 export function Remarks({ job }: { job: IJob }): VNode {
-  const remarks = [...remarksOn(job), ...(job.resumesAt === null ? [] : [`It goes on at ${timeText(job.resumesAt)}.`])];
+  const remarks = [
+    ...(job.state === 'blocked' ? [`It starts after ${job.needs.join(', ')}.`] : []),
+    ...remarksOn(job),
+    ...(job.resumesAt === null ? [] : [`It goes on at ${timeText(job.resumesAt)}.`]),
+  ];
   return (
     <>
       {remarks.map((remark) => (
-        <p key={remark} class="remark">
-          {remark}
+        <p key={remark} class="remark clamped" title={remark}>
+          {inPageWords(remark)}
         </p>
       ))}
     </>

@@ -12,7 +12,7 @@ import type { IApproval, IFileChange, IShownPresentation } from '../../contracts
 import { headingOf, revealedDiff } from '../../contracts/threads/file-changes.ts';
 import { fieldsOf } from '../../contracts/threads/forms.ts';
 import { useClickGuard } from '../state/click-guard.ts';
-import { connection, read } from '../state/connection.ts';
+import { useProject } from '../state/project.ts';
 import { answersIn, contentIn, FormField, Question } from './approval-forms.tsx';
 import { baseName } from './format.ts';
 
@@ -82,6 +82,7 @@ function Subject({ presentation }: { presentation: IShownPresentation }): VNode 
  * digest. If the approval changes, it can only be denied until the person asks to see the new version.
  */
 export function Approval({ approval: { id, kind, presentation: latest } }: { approval: IApproval }): VNode | null {
+  const project = useProject();
   const card = useRef<HTMLFormElement>(null);
   const work = useClickGuard(card, useWork());
   const [presentation, setPresentation] = useState(latest);
@@ -92,12 +93,12 @@ export function Approval({ approval: { id, kind, presentation: latest } }: { app
   if (!presentation || !latest) return null;
   const { title, command, decisions, questions, elicitation, alwaysRules, options = [] } = presentation;
   const reply = (answer: IReplyAnswer): Promise<unknown> =>
-    connection.hq.approvals.reply(id, answer, { expectedDigest: presentation.digest }).catch((error: unknown): void => {
+    project.hq.approvals.reply(id, answer, { expectedDigest: presentation.digest }).catch((error: unknown): void => {
       if (!isStaleApproval(error)) throw error;
       setStale(true);
     });
   const showAgain = async (): Promise<void> => {
-    setPresentation((await read({ kind: 'approval', approvalId: id })).presentation);
+    setPresentation((await project.read({ kind: 'approval', approvalId: id })).presentation);
     setStale(false);
     card.current?.scrollIntoView();
   };

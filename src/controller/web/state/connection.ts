@@ -1,120 +1,60 @@
-import { signal } from '@preact/signals';
-import { hasErrorCode } from '../../../shared/base/errors.ts';
-import { keepConnected } from '../../../shared/base/retry.ts';
+import { batch, signal } from '@preact/signals';
 import { reloadQueries } from '../../../shared/ui/query.ts';
-import { connectHttp, type HqClient } from '../../client/http/index.ts';
-import type { IHqRequest, IHqResult, IStatus } from '../../contracts/commands.ts';
-import type { IHqEvent, IJournalEvent } from '../../contracts/events/events.ts';
-import { ChangeBatch } from './change-batch.ts';
-import { LiveItems } from './live-items.ts';
+import type { IPageFrame, ISite } from '../../contracts/inbox/page.ts';
 import { pageKeyHeaders } from './page-key.ts';
-import { acquireSubscriptionSlot } from './tabs.ts';
+import { Project } from './project.ts';
+import { type IStreamNews, SharedStream } from './shared-stream.ts';
 
-const RETRY_MS = 1000;
-/**
- * A kind of change that makes a query reload. Every query depends on `sync`, which fires after each reconnection, since
- * events may have been missed.
- */
-export type ITopic =
-  | 'sync'
-  | 'sessions'
-  | 'terminals'
-  | 'approvals'
-  | 'turns'
-  | 'tasks'
-  | 'plans'
-  | 'jobs'
-  | `${'thread' | 'history'}:${string}`;
+type IConnectionState = 'connecting' | 'live' | 'lost' | 'signed-out' | 'unpaired';
 
-function topicsOf(event: IJournalEvent): ITopic[] {
-  if ('taskId' in event) return ['tasks'];
-  if (event.type === 'plan-updated') return ['plans'];
-  if (event.type === 'job-updated' || event.type === 'batch-updated' || event.type === 'schedule-updated')
-    return ['jobs'];
-  if (event.threadId === null) return ['sessions', 'terminals'];
-  const topics: ITopic[] = ['sessions', `thread:${event.threadId}`];
-  if ('approvalId' in event) topics.push('approvals');
-  if (event.type === 'turn-completed') topics.push('turns');
-  if (event.type === 'thread-reverted') topics.push(`history:${event.threadId}`);
-  return topics;
-}
-
-/**
- * `crowded` means that this tab cannot subscribe, because other tabs use all the connections that are set aside for
- * that.
- */
-type IConnectionState = 'connecting' | 'live' | 'lost' | 'signed-out' | 'crowded';
-
-/** The page's one subscription. Journal events only say what to reload, so the page cannot drift from the controller. */
+/** The page's link to its server, and the projects that this has told of. */
 class Connection {
-  /** `hq` and `status` are set before any view is rendered. */
-  hq!: HqClient;
-  status!: IStatus;
-  readonly items: LiveItems = new LiveItems();
-  onEvent: ((event: IJournalEvent) => void) | undefined;
+  readonly stream: SharedStream = new SharedStream((news) => this.#handle(news));
   readonly #state = signal<IConnectionState>('connecting');
-  readonly #changedTopics = new ChangeBatch<ITopic>(reloadQueries);
+  readonly #site = signal<ISite | undefined>(undefined);
+  readonly #projects = signal<Project[]>([]);
+  #usedKey: string | undefined;
 
   get state(): IConnectionState {
     return this.#state.value;
   }
 
-  /** Subscribes, and resubscribes for as long as the page is open. */
-  follow(): Promise<void> {
-    return keepConnected(() => this.#followUntilLost(), { firstDelayMs: RETRY_MS });
+  /** Undefined until the stream has been live. */
+  get site(): ISite | undefined {
+    return this.#site.value;
   }
 
-  /** Reloads the queries that depend on these topics, after a short wait for more changes. */
-  notify(...topics: ITopic[]): void {
-    for (const topic of topics) this.#changedTopics.add(topic);
+  /** In the order of their names. */
+  get projects(): Project[] {
+    return this.#projects.value;
   }
 
-  /**
-   * Stays subscribed until the connection is lost. Giving up the subscription slot, as a hidden tab does, does not
-   * count as losing it.
-   */
-  async #followUntilLost(): Promise<void> {
-    for (;;) {
-      const released = await acquireSubscriptionSlot((): void => {
-        this.#state.value = 'crowded';
-      });
-      const ending = await this.#subscribe(released).then(
-        (): IConnectionState => 'lost',
-        (error: unknown): IConnectionState =>
-          hasErrorCode(error, 'JG_AGENT_HQ_UNAUTHENTICATED') ? 'signed-out' : 'lost',
-      );
-      if (released.aborted) continue;
-      this.#state.value = ending;
-      return;
+  #handle(news: IStreamNews): void {
+    if (news.type === 'event') this.projects.find(({ id }) => id === news.projectId)?.handle(news.event);
+    else if (news.type === 'projects') batch(() => this.#list(news));
+    else if (news.type === 'devices') reloadQueries(['devices']);
+    // A device that is not paired stays on that screen when its network drops, with what was typed there.
+    else if (news.type !== 'lost' || this.state !== 'unpaired') this.#state.value = news.type;
+  }
+
+  #list({ site, ids, changed }: Extract<IPageFrame, { type: 'projects' }>): void {
+    // Another window may have signed in again, and the projects' clients have the old key.
+    const key = JSON.stringify(pageKeyHeaders());
+    if ((this.#usedKey ?? key) !== key) location.reload();
+    this.#usedKey = key;
+    const known = new Map(this.projects.map((project) => [project.id, project]));
+    for (const view of changed) {
+      const project = known.get(view.project.id) ?? new Project(view);
+      project.view = view;
+      known.set(project.id, project);
     }
-  }
-
-  async #subscribe(released: AbortSignal): Promise<void> {
-    // Another tab may have signed in meanwhile, with a new key.
-    if (!this.hq || this.state === 'signed-out')
-      this.hq = await connectHttp({ url: new URL('.', location.href), headers: pageKeyHeaders() });
-    this.status = await read({ kind: 'status' });
-    const { result: events } = await this.hq.request({ kind: 'subscribe' }, released);
-    for await (const event of events) this.#handle(event);
-  }
-
-  #handle(event: IHqEvent): void {
-    if ('headSequence' in event) {
-      this.items.reset(event);
-      reloadQueries(['sync']);
-      this.#state.value = 'live';
-    } else if (event.sequence === null) this.items.apply(event);
-    else {
-      if (event.type === 'thread-reverted' && event.threadId) this.items.clear(event.threadId);
-      this.onEvent?.(event);
-      this.notify(...topicsOf(event));
-    }
+    const projects = ids.flatMap((id) => known.get(id) ?? []);
+    if (projects.length !== this.projects.length || projects.some((each, at) => each !== this.projects[at]))
+      this.#projects.value = projects;
+    if (JSON.stringify(site) !== JSON.stringify(this.site)) this.#site.value = site;
+    if (this.state !== 'live') reloadQueries(['devices']);
+    this.#state.value = 'live';
   }
 }
 
 export const connection: Connection = new Connection();
-
-/** Sends a request to the controller, and returns its result. */
-export async function read<Request extends IHqRequest>(request: Request): Promise<IHqResult<Request['kind']>> {
-  return (await connection.hq.request(request)).result as IHqResult<Request['kind']>;
-}

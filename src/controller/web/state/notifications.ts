@@ -1,36 +1,41 @@
-import { go, href } from '../../../shared/ui/route.ts';
-import type { IJournalEvent } from '../../contracts/events/events.ts';
-import { read } from './connection.ts';
+// Desktop notifications, for a page on the computer itself. A paired device gets its notices by Web Push instead.
 
-const shown = new Map<string, Notification>();
+import { effect } from '@preact/signals';
+import { InboxNews, noticesOf } from '../../contracts/inbox/notices.ts';
+import { connection } from './connection.ts';
 
 export function canAskToNotify(): boolean {
-  return 'Notification' in globalThis && Notification.permission === 'default';
+  return 'Notification' in globalThis && Notification.permission === 'default' && !connection.site?.deviceId;
 }
 
-/**
- * Shows a desktop notification for an approval in a thread that is not in view, and closes it once that is answered.
- */
-export async function notifyOf(event: IJournalEvent): Promise<void> {
-  if (!('approvalId' in event) || !('Notification' in globalThis) || Notification.permission !== 'granted') return;
-  const { approvalId, threadId } = event;
-  shown.get(approvalId)?.close();
-  shown.delete(approvalId);
-  if (
-    event.type !== 'approval-requested' ||
-    !threadId ||
-    (document.hasFocus() && location.hash === href('thread', threadId))
-  )
-    return;
-  const [{ presentation }, { name }] = await Promise.all([
-    read({ kind: 'approval', approvalId }),
-    read({ kind: 'managed-thread', threadId }),
-  ]);
-  if (!presentation) return;
-  const notification = new Notification(`${name} needs you`, { body: presentation.title, tag: approvalId });
-  notification.onclick = (): void => {
-    focus();
-    go('thread', threadId);
-  };
-  shown.set(approvalId, notification);
+/** Notifies of each new item of the inbox that is not in view, and closes the notification once the item is gone. */
+export function notifyOfInbox(): void {
+  const news = new InboxNews();
+  const shown = new Map<string, Notification>();
+  let hasLooked = false;
+  effect((): void => {
+    const { site, projects, stream } = connection;
+    const mayNotify =
+      hasLooked &&
+      stream.isLeading &&
+      !site?.deviceId &&
+      'Notification' in globalThis &&
+      Notification.permission === 'granted';
+    hasLooked ||= site !== undefined;
+    const waitingIds = new Set(projects.flatMap(({ inbox }) => inbox.data.map(({ id }) => id)));
+    for (const [id, notification] of shown) if (!waitingIds.has(id) && shown.delete(id)) notification.close();
+    for (const project of projects) {
+      const unseen = news
+        .take(project.inbox)
+        .items.filter(({ subject }) => !document.hasFocus() || location.hash !== project.linkTo(subject));
+      for (const { title, body, tag, link } of mayNotify ? noticesOf(project.view.project, unseen, [], true) : []) {
+        const notification = new Notification(title, { body, tag });
+        notification.onclick = (): void => {
+          focus();
+          location.hash = link;
+        };
+        if (waitingIds.has(tag)) shown.set(tag, notification);
+      }
+    }
+  });
 }

@@ -2,15 +2,27 @@
 // storage separate for each port.
 
 import { clearHash } from '../../../shared/ui/route.ts';
+import { PAIRING_FRAGMENT } from '../../contracts/inbox/page.ts';
 import { PAGE_KEY_FRAGMENT, PAGE_KEY_HEADER } from '../../contracts/page-key.ts';
 
 const STORAGE_KEY = 'hq-page-key';
 
-/** Moves the key that a sign-in link brought from the address to storage. */
-export function keepPageKey(): void {
-  if (!location.hash.startsWith(PAGE_KEY_FRAGMENT)) return;
-  localStorage.setItem(STORAGE_KEY, location.hash.slice(PAGE_KEY_FRAGMENT.length));
-  clearHash();
+export function savePageKey(key: string): void {
+  localStorage.setItem(STORAGE_KEY, key);
+}
+
+/** Takes the secret that a link has brought out of the address. It stores a sign-in's key, and returns a pairing's code. */
+export function takeSecretFromAddress(): string | undefined {
+  const { hash } = location;
+  if (hash.startsWith(PAIRING_FRAGMENT)) {
+    clearHash();
+    return hash.slice(PAIRING_FRAGMENT.length);
+  }
+  if (!hash.startsWith(PAGE_KEY_FRAGMENT)) return undefined;
+  const [key = '', ...route] = hash.slice(PAGE_KEY_FRAGMENT.length).split('/');
+  savePageKey(key);
+  clearHash(route.length > 0 ? `#/${route.join('/')}` : '');
+  return undefined;
 }
 
 /** The header with the page key. It is empty in a host application that has its own authentication. */

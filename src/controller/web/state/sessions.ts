@@ -1,15 +1,13 @@
 import { useMemo, useState } from 'preact/hooks';
 import { hasErrorCode } from '../../../shared/base/errors.ts';
 import { messageOf } from '../../../shared/ui/hooks.ts';
-import { href } from '../../../shared/ui/route.ts';
 import type { IThreadSummary } from '../../contracts/history/sessions.ts';
-import { LIMITS } from '../../contracts/limits.ts';
-import type { IReceiptSummary } from '../../contracts/threads/receipts.ts';
 import type { IManagedThread } from '../../contracts/threads/threads.ts';
-import { connection, read } from './connection.ts';
-import { useControllerQuery } from './queries.ts';
-import { needsReview } from './uncertain-actions.ts';
+import { type Project, useProject } from './project.ts';
+import { useControllerQuery, usePolling } from './queries.ts';
 
+/** How often the sessions that other programs write are listed, since most of what they do causes no event. */
+const LIST_MS = 3000;
 const PAGE = 40;
 
 /** A row of the session list: one of the controller's threads, or a session that another program started. */
@@ -22,7 +20,6 @@ export interface ISessionRow {
   isExternal: boolean;
   needsPerson: boolean;
   updatedAt: number;
-  thread?: IManagedThread;
 }
 
 export interface ISessionList {
@@ -33,32 +30,36 @@ export interface ISessionList {
   showMore: (() => void) | undefined;
 }
 
-export function stateOfThread({ state, pausedCount, isArchived }: IManagedThread): string {
-  const isAtRest = state === 'idle' || state === 'closed';
-  return isArchived ? 'archived' : isAtRest && pausedCount > 0 ? 'paused' : state;
+/** A thread's state for a person. One at rest shows what the inbox has of it, so that a failure does not look idle. */
+export function stateOfThread({ inbox }: Project, { id, state, pausedCount, isArchived }: IManagedThread): string {
+  if (isArchived) return 'archived';
+  if (state !== 'idle' && state !== 'closed') return state;
+  const trouble = inbox.data.find(
+    ({ threadId, kind }) => threadId === id && (kind === 'uncertain' || kind === 'failed'),
+  );
+  return trouble?.kind ?? (pausedCount > 0 ? 'paused' : state);
 }
 
-function ofThread(thread: IManagedThread, preview: string | null, uncertain: IReceiptSummary[]): ISessionRow {
+function ofThread(project: Project, thread: IManagedThread, session: IThreadSummary | undefined): ISessionRow {
   const { id, name: title, provider, updatedAt } = thread;
-  const hasUncertainAction = uncertain.some((receipt) => receipt.threadId === id && needsReview(receipt, thread));
-  const state = hasUncertainAction && thread.state === 'closed' ? 'uncertain' : stateOfThread(thread);
-  const needsPerson = hasUncertainAction || ['waiting', 'uncertain', 'paused'].includes(state);
   return {
-    link: href('thread', id),
+    link: project.href('thread', id),
     title,
-    preview,
+    preview: session?.preview ?? null,
     provider,
-    state,
+    state: stateOfThread(project, thread),
     isExternal: false,
-    needsPerson,
+    needsPerson: project.inbox.data.some(({ threadId }) => threadId === id),
     updatedAt,
-    thread,
   };
 }
 
-function ofSession({ provider, nativeId, name, preview, state, updatedAt }: IThreadSummary): ISessionRow {
+function ofSession(
+  project: Project,
+  { provider, nativeId, name, preview, state, updatedAt }: IThreadSummary,
+): ISessionRow {
+  const link = project.href('session', provider, nativeId);
   const title = name ?? preview ?? 'New session';
-  const link = href('session', provider, nativeId);
   return {
     link,
     title,
@@ -71,60 +72,84 @@ function ofSession({ provider, nativeId, name, preview, state, updatedAt }: IThr
   };
 }
 
-async function readSaved(count: number): Promise<{ sessions: IThreadSummary[]; errors: string[]; hasMore: boolean }> {
-  const errors: string[] = [];
-  let hasMore = false;
-  const readOne = async (provider: string): Promise<IThreadSummary[]> => {
-    const found: IThreadSummary[] = [];
-    try {
-      for await (const session of connection.hq.sessions.list({ provider })) if (found.push(session) > count) break;
-    } catch (error) {
-      if (!hasErrorCode(error, 'JG_AGENT_HQ_PROVIDER_MISSING', 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE'))
-        errors.push(messageOf(error));
-    }
-    hasMore ||= found.length > count;
-    return found;
-  };
-  const sessions = (await Promise.all(connection.status.providers.map(({ provider }) => readOne(provider)))).flat();
-  return { sessions, errors, hasMore };
+interface ISaved {
+  provider: string;
+  sessions: IThreadSummary[];
+  error?: string;
+  /** Whether other programs write its sessions, so that they have to be listed again from time to time. */
+  isShared: boolean;
+}
+
+async function readSaved({ hq }: Project, provider: string, count: number): Promise<ISaved> {
+  const sessions: IThreadSummary[] = [];
+  try {
+    for await (const session of hq.sessions.list({ provider })) if (sessions.push(session) > count) break;
+    return {
+      provider,
+      sessions,
+      isShared: (await hq.provider(provider).capabilities()).operations.sharedHistory?.state === 'supported',
+    };
+  } catch (error) {
+    const isAbsent = hasErrorCode(error, 'JG_AGENT_HQ_PROVIDER_MISSING', 'JG_AGENT_HQ_CAPABILITY_UNAVAILABLE');
+    return {
+      provider,
+      sessions,
+      isShared: !isAbsent && hasErrorCode(error, 'JG_AGENT_HQ_TRANSPORT_FAILED'),
+      ...(!isAbsent && { error: messageOf(error) }),
+    };
+  }
 }
 
 /** Lists threads and sessions, newest first. Saved sessions are slow to list, so live ones are loaded separately. */
 export function useSessions(): ISessionList {
+  const project = useProject();
   const [wanted] = useState({ count: PAGE });
   const live = useControllerQuery(
     'live',
-    () =>
-      Promise.all([
-        connection.hq.threads.list(),
-        read({ kind: 'active-sessions', includeIdle: true }),
-        read({ kind: 'uncertain-actions', limit: LIMITS.pageSize }),
-      ]),
+    () => Promise.all([project.hq.threads.list(), project.read({ kind: 'active-sessions', includeIdle: true })]),
     'sessions',
   );
-  const saved = useControllerQuery('saved', () => readSaved(wanted.count), 'terminals');
+  const readAll = (): Promise<ISaved[]> =>
+    Promise.all(project.status.providers.map(({ provider }) => readSaved(project, provider, wanted.count)));
+  const saved = useControllerQuery('saved', readAll, 'terminals');
+  usePolling(async (): Promise<void> => {
+    const before = saved.value;
+    const now = await Promise.all(
+      (before ?? []).map((each) => (each.isShared ? readSaved(project, each.provider, wanted.count) : each)),
+    );
+    if (before && saved.value === before && JSON.stringify(now) !== JSON.stringify(before)) {
+      saved.setValue(now);
+      live.reload();
+    }
+  }, LIST_MS);
+  const { inbox } = project;
   const all = useMemo((): ISessionRow[] | undefined => {
     if (!live.value) return undefined;
-    const [threads, active, uncertain] = live.value;
+    const [threads, active] = live.value;
     const keyOf = ({ provider, nativeId }: { provider: string; nativeId: string | null }): string =>
       `${provider} ${nativeId}`;
-    const sessions = new Map([...active.data, ...(saved.value?.sessions ?? [])].map((each) => [keyOf(each), each]));
+    const sessions = new Map(
+      [...active.data, ...(saved.value ?? []).flatMap((each) => each.sessions)].map((each) => [keyOf(each), each]),
+    );
     for (const each of active.data)
       sessions.set(keyOf(each), { ...each, preview: sessions.get(keyOf(each))?.preview ?? null });
     const own = threads
       .filter(({ state }) => state !== 'failed')
-      .map((thread) => ofThread(thread, sessions.get(keyOf(thread))?.preview ?? null, uncertain.data));
+      .map((thread) => ofThread(project, thread, sessions.get(keyOf(thread))));
     for (const thread of threads) sessions.delete(keyOf(thread));
-    return [...own, ...[...sessions.values()].map(ofSession)].sort((a, b) => b.updatedAt - a.updatedAt);
-  }, [live.value, saved.value]);
+    return [...own, ...[...sessions.values()].map((each) => ofSession(project, each))].sort(
+      (a, b) => b.updatedAt - a.updatedAt,
+    );
+  }, [live.value, saved.value, inbox]);
   const rows = all?.filter((row, index) => index < wanted.count || row.needsPerson || row.state === 'running');
   const showMore = (): void => {
     wanted.count += PAGE;
     saved.reload();
   };
+  const hasMore = saved.value?.some(({ sessions }) => sessions.length > wanted.count) || all?.length !== rows?.length;
   return {
     rows,
-    errors: [live.error ?? [], saved.value?.errors ?? []].flat(),
-    showMore: saved.value?.hasMore || all?.length !== rows?.length ? showMore : undefined,
+    errors: [live.error, ...(saved.value ?? []).map(({ error }) => error)].flatMap((error) => error ?? []),
+    showMore: hasMore ? showMore : undefined,
   };
 }

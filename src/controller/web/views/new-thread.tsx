@@ -2,16 +2,18 @@ import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import { hasErrorCode } from '../../../shared/base/errors.ts';
 import { useWork } from '../../../shared/ui/hooks.ts';
-import { go } from '../../../shared/ui/route.ts';
 import { Page, Problem } from '../../../shared/ui/states.tsx';
-import { connection } from '../state/connection.ts';
+import { NAME_RULES, requireFreeName } from '../parts/thread-name.ts';
+import { useProject } from '../state/project.ts';
 
 const LAST_PROVIDER = 'hq-provider';
 
 export function NewThread(): VNode {
-  const { providers, allowedRoots } = connection.status;
+  const project = useProject();
+  const { providers, allowedRoots } = project.status;
   const work = useWork();
   const id = useRef(crypto.randomUUID());
+  const isRetry = useRef(false);
   const preferred = providers.find(({ provider }) => provider === localStorage.getItem(LAST_PROVIDER)) ?? providers[0];
   const create = async (form: FormData): Promise<void> => {
     const text = (name: string): string | undefined => String(form.get(name) ?? '').trim() || undefined;
@@ -21,12 +23,15 @@ export function NewThread(): VNode {
       workspaceRoot: text('workspaceRoot'),
       worktree: form.has('worktree') || undefined,
     };
+    // A retry after a lost answer would find its own thread under the name.
+    if (!isRetry.current) await requireFreeName(project, options.name);
     try {
-      go('thread', (await connection.hq.threads.create({ ...options, id: id.current })).id);
+      project.go('thread', (await project.hq.threads.create({ ...options, id: id.current })).id);
       localStorage.setItem(LAST_PROVIDER, options.provider);
     } catch (error) {
       // After a transport failure the thread may exist, so a retry keeps its ID. Any other retry needs a new one.
-      if (!hasErrorCode(error, 'JG_AGENT_HQ_TRANSPORT_FAILED')) id.current = crypto.randomUUID();
+      isRetry.current = hasErrorCode(error, 'JG_AGENT_HQ_TRANSPORT_FAILED');
+      if (!isRetry.current) id.current = crypto.randomUUID();
       throw error;
     }
   };
@@ -36,7 +41,7 @@ export function NewThread(): VNode {
     work.run(() => create(form));
   };
   return (
-    <Page title="New thread">
+    <Page title="New thread" aside={<span class="chip">{project.name}</span>}>
       <form class="stack narrow" aria-label="New thread" onSubmit={onSubmit}>
         <fieldset class="tiles">
           <legend>Agent</legend>
@@ -51,14 +56,7 @@ export function NewThread(): VNode {
           <span>
             Name <small>optional: letters, digits and hyphens</small>
           </span>
-          <input
-            type="text"
-            name="name"
-            autocomplete="off"
-            placeholder="fix-login"
-            maxLength={32}
-            pattern=" *[A-Za-z0-9][A-Za-z0-9\-]* *"
-          />
+          <input type="text" name="name" placeholder="fix-login" {...NAME_RULES} />
         </label>
         <label class="field">
           <span>Folder</span>

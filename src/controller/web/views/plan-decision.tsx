@@ -11,7 +11,7 @@ import type { Plan } from '../../client/sdk/plan.ts';
 import { describeClaim } from '../../contracts/plans/claims.ts';
 import type { IMilestone, IPlanResults } from '../../contracts/plans/records.ts';
 import { isApproved } from '../../contracts/plans/revision.ts';
-import { connection } from '../state/connection.ts';
+import { useProject } from '../state/project.ts';
 
 const MAX_EDIT_LINES = 2000;
 
@@ -84,6 +84,7 @@ function Texts({ review: { status, current, approved }, milestones }: IPlanSnaps
  * the files change, nothing can be decided until the person reads them again.
  */
 export function PlanDecision({ plan, latest, reload }: { plan: Plan; latest: IPlanSnapshot; reload(): void }): VNode {
+  const project = useProject();
   const card = useRef<HTMLElement>(null);
   const work = useWork();
   const [opened, setOpened] = useState(latest);
@@ -118,7 +119,7 @@ export function PlanDecision({ plan, latest, reload }: { plan: Plan; latest: IPl
   };
   const approve = async (): Promise<void> => {
     for (const { threadId, plan: scope, state } of latest.review.status.threads)
-      if (scope.kind === 'planning' && state === 'idle') await (await connection.hq.threads.get(threadId)).close();
+      if (scope.kind === 'planning' && state === 'idle') await (await project.hq.threads.get(threadId)).close();
     if (revision) await plan.approve(revision, { hashes });
   };
   const accept = (): Promise<unknown> =>

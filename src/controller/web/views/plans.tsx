@@ -3,14 +3,19 @@ import { Action } from '../../../shared/ui/action.tsx';
 import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
 import { Markdown } from '../../../shared/ui/markdown.tsx';
-import { go, href } from '../../../shared/ui/route.ts';
 import { Badge, Empty, Loaded, Page, Problem } from '../../../shared/ui/states.tsx';
 import type { IMilestone, IPlanStatus } from '../../contracts/plans/records.ts';
 import { isApproved } from '../../contracts/plans/revision.ts';
 import { baseName } from '../parts/format.ts';
-import { connection, read } from '../state/connection.ts';
-import { useControllerQuery } from '../state/queries.ts';
+import { type Project, useProject } from '../state/project.ts';
+import { useControllerQuery, usePolling } from '../state/queries.ts';
 import { PlanDecision } from './plan-decision.tsx';
+
+const CHECK_MS = 3000;
+
+function isOtherText(now: IPlanStatus, shown: IPlanStatus | undefined): boolean {
+  return JSON.stringify(now.hashes) !== JSON.stringify(shown?.hashes);
+}
 
 function Milestone({
   milestone: { ordinal, title, status, text, isChangedSinceCompletion },
@@ -32,10 +37,19 @@ function Milestone({
   );
 }
 
+function describeProgress({ completedCount, milestoneCount }: IPlanStatus): string {
+  return milestoneCount > 0
+    ? `${completedCount} of ${milestoneCount} milestones done`
+    : 'One piece of work, with no milestones';
+}
+
 export function PlanView({ directory }: { directory: string }): VNode {
-  const plan = connection.hq.plans.at(directory);
+  const project = useProject();
+  const plan = project.hq.plans.at(directory);
   const work = useWork();
   const query = useControllerQuery(directory, () => Promise.all([plan.read('review', {}), plan.milestones()]), 'plans');
+  // The controller watches only the plans that it knows.
+  usePolling(async () => isOtherText(await plan.status(), query.value?.[0].status) && query.reload(), CHECK_MS);
   const status = query.value?.[0].status;
   return (
     <Page title={status?.title ?? baseName(directory)} aside={status && <Badge state={status.state} />}>
@@ -46,7 +60,7 @@ export function PlanView({ directory }: { directory: string }): VNode {
             <>
               <div class="buttons">
                 <span class="grow muted">
-                  {completedCount} of {milestoneCount} milestones done · {plan.directory}
+                  {describeProgress(review.status)} · <span class="place">{plan.directory}</span>
                 </span>
                 {authorization?.isActive && (
                   <Action
@@ -61,12 +75,8 @@ export function PlanView({ directory }: { directory: string }): VNode {
               {milestoneCount > 0 && (
                 <progress aria-label="Milestones done" max={milestoneCount} value={completedCount} />
               )}
-              <Problem
-                message={
-                  work.error ??
-                  (isApproved(review.status) && review.status.state === 'blocked' ? blockers[0]?.message : undefined)
-                }
-              />
+              <Problem message={work.error} />
+              {review.status.state === 'blocked' && <Problem message={blockers[0]?.message} />}
               <div class="stack tight">
                 {milestones.map((milestone) => (
                   <Milestone key={milestone.ordinal} milestone={milestone} />
@@ -74,7 +84,7 @@ export function PlanView({ directory }: { directory: string }): VNode {
               </div>
               {threads.map(({ threadId, name, state }) => (
                 <p class="buttons" key={threadId}>
-                  <a href={href('thread', threadId)}>{name}</a> <Badge state={state} />
+                  <a href={project.href('thread', threadId)}>{name}</a> <Badge state={state} />
                 </p>
               ))}
               {isApproved(review.status) && (
@@ -95,12 +105,12 @@ export function PlanView({ directory }: { directory: string }): VNode {
 }
 
 /** Lists the plans that the controller knows, and any unused plan in an allowed root or its `plan` folder. */
-async function readPlans(): Promise<{ directory: string; status: IPlanStatus | undefined }[]> {
-  const known = (await read({ kind: 'plans' })).data.map(({ directory }) => directory);
-  const usual = connection.status.allowedRoots.flatMap((root) => [root, `${root}/plan`]);
+async function readPlans(project: Project): Promise<{ directory: string; status: IPlanStatus | undefined }[]> {
+  const known = (await project.read({ kind: 'plans' })).data.map(({ directory }) => directory);
+  const usual = project.status.allowedRoots.flatMap((root) => [root, `${root}/plan`]);
   const plans = [...new Set([...known, ...usual])].map(async (directory) => ({
     directory,
-    status: await connection.hq.plans
+    status: await project.hq.plans
       .at(directory)
       .status()
       .catch(() => undefined),
@@ -109,10 +119,11 @@ async function readPlans(): Promise<{ directory: string; status: IPlanStatus | u
 }
 
 export function Plans(): VNode {
-  const query = useControllerQuery('plans', readPlans, 'plans');
+  const project = useProject();
+  const query = useControllerQuery('plans', () => readPlans(project), 'plans');
   const onSubmit = (event: SubmitEvent): void => {
     event.preventDefault();
-    go('plans', String(new FormData(event.currentTarget as HTMLFormElement).get('directory')).trim());
+    project.go('plans', String(new FormData(event.currentTarget as HTMLFormElement).get('directory')).trim());
   };
   return (
     <Page title="Plans">
@@ -127,11 +138,9 @@ export function Plans(): VNode {
             <ul class="list">
               {plans.map(({ directory, status }) => (
                 <li key={directory}>
-                  <a href={href('plans', directory)} class="buttons">
+                  <a href={project.href('plans', directory)} class="buttons">
                     <b class="grow">{status?.title ?? baseName(directory)}</b>
-                    <span class="muted">
-                      {status ? `${status.completedCount} of ${status.milestoneCount} done` : 'It cannot be read'}
-                    </span>
+                    <span class="muted">{status ? describeProgress(status) : 'It cannot be read'}</span>
                     <Badge state={status?.state ?? 'blocked'} />
                   </a>
                 </li>

@@ -1,70 +1,145 @@
+import { type Signal, signal } from '@preact/signals';
 import type { ComponentChild, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { Lanes } from '../../../shared/base/async.ts';
 import { age } from '../../../shared/base/time.ts';
-import { useWork } from '../../../shared/ui/hooks.ts';
-import { go, href } from '../../../shared/ui/route.ts';
+import { messageOf } from '../../../shared/ui/hooks.ts';
+import { go } from '../../../shared/ui/route.ts';
 import { Empty, Loading, Page, Problem } from '../../../shared/ui/states.tsx';
-import type { ISearchPage } from '../../contracts/history/history.ts';
-import { read } from '../state/connection.ts';
+import type { ISearchHit, ISearchPage } from '../../contracts/history/history.ts';
+import { patternOf } from '../conversation/mark.ts';
+import { connection } from '../state/connection.ts';
+import type { Project } from '../state/project.ts';
+import { callServer } from '../state/server.ts';
 
-function marked(excerpt: string, text: string): ComponentChild[] {
-  const pattern = new RegExp(`(${text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')})`, 'iu');
-  return excerpt.split(pattern).map((part, index) => (index % 2 ? <mark>{part}</mark> : part));
+/** How many stopped projects are started at once. */
+const STARTED_AT_ONCE = 2;
+
+interface IProgress {
+  pages: ISearchPage[];
+  isBusy: boolean;
+  error?: string;
 }
 
-function Results({ text }: { text: string }): VNode {
-  const [pages, setPages] = useState<ISearchPage[]>([]);
-  const work = useWork();
-  const last = pages.at(-1);
-  const hits = pages.flatMap(({ data }) => data);
-  const skipped = pages.flatMap((page) => page.skipped);
-  const readMore = (): void =>
-    work.run(async () =>
-      setPages([...pages, await read({ kind: 'history-search', text, cursor: last?.nextCursor ?? undefined })]),
-    );
-  // A page of results may time out before it finds anything, so an empty one is followed at once by the next.
-  useEffect(() => {
-    const needsMore = !last || (last.nextCursor && last.data.length === 0);
-    if (needsMore && !work.error) readMore();
-  }, [last, work.isBusy]);
+/** One search of every project. It outlives its view, so that Back finds it as it was left. */
+class Searching {
+  readonly text: string;
+  scrollTop = 0;
+  readonly #progress = new Map<Project, Signal<IProgress>>();
+  readonly #starts = new Lanes();
+  #isLeft = false;
+
+  constructor(text: string) {
+    this.text = text;
+    for (const project of connection.projects) {
+      this.#progress.set(project, signal({ pages: [], isBusy: false }));
+      void this.readMore(project);
+    }
+  }
+
+  get all(): (IProgress & { project: Project })[] {
+    return [...this.#progress].map(([project, { value }]) => ({ project, ...value }));
+  }
+
+  leave(): void {
+    this.#isLeft = true;
+  }
+
+  async readMore(project: Project): Promise<void> {
+    const progress = this.#progress.get(project) as Signal<IProgress>;
+    const pages = [...progress.peek().pages];
+    progress.value = { pages, isBusy: true };
+    const read = async (): Promise<void> => {
+      if (connection.site?.isShared && !this.#isLeft)
+        await callServer('project-start', { id: project.id, isBrief: true });
+      // A page of results may time out before it finds anything, so an empty one is followed at once by the next.
+      for (let isEmpty = true; isEmpty && !this.#isLeft; ) {
+        const page = await project.read({
+          kind: 'history-search',
+          text: this.text,
+          cursor: pages.at(-1)?.nextCursor ?? undefined,
+        });
+        pages.push(page);
+        isEmpty = page.data.length === 0 && page.nextCursor !== null;
+      }
+    };
+    try {
+      const lane = String(connection.projects.indexOf(project) % STARTED_AT_ONCE);
+      await (project.view.state === 'stopped' ? this.#starts.run(lane, read) : read());
+      progress.value = { pages, isBusy: false };
+    } catch (error) {
+      progress.value = { pages, isBusy: false, error: messageOf(error) };
+    }
+  }
+}
+
+let latest: Searching | undefined;
+
+function searchAfresh(text: string): Searching {
+  latest?.leave();
+  latest = new Searching(text);
+  return latest;
+}
+
+function marked(excerpt: string, text: string): ComponentChild[] {
+  return excerpt.split(patternOf(text)).map((part, index) => (index % 2 ? <mark>{part}</mark> : part));
+}
+
+function Hit({ project, hit, text }: { project: Project; hit: ISearchHit; text: string }): VNode {
+  const { provider, nativeId, nativeItemId, name, preview, kind, excerpt, createdAt } = hit;
+  return (
+    <li>
+      <a href={project.href('session', provider, nativeId, nativeItemId, text)}>
+        <span class="buttons">
+          <b class="title">{name ?? preview ?? `${provider} ${nativeId.slice(0, 8)}`}</b>
+          <span class="muted">
+            {[provider, kind.replace('-', ' '), createdAt && age(createdAt)].filter(Boolean).join(' · ')}
+          </span>
+        </span>
+        <span>{marked(excerpt, text)}</span>
+      </a>
+    </li>
+  );
+}
+
+function Results({ search }: { search: Searching }): VNode {
+  const { all, text } = search;
+  const isBusy = all.some((each) => each.isBusy);
+  const isPartial = all.some(({ error, pages }) => error ?? pages.some(({ skipped }) => skipped.length > 0));
+  const isEmpty = all.every(({ pages }) => pages.every(({ data }) => data.length === 0));
   return (
     <>
-      <ul class="list">
-        {hits.map(({ provider, nativeId, nativeItemId, name, kind, excerpt, createdAt }) => (
-          <li key={`${nativeId} ${nativeItemId}`}>
-            <a href={href('session', provider, nativeId, nativeItemId)}>
-              <span class="buttons">
-                <b>{name ?? 'Untitled session'}</b>
-                <span class="muted">
-                  {[provider, kind.replace('-', ' '), createdAt && age(createdAt)].filter(Boolean).join(' · ')}
-                </span>
-              </span>
-              <span>{marked(excerpt, text)}</span>
-            </a>
-          </li>
-        ))}
-      </ul>
-      {skipped.map(({ provider, nativeId, reason }) => (
-        <p class="muted" key={`${provider} ${nativeId}`}>
-          Not searched: {provider} {nativeId}. {reason}
-        </p>
-      ))}
-      <Problem message={work.error} retry={readMore} />
-      {work.isBusy && <Loading what="Searching" />}
-      {!work.isBusy && last?.nextCursor && (
-        <button type="button" onClick={readMore}>
-          Show more
-        </button>
-      )}
-      {last?.nextCursor === null && hits.length === 0 && (
-        <Empty
-          icon="search"
-          title={
-            skipped.length > 0
-              ? 'No conversation that could be searched has that text'
-              : 'No conversation has that text'
-          }
-        />
+      {all.map(({ project, pages, error, isBusy: isReading }) => {
+        const hits = pages.flatMap(({ data }) => data);
+        const skipped = pages.flatMap((page) => page.skipped);
+        const readMore = (): void => void search.readMore(project);
+        return (
+          (hits.length + skipped.length > 0 || error) && (
+            <section key={project.id} class="stack tight" aria-label={`In ${project.name}`}>
+              {connection.site?.isShared && <h2 class="heading">{project.name}</h2>}
+              <ul class="list">
+                {hits.map((hit) => (
+                  <Hit key={`${hit.nativeId} ${hit.nativeItemId}`} project={project} hit={hit} text={text} />
+                ))}
+              </ul>
+              {skipped.map(({ provider, nativeId, reason }) => (
+                <p class="muted" key={`${provider} ${nativeId}`}>
+                  Not searched: {provider} {nativeId}. {reason}
+                </p>
+              ))}
+              <Problem message={error} retry={readMore} />
+              {!isReading && !error && pages.at(-1)?.nextCursor && (
+                <button type="button" onClick={readMore}>
+                  Show more
+                </button>
+              )}
+            </section>
+          )
+        );
+      })}
+      {isBusy && <Loading what="Searching" />}
+      {!isBusy && isEmpty && (
+        <Empty icon="search" title={`No conversation${isPartial ? ' that could be searched' : ''} has that text`} />
       )}
     </>
   );
@@ -72,10 +147,20 @@ function Results({ text }: { text: string }): VNode {
 
 export function Search({ text }: { text: string }): VNode {
   const box = useRef<HTMLInputElement>(null);
-  useEffect(() => box.current?.focus(), []);
+  const [search, setSearch] = useState(() => (!text ? undefined : latest?.text === text ? latest : searchAfresh(text)));
+  useEffect(() => {
+    const page = box.current?.closest('.page') as Element;
+    const remember = (): void => void (search && Object.assign(search, { scrollTop: page.scrollTop }));
+    box.current?.focus({ preventScroll: true });
+    page.scrollTop = search?.scrollTop ?? 0;
+    page.addEventListener('scroll', remember);
+    return (): void => page.removeEventListener('scroll', remember);
+  }, [search]);
   const onSubmit = (event: SubmitEvent): void => {
+    const wanted = box.current?.value.trim() ?? '';
     event.preventDefault();
-    go('search', box.current?.value.trim() ?? '');
+    setSearch(wanted ? searchAfresh(wanted) : undefined);
+    go('search', wanted);
   };
   return (
     <Page title="Search">
@@ -92,8 +177,8 @@ export function Search({ text }: { text: string }): VNode {
           Find
         </button>
       </form>
-      {text ? (
-        <Results text={text} />
+      {search ? (
+        <Results search={search} />
       ) : (
         <Empty icon="search" title="Search every conversation">
           <p>Messages, commands and their output, from threads and terminals alike.</p>

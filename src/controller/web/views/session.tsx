@@ -1,17 +1,17 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { Action } from '../../../shared/ui/action.tsx';
-import { useInterval, useWork } from '../../../shared/ui/hooks.ts';
-import { go, href } from '../../../shared/ui/route.ts';
+import { useWork } from '../../../shared/ui/hooks.ts';
 import { Badge, Loaded, Page, Problem } from '../../../shared/ui/states.tsx';
 import type { IThreadSummary } from '../../contracts/history/sessions.ts';
 import { History } from '../conversation/history.ts';
+import type { IMark } from '../conversation/mark.ts';
 import { Timeline } from '../conversation/timeline.tsx';
 import { baseName } from '../parts/format.ts';
-import { connection } from '../state/connection.ts';
-import { useControllerQuery } from '../state/queries.ts';
+import { NAME_RULES, requireFreeName } from '../parts/thread-name.ts';
+import { useProject } from '../state/project.ts';
+import { useControllerQuery, usePolling } from '../state/queries.ts';
 
-/** How often an open terminal session is polled, since it sends no item events. */
+/** How often another program's session is polled, since it sends no item events. */
 const FOLLOW_MS = 2000;
 
 function Adoption({
@@ -21,39 +21,64 @@ function Adoption({
   summary: IThreadSummary;
   isOpen: boolean;
 }): VNode {
+  const project = useProject();
   const adopting = useWork();
-  const adopt = async (): Promise<void> =>
-    go(
-      'thread',
-      (await connection.hq.threads.adopt(nativeId, { provider, operatorConfirmation: 'Adopted from the dashboard' }))
-        .id,
-    );
+  const onSubmit = (event: SubmitEvent): void => {
+    const name = String(new FormData(event.currentTarget as HTMLFormElement).get('name') ?? '').trim() || undefined;
+    event.preventDefault();
+    adopting.run(async () => {
+      await requireFreeName(project, name);
+      project.go(
+        'thread',
+        (
+          await project.hq.threads.adopt(nativeId, {
+            provider,
+            name,
+            operatorConfirmation: 'Adopted from the dashboard',
+          })
+        ).id,
+      );
+    });
+  };
   return (
     <div class="dock column">
       <Problem message={adopting.error} />
-      <div class="card buttons">
-        <span class="grow">
+      <form class="card buttons" aria-label="Adopt" onSubmit={onSubmit}>
+        <span class="grow sentence">
           {isOpen
             ? `This session is open in a terminal${state === 'waiting' ? ', and waits for you there' : ''}. Close it there to continue it here.`
             : 'This session was started elsewhere. Adopt it to continue it here.'}
         </span>
-        <Action work={adopting} act={adopt} class={isOpen ? '' : 'primary'}>
+        {!isOpen && (
+          <input type="text" name="name" aria-label="The thread's name" placeholder="Name (optional)" {...NAME_RULES} />
+        )}
+        <button type="submit" class={isOpen ? '' : 'primary'} aria-disabled={adopting.isBusy}>
           Adopt
-        </Action>
-      </div>
+        </button>
+      </form>
     </div>
   );
 }
 
-function OpenSession({ summary, markedId }: { summary: IThreadSummary; markedId: string | undefined }): VNode {
+function OpenSession({
+  summary,
+  mark,
+  reloadSummary,
+}: {
+  summary: IThreadSummary;
+  mark: IMark | undefined;
+  reloadSummary(): void;
+}): VNode {
+  const project = useProject();
   const { provider, workspaceRoot, nativeId, name, preview, state } = summary;
-  const history = useControllerQuery(nativeId, () => History.ofSession({ provider, workspaceRoot, nativeId }));
-  const following = useWork();
+  const history = useControllerQuery(nativeId, () => History.ofSession(project, { provider, workspaceRoot, nativeId }));
   const isOpen = ['running', 'waiting', 'idle'].includes(state);
-  const follow = (): void =>
-    following.run(async () => (await history.value?.readLater()) === false && history.reload());
-  useInterval(follow, isOpen ? FOLLOW_MS : null);
-  useEffect(follow, [state]);
+  const { value: capabilities } = useControllerQuery(provider, () => project.hq.provider(provider).capabilities());
+  const follow = async (): Promise<void> => {
+    reloadSummary();
+    if ((await history.value?.readLater()) === false) history.reload();
+  };
+  usePolling(follow, capabilities?.operations.sharedHistory?.state === 'supported' ? FOLLOW_MS : null);
   return (
     <>
       <header class="bar">
@@ -63,7 +88,7 @@ function OpenSession({ summary, markedId }: { summary: IThreadSummary; markedId:
           {provider} · {baseName(workspaceRoot)}
         </span>
       </header>
-      <Timeline query={history} markedId={markedId} />
+      <Timeline query={history} mark={mark} />
       <Adoption key={state} summary={summary} isOpen={isOpen} />
     </>
   );
@@ -73,22 +98,23 @@ function OpenSession({ summary, markedId }: { summary: IThreadSummary; markedId:
 export function SessionView({
   provider,
   nativeId,
-  markedId,
+  mark,
 }: {
   provider: string;
   nativeId: string;
-  markedId: string | undefined;
+  mark: IMark | undefined;
 }): VNode {
+  const project = useProject();
   const query = useControllerQuery(
     nativeId,
-    async () => (await connection.hq.sessions.get(nativeId, { provider })).summary,
+    async () => (await project.hq.sessions.get(nativeId, { provider })).summary,
     'terminals',
   );
   const managedId = query.value?.managedId;
   useEffect(() => {
-    if (managedId) location.replace(href('thread', managedId, ...(markedId ? [markedId] : [])));
+    if (managedId) location.replace(project.href('thread', managedId, ...(mark ? [mark.id, mark.phrase ?? ''] : [])));
   }, [managedId]);
-  if (query.value && !managedId) return <OpenSession summary={query.value} markedId={markedId} />;
+  if (query.value && !managedId) return <OpenSession summary={query.value} mark={mark} reloadSummary={query.reload} />;
   return (
     <Page title="Session">
       <Loaded query={query} what="Finding the session">

@@ -16,7 +16,9 @@ export function servePage(page: IPageName, embedded: IPageFiles | undefined): IP
     files ??= import('./build.ts').then(async ({ buildPage }) => (await buildPage(page)).files);
     const all = await files;
     return Object.hasOwn(all, name)
-      ? new Response(all[name], { headers: { 'content-type': getMimeType(name) ?? '' } })
+      ? new Response(name.endsWith('.png') ? Buffer.from(all[name] ?? '', 'base64') : all[name], {
+          headers: { 'content-type': getMimeType(name) ?? '' },
+        })
       : undefined;
   };
 }

@@ -11,7 +11,7 @@ import { requireUnremoved, toWorktree } from './admit-files.ts';
 import type { IEffect } from './effects.ts';
 import { releaseHolds, requireNoHold, requireSettledAccount } from './holds.ts';
 import { endSession } from './lifecycle.ts';
-import { findThreadByName, freeName, isNameTaken, suggestName, withSuffix } from './names.ts';
+import { findThreadByName, freeName, isNameTaken, suggestName, toName, withSuffix } from './names.ts';
 import { requireReceipt } from './receipts.ts';
 import { makeRoom } from './room.ts';
 import { requestFor } from './session-request.ts';
@@ -221,7 +221,8 @@ function admitAdopt(db: IDatabase, command: IPreparedCommand<'thread-adopt'>, ac
     nativeId,
   );
   if (owner) throw conflict(`Session ${nativeId} is already thread ${owner.name}. Use that.`);
-  const name = command.name ?? suggestName(db, title ?? preview ?? '');
+  const name =
+    command.name ?? suggestName(db, toName(title ?? preview ?? '') || `${provider.slice(0, 16)} ${nativeId.slice(-6)}`);
   const adopted = { nativeId, title: (command.name === undefined && title) || undefined };
   return newThread(db, { provider, account, workspaceRoot, name, isEvictable }, actionId, { adopted });
 }

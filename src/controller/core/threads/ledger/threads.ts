@@ -146,7 +146,13 @@ export function saveThread(db: IDatabase, thread: IThreadRecord, reason: string)
   const previousState = internal.reportedState;
   const state = sessionState(thread);
   internal.reportedState = state;
-  thread.updatedAt = Date.now();
+  // A restart closes every thread, and must not make them all look just used.
+  const isOnlyClosing =
+    reason === 'restart' ||
+    reason === 'released' ||
+    thread.state === 'closing' ||
+    (state === 'closed' && previousState !== 'closed');
+  if (!isOnlyClosing) thread.updatedAt = Date.now();
   db.run(
     'INSERT INTO hq_thread (thread_id, record) VALUES (?, ?) ON CONFLICT (thread_id) DO UPDATE SET record = excluded.record',
     threadId,

@@ -1,12 +1,18 @@
 import { conflict } from '../../../shared/base/errors.ts';
-import { derivedUuid } from '../../../shared/node/hash.ts';
+import { uuidFromHash } from '../../../shared/base/uuid.ts';
 import { COLLABORATION_LIMITS } from '../../contracts/limits.ts';
 import type { IWorkRequest } from '../../contracts/tasks/records.ts';
-import type { Task } from '../sdk/task.ts';
-import type { TaskRequest } from '../sdk/task-request.ts';
+import type { Task } from './task.ts';
+import type { TaskRequest } from './task-request.ts';
 
 const RETRY_NOTE =
   'An earlier attempt failed, perhaps with part of the work done. targetReferences has the reports that it was sent.';
+
+/** The ID that `derivedUuid` gives for the purpose "retry", made with the hash that a browser has too. */
+async function retryIdOf(requestId: string): Promise<string> {
+  const hash = new Uint8Array(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(`${requestId}/retry`)));
+  return uuidFromHash([...hash].map((byte) => byte.toString(16).padStart(2, '0')).join(''));
+}
 
 /** References to the latest reports of the completed task requests that this request delegated. */
 async function reportsOfChildren(task: Task, parentRequestId: string): Promise<IWorkRequest['targetReferences']> {
@@ -34,7 +40,7 @@ export async function retryTask(task: Task, requestId?: string): Promise<TaskReq
   const reports = await reportsOfChildren(task, failed.id);
   const { summary, streamId, effects, scopes, plan, skill, grantId, grantRevision } = failed;
   return task.request(failed.assigneeAgentId ?? '', body, {
-    id: derivedUuid(failed.id, 'retry'),
+    id: await retryIdOf(failed.id),
     summary,
     streamId,
     references,
