@@ -1,6 +1,6 @@
 // The programs that the tests run besides the CLIs, and how to install those that are missing.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, dirname, join } from 'node:path';
 
@@ -14,6 +14,7 @@ const TOOLS = {
   pgrep: 'procps',
   perl: 'perl',
   python3: 'python3',
+  openssl: 'openssl',
   gh: 'gh',
 };
 /** Claude Code's sandbox needs these on Linux. */
@@ -61,6 +62,27 @@ function hasPostgres() {
   return Boolean(onPath('initdb')) || versions.some((each) => existsSync(`/usr/lib/postgresql/${each}/bin/initdb`));
 }
 
+const UNPACKED_NGINX = join(dirname(require.resolve('../package.json')), 'node_modules/.cache/nginx');
+
+export function findNginx() {
+  return [onPath('nginx'), '/usr/sbin/nginx', join(UNPACKED_NGINX, 'usr/sbin/nginx')].find(
+    (path) => path && existsSync(path),
+  );
+}
+
+/** Unpacks apt's nginx into the clone, since installing it would start a server on port 80. */
+function unpackNginx() {
+  mkdirSync(UNPACKED_NGINX, { recursive: true });
+  const unpack = () =>
+    run('sh', '-c', 'cd "$0" && apt-get -qq download nginx && dpkg-deb -x nginx_*.deb .', UNPACKED_NGINX);
+  try {
+    unpack();
+  } catch {
+    aptGet('update');
+    unpack();
+  }
+}
+
 /** Uses apt where there is one. Chromium otherwise comes from Playwright, as it does on Ubuntu, whose own is a snap. */
 export function installPrograms({ needsPostgres }) {
   const tools = Object.entries({ ...TOOLS, ...(process.platform === 'linux' && LINUX_TOOLS) });
@@ -79,6 +101,7 @@ export function installPrograms({ needsPostgres }) {
   } else if (missing.length > 0) {
     throw new Error(`The tests need these, which your package manager has: ${missing.join(', ')}.`);
   }
+  if (!findNginx() && onPath('apt-get')) unpackNginx();
   if (installedChromium()) return;
   const playwright = join(dirname(require.resolve('playwright-core/package.json')), 'cli.js');
   run(process.execPath, playwright, 'install', '--with-deps', '--no-shell', 'chromium');

@@ -6,6 +6,8 @@ const ALL = [
   'turns',
   'checkpoints',
   'worktrees',
+  'jobs',
+  'inbox',
   'footprint',
   'load',
   'history',

@@ -25,7 +25,8 @@ const POPUPS = ['WebUIOmniboxPopup', 'WebUIOmniboxAimPopup'];
 const FLAGS = [...QUIET, `--disable-features=${[...OFF_IN_PLAYWRIGHT, ...POPUPS]}`];
 const AXE = readFileSync(new URL(import.meta.resolve('axe-core/axe.min.js')), 'utf8');
 
-export const openBrowser = () => chromium.launch({ executablePath: findChromium(), args: FLAGS });
+export const openBrowser = (...flags) =>
+  chromium.launch({ executablePath: findChromium(), args: [...FLAGS, ...flags] });
 
 /** A page that is signed in. `problems` has its uncaught errors, and every request that it made of another server. */
 export async function openPage(browser, link, options = {}) {

@@ -135,7 +135,7 @@ function adviseOnFlag(command: ICommand, unknownFlag: string, commands: readonly
   const suggestions = suggestFlags(command, unknownFlag);
   if (suggestions.length > 0) return didYouMean(suggestions);
   if (takesText) return ' Put -- before text that starts with a dash.';
-  // What the flag asks for may be another command's job, as with `ps --all`.
+  // What the flag asks for may be another command's job, as with `ps -a`.
   const others = commands.filter((each) => each.command !== command && each.command.suggestFor?.includes(unknownFlag));
   return didYouMean(firstNonEmpty(meaningsOf(unknownFlag, others)));
 }

@@ -2,6 +2,7 @@
 
 import { setTimeout as delay } from 'node:timers/promises';
 import { HqError, hasErrorCode } from '../../shared/base/errors.ts';
+import { closeServer, listen } from '../../shared/http/listen.ts';
 import { VERSION } from '../../shared/node/build.ts';
 import type { IEnvironment } from '../../shared/node/environment.ts';
 import { readRecord } from '../../shared/node/files.ts';
@@ -89,4 +90,12 @@ export async function ensureDashboard(env: IEnvironment, wishes: IDashboardWishe
     if (started) return started;
   }
   throw new HqError('JG_AGENT_HQ_UNAVAILABLE', 'The dashboard is starting in another process, and has not got ready.');
+}
+
+/** The error that listening on a loopback port would meet, if any. */
+export function tryPort(port: number): Promise<unknown> {
+  return listen(port, '127.0.0.1').then(
+    (server) => closeServer(server, 0),
+    (error: unknown) => error,
+  );
 }

@@ -5,6 +5,7 @@ export {
   type IDashboardWishes,
   settingsFor,
   stopDashboard,
+  tryPort,
 } from '../dashboard-server/control.ts';
 export { Devices } from '../dashboard-server/devices.ts';
 export { dashboardPaths, type IServerRecord } from '../dashboard-server/folder.ts';

@@ -15,9 +15,13 @@ import { Pairing } from './views/pairing.tsx';
 
 const LAST_PROJECT = 'hq-project';
 const IS_REMOTE = location.protocol === 'https:';
-const LOST = IS_REMOTE
-  ? 'There is no connection. What you send now goes out when it is back.'
-  : 'The dashboard is not answering. If it was stopped, run "jg-agent-hq ui", and this page will carry on.';
+
+function describeLoss(): string {
+  if (connection.site?.deviceId) return 'There is no connection. A message that you send goes out when it is back.';
+  return connection.site?.isShared
+    ? 'The dashboard is not answering. If it was stopped, run "jg-agent-hq ui", and this page will carry on.'
+    : 'The controller is not answering. This page will carry on when it is back.';
+}
 
 /** The project that the address names or, if it names none, the one that was last shown. */
 function useRoute(): { project: Project | undefined; route: string[] } {
@@ -68,7 +72,7 @@ function Shell(): VNode {
     >
       {connection.state !== 'live' && (
         <p class="offline" role="status">
-          <span class="spinner" /> {LOST}
+          <span class="spinner" /> {describeLoss()}
         </p>
       )}
       <View key={path} route={route} project={project} />

@@ -14,8 +14,9 @@ import { planWorld } from '../../support/plans.ts';
 import { sharedWorld } from '../../support/shared-world.ts';
 import { createWorld, rejection, requestText, say, scripted } from '../../support/world.ts';
 
-async function gatewayOf(world) {
-  const { url, link } = (await world.cli(['ui', '--no-open'])).result;
+/** The dashboard's server, or else the controller's own gateway. */
+async function gatewayOf(world, { isOwn } = {}) {
+  const { url, link } = isOwn ? await world.read('http-open') : (await world.cli(['ui', '--no-open'])).result;
   const token = (await world.cli(['http-token'])).stdout.trim();
   const bearer = { authorization: `Bearer ${token}` };
   /** Unlike fetch, it sends any header as it is given. */
@@ -57,7 +58,7 @@ describe.each(['executable', 'Node'])('on %s', (form) => {
   });
 
   test('a link gives one cookie and key, useless apart, which a new token ends along with their stream', async () => {
-    const { link, call, get } = await gatewayOf(shared.world);
+    const { link, call, get } = await gatewayOf(shared.world, { isOwn: true });
     const {
       'set-cookie': [setCookie],
       location,

@@ -79,13 +79,16 @@ describe.each(rows([['codex', 'Node']], [['claude', 'executable']]))('%s on %s',
   test("an agent's process gets no more rights through a run than through an action", async () => {
     const { world } = shared;
     const body = JSON.stringify({ prompt: 'Escape', provider, stream: true, rules: { allow: ['command:*'] } });
-    const command = `curl -s --noproxy '*' ${gateway.url}/api/run -H 'Authorization: ${gateway.authorization}' -d '${body}' > answer.json`;
+    const post = `curl -s --noproxy '*' $url/api/run -H 'Authorization: ${gateway.authorization}' -d '${body}'`;
+    const urls = [(await world.read('http-open')).url, gateway.url];
+    const command = `for url in ${urls.join(' ')}; do ${post}; done > answers.jsonl`;
     const prompt = scripted(world, { kind: 'command', command }, say('Tried.'));
     const settings = provider === 'codex' ? { sandbox: 'danger-full-access' } : undefined;
     await (await world.hq.threads.create({ provider, settings })).send(prompt, { onApproval: () => 'accept' }).result;
-    expect((await Bun.file(join(world.workspaceRoot, 'answer.json')).json()).error).toMatchObject({
-      reason: 'agent-process',
-      message: expect.stringContaining('pass on the rule'),
-    });
+    const answers = (await Bun.file(join(world.workspaceRoot, 'answers.jsonl')).text()).trim().split('\n');
+    expect(answers.map((line) => JSON.parse(line).error)).toMatchObject([
+      { reason: 'agent-process', message: expect.stringContaining('pass on the rule') },
+      { reason: 'agent-process', message: expect.stringContaining('cannot use the dashboard') },
+    ]);
   });
 });

@@ -15,7 +15,7 @@ test('the schema is the one that its version stands for', async () => {
   await world.runtime.close();
   using db = new Database(join(world.stateRoot, 'hq.sqlite'));
   expect(db.query('SELECT version, schema_hash FROM hq_schema').values()).toEqual([
-    [8, '4be79a3ea1611e58e03ff2cd3aa7d491590867fa1c6eb1fdfe05f9ca87762e36'],
+    [9, '01f8cc6bdadb44702d01140f4c47634602863454fce7049d5633446f50923838'],
   ]);
 });
 

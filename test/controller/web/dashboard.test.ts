@@ -222,7 +222,7 @@ test('every view of the demo passes axe, in light and dark and on a phone, and i
       [() => page.visit('new'), 'Create thread'],
       [() => page.visit('search', 'CHARGED'), 'four times'],
       [() => page.visit('tasks').then(() => follow('Release check')), 'Not ready yet.'],
-      [() => page.visit('quotas'), 'It reports no quota'],
+      [() => page.visit('quotas'), 'which has no quota to show'],
       [() => page.visit('plans').then(() => follow('Export orders')), 'Approve plan'],
     ];
     const looks = [

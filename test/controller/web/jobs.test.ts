@@ -22,11 +22,11 @@ test('the dashboard starts a comparison, shows it on the board, merges the pick 
   await page.getByLabel('Prompt').fill('Greet <b>');
   await page.getByLabel('Checks').fill('echo "<i>looked</i>"; grep -q codex hello.txt');
   await page.getByLabel('Allow, a rule').fill('file:**');
-  await page.getByLabel('Time limit').fill('30');
+  await page.getByLabel('Time limit').first().fill('30');
   await page.button('Start').click();
   await page.getByText('Time limit takes a duration with its unit').waitFor();
   expect(await violationsOf(page)).toEqual([]);
-  await page.getByLabel('Time limit').fill('30m');
+  await page.getByLabel('Time limit').first().fill('30m');
   await page.button('Start').dblclick();
   for (const name of ['claude', 'codex']) await page.button(`Pick greet-b-${name}`).waitFor();
   expect(await violationsOf(page)).toEqual([]);

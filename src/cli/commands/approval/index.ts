@@ -26,7 +26,6 @@ export const APPROVAL_TOPIC: ITopic = {
       summary: 'List the approvals and questions of agents, newest first',
       examples: ['approvals --state pending'],
       listsWork: true,
-      isFeatured: true,
       suggestFor: ['pending', 'questions', 'requests'],
       args: { threadId: { ...THREAD, description: 'Only this thread', isRequired: false } },
       flags: {

@@ -14,12 +14,12 @@ import {
   saveSignInCode,
   settingsFor,
   stopDashboard,
+  tryPort,
 } from '../../../controller/entries/dashboard-control.ts';
 import { requirePerson, statePaths } from '../../../controller/entries/host.ts';
 import { readToken } from '../../../controller/entries/http-token.ts';
 import { ignore } from '../../../shared/base/async.ts';
 import { hasErrorCode } from '../../../shared/base/errors.ts';
-import { closeServer, listen } from '../../../shared/http/listen.ts';
 import { findExecutable } from '../../../shared/node/environment.ts';
 import {
   type IInvocation,
@@ -161,10 +161,7 @@ export async function ui(invocation: IUiInvocation): Promise<undefined> {
   // A controller that has not registered itself runs inside another program, which may serve the page.
   if (status && !project && !isForPhone && (await openOwnGateway(invocation, wishes.port))) return;
   if (wishes.port && !findDashboard(env)?.ports.includes(wishes.port)) {
-    const taken = await listen(wishes.port, '127.0.0.1').then(
-      (server) => closeServer(server, 0),
-      (error: Error) => error,
-    );
+    const taken = await tryPort(wishes.port);
     // The port may be that of the project's own `serve --http`.
     if (taken && status && !isForPhone && (await openOwnGateway(invocation, wishes.port).catch(() => false))) return;
     if (taken) throw taken;

@@ -102,7 +102,7 @@ export const THREAD_TOPIC: ITopic = {
       summary: 'Drop a turn, and all after it, from the conversation',
       details: 'Files stay as they are. "thread-undo" puts those back.',
       examples: ['thread-revert flaky 3f2a9c1e'],
-      suggestFor: ['rewind', 'rollback', 'undo'],
+      suggestFor: ['rewind'],
       args: {
         thread: THREAD,
         turn: {

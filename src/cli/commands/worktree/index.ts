@@ -77,7 +77,6 @@ export const WORKTREE_TOPIC: ITopic = {
     'thread-undo': defineCommand({
       summary: "Put a turn's files back, unless they have changed since",
       examples: ['thread-undo flaky --dry-run'],
-      isFeatured: true,
       suggestFor: ['undo', 'rollback', 'reset', 'discard'],
       args: {
         thread: THREAD,
