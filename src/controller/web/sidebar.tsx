@@ -41,11 +41,10 @@ function Row({ row: { link, title, preview, provider, state, isExternal, updated
 }
 
 function Sessions(): VNode {
-  const { rows, errors, showMore } = useSessions();
+  const { rows, isComplete, errors, showMore } = useSessions();
   return (
     <>
-      {!rows && errors.length === 0 && <Loading what="Reading sessions" />}
-      {rows?.length === 0 && <p class="muted aside">No sessions yet</p>}
+      {isComplete && rows?.length === 0 && <p class="muted aside">No sessions yet</p>}
       {GROUPS.map((group) => {
         const own = rows?.filter((row) => groupOf(row) === group) ?? [];
         return (
@@ -61,6 +60,7 @@ function Sessions(): VNode {
           )
         );
       })}
+      {!isComplete && errors.length === 0 && <Loading what="Reading sessions" />}
       {showMore && (
         <button type="button" class="quiet" onClick={showMore}>
           Show older

@@ -151,6 +151,8 @@ export class Schedules implements IFeature {
     const { store, bus, clock } = this.#services;
     const take = async (work: IDueRun['work']): Promise<void> => {
       const now = clock.now();
+      // The clock may have been set back while the work was prepared.
+      if (now < dueAt) return;
       await bus.committed(
         store.call('takeDueTime', {
           id: record.id,

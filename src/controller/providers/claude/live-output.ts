@@ -23,6 +23,8 @@ export class ClaudeLiveOutput {
   readonly #events: IProviderSessionEvents;
   /** The temporary ID of the text being streamed. Its real ID comes only with the finished block. */
   #partialId: string | null = null;
+  /** The latest prompt that we sent. Its content is dropped once it has been shown. */
+  #prompt: { id: string; content: unknown } | null = null;
 
   constructor(events: IProviderSessionEvents) {
     this.#events = events;
@@ -36,10 +38,24 @@ export class ClaudeLiveOutput {
     this.#events.delta({ itemId: this.#partialId, turnId, text: event.delta.text });
   }
 
+  promptSent(id: string, content: unknown): void {
+    this.#prompt = { id, content };
+  }
+
+  /** Shows a prompt as its turn starts. The CLI echoes it only when the model begins to answer, which can take long. */
+  promptStarted(id: string): void {
+    const content = this.#prompt?.id === id ? this.#prompt.content : null;
+    const shown = content === null ? null : presentMessage({ role: 'user', content, isLiteral: true, sessionId: '' });
+    if (!shown) return;
+    this.#prompt = { id, content: null };
+    this.#events.item({ ...shown, id, turnId: id });
+  }
+
   message(frame: IMessageFrame, { turnId, subagentCallId, isLiteral }: IMessageSource): void {
     const { session_id: sessionId = '' } = frame;
     for (const id of frame.supersedes) this.#events.itemDiscarded(id);
-    if (frame.isSynthetic) return;
+    const isShown = frame.isReplay && this.#prompt?.id === frame.uuid && this.#prompt?.content === null;
+    if (frame.isSynthetic || isShown) return;
     const content = presentMessage({
       role: frame.type,
       content: frame.message?.content,

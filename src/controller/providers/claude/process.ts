@@ -90,6 +90,7 @@ export class ClaudeProcess {
     const turn = new ClaudeTurn({ turnId: uuid, requestId: uuid }, purpose);
     turn.isCommand = message.isCommand;
     this.#ours = turn;
+    if (!message.isCommand) this.#output.promptSent(uuid, message.content);
     // If the CLI has just begun a turn of its own, the priority `later` makes our message wait for that turn's end
     // instead of steering it.
     await this.#write(turn, uuid, message, { priority: 'later' });
@@ -231,6 +232,7 @@ export class ClaudeProcess {
     if (state === 'started') {
       if (uuid !== turn.identity.turnId) this.#events.steering({ requestId: uuid, state: 'read' });
       this.#begin(turn);
+      this.#output.promptStarted(uuid);
       // The message left the CLI's queue just as we withdrew it, so the turn must be interrupted after all.
       if (turn.isStopping) this.#stop(turn).catch(ignore);
     } else if (state === 'completed' || state === 'cancelled') {

@@ -25,6 +25,8 @@ export interface ISessionRow {
 export interface ISessionList {
   /** Undefined until the first answer. */
   rows: ISessionRow[] | undefined;
+  /** False until the saved sessions have come too. */
+  isComplete: boolean;
   errors: string[];
   /** Loads older sessions. Undefined when all are shown. */
   showMore: (() => void) | undefined;
@@ -149,6 +151,7 @@ export function useSessions(): ISessionList {
   const hasMore = saved.value?.some(({ sessions }) => sessions.length > wanted.count) || all?.length !== rows?.length;
   return {
     rows,
+    isComplete: rows !== undefined && saved.value !== undefined,
     errors: [live.error, ...(saved.value ?? []).map(({ error }) => error)].flatMap((error) => error ?? []),
     showMore: hasMore ? showMore : undefined,
   };

@@ -14,6 +14,7 @@ import { Approval } from '../parts/approval.tsx';
 import { firstRows, standingOfRequest, standingOfTask } from '../parts/task-standing.ts';
 import { useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
+import { inPageWords } from '../state/wording.ts';
 import { useThreadDetail } from './thread.tsx';
 
 const MORE_TURNS = 10;
@@ -62,7 +63,7 @@ function Exchange({ task, request: { id, state } }: { task: Task; request: IRequ
           messages.map((message) => (
             <div key={message.id}>
               <p class="muted">{message.label}</p>
-              <Markdown text={message.text} />
+              <Markdown text={message.label === 'Notice' ? inPageWords(message.text) : message.text} />
             </div>
           ))
         }
