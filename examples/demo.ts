@@ -1,5 +1,6 @@
 // `npm run demo`: a turn with an approval and a real file change on each real CLI, against the scripted model.
 // `npm run demo -- --ui`: the dashboard, with a scripted team at work.
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -38,7 +39,9 @@ async function runTurns(sandbox: ISandbox, hq: HqClient): Promise<void> {
 
 async function showDashboard(sandbox: ISandbox, hq: HqClient): Promise<void> {
   const stopped = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
-  const { link } = (await hq.request({ kind: 'http-open' })).result;
+  const cli = fileURLToPath(new URL('../bin/jg-agent-hq.js', import.meta.url));
+  const options = { cwd: sandbox.workspaceRoot, env: sandbox.env, encoding: 'utf8' } as const;
+  const { link } = JSON.parse(execFileSync(process.execPath, [cli, 'ui', '--no-open', '--json'], options)).result;
   console.log(`Open this link, which works once: ${link}`);
   await Promise.race([startTeam(sandbox, hq), stopped]);
   console.log('The team is at work. Ctrl-C ends the demo, and deletes all of it.');

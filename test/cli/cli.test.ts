@@ -220,7 +220,10 @@ test('a project has one state root from any of its folders, and the home directo
     expect((await world.cli(['status'], { env })).result.allowedRoots).toEqual([world.workspaceRoot]);
     for (const wide of [env.HOME, '/'])
       expect((await world.cli(['run', 'Hello'], { env, cwd: wide })).error.message).toContain('too wide');
-    expect(readdirSync(join(env.XDG_STATE_HOME, 'jg-agent-hq'))).toHaveLength(1);
+    expect(readdirSync(join(env.XDG_STATE_HOME, 'jg-agent-hq')).sort()).toEqual([
+      'projects',
+      expect.stringMatching(/^workspace-/),
+    ]);
   } finally {
     await world.cli(['stop'], { env });
   }

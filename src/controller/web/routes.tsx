@@ -12,6 +12,7 @@ import { ComparisonView } from './jobs/comparison.tsx';
 import { Cost } from './jobs/cost.tsx';
 import { JobView } from './jobs/job.tsx';
 import { NewJob } from './jobs/new-job.tsx';
+import { connection } from './state/connection.ts';
 import { type Project, ProjectContext } from './state/project.ts';
 import { callServer } from './state/server.ts';
 import { Devices } from './views/devices.tsx';
@@ -102,8 +103,8 @@ export function View({ route, project }: { route: string[]; project: Project | u
       </Page>
     );
   if (place === 'search') return <Search text={first} />;
-  if (place === 'projects') return <Projects />;
-  if (place === 'devices') return <Devices />;
+  if (place === 'projects' && connection.site?.isShared) return <Projects />;
+  if (place === 'devices' && connection.site?.isShared) return <Devices />;
   const screen = projectScreen(route);
   if (!screen) return <Inbox />;
   if (project) return <InProject project={project}>{screen}</InProject>;

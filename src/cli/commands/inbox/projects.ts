@@ -6,6 +6,7 @@ import {
   removeProject,
   requireProjectNamed,
 } from '../../../controller/client/projects/index.ts';
+import { atWorkIn } from '../../../controller/contracts/inbox/item-state.ts';
 import { requirePerson } from '../../../controller/entries/host.ts';
 import { type IInvocation, printEnvelope, printResult, printText, wantsJson } from '../../framework/index.ts';
 import { table } from '../../terminal/index.ts';
@@ -15,7 +16,7 @@ export async function list(invocation: IInvocation): Promise<undefined> {
     ...project,
     state,
     waitingCount: inbox.data.length,
-    workingCount: inbox.working.length,
+    workingCount: atWorkIn(inbox).length,
   }));
   if (wantsJson(invocation)) return printEnvelope('projects', { data });
   const rows = data.map(({ name, state, waitingCount, workingCount, root }) => ({

@@ -91,32 +91,34 @@ export function MergePanel({
             <Problem message={refusal ?? undefined} />
             <Warnings of={preview} />
             {isEmpty && <Empty icon="file" title="Nothing to merge" />}
-            {!isEmpty && !refusal && (
-              <>
-                <Field label="Commit message">
-                  <input
-                    type="text"
-                    value={message}
-                    placeholder="Worded from the conversation"
-                    onInput={({ currentTarget }) => choose({ message: currentTarget.value })}
-                  />
-                </Field>
-                <Field label="Check that must pass on the merged files">
-                  <input
-                    type="text"
-                    value={check}
-                    placeholder="Optional, such as npm test"
-                    onInput={({ currentTarget }) => choose({ check: currentTarget.value })}
-                  />
-                </Field>
-              </>
-            )}
-            {!isEmpty && (
-              <label class="choice">
-                <input type="checkbox" checked={squash} onChange={() => choose({ squash: !squash })} /> Squash into one
-                commit
-              </label>
-            )}
+            <div class="merge-choices">
+              {!isEmpty && !refusal && (
+                <>
+                  <Field label="Commit message">
+                    <input
+                      type="text"
+                      value={message}
+                      placeholder="Worded from the conversation"
+                      onInput={({ currentTarget }) => choose({ message: currentTarget.value })}
+                    />
+                  </Field>
+                  <Field label="Check that must pass">
+                    <input
+                      type="text"
+                      value={check}
+                      placeholder="Optional, such as npm test"
+                      onInput={({ currentTarget }) => choose({ check: currentTarget.value })}
+                    />
+                  </Field>
+                </>
+              )}
+              {!isEmpty && (
+                <label class="choice">
+                  <input type="checkbox" checked={squash} onChange={() => choose({ squash: !squash })} /> Squash into
+                  one commit
+                </label>
+              )}
+            </div>
             <Commits title="Commits" commits={commits} />
             <ChangedFiles key={digest} comparison={preview} />
           </>

@@ -168,20 +168,21 @@ export function Composer({ thread, draft, capabilities }: IComposerProps): VNode
           </button>
         )}
         {offers('models') && <ModelPickers thread={thread} draft={draft} />}
-        <span class="grow" />
-        {isWorking && (
-          <Action work={stopping} act={async () => (await project.hq.threads.get(thread.id)).interrupt()}>
-            <Icon name="stop" /> Stop
-          </Action>
-        )}
-        {canSteer && (
-          <button type="button" title="Ctrl+Enter" aria-disabled={!isReady} onClick={() => submit(true)}>
-            Steer
+        <span class="buttons sending">
+          {isWorking && (
+            <Action work={stopping} act={async () => (await project.hq.threads.get(thread.id)).interrupt()}>
+              <Icon name="stop" /> Stop
+            </Action>
+          )}
+          {canSteer && (
+            <button type="button" title="Ctrl+Enter" aria-disabled={!isReady} onClick={() => submit(true)}>
+              Steer
+            </button>
+          )}
+          <button type="submit" class="primary" title="Enter" aria-disabled={!isReady}>
+            {isWorking ? 'Queue' : 'Send'}
           </button>
-        )}
-        <button type="submit" class="primary" title="Enter" aria-disabled={!isReady}>
-          {isWorking ? 'Queue' : 'Send'}
-        </button>
+        </span>
       </div>
     </form>
   );

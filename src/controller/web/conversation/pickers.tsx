@@ -59,7 +59,7 @@ export function ModelPickers({
       <Picker
         label="Model"
         value={draft.content.model}
-        fallback={settings.model ?? 'Default model'}
+        fallback={settings.model ?? 'Model: default'}
         choices={models.map(({ id }) => id)}
         onChange={(model) => draft.change({ model })}
       />
@@ -67,7 +67,7 @@ export function ModelPickers({
         <Picker
           label="Effort"
           value={draft.content.effort}
-          fallback={settings.effort ?? 'Default effort'}
+          fallback={settings.effort ?? 'Effort: default'}
           choices={efforts}
           onChange={(effort) => draft.change({ effort })}
         />

@@ -47,7 +47,8 @@ function ofThread(project: Project, thread: IManagedThread, session: IThreadSumm
   return {
     link: project.href('thread', id),
     title,
-    preview: session?.preview ?? null,
+    // A delegated turn opens with our instructions to the agent, which say nothing about the work.
+    preview: session?.preview?.replace(/^\[jg-agent-hq\] .*/s, 'in a task') ?? null,
     provider,
     state: stateOfThread(project, thread),
     isExternal: false,

@@ -6,7 +6,7 @@ import { useWork } from '../../../shared/ui/hooks.ts';
 import { href } from '../../../shared/ui/route.ts';
 import { Badge, Empty, Page, Problem } from '../../../shared/ui/states.tsx';
 import type { IInboxItem } from '../../contracts/inbox/inbox.ts';
-import { awaitsReply, byUrgency } from '../../contracts/inbox/item-state.ts';
+import { atWorkIn, awaitsReply, byUrgency } from '../../contracts/inbox/item-state.ts';
 import { Attention } from '../conversation/attention.tsx';
 import { now } from '../parts/clock.ts';
 import { connection } from '../state/connection.ts';
@@ -101,12 +101,7 @@ function readGroups(): Map<string, IGroup> {
 }
 
 function AtWork(): VNode | null {
-  const all = connection.projects.flatMap((project) => {
-    const waitingIds = new Set(project.inbox.data.map(({ subject }) => subject.id));
-    return project.inbox.working
-      .filter(({ subject }) => !waitingIds.has(subject.id))
-      .map((work) => ({ project, ...work }));
-  });
+  const all = connection.projects.flatMap((project) => atWorkIn(project.inbox).map((work) => ({ project, ...work })));
   if (all.length === 0) return null;
   return (
     <section aria-label="At work">

@@ -3,6 +3,7 @@ import { Action } from '../../../shared/ui/action.tsx';
 import { useWork } from '../../../shared/ui/hooks.ts';
 import { go } from '../../../shared/ui/route.ts';
 import { Empty, Page, Problem } from '../../../shared/ui/states.tsx';
+import { atWorkIn } from '../../contracts/inbox/item-state.ts';
 import { connection } from '../state/connection.ts';
 import type { Project } from '../state/project.ts';
 import { callServer } from '../state/server.ts';
@@ -10,6 +11,7 @@ import { callServer } from '../state/server.ts';
 function ProjectRow({ project }: { project: Project }): VNode {
   const work = useWork();
   const { id, name, inbox, view } = project;
+  const busyCount = atWorkIn(inbox).length;
   return (
     <li class="card">
       <div class="buttons">
@@ -20,7 +22,7 @@ function ProjectRow({ project }: { project: Project }): VNode {
           <small class="below place">{view.project.root}</small>
         </span>
         {inbox.data.length > 0 && <span class="badge warn">{inbox.data.length} for you</span>}
-        {inbox.working.length > 0 && <span class="badge busy">{inbox.working.length} at work</span>}
+        {busyCount > 0 && <span class="badge busy">{busyCount} at work</span>}
         <span class={`badge ${view.state === 'not-answering' ? 'bad' : 'plain'}`}>{view.state.replace('-', ' ')}</span>
         {view.state === 'stopped' && (
           <Action
