@@ -6,6 +6,7 @@ import { type ILocation, locate } from '../../controller/client/location.ts';
 import {
   findProjectNamed,
   listProjects,
+  missingFolderOf,
   processStateOf,
   readInboxes,
   readProjectInbox,
@@ -35,7 +36,10 @@ export function isAboveProjects(location: ILocation): boolean {
   return project === undefined || listProjects(env).some(({ root }) => root !== project && isInside(project, root));
 }
 
-function movedTo({ root, stateRoot }: IProject, invocation: ICall): ICall {
+function movedTo(project: IProject, invocation: ICall): ICall {
+  const { root, stateRoot } = project;
+  const missing = missingFolderOf(project);
+  if (missing && processStateOf(project) === 'stopped') throw missing;
   const { cwd, env } = invocation.location();
   const location = locate({ cwd: root, env, stateRoot, workspaceRoot: root });
   const { workspaceRoot } = invocation.roots;
@@ -102,9 +106,11 @@ async function runWhereIdIs(given: string, invocation: ICall, run: IRun): Promis
   }
 }
 
-async function mentionWhatWaits(location: ILocation): Promise<void> {
-  if (isInRepository(location)) return;
-  const others = (await readInboxes(location.env)).filter(({ project }) => project.stateRoot !== location.stateRoot);
+async function mentionWhatWaits(location: ILocation, isForAll: boolean): Promise<void> {
+  if (isInRepository(location) && !isForAll) return;
+  const others = (await readInboxes(location.env)).filter(
+    ({ project }) => isForAll || project.stateRoot !== location.stateRoot,
+  );
   const names = others.filter(({ inbox }) => inbox.data.length > 0).map(({ project }) => project.name);
   if (names.length > 0) printNote(`Something needs you in ${names.join(', ')}. See "jg-agent-hq inbox".`);
 }
@@ -131,6 +137,6 @@ export async function runInItsProject(command: ICommand, invocation: ICall, run:
   try {
     return await run(invocation);
   } finally {
-    if (command.listsWork && !values.all) await mentionWhatWaits(location).catch(() => undefined);
+    if (command.listsWork) await mentionWhatWaits(location, values.all === true).catch(() => undefined);
   }
 }

@@ -1,6 +1,7 @@
 // Arranges results for a terminal: tables for lists, and a line for each field of a record.
 
 import { colors } from 'consola/utils';
+import stringWidth from 'string-width';
 import type { IHqEvent } from '../../controller/contracts/events/events.ts';
 import type { IApproval } from '../../controller/contracts/threads/approvals.ts';
 import { type IInvocation, oneLine, plain, printEnvelope, printText, wantsJson } from '../framework/index.ts';
@@ -65,7 +66,7 @@ export function table(rows: IRow[], indent: number, columns: string[] = Object.k
     columns.map((path) => label(path).toUpperCase()),
     ...rows.map((row) => columns.map((path) => cell(row, path))),
   ];
-  const widths = columns.map((_path, column) => Math.max(...lines.map((cells) => cells[column]?.length ?? 0)));
+  const widths = columns.map((_path, column) => Math.max(...lines.map((cells) => stringWidth(cells[column] ?? ''))));
   // The last column usually holds prose, and is cut to fit the terminal.
   const room =
     (process.stdout.columns || 120) - indent - widths.slice(0, -1).reduce((sum, width) => sum + width + 2, 0);
@@ -73,7 +74,7 @@ export function table(rows: IRow[], indent: number, columns: string[] = Object.k
     for (const cells of lines) cells.push(oneLine(cells.pop() ?? '', Math.max(room, 20)));
   const [head = '', ...body] = lines.map((cells) =>
     cells
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .map((cell, column) => cell + ' '.repeat(Math.max(0, (widths[column] ?? 0) - stringWidth(cell))))
       .join('  ')
       .trimEnd(),
   );

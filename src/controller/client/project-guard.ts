@@ -61,6 +61,11 @@ export function guardProject(requester: IRequester, location: ILocation): IReque
         : undefined;
     if (created) checkNotInWorktree(location, created.workspaceRoot);
     if (created || request.kind === 'worktrees' || request.kind === 'managed-threads') checkNotRenamed(location);
+    if (request.kind === 'approvals') {
+      const answer = await requester(request, signal);
+      if (answer.result.data.length === 0) checkNotRenamed(location);
+      return answer;
+    }
     if (request.kind !== 'managed-thread-name') return requester(request, signal);
     const response = await requester(request, signal).catch((error: unknown): never => {
       if (hasErrorCode(error, 'JG_AGENT_HQ_NOT_FOUND', 'JG_AGENT_HQ_ACCESS_DENIED')) checkNotRenamed(location);

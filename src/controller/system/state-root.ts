@@ -19,6 +19,7 @@ export interface IStatePaths {
   service: string;
   inbox: string;
   variables: string;
+  planFolders: string;
   httpToken: string;
   httpPort: string;
   httpCodes: string;
@@ -42,6 +43,7 @@ export function statePaths(stateRoot: string): IStatePaths {
     service: join(stateRoot, 'service'),
     inbox: join(stateRoot, 'inbox.json'),
     variables: join(stateRoot, 'variables.json'),
+    planFolders: join(stateRoot, 'plan-folders.json'),
     httpToken: join(stateRoot, 'http.token'),
     httpPort: join(stateRoot, 'http.port'),
     httpCodes: join(stateRoot, 'http.codes'),

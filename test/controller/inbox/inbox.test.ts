@@ -1,6 +1,6 @@
 // The inbox and the other commands that look across projects, on the real CLIs.
 import { expect, test } from 'bun:test';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readInboxes } from 'jg-agent-hq';
 import { planFiles } from '../../support/plans.ts';
@@ -191,4 +191,27 @@ test("a project is added and removed, a restart leaves its threads' times, and i
   await world.cli(['stop', '--all']);
   await world.cli(['project', 'remove', 'API']);
   expect((await world.cli(['project', 'list'])).result.data).toEqual([]);
+});
+
+test('a deleted or renamed folder is named with the way out, and holds up no other project', async () => {
+  await using world = await projectsWorld(['gone', 'live', '网站']);
+  for (const path of ['gone', '网站']) {
+    const { directory } = planFiles(world.rootOf(path), { name: 'docs/export' });
+    await world.cli(['plan', 'status', directory], { cwd: world.rootOf(path) });
+  }
+  await world.cli(['stop', '--all']);
+  expect(linesOf(await inboxOf(world))).toEqual(['gone/Export plan', '网站/Export plan']);
+  expect((await world.cli(['status'])).error.message).toContain('project list');
+  expect((await world.cli(['report', '--all'])).stderr).toContain('Something needs you in gone, 网站.');
+
+  rmSync(world.rootOf('gone'), { recursive: true });
+  expect((await world.cli(['inbox', 'dismiss', '--all'])).error.message).toMatch(
+    /^Dismissed: 1\..*project remove gone/,
+  );
+  expect((await world.cli(['show', 'gone/any'])).error.message).toContain('project remove gone');
+  expect(linesOf(await inboxOf(world))).toEqual(['gone/Export plan']);
+
+  await world.ask('live', 'one');
+  renameSync(world.rootOf('live'), world.rootOf('moved'));
+  expect((await world.cli(['approvals'], { cwd: world.rootOf('moved') })).error.message).toContain('project-attach');
 });

@@ -4,7 +4,8 @@ import { afterAll, beforeAll, expect, test } from 'bun:test';
 import { existsSync } from 'node:fs';
 import { randomFrom } from '../../faults/random.ts';
 import { openBrowser, openPage, violationsOf } from '../../support/browser.ts';
-import { completed, role } from '../../support/delegation.ts';
+import { asking, completed, role } from '../../support/delegation.ts';
+import { write } from '../../support/git.ts';
 import { IS_THOROUGH } from '../../support/matrix.ts';
 import { planFiles } from '../../support/plans.ts';
 import { projectsWorld } from '../../support/projects.ts';
@@ -116,7 +117,7 @@ test('a project is added, the palette finds its thread, and a search finds what 
   expect([(await (await world.hqOf('My web')).threads.list()).length, page.problems]).toEqual([1, []]);
 });
 
-test('a task that is out of turns or has failed has a way on', async () => {
+test('a task that is out of turns, has failed or asks has a way on, and a typed answer is kept', async () => {
   await using world = await projectsWorld(['api']);
   const policy = { automaticTurnLimit: 0 };
   const task = await (await world.hqOf('api')).tasks.create({ title: 'Ship', members: { lead: 'claude' }, policy });
@@ -126,9 +127,17 @@ test('a task that is out of turns or has failed has a way on', async () => {
   await page.getByRole('link', { name: 'Open the task' }).click();
   await page.getByRole('button', { name: /^Allow \d+ more turns$/ }).click();
   await page.button('Retry').waitFor();
-  reply = completed('Shipped at last.');
+  reply = asking('Which port?', 'operator');
   await page.button('Retry').click();
-  await shows(page, 'Shipped at last.');
+  await page.getByLabel('Your answer').fill('The usual');
+  expect((await world.cli(['inbox'])).result.data).toMatchObject([{ kind: 'question', detail: 'Which port?' }]);
+  reply = completed('Shipped at last.');
+  await page.visit('');
+  await page.getByRole('article', { name: 'api/Ship' }).getByText('Which port?').waitFor();
+  await page.button('Answer').click();
+  await shows(page, 'Nothing needs you');
+  await page.goBack();
+  for (const text of ['The usual', 'Shipped at last.']) await shows(page, text);
   expect((await (await world.hqOf('api')).inbox()).data).toEqual([]);
 });
 
@@ -160,6 +169,35 @@ test('no attachment is dropped, and the words come before it', async () => {
   await shows(page, 'Queued (1)');
   await page.button('Remove alone.txt').waitFor({ state: 'detached' });
   await shows(page, 'alone.txt');
+  await page.button('Withdraw').click();
+  await page.button('Remove alone.txt').waitFor();
+});
+
+test("an answer outlasts a reload, Changes follows a person's edit, and a message starts a stopped controller", async () => {
+  await using world = await projectsWorld(['api']);
+  const thread = await (await world.hqOf('api')).threads.create({ provider: 'claude', worktree: true });
+  const ask = { kind: 'ask', questions: [{ question: 'Which colour?', options: ['Red', 'Blue'] }] };
+  const prompt = scripted(world, ask, say('Noted.'));
+  await thread.send(prompt).result;
+  await using page = await signIn(world);
+  await page.getByLabel('Your own answer').fill('Teal');
+  await page.visit('thread', thread.id);
+  await page.reload();
+  await page.button('Answer').click();
+  expect((await world.model.waitForRequest(prompt, 1)).toolOutput).toContain('Teal');
+  await shows(page, 'Noted.');
+
+  await page.button('Changes').click();
+  await shows(page, 'Nothing to merge');
+  write((await thread.read()).worktree.path, { 'by-hand.txt': 'Mine\n' });
+  await shows(page, 'by-hand.txt');
+  await page.button('Changes').click();
+
+  await world.cli(['stop', '--project', 'api']);
+  await shows(page, 'has stopped');
+  await page.composer.fill(scripted(world, say('Awake again.')));
+  await page.button('Send').click();
+  await shows(page, 'Awake again.');
 });
 
 /** What a page says, without the times that pass by themselves. The inbox keeps its order of arrival, so that is left out too. */

@@ -28,9 +28,7 @@ async function readAnswers({ presentation }: IApproval, given: string[]): Promis
   if (elicitation) return readForm(elicitation.schema, typed);
   if (typed.length !== questions.length) {
     const list = questions.map(({ question }) => JSON.stringify(question)).join(', ');
-    throw invalidRequest(
-      `Give one answer for each question, and quote one that has spaces. There are ${questions.length}: ${list}.`,
-    );
+    throw invalidRequest(`Give one answer for each question, and quote one that has spaces. It asks: ${list}.`);
   }
   return Object.fromEntries(
     questions.map((question, index) => [question.id, readAnswer(question, typed[index] ?? '')]),

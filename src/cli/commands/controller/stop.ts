@@ -4,6 +4,7 @@ import { stopController } from '../../../controller/client/stop.ts';
 import type { IHqResult } from '../../../controller/contracts/commands.ts';
 import { toHqError } from '../../../shared/base/errors.ts';
 import { EXIT, type IInvocation, printResult } from '../../framework/index.ts';
+import { explainOutsideProject } from './outside-project.ts';
 
 type IBusyThread = NonNullable<IHqResult<'stop'>['threads']>[number];
 
@@ -63,7 +64,9 @@ async function stopAll(invocation: IInvocation): Promise<number> {
 
 export async function stop(invocation: IInvocation<{ all: boolean }>): Promise<number | undefined> {
   if (invocation.values.all) return stopAll(invocation);
-  const { threads, lines } = await stopOne(invocation.location().stateRoot);
+  const { threads, lines } = await stopOne(invocation.location().stateRoot).catch((error: unknown) =>
+    explainOutsideProject(invocation.location(), error),
+  );
   return printResult(invocation, 'stop', { state: 'stopped', threads }, () =>
     ['The controller has stopped.', ...lines].join('\n'),
   );

@@ -1,7 +1,7 @@
 import { requesterOf, wakeToRead } from '../../../controller/client/projects/index.ts';
 import type { IInboxItem } from '../../../controller/contracts/inbox/inbox.ts';
 import { awaitsReply } from '../../../controller/contracts/inbox/item-state.ts';
-import { HqError, invalidRequest } from '../../../shared/base/errors.ts';
+import { conflict, HqError, invalidRequest, toHqError } from '../../../shared/base/errors.ts';
 import { type IInvocation, printResult, UsageError } from '../../framework/index.ts';
 import { readChosen } from './rows.ts';
 
@@ -24,12 +24,20 @@ export async function dismiss(invocation: IInvocation<{ ids: string[]; all: bool
   const inboxes = await readChosen(invocation);
   const items = inboxes.flatMap(({ inbox }) => inbox.data);
   const chosen = new Set(all ? items.filter((item) => !awaitsReply(item)) : given.map((each) => findItem(items, each)));
+  const problems: string[] = [];
   for (const { project, inbox } of inboxes) {
-    const ids = inbox.data.filter((item) => chosen.has(item)).map(({ id }) => id);
-    if (ids.length === 0) continue;
-    await wakeToRead(project, invocation.location().env);
-    await requesterOf(project)({ kind: 'inbox-dismiss', ids });
+    const own = inbox.data.filter((item) => chosen.has(item));
+    if (own.length === 0) continue;
+    try {
+      await wakeToRead(project, invocation.location().env);
+      await requesterOf(project)({ kind: 'inbox-dismiss', ids: own.map(({ id }) => id) });
+    } catch (error) {
+      if (own.length === chosen.size && problems.length === 0) throw error;
+      for (const item of own) chosen.delete(item);
+      problems.push(toHqError(error).message);
+    }
   }
+  if (problems.length > 0) throw conflict(`Dismissed: ${chosen.size}. The others stay. ${problems.join(' ')}`);
   return printResult(
     invocation,
     'inbox-dismiss',

@@ -1,4 +1,5 @@
 import { listUnregistered } from '../../../controller/client/projects/index.ts';
+import { atWorkIn } from '../../../controller/contracts/inbox/item-state.ts';
 import { type IInvocation, printResult } from '../../framework/index.ts';
 import { describeRow, describeTrouble, readChosen, toRows } from './rows.ts';
 
@@ -7,11 +8,11 @@ export async function inbox(invocation: IInvocation<{ watch: boolean }>): Promis
   const inboxes = await readChosen(invocation);
   const data = toRows(inboxes);
   const unregistered = invocation.project ? [] : listUnregistered(invocation.location().env);
-  const projects = inboxes.map(({ project, state, inbox: { working, isTruncated } }) => ({
+  const projects = inboxes.map(({ project, state, inbox }) => ({
     ...project,
     state,
-    workingCount: working.length,
-    isTruncated,
+    workingCount: atWorkIn(inbox).length,
+    isTruncated: inbox.isTruncated,
   }));
   return printResult(invocation, 'inbox', { data, projects, unregistered }, () => {
     const workingCount = projects.reduce((sum, each) => sum + each.workingCount, 0);

@@ -1,7 +1,12 @@
 // Turns the projects' inboxes into the one list that `inbox` prints.
 
 import { realpathSync } from 'node:fs';
-import { listProjects, projectIdOf, readProjectInbox } from '../../../controller/client/projects/index.ts';
+import {
+  listProjects,
+  missingFolderOf,
+  projectIdOf,
+  readProjectInbox,
+} from '../../../controller/client/projects/index.ts';
 import type { IInboxItem } from '../../../controller/contracts/inbox/inbox.ts';
 import { awaitsReply, byUrgency } from '../../../controller/contracts/inbox/item-state.ts';
 import type { IProject, IProjectInbox } from '../../../controller/contracts/inbox/projects.ts';
@@ -56,7 +61,9 @@ export function describeRow({ id, project, subject, kind, summary, detail, since
 
 export function describeTrouble({ project, state, inbox }: IProjectInbox): string[] {
   const name = project.name || project.stateRoot;
+  const missing = inbox.data.length > 0 && missingFolderOf(project);
   return [
+    ...(missing ? [missing.message] : []),
     ...(state === 'not-answering' ? [`${name} is not answering, so this shows what it last recorded.`] : []),
     ...(inbox.isTruncated ? [`${name} has more than are shown.`] : []),
   ];

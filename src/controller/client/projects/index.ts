@@ -2,7 +2,15 @@
 
 export { readInboxes, readProjectInbox } from './inboxes.ts';
 export { addProject, removeProject } from './membership.ts';
-export { locateProject, notAnswering, processStateOf, requesterOf, startProject, wakeToRead } from './reach.ts';
+export {
+  locateProject,
+  missingFolderOf,
+  notAnswering,
+  processStateOf,
+  requesterOf,
+  startProject,
+  wakeToRead,
+} from './reach.ts';
 export {
   findProjectNamed,
   listProjects,

@@ -45,9 +45,18 @@ export function notAnswering({ name }: IProject): HqError {
   return new HqError('JG_AGENT_HQ_TRANSPORT_FAILED', `The controller of ${name} is not answering.`);
 }
 
+/** The error for a project whose folder was deleted or moved. Undefined while the folder is there. */
+export function missingFolderOf({ name, root }: IProject): HqError | undefined {
+  if (existsSync(root)) return undefined;
+  return new HqError(
+    'JG_AGENT_HQ_NOT_FOUND',
+    `The folder of ${name} is gone: ${root}. If it has moved, run "jg-agent-hq project-attach" in its new place. Otherwise "jg-agent-hq project remove ${name}" takes it off the list.`,
+  );
+}
+
 export async function startProject(project: IProject, env: IEnvironment, idleSeconds?: number): Promise<void> {
-  if (!existsSync(project.root))
-    throw new HqError('JG_AGENT_HQ_NOT_FOUND', `The folder of ${project.name} is gone: ${project.root}`);
+  const missing = missingFolderOf(project);
+  if (missing) throw missing;
   const { startController } = await import('../autostart.ts');
   await startController(locateProject(project, env), idleSeconds).catch((error: unknown): void => {
     if (!hasErrorCode(error, 'JG_AGENT_HQ_RUNTIME_OWNED')) throw error;

@@ -43,7 +43,8 @@ function subjectOf({ id, name }: IThreadRecord): IInboxSubject {
 
 function itemOf(thread: IThreadRecord, receipt: IReceiptSummary): IInboxItem {
   const { id, isPaused, failure, updatedAt: since } = receipt;
-  const common = { id, since, subject: subjectOf(thread), threadId: thread.id, detail: failure?.message ?? null };
+  const detail = failure?.message.replace('show THREAD', `show ${thread.name}`) ?? null;
+  const common = { id, since, subject: subjectOf(thread), threadId: thread.id, detail };
   const nextCommand = `jg-agent-hq ${isPaused ? 'queue-resume' : 'show'} ${thread.name}`;
   if (isPaused) return { ...common, kind: 'paused', summary: 'Its queue is paused', nextCommand };
   if (!isReceiptFinal(receipt))

@@ -4,18 +4,20 @@ import { existsSync, lstatSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { quote } from 'shell-quote';
 import { ignore } from '../../../shared/base/async.ts';
-import { isInsideAny } from '../../../shared/node/files.ts';
+import { isInsideAny, readRecord, writePrivateFile } from '../../../shared/node/files.ts';
 import { derivedUuid } from '../../../shared/node/hash.ts';
 import { watchDirectory } from '../../../shared/node/watch.ts';
 import type { IInboxItem } from '../../contracts/inbox/inbox.ts';
 import type { IPlanStatus } from '../../contracts/plans/records.ts';
 import type { IInboxPart } from '../../core/store.ts';
+import { statePaths } from '../../system/state-root.ts';
 import type { PlanKeeper } from './keeper.ts';
 import type { IPlanServices } from './services.ts';
 import { statusOf } from './views.ts';
 import { PlanWatcher } from './watcher.ts';
 
 export const MAX_LISTED = 256;
+const MAX_READ_FOLDERS = 32;
 
 function itemOf(status: IPlanStatus, isRegistered: boolean): IInboxItem | null {
   const { directory, title, state, hashes, blockers, problems, disagreement } = status;
@@ -55,23 +57,36 @@ export class PlanInbox {
   readonly #items = new Map<string, Promise<IInboxItem | null>>();
   /** Stops the wait for each usual folder of a plan that has none yet. */
   readonly #awaited = new Map<string, () => void>();
+  /** The folders in which a client has read a plan, oldest first. The ledger knows a plan only once it is changed. */
+  #readFolders: string[];
   #isStopped = false;
 
   constructor(services: IPlanServices, keeper: PlanKeeper) {
     this.#services = services;
     this.#keeper = keeper;
+    this.#readFolders = readRecord<string[]>(statePaths(services.stateRoot).planFolders) ?? [];
     services.bus.listen({
       event: (event) => void (event.type === 'plan-updated' && this.#items.delete(event.directory)),
     });
   }
 
-  /** The plans that the ledger knows, and those in the usual folder of each allowed root. */
+  noteRead(directory: string): void {
+    if (this.#readFolders.includes(directory) || !existsSync(join(directory, 'plan.md'))) return;
+    this.#readFolders = [...this.#readFolders, directory].slice(-MAX_READ_FOLDERS);
+    writePrivateFile(statePaths(this.#services.stateRoot).planFolders, JSON.stringify(this.#readFolders));
+    this.#noteEdit(directory);
+  }
+
+  /** The plans that the ledger knows, those that a client has read, and those in the usual folder of each allowed root. */
   async listDirectories(): Promise<Map<string, { isRegistered: boolean }>> {
     const { store, allowedRoots } = this.#services;
     const registered = (await store.call('listPlanDirectories', undefined)).filter((each) =>
       isInsideAny(allowedRoots, each),
     );
     const found = new Map(registered.map((directory) => [directory, { isRegistered: true }]));
+    for (const directory of this.#readFolders)
+      if (!found.has(directory) && isInsideAny(allowedRoots, directory) && existsSync(join(directory, 'plan.md')))
+        found.set(directory, { isRegistered: false });
     for (const directory of allowedRoots.map((root) => join(root, 'plan')).filter((each) => !found.has(each))) {
       const isThere =
         lstatSync(directory, { throwIfNoEntry: false })?.isDirectory() && existsSync(join(directory, 'plan.md'));
@@ -89,7 +104,7 @@ export class PlanInbox {
     const waiting: IInboxItem[] = [];
     for (const [directory, { isRegistered }] of [...(await this.listDirectories())].slice(0, MAX_LISTED)) {
       if (!this.#isStopped) this.#watcher.watch('inbox', directory);
-      if (!this.#items.has(directory) && !this.#isStopped && existsSync(directory)) {
+      if (!this.#items.has(directory) && existsSync(directory)) {
         const reading = this.#keeper
           .observe(directory)
           .then((observation) => itemOf(statusOf(observation), isRegistered));

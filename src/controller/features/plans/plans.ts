@@ -146,7 +146,11 @@ export class Plans implements IFeature {
   async #run(command: IPlanCommand): Promise<IPlanResult> {
     const given = command.target.directory;
     const directory = await resolveInside(this.#services.allowedRoots, given, `plan ${given}`);
-    if (!('id' in command)) return read(await this.#keeper.observe(directory), command);
+    if (!('id' in command)) {
+      const found = await this.#keeper.observe(directory);
+      this.#inbox.noteRead(directory);
+      return read(found, command);
+    }
     if (command.kind === 'write-recover') await this.#keeper.recover(directory, command.actionId, command.resolution);
     else await this.#change(directory, command).catch((error: unknown) => Promise.reject(explained(error, command)));
     const observation = await this.#keeper.observe(directory);

@@ -6,9 +6,12 @@ import { Empty, Loaded, Problem } from '../../../shared/ui/states.tsx';
 import { counted, describeMerged } from '../../contracts/worktrees/files-changes.ts';
 import type { IMergePreview } from '../../contracts/worktrees/worktrees.ts';
 import { useProject } from '../state/project.ts';
-import { useControllerQuery } from '../state/queries.ts';
+import { useControllerQuery, usePolling } from '../state/queries.ts';
 import { ChangedFiles, Commits } from './changed-files.tsx';
 import { Field, type IPanelProps, TOO_MANY_FILES, Warnings } from './panel.tsx';
+
+/** How often the preview is read again, since no event tells of an edit or a commit that a person makes. */
+const CHECK_MS = 5000;
 
 /** How the work is to be merged. It outlasts the panel, so a merge that was refused can be tried again as it was. */
 export interface IMergeChoices {
@@ -34,6 +37,7 @@ export function MergePanel({
     () => project.read({ kind: 'worktree-merge-preview', threadId, squash }),
     `thread:${threadId}`,
   );
+  usePolling(query.reload, work.isBusy ? null : CHECK_MS);
   const replaced = useSignal<IMergePreview | undefined>(undefined);
   // The diff on the screen is replaced only when the person asks, so they never merge what they have not seen.
   const shown = useRef<IMergePreview | undefined>(undefined);

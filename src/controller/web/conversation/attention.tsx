@@ -12,7 +12,7 @@ import { baseName } from '../parts/format.ts';
 import { useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
 import { inPageWords } from '../state/wording.ts';
-import { useDraft } from './draft.ts';
+import { type IMessageContent, useDraft } from './draft.ts';
 
 function carriesText(kind: IReceiptSummary['commandKind']): boolean {
   return startsTurn(kind) || kind === 'steer';
@@ -26,6 +26,16 @@ function useInput({ id: actionId, commandKind }: IReceiptSummary): IPreparedInpu
       ? ((await project.read({ kind: 'action-receipt', actionId })).queuedInput ?? undefined)
       : undefined;
   return useControllerQuery(actionId, load).value;
+}
+
+function contentOf({ text, skill, files = [], settings }: IPreparedInput): Partial<IMessageContent> {
+  return {
+    text: text ?? '',
+    skill: skill?.name ?? '',
+    files: files.map(({ path }) => path),
+    model: settings?.model ?? '',
+    effort: settings?.effort ?? '',
+  };
 }
 
 function Files({ input }: { input: IPreparedInput | undefined }): VNode {
@@ -58,15 +68,17 @@ function Queued({ receipt }: { receipt: IReceiptSummary }): VNode {
   const input = useInput(receipt);
   const work = useWork();
   const command = { kind: 'queue-cancel', threadId: receipt.threadId ?? '', actionId: receipt.id } as const;
+  const draft = useDraft(command.threadId);
+  const withdraw = async (): Promise<void> => {
+    await project.wake();
+    const { failure } = await project.read({ kind: 'action', action: { id: crypto.randomUUID(), command } });
+    if (input && !failure) draft.restore(contentOf(input));
+  };
   return (
     <li>
       <span class="excerpt">{input?.text ?? '…'}</span>
       <Files input={input} />
-      <Action
-        work={work}
-        act={() => project.read({ kind: 'action', action: { id: crypto.randomUUID(), command } })}
-        class="quiet"
-      >
+      <Action work={work} act={withdraw} class="quiet">
         Withdraw
       </Action>
       <Problem message={work.error} />
@@ -108,22 +120,12 @@ function ActionProblem({ receipt, onEdited }: { receipt: IReceiptSummary; onEdit
   const draft = useDraft(receipt.threadId ?? '');
   const input = useInput(receipt);
   const [title, advice] = describe(receipt);
-  const dismiss = (): Promise<void> => project.hq.dismiss(receipt.id);
+  const dismiss = (): Promise<void> => project.wake().then(() => project.hq.dismiss(receipt.id));
   const edit = async (): Promise<void> => {
-    const {
-      text = 'Your last turn did not finish. Check what is done, then carry on.',
-      skill,
-      files = [],
-      settings,
-    } = input ?? {};
     await dismiss();
-    draft.restore({
-      text,
-      skill: skill?.name ?? '',
-      files: files.map(({ path }) => path),
-      model: settings?.model ?? '',
-      effort: settings?.effort ?? '',
-    });
+    draft.restore(
+      input ? contentOf(input) : { text: 'Your last turn did not finish. Check what is done, then carry on.' },
+    );
     onEdited?.();
   };
   return (
@@ -159,7 +161,7 @@ export function Attention({
   const project = useProject();
   const work = useWork();
   const withThread = (act: (handle: Thread) => Promise<unknown>) => async (): Promise<unknown> =>
-    act(await project.hq.threads.get(thread.id));
+    act(await project.wake().then(() => project.hq.threads.get(thread.id)));
   const queued = actions.filter(({ delivery }) => delivery === 'queued').reverse();
   const lastInput = actions.find(
     ({ commandKind, delivery }) => startsTurn(commandKind) && delivery !== 'queued' && delivery !== 'canceled',

@@ -97,6 +97,7 @@ export class Draft extends StoredDraft<IDraftContent> {
     this.problems.value = [];
     this.change({ ...(turnId ? { text: '' } : BLANK), outbox: [...outbox, message] });
     this.#deliver(message);
+    this.#project.wake().catch((error: unknown) => this.#report(messageOf(error)));
   }
 
   /** Stops trying to send a message. It may have arrived all the same. */

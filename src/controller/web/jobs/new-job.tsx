@@ -67,7 +67,7 @@ export function NewJob(): VNode {
   const [entries, setEntries] = useState<IBacklogEntry[]>();
   const work = useWork();
   const element = useRef<HTMLFormElement>(null);
-  const forget = useKeptForm(`job ${project.id}`, element);
+  const forget = useKeptForm(`job ${project.id}`, element, '[name]:not([type="radio"])');
   // The same form again has the same ID, so that it starts nothing twice if the first answer was lost.
   const attempt = useRef({ content: '', id: '' });
   const readForm = (): FormData => new FormData(element.current as HTMLFormElement);

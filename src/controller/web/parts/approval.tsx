@@ -15,6 +15,7 @@ import { useClickGuard } from '../state/click-guard.ts';
 import { useProject } from '../state/project.ts';
 import { answersIn, contentIn, FormField, Question } from './approval-forms.tsx';
 import { baseName } from './format.ts';
+import { useKeptForm } from './kept-form.ts';
 
 function FileChange({ change, isHeaded }: { change: IFileChange; isHeaded: boolean }): VNode {
   return (
@@ -85,6 +86,7 @@ export function Approval({ approval: { id, kind, presentation: latest } }: { app
   const project = useProject();
   const card = useRef<HTMLFormElement>(null);
   const work = useClickGuard(card, useWork());
+  const forget = useKeptForm(`approval ${id}`, card);
   const [presentation, setPresentation] = useState(latest);
   const [isStale, setStale] = useState(false);
   useEffect(() => {
@@ -93,10 +95,12 @@ export function Approval({ approval: { id, kind, presentation: latest } }: { app
   if (!presentation || !latest) return null;
   const { title, command, decisions, questions, elicitation, alwaysRules, options = [] } = presentation;
   const reply = (answer: IReplyAnswer): Promise<unknown> =>
-    project.hq.approvals.reply(id, answer, { expectedDigest: presentation.digest }).catch((error: unknown): void => {
-      if (!isStaleApproval(error)) throw error;
-      setStale(true);
-    });
+    project.hq.approvals
+      .reply(id, answer, { expectedDigest: presentation.digest })
+      .then(forget, (error: unknown): void => {
+        if (!isStaleApproval(error)) throw error;
+        setStale(true);
+      });
   const showAgain = async (): Promise<void> => {
     setPresentation((await project.read({ kind: 'approval', approvalId: id })).presentation);
     setStale(false);

@@ -13,6 +13,7 @@ import { type IProjectView, routeOf } from '../../contracts/inbox/page.ts';
 import { ChangeBatch } from './change-batch.ts';
 import { LiveItems } from './live-items.ts';
 import { pageKeyHeaders } from './page-key.ts';
+import { callServer } from './server.ts';
 
 /**
  * A kind of change that makes a query reload. Every query depends on `sync`, which fires after each reconnection, since
@@ -93,6 +94,12 @@ export class Project {
   /** Sends a request to its controller, and returns the result. */
   async read<Request extends IHqRequest>(request: Request): Promise<IHqResult<Request['kind']>> {
     return (await this.hq.request(request)).result as IHqResult<Request['kind']>;
+  }
+
+  /** Starts its controller if that has stopped, for something that the person has just asked for. */
+  async wake(): Promise<void> {
+    const { state, path } = this.#view.peek();
+    if (state === 'stopped' && path) await callServer('project-start', { id: this.id });
   }
 
   /** The link to one of its routes. The gateway of a single controller has no project in its routes. */

@@ -13,6 +13,12 @@ const REWORDINGS: [RegExp, string][] = [
     ' The details are at the end of the conversation.',
   ],
   [/ To retry, send a new input\./, ''],
+  [/ in this state root\./, ' in this project.'],
+  [
+    /^The workspace (.*) resolves outside the allowed roots \((.*)\)\..*/,
+    '$1 is outside this project, which is in $2.',
+  ],
+  [/ What the agent wrote is in the receipt of action \S+\./, ' What the agent wrote is in its thread.'],
   [/^The gateway did not answer\./, 'The connection is down.'],
   [/^No controller is running for .*/, "This project's controller has stopped."],
 ];
@@ -47,7 +53,7 @@ function describeIssue(issue: string): string {
     )
     .replace(/^Invalid input: expected (?:number|int).*/, 'needs a whole number')
     .replace(/^Invalid input: expected .*/, 'is missing, or is not valid')
-    .replace(/^Expected /, 'needs ');
+    .replace(/^Expected (a name of )?/, 'needs ');
   return `${field}${plain === problem ? ':' : ''} ${plain}.`;
 }
 

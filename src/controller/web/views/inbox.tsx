@@ -13,6 +13,7 @@ import { connection } from '../state/connection.ts';
 import { type Project, ProjectContext, useProject } from '../state/project.ts';
 import { callServer } from '../state/server.ts';
 import { inPageWords } from '../state/wording.ts';
+import { TaskQuestions } from './task.tsx';
 import { useThreadDetail } from './thread.tsx';
 
 const PAGE = 30;
@@ -34,7 +35,11 @@ function ItemCard({ item }: { item: IInboxItem }): VNode {
   return (
     <section class={`card ${kind === 'failed' || kind === 'uncertain' ? 'bad' : 'warn'}`} aria-label={summary}>
       <h2>{summary}</h2>
-      {detail && <p class="clamped">{awaitsReply(item) ? detail : inPageWords(detail)}</p>}
+      {subject.type === 'task' && kind === 'question' && project.view.state === 'running' ? (
+        <TaskQuestions taskId={subject.id} />
+      ) : (
+        detail && <p class="clamped">{awaitsReply(item) ? detail : inPageWords(detail)}</p>
+      )}
       <Problem message={work.error} />
       <div class="buttons">
         <a class="button primary" href={project.linkTo(subject)}>

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { Action } from '../../../shared/ui/action.tsx';
 import { useWork } from '../../../shared/ui/hooks.ts';
 import { Icon } from '../../../shared/ui/icon.tsx';
@@ -11,6 +11,7 @@ import { LIMITS } from '../../contracts/limits.ts';
 import type { IMemberSummary, IMessageSummary, IRequestSummary } from '../../contracts/tasks/records.ts';
 import { isRequestFinished, needOfRequest } from '../../contracts/tasks/request-state.ts';
 import { Approval } from '../parts/approval.tsx';
+import { useKeptForm } from '../parts/kept-form.ts';
 import { firstRows, standingOfRequest, standingOfTask } from '../parts/task-standing.ts';
 import { useProject } from '../state/project.ts';
 import { useControllerQuery } from '../state/queries.ts';
@@ -51,10 +52,12 @@ async function readExchange(task: Task, requestId: string): Promise<{ id: string
 function Exchange({ task, request: { id, state } }: { task: Task; request: IRequestSummary }): VNode {
   const work = useWork();
   const query = useControllerQuery(id, () => readExchange(task, id), 'tasks');
+  const form = useRef<HTMLFormElement>(null);
+  const forget = useKeptForm(`request ${id}`, form);
   const onSubmit = (event: SubmitEvent): void => {
     const answer = String(new FormData(event.currentTarget as HTMLFormElement).get('answer'));
     event.preventDefault();
-    work.run(() => task.getRequest(id).input(answer));
+    work.run(() => task.getRequest(id).input(answer).then(forget));
   };
   return (
     <div class="report stack tight">
@@ -69,7 +72,7 @@ function Exchange({ task, request: { id, state } }: { task: Task; request: IRequ
         }
       </Loaded>
       {state === 'needs-input' && (
-        <form class="buttons" aria-label="Answer" onSubmit={onSubmit}>
+        <form ref={form} class="buttons" aria-label="Answer" onSubmit={onSubmit}>
           <input class="grow" type="text" name="answer" aria-label="Your answer" placeholder="Your answer" required />
           <button type="submit" class="primary">
             Answer
@@ -78,6 +81,21 @@ function Exchange({ task, request: { id, state } }: { task: Task; request: IRequ
       )}
       <Problem message={work.error} />
     </div>
+  );
+}
+
+/** The questions that a task's agents have for its owner, each with a box for the answer. */
+export function TaskQuestions({ taskId }: { taskId: string }): VNode {
+  const { hq } = useProject();
+  const load = async (): Promise<{ task: Task; requests: IRequestSummary[] }> => {
+    const task = await hq.tasks.get(taskId);
+    const { data } = await task.read('requests-list', { state: 'needs-input' });
+    return { task, requests: data.filter((request) => needOfRequest(request) === 'answer') };
+  };
+  return (
+    <Loaded query={useControllerQuery(taskId, load, 'tasks')} what="Reading the question">
+      {({ task, requests }) => requests.map((request) => <Exchange key={request.id} task={task} request={request} />)}
+    </Loaded>
   );
 }
 

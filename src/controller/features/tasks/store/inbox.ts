@@ -5,10 +5,12 @@ import type { IDatabase } from '../../../../shared/node/sqlite.ts';
 import type { IInboxItem } from '../../../contracts/inbox/inbox.ts';
 import { type IRequestNeed, needOfRequest } from '../../../contracts/tasks/request-state.ts';
 import { getRecord, type IInboxPart, IS_WORKSPACE_VISIBLE } from '../../../core/store.ts';
+import { reportStart } from './reports.ts';
 import type { IRequestRecord } from './rows.ts';
 import { MEMBERS, unfinishedRequests } from './rows.ts';
 
 const LISTED_TASKS = 64;
+const QUESTION_BYTES = 1024;
 
 /** `words` are those of the next command. `TASK` and `REQUEST` stand for the two IDs. */
 const NEEDS: Record<IRequestNeed | 'retry', Pick<IInboxItem, 'kind' | 'summary'> & { words: string }> = {
@@ -53,7 +55,10 @@ export function readTaskInbox(db: IDatabase): IInboxPart {
         kind: isUncertain ? 'uncertain' : kind,
         threadId: null,
         summary,
-        detail: request.summary,
+        detail:
+          need === 'answer' && request.lastReportId
+            ? reportStart(db, request.lastReportId, QUESTION_BYTES)
+            : request.summary,
         nextCommand,
       });
     } else if (unfinished.length > 0) part.working.push(work);
