@@ -66,7 +66,7 @@ export class PlanInbox {
     this.#keeper = keeper;
     this.#readFolders = readRecord<string[]>(statePaths(services.stateRoot).planFolders) ?? [];
     services.bus.listen({
-      event: (event) => void (event.type === 'plan-updated' && this.#items.delete(event.directory)),
+      event: (event) => void (event.type === 'plan-updated' && !this.#isStopped && this.#items.delete(event.directory)),
     });
   }
 
@@ -119,10 +119,12 @@ export class PlanInbox {
     return { waiting };
   }
 
-  stop(): void {
+  /** Reads the plans one last time, for the inbox's copy in the state root. They cannot be read after this. */
+  async stop(): Promise<void> {
     this.#isStopped = true;
     this.#watcher.close();
     for (const stop of this.#awaited.values()) stop();
+    await this.read().catch(ignore);
   }
 
   #noteArrival(directory: string): void {

@@ -109,7 +109,7 @@ export class Plans implements IFeature {
   }
 
   async stop(): Promise<void> {
-    this.#inbox.stop();
+    await this.#inbox.stop();
   }
 
   close(): Promise<void> {
