@@ -204,6 +204,7 @@ test('a deleted or renamed folder is named with the way out, and holds up no oth
   expect((await world.cli(['status'])).error.message).toContain('project list');
   expect((await world.cli(['report', '--all'])).stderr).toContain('Something needs you in gone, 网站.');
 
+  await world.cli(['stop', '--all']);
   rmSync(world.rootOf('gone'), { recursive: true });
   expect((await world.cli(['inbox', 'dismiss', '--all'])).error.message).toMatch(
     /^Dismissed: 1\..*project remove gone/,

@@ -42,6 +42,7 @@ describe('starting', () => {
       'hq-owner.lock',
       'hq.sqlite',
       'hq.witness',
+      'inbox.json',
     ]);
     expect((await rejection(world.read('status'))).code).toBe('JG_AGENT_HQ_RUNTIME_NOT_RUNNING');
     await world.start();
