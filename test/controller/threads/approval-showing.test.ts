@@ -325,7 +325,12 @@ describe('the page', () => {
       await card.locator('.diff .removed').innerText(),
       (await card.innerText()).match(/\+- eggs/g).length,
     ]).toEqual(['-- milk\n', 1600]);
-    appendFileSync(file.path, 'mine\n');
+    // The edit comes after the click, since a page that has seen it offers no Allow.
+    const editFirst = (route) => {
+      appendFileSync(file.path, 'mine\n');
+      return route.continue();
+    };
+    await page.route('**/api/action', editFirst, { times: 1 });
     await page.button('Allow').click();
     await card.getByText('nothing is allowed yet').waitFor();
     expect([await page.button('Allow').count(), file.read()]).toEqual([0, '- milk\nmine\n']);
