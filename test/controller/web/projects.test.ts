@@ -274,6 +274,9 @@ test.each(IS_THOROUGH ? [1, 2, 3, 4, 5] : [1])(
         let both;
         const deadline = performance.now() + 30_000;
         do {
+          // A plan that awaits approval never changes under its reader's eyes. The page says so, and offers the new text.
+          if (await page.getByText('The plan has changed since you opened it').isVisible())
+            await page.button('Read the files again').click();
           await fresh.reload();
           await fresh.waitForFunction(() => document.querySelector('a.session') && !document.querySelector('.loading'));
           both = await Promise.all([page, fresh].map(contentOf));
