@@ -1,8 +1,10 @@
 // A provider whose agent is a real process, with a child, that writes down each call that reaches it and echoes it.
 // What the provider saw is therefore known even when the controller died in the middle of telling it.
+
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { HqError } from 'jg-agent-hq';
+import { storedSession } from './stored-session.ts';
 
 const SCRIPT = `sleep 300 >/dev/null 2>&1 &
 while IFS= read -r line; do printf '%s\\n' "$line" >>"$0"; printf '%s\\n' "$line"; done; wait`;
@@ -146,16 +148,7 @@ export function echoAgent({ logPath, workspaceRoot, point = () => {}, processes 
       };
     }
 
-    const stored = {
-      workspaceRoot,
-      name: null,
-      preview: null,
-      state: 'closed',
-      isReadable: true,
-      lineage: null,
-      createdAt: 0,
-      updatedAt: 0,
-    };
+    const stored = storedSession(workspaceRoot);
     return {
       capabilities: async () => ({
         operations: Object.fromEntries(OPERATIONS.map((kind) => [kind, true])),

@@ -1,8 +1,10 @@
 // An agent inside the controller's process, and a clock that runs fast. Both misbehave by chance, and print all that they do.
+
 import { randomUUID } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { HqError } from 'jg-agent-hq';
+import { storedSession } from '../stored-session.ts';
 
 export const TOKENS_PER_REQUEST = 100;
 const MINUTE = 60_000;
@@ -108,16 +110,7 @@ export function jobAgent({ id, earlier, workspaceRoot, clock, random, print, poi
       : null;
     return { turnId: `turn-${inputId}`, outcome };
   };
-  const stored = {
-    workspaceRoot,
-    name: null,
-    preview: null,
-    state: 'closed',
-    isReadable: true,
-    lineage: null,
-    createdAt: 0,
-    updatedAt: 0,
-  };
+  const stored = storedSession(workspaceRoot);
   const provider = {
     capabilities: async () => ({ operations: { metering: true } }),
     openSession,

@@ -32,6 +32,16 @@ export function MergePanel({
   const choose = (fields: Partial<IMergeChoices>): void => {
     choices.value = { ...choices.value, ...fields };
   };
+  const textChoice = (name: 'message' | 'check', label: string, placeholder: string): VNode => (
+    <Field label={label}>
+      <input
+        type="text"
+        value={choices.value[name]}
+        placeholder={placeholder}
+        onInput={({ currentTarget }) => choose({ [name]: currentTarget.value })}
+      />
+    </Field>
+  );
   const query = useControllerQuery(
     `${threadId} ${squash}`,
     () => project.read({ kind: 'worktree-merge-preview', threadId, squash }),
@@ -98,22 +108,8 @@ export function MergePanel({
             <div class="merge-choices">
               {!isEmpty && !refusal && (
                 <>
-                  <Field label="Commit message">
-                    <input
-                      type="text"
-                      value={message}
-                      placeholder="Worded from the conversation"
-                      onInput={({ currentTarget }) => choose({ message: currentTarget.value })}
-                    />
-                  </Field>
-                  <Field label="Check that must pass">
-                    <input
-                      type="text"
-                      value={check}
-                      placeholder="Optional, such as npm test"
-                      onInput={({ currentTarget }) => choose({ check: currentTarget.value })}
-                    />
-                  </Field>
+                  {textChoice('message', 'Commit message', 'Worded from the conversation')}
+                  {textChoice('check', 'Check that must pass', 'Optional, such as npm test')}
                 </>
               )}
               {!isEmpty && (
